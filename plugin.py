@@ -7,23 +7,23 @@ from typing import cast
 from qgis.core import QgsApplication, QgsProcessingRegistry
 from qgis.PyQt.QtCore import QTranslator
 
-from .algorithms.language import load_translator
+from .about import RESOURCES
 from .algorithms.provider import Provider
+from .report.language import set_translator
 
 
 class SpatialOutliersPlugin:
     def __init__(self) -> None:
-        self._application = cast(QgsApplication, QgsApplication.instance())
         self._registry = cast(QgsProcessingRegistry, QgsApplication.processingRegistry())
         self._provider: Provider | None = None
-        self._translator: QTranslator | None = None
 
     def initProcessing(self) -> None:
         """All that qgis_process calls."""
         if self._provider is None:
-            self._translator = load_translator(self._application.translation() or QgsApplication.locale())
-            if self._translator is not None:
-                self._application.installTranslator(self._translator)
+            locale = cast(QgsApplication, QgsApplication.instance()).translation() or QgsApplication.locale()
+            translator = QTranslator()
+            translator.load(f"spatial_outliers_{locale}", str(RESOURCES / "i18n"))  # Qt falls back from es_MX to es
+            set_translator(lambda text: translator.translate("SpatialOutliers", text.encode()) or text)  # type: ignore[arg-type]
             self._provider = Provider()
             self._registry.addProvider(self._provider)
 
@@ -33,6 +33,5 @@ class SpatialOutliersPlugin:
     def unload(self) -> None:
         if self._provider is not None:
             self._registry.removeProvider(self._provider)
-        if self._translator is not None:
-            self._application.removeTranslator(self._translator)
-        self._provider = self._translator = None
+        self._provider = None
+        set_translator(str)

@@ -1,42 +1,35 @@
-"""What the two algorithms share: their outputs, and the steps of a run."""
+"""What every algorithm shares: checking first, progress, errors, and committing its outputs together."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+import gc
+from typing import TYPE_CHECKING, Any, Callable
 
-from qgis.core import (
-    QgsProcessingAlgorithm,
-    QgsProcessingContext,
-    QgsProcessingFeedback,
-    QgsProcessingOutputNumber,
-    QgsProcessingParameterDefinition,
-)
+from qgis.core import QgsApplication, QgsProcessingAlgorithm, QgsProcessingContext, QgsProcessingFeedback
+from qgis.PyQt.QtCore import QCoreApplication
 from qgis.PyQt.QtGui import QIcon
 
-from . import about, parameters
+from .. import about
+from ..report.language import tr
+from .compat import QgsProcessingException, thread_limit
 from .dependencies import require
-from .language import tr
-from .settings import Method, Settings
-from .values import Values
+from .errors import explained, redacted
 
+# Anything that needs numpy or GDAL is imported late, so that QGIS starts quickly and lists the algorithms without them.
 if TYPE_CHECKING:
-    from .styles import Styling
+    from .parameters.arguments import Arguments
+    from .write.transaction import Transaction
+
+# Runs on the worker thread, so it must touch no layer or project. Returns the numbers among the results.
+Run = Callable[["Transaction", QgsProcessingFeedback], dict[str, Any]]
 
 
-class OutlierAlgorithm(QgsProcessingAlgorithm):
-    def __init__(self) -> None:
-        super().__init__()
-        self._stylings: list[Styling] = []
-
-    def method_parameters(self) -> list[QgsProcessingParameterDefinition]:
-        """The parameters that define this kind of outlier."""
+class Algorithm(QgsProcessingAlgorithm):
+    def plan(self, arguments: Arguments) -> Run:
+        """Check the arguments, raising if one is bad, and return the work to do."""
         raise NotImplementedError
 
-    def method(self, values: Values) -> Method:
-        """Their values."""
-        raise NotImplementedError
-
-    def createInstance(self) -> OutlierAlgorithm:
+    def createInstance(self) -> Algorithm:
         return type(self)()
 
     def icon(self) -> QIcon:
@@ -45,35 +38,81 @@ class OutlierAlgorithm(QgsProcessingAlgorithm):
     def svgIconPath(self) -> str:
         return about.ICON
 
-    def initAlgorithm(self, configuration: dict[str, Any] | None = None) -> None:
-        for definition in (parameters.input_layer(), *self.method_parameters(), *parameters.shared()):
-            self.addParameter(definition)
-        for name, description in (
-            ("OUTLIER_COUNT", tr("Number of outliers")),
-            ("INLIER_COUNT", tr("Number of inliers")),
-            ("SKIPPED_COUNT", tr("Number of features not judged")),
-            ("NEIGHBORS_USED", tr("Number of neighbours used")),
-            ("THRESHOLD_USED", tr("Threshold used")),
-            ("OUTLIER_PERCENT", tr("Percent of judged features that are outliers")),
-        ):
-            self.addOutput(QgsProcessingOutputNumber(name, description))
+    def checkParameterValues(self, parameters: dict[str, Any], context: QgsProcessingContext) -> tuple[bool, str]:
+        try:
+            self._checked(parameters, context)
+        except Exception as error:
+            return False, explained(error, self)
+        accepted, problem = super().checkParameterValues(parameters, context)
+        return accepted, redacted(problem or "")
+
+    def prepareAlgorithm(
+        self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback | None
+    ) -> bool:
+        # Models skip checkParameterValues. A problem waits for processAlgorithm, whose errors every caller shows.
+        self._problem = ""
+        try:
+            self._work: tuple[Arguments, Run, Transaction] = self._checked(parameters, context)
+            for source in self._work[0].sources.values():
+                source.capture()
+        except Exception as error:
+            self._problem = explained(error, self)
+        return True
 
     def processAlgorithm(
         self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback | None
     ) -> dict[str, Any]:
-        values = Values(self, parameters, context, feedback or QgsProcessingFeedback())
-        settings = Settings.read(values, self.method(values))
-        require("numpy", "scipy.spatial", *(["matplotlib.figure"] if values.is_set("OUTPUT_REPORT") else []))
-        # Imported late, so that QGIS starts quickly and lists the algorithms even without scipy.
-        from .run import run
-
-        results, self._stylings = run(settings, values)
+        results = {} if self._problem else self._run(context, feedback or QgsProcessingFeedback())
+        if self._problem:
+            # QGIS never frees an exception, so this one must hold no frame of the run.
+            raise QgsProcessingException(self._problem)
         return results
 
     def postProcessAlgorithm(
         self, context: QgsProcessingContext, feedback: QgsProcessingFeedback | None
     ) -> dict[str, Any]:
+        from .write.showing import show
+
         # Layer post-processors never run in qgis_process and get lost in models; this step runs everywhere.
-        for styling in self._stylings:
-            styling.apply(context, feedback or QgsProcessingFeedback())
+        if not self._problem:
+            show(self._written, context)
         return {}  # anything else would replace the results
+
+    def _checked(self, parameters: dict[str, Any], context: QgsProcessingContext) -> tuple[Arguments, Run, Transaction]:
+        require("numpy", "scipy.spatial")
+        from .parameters.arguments import Arguments
+        from .write.transaction import Transaction
+
+        arguments = Arguments(self, parameters, context)
+        if arguments.is_set("OUTPUT_REPORT"):
+            require("matplotlib.figure")
+        return arguments, self.plan(arguments), Transaction(arguments)
+
+    def _run(self, context: QgsProcessingContext, feedback: QgsProcessingFeedback) -> dict[str, Any]:
+        from ..core import progress
+
+        def report(done: float) -> None:
+            feedback.setProgress(100 * done)
+            if is_command_line:  # which runs on the main thread, and notices Ctrl-C only while events are processed
+                QCoreApplication.processEvents()
+            if feedback.isCanceled() and not transaction.is_committed:
+                raise QgsProcessingException(tr("Cancelled. No result was written."))
+
+        is_command_line = QgsApplication.platform() == "qgis_process"
+        run, transaction = self._work[1:]
+        del self._work
+        results = {}
+        try:
+            with progress.reporting(report, thread_limit(context)):
+                with progress.share(0.85):
+                    results = run(transaction, feedback)
+                self._written = transaction.commit(context)
+            results |= {written.destination.parameter: written.address for written in self._written}
+        except Exception as error:
+            self._problem = explained(error, self)
+        if self._problem:
+            gc.collect()  # with the traceback go the iterators, files and memory that its frames held
+        transaction.close()
+        for warning in transaction.warnings:
+            feedback.pushWarning(redacted(warning))
+        return results

@@ -13,11 +13,14 @@ from qgis.core import (
     QgsField,
     QgsProcessing,
     QgsProcessingContext,
-    QgsProcessingFeatureSource,
     QgsProcessingParameterDefinition,
     QgsVectorLayer,
     QgsWkbTypes,
 )
+
+# The type stubs lack these. QGIS shows a QgsProcessingException without a traceback, but not a subclass of it.
+from qgis.core import QgsCsException as QgsCsException  # type: ignore[attr-defined]
+from qgis.core import QgsProcessingException as QgsProcessingException  # type: ignore[attr-defined]
 from qgis.PyQt.QtCore import QMetaType, QVariant
 
 VERSION = Qgis.versionInt()
@@ -27,7 +30,7 @@ POINT_SOURCE = QgsProcessing.SourceType.TypeVectorPoint  # type: ignore[attr-def
 POLYGON_SOURCE = QgsProcessing.SourceType.TypeVectorPolygon  # type: ignore[attr-defined]
 TABLE_SOURCE = QgsProcessing.SourceType.TypeVector  # type: ignore[attr-defined]
 ADVANCED = QgsProcessingParameterDefinition.Flag.FlagAdvanced  # type: ignore[attr-defined]
-SKIP_VALIDITY_CHECKS = QgsProcessingFeatureSource.Flag.FlagSkipGeometryValidityChecks  # type: ignore[attr-defined]
+OPTIONAL = QgsProcessingParameterDefinition.Flag.FlagOptional  # type: ignore[attr-defined]
 PREFERRED_WKT = QgsCoordinateReferenceSystem.WktVariant.WKT_PREFERRED  # type: ignore[attr-defined]
 POINT_GEOMETRY = QgsWkbTypes.GeometryType.PointGeometry  # type: ignore[attr-defined]
 LINE_GEOMETRY = QgsWkbTypes.GeometryType.LineGeometry  # type: ignore[attr-defined]
@@ -54,11 +57,6 @@ def thread_limit(context: QgsProcessingContext) -> int | None:
 
 def save_default_style_in_database(layer: QgsVectorLayer, name: str) -> str:
     """Return an error message, or nothing."""
-    # On 3.22, saving over a style of the same name waits on a prompt.
-    related, ids, names, *_ = layer.listStylesInDatabase()
-    for style_id, style_name in list(zip(ids, names))[:related]:
-        if style_name == name:
-            layer.deleteStyleFromDatabase(style_id)
     if hasattr(layer, "saveStyleToDatabaseV2"):  # QGIS 4, and later releases of 3.44
         return str(layer.saveStyleToDatabaseV2(name, "", True, "")[1])
     return str(layer.saveStyleToDatabase(name, "", True, "") or "")

@@ -5,8 +5,8 @@ from __future__ import annotations
 import sys
 from importlib import import_module
 
-from .errors import QgsProcessingException
-from .language import tr
+from ..report.language import tr
+from .compat import QgsProcessingException
 
 
 def require(*modules: str) -> None:

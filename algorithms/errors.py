@@ -1,8 +1,109 @@
-"""QGIS's exceptions, imported here once because its type stubs lack them.
+"""Any failure as a message that names the cause and the remedy in QGIS's terms, and holds no credential."""
 
-QGIS shows a QgsProcessingException without a traceback, but not a subclass of it.
-"""
+from __future__ import annotations
 
-from qgis.core import QgsCsException, QgsProcessingException  # type: ignore[attr-defined]
+import re
+import traceback
 
-__all__ = ["QgsCsException", "QgsProcessingException"]
+from qgis.core import QgsMessageLog, QgsProcessingAlgorithm
+
+from ..report.language import number, tr
+from .compat import QgsProcessingException
+
+# The value of a password or the like, bare or in quotes, and the password in a URL or an Oracle address.
+CREDENTIAL = re.compile(
+    r"""((?:password|passwd|pwd|token|secret|api_?key|signature)\s*=\s*|://[^\s/:]*:(?=\S*@)|OCI:\w+/)"""
+    r"""(?:(?<=:)\S*(?=@)|'(?:\\.|[^'\\])*'|"[^"]*"|(?:\\.|[^\s”»])*)""",
+    re.IGNORECASE,
+)
+
+
+def redacted(text: str) -> str:
+    return CREDENTIAL.sub(r"\1…", text)
+
+
+def label(algorithm: QgsProcessingAlgorithm, name: str) -> str:
+    """Names a parameter for users of the dialog and of scripts alike."""
+    definition = algorithm.parameterDefinition(name)
+    return f"“{definition.description()}” ({name})" if definition else name
+
+
+def cannot_be(algorithm: QgsProcessingAlgorithm, name: str, value: object) -> str:
+    return tr("{parameter} cannot be “{value}”.").format(parameter=label(algorithm, name), value=redacted(str(value)))
+
+
+def explained(error: Exception, algorithm: QgsProcessingAlgorithm) -> str:
+    if isinstance(error, QgsProcessingException):
+        message = str(error)
+    elif isinstance(error, MemoryError):
+        message = tr("There is not enough memory. Set fewer neighbours, or split the layer.")
+    elif isinstance(error, (OSError, RuntimeError)):  # GDAL raises RuntimeError
+        message = tr(
+            "The results could not be written: {error}. Check the free disk space, your rights, "
+            "and that no other program has the output open."
+        ).format(error=str(error).strip().rstrip("."))
+    elif not (message := _from_core(error, algorithm)):
+        QgsMessageLog.logMessage(redacted("".join(traceback.format_tb(error.__traceback__))), "Spatial Outliers")
+        message = tr("Something unforeseen went wrong: {error}. Save the layer as a GeoPackage and try that.")
+        message = message.format(error=f"{type(error).__name__}: {error}")
+    return redacted(message)
+
+
+def _from_core(error: Exception, algorithm: QgsProcessingAlgorithm) -> str:
+    from ..core import errors, limits
+    from ..report.reasons import listed
+
+    facts = {name: number(value) if type(value) is int else value for name, value in vars(error).items()}
+    if isinstance(error, errors.SettingError):
+        remedies = {
+            "neighbors": tr("Give a whole number of at least {least}. The limit is {limit}."),
+            "percent": tr("Give a value above 0 and at most 50, or leave it empty."),
+        }
+        remedy = remedies.get(error.name, tr("Give a value of at least 0, or leave it empty."))
+        least = getattr(algorithm.parameterDefinition("NEIGHBORS"), "minimum", int)()
+        remedy = remedy.format(least=number(least), limit=number(limits.MAX_NEIGHBORS))
+        return f"{cannot_be(algorithm, error.name.upper(), f'{error.value:g}')} {remedy}"
+    if isinstance(error, errors.TooFewError):
+        return " ".join(
+            [
+                tr("“{layer}” has too few distinct locations: {found}, where these settings need at least {needed}.")
+                if error.locations
+                else tr("“{layer}” has too few usable points: {found}, where these settings need at least {needed}."),
+                tr("Set the number of neighbours below {found}, or use a layer with more points.")
+                if error.found > 3
+                else tr("Use a layer with more points, and check its filter and selection."),
+            ]
+        ).format(**facts)
+    if isinstance(error, errors.NoUsablePointsError):
+        message = tr("“{layer}” has no usable points: {reasons}. Check its geometries and its CRS.")
+        return message.format(layer=error.layer, reasons=listed(error.reasons))
+    facts |= {name.lower(): label(algorithm, name) for name in ("PERCENT", "THRESHOLD")}
+    messages: dict[type, str] = {
+        errors.TwoThresholdsError: tr("{percent} and {threshold} both set the threshold. Clear one of them."),
+        errors.TooLargeError: tr(
+            "{points} points with {neighbors} neighbours each is too much: points times neighbours may be at most "
+            "{limit}. Set fewer neighbours, or split the layer."
+        ),
+        errors.TooManyCellsError: tr(
+            "The raster would have {columns} by {rows} cells, and the limit is {limit} cells. Set a larger cell size "
+            "(it is in the units of the layer's CRS) or a smaller extent, or leave the cell size empty."
+        ),
+        errors.NotDegreesError: tr(
+            "The CRS of “{layer}” is in degrees, but {count} of its points, such as ({x}, {y}), cannot be a longitude "
+            "and a latitude. If they are metres or feet, set the right CRS with “Assign projection”; if the "
+            "columns are swapped, use “Swap X and Y coordinates”."
+        ),
+        errors.NoEllipsoidError: tr(
+            "“{layer}” has no CRS that places it on the Earth, so it cannot be compared with the other "
+            "layer. Set its CRS with “Assign projection”."
+        )
+        if facts.get("compared")
+        else tr(
+            "“{layer}” has no CRS that places it on the Earth, so distances cannot be measured on the "
+            "ellipsoid. Set its CRS with “Assign projection”, or choose planar distances."
+        ),
+        errors.HeightsInDegreesError: tr(
+            "Planar distances in “{layer}” are degrees, which do not mix with heights. Choose automatic distances."
+        ),
+    }
+    return messages.get(type(error), "").format(**facts)

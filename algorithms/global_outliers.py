@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
-from qgis.core import QgsProcessingParameterDefinition
+from typing import TYPE_CHECKING, Any
 
-from . import parameters
-from .base import OutlierAlgorithm
-from .language import tr
-from .settings import COINCIDENT_RULES, SENSITIVITIES, Method
-from .values import Values
+from qgis.core import QgsProcessingFeedback
+
+from ..report import terms
+from ..report.language import tr
+from .base import Algorithm, Run
+from .parameters import definitions
+
+if TYPE_CHECKING:
+    from .parameters.arguments import Arguments
+    from .write.transaction import Transaction
 
 
-class GlobalOutliers(OutlierAlgorithm):
+class GlobalOutliers(Algorithm):
     def name(self) -> str:
         return "globaloutliers"
 
@@ -37,9 +42,10 @@ class GlobalOutliers(OutlierAlgorithm):
             "OUT_RANK (1 is the most isolated) and OUT_NOTE (why a feature could not be judged). Outliers are orange."
         )
 
-    def method_parameters(self) -> list[QgsProcessingParameterDefinition]:
-        return [
-            parameters.neighbors(
+    def initAlgorithm(self, configuration: dict[str, Any] | None = None) -> None:
+        definitions.add_scoring(
+            self,
+            definitions.neighbors(
                 tr("Number of neighbours"),
                 tr(
                     "Which neighbour the distance is measured to: 1 is the nearest. "
@@ -48,35 +54,51 @@ class GlobalOutliers(OutlierAlgorithm):
                 least=1,
                 default=1,
             ),
-            parameters.choice(
+            definitions.choice(
                 "SENSITIVITY",
                 tr("Detection sensitivity"),
                 tr(
                     "Higher sensitivity flags more points. The threshold lies 2 (low), 1.5 (medium) or 1 (high) "
                     "interquartile ranges above the third quartile of the distances."
                 ),
-                list(parameters.sensitivity_names().values()),
-                default=1,
+                terms.sensitivities(),
+                default="medium",
             ),
-            parameters.advanced(
-                parameters.percent(
+            definitions.advanced(
+                definitions.percent(
                     tr("Percent of points to flag"),
                     tr("Flags this share, the most remote, instead of using the sensitivity. Above 0 and at most 50."),
                 )
             ),
-            parameters.threshold(
+            definitions.threshold(
                 tr("Fixed distance threshold (metres)"),
                 tr("Flags every point whose distance is above this. Use it instead of the sensitivity or a percent."),
             ),
-            parameters.coincident(default=1),
-        ]
-
-    def method(self, values: Values) -> Method:
-        return Method(
-            is_local=False,
-            neighbors=values.whole_number("NEIGHBORS") or 1,
-            percent=values.number("PERCENT"),
-            threshold=values.number("THRESHOLD"),
-            coincident=values.choice("COINCIDENT", COINCIDENT_RULES),
-            sensitivity=values.choice("SENSITIVITY", SENSITIVITIES),
+            definitions.coincident(default="locations"),
         )
+
+    def plan(self, arguments: Arguments) -> Run:
+        from ..core import GlobalDetector
+        from ..report.findings import distance_unit
+        from ..report.global_outliers import GlobalFindings
+        from .scoring import Scoring
+
+        neighbors = arguments.whole_number("NEIGHBORS")
+        detector = GlobalDetector(
+            1 if neighbors is None else neighbors,
+            arguments.number("PERCENT"),
+            arguments.number("THRESHOLD"),
+            arguments.choice("SENSITIVITY", terms.sensitivities()),
+            arguments.choice("COINCIDENT", terms.coincident_rules()),
+        )
+        job = Scoring(arguments, detector)
+
+        def run(transaction: Transaction, feedback: QgsProcessingFeedback) -> dict[str, Any]:
+            analysis = job.read_and_analyse(feedback)
+            findings = GlobalFindings(analysis, job.remarks)
+            job.write_raster(transaction, analysis, unit=distance_unit(analysis.map_frame.metric))
+            job.write_report(transaction, findings)
+            job.write_tables(transaction, analysis, "NTHDIST")
+            return job.conclude(findings)
+
+        return run

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
-from qgis.core import QgsProcessingParameterDefinition
+from typing import TYPE_CHECKING, Any
 
-from . import parameters
-from .base import OutlierAlgorithm
-from .language import tr
-from .settings import COINCIDENT_RULES, SEARCHES, Method
-from .values import Values
+from qgis.core import QgsProcessingFeedback
+
+from ..report import terms
+from ..report.language import tr
+from .base import Algorithm, Run
+from .parameters import definitions
+
+if TYPE_CHECKING:
+    from .parameters.arguments import Arguments
+    from .write.transaction import Transaction
 
 
-class LocalOutliers(OutlierAlgorithm):
+class LocalOutliers(Algorithm):
     def name(self) -> str:
         return "localoutliers"
 
@@ -37,9 +42,10 @@ class LocalOutliers(OutlierAlgorithm):
             "isolated) and OUT_NOTE (why a feature could not be judged). Outliers are orange."
         )
 
-    def method_parameters(self) -> list[QgsProcessingParameterDefinition]:
-        return [
-            parameters.neighbors(
+    def initAlgorithm(self, configuration: dict[str, Any] | None = None) -> None:
+        definitions.add_scoring(
+            self,
+            definitions.neighbors(
                 tr("Number of neighbours (empty: automatic)"),
                 tr(
                     "How many nearby points each point is compared with. It should exceed the size of the largest "
@@ -48,35 +54,49 @@ class LocalOutliers(OutlierAlgorithm):
                 least=2,
                 default=None,
             ),
-            parameters.percent(
+            definitions.percent(
                 tr("Percent of points to flag (empty: automatic)"),
                 tr("Flags this share of the points, those with the highest LOF. Above 0 and at most 50."),
             ),
-            parameters.threshold(
+            definitions.threshold(
                 tr("Fixed LOF threshold"),
                 tr("Flags every point whose LOF is above this value, such as 2. Use it instead of a percent."),
             ),
-            parameters.advanced(
-                parameters.choice(
+            definitions.advanced(
+                definitions.choice(
                     "SEARCH",
                     tr("Automatic search"),
                     tr(
                         "How empty settings are chosen. The published search (Xu, Kakde and Chaudhuri, 2019) is "
                         "for work that must cite it; it always flags something, even among random points."
                     ),
-                    [tr("Recommended"), tr("As published")],
-                    default=0,
+                    terms.searches(),
+                    default="recommended",
                 )
             ),
-            parameters.coincident(default=0),
-        ]
-
-    def method(self, values: Values) -> Method:
-        return Method(
-            is_local=True,
-            neighbors=values.whole_number("NEIGHBORS"),
-            percent=values.number("PERCENT"),
-            threshold=values.number("THRESHOLD"),
-            coincident=values.choice("COINCIDENT", COINCIDENT_RULES),
-            search=values.choice("SEARCH", SEARCHES),
+            definitions.coincident(default="features"),
         )
+
+    def plan(self, arguments: Arguments) -> Run:
+        from ..core import LocalDetector
+        from ..report.local_outliers import LocalFindings
+        from .scoring import Scoring
+
+        detector = LocalDetector(
+            arguments.whole_number("NEIGHBORS"),
+            arguments.number("PERCENT"),
+            arguments.number("THRESHOLD"),
+            arguments.choice("SEARCH", terms.searches()),
+            arguments.choice("COINCIDENT", terms.coincident_rules()),
+        )
+        job = Scoring(arguments, detector)
+
+        def run(transaction: Transaction, feedback: QgsProcessingFeedback) -> dict[str, Any]:
+            analysis = job.read_and_analyse(feedback)
+            findings = LocalFindings(analysis, job.remarks)
+            job.write_raster(transaction, analysis, unit="")
+            job.write_report(transaction, findings)
+            job.write_tables(transaction, analysis, "LOF")
+            return job.conclude(findings)
+
+        return run

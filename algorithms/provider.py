@@ -5,10 +5,11 @@ from __future__ import annotations
 from qgis.core import QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
-from . import about
+from .. import about
+from ..report.language import tr
 from .global_outliers import GlobalOutliers
-from .language import tr
 from .local_outliers import LocalOutliers
+from .write import formats
 
 
 class Provider(QgsProcessingProvider):
@@ -30,3 +31,12 @@ class Provider(QgsProcessingProvider):
     def loadAlgorithms(self) -> None:
         self.addAlgorithm(LocalOutliers())
         self.addAlgorithm(GlobalOutliers())
+
+    def supportedOutputVectorLayerExtensions(self) -> list[str]:
+        return [suffix[1:] for suffix in formats.for_layers()]
+
+    def supportedOutputTableExtensions(self) -> list[str]:
+        return [suffix[1:] for suffix in formats.for_tables()]
+
+    def supportedOutputRasterLayerExtensions(self) -> list[str]:
+        return [suffix[1:] for suffix in formats.for_rasters()]

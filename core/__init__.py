@@ -1,10 +1,9 @@
 """Spatial outlier detection with numpy and scipy alone; nothing here knows QGIS."""
 
-from .detection import global_outliers, local_outliers
+from .api import global_outliers, local_outliers, outliers_by_group
 from .detectors import GlobalDetector, LocalDetector
 from .errors import InvalidArgumentError, OutlierError, TooFewError, TooLargeError
-from .geodesy import WGS84, Ellipsoid
-from .groups import outliers_by_group
+from .neighbors.geodesy import WGS84, Ellipsoid
 from .result import Result
 
 __all__ = [

@@ -1,36 +1,43 @@
-"""The settings of each kind of detection, and the steps from points to a result."""
+"""The settings of each kind of detection, checked once, and what each measures and decides by."""
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
-import numpy as np
+from . import progress
+from .checks import check_choice, check_ellipsoid, check_neighbors, check_threshold
+from .neighbors.geodesy import Ellipsoid
+from .neighbors.index import NeighborIndex
+from .rules.decision import Rule
+from .rules.published import PublishedSearch
+from .rules.recommended import RecommendedSearch
+from .rules.search import FEWEST_POINTS, candidate_ks
+from .rules.thresholds import FENCE_FACTORS, Fence, given_rule
+from .scores.kdistance import KDistanceModel
+from .scores.lof import fit_lof
+from .scores.model import Model
 
-from .arguments import check_choice, check_line, check_neighbors
-from .geodesy import Ellipsoid
-from .kdistance import KDistanceModel
-from .limits import check_size
-from .lof import fit_lof
-from .population import COINCIDENT_RULES, Population
-from .result import Result
-from .search import FEWEST_POINTS, SEARCHES, Search, candidate_ks
-from .thresholds import FENCE_FACTORS, Threshold, fence, top_percent
-from .work import Work
-
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
+COINCIDENT_RULES = ("features", "locations")
+SEARCHES = {search.name: search for search in (RecommendedSearch, PublishedSearch)}
 
 
 class Detector(Protocol):
-    def largest_k(self, points: int) -> int: ...
+    @property
+    def coincident(self) -> str: ...
 
-    def population(self, points: ArrayLike, work: Work) -> Population:
-        """Check the points and merge their stacks."""
+    @property
+    def ellipsoid(self) -> Ellipsoid | None: ...
 
-    def judge(self, populations: list[Population], work: Work) -> list[Result]:
-        """Analyse each population on its own."""
+    @property
+    def fewest_points(self) -> int: ...
+
+    def rule(self, total: int) -> Rule:
+        """The rule for this many points."""
+
+    def fit(self, indexes: Sequence[NeighborIndex], ks: Sequence[int]) -> Sequence[Mapping[int, Model]]:
+        """For each index, a model for each k."""
 
 
 @dataclass(frozen=True)
@@ -47,38 +54,23 @@ class LocalDetector:
     def __post_init__(self) -> None:
         if self.neighbors is not None:
             check_neighbors(self.neighbors, least=2)
-        check_line(self.percent, self.threshold)
+        check_threshold(self.percent, self.threshold)
         check_choice("search", self.search, SEARCHES)
         check_choice("coincident", self.coincident, COINCIDENT_RULES)
+        check_ellipsoid(self.ellipsoid)
 
-    def largest_k(self, points: int) -> int:
-        return max(self._ks(points), default=0)
-
-    def population(self, points: ArrayLike, work: Work) -> Population:
+    @property
+    def fewest_points(self) -> int:
         k = int(self.neighbors or 0)
-        searching = not k or (self.percent is None and self.threshold is None)
-        needed = max(k + 1, FEWEST_POINTS if searching else 0)
-        population = Population.of(points, self.coincident, self.ellipsoid, k, needed, work)
-        check_size(len(population), self.largest_k(len(population)))
-        return population
+        return k + 1 if k and given_rule(k, self.percent, self.threshold) else max(k + 1, FEWEST_POINTS)
 
-    def judge(self, populations: list[Population], work: Work) -> list[Result]:
-        alike = defaultdict(list)
-        for position, population in enumerate(populations):
-            alike[Search(self._ks(len(population)), self.search, self.percent, self.threshold)].append(position)
-        results = {}
-        for (search, positions), part in zip(alike.items(), work.shares([len(same) for same in alike.values()])):
-            fitted = fit_lof(
-                [populations[position].index for position in positions], search.ks_to_fit, part.part(0, 0.95)
-            )
-            choosing = part.part(0.95, 1)
-            for position, models in zip(positions, fitted):
-                choice = search.choose(models, populations[position].counted, choosing)
-                results[position] = Result.of(populations[position], *choice)
-        return [results[position] for position in range(len(populations))]
+    def rule(self, total: int) -> Rule:
+        ks = (int(self.neighbors),) if self.neighbors else candidate_ks(max(total, FEWEST_POINTS))
+        given = given_rule(ks[0], self.percent, self.threshold)
+        return given if given and len(ks) == 1 else SEARCHES[self.search](ks, given)
 
-    def _ks(self, points: int) -> tuple[int, ...]:
-        return (int(self.neighbors),) if self.neighbors else candidate_ks(points)
+    def fit(self, indexes: Sequence[NeighborIndex], ks: Sequence[int]) -> Sequence[Mapping[int, Model]]:
+        return fit_lof(indexes, ks)
 
 
 @dataclass(frozen=True)
@@ -94,29 +86,18 @@ class GlobalDetector:
 
     def __post_init__(self) -> None:
         check_neighbors(self.neighbors, least=1)
-        check_line(self.percent, self.threshold)
+        check_threshold(self.percent, self.threshold)
         check_choice("sensitivity", self.sensitivity, FENCE_FACTORS)
         check_choice("coincident", self.coincident, COINCIDENT_RULES)
+        check_ellipsoid(self.ellipsoid)
 
-    def largest_k(self, points: int) -> int:
-        return int(self.neighbors)
+    @property
+    def fewest_points(self) -> int:
+        return int(self.neighbors) + 1
 
-    def population(self, points: ArrayLike, work: Work) -> Population:
-        return Population.of(
-            points, self.coincident, self.ellipsoid, int(self.neighbors), int(self.neighbors) + 1, work
-        )
+    def rule(self, total: int) -> Rule:
+        k = int(self.neighbors)
+        return given_rule(k, self.percent, self.threshold) or Fence(k, self.sensitivity)
 
-    def judge(self, populations: list[Population], work: Work) -> list[Result]:
-        parts = work.shares([len(population) for population in populations])
-        return [self._judge(population, part) for population, part in zip(populations, parts)]
-
-    def _judge(self, population: Population, work: Work) -> Result:
-        model = KDistanceModel(population.index, int(self.neighbors), work)
-        scores = population.counted(model.scores)
-        if self.threshold is not None:
-            line = Threshold(self.threshold)
-        elif self.percent is not None:
-            line = top_percent(scores, model.slack(scores), self.percent)
-        else:
-            line = fence(np.sort(scores), FENCE_FACTORS[self.sensitivity])
-        return Result.of(population, model, line, self.percent)
+    def fit(self, indexes: Sequence[NeighborIndex], ks: Sequence[int]) -> Sequence[Mapping[int, Model]]:
+        return [{k: KDistanceModel(index, k) for k in ks} for index in progress.steps(indexes)]

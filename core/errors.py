@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from dataclasses import astuple, dataclass
+from typing import Any, ClassVar
+
 
 class OutlierError(ValueError):
     """Base of every refusal; the message names the cause and the remedy."""
@@ -11,27 +14,88 @@ class InvalidArgumentError(OutlierError):
     """Points or settings that make no sense."""
 
 
-class TooFewError(OutlierError):
-    """Too little data to judge."""
+class _TemplatedError(OutlierError):
+    """Its dataclass fields fill in its message."""
 
-    def __init__(self, found: int, needed: int, *, locations: bool) -> None:
-        self.found = found
-        self.needed = needed
-        self.locations = locations
-        super().__init__(
-            f"Too few {'distinct locations' if locations else 'points'}: found {found}, "
-            f"but these settings need {needed}. Use more data or fewer neighbors."
+    template: ClassVar[str]
+
+    def __str__(self) -> str:
+        return self.template.format(**vars(self))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), astuple(self)  # type: ignore[call-overload]
+
+
+@dataclass(eq=False)
+class SettingError(_TemplatedError, InvalidArgumentError):
+    name: str
+    value: object
+    requirement: str
+    template = "{name} must be {requirement}, not {value!r}."
+
+
+@dataclass(eq=False)
+class TwoThresholdsError(_TemplatedError, InvalidArgumentError):
+    template = "Give a percent or a threshold, not both."
+
+
+@dataclass(eq=False)
+class TooFewError(_TemplatedError):
+    found: int
+    needed: int
+    locations: bool  # it is distinct locations that are too few, not points
+    layer: str = ""
+
+    def __str__(self) -> str:
+        return (
+            f"Too few {'distinct locations' if self.locations else 'points'}: found {self.found}, "
+            f"but these settings need {self.needed}. Use more data or fewer neighbors."
         )
 
 
-class TooLargeError(OutlierError):
-    """Points times neighbours is past the limit."""
+@dataclass(eq=False)
+class TooLargeError(_TemplatedError):
+    points: int
+    neighbors: int
+    limit: int
+    template = (
+        "{points:,} points times {neighbors:,} neighbors is above the limit of {limit:,}. "
+        "Use fewer neighbors or split the data."
+    )
 
-    def __init__(self, points: int, neighbors: int, limit: int) -> None:
-        self.points = points
-        self.neighbors = neighbors
-        self.limit = limit
-        super().__init__(
-            f"{points:,} points times {neighbors:,} neighbors is above the limit of {limit:,}. "
-            "Use fewer neighbors or split the data."
-        )
+
+@dataclass(eq=False)
+class TooManyCellsError(_TemplatedError):
+    columns: int
+    rows: int
+    limit: int
+    template = "{columns:,} by {rows:,} cells is above the limit of {limit:,}. Use larger cells."
+
+
+@dataclass(eq=False)
+class NoUsablePointsError(_TemplatedError):
+    layer: str
+    reasons: dict[int, int]  # how many rows have each Reason
+    template = "“{layer}” has no usable points. Check its geometries and its CRS."
+
+
+@dataclass(eq=False)
+class NotDegreesError(_TemplatedError):
+    layer: str
+    count: int
+    x: float
+    y: float
+    template = "{count} points of “{layer}”, such as ({x}, {y}), cannot be degrees. Check its CRS and its axis order."
+
+
+@dataclass(eq=False)
+class NoEllipsoidError(_TemplatedError):
+    layer: str
+    compared: bool  # it is the other layer that calls for one, not the setting
+    template = "“{layer}” has no CRS that places it on the Earth. Give it one."
+
+
+@dataclass(eq=False)
+class HeightsInDegreesError(_TemplatedError):
+    layer: str
+    template = "Planar distances in “{layer}” are degrees, which do not mix with heights. Choose automatic distances."

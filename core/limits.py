@@ -1,16 +1,7 @@
 """Sizes beyond which a job is refused at once, instead of exhausting memory or patience."""
 
-from __future__ import annotations
-
-from .errors import TooLargeError
-
 MAX_NEIGHBORS = 5_000
 MAX_POINTS_TIMES_NEIGHBORS = 1_500_000_000
 MAX_RASTER_CELLS = 400_000_000
 # Squares of larger coordinates could overflow.
 MAX_COORDINATE = 1e100
-
-
-def check_size(points: int, neighbors: int) -> None:
-    if points * neighbors > MAX_POINTS_TIMES_NEIGHBORS:
-        raise TooLargeError(points, neighbors, MAX_POINTS_TIMES_NEIGHBORS)

@@ -1,90 +1,85 @@
-"""The grid of cells on which a fitted model is sampled."""
+"""The score that a new point would get at each cell centre of a grid."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from math import ceil
 
 import numpy as np
 
-from .tree import RUN, RUN_SIDE
-from .work import slices
+from .crs import Crs, Transform
+from .distance import Metric, world_width
+from .errors import TooManyCellsError
+from .grid import Grid, compact_range
+from .limits import MAX_RASTER_CELLS
+from .points import Points
+from .result import Result
 
-DEFAULT_CELLS_ALONG = 1000
-WINDOW = 512
+MARGIN = 0.05
+
+Box = tuple[float, float, float, float]  # left, bottom, right and top
 
 
 @dataclass(frozen=True)
-class Grid:
-    left: float
-    top: float
-    cell: float
-    columns: int
-    rows: int
+class Surface:
+    grid: Grid
+    crs: Crs
+    world_width: float | None  # how far along x the map repeats itself
 
     @classmethod
-    def covering(cls, left: float, bottom: float, right: float, top: float, cell: float | None) -> Grid:
-        """Square cells from the top left corner, reaching at least to the other edges."""
-        cell = cell or max(right - left, top - bottom) / DEFAULT_CELLS_ALONG
-        # The allowance keeps rounding from adding a row; the cap keeps an absurd count finite.
-        columns, rows = (max(1, ceil(min(side / cell, 1e18) - 1e-6)) for side in (right - left, top - bottom))
-        return cls(left, top, cell, columns, rows)
+    def covering(
+        cls,
+        points: Points,
+        reference: Points | None,
+        extent: tuple[Box, Crs] | None,
+        cell: float | None,
+        transform: Transform,
+    ) -> Surface:
+        """A grid in the CRS of the points, over the extent or else around them and the reference."""
+        crs = points.crs
+        xy = np.concatenate([transform(p.coordinates[p.usable, :2], p.crs, crs) for p in (points, reference) if p])
+        width = world_width(crs, xy[0, 0], xy[0, 1], transform)
+        if extent is None:
+            box = _with_margin(_box_around(xy, width), crs, width)
+        else:
+            box, own_crs = extent
+            if own_crs.wkt != crs.wkt:
+                box = _box_around(transform(sample_box(box), own_crs, crs), width)
+        grid = Grid.covering(*box, cell)
+        if grid.columns * grid.rows > MAX_RASTER_CELLS:
+            raise TooManyCellsError(grid.columns, grid.rows, MAX_RASTER_CELLS)
+        return cls(grid, crs, width)
 
-    @property
-    def bounds(self) -> tuple[float, float, float, float]:
-        """Left, bottom, right and top."""
-        return self.left, self.top - self.rows * self.cell, self.left + self.columns * self.cell, self.top
-
-    def windows(self) -> list[Window]:
-        """Pieces small enough that memory does not depend on the size of the grid."""
-        return [
-            Window(
-                self.left + across.start * self.cell,
-                self.top - down.start * self.cell,
-                self.cell,
-                across.stop - across.start,
-                down.stop - down.start,
-                across.start,
-                down.start,
-            )
-            for down in slices(self.rows, WINDOW)
-            for across in slices(self.columns, WINDOW)
-        ]
-
-    def centres(self) -> np.ndarray:
-        """x and y of every cell, row by row from the top."""
-        x = self.left + (np.arange(self.columns) + 0.5) * self.cell
-        y = self.top - (np.arange(self.rows) + 0.5) * self.cell
-        return np.column_stack([np.tile(x, self.rows), y.repeat(self.columns)])
-
-    def cells_by_square(self) -> np.ndarray:
-        """The cell numbers, square by small square: the order in which cells can share a neighbour query."""
-        down, across = -self.rows % RUN_SIDE, -self.columns % RUN_SIDE
-        cells = np.arange(self.rows * self.columns).reshape(self.rows, self.columns)
-        padded = np.pad(cells, ((0, down), (0, across)), constant_values=-1)
-        squares = padded.reshape(len(padded) // RUN_SIDE, RUN_SIDE, -1, RUN_SIDE).swapaxes(1, 2).reshape(-1, RUN)
-        # Part squares go last, or they would shift the whole ones out of step.
-        ordered = squares[(squares[:, -1] < 0).argsort(kind="stable")].ravel()
-        return ordered[ordered >= 0]
+    def scores(
+        self, window: Grid, wanted: np.ndarray | bool, result: Result, metric: Metric, transform: Transform
+    ) -> np.ndarray:
+        """Row by row from the top; NaN where a cell is not wanted or is no place on the ground."""
+        centres = window.centres()
+        if self.crs.is_geographic and self.world_width and metric.on_ellipsoid:
+            centres[:, 0] = np.fmod(centres[:, 0], self.world_width)
+        coordinates = metric.convert(centres, self.crs, transform)
+        cells = window.cells_by_square()
+        cells = cells[(wanted & ~np.isnan(coordinates[:, 0] + coordinates[:, 1]))[cells]]
+        scores = np.full(len(centres), np.nan, np.float32)
+        scores[cells] = result.score_checked(coordinates.take(cells, axis=0))
+        return scores
 
 
-@dataclass(frozen=True)
-class Window(Grid):
-    first_column: int
-    first_row: int
+def sample_box(box: Box) -> np.ndarray:
+    """Points all over a box, from which to tell where it lies in another CRS."""
+    left, bottom, right, top = box
+    return np.indices((41, 41)).reshape(2, -1).T / 40 * (right - left, top - bottom) + (left, bottom)
 
 
-def compact_range(x: np.ndarray, period: float | None) -> tuple[float, float]:
-    """The range that holds every x, on an axis that repeats every `period`.
+def _box_around(xy: np.ndarray, width: float | None) -> Box:
+    x, y = xy[~np.isnan(xy[:, 0] + xy[:, 1])].T
+    left, right = compact_range(x, width)
+    return left, float(y.min()), right, float(y.max())
 
-    It runs across the seam where that makes it much shorter, and leaves most values where they are.
-    """
-    low, high = float(x.min()), float(x.max())
-    if period is None or not period / 2 < high - low <= period:
-        return low, high
-    ascending = np.sort(x)
-    west = int(np.diff(ascending).argmax()) + 1  # how many lie west of the widest gap
-    west_end, east_start = ascending[west - 1 : west + 1].tolist()
-    if west_end + period - east_start > 2 / 3 * (high - low):
-        return low, high
-    return (east_start - period, west_end) if 2 * west > len(x) else (east_start, west_end + period)
+
+def _with_margin(box: Box, crs: Crs, width: float | None) -> Box:
+    left, bottom, right, top = box
+    # Points all on one spot are refused later, by the analysis.
+    margin = MARGIN * max(right - left, top - bottom) or 1.0
+    sideways = min(margin, max(width - (right - left), 0) / 2) if width else margin
+    pole = 90 / crs.unit if crs.is_geographic and max(-bottom, top) * crs.unit <= 90 else np.inf
+    return left - sideways, max(bottom - margin, -pole), right + sideways, min(top + margin, pole)

@@ -42,16 +42,19 @@ pip_install() {
     cp "$2" "$stamp"
 }
 
+# conda_install PREFIX DESCRIPTION PACKAGE...: does nothing the second time.
+conda_install() {
+    [ ! -e "$1/.ready" ] || return 0
+    say "Installing $2 from conda-forge into $1"
+    rm -rf "$1"
+    "$(conda_program)" create --yes --quiet --prefix "$1" --override-channels -c conda-forge "${@:3}" >&2
+    touch "$1/.ready"
+}
+
 use_conda_qgis() {
     local prefix=$cache/conda script
-    if [ ! -e "$prefix/.ready" ]; then
-        say "Installing QGIS 3.44 from conda-forge into $prefix (about 3 GB, once)"
-        rm -rf "$prefix"
-        # Without the sqlite pin the solver may pick a version that QGIS cannot load.
-        "$(conda_program)" create --yes --quiet --prefix "$prefix" --override-channels -c conda-forge \
-            qgis=3.44 'sqlite>=3.45' numpy scipy matplotlib-base pip >&2
-        touch "$prefix/.ready"
-    fi
+    # Without the sqlite pin the solver may pick a version that QGIS cannot load.
+    conda_install "$prefix" "QGIS 3.44 (about 3 GB)" qgis=3.44 'sqlite>=3.45' numpy scipy matplotlib-base pip
     export CONDA_PREFIX=$prefix PATH=$prefix/bin:$PATH PYTHONNOUSERSITE=1
     set +u
     for script in "$prefix"/etc/conda/activate.d/{gdal,proj4,qgis}-activate.sh; do
@@ -88,6 +91,21 @@ use_qgis() {
     system) use_system_qgis ;;
     *) fail "SPATIAL_OUTLIERS_QGIS must be conda or system." ;;
     esac
+}
+
+# Names the folder of PostgreSQL's programs, with which the tests start a PostGIS server on loopback.
+use_postgis() {
+    local prefix=$cache/postgis
+    if conda_program >/dev/null; then
+        # PostgreSQL does not run as root, and the user that it runs as instead cannot read root's home.
+        [ "$(id -u)" != 0 ] || prefix=/var/cache/spatial-outliers/postgis
+        conda_install "$prefix" PostGIS postgis
+        POSTGRES_PROGRAMS=$prefix/bin
+    else
+        apt_install postgresql postgresql-postgis
+        POSTGRES_PROGRAMS=$(printf '%s\n' /usr/lib/postgresql/*/bin | sort -V | tail -n 1)
+    fi
+    export POSTGRES_PROGRAMS
 }
 
 # The linters get an environment of their own, where the type stubs cannot shadow the real QGIS.

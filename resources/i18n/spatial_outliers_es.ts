@@ -4,44 +4,8 @@
   <context>
     <name>SpatialOutliers</name>
     <message>
-      <source>“{layer}” has too few distinct locations: {found}, where these settings need at least {needed}.</source>
-      <translation>«{layer}» tiene muy pocas ubicaciones distintas: {found}, y esta configuración necesita al menos {needed}.</translation>
-    </message>
-    <message>
-      <source>“{layer}” has too few usable points: {found}, where these settings need at least {needed}.</source>
-      <translation>«{layer}» tiene muy pocos puntos utilizables: {found}, y esta configuración necesita al menos {needed}.</translation>
-    </message>
-    <message>
-      <source>Set the number of neighbours below {found}, or use a layer with more points.</source>
-      <translation>Indique una cantidad de vecinos menor que {found} o use una capa con más puntos.</translation>
-    </message>
-    <message>
-      <source>Use a layer with more points, and check its filter and selection.</source>
-      <translation>Use una capa con más puntos y revise su filtro y su selección.</translation>
-    </message>
-    <message>
-      <source>Number of outliers</source>
-      <translation>Cantidad de valores atípicos</translation>
-    </message>
-    <message>
-      <source>Number of inliers</source>
-      <translation>Cantidad de valores típicos</translation>
-    </message>
-    <message>
-      <source>Number of features not judged</source>
-      <translation>Cantidad de objetos sin evaluar</translation>
-    </message>
-    <message>
-      <source>Number of neighbours used</source>
-      <translation>Cantidad de vecinos utilizada</translation>
-    </message>
-    <message>
-      <source>Threshold used</source>
-      <translation>Umbral utilizado</translation>
-    </message>
-    <message>
-      <source>Percent of judged features that are outliers</source>
-      <translation>Porcentaje de valores atípicos entre los objetos evaluados</translation>
+      <source>Cancelled. No result was written.</source>
+      <translation>Cancelado. No se escribió ningún resultado.</translation>
     </message>
     <message>
       <source>The Python package {package} is missing or broken ({error}).</source>
@@ -68,184 +32,80 @@
       <translation>Instálelo con su gestor de paquetes; en Debian o Ubuntu: sudo apt install python3-{package}</translation>
     </message>
     <message>
-      <source>It would overwrite an input.</source>
-      <translation>Sobrescribiría una entrada.</translation>
+      <source>{parameter} cannot be “{value}”.</source>
+      <translation>{parameter} no puede ser «{value}».</translation>
     </message>
     <message>
-      <source>Another output goes to the same place.</source>
-      <translation>Otra salida va al mismo lugar.</translation>
+      <source>There is not enough memory. Set fewer neighbours, or split the layer.</source>
+      <translation>No hay memoria suficiente. Indique menos vecinos o divida la capa.</translation>
     </message>
     <message>
-      <source>Appending to a layer could not be undone after a failure. Write a new layer.</source>
-      <translation>Lo añadido a una capa no podría deshacerse tras un fallo. Escriba una capa nueva.</translation>
+      <source>The results could not be written: {error}. Check the free disk space, your rights, and that no other program has the output open.</source>
+      <translation>No se pudieron escribir los resultados: {error}. Compruebe el espacio libre en disco, sus permisos y que ningún otro programa tenga abierta la salida.</translation>
     </message>
     <message>
-      <source>End the file name with one of: {formats}</source>
-      <translation>Termine el nombre del archivo con una de estas extensiones: {formats}</translation>
+      <source>Something unforeseen went wrong: {error}. Save the layer as a GeoPackage and try that.</source>
+      <translation>Ocurrió algo imprevisto: {error}. Guarde la capa como GeoPackage y pruebe con ella.</translation>
     </message>
     <message>
-      <source>Its folder does not exist. Create it, or choose another.</source>
-      <translation>Su carpeta no existe. Créela o elija otra.</translation>
+      <source>Give a whole number of at least {least}. The limit is {limit}.</source>
+      <translation>Indique un número entero no menor que {least}. El límite es {limit}.</translation>
     </message>
     <message>
-      <source>You may not write there. Choose another folder or name.</source>
-      <translation>No tiene permiso para escribir ahí. Elija otra carpeta u otro nombre.</translation>
+      <source>Give a value above 0 and at most 50, or leave it empty.</source>
+      <translation>Indique un valor mayor que 0 y como máximo 50, o déjelo vacío.</translation>
     </message>
     <message>
-      <source>That is a folder. Give a file name.</source>
-      <translation>Es una carpeta. Indique un nombre de archivo.</translation>
+      <source>Give a value of at least 0, or leave it empty.</source>
+      <translation>Indique un valor no menor que 0, o déjelo vacío.</translation>
     </message>
     <message>
-      <source>That file cannot be checked for other layers ({error}). Delete it, or choose another name.</source>
-      <translation>No se puede comprobar si ese archivo tiene otras capas ({error}). Bórrelo o elija otro nombre.</translation>
+      <source>“{layer}” has too few distinct locations: {found}, where these settings need at least {needed}.</source>
+      <translation>«{layer}» tiene muy pocas ubicaciones distintas: {found}, y esta configuración necesita al menos {needed}.</translation>
     </message>
     <message>
-      <source>Replacing that file would delete its other layers: {layers}.</source>
-      <translation>Reemplazar ese archivo borraría sus otras capas: {layers}.</translation>
+      <source>“{layer}” has too few usable points: {found}, where these settings need at least {needed}.</source>
+      <translation>«{layer}» tiene muy pocos puntos utilizables: {found}, y esta configuración necesita al menos {needed}.</translation>
     </message>
     <message>
-      <source>Choose another name.</source>
-      <translation>Elija otro nombre.</translation>
+      <source>Set the number of neighbours below {found}, or use a layer with more points.</source>
+      <translation>Indique una cantidad de vecinos menor que {found} o use una capa con más puntos.</translation>
     </message>
     <message>
-      <source>Choose another file, or add a layer with a new name to this one: in the dialog with “Save to GeoPackage…”, in a script with {example}</source>
-      <translation>Elija otro archivo o añada a este una capa con un nombre nuevo: en el diálogo, con «Guardar en GeoPackage…»; en un script, con {example}</translation>
+      <source>Use a layer with more points, and check its filter and selection.</source>
+      <translation>Use una capa con más puntos y revise su filtro y su selección.</translation>
     </message>
     <message>
-      <source>Outliers: {outliers}. Inliers: {inliers}. Not judged: {skipped}.</source>
-      <translation>Valores atípicos: {outliers}. Valores típicos: {inliers}. Sin evaluar: {skipped}.</translation>
+      <source>“{layer}” has no usable points: {reasons}. Check its geometries and its CRS.</source>
+      <translation>«{layer}» no tiene puntos utilizables: {reasons}. Revise sus geometrías y su SRC.</translation>
     </message>
     <message>
-      <source>None of the points in “{layer}” could be judged.</source>
-      <translation>No se pudo evaluar ningún punto de «{layer}».</translation>
+      <source>{percent} and {threshold} both set the threshold. Clear one of them.</source>
+      <translation>Tanto {percent} como {threshold} definen el umbral. Vacíe uno de los dos.</translation>
     </message>
     <message>
-      <source>No outliers were found among the {judged} points judged in “{layer}”.</source>
-      <translation>No se encontraron valores atípicos entre los {judged} puntos evaluados de «{layer}».</translation>
+      <source>{points} points with {neighbors} neighbours each is too much: points times neighbours may be at most {limit}. Set fewer neighbours, or split the layer.</source>
+      <translation>{points} puntos con {neighbors} vecinos cada uno es demasiado: puntos por vecinos no puede superar {limit}. Indique menos vecinos o divida la capa.</translation>
     </message>
     <message>
-      <source>1 of {judged} points in “{layer}” ({percent} %) is a local outlier: isolated for its surroundings.</source>
-      <translation>1 de {judged} puntos de «{layer}» ({percent} %) es un valor atípico local: está aislado respecto a su entorno.</translation>
+      <source>The raster would have {columns} by {rows} cells, and the limit is {limit} cells. Set a larger cell size (it is in the units of the layer's CRS) or a smaller extent, or leave the cell size empty.</source>
+      <translation>El ráster tendría {columns} por {rows} celdas, y el límite es de {limit} celdas. Indique un tamaño de celda mayor (en las unidades del SRC de la capa) o una extensión menor, o deje vacío el tamaño de celda.</translation>
     </message>
     <message>
-      <source>1 of {judged} points in “{layer}” ({percent} %) is a global outlier: far from its neighbours.</source>
-      <translation>1 de {judged} puntos de «{layer}» ({percent} %) es un valor atípico global: está lejos de sus vecinos.</translation>
+      <source>The CRS of “{layer}” is in degrees, but {count} of its points, such as ({x}, {y}), cannot be a longitude and a latitude. If they are metres or feet, set the right CRS with “Assign projection”; if the columns are swapped, use “Swap X and Y coordinates”.</source>
+      <translation>El SRC de «{layer}» está en grados, pero {count} de sus puntos, como ({x}, {y}), no pueden ser una longitud y una latitud. Si son metros o pies, defina el SRC correcto con «Asignar proyección»; si las columnas están invertidas, use «Intercambiar coordenadas X e Y».</translation>
     </message>
     <message>
-      <source>{outliers} of {judged} points in “{layer}” ({percent} %) are local outliers: isolated for their surroundings.</source>
-      <translation>{outliers} de {judged} puntos de «{layer}» ({percent} %) son valores atípicos locales: están aislados respecto a su entorno.</translation>
+      <source>“{layer}” has no CRS that places it on the Earth, so it cannot be compared with the other layer. Set its CRS with “Assign projection”.</source>
+      <translation>«{layer}» no tiene un SRC que la sitúe en la Tierra, así que no se puede comparar con la otra capa. Defina su SRC con «Asignar proyección».</translation>
     </message>
     <message>
-      <source>{outliers} of {judged} points in “{layer}” ({percent} %) are global outliers: far from their neighbours.</source>
-      <translation>{outliers} de {judged} puntos de «{layer}» ({percent} %) son valores atípicos globales: están lejos de sus vecinos.</translation>
+      <source>“{layer}” has no CRS that places it on the Earth, so distances cannot be measured on the ellipsoid. Set its CRS with “Assign projection”, or choose planar distances.</source>
+      <translation>«{layer}» no tiene un SRC que la sitúe en la Tierra, así que no se pueden medir distancias sobre el elipsoide. Defina su SRC con «Asignar proyección» o elija distancias planas.</translation>
     </message>
     <message>
-      <source>Distances: {how}.</source>
-      <translation>Distancias: {how}.</translation>
-    </message>
-    <message>
-      <source>Heights (Z) are included in the distances.</source>
-      <translation>Las distancias incluyen las alturas (Z).</translation>
-    </message>
-    <message>
-      <source>The layer has Z values, which were not used. Turn on “Use heights (Z)” to include them.</source>
-      <translation>La capa tiene valores Z, que no se usaron. Active «Usar alturas (Z)» para incluirlos.</translation>
-    </message>
-    <message>
-      <source>Features that share a location: {count}. Rule: {rule}.</source>
-      <translation>Objetos que comparten ubicación: {count}. Regla: {rule}.</translation>
-    </message>
-    <message>
-      <source>Groups by “{field}”: {groups}. With outliers: {flagged}. Not judged: {skipped}.</source>
-      <translation>Grupos por «{field}»: {groups}. Con valores atípicos: {flagged}. Sin evaluar: {skipped}.</translation>
-    </message>
-    <message>
-      <source>Neighbours and threshold come from the reference layer “{layer}”.</source>
-      <translation>Los vecinos y el umbral proceden de la capa de referencia «{layer}».</translation>
-    </message>
-    <message>
-      <source>The layer has no CRS, so distances are planar and in layer units. If it is in degrees, set its CRS and run again.</source>
-      <translation>La capa no tiene SRC, así que las distancias son planas y en unidades de la capa. Si está en grados, asígnele su SRC y vuelva a ejecutar.</translation>
-    </message>
-    <message>
-      <source>Planar distances in degrees are not ground distances. Choose automatic distances to get metres.</source>
-      <translation>Las distancias planas en grados no son distancias sobre el terreno. Elija distancias automáticas para obtener metros.</translation>
-    </message>
-    <message>
-      <source>All coordinates are small enough to be degrees, but the CRS is not in degrees. If they are, use “Assign projection” and run again.</source>
-      <translation>Todas las coordenadas son tan pequeñas que podrían ser grados, pero el SRC no está en grados. Si lo son, use «Asignar proyección» y vuelva a ejecutar.</translation>
-    </message>
-    <message>
-      <source>Up to {count} features stand on one spot. A stack of more than k features is never an outlier, however remote. To judge such spots too, choose “Count each location once”.</source>
-      <translation>Hasta {count} objetos están en un mismo lugar. Una pila de más de k objetos nunca es un valor atípico, por remota que sea. Para evaluar también esos lugares, elija «Contar cada ubicación una vez».</translation>
-    </message>
-    <message>
-      <source>Not judged in “{layer}”: {reasons}.</source>
-      <translation>Sin evaluar en «{layer}»: {reasons}.</translation>
-    </message>
-    <message>
-      <source>Left out of the reference layer “{layer}”: {reasons}.</source>
-      <translation>Excluidos de la capa de referencia «{layer}»: {reasons}.</translation>
-    </message>
-    <message>
-      <source>With fewer than four locations, no sensitivity can flag one of them. Set a fixed threshold instead.</source>
-      <translation>Con menos de cuatro ubicaciones, ninguna sensibilidad puede marcar una de ellas. Indique un umbral fijo.</translation>
-    </message>
-    <message>
-      <source>sensitivity: {level}</source>
-      <translation>sensibilidad: {level}</translation>
-    </message>
-    <message>
-      <source>the highest {percent} %</source>
-      <translation>el {percent} % más alto</translation>
-    </message>
-    <message>
-      <source>fixed</source>
-      <translation>fijo</translation>
-    </message>
-    <message>
-      <source>the highest that a search sets for new points</source>
-      <translation>el más alto que una búsqueda fija para puntos nuevos</translation>
-    </message>
-    <message>
-      <source>above every fitted point</source>
-      <translation>por encima de todos los puntos ajustados</translation>
-    </message>
-    <message>
-      <source>Number of neighbours (k): {k}. Threshold: {threshold} ({origin}).</source>
-      <translation>Cantidad de vecinos (k): {k}. Umbral: {threshold} ({origin}).</translation>
-    </message>
-    <message>
-      <source>Distinct locations flagged: {flagged} of {total} ({percent} %).</source>
-      <translation>Ubicaciones distintas marcadas: {flagged} de {total} ({percent} %).</translation>
-    </message>
-    <message>
-      <source>Published search</source>
-      <translation>Búsqueda publicada</translation>
-    </message>
-    <message>
-      <source>Recommended search</source>
-      <translation>Búsqueda recomendada</translation>
-    </message>
-    <message>
-      <source>{search}: tried k = {ks}, with up to {most} outliers ({percent} %).</source>
-      <translation>{search}: se probó k = {ks}, con hasta {most} valores atípicos ({percent} %).</translation>
-    </message>
-    <message>
-      <source>{search}: tried k = {ks}.</source>
-      <translation>{search}: se probó k = {ks}.</translation>
-    </message>
-    <message>
-      <source>To repeat this result without searching, use {settings}</source>
-      <translation>Para repetir este resultado sin búsqueda, use {settings}</translation>
-    </message>
-    <message>
-      <source>“{group}”: {outliers} of {judged} flagged; k = {k}; threshold {threshold}.</source>
-      <translation>«{group}»: {outliers} de {judged} marcados; k = {k}; umbral {threshold}.</translation>
-    </message>
-    <message>
-      <source>These are the groups with the most outliers. The summary table lists all of them.</source>
-      <translation>Estos son los grupos con más valores atípicos. La tabla de resumen los incluye todos.</translation>
+      <source>Planar distances in “{layer}” are degrees, which do not mix with heights. Choose automatic distances.</source>
+      <translation>Las distancias planas en «{layer}» son grados, que no se pueden combinar con alturas. Elija distancias automáticas.</translation>
     </message>
     <message>
       <source>Find global outliers</source>
@@ -302,14 +162,6 @@ El resultado es una copia de su capa con los campos NTHDIST (la distancia a veci
       <translation>Marca todos los puntos cuya distancia supere este valor. Úselo en lugar de la sensibilidad o de un porcentaje.</translation>
     </message>
     <message>
-      <source>(no value)</source>
-      <translation>(sin valor)</translation>
-    </message>
-    <message>
-      <source>en</source>
-      <translation>es</translation>
-    </message>
-    <message>
       <source>Find local outliers</source>
       <translation>Buscar valores atípicos locales</translation>
     </message>
@@ -364,16 +216,28 @@ El resultado es una copia de su capa con los campos LOF, OUTLIER (1 o 0), OUT_RA
       <translation>Cómo se eligen los valores que quedan vacíos. La búsqueda publicada (Xu, Kakde y Chaudhuri, 2019) es para trabajos que deban citarla; siempre marca algo, incluso entre puntos aleatorios.</translation>
     </message>
     <message>
-      <source>Recommended</source>
-      <translation>Recomendada</translation>
+      <source>Give a number with a decimal point, such as 1.5.</source>
+      <translation>Indique un número con punto decimal, como 1.5.</translation>
     </message>
     <message>
-      <source>As published</source>
-      <translation>Tal como se publicó</translation>
+      <source>Give a whole number.</source>
+      <translation>Indique un número entero.</translation>
     </message>
     <message>
-      <source>Cancelled. No result was written.</source>
-      <translation>Cancelado. No se escribió ningún resultado.</translation>
+      <source>Give true or false.</source>
+      <translation>Indique true o false.</translation>
+    </message>
+    <message>
+      <source>Give a number from 0 to {last}.</source>
+      <translation>Indique un número de 0 a {last}.</translation>
+    </message>
+    <message>
+      <source>Check that the layer exists and that QGIS can open it.</source>
+      <translation>Compruebe que la capa existe y que QGIS puede abrirla.</translation>
+    </message>
+    <message>
+      <source>Give xmin,xmax,ymin,ymax around some area, or leave it empty.</source>
+      <translation>Indique xmin,xmax,ymin,ymax alrededor de un área, o déjela vacía.</translation>
     </message>
     <message>
       <source>Point layer</source>
@@ -384,32 +248,36 @@ El resultado es una copia de su capa con los campos LOF, OUTLIER (1 o 0), OUT_RA
       <translation>Los puntos que se examinan, en cualquier SRC. La capa no se modifica.</translation>
     </message>
     <message>
-      <source>Low</source>
-      <translation>Baja</translation>
-    </message>
-    <message>
-      <source>Medium</source>
-      <translation>Media</translation>
-    </message>
-    <message>
-      <source>High</source>
-      <translation>Alta</translation>
-    </message>
-    <message>
-      <source>Count every feature</source>
-      <translation>Contar todos los objetos</translation>
-    </message>
-    <message>
-      <source>Count each location once</source>
-      <translation>Contar cada ubicación una vez</translation>
-    </message>
-    <message>
       <source>Features that share a location</source>
       <translation>Objetos que comparten ubicación</translation>
     </message>
     <message>
       <source>Count every feature when repeats are real density, like crashes at a junction. Count each location once when a duplicate record should not hide a remote site.</source>
       <translation>Cuente todos los objetos cuando las repeticiones son densidad real, como los accidentes en un cruce. Cuente cada ubicación una vez cuando un registro duplicado no deba ocultar un sitio remoto.</translation>
+    </message>
+    <message>
+      <source>Number of outliers</source>
+      <translation>Cantidad de valores atípicos</translation>
+    </message>
+    <message>
+      <source>Number of inliers</source>
+      <translation>Cantidad de valores típicos</translation>
+    </message>
+    <message>
+      <source>Number of features not judged</source>
+      <translation>Cantidad de objetos sin evaluar</translation>
+    </message>
+    <message>
+      <source>Number of neighbours used</source>
+      <translation>Cantidad de vecinos utilizada</translation>
+    </message>
+    <message>
+      <source>Threshold used</source>
+      <translation>Umbral utilizado</translation>
+    </message>
+    <message>
+      <source>Percent of judged features that are outliers</source>
+      <translation>Porcentaje de valores atípicos entre los objetos evaluados</translation>
     </message>
     <message>
       <source>Analyse separately by</source>
@@ -442,18 +310,6 @@ El resultado es una copia de su capa con los campos LOF, OUTLIER (1 o 0), OUT_RA
     <message>
       <source>Automatic measures on the map where the projection is true to 0.5 % over the data, and on the ellipsoid otherwise.</source>
       <translation>En modo automático se mide sobre el mapa si el error de escala de la proyección no supera el 0,5 % en la zona de los datos y, si no, sobre el elipsoide.</translation>
-    </message>
-    <message>
-      <source>Automatic</source>
-      <translation>Automáticas</translation>
-    </message>
-    <message>
-      <source>Planar</source>
-      <translation>Planas</translation>
-    </message>
-    <message>
-      <source>On the ellipsoid</source>
-      <translation>Sobre el elipsoide</translation>
     </message>
     <message>
       <source>Use heights (Z)</source>
@@ -524,108 +380,220 @@ El resultado es una copia de su capa con los campos LOF, OUTLIER (1 o 0), OUT_RA
       <translation>Una fila por grupo, con sus recuentos, su cantidad de vecinos y su umbral.</translation>
     </message>
     <message>
-      <source>“{layer}” has no CRS that places it on the Earth, so distances cannot be measured on the ellipsoid. Set its CRS with “Assign projection”, or choose planar distances.</source>
-      <translation>«{layer}» no tiene un SRC que la sitúe en la Tierra, así que no se pueden medir distancias sobre el elipsoide. Defina su SRC con «Asignar proyección» o elija distancias planas.</translation>
-    </message>
-    <message>
-      <source>“{layer}” has no CRS that places it on the Earth, so it cannot be compared with the other layer. Set its CRS with “Assign projection”.</source>
-      <translation>«{layer}» no tiene un SRC que la sitúe en la Tierra, así que no se puede comparar con la otra capa. Defina su SRC con «Asignar proyección».</translation>
-    </message>
-    <message>
-      <source>Planar distances in “{layer}” are degrees, which do not mix with heights. Choose automatic distances.</source>
-      <translation>Las distancias planas en «{layer}» son grados, que no se pueden combinar con alturas. Elija distancias automáticas.</translation>
+      <source>Spatial Outliers</source>
+      <translation>Valores atípicos espaciales</translation>
     </message>
     <message>
       <source>A geocentric CRS is not supported. Run “Reproject layer” to longitude and latitude first.</source>
       <translation>No se admite un SRC geocéntrico. Ejecute antes «Reproyectar capa» a longitud y latitud.</translation>
     </message>
     <message>
-      <source>no CRS</source>
-      <translation>sin SRC</translation>
-    </message>
-    <message>
       <source>custom CRS</source>
       <translation>SRC personalizado</translation>
     </message>
     <message>
-      <source>layer units</source>
-      <translation>unidades de la capa</translation>
+      <source>{crs} counts longitude westwards or latitude from the planet's centre, which is not supported. Run “Reproject layer” to a CRS on a sphere first.</source>
+      <translation>{crs} cuenta la longitud hacia el oeste o la latitud desde el centro del planeta, lo que no se admite. Ejecute antes «Reproyectar capa» a un SRC sobre una esfera.</translation>
     </message>
     <message>
-      <source>Spatial Outliers</source>
-      <translation>Valores atípicos espaciales</translation>
-    </message>
-    <message>
-      <source>The raster could not be written: {error}. Check the free disk space, or save it as a .tif.</source>
-      <translation>No se pudo escribir el ráster: {error}. Revise el espacio libre en disco o guárdelo como .tif.</translation>
-    </message>
-    <message>
-      <source>A raster cannot be saved as “{name}”. End the name with .tif.</source>
-      <translation>No se puede guardar un ráster como «{name}». Termine el nombre en .tif.</translation>
-    </message>
-    <message>
-      <source>The raster would have {columns} by {rows} cells, and the limit is {limit} cells. Set a larger cell size (it is in the units of the layer's CRS) or a smaller extent, or leave the cell size empty.</source>
-      <translation>El ráster tendría {columns} por {rows} celdas, y el límite es de {limit} celdas. Indique un tamaño de celda mayor (en las unidades del SRC de la capa) o una extensión menor, o deje vacío el tamaño de celda.</translation>
-    </message>
-    <message>
-      <source>“{layer}” changed while it was being read. Run again, or save a copy and use that.</source>
-      <translation>«{layer}» cambió mientras se leía. Vuelva a ejecutar, o guarde una copia y úsela.</translation>
+      <source>“{layer}” has no field “{field}” to group by. Choose one of: {fields}</source>
+      <translation>«{layer}» no tiene un campo «{field}» por el que agrupar. Elija uno de estos: {fields}</translation>
     </message>
     <message>
       <source>“{layer}” has no features. Check its filter and selection, or choose another layer.</source>
       <translation>«{layer}» no tiene objetos. Revise su filtro y su selección, o elija otra capa.</translation>
     </message>
     <message>
-      <source>“{layer}” has no usable points: {reasons}. Check its geometries and its CRS.</source>
-      <translation>«{layer}» no tiene puntos utilizables: {reasons}. Revise sus geometrías y su SRC.</translation>
+      <source>Feature id</source>
+      <translation>Id del objeto</translation>
     </message>
     <message>
-      <source>The CRS of “{layer}” is in degrees, but {count} of its points, such as ({x}, {y}), cannot be a longitude and a latitude. If they are metres or feet, set the right CRS with “Assign projection”; if the columns are swapped, use “Swap X and Y coordinates”.</source>
-      <translation>El SRC de «{layer}» está en grados, pero {count} de sus puntos, como ({x}, {y}), no pueden ser una longitud y una latitud. Si son metros o pies, defina el SRC correcto con «Asignar proyección»; si las columnas están invertidas, use «Intercambiar coordenadas X e Y».</translation>
+      <source>Feature</source>
+      <translation>Objeto</translation>
     </message>
     <message>
-      <source>No geometry</source>
-      <translation>Sin geometría</translation>
+      <source>“{layer}” changed while it was being read. Run again, or save a copy and use that.</source>
+      <translation>«{layer}» cambió mientras se leía. Vuelva a ejecutar, o guarde una copia y úsela.</translation>
     </message>
     <message>
-      <source>Not a point</source>
-      <translation>No es un punto</translation>
+      <source>“{layer}” is a table without geometry. Load it as points with Layer &gt; Add Layer &gt; Add Delimited Text Layer, or run “Create points layer from table”. In a script, give a source such as {example} and check its X and Y fields, delimiter and decimal separator.</source>
+      <translation>«{layer}» es una tabla sin geometría. Cárguela como puntos con Capa &gt; Añadir capa &gt; Añadir capa de texto delimitado, o ejecute «Crear capa de puntos a partir de tabla». En un script, indique un origen como {example} y revise sus campos X e Y, su delimitador y su separador decimal.</translation>
     </message>
     <message>
-      <source>Several parts; run Multipart to singleparts first</source>
-      <translation>Varias partes; ejecute antes Multiparte a monoparte</translation>
+      <source>“{layer}” holds lines or polygons, not points. Run “Centroids” or “Extract vertices” first. If it mixes them with points, add |geometrytype=Point to its path.</source>
+      <translation>«{layer}» contiene líneas o polígonos, no puntos. Ejecute antes «Centroides» o «Extraer vértices». Si los mezcla con puntos, añada |geometrytype=Point a su ruta.</translation>
     </message>
     <message>
-      <source>Empty geometry or invalid coordinates</source>
-      <translation>Geometría vacía o coordenadas no válidas</translation>
+      <source>“{layer}” has no Z values. Turn off “Use heights (Z)”, or add them with “Set Z value”.</source>
+      <translation>«{layer}» no tiene valores Z. Desactive «Usar alturas (Z)» o añádalos con «Establecer el valor Z».</translation>
     </message>
     <message>
-      <source>No Z value</source>
-      <translation>Sin valor Z</translation>
+      <source>Give a value above 0, or leave it empty.</source>
+      <translation>Indique un valor mayor que 0 o déjelo vacío.</translation>
     </message>
     <message>
-      <source>Latitude or longitude out of range</source>
-      <translation>Latitud o longitud fuera de rango</translation>
+      <source>A raster cannot be made together with {parameter}. Clear that setting, or skip the raster.</source>
+      <translation>No se puede generar un ráster junto con {parameter}. Quite ese ajuste u omita el ráster.</translation>
     </message>
     <message>
-      <source>Coordinates cannot be transformed</source>
-      <translation>No se pueden transformar las coordenadas</translation>
+      <source>Heights (Z) are included in the distances.</source>
+      <translation>Las distancias incluyen las alturas (Z).</translation>
     </message>
     <message>
-      <source>Group too small to judge</source>
-      <translation>Grupo demasiado pequeño para evaluarlo</translation>
+      <source>The layer has Z values, which were not used. Turn on “Use heights (Z)” to include them.</source>
+      <translation>La capa tiene valores Z, que no se usaron. Active «Usar alturas (Z)» para incluirlos.</translation>
     </message>
     <message>
-      <source>Group has no reference points</source>
-      <translation>El grupo no tiene puntos de referencia</translation>
+      <source>Reading points</source>
+      <translation>Leyendo los puntos</translation>
     </message>
     <message>
-      <source>Inliers</source>
-      <translation>Valores típicos</translation>
+      <source>Finding outliers</source>
+      <translation>Buscando valores atípicos</translation>
+    </message>
+    <message>
+      <source>The cell size, extent and mask apply only to the raster, and none was asked for.</source>
+      <translation>El tamaño de celda, la extensión y la máscara solo se aplican al ráster, y no se pidió ninguno.</translation>
+    </message>
+    <message>
+      <source>Computing the raster</source>
+      <translation>Calculando el ráster</translation>
+    </message>
+    <message>
+      <source>Making the report</source>
+      <translation>Generando el informe</translation>
+    </message>
+    <message>
+      <source>Writing the layer</source>
+      <translation>Escribiendo la capa</translation>
+    </message>
+    <message>
+      <source>Choose another name.</source>
+      <translation>Elija otro nombre.</translation>
+    </message>
+    <message>
+      <source>Choose another file, or add a layer with a new name to this one: in the dialog with “Save to GeoPackage…”, in a script with {example}</source>
+      <translation>Elija otro archivo o añada a este una capa con un nombre nuevo: en el diálogo, con «Guardar en GeoPackage…»; en un script, con {example}</translation>
+    </message>
+    <message>
+      <source>Appending to a layer could not be undone after a failure. Write a new layer.</source>
+      <translation>Lo añadido a una capa no podría deshacerse tras un fallo. Escriba una capa nueva.</translation>
+    </message>
+    <message>
+      <source>Save to a file, or to a table in a GeoPackage, SpatiaLite or PostGIS.</source>
+      <translation>Guarde en un archivo, o en una tabla de GeoPackage, SpatiaLite o PostGIS.</translation>
+    </message>
+    <message>
+      <source>End the file name with one of: {formats}</source>
+      <translation>Termine el nombre del archivo con una de estas extensiones: {formats}</translation>
+    </message>
+    <message>
+      <source>Another layer has the same file name, and would share its .qml style file.</source>
+      <translation>Otra capa tiene el mismo nombre de archivo y compartiría su archivo de estilo .qml.</translation>
+    </message>
+    <message>
+      <source>It would overwrite an input.</source>
+      <translation>Sobrescribiría una entrada.</translation>
+    </message>
+    <message>
+      <source>Another output goes to the same place.</source>
+      <translation>Otra salida va al mismo lugar.</translation>
+    </message>
+    <message>
+      <source>Its folder does not exist. Create it, or choose another.</source>
+      <translation>Su carpeta no existe. Créela o elija otra.</translation>
+    </message>
+    <message>
+      <source>You may not write there. Choose another folder or name.</source>
+      <translation>No tiene permiso para escribir ahí. Elija otra carpeta u otro nombre.</translation>
+    </message>
+    <message>
+      <source>That is a folder. Give a file name.</source>
+      <translation>Es una carpeta. Indique un nombre de archivo.</translation>
+    </message>
+    <message>
+      <source>Replacing that file would delete its other layers: {layers}.</source>
+      <translation>Reemplazar ese archivo borraría sus otras capas: {layers}.</translation>
+    </message>
+    <message>
+      <source>Its file {name} would belong to other data too.</source>
+      <translation>Su archivo {name} pertenecería también a otros datos.</translation>
+    </message>
+    <message>
+      <source>{name} is open. Remove it from QGIS and close it in other programs, or choose another name.</source>
+      <translation>{name} está abierto. Quítelo de QGIS y ciérrelo en otros programas, o elija otro nombre.</translation>
+    </message>
+    <message>
+      <source>That file cannot be checked for other layers ({error}). Delete it, or choose another name.</source>
+      <translation>No se puede comprobar si ese archivo tiene otras capas ({error}). Bórrelo o elija otro nombre.</translation>
+    </message>
+    <message>
+      <source>This format keeps the attributes, but not the geometry.</source>
+      <translation>Este formato conserva los atributos, pero no la geometría.</translation>
+    </message>
+    <message>
+      <source>Texts that got an apostrophe in front, so that a spreadsheet does not compute them: {count}.</source>
+      <translation>Textos a los que se antepuso un apóstrofo para que una hoja de cálculo no los calcule: {count}.</translation>
+    </message>
+    <message>
+      <source>Only {found} of {written} features were stored.</source>
+      <translation>Solo se guardaron {found} de {written} objetos.</translation>
+    </message>
+    <message>
+      <source>{parameter} could not be written. {detail} If the format cannot hold these features, save as a GeoPackage. Otherwise check the free disk space, and that no other program has the file open.</source>
+      <translation>No se pudo escribir {parameter}. {detail} Si el formato no admite estos objetos, guarde como GeoPackage. Si no, revise el espacio libre en disco y que ningún otro programa tenga abierto el archivo.</translation>
+    </message>
+    <message>
+      <source>That table shares its rows with another.</source>
+      <translation>Esa tabla comparte sus filas con otra.</translation>
+    </message>
+    <message>
+      <source>The database would not let it be written: {error}</source>
+      <translation>La base de datos no permitiría escribirla: {error}</translation>
+    </message>
+    <message>
+      <source>Every raster cell is NoData. Check the mask, the extent, and that the cell size is in the units of the CRS.</source>
+      <translation>Ninguna celda del ráster tiene datos. Revise la máscara, la extensión y que el tamaño de celda esté en las unidades del SRC.</translation>
+    </message>
+    <message>
+      <source>“{layer}” is being edited. Stop editing it, or choose another name.</source>
+      <translation>«{layer}» está en edición. Termine de editarla, o elija otro nombre.</translation>
+    </message>
+    <message>
+      <source>That name belongs to a view, a raster or a system table.</source>
+      <translation>Ese nombre es de una vista, un ráster o una tabla del sistema.</translation>
+    </message>
+    <message>
+      <source>The style of “{layer}” was not saved. {reason}</source>
+      <translation>No se guardó el estilo de «{layer}». {reason}</translation>
+    </message>
+    <message>
+      <source>Outlier</source>
+      <translation>Valor atípico</translation>
+    </message>
+    <message>
+      <source>Inlier</source>
+      <translation>Valor típico</translation>
     </message>
     <message>
       <source>Not judged</source>
       <translation>Sin evaluar</translation>
+    </message>
+    <message>
+      <source>Inlier: up to {threshold}</source>
+      <translation>Valor típico: hasta {threshold}</translation>
+    </message>
+    <message>
+      <source>Outlier: above {threshold}</source>
+      <translation>Valor atípico: más de {threshold}</translation>
+    </message>
+    <message>
+      <source>An unfinished output could not be cleared away: {error}</source>
+      <translation>No se pudo retirar una salida inacabada: {error}</translation>
+    </message>
+    <message>
+      <source>Inliers</source>
+      <translation>Valores típicos</translation>
     </message>
     <message>
       <source>Features</source>
@@ -680,172 +648,108 @@ El resultado es una copia de su capa con los campos LOF, OUTLIER (1 o 0), OUT_RA
       <translation>{label}, escala logarítmica</translation>
     </message>
     <message>
-      <source>Longitude</source>
-      <translation>Longitud</translation>
-    </message>
-    <message>
-      <source>Latitude</source>
-      <translation>Latitud</translation>
-    </message>
-    <message>
-      <source>Threshold</source>
-      <translation>Umbral</translation>
-    </message>
-    <message>
-      <source>Feature id</source>
-      <translation>Id del objeto</translation>
-    </message>
-    <message>
-      <source>Feature</source>
-      <translation>Objeto</translation>
-    </message>
-    <message>
-      <source>Longitude (°)</source>
-      <translation>Longitud (°)</translation>
-    </message>
-    <message>
-      <source>Latitude (°)</source>
-      <translation>Latitud (°)</translation>
-    </message>
-    <message>
-      <source>Local outliers in “{layer}”</source>
-      <translation>Valores atípicos locales en «{layer}»</translation>
-    </message>
-    <message>
-      <source>Global outliers in “{layer}”</source>
-      <translation>Valores atípicos globales en «{layer}»</translation>
-    </message>
-    <message>
-      <source>Local outlier factor</source>
-      <translation>Factor de valor atípico local</translation>
-    </message>
-    <message>
-      <source>Neighbour distance ({unit})</source>
-      <translation>Distancia a vecinos ({unit})</translation>
-    </message>
-    <message>
-      <source>Map of the points, with the outliers in orange and the inliers in grey.</source>
-      <translation>Mapa de los puntos, con los valores atípicos en naranja y los típicos en gris.</translation>
-    </message>
-    <message>
-      <source>Numbers refer to the table of top outliers.</source>
-      <translation>Los números remiten a la tabla de principales valores atípicos.</translation>
-    </message>
-    <message>
-      <source>Counts</source>
-      <translation>Recuentos</translation>
-    </message>
-    <message>
-      <source>The chart links to the table of top outliers.</source>
-      <translation>El gráfico enlaza con la tabla de principales valores atípicos.</translation>
-    </message>
-    <message>
-      <source>Top outliers</source>
-      <translation>Principales valores atípicos</translation>
-    </message>
-    <message>
-      <source>There are no outliers to list.</source>
-      <translation>No hay valores atípicos que mostrar.</translation>
-    </message>
-    <message>
-      <source>Showing {shown} of {total}, those farthest above their group's threshold first. Coordinates: {crs}.</source>
-      <translation>Se muestran {shown} de {total}; primero, los que más superan el umbral de su grupo. Coordenadas: {crs}.</translation>
-    </message>
-    <message>
-      <source>Showing {shown} of {total}, the most isolated first. Coordinates: {crs}.</source>
-      <translation>Se muestran {shown} de {total}; primero, los más aislados. Coordenadas: {crs}.</translation>
-    </message>
-    <message>
-      <source>Showing {shown} of {total} groups, those with the most outliers first. The summary table output lists all.</source>
-      <translation>Se muestran {shown} de {total} grupos; primero, los que tienen más valores atípicos. La tabla de resumen los incluye todos.</translation>
-    </message>
-    <message>
-      <source>Each dot is a group: its size against its share of outliers.</source>
-      <translation>Cada punto es un grupo: su tamaño frente a su proporción de valores atípicos.</translation>
-    </message>
-    <message>
-      <source>Groups</source>
-      <translation>Grupos</translation>
-    </message>
-    <message>
-      <source>Distance divided by its group's threshold</source>
-      <translation>Distancia dividida por el umbral de su grupo</translation>
-    </message>
-    <message>
-      <source>The scores run from {low} to {high}, with a mean of {mean}. The threshold is {threshold}.</source>
-      <translation>Las puntuaciones van de {low} a {high}, con una media de {mean}. El umbral es {threshold}.</translation>
-    </message>
-    <message>
       <source>Each group has its own threshold; this is their median.</source>
       <translation>Cada grupo tiene su propio umbral; esta es su mediana.</translation>
     </message>
     <message>
-      <source>Scores</source>
-      <translation>Puntuaciones</translation>
+      <source>None of the points in “{layer}” could be judged.</source>
+      <translation>No se pudo evaluar ningún punto de «{layer}».</translation>
     </message>
     <message>
-      <source>Histogram of the scores.</source>
-      <translation>Histograma de las puntuaciones.</translation>
+      <source>No outliers were found among the {judged} points judged in “{layer}”.</source>
+      <translation>No se encontraron valores atípicos entre los {judged} puntos evaluados de «{layer}».</translation>
     </message>
     <message>
-      <source>Box plot of the distances, with the threshold of each sensitivity.</source>
-      <translation>Diagrama de caja de las distancias, con el umbral de cada sensibilidad.</translation>
+      <source>Outliers: {outliers}. Inliers: {inliers}. Not judged: {skipped}.</source>
+      <translation>Valores atípicos: {outliers}. Valores típicos: {inliers}. Sin evaluar: {skipped}.</translation>
     </message>
     <message>
-      <source>The box holds the middle half of the distances that set the threshold. Dots lie beyond the lowest line.</source>
-      <translation>La caja contiene la mitad central de las distancias que definen el umbral. Los puntos superan la línea más baja.</translation>
+      <source>Neighbours and threshold come from the reference layer “{layer}”.</source>
+      <translation>Los vecinos y el umbral proceden de la capa de referencia «{layer}».</translation>
     </message>
     <message>
-      <source>The chart shows the reference points; the table counts the input points.</source>
-      <translation>El gráfico muestra los puntos de referencia; la tabla cuenta los puntos de entrada.</translation>
+      <source>Distances: {how}.</source>
+      <translation>Distancias: {how}.</translation>
     </message>
     <message>
-      <source>What each sensitivity would flag</source>
-      <translation>Qué marcaría cada sensibilidad</translation>
+      <source>Features that share a location: {count}. Rule: {rule}.</source>
+      <translation>Objetos que comparten ubicación: {count}. Regla: {rule}.</translation>
     </message>
     <message>
-      <source>The T statistic for each number of neighbours and percent that was tried.</source>
-      <translation>El estadístico T para cada cantidad de vecinos y cada porcentaje probados.</translation>
+      <source>Groups by “{field}”: {groups}. With outliers: {flagged}. Not judged: {skipped}.</source>
+      <translation>Grupos por «{field}»: {groups}. Con valores atípicos: {flagged}. Sin evaluar: {skipped}.</translation>
     </message>
     <message>
-      <source>T is high where the flagged points score clearly above the next ones down.</source>
-      <translation>T es alto donde los puntos marcados puntúan claramente por encima de los siguientes.</translation>
+      <source>“{group}”: {outliers} of {judged} flagged; k = {k}; threshold {threshold}.</source>
+      <translation>«{group}»: {outliers} de {judged} marcados; k = {k}; umbral {threshold}.</translation>
     </message>
     <message>
-      <source>The choice need not be the darkest cell: it must also stand out from chance, and hold with half as many neighbours.</source>
-      <translation>La elección no tiene por qué ser la celda más oscura: también debe distinguirse del azar y mantenerse con la mitad de vecinos.</translation>
+      <source>These are the groups with the most outliers. The summary table lists all of them.</source>
+      <translation>Estos son los grupos con más valores atípicos. La tabla de resumen los incluye todos.</translation>
     </message>
     <message>
-      <source>How the settings were chosen</source>
-      <translation>Cómo se eligió la configuración</translation>
+      <source>The layer has no CRS, so distances are planar and in layer units. If it is in degrees, set its CRS and run again.</source>
+      <translation>La capa no tiene SRC, así que las distancias son planas y en unidades de la capa. Si está en grados, asígnele su SRC y vuelva a ejecutar.</translation>
     </message>
     <message>
-      <source>The local outlier factor (LOF) compares the space around a point with the space around its neighbours. About 1 is ordinary; at 3, its neighbours lie about three times as close together as it lies to them. Factors from different layers, groups or numbers of neighbours are not comparable.</source>
-      <translation>El factor de valor atípico local (LOF) compara el espacio que rodea a un punto con el que rodea a sus vecinos. Cerca de 1 es normal; con 3, sus vecinos están unas tres veces más cerca entre sí que él de ellos. Los factores de distintas capas, grupos o cantidades de vecinos no son comparables.</translation>
+      <source>Planar distances in degrees are not ground distances. Choose automatic distances to get metres.</source>
+      <translation>Las distancias planas en grados no son distancias sobre el terreno. Elija distancias automáticas para obtener metros.</translation>
     </message>
     <message>
-      <source>The score is the distance from a point to its k-th nearest neighbour, where k is the number of neighbours. One threshold serves dense and sparse areas alike, so sparse areas hold most outliers. A huddle of more than k remote points is not flagged.</source>
-      <translation>La puntuación es la distancia de un punto a su k-ésimo vecino más próximo, donde k es la cantidad de vecinos. Un mismo umbral sirve para zonas densas y dispersas, así que la mayoría de los valores atípicos están en las dispersas. Un grupito de más de k puntos remotos no se marca.</translation>
+      <source>All coordinates are small enough to be degrees, but the CRS is not in degrees. If they are, use “Assign projection” and run again.</source>
+      <translation>Todas las coordenadas son tan pequeñas que podrían ser grados, pero el SRC no está en grados. Si lo son, use «Asignar proyección» y vuelva a ejecutar.</translation>
     </message>
     <message>
-      <source>An outlier is unusual, not necessarily wrong. Look at each one before you correct or remove it.</source>
-      <translation>Un valor atípico es inusual, no necesariamente erróneo. Examine cada uno antes de corregirlo o eliminarlo.</translation>
+      <source>Up to {count} features stand on one spot. A stack of more than k features is never an outlier, however remote. To judge such spots too, choose “Count each location once”.</source>
+      <translation>Hasta {count} objetos están en un mismo lugar. Una pila de más de k objetos nunca es un valor atípico, por remota que sea. Para evaluar también esos lugares, elija «Contar cada ubicación una vez».</translation>
     </message>
     <message>
-      <source>Reading the scores</source>
-      <translation>Cómo leer las puntuaciones</translation>
+      <source>Not judged in “{layer}”: {reasons}.</source>
+      <translation>Sin evaluar en «{layer}»: {reasons}.</translation>
     </message>
     <message>
-      <source>Settings</source>
-      <translation>Configuración</translation>
+      <source>Left out of the reference layer “{layer}”: {reasons}.</source>
+      <translation>Excluidos de la capa de referencia «{layer}»: {reasons}.</translation>
     </message>
     <message>
-      <source>To repeat the run, put each layer's path in place of its name, with the same filter and selection:</source>
-      <translation>Para repetir la ejecución, sustituya el nombre de cada capa por su ruta, con el mismo filtro y la misma selección:</translation>
+      <source>With fewer than four locations, no sensitivity can flag one of them. Set a fixed threshold instead.</source>
+      <translation>Con menos de cuatro ubicaciones, ninguna sensibilidad puede marcar una de ellas. Indique un umbral fijo.</translation>
     </message>
     <message>
-      <source>Made on {date} with Spatial Outliers {version} in QGIS {qgis}.</source>
-      <translation>Generado el {date} con Spatial Outliers {version} en QGIS {qgis}.</translation>
+      <source>fixed</source>
+      <translation>fijo</translation>
+    </message>
+    <message>
+      <source>the highest {percent} %</source>
+      <translation>el {percent} % más alto</translation>
+    </message>
+    <message>
+      <source>the highest that a search sets for new points</source>
+      <translation>el más alto que una búsqueda fija para puntos nuevos</translation>
+    </message>
+    <message>
+      <source>above every fitted point</source>
+      <translation>por encima de todos los puntos ajustados</translation>
+    </message>
+    <message>
+      <source>To repeat this result without searching, use {settings}</source>
+      <translation>Para repetir este resultado sin búsqueda, use {settings}</translation>
+    </message>
+    <message>
+      <source>Number of neighbours (k): {k}. Threshold: {threshold} ({origin}).</source>
+      <translation>Cantidad de vecinos (k): {k}. Umbral: {threshold} ({origin}).</translation>
+    </message>
+    <message>
+      <source>Distinct locations flagged: {flagged} of {total} ({percent} %).</source>
+      <translation>Ubicaciones distintas marcadas: {flagged} de {total} ({percent} %).</translation>
+    </message>
+    <message>
+      <source>(no value)</source>
+      <translation>(sin valor)</translation>
+    </message>
+    <message>
+      <source>layer units</source>
+      <translation>unidades de la capa</translation>
     </message>
     <message>
       <source>degrees</source>
@@ -868,140 +772,280 @@ El resultado es una copia de su capa con los campos LOF, OUTLIER (1 o 0), OUT_RA
       <translation>planas en {crs}, en metros</translation>
     </message>
     <message>
-      <source>{points} points with {neighbors} neighbours each is too much: points times neighbours may be at most {limit}. Set fewer neighbours, or split the layer.</source>
-      <translation>{points} puntos con {neighbors} vecinos cada uno es demasiado: puntos por vecinos no puede superar {limit}. Indique menos vecinos o divida la capa.</translation>
+      <source>{search}: tried k = {ks}.</source>
+      <translation>{search}: se probó k = {ks}.</translation>
     </message>
     <message>
-      <source>There is not enough memory. Set fewer neighbours, or split the layer.</source>
-      <translation>No hay memoria suficiente. Indique menos vecinos o divida la capa.</translation>
+      <source>{search}: tried k = {ks}, with up to {most} outliers ({percent} %).</source>
+      <translation>{search}: se probó k = {ks}, con hasta {most} valores atípicos ({percent} %).</translation>
     </message>
     <message>
-      <source>A file could not be written: {error}. Check the free disk space and that no other program has it open.</source>
-      <translation>No se pudo escribir un archivo: {error}. Revise el espacio libre en disco y que ningún otro programa lo tenga abierto.</translation>
+      <source>Published search</source>
+      <translation>Búsqueda publicada</translation>
     </message>
     <message>
-      <source>The limit is {limit}; more than 100 is rarely useful.</source>
-      <translation>El límite es {limit}; más de 100 rara vez es útil.</translation>
+      <source>Recommended search</source>
+      <translation>Búsqueda recomendada</translation>
     </message>
     <message>
-      <source>Reading points</source>
-      <translation>Leyendo los puntos</translation>
+      <source>Global outliers in “{layer}”</source>
+      <translation>Valores atípicos globales en «{layer}»</translation>
     </message>
     <message>
-      <source>Finding outliers</source>
-      <translation>Buscando valores atípicos</translation>
+      <source>1 of {judged} points in “{layer}” ({percent} %) is a global outlier: far from its neighbours.</source>
+      <translation>1 de {judged} puntos de «{layer}» ({percent} %) es un valor atípico global: está lejos de sus vecinos.</translation>
     </message>
     <message>
-      <source>Computing the raster</source>
-      <translation>Calculando el ráster</translation>
+      <source>{outliers} of {judged} points in “{layer}” ({percent} %) are global outliers: far from their neighbours.</source>
+      <translation>{outliers} de {judged} puntos de «{layer}» ({percent} %) son valores atípicos globales: están lejos de sus vecinos.</translation>
     </message>
     <message>
-      <source>Every raster cell is NoData. Check the mask, the extent, and that the cell size is in the units of the CRS.</source>
-      <translation>Ninguna celda del ráster tiene datos. Revise la máscara, la extensión y que el tamaño de celda esté en las unidades del SRC.</translation>
+      <source>Neighbour distance ({unit})</source>
+      <translation>Distancia a vecinos ({unit})</translation>
     </message>
     <message>
-      <source>Making the report</source>
-      <translation>Generando el informe</translation>
+      <source>The score is the distance from a point to its k-th nearest neighbour, where k is the number of neighbours. One threshold serves dense and sparse areas alike, so sparse areas hold most outliers. A huddle of more than k remote points is not flagged.</source>
+      <translation>La puntuación es la distancia de un punto a su k-ésimo vecino más próximo, donde k es la cantidad de vecinos. Un mismo umbral sirve para zonas densas y dispersas, así que la mayoría de los valores atípicos están en las dispersas. Un grupito de más de k puntos remotos no se marca.</translation>
     </message>
     <message>
-      <source>Writing the layer</source>
-      <translation>Escribiendo la capa</translation>
+      <source>sensitivity: {level}</source>
+      <translation>sensibilidad: {level}</translation>
     </message>
     <message>
-      <source>A raster cannot be made together with {parameter}. Clear that setting, or skip the raster.</source>
-      <translation>No se puede generar un ráster junto con {parameter}. Quite ese ajuste u omita el ráster.</translation>
+      <source>Distance divided by its group's threshold</source>
+      <translation>Distancia dividida por el umbral de su grupo</translation>
     </message>
     <message>
-      <source>The cell size, extent and mask apply only to the raster, and none was asked for.</source>
-      <translation>El tamaño de celda, la extensión y la máscara solo se aplican al ráster, y no se pidió ninguno.</translation>
+      <source>Box plot of the distances, with the threshold of each sensitivity.</source>
+      <translation>Diagrama de caja de las distancias, con el umbral de cada sensibilidad.</translation>
     </message>
     <message>
-      <source>{percent} and {threshold} both set the threshold. Clear one of them.</source>
-      <translation>Tanto {percent} como {threshold} definen el umbral. Vacíe uno de los dos.</translation>
+      <source>The box holds the middle half of the distances that set the threshold. Dots lie beyond the lowest line.</source>
+      <translation>La caja contiene la mitad central de las distancias que definen el umbral. Los puntos superan la línea más baja.</translation>
     </message>
     <message>
-      <source>Give a value above 0 and at most 50, or leave it empty.</source>
-      <translation>Indique un valor mayor que 0 y como máximo 50, o déjelo vacío.</translation>
+      <source>The chart shows the reference points; the table counts the input points.</source>
+      <translation>El gráfico muestra los puntos de referencia; la tabla cuenta los puntos de entrada.</translation>
     </message>
     <message>
-      <source>“{layer}” is a table without geometry. Load it as points with Layer &gt; Add Layer &gt; Add Delimited Text Layer, or run “Create points layer from table”. In a script, give a source such as {example} and check its X and Y fields, delimiter and decimal separator.</source>
-      <translation>«{layer}» es una tabla sin geometría. Cárguela como puntos con Capa &gt; Añadir capa &gt; Añadir capa de texto delimitado, o ejecute «Crear capa de puntos a partir de tabla». En un script, indique un origen como {example} y revise sus campos X e Y, su delimitador y su separador decimal.</translation>
+      <source>What each sensitivity would flag</source>
+      <translation>Qué marcaría cada sensibilidad</translation>
     </message>
     <message>
-      <source>“{layer}” holds lines or polygons, not points. Run “Centroids” or “Extract vertices” first. If it mixes them with points, add |geometrytype=Point to its path.</source>
-      <translation>«{layer}» contiene líneas o polígonos, no puntos. Ejecute antes «Centroides» o «Extraer vértices». Si los mezcla con puntos, añada |geometrytype=Point a su ruta.</translation>
+      <source>Threshold</source>
+      <translation>Umbral</translation>
     </message>
     <message>
-      <source>“{layer}” has no Z values. Turn off “Use heights (Z)”, or add them with “Set Z value”.</source>
-      <translation>«{layer}» no tiene valores Z. Desactive «Usar alturas (Z)» o añádalos con «Establecer el valor Z».</translation>
+      <source>1,234.5</source>
+      <translation>1.234,5</translation>
     </message>
     <message>
-      <source>“{layer}” has no field “{field}” to group by. Choose one of: {fields}</source>
-      <translation>«{layer}» no tiene un campo «{field}» por el que agrupar. Elija uno de estos: {fields}</translation>
+      <source>Local outliers in “{layer}”</source>
+      <translation>Valores atípicos locales en «{layer}»</translation>
     </message>
     <message>
-      <source>Give a value above 0, or leave it empty.</source>
-      <translation>Indique un valor mayor que 0 o déjelo vacío.</translation>
+      <source>1 of {judged} points in “{layer}” ({percent} %) is a local outlier: isolated for its surroundings.</source>
+      <translation>1 de {judged} puntos de «{layer}» ({percent} %) es un valor atípico local: está aislado respecto a su entorno.</translation>
     </message>
     <message>
-      <source>Give xmin,xmax,ymin,ymax around some area, or leave it empty.</source>
-      <translation>Indique xmin,xmax,ymin,ymax alrededor de un área, o déjela vacía.</translation>
+      <source>{outliers} of {judged} points in “{layer}” ({percent} %) are local outliers: isolated for their surroundings.</source>
+      <translation>{outliers} de {judged} puntos de «{layer}» ({percent} %) son valores atípicos locales: están aislados respecto a su entorno.</translation>
     </message>
     <message>
-      <source>Only {found} of {written} features were stored.</source>
-      <translation>Solo se guardaron {found} de {written} objetos.</translation>
+      <source>Local outlier factor</source>
+      <translation>Factor de valor atípico local</translation>
     </message>
     <message>
-      <source>This format keeps the attributes, but not the geometry.</source>
-      <translation>Este formato conserva los atributos, pero no la geometría.</translation>
+      <source>The local outlier factor (LOF) compares the space around a point with the space around its neighbours. About 1 is ordinary; at 3, its neighbours lie about three times as close together as it lies to them. Factors from different layers, groups or numbers of neighbours are not comparable.</source>
+      <translation>El factor de valor atípico local (LOF) compara el espacio que rodea a un punto con el que rodea a sus vecinos. Cerca de 1 es normal; con 3, sus vecinos están unas tres veces más cerca entre sí que él de ellos. Los factores de distintas capas, grupos o cantidades de vecinos no son comparables.</translation>
     </message>
     <message>
-      <source>{parameter} could not be written. {detail} If the format cannot hold these features, save as a GeoPackage. Otherwise check the free disk space, and that no other program has the file open.</source>
-      <translation>No se pudo escribir {parameter}. {detail} Si el formato no admite estos objetos, guarde como GeoPackage. Si no, revise el espacio libre en disco y que ningún otro programa tenga abierto el archivo.</translation>
+      <source>The T statistic for each number of neighbours and percent that was tried.</source>
+      <translation>El estadístico T para cada cantidad de vecinos y cada porcentaje probados.</translation>
     </message>
     <message>
-      <source>The style of “{layer}” was not saved. {reason}</source>
-      <translation>No se guardó el estilo de «{layer}». {reason}</translation>
+      <source>T is high where the flagged points score clearly above the next ones down.</source>
+      <translation>T es alto donde los puntos marcados puntúan claramente por encima de los siguientes.</translation>
     </message>
     <message>
-      <source>Another layer of this run has the same file name, and would share its .qml style file.</source>
-      <translation>Otra capa de esta ejecución tiene el mismo nombre de archivo y compartiría su archivo de estilo .qml.</translation>
+      <source>The choice need not be the darkest cell: it must also stand out from chance, and hold with half as many neighbours.</source>
+      <translation>La elección no tiene por qué ser la celda más oscura: también debe distinguirse del azar y mantenerse con la mitad de vecinos.</translation>
     </message>
     <message>
-      <source>Outlier</source>
-      <translation>Valor atípico</translation>
+      <source>How the settings were chosen</source>
+      <translation>Cómo se eligió la configuración</translation>
     </message>
     <message>
-      <source>Inlier</source>
-      <translation>Valor típico</translation>
+      <source>Longitude (°)</source>
+      <translation>Longitud (°)</translation>
     </message>
     <message>
-      <source>Inlier: up to {threshold}</source>
-      <translation>Valor típico: hasta {threshold}</translation>
+      <source>Latitude (°)</source>
+      <translation>Latitud (°)</translation>
     </message>
     <message>
-      <source>Outlier: above {threshold}</source>
-      <translation>Valor atípico: más de {threshold}</translation>
+      <source>Made on {date} with Spatial Outliers {version} in {program}.</source>
+      <translation>Creado el {date} con Spatial Outliers {version} en {program}.</translation>
     </message>
     <message>
-      <source>Give a number with a decimal point, such as 1.5.</source>
-      <translation>Indique un número con punto decimal, como 1.5.</translation>
+      <source>en</source>
+      <translation>es</translation>
     </message>
     <message>
-      <source>Give a whole number.</source>
-      <translation>Indique un número entero.</translation>
+      <source>Map of the points, with the outliers in orange and the inliers in grey.</source>
+      <translation>Mapa de los puntos, con los valores atípicos en naranja y los típicos en gris.</translation>
     </message>
     <message>
-      <source>Give true or false.</source>
-      <translation>Indique true o false.</translation>
+      <source>Numbers refer to the table of top outliers.</source>
+      <translation>Los números remiten a la tabla de principales valores atípicos.</translation>
     </message>
     <message>
-      <source>Check that the layer exists and that QGIS can open it.</source>
-      <translation>Compruebe que la capa existe y que QGIS puede abrirla.</translation>
+      <source>Counts</source>
+      <translation>Recuentos</translation>
     </message>
     <message>
-      <source>{parameter} cannot be “{value}”.</source>
-      <translation>{parameter} no puede ser «{value}».</translation>
+      <source>The chart links to the table of top outliers.</source>
+      <translation>El gráfico enlaza con la tabla de principales valores atípicos.</translation>
+    </message>
+    <message>
+      <source>Top outliers</source>
+      <translation>Principales valores atípicos</translation>
+    </message>
+    <message>
+      <source>Groups</source>
+      <translation>Grupos</translation>
+    </message>
+    <message>
+      <source>Scores</source>
+      <translation>Puntuaciones</translation>
+    </message>
+    <message>
+      <source>An outlier is unusual, not necessarily wrong. Look at each one before you correct or remove it.</source>
+      <translation>Un valor atípico es inusual, no necesariamente erróneo. Examine cada uno antes de corregirlo o eliminarlo.</translation>
+    </message>
+    <message>
+      <source>Reading the scores</source>
+      <translation>Cómo leer las puntuaciones</translation>
+    </message>
+    <message>
+      <source>Settings</source>
+      <translation>Configuración</translation>
+    </message>
+    <message>
+      <source>To repeat the run, put each layer's path in place of its name, with the same filter and selection:</source>
+      <translation>Para repetir la ejecución, sustituya el nombre de cada capa por su ruta, con el mismo filtro y la misma selección:</translation>
+    </message>
+    <message>
+      <source>There are no outliers to list.</source>
+      <translation>No hay valores atípicos que mostrar.</translation>
+    </message>
+    <message>
+      <source>Showing {shown} of {total}, ordered by “{score}”. Coordinates: {crs}.</source>
+      <translation>Se muestran {shown} de {total}, ordenados por «{score}». Coordenadas: {crs}.</translation>
+    </message>
+    <message>
+      <source>no CRS</source>
+      <translation>sin SRC</translation>
+    </message>
+    <message>
+      <source>Longitude</source>
+      <translation>Longitud</translation>
+    </message>
+    <message>
+      <source>Latitude</source>
+      <translation>Latitud</translation>
+    </message>
+    <message>
+      <source>Each dot is a group: its size against its share of outliers.</source>
+      <translation>Cada punto es un grupo: su tamaño frente a su proporción de valores atípicos.</translation>
+    </message>
+    <message>
+      <source>Showing {shown} of {total} groups, those with the most outliers first. The summary table output lists all.</source>
+      <translation>Se muestran {shown} de {total} grupos; primero, los que tienen más valores atípicos. La tabla de resumen los incluye todos.</translation>
+    </message>
+    <message>
+      <source>The scores run from {low} to {high}, with a mean of {mean}. The threshold is {threshold}.</source>
+      <translation>Las puntuaciones van de {low} a {high}, con una media de {mean}. El umbral es {threshold}.</translation>
+    </message>
+    <message>
+      <source>Histogram of the scores.</source>
+      <translation>Histograma de las puntuaciones.</translation>
+    </message>
+    <message>
+      <source>No geometry</source>
+      <translation>Sin geometría</translation>
+    </message>
+    <message>
+      <source>Not a point</source>
+      <translation>No es un punto</translation>
+    </message>
+    <message>
+      <source>Several parts; run Multipart to singleparts first</source>
+      <translation>Varias partes; ejecute antes Multiparte a monoparte</translation>
+    </message>
+    <message>
+      <source>Empty geometry or invalid coordinates</source>
+      <translation>Geometría vacía o coordenadas no válidas</translation>
+    </message>
+    <message>
+      <source>No Z value</source>
+      <translation>Sin valor Z</translation>
+    </message>
+    <message>
+      <source>Latitude or longitude out of range</source>
+      <translation>Latitud o longitud fuera de rango</translation>
+    </message>
+    <message>
+      <source>Coordinates cannot be transformed</source>
+      <translation>No se pueden transformar las coordenadas</translation>
+    </message>
+    <message>
+      <source>Group too small to judge</source>
+      <translation>Grupo demasiado pequeño para evaluarlo</translation>
+    </message>
+    <message>
+      <source>Group has no reference points</source>
+      <translation>El grupo no tiene puntos de referencia</translation>
+    </message>
+    <message>
+      <source>Low</source>
+      <translation>Baja</translation>
+    </message>
+    <message>
+      <source>Medium</source>
+      <translation>Media</translation>
+    </message>
+    <message>
+      <source>High</source>
+      <translation>Alta</translation>
+    </message>
+    <message>
+      <source>Count every feature</source>
+      <translation>Contar todos los objetos</translation>
+    </message>
+    <message>
+      <source>Count each location once</source>
+      <translation>Contar cada ubicación una vez</translation>
+    </message>
+    <message>
+      <source>Recommended</source>
+      <translation>Recomendada</translation>
+    </message>
+    <message>
+      <source>As published</source>
+      <translation>Tal como se publicó</translation>
+    </message>
+    <message>
+      <source>Automatic</source>
+      <translation>Automáticas</translation>
+    </message>
+    <message>
+      <source>Planar</source>
+      <translation>Planas</translation>
+    </message>
+    <message>
+      <source>On the ellipsoid</source>
+      <translation>Sobre el elipsoide</translation>
     </message>
   </context>
 </TS>

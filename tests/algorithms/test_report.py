@@ -9,6 +9,8 @@ import pytest
 from support.definitions import B, on_line
 from support.layers import Run, cloud, in_utm, layer, save
 
+from spatial_outliers.report.language import number
+
 
 class Page(HTMLParser):
     def __init__(self, kind, source, **parameters):
@@ -56,7 +58,7 @@ def test_a_local_report_shows_the_search_only_if_there_was_one():
 
 def test_the_page_is_self_contained_and_described(kind):
     page = Page(kind, layer(cloud()))
-    assert len(page.images) == 4
+    assert page.images[0]["alt"].startswith("Map of the points")
     assert all(image["src"].startswith("data:") and image["alt"] for image in page.images)
     assert [attributes["href"] for _, attributes in page.tags if "href" in attributes] == ["#top-outliers"]
     assert ("section", {"id": "top-outliers"}) in page.tags
@@ -97,7 +99,9 @@ def test_users_text_stays_text(kind):
     ids=["lattice", "stacks", "world", "extreme"],
 )
 def test_degenerate_data_still_draws(kind, points, crs, parameters):
-    assert len(Page(kind, layer(points, crs), **parameters).images) == 4
+    page = Page(kind, layer(points, crs), **parameters)
+    assert {f"Threshold: {number(page.run['THRESHOLD_USED'])}", number(page.run["INLIER_COUNT"])} <= {*page.chart_texts}
+    assert "nan" not in page.chart_texts
 
 
 def test_a_thousand_groups_fit_on_the_page():

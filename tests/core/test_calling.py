@@ -96,3 +96,15 @@ def test_raising_from_progress_cancels_and_leaves_no_thread(detect):
     with pytest.raises(KeyboardInterrupt):
         detect(np.random.default_rng(0).random((30_000, 2)), 20, progress=cancel, workers=2)
     assert threading.active_count() == threads
+
+
+def test_minus_one_workers_means_all_cores():
+    def most_threads(workers):
+        counts = []
+        points = np.random.default_rng(0).random((40_000, 2))
+        local_outliers(points, 20, 5, progress=lambda _: counts.append(threading.active_count()), workers=workers)
+        return max(counts)
+
+    assert most_threads(-1) == most_threads(None) >= most_threads(1) == threading.active_count()
+    with pytest.raises(InvalidArgumentError, match="-1 for all cores"):
+        most_threads(-2)

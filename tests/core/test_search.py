@@ -5,8 +5,8 @@ from scipy.stats import nct
 from support import definitions
 
 from spatial_outliers.core import local_outliers
-from spatial_outliers.core.search_published import log_upper_tail
-from spatial_outliers.core.t_statistic import contrast
+from spatial_outliers.core.rules.published import log_upper_tail
+from spatial_outliers.core.rules.t_statistic import contrast
 
 # Old SciPy warns inside its own noncentral t, which only the tests use.
 pytestmark = pytest.mark.filterwarnings("ignore:.*_nct_sf")

@@ -3,7 +3,7 @@ import pytest
 from support.definitions import B, on_line
 
 from spatial_outliers.core import global_outliers, local_outliers
-from spatial_outliers.core.thresholds import count_for_percent, percent_for_count, top_percent
+from spatial_outliers.core.rules.thresholds import count_for_percent, percent_for_count
 
 
 @pytest.mark.parametrize(
@@ -37,9 +37,8 @@ def test_fences_use_interpolated_quartiles(sensitivity, factor, count):
 
 @pytest.mark.parametrize("percent", [0.01, 10, 20, 30, 40])
 def test_a_percent_takes_the_whole_tie(percent):
-    scores = np.array([0, 1, 2, 3, 4, 5, 9, 9, 9, 9.0])
-    line = top_percent(scores, 0, percent)
-    assert (line.value, line.flags(scores, 0).sum()) == (9, 4)
+    result = global_outliers(on_line([0, 1, 2, 4, 7, 11, 20, 29, 38, 47]), percent=percent)
+    assert (result.threshold, result.is_outlier.sum()) == (9, 4)
 
 
 @pytest.mark.parametrize("options", [{}, {"percent": 10}, {"threshold": 0.1}])

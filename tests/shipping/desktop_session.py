@@ -8,7 +8,6 @@ from processing.core.ProcessingResults import resultsList
 from processing.gui.BatchAlgorithmDialog import BatchAlgorithmDialog
 from processing.tools.dataobjects import createContext
 from qgis.core import QgsApplication, QgsProject, QgsVectorLayer
-from qgis.PyQt.QtCore import QCoreApplication
 from qgis.PyQt.QtWidgets import QCheckBox
 
 
@@ -52,10 +51,12 @@ def use_batch_dialog(source, folder):
 
 
 def traces():
+    from spatial_outliers.report import language
+
     registry = QgsApplication.processingRegistry()
     return [
         sum(algorithm.id().startswith("spatialoutliers:") for algorithm in registry.algorithms()),
-        QCoreApplication.translate("SpatialOutliers", "Outlier"),
+        language.tr("Outlier"),
     ]
 
 

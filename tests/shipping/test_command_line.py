@@ -6,7 +6,8 @@ import sys
 
 import pytest
 from desktop import ROOT, make_profile
-from support.layers import column, qgis_process, style_of
+from support.layers import cloud, column, layer, qgis_process, save, style_of
+from support.outputs import contents, query, table_in
 
 LOCAL = "spatialoutliers:localoutliers"
 
@@ -32,8 +33,7 @@ def test_a_failure_has_an_exit_code_and_no_traceback(argument, cause, points_fil
 
 def test_ctrl_c_fails_the_run_and_leaves_nothing(points_file, tmp_path):
     outputs = [f"OUTPUT={tmp_path}/out.gpkg", f"OUTPUT_RASTER={tmp_path}/out.tif", "CELL_SIZE=0.3"]
-    words = [os.environ["QGIS_PROCESS"], "run", LOCAL, "--", f"INPUT={points_file}", *outputs]
-    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
+    with started(f"INPUT={points_file}", *outputs) as process:
         next(line for line in process.stdout if "Computing the raster" in line)
         process.send_signal(signal.SIGINT)
         assert "Cancelled" in process.stdout.read()
@@ -81,3 +81,43 @@ print(len(application.processingRegistry().algorithms()))
 plugin.unload()
 """
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.strip() == "2"
+
+
+def started(*arguments):
+    words = [os.environ["QGIS_PROCESS"], "run", LOCAL, "--", *arguments]
+    return subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+
+
+@pytest.fixture(scope="module")
+def large_file(qgis_app, tmp_path_factory):
+    return save(layer(cloud(25_000)), tmp_path_factory.mktemp("large") / "points.gpkg")
+
+
+@pytest.mark.parametrize(
+    ("name", "sign"),
+    [("out.gpkg", ".*/new/out.gpkg"), ("out.shp", ".*/new/out.dbf"), ("data.gpkg", "data.gpkg-journal")],
+)
+def test_a_kill_in_the_middle_of_writing_leaves_the_earlier_result_whole(name, sign, points_file, large_file, tmp_path):
+    output = table_in(tmp_path / name, "found") if name == "data.gpkg" else tmp_path / name
+    qgis_process("run", LOCAL, "--", f"INPUT={points_file}", f"OUTPUT={output}", check=True)
+    before = contents(tmp_path)
+    with started(f"INPUT={large_file}", "NEIGHBORS=2", "PERCENT=1", f"OUTPUT={output}") as process:
+        while not list(tmp_path.glob(sign)):
+            assert process.poll() is None
+        process.kill()
+    assert len(column(tmp_path / name, "OUTLIER")) == 200
+    assert {file: content for file, content in contents(tmp_path).items() if file in before} == before
+
+
+@pytest.mark.parametrize("exists", [False, True])
+def test_runs_into_one_geopackage_wait_for_each_other(exists, large_file, tmp_path):
+    path = tmp_path / "all.gpkg"
+    if exists:
+        save(layer(cloud()), path, "wells")
+    runs = [
+        started(f"INPUT={large_file}", "NEIGHBORS=2", "PERCENT=1", f"OUTPUT={table_in(path, name)}") for name in "abc"
+    ]
+    logs = [run.communicate()[0] for run in runs]
+    assert [run.returncode for run in runs] == [0, 0, 0], logs
+    assert [query(path, f"SELECT count(*) FROM rtree_{name}_geom") for name in "abc"] == [[(25_000,)]] * 3
+    assert query(path, "SELECT count(*) FROM layer_styles") == [(3,)]

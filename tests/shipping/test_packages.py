@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from desktop import ROOT, run_in_desktop
 
-from spatial_outliers.algorithms.about import version
+from spatial_outliers.about import version
 
 pytestmark = pytest.mark.skipif(not (ROOT / ".git").exists(), reason="packages are built from git")
 

@@ -2,8 +2,7 @@ from string import Formatter
 
 import pytest
 import translate
-
-from spatial_outliers.algorithms.language import CONTEXT, load_translator
+from qgis.PyQt.QtCore import QTranslator
 
 
 def placeholders(text):
@@ -15,7 +14,8 @@ def test_no_translation_is_missing_or_stale(path, qgis_app):
     translations = translate.read(path)
     assert set(translations) == set(translate.source_texts()), "run scripts/dev translate"
     assert [source for source, text in translations.items() if not text] == []
-    compiled = load_translator(path.stem.removeprefix("spatial_outliers_"))
+    compiled = QTranslator()
+    assert compiled.load(str(path.with_suffix(".qm")))
     for source, text in translations.items():
         assert placeholders(text) == placeholders(source)
-        assert compiled.translate(CONTEXT, source.encode()) == text, "run scripts/dev translate"
+        assert compiled.translate(translate.CONTEXT, source.encode()) == text, "run scripts/dev translate"

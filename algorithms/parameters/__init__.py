@@ -1,0 +1,1 @@
+"""What the dialogs ask for, and reading the answers."""

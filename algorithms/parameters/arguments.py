@@ -1,0 +1,114 @@
+"""The parameter values of one run, read strictly: QGIS itself takes 1,5 for 0 and 2.6 for 3."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from math import isfinite, nan
+from typing import Any
+
+from qgis.core import (
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingFeatureSourceDefinition,
+    QgsProcessingOutputLayerDefinition,
+    QgsProperty,
+    QgsReferencedRectangle,
+)
+
+from ...report.language import tr
+from ..compat import QgsProcessingException, is_null
+from ..errors import cannot_be
+from ..read.source import Source
+
+
+class Arguments:
+    def __init__(
+        self, algorithm: QgsProcessingAlgorithm, parameters: dict[str, Any], context: QgsProcessingContext
+    ) -> None:
+        self.algorithm, self.parameters, self.context = algorithm, parameters, context
+        self.sources: dict[str, Source] = {}  # all that were asked for
+
+    def raw(self, name: str) -> Any:
+        """The value without its wrappers. Unlike QGIS's readers, this invents no temporary path."""
+        value = self.parameters.get(name)
+        if isinstance(value, QgsProcessingOutputLayerDefinition):
+            value = value.sink
+        elif isinstance(value, QgsProcessingFeatureSourceDefinition):
+            value = value.source
+        if isinstance(value, QgsProperty):
+            value = value.value(self.context.expressionContext())[0]
+        return None if is_null(value) or (isinstance(value, str) and not value.strip()) else value
+
+    def is_set(self, name: str) -> bool:
+        return self.raw(name) is not None
+
+    def number(self, name: str) -> float | None:
+        if not self.is_set(name):
+            return None
+        try:
+            value = float(self.raw(name))
+        except (TypeError, ValueError):
+            value = nan
+        if not isfinite(value):
+            raise self.refusal(name, tr("Give a number with a decimal point, such as 1.5."))
+        return value
+
+    def whole_number(self, name: str) -> int | None:
+        value = self.number(name)
+        if value is not None and value % 1:
+            raise self.refusal(name, tr("Give a whole number."))
+        return None if value is None else int(value)
+
+    def flag(self, name: str) -> bool:
+        text = str(self.raw(name) or False).lower()
+        if text not in ("true", "false", "1", "0"):
+            raise self.refusal(name, tr("Give true or false."))
+        return text in ("true", "1")
+
+    def choice(self, name: str, options: Iterable[str]) -> str:
+        options = list(options)
+        if self.is_set(name) and self.whole_number(name) not in range(len(options)):
+            raise self.refusal(name, tr("Give a number from 0 to {last}.").format(last=len(options) - 1))
+        return options[self.algorithm.parameterAsEnum(self.parameters, name, self.context)]
+
+    def source(self, name: str) -> Source:
+        layer = self.algorithm.parameterAsVectorLayer({name: self.raw(name)}, name, self.context)
+        if layer is None or not layer.isValid():
+            raise self.refusal(name, tr("Check that the layer exists and that QGIS can open it."))
+        self.sources[name] = Source(layer, self.parameters.get(name), self.context)
+        return self.sources[name]
+
+    def optional_source(self, name: str) -> Source | None:
+        return self.source(name) if self.is_set(name) else None
+
+    def extent(self, name: str, source: Source) -> QgsReferencedRectangle | None:
+        """Kept in its own CRS, because QGIS's transformed box goes the wrong way round the antimeridian."""
+        if not self.is_set(name):
+            return None
+        given = self.parameters, name, self.context
+        box = self.algorithm.parameterAsExtent(*given)
+        if box.isEmpty() or not box.isFinite():
+            raise self.refusal(name, tr("Give xmin,xmax,ymin,ymax around some area, or leave it empty."))
+        is_elsewhere = self.algorithm.parameterAsExtent(*given, source.crs) != box
+        return QgsReferencedRectangle(box, self.algorithm.parameterAsExtentCrs(*given) if is_elsewhere else source.crs)
+
+    def for_command_line(self) -> dict[str, object]:
+        """The arguments that repeat the run. Layers appear by name, because an address may hold a password."""
+        words: dict[str, object] = {}
+        for definition in self.algorithm.parameterDefinitions():
+            name, kind = definition.name(), definition.type()
+            if name in self.sources:
+                words[name] = f"<{self.sources[name].name}>"
+            elif kind == "enum":
+                words[name] = self.algorithm.parameterAsEnum(self.parameters, name, self.context)
+            elif kind == "boolean":
+                words[name] = str(self.flag(name)).lower()
+            elif kind == "extent" and (box := self.extent(name, self.sources["INPUT"])):
+                crs = f" [{box.crs().authid()}]" if box.crs().authid() else ""
+                words[name] = f"{box.xMinimum()},{box.xMaximum()},{box.yMinimum()},{box.yMaximum()}{crs}"
+            elif self.is_set(name) and kind in ("number", "distance", "field", "rasterDestination"):
+                words[name] = "prediction.tif" if definition.isDestination() else self.raw(name)
+        return {**words, "OUTPUT": "outliers.gpkg"}
+
+    def refusal(self, name: str, remedy: str) -> QgsProcessingException:
+        return QgsProcessingException(f"{cannot_be(self.algorithm, name, self.raw(name))} {remedy}")

@@ -1,0 +1,1 @@
+"""From layers to the arrays and facts that the core takes."""

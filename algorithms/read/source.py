@@ -1,0 +1,87 @@
+"""A layer parameter, as a snapshot that the worker thread can read even after the layer is removed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import PurePath
+
+from osgeo import gdal
+from qgis.core import (
+    QgsExpressionContext,
+    QgsExpressionContextUtils,
+    QgsFeature,
+    QgsFeatureRequest,
+    QgsProcessingContext,
+    QgsVectorLayer,
+    QgsVectorLayerFeatureSource,
+    QgsVectorLayerSelectedFeatureSource,
+)
+
+from ...core import progress
+from ...report.language import tr
+from ..compat import gdal_exceptions
+from ..errors import redacted
+from ..storage import address_parts, read_by
+
+# Larger batches keep waking the garbage collector, which costs a third more.
+BATCH = 200
+
+
+class Source:
+    """Made on the main thread. After `capture`, it holds no layer."""
+
+    def __init__(self, layer: QgsVectorLayer, definition: object, context: QgsProcessingContext) -> None:
+        self._layer, self._parts = layer, address_parts(layer)
+        self.fields, self.wkb_type, self.crs = layer.fields(), layer.wkbType(), layer.crs()
+        self.stores = read_by(layer, context.project())
+        self.name = _name(layer, self.stores[0].table if self.stores else "")
+        self.display_expression, self.display_field = layer.displayExpression(), layer.displayField()
+        self.expression_context = QgsExpressionContext(QgsExpressionContextUtils.globalProjectLayerScopes(layer))
+        self._is_in_file = layer.providerType() == "ogr" and layer.crs() == layer.dataProvider().crs()  # type: ignore[union-attr]
+        # In a file, the key of a plain table is its feature id.
+        is_plain = layer.providerType() == "ogr" and not layer.isModified() and not layer.subsetString()
+        self.id_fields = layer.primaryKeyAttributes() if is_plain else []
+
+        self._selected_only = getattr(definition, "selectedFeaturesOnly", False)
+        self._request = QgsFeatureRequest().setLimit(getattr(definition, "featureLimit", -1))
+        if expression := getattr(definition, "filterExpression", ""):  # QGIS 3.32
+            self._request.setFilterExpression(expression).setExpressionContext(context.expressionContext())
+        self.count = max(0, layer.selectedFeatureCount() if self._selected_only else layer.featureCount())
+        if self._request.limit() >= 0:
+            self.count = min(self.count, self._request.limit())
+
+    def capture(self) -> None:
+        layer = self._layer
+        del self._layer
+        features = QgsVectorLayerSelectedFeatureSource(layer) if self._selected_only else layer
+        if layer.providerType() == "virtual":  # which reads from other live layers, and numbers its rows anew each time
+            features = features.materialize(QgsFeatureRequest())  # type: ignore[assignment]
+        self._features = QgsVectorLayerFeatureSource(features) if isinstance(features, QgsVectorLayer) else features
+
+    def request(self) -> QgsFeatureRequest:
+        return QgsFeatureRequest(self._request)
+
+    def batches(self, request: QgsFeatureRequest) -> Iterator[list[QgsFeature]]:
+        features, left = self._features.getFeatures(request), self.count
+        while batch := list(islice(features, BATCH)):
+            yield batch
+            progress.advance(len(batch) / max(left, len(batch)))
+            left -= len(batch)
+
+    def as_stored(self) -> tuple[gdal.Dataset, gdal.Layer] | None:
+        """The file as GDAL sees it, for what some versions of QGIS drop. The layer lives as long as the dataset."""
+        if not self._is_in_file or not self._parts.get("path"):
+            return None
+        with gdal_exceptions():
+            dataset = gdal.OpenEx(self._parts.get("vsiPrefix", "") + self._parts["path"], gdal.OF_VECTOR)
+            return dataset, dataset.GetLayer(self._parts.get("layerName") or self._parts.get("layerId") or 0)
+
+
+def _name(layer: QgsVectorLayer, table: str) -> str:
+    """QGIS names a layer after any piece of its address, be that a password."""
+    name, address = layer.name(), layer.source()
+    if address != redacted(address) and name in address:
+        file = PurePath(address.partition("?")[0]).stem if address.startswith(("http", "/vsi")) else ""
+        name = table or file or tr("Point layer")
+    return redacted(name)

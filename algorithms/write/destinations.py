@@ -1,0 +1,118 @@
+"""Where each output goes, read as QGIS would read it."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from qgis.core import (
+    QgsDataSourceUri,
+    QgsProcessing,
+    QgsProcessingContext,
+    QgsProcessingDestinationParameter,
+    QgsProcessingOutputLayerDefinition,
+    QgsProcessingParameterFeatureSink,
+    QgsVectorFileWriter,
+)
+
+from ...report.language import tr
+from ..compat import OPTIONAL, QgsProcessingException
+from ..errors import cannot_be
+from ..parameters.arguments import Arguments
+from ..storage import Store
+from . import formats
+
+
+@dataclass(frozen=True)
+class Destination:
+    parameter: str
+    title: str
+    cannot_be: str  # how a refusal starts
+    store: Store | None  # none for a temporary layer
+    provider: str  # that was named in front of the address
+    uri: QgsDataSourceUri  # empty for a whole file
+    is_vector: bool
+    load_as: QgsProcessingContext.LayerDetails | None  # where the result is to be added to a project
+
+    @property
+    def path(self) -> Path | None:
+        return self.store.path if self.store else None
+
+    @property
+    def table(self) -> str:
+        """The name of the layer, in a whole file too."""
+        return self.uri.table() or (self.path.name.partition(".")[0] if self.path else "") or self.title
+
+    def refusal(self, cause: str) -> QgsProcessingException:
+        remedy = tr("Choose another name.")
+        if self.path and self.path.suffix == ".gpkg":
+            remedy = tr(
+                "Choose another file, or add a layer with a new name to this one: in the dialog with "
+                "“Save to GeoPackage…”, in a script with {example}"
+            ).format(example=f"ogr:dbname='{self.path}' table=\"new_layer\" (geom)")
+        return self.error(f"{cause} {remedy}".strip())
+
+    def error(self, cause_and_remedy: str) -> QgsProcessingException:
+        return QgsProcessingException(f"{self.cannot_be} {cause_and_remedy}")
+
+
+def read_destinations(arguments: Arguments) -> dict[str, Destination]:
+    return {
+        each.name(): _destination(arguments, each)  # type: ignore[arg-type]
+        for each in arguments.algorithm.destinationParameterDefinitions()
+        if arguments.is_set(each.name()) or not each.flags() & OPTIONAL
+    }
+
+
+def _destination(arguments: Arguments, definition: QgsProcessingDestinationParameter) -> Destination:
+    name, title, load_as = definition.name(), definition.description(), None
+    given, text = arguments.parameters.get(name), str(arguments.raw(name) or QgsProcessing.TEMPORARY_OUTPUT)
+    if isinstance(given, QgsProcessingOutputLayerDefinition):
+        if given.useRemapping():
+            remedy = tr("Appending to a layer could not be undone after a failure. Write a new layer.")
+            raise arguments.refusal(name, remedy)
+        if given.destinationProject and definition.type() != "fileDestination":
+            load_as = QgsProcessingContext.LayerDetails(given.destinationName or title, given.destinationProject, name)
+    if text == QgsProcessing.TEMPORARY_OUTPUT:
+        text = definition.generateTemporaryDestination()
+    is_vector = isinstance(definition, QgsProcessingParameterFeatureSink)
+    match = re.fullmatch(r"(\w{3,}):(?://)?(.*)", text, re.DOTALL) if is_vector else None
+    provider, text = match.groups() if match else ("", text)
+    uri = QgsDataSourceUri(text if provider not in ("", "memory") and "table=" in text else "")
+    store = None
+    if provider == "memory":
+        title = text or title
+    elif provider in ("postgres", "postgis") and uri.table():
+        store = Store(None, uri.table(), uri.schema() or "public", uri.database())
+    elif provider in ("", "ogr", "spatialite"):
+        store = Store(_path(uri.database() or text, definition, is_vector), uri.table())
+    else:
+        raise arguments.refusal(name, tr("Save to a file, or to a table in a GeoPackage, SpatiaLite or PostGIS."))
+    refusal = cannot_be(arguments.algorithm, name, arguments.raw(name))
+    destination = Destination(name, title, refusal, store, provider, uri, is_vector, load_as)
+    if destination.path:
+        _check_format(destination, destination.path, definition)
+    return destination
+
+
+def _path(text: str, definition: QgsProcessingDestinationParameter, is_vector: bool) -> Path:
+    path = Path(text.partition("|")[0] if is_vector else text)
+    has_suffix = QgsVectorFileWriter.driverForExtension(path.suffix) or formats.format_of(path).is_database
+    if is_vector and not has_suffix:
+        return Path(f"{text}.gpkg")
+    return Path(text if path.suffix or path.is_dir() else f"{text}.{definition.defaultFileExtension()}")
+
+
+def _check_format(destination: Destination, path: Path, definition: QgsProcessingDestinationParameter) -> None:
+    if "|" in path.name:
+        raise replace(destination, store=Store(Path(str(path).partition("|")[0]))).refusal("")
+    if destination.uri.table():
+        suffixes = [suffix for suffix, row in formats.ALL.items() if row.is_database]
+    elif isinstance(definition, QgsProcessingParameterFeatureSink):
+        suffixes = formats.for_layers() if definition.hasGeometry() else formats.for_tables()
+    else:
+        suffixes = formats.for_rasters() if definition.type() == "rasterDestination" else [".html", ".htm"]
+    # For layers, letter case counts: given a.SHP, GDAL writes a.shp.
+    if (path.suffix if destination.is_vector else path.suffix.lower()) not in suffixes:
+        raise destination.error(tr("End the file name with one of: {formats}").format(formats=" ".join(suffixes)))

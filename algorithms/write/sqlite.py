@@ -1,0 +1,197 @@
+"""GeoPackage and SpatiaLite: tables are made in a file of their own.
+
+It takes the destination's place only if that is an earlier result which nobody has open. Otherwise its tables
+are swapped in by a database transaction, so no journal ever meets a file that it was not written for.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
+from pathlib import Path
+from time import monotonic
+
+from osgeo import gdal, ogr
+from qgis.core import QgsSqliteUtils, QgsVectorLayer
+
+from ...core import progress
+from ...report.language import tr
+from ..compat import gdal_exceptions, save_default_style_in_database
+from ..storage import select
+from . import layers, styles
+from .destinations import Destination
+from .files import FileStage
+from .formats import JOURNALS, format_of
+from .guards import SYSTEM_TABLES, is_alike, is_held_open, other_layers
+from .tables import Table
+
+ALL_TABLES = ["LIST_ALL_TABLES=YES"]  # those without geometry too
+LONGEST_WAIT = 300  # seconds, for another program's lock
+
+
+class SqliteStage(FileStage):
+    cost = 1
+    _database: gdal.Dataset | None = None  # while a transaction is open on the destination
+    _tables: tuple[str, ...] = ()
+
+    @property
+    def _draft(self) -> Path:
+        """QGIS writes SpatiaLite under no other suffix."""
+        return self.staged if self.path.suffix == ".gpkg" else self.staged.with_suffix(".sqlite")
+
+    def check(self, destination: Destination) -> None:
+        name = destination.table.casefold()
+        if destination.uri.table() and self.path.exists() and self.path.stat().st_size:
+            with gdal_exceptions():
+                database = gdal.OpenEx(str(self.path), open_options=ALL_TABLES)
+                kinds = dict(select(database, "SELECT lower(name), type FROM sqlite_master"))
+                is_plain = kinds.get(name) == "table" and name in _layers(database)
+            if name.startswith((*SYSTEM_TABLES, "qgis_projects")) or (name in kinds and not is_plain):
+                raise destination.refusal(tr("That name belongs to a view, a raster or a system table."))
+
+    def add_layer(self, destination: Destination, table: Table, style: styles.Style | None) -> None:
+        self.warnings += layers.write_file(self._draft, destination, table)
+        self._tables += (destination.table,)
+        with gdal_exceptions():
+            draft, name = _for_update(self._draft), QgsSqliteUtils.quotedIdentifier(destination.table)
+            if draft.GetLayerByName(destination.table).GetFIDColumn() == layers.OGC_FID_AS_WRITTEN:
+                select(draft, f"ALTER TABLE {name} RENAME COLUMN {layers.OGC_FID_AS_WRITTEN} TO ogc_fid")
+            del draft
+        if style:
+            layer = QgsVectorLayer(f"{self._draft}|layername={destination.table}", "", "ogr", layers.unstyled())
+            style(layer)
+            if problem := save_default_style_in_database(layer, styles.NAME):
+                raise OSError(problem)
+
+    def prepare(self) -> None:
+        self._draft.rename(self.staged)
+        if not self._is_replaceable():
+            self._swap()
+            return
+        with gdal_exceptions():
+            for table in progress.steps(self._tables):
+                _index(_for_update(self.staged), table)
+        super().prepare()
+
+    def install(self) -> None:
+        if self._database:
+            return
+        with suppress(FileExistsError):
+            if self._is_replaceable():
+                super().install()
+                return
+        self._swap()  # another run has come to the file meanwhile
+
+    def commit(self) -> None:
+        if self._database:
+            with gdal_exceptions():
+                self._database.CommitTransaction()
+            self._database = None
+
+    def close(self, undo: bool) -> None:
+        if self._database:
+            with gdal_exceptions():
+                select(self._database, "PRAGMA query_only = ON")  # or GDAL would save the dropped table's count
+            with layers.gdal_messages():  # closing it rolls back
+                self._database = None
+        super().close(undo)
+
+    def _is_replaceable(self) -> bool:
+        if not self.path.exists() or not self.path.stat().st_size:
+            return True
+        in_use = is_held_open(self.path) or any(Path(f"{self.path}{ending}").exists() for ending in JOURNALS)
+        return not (in_use or self.destination.uri.table() or other_layers(self.destination, self.path))
+
+    @gdal_exceptions()
+    def _swap(self) -> None:
+        database = self._database = _locked(self.path)
+        staged = gdal.OpenEx(str(self.staged), gdal.OF_VECTOR)
+        for table in progress.steps(self._tables):
+            earlier = _layers(database)
+            # In a whole file, a driver may have laundered the earlier layer's name.
+            alike = [] if self.destination.uri.table() else [name for name in earlier if is_alike(name, table)]
+            if (name := next(iter(alike), table.casefold())) in earlier:
+                database.DeleteLayer(earlier[name])
+            with progress.share(0.7):
+                _copy(staged.GetLayerByName(table), database, format_of(self.path).options)
+            _index(database, table)
+            if styles.TABLE in earlier:
+                for sql in styles.retiring(f"f_table_name = {QgsSqliteUtils.quotedString(table)}"):
+                    select(database, sql)
+        if staged.GetLayerByName(styles.TABLE) is not None:
+            _copy(staged.GetLayerByName(styles.TABLE), database, ())
+        database.FlushCache()
+        del staged
+        self.staged.unlink()  # which leaves the commit room on the disk
+
+
+def _for_update(path: Path) -> gdal.Dataset:
+    return gdal.OpenEx(str(path), gdal.OF_VECTOR | gdal.OF_UPDATE, open_options=ALL_TABLES)
+
+
+def _layers(database: gdal.Dataset) -> dict[str, int]:
+    return {database.GetLayer(index).GetName().casefold(): index for index in range(database.GetLayerCount())}
+
+
+def _locked(path: Path) -> gdal.Dataset:
+    """The database, in a transaction that keeps other writers out."""
+    deadline, known_schema = monotonic() + LONGEST_WAIT, None
+    while True:
+        try:
+            database = _for_update(path)
+            select(database, "PRAGMA busy_timeout = 200")
+            # GDAL must know of the transaction, but its own would take the lock only halfway through.
+            database.StartTransaction()
+            select(database, "END")
+            select(database, "BEGIN EXCLUSIVE")
+            # GDAL listed the tables before the lock was ours, so open again until they are seen not to have changed.
+            schema = select(database, "PRAGMA schema_version")
+            if schema == known_schema:
+                return database
+            known_schema = schema
+            database.RollbackTransaction()
+        except RuntimeError as error:
+            if "locked" not in str(error) or monotonic() > deadline:
+                raise
+        with layers.gdal_messages():
+            database = None
+        progress.advance(0)
+
+
+def _copy(layer: ogr.Layer, database: gdal.Dataset, options: Sequence[str]) -> None:
+    """As a new table, or to the end of one. GDAL's own copying would commit our transaction."""
+    is_new = layer.GetName().casefold() not in _layers(database)
+    if is_new:
+        options = [*options, f"FID={layer.GetFIDColumn()}", f"GEOMETRY_NAME={layer.GetGeometryColumn() or 'geom'}"]
+        created = database.CreateLayer(layer.GetName(), layer.GetSpatialRef(), layer.GetGeomType(), options)
+        created.CreateFields(layer.schema)
+    target, left = database.GetLayerByName(layer.GetName()), layer.GetFeatureCount()
+    row = ogr.Feature(target.GetLayerDefn())
+    for feature in layer:
+        row.SetFrom(feature)
+        row.SetFID(feature.GetFID() if is_new else ogr.NullFID)
+        target.CreateFeature(row)
+        if not (left := left - 1) % 1000:
+            progress.advance(1000 / (left + 1000))
+
+
+def _index(database: gdal.Dataset, table: str) -> None:
+    """Left to itself, GDAL builds a GeoPackage's index while closing the file, and ignores Cancel."""
+    layer = database.GetLayerByName(table)
+    if database.GetDriver().ShortName != "GPKG" or not layer.GetGeometryColumn():
+        return
+    names = ", ".join(map(QgsSqliteUtils.quotedString, (table, layer.GetGeometryColumn())))
+    seconds = 1 + layer.GetFeatureCount() * 3e-6  # a guess, to pace the progress bar
+    select(database, "PRAGMA cache_size = -200000")  # with the small default it takes half as long again
+    with ThreadPoolExecutor(1) as pool:
+        building = pool.submit(gdal_exceptions()(select), database, f"SELECT CreateSpatialIndex({names})")
+        try:
+            while wait([building], timeout=0.1).not_done:
+                progress.advance(0.1 / seconds)
+        finally:
+            while not building.done():
+                database.AbortSQL()
+                wait([building], timeout=0.1)
+    if building.result() != [[1]]:
+        raise OSError(table)

@@ -1,0 +1,143 @@
+"""The whole analysis: groups, a reference and unusable rows, as columns by row and a summary by group."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from . import progress
+from .crs import Transform
+from .detectors import Detector
+from .distance import Frame, Metric, choose_frames
+from .errors import TooFewError
+from .fitting import fit_groups
+from .points import Frozen, Points, Reason
+from .result import Result
+
+
+@dataclass(frozen=True)
+class Counts:
+    outliers: int
+    inliers: int
+    skipped: int
+
+    @property
+    def judged(self) -> int:
+        return self.outliers + self.inliers
+
+    @property
+    def features(self) -> int:
+        return self.judged + self.skipped
+
+    @property
+    def percent(self) -> float:
+        return 100 * self.outliers / max(self.judged, 1)
+
+
+@dataclass(frozen=True)
+class Group:
+    label: Hashable
+    counts: Counts
+    metric: Metric
+    result: Result | None
+    reason: Reason  # why there is no result
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis(Frozen):
+    """A score, a verdict and a rank for each row of `points`; they mean nothing where it has a reason."""
+
+    detector: Detector
+    points: Points
+    frames: tuple[Frame, ...]
+    scores: np.ndarray
+    is_outlier: np.ndarray
+    ranks: np.ndarray
+    groups: tuple[Group, ...]  # one for each of the points' labels
+    counts: Counts
+
+    @property
+    def map_frame(self) -> Frame:
+        """The frame in which every judged point has a place."""
+        return max(self.frames, key=lambda frame: frame.metric.on_ellipsoid)
+
+    @property
+    def reference(self) -> Points | None:
+        return self.map_frame.reference
+
+    @property
+    def result(self) -> Result | None:
+        """That of a run without groups."""
+        return None if self.points.grouped_by else self.groups[0].result
+
+    @property
+    def results(self) -> list[Result]:
+        """One for each group that could be judged."""
+        return [group.result for group in self.groups if group.result]
+
+
+def analyse(
+    detector: Detector, points: Points, reference: Points | None, distances: str, transform: Transform
+) -> Analysis:
+    """Judge each group of the points on its own, or against the reference's group of the same label."""
+    reference = reference and reference.grouped_like(points)
+    if distances != "planar":
+        points, reference = points.on_globe(), reference and reference.on_globe()
+    with progress.share(0.05):
+        frames = choose_frames(points, reference, distances, transform)
+
+    total = len(points.reasons)
+    scores, is_outlier, ranks = np.full(total, np.nan), np.zeros(total, bool), np.zeros(total, np.int32)
+    reasons = points.reasons.copy()
+    outcomes: dict[int, Result | Reason] = {}
+    metrics: dict[int, Metric] = {}
+    for frame in progress.steps(frames, [int(frame.groups.sum()) for frame in frames]):
+        np.copyto(reasons, frame.points.reasons, where=frame.groups[points.groups])
+        metrics |= dict.fromkeys(np.flatnonzero(frame.groups).tolist(), frame.metric)
+        rows_of = frame.points.rows_by_group(frame.groups)
+        with progress.share(len(reference.reasons) / (len(reference.reasons) + total) if reference else 0.95):
+            outcomes |= _fit(detector, frame, rows_of)
+        for group, rows in progress.steps(list(rows_of.items()), map(len, rows_of.values())):
+            outcome = outcomes[group]
+            if isinstance(outcome, Reason):
+                reasons[rows] = outcome
+            elif reference:
+                new = outcome.score_checked(frame.points.coordinates[rows])
+                scores[rows], is_outlier[rows], ranks[rows] = new, outcome.flags(new), outcome.rank(new)
+            else:
+                scores[rows], is_outlier[rows], ranks[rows] = outcome.scores, outcome.is_outlier, outcome.ranks
+
+    points = replace(points, reasons=reasons)
+    counts, by_group = count_verdicts(points, is_outlier)
+    groups = []
+    for group, label in enumerate(points.labels):
+        outcome = outcomes.get(group, Reason.GROUP_TOO_SMALL)
+        result, reason = (None, outcome) if isinstance(outcome, Reason) else (outcome, Reason.NONE)
+        groups.append(Group(label, by_group[group], metrics[group], result, reason))
+    return Analysis(detector, points, tuple(frames), scores, is_outlier, ranks, tuple(groups), counts)
+
+
+def count_verdicts(points: Points, is_outlier: np.ndarray) -> tuple[Counts, list[Counts]]:
+    """In all, and for each group."""
+    column = np.where(points.usable, ~is_outlier, 2)
+    table = np.bincount(3 * points.groups.astype(np.intp) + column, minlength=3 * len(points.labels)).reshape(-1, 3)
+    return Counts(*table.sum(axis=0).tolist()), [Counts(*row) for row in table.tolist()]
+
+
+def _fit(detector: Detector, frame: Frame, rows_of: dict[int, np.ndarray]) -> dict[int, Result | Reason]:
+    """For each of these groups, the result that judges its rows or the reason why there is none."""
+    outcomes: dict[int, Result | Reason] = dict.fromkeys(rows_of, Reason.NO_REFERENCE)
+    if frame.reference:
+        rows_of = {
+            group: rows for group, rows in frame.reference.rows_by_group(frame.groups).items() if group in rows_of
+        }
+    for group, outcome in fit_groups(detector, frame.fitted.coordinates, rows_of, frame.metric.ellipsoid).items():
+        if isinstance(outcome, TooFewError) and not frame.points.grouped_by:
+            raise replace(outcome, layer=frame.fitted.name)
+        if isinstance(outcome, TooFewError) or (frame.points.grouped_by and not outcome.decision.can_flag):
+            outcomes[group] = Reason.GROUP_TOO_SMALL
+        else:
+            outcomes[group] = outcome.as_reference() if frame.reference else outcome
+    return outcomes

@@ -1,0 +1,61 @@
+"""Checks on what callers pass in."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from math import inf
+from numbers import Real
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from .errors import InvalidArgumentError, SettingError, TwoThresholdsError
+from .limits import MAX_COORDINATE, MAX_NEIGHBORS
+from .neighbors.geodesy import Ellipsoid, is_on_globe
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+
+def as_coordinates(points: ArrayLike, ellipsoid: Ellipsoid | None) -> np.ndarray:
+    try:
+        array = np.ascontiguousarray(points, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InvalidArgumentError(f"Points must be an (n, 2) or (n, 3) array of numbers: {error}") from error
+    if array.ndim != 2 or array.shape[1] not in (2, 3):
+        raise InvalidArgumentError(f"Points must have the shape (n, 2) or (n, 3), not {array.shape}.")
+    usable = np.abs(array) < MAX_COORDINATE
+    if not usable.all():
+        raise InvalidArgumentError(
+            f"Row {usable.all(axis=1).argmin()} has a NaN, infinite or absurdly large coordinate. Remove such rows."
+        )
+    if ellipsoid and not (on_globe := is_on_globe(array)).all():
+        raise InvalidArgumentError(
+            f"Row {on_globe.argmin()} is not a longitude and a latitude in degrees. "
+            "Check the order of the columns, or leave out the ellipsoid for projected coordinates."
+        )
+    return array
+
+
+def check_neighbors(neighbors: object, least: int) -> None:
+    if not isinstance(neighbors, Real) or not least <= float(neighbors) <= MAX_NEIGHBORS or float(neighbors) % 1:
+        raise SettingError("neighbors", neighbors, f"a whole number from {least} to {MAX_NEIGHBORS}")
+
+
+def check_threshold(percent: float | None, threshold: float | None) -> None:
+    if percent is not None and threshold is not None:
+        raise TwoThresholdsError
+    if percent is not None and not (isinstance(percent, Real) and 0 < percent <= 50):
+        raise SettingError("percent", percent, "above 0 and at most 50")
+    if threshold is not None and not (isinstance(threshold, Real) and 0 <= threshold < inf):
+        raise SettingError("threshold", threshold, "a finite number of at least 0")
+
+
+def check_choice(name: str, value: str, choices: Collection[str]) -> None:
+    if value not in choices:
+        raise SettingError(name, value, f"one of {', '.join(map(repr, choices))}")
+
+
+def check_ellipsoid(ellipsoid: object) -> None:
+    if ellipsoid is not None and not isinstance(ellipsoid, Ellipsoid):
+        raise SettingError("ellipsoid", ellipsoid, "WGS84 or another Ellipsoid object")

@@ -1,0 +1,86 @@
+"""From coordinates to a result, for one set of points or for thousands of groups."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from . import progress
+from .detectors import Detector
+from .errors import TooFewError, TooLargeError
+from .limits import MAX_POINTS_TIMES_NEIGHBORS
+from .neighbors.geodesy import Ellipsoid, cartesian
+from .neighbors.index import NeighborIndex
+from .neighbors.locations import Locations, distinct_locations
+from .result import Result
+
+# Points times neighbours. A larger group gets all cores; smaller ones go to one core in batches of this size.
+BATCH_ENTRIES = 300_000
+# What a group costs however small it is, in the same measure.
+GROUP_OVERHEAD = 1000
+
+
+def largest_k(detector: Detector, points: int) -> int:
+    """Refuses a job that is too large."""
+    k = max(detector.rule(points).ks)
+    if points * k > MAX_POINTS_TIMES_NEIGHBORS:
+        raise TooLargeError(points, k, MAX_POINTS_TIMES_NEIGHBORS)
+    return k
+
+
+def fit_groups(
+    detector: Detector, coordinates: np.ndarray, groups: Mapping[Any, np.ndarray], ellipsoid: Ellipsoid | None
+) -> dict[Any, Result | TooFewError]:
+    """Analyse the rows of each group on their own. One that is too small gives its error in place of a result."""
+    outcomes: dict[Any, Result | TooFewError] = {}
+
+    def fit(batch: list[Any]) -> None:
+        located, alike = {}, defaultdict(list)
+        with progress.share(0.06):
+            for label in batch:
+                try:
+                    located[label] = _locate(detector, coordinates.take(groups[label], axis=0), ellipsoid)
+                    alike[detector.rule(located[label][1].total)].append(label)
+                except TooFewError as error:
+                    outcomes[label] = error.with_traceback(None)
+        for rule, labels in alike.items():
+            with progress.share(0.95):
+                fitted = detector.fit([located[label][1] for label in labels], rule.ks)
+            for label, models in zip(labels, fitted):
+                decision = rule.decide(models)
+                outcomes[label] = Result(located[label][0], models[decision.k], decision, coordinates.shape[1])
+
+    costs = {label: len(rows) * (largest_k(detector, len(rows)) + 2) + GROUP_OVERHEAD for label, rows in groups.items()}
+    large = {label: cost for label, cost in costs.items() if cost >= BATCH_ENTRIES}
+    with progress.share(sum(large.values()) / (sum(costs.values()) or 1)):
+        for label in progress.steps(list(large), large.values()):
+            fit([label])
+    progress.parallel(fit, _batches({label: cost for label, cost in costs.items() if label not in large}))
+    return {label: outcomes[label] for label in groups}
+
+
+def _locate(detector: Detector, points: np.ndarray, ellipsoid: Ellipsoid | None) -> tuple[Locations, NeighborIndex]:
+    needed, each_once = detector.fewest_points, detector.coincident == "locations"
+    if len(points) < needed:
+        raise TooFewError(len(points), needed, locations=False)
+    with progress.share(0.2):
+        points = cartesian(points, ellipsoid)
+    locations = distinct_locations(points)
+    needed = needed if each_once else 2
+    if len(locations) < needed:
+        raise TooFewError(len(locations), needed, locations=True)
+    weights = np.ones(len(locations)) if each_once else locations.counts.astype(float)
+    return locations, NeighborIndex(locations.coordinates, weights, locations.tolerance, ellipsoid)
+
+
+def _batches(costs: dict[Any, int]) -> list[list[Any]]:
+    """Groups of similar size share a batch, because they tend to try the same values of k."""
+    batches: dict[int, list[Any]] = {}
+    total = 0
+    for label in sorted(costs, key=costs.__getitem__):
+        batches.setdefault(total // BATCH_ENTRIES, []).append(label)
+        total += costs[label]
+    return list(batches.values())

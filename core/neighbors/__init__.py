@@ -1,0 +1,1 @@
+"""From coordinates to neighbourhoods: distinct locations, the tree, ties and geodesy."""

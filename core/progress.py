@@ -1,0 +1,104 @@
+"""Progress, cancelling and threads. They travel in a context variable, so no signature carries them.
+
+Every step takes a share of what is left of the enclosing one, so the bar can only move forwards.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Callable, TypeVar
+
+from .errors import InvalidArgumentError
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+Progress = Callable[[float], object]
+
+
+@dataclass
+class _Bar:
+    callback: Progress | None = None
+    threads: int | None = None
+    position: float = 0.0
+    end: float = 1.0  # of the current step
+
+
+_bar: ContextVar[_Bar | None] = ContextVar("bar", default=None)
+
+
+@contextmanager
+def reporting(callback: Progress | None, workers: int | None) -> Iterator[None]:
+    """`callback` receives the fraction done, always on this thread, and cancels by raising."""
+    if workers is not None and not (isinstance(workers, Integral) and workers >= -1):
+        raise InvalidArgumentError(f"workers must be a number of threads, or -1 for all cores, not {workers!r}.")
+    token = _bar.set(_Bar(callback, None if workers == -1 else workers))
+    try:
+        yield
+        advance(1)
+    finally:
+        _bar.reset(token)
+
+
+def advance(fraction: float) -> None:
+    """Move on by this fraction of what is left of the current step, and give the user a chance to cancel."""
+    bar = _bar.get()
+    if bar and bar.callback:
+        bar.position += min(fraction, 1) * (bar.end - bar.position)
+        bar.callback(bar.position)
+
+
+@contextmanager
+def share(fraction: float) -> Iterator[None]:
+    """A step that takes this fraction of what is left of the current one."""
+    bar = _bar.get() or _Bar()
+    outer_end, bar.end = bar.end, bar.position + fraction * (bar.end - bar.position)
+    try:
+        yield
+        advance(1)
+    finally:
+        bar.end = outer_end
+
+
+def steps(items: Sequence[Item], costs: Iterable[float] | None = None) -> Iterator[Item]:
+    """Make each turn of a loop a step, in proportion to its cost."""
+    costs = [1] * len(items) if costs is None else list(costs)
+    left = sum(costs)
+    for item, cost in zip(items, costs):
+        with share(cost / left if cost < left else 1):
+            yield item
+        left -= cost
+
+
+def parallel(task: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
+    """Run `task` on every item. Threads suffice because numpy and the KD-tree release the GIL."""
+
+    def quietly(item: Item) -> Outcome:
+        with reporting(None, workers=1):
+            return task(item)
+
+    threads = min(len(items), (_bar.get() or _Bar()).threads or _usable_cores())
+    pool = ThreadPoolExecutor(threads) if threads > 1 else None
+    outcomes: list[Outcome] = []
+    try:
+        for outcome in pool.map(quietly, items) if pool else map(quietly, items):
+            advance(1 / (len(items) - len(outcomes)))
+            outcomes.append(outcome)
+    finally:
+        if pool:
+            pool.shutdown(cancel_futures=True)
+    return outcomes
+
+
+def slices(count: int, size: int) -> list[slice]:
+    """Cut range(count) into consecutive pieces of at most `size`."""
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+
+def _usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,0 +1,1 @@
+"""From scores to a decision: k, the threshold, and where they came from."""

@@ -1,0 +1,1 @@
+"""How isolated each location is."""

@@ -1,0 +1,112 @@
+"""The local outlier factor (Breunig, Kriegel, Ng and Sander, 2000): the score of local outliers."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate, chain
+
+import numpy as np
+
+from .. import progress
+from ..neighbors.index import JoinedIndex, Neighborhoods, NeighborIndex, blocks
+
+# Beyond this relative difference two factors are never equal, however coarse the coordinates.
+MOST_SLACK = 1e-5
+
+
+@dataclass(frozen=True)
+class LofModel:
+    """The three stages of the paper at one k, each with a value per location."""
+
+    index: NeighborIndex
+    k: int
+    k_distances: np.ndarray
+    densities: np.ndarray
+    scores: np.ndarray
+
+    def score(self, queries: np.ndarray) -> np.ndarray:
+        scores = np.empty(len(queries))
+
+        def score_block(block: slice) -> None:
+            for around, _ in self.index.neighborhoods(queries, block, [self.k], fitted=False):
+                members = _Members(self.index, around)
+                density = members.density(self, self.index.distances(queries, around))
+                scores[around.rows] = members.mean_density(self) / density
+
+        progress.parallel(score_block, blocks(len(queries), self.k))
+        return scores
+
+    @cached_property
+    def relative_slack(self) -> float:
+        # An LOF is a ratio of mean distances, and the shortest of those is the least exact.
+        return min(self.index.tolerance * float(self.densities.max()), MOST_SLACK)
+
+    def slack(self, scores: np.ndarray) -> np.ndarray:
+        return scores * self.relative_slack
+
+
+def fit_lof(indexes: Sequence[NeighborIndex], ks: Sequence[int]) -> list[dict[int, LofModel]]:
+    """For each index, a model for each k."""
+    joined = _fit(indexes[0] if len(indexes) == 1 else JoinedIndex(indexes), ks)
+    parts = [slice(end - len(index), end) for index, end in zip(indexes, accumulate(map(len, indexes)))]
+    return [
+        {m.k: LofModel(index, m.k, m.k_distances[part], m.densities[part], m.scores[part]) for m in joined}
+        for index, part in zip(indexes, parts)
+    ]
+
+
+def _fit(index: NeighborIndex, ks: Sequence[int]) -> list[LofModel]:
+    """One neighbour query, at the largest k, serves them all."""
+    models = [LofModel(index, k, *np.empty((3, len(index)))) for k in ks]
+
+    def find_k_distances(block: slice) -> list[Neighborhoods]:
+        found = []
+        for around, k_distances in index.neighborhoods(index.coordinates, block, ks, fitted=True):
+            for model in models:
+                model.k_distances[around.rows] = k_distances[model.k]
+            found.append(around)
+        return found
+
+    def find_densities(around: Neighborhoods) -> None:
+        members, distances = _Members(index, around), index.distances(index.coordinates, around)
+        for model in models:
+            model.densities[around.rows] = members.density(model, distances)
+
+    def find_factors(around: Neighborhoods) -> None:
+        members = _Members(index, around)
+        for model in models:
+            model.scores[around.rows] = members.mean_density(model) / model.densities[around.rows]
+
+    with progress.share(0.85):
+        batches = list(chain.from_iterable(progress.parallel(find_k_distances, blocks(len(index), max(ks)))))
+    for stage in progress.steps([find_densities, find_factors]):
+        progress.parallel(stage, batches)
+    return models
+
+
+class _Members:
+    """Weighted means over a batch of neighbourhoods, for fitted and new points alike."""
+
+    def __init__(self, index: NeighborIndex, around: Neighborhoods) -> None:
+        self._sizes = around.sizes
+        self._nearest = around.nearest.astype(np.intp)
+        self._weights = index.weights_of(self._nearest, around.fitted)
+
+    def density(self, model: LofModel, distances: np.ndarray) -> np.ndarray:
+        reach = self._gather(model.k_distances, model.k)
+        np.maximum(reach, distances[: len(reach)], out=reach)
+        return 1 / self._mean(reach, model.k)
+
+    def mean_density(self, model: LofModel) -> np.ndarray:
+        return self._mean(self._gather(model.densities, model.k), model.k)
+
+    def _gather(self, per_location: np.ndarray, k: int) -> np.ndarray:
+        return per_location.take(self._nearest[: self._sizes[k].max()])
+
+    def _mean(self, values: np.ndarray, k: int) -> np.ndarray:
+        sizes, weights = self._sizes[k], self._weights[: len(values)]
+        if sizes.min() < len(values):
+            weights = weights * (np.arange(len(values), dtype=sizes.dtype)[:, None] < sizes)
+        return np.einsum("ij,ij->j", weights, values) / weights.sum(axis=0)

@@ -1,0 +1,54 @@
+"""The words for local outliers, and the chart of their search."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ..core import Result
+from ..core.distance import Metric
+from .findings import Findings
+from .language import number, tr
+from .markup import Element, figure, image, section
+
+
+class LocalFindings(Findings):
+    def title(self) -> str:
+        return tr("Local outliers in “{layer}”")
+
+    def verdict(self, outliers: int) -> str:
+        if outliers == 1:
+            return tr(
+                "1 of {judged} points in “{layer}” ({percent} %) is a local outlier: isolated for its surroundings."
+            )
+        return tr(
+            "{outliers} of {judged} points in “{layer}” ({percent} %) are local outliers: "
+            "isolated for their surroundings."
+        )
+
+    def score_label(self) -> str:
+        return tr("Local outlier factor")
+
+    def score_text(self, value: float, metric: Metric, digits: int = 4) -> str:
+        return f"LOF {number(value, digits)}"
+
+    def meaning(self) -> str:
+        return tr(
+            "The local outlier factor (LOF) compares the space around a point with the space around its "
+            "neighbours. About 1 is ordinary; at 3, its neighbours lie about three times as close together as "
+            "it lies to them. Factors from different layers, groups or numbers of neighbours are not comparable."
+        )
+
+    def own_sections(self, result: Result) -> Iterator[Element]:
+        from .charts import search_surface
+
+        if not result.search:
+            return
+        description = tr("The T statistic for each number of neighbours and percent that was tried.")
+        caption = tr("T is high where the flagged points score clearly above the next ones down.")
+        if result.search.rule.name == "recommended":
+            caption += " " + tr(
+                "The choice need not be the darkest cell: it must also stand out from chance, "
+                "and hold with half as many neighbours."
+            )
+        chart = search_surface(result.search, result.neighbors)
+        yield section(tr("How the settings were chosen"), figure(image(chart, description), caption))

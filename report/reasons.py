@@ -1,0 +1,25 @@
+"""Why a feature could not be judged, in words."""
+
+from __future__ import annotations
+
+from ..core.points import Reason
+from .language import number, tr
+
+
+def notes() -> dict[int, str]:
+    """The wording of OUT_NOTE; short enough for a Shapefile."""
+    return {
+        Reason.NO_GEOMETRY: tr("No geometry"),
+        Reason.NOT_A_POINT: tr("Not a point"),
+        Reason.SEVERAL_PARTS: tr("Several parts; run Multipart to singleparts first"),
+        Reason.INVALID_COORDINATES: tr("Empty geometry or invalid coordinates"),
+        Reason.NO_Z: tr("No Z value"),
+        Reason.OFF_GLOBE: tr("Latitude or longitude out of range"),
+        Reason.UNTRANSFORMABLE: tr("Coordinates cannot be transformed"),
+        Reason.GROUP_TOO_SMALL: tr("Group too small to judge"),
+        Reason.NO_REFERENCE: tr("Group has no reference points"),
+    }
+
+
+def listed(tally: dict[int, int]) -> str:
+    return "; ".join(f"{notes()[reason]} ({number(count)})" for reason, count in tally.items())

@@ -1,0 +1,179 @@
+import json
+import sqlite3
+from contextlib import closing
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from osgeo import gdal
+from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsCoordinateTransformContext,
+    QgsFeature,
+    QgsFields,
+    QgsGeometry,
+    QgsPointXY,
+    QgsProcessingException,
+    QgsProcessingFeatureSourceDefinition,
+    QgsVectorFileWriter,
+    QgsVectorLayer,
+    QgsVectorLayerJoinInfo,
+    QgsWkbTypes,
+)
+from support.definitions import B, on_line
+from support.layers import Run, cloud, feature_of, in_utm, layer, save
+from support.outputs import At
+
+from spatial_outliers.algorithms.compat import field
+
+B_DISTANCES = [1, 1, 2, 4, 13]
+METRES_PER_MILLIDEGREE = 111.3195
+
+
+def test_each_kind_of_unusable_geometry_gets_its_reason(tmp_path):
+    odd = {
+        None: "No geometry",
+        "POINT EMPTY": "Empty geometry or invalid coordinates",
+        (np.nan, 1): "Empty geometry or invalid coordinates",
+        (1, np.inf): "Empty geometry or invalid coordinates",
+        (-1.7e308, -1.7e308): "Empty geometry or invalid coordinates",
+        "MULTIPOINT EMPTY": "No geometry",
+        "MULTIPOINT((1 1), (2 2))": "Several parts; run Multipart to singleparts first",
+        "LINESTRING(0 0, 1 1)": "Not a point",
+    }
+    usable = ["POINT(0 0)", "POINTM(1 0 99)", "MULTIPOINT((3 0))", "GEOMETRYCOLLECTION(POINT(7 0))", "POINT(20 0)"]
+    path = str(tmp_path / "mixed.gpkg")
+    options, wkb_type = QgsVectorFileWriter.SaveVectorOptions(), QgsWkbTypes.Type.Unknown
+    writer = QgsVectorFileWriter.create(
+        path, QgsFields(), wkb_type, QgsCoordinateReferenceSystem(), QgsCoordinateTransformContext(), options
+    )
+    assert writer.addFeatures([feature_of(geometry) for geometry in [*usable, *odd]])
+    del writer
+    run = Run("global", path, OUTPUT=tmp_path / "out.gpkg")
+    assert run["NTHDIST"] == B_DISTANCES + [None] * len(odd)
+    assert run["OUT_NOTE"][5:] == list(odd.values())
+
+
+@pytest.mark.parametrize(
+    ("geometries", "layer_kind", "message"),
+    [
+        ([], "Point", "no features"),
+        ([None, None], "Point", r"no usable points: No geometry \(2\)"),
+        (in_utm([5] * 6), "Point", "too few distinct locations"),
+        (in_utm([5]), "Point", "too few usable points"),
+        (["LINESTRING(0 0, 1 1)"], "LineString", "Centroids"),
+        (["POLYGON((0 0, 1 1, 0 1, 0 0))"], "Polygon", "Centroids"),
+        ([None], "None", "table without geometry.*delimitedtext://"),
+    ],
+)
+def test_a_layer_that_cannot_be_analysed_says_why(kind, geometries, layer_kind, message):
+    with pytest.raises(QgsProcessingException, match=message):
+        Run(kind, layer(geometries, kind=layer_kind))
+
+
+def test_selections_and_filters_are_respected(project, tmp_path):
+    source = project.addMapLayer(QgsVectorLayer(save(layer(in_utm([*B, 21]), x=[*B, 21]), tmp_path / "in.gpkg")))
+    source.selectByExpression("x < 21")
+    assert Run("global", QgsProcessingFeatureSourceDefinition(source.id(), True))["NTHDIST"] == B_DISTANCES
+    source.setSubsetString("x < 21")
+    assert Run("global", source)["NTHDIST"] == B_DISTANCES
+
+
+def test_unsaved_edits_joins_and_virtual_fields_are_included(project, tmp_path):
+    xs = [0, 1, 3, 999, 500]
+    source = project.addMapLayer(
+        QgsVectorLayer(save(layer(in_utm(xs), key=[1] * 5, x=[0, 1, 3, 7, 500]), tmp_path / "in.gpkg"))
+    )
+    join = QgsVectorLayerJoinInfo()
+    join.setJoinLayer(project.addMapLayer(layer([None], kind="None", name="shops", key=[1], town=["Ávila"])))
+    join.setJoinFieldName("key")
+    join.setTargetFieldName("key")
+    source.addJoin(join)
+    source.addExpressionField("coalesce(x, 20)", field("along", float))
+    source.startEditing()
+    source.changeGeometry(4, QgsGeometry.fromPointXY(QgsPointXY(*in_utm([7])[0])))
+    source.deleteFeature(5)
+    added = QgsFeature(source.fields())
+    added["key"] = 1
+    added.setGeometry(QgsGeometry.fromPointXY(QgsPointXY(*in_utm([20])[0])))
+    source.addFeature(added)
+
+    run = Run("global", source, GROUP_FIELD="shops_town", OUTPUT=tmp_path / "out.gpkg")
+    source.rollBack()
+    assert dict(zip(run["along"], run["NTHDIST"])) == dict(zip(B, B_DISTANCES))
+    assert run["shops_town"] == ["Ávila"] * 5
+
+
+@pytest.mark.parametrize("suffix", [".gpkg", ".shp", ".geojson", ".fgb", ".gpx", ".kml"])
+def test_every_usual_format_is_read(suffix, tmp_path):
+    source = layer(on_line(B) / 1000, "EPSG:4326", name="Ñu")
+    run = Run("global", save(source, tmp_path / f"in{suffix}"), OUTPUT=tmp_path / "out.gpkg")
+    assert_allclose(run["NTHDIST"], np.array(B_DISTANCES) * METRES_PER_MILLIDEGREE, rtol=1e-6)
+
+
+def test_a_spreadsheet_export_with_semicolons_decimal_commas_and_a_bom(tmp_path):
+    path = tmp_path / "año.csv"
+    rows = [f"{500_000.5 + x};4400000,25;Cañón".replace(".", ",") for x in B]
+    path.write_text("\r\n".join(["x;y;región", *rows, ";;Cañón"]), encoding="utf-8-sig")
+    source = f"delimitedtext://{path.as_uri()}?delimiter=;&decimalPoint=,&xField=x&yField=y&crs=EPSG:32633"
+    run = Run("global", source, GROUP_FIELD="región")
+    assert run["NTHDIST"] == [*B_DISTANCES, None]
+    assert run["región"] == ["Cañón"] * 6
+
+
+def test_dates_and_lists_can_be_groups(tmp_path):
+    features = [
+        {
+            "type": "Feature",
+            "geometry": {"type": "Point", "coordinates": [x / 1000, 0]},
+            "properties": {"day": day, "tags": [day, "x"]},
+        }
+        for day in ("2024-01-01", "2024-01-02")
+        for x in B
+    ]
+    path = tmp_path / "in.geojson"
+    path.write_text(json.dumps({"type": "FeatureCollection", "features": features}))
+    for group in ("day", "tags"):
+        run = Run("global", str(path), GROUP_FIELD=group, COINCIDENT=0, OUTPUT_SUMMARY=tmp_path / "groups.csv")
+        assert run["OUTLIER"] == [0, 0, 0, 0, 1] * 2
+
+
+def test_a_feature_limit_is_respected(project):
+    source = project.addMapLayer(layer(in_utm([*B, 21])))
+    assert Run("global", QgsProcessingFeatureSourceDefinition(source.id(), False, 5))["NTHDIST"] == B_DISTANCES
+
+
+@pytest.fixture
+def shuffling_view(tmp_path):
+    """Its rows come in a new order, with new ids, each time that it is read."""
+    points, path = cloud(900).round(-1), tmp_path / "data.gpkg"
+    save(layer(points, label=[f"{x} {y}" for x, y in points], shop=[row % 2 for row in range(900)]), path, "wells")
+    with closing(sqlite3.connect(path)) as connection:
+        connection.executescript("""
+            CREATE VIEW shuffled AS SELECT row_number() OVER (ORDER BY random()) AS id, geom, label, shop FROM wells;
+            INSERT INTO gpkg_contents (table_name, data_type, srs_id) VALUES ('shuffled', 'features', 32633);
+            INSERT INTO gpkg_geometry_columns VALUES ('shuffled', 'geom', 'POINT', 32633, 0, 0);
+        """)
+    return path
+
+
+@pytest.mark.parametrize("provider", ["ogr", "virtual"])
+def test_verdicts_land_on_their_features_though_ids_change_between_reads(provider, shuffling_view, project):
+    wells = project.addMapLayer(QgsVectorLayer(f"{shuffling_view}|layername=wells"))
+    virtual = f"?layer_ref={wells.id()}:p&query=select * from p order by random()"
+    source = QgsVectorLayer(f"{shuffling_view}|layername=shuffled" if provider == "ogr" else virtual, "", provider)
+    runs = [Run("global", each, GROUP_FIELD="shop") for each in (source, wells)]
+    shuffled, plain = (sorted(zip(run["label"], run["shop"], run["NTHDIST"], run["OUTLIER"])) for run in runs)
+    assert shuffled == plain
+
+
+@pytest.mark.parametrize(
+    "change", ["DELETE FROM wells WHERE fid = 7", "UPDATE wells SET shop = 1 - shop WHERE fid = 7"]
+)
+def test_a_file_that_changes_between_reads_is_refused(change, shuffling_view):
+    def edit():
+        database = gdal.OpenEx(str(shuffling_view), gdal.OF_UPDATE)
+        database.ExecuteSQL(change)
+
+    with pytest.raises(QgsProcessingException, match="changed while"):
+        Run("global", f"{shuffling_view}|layername=wells", At("Finding outliers", edit), GROUP_FIELD="shop")

@@ -1,0 +1,131 @@
+"""Every value lands in its place."""
+
+import csv
+import json
+import re
+import zipfile
+
+import pytest
+from qgis.core import QgsApplication
+from support.definitions import B
+from support.layers import Run, in_utm, layer, save
+from support.outputs import from_dialog, query, table_in
+
+from spatial_outliers.algorithms.write import formats
+
+B_DISTANCES = [1, 1, 2, 4, 13]
+
+
+@pytest.mark.parametrize("suffix", formats.for_layers())
+def test_every_offered_format_keeps_the_order_the_text_and_the_nulls(suffix, tmp_path):
+    points = in_utm([20, 0, 5, 7, 1.000001, 3])
+    source = layer(points, label=list("ñbcdef"), shop=[1, 1, 2, 1, 1, 1])
+    run = Run("global", source, GROUP_FIELD="shop", OUTPUT=from_dialog(tmp_path / f"my run{suffix}"))
+    assert run["label"] == list("ñbcdef")
+    assert [None if value in (None, "") else int(value) for value in run["OUTLIER"]] == [1, 0, None, 0, 0, 0]
+    assert float(run["NTHDIST"][1]) == pytest.approx(1.000001, abs=1e-9)
+
+
+def test_the_dialog_offers_only_those():
+    algorithm = QgsApplication.processingRegistry().algorithmById("spatialoutliers:globaloutliers")
+    offered = {
+        "OUTPUT": formats.for_layers(),
+        "OUTPUT_SUMMARY": formats.for_tables(),
+        "OUTPUT_RASTER": formats.for_rasters(),
+    }
+    for name, suffixes in offered.items():
+        file_filter = algorithm.parameterDefinition(name).createFileFilter()
+        assert set(re.findall(r"\*(\.\w+)", file_filter)) == set(suffixes)
+    assert ".tab" not in offered["OUTPUT"]
+
+
+@pytest.mark.parametrize("form", ["file", "table", "second table"])
+@pytest.mark.parametrize(
+    ("suffix", "name"),
+    [(".gpkg", "fid"), (".gpkg", "FID"), (".gpkg", "geom"), (".sqlite", "ogc_fid"), (".sqlite", "geometry")],
+)
+@pytest.mark.parametrize(
+    "values", [[2, 4, 6, 8, 9], [1, 1, 2, 2, 3], [5, 4, 3, 2, 1], [1, None, 2, 3, 4], list("abcde")]
+)
+def test_names_that_a_database_reserves_keep_their_rows_and_values(form, suffix, name, values, tmp_path):
+    path = tmp_path / f"out{suffix}"
+    if form == "second table":
+        save(layer(in_utm(B)), path, "wells")
+    source = layer(in_utm(B), station=[5000 + x for x in B], **{name: values}, label=list("vwxyz"))
+    run = Run("global", source, OUTPUT=from_dialog(path if form == "file" else table_in(path, "out")))
+    if name == "ogc_fid" and values[0] != 2:
+        name = "ogc_fid0"  # GDAL would hide an ordinary field of that name
+    assert [run[field] for field in ("station", name, "label")] == [[5000 + x for x in B], values, list("vwxyz")]
+    assert run["NTHDIST"] == B_DISTANCES
+    if name == "fid":
+        key = "fid" if values[0] == 2 else "fid_2"
+        assert query(path, "SELECT name FROM pragma_table_info('out') WHERE pk") == [(key,)]
+
+
+@pytest.mark.parametrize("suffix", [each for each in formats.for_layers() if formats.VECTORS[each].has_geometry])
+def test_a_result_can_be_the_input_of_another_in_the_same_format(suffix, tmp_path):
+    first = Run("global", layer(in_utm(B), x=B), OUTPUT=tmp_path / f"first{suffix}")
+    second = Run("global", first["OUTPUT"], THRESHOLD=3, OUTPUT=from_dialog(tmp_path / f"second{suffix}"))
+    assert (second["x"], second["OUTLIER"], second["OUTLIER_2"]) == (B, [0, 0, 0, 0, 1], [0, 0, 0, 1, 1])
+    assert second.layer().renderer().classAttribute() == "OUTLIER_2"
+
+
+def test_input_fields_that_differ_only_in_case_both_survive(tmp_path):
+    run = Run("global", layer(in_utm(B), outlier=["a"] * 5, Outlier=["b"] * 5), OUTPUT=tmp_path / "out.gpkg")
+    assert [run[name][4] for name in ("outlier", "Outlier_2", "OUTLIER_3")] == ["a", "b", 1]
+
+
+@pytest.mark.parametrize("suffix", [".geojson", ".gpkg"])
+def test_objects_and_mixed_values_arrive(suffix, tmp_path):
+    properties = {
+        "object": [{"a": 1, "b": ["ñ", None]}, None, {}, {"c": {"d": 2.5}}, {"e": True}],
+        "mixed": [1, "x", [1, "a"], {"k": 2}, 2.5],
+        "simple": [1, "x", 2, "y", 3],
+    }
+    features = [
+        {
+            "type": "Feature",
+            "geometry": {"type": "Point", "coordinates": [x / 1000, 0]},
+            "properties": {name: values[row] for name, values in properties.items()},
+        }
+        for row, x in enumerate(B)
+    ]
+    (tmp_path / "in.geojson").write_text(json.dumps({"type": "FeatureCollection", "features": features}))
+    path = tmp_path / f"out{suffix}"
+    Run("global", tmp_path / "in.geojson", OUTPUT=path)
+    for name, values in properties.items():
+        if suffix == ".gpkg":
+            stored = [value for (value,) in query(path, f"SELECT {name} FROM out")]
+        else:
+            stored = [feature["properties"][name] for feature in json.loads(path.read_text())["features"]]
+        assert [
+            json.loads(value) if isinstance(value, str) and value not in "xy" else value for value in stored
+        ] == values
+
+
+FORMULAS = ["=A1", "+cmd|' /C calc'!A0", "-2+3", "@SUM(A1)", "-", "-A1"]
+PLAIN = ["-10,5", "+3", "-1.5e-3", "-10°30'15\" S", "a=b", "007"]
+
+
+def test_in_a_csv_alone_text_that_a_spreadsheet_would_compute_gets_an_apostrophe(tmp_path):
+    texts = FORMULAS + PLAIN
+    source = layer(in_utm(range(12)), **{"=name": texts, "depth": [-1.5] * 12})
+    run = Run("global", source, GROUP_FIELD="=name", OUTPUT=tmp_path / "out.csv", OUTPUT_SUMMARY=tmp_path / "sum.csv")
+    expected = [f"'{text}" for text in FORMULAS] + PLAIN
+    for name, order in (("out.csv", list), ("sum.csv", sorted)):
+        with (tmp_path / name).open(encoding="utf-8") as file:
+            assert order(row["'=name"] for row in csv.DictReader(file)) == order(expected)
+    assert "does not compute them: 7" in run.log
+    assert run["depth"] == ["-1.5"] * 12
+    assert Run("global", source, OUTPUT=tmp_path / "out.gpkg")["=name"] == texts
+
+
+def test_text_that_looks_like_a_formula_stays_text_in_a_workbook(tmp_path):
+    Run("global", layer(in_utm(B), shop=["=1+1"] * 5), GROUP_FIELD="shop", OUTPUT_SUMMARY=tmp_path / "shops.xlsx")
+    with zipfile.ZipFile(tmp_path / "shops.xlsx") as workbook:
+        assert b">=1+1" in workbook.read("xl/sharedStrings.xml")
+        assert b"<f>" not in workbook.read("xl/worksheets/sheet1.xml")
+
+
+def test_a_value_that_the_format_cuts_short_is_reported(tmp_path):
+    assert "truncated" in Run("global", layer(in_utm(B), remark=["x" * 300] * 5), OUTPUT=tmp_path / "out.shp").log

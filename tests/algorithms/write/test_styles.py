@@ -1,0 +1,66 @@
+"""Styles are checked as pixels, drawn by QGIS."""
+
+import pytest
+from qgis.core import (
+    QgsMapRendererSequentialJob,
+    QgsMapSettings,
+    QgsProcessingContext,
+    QgsProcessingFeedback,
+    QgsProcessingModelAlgorithm,
+    QgsRasterLayer,
+    QgsRectangle,
+    QgsVectorLayer,
+)
+from qgis.PyQt.QtCore import QSize
+from support.definitions import B
+from support.layers import Run, cloud, in_utm, layer
+
+from spatial_outliers.about import RESOURCES
+
+
+def colour_at(drawn, x):
+    settings = QgsMapSettings()
+    settings.setLayers([drawn])
+    settings.setOutputSize(QSize(41, 41))
+    east, north = in_utm([x])[0]
+    settings.setExtent(QgsRectangle(east - 0.2, north - 0.2, east + 0.2, north + 0.2))
+    job = QgsMapRendererSequentialJob(settings)
+    job.start()
+    job.waitForFinished()
+    red, green, blue, _ = job.renderedImage().pixelColor(20, 20).getRgb()
+    if red == green == blue:
+        return "white" if red == 255 else "grey" if red > 160 else "opaque grey"
+    return "orange" if red > green > blue else "other"
+
+
+@pytest.mark.parametrize("name", [None, "out.gpkg", "out.shp", "out.geojson", "out.fgb", "out.sqlite"])
+def test_points_are_styled_now_and_when_opened_later(name, tmp_path):
+    run = Run("global", layer(in_utm(B)), OUTPUT=tmp_path / name if name else "TEMPORARY_OUTPUT")
+    styled = QgsVectorLayer(run["OUTPUT"]) if name else run.layer()
+    assert [colour_at(styled, x) for x in (7, 12, 20)] == ["grey", "white", "orange"]
+    assert [item.label() for item in styled.renderer().legendSymbolItems()] == ["Outlier", "Inlier", "Not judged"]
+
+
+def test_outliers_are_drawn_over_inliers_and_the_unjudged_have_their_own_symbol():
+    xs, shops = [*B, *[20] * 9, 21, 22, 23, 50], [1] * 5 + [2] * 12 + [3]
+    run = Run("global", layer(in_utm(xs), shop=shops), GROUP_FIELD="shop")
+    assert colour_at(run.layer(), 20) == "orange"
+    assert colour_at(run.layer(), 50) == "other"
+
+
+def test_a_raster_and_a_geopackage_of_one_name_each_open_with_their_style(tmp_path):
+    outputs = {"OUTPUT": tmp_path / "out.gpkg", "OUTPUT_RASTER": tmp_path / "out.tif"}
+    for threshold, colours in ((2, ["grey", "orange"]), (9, ["grey", "grey"])):
+        Run("global", layer(in_utm(B)), THRESHOLD=threshold, CELL_SIZE=0.5, **outputs)
+        assert [colour_at(QgsRasterLayer(str(tmp_path / "out.tif")), x) for x in (2, 13)] == colours
+        assert colour_at(QgsVectorLayer(str(tmp_path / "out.gpkg")), 20) == "orange"
+
+
+def test_a_models_temporary_output_is_styled():
+    model, context = QgsProcessingModelAlgorithm(), QgsProcessingContext()
+    assert model.fromFile(str(RESOURCES / "remove_stray_records.model3"))
+    outputs = dict.fromkeys(("find:scored", "keep:cleaned"), "TEMPORARY_OUTPUT")
+    source = layer(cloud())
+    results, _ = model.run({"records": source, **outputs}, context, QgsProcessingFeedback())
+    assert context.getMapLayer(results["find:scored"]).renderer().classAttribute() == "OUTLIER"
+    assert context.getMapLayer(results["keep:cleaned"]).featureCount() == 199

@@ -1,0 +1,55 @@
+"""Imports run one way, and only `algorithms` knows QGIS."""
+
+import subprocess
+import sys
+
+import pytest
+
+from spatial_outliers.report import language
+
+SCRIPT = """
+import pickle, pkgutil, sys
+from importlib import import_module
+sys.modules.update({name: None for name in ("qgis", "osgeo", "PyQt5", "spatial_outliers.algorithms")})
+
+def import_all(package):
+    for module in pkgutil.walk_packages(import_module(package).__path__, f"{package}."):
+        import_module(module.name)
+
+import_all("spatial_outliers.core")
+assert not {"spatial_outliers.report", "matplotlib"} & set(sys.modules)
+import_all("spatial_outliers.report")
+
+import numpy as np
+from spatial_outliers.core import WGS84, GlobalDetector
+from spatial_outliers.core.analysis import analyse
+from spatial_outliers.core.crs import Crs
+from spatial_outliers.core.points import Points
+from spatial_outliers.report.global_outliers import GlobalFindings
+from spatial_outliers.report.language import set_translator
+from spatial_outliers.report.page import Host, render
+
+xy = np.array([(x, 0.0) for x in (0, 1, 3, 7, 20)])
+points = Points.of(xy, crs=Crs("WGS 84", "wkt", ellipsoid=WGS84), name="wells")
+analysis = pickle.loads(pickle.dumps(analyse(GlobalDetector(), points, None, "automatic", lambda xy, *_: xy)))
+set_translator(lambda text: text.replace("Global", "Remote"))
+island = [np.array([(0, 0), (9, 0), (9, 9)])]
+host = Host("Python", "none", {}, lambda rows: ("Name", [f"well {row}" for row in rows]), lambda *box: island)
+sys.stdout.buffer.write(render(GlobalFindings(analysis), host).encode())
+"""
+
+
+def test_the_page_is_made_from_a_pickled_analysis_and_what_is_handed_in():
+    page = subprocess.run([sys.executable, "-c", SCRIPT], capture_output=True, check=True).stdout.decode()
+    assert "<h1>Remote outliers in “wells”</h1>" in page
+    assert ">well 4<" in page
+
+
+@pytest.mark.parametrize(
+    ("value", "english", "spanish"),
+    [(1234567.8, "1,234,568", "1.234.568"), (0.012345678, "0.01235", "0,01235"), (2.5, "2.5", "2,5"), (-0.0, "0", "0")],
+)
+def test_numbers_are_written_as_the_translation_writes_its_example(value, english, spanish, monkeypatch):
+    assert language.number(value) == english
+    monkeypatch.setattr(language, "_translate", {"1,234.5": "1.234,5"}.get)
+    assert language.number(value) == spanish
