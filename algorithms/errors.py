@@ -69,8 +69,8 @@ def _from_core(error: Exception, algorithm: QgsProcessingAlgorithm) -> str:
                 tr("“{layer}” has too few distinct locations: {found}, where these settings need at least {needed}.")
                 if error.locations
                 else tr("“{layer}” has too few usable points: {found}, where these settings need at least {needed}."),
-                tr("Set the number of neighbours below {found}, or use a layer with more points.")
-                if error.found > 3
+                tr("Set the number of neighbours to {most_neighbors} or less, or use a layer with more points.")
+                if error.most_neighbors
                 else tr("Use a layer with more points, and check its filter and selection."),
             ]
         ).format(**facts)

@@ -74,7 +74,7 @@ class GlobalOutliers(Algorithm):
                 tr("Fixed distance threshold (metres)"),
                 tr("Flags every point whose distance is above this. Use it instead of the sensitivity or a percent."),
             ),
-            definitions.coincident(default="locations"),
+            definitions.coincident(),
         )
 
     def plan(self, arguments: Arguments) -> Run:
@@ -82,6 +82,7 @@ class GlobalOutliers(Algorithm):
         from ..report.findings import distance_unit
         from ..report.global_outliers import GlobalFindings
         from .scoring import Scoring
+        from .write.tables import verdicts
 
         neighbors = arguments.whole_number("NEIGHBORS")
         detector = GlobalDetector(
@@ -98,7 +99,7 @@ class GlobalOutliers(Algorithm):
             findings = GlobalFindings(analysis, job.remarks)
             job.write_raster(transaction, analysis, unit=distance_unit(analysis.map_frame.metric))
             job.write_report(transaction, findings)
-            job.write_tables(transaction, analysis, "NTHDIST")
+            job.write_tables(transaction, analysis, verdicts(analysis, "NTHDIST"))
             return job.conclude(findings)
 
         return run

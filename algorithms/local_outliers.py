@@ -39,7 +39,8 @@ class LocalOutliers(Algorithm):
             "Leave the number of neighbours and the percent empty to have them chosen for you. The log says "
             "what was chosen, and “no outliers” is a possible answer.\n"
             "The result is a copy of your layer with the fields LOF, OUTLIER (1 or 0), OUT_RANK (1 is the most "
-            "isolated) and OUT_NOTE (why a feature could not be judged). Outliers are orange."
+            "isolated), OUT_NOTE (why a feature could not be judged) and OUT_DIST (from an outlier to the nearest "
+            "inlier, in metres). Outliers are orange."
         )
 
     def initAlgorithm(self, configuration: dict[str, Any] | None = None) -> None:
@@ -58,6 +59,9 @@ class LocalOutliers(Algorithm):
                 tr("Percent of points to flag (empty: automatic)"),
                 tr("Flags this share of the points, those with the highest LOF. Above 0 and at most 50."),
             ),
+            definitions.min_distance(
+                tr("A point that is nearer than this to an inlier is not flagged, however high its LOF.")
+            ),
             definitions.threshold(
                 tr("Fixed LOF threshold"),
                 tr("Flags every point whose LOF is above this value, such as 2. Use it instead of a percent."),
@@ -74,13 +78,14 @@ class LocalOutliers(Algorithm):
                     default="recommended",
                 )
             ),
-            definitions.coincident(default="features"),
+            definitions.coincident(),
         )
 
     def plan(self, arguments: Arguments) -> Run:
         from ..core import LocalDetector
         from ..report.local_outliers import LocalFindings
         from .scoring import Scoring
+        from .write.tables import measured, verdicts
 
         detector = LocalDetector(
             arguments.whole_number("NEIGHBORS"),
@@ -88,6 +93,7 @@ class LocalOutliers(Algorithm):
             arguments.number("THRESHOLD"),
             arguments.choice("SEARCH", terms.searches()),
             arguments.choice("COINCIDENT", terms.coincident_rules()),
+            min_distance=arguments.number("MIN_DISTANCE") or 0.0,
         )
         job = Scoring(arguments, detector)
 
@@ -96,7 +102,8 @@ class LocalOutliers(Algorithm):
             findings = LocalFindings(analysis, job.remarks)
             job.write_raster(transaction, analysis, unit="")
             job.write_report(transaction, findings)
-            job.write_tables(transaction, analysis, "LOF")
+            columns = [*verdicts(analysis, "LOF"), measured("OUT_DIST", analysis.inlier_distances)]
+            job.write_tables(transaction, analysis, columns)
             return job.conclude(findings)
 
         return run

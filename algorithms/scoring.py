@@ -11,7 +11,7 @@ from typing import Any
 from qgis.core import Qgis, QgsProcessingFeedback, QgsWkbTypes
 
 from ..core import progress
-from ..core.analysis import Analysis, analyse
+from ..core.analysis import Analysis, analyse, frames_for
 from ..core.detectors import Detector
 from ..core.fitting import largest_k
 from ..core.surface import Surface
@@ -74,13 +74,16 @@ class Scoring:
                 points = self._input.read()
             reference = self._reference.read() if self._reference else None
         with self._phase("analyse", tr("Finding outliers")):
-            analysis = analyse(self._detector, points, reference, self._distances, self._transform)
-        if self._wants_raster:
-            extent = self._transform.box(self._extent) if self._extent else None
-            if reference and analysis.reference:
-                reference = replace(reference, reasons=analysis.reference.reasons)
-            self._surface = Surface.covering(analysis.points, reference, extent, self._cell_size, self._transform)
-        return analysis
+            if self._wants_raster:  # planned first, so that too many cells are refused at once
+                (frame,) = frames_for(points, reference, self._distances, self._transform)
+                layers = [
+                    replace(a, reasons=b.reasons)
+                    for a, b in ((points, frame.points), (reference, frame.reference))
+                    if a and b
+                ]
+                extent = self._transform.box(self._extent) if self._extent else None
+                self._surface = Surface.covering(layers, extent, self._cell_size, self._transform)
+            return analyse(self._detector, points, reference, self._distances, self._transform)
 
     def write_raster(self, transaction: Transaction, analysis: Analysis, unit: str) -> None:
         if self._ignores_settings:
@@ -99,7 +102,7 @@ class Scoring:
                 write_surface, self._surface, lambda window: scores(window, mask.covers(window) if mask else True)
             )
             transaction.add_raster(
-                "OUTPUT_RASTER", write, partial(styles.raster, threshold=result.threshold, unit=unit)
+                "OUTPUT_RASTER", write, partial(styles.raster, threshold=result.as_reference().threshold, unit=unit)
             )
 
     def write_report(self, transaction: Transaction, findings: Findings) -> None:
@@ -110,13 +113,13 @@ class Scoring:
                 host = Host(f"QGIS {Qgis.version().partition('-')[0]}", *self._command, self._input.labels, coastlines)
                 transaction.add_text("OUTPUT_REPORT", render(findings, host))
 
-    def write_tables(self, transaction: Transaction, analysis: Analysis, score_field: str) -> None:
+    def write_tables(self, transaction: Transaction, analysis: Analysis, columns: list[tables.Column]) -> None:
         with self._phase("write", tr("Writing the layer")):
             if "OUTPUT_SUMMARY" in transaction:
                 with progress.share(0.01):
                     transaction.add_layer("OUTPUT_SUMMARY", tables.summary(analysis, self._input))
             wanted = analysis.is_outlier if self._outliers_only else None
-            layer = tables.extended(self._input, tables.verdicts(analysis, score_field), wanted)
+            layer = tables.extended(self._input, columns, wanted)
             transaction.add_layer("OUTPUT", layer, partial(styles.verdicts, field=layer.added["OUTLIER"]))
 
     def conclude(self, findings: Findings) -> dict[str, Any]:

@@ -26,19 +26,25 @@ def row(name, values, style):
     print(f"{name:28}", *(f"{value:>14{style}}" for value in values))
 
 
-def run():
-    warnings.filterwarnings("ignore", "Duplicate values")
+def compare(title, *family):
     scores = defaultdict(list)
     for seed in SEEDS:
-        for shape, points, truth in shapes.labelled_sets(seed):
+        for shape, points, truth in shapes.labelled_sets(seed, *family):
             scores[shape].append([f1(flag(points), truth) for flag in METHODS.values()])
     everything = np.concatenate(list(scores.values()))
-    row("Mean F1", METHODS, "")
+    row(title, METHODS, "")
     for shape, values in scores.items():
         row(shape, np.mean(values, axis=0), ".2f")
     row(f"all {len(everything)} sets", everything.mean(axis=0), ".2f")
     row("worst set", everything.min(axis=0), ".2f")
     row("sets below 0.4", (everything < 0.4).sum(axis=0), "d")
+
+
+def run():
+    warnings.filterwarnings("ignore", "Duplicate values")
+    compare("Mean F1, tuning shapes", shapes.SHAPES, shapes.SIZES)
+    print()
+    compare("Mean F1, held-out shapes", shapes.HELD_OUT_SHAPES, shapes.HELD_OUT_SIZES)
 
     print("\nShare flagged among 3,000 points with no strays, mean of 20 sets")
     rng = np.random.default_rng(0)

@@ -87,6 +87,63 @@ SHAPES = (roads, shore, valleys, plantations, parcels, towns, rounded_towns, rin
 SIZES = ((300, 0.02), (1000, 0.01), (2000, 0.05), (5000, 0.002), (6000, 0.03))
 
 
+def streets(rng, count):
+    """Houses on both sides of a grid of streets."""
+    along, across = rng.uniform(0, 100, count), rng.integers(6, size=count) * 20 + rng.choice([-0.3, 0.3], count)
+    return np.where(rng.random((count, 1)) < 0.5, np.c_[along, across], np.c_[across, along])
+
+
+def rivers(rng, count):
+    """Each tributary starts on an earlier river, and is shorter."""
+    points = np.zeros((1, 2))
+    for order, part in enumerate(_split(rng, count, 8)):
+        points = np.r_[points, _along_curve(rng, part, rng.choice(points), 120 / (1 + order / 2), 0.06)]
+    return points[1:] + rng.normal(0, 0.1, (count, 2))
+
+
+def thickets(rng, count):
+    """Many overlapping clumps of about 40."""
+    parents = rng.uniform(0, 100, (max(2, count // 40), 2))
+    return rng.choice(parents, count) + 25 / np.sqrt(len(parents)) * _disc(rng, count)
+
+
+def slope(rng, count):
+    """Twenty times as dense at one end as at the other."""
+    return np.c_[np.log(rng.uniform(1, 20, count)), rng.random(count)]
+
+
+def track(rng, count):
+    """An animal that travels and forages in turn."""
+    is_foraging = (np.arange(count) // 50 % 2)[:, None]
+    heading = rng.normal(0, np.where(is_foraging, 1.5, 0.2)).cumsum()
+    steps = rng.gamma(4, np.where(is_foraging, 0.1, 0.25))
+    return (steps * np.c_[np.cos(heading), np.sin(heading)]).cumsum(axis=0)
+
+
+def islands(rng, count):
+    """One density, and sizes that fall by rank."""
+    parts = rng.multinomial(count, (shares := 1 / np.arange(1, 9)) / shares.sum())
+    return np.concatenate([c + 12 * np.sqrt(n / count) * _disc(rng, n) for n, c in zip(parts, _centres(rng, 8))])
+
+
+def transects(rng, count):
+    """Parallel survey lines, sampled four times as closely as they are spaced."""
+    lines = max(2, int(np.sqrt(count / 4)))
+    return np.c_[np.arange(count) // lines, np.arange(count) % lines * 4] + rng.normal(0, 0.1, (count, 2))
+
+
+def revisits(rng, count):
+    """Sites in two regions, of which a few are recorded very often."""
+    sites = np.r_[_disc(rng, count // 4), 4 * _disc(rng, count // 4) + [12, 0]]
+    visits = rng.pareto(1.2, len(sites))
+    return sites.repeat(1 + rng.multinomial(count - len(sites), visits / visits.sum()), axis=0)
+
+
+# These played no part in choosing the constants of the search. Tune on them, and they no longer test it.
+HELD_OUT_SHAPES = (streets, rivers, thickets, slope, track, islands, transects, revisits)
+HELD_OUT_SIZES = ((150, 0.02), (500, 0.04), (1500, 0.004), (3000, 0.02), (8000, 0.005))
+
+
 def with_strays(rng, ordinary, count, gap=2.0):
     """Plant half the strays near the ordinary points and half anywhere."""
     distinct = np.unique(ordinary, axis=0)
@@ -104,11 +161,11 @@ def with_strays(rng, ordinary, count, gap=2.0):
     return points, np.arange(len(points)) >= len(ordinary)
 
 
-def labelled_sets(seed=0):
+def labelled_sets(seed=0, shapes=SHAPES, sizes=SIZES):
     """Yield the shape's name, the points, and which of them are strays."""
     rng = np.random.default_rng(seed)
-    for shape in SHAPES:
-        for size, share in SIZES:
+    for shape in shapes:
+        for size, share in sizes:
             yield shape.__name__, *with_strays(rng, shape(rng, size), int(size * share))
 
 

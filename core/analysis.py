@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -13,8 +14,11 @@ from .detectors import Detector
 from .distance import Frame, Metric, choose_frames
 from .errors import TooFewError
 from .fitting import fit_groups
+from .neighbors.geodesy import cartesian
+from .neighbors.locations import distinct_locations
 from .points import Frozen, Points, Reason
 from .result import Result
+from .rules.thresholds import FEWEST_FOR_FENCE
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,12 @@ class Counts:
 
 
 @dataclass(frozen=True)
+class Stacks:
+    shared: int  # points that share their location with another
+    largest: int  # the most points on one location
+
+
+@dataclass(frozen=True)
 class Group:
     label: Hashable
     counts: Counts
@@ -55,6 +65,7 @@ class Analysis(Frozen):
     scores: np.ndarray
     is_outlier: np.ndarray
     ranks: np.ndarray
+    inlier_distances: np.ndarray  # for the points that scored as local outliers; else NaN
     groups: tuple[Group, ...]  # one for each of the points' labels
     counts: Counts
 
@@ -77,20 +88,37 @@ class Analysis(Frozen):
         """One for each group that could be judged."""
         return [group.result for group in self.groups if group.result]
 
+    @cached_property
+    def stacks(self) -> Stacks:
+        """Among all the points that have a place, whatever their groups. The reference has no part in it."""
+        points, ellipsoid = self.map_frame.points, self.map_frame.metric.ellipsoid
+        if not points.usable.any():
+            return Stacks(0, 0)
+        if self.result and not self.reference:
+            counts = self.result.locations.counts
+        else:
+            with progress.share(0):
+                counts = distinct_locations(cartesian(points.coordinates[points.usable], ellipsoid)).counts
+        return Stacks(int(counts[counts > 1].sum()), int(counts.max()))
+
+
+def frames_for(points: Points, reference: Points | None, distances: str, transform: Transform) -> list[Frame]:
+    """Settle which rows have a place, and how each group is measured."""
+    reference = reference and reference.grouped_like(points)
+    if distances != "planar":
+        points, reference = points.on_globe(), reference and reference.on_globe()
+    with progress.share(0.05):
+        return choose_frames(points, reference, distances, transform)
+
 
 def analyse(
     detector: Detector, points: Points, reference: Points | None, distances: str, transform: Transform
 ) -> Analysis:
     """Judge each group of the points on its own, or against the reference's group of the same label."""
-    reference = reference and reference.grouped_like(points)
-    if distances != "planar":
-        points, reference = points.on_globe(), reference and reference.on_globe()
-    with progress.share(0.05):
-        frames = choose_frames(points, reference, distances, transform)
-
+    frames = frames_for(points, reference, distances, transform)
     total = len(points.reasons)
     scores, is_outlier, ranks = np.full(total, np.nan), np.zeros(total, bool), np.zeros(total, np.int32)
-    reasons = points.reasons.copy()
+    gaps, reasons = np.full(total, np.nan), points.reasons.copy()
     outcomes: dict[int, Result | Reason] = {}
     metrics: dict[int, Metric] = {}
     for frame in progress.steps(frames, [int(frame.groups.sum()) for frame in frames]):
@@ -104,19 +132,20 @@ def analyse(
             if isinstance(outcome, Reason):
                 reasons[rows] = outcome
             elif reference:
-                new = outcome.score_checked(frame.points.coordinates[rows])
-                scores[rows], is_outlier[rows], ranks[rows] = new, outcome.flags(new), outcome.rank(new)
+                new = frame.points.coordinates[rows]
+                scores[rows], is_outlier[rows], ranks[rows], gaps[rows] = outcome.judge_checked(new)
             else:
                 scores[rows], is_outlier[rows], ranks[rows] = outcome.scores, outcome.is_outlier, outcome.ranks
+                gaps[rows] = outcome.inlier_distances
 
     points = replace(points, reasons=reasons)
     counts, by_group = count_verdicts(points, is_outlier)
-    groups = []
+    commonest_reasons, groups = _commonest_reasons(points), []
     for group, label in enumerate(points.labels):
-        outcome = outcomes.get(group, Reason.GROUP_TOO_SMALL)
+        outcome = outcomes.get(group) or Reason(commonest_reasons[group])
         result, reason = (None, outcome) if isinstance(outcome, Reason) else (outcome, Reason.NONE)
         groups.append(Group(label, by_group[group], metrics[group], result, reason))
-    return Analysis(detector, points, tuple(frames), scores, is_outlier, ranks, tuple(groups), counts)
+    return Analysis(detector, points, tuple(frames), scores, is_outlier, ranks, gaps, tuple(groups), counts)
 
 
 def count_verdicts(points: Points, is_outlier: np.ndarray) -> tuple[Counts, list[Counts]]:
@@ -126,6 +155,13 @@ def count_verdicts(points: Points, is_outlier: np.ndarray) -> tuple[Counts, list
     return Counts(*table.sum(axis=0).tolist()), [Counts(*row) for row in table.tolist()]
 
 
+def _commonest_reasons(points: Points) -> list[int]:
+    """For each group, why most of its unusable rows are so."""
+    table = np.zeros((len(points.labels), max(Reason) + 1), np.intp)
+    np.add.at(table, (points.groups[~points.usable], points.reasons[~points.usable]), 1)
+    return [reason or Reason.GROUP_TOO_SMALL for reason in table.argmax(axis=1).tolist()]
+
+
 def _fit(detector: Detector, frame: Frame, rows_of: dict[int, np.ndarray]) -> dict[int, Result | Reason]:
     """For each of these groups, the result that judges its rows or the reason why there is none."""
     outcomes: dict[int, Result | Reason] = dict.fromkeys(rows_of, Reason.NO_REFERENCE)
@@ -133,11 +169,16 @@ def _fit(detector: Detector, frame: Frame, rows_of: dict[int, np.ndarray]) -> di
         rows_of = {
             group: rows for group, rows in frame.reference.rows_by_group(frame.groups).items() if group in rows_of
         }
-    for group, outcome in fit_groups(detector, frame.fitted.coordinates, rows_of, frame.metric.ellipsoid).items():
+    fitted = fit_groups(detector, frame.fitted.coordinates, rows_of, frame.metric.ellipsoid, bool(frame.reference))
+    for group, outcome in fitted.items():
         if isinstance(outcome, TooFewError) and not frame.points.grouped_by:
             raise replace(outcome, layer=frame.fitted.name)
-        if isinstance(outcome, TooFewError) or (frame.points.grouped_by and not outcome.decision.can_flag):
-            outcomes[group] = Reason.GROUP_TOO_SMALL
+        if isinstance(outcome, Result) and (outcome.decision.can_flag or not frame.points.grouped_by):
+            outcomes[group] = outcome
+        elif frame.reference:
+            outcomes[group] = Reason.REFERENCE_TOO_SMALL
+        elif outcome.locations if isinstance(outcome, TooFewError) else len(rows_of[group]) >= FEWEST_FOR_FENCE:
+            outcomes[group] = Reason.TOO_FEW_LOCATIONS
         else:
-            outcomes[group] = outcome.as_reference() if frame.reference else outcome
+            outcomes[group] = Reason.GROUP_TOO_SMALL
     return outcomes

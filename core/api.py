@@ -26,7 +26,8 @@ def local_outliers(
     *,
     threshold: float | None = None,
     search: str = "recommended",
-    coincident: str = "features",
+    coincident: str = "locations",
+    min_distance: float = 0.0,
     ellipsoid: Ellipsoid | None = None,
     progress: Progress | None = None,
     workers: int | None = None,
@@ -34,9 +35,10 @@ def local_outliers(
     """Find the points that are isolated for their surroundings, by the local outlier factor.
 
     Whichever of `neighbors` and `percent` (or `threshold`) is left out is searched for. With an
-    `ellipsoid`, such as WGS84, the points are longitude, latitude and optionally height.
+    `ellipsoid`, such as WGS84, the points are longitude, latitude and optionally height. A point
+    that is nearer than `min_distance` to an inlier is not flagged, whatever its score.
     """
-    detector = LocalDetector(neighbors, percent, threshold, search, coincident, ellipsoid)
+    detector = LocalDetector(neighbors, percent, threshold, search, coincident, ellipsoid, min_distance)
     return _detect(detector, points, progress, workers)
 
 

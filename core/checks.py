@@ -47,8 +47,13 @@ def check_threshold(percent: float | None, threshold: float | None) -> None:
         raise TwoThresholdsError
     if percent is not None and not (isinstance(percent, Real) and 0 < percent <= 50):
         raise SettingError("percent", percent, "above 0 and at most 50")
-    if threshold is not None and not (isinstance(threshold, Real) and 0 <= threshold < inf):
-        raise SettingError("threshold", threshold, "a finite number of at least 0")
+    if threshold is not None:
+        check_not_negative("threshold", threshold)
+
+
+def check_not_negative(name: str, value: float) -> None:
+    if not (isinstance(value, Real) and 0 <= value < inf):
+        raise SettingError(name, value, "a finite number of at least 0")
 
 
 def check_choice(name: str, value: str, choices: Collection[str]) -> None:

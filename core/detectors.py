@@ -4,19 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 from . import progress
-from .checks import check_choice, check_ellipsoid, check_neighbors, check_threshold
+from .checks import check_choice, check_ellipsoid, check_neighbors, check_not_negative, check_threshold
+from .errors import TooFewError
 from .neighbors.geodesy import Ellipsoid
 from .neighbors.index import NeighborIndex
 from .rules.decision import Rule
 from .rules.published import PublishedSearch
 from .rules.recommended import RecommendedSearch
-from .rules.search import FEWEST_POINTS, candidate_ks
+from .rules.search import FEWEST_POINTS
 from .rules.thresholds import FENCE_FACTORS, Fence, given_rule
 from .scores.kdistance import KDistanceModel
-from .scores.lof import fit_lof
+from .scores.lof import FEWEST_LOCATIONS, fit_lof
 from .scores.model import Model
 
 COINCIDENT_RULES = ("features", "locations")
@@ -28,10 +29,17 @@ class Detector(Protocol):
     def coincident(self) -> str: ...
 
     @property
+    def percent(self) -> float | None: ...
+
+    @property
     def ellipsoid(self) -> Ellipsoid | None: ...
 
     @property
-    def fewest_points(self) -> int: ...
+    def min_distance(self) -> float | None:
+        """An outlier that is nearer to an inlier is not flagged. None where that distance is not measured."""
+
+    def counting(self, points: int, locations: int, as_reference: bool) -> str:
+        """The `coincident` rule for an input of this size. Raises TooFewError where there is none."""
 
     def rule(self, total: int) -> Rule:
         """The rule for this many points."""
@@ -48,8 +56,9 @@ class LocalDetector:
     percent: float | None = None
     threshold: float | None = None
     search: str = "recommended"
-    coincident: str = "features"
+    coincident: str = "locations"
     ellipsoid: Ellipsoid | None = None
+    min_distance: float = 0.0
 
     def __post_init__(self) -> None:
         if self.neighbors is not None:
@@ -58,16 +67,23 @@ class LocalDetector:
         check_choice("search", self.search, SEARCHES)
         check_choice("coincident", self.coincident, COINCIDENT_RULES)
         check_ellipsoid(self.ellipsoid)
+        check_not_negative("min_distance", self.min_distance)
 
-    @property
-    def fewest_points(self) -> int:
+    def counting(self, points: int, locations: int, as_reference: bool) -> str:
         k = int(self.neighbors or 0)
-        return k + 1 if k and given_rule(k, self.percent, self.threshold) else max(k + 1, FEWEST_POINTS)
+        fewest = 3 if k and given_rule(k, self.percent, self.threshold) else FEWEST_POINTS
+        if points < max(k + 1, fewest):
+            most_neighbors = points - 1 if points >= fewest and locations > 1 else 0
+            raise TooFewError(points, max(k + 1, fewest), locations=False, most_neighbors=most_neighbors)
+        if locations < 2:
+            raise TooFewError(locations, 2, locations=True)
+        return "features" if locations < min(points, max(k + 1, FEWEST_LOCATIONS)) else self.coincident
 
     def rule(self, total: int) -> Rule:
-        ks = (int(self.neighbors),) if self.neighbors else candidate_ks(max(total, FEWEST_POINTS))
+        search = SEARCHES[self.search]
+        ks = (int(self.neighbors),) if self.neighbors else search.candidate_ks(max(total, FEWEST_POINTS))
         given = given_rule(ks[0], self.percent, self.threshold)
-        return given if given and len(ks) == 1 else SEARCHES[self.search](ks, given)
+        return given if given and len(ks) == 1 else search(ks, given)
 
     def fit(self, indexes: Sequence[NeighborIndex], ks: Sequence[int]) -> Sequence[Mapping[int, Model]]:
         return fit_lof(indexes, ks)
@@ -83,6 +99,7 @@ class GlobalDetector:
     sensitivity: str = "medium"
     coincident: str = "locations"
     ellipsoid: Ellipsoid | None = None
+    min_distance: ClassVar[None] = None
 
     def __post_init__(self) -> None:
         check_neighbors(self.neighbors, least=1)
@@ -91,9 +108,17 @@ class GlobalDetector:
         check_choice("coincident", self.coincident, COINCIDENT_RULES)
         check_ellipsoid(self.ellipsoid)
 
-    @property
-    def fewest_points(self) -> int:
-        return int(self.neighbors) + 1
+    def counting(self, points: int, locations: int, as_reference: bool) -> str:
+        # A point is not its own neighbour. But a reference needs no scores of its own if the threshold is fixed.
+        own = 0 if as_reference and self.threshold is not None else 1
+        needed, counted = int(self.neighbors) + own, locations if self.coincident == "locations" else points
+        most_neighbors = counted - own if locations > own else 0
+        if points < needed:
+            raise TooFewError(points, needed, locations=False, most_neighbors=most_neighbors)
+        if counted < needed or locations <= own:
+            needed = needed if self.coincident == "locations" else 2
+            raise TooFewError(locations, needed, locations=True, most_neighbors=most_neighbors)
+        return self.coincident
 
     def rule(self, total: int) -> Rule:
         k = int(self.neighbors)

@@ -45,11 +45,13 @@ class TooFewError(_TemplatedError):
     needed: int
     locations: bool  # it is distinct locations that are too few, not points
     layer: str = ""
+    most_neighbors: int = 0  # the largest k that would run on these points; 0 if none would
 
     def __str__(self) -> str:
+        alternative = f", or at most {self.most_neighbors} neighbors" if self.most_neighbors else ""
         return (
             f"Too few {'distinct locations' if self.locations else 'points'}: found {self.found}, "
-            f"but these settings need {self.needed}. Use more data or fewer neighbors."
+            f"but these settings need {self.needed}. Use more data{alternative}."
         )
 
 

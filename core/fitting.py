@@ -32,7 +32,11 @@ def largest_k(detector: Detector, points: int) -> int:
 
 
 def fit_groups(
-    detector: Detector, coordinates: np.ndarray, groups: Mapping[Any, np.ndarray], ellipsoid: Ellipsoid | None
+    detector: Detector,
+    coordinates: np.ndarray,
+    groups: Mapping[Any, np.ndarray],
+    ellipsoid: Ellipsoid | None,
+    as_reference: bool = False,
 ) -> dict[Any, Result | TooFewError]:
     """Analyse the rows of each group on their own. One that is too small gives its error in place of a result."""
     outcomes: dict[Any, Result | TooFewError] = {}
@@ -42,7 +46,7 @@ def fit_groups(
         with progress.share(0.06):
             for label in batch:
                 try:
-                    located[label] = _locate(detector, coordinates.take(groups[label], axis=0), ellipsoid)
+                    located[label] = _locate(detector, coordinates.take(groups[label], axis=0), ellipsoid, as_reference)
                     alike[detector.rule(located[label][1].total)].append(label)
                 except TooFewError as error:
                     outcomes[label] = error.with_traceback(None)
@@ -50,8 +54,11 @@ def fit_groups(
             with progress.share(0.95):
                 fitted = detector.fit([located[label][1] for label in labels], rule.ks)
             for label, models in zip(labels, fitted):
-                decision = rule.decide(models)
-                outcomes[label] = Result(located[label][0], models[decision.k], decision, coordinates.shape[1])
+                (locations, _, coincident), decision = located[label], rule.decide(models)
+                result = Result(
+                    locations, models[decision.k], decision, coordinates.shape[1], coincident, detector.min_distance
+                )
+                outcomes[label] = result.as_reference() if as_reference else result
 
     costs = {label: len(rows) * (largest_k(detector, len(rows)) + 2) + GROUP_OVERHEAD for label, rows in groups.items()}
     large = {label: cost for label, cost in costs.items() if cost >= BATCH_ENTRIES}
@@ -62,18 +69,18 @@ def fit_groups(
     return {label: outcomes[label] for label in groups}
 
 
-def _locate(detector: Detector, points: np.ndarray, ellipsoid: Ellipsoid | None) -> tuple[Locations, NeighborIndex]:
-    needed, each_once = detector.fewest_points, detector.coincident == "locations"
-    if len(points) < needed:
-        raise TooFewError(len(points), needed, locations=False)
+def _locate(
+    detector: Detector, points: np.ndarray, ellipsoid: Ellipsoid | None, as_reference: bool
+) -> tuple[Locations, NeighborIndex, str]:
+    """The distinct locations, their index, and how it counts them."""
+    if not len(points):
+        detector.counting(0, 0, as_reference)  # raises
     with progress.share(0.2):
         points = cartesian(points, ellipsoid)
     locations = distinct_locations(points)
-    needed = needed if each_once else 2
-    if len(locations) < needed:
-        raise TooFewError(len(locations), needed, locations=True)
-    weights = np.ones(len(locations)) if each_once else locations.counts.astype(float)
-    return locations, NeighborIndex(locations.coordinates, weights, locations.tolerance, ellipsoid)
+    coincident = detector.counting(len(points), len(locations), as_reference)
+    weights = np.ones(len(locations)) if coincident == "locations" else locations.counts.astype(float)
+    return locations, NeighborIndex(locations.coordinates, weights, locations.tolerance, ellipsoid), coincident
 
 
 def _batches(costs: dict[Any, int]) -> list[list[Any]]:

@@ -28,6 +28,8 @@ class Reason(IntEnum):
     UNTRANSFORMABLE = 7
     GROUP_TOO_SMALL = 8
     NO_REFERENCE = 9
+    TOO_FEW_LOCATIONS = 10  # the group has enough points, but on too few spots
+    REFERENCE_TOO_SMALL = 11
 
 
 class Frozen:
@@ -68,7 +70,7 @@ class Points(Frozen):
         return replace(self, reasons=np.where(rows & self.usable, np.uint8(reason), self.reasons))
 
     def on_globe(self) -> Points:
-        """A few impossible degrees are bad records, and are excluded; many mean that the CRS is wrong."""
+        """A minority of impossible degrees are bad records, and are excluded; more mean that the CRS is wrong."""
         if not self.crs.is_geographic:
             return self
         usable = self.usable
@@ -76,7 +78,7 @@ class Points(Frozen):
         # Distinct values, because one placeholder such as -9999 may stand in many rows.
         strange = self.coordinates[off_globe]
         distinct = max(len(np.unique(strange[:, 0])), len(np.unique(strange[:, 1])))
-        if distinct > max(2, usable.sum() / 5) or (distinct and len(strange) == usable.sum()):
+        if distinct > max(2, usable.sum() / 2) or (distinct and len(strange) == usable.sum()):
             raise NotDegreesError(self.name, len(strange), *strange[0, :2].tolist())
         return self.excluding(off_globe, Reason.OFF_GLOBE)
 

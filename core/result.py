@@ -29,6 +29,8 @@ class Result:
     model: Model
     decision: Decision
     dimensions: int
+    coincident: str  # as used: "features" also where the locations were too few to be counted
+    min_distance: float | None
 
     def __repr__(self) -> str:
         return f"Result(neighbors={self.neighbors}, threshold={self.threshold}, percent={self.percent})"
@@ -39,7 +41,13 @@ class Result:
 
     @cached_property
     def is_outlier(self) -> np.ndarray:
-        return self.flags(self.scores)
+        flagged = self.flags(self.scores)
+        return flagged & ~self._is_too_near(self.inlier_distances) if self.min_distance else flagged
+
+    @cached_property
+    def inlier_distances(self) -> np.ndarray:
+        """From each point that scored as a local outlier to the nearest that did not; NaN for the others."""
+        return self._inlier_distances(self.locations.coordinates, self.model.scores).take(self.locations.of_point)
 
     @cached_property
     def ranks(self) -> np.ndarray:
@@ -86,19 +94,36 @@ class Result:
             queries = cartesian(coordinates, self.model.index.ellipsoid)
         return self.model.score(queries)
 
+    def judge_checked(self, coordinates: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """The scores, verdicts, ranks and inlier distances of new points that are known to be usable."""
+        with share(0.02):
+            queries = cartesian(coordinates, self.model.index.ellipsoid)
+        scores = self.model.score(queries)
+        distances = self._inlier_distances(queries, scores)
+        return scores, self.flags(scores) & ~self._is_too_near(distances), self.rank(scores), distances
+
     def as_reference(self) -> Result:
         """This fit, with a threshold that suits new points."""
         for_new = self.decision.for_new_points
         return replace(self, decision=replace(for_new, search=self.search)) if for_new else self
 
     def flags(self, scores: ArrayLike) -> np.ndarray:
-        """Which of these scores are outliers."""
+        """Which of these scores are those of outliers, before `min_distance` has its say."""
         values = np.asarray(scores, float)
         return self.decision.flags(values, self.model.slack(values))
 
     def rank(self, scores: np.ndarray) -> np.ndarray:
         """Rank these scores among themselves."""
         return rank(scores, self.model.slack(scores))
+
+    def _inlier_distances(self, queries: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        flagged, distances = self.flags(scores), np.full(len(scores), np.nan)
+        if self.min_distance is not None and flagged.any():
+            distances[flagged] = self.model.index.distances_to(~self.flags(self.model.scores), queries[flagged])
+        return distances
+
+    def _is_too_near(self, distances: np.ndarray) -> np.ndarray:
+        return distances + self.model.index.tolerance < (self.min_distance or 0)
 
 
 def rank(scores: np.ndarray, slack: np.ndarray | float) -> np.ndarray:

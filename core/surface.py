@@ -27,16 +27,11 @@ class Surface:
 
     @classmethod
     def covering(
-        cls,
-        points: Points,
-        reference: Points | None,
-        extent: tuple[Box, Crs] | None,
-        cell: float | None,
-        transform: Transform,
+        cls, layers: list[Points], extent: tuple[Box, Crs] | None, cell: float | None, transform: Transform
     ) -> Surface:
-        """A grid in the CRS of the points, over the extent or else around them and the reference."""
-        crs = points.crs
-        xy = np.concatenate([transform(p.coordinates[p.usable, :2], p.crs, crs) for p in (points, reference) if p])
+        """A grid in the CRS of the first layer, over the extent or else around them all."""
+        crs = layers[0].crs
+        xy = np.concatenate([transform(points.coordinates[points.usable, :2], points.crs, crs) for points in layers])
         width = world_width(crs, xy[0, 0], xy[0, 1], transform)
         if extent is None:
             box = _with_margin(_box_around(xy, width), crs, width)

@@ -14,6 +14,7 @@ from ..core.neighbors.geodesy import is_on_globe
 from ..core.points import tally
 from ..core.rules.decision import Origin
 from ..core.rules.search import SearchTable
+from ..core.scores.lof import FEWEST_LOCATIONS
 from . import reasons, terms
 from .language import number, tr
 
@@ -88,11 +89,21 @@ class Findings:
         yield tr("Distances: {how}.").format(how="; ".join(_description(frame.metric) for frame in analysis.frames))
         yield from self._remarks
         yield from self.reference()
-        stacks = [result.locations.counts for result in analysis.results]
         yield tr("Features that share a location: {count}. Rule: {rule}.").format(
-            count=number(sum(int(counts[counts > 1].sum()) for counts in stacks)),
-            rule=terms.coincident_rules()[analysis.detector.coincident],
+            count=number(analysis.stacks.shared), rule=terms.coincident_rules()[analysis.detector.coincident]
         )
+        if recounted := sum(result.coincident != analysis.detector.coincident for result in analysis.results):
+            sentence = (
+                tr("The distinct locations are too few, so every feature was counted.")
+                if analysis.result
+                else tr("Groups with so few distinct locations that every feature was counted: {count}.")
+            )
+            yield sentence.format(count=number(recounted))
+        if least := analysis.detector.min_distance:
+            spared = np.count_nonzero(np.isfinite(analysis.inlier_distances) & ~analysis.is_outlier)
+            yield tr("Not flagged because an inlier is nearer than {distance}: {count}.").format(
+                distance=f"{number(least)} {distance_unit(analysis.map_frame.metric)}", count=number(spared)
+            )
         if analysis.result:
             yield from self._decision(analysis.result, analysis.groups[0].metric)
         else:
@@ -100,7 +111,7 @@ class Findings:
                 field=analysis.points.grouped_by,
                 groups=number(len(analysis.groups)),
                 flagged=number(sum(group.counts.outliers > 0 for group in analysis.groups)),
-                skipped=number(len(analysis.groups) - len(stacks)),
+                skipped=number(len(analysis.groups) - len(analysis.results)),
             )
 
     def top_groups(self) -> Iterator[str]:
@@ -126,18 +137,13 @@ class Findings:
             )
         elif metric.crs.is_geographic and not metric.on_ellipsoid:
             yield tr("Planar distances in degrees are not ground distances. Choose automatic distances to get metres.")
-        elif metric.crs.base and (is_on_globe(points.coordinates) | ~points.usable).all():
+        elif points.crs.base and is_on_globe(points.coordinates[analysis.map_frame.points.usable]).all():
             yield tr(
                 "All coordinates are small enough to be degrees, but the CRS is not in degrees. "
                 "If they are, use “Assign projection” and run again."
             )
-        if analysis.detector.coincident == "features" and not reference:
-            stacks = [(int(result.locations.counts.max()), result.neighbors) for result in analysis.results]
-            if hidden := [size for size, k in stacks if size > k]:
-                yield tr(
-                    "Up to {count} features stand on one spot. A stack of more than k features is never an outlier, "
-                    "however remote. To judge such spots too, choose “Count each location once”."
-                ).format(count=number(max(hidden)))
+        yield from self._of_stacks()
+        yield from self._of_percent()
         for layer, sentence in (
             (points, tr("Not judged in “{layer}”: {reasons}.")),
             (reference, tr("Left out of the reference layer “{layer}”: {reasons}.")),
@@ -162,8 +168,32 @@ class Findings:
             Origin.FIXED: tr("fixed"),
             Origin.PERCENT: tr("the highest {percent} %").format(percent=number(result.percent or 0, 10)),
             Origin.CAPPED: tr("the highest that a search sets for new points"),
+            Origin.BLATANT: tr("an LOF that is blatant in any data"),
             Origin.NOTHING_STOOD_OUT: tr("above every fitted point"),
         }
+
+    def _of_stacks(self) -> Iterator[str]:
+        analysis = self.analysis
+        # Only where there are enough locations for the remedy to work.
+        hidden = [
+            size
+            for result in analysis.results
+            if result.neighbors < (size := int(result.locations.counts.max()))
+            and len(result.locations) >= max(result.neighbors + 1, FEWEST_LOCATIONS)
+        ]
+        if hidden and analysis.detector.coincident == "features" and not analysis.reference:
+            yield tr(
+                "Up to {count} features stand on one spot. A stack of more than k features is never an outlier, "
+                "however remote. To judge such spots too, choose “Count each location once”."
+            ).format(count=number(max(hidden)))
+
+    def _of_percent(self) -> Iterator[str]:
+        analysis, asked = self.analysis, self.analysis.detector.percent
+        if asked and analysis.points.grouped_by and not analysis.reference and analysis.counts.percent > 2 * asked:
+            yield tr(
+                "{reached} % were flagged, not {asked} %: each group has at least one outlier, and takes in its ties. "
+                "To flag only what stands out, clear the percent."
+            ).format(reached=number(analysis.counts.percent, 3), asked=number(asked))
 
     def _decision(self, result: Result, metric: Metric) -> Iterator[str]:
         if result.search:

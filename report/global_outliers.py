@@ -60,6 +60,8 @@ class GlobalFindings(Findings):
         from .charts import box_plot
 
         analysis, k = self.analysis, result.neighbors
+        if np.isnan(result.counted_scores).any():  # a reference of just k points has no scores of its own
+            return
         at = {
             name: replace(result, decision=Fence(k, level).decide({k: result.model}))
             for level, name in terms.sensitivities().items()

@@ -18,6 +18,8 @@ def notes() -> dict[int, str]:
         Reason.UNTRANSFORMABLE: tr("Coordinates cannot be transformed"),
         Reason.GROUP_TOO_SMALL: tr("Group too small to judge"),
         Reason.NO_REFERENCE: tr("Group has no reference points"),
+        Reason.TOO_FEW_LOCATIONS: tr("Group has too few distinct locations"),
+        Reason.REFERENCE_TOO_SMALL: tr("Group has too few reference points"),
     }
 
 

@@ -63,17 +63,21 @@ def threshold(label: str, help_text: str) -> Definition:
     return advanced(explained(_optional_number("THRESHOLD", label), help_text))
 
 
-def coincident(default: str) -> Definition:
+def min_distance(help_text: str) -> Definition:
+    return explained(_optional_number("MIN_DISTANCE", tr("Minimum distance (metres)")), help_text)
+
+
+def coincident() -> Definition:
     return advanced(
         choice(
             "COINCIDENT",
             tr("Features that share a location"),
             tr(
-                "Count every feature when repeats are real density, like crashes at a junction. "
-                "Count each location once when a duplicate record should not hide a remote site."
+                "Counted once, a stack neither hides a remote site nor makes outliers of the points around it. "
+                "Count every feature when repeats are real density, like crashes at a junction."
             ),
             terms.coincident_rules(),
-            default,
+            "locations",
         )
     )
 

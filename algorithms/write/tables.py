@@ -98,6 +98,11 @@ def extended(reader: PointReader, columns: list[Column], wanted: np.ndarray | No
     return Table(fields, source.wkb_type, source.crs, batches(), source, added)
 
 
+def measured(name: str, values: np.ndarray) -> Column:
+    """NULL where they are NaN."""
+    return Column(name, float, values, ~np.isnan(values))
+
+
 def verdicts(analysis: Analysis, score_field: str) -> list[Column]:
     judged, wording = analysis.points.usable, np.array([notes().get(reason) for reason in Reason], object)
     return [

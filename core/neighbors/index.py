@@ -97,11 +97,21 @@ class NeighborIndex:
             squares += offsets[..., axis]
         return self._ground(np.sqrt(squares, out=squares))
 
+    def distances_to(self, targets: np.ndarray, queries: np.ndarray) -> np.ndarray:
+        """From each query point to the nearest location that `targets` has a true flag for; NaN if there is none."""
+        if not targets.any():
+            return np.full(len(queries), np.nan)
+        return self._ground(Tree(self.coordinates.compress(targets, axis=0)).nearest(queries, 1)[0][:, 0])
+
     def weights_of(self, nearest: np.ndarray, fitted: bool) -> np.ndarray:
         """How many neighbours each location stands for. A point is never its own neighbour."""
         weights = self.weights.take(nearest)
         weights[0] -= fitted
         return weights
+
+    def others(self, rows: np.ndarray) -> np.ndarray:
+        """How many other locations each of these could have as neighbours."""
+        return np.full(len(rows), len(self) - 1)
 
     def _tolerance_at(self, rows: np.ndarray) -> np.ndarray | float:
         return self.tolerance
@@ -136,7 +146,11 @@ class JoinedIndex(NeighborIndex):
         apart = 8 * np.abs(coordinates).max() * np.arange(len(indexes)).repeat(lengths)
         weights = np.concatenate([index.weights for index in indexes])
         self._tolerances = np.repeat([index.tolerance for index in indexes], lengths)
+        self._others = np.repeat(lengths, lengths) - 1
         super().__init__(np.column_stack([coordinates, apart]), weights, self._tolerances.max(), indexes[0].ellipsoid)
+
+    def others(self, rows: np.ndarray) -> np.ndarray:
+        return self._others[rows]
 
     def _tolerance_at(self, rows: np.ndarray) -> np.ndarray:
         return self._tolerances[rows]

@@ -22,6 +22,7 @@ class Origin(Enum):
     PERCENT = auto()  # given or searched
     SENSITIVITY = auto()
     NOTHING_STOOD_OUT = auto()
+    BLATANT = auto()  # searched, where most scores are blatant and so no percent can flag them all
     CAPPED = auto()  # searched, and then lowered to judge new points
 
 

@@ -11,6 +11,9 @@ from .t_statistic import Contrast, contrast, contrast_table
 
 class PublishedSearch(Search):
     name = "published"
+    smallest_k = 10
+    points_per_neighbor = 8
+    large_input_ks = (14, 28, 56)
     added_variance = 1e-14  # far below any real variance; it only keeps T finite among tied scores
 
     def choose(self, candidates: list[Candidate]) -> tuple[Candidate, int]:

@@ -12,7 +12,7 @@ import numpy as np
 
 from .. import progress
 from ..scores.model import Model
-from .decision import Decision
+from .decision import Decision, Origin
 from .t_statistic import contrast_table
 from .thresholds import Fixed, Percent, percent_for_count
 
@@ -20,8 +20,9 @@ FEWEST_POINTS = 4
 # From 5 on, every second step doubles, so the half of each k is fitted anyway.
 LADDER = (2, 3, 4, 5, 7, 10, 14, 20, 28, 40, 56, 80)
 LARGE_INPUT = 100_000
-LARGE_INPUT_KS = (14, 28, 56)
 CUSTOMARY_K = 20
+# A point this much sparser than its neighbours is an outlier by any account.
+BLATANT = 5.0
 
 
 class Candidate:
@@ -31,6 +32,7 @@ class Candidate:
         self.models, self.k = models, k
         self.scores = models[k].index.counted(models[k].scores)
         self.descending = np.sort(self.scores)[::-1]
+        self.slack = float(np.max(models[k].slack(np.ones(1))))  # the relative rounding error of the scores
 
     def __len__(self) -> int:
         return len(self.scores)
@@ -44,8 +46,20 @@ class Search:
     given: Fixed | Percent | None
 
     name: ClassVar[str]
+    smallest_k: ClassVar[int]
+    points_per_neighbor: ClassVar[int]  # sets the largest k
+    large_input_ks: ClassVar[tuple[int, ...]]
     added_variance: ClassVar[float]  # in T
     cap: ClassVar[float] = inf  # higher scores count as this in T
+
+    @classmethod
+    def candidate_ks(cls, total: int) -> tuple[int, ...]:
+        """The values of k for this many points. A small input gets the three largest that suit it."""
+        if total > LARGE_INPUT:
+            return cls.large_input_ks
+        largest = max(total // cls.points_per_neighbor, min(total // 2, 7))
+        usable = [k for k in LADDER if k <= largest]
+        return tuple(k for k in usable if k >= cls.smallest_k or k in usable[-3:])
 
     def choose(self, candidates: list[Candidate]) -> tuple[Candidate, int]:
         """The best k, and how many outliers there are."""
@@ -67,6 +81,9 @@ class Search:
         else:
             chosen, count = self.choose(candidates)
             decision = self.flagging(chosen, count)
+            # The threshold is the score of the mildest stray. If all are wild, it would let blatant new ones pass.
+            if decision.threshold > BLATANT:
+                decision = replace(decision, for_new_points=Decision(chosen.k, BLATANT, Origin.CAPPED))
         return replace(decision, search=SearchTable(self, count, [each.descending for each in candidates]))
 
     def flagging(self, candidate: Candidate, count: int) -> Decision:
@@ -116,15 +133,6 @@ class SearchTable:
 def most_usual(candidates: list[Candidate]) -> Candidate:
     """The choice where nothing tells them apart."""
     return min(candidates, key=lambda candidate: abs(candidate.k - CUSTOMARY_K))
-
-
-def candidate_ks(total: int) -> tuple[int, ...]:
-    """From 10 to 80, but at most an eighth of the points; the three largest that suit a small input."""
-    if total > LARGE_INPUT:
-        return LARGE_INPUT_KS
-    largest = max(total // 8, min(total // 2, 7))
-    usable = [k for k in LADDER if k <= largest]
-    return tuple(k for k in usable if k >= 10 or k in usable[-3:])
 
 
 def candidate_counts(total: int) -> np.ndarray:

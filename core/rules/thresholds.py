@@ -15,6 +15,8 @@ from .decision import Decision, Origin
 FENCE_FACTORS = {"low": 2.0, "medium": 1.5, "high": 1.0}
 # With fewer scores than this, none can ever lie beyond a fence.
 FEWEST_FOR_FENCE = 4
+# The lowest fence, as a multiple of Q3. The quartiles of a grid all but coincide, and centimetres would count.
+FENCE_FLOOR = 1.01
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ class Fence(_AtOneK):
     def decide(self, models: Mapping[int, Model]) -> Decision:
         model = models[self.k]
         first, third = quartiles(np.sort(model.index.counted(model.scores)))
-        threshold = third + FENCE_FACTORS[self.sensitivity] * (third - first)
+        threshold = max(third + FENCE_FACTORS[self.sensitivity] * (third - first), FENCE_FLOOR * third)
         return Decision(self.k, threshold, Origin.SENSITIVITY, can_flag=model.index.total >= FEWEST_FOR_FENCE)
 
 

@@ -12,7 +12,9 @@ class KDistanceModel:
     def __init__(self, index: NeighborIndex, k: int) -> None:
         self.index = index
         self.k = k
-        self.scores = self._k_distances(index.coordinates, fitted=True)
+        # A reference of just k points scores new ones, but has no k-th neighbour for its own.
+        is_enough = index.total > k
+        self.scores = self._k_distances(index.coordinates, fitted=True) if is_enough else np.full(len(index), np.nan)
 
     def score(self, queries: np.ndarray) -> np.ndarray:
         distances = self._k_distances(queries, fitted=False)

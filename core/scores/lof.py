@@ -14,6 +14,10 @@ from ..neighbors.index import JoinedIndex, Neighborhoods, NeighborIndex, blocks
 
 # Beyond this relative difference two factors are never equal, however coarse the coordinates.
 MOST_SLACK = 1e-5
+# A stack is remote if the nearest other location is this many times as far as is usual around it.
+REMOTE = 3
+# Fewer locations than this show no usual spacing.
+FEWEST_LOCATIONS = 4
 
 
 @dataclass(frozen=True)
@@ -81,9 +85,30 @@ def _fit(index: NeighborIndex, ks: Sequence[int]) -> list[LofModel]:
 
     with progress.share(0.85):
         batches = list(chain.from_iterable(progress.parallel(find_k_distances, blocks(len(index), max(ks)))))
+    if index.total > len(index):
+        with progress.share(0.1):
+            progress.parallel(lambda model: _tighten_remote_stacks(model, batches), models)
     for stage in progress.steps([find_densities, find_factors]):
         progress.parallel(stage, batches)
     return models
+
+
+def _tighten_remote_stacks(model: LofModel, batches: list[Neighborhoods]) -> None:
+    """A stack of more than k borrows its k-distance from the nearest other location, which may be a stray.
+
+    That stray would then be its own yardstick, and score 1. So a remote stack takes the median k-distance of
+    the k locations around it instead. Where those are too few, its points share the distance between them.
+    """
+    index, borrowed = model.index, model.k_distances.copy()
+    for around in batches:
+        columns = np.flatnonzero(index.weights[around.rows] > model.k)
+        stacks = around.rows[columns]
+        nearby, others = borrowed[around.nearest[1 : model.k + 1, columns]], index.others(stacks)
+        nearby[np.arange(len(nearby))[:, None] >= others] = np.inf
+        usual = np.sort(nearby, axis=0)[(np.minimum(others, model.k) - 1) // 2, np.arange(len(stacks))]
+        own = borrowed[stacks]
+        tightened = np.where(own > REMOTE * usual * (1 + MOST_SLACK), usual, own)
+        model.k_distances[stacks] = np.where(others + 1 < FEWEST_LOCATIONS, own / index.weights[stacks], tightened)
 
 
 class _Members:

@@ -68,8 +68,8 @@
       <translation>«{layer}» tiene muy pocos puntos utilizables: {found}, y esta configuración necesita al menos {needed}.</translation>
     </message>
     <message>
-      <source>Set the number of neighbours below {found}, or use a layer with more points.</source>
-      <translation>Indique una cantidad de vecinos menor que {found} o use una capa con más puntos.</translation>
+      <source>Set the number of neighbours to {most_neighbors} or less, or use a layer with more points.</source>
+      <translation>Fije la cantidad de vecinos en {most_neighbors} o menos, o use una capa con más puntos.</translation>
     </message>
     <message>
       <source>Use a layer with more points, and check its filter and selection.</source>
@@ -177,11 +177,11 @@ El resultado es una copia de su capa con los campos NTHDIST (la distancia a veci
       <source>Choose this when your points are dense in some places and sparse in others: a house 500 m outside a town stands out, while farms 5 km apart do not. To find the points that are farthest from everything, choose “Find global outliers”.
 Each point gets a local outlier factor (LOF). About 1 is ordinary; 3 means that its neighbours lie about three times as close together as it lies to them.
 Leave the number of neighbours and the percent empty to have them chosen for you. The log says what was chosen, and “no outliers” is a possible answer.
-The result is a copy of your layer with the fields LOF, OUTLIER (1 or 0), OUT_RANK (1 is the most isolated) and OUT_NOTE (why a feature could not be judged). Outliers are orange.</source>
-      <translation>Elija este algoritmo cuando sus puntos son densos en unas zonas y dispersos en otras: una casa a 500 m de un pueblo destaca, pero unas granjas separadas 5 km no. Para encontrar los puntos más alejados de todo, elija «Buscar valores atípicos globales».
-Cada punto recibe un factor de valor atípico local (LOF). Cerca de 1 es normal; 3 significa que sus vecinos están unas tres veces más cerca entre sí que él de ellos.
-Deje vacíos la cantidad de vecinos y el porcentaje para que se elijan automáticamente. El registro indica qué se eligió, y «ningún valor atípico» es una respuesta posible.
-El resultado es una copia de su capa con los campos LOF, OUTLIER (1 o 0), OUT_RANK (1 es el más aislado) y OUT_NOTE (por qué no se pudo evaluar un objeto). Los valores atípicos espaciales se muestran en naranja.</translation>
+The result is a copy of your layer with the fields LOF, OUTLIER (1 or 0), OUT_RANK (1 is the most isolated), OUT_NOTE (why a feature could not be judged) and OUT_DIST (from an outlier to the nearest inlier, in metres). Outliers are orange.</source>
+      <translation>Elija este algoritmo si sus puntos son densos en unos lugares y dispersos en otros: una casa a 500 m de un pueblo destaca, y unas granjas separadas 5 km no. Para encontrar los puntos más alejados de todo, elija «Buscar valores atípicos globales».
+Cada punto recibe un factor de valor atípico local (LOF). Cerca de 1 es lo normal; 3 significa que sus vecinos están unas tres veces más juntos entre sí que él de ellos.
+Deje vacíos la cantidad de vecinos y el porcentaje para que se elijan solos. El registro dice qué se eligió, y «ningún valor atípico» es una respuesta posible.
+El resultado es una copia de su capa con los campos LOF, OUTLIER (1 o 0), OUT_RANK (1 es el más aislado), OUT_NOTE (por qué no se pudo evaluar un objeto) y OUT_DIST (de un valor atípico al valor típico más cercano, en metros). Los valores atípicos son naranjas.</translation>
     </message>
     <message>
       <source>Number of neighbours (empty: automatic)</source>
@@ -198,6 +198,10 @@ El resultado es una copia de su capa con los campos LOF, OUTLIER (1 o 0), OUT_RA
     <message>
       <source>Flags this share of the points, those with the highest LOF. Above 0 and at most 50.</source>
       <translation>Marca esta proporción de los puntos, los de mayor LOF. Mayor que 0 y como máximo 50.</translation>
+    </message>
+    <message>
+      <source>A point that is nearer than this to an inlier is not flagged, however high its LOF.</source>
+      <translation>Un punto que esté más cerca que esto de un valor típico no se marca, por alto que sea su LOF.</translation>
     </message>
     <message>
       <source>Fixed LOF threshold</source>
@@ -248,12 +252,16 @@ El resultado es una copia de su capa con los campos LOF, OUTLIER (1 o 0), OUT_RA
       <translation>Los puntos que se examinan, en cualquier SRC. La capa no se modifica.</translation>
     </message>
     <message>
+      <source>Minimum distance (metres)</source>
+      <translation>Distancia mínima (metros)</translation>
+    </message>
+    <message>
       <source>Features that share a location</source>
       <translation>Objetos que comparten ubicación</translation>
     </message>
     <message>
-      <source>Count every feature when repeats are real density, like crashes at a junction. Count each location once when a duplicate record should not hide a remote site.</source>
-      <translation>Cuente todos los objetos cuando las repeticiones son densidad real, como los accidentes en un cruce. Cuente cada ubicación una vez cuando un registro duplicado no deba ocultar un sitio remoto.</translation>
+      <source>Counted once, a stack neither hides a remote site nor makes outliers of the points around it. Count every feature when repeats are real density, like crashes at a junction.</source>
+      <translation>Contada una vez, una pila ni oculta un sitio remoto ni vuelve atípicos los puntos que la rodean. Cuente todos los objetos si las repeticiones son densidad real, como los accidentes en un cruce.</translation>
     </message>
     <message>
       <source>Number of outliers</source>
@@ -676,6 +684,18 @@ El resultado es una copia de su capa con los campos LOF, OUTLIER (1 o 0), OUT_RA
       <translation>Objetos que comparten ubicación: {count}. Regla: {rule}.</translation>
     </message>
     <message>
+      <source>The distinct locations are too few, so every feature was counted.</source>
+      <translation>Hay muy pocas ubicaciones distintas, así que se contaron todos los objetos.</translation>
+    </message>
+    <message>
+      <source>Groups with so few distinct locations that every feature was counted: {count}.</source>
+      <translation>Grupos con tan pocas ubicaciones distintas que se contaron todos los objetos: {count}.</translation>
+    </message>
+    <message>
+      <source>Not flagged because an inlier is nearer than {distance}: {count}.</source>
+      <translation>Sin marcar porque hay un valor típico a menos de {distance}: {count}.</translation>
+    </message>
+    <message>
       <source>Groups by “{field}”: {groups}. With outliers: {flagged}. Not judged: {skipped}.</source>
       <translation>Grupos por «{field}»: {groups}. Con valores atípicos: {flagged}. Sin evaluar: {skipped}.</translation>
     </message>
@@ -698,10 +718,6 @@ El resultado es una copia de su capa con los campos LOF, OUTLIER (1 o 0), OUT_RA
     <message>
       <source>All coordinates are small enough to be degrees, but the CRS is not in degrees. If they are, use “Assign projection” and run again.</source>
       <translation>Todas las coordenadas son tan pequeñas que podrían ser grados, pero el SRC no está en grados. Si lo son, use «Asignar proyección» y vuelva a ejecutar.</translation>
-    </message>
-    <message>
-      <source>Up to {count} features stand on one spot. A stack of more than k features is never an outlier, however remote. To judge such spots too, choose “Count each location once”.</source>
-      <translation>Hasta {count} objetos están en un mismo lugar. Una pila de más de k objetos nunca es un valor atípico, por remota que sea. Para evaluar también esos lugares, elija «Contar cada ubicación una vez».</translation>
     </message>
     <message>
       <source>Not judged in “{layer}”: {reasons}.</source>
@@ -728,8 +744,20 @@ El resultado es una copia de su capa con los campos LOF, OUTLIER (1 o 0), OUT_RA
       <translation>el más alto que una búsqueda fija para puntos nuevos</translation>
     </message>
     <message>
+      <source>an LOF that is blatant in any data</source>
+      <translation>un LOF que es flagrante en cualquier conjunto de datos</translation>
+    </message>
+    <message>
       <source>above every fitted point</source>
       <translation>por encima de todos los puntos ajustados</translation>
+    </message>
+    <message>
+      <source>Up to {count} features stand on one spot. A stack of more than k features is never an outlier, however remote. To judge such spots too, choose “Count each location once”.</source>
+      <translation>Hasta {count} objetos están en un mismo lugar. Una pila de más de k objetos nunca es un valor atípico, por remota que sea. Para evaluar también esos lugares, elija «Contar cada ubicación una vez».</translation>
+    </message>
+    <message>
+      <source>{reached} % were flagged, not {asked} %: each group has at least one outlier, and takes in its ties. To flag only what stands out, clear the percent.</source>
+      <translation>Se marcó el {reached} %, no el {asked} %: cada grupo tiene al menos un valor atípico e incluye sus empates. Para marcar solo lo que destaca, borre el porcentaje.</translation>
     </message>
     <message>
       <source>To repeat this result without searching, use {settings}</source>
@@ -1006,6 +1034,14 @@ El resultado es una copia de su capa con los campos LOF, OUTLIER (1 o 0), OUT_RA
     <message>
       <source>Group has no reference points</source>
       <translation>El grupo no tiene puntos de referencia</translation>
+    </message>
+    <message>
+      <source>Group has too few distinct locations</source>
+      <translation>El grupo tiene muy pocas ubicaciones distintas</translation>
+    </message>
+    <message>
+      <source>Group has too few reference points</source>
+      <translation>El grupo tiene muy pocos puntos de referencia</translation>
     </message>
     <message>
       <source>Low</source>

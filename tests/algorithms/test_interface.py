@@ -18,11 +18,12 @@ def algorithm(kind):
 
 
 @pytest.mark.parametrize(
-    ("kind", "everyday", "specialist"), [("local", "PERCENT", "SEARCH"), ("global", "SENSITIVITY", "PERCENT")]
+    ("kind", "everyday", "specialist"),
+    [("local", {"PERCENT", "MIN_DISTANCE"}, "SEARCH"), ("global", {"SENSITIVITY"}, "PERCENT")],
 )
 def test_parameters_and_outputs(kind, everyday, specialist):
     definitions = algorithm(kind).parameterDefinitions()
-    assert {each.name() for each in definitions if not each.flags() & ADVANCED} == {*EVERYDAY, everyday}
+    assert {each.name() for each in definitions if not each.flags() & ADVANCED} == EVERYDAY | everyday
     assert {each.name() for each in definitions if each.flags() & ADVANCED} == {*SPECIALIST, specialist}
     assert {each.name() for each in algorithm(kind).outputDefinitions()} == OUTPUTS | NUMBERS
     assert all(each.help() for each in definitions)
@@ -33,7 +34,7 @@ def test_parameters_and_outputs(kind, everyday, specialist):
     ("kind", "name", "options", "default"),
     [
         ("local", "SEARCH", ["Recommended", "As published"], 0),
-        ("local", "COINCIDENT", COINCIDENT, 0),
+        ("local", "COINCIDENT", COINCIDENT, 1),
         ("local", "DISTANCES", DISTANCES, 0),
         ("global", "SENSITIVITY", ["Low", "Medium", "High"], 1),
         ("global", "COINCIDENT", COINCIDENT, 1),

@@ -44,10 +44,10 @@ def test_the_share_reached_includes_ties():
     assert (run["OUTLIER"], run["OUTLIER_PERCENT"]) == ([1, 0, 0, 0, 1], 40)
 
 
-def test_each_algorithm_has_its_own_default_for_shared_locations():
+def test_each_location_counts_once_unless_asked_otherwise():
     source = layer(in_utm([0, 0, 0, *B]))
-    assert Run("local", source, NEIGHBORS=2)["LOF"][-1] == pytest.approx(4.1786, abs=1e-4)
-    assert Run("local", source, NEIGHBORS=2, COINCIDENT=1)["LOF"][-1] == pytest.approx(4.5)
+    assert Run("local", source, NEIGHBORS=2, COINCIDENT=0)["LOF"][-1] == pytest.approx(4.1786, abs=1e-4)
+    assert Run("local", source, NEIGHBORS=2)["LOF"][-1] == pytest.approx(4.5)
     assert Run("global", source)["NTHDIST"][0] == 1
     assert Run("global", source, COINCIDENT=0)["NTHDIST"][0] == 0
 
@@ -82,7 +82,7 @@ def test_the_log_says_what_was_done():
 @pytest.mark.parametrize("points", [cloud(), cloud()[:-1]], ids=["stray", "clean"])
 def test_the_logged_settings_repeat_a_search(search, points):
     found = Run("local", layer(points), SEARCH=search)
-    assert "tried k = 10, 14, 20" in found.log
+    assert ("tried k = 5, 7, 10,", "tried k = 10, 14, 20,")[search] in found.log
     settings = dict(re.findall(r"(\w+)=(\S+)", found.log))
     again = Run("local", layer(points), **settings)
     assert "tried" not in again.log
@@ -101,7 +101,10 @@ def test_qgis_limit_on_threads_is_respected():
 
 
 def test_the_log_warns_of_what_the_scores_cannot_show():
-    assert "Up to 30 features stand on one spot" in Run("local", layer([*cloud(), *[(0, 0)] * 30]), NEIGHBORS=9).log
+    assert (
+        "Up to 30 features stand on one spot"
+        in Run("local", layer([*cloud(), *[(0, 0)] * 30]), NEIGHBORS=9, COINCIDENT=0).log
+    )
     assert "small enough to be degrees" in Run("global", layer(cloud() / 1e5)).log
     assert "only to the raster" in Run("global", layer(cloud()), CELL_SIZE=5).log
 
@@ -183,5 +186,53 @@ def test_groups_of_the_reference_are_matched_by_value():
 
 
 def test_too_few_points_for_k_are_refused(kind):
-    with pytest.raises(QgsProcessingException, match=r"“points” has too few usable points: 5.*at least 6.*below 5"):
+    with pytest.raises(
+        QgsProcessingException, match=r"“points” has too few usable points: 5.*at least 6.*to 4 or less"
+    ):
         Run(kind, layer(in_utm(B)), NEIGHBORS=5)
+    assert Run(kind, layer(in_utm(B)), NEIGHBORS=4)["SKIPPED_COUNT"] == 0
+    with pytest.raises(QgsProcessingException, match=r"need at least \d\. Use a layer with more points"):
+        Run(kind, layer(in_utm([1])))
+
+
+def test_a_local_outlier_has_a_distance_in_metres_and_a_minimum_can_spare_it():
+    source = layer(in_utm([*range(0, 300, 10), 400, 5290]))
+    assert Run("local", source, NEIGHBORS=3, THRESHOLD=3)["OUT_DIST"] == [None] * 30 + [110, 5000]
+    run = Run("local", source, NEIGHBORS=3, THRESHOLD=3, MIN_DISTANCE=300)
+    assert (run["OUTLIER"][30:], run["OUT_DIST"][30:], run["OUTLIER_COUNT"]) == ([0, 1], [110, 5000], 1)
+    assert "nearer than 300 m: 1" in run.log
+
+
+def test_too_few_locations_are_counted_as_features_and_the_log_says_so():
+    run = Run("local", layer(in_utm([0] * 20 + [5] * 20 + [900])), NEIGHBORS=10)
+    assert run["OUTLIER"] == [0] * 40 + [1]
+    assert "every feature was counted" in run.log
+    assert "choose “Count each location once”" not in run.log
+
+
+def test_one_centre_for_each_town_is_reference_enough():
+    centres, addresses = layer(in_utm([0, 9000]), town=["a", "b"]), layer(in_utm([10, 8500, 9000]), town=list("aba"))
+    options = {"REFERENCE": centres, "THRESHOLD": 5000, "OUTPUT_REPORT": "TEMPORARY_OUTPUT"}
+    run = Run("global", addresses, GROUP_FIELD="town", **options)
+    assert (run["NTHDIST"], run["OUTLIER"]) == ([10, 500, 9000], [0, 0, 1])
+    assert Run("global", addresses, NEIGHBORS=2, **options)["NTHDIST"] == [8990, 8500, 9000]
+
+
+def test_a_percent_that_groups_inflate_gets_a_warning():
+    source = layer(cloud(1000), shop=[row % 25 for row in range(1000)])
+    assert "% were flagged, not 0.1 %" in Run("local", source, GROUP_FIELD="shop", PERCENT=0.1).log
+    assert "were flagged, not" not in Run("local", source, GROUP_FIELD="shop", PERCENT=10).log
+
+
+def test_each_group_that_is_not_judged_has_its_true_reason():
+    source = layer(in_utm([None] * 5 + [7] * 5 + [1, 2]), shop=[1] * 5 + [2] * 5 + [3] * 2)
+    run = Run("global", source, GROUP_FIELD="shop", OUTPUT_SUMMARY="TEMPORARY_OUTPUT")
+    notes = ["No geometry", "Group has too few distinct locations", "Group too small to judge"]
+    assert column(run.layer("OUTPUT_SUMMARY"), "OUT_NOTE") == notes
+    assert "degrees" not in run.log
+
+
+def test_shared_locations_are_those_of_the_input_whatever_its_groups_and_reference():
+    source = layer(in_utm(B * 2), shop=[1] * 5 + [2] * 5)
+    assert "share a location: 10." in Run("global", source, GROUP_FIELD="shop").log
+    assert "share a location: 0." in Run("global", layer(in_utm(B)), REFERENCE=source).log

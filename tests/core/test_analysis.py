@@ -9,8 +9,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from support.definitions import B, on_line
 
 from spatial_outliers.core import WGS84, GlobalDetector, LocalDetector, TooFewError
-from spatial_outliers.core.analysis import Counts, analyse
+from spatial_outliers.core.analysis import Counts, Stacks, analyse
 from spatial_outliers.core.crs import Crs
+from spatial_outliers.core.errors import NotDegreesError
 from spatial_outliers.core.points import Points, Reason
 from spatial_outliers.core.rules.decision import Origin
 
@@ -87,4 +88,74 @@ def test_an_analysis_is_immutable_and_pickles(detector):
 def test_an_error_pickles_with_its_values():
     with pytest.raises(TooFewError) as refusal:
         run(GlobalDetector(7), points(on_line(B), name="wells"))
-    assert vars(pickle.loads(pickle.dumps(refusal.value))) == vars(TooFewError(5, 8, False, "wells"))
+    assert vars(pickle.loads(pickle.dumps(refusal.value))) == vars(TooFewError(5, 8, False, "wells", 4))
+
+
+@pytest.mark.parametrize("k", [1, 3])
+@pytest.mark.parametrize("coincident", ["features", "locations"])
+def test_a_reference_needs_only_k_points_for_a_fixed_threshold(k, coincident):
+    centres = points(on_line([0] + [-1, -2][: k - 1] + [1000] + [999, 998][: k - 1]), "a" * k + "b" * k)
+    addresses = points(on_line([10, 500, 90_000, 1010, 1500]), "aaabb")
+    analysis = run(GlobalDetector(k, threshold=50_000, coincident=coincident), addresses, centres)
+    assert (analysis.scores - (k - 1)).tolist() == [10, 500, 90_000, 10, 500]
+    assert np.flatnonzero(analysis.is_outlier).tolist() == [2]
+    for detector in (GlobalDetector(k), GlobalDetector(k, percent=5), GlobalDetector(k + 1, threshold=9)):
+        assert set(run(detector, addresses, centres).points.reasons) == {Reason.REFERENCE_TOO_SMALL}
+
+
+@pytest.mark.parametrize("detector", [LocalDetector(), GlobalDetector()])
+@pytest.mark.parametrize(("count", "swapped"), [(9, 4), (20, 5), (20, 9), (400, 199)])
+def test_a_minority_of_impossible_coordinates_is_left_out(detector, count, swapped):
+    lon_lat = np.random.default_rng(0).random((count, 2)) + (141, -30)
+    lon_lat[:swapped] = lon_lat[:swapped, ::-1]
+    analysis = run(detector, points(lon_lat, crs=DEGREES))
+    assert analysis.points.reasons.tolist() == [Reason.OFF_GLOBE] * swapped + [Reason.NONE] * (count - swapped)
+    with pytest.raises(NotDegreesError):
+        run(detector, points(lon_lat[:, ::-1], crs=DEGREES))
+
+
+@pytest.mark.parametrize(
+    ("detector", "xs", "reason"),
+    [
+        (LocalDetector(), [0, 1, 3], Reason.GROUP_TOO_SMALL),
+        (LocalDetector(), [7] * 9, Reason.TOO_FEW_LOCATIONS),
+        (LocalDetector(), [0, 1, 3] * 3, Reason.NONE),
+        (GlobalDetector(), [0, 1, 3], Reason.GROUP_TOO_SMALL),
+        (GlobalDetector(), [0, 1, 3] * 3, Reason.TOO_FEW_LOCATIONS),
+        (GlobalDetector(), [7] * 9, Reason.TOO_FEW_LOCATIONS),
+        (GlobalDetector(), [np.nan] * 9, Reason.INVALID_COORDINATES),
+    ],
+)
+def test_a_group_says_why_it_was_not_judged(detector, xs, reason):
+    analysis = run(detector, points(on_line([*B, *xs]), "a" * 5 + "b" * len(xs)))
+    assert [group.reason for group in analysis.groups] == [Reason.NONE, reason]
+    assert set(analysis.points.reasons[5:]) == {reason}
+
+
+def test_a_group_without_geometry_is_not_called_too_small():
+    reasons = np.array([0] * 5 + [Reason.NO_GEOMETRY] * 5, np.uint8)
+    analysis = run(GlobalDetector(), points(on_line(B * 2), "aaaaabbbbb", reasons=reasons))
+    assert analysis.groups[1].reason is Reason.NO_GEOMETRY
+
+
+@pytest.mark.parametrize("labels", [None, "aaaaaabbbca"])
+@pytest.mark.parametrize("reference", [None, B * 9])
+def test_stacks_are_those_of_the_input_whatever_the_groups_or_the_reference(labels, reference):
+    judged = points(on_line([*B, 0, 0, 0, 20, 55, np.nan]), labels)
+    trusted = reference and points(on_line(reference), labels and "a" * len(reference))
+    assert run(GlobalDetector(), judged, trusted).stacks == Stacks(shared=6, largest=4)
+
+
+@pytest.mark.parametrize(("min_distance", "flagged"), [(0, [0, 2]), (5, [0, 2]), (5.1, [2]), (99, [])])
+def test_new_points_are_measured_to_the_inliers_of_the_reference(min_distance, flagged):
+    detector = LocalDetector(2, threshold=2, min_distance=min_distance)
+    analysis = run(detector, points(on_line([-5, 2, 60])), points(on_line([0, 1, 2, 3, 30])))
+    assert_array_equal(analysis.inlier_distances, [5, np.nan, 57])
+    assert np.flatnonzero(analysis.is_outlier).tolist() == flagged
+
+
+def test_only_local_outliers_get_a_distance_and_only_within_their_group():
+    given = points(on_line([*B, *(x + 19 for x in B), np.nan]), "aaaaabbbbbb")
+    distances = run(LocalDetector(2, threshold=3), given).inlier_distances
+    assert_array_equal(distances, ([np.nan] * 4 + [13]) * 2 + [np.nan])
+    assert np.isnan(run(GlobalDetector(), given).inlier_distances).all()

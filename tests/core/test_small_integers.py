@@ -55,6 +55,7 @@ def narrow_core(tmp_path_factory):
     [
         ("global_outliers", {}),
         ("local_outliers", {"neighbors": 5}),
+        ("local_outliers", {"neighbors": 2, "coincident": "features", "min_distance": 2}),
         ("local_outliers", {"neighbors": 5, "search": "published"}),
     ],
 )

@@ -69,7 +69,7 @@ def test_a_layer_without_a_crs_is_planar_with_a_warning(tmp_path):
         Run("global", layer(on_line(B), ""), REFERENCE=layer(in_utm(B)))
 
 
-@pytest.mark.parametrize("points", [in_utm(B), np.random.default_rng(0).random((50, 2)) * 150])
+@pytest.mark.parametrize("points", [in_utm(B), np.random.default_rng(0).random((50, 2)) * 250])
 def test_metres_labelled_as_degrees_are_refused(points):
     with pytest.raises(QgsProcessingException, match=r"is in degrees.*Assign projection"):
         Run("global", layer(points, WGS84))
@@ -131,3 +131,9 @@ def test_mars_is_measured_rightly_or_refused():
         with pytest.raises(QgsProcessingException, match=r"not supported.*Reproject layer"):
             Run("global", layer(lon_lat, f"IAU_2015:{code}"))
     assert Run("global", layer(on_line(B), "IAU_2015:49911"), DISTANCES=1)["NTHDIST"] == [1, 1, 2, 4, 13]
+
+
+def test_a_quarter_of_swapped_records_does_not_stop_the_rest_from_being_judged(kind):
+    points = np.random.default_rng(0).random((20, 2)) + (120, 30)
+    points[:5] = points[:5, ::-1]
+    assert Run(kind, layer(points, WGS84))["SKIPPED_COUNT"] == 5

@@ -64,3 +64,12 @@ def test_a_models_temporary_output_is_styled():
     results, _ = model.run({"records": source, **outputs}, context, QgsProcessingFeedback())
     assert context.getMapLayer(results["find:scored"]).renderer().classAttribute() == "OUTLIER"
     assert context.getMapLayer(results["keep:cleaned"]).featureCount() == 199
+
+
+@pytest.mark.parametrize("search", [0, 1])
+def test_the_raster_of_a_search_breaks_at_an_lof_of_5_at_most(search, tmp_path):
+    source = layer([*cloud(30), (600_000, 4_400_000)])
+    run = Run("local", source, SEARCH=search, CELL_SIZE=5000, OUTPUT_RASTER=tmp_path / "out.tif")
+    raster = QgsRasterLayer(run["OUTPUT_RASTER"])
+    assert run["THRESHOLD_USED"] > 5
+    assert raster.renderer().legendSymbologyItems()[0][0] == "Inlier: up to 5"

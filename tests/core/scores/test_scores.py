@@ -23,9 +23,12 @@ def messy(seed, dimensions=2):
     [
         (B, {}, B_FACTORS),
         (np.array(B) * 1e-9, {}, B_FACTORS),
-        (STACKED, {}, [1, 1, 1, 1, 1, 2.8, 3.3929, 4.1786]),
-        (STACKED, {"coincident": "locations"}, [0.9167] * 3 + B_FACTORS),
+        (STACKED, {"coincident": "features"}, [1, 1, 1, 1, 1, 2.8, 3.3929, 4.1786]),
+        (STACKED, {}, [0.9167] * 3 + B_FACTORS),
         (range(1, 8), {"neighbors": 3}, [1.0679, 1.0679, 1.0134, 0.8730, 1.0134, 1.0679, 1.0679]),
+        # The stack takes the k-distance of the location at 7, which is 6, and not the 100 to its stray.
+        ([0, 1, 3, 7, *[1000] * 3, 1100], {"coincident": "features"}, [*B_FACTORS[:4], 1, 1, 1, 100 / 6]),
+        ([0, 0, 0, 0, 50], {}, [1, 1, 1, 1, 4]),
         ([0, 3, 6, 7, 9, 20], {}, [1.3438, 1.3438, 0.8494, 1.1625, 0.8854, 4.4]),
     ],
 )
@@ -37,14 +40,14 @@ def test_worked_factors(xs, options, expected):
     ("fitted", "new", "expected"), [(STACKED, [0, -0.5, -4], [1, 1, 4]), (B, [2.2, 20, 40], [0.9167, 2, 3.5333])]
 )
 def test_worked_factors_of_new_locations(fitted, new, expected):
-    assert_allclose(local_outliers(on_line(fitted), 2).score(on_line(new)), expected, atol=6e-5)
+    assert_allclose(local_outliers(on_line(fitted), 2, coincident="features").score(on_line(new)), expected, atol=6e-5)
 
 
 @pytest.mark.parametrize("dimensions", [2, 3])
 @pytest.mark.parametrize("k", [2, 5, 11, 40])
 def test_scores_match_the_definition_among_ties_and_stacks(k, dimensions):
     points, new = messy(k, dimensions), messy(99, dimensions) / 2
-    local, remote = local_outliers(points, k), global_outliers(points, k, coincident="features")
+    local, remote = (detect(points, k, coincident="features") for detect in (local_outliers, global_outliers))
     assert_allclose(local.scores, definitions.lof(points, k))
     assert_allclose(local.score(new), definitions.lof(points, k, new))
     assert_allclose(remote.scores, definitions.k_distance(points, k))
@@ -64,8 +67,9 @@ def test_close_places_that_share_a_query_are_still_exact(k, step):
     grid = Grid(-2.5 - step / 2, 9, step, columns=50, rows=30)
     assert sorted(grid.cells_by_square()) == list(range(1500))
     cells = grid.centres()[grid.cells_by_square()]
-    for points in (messy(0), np.random.default_rng(0).normal(0, 4, (400, 2))):
-        assert_allclose(local_outliers(points, k).score(cells), definitions.lof(points, k, cells))
+    for points in (messy(0)[:150], np.random.default_rng(0).normal(0, 4, (400, 2))):
+        local = local_outliers(points, k, coincident="features")
+        assert_allclose(local.score(cells), definitions.lof(points, k, cells))
         remote = global_outliers(points, k, coincident="features")
         assert_allclose(remote.score(cells), definitions.k_distance(points, k, cells), atol=1e-12)
 

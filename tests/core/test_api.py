@@ -50,13 +50,33 @@ def test_refusals_name_the_cause(detect, points, options, error, message):
         detect(points, **options)
 
 
+@both
+@pytest.mark.parametrize("coincident", ["features", "locations"])
+@pytest.mark.parametrize("options", [{}, {"threshold": 2}])
+@pytest.mark.parametrize("xs", [[0], [0, 0, 0, 0], [0, 1], [0, 1, 1], [0, 1, 2], [0, 0, 0, 1, 1, 2], B, B * 3])
+def test_fewer_neighbors_are_advised_exactly_where_they_help(detect, coincident, options, xs):
+    def runs(k):
+        try:
+            return detect(on_line(xs), k, coincident=coincident, **options).neighbors == k
+        except (TooFewError, InvalidArgumentError):
+            return False
+
+    with pytest.raises(TooFewError) as refusal:
+        detect(on_line(xs), 20, coincident=coincident, **options)
+    most = max(filter(runs, range(1, 20)), default=0)
+    assert refusal.value.most_neighbors == most
+    assert ("neighbors" in str(refusal.value)) == (most > 0)
+
+
 def test_new_points_must_have_the_fitted_dimensions():
     with pytest.raises(InvalidArgumentError, match="2 columns"):
         global_outliers(on_line(B)).score([(1, 2, 3)])
 
 
 @pytest.mark.parametrize(("detect", "detector"), [(local_outliers, LocalDetector), (global_outliers, GlobalDetector)])
-@pytest.mark.parametrize("options", [{}, {"neighbors": 4, "percent": 10}, {"neighbors": 4, "ellipsoid": WGS84}])
+@pytest.mark.parametrize(
+    "options", [{}, {"coincident": "features"}, {"neighbors": 4, "percent": 10}, {"neighbors": 4, "ellipsoid": WGS84}]
+)
 @pytest.mark.parametrize("decimals", [0, 9])
 def test_each_group_gets_the_result_of_a_run_on_it_alone(detect, detector, options, decimals):
     rng = np.random.default_rng(0)

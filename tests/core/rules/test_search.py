@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import nct
 from support import definitions
 
-from spatial_outliers.core import local_outliers
+from spatial_outliers.core import LocalDetector, local_outliers
 from spatial_outliers.core.rules.published import log_upper_tail
 from spatial_outliers.core.rules.t_statistic import contrast
 
@@ -53,6 +53,20 @@ def test_t_stays_exact_over_a_million_scores():
         for m in counts
     ]
     assert_allclose(contrast(scores, counts).t(0), expected, rtol=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("count", "recommended", "published"),
+    [
+        (5, (2,), (2,)),
+        (60, (4, 5, 7), (4, 5, 7)),
+        (400, (5, 7, 10, 14, 20), (10, 14, 20, 28, 40)),
+        (100_001, (7, 14, 28, 56), (14, 28, 56)),
+    ],
+)
+def test_the_values_of_k_suit_the_size(count, recommended, published):
+    assert LocalDetector().rule(count).ks_to_try == recommended
+    assert LocalDetector(search="published").rule(count).ks_to_try == published
 
 
 @pytest.mark.parametrize("seed", range(4))

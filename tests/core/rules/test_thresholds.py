@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from support.definitions import B, on_line
 
-from spatial_outliers.core import global_outliers, local_outliers
+from spatial_outliers.core import WGS84, global_outliers, local_outliers
 from spatial_outliers.core.rules.thresholds import count_for_percent, percent_for_count
 
 
@@ -46,6 +46,17 @@ def test_rounding_makes_no_outliers_in_a_lattice(options):
     result = global_outliers(np.indices((20, 20)).reshape(2, -1).T * 0.1 + (500_000, 4_400_000), **options)
     assert not result.is_outlier.any()
     assert set(result.ranks) == {1}
+
+
+@pytest.mark.parametrize("sensitivity", ["low", "medium", "high"])
+@pytest.mark.parametrize("side", [5, 20, 60])
+def test_a_grid_stored_in_rounded_degrees_has_no_outliers_but_its_stray(side, sensitivity):
+    east, north = np.indices((side, side)).reshape(2, -1) * 1000
+    latitude = 53.2 + north / 111_290
+    grid = np.c_[-1.7 + east / (111_560 * np.cos(np.radians(latitude))), latitude].round(6)
+    result = global_outliers(np.r_[grid, [(-1.7, 53.19)]], sensitivity=sensitivity, ellipsoid=WGS84)
+    assert np.flatnonzero(result.is_outlier).tolist() == [len(grid)]
+    assert result.threshold == pytest.approx(1010, abs=2)
 
 
 def test_ranks_count_locations_or_features():
