@@ -1,0 +1,330 @@
+"""Misplaced records: each kind of error at several sizes, and what must be left alone."""
+
+import pickle
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.cluster.hierarchy import cophenet, linkage
+from scipy.spatial.distance import cdist, squareform
+
+from spatial_outliers.core import WGS84, TooFewError, progress
+from spatial_outliers.core.analysis import Counts
+from spatial_outliers.core.crs import Crs
+from spatial_outliers.core.errors import NotDegreesError, SettingError
+from spatial_outliers.core.misplaced import Cause, MisplacedDetector, find_misplaced
+from spatial_outliers.core.misplaced.linkage import _spanning_trees, gaps
+from spatial_outliers.core.points import Points, Reason
+
+DEGREES = Crs("degrees", "wkt", ellipsoid=WGS84)
+# Nearly true to scale around 90° E, 23° N, with the false easting of a UTM zone.
+ZONE = Crs("zone", "wkt", ellipsoid=WGS84, base=DEGREES)
+SCALE, SHIFT = np.array([102_500, 110_700]), np.array([500_000 - 90 * 102_500, 0])
+OSLO, LIMA, MILDURA = (10.5, 59.9), (-76.9, -12.1), (142.5, -32.6)
+SIZES = [7, 20, 300, 5000]
+
+
+def transform(xy, source, target):
+    return xy if source == target else (xy - SHIFT) / SCALE if target == DEGREES else xy * SCALE + SHIFT
+
+
+def find(xy, labels=None, crs=DEGREES, distances="automatic", **settings):
+    facts = {}
+    if labels is not None:
+        distinct = tuple(dict.fromkeys(labels))
+        facts = {"groups": np.array(list(map(distinct.index, labels))), "labels": distinct, "grouped_by": "kind"}
+    points = Points.of(np.array(xy, float), crs=crs, **facts)
+    return find_misplaced(MisplacedDetector(**settings), points, distances, transform)
+
+
+def town(count, centre=OSLO, width=0.1, seed=0):
+    return centre + (np.random.default_rng(seed).random((count, 2)) - 0.5) * width
+
+
+def causes(found):
+    return {row: Cause(found.causes[row]).code for row in np.flatnonzero(found.is_outlier).tolist()}
+
+
+def first(count, cause):
+    return dict.fromkeys(range(count), cause)
+
+
+def states(count=3000):
+    """Nine squares of 2° that border each other."""
+    xy = town(count, (23, 43), 6)
+    return xy, (((xy - [20, 40]) // 2) @ [1, 3]).astype(int).tolist()
+
+
+SLIPS = {
+    "longitude": ("sign", lambda xy: xy * [-1, 1]),
+    "latitude": ("sign", lambda xy: xy * [1, -1]),
+    "both signs": ("sign", lambda xy: -xy),
+    "swapped": ("swapped", lambda xy: xy[:, ::-1]),
+    "swapped and unsigned": ("swapped", lambda xy: np.abs(xy[:, ::-1])),
+    "a tenth": ("decimal", lambda xy: xy / [10, 1]),
+    "tenfold": ("decimal", lambda xy: xy * [1, 10]),
+    "millionths": ("decimal", lambda xy: xy * 1e6),
+    "no points": ("decimal", lambda xy: xy * [1e4, 1e5]),
+}
+
+
+@pytest.mark.parametrize("slip", SLIPS)
+@pytest.mark.parametrize(("count", "wrong"), [(5, 1), (20, 2), (20, 5), (21, 10), (2000, 1), (2000, 950)])
+@pytest.mark.parametrize("centre", [LIMA, MILDURA])
+def test_a_slip_is_undone_up_to_just_under_half(slip, count, wrong, centre):
+    true, (cause, spoil) = town(count, centre), SLIPS[slip]
+    found = find(np.vstack([spoil(true[:wrong]), true[wrong:]]))
+    assert causes(found) == first(wrong, cause)
+    assert_allclose(found.fixes[:wrong], true[:wrong], rtol=1e-12)
+    assert np.isnan(found.fixes[wrong:]).all()
+
+
+@pytest.mark.parametrize("count", SIZES)
+def test_a_stack_at_zero_is_one_finding(count):
+    wrong = 2 * count // 7
+    found = find([(0, 0)] * wrong + town(count - wrong).tolist())
+    assert causes(found) == first(wrong, "zero")
+    assert found.finding_ids.tolist() == [0] * wrong + [-1] * (count - wrong)
+    assert (found.finding_sizes[0], found.stack_sizes[0], found.stack_sizes[-1]) == (wrong, wrong, 1)
+    assert np.isnan(found.fixes).all()
+
+
+def test_zero_is_wrong_even_where_it_outnumbers_a_few_locations():
+    assert causes(find([(0, 0)] * 30 + town(3).tolist())) == first(30, "zero")
+
+
+@pytest.mark.parametrize("count", SIZES)
+def test_two_errors_apart_do_not_hide_each_other(count):
+    found = find([(0, 0), OSLO[::-1], *town(count - 2, width=0.002)])
+    assert causes(found) == {0: "zero", 1: "swapped"}
+    assert found.fixes[1].tolist() == list(OSLO)
+
+
+def test_every_cause_that_has_no_fix():
+    wrong = [(0, -32.6), (142.5, 0), (-32.6, -32.6), (142.5, 142.5), (-9999, -9999), (1e38, 5), (100, 20)]
+    found = find([*wrong, *town(50, MILDURA)])
+    assert list(causes(found).values()) == ["zero", "zero", "equal", "equal", "impossible", "impossible", "far"]
+    assert np.isnan(found.fixes).all()
+    assert np.isnan(found.scores[:7]).tolist() == [False, False, False, True, True, True, False]
+
+
+def test_a_zero_needs_less_of_a_gap_but_not_none():
+    country = town(500, (-50, -9), 12)
+    assert causes(find([(-50, 0), (-53, 0.01), *country])) == {0: "zero"}
+    assert causes(find([(0, 51.5), *town(500, (0, 51.5))])) == {}
+
+
+@pytest.mark.parametrize("sensitivity", ["low", "medium", "high"])
+@pytest.mark.parametrize("count", [4, 20, 2000])
+def test_a_single_spot_spares_a_kilometre(count, sensitivity):
+    stack = [(-71.1, 42.3)] * count
+    assert causes(find([(73.1, 33.7), *stack], sensitivity=sensitivity)) == {0: "far"}
+    assert causes(find([(-71.1, 42.4), *stack], sensitivity=sensitivity)) == {0: "far"}
+    for metres in (0, 5, 900):
+        assert causes(find([(-71.1, 42.3 + metres / 111_000), *stack], sensitivity=sensitivity)) == {}
+
+
+def test_a_single_spot_in_planar_degrees():
+    assert causes(find([(-71.1, 42.4), (-71.1, 42.301), *[(-71.1, 42.3)] * 20], distances="planar")) == {0: "far"}
+
+
+def test_a_huddle_is_fixed_only_where_the_repair_fits():
+    found = find([*town(4, (69, 12.2)), *town(40, (-73.5, 22), (17, 25))])
+    assert causes(found) == first(4, "sign")
+    assert (found.fix_distances[:4] < 500_000).all()
+    found = find([*town(9, (147.55, 43.05)), *town(40, (145.4, -41.75), (0.8, 1.5))])
+    assert causes(found) == first(9, "far")
+    assert np.isnan(found.fixes).all()
+    assert found.finding_sizes[:9].tolist() == [9] * 9
+
+
+def test_a_huddle_just_offshore_takes_high_sensitivity():
+    xy = [*town(30, (176.5, -43.9), 0.4), *town(600, (172, -43.5), (4, 5))]
+    assert causes(find(xy, sensitivity="high")) == first(30, "far")
+    assert causes(find(xy, sensitivity="low")) == {}
+
+
+@pytest.mark.parametrize("count", [10, 100, 10_000])
+def test_a_remote_part_is_misplaced_up_to_a_fifth(count):
+    assert causes(find([*town(count // 5, (13, 58)), *town(count - count // 5)])) == first(count // 5, "far")
+    assert causes(find([*town(count * 3 // 10, (13, 58)), *town(count * 7 // 10)])) == {}
+
+
+def test_two_repairs_that_fit_give_no_fix():
+    found = find([(-30.2, 30.1), *town(500, (30, 30), 2)])
+    assert found.causes[0] in (Cause.SIGN, Cause.SWAPPED)
+    assert np.isnan(found.fixes).all()
+
+
+def test_a_real_town_keeps_the_few_records_whose_mirror_image_fits():
+    assert causes(find([*town(400, (-10.9, 59.9), 1), *town(600, (10.5, 59.9), 0.05)])) == {}
+
+
+@pytest.mark.parametrize("distances", ["automatic", "planar"])
+def test_degrees_in_a_projected_layer(distances):
+    degrees = town(600, (90.6, 23.8))
+    true = transform(degrees, DEGREES, ZONE)
+    found = find([*degrees[:50], degrees[50, ::-1], *true[51:]], crs=ZONE, distances=distances)
+    assert causes(found) == first(51, "degrees")
+    assert_allclose(found.fixes[:51], true[:51])
+
+
+def clean_patterns(seed):
+    rng = np.random.default_rng(seed)
+    yield np.indices((15, 15)).reshape(2, -1).T * 0.01 + OSLO
+    yield np.indices((3, 3)).reshape(2, -1).T
+    yield np.column_stack([np.arange(50) / 100, np.zeros(50)])
+    yield np.vstack([rng.normal(OSLO, 0.03, (600, 2)), rng.normal((10.5, 61.6), 0.03, (450, 2))])
+    yield town(3, seed=seed).repeat(10, axis=0)
+    for count in (30, 1000, 20_000):
+        yield town(count, seed=seed)
+        yield rng.normal(OSLO, 0.03, (count, 2))
+    # One city holds most of the records of a country.
+    yield np.vstack([rng.normal(OSLO, 0.03, (2500, 2)), town(400, width=6, seed=seed)])
+    yield np.vstack([rng.normal(OSLO, 0.01, (2500, 2)), rng.normal(town(20, width=20, seed=seed).repeat(15, 0), 0.003)])
+    # The whole globe, where every repair fits.
+    yield np.column_stack([rng.uniform(-180, 180, 500), np.degrees(np.arcsin(rng.uniform(-1, 1, 500)))])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_clean_patterns_are_left_alone(seed):
+    for number, xy in enumerate(clean_patterns(seed)):
+        assert (number, causes(find(xy)), causes(find(xy, crs=Crs()))) == (number, {}, {})
+
+
+@pytest.mark.parametrize("count", [100, 10_000])
+def test_scattered_errors_are_no_countryside(count):
+    wrong = count * 15 // 100
+    found = find([*town(wrong, width=40, seed=1), *town(count - wrong)])
+    assert found.is_outlier[:wrong].mean() > 0.99
+    assert not found.is_outlier[wrong:].any()
+
+
+def test_scattered_errors_are_no_stepping_stones():
+    scattered = town(1000, width=4, seed=1)
+    found = find([*scattered, *town(100_000, width=(0.4, 0.2))])
+    assert found.is_outlier[:1000].mean() > 0.7
+    assert not found.is_outlier[1000:].any()
+
+
+def test_the_straits_of_an_island_chain_do_not_hide_a_remote_stack():
+    islands = [town(count, (lon, 21), 0.3) for count, lon in [(30, -159.5), (120, -158), (25, -156.8), (35, -155.5)]]
+    assert causes(find([(-157, 27)] * 10 + np.vstack(islands).tolist())) == first(10, "far")
+
+
+def test_the_antimeridian_is_no_gap():
+    xy = np.vstack([(170, -17), town(300, (179.9, -17), 0.3)])
+    wrapped = np.column_stack([(xy[:, 0] + 180) % 360 - 180, xy[:, 1]])
+    assert causes(find(xy)) == causes(find(wrapped)) == {0: "far"}
+    assert_allclose(find(xy).scores, find(wrapped).scores)
+
+
+def test_a_record_inside_the_next_state_is_found_and_one_at_the_border_is_not():
+    xy, labels = states()
+    found = find([(22.9, 41), (22.02, 41.5), *xy], [0, 0, *labels])
+    assert causes(found) == {0: "other_group"}
+    assert found.points.labels[found.hosts[0]] == 1
+    assert found.scores[0] < found.groups[0].limit
+
+
+def test_an_island_is_not_in_the_next_state():
+    xy, labels = states()
+    assert causes(find([(19.1, 41), *xy], [0, *labels])) == {}
+
+
+def test_groups_that_mingle_are_no_evidence():
+    xy = np.vstack([(23.6, 43), town(300, (22, 43), 2), town(900, (22.5, 43), 3, seed=1)])
+    assert causes(find(xy, [0] * 301 + [1, 2, 3] * 300)) == {}
+
+
+def test_many_small_groups_each_have_their_own_body():
+    rng = np.random.default_rng(0)
+    sizes = rng.integers(8, 40, 300)
+    xy = rng.uniform(20, 60, (300, 2)).repeat(sizes, axis=0) + rng.random((sizes.sum(), 2)) / 10
+    wrong = sizes.cumsum() - 1
+    xy[wrong, 0] *= -1
+    assert causes(find(xy, np.arange(300).repeat(sizes).tolist())) == dict.fromkeys(wrong.tolist(), "sign")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_order_of_the_rows_changes_nothing(seed):
+    rng = np.random.default_rng(seed)
+    xy, labels = states(1500)
+    xy, labels = xy.round(1), np.array(labels)  # for ties
+    xy[:10], xy[10:20], labels[20:60] = 0, xy[10:20, ::-1], rng.integers(9, size=40)
+    order = rng.permutation(len(xy))
+    found, shuffled = find(xy, labels.tolist()), find(xy[order], labels[order].tolist())
+    assert {"zero", "swapped", "other_group"} <= set(causes(found).values())
+    for column in ("scores", "ranks", "causes", "fixes", "finding_ids", "finding_sizes"):
+        assert_array_equal(getattr(found, column)[order], getattr(shuffled, column))
+
+
+def test_gaps_ranks_and_the_least_distance():
+    body = np.indices((6, 6)).reshape(2, -1).T + 100
+    xy = [(135, 100), (100, 155), (100, 155), (90, 100), *body]
+    found = find(xy, crs=Crs())
+    assert found.scores[:5].tolist() == [30, 50, 50, 10, 0]
+    assert found.ranks[:6].tolist() == [3, 1, 1, 4, 5, 5]
+    assert list(causes(find(xy, crs=Crs(), min_distance=30))) == [0, 1, 2]
+    assert list(causes(find(xy, crs=Crs(), min_distance=30.1))) == [1, 2]
+
+
+def test_the_least_distance_is_measured_over_the_ground():
+    xy = [(110, 0.001), *town(20, (20, 0.001), 0.0001)]
+    assert find(xy).scores[0] == pytest.approx(10_019_000, rel=0.002)
+    assert [find(xy, min_distance=metres).counts.outliers for metres in (9.9e6, 10.1e6, 1e9)] == [1, 0, 0]
+
+
+def test_rows_that_cannot_be_judged():
+    found = find([(np.nan, 1), *town(5), (0, 0), OSLO, (10, 99)], "aaaaaabbb")
+    small = Reason.GROUP_TOO_SMALL
+    assert found.points.reasons.tolist() == [Reason.INVALID_COORDINATES, 0, 0, 0, 0, 0, small, small, 0]
+    assert causes(found) == {8: "impossible"}
+    assert [(group.counts, group.reason) for group in found.groups] == [(Counts(0, 5, 1), 0), (Counts(1, 0, 2), small)]
+    assert find(town(4), "abab").counts == Counts(0, 0, 4)
+    with pytest.raises(TooFewError):
+        find(town(4))
+
+
+@pytest.mark.parametrize("no_data", [-9999, 1e38])
+def test_it_stops_only_if_most_locations_are_off_the_globe(no_data):
+    assert causes(find([(no_data, no_data)] * 30 + town(10).tolist())) == first(30, "impossible")
+    found = find([(no_data, no_data)] * 5 + [MILDURA[::-1], *town(10, MILDURA)])
+    assert causes(found) == first(5, "impossible") | {5: "swapped"}
+    with pytest.raises(NotDegreesError):
+        find([*town(11, MILDURA)[:, ::-1], *town(9, MILDURA)])
+
+
+@pytest.mark.parametrize("settings", [{"sensitivity": "extreme"}, {"min_distance": -1}, {"min_distance": np.nan}])
+def test_bad_settings_are_refused(settings):
+    with pytest.raises(SettingError):
+        MisplacedDetector(**settings)
+
+
+def test_findings_are_read_only_and_pickle():
+    found = find([(0, 0), *town(9)])
+    assert causes(pickle.loads(pickle.dumps(found))) == {0: "zero"}
+    with pytest.raises(ValueError, match="read-only"):
+        found.causes[0] = 0
+
+
+def test_progress_only_rises():
+    xy, labels = states()
+    xy[:5] *= -1
+    seen = []
+    with progress.reporting(seen.append, workers=2):
+        find(xy, labels)
+    assert (np.diff(seen) > -1e-12).all()
+    assert seen[-1] == pytest.approx(1)
+
+
+@pytest.mark.parametrize("size", [2, 3, 8, 21])
+def test_gaps_are_those_of_single_linkage(size):
+    groups = np.arange(3).repeat([35, 38, 37])
+    xy = np.random.default_rng(size).normal(size=(len(groups), 2)) ** 3
+    turns, steps = _spanning_trees(xy, groups)
+    for group in range(3):
+        rows = np.flatnonzero(groups == group)
+        rows = rows[turns[rows].argsort()]
+        joins_at = squareform(cophenet(linkage(squareform(cdist(xy[rows], xy[rows])), "single")))
+        assert_allclose(gaps(steps[None, rows], size)[0], np.sort(joins_at, axis=1)[:, size - 1])
