@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import Any
 
 from qgis.core import (
@@ -76,3 +78,12 @@ def gdal_exceptions() -> Iterator[None]:
                 module.UseExceptions()
                 stack.callback(module.DontUseExceptions)
         yield
+
+
+def command_line_program() -> str:
+    """What to type for qgis_process on this system."""
+    if sys.platform == "win32":  # in the OSGeo4W Shell, with the name of the package: qgis or qgis-ltr
+        return f"qgis_process-{Path(QgsApplication.prefixPath()).name}"
+    beside = Path(QgsApplication.applicationDirPath())
+    in_bundle = (path for path in (beside / "qgis_process", beside / "bin/qgis_process") if path.exists())
+    return str(next(in_bundle, "qgis_process")) if sys.platform == "darwin" else "qgis_process"

@@ -91,16 +91,16 @@ def _from_core(error: Exception, algorithm: QgsProcessingAlgorithm) -> str:
         errors.NotDegreesError: tr(
             "The CRS of “{layer}” is in degrees, but {count} of its points, such as ({x}, {y}), cannot be a longitude "
             "and a latitude. If they are metres or feet, set the right CRS with “Assign projection”; if the "
-            "columns are swapped, use “Swap X and Y coordinates”."
+            "columns are swapped, use “Swap X and Y coordinates”. For a table, set X_FIELD, Y_FIELD and CRS instead."
         ),
         errors.NoEllipsoidError: tr(
             "“{layer}” has no CRS that places it on the Earth, so it cannot be compared with the other "
-            "layer. Set its CRS with “Assign projection”."
+            "layer. Set its CRS with “Assign projection”, or for a table in CRS."
         )
         if facts.get("compared")
         else tr(
             "“{layer}” has no CRS that places it on the Earth, so distances cannot be measured on the "
-            "ellipsoid. Set its CRS with “Assign projection”, or choose planar distances."
+            "ellipsoid. Set its CRS with “Assign projection”, or for a table in CRS; or choose planar distances."
         ),
         errors.HeightsInDegreesError: tr(
             "Planar distances in “{layer}” are degrees, which do not mix with heights. Choose automatic distances."

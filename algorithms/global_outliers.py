@@ -45,6 +45,7 @@ class GlobalOutliers(Algorithm):
     def initAlgorithm(self, configuration: dict[str, Any] | None = None) -> None:
         definitions.add_scoring(
             self,
+            tr("Global outliers"),
             definitions.neighbors(
                 tr("Number of neighbours"),
                 tr(
@@ -54,15 +55,11 @@ class GlobalOutliers(Algorithm):
                 least=1,
                 default=1,
             ),
-            definitions.choice(
-                "SENSITIVITY",
-                tr("Detection sensitivity"),
+            definitions.sensitivity(
                 tr(
                     "Higher sensitivity flags more points. The threshold lies 2 (low), 1.5 (medium) or 1 (high) "
                     "interquartile ranges above the third quartile of the distances."
-                ),
-                terms.sensitivities(),
-                default="medium",
+                )
             ),
             definitions.advanced(
                 definitions.percent(
@@ -79,10 +76,8 @@ class GlobalOutliers(Algorithm):
 
     def plan(self, arguments: Arguments) -> Run:
         from ..core import GlobalDetector
-        from ..report.findings import distance_unit
         from ..report.global_outliers import GlobalFindings
         from .scoring import Scoring
-        from .write.tables import verdicts
 
         neighbors = arguments.whole_number("NEIGHBORS")
         detector = GlobalDetector(
@@ -97,9 +92,9 @@ class GlobalOutliers(Algorithm):
         def run(transaction: Transaction, feedback: QgsProcessingFeedback) -> dict[str, Any]:
             analysis = job.read_and_analyse(feedback)
             findings = GlobalFindings(analysis, job.remarks)
-            job.write_raster(transaction, analysis, unit=distance_unit(analysis.map_frame.metric))
+            job.write_raster(transaction, findings)
             job.write_report(transaction, findings)
-            job.write_tables(transaction, analysis, verdicts(analysis, "NTHDIST"))
+            job.write_scores(transaction, findings, "NTHDIST")
             return job.conclude(findings)
 
         return run

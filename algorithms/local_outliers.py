@@ -46,18 +46,19 @@ class LocalOutliers(Algorithm):
     def initAlgorithm(self, configuration: dict[str, Any] | None = None) -> None:
         definitions.add_scoring(
             self,
+            tr("Local outliers"),
             definitions.neighbors(
-                tr("Number of neighbours (empty: automatic)"),
+                tr("Number of neighbours"),
                 tr(
                     "How many nearby points each point is compared with. It should exceed the size of the largest "
-                    "huddle of strays, and stay below that of the smallest real cluster."
+                    "huddle of strays, and stay below that of the smallest real cluster. Empty chooses it for you."
                 ),
                 least=2,
                 default=None,
             ),
             definitions.percent(
-                tr("Percent of points to flag (empty: automatic)"),
-                tr("Flags this share of the points, those with the highest LOF. Above 0 and at most 50."),
+                tr("Percent of points to flag"),
+                tr("Flags this share of the points, those with the highest LOF: at most 50. Empty chooses it for you."),
             ),
             definitions.min_distance(
                 tr("A point that is nearer than this to an inlier is not flagged, however high its LOF.")
@@ -85,7 +86,7 @@ class LocalOutliers(Algorithm):
         from ..core import LocalDetector
         from ..report.local_outliers import LocalFindings
         from .scoring import Scoring
-        from .write.tables import measured, verdicts
+        from .write.tables import measured
 
         detector = LocalDetector(
             arguments.whole_number("NEIGHBORS"),
@@ -100,10 +101,9 @@ class LocalOutliers(Algorithm):
         def run(transaction: Transaction, feedback: QgsProcessingFeedback) -> dict[str, Any]:
             analysis = job.read_and_analyse(feedback)
             findings = LocalFindings(analysis, job.remarks)
-            job.write_raster(transaction, analysis, unit="")
+            job.write_raster(transaction, findings)
             job.write_report(transaction, findings)
-            columns = [*verdicts(analysis, "LOF"), measured("OUT_DIST", analysis.inlier_distances)]
-            job.write_tables(transaction, analysis, columns)
+            job.write_scores(transaction, findings, "LOF", measured("OUT_DIST", analysis.inlier_distances))
             return job.conclude(findings)
 
         return run

@@ -7,8 +7,10 @@ from qgis.PyQt.QtGui import QIcon
 
 from .. import about
 from ..report.language import tr
+from .apply_decisions import ApplyDecisions
 from .global_outliers import GlobalOutliers
 from .local_outliers import LocalOutliers
+from .misplaced_records import MisplacedRecords
 from .write import formats
 
 
@@ -29,8 +31,8 @@ class Provider(QgsProcessingProvider):
         return about.ICON
 
     def loadAlgorithms(self) -> None:
-        self.addAlgorithm(LocalOutliers())
-        self.addAlgorithm(GlobalOutliers())
+        for algorithm in (LocalOutliers, GlobalOutliers, MisplacedRecords, ApplyDecisions):
+            self.addAlgorithm(algorithm())
 
     def supportedOutputVectorLayerExtensions(self) -> list[str]:
         return [suffix[1:] for suffix in formats.for_layers()]

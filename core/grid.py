@@ -11,7 +11,7 @@ from .neighbors.tree import RUN, RUN_SIDE
 from .progress import slices
 
 DEFAULT_CELLS_ALONG = 1000
-WINDOW = 512
+WINDOW = 1024
 
 
 @dataclass(frozen=True)

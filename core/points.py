@@ -30,6 +30,7 @@ class Reason(IntEnum):
     NO_REFERENCE = 9
     TOO_FEW_LOCATIONS = 10  # the group has enough points, but on too few spots
     REFERENCE_TOO_SMALL = 11
+    UNREADABLE = 12  # in the coordinate columns of a table
 
 
 class Frozen:

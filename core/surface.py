@@ -27,18 +27,15 @@ class Surface:
 
     @classmethod
     def covering(
-        cls, layers: list[Points], extent: tuple[Box, Crs] | None, cell: float | None, transform: Transform
+        cls, layers: list[Points], outline: Points | None, cell: float | None, transform: Transform
     ) -> Surface:
-        """A grid in the CRS of the first layer, over the extent or else around them all."""
+        """A grid in the CRS of the first layer: just around the outline, or else around the layers with a margin."""
         crs = layers[0].crs
         xy = np.concatenate([transform(points.coordinates[points.usable, :2], points.crs, crs) for points in layers])
         width = world_width(crs, xy[0, 0], xy[0, 1], transform)
-        if extent is None:
-            box = _with_margin(_box_around(xy, width), crs, width)
-        else:
-            box, own_crs = extent
-            if own_crs.wkt != crs.wkt:
-                box = _box_around(transform(sample_box(box), own_crs, crs), width)
+        edges = transform(outline.coordinates, outline.crs, crs) if outline else np.empty((0, 2))
+        is_placed = np.isfinite(edges).all(axis=1).any()
+        box = _box_around(edges, width) if is_placed else _with_margin(_box_around(xy, width), crs, width)
         grid = Grid.covering(*box, cell)
         if grid.columns * grid.rows > MAX_RASTER_CELLS:
             raise TooManyCellsError(grid.columns, grid.rows, MAX_RASTER_CELLS)
@@ -62,7 +59,7 @@ class Surface:
 def sample_box(box: Box) -> np.ndarray:
     """Points all over a box, from which to tell where it lies in another CRS."""
     left, bottom, right, top = box
-    return np.indices((41, 41)).reshape(2, -1).T / 40 * (right - left, top - bottom) + (left, bottom)
+    return np.stack(np.meshgrid(np.linspace(left, right, 41), np.linspace(bottom, top, 41)), axis=-1).reshape(-1, 2)
 
 
 def _box_around(xy: np.ndarray, width: float | None) -> Box:

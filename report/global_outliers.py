@@ -13,14 +13,15 @@ from ..core.distance import Metric
 from ..core.rules.decision import Origin
 from ..core.rules.thresholds import Fence
 from . import terms
-from .findings import Findings, distance_unit
+from .findings import distance_text, distance_unit
 from .language import number, tr
 from .markup import Element, figure, image, section, table
+from .scores import ScoreFindings
 
 
-class GlobalFindings(Findings):
+class GlobalFindings(ScoreFindings):
     def title(self) -> str:
-        return tr("Global outliers in “{layer}”")
+        return tr("Global outliers in “{layer}”").format(layer=self.analysis.points.name)
 
     def verdict(self, outliers: int) -> str:
         if outliers == 1:
@@ -33,7 +34,7 @@ class GlobalFindings(Findings):
         return tr("Neighbour distance ({unit})").format(unit=distance_unit(self.analysis.map_frame.metric))
 
     def score_text(self, value: float, metric: Metric, digits: int = 4) -> str:
-        return f"{number(value, digits)} {distance_unit(metric)}"
+        return distance_text(value, metric, digits)
 
     def meaning(self) -> str:
         return tr(

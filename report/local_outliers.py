@@ -6,14 +6,14 @@ from collections.abc import Iterator
 
 from ..core import Result
 from ..core.distance import Metric
-from .findings import Findings
 from .language import number, tr
 from .markup import Element, figure, image, section
+from .scores import ScoreFindings
 
 
-class LocalFindings(Findings):
+class LocalFindings(ScoreFindings):
     def title(self) -> str:
-        return tr("Local outliers in “{layer}”")
+        return tr("Local outliers in “{layer}”").format(layer=self.analysis.points.name)
 
     def verdict(self, outliers: int) -> str:
         if outliers == 1:

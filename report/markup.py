@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from base64 import b64encode
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from xml.etree.ElementTree import Element as Element  # nosec B405: builds markup, parses none
 
 
@@ -27,11 +27,11 @@ def figure(picture: Element, caption: str) -> Element:
     return element("figure", picture, element("figcaption", caption))
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[str]], text_column: int = 0) -> Element:
-    """Every column but one holds numbers."""
+def table(header: Sequence[str], rows: Iterable[Sequence[str]], text_columns: Collection[int] = (0,)) -> Element:
+    """The other columns hold numbers."""
 
     def row(tag: str, cells: Sequence[str]) -> Element:
-        kinds = ("text" if column == text_column else "number" for column in range(len(cells)))
+        kinds = ("text" if column in text_columns else "number" for column in range(len(cells)))
         return element("tr", *(element(tag, cell, class_=kind) for cell, kind in zip(cells, kinds)))
 
     return element(

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from ..core.points import Reason
 from .language import number, tr
 
@@ -20,7 +22,13 @@ def notes() -> dict[int, str]:
         Reason.NO_REFERENCE: tr("Group has no reference points"),
         Reason.TOO_FEW_LOCATIONS: tr("Group has too few distinct locations"),
         Reason.REFERENCE_TOO_SMALL: tr("Group has too few reference points"),
+        Reason.UNREADABLE: tr("Coordinates missing or not readable"),
     }
+
+
+def notes_by_row(reasons: np.ndarray) -> np.ndarray:
+    """None for the rows that were judged."""
+    return np.array([notes().get(reason) for reason in Reason], object)[reasons]
 
 
 def listed(tally: dict[int, int]) -> str:

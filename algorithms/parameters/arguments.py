@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from math import isfinite, nan
+from pathlib import Path
 from typing import Any
 
 from qgis.core import (
+    QgsCoordinateReferenceSystem,
     QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingFeatureSourceDefinition,
@@ -18,6 +20,7 @@ from qgis.core import (
 from ...report.language import tr
 from ..compat import QgsProcessingException, is_null
 from ..errors import cannot_be
+from ..read.integrity import check_encoding
 from ..read.source import Source
 
 
@@ -74,6 +77,8 @@ class Arguments:
     def source(self, name: str) -> Source:
         layer = self.algorithm.parameterAsVectorLayer({name: self.raw(name)}, name, self.context)
         if layer is None or not layer.isValid():
+            if Path(str(self.raw(name))).suffix.lower() in (".csv", ".tsv") and Path(self.raw(name)).is_file():
+                check_encoding(Path(self.raw(name)))
             raise self.refusal(name, tr("Check that the layer exists and that QGIS can open it."))
         self.sources[name] = Source(layer, self.parameters.get(name), self.context)
         return self.sources[name]
@@ -81,7 +86,28 @@ class Arguments:
     def optional_source(self, name: str) -> Source | None:
         return self.source(name) if self.is_set(name) else None
 
-    def extent(self, name: str, source: Source) -> QgsReferencedRectangle | None:
+    def fields(self, name: str, source: Source) -> list[str]:
+        value = self.raw(name) or []
+        # A script separates several with semicolons, which one field's name may hold too.
+        names = (
+            value if isinstance(value, list) else [value] if value in source.fields.names() else str(value).split(";")
+        )
+        return [str(each) for each in names if each and not is_null(each)]
+
+    def coordinate_fields(self) -> list[str]:
+        """X_FIELD and Y_FIELD, or nothing."""
+        names = [str(self.raw(name)) for name in ("X_FIELD", "Y_FIELD") if self.is_set(name)]
+        if len(set(names)) == 1:
+            raise QgsProcessingException(tr("Give X_FIELD and Y_FIELD a column each, or leave both empty."))
+        return names
+
+    def crs(self, name: str) -> QgsCoordinateReferenceSystem:
+        crs = self.algorithm.parameterAsCrs(self.parameters, name, self.context)
+        if isinstance(self.raw(name), (str, int)) and not crs.isValid():
+            raise self.refusal(name, tr("Give a CRS such as EPSG:32633, or leave it empty."))
+        return crs
+
+    def extent(self, name: str, crs: QgsCoordinateReferenceSystem) -> QgsReferencedRectangle | None:
         """Kept in its own CRS, because QGIS's transformed box goes the wrong way round the antimeridian."""
         if not self.is_set(name):
             return None
@@ -89,26 +115,29 @@ class Arguments:
         box = self.algorithm.parameterAsExtent(*given)
         if box.isEmpty() or not box.isFinite():
             raise self.refusal(name, tr("Give xmin,xmax,ymin,ymax around some area, or leave it empty."))
-        is_elsewhere = self.algorithm.parameterAsExtent(*given, source.crs) != box
-        return QgsReferencedRectangle(box, self.algorithm.parameterAsExtentCrs(*given) if is_elsewhere else source.crs)
+        is_elsewhere = self.algorithm.parameterAsExtent(*given, crs) != box
+        return QgsReferencedRectangle(box, self.algorithm.parameterAsExtentCrs(*given) if is_elsewhere else crs)
 
-    def for_command_line(self) -> dict[str, object]:
-        """The arguments that repeat the run. Layers appear by name, because an address may hold a password."""
+    def for_command_line(self, crs: QgsCoordinateReferenceSystem) -> dict[str, object]:
+        """The arguments that repeat the run in the folder of its data. A whole address might hold a password."""
         words: dict[str, object] = {}
         for definition in self.algorithm.parameterDefinitions():
             name, kind = definition.name(), definition.type()
             if name in self.sources:
-                words[name] = f"<{self.sources[name].name}>"
+                words[name] = self.sources[name].short_address
             elif kind == "enum":
                 words[name] = self.algorithm.parameterAsEnum(self.parameters, name, self.context)
             elif kind == "boolean":
                 words[name] = str(self.flag(name)).lower()
-            elif kind == "extent" and (box := self.extent(name, self.sources["INPUT"])):
-                crs = f" [{box.crs().authid()}]" if box.crs().authid() else ""
-                words[name] = f"{box.xMinimum()},{box.xMaximum()},{box.yMinimum()},{box.yMaximum()}{crs}"
-            elif self.is_set(name) and kind in ("number", "distance", "field", "rasterDestination"):
-                words[name] = "prediction.tif" if definition.isDestination() else self.raw(name)
-        return {**words, "OUTPUT": "outliers.gpkg"}
+            elif kind == "crs" and self.crs(name).isValid():
+                words[name] = self.crs(name).authid() or f"PROJ:{self.crs(name).toProj()}"
+            elif kind == "extent" and (box := self.extent(name, crs)):
+                code = f" [{box.crs().authid()}]" if box.crs().authid() else ""
+                words[name] = f"{box.xMinimum()},{box.xMaximum()},{box.yMinimum()},{box.yMaximum()}{code}"
+            elif self.raw(name) not in (None, []) and kind in ("number", "distance", "field", "rasterDestination"):
+                value = "repeated.tif" if definition.isDestination() else self.raw(name)
+                words[name] = ";".join(value) if isinstance(value, list) else value
+        return {**words, "OUTPUT": "repeated.gpkg"}
 
     def refusal(self, name: str, remedy: str) -> QgsProcessingException:
         return QgsProcessingException(f"{cannot_be(self.algorithm, name, self.raw(name))} {remedy}")

@@ -6,6 +6,7 @@ from qgis.core import (
     QgsProcessingAlgorithm,
     QgsProcessingOutputNumber,
     QgsProcessingParameterBoolean,
+    QgsProcessingParameterCrs,
     QgsProcessingParameterDefinition,
     QgsProcessingParameterDistance,
     QgsProcessingParameterEnum,
@@ -40,11 +41,55 @@ def choice(name: str, label: str, help_text: str, options: dict[str, str], defau
     return explained(definition, help_text)
 
 
-def input_layer() -> Definition:
-    return explained(
-        QgsProcessingParameterFeatureSource("INPUT", tr("Point layer"), [POINT_SOURCE]),
-        tr("The points to examine, in any CRS. The layer itself is not changed."),
+def points(name: str, label: str, help_text: str, optional: bool = False) -> Definition:
+    # Only for this type does the dialog list tables too.
+    return explained(QgsProcessingParameterFeatureSource(name, label, [TABLE_SOURCE], optional=optional), help_text)
+
+
+def column(name: str, label: str, help_text: str, several: bool = False) -> Definition:
+    definition = QgsProcessingParameterField(name, label, None, "INPUT", allowMultiple=several, optional=True)
+    return explained(definition, help_text)
+
+
+def for_tables() -> list[Definition]:
+    """What every algorithm has, so that a table will do for a point layer."""
+    found = tr("For a table. Empty finds it by its name, such as {names}.")
+    crs = explained(
+        QgsProcessingParameterCrs("CRS", tr("CRS of the coordinate columns"), optional=True),
+        tr("For tables. Empty takes longitude and latitude as EPSG:4326, and x and y as having no CRS."),
     )
+    x = column("X_FIELD", tr("X or longitude column"), found.format(names="lon, longitude, x, easting"))
+    y = column("Y_FIELD", tr("Y or latitude column"), found.format(names="lat, latitude, y, northing"))
+    label = column(
+        "LABEL_FIELD",
+        tr("Name features by"),
+        tr("In the report and in messages. Empty picks a field that tells them apart."),
+    )
+    return list(map(advanced, (x, y, crs, label)))
+
+
+def distances() -> Definition:
+    help_text = tr(
+        "Automatic measures on the map where the projection is true to 0.5 % over the data, "
+        "and on the ellipsoid otherwise."
+    )
+    return advanced(choice("DISTANCES", tr("Distances"), help_text, terms.distances(), default="automatic"))
+
+
+def sensitivity(help_text: str) -> Definition:
+    return choice("SENSITIVITY", tr("Detection sensitivity"), help_text, terms.sensitivities(), default="medium")
+
+
+def report(help_text: str) -> Definition:
+    html = tr("HTML files") + " (*.html)"
+    return explained(
+        QgsProcessingParameterFileDestination("OUTPUT_REPORT", tr("Report"), html, optional=True), help_text
+    )
+
+
+def add_numbers(algorithm: QgsProcessingAlgorithm, **descriptions: str) -> None:
+    for name, description in descriptions.items():
+        algorithm.addOutput(QgsProcessingOutputNumber(name, description))
 
 
 def neighbors(label: str, help_text: str, least: int, default: int | None) -> Definition:
@@ -82,104 +127,88 @@ def coincident() -> Definition:
     )
 
 
-def add_scoring(algorithm: QgsProcessingAlgorithm, *own: Definition) -> None:
-    """The parameters and outputs of an algorithm that scores points by their neighbours, around its own."""
-    for definition in (input_layer(), *own, *_everyday(), *map(advanced, [*_measuring(), *_raster()]), *_outputs()):
-        algorithm.addParameter(definition)
-    for name, description in (
-        ("OUTLIER_COUNT", tr("Number of outliers")),
-        ("INLIER_COUNT", tr("Number of inliers")),
-        ("SKIPPED_COUNT", tr("Number of features not judged")),
-        ("NEIGHBORS_USED", tr("Number of neighbours used")),
-        ("THRESHOLD_USED", tr("Threshold used")),
-        ("OUTLIER_PERCENT", tr("Percent of judged features that are outliers")),
-    ):
-        algorithm.addOutput(QgsProcessingOutputNumber(name, description))
-
-
-def _optional_number(name: str, label: str) -> Definition:
-    return QgsProcessingParameterNumber(
-        name, label, QgsProcessingParameterNumber.Type.Double, optional=True, minValue=0
-    )
-
-
-def _everyday() -> list[Definition]:
-    return [
-        explained(
-            QgsProcessingParameterField("GROUP_FIELD", tr("Analyse separately by"), None, "INPUT", optional=True),
-            tr("Each value of this field, such as a species or a shop, is analysed as if it were a layer of its own."),
+def add_detection(algorithm: QgsProcessingAlgorithm, title: str, *own: Definition) -> None:
+    """The parameters and outputs of an algorithm that flags points, around its own. `title` names its layer."""
+    for definition in (
+        points(
+            "INPUT",
+            tr("Point layer or table"),
+            tr("Points in any CRS, or a table with coordinate columns, such as a CSV file. It is not changed."),
+        ),
+        *(each for each in own if not each.isDestination()),
+        column(
+            "GROUP_FIELD",
+            tr("Analyse separately by"),
+            tr("Each value, such as a species, or each combination of several fields, is analysed on its own."),
+            several=True,
         ),
         explained(
             QgsProcessingParameterBoolean("OUTLIERS_ONLY", tr("Keep only the outliers"), False),
             tr("Leaves inliers, and features that could not be judged, out of the output layer."),
         ),
-    ]
-
-
-def _measuring() -> list[Definition]:
-    return [
+        distances(),
+        *for_tables(),
         explained(
-            QgsProcessingParameterFeatureSource("REFERENCE", tr("Reference points"), [POINT_SOURCE], optional=True),
+            QgsProcessingParameterFeatureSink("OUTPUT", title, POINT_SOURCE),
+            tr("The input features, in their order, with a score, a verdict and a rank."),
+        ),
+        report(tr("One HTML file with the finding, a map, charts, the top outliers and the settings.")),
+        *(each for each in own if each.isDestination()),
+        explained(
+            QgsProcessingParameterFeatureSink("OUTPUT_SUMMARY", tr("Summary table"), TABLE_SOURCE, None, True, False),
+            tr("A row for each group, with its counts and its threshold."),
+        ),
+    ):
+        algorithm.addParameter(definition)
+    add_numbers(
+        algorithm,
+        OUTLIER_COUNT=tr("Number of outliers"),
+        INLIER_COUNT=tr("Number of inliers"),
+        SKIPPED_COUNT=tr("Number of features not judged"),
+    )
+
+
+def add_scoring(algorithm: QgsProcessingAlgorithm, title: str, *own: Definition) -> None:
+    """Likewise for one that scores points by their neighbours."""
+    specialist = (
+        points(
+            "REFERENCE",
+            tr("Reference points"),
             tr(
                 "Trusted points, such as last year's records. They set what is normal and the threshold, "
                 "and each input point is judged against them alone."
             ),
-        ),
-        choice(
-            "DISTANCES",
-            tr("Distances"),
-            tr(
-                "Automatic measures on the map where the projection is true to 0.5 % over the data, "
-                "and on the ellipsoid otherwise."
-            ),
-            terms.distances(),
-            default="automatic",
+            optional=True,
         ),
         explained(
             QgsProcessingParameterBoolean("USE_Z", tr("Use heights (Z)"), False),
             tr("Measures in three dimensions. Z must be in the unit of the CRS, or in metres if that is degrees."),
         ),
-    ]
-
-
-def _raster() -> list[Definition]:
-    return [
         explained(
             QgsProcessingParameterDistance("CELL_SIZE", tr("Raster cell size"), None, "INPUT", True, minValue=0),
             tr("In the units of the layer's CRS. Empty gives 1,000 cells along the longer side."),
         ),
         explained(
             QgsProcessingParameterExtent("EXTENT", tr("Raster extent"), optional=True),
-            tr("Empty covers the points, with a margin."),
+            tr("Empty covers the mask, or else the points with a margin."),
         ),
         explained(
             QgsProcessingParameterFeatureSource("MASK", tr("Raster mask"), [POLYGON_SOURCE], optional=True),
             tr("Cells whose centre lies outside these polygons are NoData. The mask does not affect the points."),
         ),
-    ]
+    )
+    raster = explained(
+        QgsProcessingParameterRasterDestination("OUTPUT_RASTER", tr("Prediction raster"), None, True, False),
+        tr("The score that a new point would get in each cell. Not available with groups or heights."),
+    )
+    add_detection(algorithm, title, *own, *map(advanced, specialist), raster)
+    add_numbers(
+        algorithm,
+        NEIGHBORS_USED=tr("Number of neighbours used"),
+        THRESHOLD_USED=tr("Threshold used"),
+        OUTLIER_PERCENT=tr("Percent of judged features that are outliers"),
+    )
 
 
-def _outputs() -> list[Definition]:
-    html = tr("HTML files") + " (*.html)"
-    return [
-        explained(
-            QgsProcessingParameterFeatureSink("OUTPUT", tr("Outliers"), POINT_SOURCE),
-            tr("The input features, in their order, with a score, a verdict and a rank."),
-        ),
-        explained(
-            QgsProcessingParameterFileDestination("OUTPUT_REPORT", tr("Report"), html, optional=True),
-            tr("One HTML file with the finding, a map, charts, the top outliers and the settings."),
-        ),
-        explained(
-            QgsProcessingParameterRasterDestination(
-                "OUTPUT_RASTER", tr("Prediction raster"), optional=True, createByDefault=False
-            ),
-            tr("The score that a new point would get in each cell. Not available with groups or heights."),
-        ),
-        explained(
-            QgsProcessingParameterFeatureSink(
-                "OUTPUT_SUMMARY", tr("Summary table"), TABLE_SOURCE, optional=True, createByDefault=False
-            ),
-            tr("A row for each group, with its counts, number of neighbours and threshold."),
-        ),
-    ]
+def _optional_number(name: str, label: str) -> Definition:
+    return QgsProcessingParameterNumber(name, label, QgsProcessingParameterNumber.Type.Double, None, True, minValue=0)

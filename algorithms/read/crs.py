@@ -20,7 +20,8 @@ from qgis.core import (
 
 from ...core import Ellipsoid, progress
 from ...core.crs import Crs
-from ...core.surface import Box
+from ...core.points import Points
+from ...core.surface import sample_box
 from ...report.language import tr
 from ..compat import PREFERRED_WKT, QgsCsException, QgsProcessingException, gdal_exceptions
 from .source import Source
@@ -53,24 +54,23 @@ class Transformer:
         moved[np.isinf(moved)] = np.nan
         return moved
 
-    def describe(self, source: Source, use_z: bool = False) -> Crs:
+    def describe(self, original: QgsCoordinateReferenceSystem, heights_of: Source | None = None) -> Crs:
         with gdal_exceptions():
-            crs = self._described(source.crs)
-            if not (use_z and crs.is_known):
+            crs = self._described(original)
+            if not (heights_of and crs.is_known):
                 return crs
             # QGIS may have dropped the vertical part, which the file or the code still has.
             definitions, by_code = [osr.SpatialReference(crs.wkt)], osr.SpatialReference()
-            if (stored := source.as_stored()) and (in_file := stored[1].GetSpatialRef()):
+            if heights_of.has_own_crs and (stored := heights_of.as_stored()) and (in_file := stored[1].GetSpatialRef()):
                 definitions.append(in_file)
             with suppress(RuntimeError):
-                by_code.SetFromUserInput(source.crs.authid())
+                by_code.SetFromUserInput(original.authid())
             units = (each.GetTargetLinearUnits("VERT_CS") for each in (*definitions, by_code) if each.IsCompound())
             return replace(crs, z_unit=next(units, 1.0 if crs.is_geographic else crs.unit))
 
-    def box(self, extent: QgsReferencedRectangle) -> tuple[Box, Crs]:
-        with gdal_exceptions():
-            crs = self._described(extent.crs())
-        return (extent.xMinimum(), extent.yMinimum(), extent.xMaximum(), extent.yMaximum()), crs
+    def outline(self, extent: QgsReferencedRectangle) -> Points:
+        box = extent.xMinimum(), extent.yMinimum(), extent.xMaximum(), extent.yMaximum()
+        return Points.of(sample_box(box), crs=self.describe(extent.crs()))
 
     def _described(self, original: QgsCoordinateReferenceSystem) -> Crs:
         wkt = original.toWkt(PREFERRED_WKT)

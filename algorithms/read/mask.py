@@ -10,8 +10,10 @@ from osgeo import gdal, ogr
 from qgis.core import QgsGeometry, QgsRectangle
 
 from ...core.grid import Grid
+from ...core.points import Points
 from ...core.surface import Surface, sample_box
-from ..compat import POLYGON_GEOMETRY, gdal_exceptions
+from ...report.language import tr
+from ..compat import POLYGON_GEOMETRY, QgsProcessingException, gdal_exceptions
 from .crs import Transformer
 from .source import Source
 
@@ -26,7 +28,7 @@ class Mask:
 
     def __init__(self, source: Source, surface: Surface, transform: Transformer) -> None:
         self._world_width = surface.world_width
-        own_crs, shapes = transform.describe(source), _shapes(source)
+        own_crs, shapes = transform.describe(source.crs), _shapes(source)
         polygons = _polygons(shapes)
         if own_crs.is_known and surface.crs.is_known and own_crs.wkt != surface.crs.wkt:
             # Far from the raster, the mask may not be transformable at all.
@@ -62,6 +64,18 @@ class Mask:
             radians = 2 * np.pi / self._world_width
             vertices[:, 0] = np.unwrap(vertices[:, 0] * radians) / radians
         return np.split(vertices, np.cumsum([len(ring) for ring in rings[:-1]], dtype=int))
+
+
+def outline(source: Source, transform: Transformer) -> Points:
+    """Points all along the edges, from which to tell the mask's extent in any CRS."""
+    traced = (
+        shape.convexHull().densifyByCount(10) for each in _shapes(source) for shape in each.asGeometryCollection()
+    )
+    rings = [rings[0] for rings in _polygons(traced)]
+    if not rings:
+        message = tr("“{layer}” has no polygons. Check its filter and selection, or choose another layer.")
+        raise QgsProcessingException(message.format(layer=source.name))
+    return Points.of(np.concatenate(rings), crs=transform.describe(source.crs))
 
 
 def _shapes(source: Source) -> Iterator[QgsGeometry]:

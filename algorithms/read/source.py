@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from itertools import islice
-from pathlib import PurePath
+from pathlib import Path, PurePath
+from typing import cast
 
-from osgeo import gdal
+from osgeo import gdal, ogr
 from qgis.core import (
     QgsExpressionContext,
     QgsExpressionContextUtils,
     QgsFeature,
     QgsFeatureRequest,
     QgsProcessingContext,
+    QgsVectorDataProvider,
     QgsVectorLayer,
     QgsVectorLayerFeatureSource,
     QgsVectorLayerSelectedFeatureSource,
@@ -20,8 +23,9 @@ from qgis.core import (
 
 from ...core import progress
 from ...report.language import tr
-from ..compat import gdal_exceptions
+from ..compat import QgsProcessingException, field, gdal_exceptions
 from ..errors import redacted
+from ..fields import joined
 from ..storage import address_parts, read_by
 
 # Larger batches keep waking the garbage collector, which costs a third more.
@@ -38,7 +42,13 @@ class Source:
         self.name = _name(layer, self.stores[0].table if self.stores else "")
         self.display_expression, self.display_field = layer.displayExpression(), layer.displayField()
         self.expression_context = QgsExpressionContext(QgsExpressionContextUtils.globalProjectLayerScopes(layer))
-        self._is_in_file = layer.providerType() == "ogr" and layer.crs() == layer.dataProvider().crs()  # type: ignore[union-attr]
+        provider = cast(QgsVectorDataProvider, layer.dataProvider())
+        self.driver, self.encoding = layer.storageType() if layer.providerType() == "ogr" else "", provider.encoding()
+        is_file = self.driver and not self._parts.get("vsiPrefix") and Path(self._parts.get("path") or "").is_file()
+        self.path = Path(self._parts["path"]) if is_file else None
+        table = f"|layername={self._parts['layerName']}" if self._parts.get("layerName") else ""
+        self.short_address = f"{self.path.name}{table}" if self.path else f"<{self.name}>"
+        self.has_own_crs = bool(self.path) and layer.crs() == provider.crs()
         # In a file, the key of a plain table is its feature id.
         is_plain = layer.providerType() == "ogr" and not layer.isModified() and not layer.subsetString()
         self.id_fields = layer.primaryKeyAttributes() if is_plain else []
@@ -50,6 +60,8 @@ class Source:
         self.count = max(0, layer.selectedFeatureCount() if self._selected_only else layer.featureCount())
         if self._request.limit() >= 0:
             self.count = min(self.count, self._request.limit())
+        if self.driver in ("XLSX", "ODS"):
+            self._take_header_from_first_row(layer)
 
     def capture(self) -> None:
         layer = self._layer
@@ -69,13 +81,30 @@ class Source:
             progress.advance(len(batch) / max(left, len(batch)))
             left -= len(batch)
 
-    def as_stored(self) -> tuple[gdal.Dataset, gdal.Layer] | None:
-        """The file as GDAL sees it, for what some versions of QGIS drop. The layer lives as long as the dataset."""
-        if not self._is_in_file or not self._parts.get("path"):
-            return None
+    def field_index(self, name: str) -> int:
+        if (index := self.fields.lookupField(name)) < 0:
+            message = tr("“{layer}” has no field “{field}”. Choose one of: {fields}")
+            raise QgsProcessingException(
+                message.format(layer=self.name, field=name, fields=", ".join(self.fields.names()))
+            )
+        return index
+
+    def as_stored(self) -> tuple[gdal.Dataset, ogr.Layer]:
+        """The file at `path` as GDAL sees it. The layer lives as long as the dataset."""
         with gdal_exceptions():
-            dataset = gdal.OpenEx(self._parts.get("vsiPrefix", "") + self._parts["path"], gdal.OF_VECTOR)
+            dataset = gdal.OpenEx(str(self.path), gdal.OF_VECTOR)
             return dataset, dataset.GetLayer(self._parts.get("layerName") or self._parts.get("layerId") or 0)
+
+    def _take_header_from_first_row(self, layer: QgsVectorLayer) -> None:
+        """GDAL sees no header in a sheet that is all text, or that has a text in a column of numbers near its top."""
+        header = next(layer.getFeatures(), None)
+        if header is None or not all(re.fullmatch(r"Field\d+", name) for name in self.fields.names()):
+            return
+        self.fields = joined(
+            field(str(name or each.name()), str) for name, each in zip(header.attributes(), self.fields.toList())
+        )
+        self._request.combineFilterExpression(f"$id <> {header.id()}")
+        self.display_expression, self.count = "", self.count - 1
 
 
 def _name(layer: QgsVectorLayer, table: str) -> str:

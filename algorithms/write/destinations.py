@@ -67,6 +67,8 @@ def read_destinations(arguments: Arguments) -> dict[str, Destination]:
 
 def _destination(arguments: Arguments, definition: QgsProcessingDestinationParameter) -> Destination:
     name, title, load_as = definition.name(), definition.description(), None
+    if "INPUT" in arguments.sources:
+        title = f"{arguments.sources['INPUT'].name}: {title[0].lower()}{title[1:]}"
     given, text = arguments.parameters.get(name), str(arguments.raw(name) or QgsProcessing.TEMPORARY_OUTPUT)
     if isinstance(given, QgsProcessingOutputLayerDefinition):
         if given.useRemapping():
@@ -74,6 +76,7 @@ def _destination(arguments: Arguments, definition: QgsProcessingDestinationParam
             raise arguments.refusal(name, remedy)
         if given.destinationProject and definition.type() != "fileDestination":
             load_as = QgsProcessingContext.LayerDetails(given.destinationName or title, given.destinationProject, name)
+            load_as.forceName = not given.destinationName
     if text == QgsProcessing.TEMPORARY_OUTPUT:
         text = definition.generateTemporaryDestination()
     is_vector = isinstance(definition, QgsProcessingParameterFeatureSink)
@@ -82,7 +85,7 @@ def _destination(arguments: Arguments, definition: QgsProcessingDestinationParam
     uri = QgsDataSourceUri(text if provider not in ("", "memory") and "table=" in text else "")
     store = None
     if provider == "memory":
-        title = text or title
+        title = title if text in ("", definition.description()) else text
     elif provider in ("postgres", "postgis") and uri.table():
         store = Store(None, uri.table(), uri.schema() or "public", uri.database())
     elif provider in ("", "ogr", "spatialite"):

@@ -24,9 +24,10 @@ from qgis.core import (
 from ...core import progress
 from ...report.language import number, tr
 from ..compat import QgsProcessingException, field, gdal_exceptions, is_null
+from ..fields import free_name, joined
 from .destinations import Destination
 from .formats import format_of
-from .tables import Table, free_name, joined
+from .tables import Table
 
 JSON_TYPES = ("json", "jsonb", "hstore", "map")
 # In SQLite, QGIS gives a field "ogc_fid" this name.
@@ -67,7 +68,7 @@ def write_file(path: Path, destination: Destination, table: Table) -> list[str]:
     if escaped:
         message = tr("Texts that got an apostrophe in front, so that a spreadsheet does not compute them: {count}.")
         warnings.append(message.format(count=number(len(escaped))))
-    return [f"{destination.title}: {warning}" for warning in warnings]
+    return [f"{destination.parameter}: {warning}" for warning in warnings]
 
 
 def fill(
@@ -104,7 +105,7 @@ def without_json(table: Table) -> Table:
     fields = table.fields.toList()
     indices = [index for index, each in enumerate(fields) if each.typeName().lower() in JSON_TYPES]
     # QGIS 3.22 reads the plain values among objects as nothing.
-    stored = table.source.as_stored() if indices and table.source else None
+    stored = table.source.as_stored() if indices and table.source and table.source.path else None
 
     def as_json(feature: QgsFeature, index: int, value: Any) -> str | None:
         if value is None and stored and (in_file := stored[1].GetFeature(feature.id())):

@@ -18,10 +18,11 @@ from qgis.core import (
 
 from ...report.language import tr
 from ..compat import save_default_style_in_database
+from ..fields import free_name
 from . import layers, styles
 from .destinations import Destination
 from .stage import Stage, kept
-from .tables import Table, free_name
+from .tables import Table
 
 # Wait no longer for a table that another program is using.
 PATIENCE = "SET LOCAL lock_timeout = '10s'"

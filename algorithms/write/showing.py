@@ -20,6 +20,8 @@ from qgis.core import (
 )
 
 from ...report.language import tr
+from ..fields import added_as, decision_field
+from ..read.labels import as_text
 from ..storage import Store, address_parts
 from .destinations import Destination
 from .formats import format_of
@@ -34,7 +36,9 @@ class Written:
     style: Style | None
 
 
-def check_not_edited(destination: Destination, context: QgsProcessingContext) -> None:
+def check_no_work_is_lost(destination: Destination, context: QgsProcessingContext) -> None:
+    if destination.is_vector and _holds_decisions(destination):
+        raise destination.refusal(tr("It holds review decisions, which would be lost."))
     for layer, store in _open_layers(context):
         if isinstance(layer, QgsVectorLayer) and layer.isEditable() and _shows(store, destination):
             message = tr("“{layer}” is being edited. Stop editing it, or choose another name.")
@@ -59,6 +63,21 @@ def show(outputs: list[Written], context: QgsProcessingContext) -> None:
             if written.style and layer.isSpatial():
                 written.style(layer)
                 layer.triggerRepaint()
+
+
+def _holds_decisions(destination: Destination) -> bool:
+    if destination.path and not destination.path.exists():
+        return False
+    table = f"|layername={destination.table}" if destination.uri.table() else ""
+    address = (
+        (f"{destination.path}{table}", "", "ogr") if destination.path else (destination.uri.uri(False), "", "postgres")
+    )
+    layer = QgsVectorLayer(*address, unstyled())
+    fields = layer.fields()
+    # A layer that decisions were applied to has only copies of them.
+    applied = max(added_as("(OLD_Y|REASON)", fields), default=-1) > max(added_as("OUTLIER", fields), default=0)
+    index = decision_field(fields)
+    return index is not None and not applied and any(map(as_text, layer.uniqueValues(index, 3)))
 
 
 def _drop_shared_connection(path: Path, table: str) -> None:

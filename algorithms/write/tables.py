@@ -3,28 +3,28 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import compress, repeat
-from typing import Any
+from typing import Any, Callable
 
 import numpy as np
 from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsFeature,
     QgsFeatureRequest,
-    QgsField,
     QgsFields,
-    QgsProcessingUtils,
     QgsWkbTypes,
 )
 
 from ...core import progress
-from ...core.analysis import Analysis, Group
-from ...core.points import Reason
+from ...core.analysis import Analysis
+from ...core.misplaced import Misplaced
 from ...report.reasons import notes
 from ..compat import field
-from ..read.points import PointReader, as_text
+from ..fields import joined
+from ..read.labels import as_text
+from ..read.points import PointReader
 from ..read.source import Source
 
 
@@ -63,22 +63,13 @@ class Table:
         return True
 
 
-def joined(fields: Iterable[QgsField]) -> QgsFields:
-    """A name that is taken, in any letter case, gets _2, _3 and so on."""
-    result = QgsFields()
-    for each in fields:
-        one = QgsFields()
-        one.append(each)
-        result = QgsProcessingUtils.combineFields(result, one)
-    return result
-
-
-def free_name(wanted: str, fields: QgsFields) -> str:
-    return joined([*fields.toList(), field(wanted, int)]).at(fields.count()).name()
-
-
-def extended(reader: PointReader, columns: list[Column], wanted: np.ndarray | None = None) -> Table:
-    """The features of a source, or those of the wanted rows, with further fields."""
+def extended(
+    reader: PointReader,
+    columns: list[Column],
+    wanted: np.ndarray | None = None,
+    change: Callable[[list[QgsFeature], np.ndarray], None] | None = None,
+) -> Table:
+    """The features of a source, or those of the wanted rows, with further fields. `change` may alter each batch."""
     source, first = reader.source, reader.source.fields.count()
 
     def batches() -> Iterator[list[QgsFeature]]:
@@ -86,6 +77,8 @@ def extended(reader: PointReader, columns: list[Column], wanted: np.ndarray | No
         for batch, rows in reader.features():
             if wanted is not None:
                 batch, rows = list(compress(batch, wanted[rows].tolist())), rows[wanted[rows]]
+            if change:
+                change(batch, rows)
             deque(map(QgsFeature.resizeAttributes, batch, repeat(first + len(columns))), 0)
             for index, column in enumerate(columns, start=first):
                 known = column.known[rows]
@@ -95,7 +88,7 @@ def extended(reader: PointReader, columns: list[Column], wanted: np.ndarray | No
 
     fields = joined([*source.fields.toList(), *(field(column.name, column.kind) for column in columns)])
     added = dict(zip((column.name for column in columns), fields.names()[first:]))
-    return Table(fields, source.wkb_type, source.crs, batches(), source, added)
+    return Table(fields, reader.geometries.wkb_type, reader.geometries.crs, batches(), source, added)
 
 
 def measured(name: str, values: np.ndarray) -> Column:
@@ -103,36 +96,45 @@ def measured(name: str, values: np.ndarray) -> Column:
     return Column(name, float, values, ~np.isnan(values))
 
 
-def verdicts(analysis: Analysis, score_field: str) -> list[Column]:
-    judged, wording = analysis.points.usable, np.array([notes().get(reason) for reason in Reason], object)
+def verdicts(analysis: Analysis | Misplaced) -> list[Column]:
+    judged = analysis.points.usable
     return [
-        Column(score_field, float, analysis.scores, judged),
         Column("OUTLIER", int, analysis.is_outlier.view("u1"), judged),
         Column("OUT_RANK", int, analysis.ranks, judged),
-        Column("OUT_NOTE", str, wording[analysis.points.reasons], ~judged),
     ]
 
 
-def summary(analysis: Analysis, reader: PointReader) -> Table:
-    """A row for each group. The group's value keeps its type, for joins."""
-    values, wording = reader.group_values, notes()
-    key = [reader.source.fields.at(reader.source.fields.lookupField(reader.group_field))] if reader.group_field else []
-    if any(isinstance(value, (list, dict)) for value in values.values()):  # which few formats can store
-        key, values = [field(key[0].name(), str)], {label: as_text(value) for label, value in values.items()}
-    counts = [field(name, int) for name in ("FEATURES", "OUTLIERS", "INLIERS", "SKIPPED", "NEIGHBORS")]
-    fields = joined([*key, *counts, field("THRESHOLD", float), field("PERCENT", float), field("OUT_NOTE", str)])
+def texts(name: str, values: np.ndarray) -> Column:
+    """NULL where they are None."""
+    return Column(name, str, values, values.astype(bool))
 
-    def row(group: Group) -> QgsFeature:
-        counts, result, feature = group.counts, group.result, QgsFeature(fields)
-        feature.setAttributes(
-            [
-                *([values[group.label]] if key else []),
-                *(counts.features, counts.outliers, counts.inliers, counts.skipped),
-                *([result.neighbors, result.threshold, counts.percent] if result else [None] * 3),
-                wording.get(group.reason),
-            ]
+
+def summary(
+    reader: PointReader, groups: Sequence[Any], own: dict[str, type[int | float]], values_of: Callable[[Any], list[Any]]
+) -> Table:
+    """A row for each group, with the detector's own columns. The group's values keep their type, for joins."""
+    keys, wording = [reader.source.fields.at(index) for index in reader.group_fields], notes()
+    values = reader.group_values
+    if any(isinstance(value, (list, dict)) for row in values.values() for value in row):  # which few formats can store
+        keys, values = (
+            [field(key.name(), str) for key in keys],
+            {k: list(map(as_text, row)) for k, row in values.items()},
         )
+    kinds = {
+        **dict.fromkeys(("FEATURES", "OUTLIERS", "INLIERS", "SKIPPED"), int),
+        **own,
+        "PERCENT": float,
+        "OUT_NOTE": str,
+    }
+    fields = joined([*keys, *(field(*column) for column in kinds.items())])
+
+    def row(group: Any) -> QgsFeature:
+        counts, feature = group.counts, QgsFeature(fields)
+        measures = [None] * (len(own) + 1) if group.reason else [*values_of(group), counts.percent]
+        numbers = [counts.features, counts.outliers, counts.inliers, counts.skipped, *measures]
+        feature.setAttributes([*values[group.label], *numbers, wording.get(group.reason)])
         return feature
 
-    rows = [list(map(row, analysis.groups))]
-    return Table(fields, QgsWkbTypes.Type.NoGeometry, QgsCoordinateReferenceSystem(), rows, None, {})
+    return Table(
+        fields, QgsWkbTypes.Type.NoGeometry, QgsCoordinateReferenceSystem(), [list(map(row, groups))], None, {}
+    )

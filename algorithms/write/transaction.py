@@ -15,7 +15,7 @@ from .files import FileStage
 from .formats import format_of
 from .guards import Guard
 from .postgis import PostgisStage
-from .showing import Written, check_not_edited
+from .showing import Written, check_no_work_is_lost
 from .sqlite import SqliteStage
 from .stage import MemoryStage, Stage
 from .styles import Style
@@ -38,7 +38,7 @@ class Transaction:
         for name, destination in self._destinations.items():
             if destination.store:
                 guard.check(destination, destination.store)
-                check_not_edited(destination, arguments.context)
+                check_no_work_is_lost(destination, arguments.context)
             key, kind = _kind_of_stage(destination)
             if key not in shared:
                 shared[key] = kind(destination, guard, self.warnings)

@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from math import inf, sin
-from numbers import Real
+from math import sin
 
 import numpy as np
 
 from .. import progress
 from ..analysis import count_verdicts
-from ..checks import check_choice
+from ..checks import check_choice, check_not_negative
 from ..crs import Transform
 from ..distance import Frame, choose_frames
-from ..errors import NotDegreesError, SettingError, TooFewError
+from ..errors import NotDegreesError, TooFewError
 from ..neighbors.geodesy import Ellipsoid, is_on_globe
 from ..points import Points, Reason
-from .findings import Cause, Findings, GroupFindings
+from .result import Cause, Misplaced, MisplacedGroup
 from .sites import FEWEST, Sites
 from .verdicts import judge
 
@@ -30,11 +29,10 @@ class MisplacedDetector:
 
     def __post_init__(self) -> None:
         check_choice("sensitivity", self.sensitivity, LIMIT_FACTORS)
-        if not (isinstance(self.min_distance, Real) and 0 <= self.min_distance < inf):
-            raise SettingError("min_distance", self.min_distance, "a finite number of at least 0")
+        check_not_negative("min_distance", self.min_distance)
 
 
-def find_misplaced(detector: MisplacedDetector, points: Points, distances: str, transform: Transform) -> Findings:
+def find_misplaced(detector: MisplacedDetector, points: Points, distances: str, transform: Transform) -> Misplaced:
     """Find the records that are detached from their group. Heights play no part."""
     points = replace(points, coordinates=points.coordinates[:, :2])
     with progress.share(0.05):
@@ -73,7 +71,9 @@ def find_misplaced(detector: MisplacedDetector, points: Points, distances: str, 
     points, is_outlier = points.excluding(by_row(is_skipped, False), Reason.GROUP_TOO_SMALL), by_row(is_flagged, False)
     counts, by_group = count_verdicts(points, is_outlier)
     limits = on_ground(verdicts.limits)[sites.labels.argsort()].tolist()
-    return Findings(
+    map_fixes, is_fixed = verdicts.fixes.copy(), ~np.isnan(verdicts.fixes[:, 0])
+    map_fixes[is_fixed] = metric.convert(map_fixes[is_fixed], metric.crs, transform)
+    return Misplaced(
         detector,
         points,
         frame,
@@ -82,13 +82,14 @@ def find_misplaced(detector: MisplacedDetector, points: Points, distances: str, 
         ranks=by_row(_ranks(sites, is_flagged, verdicts.chords) * ~is_skipped, 0),
         causes=by_row(verdicts.causes, Cause.NONE),
         fixes=by_row(verdicts.fixes, np.nan),
+        map_fixes=by_row(map_fixes, np.nan),
         fix_distances=by_row(on_ground(verdicts.fix_chords), np.nan),
         hosts=by_row(np.where(verdicts.hosts >= 0, sites.labels[verdicts.hosts], -1), -1),
         finding_ids=by_row(ids, -1),
         finding_sizes=by_row(sizes, 0),
         stack_sizes=by_row(sites.records, 0),
         groups=tuple(
-            GroupFindings(label, tally, metric, limit, Reason.GROUP_TOO_SMALL if np.isnan(limit) else Reason.NONE)
+            MisplacedGroup(label, tally, metric, limit, Reason.GROUP_TOO_SMALL if np.isnan(limit) else Reason.NONE)
             for label, tally, limit in zip(points.labels, by_group, limits)
         ),
         counts=counts,

@@ -12,7 +12,7 @@ from ..crs import Transform
 from ..distance import Metric
 from ..neighbors.geodesy import is_on_globe
 from .body import Body
-from .findings import Cause
+from .result import Cause
 from .sites import GroupTree, Sites
 
 # A repair must bring a site this many times nearer to the body, or it may well fit by chance.

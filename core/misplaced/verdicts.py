@@ -10,9 +10,9 @@ from .. import progress
 from ..crs import Transform
 from ..distance import Metric
 from .body import main_body, majority
-from .findings import Cause
 from .linkage import Linkage
 from .repairs import Repairer
+from .result import Cause
 from .sites import Sites
 from .territories import Territories
 

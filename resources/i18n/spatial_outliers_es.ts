@@ -4,6 +4,84 @@
   <context>
     <name>SpatialOutliers</name>
     <message>
+      <source>Keep</source>
+      <translation>Conservar</translation>
+    </message>
+    <message>
+      <source>Move where there is a fix, remove the rest</source>
+      <translation>Mover los que tengan corrección y quitar el resto</translation>
+    </message>
+    <message>
+      <source>Remove</source>
+      <translation>Quitar</translation>
+    </message>
+    <message>
+      <source>Apply review decisions</source>
+      <translation>Aplicar las decisiones de la revisión</translation>
+    </message>
+    <message>
+      <source>outlier,review,clean,remove,move,fix,decision</source>
+      <translation>atípico,revisión,limpiar,quitar,mover,corregir,decisión</translation>
+    </message>
+    <message>
+      <source>Keeps, moves and removes records as you decided.</source>
+      <translation>Conserva, mueve y quita los registros según usted decidió.</translation>
+    </message>
+    <message>
+      <source>Takes the result of “Find misplaced records”, or of local or global outliers, and does what its DECISION field says: keep, move or remove. A record is moved to its FIX_X and FIX_Y, which you may fill in yourself. Its coordinate columns move with it, and OLD_X and OLD_Y keep its former place.
+The results are new layers. The reviewed one is not changed.</source>
+      <translation>Toma el resultado de «Buscar registros mal ubicados», o de los valores atípicos locales o globales, y hace lo que dice su campo DECISION: keep (conservar), move (mover) o remove (quitar). Un registro se mueve a sus FIX_X y FIX_Y, que usted mismo puede rellenar. Sus columnas de coordenadas se mueven con él, y OLD_X y OLD_Y guardan su lugar anterior.
+Los resultados son capas nuevas. La capa revisada no cambia.</translation>
+    </message>
+    <message>
+      <source>What becomes of an outlier whose DECISION is empty. Other records without one are kept.</source>
+      <translation>Qué se hace con un valor atípico cuya DECISION está vacía. Los demás registros sin decisión se conservan.</translation>
+    </message>
+    <message>
+      <source>Reviewed layer or table</source>
+      <translation>Capa o tabla revisada</translation>
+    </message>
+    <message>
+      <source>A result of one of the three detectors.</source>
+      <translation>Un resultado de uno de los tres detectores.</translation>
+    </message>
+    <message>
+      <source>Outliers without a decision</source>
+      <translation>Valores atípicos sin decisión</translation>
+    </message>
+    <message>
+      <source>Cleaned</source>
+      <translation>Depurados</translation>
+    </message>
+    <message>
+      <source>The records that were kept or moved.</source>
+      <translation>Los registros conservados o movidos.</translation>
+    </message>
+    <message>
+      <source>Removed</source>
+      <translation>Quitados</translation>
+    </message>
+    <message>
+      <source>The other records, each with its REASON.</source>
+      <translation>Los demás registros, cada uno con su motivo en REASON.</translation>
+    </message>
+    <message>
+      <source>Number of records kept in place</source>
+      <translation>Cantidad de registros conservados en su lugar</translation>
+    </message>
+    <message>
+      <source>Number of records moved</source>
+      <translation>Cantidad de registros movidos</translation>
+    </message>
+    <message>
+      <source>Number of records removed</source>
+      <translation>Cantidad de registros quitados</translation>
+    </message>
+    <message>
+      <source>Kept: {kept}. Moved: {moved}. Removed: {removed}.</source>
+      <translation>Conservados: {kept}. Movidos: {moved}. Quitados: {removed}.</translation>
+    </message>
+    <message>
       <source>Cancelled. No result was written.</source>
       <translation>Cancelado. No se escribió ningún resultado.</translation>
     </message>
@@ -92,16 +170,16 @@
       <translation>El ráster tendría {columns} por {rows} celdas, y el límite es de {limit} celdas. Indique un tamaño de celda mayor (en las unidades del SRC de la capa) o una extensión menor, o deje vacío el tamaño de celda.</translation>
     </message>
     <message>
-      <source>The CRS of “{layer}” is in degrees, but {count} of its points, such as ({x}, {y}), cannot be a longitude and a latitude. If they are metres or feet, set the right CRS with “Assign projection”; if the columns are swapped, use “Swap X and Y coordinates”.</source>
-      <translation>El SRC de «{layer}» está en grados, pero {count} de sus puntos, como ({x}, {y}), no pueden ser una longitud y una latitud. Si son metros o pies, defina el SRC correcto con «Asignar proyección»; si las columnas están invertidas, use «Intercambiar coordenadas X e Y».</translation>
+      <source>The CRS of “{layer}” is in degrees, but {count} of its points, such as ({x}, {y}), cannot be a longitude and a latitude. If they are metres or feet, set the right CRS with “Assign projection”; if the columns are swapped, use “Swap X and Y coordinates”. For a table, set X_FIELD, Y_FIELD and CRS instead.</source>
+      <translation>El SRC de «{layer}» está en grados, pero {count} de sus puntos, como ({x}, {y}), no pueden ser una longitud y una latitud. Si son metros o pies, asigne el SRC correcto con «Asignar proyección»; si las columnas están intercambiadas, use «Intercambiar coordenadas X e Y». En una tabla, indique X_FIELD, Y_FIELD y CRS.</translation>
     </message>
     <message>
-      <source>“{layer}” has no CRS that places it on the Earth, so it cannot be compared with the other layer. Set its CRS with “Assign projection”.</source>
-      <translation>«{layer}» no tiene un SRC que la sitúe en la Tierra, así que no se puede comparar con la otra capa. Defina su SRC con «Asignar proyección».</translation>
+      <source>“{layer}” has no CRS that places it on the Earth, so it cannot be compared with the other layer. Set its CRS with “Assign projection”, or for a table in CRS.</source>
+      <translation>«{layer}» no tiene un SRC que la sitúe en la Tierra, así que no se puede comparar con la otra capa. Asígneselo con «Asignar proyección» o, si es una tabla, en CRS.</translation>
     </message>
     <message>
-      <source>“{layer}” has no CRS that places it on the Earth, so distances cannot be measured on the ellipsoid. Set its CRS with “Assign projection”, or choose planar distances.</source>
-      <translation>«{layer}» no tiene un SRC que la sitúe en la Tierra, así que no se pueden medir distancias sobre el elipsoide. Defina su SRC con «Asignar proyección» o elija distancias planas.</translation>
+      <source>“{layer}” has no CRS that places it on the Earth, so distances cannot be measured on the ellipsoid. Set its CRS with “Assign projection”, or for a table in CRS; or choose planar distances.</source>
+      <translation>«{layer}» no tiene un SRC que la sitúe en la Tierra, así que no se pueden medir distancias sobre el elipsoide. Asígneselo con «Asignar proyección» o, si es una tabla, en CRS; o elija distancias planas.</translation>
     </message>
     <message>
       <source>Planar distances in “{layer}” are degrees, which do not mix with heights. Choose automatic distances.</source>
@@ -130,16 +208,16 @@ Dos puntos remotos juntos se ocultan entre sí, porque cada uno tiene un vecino 
 El resultado es una copia de su capa con los campos NTHDIST (la distancia a vecinos), OUTLIER (1 o 0), OUT_RANK (1 es el más aislado) y OUT_NOTE (por qué no se pudo evaluar un objeto). Los valores atípicos se muestran en naranja.</translation>
     </message>
     <message>
+      <source>Global outliers</source>
+      <translation>Valores atípicos globales</translation>
+    </message>
+    <message>
       <source>Number of neighbours</source>
       <translation>Cantidad de vecinos</translation>
     </message>
     <message>
       <source>Which neighbour the distance is measured to: 1 is the nearest. A huddle of remote points is found only if this is at least its size.</source>
       <translation>Hasta qué vecino se mide la distancia: 1 es el más próximo. Un grupito de puntos remotos solo se encuentra si este valor es al menos su tamaño.</translation>
-    </message>
-    <message>
-      <source>Detection sensitivity</source>
-      <translation>Sensibilidad de detección</translation>
     </message>
     <message>
       <source>Higher sensitivity flags more points. The threshold lies 2 (low), 1.5 (medium) or 1 (high) interquartile ranges above the third quartile of the distances.</source>
@@ -160,6 +238,18 @@ El resultado es una copia de su capa con los campos NTHDIST (la distancia a veci
     <message>
       <source>Flags every point whose distance is above this. Use it instead of the sensitivity or a percent.</source>
       <translation>Marca todos los puntos cuya distancia supere este valor. Úselo en lugar de la sensibilidad o de un porcentaje.</translation>
+    </message>
+    <message>
+      <source>Reading points</source>
+      <translation>Leyendo los puntos</translation>
+    </message>
+    <message>
+      <source>Making the report</source>
+      <translation>Generando el informe</translation>
+    </message>
+    <message>
+      <source>Writing the layer</source>
+      <translation>Escribiendo la capa</translation>
     </message>
     <message>
       <source>Find local outliers</source>
@@ -184,20 +274,16 @@ Deje vacíos la cantidad de vecinos y el porcentaje para que se elijan solos. El
 El resultado es una copia de su capa con los campos LOF, OUTLIER (1 o 0), OUT_RANK (1 es el más aislado), OUT_NOTE (por qué no se pudo evaluar un objeto) y OUT_DIST (de un valor atípico al valor típico más cercano, en metros). Los valores atípicos son naranjas.</translation>
     </message>
     <message>
-      <source>Number of neighbours (empty: automatic)</source>
-      <translation>Cantidad de vecinos (vacío: automática)</translation>
+      <source>Local outliers</source>
+      <translation>Valores atípicos locales</translation>
     </message>
     <message>
-      <source>How many nearby points each point is compared with. It should exceed the size of the largest huddle of strays, and stay below that of the smallest real cluster.</source>
-      <translation>Con cuántos puntos cercanos se compara cada punto. Debe superar el tamaño del mayor grupito de puntos extraviados y quedar por debajo del de la menor agrupación real.</translation>
+      <source>How many nearby points each point is compared with. It should exceed the size of the largest huddle of strays, and stay below that of the smallest real cluster. Empty chooses it for you.</source>
+      <translation>Con cuántos puntos cercanos se compara cada punto. Debe superar el tamaño del mayor grupito de puntos extraviados y ser menor que el del conglomerado real más pequeño. Si queda vacía, se elige automáticamente.</translation>
     </message>
     <message>
-      <source>Percent of points to flag (empty: automatic)</source>
-      <translation>Porcentaje de puntos que marcar (vacío: automático)</translation>
-    </message>
-    <message>
-      <source>Flags this share of the points, those with the highest LOF. Above 0 and at most 50.</source>
-      <translation>Marca esta proporción de los puntos, los de mayor LOF. Mayor que 0 y como máximo 50.</translation>
+      <source>Flags this share of the points, those with the highest LOF: at most 50. Empty chooses it for you.</source>
+      <translation>Marca esta proporción de los puntos, los de mayor LOF: 50 como máximo. Si queda vacío, se elige automáticamente.</translation>
     </message>
     <message>
       <source>A point that is nearer than this to an inlier is not flagged, however high its LOF.</source>
@@ -220,6 +306,40 @@ El resultado es una copia de su capa con los campos LOF, OUTLIER (1 o 0), OUT_RA
       <translation>Cómo se eligen los valores que quedan vacíos. La búsqueda publicada (Xu, Kakde y Chaudhuri, 2019) es para trabajos que deban citarla; siempre marca algo, incluso entre puntos aleatorios.</translation>
     </message>
     <message>
+      <source>Find misplaced records</source>
+      <translation>Buscar registros mal ubicados</translation>
+    </message>
+    <message>
+      <source>spatial,outlier,error,geocoding,coordinates,swapped,cleaning,quality,csv</source>
+      <translation>espacial,atípico,error,geocodificación,coordenadas,intercambiadas,limpieza,calidad,csv</translation>
+    </message>
+    <message>
+      <source>Finds records whose coordinates are wrong, says why, and proposes a fix.</source>
+      <translation>Encuentra registros con coordenadas erróneas, dice por qué y propone una corrección.</translation>
+    </message>
+    <message>
+      <source>Finds records that are detached from the main body of their data, singly or in stacks and huddles. It says why, such as swapped coordinates or a wrong sign, and where just one repair puts a record back among the others, it proposes that place. An error that lands among the others is not seen.
+Nothing is moved or removed. Go through the outliers in the attribute table, choose a DECISION for each, and then run “Apply review decisions”.</source>
+      <translation>Encuentra registros separados del cuerpo principal de sus datos, sueltos, apilados o en grupitos. Dice por qué, por ejemplo coordenadas intercambiadas o un signo equivocado, y si una sola reparación devuelve un registro entre los demás, propone ese lugar. Un error que cae entre los demás registros no se ve.
+No se mueve ni se quita nada. Recorra los valores atípicos en la tabla de atributos, elija una DECISION para cada uno y ejecute después «Aplicar las decisiones de la revisión».</translation>
+    </message>
+    <message>
+      <source>A record that is nearer than this to the main body of its data is not flagged.</source>
+      <translation>Un registro que esté más cerca que esto del cuerpo principal de sus datos no se marca.</translation>
+    </message>
+    <message>
+      <source>Misplaced records</source>
+      <translation>Registros mal ubicados</translation>
+    </message>
+    <message>
+      <source>Higher sensitivity flags records that are less far from the rest.</source>
+      <translation>Una sensibilidad mayor marca registros menos alejados del resto.</translation>
+    </message>
+    <message>
+      <source>Finding outliers</source>
+      <translation>Buscando valores atípicos</translation>
+    </message>
+    <message>
       <source>Give a number with a decimal point, such as 1.5.</source>
       <translation>Indique un número con punto decimal, como 1.5.</translation>
     </message>
@@ -240,16 +360,64 @@ El resultado es una copia de su capa con los campos LOF, OUTLIER (1 o 0), OUT_RA
       <translation>Compruebe que la capa existe y que QGIS puede abrirla.</translation>
     </message>
     <message>
+      <source>Give X_FIELD and Y_FIELD a column each, or leave both empty.</source>
+      <translation>Indique una columna distinta en X_FIELD y en Y_FIELD, o deje ambos vacíos.</translation>
+    </message>
+    <message>
+      <source>Give a CRS such as EPSG:32633, or leave it empty.</source>
+      <translation>Indique un SRC como EPSG:32633, o déjelo vacío.</translation>
+    </message>
+    <message>
       <source>Give xmin,xmax,ymin,ymax around some area, or leave it empty.</source>
       <translation>Indique xmin,xmax,ymin,ymax alrededor de un área, o déjela vacía.</translation>
     </message>
     <message>
-      <source>Point layer</source>
-      <translation>Capa de puntos</translation>
+      <source>For a table. Empty finds it by its name, such as {names}.</source>
+      <translation>Para una tabla. Si queda vacía, se busca por su nombre, como {names}.</translation>
     </message>
     <message>
-      <source>The points to examine, in any CRS. The layer itself is not changed.</source>
-      <translation>Los puntos que se examinan, en cualquier SRC. La capa no se modifica.</translation>
+      <source>CRS of the coordinate columns</source>
+      <translation>SRC de las columnas de coordenadas</translation>
+    </message>
+    <message>
+      <source>For tables. Empty takes longitude and latitude as EPSG:4326, and x and y as having no CRS.</source>
+      <translation>Para tablas. Si queda vacío, la longitud y la latitud se toman como EPSG:4326, y x e y como sin SRC.</translation>
+    </message>
+    <message>
+      <source>X or longitude column</source>
+      <translation>Columna de X o longitud</translation>
+    </message>
+    <message>
+      <source>Y or latitude column</source>
+      <translation>Columna de Y o latitud</translation>
+    </message>
+    <message>
+      <source>Name features by</source>
+      <translation>Nombrar los objetos por</translation>
+    </message>
+    <message>
+      <source>In the report and in messages. Empty picks a field that tells them apart.</source>
+      <translation>En el informe y en los mensajes. Si queda vacío, se elige un campo que los distinga.</translation>
+    </message>
+    <message>
+      <source>Automatic measures on the map where the projection is true to 0.5 % over the data, and on the ellipsoid otherwise.</source>
+      <translation>En modo automático se mide sobre el mapa si el error de escala de la proyección no supera el 0,5 % en la zona de los datos y, si no, sobre el elipsoide.</translation>
+    </message>
+    <message>
+      <source>Distances</source>
+      <translation>Distancias</translation>
+    </message>
+    <message>
+      <source>Detection sensitivity</source>
+      <translation>Sensibilidad de detección</translation>
+    </message>
+    <message>
+      <source>HTML files</source>
+      <translation>Archivos HTML</translation>
+    </message>
+    <message>
+      <source>Report</source>
+      <translation>Informe</translation>
     </message>
     <message>
       <source>Minimum distance (metres)</source>
@@ -264,6 +432,46 @@ El resultado es una copia de su capa con los campos LOF, OUTLIER (1 o 0), OUT_RA
       <translation>Contada una vez, una pila ni oculta un sitio remoto ni vuelve atípicos los puntos que la rodean. Cuente todos los objetos si las repeticiones son densidad real, como los accidentes en un cruce.</translation>
     </message>
     <message>
+      <source>Point layer or table</source>
+      <translation>Capa de puntos o tabla</translation>
+    </message>
+    <message>
+      <source>Points in any CRS, or a table with coordinate columns, such as a CSV file. It is not changed.</source>
+      <translation>Puntos en cualquier SRC, o una tabla con columnas de coordenadas, como un archivo CSV. No se modifica.</translation>
+    </message>
+    <message>
+      <source>Analyse separately by</source>
+      <translation>Analizar por separado según</translation>
+    </message>
+    <message>
+      <source>Each value, such as a species, or each combination of several fields, is analysed on its own.</source>
+      <translation>Cada valor, como una especie, o cada combinación de varios campos, se analiza por separado.</translation>
+    </message>
+    <message>
+      <source>Keep only the outliers</source>
+      <translation>Conservar solo los valores atípicos</translation>
+    </message>
+    <message>
+      <source>Leaves inliers, and features that could not be judged, out of the output layer.</source>
+      <translation>Excluye de la capa de salida los valores típicos y los objetos que no se pudieron evaluar.</translation>
+    </message>
+    <message>
+      <source>The input features, in their order, with a score, a verdict and a rank.</source>
+      <translation>Los objetos de entrada, en su orden, con una puntuación, un veredicto y un puesto.</translation>
+    </message>
+    <message>
+      <source>One HTML file with the finding, a map, charts, the top outliers and the settings.</source>
+      <translation>Un archivo HTML con la conclusión, un mapa, gráficos, los principales valores atípicos y la configuración.</translation>
+    </message>
+    <message>
+      <source>Summary table</source>
+      <translation>Tabla de resumen</translation>
+    </message>
+    <message>
+      <source>A row for each group, with its counts and its threshold.</source>
+      <translation>Una fila por grupo, con sus recuentos y su umbral.</translation>
+    </message>
+    <message>
       <source>Number of outliers</source>
       <translation>Cantidad de valores atípicos</translation>
     </message>
@@ -276,48 +484,12 @@ El resultado es una copia de su capa con los campos LOF, OUTLIER (1 o 0), OUT_RA
       <translation>Cantidad de objetos sin evaluar</translation>
     </message>
     <message>
-      <source>Number of neighbours used</source>
-      <translation>Cantidad de vecinos utilizada</translation>
-    </message>
-    <message>
-      <source>Threshold used</source>
-      <translation>Umbral utilizado</translation>
-    </message>
-    <message>
-      <source>Percent of judged features that are outliers</source>
-      <translation>Porcentaje de valores atípicos entre los objetos evaluados</translation>
-    </message>
-    <message>
-      <source>Analyse separately by</source>
-      <translation>Analizar por separado según</translation>
-    </message>
-    <message>
-      <source>Each value of this field, such as a species or a shop, is analysed as if it were a layer of its own.</source>
-      <translation>Cada valor de este campo, como una especie o una tienda, se analiza como si fuera una capa aparte.</translation>
-    </message>
-    <message>
-      <source>Keep only the outliers</source>
-      <translation>Conservar solo los valores atípicos</translation>
-    </message>
-    <message>
-      <source>Leaves inliers, and features that could not be judged, out of the output layer.</source>
-      <translation>Excluye de la capa de salida los valores típicos y los objetos que no se pudieron evaluar.</translation>
-    </message>
-    <message>
       <source>Reference points</source>
       <translation>Puntos de referencia</translation>
     </message>
     <message>
       <source>Trusted points, such as last year's records. They set what is normal and the threshold, and each input point is judged against them alone.</source>
       <translation>Puntos de confianza, como los registros del año pasado. Definen lo normal y el umbral, y cada punto de entrada se evalúa solo frente a ellos.</translation>
-    </message>
-    <message>
-      <source>Distances</source>
-      <translation>Distancias</translation>
-    </message>
-    <message>
-      <source>Automatic measures on the map where the projection is true to 0.5 % over the data, and on the ellipsoid otherwise.</source>
-      <translation>En modo automático se mide sobre el mapa si el error de escala de la proyección no supera el 0,5 % en la zona de los datos y, si no, sobre el elipsoide.</translation>
     </message>
     <message>
       <source>Use heights (Z)</source>
@@ -340,8 +512,8 @@ El resultado es una copia de su capa con los campos LOF, OUTLIER (1 o 0), OUT_RA
       <translation>Extensión del ráster</translation>
     </message>
     <message>
-      <source>Empty covers the points, with a margin.</source>
-      <translation>Si queda vacía, cubre los puntos con un margen.</translation>
+      <source>Empty covers the mask, or else the points with a margin.</source>
+      <translation>Si queda vacía, cubre la máscara o, si no la hay, los puntos con un margen.</translation>
     </message>
     <message>
       <source>Raster mask</source>
@@ -352,26 +524,6 @@ El resultado es una copia de su capa con los campos LOF, OUTLIER (1 o 0), OUT_RA
       <translation>Las celdas cuyo centro queda fuera de estos polígonos no tienen datos. La máscara no afecta a los puntos.</translation>
     </message>
     <message>
-      <source>HTML files</source>
-      <translation>Archivos HTML</translation>
-    </message>
-    <message>
-      <source>Outliers</source>
-      <translation>Valores atípicos</translation>
-    </message>
-    <message>
-      <source>The input features, in their order, with a score, a verdict and a rank.</source>
-      <translation>Los objetos de entrada, en su orden, con una puntuación, un veredicto y un puesto.</translation>
-    </message>
-    <message>
-      <source>Report</source>
-      <translation>Informe</translation>
-    </message>
-    <message>
-      <source>One HTML file with the finding, a map, charts, the top outliers and the settings.</source>
-      <translation>Un archivo HTML con la conclusión, un mapa, gráficos, los principales valores atípicos y la configuración.</translation>
-    </message>
-    <message>
       <source>Prediction raster</source>
       <translation>Ráster de predicción</translation>
     </message>
@@ -380,12 +532,16 @@ El resultado es una copia de su capa con los campos LOF, OUTLIER (1 o 0), OUT_RA
       <translation>La puntuación que tendría un punto nuevo en cada celda. No está disponible con grupos ni con alturas.</translation>
     </message>
     <message>
-      <source>Summary table</source>
-      <translation>Tabla de resumen</translation>
+      <source>Number of neighbours used</source>
+      <translation>Cantidad de vecinos utilizada</translation>
     </message>
     <message>
-      <source>A row for each group, with its counts, number of neighbours and threshold.</source>
-      <translation>Una fila por grupo, con sus recuentos, su cantidad de vecinos y su umbral.</translation>
+      <source>Threshold used</source>
+      <translation>Umbral utilizado</translation>
+    </message>
+    <message>
+      <source>Percent of judged features that are outliers</source>
+      <translation>Porcentaje de valores atípicos entre los objetos evaluados</translation>
     </message>
     <message>
       <source>Spatial Outliers</source>
@@ -404,36 +560,108 @@ El resultado es una copia de su capa con los campos LOF, OUTLIER (1 o 0), OUT_RA
       <translation>{crs} cuenta la longitud hacia el oeste o la latitud desde el centro del planeta, lo que no se admite. Ejecute antes «Reproyectar capa» a un SRC sobre una esfera.</translation>
     </message>
     <message>
-      <source>“{layer}” has no field “{field}” to group by. Choose one of: {fields}</source>
-      <translation>«{layer}» no tiene un campo «{field}» por el que agrupar. Elija uno de estos: {fields}</translation>
+      <source>“{layer}” has more than one pair of coordinate columns among: {fields}.</source>
+      <translation>«{layer}» tiene más de un par de columnas de coordenadas entre: {fields}.</translation>
     </message>
     <message>
-      <source>“{layer}” has no features. Check its filter and selection, or choose another layer.</source>
-      <translation>«{layer}» no tiene objetos. Revise su filtro y su selección, o elija otra capa.</translation>
+      <source>“{layer}” has no geometry, and no columns such as lon and lat among: {fields}.</source>
+      <translation>«{layer}» no tiene geometría, ni columnas como lon y lat entre: {fields}.</translation>
     </message>
     <message>
-      <source>Feature id</source>
-      <translation>Id del objeto</translation>
+      <source>Name the two in X_FIELD and Y_FIELD. If a title stands above the header, delete it.</source>
+      <translation>Indique las dos en X_FIELD e Y_FIELD. Si hay un título sobre el encabezado, bórrelo.</translation>
+    </message>
+    <message>
+      <source>Coordinates of “{layer}”: the columns “{x}” and “{y}”, in {crs}.</source>
+      <translation>Coordenadas de «{layer}»: las columnas «{x}» y «{y}», en {crs}.</translation>
+    </message>
+    <message>
+      <source>no CRS</source>
+      <translation>sin SRC</translation>
+    </message>
+    <message>
+      <source>“{layer}” holds lines, not points. Choose a point layer. If it mixes lines with points, add |geometrytype=Point to its path.</source>
+      <translation>«{layer}» contiene líneas, no puntos. Elija una capa de puntos. Si mezcla líneas y puntos, añada |geometrytype=Point a su ruta.</translation>
+    </message>
+    <message>
+      <source>“{layer}” holds polygons, not points. Run “Centroids” first. If it mixes them with points, add |geometrytype=Point to its path.</source>
+      <translation>«{layer}» contiene polígonos, no puntos. Ejecute antes «Centroides». Si los mezcla con puntos, añada |geometrytype=Point a su ruta.</translation>
+    </message>
+    <message>
+      <source>“{layer}” has no Z values. Turn off “Use heights (Z)”, or add them with “Set Z value”.</source>
+      <translation>«{layer}» no tiene valores Z. Desactive «Usar alturas (Z)» o añádalos con «Establecer el valor Z».</translation>
+    </message>
+    <message>
+      <source>“{file}” or its .dbf file is cut short or damaged. Copy or export it again.</source>
+      <translation>«{file}» o su archivo .dbf está incompleto o dañado. Cópielo o expórtelo de nuevo.</translation>
+    </message>
+    <message>
+      <source>Only “{sheet}” was read from “{file}”. Left out: {others}.</source>
+      <translation>De «{file}» solo se leyó «{sheet}». Quedó fuera: {others}.</translation>
+    </message>
+    <message>
+      <source>“{file}” is not UTF-8 text, from line {line} on. Save it as “CSV UTF-8”.</source>
+      <translation>«{file}» no es texto UTF-8 a partir de la línea {line}. Guárdelo como «CSV UTF-8».</translation>
+    </message>
+    <message>
+      <source>In “{file}”, a quotation mark in line {line} is not closed where it should be. Remove it.</source>
+      <translation>En «{file}», unas comillas de la línea {line} no se cierran donde deberían. Quítelas.</translation>
+    </message>
+    <message>
+      <source>In “{file}”, line {line} has more values than the first line has names. Put quotation marks around a value that holds “{separator}”, and delete any title above the header.</source>
+      <translation>En «{file}», la línea {line} tiene más valores que nombres la primera línea. Ponga entre comillas los valores que contengan «{separator}» y borre cualquier título sobre el encabezado.</translation>
     </message>
     <message>
       <source>Feature</source>
       <translation>Objeto</translation>
     </message>
     <message>
+      <source>Feature id</source>
+      <translation>Id del objeto</translation>
+    </message>
+    <message>
+      <source>“{layer}” has no polygons. Check its filter and selection, or choose another layer.</source>
+      <translation>«{layer}» no tiene polígonos. Compruebe su filtro y su selección, o elija otra capa.</translation>
+    </message>
+    <message>
+      <source>“{layer}” has no features. Check its filter and selection, or choose another layer.</source>
+      <translation>«{layer}» no tiene objetos. Revise su filtro y su selección, o elija otra capa.</translation>
+    </message>
+    <message>
       <source>“{layer}” changed while it was being read. Run again, or save a copy and use that.</source>
       <translation>«{layer}» cambió mientras se leía. Vuelva a ejecutar, o guarde una copia y úsela.</translation>
     </message>
     <message>
-      <source>“{layer}” is a table without geometry. Load it as points with Layer &gt; Add Layer &gt; Add Delimited Text Layer, or run “Create points layer from table”. In a script, give a source such as {example} and check its X and Y fields, delimiter and decimal separator.</source>
-      <translation>«{layer}» es una tabla sin geometría. Cárguela como puntos con Capa &gt; Añadir capa &gt; Añadir capa de texto delimitado, o ejecute «Crear capa de puntos a partir de tabla». En un script, indique un origen como {example} y revise sus campos X e Y, su delimitador y su separador decimal.</translation>
+      <source>“{layer}” has no field OUTLIER. Run “Find misplaced records” on it first, and use that result.</source>
+      <translation>«{layer}» no tiene el campo OUTLIER. Ejecute antes «Buscar registros mal ubicados» y use ese resultado.</translation>
     </message>
     <message>
-      <source>“{layer}” holds lines or polygons, not points. Run “Centroids” or “Extract vertices” first. If it mixes them with points, add |geometrytype=Point to its path.</source>
-      <translation>«{layer}» contiene líneas o polígonos, no puntos. Ejecute antes «Centroides» o «Extraer vértices». Si los mezcla con puntos, añada |geometrytype=Point a su ruta.</translation>
+      <source>{field} “{name}” is to be moved, but has no place. Fill in its FIX_X and FIX_Y.</source>
+      <translation>{field} «{name}» debe moverse, pero no tiene lugar. Rellene sus FIX_X y FIX_Y.</translation>
     </message>
     <message>
-      <source>“{layer}” has no Z values. Turn off “Use heights (Z)”, or add them with “Set Z value”.</source>
-      <translation>«{layer}» no tiene valores Z. Desactive «Usar alturas (Z)» o añádalos con «Establecer el valor Z».</translation>
+      <source>{field} “{name}” has the decision “{decision}”. Write keep, move or remove, or leave it empty.</source>
+      <translation>{field} «{name}» tiene la decisión «{decision}». Escriba keep, move o remove, o déjela vacía.</translation>
+    </message>
+    <message>
+      <source>Removed on review.</source>
+      <translation>Quitado en la revisión.</translation>
+    </message>
+    <message>
+      <source>Removed without review.</source>
+      <translation>Quitado sin revisión.</translation>
+    </message>
+    <message>
+      <source>An outlier, with {field} = {score}.</source>
+      <translation>Valor atípico, con {field} = {score}.</translation>
+    </message>
+    <message>
+      <source>“{layer}” has no field “{field}”. Choose one of: {fields}</source>
+      <translation>«{layer}» no tiene el campo «{field}». Elija uno de estos: {fields}</translation>
+    </message>
+    <message>
+      <source>Point layer</source>
+      <translation>Capa de puntos</translation>
     </message>
     <message>
       <source>Give a value above 0, or leave it empty.</source>
@@ -452,28 +680,12 @@ El resultado es una copia de su capa con los campos LOF, OUTLIER (1 o 0), OUT_RA
       <translation>La capa tiene valores Z, que no se usaron. Active «Usar alturas (Z)» para incluirlos.</translation>
     </message>
     <message>
-      <source>Reading points</source>
-      <translation>Leyendo los puntos</translation>
-    </message>
-    <message>
-      <source>Finding outliers</source>
-      <translation>Buscando valores atípicos</translation>
-    </message>
-    <message>
       <source>The cell size, extent and mask apply only to the raster, and none was asked for.</source>
       <translation>El tamaño de celda, la extensión y la máscara solo se aplican al ráster, y no se pidió ninguno.</translation>
     </message>
     <message>
       <source>Computing the raster</source>
       <translation>Calculando el ráster</translation>
-    </message>
-    <message>
-      <source>Making the report</source>
-      <translation>Generando el informe</translation>
-    </message>
-    <message>
-      <source>Writing the layer</source>
-      <translation>Escribiendo la capa</translation>
     </message>
     <message>
       <source>Choose another name.</source>
@@ -564,6 +776,34 @@ El resultado es una copia de su capa con los campos LOF, OUTLIER (1 o 0), OUT_RA
       <translation>Ninguna celda del ráster tiene datos. Revise la máscara, la extensión y que el tamaño de celda esté en las unidades del SRC.</translation>
     </message>
     <message>
+      <source>Move to the proposed place</source>
+      <translation>Mover al lugar propuesto</translation>
+    </message>
+    <message>
+      <source>Decided: keep</source>
+      <translation>Decidido: conservar</translation>
+    </message>
+    <message>
+      <source>Decided: move</source>
+      <translation>Decidido: mover</translation>
+    </message>
+    <message>
+      <source>Decided: remove</source>
+      <translation>Decidido: quitar</translation>
+    </message>
+    <message>
+      <source>Finding</source>
+      <translation>Hallazgo</translation>
+    </message>
+    <message>
+      <source>Record</source>
+      <translation>Registro</translation>
+    </message>
+    <message>
+      <source>It holds review decisions, which would be lost.</source>
+      <translation>Contiene decisiones de una revisión, que se perderían.</translation>
+    </message>
+    <message>
       <source>“{layer}” is being edited. Stop editing it, or choose another name.</source>
       <translation>«{layer}» está en edición. Termine de editarla, o elija otro nombre.</translation>
     </message>
@@ -574,10 +814,6 @@ El resultado es una copia de su capa con los campos LOF, OUTLIER (1 o 0), OUT_RA
     <message>
       <source>The style of “{layer}” was not saved. {reason}</source>
       <translation>No se guardó el estilo de «{layer}». {reason}</translation>
-    </message>
-    <message>
-      <source>Outlier</source>
-      <translation>Valor atípico</translation>
     </message>
     <message>
       <source>Inlier</source>
@@ -598,6 +834,10 @@ El resultado es una copia de su capa con los campos LOF, OUTLIER (1 o 0), OUT_RA
     <message>
       <source>An unfinished output could not be cleared away: {error}</source>
       <translation>No se pudo retirar una salida inacabada: {error}</translation>
+    </message>
+    <message>
+      <source>Outliers</source>
+      <translation>Valores atípicos</translation>
     </message>
     <message>
       <source>Inliers</source>
@@ -656,10 +896,6 @@ El resultado es una copia de su capa con los campos LOF, OUTLIER (1 o 0), OUT_RA
       <translation>{label}, escala logarítmica</translation>
     </message>
     <message>
-      <source>Each group has its own threshold; this is their median.</source>
-      <translation>Cada grupo tiene su propio umbral; esta es su mediana.</translation>
-    </message>
-    <message>
       <source>None of the points in “{layer}” could be judged.</source>
       <translation>No se pudo evaluar ningún punto de «{layer}».</translation>
     </message>
@@ -672,40 +908,12 @@ El resultado es una copia de su capa con los campos LOF, OUTLIER (1 o 0), OUT_RA
       <translation>Valores atípicos: {outliers}. Valores típicos: {inliers}. Sin evaluar: {skipped}.</translation>
     </message>
     <message>
-      <source>Neighbours and threshold come from the reference layer “{layer}”.</source>
-      <translation>Los vecinos y el umbral proceden de la capa de referencia «{layer}».</translation>
-    </message>
-    <message>
-      <source>Distances: {how}.</source>
-      <translation>Distancias: {how}.</translation>
-    </message>
-    <message>
-      <source>Features that share a location: {count}. Rule: {rule}.</source>
-      <translation>Objetos que comparten ubicación: {count}. Regla: {rule}.</translation>
-    </message>
-    <message>
-      <source>The distinct locations are too few, so every feature was counted.</source>
-      <translation>Hay muy pocas ubicaciones distintas, así que se contaron todos los objetos.</translation>
-    </message>
-    <message>
-      <source>Groups with so few distinct locations that every feature was counted: {count}.</source>
-      <translation>Grupos con tan pocas ubicaciones distintas que se contaron todos los objetos: {count}.</translation>
-    </message>
-    <message>
-      <source>Not flagged because an inlier is nearer than {distance}: {count}.</source>
-      <translation>Sin marcar porque hay un valor típico a menos de {distance}: {count}.</translation>
-    </message>
-    <message>
       <source>Groups by “{field}”: {groups}. With outliers: {flagged}. Not judged: {skipped}.</source>
       <translation>Grupos por «{field}»: {groups}. Con valores atípicos: {flagged}. Sin evaluar: {skipped}.</translation>
     </message>
     <message>
-      <source>“{group}”: {outliers} of {judged} flagged; k = {k}; threshold {threshold}.</source>
-      <translation>«{group}»: {outliers} de {judged} marcados; k = {k}; umbral {threshold}.</translation>
-    </message>
-    <message>
-      <source>These are the groups with the most outliers. The summary table lists all of them.</source>
-      <translation>Estos son los grupos con más valores atípicos. La tabla de resumen los incluye todos.</translation>
+      <source>Not judged in “{layer}”: {reasons}.</source>
+      <translation>Sin evaluar en «{layer}»: {reasons}.</translation>
     </message>
     <message>
       <source>The layer has no CRS, so distances are planar and in layer units. If it is in degrees, set its CRS and run again.</source>
@@ -716,60 +924,12 @@ El resultado es una copia de su capa con los campos LOF, OUTLIER (1 o 0), OUT_RA
       <translation>Las distancias planas en grados no son distancias sobre el terreno. Elija distancias automáticas para obtener metros.</translation>
     </message>
     <message>
-      <source>All coordinates are small enough to be degrees, but the CRS is not in degrees. If they are, use “Assign projection” and run again.</source>
-      <translation>Todas las coordenadas son tan pequeñas que podrían ser grados, pero el SRC no está en grados. Si lo son, use «Asignar proyección» y vuelva a ejecutar.</translation>
+      <source>All coordinates are small enough to be degrees, but the CRS is not in degrees. If they are, use “Assign projection”, or for a table set CRS, and run again.</source>
+      <translation>Todas las coordenadas son tan pequeñas que podrían ser grados, pero el SRC no está en grados. Si lo son, use «Asignar proyección» o, si es una tabla, indique CRS, y ejecute de nuevo.</translation>
     </message>
     <message>
-      <source>Not judged in “{layer}”: {reasons}.</source>
-      <translation>Sin evaluar en «{layer}»: {reasons}.</translation>
-    </message>
-    <message>
-      <source>Left out of the reference layer “{layer}”: {reasons}.</source>
-      <translation>Excluidos de la capa de referencia «{layer}»: {reasons}.</translation>
-    </message>
-    <message>
-      <source>With fewer than four locations, no sensitivity can flag one of them. Set a fixed threshold instead.</source>
-      <translation>Con menos de cuatro ubicaciones, ninguna sensibilidad puede marcar una de ellas. Indique un umbral fijo.</translation>
-    </message>
-    <message>
-      <source>fixed</source>
-      <translation>fijo</translation>
-    </message>
-    <message>
-      <source>the highest {percent} %</source>
-      <translation>el {percent} % más alto</translation>
-    </message>
-    <message>
-      <source>the highest that a search sets for new points</source>
-      <translation>el más alto que una búsqueda fija para puntos nuevos</translation>
-    </message>
-    <message>
-      <source>an LOF that is blatant in any data</source>
-      <translation>un LOF que es flagrante en cualquier conjunto de datos</translation>
-    </message>
-    <message>
-      <source>above every fitted point</source>
-      <translation>por encima de todos los puntos ajustados</translation>
-    </message>
-    <message>
-      <source>Up to {count} features stand on one spot. A stack of more than k features is never an outlier, however remote. To judge such spots too, choose “Count each location once”.</source>
-      <translation>Hasta {count} objetos están en un mismo lugar. Una pila de más de k objetos nunca es un valor atípico, por remota que sea. Para evaluar también esos lugares, elija «Contar cada ubicación una vez».</translation>
-    </message>
-    <message>
-      <source>{reached} % were flagged, not {asked} %: each group has at least one outlier, and takes in its ties. To flag only what stands out, clear the percent.</source>
-      <translation>Se marcó el {reached} %, no el {asked} %: cada grupo tiene al menos un valor atípico e incluye sus empates. Para marcar solo lo que destaca, borre el porcentaje.</translation>
-    </message>
-    <message>
-      <source>To repeat this result without searching, use {settings}</source>
-      <translation>Para repetir este resultado sin búsqueda, use {settings}</translation>
-    </message>
-    <message>
-      <source>Number of neighbours (k): {k}. Threshold: {threshold} ({origin}).</source>
-      <translation>Cantidad de vecinos (k): {k}. Umbral: {threshold} ({origin}).</translation>
-    </message>
-    <message>
-      <source>Distinct locations flagged: {flagged} of {total} ({percent} %).</source>
-      <translation>Ubicaciones distintas marcadas: {flagged} de {total} ({percent} %).</translation>
+      <source>Distances: {how}.</source>
+      <translation>Distancias: {how}.</translation>
     </message>
     <message>
       <source>(no value)</source>
@@ -798,22 +958,6 @@ El resultado es una copia de su capa con los campos LOF, OUTLIER (1 o 0), OUT_RA
     <message>
       <source>planar in {crs}, in metres</source>
       <translation>planas en {crs}, en metros</translation>
-    </message>
-    <message>
-      <source>{search}: tried k = {ks}.</source>
-      <translation>{search}: se probó k = {ks}.</translation>
-    </message>
-    <message>
-      <source>{search}: tried k = {ks}, with up to {most} outliers ({percent} %).</source>
-      <translation>{search}: se probó k = {ks}, con hasta {most} valores atípicos ({percent} %).</translation>
-    </message>
-    <message>
-      <source>Published search</source>
-      <translation>Búsqueda publicada</translation>
-    </message>
-    <message>
-      <source>Recommended search</source>
-      <translation>Búsqueda recomendada</translation>
     </message>
     <message>
       <source>Global outliers in “{layer}”</source>
@@ -868,6 +1012,22 @@ El resultado es una copia de su capa con los campos LOF, OUTLIER (1 o 0), OUT_RA
       <translation>1.234,5</translation>
     </message>
     <message>
+      <source>Longitude</source>
+      <translation>Longitud</translation>
+    </message>
+    <message>
+      <source>Latitude</source>
+      <translation>Latitud</translation>
+    </message>
+    <message>
+      <source>{count} more</source>
+      <translation>{count} más</translation>
+    </message>
+    <message>
+      <source>Coordinates: {crs}.</source>
+      <translation>Coordenadas: {crs}.</translation>
+    </message>
+    <message>
       <source>Local outliers in “{layer}”</source>
       <translation>Valores atípicos locales en «{layer}»</translation>
     </message>
@@ -904,6 +1064,190 @@ El resultado es una copia de su capa con los campos LOF, OUTLIER (1 o 0), OUT_RA
       <translation>Cómo se eligió la configuración</translation>
     </message>
     <message>
+      <source>Coordinates swapped</source>
+      <translation>Coordenadas intercambiadas</translation>
+    </message>
+    <message>
+      <source>Wrong sign</source>
+      <translation>Signo equivocado</translation>
+    </message>
+    <message>
+      <source>Decimal point misplaced</source>
+      <translation>Separador decimal desplazado</translation>
+    </message>
+    <message>
+      <source>Degrees in a projected layer</source>
+      <translation>Grados en una capa proyectada</translation>
+    </message>
+    <message>
+      <source>A coordinate is 0</source>
+      <translation>Una coordenada es 0</translation>
+    </message>
+    <message>
+      <source>Both coordinates the same</source>
+      <translation>Ambas coordenadas iguales</translation>
+    </message>
+    <message>
+      <source>Off the globe</source>
+      <translation>Fuera del globo</translation>
+    </message>
+    <message>
+      <source>Among another group</source>
+      <translation>Entre otro grupo</translation>
+    </message>
+    <message>
+      <source>Far from the rest</source>
+      <translation>Lejos del resto</translation>
+    </message>
+    <message>
+      <source>Misplaced records in “{layer}”</source>
+      <translation>Registros mal ubicados en «{layer}»</translation>
+    </message>
+    <message>
+      <source>1 of {judged} records in “{layer}” ({percent} %) seems to be in the wrong place.</source>
+      <translation>1 de {judged} registros de «{layer}» ({percent} %) parece estar mal ubicado.</translation>
+    </message>
+    <message>
+      <source>{outliers} of {judged} records in “{layer}” ({percent} %) seem to be in the wrong place.</source>
+      <translation>{outliers} de {judged} registros de «{layer}» ({percent} %) parecen estar mal ubicados.</translation>
+    </message>
+    <message>
+      <source>Sensitivity: {level}.</source>
+      <translation>Sensibilidad: {level}.</translation>
+    </message>
+    <message>
+      <source>Without other evidence, a gap of more than {limit} detaches a record.</source>
+      <translation>Sin otros indicios, una distancia de más de {limit} separa a un registro.</translation>
+    </message>
+    <message>
+      <source>{cause}. Findings: {findings}. Records: {records}. With a fix: {fixes}.</source>
+      <translation>{cause}. Hallazgos: {findings}. Registros: {records}. Con corrección: {fixes}.</translation>
+    </message>
+    <message>
+      <source>{gap} from the rest of its group, among the records of {other}.</source>
+      <translation>A {gap} del resto de su grupo, entre los registros de {other}.</translation>
+    </message>
+    <message>
+      <source>{gap} from the rest of its group.</source>
+      <translation>A {gap} del resto de su grupo.</translation>
+    </message>
+    <message>
+      <source>{gap} from the rest.</source>
+      <translation>A {gap} del resto.</translation>
+    </message>
+    <message>
+      <source>Both coordinates are 0.</source>
+      <translation>Ambas coordenadas son 0.</translation>
+    </message>
+    <message>
+      <source>{axis} is 0.</source>
+      <translation>{axis} es 0.</translation>
+    </message>
+    <message>
+      <source>One coordinate is a copy of the other.</source>
+      <translation>Una coordenada es copia de la otra.</translation>
+    </message>
+    <message>
+      <source>The coordinates are off the globe, and no repair fits.</source>
+      <translation>Las coordenadas quedan fuera del globo y ninguna reparación encaja.</translation>
+    </message>
+    <message>
+      <source>More than one repair would put it among the others, so no place is proposed.</source>
+      <translation>Más de una reparación lo pondría entre los demás, así que no se propone ningún lugar.</translation>
+    </message>
+    <message>
+      <source>It is one of {count} that lie together.</source>
+      <translation>Es uno de {count} que están juntos.</translation>
+    </message>
+    <message>
+      <source>{count} records share this spot.</source>
+      <translation>{count} registros comparten este punto.</translation>
+    </message>
+    <message>
+      <source>{axis} has the wrong sign</source>
+      <translation>{axis} tiene el signo equivocado</translation>
+    </message>
+    <message>
+      <source>Both coordinates have the wrong sign</source>
+      <translation>Ambas coordenadas tienen el signo equivocado</translation>
+    </message>
+    <message>
+      <source>{axis} has its decimal point misplaced</source>
+      <translation>{axis} tiene desplazado el separador decimal</translation>
+    </message>
+    <message>
+      <source>Both decimal points are misplaced</source>
+      <translation>Ambos separadores decimales están desplazados</translation>
+    </message>
+    <message>
+      <source>The coordinates are swapped</source>
+      <translation>Las coordenadas están intercambiadas</translation>
+    </message>
+    <message>
+      <source>The coordinates are degrees</source>
+      <translation>Las coordenadas son grados</translation>
+    </message>
+    <message>
+      <source>{slip}: at {place} it lies {distance} from other records.</source>
+      <translation>{slip}: en {place} queda a {distance} de otros registros.</translation>
+    </message>
+    <message>
+      <source>The longitude</source>
+      <translation>La longitud</translation>
+    </message>
+    <message>
+      <source>The latitude</source>
+      <translation>La latitud</translation>
+    </message>
+    <message>
+      <source>Cause</source>
+      <translation>Causa</translation>
+    </message>
+    <message>
+      <source>Findings</source>
+      <translation>Hallazgos</translation>
+    </message>
+    <message>
+      <source>Records</source>
+      <translation>Registros</translation>
+    </message>
+    <message>
+      <source>With a fix</source>
+      <translation>Con corrección</translation>
+    </message>
+    <message>
+      <source>A stack or a huddle of records counts as one finding.</source>
+      <translation>Una pila o un grupito de registros cuenta como un solo hallazgo.</translation>
+    </message>
+    <message>
+      <source>Findings by cause</source>
+      <translation>Hallazgos por causa</translation>
+    </message>
+    <message>
+      <source>The main body of the records. Numbers refer to the list of findings.</source>
+      <translation>El cuerpo principal de los registros. Los números remiten a la lista de hallazgos.</translation>
+    </message>
+    <message>
+      <source>The same from farther away, with every outlier that is on the globe.</source>
+      <translation>Lo mismo desde más lejos, con todos los valores atípicos que están en el globo.</translation>
+    </message>
+    <message>
+      <source>Showing {shown} of {total}, the farthest first, each by its farthest record.</source>
+      <translation>Se muestran {shown} de {total}, primero los más lejanos, cada uno por su registro más lejano.</translation>
+    </message>
+    <message>
+      <source>A remote record can be real, and an error that lands among the other records is not seen. Look at each finding, choose its DECISION in the layer, and then run “Apply review decisions”.</source>
+      <translation>Un registro remoto puede ser real, y un error que cae entre los demás registros no se ve. Mire cada hallazgo, elija su DECISION en la capa y ejecute después «Aplicar las decisiones de la revisión».</translation>
+    </message>
+    <message>
+      <source>What to do next</source>
+      <translation>Qué hacer ahora</translation>
+    </message>
+    <message>
+      <source>Proposed places</source>
+      <translation>Lugares propuestos</translation>
+    </message>
+    <message>
       <source>Longitude (°)</source>
       <translation>Longitud (°)</translation>
     </message>
@@ -912,92 +1256,20 @@ El resultado es una copia de su capa con los campos LOF, OUTLIER (1 o 0), OUT_RA
       <translation>Latitud (°)</translation>
     </message>
     <message>
-      <source>Made on {date} with Spatial Outliers {version} in {program}.</source>
-      <translation>Creado el {date} con Spatial Outliers {version} en {program}.</translation>
-    </message>
-    <message>
-      <source>en</source>
-      <translation>es</translation>
-    </message>
-    <message>
-      <source>Map of the points, with the outliers in orange and the inliers in grey.</source>
-      <translation>Mapa de los puntos, con los valores atípicos en naranja y los típicos en gris.</translation>
-    </message>
-    <message>
-      <source>Numbers refer to the table of top outliers.</source>
-      <translation>Los números remiten a la tabla de principales valores atípicos.</translation>
-    </message>
-    <message>
-      <source>Counts</source>
-      <translation>Recuentos</translation>
-    </message>
-    <message>
-      <source>The chart links to the table of top outliers.</source>
-      <translation>El gráfico enlaza con la tabla de principales valores atípicos.</translation>
-    </message>
-    <message>
-      <source>Top outliers</source>
-      <translation>Principales valores atípicos</translation>
-    </message>
-    <message>
-      <source>Groups</source>
-      <translation>Grupos</translation>
-    </message>
-    <message>
-      <source>Scores</source>
-      <translation>Puntuaciones</translation>
-    </message>
-    <message>
-      <source>An outlier is unusual, not necessarily wrong. Look at each one before you correct or remove it.</source>
-      <translation>Un valor atípico es inusual, no necesariamente erróneo. Examine cada uno antes de corregirlo o eliminarlo.</translation>
-    </message>
-    <message>
-      <source>Reading the scores</source>
-      <translation>Cómo leer las puntuaciones</translation>
+      <source>To repeat the run, give this command in the folder of the data; on Windows, in the OSGeo4W Shell. It reads whole files. For a name in &lt;&gt;, put that layer's path.</source>
+      <translation>Para repetir la ejecución, dé esta orden en la carpeta de los datos; en Windows, en OSGeo4W Shell. Lee los archivos enteros. En lugar de un nombre entre &lt;&gt;, ponga la ruta de esa capa.</translation>
     </message>
     <message>
       <source>Settings</source>
       <translation>Configuración</translation>
     </message>
     <message>
-      <source>To repeat the run, put each layer's path in place of its name, with the same filter and selection:</source>
-      <translation>Para repetir la ejecución, sustituya el nombre de cada capa por su ruta, con el mismo filtro y la misma selección:</translation>
+      <source>Made on {date} with Spatial Outliers {version} in {program}.</source>
+      <translation>Creado el {date} con Spatial Outliers {version} en {program}.</translation>
     </message>
     <message>
-      <source>There are no outliers to list.</source>
-      <translation>No hay valores atípicos que mostrar.</translation>
-    </message>
-    <message>
-      <source>Showing {shown} of {total}, ordered by “{score}”. Coordinates: {crs}.</source>
-      <translation>Se muestran {shown} de {total}, ordenados por «{score}». Coordenadas: {crs}.</translation>
-    </message>
-    <message>
-      <source>no CRS</source>
-      <translation>sin SRC</translation>
-    </message>
-    <message>
-      <source>Longitude</source>
-      <translation>Longitud</translation>
-    </message>
-    <message>
-      <source>Latitude</source>
-      <translation>Latitud</translation>
-    </message>
-    <message>
-      <source>Each dot is a group: its size against its share of outliers.</source>
-      <translation>Cada punto es un grupo: su tamaño frente a su proporción de valores atípicos.</translation>
-    </message>
-    <message>
-      <source>Showing {shown} of {total} groups, those with the most outliers first. The summary table output lists all.</source>
-      <translation>Se muestran {shown} de {total} grupos; primero, los que tienen más valores atípicos. La tabla de resumen los incluye todos.</translation>
-    </message>
-    <message>
-      <source>The scores run from {low} to {high}, with a mean of {mean}. The threshold is {threshold}.</source>
-      <translation>Las puntuaciones van de {low} a {high}, con una media de {mean}. El umbral es {threshold}.</translation>
-    </message>
-    <message>
-      <source>Histogram of the scores.</source>
-      <translation>Histograma de las puntuaciones.</translation>
+      <source>en</source>
+      <translation>es</translation>
     </message>
     <message>
       <source>No geometry</source>
@@ -1042,6 +1314,178 @@ El resultado es una copia de su capa con los campos LOF, OUTLIER (1 o 0), OUT_RA
     <message>
       <source>Group has too few reference points</source>
       <translation>El grupo tiene muy pocos puntos de referencia</translation>
+    </message>
+    <message>
+      <source>Coordinates missing or not readable</source>
+      <translation>Coordenadas ausentes o ilegibles</translation>
+    </message>
+    <message>
+      <source>Map of the points, with the outliers in orange and the inliers in grey.</source>
+      <translation>Mapa de los puntos, con los valores atípicos en naranja y los típicos en gris.</translation>
+    </message>
+    <message>
+      <source>Numbers refer to the table of top outliers.</source>
+      <translation>Los números remiten a la tabla de principales valores atípicos.</translation>
+    </message>
+    <message>
+      <source>Counts</source>
+      <translation>Recuentos</translation>
+    </message>
+    <message>
+      <source>The chart links to the table of top outliers.</source>
+      <translation>El gráfico enlaza con la tabla de principales valores atípicos.</translation>
+    </message>
+    <message>
+      <source>Top outliers</source>
+      <translation>Principales valores atípicos</translation>
+    </message>
+    <message>
+      <source>Groups</source>
+      <translation>Grupos</translation>
+    </message>
+    <message>
+      <source>Scores</source>
+      <translation>Puntuaciones</translation>
+    </message>
+    <message>
+      <source>An outlier is unusual, not necessarily wrong. Look at each one before you correct or remove it.</source>
+      <translation>Un valor atípico es inusual, no necesariamente erróneo. Examine cada uno antes de corregirlo o eliminarlo.</translation>
+    </message>
+    <message>
+      <source>Reading the scores</source>
+      <translation>Cómo leer las puntuaciones</translation>
+    </message>
+    <message>
+      <source>There are no outliers to list.</source>
+      <translation>No hay valores atípicos que mostrar.</translation>
+    </message>
+    <message>
+      <source>Showing {shown} of {total}, ordered by “{score}”.</source>
+      <translation>Se muestran {shown} de {total}, ordenados por «{score}».</translation>
+    </message>
+    <message>
+      <source>Score</source>
+      <translation>Puntuación</translation>
+    </message>
+    <message>
+      <source>Each dot is a group: its size against its share of outliers.</source>
+      <translation>Cada punto es un grupo: su tamaño frente a su proporción de valores atípicos.</translation>
+    </message>
+    <message>
+      <source>Showing {shown} of {total} groups, those with the most outliers first. The summary table output lists all.</source>
+      <translation>Se muestran {shown} de {total} grupos; primero, los que tienen más valores atípicos. La tabla de resumen los incluye todos.</translation>
+    </message>
+    <message>
+      <source>The scores run from {low} to {high}, with a mean of {mean}. The threshold is {threshold}.</source>
+      <translation>Las puntuaciones van de {low} a {high}, con una media de {mean}. El umbral es {threshold}.</translation>
+    </message>
+    <message>
+      <source>Histogram of the scores.</source>
+      <translation>Histograma de las puntuaciones.</translation>
+    </message>
+    <message>
+      <source>Each group has its own threshold; this is their median.</source>
+      <translation>Cada grupo tiene su propio umbral; esta es su mediana.</translation>
+    </message>
+    <message>
+      <source>Outlier: above its group's threshold</source>
+      <translation>Valor atípico: supera el umbral de su grupo</translation>
+    </message>
+    <message>
+      <source>Outlier: {threshold} or more</source>
+      <translation>Valor atípico: {threshold} o más</translation>
+    </message>
+    <message>
+      <source>Neighbours and threshold come from the reference layer “{layer}”.</source>
+      <translation>Los vecinos y el umbral proceden de la capa de referencia «{layer}».</translation>
+    </message>
+    <message>
+      <source>Features that share a location: {count}. Rule: {rule}.</source>
+      <translation>Objetos que comparten ubicación: {count}. Regla: {rule}.</translation>
+    </message>
+    <message>
+      <source>The distinct locations are too few, so every feature was counted.</source>
+      <translation>Hay muy pocas ubicaciones distintas, así que se contaron todos los objetos.</translation>
+    </message>
+    <message>
+      <source>Groups with so few distinct locations that every feature was counted: {count}.</source>
+      <translation>Grupos con tan pocas ubicaciones distintas que se contaron todos los objetos: {count}.</translation>
+    </message>
+    <message>
+      <source>Not flagged because an inlier is nearer than {distance}: {count}.</source>
+      <translation>Sin marcar porque hay un valor típico a menos de {distance}: {count}.</translation>
+    </message>
+    <message>
+      <source>“{group}”: {outliers} of {judged} flagged; k = {k}; threshold {threshold}.</source>
+      <translation>«{group}»: {outliers} de {judged} marcados; k = {k}; umbral {threshold}.</translation>
+    </message>
+    <message>
+      <source>These are the groups with the most outliers. The summary table lists all of them.</source>
+      <translation>Estos son los grupos con más valores atípicos. La tabla de resumen los incluye todos.</translation>
+    </message>
+    <message>
+      <source>Left out of the reference layer “{layer}”: {reasons}.</source>
+      <translation>Excluidos de la capa de referencia «{layer}»: {reasons}.</translation>
+    </message>
+    <message>
+      <source>With fewer than four locations, no sensitivity can flag one of them. Set a fixed threshold instead.</source>
+      <translation>Con menos de cuatro ubicaciones, ninguna sensibilidad puede marcar una de ellas. Indique un umbral fijo.</translation>
+    </message>
+    <message>
+      <source>fixed</source>
+      <translation>fijo</translation>
+    </message>
+    <message>
+      <source>the highest {percent} %</source>
+      <translation>el {percent} % más alto</translation>
+    </message>
+    <message>
+      <source>the highest that a search sets for new points</source>
+      <translation>el más alto que una búsqueda fija para puntos nuevos</translation>
+    </message>
+    <message>
+      <source>an LOF that is blatant in any data</source>
+      <translation>un LOF que es flagrante en cualquier conjunto de datos</translation>
+    </message>
+    <message>
+      <source>above every fitted point</source>
+      <translation>por encima de todos los puntos ajustados</translation>
+    </message>
+    <message>
+      <source>Up to {count} features stand on one spot. A stack of more than k features is never an outlier, however remote. To judge such spots too, choose “Count each location once”.</source>
+      <translation>Hasta {count} objetos están en un mismo lugar. Una pila de más de k objetos nunca es un valor atípico, por remota que sea. Para evaluar también esos lugares, elija «Contar cada ubicación una vez».</translation>
+    </message>
+    <message>
+      <source>{reached} % were flagged, not {asked} %: each group has at least one outlier, and takes in its ties. To flag only what stands out, clear the percent.</source>
+      <translation>Se marcó el {reached} %, no el {asked} %: cada grupo tiene al menos un valor atípico e incluye sus empates. Para marcar solo lo que destaca, borre el porcentaje.</translation>
+    </message>
+    <message>
+      <source>To repeat this result without searching, use {settings}</source>
+      <translation>Para repetir este resultado sin búsqueda, use {settings}</translation>
+    </message>
+    <message>
+      <source>Number of neighbours (k): {k}. Threshold: {threshold} ({origin}).</source>
+      <translation>Cantidad de vecinos (k): {k}. Umbral: {threshold} ({origin}).</translation>
+    </message>
+    <message>
+      <source>Distinct locations flagged: {flagged} of {total} ({percent} %).</source>
+      <translation>Ubicaciones distintas marcadas: {flagged} de {total} ({percent} %).</translation>
+    </message>
+    <message>
+      <source>{search}: tried k = {ks}.</source>
+      <translation>{search}: se probó k = {ks}.</translation>
+    </message>
+    <message>
+      <source>{search}: tried k = {ks}, with up to {most} outliers ({percent} %).</source>
+      <translation>{search}: se probó k = {ks}, con hasta {most} valores atípicos ({percent} %).</translation>
+    </message>
+    <message>
+      <source>Published search</source>
+      <translation>Búsqueda publicada</translation>
+    </message>
+    <message>
+      <source>Recommended search</source>
+      <translation>Búsqueda recomendada</translation>
     </message>
     <message>
       <source>Low</source>

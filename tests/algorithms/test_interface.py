@@ -5,42 +5,46 @@ from qgis.core import QgsApplication
 
 from spatial_outliers.algorithms.compat import ADVANCED
 
-OUTPUTS = {"OUTPUT", "OUTPUT_REPORT", "OUTPUT_RASTER", "OUTPUT_SUMMARY"}
-EVERYDAY = {"INPUT", "NEIGHBORS", "GROUP_FIELD", "OUTLIERS_ONLY", *OUTPUTS}
-SPECIALIST = {"THRESHOLD", "REFERENCE", "COINCIDENT", "DISTANCES", "USE_Z", "CELL_SIZE", "EXTENT", "MASK"}
-NUMBERS = {"OUTLIER_COUNT", "INLIER_COUNT", "SKIPPED_COUNT", "NEIGHBORS_USED", "THRESHOLD_USED", "OUTLIER_PERCENT"}
-COINCIDENT = ["Count every feature", "Count each location once"]
-DISTANCES = ["Automatic", "Planar", "On the ellipsoid"]
-
-
-def algorithm(kind):
-    return QgsApplication.processingRegistry().algorithmById(f"spatialoutliers:{kind}outliers")
-
-
-@pytest.mark.parametrize(
-    ("kind", "everyday", "specialist"),
-    [("local", {"PERCENT", "MIN_DISTANCE"}, "SEARCH"), ("global", {"SENSITIVITY"}, "PERCENT")],
+# For each algorithm: its everyday parameters, its advanced ones, its destinations and its numbers.
+TABLES = "X_FIELD Y_FIELD CRS LABEL_FIELD"
+DETECTOR = (
+    "INPUT GROUP_FIELD OUTLIERS_ONLY",
+    f"{TABLES} DISTANCES",
+    "OUTPUT OUTPUT_REPORT OUTPUT_SUMMARY",
+    "OUTLIER_COUNT INLIER_COUNT SKIPPED_COUNT",
 )
-def test_parameters_and_outputs(kind, everyday, specialist):
-    definitions = algorithm(kind).parameterDefinitions()
-    assert {each.name() for each in definitions if not each.flags() & ADVANCED} == EVERYDAY | everyday
-    assert {each.name() for each in definitions if each.flags() & ADVANCED} == {*SPECIALIST, specialist}
-    assert {each.name() for each in algorithm(kind).outputDefinitions()} == OUTPUTS | NUMBERS
-    assert all(each.help() for each in definitions)
-    assert not algorithm(kind).icon().isNull()
-
-
-@pytest.mark.parametrize(
-    ("kind", "name", "options", "default"),
-    [
-        ("local", "SEARCH", ["Recommended", "As published"], 0),
-        ("local", "COINCIDENT", COINCIDENT, 1),
-        ("local", "DISTANCES", DISTANCES, 0),
-        ("global", "SENSITIVITY", ["Low", "Medium", "High"], 1),
-        ("global", "COINCIDENT", COINCIDENT, 1),
-        ("global", "DISTANCES", DISTANCES, 0),
-    ],
+SCORING = (
+    "NEIGHBORS",
+    "THRESHOLD REFERENCE COINCIDENT USE_Z CELL_SIZE EXTENT MASK",
+    "OUTPUT_RASTER",
+    "NEIGHBORS_USED THRESHOLD_USED OUTLIER_PERCENT",
 )
-def test_the_order_of_choices(kind, name, options, default):
-    definition = algorithm(kind).parameterDefinition(name)
-    assert (definition.options(), definition.defaultValue()) == (options, default)
+NAMES = {
+    "localoutliers": [DETECTOR, SCORING, ("PERCENT MIN_DISTANCE", "SEARCH", "", "")],
+    "globaloutliers": [DETECTOR, SCORING, ("SENSITIVITY", "PERCENT", "", "")],
+    "misplacedrecords": [DETECTOR, ("SENSITIVITY", "MIN_DISTANCE", "", "")],
+    "applydecisions": [("INPUT UNDECIDED", TABLES, "OUTPUT OUTPUT_REMOVED", "KEPT_COUNT MOVED_COUNT REMOVED_COUNT")],
+}
+CHOICES = {
+    "SEARCH": (["Recommended", "As published"], 0),
+    "COINCIDENT": (["Count every feature", "Count each location once"], 1),
+    "DISTANCES": (["Automatic", "Planar", "On the ellipsoid"], 0),
+    "SENSITIVITY": (["Low", "Medium", "High"], 1),
+    "UNDECIDED": (["Keep", "Move where there is a fix, remove the rest", "Remove"], 0),
+}
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_parameters_outputs_and_the_order_of_choices(name):
+    algorithm = QgsApplication.processingRegistry().algorithmById(f"spatialoutliers:{name}")
+    everyday, specialist, destinations, numbers = (set(" ".join(parts).split()) for parts in zip(*NAMES[name]))
+    definitions = algorithm.parameterDefinitions()
+    assert {each.name() for each in definitions if not each.flags() & ADVANCED} == everyday | destinations
+    assert {each.name() for each in definitions if each.flags() & ADVANCED} == specialist
+    assert {each.name() for each in algorithm.outputDefinitions()} == destinations | numbers
+    for each in definitions:
+        assert each.help()
+        assert "optional" not in each.description()  # the dialog adds that
+        if each.type() == "enum":
+            assert (each.options(), each.defaultValue()) == CHOICES[each.name()]
+    assert not algorithm.icon().isNull()

@@ -1,43 +1,14 @@
-import base64
 import re
 import shlex
-from html.parser import HTMLParser
-from pathlib import Path
+import sys
 
 import numpy as np
 import pytest
 from support.definitions import B, on_line
 from support.layers import Run, cloud, in_utm, layer, save
+from support.pages import Page
 
 from spatial_outliers.report.language import number
-
-
-class Page(HTMLParser):
-    def __init__(self, kind, source, **parameters):
-        super().__init__()
-        self.run = Run(kind, source, OUTPUT_REPORT="TEMPORARY_OUTPUT", **parameters)
-        self.html = Path(self.run["OUTPUT_REPORT"]).read_text(encoding="utf-8")
-        self.tags, self.texts = [], []
-        self.feed(self.html)
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.append((tag, dict(attributes)))
-
-    def handle_data(self, data):
-        self.texts.append(data)
-
-    def after(self, text, count):
-        start = self.texts.index(text) + 1
-        return self.texts[start : start + count]
-
-    @property
-    def images(self):
-        return [attributes for tag, attributes in self.tags if tag == "img"]
-
-    @property
-    def chart_texts(self):
-        svgs = (base64.b64decode(image["src"].partition(",")[2]).decode() for image in self.images)
-        return [text for svg in svgs for text in re.findall(r"<!-- (.*?) -->", svg)]
 
 
 def test_a_global_report_has_the_finding_the_top_outliers_and_each_sensitivity():
@@ -45,7 +16,7 @@ def test_a_global_report_has_the_finding_the_top_outliers_and_each_sensitivity()
     source.setDisplayExpression("upper(label)")
     page = Page("global", source)
     assert "1 of 5 points in “wells” (20 %) is a global outlier: far from its neighbours." in page.texts
-    assert page.after("Y", 5) == ["1", "E", "13", "500020", "4400000"]
+    assert page.after("Y", 5) == ["1", "E", "13 m", "500020", "4400000"]
     assert page.after("Low", 8) == ["10 m", "1", "Medium", "8.5 m", "1", "High", "7 m", "1"]
     assert {"Mean: 4.2", "Threshold: 8.5", "Neighbour distance (m)"} <= set(page.chart_texts)
 
@@ -65,12 +36,13 @@ def test_the_page_is_self_contained_and_described(kind):
     assert not re.search(r"https?:|url\(|@import", page.html)
 
 
-def test_the_command_in_the_report_repeats_the_run_and_holds_no_path(kind, tmp_path):
+def test_the_command_in_the_report_repeats_the_run_and_holds_no_path(kind, tmp_path, monkeypatch):
     source = save(layer(cloud().round(-2)), tmp_path / "in.gpkg")
     page = Page(kind, source, COINCIDENT=0, DISTANCES=2, PERCENT=7)
     command = next(text for text in page.texts if text.startswith("qgis_process"))
     settings = dict(word.split("=") for word in shlex.split(command)[4:])
-    again = Run(kind, source, **{**settings, "INPUT": source, "OUTPUT": "TEMPORARY_OUTPUT"})
+    monkeypatch.chdir(tmp_path)
+    again = Run(kind, settings.pop("INPUT"), **settings)
     assert (again["OUTLIER"], again["THRESHOLD_USED"]) == (
         page.run["OUTLIER"],
         pytest.approx(page.run["THRESHOLD_USED"]),
@@ -84,7 +56,7 @@ def test_users_text_stays_text(kind):
     source.setDisplayExpression("label")
     page = Page(kind, source, GROUP_FIELD=text)
     assert "script" not in {tag for tag, _ in page.tags}
-    assert page.texts.count(text) >= 5
+    assert page.texts.count(text) >= 4
 
 
 @pytest.mark.filterwarnings("error::UserWarning")
@@ -108,7 +80,30 @@ def test_a_thousand_groups_fit_on_the_page():
     source = layer(cloud(6000), shop=[row % 1000 for row in range(6000)])
     page = Page("global", source, GROUP_FIELD="shop")
     assert any("25 of 1,000 groups" in text for text in page.texts)
-    assert sum(tag == "tr" for tag, _ in page.tags) <= 52
+    assert page.html.partition("<h2>Groups")[2].count("<tr>") == 26
+
+
+def test_up_to_a_thousand_outliers_are_listed_worst_first_and_folded_after_25():
+    source = layer(
+        in_utm([n * n for n in range(3000)]), state=["Texas"] * 3000, site=[f"site {n}" for n in range(3000)]
+    )
+    page = Page("global", source, PERCENT=40, DISTANCES=1)
+    shown, folded = page.html.split("<details>")
+    assert page.after("Y", 3) == ["1", "site 2999", "5.997 km"]
+    assert (shown.count(">site 2"), folded.count(">site 2")) == (25, 975)
+    assert {"975 more", "Showing 1,000 of 1,200, ordered by “Neighbour distance (m)”."} <= set(page.texts)
+    assert Page("global", source, PERCENT=1, LABEL_FIELD="state").after("Y", 2) == ["1", "Texas"]
+
+
+def test_on_windows_the_command_is_for_the_osgeo4w_shell(monkeypatch, tmp_path):
+    source = save(layer(cloud()), tmp_path / "my wells.gpkg", "wells")
+    Page("global", source)
+    monkeypatch.setattr(sys, "platform", "win32")
+    command = next(text for text in Page("global", source).texts if text.startswith("qgis_process"))
+    assert re.match(
+        r'qgis_process-\w+ run spatialoutliers:globaloutliers -- "INPUT=my wells.gpkg\|layername=wells" ', command
+    )
+    assert "'" not in command
 
 
 def test_a_map_that_is_crowded_all_over_stays_small():

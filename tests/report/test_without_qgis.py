@@ -34,7 +34,7 @@ points = Points.of(xy, crs=Crs("WGS 84", "wkt", ellipsoid=WGS84), name="wells")
 analysis = pickle.loads(pickle.dumps(analyse(GlobalDetector(), points, None, "automatic", lambda xy, *_: xy)))
 set_translator(lambda text: text.replace("Global", "Remote"))
 island = [np.array([(0, 0), (9, 0), (9, 9)])]
-host = Host("Python", "none", {}, lambda rows: ("Name", [f"well {row}" for row in rows]), lambda *box: island)
+host = Host("Python", [], {}, lambda rows: ("Name", [f"well {row}" for row in rows]), lambda *box: island)
 sys.stdout.buffer.write(render(GlobalFindings(analysis), host).encode())
 """
 

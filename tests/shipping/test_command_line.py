@@ -6,7 +6,7 @@ import sys
 
 import pytest
 from desktop import ROOT, make_profile
-from support.layers import cloud, column, layer, qgis_process, save, style_of
+from support.layers import cloud, column, layer, qgis_process, records, save, style_of
 from support.outputs import contents, query, table_in
 
 LOCAL = "spatialoutliers:localoutliers"
@@ -47,9 +47,19 @@ def test_help_explains_the_algorithm_and_its_parameters():
     assert "How many nearby points" in text
 
 
-def test_the_example_model_uses_the_result_downstream(points_file, tmp_path):
-    scored, cleaned = tmp_path / "scored.gpkg", tmp_path / "cleaned.gpkg"
+def test_the_example_model_repairs_a_csv_and_says_why_it_removes_the_rest(tmp_path):
+    points, truth = records()
+    (tmp_path / "in.csv").write_text("lon,lat\n" + "".join(f"{x},{y}\n" for x, y in points))
+    outputs = [f"{name}={tmp_path}/{name[5:]}.gpkg" for name in ("find:scored", "keep:cleaned", "keep:removed")]
     model = ROOT / "resources" / "remove_stray_records.model3"
+    qgis_process("run", model, "--", f"records={tmp_path}/in.csv", *outputs, check=True)
+    assert list(map(float, column(tmp_path / "cleaned.gpkg", "lat"))) == [*points[:-5, 1], *truth[:, 1]]
+    assert [reason[:23] for reason in column(tmp_path / "removed.gpkg", "REASON")] == ["Removed without review."] * 3
+
+
+def test_a_model_that_was_saved_with_the_first_release_still_runs(points_file, tmp_path):
+    scored, cleaned = tmp_path / "scored.gpkg", tmp_path / "cleaned.gpkg"
+    model = ROOT / "tests" / "shipping" / "model_of_1.0.0.model3"
     run = qgis_process("run", model, "--", f"records={points_file}", f"find:scored={scored}", f"keep:cleaned={cleaned}")
     assert not run.returncode
     assert "ERROR" not in run.stderr
@@ -62,7 +72,7 @@ def test_a_spanish_profile_gets_a_spanish_log_legend_and_report(points_file, tmp
     environment = make_profile(tmp_path / "profile", "es_MX")
     run = qgis_process("run", LOCAL, "--", f"INPUT={points_file}", *outputs, env=environment, check=True)
     assert "1 de 200 puntos de «points» (0,5 %)" in run.stdout
-    assert style_of(f"{tmp_path}/out.gpkg").legendSymbolItems()[0].label() == "Valor atípico"
+    assert style_of(f"{tmp_path}/out.gpkg").legendSymbolItems()[0].label().startswith("Valor atípico: LOF")
     report = (tmp_path / "r.html").read_text(encoding="utf-8")
     assert '<html lang="es">' in report
     assert "Factor de valor atípico local" in report
@@ -80,7 +90,7 @@ plugin.initProcessing()
 print(len(application.processingRegistry().algorithms()))
 plugin.unload()
 """
-    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.strip() == "2"
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.strip() == "4"
 
 
 def started(*arguments):

@@ -24,4 +24,4 @@ def test_the_batch_dialog_writes_a_styled_file_for_each_row(seen):
 
 
 def test_disabling_and_reloading_leave_no_algorithm_or_translator_behind(seen):
-    assert seen["lifecycle"] == [[0, "Outlier"], [2, "Valor atípico"], [0, "Outlier"]]
+    assert seen["lifecycle"] == [[0, "Outlier"], [4, "Valor atípico"], [0, "Outlier"]]

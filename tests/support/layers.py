@@ -59,6 +59,14 @@ def cloud(count=200, seed=0):
     return np.r_[np.random.default_rng(seed).random((count - 1, 2)) * 1000, [[4000, 3000]]] + ORIGIN
 
 
+def records(count=60):
+    """Longitudes and latitudes of a region; the last five are a wrong sign, a swap, 0 0 twice, and off the globe."""
+    points = (np.random.default_rng(0).random((count, 2)) * (3, 2) + (-67, -18)).round(4)
+    truth = points[-5:-3].copy()
+    points[-5:] = [truth[0] * (-1, 1), truth[1][::-1], (0, 0), (0, 0), (-65.5, 140)]
+    return points, truth
+
+
 def transformed(points, source, target):
     crss = map(QgsCoordinateReferenceSystem, (source, target))
     transform = QgsCoordinateTransform(*crss, QgsProject.instance())
@@ -90,10 +98,16 @@ def style_of(address):
 
 
 class Run:
-    """One run of `local` or `global`. Indexing gives a result or a field of the output."""
+    """One run of an algorithm, by its short name. Indexing gives a result or a field of the output."""
 
     def __init__(self, kind, source, feedback=None, context=None, **parameters):
-        algorithm = QgsApplication.processingRegistry().createAlgorithmById(f"spatialoutliers:{kind}outliers")
+        name = {
+            "local": "localoutliers",
+            "global": "globaloutliers",
+            "misplaced": "misplacedrecords",
+            "apply": "applydecisions",
+        }.get(kind, kind)
+        algorithm = QgsApplication.processingRegistry().createAlgorithmById(f"spatialoutliers:{name}")
         self.context, feedback = context or QgsProcessingContext(), feedback or QgsProcessingFeedback()
         self.context.setProject(QgsProject.instance())
         parameters = {"INPUT": source, "OUTPUT": "TEMPORARY_OUTPUT", **parameters}

@@ -61,9 +61,9 @@ def test_each_kind_of_unusable_geometry_gets_its_reason(tmp_path):
         ([None, None], "Point", r"no usable points: No geometry \(2\)"),
         (in_utm([5] * 6), "Point", "too few distinct locations"),
         (in_utm([5]), "Point", "too few usable points"),
-        (["LINESTRING(0 0, 1 1)"], "LineString", "Centroids"),
+        (["LINESTRING(0 0, 1 1)"], "LineString", "holds lines, not points. Choose a point layer"),
         (["POLYGON((0 0, 1 1, 0 1, 0 0))"], "Polygon", "Centroids"),
-        ([None], "None", "table without geometry.*delimitedtext://"),
+        ([None], "None", "no geometry, and no columns.*X_FIELD"),
     ],
 )
 def test_a_layer_that_cannot_be_analysed_says_why(kind, geometries, layer_kind, message):

@@ -110,14 +110,24 @@ def test_a_mask_and_an_extent_across_the_antimeridian(crs):
     ],
 )
 def test_a_large_or_curved_mask_around_everything_changes_nothing(shape, crs, layer_kind):
-    masked = cells("global", layer(cloud()), CELL_SIZE=100, MASK=layer([shape], crs, layer_kind))
-    assert_array_equal(masked.values, cells("global", layer(cloud()), CELL_SIZE=100).values)
+    cells_of = {"CELL_SIZE": 100, "EXTENT": "499000,505000,4399000,4404000"}
+    masked = cells("global", layer(cloud()), MASK=layer([shape], crs, layer_kind), **cells_of)
+    assert_array_equal(masked.values, cells("global", layer(cloud()), **cells_of).values)
+
+
+@pytest.mark.parametrize("crs", [UTM, "EPSG:4326"])
+def test_with_no_extent_the_raster_covers_the_mask(crs):
+    corners = transformed(np.array([(-9000, -2000), (20_000, 30_000)]) + ORIGIN, UTM, crs)
+    raster = cells("global", layer(cloud()), MASK=layer([box(*corners.ravel())], crs, "Polygon"), CELL_SIZE=200)
+    covered = raster.centres[raster.has_data] - ORIGIN
+    assert_allclose([covered.min(axis=0), covered.max(axis=0)], [(-9000, -2000), (20_000, 30_000)], atol=300)
+    assert raster.has_data.mean() > 0.95
 
 
 def test_a_raster_without_any_value_gets_a_warning():
-    mask = layer([box(0, 0, 1, 1)], "EPSG:4326", "Polygon")
+    options = {"MASK": layer([box(0, 0, 1, 1)], "EPSG:4326", "Polygon"), "EXTENT": "500000,500009,4400000,4400009"}
     assert (
-        "Every raster cell is NoData" in Run("global", layer(cloud()), MASK=mask, OUTPUT_RASTER="TEMPORARY_OUTPUT").log
+        "Every raster cell is NoData" in Run("global", layer(cloud()), OUTPUT_RASTER="TEMPORARY_OUTPUT", **options).log
     )
 
 

@@ -7,6 +7,7 @@ from qgis.core import (
     QgsProcessingContext,
     QgsProcessingFeedback,
     QgsProcessingModelAlgorithm,
+    QgsProcessingUtils,
     QgsRasterLayer,
     QgsRectangle,
     QgsVectorLayer,
@@ -14,11 +15,12 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QSize
 from support.definitions import B
 from support.layers import Run, cloud, in_utm, layer
+from support.outputs import from_dialog
 
 from spatial_outliers.about import RESOURCES
 
 
-def colour_at(drawn, x):
+def colour_at(drawn, x, pixel=20):
     settings = QgsMapSettings()
     settings.setLayers([drawn])
     settings.setOutputSize(QSize(41, 41))
@@ -27,7 +29,7 @@ def colour_at(drawn, x):
     job = QgsMapRendererSequentialJob(settings)
     job.start()
     job.waitForFinished()
-    red, green, blue, _ = job.renderedImage().pixelColor(20, 20).getRgb()
+    red, green, blue, _ = job.renderedImage().pixelColor(pixel, 20).getRgb()
     if red == green == blue:
         return "white" if red == 255 else "grey" if red > 160 else "opaque grey"
     return "orange" if red > green > blue else "other"
@@ -38,7 +40,11 @@ def test_points_are_styled_now_and_when_opened_later(name, tmp_path):
     run = Run("global", layer(in_utm(B)), OUTPUT=tmp_path / name if name else "TEMPORARY_OUTPUT")
     styled = QgsVectorLayer(run["OUTPUT"]) if name else run.layer()
     assert [colour_at(styled, x) for x in (7, 12, 20)] == ["grey", "white", "orange"]
-    assert [item.label() for item in styled.renderer().legendSymbolItems()] == ["Outlier", "Inlier", "Not judged"]
+    assert [item.label() for item in styled.renderer().legendSymbolItems()] == [
+        "Outlier: above 8.5 m",
+        "Inlier",
+        "Not judged",
+    ]
 
 
 def test_outliers_are_drawn_over_inliers_and_the_unjudged_have_their_own_symbol():
@@ -62,14 +68,27 @@ def test_a_models_temporary_output_is_styled():
     outputs = dict.fromkeys(("find:scored", "keep:cleaned"), "TEMPORARY_OUTPUT")
     source = layer(cloud())
     results, _ = model.run({"records": source, **outputs}, context, QgsProcessingFeedback())
-    assert context.getMapLayer(results["find:scored"]).renderer().classAttribute() == "OUTLIER"
+    assert context.getMapLayer(results["find:scored"]).renderer().type() == "categorizedSymbol"
     assert context.getMapLayer(results["keep:cleaned"]).featureCount() == 199
 
 
 @pytest.mark.parametrize("search", [0, 1])
 def test_the_raster_of_a_search_breaks_at_an_lof_of_5_at_most(search, tmp_path):
-    source = layer([*cloud(30), (600_000, 4_400_000)])
+    source = layer([*cloud(30)[:-1], (600_000, 4_400_000), (400_000, 4_400_000)])
     run = Run("local", source, SEARCH=search, CELL_SIZE=5000, OUTPUT_RASTER=tmp_path / "out.tif")
     raster = QgsRasterLayer(run["OUTPUT_RASTER"])
     assert run["THRESHOLD_USED"] > 5
-    assert raster.renderer().legendSymbologyItems()[0][0] == "Inlier: up to 5"
+    assert raster.renderer().legendSymbologyItems()[0][0] == "Inlier: up to LOF 5"
+
+
+def test_the_worst_outliers_are_drawn_larger_than_the_marginal_ones():
+    run = Run("global", layer(in_utm([*range(20), 30, 500])), THRESHOLD=10)
+    assert [colour_at(run.layer(), x, pixel=27) for x in (30, 500)] == ["white", "orange"]
+
+
+def test_results_load_under_the_name_of_their_input_and_question(tmp_path):
+    outputs = {"OUTPUT": from_dialog(tmp_path / "out.gpkg"), "OUTPUT_SUMMARY": from_dialog("TEMPORARY_OUTPUT")}
+    run = Run("global", layer(in_utm(B), name="stations"), **outputs)
+    for address, details in run.context.layersToLoadOnCompletion().items():
+        details.setOutputLayerName(QgsProcessingUtils.mapLayerFromString(address, run.context))
+    assert [run.layer(name).name() for name in outputs] == ["stations: global outliers", "stations: summary table"]

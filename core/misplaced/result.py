@@ -36,7 +36,7 @@ class Cause(IntEnum):
 
 
 @dataclass(frozen=True)
-class GroupFindings:
+class MisplacedGroup:
     label: Hashable
     counts: Counts
     metric: Metric
@@ -45,7 +45,7 @@ class GroupFindings:
 
 
 @dataclass(frozen=True, eq=False)
-class Findings(Frozen):
+class Misplaced(Frozen):
     """The arrays have a row for each of `points`, and mean nothing where that has a reason."""
 
     detector: MisplacedDetector
@@ -56,12 +56,13 @@ class Findings(Frozen):
     ranks: np.ndarray  # within the group: outliers first, then the widest gap first
     causes: np.ndarray
     fixes: np.ndarray  # x and y in the layer's CRS; NaN unless just one repair fits
+    map_fixes: np.ndarray  # the same in the coordinates of the frame
     fix_distances: np.ndarray  # from the best repair to the body, even if it has a rival; else NaN
     hosts: np.ndarray  # for OTHER_GROUP, the index of the label that it lies among; else -1
     finding_ids: np.ndarray  # from 0, shared by a stack or huddle of one group and cause; -1 for an inlier
     finding_sizes: np.ndarray  # the records in its finding
     stack_sizes: np.ndarray  # the records of its group on its very spot
-    groups: tuple[GroupFindings, ...]  # one for each of the points' labels
+    groups: tuple[MisplacedGroup, ...]  # one for each of the points' labels
     counts: Counts
 
     @property

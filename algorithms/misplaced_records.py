@@ -1,0 +1,90 @@
+"""Misplaced records: points that are in the wrong place, with the cause and a fix."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from qgis.core import QgsProcessingFeedback
+
+from ..report import terms
+from ..report.language import tr
+from .base import Algorithm, Run
+from .fields import decision_field
+from .parameters import definitions
+
+if TYPE_CHECKING:
+    from .parameters.arguments import Arguments
+    from .write.transaction import Transaction
+
+
+class MisplacedRecords(Algorithm):
+    def name(self) -> str:
+        return "misplacedrecords"
+
+    def displayName(self) -> str:
+        return tr("Find misplaced records")
+
+    def tags(self) -> list[str]:
+        return tr("spatial,outlier,error,geocoding,coordinates,swapped,cleaning,quality,csv").split(",")
+
+    def shortDescription(self) -> str:
+        return tr("Finds records whose coordinates are wrong, says why, and proposes a fix.")
+
+    def shortHelpString(self) -> str:
+        return tr(
+            "Finds records that are detached from the main body of their data, singly or in stacks and huddles. "
+            "It says why, such as swapped coordinates or a wrong sign, and where just one repair puts a record "
+            "back among the others, it proposes that place. An error that lands among the others is not seen.\n"
+            "Nothing is moved or removed. Go through the outliers in the attribute table, choose a DECISION for "
+            "each, and then run “Apply review decisions”."
+        )
+
+    def initAlgorithm(self, configuration: dict[str, Any] | None = None) -> None:
+        spared = tr("A record that is nearer than this to the main body of its data is not flagged.")
+        definitions.add_detection(
+            self,
+            tr("Misplaced records"),
+            definitions.sensitivity(tr("Higher sensitivity flags records that are less far from the rest.")),
+            definitions.advanced(definitions.min_distance(spared)),
+        )
+
+    def plan(self, arguments: Arguments) -> Run:
+        import numpy as np
+
+        from ..core.misplaced import MisplacedDetector, find_misplaced
+        from ..report.misplaced import MisplacedFindings
+        from .job import Job
+        from .write import tables
+        from .write.review import for_review
+
+        sensitivity = arguments.choice("SENSITIVITY", terms.sensitivities())
+        detector = MisplacedDetector(sensitivity, arguments.number("MIN_DISTANCE") or 0.0)
+        job = Job(arguments)
+
+        def run(transaction: Transaction, feedback: QgsProcessingFeedback) -> dict[str, Any]:
+            points = job.read(feedback)["INPUT"]
+            with job.phase("analyse", tr("Finding outliers")):
+                found = find_misplaced(detector, points, job.distances, job.transform)
+            findings = MisplacedFindings(found, job.remarks)
+            job.write_report(transaction, findings)
+
+            columns = [
+                tables.measured("OUT_DIST", np.where(found.points.usable, found.scores, np.nan)),
+                *tables.verdicts(found),
+                tables.texts("OUT_CAUSE", findings.causes()),
+                tables.measured("FIX_X", found.fixes[:, 0]),
+                tables.measured("FIX_Y", found.fixes[:, 1]),
+                tables.texts("OUT_NOTE", findings.notes()),
+            ]
+            fields = job.input.source.fields
+            if (earlier := decision_field(fields)) is None:
+                columns.append(tables.texts("DECISION", np.full(len(found.scores), None)))
+            layer = job.flagged(findings, columns)
+            names = layer.added if earlier is None else {**layer.added, "DECISION": layer.fields.at(earlier).name()}
+            style = partial(for_review, names=names, causes=set(findings.causes()[found.is_outlier]))
+            summary = tables.summary(job.input, found.groups, {"THRESHOLD": float}, lambda group: [group.limit])
+            job.write_tables(transaction, layer, style, summary)
+            return job.conclude(findings)
+
+        return run

@@ -1,0 +1,194 @@
+"""The sentences that local and global outliers share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..core import Result
+from ..core.analysis import Analysis, Group
+from ..core.distance import Metric
+from ..core.rules.decision import Origin
+from ..core.rules.search import SearchTable
+from ..core.scores.lof import FEWEST_LOCATIONS
+from . import terms
+from .findings import Findings, distance_text, group_name, left_out
+from .language import number, tr
+
+if TYPE_CHECKING:
+    from .markup import Element
+    from .page import Host
+
+GROUPS_IN_LOG = 10
+
+
+class ScoreFindings(Findings[Analysis]):
+    def score_label(self) -> str:
+        raise NotImplementedError
+
+    def score_text(self, value: float, metric: Metric, digits: int = 4) -> str:
+        """A score with its unit."""
+        raise NotImplementedError
+
+    def meaning(self) -> str:
+        """How to read a score."""
+        raise NotImplementedError
+
+    def own_sections(self, result: Result) -> Iterator[Element]:
+        """What only this detector's page shows, in a run without groups."""
+        raise NotImplementedError
+
+    def comparable_scores(self) -> tuple[np.ndarray, float, str, str]:
+        """Scores that can be compared between groups, their threshold, their name, and a remark on them."""
+        threshold = float(np.median([result.threshold for result in self.analysis.results] or np.nan))
+        remark = tr("Each group has its own threshold; this is their median.")
+        return self.analysis.scores, threshold, self.score_label(), remark if self.analysis.points.grouped_by else ""
+
+    def sections(self, host: Host) -> Iterator[Element]:
+        from .score_sections import sections
+
+        return sections(self, host)
+
+    def numbers(self) -> dict[str, Any]:
+        if not (result := self.analysis.result):
+            return super().numbers()
+        used = {"NEIGHBORS_USED": result.neighbors, "THRESHOLD_USED": result.threshold}
+        return {**super().numbers(), **used, "OUTLIER_PERCENT": self.analysis.counts.percent}
+
+    def legend(self) -> str:
+        """What an outlier is."""
+        thresholds = {(result.threshold, result.decision.inclusive) for result in self.analysis.results}
+        if len(thresholds) != 1:
+            return tr("Outlier: above its group's threshold")
+        ((threshold, inclusive),) = thresholds
+        template = tr("Outlier: {threshold} or more") if inclusive else tr("Outlier: above {threshold}")
+        return template.format(threshold=self.score_text(threshold, self.analysis.map_frame.metric))
+
+    def reference(self) -> Iterator[str]:
+        if reference := self.analysis.reference:
+            yield tr("Neighbours and threshold come from the reference layer “{layer}”.").format(layer=reference.name)
+
+    def method(self) -> Iterator[str]:
+        analysis = self.analysis
+        yield from super().method()
+        yield from self.reference()
+        yield tr("Features that share a location: {count}. Rule: {rule}.").format(
+            count=number(analysis.stacks.shared), rule=terms.coincident_rules()[analysis.detector.coincident]
+        )
+        if recounted := sum(result.coincident != analysis.detector.coincident for result in analysis.results):
+            sentence = (
+                tr("The distinct locations are too few, so every feature was counted.")
+                if analysis.result
+                else tr("Groups with so few distinct locations that every feature was counted: {count}.")
+            )
+            yield sentence.format(count=number(recounted))
+        if least := analysis.detector.min_distance:
+            spared = np.count_nonzero(np.isfinite(analysis.inlier_distances) & ~analysis.is_outlier)
+            yield tr("Not flagged because an inlier is nearer than {distance}: {count}.").format(
+                distance=distance_text(least, analysis.map_frame.metric), count=number(int(spared))
+            )
+        if analysis.result:
+            yield from self._decision(analysis.result, analysis.groups[0].metric)
+
+    def details(self) -> Iterator[str]:
+        for group in by_outlier_count(self.analysis.groups)[:GROUPS_IN_LOG]:
+            if group.result and self.analysis.points.grouped_by:
+                yield tr("“{group}”: {outliers} of {judged} flagged; k = {k}; threshold {threshold}.").format(
+                    group=group_name(group.label),
+                    outliers=number(group.counts.outliers),
+                    judged=number(group.counts.judged),
+                    k=group.result.neighbors,
+                    threshold=self.score_text(group.result.threshold, group.metric, 5),
+                )
+        if len(self.analysis.groups) > GROUPS_IN_LOG:
+            yield tr("These are the groups with the most outliers. The summary table lists all of them.")
+        yield from super().details()
+
+    def cautions(self) -> Iterator[str]:
+        analysis = self.analysis
+        yield from super().cautions()
+        if analysis.reference:
+            yield from left_out(analysis.reference, tr("Left out of the reference layer “{layer}”: {reasons}."))
+        yield from self._of_stacks()
+        yield from self._of_percent()
+        if analysis.result and not analysis.result.decision.can_flag:
+            yield tr(
+                "With fewer than four locations, no sensitivity can flag one of them. Set a fixed threshold instead."
+            )
+
+    def fixed_settings(self) -> dict[str, float]:
+        result = self.analysis.result
+        if not result or not result.search:
+            return {}
+        threshold = {"THRESHOLD": result.threshold} if result.percent is None else {"PERCENT": result.percent}
+        return {"NEIGHBORS": result.neighbors, **threshold}
+
+    def origins(self, result: Result) -> dict[Origin, str]:
+        return {
+            Origin.FIXED: tr("fixed"),
+            Origin.PERCENT: tr("the highest {percent} %").format(percent=number(result.percent or 0, 10)),
+            Origin.CAPPED: tr("the highest that a search sets for new points"),
+            Origin.BLATANT: tr("an LOF that is blatant in any data"),
+            Origin.NOTHING_STOOD_OUT: tr("above every fitted point"),
+        }
+
+    def _of_stacks(self) -> Iterator[str]:
+        analysis = self.analysis
+        # Only where there are enough locations for the remedy to work.
+        hidden = [
+            size
+            for result in analysis.results
+            if result.neighbors < (size := int(result.locations.counts.max()))
+            and len(result.locations) >= max(result.neighbors + 1, FEWEST_LOCATIONS)
+        ]
+        if hidden and analysis.detector.coincident == "features" and not analysis.reference:
+            yield tr(
+                "Up to {count} features stand on one spot. A stack of more than k features is never an outlier, "
+                "however remote. To judge such spots too, choose “Count each location once”."
+            ).format(count=number(max(hidden)))
+
+    def _of_percent(self) -> Iterator[str]:
+        analysis, asked = self.analysis, self.analysis.detector.percent
+        if asked and analysis.points.grouped_by and not analysis.reference and analysis.counts.percent > 2 * asked:
+            yield tr(
+                "{reached} % were flagged, not {asked} %: each group has at least one outlier, and takes in its ties. "
+                "To flag only what stands out, clear the percent."
+            ).format(reached=number(analysis.counts.percent, 3), asked=number(asked))
+
+    def _decision(self, result: Result, metric: Metric) -> Iterator[str]:
+        if result.search:
+            yield _tried(result.search)
+            settings = " ".join(f"{key}={value}" for key, value in self.fixed_settings().items())
+            yield tr("To repeat this result without searching, use {settings}").format(settings=settings)
+        yield tr("Number of neighbours (k): {k}. Threshold: {threshold} ({origin}).").format(
+            k=result.neighbors,
+            threshold=self.score_text(result.threshold, metric, 5),
+            origin=self.origins(result)[result.decision.origin],
+        )
+        counted = result.counted_scores
+        if len(counted) < len(result.locations.of_point) and not self.analysis.reference:
+            flagged = int(result.flags(counted).sum())
+            yield tr("Distinct locations flagged: {flagged} of {total} ({percent} %).").format(
+                flagged=number(flagged), total=number(len(counted)), percent=number(100 * flagged / len(counted), 3)
+            )
+
+
+def by_outlier_count(groups: Sequence[Group]) -> list[Group]:
+    return sorted(groups, key=lambda group: (-group.counts.outliers, -group.counts.judged))
+
+
+def _tried(table: SearchTable) -> str:
+    sentence = (
+        tr("{search}: tried k = {ks}.")
+        if table.rule.given
+        else tr("{search}: tried k = {ks}, with up to {most} outliers ({percent} %).")
+    )
+    most = int(table.counts.max())
+    return sentence.format(
+        search={"published": tr("Published search"), "recommended": tr("Recommended search")}[table.rule.name],
+        ks=", ".join(map(str, table.ks)),
+        most=number(most),
+        percent=number(100 * most / table.total, 3),
+    )
