@@ -75,7 +75,7 @@ def _from_core(error: Exception, algorithm: QgsProcessingAlgorithm) -> str:
             ]
         ).format(**facts)
     if isinstance(error, errors.NoUsablePointsError):
-        message = tr("“{layer}” has no usable points: {reasons}. Check its geometries and its CRS.")
+        message = tr("“{layer}” has no usable points: {reasons}. Check its coordinates and its CRS.")
         return message.format(layer=error.layer, reasons=listed(error.reasons))
     facts |= {name.lower(): label(algorithm, name) for name in ("PERCENT", "THRESHOLD")}
     messages: dict[type, str] = {

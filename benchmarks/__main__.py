@@ -1,12 +1,20 @@
 import argparse
 
-from . import accuracy, core_speed, qgis_speed
+from . import accuracy, core_speed, misplaced, qgis_speed
+
+
+def both_accuracies():
+    accuracy.run()
+    misplaced.accuracy(arguments.real)
+
 
 USUAL = {
-    "accuracy": accuracy.run,
+    "accuracy": both_accuracies,
     "core": core_speed.million,
     "groups": core_speed.groups,
+    "misplaced": misplaced.speed,
     "file": qgis_speed.file_to_file,
+    "table": qgis_speed.table,
     "raster": qgis_speed.raster,
     "startup": qgis_speed.startup,
     "scale": core_speed.ten_million,
@@ -17,7 +25,9 @@ if __name__ == "__main__":
     known = USUAL | ON_REQUEST
     parser = argparse.ArgumentParser(prog="scripts/dev bench")
     parser.add_argument("names", nargs="*", help=f"any of {', '.join(known)}; by default all but the marathon")
-    for name in parser.parse_args().names or USUAL:
+    parser.add_argument("--real", metavar="FOLDER", help="for accuracy: CSV files in its subfolders errors and clean")
+    arguments = parser.parse_args()
+    for name in arguments.names or USUAL:
         if name not in known:
             parser.error(f"no benchmark is called {name}")
         print(f"\n== {name}", flush=True)

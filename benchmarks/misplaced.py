@@ -1,12 +1,6 @@
-"""Misplaced records beside CoordinateCleaner's rule: accuracy, fixes and speed.
-
-    python -m benchmarks.misplaced [FOLDER]
-
-A folder of real sets has the subfolders `errors` and `clean`.
-"""
+"""Misplaced records beside CoordinateCleaner's rule: accuracy, fixes and speed."""
 
 import itertools
-import sys
 from pathlib import Path
 from unittest import mock
 
@@ -139,9 +133,3 @@ def speed():
     for layout in layouts:
         what = f"{layout} ({costs[layout].gigabytes:.2f} GB) / local outliers"
         show(what, costs[layout].seconds, costs["local"].seconds, "2")
-
-
-if __name__ == "__main__":
-    accuracy(*sys.argv[1:])
-    print()
-    speed()

@@ -47,6 +47,20 @@ def file_to_file():
     show("ours / native:addautoincrementalfield", costs["ours"].seconds, costs["native"].seconds, "at most 2.5")
 
 
+def table():
+    with TemporaryDirectory() as folder:
+        files = {"INPUT": Path(folder, "points.csv"), "OUTPUT": Path(folder, "out.gpkg")}
+        np.savetxt(files["INPUT"], clustered(MILLION) / 10_000 + (5, 42), "%.6f", ",", header="lon,lat", comments="")
+        native = command("native:createpointslayerfromtable", XFIELD="lon", YFIELD="lat", **files)
+        jobs = {
+            name: (program, command(f"spatialoutliers:{name}", **files))
+            for name in ("misplacedrecords", "globaloutliers")
+        }
+        costs = fastest({"native": (program, native), **jobs}, repeats=2)
+    for name in jobs:
+        show(f"CSV: {name} / createpointslayerfromtable", costs[name].seconds, costs["native"].seconds, "at most 2")
+
+
 def their_raster(count):
     model = scikit_learn(n_neighbors=20, n_jobs=-1, novelty=True).fit(clustered(count))
     centres = np.indices((2000, 2000)).reshape(2, -1).T * 50.0 + 25

@@ -32,7 +32,8 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]], text_columns: Co
 
     def row(tag: str, cells: Sequence[str]) -> Element:
         kinds = ("text" if column in text_columns else "number" for column in range(len(cells)))
-        return element("tr", *(element(tag, cell, class_=kind) for cell, kind in zip(cells, kinds)))
+        looks = (f"{kind} long" if len(cell) > 40 else kind for cell, kind in zip(cells, kinds))
+        return element("tr", *(element(tag, cell, class_=look) for cell, look in zip(cells, looks)))
 
     return element(
         "table", element("thead", row("th", header)), element("tbody", *(row("td", cells) for cells in rows))

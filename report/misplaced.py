@@ -86,30 +86,23 @@ class MisplacedFindings(Findings[Misplaced]):
         cause, xy, fix = Cause(found.causes[row]), found.points.coordinates[row], found.fixes[row]
         if not np.isnan(fix[0]):
             return self._of_repair(cause, xy, fix, float(found.fix_distances[row]))
-        parts = []
-        if not np.isnan(gap := float(found.scores[row])):
-            if cause is Cause.OTHER_GROUP:
-                apart = tr("{gap} from the rest of its group, among the records of {other}.")
-            else:
-                apart = (
-                    tr("{gap} from the rest of its group.") if found.points.grouped_by else tr("{gap} from the rest.")
-                )
-            other = group_name(found.points.labels[found.hosts[row]])
-            parts.append(apart.format(gap=distance_text(gap, found.metric), other=shortened(other)))
-        if cause is Cause.ZERO:
-            parts.insert(
-                0, tr("{axis} is 0.").format(axis=self._axis(xy == 0)) if xy.any() else tr("Both coordinates are 0.")
-            )
-        elif cause is Cause.EQUAL:
-            parts.insert(0, tr("One coordinate is a copy of the other."))
-        elif cause is Cause.IMPOSSIBLE:
-            parts.append(tr("The coordinates are off the globe, and no repair fits."))
-        elif cause not in (Cause.FAR, Cause.OTHER_GROUP):
-            parts.append(tr("More than one repair would put it among the others, so no place is proposed."))
+        gap = float(found.scores[row])
+        rest = tr("{gap} from the rest of its group") if found.points.grouped_by else tr("{gap} from the rest")
+        apart = tr("Off the globe") if np.isnan(gap) else rest.format(gap=distance_text(gap, found.metric))
+        several = tr("{apart}. More than one repair would put it among the others, so no place is proposed.")
+        sentence = {
+            Cause.FAR: "{apart}.",
+            Cause.OTHER_GROUP: tr("{apart}, among the records of {other}."),
+            Cause.ZERO: tr("{apart}: {axis} is 0.") if xy.any() else tr("{apart}: both coordinates are 0."),
+            Cause.EQUAL: tr("{apart}: one coordinate is a copy of the other."),
+            Cause.IMPOSSIBLE: tr("{apart}, and no repair fits."),
+        }.get(cause, several)
+        axis, other = self._axis(xy == 0).lower(), shortened(group_name(found.points.labels[found.hosts[row]]))
+        parts = [sentence.format(apart=apart, axis=axis, other=other)]
         if found.finding_sizes[row] > found.stack_sizes[row]:
             parts.append(tr("It is one of {count} that lie together.").format(count=number(found.finding_sizes[row])))
         elif found.stack_sizes[row] > 1:
-            parts.append(tr("{count} records share this spot.").format(count=number(found.stack_sizes[row])))
+            parts.append(tr("This spot has {count} records.").format(count=number(found.stack_sizes[row])))
         return " ".join(parts)
 
     def _of_repair(self, cause: Cause, xy: np.ndarray, fix: np.ndarray, distance: float) -> str:

@@ -88,10 +88,10 @@ def pause(seconds):
     wait_until(lambda: time.monotonic() > until)
 
 
-def open_dialog(kind, **parameters):
+def open_dialog(name, **parameters):
     import processing
 
-    dialog = processing.createAlgorithmDialog(f"spatialoutliers:{kind}outliers", parameters)
+    dialog = processing.createAlgorithmDialog(f"spatialoutliers:{name}", parameters)
     dialog.resize(980, 720)
     dialog.show()
     pause(0.3)
@@ -105,3 +105,24 @@ def press_run(dialog):
     wait_until(lambda: finished)
     pause(0.3)
     return finished[0]
+
+
+def run_dialog(name, **parameters):
+    """Return the layers that the run loads, by name."""
+    from qgis.core import QgsProject
+
+    before, dialog = set(QgsProject.instance().mapLayers()), open_dialog(name, **parameters)
+    assert press_run(dialog)
+    dialog.close()
+    return {layer.name(): layer for key, layer in QgsProject.instance().mapLayers().items() if key not in before}
+
+
+def decide_in_form(layer, feature, choice):
+    """Pick an entry of the DECISION drop-down, and return the open form."""
+    from qgis.gui import QgsAttributeDialog
+    from qgis.PyQt.QtWidgets import QComboBox
+
+    form = QgsAttributeDialog(layer, feature, False)
+    form.show()
+    form.findChild(QComboBox, "DECISION").setCurrentIndex(1 + ("keep", "move", "remove").index(choice))
+    return form

@@ -65,7 +65,7 @@ def main(stations):
     """Runs inside the desktop."""
     layer = QgsProject.instance().addMapLayer(QgsVectorLayer(stations, "stations"))
     for kind in ("local", "global"):
-        open_dialog(kind, INPUT=layer).grab().save(str(IMAGES / f"dialog-{kind}.png"))
+        open_dialog(f"{kind}outliers", INPUT=layer).grab().save(str(IMAGES / f"dialog-{kind}.png"))
 
 
 if __name__ == "__main__":

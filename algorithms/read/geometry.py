@@ -20,7 +20,7 @@ from ...core.points import Reason
 from ...report.language import tr
 from ..compat import LINE_GEOMETRY, NO_GEOMETRY, POINT_GEOMETRY, POLYGON_GEOMETRY, QgsProcessingException
 from .columns import coordinate, coordinate_pairs
-from .integrity import check_encoding
+from .integrity import check_file
 from .source import Source
 
 
@@ -63,15 +63,14 @@ class CoordinateColumns(Geometries):
         pairs = [(*map(source.field_index, named), False)] if named else coordinate_pairs(source.fields)
         names = source.fields.names()
         if len(pairs) != 1:
-            if source.path and source.driver == "CSV":
-                check_encoding(source.path, source.encoding)
             cause = (
                 tr("“{layer}” has more than one pair of coordinate columns among: {fields}.")
                 if pairs
                 else tr("“{layer}” has no geometry, and no columns such as lon and lat among: {fields}.")
             )
             remedy = tr("Name the two in X_FIELD and Y_FIELD. If a title stands above the header, delete it.")
-            raise QgsProcessingException(f"{cause} {remedy}".format(layer=source.name, fields=", ".join(names)))
+            message = f"{cause} {remedy}".format(layer=source.name, fields=", ".join(names))
+            raise QgsProcessingException(" ".join([message, *check_file(source)]))  # which may know a deeper cause
         x, y, in_degrees = pairs[0]
         if named and not crs.isValid():
             in_degrees = (x, y, True) in coordinate_pairs(source.fields)

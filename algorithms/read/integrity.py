@@ -15,6 +15,7 @@ from ..write.formats import format_of
 from .source import Source
 
 
+@gdal_exceptions()
 def check_file(source: Source) -> list[str]:
     """Returns remarks for the log."""
     path = source.path
@@ -25,15 +26,14 @@ def check_file(source: Source) -> list[str]:
         _check_text(path, source, layer)
     elif source.driver == "ESRI Shapefile" and source.count:
         try:
-            with gdal_exceptions():
-                layer.GetFeature(layer.GetFeatureCount() - 1)
+            layer.GetFeature(layer.GetFeatureCount() - 1)
         except RuntimeError as error:
             message = tr("“{file}” or its .dbf file is cut short or damaged. Copy or export it again.")
             raise QgsProcessingException(message.format(file=path.name)) from error
     elif dataset.GetLayerCount() > 1:
         names = (dataset.GetLayer(index).GetName() for index in range(dataset.GetLayerCount()))
         others = ", ".join(name for name in names if name != layer.GetName())
-        remark = tr("Only “{sheet}” was read from “{file}”. Left out: {others}.")
+        remark = tr("Only “{sheet}” was read from “{file}”. Left out: {others}. To read one, add |layername=NAME.")
         return [remark.format(sheet=layer.GetName(), file=path.name, others=others)]
     return []
 
@@ -41,8 +41,9 @@ def check_file(source: Source) -> list[str]:
 def check_encoding(path: Path, encoding: str = "UTF-8") -> str:
     """Return the text. An encoding that the user chose for the layer is taken at their word."""
     data = path.read_bytes()
+    is_utf8 = encoding.upper() in ("UTF-8", "SYSTEM", "")
     try:
-        return data.decode("utf-8-sig" if encoding.upper() in ("UTF-8", "SYSTEM", "") else "latin-1")
+        return data.replace(b"\0", b"\xff").decode("utf-8-sig" if is_utf8 else "latin-1")  # a NUL would end its line
     except UnicodeDecodeError as error:
         message = tr("“{file}” is not UTF-8 text, from line {line} on. Save it as “CSV UTF-8”.")
         raise QgsProcessingException(

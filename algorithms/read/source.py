@@ -96,14 +96,14 @@ class Source:
             return dataset, dataset.GetLayer(self._parts.get("layerName") or self._parts.get("layerId") or 0)
 
     def _take_header_from_first_row(self, layer: QgsVectorLayer) -> None:
-        """GDAL sees no header in a sheet that is all text, or that has a text in a column of numbers near its top."""
-        header = next(layer.getFeatures(), None)
+        """GDAL sees no header in a sheet that is all text, or that starts with empty rows."""
+        header = next((row for row in layer.getFeatures() if any(row.attributes())), None)
         if header is None or not all(re.fullmatch(r"Field\d+", name) for name in self.fields.names()):
             return
         self.fields = joined(
             field(str(name or each.name()), str) for name, each in zip(header.attributes(), self.fields.toList())
         )
-        self._request.combineFilterExpression(f"$id <> {header.id()}")
+        self._request.combineFilterExpression(f"$id > {header.id()}")
         self.display_expression, self.count = "", self.count - 1
 
 

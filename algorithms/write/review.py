@@ -44,27 +44,24 @@ def for_review(map_layer: QgsMapLayer, names: dict[str, str], causes: set[str]) 
     quoted = {ours: QgsExpression.quotedColumnRef(name) for ours, name in names.items()}
     decisions = {"keep": tr("Keep"), "move": tr("Move to the proposed place"), "remove": tr("Remove")}
     line = "make_line(centroid($geometry), make_point({FIX_X}, {FIX_Y}))".format(**quoted)
-    styles.categorize(
-        layer,
-        "coalesce(nullif(lower(trim({DECISION})), ''), {OUT_CAUSE}, if({OUTLIER} = 0, 'inlier', NULL))".format(
-            **quoted
-        ),
-        [
-            *(
-                (code, _with_line(styles.outlier_marker(SHAPES[code]), line), name)
-                for code, name in cause_names().items()
-                if code in causes
-            ),
-            ("keep", styles.outlier_marker(colour="white"), tr("Decided: keep")),
-            ("move", _with_line(styles.outlier_marker(colour=BLUE), line), tr("Decided: move")),
-            ("remove", styles.outlier_marker("cross_fill", INK), tr("Decided: remove")),
-            *styles.unflagged("inlier"),
-        ],
-    )
+    markers = {code: styles.outlier_marker(shape) for code, shape in SHAPES.items()}
+    markers |= {"keep": styles.outlier_marker(colour="white"), "move": styles.outlier_marker(colour=BLUE)}
+    markers["remove"] = styles.outlier_marker("cross_fill", INK)
+    markers["remove"].setAngle(45)
+    for code in ("swapped", "sign", "decimal", "degrees", "move"):
+        _add_line(markers[code], line)
+    labels = {code: name for code, name in cause_names().items() if code in causes}
+    labels |= {"keep": tr("Decided: keep"), "move": tr("Decided: move"), "remove": tr("Decided: remove")}
+    kind = "coalesce(nullif(lower(trim({DECISION})), ''), {OUT_CAUSE}, if({OUTLIER} = 0, 'inlier', NULL))"
+    classes = [(code, markers[code], label) for code, label in labels.items()]
+    styles.categorize(layer, kind.format(**quoted), [*classes, *styles.unflagged("inlier")])
     # A note may quote a group's name, which must not be taken for HTML.
     layer.setMapTipTemplate(f"[% replace({quoted['OUT_NOTE']}, array('&', '<'), array('&amp;', '&lt;')) %]")
     table = layer.attributeTableConfig()
     table.setSortExpression("if({OUTLIER} = 1, -coalesce({OUT_DIST}, 1e15), 1)".format(**quoted))
+    table.update(layer.fields())
+    table.setColumns(sorted(table.columns(), key=lambda column: column.name not in map(names.get, IN_FORM[:2])))
+    table.setColumnWidth([column.name for column in table.columns()].index(names["OUT_NOTE"]), 520)
     layer.setAttributeTableConfig(table)
 
     fields = layer.fields()
@@ -84,9 +81,8 @@ def for_review(map_layer: QgsMapLayer, names: dict[str, str], causes: set[str]) 
     layer.setEditFormConfig(form)
 
 
-def _with_line(marker: QgsMarkerSymbol, expression: str) -> QgsMarkerSymbol:
+def _add_line(marker: QgsMarkerSymbol, expression: str) -> None:
     line: Any = QgsGeometryGeneratorSymbolLayer.create({"geometryModifier": expression, "SymbolType": "Line"})
     line.setSubSymbol(QgsLineSymbol.createSimple({"color": DARK_ORANGE, "width": "0.15"}))
     line.setRenderingPass(2)
     marker.insertSymbolLayer(0, line)
-    return marker

@@ -154,8 +154,8 @@ Los resultados son capas nuevas. La capa revisada no cambia.</translation>
       <translation>Use una capa con más puntos y revise su filtro y su selección.</translation>
     </message>
     <message>
-      <source>“{layer}” has no usable points: {reasons}. Check its geometries and its CRS.</source>
-      <translation>«{layer}» no tiene puntos utilizables: {reasons}. Revise sus geometrías y su SRC.</translation>
+      <source>“{layer}” has no usable points: {reasons}. Check its coordinates and its CRS.</source>
+      <translation>«{layer}» no tiene puntos utilizables: {reasons}. Compruebe sus coordenadas y su SRC.</translation>
     </message>
     <message>
       <source>{percent} and {threshold} both set the threshold. Clear one of them.</source>
@@ -596,8 +596,8 @@ No se mueve ni se quita nada. Recorra los valores atípicos en la tabla de atrib
       <translation>«{file}» o su archivo .dbf está incompleto o dañado. Cópielo o expórtelo de nuevo.</translation>
     </message>
     <message>
-      <source>Only “{sheet}” was read from “{file}”. Left out: {others}.</source>
-      <translation>De «{file}» solo se leyó «{sheet}». Quedó fuera: {others}.</translation>
+      <source>Only “{sheet}” was read from “{file}”. Left out: {others}. To read one, add |layername=NAME.</source>
+      <translation>De «{file}» solo se leyó «{sheet}». Quedó fuera: {others}. Para leer una de ellas, añada |layername=NOMBRE.</translation>
     </message>
     <message>
       <source>“{file}” is not UTF-8 text, from line {line} on. Save it as “CSV UTF-8”.</source>
@@ -1124,44 +1124,44 @@ No se mueve ni se quita nada. Recorra los valores atípicos en la tabla de atrib
       <translation>{cause}. Hallazgos: {findings}. Registros: {records}. Con corrección: {fixes}.</translation>
     </message>
     <message>
-      <source>{gap} from the rest of its group, among the records of {other}.</source>
-      <translation>A {gap} del resto de su grupo, entre los registros de {other}.</translation>
+      <source>{gap} from the rest of its group</source>
+      <translation>A {gap} del resto de su grupo</translation>
     </message>
     <message>
-      <source>{gap} from the rest of its group.</source>
-      <translation>A {gap} del resto de su grupo.</translation>
+      <source>{gap} from the rest</source>
+      <translation>A {gap} del resto</translation>
     </message>
     <message>
-      <source>{gap} from the rest.</source>
-      <translation>A {gap} del resto.</translation>
+      <source>{apart}. More than one repair would put it among the others, so no place is proposed.</source>
+      <translation>{apart}. Más de una reparación lo pondría entre los demás, así que no se propone ningún lugar.</translation>
     </message>
     <message>
-      <source>Both coordinates are 0.</source>
-      <translation>Ambas coordenadas son 0.</translation>
+      <source>{apart}, among the records of {other}.</source>
+      <translation>{apart}, entre los registros de {other}.</translation>
     </message>
     <message>
-      <source>{axis} is 0.</source>
-      <translation>{axis} es 0.</translation>
+      <source>{apart}: {axis} is 0.</source>
+      <translation>{apart}: {axis} es 0.</translation>
     </message>
     <message>
-      <source>One coordinate is a copy of the other.</source>
-      <translation>Una coordenada es copia de la otra.</translation>
+      <source>{apart}: both coordinates are 0.</source>
+      <translation>{apart}: ambas coordenadas son 0.</translation>
     </message>
     <message>
-      <source>The coordinates are off the globe, and no repair fits.</source>
-      <translation>Las coordenadas quedan fuera del globo y ninguna reparación encaja.</translation>
+      <source>{apart}: one coordinate is a copy of the other.</source>
+      <translation>{apart}: una coordenada es copia de la otra.</translation>
     </message>
     <message>
-      <source>More than one repair would put it among the others, so no place is proposed.</source>
-      <translation>Más de una reparación lo pondría entre los demás, así que no se propone ningún lugar.</translation>
+      <source>{apart}, and no repair fits.</source>
+      <translation>{apart}, y ninguna reparación encaja.</translation>
     </message>
     <message>
       <source>It is one of {count} that lie together.</source>
       <translation>Es uno de {count} que están juntos.</translation>
     </message>
     <message>
-      <source>{count} records share this spot.</source>
-      <translation>{count} registros comparten este punto.</translation>
+      <source>This spot has {count} records.</source>
+      <translation>Este punto tiene {count} registros.</translation>
     </message>
     <message>
       <source>{axis} has the wrong sign</source>

@@ -54,8 +54,8 @@ def test_a_moved_record_takes_its_columns_along_and_a_removed_one_its_reason(fou
     assert (rows["r56"]["lon"], rows["r56"]["OLD_X"]) == (str(POINTS[56, 0]).replace(".", ","), "")
     reasons = column(tmp_path / "removed.gpkg", "REASON")
     assert reasons[0] == "Removed on review."
-    assert reasons[1].startswith("Removed on review. Both coordinates are 0.")
-    assert reasons[3] == "Removed without review. The coordinates are off the globe, and no repair fits."
+    assert reasons[1].startswith("Removed on review. 7,2")
+    assert reasons[3] == "Removed without review. Off the globe, and no repair fits."
 
 
 def test_columns_that_hold_something_else_and_heights_stay():

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -32,9 +34,8 @@ def test_each_flag_has_a_cause_a_sentence_and_where_one_fits_a_fix():
     notes = run["OUT_NOTE"]
     assert (notes[0], notes[1], set(run["DECISION"])) == ("No geometry", None, {None})
     assert notes[-5].startswith(f"The longitude has the wrong sign: at {truth[0, 0]} it lies ")
-    assert notes[-2].startswith("Both coordinates are 0. 7,2")
-    assert notes[-2].endswith(" km from the rest. 2 records share this spot.")
-    assert notes[-1] == "The coordinates are off the globe, and no repair fits."
+    assert re.fullmatch(r"7,2\d\d km from the rest: both coordinates are 0. This spot has 2 records.", notes[-2])
+    assert notes[-1] == "Off the globe, and no repair fits."
     assert [feature.geometry().asPoint().x() for feature in list(run.layer().getFeatures())[1:]] == points[
         :, 0
     ].tolist()

@@ -3,18 +3,19 @@
 from pathlib import Path
 
 import qgis.utils
-from desktop import open_dialog, pause, press_run, wait_until
+from desktop import decide_in_form, open_dialog, pause, press_run, run_dialog, wait_until
 from processing.core.ProcessingResults import resultsList
 from processing.gui.BatchAlgorithmDialog import BatchAlgorithmDialog
 from processing.tools.dataobjects import createContext
-from qgis.core import QgsApplication, QgsProject, QgsVectorLayer
+from qgis.core import QgsApplication, QgsProcessingOutputLayerDefinition, QgsProject, QgsVectorLayer
+from qgis.gui import QgsAttributeTableView
 from qgis.PyQt.QtWidgets import QCheckBox
 
 
 def use_dialog(kind, source):
     project = QgsProject.instance()
     before, reports = set(project.mapLayers()), len(resultsList.getResults())
-    dialog = open_dialog(kind, INPUT=source, OUTPUT_RASTER="TEMPORARY_OUTPUT", CELL_SIZE=50)
+    dialog = open_dialog(f"{kind}outliers", INPUT=source, OUTPUT_RASTER="TEMPORARY_OUTPUT", CELL_SIZE=50)
     for wrapper in dialog.mainWidget().wrappers.values():
         if wrapper.parameterDefinition().name() == "OUTPUT_RASTER":
             wrapper.wrappedWidget().findChild(QCheckBox).setChecked(True)
@@ -50,6 +51,30 @@ def use_batch_dialog(source, folder):
     return [layer.renderer().type() for layer in layers]
 
 
+def clean_a_table(table, folder):
+    """From a CSV file, by way of the attribute table and the form, to the two final tables."""
+    project = QgsProject.instance()
+    source = project.addMapLayer(QgsVectorLayer(table, "records"))
+    (found,) = run_dialog("misplacedrecords", INPUT=source).values()
+    window = qgis.utils.iface.showAttributeTable(found)
+    rows = window.findChild(QgsAttributeTableView).model()
+    wait_until(lambda: rows.rowCount() == found.featureCount())
+    first = [found.getFeature(rows.rowToId(rows.index(row, 0))) for row in range(6)]
+    window.close()
+    found.startEditing()
+    for feature in first[:5]:
+        decide_in_form(found, feature, "move" if feature["FIX_X"] else "remove").accept()
+    assert found.commitChanges()
+    outputs = {"OUTPUT": Path(folder, "cleaned.csv"), "OUTPUT_REMOVED": Path(folder, "removed.csv")}
+    loading = {name: QgsProcessingOutputLayerDefinition(str(path), project) for name, path in outputs.items()}
+    loaded = run_dialog("applydecisions", INPUT=found, **loading)
+    return {
+        "first": [feature["OUT_CAUSE"] or None for feature in first],
+        "names": [found.name(), *sorted(loaded)],
+        "lines": [path.read_text(encoding="utf-8").splitlines() for path in outputs.values()],
+    }
+
+
 def traces():
     from spatial_outliers.report import language
 
@@ -71,10 +96,11 @@ def disable_enable_reload():
     return [disabled, reloaded, traces()]
 
 
-def main(path, folder):
+def main(path, table, folder):
     source = QgsProject.instance().addMapLayer(QgsVectorLayer(path, "points"))
     return {
         "dialogs": {kind: use_dialog(kind, source) for kind in ("local", "global")},
         "batch": use_batch_dialog(source, folder),
+        "review": clean_a_table(table, folder),
         "lifecycle": disable_enable_reload(),
     }

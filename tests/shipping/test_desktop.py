@@ -2,12 +2,24 @@ from pathlib import Path
 
 import pytest
 from desktop import run_in_desktop
+from support.layers import records
 
 
 @pytest.fixture(scope="module")
 def seen(points_file, tmp_path_factory):
     script = Path(__file__).with_name("desktop_session.py")
-    return run_in_desktop(script, points_file, tmp_path_factory.mktemp("desktop"), locale="es")
+    folder = tmp_path_factory.mktemp("desktop")
+    (folder / "records.csv").write_text("lon,lat\n" + "".join(f"{x},{y}\n" for x, y in records()[0]))
+    return run_in_desktop(script, points_file, folder / "records.csv", folder, locale="es")
+
+
+def test_a_table_is_cleaned_by_way_of_the_attribute_table_and_the_form(seen):
+    review, truth = seen["review"], records()[1]
+    assert review["first"] == ["impossible", "sign", "zero", "zero", "swapped", None]
+    assert review["names"][0] == "records: registros mal ubicados"
+    cleaned, removed = review["lines"]
+    assert [[float(cell) for cell in line.split(",")[:2]] for line in cleaned[56:]] == truth.tolist()
+    assert ["Quitado en la revisión." in line for line in removed] == [False, True, True, True]
 
 
 @pytest.mark.parametrize("kind", ["local", "global"])

@@ -93,6 +93,8 @@ def test_a_workbook_or_a_database_table(suffix, as_text, tmp_path):
     run = Run("global", path, OUTPUT_REPORT="TEMPORARY_OUTPUT")
     assert (run["id"], run["NTHDIST"]) == (["007"] * 5, IN_METRES)
     assert suffix == ".gpkg" or "Only “sites” was read" in run.log
+    with pytest.raises(QgsProcessingException, match="X_FIELD" if suffix == ".gpkg" else "Left out: sites.*layername"):
+        Run("global", f"{path}|layername=notes")
 
 
 def test_further_folders_of_a_kml_are_named(tmp_path):
@@ -109,6 +111,7 @@ def test_further_folders_of_a_kml_are_named(tmp_path):
         ({"header": "Wells of 2024,,\nid,lon,lat"}, "title"),
         ({"more": ["Ávila,1,1"], "encoding": "cp1252"}, "not UTF-8 text, from line 7"),
         ({"encoding": "utf-16"}, "not UTF-8"),
+        ({"more": ["a\0b,1,1"]}, "not UTF-8 text, from line 7"),
         ({"more": ['"open,1,1', "b,2,2"]}, "quotation mark in line 7"),
         ({"more": ['"open,1,1', "b,2,2", 'closed",3,3']}, "quotation mark in line 7"),
         ({"more": ["a,10,5,20,5"]}, "line 7 has more values"),
