@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import re
+import struct
 from pathlib import Path
 
 from osgeo import ogr
@@ -19,23 +20,18 @@ from .source import Source
 def check_file(source: Source) -> list[str]:
     """Returns remarks for the log."""
     path = source.path
-    if not path or not (source.driver in ("CSV", "ESRI Shapefile") or _has_sheets(path)):
+    if path and source.driver == "ESRI Shapefile":
+        for dbf in filter(Path.exists, map(path.with_suffix, (".dbf", ".DBF"))):
+            _check_length(dbf)
+    if not path or not (source.driver == "CSV" or _has_sheets(path)):
         return []
     dataset, layer = source.as_stored()
     if source.driver == "CSV":
         _check_text(path, source, layer)
-    elif source.driver == "ESRI Shapefile" and source.count:
-        try:
-            layer.GetFeature(layer.GetFeatureCount() - 1)
-        except RuntimeError as error:
-            message = tr("“{file}” or its .dbf file is cut short or damaged. Copy or export it again.")
-            raise QgsProcessingException(message.format(file=path.name)) from error
-    elif dataset.GetLayerCount() > 1:
-        names = (dataset.GetLayer(index).GetName() for index in range(dataset.GetLayerCount()))
-        others = ", ".join(name for name in names if name != layer.GetName())
-        remark = tr("Only “{sheet}” was read from “{file}”. Left out: {others}. To read one, add |layername=NAME.")
-        return [remark.format(sheet=layer.GetName(), file=path.name, others=others)]
-    return []
+    names = (dataset.GetLayer(index).GetName() for index in range(dataset.GetLayerCount()))
+    others = ", ".join(name for name in names if name != layer.GetName())
+    remark = tr("Only “{sheet}” was read from “{file}”. Left out: {others}. To read one, add |layername=NAME.")
+    return [remark.format(sheet=layer.GetName(), file=path.name, others=others)] if others else []
 
 
 def check_encoding(path: Path, encoding: str = "UTF-8") -> str:
@@ -53,6 +49,13 @@ def check_encoding(path: Path, encoding: str = "UTF-8") -> str:
 
 def _has_sheets(path: Path) -> bool:
     return path.suffix.lower() == ".kmz" or (format_of(path).has_layers and not format_of(path).key)
+
+
+def _check_length(dbf: Path) -> None:
+    with dbf.open("rb") as file:
+        rows, header_bytes, row_bytes = struct.unpack("<4xIHH", file.read(12).ljust(12, b"\xff"))
+    if dbf.stat().st_size < header_bytes + rows * row_bytes:
+        raise QgsProcessingException(tr("“{file}” is cut short. Copy or export it again.").format(file=dbf.name))
 
 
 def _check_text(path: Path, source: Source, layer: ogr.Layer) -> None:

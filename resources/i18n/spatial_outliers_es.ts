@@ -592,16 +592,16 @@ No se mueve ni se quita nada. Recorra los valores atípicos en la tabla de atrib
       <translation>«{layer}» no tiene valores Z. Desactive «Usar alturas (Z)» o añádalos con «Establecer el valor Z».</translation>
     </message>
     <message>
-      <source>“{file}” or its .dbf file is cut short or damaged. Copy or export it again.</source>
-      <translation>«{file}» o su archivo .dbf está incompleto o dañado. Cópielo o expórtelo de nuevo.</translation>
-    </message>
-    <message>
       <source>Only “{sheet}” was read from “{file}”. Left out: {others}. To read one, add |layername=NAME.</source>
       <translation>De «{file}» solo se leyó «{sheet}». Quedó fuera: {others}. Para leer una de ellas, añada |layername=NOMBRE.</translation>
     </message>
     <message>
       <source>“{file}” is not UTF-8 text, from line {line} on. Save it as “CSV UTF-8”.</source>
       <translation>«{file}» no es texto UTF-8 a partir de la línea {line}. Guárdelo como «CSV UTF-8».</translation>
+    </message>
+    <message>
+      <source>“{file}” is cut short. Copy or export it again.</source>
+      <translation>«{file}» está incompleto. Cópielo o expórtelo de nuevo.</translation>
     </message>
     <message>
       <source>In “{file}”, a quotation mark in line {line} is not closed where it should be. Remove it.</source>

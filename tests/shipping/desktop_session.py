@@ -8,8 +8,8 @@ from processing.core.ProcessingResults import resultsList
 from processing.gui.BatchAlgorithmDialog import BatchAlgorithmDialog
 from processing.tools.dataobjects import createContext
 from qgis.core import QgsApplication, QgsProcessingOutputLayerDefinition, QgsProject, QgsVectorLayer
-from qgis.gui import QgsAttributeTableView
-from qgis.PyQt.QtWidgets import QCheckBox
+from qgis.gui import QgsAttributeTableModel
+from qgis.PyQt.QtWidgets import QCheckBox, QTableView
 
 
 def use_dialog(kind, source):
@@ -57,9 +57,9 @@ def clean_a_table(table, folder):
     source = project.addMapLayer(QgsVectorLayer(table, "records"))
     (found,) = run_dialog("misplacedrecords", INPUT=source).values()
     window = qgis.utils.iface.showAttributeTable(found)
-    rows = window.findChild(QgsAttributeTableView).model()
+    rows = window.findChild(QTableView, "mTableView").model()
     wait_until(lambda: rows.rowCount() == found.featureCount())
-    first = [found.getFeature(rows.rowToId(rows.index(row, 0))) for row in range(6)]
+    first = [found.getFeature(rows.index(row, 0).data(QgsAttributeTableModel.FeatureIdRole)) for row in range(6)]
     window.close()
     found.startEditing()
     for feature in first[:5]:
