@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sqlite3
 import traceback
 
 from qgis.core import QgsMessageLog, QgsProcessingAlgorithm
@@ -37,7 +38,7 @@ def explained(error: Exception, algorithm: QgsProcessingAlgorithm) -> str:
         message = str(error)
     elif isinstance(error, MemoryError):
         message = tr("There is not enough memory. Set fewer neighbours, or split the layer.")
-    elif isinstance(error, (OSError, RuntimeError)):  # GDAL raises RuntimeError
+    elif isinstance(error, (OSError, RuntimeError, sqlite3.Error)):  # GDAL raises RuntimeError
         message = tr(
             "The results could not be written: {error}. Check the free disk space, your rights, "
             "and that no other program has the output open."

@@ -17,11 +17,14 @@ LOCAL = "spatialoutliers:localoutliers"
 ORIGIN = (450_000, 4_400_000)
 
 
-def write_points(folder, count):
-    table, path = Path(folder, "points.csv"), Path(folder, "points.gpkg")
-    np.savetxt(table, clustered(count) + ORIGIN, "%.3f", ",", header="x,y", comments="")
-    columns = ["-oo", "X_POSSIBLE_NAMES=x", "-oo", "Y_POSSIBLE_NAMES=y"]
-    subprocess.run(["ogr2ogr", "-a_srs", "EPSG:32633", *columns, path, table], check=True)
+def write_points(folder, count, columns=3):
+    """Beside the key, the columns are x, y, and then whole numbers."""
+    table, path = Path(folder, "points.csv"), Path(folder, f"points{columns}.gpkg")
+    names = ["x", "y", *(f"c{number}" for number in range(columns - 3))]
+    values = np.c_[clustered(count) + ORIGIN, np.random.default_rng(0).integers(1e6, size=(count, columns - 3))]
+    np.savetxt(table, values, ["%.3f"] * 2 + ["%d"] * (columns - 3), ",", header=",".join(names), comments="")
+    options = ["-oo", "X_POSSIBLE_NAMES=x", "-oo", "Y_POSSIBLE_NAMES=y", "-oo", "AUTODETECT_TYPE=YES"]
+    subprocess.run(["ogr2ogr", "-a_srs", "EPSG:32633", *options, path, table], check=True)
     return path
 
 
@@ -40,11 +43,14 @@ def program(words, environment=None):
 
 
 def file_to_file():
-    with TemporaryDirectory() as folder:
-        files = {"INPUT": write_points(folder, MILLION), "OUTPUT": Path(folder, "out.gpkg")}
-        native, ours = command("native:addautoincrementalfield", **files), command(LOCAL, NEIGHBORS=20, **files)
-        costs = fastest({"native": (program, native), "ours": (program, ours)})
-    show("ours / native:addautoincrementalfield", costs["ours"].seconds, costs["native"].seconds, "at most 2.5")
+    for columns in (3, 30):
+        with TemporaryDirectory() as folder:
+            source = write_points(folder, MILLION, columns)
+            native = command("native:addautoincrementalfield", INPUT=source, OUTPUT=Path(folder, "native.gpkg"))
+            ours = command(LOCAL, NEIGHBORS=20, INPUT=source, OUTPUT=Path(folder, "ours.gpkg"))
+            costs = fastest({"native": (program, native), "ours": (program, ours)})
+        what = f"{columns} columns: ours / native:addautoincrementalfield"
+        show(what, costs["ours"].seconds, costs["native"].seconds, "at most 1")
 
 
 def table():

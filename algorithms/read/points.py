@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from array import array
 from collections.abc import Hashable, Iterator
 from functools import cached_property
 from math import nan
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from qgis.core import QgsFeature
+from qgis.core import QgsFeature, QgsFeatureRequest
 
 from ...core import progress
 from ...core.points import Points
@@ -17,6 +16,7 @@ from ...report.language import tr
 from ..compat import QgsProcessingException
 from .crs import Transformer
 from .geometry import locate
+from .geopackage import PlainTable
 from .integrity import check_file
 from .labels import as_text, labels
 
@@ -43,15 +43,11 @@ class PointReader:
 
     def read(self) -> Points:
         self.remarks += check_file(self.source)
-        ids, records = array("q"), bytearray()
-        request = self.source.request().setSubsetOfAttributes([*self.group_fields, *self.geometries.columns])
-        for batch in self.source.batches(request):
-            ids.extend(map(QgsFeature.id, batch))
-            records += self._content(batch).tobytes()
-        if not ids:
+        self._stamp, self.plain_table = self.source.stamp(), PlainTable.of(self.source)
+        self.ids, self._contents = self._read_all()
+        if not len(self.ids):
             message = tr("“{layer}” has no features. Check its filter and selection, or choose another layer.")
             raise QgsProcessingException(message.format(layer=self.source.name))
-        self.ids, self._contents = np.asarray(ids), np.frombuffer(records, f"V{self._record.itemsize}")
         table, ordered = self._contents.view(self._record), sorted(self._groups, key=self._sort_key)
         return Points.of(
             table["xyz"],
@@ -67,14 +63,24 @@ class PointReader:
         """Batches of whole features, each with their rows among the points."""
         is_taken, done = np.zeros(len(self.ids), bool), 0
         for batch in self.source.batches(self.source.request()):
-            contents, rows = self._content(batch), np.arange(done, done + len(batch))
-            if contents.tobytes() != self._contents[done : done + len(batch)].tobytes() or is_taken[rows].any():
-                rows = self._rows_like(contents.view(self._contents.dtype), is_taken)
+            rows, expected = np.arange(done, done + len(batch)), slice(done, done + len(batch))
+            if not (self.source.is_plain and list(map(QgsFeature.id, batch)) == self.ids[expected].tolist()):
+                contents = self._content(batch).view(self._contents.dtype)
+                if contents.tobytes() != self._contents[expected].tobytes() or is_taken[rows].any():
+                    rows = self._rows_like(contents, is_taken)
             is_taken[rows], done = True, done + len(batch)
-            self.geometries.complete(batch, contents["xyz"])
+            self.geometries.complete(batch, self._contents.view(self._record)["xyz"][rows])
             yield batch, rows
         if done != len(self.ids):
             raise self._changed()
+        self.check_unchanged()
+
+    def check_unchanged(self) -> None:
+        """After the ids of a plain source were trusted. Another table of its file may have been written to."""
+        if self.source.is_plain and self.source.stamp() != self._stamp:
+            ids, contents = self._read_all()
+            if not np.array_equal(ids, self.ids) or contents.tobytes() != self._contents.tobytes():
+                raise self._changed()
 
     def labels(self, rows: np.ndarray) -> tuple[str, list[str]]:
         """A heading, and a name for each of these rows."""
@@ -86,6 +92,32 @@ class PointReader:
             heading, names = labels(self.source, list(found.values()), self._label_field, self.group_fields)
         by_key = dict(zip(found, names))
         return heading, [by_key.get((key, row.tobytes()), f"#{key}") for key, row in zip(ids, self._contents[rows])]
+
+    def _read_all(self) -> tuple[np.ndarray, np.ndarray]:
+        """The id and the content of every feature."""
+        ids, records = bytearray(), bytearray()
+        request = self.source.request().setSubsetOfAttributes([*self.group_fields, *self.geometries.columns])
+        general = ((list(map(QgsFeature.id, batch)), self._content(batch)) for batch in self.source.batches(request))
+        for some_ids, contents in self._in_bulk(self.plain_table, request) if self.plain_table else general:
+            ids += np.asarray(some_ids, np.int64).tobytes()
+            records += contents.tobytes()
+        return np.frombuffer(ids, np.int64), np.frombuffer(records, f"V{self._record.itemsize}")
+
+    def _in_bulk(self, table: PlainTable, request: QgsFeatureRequest) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """QGIS still reads the odd geometries and one feature of each group, so that both routes agree."""
+        groups: dict[str, int] = {}
+        for ids, xyz, texts in table.ranges(self.group_fields, self.source.count):
+            contents = np.zeros(len(ids), self._record)
+            contents["xyz"] = xyz[:, : contents["xyz"].shape[1]]
+            examples = {text: row for row, text in enumerate(texts) if text not in groups}
+            odd = [*np.flatnonzero(np.isnan(contents["xyz"]).any(axis=1)).tolist(), *examples.values()]
+            row_of = dict(zip(ids[odd].tolist(), odd))
+            with progress.share(0):
+                for batch in self.source.batches(request.setFilterFids(list(row_of))) if odd else ():
+                    contents[[row_of[feature.id()] for feature in batch]] = self._content(batch)
+            groups |= zip(examples, contents["group"][list(examples.values())].tolist())
+            contents["group"] = list(map(groups.__getitem__, texts)) or 0
+            yield ids, contents
 
     def _content(self, batch: list[QgsFeature]) -> np.ndarray:
         """All that a verdict depends on."""

@@ -49,9 +49,6 @@ class Source:
         table = f"|layername={self._parts['layerName']}" if self._parts.get("layerName") else ""
         self.short_address = f"{self.path.name}{table}" if self.path else f"<{self.name}>"
         self.has_own_crs = bool(self.path) and layer.crs() == provider.crs()
-        # In a file, the key of a plain table is its feature id.
-        is_plain = layer.providerType() == "ogr" and not layer.isModified() and not layer.subsetString()
-        self.id_fields = layer.primaryKeyAttributes() if is_plain else []
 
         self._selected_only = getattr(definition, "selectedFeaturesOnly", False)
         self._request = QgsFeatureRequest().setLimit(getattr(definition, "featureLimit", -1))
@@ -62,6 +59,23 @@ class Source:
             self.count = min(self.count, self._request.limit())
         if self.driver in ("XLSX", "ODS"):
             self._take_header_from_first_row(layer)
+        # Whether the features are the rows of one stored table, so that ids can be trusted. Anything unknown says no.
+        options = {name for name, value in self._parts.items() if value is not None and value != ""}
+        is_table = self.path and len(self.stores) == 1 and options <= {"path", "layerName", "layerId"}
+        self.is_plain = bool(is_table or layer.providerType() == "memory") and not (
+            layer.isModified()
+            or layer.subsetString()
+            or self.fields.count() != provider.fields().count()
+            or self._selected_only
+            or expression
+            or self._request.limit() >= 0
+        )
+        self.id_fields = layer.primaryKeyAttributes() if self.is_plain else []
+
+    def stamp(self) -> list[tuple[int, int]]:
+        """Differs once the file, or one that belongs to it, has been written to."""
+        files = (self.path, Path(f"{self.path}-wal"), self.path.with_suffix(".dbf")) if self.path else ()
+        return [(state.st_mtime_ns, state.st_size) for state in map(Path.stat, filter(Path.exists, files))]
 
     def capture(self) -> None:
         layer = self._layer

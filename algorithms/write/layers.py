@@ -25,6 +25,7 @@ from ...core import progress
 from ...report.language import number, tr
 from ..compat import QgsProcessingException, field, gdal_exceptions, is_null
 from ..fields import free_name, joined
+from . import geopackage
 from .destinations import Destination
 from .formats import format_of
 from .tables import Table
@@ -56,8 +57,11 @@ def write_file(path: Path, destination: Destination, table: Table) -> list[str]:
         wanted += [f"FID={key}", f"GEOMETRY_NAME={column}"]
     with gdal_messages() as (warnings, errors):
         writer = _writer(path, destination, table, wanted)
-        written = fill(writer, table.batches, destination, errors)
+        copy = table.copy if path.suffix == ".gpkg" else None
+        written = fill(writer, () if copy else table.batches, destination, errors)
         del writer  # which closes the file
+        if copy:
+            written = geopackage.fill(path, destination.table, table.fields.names(), copy)
         with suppress(FileNotFoundError):
             Path(f"{path}.json").rename(path)  # as QGIS 3.22 names a .geojsonl file
         # QGIS reports neither a failed final commit nor the rows that some formats drop.
@@ -182,7 +186,7 @@ def _converted(table: Table, fields: list[QgsField], convert: Callable[[QgsFeatu
                 feature.setAttributes(convert(feature))
             yield batch
 
-    return replace(table, fields=joined(fields), batches=batches())
+    return replace(table, fields=joined(fields), batches=batches(), copy=None)
 
 
 def _renamed(original: QgsField, name: str) -> QgsField:

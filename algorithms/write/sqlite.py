@@ -53,11 +53,7 @@ class SqliteStage(FileStage):
     def add_layer(self, destination: Destination, table: Table, style: styles.Style | None) -> None:
         self.warnings += layers.write_file(self._draft, destination, table)
         self._tables += (destination.table,)
-        with gdal_exceptions():
-            draft, name = _for_update(self._draft), QgsSqliteUtils.quotedIdentifier(destination.table)
-            if draft.GetLayerByName(destination.table).GetFIDColumn() == layers.OGC_FID_AS_WRITTEN:
-                select(draft, f"ALTER TABLE {name} RENAME COLUMN {layers.OGC_FID_AS_WRITTEN} TO ogc_fid")
-            del draft
+        _undo_changes_by_qgis(self._draft, destination.table)
         if style:
             layer = QgsVectorLayer(f"{self._draft}|layername={destination.table}", "", "ogr", layers.unstyled())
             style(layer)
@@ -130,6 +126,18 @@ def _for_update(path: Path) -> gdal.Dataset:
     return gdal.OpenEx(str(path), gdal.OF_VECTOR | gdal.OF_UPDATE, open_options=ALL_TABLES)
 
 
+@gdal_exceptions()
+def _undo_changes_by_qgis(path: Path, table: str) -> None:
+    """It renames a key ogc_fid, and writes a missing geometry as an empty one."""
+    database, quoted = _for_update(path), QgsSqliteUtils.quotedIdentifier
+    layer = database.GetLayerByName(table)
+    if layer.GetFIDColumn() == layers.OGC_FID_AS_WRITTEN:
+        select(database, f"ALTER TABLE {quoted(table)} RENAME COLUMN {layers.OGC_FID_AS_WRITTEN} TO ogc_fid")
+    elif path.suffix == ".gpkg" and layer.GetGeometryColumn():
+        column = quoted(layer.GetGeometryColumn())
+        select(database, f"UPDATE {quoted(table)} SET {column} = NULL WHERE ST_IsEmpty({column})")  # nosec B608
+
+
 def _layers(database: gdal.Dataset) -> dict[str, int]:
     return {database.GetLayer(index).GetName().casefold(): index for index in range(database.GetLayerCount())}
 
@@ -195,3 +203,6 @@ def _index(database: gdal.Dataset, table: str) -> None:
                 wait([building], timeout=0.1)
     if building.result() != [[1]]:
         raise OSError(table)
+    if layer.GetExtent(force=False, can_return_null=True) is None:
+        with suppress(RuntimeError):  # an infinite one cannot be stored
+            select(database, f"RECOMPUTE EXTENT ON {table}")

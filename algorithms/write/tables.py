@@ -23,12 +23,13 @@ from ...core.misplaced import Misplaced
 from ...report.reasons import notes
 from ..compat import field
 from ..fields import joined
+from ..read.geopackage import PlainTable
 from ..read.labels import as_text
 from ..read.points import PointReader
 from ..read.source import Source
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Column:
     """A field to add, with a value for each row. It is NULL where `known` is false."""
 
@@ -36,6 +37,16 @@ class Column:
     kind: type[int | float | str]
     values: np.ndarray
     known: np.ndarray
+
+
+@dataclass(frozen=True)
+class Copy:
+    """A table that is just a plain GeoPackage table with columns added, and so can be written in bulk."""
+
+    source: PlainTable
+    reader: PointReader
+    columns: list[Column]
+    wanted: np.ndarray | None
 
 
 @dataclass(frozen=True)
@@ -48,6 +59,7 @@ class Table:
     batches: Iterable[list[QgsFeature]]
     source: Source | None  # of its first fields
     added: dict[str, str]  # the names that the added columns really got
+    copy: Copy | None = None
 
     def rises(self, index: int, least: int) -> bool:
         """Whether this field holds whole numbers from `least` up, which rise from row to row."""
@@ -88,7 +100,10 @@ def extended(
 
     fields = joined([*source.fields.toList(), *(field(column.name, column.kind) for column in columns)])
     added = dict(zip((column.name for column in columns), fields.names()[first:]))
-    return Table(fields, reader.geometries.wkb_type, reader.geometries.crs, batches(), source, added)
+    plain = None if change else reader.plain_table
+    # Each geometry holds the number of its CRS, which a new file gives only to those of EPSG.
+    copy = Copy(plain, reader, columns, wanted) if plain and source.crs.authid() == f"EPSG:{plain.srs_id}" else None
+    return Table(fields, reader.geometries.wkb_type, reader.geometries.crs, batches(), source, added, copy)
 
 
 def measured(name: str, values: np.ndarray) -> Column:

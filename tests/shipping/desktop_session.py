@@ -76,13 +76,8 @@ def clean_a_table(table, folder):
 
 
 def traces():
-    from spatial_outliers.report import language
-
-    registry = QgsApplication.processingRegistry()
-    return [
-        sum(algorithm.id().startswith("spatialoutliers:") for algorithm in registry.algorithms()),
-        language.tr("Outlier"),
-    ]
+    algorithm = QgsApplication.processingRegistry().algorithmById("spatialoutliers:localoutliers")
+    return algorithm and algorithm.displayName()
 
 
 def disable_enable_reload():

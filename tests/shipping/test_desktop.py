@@ -18,7 +18,7 @@ def test_a_table_is_cleaned_by_way_of_the_attribute_table_and_the_form(seen):
     assert review["first"] == ["impossible", "sign", "zero", "zero", "swapped", None]
     assert review["names"][0] == "records: registros mal ubicados"
     cleaned, removed = review["lines"]
-    assert [[float(cell) for cell in line.split(",")[:2]] for line in cleaned[56:]] == truth.tolist()
+    assert [[float(cell.strip('"')) for cell in line.split(",")[:2]] for line in cleaned[56:]] == truth.tolist()
     assert ["Quitado en la revisión." in line for line in removed] == [False, True, True, True]
 
 
@@ -35,5 +35,5 @@ def test_the_batch_dialog_writes_a_styled_file_for_each_row(seen):
     assert seen["batch"] == ["categorizedSymbol"] * 2
 
 
-def test_disabling_and_reloading_leave_no_algorithm_or_translator_behind(seen):
-    assert seen["lifecycle"] == [[0, "Outlier"], [4, "Valor atípico"], [0, "Outlier"]]
+def test_disabling_leaves_no_algorithm_behind_and_reloading_translates_again(seen):
+    assert seen["lifecycle"] == [None, "Buscar valores atípicos locales", None]

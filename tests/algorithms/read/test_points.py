@@ -170,10 +170,17 @@ def test_verdicts_land_on_their_features_though_ids_change_between_reads(provide
 @pytest.mark.parametrize(
     "change", ["DELETE FROM wells WHERE fid = 7", "UPDATE wells SET shop = 1 - shop WHERE fid = 7"]
 )
-def test_a_file_that_changes_between_reads_is_refused(change, shuffling_view):
+@pytest.mark.parametrize("output", ["memory:", "{}/out.gpkg"])
+def test_a_file_that_changes_between_reads_is_refused(change, output, shuffling_view):
     def edit():
         database = gdal.OpenEx(str(shuffling_view), gdal.OF_UPDATE)
         database.ExecuteSQL(change)
 
     with pytest.raises(QgsProcessingException, match="changed while"):
-        Run("global", f"{shuffling_view}|layername=wells", At("Finding outliers", edit), GROUP_FIELD="shop")
+        Run(
+            "global",
+            f"{shuffling_view}|layername=wells",
+            At("Finding outliers", edit),
+            GROUP_FIELD="shop",
+            OUTPUT=output.format(shuffling_view.parent),
+        )

@@ -1,0 +1,129 @@
+"""The bulk route gives what the general one gives."""
+
+import numpy as np
+import pytest
+from osgeo import ogr, osr
+from qgis.core import QgsCoordinateReferenceSystem, QgsProcessingFeatureSourceDefinition, QgsVectorLayer
+from support.layers import Run, cloud, layer, save
+from support.outputs import At, query, refused_and_untouched, table_in
+
+from spatial_outliers.algorithms.compat import field, gdal_exceptions
+from spatial_outliers.algorithms.read import geopackage as reading
+from spatial_outliers.algorithms.write import geopackage as writing
+
+VALUES = {
+    "whole": (ogr.OFTInteger, ogr.OFSTNone, [1, -7]),
+    "large": (ogr.OFTInteger64, ogr.OFSTNone, [2**60, 3]),
+    "flag": (ogr.OFTInteger, ogr.OFSTBoolean, [0, 1]),
+    "real": (ogr.OFTReal, ogr.OFSTNone, [0.1, 7.0, 1e300]),
+    "single": (ogr.OFTReal, ogr.OFSTFloat32, [0.5, 2.25]),
+    'it\'s "text"': (ogr.OFTString, ogr.OFSTNone, ["ñ,", "'", "7"]),
+    "day": (ogr.OFTDate, ogr.OFSTNone, ["2024-02-29", "1900-01-01"]),
+    "moment": (ogr.OFTDateTime, ogr.OFSTNone, ["2024-02-29T10:00:07Z"]),  # QGIS 3.22 drops milliseconds
+    "outlier": (ogr.OFTString, ogr.OFSTNone, ["old"]),
+}
+KINDS = {"POINT": ogr.wkbPoint, "POINT Z": ogr.wkbPoint25D, "POINT ZM": ogr.wkbPointZM, "POINT M": ogr.wkbPointM}
+KINDS |= {"MULTIPOINT": ogr.wkbMultiPoint, "MULTIPOINT Z": ogr.wkbMultiPoint25D}
+
+
+@pytest.fixture
+def bulk_writes(monkeypatch):
+    """The tables that went by the bulk route, in ranges small enough that there are several."""
+    tables, fill = [], writing.fill
+    monkeypatch.setattr(writing, "fill", lambda path, table, *rest: tables.append(table) or fill(path, table, *rest))
+    for module in (reading, writing):
+        monkeypatch.setattr(module, "RANGE", 70)
+    return tables
+
+
+@gdal_exceptions()
+def untidy_table(path, kind, key, rng):
+    crs, dataset = osr.SpatialReference(), ogr.GetDriverByName("GPKG").CreateDataSource(str(path))
+    crs.ImportFromEPSG(32633)
+    table = dataset.CreateLayer("my table", crs, KINDS[kind], [f"FID={key}"])
+    for name, (field_type, subtype, _) in VALUES.items():
+        column = ogr.FieldDefn(name, field_type)
+        column.SetSubType(subtype)
+        table.CreateField(column)
+    table.StartTransaction()
+    for fid, xy in zip(rng.integers(1, 9, 200).cumsum().tolist(), cloud().round(rng.choice([-2, 9]))):
+        feature, part = (
+            ogr.Feature(table.GetLayerDefn()),
+            " ".join(map(str, [*xy, *rng.random(len(kind.partition(" ")[2]))])),
+        )
+        odd = [None, f"{kind} EMPTY", f"{kind} ({part}, {part})" if "MULTI" in kind else None]
+        if wkt := odd[rng.integers(3)] if rng.random() < 0.1 else f"{kind} ({part})":
+            feature.SetGeometry(ogr.CreateGeometryFromWkt(wkt))
+        for name, (*_, values) in VALUES.items():
+            if rng.random() < 0.9:
+                feature[name] = values[rng.integers(len(values))]
+        feature.SetFID(fid)
+        table.CreateFeature(feature)
+    table.CommitTransaction()
+
+
+def described(opened):
+    fields = [(each.name(), each.typeName()) for each in opened.fields()]
+    rows = [(feature.attributes(), feature.geometry().asWkt()) for feature in opened.getFeatures()]
+    return fields, rows, opened.wkbType(), opened.crs().authid(), opened.featureCount()
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("seed", range(3))
+def test_both_routes_give_the_same_rows_values_and_types(kind, seed, bulk_writes, tmp_path):
+    rng = np.random.default_rng([seed, KINDS[kind] % 2**31])
+    untidy_table(tmp_path / "in.gpkg", kind, ["fid", "id", "fid"][seed], rng)
+    groups = rng.choice(list(VALUES), seed, replace=False).tolist()
+    options = {"GROUP_FIELD": groups, "USE_Z": "Z" in kind and seed > 0, "OUTLIERS_ONLY": seed == 2, "PERCENT": 30}
+    bulk, general = (
+        Run(
+            "local",
+            f"{tmp_path}/in.gpkg{subset}",
+            OUTPUT=tmp_path / f"{name}.gpkg",
+            OUTPUT_SUMMARY="memory:",
+            **options,
+        )
+        for name, subset in (("bulk", ""), ("general", "|subset=1 = 1"))
+    )
+    assert bulk_writes == ["bulk"]
+    assert bulk["OUTLIER_COUNT"] > 20
+    for output in ("OUTPUT", "OUTPUT_SUMMARY"):
+        assert described(bulk.layer(output)) == described(general.layer(output))
+    boxes = [
+        query(tmp_path / f"{name}.gpkg", "SELECT min_x, max_y FROM gpkg_contents")[0] for name in ("bulk", "general")
+    ]
+    assert boxes[0] == pytest.approx(boxes[1], abs=1)
+    for sql in ("SELECT count(*) FROM rtree_{}_geom", "SELECT count(*) FROM sqlite_master WHERE type = 'trigger'"):
+        assert query(tmp_path / "bulk.gpkg", sql.format("bulk")) == query(
+            tmp_path / "general.gpkg", sql.format("general")
+        )
+
+
+@pytest.mark.parametrize("change", ["selection", "limit", "filter", "edit", "virtual field", "crs"])
+def test_anything_but_the_plain_table_takes_the_general_route(change, bulk_writes, project, tmp_path):
+    source = project.addMapLayer(QgsVectorLayer(save(layer(cloud(), x=[1] * 200), tmp_path / "in.gpkg")))
+    source.selectByIds(list(range(1, 151)))
+    given = QgsProcessingFeatureSourceDefinition(source.id(), change == "selection", 150 if change == "limit" else -1)
+    if change == "filter":
+        source.setSubsetString("fid <= 150")
+    elif change == "edit":
+        source.startEditing()
+        source.deleteFeatures(list(range(1, 51)))
+    elif change == "virtual field":
+        source.addExpressionField("x + 1", field("y", int))
+    elif change == "crs":
+        source.setCrs(QgsCoordinateReferenceSystem("EPSG:32632"))
+    run = Run("global", given, OUTPUT=tmp_path / "out.gpkg")
+    source.rollBack()
+    assert len(run["x"]) == (200 if change in ("virtual field", "crs") else 150)
+    assert not bulk_writes
+
+
+def test_the_bulk_route_is_inside_the_transaction(bulk_writes, tmp_path):
+    source, output = save(layer(cloud(900), x=[1] * 900), tmp_path / "in.gpkg", "wells"), tmp_path / "out.gpkg"
+    Run("global", source, OUTPUT=output)
+    with refused_and_untouched(tmp_path, "Cancelled"):
+        Run("local", source, At(75), OUTPUT=output)
+    beside = At("Finding outliers", lambda: Run("global", layer(cloud()), OUTPUT=table_in(tmp_path / "in.gpkg", "a")))
+    assert len(Run("local", source, beside, OUTPUT=table_in(tmp_path / "in.gpkg", "b"))["LOF"]) == 900
+    assert bulk_writes == ["out", "out", "b"]
