@@ -7,11 +7,11 @@ from qgis.PyQt.QtGui import QIcon
 
 from .. import about
 from ..report.language import tr
+from . import formats
 from .apply_decisions import ApplyDecisions
 from .global_outliers import GlobalOutliers
 from .local_outliers import LocalOutliers
 from .misplaced_records import MisplacedRecords
-from .write import formats
 
 
 class Provider(QgsProcessingProvider):

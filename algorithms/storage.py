@@ -20,7 +20,7 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QUrl
 
 from .compat import gdal_exceptions
-from .write.formats import format_of
+from .formats import format_of
 
 
 @dataclass(frozen=True)
@@ -55,11 +55,11 @@ def read_by(layer: QgsMapLayer | None, project: QgsProject | None) -> list[Store
     if not isinstance(layer, QgsVectorLayer):
         return []
     related: list[QgsMapLayer | None] = [join.joinLayer() for join in layer.vectorJoins()]
-    stores = _stored_at(layer.providerType(), layer.source())
+    stores = stored_at(layer.providerType(), layer.source())
     if layer.providerType() == "virtual":
         related += [project.mapLayer(dependency.layerId()) for dependency in layer.dependencies() if project]
         for part in QgsVirtualLayerDefinition.fromUrl(QUrl.fromEncoded(layer.source().encode())).sourceLayers():
-            stores += _stored_at(part.provider(), part.source())
+            stores += stored_at(part.provider(), part.source())
     return stores + [store for other in related for store in read_by(other, project)]
 
 
@@ -76,8 +76,11 @@ def _decoded(provider: str, source: str) -> dict[str, Any]:
     return cast(QgsProviderRegistry, QgsProviderRegistry.instance()).decodeUri(provider, source)
 
 
-def _stored_at(provider: str, source: str) -> list[Store]:
-    """A query, a filter or a view can name other tables. Taking each of its words for one errs on the safe side."""
+def stored_at(provider: str, source: str) -> list[Store]:
+    """The layer's own store comes first.
+
+    A query, a filter or a view can name other tables. Taking each of its words for one errs on the safe side.
+    """
     parts, uri = _decoded(provider, source), QgsDataSourceUri(source if provider in ("postgres", "spatialite") else "")
     words = _words(f"{uri.sql()} {parts.get('subset') or ''} {uri.table() if uri.table().startswith('(') else ''}")
     if provider == "postgres":
@@ -94,7 +97,7 @@ def _stored_at(provider: str, source: str) -> list[Store]:
         return []
     path = Path(parts["path"])
     is_database = provider == "spatialite" or (format_of(path).is_database and path.is_file())
-    if not (is_database or path.is_dir() or path.suffix.lower() == ".vrt"):
+    if provider == "gdal" or not (is_database or path.is_dir() or path.suffix.lower() == ".vrt"):
         return [Store(path)]
     with gdal_exceptions():
         dataset = gdal.OpenEx(parts.get("vsiPrefix", "") + parts["path"], gdal.OF_VECTOR)

@@ -12,7 +12,7 @@ from osgeo import ogr
 
 from ...report.language import tr
 from ..compat import QgsProcessingException, gdal_exceptions
-from ..write.formats import format_of
+from ..formats import format_of
 from .source import Source
 
 

@@ -17,11 +17,11 @@ from qgis.core import (
 )
 
 from ...report.language import tr
+from .. import formats
 from ..compat import OPTIONAL, QgsProcessingException
 from ..errors import cannot_be
 from ..parameters.arguments import Arguments
 from ..storage import Store
-from . import formats
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,11 @@ class Destination:
     def table(self) -> str:
         """The name of the layer, in a whole file too."""
         return self.uri.table() or (self.path.name.partition(".")[0] if self.path else "") or self.title
+
+    @property
+    def address(self) -> str:
+        """Of an output in a file, as QGIS opens it."""
+        return f"{self.path}|layername={self.table}" if self.uri.table() else str(self.path)
 
     def refusal(self, cause: str) -> QgsProcessingException:
         remedy = tr("Choose another name.")
@@ -87,7 +92,8 @@ def _destination(arguments: Arguments, definition: QgsProcessingDestinationParam
     if provider == "memory":
         title = title if text in ("", definition.description()) else text
     elif provider in ("postgres", "postgis") and uri.table():
-        store = Store(None, uri.table(), uri.schema() or "public", uri.database())
+        uri.setSchema(uri.schema() or "public")
+        store = Store(None, uri.table(), uri.schema(), uri.database())
     elif provider in ("", "ogr", "spatialite"):
         store = Store(_path(uri.database() or text, definition, is_vector), uri.table())
     else:
@@ -108,8 +114,10 @@ def _path(text: str, definition: QgsProcessingDestinationParameter, is_vector: b
 
 
 def _check_format(destination: Destination, path: Path, definition: QgsProcessingDestinationParameter) -> None:
-    if "|" in path.name:
-        raise replace(destination, store=Store(Path(str(path).partition("|")[0]))).refusal("")
+    if "|" in destination.address.replace("|layername=", "", bool(destination.uri.table())):
+        raise replace(destination, store=Store(Path(str(path).partition("|")[0]))).refusal(
+            tr("A name cannot hold “|”.")
+        )
     if destination.uri.table():
         suffixes = [suffix for suffix, row in formats.ALL.items() if row.is_database]
     elif isinstance(definition, QgsProcessingParameterFeatureSink):

@@ -14,9 +14,9 @@ from qgis.core import QgsMapLayer, QgsProcessingContext
 from qgis.PyQt.QtXml import QDomDocument
 
 from ...report.language import tr
+from ..formats import format_of
 from . import layers
 from .destinations import Destination
-from .formats import format_of
 from .stage import Stage, memory_layer
 from .styles import Style
 from .tables import Table
@@ -92,7 +92,7 @@ class FileStage(Stage):
             shutil.rmtree(self._folder, ignore_errors=True)
 
     def address(self, destination: Destination, context: QgsProcessingContext) -> str:
-        return f"{destination.path}|layername={destination.table}" if destination.uri.table() else str(destination.path)
+        return destination.address
 
     def _earlier(self, file: Path) -> Path:
         return self.staged.parent.with_name("earlier") / file.name

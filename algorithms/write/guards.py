@@ -12,18 +12,19 @@ from osgeo import gdal
 
 from ...report.language import tr
 from ..compat import gdal_exceptions
+from ..formats import ALL, APPENDICES, format_of
 from ..storage import Store, select
 from .destinations import Destination
-from .formats import ALL, APPENDICES, format_of
 
-# How the names of those that hold no data of the user's start.
-SYSTEM_TABLES = ("gpkg_", "rtree_", "sqlite_", "geometry_columns", "spatial_ref_sys", "layer_styles")
+# The tables that hold no data of the user's, a spatial index's among them.
+SYSTEM_TABLE = re.compile(
+    r"(gpkg|sqlite)_.*|rtree_.*_(node|parent|rowid)|geometry_columns|spatial_ref_sys|layer_styles", re.IGNORECASE
+)
 
 
 class Guard:
     def __init__(self, inputs: list[Store], outputs: Collection[Destination]) -> None:
         self._inputs, self._outputs = inputs, outputs
-        self._styled: list[Path] = []
 
     def check(self, destination: Destination, store: Store) -> None:
         """Before any work, by what the format is known to write."""
@@ -54,7 +55,11 @@ class Guard:
         for file in companions:
             if any(Store(file).overlaps(other) for other in self._inputs):
                 raise destination.refusal(tr("It would overwrite an input."))
-            if file.name.casefold() in used or (file.exists() and not path.exists()):
+            if file.exists() and not path.exists() and file.name.casefold() not in used:
+                raise destination.error(
+                    tr("{name} is in the way. Delete it, or choose another name.").format(name=file.name)
+                )
+            if file.name.casefold() in used:
                 raise destination.refusal(tr("Its file {name} would belong to other data too.").format(name=file.name))
         files = {path, *companions, *appendices(path)}
         for file in filter(is_held_open, files):
@@ -65,12 +70,14 @@ class Guard:
     def may_write_style(self, path: Path, signature: str) -> bool:
         """QGIS looks for the style of both a.shp and a.tif in a.qml."""
         qml, own = path.with_suffix(".qml"), set(map(path.with_suffix, format_of(path).companions))
-        replaced = {other.path.resolve() for other in self._outputs if other.path and not other.uri.table()}
+        replaced = [other.path.resolve() for other in self._outputs if other.path and not other.uri.table()]
+        # Among the outputs it goes to the first that needs one.
+        rows = (
+            (other, format_of(other)) for other in replaced if other.with_suffix(".qml") == qml and other.suffix in ALL
+        )
+        owner = next((other for other, row in rows if row.has_geometry and not row.is_database), path)
         is_ours = qml.is_file() and signature.encode() in qml.read_bytes()
-        if qml in self._styled or not (is_ours or {each.resolve() for each in self._namesakes(path, own)} <= replaced):
-            return False
-        self._styled.append(qml)
-        return True
+        return owner == path and (is_ours or {each.resolve() for each in self._namesakes(path, own)} <= {*replaced})
 
     def _namesakes(self, path: Path, own: Collection[Path]) -> list[Path]:
         """The other data sets, present or planned, whose name differs only in its suffix."""
@@ -114,16 +121,19 @@ def layer_names(destination: Destination, path: Path) -> list[str]:
             if dataset.GetDriver().ShortName not in ("GPKG", "SQLite"):
                 return [dataset.GetLayer(index).GetName() for index in range(dataset.GetLayerCount())]
             # GDAL's list of layers leaves out rasters, stored projects and plain tables.
-            names = select(dataset, "SELECT name FROM sqlite_master WHERE type IN ('table', 'view')")
+            names = select(
+                dataset,
+                "SELECT name FROM sqlite_master WHERE type IN ('table', 'view') AND sql NOT LIKE '%USING rtree%'",
+            )
     except RuntimeError as error:
         cause = tr("That file cannot be checked for other layers ({error}). Delete it, or choose another name.")
         raise destination.error(cause.format(error=error)) from error
-    return [name for name, *_ in names if not name.startswith(SYSTEM_TABLES)]
+    return [name for name, *_ in names if not SYSTEM_TABLE.fullmatch(name)]
 
 
 def is_alike(*names: str) -> bool:
     """But for the ways in which drivers launder a layer's name."""
-    return len({re.sub(r"\W", "_", name.casefold()).lstrip("_") for name in names}) == 1
+    return len({re.sub(r"\W", "_", name.casefold()).strip("_") for name in names}) == 1
 
 
 def _files_of(path: Path) -> list[Path]:

@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-import json
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from pathlib import Path
-from typing import Any, Callable
+from typing import Any
 
 from osgeo import gdal
 from qgis.core import (
     QgsCoordinateTransformContext,
     QgsFeature,
     QgsFeatureSink,
-    QgsField,
     QgsVectorFileWriter,
     QgsVectorLayer,
     QgsWkbTypes,
@@ -23,36 +19,23 @@ from qgis.core import (
 
 from ...core import progress
 from ...report.language import number, tr
-from ..compat import QgsProcessingException, field, gdal_exceptions, is_null
-from ..fields import free_name, joined
+from ..compat import QgsProcessingException, gdal_exceptions
+from ..fields import free_name
+from ..formats import format_of
 from . import geopackage
 from .destinations import Destination
-from .formats import format_of
 from .tables import Table
-
-JSON_TYPES = ("json", "jsonb", "hstore", "map")
-# In SQLite, QGIS gives a field "ogc_fid" this name.
-OGC_FID_AS_WRITTEN = "ogc_fid0"
-# Text that a spreadsheet would compute. A number or a coordinate, such as -10,5 or -10°30'S, is left alone.
-FORMULA = re.compile(r"""[=@]|[+-](?![.,]?\d[\d.,°º'′’"″ ]*(e[+-]?\d+)?[NSEWO]?\Z)""", re.IGNORECASE)  # noqa: RUF001
+from .values import keyed, without_formulas
 
 
 def write_file(path: Path, destination: Destination, table: Table) -> list[str]:
     """Make the file, or add a layer to it, and read it back. Returns warnings."""
-    row, escaped = format_of(path), []
-
-    def as_plain_text(value: Any) -> Any:
-        if isinstance(value, str) and FORMULA.match(value):
-            escaped.append(1)
-            return f"'{value}"
-        return value
-
-    table, wanted = without_json(table), list(row.options)
+    row, wanted = format_of(path), list(format_of(path).options)
+    escaped: list[str] = []
     if row.has_formulas:
-        fields = [_renamed(each, as_plain_text(each.name())) for each in table.fields.toList()]
-        table = _converted(table, fields, lambda feature: list(map(as_plain_text, feature.attributes())))
+        table = without_formulas(table, escaped)
     if row.key:
-        table, key = _keyed(table, row.key)
+        table, key = keyed(table, row.key)
         column = free_name(destination.uri.geometryColumn() or row.geometry_column, table.fields)
         wanted += [f"FID={key}", f"GEOMETRY_NAME={column}"]
     with gdal_messages() as (warnings, errors):
@@ -66,7 +49,10 @@ def write_file(path: Path, destination: Destination, table: Table) -> list[str]:
             Path(f"{path}.json").rename(path)  # as QGIS 3.22 names a .geojsonl file
         # QGIS reports neither a failed final commit nor the rows that some formats drop.
         if written:
-            check_count(destination, _stored_count(path, destination.table), written, errors)
+            stored, has_crs = _read_back(path, destination.table, table)
+            check_count(destination, stored, written, errors)
+            if not has_crs:
+                raise lost_crs(destination)
     if not row.has_geometry and table.wkb_type != QgsWkbTypes.Type.NoGeometry:
         warnings.append(tr("This format keeps the attributes, but not the geometry."))
     if escaped:
@@ -96,34 +82,18 @@ def check_count(destination: Destination, stored: int, written: int, errors: Ite
         raise failure(destination, f"{detail} {next(iter(errors), '')}".strip())
 
 
+def lost_crs(destination: Destination) -> QgsProcessingException:
+    return destination.error(
+        tr("It cannot hold a CRS that has no EPSG code. Save as a GeoPackage, or reproject first.")
+    )
+
+
 def failure(destination: Destination, detail: str) -> QgsProcessingException:
     message = tr(
         "{parameter} could not be written. {detail} If the format cannot hold these features, save as a "
         "GeoPackage. Otherwise check the free disk space, and that no other program has the file open."
     )
     return QgsProcessingException(message.format(parameter=destination.parameter, detail=detail))
-
-
-def without_json(table: Table) -> Table:
-    """QGIS cannot write objects or mixed values, so they become JSON text."""
-    fields = table.fields.toList()
-    indices = [index for index, each in enumerate(fields) if each.typeName().lower() in JSON_TYPES]
-    # QGIS 3.22 reads the plain values among objects as nothing.
-    stored = table.source.as_stored() if indices and table.source and table.source.path else None
-
-    def as_json(feature: QgsFeature, index: int, value: Any) -> str | None:
-        if value is None and stored and (in_file := stored[1].GetFeature(feature.id())):
-            return in_file.items().get(table.source.fields.at(index).name())  # type: ignore[union-attr]
-        if is_null(value) or isinstance(value, str):
-            return None if is_null(value) else value
-        return json.dumps(value, ensure_ascii=False, default=lambda other: None if is_null(other) else str(other))
-
-    def convert(feature: QgsFeature) -> list[Any]:
-        values = enumerate(feature.attributes())
-        return [as_json(feature, index, value) if index in indices else value for index, value in values]
-
-    fields = [field(each.name(), str) if index in indices else each for index, each in enumerate(fields)]
-    return _converted(table, fields, convert) if indices else table
 
 
 def unstyled() -> QgsVectorLayer.LayerOptions:
@@ -157,7 +127,9 @@ def _writer(path: Path, destination: Destination, table: Table, wanted: list[str
     options.layerName, options.fileEncoding = destination.table, "UTF-8"
     options.datasourceOptions = QgsVectorFileWriter.defaultDatasetOptions(options.driverName)
     given = (*QgsVectorFileWriter.defaultLayerOptions(options.driverName), *wanted)
-    options.layerOptions = list({option.partition("=")[0]: option for option in given}.values())
+    options.layerOptions = list(
+        {option.partition("=")[0]: option for option in given if not option.endswith("=")}.values()
+    )
     if path.exists():
         options.actionOnExistingFile = QgsVectorFileWriter.ActionOnExistingFile.CreateOrOverwriteLayer
     context = QgsCoordinateTransformContext()
@@ -167,45 +139,21 @@ def _writer(path: Path, destination: Destination, table: Table, wanted: list[str
     return writer
 
 
-def _keyed(table: Table, key: str) -> tuple[Table, str]:
-    """A field with the key's name stays the key if that changes neither the rows nor their order."""
-    fields = table.fields.toList()
-    index = next((index for index, each in enumerate(fields) if each.name().casefold() == key.casefold()), None)
-    if index is None or not table.rises(index, least=0 if key == "fid" else 1):
-        return table, free_name(key, table.fields)
-    # Anywhere but first, QGIS would exchange its values with the first field's.
-    order = [index, *range(index), *range(index + 1, len(fields))]
-    moved = _converted(table, [fields[i] for i in order], lambda feature: [feature[i] for i in order])
-    return moved if index else table, OGC_FID_AS_WRITTEN if key == "ogc_fid" else fields[index].name()
-
-
-def _converted(table: Table, fields: list[QgsField], convert: Callable[[QgsFeature], list[Any]]) -> Table:
-    def batches() -> Iterator[list[QgsFeature]]:
-        for batch in table.batches:
-            for feature in batch:
-                feature.setAttributes(convert(feature))
-            yield batch
-
-    return replace(table, fields=joined(fields), batches=batches(), copy=None)
-
-
-def _renamed(original: QgsField, name: str) -> QgsField:
-    original.setName(name)
-    return original
-
-
-def _stored_count(path: Path, table: str) -> int:
+@gdal_exceptions()
+def _read_back(path: Path, name: str, table: Table) -> tuple[int, bool]:
+    """How many rows there are, and whether their CRS was kept."""
+    row = format_of(path)
     try:
-        with gdal_exceptions():
-            dataset = gdal.OpenEx(str(path), gdal.OF_VECTOR)
-            layer = dataset.GetLayer(table if format_of(path).is_database else 0)
-            if format_of(path).is_database:
-                return layer.GetFeatureCount() if layer else 0
-            # The header of a file that was cut short may still promise every row.
-            count = 0
-            for count, _ in enumerate(layer, start=1):
-                if not count % 10_000:
-                    progress.advance(0)
-            return count
+        dataset = gdal.OpenEx(str(path), gdal.OF_VECTOR)
+        layer = dataset.GetLayer(name if row.is_database else 0)
+        if layer is None:
+            return 0, True
+        count, stored = layer.GetFeatureCount() if row.is_database else 0, layer.GetSpatialRef()
+        # The header of a file that was cut short may still promise every row.
+        for count, _ in enumerate(() if row.is_database else layer, start=1):
+            if not count % 10_000:
+                progress.advance(0)
     except RuntimeError:
-        return 0
+        return 0, True
+    needs_crs = table.crs.isValid() and row.has_geometry and not row.has_one_crs
+    return count, not needs_crs or (stored is not None and bool(stored.IsGeographic()) == table.crs.isGeographic())

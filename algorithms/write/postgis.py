@@ -21,6 +21,7 @@ from ..compat import save_default_style_in_database
 from ..fields import free_name
 from . import layers, styles
 from .destinations import Destination
+from .guards import Guard
 from .stage import Stage, kept
 from .tables import Table
 
@@ -29,17 +30,16 @@ PATIENCE = "SET LOCAL lock_timeout = '10s'"
 
 
 class PostgisStage(Stage):
-    _staged: tuple[QgsDataSourceUri, ...] = ()
-    _swap: tuple[str, ...] = ()
+    def __init__(self, destination: Destination, guard: Guard, warnings: list[str]) -> None:
+        super().__init__(destination, guard, warnings)
+        self._staged: list[QgsDataSourceUri] = []
+        self._results: dict[str, QgsDataSourceUri] = {}
+        self._swap: list[str] = []
 
     @cached_property
     def _connection(self) -> Any:
         registry: Any = QgsProviderRegistry.instance()
         return registry.providerMetadata("postgres").createConnection(self.destination.uri.connectionInfo(False), {})
-
-    @cached_property
-    def _results(self) -> dict[str, QgsDataSourceUri]:
-        return {}
 
     def check(self, destination: Destination) -> None:
         table = _table(destination.uri)
@@ -54,15 +54,19 @@ class PostgisStage(Stage):
             raise destination.refusal(cause.format(error=error)) from error
 
     def add_layer(self, destination: Destination, table: Table, style: styles.Style | None) -> None:
-        schema, name = destination.uri.schema() or "public", destination.uri.table()
-        table, key = layers.without_json(table), destination.uri.keyColumn()
+        schema, name = destination.uri.schema(), destination.uri.table()
+        key = destination.uri.keyColumn()
         # QGIS would skip a field that is named like the geometry.
         column = free_name(destination.uri.geometryColumn() or "geom", table.fields)
         column = "" if table.wkb_type == QgsWkbTypes.Type.NoGeometry else column
+        if column and table.crs.isValid() and not table.crs.postgisSrid():
+            raise layers.lost_crs(destination)
         staged, result = QgsDataSourceUri(destination.uri), QgsDataSourceUri(destination.uri)
-        staged.setDataSource(schema, f"unfinished_{uuid4().hex[:12]}", column, "", key)
+        staged.setDataSource(
+            schema, f"{name.encode()[:30].decode(errors='ignore')}_tmp_{uuid4().hex[:8]}", column, "", key
+        )
         result.setDataSource(schema, name, column, "", key)
-        self._staged += (staged,)
+        self._staged.append(staged)
         self._results[destination.parameter] = result
 
         exporter = QgsVectorLayerExporter(staged.uri(False), "postgres", table.fields, table.wkb_type, table.crs)
@@ -87,7 +91,7 @@ class PostgisStage(Stage):
                 self._swap += (*styles.retiring(_styles_of(result)), rename)
 
     def prepare(self) -> None:
-        self._rehearse(list(self._swap))
+        self._rehearse(self._swap)
 
     def commit(self) -> None:
         self._execute(f"DO {_text('; '.join([f'BEGIN {PATIENCE}', *self._swap, 'END']))}")
@@ -124,7 +128,7 @@ def _text(text: str) -> str:
 
 
 def _table(uri: QgsDataSourceUri) -> str:
-    return f"{_name(uri.schema() or 'public')}.{_name(uri.table())}"
+    return f"{_name(uri.schema())}.{_name(uri.table())}"
 
 
 def _styles_of(uri: QgsDataSourceUri) -> str:

@@ -27,13 +27,20 @@ def write_surface(surface: Surface, scores: Callable[[Grid], np.ndarray], path: 
     with gdal_exceptions():
         has_data = _write_geotiff(surface, scores, geotiff)
         if geotiff != path:
-            gdal.Translate(str(path), str(geotiff), format=driver, strict=True).FlushCache()
+            _convert(geotiff, path, driver)
             gdal.GetDriverByName("GTiff").Delete(str(geotiff))
         gdal.Open(str(path)).ReadRaster(0, surface.grid.rows - 1, surface.grid.columns, 1)  # fails if it is cut short
     empty = tr(
         "Every raster cell is NoData. Check the mask, the extent, and that the cell size is in the units of the CRS."
     )
     return [] if has_data else [empty]
+
+
+def _convert(geotiff: Path, path: Path, driver: str) -> None:
+    converted = gdal.Translate(str(path), str(geotiff), format=driver, strict=True)
+    if converted is None:
+        raise OSError(gdal.GetLastErrorMsg() or path.name)
+    getattr(converted, "Close", converted.FlushCache)()  # GDAL 3.8; left to its destructor, a failure is only printed
 
 
 def _write_geotiff(surface: Surface, scores: Callable[[Grid], np.ndarray], path: Path) -> bool:

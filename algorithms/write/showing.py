@@ -12,7 +12,6 @@ from typing import Any
 
 from qgis.core import (
     QgsDataProvider,
-    QgsDataSourceUri,
     QgsMapLayer,
     QgsProcessingContext,
     QgsProcessingUtils,
@@ -21,10 +20,10 @@ from qgis.core import (
 
 from ...report.language import tr
 from ..fields import added_as, decision_field
+from ..formats import format_of
 from ..read.labels import as_text
-from ..storage import Store, address_parts
+from ..storage import address_parts, same_file, stored_at
 from .destinations import Destination
-from .formats import format_of
 from .layers import unstyled
 from .styles import Style
 
@@ -36,13 +35,25 @@ class Written:
     style: Style | None
 
 
-def check_no_work_is_lost(destination: Destination, context: QgsProcessingContext) -> None:
-    if destination.is_vector and _holds_decisions(destination):
-        raise destination.refusal(tr("It holds review decisions, which would be lost."))
-    for layer, store in _open_layers(context):
-        if isinstance(layer, QgsVectorLayer) and layer.isEditable() and _shows(store, destination):
-            message = tr("“{layer}” is being edited. Stop editing it, or choose another name.")
-            raise destination.error(message.format(layer=layer.name()))
+class WorkInProgress:
+    """Refuses an output that holds decisions, or that is edited at any time during the run."""
+
+    def __init__(self, destination: Destination, context: QgsProcessingContext) -> None:
+        if destination.is_vector and _holds_decisions(destination):
+            raise destination.refusal(tr("It holds review decisions, which would be lost."))
+        self._destination, self._is_edited = destination, False
+        for layer in _layers_showing(destination, context):
+            if isinstance(layer, QgsVectorLayer):
+                self._is_edited |= layer.isEditable()
+                layer.editingStarted.connect(self._note_editing)
+        self.check()
+
+    def check(self) -> None:
+        if self._is_edited:
+            raise self._destination.error(tr("Its layer is being edited. Stop editing it, or choose another name."))
+
+    def _note_editing(self) -> None:
+        self._is_edited = True
 
 
 def show(outputs: list[Written], context: QgsProcessingContext) -> None:
@@ -50,7 +61,7 @@ def show(outputs: list[Written], context: QgsProcessingContext) -> None:
         destination, path = written.destination, written.destination.path
         if path and format_of(path).is_database:
             _drop_shared_connection(path, destination.table)
-        layers = [layer for layer, store in _open_layers(context) if _shows(store, destination)]
+        layers = list(_layers_showing(destination, context))
         for layer in layers:
             layer.reload()
             layer.setDataSource(layer.source(), layer.name(), layer.providerType(), QgsDataProvider.ProviderOptions())
@@ -68,11 +79,8 @@ def show(outputs: list[Written], context: QgsProcessingContext) -> None:
 def _holds_decisions(destination: Destination) -> bool:
     if destination.path and not destination.path.exists():
         return False
-    table = f"|layername={destination.table}" if destination.uri.table() else ""
-    address = (
-        (f"{destination.path}{table}", "", "ogr") if destination.path else (destination.uri.uri(False), "", "postgres")
-    )
-    layer = QgsVectorLayer(*address, unstyled())
+    address, provider = (destination.address, "ogr") if destination.path else (destination.uri.uri(False), "postgres")
+    layer = QgsVectorLayer(address, "", provider, unstyled())
     fields = layer.fields()
     # A layer that decisions were applied to has only copies of them.
     applied = max(added_as("(OLD_Y|REASON)", fields), default=-1) > max(added_as("OUTLIER", fields), default=0)
@@ -93,18 +101,17 @@ def _drop_shared_connection(path: Path, table: str) -> None:
             held.append(opened())
 
 
-def _shows(store: Store, destination: Destination) -> bool:
-    # A layer that names no table shows the file's first, which is the output only if that is the whole file.
-    is_other = bool(destination.uri.table()) and not store.table
-    return bool(destination.store and destination.store.overlaps(store) and not is_other)
-
-
-def _open_layers(context: QgsProcessingContext) -> Iterator[tuple[QgsMapLayer, Store]]:
+def _layers_showing(destination: Destination, context: QgsProcessingContext) -> Iterator[QgsMapLayer]:
     holders: list[Any] = [context.project(), context.temporaryLayerStore()]
     for layer in (layer for holder in holders if holder is not None for layer in holder.mapLayers().values()):
-        parts = address_parts(layer)
-        if layer.providerType() == "postgres":
-            uri = QgsDataSourceUri(layer.source())
-            yield layer, Store(None, uri.table(), uri.schema(), uri.database())
-        elif parts.get("path"):
-            yield layer, Store(Path(parts["path"]), parts.get("layerName") or "")
+        # Only then is a file opened, to see which of its tables the layer shows.
+        path = address_parts(layer).get("path")
+        is_near = (
+            path and same_file(Path(path), destination.path) if destination.path else layer.providerType() == "postgres"
+        )
+        if (
+            is_near
+            and destination.store
+            and stored_at(layer.providerType(), layer.source())[0].overlaps(destination.store)
+        ):
+            yield layer

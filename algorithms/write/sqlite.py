@@ -18,16 +18,18 @@ from qgis.core import QgsSqliteUtils, QgsVectorLayer
 from ...core import progress
 from ...report.language import tr
 from ..compat import gdal_exceptions, save_default_style_in_database
+from ..formats import JOURNALS, format_of
 from ..storage import select
 from . import layers, styles
 from .destinations import Destination
 from .files import FileStage
-from .formats import JOURNALS, format_of
-from .guards import SYSTEM_TABLES, is_alike, is_held_open, other_layers
+from .guards import SYSTEM_TABLE, is_alike, is_held_open, other_layers
 from .tables import Table
+from .values import OGC_FID_AS_WRITTEN
 
 ALL_TABLES = ["LIST_ALL_TABLES=YES"]  # those without geometry too
 LONGEST_WAIT = 300  # seconds, for another program's lock
+_text = QgsSqliteUtils.quotedString
 
 
 class SqliteStage(FileStage):
@@ -47,7 +49,7 @@ class SqliteStage(FileStage):
                 database = gdal.OpenEx(str(self.path), open_options=ALL_TABLES)
                 kinds = dict(select(database, "SELECT lower(name), type FROM sqlite_master"))
                 is_plain = kinds.get(name) == "table" and name in _layers(database)
-            if name.startswith((*SYSTEM_TABLES, "qgis_projects")) or (name in kinds and not is_plain):
+            if SYSTEM_TABLE.fullmatch(name) or name == "qgis_projects" or (name in kinds and not is_plain):
                 raise destination.refusal(tr("That name belongs to a view, a raster or a system table."))
 
     def add_layer(self, destination: Destination, table: Table, style: styles.Style | None) -> None:
@@ -84,6 +86,15 @@ class SqliteStage(FileStage):
             with gdal_exceptions():
                 self._database.CommitTransaction()
             self._database = None
+        # GDAL drops SpatiaLite's statistics as it closes the file, and QGIS 3.22 would then count no features.
+        with suppress(RuntimeError), gdal_exceptions():
+            if self.path.suffix != ".gpkg" and _is_spatialite(database := _for_update(self.path)):
+                names = "f_table_name, f_geometry_column"
+                select(
+                    database,
+                    f"INSERT OR IGNORE INTO geometry_columns_statistics ({names}) SELECT {names} FROM geometry_columns",
+                )  # nosec B608
+                select(database, "SELECT UpdateLayerStatistics()")
 
     def close(self, undo: bool) -> None:
         if self._database:
@@ -97,7 +108,12 @@ class SqliteStage(FileStage):
         if not self.path.exists() or not self.path.stat().st_size:
             return True
         in_use = is_held_open(self.path) or any(Path(f"{self.path}{ending}").exists() for ending in JOURNALS)
-        return not (in_use or self.destination.uri.table() or other_layers(self.destination, self.path))
+        if in_use or self.destination.uri.table() or other_layers(self.destination, self.path):
+            return False
+        with gdal_exceptions():
+            database = gdal.OpenEx(str(self.path), open_options=ALL_TABLES)
+            saved = database.GetLayerByName(styles.TABLE) or []
+            return all(style["styleName"] == styles.NAME for style in saved)
 
     @gdal_exceptions()
     def _swap(self) -> None:
@@ -108,12 +124,15 @@ class SqliteStage(FileStage):
             # In a whole file, a driver may have laundered the earlier layer's name.
             alike = [] if self.destination.uri.table() else [name for name in earlier if is_alike(name, table)]
             if (name := next(iter(alike), table.casefold())) in earlier:
+                column = database.GetLayer(earlier[name]).GetGeometryColumn()
                 database.DeleteLayer(earlier[name])
+                if _is_spatialite(database):  # where GDAL misses a name with capitals
+                    select(database, f"SELECT DiscardGeometryColumn({_text(name)}, {_text(column)})")
             with progress.share(0.7):
                 _copy(staged.GetLayerByName(table), database, format_of(self.path).options)
             _index(database, table)
             if styles.TABLE in earlier:
-                for sql in styles.retiring(f"f_table_name = {QgsSqliteUtils.quotedString(table)}"):
+                for sql in styles.retiring(f"f_table_name = {_text(table)}"):
                     select(database, sql)
         if staged.GetLayerByName(styles.TABLE) is not None:
             _copy(staged.GetLayerByName(styles.TABLE), database, ())
@@ -131,11 +150,15 @@ def _undo_changes_by_qgis(path: Path, table: str) -> None:
     """It renames a key ogc_fid, and writes a missing geometry as an empty one."""
     database, quoted = _for_update(path), QgsSqliteUtils.quotedIdentifier
     layer = database.GetLayerByName(table)
-    if layer.GetFIDColumn() == layers.OGC_FID_AS_WRITTEN:
-        select(database, f"ALTER TABLE {quoted(table)} RENAME COLUMN {layers.OGC_FID_AS_WRITTEN} TO ogc_fid")
+    if layer.GetFIDColumn() == OGC_FID_AS_WRITTEN:
+        select(database, f"ALTER TABLE {quoted(table)} RENAME COLUMN {OGC_FID_AS_WRITTEN} TO ogc_fid")
     elif path.suffix == ".gpkg" and layer.GetGeometryColumn():
         column = quoted(layer.GetGeometryColumn())
         select(database, f"UPDATE {quoted(table)} SET {column} = NULL WHERE ST_IsEmpty({column})")  # nosec B608
+
+
+def _is_spatialite(database: gdal.Dataset) -> bool:
+    return bool(select(database, "SELECT name FROM sqlite_master WHERE name = 'spatialite_history'"))
 
 
 def _layers(database: gdal.Dataset) -> dict[str, int]:
@@ -189,7 +212,7 @@ def _index(database: gdal.Dataset, table: str) -> None:
     layer = database.GetLayerByName(table)
     if database.GetDriver().ShortName != "GPKG" or not layer.GetGeometryColumn():
         return
-    names = ", ".join(map(QgsSqliteUtils.quotedString, (table, layer.GetGeometryColumn())))
+    names = ", ".join(map(_text, (table, layer.GetGeometryColumn())))
     seconds = 1 + layer.GetFeatureCount() * 3e-6  # a guess, to pace the progress bar
     select(database, "PRAGMA cache_size = -200000")  # with the small default it takes half as long again
     with ThreadPoolExecutor(1) as pool:
@@ -203,6 +226,8 @@ def _index(database: gdal.Dataset, table: str) -> None:
                 wait([building], timeout=0.1)
     if building.result() != [[1]]:
         raise OSError(table)
-    if layer.GetExtent(force=False, can_return_null=True) is None:
-        with suppress(RuntimeError):  # an infinite one cannot be stored
-            select(database, f"RECOMPUTE EXTENT ON {table}")
+    # A table that was filled in bulk has no extent yet.
+    index = QgsSqliteUtils.quotedIdentifier(f"rtree_{table}_{layer.GetGeometryColumn()}")
+    box = f"SELECT min(minx), min(miny), max(maxx), max(maxy) FROM {index} WHERE abs(minx + miny) < 1e38"  # nosec B608
+    rows = f"min_x IS NULL AND table_name = {_text(table)}"
+    select(database, f"UPDATE gpkg_contents SET (min_x, min_y, max_x, max_y) = ({box}) WHERE {rows}")  # nosec B608

@@ -9,17 +9,18 @@ from qgis.core import QgsProcessingContext, QgsRasterLayer
 
 from ...core import progress
 from ...report.language import tr
+from ..formats import format_of
 from ..parameters.arguments import Arguments
 from .destinations import Destination, read_destinations
 from .files import FileStage
-from .formats import format_of
 from .guards import Guard
 from .postgis import PostgisStage
-from .showing import Written, check_no_work_is_lost
+from .showing import WorkInProgress, Written
 from .sqlite import SqliteStage
 from .stage import MemoryStage, Stage
 from .styles import Style
 from .tables import Table
+from .values import storable
 
 
 class Transaction:
@@ -30,6 +31,7 @@ class Transaction:
         self.is_committed = False
         self._destinations = read_destinations(arguments)
         self._styles: dict[str, Style | None] = {}
+        self._watched: list[WorkInProgress] = []
         inputs = [store for source in arguments.sources.values() for store in source.stores]
         guard = Guard(inputs, self._destinations.values())
         # Tables in one database share a stage, and with it a database transaction.
@@ -38,7 +40,7 @@ class Transaction:
         for name, destination in self._destinations.items():
             if destination.store:
                 guard.check(destination, destination.store)
-                check_no_work_is_lost(destination, arguments.context)
+                self._watched.append(WorkInProgress(destination, arguments.context))
             key, kind = _kind_of_stage(destination)
             if key not in shared:
                 shared[key] = kind(destination, guard, self.warnings)
@@ -52,7 +54,8 @@ class Transaction:
 
     def add_layer(self, parameter: str, table: Table, style: Style | None = None) -> None:
         self._styles[parameter] = style
-        self._stages[parameter].add_layer(self._destinations[parameter], table, style)
+        destination = self._destinations[parameter]
+        self._stages[parameter].add_layer(destination, storable(table, format_of(destination.path or Path())), style)
 
     def add_raster(self, parameter: str, write: Callable[[Path], list[str]], style: Style) -> None:
         """`write` makes the file, and returns any warnings."""
@@ -67,6 +70,8 @@ class Transaction:
     def commit(self, context: QgsProcessingContext) -> list[Written]:
         for stage in progress.steps(self._in_order, [stage.cost for stage in self._in_order]):
             stage.prepare()
+        for work in self._watched:
+            work.check()
         self.is_committed = True  # too late to cancel
         # First whatever can still be undone.
         for stage in self._in_order:

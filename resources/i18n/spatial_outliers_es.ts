@@ -704,6 +704,10 @@ No se mueve ni se quita nada. Recorra los valores atípicos en la tabla de atrib
       <translation>Guarde en un archivo, o en una tabla de GeoPackage, SpatiaLite o PostGIS.</translation>
     </message>
     <message>
+      <source>A name cannot hold “|”.</source>
+      <translation>Un nombre no puede contener «|».</translation>
+    </message>
+    <message>
       <source>End the file name with one of: {formats}</source>
       <translation>Termine el nombre del archivo con una de estas extensiones: {formats}</translation>
     </message>
@@ -736,6 +740,10 @@ No se mueve ni se quita nada. Recorra los valores atípicos en la tabla de atrib
       <translation>Reemplazar ese archivo borraría sus otras capas: {layers}.</translation>
     </message>
     <message>
+      <source>{name} is in the way. Delete it, or choose another name.</source>
+      <translation>{name} estorba. Bórrelo, o elija otro nombre.</translation>
+    </message>
+    <message>
       <source>Its file {name} would belong to other data too.</source>
       <translation>Su archivo {name} pertenecería también a otros datos.</translation>
     </message>
@@ -758,6 +766,10 @@ No se mueve ni se quita nada. Recorra los valores atípicos en la tabla de atrib
     <message>
       <source>Only {found} of {written} features were stored.</source>
       <translation>Solo se guardaron {found} de {written} objetos.</translation>
+    </message>
+    <message>
+      <source>It cannot hold a CRS that has no EPSG code. Save as a GeoPackage, or reproject first.</source>
+      <translation>No admite un SRC sin código EPSG. Guarde como GeoPackage, o reproyecte antes.</translation>
     </message>
     <message>
       <source>{parameter} could not be written. {detail} If the format cannot hold these features, save as a GeoPackage. Otherwise check the free disk space, and that no other program has the file open.</source>
@@ -804,8 +816,8 @@ No se mueve ni se quita nada. Recorra los valores atípicos en la tabla de atrib
       <translation>Contiene decisiones de una revisión, que se perderían.</translation>
     </message>
     <message>
-      <source>“{layer}” is being edited. Stop editing it, or choose another name.</source>
-      <translation>«{layer}» está en edición. Termine de editarla, o elija otro nombre.</translation>
+      <source>Its layer is being edited. Stop editing it, or choose another name.</source>
+      <translation>Su capa está en edición. Termine de editarla, o elija otro nombre.</translation>
     </message>
     <message>
       <source>That name belongs to a view, a raster or a system table.</source>

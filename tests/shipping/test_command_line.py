@@ -81,7 +81,7 @@ def test_a_spanish_profile_gets_a_spanish_log_legend_and_report(points_file, tmp
 def test_the_plugin_loads_without_numpy_scipy_or_matplotlib():
     script = """
 import sys
-sys.modules.update(numpy=None, scipy=None, matplotlib=None)
+sys.modules.update(numpy=None, scipy=None, matplotlib=None, shapely=None)
 from qgis.core import QgsApplication
 import spatial_outliers
 application = QgsApplication([], False)

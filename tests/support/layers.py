@@ -70,7 +70,7 @@ def records(count=60):
 def transformed(points, source, target):
     crss = map(QgsCoordinateReferenceSystem, (source, target))
     transform = QgsCoordinateTransform(*crss, QgsProject.instance())
-    return np.array([tuple(transform.transform(QgsPointXY(*point))) for point in points])
+    return np.array([tuple(transform.transform(QgsPointXY(point[0], point[1]))) for point in points])
 
 
 def save(source, path, table=None):

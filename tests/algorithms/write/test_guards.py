@@ -13,7 +13,7 @@ from qgis.core import (
     QgsVectorLayerJoinInfo,
 )
 from support.definitions import B
-from support.layers import Run, cloud, column, in_utm, layer, save
+from support.layers import Run, cloud, column, in_utm, layer, save, style_of
 from support.outputs import At, from_dialog, refused_and_untouched, table_in
 
 
@@ -109,6 +109,8 @@ def test_an_earlier_result_can_be_replaced(name, tmp_path):
         ({"OUTPUT_SUMMARY": "{}/a.shp"}, "End the file name"),
         ({"OUTPUT_RASTER": "{}/a.png"}, "End the file name.*tif"),
         ({"OUTPUT_RASTER": "{}/res.gpkg"}, "End the file name.*tif"),
+        ({"OUTPUT": "{}/a|b/c.shp"}, "cannot hold"),
+        ({"OUTPUT": table_in("{}/a.gpkg", "b|c")}, "cannot hold"),
         ({"OUTPUT": "{}/a.tab"}, "End the file name"),
         ({"OUTPUT": table_in("{}/a.gdb", "b c")}, "End the file name"),
         ({"OUTPUT": "oracle://dbname='a' table=\"b\" (geom)"}, "Save to a file"),
@@ -137,7 +139,7 @@ def test_a_shapefile_leaves_other_data_its_files(stranger, tmp_path):
         cells = gdal.GetDriverByName("MEM").Create("", 2, 2, 1, gdal.GDT_Float32)
         bounds = {"outputSRS": "EPSG:4326", "outputBounds": [0, 2, 2, 0]}
         gdal.Translate(str(tmp_path / stranger), cells, format="EHdr" if "flt" in stranger else "AAIGrid", **bounds)
-    with refused_and_untouched(tmp_path, "would belong to other data"):
+    with refused_and_untouched(tmp_path, "is in the way" if stranger == "area.dbf" else "would belong to other data"):
         Run("global", layer(cloud()), OUTPUT=tmp_path / "area.shp")
 
 
@@ -182,3 +184,17 @@ def test_a_folder_is_never_replaced(tmp_path):
         (tmp_path / name / "notes.txt").write_text("mine")
         with refused_and_untouched(tmp_path, message):
             Run("global", layer(in_utm(B)), OUTPUT=tmp_path / name)
+
+
+@pytest.mark.parametrize("table", ["layer_styles_backup", "rtree_plots", "geometry_columns_old"])
+def test_a_layer_that_is_named_like_a_system_table_is_still_the_user_s(table, tmp_path):
+    for name in ("res", table):
+        save(layer(in_utm(B)), tmp_path / "res.gpkg", name)
+    with refused_and_untouched(tmp_path, f"other layers: {table}\\."):
+        Run("global", layer(in_utm(B)), OUTPUT=tmp_path / "res.gpkg")
+
+
+def test_of_two_outputs_with_one_name_the_layer_gets_the_style_file(tmp_path):
+    for _ in range(2):
+        Run("global", layer(in_utm(B)), OUTPUT=tmp_path / "a.shp", OUTPUT_RASTER=tmp_path / "a.tif", CELL_SIZE=1)
+        assert style_of(tmp_path / "a.shp").type() == "categorizedSymbol"

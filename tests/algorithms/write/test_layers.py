@@ -6,12 +6,13 @@ import re
 import zipfile
 
 import pytest
-from qgis.core import QgsApplication
+from qgis.core import QgsApplication, QgsProcessingException, QgsVectorLayer
+from qgis.PyQt.QtCore import QByteArray, QTime
 from support.definitions import B
-from support.layers import Run, in_utm, layer, save
+from support.layers import Run, feature_of, in_utm, layer, save, transformed
 from support.outputs import from_dialog, query, table_in
 
-from spatial_outliers.algorithms.write import formats
+from spatial_outliers.algorithms import formats
 
 B_DISTANCES = [1, 1, 2, 4, 13]
 
@@ -75,7 +76,7 @@ def test_input_fields_that_differ_only_in_case_both_survive(tmp_path):
     assert [run[name][4] for name in ("outlier", "Outlier_2", "OUTLIER_3")] == ["a", "b", 1]
 
 
-@pytest.mark.parametrize("suffix", [".geojson", ".gpkg"])
+@pytest.mark.parametrize("suffix", [".geojson", ".gpkg", None])
 def test_objects_and_mixed_values_arrive(suffix, tmp_path):
     properties = {
         "object": [{"a": 1, "b": ["ñ", None]}, None, {}, {"c": {"d": 2.5}}, {"e": True}],
@@ -92,9 +93,11 @@ def test_objects_and_mixed_values_arrive(suffix, tmp_path):
     ]
     (tmp_path / "in.geojson").write_text(json.dumps({"type": "FeatureCollection", "features": features}))
     path = tmp_path / f"out{suffix}"
-    Run("global", tmp_path / "in.geojson", OUTPUT=path)
+    run = Run("global", tmp_path / "in.geojson", OUTPUT=path if suffix else "TEMPORARY_OUTPUT")
     for name, values in properties.items():
-        if suffix == ".gpkg":
+        if suffix is None:
+            stored = run[name]
+        elif suffix == ".gpkg":
             stored = [value for (value,) in query(path, f"SELECT {name} FROM out")]
         else:
             stored = [feature["properties"][name] for feature in json.loads(path.read_text())["features"]]
@@ -129,3 +132,26 @@ def test_text_that_looks_like_a_formula_stays_text_in_a_workbook(tmp_path):
 
 def test_a_value_that_the_format_cuts_short_is_reported(tmp_path):
     assert "truncated" in Run("global", layer(in_utm(B), remark=["x" * 300] * 5), OUTPUT=tmp_path / "out.shp").log
+
+
+@pytest.mark.parametrize("suffix", formats.for_layers())
+def test_no_format_loses_a_time_or_bytes(suffix, tmp_path):
+    source = QgsVectorLayer("Point?crs=EPSG:32633&field=hour:time&field=bytes:binary", "points", "memory")
+    source.dataProvider().addFeatures([feature_of(xy, [QTime(10, 30), QByteArray(b"\x01\xfe")]) for xy in in_utm(B)])
+    run = Run("global", source, OUTPUT=tmp_path / f"out{suffix}")
+    hour = run["hour"][0]
+    assert (hour.toString() if isinstance(hour, QTime) else hour).startswith("10:30")
+    assert run["bytes"][0] in (QByteArray(b"\x01\xfe"), "01fe")
+
+
+@pytest.mark.parametrize("suffix", [each for each in formats.for_layers() if formats.VECTORS[each].has_geometry])
+@pytest.mark.parametrize("crs", ["EPSG:32633", "PROJ:+proj=laea +lat_0=40 +lon_0=11 +ellps=GRS80"])
+def test_no_format_loses_the_crs(crs, suffix, tmp_path):
+    source, path = layer(in_utm(B), crs), tmp_path / f"out{suffix}"
+    if suffix in (".geojson", ".gml") and "laea" in crs:
+        with pytest.raises(QgsProcessingException, match="no EPSG code"):
+            Run("global", source, OUTPUT=path)
+        return
+    opened = QgsVectorLayer(Run("global", source, OUTPUT=path)["OUTPUT"])
+    first = next(opened.getFeatures()).geometry().asPoint()
+    assert transformed([first], opened.crs(), crs)[0] == pytest.approx(in_utm(B)[0], abs=0.1)

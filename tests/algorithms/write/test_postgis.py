@@ -125,3 +125,11 @@ def test_no_piece_of_the_password_reaches_anything_of_ours(source, database, tmp
     styles = database.sql("SELECT * FROM layer_styles")
     everything = f"{words} {run.log} {run.results} {run.layer().name()} {styles} {refusal.value}"
     assert not [piece for piece in ("se/cr", "“cr", "et42") if piece in everything]
+
+
+def test_a_second_geometry_becomes_text_and_a_crs_without_a_code_is_refused(database, tmp_path):
+    database.sql("ALTER TABLE wells ADD other geometry(Point, 4326); UPDATE wells SET other = 'SRID=4326;POINT(1 2)'")
+    text = Run("global", opened(database, "wells"), OUTPUT=tmp_path / "a.gpkg")["other"][0]
+    assert text.upper().replace(" (", "(").endswith("POINT(1 2)")
+    with pytest.raises(QgsProcessingException, match="no EPSG code"):
+        Run("global", layer(cloud(), "PROJ:+proj=laea +lat_0=40"), OUTPUT=f"postgres://{database.table('found')}")

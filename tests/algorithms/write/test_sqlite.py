@@ -39,10 +39,10 @@ def test_a_geopackage_gets_its_index_count_and_extent(table, exists, tmp_path):
 @pytest.mark.parametrize("name", ["data.sqlite", "data.db"])
 def test_a_spatialite_table_as_the_dialog_names_it(name, tmp_path):
     path = tmp_path / name
-    for table, count in (("wells", 9), ("found", 50), ("found", 200)):
+    for table, count in (("wells", 9), ("Found", 50), ("Found", 200)):
         Run("global", layer(cloud(count)), OUTPUT=from_dialog(f"spatialite://dbname='{path}' table=\"{table}\" (geom)"))
     wells, found = (
-        QgsVectorLayer(f"dbname='{path}' table=\"{t}\" (geom)", t, "spatialite") for t in ("wells", "found")
+        QgsVectorLayer(f"dbname='{path}' table=\"{t}\" (geom)", t, "spatialite") for t in ("wells", "Found")
     )
     assert (len(column(wells, "OUTLIER")), len(column(found, "OUTLIER")), found.crs().authid()) == (
         9,
@@ -50,7 +50,8 @@ def test_a_spatialite_table_as_the_dialog_names_it(name, tmp_path):
         "EPSG:32633",
     )
     assert query(path, "SELECT count(*) FROM idx_found_geom") == [(200,)]
-    assert style_of(f"{path}|layername=found").type() == "categorizedSymbol"
+    assert style_of(f"{path}|layername=Found").type() == "categorizedSymbol"
+    assert found.featureCount() == len(list(found.getFeatures(found.extent().buffered(1)))) == 200
     with refused_and_untouched(tmp_path, "overwrite an input"):
         Run("global", wells, OUTPUT=table_in(path, "wells"))
 
@@ -78,12 +79,14 @@ def test_a_run_that_finishes_during_another_keeps_its_table(moment, tmp_path):
     assert [len(column(f"{path}|layername={name}", "OUTLIER")) for name in "ab"] == [200, 5]
 
 
-def test_the_user_s_own_styles_stay(tmp_path):
+@pytest.mark.parametrize("table", [None, "found"])
+def test_the_user_s_own_styles_stay(table, tmp_path):
     path = tmp_path / "data.gpkg"
-    Run("global", layer(cloud()), OUTPUT=table_in(path, "found"))
+    output = table_in(path, table) if table else path
+    Run("global", layer(cloud()), OUTPUT=output)
     with closing(sqlite3.connect(path, isolation_level=None)) as database:
         database.execute("UPDATE layer_styles SET styleName = 'mine'")
-    Run("global", layer(cloud()), OUTPUT=table_in(path, "found"))
+    Run("global", layer(cloud()), OUTPUT=output)
     assert query(path, "SELECT styleName, useAsDefault FROM layer_styles") == [("mine", 0), ("spatial_outliers", 1)]
 
 
@@ -99,3 +102,11 @@ def test_every_layer_of_an_open_geopackage_sees_the_new_columns(first, project, 
         Run(kind, others[0], OUTPUT=table_in(path, "found"))
         assert len(column(shown, field)) == len(column(f"{path}|layername=found", field)) == 200
         assert [column(other, "x") for other in others] == [list(range(200))] * 2
+
+
+def test_a_layer_that_names_no_table_is_refreshed_too(project, tmp_path):
+    output = table_in(tmp_path / "one.gpkg", "one")
+    Run("global", layer(cloud()), OUTPUT=output)
+    shown = project.addMapLayer(QgsVectorLayer(str(tmp_path / "one.gpkg")))
+    Run("local", layer(cloud()), OUTLIERS_ONLY=True, OUTPUT=output)
+    assert shown.featureCount() == len(column(shown, "LOF")) == 1

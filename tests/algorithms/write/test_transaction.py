@@ -9,7 +9,7 @@ from support.definitions import B
 from support.layers import Run, cloud, column, in_utm, layer, save
 from support.outputs import At, before_each_move, contents, disk_full_after, open_files, refused_and_untouched, table_in
 
-from spatial_outliers.algorithms.write import formats
+from spatial_outliers.algorithms import formats
 
 LAYERS = [*formats.for_layers(), "table.gpkg", "table.sqlite"]
 
@@ -156,9 +156,9 @@ def test_a_loaded_raster_shows_the_new_result_at_once(project, tmp_path):
 
 def test_a_layer_that_is_being_edited_is_not_replaced(project, tmp_path):
     shown = project.addMapLayer(QgsVectorLayer(Run("global", layer(cloud()), OUTPUT=tmp_path / "out.gpkg")["OUTPUT"]))
-    shown.startEditing()
-    with refused_and_untouched(tmp_path, "being edited"):
-        Run("global", layer(cloud()), OUTPUT=tmp_path / "out.gpkg")
+    for feedback in (At("Finding outliers", shown.startEditing), At(0)):
+        with refused_and_untouched(tmp_path, "being edited"):
+            Run("global", layer(cloud(50)), feedback, OUTPUT=tmp_path / "out.gpkg")
     shown.rollBack()
 
 

@@ -10,6 +10,8 @@ from qgis.core import QgsRasterFileWriter, QgsVectorFileWriter
 # Appended to a file's whole name. Those of an earlier result would misdescribe, or corrupt, the new one.
 JOURNALS = ("-wal", "-shm", "-journal")
 APPENDICES = (*JOURNALS, ".aux.xml", ".ovr", ".msk")
+# As Qt numbers them.
+OBJECT, BINARY, TIME = 8, 12, 15
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,8 @@ class Format:
     has_layers: bool = False
     has_geometry: bool = True
     needs_geometry: bool = False
+    lacks: tuple[int, ...] = ()  # the field types that it would lose, and so gets as text
+    has_one_crs: bool = False  # it reprojects to longitude and latitude
     has_formulas: bool = False  # a spreadsheet takes its text for them
 
 
@@ -29,19 +33,21 @@ SQLITE = Format((), ("LAUNDER=NO",), "ogc_fid", "GEOMETRY", is_database=True, ha
 VECTORS = {
     # Its index is built afterwards, where that can be cancelled.
     ".gpkg": Format((), ("SPATIAL_INDEX=NO",), "fid", "geom", is_database=True, has_layers=True),
-    ".shp": Format((".shx", ".dbf", ".prj", ".cpg", ".qpj", ".qix", ".sbn", ".sbx"), needs_geometry=True),
+    ".shp": Format(
+        (".shx", ".dbf", ".prj", ".cpg", ".qpj", ".qix", ".sbn", ".sbx"), needs_geometry=True, lacks=(BINARY,)
+    ),
     ".sqlite": SQLITE,
-    ".gdb": Format((), (), "OBJECTID", "SHAPE", has_layers=True),
-    ".geojson": Format(),
-    ".geojsonl": Format(),
-    ".gml": Format((".xsd", ".gfs"), has_layers=True),
-    ".kml": Format(has_layers=True, needs_geometry=True),
+    ".gdb": Format((), (), "OBJECTID", "SHAPE", has_layers=True, lacks=(TIME,)),
+    ".geojson": Format(lacks=(BINARY,)),
+    ".geojsonl": Format(lacks=(BINARY,), has_one_crs=True),
+    ".gml": Format((".xsd", ".gfs"), has_layers=True, lacks=(BINARY,)),
+    ".kml": Format(has_layers=True, needs_geometry=True, lacks=(BINARY, TIME), has_one_crs=True),
     # Its index would sort the rows.
-    ".fgb": Format(options=("SPATIAL_INDEX=NO",), needs_geometry=True),
-    ".parquet": Format(),
-    ".csv": Format((".csvt",), has_geometry=False, has_formulas=True),
-    ".xlsx": Format(has_layers=True, has_geometry=False),
-    ".ods": Format(has_layers=True, has_geometry=False),
+    ".fgb": Format(options=("SPATIAL_INDEX=NO",), needs_geometry=True, lacks=(TIME,)),
+    ".parquet": Format(lacks=(BINARY,)),
+    ".csv": Format((".csvt",), has_geometry=False, lacks=(BINARY,), has_formulas=True),
+    ".xlsx": Format(has_layers=True, has_geometry=False, lacks=(BINARY,)),
+    ".ods": Format(has_layers=True, has_geometry=False, lacks=(BINARY,)),
 }
 RASTERS = {
     ".tif": Format(),
@@ -63,8 +69,7 @@ def format_of(path: Path) -> Format:
 
 def for_layers() -> list[str]:
     """The suffixes that this QGIS can write."""
-    installed = QgsVectorFileWriter.supportedFormatExtensions()
-    return [suffix for suffix in VECTORS if suffix[1:] in installed]
+    return [suffix for suffix in VECTORS if QgsVectorFileWriter.driverForExtension(suffix)]
 
 
 def for_tables() -> list[str]:
