@@ -101,3 +101,20 @@ class NoEllipsoidError(_TemplatedError):
 class HeightsInDegreesError(_TemplatedError):
     layer: str
     template = "Planar distances in “{layer}” are degrees, which do not mix with heights. Choose automatic distances."
+
+
+@dataclass(eq=False)
+class EmptyAreaError(_TemplatedError):
+    layer: str
+    is_hull: bool  # no area was given, and the points enclose none
+
+    def __str__(self) -> str:
+        remedy = "Give an area." if self.is_hull else "Check its polygons and its CRS."
+        return f"“{self.layer}” encloses no area. {remedy}"
+
+
+@dataclass(eq=False)
+class WeightsError(_TemplatedError):
+    layer: str
+    impossible: int  # how many are negative or infinite
+    template = "The weights of “{layer}” must be finite and not negative, and at least one must be above 0."
