@@ -13,14 +13,13 @@ from ...core.grid import Grid
 from ...core.points import Points
 from ...core.surface import Surface, sample_box
 from ...report.language import tr
-from ..compat import POLYGON_GEOMETRY, QgsProcessingException, gdal_exceptions
+from ..compat import QgsProcessingException, gdal_exceptions
 from .crs import Transformer
+from .polygons import Polygon, polygons_of, shapes_of
 from .source import Source
 
 # An edge that is straight in the mask's CRS is a curve in the raster's, traced in this many steps.
 STEPS = 500
-
-Polygon = list[np.ndarray]
 
 
 class Mask:
@@ -28,13 +27,13 @@ class Mask:
 
     def __init__(self, source: Source, surface: Surface, transform: Transformer) -> None:
         self._world_width = surface.world_width
-        own_crs, shapes = transform.describe(source.crs), _shapes(source)
-        polygons = _polygons(shapes)
+        own_crs, shapes = transform.describe(source.crs), shapes_of(source)
+        polygons = polygons_of(shapes)
         if own_crs.is_known and surface.crs.is_known and own_crs.wkt != surface.crs.wkt:
             # Far from the raster, the mask may not be transformable at all.
             view = transform(sample_box(surface.grid.bounds), surface.crs, own_crs)
             near = _clipped(shapes, view, own_crs.is_geographic) if np.isfinite(view).all() else shapes
-            traced = _polygons(shape.densifyByDistance(shape.length() / STEPS) for shape in near if shape.length())
+            traced = polygons_of(shape.densifyByDistance(shape.length() / STEPS) for shape in near if shape.length())
             polygons = (self._joined([transform(ring, own_crs, surface.crs) for ring in rings]) for rings in traced)
         with gdal_exceptions():
             self._dataset = ogr.GetDriverByName("Memory").CreateDataSource("")
@@ -69,20 +68,13 @@ class Mask:
 def outline(source: Source, transform: Transformer) -> Points:
     """Points all along the edges, from which to tell the mask's extent in any CRS."""
     traced = (
-        shape.convexHull().densifyByCount(10) for each in _shapes(source) for shape in each.asGeometryCollection()
+        shape.convexHull().densifyByCount(10) for each in shapes_of(source) for shape in each.asGeometryCollection()
     )
-    rings = [rings[0] for rings in _polygons(traced)]
+    rings = [rings[0] for rings in polygons_of(traced)]
     if not rings:
         message = tr("“{layer}” has no polygons. Check its filter and selection, or choose another layer.")
         raise QgsProcessingException(message.format(layer=source.name))
     return Points.of(np.concatenate(rings), crs=transform.describe(source.crs))
-
-
-def _shapes(source: Source) -> Iterator[QgsGeometry]:
-    for batch in source.batches(source.request().setNoAttributes()):
-        for shape in (feature.geometry() for feature in batch if feature.hasGeometry()):
-            shape.convertToStraightSegment()
-            yield shape
 
 
 def _clipped(shapes: Iterator[QgsGeometry], view: np.ndarray, in_degrees: bool) -> Iterator[QgsGeometry]:
@@ -93,9 +85,3 @@ def _clipped(shapes: Iterator[QgsGeometry], view: np.ndarray, in_degrees: bool) 
             box = QgsRectangle(left + shift, bottom, right + shift, top)
             if shape.boundingBoxIntersects(box):
                 yield shape.clipped(box)
-
-
-def _polygons(shapes: Iterator[QgsGeometry]) -> Iterator[Polygon]:
-    for part in (part for shape in shapes for part in shape.asGeometryCollection()):
-        if part.type() == POLYGON_GEOMETRY and not part.isEmpty():
-            yield [np.array([(point.x(), point.y()) for point in ring]) for ring in part.asPolygon()]
