@@ -14,6 +14,7 @@ from ...core import progress
 from ...core.points import Points
 from ...report.language import tr
 from ..compat import QgsProcessingException
+from .columns import coordinate
 from .crs import Transformer
 from .geometry import locate
 from .geopackage import PlainTable
@@ -36,14 +37,18 @@ class PointReader:
         self.remarks = list(self.geometries.remarks)  # for the log; reading adds to them
         self.group_fields = [source.field_index(field) for field in arguments.fields("GROUP_FIELD", source)]
         self._label_field = next(map(source.field_index, arguments.fields("LABEL_FIELD", source) * is_input), None)
-        self._record = np.dtype([("xyz", float, 3 if use_z else 2), ("group", np.int32), ("reason", np.int32)])
+        weight_fields = arguments.fields("WEIGHT_FIELD", source)[:1] if name == "DEMAND" else []
+        self._weight_fields = list(map(source.field_index, weight_fields))
+        record = [("xyz", float, 3 if use_z else 2), ("group", np.int32), ("reason", np.int32)]
+        self._record = np.dtype(record + [("weight", float)] * len(weight_fields))
         # Groups are matched as text, because one layer may hold 7 where another holds 7.0 or "7".
         self._groups: dict[Hashable, int] = {} if self.group_fields else {None: 0}
         self.group_values: dict[Hashable, list[Any]] = {None: []}  # by label
 
     def read(self) -> Points:
         self.remarks += check_file(self.source)
-        self._stamp, self.plain_table = self.source.stamp(), PlainTable.of(self.source)
+        self._stamp = self.source.stamp()
+        self.plain_table = None if self._weight_fields else PlainTable.of(self.source)  # which reads no weights
         self.ids, self._contents = self._read_all()
         if not len(self.ids):
             message = tr("“{layer}” has no features. Check its filter and selection, or choose another layer.")
@@ -58,6 +63,11 @@ class PointReader:
             crs=self._crs,
             name=self.source.name,
         )
+
+    @property
+    def weights(self) -> np.ndarray | None:
+        """Of the rows that were read; NaN where the field holds no number."""
+        return self._contents.view(self._record)["weight"] if self._weight_fields else None
 
     def features(self) -> Iterator[tuple[list[QgsFeature], np.ndarray]]:
         """Batches of whole features, each with their rows among the points."""
@@ -96,7 +106,8 @@ class PointReader:
     def _read_all(self) -> tuple[np.ndarray, np.ndarray]:
         """The id and the content of every feature."""
         ids, records = bytearray(), bytearray()
-        request = self.source.request().setSubsetOfAttributes([*self.group_fields, *self.geometries.columns])
+        needed = [*self.group_fields, *self._weight_fields, *self.geometries.columns]
+        request = self.source.request().setSubsetOfAttributes(needed)
         general = ((list(map(QgsFeature.id, batch)), self._content(batch)) for batch in self.source.batches(request))
         for some_ids, contents in self._in_bulk(self.plain_table, request) if self.plain_table else general:
             ids += np.asarray(some_ids, np.int64).tobytes()
@@ -124,6 +135,8 @@ class PointReader:
         table = np.zeros(len(batch), self._record)
         xyz, table["reason"] = self.geometries.coordinates(batch)
         table["xyz"] = np.where(np.isnan(xyz), nan, xyz)  # one bit pattern for every NaN
+        for index in self._weight_fields:
+            table["weight"] = [coordinate(feature[index]) for feature in batch]
         if self.group_fields:
             values = [[feature[index] for feature in batch] for index in self.group_fields]
             texts = [map(as_text, column) for column in values]
