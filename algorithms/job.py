@@ -61,14 +61,15 @@ class Job:
         with progress.share(self.costs.pop(name) / left):
             yield
 
-    def write_report(self, transaction: Transaction, story: Story) -> None:
+    def write_report(self, transaction: Transaction, story: Story, named: PointReader | None = None) -> None:
+        """`named` has the features that the report lists, if those are not the input's."""
         if "OUTPUT_REPORT" in transaction:
             from ..report.page import Host, render  # matplotlib is needed for this alone
 
             program = f"QGIS {Qgis.version().partition('-')[0]}"
             command = [command_line_program(), "run", self._command[0], "--"]
             with self.phase("report", tr("Making the report")):
-                host = Host(program, command, self._command[1], self.input.labels, coastlines)
+                host = Host(program, command, self._command[1], (named or self.input).labels, coastlines)
                 transaction.add_text("OUTPUT_REPORT", render(story, host))
 
     def flagged(self, findings: Findings[Any], columns: list[tables.Column]) -> tables.Table:

@@ -21,7 +21,7 @@ def listing(
 ) -> Iterator[Element]:
     """`own` has the detector's columns by heading. Those named in `texts` hold sentences."""
     heading, names = host.labels(rows)
-    labels = [(heading, names)]
+    labels = [(heading, names)] if heading else []
     if points.grouped_by:
         labels.append((points.grouped_by, [group_name(points.labels[group]) for group in points.groups[rows]]))
     axes, digits = ([tr("Longitude"), tr("Latitude"), "Z"], 8) if points.crs.is_geographic else (["X", "Y", "Z"], 9)
