@@ -58,11 +58,14 @@ def _from_core(error: Exception, algorithm: QgsProcessingAlgorithm) -> str:
     if isinstance(error, errors.SettingError):
         remedies = {
             "neighbors": tr("Give a whole number of at least {least}. The limit is {limit}."),
+            "count": tr("Give a whole number from 1 to {most_sites}."),
             "percent": tr("Give a value above 0 and at most 50, or leave it empty."),
         }
         remedy = remedies.get(error.name, tr("Give a value of at least 0, or leave it empty."))
         least = getattr(algorithm.parameterDefinition("NEIGHBORS"), "minimum", int)()
-        remedy = remedy.format(least=number(least), limit=number(limits.MAX_NEIGHBORS))
+        remedy = remedy.format(
+            least=number(least), limit=number(limits.MAX_NEIGHBORS), most_sites=number(limits.MAX_NEW_SITES)
+        )
         return f"{cannot_be(algorithm, error.name.upper(), f'{error.value:g}')} {remedy}"
     if isinstance(error, errors.TooFewError):
         return " ".join(
@@ -103,6 +106,17 @@ def _from_core(error: Exception, algorithm: QgsProcessingAlgorithm) -> str:
             "“{layer}” has no CRS that places it on the Earth, so distances cannot be measured on the "
             "ellipsoid. Set its CRS with “Assign projection”, or for a table in CRS; or choose planar distances."
         ),
+        errors.EmptyAreaError: tr(
+            "The points of “{layer}” enclose no area, because they lie on one spot or one line. "
+            "Give the polygons that new sites may lie in as AREA."
+        )
+        if facts.get("is_hull")
+        else tr("“{layer}” covers no area. Choose a layer with polygons, and check its filter, selection and CRS."),
+        errors.WeightsError: tr(
+            "“{layer}” has weights that are negative or infinite: {impossible}. Correct them, or choose another field."
+        )
+        if getattr(error, "impossible", 0)
+        else tr("No usable point of “{layer}” has a weight above 0. Choose a field that holds numbers, or none."),
         errors.HeightsInDegreesError: tr(
             "Planar distances in “{layer}” are degrees, which do not mix with heights. Choose automatic distances."
         ),

@@ -19,3 +19,7 @@ def searches() -> dict[str, str]:
 
 def distances() -> dict[str, str]:
     return {"automatic": tr("Automatic"), "planar": tr("Planar"), "ellipsoid": tr("On the ellipsoid")}
+
+
+def goals() -> dict[str, str]:
+    return {"average": tr("Shorten the average distance"), "gap": tr("Close the largest gap")}
