@@ -1,0 +1,65 @@
+"""The layer of new sites, and its style."""
+
+from __future__ import annotations
+
+from typing import Any, cast
+
+import numpy as np
+from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsFeature,
+    QgsGeometry,
+    QgsMapLayer,
+    QgsPalLayerSettings,
+    QgsPointXY,
+    QgsSingleSymbolRenderer,
+    QgsTextFormat,
+    QgsVectorLayer,
+    QgsVectorLayerSimpleLabeling,
+    QgsWkbTypes,
+)
+
+from ...core.siting.plan import Plan
+from ..compat import field
+from ..fields import joined
+from ..read.points import PointReader
+from .styles import outlier_marker
+from .tables import Table
+
+
+def table(plan: Plan, crs: QgsCoordinateReferenceSystem, candidates: PointReader | None) -> Table:
+    """In building order, each with its candidate's attributes."""
+    columns = {"GAP": plan.gaps, "MEAN_AFTER": plan.means[1:], "MAX_AFTER": plan.worsts[1:]}
+    own = candidates.source.fields.toList() if candidates else []
+    attributes: list[list[Any]] = [[] for _ in plan.gaps]
+    if candidates and plan.candidate_rows is not None:
+        positions = {row: position for position, row in enumerate(plan.candidate_rows.tolist())}
+        for batch, rows in candidates.features():
+            for feature, row in zip(batch, rows.tolist()):
+                if row in positions:
+                    attributes[positions[row]] = feature.attributes()
+    fields = joined([*own, field("RANK", int), *(field(name, float) for name in columns)])
+    features = []
+    for position, (x, y, *measures) in enumerate(np.column_stack([plan.coordinates, *columns.values()]).tolist()):
+        features.append(feature := QgsFeature(fields))
+        feature.setAttributes([*attributes[position], position + 1, *measures])
+        feature.setGeometry(QgsGeometry.fromPointXY(QgsPointXY(x, y)))
+    added = dict(zip(["RANK", *columns], fields.names()[len(own) :]))
+    # With no source, a candidate's own fid cannot become the key, which would undo the order.
+    return Table(fields, QgsWkbTypes.Type.Point, crs, [features] if features else [], None, added)
+
+
+def numbered(layer: QgsMapLayer, field: str) -> None:
+    marker = outlier_marker()
+    marker.setSize(4)
+    labels = QgsPalLayerSettings()
+    labels.fieldName, labels.dist = field, 2
+    text = QgsTextFormat()  # the default one names a font that QGIS would try to download
+    text.setSize(12)
+    text.buffer().setEnabled(True)
+    text.buffer().setSize(1.5)
+    labels.setFormat(text)
+    points = cast(QgsVectorLayer, layer)
+    points.setRenderer(QgsSingleSymbolRenderer(marker))
+    points.setLabeling(QgsVectorLayerSimpleLabeling(labels))
+    points.setLabelsEnabled(True)

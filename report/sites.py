@@ -1,0 +1,87 @@
+"""The words for new sites."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+from ..core.siting.plan import Plan
+from . import terms
+from .findings import Story, crs_cautions, distance_text, how_measured, left_out
+from .language import number, tr
+
+if TYPE_CHECKING:
+    from .markup import Element
+    from .page import Host
+
+SITES_IN_LOG = 10
+
+
+class SitesStory(Story):
+    def __init__(self, plan: Plan, remarks: Sequence[str] = ()) -> None:
+        self.plan, self._remarks = plan, remarks
+
+    def distance(self, value: float) -> str:
+        return distance_text(value, self.plan.metric, 4)
+
+    def title(self) -> str:
+        return tr("New sites for “{layer}”").format(layer=self.plan.existing.name)
+
+    def headline(self) -> str:
+        plan = self.plan
+        sentence = tr(
+            "New sites: {count}. The average distance to the nearest site goes from {mean} to {mean_after}, "
+            "and the worst from {worst} to {worst_after}."
+        )
+        if not len(plan.new):
+            sentence = tr("No new site would help. The average distance stays {mean}, and the worst {worst}.")
+        values = map(self.distance, (*plan.means[[0, -1]], *plan.worsts[[0, -1]]))
+        names = "mean", "mean_after", "worst", "worst_after"
+        return sentence.format(count=number(len(plan.new)), **dict(zip(names, values)))
+
+    def method(self) -> Iterator[str]:
+        plan = self.plan
+        yield how_measured([plan.metric])
+        yield from self._remarks
+        yield tr("Goal: {goal}.").format(goal=terms.goals()[plan.goal])
+        if plan.area_name is None:
+            yield tr("Area: the convex hull of all the points given, with any water or foreign land in it.")
+        else:
+            yield tr("Area: “{layer}”.").format(layer=plan.area_name)
+        if plan.demand:
+            yield tr("Served: the points of “{layer}”.").format(layer=plan.demand.name)
+        else:
+            yield tr("Served: all of the area, evenly.")
+        if plan.candidates:
+            yield tr("Chosen among “{layer}”.").format(layer=plan.candidates.name)
+
+    def cautions(self) -> Iterator[str]:
+        plan = self.plan
+        if len(plan.new) < plan.asked:
+            yield tr(
+                "Fewer sites help than were asked for: {count} of {asked}. No other allowed place would shorten "
+                "any distance."
+            ).format(count=number(len(plan.new)), asked=number(plan.asked))
+        yield from crs_cautions(plan.metric, plan.existing)
+        for layer in filter(None, (plan.existing, plan.demand, plan.candidates)):
+            yield from left_out(layer, tr("Left out of “{layer}”: {reasons}."))
+        if plan.weightless:
+            sentence = tr("Points left out because their weight is missing or not a number: {count}.")
+            yield sentence.format(count=number(plan.weightless))
+        if plan.outside:
+            yield tr("Candidate places left out for lying outside the area: {count}.").format(
+                count=number(plan.outside)
+            )
+
+    def details(self) -> Iterator[str]:
+        sentence = tr("Site {rank}: {gap} from the nearest other; then the average is {mean}, and the worst {worst}.")
+        for rank, values in enumerate(zip(self.plan.gaps[:SITES_IN_LOG], self.plan.means[1:], self.plan.worsts[1:]), 1):
+            yield sentence.format(rank=rank, **dict(zip(("gap", "mean", "worst"), map(self.distance, values))))
+
+    def sections(self, host: Host) -> Iterator[Element]:
+        from .sites_sections import sections
+
+        return sections(self, host)
+
+    def numbers(self) -> dict[str, Any]:
+        return {"MEAN_BEFORE": float(self.plan.means[0]), "MAX_BEFORE": float(self.plan.worsts[0])}
