@@ -12,6 +12,7 @@ from .apply_decisions import ApplyDecisions
 from .global_outliers import GlobalOutliers
 from .local_outliers import LocalOutliers
 from .misplaced_records import MisplacedRecords
+from .suggest_sites import SuggestSites
 
 
 class Provider(QgsProcessingProvider):
@@ -31,7 +32,7 @@ class Provider(QgsProcessingProvider):
         return about.ICON
 
     def loadAlgorithms(self) -> None:
-        for algorithm in (LocalOutliers, GlobalOutliers, MisplacedRecords, ApplyDecisions):
+        for algorithm in (LocalOutliers, GlobalOutliers, MisplacedRecords, ApplyDecisions, SuggestSites):
             self.addAlgorithm(algorithm())
 
     def supportedOutputVectorLayerExtensions(self) -> list[str]:

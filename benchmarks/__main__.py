@@ -1,6 +1,6 @@
 import argparse
 
-from . import accuracy, core_speed, misplaced, qgis_speed
+from . import accuracy, core_speed, misplaced, qgis_speed, sites
 
 
 def both_accuracies():
@@ -16,6 +16,7 @@ USUAL = {
     "file": qgis_speed.file_to_file,
     "table": qgis_speed.table,
     "raster": qgis_speed.raster,
+    "sites": sites.run,
     "startup": qgis_speed.startup,
     "scale": core_speed.ten_million,
 }

@@ -24,12 +24,17 @@ NAMES = {
     "globaloutliers": [DETECTOR, SCORING, ("SENSITIVITY", "PERCENT", "", "")],
     "misplacedrecords": [DETECTOR, ("SENSITIVITY", "MIN_DISTANCE", "", "")],
     "applydecisions": [("INPUT UNDECIDED", TABLES, "OUTPUT OUTPUT_REMOVED", "KEPT_COUNT MOVED_COUNT REMOVED_COUNT")],
+    "suggestsites": [
+        ("INPUT COUNT AREA GOAL", f"{TABLES} DISTANCES", "OUTPUT OUTPUT_REPORT", "MEAN_BEFORE MAX_BEFORE"),
+        ("DEMAND WEIGHT_FIELD", "CANDIDATES", "", ""),
+    ],
 }
 CHOICES = {
     "SEARCH": (["Recommended", "As published"], 0),
     "COINCIDENT": (["Count every feature", "Count each location once"], 1),
     "DISTANCES": (["Automatic", "Planar", "On the ellipsoid"], 0),
     "SENSITIVITY": (["Low", "Medium", "High"], 1),
+    "GOAL": (["Shorten the average distance", "Close the largest gap"], 0),
     "UNDECIDED": (["Keep", "Move where there is a fix, remove the rest", "Remove"], 0),
 }
 
