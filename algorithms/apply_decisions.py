@@ -34,7 +34,7 @@ class ApplyDecisions(Algorithm):
     def shortDescription(self) -> str:
         return tr("Keeps, moves and removes records as you decided.")
 
-    def shortHelpString(self) -> str:
+    def explanation(self) -> str:
         return tr(
             "Takes the result of “Find misplaced records”, or of local or global outliers, and does what its DECISION "
             "field says: keep, move or remove. A record is moved to its FIX_X and FIX_Y, which you may fill in "

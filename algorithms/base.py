@@ -29,6 +29,19 @@ class Algorithm(QgsProcessingAlgorithm):
         """Check the arguments, raising if one is bad, and return the work to do."""
         raise NotImplementedError
 
+    def explanation(self) -> str:
+        """The help text, in paragraphs."""
+        raise NotImplementedError
+
+    def shortHelpString(self) -> str:
+        questions = tr(
+            "Which points are remote? “Find global outliers”.\n"
+            "Which do not fit their surroundings? “Find local outliers”.\n"
+            "Which are wrong? “Find misplaced records”, then “Apply review decisions”.\n"
+            "Where should the next one go? “Suggest new sites”."
+        )
+        return f"{self.explanation()}\n{questions}"
+
     def createInstance(self) -> Algorithm:
         return type(self)()
 

@@ -15,6 +15,7 @@ from qgis.core import (
     QgsField,
     QgsProcessing,
     QgsProcessingContext,
+    QgsProcessingOutputLayerDefinition,
     QgsProcessingParameterDefinition,
     QgsVectorLayer,
     QgsWkbTypes,
@@ -50,6 +51,18 @@ def field(name: str, kind: type[int | float | str]) -> QgsField:
     types: Any = QMetaType.Type if VERSION >= 33800 else QVariant
     text = "QString" if VERSION >= 33800 else "String"
     return QgsField(name, getattr(types, {int: "Int", float: "Double", str: text}[kind]))
+
+
+def format_and_extension(driver: str, extension: str) -> Any:
+    """A plain pair, unless this QGIS 4 has a class for it."""
+    pair = getattr(sys.modules["qgis.core"], "QgsProcessingFormatExtensionPair", lambda *both: both)
+    return pair(driver, extension)
+
+
+def chosen_raster_format(destination: object) -> str:
+    """QGIS 4's dialog names a driver beside the file, such as COG for a .tif."""
+    is_definition = isinstance(destination, QgsProcessingOutputLayerDefinition)
+    return str(getattr(destination, "format", str)()) if is_definition else ""
 
 
 def thread_limit(context: QgsProcessingContext) -> int | None:

@@ -26,7 +26,10 @@ def _remedy() -> str:
         return tr("Install it in this environment with: conda install -c conda-forge {package}")
     return {
         "win32": tr("Run the OSGeo4W Setup program, choose Advanced Install and select python3-{package}."),
-        "darwin": tr("Install QGIS with the official macOS installer, which includes it."),
+        "darwin": tr(
+            "Some macOS installers of QGIS 3 leave it out. Install QGIS 4, or QGIS from conda-forge with: "
+            "conda create -n qgis -c conda-forge qgis scipy matplotlib"
+        ),
     }.get(
         sys.platform,
         tr("Install it with your package manager; on Debian or Ubuntu: sudo apt install python3-{package}"),

@@ -29,11 +29,9 @@ class GlobalOutliers(Algorithm):
     def shortDescription(self) -> str:
         return tr("Finds points that are far from all others.")
 
-    def shortHelpString(self) -> str:
+    def explanation(self) -> str:
         return tr(
-            "Choose this when distance itself matters: the most isolated stations, the most remote donors. "
-            "If your points are dense in some places and sparse in others, and you want the ones that do not "
-            "fit their own surroundings, choose “Find local outliers”.\n"
+            "Finds points that are far from all others: the most isolated stations, the most remote donors.\n"
             "Each point gets the distance to its nearest neighbour, in metres on the ground. Points whose "
             "distance is unusually long are outliers.\n"
             "Two remote points side by side hide each other, because each has a close neighbour. To find such "

@@ -29,11 +29,10 @@ class LocalOutliers(Algorithm):
     def shortDescription(self) -> str:
         return tr("Finds points that are isolated for their surroundings.")
 
-    def shortHelpString(self) -> str:
+    def explanation(self) -> str:
         return tr(
-            "Choose this when your points are dense in some places and sparse in others: a house 500 m outside "
-            "a town stands out, while farms 5 km apart do not. To find the points that are farthest from "
-            "everything, choose “Find global outliers”.\n"
+            "Finds points that are isolated for their surroundings: a house 500 m outside a town stands out, while "
+            "farms 5 km apart do not.\n"
             "Each point gets a local outlier factor (LOF). About 1 is ordinary; 3 means that its neighbours "
             "lie about three times as close together as it lies to them.\n"
             "Leave the number of neighbours and the percent empty to have them chosen for you. The log says "

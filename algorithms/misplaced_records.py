@@ -31,7 +31,7 @@ class MisplacedRecords(Algorithm):
     def shortDescription(self) -> str:
         return tr("Finds records whose coordinates are wrong, says why, and proposes a fix.")
 
-    def shortHelpString(self) -> str:
+    def explanation(self) -> str:
         return tr(
             "Finds records that are detached from the main body of their data, singly or in stacks and huddles. "
             "It says why, such as swapped coordinates or a wrong sign, and where just one repair puts a record "

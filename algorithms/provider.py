@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from qgis.core import QgsProcessingProvider
+from typing import Any
+
+from qgis.core import QgsProcessingProvider, QgsRasterFileWriter
 from qgis.PyQt.QtGui import QIcon
 
 from .. import about
 from ..report.language import tr
 from . import formats
 from .apply_decisions import ApplyDecisions
+from .compat import format_and_extension
 from .global_outliers import GlobalOutliers
 from .local_outliers import LocalOutliers
 from .misplaced_records import MisplacedRecords
@@ -43,3 +46,8 @@ class Provider(QgsProcessingProvider):
 
     def supportedOutputRasterLayerExtensions(self) -> list[str]:
         return [suffix[1:] for suffix in formats.for_rasters()]
+
+    def supportedOutputRasterLayerFormatAndExtensions(self) -> list[Any]:
+        """What QGIS 4 asks instead."""
+        driver = QgsRasterFileWriter.driverForExtension
+        return [format_and_extension(driver(suffix), suffix[1:]) for suffix in formats.for_rasters()]

@@ -18,7 +18,7 @@ from ..core.surface import Surface
 from ..report.language import tr
 from ..report.reasons import notes_by_row
 from ..report.scores import ScoreFindings
-from .compat import QgsProcessingException
+from .compat import QgsProcessingException, chosen_raster_format
 from .errors import label
 from .job import Job
 from .parameters.arguments import Arguments
@@ -35,6 +35,7 @@ class Scoring(Job):
         self._cell_size, self._mask = arguments.number("CELL_SIZE"), arguments.sources.get("MASK")
         self._extent = arguments.extent("EXTENT", self.input.geometries.crs)
         self._wants_raster = arguments.is_set("OUTPUT_RASTER")
+        self._raster_format = chosen_raster_format(arguments.parameters.get("OUTPUT_RASTER"))
         if self._wants_raster and self._cell_size is not None and self._cell_size <= 0:
             raise arguments.refusal("CELL_SIZE", tr("Give a value above 0, or leave it empty."))
         if self._wants_raster and (use_z or self.input.group_fields):
@@ -77,7 +78,9 @@ class Scoring(Job):
                 inside = mask.Mask(self._mask, self._surface, self.transform) if self._mask else None
             text = partial(findings.score_text, metric=metric)
             style = partial(styles.raster, threshold=result.as_reference().threshold, text=text)
-            transaction.add_raster("OUTPUT_RASTER", partial(write_surface, self._surface, scores), style)
+            transaction.add_raster(
+                "OUTPUT_RASTER", partial(write_surface, self._surface, scores, driver=self._raster_format), style
+            )
 
     def write_scores(self, transaction: Transaction, findings: ScoreFindings, field: str, *more: tables.Column) -> None:
         analysis = findings.analysis

@@ -39,7 +39,7 @@ class SuggestSites(Algorithm):
     def shortDescription(self) -> str:
         return tr("Proposes where to add sites, in building order.")
 
-    def shortHelpString(self) -> str:
+    def explanation(self) -> str:
         return tr(
             "Proposes where the next stations, shops or drives should go. Each site takes the existing and the "
             "earlier ones into account. Distances are as the crow flies.\n"

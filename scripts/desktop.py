@@ -19,6 +19,8 @@ plugin-manager\\automatically-check-for-updates=false
 automatically-check-for-updates=false
 [core]
 NewsFeed\\httpsfeedqgisorg\\disabled=true
+[fonts]
+downloadMissingFonts=false
 [locale]
 overrideFlag=true
 userLocale={locale}
@@ -27,9 +29,10 @@ userLocale={locale}
 
 def make_profile(folder, locale="en_US", enabled=True):
     """A profile in which nothing goes online. Returns the environment that selects it."""
-    settings = Path(folder, "profiles/default/QGIS/QGIS3.ini")
-    settings.parent.mkdir(parents=True)
-    settings.write_text(SETTINGS.format(locale=locale, enabled="spatial_outliers=true" if enabled else ""))
+    settings = Path(folder, "profiles/default/QGIS")
+    settings.mkdir(parents=True)
+    for name in ("QGIS3.ini", "QGIS4.ini"):
+        (settings / name).write_text(SETTINGS.format(locale=locale, enabled="spatial_outliers=true" if enabled else ""))
     return {**os.environ, "QGIS_CUSTOM_CONFIG_PATH": str(folder), "QGIS_OPTIONS_PATH": str(folder)}
 
 

@@ -28,13 +28,13 @@ def running_qgis():
     application.exitQgis()
 
 
-def write_points(path, rows):
-    """Save dictionaries with `lon` and `lat` as a CSV file, and return its address as a point layer."""
+def write_table(path, rows):
+    """Save dictionaries as a CSV file."""
     with path.open("w", newline="", encoding="utf-8") as file:
         table = csv.DictWriter(file, list(rows[0]))
         table.writeheader()
         table.writerows(rows)
-    return f"delimitedtext://{path.resolve().as_uri()}?delimiter=,&xField=lon&yField=lat&crs=EPSG:4326"
+    return path
 
 
 def airports():

@@ -122,7 +122,7 @@ use_throwaway_profile() {
     trap 'rm -rf "$profile"' EXIT
     mkdir -p "$profile/plugins" "$profile/profiles/default/QGIS"
     ln -s "$root" "$profile/plugins/spatial_outliers"
-    printf '[PythonPlugins]\nspatial_outliers=true\n' >"$profile/profiles/default/QGIS/QGIS3.ini"
+    printf '[PythonPlugins]\nspatial_outliers=true\n' | tee "$profile"/profiles/default/QGIS/QGIS{3,4}.ini >/dev/null
     export QGIS_CUSTOM_CONFIG_PATH=$profile QGIS_PLUGINPATH=$profile/plugins MYPYPATH=$profile/plugins
     export PYTHONPATH=$profile/plugins${PYTHONPATH:+:$PYTHONPATH}
     export QT_QPA_PLATFORM=offscreen XDG_RUNTIME_DIR=${XDG_RUNTIME_DIR:-$profile}

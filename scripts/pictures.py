@@ -4,25 +4,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from demo import EQUAL_EARTH, find
-from desktop import ROOT, open_dialog, run_in_desktop
-from drawing import airports, countries, draw_map, running_qgis, write_points
+from demo import AUSTRALIA, EASTERN_WORLD, EQUAL_EARTH, australia, australian_airports, run, with_planted_errors
+from desktop import ROOT, decide_in_form, open_dialog, pause, run_in_desktop
+from drawing import airports, draw_map, running_qgis, write_table
 from qgis.core import QgsProject, QgsRasterLayer, QgsVectorLayer
 
 IMAGES = ROOT / "docs" / "images"
-AUSTRALIA = "EPSG:3577", (-2_600_000, -5_000_000, 2_800_000, -1_000_000)
 IBERIA = "EPSG:3035", (2_500_000, 1_500_000, 4_000_000, 2_550_000)
-
-
-def made_up_donors():
-    """Most live in or near one of eight cities."""
-    rng = np.random.default_rng(1)
-    cities = np.array(
-        [(-3.7, 40.4), (-0.9, 41.6), (-5.9, 37.5), (-4.7, 41.7), (-1.9, 39.2), (-6.4, 39.5), (-7, 42.3), (-3.4, 38)]
-    )
-    offsets = (rng.standard_t(3, (1500, 2)) * 0.16).clip(-1, 1)
-    places = cities[rng.integers(len(cities), size=len(offsets))] + offsets * (1.3, 1)
-    return [{"donor": number, "lon": lon, "lat": lat} for number, (lon, lat) in enumerate(places, start=1)]
 
 
 def made_up_records():
@@ -39,37 +27,36 @@ def made_up_records():
 
 
 def maps(folder):
-    def picture(name, kind, rows, view, width=900, **parameters):
-        source = write_points(folder / f"{name}.csv", rows)
-        results = find(kind, INPUT=source, OUTPUT=folder / f"{name}.gpkg", **parameters)
+    def picture(name, algorithm, rows, view, width=900, below=(), **parameters):
+        table = write_table(folder / f"{name}.csv", rows)
+        results = run(algorithm, INPUT=table, OUTPUT=folder / f"{name}.gpkg", **parameters)
         rasters = [QgsRasterLayer(results["OUTPUT_RASTER"])] if "OUTPUT_RASTER" in results else []
-        draw_map(IMAGES / f"{name}.png", [QgsVectorLayer(results["OUTPUT"]), *rasters], *view, width)
+        draw_map(IMAGES / f"{name}.png", [QgsVectorLayer(results["OUTPUT"]), *below, *rasters], *view, width)
         print(name, {key: value for key, value in results.items() if not isinstance(value, str)})
 
-    australian = [airport for airport in airports() if airport["country"] == "AU"]
-    picture("world", "global", airports(), EQUAL_EARTH, width=1400)
-    picture(
-        "stations",
-        "global",
-        australian,
-        AUSTRALIA,
-        OUTPUT_RASTER=folder / "gaps.tif",
-        EXTENT="112,155,-44,-10",
-        MASK=f"{countries()}|subset=NAME = 'Australia'",
-    )
-    picture("donors", "global", made_up_donors(), IBERIA, NEIGHBORS=3, PERCENT=10)
-    picture("species", "local", made_up_records(), IBERIA, GROUP_FIELD="species")
+    stations = australian_airports()
+    picture("world", "globaloutliers", airports(), EQUAL_EARTH, width=1400)
+    picture("stations", "globaloutliers", stations, AUSTRALIA, OUTPUT_RASTER=folder / "gaps.tif", MASK=australia())
+    picture("species", "localoutliers", made_up_records(), IBERIA, GROUP_FIELD="species")
+    picture("misplaced", "misplacedrecords", with_planted_errors(stations), EASTERN_WORLD)
+    existing = run("globaloutliers", INPUT=folder / "stations.csv", THRESHOLD=1e9, OUTPUT=folder / "grey.gpkg")
+    picture("sites", "suggestsites", stations, AUSTRALIA, below=[QgsVectorLayer(existing["OUTPUT"])], AREA=australia())
 
 
-def main(stations):
+def main(folder):
     """Runs inside the desktop."""
-    layer = QgsProject.instance().addMapLayer(QgsVectorLayer(stations, "stations"))
-    for kind in ("local", "global"):
-        open_dialog(f"{kind}outliers", INPUT=layer).grab().save(str(IMAGES / f"dialog-{kind}.png"))
+    stations = QgsProject.instance().addMapLayer(QgsVectorLayer(f"{folder}/stations.gpkg", "stations"))
+    open_dialog("globaloutliers", INPUT=stations).grab().save(str(IMAGES / "dialog.png"))
+    found = QgsProject.instance().addMapLayer(QgsVectorLayer(f"{folder}/misplaced.gpkg"))
+    found.startEditing()
+    form = decide_in_form(found, next(found.getFeatures("FIX_X IS NOT NULL")), "move")
+    form.resize(520, 420)
+    pause(0.5)
+    form.grab().save(str(IMAGES / "form.png"))
 
 
 if __name__ == "__main__":
     IMAGES.mkdir(exist_ok=True)
     with TemporaryDirectory() as folder, running_qgis():
         maps(Path(folder))
-        run_in_desktop(Path(__file__).resolve(), Path(folder, "stations.gpkg"))
+        run_in_desktop(Path(__file__).resolve(), folder)

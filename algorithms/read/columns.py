@@ -8,6 +8,9 @@ from typing import Any
 
 from qgis.core import QgsFields
 
+from ...report.language import tr
+from ..compat import QgsProcessingException
+
 # The names of x, those of y, and whether they mean degrees.
 NAMES = (
     (
@@ -70,6 +73,16 @@ def coordinate(value: Any, axis: int | None = None) -> float:
         return nan
     sign = HEMISPHERES[axis].get(signs[0], nan) if has_letter else 1 if signs in ([], ["+"]) else -1
     return sign * sum(_decimal(part) / 60**place for place, part in enumerate(parts))
+
+
+def weight(value: Any, layer: str) -> float:
+    """Like a coordinate, but a count is often written with commas between its thousands."""
+    if isinstance(value, str) and re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", value.strip()):
+        message = tr(
+            "The weight “{value}” in “{layer}” could be thousands or decimals. Write the weights without commas."
+        )
+        raise QgsProcessingException(message.format(value=value, layer=layer))
+    return coordinate(value)
 
 
 def _decimal(text: str) -> float:

@@ -14,7 +14,7 @@ from ...core import progress
 from ...core.points import Points
 from ...report.language import tr
 from ..compat import QgsProcessingException
-from .columns import coordinate
+from .columns import weight
 from .crs import Transformer
 from .geometry import locate
 from .geopackage import PlainTable
@@ -136,7 +136,7 @@ class PointReader:
         xyz, table["reason"] = self.geometries.coordinates(batch)
         table["xyz"] = np.where(np.isnan(xyz), nan, xyz)  # one bit pattern for every NaN
         for index in self._weight_fields:
-            table["weight"] = [coordinate(feature[index]) for feature in batch]
+            table["weight"] = [weight(feature[index], self.source.name) for feature in batch]
         if self.group_fields:
             values = [[feature[index] for feature in batch] for index in self.group_fields]
             texts = [map(as_text, column) for column in values]

@@ -19,9 +19,9 @@ NO_DATA = -9999.0
 GEOTIFF = ["TILED=YES", "COMPRESS=DEFLATE", "PREDICTOR=3", "ZLEVEL=1", "BIGTIFF=IF_SAFER"]
 
 
-def write_surface(surface: Surface, scores: Callable[[Grid], np.ndarray], path: Path) -> list[str]:
-    """Returns warnings."""
-    driver = QgsRasterFileWriter.driverForExtension(path.suffix)
+def write_surface(surface: Surface, scores: Callable[[Grid], np.ndarray], path: Path, driver: str) -> list[str]:
+    """With no driver, the suffix chooses one. Returns warnings."""
+    driver = driver or QgsRasterFileWriter.driverForExtension(path.suffix)
     # Most other formats cannot be written piece by piece.
     geotiff = path if driver == "GTiff" else path.with_name("unconverted.tif")
     with gdal_exceptions():

@@ -82,6 +82,16 @@ Los resultados son capas nuevas. La capa revisada no cambia.</translation>
       <translation>Conservados: {kept}. Movidos: {moved}. Quitados: {removed}.</translation>
     </message>
     <message>
+      <source>Which points are remote? “Find global outliers”.
+Which do not fit their surroundings? “Find local outliers”.
+Which are wrong? “Find misplaced records”, then “Apply review decisions”.
+Where should the next one go? “Suggest new sites”.</source>
+      <translation>¿Qué puntos son remotos? «Buscar valores atípicos globales».
+¿Cuáles no encajan en su entorno? «Buscar valores atípicos locales».
+¿Cuáles son erróneos? «Buscar registros mal ubicados» y después «Aplicar las decisiones de la revisión».
+¿Dónde debería ir el siguiente? «Sugerir sitios nuevos».</translation>
+    </message>
+    <message>
       <source>Cancelled. No result was written.</source>
       <translation>Cancelado. No se escribió ningún resultado.</translation>
     </message>
@@ -102,8 +112,8 @@ Los resultados son capas nuevas. La capa revisada no cambia.</translation>
       <translation>Ejecute el instalador de OSGeo4W, elija la instalación avanzada y seleccione python3-{package}.</translation>
     </message>
     <message>
-      <source>Install QGIS with the official macOS installer, which includes it.</source>
-      <translation>Instale QGIS con el instalador oficial para macOS, que lo incluye.</translation>
+      <source>Some macOS installers of QGIS 3 leave it out. Install QGIS 4, or QGIS from conda-forge with: conda create -n qgis -c conda-forge qgis scipy matplotlib</source>
+      <translation>Algunos instaladores de QGIS 3 para macOS no lo traen. Instale QGIS 4, o QGIS desde conda-forge con: conda create -n qgis -c conda-forge qgis scipy matplotlib</translation>
     </message>
     <message>
       <source>Install it with your package manager; on Debian or Ubuntu: sudo apt install python3-{package}</source>
@@ -128,6 +138,10 @@ Los resultados son capas nuevas. La capa revisada no cambia.</translation>
     <message>
       <source>Give a whole number of at least {least}. The limit is {limit}.</source>
       <translation>Indique un número entero no menor que {least}. El límite es {limit}.</translation>
+    </message>
+    <message>
+      <source>Give a whole number from 1 to {most_sites}.</source>
+      <translation>Indique un número entero de 1 a {most_sites}.</translation>
     </message>
     <message>
       <source>Give a value above 0 and at most 50, or leave it empty.</source>
@@ -182,6 +196,22 @@ Los resultados son capas nuevas. La capa revisada no cambia.</translation>
       <translation>«{layer}» no tiene un SRC que la sitúe en la Tierra, así que no se pueden medir distancias sobre el elipsoide. Asígneselo con «Asignar proyección» o, si es una tabla, en CRS; o elija distancias planas.</translation>
     </message>
     <message>
+      <source>The points of “{layer}” enclose no area, because they lie on one spot or one line. Give the polygons that new sites may lie in as AREA.</source>
+      <translation>Los puntos de «{layer}» no encierran ningún área, porque están en un solo lugar o en una línea. Indique en AREA los polígonos donde pueden estar los sitios nuevos.</translation>
+    </message>
+    <message>
+      <source>“{layer}” covers no area. Choose a layer with polygons, and check its filter, selection and CRS.</source>
+      <translation>«{layer}» no cubre ningún área. Elija una capa con polígonos y revise su filtro, su selección y su SRC.</translation>
+    </message>
+    <message>
+      <source>“{layer}” has weights that are negative or infinite: {impossible}. Correct them, or choose another field.</source>
+      <translation>«{layer}» tiene pesos negativos o infinitos: {impossible}. Corríjalos o elija otro campo.</translation>
+    </message>
+    <message>
+      <source>No usable point of “{layer}” has a weight above 0. Choose a field that holds numbers, or none.</source>
+      <translation>Ningún punto utilizable de «{layer}» tiene un peso mayor que 0. Elija un campo con números, o ninguno.</translation>
+    </message>
+    <message>
       <source>Planar distances in “{layer}” are degrees, which do not mix with heights. Choose automatic distances.</source>
       <translation>Las distancias planas en «{layer}» son grados, que no se pueden combinar con alturas. Elija distancias automáticas.</translation>
     </message>
@@ -198,11 +228,11 @@ Los resultados son capas nuevas. La capa revisada no cambia.</translation>
       <translation>Encuentra puntos que están lejos de todos los demás.</translation>
     </message>
     <message>
-      <source>Choose this when distance itself matters: the most isolated stations, the most remote donors. If your points are dense in some places and sparse in others, and you want the ones that do not fit their own surroundings, choose “Find local outliers”.
+      <source>Finds points that are far from all others: the most isolated stations, the most remote donors.
 Each point gets the distance to its nearest neighbour, in metres on the ground. Points whose distance is unusually long are outliers.
 Two remote points side by side hide each other, because each has a close neighbour. To find such pairs, set the number of neighbours to 2; for threes, to 3.
 The result is a copy of your layer with the fields NTHDIST (the distance), OUTLIER (1 or 0), OUT_RANK (1 is the most isolated) and OUT_NOTE (why a feature could not be judged). Outliers are orange.</source>
-      <translation>Elija este algoritmo cuando importa la distancia en sí: las estaciones más aisladas, los donantes más remotos. Si sus puntos son densos en unas zonas y dispersos en otras, y busca los que no encajan en su propio entorno, elija «Buscar valores atípicos locales».
+      <translation>Encuentra puntos alejados de todos los demás: las estaciones más aisladas, los donantes más remotos.
 Cada punto recibe la distancia a su vecino más próximo, en metros sobre el terreno. Los puntos con una distancia inusualmente larga son valores atípicos espaciales.
 Dos puntos remotos juntos se ocultan entre sí, porque cada uno tiene un vecino cercano. Para encontrar esas parejas, ponga la cantidad de vecinos en 2; para tríos, en 3.
 El resultado es una copia de su capa con los campos NTHDIST (la distancia a vecinos), OUTLIER (1 o 0), OUT_RANK (1 es el más aislado) y OUT_NOTE (por qué no se pudo evaluar un objeto). Los valores atípicos se muestran en naranja.</translation>
@@ -264,11 +294,11 @@ El resultado es una copia de su capa con los campos NTHDIST (la distancia a veci
       <translation>Encuentra puntos que están aislados respecto a su entorno.</translation>
     </message>
     <message>
-      <source>Choose this when your points are dense in some places and sparse in others: a house 500 m outside a town stands out, while farms 5 km apart do not. To find the points that are farthest from everything, choose “Find global outliers”.
+      <source>Finds points that are isolated for their surroundings: a house 500 m outside a town stands out, while farms 5 km apart do not.
 Each point gets a local outlier factor (LOF). About 1 is ordinary; 3 means that its neighbours lie about three times as close together as it lies to them.
 Leave the number of neighbours and the percent empty to have them chosen for you. The log says what was chosen, and “no outliers” is a possible answer.
 The result is a copy of your layer with the fields LOF, OUTLIER (1 or 0), OUT_RANK (1 is the most isolated), OUT_NOTE (why a feature could not be judged) and OUT_DIST (from an outlier to the nearest inlier, in metres). Outliers are orange.</source>
-      <translation>Elija este algoritmo si sus puntos son densos en unos lugares y dispersos en otros: una casa a 500 m de un pueblo destaca, y unas granjas separadas 5 km no. Para encontrar los puntos más alejados de todo, elija «Buscar valores atípicos globales».
+      <translation>Encuentra puntos aislados respecto a su entorno: una casa a 500 m de un pueblo destaca, y unas granjas separadas 5 km no.
 Cada punto recibe un factor de valor atípico local (LOF). Cerca de 1 es lo normal; 3 significa que sus vecinos están unas tres veces más juntos entre sí que él de ellos.
 Deje vacíos la cantidad de vecinos y el porcentaje para que se elijan solos. El registro dice qué se eligió, y «ningún valor atípico» es una respuesta posible.
 El resultado es una copia de su capa con los campos LOF, OUTLIER (1 o 0), OUT_RANK (1 es el más aislado), OUT_NOTE (por qué no se pudo evaluar un objeto) y OUT_DIST (de un valor atípico al valor típico más cercano, en metros). Los valores atípicos son naranjas.</translation>
@@ -548,6 +578,10 @@ No se mueve ni se quita nada. Recorra los valores atípicos en la tabla de atrib
       <translation>Valores atípicos espaciales</translation>
     </message>
     <message>
+      <source>The weight “{value}” in “{layer}” could be thousands or decimals. Write the weights without commas.</source>
+      <translation>El peso «{value}» de «{layer}» podría llevar miles o decimales. Escriba los pesos sin comas.</translation>
+    </message>
+    <message>
       <source>A geocentric CRS is not supported. Run “Reproject layer” to longitude and latitude first.</source>
       <translation>No se admite un SRC geocéntrico. Ejecute antes «Reproyectar capa» a longitud y latitud.</translation>
     </message>
@@ -686,6 +720,110 @@ No se mueve ni se quita nada. Recorra los valores atípicos en la tabla de atrib
     <message>
       <source>Computing the raster</source>
       <translation>Calculando el ráster</translation>
+    </message>
+    <message>
+      <source>Suggest new sites</source>
+      <translation>Sugerir sitios nuevos</translation>
+    </message>
+    <message>
+      <source>spatial,site,station,network,coverage,gap,facility location,largest empty circle</source>
+      <translation>espacial,sitio,estación,red,cobertura,hueco,localización de instalaciones,mayor círculo vacío</translation>
+    </message>
+    <message>
+      <source>Proposes where to add sites, in building order.</source>
+      <translation>Propone dónde añadir sitios, en orden de construcción.</translation>
+    </message>
+    <message>
+      <source>Proposes where the next stations, shops or drives should go. Each site takes the existing and the earlier ones into account. Distances are as the crow flies.
+Give an area to keep the sites out of lakes and inside borders. All of it is served evenly, unless you give points to serve, such as donors or towns.
+The result has the fields RANK (the building order), GAP (the distance to the nearest existing or earlier site), MEAN_AFTER and MAX_AFTER (the average and the worst distance once it is built), in metres.</source>
+      <translation>Propone dónde deberían ir las próximas estaciones, tiendas o campañas. Cada sitio tiene en cuenta los existentes y los anteriores. Las distancias son en línea recta.
+Indique un área para que los sitios queden fuera de los lagos y dentro de las fronteras. Toda ella se atiende por igual, salvo que indique puntos que atender, como donantes o pueblos.
+El resultado tiene los campos RANK (el orden de construcción), GAP (la distancia al sitio existente o anterior más próximo), MEAN_AFTER y MAX_AFTER (la distancia media y la peor una vez construido), en metros.</translation>
+    </message>
+    <message>
+      <source>Existing sites</source>
+      <translation>Sitios existentes</translation>
+    </message>
+    <message>
+      <source>Points in any CRS, or a table with coordinate columns. Those outside the area count too.</source>
+      <translation>Puntos en cualquier SRC, o una tabla con columnas de coordenadas. También cuentan los que están fuera del área.</translation>
+    </message>
+    <message>
+      <source>Number of new sites</source>
+      <translation>Número de sitios nuevos</translation>
+    </message>
+    <message>
+      <source>At most 1,000. You get fewer if no further site would help.</source>
+      <translation>Como máximo 1.000. Obtendrá menos si ningún otro sitio ayuda.</translation>
+    </message>
+    <message>
+      <source>Area</source>
+      <translation>Área</translation>
+    </message>
+    <message>
+      <source>Polygons that the new sites must lie in. Empty takes the convex hull of all the points given.</source>
+      <translation>Polígonos donde deben estar los sitios nuevos. Si se deja vacío, se toma la envolvente convexa de todos los puntos indicados.</translation>
+    </message>
+    <message>
+      <source>Goal</source>
+      <translation>Objetivo</translation>
+    </message>
+    <message>
+      <source>The average does the most good overall. The largest gap puts the worst-served place first.</source>
+      <translation>La media logra el mayor beneficio en conjunto. El mayor hueco da prioridad al lugar peor atendido.</translation>
+    </message>
+    <message>
+      <source>Points to serve</source>
+      <translation>Puntos que atender</translation>
+    </message>
+    <message>
+      <source>Such as donors or towns. Empty serves all of the area evenly.</source>
+      <translation>Por ejemplo, donantes o pueblos. Si se deja vacío, se atiende toda el área por igual.</translation>
+    </message>
+    <message>
+      <source>Weight of each point</source>
+      <translation>Peso de cada punto</translation>
+    </message>
+    <message>
+      <source>Such as its population. Points whose weight is 0 or missing are left out.</source>
+      <translation>Por ejemplo, su población. Se excluyen los puntos sin peso o con peso 0.</translation>
+    </message>
+    <message>
+      <source>Candidate sites</source>
+      <translation>Sitios candidatos</translation>
+    </message>
+    <message>
+      <source>Chooses only among these, such as schools, and keeps their attributes.</source>
+      <translation>Elige solo entre estos, por ejemplo escuelas, y conserva sus atributos.</translation>
+    </message>
+    <message>
+      <source>New sites</source>
+      <translation>Sitios nuevos</translation>
+    </message>
+    <message>
+      <source>In building order, and in the CRS of the existing sites.</source>
+      <translation>En orden de construcción y en el SRC de los sitios existentes.</translation>
+    </message>
+    <message>
+      <source>One HTML file with maps of before and after, and what each site gains.</source>
+      <translation>Un archivo HTML con mapas de antes y después, y lo que aporta cada sitio.</translation>
+    </message>
+    <message>
+      <source>Average distance to the nearest existing site</source>
+      <translation>Distancia media al sitio existente más próximo</translation>
+    </message>
+    <message>
+      <source>Worst distance to the nearest existing site</source>
+      <translation>Peor distancia al sitio existente más próximo</translation>
+    </message>
+    <message>
+      <source>Give the points to serve as DEMAND, or leave it empty.</source>
+      <translation>Indique en DEMAND los puntos que atender, o déjelo vacío.</translation>
+    </message>
+    <message>
+      <source>Choosing sites</source>
+      <translation>Eligiendo los sitios</translation>
     </message>
     <message>
       <source>Choose another name.</source>
@@ -1500,6 +1638,110 @@ No se mueve ni se quita nada. Recorra los valores atípicos en la tabla de atrib
       <translation>Búsqueda recomendada</translation>
     </message>
     <message>
+      <source>New sites for “{layer}”</source>
+      <translation>Sitios nuevos para «{layer}»</translation>
+    </message>
+    <message>
+      <source>New sites: {count}. The average distance to the nearest site goes from {mean} to {mean_after}, and the worst from {worst} to {worst_after}.</source>
+      <translation>Sitios nuevos: {count}. La distancia media al sitio más próximo pasa de {mean} a {mean_after}, y la peor de {worst} a {worst_after}.</translation>
+    </message>
+    <message>
+      <source>No new site would help. The average distance stays {mean}, and the worst {worst}.</source>
+      <translation>Ningún sitio nuevo ayudaría. La distancia media sigue siendo {mean}, y la peor {worst}.</translation>
+    </message>
+    <message>
+      <source>Goal: {goal}.</source>
+      <translation>Objetivo: {goal}.</translation>
+    </message>
+    <message>
+      <source>Area: the convex hull of all the points given, with any water or foreign land in it.</source>
+      <translation>Área: la envolvente convexa de todos los puntos indicados, con el agua o el territorio extranjero que contenga.</translation>
+    </message>
+    <message>
+      <source>Area: “{layer}”.</source>
+      <translation>Área: «{layer}».</translation>
+    </message>
+    <message>
+      <source>Served: the points of “{layer}”.</source>
+      <translation>Se atienden los puntos de «{layer}».</translation>
+    </message>
+    <message>
+      <source>Served: all of the area, evenly.</source>
+      <translation>Se atiende toda el área por igual.</translation>
+    </message>
+    <message>
+      <source>Chosen among “{layer}”.</source>
+      <translation>Elegidos entre «{layer}».</translation>
+    </message>
+    <message>
+      <source>Fewer sites help than were asked for: {count} of {asked}. No other allowed place would shorten any distance.</source>
+      <translation>Ayudan menos sitios de los pedidos: {count} de {asked}. Ningún otro lugar permitido acortaría distancia alguna.</translation>
+    </message>
+    <message>
+      <source>Left out of “{layer}”: {reasons}.</source>
+      <translation>Excluidos de «{layer}»: {reasons}.</translation>
+    </message>
+    <message>
+      <source>Points left out because their weight is missing or not a number: {count}.</source>
+      <translation>Puntos excluidos porque su peso falta o no es un número: {count}.</translation>
+    </message>
+    <message>
+      <source>Candidate places left out for lying outside the area: {count}.</source>
+      <translation>Lugares candidatos excluidos por estar fuera del área: {count}.</translation>
+    </message>
+    <message>
+      <source>Site {rank}: {gap} from the nearest other; then the average is {mean}, and the worst {worst}.</source>
+      <translation>Sitio {rank}: a {gap} del más próximo; con él, la media es {mean}, y la peor {worst}.</translation>
+    </message>
+    <message>
+      <source>The distance to the nearest existing site.</source>
+      <translation>La distancia al sitio existente más próximo.</translation>
+    </message>
+    <message>
+      <source>Before</source>
+      <translation>Antes</translation>
+    </message>
+    <message>
+      <source>The same with the new sites, on the same colour scale. Numbers give the building order.</source>
+      <translation>Lo mismo con los sitios nuevos, en la misma escala de colores. Los números indican el orden de construcción.</translation>
+    </message>
+    <message>
+      <source>After</source>
+      <translation>Después</translation>
+    </message>
+    <message>
+      <source>Average distance</source>
+      <translation>Distancia media</translation>
+    </message>
+    <message>
+      <source>The average after each site. Where it flattens, more stop paying.</source>
+      <translation>La media después de cada sitio. Donde se aplana, añadir más deja de compensar.</translation>
+    </message>
+    <message>
+      <source>Worst distance</source>
+      <translation>Peor distancia</translation>
+    </message>
+    <message>
+      <source>The distance of the worst-served place after each site.</source>
+      <translation>La distancia del lugar peor atendido después de cada sitio.</translation>
+    </message>
+    <message>
+      <source>What each site gains</source>
+      <translation>Lo que aporta cada sitio</translation>
+    </message>
+    <message>
+      <source>Gap</source>
+      <translation>Hueco</translation>
+    </message>
+    <message>
+      <source>Gain (%)</source>
+      <translation>Mejora (%)</translation>
+    </message>
+    <message>
+      <source>To the nearest site ({unit})</source>
+      <translation>Al sitio más próximo ({unit})</translation>
+    </message>
+    <message>
       <source>Low</source>
       <translation>Baja</translation>
     </message>
@@ -1538,6 +1780,14 @@ No se mueve ni se quita nada. Recorra los valores atípicos en la tabla de atrib
     <message>
       <source>On the ellipsoid</source>
       <translation>Sobre el elipsoide</translation>
+    </message>
+    <message>
+      <source>Shorten the average distance</source>
+      <translation>Acortar la distancia media</translation>
+    </message>
+    <message>
+      <source>Close the largest gap</source>
+      <translation>Cerrar el mayor hueco</translation>
     </message>
   </context>
 </TS>

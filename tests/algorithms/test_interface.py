@@ -52,4 +52,6 @@ def test_parameters_outputs_and_the_order_of_choices(name):
         assert "optional" not in each.description()  # the dialog adds that
         if each.type() == "enum":
             assert (each.options(), each.defaultValue()) == CHOICES[each.name()]
+    others = QgsApplication.processingRegistry().providerById("spatialoutliers").algorithms()
+    assert all(f"“{other.displayName()}”" in algorithm.shortHelpString() for other in others)
     assert not algorithm.icon().isNull()

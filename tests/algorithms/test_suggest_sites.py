@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from qgis.core import QgsDistanceArea, QgsGeometry, QgsPointXY, QgsVectorLayer
+from qgis.core import QgsDistanceArea, QgsGeometry, QgsPointXY, QgsProcessingException, QgsVectorLayer
 from support.layers import ORIGIN, UTM, Run, column, layer, save, transformed
 from support.outputs import At, refused_and_untouched
 from support.pages import Page
@@ -144,3 +144,9 @@ def test_no_input_is_overwritten(tmp_path, name):
     path = save(polygon(CORNERS + ORIGIN) if name == "AREA" else points(HOLE), tmp_path / "given.gpkg")
     with refused_and_untouched(tmp_path, "given"):
         Run(SITES, points(CORNERS), OUTPUT=path, **{name: path})
+
+
+def test_a_weight_that_could_be_thousands_or_decimals_is_refused():
+    corners, towns = [(0, 0), (1000, 0), (0, 1000)], [(400, 400), (100, 300)]
+    with pytest.raises(QgsProcessingException, match="“12,345” in “points” could be thousands"):
+        Run("suggestsites", layer(corners), DEMAND=layer(towns, people=["12,345", "2,5"]), WEIGHT_FIELD="people")

@@ -90,7 +90,7 @@ plugin.initProcessing()
 print(len(application.processingRegistry().algorithms()))
 plugin.unload()
 """
-    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.strip() == "4"
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.strip() == "5"
 
 
 def started(*arguments):

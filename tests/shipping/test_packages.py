@@ -1,6 +1,7 @@
 """The zip and the wheel of the last commit, installed outside the checkout."""
 
 import os
+import re
 import subprocess
 import sys
 import zipfile
@@ -55,7 +56,11 @@ def test_the_zip_meets_the_plugin_repositorys_rules(plugin_zip):
 
 
 @pytest.mark.usefixtures("without_the_checkout")
-def test_install_from_zip_gives_a_working_plugin(plugin_zip, points_file, tmp_path):
+@pytest.mark.parametrize("folder", ["spatial_outliers", "spatial-outliers-main"], ids=["README", "code host"])
+def test_install_from_zip_gives_a_working_plugin(folder, clone, points_file, tmp_path):
+    (command,) = re.findall(r"^git archive .*", (clone / "README.md").read_text(encoding="utf-8"), re.MULTILINE)
+    run(*command.replace("=spatial_outliers/", f"={folder}/").split(), cwd=clone)
+    plugin_zip = clone / "spatial_outliers.zip"
     script = tmp_path / "install.py"
     script.write_text("""
 import processing, pyplugin_installer, sys
