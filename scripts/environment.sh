@@ -78,9 +78,9 @@ use_system_qgis() {
     # Debian's wrapper passes a flag that the program does not know.
     QGIS_PROCESS=$(command -v qgis_process.bin || command -v qgis_process)
     export QGIS_PROCESS
-    # The system's GDAL bindings are built against the system's numpy, so pip must not replace it.
+    # pip must not replace numpy, which the system's GDAL bindings are built against, or bring a second PROJ.
     read -r -a pins < <(/usr/bin/python3 -c 'from importlib.metadata import version
-print(*(f"{name}=={version(name)}" for name in ("numpy", "scipy")))')
+print(*(f"{name}=={version(name)}" for name in ("numpy", "scipy", "pyproj")))')
     pip_install "$venv" "$scripts/requirements-test.txt" "${pins[@]}"
 }
 
