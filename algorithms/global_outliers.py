@@ -92,7 +92,7 @@ class GlobalOutliers(Algorithm):
             findings = GlobalFindings(analysis, job.remarks)
             job.write_raster(transaction, findings)
             job.write_report(transaction, findings)
-            job.write_scores(transaction, findings, "NTHDIST")
+            job.write_scores(transaction, findings)
             return job.conclude(findings)
 
         return run

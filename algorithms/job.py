@@ -9,6 +9,7 @@ from typing import Any
 from qgis.core import Qgis, QgsProcessingFeedback
 
 from ..core import progress
+from ..core.columns import Column
 from ..core.points import Points
 from ..report import terms
 from ..report.findings import Findings, Story
@@ -72,7 +73,7 @@ class Job:
                 host = Host(program, command, self._command[1], (named or self.input).labels, coastlines)
                 transaction.add_text("OUTPUT_REPORT", render(story, host))
 
-    def flagged(self, findings: Findings[Any], columns: list[tables.Column]) -> tables.Table:
+    def flagged(self, findings: Findings[Any], columns: list[Column]) -> tables.Table:
         """The input with these columns, or only its outliers if that was asked."""
         return tables.extended(self.input, columns, findings.analysis.is_outlier if self._outliers_only else None)
 

@@ -85,7 +85,6 @@ class LocalOutliers(Algorithm):
         from ..core import LocalDetector
         from ..report.local_outliers import LocalFindings
         from .scoring import Scoring
-        from .write.tables import measured
 
         detector = LocalDetector(
             arguments.whole_number("NEIGHBORS"),
@@ -102,7 +101,7 @@ class LocalOutliers(Algorithm):
             findings = LocalFindings(analysis, job.remarks)
             job.write_raster(transaction, findings)
             job.write_report(transaction, findings)
-            job.write_scores(transaction, findings, "LOF", measured("OUT_DIST", analysis.inlier_distances))
+            job.write_scores(transaction, findings)
             return job.conclude(findings)
 
         return run

@@ -50,9 +50,9 @@ class MisplacedRecords(Algorithm):
         )
 
     def plan(self, arguments: Arguments) -> Run:
-        import numpy as np
-
+        from ..core.columns import misplaced_columns
         from ..core.misplaced import MisplacedDetector, find_misplaced
+        from ..core.misplaced.notes import cause_codes
         from ..report.misplaced import MisplacedFindings
         from .job import Job
         from .write import tables
@@ -69,20 +69,10 @@ class MisplacedRecords(Algorithm):
             findings = MisplacedFindings(found, job.remarks)
             job.write_report(transaction, findings)
 
-            columns = [
-                tables.measured("OUT_DIST", np.where(found.points.usable, found.scores, np.nan)),
-                *tables.verdicts(found),
-                tables.texts("OUT_CAUSE", findings.causes()),
-                tables.measured("FIX_X", found.fixes[:, 0]),
-                tables.measured("FIX_Y", found.fixes[:, 1]),
-                tables.texts("OUT_NOTE", findings.notes()),
-            ]
-            fields = job.input.source.fields
-            if (earlier := decision_field(fields)) is None:
-                columns.append(tables.texts("DECISION", np.full(len(found.scores), None)))
-            layer = job.flagged(findings, columns)
+            earlier = decision_field(job.input.source.fields)
+            layer = job.flagged(findings, misplaced_columns(found, with_decision=earlier is None))
             names = layer.added if earlier is None else {**layer.added, "DECISION": layer.fields.at(earlier).name()}
-            style = partial(for_review, names=names, causes=set(findings.causes()[found.is_outlier]))
+            style = partial(for_review, names=names, causes=set(cause_codes(found)[found.is_outlier]))
             summary = tables.summary(job.input, found.groups, {"THRESHOLD": float}, lambda group: [group.limit])
             job.write_tables(transaction, layer, style, summary)
             return job.conclude(findings)

@@ -10,13 +10,13 @@ from qgis.core import QgsProcessingFeedback, QgsWkbTypes
 
 from ..core import progress
 from ..core.analysis import Analysis, analyse, frames_for
+from ..core.columns import score_columns
 from ..core.detectors import Detector
 from ..core.fitting import largest_k
 from ..core.grid import Grid
 from ..core.points import Points
 from ..core.surface import Surface
 from ..report.language import tr
-from ..report.reasons import notes_by_row
 from ..report.scores import ScoreFindings
 from .compat import QgsProcessingException, chosen_raster_format
 from .errors import label
@@ -82,13 +82,11 @@ class Scoring(Job):
                 "OUTPUT_RASTER", partial(write_surface, self._surface, scores, driver=self._raster_format), style
             )
 
-    def write_scores(self, transaction: Transaction, findings: ScoreFindings, field: str, *more: tables.Column) -> None:
+    def write_scores(self, transaction: Transaction, findings: ScoreFindings) -> None:
         analysis = findings.analysis
-        notes = tables.texts("OUT_NOTE", notes_by_row(analysis.points.reasons))
-        layer = self.flagged(
-            findings, [tables.measured(field, analysis.scores), *tables.verdicts(analysis), notes, *more]
-        )
-        size = styles.growing_size(layer.added[field], analysis.scores[analysis.is_outlier])
+        columns = score_columns(analysis)
+        layer = self.flagged(findings, columns)
+        size = styles.growing_size(layer.added[columns[0].name], analysis.scores[analysis.is_outlier])
         style = partial(styles.verdicts, field=layer.added["OUTLIER"], label=findings.legend(), size=size)
         own: dict[str, type[int | float]] = {"NEIGHBORS": int, "THRESHOLD": float}
         summary = tables.summary(self.input, analysis.groups, own, lambda g: [g.result.neighbors, g.result.threshold])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
@@ -10,8 +10,8 @@ from ..core.analysis import Analysis
 from ..core.distance import Metric
 from ..core.misplaced import Misplaced
 from ..core.neighbors.geodesy import is_on_globe
+from ..core.notes import listed
 from ..core.points import Points, tally
-from . import reasons
 from .language import number, tr
 
 if TYPE_CHECKING:
@@ -128,32 +128,11 @@ def crs_cautions(metric: Metric, points: Points) -> Iterator[str]:
 
 def left_out(points: Points, sentence: str) -> Iterator[str]:
     if not points.usable.all():
-        yield sentence.format(layer=points.name, reasons=reasons.listed(tally(points.reasons)))
+        yield sentence.format(layer=points.name, reasons=listed(tally(points.reasons)))
 
 
 def how_measured(metrics: Sequence[Metric]) -> str:
     return tr("Distances: {how}.").format(how="; ".join(map(_description, metrics)))
-
-
-def group_name(label: Hashable) -> str:
-    if isinstance(label, tuple):
-        return ", ".join(map(group_name, label))
-    return tr("(no value)") if label is None else str(label)
-
-
-def distance_text(distance: float, metric: Metric, digits: int = 3) -> str:
-    unit = distance_unit(metric)
-    return (
-        f"{number(distance / 1000, digits)} km"
-        if unit == "m" and distance >= 1000
-        else f"{number(distance, digits)} {unit}"
-    )
-
-
-def distance_unit(metric: Metric) -> str:
-    if not metric.crs.is_known:
-        return tr("layer units")
-    return tr("degrees") if metric.crs.is_geographic and not metric.on_ellipsoid else "m"
 
 
 def _description(metric: Metric) -> str:

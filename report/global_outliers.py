@@ -10,10 +10,10 @@ import numpy as np
 
 from ..core import GlobalDetector, Result
 from ..core.distance import Metric
+from ..core.notes import distance_text, distance_unit
 from ..core.rules.decision import Origin
 from ..core.rules.thresholds import Fence
 from . import terms
-from .findings import distance_text, distance_unit
 from .language import number, tr
 from .markup import Element, figure, image, section, table
 from .scores import ScoreFindings

@@ -6,10 +6,11 @@ from collections.abc import Collection, Iterator
 
 import numpy as np
 
+from ..core.notes import group_name
 from ..core.points import Points
-from .findings import group_name
+from ..language import shortened
 from .language import number, tr
-from .markup import Element, element, shortened, table
+from .markup import Element, element, table
 from .page import Host
 
 # So many rows are listed, and all but the first few are folded away.

@@ -38,7 +38,3 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]], text_columns: Co
     return element(
         "table", element("thead", row("th", header)), element("tbody", *(row("td", cells) for cells in rows))
     )
-
-
-def shortened(text: str) -> str:
-    return text if len(text) <= 120 else text[:119] + "…"

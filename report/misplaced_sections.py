@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from ..core.misplaced import Misplaced
+from ..core.misplaced.notes import sentence
 from .language import number, tr
 from .listing import LISTED, listing
 from .markup import Element, element, figure, image, section, table
@@ -41,7 +42,7 @@ def sections(findings: MisplacedFindings, host: Host) -> Iterator[Element]:
         rows = rows[:LISTED]
         own = {
             tr("Records"): list(map(number, found.finding_sizes[rows])),
-            tr("Finding"): list(map(findings.sentence, rows)),
+            tr("Finding"): [sentence(found, row) for row in rows],
         }
         yield section(tr("Findings"), element("p", text), *listing(found.points, rows, host, own, [tr("Finding")]))
     advice = tr(

@@ -7,11 +7,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..core.analysis import Group
+from ..core.notes import group_name
+from ..language import shortened
 from . import charts
-from .findings import group_name
 from .language import number, tr
 from .listing import LISTED, SHOWN, listing
-from .markup import Element, element, figure, image, section, shortened, table
+from .markup import Element, element, figure, image, section, table
 from .overview import overview_map
 from .page import Host
 from .scores import ScoreFindings, by_outlier_count

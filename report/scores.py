@@ -10,11 +10,12 @@ import numpy as np
 from ..core import Result
 from ..core.analysis import Analysis, Group
 from ..core.distance import Metric
+from ..core.notes import distance_text, group_name
 from ..core.rules.decision import Origin
 from ..core.rules.search import SearchTable
 from ..core.scores.lof import FEWEST_LOCATIONS
 from . import terms
-from .findings import Findings, distance_text, group_name, left_out
+from .findings import Findings, left_out
 from .language import number, tr
 
 if TYPE_CHECKING:

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
+from ..core.notes import distance_text
 from ..core.siting.plan import Plan
 from . import terms
-from .findings import Story, crs_cautions, distance_text, how_measured, left_out
+from .findings import Story, crs_cautions, how_measured, left_out
 from .language import number, tr
 
 if TYPE_CHECKING:

@@ -10,10 +10,10 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.ticker import MaxNLocator
 
+from ..core.notes import distance_unit
 from ..core.points import Points
 from ..core.siting.plan import Plan
 from .canvas import as_svg, figure_of, new_axes, plain_numbers
-from .findings import distance_unit
 from .language import number, tr
 from .listing import listing
 from .markup import Element, figure, image, section

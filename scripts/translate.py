@@ -14,7 +14,8 @@ CONTEXT = "SpatialOutliers"
 def source_texts():
     """Every string given to tr(), in the order of the code. Qt's own extractor misses wrapped ones."""
     texts = []
-    for path in sorted(path for folder in ("algorithms", "report") for path in (ROOT / folder).rglob("*.py")):
+    packages = [path for folder in ("algorithms", "core", "report") for path in (ROOT / folder).rglob("*.py")]
+    for path in sorted([*ROOT.glob("*.py"), *packages]):
         nodes = ast.walk(ast.parse(path.read_text(encoding="utf-8")))
         calls = [node for node in nodes if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "tr"]
         texts += [ast.literal_eval(call.args[0]) for call in sorted(calls, key=lambda call: call.lineno)]

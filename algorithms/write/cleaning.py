@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from qgis.core import QgsFeature, QgsGeometry, QgsPointXY
 
+from ...core.columns import measured, texts
 from ...core.points import Points
 from ..read.columns import coordinate, coordinate_pairs
 from ..read.points import PointReader
@@ -21,7 +22,7 @@ def coordinate_columns(source: Source, named: list[str]) -> list[list[int]]:
 
 
 def removed(reader: PointReader, outcome: Outcome) -> tables.Table:
-    return tables.extended(reader, [tables.texts("REASON", outcome.reasons)], outcome.is_removed)
+    return tables.extended(reader, [texts("REASON", outcome.reasons)], outcome.is_removed)
 
 
 def cleaned(reader: PointReader, points: Points, outcome: Outcome, columns: list[list[int]]) -> tables.Table:
@@ -41,7 +42,7 @@ def cleaned(reader: PointReader, points: Points, outcome: Outcome, columns: list
                     for index, value in zip(pair, outcome.places[row].tolist()):
                         feature[index] = _like(feature[index], value, reader.source.fields.at(index).isNumeric())
 
-    added = [tables.measured("OLD_X", old[:, 0]), tables.measured("OLD_Y", old[:, 1])]
+    added = [measured("OLD_X", old[:, 0]), measured("OLD_Y", old[:, 1])]
     return tables.extended(reader, added, ~outcome.is_removed, move)
 
 

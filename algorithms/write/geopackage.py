@@ -11,10 +11,11 @@ from osgeo import gdal
 from qgis.core import QgsSqliteUtils
 
 from ...core import progress
+from ...core.columns import Column
 from ..compat import gdal_exceptions
 from ..read.geopackage import RANGE
 from ..storage import select
-from .tables import Column, Copy
+from .tables import Copy
 
 # Rows in one INSERT, which is twice as fast as one at a time. SQLite may take no more than 999 values.
 ROWS_AT_ONCE = 50

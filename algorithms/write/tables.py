@@ -18,25 +18,14 @@ from qgis.core import (
 )
 
 from ...core import progress
-from ...core.analysis import Analysis
-from ...core.misplaced import Misplaced
-from ...report.reasons import notes
+from ...core.columns import Column
+from ...core.notes import notes
 from ..compat import field
 from ..fields import joined
 from ..read.geopackage import PlainTable
 from ..read.labels import as_text
 from ..read.points import PointReader
 from ..read.source import Source
-
-
-@dataclass(frozen=True, eq=False)
-class Column:
-    """A field to add, with a value for each row. It is NULL where `known` is false."""
-
-    name: str
-    kind: type[int | float | str]
-    values: np.ndarray
-    known: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -104,24 +93,6 @@ def extended(
     # Each geometry holds the number of its CRS, which a new file gives only to those of EPSG.
     copy = Copy(plain, reader, columns, wanted) if plain and source.crs.authid() == f"EPSG:{plain.srs_id}" else None
     return Table(fields, reader.geometries.wkb_type, reader.geometries.crs, batches(), source, added, copy)
-
-
-def measured(name: str, values: np.ndarray) -> Column:
-    """NULL where they are NaN."""
-    return Column(name, float, values, ~np.isnan(values))
-
-
-def verdicts(analysis: Analysis | Misplaced) -> list[Column]:
-    judged = analysis.points.usable
-    return [
-        Column("OUTLIER", int, analysis.is_outlier.view("u1"), judged),
-        Column("OUT_RANK", int, analysis.ranks, judged),
-    ]
-
-
-def texts(name: str, values: np.ndarray) -> Column:
-    """NULL where they are None."""
-    return Column(name, str, values, values.astype(bool))
 
 
 def summary(

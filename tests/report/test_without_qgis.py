@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from spatial_outliers.report import language
+from spatial_outliers import language
 
 SCRIPT = """
 import pickle, pkgutil, sys

@@ -1,11 +1,14 @@
-"""Why a feature could not be judged, in words."""
+"""The words that end up in the added fields: why a row was not judged, groups and distances."""
 
 from __future__ import annotations
 
+from collections.abc import Hashable
+
 import numpy as np
 
-from ..core.points import Reason
-from .language import number, tr
+from ..language import number, tr
+from .distance import Metric
+from .points import Reason
 
 
 def notes() -> dict[int, str]:
@@ -33,3 +36,24 @@ def notes_by_row(reasons: np.ndarray) -> np.ndarray:
 
 def listed(tally: dict[int, int]) -> str:
     return "; ".join(f"{notes()[reason]} ({number(count)})" for reason, count in tally.items())
+
+
+def group_name(label: Hashable) -> str:
+    if isinstance(label, tuple):
+        return ", ".join(map(group_name, label))
+    return tr("(no value)") if label is None else str(label)
+
+
+def distance_text(distance: float, metric: Metric, digits: int = 3) -> str:
+    unit = distance_unit(metric)
+    return (
+        f"{number(distance / 1000, digits)} km"
+        if unit == "m" and distance >= 1000
+        else f"{number(distance, digits)} {unit}"
+    )
+
+
+def distance_unit(metric: Metric) -> str:
+    if not metric.crs.is_known:
+        return tr("layer units")
+    return tr("degrees") if metric.crs.is_geographic and not metric.on_ellipsoid else "m"

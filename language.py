@@ -1,0 +1,34 @@
+"""Text and numbers in the user's language, from whichever translator is handed in."""
+
+from __future__ import annotations
+
+from math import floor, log10
+from typing import Callable
+
+_translate: Callable[[str], str] = str
+
+
+def set_translator(translate: Callable[[str], str]) -> None:
+    global _translate
+    _translate = translate
+
+
+def tr(text: str) -> str:
+    """Translate a string literal. `scripts/dev translate` collects these calls."""
+    return _translate(text)
+
+
+def number(value: float, digits: int = 4) -> str:
+    """A number for reading: the whole part in full, and decimals up to `digits` significant ones."""
+    size = abs(float(value))
+    if 1e-6 < size < 1e15:
+        decimals = max(0, digits - 1 - floor(log10(size)))
+        text = f"{value:,.{decimals}f}".rstrip("0").rstrip(".") if decimals else f"{value:,.0f}"
+    else:
+        text = f"{value + 0.0:.{digits}g}"
+    example = tr("1,234.5")
+    return text.translate({ord(","): example[1], ord("."): example[-2]})
+
+
+def shortened(text: str) -> str:
+    return text if len(text) <= 120 else text[:119] + "…"
