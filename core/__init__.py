@@ -3,17 +3,17 @@
 from .api import global_outliers, local_outliers, outliers_by_group
 from .detectors import GlobalDetector, LocalDetector
 from .errors import InvalidArgumentError, OutlierError, TooFewError, TooLargeError
+from .fit import Fit
 from .neighbors.geodesy import WGS84, Ellipsoid
-from .result import Result
 
 __all__ = [
     "WGS84",
     "Ellipsoid",
+    "Fit",
     "GlobalDetector",
     "InvalidArgumentError",
     "LocalDetector",
     "OutlierError",
-    "Result",
     "TooFewError",
     "TooLargeError",
     "global_outliers",

@@ -13,11 +13,11 @@ from .crs import Transform
 from .detectors import Detector
 from .distance import Frame, Metric, choose_frames
 from .errors import TooFewError
+from .fit import Fit
 from .fitting import fit_groups
 from .neighbors.geodesy import cartesian
 from .neighbors.locations import distinct_locations
 from .points import Frozen, Points, Reason
-from .result import Result
 from .rules.thresholds import FEWEST_FOR_FENCE
 
 
@@ -51,7 +51,7 @@ class Group:
     label: Hashable
     counts: Counts
     metric: Metric
-    result: Result | None
+    result: Fit | None
     reason: Reason  # why there is no result
 
 
@@ -79,12 +79,12 @@ class Analysis(Frozen):
         return self.map_frame.reference
 
     @property
-    def result(self) -> Result | None:
+    def result(self) -> Fit | None:
         """That of a run without groups."""
         return None if self.points.grouped_by else self.groups[0].result
 
     @property
-    def results(self) -> list[Result]:
+    def results(self) -> list[Fit]:
         """One for each group that could be judged."""
         return [group.result for group in self.groups if group.result]
 
@@ -119,7 +119,7 @@ def analyse(
     total = len(points.reasons)
     scores, is_outlier, ranks = np.full(total, np.nan), np.zeros(total, bool), np.zeros(total, np.int32)
     gaps, reasons = np.full(total, np.nan), points.reasons.copy()
-    outcomes: dict[int, Result | Reason] = {}
+    outcomes: dict[int, Fit | Reason] = {}
     metrics: dict[int, Metric] = {}
     for frame in progress.steps(frames, [int(frame.groups.sum()) for frame in frames]):
         np.copyto(reasons, frame.points.reasons, where=frame.groups[points.groups])
@@ -162,9 +162,9 @@ def _commonest_reasons(points: Points) -> list[int]:
     return [reason or Reason.GROUP_TOO_SMALL for reason in table.argmax(axis=1).tolist()]
 
 
-def _fit(detector: Detector, frame: Frame, rows_of: dict[int, np.ndarray]) -> dict[int, Result | Reason]:
+def _fit(detector: Detector, frame: Frame, rows_of: dict[int, np.ndarray]) -> dict[int, Fit | Reason]:
     """For each of these groups, the result that judges its rows or the reason why there is none."""
-    outcomes: dict[int, Result | Reason] = dict.fromkeys(rows_of, Reason.NO_REFERENCE)
+    outcomes: dict[int, Fit | Reason] = dict.fromkeys(rows_of, Reason.NO_REFERENCE)
     if frame.reference:
         rows_of = {
             group: rows for group, rows in frame.reference.rows_by_group(frame.groups).items() if group in rows_of
@@ -173,7 +173,7 @@ def _fit(detector: Detector, frame: Frame, rows_of: dict[int, np.ndarray]) -> di
     for group, outcome in fitted.items():
         if isinstance(outcome, TooFewError) and not frame.points.grouped_by:
             raise replace(outcome, layer=frame.fitted.name)
-        if isinstance(outcome, Result) and (outcome.decision.can_flag or not frame.points.grouped_by):
+        if isinstance(outcome, Fit) and (outcome.decision.can_flag or not frame.points.grouped_by):
             outcomes[group] = outcome
         elif frame.reference:
             outcomes[group] = Reason.REFERENCE_TOO_SMALL

@@ -9,11 +9,11 @@ import numpy as np
 from .checks import as_coordinates
 from .detectors import Detector, GlobalDetector, LocalDetector
 from .errors import InvalidArgumentError, TooFewError
+from .fit import Fit
 from .fitting import fit_groups
 from .neighbors.geodesy import Ellipsoid
 from .points import rows_by_label
 from .progress import Progress, reporting
-from .result import Result
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -31,7 +31,7 @@ def local_outliers(
     ellipsoid: Ellipsoid | None = None,
     progress: Progress | None = None,
     workers: int | None = None,
-) -> Result:
+) -> Fit:
     """Find the points that are isolated for their surroundings, by the local outlier factor.
 
     Whichever of `neighbors` and `percent` (or `threshold`) is left out is searched for. With an
@@ -53,7 +53,7 @@ def global_outliers(
     ellipsoid: Ellipsoid | None = None,
     progress: Progress | None = None,
     workers: int | None = None,
-) -> Result:
+) -> Fit:
     """Find the points that are far from everything, by the distance to their k-th neighbour.
 
     A `percent` or a `threshold` replaces the `sensitivity`. With an `ellipsoid`, such as WGS84,
@@ -70,7 +70,7 @@ def outliers_by_group(
     *,
     progress: Progress | None = None,
     workers: int | None = None,
-) -> dict[Any, Result | TooFewError]:
+) -> dict[Any, Fit | TooFewError]:
     """Analyse the points of each label. A group that is too small gives its error in place of a result."""
     coordinates, labels = as_coordinates(points, detector.ellipsoid), np.asarray(labels)
     if labels.shape != coordinates.shape[:1]:
@@ -83,7 +83,7 @@ def outliers_by_group(
         return fit_groups(detector, coordinates, groups, detector.ellipsoid)
 
 
-def _detect(detector: Detector, points: ArrayLike, progress: Progress | None, workers: int | None) -> Result:
+def _detect(detector: Detector, points: ArrayLike, progress: Progress | None, workers: int | None) -> Fit:
     coordinates = as_coordinates(points, detector.ellipsoid)
     with reporting(progress, workers):
         outcome = fit_groups(detector, coordinates, {None: np.arange(len(coordinates))}, detector.ellipsoid)[None]

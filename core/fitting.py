@@ -11,11 +11,11 @@ import numpy as np
 from . import progress
 from .detectors import Detector
 from .errors import TooFewError, TooLargeError
+from .fit import Fit
 from .limits import MAX_POINTS_TIMES_NEIGHBORS
 from .neighbors.geodesy import Ellipsoid, cartesian
 from .neighbors.index import NeighborIndex
 from .neighbors.locations import Locations, distinct_locations
-from .result import Result
 
 # Points times neighbours. A larger group gets all cores; smaller ones go to one core in batches of this size.
 BATCH_ENTRIES = 300_000
@@ -37,9 +37,9 @@ def fit_groups(
     groups: Mapping[Any, np.ndarray],
     ellipsoid: Ellipsoid | None,
     as_reference: bool = False,
-) -> dict[Any, Result | TooFewError]:
+) -> dict[Any, Fit | TooFewError]:
     """Analyse the rows of each group on their own. One that is too small gives its error in place of a result."""
-    outcomes: dict[Any, Result | TooFewError] = {}
+    outcomes: dict[Any, Fit | TooFewError] = {}
 
     def fit(batch: list[Any]) -> None:
         located, alike = {}, defaultdict(list)
@@ -55,7 +55,7 @@ def fit_groups(
                 fitted = detector.fit([located[label][1] for label in labels], rule.ks)
             for label, models in zip(labels, fitted):
                 (locations, _, coincident), decision = located[label], rule.decide(models)
-                result = Result(
+                result = Fit(
                     locations, models[decision.k], decision, coordinates.shape[1], coincident, detector.min_distance
                 )
                 outcomes[label] = result.as_reference() if as_reference else result

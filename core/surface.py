@@ -9,10 +9,10 @@ import numpy as np
 from .crs import Crs, Transform
 from .distance import Metric, world_width
 from .errors import TooManyCellsError
+from .fit import Fit
 from .grid import Grid, compact_range
 from .limits import MAX_RASTER_CELLS
 from .points import Points
-from .result import Result
 
 MARGIN = 0.05
 
@@ -42,7 +42,7 @@ class Surface:
         return cls(grid, crs, width)
 
     def scores(
-        self, window: Grid, wanted: np.ndarray | bool, result: Result, metric: Metric, transform: Transform
+        self, window: Grid, wanted: np.ndarray | bool, result: Fit, metric: Metric, transform: Transform
     ) -> np.ndarray:
         """Row by row from the top; NaN where a cell is not wanted or is no place on the ground."""
         centres = window.centres()

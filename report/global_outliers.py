@@ -8,8 +8,9 @@ from typing import cast
 
 import numpy as np
 
-from ..core import GlobalDetector, Result
+from ..core import GlobalDetector
 from ..core.distance import Metric
+from ..core.fit import Fit
 from ..core.notes import distance_text, distance_unit
 from ..core.rules.decision import Origin
 from ..core.rules.thresholds import Fence
@@ -43,7 +44,7 @@ class GlobalFindings(ScoreFindings):
             "A huddle of more than k remote points is not flagged."
         )
 
-    def origins(self, result: Result) -> dict[Origin, str]:
+    def origins(self, result: Fit) -> dict[Origin, str]:
         level = terms.sensitivities()[cast(GlobalDetector, self.analysis.detector).sensitivity]
         return {**super().origins(result), Origin.SENSITIVITY: tr("sensitivity: {level}").format(level=level)}
 
@@ -57,7 +58,7 @@ class GlobalFindings(ScoreFindings):
             relative = analysis.scores / thresholds[analysis.points.groups]
         return relative, 1.0, tr("Distance divided by its group's threshold"), ""
 
-    def own_sections(self, result: Result) -> Iterator[Element]:
+    def own_sections(self, result: Fit) -> Iterator[Element]:
         from .charts import box_plot
 
         analysis, k = self.analysis, result.neighbors

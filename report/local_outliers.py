@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..core import Result
 from ..core.distance import Metric
+from ..core.fit import Fit
 from .language import number, tr
 from .markup import Element, figure, image, section
 from .scores import ScoreFindings
@@ -38,7 +38,7 @@ class LocalFindings(ScoreFindings):
             "it lies to them. Factors from different layers, groups or numbers of neighbours are not comparable."
         )
 
-    def own_sections(self, result: Result) -> Iterator[Element]:
+    def own_sections(self, result: Fit) -> Iterator[Element]:
         from .charts import search_surface
 
         if not result.search:

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..core import Result
 from ..core.analysis import Analysis, Group
 from ..core.distance import Metric
+from ..core.fit import Fit
 from ..core.notes import distance_text, group_name
 from ..core.rules.decision import Origin
 from ..core.rules.search import SearchTable
@@ -37,7 +37,7 @@ class ScoreFindings(Findings[Analysis]):
         """How to read a score."""
         raise NotImplementedError
 
-    def own_sections(self, result: Result) -> Iterator[Element]:
+    def own_sections(self, result: Fit) -> Iterator[Element]:
         """What only this detector's page shows, in a run without groups."""
         raise NotImplementedError
 
@@ -126,7 +126,7 @@ class ScoreFindings(Findings[Analysis]):
         threshold = {"THRESHOLD": result.threshold} if result.percent is None else {"PERCENT": result.percent}
         return {"NEIGHBORS": result.neighbors, **threshold}
 
-    def origins(self, result: Result) -> dict[Origin, str]:
+    def origins(self, result: Fit) -> dict[Origin, str]:
         return {
             Origin.FIXED: tr("fixed"),
             Origin.PERCENT: tr("the highest {percent} %").format(percent=number(result.percent or 0, 10)),
@@ -158,7 +158,7 @@ class ScoreFindings(Findings[Analysis]):
                 "To flag only what stands out, clear the percent."
             ).format(reached=number(analysis.counts.percent, 3), asked=number(asked))
 
-    def _decision(self, result: Result, metric: Metric) -> Iterator[str]:
+    def _decision(self, result: Fit, metric: Metric) -> Iterator[str]:
         if result.search:
             yield _tried(result.search)
             settings = " ".join(f"{key}={value}" for key, value in self.fixed_settings().items())

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Result:
+class Fit:
     """Scores and verdicts in the order of the input points, and the fitted model behind them."""
 
     locations: Locations
@@ -33,7 +33,7 @@ class Result:
     min_distance: float | None
 
     def __repr__(self) -> str:
-        return f"Result(neighbors={self.neighbors}, threshold={self.threshold}, percent={self.percent})"
+        return f"Fit(neighbors={self.neighbors}, threshold={self.threshold}, percent={self.percent})"
 
     @cached_property
     def scores(self) -> np.ndarray:
@@ -102,7 +102,7 @@ class Result:
         distances = self._inlier_distances(queries, scores)
         return scores, self.flags(scores) & ~self._is_too_near(distances), self.rank(scores), distances
 
-    def as_reference(self) -> Result:
+    def as_reference(self) -> Fit:
         """This fit, with a threshold that suits new points."""
         for_new = self.decision.for_new_points
         return replace(self, decision=replace(for_new, search=self.search)) if for_new else self
