@@ -75,6 +75,7 @@ use_system_qgis() {
     fi
     [ -x "$venv/bin/pip" ] || /usr/bin/python3 -m venv --system-site-packages "$venv"
     export PATH=$venv/bin:/usr/bin:$PATH PYTHONPATH=/usr/share/qgis/python/plugins
+    export PROJ_DATA=/usr/share/proj # Debian's pyproj would look for it inside the venv
     # Debian's wrapper passes a flag that the program does not know.
     QGIS_PROCESS=$(command -v qgis_process.bin || command -v qgis_process)
     export QGIS_PROCESS
