@@ -75,14 +75,14 @@ class TooManyCellsError(_TemplatedError):
 
 
 @dataclass(eq=False)
-class NoUsablePointsError(_TemplatedError):
+class NoUsablePointsError(_TemplatedError, InvalidArgumentError):
     layer: str
     reasons: dict[int, int]  # how many rows have each Reason
     template = "“{layer}” has no usable points. Check its geometries and its CRS."
 
 
 @dataclass(eq=False)
-class NotDegreesError(_TemplatedError):
+class NotDegreesError(_TemplatedError, InvalidArgumentError):
     layer: str
     count: int
     x: float
