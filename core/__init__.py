@@ -1,22 +1,24 @@
-"""Spatial outlier detection with numpy and scipy alone; nothing here knows QGIS."""
+"""Spatial outlier detection for arrays and GeoDataFrames. It needs numpy and scipy; nothing here knows QGIS."""
 
-from .api import global_outliers, local_outliers, outliers_by_group
+from .api import global_outliers, local_outliers, misplaced_records, outliers_by_group
 from .detectors import GlobalDetector, LocalDetector
 from .errors import InvalidArgumentError, OutlierError, TooFewError, TooLargeError
-from .fit import Fit
 from .neighbors.geodesy import WGS84, Ellipsoid
+from .result import MisplacedResult, Result
 
 __all__ = [
     "WGS84",
     "Ellipsoid",
-    "Fit",
     "GlobalDetector",
     "InvalidArgumentError",
     "LocalDetector",
+    "MisplacedResult",
     "OutlierError",
+    "Result",
     "TooFewError",
     "TooLargeError",
     "global_outliers",
     "local_outliers",
+    "misplaced_records",
     "outliers_by_group",
 ]

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Callable
 
 import numpy as np
 
@@ -115,8 +116,17 @@ def analyse(
     detector: Detector, points: Points, reference: Points | None, distances: str, transform: Transform
 ) -> Analysis:
     """Judge each group of the points on its own, or against the reference's group of the same label."""
-    frames = frames_for(points, reference, distances, transform)
-    total = len(points.reasons)
+    return judge(detector, points, frames_for(points, reference, distances, transform), partial(_fit, detector))
+
+
+def judge(
+    detector: Detector,
+    points: Points,
+    frames: Sequence[Frame],
+    fit: Callable[[Frame, dict[int, np.ndarray]], Mapping[int, Fit | Reason]],
+) -> Analysis:
+    """`fit` is handed the usable rows by group, and gives each group's fit or the reason why it has none."""
+    total, reference = len(points.reasons), frames[0].reference
     scores, is_outlier, ranks = np.full(total, np.nan), np.zeros(total, bool), np.zeros(total, np.int32)
     gaps, reasons = np.full(total, np.nan), points.reasons.copy()
     outcomes: dict[int, Fit | Reason] = {}
@@ -126,7 +136,7 @@ def analyse(
         metrics |= dict.fromkeys(np.flatnonzero(frame.groups).tolist(), frame.metric)
         rows_of = frame.points.rows_by_group(frame.groups)
         with progress.share(len(reference.reasons) / (len(reference.reasons) + total) if reference else 0.95):
-            outcomes |= _fit(detector, frame, rows_of)
+            outcomes.update(fit(frame, rows_of))
         for group, rows in progress.steps(list(rows_of.items()), map(len, rows_of.values())):
             outcome = outcomes[group]
             if isinstance(outcome, Reason):

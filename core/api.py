@@ -1,19 +1,27 @@
-"""The functions for Python users. docs/python.md describes their arguments."""
+"""The functions for Python users."""
 
 from __future__ import annotations
 
+import warnings
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .analysis import analyse, judge
 from .checks import as_coordinates
 from .detectors import Detector, GlobalDetector, LocalDetector
+from .distance import Frame, Metric
 from .errors import InvalidArgumentError, TooFewError
 from .fit import Fit
 from .fitting import fit_groups
+from .grouping import read_grouped, same_columns
+from .inputs import crs_for, has_geometry, index_of, read_crs
+from .misplaced import MisplacedDetector, find_misplaced
 from .neighbors.geodesy import Ellipsoid
-from .points import rows_by_label
+from .points import Points, rows_by_label
 from .progress import Progress, reporting
+from .pyproj_crs import transform
+from .result import MisplacedResult, Result
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -28,18 +36,41 @@ def local_outliers(
     search: str = "recommended",
     coincident: str = "locations",
     min_distance: float = 0.0,
+    groups: ArrayLike | None = None,
+    reference: ArrayLike | None = None,
+    reference_groups: ArrayLike | None = None,
+    use_z: bool = False,
+    distances: str = "automatic",
     ellipsoid: Ellipsoid | None = None,
     progress: Progress | None = None,
     workers: int | None = None,
-) -> Fit:
-    """Find the points that are isolated for their surroundings, by the local outlier factor.
+) -> Result:
+    """Find the points that are isolated for their surroundings, by the local outlier factor (LOF).
 
-    Whichever of `neighbors` and `percent` (or `threshold`) is left out is searched for. With an
-    `ellipsoid`, such as WGS84, the points are longitude, latitude and optionally height. A point
-    that is nearer than `min_distance` to an inlier is not flagged, whatever its score.
+    Args:
+        points: A GeoDataFrame, a GeoSeries, or an (n, 2) or (n, 3) array. Rows without a place are not judged.
+        neighbors: How many nearby points each point is compared with. None: searched.
+        percent: Flag this share of the points, at most 50. None: searched, unless there is a threshold.
+        threshold: Flag every point whose LOF is above this, instead of a percent.
+        search: "recommended", or "published" (Xu, Kakde and Chaudhuri, 2019), which always flags something.
+        coincident: "locations" counts each location once, and "features" every point.
+        min_distance: A point that is nearer than this to an inlier is not flagged. In metres if there is a CRS.
+        groups: A label for each point, or the name of a column, or several names. Each group is judged apart.
+        reference: Other points, which supply the neighbours and the threshold. An array is in the CRS of `points`.
+        reference_groups: The `groups` of the reference. None: its columns of the same names.
+        use_z: Include the heights of geometries. The third column of an array always counts.
+        distances: "automatic" measures in the plane of the CRS where that is true to scale, and else on its
+            ellipsoid; or "planar", or "ellipsoid".
+        ellipsoid: For points without a CRS, such as WGS84: they are longitude, latitude and height. None: planar.
+        progress: Called with the fraction done, on the calling thread. Raise from it to cancel.
+        workers: The most threads to use. None or -1: all cores.
+
+    Returns:
+        A Result with a value for every row: `scores`, `is_outlier`, `ranks`, `notes`, or all in `to_frame()`.
     """
     detector = LocalDetector(neighbors, percent, threshold, search, coincident, ellipsoid, min_distance)
-    return _detect(detector, points, progress, workers)
+    with reporting(progress, workers):
+        return _detect(detector, points, groups, reference, reference_groups, use_z, distances)
 
 
 def global_outliers(
@@ -50,17 +81,74 @@ def global_outliers(
     threshold: float | None = None,
     sensitivity: str = "medium",
     coincident: str = "locations",
+    groups: ArrayLike | None = None,
+    reference: ArrayLike | None = None,
+    reference_groups: ArrayLike | None = None,
+    use_z: bool = False,
+    distances: str = "automatic",
     ellipsoid: Ellipsoid | None = None,
     progress: Progress | None = None,
     workers: int | None = None,
-) -> Fit:
+) -> Result:
     """Find the points that are far from everything, by the distance to their k-th neighbour.
 
-    A `percent` or a `threshold` replaces the `sensitivity`. With an `ellipsoid`, such as WGS84,
-    the points are longitude, latitude and optionally height, and distances are in metres.
+    Args:
+        points: A GeoDataFrame, a GeoSeries, or an (n, 2) or (n, 3) array. Rows without a place are not judged.
+        neighbors: Which neighbour the distance is measured to; 1 is the nearest.
+        percent: Flag this share of the points, at most 50, instead of using the sensitivity.
+        threshold: Flag every distance above this, instead of using the sensitivity. In metres if there is a CRS.
+        sensitivity: "low", "medium" or "high": 2, 1.5 or 1 interquartile ranges above the third quartile.
+        coincident: "locations" counts each location once, and "features" every point.
+        groups: A label for each point, or the name of a column, or several names. Each group is judged apart.
+        reference: Other points, which supply the neighbours and the threshold. An array is in the CRS of `points`.
+        reference_groups: The `groups` of the reference. None: its columns of the same names.
+        use_z: Include the heights of geometries. The third column of an array always counts.
+        distances: "automatic" measures in the plane of the CRS where that is true to scale, and else on its
+            ellipsoid; or "planar", or "ellipsoid".
+        ellipsoid: For points without a CRS, such as WGS84: they are longitude, latitude and height. None: planar.
+        progress: Called with the fraction done, on the calling thread. Raise from it to cancel.
+        workers: The most threads to use. None or -1: all cores.
+
+    Returns:
+        A Result with a value for every row: `scores`, `is_outlier`, `ranks`, `notes`, or all in `to_frame()`.
     """
     detector = GlobalDetector(neighbors, percent, threshold, sensitivity, coincident, ellipsoid)
-    return _detect(detector, points, progress, workers)
+    with reporting(progress, workers):
+        return _detect(detector, points, groups, reference, reference_groups, use_z, distances)
+
+
+def misplaced_records(
+    points: ArrayLike,
+    *,
+    groups: ArrayLike | None = None,
+    sensitivity: str = "medium",
+    min_distance: float = 0.0,
+    distances: str = "automatic",
+    ellipsoid: Ellipsoid | None = None,
+    progress: Progress | None = None,
+    workers: int | None = None,
+) -> MisplacedResult:
+    """Find the records that are detached from the main body of their data, say why, and propose a fix.
+
+    Args:
+        points: A GeoDataFrame, a GeoSeries, or an (n, 2) array. Rows without a place are not judged.
+        groups: A label for each point, or the name of a column, or several names. Each group has its own body.
+        sensitivity: "low", "medium" or "high". Higher flags records that are less far from the rest.
+        min_distance: A record that is nearer than this to the main body is not flagged. In metres if there is a CRS.
+        distances: "automatic" measures in the plane of the CRS where that is true to scale, and else on its
+            ellipsoid; or "planar", or "ellipsoid".
+        ellipsoid: For points without a CRS, such as WGS84: they are longitude and latitude. None: planar.
+        progress: Called with the fraction done, on the calling thread. Raise from it to cancel.
+        workers: The most threads to use. None or -1: all cores.
+
+    Returns:
+        A MisplacedResult with a value for every row: `is_outlier`, `causes`, `fixes`, `notes`, `scores`, `ranks`,
+        or all in `to_frame()`.
+    """
+    detector = MisplacedDetector(sensitivity, min_distance)
+    records = read_grouped(points, "points", crs_for(points, ellipsoid, distances), groups)
+    with reporting(progress, workers):
+        return MisplacedResult(find_misplaced(detector, records, distances, transform), index_of(points))
 
 
 def outliers_by_group(
@@ -70,8 +158,19 @@ def outliers_by_group(
     *,
     progress: Progress | None = None,
     workers: int | None = None,
-) -> dict[Any, Fit | TooFewError]:
-    """Analyse the points of each label. A group that is too small gives its error in place of a result."""
+) -> dict[Any, Result | TooFewError]:
+    """Analyse the points of each label, with a result for each. For one result over all rows, use `groups=`.
+
+    Args:
+        detector: A LocalDetector or a GlobalDetector.
+        points: An (n, 2) or (n, 3) array of finite numbers.
+        labels: One for each point, all texts or all numbers.
+        progress: Called with the fraction done, on the calling thread. Raise from it to cancel.
+        workers: The most threads to use. None or -1: all cores.
+
+    Returns:
+        By label, a Result for its rows in their original order, or a TooFewError if the group is too small.
+    """
     coordinates, labels = as_coordinates(points, detector.ellipsoid), np.asarray(labels)
     if labels.shape != coordinates.shape[:1]:
         raise InvalidArgumentError(f"Give one label per point, not {labels.size} for the shape {coordinates.shape}.")
@@ -79,14 +178,36 @@ def outliers_by_group(
         groups = rows_by_label(labels)
     except TypeError as error:
         raise InvalidArgumentError("Labels must be all text or all numbers. Give missing ones a label too.") from error
+    metric = Metric(crs_for(coordinates, detector.ellipsoid, "automatic"), on_ellipsoid=bool(detector.ellipsoid))
+
+    def result(rows: np.ndarray, fit: Fit) -> Result:
+        own = Points.of(coordinates[rows], crs=metric.crs, name="points")
+        return Result(judge(detector, own, [Frame(metric, np.ones(1, bool), own, None)], lambda *_: {0: fit}))
+
     with reporting(progress, workers):
-        return fit_groups(detector, coordinates, groups, detector.ellipsoid)
+        fits = fit_groups(detector, coordinates, groups, detector.ellipsoid)
+        return {label: result(groups[label], fit) if isinstance(fit, Fit) else fit for label, fit in fits.items()}
 
 
-def _detect(detector: Detector, points: ArrayLike, progress: Progress | None, workers: int | None) -> Fit:
-    coordinates = as_coordinates(points, detector.ellipsoid)
-    with reporting(progress, workers):
-        outcome = fit_groups(detector, coordinates, {None: np.arange(len(coordinates))}, detector.ellipsoid)[None]
-        if isinstance(outcome, TooFewError):
-            raise outcome
-    return outcome
+def _detect(
+    detector: Detector, data: Any, groups: Any, reference: Any, reference_groups: Any, use_z: bool, distances: str
+) -> Result:
+    if reference_groups is not None and (groups is None or reference is None):
+        raise InvalidArgumentError("reference_groups needs both groups and a reference.")
+    if reference is not None and groups is not None and reference_groups is None:
+        reference_groups = same_columns(reference, data, groups)
+        if reference_groups is None:
+            message = "The reference has no labels, so all points are judged against all of it. Give reference_groups."
+            warnings.warn(message, stacklevel=3)
+            groups = None
+    crs = crs_for(data, detector.ellipsoid, distances)
+    points, fitted = read_grouped(data, "points", crs, groups, use_z), None
+    if not len(points.reasons):
+        detector.counting(0, 0, as_reference=False)  # raises
+    if reference is not None:
+        dimensions = points.coordinates.shape[1]
+        with_z = dimensions == 3 and has_geometry(reference)
+        fitted = read_grouped(reference, "reference", read_crs(reference, crs, distances), reference_groups, with_z)
+        if fitted.coordinates.shape[1] != dimensions:
+            raise InvalidArgumentError(f"The reference needs {dimensions} columns, like the points.")
+    return Result(analyse(detector, points, fitted, distances, transform), index_of(data))

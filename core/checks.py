@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from math import inf
 from numbers import Real
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -17,13 +17,26 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
 
-def as_coordinates(points: ArrayLike, ellipsoid: Ellipsoid | None) -> np.ndarray:
+def as_array(points: ArrayLike) -> np.ndarray:
+    """Whatever is masked or missing becomes NaN."""
     try:
-        array = np.ascontiguousarray(points, dtype=float)
+        if hasattr(points, "iloc"):  # numpy cannot convert the NA of pandas
+            points = cast(Any, points).astype("Float64").to_numpy(float, na_value=np.nan)
+        array = np.asarray(points, dtype=float)
     except (TypeError, ValueError) as error:
-        raise InvalidArgumentError(f"Points must be an (n, 2) or (n, 3) array of numbers: {error}") from error
+        raise InvalidArgumentError(
+            f"Points must be a GeoDataFrame, a GeoSeries, or two or three columns of numbers: {error}"
+        ) from error
     if array.ndim != 2 or array.shape[1] not in (2, 3):
         raise InvalidArgumentError(f"Points must have the shape (n, 2) or (n, 3), not {array.shape}.")
+    return np.ascontiguousarray(
+        np.where(points.mask, np.nan, array) if isinstance(points, np.ma.MaskedArray) else array
+    )
+
+
+def as_coordinates(points: ArrayLike, ellipsoid: Ellipsoid | None) -> np.ndarray:
+    """Refuses rows without a place."""
+    array = as_array(points)
     usable = np.abs(array) < MAX_COORDINATE
     if not usable.all():
         raise InvalidArgumentError(

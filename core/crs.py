@@ -9,6 +9,9 @@ import numpy as np
 
 from .neighbors.geodesy import Ellipsoid
 
+# What a GeoPackage calls the CRS of a layer that was saved without one.
+UNDEFINED = ("undefined geographic srs", "undefined cartesian srs", "undefined srs")
+
 
 @dataclass(frozen=True)
 class Crs:

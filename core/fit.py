@@ -8,11 +8,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .checks import as_coordinates
-from .errors import InvalidArgumentError
 from .neighbors.geodesy import cartesian
 from .neighbors.locations import Locations
-from .progress import Progress, reporting, share
+from .progress import share
 from .rules.decision import Decision
 from .rules.search import SearchTable
 from .scores.model import Model
@@ -78,18 +76,8 @@ class Fit:
         """The scores that the threshold was taken from: one per point, or one per location."""
         return self.model.index.counted(self.model.scores)
 
-    def score(
-        self, new_points: ArrayLike, *, progress: Progress | None = None, workers: int | None = None
-    ) -> np.ndarray:
-        """Score new points against the fitted ones, which they leave unchanged."""
-        coordinates = as_coordinates(new_points, self.model.index.ellipsoid)
-        if coordinates.shape[1] != self.dimensions:
-            raise InvalidArgumentError(f"New points need {self.dimensions} columns, like the fitted ones.")
-        with reporting(progress, workers):
-            return self.score_checked(coordinates)
-
     def score_checked(self, coordinates: np.ndarray) -> np.ndarray:
-        """`score` for coordinates that are known to be usable, as a step of the current progress."""
+        """The scores of new points that are known to be usable, as a step of the current progress."""
         with share(0.02):
             queries = cartesian(coordinates, self.model.index.ellipsoid)
         return self.model.score(queries)

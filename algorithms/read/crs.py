@@ -19,15 +19,13 @@ from qgis.core import (
 )
 
 from ...core import Ellipsoid, progress
-from ...core.crs import Crs
+from ...core.crs import UNDEFINED, Crs
 from ...core.points import Points
 from ...core.surface import sample_box
 from ...report.language import tr
 from ..compat import PREFERRED_WKT, QgsCsException, QgsProcessingException, gdal_exceptions
 from .source import Source
 
-# What a GeoPackage calls the CRS of a layer that was saved without one.
-UNDEFINED = ("undefined geographic srs", "undefined cartesian srs", "undefined srs")
 LINESTRING_HEADER = struct.Struct("=BII")
 
 

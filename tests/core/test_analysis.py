@@ -82,7 +82,7 @@ def test_an_analysis_is_immutable_and_pickles(detector):
         analysis.counts = None
     copy = pickle.loads(pickle.dumps(analysis))
     assert_array_equal(copy.is_outlier, analysis.is_outlier)
-    assert copy.results[0].score([(9, 9)]) == analysis.results[0].score([(9, 9)])
+    assert copy.results[0].score_checked(np.ones((1, 2))) == analysis.results[0].score_checked(np.ones((1, 2)))
 
 
 def test_an_error_pickles_with_its_values():

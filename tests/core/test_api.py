@@ -1,5 +1,9 @@
 """Arguments, groups, progress and cancelling."""
 
+import inspect
+import pickle
+import pydoc
+import re
 import threading
 
 import numpy as np
@@ -7,6 +11,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from support.definitions import B, on_line
 
+from spatial_outliers import core, report
 from spatial_outliers.core import (
     WGS84,
     GlobalDetector,
@@ -16,6 +21,7 @@ from spatial_outliers.core import (
     TooLargeError,
     global_outliers,
     local_outliers,
+    misplaced_records,
     outliers_by_group,
 )
 
@@ -31,9 +37,15 @@ both = pytest.mark.parametrize("detect", [local_outliers, global_outliers])
         (on_line(B), {"neighbors": 5}, TooFewError, "need 6"),
         (B, {}, InvalidArgumentError, "shape"),
         ([["a", "b"]], {}, InvalidArgumentError, "numbers"),
-        (on_line([*B, np.nan]), {}, InvalidArgumentError, "Row 5"),
-        (on_line([1e308, *B]), {}, InvalidArgumentError, "Row 0"),
-        ([(0, 0), (0, 95)], {"ellipsoid": WGS84}, InvalidArgumentError, "Row 1 is not a longitude"),
+        (np.full((9, 2), np.nan), {}, InvalidArgumentError, "no usable points"),
+        (on_line(B) + 500, {"ellipsoid": WGS84}, InvalidArgumentError, "cannot be degrees"),
+        (on_line(B), {"groups": "ab"}, InvalidArgumentError, "no column 'ab'. Give the values"),
+        (on_line(B), {"groups": [1, 2]}, InvalidArgumentError, "each of the 5 points"),
+        (on_line(B), {"groups": [{1}] * 5}, InvalidArgumentError, "single value"),
+        (on_line(B), {"reference_groups": [1] * 5}, InvalidArgumentError, "needs both"),
+        (on_line(B), {"reference": np.ones((5, 3))}, InvalidArgumentError, "needs 2 columns"),
+        (on_line(B), {"use_z": True}, InvalidArgumentError, "no third column"),
+        (on_line(B), {"distances": "taxi"}, InvalidArgumentError, "'planar'"),
         (on_line(B), {"neighbors": 2.5}, InvalidArgumentError, "whole number"),
         (on_line(B), {"neighbors": 0}, InvalidArgumentError, "whole number"),
         (on_line(B), {"neighbors": 5001}, InvalidArgumentError, "to 5000"),
@@ -66,6 +78,70 @@ def test_fewer_neighbors_are_advised_exactly_where_they_help(detect, coincident,
     most = max(filter(runs, range(1, 20)), default=0)
     assert refusal.value.most_neighbors == most
     assert ("neighbors" in str(refusal.value)) == (most > 0)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [*filter(inspect.isfunction, vars(core).values()), core.Result.score, report.plot, report.save],
+    ids=lambda function: function.__name__,
+)
+def test_help_tells_every_argument(function):
+    arguments = pydoc.render_doc(function, renderer=pydoc.plaintext).partition("Args:")[2].partition("Returns:")[0]
+    expected = [name for name in inspect.signature(function).parameters if name != "self"]
+    assert re.findall(r"^ {8}(\w+): ", arguments, re.MULTILINE) == expected
+
+
+def test_rows_without_a_place_are_not_judged_and_leave_the_others_as_they_were():
+    points = np.ma.array([*on_line(B), (np.nan, 0), (np.inf, 0), (1e308, 0), (2, 0)])
+    points[-1, 1] = np.ma.masked
+    result = global_outliers(points)
+    assert_array_equal(result.scores, [1, 1, 2, 4, 13, *[np.nan] * 4])
+    assert result.is_outlier.tolist() == [False] * 4 + [True] + [False] * 4
+    assert result.ranks.tolist() == [4, 4, 3, 2, 1, 0, 0, 0, 0]
+    assert result.is_judged.tolist() == [True] * 5 + [False] * 4
+    missing, invalid = "Coordinates missing or not readable", "Empty geometry or invalid coordinates"
+    assert result.notes.tolist() == [None] * 5 + [missing, invalid, invalid, missing]
+    assert repr(result) == "<Global outliers: 1 of 5 points; 4 not judged; neighbors=1, threshold=8.5; no CRS>"
+    assert_array_equal(result.score(points[-4:]), [np.nan] * 4)
+    assert_array_equal(pickle.loads(pickle.dumps(result)).score([(np.nan, 1), (25, 0)]), [np.nan, 5])
+
+
+def test_outliers_by_group_refuses_rows_without_a_place():
+    with pytest.raises(InvalidArgumentError, match="Row 5"):
+        outliers_by_group(GlobalDetector(), on_line([*B, np.nan]), [1] * 6)
+
+
+def test_groups_give_one_value_for_every_row():
+    xs, labels = [*B, *np.multiply(B, 10), 5], [*[7, 7.0] * 2, np.int8(7), None, *[float("nan")] * 3, None, "alone"]
+    result = global_outliers(on_line(xs), groups=labels)
+    assert_array_equal(result.scores, [1, 1, 2, 4, 13, 10, 10, 20, 40, 130, np.nan])
+    assert result.notes[-1] == "Group too small to judge"
+    assert {label: fit.threshold for label, fit in result.fits.items()} == {7: 8.5, None: 85}
+    assert repr(result) == "<Global outliers: 2 of 10 points; 1 not judged; 3 groups by group; no CRS>"
+    with pytest.raises(AttributeError, match="fits"):
+        result.flags([1])
+
+
+def test_each_group_is_judged_against_its_part_of_the_reference():
+    new, trusted = on_line([30, 30, 30]), on_line([*B, *np.add(B, 11)])
+    result = global_outliers(new, groups=list("abc"), reference=trusted, reference_groups=list("aaaaabbbbb"))
+    assert_array_equal(result.scores, [10, 1, np.nan])
+    assert result.is_outlier.tolist() == [True, False, False]
+    assert result.notes[2] == "Group has no reference points"
+    with pytest.warns(UserWarning, match="against all of it"):
+        assert global_outliers(new, groups=list("abc"), reference=trusted).scores.tolist() == [1, 1, 1]
+
+
+def test_misplaced_records_in_an_array():
+    points = np.random.default_rng(0).random((60, 2)) * (3, 2) + (-67, -18)
+    truth = points[0].copy()
+    points[0], points[1] = truth[::-1], np.nan
+    result = misplaced_records(points, ellipsoid=WGS84)
+    assert result.causes.tolist() == ["swapped"] + [None] * 59
+    assert_array_equal(result.fixes[0], truth)
+    assert result.notes[0].startswith("The coordinates are swapped")
+    assert np.flatnonzero(np.isnan(result.scores)).tolist() == [1]
+    assert repr(result) == "<Misplaced records: 1 of 59 points; 1 not judged; 1 with a fix; longitude and latitude>"
 
 
 def test_new_points_must_have_the_fitted_dimensions():

@@ -40,14 +40,16 @@ class Narrowing(ast.NodeTransformer):
 @pytest.fixture(scope="module")
 def narrow_core(tmp_path_factory):
     folder = tmp_path_factory.mktemp("windows")
-    shutil.copytree(Path(core.__file__).parent, folder / "narrow_core", ignore=shutil.ignore_patterns("__pycache__"))
+    original = Path(core.__file__).parent
+    shutil.copytree(original, folder / "copied" / "core", ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copy(original.parent / "language.py", folder / "copied")
     for path in folder.rglob("*.py"):
         path.write_text(ast.unparse(Narrowing().visit(ast.parse(path.read_text("utf-8")))), "utf-8")
     with pytest.MonkeyPatch.context() as patch:
         patch.syspath_prepend(folder)
         patch.setitem(sys.modules, "narrow", type(sys)("narrow"))
         sys.modules["narrow"].call = call
-        yield importlib.import_module("narrow_core")
+        yield importlib.import_module("copied.core")
 
 
 @pytest.mark.parametrize(

@@ -112,7 +112,7 @@ def test_translating_and_scaling_keep_ties_and_verdicts(detect, options, scale, 
 def test_coordinates_that_differ_by_rounding_are_one_location():
     result = global_outliers([(0.3, 1), (0.1 + 0.2, 1), (2.3, 1), (5.3, 1)])
     assert_allclose(result.scores, [2, 2, 2, 3])
-    assert sorted(result.locations.counts) == [1, 1, 2]
+    assert sorted(result.fits[None].locations.counts) == [1, 1, 2]
 
 
 def test_a_no_data_coordinate_does_not_blur_the_others():
