@@ -21,8 +21,7 @@ from .scores import ScoreFindings, by_outlier_count
 def sections(findings: ScoreFindings, host: Host) -> Iterator[Element]:
     analysis = findings.analysis
     scores, threshold, label, remark = findings.comparable_scores()
-    outliers = np.flatnonzero(analysis.is_outlier)
-    top_rows = outliers[np.argsort(-scores[outliers], kind="stable")[:LISTED]]
+    top_rows = top_outliers(findings)
     yield from (element("p", line) for line in findings.reference())
     if analysis.counts.judged:
         description = tr("Map of the points, with the outliers in orange and the inliers in grey.")
@@ -30,7 +29,7 @@ def sections(findings: ScoreFindings, host: Host) -> Iterator[Element]:
         yield figure(image(overview_map(analysis, top_rows, host.coastlines).as_svg(), description), caption)
     link = element("a", image(charts.count_bars(analysis.counts), findings.counts()), href="#top-outliers")
     yield section(tr("Counts"), figure(link, tr("The chart links to the table of top outliers.")))
-    yield section(tr("Top outliers"), *_top_outliers(findings, top_rows, label, host), id="top-outliers")
+    yield section(tr("Top outliers"), *_listed(findings, top_rows, label, host), id="top-outliers")
     if analysis.points.grouped_by:
         yield section(tr("Groups"), *_groups(findings))
     if (shown := np.isfinite(scores)).any():
@@ -41,7 +40,13 @@ def sections(findings: ScoreFindings, host: Host) -> Iterator[Element]:
     yield section(tr("Reading the scores"), element("p", findings.meaning()), element("p", advice))
 
 
-def _top_outliers(findings: ScoreFindings, rows: np.ndarray, order: str, host: Host) -> Iterator[Element]:
+def top_outliers(findings: ScoreFindings) -> np.ndarray:
+    """Their rows, the worst first."""
+    outliers = np.flatnonzero(findings.analysis.is_outlier)
+    return outliers[np.argsort(-findings.comparable_scores()[0][outliers], kind="stable")[:LISTED]]
+
+
+def _listed(findings: ScoreFindings, rows: np.ndarray, order: str, host: Host) -> Iterator[Element]:
     analysis = findings.analysis
     if not len(rows):
         yield element("p", tr("There are no outliers to list."))
