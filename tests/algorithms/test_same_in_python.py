@@ -1,0 +1,111 @@
+"""A GeoDataFrame gets the fields that QGIS gives the same layer."""
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from pyproj import CRS
+from qgis.core import QgsCoordinateReferenceSystem, QgsCoordinateTransformContext, QgsProcessingException
+from support.layers import Run, cloud, layer, transformed
+
+from spatial_outliers.algorithms.read.crs import Transformer
+from spatial_outliers.core import InvalidArgumentError, global_outliers, local_outliers, misplaced_records
+from spatial_outliers.core.pyproj_crs import describe
+
+FUNCTIONS = {"local": local_outliers, "global": global_outliers, "misplaced": misplaced_records}
+each_crs = pytest.mark.parametrize("crs", ["EPSG:4326", "EPSG:32618", "EPSG:2263", "EPSG:3857"])
+
+
+def new_york(crs, seed=0):
+    """Two kinds, a third of one point, some without a kind, a stack, strays, a swap and rows without a place."""
+    rng = np.random.default_rng(seed)
+    lon_lat = np.r_[rng.normal(0, 0.02, (150, 2)), [(0.5, 0.3), (-0.3, 0.1), (0, 0), (0, 0)]] + (-74, 40.7)
+    xy = transformed(lon_lat, "EPSG:4326", crs)
+    xy[0] = xy[0, ::-1]
+    texts = [f"POINT ({x!r} {y!r})" for x, y in xy.tolist()] + [None, "POINT EMPTY"]
+    kinds = rng.choice(np.array(["oak", "pine", None]), len(texts)).tolist()
+    kinds[1] = "elm"
+    frame = gpd.GeoDataFrame({"tree": kinds}, geometry=gpd.GeoSeries.from_wkt(texts), crs=crs)
+    return layer(texts, crs, tree=kinds), frame
+
+
+def assert_same_fields(run, result, own_fields):
+    added = result.to_frame()
+    assert added.columns.tolist() == run.layer().fields().names()[own_fields:]
+    for name, values in added.items():
+        if values.dtype == float:
+            assert_allclose(values, np.array(run[name], float), rtol=1e-7, err_msg=name)
+        else:
+            assert [None if pd.isna(value) else value for value in values] == run[name], name
+
+
+@each_crs
+@pytest.mark.parametrize("kind", FUNCTIONS)
+@pytest.mark.parametrize("groups", [None, "tree"])
+def test_the_same_fields(kind, crs, groups):
+    source, frame = new_york(crs)
+    result = FUNCTIONS[kind](frame, groups=groups)
+    assert result.is_outlier.any()
+    assert_same_fields(Run(kind, source, GROUP_FIELD=groups), result, 1)
+
+
+@each_crs
+def test_the_same_against_a_reference_in_another_crs(kind, crs):
+    (source, frame), (trusted_source, trusted) = new_york("EPSG:3857"), new_york(crs, seed=1)
+    run = Run(kind, source, GROUP_FIELD="tree", REFERENCE=trusted_source)
+    assert_same_fields(run, FUNCTIONS[kind](frame, groups="tree", reference=trusted), 1)
+
+
+@pytest.mark.parametrize(("choice", "distances"), [(0, "automatic"), (1, "planar"), (2, "ellipsoid")])
+@pytest.mark.parametrize("crs", ["EPSG:32633", "EPSG:2263"])
+def test_the_same_with_heights_and_each_way_of_measuring(crs, choice, distances):
+    points = np.c_[cloud(), np.arange(200)]
+    run = Run("global", layer(points, crs, "PointZ"), USE_Z=True, DISTANCES=choice)
+    frame = gpd.GeoSeries(gpd.points_from_xy(*points.T), crs=crs)
+    assert_same_fields(run, global_outliers(frame, use_z=True, distances=distances), 0)
+
+
+def test_the_same_datum_shift():
+    crs = CRS("+proj=merc +ellps=intl +towgs84=-87,-98,-121").to_wkt()
+    (source, frame), (trusted_source, trusted) = new_york("EPSG:4326"), new_york(crs, seed=1)
+    assert_same_fields(Run("global", source, REFERENCE=trusted_source), global_outliers(frame, reference=trusted), 1)
+
+
+def facts(crs):
+    figure = crs.ellipsoid and (crs.ellipsoid.semi_major, crs.ellipsoid.semi_minor)
+    return [crs.is_geographic, crs.unit, *(figure or ()), crs.base.unit if crs.base else 0]
+
+
+@pytest.mark.parametrize("planar", [False, True])
+@pytest.mark.parametrize(
+    "definition",
+    [
+        *(f"EPSG:{code}" for code in (4326, 4979, 4807, 27572, 2263, 3857, 2046, 5514, 3413, 7406, 7415, 8716, 4978)),
+        *(f"IAU_2015:{code}" for code in (49900, 49901, 49902, 49910, 49911, 49912)),
+        CRS("+proj=utm +zone=33 +ellps=intl +towgs84=-87,-98,-121 +units=ft").to_wkt(),
+        'LOCAL_CS["Mine",UNIT["foot",0.3048]]',
+        'LOCAL_CS["Undefined Cartesian SRS",UNIT["metre",1]]',
+    ],
+    ids=lambda definition: definition[:20],
+)
+def test_pyproj_and_qgis_agree_on_a_crs(definition, planar):
+    try:
+        in_qgis = Transformer(QgsCoordinateTransformContext(), planar).describe(
+            QgsCoordinateReferenceSystem(definition)
+        )
+    except QgsProcessingException as refusal:
+        with pytest.raises(InvalidArgumentError, match=str(refusal).partition(".")[0][-40:]):
+            describe(CRS(definition), planar)
+    else:
+        in_python = describe(CRS(definition), planar)
+        assert in_python.is_known == in_qgis.is_known
+        assert facts(in_python) == pytest.approx(facts(in_qgis), rel=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("crs", "metres"),
+    [("EPSG:4326", 1), ("EPSG:2263", 1200 / 3937), ("EPSG:32633+6360", 1200 / 3937), ("EPSG:2263+5703", 1)],
+)
+def test_heights_have_the_unit_that_they_have_in_qgis(crs, metres):
+    assert describe(CRS(crs), planar=False).z_unit == pytest.approx(metres)
