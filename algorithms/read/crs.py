@@ -81,7 +81,8 @@ class Transformer:
         self._originals[wkt] = original
         name = original.authid() or original.description() or tr("custom CRS")
         crs = Crs(name, wkt, unit_name=QgsUnitTypes.toAbbreviatedString(original.mapUnits()))
-        if not (definition.IsProjected() or original.isGeographic()):
+        # QGIS does not call a CRS geographic if it carries a datum shift.
+        if not (definition.IsProjected() or definition.IsGeographic() or original.isGeographic()):
             return replace(crs, unit=definition.GetLinearUnits())
         base = definition.CloneGeogCS()
         # Planets have CRSs with other axes, which PROJ hands over in another order.

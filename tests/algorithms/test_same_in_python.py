@@ -74,7 +74,7 @@ def test_the_same_datum_shift():
 
 def facts(crs):
     figure = crs.ellipsoid and (crs.ellipsoid.semi_major, crs.ellipsoid.semi_minor)
-    return [crs.is_geographic, crs.unit, *(figure or ()), crs.base.unit if crs.base else 0]
+    return [crs.is_geographic, crs.unit, *(figure or ()), *(facts(crs.base) if crs.base else ())]
 
 
 @pytest.mark.parametrize("planar", [False, True])
@@ -84,6 +84,7 @@ def facts(crs):
         *(f"EPSG:{code}" for code in (4326, 4979, 4807, 27572, 2263, 3857, 2046, 5514, 3413, 7406, 7415, 8716, 4978)),
         *(f"IAU_2015:{code}" for code in (49900, 49901, 49902, 49910, 49911, 49912)),
         CRS("+proj=utm +zone=33 +ellps=intl +towgs84=-87,-98,-121 +units=ft").to_wkt(),
+        CRS("+proj=longlat +ellps=intl +towgs84=-87,-98,-121").to_wkt(),
         'LOCAL_CS["Mine",UNIT["foot",0.3048]]',
         'LOCAL_CS["Undefined Cartesian SRS",UNIT["metre",1]]',
     ],
