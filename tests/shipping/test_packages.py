@@ -6,6 +6,7 @@ import subprocess
 import sys
 import zipfile
 from configparser import ConfigParser
+from importlib.metadata import distributions
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,7 @@ from desktop import ROOT, run_in_desktop
 
 from spatial_outliers.about import version
 
+QGIS, OPTIONAL = "qgis osgeo PyQt5", "pandas geopandas shapely pyproj"
 pytestmark = pytest.mark.skipif(not (ROOT / ".git").exists(), reason="packages are built from git")
 
 
@@ -68,24 +70,35 @@ def main(archive, points):
     assert "spatial_outliers" not in sys.modules
     pyplugin_installer.instance().installFromZipFile(archive)
     parameters = {"INPUT": points, "OUTPUT": "TEMPORARY_OUTPUT", "OUTPUT_REPORT": "TEMPORARY_OUTPUT"}
-    return processing.run("spatialoutliers:localoutliers", parameters)["OUTLIER_COUNT"]
+    count = processing.run("spatialoutliers:localoutliers", parameters)["OUTLIER_COUNT"]
+    assert not {"pandas", "geopandas"} & set(sys.modules)
+    return count
 """)
     assert run_in_desktop(script, plugin_zip, points_file, enabled=False) == 1
 
 
 @pytest.mark.usefixtures("without_the_checkout")
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_pip_gives_the_core_without_qgis(source, clone, tmp_path):
+def test_pip_gives_a_package_that_works_without_qgis(source, clone, tmp_path):
+    def printed_without(modules, script):
+        script = f"import sys; sys.modules.update(dict.fromkeys({modules.split()}))\n{script}"
+        return run(sys.executable, "-c", script, env={**os.environ, "PYTHONPATH": str(site), "MPLBACKEND": "agg"})
+
     if source == "wheel":
         run(sys.executable, "-m", "build", "--outdir", tmp_path, clone)
-    package = next(tmp_path.glob("*.whl")) if source == "wheel" else f"git+{clone.as_uri()}"
-    run(sys.executable, "-m", "pip", "install", "--no-deps", "--target", tmp_path / "site", package)
-    script = """
-import sys
-from importlib.metadata import version
-sys.modules.update(qgis=None, osgeo=None, PyQt5=None, matplotlib=None, sklearn=None)
+    package, site = next(tmp_path.glob("*.whl")) if source == "wheel" else f"git+{clone.as_uri()}", tmp_path / "site"
+    run(sys.executable, "-m", "pip", "install", "--no-deps", "--target", site, package)
+    assert (site / "spatial_outliers" / "py.typed").exists()
+    (installed,) = distributions(path=[str(site)])
+    assert installed.version == version()
+    assert [each for each in installed.requires if "extra" in each] == ['matplotlib>=3.3; extra == "report"']
+
+    of_arrays = """
 from spatial_outliers.core import global_outliers
-print(version("spatial-outliers"), global_outliers([(x, 0) for x in (0, 1, 3, 7, 20)]).threshold)
+print(global_outliers([(x, 0) for x in (0, 1, 3, 7, 20)], groups=[1] * 5).fits[1].threshold)
 """
-    printed = run(sys.executable, "-c", script, env={**os.environ, "PYTHONPATH": str(tmp_path / "site")})
-    assert printed.split() == [version(), "8.5"]
+    assert printed_without(f"{QGIS} {OPTIONAL} matplotlib sklearn", of_arrays).strip() == "8.5"
+    printed_without(
+        QGIS, re.search(r"```python\n(.*?)```", (clone / "docs/python.md").read_text("utf-8"), re.DOTALL)[1]
+    )
+    assert "<h1>Misplaced records in “Trees”</h1>" in (tmp_path / "report.html").read_text("utf-8")
