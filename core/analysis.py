@@ -14,7 +14,7 @@ from .crs import Transform
 from .detectors import Detector
 from .distance import Frame, Metric, choose_frames
 from .errors import TooFewError
-from .fit import Fit
+from .fit import Fit, NewPoints
 from .fitting import fit_groups
 from .neighbors.geodesy import cartesian
 from .neighbors.locations import distinct_locations
@@ -65,10 +65,25 @@ class Analysis(Frozen):
     frames: tuple[Frame, ...]
     scores: np.ndarray
     is_outlier: np.ndarray
-    ranks: np.ndarray
-    inlier_distances: np.ndarray  # for the points that scored as local outliers; else NaN
+    parts: tuple[tuple[np.ndarray, Fit | NewPoints], ...]  # each judged group's rows, and what was found for them
     groups: tuple[Group, ...]  # one for each of the points' labels
     counts: Counts
+
+    @cached_property
+    def ranks(self) -> np.ndarray:
+        ranks = np.zeros(len(self.scores), np.int32)
+        for rows, found in self.parts:
+            ranks[rows] = found.ranks
+        return ranks
+
+    @cached_property
+    def inlier_distances(self) -> np.ndarray:
+        """For the points that scored as local outliers; else NaN. They take another tree, so they wait until asked."""
+        distances = np.full(len(self.scores), np.nan)
+        with progress.share(0):
+            for rows, found in self.parts:
+                distances[rows] = found.inlier_distances
+        return distances
 
     @property
     def map_frame(self) -> Frame:
@@ -127,8 +142,7 @@ def judge(
 ) -> Analysis:
     """`fit` is handed the usable rows by group, and gives each group's fit or the reason why it has none."""
     total, reference = len(points.reasons), frames[0].reference
-    scores, is_outlier, ranks = np.full(total, np.nan), np.zeros(total, bool), np.zeros(total, np.int32)
-    gaps, reasons = np.full(total, np.nan), points.reasons.copy()
+    reasons, parts = points.reasons.copy(), []
     outcomes: dict[int, Fit | Reason] = {}
     metrics: dict[int, Metric] = {}
     for frame in progress.steps(frames, [int(frame.groups.sum()) for frame in frames]):
@@ -141,13 +155,12 @@ def judge(
             outcome = outcomes[group]
             if isinstance(outcome, Reason):
                 reasons[rows] = outcome
-            elif reference:
-                new = frame.points.coordinates[rows]
-                scores[rows], is_outlier[rows], ranks[rows], gaps[rows] = outcome.judge_checked(new)
             else:
-                scores[rows], is_outlier[rows], ranks[rows] = outcome.scores, outcome.is_outlier, outcome.ranks
-                gaps[rows] = outcome.inlier_distances
+                parts.append((rows, outcome.judge_checked(frame.points.coordinates[rows]) if reference else outcome))
 
+    scores, is_outlier = np.full(total, np.nan), np.zeros(total, bool)
+    for rows, found in progress.steps(parts):
+        scores[rows], is_outlier[rows] = found.scores, found.is_outlier
     points = replace(points, reasons=reasons)
     counts, by_group = count_verdicts(points, is_outlier)
     commonest_reasons, groups = _commonest_reasons(points), []
@@ -155,7 +168,7 @@ def judge(
         outcome = outcomes.get(group) or Reason(commonest_reasons[group])
         result, reason = (None, outcome) if isinstance(outcome, Reason) else (outcome, Reason.NONE)
         groups.append(Group(label, by_group[group], metrics[group], result, reason))
-    return Analysis(detector, points, tuple(frames), scores, is_outlier, ranks, gaps, tuple(groups), counts)
+    return Analysis(detector, points, tuple(frames), scores, is_outlier, tuple(parts), tuple(groups), counts)
 
 
 def count_verdicts(points: Points, is_outlier: np.ndarray) -> tuple[Counts, list[Counts]]:

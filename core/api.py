@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .analysis import analyse, judge
+from .analysis import analyse
 from .checks import as_coordinates
 from .detectors import Detector, GlobalDetector, LocalDetector
-from .distance import Frame, Metric
+from .distance import Metric
 from .errors import InvalidArgumentError, TooFewError
 from .fit import Fit
 from .fitting import fit_groups
@@ -18,10 +18,10 @@ from .grouping import read_grouped, same_columns
 from .inputs import crs_for, has_geometry, index_of, read_crs
 from .misplaced import MisplacedDetector, find_misplaced
 from .neighbors.geodesy import Ellipsoid
-from .points import Points, rows_by_label
+from .points import rows_by_label
 from .progress import Progress, reporting
 from .pyproj_crs import transform
-from .result import MisplacedResult, Result
+from .result import GroupResult, MisplacedResult, Result
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -179,14 +179,12 @@ def outliers_by_group(
     except TypeError as error:
         raise InvalidArgumentError("Labels must be all text or all numbers. Give missing ones a label too.") from error
     metric = Metric(crs_for(coordinates, detector.ellipsoid, "automatic"), on_ellipsoid=bool(detector.ellipsoid))
-
-    def result(rows: np.ndarray, fit: Fit) -> Result:
-        own = Points.of(coordinates[rows], crs=metric.crs, name="points")
-        return Result(judge(detector, own, [Frame(metric, np.ones(1, bool), own, None)], lambda *_: {0: fit}))
-
     with reporting(progress, workers):
         fits = fit_groups(detector, coordinates, groups, detector.ellipsoid)
-        return {label: result(groups[label], fit) if isinstance(fit, Fit) else fit for label, fit in fits.items()}
+        return {
+            label: GroupResult(detector, coordinates[groups[label]], metric, fit) if isinstance(fit, Fit) else fit
+            for label, fit in fits.items()
+        }
 
 
 def _detect(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,15 @@ from .scores.model import Model
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
+
+
+class NewPoints(NamedTuple):
+    """What a fit says of other points than its own."""
+
+    scores: np.ndarray
+    is_outlier: np.ndarray
+    ranks: np.ndarray
+    inlier_distances: np.ndarray
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -82,13 +91,13 @@ class Fit:
             queries = cartesian(coordinates, self.model.index.ellipsoid)
         return self.model.score(queries)
 
-    def judge_checked(self, coordinates: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        """The scores, verdicts, ranks and inlier distances of new points that are known to be usable."""
+    def judge_checked(self, coordinates: np.ndarray) -> NewPoints:
+        """For new points that are known to be usable."""
         with share(0.02):
             queries = cartesian(coordinates, self.model.index.ellipsoid)
         scores = self.model.score(queries)
         distances = self._inlier_distances(queries, scores)
-        return scores, self.flags(scores) & ~self._is_too_near(distances), self.rank(scores), distances
+        return NewPoints(scores, self.flags(scores) & ~self._is_too_near(distances), self.rank(scores), distances)
 
     def as_reference(self) -> Fit:
         """This fit, with a threshold that suits new points."""

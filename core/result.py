@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
@@ -11,13 +10,15 @@ import numpy as np
 
 from .analysis import Analysis, judge
 from .columns import Column, misplaced_columns, score_columns
-from .detectors import LocalDetector
+from .detectors import Detector, LocalDetector
+from .distance import Frame, Metric
 from .errors import InvalidArgumentError, NoEllipsoidError
 from .fit import Fit
 from .inputs import read_crs, read_points
 from .misplaced import Misplaced
 from .misplaced.notes import cause_codes, findings_by_row
 from .notes import notes_by_row
+from .points import Points
 from .progress import Progress, reporting
 from .pyproj_crs import transform
 from .rules.search import SearchTable
@@ -39,12 +40,12 @@ def data_frame(columns: Sequence[Column], index: Any) -> DataFrame:
     return frame if index is None else frame.set_axis(index, axis=0)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Verdicts(Generic[Outcome]):
     """What all three detectors give. Each array has a value for every row of the input, in its order."""
 
-    analysis: Outcome
-    index: Any = None  # of the input, if that was a frame or a series
+    def __init__(self, analysis: Outcome, index: Any) -> None:
+        self.analysis: Outcome = analysis
+        self.index = index  # of the input, if that was a frame or a series
 
     @cached_property
     def is_judged(self) -> np.ndarray:
@@ -166,13 +167,27 @@ class Result(Verdicts[Analysis]):
         }
         return Result(judge(analysis.detector, analysis.points, analysis.frames, lambda *_: outcomes), self.index)
 
-    @property
+    @cached_property
     def _fit(self) -> Fit:
         if not self.analysis.result:
             raise AttributeError(
                 "Each group has its own settings: see fits[label]. To judge new points by group, pass reference=."
             )
         return self.analysis.result
+
+
+class GroupResult(Result):
+    """One of what may be thousands from `outliers_by_group`, so it makes its analysis only if that is needed."""
+
+    def __init__(self, detector: Detector, coordinates: np.ndarray, metric: Metric, fit: Fit) -> None:
+        self._given, self._fit, self.index = (detector, coordinates, metric), fit, None
+        self.scores, self.is_outlier = fit.scores, fit.is_outlier
+
+    @cached_property
+    def analysis(self) -> Analysis:  # type: ignore[override]
+        detector, coordinates, metric = self._given
+        points = Points.of(coordinates, crs=metric.crs, name="points")
+        return judge(detector, points, [Frame(metric, np.ones(1, bool), points, None)], lambda *_: {0: self._fit})
 
 
 class MisplacedResult(Verdicts[Misplaced]):

@@ -31,7 +31,7 @@ def sentence(found: Misplaced, row: int) -> str:
     rest = tr("{gap} from the rest of its group") if found.points.grouped_by else tr("{gap} from the rest")
     apart = tr("Off the globe") if np.isnan(gap) else rest.format(gap=distance_text(gap, found.metric))
     several = tr("{apart}. More than one repair would put it among the others, so no place is proposed.")
-    sentence = {
+    template = {
         Cause.FAR: "{apart}.",
         Cause.OTHER_GROUP: tr("{apart}, among the records of {other}."),
         Cause.ZERO: tr("{apart}: {axis} is 0.") if xy.any() else tr("{apart}: both coordinates are 0."),
@@ -39,7 +39,7 @@ def sentence(found: Misplaced, row: int) -> str:
         Cause.IMPOSSIBLE: tr("{apart}, and no repair fits."),
     }.get(cause, several)
     axis, other = _axis(found, xy == 0).lower(), shortened(group_name(found.points.labels[found.hosts[row]]))
-    parts = [sentence.format(apart=apart, axis=axis, other=other)]
+    parts = [template.format(apart=apart, axis=axis, other=other)]
     if found.finding_sizes[row] > found.stack_sizes[row]:
         parts.append(tr("It is one of {count} that lie together.").format(count=number(found.finding_sizes[row])))
     elif found.stack_sizes[row] > 1:

@@ -169,6 +169,8 @@ def test_each_group_gets_the_result_of_a_run_on_it_alone(detect, detector, optio
         assert_allclose(result.score(points[:9]), alone.score(points[:9]), rtol=1e-12)
         assert_array_equal(result.is_outlier, alone.is_outlier)
         assert_array_equal(result.ranks, alone.ranks)
+        assert isinstance(result, core.Result)
+        assert repr(pickle.loads(pickle.dumps(result))) == repr(alone)
 
 
 @both
