@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from ..core import InvalidArgumentError, LocalDetector, MisplacedResult, Result
 from ..core.inputs import by_row
 from ..core.notes import group_name
-from .canvas import legend
+from .canvas import plain_numbers
 from .global_outliers import GlobalFindings
 from .local_outliers import LocalFindings
 from .misplaced import MisplacedFindings
@@ -31,6 +31,8 @@ def draw(result: Result | MisplacedResult, axes: Axes | None) -> Axes:
         from matplotlib import pyplot  # only its figures show in a notebook
 
         axes = pyplot.figure(figsize=(8, 5), constrained_layout=True).add_subplot()
+    for axis in (axes.xaxis, axes.yaxis):
+        plain_numbers(axis)
     if isinstance(findings, ScoreFindings):
         overview_map(findings.analysis, top_outliers(findings), _no_coastlines, axes)
     else:
@@ -38,7 +40,7 @@ def draw(result: Result | MisplacedResult, axes: Axes | None) -> Axes:
         xy = found.map_frame.points.coordinates
         outliers = xy[found.is_outlier & ~np.isnan(xy[:, 0])]
         body_map(found, worst_of_each_finding(found), _no_coastlines, outliers, axes)
-    legend(axes)
+    axes.legend(loc="best")  # above the axes, as in the report, it would lie on a title
     return axes
 
 
