@@ -1,4 +1,4 @@
-"""The fields that each detector adds, to a layer and to a data frame alike."""
+"""The fields that each algorithm adds, to a layer and to a data frame alike."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from .detectors import LocalDetector
 from .misplaced import Misplaced
 from .misplaced.notes import cause_codes, findings_by_row
 from .notes import notes_by_row
+from .siting.plan import Plan
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +51,16 @@ def misplaced_columns(found: Misplaced, with_decision: bool = True) -> list[Colu
         measured("FIX_Y", found.fixes[:, 1]),
         texts("OUT_NOTE", findings_by_row(found)),
         *([texts("DECISION", np.full(len(found.scores), None))] if with_decision else []),
+    ]
+
+
+def site_columns(plan: Plan) -> list[Column]:
+    count = len(plan.gaps)
+    return [
+        Column("RANK", int, np.arange(1, count + 1), np.ones(count, bool)),
+        measured("GAP", plan.gaps),
+        measured("MEAN_AFTER", plan.means[1:]),
+        measured("MAX_AFTER", plan.worsts[1:]),
     ]
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Any, cast
 
-import numpy as np
 from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsFeature,
@@ -19,6 +18,7 @@ from qgis.core import (
     QgsWkbTypes,
 )
 
+from ...core.columns import site_columns
 from ...core.siting.plan import Plan
 from ..compat import field
 from ..fields import joined
@@ -29,7 +29,7 @@ from .tables import Table
 
 def table(plan: Plan, crs: QgsCoordinateReferenceSystem, candidates: PointReader | None) -> Table:
     """In building order, each with its candidate's attributes."""
-    columns = {"GAP": plan.gaps, "MEAN_AFTER": plan.means[1:], "MAX_AFTER": plan.worsts[1:]}
+    columns = site_columns(plan)
     own = candidates.source.fields.toList() if candidates else []
     attributes: list[list[Any]] = [[] for _ in plan.gaps]
     if candidates and plan.candidate_rows is not None:
@@ -38,13 +38,13 @@ def table(plan: Plan, crs: QgsCoordinateReferenceSystem, candidates: PointReader
             for feature, row in zip(batch, rows.tolist()):
                 if row in positions:
                     attributes[positions[row]] = feature.attributes()
-    fields = joined([*own, field("RANK", int), *(field(name, float) for name in columns)])
+    fields = joined([*own, *(field(column.name, column.kind) for column in columns)])
     features = []
-    for position, (x, y, *measures) in enumerate(np.column_stack([plan.coordinates, *columns.values()]).tolist()):
+    for position, (x, y) in enumerate(plan.coordinates.tolist()):
         features.append(feature := QgsFeature(fields))
-        feature.setAttributes([*attributes[position], position + 1, *measures])
+        feature.setAttributes([*attributes[position], *(column.values[position].item() for column in columns)])
         feature.setGeometry(QgsGeometry.fromPointXY(QgsPointXY(x, y)))
-    added = dict(zip(["RANK", *columns], fields.names()[len(own) :]))
+    added = dict(zip((column.name for column in columns), fields.names()[len(own) :]))
     # With no source, a candidate's own fid cannot become the key, which would undo the order.
     return Table(fields, QgsWkbTypes.Type.Point, crs, [features] if features else [], None, added)
 
