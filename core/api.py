@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,16 +16,18 @@ from .errors import InvalidArgumentError, TooFewError
 from .fit import Fit
 from .fitting import fit_groups
 from .grouping import read_grouped, same_columns
-from .inputs import crs_for, has_geometry, index_of, read_crs
+from .inputs import crs_for, has_geometry, index_of, read_area, read_crs, read_points, read_weighted
 from .misplaced import MisplacedDetector, find_misplaced
 from .neighbors.geodesy import Ellipsoid
 from .points import rows_by_label
 from .progress import Progress, reporting
 from .pyproj_crs import transform
-from .result import GroupResult, MisplacedResult, Result
+from .result import GroupResult, MisplacedResult, Result, SitesResult
+from .siting.plan import plan_sites
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
+    from shapely.geometry.base import BaseGeometry
 
 
 def local_outliers(
@@ -149,6 +152,62 @@ def misplaced_records(
     records = read_grouped(points, "points", crs_for(points, ellipsoid, distances), groups)
     with reporting(progress, workers):
         return MisplacedResult(find_misplaced(detector, records, distances, transform), index_of(points))
+
+
+def suggest_sites(
+    existing: ArrayLike,
+    count: int = 5,
+    *,
+    area: ArrayLike | BaseGeometry | None = None,
+    goal: str = "average",
+    demand: ArrayLike | None = None,
+    weights: ArrayLike | None = None,
+    candidates: ArrayLike | None = None,
+    distances: str = "automatic",
+    ellipsoid: Ellipsoid | None = None,
+    progress: Progress | None = None,
+    workers: int | None = None,
+) -> SitesResult:
+    """Propose where to add sites, in building order. Each takes the existing and the earlier ones into account.
+
+    Frames may be in any CRS. An array or a single polygon is in that of the existing sites.
+
+    Args:
+        existing: A GeoDataFrame, a GeoSeries, or an (n, 2) array. Rows without a place are left out.
+        count: How many sites to add. There are fewer if no further one would help.
+        area: Where new sites must lie: a GeoDataFrame or a GeoSeries of polygons, a shapely polygon, or an array
+            of one polygon's corners. None: the convex hull of all the points given.
+        goal: "average" shortens the average distance to the nearest site, and "gap" closes the largest gap.
+        demand: The points to serve. None: all of the area, evenly.
+        weights: A number for each point of the demand, or the name of its column. 0 or NaN leaves the point out.
+        candidates: Points to choose among. None: anywhere in the area.
+        distances: "automatic" measures in the plane of the CRS where that is true to scale, and else on its
+            ellipsoid; or "planar", or "ellipsoid".
+        ellipsoid: For points without a CRS, such as WGS84: they are longitude and latitude. None: planar.
+        progress: Called with the fraction done, on the calling thread. Raise from it to cancel.
+        workers: The most threads to use. None or -1: all cores.
+
+    Returns:
+        A SitesResult: `coordinates`, `gaps`, `mean_distances`, `max_distances`, or all in `to_frame()`.
+    """
+    if weights is not None and demand is None:
+        raise InvalidArgumentError("weights belong to the points to serve. Give those as demand.")
+    crs = crs_for(existing, ellipsoid, distances)
+    crs_of = partial(read_crs, main=crs, distances=distances)
+    served, amounts = (None, None) if demand is None else read_weighted(demand, "demand", crs_of(demand), weights)
+    with reporting(progress, workers):
+        plan = plan_sites(
+            read_points(existing, "existing sites", crs),
+            count,
+            goal,
+            transform,
+            area=None if area is None else read_area(area, crs_of(area)),
+            demand=served,
+            weights=amounts,
+            candidates=None if candidates is None else read_points(candidates, "candidates", crs_of(candidates)),
+            distances=distances,
+        )
+    return SitesResult(plan, index_of(candidates), has_geometry(existing))
 
 
 def outliers_by_group(

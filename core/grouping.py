@@ -10,7 +10,7 @@ import numpy as np
 
 from .crs import Crs
 from .errors import InvalidArgumentError
-from .inputs import by_row, columns_of, has_geometry, index_of, read_points
+from .inputs import by_row, index_of, plain_value, read_points, split_off
 from .points import Points
 
 
@@ -18,12 +18,11 @@ def read_grouped(data: Any, name: str, crs: Crs, groups: Any, use_z: bool = Fals
     if groups is None:
         return read_points(data, name, crs, use_z)
     if names := _column_names(data, groups):
-        groups = columns_of(data, names, name)
-        data = data if has_geometry(data) else data.drop(columns=names)
+        data, groups = split_off(data, names, name)
     points = read_points(data, name, crs, use_z)
     values = by_row(groups, index_of(data), len(points.reasons), "groups")
     try:
-        label_of = {value: _label(value) for value in dict.fromkeys(values)}
+        label_of = {value: plain_value(value) for value in dict.fromkeys(values)}
     except TypeError as error:
         raise InvalidArgumentError(f"A group's label must be a single value, such as a text: {error}") from error
     labels = tuple(sorted(dict.fromkeys(label_of.values()), key=_sort_key))
@@ -36,7 +35,7 @@ def read_grouped(data: Any, name: str, crs: Crs, groups: Any, use_z: bool = Fals
 def same_columns(reference: Any, data: Any, groups: Any) -> list[Any] | None:
     """The columns of the reference that correspond to the `groups` of the data, if that can be told."""
     if names := _column_names(data, groups):
-        columns_of(reference, names, "reference")  # refuses one that lacks them
+        split_off(reference, names, "reference")  # refuses one that lacks them
         return names
     names = _names_of(groups)
     return names if names and all(name in getattr(reference, "columns", ()) for name in names) else None
@@ -57,17 +56,6 @@ def _column_names(data: Any, groups: Any) -> list[Any]:
 def _names_of(labels: Any) -> list[Any]:
     """Those of a frame's columns, or that of a series."""
     return [name for name in getattr(labels, "columns", [getattr(labels, "name", None)]) if name is not None]
-
-
-def _label(value: Any) -> Hashable:
-    """Every kind of missing value is the one label None, and 7.0 is 7."""
-    if isinstance(value, tuple):
-        return tuple(map(_label, value))
-    if isinstance(value, np.generic):
-        value = value.item()
-    if (value == value) is not True:  # NaN, NaT, or the NA of pandas
-        return None
-    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def _sort_key(label: Hashable) -> list[tuple[bool, float, str]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from .errors import InvalidArgumentError
 from .neighbors.geodesy import Ellipsoid
 from .points import Points, Reason
 from .pyproj_crs import degrees_on, describe
+from .siting.area import Area
 
 
 def crs_for(data: Any, ellipsoid: Ellipsoid | None, distances: str) -> Crs:
@@ -40,6 +42,33 @@ def read_points(data: Any, name: str, crs: Crs, use_z: bool = False) -> Points:
     return Points.of(coordinates, reasons=reasons.astype(np.uint8), crs=crs, name=name)
 
 
+def read_weighted(data: Any, name: str, crs: Crs, weights: Any) -> tuple[Points, np.ndarray | None]:
+    """`weights` are numbers or the name of a column. Those that are missing become NaN."""
+    if isinstance(weights, str):
+        data, weights = split_off(data, [weights], name)
+    points = read_points(data, name, crs)
+    if weights is None:
+        return points, None
+    values = by_row(weights, index_of(data), len(points.reasons), "weights")
+    try:
+        return points, np.array(list(map(plain_value, values)), float).reshape(len(values))
+    except (TypeError, ValueError) as error:
+        raise InvalidArgumentError(f"weights must be one number for each point: {error}") from error
+
+
+def read_area(data: Any, crs: Crs) -> Area:
+    """From polygons, or from the corners of one."""
+    if not hasattr(data, "geom_type"):
+        return Area([[as_array(data)[:, :2]]], crs, "area")
+    import shapely
+
+    parts = np.atleast_1d(data.geometry if has_geometry(data) else data)
+    while (shapely.get_type_id(parts) >= shapely.GeometryType.MULTIPOINT).any():  # collections can be nested
+        parts = shapely.get_parts(parts)
+    polygons = [list(map(shapely.get_coordinates, shapely.get_rings(part))) for part in parts]
+    return Area(list(filter(None, polygons)), crs, "area")
+
+
 def has_geometry(data: Any) -> bool:
     return hasattr(data, "geom_type") and hasattr(data, "crs") and hasattr(data, "geometry")
 
@@ -64,13 +93,24 @@ def by_row(values: Any, index: Any, count: int, name: str) -> list[Any]:
     return list(map(tuple, array.tolist())) if array.ndim == 2 else array.tolist()
 
 
-def columns_of(data: Any, names: list[Any], name: str) -> Any:
-    """One column as a series, or several as a frame."""
+def plain_value(value: Any) -> Hashable:
+    """Every kind of missing value is None, and 7.0 is 7."""
+    if isinstance(value, tuple):
+        return tuple(map(plain_value, value))
+    if isinstance(value, np.generic):
+        value = value.item()
+    if (value == value) is not True:  # NaN, NaT, or the NA of pandas
+        return None
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def split_off(data: Any, names: list[Any], name: str) -> tuple[Any, Any]:
+    """What holds the points, and these columns: one as a series, or several as a frame."""
     present = list(getattr(data, "columns", ()))
     if missing := [each for each in names if each not in present]:
         known = f"Its columns are {', '.join(map(repr, present))}." if present else "Give the values themselves."
         raise InvalidArgumentError(f"“{name}” has no column {missing[0]!r}. {known}")
-    return data[names if names[1:] else names[0]]
+    return data if has_geometry(data) else data.drop(columns=names), data[names if names[1:] else names[0]]
 
 
 def _from_geometries(geometries: np.ndarray, name: str, use_z: bool) -> tuple[np.ndarray, np.ndarray]:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 import numpy as np
 
 from .analysis import Analysis, judge
-from .columns import Column, misplaced_columns, score_columns
+from .columns import Column, misplaced_columns, score_columns, site_columns
 from .detectors import Detector, LocalDetector
 from .distance import Frame, Metric
 from .errors import InvalidArgumentError, NoEllipsoidError
@@ -17,11 +17,12 @@ from .fit import Fit
 from .inputs import read_crs, read_points
 from .misplaced import Misplaced
 from .misplaced.notes import cause_codes, findings_by_row
-from .notes import notes_by_row
+from .notes import distance_text, notes_by_row
 from .points import Points
 from .progress import Progress, reporting
 from .pyproj_crs import transform
 from .rules.search import SearchTable
+from .siting.plan import Plan
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -214,3 +215,57 @@ class MisplacedResult(Verdicts[Misplaced]):
     def to_frame(self) -> DataFrame:
         """The fields that QGIS adds to the layer, as a pandas DataFrame on the index of the input."""
         return data_frame(misplaced_columns(self.analysis), self.index)
+
+
+class SitesResult:
+    """New sites in building order. Distances are in metres if there is a CRS."""
+
+    def __init__(self, plan: Plan, index: Any, is_geo: bool) -> None:
+        self.plan, self._is_geo = plan, is_geo
+        self.index = index  # of the candidates, if they were a frame or a series
+
+    def __repr__(self) -> str:
+        plan = self.plan
+        mean, worst = (
+            " to ".join(distance_text(value, plan.metric, 4) for value in values[[0, -1]])
+            for values in (plan.means, plan.worsts)
+        )
+        return f"<New sites: {len(plan.new)}; average {mean}; worst {worst}; {plan.existing.crs.name or 'no CRS'}>"
+
+    @property
+    def coordinates(self) -> np.ndarray:
+        """Rows of x and y in the CRS of the existing sites."""
+        return self.plan.coordinates
+
+    @property
+    def candidate_rows(self) -> np.ndarray | None:
+        """The position of each site among the candidates; None without candidates."""
+        return self.plan.candidate_rows
+
+    @property
+    def gaps(self) -> np.ndarray:
+        """From each site to the nearest existing or earlier one."""
+        return self.plan.gaps
+
+    @property
+    def mean_distances(self) -> np.ndarray:
+        """The average distance to the nearest site: before any new one, and then after each."""
+        return self.plan.means
+
+    @property
+    def max_distances(self) -> np.ndarray:
+        """The worst distance to the nearest site: before any new one, and then after each."""
+        return self.plan.worsts
+
+    def to_frame(self) -> DataFrame:
+        """The layer that QGIS gives: a GeoDataFrame if the existing sites had geometry, and else with X and Y.
+
+        Sites that were chosen among candidates have their index, so `join` adds a candidate's own columns.
+        """
+        rows, (x, y) = self.candidate_rows, self.coordinates.T
+        frame = data_frame(site_columns(self.plan), rows if self.index is None else self.index[rows])
+        if not self._is_geo:
+            return frame.assign(X=x, Y=y)
+        from geopandas import GeoDataFrame, points_from_xy
+
+        return GeoDataFrame(frame, geometry=points_from_xy(x, y), crs=self.plan.existing.crs.wkt or None)

@@ -12,10 +12,10 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from numpy.typing import ArrayLike
 
-    from ..core import MisplacedResult, Result
+    from ..core import MisplacedResult, Result, SitesResult
 
 
-def plot(result: Result | MisplacedResult, ax: Axes | None = None) -> Axes:
+def plot(result: Result | MisplacedResult | SitesResult, ax: Axes | None = None) -> Axes:
     """Draw the map of the report: in degrees if distances were on the ellipsoid, and else in the CRS.
 
     Args:
@@ -32,7 +32,11 @@ def plot(result: Result | MisplacedResult, ax: Axes | None = None) -> Axes:
 
 
 def save(
-    result: Result | MisplacedResult, path: str | PathLike[str], *, name: str = "", labels: ArrayLike | None = None
+    result: Result | MisplacedResult | SitesResult,
+    path: str | PathLike[str],
+    *,
+    name: str = "",
+    labels: ArrayLike | None = None,
 ) -> Path:
     """Write the report, as one HTML file that needs no other.
 
@@ -40,7 +44,7 @@ def save(
         result: What one of the functions in `spatial_outliers.core` returned.
         path: The file to write. One that exists is replaced.
         name: What to call the data in the title and the text.
-        labels: A name for each row of the input, such as a column, for the list of outliers. None: the index.
+        labels: A name for each row of the input, or for each candidate site, such as a column. None: the index.
 
     Returns:
         The path.

@@ -10,7 +10,13 @@ from qgis.core import QgsCoordinateReferenceSystem, QgsCoordinateTransformContex
 from support.layers import Run, cloud, layer, transformed
 
 from spatial_outliers.algorithms.read.crs import Transformer
-from spatial_outliers.core import InvalidArgumentError, global_outliers, local_outliers, misplaced_records
+from spatial_outliers.core import (
+    InvalidArgumentError,
+    global_outliers,
+    local_outliers,
+    misplaced_records,
+    suggest_sites,
+)
 from spatial_outliers.core.pyproj_crs import describe
 
 FUNCTIONS = {"local": local_outliers, "global": global_outliers, "misplaced": misplaced_records}
@@ -30,8 +36,7 @@ def new_york(crs, seed=0):
     return layer(texts, crs, tree=kinds), frame
 
 
-def assert_same_fields(run, result, own_fields):
-    added = result.to_frame()
+def assert_same_fields(run, added, own_fields):
     assert added.columns.tolist() == run.layer().fields().names()[own_fields:]
     for name, values in added.items():
         if values.dtype == float:
@@ -47,14 +52,14 @@ def test_the_same_fields(kind, crs, groups):
     source, frame = new_york(crs)
     result = FUNCTIONS[kind](frame, groups=groups)
     assert result.is_outlier.any()
-    assert_same_fields(Run(kind, source, GROUP_FIELD=groups), result, 1)
+    assert_same_fields(Run(kind, source, GROUP_FIELD=groups), result.to_frame(), 1)
 
 
 @each_crs
 def test_the_same_against_a_reference_in_another_crs(kind, crs):
     (source, frame), (trusted_source, trusted) = new_york("EPSG:3857"), new_york(crs, seed=1)
     run = Run(kind, source, GROUP_FIELD="tree", REFERENCE=trusted_source)
-    assert_same_fields(run, FUNCTIONS[kind](frame, groups="tree", reference=trusted), 1)
+    assert_same_fields(run, FUNCTIONS[kind](frame, groups="tree", reference=trusted).to_frame(), 1)
 
 
 @pytest.mark.parametrize(("choice", "distances"), [(0, "automatic"), (1, "planar"), (2, "ellipsoid")])
@@ -63,13 +68,40 @@ def test_the_same_with_heights_and_each_way_of_measuring(crs, choice, distances)
     points = np.c_[cloud(), np.arange(200)]
     run = Run("global", layer(points, crs, "PointZ"), USE_Z=True, DISTANCES=choice)
     frame = gpd.GeoSeries(gpd.points_from_xy(*points.T), crs=crs)
-    assert_same_fields(run, global_outliers(frame, use_z=True, distances=distances), 0)
+    assert_same_fields(run, global_outliers(frame, use_z=True, distances=distances).to_frame(), 0)
+
+
+@each_crs
+@pytest.mark.parametrize("with_points", [False, True])
+def test_the_same_new_sites(crs, with_points):
+    def both(count, crs, **columns):
+        xy = transformed(np.random.default_rng(count).uniform(-0.1, 0.1, (count, 2)) + (-74, 40.7), "EPSG:4326", crs)
+        return layer(xy, crs, **columns), gpd.GeoDataFrame(columns, geometry=gpd.points_from_xy(*xy.T), crs=crs)
+
+    outline = "POLYGON ((-74.1 40.6, -73.9 40.6, -74 40.8, -74.1 40.6), (-74 40.65, -74 40.7, -73.98 40.65, -74 40.65))"
+    existing, area = (
+        both(6, crs),
+        (layer([outline], "EPSG:4326", "Polygon"), gpd.GeoSeries.from_wkt([outline], crs=4326)),
+    )
+    in_qgis, in_python = {"AREA": area[0]}, {"area": area[1]}
+    if with_points:
+        demand, candidates = both(50, "EPSG:3857", people=[*range(49), None]), both(30, "EPSG:2263")
+        in_qgis |= {"DEMAND": demand[0], "WEIGHT_FIELD": "people", "CANDIDATES": candidates[0]}
+        in_python |= {"demand": demand[1], "weights": "people", "candidates": candidates[1]}
+    run, result = Run("suggestsites", existing[0], COUNT=3, **in_qgis), suggest_sites(existing[1], 3, **in_python)
+    sites = result.to_frame()
+    assert sites.crs == crs
+    assert_allclose(sites.get_coordinates(), [tuple(each.geometry().asPoint()) for each in run.layer().getFeatures()])
+    assert_same_fields(run, sites.drop(columns="geometry"), 0)
+    assert_allclose([result.mean_distances[0], result.max_distances[0]], [run["MEAN_BEFORE"], run["MAX_BEFORE"]])
 
 
 def test_the_same_datum_shift():
     crs = CRS("+proj=merc +ellps=intl +towgs84=-87,-98,-121").to_wkt()
     (source, frame), (trusted_source, trusted) = new_york("EPSG:4326"), new_york(crs, seed=1)
-    assert_same_fields(Run("global", source, REFERENCE=trusted_source), global_outliers(frame, reference=trusted), 1)
+    assert_same_fields(
+        Run("global", source, REFERENCE=trusted_source), global_outliers(frame, reference=trusted).to_frame(), 1
+    )
 
 
 def facts(crs):

@@ -9,7 +9,13 @@ from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
 
 from spatial_outliers import report
-from spatial_outliers.core import InvalidArgumentError, global_outliers, local_outliers, misplaced_records
+from spatial_outliers.core import (
+    InvalidArgumentError,
+    global_outliers,
+    local_outliers,
+    misplaced_records,
+    suggest_sites,
+)
 
 each_detector = pytest.mark.parametrize("detect", [local_outliers, global_outliers, misplaced_records])
 STRAY = (-60.0, -17.0)
@@ -43,6 +49,16 @@ def test_the_page_names_rows_by_their_index_or_by_labels(detect, wells, tmp_path
     page = report.save(result, str(tmp_path / "report.html"), name="Wells", labels=wells.name[::-1]).read_text("utf-8")
     assert "in “Wells”</h1>" in page
     assert ">&lt;Poço 65&gt;<" in page
+
+
+def test_new_sites_have_a_map_and_a_page(wells, tmp_path):
+    result = suggest_sites(wells[:9], 1, demand=wells, candidates=wells, goal="gap")
+    drawn = {line.get_label(): line.get_xydata() for line in report.plot(result, Figure().add_subplot()).lines}
+    assert_allclose(drawn["New sites"], [STRAY])
+    page = report.save(result, tmp_path / "report.html", name="Wells", labels=wells.name).read_text("utf-8")
+    assert "New sites for “Wells”" in page
+    assert ">&lt;Poço 65&gt;<" in page
+    assert "convex hull" in report.save(suggest_sites(wells, 1), tmp_path / "report.html").read_text("utf-8")
 
 
 def test_a_result_without_a_verdict_has_a_page_but_no_map(wells, tmp_path):
