@@ -9,7 +9,7 @@ from qgis.PyQt.QtCore import QTranslator
 
 from .about import RESOURCES
 from .algorithms.provider import Provider
-from .report.language import set_translator
+from .language import set_translator
 
 
 class SpatialOutliersPlugin:

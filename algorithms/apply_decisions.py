@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from qgis.core import QgsProcessingFeedback, QgsProcessingParameterFeatureSink
 
-from ..report.language import number, tr
+from ..language import number, tr
 from .base import Algorithm, Run
 from .compat import POINT_SOURCE
 from .parameters import definitions

@@ -10,7 +10,7 @@ from qgis.PyQt.QtCore import QCoreApplication
 from qgis.PyQt.QtGui import QIcon
 
 from .. import about
-from ..report.language import tr
+from ..language import tr
 from .compat import QgsProcessingException, thread_limit
 from .dependencies import require
 from .errors import explained, redacted

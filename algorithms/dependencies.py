@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from importlib import import_module
 
-from ..report.language import tr
+from ..language import tr
 from .compat import QgsProcessingException
 
 

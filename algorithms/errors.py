@@ -8,7 +8,7 @@ import traceback
 
 from qgis.core import QgsMessageLog, QgsProcessingAlgorithm
 
-from ..report.language import number, tr
+from ..language import number, tr
 from .compat import QgsProcessingException
 
 # The value of a password or the like, bare or in quotes, and the password in a URL or an Oracle address.

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from qgis.core import QgsProcessingFeedback
 
+from ..language import tr
 from ..report import terms
-from ..report.language import tr
 from .base import Algorithm, Run
 from .parameters import definitions
 

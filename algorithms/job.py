@@ -11,9 +11,9 @@ from qgis.core import Qgis, QgsProcessingFeedback
 from ..core import progress
 from ..core.columns import Column
 from ..core.points import Points
+from ..language import tr
 from ..report import terms
 from ..report.findings import Findings, Story
-from ..report.language import tr
 from .compat import POLYGON_SOURCE, command_line_program
 from .parameters.arguments import Arguments
 from .read.coastlines import coastlines

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from qgis.core import QgsProcessingFeedback
 
+from ..language import tr
 from ..report import terms
-from ..report.language import tr
 from .base import Algorithm, Run
 from .fields import decision_field
 from .parameters import definitions

@@ -8,7 +8,7 @@ from qgis.core import QgsProcessingProvider, QgsRasterFileWriter
 from qgis.PyQt.QtGui import QIcon
 
 from .. import about
-from ..report.language import tr
+from ..language import tr
 from . import formats
 from .apply_decisions import ApplyDecisions
 from .compat import format_and_extension

@@ -16,7 +16,7 @@ from ..core.fitting import largest_k
 from ..core.grid import Grid
 from ..core.points import Points
 from ..core.surface import Surface
-from ..report.language import tr
+from ..language import tr
 from ..report.scores import ScoreFindings
 from .compat import QgsProcessingException, chosen_raster_format
 from .errors import label

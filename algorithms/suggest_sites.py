@@ -13,8 +13,8 @@ from qgis.core import (
     QgsProcessingParameterNumber,
 )
 
+from ..language import tr
 from ..report import terms
-from ..report.language import tr
 from .base import Algorithm, Run
 from .compat import POINT_SOURCE, POLYGON_SOURCE
 from .parameters import definitions

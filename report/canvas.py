@@ -10,7 +10,7 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from .language import number
+from ..language import number
 
 
 def new_axes(height: float, x_label: str, y_label: str = "") -> Axes:

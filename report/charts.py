@@ -10,8 +10,8 @@ from matplotlib.ticker import MaxNLocator
 
 from ..core.analysis import Counts
 from ..core.rules.search import SearchTable
+from ..language import number, tr
 from .canvas import as_svg, legend, new_axes, plain_numbers
-from .language import number, tr
 from .palette import BLUE, DARK_ORANGE, GREY, INK, LIGHT_GREY, NOT_JUDGED, ORANGE
 
 BINS = 60

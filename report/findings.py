@@ -12,7 +12,7 @@ from ..core.misplaced import Misplaced
 from ..core.neighbors.geodesy import is_on_globe
 from ..core.notes import listed
 from ..core.points import Points, tally
-from .language import number, tr
+from ..language import number, tr
 
 if TYPE_CHECKING:
     from .markup import Element

@@ -14,8 +14,8 @@ from ..core.fit import Fit
 from ..core.notes import distance_text, distance_unit
 from ..core.rules.decision import Origin
 from ..core.rules.thresholds import Fence
+from ..language import number, tr
 from . import terms
-from .language import number, tr
 from .markup import Element, figure, image, section, table
 from .scores import ScoreFindings
 

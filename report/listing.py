@@ -8,8 +8,7 @@ import numpy as np
 
 from ..core.notes import group_name
 from ..core.points import Points
-from ..language import shortened
-from .language import number, tr
+from ..language import number, shortened, tr
 from .markup import Element, element, table
 from .page import Host
 

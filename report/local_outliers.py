@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from ..core.distance import Metric
 from ..core.fit import Fit
-from .language import number, tr
+from ..language import number, tr
 from .markup import Element, figure, image, section
 from .scores import ScoreFindings
 

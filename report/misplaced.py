@@ -9,9 +9,9 @@ import numpy as np
 
 from ..core.misplaced import Cause, Misplaced
 from ..core.notes import distance_text
+from ..language import number, tr
 from . import terms
 from .findings import Findings
-from .language import number, tr
 from .markup import Element
 
 if TYPE_CHECKING:

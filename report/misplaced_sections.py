@@ -10,7 +10,7 @@ from matplotlib.collections import LineCollection
 
 from ..core.misplaced import Misplaced
 from ..core.misplaced.notes import sentence
-from .language import number, tr
+from ..language import number, tr
 from .listing import LISTED, listing
 from .markup import Element, element, figure, image, section, table
 from .misplaced import MisplacedFindings

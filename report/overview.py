@@ -15,8 +15,8 @@ from ..core.analysis import Analysis
 from ..core.distance import Metric
 from ..core.grid import compact_range
 from ..core.misplaced import Misplaced
+from ..language import number, tr
 from .canvas import as_svg, figure_of, legend, new_axes
-from .language import number, tr
 from .palette import DARK_ORANGE, GREY, ORANGE
 
 # Given west, south, east and north in degrees, the outlines of the land there.

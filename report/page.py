@@ -15,8 +15,8 @@ import numpy as np
 
 from .. import about
 from ..core import progress
+from ..language import tr
 from .findings import Story
-from .language import tr
 from .markup import element, section
 from .overview import Coastlines
 

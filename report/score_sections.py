@@ -8,9 +8,8 @@ import numpy as np
 
 from ..core.analysis import Group
 from ..core.notes import group_name
-from ..language import shortened
+from ..language import number, shortened, tr
 from . import charts
-from .language import number, tr
 from .listing import LISTED, SHOWN, listing
 from .markup import Element, element, figure, image, section, table
 from .overview import overview_map

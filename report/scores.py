@@ -14,9 +14,9 @@ from ..core.notes import distance_text, group_name
 from ..core.rules.decision import Origin
 from ..core.rules.search import SearchTable
 from ..core.scores.lof import FEWEST_LOCATIONS
+from ..language import number, tr
 from . import terms
 from .findings import Findings, left_out
-from .language import number, tr
 
 if TYPE_CHECKING:
     from .markup import Element

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from ..core.notes import distance_text
 from ..core.siting.plan import Plan
+from ..language import number, tr
 from . import terms
 from .findings import Story, crs_cautions, how_measured, left_out
-from .language import number, tr
 
 if TYPE_CHECKING:
     from .markup import Element

@@ -13,8 +13,8 @@ from matplotlib.ticker import MaxNLocator
 from ..core.notes import distance_unit
 from ..core.points import Points
 from ..core.siting.plan import Plan
+from ..language import number, tr
 from .canvas import as_svg, figure_of, new_axes, plain_numbers
-from .language import number, tr
 from .listing import listing
 from .markup import Element, figure, image, section
 from .overview import DOTS_ACROSS, Coastlines, Map

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .language import tr
+from ..language import tr
 
 
 def sensitivities() -> dict[str, str]:

@@ -17,7 +17,7 @@ from qgis.core import (
     QgsReferencedRectangle,
 )
 
-from ...report.language import tr
+from ...language import tr
 from ..compat import QgsProcessingException, is_null
 from ..errors import cannot_be
 from ..read.integrity import check_encoding

@@ -19,8 +19,8 @@ from qgis.core import (
     QgsProcessingParameterRasterDestination,
 )
 
+from ...language import tr
 from ...report import terms
-from ...report.language import tr
 from ..compat import ADVANCED, POINT_SOURCE, POLYGON_SOURCE, TABLE_SOURCE
 
 Definition = QgsProcessingParameterDefinition

@@ -8,7 +8,7 @@ from typing import Any
 
 from qgis.core import QgsFields
 
-from ...report.language import tr
+from ...language import tr
 from ..compat import QgsProcessingException
 
 # The names of x, those of y, and whether they mean degrees.

@@ -22,7 +22,7 @@ from ...core import Ellipsoid, progress
 from ...core.crs import UNDEFINED, Crs
 from ...core.points import Points
 from ...core.surface import sample_box
-from ...report.language import tr
+from ...language import tr
 from ..compat import PREFERRED_WKT, QgsCsException, QgsProcessingException, gdal_exceptions
 from .source import Source
 

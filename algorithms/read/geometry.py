@@ -17,7 +17,7 @@ from qgis.core import (
 )
 
 from ...core.points import Reason
-from ...report.language import tr
+from ...language import tr
 from ..compat import LINE_GEOMETRY, NO_GEOMETRY, POINT_GEOMETRY, POLYGON_GEOMETRY, QgsProcessingException
 from .columns import coordinate, coordinate_pairs
 from .integrity import check_file

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from osgeo import ogr
 
-from ...report.language import tr
+from ...language import tr
 from ..compat import QgsProcessingException, gdal_exceptions
 from ..formats import format_of
 from .source import Source

@@ -10,7 +10,7 @@ from typing import Any
 from qgis.core import QgsExpression, QgsFeature
 from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime
 
-from ...report.language import tr
+from ...language import tr
 from ..compat import is_null
 from .columns import coordinate_pairs
 from .source import Source

@@ -12,7 +12,7 @@ from qgis.core import QgsGeometry, QgsRectangle
 from ...core.grid import Grid
 from ...core.points import Points
 from ...core.surface import Surface, sample_box
-from ...report.language import tr
+from ...language import tr
 from ..compat import QgsProcessingException, gdal_exceptions
 from .crs import Transformer
 from .polygons import Polygon, polygons_of, shapes_of

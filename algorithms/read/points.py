@@ -12,7 +12,7 @@ from qgis.core import QgsFeature, QgsFeatureRequest
 
 from ...core import progress
 from ...core.points import Points
-from ...report.language import tr
+from ...language import tr
 from ..compat import QgsProcessingException
 from .columns import weight
 from .crs import Transformer

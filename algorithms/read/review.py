@@ -8,7 +8,7 @@ from math import isfinite
 import numpy as np
 from qgis.core import QgsFeature
 
-from ...report.language import number, tr
+from ...language import number, tr
 from ..compat import QgsProcessingException
 from ..fields import DECISIONS, added_as, decision_field
 from .columns import coordinate

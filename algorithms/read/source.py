@@ -22,7 +22,7 @@ from qgis.core import (
 )
 
 from ...core import progress
-from ...report.language import tr
+from ...language import tr
 from ..compat import QgsProcessingException, field, gdal_exceptions
 from ..errors import redacted
 from ..fields import joined

@@ -16,7 +16,7 @@ from qgis.core import (
     QgsVectorFileWriter,
 )
 
-from ...report.language import tr
+from ...language import tr
 from .. import formats
 from ..compat import OPTIONAL, QgsProcessingException
 from ..errors import cannot_be

@@ -13,7 +13,7 @@ from uuid import uuid4
 from qgis.core import QgsMapLayer, QgsProcessingContext
 from qgis.PyQt.QtXml import QDomDocument
 
-from ...report.language import tr
+from ...language import tr
 from ..formats import format_of
 from . import layers
 from .destinations import Destination

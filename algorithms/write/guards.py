@@ -10,7 +10,7 @@ from pathlib import Path
 
 from osgeo import gdal
 
-from ...report.language import tr
+from ...language import tr
 from ..compat import gdal_exceptions
 from ..formats import ALL, APPENDICES, format_of
 from ..storage import Store, select

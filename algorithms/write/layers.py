@@ -18,7 +18,7 @@ from qgis.core import (
 )
 
 from ...core import progress
-from ...report.language import number, tr
+from ...language import number, tr
 from ..compat import QgsProcessingException, gdal_exceptions
 from ..fields import free_name
 from ..formats import format_of

@@ -16,7 +16,7 @@ from qgis.core import (
     QgsWkbTypes,
 )
 
-from ...report.language import tr
+from ...language import tr
 from ..compat import save_default_style_in_database
 from ..fields import free_name
 from . import layers, styles

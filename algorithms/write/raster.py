@@ -12,7 +12,7 @@ from qgis.core import QgsRasterFileWriter
 from ...core import progress
 from ...core.grid import Grid
 from ...core.surface import Surface
-from ...report.language import tr
+from ...language import tr
 from ..compat import gdal_exceptions
 
 NO_DATA = -9999.0

@@ -17,7 +17,7 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
-from ...report.language import tr
+from ...language import tr
 from ...report.misplaced import cause_names
 from ...report.palette import BLUE, DARK_ORANGE, INK
 from . import styles

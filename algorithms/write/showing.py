@@ -18,7 +18,7 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
-from ...report.language import tr
+from ...language import tr
 from ..fields import added_as, decision_field
 from ..formats import format_of
 from ..read.labels import as_text

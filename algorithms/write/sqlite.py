@@ -16,7 +16,7 @@ from osgeo import gdal, ogr
 from qgis.core import QgsSqliteUtils, QgsVectorLayer
 
 from ...core import progress
-from ...report.language import tr
+from ...language import tr
 from ..compat import gdal_exceptions, save_default_style_in_database
 from ..formats import JOURNALS, format_of
 from ..storage import select

@@ -12,7 +12,7 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
-from ...report.language import tr
+from ...language import tr
 from . import layers
 from .destinations import Destination
 from .guards import Guard

@@ -22,7 +22,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QColor
 
-from ...report.language import tr
+from ...language import tr
 from ...report.palette import DARK_ORANGE, GREY, LIGHT_GREY, NOT_JUDGED, ORANGE
 
 # Where QGIS keeps the styles of a database, and what ours is called there.

@@ -8,7 +8,7 @@ from typing import Callable, cast
 from qgis.core import QgsProcessingContext, QgsRasterLayer
 
 from ...core import progress
-from ...report.language import tr
+from ...language import tr
 from ..formats import format_of
 from ..parameters.arguments import Arguments
 from .destinations import Destination, read_destinations

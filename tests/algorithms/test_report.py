@@ -8,7 +8,7 @@ from support.definitions import B, on_line
 from support.layers import Run, cloud, in_utm, layer, save
 from support.pages import Page
 
-from spatial_outliers.report.language import number
+from spatial_outliers.language import number
 
 
 def test_a_global_report_has_the_finding_the_top_outliers_and_each_sensitivity():

@@ -26,7 +26,7 @@ from spatial_outliers.core.analysis import analyse
 from spatial_outliers.core.crs import Crs
 from spatial_outliers.core.points import Points
 from spatial_outliers.report.global_outliers import GlobalFindings
-from spatial_outliers.report.language import set_translator
+from spatial_outliers.language import set_translator
 from spatial_outliers.report.page import Host, render
 
 xy = np.array([(x, 0.0) for x in (0, 1, 3, 7, 20)])
