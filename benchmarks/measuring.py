@@ -2,9 +2,15 @@
 
 import multiprocessing
 import resource
+import subprocess
 import time
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+RELEASE = "7a2a8cd"  # version 1.0.0
 
 
 @dataclass(frozen=True, order=True)
@@ -29,6 +35,16 @@ def fastest(jobs, repeats=3):
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
                 costs[name].append(pool.submit(_measure, prepare, arguments).result())
     return {name: min(measured) for name, measured in costs.items()}
+
+
+@contextmanager
+def released():
+    """A temporary folder that holds version 1.0.0 as `spatial_outliers`."""
+    repository = Path(__file__).resolve().parents[1]
+    archive = subprocess.check_output(["git", "archive", "--prefix=spatial_outliers/", RELEASE], cwd=repository)
+    with TemporaryDirectory() as folder:
+        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+        yield Path(folder)
 
 
 def show(what, numerator, denominator, target, unit="s"):
