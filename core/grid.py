@@ -7,7 +7,7 @@ from math import ceil
 
 import numpy as np
 
-from .neighbors.tree import RUN, RUN_SIDE
+from .neighbors.tiles import SQUARE_SIDE
 from .progress import slices
 
 DEFAULT_CELLS_ALONG = 1000
@@ -59,10 +59,11 @@ class Grid:
 
     def cells_by_square(self) -> np.ndarray:
         """The cell numbers, square by small square: the order in which cells can share a neighbour query."""
-        down, across = -self.rows % RUN_SIDE, -self.columns % RUN_SIDE
+        side = SQUARE_SIDE
+        down, across = -self.rows % side, -self.columns % side
         cells = np.arange(self.rows * self.columns).reshape(self.rows, self.columns)
         padded = np.pad(cells, ((0, down), (0, across)), constant_values=-1)
-        squares = padded.reshape(len(padded) // RUN_SIDE, RUN_SIDE, -1, RUN_SIDE).swapaxes(1, 2).reshape(-1, RUN)
+        squares = padded.reshape(len(padded) // side, side, -1, side).swapaxes(1, 2).reshape(-1, side**2)
         # Part squares go last, or they would shift the whole ones out of step.
         ordered = squares[(squares[:, -1] < 0).argsort(kind="stable")].ravel()
         return ordered[ordered >= 0]

@@ -4,15 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
+from typing import Callable, TypeVar
 
 import numpy as np
 
-from ..progress import slices
+from ..progress import parallel, slices
 from .geodesy import Ellipsoid
-from .tree import RUN, Tree
+from .tiles import Tiling, chords_between
+from .tree import Tree
 
 # Query points times neighbours in one block: small enough for the CPU's cache.
 BLOCK_ENTRIES = 150_000
+
+Outcome = TypeVar("Outcome")
 
 
 @dataclass(frozen=True)
@@ -53,29 +58,57 @@ class NeighborIndex:
 
     def k_distances(self, queries: np.ndarray, k: int, *, fitted: bool) -> np.ndarray:
         """The distance to the k-th neighbour, which no tie can change."""
-        chords, nearest = self._nearest(queries, min(k + fitted, len(self)), fitted)
-        return self._ground(self._k_chords(chords, nearest, [k], fitted)[k])
+        width, distances = min(k + fitted, len(self)), np.empty(len(queries))
+        tiling = None if fitted else Tiling.of_cells(self._tree, queries, width)
 
-    def neighborhoods(
-        self, queries: np.ndarray, block: slice, ks: Sequence[int], *, fitted: bool
+        def measure(block: slice) -> None:
+            chords, nearest = self._nearest(queries[block], width, tiling)
+            distances[block] = self._ground(self._k_chords(chords, nearest, [k], fitted)[k])
+
+        parallel(measure, _blocks(len(queries), k))
+        return distances
+
+    def visit_neighborhoods(
+        self,
+        visit: Callable[[Neighborhoods, dict[int, np.ndarray]], Outcome],
+        ks: Sequence[int],
+        new_points: np.ndarray | None = None,
+    ) -> list[Outcome]:
+        """Call `visit` on all cores with each batch of neighbourhoods and its k-distances.
+
+        They are those of the new points, or else of the locations themselves.
+        """
+        fitted, queries = new_points is None, self.coordinates if new_points is None else new_points
+        width = max(ks) + fitted + 1  # one location more than needed reveals whether a tie runs on
+        tiling = self._own_tiling(width) if fitted else Tiling.of_cells(self._tree, queries, width)
+
+        def visit_block(block: slice) -> list[Outcome]:
+            rows = np.arange(block.start, block.stop)
+            if fitted and tiling:
+                rows = tiling.arrange(self._tree, self._tree.leaf_order()[block])
+            return [visit(*batch) for batch in self._neighborhoods(queries, rows, width, tiling, ks, fitted)]
+
+        return list(chain.from_iterable(parallel(visit_block, _blocks(len(queries), max(ks)))))
+
+    def _neighborhoods(
+        self, queries: np.ndarray, rows: np.ndarray, width: int, tiling: Tiling | None, ks: Sequence[int], fitted: bool
     ) -> Iterator[tuple[Neighborhoods, dict[int, np.ndarray]]]:
-        """Yield the neighbourhoods of `queries[block]`, each batch with its k-distances.
+        """Widen the query until every tie has ended.
 
         On a stack of more than k the k-distance is 0, which would make densities infinite. The
         distance to the nearest other location stands in for it.
         """
-        # One location more than needed reveals whether a tie runs on.
-        pending = [(np.arange(block.start, block.stop), max(ks) + fitted + 1)]
+        pending = [(rows, width, tiling)]
         while pending:
-            rows, width = pending.pop()
+            rows, width, tiling = pending.pop()
             width = min(width, len(self))
-            chords, nearest = self._nearest(queries.take(rows, axis=0), width, fitted)
+            chords, nearest = self._nearest(queries.take(rows, axis=0), width, tiling)
             k_chords = self._k_chords(chords, nearest, ks, fitted)
 
             tie_runs_on = chords[-1] <= k_chords[max(ks)] + self._tolerance_at(rows)
             if width < len(self) and tie_runs_on.any():
                 tied, wider = rows[tie_runs_on], width + 4 + width // 4
-                pending += [(tied[piece], wider) for piece in blocks(len(tied), wider)]
+                pending += [(tied[piece], wider, None) for piece in _blocks(len(tied), wider)]
                 done = np.flatnonzero(~tie_runs_on)
                 if not len(done):
                     continue
@@ -89,13 +122,8 @@ class NeighborIndex:
 
     def distances(self, queries: np.ndarray, around: Neighborhoods) -> np.ndarray:
         """The distance from each query point to each of its `nearest`."""
-        offsets = self.coordinates.take(around.nearest, axis=0)
-        offsets -= queries.take(around.rows, axis=0)
-        offsets *= offsets
-        squares = offsets[..., 0] + offsets[..., 1]
-        for axis in range(2, offsets.shape[-1]):
-            squares += offsets[..., axis]
-        return self._ground(np.sqrt(squares, out=squares))
+        others = self.coordinates.take(around.nearest, axis=0)
+        return self._ground(chords_between(queries.take(around.rows, axis=0), others))
 
     def distances_to(self, targets: np.ndarray, queries: np.ndarray) -> np.ndarray:
         """From each query point to the nearest location that `targets` has a true flag for; NaN if there is none."""
@@ -116,10 +144,15 @@ class NeighborIndex:
     def _tolerance_at(self, rows: np.ndarray) -> np.ndarray | float:
         return self.tolerance
 
-    def _nearest(self, queries: np.ndarray, width: int, fitted: bool) -> tuple[np.ndarray, np.ndarray]:
+    def _own_tiling(self, width: int) -> Tiling | None:
+        return Tiling.of_locations(self._tree, width)
+
+    def _nearest(self, queries: np.ndarray, width: int, tiling: Tiling | None) -> tuple[np.ndarray, np.ndarray]:
         """A column per query point, so that the first k neighbours of all of them lie together in memory."""
-        chords, nearest = (self._tree.nearest if fitted else self._tree.nearest_in_runs)(queries, width)
-        return np.ascontiguousarray(chords.T), nearest.T.astype(np.int32, order="C")
+        if tiling:
+            return tiling.nearest(self._tree, queries, width)
+        chords, nearest = self._tree.nearest(queries, width)
+        return np.ascontiguousarray(chords.T), np.ascontiguousarray(nearest.T)
 
     def _k_chords(
         self, chords: np.ndarray, nearest: np.ndarray, ks: Sequence[int], fitted: bool
@@ -156,9 +189,9 @@ class JoinedIndex(NeighborIndex):
         return self._tolerances[rows]
 
 
-def blocks(count: int, neighbors: int) -> list[slice]:
-    """Cut the query points into blocks of a size that suits this many neighbours."""
-    return slices(count, RUN * max(1, BLOCK_ENTRIES // (neighbors + 2) // RUN))
+def _blocks(count: int, neighbors: int) -> list[slice]:
+    """Cut the query points into blocks that suit this many neighbours, and can be halved down to tiles."""
+    return slices(count, 2 ** (BLOCK_ENTRIES // 2 // (neighbors + 2)).bit_length())
 
 
 def _count(mask: np.ndarray) -> np.ndarray:

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import accumulate, chain
+from itertools import accumulate
 
 import numpy as np
 
 from .. import progress
-from ..neighbors.index import JoinedIndex, Neighborhoods, NeighborIndex, blocks
+from ..neighbors.index import JoinedIndex, Neighborhoods, NeighborIndex
 
 # Beyond this relative difference two factors are never equal, however coarse the coordinates.
 MOST_SLACK = 1e-5
@@ -33,13 +33,12 @@ class LofModel:
     def score(self, queries: np.ndarray) -> np.ndarray:
         scores = np.empty(len(queries))
 
-        def score_block(block: slice) -> None:
-            for around, _ in self.index.neighborhoods(queries, block, [self.k], fitted=False):
-                members = _Members(self.index, around)
-                density = members.density(self, self.index.distances(queries, around))
-                scores[around.rows] = members.mean_density(self) / density
+        def score_batch(around: Neighborhoods, _: object) -> None:
+            members = _Members(self.index, around)
+            density = members.density(self, self.index.distances(queries, around))
+            scores[around.rows] = members.mean_density(self) / density
 
-        progress.parallel(score_block, blocks(len(queries), self.k))
+        self.index.visit_neighborhoods(score_batch, [self.k], queries)
         return scores
 
     @cached_property
@@ -65,13 +64,10 @@ def _fit(index: NeighborIndex, ks: Sequence[int]) -> list[LofModel]:
     """One neighbour query, at the largest k, serves them all."""
     models = [LofModel(index, k, *np.empty((3, len(index)))) for k in ks]
 
-    def find_k_distances(block: slice) -> list[Neighborhoods]:
-        found = []
-        for around, k_distances in index.neighborhoods(index.coordinates, block, ks, fitted=True):
-            for model in models:
-                model.k_distances[around.rows] = k_distances[model.k]
-            found.append(around)
-        return found
+    def keep_k_distances(around: Neighborhoods, k_distances: dict[int, np.ndarray]) -> Neighborhoods:
+        for model in models:
+            model.k_distances[around.rows] = k_distances[model.k]
+        return replace(around, nearest=around.nearest.astype(np.int32))
 
     def find_densities(around: Neighborhoods) -> None:
         members, distances = _Members(index, around), index.distances(index.coordinates, around)
@@ -84,7 +80,7 @@ def _fit(index: NeighborIndex, ks: Sequence[int]) -> list[LofModel]:
             model.scores[around.rows] = members.mean_density(model) / model.densities[around.rows]
 
     with progress.share(0.85):
-        batches = list(chain.from_iterable(progress.parallel(find_k_distances, blocks(len(index), max(ks)))))
+        batches = index.visit_neighborhoods(keep_k_distances, ks)
     if index.total > len(index):
         with progress.share(0.1):
             progress.parallel(lambda model: _tighten_remote_stacks(model, batches), models)

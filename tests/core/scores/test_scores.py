@@ -7,9 +7,18 @@ from support.definitions import B, on_line
 
 from spatial_outliers.core import WGS84, global_outliers, local_outliers
 from spatial_outliers.core.grid import Grid
+from spatial_outliers.core.neighbors import tiles
+from spatial_outliers.core.neighbors.tree import Tree
 
 B_FACTORS = [0.9167, 1.2, 0.9167, 1.8333, 4.5]
 STACKED = [0, 0, 0, *B]
+
+
+@pytest.fixture
+def always_tiles(monkeypatch):
+    """Even where they would not pay."""
+    for name, value in {"FEWEST_QUERIES": 256, "LEAST_WIDTH": 0, "LEAST_PROVEN": 0, "_sorts_with_simd": lambda: 1}.items():
+        monkeypatch.setattr(tiles, name, value)
 
 
 def messy(seed, dimensions=2):
@@ -63,6 +72,7 @@ def test_counting_each_location_once_is_the_run_without_duplicates():
 
 @pytest.mark.parametrize("k", [2, 7])
 @pytest.mark.parametrize("step", [0.05, 0.25, 1])
+@pytest.mark.usefixtures("always_tiles")
 def test_close_places_that_share_a_query_are_still_exact(k, step):
     grid = Grid(-2.5 - step / 2, 9, step, columns=50, rows=30)
     assert sorted(grid.cells_by_square()) == list(range(1500))
@@ -72,6 +82,35 @@ def test_close_places_that_share_a_query_are_still_exact(k, step):
         assert_allclose(local.score(cells), definitions.lof(points, k, cells))
         remote = global_outliers(points, k, coincident="features")
         assert_allclose(remote.score(cells), definitions.k_distance(points, k, cells), atol=1e-12)
+
+
+@pytest.mark.parametrize("dimensions", [2, 3])
+@pytest.mark.parametrize("k", [2, 20, 120])
+@pytest.mark.usefixtures("always_tiles")
+def test_locations_that_share_a_query_match_the_definition_among_ties_and_stacks(k, dimensions):
+    points = np.r_[np.random.default_rng(k).normal(0, 9, (700, dimensions)).round(), np.full((25, dimensions), 3.0)]
+    assert_allclose(local_outliers(points, k, coincident="features").scores, definitions.lof(points, k))
+
+
+HARD_TO_RANK = {
+    "ordinary": lambda rng: rng.normal(0, 1, (3000, 2)),
+    "all but a lattice": lambda rng: np.indices((60, 50)).reshape(2, -1).T + rng.normal(0, 1e-7, (3000, 2)),
+    "specks": lambda rng: rng.random((100, 2)).repeat(30, axis=0) + rng.normal(0, 1e-8, (3000, 2)),
+    "heavy tails": lambda rng: rng.standard_cauchy((3000, 3)) ** 3,
+    "far from the origin": lambda rng: rng.random((3000, 2)) + 1e9,
+    "no-data values": lambda rng: np.r_[rng.random((2999, 2)), [(-3.4e38, 1e99)]],
+}
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("width", [1, 22, 58])
+@pytest.mark.parametrize("draw", HARD_TO_RANK.values(), ids=HARD_TO_RANK)
+def test_tiles_give_the_distances_that_the_tree_gives(draw, width):
+    tree, tiling = Tree(draw(np.random.default_rng(0))), tiles.Tiling(32, 200)
+    queries = tree.coordinates[tiling.arrange(tree, tree.leaf_order()[-2048:])[:-5]]
+    chords, nearest = tiling.nearest(tree, queries, width)
+    assert_allclose(chords.T, tree.nearest(queries, width)[0], rtol=1e-15)
+    assert_allclose(chords, np.linalg.norm(tree.coordinates[nearest] - queries, axis=2), rtol=1e-15)
 
 
 def test_a_tie_of_hundreds_is_followed_to_its_end():
