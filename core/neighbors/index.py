@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import chain
 from typing import Callable, TypeVar
 
@@ -11,6 +10,7 @@ import numpy as np
 
 from ..progress import parallel, slices
 from .geodesy import Ellipsoid
+from .neighborhoods import Neighborhoods
 from .tiles import Tiling, chords_between
 from .tree import Tree
 
@@ -18,21 +18,6 @@ from .tree import Tree
 BLOCK_ENTRIES = 150_000
 
 Outcome = TypeVar("Outcome")
-
-
-@dataclass(frozen=True)
-class Neighborhoods:
-    """The neighbourhoods of some query points, for one or more values of k.
-
-    Each column of `nearest` lists the locations around one query point, nearest first. The first
-    `sizes[k]` of them are its neighbourhood at k. Distances are not kept: they would triple the
-    memory, and measuring them again is cheap.
-    """
-
-    rows: np.ndarray  # which of the query points the columns are
-    nearest: np.ndarray
-    sizes: dict[int, np.ndarray]
-    fitted: bool  # the query points are the locations themselves, each first in its own column
 
 
 class NeighborIndex:
@@ -47,14 +32,14 @@ class NeighborIndex:
         self.ellipsoid = ellipsoid
         self._tree = Tree(coordinates)
         self.total = int(weights.sum())  # points or locations, as they are counted
-        self._has_stacks = self.total > len(weights)
+        self.has_stacks = self.total > len(weights)
 
     def __len__(self) -> int:
         return len(self.coordinates)
 
     def counted(self, per_location: np.ndarray) -> np.ndarray:
         """The values over which quartiles, percents and ranks are taken: each as often as its location counts."""
-        return per_location.repeat(self.weights.astype(np.intp)) if self._has_stacks else per_location
+        return per_location.repeat(self.weights.astype(np.intp)) if self.has_stacks else per_location
 
     def k_distances(self, queries: np.ndarray, k: int, *, fitted: bool) -> np.ndarray:
         """The distance to the k-th neighbour, which no tie can change."""
@@ -122,20 +107,13 @@ class NeighborIndex:
 
     def distances(self, queries: np.ndarray, around: Neighborhoods) -> np.ndarray:
         """The distance from each query point to each of its `nearest`."""
-        others = self.coordinates.take(around.nearest, axis=0)
-        return self._ground(chords_between(queries.take(around.rows, axis=0), others))
+        return self._ground(chords_between(queries.take(around.rows, axis=0), around.gather(self.coordinates)))
 
     def distances_to(self, targets: np.ndarray, queries: np.ndarray) -> np.ndarray:
         """From each query point to the nearest location that `targets` has a true flag for; NaN if there is none."""
         if not targets.any():
             return np.full(len(queries), np.nan)
         return self._ground(Tree(self.coordinates.compress(targets, axis=0)).nearest(queries, 1)[0][:, 0])
-
-    def weights_of(self, nearest: np.ndarray, fitted: bool) -> np.ndarray:
-        """How many neighbours each location stands for. A point is never its own neighbour."""
-        weights = self.weights.take(nearest)
-        weights[0] -= fitted
-        return weights
 
     def others(self, rows: np.ndarray) -> np.ndarray:
         """How many other locations each of these could have as neighbours."""
@@ -157,9 +135,9 @@ class NeighborIndex:
     def _k_chords(
         self, chords: np.ndarray, nearest: np.ndarray, ks: Sequence[int], fitted: bool
     ) -> dict[int, np.ndarray]:
-        if not self._has_stacks:
+        if not self.has_stacks:
             return {k: chords[k - 1 + fitted] for k in ks}
-        reached = self.weights_of(nearest, fitted).cumsum(axis=0)
+        reached = self.weights.take(nearest).cumsum(axis=0) - fitted  # a point is never its own neighbour
         columns = np.arange(chords.shape[1])
         return {k: chords[_count(reached[: k + 1] < k), columns] for k in ks}
 

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 
 import numpy as np
 
 from .. import progress
-from ..neighbors.index import JoinedIndex, Neighborhoods, NeighborIndex
+from ..neighbors.index import JoinedIndex, NeighborIndex
+from ..neighbors.neighborhoods import Neighborhoods
 
 # Beyond this relative difference two factors are never equal, however coarse the coordinates.
 MOST_SLACK = 1e-5
@@ -67,21 +68,23 @@ def _fit(index: NeighborIndex, ks: Sequence[int]) -> list[LofModel]:
     def keep_k_distances(around: Neighborhoods, k_distances: dict[int, np.ndarray]) -> Neighborhoods:
         for model in models:
             model.k_distances[around.rows] = k_distances[model.k]
-        return replace(around, nearest=around.nearest.astype(np.int32))
+        return around.packed()
 
     def find_densities(around: Neighborhoods) -> None:
+        around = around.widened()
         members, distances = _Members(index, around), index.distances(index.coordinates, around)
         for model in models:
             model.densities[around.rows] = members.density(model, distances)
 
     def find_factors(around: Neighborhoods) -> None:
+        around = around.widened()
         members = _Members(index, around)
         for model in models:
             model.scores[around.rows] = members.mean_density(model) / model.densities[around.rows]
 
     with progress.share(0.85):
         batches = index.visit_neighborhoods(keep_k_distances, ks)
-    if index.total > len(index):
+    if index.has_stacks:
         with progress.share(0.1):
             progress.parallel(lambda model: _tighten_remote_stacks(model, batches), models)
     for stage in progress.steps([find_densities, find_factors]):
@@ -98,8 +101,10 @@ def _tighten_remote_stacks(model: LofModel, batches: list[Neighborhoods]) -> Non
     index, borrowed = model.index, model.k_distances.copy()
     for around in batches:
         columns = np.flatnonzero(index.weights[around.rows] > model.k)
+        if not len(columns):
+            continue
         stacks = around.rows[columns]
-        nearby, others = borrowed[around.nearest[1 : model.k + 1, columns]], index.others(stacks)
+        nearby, others = around.gather(borrowed, model.k + 1)[1:, columns], index.others(stacks)
         nearby[np.arange(len(nearby))[:, None] >= others] = np.inf
         usual = np.sort(nearby, axis=0)[(np.minimum(others, model.k) - 1) // 2, np.arange(len(stacks))]
         own = borrowed[stacks]
@@ -111,9 +116,11 @@ class _Members:
     """Weighted means over a batch of neighbourhoods, for fitted and new points alike."""
 
     def __init__(self, index: NeighborIndex, around: Neighborhoods) -> None:
-        self._sizes = around.sizes
-        self._nearest = around.nearest.astype(np.intp)
-        self._weights = index.weights_of(self._nearest, around.fitted)
+        self._around = around
+        self._weights = None
+        if index.has_stacks:
+            self._weights = around.gather(index.weights)
+            self._weights[0] -= around.fitted  # a point is never its own neighbour
 
     def density(self, model: LofModel, distances: np.ndarray) -> np.ndarray:
         reach = self._gather(model.k_distances, model.k)
@@ -124,10 +131,18 @@ class _Members:
         return self._mean(self._gather(model.densities, model.k), model.k)
 
     def _gather(self, per_location: np.ndarray, k: int) -> np.ndarray:
-        return per_location.take(self._nearest[: self._sizes[k].max()])
+        return self._around.gather(per_location, self._around.sizes[k].max())
 
     def _mean(self, values: np.ndarray, k: int) -> np.ndarray:
-        sizes, weights = self._sizes[k], self._weights[: len(values)]
-        if sizes.min() < len(values):
-            weights = weights * (np.arange(len(values), dtype=sizes.dtype)[:, None] < sizes)
+        sizes, own = self._around.sizes[k], int(self._around.fitted)
+        if self._weights is None:
+            return _zero_beyond(sizes, values)[own:].sum(axis=0) / (sizes - own)
+        weights = _zero_beyond(sizes, self._weights[: len(values)])
         return np.einsum("ij,ij->j", weights, values) / weights.sum(axis=0)
+
+
+def _zero_beyond(sizes: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Where ties make some neighbourhoods larger, the columns of the others run on past their end."""
+    if sizes.min() == len(columns):
+        return columns
+    return columns * (np.arange(len(columns), dtype=sizes.dtype)[:, None] < sizes)
