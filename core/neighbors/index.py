@@ -44,10 +44,10 @@ class NeighborIndex:
     def k_distances(self, queries: np.ndarray, k: int, *, fitted: bool) -> np.ndarray:
         """The distance to the k-th neighbour, which no tie can change."""
         width, distances = min(k + fitted, len(self)), np.empty(len(queries))
-        tiling = None if fitted else Tiling.of_cells(self._tree, queries, width)
+        tiling = None if fitted else Tiling.of_cells(self._tree, queries, width + 1)
 
         def measure(block: slice) -> None:
-            chords, nearest = self._nearest(queries[block], width, tiling)
+            chords, nearest = self._nearest(queries[block], width + bool(tiling), tiling)
             distances[block] = self._ground(self._k_chords(chords, nearest, [k], fitted)[k])
 
         parallel(measure, _blocks(len(queries), k))

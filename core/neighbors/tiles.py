@@ -28,7 +28,10 @@ KEY_ERROR = 2**11  # four times what rounding to 32 bits can add to a key
 
 @dataclass(frozen=True)
 class Tiling:
-    """Answers hold straight-line distances and indices, nearest first, with a column for each query point."""
+    """Answers hold straight-line distances and indices, nearest first, with a column for each query point.
+
+    The last row serves only to show where a tie ends: no location that the other rows leave out is nearer.
+    """
 
     size: int  # consecutive query points in a tile
     candidates: int
@@ -96,8 +99,9 @@ class Tiling:
         least_other_key = np.maximum(keys[:, width] - low_bits - KEY_ERROR, 0)
         to_other_candidates = radius.take(tile) * np.sqrt(least_other_key / KEY_UNIT)
         to_other_locations = (from_centre[:, -1:] * (1 - 1e-9) - off_centre).ravel()[: len(queries)]
-        is_complete = chords[-1] < np.minimum(to_other_candidates, to_other_locations)
-        return chords, nearest, is_complete & (chords[:-1] <= chords[1:]).all(axis=0)
+        is_in_order = (chords[:-1] <= chords[1:]).all(axis=0)
+        np.minimum(chords[-1], np.minimum(to_other_candidates, to_other_locations), out=chords[-1])
+        return chords, nearest, is_in_order & (chords[-2] < chords[-1])
 
 
 def chords_between(queries: np.ndarray, others: np.ndarray) -> np.ndarray:
