@@ -11,7 +11,7 @@ import numpy as np
 from ..progress import parallel, slices
 from .geodesy import Ellipsoid
 from .neighborhoods import Neighborhoods
-from .tiles import Tiling, chords_between
+from .tiles import LOCATIONS_PER_TILE, Tiling, chords_between
 from .tree import Tree
 
 # Query points times neighbours in one block: small enough for the CPU's cache.
@@ -137,7 +137,10 @@ class NeighborIndex:
     ) -> dict[int, np.ndarray]:
         if not self.has_stacks:
             return {k: chords[k - 1 + fitted] for k in ks}
-        reached = self.weights.take(nearest).cumsum(axis=0) - fitted  # a point is never its own neighbour
+        reached = self.weights.take(nearest)
+        reached[0] -= fitted  # a point is never its own neighbour
+        for row, above in zip(reached[1:], reached):  # several times as fast as cumsum down the columns
+            row += above
         columns = np.arange(chords.shape[1])
         return {k: chords[_count(reached[: k + 1] < k), columns] for k in ks}
 
@@ -169,7 +172,8 @@ class JoinedIndex(NeighborIndex):
 
 def _blocks(count: int, neighbors: int) -> list[slice]:
     """Cut the query points into blocks that suit this many neighbours, and can be halved down to tiles."""
-    return slices(count, 2 ** (BLOCK_ENTRIES // 2 // (neighbors + 2)).bit_length())
+    tiles = BLOCK_ENTRIES // LOCATIONS_PER_TILE // (neighbors + 2)
+    return slices(count, LOCATIONS_PER_TILE * 2 ** (tiles // 2).bit_length())
 
 
 def _count(mask: np.ndarray) -> np.ndarray:

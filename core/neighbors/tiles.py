@@ -14,11 +14,11 @@ import numpy as np
 from .tree import Tree
 
 SQUARE_SIDE = 4  # of a tile of raster cells
-LOCATIONS_PER_TILE = 32
+LOCATIONS_PER_TILE = 31  # not 32: columns that lie a power of two apart in memory crowd each other out of the cache
 # Below these, the tree alone is as fast.
 FEWEST_QUERIES = 4000
 LEAST_WIDTH = 16
-# Tiles are used if they prove this share of the answers in a trial, which they do not among the ties of a lattice,
+# Tiles are used if they prove this share of the answers in a trial, which they do not among many ties,
 # throughout a volume, or for query points in no order.
 LEAST_PROVEN = 0.4
 # A key is a squared distance, of which this much is the square of the tile's radius. None exceeds four times that.
@@ -52,8 +52,8 @@ class Tiling:
         if len(tree.coordinates) < FEWEST_QUERIES or width < LEAST_WIDTH or not _sorts_with_simd():
             return None
         tiling, order = cls(LOCATIONS_PER_TILE, 64 + 11 * width // 4), tree.leaf_order()
-        sample = [order[start : start + 256] for start in np.linspace(0, len(order) - 256, 12).astype(np.intp)]
-        trial = np.concatenate([tiling.arrange(tree, stretch)[: tiling.size] for stretch in sample])
+        starts = np.linspace(0, len(order) - 8 * tiling.size, 12).astype(np.intp)
+        trial = np.concatenate([tiling.arrange(tree, order[start:][: 8 * tiling.size])[: tiling.size] for start in starts])
         return tiling if tiling._pays(tree, tree.coordinates[trial], width) else None
 
     def arrange(self, tree: Tree, rows: np.ndarray) -> np.ndarray:
