@@ -113,7 +113,16 @@ class NeighborIndex:
         """From each query point to the nearest location that `targets` has a true flag for; NaN if there is none."""
         if not targets.any():
             return np.full(len(queries), np.nan)
-        return self._ground(Tree(self.coordinates.compress(targets, axis=0)).nearest(queries, 1)[0][:, 0])
+        chords, pending, width = np.empty(len(queries)), np.arange(len(queries)), 4
+        # A target is nearly always among the first few neighbours, which are cheaper to search than a tree is to build.
+        while 0 < 2 * width * len(pending) < len(self):
+            found, nearest = self._tree.nearest(queries.take(pending, axis=0), width)
+            chords[pending] = np.where(targets.take(nearest), found, np.inf).min(axis=1)
+            pending, width = pending[np.isinf(chords[pending])], 4 * width
+        if len(pending):
+            tree = Tree(self.coordinates.compress(targets, axis=0))
+            chords[pending] = tree.nearest(queries.take(pending, axis=0), 1)[0][:, 0]
+        return self._ground(chords)
 
     def others(self, rows: np.ndarray) -> np.ndarray:
         """How many other locations each of these could have as neighbours."""

@@ -73,6 +73,15 @@ def test_the_distance_to_an_inlier_is_over_the_ground_and_past_other_outliers():
     assert_allclose(result.inlier_distances[5:], [1_113_195, 1_113_306], rtol=1e-5)
 
 
+@pytest.mark.parametrize("huddle", [1, 10, 40])
+def test_the_nearest_inlier_is_found_beyond_a_huddle_of_outliers(huddle):
+    rng = np.random.default_rng(huddle)
+    points = np.r_[rng.random((3000, 2)), rng.normal(9, 0.01, (huddle, 2)), [(-2, 0)]]
+    result = local_outliers(points, 80, threshold=3)
+    assert result.is_outlier[3000:].all()
+    assert_allclose(result.inlier_distances[3000:], cdist(points[3000:], points[~result.is_outlier]).min(axis=1))
+
+
 def test_without_an_inlier_there_is_no_distance_to_clear_a_point():
     result = local_outliers(on_line(B), 2, threshold=0, min_distance=99)
     assert result.is_outlier.all()
