@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Mapping
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -40,6 +41,7 @@ def fit_groups(
 ) -> dict[Any, Fit | TooFewError]:
     """Analyse the rows of each group on their own. One that is too small gives its error in place of a result."""
     outcomes: dict[Any, Fit | TooFewError] = {}
+    rule_for, k_for = cache(detector.rule), cache(partial(largest_k, detector))  # many groups have the same size
 
     def fit(batch: list[Any]) -> None:
         located, alike = {}, defaultdict(list)
@@ -47,7 +49,7 @@ def fit_groups(
             for label in batch:
                 try:
                     located[label] = _locate(detector, coordinates.take(groups[label], axis=0), ellipsoid, as_reference)
-                    alike[detector.rule(located[label][1].total)].append(label)
+                    alike[rule_for(located[label][1].total)].append(label)
                 except TooFewError as error:
                     outcomes[label] = error.with_traceback(None)
         for rule, labels in alike.items():
@@ -60,7 +62,7 @@ def fit_groups(
                 )
                 outcomes[label] = result.as_reference() if as_reference else result
 
-    costs = {label: len(rows) * (largest_k(detector, len(rows)) + 2) + GROUP_OVERHEAD for label, rows in groups.items()}
+    costs = {label: len(rows) * (k_for(len(rows)) + 2) + GROUP_OVERHEAD for label, rows in groups.items()}
     large = {label: cost for label, cost in costs.items() if cost >= BATCH_ENTRIES}
     with progress.share(sum(large.values()) / (sum(costs.values()) or 1)):
         for label in progress.steps(list(large), large.values()):

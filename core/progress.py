@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass
 from numbers import Integral
@@ -53,10 +53,14 @@ def advance(fraction: float) -> None:
         bar.callback(bar.position)
 
 
-@contextmanager
-def share(fraction: float) -> Iterator[None]:
+def share(fraction: float) -> AbstractContextManager[None]:
     """A step that takes this fraction of what is left of the current one."""
-    bar = _bar.get() or _Bar()
+    bar = _bar.get()
+    return _step(bar, fraction) if bar and bar.callback else nullcontext()
+
+
+@contextmanager
+def _step(bar: _Bar, fraction: float) -> Iterator[None]:
     outer_end, bar.end = bar.end, bar.position + fraction * (bar.end - bar.position)
     try:
         yield
@@ -82,7 +86,10 @@ def parallel(task: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Out
         with reporting(None, workers=1):
             return task(item)
 
-    threads = min(len(items), (_bar.get() or _Bar()).threads or _usable_cores())
+    bar = _bar.get() or _Bar()
+    if bar.threads == 1 and not bar.callback:  # as within another task, perhaps one of thousands
+        return [task(item) for item in items]
+    threads = min(len(items), bar.threads or _usable_cores())
     pool = ThreadPoolExecutor(threads) if threads > 1 else None
     outcomes: list[Outcome] = []
     try:

@@ -32,7 +32,7 @@ class Candidate:
         self.models, self.k = models, k
         self.scores = models[k].index.counted(models[k].scores)
         self.descending = np.sort(self.scores)[::-1]
-        self.slack = float(np.max(models[k].slack(np.ones(1))))  # the relative rounding error of the scores
+        self.slack = float(models[k].slack(1.0))  # the relative rounding error of the scores
 
     def __len__(self) -> int:
         return len(self.scores)

@@ -20,5 +20,5 @@ class KDistanceModel:
         distances[distances <= self.index.tolerance] = 0
         return distances
 
-    def slack(self, scores: np.ndarray) -> float:
+    def slack(self, scores: np.ndarray | float) -> float:
         return self.index.tolerance

@@ -47,7 +47,7 @@ class LofModel:
         # An LOF is a ratio of mean distances, and the shortest of those is the least exact.
         return min(self.index.tolerance * float(self.densities.max()), MOST_SLACK)
 
-    def slack(self, scores: np.ndarray) -> np.ndarray:
+    def slack(self, scores: np.ndarray | float) -> np.ndarray | float:
         return scores * self.relative_slack
 
 

@@ -23,5 +23,5 @@ class Model(Protocol):
 
     def score(self, queries: np.ndarray) -> np.ndarray: ...
 
-    def slack(self, scores: np.ndarray) -> np.ndarray | float:
+    def slack(self, scores: np.ndarray | float) -> np.ndarray | float:
         """How far the rounding of the coordinates could have moved these scores."""
