@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import cache, partial
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from .fit import Fit
 from .limits import MAX_POINTS_TIMES_NEIGHBORS
 from .neighbors.geodesy import Ellipsoid, cartesian
 from .neighbors.index import NeighborIndex
-from .neighbors.locations import Locations, distinct_locations
+from .neighbors.locations import Locations, distinct_locations_of_each
 
 # Points times neighbours. A larger group gets all cores; smaller ones go to one core in batches of this size.
 BATCH_ENTRIES = 300_000
@@ -46,12 +47,17 @@ def fit_groups(
     def fit(batch: list[Any]) -> None:
         located, alike = {}, defaultdict(list)
         with progress.share(0.06):
-            for label in batch:
-                try:
-                    located[label] = _locate(detector, coordinates.take(groups[label], axis=0), ellipsoid, as_reference)
-                    alike[rule_for(located[label][1].total)].append(label)
-                except TooFewError as error:
-                    outcomes[label] = error.with_traceback(None)
+            found = _locate([groups[label] for label in batch], coordinates, ellipsoid)
+        for label, locations in zip(batch, found):
+            try:
+                coincident = detector.counting(len(groups[label]), len(locations), as_reference)
+            except TooFewError as error:
+                outcomes[label] = error.with_traceback(None)
+                continue
+            weights = np.ones(len(locations)) if coincident == "locations" else locations.counts.astype(float)
+            index = NeighborIndex(locations.coordinates, weights, locations.tolerance, ellipsoid)
+            located[label] = locations, index, coincident
+            alike[rule_for(index.total)].append(label)
         for rule, labels in alike.items():
             with progress.share(0.95):
                 fitted = detector.fit([located[label][1] for label in labels], rule.ks)
@@ -71,18 +77,15 @@ def fit_groups(
     return {label: outcomes[label] for label in groups}
 
 
-def _locate(
-    detector: Detector, points: np.ndarray, ellipsoid: Ellipsoid | None, as_reference: bool
-) -> tuple[Locations, NeighborIndex, str]:
-    """The distinct locations, their index, and how it counts them."""
-    if not len(points):
-        detector.counting(0, 0, as_reference)  # raises
-    with progress.share(0.2):
-        points = cartesian(points, ellipsoid)
-    locations = distinct_locations(points)
-    coincident = detector.counting(len(points), len(locations), as_reference)
-    weights = np.ones(len(locations)) if coincident == "locations" else locations.counts.astype(float)
-    return locations, NeighborIndex(locations.coordinates, weights, locations.tolerance, ellipsoid), coincident
+def _locate(groups: list[np.ndarray], coordinates: np.ndarray, ellipsoid: Ellipsoid | None) -> list[Locations]:
+    """The distinct locations of each group of rows."""
+    found = []
+    for size, of_size in groupby(groups, len):
+        rows = np.array(list(of_size))
+        with progress.share(0.2):
+            points = cartesian(coordinates.take(rows.ravel(), axis=0), ellipsoid)
+        found += distinct_locations_of_each(points.reshape(len(rows), size, points.shape[1]))
+    return found
 
 
 def _batches(costs: dict[Any, int]) -> list[list[Any]]:

@@ -11,6 +11,8 @@ import numpy as np
 from .. import progress
 
 ROUNDING = 32 * float(np.finfo(float).eps)
+# Coordinates below this share of the largest may be the ordinary ones, and it a no-data value.
+FAR_SMALLER = 1e-6
 
 
 @dataclass(frozen=True)
@@ -47,14 +49,31 @@ def distinct_locations(points: np.ndarray) -> Locations:
     return Locations(coordinates.take(nearby, axis=0), counts.take(nearby), of_point, tolerance)
 
 
+def distinct_locations_of_each(groups: np.ndarray) -> list[Locations]:
+    """The same for groups of one size. Small ones with nothing to merge are done together, several times as fast."""
+    count, size = groups.shape[:2]
+    if not size:
+        return [Locations(groups[0], np.empty(0, np.intp), np.empty(0, np.int32), 0)] * count
+    if count == 1 or size > _strip_length(size):
+        return [distinct_locations(points) for points in groups]
+    sizes = reduce(np.maximum, np.abs(groups).T)
+    largest, each = sizes.max(axis=0), np.arange(count)[:, None]
+    by_x = groups[..., 0].argsort()
+    is_plain = (np.diff(groups[each, by_x, 0]) > ROUNDING * largest[:, None]).all(axis=1)
+    is_plain &= sizes.min(axis=0) >= FAR_SMALLER * largest
+    order = by_x[each, groups[each, by_x, 1].argsort()]
+    fields = groups[each, order], np.ones_like(order), order.argsort().astype(np.int32), (ROUNDING * largest).tolist()
+    return [
+        Locations(*own) if plain else distinct_locations(points)
+        for points, plain, *own in zip(groups, is_plain, *fields)
+    ]
+
+
 def _magnitude(points: np.ndarray) -> float:
     """The largest coordinate, but for no-data values such as 1e38, which would blur all others into one."""
     sizes = reduce(np.maximum, np.abs(points).T)
     largest = float(sizes.max())
-    ordinary = sizes < largest * 1e-6
-    if not np.count_nonzero(ordinary):
-        return largest
-    ordinary &= sizes > 0
+    ordinary = (sizes > 0) & (sizes < FAR_SMALLER * largest)
     return _magnitude(points[ordinary]) if 2 * np.count_nonzero(ordinary) > np.count_nonzero(sizes) else largest
 
 
@@ -85,7 +104,9 @@ def _sort_into_stacks(points: np.ndarray, tolerance: float) -> tuple[np.ndarray,
 
 def _nearby_order(sorted_by_x: np.ndarray) -> np.ndarray:
     """Sort strips by y. With neighbours close in memory, the tree answers twice as fast."""
-    strips = progress.slices(len(sorted_by_x), 8 * isqrt(len(sorted_by_x)))
-    if len(strips) == 1:
-        return sorted_by_x[:, 1].argsort()
+    strips = progress.slices(len(sorted_by_x), _strip_length(len(sorted_by_x)))
     return np.concatenate([strip.start + sorted_by_x[strip, 1].argsort() for strip in strips])
+
+
+def _strip_length(count: int) -> int:
+    return 8 * isqrt(count)

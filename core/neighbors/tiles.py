@@ -53,7 +53,9 @@ class Tiling:
             return None
         tiling, order = cls(LOCATIONS_PER_TILE, 64 + 11 * width // 4), tree.leaf_order()
         starts = np.linspace(0, len(order) - 8 * tiling.size, 12).astype(np.intp)
-        trial = np.concatenate([tiling.arrange(tree, order[start:][: 8 * tiling.size])[: tiling.size] for start in starts])
+        trial = np.concatenate(
+            [tiling.arrange(tree, order[start:][: 8 * tiling.size])[: tiling.size] for start in starts]
+        )
         return tiling if tiling._pays(tree, tree.coordinates[trial], width) else None
 
     def arrange(self, tree: Tree, rows: np.ndarray) -> np.ndarray:

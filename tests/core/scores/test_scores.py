@@ -17,7 +17,12 @@ STACKED = [0, 0, 0, *B]
 @pytest.fixture
 def always_tiles(monkeypatch):
     """Even where they would not pay."""
-    for name, value in {"FEWEST_QUERIES": 256, "LEAST_WIDTH": 0, "LEAST_PROVEN": 0, "_sorts_with_simd": lambda: 1}.items():
+    for name, value in {
+        "FEWEST_QUERIES": 256,
+        "LEAST_WIDTH": 0,
+        "LEAST_PROVEN": 0,
+        "_sorts_with_simd": lambda: 1,
+    }.items():
         monkeypatch.setattr(tiles, name, value)
 
 
