@@ -1,8 +1,10 @@
 """Timing jobs against each other, each in a process of its own so that its peak memory is its own."""
 
+import importlib
 import multiprocessing
 import resource
 import subprocess
+import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
@@ -45,6 +47,15 @@ def released():
     with TemporaryDirectory() as folder:
         subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
         yield Path(folder)
+
+
+def core_from(folder=None):
+    """This clone's core, or that in a folder from `released`. Call it in the job's own process."""
+    if folder:
+        sys.path.insert(0, str(folder))
+        for name in [name for name in sys.modules if name.partition(".")[0] == "spatial_outliers"]:
+            del sys.modules[name]
+    return importlib.import_module("spatial_outliers.core")
 
 
 def show(what, numerator, denominator, target, unit="s"):
