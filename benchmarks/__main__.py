@@ -11,6 +11,7 @@ def both_accuracies():
 USUAL = {
     "accuracy": both_accuracies,
     "core": core_speed.million,
+    "shapes": core_speed.shapes,
     "groups": core_speed.groups,
     "misplaced": misplaced.speed,
     "file": qgis_speed.file_to_file,
