@@ -54,7 +54,7 @@ def fit_groups(
             except TooFewError as error:
                 outcomes[label] = error.with_traceback(None)
                 continue
-            weights = np.ones(len(locations)) if coincident == "locations" else locations.counts.astype(float)
+            weights = np.ones(len(locations), np.uint8) if coincident == "locations" else locations.counts.astype(float)
             index = NeighborIndex(locations.coordinates, weights, locations.tolerance, ellipsoid)
             located[label] = locations, index, coincident
             alike[rule_for(index.total)].append(label)

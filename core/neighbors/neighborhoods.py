@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import mmap
 from dataclasses import dataclass, replace
 
 import numpy as np
+
+# Smaller arrays are not worth a call to the system.
+LEAST_MAPPED_BYTES = 50_000
 
 
 @dataclass(frozen=True)
@@ -32,7 +36,12 @@ class Neighborhoods:
         numbers = np.empty(len(is_involved), np.min_scalar_type(len(involved)))
         numbers[involved] = np.arange(len(involved))
         involved = (involved + first).astype(np.int32)
-        return replace(self, rows=self.rows.astype(np.int32), nearest=numbers.take(offsets), involved=involved)
+        nearest = _returnable(numbers.take(offsets))
+        return replace(self, rows=self.rows.astype(np.int32), nearest=nearest, involved=involved)
+
+    def up_to(self, k: int) -> Neighborhoods:
+        """Without the neighbours that only a larger k needs."""
+        return replace(self, nearest=_returnable(self.nearest[: self.sizes[k].max()]))
 
     def widened(self) -> Neighborhoods:
         """With numpy's own type of index, to which every `gather` would otherwise convert anew."""
@@ -42,3 +51,12 @@ class Neighborhoods:
         """The values of the first `depth` locations in each column."""
         values = per_location if self.involved is None else per_location.take(self.involved, axis=0)
         return values.take(self.nearest[:depth], axis=0)
+
+
+def _returnable(array: np.ndarray) -> np.ndarray:
+    """A copy whose memory goes back to the system when it is dropped. What threads allocate often never does."""
+    if array.nbytes < LEAST_MAPPED_BYTES:
+        return array.copy()
+    copy = np.frombuffer(mmap.mmap(-1, array.nbytes, access=mmap.ACCESS_COPY), array.dtype).reshape(array.shape)
+    copy[:] = array
+    return copy

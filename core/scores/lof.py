@@ -19,6 +19,8 @@ MOST_SLACK = 1e-5
 REMOTE = 3
 # Fewer locations than this show no usual spacing.
 FEWEST_LOCATIONS = 4
+# Locations times neighbours. Beyond this, a little time is given up to save memory.
+MANY_ENTRIES = 200_000_000
 
 
 @dataclass(frozen=True)
@@ -63,12 +65,34 @@ def fit_lof(indexes: Sequence[NeighborIndex], ks: Sequence[int]) -> list[dict[in
 
 def _fit(index: NeighborIndex, ks: Sequence[int]) -> list[LofModel]:
     """One neighbour query, at the largest k, serves them all."""
-    models = [LofModel(index, k, *np.empty((3, len(index)))) for k in ks]
+    models = [LofModel(index, k, *np.empty((3, len(index)))) for k in sorted(ks)]
 
     def keep_k_distances(around: Neighborhoods, k_distances: dict[int, np.ndarray]) -> Neighborhoods:
         for model in models:
             model.k_distances[around.rows] = k_distances[model.k]
         return around.packed()
+
+    with progress.share(0.75):
+        batches = index.visit_neighborhoods(keep_k_distances, ks)
+    if index.has_stacks:
+        with progress.share(0.1):
+            progress.parallel(lambda model: _tighten_remote_stacks(model, batches), models)
+    if len(models) == 1 or len(index) * max(ks) < MANY_ENTRIES:
+        _find_factors(models, batches)
+        return models
+    # Once the largest k is done, half of the neighbours can make room for the others' densities and factors.
+    with progress.share(0.5):
+        _find_factors(models[-1:], batches)
+    for position, around in enumerate(batches):
+        batches[position] = around.up_to(models[-2].k)
+        progress.advance(0)
+    _find_factors(models[:-1], batches)
+    return models
+
+
+def _find_factors(models: list[LofModel], batches: list[Neighborhoods]) -> None:
+    """Fill in the densities, and then the scores, of models that have their k-distances."""
+    index = models[0].index
 
     def find_densities(around: Neighborhoods) -> None:
         around = around.widened()
@@ -76,20 +100,14 @@ def _fit(index: NeighborIndex, ks: Sequence[int]) -> list[LofModel]:
         for model in models:
             model.densities[around.rows] = members.density(model, distances)
 
-    def find_factors(around: Neighborhoods) -> None:
+    def find_scores(around: Neighborhoods) -> None:
         around = around.widened()
         members = _Members(index, around)
         for model in models:
             model.scores[around.rows] = members.mean_density(model) / model.densities[around.rows]
 
-    with progress.share(0.85):
-        batches = index.visit_neighborhoods(keep_k_distances, ks)
-    if index.has_stacks:
-        with progress.share(0.1):
-            progress.parallel(lambda model: _tighten_remote_stacks(model, batches), models)
-    for stage in progress.steps([find_densities, find_factors]):
+    for stage in progress.steps([find_densities, find_scores], costs=[2, 1]):
         progress.parallel(stage, batches)
-    return models
 
 
 def _tighten_remote_stacks(model: LofModel, batches: list[Neighborhoods]) -> None:
