@@ -84,25 +84,17 @@ class Tiling:
         tiles = tiles.reshape(-1, self.size, queries.shape[1])
         centres = tiles.mean(axis=1, keepdims=True)
         from_centre, candidates = tree.nearest(centres[:, 0], count)
-        off_centre = np.linalg.norm(tiles - centres, axis=2)
-        radius = np.maximum(from_centre[:, -1:], off_centre.max(axis=1, keepdims=True))[..., None]
-        keys = _keys((tiles - centres) / radius, (tree.coordinates.take(candidates, axis=0) - centres) / radius)
+        numbers, to_other_candidates = _rank(
+            tiles - centres, tree.coordinates.take(candidates, axis=0) - centres, width
+        )
+        to_other_locations = from_centre[:, -1:] * (1 - 1e-9) - np.linalg.norm(tiles - centres, axis=2)
+        to_others = np.minimum(to_other_candidates, to_other_locations).ravel()[: len(queries)]
 
-        # With its candidate's number in the lowest bits of each key, a plain sort serves: far faster than argsort.
-        low_bits = 2 ** count.bit_length() - 1
-        keys &= ~low_bits
-        keys |= np.arange(count, dtype=np.int32)
-        keys.sort()
-        keys = keys.reshape(-1, count)[: len(queries)]
-        tile = np.arange(len(queries)) // self.size
-        nearest = candidates.take(np.add((keys[:, :width] & low_bits).T, tile * count, order="C"))
+        first_of_tile = np.arange(len(queries)) // self.size * count
+        nearest = candidates.take(np.add(numbers.reshape(-1, width)[: len(queries)].T, first_of_tile, order="C"))
         chords = chords_between(queries, tree.coordinates.take(nearest, axis=0))
-
-        least_other_key = np.maximum(keys[:, width] - low_bits - KEY_ERROR, 0)
-        to_other_candidates = radius.take(tile) * np.sqrt(least_other_key / KEY_UNIT)
-        to_other_locations = (from_centre[:, -1:] * (1 - 1e-9) - off_centre).ravel()[: len(queries)]
         is_in_order = (chords[:-1] <= chords[1:]).all(axis=0)
-        np.minimum(chords[-1], np.minimum(to_other_candidates, to_other_locations), out=chords[-1])
+        np.minimum(chords[-1], to_others, out=chords[-1])
         return chords, nearest, is_in_order & (chords[-2] < chords[-1])
 
 
@@ -116,12 +108,27 @@ def chords_between(queries: np.ndarray, others: np.ndarray) -> np.ndarray:
     return np.sqrt(squares, out=squares)
 
 
-def _keys(points: np.ndarray, candidates: np.ndarray) -> np.ndarray:
-    """Within each tile, |p|² - 2 p·c + |c|² for all pairs, as one product of matrices."""
+def _rank(points: np.ndarray, candidates: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:
+    """For each point of each tile, the numbers of roughly the nearest candidates, and a least distance to the rest.
+
+    Coordinates are from the tile's centre, so that 32 bits hold them well.
+    """
     p_squared, c_squared = (np.einsum("tij,tij->ti", each, each)[..., None] for each in (points, candidates))
-    left = np.concatenate([-2 * points, p_squared, np.ones_like(p_squared)], axis=2, dtype=np.float32)
-    right = np.concatenate([candidates, np.ones_like(c_squared), c_squared], axis=2, dtype=np.float32)
-    return ((left * KEY_UNIT) @ np.ascontiguousarray(right.swapaxes(1, 2))).astype(np.int32)
+    per_key = np.maximum(p_squared.max(axis=1), c_squared.max(axis=1))[..., None] / KEY_UNIT
+    scale = np.sqrt(per_key)
+    # |p|² - 2 p·c + |c|² for all pairs, as one product of matrices.
+    left = [-2 / scale * points, p_squared / per_key, np.ones_like(p_squared)]
+    right = [candidates / scale, np.ones_like(c_squared), c_squared / per_key]
+    rows, columns = (np.concatenate(terms, axis=2, dtype=np.float32) for terms in (left, right))
+    keys = (rows @ np.ascontiguousarray(columns.swapaxes(1, 2))).astype(np.int32)
+
+    # With its candidate's number in the lowest bits of each key, a plain sort serves: far faster than argsort.
+    low_bits = 2 ** keys.shape[2].bit_length() - 1
+    keys &= ~low_bits
+    keys |= np.arange(keys.shape[2], dtype=np.int32)
+    keys.sort()
+    least_other_key = np.maximum(keys[..., width] - low_bits - KEY_ERROR, 0)
+    return keys[..., :width] & low_bits, np.sqrt(least_other_key * per_key[:, 0])
 
 
 @cache

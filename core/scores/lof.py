@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
 
@@ -122,7 +122,8 @@ def _tighten_remote_stacks(model: LofModel, batches: list[Neighborhoods]) -> Non
         if not len(columns):
             continue
         stacks = around.rows[columns]
-        nearby, others = around.gather(borrowed, model.k + 1)[1:, columns], index.others(stacks)
+        nearby = replace(around, nearest=around.nearest[1 : model.k + 1, columns]).gather(borrowed)
+        others = index.others(stacks)
         nearby[np.arange(len(nearby))[:, None] >= others] = np.inf
         usual = np.sort(nearby, axis=0)[(np.minimum(others, model.k) - 1) // 2, np.arange(len(stacks))]
         own = borrowed[stacks]
