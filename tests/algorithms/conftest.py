@@ -1,5 +1,8 @@
+import gc
+
 import pytest
-from qgis.core import QgsProject
+from qgis.core import QgsMapLayer, QgsProject
+from qgis.PyQt import sip
 
 from spatial_outliers import classFactory
 
@@ -10,6 +13,10 @@ def plugin(qgis_processing):
     loaded.initGui()
     yield loaded
     loaded.unload()
+    # QGIS keeps a failed run's traceback, and so the test's layers. Closed after GDAL has gone, they would crash.
+    for each in gc.get_objects():
+        if issubclass(type(each), QgsMapLayer) and not sip.isdeleted(each) and sip.ispyowned(each):
+            sip.delete(each)
 
 
 @pytest.fixture
