@@ -15,6 +15,7 @@ USUAL = {
     "groups": core_speed.groups,
     "misplaced": misplaced.speed,
     "file": qgis_speed.file_to_file,
+    "temporary": qgis_speed.temporary,
     "table": qgis_speed.table,
     "raster": qgis_speed.raster,
     "sites": sites.run,

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from .core_speed import MILLION, scikit_learn
-from .measuring import fastest, show
+from .measuring import core_from, fastest, released, show
 from .shapes import clustered
 
 LOCAL = "spatialoutliers:localoutliers"
@@ -100,35 +100,53 @@ def startup():
     )
 
 
-def watched_run(parameters):
-    """In a process of our own, because qgis_process holds its progress back when its output is a pipe."""
-    from qgis.core import QgsApplication, QgsProcessingContext, QgsProcessingFeedback
+def watched_run(parameters, release=None, in_memory=False):
+    """In a process of our own, because qgis_process holds its progress back and has no temporary layers."""
+    from qgis.core import QgsApplication, QgsFeatureRequest, QgsProcessingContext, QgsProcessingFeedback, QgsVectorLayer
 
+    core_from(release)
     from spatial_outliers.algorithms.local_outliers import LocalOutliers
 
-    def run():
-        application = QgsApplication([], False)
-        application.initQgis()
+    application = QgsApplication([], False)
+    application.initQgis()
+    if in_memory:
+        parameters["INPUT"] = QgsVectorLayer(parameters["INPUT"]).materialize(QgsFeatureRequest())
+    context = QgsProcessingContext()
+
+    def run(alive=application):
         feedback, start, steps = QgsProcessingFeedback(), time.perf_counter(), []
         feedback.progressChanged.connect(lambda percent: steps.append((percent, time.perf_counter() - start)))
-        assert LocalOutliers().create().run(parameters, QgsProcessingContext(), feedback)[1], feedback.textLog()
-        percents, seconds = np.transpose(steps)
-        tenths = np.diff(np.interp(range(0, 101, 10), percents, seconds))
-        print("seconds for each tenth of the progress bar:", tenths.round().astype(int).tolist())
-        print(f"longest standstill of the bar: {np.diff(seconds).max():.1f} s", flush=True)
-        application.exitQgis()
+        assert LocalOutliers().create().run(parameters, context, feedback)[1], feedback.textLog()
+        if "OUTPUT_REPORT" in parameters and not release:
+            percents, seconds = np.transpose(steps)
+            tenths = np.diff(np.interp(range(0, 101, 10), percents, seconds))
+            print("seconds for each tenth of the progress bar:", tenths.round().astype(int).tolist())
+            print(f"longest standstill of the bar: {np.diff(seconds).max():.1f} s", flush=True)
 
     return run
 
 
+def temporary():
+    """The Toolbox's defaults: the automatic search, into a temporary layer."""
+    with TemporaryDirectory() as folder, released() as release:
+        package, shapes = write_points(folder, MILLION), Path(folder, "points.shp")
+        subprocess.run(["ogr2ogr", shapes, package], check=True)
+        sources = {"GeoPackage": (package, False), "Shapefile": (shapes, False), "temporary layer": (package, True)}
+        for name, (path, in_memory) in sources.items():
+            parameters = {"INPUT": str(path), "OUTPUT": "TEMPORARY_OUTPUT"}
+            jobs = {version: (watched_run, parameters, version, in_memory) for version in (release, None)}
+            costs = fastest(jobs, repeats=2)
+            show(f"{name} to a temporary layer: 1.0.0 / ours", *(costs[job].seconds for job in jobs), "at least 1.3")
+
+
 def marathon():
     """Ten million points from file to file with default settings."""
-    with TemporaryDirectory() as folder:
-        files = {
-            "INPUT": write_points(folder, 10 * MILLION),
-            "OUTPUT": Path(folder, "out.gpkg"),
-            "OUTPUT_REPORT": Path(folder, "out.html"),
-        }
-        cost = fastest({"run": (watched_run, {name: str(path) for name, path in files.items()})}, repeats=1)["run"]
-        print(f"{cost.seconds:.0f} s; peak memory {cost.gigabytes:.1f} GB (target under 8)")
-        print(f"report: {files['OUTPUT_REPORT'].stat().st_size / 1e6:.2f} MB")
+    with TemporaryDirectory() as folder, released() as release:
+        source, jobs = str(write_points(folder, 10 * MILLION)), {}
+        for name, version in {"now": None, "then": release}.items():
+            files = {"OUTPUT": f"{folder}/{name}.gpkg", "OUTPUT_REPORT": f"{folder}/{name}.html"}
+            jobs[name] = (watched_run, {"INPUT": source, **files}, version)
+        now, then = fastest(jobs, repeats=1).values()
+        show("1.0.0 / ours", then.seconds, now.seconds, "at least 2")
+        show("peak memory: ours / 1.0.0's", now.gigabytes, then.gigabytes, "under 4 GB", "GB")
+        print(f"report: {Path(folder, 'now.html').stat().st_size / 1e6:.2f} MB")
