@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
@@ -26,7 +27,7 @@ def fill(path: Path, table: str, names: list[str], copy: Copy) -> int:
     """Fill the empty table, whose fields have these names. Returns the number of rows that it should have."""
     source, added = copy.source, [column for column in copy.columns if column.known.any()]
     rows = np.arange(len(copy.reader.ids)) if copy.wanted is None else np.flatnonzero(copy.wanted)
-    database, scratch = gdal.OpenEx(str(path), gdal.OF_VECTOR | gdal.OF_UPDATE), path.with_name("columns.db")
+    database = gdal.OpenEx(str(path), gdal.OF_VECTOR | gdal.OF_UPDATE)
     name, text = QgsSqliteUtils.quotedIdentifier(table), QgsSqliteUtils.quotedString
     targets = ", ".join(
         map(QgsSqliteUtils.quotedIdentifier, [database.GetLayerByName(table).GetGeometryColumn(), *names])
@@ -39,13 +40,23 @@ def fill(path: Path, table: str, names: list[str], copy: Copy) -> int:
     select(database, f"DROP TRIGGER IF EXISTS {QgsSqliteUtils.quotedIdentifier(trigger)}")
     for sql in ("PRAGMA journal_mode = OFF", "PRAGMA synchronous = OFF", f"ATTACH {text(str(source.path))} AS input"):
         select(database, sql)
-    for block in progress.steps(progress.slices(len(rows), RANGE)):
-        _store(scratch, copy.reader.ids[rows[block]], added, rows[block])
-        select(database, f"ATTACH {text(str(scratch))} AS scratch")
-        tables = f"scratch.added CROSS JOIN input.{source.name} AS source ON source.{source.key} = added.id"
-        select(database, f"INSERT INTO main.{name} ({targets}) SELECT {', '.join(values)} FROM {tables}")  # nosec B608
-        select(database, "DETACH scratch")
+    tables = f"scratch.added CROSS JOIN input.{source.name} AS source ON source.{source.key} = added.id"
+    insert = f"INSERT INTO main.{name} ({targets}) SELECT {', '.join(values)} FROM {tables}"  # nosec B608
+
+    @gdal_exceptions()
+    def transfer(scratch: Path) -> None:
+        for sql in (f"ATTACH {text(str(scratch))} AS scratch", insert, "DETACH scratch"):
+            select(database, sql)
         scratch.unlink()
+
+    with ThreadPoolExecutor(1) as pool:  # one block is transferred while the next is stored
+        running = pool.submit(bool)
+        for block in progress.steps(progress.slices(len(rows), RANGE)):
+            scratch = path.with_name(f"columns{block.start}.db")
+            _store(scratch, copy.reader.ids[rows[block]], added, rows[block])
+            running.result()
+            running = pool.submit(transfer, scratch)
+        running.result()
     select(database, "DETACH input")
     count = f"(SELECT count(*) FROM {name})"  # nosec B608
     for (sql,) in (

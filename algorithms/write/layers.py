@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 from osgeo import gdal
 from qgis.core import (
@@ -66,8 +65,7 @@ def fill(
 ) -> int:
     written = 0
     for batch in batches:
-        added: Any = sink.addFeatures(batch, QgsFeatureSink.Flag.FastInsert)
-        if not (added[0] if isinstance(added, tuple) else added):  # a provider returns the features too
+        if not sink.addFeatures(batch, QgsFeatureSink.Flag.FastInsert):
             raise failure(destination, next(iter(errors), sink.lastError()))
         written += len(batch)
     if not sink.flushBuffer():

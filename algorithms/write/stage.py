@@ -8,7 +8,7 @@ from qgis.core import (
     QgsMapLayerStore,
     QgsMemoryProviderUtils,
     QgsProcessingContext,
-    QgsVectorDataProvider,
+    QgsProxyFeatureSink,
     QgsVectorLayer,
 )
 
@@ -63,7 +63,8 @@ class MemoryStage(Stage):
 
     def add_layer(self, destination: Destination, table: Table, style: Style | None) -> None:
         self._layer = memory_layer(destination, table)
-        layers.fill(cast(QgsVectorDataProvider, self._layer.dataProvider()), table.batches, destination)
+        # The provider itself would hand every feature back to Python.
+        layers.fill(QgsProxyFeatureSink(self._layer.dataProvider()), table.batches, destination)
 
     def address(self, destination: Destination, context: QgsProcessingContext) -> str:
         return kept(self._layer, context)
