@@ -2,7 +2,6 @@
 
 import importlib
 import multiprocessing
-import resource
 import subprocess
 import sys
 import time
@@ -25,7 +24,10 @@ def _measure(prepare, arguments):
     job = prepare(*arguments)
     start = time.perf_counter()
     job()
-    return Cost(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9)
+    seconds = time.perf_counter() - start
+    # Not getrusage, whose peak is inherited from the parent.
+    kibibytes = Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]
+    return Cost(seconds, int(kibibytes) * 1024 / 1e9)
 
 
 def fastest(jobs, repeats=3):
