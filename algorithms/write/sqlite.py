@@ -215,8 +215,19 @@ def _index(database: gdal.Dataset, table: str) -> None:
     names = ", ".join(map(_text, (table, layer.GetGeometryColumn())))
     seconds = 1 + layer.GetFeatureCount() * 3e-6  # a guess, to pace the progress bar
     select(database, "PRAGMA cache_size = -200000")  # with the small default it takes half as long again
+    index = QgsSqliteUtils.quotedIdentifier(f"rtree_{table}_{layer.GetGeometryColumn()}")
+
+    @gdal_exceptions()
+    def build() -> None:
+        if select(database, f"SELECT CreateSpatialIndex({names})") != [[1]]:
+            raise OSError(table)
+        # A table that was filled in bulk has no extent yet.
+        box = f"SELECT min(minx), min(miny), max(maxx), max(maxy) FROM {index} WHERE abs(minx + miny) < 1e38"  # nosec B608
+        rows = f"min_x IS NULL AND table_name = {_text(table)}"
+        select(database, f"UPDATE gpkg_contents SET (min_x, min_y, max_x, max_y) = ({box}) WHERE {rows}")  # nosec B608
+
     with ThreadPoolExecutor(1) as pool:
-        building = pool.submit(gdal_exceptions()(select), database, f"SELECT CreateSpatialIndex({names})")
+        building = pool.submit(build)
         try:
             while wait([building], timeout=0.1).not_done:
                 progress.advance(0.1 / seconds)
@@ -224,10 +235,4 @@ def _index(database: gdal.Dataset, table: str) -> None:
             while not building.done():
                 database.AbortSQL()
                 wait([building], timeout=0.1)
-    if building.result() != [[1]]:
-        raise OSError(table)
-    # A table that was filled in bulk has no extent yet.
-    index = QgsSqliteUtils.quotedIdentifier(f"rtree_{table}_{layer.GetGeometryColumn()}")
-    box = f"SELECT min(minx), min(miny), max(maxx), max(maxy) FROM {index} WHERE abs(minx + miny) < 1e38"  # nosec B608
-    rows = f"min_x IS NULL AND table_name = {_text(table)}"
-    select(database, f"UPDATE gpkg_contents SET (min_x, min_y, max_x, max_y) = ({box}) WHERE {rows}")  # nosec B608
+    building.result()
