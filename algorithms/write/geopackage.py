@@ -50,7 +50,7 @@ def fill(path: Path, table: str, names: list[str], copy: Copy) -> int:
         scratch.unlink()
 
     with ThreadPoolExecutor(1) as pool:  # one block is transferred while the next is stored
-        running = pool.submit(bool)
+        running = pool.submit(lambda: None)
         for block in progress.steps(progress.slices(len(rows), RANGE)):
             scratch = path.with_name(f"columns{block.start}.db")
             _store(scratch, copy.reader.ids[rows[block]], added, rows[block])
