@@ -10,7 +10,7 @@ import numpy as np
 
 from .neighbors.geodesy import cartesian
 from .neighbors.locations import Locations
-from .progress import share
+from .progress import advance, share
 from .rules.decision import Decision
 from .rules.search import SearchTable
 from .scores.model import Model
@@ -126,6 +126,7 @@ class Fit:
 def rank(scores: np.ndarray, slack: np.ndarray | float) -> np.ndarray:
     """One more than the number of higher scores, so that ties share a rank."""
     order = scores.argsort()
+    advance(0)  # a chance to cancel
     ranks = np.empty(len(scores), np.int32)
     ranks[order] = 1 + len(scores) - scores[order].searchsorted((scores + slack)[order], side="right")
     return ranks
