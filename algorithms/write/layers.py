@@ -153,5 +153,6 @@ def _read_back(path: Path, name: str, table: Table) -> tuple[int, bool]:
                 progress.advance(0)
     except RuntimeError:
         return 0, True
-    needs_crs = table.crs.isValid() and row.has_geometry and not row.has_one_crs
+    # A GeoPackage holds any CRS, but has no CRS to show for an "undefined" one, which QGIS 3.22 calls valid.
+    needs_crs = table.crs.isValid() and row.has_geometry and not row.has_one_crs and path.suffix != ".gpkg"
     return count, not needs_crs or (stored is not None and bool(stored.IsGeographic()) == table.crs.isGeographic())
