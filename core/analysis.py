@@ -78,7 +78,7 @@ class Analysis(Frozen):
 
     @cached_property
     def inlier_distances(self) -> np.ndarray:
-        """For the points that scored as local outliers; else NaN. They take another tree, so they wait until asked."""
+        """For the points that scored as local outliers; else NaN. They take more queries, so they wait until asked."""
         distances = np.full(len(self.scores), np.nan)
         with progress.share(0):
             for rows, found in self.parts:
