@@ -88,6 +88,7 @@ class GlobalOutliers(Algorithm):
         job = Scoring(arguments, detector)
 
         def run(transaction: Transaction, feedback: QgsProcessingFeedback) -> dict[str, Any]:
+            job.expect_flagged(transaction)
             analysis = job.read_and_analyse(feedback)
             findings = GlobalFindings(analysis, job.remarks)
             job.write_raster(transaction, findings)

@@ -48,6 +48,11 @@ class Job:
     def remarks(self) -> list[str]:
         return [remark for reader in self.readers.values() for remark in reader.remarks]
 
+    def expect_flagged(self, transaction: Transaction) -> None:
+        """Let the output get a head start, if it will have every feature."""
+        if not self._outliers_only:
+            transaction.expect("OUTPUT", tables.extended(self.input, []))
+
     def read(self, feedback: QgsProcessingFeedback) -> dict[str, Points]:
         """By parameter."""
         self._feedback = feedback

@@ -97,6 +97,7 @@ class LocalOutliers(Algorithm):
         job = Scoring(arguments, detector)
 
         def run(transaction: Transaction, feedback: QgsProcessingFeedback) -> dict[str, Any]:
+            job.expect_flagged(transaction)
             analysis = job.read_and_analyse(feedback)
             findings = LocalFindings(analysis, job.remarks)
             job.write_raster(transaction, findings)

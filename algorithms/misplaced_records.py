@@ -63,6 +63,7 @@ class MisplacedRecords(Algorithm):
         job = Job(arguments)
 
         def run(transaction: Transaction, feedback: QgsProcessingFeedback) -> dict[str, Any]:
+            job.expect_flagged(transaction)
             points = job.read(feedback)["INPUT"]
             with job.phase("analyse", tr("Finding outliers")):
                 found = find_misplaced(detector, points, job.distances, job.transform)

@@ -44,11 +44,14 @@ class PointReader:
         # Groups are matched as text, because one layer may hold 7 where another holds 7.0 or "7".
         self._groups: dict[Hashable, int] = {} if self.group_fields else {None: 0}
         self.group_values: dict[Hashable, list[Any]] = {None: []}  # by label
+        self._stamp = source.stamp()
+
+    @cached_property
+    def plain_table(self) -> PlainTable | None:
+        return None if self._weight_fields else PlainTable.of(self.source)  # which reads no weights
 
     def read(self) -> Points:
         self.remarks += check_file(self.source)
-        self._stamp = self.source.stamp()
-        self.plain_table = None if self._weight_fields else PlainTable.of(self.source)  # which reads no weights
         self.ids, self._contents = self._read_all()
         if not len(self.ids):
             message = tr("“{layer}” has no features. Check its filter and selection, or choose another layer.")
@@ -85,9 +88,12 @@ class PointReader:
             raise self._changed()
         self.check_unchanged()
 
+    def is_untouched(self) -> bool:
+        return self.source.stamp() == self._stamp
+
     def check_unchanged(self) -> None:
         """After the ids of a plain source were trusted. Another table of its file may have been written to."""
-        if self.source.is_plain and self.source.stamp() != self._stamp:
+        if self.source.is_plain and not self.is_untouched():
             ids, contents = self._read_all()
             if not np.array_equal(ids, self.ids) or contents.tobytes() != self._contents.tobytes():
                 raise self._changed()

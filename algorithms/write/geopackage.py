@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sqlite3
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
 
@@ -14,58 +14,61 @@ from qgis.core import QgsSqliteUtils
 from ...core import progress
 from ...core.columns import Column
 from ..compat import gdal_exceptions
-from ..read.geopackage import RANGE
+from ..read.geopackage import RANGE, PlainTable
 from ..storage import select
 from .tables import Copy
 
 # Rows in one INSERT, which is twice as fast as one at a time. SQLite may take no more than 999 values.
 ROWS_AT_ONCE = 50
+_name, _text = QgsSqliteUtils.quotedIdentifier, QgsSqliteUtils.quotedString
+
+
+def copying_points(database: gdal.Dataset, table: str, source: PlainTable) -> Iterator[str]:
+    """The statements that give the empty table the same keys and geometries as `fill` will."""
+    targets = f"{_name(table)} ({_name(database.GetLayerByName(table).GetGeometryColumn())}, {source.key})"
+    rows = f"SELECT {source.geometry}, {source.key} FROM input.{source.name} ORDER BY {source.key}"  # nosec B608
+    return _in_bulk(database, table, source, [f"INSERT INTO main.{targets} {rows}"])
 
 
 @gdal_exceptions()
 def fill(path: Path, table: str, names: list[str], copy: Copy) -> int:
-    """Fill the empty table, whose fields have these names. Returns the number of rows that it should have."""
+    """Replace the rows of the table, whose fields have these names. Returns the number that it should have."""
     source, added = copy.source, [column for column in copy.columns if column.known.any()]
     rows = np.arange(len(copy.reader.ids)) if copy.wanted is None else np.flatnonzero(copy.wanted)
-    database = gdal.OpenEx(str(path), gdal.OF_VECTOR | gdal.OF_UPDATE)
-    name, text = QgsSqliteUtils.quotedIdentifier(table), QgsSqliteUtils.quotedString
-    targets = ", ".join(
-        map(QgsSqliteUtils.quotedIdentifier, [database.GetLayerByName(table).GetGeometryColumn(), *names])
-    )
+    database, scratch = gdal.OpenEx(str(path), gdal.OF_VECTOR | gdal.OF_UPDATE), path.with_name("columns.db")
+    targets = ", ".join(map(_name, [database.GetLayerByName(table).GetGeometryColumn(), *names]))
     values = [f"source.{column}" for column in (source.geometry, *source.columns)]
     values += [f"added.c{added.index(column)}" if column in added else "NULL" for column in copy.columns]
-    # Counting the rows one by one would take a third of the time.
-    trigger = f"trigger_insert_feature_count_{table}"
-    counting = select(database, f"SELECT sql FROM sqlite_master WHERE name = {text(trigger)}")  # nosec B608
-    select(database, f"DROP TRIGGER IF EXISTS {QgsSqliteUtils.quotedIdentifier(trigger)}")
-    for sql in ("PRAGMA journal_mode = OFF", "PRAGMA synchronous = OFF", f"ATTACH {text(str(source.path))} AS input"):
-        select(database, sql)
     tables = f"scratch.added CROSS JOIN input.{source.name} AS source ON source.{source.key} = added.id"
-    insert = f"INSERT INTO main.{name} ({targets}) SELECT {', '.join(values)} FROM {tables}"  # nosec B608
 
-    @gdal_exceptions()
-    def transfer(scratch: Path) -> None:
-        for sql in (f"ATTACH {text(str(scratch))} AS scratch", insert, "DETACH scratch"):
-            select(database, sql)
-        scratch.unlink()
-
-    with ThreadPoolExecutor(1) as pool:  # one block is transferred while the next is stored
-        running = pool.submit(lambda: None)
+    def inserts() -> Iterator[str]:
         for block in progress.steps(progress.slices(len(rows), RANGE)):
-            scratch = path.with_name(f"columns{block.start}.db")
             _store(scratch, copy.reader.ids[rows[block]], added, rows[block])
-            running.result()
-            running = pool.submit(transfer, scratch)
-        running.result()
-    select(database, "DETACH input")
-    count = f"(SELECT count(*) FROM {name})"  # nosec B608
-    for (sql,) in (
-        *counting,
-        [f"UPDATE gpkg_ogr_contents SET feature_count = {count} WHERE table_name = {text(table)}"],
-    ):  # nosec B608
+            yield f"ATTACH {_text(str(scratch))} AS scratch"
+            yield f"INSERT INTO main.{_name(table)} ({targets}) SELECT {', '.join(values)} FROM {tables}"  # nosec B608
+            yield "DETACH scratch"
+            scratch.unlink()
+
+    for sql in _in_bulk(database, table, source, inserts()):
         select(database, sql)
     copy.reader.check_unchanged()
     return len(rows)
+
+
+def _in_bulk(database: gdal.Dataset, table: str, source: PlainTable, inserts: Iterable[str]) -> Iterator[str]:
+    """The statements that replace the table's rows, without the triggers that would count and index them one by one."""
+    name, text = _name(table), _text(table)
+    triggers = select(database, f"SELECT name, sql FROM sqlite_master WHERE type = 'trigger' AND tbl_name = {text}")  # nosec B608
+    yield from ("PRAGMA main.journal_mode = OFF", "PRAGMA main.synchronous = OFF")
+    yield from (f"DROP TRIGGER {_name(trigger)}" for trigger, _ in triggers)
+    # Without a WHERE, GDAL would empty the index too.
+    yield f"DELETE FROM {name} WHERE 1"  # nosec B608
+    yield f"DELETE FROM sqlite_sequence WHERE name = {text}"  # nosec B608
+    yield f"ATTACH {_text(str(source.path))} AS input"
+    yield from inserts
+    yield "DETACH input"
+    yield from (sql for _, sql in triggers)
+    yield f"UPDATE gpkg_ogr_contents SET feature_count = (SELECT count(*) FROM {name}) WHERE table_name = {text}"  # nosec B608
 
 
 def _store(path: Path, ids: np.ndarray, columns: list[Column], rows: np.ndarray) -> None:

@@ -19,7 +19,7 @@ from qgis.core import (
 from ...core import progress
 from ...language import number, tr
 from ..compat import QgsProcessingException, gdal_exceptions
-from ..fields import free_name
+from ..fields import free_name, joined
 from ..formats import format_of
 from . import geopackage
 from .destinations import Destination
@@ -27,8 +27,11 @@ from .tables import Table
 from .values import keyed, without_formulas
 
 
-def write_file(path: Path, destination: Destination, table: Table) -> list[str]:
-    """Make the file, or add a layer to it, and read it back. Returns warnings."""
+def write_file(path: Path, destination: Destination, table: Table, refill: bool = False) -> list[str]:
+    """Make the file, or add a layer to it, and read it back. Returns warnings.
+
+    With `refill`, a copy in bulk goes into the layer that already has its points, and keeps their index.
+    """
     row, wanted = format_of(path), list(format_of(path).options)
     escaped: list[str] = []
     if row.has_formulas:
@@ -38,8 +41,8 @@ def write_file(path: Path, destination: Destination, table: Table) -> list[str]:
         column = free_name(destination.uri.geometryColumn() or row.geometry_column, table.fields)
         wanted += [f"FID={key}", f"GEOMETRY_NAME={column}"]
     with gdal_messages() as (warnings, errors):
-        writer = _writer(path, destination, table, wanted)
         copy = table.copy if path.suffix == ".gpkg" else None
+        writer = _writer(path, destination, table, wanted, extend=bool(copy and refill))
         written = fill(writer, () if copy else table.batches, destination, errors)
         del writer  # which closes the file
         if copy:
@@ -118,7 +121,7 @@ def gdal_messages() -> Iterator[tuple[list[str], list[str]]]:
         gdal.PopErrorHandler()
 
 
-def _writer(path: Path, destination: Destination, table: Table, wanted: list[str]) -> QgsVectorFileWriter:
+def _writer(path: Path, destination: Destination, table: Table, wanted: list[str], extend: bool) -> QgsVectorFileWriter:
     options = QgsVectorFileWriter.SaveVectorOptions()
     driver = QgsVectorFileWriter.driverForExtension(path.suffix)
     options.driverName = "SpatiaLite" if destination.provider == "spatialite" and driver == "SQLite" else driver
@@ -129,9 +132,11 @@ def _writer(path: Path, destination: Destination, table: Table, wanted: list[str
         {option.partition("=")[0]: option for option in given if not option.endswith("=")}.values()
     )
     if path.exists():
-        options.actionOnExistingFile = QgsVectorFileWriter.ActionOnExistingFile.CreateOrOverwriteLayer
+        actions = QgsVectorFileWriter.ActionOnExistingFile
+        options.actionOnExistingFile = actions.AppendToLayerAddFields if extend else actions.CreateOrOverwriteLayer
+    fields = joined(map(table.fields.field, table.added.values())) if extend else table.fields
     context = QgsCoordinateTransformContext()
-    writer = QgsVectorFileWriter.create(str(path), table.fields, table.wkb_type, table.crs, context, options)
+    writer = QgsVectorFileWriter.create(str(path), fields, table.wkb_type, table.crs, context, options)
     if writer is None or writer.hasError():
         raise failure(destination, writer.errorMessage() if writer else "")
     return writer

@@ -7,8 +7,8 @@ are swapped in by a database transaction, so no journal ever meets a file that i
 from __future__ import annotations
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from time import monotonic
 
@@ -20,10 +20,11 @@ from ...language import tr
 from ..compat import gdal_exceptions, save_default_style_in_database
 from ..formats import JOURNALS, format_of
 from ..storage import select
-from . import layers, styles
+from . import geopackage, layers, styles
 from .destinations import Destination
 from .files import FileStage
 from .guards import SYSTEM_TABLE, is_alike, is_held_open, other_layers
+from .spatial_index import Indexing
 from .tables import Table
 from .values import OGC_FID_AS_WRITTEN
 
@@ -36,6 +37,7 @@ class SqliteStage(FileStage):
     cost = 1
     _database: gdal.Dataset | None = None  # while a transaction is open on the destination
     _tables: tuple[str, ...] = ()
+    _ahead: Indexing | None = None
 
     @property
     def _draft(self) -> Path:
@@ -52,8 +54,22 @@ class SqliteStage(FileStage):
             if SYSTEM_TABLE.fullmatch(name) or name == "qgis_projects" or (name in kinds and not is_plain):
                 raise destination.refusal(tr("That name belongs to a view, a raster or a system table."))
 
+    def expect(self, destination: Destination, table: Table) -> None:
+        """The index is a third of the work but needs no verdict, so it is built from the bare points meanwhile."""
+        count = table.source.count if table.source else 0
+        if self.path.suffix == ".gpkg" and table.copy and count > geopackage.RANGE and self._is_replaceable():
+            layers.write_file(self._draft, destination, replace(table, batches=(), copy=None))
+            with gdal_exceptions():
+                database = _for_update(self._draft)
+                points = geopackage.copying_points(database, destination.table, table.copy.source)
+                self._ahead = Indexing(database, destination.table, count, points)
+
     def add_layer(self, destination: Destination, table: Table, style: styles.Style | None) -> None:
-        self.warnings += layers.write_file(self._draft, destination, table)
+        if self._ahead:
+            with progress.share(0.5):
+                self._ahead.finish()
+        is_indexed = bool(table.copy and self._ahead and table.copy.reader.is_untouched())
+        self.warnings += layers.write_file(self._draft, destination, table, refill=is_indexed)
         self._tables += (destination.table,)
         _undo_changes_by_qgis(self._draft, destination.table)
         if style:
@@ -97,6 +113,8 @@ class SqliteStage(FileStage):
                 select(database, "SELECT UpdateLayerStatistics()")
 
     def close(self, undo: bool) -> None:
+        if self._ahead:
+            self._ahead.stop()
         if self._database:
             with gdal_exceptions():
                 select(self._database, "PRAGMA query_only = ON")  # or GDAL would save the dropped table's count
@@ -208,31 +226,8 @@ def _copy(layer: ogr.Layer, database: gdal.Dataset, options: Sequence[str]) -> N
 
 
 def _index(database: gdal.Dataset, table: str) -> None:
-    """Left to itself, GDAL builds a GeoPackage's index while closing the file, and ignores Cancel."""
     layer = database.GetLayerByName(table)
-    if database.GetDriver().ShortName != "GPKG" or not layer.GetGeometryColumn():
-        return
-    names = ", ".join(map(_text, (table, layer.GetGeometryColumn())))
-    seconds = 1 + layer.GetFeatureCount() * 3e-6  # a guess, to pace the progress bar
-    select(database, "PRAGMA cache_size = -200000")  # with the small default it takes half as long again
-    index = QgsSqliteUtils.quotedIdentifier(f"rtree_{table}_{layer.GetGeometryColumn()}")
-
-    @gdal_exceptions()
-    def build() -> None:
-        if select(database, f"SELECT CreateSpatialIndex({names})") != [[1]]:
-            raise OSError(table)
-        # A table that was filled in bulk has no extent yet.
-        box = f"SELECT min(minx), min(miny), max(maxx), max(maxy) FROM {index} WHERE abs(minx + miny) < 1e38"  # nosec B608
-        rows = f"min_x IS NULL AND table_name = {_text(table)}"
-        select(database, f"UPDATE gpkg_contents SET (min_x, min_y, max_x, max_y) = ({box}) WHERE {rows}")  # nosec B608
-
-    with ThreadPoolExecutor(1) as pool:
-        building = pool.submit(build)
-        try:
-            while wait([building], timeout=0.1).not_done:
-                progress.advance(0.1 / seconds)
-        finally:
-            while not building.done():
-                database.AbortSQL()
-                wait([building], timeout=0.1)
-    building.result()
+    if database.GetDriver().ShortName == "GPKG" and layer.GetGeometryColumn():
+        names = ", ".join(map(_text, (table, layer.GetGeometryColumn())))
+        if select(database, f"SELECT HasSpatialIndex({names})") != [[1]]:
+            Indexing(database, table, layer.GetFeatureCount()).finish()

@@ -31,6 +31,9 @@ class Stage:
     def check(self, destination: Destination) -> None:
         """Refuse, before any work, what only this kind can foresee."""
 
+    def expect(self, destination: Destination, table: Table) -> None:
+        """These rows will come, with more fields. Start on what can be done without those."""
+
     def add_layer(self, destination: Destination, table: Table, style: Style | None) -> None:
         """Write, style and verify it under another name."""
         raise NotImplementedError

@@ -52,6 +52,11 @@ class Transaction:
     def __contains__(self, parameter: str) -> bool:
         return parameter in self._destinations
 
+    def expect(self, parameter: str, table: Table) -> None:
+        """The layer will be this table with further fields."""
+        destination = self._destinations[parameter]
+        self._stages[parameter].expect(destination, storable(table, format_of(destination.path or Path())))
+
     def add_layer(self, parameter: str, table: Table, style: Style | None = None) -> None:
         self._styles[parameter] = style
         destination = self._destinations[parameter]
