@@ -30,6 +30,7 @@ from .values import OGC_FID_AS_WRITTEN
 
 ALL_TABLES = ["LIST_ALL_TABLES=YES"]  # those without geometry too
 LONGEST_WAIT = 300  # seconds, for another program's lock
+FEWEST_TO_INDEX_AHEAD = 50_000  # rows; with fewer, making the table twice costs what it saves
 _text = QgsSqliteUtils.quotedString
 
 
@@ -57,7 +58,7 @@ class SqliteStage(FileStage):
     def expect(self, destination: Destination, table: Table) -> None:
         """The index is a third of the work but needs no verdict, so it is built from the bare points meanwhile."""
         count = table.source.count if table.source else 0
-        if self.path.suffix == ".gpkg" and table.copy and count > geopackage.RANGE and self._is_replaceable():
+        if self.path.suffix == ".gpkg" and table.copy and count > FEWEST_TO_INDEX_AHEAD and self._is_replaceable():
             layers.write_file(self._draft, destination, replace(table, batches=(), copy=None))
             with gdal_exceptions():
                 database = _for_update(self._draft)

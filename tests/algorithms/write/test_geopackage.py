@@ -36,6 +36,7 @@ def bulk_writes(monkeypatch):
     monkeypatch.setattr(writing, "fill", lambda path, table, *rest: tables.append(table) or fill(path, table, *rest))
     for module in (reading, writing):
         monkeypatch.setattr(module, "RANGE", 70)
+    monkeypatch.setattr(sqlite, "FEWEST_TO_INDEX_AHEAD", 0)
     return tables
 
 
