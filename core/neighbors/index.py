@@ -11,7 +11,7 @@ import numpy as np
 from ..progress import parallel, slices
 from .geodesy import Ellipsoid
 from .neighborhoods import Neighborhoods
-from .tiles import LOCATIONS_PER_TILE, Tiling, chords_between
+from .tiles import FEWEST_QUERIES, LOCATIONS_PER_TILE, Tiling, chords_between
 from .tree import Tree
 
 # Query points times neighbours in one block: small enough for the CPU's cache.
@@ -65,12 +65,19 @@ class NeighborIndex:
         """
         fitted, queries = new_points is None, self.coordinates if new_points is None else new_points
         width = max(ks) + fitted + 1  # one location more than needed reveals whether a tie runs on
-        tiling = self._own_tiling(width) if fitted else Tiling.of_cells(self._tree, queries, width)
+        tiling = (
+            Tiling.of_locations(self._tree, width) if fitted else Tiling.of_cells(self._tree, queries, width)
+        )
+        if not tiling and len(queries) >= FEWEST_QUERIES:
+            # Where coordinates were rounded, most queries would have to be made twice.
+            chords, nearest = self._nearest(queries[:: len(queries) // 100], min(width, len(self)), None)
+            ties = chords[-1] <= self._k_chords(chords, nearest, ks, fitted)[max(ks)] + self.tolerance
+            width = _wider(width) if ties.mean() > 0.4 else width
 
         def visit_block(block: slice) -> list[Outcome]:
-            rows = np.arange(block.start, block.stop)
+            rows = self._tree.leaf_order()[block] if fitted else np.arange(block.start, block.stop)
             if fitted and tiling:
-                rows = tiling.arrange(self._tree, self._tree.leaf_order()[block])
+                rows = tiling.arrange(self._tree, rows)
             return [visit(*batch) for batch in self._neighborhoods(queries, rows, width, tiling, ks, fitted)]
 
         return list(chain.from_iterable(parallel(visit_block, _blocks(len(queries), max(ks)))))
@@ -92,7 +99,7 @@ class NeighborIndex:
 
             tie_runs_on = chords[-1] <= k_chords[max(ks)] + self._tolerance_at(rows)
             if width < len(self) and tie_runs_on.any():
-                tied, wider = rows[tie_runs_on], width + 4 + width // 4
+                tied, wider = rows[tie_runs_on], _wider(width)
                 pending += [(tied[piece], wider, None) for piece in _blocks(len(tied), wider)]
                 done = np.flatnonzero(~tie_runs_on)
                 if not len(done):
@@ -130,9 +137,6 @@ class NeighborIndex:
 
     def _tolerance_at(self, rows: np.ndarray) -> np.ndarray | float:
         return self.tolerance
-
-    def _own_tiling(self, width: int) -> Tiling | None:
-        return Tiling.of_locations(self._tree, width)
 
     def _nearest(self, queries: np.ndarray, width: int, tiling: Tiling | None) -> tuple[np.ndarray, np.ndarray]:
         """A column per query point, so that the first k neighbours of all of them lie together in memory."""
@@ -177,6 +181,10 @@ class JoinedIndex(NeighborIndex):
 
     def _tolerance_at(self, rows: np.ndarray) -> np.ndarray:
         return self._tolerances[rows]
+
+
+def _wider(width: int) -> int:
+    return width + 4 + width // 4
 
 
 def _blocks(count: int, neighbors: int) -> list[slice]:
