@@ -97,6 +97,8 @@ def world_width(crs: Crs, x: float, y: float, transform: Transform) -> float | N
 
 
 def _converted(points: Points, metric: Metric, transform: Transform) -> Points:
+    if metric == Metric(points.crs, on_ellipsoid=False) and points.crs.unit == points.crs.z_unit == 1:
+        return points  # a copy would only take memory
     found = metric.convert(points.coordinates, points.crs, transform)
     return replace(points, coordinates=found).excluding(np.isnan(found[:, 0] + found[:, 1]), Reason.UNTRANSFORMABLE)
 

@@ -129,4 +129,5 @@ def rank(scores: np.ndarray, slack: np.ndarray | float) -> np.ndarray:
     advance(0)  # a chance to cancel
     ranks = np.empty(len(scores), np.int32)
     ranks[order] = 1 + len(scores) - scores[order].searchsorted((scores + slack)[order], side="right")
+    advance(0)
     return ranks

@@ -39,7 +39,7 @@ class PointReader:
         self._label_field = next(map(source.field_index, arguments.fields("LABEL_FIELD", source) * is_input), None)
         weight_fields = arguments.fields("WEIGHT_FIELD", source)[:1] if name == "DEMAND" else []
         self._weight_fields = list(map(source.field_index, weight_fields))
-        record = [("xyz", float, 3 if use_z else 2), ("group", np.int32), ("reason", np.int32)]
+        record = [("xyz", float, 3 if use_z else 2), ("group", np.int32), ("reason", np.uint8)]
         self._record = np.dtype(record + [("weight", float)] * len(weight_fields))
         # Groups are matched as text, because one layer may hold 7 where another holds 7.0 or "7".
         self._groups: dict[Hashable, int] = {} if self.group_fields else {None: 0}
@@ -59,7 +59,7 @@ class PointReader:
         table, ordered = self._contents.view(self._record), sorted(self._groups, key=self._sort_key)
         return Points.of(
             table["xyz"],
-            reasons=table["reason"].astype(np.uint8),
+            reasons=table["reason"],
             groups=np.argsort([self._groups[label] for label in ordered]).astype(np.int32)[table["group"]],
             labels=tuple(ordered),
             grouped_by=", ".join(self.source.fields.at(index).name() for index in self.group_fields) or None,

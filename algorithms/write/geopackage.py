@@ -36,39 +36,45 @@ def fill(path: Path, table: str, names: list[str], copy: Copy) -> int:
     source, added = copy.source, [column for column in copy.columns if column.known.any()]
     rows = np.arange(len(copy.reader.ids)) if copy.wanted is None else np.flatnonzero(copy.wanted)
     database, scratch = gdal.OpenEx(str(path), gdal.OF_VECTOR | gdal.OF_UPDATE), path.with_name("columns.db")
-    targets = ", ".join(map(_name, [database.GetLayerByName(table).GetGeometryColumn(), *names]))
+    layer, blocks = database.GetLayerByName(table), progress.slices(len(rows), RANGE)
+    name, key = f"main.{_name(table)}", _name(layer.GetFIDColumn())
+    targets = ", ".join(map(_name, [layer.GetGeometryColumn(), *names]))
     values = [f"source.{column}" for column in (source.geometry, *source.columns)]
     values += [f"added.c{added.index(column)}" if column in added else "NULL" for column in copy.columns]
     tables = f"scratch.added CROSS JOIN input.{source.name} AS source ON source.{source.key} = added.id"
 
-    def inserts() -> Iterator[str]:
-        for block in progress.steps(progress.slices(len(rows), RANGE)):
+    def statements() -> Iterator[str]:
+        # In blocks, for Cancel. Besides, GDAL would empty the index too if it were asked to delete all.
+        first_block = f"SELECT quote(max({key})) FROM (SELECT {key} FROM {name} ORDER BY 1 LIMIT {RANGE})"  # nosec B608
+        while (last := select(database, first_block)[0][0]) != "NULL":
+            yield f"DELETE FROM {name} WHERE {key} <= {last}"  # nosec B608
+            progress.advance(0.15 / len(blocks))
+        yield f"DELETE FROM main.sqlite_sequence WHERE name = {_text(table)}"  # nosec B608
+        for block in progress.steps(blocks):
             _store(scratch, copy.reader.ids[rows[block]], added, rows[block])
             yield f"ATTACH {_text(str(scratch))} AS scratch"
-            yield f"INSERT INTO main.{_name(table)} ({targets}) SELECT {', '.join(values)} FROM {tables}"  # nosec B608
+            yield f"INSERT INTO {name} ({targets}) SELECT {', '.join(values)} FROM {tables}"  # nosec B608
             yield "DETACH scratch"
             scratch.unlink()
 
-    for sql in _in_bulk(database, table, source, inserts()):
+    for sql in _in_bulk(database, table, source, statements()):
         select(database, sql)
     copy.reader.check_unchanged()
     return len(rows)
 
 
-def _in_bulk(database: gdal.Dataset, table: str, source: PlainTable, inserts: Iterable[str]) -> Iterator[str]:
-    """The statements that replace the table's rows, without the triggers that would count and index them one by one."""
-    name, text = _name(table), _text(table)
+def _in_bulk(database: gdal.Dataset, table: str, source: PlainTable, statements: Iterable[str]) -> Iterator[str]:
+    """These statements, with the source attached, and without the triggers that count and index rows one by one."""
+    text = _text(table)
     triggers = select(database, f"SELECT name, sql FROM sqlite_master WHERE type = 'trigger' AND tbl_name = {text}")  # nosec B608
     yield from ("PRAGMA main.journal_mode = OFF", "PRAGMA main.synchronous = OFF")
     yield from (f"DROP TRIGGER {_name(trigger)}" for trigger, _ in triggers)
-    # Without a WHERE, GDAL would empty the index too.
-    yield f"DELETE FROM {name} WHERE 1"  # nosec B608
-    yield f"DELETE FROM sqlite_sequence WHERE name = {text}"  # nosec B608
     yield f"ATTACH {_text(str(source.path))} AS input"
-    yield from inserts
+    yield from statements
     yield "DETACH input"
     yield from (sql for _, sql in triggers)
-    yield f"UPDATE gpkg_ogr_contents SET feature_count = (SELECT count(*) FROM {name}) WHERE table_name = {text}"  # nosec B608
+    count = f"(SELECT count(*) FROM {_name(table)})"  # nosec B608
+    yield f"UPDATE gpkg_ogr_contents SET feature_count = {count} WHERE table_name = {text}"  # nosec B608
 
 
 def _store(path: Path, ids: np.ndarray, columns: list[Column], rows: np.ndarray) -> None:

@@ -25,10 +25,11 @@ class Indexing:
         rows = f"min_x IS NULL AND table_name = {text(table)}"
         statements = [
             *first,
-            "PRAGMA cache_size = -200000",  # with the small default it takes half as long again
+            "PRAGMA cache_size = -160000",  # with the small default it takes half as long again
             f"SELECT CreateSpatialIndex({text(table)}, {text(column)})",
             # A table that was filled in bulk has no extent yet.
             f"UPDATE gpkg_contents SET (min_x, min_y, max_x, max_y) = ({box}) WHERE {rows}",  # nosec B608
+            "PRAGMA shrink_memory",
         ]
         self._database, self._seconds, pool = database, 1 + count * SECONDS_PER_ROW, ThreadPoolExecutor(1)
         self._building = pool.submit(self._execute, statements)

@@ -65,9 +65,7 @@ class NeighborIndex:
         """
         fitted, queries = new_points is None, self.coordinates if new_points is None else new_points
         width = max(ks) + fitted + 1  # one location more than needed reveals whether a tie runs on
-        tiling = (
-            Tiling.of_locations(self._tree, width) if fitted else Tiling.of_cells(self._tree, queries, width)
-        )
+        tiling = Tiling.of_locations(self._tree, width) if fitted else Tiling.of_cells(self._tree, queries, width)
         if not tiling and len(queries) >= FEWEST_QUERIES:
             # Where coordinates were rounded, most queries would have to be made twice.
             chords, nearest = self._nearest(queries[:: len(queries) // 100], min(width, len(self)), None)

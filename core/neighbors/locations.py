@@ -34,7 +34,7 @@ def distinct_locations(points: np.ndarray) -> Locations:
     order, is_first = _sort_into_stacks(points, tolerance)
     coordinates = points.take(order, axis=0)
     bounds = is_first.nonzero()[0]
-    starts, counts = bounds[:-1], bounds[1:] - bounds[:-1]
+    starts, counts = bounds[:-1], np.diff(bounds).astype(np.int32)
     if len(starts) < len(points):
         coordinates = np.minimum.reduceat(coordinates, starts)
     progress.advance(0.3)
