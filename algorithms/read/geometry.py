@@ -91,6 +91,8 @@ class CoordinateColumns(Geometries):
         known = np.isfinite(coordinates).all(axis=1)
         for feature, (x, y) in zip(compress(batch, known.tolist()), coordinates[known].tolist()):
             feature.setGeometry(QgsGeometry.fromPointXY(QgsPointXY(x, y)))
+        for feature in compress(batch, (~known).tolist()):  # it may have held another row
+            feature.clearGeometry()
 
 
 def locate(source: Source, use_z: bool, named: list[str], crs: QgsCoordinateReferenceSystem) -> Geometries:

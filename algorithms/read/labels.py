@@ -50,7 +50,7 @@ def as_text(value: Any) -> str | None:
 
 def _telling_field(source: Source, features: list[QgsFeature], used: Collection[int]) -> int | None:
     """Judged on these features and the first of the layer, since a few outliers differ in almost anything."""
-    first = next(source.batches(source.request()), [])
+    first = next(source.batches(source.request()), [])[:200]
     sample = {feature.id(): feature.attributes() for feature in (*first, *features)}.values()
     skipped = {*used, *(index for pair in coordinate_pairs(source.fields) for index in pair[:2])}
     merits = {}

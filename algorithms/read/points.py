@@ -104,7 +104,8 @@ class PointReader:
         found: dict[tuple[int, bytes], QgsFeature] = {}
         with progress.share(0):
             for batch in self.source.batches(self.source.request().setLimit(-1).setFilterFids(ids)):
-                found |= {(each.id(), content.tobytes()): each for each, content in zip(batch, self._content(batch))}
+                for each, content in zip(batch, self._content(batch)):
+                    found[each.id(), content.tobytes()] = QgsFeature(each)
             heading, names = labels(self.source, list(found.values()), self._label_field, self.group_fields)
         by_key = dict(zip(found, names))
         return heading, [by_key.get((key, row.tobytes()), f"#{key}") for key, row in zip(ids, self._contents[rows])]

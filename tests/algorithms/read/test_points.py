@@ -1,4 +1,5 @@
 import json
+import re
 import sqlite3
 from contextlib import closing
 
@@ -21,10 +22,11 @@ from qgis.core import (
     QgsWkbTypes,
 )
 from support.definitions import B, on_line
-from support.layers import Run, cloud, feature_of, in_utm, layer, save
+from support.layers import UTM, Run, cloud, feature_of, in_utm, layer, save
 from support.outputs import At
 
 from spatial_outliers.algorithms.compat import field
+from spatial_outliers.algorithms.read import source as reading
 
 B_DISTANCES = [1, 1, 2, 4, 13]
 METRES_PER_MILLIDEGREE = 111.3195
@@ -184,3 +186,62 @@ def test_a_file_that_changes_between_reads_is_refused(change, output, shuffling_
             GROUP_FIELD="shop",
             OUTPUT=output.format(shuffling_view.parent),
         )
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [
+        "memory",
+        ".gpkg",
+        ".shp",
+        ".geojson",
+        ".csv",
+        "delimitedtext",
+        "table",
+        "spatialite",
+        "edited",
+        "joined",
+    ],
+)
+def test_no_row_inherits_from_an_earlier_batch(kind, project, monkeypatch, tmp_path):
+    points = [None if row % 7 == 3 else tuple(xy) for row, xy in enumerate(cloud(90).tolist())]
+    xs, ys = ([point and point[axis] for point in points] for axis in (0, 1))
+    names = [None if row % 3 else f"n{row}" for row in range(90)]
+    source = project.addMapLayer(layer(points, name_=names, x=xs, y=ys, row=range(90)))
+    if kind.startswith("."):
+        source = save(source, tmp_path / f"in{kind}")
+    elif kind == "delimitedtext":
+        source = QgsVectorLayer(f"file://{save(source, tmp_path / 'in.csv')}?xField=x&yField=y&crs={UTM}", "", kind)
+    elif kind == "table":
+        source = QgsVectorLayer(f"file://{save(source, tmp_path / 'in.csv')}?geomType=none", "", "delimitedtext")
+    elif kind == "spatialite":
+        gdal.VectorTranslate(
+            str(tmp_path / "in.sqlite"), save(source, tmp_path / "a.gpkg"), options="-dsco SPATIALITE=YES"
+        )
+        source = QgsVectorLayer(f"dbname='{tmp_path}/in.sqlite' table=a (geom)", "", kind)
+    elif kind == "edited":
+        features = list(source.getFeatures())
+        source.startEditing()
+        source.deleteFeatures([feature.id() for feature in features[40:]])
+        source.addFeatures(features[40:])
+    elif kind == "joined":
+        join = QgsVectorLayerJoinInfo()
+        join.setJoinLayer(project.addMapLayer(layer([None] * 2, key=["n0", "n6"], more=[1, 2])))
+        join.setJoinFieldName("key")
+        join.setTargetFieldName("name_")
+        assert source.addJoin(join)
+
+    def rows(batch):
+        monkeypatch.setattr(reading, "BATCH", batch)
+        run = Run(
+            "local", source, CRS=UTM, NEIGHBORS=5, PERCENT=20, LABEL_FIELD="name_", OUTPUT_REPORT=tmp_path / "r.html"
+        )
+        listed = re.findall(r">n\d+<", (tmp_path / "r.html").read_text())
+        return [(each.attributes(), each.geometry().asWkt()) for each in run.layer().getFeatures()], listed
+
+    in_one_batch, listed = rows(100)
+    assert rows(10) == (in_one_batch, listed)
+    assert len(listed) > 1
+    assert sum("(" not in wkt for _, wkt in in_one_batch) == points.count(None)
+    if kind == "edited":
+        source.rollBack()

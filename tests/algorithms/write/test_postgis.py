@@ -133,3 +133,13 @@ def test_a_second_geometry_becomes_text_and_a_crs_without_a_code_is_refused(data
     assert text.upper().replace(" (", "(").endswith("POINT(1 2)")
     with pytest.raises(QgsProcessingException, match="no EPSG code"):
         Run("global", layer(cloud(), "PROJ:+proj=laea +lat_0=40"), OUTPUT=f"postgres://{database.table('found')}")
+
+
+def test_no_row_inherits_from_an_earlier_batch(database, monkeypatch):
+    monkeypatch.setattr("spatial_outliers.algorithms.read.source.BATCH", 10)
+    database.sql("UPDATE wells SET geom = NULL WHERE id % 7 = 3")
+    run = Run("global", opened(database, "wells"), OUTPUT=from_dialog("postgres://" + database.table("found")))
+    assert run["SKIPPED_COUNT"] == 129
+    unplaced = 'geom IS NULL AND "NTHDIST" IS NULL AND id % 7 = 3'
+    assert database.sql(f"SELECT count(*) FROM found WHERE {unplaced}") == ["129"]
+    assert database.sql('SELECT count(*) FROM found WHERE "OUT_NOTE" IS NULL') == ["771"]
