@@ -91,8 +91,9 @@ def lost_crs(destination: Destination) -> QgsProcessingException:
 
 def failure(destination: Destination, detail: str) -> QgsProcessingException:
     message = tr(
-        "{parameter} could not be written. {detail} If the format cannot hold these features, save as a "
-        "GeoPackage. Otherwise check the free disk space, and that no other program has the file open."
+        "{parameter} could not be written. {detail} If the format cannot hold these features, such as any "
+        "without geometry, save as a GeoPackage. Otherwise check the free disk space, and that no other program "
+        "has the file open."
     )
     return QgsProcessingException(message.format(parameter=destination.parameter, detail=detail))
 

@@ -26,7 +26,7 @@ from .files import FileStage
 from .guards import SYSTEM_TABLE, is_alike, is_held_open, other_layers
 from .spatial_index import Indexing
 from .tables import Table
-from .values import OGC_FID_AS_WRITTEN
+from .values import OGC_FID_AS_WRITTEN, noting_unplaced
 
 ALL_TABLES = ["LIST_ALL_TABLES=YES"]  # those without geometry too
 LONGEST_WAIT = 300  # seconds, for another program's lock
@@ -69,10 +69,13 @@ class SqliteStage(FileStage):
         if self._ahead:
             with progress.share(0.5):
                 self._ahead.finish()
+        unplaced: list[int] = []
+        if self.path.suffix != ".gpkg":
+            table = noting_unplaced(table, unplaced)
         is_indexed = bool(table.copy and self._ahead and table.copy.reader.is_untouched())
         self.warnings += layers.write_file(self._draft, destination, table, refill=is_indexed)
         self._tables += (destination.table,)
-        _undo_changes_by_qgis(self._draft, destination.table)
+        _undo_changes_by_qgis(self._draft, destination.table, unplaced)
         if style:
             layer = QgsVectorLayer(f"{self._draft}|layername={destination.table}", "", "ogr", layers.unstyled())
             style(layer)
@@ -165,15 +168,18 @@ def _for_update(path: Path) -> gdal.Dataset:
 
 
 @gdal_exceptions()
-def _undo_changes_by_qgis(path: Path, table: str) -> None:
-    """It renames a key ogc_fid, and writes a missing geometry as an empty one."""
+def _undo_changes_by_qgis(path: Path, table: str, unplaced: list[int]) -> None:
+    """It renames a key ogc_fid, and writes a missing geometry as an empty one, which SpatiaLite puts at 0, 0."""
     database, quoted = _for_update(path), QgsSqliteUtils.quotedIdentifier
-    layer = database.GetLayerByName(table)
-    if layer.GetFIDColumn() == OGC_FID_AS_WRITTEN:
-        select(database, f"ALTER TABLE {quoted(table)} RENAME COLUMN {OGC_FID_AS_WRITTEN} TO ogc_fid")
-    elif path.suffix == ".gpkg" and layer.GetGeometryColumn():
-        column = quoted(layer.GetGeometryColumn())
-        select(database, f"UPDATE {quoted(table)} SET {column} = NULL WHERE ST_IsEmpty({column})")  # nosec B608
+    layer, name = database.GetLayerByName(table), quoted(table)
+    key, column = layer.GetFIDColumn(), layer.GetGeometryColumn()
+    if column and (unplaced or path.suffix == ".gpkg"):
+        numbered = f"SELECT {quoted(key)} AS id, row_number() OVER (ORDER BY {quoted(key)}) AS n FROM {name}"  # nosec B608
+        listed = f"{quoted(key)} IN (SELECT id FROM ({numbered}) WHERE n IN ({str(unplaced)[1:-1]}))"  # nosec B608
+        rows = listed if unplaced else f"ST_IsEmpty({quoted(column)})"
+        select(database, f"UPDATE {name} SET {quoted(column)} = NULL WHERE {rows}")  # nosec B608
+    if key == OGC_FID_AS_WRITTEN:
+        select(database, f"ALTER TABLE {name} RENAME COLUMN {OGC_FID_AS_WRITTEN} TO ogc_fid")
 
 
 def _is_spatialite(database: gdal.Dataset) -> bool:

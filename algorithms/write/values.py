@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import count
 from typing import Any, Callable
 
 from qgis.core import QgsFeature, QgsField, QgsGeometry
@@ -66,6 +67,18 @@ def without_formulas(table: Table, escaped: list[str]) -> Table:
     for each in fields:
         each.setName(plain(each.name()))
     return _converted(table, fields, lambda feature: list(map(plain, feature.attributes())))
+
+
+def noting_unplaced(table: Table, rows: list[int]) -> Table:
+    """Adds to `rows` the number, from 1, of each that has no point, as the table is written."""
+    numbers = count(1)
+
+    def batches() -> Iterator[list[QgsFeature]]:
+        for batch in table.batches:
+            rows.extend(number for feature, number in zip(batch, numbers) if feature.geometry().isEmpty())
+            yield batch
+
+    return replace(table, batches=batches())
 
 
 def keyed(table: Table, key: str) -> tuple[Table, str]:

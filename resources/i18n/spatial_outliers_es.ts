@@ -910,8 +910,8 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>No admite un SRC sin código EPSG. Guarde como GeoPackage, o reproyecte antes.</translation>
     </message>
     <message>
-      <source>{parameter} could not be written. {detail} If the format cannot hold these features, save as a GeoPackage. Otherwise check the free disk space, and that no other program has the file open.</source>
-      <translation>No se pudo escribir {parameter}. {detail} Si el formato no admite estos objetos, guarde como GeoPackage. Si no, revise el espacio libre en disco y que ningún otro programa tenga abierto el archivo.</translation>
+      <source>{parameter} could not be written. {detail} If the format cannot hold these features, such as any without geometry, save as a GeoPackage. Otherwise check the free disk space, and that no other program has the file open.</source>
+      <translation>No se pudo escribir {parameter}. {detail} Si el formato no admite estos objetos, como los que no tienen geometría, guarde como GeoPackage. Si no, revise el espacio libre en disco y que ningún otro programa tenga abierto el archivo.</translation>
     </message>
     <message>
       <source>That table shares its rows with another.</source>
@@ -984,6 +984,150 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
     <message>
       <source>An unfinished output could not be cleared away: {error}</source>
       <translation>No se pudo retirar una salida inacabada: {error}</translation>
+    </message>
+    <message>
+      <source>{gap} from the rest of its group</source>
+      <translation>A {gap} del resto de su grupo</translation>
+    </message>
+    <message>
+      <source>{gap} from the rest</source>
+      <translation>A {gap} del resto</translation>
+    </message>
+    <message>
+      <source>Off the globe</source>
+      <translation>Fuera del globo</translation>
+    </message>
+    <message>
+      <source>{apart}. More than one repair would put it among the others, so no place is proposed.</source>
+      <translation>{apart}. Más de una reparación lo pondría entre los demás, así que no se propone ningún lugar.</translation>
+    </message>
+    <message>
+      <source>{apart}, among the records of {other}.</source>
+      <translation>{apart}, entre los registros de {other}.</translation>
+    </message>
+    <message>
+      <source>{apart}: {axis} is 0.</source>
+      <translation>{apart}: {axis} es 0.</translation>
+    </message>
+    <message>
+      <source>{apart}: both coordinates are 0.</source>
+      <translation>{apart}: ambas coordenadas son 0.</translation>
+    </message>
+    <message>
+      <source>{apart}: one coordinate is a copy of the other.</source>
+      <translation>{apart}: una coordenada es copia de la otra.</translation>
+    </message>
+    <message>
+      <source>{apart}, and no repair fits.</source>
+      <translation>{apart}, y ninguna reparación encaja.</translation>
+    </message>
+    <message>
+      <source>It is one of {count} that lie together.</source>
+      <translation>Es uno de {count} que están juntos.</translation>
+    </message>
+    <message>
+      <source>This spot has {count} records.</source>
+      <translation>Este punto tiene {count} registros.</translation>
+    </message>
+    <message>
+      <source>{axis} has the wrong sign</source>
+      <translation>{axis} tiene el signo equivocado</translation>
+    </message>
+    <message>
+      <source>Both coordinates have the wrong sign</source>
+      <translation>Ambas coordenadas tienen el signo equivocado</translation>
+    </message>
+    <message>
+      <source>{axis} has its decimal point misplaced</source>
+      <translation>{axis} tiene desplazado el separador decimal</translation>
+    </message>
+    <message>
+      <source>Both decimal points are misplaced</source>
+      <translation>Ambos separadores decimales están desplazados</translation>
+    </message>
+    <message>
+      <source>The coordinates are swapped</source>
+      <translation>Las coordenadas están intercambiadas</translation>
+    </message>
+    <message>
+      <source>The coordinates are degrees</source>
+      <translation>Las coordenadas son grados</translation>
+    </message>
+    <message>
+      <source>{slip}: at {place} it lies {distance} from other records.</source>
+      <translation>{slip}: en {place} queda a {distance} de otros registros.</translation>
+    </message>
+    <message>
+      <source>The longitude</source>
+      <translation>La longitud</translation>
+    </message>
+    <message>
+      <source>The latitude</source>
+      <translation>La latitud</translation>
+    </message>
+    <message>
+      <source>No geometry</source>
+      <translation>Sin geometría</translation>
+    </message>
+    <message>
+      <source>Not a point</source>
+      <translation>No es un punto</translation>
+    </message>
+    <message>
+      <source>Several parts; run Multipart to singleparts first</source>
+      <translation>Varias partes; ejecute antes Multiparte a monoparte</translation>
+    </message>
+    <message>
+      <source>Empty geometry or invalid coordinates</source>
+      <translation>Geometría vacía o coordenadas no válidas</translation>
+    </message>
+    <message>
+      <source>No Z value</source>
+      <translation>Sin valor Z</translation>
+    </message>
+    <message>
+      <source>Latitude or longitude out of range</source>
+      <translation>Latitud o longitud fuera de rango</translation>
+    </message>
+    <message>
+      <source>Coordinates cannot be transformed</source>
+      <translation>No se pueden transformar las coordenadas</translation>
+    </message>
+    <message>
+      <source>Group too small to judge</source>
+      <translation>Grupo demasiado pequeño para evaluarlo</translation>
+    </message>
+    <message>
+      <source>Group has no reference points</source>
+      <translation>El grupo no tiene puntos de referencia</translation>
+    </message>
+    <message>
+      <source>Group has too few distinct locations</source>
+      <translation>El grupo tiene muy pocas ubicaciones distintas</translation>
+    </message>
+    <message>
+      <source>Group has too few reference points</source>
+      <translation>El grupo tiene muy pocos puntos de referencia</translation>
+    </message>
+    <message>
+      <source>Coordinates missing or not readable</source>
+      <translation>Coordenadas ausentes o ilegibles</translation>
+    </message>
+    <message>
+      <source>(no value)</source>
+      <translation>(sin valor)</translation>
+    </message>
+    <message>
+      <source>layer units</source>
+      <translation>unidades de la capa</translation>
+    </message>
+    <message>
+      <source>degrees</source>
+      <translation>grados</translation>
+    </message>
+    <message>
+      <source>1,234.5</source>
+      <translation>1.234,5</translation>
     </message>
     <message>
       <source>Outliers</source>
@@ -1082,18 +1226,6 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Distancias: {how}.</translation>
     </message>
     <message>
-      <source>(no value)</source>
-      <translation>(sin valor)</translation>
-    </message>
-    <message>
-      <source>layer units</source>
-      <translation>unidades de la capa</translation>
-    </message>
-    <message>
-      <source>degrees</source>
-      <translation>grados</translation>
-    </message>
-    <message>
       <source>planar, in layer units</source>
       <translation>planas, en unidades de la capa</translation>
     </message>
@@ -1156,10 +1288,6 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
     <message>
       <source>Threshold</source>
       <translation>Umbral</translation>
-    </message>
-    <message>
-      <source>1,234.5</source>
-      <translation>1.234,5</translation>
     </message>
     <message>
       <source>Longitude</source>
@@ -1238,10 +1366,6 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Ambas coordenadas iguales</translation>
     </message>
     <message>
-      <source>Off the globe</source>
-      <translation>Fuera del globo</translation>
-    </message>
-    <message>
       <source>Among another group</source>
       <translation>Entre otro grupo</translation>
     </message>
@@ -1272,82 +1396,6 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
     <message>
       <source>{cause}. Findings: {findings}. Records: {records}. With a fix: {fixes}.</source>
       <translation>{cause}. Hallazgos: {findings}. Registros: {records}. Con corrección: {fixes}.</translation>
-    </message>
-    <message>
-      <source>{gap} from the rest of its group</source>
-      <translation>A {gap} del resto de su grupo</translation>
-    </message>
-    <message>
-      <source>{gap} from the rest</source>
-      <translation>A {gap} del resto</translation>
-    </message>
-    <message>
-      <source>{apart}. More than one repair would put it among the others, so no place is proposed.</source>
-      <translation>{apart}. Más de una reparación lo pondría entre los demás, así que no se propone ningún lugar.</translation>
-    </message>
-    <message>
-      <source>{apart}, among the records of {other}.</source>
-      <translation>{apart}, entre los registros de {other}.</translation>
-    </message>
-    <message>
-      <source>{apart}: {axis} is 0.</source>
-      <translation>{apart}: {axis} es 0.</translation>
-    </message>
-    <message>
-      <source>{apart}: both coordinates are 0.</source>
-      <translation>{apart}: ambas coordenadas son 0.</translation>
-    </message>
-    <message>
-      <source>{apart}: one coordinate is a copy of the other.</source>
-      <translation>{apart}: una coordenada es copia de la otra.</translation>
-    </message>
-    <message>
-      <source>{apart}, and no repair fits.</source>
-      <translation>{apart}, y ninguna reparación encaja.</translation>
-    </message>
-    <message>
-      <source>It is one of {count} that lie together.</source>
-      <translation>Es uno de {count} que están juntos.</translation>
-    </message>
-    <message>
-      <source>This spot has {count} records.</source>
-      <translation>Este punto tiene {count} registros.</translation>
-    </message>
-    <message>
-      <source>{axis} has the wrong sign</source>
-      <translation>{axis} tiene el signo equivocado</translation>
-    </message>
-    <message>
-      <source>Both coordinates have the wrong sign</source>
-      <translation>Ambas coordenadas tienen el signo equivocado</translation>
-    </message>
-    <message>
-      <source>{axis} has its decimal point misplaced</source>
-      <translation>{axis} tiene desplazado el separador decimal</translation>
-    </message>
-    <message>
-      <source>Both decimal points are misplaced</source>
-      <translation>Ambos separadores decimales están desplazados</translation>
-    </message>
-    <message>
-      <source>The coordinates are swapped</source>
-      <translation>Las coordenadas están intercambiadas</translation>
-    </message>
-    <message>
-      <source>The coordinates are degrees</source>
-      <translation>Las coordenadas son grados</translation>
-    </message>
-    <message>
-      <source>{slip}: at {place} it lies {distance} from other records.</source>
-      <translation>{slip}: en {place} queda a {distance} de otros registros.</translation>
-    </message>
-    <message>
-      <source>The longitude</source>
-      <translation>La longitud</translation>
-    </message>
-    <message>
-      <source>The latitude</source>
-      <translation>La latitud</translation>
     </message>
     <message>
       <source>Cause</source>
@@ -1420,54 +1468,6 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
     <message>
       <source>en</source>
       <translation>es</translation>
-    </message>
-    <message>
-      <source>No geometry</source>
-      <translation>Sin geometría</translation>
-    </message>
-    <message>
-      <source>Not a point</source>
-      <translation>No es un punto</translation>
-    </message>
-    <message>
-      <source>Several parts; run Multipart to singleparts first</source>
-      <translation>Varias partes; ejecute antes Multiparte a monoparte</translation>
-    </message>
-    <message>
-      <source>Empty geometry or invalid coordinates</source>
-      <translation>Geometría vacía o coordenadas no válidas</translation>
-    </message>
-    <message>
-      <source>No Z value</source>
-      <translation>Sin valor Z</translation>
-    </message>
-    <message>
-      <source>Latitude or longitude out of range</source>
-      <translation>Latitud o longitud fuera de rango</translation>
-    </message>
-    <message>
-      <source>Coordinates cannot be transformed</source>
-      <translation>No se pueden transformar las coordenadas</translation>
-    </message>
-    <message>
-      <source>Group too small to judge</source>
-      <translation>Grupo demasiado pequeño para evaluarlo</translation>
-    </message>
-    <message>
-      <source>Group has no reference points</source>
-      <translation>El grupo no tiene puntos de referencia</translation>
-    </message>
-    <message>
-      <source>Group has too few distinct locations</source>
-      <translation>El grupo tiene muy pocas ubicaciones distintas</translation>
-    </message>
-    <message>
-      <source>Group has too few reference points</source>
-      <translation>El grupo tiene muy pocos puntos de referencia</translation>
-    </message>
-    <message>
-      <source>Coordinates missing or not readable</source>
-      <translation>Coordenadas ausentes o ilegibles</translation>
     </message>
     <message>
       <source>Map of the points, with the outliers in orange and the inliers in grey.</source>

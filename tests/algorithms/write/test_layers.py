@@ -6,11 +6,12 @@ import re
 import zipfile
 
 import pytest
+from osgeo import gdal
 from qgis.core import QgsApplication, QgsProcessingException, QgsVectorLayer
 from qgis.PyQt.QtCore import QByteArray, QTime
 from support.definitions import B
 from support.layers import Run, feature_of, in_utm, layer, save, transformed
-from support.outputs import from_dialog, query, table_in
+from support.outputs import from_dialog, query, refused_and_untouched, table_in
 
 from spatial_outliers.algorithms import formats
 
@@ -155,3 +156,26 @@ def test_no_format_loses_the_crs(crs, suffix, tmp_path):
     opened = QgsVectorLayer(Run("global", source, OUTPUT=path)["OUTPUT"])
     first = next(opened.getFeatures()).geometry().asPoint()
     assert transformed([first], opened.crs(), crs)[0] == pytest.approx(in_utm(B)[0], abs=0.1)
+
+
+@pytest.mark.parametrize("again", [False, True])
+@pytest.mark.parametrize("key", [{}, {"ogc_fid": [3, 4, 8, 9, 20]}])
+@pytest.mark.parametrize(
+    "form", ["spatialite", *(each for each in formats.for_layers() if formats.VECTORS[each].has_geometry)]
+)
+def test_no_format_gives_a_place_to_a_feature_that_had_none(form, key, again, tmp_path):
+    source = layer([*in_utm([0, None, 1, 3]), "POINT EMPTY"], **key)
+    output = (
+        f"spatialite://dbname='{tmp_path}/out.sqlite' table=Out (geom)"
+        if form == "spatialite"
+        else tmp_path / f"out{form}"
+    )
+    if form in (".kml", ".geojsonl") or (form == ".fgb" and int(gdal.VersionInfo()) < 3_090_000):
+        with refused_and_untouched(tmp_path, "without geometry, save as a GeoPackage"):
+            Run("global", source, OUTPUT=output)
+        return
+    for _ in range(1 + again):
+        run = Run("global", source, OUTPUT=from_dialog(output))
+        result = run.layer()
+    assert [feature.geometry().isEmpty() for feature in result.getFeatures()] == [False, True, False, False, True]
+    assert result.extent().xMinimum() > 10
