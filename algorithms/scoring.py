@@ -12,6 +12,7 @@ from ..core import progress
 from ..core.analysis import Analysis, analyse, frames_for
 from ..core.columns import score_columns
 from ..core.detectors import Detector
+from ..core.distance import Frame
 from ..core.fitting import largest_k
 from ..core.grid import Grid
 from ..core.points import Points
@@ -53,12 +54,13 @@ class Scoring(Job):
 
     def read_and_analyse(self, feedback: QgsProcessingFeedback) -> Analysis:
         layers = self.read(feedback)
-        given = layers["INPUT"], layers.get("REFERENCE")
+        points, reference = layers["INPUT"], layers.get("REFERENCE")
         with self.phase("analyse", tr("Finding outliers")):
+            frames = frames_for(points, reference, self.distances, self.transform)
             if self._wants_raster:  # planned first, so that too many cells are refused at once
                 with progress.share(0.01):
-                    self._surface = self._plan_raster(*given)
-            return analyse(self._detector, *given, self.distances, self.transform)
+                    self._surface = self._plan_raster(points, reference, frames[0])
+            return analyse(self._detector, points, frames)
 
     def write_raster(self, transaction: Transaction, findings: ScoreFindings) -> None:
         result, metric = findings.analysis.result, findings.analysis.map_frame.metric
@@ -92,8 +94,7 @@ class Scoring(Job):
         summary = tables.summary(self.input, analysis.groups, own, lambda g: [g.result.neighbors, g.result.threshold])
         self.write_tables(transaction, layer, style, summary)
 
-    def _plan_raster(self, points: Points, reference: Points | None) -> Surface:
-        (frame,) = frames_for(points, reference, self.distances, self.transform)
+    def _plan_raster(self, points: Points, reference: Points | None, frame: Frame) -> Surface:
         pairs = (points, frame.points), (reference, frame.reference)
         layers = [replace(given, reasons=placed.reasons) for given, placed in pairs if given and placed]
         outline = self.transform.outline(self._extent) if self._extent else None

@@ -127,11 +127,9 @@ def frames_for(points: Points, reference: Points | None, distances: str, transfo
         return choose_frames(points, reference, distances, transform)
 
 
-def analyse(
-    detector: Detector, points: Points, reference: Points | None, distances: str, transform: Transform
-) -> Analysis:
+def analyse(detector: Detector, points: Points, frames: Sequence[Frame]) -> Analysis:
     """Judge each group of the points on its own, or against the reference's group of the same label."""
-    return judge(detector, points, frames_for(points, reference, distances, transform), partial(_fit, detector))
+    return judge(detector, points, frames, partial(_fit, detector))
 
 
 def judge(

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .analysis import analyse
+from .analysis import analyse, frames_for
 from .checks import as_coordinates
 from .detectors import Detector, GlobalDetector, LocalDetector
 from .distance import Metric
@@ -267,4 +267,4 @@ def _detect(
         fitted = read_grouped(reference, "reference", read_crs(reference, crs, distances), reference_groups, with_z)
         if fitted.coordinates.shape[1] != dimensions:
             raise InvalidArgumentError(f"The reference needs {dimensions} columns, like the points.")
-    return Result(analyse(detector, points, fitted, distances, transform), index_of(data))
+    return Result(analyse(detector, points, frames_for(points, fitted, distances, transform)), index_of(data))

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from support.definitions import B, on_line
 
 from spatial_outliers.core import WGS84, GlobalDetector, LocalDetector, TooFewError
-from spatial_outliers.core.analysis import Counts, Stacks, analyse
+from spatial_outliers.core.analysis import Counts, Stacks, analyse, frames_for
 from spatial_outliers.core.crs import Crs
 from spatial_outliers.core.errors import NotDegreesError
 from spatial_outliers.core.points import Points, Reason
@@ -33,7 +33,7 @@ def points(coordinates, labels=None, **facts):
 
 
 def run(detector, judged, reference=None):
-    return analyse(detector, judged, reference, "automatic", transform)
+    return analyse(detector, judged, frames_for(judged, reference, "automatic", transform))
 
 
 def test_every_row_gets_a_verdict_or_a_reason():

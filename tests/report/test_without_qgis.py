@@ -22,7 +22,7 @@ import_all("spatial_outliers.report")
 
 import numpy as np
 from spatial_outliers.core import WGS84, GlobalDetector
-from spatial_outliers.core.analysis import analyse
+from spatial_outliers.core.analysis import analyse, frames_for
 from spatial_outliers.core.crs import Crs
 from spatial_outliers.core.points import Points
 from spatial_outliers.report.global_outliers import GlobalFindings
@@ -31,7 +31,8 @@ from spatial_outliers.report.page import Host, render
 
 xy = np.array([(x, 0.0) for x in (0, 1, 3, 7, 20)])
 points = Points.of(xy, crs=Crs("WGS 84", "wkt", ellipsoid=WGS84), name="wells")
-analysis = pickle.loads(pickle.dumps(analyse(GlobalDetector(), points, None, "automatic", lambda xy, *_: xy)))
+frames = frames_for(points, None, "automatic", lambda xy, *_: xy)
+analysis = pickle.loads(pickle.dumps(analyse(GlobalDetector(), points, frames)))
 set_translator(lambda text: text.replace("Global", "Remote"))
 island = [np.array([(0, 0), (9, 0), (9, 9)])]
 host = Host("Python", [], {}, lambda rows: ("Name", [f"well {row}" for row in rows]), lambda *box: island)

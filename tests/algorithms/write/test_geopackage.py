@@ -181,6 +181,14 @@ def test_an_index_of_points_that_moved_before_they_were_read_is_not_kept(wells, 
     assert indexed_points(tmp_path / "out.gpkg") == [900, 900]
 
 
+def test_the_summary_can_share_the_file_that_is_being_indexed(wells, steps, tmp_path):
+    output = tmp_path / "out.gpkg"
+    Run("local", wells, OUTPUT=table_in(output, "out"), OUTPUT_SUMMARY=table_in(output, "summary"))
+    assert steps == ["index", "out"]
+    assert indexed_points(output) == [900, 900]
+    assert query(output, "SELECT FEATURES FROM summary") == [(900,)]
+
+
 def test_a_table_that_arrives_while_the_index_is_built_stays(wells, steps, tmp_path):
     output = tmp_path / "out.gpkg"
     beside = At("Finding outliers", lambda: Run("global", layer(cloud()), OUTPUT=table_in(output, "other")))

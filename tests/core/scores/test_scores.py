@@ -195,3 +195,14 @@ def test_ground_distances(lon_lat, metres):
 def test_antipodes_and_heights():
     assert global_outliers([(0, 0), (180, 0)], ellipsoid=WGS84).scores[0] == pytest.approx(20_003_931, rel=0.002)
     assert global_outliers([(5, 50, 0), (5, 50, 300)], ellipsoid=WGS84).scores[0] == pytest.approx(300)
+
+
+@pytest.mark.parametrize("coincident", ["locations", "features"])
+@pytest.mark.parametrize("k", [2, 5, 11])
+def test_starting_wider_among_many_ties_changes_no_score(k, coincident, monkeypatch):
+    points, new = messy(k), messy(99) / 2
+    counted = points if coincident == "features" else np.unique(points, axis=0)
+    monkeypatch.setattr("spatial_outliers.core.neighbors.index.FEWEST_QUERIES", 100)
+    result = local_outliers(np.r_[counted, counted + 100], k, coincident=coincident)
+    assert_allclose(result.scores[: len(counted)], definitions.lof(counted, k))
+    assert_allclose(result.score(new), definitions.lof(counted, k, new))
