@@ -115,13 +115,14 @@ def watched_run(parameters, release=None, in_memory=False):
 
     def run(alive=application):
         feedback, start, steps = QgsProcessingFeedback(), time.perf_counter(), []
-        feedback.progressChanged.connect(lambda percent: steps.append((percent, time.perf_counter() - start)))
+        # Cancel is looked at with every call, though QGIS passes on only those that move the bar.
+        feedback.setProgress = lambda percent: steps.append((percent, time.perf_counter() - start))
         assert LocalOutliers().create().run(parameters, context, feedback)[1], feedback.textLog()
         if "OUTPUT_REPORT" in parameters and not release:
             percents, seconds = np.transpose(steps)
             tenths = np.diff(np.interp(range(0, 101, 10), percents, seconds))
             print("seconds for each tenth of the progress bar:", tenths.round().astype(int).tolist())
-            print(f"longest standstill of the bar: {np.diff(seconds).max():.1f} s", flush=True)
+            print(f"longest wait for Cancel: {np.diff(seconds).max():.1f} s", flush=True)
 
     return run
 

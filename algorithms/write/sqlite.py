@@ -76,6 +76,7 @@ class SqliteStage(FileStage):
         self.warnings += layers.write_file(self._draft, destination, table, refill=is_indexed)
         self._tables += (destination.table,)
         _undo_changes_by_qgis(self._draft, destination.table, unplaced)
+        progress.advance(0)  # a chance to cancel, before saving the style waits for the disk
         if style:
             layer = QgsVectorLayer(f"{self._draft}|layername={destination.table}", "", "ogr", layers.unstyled())
             style(layer)
