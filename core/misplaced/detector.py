@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from math import sin
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from ..checks import check_choice, check_not_negative
 from ..crs import Transform
 from ..distance import Frame, choose_frames
 from ..errors import NotDegreesError, TooFewError
-from ..neighbors.geodesy import Ellipsoid, is_on_globe
+from ..neighbors.geodesy import chord_of, is_on_globe, on_ground
 from ..points import Points, Reason
 from .result import Cause, Misplaced, MisplacedGroup
 from .sites import FEWEST, Sites
@@ -46,7 +45,7 @@ def find_misplaced(detector: MisplacedDetector, points: Points, distances: str, 
     if not points.grouped_by and records[0] < FEWEST:
         raise TooFewError(int(records[0]), FEWEST, locations=False, layer=points.name)
     with progress.share(0.9):
-        factor, spared = LIMIT_FACTORS[detector.sensitivity], _chord(detector.min_distance, metric.ellipsoid)
+        factor, spared = LIMIT_FACTORS[detector.sensitivity], chord_of(detector.min_distance, metric.ellipsoid)
         verdicts = judge(sites, judged, factor, spared, metric, transform)
 
     usable, is_flagged = points.usable, verdicts.causes != Cause.NONE
@@ -58,10 +57,10 @@ def find_misplaced(detector: MisplacedDetector, points: Points, distances: str, 
         column[~usable] = blank
         return column
 
-    def on_ground(chords: np.ndarray) -> np.ndarray:
+    def measured(chords: np.ndarray) -> np.ndarray:
         finite = np.isfinite(chords)
         distances = np.full(len(chords), np.nan)
-        distances[finite] = metric.ellipsoid.ground_distance(chords[finite]) if metric.ellipsoid else chords[finite]
+        distances[finite] = on_ground(chords[finite], metric.ellipsoid)
         return distances
 
     is_skipped = ~judged[sites.groups] & ~is_flagged
@@ -70,20 +69,20 @@ def find_misplaced(detector: MisplacedDetector, points: Points, distances: str, 
     sizes[is_flagged] = np.bincount(ids[is_flagged], sites.records[is_flagged])[ids[is_flagged]]
     points, is_outlier = points.excluding(by_row(is_skipped, False), Reason.GROUP_TOO_SMALL), by_row(is_flagged, False)
     counts, by_group = count_verdicts(points, is_outlier)
-    limits = on_ground(verdicts.limits)[sites.labels.argsort()].tolist()
+    limits = measured(verdicts.limits)[sites.labels.argsort()].tolist()
     map_fixes, is_fixed = verdicts.fixes.copy(), ~np.isnan(verdicts.fixes[:, 0])
     map_fixes[is_fixed] = metric.convert(map_fixes[is_fixed], metric.crs, transform)
     return Misplaced(
         detector,
         points,
         frame,
-        scores=by_row(on_ground(verdicts.chords), np.nan),
+        scores=by_row(measured(verdicts.chords), np.nan),
         is_outlier=is_outlier,
         ranks=by_row(_ranks(sites, is_flagged, verdicts.chords) * ~is_skipped, 0),
         causes=by_row(verdicts.causes, Cause.NONE),
         fixes=by_row(verdicts.fixes, np.nan),
         map_fixes=by_row(map_fixes, np.nan),
-        fix_distances=by_row(on_ground(verdicts.fix_chords), np.nan),
+        fix_distances=by_row(measured(verdicts.fix_chords), np.nan),
         hosts=by_row(np.where(verdicts.hosts >= 0, sites.labels[verdicts.hosts], -1), -1),
         finding_ids=by_row(ids, -1),
         finding_sizes=by_row(sizes, 0),
@@ -110,15 +109,6 @@ def _frame(points: Points, distances: str, transform: Transform) -> Frame:
     (frame,) = choose_frames(together, None, distances, transform)
     measured = replace(frame.points, groups=points.groups, labels=points.labels)
     return replace(frame, groups=np.ones(len(points.labels), bool), points=measured)
-
-
-def _chord(distance: float, ellipsoid: Ellipsoid | None) -> float:
-    """The inverse of `Ellipsoid.ground_distance`."""
-    if ellipsoid is None:
-        return distance
-    diameter = 2 * (2 * ellipsoid.semi_major + ellipsoid.semi_minor) / 3
-    angle = min(distance / diameter, np.pi / 2)
-    return diameter * (sin(angle) - angle) + distance
 
 
 def _ranks(sites: Sites, is_flagged: np.ndarray, chords: np.ndarray) -> np.ndarray:

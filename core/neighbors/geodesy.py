@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from math import sin
 
 import numpy as np
 
@@ -30,7 +31,7 @@ class Ellipsoid:
 
     def ground_distance(self, chords: np.ndarray) -> np.ndarray:
         """Turn straight lines through the body into arcs over it."""
-        diameter = 2 * (2 * self.semi_major + self.semi_minor) / 3
+        diameter = _mean_diameter(self)
         if chords.max(initial=0) > diameter:  # near the antipode, or high above the ground
             return self.ground_distance(np.minimum(chords, diameter)) + np.maximum(chords - diameter, 0)
         arcs = chords / diameter
@@ -53,6 +54,24 @@ def cartesian(points: np.ndarray, ellipsoid: Ellipsoid | None) -> np.ndarray:
     return xyz
 
 
+def on_ground(chords: np.ndarray, ellipsoid: Ellipsoid | None) -> np.ndarray:
+    """The distances that straight lines between `cartesian` coordinates stand for."""
+    return ellipsoid.ground_distance(chords) if ellipsoid else chords
+
+
+def chord_of(distance: float, ellipsoid: Ellipsoid | None) -> float:
+    """The inverse of `on_ground`."""
+    if ellipsoid is None:
+        return distance
+    diameter = _mean_diameter(ellipsoid)
+    angle = min(distance / diameter, np.pi / 2)
+    return diameter * (sin(angle) - angle) + distance
+
+
 def is_on_globe(points: np.ndarray) -> np.ndarray:
     """Which rows are a possible longitude and latitude, in either convention for longitude."""
     return (np.abs(points[:, 0]) <= 360) & (np.abs(points[:, 1]) <= 90)
+
+
+def _mean_diameter(ellipsoid: Ellipsoid) -> float:
+    return 2 * (2 * ellipsoid.semi_major + ellipsoid.semi_minor) / 3

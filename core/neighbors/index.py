@@ -9,7 +9,7 @@ from typing import Callable, TypeVar
 import numpy as np
 
 from ..progress import parallel, slices
-from .geodesy import Ellipsoid
+from .geodesy import Ellipsoid, on_ground
 from .neighborhoods import Neighborhoods
 from .tiles import FEWEST_QUERIES, LOCATIONS_PER_TILE, Tiling, chords_between
 from .tree import Tree
@@ -156,7 +156,7 @@ class NeighborIndex:
         return {k: chords[_count(reached[: k + 1] < k), columns] for k in ks}
 
     def _ground(self, chords: np.ndarray) -> np.ndarray:
-        return self.ellipsoid.ground_distance(chords) if self.ellipsoid else chords
+        return on_ground(chords, self.ellipsoid)
 
 
 class JoinedIndex(NeighborIndex):

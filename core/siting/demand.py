@@ -9,16 +9,12 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from .. import progress
-from ..neighbors.geodesy import Ellipsoid
+from ..neighbors.geodesy import Ellipsoid, on_ground
 
 # Rows are measured so many at a time, against only the sites that can help one of them.
 BLOCK = 192
 # Large odd numbers, which turn the position and size of a box into one key.
 MIXERS = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0xD6E8FEB86659FD93, 0xFF51AFD7ED558CCD], np.uint64)
-
-
-def on_ground(chords: np.ndarray, ellipsoid: Ellipsoid | None) -> np.ndarray:
-    return ellipsoid.ground_distance(chords) if ellipsoid else chords
 
 
 @dataclass(frozen=True)

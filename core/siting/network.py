@@ -9,10 +9,10 @@ from typing import Union
 import numpy as np
 
 from .. import progress
-from ..neighbors.geodesy import Ellipsoid
+from ..neighbors.geodesy import Ellipsoid, on_ground
 from ..neighbors.tree import Tree
 from .cells import Mesh
-from .demand import Demand, on_ground
+from .demand import Demand
 
 # How many options a search starts from, and how many it follows in each later round.
 SEEDS = 600
