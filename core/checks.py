@@ -50,9 +50,13 @@ def as_coordinates(points: ArrayLike, ellipsoid: Ellipsoid | None) -> np.ndarray
     return array
 
 
+def check_whole(name: str, value: object, least: int, most: int) -> None:
+    if not isinstance(value, Real) or not least <= float(value) <= most or float(value) % 1:
+        raise SettingError(name, value, f"a whole number from {least} to {most}")
+
+
 def check_neighbors(neighbors: object, least: int) -> None:
-    if not isinstance(neighbors, Real) or not least <= float(neighbors) <= MAX_NEIGHBORS or float(neighbors) % 1:
-        raise SettingError("neighbors", neighbors, f"a whole number from {least} to {MAX_NEIGHBORS}")
+    check_whole("neighbors", neighbors, least, MAX_NEIGHBORS)
 
 
 def check_threshold(percent: float | None, threshold: float | None) -> None:

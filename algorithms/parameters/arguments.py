@@ -83,9 +83,6 @@ class Arguments:
         self.sources[name] = Source(layer, self.parameters.get(name), self.context)
         return self.sources[name]
 
-    def optional_source(self, name: str) -> Source | None:
-        return self.source(name) if self.is_set(name) else None
-
     def fields(self, name: str, source: Source) -> list[str]:
         value = self.raw(name) or []
         # A script separates several with semicolons, which one field's name may hold too.

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from numbers import Real
 from typing import cast
 
 import numpy as np
 
 from .. import progress
-from ..checks import check_choice
+from ..checks import check_choice, check_whole
 from ..crs import Transform
 from ..distance import Metric, choose_frames
-from ..errors import EmptyAreaError, SettingError
+from ..errors import EmptyAreaError
 from ..limits import MAX_NEW_SITES
 from ..neighbors.geodesy import cartesian
 from ..points import Frozen, Points
@@ -51,8 +50,7 @@ class Plan(Frozen):
 
 
 def check_count(count: object) -> None:
-    if not isinstance(count, Real) or not 1 <= float(count) <= MAX_NEW_SITES or float(count) % 1:
-        raise SettingError("count", count, f"a whole number from 1 to {MAX_NEW_SITES}")
+    check_whole("count", count, 1, MAX_NEW_SITES)
 
 
 def plan_sites(
