@@ -31,7 +31,7 @@ class Format:
 
 SQLITE = Format((), ("LAUNDER=NO",), "ogc_fid", "GEOMETRY", is_database=True, has_layers=True)
 VECTORS = {
-    # Its index is built afterwards, where that can be cancelled.
+    # Its index is built apart, where that can be cancelled.
     ".gpkg": Format((), ("SPATIAL_INDEX=NO",), "fid", "geom", is_database=True, has_layers=True),
     ".shp": Format(
         (".shx", ".dbf", ".prj", ".cpg", ".qpj", ".qix", ".sbn", ".sbx"), needs_geometry=True, lacks=(BINARY,)

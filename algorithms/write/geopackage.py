@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
 
@@ -23,11 +22,12 @@ ROWS_AT_ONCE = 50
 _name, _text = QgsSqliteUtils.quotedIdentifier, QgsSqliteUtils.quotedString
 
 
-def copying_points(database: gdal.Dataset, table: str, source: PlainTable) -> Iterator[str]:
+def copying_points(database: gdal.Dataset, table: str, source: PlainTable) -> list[str]:
     """The statements that give the empty table the same keys and geometries as `fill` will."""
     targets = f"{_name(table)} ({_name(database.GetLayerByName(table).GetGeometryColumn())}, {source.key})"
     rows = f"SELECT {source.geometry}, {source.key} FROM input.{source.name} ORDER BY {source.key}"  # nosec B608
-    return _in_bulk(database, table, source, [f"INSERT INTO main.{targets} {rows}"])
+    before, after = _around_bulk(database, table, source)
+    return [*before, f"INSERT INTO main.{targets} {rows}", *after]
 
 
 @gdal_exceptions()
@@ -36,45 +36,48 @@ def fill(path: Path, table: str, names: list[str], copy: Copy) -> int:
     source, added = copy.source, [column for column in copy.columns if column.known.any()]
     rows = np.arange(len(copy.reader.ids)) if copy.wanted is None else np.flatnonzero(copy.wanted)
     database, scratch = gdal.OpenEx(str(path), gdal.OF_VECTOR | gdal.OF_UPDATE), path.with_name("columns.db")
-    layer, blocks = database.GetLayerByName(table), progress.slices(len(rows), RANGE)
-    name, key = f"main.{_name(table)}", _name(layer.GetFIDColumn())
-    targets = ", ".join(map(_name, [layer.GetGeometryColumn(), *names]))
+    targets = ", ".join(map(_name, [database.GetLayerByName(table).GetGeometryColumn(), *names]))
     values = [f"source.{column}" for column in (source.geometry, *source.columns)]
     values += [f"added.c{added.index(column)}" if column in added else "NULL" for column in copy.columns]
     tables = f"scratch.added CROSS JOIN input.{source.name} AS source ON source.{source.key} = added.id"
-
-    def statements() -> Iterator[str]:
-        # In blocks, for Cancel. Besides, GDAL would empty the index too if it were asked to delete all.
-        first_block = f"SELECT quote(max({key})) FROM (SELECT {key} FROM {name} ORDER BY 1 LIMIT {RANGE})"  # nosec B608
-        while (last := select(database, first_block)[0][0]) != "NULL":
-            yield f"DELETE FROM {name} WHERE {key} <= {last}"  # nosec B608
-            progress.advance(0.15 / len(blocks))
-        yield f"DELETE FROM main.sqlite_sequence WHERE name = {_text(table)}"  # nosec B608
-        for block in progress.steps(blocks):
-            _store(scratch, copy.reader.ids[rows[block]], added, rows[block])
-            yield f"ATTACH {_text(str(scratch))} AS scratch"
-            yield f"INSERT INTO {name} ({targets}) SELECT {', '.join(values)} FROM {tables}"  # nosec B608
-            yield "DETACH scratch"
-            scratch.unlink()
-
-    for sql in _in_bulk(database, table, source, statements()):
+    insert = f"INSERT INTO main.{_name(table)} ({targets}) SELECT {', '.join(values)} FROM {tables}"  # nosec B608
+    before, after = _around_bulk(database, table, source)
+    for sql in before:
+        select(database, sql)
+    _empty(database, table, len(rows))
+    for block in progress.steps(progress.slices(len(rows), RANGE)):
+        _store(scratch, copy.reader.ids[rows[block]], added, rows[block])
+        for sql in (f"ATTACH {_text(str(scratch))} AS scratch", insert, "DETACH scratch"):
+            select(database, sql)
+        scratch.unlink()
+    for sql in after:
         select(database, sql)
     copy.reader.check_unchanged()
     return len(rows)
 
 
-def _in_bulk(database: gdal.Dataset, table: str, source: PlainTable, statements: Iterable[str]) -> Iterator[str]:
-    """These statements, with the source attached, and without the triggers that count and index rows one by one."""
-    text = _text(table)
+def _around_bulk(database: gdal.Dataset, table: str, source: PlainTable) -> tuple[list[str], list[str]]:
+    """Statements that attach the source and drop the triggers, which work row by row; and those that undo that."""
+    text, count = _text(table), f"(SELECT count(*) FROM {_name(table)})"  # nosec B608
     triggers = select(database, f"SELECT name, sql FROM sqlite_master WHERE type = 'trigger' AND tbl_name = {text}")  # nosec B608
-    yield from ("PRAGMA main.journal_mode = OFF", "PRAGMA main.synchronous = OFF")
-    yield from (f"DROP TRIGGER {_name(trigger)}" for trigger, _ in triggers)
-    yield f"ATTACH {_text(str(source.path))} AS input"
-    yield from statements
-    yield "DETACH input"
-    yield from (sql for _, sql in triggers)
-    count = f"(SELECT count(*) FROM {_name(table)})"  # nosec B608
-    yield f"UPDATE gpkg_ogr_contents SET feature_count = {count} WHERE table_name = {text}"  # nosec B608
+    before = [
+        "PRAGMA main.journal_mode = OFF",
+        "PRAGMA main.synchronous = OFF",
+        *(f"DROP TRIGGER {_name(trigger)}" for trigger, _ in triggers),
+        f"ATTACH {_text(str(source.path))} AS input",
+    ]
+    recount = f"UPDATE gpkg_ogr_contents SET feature_count = {count} WHERE table_name = {text}"  # nosec B608
+    return before, ["DETACH input", *(sql for _, sql in triggers), recount]
+
+
+def _empty(database: gdal.Dataset, table: str, count: int) -> None:
+    """In blocks, for Cancel. Besides, GDAL would empty the index too if it were asked to delete all."""
+    name, key = f"main.{_name(table)}", _name(database.GetLayerByName(table).GetFIDColumn())
+    first_block = f"SELECT quote(max({key})) FROM (SELECT {key} FROM {name} ORDER BY 1 LIMIT {RANGE})"  # nosec B608
+    while (last := select(database, first_block)[0][0]) != "NULL":
+        select(database, f"DELETE FROM {name} WHERE {key} <= {last}")  # nosec B608
+        progress.advance(0.15 * RANGE / max(count, RANGE))
+    select(database, f"DELETE FROM main.sqlite_sequence WHERE name = {_text(table)}")  # nosec B608
 
 
 def _store(path: Path, ids: np.ndarray, columns: list[Column], rows: np.ndarray) -> None:

@@ -30,7 +30,7 @@ from .values import OGC_FID_AS_WRITTEN, noting_unplaced
 
 ALL_TABLES = ["LIST_ALL_TABLES=YES"]  # those without geometry too
 LONGEST_WAIT = 300  # seconds, for another program's lock
-FEWEST_TO_INDEX_AHEAD = 50_000  # rows; with fewer, making the table twice costs what it saves
+FEWEST_TO_INDEX_AHEAD = 50_000  # rows; with fewer, there is little to save
 _text = QgsSqliteUtils.quotedString
 
 

@@ -3,7 +3,12 @@
 import numpy as np
 import pytest
 from osgeo import gdal, ogr, osr
-from qgis.core import QgsCoordinateReferenceSystem, QgsProcessingFeatureSourceDefinition, QgsVectorLayer
+from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsProcessingFeatureSourceDefinition,
+    QgsVectorLayer,
+    QgsVectorLayerJoinInfo,
+)
 from support.layers import Run, cloud, layer, save
 from support.outputs import At, disk_full_after, open_files, query, refused_and_untouched, table_in
 
@@ -103,7 +108,7 @@ def test_both_routes_give_the_same_rows_values_and_types(kind, seed, bulk_writes
         )
 
 
-@pytest.mark.parametrize("change", ["selection", "limit", "filter", "edit", "virtual field", "crs"])
+@pytest.mark.parametrize("change", ["selection", "limit", "filter", "edit", "virtual field", "join", "crs"])
 def test_anything_but_the_plain_table_takes_the_general_route(change, bulk_writes, project, tmp_path):
     source = project.addMapLayer(QgsVectorLayer(save(layer(cloud(), x=[1] * 200), tmp_path / "in.gpkg")))
     source.selectByIds(list(range(1, 151)))
@@ -115,11 +120,17 @@ def test_anything_but_the_plain_table_takes_the_general_route(change, bulk_write
         source.deleteFeatures(list(range(1, 51)))
     elif change == "virtual field":
         source.addExpressionField("x + 1", field("y", int))
+    elif change == "join":
+        join = QgsVectorLayerJoinInfo()
+        join.setJoinLayer(project.addMapLayer(layer([None], key=[1], more=[2])))
+        join.setJoinFieldName("key")
+        join.setTargetFieldName("x")
+        assert source.addJoin(join)
     elif change == "crs":
         source.setCrs(QgsCoordinateReferenceSystem("EPSG:32632"))
     run = Run("global", given, OUTPUT=tmp_path / "out.gpkg")
     source.rollBack()
-    assert len(run["x"]) == (200 if change in ("virtual field", "crs") else 150)
+    assert len(run["x"]) == (200 if change in ("virtual field", "join", "crs") else 150)
     assert not bulk_writes
 
 
