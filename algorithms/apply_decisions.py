@@ -12,8 +12,8 @@ from .compat import POINT_SOURCE
 from .parameters import definitions
 
 if TYPE_CHECKING:
+    from .output.transaction import Transaction
     from .parameters.arguments import Arguments
-    from .write.transaction import Transaction
 
 
 def policies() -> dict[str, str]:
@@ -67,10 +67,10 @@ class ApplyDecisions(Algorithm):
 
     def plan(self, arguments: Arguments) -> Run:
         from ..core import progress
+        from .contents import cleaning
         from .read.crs import Transformer
         from .read.points import PointReader
         from .read.review import Review
-        from .write import cleaning
 
         reader = PointReader(arguments, "INPUT", Transformer(arguments.context.transformContext(), planar=True))
         review = Review(reader, arguments.choice("UNDECIDED", policies()))

@@ -17,8 +17,8 @@ from .errors import explained, redacted
 
 # Anything that needs numpy or GDAL is imported late, so that QGIS starts quickly and lists the algorithms without them.
 if TYPE_CHECKING:
+    from .output.transaction import Transaction
     from .parameters.arguments import Arguments
-    from .write.transaction import Transaction
 
 # Runs on the worker thread, so it must touch no layer or project. Returns the numbers among the results.
 Run = Callable[["Transaction", QgsProcessingFeedback], dict[str, Any]]
@@ -84,7 +84,7 @@ class Algorithm(QgsProcessingAlgorithm):
     def postProcessAlgorithm(
         self, context: QgsProcessingContext, feedback: QgsProcessingFeedback | None
     ) -> dict[str, Any]:
-        from .write.showing import show
+        from .output.showing import show
 
         # Layer post-processors never run in qgis_process and get lost in models; this step runs everywhere.
         if not self._problem:
@@ -93,13 +93,18 @@ class Algorithm(QgsProcessingAlgorithm):
 
     def _checked(self, parameters: dict[str, Any], context: QgsProcessingContext) -> tuple[Arguments, Run, Transaction]:
         require("numpy", "scipy.spatial")
+        from .output.transaction import Transaction
         from .parameters.arguments import Arguments
-        from .write.transaction import Transaction
 
         arguments = Arguments(self, parameters, context)
         if arguments.is_set("OUTPUT_REPORT"):
             require("matplotlib.figure")
-        return arguments, self.plan(arguments), Transaction(arguments)
+        from .parameters.destinations import read_destinations
+        from .stored_review import protect_review
+
+        run = self.plan(arguments)
+        inputs = [store for source in arguments.sources.values() for store in source.stores]
+        return arguments, run, Transaction(read_destinations(arguments), inputs, context, protect_review)
 
     def _run(self, context: QgsProcessingContext, feedback: QgsProcessingFeedback) -> dict[str, Any]:
         from ..core import progress

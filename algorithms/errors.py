@@ -52,7 +52,7 @@ def explained(error: Exception, algorithm: QgsProcessingAlgorithm) -> str:
 
 def _from_core(error: Exception, algorithm: QgsProcessingAlgorithm) -> str:
     from ..core import errors, limits
-    from ..core.notes import listed
+    from ..core.wording import listed
 
     facts = {name: number(value) if type(value) is int else value for name, value in vars(error).items()}
     if isinstance(error, errors.SettingError):

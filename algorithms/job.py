@@ -10,18 +10,18 @@ from qgis.core import Qgis, QgsProcessingFeedback
 
 from ..core import progress
 from ..core.columns import Column
-from ..core.points import Points
+from ..core.records import Records
 from ..language import tr
 from ..report import terms
 from ..report.findings import Findings, Story
 from .compat import POLYGON_SOURCE, command_line_program
+from .output.saved_styles import Style
+from .output.table import Table, extended
+from .output.transaction import Transaction
 from .parameters.arguments import Arguments
 from .read.coastlines import coastlines
 from .read.crs import Transformer
 from .read.points import PointReader
-from .write import tables
-from .write.styles import Style
-from .write.transaction import Transaction
 
 
 class Job:
@@ -51,9 +51,9 @@ class Job:
     def expect_flagged(self, transaction: Transaction) -> None:
         """Let the output get a head start, if it will have every feature."""
         if not self._outliers_only:
-            transaction.expect("OUTPUT", tables.extended(self.input, []))
+            transaction.expect("OUTPUT", extended(self.input, []))
 
-    def read(self, feedback: QgsProcessingFeedback) -> dict[str, Points]:
+    def read(self, feedback: QgsProcessingFeedback) -> dict[str, Records]:
         """By parameter."""
         self._feedback = feedback
         with self.phase("read", tr("Reading points")):
@@ -70,7 +70,7 @@ class Job:
     def write_report(self, transaction: Transaction, story: Story, named: PointReader | None = None) -> None:
         """`named` has the features that the report lists, if those are not the input's."""
         if "OUTPUT_REPORT" in transaction:
-            from ..report.page import Host, render  # matplotlib is needed for this alone
+            from ..report.page import Host, render
 
             program = f"QGIS {Qgis.version().partition('-')[0]}"
             command = [command_line_program(), "run", self._command[0], "--"]
@@ -78,11 +78,11 @@ class Job:
                 host = Host(program, command, self._command[1], (named or self.input).labels, coastlines)
                 transaction.add_text("OUTPUT_REPORT", render(story, host))
 
-    def flagged(self, findings: Findings[Any], columns: list[Column]) -> tables.Table:
+    def flagged(self, findings: Findings[Any], columns: list[Column]) -> Table:
         """The input with these columns, or only its outliers if that was asked."""
-        return tables.extended(self.input, columns, findings.analysis.is_outlier if self._outliers_only else None)
+        return extended(self.input, columns, findings.analysis.is_outlier if self._outliers_only else None)
 
-    def write_tables(self, transaction: Transaction, layer: tables.Table, style: Style, summary: tables.Table) -> None:
+    def write_tables(self, transaction: Transaction, layer: Table, style: Style, summary: Table) -> None:
         with self.phase("write", tr("Writing the layer")):
             if "OUTPUT_SUMMARY" in transaction:
                 with progress.share(0.01):

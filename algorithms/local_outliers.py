@@ -12,8 +12,8 @@ from .base import Algorithm, Run
 from .parameters import definitions
 
 if TYPE_CHECKING:
+    from .output.transaction import Transaction
     from .parameters.arguments import Arguments
-    from .write.transaction import Transaction
 
 
 class LocalOutliers(Algorithm):

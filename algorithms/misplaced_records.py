@@ -14,8 +14,8 @@ from .fields import decision_field
 from .parameters import definitions
 
 if TYPE_CHECKING:
+    from .output.transaction import Transaction
     from .parameters.arguments import Arguments
-    from .write.transaction import Transaction
 
 
 class MisplacedRecords(Algorithm):
@@ -54,9 +54,9 @@ class MisplacedRecords(Algorithm):
         from ..core.misplaced import MisplacedDetector, find_misplaced
         from ..core.misplaced.notes import cause_codes
         from ..report.misplaced import MisplacedFindings
+        from .contents import tables
         from .job import Job
-        from .write import tables
-        from .write.review import for_review
+        from .styles.review import for_review
 
         sensitivity = arguments.choice("SENSITIVITY", terms.sensitivities())
         detector = MisplacedDetector(sensitivity, arguments.number("MIN_DISTANCE") or 0.0)

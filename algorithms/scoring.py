@@ -9,24 +9,25 @@ import numpy as np
 from qgis.core import QgsProcessingFeedback, QgsWkbTypes
 
 from ..core import progress
-from ..core.analysis import Analysis, analyse, frames_for
 from ..core.columns import score_columns
-from ..core.detectors import Detector
-from ..core.distance import Frame
-from ..core.fitting import largest_k
-from ..core.grid import Grid
-from ..core.points import Points
-from ..core.surface import Surface
+from ..core.outliers.analysis import Analysis, analyse, frames_for
+from ..core.outliers.detectors import Detector
+from ..core.outliers.fitting import largest_k
+from ..core.outliers.surface import Surface
+from ..core.placement import Placement
+from ..core.records import Records
+from ..core.space.grid import Grid
 from ..language import tr
 from ..report.scores import ScoreFindings
 from .compat import QgsProcessingException, chosen_raster_format
+from .contents import tables
 from .errors import label
 from .job import Job
+from .output.raster import write_raster
+from .output.transaction import Transaction
 from .parameters.arguments import Arguments
 from .read import mask
-from .write import styles, tables
-from .write.raster import write_surface
-from .write.transaction import Transaction
+from .styles import outliers as styles
 
 
 class Scoring(Job):
@@ -63,7 +64,7 @@ class Scoring(Job):
             return analyse(self._detector, points, frames)
 
     def write_raster(self, transaction: Transaction, findings: ScoreFindings) -> None:
-        result, metric = findings.analysis.result, findings.analysis.map_frame.metric
+        result, metric = findings.analysis.result, findings.analysis.map_placement.metric
         if not (self._wants_raster and result):
             if self._cell_size or self._extent or self._mask:
                 unused = tr("The cell size, extent and mask apply only to the raster, and none was asked for.")
@@ -81,7 +82,9 @@ class Scoring(Job):
             text = partial(findings.score_text, metric=metric)
             style = partial(styles.raster, threshold=result.as_reference().threshold, text=text)
             transaction.add_raster(
-                "OUTPUT_RASTER", partial(write_surface, self._surface, scores, driver=self._raster_format), style
+                "OUTPUT_RASTER",
+                partial(write_raster, self._surface.grid, self._surface.crs.wkt, scores, driver=self._raster_format),
+                style,
             )
 
     def write_scores(self, transaction: Transaction, findings: ScoreFindings) -> None:
@@ -94,7 +97,7 @@ class Scoring(Job):
         summary = tables.summary(self.input, analysis.groups, own, lambda g: [g.result.neighbors, g.result.threshold])
         self.write_tables(transaction, layer, style, summary)
 
-    def _plan_raster(self, points: Points, reference: Points | None, frame: Frame) -> Surface:
+    def _plan_raster(self, points: Records, reference: Records | None, frame: Placement) -> Surface:
         pairs = (points, frame.points), (reference, frame.reference)
         layers = [replace(given, reasons=placed.reasons) for given, placed in pairs if given and placed]
         outline = self.transform.outline(self._extent) if self._extent else None

@@ -20,8 +20,8 @@ from .compat import POINT_SOURCE, POLYGON_SOURCE
 from .parameters import definitions
 
 if TYPE_CHECKING:
+    from .output.transaction import Transaction
     from .parameters.arguments import Arguments
-    from .write.transaction import Transaction
 
 DEFAULT_COUNT = 5
 
@@ -110,9 +110,9 @@ class SuggestSites(Algorithm):
         from ..core.siting.area import Area
         from ..core.siting.plan import check_count, plan_sites
         from ..report.sites import SitesStory
+        from .contents import sites
         from .job import Job
         from .read.polygons import polygons_of, shapes_of
-        from .write import sites
 
         given = arguments.whole_number("COUNT")
         count, goal = DEFAULT_COUNT if given is None else given, arguments.choice("GOAL", terms.goals())

@@ -8,9 +8,9 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from spatial_outliers.core import WGS84, local_outliers
-from spatial_outliers.core.crs import Crs
 from spatial_outliers.core.misplaced import Cause, MisplacedDetector, body, find_misplaced
-from spatial_outliers.core.points import Points
+from spatial_outliers.core.records import Records
+from spatial_outliers.core.space.crs import Crs
 
 from . import misplaced_sets as sets
 from .accuracy import f1, row
@@ -30,7 +30,7 @@ CONSTANTS = {
 def find(points, sensitivity="medium"):
     crs = Crs("degrees", "wkt", ellipsoid=WGS84) if points.in_degrees else Crs()
     labels = tuple(range(points.groups.max() + 1))
-    layer = Points.of(points.xy, crs=crs, groups=points.groups, labels=labels, grouped_by="group")
+    layer = Records.of(points.xy, crs=crs, groups=points.groups, labels=labels, grouped_by="group")
     return find_misplaced(MisplacedDetector(sensitivity), layer, "automatic", lambda xy, source, target: xy)
 
 

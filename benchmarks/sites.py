@@ -10,10 +10,10 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from spatial_outliers.core import WGS84
-from spatial_outliers.core.crs import Crs
-from spatial_outliers.core.points import Points
+from spatial_outliers.core.records import Records
 from spatial_outliers.core.siting.area import Area
 from spatial_outliers.core.siting.plan import GOALS, plan_sites
+from spatial_outliers.core.space.crs import Crs
 
 from .measuring import fastest, show
 from .qgis_speed import command, program
@@ -37,8 +37,8 @@ def scattered(area, count, seed):
 
 
 def in_core(area, goal, sites, demand):
-    existing = Points.of(scattered(area, sites, 0), crs=DEGREES)
-    served = Points.of(scattered(area, demand, 1), crs=DEGREES) if demand else None
+    existing = Records.of(scattered(area, sites, 0), crs=DEGREES)
+    served = Records.of(scattered(area, demand, 1), crs=DEGREES) if demand else None
     return partial(plan_sites, existing, COUNT, goal, lambda xy, *_: xy, area=area, demand=served)
 
 

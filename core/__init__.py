@@ -1,10 +1,10 @@
 """Spatial outlier detection for arrays and GeoDataFrames. It needs numpy and scipy; nothing here knows QGIS."""
 
 from .api import global_outliers, local_outliers, misplaced_records, outliers_by_group, suggest_sites
-from .detectors import GlobalDetector, LocalDetector
 from .errors import InvalidArgumentError, OutlierError, TooFewError, TooLargeError
-from .neighbors.geodesy import WGS84, Ellipsoid
-from .result import MisplacedResult, Result, SitesResult
+from .outliers.detectors import GlobalDetector, LocalDetector
+from .results import MisplacedResult, Result, SitesResult
+from .space.geodesy import WGS84, Ellipsoid
 
 __all__ = [
     "WGS84",

@@ -8,22 +8,22 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .analysis import analyse, frames_for
+from .adapters import crs_for, has_geometry, index_of, read_area, read_crs, read_points, read_weighted
 from .checks import as_coordinates
-from .detectors import Detector, GlobalDetector, LocalDetector
-from .distance import Metric
 from .errors import InvalidArgumentError, TooFewError
-from .fit import Fit
-from .fitting import fit_groups
 from .grouping import read_grouped, same_columns
-from .inputs import crs_for, has_geometry, index_of, read_area, read_crs, read_points, read_weighted
 from .misplaced import MisplacedDetector, find_misplaced
-from .neighbors.geodesy import Ellipsoid
-from .points import rows_by_label
+from .outliers.analysis import analyse, frames_for
+from .outliers.detectors import Detector, GlobalDetector, LocalDetector
+from .outliers.fit import Fit
+from .outliers.fitting import fit_groups
+from .placement import Metric
 from .progress import Progress, reporting
-from .pyproj_crs import transform
-from .result import GroupResult, MisplacedResult, Result, SitesResult
+from .records import rows_by_label
+from .results import GroupResult, MisplacedResult, Result, SitesResult
 from .siting.plan import plan_sites
+from .space.geodesy import Ellipsoid
+from .space.pyproj_crs import transform
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -180,7 +180,7 @@ def suggest_sites(
         goal: "average" shortens the average distance to the nearest site, and "gap" closes the largest gap.
         demand: The points to serve. None: all of the area, evenly.
         weights: A number for each point of the demand, or the name of its column. 0 or NaN leaves the point out.
-        candidates: Points to choose among. None: anywhere in the area.
+        candidates: Records to choose among. None: anywhere in the area.
         distances: "automatic" measures in the plane of the CRS where that is true to scale, and else on its
             ellipsoid; or "planar", or "ellipsoid".
         ellipsoid: For points without a CRS, such as WGS84: they are longitude and latitude. None: planar.

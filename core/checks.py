@@ -11,7 +11,7 @@ import numpy as np
 
 from .errors import InvalidArgumentError, SettingError, TwoThresholdsError
 from .limits import MAX_COORDINATE, MAX_NEIGHBORS
-from .neighbors.geodesy import Ellipsoid, is_on_globe
+from .space.geodesy import Ellipsoid, is_on_globe
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike

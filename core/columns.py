@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .analysis import Analysis
-from .detectors import LocalDetector
 from .misplaced import Misplaced
 from .misplaced.notes import cause_codes, findings_by_row
-from .notes import notes_by_row
+from .outliers.analysis import Analysis
+from .outliers.detectors import LocalDetector
 from .siting.plan import Plan
+from .wording import notes_by_row
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from .crs import Crs
+from .adapters import by_row, index_of, plain_value, read_points, split_off
 from .errors import InvalidArgumentError
-from .inputs import by_row, index_of, plain_value, read_points, split_off
-from .points import Points
+from .records import Records
+from .space.crs import Crs
 
 
-def read_grouped(data: Any, name: str, crs: Crs, groups: Any, use_z: bool = False) -> Points:
+def read_grouped(data: Any, name: str, crs: Crs, groups: Any, use_z: bool = False) -> Records:
     if groups is None:
         return read_points(data, name, crs, use_z)
     if names := _column_names(data, groups):

@@ -8,8 +8,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from ..core.analysis import Counts
-from ..core.rules.search import SearchTable
+from ..core.outliers.analysis import Counts
+from ..core.outliers.search import SearchTable
 from ..language import number, tr
 from .canvas import as_svg, legend, new_axes, plain_numbers
 from .palette import BLUE, DARK_ORANGE, GREY, INK, LIGHT_GREY, NOT_JUDGED, ORANGE

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from ..core.analysis import Analysis
-from ..core.distance import Metric
 from ..core.misplaced import Misplaced
-from ..core.neighbors.geodesy import is_on_globe
-from ..core.notes import listed
-from ..core.points import Points, tally
+from ..core.outliers.analysis import Analysis
+from ..core.placement import Metric
+from ..core.records import Records, tally
+from ..core.space.geodesy import is_on_globe
+from ..core.wording import listed
 from ..language import number, tr
 
 if TYPE_CHECKING:
@@ -106,12 +106,12 @@ class Findings(Story, Generic[Outcome]):
             )
 
     def cautions(self) -> Iterator[str]:
-        points, frame = self.analysis.points, self.analysis.map_frame
+        points, frame = self.analysis.points, self.analysis.map_placement
         yield from crs_cautions(frame.metric, replace(points, reasons=frame.points.reasons))
         yield from left_out(points, tr("Not judged in “{layer}”: {reasons}."))
 
 
-def crs_cautions(metric: Metric, points: Points) -> Iterator[str]:
+def crs_cautions(metric: Metric, points: Records) -> Iterator[str]:
     if not metric.crs.is_known:
         yield tr(
             "The layer has no CRS, so distances are planar and in layer units. "
@@ -126,7 +126,7 @@ def crs_cautions(metric: Metric, points: Points) -> Iterator[str]:
         )
 
 
-def left_out(points: Points, sentence: str) -> Iterator[str]:
+def left_out(points: Records, sentence: str) -> Iterator[str]:
     if not points.usable.all():
         yield sentence.format(layer=points.name, reasons=listed(tally(points.reasons)))
 

@@ -9,11 +9,11 @@ from typing import cast
 import numpy as np
 
 from ..core import GlobalDetector
-from ..core.distance import Metric
-from ..core.fit import Fit
-from ..core.notes import distance_text, distance_unit
-from ..core.rules.decision import Origin
-from ..core.rules.thresholds import Fence
+from ..core.outliers.cutoff import Origin
+from ..core.outliers.fit import Fit
+from ..core.outliers.thresholds import Fence
+from ..core.placement import Metric
+from ..core.wording import distance_text, distance_unit
 from ..language import number, tr
 from . import terms
 from .markup import Element, figure, image, section, table
@@ -32,7 +32,7 @@ class GlobalFindings(ScoreFindings):
         )
 
     def score_label(self) -> str:
-        return tr("Neighbour distance ({unit})").format(unit=distance_unit(self.analysis.map_frame.metric))
+        return tr("Neighbour distance ({unit})").format(unit=distance_unit(self.analysis.map_placement.metric))
 
     def score_text(self, value: float, metric: Metric, digits: int = 4) -> str:
         return distance_text(value, metric, digits)
@@ -65,7 +65,7 @@ class GlobalFindings(ScoreFindings):
         if np.isnan(result.counted_scores).any():  # a reference of just k points has no scores of its own
             return
         at = {
-            name: replace(result, decision=Fence(k, level).decide({k: result.model}))
+            name: replace(result, cutoff=Fence(k, level).decide({k: result.model}))
             for level, name in terms.sensitivities().items()
         }
         description = tr("Box plot of the distances, with the threshold of each sensitivity.")

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator
 
 import numpy as np
 
-from ..core.notes import group_name
-from ..core.points import Points
+from ..core.records import Records
+from ..core.wording import group_name
 from ..language import number, shortened, tr
 from .markup import Element, element, table
 from .page import Host
@@ -17,7 +17,7 @@ LISTED, SHOWN = 1000, 25
 
 
 def listing(
-    points: Points, rows: np.ndarray, host: Host, own: dict[str, list[str]], texts: Collection[str] = ()
+    points: Records, rows: np.ndarray, host: Host, own: dict[str, list[str]], texts: Collection[str] = ()
 ) -> Iterator[Element]:
     """`own` has the detector's columns by heading. Those named in `texts` hold sentences."""
     heading, names = host.labels(rows)

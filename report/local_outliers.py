@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..core.distance import Metric
-from ..core.fit import Fit
+from ..core.outliers.fit import Fit
+from ..core.placement import Metric
 from ..language import number, tr
 from .markup import Element, figure, image, section
 from .scores import ScoreFindings

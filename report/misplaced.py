@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..core.misplaced import Cause, Misplaced
-from ..core.notes import distance_text
+from ..core.wording import distance_text
 from ..language import number, tr
 from . import terms
 from .findings import Findings

@@ -27,7 +27,7 @@ def sections(findings: MisplacedFindings, host: Host) -> Iterator[Element]:
         header = [tr("Cause"), tr("Findings"), tr("Records"), tr("With a fix")]
         remark = element("p", tr("A stack or a huddle of records counts as one finding."), class_="note")
         yield section(tr("Findings by cause"), table(header, findings.by_cause()), remark)
-    xy = found.map_frame.points.coordinates
+    xy = found.map_placement.points.coordinates
     outliers = xy[found.is_outlier & ~np.isnan(xy[:, 0])]
     if found.counts.inliers:
         body = body_map(found, rows, host.coastlines)
@@ -67,7 +67,7 @@ def body_map(
     axes: Axes | None = None,
 ) -> Map:
     """A view of the inliers and the proposed places, and of the coordinates in `also`."""
-    xy, fixed = found.map_frame.points.coordinates, np.flatnonzero(~np.isnan(found.map_fixes[:, 0]))
+    xy, fixed = found.map_placement.points.coordinates, np.flatnonzero(~np.isnan(found.map_fixes[:, 0]))
     view = [xy[found.points.usable & ~found.is_outlier], found.map_fixes[fixed], xy[:0] if also is None else also]
     drawn = Map(found.metric, np.concatenate(view), coastlines, axes)
     few = fixed[:: 1 + len(fixed) // MOST_LINES]

@@ -10,9 +10,9 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from ..core import InvalidArgumentError, LocalDetector, MisplacedResult, Result, SitesResult
-from ..core.inputs import by_row, plain_value
-from ..core.notes import group_name
-from ..core.points import Points
+from ..core.adapters import by_row, plain_value
+from ..core.records import Records
+from ..core.wording import group_name
 from .canvas import plain_numbers
 from .global_outliers import GlobalFindings
 from .local_outliers import LocalFindings
@@ -44,7 +44,7 @@ def draw(result: AnyResult, axes: Axes | None) -> Axes:
         overview_map(story.analysis, top_outliers(story), _no_coastlines, axes)
     else:
         found = story.analysis
-        xy = found.map_frame.points.coordinates
+        xy = found.map_placement.points.coordinates
         outliers = xy[found.is_outlier & ~np.isnan(xy[:, 0])]
         body_map(found, worst_of_each_finding(found), _no_coastlines, outliers, axes)
     axes.legend(loc="best")  # above the axes, as in the report, it would lie on a title
@@ -68,7 +68,7 @@ def page(result: AnyResult, name: str, labels: Any) -> str:
 
 
 def _story(result: AnyResult, name: str) -> ScoreFindings | MisplacedFindings | SitesStory:
-    def renamed(points: Points) -> Points:
+    def renamed(points: Records) -> Records:
         return replace(points, name=name or points.name)
 
     if isinstance(result, SitesResult):

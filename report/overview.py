@@ -11,10 +11,10 @@ from matplotlib.patheffects import withStroke
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from ..core import WGS84, progress
-from ..core.analysis import Analysis
-from ..core.distance import Metric
-from ..core.grid import compact_range
 from ..core.misplaced import Misplaced
+from ..core.outliers.analysis import Analysis
+from ..core.placement import Metric
+from ..core.space.grid import compact_range
 from ..language import number, tr
 from .canvas import as_svg, figure_of, legend, new_axes
 from .palette import DARK_ORANGE, GREY, ORANGE
@@ -72,7 +72,7 @@ class Map:
 
     def verdicts(self, analysis: Analysis | Misplaced, numbered: np.ndarray) -> None:
         """Inliers and outliers, the first of the `numbered` rows with their number in the table."""
-        xy = analysis.map_frame.points.coordinates
+        xy = analysis.map_placement.points.coordinates
         self.dots(xy[analysis.points.usable & ~analysis.is_outlier], tr("Inliers"), GREY)
         size, edge = (5.5, DARK_ORANGE) if analysis.counts.outliers < 2000 else (2, "none")
         self.dots(xy[analysis.is_outlier], tr("Outliers"), ORANGE, size, mec=edge, alpha=1)
@@ -98,7 +98,7 @@ class Map:
 
 
 def overview_map(analysis: Analysis, top_rows: np.ndarray, coastlines: Coastlines, axes: Axes | None = None) -> Map:
-    frame, judged = analysis.map_frame, analysis.map_frame.points.coordinates[analysis.points.usable]
+    frame, judged = analysis.map_placement, analysis.map_placement.points.coordinates[analysis.points.usable]
     reference = frame.reference.coordinates[frame.reference.usable] if frame.reference else judged[:0]
     drawn = Map(frame.metric, np.concatenate([judged, reference]), coastlines, axes)
     if frame.reference:

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..core.analysis import Group
-from ..core.notes import group_name
+from ..core.outliers.analysis import Group
+from ..core.wording import group_name
 from ..language import number, shortened, tr
 from . import charts
 from .listing import LISTED, SHOWN, listing
@@ -52,7 +52,7 @@ def _listed(findings: ScoreFindings, rows: np.ndarray, order: str, host: Host) -
         return
     text = tr("Showing {shown} of {total}, ordered by “{score}”.")
     yield element("p", text.format(shown=number(len(rows)), total=number(analysis.counts.outliers), score=order))
-    scores = [findings.score_text(score, analysis.map_frame.metric) for score in analysis.scores[rows]]
+    scores = [findings.score_text(score, analysis.map_placement.metric) for score in analysis.scores[rows]]
     yield from listing(analysis.points, rows, host, {tr("Score"): scores})
 
 

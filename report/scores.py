@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..core.analysis import Analysis, Group
-from ..core.distance import Metric
-from ..core.fit import Fit
-from ..core.notes import distance_text, group_name
-from ..core.rules.decision import Origin
-from ..core.rules.search import SearchTable
-from ..core.scores.lof import FEWEST_LOCATIONS
+from ..core.outliers.analysis import Analysis, Group
+from ..core.outliers.cutoff import Origin
+from ..core.outliers.fit import Fit
+from ..core.outliers.lof import FEWEST_LOCATIONS
+from ..core.outliers.search import SearchTable
+from ..core.placement import Metric
+from ..core.wording import distance_text, group_name
 from ..language import number, tr
 from . import terms
 from .findings import Findings, left_out
@@ -60,12 +60,12 @@ class ScoreFindings(Findings[Analysis]):
 
     def legend(self) -> str:
         """What an outlier is."""
-        thresholds = {(result.threshold, result.decision.inclusive) for result in self.analysis.results}
+        thresholds = {(result.threshold, result.cutoff.inclusive) for result in self.analysis.results}
         if len(thresholds) != 1:
             return tr("Outlier: above its group's threshold")
         ((threshold, inclusive),) = thresholds
         template = tr("Outlier: {threshold} or more") if inclusive else tr("Outlier: above {threshold}")
-        return template.format(threshold=self.score_text(threshold, self.analysis.map_frame.metric))
+        return template.format(threshold=self.score_text(threshold, self.analysis.map_placement.metric))
 
     def reference(self) -> Iterator[str]:
         if reference := self.analysis.reference:
@@ -88,7 +88,7 @@ class ScoreFindings(Findings[Analysis]):
         if least := analysis.detector.min_distance:
             spared = np.count_nonzero(np.isfinite(analysis.inlier_distances) & ~analysis.is_outlier)
             yield tr("Not flagged because an inlier is nearer than {distance}: {count}.").format(
-                distance=distance_text(least, analysis.map_frame.metric), count=number(int(spared))
+                distance=distance_text(least, analysis.map_placement.metric), count=number(int(spared))
             )
         if analysis.result:
             yield from self._decision(analysis.result, analysis.groups[0].metric)
@@ -114,7 +114,7 @@ class ScoreFindings(Findings[Analysis]):
             yield from left_out(analysis.reference, tr("Left out of the reference layer “{layer}”: {reasons}."))
         yield from self._of_stacks()
         yield from self._of_percent()
-        if analysis.result and not analysis.result.decision.can_flag:
+        if analysis.result and not analysis.result.cutoff.can_flag:
             yield tr(
                 "With fewer than four locations, no sensitivity can flag one of them. Set a fixed threshold instead."
             )
@@ -166,7 +166,7 @@ class ScoreFindings(Findings[Analysis]):
         yield tr("Number of neighbours (k): {k}. Threshold: {threshold} ({origin}).").format(
             k=result.neighbors,
             threshold=self.score_text(result.threshold, metric, 5),
-            origin=self.origins(result)[result.decision.origin],
+            origin=self.origins(result)[result.cutoff.origin],
         )
         counted = result.counted_scores
         if len(counted) < len(result.locations.of_point) and not self.analysis.reference:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from ..core.notes import distance_text
 from ..core.siting.plan import Plan
+from ..core.wording import distance_text
 from ..language import number, tr
 from . import terms
 from .findings import Story, crs_cautions, how_measured, left_out

@@ -19,9 +19,9 @@ from qgis.core import (
 )
 
 from ...core import Ellipsoid, progress
-from ...core.crs import UNDEFINED, Crs
-from ...core.points import Points
-from ...core.surface import sample_box
+from ...core.outliers.surface import sample_box
+from ...core.records import Records
+from ...core.space.crs import UNDEFINED, Crs
 from ...language import tr
 from ..compat import PREFERRED_WKT, QgsCsException, QgsProcessingException, gdal_exceptions
 from .source import Source
@@ -66,9 +66,9 @@ class Transformer:
             units = (each.GetTargetLinearUnits("VERT_CS") for each in (*definitions, by_code) if each.IsCompound())
             return replace(crs, z_unit=next(units, 1.0 if crs.is_geographic else crs.unit))
 
-    def outline(self, extent: QgsReferencedRectangle) -> Points:
+    def outline(self, extent: QgsReferencedRectangle) -> Records:
         box = extent.xMinimum(), extent.yMinimum(), extent.xMaximum(), extent.yMaximum()
-        return Points.of(sample_box(box), crs=self.describe(extent.crs()))
+        return Records.of(sample_box(box), crs=self.describe(extent.crs()))
 
     def _described(self, original: QgsCoordinateReferenceSystem) -> Crs:
         wkt = original.toWkt(PREFERRED_WKT)

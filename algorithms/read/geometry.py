@@ -16,7 +16,7 @@ from qgis.core import (
     QgsWkbTypes,
 )
 
-from ...core.points import Reason
+from ...core.records import Reason
 from ...language import tr
 from ..compat import LINE_GEOMETRY, NO_GEOMETRY, POINT_GEOMETRY, POLYGON_GEOMETRY, QgsProcessingException
 from .columns import coordinate, coordinate_pairs

@@ -9,9 +9,9 @@ import numpy as np
 from osgeo import gdal, ogr
 from qgis.core import QgsGeometry, QgsRectangle
 
-from ...core.grid import Grid
-from ...core.points import Points
-from ...core.surface import Surface, sample_box
+from ...core.outliers.surface import Surface, sample_box
+from ...core.records import Records
+from ...core.space.grid import Grid
 from ...language import tr
 from ..compat import QgsProcessingException, gdal_exceptions
 from .crs import Transformer
@@ -65,7 +65,7 @@ class Mask:
         return np.split(vertices, np.cumsum([len(ring) for ring in rings[:-1]], dtype=int))
 
 
-def outline(source: Source, transform: Transformer) -> Points:
+def outline(source: Source, transform: Transformer) -> Records:
     """Points all along the edges, from which to tell the mask's extent in any CRS."""
     traced = (
         shape.convexHull().densifyByCount(10) for each in shapes_of(source) for shape in each.asGeometryCollection()
@@ -74,7 +74,7 @@ def outline(source: Source, transform: Transformer) -> Points:
     if not rings:
         message = tr("“{layer}” has no polygons. Check its filter and selection, or choose another layer.")
         raise QgsProcessingException(message.format(layer=source.name))
-    return Points.of(np.concatenate(rings), crs=transform.describe(source.crs))
+    return Records.of(np.concatenate(rings), crs=transform.describe(source.crs))
 
 
 def _clipped(shapes: Iterator[QgsGeometry], view: np.ndarray, in_degrees: bool) -> Iterator[QgsGeometry]:

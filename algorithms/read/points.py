@@ -11,7 +11,7 @@ import numpy as np
 from qgis.core import QgsFeature, QgsFeatureRequest
 
 from ...core import progress
-from ...core.points import Points
+from ...core.records import Records
 from ...language import tr
 from ..compat import QgsProcessingException
 from .columns import weight
@@ -50,14 +50,14 @@ class PointReader:
     def plain_table(self) -> PlainTable | None:
         return None if self._weight_fields else PlainTable.of(self.source)  # which reads no weights
 
-    def read(self) -> Points:
+    def read(self) -> Records:
         self.remarks += check_file(self.source)
         self.ids, self._contents = self._read_all()
         if not len(self.ids):
             message = tr("“{layer}” has no features. Check its filter and selection, or choose another layer.")
             raise QgsProcessingException(message.format(layer=self.source.name))
         table, ordered = self._contents.view(self._record), sorted(self._groups, key=self._sort_key)
-        return Points.of(
+        return Records.of(
             table["xyz"],
             reasons=table["reason"],
             groups=np.argsort([self._groups[label] for label in ordered]).astype(np.int32)[table["group"]],

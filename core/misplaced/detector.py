@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .. import progress
-from ..analysis import count_verdicts
 from ..checks import check_choice, check_not_negative
-from ..crs import Transform
-from ..distance import Frame, choose_frames
 from ..errors import NotDegreesError, TooFewError
-from ..neighbors.geodesy import chord_of, is_on_globe, on_ground
-from ..points import Points, Reason
+from ..outliers.analysis import count_verdicts
+from ..placement import Placement, place
+from ..records import Reason, Records
+from ..space.crs import Transform
+from ..space.geodesy import chord_of, is_on_globe, on_ground
 from .result import Cause, Misplaced, MisplacedGroup
 from .sites import FEWEST, Sites
 from .verdicts import judge
@@ -31,7 +31,7 @@ class MisplacedDetector:
         check_not_negative("min_distance", self.min_distance)
 
 
-def find_misplaced(detector: MisplacedDetector, points: Points, distances: str, transform: Transform) -> Misplaced:
+def find_misplaced(detector: MisplacedDetector, points: Records, distances: str, transform: Transform) -> Misplaced:
     """Find the records that are detached from their group. Heights play no part."""
     points = replace(points, coordinates=points.coordinates[:, :2])
     with progress.share(0.05):
@@ -95,7 +95,7 @@ def find_misplaced(detector: MisplacedDetector, points: Points, distances: str, 
     )
 
 
-def _frame(points: Points, distances: str, transform: Transform) -> Frame:
+def _frame(points: Records, distances: str, transform: Transform) -> Placement:
     """One frame for all groups, since they are compared with each other."""
     if points.crs.is_geographic and distances != "planar":
         xy = points.coordinates.compress(points.usable, axis=0)
@@ -106,7 +106,7 @@ def _frame(points: Points, distances: str, transform: Transform) -> Frame:
             if off > on:
                 raise NotDegreesError(points.name, int(is_off.sum()), *xy[is_off.argmax()].tolist())
     together = replace(points, groups=np.zeros_like(points.groups), labels=(None,))
-    (frame,) = choose_frames(together, None, distances, transform)
+    (frame,) = place(together, None, distances, transform)
     measured = replace(frame.points, groups=points.groups, labels=points.labels)
     return replace(frame, groups=np.ones(len(points.labels), bool), points=measured)
 

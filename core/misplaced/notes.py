@@ -6,7 +6,7 @@ import numpy as np
 
 from ...language import number, shortened, tr
 from .. import progress
-from ..notes import distance_text, group_name, notes_by_row
+from ..wording import distance_text, group_name, notes_by_row
 from .result import Cause, Misplaced
 
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from .. import progress
-from ..crs import Transform
-from ..distance import Metric
-from ..neighbors.geodesy import is_on_globe
+from ..placement import Metric
+from ..space.crs import Transform
+from ..space.geodesy import is_on_globe
 from .body import Body
 from .result import Cause
 from .sites import GroupTree, Sites

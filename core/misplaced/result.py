@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..analysis import Counts
-from ..distance import Frame, Metric
-from ..points import Frozen, Points, Reason
+from ..outliers.analysis import Counts
+from ..placement import Metric, Placement
+from ..records import Frozen, Reason, Records
 
 if TYPE_CHECKING:
     from .detector import MisplacedDetector
@@ -49,8 +49,8 @@ class Misplaced(Frozen):
     """The arrays have a row for each of `points`, and mean nothing where that has a reason."""
 
     detector: MisplacedDetector
-    points: Points
-    map_frame: Frame  # one for all groups; its coordinates are NaN off the globe
+    points: Records
+    map_placement: Placement  # one for all groups; its coordinates are NaN off the globe
     scores: np.ndarray  # the distance to the main body of the group: 0 within it, NaN off the globe
     is_outlier: np.ndarray
     ranks: np.ndarray  # within the group: outliers first, then the widest gap first
@@ -66,9 +66,9 @@ class Misplaced(Frozen):
     counts: Counts
 
     @property
-    def frames(self) -> tuple[Frame, ...]:
-        return (self.map_frame,)
+    def frames(self) -> tuple[Placement, ...]:
+        return (self.map_placement,)
 
     @property
     def metric(self) -> Metric:
-        return self.map_frame.metric
+        return self.map_placement.metric

@@ -12,9 +12,9 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import cKDTree
 
 from .. import progress
-from ..neighbors.geodesy import Ellipsoid, cartesian
 from ..neighbors.locations import distinct_locations
-from ..points import Points
+from ..records import Records
+from ..space.geodesy import Ellipsoid, cartesian
 
 FEWEST = 5
 # An extra coordinate holds the groups farther apart than any two usable points can be.
@@ -32,7 +32,7 @@ class Sites:
     labels: np.ndarray  # for each group, its index among the labels of the points
 
     @classmethod
-    def of(cls, points: Points, measured: np.ndarray, ellipsoid: Ellipsoid | None) -> tuple[Sites, np.ndarray]:
+    def of(cls, points: Records, measured: np.ndarray, ellipsoid: Ellipsoid | None) -> tuple[Sites, np.ndarray]:
         """Also gives the site of each usable row. `measured` holds the points in the coordinates of the metric."""
         rows = np.flatnonzero(points.usable)
         # Ties are broken by group, and the caller may have numbered those in the order of the rows.

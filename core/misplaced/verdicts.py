@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from .. import progress
-from ..crs import Transform
-from ..distance import Metric
+from ..placement import Metric
+from ..space.crs import Transform
 from .body import main_body, majority
 from .linkage import Linkage
 from .repairs import Repairer

@@ -9,7 +9,7 @@ from typing import Callable, TypeVar
 import numpy as np
 
 from ..progress import parallel, slices
-from .geodesy import Ellipsoid, on_ground
+from ..space.geodesy import Ellipsoid, on_ground
 from .neighborhoods import Neighborhoods
 from .tiles import FEWEST_QUERIES, LOCATIONS_PER_TILE, Tiling, chords_between
 from .tree import Tree

@@ -9,10 +9,10 @@ import numpy as np
 from scipy.spatial import ConvexHull
 
 from .. import progress
-from ..crs import Crs, Transform
-from ..distance import Metric, world_width
-from ..neighbors.geodesy import Ellipsoid
-from ..points import Points
+from ..placement import Metric, world_width
+from ..records import Records
+from ..space.crs import Crs, Transform
+from ..space.geodesy import Ellipsoid
 
 Polygon = Sequence[np.ndarray]  # the outer ring and then the holes, as rows of x and y
 
@@ -62,7 +62,7 @@ class Area:
                 covered[rows] = self.contains(xy[rows] + nudge)
         return covered
 
-    def joined_around(self, sites: Points, transform: Transform) -> Area:
+    def joined_around(self, sites: Records, transform: Transform) -> Area:
         """A ring that leaps from 179° to -179° takes the short way round, if that is where the sites are."""
         width = self._world_width(transform)
         if not width:

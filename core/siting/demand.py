@@ -9,7 +9,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from .. import progress
-from ..neighbors.geodesy import Ellipsoid, on_ground
+from ..space.geodesy import Ellipsoid, on_ground
 
 # Rows are measured so many at a time, against only the sites that can help one of them.
 BLOCK = 192

@@ -6,17 +6,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..crs import Transform
-from ..distance import Metric
 from ..errors import WeightsError
-from ..neighbors.geodesy import cartesian
 from ..neighbors.locations import distinct_locations
-from ..points import Points, Reason
+from ..placement import Metric
+from ..records import Reason, Records
+from ..space.crs import Transform
+from ..space.geodesy import cartesian
 from .area import Area
 
 
 class Located:
-    def __init__(self, source: Points, metric: Metric, transform: Transform, weights: np.ndarray | None = None) -> None:
+    def __init__(
+        self, source: Records, metric: Metric, transform: Transform, weights: np.ndarray | None = None
+    ) -> None:
         """Rows whose weight is NaN or 0 are left out."""
         self.source = source
         xy = metric.convert(source.coordinates[:, :2], source.crs, transform)

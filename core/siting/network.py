@@ -9,8 +9,8 @@ from typing import Union
 import numpy as np
 
 from .. import progress
-from ..neighbors.geodesy import Ellipsoid, on_ground
 from ..neighbors.tree import Tree
+from ..space.geodesy import Ellipsoid, on_ground
 from .cells import Mesh
 from .demand import Demand
 

@@ -9,12 +9,12 @@ import numpy as np
 
 from .. import progress
 from ..checks import check_choice, check_whole
-from ..crs import Transform
-from ..distance import Metric, choose_frames
 from ..errors import EmptyAreaError
 from ..limits import MAX_NEW_SITES
-from ..neighbors.geodesy import cartesian
-from ..points import Frozen, Points
+from ..placement import Metric, place
+from ..records import Frozen, Records
+from ..space.crs import Transform
+from ..space.geodesy import cartesian
 from .area import Area, convex_hull
 from .cells import Mesh
 from .located import Located
@@ -40,9 +40,9 @@ class Plan(Frozen):
     weightless: int  # demand points left out for having no weight
     outside: int  # candidates left out for lying outside the area
     # In the metric's coordinates:
-    existing: Points
-    demand: Points | None
-    candidates: Points | None
+    existing: Records
+    demand: Records | None
+    candidates: Records | None
     new: np.ndarray
     served: np.ndarray  # the distinct demand points, or else points all over the area,
     before: np.ndarray  # and their distances to the nearest site
@@ -54,15 +54,15 @@ def check_count(count: object) -> None:
 
 
 def plan_sites(
-    existing: Points,
+    existing: Records,
     count: int,
     goal: str,
     transform: Transform,
     *,
     area: Area | None = None,
-    demand: Points | None = None,
+    demand: Records | None = None,
     weights: np.ndarray | None = None,
-    candidates: Points | None = None,
+    candidates: Records | None = None,
     distances: str = "automatic",
 ) -> Plan:
     """Add the best site, one at a time. `weights` has a value for each row of `demand`; NaN leaves the row out."""
@@ -74,7 +74,7 @@ def plan_sites(
         existing = existing.on_globe()
         demand, candidates = demand and demand.on_globe(), candidates and candidates.on_globe()
         area = area and area.joined_around(existing, transform)
-        outline = Points.of(area.starts, crs=area.crs, name=area.name).on_globe() if area else None
+        outline = Records.of(area.starts, crs=area.crs, name=area.name).on_globe() if area else None
         metric = _common_metric(existing, [*filter(None, (demand, candidates, outline))], distances, transform)
         sites = Located(existing, metric, transform)
         served = Located(demand, metric, transform, weights) if demand else None
@@ -133,10 +133,10 @@ def plan_sites(
     )
 
 
-def _common_metric(existing: Points, others: list[Points], distances: str, transform: Transform) -> Metric:
+def _common_metric(existing: Records, others: list[Records], distances: str, transform: Transform) -> Metric:
     """The plane of the existing sites' CRS serves only if it is true for every layer."""
     layers = progress.steps(others or [existing], [1] * (len(others) + 2))  # which leaves some of the bar
-    curved = [choose_frames(layer, existing, distances, transform)[0].metric.on_ellipsoid for layer in layers]
+    curved = [place(layer, existing, distances, transform)[0].metric.on_ellipsoid for layer in layers]
     return Metric(existing.crs, any(curved))
 
 
@@ -163,7 +163,7 @@ def _mesh(
     return None  # all points lie on one line, so the best site is on a demand point
 
 
-def _with_longitudes_like(existing: Points, xy: np.ndarray) -> np.ndarray:
+def _with_longitudes_like(existing: Records, xy: np.ndarray) -> np.ndarray:
     """From -180° to 180°, unless the existing sites run on beyond that."""
     if existing.crs.is_geographic:
         x, turn = existing.coordinates[existing.usable, 0], 360 / existing.crs.unit

@@ -16,7 +16,7 @@ from support.layers import Run, cloud, in_utm, layer, save
 from support.outputs import At
 
 from spatial_outliers.algorithms.errors import redacted
-from spatial_outliers.core.points import Points
+from spatial_outliers.core.records import Records
 
 
 def algorithm(kind):
@@ -71,7 +71,7 @@ def test_a_missing_package_is_named_with_a_way_to_install_it(module, monkeypatch
 def test_a_cancelled_run_keeps_no_connection_and_no_memory(moment, tmp_path):
     def held():
         gc.collect()
-        return sum(type(each).__name__ in ("QgsFeatureIterator", Points.__name__) for each in gc.get_objects())
+        return sum(type(each).__name__ in ("QgsFeatureIterator", Records.__name__) for each in gc.get_objects())
 
     source, context, before = (
         QgsVectorLayer(save(layer(cloud(2000)), tmp_path / "in.gpkg")),

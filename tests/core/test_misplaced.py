@@ -9,12 +9,12 @@ from scipy.cluster.hierarchy import cophenet, linkage
 from scipy.spatial.distance import cdist, squareform
 
 from spatial_outliers.core import WGS84, TooFewError, progress
-from spatial_outliers.core.analysis import Counts
-from spatial_outliers.core.crs import Crs
 from spatial_outliers.core.errors import NotDegreesError, SettingError
 from spatial_outliers.core.misplaced import Cause, MisplacedDetector, find_misplaced
 from spatial_outliers.core.misplaced.linkage import _spanning_trees, gaps
-from spatial_outliers.core.points import Points, Reason
+from spatial_outliers.core.outliers.analysis import Counts
+from spatial_outliers.core.records import Reason, Records
+from spatial_outliers.core.space.crs import Crs
 
 DEGREES = Crs("degrees", "wkt", ellipsoid=WGS84)
 # Nearly true to scale around 90° E, 23° N, with the false easting of a UTM zone.
@@ -33,7 +33,7 @@ def find(xy, labels=None, crs=DEGREES, distances="automatic", **settings):
     if labels is not None:
         distinct = tuple(dict.fromkeys(labels))
         facts = {"groups": np.array(list(map(distinct.index, labels))), "labels": distinct, "grouped_by": "kind"}
-    points = Points.of(np.array(xy, float), crs=crs, **facts)
+    points = Records.of(np.array(xy, float), crs=crs, **facts)
     return find_misplaced(MisplacedDetector(**settings), points, distances, transform)
 
 

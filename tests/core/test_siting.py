@@ -8,11 +8,11 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from spatial_outliers.core import WGS84, progress
-from spatial_outliers.core.crs import Crs
 from spatial_outliers.core.errors import EmptyAreaError, SettingError, WeightsError
-from spatial_outliers.core.points import Points
+from spatial_outliers.core.records import Records
 from spatial_outliers.core.siting.area import Area
 from spatial_outliers.core.siting.plan import plan_sites
+from spatial_outliers.core.space.crs import Crs
 
 PLANE, DEGREES = Crs(), Crs("degrees", "degrees", ellipsoid=WGS84)
 GOALS = pytest.mark.parametrize("goal", ["average", "gap"])
@@ -28,7 +28,7 @@ COUNTRY = [[SQUARE, LAKE], [ISLAND]]
 
 
 def plan(sites, count=1, goal="average", polygons=None, crs=PLANE, weights=None, **layers):
-    sites, *others = (Points.of(np.array(xy, float), crs=crs) for xy in (sites, *layers.values()))
+    sites, *others = (Records.of(np.array(xy, float), crs=crs) for xy in (sites, *layers.values()))
     area = None if polygons is None else Area(polygons, crs)
     weights = None if weights is None else np.array(weights, float)
     return plan_sites(sites, count, goal, lambda xy, *_: xy, area=area, weights=weights, **dict(zip(layers, others)))

@@ -21,16 +21,18 @@ assert not {"spatial_outliers.report", "matplotlib"} & set(sys.modules)
 import_all("spatial_outliers.report")
 
 import numpy as np
-from spatial_outliers.core import WGS84, GlobalDetector
-from spatial_outliers.core.analysis import analyse, frames_for
-from spatial_outliers.core.crs import Crs
-from spatial_outliers.core.points import Points
+from spatial_outliers.core import WGS84
+from spatial_outliers.core import GlobalDetector
+from spatial_outliers.core.outliers.analysis import analyse, frames_for
+from spatial_outliers.core.space.crs import Crs
+from spatial_outliers.core.records import Records
 from spatial_outliers.report.global_outliers import GlobalFindings
 from spatial_outliers.language import set_translator
-from spatial_outliers.report.page import Host, render
+from spatial_outliers.report.page import Host
+from spatial_outliers.report.page import render
 
 xy = np.array([(x, 0.0) for x in (0, 1, 3, 7, 20)])
-points = Points.of(xy, crs=Crs("WGS 84", "wkt", ellipsoid=WGS84), name="wells")
+points = Records.of(xy, crs=Crs("WGS 84", "wkt", ellipsoid=WGS84), name="wells")
 frames = frames_for(points, None, "automatic", lambda xy, *_: xy)
 analysis = pickle.loads(pickle.dumps(analyse(GlobalDetector(), points, frames)))
 set_translator(lambda text: text.replace("Global", "Remote"))

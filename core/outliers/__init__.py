@@ -1,0 +1,1 @@
+"""Global and local outliers: their scores, their thresholds and their surface. Start at `analysis`."""

@@ -1,0 +1,128 @@
+"""The settings of each kind of detection, checked once, and what each measures and decides by."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Protocol
+
+from .. import progress
+from ..checks import check_choice, check_ellipsoid, check_neighbors, check_not_negative, check_threshold
+from ..errors import TooFewError
+from ..neighbors.index import NeighborIndex
+from ..space.geodesy import Ellipsoid
+from .cutoff import Rule
+from .kdistance import KDistanceModel
+from .lof import FEWEST_LOCATIONS, fit_lof
+from .model import Model
+from .published import PublishedSearch
+from .recommended import RecommendedSearch
+from .search import FEWEST_POINTS
+from .thresholds import FENCE_FACTORS, Fence, given_rule
+
+COINCIDENT_RULES = ("features", "locations")
+SEARCHES = {search.name: search for search in (RecommendedSearch, PublishedSearch)}
+
+
+class Detector(Protocol):
+    @property
+    def coincident(self) -> str: ...
+
+    @property
+    def percent(self) -> float | None: ...
+
+    @property
+    def ellipsoid(self) -> Ellipsoid | None: ...
+
+    @property
+    def min_distance(self) -> float | None:
+        """An outlier that is nearer to an inlier is not flagged. None where that distance is not measured."""
+
+    def counting(self, points: int, locations: int, as_reference: bool) -> str:
+        """The `coincident` rule for an input of this size. Raises TooFewError where there is none."""
+
+    def rule(self, total: int) -> Rule:
+        """The rule for this many points."""
+
+    def fit(self, indexes: Sequence[NeighborIndex], ks: Sequence[int]) -> Sequence[Mapping[int, Model]]:
+        """For each index, a model for each k."""
+
+
+@dataclass(frozen=True)
+class LocalDetector:
+    """The settings of `local_outliers`."""
+
+    neighbors: int | None = None
+    percent: float | None = None
+    threshold: float | None = None
+    search: str = "recommended"
+    coincident: str = "locations"
+    ellipsoid: Ellipsoid | None = None
+    min_distance: float = 0.0
+
+    def __post_init__(self) -> None:
+        if self.neighbors is not None:
+            check_neighbors(self.neighbors, least=2)
+        check_threshold(self.percent, self.threshold)
+        check_choice("search", self.search, SEARCHES)
+        check_choice("coincident", self.coincident, COINCIDENT_RULES)
+        check_ellipsoid(self.ellipsoid)
+        check_not_negative("min_distance", self.min_distance)
+
+    def counting(self, points: int, locations: int, as_reference: bool) -> str:
+        k = int(self.neighbors or 0)
+        fewest = 3 if k and given_rule(k, self.percent, self.threshold) else FEWEST_POINTS
+        if points < max(k + 1, fewest):
+            most_neighbors = points - 1 if points >= fewest and locations > 1 else 0
+            raise TooFewError(points, max(k + 1, fewest), locations=False, most_neighbors=most_neighbors)
+        if locations < 2:
+            raise TooFewError(locations, 2, locations=True)
+        return "features" if locations < min(points, max(k + 1, FEWEST_LOCATIONS)) else self.coincident
+
+    def rule(self, total: int) -> Rule:
+        search = SEARCHES[self.search]
+        ks = (int(self.neighbors),) if self.neighbors else search.candidate_ks(max(total, FEWEST_POINTS))
+        given = given_rule(ks[0], self.percent, self.threshold)
+        return given if given and len(ks) == 1 else search(ks, given)
+
+    def fit(self, indexes: Sequence[NeighborIndex], ks: Sequence[int]) -> Sequence[Mapping[int, Model]]:
+        return fit_lof(indexes, ks)
+
+
+@dataclass(frozen=True)
+class GlobalDetector:
+    """The settings of `global_outliers`."""
+
+    neighbors: int = 1
+    percent: float | None = None
+    threshold: float | None = None
+    sensitivity: str = "medium"
+    coincident: str = "locations"
+    ellipsoid: Ellipsoid | None = None
+    min_distance: ClassVar[None] = None
+
+    def __post_init__(self) -> None:
+        check_neighbors(self.neighbors, least=1)
+        check_threshold(self.percent, self.threshold)
+        check_choice("sensitivity", self.sensitivity, FENCE_FACTORS)
+        check_choice("coincident", self.coincident, COINCIDENT_RULES)
+        check_ellipsoid(self.ellipsoid)
+
+    def counting(self, points: int, locations: int, as_reference: bool) -> str:
+        # A point is not its own neighbour. But a reference needs no scores of its own if the threshold is fixed.
+        own = 0 if as_reference and self.threshold is not None else 1
+        needed, counted = int(self.neighbors) + own, locations if self.coincident == "locations" else points
+        most_neighbors = counted - own if locations > own else 0
+        if points < needed:
+            raise TooFewError(points, needed, locations=False, most_neighbors=most_neighbors)
+        if counted < needed or locations <= own:
+            needed = needed if self.coincident == "locations" else 2
+            raise TooFewError(locations, needed, locations=True, most_neighbors=most_neighbors)
+        return self.coincident
+
+    def rule(self, total: int) -> Rule:
+        k = int(self.neighbors)
+        return given_rule(k, self.percent, self.threshold) or Fence(k, self.sensitivity)
+
+    def fit(self, indexes: Sequence[NeighborIndex], ks: Sequence[int]) -> Sequence[Mapping[int, Model]]:
+        return [{k: KDistanceModel(index, k) for k in ks} for index in progress.steps(indexes)]

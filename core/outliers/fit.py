@@ -1,0 +1,133 @@
+"""The outcome for one set of points."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from ..neighbors.locations import Locations
+from ..progress import advance, share
+from ..space.geodesy import cartesian
+from .cutoff import Cutoff
+from .model import Model
+from .search import SearchTable
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+
+class NewPoints(NamedTuple):
+    """What a fit says of other points than its own."""
+
+    scores: np.ndarray
+    is_outlier: np.ndarray
+    ranks: np.ndarray
+    inlier_distances: np.ndarray
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fit:
+    """Scores and verdicts in the order of the input points, and the fitted model behind them."""
+
+    locations: Locations
+    model: Model
+    cutoff: Cutoff
+    dimensions: int
+    coincident: str  # as used: "features" also where the locations were too few to be counted
+    min_distance: float | None
+
+    def __repr__(self) -> str:
+        return f"Fit(neighbors={self.neighbors}, threshold={self.threshold}, percent={self.percent})"
+
+    @cached_property
+    def scores(self) -> np.ndarray:
+        return self.model.scores.take(self.locations.of_point)
+
+    @cached_property
+    def is_outlier(self) -> np.ndarray:
+        flagged = self.flags(self.scores)
+        return flagged & ~self._is_too_near(self.inlier_distances) if self.min_distance else flagged
+
+    @cached_property
+    def inlier_distances(self) -> np.ndarray:
+        """From each point that scored as a local outlier to the nearest that did not; NaN for the others."""
+        return self._inlier_distances(self.locations.coordinates, self.model.scores).take(self.locations.of_point)
+
+    @cached_property
+    def ranks(self) -> np.ndarray:
+        """1 for the most isolated point; ties share a rank."""
+        if self.model.index.total == len(self.locations):
+            return self.rank(self.model.scores).take(self.locations.of_point)
+        return self.rank(self.scores)
+
+    @property
+    def neighbors(self) -> int:
+        return self.cutoff.k
+
+    @property
+    def threshold(self) -> float:
+        return self.cutoff.threshold
+
+    @property
+    def percent(self) -> float | None:
+        """As given or as searched; None where the threshold came another way."""
+        return self.cutoff.percent
+
+    @property
+    def search(self) -> SearchTable | None:
+        return self.cutoff.search
+
+    @property
+    def counted_scores(self) -> np.ndarray:
+        """The scores that the threshold was taken from: one per point, or one per location."""
+        return self.model.index.counted(self.model.scores)
+
+    def score_checked(self, coordinates: np.ndarray) -> np.ndarray:
+        """The scores of new points that are known to be usable, as a step of the current progress."""
+        with share(0.02):
+            queries = cartesian(coordinates, self.model.index.ellipsoid)
+        return self.model.score(queries)
+
+    def judge_checked(self, coordinates: np.ndarray) -> NewPoints:
+        """For new points that are known to be usable."""
+        with share(0.02):
+            queries = cartesian(coordinates, self.model.index.ellipsoid)
+        scores = self.model.score(queries)
+        distances = self._inlier_distances(queries, scores)
+        return NewPoints(scores, self.flags(scores) & ~self._is_too_near(distances), self.rank(scores), distances)
+
+    def as_reference(self) -> Fit:
+        """This fit, with a threshold that suits new points."""
+        for_new = self.cutoff.for_new_points
+        return replace(self, cutoff=replace(for_new, search=self.search)) if for_new else self
+
+    def flags(self, scores: ArrayLike) -> np.ndarray:
+        """Which of these scores are those of outliers, before `min_distance` has its say."""
+        values = np.asarray(scores, float)
+        return self.cutoff.flags(values, self.model.slack(values))
+
+    def rank(self, scores: np.ndarray) -> np.ndarray:
+        """Rank these scores among themselves."""
+        return rank(scores, self.model.slack(scores))
+
+    def _inlier_distances(self, queries: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        flagged, distances = self.flags(scores), np.full(len(scores), np.nan)
+        if self.min_distance is not None and flagged.any():
+            distances[flagged] = self.model.index.distances_to(~self.flags(self.model.scores), queries[flagged])
+        return distances
+
+    def _is_too_near(self, distances: np.ndarray) -> np.ndarray:
+        return distances + self.model.index.tolerance < (self.min_distance or 0)
+
+
+def rank(scores: np.ndarray, slack: np.ndarray | float) -> np.ndarray:
+    """One more than the number of higher scores, so that ties share a rank."""
+    order = scores.argsort()
+    advance(0)  # a chance to cancel
+    ranks = np.empty(len(scores), np.int32)
+    ranks[order] = 1 + len(scores) - scores[order].searchsorted((scores + slack)[order], side="right")
+    advance(0)
+    return ranks

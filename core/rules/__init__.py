@@ -1,1 +1,0 @@
-"""From scores to a decision: k, the threshold, and where they came from."""

@@ -1,1 +1,0 @@
-"""How isolated each location is."""
