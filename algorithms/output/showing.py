@@ -21,6 +21,7 @@ from qgis.core import (
 from ...language import tr
 from ..formats import format_of
 from ..storage import address_parts, same_file, stored_at
+from ..threads import release_crss
 from .destinations import Destination
 from .layers import unstyled
 from .saved_styles import Style
@@ -70,6 +71,7 @@ def show(outputs: list[Written], context: QgsProcessingContext) -> None:
             if written.style and layer.isSpatial():
                 written.style(layer)
                 layer.triggerRepaint()
+    release_crss()  # in a model, QGIS 3.22 takes this step on the worker thread too
 
 
 def _drop_shared_connection(path: Path, table: str) -> None:

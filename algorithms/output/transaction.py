@@ -11,6 +11,7 @@ from ...core import progress
 from ...language import tr
 from ..formats import format_of
 from ..storage import Store
+from ..threads import release_crss
 from .destinations import Destination
 from .files import FileStage
 from .guards import Guard
@@ -105,6 +106,7 @@ class Transaction:
                 stage.close(undo=True)
             except (OSError, RuntimeError) as error:
                 self.warnings.append(tr("An unfinished output could not be cleared away: {error}").format(error=error))
+        release_crss()
 
 
 def _kind_of_stage(destination: Destination) -> tuple[tuple[int, str], type[Stage]]:
