@@ -89,7 +89,8 @@ SIZES = ((300, 0.02), (1000, 0.01), (2000, 0.05), (5000, 0.002), (6000, 0.03))
 
 def streets(rng, count):
     """Houses on both sides of a grid of streets."""
-    along, across = rng.uniform(0, 100, count), rng.integers(6, size=count) * 20 + rng.choice([-0.3, 0.3], count)
+    along = rng.uniform(0, 100, count)
+    across = rng.integers(6, size=count) * 20 + rng.choice([-0.3, 0.3], count)
     return np.where(rng.random((count, 1)) < 0.5, np.c_[along, across], np.c_[across, along])
 
 
@@ -122,7 +123,8 @@ def track(rng, count):
 
 def islands(rng, count):
     """One density, and sizes that fall by rank."""
-    parts = rng.multinomial(count, (shares := 1 / np.arange(1, 9)) / shares.sum())
+    shares = 1 / np.arange(1, 9)
+    parts = rng.multinomial(count, shares / shares.sum())
     return np.concatenate([c + 12 * np.sqrt(n / count) * _disc(rng, n) for n, c in zip(parts, _centres(rng, 8))])
 
 
@@ -173,5 +175,6 @@ def clustered(count, seed=0):
     """Towns of very different widths, in random row order, for measuring speed."""
     rng = np.random.default_rng(seed)
     town = rng.integers(200, size=count)
-    centres, widths = rng.uniform(0, 100_000, (200, 2)), rng.uniform(50, 2000, (200, 1))
+    centres = rng.uniform(0, 100_000, (200, 2))
+    widths = rng.uniform(50, 2000, (200, 1))
     return centres[town] + widths[town] * rng.normal(size=(count, 2))

@@ -1,1 +1,1 @@
-"""From coordinates to neighbourhoods: distinct locations, the tree, ties and geodesy."""
+"""Finds each point's nearest neighbours, with stacks and ties taken into account."""

@@ -1,4 +1,9 @@
-"""Tie-inclusive neighbourhoods among weighted locations, one block of query points at a time."""
+"""Finds the neighbourhoods of query points among locations, a block of query points at a time.
+
+A neighbourhood takes in all that tie with the k-th neighbour. A location's weight is the number of neighbours that
+it counts as. A chord is a straight-line distance, which on an ellipsoid is shorter than that over the ground.
+The width of a query is the number of locations that it fetches.
+"""
 
 from __future__ import annotations
 
@@ -38,12 +43,13 @@ class NeighborIndex:
         return len(self.coordinates)
 
     def counted(self, per_location: np.ndarray) -> np.ndarray:
-        """The values over which quartiles, percents and ranks are taken: each as often as its location counts."""
+        """Each value repeated by its location's weight. Quartiles, percents and ranks are taken over these."""
         return per_location.repeat(self.weights.astype(np.intp)) if self.has_stacks else per_location
 
     def k_distances(self, queries: np.ndarray, k: int, *, fitted: bool) -> np.ndarray:
-        """The distance to the k-th neighbour, which no tie can change."""
-        width, distances = min(k + fitted, len(self)), np.empty(len(queries))
+        """The distance from each query point to its k-th neighbour. `fitted`: they are the locations themselves."""
+        width = min(k + fitted, len(self))
+        distances = np.empty(len(queries))
         tiling = None if fitted else Tiling.of_cells(self._tree, queries, width + 1)
 
         def measure(block: slice) -> None:
@@ -61,14 +67,16 @@ class NeighborIndex:
     ) -> list[Outcome]:
         """Call `visit` on all cores with each batch of neighbourhoods and its k-distances.
 
-        They are those of the new points, or else of the locations themselves.
+        The neighbourhoods are those of `new_points`, or without them those of the locations themselves.
         """
-        fitted, queries = new_points is None, self.coordinates if new_points is None else new_points
+        fitted = new_points is None
+        queries = self.coordinates if new_points is None else new_points
         width = max(ks) + fitted + 1  # one location more than needed reveals whether a tie runs on
         tiling = Tiling.of_locations(self._tree, width) if fitted else Tiling.of_cells(self._tree, queries, width)
         if not tiling and len(queries) >= FEWEST_QUERIES:
-            # Where coordinates were rounded, most queries would have to be made twice.
-            chords, nearest = self._nearest(queries[:: len(queries) // 100], min(width, len(self)), None)
+            # If a sample shows many ties, as among rounded coordinates, start wider: it saves a second query.
+            sample = queries[:: len(queries) // 100]
+            chords, nearest = self._nearest(sample, min(width, len(self)), None)
             ties = chords[-1] <= self._k_chords(chords, nearest, ks, fitted)[max(ks)] + self.tolerance
             width = _wider(width) if ties.mean() > 0.4 else width
 
@@ -83,7 +91,7 @@ class NeighborIndex:
     def _neighborhoods(
         self, queries: np.ndarray, rows: np.ndarray, width: int, tiling: Tiling | None, ks: Sequence[int], fitted: bool
     ) -> Iterator[tuple[Neighborhoods, dict[int, np.ndarray]]]:
-        """Widen the query until every tie has ended.
+        """Yield batches of neighbourhoods with their k-distances. Where a tie runs on, query again, more widely.
 
         On a stack of more than k the k-distance is 0, which would make densities infinite. The
         distance to the nearest other location stands in for it.
@@ -97,12 +105,15 @@ class NeighborIndex:
 
             tie_runs_on = chords[-1] <= k_chords[max(ks)] + self._tolerance_at(rows)
             if width < len(self) and tie_runs_on.any():
-                tied, wider = rows[tie_runs_on], _wider(width)
+                tied = rows[tie_runs_on]
+                wider = _wider(width)
                 pending += [(tied[piece], wider, None) for piece in _blocks(len(tied), wider)]
                 done = np.flatnonzero(~tie_runs_on)
                 if not len(done):
                     continue
-                rows, chords, nearest = rows[done], chords.take(done, axis=1), nearest.take(done, axis=1)
+                rows = rows[done]
+                chords = chords.take(done, axis=1)
+                nearest = nearest.take(done, axis=1)
                 k_chords = {k: chord[done] for k, chord in k_chords.items()}
 
             tolerance = self._tolerance_at(rows)
@@ -115,15 +126,18 @@ class NeighborIndex:
         return self._ground(chords_between(queries.take(around.rows, axis=0), around.gather(self.coordinates)))
 
     def distances_to(self, targets: np.ndarray, queries: np.ndarray) -> np.ndarray:
-        """From each query point to the nearest location that `targets` has a true flag for; NaN if there is none."""
+        """The distance from each query point to the nearest location where `targets` is true; NaN if there is none."""
         if not targets.any():
             return np.full(len(queries), np.nan)
-        chords, pending, width = np.empty(len(queries)), np.arange(len(queries)), 4
-        # A target is nearly always among the first few neighbours, which are cheaper to search than a tree is to build.
+        chords = np.empty(len(queries))
+        pending = np.arange(len(queries))
+        width = 4
+        # A target is nearly always among the first few neighbours. Looking there is cheaper than building a tree.
         while 0 < 2 * width * len(pending) < len(self):
             found, nearest = self._tree.nearest(queries.take(pending, axis=0), width)
             chords[pending] = np.where(targets.take(nearest), found, np.inf).min(axis=1)
-            pending, width = pending[np.isinf(chords[pending])], 4 * width
+            pending = pending[np.isinf(chords[pending])]
+            width *= 4
         if len(pending):
             tree = Tree(self.coordinates.compress(targets, axis=0))
             chords[pending] = tree.nearest(queries.take(pending, axis=0), 1)[0][:, 0]
@@ -137,7 +151,7 @@ class NeighborIndex:
         return self.tolerance
 
     def _nearest(self, queries: np.ndarray, width: int, tiling: Tiling | None) -> tuple[np.ndarray, np.ndarray]:
-        """A column per query point, so that the first k neighbours of all of them lie together in memory."""
+        """Chords and indices with a column for each query point, so that the first k rows lie together in memory."""
         if tiling:
             return tiling.nearest(self._tree, queries, width)
         chords, nearest = self._tree.nearest(queries, width)
@@ -146,6 +160,7 @@ class NeighborIndex:
     def _k_chords(
         self, chords: np.ndarray, nearest: np.ndarray, ks: Sequence[int], fitted: bool
     ) -> dict[int, np.ndarray]:
+        """For each k, the chord from each query point to its k-th neighbour."""
         if not self.has_stacks:
             return {k: chords[k - 1 + fitted] for k in ks}
         reached = self.weights.take(nearest)
@@ -192,5 +207,5 @@ def _blocks(count: int, neighbors: int) -> list[slice]:
 
 
 def _count(mask: np.ndarray) -> np.ndarray:
-    """Count down each column, in the smallest type that fits: several times faster than the default."""
+    """The number of true values in each column. Summing in the smallest type is several times as fast."""
     return mask.view(np.uint8).sum(axis=0, dtype=np.min_scalar_type(len(mask)))

@@ -10,8 +10,9 @@ import numpy as np
 
 from .. import progress
 
+# The rounding error of a coordinate, as a share of the largest one.
 ROUNDING = 32 * float(np.finfo(float).eps)
-# Coordinates below this share of the largest may be the ordinary ones, and it a no-data value.
+# If most coordinates are below this share of the largest one, that is taken for a no-data value.
 FAR_SMALLER = 1e-6
 
 
@@ -34,7 +35,8 @@ def distinct_locations(points: np.ndarray) -> Locations:
     order, is_first = _sort_into_stacks(points, tolerance)
     coordinates = points.take(order, axis=0)
     bounds = is_first.nonzero()[0]
-    starts, counts = bounds[:-1], np.diff(bounds).astype(np.int32)
+    starts = bounds[:-1]
+    counts = np.diff(bounds).astype(np.int32)
     if len(starts) < len(points):
         coordinates = np.minimum.reduceat(coordinates, starts)
     progress.advance(0.3)
@@ -50,31 +52,39 @@ def distinct_locations(points: np.ndarray) -> Locations:
 
 
 def distinct_locations_of_each(groups: np.ndarray) -> list[Locations]:
-    """The same for groups of one size. Small ones with nothing to merge are done together, several times as fast."""
+    """`distinct_locations` for each of several groups of one size.
+
+    Small groups with nothing to merge are sorted together, which is several times as fast.
+    """
     count, size = groups.shape[:2]
     if not size:
         return [Locations(groups[0], np.empty(0, np.intp), np.empty(0, np.int32), 0)] * count
     if count == 1 or size > _strip_length(size):
         return [distinct_locations(points) for points in groups]
-    sizes = reduce(np.maximum, np.abs(groups).T)
-    largest, each = sizes.max(axis=0), np.arange(count)[:, None]
+    magnitudes = reduce(np.maximum, np.abs(groups).T)
+    largest = magnitudes.max(axis=0)
+    tolerances = ROUNDING * largest
+    each = np.arange(count)[:, None]
     by_x = groups[..., 0].argsort()
-    is_plain = (np.diff(groups[each, by_x, 0]) > ROUNDING * largest[:, None]).all(axis=1)
-    is_plain &= sizes.min(axis=0) >= FAR_SMALLER * largest
+    has_distinct_xs = (np.diff(groups[each, by_x, 0]) > tolerances[:, None]).all(axis=1)
+    is_plain = has_distinct_xs & (magnitudes.min(axis=0) >= FAR_SMALLER * largest)
     order = by_x[each, groups[each, by_x, 1].argsort()]
-    fields = groups[each, order], np.ones_like(order), order.argsort().astype(np.int32), (ROUNDING * largest).tolist()
+    of_point = order.argsort().astype(np.int32)
+    if_plain = map(Locations, groups[each, order], np.ones_like(order), of_point, tolerances.tolist())
     return [
-        Locations(*own) if plain else distinct_locations(points)
-        for points, plain, *own in zip(groups, is_plain, *fields)
+        locations if plain else distinct_locations(points)
+        for points, plain, locations in zip(groups, is_plain, if_plain)
     ]
 
 
 def _magnitude(points: np.ndarray) -> float:
-    """The largest coordinate, but for no-data values such as 1e38, which would blur all others into one."""
+    """The largest coordinate, ignoring no-data values such as 1e38, whose tolerance would merge all the others."""
     sizes = reduce(np.maximum, np.abs(points).T)
     largest = float(sizes.max())
     ordinary = (sizes > 0) & (sizes < FAR_SMALLER * largest)
-    return _magnitude(points[ordinary]) if 2 * np.count_nonzero(ordinary) > np.count_nonzero(sizes) else largest
+    if 2 * np.count_nonzero(ordinary) > np.count_nonzero(sizes):
+        return _magnitude(points[ordinary])
+    return largest
 
 
 def _sort_into_stacks(points: np.ndarray, tolerance: float) -> tuple[np.ndarray, np.ndarray]:
@@ -93,6 +103,7 @@ def _sort_into_stacks(points: np.ndarray, tolerance: float) -> tuple[np.ndarray,
         tied = np.flatnonzero(~(is_first[:-1] & is_first[1:]))
         rows = order[tied]
         values = points[rows, axis]
+        # One whole number that sorts by the run first, and then by the value.
         run_then_value = is_first[tied].cumsum(dtype=np.int64) * len(tied)
         run_then_value[values.argsort()] += np.arange(len(tied))
         progress.advance(0.3)
@@ -103,7 +114,7 @@ def _sort_into_stacks(points: np.ndarray, tolerance: float) -> tuple[np.ndarray,
 
 
 def _nearby_order(sorted_by_x: np.ndarray) -> np.ndarray:
-    """Sort strips by y. With neighbours close in memory, the tree answers twice as fast."""
+    """An order that keeps neighbours close in memory: strips along x, each sorted by y. It halves a query's time."""
     strips = progress.slices(len(sorted_by_x), _strip_length(len(sorted_by_x)))
     return np.concatenate([strip.start + sorted_by_x[strip, 1].argsort() for strip in strips])
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-# Smaller arrays are not worth a call to the system.
+# A smaller array is not worth its own memory map.
 LEAST_MAPPED_BYTES = 50_000
 
 
@@ -27,7 +27,7 @@ class Neighborhoods:
     involved: np.ndarray | None = None  # once packed, the locations that `nearest` indexes
 
     def packed(self) -> Neighborhoods:
-        """A batch involves only a few thousand locations, so two bytes can tell them apart."""
+        """The same in less memory. A batch involves a few thousand locations, so two bytes can number them."""
         first = self.nearest.min()
         offsets = self.nearest - first
         is_involved = np.zeros(offsets.max() + 1, bool)
@@ -44,7 +44,7 @@ class Neighborhoods:
         return replace(self, nearest=_returnable(self.nearest[: self.sizes[k].max()]))
 
     def widened(self) -> Neighborhoods:
-        """With numpy's own type of index, to which every `gather` would otherwise convert anew."""
+        """The same with indices of numpy's own type, which saves a conversion in every `gather`."""
         return replace(self, rows=self.rows.astype(np.intp), nearest=self.nearest.astype(np.intp))
 
     def gather(self, per_location: np.ndarray, depth: int | None = None) -> np.ndarray:
@@ -54,9 +54,10 @@ class Neighborhoods:
 
 
 def _returnable(array: np.ndarray) -> np.ndarray:
-    """A copy whose memory goes back to the system when it is dropped. What threads allocate often never does."""
+    """A copy whose memory goes back to the system once it is dropped, as a thread's ordinary memory may not."""
     if array.nbytes < LEAST_MAPPED_BYTES:
         return array.copy()
-    copy = np.frombuffer(mmap.mmap(-1, array.nbytes, access=mmap.ACCESS_COPY), array.dtype).reshape(array.shape)
+    memory = mmap.mmap(-1, array.nbytes, access=mmap.ACCESS_COPY)
+    copy = np.frombuffer(memory, array.dtype).reshape(array.shape)
     copy[:] = array
     return copy

@@ -1,7 +1,8 @@
-"""The tree's exact answers, in half the time: the query points of a tile lie close together and share one query.
+"""Finds the same neighbours as the tree in half the time, by letting query points that lie close share a query.
 
-A wide query at the centre of a tile gives candidates for all its points, which are ranked roughly, in 32 bits.
-The first few are measured exactly. An answer that this does not prove right is left to the tree.
+Such points form a tile. One wide query at the tile's centre gives candidates for all of them. For each point the
+candidates are ranked roughly, in 32 bits, and the first few are measured exactly. Where that does not prove that
+they are the nearest, the point is looked up in the tree after all.
 """
 
 from __future__ import annotations
@@ -18,27 +19,28 @@ LOCATIONS_PER_TILE = 31  # not 32: columns that lie a power of two apart in memo
 # Below these, the tree alone is as fast.
 FEWEST_QUERIES = 4000
 LEAST_WIDTH = 16
-# Tiles are used if they prove this share of the answers in a trial, which they do not among many ties,
-# throughout a volume, or for query points in no order.
+# Tiles are used only if they prove this share of the answers for a sample. They fall short where ties are many,
+# where the points fill a volume, and where the query points come in no order.
 LEAST_PROVEN = 0.4
-# A key is a squared distance, of which this much is the square of the tile's radius. None exceeds four times that.
+# Candidates are ranked by keys: squared distances as whole numbers, scaled so that the tile's radius gives this one.
+# No distance exceeds twice the radius, so every key fits 32 bits.
 KEY_UNIT = 2**28
 KEY_ERROR = 2**11  # four times what rounding to 32 bits can add to a key
 
 
 @dataclass(frozen=True)
 class Tiling:
-    """Answers hold straight-line distances and indices, nearest first, with a column for each query point.
-
-    The last row serves only to show where a tie ends: no location that the other rows leave out is nearer.
-    """
+    """How query points are cut into tiles."""
 
     size: int  # consecutive query points in a tile
-    candidates: int
+    candidates: int  # locations fetched for each tile
 
     @classmethod
     def of_cells(cls, tree: Tree, queries: np.ndarray, width: int) -> Tiling | None:
-        """For new points in the order given. Cells tend to be denser than the locations, so few candidates serve."""
+        """A tiling for new points in the order given, or None if it would not save time.
+
+        Raster cells tend to lie closer together than the locations, so few candidates are enough.
+        """
         if len(queries) < FEWEST_QUERIES:
             return None
         tiling = cls(SQUARE_SIDE**2, 2 * width + 4)
@@ -48,10 +50,11 @@ class Tiling:
 
     @classmethod
     def of_locations(cls, tree: Tree, width: int) -> Tiling | None:
-        """For the tree's own locations, once they are arranged."""
+        """A tiling for the tree's own locations, in the order from `arrange`, or None if it would not save time."""
         if len(tree.coordinates) < FEWEST_QUERIES or width < LEAST_WIDTH or not _sorts_with_simd():
             return None
-        tiling, order = cls(LOCATIONS_PER_TILE, 64 + 11 * width // 4), tree.leaf_order()
+        tiling = cls(LOCATIONS_PER_TILE, 64 + 11 * width // 4)
+        order = tree.leaf_order()
         starts = np.linspace(0, len(order) - 8 * tiling.size, 12).astype(np.intp)
         trial = np.concatenate(
             [tiling.arrange(tree, order[start:][: 8 * tiling.size])[: tiling.size] for start in starts]
@@ -63,24 +66,36 @@ class Tiling:
         axes = np.ascontiguousarray(tree.coordinates.take(rows, axis=0).T)
         parts = np.arange(len(rows))[None]
         while (length := parts.shape[1]) > self.size and length % 2 == 0:
-            values, each = axes.take(parts, axis=1), np.arange(len(parts))
-            halves = values[np.ptp(values, axis=2).argmax(axis=0), each].argpartition(length // 2)
+            values = axes.take(parts, axis=1)
+            each = np.arange(len(parts))
+            longest_axis = np.ptp(values, axis=2).argmax(axis=0)
+            halves = values[longest_axis, each].argpartition(length // 2)
             parts = parts.take(halves + length * each[:, None]).reshape(-1, length // 2)
         return rows.take(parts.ravel())
 
     def nearest(self, tree: Tree, queries: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:
+        """Straight-line distances and indices of the `width` nearest, in order, with a column for each query point.
+
+        The last row only shows where a tie ends: every location that the other rows leave out is at least that far.
+        """
         chords, nearest, proven = self._attempt(tree, queries, width)
         rest = np.flatnonzero(~proven)
-        chords[:, rest], nearest[:, rest] = (answer.T for answer in tree.nearest(queries.take(rest, axis=0), width))
+        chords_of_rest, nearest_of_rest = tree.nearest(queries.take(rest, axis=0), width)
+        chords[:, rest] = chords_of_rest.T
+        nearest[:, rest] = nearest_of_rest.T
         return chords, nearest
 
     def _pays(self, tree: Tree, trial: np.ndarray, width: int) -> bool:
-        return width < len(tree.coordinates) and self._attempt(tree, trial, width)[2].mean() >= LEAST_PROVEN
+        if width >= len(tree.coordinates):
+            return False
+        _, _, proven = self._attempt(tree, trial, width)
+        return proven.mean() >= LEAST_PROVEN
 
     def _attempt(self, tree: Tree, queries: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """An answer for each query point, and whether it is proven."""
+        """Distances and indices as from `nearest`, and for each query point whether they are proven right."""
         count = min(self.candidates, len(tree.coordinates))
-        tiles = queries.take(np.arange(len(queries) + -len(queries) % self.size), axis=0, mode="clip")
+        padding = -len(queries) % self.size  # the last tile is filled up with its last point
+        tiles = queries.take(np.arange(len(queries) + padding), axis=0, mode="clip")
         tiles = tiles.reshape(-1, self.size, queries.shape[1])
         centres = tiles.mean(axis=1, keepdims=True)
         from_centre, candidates = tree.nearest(centres[:, 0], count)
@@ -99,7 +114,7 @@ class Tiling:
 
 
 def chords_between(queries: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """From each query point to each point in its column of `others`, which is overwritten."""
+    """The straight distance from each query point to each point in its column of `others`. Overwrites `others`."""
     others -= queries
     others *= others
     squares = others[..., 0] + others[..., 1]
@@ -113,13 +128,15 @@ def _rank(points: np.ndarray, candidates: np.ndarray, width: int) -> tuple[np.nd
 
     Coordinates are from the tile's centre, so that 32 bits hold them well.
     """
-    p_squared, c_squared = (np.einsum("tij,tij->ti", each, each)[..., None] for each in (points, candidates))
+    p_squared = np.einsum("tij,tij->ti", points, points)[..., None]
+    c_squared = np.einsum("tij,tij->ti", candidates, candidates)[..., None]
     per_key = np.maximum(p_squared.max(axis=1), c_squared.max(axis=1))[..., None] / KEY_UNIT
     scale = np.sqrt(per_key)
     # |p|² - 2 p·c + |c|² for all pairs, as one product of matrices.
     left = [-2 / scale * points, p_squared / per_key, np.ones_like(p_squared)]
     right = [candidates / scale, np.ones_like(c_squared), c_squared / per_key]
-    rows, columns = (np.concatenate(terms, axis=2, dtype=np.float32) for terms in (left, right))
+    rows = np.concatenate(left, axis=2, dtype=np.float32)
+    columns = np.concatenate(right, axis=2, dtype=np.float32)
     keys = (rows @ np.ascontiguousarray(columns.swapaxes(1, 2))).astype(np.int32)
 
     # With its candidate's number in the lowest bits of each key, a plain sort serves: far faster than argsort.
@@ -133,7 +150,7 @@ def _rank(points: np.ndarray, candidates: np.ndarray, width: int) -> tuple[np.nd
 
 @cache
 def _sorts_with_simd() -> bool:
-    """Without that, sorting the candidates takes ten times as long, and more than the tiles save."""
+    """Whether numpy sorts with vector instructions. If not, sorting the candidates costs more than tiles save."""
     if np.lib.NumpyVersion(np.__version__).major < 2:
         return False
     simd = np.show_config(mode="dicts").get("SIMD Extensions", {})

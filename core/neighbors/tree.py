@@ -9,7 +9,7 @@ from scipy.spatial import cKDTree
 
 
 class Tree:
-    """Answers hold straight-line distances and indices, nearest first, with a row for each query point."""
+    """A KD-tree that is built on first use, and can be pickled."""
 
     def __init__(self, coordinates: np.ndarray) -> None:
         self.coordinates = coordinates
@@ -20,6 +20,7 @@ class Tree:
         return Tree, (self.coordinates,)  # a lock does not pickle
 
     def nearest(self, queries: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:
+        """Straight-line distances and indices of the `width` nearest, in order, with a row for each query point."""
         chords, indices = self._built().query(queries, width)
         return np.reshape(chords, (-1, width)), np.reshape(indices, (-1, width))
 
@@ -28,7 +29,7 @@ class Tree:
         return self._built().indices
 
     def _built(self) -> cKDTree:
-        with self._building:  # on first use: a group that is fitted in a JoinedIndex may never need its own
+        with self._building:  # a group that is fitted in a JoinedIndex may never need its own tree
             if self._tree is None:
                 self._tree = cKDTree(self.coordinates, leafsize=24, balanced_tree=False, compact_nodes=False)
         return self._tree

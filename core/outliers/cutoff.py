@@ -1,18 +1,16 @@
-"""The one shape of every rule, and the cutoff that it gives."""
+"""A cutoff says which scores are those of outliers. A rule finds the cutoff for a set of scores."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 import numpy as np
 
 from .model import Model
-
-if TYPE_CHECKING:
-    from .search import SearchTable
+from .search import SearchTable
 
 
 class Origin(Enum):
@@ -22,12 +20,14 @@ class Origin(Enum):
     PERCENT = auto()  # given or searched
     SENSITIVITY = auto()
     NOTHING_STOOD_OUT = auto()
-    BLATANT = auto()  # searched, where most scores are blatant and so no percent can flag them all
+    BLATANT = auto()  # searched, and over half of the scores are blatant: more than a percent may flag
     CAPPED = auto()  # searched, and then lowered to judge new points
 
 
 @dataclass(frozen=True)
 class Cutoff:
+    """A threshold for the scores at one k, and how it was arrived at."""
+
     k: int
     threshold: float
     origin: Origin
@@ -35,18 +35,21 @@ class Cutoff:
     percent: float | None = None
     can_flag: bool = True  # false where the scores are too few for the rule to flag any
     search: SearchTable | None = None
-    for_new_points: Cutoff | None = None  # where this one would not suit them
+    for_new_points: Cutoff | None = None  # a lower cutoff, if this one is too high to judge new points by
 
     def flags(self, scores: np.ndarray, slack: np.ndarray | float) -> np.ndarray:
-        """`slack` is the rounding error of the scores."""
-        return scores + slack >= self.threshold if self.inclusive else scores - slack > self.threshold
+        """Which scores are those of outliers. One within `slack` of the threshold counts as equal to it."""
+        if self.inclusive:
+            return scores + slack >= self.threshold
+        return scores - slack > self.threshold
 
 
 class Rule(Protocol):
-    """Hashable, so that groups with the same rule can be fitted together."""
+    """A way to find a cutoff. Rules are hashable, so that groups with the same rule can be fitted together."""
 
     @property
     def ks(self) -> tuple[int, ...]:
         """The values of k that it needs scores at."""
 
-    def decide(self, models: Mapping[int, Model]) -> Cutoff: ...
+    def decide(self, models: Mapping[int, Model]) -> Cutoff:
+        """The cutoff, given a model for each of `ks`."""

@@ -8,12 +8,15 @@ from ..neighbors.index import NeighborIndex
 
 
 class KDistanceModel:
+    """Scores a point by the distance to its k-th nearest neighbour."""
+
     def __init__(self, index: NeighborIndex, k: int) -> None:
         self.index = index
         self.k = k
-        # A reference of just k points scores new ones, but has no k-th neighbour for its own.
-        is_enough = index.total > k
-        self.scores = index.k_distances(index.coordinates, k, fitted=True) if is_enough else np.full(len(index), np.nan)
+        if index.total > k:
+            self.scores = index.k_distances(index.coordinates, k, fitted=True)
+        else:  # a reference of just k points can score new points, but its own have no k-th neighbour
+            self.scores = np.full(len(index), np.nan)
 
     def score(self, queries: np.ndarray) -> np.ndarray:
         distances = self.index.k_distances(queries, self.k, fitted=False)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import accumulate
 
 import numpy as np
 
@@ -13,19 +12,19 @@ from .. import progress
 from ..neighbors.index import JoinedIndex, NeighborIndex
 from ..neighbors.neighborhoods import Neighborhoods
 
-# Beyond this relative difference two factors are never equal, however coarse the coordinates.
+# Two scores that differ by more than this share are never a tie, however coarse the coordinates are.
 MOST_SLACK = 1e-5
 # A stack is remote if the nearest other location is this many times as far as is usual around it.
 REMOTE = 3
-# Fewer locations than this show no usual spacing.
+# With fewer locations than this, there is no telling what spacing is usual.
 FEWEST_LOCATIONS = 4
-# Locations times neighbours. Beyond this, a little time is given up to save memory.
+# Where locations times neighbours exceed this, the fit gives up a little time to save memory.
 MANY_ENTRIES = 200_000_000
 
 
 @dataclass(frozen=True)
 class LofModel:
-    """The three stages of the paper at one k, each with a value per location."""
+    """The k-distance, the density and the LOF of each location, at one k."""
 
     index: NeighborIndex
     k: int
@@ -46,7 +45,7 @@ class LofModel:
 
     @cached_property
     def relative_slack(self) -> float:
-        # An LOF is a ratio of mean distances, and the shortest of those is the least exact.
+        """The rounding error of a score, as a share of it. It is largest where the distances are shortest."""
         return min(self.index.tolerance * float(self.densities.max()), MOST_SLACK)
 
     def slack(self, scores: np.ndarray | float) -> np.ndarray | float:
@@ -54,17 +53,23 @@ class LofModel:
 
 
 def fit_lof(indexes: Sequence[NeighborIndex], ks: Sequence[int]) -> list[dict[int, LofModel]]:
-    """For each index, a model for each k."""
+    """For each index, a model for each k. Several indexes are fitted as one, and then taken apart."""
     joined = _fit(indexes[0] if len(indexes) == 1 else JoinedIndex(indexes), ks)
-    parts = [slice(end - len(index), end) for index, end in zip(indexes, accumulate(map(len, indexes)))]
-    return [
-        {m.k: LofModel(index, m.k, m.k_distances[part], m.densities[part], m.scores[part]) for m in joined}
-        for index, part in zip(indexes, parts)
-    ]
+    fitted = []
+    start = 0
+    for index in indexes:
+        rows = slice(start, start + len(index))
+        fitted.append({model.k: _part_of(model, index, rows) for model in joined})
+        start = rows.stop
+    return fitted
+
+
+def _part_of(joined: LofModel, index: NeighborIndex, rows: slice) -> LofModel:
+    return LofModel(index, joined.k, joined.k_distances[rows], joined.densities[rows], joined.scores[rows])
 
 
 def _fit(index: NeighborIndex, ks: Sequence[int]) -> list[LofModel]:
-    """One neighbour query, at the largest k, serves them all."""
+    """A model for each k. One query for neighbours, at the largest k, serves them all."""
     models = [LofModel(index, k, *np.empty((3, len(index)))) for k in sorted(ks)]
 
     def keep_k_distances(around: Neighborhoods, k_distances: dict[int, np.ndarray]) -> Neighborhoods:
@@ -80,7 +85,7 @@ def _fit(index: NeighborIndex, ks: Sequence[int]) -> list[LofModel]:
     if len(models) == 1 or len(index) * max(ks) < MANY_ENTRIES:
         _find_factors(models, batches)
         return models
-    # Once the largest k is done, half of the neighbours can make room for the others' densities and factors.
+    # Do the largest k first, and drop the neighbours that only it needs. That makes room for the other models.
     with progress.share(0.5):
         _find_factors(models[-1:], batches)
     for position, around in enumerate(batches):
@@ -96,7 +101,8 @@ def _find_factors(models: list[LofModel], batches: list[Neighborhoods]) -> None:
 
     def find_densities(around: Neighborhoods) -> None:
         around = around.widened()
-        members, distances = _Members(index, around), index.distances(index.coordinates, around)
+        members = _Members(index, around)
+        distances = index.distances(index.coordinates, around)
         for model in models:
             model.densities[around.rows] = members.density(model, distances)
 
@@ -111,28 +117,34 @@ def _find_factors(models: list[LofModel], batches: list[Neighborhoods]) -> None:
 
 
 def _tighten_remote_stacks(model: LofModel, batches: list[Neighborhoods]) -> None:
-    """A stack of more than k borrows its k-distance from the nearest other location, which may be a stray.
+    """Shorten the k-distance of each remote stack of more than k points.
 
-    That stray would then be its own yardstick, and score 1. So a remote stack takes the median k-distance of
-    the k locations around it instead. Where those are too few, its points share the distance between them.
+    The true k-distance of such a stack is 0, so the distance to the nearest other location stands in for it.
+    If that location is a stray, the stack looks as sparse as the stray, which then scores 1. So a remote stack
+    takes the median k-distance of the k locations around it instead. Where there are too few locations for
+    that, the stand-in is divided by the number of points on the stack.
     """
-    index, borrowed = model.index, model.k_distances.copy()
+    index = model.index
+    untightened = model.k_distances.copy()
     for around in batches:
         columns = np.flatnonzero(index.weights[around.rows] > model.k)
         if not len(columns):
             continue
         stacks = around.rows[columns]
-        nearby = replace(around, nearest=around.nearest[1 : model.k + 1, columns]).gather(borrowed)
+        around_stacks = replace(around, nearest=around.nearest[1 : model.k + 1, columns])
+        nearby = around_stacks.gather(untightened)
         others = index.others(stacks)
-        nearby[np.arange(len(nearby))[:, None] >= others] = np.inf
-        usual = np.sort(nearby, axis=0)[(np.minimum(others, model.k) - 1) // 2, np.arange(len(stacks))]
-        own = borrowed[stacks]
+        is_of_another_group = np.arange(len(nearby))[:, None] >= others
+        nearby[is_of_another_group] = np.inf
+        middle = (np.minimum(others, model.k) - 1) // 2
+        usual = np.sort(nearby, axis=0)[middle, np.arange(len(stacks))]
+        own = untightened[stacks]
         tightened = np.where(own > REMOTE * usual * (1 + MOST_SLACK), usual, own)
         model.k_distances[stacks] = np.where(others + 1 < FEWEST_LOCATIONS, own / index.weights[stacks], tightened)
 
 
 class _Members:
-    """Weighted means over a batch of neighbourhoods, for fitted and new points alike."""
+    """Takes means over the members of each neighbourhood in a batch. A stack counts once for each of its points."""
 
     def __init__(self, index: NeighborIndex, around: Neighborhoods) -> None:
         self._around = around
@@ -153,15 +165,16 @@ class _Members:
         return self._around.gather(per_location, self._around.sizes[k].max())
 
     def _mean(self, values: np.ndarray, k: int) -> np.ndarray:
-        sizes, own = self._around.sizes[k], int(self._around.fitted)
+        sizes = self._around.sizes[k]
         if self._weights is None:
+            own = int(self._around.fitted)  # a fitted point is the first in its own column
             return _zero_beyond(sizes, values)[own:].sum(axis=0) / (sizes - own)
         weights = _zero_beyond(sizes, self._weights[: len(values)])
         return np.einsum("ij,ij->j", weights, values) / weights.sum(axis=0)
 
 
 def _zero_beyond(sizes: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """Where ties make some neighbourhoods larger, the columns of the others run on past their end."""
+    """Each column with zeros after its own size. Ties make some neighbourhoods larger than others."""
     if sizes.min() == len(columns):
         return columns
     return columns * (np.arange(len(columns), dtype=sizes.dtype)[:, None] < sizes)

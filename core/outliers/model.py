@@ -1,4 +1,4 @@
-"""What all kinds of model have in common."""
+"""A model holds the scores of the fitted locations at one k, and can score new points against them."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from ..neighbors.index import NeighborIndex
 
 
 class Model(Protocol):
-    """Scores of the fitted locations, and a way to score new points against them."""
+    """What the local and the global model have in common."""
 
     @property
     def index(self) -> NeighborIndex: ...
@@ -19,9 +19,11 @@ class Model(Protocol):
     def k(self) -> int: ...
 
     @property
-    def scores(self) -> np.ndarray: ...
+    def scores(self) -> np.ndarray:
+        """One for each location of the index."""
 
-    def score(self, queries: np.ndarray) -> np.ndarray: ...
+    def score(self, queries: np.ndarray) -> np.ndarray:
+        """The scores of new points, which leave the fitted ones unchanged."""
 
     def slack(self, scores: np.ndarray | float) -> np.ndarray | float:
         """How far the rounding of the coordinates could have moved these scores."""

@@ -5,7 +5,8 @@ from __future__ import annotations
 import numpy as np
 from scipy.special import gammaln, log_ndtr, logsumexp
 
-from .search import Candidate, Search, candidate_counts
+from .search import Trial, counts_to_try
+from .search_rule import Search
 from .t_statistic import Contrast, contrast, contrast_table
 
 
@@ -16,25 +17,31 @@ class PublishedSearch(Search):
     large_input_ks = (14, 28, 56)
     added_variance = 1e-14  # far below any real variance; it only keeps T finite among tied scores
 
-    def choose(self, candidates: list[Candidate]) -> tuple[Candidate, int]:
-        table = contrast_table((each.descending for each in candidates), candidate_counts(len(candidates[0])))
+    def choose(self, trials: list[Trial]) -> tuple[Trial, int]:
+        counts = counts_to_try(len(trials[0]))
+        table = contrast_table((trial.descending for trial in trials), counts)
         t = table.t(self.added_variance)
-        averaged = Contrast(table.counts, table.difference.mean(axis=0), table.variance.mean(axis=0))
-        # The largest P(Z < T) is the smallest P(Z > T), whose logarithm does not saturate.
-        column = log_upper_tail(t.max(axis=0), 2.0 * table.counts - 2, averaged.t(self.added_variance)).argmin()
-        return candidates[int(t[:, column].argmax())], int(table.counts[column])
+        averaged = Contrast(counts, table.difference.mean(axis=0), table.variance.mean(axis=0))
+        # The paper takes the largest P(Z < T), which rounds to 1. The smallest log P(Z > T) is the same choice.
+        tails = log_upper_tail(t.max(axis=0), df=2.0 * counts - 2, ncp=averaged.t(self.added_variance))
+        column = tails.argmin()
+        row = int(t[:, column].argmax())
+        return trials[row], int(counts[column])
 
-    def merit(self, candidate: Candidate, count: int) -> float:
-        return float(contrast(candidate.descending, np.array([count])).t(self.added_variance)[0])
+    def merit(self, trial: Trial, count: int) -> float:
+        return float(contrast(trial.descending, np.array([count])).t(self.added_variance)[0])
 
 
 def log_upper_tail(t: np.ndarray, df: np.ndarray, ncp: np.ndarray) -> np.ndarray:
-    """log P(Z > t) for a noncentral t, where t >= 0. SciPy's own underflows on large inputs.
+    """log P(Z > t) for a noncentral t with `df` degrees of freedom and noncentrality `ncp`, where t >= 0.
 
+    SciPy's own function underflows on large inputs.
     P is the mean of Phi(ncp - t u), with df u² chi-squared. It is integrated over log u in
     logarithms, on nodes that crowd around the peak of the integrand.
     """
-    t, df, ncp = t[:, None], df[:, None], ncp[:, None]
+    t = t[:, None]
+    df = df[:, None]
+    ncp = ncp[:, None]
     peak = np.minimum(1, (t * ncp + np.sqrt((t * ncp) ** 2 + 4 * df * (df + t**2))) / (2 * (df + t**2)))
     width = 1 / np.sqrt(2 * df + (t * peak) ** 2)
     step = np.arcsinh(20 / width) / 100

@@ -1,4 +1,4 @@
-"""The T statistic that both searches rest on: the top m log LOFs against the next m."""
+"""The T statistic: how far the m highest values of log LOF lie above the next m."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Contrast:
-    """The moments behind T, for several counts m along the last axis."""
+    """The means and variances that T is made of, for several counts m along the last axis."""
 
     counts: np.ndarray
     difference: np.ndarray  # mean of the top minus mean of the next
@@ -24,17 +24,26 @@ class Contrast:
 def contrast(descending: np.ndarray, counts: np.ndarray) -> Contrast:
     """Compare the top m with the next m for every m in `counts` at once, from cumulative sums."""
     logs = np.log(descending[: 2 * counts.max()])
-    # Summing from the smallest, centred on it, keeps a few huge scores from swamping the variances.
-    rising = logs[::-1] - logs[-1]
-    sums, squares = (np.append(values.cumsum()[::-1], 0) for values in (rising, rising**2))
+    # Centring on the smallest, and summing from there, keeps a few huge scores from swamping the variances.
+    centred = logs - logs[-1]
+    sums = _sums_to_end(centred)
+    squares = _sums_to_end(centred**2)
 
-    top, following = sums[0] - sums[counts], sums[counts] - sums[2 * counts]
+    top = sums[0] - sums[counts]
+    following = sums[counts] - sums[2 * counts]
     deviations = squares[0] - squares[2 * counts] - (top**2 + following**2) / counts
     variance = np.where(counts > 1, np.maximum(deviations, 0) / np.maximum(counts - 1, 1), 0)
     return Contrast(counts, (top - following) / counts, variance)
 
 
 def contrast_table(descending_per_k: Iterable[np.ndarray], counts: np.ndarray) -> Contrast:
-    """A row for each k."""
+    """The contrasts at several values of k, with a row for each."""
     rows = [contrast(descending, counts) for descending in descending_per_k]
-    return Contrast(counts, np.array([row.difference for row in rows]), np.array([row.variance for row in rows]))
+    differences = np.array([row.difference for row in rows])
+    variances = np.array([row.variance for row in rows])
+    return Contrast(counts, differences, variances)
+
+
+def _sums_to_end(values: np.ndarray) -> np.ndarray:
+    """Element i is the sum of values[i:]."""
+    return np.append(values[::-1].cumsum()[::-1], 0)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from itertools import count
 from math import ceil, floor
 
 import numpy as np
@@ -15,7 +14,7 @@ from .model import Model
 FENCE_FACTORS = {"low": 2.0, "medium": 1.5, "high": 1.0}
 # With fewer scores than this, none can ever lie beyond a fence.
 FEWEST_FOR_FENCE = 4
-# The lowest fence, as a multiple of Q3. The quartiles of a grid all but coincide, and centimetres would count.
+# A fence is at least this many times Q3. On a regular grid Q1 is all but Q3, and centimetres would make outliers.
 FENCE_FLOOR = 1.01
 
 
@@ -30,6 +29,8 @@ class _AtOneK:
 
 @dataclass(frozen=True)
 class Fixed(_AtOneK):
+    """Flags the scores above a value that the user gave."""
+
     threshold: float
 
     def decide(self, models: Mapping[int, Model]) -> Cutoff:
@@ -38,7 +39,7 @@ class Fixed(_AtOneK):
 
 @dataclass(frozen=True)
 class Percent(_AtOneK):
-    """The highest scores with all their ties, unless the ties would make outliers the majority."""
+    """Flags the highest scores and those that tie with them, unless the ties would make outliers the majority."""
 
     percent: float
 
@@ -54,6 +55,8 @@ class Percent(_AtOneK):
 
 @dataclass(frozen=True)
 class Fence(_AtOneK):
+    """Flags the scores that lie some interquartile ranges above the third quartile."""
+
     sensitivity: str
 
     def decide(self, models: Mapping[int, Model]) -> Cutoff:
@@ -71,7 +74,7 @@ def given_rule(k: int, percent: float | None, threshold: float | None) -> Fixed 
 
 
 def quartiles(ascending: np.ndarray) -> tuple[float, float]:
-    """Q1 and Q3, linearly interpolated. np.quantile would cost more than scoring a small group."""
+    """Q1 and Q3, linearly interpolated. On a small group, np.quantile takes longer than the scoring."""
 
     def at(share: float) -> float:
         below, fraction = divmod(share * (len(ascending) - 1), 1)
@@ -82,12 +85,17 @@ def quartiles(ascending: np.ndarray) -> tuple[float, float]:
 
 
 def count_for_percent(total: int, percent: float) -> int:
-    # The nudge keeps 0.7 % of 11,000 at 77, which floating point makes 76.999...
+    """How many of `total` a percent is: rounded down, but at least 1."""
+    # Without the last factor, floating point makes 0.7 % of 11,000 come to 76.999...
     return max(1, floor(total * percent / 100 * (1 + 1e-14)))
 
 
 def percent_for_count(total: int, outliers: int) -> float:
     """The percent with the fewest digits that selects exactly this many, and is close to the true share."""
-    first_decimal = max(0, len(str(total // outliers)) - 2) + 1
-    candidates = (ceil(100 * outliers * 10**digits / total) / 10**digits for digits in count(first_decimal))
-    return float(next(percent for percent in candidates if count_for_percent(total, percent) == outliers))
+    leading_zeros = max(0, len(str(total // outliers)) - 2)
+    decimals = leading_zeros + 1
+    while True:
+        percent = ceil(100 * outliers * 10**decimals / total) / 10**decimals
+        if count_for_percent(total, percent) == outliers:
+            return float(percent)
+        decimals += 1

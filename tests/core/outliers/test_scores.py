@@ -61,8 +61,10 @@ def test_worked_factors_of_new_locations(fitted, new, expected):
 @pytest.mark.parametrize("dimensions", [2, 3])
 @pytest.mark.parametrize("k", [2, 5, 11, 40])
 def test_scores_match_the_definition_among_ties_and_stacks(k, dimensions):
-    points, new = messy(k, dimensions), messy(99, dimensions) / 2
-    local, remote = (detect(points, k, coincident="features") for detect in (local_outliers, global_outliers))
+    points = messy(k, dimensions)
+    new = messy(99, dimensions) / 2
+    local = local_outliers(points, k, coincident="features")
+    remote = global_outliers(points, k, coincident="features")
     assert_allclose(local.scores, definitions.lof(points, k))
     assert_allclose(local.score(new), definitions.lof(points, k, new))
     assert_allclose(remote.scores, definitions.k_distance(points, k))
@@ -112,7 +114,8 @@ HARD_TO_RANK = {
 @pytest.mark.parametrize("width", [2, 22, 58])
 @pytest.mark.parametrize("draw", HARD_TO_RANK.values(), ids=HARD_TO_RANK)
 def test_tiles_give_the_distances_that_the_tree_gives(draw, width):
-    tree, tiling = Tree(draw(np.random.default_rng(0))), tiles.Tiling(32, 200)
+    tree = Tree(draw(np.random.default_rng(0)))
+    tiling = tiles.Tiling(32, 200)
     queries = tree.coordinates[tiling.arrange(tree, tree.leaf_order()[-2048:])[:-5]]
     chords, nearest = tiling.nearest(tree, queries, width)
     expected = tree.nearest(queries, width)[0].T
@@ -150,7 +153,8 @@ def test_many_blocks_on_many_threads_match_scikit_learn():
 def test_shuffling_changes_nothing_at_all(detect, seed):
     points = messy(seed) / 10
     order = np.random.default_rng(seed).permutation(len(points))
-    before, after = detect(points), detect(points[order])
+    before = detect(points)
+    after = detect(points[order])
     assert (before.neighbors, before.threshold) == (after.neighbors, after.threshold)
     assert_array_equal(before.scores[order], after.scores)
     assert_array_equal(before.ranks[order], after.ranks)
@@ -160,7 +164,8 @@ def test_shuffling_changes_nothing_at_all(detect, seed):
 @pytest.mark.parametrize("options", [{}, {"neighbors": 4, "percent": 10}])
 @pytest.mark.parametrize(("scale", "shift"), [(0.1, (500_000, 4_400_000)), (1e-9, 0), (1e7 / 3, 0), (1, -77.7)])
 def test_translating_and_scaling_keep_ties_and_verdicts(detect, options, scale, shift):
-    before, after = detect(messy(1), **options), detect(messy(1) * scale + shift, **options)
+    before = detect(messy(1), **options)
+    after = detect(messy(1) * scale + shift, **options)
     assert_allclose(after.scores, before.scores * (scale if detect is global_outliers else 1), rtol=1e-6)
     assert_array_equal(before.is_outlier, after.is_outlier)
     assert_array_equal(before.ranks, after.ranks)
@@ -200,7 +205,8 @@ def test_antipodes_and_heights():
 @pytest.mark.parametrize("coincident", ["locations", "features"])
 @pytest.mark.parametrize("k", [2, 5, 11])
 def test_starting_wider_among_many_ties_changes_no_score(k, coincident, monkeypatch):
-    points, new = messy(k), messy(99) / 2
+    points = messy(k)
+    new = messy(99) / 2
     counted = points if coincident == "features" else np.unique(points, axis=0)
     monkeypatch.setattr("spatial_outliers.core.neighbors.index.FEWEST_QUERIES", 100)
     result = local_outliers(np.r_[counted, counted + 100], k, coincident=coincident)

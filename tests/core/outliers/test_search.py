@@ -47,7 +47,8 @@ def test_tail_probability_keeps_its_order_at_a_million_points():
 
 def test_t_stays_exact_over_a_million_scores():
     scores = np.sort(np.r_[1e9, 1e6, 1 + np.random.default_rng(0).exponential(1e-3, 1_000_000)])[::-1]
-    counts, logs = np.array([2, 1000, 250_000]), np.log(scores)
+    counts = np.array([2, 1000, 250_000])
+    logs = np.log(scores)
     expected = [
         (logs[:m].mean() - logs[m : 2 * m].mean()) / np.sqrt((logs[:m].var(ddof=1) + logs[m : 2 * m].var(ddof=1)) / m)
         for m in counts

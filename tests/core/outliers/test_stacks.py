@@ -65,7 +65,8 @@ def test_groups_of_one_size_have_the_locations_that_each_has_alone(size, dimensi
 
 def test_a_stack_takes_no_spacing_from_another_group():
     groups = [[0] * 9 + [50], [*B, *[900] * 9, 1300], [0] * 9 + [1, 2, 400], [0] * 9 + [400, 401, 403]]
-    points, labels = on_line(np.concatenate(groups)), np.arange(4).repeat([len(xs) for xs in groups])
+    points = on_line(np.concatenate(groups))
+    labels = np.arange(4).repeat([len(xs) for xs in groups])
     for label, result in outliers_by_group(LocalDetector(7, 10, coincident="features"), points, labels).items():
         assert_allclose(result.scores, local_outliers(points[labels == label], 7, 10, coincident="features").scores)
 
@@ -73,7 +74,8 @@ def test_a_stack_takes_no_spacing_from_another_group():
 @pytest.mark.parametrize(("count", "stack"), [(60, 15), (200, 40), (2000, 200)])
 def test_a_least_distance_clears_the_points_around_a_near_stack(count, stack):
     points = square_with_stack(count, stack, 0.1)
-    before, after = local_outliers(points), local_outliers(points, min_distance=300)
+    before = local_outliers(points)
+    after = local_outliers(points, min_distance=300)
     assert before.is_outlier.sum() > 1
     assert np.flatnonzero(after.is_outlier).tolist() == [count + stack]
     nearest = cdist(points, points[~before.is_outlier]).min(axis=1)
