@@ -6,13 +6,11 @@ from collections.abc import Sequence
 from math import fsum
 
 import numpy as np
-from scipy.spatial import ConvexHull
 
 from .. import progress
-from ..placement import Metric, world_width
+from ..placement import world_width
 from ..records import Records
 from ..space.crs import Crs, Transform
-from ..space.geodesy import Ellipsoid
 
 Polygon = Sequence[np.ndarray]  # the outer ring and then the holes, as rows of x and y
 
@@ -81,36 +79,3 @@ class Area:
     def _world_width(self, transform: Transform) -> float | None:
         x, y = self.starts.min(axis=0)
         return world_width(self.crs, x, y, transform)
-
-
-def convex_hull(coordinates: np.ndarray, metric: Metric) -> Area:
-    """Around points in the metric's coordinates. On the ellipsoid its edges are great circles."""
-    crs = (metric.on_ellipsoid and metric.crs.base) or metric.crs
-    try:
-        ring = _hull_in_degrees(coordinates) if metric.on_ellipsoid else coordinates[_corners(coordinates)]
-    except RuntimeError:  # Qhull's error, for points on one line
-        return Area([], crs)
-    return Area([[ring / crs.unit]], crs)
-
-
-def _corners(xy: np.ndarray) -> np.ndarray:
-    return ConvexHull(xy - xy[0]).vertices
-
-
-def _hull_in_degrees(lon_lat: np.ndarray) -> np.ndarray:
-    directions = Ellipsoid(1, 1).geocentric(lon_lat)
-    centre = directions.mean(axis=0)
-    for step in range(2, 200):  # towards the point that is left out most, until one hemisphere holds them all
-        heights = directions @ centre
-        if heights.min() > 1e-6:
-            break
-        centre += (directions[heights.argmin()] - centre) / step
-    else:
-        return np.array([(-180.0, -90), (180, -90), (180, 90), (-180, 90)])
-    # Seen from the Earth's centre, great circles are straight.
-    corners = directions[_corners(directions @ np.linalg.svd(centre[None])[2][1:].T / heights[:, None])]
-    x, y, z = np.linspace(corners, np.roll(corners, -1, axis=0), 200, axis=1).reshape(-1, 3).T
-    ring = np.degrees(np.column_stack([np.unwrap(np.arctan2(y, x)), np.arctan2(z, np.hypot(x, y))]))
-    if abs(ring[-1, 0] - ring[0, 0]) > 180:  # it goes round a pole
-        ring = np.vstack([ring, [(lon, np.copysign(90, centre[2])) for lon in ring[[-1, 0], 0]]])
-    return ring - (360 * round((ring[:, 0].min() + ring[:, 0].max()) / 720), 0)

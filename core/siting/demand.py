@@ -1,4 +1,4 @@
-"""Weighted points to serve, and how much a new site would shorten their distances."""
+"""The weighted points to serve, and how much a new site would shorten their gaps."""
 
 from __future__ import annotations
 
@@ -11,51 +11,74 @@ from scipy.spatial.distance import cdist
 from .. import progress
 from ..space.geodesy import Ellipsoid, on_ground
 
-# Rows are measured so many at a time, against only the sites that can help one of them.
+# Points are measured in blocks of this many, each against only the sites that are near enough to help it.
 BLOCK = 192
-# Large odd numbers, which turn the position and size of a box into one key.
-MIXERS = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0xD6E8FEB86659FD93, 0xFF51AFD7ED558CCD], np.uint64)
+# Large odd numbers, with which a row of integers is hashed to one.
+HASH_FACTORS = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0xD6E8FEB86659FD93, 0xFF51AFD7ED558CCD], np.uint64)
 
 
 @dataclass(frozen=True)
 class Demand:
-    places: np.ndarray  # in space, with neighbours mostly in neighbouring rows
+    """It is fastest when points that are neighbours on the ground are in neighbouring rows."""
+
+    positions: np.ndarray
     weights: np.ndarray
-    distances: np.ndarray  # to the nearest site
+    gaps: np.ndarray
     ellipsoid: Ellipsoid | None
 
     def only(self, rows: np.ndarray) -> Demand:
-        return Demand(self.places.take(rows, axis=0), self.weights[rows], self.distances[rows], self.ellipsoid)
+        return Demand(self.positions.take(rows, axis=0), self.weights[rows], self.gaps[rows], self.ellipsoid)
 
-    def distances_to(self, place: np.ndarray) -> np.ndarray:
-        return on_ground(cdist(place[None], self.places)[0], self.ellipsoid)
+    def distances_to(self, position: np.ndarray) -> np.ndarray:
+        return on_ground(cdist(position[None], self.positions)[0], self.ellipsoid)
 
-    def merged(self, sizes: np.ndarray) -> Demand:
-        """One point, at their centre of weight, for all that share a box of between half their size and their size."""
-        levels = np.frexp(sizes)[1] - 1
-        boxes = np.column_stack([np.floor(np.ldexp(self.places, -levels[:, None])), levels])
-        box = np.unique(boxes.astype(np.int64).view(np.uint64) @ MIXERS[: boxes.shape[1]], return_inverse=True)[1]
-        first, rows = np.full(box.max() + 1, len(box)), np.arange(len(box))
-        np.minimum.at(first, box, rows)
-        box = np.cumsum(first[box] == rows)[first[box]] - 1  # in the order of their rows, to keep neighbours together
-        weights = np.bincount(box, self.weights)
-        means = [np.bincount(box, self.weights * values) / weights for values in (*self.places.T, self.distances)]
-        return Demand(np.column_stack(means[:-1]), weights, means[-1], self.ellipsoid)
+    def merged(self, box_sizes: np.ndarray) -> Demand:
+        """Replace the points that share a box by one at their centre of weight. Each point has its own box size."""
+        boxes = _box_numbers(self.positions, box_sizes)
+        weights = np.bincount(boxes, self.weights)
+
+        def mean_by_box(values: np.ndarray) -> np.ndarray:
+            return np.bincount(boxes, self.weights * values) / weights
+
+        positions = np.column_stack([mean_by_box(axis) for axis in self.positions.T])
+        return Demand(positions, weights, mean_by_box(self.gaps), self.ellipsoid)
 
     def gains(self, sites: np.ndarray) -> np.ndarray:
-        """For each of these sites alone, the weighted distance that it would save."""
+        """For a new site at each of these positions, taken alone, the weighted distance that it would save."""
         centres, reaches = self._blocks
-        gains, matters = np.zeros(len(sites)), cdist(centres, sites) < reaches[:, None]
-        for block in np.flatnonzero(matters.any(axis=1)):
-            rows, near = slice(block * BLOCK, (block + 1) * BLOCK), matters[block]
-            saved = self.distances[rows] - on_ground(cdist(sites[near], self.places[rows]), self.ellipsoid)
-            gains[near] += np.einsum("ij,j->i", np.maximum(saved, 0, out=saved), self.weights[rows])
+        in_reach = cdist(centres, sites) < reaches[:, None]
+        gains = np.zeros(len(sites))
+        for block in np.flatnonzero(in_reach.any(axis=1)):
+            rows = slice(block * BLOCK, (block + 1) * BLOCK)
+            near = in_reach[block]
+            saved = self.gaps[rows] - on_ground(cdist(sites[near], self.positions[rows]), self.ellipsoid)
+            np.maximum(saved, 0, out=saved)
+            gains[near] += np.einsum("ij,j->i", saved, self.weights[rows])
         progress.advance(0.02)
         return gains
 
     @cached_property
     def _blocks(self) -> tuple[np.ndarray, np.ndarray]:
-        """The centre of each block of rows, and how far from it a site can still help one of them."""
-        starts = np.arange(0, len(self.places), BLOCK)
-        low, high = np.minimum.reduceat(self.places, starts), np.maximum.reduceat(self.places, starts)
-        return (low + high) / 2, np.linalg.norm(high - low, axis=1) / 2 + np.maximum.reduceat(self.distances, starts)
+        """The centre of each block, and how far from it a site can be and still help one of its points."""
+        starts = np.arange(0, len(self.positions), BLOCK)
+        low = np.minimum.reduceat(self.positions, starts)
+        high = np.maximum.reduceat(self.positions, starts)
+        radii = np.linalg.norm(high - low, axis=1) / 2
+        largest_gaps = np.maximum.reduceat(self.gaps, starts)
+        return (low + high) / 2, radii + largest_gaps
+
+
+def _box_numbers(positions: np.ndarray, box_sizes: np.ndarray) -> np.ndarray:
+    """The box of each point, in a grid whose spacing is the point's box size rounded down to a power of two."""
+    exponents = np.frexp(box_sizes)[1] - 1
+    grid_indices = np.floor(np.ldexp(positions, -exponents[:, None]))
+    keys = np.column_stack([grid_indices, exponents]).astype(np.int64).view(np.uint64)
+    _, boxes = np.unique(keys @ HASH_FACTORS[: keys.shape[1]], return_inverse=True)
+
+    # Number the boxes in the order of their first rows, which keeps neighbours in neighbouring rows.
+    rows = np.arange(len(boxes))
+    first_row_of_box = np.full(boxes.max() + 1, len(rows))
+    np.minimum.at(first_row_of_box, boxes, rows)
+    first_rows = first_row_of_box[boxes]
+    boxes_so_far = np.cumsum(first_rows == rows)
+    return boxes_so_far[first_rows] - 1

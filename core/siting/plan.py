@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import cast
+from typing import Callable, Optional
 
 import numpy as np
 
@@ -13,15 +13,23 @@ from ..errors import EmptyAreaError
 from ..limits import MAX_NEW_SITES
 from ..placement import Metric, place
 from ..records import Frozen, Records
-from ..space.crs import Transform
+from ..space.crs import Crs, Transform
 from ..space.geodesy import cartesian
-from .area import Area, convex_hull
-from .cells import Mesh
-from .located import Located
+from .area import Area
+from .average_gap import shorten_average_gap
+from .hull import convex_hull
+from .largest_gap import close_largest_gap
+from .mesh import Mesh
 from .network import Network
+from .options import NewSite, Options
+from .point_set import PointSet
 
-GOALS = {"average": Network.shortening_average, "gap": Network.closing_largest_gap}
-CELLS_PER_SITE, FEWEST_CELLS, MOST_CELLS = 10, 50_000, 2_000_000
+Goal = Callable[[Network], Optional[NewSite]]
+GOALS: dict[str, Goal] = {"average": shorten_average_gap, "gap": close_largest_gap}
+
+CELLS_PER_SITE = 10
+FEWEST_CELLS = 50_000
+MOST_CELLS = 2_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,24 +37,25 @@ class Plan(Frozen):
     """The new sites in building order. Distances are in metres, if the CRS is known."""
 
     goal: str
-    asked: int
+    asked: int  # how many sites were asked for
     metric: Metric
-    coordinates: np.ndarray  # in the CRS of the existing sites
+    coordinates: np.ndarray  # of the new sites, in the CRS of the existing ones
     candidate_rows: np.ndarray | None
-    gaps: np.ndarray  # to the nearest existing or earlier site
-    means: np.ndarray  # before any new site, and then after each
-    worsts: np.ndarray  # likewise
-    area_name: str | None  # none for the convex hull
-    weightless: int  # demand points left out for having no weight
-    outside: int  # candidates left out for lying outside the area
-    # In the metric's coordinates:
+    gaps: np.ndarray  # from each new site to the nearest existing or earlier one
+    means: np.ndarray  # the average gap of the demand: before any new site, and then after each
+    worsts: np.ndarray  # its largest gap, likewise
+    area_name: str | None  # None for the convex hull
+    weightless: int  # how many points of the demand were left out for having no weight
+    outside: int  # how many candidates were left out for lying outside the area
+
+    # For maps. All points from here on are in the metric's coordinates.
     existing: Records
     demand: Records | None
     candidates: Records | None
     new: np.ndarray
-    served: np.ndarray  # the distinct demand points, or else points all over the area,
-    before: np.ndarray  # and their distances to the nearest site
-    after: np.ndarray
+    served: np.ndarray  # the distinct points of the demand, or else points all over the area
+    before: np.ndarray  # the gaps of `served` without the new sites
+    after: np.ndarray  # and with them
 
 
 def check_count(count: object) -> None:
@@ -70,103 +79,152 @@ def plan_sites(
     check_choice("goal", goal, GOALS)
     if area and not area.size > 0:
         raise EmptyAreaError(area.name, is_hull=False)
+
     with progress.share(0.15):
         existing = existing.on_globe()
-        demand, candidates = demand and demand.on_globe(), candidates and candidates.on_globe()
-        area = area and area.joined_around(existing, transform)
-        outline = Records.of(area.starts, crs=area.crs, name=area.name).on_globe() if area else None
-        metric = _common_metric(existing, [*filter(None, (demand, candidates, outline))], distances, transform)
-        sites = Located(existing, metric, transform)
-        served = Located(demand, metric, transform, weights) if demand else None
-        offered = Located(candidates, metric, transform) if candidates else None
-    with progress.share(0.1):
-        mesh = None if served and offered else _mesh(area, sites, served, offered, metric, transform)
-    with progress.share(0.1):
-        listed, rows, options = offered or served, sites.rows[:0], sites.places[:0]
-        if listed:
-            allowed = listed.covered_by(area, transform)
-            rows, options = listed.rows[allowed], listed.places[allowed]
-        weighted = (served.places, served.weights) if served else None
-        network = Network(sites.places, weighted, mesh, options, not offered, metric.ellipsoid)
+        demand = demand.on_globe() if demand else None
+        candidates = candidates.on_globe() if candidates else None
+        area = area.joined_around(existing, transform) if area else None
+        metric = _common_metric(existing, demand, candidates, area, distances, transform)
+        sites = PointSet.of(existing, metric, transform)
+        to_serve = PointSet.of(demand, metric, transform, weights) if demand else None
+        offered = PointSet.of(candidates, metric, transform) if candidates else None
 
-    before, means, worsts = network.demand.distances, [network.mean], [network.worst]
-    gaps, chosen, new, coordinates = [], [], np.empty((0, 2)), np.empty((0, 2))
-    for _ in progress.steps(range(int(count))):
-        if (choice := GOALS[goal](network)) is None:
-            break
-        if isinstance(choice, int):
-            chosen.append(rows[choice])
-            source = cast(Located, listed).source
-            xy, crs = source.coordinates[chosen[-1:], :2], source.crs
-        else:
-            xy, crs = choice[None], cast(Mesh, mesh).cells.area.crs
-        new = np.vstack([new, metric.convert(xy, crs, transform)])
-        coordinates = np.vstack([coordinates, transform(xy, crs, existing.crs)])
-        gaps.append(network.add(cartesian(new[-1:], metric.ellipsoid)[0]))
-        means.append(network.mean)
-        worsts.append(min(network.worst, worsts[-1]))  # each is found only to within rounding
+    with progress.share(0.1):
+        mesh = _mesh(area, sites, to_serve, offered, metric, transform)
+        served = to_serve or mesh
+        if not served:
+            raise EmptyAreaError(existing.name, is_hull=True)
 
-    if mesh and not served:
-        counted = mesh.cells.inside
-        spots = metric.convert(mesh.cells.centres[counted], mesh.cells.area.crs, transform)
-    else:
-        counted, spots = np.ones(len(before), bool), cast(Located, served).coordinates
+    with progress.share(0.1):
+        listed = offered or to_serve
+        if listed and area:
+            listed = listed.within(area, transform)
+        options = Options(listed, None if offered else mesh)
+        network = Network(sites, served, options, metric.ellipsoid)
+
+    gaps_before = network.demand.gaps
+    added = _add_sites(network, int(count), GOALS[goal], metric, transform)
+
+    shown, shown_coordinates = _points_to_show(served, metric, transform)
     return Plan(
         goal=goal,
         asked=int(count),
         metric=metric,
-        coordinates=_with_longitudes_like(existing, coordinates),
-        candidate_rows=np.array(chosen, np.intp) if offered else None,
-        gaps=np.array(gaps),
-        means=np.array(means),
-        worsts=np.array(worsts),
+        coordinates=_with_longitudes_like(existing, _xy_in(existing.crs, added.sites, transform)),
+        candidate_rows=np.array([site.row for site in added.sites], np.intp) if offered else None,
+        gaps=np.array(added.gaps),
+        means=np.array(added.means),
+        worsts=np.minimum.accumulate(added.worsts),  # each is approximate, and must not seem to rise
         area_name=area.name if area else None,
-        weightless=int(np.isnan(weights).sum()) if served and weights is not None else 0,
-        outside=len(offered.rows) - len(rows) if offered else 0,
-        existing=sites.points,
-        demand=served.points if served else None,
-        candidates=offered.points if offered else None,
-        new=new,
-        served=spots,
-        before=before[counted],
-        after=network.demand.distances[counted],
+        weightless=int(np.isnan(weights).sum()) if demand and weights is not None else 0,
+        outside=len(offered.rows) - len(options.positions) if offered else 0,
+        existing=sites.converted,
+        demand=to_serve.converted if to_serve else None,
+        candidates=offered.converted if offered else None,
+        new=np.reshape(added.coordinates, (-1, 2)),
+        served=shown_coordinates,
+        before=gaps_before[shown],
+        after=network.demand.gaps[shown],
     )
 
 
-def _common_metric(existing: Records, others: list[Records], distances: str, transform: Transform) -> Metric:
-    """The plane of the existing sites' CRS serves only if it is true for every layer."""
-    layers = progress.steps(others or [existing], [1] * (len(others) + 2))  # which leaves some of the bar
-    curved = [place(layer, existing, distances, transform)[0].metric.on_ellipsoid for layer in layers]
-    return Metric(existing.crs, any(curved))
+def _common_metric(
+    existing: Records,
+    demand: Records | None,
+    candidates: Records | None,
+    area: Area | None,
+    distances: str,
+    transform: Transform,
+) -> Metric:
+    """The plane of the existing sites' CRS if it is true to scale for every layer, and else its ellipsoid."""
+    others = [layer for layer in (demand, candidates) if layer]
+    if area:
+        others.append(Records.of(area.starts, crs=area.crs, name=area.name).on_globe())
+    on_ellipsoid = False
+    with progress.share(0.5):
+        for layer in progress.steps(others or [existing]):
+            (placement,) = place(layer, existing, distances, transform)
+            on_ellipsoid |= placement.metric.on_ellipsoid
+    return Metric(existing.crs, on_ellipsoid)
 
 
 def _mesh(
     area: Area | None,
-    sites: Located,
-    served: Located | None,
-    offered: Located | None,
+    sites: PointSet,
+    to_serve: PointSet | None,
+    offered: PointSet | None,
     metric: Metric,
     transform: Transform,
 ) -> Mesh | None:
-    given = [layer.coordinates for layer in (sites, served, offered) if layer]
-    region = area or convex_hull(np.concatenate(given), metric)
+    """Cells over the area, or else over the hull of all points. None if none are needed, or the hull is empty."""
+    if to_serve and offered:
+        return None
+    all_points = np.concatenate([points.coordinates for points in (sites, to_serve, offered) if points])
+    region = area or convex_hull(all_points, metric)
 
-    def locate(xy: np.ndarray) -> np.ndarray:
+    def to_positions(xy: np.ndarray) -> np.ndarray:
         with progress.share(0):
             return cartesian(metric.convert(xy, region.crs, transform), metric.ellipsoid)
 
-    count = min(max(CELLS_PER_SITE * len(sites.rows), FEWEST_CELLS), MOST_CELLS)
-    if region.size > 0 and (mesh := Mesh(region, count, locate)).cells.inside.any():
-        return mesh
-    if area or not served:
-        raise EmptyAreaError(area.name if area else sites.source.name, is_hull=not area)
-    return None  # all points lie on one line, so the best site is on a demand point
+    if region.size > 0:
+        cell_count = min(max(CELLS_PER_SITE * len(sites.rows), FEWEST_CELLS), MOST_CELLS)
+        mesh = Mesh(region, cell_count, to_positions)
+        if mesh.cells.inside.any():
+            return mesh
+    if area:
+        raise EmptyAreaError(area.name, is_hull=False)
+    return None
+
+
+@dataclass
+class _Added:
+    """What is noted as sites are added. `means` and `worsts` begin with their values before the first."""
+
+    sites: list[NewSite]
+    coordinates: list[np.ndarray]
+    gaps: list[float]
+    means: list[float]
+    worsts: list[float]
+
+
+def _add_sites(network: Network, count: int, next_site: Goal, metric: Metric, transform: Transform) -> _Added:
+    """Add `count` sites to the network, or fewer if no further one would help."""
+    added = _Added(sites=[], coordinates=[], gaps=[], means=[network.mean_gap], worsts=[network.worst_gap])
+    for _ in progress.steps(range(count)):
+        site = next_site(network)
+        if site is None:
+            break
+        coordinates = metric.convert(site.xy[None], site.crs, transform)
+        position = cartesian(coordinates, metric.ellipsoid)
+        added.sites.append(site)
+        added.coordinates.append(coordinates[0])
+        added.gaps.append(network.gaps_at(position)[0])
+        network.add(position[0])
+        added.means.append(network.mean_gap)
+        added.worsts.append(network.worst_gap)
+    return added
+
+
+def _points_to_show(served: PointSet | Mesh, metric: Metric, transform: Transform) -> tuple[np.ndarray, np.ndarray]:
+    """Which rows of the demand belong on a map, and their coordinates."""
+    if isinstance(served, PointSet):
+        return np.ones(len(served.rows), bool), served.coordinates
+    inside = served.cells.inside
+    return inside, metric.convert(served.cells.centres[inside], served.crs, transform)
+
+
+def _xy_in(crs: Crs, sites: list[NewSite], transform: Transform) -> np.ndarray:
+    return np.reshape([transform(site.xy[None], site.crs, crs) for site in sites], (-1, 2))
 
 
 def _with_longitudes_like(existing: Records, xy: np.ndarray) -> np.ndarray:
-    """From -180° to 180°, unless the existing sites run on beyond that."""
-    if existing.crs.is_geographic:
-        x, turn = existing.coordinates[existing.usable, 0], 360 / existing.crs.unit
-        middle = (x.min() + x.max()) / 2 if np.abs(x).max() > turn / 2 else 0
-        xy[:, 0] -= turn * np.round((xy[:, 0] - middle) / turn)
-    return xy
+    """Put longitudes between -180° and 180°, unless the existing sites run on beyond that."""
+    if not existing.crs.is_geographic:
+        return xy
+    full_turn = 360 / existing.crs.unit
+    longitudes = existing.coordinates[existing.usable, 0]
+    runs_beyond = np.abs(longitudes).max() > full_turn / 2
+    middle = (longitudes.min() + longitudes.max()) / 2 if runs_beyond else 0
+    turns = np.round((xy[:, 0] - middle) / full_turn)
+    return np.column_stack([xy[:, 0] - turns * full_turn, xy[:, 1]])

@@ -1,0 +1,67 @@
+"""A layer's points as the search takes them: distinct, weighted, and in an order that does not depend on the rows'."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..errors import WeightsError
+from ..neighbors.locations import distinct_locations
+from ..placement import Metric
+from ..records import Reason, Records
+from ..space.crs import Transform
+from ..space.geodesy import cartesian
+from .area import Area
+
+
+@dataclass(frozen=True)
+class PointSet:
+    """The arrays have one entry for each distinct location."""
+
+    source: Records  # in its own CRS
+    converted: Records  # in the metric's coordinates
+    rows: np.ndarray  # the record that stands for the location
+    coordinates: np.ndarray
+    positions: np.ndarray
+    weights: np.ndarray  # summed over the location's records
+
+    @classmethod
+    def of(cls, source: Records, metric: Metric, transform: Transform, weights: np.ndarray | None = None) -> PointSet:
+        """Rows whose weight is NaN or 0 are left out."""
+        coordinates = metric.convert(source.coordinates[:, :2], source.crs, transform)
+        converted = replace(source, coordinates=coordinates)
+        converted = converted.excluding(np.isnan(coordinates).any(axis=1), Reason.UNTRANSFORMABLE)
+        converted.check_any_usable()
+
+        if weights is None:
+            weights = np.ones(len(coordinates))
+        rows = np.flatnonzero(converted.usable & (weights > 0))
+        impossible = int(np.count_nonzero((weights < 0) | np.isinf(weights)))
+        if impossible or not len(rows):
+            raise WeightsError(source.name, impossible)
+        rows = rows[weights[rows].argsort(kind="stable")]  # the rounding of a sum depends on the order of its terms
+        relative_weights = weights[rows] / weights[rows].max()  # so that no sum overflows
+
+        locations = distinct_locations(coordinates[rows])
+        _, firsts = np.unique(locations.of_point, return_index=True)
+        return cls(
+            source=source,
+            converted=converted,
+            rows=rows[firsts],
+            coordinates=locations.coordinates,
+            positions=cartesian(locations.coordinates, metric.ellipsoid),
+            weights=np.bincount(locations.of_point, relative_weights),
+        )
+
+    def within(self, area: Area, transform: Transform) -> PointSet:
+        """The locations that lie in the area or on its boundary."""
+        xy = transform(self.source.coordinates[self.rows, :2], self.source.crs, area.crs)
+        kept = area.covers(xy, transform)
+        return replace(
+            self,
+            rows=self.rows[kept],
+            coordinates=self.coordinates[kept],
+            positions=self.positions[kept],
+            weights=self.weights[kept],
+        )
