@@ -2,86 +2,61 @@
 
 from __future__ import annotations
 
-import json
-from collections.abc import Iterator
-
 import numpy as np
-from osgeo import gdal, ogr
-from qgis.core import QgsGeometry, QgsRectangle
 
-from ...core.outliers.surface import Surface, sample_box
+from ...core import progress
+from ...core.outliers.surface import Surface
 from ...core.records import Records
+from ...core.siting.area import Area
+from ...core.siting.cells import contains_packed
+from ...core.siting.round_trip import truly_inside
 from ...core.space.grid import Grid
 from ...language import tr
-from ..compat import QgsProcessingException, gdal_exceptions
+from ..compat import QgsProcessingException
 from .crs import Transformer
-from .polygons import Polygon, polygons_of, shapes_of
+from .polygons import polygons_of, shapes_of
 from .source import Source
-
-# An edge that is straight in the mask's CRS is a curve in the raster's, traced in this many steps.
-STEPS = 500
 
 
 class Mask:
-    """The polygons in the CRS of a surface."""
+    """Tells which cells of a surface lie in a layer's polygons.
+
+    The cells are taken to the polygons' CRS, not the other way round: only there are the edges straight, and a wide
+    polygon may have no shape at all in the surface's CRS.
+    """
 
     def __init__(self, source: Source, surface: Surface, transform: Transformer) -> None:
-        self._world_width = surface.world_width
-        own_crs, shapes = transform.describe(source.crs), shapes_of(source)
-        polygons = polygons_of(shapes)
-        if own_crs.is_known and surface.crs.is_known and own_crs.wkt != surface.crs.wkt:
-            # Far from the raster, the mask may not be transformable at all.
-            view = transform(sample_box(surface.grid.bounds), surface.crs, own_crs)
-            near = _clipped(shapes, view, own_crs.is_geographic) if np.isfinite(view).all() else shapes
-            traced = polygons_of(shape.densifyByDistance(shape.length() / STEPS) for shape in near if shape.length())
-            polygons = (self._joined([transform(ring, own_crs, surface.crs) for ring in rings]) for rings in traced)
-        with gdal_exceptions():
-            self._dataset = ogr.GetDriverByName("Memory").CreateDataSource("")
-            self._layer = self._dataset.CreateLayer("mask")
-            for rings in (rings for rings in polygons if len(rings[0])):
-                polygon = {"type": "Polygon", "coordinates": [ring.tolist() for ring in rings]}
-                feature = ogr.Feature(self._layer.GetLayerDefn())
-                feature.SetGeometry(ogr.CreateGeometryFromJson(json.dumps(polygon)))
-                self._layer.CreateFeature(feature)
+        self._area = _read_area(source, transform)
+        self._shifts = self._area.world_shifts(transform)
+        self._surface_crs = surface.crs
+        self._transform = transform
 
     def covers(self, window: Grid) -> np.ndarray:
-        """Which cell centres are inside, also where the raster runs on past the antimeridian."""
-        left, bottom, right, top = window.bounds
-        with gdal_exceptions():
-            canvas = gdal.GetDriverByName("MEM").Create("", window.columns, window.rows)
-            for shift in (0, -self._world_width, self._world_width) if self._world_width else (0,):
-                canvas.SetGeoTransform((left + shift, window.cell, 0, top, 0, -window.cell))
-                self._layer.SetSpatialFilterRect(left + shift, bottom, right + shift, top)
-                gdal.RasterizeLayer(canvas, [1], self._layer, burn_values=[1])
-            return np.frombuffer(canvas.ReadRaster(), bool)
+        """Which cell centres are inside, also where the raster or the mask runs on past the antimeridian."""
+        centres = window.centres()
+        with progress.share(0.2):
+            inside = self._contains(self._transform(centres, self._surface_crs, self._area.crs))
+            return truly_inside(inside, centres, self._surface_crs, self._area.crs, self._transform)
 
-    def _joined(self, rings: Polygon) -> Polygon:
-        """Drop the vertices that failed to transform, and undo the jumps across the antimeridian."""
-        rings = [ring[~np.isnan(ring).any(axis=1)] for ring in rings]
-        vertices = np.concatenate(rings)
-        if self._world_width:
-            radians = 2 * np.pi / self._world_width
-            vertices[:, 0] = np.unwrap(vertices[:, 0] * radians) / radians
-        return np.split(vertices, np.cumsum([len(ring) for ring in rings[:-1]], dtype=int))
+    def _contains(self, xy: np.ndarray) -> np.ndarray:
+        inside = np.zeros(len(xy), bool)
+        for shift in self._shifts:
+            shifted = xy + shift
+            near = self._area.box_contains(shifted)
+            if near.any():
+                inside[near] |= contains_packed(self._area, shifted.compress(near, axis=0))
+        return inside
 
 
 def outline(source: Source, transform: Transformer) -> Records:
-    """Points all along the edges, from which to tell the mask's extent in any CRS."""
-    traced = (
-        shape.convexHull().densifyByCount(10) for each in shapes_of(source) for shape in each.asGeometryCollection()
-    )
-    rings = [rings[0] for rings in polygons_of(traced)]
-    if not rings:
+    """Points all over the mask, from which to tell its extent in any CRS."""
+    area = _read_area(source, transform)
+    return Records.of(area.samples(), crs=area.crs)
+
+
+def _read_area(source: Source, transform: Transformer) -> Area:
+    area = Area(list(polygons_of(shapes_of(source))), transform.describe(source.crs))
+    if not len(area.starts):
         message = tr("“{layer}” has no polygons. Check its filter and selection, or choose another layer.")
         raise QgsProcessingException(message.format(layer=source.name))
-    return Records.of(np.concatenate(rings), crs=transform.describe(source.crs))
-
-
-def _clipped(shapes: Iterator[QgsGeometry], view: np.ndarray, in_degrees: bool) -> Iterator[QgsGeometry]:
-    margin = np.ptp(view, axis=0) / 10
-    (left, bottom), (right, top) = view.min(axis=0) - margin, view.max(axis=0) + margin
-    for shape in shapes:
-        for shift in (0, -360, 360) if in_degrees else (0,):
-            box = QgsRectangle(left + shift, bottom, right + shift, top)
-            if shape.boundingBoxIntersects(box):
-                yield shape.clipped(box)
+    return area

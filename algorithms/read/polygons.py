@@ -2,25 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from qgis.core import QgsGeometry
 
+from ...core.siting.area import Polygon
 from ..compat import POLYGON_GEOMETRY
 from .source import Source
 
-Polygon = list[np.ndarray]
-
 
 def shapes_of(source: Source) -> Iterator[QgsGeometry]:
+    """The geometries of the layer, with curves cut into straight segments."""
     for batch in source.batches(source.request().setNoAttributes()):
-        for shape in (feature.geometry() for feature in batch if feature.hasGeometry()):
-            shape.convertToStraightSegment()
-            yield shape
+        for feature in batch:
+            if feature.hasGeometry():
+                shape = feature.geometry()
+                shape.convertToStraightSegment()
+                yield shape
 
 
-def polygons_of(shapes: Iterator[QgsGeometry]) -> Iterator[Polygon]:
-    for part in (part for shape in shapes for part in shape.asGeometryCollection()):
-        if part.type() == POLYGON_GEOMETRY and not part.isEmpty():
-            yield [np.array([(point.x(), point.y()) for point in ring]) for ring in part.asPolygon()]
+def polygons_of(shapes: Iterable[QgsGeometry]) -> Iterator[Polygon]:
+    """Every polygon among the shapes and their parts. Points and lines are passed over."""
+    for shape in shapes:
+        if shape.isMultipart():
+            yield from polygons_of(shape.asGeometryCollection())
+        elif shape.type() == POLYGON_GEOMETRY and not shape.isEmpty():
+            yield [np.array([(point.x(), point.y()) for point in ring]) for ring in shape.asPolygon()]

@@ -14,7 +14,8 @@ from ..limits import MAX_NEW_SITES
 from ..placement import Metric, place
 from ..records import Frozen, Records
 from ..space.crs import Crs, Transform
-from ..space.geodesy import cartesian
+from ..space.geodesy import cartesian, is_on_globe
+from .antimeridian import mended
 from .area import Area
 from .average_gap import shorten_average_gap
 from .hull import convex_hull
@@ -84,7 +85,7 @@ def plan_sites(
         existing = existing.on_globe()
         demand = demand.on_globe() if demand else None
         candidates = candidates.on_globe() if candidates else None
-        area = area.joined_around(existing, transform) if area else None
+        area = mended(area, existing, transform) if area else None
         metric = _common_metric(existing, demand, candidates, area, distances, transform)
         sites = PointSet.of(existing, metric, transform)
         to_serve = PointSet.of(demand, metric, transform, weights) if demand else None
@@ -140,13 +141,21 @@ def _common_metric(
     """The plane of the existing sites' CRS if it is true to scale for every layer, and else its ellipsoid."""
     others = [layer for layer in (demand, candidates) if layer]
     if area:
-        others.append(Records.of(area.starts, crs=area.crs, name=area.name).on_globe())
+        others.append(_samples_on_globe(area))
     on_ellipsoid = False
     with progress.share(0.5):
         for layer in progress.steps(others or [existing]):
             (placement,) = place(layer, existing, distances, transform)
             on_ellipsoid |= placement.metric.on_ellipsoid
     return Metric(existing.crs, on_ellipsoid)
+
+
+def _samples_on_globe(area: Area) -> Records:
+    """An area may reach a little past the poles. If it is mostly off the globe, its CRS is wrong."""
+    samples = Records.of(area.samples(), crs=area.crs, name=area.name)
+    if area.crs.is_geographic and is_on_globe(samples.coordinates * area.crs.unit).mean() < 0.5:
+        Records.of(area.starts, crs=area.crs, name=area.name).on_globe()  # whose error quotes the user's own vertex
+    return samples
 
 
 def _mesh(

@@ -13,6 +13,7 @@ from ..records import Reason, Records
 from ..space.crs import Transform
 from ..space.geodesy import cartesian
 from .area import Area
+from .round_trip import truly_inside
 
 
 @dataclass(frozen=True)
@@ -56,8 +57,9 @@ class PointSet:
 
     def within(self, area: Area, transform: Transform) -> PointSet:
         """The locations that lie in the area or on its boundary."""
-        xy = transform(self.source.coordinates[self.rows, :2], self.source.crs, area.crs)
-        kept = area.covers(xy, transform)
+        xy = self.source.coordinates[self.rows, :2]
+        covered = area.covers(transform(xy, self.source.crs, area.crs), transform)
+        kept = truly_inside(covered, xy, self.source.crs, area.crs, transform)
         return replace(
             self,
             rows=self.rows[kept],

@@ -11,6 +11,7 @@ from spatial_outliers.core import WGS84, progress
 from spatial_outliers.core.errors import EmptyAreaError, SettingError, WeightsError
 from spatial_outliers.core.records import Records
 from spatial_outliers.core.siting.area import Area
+from spatial_outliers.core.siting.cells import contains_packed
 from spatial_outliers.core.siting.plan import plan_sites
 from spatial_outliers.core.space.crs import Crs
 
@@ -115,6 +116,24 @@ def test_overlapping_polygons_are_their_union_whichever_way_they_run():
     assert [*found.gaps, *found.means] == pytest.approx([*whole.gaps, *whole.means], rel=1e-4)
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_an_area_of_tangled_rings_is_even_odd_within_a_polygon_and_a_union_between_them(seed):
+    rng = np.random.default_rng(seed)
+    polygons = [[rng.uniform(0, 1000, (7, 2)) for _ in range(2)] for _ in range(3)]
+    xy = grid(4, 1000, 1000)
+
+    def is_in(polygon):
+        """The angles that the edges subtend add up to a whole number of turns."""
+        directions = [ring @ (1, 1j) - (xy @ (1, 1j))[:, None] for ring in polygon]
+        angle = sum(np.angle(np.roll(each, -1, axis=1) / each).sum(axis=1) for each in directions)
+        return np.round(angle / (2 * np.pi)) % 2 == 1
+
+    inside = np.any([is_in(polygon) for polygon in polygons], axis=0)
+    area = Area(polygons, PLANE)
+    assert area.contains(xy).tolist() == contains_packed(area, xy).tolist() == inside.tolist()
+    assert area.size == pytest.approx(16 * inside.sum(), rel=0.005)
+
+
 @pytest.mark.parametrize("size", [1, 6, 25])
 def test_each_site_shortens_the_average_over_the_area_the_most(size):
     sites, cells = np.random.default_rng(size).uniform(-100, 1300, (size, 2)), grid(12.5)
@@ -189,6 +208,21 @@ def test_across_the_antimeridian_is_as_anywhere_else(goal, polygons):
     assert [*there.means, there.worsts[0]] == pytest.approx([*here.means, here.worsts[0]], rel=2e-3)
 
 
+@pytest.mark.parametrize(
+    ("ring", "sites"),
+    [
+        (box(-179, -60, 179, 60), [(174, -40), (175, -37), (179.5, -17)]),
+        (box(-170, 20, 170, 60), [(150, -30), (175, -37)]),
+        (box(-130, 20, 150, 60), [(-157, 21), (170, 50)]),
+    ],
+    ids=["it holds more sites as drawn", "it holds no site either way", "its ends are far from the antimeridian"],
+)
+def test_a_wide_area_is_not_taken_for_a_torn_one(ring, sites):
+    found = plan(sites, 3, polygons=[[ring]], crs=DEGREES)
+    assert within(found.served, ring).all()
+    assert within(found.coordinates, ring).all()
+
+
 def test_the_hull_may_hold_a_pole_or_the_whole_globe():
     assert plan([(0, -80), (120, -80), (-120, -80)], 1, "gap", crs=DEGREES).coordinates[0, 1] == pytest.approx(-90)
     everywhere = plan([(0, 90), (0, -20), (110, -20), (-110, -20)], 1, "gap", crs=DEGREES)
@@ -221,6 +255,7 @@ def test_rows_without_a_place_or_a_weight_are_left_out():
         (SettingError, {"goal": "best"}),
         (EmptyAreaError, {"polygons": []}),
         (EmptyAreaError, {"polygons": [[box(0, 0, 0, 5)]]}),
+        (EmptyAreaError, {"polygons": [[SQUARE, SQUARE]]}),
         (EmptyAreaError, {"sites": SQUARE[:1]}),
         (EmptyAreaError, {"sites": [(0, 0), (1, 1), (2, 2)]}),
         *((WeightsError, {"demand": SQUARE[:2], "weights": pair}) for pair in ([1, -1], [1, np.inf], [0, np.nan])),

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 import shapely
 from numpy.testing import assert_allclose
+from pyproj import Geod
 
 from spatial_outliers.core import OutlierError, suggest_sites
 
@@ -67,3 +68,28 @@ def test_no_site_that_helps_gives_an_empty_frame():
 def test_refusals_name_the_remedy(options, message):
     with pytest.raises(OutlierError, match=message):
         suggest_sites(CORNERS, **options)
+
+
+def in_degrees(*geometries):
+    return gpd.GeoSeries(geometries, crs=4326)
+
+
+def test_a_wide_area_stays_wide():
+    wide = shapely.box(-130, 20, 150, 60)
+    sites = in_degrees(*shapely.points([(-120, 40), (-100, 35), (120, 30), (140, 36), (10, 50)]))
+    assert suggest_sites(sites, area=wide).to_frame().within(wide).all()
+
+
+def test_both_loops_of_a_ring_that_crosses_itself_count():
+    bow_tie = shapely.from_wkt("POLYGON((0 40,1 40.9,1 40.1,0 41,0 40))")
+    result = suggest_sites(in_degrees(shapely.Point(0.1, 40.5)), 1, area=bow_tie)
+    assert result.max_distances[0] == pytest.approx(Geod(ellps="WGS84").inv(0.1, 40.5, 1, 40.1)[2], rel=2e-3)
+
+
+def test_a_worldwide_area_around_a_site_in_utm_is_measured_as_in_degrees():
+    site = in_degrees(shapely.Point(15, 40))
+    world = in_degrees(shapely.box(-180, -90, 180, 90))
+    from_utm = suggest_sites(site.to_crs(32633), area=world)
+    from_degrees = suggest_sites(site, area=world)
+    assert_allclose(from_utm.max_distances, from_degrees.max_distances, rtol=1e-6)
+    assert_allclose(from_utm.to_frame().to_crs(4326).get_coordinates(), from_degrees.coordinates, atol=1e-4)
