@@ -1,6 +1,8 @@
 """The zip and the wheel of the last commit, installed outside the checkout."""
 
+import ast
 import os
+import platform
 import re
 import subprocess
 import sys
@@ -11,7 +13,9 @@ from pathlib import Path
 
 import pytest
 from desktop import ROOT, run_in_desktop
+from support.layers import qgis_process
 
+from spatial_outliers import OLDEST_PYTHON
 from spatial_outliers.about import version
 
 QGIS, OPTIONAL = "qgis osgeo PyQt5", "pandas geopandas shapely pyproj"
@@ -55,6 +59,43 @@ def test_the_zip_meets_the_plugin_repositorys_rules(plugin_zip):
     }
     assert not [path for path in paths if path.name.startswith((".", "__pycache__", "tests")) or path.suffix == ".pyc"]
     assert all(package in metadata["general"]["about"] for package in ("numpy", "scipy", "matplotlib"))
+    assert metadata["general"]["supportsQt6"] == "True"
+
+
+def test_the_oldest_python_is_stated_and_can_parse_the_source(clone, plugin_zip):
+    oldest = ".".join(map(str, OLDEST_PYTHON))
+    assert f"Python {oldest} or later" in (clone / "metadata.txt").read_text("utf-8")
+    assert f'requires-python = ">={oldest}"' in (clone / "pyproject.toml").read_text("utf-8")
+    with zipfile.ZipFile(plugin_zip) as archive:
+        for name in archive.namelist():
+            if name.endswith(".py"):
+                ast.parse(archive.read(name), name, feature_version=OLDEST_PYTHON)
+    for name in ("__init__.py", "old_python.py"):
+        source = (clone / name).read_text("utf-8")
+        ast.parse(source, name, feature_version=(3, 6))
+        assert "__future__" not in source  # Python 3.6 refuses its `annotations`
+
+
+def test_a_python_that_is_too_old_gets_a_sentence(plugin_zip, tmp_path, monkeypatch):
+    with zipfile.ZipFile(plugin_zip) as archive:
+        archive.extractall(tmp_path)
+    entry = tmp_path / "spatial_outliers" / "__init__.py"
+    entry.write_text(entry.read_text("utf-8").replace(str(OLDEST_PYTHON), "(99, 0)"), "utf-8")
+    monkeypatch.setenv("PYTHONPATH", os.environ["PYTHONPATH"].replace(os.environ["QGIS_PLUGINPATH"], str(tmp_path)))
+    monkeypatch.setenv("QGIS_PLUGINPATH", str(tmp_path))
+    sentence = f"needs Python 99.0 or later, but this QGIS has {platform.python_version()}"
+
+    printed = qgis_process("list").stderr
+    assert sentence in printed
+    assert "Traceback" not in printed
+
+    script = tmp_path / "messages.py"
+    script.write_text("""
+from qgis.utils import iface
+def main():
+    return [item.text() for item in iface.messageBar().items()]
+""")
+    assert any(sentence in message for message in run_in_desktop(script))
 
 
 @pytest.mark.usefixtures("without_the_checkout")
