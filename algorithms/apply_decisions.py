@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from qgis.core import QgsProcessingFeedback, QgsProcessingParameterFeatureSink
+from qgis.core import QgsProcessingParameterFeatureSink
 
 from ..language import number, tr
-from .base import Algorithm, Run
+from .base import Algorithm, Context, Feedback, Parameters, Results, preparing, processing
 from .compat import POINT_SOURCE
+from .lazy import contents, setup, steps
 from .parameters import definitions
-
-if TYPE_CHECKING:
-    from .output.transaction import Transaction
-    from .parameters.arguments import Arguments
 
 
 def policies() -> dict[str, str]:
@@ -65,34 +62,29 @@ class ApplyDecisions(Algorithm):
             REMOVED_COUNT=tr("Number of records removed"),
         )
 
-    def plan(self, arguments: Arguments) -> Run:
-        from ..core import progress
-        from .contents import cleaning
-        from .read.crs import Transformer
-        from .read.points import PointReader
-        from .read.review import Review
+    @preparing
+    def prepareAlgorithm(self, parameters: Parameters, context: Context, feedback: Feedback) -> None:
+        given = setup.Setup(self, parameters, context)
+        self.input = given.points("INPUT")
+        self.review = steps.Review(self.input, given.choice("UNDECIDED", policies()))
+        self.coordinate_columns = contents.coordinate_columns(self.input.source, given.coordinate_fields())
+        self.outputs = given.outputs()
 
-        reader = PointReader(arguments, "INPUT", Transformer(arguments.context.transformContext(), planar=True))
-        review = Review(reader, arguments.choice("UNDECIDED", policies()))
-        columns = cleaning.coordinate_columns(reader.source, arguments.coordinate_fields())
-
-        def run(transaction: Transaction, feedback: QgsProcessingFeedback) -> dict[str, Any]:
-            with progress.share(0.25):
-                points = reader.read()
-            with progress.share(0.3):
-                outcome = review.read()
-            with progress.share(0.7):
-                transaction.add_layer("OUTPUT", cleaning.cleaned(reader, points, outcome, columns))
-            if "OUTPUT_REMOVED" in transaction:
-                transaction.add_layer("OUTPUT_REMOVED", cleaning.removed(reader, outcome))
-            moved, removed = int(outcome.is_moved.sum()), int(outcome.is_removed.sum())
-            kept = len(outcome.places) - moved - removed
-            counts = tr("Kept: {kept}. Moved: {moved}. Removed: {removed}.")
-            for line in (
-                *reader.remarks,
-                counts.format(kept=number(kept), moved=number(moved), removed=number(removed)),
-            ):
-                feedback.pushInfo(line)
-            return {"KEPT_COUNT": kept, "MOVED_COUNT": moved, "REMOVED_COUNT": removed}
-
-        return run
+    @processing
+    def processAlgorithm(self, parameters: Parameters, context: Context, feedback: Feedback) -> Results:
+        with steps.share(0.25):
+            records = self.input.read()
+        with steps.share(0.3):
+            outcome = self.review.read()
+        with steps.share(0.7):
+            self.outputs.add_layer("OUTPUT", contents.cleaned(self.input, records, outcome, self.coordinate_columns))
+        if "OUTPUT_REMOVED" in self.outputs:
+            self.outputs.add_layer("OUTPUT_REMOVED", contents.removed(self.input, outcome))
+        moved = int(outcome.is_moved.sum())
+        removed = int(outcome.is_removed.sum())
+        kept = len(records) - moved - removed
+        for remark in self.input.remarks:
+            feedback.pushInfo(remark)
+        counts = tr("Kept: {kept}. Moved: {moved}. Removed: {removed}.")
+        feedback.pushInfo(counts.format(kept=number(kept), moved=number(moved), removed=number(removed)))
+        return {"KEPT_COUNT": kept, "MOVED_COUNT": moved, "REMOVED_COUNT": removed}

@@ -1,33 +1,41 @@
-"""What every algorithm shares: checking first, progress, errors, and committing its outputs together."""
+"""What every algorithm shares: its help, the check before a run, errors, and committing the outputs.
+
+QGIS calls `prepareAlgorithm` on the main thread, `processAlgorithm` on a worker thread, and then
+`postProcessAlgorithm` on the main thread again. Each algorithm writes the first two, with the decorators below.
+"""
 
 from __future__ import annotations
 
 import gc
-from typing import TYPE_CHECKING, Any, Callable
+from os import PathLike
+from typing import TYPE_CHECKING, Any, Callable, TypeVar
 
-from qgis.core import QgsApplication, QgsProcessingAlgorithm, QgsProcessingContext, QgsProcessingFeedback
-from qgis.PyQt.QtCore import QCoreApplication
+from qgis.core import QgsProcessingAlgorithm, QgsProcessingContext, QgsProcessingFeedback
 from qgis.PyQt.QtGui import QIcon
 
 from .. import about
 from ..language import tr
-from .compat import QgsProcessingException, thread_limit
+from .compat import QgsProcessingException
 from .dependencies import require
-from .errors import explained, redacted
+from .errors import redacted
+from .failures import explained
+from .lazy import steps
+from .threads import release_crss
 
-# Anything that needs numpy or GDAL is imported late, so that QGIS starts quickly and lists the algorithms without them.
 if TYPE_CHECKING:
+    from .output.showing import Written
     from .output.transaction import Transaction
-    from .parameters.arguments import Arguments
 
-# Runs on the worker thread, so it must touch no layer or project. Returns the numbers among the results.
-Run = Callable[["Transaction", QgsProcessingFeedback], dict[str, Any]]
+Parameters = dict[str, Any]
+Results = dict[str, Any]
+Context = QgsProcessingContext
+Feedback = QgsProcessingFeedback
 
 
 class Algorithm(QgsProcessingAlgorithm):
-    def plan(self, arguments: Arguments) -> Run:
-        """Check the arguments, raising if one is bad, and return the work to do."""
-        raise NotImplementedError
+    outputs: Transaction  # set by `prepareAlgorithm`
+    problem = ""  # why the run cannot go on
+    written: tuple[Written, ...] = ()
 
     def explanation(self) -> str:
         """The help text, in paragraphs."""
@@ -51,86 +59,89 @@ class Algorithm(QgsProcessingAlgorithm):
     def svgIconPath(self) -> str:
         return about.ICON
 
-    def checkParameterValues(self, parameters: dict[str, Any], context: QgsProcessingContext) -> tuple[bool, str]:
-        try:
-            self._checked(parameters, context)
-        except Exception as error:
-            return False, explained(error, self)
-        accepted, problem = super().checkParameterValues(parameters, context)
+    def checkParameterValues(self, parameters: Parameters, context: Context) -> tuple[bool, str]:
+        """Prepare a copy, so that the dialog reports whatever would stop the run from starting."""
+        trial = self.createInstance()
+        trial.setProvider(self.provider())
+        trial.initAlgorithm()
+        trial.prepareAlgorithm(parameters, context, None)
+        if trial.problem:
+            return False, trial.problem
+        accepted, problem = super().checkParameterValues(_plain(parameters), context)
         return accepted, redacted(problem or "")
 
-    def prepareAlgorithm(
-        self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback | None
-    ) -> bool:
-        # Models skip checkParameterValues. A problem waits for processAlgorithm, whose errors every caller shows.
-        self._problem = ""
-        try:
-            self._work: tuple[Arguments, Run, Transaction] = self._checked(parameters, context)
-            for source in self._work[0].sources.values():
-                source.capture()
-        except Exception as error:
-            self._problem = explained(error, self)
-        return True
-
-    def processAlgorithm(
-        self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback | None
-    ) -> dict[str, Any]:
-        results = {} if self._problem else self._run(context, feedback or QgsProcessingFeedback())
-        if self._problem:
-            # QGIS never frees an exception, so this one must hold no frame of the run.
-            raise QgsProcessingException(self._problem)
-        return results
-
-    def postProcessAlgorithm(
-        self, context: QgsProcessingContext, feedback: QgsProcessingFeedback | None
-    ) -> dict[str, Any]:
-        from .output.showing import show
-
+    def postProcessAlgorithm(self, context: Context, feedback: Feedback | None) -> Results:
         # Layer post-processors never run in qgis_process and get lost in models; this step runs everywhere.
-        if not self._problem:
-            show(self._written, context)
+        if self.written:
+            steps.show(list(self.written), context)
         return {}  # anything else would replace the results
 
-    def _checked(self, parameters: dict[str, Any], context: QgsProcessingContext) -> tuple[Arguments, Run, Transaction]:
-        require("numpy", "scipy.spatial")
-        from .output.transaction import Transaction
-        from .parameters.arguments import Arguments
 
-        arguments = Arguments(self, parameters, context)
-        if arguments.is_set("OUTPUT_REPORT"):
-            require("matplotlib.figure")
-        from .parameters.destinations import read_destinations
-        from .stored_review import protect_review
+Self = TypeVar("Self", bound=Algorithm)
 
-        run = self.plan(arguments)
-        inputs = [store for source in arguments.sources.values() for store in source.stores]
-        return arguments, run, Transaction(read_destinations(arguments), inputs, context, protect_review)
 
-    def _run(self, context: QgsProcessingContext, feedback: QgsProcessingFeedback) -> dict[str, Any]:
-        from ..core import progress
+def preparing(
+    prepare: Callable[[Self, Parameters, Context, Feedback], None],
+) -> Callable[[Self, Parameters, Context, Feedback | None], bool]:
+    """For `prepareAlgorithm`. An error waits for `processAlgorithm`, whose errors every caller shows."""
 
-        def report(done: float) -> None:
-            feedback.setProgress(100 * done)
-            if is_command_line:  # which runs on the main thread, and notices Ctrl-C only while events are processed
-                QCoreApplication.processEvents()
-            if feedback.isCanceled() and not transaction.is_committed:
-                raise QgsProcessingException(tr("Cancelled. No result was written."))
-
-        is_command_line = QgsApplication.platform() == "qgis_process"
-        run, transaction = self._work[1:]
-        del self._work
-        results = {}
+    def hook(self: Self, parameters: Parameters, context: Context, feedback: Feedback | None) -> bool:
         try:
-            with progress.reporting(report, thread_limit(context)):
-                with progress.share(0.85):
-                    results = run(transaction, feedback)
-                self._written = transaction.commit(context)
-            results |= {written.destination.parameter: written.address for written in self._written}
+            require("numpy", "scipy.spatial")
+            prepare(self, _plain(parameters), context, feedback or Feedback())
         except Exception as error:
-            self._problem = explained(error, self)
-        if self._problem:
-            gc.collect()  # with the traceback go the iterators, files and memory that its frames held
-        transaction.close()
-        for warning in transaction.warnings:
+            self.problem = explained(error, self)
+        return True
+
+    return hook
+
+
+def processing(
+    process: Callable[[Self, Parameters, Context, Feedback], Results],
+) -> Callable[[Self, Parameters, Context, Feedback | None], Results]:
+    """For `processAlgorithm`. The outputs that it adds are committed together at its end, or else not at all."""
+
+    def hook(self: Self, parameters: Parameters, context: Context, feedback: Feedback | None) -> Results:
+        results = {} if self.problem else process_and_commit(self, parameters, context, feedback or Feedback())
+        _let_go(self)
+        if self.problem:
+            # QGIS never frees an exception, so this one must hold no frame of the run.
+            raise QgsProcessingException(self.problem)
+        return results
+
+    def process_and_commit(self: Self, parameters: Parameters, context: Context, feedback: Feedback) -> Results:
+        try:
+            with steps.progress_bar(feedback, context, self.outputs):
+                with steps.share(0.85):
+                    numbers = process(self, parameters, context, feedback)
+                self.written = tuple(self.outputs.commit(context))
+            results = numbers | {each.destination.parameter: each.address for each in self.written}
+        except Exception as error:
+            self.problem = explained(error, self)
+            results = {}
+        if self.problem:
+            gc.collect()  # with the traceback go the iterators and files that its frames held
+        self.outputs.close()
+        for warning in self.outputs.warnings:
             feedback.pushWarning(redacted(warning))
         return results
+
+    return hook
+
+
+def _let_go(algorithm: Algorithm) -> None:
+    """Drop the readers and whatever else was prepared, since QGIS may keep the algorithm for long."""
+    for name in set(vars(algorithm)) - {"problem", "written"}:
+        delattr(algorithm, name)
+    release_crss()
+
+
+def _plain(parameters: Parameters) -> Parameters:
+    """Scripts pass paths and numpy's numbers, which QGIS does not know."""
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, PathLike):
+            return value.__fspath__()
+        return value.tolist() if hasattr(value, "dtype") else value
+
+    return {name: plain(value) for name, value in parameters.items()}

@@ -2,18 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
-
-from qgis.core import QgsProcessingFeedback
+from typing import Any
 
 from ..language import tr
 from ..report import terms
-from .base import Algorithm, Run
+from .base import Algorithm, Context, Feedback, Parameters, Results, preparing, processing
+from .lazy import outliers, setup, steps, stories, styles
 from .parameters import definitions
-
-if TYPE_CHECKING:
-    from .output.transaction import Transaction
-    from .parameters.arguments import Arguments
 
 
 class LocalOutliers(Algorithm):
@@ -81,28 +76,44 @@ class LocalOutliers(Algorithm):
             definitions.coincident(),
         )
 
-    def plan(self, arguments: Arguments) -> Run:
-        from ..core import LocalDetector
-        from ..report.local_outliers import LocalFindings
-        from .scoring import Scoring
-
-        detector = LocalDetector(
-            arguments.whole_number("NEIGHBORS"),
-            arguments.number("PERCENT"),
-            arguments.number("THRESHOLD"),
-            arguments.choice("SEARCH", terms.searches()),
-            arguments.choice("COINCIDENT", terms.coincident_rules()),
-            min_distance=arguments.number("MIN_DISTANCE") or 0.0,
+    @preparing
+    def prepareAlgorithm(self, parameters: Parameters, context: Context, feedback: Feedback) -> None:
+        given = setup.Setup(self, parameters, context)
+        self.detector = outliers.LocalDetector(
+            neighbors=given.whole_number("NEIGHBORS"),
+            percent=given.number("PERCENT"),
+            threshold=given.number("THRESHOLD"),
+            search=given.choice("SEARCH", terms.searches()),
+            coincident=given.choice("COINCIDENT", terms.coincident_rules()),
+            min_distance=given.number("MIN_DISTANCE") or 0.0,
         )
-        job = Scoring(arguments, detector)
+        self.distances = given.distances
+        self.transform = given.transform
+        self.input = given.points("INPUT")
+        self.reference = given.optional_points("REFERENCE")
+        self.layer = steps.FlaggedLayer(self.input, given.flag("OUTLIERS_ONLY"))
+        self.raster = given.raster(self.input)
+        self.report = given.report(self.input)
+        self.outputs = given.outputs()
 
-        def run(transaction: Transaction, feedback: QgsProcessingFeedback) -> dict[str, Any]:
-            job.expect_flagged(transaction)
-            analysis = job.read_and_analyse(feedback)
-            findings = LocalFindings(analysis, job.remarks)
-            job.write_raster(transaction, findings)
-            job.write_report(transaction, findings)
-            job.write_scores(transaction, findings)
-            return job.conclude(findings)
-
-        return run
+    @processing
+    def processAlgorithm(self, parameters: Parameters, context: Context, feedback: Feedback) -> Results:
+        self.layer.announce(self.outputs)
+        with steps.phase(feedback, tr("Reading points"), 0.2):
+            reference = steps.read(self.reference)
+            records = self.input.read()
+        with steps.phase(feedback, tr("Finding outliers"), 0.4):
+            placements = outliers.place_groups(records, reference, self.distances, self.transform)
+            surface = self.raster.plan(records, reference, placements[0]) if self.raster else None
+            found = outliers.find_outliers(self.detector, records, placements)
+        story = stories.LocalStory(found, steps.remarks(self.input, self.reference))
+        if self.raster and surface:
+            self.raster.write(self.outputs, feedback, surface, story)
+        if self.report:
+            self.report.write(self.outputs, feedback, story, self.input)
+        with steps.phase(feedback, tr("Writing the layer"), 1):
+            self.layer.write_summary(self.outputs, found)
+            table = self.layer.table(found, found.columns())
+            self.outputs.add_layer("OUTPUT", table, styles.for_outliers(story, table.added))
+        steps.write_log(feedback, story)
+        return story.numbers()

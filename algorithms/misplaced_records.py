@@ -2,20 +2,14 @@
 
 from __future__ import annotations
 
-from functools import partial
-from typing import TYPE_CHECKING, Any
-
-from qgis.core import QgsProcessingFeedback
+from typing import Any
 
 from ..language import tr
 from ..report import terms
-from .base import Algorithm, Run
+from .base import Algorithm, Context, Feedback, Parameters, Results, preparing, processing
 from .fields import decision_field
+from .lazy import misplaced, setup, steps, stories, styles
 from .parameters import definitions
-
-if TYPE_CHECKING:
-    from .output.transaction import Transaction
-    from .parameters.arguments import Arguments
 
 
 class MisplacedRecords(Algorithm):
@@ -49,33 +43,40 @@ class MisplacedRecords(Algorithm):
             definitions.advanced(definitions.min_distance(spared)),
         )
 
-    def plan(self, arguments: Arguments) -> Run:
-        from ..core.columns import misplaced_columns
-        from ..core.misplaced import MisplacedDetector, find_misplaced
-        from ..core.misplaced.notes import cause_codes
-        from ..report.misplaced import MisplacedFindings
-        from .contents import tables
-        from .job import Job
-        from .styles.review import for_review
+    @preparing
+    def prepareAlgorithm(self, parameters: Parameters, context: Context, feedback: Feedback) -> None:
+        given = setup.Setup(self, parameters, context)
+        self.detector = misplaced.MisplacedDetector(
+            sensitivity=given.choice("SENSITIVITY", terms.sensitivities()),
+            min_distance=given.number("MIN_DISTANCE") or 0.0,
+        )
+        self.distances = given.distances
+        self.transform = given.transform
+        self.input = given.points("INPUT")
+        self.layer = steps.FlaggedLayer(self.input, given.flag("OUTLIERS_ONLY"))
+        self.report = given.report(self.input)
+        self.outputs = given.outputs()
 
-        sensitivity = arguments.choice("SENSITIVITY", terms.sensitivities())
-        detector = MisplacedDetector(sensitivity, arguments.number("MIN_DISTANCE") or 0.0)
-        job = Job(arguments)
+    @processing
+    def processAlgorithm(self, parameters: Parameters, context: Context, feedback: Feedback) -> Results:
+        self.layer.announce(self.outputs)
+        with steps.phase(feedback, tr("Reading points"), 0.2):
+            records = self.input.read()
+        with steps.phase(feedback, tr("Finding outliers"), 0.3):
+            found = misplaced.find_misplaced(self.detector, records, self.distances, self.transform)
+        story = stories.MisplacedStory(found, self.input.remarks)
+        if self.report:
+            self.report.write(self.outputs, feedback, story, self.input)
+        with steps.phase(feedback, tr("Writing the layer"), 1):
+            self.layer.write_summary(self.outputs, found)
+            kept = self._fields_of_earlier_review()
+            table = self.layer.table(found, [column for column in found.columns() if column.name not in kept])
+            self.outputs.add_layer("OUTPUT", table, styles.for_review(found, table.added | kept))
+        steps.write_log(feedback, story)
+        return story.numbers()
 
-        def run(transaction: Transaction, feedback: QgsProcessingFeedback) -> dict[str, Any]:
-            job.expect_flagged(transaction)
-            points = job.read(feedback)["INPUT"]
-            with job.phase("analyse", tr("Finding outliers")):
-                found = find_misplaced(detector, points, job.distances, job.transform)
-            findings = MisplacedFindings(found, job.remarks)
-            job.write_report(transaction, findings)
-
-            earlier = decision_field(job.input.source.fields)
-            layer = job.flagged(findings, misplaced_columns(found, with_decision=earlier is None))
-            names = layer.added if earlier is None else {**layer.added, "DECISION": layer.fields.at(earlier).name()}
-            style = partial(for_review, names=names, causes=set(cause_codes(found)[found.is_outlier]))
-            summary = tables.summary(job.input, found.groups, {"THRESHOLD": float}, lambda group: [group.limit])
-            job.write_tables(transaction, layer, style, summary)
-            return job.conclude(findings)
-
-        return run
+    def _fields_of_earlier_review(self) -> dict[str, str]:
+        """An input that was reviewed before keeps its decisions."""
+        fields = self.input.source.fields
+        index = decision_field(fields)
+        return {} if index is None else {"DECISION": fields.at(index).name()}

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from qgis.core import (
-    QgsProcessingFeedback,
     QgsProcessingParameterFeatureSink,
     QgsProcessingParameterFeatureSource,
     QgsProcessingParameterField,
@@ -15,13 +13,10 @@ from qgis.core import (
 
 from ..language import tr
 from ..report import terms
-from .base import Algorithm, Run
+from .base import Algorithm, Context, Feedback, Parameters, Results, preparing, processing
 from .compat import POINT_SOURCE, POLYGON_SOURCE
+from .lazy import contents, setup, siting, steps, stories, styles
 from .parameters import definitions
-
-if TYPE_CHECKING:
-    from .output.transaction import Transaction
-    from .parameters.arguments import Arguments
 
 DEFAULT_COUNT = 5
 
@@ -50,7 +45,8 @@ class SuggestSites(Algorithm):
         )
 
     def initAlgorithm(self, configuration: dict[str, Any] | None = None) -> None:
-        explained, whole = definitions.explained, QgsProcessingParameterNumber.Type.Integer
+        explained = definitions.explained
+        whole = QgsProcessingParameterNumber.Type.Integer
         for definition in (
             definitions.points(
                 "INPUT",
@@ -105,46 +101,48 @@ class SuggestSites(Algorithm):
             MAX_BEFORE=tr("Worst distance to the nearest existing site"),
         )
 
-    def plan(self, arguments: Arguments) -> Run:
-        from ..core import progress
-        from ..core.siting.area import Area
-        from ..core.siting.plan import check_count, plan_sites
-        from ..report.sites import SitesStory
-        from .contents import sites
-        from .job import Job
-        from .read.polygons import polygons_of, shapes_of
+    @preparing
+    def prepareAlgorithm(self, parameters: Parameters, context: Context, feedback: Feedback) -> None:
+        given = setup.Setup(self, parameters, context)
+        count = given.whole_number("COUNT")
+        self.count = DEFAULT_COUNT if count is None else count
+        siting.check_count(self.count)
+        self.goal = given.choice("GOAL", terms.goals())
+        if given.is_set("WEIGHT_FIELD") and not given.is_set("DEMAND"):
+            raise given.refusal("WEIGHT_FIELD", tr("Give the points to serve as DEMAND, or leave it empty."))
+        self.distances = given.distances
+        self.transform = given.transform
+        self.input = given.points("INPUT")
+        self.area = given.optional_source("AREA")
+        self.demand = given.optional_points("DEMAND", weight_field="WEIGHT_FIELD")
+        self.candidates = given.optional_points("CANDIDATES")
+        self.report = given.report(self.input)
+        self.outputs = given.outputs()
 
-        given = arguments.whole_number("COUNT")
-        count, goal = DEFAULT_COUNT if given is None else given, arguments.choice("GOAL", terms.goals())
-        check_count(count)
-        if arguments.is_set("WEIGHT_FIELD") and not arguments.is_set("DEMAND"):
-            raise arguments.refusal("WEIGHT_FIELD", tr("Give the points to serve as DEMAND, or leave it empty."))
-        job = Job(arguments)
-        region, demand, candidates = arguments.sources.get("AREA"), *map(job.readers.get, ("DEMAND", "CANDIDATES"))
-        area_crs = job.transform.describe(region.crs) if region else None
-        job.costs |= {"analyse": 5 + count, "report": 3, "write": 3 if candidates else 0.3}
-
-        def run(transaction: Transaction, feedback: QgsProcessingFeedback) -> dict[str, Any]:
-            layers = job.read(feedback)
-            with job.phase("analyse", tr("Choosing sites")):
-                with progress.share(0.01):
-                    polygons = list(polygons_of(shapes_of(region))) if region else []
-                plan = plan_sites(
-                    layers["INPUT"],
-                    count,
-                    goal,
-                    job.transform,
-                    area=Area(polygons, area_crs, region.name) if region and area_crs else None,
-                    demand=layers.get("DEMAND"),
-                    weights=demand.weights if demand else None,
-                    candidates=layers.get("CANDIDATES"),
-                    distances=job.distances,
-                )
-            story = SitesStory(plan, job.remarks)
-            job.write_report(transaction, story, named=candidates)
-            with job.phase("write", tr("Writing the layer")):
-                layer = sites.table(plan, job.input.geometries.crs, candidates)
-                transaction.add_layer("OUTPUT", layer, partial(sites.numbered, field=layer.added["RANK"]))
-            return job.conclude(story)
-
-        return run
+    @processing
+    def processAlgorithm(self, parameters: Parameters, context: Context, feedback: Feedback) -> Results:
+        with steps.phase(feedback, tr("Reading points"), 0.15):
+            area = steps.read_area(self.area, self.transform)
+            demand = steps.read(self.demand)
+            candidates = steps.read(self.candidates)
+            existing = self.input.read()
+        with steps.phase(feedback, tr("Choosing sites"), 0.85):
+            plan = siting.plan_sites(
+                existing,
+                self.count,
+                self.goal,
+                self.transform,
+                area=area,
+                demand=demand,
+                weights=self.demand.weights if self.demand else None,
+                candidates=candidates,
+                distances=self.distances,
+            )
+        story = stories.SitesStory(plan, steps.remarks(self.input, self.demand, self.candidates))
+        if self.report:
+            self.report.write(self.outputs, feedback, story, self.candidates or self.input)
+        with steps.phase(feedback, tr("Writing the layer"), 1):
+            table = contents.new_sites(plan, self.input.geometries.crs, self.candidates)
+            self.outputs.add_layer("OUTPUT", table, styles.for_sites(table.added))
+        steps.write_log(feedback, story)
+        return story.numbers()

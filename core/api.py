@@ -8,22 +8,23 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .adapters import crs_for, has_geometry, index_of, read_area, read_crs, read_points, read_weighted
+from .adapters.attributes import index_of, read_grouped, read_weighted, same_columns
+from .adapters.geometry import crs_for, has_geometry, read_area, read_crs, read_points
+from .adapters.pyproj_crs import transform
 from .checks import as_coordinates
 from .errors import InvalidArgumentError, TooFewError
-from .grouping import read_grouped, same_columns
 from .misplaced import MisplacedDetector, find_misplaced
-from .outliers.analysis import analyse, frames_for
+from .outliers.detect import find_outliers
 from .outliers.detectors import Detector, GlobalDetector, LocalDetector
 from .outliers.fit import Fit
 from .outliers.fitting import fit_groups
-from .placement import Metric
+from .placement import place_groups
 from .progress import Progress, reporting
-from .records import rows_by_label
+from .records import Records, rows_by_label
 from .results import GroupResult, MisplacedResult, Result, SitesResult
 from .siting.plan import plan_sites
+from .space.distance import Metric
 from .space.geodesy import Ellipsoid
-from .space.pyproj_crs import transform
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -230,7 +231,8 @@ def outliers_by_group(
     Returns:
         By label, a Result for its rows in their original order, or a TooFewError if the group is too small.
     """
-    coordinates, labels = as_coordinates(points, detector.ellipsoid), np.asarray(labels)
+    coordinates = as_coordinates(points, detector.ellipsoid)
+    labels = np.asarray(labels)
     if labels.shape != coordinates.shape[:1]:
         raise InvalidArgumentError(f"Give one label per point, not {labels.size} for the shape {coordinates.shape}.")
     try:
@@ -258,13 +260,18 @@ def _detect(
             warnings.warn(message, stacklevel=3)
             groups = None
     crs = crs_for(data, detector.ellipsoid, distances)
-    points, fitted = read_grouped(data, "points", crs, groups, use_z), None
-    if not len(points.reasons):
-        detector.counting(0, 0, as_reference=False)  # raises
-    if reference is not None:
-        dimensions = points.coordinates.shape[1]
-        with_z = dimensions == 3 and has_geometry(reference)
-        fitted = read_grouped(reference, "reference", read_crs(reference, crs, distances), reference_groups, with_z)
-        if fitted.coordinates.shape[1] != dimensions:
-            raise InvalidArgumentError(f"The reference needs {dimensions} columns, like the points.")
-    return Result(analyse(detector, points, frames_for(points, fitted, distances, transform)), index_of(data))
+    records = read_grouped(data, "points", crs, groups, use_z)
+    if not len(records):
+        detector.counting(0, 0, as_reference=False)  # raises the detector's own TooFewError
+    fitted = None if reference is None else _read_reference(reference, reference_groups, records, distances)
+    placements = place_groups(records, fitted, distances, transform)
+    return Result(find_outliers(detector, records, placements), index_of(data))
+
+
+def _read_reference(data: Any, groups: Any, records: Records, distances: str) -> Records:
+    dimensions = records.coordinates.shape[1]
+    use_z = dimensions == 3 and has_geometry(data)
+    reference = read_grouped(data, "reference", read_crs(data, records.crs, distances), groups, use_z)
+    if reference.coordinates.shape[1] != dimensions:
+        raise InvalidArgumentError(f"The reference needs {dimensions} columns, like the points.")
+    return reference

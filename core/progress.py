@@ -53,15 +53,21 @@ def advance(fraction: float) -> None:
         bar.callback(bar.position)
 
 
+def allow_cancel() -> None:
+    """Give the user a chance to cancel, without moving the bar."""
+    advance(0)
+
+
 def share(fraction: float) -> AbstractContextManager[None]:
-    """A step that takes this fraction of what is left of the current one."""
+    """A step that takes this fraction of what is left of the current one. With 0, the bar stands still during it."""
     bar = _bar.get()
     return _step(bar, fraction) if bar and bar.callback else nullcontext()
 
 
 @contextmanager
 def _step(bar: _Bar, fraction: float) -> Iterator[None]:
-    outer_end, bar.end = bar.end, bar.position + fraction * (bar.end - bar.position)
+    outer_end = bar.end
+    bar.end = bar.position + fraction * (bar.end - bar.position)
     try:
         yield
         advance(1)
@@ -87,7 +93,7 @@ def parallel(task: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Out
             return task(item)
 
     bar = _bar.get() or _Bar()
-    if bar.threads == 1 and not bar.callback:  # as within another task, perhaps one of thousands
+    if bar.threads == 1 and not bar.callback:  # inside another task, where a pool would only cost time
         return [task(item) for item in items]
     threads = min(len(items), bar.threads or _usable_cores())
     pool = ThreadPoolExecutor(threads) if threads > 1 else None

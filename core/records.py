@@ -1,8 +1,8 @@
-"""The input of an analysis: a row for every record, usable or not."""
+"""What every algorithm takes: a row for each record, usable or not."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from .errors import NotDegreesError, NoUsablePointsError
+from .labels import label_key, label_order, plain_value
 from .limits import MAX_COORDINATE
 from .space.crs import Crs
 from .space.geodesy import is_on_globe
@@ -28,9 +29,13 @@ class Reason(IntEnum):
     UNTRANSFORMABLE = 7
     GROUP_TOO_SMALL = 8
     NO_REFERENCE = 9
-    TOO_FEW_LOCATIONS = 10  # the group has enough points, but on too few spots
+    TOO_FEW_LOCATIONS = 10  # the group has enough points, but many of them coincide
     REFERENCE_TOO_SMALL = 11
     UNREADABLE = 12  # in the coordinate columns of a table
+
+
+# These say that nothing is wrong with the row itself.
+REASONS_OF_GROUPS = (Reason.GROUP_TOO_SMALL, Reason.NO_REFERENCE, Reason.TOO_FEW_LOCATIONS, Reason.REFERENCE_TOO_SMALL)
 
 
 class Frozen:
@@ -39,28 +44,39 @@ class Frozen:
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
             if isinstance(value, np.ndarray):
-                view = vars(self)[name] = value.view()
+                view = value.view()
                 view.flags.writeable = False
+                vars(self)[name] = view
 
 
 @dataclass(frozen=True, eq=False)
 class Records(Frozen):
-    coordinates: np.ndarray  # x, y and, if it counts, z
-    reasons: np.ndarray
-    groups: np.ndarray  # indices into `labels`
-    labels: tuple[Hashable, ...] = (None,)  # in the order that groups are listed in
-    grouped_by: str | None = None
+    """The rows of a layer or a table. Each array has an entry for every row, in the order of the input."""
+
+    coordinates: np.ndarray  # x, y and, if heights count, z
+    reasons: np.ndarray  # a Reason
+    groups: np.ndarray  # the number of the row's group, which is an index into `labels`
+    labels: tuple[Hashable, ...] = (None,)  # of the groups; without grouping there is one group
+    grouped_by: str | None = None  # the name of the field, or of the fields
     crs: Crs = field(default_factory=Crs)
     name: str = ""
 
     @classmethod
-    def of(cls, coordinates: np.ndarray, **facts: Any) -> Records:
-        """Points whose invalid coordinates are NaN, which unlike infinity passes through arithmetic quietly."""
-        valid = np.abs(coordinates) < MAX_COORDINATE
-        blank = {"reasons": np.zeros(len(valid), np.uint8), "groups": np.zeros(len(valid), np.int32)}
-        points = cls(np.where(valid, coordinates, np.nan), **{**blank, **facts})
-        points = points.excluding(~(valid[:, 0] & valid[:, 1]), Reason.INVALID_COORDINATES)
-        return points.excluding(~valid[:, -1], Reason.NO_Z)
+    def of(cls, coordinates: np.ndarray, **members: Any) -> Records:
+        """Records at these coordinates. An invalid one becomes NaN, and its row unusable."""
+        is_valid = np.abs(coordinates) < MAX_COORDINATE
+        members.setdefault("reasons", np.zeros(len(coordinates), np.uint8))
+        members.setdefault("groups", np.zeros(len(coordinates), np.int32))
+        records = cls(np.where(is_valid, coordinates, np.nan), **members)
+        records = records.excluding(~(is_valid[:, 0] & is_valid[:, 1]), Reason.INVALID_COORDINATES)
+        return records.excluding(~is_valid[:, -1], Reason.NO_Z)
+
+    def __len__(self) -> int:
+        return len(self.reasons)
+
+    def __bool__(self) -> bool:
+        """True even without rows, so that `if reference` asks whether there is one."""
+        return True
 
     @property
     def usable(self) -> np.ndarray:
@@ -70,33 +86,50 @@ class Records(Frozen):
         """Give the rows this reason, unless they have one already."""
         return replace(self, reasons=np.where(rows & self.usable, np.uint8(reason), self.reasons))
 
-    def on_globe(self) -> Records:
-        """A minority of impossible degrees are bad records, and are excluded; more mean that the CRS is wrong."""
-        if not self.crs.is_geographic:
-            return self
-        usable = self.usable
-        off_globe = usable & ~is_on_globe(self.coordinates[:, :2] * self.crs.unit)
-        # Distinct values, because one placeholder such as -9999 may stand in many rows.
-        strange = self.coordinates[off_globe]
-        distinct = max(len(np.unique(strange[:, 0])), len(np.unique(strange[:, 1])))
-        if distinct > max(2, usable.sum() / 2) or (distinct and len(strange) == usable.sum()):
-            raise NotDegreesError(self.name, len(strange), *strange[0, :2].tolist())
-        return self.excluding(off_globe, Reason.OFF_GLOBE)
-
-    def grouped_like(self, other: Records) -> Records:
-        """With the same group numbers as `other` for the same labels, and further ones for the rest."""
-        numbers = {label: number for number, label in enumerate(dict.fromkeys(other.labels + self.labels))}
-        groups = np.array([numbers[label] for label in self.labels], np.int32)[self.groups]
-        return replace(self, groups=groups, labels=tuple(numbers))
-
-    def rows_by_group(self, wanted: np.ndarray) -> dict[int, np.ndarray]:
-        """The usable rows of each group that `wanted` has a true flag for."""
-        rows = np.flatnonzero(self.usable & wanted[self.groups])
-        return {group: rows[members] for group, members in rows_by_label(self.groups[rows]).items()}
-
     def check_any_usable(self) -> None:
         if not self.usable.any():
             raise NoUsablePointsError(self.name, tally(self.reasons))
+
+    def check_degrees(self) -> None:
+        """Refuse a CRS in degrees if most rows, and most locations, are off the globe: they must be metres or feet.
+
+        Locations count too, because one placeholder such as -9999 may stand in most rows.
+        """
+        is_off = self._is_off_globe()
+        is_on = self.usable & ~is_off
+        if is_off.sum() <= is_on.sum():
+            return
+        off_globe = self.coordinates[is_off, :2]
+        if len(np.unique(off_globe, axis=0)) > len(np.unique(self.coordinates[is_on, :2], axis=0)):
+            raise NotDegreesError(self.name, len(off_globe), *off_globe[0].tolist())
+
+    def on_globe(self) -> Records:
+        """Exclude the rows that are impossible as degrees."""
+        self.check_degrees()
+        return self.excluding(self._is_off_globe(), Reason.OFF_GLOBE)
+
+    def grouped(self, by: str, values: Sequence[Hashable], value_of_row: np.ndarray) -> Records:
+        """Group the rows by a field, given its distinct values and, for each row, an index into those."""
+        labels = list(map(plain_value, values))
+        distinct = {label_key(label): label for label in reversed(labels)}
+        ordered = tuple(sorted(distinct.values(), key=label_order))
+        return replace(self, groups=_numbers(labels, ordered)[value_of_row], labels=ordered, grouped_by=by)
+
+    def grouped_like(self, other: Records) -> Records:
+        """Number the groups as `other` does. Those that it lacks come after its own."""
+        known = set(map(label_key, other.labels))
+        labels = other.labels + tuple(label for label in self.labels if label_key(label) not in known)
+        return replace(self, groups=_numbers(self.labels, labels)[self.groups], labels=labels)
+
+    def rows_by_group(self, wanted: np.ndarray | None = None) -> dict[int, np.ndarray]:
+        """The usable rows of each group, or of each for which `wanted` is true."""
+        rows = np.flatnonzero(self.usable if wanted is None else self.usable & wanted[self.groups])
+        return {group: rows[members] for group, members in rows_by_label(self.groups[rows]).items()}
+
+    def _is_off_globe(self) -> np.ndarray:
+        if not self.crs.is_geographic:
+            return np.zeros(len(self), bool)
+        return self.usable & ~is_on_globe(self.coordinates[:, :2] * self.crs.unit)
 
 
 def tally(reasons: np.ndarray) -> dict[int, int]:
@@ -109,3 +142,9 @@ def rows_by_label(labels: np.ndarray) -> dict[Any, np.ndarray]:
     order = labels.argsort(kind="stable")
     distinct, starts = np.unique(labels[order], return_index=True)
     return dict(zip(distinct.tolist(), np.split(order, starts[1:])))
+
+
+def _numbers(labels: Sequence[Hashable], among: Sequence[Hashable]) -> np.ndarray:
+    """Where each of the labels stands among the others."""
+    number_of = {label_key(label): number for number, label in enumerate(among)}
+    return np.array([number_of[label_key(label)] for label in labels], np.int32)

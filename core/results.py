@@ -8,31 +8,34 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import numpy as np
 
-from .adapters import read_crs, read_points
-from .columns import Column, misplaced_columns, score_columns, site_columns
+from .adapters.geometry import read_crs, read_points
+from .adapters.pyproj_crs import transform
+from .columns import Column
+from .detection import Detection
 from .errors import InvalidArgumentError, NoEllipsoidError
 from .misplaced import Misplaced
-from .misplaced.notes import cause_codes, findings_by_row
-from .outliers.analysis import Analysis, judge
+from .outliers.detect import judge
+from .outliers.detection import Outliers
 from .outliers.detectors import Detector, LocalDetector
 from .outliers.fit import Fit
 from .outliers.search import SearchTable
-from .placement import Metric, Placement
+from .placement import Placement
 from .progress import Progress, reporting
 from .records import Records
+from .siting.columns import site_columns
 from .siting.plan import Plan
-from .space.pyproj_crs import transform
-from .wording import distance_text, notes_by_row
+from .space.distance import Metric
+from .wording import distance_text
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
     from pandas import DataFrame
 
-Outcome = TypeVar("Outcome", Analysis, Misplaced)
+Found = TypeVar("Found", bound=Detection)
 
 
 def data_frame(columns: Sequence[Column], index: Any) -> DataFrame:
-    """NULL is NaN among floats, and NA among whole numbers and texts."""
+    """The columns as a frame. NULL becomes NaN among floats, and NA among whole numbers and texts."""
     import pandas as pd
 
     types = {int: "Int32", float: "float64", str: "string"}
@@ -41,74 +44,81 @@ def data_frame(columns: Sequence[Column], index: Any) -> DataFrame:
     return frame if index is None else frame.set_axis(index, axis=0)
 
 
-class Verdicts(Generic[Outcome]):
+class DetectionResult(Generic[Found]):
     """What all three detectors give. Each array has a value for every row of the input, in its order."""
 
-    def __init__(self, analysis: Outcome, index: Any) -> None:
-        self.analysis: Outcome = analysis
+    def __init__(self, detection: Found, index: Any) -> None:
+        self.detection = detection
         self.index = index  # of the input, if that was a frame or a series
 
     @cached_property
     def is_judged(self) -> np.ndarray:
         """False where a row could not be judged; `notes` says why."""
-        return self.analysis.points.usable
+        return self.detection.records.usable
 
     @cached_property
     def scores(self) -> np.ndarray:
         """The LOF, the neighbour distance, or the gap to the main body. NaN where a row was not judged."""
-        return np.where(self.is_judged, self.analysis.scores, np.nan)
+        return self.detection.scores.copy()
 
     @cached_property
     def is_outlier(self) -> np.ndarray:
         """False for inliers, and where a row was not judged."""
-        return self.analysis.is_outlier.copy()
+        return self.detection.is_outlier.copy()
 
     @cached_property
     def ranks(self) -> np.ndarray:
         """1 for the most isolated point of its group; ties share a rank. 0 where a row was not judged."""
-        return self.analysis.ranks.copy()
-
-    def _summary(self, kind: str, *more: str) -> str:
-        counts, points = self.analysis.counts, self.analysis.points
-        parts = [f"{counts.outliers:,} of {counts.judged:,} points"]
-        parts += [f"{counts.skipped:,} not judged"] * bool(counts.skipped)
-        parts += [f"{len(self.analysis.groups):,} groups by {points.grouped_by}"] * bool(points.grouped_by)
-        parts += [*more, points.crs.name or "no CRS"]
-        return f"<{kind}: {'; '.join(parts)}>"
-
-
-class Result(Verdicts[Analysis]):
-    """Local or global outliers. The settings as used, such as `threshold`, are in `fits` if there are groups."""
-
-    def __repr__(self) -> str:
-        fit = self.analysis.result
-        used = [f"neighbors={fit.neighbors}, threshold={fit.threshold:.5g}"] if fit else []
-        is_local = isinstance(self.analysis.detector, LocalDetector)
-        return self._summary("Local outliers" if is_local else "Global outliers", *used)
+        return self.detection.ranks.copy()
 
     @cached_property
     def notes(self) -> np.ndarray:
-        """Why a row was not judged; None for the others."""
-        return notes_by_row(self.analysis.points.reasons)
+        """Why a row was not judged, or the finding on a misplaced record; None for the others."""
+        return self.detection.notes()
+
+    def to_frame(self) -> DataFrame:
+        """The fields that QGIS adds to the layer, as a pandas DataFrame on the index of the input."""
+        return data_frame(self.detection.columns(), self.index)
+
+    def _summary(self, title: str, *more: str) -> str:
+        counts = self.detection.counts
+        records = self.detection.records
+        parts = [f"{counts.outliers:,} of {counts.judged:,} points"]
+        if counts.skipped:
+            parts.append(f"{counts.skipped:,} not judged")
+        if records.grouped_by:
+            parts.append(f"{len(records.labels):,} groups by {records.grouped_by}")
+        parts += [*more, records.crs.name or "no CRS"]
+        return f"<{title}: {'; '.join(parts)}>"
+
+
+class Result(DetectionResult[Outliers]):
+    """Local or global outliers. The settings as used, such as `threshold`, are in `fits` if there are groups."""
+
+    def __repr__(self) -> str:
+        fit = self.detection.fit
+        used = [f"neighbors={fit.neighbors}, threshold={fit.threshold:.5g}"] if fit else []
+        is_local = isinstance(self.detection.detector, LocalDetector)
+        return self._summary("Local outliers" if is_local else "Global outliers", *used)
 
     @cached_property
     def inlier_distances(self) -> np.ndarray:
         """From each point that scored as a local outlier to the nearest that did not; NaN for the others."""
-        return self.analysis.inlier_distances.copy()
+        return self.detection.inlier_distances.copy()
 
     @cached_property
     def fits(self) -> dict[Hashable, Fit]:
         """By label, for each group that was judged: its `neighbors`, `threshold`, `percent`, `search` and so on."""
-        return {group.label: group.result for group in self.analysis.groups if group.result}
+        return {self.detection.records.labels[number]: fit for number, fit in self.detection.fits.items()}
 
     @property
     def neighbors(self) -> int:
-        """As used."""
+        """The number of neighbours that was used."""
         return self._fit.neighbors
 
     @property
     def threshold(self) -> float:
-        """As used."""
+        """The threshold that was used."""
         return self._fit.threshold
 
     @property
@@ -126,10 +136,6 @@ class Result(Verdicts[Analysis]):
         """What was tried, if anything: `ks`, `counts`, and `t` with a row per k and a column per count."""
         return self._fit.search
 
-    def to_frame(self) -> DataFrame:
-        """The fields that QGIS adds to the layer, as a pandas DataFrame on the index of the input."""
-        return data_frame(score_columns(self.analysis), self.index)
-
     def score(
         self, new_points: ArrayLike, *, progress: Progress | None = None, workers: int | None = None
     ) -> np.ndarray:
@@ -141,18 +147,19 @@ class Result(Verdicts[Analysis]):
             progress: Called with the fraction done. Raise from it to cancel.
             workers: The most threads to use. None or -1: all cores.
         """
-        fit, metric = self._fit, self.analysis.groups[0].metric
-        crs = read_crs(new_points, self.analysis.points.crs, "ellipsoid" if metric.crs.ellipsoid else "planar")
+        fit = self._fit
+        metric = self.detection.metric
+        crs = read_crs(new_points, self.detection.records.crs, "ellipsoid" if metric.crs.ellipsoid else "planar")
         new = read_points(new_points, "new_points", crs, use_z=fit.dimensions == 3)
         if new.coordinates.shape[1] != fit.dimensions:
             raise InvalidArgumentError(f"New points need {fit.dimensions} columns, like the fitted ones.")
         if bool(crs.ellipsoid) != bool(metric.crs.ellipsoid):
-            raise NoEllipsoidError(self.analysis.points.name if crs.ellipsoid else new.name, compared=True)
-        scores = np.full(len(new.reasons), np.nan)
+            raise NoEllipsoidError(self.detection.records.name if crs.ellipsoid else new.name, compared=True)
+        scores = np.full(len(new), np.nan)
         with reporting(progress, workers):
             coordinates = metric.convert(new.coordinates, crs, transform)
             if (has_place := ~np.isnan(coordinates.sum(axis=1))).any():
-                scores[has_place] = fit.score_checked(coordinates[has_place])
+                scores[has_place] = fit.score_new(coordinates[has_place])
         return scores
 
     def flags(self, scores: ArrayLike) -> np.ndarray:
@@ -161,37 +168,40 @@ class Result(Verdicts[Analysis]):
 
     def as_reference(self) -> Result:
         """The same fit, with a threshold that suits new points."""
-        analysis = self.analysis
-        outcomes = {
-            number: group.result.as_reference() if group.result else group.reason
-            for number, group in enumerate(analysis.groups)
-        }
-        return Result(judge(analysis.detector, analysis.points, analysis.frames, lambda *_: outcomes), self.index)
+        found = self.detection
+        reasons = {group.number: group.reason for group in found.groups}
+        fits = {number: fit.as_reference() for number, fit in found.fits.items()}
+        return Result(judge(found.detector, found.records, found.placements, {**reasons, **fits}), self.index)
 
     @cached_property
     def _fit(self) -> Fit:
-        if not self.analysis.result:
+        if not self.detection.fit:
             raise AttributeError(
                 "Each group has its own settings: see fits[label]. To judge new points by group, pass reference=."
             )
-        return self.analysis.result
+        return self.detection.fit
 
 
 class GroupResult(Result):
-    """One of what may be thousands from `outliers_by_group`, so it makes its analysis only if that is needed."""
+    """One of what may be thousands from `outliers_by_group`. To save time, its detection is made only on demand."""
 
     def __init__(self, detector: Detector, coordinates: np.ndarray, metric: Metric, fit: Fit) -> None:
-        self._given, self._fit, self.index = (detector, coordinates, metric), fit, None
-        self.scores, self.is_outlier = fit.scores, fit.is_outlier
+        self._detector = detector
+        self._coordinates = coordinates
+        self._metric = metric
+        self._fit = fit
+        self.index = None
+        self.scores = fit.scores
+        self.is_outlier = fit.is_outlier
 
     @cached_property
-    def analysis(self) -> Analysis:  # type: ignore[override]
-        detector, coordinates, metric = self._given
-        points = Records.of(coordinates, crs=metric.crs, name="points")
-        return judge(detector, points, [Placement(metric, np.ones(1, bool), points, None)], lambda *_: {0: self._fit})
+    def detection(self) -> Outliers:  # type: ignore[override]
+        records = Records.of(self._coordinates, crs=self._metric.crs, name="points")
+        placement = Placement(self._metric, np.ones(1, bool), records, None)
+        return judge(self._detector, records, [placement], {0: self._fit})
 
 
-class MisplacedResult(Verdicts[Misplaced]):
+class MisplacedResult(DetectionResult[Misplaced]):
     """Misplaced records, with their causes and fixes."""
 
     def __repr__(self) -> str:
@@ -200,36 +210,26 @@ class MisplacedResult(Verdicts[Misplaced]):
     @cached_property
     def causes(self) -> np.ndarray:
         """For an outlier its code, such as "swapped"; None for the others."""
-        return cause_codes(self.analysis)
+        return self.detection.cause_codes()
 
     @cached_property
     def fixes(self) -> np.ndarray:
         """Rows of x and y in the CRS of the input: where a record probably belongs. NaN unless one repair fits."""
-        return self.analysis.fixes.copy()
-
-    @cached_property
-    def notes(self) -> np.ndarray:
-        """The finding as a sentence, or why a row was not judged; None for inliers."""
-        return findings_by_row(self.analysis)
-
-    def to_frame(self) -> DataFrame:
-        """The fields that QGIS adds to the layer, as a pandas DataFrame on the index of the input."""
-        return data_frame(misplaced_columns(self.analysis), self.index)
+        return self.detection.fixes.copy()
 
 
 class SitesResult:
     """New sites in building order. Distances are in metres if there is a CRS."""
 
     def __init__(self, plan: Plan, index: Any, is_geo: bool) -> None:
-        self.plan, self._is_geo = plan, is_geo
+        self.plan = plan
+        self._is_geo = is_geo
         self.index = index  # of the candidates, if they were a frame or a series
 
     def __repr__(self) -> str:
         plan = self.plan
-        mean, worst = (
-            " to ".join(distance_text(value, plan.metric, 4) for value in values[[0, -1]])
-            for values in (plan.means, plan.worsts)
-        )
+        mean = " to ".join(distance_text(value, plan.metric, 4) for value in plan.means[[0, -1]])
+        worst = " to ".join(distance_text(value, plan.metric, 4) for value in plan.worsts[[0, -1]])
         return f"<New sites: {len(plan.new)}; average {mean}; worst {worst}; {plan.existing.crs.name or 'no CRS'}>"
 
     @property
@@ -262,7 +262,8 @@ class SitesResult:
 
         Sites that were chosen among candidates have their index, so `join` adds a candidate's own columns.
         """
-        rows, (x, y) = self.candidate_rows, self.coordinates.T
+        rows = self.candidate_rows
+        x, y = self.coordinates.T
         frame = data_frame(site_columns(self.plan), rows if self.index is None else self.index[rows])
         if not self._is_geo:
             return frame.assign(X=x, Y=y)

@@ -1,18 +1,40 @@
-"""The words that end up in the added fields: why a row was not judged, groups and distances."""
+"""Words that the added fields, the log and the report share."""
 
 from __future__ import annotations
-
-from collections.abc import Hashable
 
 import numpy as np
 
 from ..language import number, tr
-from .placement import Metric
 from .records import Reason
+from .space.distance import Metric
 
 
-def notes() -> dict[int, str]:
-    """The wording of OUT_NOTE; short enough for a Shapefile."""
+def reason_texts(reasons: np.ndarray) -> np.ndarray:
+    """Each Reason in words, and None where there is none."""
+    wording = _wording_of_reasons()
+    return np.array([wording.get(reason) for reason in Reason], object)[reasons]
+
+
+def tally_text(tally: dict[int, int]) -> str:
+    """Each Reason in words, with its number of rows."""
+    wording = _wording_of_reasons()
+    return "; ".join(f"{wording[reason]} ({number(count)})" for reason, count in tally.items())
+
+
+def distance_text(distance: float, metric: Metric, digits: int = 3) -> str:
+    unit = distance_unit(metric)
+    if unit == "m" and distance >= 1000:
+        return f"{number(distance / 1000, digits)} km"
+    return f"{number(distance, digits)} {unit}"
+
+
+def distance_unit(metric: Metric) -> str:
+    if not metric.crs.is_known:
+        return tr("layer units")
+    return tr("degrees") if metric.crs.is_geographic and not metric.on_ellipsoid else "m"
+
+
+def _wording_of_reasons() -> dict[int, str]:
     return {
         Reason.NO_GEOMETRY: tr("No geometry"),
         Reason.NOT_A_POINT: tr("Not a point"),
@@ -27,33 +49,3 @@ def notes() -> dict[int, str]:
         Reason.REFERENCE_TOO_SMALL: tr("Group has too few reference points"),
         Reason.UNREADABLE: tr("Coordinates missing or not readable"),
     }
-
-
-def notes_by_row(reasons: np.ndarray) -> np.ndarray:
-    """None for the rows that were judged."""
-    return np.array([notes().get(reason) for reason in Reason], object)[reasons]
-
-
-def listed(tally: dict[int, int]) -> str:
-    return "; ".join(f"{notes()[reason]} ({number(count)})" for reason, count in tally.items())
-
-
-def group_name(label: Hashable) -> str:
-    if isinstance(label, tuple):
-        return ", ".join(map(group_name, label))
-    return tr("(no value)") if label is None else str(label)
-
-
-def distance_text(distance: float, metric: Metric, digits: int = 3) -> str:
-    unit = distance_unit(metric)
-    return (
-        f"{number(distance / 1000, digits)} km"
-        if unit == "m" and distance >= 1000
-        else f"{number(distance, digits)} {unit}"
-    )
-
-
-def distance_unit(metric: Metric) -> str:
-    if not metric.crs.is_known:
-        return tr("layer units")
-    return tr("degrees") if metric.crs.is_geographic and not metric.on_ellipsoid else "m"

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from ..core.outliers.analysis import Counts
+from ..core.detection import Counts
 from ..core.outliers.search import SearchTable
 from ..language import number, tr
 from .canvas import as_svg, legend, new_axes, plain_numbers

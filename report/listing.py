@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator
 
 import numpy as np
 
+from ..core.labels import label_text
 from ..core.records import Records
-from ..core.wording import group_name
 from ..language import number, shortened, tr
 from .markup import Element, element, table
 from .page import Host
@@ -23,7 +23,7 @@ def listing(
     heading, names = host.labels(rows)
     labels = [(heading, names)] if heading else []
     if points.grouped_by:
-        labels.append((points.grouped_by, [group_name(points.labels[group]) for group in points.groups[rows]]))
+        labels.append((points.grouped_by, [label_text(points.labels[group]) for group in points.groups[rows]]))
     axes, digits = ([tr("Longitude"), tr("Latitude"), "Z"], 8) if points.crs.is_geographic else (["X", "Y", "Z"], 9)
     columns = [
         ("#", [str(position) for position in range(1, len(rows) + 1)]),

@@ -9,25 +9,25 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from ..core.misplaced import Misplaced
-from ..core.misplaced.notes import sentence
+from ..core.misplaced.result import sentence
 from ..language import number, tr
 from .listing import LISTED, listing
 from .markup import Element, element, figure, image, section, table
-from .misplaced import MisplacedFindings
 from .overview import Coastlines, Map
 from .page import Host
 from .palette import BLUE, DARK_ORANGE
+from .stories.misplaced import MisplacedStory
 
 MOST_LINES = 500
 
 
-def sections(findings: MisplacedFindings, host: Host) -> Iterator[Element]:
-    found, rows = findings.analysis, worst_of_each_finding(findings.analysis)
+def sections(findings: MisplacedStory, host: Host) -> Iterator[Element]:
+    found, rows = findings.detection, worst_of_each_finding(findings.detection)
     if len(rows):
         header = [tr("Cause"), tr("Findings"), tr("Records"), tr("With a fix")]
         remark = element("p", tr("A stack or a huddle of records counts as one finding."), class_="note")
         yield section(tr("Findings by cause"), table(header, findings.by_cause()), remark)
-    xy = found.map_placement.points.coordinates
+    xy = found.map_placement.records.coordinates
     outliers = xy[found.is_outlier & ~np.isnan(xy[:, 0])]
     if found.counts.inliers:
         body = body_map(found, rows, host.coastlines)
@@ -44,7 +44,7 @@ def sections(findings: MisplacedFindings, host: Host) -> Iterator[Element]:
             tr("Records"): list(map(number, found.finding_sizes[rows])),
             tr("Finding"): [sentence(found, row) for row in rows],
         }
-        yield section(tr("Findings"), element("p", text), *listing(found.points, rows, host, own, [tr("Finding")]))
+        yield section(tr("Findings"), element("p", text), *listing(found.records, rows, host, own, [tr("Finding")]))
     advice = tr(
         "A remote record can be real, and an error that lands among the other records is not seen. Look at each "
         "finding, choose its DECISION in the layer, and then run “Apply review decisions”."
@@ -67,8 +67,8 @@ def body_map(
     axes: Axes | None = None,
 ) -> Map:
     """A view of the inliers and the proposed places, and of the coordinates in `also`."""
-    xy, fixed = found.map_placement.points.coordinates, np.flatnonzero(~np.isnan(found.map_fixes[:, 0]))
-    view = [xy[found.points.usable & ~found.is_outlier], found.map_fixes[fixed], xy[:0] if also is None else also]
+    xy, fixed = found.map_placement.records.coordinates, np.flatnonzero(~np.isnan(found.map_fixes[:, 0]))
+    view = [xy[found.records.usable & ~found.is_outlier], found.map_fixes[fixed], xy[:0] if also is None else also]
     drawn = Map(found.metric, np.concatenate(view), coastlines, axes)
     few = fixed[:: 1 + len(fixed) // MOST_LINES]
     lines = np.stack([drawn.placed(xy[few]), drawn.placed(found.map_fixes[few])], axis=1)

@@ -10,27 +10,27 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from ..core import InvalidArgumentError, LocalDetector, MisplacedResult, Result, SitesResult
-from ..core.adapters import by_row, plain_value
+from ..core.adapters.attributes import by_row
+from ..core.labels import label_text, plain_value
 from ..core.records import Records
-from ..core.wording import group_name
 from .canvas import plain_numbers
-from .global_outliers import GlobalFindings
-from .local_outliers import LocalFindings
-from .misplaced import MisplacedFindings
 from .misplaced_sections import body_map, worst_of_each_finding
 from .overview import overview_map
 from .page import Host, render
 from .score_sections import top_outliers
-from .scores import ScoreFindings
-from .sites import SitesStory
 from .sites_sections import distance_map
+from .stories.global_outliers import GlobalStory
+from .stories.local_outliers import LocalStory
+from .stories.misplaced import MisplacedStory
+from .stories.scores import ScoreStory
+from .stories.sites import SitesStory
 
 AnyResult = Union[Result, MisplacedResult, SitesResult]
 
 
 def draw(result: AnyResult, axes: Axes | None) -> Axes:
     story = _story(result, "")
-    if not isinstance(story, SitesStory) and not story.analysis.counts.judged:
+    if not isinstance(story, SitesStory) and not story.detection.counts.judged:
         raise InvalidArgumentError("No point was judged, so there is nothing to draw. The result's notes say why.")
     if axes is None:
         from matplotlib import pyplot  # only its figures show in a notebook
@@ -40,11 +40,11 @@ def draw(result: AnyResult, axes: Axes | None) -> Axes:
         plain_numbers(axis)
     if isinstance(story, SitesStory):
         distance_map(story.plan, _no_coastlines, axes)
-    elif isinstance(story, ScoreFindings):
-        overview_map(story.analysis, top_outliers(story), _no_coastlines, axes)
+    elif isinstance(story, ScoreStory):
+        overview_map(story.detection, top_outliers(story), _no_coastlines, axes)
     else:
-        found = story.analysis
-        xy = found.map_placement.points.coordinates
+        found = story.detection
+        xy = found.map_placement.records.coordinates
         outliers = xy[found.is_outlier & ~np.isnan(xy[:, 0])]
         body_map(found, worst_of_each_finding(found), _no_coastlines, outliers, axes)
     axes.legend(loc="best")  # above the axes, as in the report, it would lie on a title
@@ -53,7 +53,7 @@ def draw(result: AnyResult, axes: Axes | None) -> Axes:
 
 def page(result: AnyResult, name: str, labels: Any) -> str:
     story = _story(result, name)
-    named = story.plan.candidates if isinstance(story, SitesStory) else story.analysis.points
+    named = story.plan.candidates if isinstance(story, SitesStory) else story.detection.records
     count = len(named.reasons) if named else 0
     if labels is None or not named:
         names = range(count) if result.index is None else result.index
@@ -62,22 +62,22 @@ def page(result: AnyResult, name: str, labels: Any) -> str:
         names, heading = by_row(labels, result.index, count, "labels"), getattr(labels, "name", None) or "Label"
 
     def labelled(rows: np.ndarray) -> tuple[str, list[str]]:
-        return str(heading), [group_name(plain_value(names[row])) for row in rows.tolist()]
+        return str(heading), [label_text(plain_value(names[row])) for row in rows.tolist()]
 
     return render(story, Host(f"Python {python_version()}", [], {}, labelled, _no_coastlines))
 
 
-def _story(result: AnyResult, name: str) -> ScoreFindings | MisplacedFindings | SitesStory:
+def _story(result: AnyResult, name: str) -> ScoreStory | MisplacedStory | SitesStory:
     def renamed(points: Records) -> Records:
         return replace(points, name=name or points.name)
 
     if isinstance(result, SitesResult):
         return SitesStory(replace(result.plan, existing=renamed(result.plan.existing)))
     if isinstance(result, MisplacedResult):
-        return MisplacedFindings(replace(result.analysis, points=renamed(result.analysis.points)))
+        return MisplacedStory(replace(result.detection, records=renamed(result.detection.records)))
     if isinstance(result, Result):
-        words = LocalFindings if isinstance(result.analysis.detector, LocalDetector) else GlobalFindings
-        return words(replace(result.analysis, points=renamed(result.analysis.points)))
+        words = LocalStory if isinstance(result.detection.detector, LocalDetector) else GlobalStory
+        return words(replace(result.detection, records=renamed(result.detection.records)))
     raise InvalidArgumentError(f"Give the result of a function in spatial_outliers.core, not {type(result)}.")
 
 

@@ -11,9 +11,9 @@ from matplotlib.patheffects import withStroke
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from ..core import WGS84, progress
-from ..core.misplaced import Misplaced
-from ..core.outliers.analysis import Analysis
-from ..core.placement import Metric
+from ..core.detection import Detection
+from ..core.outliers import Outliers
+from ..core.space.distance import Metric
 from ..core.space.grid import compact_range
 from ..language import number, tr
 from .canvas import as_svg, figure_of, legend, new_axes
@@ -70,12 +70,12 @@ class Map:
         look = {"marker": "o", "mec": "none", "mew": 0.5, "alpha": 0.5, **look}
         self.axes.plot(*xy[shown[shown >= 0]].T, ls="", ms=size, color=colour, label=label, rasterized=True, **look)
 
-    def verdicts(self, analysis: Analysis | Misplaced, numbered: np.ndarray) -> None:
+    def verdicts(self, detection: Detection, numbered: np.ndarray) -> None:
         """Inliers and outliers, the first of the `numbered` rows with their number in the table."""
-        xy = analysis.map_placement.points.coordinates
-        self.dots(xy[analysis.points.usable & ~analysis.is_outlier], tr("Inliers"), GREY)
-        size, edge = (5.5, DARK_ORANGE) if analysis.counts.outliers < 2000 else (2, "none")
-        self.dots(xy[analysis.is_outlier], tr("Outliers"), ORANGE, size, mec=edge, alpha=1)
+        xy = detection.map_placement.records.coordinates
+        self.dots(xy[detection.records.usable & ~detection.is_outlier], tr("Inliers"), GREY)
+        size, edge = (5.5, DARK_ORANGE) if detection.counts.outliers < 2000 else (2, "none")
+        self.dots(xy[detection.is_outlier], tr("Outliers"), ORANGE, size, mec=edge, alpha=1)
         self.number(xy[numbered[:NUMBERED]])
 
     def number(self, coordinates: np.ndarray) -> None:
@@ -97,13 +97,13 @@ class Map:
         return as_svg(self.axes, dpi=150 if self._count < 10_000 else 100)
 
 
-def overview_map(analysis: Analysis, top_rows: np.ndarray, coastlines: Coastlines, axes: Axes | None = None) -> Map:
-    frame, judged = analysis.map_placement, analysis.map_placement.points.coordinates[analysis.points.usable]
+def overview_map(detection: Outliers, top_rows: np.ndarray, coastlines: Coastlines, axes: Axes | None = None) -> Map:
+    frame, judged = detection.map_placement, detection.map_placement.records.coordinates[detection.records.usable]
     reference = frame.reference.coordinates[frame.reference.usable] if frame.reference else judged[:0]
     drawn = Map(frame.metric, np.concatenate([judged, reference]), coastlines, axes)
     if frame.reference:
         drawn.dots(reference, tr("Reference points"), "#9ec5e8")
-    drawn.verdicts(analysis, top_rows)
+    drawn.verdicts(detection, top_rows)
     return drawn
 
 

@@ -16,9 +16,9 @@ import numpy as np
 from .. import about
 from ..core import progress
 from ..language import tr
-from .findings import Story
 from .markup import element, section
 from .overview import Coastlines
+from .stories.base import Story
 
 
 @dataclass(frozen=True)

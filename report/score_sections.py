@@ -6,66 +6,66 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..core.outliers.analysis import Group
-from ..core.wording import group_name
+from ..core.detection import Group
+from ..core.labels import label_text
 from ..language import number, shortened, tr
 from . import charts
 from .listing import LISTED, SHOWN, listing
 from .markup import Element, element, figure, image, section, table
 from .overview import overview_map
 from .page import Host
-from .scores import ScoreFindings, by_outlier_count
+from .stories.scores import ScoreStory, by_outlier_count
 
 
-def sections(findings: ScoreFindings, host: Host) -> Iterator[Element]:
-    analysis = findings.analysis
+def sections(findings: ScoreStory, host: Host) -> Iterator[Element]:
+    detection = findings.detection
     scores, threshold, label, remark = findings.comparable_scores()
     top_rows = top_outliers(findings)
     yield from (element("p", line) for line in findings.reference())
-    if analysis.counts.judged:
+    if detection.counts.judged:
         description = tr("Map of the points, with the outliers in orange and the inliers in grey.")
         caption = tr("Numbers refer to the table of top outliers.") if len(top_rows) else description
-        yield figure(image(overview_map(analysis, top_rows, host.coastlines).as_svg(), description), caption)
-    link = element("a", image(charts.count_bars(analysis.counts), findings.counts()), href="#top-outliers")
+        yield figure(image(overview_map(detection, top_rows, host.coastlines).as_svg(), description), caption)
+    link = element("a", image(charts.count_bars(detection.counts), findings.counts()), href="#top-outliers")
     yield section(tr("Counts"), figure(link, tr("The chart links to the table of top outliers.")))
     yield section(tr("Top outliers"), *_listed(findings, top_rows, label, host), id="top-outliers")
-    if analysis.points.grouped_by:
+    if detection.records.grouped_by:
         yield section(tr("Groups"), *_groups(findings))
     if (shown := np.isfinite(scores)).any():
-        yield section(tr("Scores"), _histogram(scores[shown], analysis.is_outlier[shown], threshold, label, remark))
-    if analysis.result:
-        yield from findings.own_sections(analysis.result)
+        yield section(tr("Scores"), _histogram(scores[shown], detection.is_outlier[shown], threshold, label, remark))
+    if detection.fit:
+        yield from findings.own_sections(detection.fit)
     advice = tr("An outlier is unusual, not necessarily wrong. Look at each one before you correct or remove it.")
     yield section(tr("Reading the scores"), element("p", findings.meaning()), element("p", advice))
 
 
-def top_outliers(findings: ScoreFindings) -> np.ndarray:
+def top_outliers(findings: ScoreStory) -> np.ndarray:
     """Their rows, the worst first."""
-    outliers = np.flatnonzero(findings.analysis.is_outlier)
+    outliers = np.flatnonzero(findings.detection.is_outlier)
     return outliers[np.argsort(-findings.comparable_scores()[0][outliers], kind="stable")[:LISTED]]
 
 
-def _listed(findings: ScoreFindings, rows: np.ndarray, order: str, host: Host) -> Iterator[Element]:
-    analysis = findings.analysis
+def _listed(findings: ScoreStory, rows: np.ndarray, order: str, host: Host) -> Iterator[Element]:
+    detection = findings.detection
     if not len(rows):
         yield element("p", tr("There are no outliers to list."))
         return
     text = tr("Showing {shown} of {total}, ordered by “{score}”.")
-    yield element("p", text.format(shown=number(len(rows)), total=number(analysis.counts.outliers), score=order))
-    scores = [findings.score_text(score, analysis.map_placement.metric) for score in analysis.scores[rows]]
-    yield from listing(analysis.points, rows, host, {tr("Score"): scores})
+    yield element("p", text.format(shown=number(len(rows)), total=number(detection.counts.outliers), score=order))
+    scores = [findings.score_text(score, detection.metric) for score in detection.scores[rows]]
+    yield from listing(detection.records, rows, host, {tr("Score"): scores})
 
 
-def _groups(findings: ScoreFindings) -> Iterator[Element]:
+def _groups(findings: ScoreStory) -> Iterator[Element]:
     def row(group: Group) -> list[str]:
-        counts, result = group.counts, group.result
-        cells = [shortened(group_name(group.label)), number(counts.features), number(counts.skipped)]
+        counts, result = group.counts, findings.detection.fits.get(group.number)
+        cells = [shortened(label_text(group.label)), number(counts.features), number(counts.skipped)]
         if not result:
             return cells + ["—"] * 4
         threshold = findings.score_text(result.threshold, group.metric)
         return [*cells, number(counts.outliers), number(counts.percent, 3), str(result.neighbors), threshold]
 
-    groups, field = findings.analysis.groups, str(findings.analysis.points.grouped_by)
+    groups, field = findings.detection.groups, str(findings.detection.records.grouped_by)
     if judged := [group.counts for group in groups if group.counts.judged]:
         description = tr("Each dot is a group: its size against its share of outliers.")
         yield figure(image(charts.group_scatter(judged), description), description)

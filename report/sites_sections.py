@@ -20,7 +20,7 @@ from .markup import Element, figure, image, section
 from .overview import DOTS_ACROSS, Coastlines, Map
 from .page import Host
 from .palette import BLUE, DARK_ORANGE, INK, ORANGE
-from .sites import SitesStory
+from .stories.sites import SitesStory
 
 NEAR_TO_FAR = LinearSegmentedColormap.from_list("near_to_far", ["#bfe5d6", "#6cc3b8", "#2c8fc0", "#253494", "#0b1140"])
 

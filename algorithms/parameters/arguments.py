@@ -28,8 +28,10 @@ class Arguments:
     def __init__(
         self, algorithm: QgsProcessingAlgorithm, parameters: dict[str, Any], context: QgsProcessingContext
     ) -> None:
-        self.algorithm, self.parameters, self.context = algorithm, parameters, context
-        self.sources: dict[str, Source] = {}  # all that were asked for
+        self.algorithm = algorithm
+        self.parameters = parameters
+        self.context = context
+        self.sources: dict[str, Source] = {}  # those opened so far, by parameter
 
     def raw(self, name: str) -> Any:
         """The value without its wrappers. Unlike QGIS's readers, this invents no temporary path."""
@@ -84,11 +86,12 @@ class Arguments:
         return self.sources[name]
 
     def fields(self, name: str, source: Source) -> list[str]:
+        """The names that a field parameter holds. A script puts semicolons between them."""
         value = self.raw(name) or []
-        # A script separates several with semicolons, which one field's name may hold too.
-        names = (
-            value if isinstance(value, list) else [value] if value in source.fields.names() else str(value).split(";")
-        )
+        if isinstance(value, list):
+            names = value
+        else:
+            names = [value] if value in source.fields.names() else str(value).split(";")
         return [str(each) for each in names if each and not is_null(each)]
 
     def coordinate_fields(self) -> list[str]:
@@ -105,7 +108,7 @@ class Arguments:
         return crs
 
     def extent(self, name: str, crs: QgsCoordinateReferenceSystem) -> QgsReferencedRectangle | None:
-        """Kept in its own CRS, because QGIS's transformed box goes the wrong way round the antimeridian."""
+        """The extent in its own CRS, by default `crs`. QGIS would transform it wrongly at the antimeridian."""
         if not self.is_set(name):
             return None
         given = self.parameters, name, self.context
@@ -114,27 +117,6 @@ class Arguments:
             raise self.refusal(name, tr("Give xmin,xmax,ymin,ymax around some area, or leave it empty."))
         is_elsewhere = self.algorithm.parameterAsExtent(*given, crs) != box
         return QgsReferencedRectangle(box, self.algorithm.parameterAsExtentCrs(*given) if is_elsewhere else crs)
-
-    def for_command_line(self, crs: QgsCoordinateReferenceSystem) -> dict[str, object]:
-        """The arguments that repeat the run in the folder of its data. A whole address might hold a password."""
-        words: dict[str, object] = {}
-        for definition in self.algorithm.parameterDefinitions():
-            name, kind = definition.name(), definition.type()
-            if name in self.sources:
-                words[name] = self.sources[name].short_address
-            elif kind == "enum":
-                words[name] = self.algorithm.parameterAsEnum(self.parameters, name, self.context)
-            elif kind == "boolean":
-                words[name] = str(self.flag(name)).lower()
-            elif kind == "crs" and self.crs(name).isValid():
-                words[name] = self.crs(name).authid() or f"PROJ:{self.crs(name).toProj()}"
-            elif kind == "extent" and (box := self.extent(name, crs)):
-                code = f" [{box.crs().authid()}]" if box.crs().authid() else ""
-                words[name] = f"{box.xMinimum()},{box.xMaximum()},{box.yMinimum()},{box.yMaximum()}{code}"
-            elif self.raw(name) not in (None, []) and kind in ("number", "distance", "field", "rasterDestination"):
-                value = "repeated.tif" if definition.isDestination() else self.raw(name)
-                words[name] = ";".join(value) if isinstance(value, list) else value
-        return {**words, "OUTPUT": "repeated.gpkg"}
 
     def refusal(self, name: str, remedy: str) -> QgsProcessingException:
         return QgsProcessingException(f"{cannot_be(self.algorithm, name, self.raw(name))} {remedy}")

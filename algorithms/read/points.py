@@ -1,54 +1,64 @@
-"""From features to the core's points, and back from rows to the same features."""
+"""From features to the core's records, and back from rows to the same features."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
 from math import nan
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from qgis.core import QgsFeature, QgsFeatureRequest
 
 from ...core import progress
 from ...core.records import Records
+from ...core.space.crs import Crs
 from ...language import tr
 from ..compat import QgsProcessingException
 from .columns import weight
-from .crs import Transformer
-from .geometry import locate
+from .geometry import Geometries
 from .geopackage import PlainTable
 from .integrity import check_file
 from .labels import as_text, labels
-
-if TYPE_CHECKING:
-    from ..parameters.arguments import Arguments
+from .matching import RowMatcher
+from .source import Source
 
 
 class PointReader:
-    """A source is read twice. The second time, a feature is known by its content, because ids and order can change."""
+    """Reads a source twice: `read` gives the records to judge, and `features` the whole features to write.
 
-    def __init__(self, arguments: Arguments, name: str, transform: Transformer) -> None:
-        """For the layer or table parameter `name`, and whichever of the shared parameters the algorithm has."""
-        source = self.source = arguments.source(name)
-        is_input, use_z = name == "INPUT", arguments.flag("USE_Z")
-        self.geometries = locate(source, use_z, arguments.coordinate_fields() if is_input else [], arguments.crs("CRS"))
-        self._crs = transform.describe(self.geometries.crs, source if use_z else None)
-        self.remarks = list(self.geometries.remarks)  # for the log; reading adds to them
-        self.group_fields = [source.field_index(field) for field in arguments.fields("GROUP_FIELD", source)]
-        self._label_field = next(map(source.field_index, arguments.fields("LABEL_FIELD", source) * is_input), None)
-        weight_fields = arguments.fields("WEIGHT_FIELD", source)[:1] if name == "DEMAND" else []
-        self._weight_fields = list(map(source.field_index, weight_fields))
-        record = [("xyz", float, 3 if use_z else 2), ("group", np.int32), ("reason", np.uint8)]
-        self._record = np.dtype(record + [("weight", float)] * len(weight_fields))
-        # Groups are matched as text, because one layer may hold 7 where another holds 7.0 or "7".
-        self._groups: dict[Hashable, int] = {} if self.group_fields else {None: 0}
-        self.group_values: dict[Hashable, list[Any]] = {None: []}  # by label
+    A feature's *content* is all that its verdict depends on: its coordinates, its group and its weight. Ids and order
+    can change between the two readings, so the second one knows a feature by its content.
+    """
+
+    def __init__(
+        self,
+        source: Source,
+        geometries: Geometries,
+        crs: Crs,
+        *,
+        use_z: bool = False,
+        group_fields: Sequence[int] = (),
+        name_field: int | None = None,
+        weight_field: int | None = None,
+    ) -> None:
+        self.source = source
+        self.geometries = geometries
+        self.group_fields = list(group_fields)
+        self.group_values: dict[Hashable, list[Any]] = {} if group_fields else {None: []}  # the attributes, by label
+        self.remarks = list(geometries.remarks)  # for the log; reading adds to them
+        self._crs = crs
+        self._name_field = name_field
+        self._weight_field = weight_field
+        members: list[Any] = [("xyz", float, 3 if use_z else 2), ("group", np.int32), ("reason", np.uint8)]
+        self._content_type = np.dtype(members if weight_field is None else [*members, ("weight", float)])
+        self._group_numbers: dict[Hashable, int] = {}  # by the attributes as text, in the order of `group_values`
         self._stamp = source.stamp()
 
     @cached_property
     def plain_table(self) -> PlainTable | None:
-        return None if self._weight_fields else PlainTable.of(self.source)  # which reads no weights
+        """The source as a table that SQL can read in bulk, if it is one. That route reads no weights."""
+        return PlainTable.of(self.source) if self._weight_field is None else None
 
     def read(self) -> Records:
         self.remarks += check_file(self.source)
@@ -56,128 +66,119 @@ class PointReader:
         if not len(self.ids):
             message = tr("“{layer}” has no features. Check its filter and selection, or choose another layer.")
             raise QgsProcessingException(message.format(layer=self.source.name))
-        table, ordered = self._contents.view(self._record), sorted(self._groups, key=self._sort_key)
-        return Records.of(
-            table["xyz"],
-            reasons=table["reason"],
-            groups=np.argsort([self._groups[label] for label in ordered]).astype(np.int32)[table["group"]],
-            labels=tuple(ordered),
-            grouped_by=", ".join(self.source.fields.at(index).name() for index in self.group_fields) or None,
-            crs=self._crs,
-            name=self.source.name,
-        )
+        contents = self._contents.view(self._content_type)
+        records = Records.of(contents["xyz"], reasons=contents["reason"], crs=self._crs, name=self.source.name)
+        if not self.group_fields:
+            return records
+        title = ", ".join(self.source.fields.at(index).name() for index in self.group_fields)
+        return records.grouped(title, list(self.group_values), contents["group"])
 
     @property
     def weights(self) -> np.ndarray | None:
         """Of the rows that were read; NaN where the field holds no number."""
-        return self._contents.view(self._record)["weight"] if self._weight_fields else None
+        return None if self._weight_field is None else self._contents.view(self._content_type)["weight"]
 
     def features(self) -> Iterator[tuple[list[QgsFeature], np.ndarray]]:
-        """Batches of whole features, each with their rows among the points."""
-        is_taken, done = np.zeros(len(self.ids), bool), 0
+        """Batches of whole features, each with its rows among the records."""
+        matcher = RowMatcher(self._contents)
+        coordinates = self._contents.view(self._content_type)["xyz"]
+        done = 0
         for batch in self.source.batches(self.source.request()):
-            rows, expected = np.arange(done, done + len(batch)), slice(done, done + len(batch))
-            if not (self.source.is_plain and list(map(QgsFeature.id, batch)) == self.ids[expected].tolist()):
-                contents = self._content(batch).view(self._contents.dtype)
-                if contents.tobytes() != self._contents[expected].tobytes() or is_taken[rows].any():
-                    rows = self._rows_like(contents, is_taken)
-            is_taken[rows], done = True, done + len(batch)
-            self.geometries.complete(batch, self._contents.view(self._record)["xyz"][rows])
+            rows = self._rows_of(batch, done, matcher)
+            self.geometries.complete(batch, coordinates[rows])
+            done += len(batch)
             yield batch, rows
         if done != len(self.ids):
             raise self._changed()
         self.check_unchanged()
 
     def is_untouched(self) -> bool:
+        """Whether nobody has written to the source's file since the run began."""
         return self.source.stamp() == self._stamp
 
     def check_unchanged(self) -> None:
-        """After the ids of a plain source were trusted. Another table of its file may have been written to."""
+        """Stop if a source whose ids we trusted has changed. A change to another table of its file does no harm."""
         if self.source.is_plain and not self.is_untouched():
             ids, contents = self._read_all()
             if not np.array_equal(ids, self.ids) or contents.tobytes() != self._contents.tobytes():
                 raise self._changed()
 
-    def labels(self, rows: np.ndarray) -> tuple[str, list[str]]:
+    def names(self, rows: np.ndarray) -> tuple[str, list[str]]:
         """A heading, and a name for each of these rows."""
         ids = self.ids[rows].tolist()
-        found: dict[tuple[int, bytes], QgsFeature] = {}
+        features: dict[tuple[int, bytes], QgsFeature] = {}
         with progress.share(0):
             for batch in self.source.batches(self.source.request().setLimit(-1).setFilterFids(ids)):
-                for each, content in zip(batch, self._content(batch)):
-                    found[each.id(), content.tobytes()] = QgsFeature(each)
-            heading, names = labels(self.source, list(found.values()), self._label_field, self.group_fields)
-        by_key = dict(zip(found, names))
-        return heading, [by_key.get((key, row.tobytes()), f"#{key}") for key, row in zip(ids, self._contents[rows])]
+                for feature, content in zip(batch, self._contents_of(batch)):
+                    features[feature.id(), content.tobytes()] = QgsFeature(feature)
+            heading, names = labels(self.source, list(features.values()), self._name_field, self.group_fields)
+        name_of = dict(zip(features, names))
+        wanted = zip(ids, self._contents[rows])
+        return heading, [name_of.get((fid, content.tobytes()), f"#{fid}") for fid, content in wanted]
+
+    def _rows_of(self, batch: list[QgsFeature], first: int, matcher: RowMatcher) -> np.ndarray:
+        expected = np.arange(first, first + len(batch))
+        if self.source.is_plain and list(map(QgsFeature.id, batch)) == self.ids[first : first + len(batch)].tolist():
+            matcher.take(expected)
+            return expected
+        rows = matcher.match(self._contents_of(batch).view(self._contents.dtype), expected)
+        if rows is None:
+            raise self._changed()
+        return rows
 
     def _read_all(self) -> tuple[np.ndarray, np.ndarray]:
-        """The id and the content of every feature."""
-        ids, records = bytearray(), bytearray()
-        needed = [*self.group_fields, *self._weight_fields, *self.geometries.columns]
-        request = self.source.request().setSubsetOfAttributes(needed)
-        general = ((list(map(QgsFeature.id, batch)), self._content(batch)) for batch in self.source.batches(request))
-        for some_ids, contents in self._in_bulk(self.plain_table, request) if self.plain_table else general:
-            ids += np.asarray(some_ids, np.int64).tobytes()
-            records += contents.tobytes()
-        return np.frombuffer(ids, np.int64), np.frombuffer(records, f"V{self._record.itemsize}")
+        """The id of every feature, and its content as raw bytes, which can be compared and sorted."""
+        weight_fields = [] if self._weight_field is None else [self._weight_field]
+        request = self.source.request()
+        request.setSubsetOfAttributes([*self.group_fields, *weight_fields, *self.geometries.columns])
+        batches = self._in_bulk(self.plain_table, request) if self.plain_table else self._one_by_one(request)
+        all_ids = bytearray()
+        all_contents = bytearray()
+        for ids, contents in batches:
+            all_ids += ids.tobytes()
+            all_contents += contents.tobytes()
+        return np.frombuffer(all_ids, np.int64), np.frombuffer(all_contents, f"V{self._content_type.itemsize}")
+
+    def _one_by_one(self, request: QgsFeatureRequest) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        for batch in self.source.batches(request):
+            yield np.array(list(map(QgsFeature.id, batch)), np.int64), self._contents_of(batch)
 
     def _in_bulk(self, table: PlainTable, request: QgsFeatureRequest) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """QGIS still reads the odd geometries and one feature of each group, so that both routes agree."""
-        groups: dict[str, int] = {}
+        group_of_text: dict[str, int] = {}
         for ids, xyz, texts in table.ranges(self.group_fields, self.source.count):
-            contents = np.zeros(len(ids), self._record)
+            contents = np.zeros(len(ids), self._content_type)
             contents["xyz"] = xyz[:, : contents["xyz"].shape[1]]
-            examples = {text: row for row, text in enumerate(texts) if text not in groups}
-            odd = [*np.flatnonzero(np.isnan(contents["xyz"]).any(axis=1)).tolist(), *examples.values()]
-            row_of = dict(zip(ids[odd].tolist(), odd))
+            examples = {text: row for row, text in enumerate(texts) if text not in group_of_text}
+            odd_rows = [*np.flatnonzero(np.isnan(contents["xyz"]).any(axis=1)).tolist(), *examples.values()]
+            row_of_id = dict(zip(ids[odd_rows].tolist(), odd_rows))
             with progress.share(0):
-                for batch in self.source.batches(request.setFilterFids(list(row_of))) if odd else ():
-                    contents[[row_of[feature.id()] for feature in batch]] = self._content(batch)
-            groups |= zip(examples, contents["group"][list(examples.values())].tolist())
-            contents["group"] = list(map(groups.__getitem__, texts)) or 0
+                for batch in self.source.batches(request.setFilterFids(list(row_of_id))) if odd_rows else ():
+                    contents[[row_of_id[feature.id()] for feature in batch]] = self._contents_of(batch)
+            if texts:
+                group_of_text |= zip(examples, contents["group"][list(examples.values())].tolist())
+                contents["group"] = list(map(group_of_text.__getitem__, texts))
             yield ids, contents
 
-    def _content(self, batch: list[QgsFeature]) -> np.ndarray:
-        """All that a verdict depends on."""
-        table = np.zeros(len(batch), self._record)
-        xyz, table["reason"] = self.geometries.coordinates(batch)
-        table["xyz"] = np.where(np.isnan(xyz), nan, xyz)  # one bit pattern for every NaN
-        for index in self._weight_fields:
-            table["weight"] = [weight(feature[index], self.source.name) for feature in batch]
+    def _contents_of(self, batch: list[QgsFeature]) -> np.ndarray:
+        contents = np.zeros(len(batch), self._content_type)
+        xyz, contents["reason"] = self.geometries.coordinates(batch)
+        contents["xyz"] = np.where(np.isnan(xyz), nan, xyz)  # one bit pattern for every NaN
+        if self._weight_field is not None:
+            contents["weight"] = [weight(feature[self._weight_field], self.source.name) for feature in batch]
         if self.group_fields:
-            values = [[feature[index] for feature in batch] for index in self.group_fields]
-            texts = [map(as_text, column) for column in values]
-            table["group"] = list(map(self._group, zip(*texts) if texts[1:] else texts[0], zip(*values)))
-        return table
+            columns = [[feature[index] for feature in batch] for index in self.group_fields]
+            texts = zip(*(map(as_text, column) for column in columns))
+            contents["group"] = list(map(self._group_number, texts, zip(*columns)))
+        return contents
 
-    def _group(self, label: Hashable, values: tuple[Any, ...]) -> int:
-        if label not in self._groups:
-            self._groups[label], self.group_values[label] = len(self._groups), list(values)
-        return self._groups[label]
-
-    def _sort_key(self, label: Hashable) -> list[tuple[bool, float, str]]:
-        values = [(as_text(value), value) for value in self.group_values[label]]
-        return [
-            (text is None, value if text and isinstance(value, (int, float)) else 0, text or "")
-            for text, value in values
-        ]
-
-    def _rows_like(self, contents: np.ndarray, is_taken: np.ndarray) -> np.ndarray:
-        """For each content, a row that has it and is not taken yet. Equal contents have equal verdicts."""
-        order, passed = self._by_content
-        rows = []
-        for first, end in zip(*(self._contents.searchsorted(contents, side, order) for side in ("left", "right"))):
-            while first < end and first + passed[first] < end and is_taken[order[first + passed[first]]]:
-                passed[first] += 1
-            if first == end or first + passed[first] == end:
-                raise self._changed()
-            rows.append(order[first + passed[first]])
-            is_taken[rows[-1]] = True
-        return np.array(rows)
-
-    @cached_property
-    def _by_content(self) -> tuple[np.ndarray, np.ndarray]:
-        return self._contents.argsort(), np.zeros(len(self._contents), np.intp)
+    def _group_number(self, texts: tuple[str | None, ...], values: tuple[Any, ...]) -> int:
+        if texts not in self._group_numbers:
+            self._group_numbers[texts] = len(self._group_numbers)
+            # Numbers stay numbers, so that the groups sort by size.
+            parts = [value if text and type(value) in (int, float) else text for text, value in zip(texts, values)]
+            self.group_values[tuple(parts) if len(parts) > 1 else parts[0]] = list(values)
+        return self._group_numbers[texts]
 
     def _changed(self) -> QgsProcessingException:
         message = tr("“{layer}” changed while it was being read. Run again, or save a copy and use that.")

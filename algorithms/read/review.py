@@ -70,7 +70,7 @@ class Review:
                     "{field} “{name}” has the decision “{decision}”. Write keep, move or remove, or leave it empty."
                 )
             )
-            heading, names = self._reader.labels(np.array([row]))
+            heading, names = self._reader.names(np.array([row]))
             raise QgsProcessingException(message.format(field=heading, name=names[0], decision=chosen))
         if decision == "move" and place:
             outcome.places[row] = place

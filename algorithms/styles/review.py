@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any, cast
 
 from qgis.core import (
@@ -17,10 +18,12 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
+from ...core.misplaced import Misplaced
 from ...language import tr
-from ...report.misplaced import cause_names
 from ...report.palette import BLUE, DARK_ORANGE, INK
-from . import outliers as styles
+from ...report.stories.misplaced import cause_names
+from ..output.saved_styles import Style
+from .markers import categorize, outlier_marker, unflagged
 
 SHAPES = {
     "swapped": "diamond",
@@ -38,15 +41,19 @@ NO_CHOICE = "{2839923C-8B7D-419E-B84B-CA2FE9B80EC7}"
 IN_FORM = ("OUT_NOTE", "DECISION", "FIX_X", "FIX_Y")
 
 
-def for_review(map_layer: QgsMapLayer, names: dict[str, str], causes: set[str]) -> None:
-    """`names` are those that our fields really got, and `causes` those that occur."""
+def for_review(found: Misplaced, names: dict[str, str]) -> Style:
+    """`names` are those that our fields really got."""
+    return partial(_prepare_for_review, names=names, causes=set(found.cause_codes()[found.is_outlier]))
+
+
+def _prepare_for_review(map_layer: QgsMapLayer, names: dict[str, str], causes: set[str]) -> None:
     layer = cast(QgsVectorLayer, map_layer)
     quoted = {ours: QgsExpression.quotedColumnRef(name) for ours, name in names.items()}
     decisions = {"keep": tr("Keep"), "move": tr("Move to the proposed place"), "remove": tr("Remove")}
     line = "make_line(centroid($geometry), make_point({FIX_X}, {FIX_Y}))".format(**quoted)
-    markers = {code: styles.outlier_marker(shape) for code, shape in SHAPES.items()}
-    markers |= {"keep": styles.outlier_marker(colour="white"), "move": styles.outlier_marker(colour=BLUE)}
-    markers["remove"] = styles.outlier_marker("cross_fill", INK)
+    markers = {code: outlier_marker(shape) for code, shape in SHAPES.items()}
+    markers |= {"keep": outlier_marker(colour="white"), "move": outlier_marker(colour=BLUE)}
+    markers["remove"] = outlier_marker("cross_fill", INK)
     markers["remove"].setAngle(45)
     for code in ("swapped", "sign", "decimal", "degrees", "move"):
         _add_line(markers[code], line)
@@ -54,7 +61,7 @@ def for_review(map_layer: QgsMapLayer, names: dict[str, str], causes: set[str]) 
     labels |= {"keep": tr("Decided: keep"), "move": tr("Decided: move"), "remove": tr("Decided: remove")}
     kind = "coalesce(nullif(lower(trim({DECISION})), ''), {OUT_CAUSE}, if({OUTLIER} = 0, 'inlier', NULL))"
     classes = [(code, markers[code], label) for code, label in labels.items()]
-    styles.categorize(layer, kind.format(**quoted), [*classes, *styles.unflagged("inlier")])
+    categorize(layer, kind.format(**quoted), [*classes, *unflagged("inlier")])
     # A note may quote a group's name, which must not be taken for HTML.
     layer.setMapTipTemplate(f"[% replace({quoted['OUT_NOTE']}, array('&', '<'), array('&amp;', '&lt;')) %]")
     table = layer.attributeTableConfig()

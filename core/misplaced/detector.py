@@ -8,13 +8,13 @@ import numpy as np
 
 from .. import progress
 from ..checks import check_choice, check_not_negative
-from ..errors import NotDegreesError, TooFewError
-from ..outliers.analysis import count_verdicts
+from ..errors import TooFewError
 from ..placement import Placement, place
 from ..records import Reason, Records
 from ..space.crs import Transform
-from ..space.geodesy import chord_of, is_on_globe, on_ground
-from .result import Cause, Misplaced, MisplacedGroup
+from ..space.geodesy import chord_of, on_ground
+from .causes import Cause
+from .result import Misplaced
 from .sites import FEWEST, Sites
 from .verdicts import judge
 
@@ -38,7 +38,7 @@ def find_misplaced(detector: MisplacedDetector, points: Records, distances: str,
         frame = _frame(points, distances, transform)
     metric = frame.metric
     with progress.share(0.25):
-        sites, of_row = Sites.of(points, frame.points.coordinates, metric.ellipsoid)
+        sites, of_row = Sites.of(points, frame.records.coordinates, metric.ellipsoid)
     # Off the globe a record counts towards the five, but it takes three on it to make a body.
     records, placed = sites.total(sites.records), sites.total(sites.records * sites.on_globe)
     judged = (records >= FEWEST) & (placed >= 3)
@@ -68,17 +68,16 @@ def find_misplaced(detector: MisplacedDetector, points: Records, distances: str,
     ids[is_flagged] = np.unique(verdicts.findings[is_flagged], return_inverse=True)[1]
     sizes[is_flagged] = np.bincount(ids[is_flagged], sites.records[is_flagged])[ids[is_flagged]]
     points, is_outlier = points.excluding(by_row(is_skipped, False), Reason.GROUP_TOO_SMALL), by_row(is_flagged, False)
-    counts, by_group = count_verdicts(points, is_outlier)
-    limits = measured(verdicts.limits)[sites.labels.argsort()].tolist()
+    limits = measured(verdicts.limits)[sites.labels.argsort()]
     map_fixes, is_fixed = verdicts.fixes.copy(), ~np.isnan(verdicts.fixes[:, 0])
     map_fixes[is_fixed] = metric.convert(map_fixes[is_fixed], metric.crs, transform)
     return Misplaced(
-        detector,
-        points,
-        frame,
+        records=points,
+        placements=(frame,),
+        thresholds=limits,
+        sensitivity=detector.sensitivity,
         scores=by_row(measured(verdicts.chords), np.nan),
         is_outlier=is_outlier,
-        ranks=by_row(_ranks(sites, is_flagged, verdicts.chords) * ~is_skipped, 0),
         causes=by_row(verdicts.causes, Cause.NONE),
         fixes=by_row(verdicts.fixes, np.nan),
         map_fixes=by_row(map_fixes, np.nan),
@@ -87,38 +86,14 @@ def find_misplaced(detector: MisplacedDetector, points: Records, distances: str,
         finding_ids=by_row(ids, -1),
         finding_sizes=by_row(sizes, 0),
         stack_sizes=by_row(sites.records, 0),
-        groups=tuple(
-            MisplacedGroup(label, tally, metric, limit, Reason.GROUP_TOO_SMALL if np.isnan(limit) else Reason.NONE)
-            for label, tally, limit in zip(points.labels, by_group, limits)
-        ),
-        counts=counts,
     )
 
 
 def _frame(points: Records, distances: str, transform: Transform) -> Placement:
     """One frame for all groups, since they are compared with each other."""
-    if points.crs.is_geographic and distances != "planar":
-        xy = points.coordinates.compress(points.usable, axis=0)
-        is_off = ~is_on_globe(xy * points.crs.unit)
-        if 2 * is_off.sum() > len(xy):
-            # Unless it is one no-data value, such as -9999, that stands in most rows.
-            off, on = (len(np.unique(xy[rows], axis=0)) for rows in (is_off, ~is_off))
-            if off > on:
-                raise NotDegreesError(points.name, int(is_off.sum()), *xy[is_off.argmax()].tolist())
+    if distances != "planar":
+        points.check_degrees()
     together = replace(points, groups=np.zeros_like(points.groups), labels=(None,))
     (frame,) = place(together, None, distances, transform)
-    measured = replace(frame.points, groups=points.groups, labels=points.labels)
-    return replace(frame, groups=np.ones(len(points.labels), bool), points=measured)
-
-
-def _ranks(sites: Sites, is_flagged: np.ndarray, chords: np.ndarray) -> np.ndarray:
-    """One more than the records of its group that come before it, so that ties share a rank."""
-    apart = np.flatnonzero(chords > 0)
-    ranks = 1 + sites.total(sites.records * (chords > 0)).astype(np.int32)[sites.groups]
-    keys = np.array([-chords[apart], ~is_flagged[apart], sites.groups[apart]])
-    order = np.lexsort(keys)
-    records, keys = sites.records[apart[order]], keys[:, order]
-    before, differs = records.cumsum() - records, keys != np.roll(keys, 1, axis=1)
-    in_group, in_tie = (np.maximum.accumulate(before * is_first) for is_first in (differs[2], differs.any(axis=0)))
-    ranks[apart[order]] = 1 + in_tie - in_group
-    return ranks
+    measured = replace(frame.records, groups=points.groups, labels=points.labels)
+    return replace(frame, groups=np.ones(len(points.labels), bool), records=measured)

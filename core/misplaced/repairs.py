@@ -8,11 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from .. import progress
-from ..placement import Metric
 from ..space.crs import Transform
+from ..space.distance import Metric
 from ..space.geodesy import is_on_globe
 from .body import Body
-from .result import Cause
+from .causes import Cause
 from .sites import GroupTree, Sites
 
 # A repair must bring a site this many times nearer to the body, or it may well fit by chance.

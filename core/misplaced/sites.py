@@ -12,6 +12,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import cKDTree
 
 from .. import progress
+from ..labels import label_key
 from ..neighbors.locations import distinct_locations
 from ..records import Records
 from ..space.geodesy import Ellipsoid, cartesian
@@ -36,7 +37,7 @@ class Sites:
         """Also gives the site of each usable row. `measured` holds the points in the coordinates of the metric."""
         rows = np.flatnonzero(points.usable)
         # Ties are broken by group, and the caller may have numbered those in the order of the rows.
-        labels = np.argsort([repr(label) for label in points.labels], kind="stable")
+        labels = np.argsort([repr(label_key(label)) for label in points.labels], kind="stable")
         groups = labels.argsort()[points.groups[rows]]
         keys = groups.astype(np.int64) * len(rows)
         xy = points.coordinates.take(rows, axis=0)

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from .. import progress
-from ..placement import Metric
 from ..space.crs import Transform
+from ..space.distance import Metric
 from .body import main_body, majority
+from .causes import Cause
 from .linkage import Linkage
 from .repairs import Repairer
-from .result import Cause
 from .sites import Sites
 from .territories import Territories
 

@@ -1,4 +1,4 @@
-"""The settings of each kind of detection, checked once, and what each measures and decides by."""
+"""The two detectors. Each holds its settings, and says what to score and which rule sets the threshold."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ class Detector(Protocol):
         """An outlier that is nearer to an inlier is not flagged. None where that distance is not measured."""
 
     def counting(self, points: int, locations: int, as_reference: bool) -> str:
-        """The `coincident` rule for an input of this size. Raises TooFewError where there is none."""
+        """Whether to count "features" or "locations" in a group of this size. Raises TooFewError if neither works."""
 
     def rule(self, total: int) -> Rule:
         """The rule for this many points."""
@@ -111,7 +111,8 @@ class GlobalDetector:
     def counting(self, points: int, locations: int, as_reference: bool) -> str:
         # A point is not its own neighbour. But a reference needs no scores of its own if the threshold is fixed.
         own = 0 if as_reference and self.threshold is not None else 1
-        needed, counted = int(self.neighbors) + own, locations if self.coincident == "locations" else points
+        needed = int(self.neighbors) + own
+        counted = locations if self.coincident == "locations" else points
         most_neighbors = counted - own if locations > own else 0
         if points < needed:
             raise TooFewError(points, needed, locations=False, most_neighbors=most_neighbors)

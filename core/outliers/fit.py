@@ -1,4 +1,4 @@
-"""The outcome for one set of points."""
+"""A fit: the scores of one group's points, and the threshold chosen for them."""
 
 from __future__ import annotations
 
@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from ..neighbors.locations import Locations
-from ..progress import advance, share
+from ..progress import share
+from ..ranks import rank
 from ..space.geodesy import cartesian
 from .cutoff import Cutoff
 from .model import Model
@@ -85,19 +86,20 @@ class Fit:
         """The scores that the threshold was taken from: one per point, or one per location."""
         return self.model.index.counted(self.model.scores)
 
-    def score_checked(self, coordinates: np.ndarray) -> np.ndarray:
-        """The scores of new points that are known to be usable, as a step of the current progress."""
+    def score_new(self, coordinates: np.ndarray) -> np.ndarray:
+        """Score usable points, in the metric's coordinates, against the fitted ones."""
         with share(0.02):
             queries = cartesian(coordinates, self.model.index.ellipsoid)
         return self.model.score(queries)
 
-    def judge_checked(self, coordinates: np.ndarray) -> NewPoints:
-        """For new points that are known to be usable."""
+    def judge_new(self, coordinates: np.ndarray) -> NewPoints:
+        """Like `score_new`, with their verdicts and ranks."""
         with share(0.02):
             queries = cartesian(coordinates, self.model.index.ellipsoid)
         scores = self.model.score(queries)
         distances = self._inlier_distances(queries, scores)
-        return NewPoints(scores, self.flags(scores) & ~self._is_too_near(distances), self.rank(scores), distances)
+        is_outlier = self.flags(scores) & ~self._is_too_near(distances)
+        return NewPoints(scores, is_outlier, self.rank(scores), distances)
 
     def as_reference(self) -> Fit:
         """This fit, with a threshold that suits new points."""
@@ -105,7 +107,7 @@ class Fit:
         return replace(self, cutoff=replace(for_new, search=self.search)) if for_new else self
 
     def flags(self, scores: ArrayLike) -> np.ndarray:
-        """Which of these scores are those of outliers, before `min_distance` has its say."""
+        """Which of these scores are those of outliers, without regard to `min_distance`."""
         values = np.asarray(scores, float)
         return self.cutoff.flags(values, self.model.slack(values))
 
@@ -114,20 +116,12 @@ class Fit:
         return rank(scores, self.model.slack(scores))
 
     def _inlier_distances(self, queries: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        flagged, distances = self.flags(scores), np.full(len(scores), np.nan)
+        flagged = self.flags(scores)
+        distances = np.full(len(scores), np.nan)
         if self.min_distance is not None and flagged.any():
-            distances[flagged] = self.model.index.distances_to(~self.flags(self.model.scores), queries[flagged])
+            is_inlier = ~self.flags(self.model.scores)
+            distances[flagged] = self.model.index.distances_to(is_inlier, queries[flagged])
         return distances
 
     def _is_too_near(self, distances: np.ndarray) -> np.ndarray:
         return distances + self.model.index.tolerance < (self.min_distance or 0)
-
-
-def rank(scores: np.ndarray, slack: np.ndarray | float) -> np.ndarray:
-    """One more than the number of higher scores, so that ties share a rank."""
-    order = scores.argsort()
-    advance(0)  # a chance to cancel
-    ranks = np.empty(len(scores), np.int32)
-    ranks[order] = 1 + len(scores) - scores[order].searchsorted((scores + slack)[order], side="right")
-    advance(0)
-    return ranks

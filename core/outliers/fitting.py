@@ -1,4 +1,4 @@
-"""From coordinates to a result, for one set of points or for thousands of groups."""
+"""From coordinates to a fit, for one group or for thousands."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ from ..limits import MAX_POINTS_TIMES_NEIGHBORS
 from ..neighbors.index import NeighborIndex
 from ..neighbors.locations import Locations, distinct_locations_of_each
 from ..space.geodesy import Ellipsoid, cartesian
+from .cutoff import Rule
 from .detectors import Detector
 from .fit import Fit
 
@@ -26,7 +27,7 @@ GROUP_OVERHEAD = 1000
 
 
 def largest_k(detector: Detector, points: int) -> int:
-    """Refuses a job that is too large."""
+    """The largest k that the detector would try. Refuses a job that is too large."""
     k = max(detector.rule(points).ks)
     if points * k > MAX_POINTS_TIMES_NEIGHBORS:
         raise TooLargeError(points, k, MAX_POINTS_TIMES_NEIGHBORS)
@@ -40,41 +41,53 @@ def fit_groups(
     ellipsoid: Ellipsoid | None,
     as_reference: bool = False,
 ) -> dict[Any, Fit | TooFewError]:
-    """Analyse the rows of each group on their own. One that is too small gives its error in place of a result."""
-    outcomes: dict[Any, Fit | TooFewError] = {}
-    rule_for, k_for = cache(detector.rule), cache(partial(largest_k, detector))  # many groups have the same size
-
-    def fit(batch: list[Any]) -> None:
-        located, alike = {}, defaultdict(list)
-        with progress.share(0.06):
-            found = _locate([groups[label] for label in batch], coordinates, ellipsoid)
-        for label, locations in zip(batch, found):
-            try:
-                coincident = detector.counting(len(groups[label]), len(locations), as_reference)
-            except TooFewError as error:
-                outcomes[label] = error.with_traceback(None)
-                continue
-            weights = np.ones(len(locations), np.uint8) if coincident == "locations" else locations.counts.astype(float)
-            index = NeighborIndex(locations.coordinates, weights, locations.tolerance, ellipsoid)
-            located[label] = locations, index, coincident
-            alike[rule_for(index.total)].append(label)
-        for rule, labels in alike.items():
-            with progress.share(0.95):
-                fitted = detector.fit([located[label][1] for label in labels], rule.ks)
-            for label, models in zip(labels, fitted):
-                (locations, _, coincident), cutoff = located[label], rule.decide(models)
-                result = Fit(
-                    locations, models[cutoff.k], cutoff, coordinates.shape[1], coincident, detector.min_distance
-                )
-                outcomes[label] = result.as_reference() if as_reference else result
-
+    """Fit the rows of each group on their own. A group that is too small gives its error in place of a fit."""
+    k_for = cache(partial(largest_k, detector))  # many groups have the same size
     costs = {label: len(rows) * (k_for(len(rows)) + 2) + GROUP_OVERHEAD for label, rows in groups.items()}
     large = {label: cost for label, cost in costs.items() if cost >= BATCH_ENTRIES}
+    small = {label: cost for label, cost in costs.items() if cost < BATCH_ENTRIES}
+
+    def fit(batch: list[Any]) -> dict[Any, Fit | TooFewError]:
+        with progress.share(0.06):
+            located = _locate([groups[label] for label in batch], coordinates, ellipsoid)
+        return _fit_batch(detector, dict(zip(batch, located)), coordinates.shape[1], ellipsoid, as_reference)
+
+    outcomes: dict[Any, Fit | TooFewError] = {}
     with progress.share(sum(large.values()) / (sum(costs.values()) or 1)):
         for label in progress.steps(list(large), large.values()):
-            fit([label])
-    progress.parallel(fit, _batches({label: cost for label, cost in costs.items() if label not in large}))
+            outcomes |= fit([label])
+    for of_batch in progress.parallel(fit, _batches(small)):
+        outcomes |= of_batch
     return {label: outcomes[label] for label in groups}
+
+
+def _fit_batch(
+    detector: Detector, groups: dict[Any, Locations], dimensions: int, ellipsoid: Ellipsoid | None, as_reference: bool
+) -> dict[Any, Fit | TooFewError]:
+    """Groups with the same rule are scored together, which is far faster than one by one."""
+    outcomes: dict[Any, Fit | TooFewError] = {}
+    coincident: dict[Any, str] = {}
+    indexes_by_rule: dict[Rule, dict[Any, NeighborIndex]] = defaultdict(dict)
+    rule_for = cache(detector.rule)
+    for label, locations in groups.items():
+        try:
+            coincident[label] = detector.counting(len(locations.of_point), len(locations), as_reference)
+        except TooFewError as error:
+            outcomes[label] = error.with_traceback(None)
+            continue
+        counts_once = coincident[label] == "locations"
+        weights = np.ones(len(locations), np.uint8) if counts_once else locations.counts.astype(float)
+        index = NeighborIndex(locations.coordinates, weights, locations.tolerance, ellipsoid)
+        indexes_by_rule[rule_for(index.total)][label] = index
+
+    for rule, indexes in indexes_by_rule.items():
+        with progress.share(0.95):
+            models_by_group = detector.fit(list(indexes.values()), rule.ks)
+        for label, models in zip(indexes, models_by_group):
+            cutoff = rule.decide(models)
+            fit = Fit(groups[label], models[cutoff.k], cutoff, dimensions, coincident[label], detector.min_distance)
+            outcomes[label] = fit.as_reference() if as_reference else fit
+    return outcomes
 
 
 def _locate(groups: list[np.ndarray], coordinates: np.ndarray, ellipsoid: Ellipsoid | None) -> list[Locations]:

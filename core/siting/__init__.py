@@ -9,3 +9,7 @@ The words of this package:
 - `xy` is in a layer's own CRS, `coordinates` are in the metric's, and `positions` are what `cartesian` makes of
   those, so that the nearest in a straight line is the nearest on the ground.
 """
+
+from .plan import Plan, check_count, plan_sites
+
+__all__ = ["Plan", "check_count", "plan_sites"]

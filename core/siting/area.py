@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import progress
-from ..placement import world_width
 from ..space.crs import Crs, Transform
+from ..space.distance import world_width
 
 Polygon = Sequence[np.ndarray]  # its rings, each as rows of x and y
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from scipy.spatial import ConvexHull
 
-from ..placement import Metric
+from ..space.distance import Metric
 from ..space.geodesy import Ellipsoid
 from .area import Area
 

@@ -11,9 +11,10 @@ from .. import progress
 from ..checks import check_choice, check_whole
 from ..errors import EmptyAreaError
 from ..limits import MAX_NEW_SITES
-from ..placement import Metric, place
+from ..placement import place
 from ..records import Frozen, Records
 from ..space.crs import Crs, Transform
+from ..space.distance import Metric
 from ..space.geodesy import cartesian, is_on_globe
 from .antimeridian import mended
 from .area import Area

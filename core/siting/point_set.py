@@ -8,9 +8,9 @@ import numpy as np
 
 from ..errors import WeightsError
 from ..neighbors.locations import distinct_locations
-from ..placement import Metric
 from ..records import Reason, Records
 from ..space.crs import Transform
+from ..space.distance import Metric
 from ..space.geodesy import cartesian
 from .area import Area
 from .round_trip import truly_inside

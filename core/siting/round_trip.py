@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..placement import Metric
 from ..space.crs import Crs, Transform
+from ..space.distance import Metric
 from ..space.geodesy import cartesian
 
 

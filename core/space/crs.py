@@ -1,4 +1,4 @@
-"""What the analysis needs to know of a coordinate reference system. The caller supplies the transform."""
+"""What the core needs to know of a coordinate reference system. The caller supplies the transform."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ UNDEFINED = ("undefined geographic srs", "undefined cartesian srs", "undefined s
 
 @dataclass(frozen=True)
 class Crs:
-    """The default is an unknown one."""
+    """A coordinate reference system. `Crs()` is an unknown one."""
 
     name: str = ""
     wkt: str = ""

@@ -1,4 +1,7 @@
-"""Longitude and latitude as geocentric coordinates, which know no antimeridian and no pole."""
+"""Longitude and latitude as x, y and z from the Earth's centre, where neither the poles nor 180° are special.
+
+A chord is the straight line between two such points. Chords sort as distances on the ground do.
+"""
 
 from __future__ import annotations
 
@@ -19,7 +22,8 @@ class Ellipsoid:
 
     def geocentric(self, points: np.ndarray) -> np.ndarray:
         """Convert rows of longitude, latitude (degrees) and optional height (metres) to x, y, z."""
-        longitude, latitude = np.radians(points[:, 0]), np.radians(points[:, 1])
+        longitude = np.radians(points[:, 0])
+        latitude = np.radians(points[:, 1])
         height = points[:, 2] if points.shape[1] == 3 else 0.0
         squash = (self.semi_minor / self.semi_major) ** 2
         sine = np.sin(latitude)

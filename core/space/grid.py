@@ -26,9 +26,7 @@ class Grid:
     def covering(cls, left: float, bottom: float, right: float, top: float, cell: float | None) -> Grid:
         """Square cells from the top left corner, reaching at least to the other edges."""
         cell = cell or max(right - left, top - bottom) / DEFAULT_CELLS_ALONG
-        # The allowance keeps rounding from adding a row; the cap keeps an absurd count finite.
-        columns, rows = (max(1, ceil(min(side / cell, 1e18) - 1e-6)) for side in (right - left, top - bottom))
-        return cls(left, top, cell, columns, rows)
+        return cls(left, top, cell, _cells_along(right - left, cell), _cells_along(top - bottom, cell))
 
     @property
     def bounds(self) -> tuple[float, float, float, float]:
@@ -60,11 +58,10 @@ class Grid:
     def cells_by_square(self) -> np.ndarray:
         """The cell numbers, square by small square: the order in which cells can share a neighbour query."""
         side = SQUARE_SIDE
-        down, across = -self.rows % side, -self.columns % side
         cells = np.arange(self.rows * self.columns).reshape(self.rows, self.columns)
-        padded = np.pad(cells, ((0, down), (0, across)), constant_values=-1)
+        padded = np.pad(cells, ((0, -self.rows % side), (0, -self.columns % side)), constant_values=-1)
         squares = padded.reshape(len(padded) // side, side, -1, side).swapaxes(1, 2).reshape(-1, side**2)
-        # Part squares go last, or they would shift the whole ones out of step.
+        # Incomplete squares go last, or they would shift the whole ones out of step.
         ordered = squares[(squares[:, -1] < 0).argsort(kind="stable")].ravel()
         return ordered[ordered >= 0]
 
@@ -89,3 +86,8 @@ def compact_range(x: np.ndarray, period: float | None) -> tuple[float, float]:
     if west_end + period - east_start > 2 / 3 * (high - low):
         return low, high
     return (east_start - period, west_end) if 2 * west > len(x) else (east_start, west_end + period)
+
+
+def _cells_along(side: float, cell: float) -> int:
+    count = min(side / cell, 1e18)  # finite, however absurd the cell size
+    return max(1, ceil(count - 1e-6))  # rounding must not add a cell

@@ -9,10 +9,10 @@ from scipy.cluster.hierarchy import cophenet, linkage
 from scipy.spatial.distance import cdist, squareform
 
 from spatial_outliers.core import WGS84, TooFewError, progress
+from spatial_outliers.core.detection import Counts
 from spatial_outliers.core.errors import NotDegreesError, SettingError
 from spatial_outliers.core.misplaced import Cause, MisplacedDetector, find_misplaced
 from spatial_outliers.core.misplaced.linkage import _spanning_trees, gaps
-from spatial_outliers.core.outliers.analysis import Counts
 from spatial_outliers.core.records import Reason, Records
 from spatial_outliers.core.space.crs import Crs
 
@@ -223,8 +223,8 @@ def test_a_record_inside_the_next_state_is_found_and_one_at_the_border_is_not():
     xy, labels = states()
     found = find([(22.9, 41), (22.02, 41.5), *xy], [0, 0, *labels])
     assert causes(found) == {0: "other_group"}
-    assert found.points.labels[found.hosts[0]] == 1
-    assert found.scores[0] < found.groups[0].limit
+    assert found.records.labels[found.hosts[0]] == 1
+    assert found.scores[0] < found.groups[0].threshold
 
 
 def test_an_island_is_not_in_the_next_state():
@@ -278,7 +278,7 @@ def test_the_least_distance_is_measured_over_the_ground():
 def test_rows_that_cannot_be_judged():
     found = find([(np.nan, 1), *town(5), (0, 0), OSLO, (10, 99)], "aaaaaabbb")
     small = Reason.GROUP_TOO_SMALL
-    assert found.points.reasons.tolist() == [Reason.INVALID_COORDINATES, 0, 0, 0, 0, 0, small, small, 0]
+    assert found.records.reasons.tolist() == [Reason.INVALID_COORDINATES, 0, 0, 0, 0, 0, small, small, 0]
     assert causes(found) == {8: "impossible"}
     assert [(group.counts, group.reason) for group in found.groups] == [(Counts(0, 5, 1), 0), (Counts(1, 0, 2), small)]
     assert find(town(4), "abab").counts == Counts(0, 0, 4)

@@ -23,22 +23,23 @@ import_all("spatial_outliers.report")
 import numpy as np
 from spatial_outliers.core import WGS84
 from spatial_outliers.core import GlobalDetector
-from spatial_outliers.core.outliers.analysis import analyse, frames_for
+from spatial_outliers.core.outliers import find_outliers
+from spatial_outliers.core.outliers import place_groups
 from spatial_outliers.core.space.crs import Crs
 from spatial_outliers.core.records import Records
-from spatial_outliers.report.global_outliers import GlobalFindings
+from spatial_outliers.report.stories.global_outliers import GlobalStory
 from spatial_outliers.language import set_translator
 from spatial_outliers.report.page import Host
 from spatial_outliers.report.page import render
 
 xy = np.array([(x, 0.0) for x in (0, 1, 3, 7, 20)])
 points = Records.of(xy, crs=Crs("WGS 84", "wkt", ellipsoid=WGS84), name="wells")
-frames = frames_for(points, None, "automatic", lambda xy, *_: xy)
-analysis = pickle.loads(pickle.dumps(analyse(GlobalDetector(), points, frames)))
+frames = place_groups(points, None, "automatic", lambda xy, *_: xy)
+detection = pickle.loads(pickle.dumps(find_outliers(GlobalDetector(), points, frames)))
 set_translator(lambda text: text.replace("Global", "Remote"))
 island = [np.array([(0, 0), (9, 0), (9, 9)])]
 host = Host("Python", [], {}, lambda rows: ("Name", [f"well {row}" for row in rows]), lambda *box: island)
-sys.stdout.buffer.write(render(GlobalFindings(analysis), host).encode())
+sys.stdout.buffer.write(render(GlobalStory(detection), host).encode())
 """
 
 

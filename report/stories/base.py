@@ -6,19 +6,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from ..core.misplaced import Misplaced
-from ..core.outliers.analysis import Analysis
-from ..core.placement import Metric
-from ..core.records import Records, tally
-from ..core.space.geodesy import is_on_globe
-from ..core.wording import listed
-from ..language import number, tr
+from ...core.detection import Detection
+from ...core.records import Records, tally
+from ...core.space.distance import Metric
+from ...core.space.geodesy import is_on_globe
+from ...core.wording import tally_text
+from ...language import number, tr
 
 if TYPE_CHECKING:
-    from .markup import Element
-    from .page import Host
+    from ..markup import Element
+    from ..page import Host
 
-Outcome = TypeVar("Outcome", Analysis, Misplaced)
+Outcome = TypeVar("Outcome", bound=Detection)
 
 
 class Story:
@@ -54,11 +53,11 @@ class Story:
         return {}
 
 
-class Findings(Story, Generic[Outcome]):
+class DetectionStory(Story, Generic[Outcome]):
     """What all detectors say. `remarks` are lines on how the input was read."""
 
-    def __init__(self, analysis: Outcome, remarks: Sequence[str] = ()) -> None:
-        self.analysis: Outcome = analysis
+    def __init__(self, detection: Outcome, remarks: Sequence[str] = ()) -> None:
+        self.detection: Outcome = detection
         self._remarks = remarks
 
     def verdict(self, outliers: int) -> str:
@@ -66,7 +65,7 @@ class Findings(Story, Generic[Outcome]):
         raise NotImplementedError
 
     def headline(self) -> str:
-        counts = self.analysis.counts
+        counts = self.detection.counts
         if not counts.judged:
             sentence = tr("None of the points in “{layer}” could be judged.")
         elif not counts.outliers:
@@ -76,12 +75,12 @@ class Findings(Story, Generic[Outcome]):
         return sentence.format(
             outliers=number(counts.outliers),
             judged=number(counts.judged),
-            layer=self.analysis.points.name,
+            layer=self.detection.records.name,
             percent=number(counts.percent, 3),
         )
 
     def counts(self) -> str:
-        counts = self.analysis.counts
+        counts = self.detection.counts
         return tr("Outliers: {outliers}. Inliers: {inliers}. Not judged: {skipped}.").format(
             outliers=number(counts.outliers), inliers=number(counts.inliers), skipped=number(counts.skipped)
         )
@@ -90,24 +89,24 @@ class Findings(Story, Generic[Outcome]):
         yield self.counts()
 
     def numbers(self) -> dict[str, Any]:
-        counts = self.analysis.counts
+        counts = self.detection.counts
         return {"OUTLIER_COUNT": counts.outliers, "INLIER_COUNT": counts.inliers, "SKIPPED_COUNT": counts.skipped}
 
     def method(self) -> Iterator[str]:
-        analysis, groups = self.analysis, self.analysis.groups
-        yield how_measured([frame.metric for frame in analysis.frames])
+        detection, groups = self.detection, self.detection.groups
+        yield how_measured([frame.metric for frame in detection.placements])
         yield from self._remarks
-        if analysis.points.grouped_by:
+        if detection.records.grouped_by:
             yield tr("Groups by “{field}”: {groups}. With outliers: {flagged}. Not judged: {skipped}.").format(
-                field=analysis.points.grouped_by,
+                field=detection.records.grouped_by,
                 groups=number(len(groups)),
                 flagged=number(sum(group.counts.outliers > 0 for group in groups)),
                 skipped=number(sum(bool(group.reason) for group in groups)),
             )
 
     def cautions(self) -> Iterator[str]:
-        points, frame = self.analysis.points, self.analysis.map_placement
-        yield from crs_cautions(frame.metric, replace(points, reasons=frame.points.reasons))
+        points, frame = self.detection.records, self.detection.map_placement
+        yield from crs_cautions(frame.metric, replace(points, reasons=frame.records.reasons))
         yield from left_out(points, tr("Not judged in “{layer}”: {reasons}."))
 
 
@@ -128,7 +127,7 @@ def crs_cautions(metric: Metric, points: Records) -> Iterator[str]:
 
 def left_out(points: Records, sentence: str) -> Iterator[str]:
     if not points.usable.all():
-        yield sentence.format(layer=points.name, reasons=listed(tally(points.reasons)))
+        yield sentence.format(layer=points.name, reasons=tally_text(tally(points.reasons)))
 
 
 def how_measured(metrics: Sequence[Metric]) -> str:

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..core.misplaced import Cause, Misplaced
-from ..core.wording import distance_text
-from ..language import number, tr
-from . import terms
-from .findings import Findings
-from .markup import Element
+from ...core.misplaced import Cause, Misplaced
+from ...core.wording import distance_text
+from ...language import number, tr
+from .. import terms
+from ..markup import Element
+from .base import DetectionStory
 
 if TYPE_CHECKING:
-    from .page import Host
+    from ..page import Host
 
 
 def cause_names() -> dict[str, str]:
@@ -32,9 +32,9 @@ def cause_names() -> dict[str, str]:
     }
 
 
-class MisplacedFindings(Findings[Misplaced]):
+class MisplacedStory(DetectionStory[Misplaced]):
     def title(self) -> str:
-        return tr("Misplaced records in “{layer}”").format(layer=self.analysis.points.name)
+        return tr("Misplaced records in “{layer}”").format(layer=self.detection.records.name)
 
     def verdict(self, outliers: int) -> str:
         if outliers == 1:
@@ -43,10 +43,10 @@ class MisplacedFindings(Findings[Misplaced]):
 
     def method(self) -> Iterator[str]:
         yield from super().method()
-        found = self.analysis
-        yield tr("Sensitivity: {level}.").format(level=terms.sensitivities()[found.detector.sensitivity])
-        if not found.points.grouped_by and not found.groups[0].reason:
-            limit = distance_text(found.groups[0].limit, found.metric)
+        found = self.detection
+        yield tr("Sensitivity: {level}.").format(level=terms.sensitivities()[found.sensitivity])
+        if not found.records.grouped_by and not found.groups[0].reason:
+            limit = distance_text(found.groups[0].threshold, found.metric)
             yield tr("Without other evidence, a gap of more than {limit} detaches a record.").format(limit=limit)
 
     def details(self) -> Iterator[str]:
@@ -56,13 +56,13 @@ class MisplacedFindings(Findings[Misplaced]):
         yield from super().details()
 
     def sections(self, host: Host) -> Iterator[Element]:
-        from .misplaced_sections import sections
+        from ..misplaced_sections import sections
 
         return sections(self, host)
 
     def by_cause(self) -> list[list[str]]:
         """Its name, and the numbers of findings, records and fixes. A stack or a huddle is one finding."""
-        found, counts = self.analysis, {}
+        found, counts = self.detection, {}
         for cause in np.unique(found.causes[found.is_outlier]).tolist():
             rows = found.causes == cause
             fixes = int(np.isfinite(found.fixes[rows, 0]).sum())

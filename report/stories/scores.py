@@ -7,25 +7,27 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..core.outliers.analysis import Analysis, Group
-from ..core.outliers.cutoff import Origin
-from ..core.outliers.fit import Fit
-from ..core.outliers.lof import FEWEST_LOCATIONS
-from ..core.outliers.search import SearchTable
-from ..core.placement import Metric
-from ..core.wording import distance_text, group_name
-from ..language import number, tr
-from . import terms
-from .findings import Findings, left_out
+from ...core.detection import Group
+from ...core.labels import label_text
+from ...core.outliers import Outliers
+from ...core.outliers.cutoff import Origin
+from ...core.outliers.fit import Fit
+from ...core.outliers.lof import FEWEST_LOCATIONS
+from ...core.outliers.search import SearchTable
+from ...core.space.distance import Metric
+from ...core.wording import distance_text
+from ...language import number, tr
+from .. import terms
+from .base import DetectionStory, left_out
 
 if TYPE_CHECKING:
-    from .markup import Element
-    from .page import Host
+    from ..markup import Element
+    from ..page import Host
 
 GROUPS_IN_LOG = 10
 
 
-class ScoreFindings(Findings[Analysis]):
+class ScoreStory(DetectionStory[Outliers]):
     def score_label(self) -> str:
         raise NotImplementedError
 
@@ -43,84 +45,84 @@ class ScoreFindings(Findings[Analysis]):
 
     def comparable_scores(self) -> tuple[np.ndarray, float, str, str]:
         """Scores that can be compared between groups, their threshold, their name, and a remark on them."""
-        threshold = float(np.median([result.threshold for result in self.analysis.results] or np.nan))
+        threshold = float(np.median([result.threshold for result in self.detection.fits.values()] or np.nan))
         remark = tr("Each group has its own threshold; this is their median.")
-        return self.analysis.scores, threshold, self.score_label(), remark if self.analysis.points.grouped_by else ""
+        return self.detection.scores, threshold, self.score_label(), remark if self.detection.records.grouped_by else ""
 
     def sections(self, host: Host) -> Iterator[Element]:
-        from .score_sections import sections
+        from ..score_sections import sections
 
         return sections(self, host)
 
     def numbers(self) -> dict[str, Any]:
-        if not (result := self.analysis.result):
+        if not (result := self.detection.fit):
             return super().numbers()
         used = {"NEIGHBORS_USED": result.neighbors, "THRESHOLD_USED": result.threshold}
-        return {**super().numbers(), **used, "OUTLIER_PERCENT": self.analysis.counts.percent}
+        return {**super().numbers(), **used, "OUTLIER_PERCENT": self.detection.counts.percent}
 
     def legend(self) -> str:
         """What an outlier is."""
-        thresholds = {(result.threshold, result.cutoff.inclusive) for result in self.analysis.results}
+        thresholds = {(result.threshold, result.cutoff.inclusive) for result in self.detection.fits.values()}
         if len(thresholds) != 1:
             return tr("Outlier: above its group's threshold")
         ((threshold, inclusive),) = thresholds
         template = tr("Outlier: {threshold} or more") if inclusive else tr("Outlier: above {threshold}")
-        return template.format(threshold=self.score_text(threshold, self.analysis.map_placement.metric))
+        return template.format(threshold=self.score_text(threshold, self.detection.metric))
 
     def reference(self) -> Iterator[str]:
-        if reference := self.analysis.reference:
+        if reference := self.detection.reference:
             yield tr("Neighbours and threshold come from the reference layer “{layer}”.").format(layer=reference.name)
 
     def method(self) -> Iterator[str]:
-        analysis = self.analysis
+        detection = self.detection
         yield from super().method()
         yield from self.reference()
         yield tr("Features that share a location: {count}. Rule: {rule}.").format(
-            count=number(analysis.stacks.shared), rule=terms.coincident_rules()[analysis.detector.coincident]
+            count=number(detection.stacks.shared), rule=terms.coincident_rules()[detection.detector.coincident]
         )
-        if recounted := sum(result.coincident != analysis.detector.coincident for result in analysis.results):
+        if recounted := sum(result.coincident != detection.detector.coincident for result in detection.fits.values()):
             sentence = (
                 tr("The distinct locations are too few, so every feature was counted.")
-                if analysis.result
+                if detection.fit
                 else tr("Groups with so few distinct locations that every feature was counted: {count}.")
             )
             yield sentence.format(count=number(recounted))
-        if least := analysis.detector.min_distance:
-            spared = np.count_nonzero(np.isfinite(analysis.inlier_distances) & ~analysis.is_outlier)
+        if least := detection.detector.min_distance:
+            spared = np.count_nonzero(np.isfinite(detection.inlier_distances) & ~detection.is_outlier)
             yield tr("Not flagged because an inlier is nearer than {distance}: {count}.").format(
-                distance=distance_text(least, analysis.map_placement.metric), count=number(int(spared))
+                distance=distance_text(least, detection.metric), count=number(int(spared))
             )
-        if analysis.result:
-            yield from self._decision(analysis.result, analysis.groups[0].metric)
+        if detection.fit:
+            yield from self._decision(detection.fit, detection.groups[0].metric)
 
     def details(self) -> Iterator[str]:
-        for group in by_outlier_count(self.analysis.groups)[:GROUPS_IN_LOG]:
-            if group.result and self.analysis.points.grouped_by:
+        for group in by_outlier_count(self.detection.groups)[:GROUPS_IN_LOG]:
+            if not group.reason and self.detection.records.grouped_by:
                 yield tr("“{group}”: {outliers} of {judged} flagged; k = {k}; threshold {threshold}.").format(
-                    group=group_name(group.label),
+                    group=label_text(group.label),
                     outliers=number(group.counts.outliers),
                     judged=number(group.counts.judged),
-                    k=group.result.neighbors,
-                    threshold=self.score_text(group.result.threshold, group.metric, 5),
+                    k=self.detection.fits[group.number].neighbors,
+                    threshold=self.score_text(group.threshold, group.metric, 5),
                 )
-        if len(self.analysis.groups) > GROUPS_IN_LOG:
+        if len(self.detection.groups) > GROUPS_IN_LOG:
             yield tr("These are the groups with the most outliers. The summary table lists all of them.")
         yield from super().details()
 
     def cautions(self) -> Iterator[str]:
-        analysis = self.analysis
+        detection = self.detection
         yield from super().cautions()
-        if analysis.reference:
-            yield from left_out(analysis.reference, tr("Left out of the reference layer “{layer}”: {reasons}."))
+        if detection.reference:
+            yield from left_out(detection.reference, tr("Left out of the reference layer “{layer}”: {reasons}."))
         yield from self._of_stacks()
         yield from self._of_percent()
-        if analysis.result and not analysis.result.cutoff.can_flag:
+        if detection.fit and not detection.fit.cutoff.can_flag:
             yield tr(
                 "With fewer than four locations, no sensitivity can flag one of them. Set a fixed threshold instead."
             )
 
     def fixed_settings(self) -> dict[str, float]:
-        result = self.analysis.result
+        result = self.detection.fit
         if not result or not result.search:
             return {}
         threshold = {"THRESHOLD": result.threshold} if result.percent is None else {"PERCENT": result.percent}
@@ -136,27 +138,27 @@ class ScoreFindings(Findings[Analysis]):
         }
 
     def _of_stacks(self) -> Iterator[str]:
-        analysis = self.analysis
+        detection = self.detection
         # Only where there are enough locations for the remedy to work.
         hidden = [
             size
-            for result in analysis.results
+            for result in detection.fits.values()
             if result.neighbors < (size := int(result.locations.counts.max()))
             and len(result.locations) >= max(result.neighbors + 1, FEWEST_LOCATIONS)
         ]
-        if hidden and analysis.detector.coincident == "features" and not analysis.reference:
+        if hidden and detection.detector.coincident == "features" and not detection.reference:
             yield tr(
                 "Up to {count} features stand on one spot. A stack of more than k features is never an outlier, "
                 "however remote. To judge such spots too, choose “Count each location once”."
             ).format(count=number(max(hidden)))
 
     def _of_percent(self) -> Iterator[str]:
-        analysis, asked = self.analysis, self.analysis.detector.percent
-        if asked and analysis.points.grouped_by and not analysis.reference and analysis.counts.percent > 2 * asked:
+        detection, asked = self.detection, self.detection.detector.percent
+        if asked and detection.records.grouped_by and not detection.reference and detection.counts.percent > 2 * asked:
             yield tr(
                 "{reached} % were flagged, not {asked} %: each group has at least one outlier, and takes in its ties. "
                 "To flag only what stands out, clear the percent."
-            ).format(reached=number(analysis.counts.percent, 3), asked=number(asked))
+            ).format(reached=number(detection.counts.percent, 3), asked=number(asked))
 
     def _decision(self, result: Fit, metric: Metric) -> Iterator[str]:
         if result.search:
@@ -169,7 +171,7 @@ class ScoreFindings(Findings[Analysis]):
             origin=self.origins(result)[result.cutoff.origin],
         )
         counted = result.counted_scores
-        if len(counted) < len(result.locations.of_point) and not self.analysis.reference:
+        if len(counted) < len(result.locations.of_point) and not self.detection.reference:
             flagged = int(result.flags(counted).sum())
             yield tr("Distinct locations flagged: {flagged} of {total} ({percent} %).").format(
                 flagged=number(flagged), total=number(len(counted)), percent=number(100 * flagged / len(counted), 3)

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from ..core.siting.plan import Plan
-from ..core.wording import distance_text
-from ..language import number, tr
-from . import terms
-from .findings import Story, crs_cautions, how_measured, left_out
+from ...core.siting.plan import Plan
+from ...core.wording import distance_text
+from ...language import number, tr
+from .. import terms
+from .base import Story, crs_cautions, how_measured, left_out
 
 if TYPE_CHECKING:
-    from .markup import Element
-    from .page import Host
+    from ..markup import Element
+    from ..page import Host
 
 SITES_IN_LOG = 10
 
@@ -80,7 +80,7 @@ class SitesStory(Story):
             yield sentence.format(rank=rank, **dict(zip(("gap", "mean", "worst"), map(self.distance, values))))
 
     def sections(self, host: Host) -> Iterator[Element]:
-        from .sites_sections import sections
+        from ..sites_sections import sections
 
         return sections(self, host)
 

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..core.outliers.fit import Fit
-from ..core.placement import Metric
-from ..language import number, tr
-from .markup import Element, figure, image, section
-from .scores import ScoreFindings
+from ...core.outliers.fit import Fit
+from ...core.space.distance import Metric
+from ...language import number, tr
+from ..markup import Element, figure, image, section
+from .scores import ScoreStory
 
 
-class LocalFindings(ScoreFindings):
+class LocalStory(ScoreStory):
     def title(self) -> str:
-        return tr("Local outliers in “{layer}”").format(layer=self.analysis.points.name)
+        return tr("Local outliers in “{layer}”").format(layer=self.detection.records.name)
 
     def verdict(self, outliers: int) -> str:
         if outliers == 1:
@@ -39,7 +39,7 @@ class LocalFindings(ScoreFindings):
         )
 
     def own_sections(self, result: Fit) -> Iterator[Element]:
-        from .charts import search_surface
+        from ..charts import search_surface
 
         if not result.search:
             return

@@ -8,21 +8,21 @@ from typing import cast
 
 import numpy as np
 
-from ..core import GlobalDetector
-from ..core.outliers.cutoff import Origin
-from ..core.outliers.fit import Fit
-from ..core.outliers.thresholds import Fence
-from ..core.placement import Metric
-from ..core.wording import distance_text, distance_unit
-from ..language import number, tr
-from . import terms
-from .markup import Element, figure, image, section, table
-from .scores import ScoreFindings
+from ...core import GlobalDetector
+from ...core.outliers.cutoff import Origin
+from ...core.outliers.fit import Fit
+from ...core.outliers.thresholds import Fence
+from ...core.space.distance import Metric
+from ...core.wording import distance_text, distance_unit
+from ...language import number, tr
+from .. import terms
+from ..markup import Element, figure, image, section, table
+from .scores import ScoreStory
 
 
-class GlobalFindings(ScoreFindings):
+class GlobalStory(ScoreStory):
     def title(self) -> str:
-        return tr("Global outliers in “{layer}”").format(layer=self.analysis.points.name)
+        return tr("Global outliers in “{layer}”").format(layer=self.detection.records.name)
 
     def verdict(self, outliers: int) -> str:
         if outliers == 1:
@@ -32,7 +32,7 @@ class GlobalFindings(ScoreFindings):
         )
 
     def score_label(self) -> str:
-        return tr("Neighbour distance ({unit})").format(unit=distance_unit(self.analysis.map_placement.metric))
+        return tr("Neighbour distance ({unit})").format(unit=distance_unit(self.detection.metric))
 
     def score_text(self, value: float, metric: Metric, digits: int = 4) -> str:
         return distance_text(value, metric, digits)
@@ -45,23 +45,22 @@ class GlobalFindings(ScoreFindings):
         )
 
     def origins(self, result: Fit) -> dict[Origin, str]:
-        level = terms.sensitivities()[cast(GlobalDetector, self.analysis.detector).sensitivity]
+        level = terms.sensitivities()[cast(GlobalDetector, self.detection.detector).sensitivity]
         return {**super().origins(result), Origin.SENSITIVITY: tr("sensitivity: {level}").format(level=level)}
 
     def comparable_scores(self) -> tuple[np.ndarray, float, str, str]:
-        analysis = self.analysis
-        if not analysis.points.grouped_by:
+        detection = self.detection
+        if not detection.records.grouped_by:
             return super().comparable_scores()
         # One group's ordinary distance may be another's extreme.
-        thresholds = np.array([group.result.threshold if group.result else np.nan for group in analysis.groups])
         with np.errstate(divide="ignore", invalid="ignore"):
-            relative = analysis.scores / thresholds[analysis.points.groups]
+            relative = detection.scores / detection.thresholds[detection.records.groups]
         return relative, 1.0, tr("Distance divided by its group's threshold"), ""
 
     def own_sections(self, result: Fit) -> Iterator[Element]:
-        from .charts import box_plot
+        from ..charts import box_plot
 
-        analysis, k = self.analysis, result.neighbors
+        detection, k = self.detection, result.neighbors
         if np.isnan(result.counted_scores).any():  # a reference of just k points has no scores of its own
             return
         at = {
@@ -72,10 +71,10 @@ class GlobalFindings(ScoreFindings):
         caption = tr(
             "The box holds the middle half of the distances that set the threshold. Dots lie beyond the lowest line."
         )
-        if analysis.reference:
+        if detection.reference:
             caption += " " + tr("The chart shows the reference points; the table counts the input points.")
         chart = box_plot(result.counted_scores, [(name, at[name].threshold) for name in at], self.score_label())
-        scores, metric = analysis.scores[analysis.points.usable], analysis.groups[0].metric
+        scores, metric = detection.scores[detection.records.usable], detection.groups[0].metric
         yield section(
             tr("What each sensitivity would flag"),
             figure(image(chart, description), caption),

@@ -1,4 +1,4 @@
-"""The whole analysis, without QGIS."""
+"""The whole detection, without QGIS."""
 
 import dataclasses
 import pickle
@@ -9,9 +9,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 from support.definitions import B, on_line
 
 from spatial_outliers.core import WGS84, GlobalDetector, LocalDetector, TooFewError
+from spatial_outliers.core.detection import Counts
 from spatial_outliers.core.errors import NotDegreesError
-from spatial_outliers.core.outliers.analysis import Counts, Stacks, analyse, frames_for
+from spatial_outliers.core.outliers import find_outliers, place_groups
 from spatial_outliers.core.outliers.cutoff import Origin
+from spatial_outliers.core.outliers.detection import Stacks
 from spatial_outliers.core.records import Reason, Records
 from spatial_outliers.core.space.crs import Crs
 
@@ -33,29 +35,29 @@ def points(coordinates, labels=None, **facts):
 
 
 def run(detector, judged, reference=None):
-    return analyse(detector, judged, frames_for(judged, reference, "automatic", transform))
+    return find_outliers(detector, judged, place_groups(judged, reference, "automatic", transform))
 
 
 def test_every_row_gets_a_verdict_or_a_reason():
-    analysis = run(GlobalDetector(), points(on_line([*B, np.inf, 5]), "aaaaaab"))
-    assert analysis.scores[:5].tolist() == [1, 1, 2, 4, 13]
-    assert analysis.ranks[:5].tolist() == [4, 4, 3, 2, 1]
-    assert analysis.points.reasons[4:].tolist() == [Reason.NONE, Reason.INVALID_COORDINATES, Reason.GROUP_TOO_SMALL]
-    assert [group.counts for group in analysis.groups] == [Counts(1, 4, 1), Counts(0, 0, 1)]
+    detection = run(GlobalDetector(), points(on_line([*B, np.inf, 5]), "aaaaaab"))
+    assert detection.scores[:5].tolist() == [1, 1, 2, 4, 13]
+    assert detection.ranks[:5].tolist() == [4, 4, 3, 2, 1]
+    assert detection.records.reasons[4:].tolist() == [Reason.NONE, Reason.INVALID_COORDINATES, Reason.GROUP_TOO_SMALL]
+    assert [group.counts for group in detection.groups] == [Counts(1, 4, 1), Counts(0, 0, 1)]
 
 
 def test_a_reference_is_matched_by_label():
     reference = points(on_line([*B, *(x + 1000 for x in B), 7]), "bbbbbaaaaaz")
-    analysis = run(GlobalDetector(), points(on_line([2, 2, 2]), "abc"), reference)
-    assert analysis.scores[:2].tolist() == [998, 1]
-    assert [group.reason for group in analysis.groups] == [Reason.NONE, Reason.NONE, Reason.NO_REFERENCE]
+    detection = run(GlobalDetector(), points(on_line([2, 2, 2]), "abc"), reference)
+    assert detection.scores[:2].tolist() == [998, 1]
+    assert [group.reason for group in detection.groups] == [Reason.NONE, Reason.NONE, Reason.NO_REFERENCE]
 
 
 def test_each_group_is_measured_on_the_plane_only_where_that_is_true():
     coordinates = np.r_[on_line(B), on_line(B) + (0, 60 * METRES_PER_DEGREE[1])]
-    analysis = run(GlobalDetector(), points(coordinates, "eeeeennnnn", crs=PLATE_CARREE))
-    assert [group.metric.on_ellipsoid for group in analysis.groups] == [False, True]
-    assert_allclose(analysis.scores[[4, 9]], [13, 6.5], rtol=0.005)
+    detection = run(GlobalDetector(), points(coordinates, "eeeeennnnn", crs=PLATE_CARREE))
+    assert [group.metric.on_ellipsoid for group in detection.groups] == [False, True]
+    assert_allclose(detection.scores[[4, 9]], [13, 6.5], rtol=0.005)
 
 
 @pytest.mark.parametrize(
@@ -68,21 +70,21 @@ def test_each_group_is_measured_on_the_plane_only_where_that_is_true():
     ],
 )
 def test_a_decision_records_where_it_came_from(detector, origin):
-    assert run(detector, points(np.indices((9, 9)).reshape(2, -1).T)).result.cutoff.origin is origin
+    assert run(detector, points(np.indices((9, 9)).reshape(2, -1).T)).fit.cutoff.origin is origin
 
 
 @pytest.mark.parametrize("detector", [LocalDetector(), GlobalDetector()])
-def test_an_analysis_is_immutable_and_pickles(detector):
+def test_a_detection_is_immutable_and_pickles(detector):
     given = points(np.random.default_rng(0).standard_t(2, (300, 2)), "ab" * 149 + "cc")
-    analysis = run(detector, given)
+    detection = run(detector, given)
     assert given.usable.all()
     with pytest.raises(ValueError, match="read-only"):
-        analysis.scores[0] = 0
+        detection.scores[0] = 0
     with pytest.raises(dataclasses.FrozenInstanceError):
-        analysis.counts = None
-    copy = pickle.loads(pickle.dumps(analysis))
-    assert_array_equal(copy.is_outlier, analysis.is_outlier)
-    assert copy.results[0].score_checked(np.ones((1, 2))) == analysis.results[0].score_checked(np.ones((1, 2)))
+        detection.scores = None
+    copy = pickle.loads(pickle.dumps(detection))
+    assert_array_equal(copy.is_outlier, detection.is_outlier)
+    assert copy.fits[0].score_new(np.ones((1, 2))) == detection.fits[0].score_new(np.ones((1, 2)))
 
 
 def test_an_error_pickles_with_its_values():
@@ -96,11 +98,11 @@ def test_an_error_pickles_with_its_values():
 def test_a_reference_needs_only_k_points_for_a_fixed_threshold(k, coincident):
     centres = points(on_line([0] + [-1, -2][: k - 1] + [1000] + [999, 998][: k - 1]), "a" * k + "b" * k)
     addresses = points(on_line([10, 500, 90_000, 1010, 1500]), "aaabb")
-    analysis = run(GlobalDetector(k, threshold=50_000, coincident=coincident), addresses, centres)
-    assert (analysis.scores - (k - 1)).tolist() == [10, 500, 90_000, 10, 500]
-    assert np.flatnonzero(analysis.is_outlier).tolist() == [2]
+    detection = run(GlobalDetector(k, threshold=50_000, coincident=coincident), addresses, centres)
+    assert (detection.scores - (k - 1)).tolist() == [10, 500, 90_000, 10, 500]
+    assert np.flatnonzero(detection.is_outlier).tolist() == [2]
     for detector in (GlobalDetector(k), GlobalDetector(k, percent=5), GlobalDetector(k + 1, threshold=9)):
-        assert set(run(detector, addresses, centres).points.reasons) == {Reason.REFERENCE_TOO_SMALL}
+        assert set(run(detector, addresses, centres).records.reasons) == {Reason.REFERENCE_TOO_SMALL}
 
 
 @pytest.mark.parametrize("detector", [LocalDetector(), GlobalDetector()])
@@ -108,8 +110,8 @@ def test_a_reference_needs_only_k_points_for_a_fixed_threshold(k, coincident):
 def test_a_minority_of_impossible_coordinates_is_left_out(detector, count, swapped):
     lon_lat = np.random.default_rng(0).random((count, 2)) + (141, -30)
     lon_lat[:swapped] = lon_lat[:swapped, ::-1]
-    analysis = run(detector, points(lon_lat, crs=DEGREES))
-    assert analysis.points.reasons.tolist() == [Reason.OFF_GLOBE] * swapped + [Reason.NONE] * (count - swapped)
+    detection = run(detector, points(lon_lat, crs=DEGREES))
+    assert detection.records.reasons.tolist() == [Reason.OFF_GLOBE] * swapped + [Reason.NONE] * (count - swapped)
     with pytest.raises(NotDegreesError):
         run(detector, points(lon_lat[:, ::-1], crs=DEGREES))
 
@@ -127,15 +129,15 @@ def test_a_minority_of_impossible_coordinates_is_left_out(detector, count, swapp
     ],
 )
 def test_a_group_says_why_it_was_not_judged(detector, xs, reason):
-    analysis = run(detector, points(on_line([*B, *xs]), "a" * 5 + "b" * len(xs)))
-    assert [group.reason for group in analysis.groups] == [Reason.NONE, reason]
-    assert set(analysis.points.reasons[5:]) == {reason}
+    detection = run(detector, points(on_line([*B, *xs]), "a" * 5 + "b" * len(xs)))
+    assert [group.reason for group in detection.groups] == [Reason.NONE, reason]
+    assert set(detection.records.reasons[5:]) == {reason}
 
 
 def test_a_group_without_geometry_is_not_called_too_small():
     reasons = np.array([0] * 5 + [Reason.NO_GEOMETRY] * 5, np.uint8)
-    analysis = run(GlobalDetector(), points(on_line(B * 2), "aaaaabbbbb", reasons=reasons))
-    assert analysis.groups[1].reason is Reason.NO_GEOMETRY
+    detection = run(GlobalDetector(), points(on_line(B * 2), "aaaaabbbbb", reasons=reasons))
+    assert detection.groups[1].reason is Reason.NO_GEOMETRY
 
 
 @pytest.mark.parametrize("labels", [None, "aaaaaabbbca"])
@@ -149,9 +151,9 @@ def test_stacks_are_those_of_the_input_whatever_the_groups_or_the_reference(labe
 @pytest.mark.parametrize(("min_distance", "flagged"), [(0, [0, 2]), (5, [0, 2]), (5.1, [2]), (99, [])])
 def test_new_points_are_measured_to_the_inliers_of_the_reference(min_distance, flagged):
     detector = LocalDetector(2, threshold=2, min_distance=min_distance)
-    analysis = run(detector, points(on_line([-5, 2, 60])), points(on_line([0, 1, 2, 3, 30])))
-    assert_array_equal(analysis.inlier_distances, [5, np.nan, 57])
-    assert np.flatnonzero(analysis.is_outlier).tolist() == flagged
+    detection = run(detector, points(on_line([-5, 2, 60])), points(on_line([0, 1, 2, 3, 30])))
+    assert_array_equal(detection.inlier_distances, [5, np.nan, 57])
+    assert np.flatnonzero(detection.is_outlier).tolist() == flagged
 
 
 def test_only_local_outliers_get_a_distance_and_only_within_their_group():

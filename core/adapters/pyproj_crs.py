@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..errors import InvalidArgumentError
-from .crs import UNDEFINED, Crs
-from .geodesy import Ellipsoid
+from ..space.crs import UNDEFINED, Crs
+from ..space.geodesy import Ellipsoid
 
 if TYPE_CHECKING:
     from pyproj import CRS, Transformer
@@ -32,10 +32,13 @@ def describe(original: CRS, planar: bool) -> Crs:
     code = original.to_authority(min_confidence=100)
     name = ":".join(code) if code else original.name.replace("unknown", "custom CRS")
     horizontal = original.sub_crs_list[0] if original.is_compound else original
-    axis, base = horizontal.axis_info[0], (horizontal.source_crs if horizontal.is_bound else horizontal).geodetic_crs
-    unit, unit_name = axis.unit_conversion_factor, "m" if axis.unit_name == "metre" else axis.unit_name
-    heights = [each.unit_conversion_factor for each in original.axis_info[2:]]
-    z_unit = heights[0] if original.is_compound and heights else 1.0 if horizontal.is_geographic else unit
+    base = (horizontal.source_crs if horizontal.is_bound else horizontal).geodetic_crs
+    axis = horizontal.axis_info[0]
+    unit = axis.unit_conversion_factor
+    unit_name = "m" if axis.unit_name == "metre" else axis.unit_name
+    z_unit = 1.0 if horizontal.is_geographic else unit
+    if original.is_compound and len(original.axis_info) > 2:
+        z_unit = original.axis_info[2].unit_conversion_factor
     crs = Crs(name, original.to_wkt(), unit, unit_name, z_unit)
     if base is None or base.ellipsoid is None:  # a local grid
         return crs

@@ -1,0 +1,33 @@
+"""The modules that a run needs. Each is imported when first used, so QGIS starts without numpy, SciPy or GDAL."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__all__ = ["contents", "misplaced", "outliers", "refusals", "setup", "siting", "steps", "stories", "styles"]
+
+
+class _LazyModule:
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __getattr__(self, member: str) -> Any:
+        return getattr(import_module(self._name, __package__), member)
+
+
+if TYPE_CHECKING:
+    from ..core import misplaced, outliers, siting
+    from ..report import stories
+    from . import contents, refusals, steps, styles
+    from .parameters import setup
+else:
+    misplaced = _LazyModule("..core.misplaced")
+    outliers = _LazyModule("..core.outliers")
+    siting = _LazyModule("..core.siting")
+    stories = _LazyModule("..report.stories")
+    contents = _LazyModule(".contents")
+    refusals = _LazyModule(".refusals")
+    setup = _LazyModule(".parameters.setup")
+    steps = _LazyModule(".steps")
+    styles = _LazyModule(".styles")

@@ -1,0 +1,108 @@
+"""From the parameters to the things that a run works with: its readers, its raster, its report and its outputs."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from qgis.core import QgsProcessingAlgorithm, QgsProcessingContext, QgsWkbTypes
+
+from ...language import tr
+from ...report import terms
+from ..compat import QgsProcessingException, chosen_raster_format
+from ..dependencies import require
+from ..errors import label
+from ..output.transaction import Transaction
+from ..read.crs import Transformer
+from ..read.geometry import locate
+from ..read.points import PointReader
+from ..read.source import Source
+from ..steps import Raster, Report
+from ..stored_review import protect_review
+from .arguments import Arguments
+from .command import command_line
+from .destinations import read_destinations
+
+
+class Setup(Arguments):
+    """For `prepareAlgorithm` alone. Nothing that it hands out refers back to the parameters, a layer or the project."""
+
+    def __init__(
+        self, algorithm: QgsProcessingAlgorithm, parameters: dict[str, Any], context: QgsProcessingContext
+    ) -> None:
+        super().__init__(algorithm, parameters, context)
+        measures = algorithm.parameterDefinition("DISTANCES") is not None
+        self.distances = self.choice("DISTANCES", terms.distances()) if measures else "planar"
+        self.transform = Transformer(context.transformContext(), planar=self.distances == "planar")
+        self._warnings: list[str] = []
+
+    def points(self, name: str, weight_field: str = "") -> PointReader:
+        """A reader of this layer or table. `weight_field` is the parameter that names its weights."""
+        source = self.source(name)
+        is_input = name == "INPUT"
+        use_z = self.flag("USE_Z")
+        geometries = locate(source, use_z, self.coordinate_fields() if is_input else [], self.crs("CRS"))
+        reader = PointReader(
+            source,
+            geometries,
+            self.transform.describe(geometries.crs, source if use_z else None),
+            use_z=use_z,
+            group_fields=[source.field_index(field) for field in self.fields("GROUP_FIELD", source)],
+            name_field=self._field_index("LABEL_FIELD", source) if is_input else None,
+            weight_field=self._field_index(weight_field, source),
+        )
+        if is_input and self.algorithm.parameterDefinition("USE_Z") is not None:
+            reader.remarks += _remarks_on_heights(source, use_z)
+        return reader
+
+    def optional_points(self, name: str, weight_field: str = "") -> PointReader | None:
+        return self.points(name, weight_field) if self.is_set(name) else None
+
+    def optional_source(self, name: str) -> Source | None:
+        return self.source(name) if self.is_set(name) else None
+
+    def raster(self, reader: PointReader) -> Raster | None:
+        """The raster over these points, if one was asked for."""
+        cell_size = self.number("CELL_SIZE")
+        extent = self.extent("EXTENT", reader.geometries.crs)
+        mask = self.optional_source("MASK")
+        if not self.is_set("OUTPUT_RASTER"):
+            if cell_size or extent or mask:
+                unused = tr("The cell size, extent and mask apply only to the raster, and none was asked for.")
+                self._warnings.append(unused)
+            return None
+        if cell_size is not None and cell_size <= 0:
+            raise self.refusal("CELL_SIZE", tr("Give a value above 0, or leave it empty."))
+        if self.flag("USE_Z") or reader.group_fields:
+            message = tr("A raster cannot be made together with {parameter}. Clear that setting, or skip the raster.")
+            obstacle = label(self.algorithm, "USE_Z" if self.flag("USE_Z") else "GROUP_FIELD")
+            raise QgsProcessingException(message.format(parameter=obstacle))
+        driver = chosen_raster_format(self.parameters.get("OUTPUT_RASTER"))
+        return Raster(cell_size, extent, mask, driver, self.transform)
+
+    def report(self, reader: PointReader) -> Report | None:
+        """The report on these points, if one was asked for. Call it after opening every input."""
+        if not self.is_set("OUTPUT_REPORT"):
+            return None
+        require("matplotlib.figure")
+        return Report(self.algorithm.id(), command_line(self, reader.geometries.crs))
+
+    def outputs(self) -> Transaction:
+        """Check every destination. Call it last, so that it knows all the inputs that it must not overwrite."""
+        inputs = [store for source in self.sources.values() for store in source.stores]
+        transaction = Transaction(read_destinations(self), inputs, self.context, protect_review)
+        transaction.warnings += self._warnings
+        for source in self.sources.values():
+            source.capture()
+        return transaction
+
+    def _field_index(self, parameter: str, source: Source) -> int | None:
+        names = self.fields(parameter, source)
+        return source.field_index(names[0]) if names else None
+
+
+def _remarks_on_heights(source: Source, use_z: bool) -> list[str]:
+    if use_z:
+        return [tr("Heights (Z) are included in the distances.")]
+    if QgsWkbTypes.hasZ(source.wkb_type):
+        return [tr("The layer has Z values, which were not used. Turn on “Use heights (Z)” to include them.")]
+    return []

@@ -1,0 +1,25 @@
+"""The steps that the algorithms' runs have in common."""
+
+from ...core.progress import share
+from ..output.showing import show
+from ..read.review import Review
+from .feedback import phase, progress_bar, write_log
+from .layer import FlaggedLayer
+from .raster import Raster
+from .reading import read, read_area, remarks
+from .report import Report
+
+__all__ = [
+    "FlaggedLayer",
+    "Raster",
+    "Report",
+    "Review",
+    "phase",
+    "progress_bar",
+    "read",
+    "read_area",
+    "remarks",
+    "share",
+    "show",
+    "write_log",
+]

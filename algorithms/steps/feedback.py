@@ -1,0 +1,45 @@
+"""What the user sees during a run: the progress bar, Cancel and the log."""
+
+from __future__ import annotations
+
+from contextlib import AbstractContextManager
+
+from qgis.core import QgsApplication, QgsProcessingContext, QgsProcessingFeedback
+from qgis.PyQt.QtCore import QCoreApplication
+
+from ...core import progress
+from ...language import tr
+from ...report.stories import Story
+from ..compat import QgsProcessingException, thread_limit
+from ..output.transaction import Transaction
+
+
+def progress_bar(
+    feedback: QgsProcessingFeedback, context: QgsProcessingContext, outputs: Transaction
+) -> AbstractContextManager[None]:
+    """Inside this, the core's progress moves QGIS's bar, and Cancel raises until the outputs are committed."""
+    is_command_line = QgsApplication.platform() == "qgis_process"
+
+    def move_bar(done: float) -> None:
+        feedback.setProgress(100 * done)
+        if is_command_line:  # which runs on the main thread, and notices Ctrl-C only while events are processed
+            QCoreApplication.processEvents()
+        if feedback.isCanceled() and not outputs.is_committed:
+            raise QgsProcessingException(tr("Cancelled. No result was written."))
+
+    return progress.reporting(move_bar, thread_limit(context))
+
+
+def phase(feedback: QgsProcessingFeedback, text: str, share: float) -> AbstractContextManager[None]:
+    """A named part of the run, which takes this share of what is left of the bar."""
+    feedback.setProgressText(text)
+    return progress.share(share)
+
+
+def write_log(feedback: QgsProcessingFeedback, story: Story) -> None:
+    for line in story.method():
+        feedback.pushInfo(line)
+    for line in story.cautions():
+        feedback.pushWarning(line)
+    for line in (*story.details(), story.headline()):
+        feedback.pushInfo(line)

@@ -1,0 +1,62 @@
+"""The raster of local and global outliers."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+from qgis.core import QgsProcessingFeedback, QgsReferencedRectangle
+
+from ...core import progress
+from ...core.outliers.surface import Surface
+from ...core.placement import Placement
+from ...core.records import Records
+from ...core.space.grid import Grid
+from ...language import tr
+from ...report.stories import ScoreStory
+from .. import styles
+from ..output.raster import write_raster
+from ..output.transaction import Transaction
+from ..read import mask
+from ..read.crs import Transformer
+from ..read.source import Source
+from .feedback import phase
+
+
+@dataclass(frozen=True)
+class Raster:
+    cell_size: float | None
+    extent: QgsReferencedRectangle | None
+    mask: Source | None
+    driver: str  # empty where the file's suffix decides
+    transform: Transformer
+
+    def plan(self, records: Records, reference: Records | None, placement: Placement) -> Surface:
+        """Lay out the cells. Do it before the detection, so that too many cells are refused at once."""
+        layers = [replace(records, reasons=placement.records.reasons)]
+        if reference and placement.reference:
+            layers.append(replace(reference, reasons=placement.reference.reasons))
+        with progress.share(0.01):
+            return Surface.covering(layers, self._outline(), self.cell_size, self.transform)
+
+    def write(self, outputs: Transaction, feedback: QgsProcessingFeedback, surface: Surface, story: ScoreStory) -> None:
+        found = story.detection
+        fit = found.fits[0]  # there are no groups
+
+        def scores(window: Grid) -> np.ndarray:
+            wanted = inside.covers(window) if inside else True
+            return surface.scores(window, wanted, fit, found.metric, self.transform)
+
+        # A million cells take about as long as half a million features take to be written.
+        with phase(feedback, tr("Computing the raster"), 5e5 / (5e5 + max(len(found.records), 1e5))):
+            with progress.share(0.01):
+                inside = mask.Mask(self.mask, surface, self.transform) if self.mask else None
+            write = partial(write_raster, surface.grid, surface.crs.wkt, scores, driver=self.driver)
+            text = partial(story.score_text, metric=found.metric)
+            outputs.add_raster("OUTPUT_RASTER", write, styles.for_surface(fit.as_reference().threshold, text))
+
+    def _outline(self) -> Records | None:
+        if self.extent:
+            return self.transform.outline(self.extent)
+        return mask.outline(self.mask, self.transform) if self.mask else None

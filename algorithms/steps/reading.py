@@ -1,0 +1,31 @@
+"""Reading the inputs of a run."""
+
+from __future__ import annotations
+
+from ...core import progress
+from ...core.records import Records
+from ...core.siting.area import Area
+from ..read.crs import Transformer
+from ..read.points import PointReader
+from ..read.polygons import polygons_of, shapes_of
+from ..read.source import Source
+
+
+def read(reader: PointReader | None) -> Records | None:
+    """The records of an optional input, which gets half of what is left of the bar."""
+    if reader is None:
+        return None
+    with progress.share(0.5):
+        return reader.read()
+
+
+def read_area(source: Source | None, transform: Transformer) -> Area | None:
+    if source is None:
+        return None
+    with progress.share(0.01):
+        return Area(list(polygons_of(shapes_of(source))), transform.describe(source.crs), source.name)
+
+
+def remarks(*readers: PointReader | None) -> list[str]:
+    """What the log should say of how these inputs were read."""
+    return [remark for reader in readers if reader for remark in reader.remarks]

@@ -1,0 +1,40 @@
+"""The markers that the styles share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import cast
+
+from qgis.core import (
+    QgsCategorizedSymbolRenderer,
+    QgsMapLayer,
+    QgsMarkerSymbol,
+    QgsRendererCategory,
+    QgsVectorLayer,
+)
+
+from ...language import tr
+from ...report.palette import DARK_ORANGE, GREY, NOT_JUDGED, ORANGE
+
+
+def categorize(layer: QgsMapLayer, expression: str, classes: Iterable[tuple[object, QgsMarkerSymbol, str]]) -> None:
+    renderer = QgsCategorizedSymbolRenderer(expression, [QgsRendererCategory(*each) for each in classes])
+    renderer.setUsingSymbolLevels(True)
+    cast(QgsVectorLayer, layer).setRenderer(renderer)
+
+
+def outlier_marker(shape: str = "circle", colour: str = ORANGE) -> QgsMarkerSymbol:
+    return _marker(3, name=shape, color=colour, outline_color=DARK_ORANGE, outline_width="0.25", size="2.8")
+
+
+def unflagged(inlier_value: object) -> list[tuple[object, QgsMarkerSymbol, str]]:
+    inlier = _marker(1, color=GREY, outline_style="no", size="1.6")
+    inlier.setOpacity(0.5)
+    not_judged = _marker(0, name="cross2", color=NOT_JUDGED, outline_color=NOT_JUDGED, outline_width="0.25", size="1.6")
+    return [(inlier_value, inlier, tr("Inlier")), (None, not_judged, tr("Not judged"))]
+
+
+def _marker(level: int, **properties: str) -> QgsMarkerSymbol:
+    symbol = cast(QgsMarkerSymbol, QgsMarkerSymbol.createSimple(properties))
+    symbol.symbolLayer(0).setRenderingPass(level)
+    return symbol
