@@ -13,7 +13,7 @@ from ..dependencies import require
 from ..errors import label
 from ..output.transaction import Transaction
 from ..read.crs import Transformer
-from ..read.geometry import locate
+from ..read.locating import locate
 from ..read.points import PointReader
 from ..read.source import Source
 from ..steps import Raster, Report
