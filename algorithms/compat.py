@@ -15,6 +15,7 @@ from qgis.core import (
     QgsField,
     QgsProcessing,
     QgsProcessingContext,
+    QgsProcessingDestinationParameter,
     QgsProcessingOutputLayerDefinition,
     QgsProcessingParameterDefinition,
     QgsVectorLayer,
@@ -55,23 +56,34 @@ def field(name: str, kind: type[int | float | str]) -> QgsField:
 
 def format_and_extension(driver: str, extension: str) -> Any:
     """A plain pair, unless this QGIS 4 has a class for it."""
-    pair = getattr(sys.modules["qgis.core"], "QgsProcessingFormatExtensionPair", lambda *both: both)
-    return pair(driver, extension)
+    pair_class = getattr(sys.modules["qgis.core"], "QgsProcessingFormatExtensionPair", None)
+    return pair_class(driver, extension) if pair_class else (driver, extension)
 
 
 def chosen_raster_format(destination: object) -> str:
     """QGIS 4's dialog names a driver beside the file, such as COG for a .tif."""
-    is_definition = isinstance(destination, QgsProcessingOutputLayerDefinition)
-    return str(getattr(destination, "format", str)()) if is_definition else ""
+    if isinstance(destination, QgsProcessingOutputLayerDefinition) and hasattr(destination, "format"):
+        return str(destination.format())
+    return ""
 
 
 def thread_limit(context: QgsProcessingContext) -> int | None:
-    limits = [QgsApplication.maxThreads(), context.maximumThreads() if VERSION >= 33200 else 0]
+    """The most threads that the user allows, or None if they have set no limit."""
+    limits = [QgsApplication.maxThreads()]
+    if VERSION >= 33200:
+        limits.append(context.maximumThreads())
     return min((limit for limit in limits if limit > 0), default=None)
 
 
+def temporary_destination(definition: QgsProcessingDestinationParameter, context: QgsProcessingContext) -> str:
+    """In the context's own temporary folder, which it has from QGIS 3.32 on."""
+    if VERSION >= 33200:
+        return definition.generateTemporaryDestination(context)
+    return definition.generateTemporaryDestination()
+
+
 def save_default_style_in_database(layer: QgsVectorLayer, name: str) -> str:
-    """Return an error message, or nothing."""
+    """Save the layer's style in its database. Returns an error message, or nothing."""
     if hasattr(layer, "saveStyleToDatabaseV2"):  # QGIS 4, and later releases of 3.44
         return str(layer.saveStyleToDatabaseV2(name, "", True, "")[1])
     return str(layer.saveStyleToDatabase(name, "", True, "") or "")
@@ -97,6 +109,9 @@ def command_line_program() -> str:
     """What to type for qgis_process on this system."""
     if sys.platform == "win32":  # in the OSGeo4W Shell, with the name of the package: qgis or qgis-ltr
         return f"qgis_process-{Path(QgsApplication.prefixPath()).name}"
-    beside = Path(QgsApplication.applicationDirPath())
-    in_bundle = (path for path in (beside / "qgis_process", beside / "bin/qgis_process") if path.exists())
-    return str(next(in_bundle, "qgis_process")) if sys.platform == "darwin" else "qgis_process"
+    if sys.platform == "darwin":  # inside the application's bundle
+        folder = Path(QgsApplication.applicationDirPath())
+        for path in (folder / "qgis_process", folder / "bin/qgis_process"):
+            if path.exists():
+                return str(path)
+    return "qgis_process"

@@ -24,6 +24,11 @@ def listed(parts: Iterable[str | int]) -> Sql:
     return Sql(", ".join(map(_piece, parts)))
 
 
+def any_filled(columns: Iterable[str]) -> Sql:
+    """The condition that one of these columns is not NULL."""
+    return Sql(" OR ".join(f"{name(column)} IS NOT NULL" for column in columns))
+
+
 def postgres_text(text: str) -> Sql:
     """A text that PostgreSQL reads rightly, whatever the server is set to make of a backslash."""
     return Sql("E" + _piece(text.replace("\\", "\\\\")))

@@ -22,10 +22,12 @@ from qgis.PyQt.QtCore import QUrl
 from .compat import gdal_exceptions
 from .formats import format_of
 
+LONGEST_POSTGRES_NAME = 63  # bytes; the server cuts a longer one without an error
+
 
 @dataclass(frozen=True)
 class Store:
-    """A whole file, a table in a file, or a table on a server. What is left empty could be anything."""
+    """A whole file, a table in a file, or with no path a table in PostgreSQL. An empty name stands for any."""
 
     path: Path | None
     table: str = ""
@@ -33,11 +35,25 @@ class Store:
     database: str = ""
 
     def overlaps(self, other: Store) -> bool:
-        names = zip((self.table, self.schema, self.database), (other.table, other.schema, other.database))
-        same_names = all(not ours or not theirs or ours.casefold() == theirs.casefold() for ours, theirs in names)
-        if self.path is None or other.path is None:
-            return self.path is other.path and same_names
-        return same_names and same_file(self.path, other.path)
+        """Whether the two could be the same data, or one a part of the other."""
+        for ours, theirs in zip(self._stored_names(), other._stored_names()):
+            if ours and theirs and ours != theirs:
+                return False
+        if self.path and other.path:
+            return same_file(self.path, other.path)
+        return self.path is None and other.path is None
+
+    def _stored_names(self) -> list[str]:
+        """As the database compares them. PostgreSQL may tell letter case apart, but ignoring it is the safe side."""
+        names = [self.table, self.schema, self.database]
+        if self.path is None:
+            names = [cut_to_bytes(name, LONGEST_POSTGRES_NAME) for name in names]
+        return [name.casefold() for name in names]
+
+
+def cut_to_bytes(name: str, count: int) -> str:
+    """The longest start of the name that has no more bytes than this."""
+    return name.encode()[:count].decode(errors="ignore")
 
 
 def same_file(first: Path, second: Path) -> bool:
@@ -47,23 +63,12 @@ def same_file(first: Path, second: Path) -> bool:
 
 
 def address_parts(layer: QgsMapLayer) -> dict[str, Any]:
+    """The parts of the layer's address, such as "path" and "layerName"."""
     return _decoded(layer.providerType(), layer.source())
 
 
-def read_by(layer: QgsMapLayer | None, project: QgsProject | None) -> list[Store]:
-    """Through its joins and whatever it is built on too."""
-    if not isinstance(layer, QgsVectorLayer):
-        return []
-    related: list[QgsMapLayer | None] = [join.joinLayer() for join in layer.vectorJoins()]
-    stores = stored_at(layer.providerType(), layer.source())
-    if layer.providerType() == "virtual":
-        related += [project.mapLayer(dependency.layerId()) for dependency in layer.dependencies() if project]
-        for part in QgsVirtualLayerDefinition.fromUrl(QUrl.fromEncoded(layer.source().encode())).sourceLayers():
-            stores += stored_at(part.provider(), part.source())
-    return stores + [store for other in related for store in read_by(other, project)]
-
-
 def select(dataset: gdal.Dataset, sql: str) -> list[list[Any]]:
+    """Run a statement, and return its rows if it gives any."""
     answer = dataset.ExecuteSQL(sql)
     if answer is None:
         return []
@@ -72,45 +77,92 @@ def select(dataset: gdal.Dataset, sql: str) -> list[list[Any]]:
     return rows
 
 
+def read_by(layer: QgsMapLayer | None, project: QgsProject | None) -> list[Store]:
+    """Every store that the layer reads, also through its joins and the layers that it is built on."""
+    if not isinstance(layer, QgsVectorLayer):
+        return []
+    stores = stored_at(layer.providerType(), layer.source())
+    for join in layer.vectorJoins():
+        stores += read_by(join.joinLayer(), project)
+    if layer.providerType() == "virtual":
+        definition = QgsVirtualLayerDefinition.fromUrl(QUrl.fromEncoded(layer.source().encode()))
+        for embedded in definition.sourceLayers():
+            stores += stored_at(embedded.provider(), embedded.source())
+        if project:
+            for dependency in layer.dependencies():
+                stores += read_by(project.mapLayer(dependency.layerId()), project)
+    return stores
+
+
+def stored_at(provider: str, source: str) -> list[Store]:
+    """Every store that a layer with this address reads. Its own comes first.
+
+    A query, a filter or a view can name other tables. Taking each of its words for one errs on the safe side.
+    """
+    parts = _decoded(provider, source)
+    uri = QgsDataSourceUri(source if provider in ("postgres", "spatialite") else "")
+    query = uri.table() if uri.table().startswith("(") else ""
+    mentioned = _words(" ".join([uri.sql(), parts.get("subset") or "", query]))
+
+    if provider == "postgres":
+        own = Store(None, uri.table(), uri.schema(), uri.database())
+        return [own, *(Store(None, table, database=uri.database()) for table in mentioned)]
+    if provider == "ogr" and source.upper().startswith(("PG:", "POSTGRESQL:")):
+        return _in_postgres_through_gdal(source, parts, mentioned)
+    if not parts.get("path"):
+        return []
+
+    path = Path(parts["path"])
+    if provider == "gdal":
+        return [Store(path)]
+    if provider == "spatialite" or (format_of(path).is_database and path.is_file()):
+        return _in_database_file(parts, mentioned)
+    if path.is_dir() or path.suffix.lower() == ".vrt":
+        return _behind_folder_or_vrt(parts)
+    return [Store(path)]
+
+
+@gdal_exceptions()
+def _in_postgres_through_gdal(source: str, parts: dict[str, Any], mentioned: list[str]) -> list[Store]:
+    dataset = gdal.OpenEx(source.partition("|")[0], gdal.OF_VECTOR)
+    database = select(dataset, "SELECT current_database()::text")[0][0]
+    name = _layer_name(dataset, parts)
+    bare_name = name.partition("(")[0].rpartition(".")[2]  # GDAL may call it schema.table(geometry)
+    return [Store(None, table, database=database) for table in (name, bare_name, *mentioned)]
+
+
+@gdal_exceptions()
+def _in_database_file(parts: dict[str, Any], mentioned: list[str]) -> list[Store]:
+    dataset = _opened(parts)
+    views = dict(select(dataset, "SELECT lower(name), sql FROM sqlite_master WHERE type = 'view'"))
+    tables = [_layer_name(dataset, parts), *mentioned]
+    for table in tables:  # the list grows by what each view reads
+        tables += _words(views.pop(table.lower(), ""))
+    return [Store(Path(parts["path"]), table) for table in tables]
+
+
+@gdal_exceptions()
+def _behind_folder_or_vrt(parts: dict[str, Any]) -> list[Store]:
+    path = Path(parts["path"])
+    stores = [Store(Path(file)) for file in (path, *_opened(parts).GetFileList())]
+    text = path.read_text(errors="replace") if path.is_file() else ""
+    if "PG:" in text.upper():
+        stores += [Store(None, word) for word in _words(text.replace('"', " "))]
+    return stores
+
+
 def _decoded(provider: str, source: str) -> dict[str, Any]:
     return cast(QgsProviderRegistry, QgsProviderRegistry.instance()).decodeUri(provider, source)
 
 
-def stored_at(provider: str, source: str) -> list[Store]:
-    """The layer's own store comes first.
+def _opened(parts: dict[str, Any]) -> gdal.Dataset:
+    return gdal.OpenEx(parts.get("vsiPrefix", "") + parts["path"], gdal.OF_VECTOR)
 
-    A query, a filter or a view can name other tables. Taking each of its words for one errs on the safe side.
-    """
-    parts, uri = _decoded(provider, source), QgsDataSourceUri(source if provider in ("postgres", "spatialite") else "")
-    words = _words(f"{uri.sql()} {parts.get('subset') or ''} {uri.table() if uri.table().startswith('(') else ''}")
-    if provider == "postgres":
-        own = Store(None, uri.table(), uri.schema(), uri.database())
-        return [own, *(Store(None, word, database=uri.database()) for word in words)]
-    if provider == "ogr" and source.upper().startswith(("PG:", "POSTGRESQL:")):
-        with gdal_exceptions():
-            dataset = gdal.OpenEx(source.partition("|")[0], gdal.OF_VECTOR)
-            name = parts.get("layerName") or dataset.GetLayer(parts.get("layerId") or 0).GetName()
-            database = select(dataset, "SELECT current_database()::text")[0][0]
-        tables = [name, name.partition("(")[0].rpartition(".")[2], *words]
-        return [Store(None, table, database=database) for table in tables]
-    if not parts.get("path"):
-        return []
-    path = Path(parts["path"])
-    is_database = provider == "spatialite" or (format_of(path).is_database and path.is_file())
-    if provider == "gdal" or not (is_database or path.is_dir() or path.suffix.lower() == ".vrt"):
-        return [Store(path)]
-    with gdal_exceptions():
-        dataset = gdal.OpenEx(parts.get("vsiPrefix", "") + parts["path"], gdal.OF_VECTOR)
-        if not is_database:
-            text = path.read_text(errors="replace") if path.is_file() else ""
-            on_server = [Store(None, word) for word in _words(text.replace('"', " ")) if "PG:" in text.upper()]
-            return [*on_server, *(Store(Path(file)) for file in (path, *dataset.GetFileList()))]
-        tables = [parts.get("layerName") or dataset.GetLayer(parts.get("layerId") or 0).GetName(), *words]
-        views = dict(select(dataset, "SELECT lower(name), sql FROM sqlite_master WHERE type = 'view'"))
-    for name in tables:
-        tables += _words(views.pop(name.lower(), ""))
-    return [Store(path, name) for name in tables]
+
+def _layer_name(dataset: gdal.Dataset, parts: dict[str, Any]) -> str:
+    return parts.get("layerName") or dataset.GetLayer(parts.get("layerId") or 0).GetName()
 
 
 def _words(sql: str) -> list[str]:
+    """Every word and every quoted name."""
     return ["".join(spellings) for spellings in re.findall(r'"([^"]+)"|`([^`]+)`|\[([^]]+)]|(\w+)', sql)]

@@ -10,34 +10,56 @@ from pathlib import Path
 from typing import cast
 from uuid import uuid4
 
+from osgeo import gdal
 from qgis.core import QgsMapLayer, QgsProcessingContext
-from qgis.PyQt.QtXml import QDomDocument
 
 from ...language import tr
+from ..compat import gdal_exceptions
 from ..formats import format_of
-from . import layers
+from . import layers, stored_tables
 from .destinations import Destination
-from .saved_styles import Style
+from .guards import Guard, has_contents
+from .saved_styles import Style, as_qml
 from .stage import Stage, memory_layer
 from .table import Table
 
 
 class FileStage(Stage):
-    _folder: Path | None = None
-    _touched: tuple[Path, ...] = ()
+    """The hidden folder has two parts: `new` for the output, and `earlier` for the files that it replaces."""
+
+    def __init__(self, destination: Destination, guard: Guard, warnings: list[str]) -> None:
+        super().__init__(destination, guard, warnings)
+        self.path = cast(Path, destination.path).resolve()
+        # Not from tempfile: on Windows, files that are moved out of its folders stay private to their owner.
+        self._folder = self.path.with_name(f".unfinished-{uuid4().hex[:8]}")
+        self._existed: dict[Path, bool] = {}  # for each file to add, replace or remove, whether it is there now
+        self._installed: list[Path] = []
+        self._is_locked = False
 
     @cached_property
-    def path(self) -> Path:
-        return cast(Path, self.destination.path).resolve()
-
-    @property
     def staged(self) -> Path:
-        if self._folder is None:
-            # Not by tempfile: on Windows, files that are moved out of its folders stay private to their owner.
-            self._folder = self.path.with_name(f".unfinished-{uuid4().hex[:8]}")
-            (self._folder / "new").mkdir(parents=True)
-            (self._folder / "earlier").mkdir()
+        """Where to write the output. Asking for it makes the hidden folder."""
+        (self._folder / "new").mkdir(parents=True)
+        (self._folder / "earlier").mkdir()
         return self._folder / "new" / self.path.name
+
+    def check_contents(self) -> None:
+        if self._is_locked or not self.destination.is_vector or not has_contents(self.path):
+            return
+        if self.path.suffix == ".csv":
+            self.guard.protect(self.destination, stored_tables.in_text_file(self.path))
+            return
+        try:
+            with gdal_exceptions():
+                self._check_tables(gdal.OpenEx(str(self.path)))
+        except RuntimeError as error:
+            cause = tr("That file cannot be read, and may hold your work ({error}). Delete it, or choose another name.")
+            raise self.destination.error(cause.format(error=error)) from error
+
+    def check_locked(self, database: gdal.Dataset) -> None:
+        """Check the contents for the last time, through a connection that now keeps all others out."""
+        self._is_locked = True
+        self._check_tables(database)
 
     def add_layer(self, destination: Destination, table: Table, style: Style | None) -> None:
         self.warnings += layers.write_file(self.staged, destination, table)
@@ -45,60 +67,76 @@ class FileStage(Stage):
             self.add_style(style, memory_layer(destination, table))
 
     def add_style(self, style: Style, layer: QgsMapLayer) -> None:
+        """Write the style, as it turns out on this layer, to a .qml file beside the output."""
         signature = f"<!-- The style of the {self.path.suffix} file -->"
-        if not self.guard.may_write_style(self.path, signature):
+        if self.guard.may_write_style(self.path, signature):
+            self.staged.with_suffix(".qml").write_text(f"{as_qml(style, layer)}{signature}\n", encoding="utf-8")
+        else:
             reason = tr("Another layer has the same file name, and would share its .qml style file.")
             self.warn_unstyled(self.path.name, reason)
-            return
-        document = QDomDocument()
-        style(layer)
-        layer.exportNamedStyle(document)
-        self.staged.with_suffix(".qml").write_text(f"{document.toString()}{signature}\n", encoding="utf-8")
 
     def prepare(self) -> None:
         for file in filter(Path.is_file, self.staged.parent.rglob("*")):
             check_complete(file)
         produced = {self.path.with_name(file.name) for file in self.staged.parent.iterdir()}
-        style = produced & {self.path.with_suffix(".qml")}
-        files = self.guard.check_files(self.destination, self.path, produced - style) | style
+        style_file = produced & {self.path.with_suffix(".qml")}  # the guard has allowed it already
+        files = self.guard.check_files(self.destination, self.path, produced - style_file) | style_file
         # The main file comes last, so that a new output appears with its companions in place.
-        self._existed = {file: file.exists() for file in sorted(files, key=lambda file: file == self.path)}
+        in_order = sorted(files, key=lambda file: file == self.path)
+        self._existed = {file: file.exists() for file in in_order}
 
     def install(self) -> None:
         for file, existed in self._existed.items():
             new = self.staged.with_name(file.name)
             if not new.exists():
-                with suppress(FileNotFoundError):
-                    file.rename(self._earlier(file))
-                    self._touched += (file,)
-                continue
-            if existed:
-                shutil.copymode(file, new)
-                _link_or_move(file, self._earlier(file))  # so that the name is never without a file
-                self._touched += (file,)
-                new.replace(file)
+                self._remove(file)
+            elif existed:
+                self._replace(file, new)
             else:
-                _link_or_move(new, file)  # which, unlike a rename, replaces nothing that has just appeared
-                self._touched += (file,)
+                self._add(file, new)
 
     def close(self, undo: bool) -> None:
-        for file in self._touched if undo else ():
-            earlier = self._earlier(file)
-            if file.is_dir() or (file.exists() and not earlier.exists()):
-                file.rename(self.staged.with_name(f"undone-{file.name}"))
-            if earlier.exists() and not (file.exists() and file.samefile(earlier)):
-                earlier.replace(file)
-        if self._folder:
-            shutil.rmtree(self._folder, ignore_errors=True)
+        if undo:
+            for file in self._installed:
+                self._restore(file)
+        shutil.rmtree(self._folder, ignore_errors=True)
 
     def address(self, destination: Destination, context: QgsProcessingContext) -> str:
         return destination.address
 
+    def _check_tables(self, dataset: gdal.Dataset) -> None:
+        for destination in self.destinations:
+            self.guard.protect(destination, stored_tables.in_dataset(dataset, destination.uri.table()))
+
+    def _remove(self, file: Path) -> None:
+        with suppress(FileNotFoundError):
+            file.rename(self._earlier(file))
+            self._installed.append(file)
+
+    def _replace(self, file: Path, new: Path) -> None:
+        shutil.copymode(file, new)
+        _link_or_move(file, self._earlier(file))  # with a link, the name is never without a file
+        self._installed.append(file)
+        new.replace(file)
+
+    def _add(self, file: Path, new: Path) -> None:
+        _link_or_move(new, file)  # a rename would replace a file that has just appeared
+        self._installed.append(file)
+
+    def _restore(self, file: Path) -> None:
+        earlier = self._earlier(file)
+        was_added = file.exists() and not earlier.exists()
+        if was_added or file.is_dir():  # a folder cannot be replaced in one step
+            file.rename(self.staged.with_name(f"undone-{file.name}"))
+        if earlier.exists() and not (file.exists() and file.samefile(earlier)):
+            earlier.replace(file)
+
     def _earlier(self, file: Path) -> Path:
-        return self.staged.parent.with_name("earlier") / file.name
+        return self._folder / "earlier" / file.name
 
 
 def _link_or_move(source: Path, target: Path) -> None:
+    """Give the file a second name, or else move it. Raises if the target exists."""
     try:
         os.link(source, target)
     except OSError:  # a folder, or a disk without links
@@ -108,7 +146,7 @@ def _link_or_move(source: Path, target: Path) -> None:
 
 
 def check_complete(path: Path) -> None:
-    """Many drivers say nothing of a full disk. A file that one has cut short cannot grow either."""
+    """Raise if the disk is full, which many drivers do not report. The test is whether the file can still grow."""
     size = path.stat().st_size
     with path.open("r+b") as file:
         file.seek(size)

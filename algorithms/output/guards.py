@@ -7,6 +7,7 @@ import re
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import Callable
 
 from osgeo import gdal
 
@@ -15,89 +16,103 @@ from ..compat import gdal_exceptions
 from ..formats import ALL, APPENDICES, format_of
 from ..storage import Store, select
 from .destinations import Destination
+from .stored_tables import StoredTable
 
-# The tables that hold no data of the user's, a spatial index's among them.
+# The tables of a database file that hold no data of the user's.
 SYSTEM_TABLE = re.compile(
     r"(gpkg|sqlite)_.*|rtree_.*_(node|parent|rowid)|geometry_columns|spatial_ref_sys|layer_styles", re.IGNORECASE
 )
 
+# Raises if the tables that are at a destination now hold something that must not be replaced.
+Protect = Callable[[Destination, Iterable[StoredTable]], None]
+
 
 class Guard:
-    def __init__(self, inputs: list[Store], outputs: Collection[Destination]) -> None:
-        self._inputs, self._outputs = inputs, outputs
+    """Knows all the inputs and outputs of a run."""
 
-    def check(self, destination: Destination, store: Store) -> None:
-        """Before any work, by what the format is known to write."""
-        if any(store.overlaps(other) for other in self._inputs):
-            raise destination.refusal(tr("It would overwrite an input."))
-        if any(other.store and store.overlaps(other.store) for other in self._outputs if other is not destination):
+    def __init__(self, inputs: list[Store], outputs: Collection[Destination], protect: Protect) -> None:
+        self._inputs = inputs
+        self._outputs = outputs
+        self.protect = protect
+
+    def check(self, destination: Destination) -> None:
+        """Refuse what can be foreseen before any work."""
+        store = destination.store
+        if not store:
+            return
+        self._check_not_input(destination, store)
+        other_stores = [other.store for other in self._outputs if other.store and other is not destination]
+        if any(map(store.overlaps, other_stores)):
             raise destination.refusal(tr("Another output goes to the same place."))
         if not store.path:
             return
+
         path = store.path.resolve()
-        if not path.parent.is_dir():
-            raise destination.error(tr("Its folder does not exist. Create it, or choose another."))
-        if not os.access(path.parent, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
-            raise destination.error(tr("You may not write there. Choose another folder or name."))
-        if path.is_dir() and path.suffix != ".gdb":
-            raise destination.error(tr("That is a folder. Give a file name."))
+        _check_writable(destination, path)
         if not store.table and (others := other_layers(destination, path)):
             cause = tr("Replacing that file would delete its other layers: {layers}.")
             raise destination.refusal(cause.format(layers=", ".join(others)))
-        if not format_of(path).is_database:  # which can be written while it is open
+        if not format_of(path).is_database:  # a database has no companions, and can be written while it is open
             self.check_files(destination, path, ())
 
     def check_files(self, destination: Destination, path: Path, produced: Iterable[Path]) -> set[Path]:
-        """Return all the files that replacing `path` touches."""
-        companions = {*produced, *map(path.with_suffix, format_of(path).companions)} - {path, *appendices(path)}
-        namesakes = self._namesakes(path, companions)
-        used = {file.name.casefold() for other in namesakes for file in _files_of(other)}
+        """Check all the files that replacing `path` touches, and return them. `produced` are those written so far."""
+        companions = {*produced, *_companions(path)} - {path, *_appendices(path)}
+        names_in_use = {
+            file.name.casefold() for namesake in self._namesakes(path, companions) for file in _files_of(namesake)
+        }
         for file in companions:
-            if any(Store(file).overlaps(other) for other in self._inputs):
-                raise destination.refusal(tr("It would overwrite an input."))
-            if file.exists() and not path.exists() and file.name.casefold() not in used:
-                raise destination.error(
-                    tr("{name} is in the way. Delete it, or choose another name.").format(name=file.name)
-                )
-            if file.name.casefold() in used:
+            self._check_not_input(destination, Store(file))
+            if file.name.casefold() in names_in_use:
                 raise destination.refusal(tr("Its file {name} would belong to other data too.").format(name=file.name))
-        files = {path, *companions, *appendices(path)}
+            if file.exists() and not path.exists():
+                message = tr("{name} is in the way. Delete it, or choose another name.")
+                raise destination.error(message.format(name=file.name))
+
+        files = {path, *companions, *_appendices(path)}
         for file in filter(is_held_open, files):
             message = tr("{name} is open. Remove it from QGIS and close it in other programs, or choose another name.")
             raise destination.error(message.format(name=file.name))
         return files
 
     def may_write_style(self, path: Path, signature: str) -> bool:
-        """QGIS looks for the style of both a.shp and a.tif in a.qml."""
-        qml, own = path.with_suffix(".qml"), set(map(path.with_suffix, format_of(path).companions))
-        replaced = [other.path.resolve() for other in self._outputs if other.path and not other.uri.table()]
-        # Among the outputs it goes to the first that needs one.
-        rows = (
-            (other, format_of(other)) for other in replaced if other.with_suffix(".qml") == qml and other.suffix in ALL
-        )
-        owner = next((other for other, row in rows if row.has_geometry and not row.is_database), path)
-        is_ours = qml.is_file() and signature.encode() in qml.read_bytes()
-        return owner == path and (is_ours or {each.resolve() for each in self._namesakes(path, own)} <= {*replaced})
+        """Whether this output may have the .qml file of its name. QGIS would use a.qml for both a.shp and a.tif.
 
-    def _namesakes(self, path: Path, own: Collection[Path]) -> list[Path]:
+        `signature` is a text that only a style file written for this output holds.
+        """
+        qml = path.with_suffix(".qml")
+        output_files = [other.path.resolve() for other in self._outputs if other.path and not other.uri.table()]
+        sharing = [file for file in output_files if file.with_suffix(".qml") == qml and _has_style_file(file)]
+        if sharing and sharing[0] != path:  # among our outputs, the first gets it
+            return False
+        if qml.is_file() and signature.encode() in qml.read_bytes():
+            return True
+        return all(namesake.resolve() in output_files for namesake in self._namesakes(path, _companions(path)))
+
+    def _check_not_input(self, destination: Destination, store: Store) -> None:
+        if any(map(store.overlaps, self._inputs)):
+            raise destination.refusal(tr("It would overwrite an input."))
+
+    def _namesakes(self, path: Path, companions: Collection[Path]) -> list[Path]:
         """The other data sets, present or planned, whose name differs only in its suffix."""
         stores = [*self._inputs, *(output.store for output in self._outputs if output.store)]
-        named = {store.path.resolve() for store in stores if store.path}
-        return [
-            other
-            for other in {*path.parent.iterdir(), *named}
-            if other.stem.casefold() == path.stem.casefold() and other.parent == path.parent
-            if other not in (path, *own) and other.suffix not in (".html", ".htm", ".qml")
-            if other in named or gdal.IdentifyDriverEx(str(other))
-        ]
+        in_this_run = {store.path.resolve() for store in stores if store.path}
+        namesakes = []
+        for other in {*path.parent.iterdir(), *in_this_run} - {path, *companions}:
+            is_named_alike = other.parent == path.parent and other.stem.casefold() == path.stem.casefold()
+            if not is_named_alike or other.suffix in (".html", ".htm", ".qml"):
+                continue
+            if other in in_this_run or gdal.IdentifyDriverEx(str(other)):
+                namesakes.append(other)
+        return namesakes
 
 
-def appendices(path: Path) -> list[Path]:
-    return [Path(f"{path}{ending}") for ending in APPENDICES]
+def has_contents(path: Path) -> bool:
+    return path.is_dir() or (path.exists() and path.stat().st_size > 0)
 
 
 def is_held_open(path: Path) -> bool:
-    """On Windows an open file cannot be replaced, nor even renamed to its own name."""
+    """Whether Windows would refuse to replace the file. It then refuses even to rename it to its own name."""
     try:
         path.rename(path)
     except OSError as error:
@@ -106,38 +121,60 @@ def is_held_open(path: Path) -> bool:
 
 
 def other_layers(destination: Destination, path: Path) -> list[str]:
-    """All but the one that an earlier run to this path would have left."""
-    names = layer_names(destination, path) if format_of(path).has_layers else []
-    ours = [name for name in names if is_alike(name, destination.table)]
-    return [name for name in names if name not in ours[:1]]
-
-
-def layer_names(destination: Destination, path: Path) -> list[str]:
-    if not path.exists() or not (path.is_dir() or path.stat().st_size):
+    """The layers of the file, except the one that an earlier run to this destination would have left."""
+    if not format_of(path).has_layers or not has_contents(path):
         return []
     try:
-        with gdal_exceptions():
-            dataset = gdal.OpenEx(str(path))
-            if dataset.GetDriver().ShortName not in ("GPKG", "SQLite"):
-                return [dataset.GetLayer(index).GetName() for index in range(dataset.GetLayerCount())]
-            # GDAL's list of layers leaves out rasters, stored projects and plain tables.
-            names = select(
-                dataset,
-                "SELECT name FROM sqlite_master WHERE type IN ('table', 'view') AND sql NOT LIKE '%USING rtree%'",
-            )
+        names = _layer_names(path)
     except RuntimeError as error:
         cause = tr("That file cannot be checked for other layers ({error}). Delete it, or choose another name.")
         raise destination.error(cause.format(error=error)) from error
-    return [name for name, *_ in names if not SYSTEM_TABLE.fullmatch(name)]
+    ours = next((name for name in names if is_alike(name, destination.table)), None)
+    return [name for name in names if name != ours]
 
 
 def is_alike(*names: str) -> bool:
-    """But for the ways in which drivers launder a layer's name."""
+    """Whether the names are the same, apart from the case and punctuation that GDAL's drivers change."""
     return len({re.sub(r"\W", "_", name.casefold()).strip("_") for name in names}) == 1
 
 
+def _check_writable(destination: Destination, path: Path) -> None:
+    if not path.parent.is_dir():
+        raise destination.error(tr("Its folder does not exist. Create it, or choose another."))
+    if not os.access(path.parent, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
+        raise destination.error(tr("You may not write there. Choose another folder or name."))
+    if path.is_dir() and path.suffix != ".gdb":
+        raise destination.error(tr("That is a folder. Give a file name."))
+
+
+@gdal_exceptions()
+def _layer_names(path: Path) -> list[str]:
+    dataset = gdal.OpenEx(str(path))
+    if dataset.GetDriver().ShortName not in ("GPKG", "SQLite"):
+        return [dataset.GetLayer(index).GetName() for index in range(dataset.GetLayerCount())]
+    # GDAL's list of layers leaves out rasters, stored projects and plain tables.
+    query = "SELECT name FROM sqlite_master WHERE type IN ('table', 'view') AND sql NOT LIKE '%USING rtree%'"
+    return [name for (name,) in select(dataset, query) if not SYSTEM_TABLE.fullmatch(name)]
+
+
+def _has_style_file(path: Path) -> bool:
+    file_format = format_of(path)
+    return path.suffix in ALL and file_format.has_geometry and not file_format.is_database
+
+
+def _companions(path: Path) -> list[Path]:
+    """The files that its format keeps under other suffixes, such as a.dbf for a.shp."""
+    return [path.with_suffix(suffix) for suffix in format_of(path).companions]
+
+
+def _appendices(path: Path) -> list[Path]:
+    """The files that add an ending to its whole name, such as a.tif.ovr."""
+    return [Path(f"{path}{ending}") for ending in APPENDICES]
+
+
 def _files_of(path: Path) -> list[Path]:
+    """All the files of a data set. GDAL is asked about the formats that we do not write."""
     if path.suffix.lower() not in ALL:
         with suppress(RuntimeError), gdal_exceptions():
             return [path, *map(Path, gdal.OpenEx(str(path)).GetFileList())]
-    return [path, *map(path.with_suffix, format_of(path).companions)]
+    return [path, *_companions(path)]

@@ -2,134 +2,181 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
-from functools import cached_property
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from uuid import uuid4
 
-from qgis.core import (
-    QgsDataSourceUri,
-    QgsProcessingContext,
-    QgsProviderRegistry,
-    QgsVectorLayer,
-    QgsVectorLayerExporter,
-    QgsWkbTypes,
-)
+from qgis.core import QgsDataSourceUri, QgsProcessingContext, QgsVectorLayer, QgsVectorLayerExporter, QgsWkbTypes
 
+from ...core import progress
 from ...language import tr
+from .. import sql
 from ..compat import save_default_style_in_database
 from ..fields import free_name
+from ..storage import cut_to_bytes
 from . import layers, saved_styles
 from .destinations import Destination
 from .guards import Guard
-from .stage import Stage, kept
+from .postgis_table import EarlierTable
+from .postgres import Database, statement
+from .stage import Stage, hand_over
 from .table import Table
 
-# Wait no longer for a table that another program is using.
-PATIENCE = "SET LOCAL lock_timeout = '10s'"
+LOCK_ATTEMPTS = 30  # of a second each, for a table that another program is using
 
 
 class PostgisStage(Stage):
     def __init__(self, destination: Destination, guard: Guard, warnings: list[str]) -> None:
         super().__init__(destination, guard, warnings)
-        self._staged: list[QgsDataSourceUri] = []
-        self._results: dict[str, QgsDataSourceUri] = {}
-        self._swap: list[str] = []
-
-    @cached_property
-    def _connection(self) -> Any:
-        registry: Any = QgsProviderRegistry.instance()
-        return registry.providerMetadata("postgres").createConnection(self.destination.uri.connectionInfo(False), {})
+        self._database = Database(destination.uri)
+        self._staged: dict[str, QgsDataSourceUri] = {}  # by parameter
+        self._style_swap: list[str] = []
+        self._swap: list[str] = []  # the statements that put all the tables in place
 
     def check(self, destination: Destination) -> None:
-        table = _table(destination.uri)
-        try:
-            # Dropping does not cascade, so it is refused where a view or a foreign key needs the table.
-            self._rehearse([f"DROP TABLE IF EXISTS {table}", f"CREATE TABLE {table} ()"])
-            family = f"SELECT 1 FROM pg_inherits WHERE to_regclass({_text(table)}) IN (inhrelid, inhparent)"  # nosec B608
-            if self._execute(family):
+        """Takes no lock on the table, so a client that reads it holds nothing up."""
+        with _as_refusal(destination):
+            for name in (destination.uri.schema(), destination.uri.table()):
+                if self._database.values("SELECT {name}::text::name::text", name=name) != [name]:
+                    raise destination.refusal(tr("PostgreSQL would cut that name short."))
+            self._database.rehearse([statement("CREATE TABLE {table} ()", table=_name(_aside(destination, "")))])
+            earlier = self._earlier(destination)
+            if not earlier.exists():
+                return
+            if earlier.shares_rows():
                 raise destination.refusal(tr("That table shares its rows with another."))
-        except OSError as error:
-            cause = tr("The database would not let it be written: {error}")
-            raise destination.refusal(cause.format(error=error)) from error
+            if not earlier.may_be_dropped():
+                raise destination.refusal(tr("That name belongs to a view, or to a table of another user."))
+            if attached := earlier.attached():
+                cause = tr("That table cannot be replaced, because other objects depend on it: {objects}.")
+                raise destination.refusal(cause.format(objects="; ".join(attached)))
+
+    def check_contents(self) -> None:
+        for destination in self.destinations:
+            with _as_refusal(destination):
+                self.guard.protect(destination, [self._earlier(destination).stored()])
 
     def add_layer(self, destination: Destination, table: Table, style: saved_styles.Style | None) -> None:
-        schema, name = destination.uri.schema(), destination.uri.table()
-        key = destination.uri.keyColumn()
-        # QGIS would skip a field that is named like the geometry.
-        column = free_name(destination.uri.geometryColumn() or "geom", table.fields)
-        column = "" if table.wkb_type == QgsWkbTypes.Type.NoGeometry else column
+        column = _geometry_column(destination, table)
         if column and table.crs.isValid() and not table.crs.postgisSrid():
             raise layers.lost_crs(destination)
-        staged, result = QgsDataSourceUri(destination.uri), QgsDataSourceUri(destination.uri)
-        staged.setDataSource(
-            schema, f"{name.encode()[:30].decode(errors='ignore')}_tmp_{uuid4().hex[:8]}", column, "", key
-        )
-        result.setDataSource(schema, name, column, "", key)
-        self._staged.append(staged)
-        self._results[destination.parameter] = result
+        staged = _aside(destination, column)
+        self._staged[destination.parameter] = staged
 
-        exporter = QgsVectorLayerExporter(staged.uri(False), "postgres", table.fields, table.wkb_type, table.crs)
-        if exporter.errorMessage():
-            raise layers.failure(destination, exporter.errorMessage())
-        written = layers.fill(exporter, table.batches, destination)
-        del exporter
+        written = _export(table, staged, destination)
+        (stored,) = self._database.values("SELECT count(*) FROM {table}", table=_name(staged))
+        layers.check_count(destination, stored, written)
         if column:
-            self._execute(f"CREATE INDEX ON {_table(staged)} USING gist ({_name(column)})")
-        layers.check_count(destination, self._execute(f"SELECT count(*) FROM {_table(staged)}")[0][0], written)  # nosec B608
-        self._swap += (
-            f"DROP TABLE IF EXISTS {_table(result)}",
-            f"ALTER TABLE {_table(staged)} RENAME TO {_name(name)}",
-        )
+            self._database.rows(
+                "CREATE INDEX {index} ON {table} USING gist ({column})",
+                index=sql.name(f"{staged.table()}_idx"),
+                table=_name(staged),
+                column=sql.name(column),
+            )
         if style:
-            layer = QgsVectorLayer(staged.uri(False), "", "postgres", layers.unstyled())
-            style(layer)
-            problem = save_default_style_in_database(layer, saved_styles.NAME)
-            self.warn_unstyled(name, problem)
-            if not problem:
-                rename = f"UPDATE {saved_styles.TABLE} SET f_table_name = {_text(name)} WHERE {_styles_of(staged)}"  # nosec B608
-                self._swap += (*saved_styles.retiring(_styles_of(result)), rename)
+            self._add_style(style, staged, destination)
 
     def prepare(self) -> None:
-        self._rehearse(self._swap)
+        for destination in self.destinations:
+            self._wait_until_free(destination)
+            self.check(destination)
+            with _as_refusal(destination):
+                swap = self._swapping(destination)
+                self._database.rehearse(swap)
+            self._swap += swap
+        self._swap += self._style_swap
+        self._database.rehearse(self._style_swap)
 
     def commit(self) -> None:
-        self._execute(f"DO {_text('; '.join([f'BEGIN {PATIENCE}', *self._swap, 'END']))}")
+        self._database.run_together(self._swap)
 
     def close(self, undo: bool) -> None:
-        for staged in self._staged if undo else ():
-            self._execute(f"DROP TABLE IF EXISTS {_table(staged)}")
-            with suppress(OSError):  # there may be no styles
-                self._execute(saved_styles.retiring(_styles_of(staged))[0])
+        if not undo:
+            return
+        for staged in self._staged.values():
+            self._database.rows("DROP TABLE IF EXISTS {table}", table=_name(staged))
+            with suppress(OSError):  # the database may have no table of styles
+                self._database.run_together(saved_styles.retiring(_styles_of(staged)))
 
     def address(self, destination: Destination, context: QgsProcessingContext) -> str:
         """The id of a layer, because the address may hold a password."""
-        uri = self._results[destination.parameter]
-        return kept(QgsVectorLayer(uri.uri(False), uri.table(), "postgres", layers.unstyled()), context)
+        column = self._staged[destination.parameter].geometryColumn()
+        uri = _beside(destination, destination.table, column)
+        return hand_over(QgsVectorLayer(uri.uri(False), uri.table(), "postgres", layers.unstyled()), context)
 
-    def _rehearse(self, statements: list[str]) -> None:
-        """Run them and take them back, within one statement, so that no transaction can be left open."""
-        ending = "RAISE SQLSTATE 'SO000'; EXCEPTION WHEN SQLSTATE 'SO000' THEN NULL; END"
-        self._execute(f"DO {_text('; '.join([f'BEGIN {PATIENCE}', *statements, ending]))}")
+    def _earlier(self, destination: Destination) -> EarlierTable:
+        return EarlierTable(self._database, _name(destination.uri))
 
-    def _execute(self, sql: str) -> list[list[Any]]:
-        try:
-            return self._connection.executeSql(sql)
-        except Exception as error:  # of a class that depends on the version of QGIS
-            raise OSError(" ".join(str(error).rpartition("ERROR:")[2].split())) from error
+    def _add_style(self, style: saved_styles.Style, staged: QgsDataSourceUri, destination: Destination) -> None:
+        """QGIS saves it, because the columns of its table of styles depend on the version."""
+        layer = QgsVectorLayer(staged.uri(False), "", "postgres", layers.unstyled())
+        style(layer)
+        if problem := save_default_style_in_database(layer, saved_styles.NAME):
+            self.warn_unstyled(destination.table, problem)
+            return
+        rename = "UPDATE layer_styles SET f_table_name = {name} WHERE {rows}"
+        self._style_swap += saved_styles.retiring(_styles_of(destination.uri))
+        self._style_swap.append(statement(rename, name=destination.table, rows=_styles_of(staged)))
+
+    def _wait_until_free(self, destination: Destination) -> None:
+        if not self._earlier(destination).exists():
+            return
+        for _ in range(LOCK_ATTEMPTS):
+            with suppress(OSError):
+                self._database.rehearse([statement("LOCK TABLE {table}", table=_name(destination.uri))])
+                return
+            progress.allow_cancel()
+        raise destination.error(tr("Another program is using that table. Try again later, or choose another name."))
+
+    def _swapping(self, destination: Destination) -> list[str]:
+        """The statements that replace the earlier table, if there is one, by the staged one."""
+        staged = _name(self._staged[destination.parameter])
+        earlier = self._earlier(destination)
+        rename = statement("ALTER TABLE {staged} RENAME TO {name}", staged=staged, name=sql.name(destination.table))
+        if not earlier.exists():
+            return [rename]
+        return [*earlier.dropping(), rename, *earlier.carrying_over(staged)]
 
 
-def _name(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
+@contextmanager
+def _as_refusal(destination: Destination) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        cause = tr("The database would not let it be written: {error}")
+        raise destination.refusal(cause.format(error=error)) from error
 
 
-def _text(text: str) -> str:
-    return "E'" + text.replace("\\", "\\\\").replace("'", "''") + "'"
+def _geometry_column(destination: Destination, table: Table) -> str:
+    """Empty for a table without geometry. It gets a free name, since QGIS would skip a field of the same name."""
+    if table.wkb_type == QgsWkbTypes.Type.NoGeometry:
+        return ""
+    return free_name(destination.uri.geometryColumn() or "geom", table.fields)
 
 
-def _table(uri: QgsDataSourceUri) -> str:
-    return f"{_name(uri.schema())}.{_name(uri.table())}"
+def _export(table: Table, uri: QgsDataSourceUri, destination: Destination) -> int:
+    """Make the table, and return how many rows were sent."""
+    exporter = QgsVectorLayerExporter(uri.uri(False), "postgres", table.fields, table.wkb_type, table.crs)
+    if exporter.errorMessage():
+        raise layers.failure(destination, exporter.errorMessage())
+    return layers.fill(exporter, table.batches, destination)
 
 
-def _styles_of(uri: QgsDataSourceUri) -> str:
-    return f"f_table_schema = {_text(uri.schema())} AND f_table_name = {_text(uri.table())}"
+def _aside(destination: Destination, geometry_column: str) -> QgsDataSourceUri:
+    """A new name to write the output under."""
+    return _beside(destination, f"{cut_to_bytes(destination.table, 30)}_tmp_{uuid4().hex[:8]}", geometry_column)
+
+
+def _beside(destination: Destination, table: str, geometry_column: str) -> QgsDataSourceUri:
+    """The address of a table in the destination's schema."""
+    uri = QgsDataSourceUri(destination.uri)
+    uri.setDataSource(uri.schema(), table, geometry_column, "", uri.keyColumn())
+    return uri
+
+
+def _name(uri: QgsDataSourceUri) -> sql.Sql:
+    return sql.name(uri.schema(), uri.table())
+
+
+def _styles_of(uri: QgsDataSourceUri) -> sql.Sql:
+    return statement("f_table_schema = {schema} AND f_table_name = {table}", schema=uri.schema(), table=uri.table())

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -29,16 +28,19 @@ from .saved_styles import Style
 
 @dataclass(frozen=True)
 class Written:
+    """An output that is in its place."""
+
     destination: Destination
     address: str
     style: Style | None
 
 
-class WorkInProgress:
-    """Refuses an output that holds decisions, or that is edited at any time during the run."""
+class EditWatch:
+    """Refuses an output whose layer is in edit mode at any time during the run."""
 
     def __init__(self, destination: Destination, context: QgsProcessingContext) -> None:
-        self._destination, self._is_edited = destination, False
+        self._destination = destination
+        self._is_edited = False
         for layer in _layers_showing(destination, context):
             if isinstance(layer, QgsVectorLayer):
                 self._is_edited |= layer.isEditable()
@@ -54,50 +56,70 @@ class WorkInProgress:
 
 
 def show(outputs: list[Written], context: QgsProcessingContext) -> None:
+    """Refresh the layers that showed the earlier results, load the new ones if that was asked, and style them all."""
     for written in outputs:
-        destination, path = written.destination, written.destination.path
-        if path and format_of(path).is_database:
-            _drop_shared_connection(path, destination.table)
-        layers = list(_layers_showing(destination, context))
-        for layer in layers:
-            layer.reload()
-            layer.setDataSource(layer.source(), layer.name(), layer.providerType(), QgsDataProvider.ProviderOptions())
-        if destination.load_as:
-            context.addLayerToLoadOnCompletion(written.address, destination.load_as)
-        # A file is opened only to be shown, because on Windows it could then not be replaced.
-        if result := QgsProcessingUtils.mapLayerFromString(written.address, context, bool(destination.load_as)):
-            layers.append(result)
-        for layer in layers:
-            if written.style and layer.isSpatial():
-                written.style(layer)
-                layer.triggerRepaint()
+        _show(written, context)
     release_crss()  # in a model, QGIS 3.22 takes this step on the worker thread too
 
 
+def _show(written: Written, context: QgsProcessingContext) -> None:
+    destination = written.destination
+    if destination.path and format_of(destination.path).is_database:
+        _drop_shared_connection(destination.path, destination.table)
+
+    layers = _layers_showing(destination, context)
+    for layer in layers:
+        layer.reload()
+        layer.setDataSource(layer.source(), layer.name(), layer.providerType(), QgsDataProvider.ProviderOptions())
+
+    if destination.load_as:
+        context.addLayerToLoadOnCompletion(written.address, destination.load_as)
+    # On Windows an open file cannot be replaced, so none is opened unless it is to be shown.
+    may_open = bool(destination.load_as)
+    if result := QgsProcessingUtils.mapLayerFromString(written.address, context, may_open):
+        layers.append(result)
+
+    for layer in layers:
+        if written.style and layer.isSpatial():
+            written.style(layer)
+            layer.triggerRepaint()
+
+
 def _drop_shared_connection(path: Path, table: str) -> None:
-    """QGIS's layers share a connection to a file, which knows nothing of the change. QGIS drops it only if, on
-    opening a table, it finds the file newer than when it last connected. Opening one twice makes it connect."""
-    opened = partial(QgsVectorLayer, f"{path}|layername={table}", "", "ogr", unstyled())
+    """Make QGIS forget what it knows of a database file that has changed.
+
+    All the layers of a file share one connection. QGIS renews it only if, on opening a table, it finds the file
+    newer than when it last connected. So the file is made to look old while QGIS connects, and then new again.
+    """
+    open_table = partial(QgsVectorLayer, f"{path}|layername={table}", "", "ogr", unstyled())
     with suppress(OSError):
         times = {file: file.stat().st_mtime for file in (path, Path(f"{path}-wal")) if file.exists()}
-        held = []
-        for age in (10, 10, 0):
-            for file, time in times.items():
-                os.utime(file, (time, time - age))
-            held.append(opened())
+        _set_back(times, seconds=10)
+        held = [open_table(), open_table()]  # only the second is sure to connect
+        _set_back(times, seconds=0)
+        held.append(open_table())
 
 
-def _layers_showing(destination: Destination, context: QgsProcessingContext) -> Iterator[QgsMapLayer]:
+def _set_back(times: dict[Path, float], seconds: float) -> None:
+    for file, time in times.items():
+        os.utime(file, (time, time - seconds))
+
+
+def _layers_showing(destination: Destination, context: QgsProcessingContext) -> list[QgsMapLayer]:
     holders: list[Any] = [context.project(), context.temporaryLayerStore()]
-    for layer in (layer for holder in holders if holder is not None for layer in holder.mapLayers().values()):
-        # Only then is a file opened, to see which of its tables the layer shows.
+    layers = [layer for holder in holders if holder is not None for layer in holder.mapLayers().values()]
+    return [layer for layer in layers if _shows(layer, destination)]
+
+
+def _shows(layer: QgsMapLayer, destination: Destination) -> bool:
+    if not destination.store:
+        return False
+    # Finding a layer's table may open its file, so first rule out the layers of other files.
+    if destination.path:
         path = address_parts(layer).get("path")
-        is_near = (
-            path and same_file(Path(path), destination.path) if destination.path else layer.providerType() == "postgres"
-        )
-        if (
-            is_near
-            and destination.store
-            and stored_at(layer.providerType(), layer.source())[0].overlaps(destination.store)
-        ):
-            yield layer
+        if not path or not same_file(Path(path), destination.path):
+            return False
+    elif layer.providerType() != "postgres":
+        return False
+    own_store = stored_at(layer.providerType(), layer.source())[0]
+    return own_store.overlaps(destination.store)

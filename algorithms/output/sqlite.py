@@ -141,6 +141,7 @@ class SqliteStage(FileStage):
     @gdal_exceptions()
     def _swap(self) -> None:
         database = self._database = _locked(self.path)
+        self.check_locked(database)
         staged = gdal.OpenEx(str(self.staged), gdal.OF_VECTOR)
         for table in progress.steps(self._tables):
             earlier = _layers(database)

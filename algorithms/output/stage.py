@@ -21,37 +21,46 @@ from .table import Table
 
 
 class Stage:
-    """The outputs that go to one file or one database."""
+    """Writes the outputs that go to one file or database aside, and then swaps them in.
+
+    The transaction calls these methods from top to bottom, and `check_contents` again after `prepare`.
+    """
 
     cost = 0.01  # of `prepare`, for the progress bar
 
     def __init__(self, destination: Destination, guard: Guard, warnings: list[str]) -> None:
-        self.destination, self.guard, self.warnings = destination, guard, warnings
+        self.destination = destination
+        self.destinations = [destination]  # a database may get more
+        self.guard = guard
+        self.warnings = warnings
 
     def check(self, destination: Destination) -> None:
-        """Refuse, before any work, what only this kind can foresee."""
+        """Refuse what only this kind of stage can foresee. The dialog waits for this, so it must not wait."""
+
+    def check_contents(self) -> None:
+        """Show `guard.protect` the tables that the outputs would replace."""
 
     def expect(self, destination: Destination, table: Table) -> None:
         """These rows will come, with more fields. Start on what can be done without those."""
 
     def add_layer(self, destination: Destination, table: Table, style: Style | None) -> None:
-        """Write, style and verify it under another name."""
+        """Write, style and verify the layer under another name."""
         raise NotImplementedError
 
     def prepare(self) -> None:
-        """All that is slow or may fail. Nobody can see a change yet."""
+        """Do all that is slow or may fail, without a change that anyone can see."""
 
     def install(self) -> None:
-        """The quick changes that `close` can undo."""
+        """Make the quick changes that `close` can undo."""
 
     def commit(self) -> None:
-        """The quick changes that it cannot."""
+        """Make the quick changes that cannot be undone."""
 
     def close(self, undo: bool) -> None:
-        """Remove what was staged."""
+        """Remove what was written aside. With `undo`, first take back what was installed."""
 
     def address(self, destination: Destination, context: QgsProcessingContext) -> str:
-        """By which a script or the next step of a model finds the result."""
+        """The text by which a script or the next step of a model finds the result."""
         raise NotImplementedError
 
     def warn_unstyled(self, layer: str, reason: str) -> None:
@@ -70,14 +79,16 @@ class MemoryStage(Stage):
         layers.fill(QgsProxyFeatureSink(self._layer.dataProvider()), table.batches, destination)
 
     def address(self, destination: Destination, context: QgsProcessingContext) -> str:
-        return kept(self._layer, context)
+        return hand_over(self._layer, context)
 
 
 def memory_layer(destination: Destination, table: Table) -> QgsVectorLayer:
+    """An empty layer with the table's fields, kind of geometry and CRS."""
     layer = QgsMemoryProviderUtils.createMemoryLayer(destination.title, table.fields, table.wkb_type, table.crs)
     return cast(QgsVectorLayer, layer)
 
 
-def kept(layer: QgsVectorLayer, context: QgsProcessingContext) -> str:
+def hand_over(layer: QgsVectorLayer, context: QgsProcessingContext) -> str:
+    """Give the layer to the context, which QGIS moves to the main thread after the run. Returns its id."""
     cast(QgsMapLayerStore, context.temporaryLayerStore()).addMapLayer(layer)
     return layer.id()

@@ -1,4 +1,10 @@
-"""All the outputs of a run, staged under other names and then committed together."""
+"""All the outputs of a run, written aside and then put in place together.
+
+1. Making a `Transaction` checks the destinations, and changes nothing. That happens on the main thread.
+2. `add_layer`, `add_raster` and `add_text` hand each output to its stage, which writes it under another name.
+3. `commit` looks at the destinations again, and swaps the outputs in.
+4. `close` undoes whatever was not committed.
+"""
 
 from __future__ import annotations
 
@@ -11,108 +17,135 @@ from ...core import progress
 from ...language import tr
 from ..formats import format_of
 from ..storage import Store
-from ..threads import release_crss
 from .destinations import Destination
 from .files import FileStage
-from .guards import Guard
+from .guards import Guard, Protect
 from .postgis import PostgisStage
 from .saved_styles import Style
-from .showing import WorkInProgress, Written
+from .showing import EditWatch, Written
 from .sqlite import SqliteStage
 from .stage import MemoryStage, Stage
 from .table import Table
 from .values import storable
 
+# Databases come first, as they may have to wait for a lock. With one fixed order, two runs cannot block each other.
+STAGE_ORDER: list[type[Stage]] = [SqliteStage, PostgisStage, FileStage, MemoryStage]
+
 
 class Transaction:
-    """Making one checks the destinations, and changes nothing."""
+    """The outputs of one run, by the names of their parameters. Either all are written, or none."""
 
     def __init__(
         self,
         destinations: dict[str, Destination],
         inputs: list[Store],
         context: QgsProcessingContext,
-        protect: Callable[[Destination], None],
+        protect: Protect,
     ) -> None:
-        """`protect` raises if a destination holds something that must not be replaced."""
+        """Raises if an output would harm an input, other data, or something that `protect` cares for."""
         self.warnings: list[str] = []
         self.is_committed = False
         self._destinations = destinations
         self._styles: dict[str, Style | None] = {}
-        self._watched: list[WorkInProgress] = []
-        guard = Guard(inputs, self._destinations.values())
-        # Tables in one database share a stage, and with it a database transaction.
-        shared: dict[tuple[int, str], Stage] = {}
-        self._stages: dict[str, Stage] = {}
-        for name, destination in self._destinations.items():
-            if destination.store:
-                guard.check(destination, destination.store)
-                protect(destination)
-                self._watched.append(WorkInProgress(destination, context))
-            key, kind = _kind_of_stage(destination)
-            if key not in shared:
-                shared[key] = kind(destination, guard, self.warnings)
-            self._stages[name] = shared[key]
-            shared[key].check(destination)
-        # Databases first, as they may have to wait; always in one order, so that two runs cannot block each other.
-        self._in_order = [shared[key] for key in sorted(shared)]
+
+        guard = Guard(inputs, destinations.values(), protect)
+        for destination in destinations.values():
+            guard.check(destination)
+
+        self._stages = _stages_for(destinations, guard, self.warnings)
+        self._open_stages = sorted(set(self._stages.values()), key=_turn)
+        for stage in self._open_stages:
+            for destination in stage.destinations:
+                stage.check(destination)
+            stage.check_contents()
+
+        self._edit_watches = [EditWatch(each, context) for each in destinations.values() if each.store]
 
     def __contains__(self, parameter: str) -> bool:
         return parameter in self._destinations
 
     def expect(self, parameter: str, table: Table) -> None:
-        """The layer will be this table with further fields."""
+        """Announce that the layer will be this table with further fields, so that its stage can start early."""
         destination = self._destinations[parameter]
-        self._stages[parameter].expect(destination, storable(table, format_of(destination.path or Path())))
+        self._stages[parameter].expect(destination, _fitted(table, destination))
 
     def add_layer(self, parameter: str, table: Table, style: Style | None = None) -> None:
-        self._styles[parameter] = style
         destination = self._destinations[parameter]
-        self._stages[parameter].add_layer(destination, storable(table, format_of(destination.path or Path())), style)
+        self._styles[parameter] = style
+        self._stages[parameter].add_layer(destination, _fitted(table, destination), style)
 
     def add_raster(self, parameter: str, write: Callable[[Path], list[str]], style: Style) -> None:
         """`write` makes the file, and returns any warnings."""
-        self._styles[parameter] = style
         stage = cast(FileStage, self._stages[parameter])
+        self._styles[parameter] = style
         self.warnings += write(stage.staged)
-        stage.add_style(style, QgsRasterLayer(str(stage.staged), "", "gdal", QgsRasterLayer.LayerOptions(False)))
+        unstyled = QgsRasterLayer.LayerOptions(loadDefaultStyle=False)
+        stage.add_style(style, QgsRasterLayer(str(stage.staged), "", "gdal", unstyled))
 
     def add_text(self, parameter: str, text: str) -> None:
-        cast(FileStage, self._stages[parameter]).staged.write_text(text, encoding="utf-8")
+        stage = cast(FileStage, self._stages[parameter])
+        stage.staged.write_text(text, encoding="utf-8")
 
     def commit(self, context: QgsProcessingContext) -> list[Written]:
-        for stage in progress.steps(self._in_order, [stage.cost for stage in self._in_order]):
+        """Put every output in its place, and say where each can be found."""
+        stages = self._open_stages
+        for stage in progress.steps(stages, [stage.cost for stage in stages]):
             stage.prepare()
-        for work in self._watched:
-            work.check()
+
+        # The user may have worked on an earlier result while the run went on.
+        for watch in self._edit_watches:
+            watch.check()
+        for stage in stages:
+            stage.check_contents()
+
         self.is_committed = True  # too late to cancel
-        # First whatever can still be undone.
-        for stage in self._in_order:
+        for stage in stages:
             stage.install()
-        for stage in self._in_order:
+        for stage in stages:
             stage.commit()
-        self._in_order, done = [], self._in_order
-        for stage in done:
+
+        self._open_stages = []
+        for stage in stages:
             stage.close(undo=False)
         return [
-            Written(destination, self._stages[name].address(destination, context), self._styles.get(name))
-            for name, destination in self._destinations.items()
+            Written(destination, self._stages[parameter].address(destination, context), self._styles.get(parameter))
+            for parameter, destination in self._destinations.items()
         ]
 
     def close(self) -> None:
         """Undo whatever was not committed."""
-        for stage in self._in_order:
+        for stage in self._open_stages:
             try:
                 stage.close(undo=True)
             except (OSError, RuntimeError) as error:
                 self.warnings.append(tr("An unfinished output could not be cleared away: {error}").format(error=error))
-        release_crss()
 
 
-def _kind_of_stage(destination: Destination) -> tuple[tuple[int, str], type[Stage]]:
+def _stages_for(destinations: dict[str, Destination], guard: Guard, warnings: list[str]) -> dict[str, Stage]:
+    """The stage of each parameter. Tables in one database share theirs, and with it a database transaction."""
+    by_container: dict[str, Stage] = {}
+    by_parameter = {}
+    for parameter, destination in destinations.items():
+        if stage := by_container.get(destination.container):
+            stage.destinations.append(destination)
+        else:
+            stage = _kind_of_stage(destination)(destination, guard, warnings)
+            by_container[destination.container] = stage
+        by_parameter[parameter] = stage
+    return by_parameter
+
+
+def _kind_of_stage(destination: Destination) -> type[Stage]:
     if not destination.store:
-        return (3, destination.parameter), MemoryStage
+        return MemoryStage
     if not destination.path:
-        return (1, destination.uri.connectionInfo(False)), PostgisStage
-    is_database = format_of(destination.path).is_database
-    return (0 if is_database else 2, str(destination.path.resolve())), SqliteStage if is_database else FileStage
+        return PostgisStage
+    return SqliteStage if format_of(destination.path).is_database else FileStage
+
+
+def _turn(stage: Stage) -> tuple[int, str]:
+    return STAGE_ORDER.index(type(stage)), stage.destination.container
+
+
+def _fitted(table: Table, destination: Destination) -> Table:
+    return storable(table, format_of(destination.path or Path()))

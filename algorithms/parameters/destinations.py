@@ -18,14 +18,18 @@ from qgis.core import (
 
 from ...language import tr
 from .. import formats
-from ..compat import OPTIONAL
+from ..compat import OPTIONAL, temporary_destination
 from ..errors import cannot_be
 from ..output.destinations import Destination
 from ..storage import Store
 from .arguments import Arguments
 
+# Such as postgres://dbname=… or memory:name. A Windows drive has too few letters to match.
+PROVIDER_AND_ADDRESS = re.compile(r"(\w{3,}):(?://)?(.*)", re.DOTALL)
+
 
 def read_destinations(arguments: Arguments) -> dict[str, Destination]:
+    """The destination of each output that is required or asked for, by its parameter."""
     return {
         each.name(): _destination(arguments, each)  # type: ignore[arg-type]
         for each in arguments.algorithm.destinationParameterDefinitions()
@@ -34,59 +38,90 @@ def read_destinations(arguments: Arguments) -> dict[str, Destination]:
 
 
 def _destination(arguments: Arguments, definition: QgsProcessingDestinationParameter) -> Destination:
-    name, title, load_as = definition.name(), definition.description(), None
-    if "INPUT" in arguments.sources:
-        title = f"{arguments.sources['INPUT'].name}: {title[0].lower()}{title[1:]}"
-    given, text = arguments.parameters.get(name), str(arguments.raw(name) or QgsProcessing.TEMPORARY_OUTPUT)
-    if isinstance(given, QgsProcessingOutputLayerDefinition):
-        if given.useRemapping():
-            remedy = tr("Appending to a layer could not be undone after a failure. Write a new layer.")
-            raise arguments.refusal(name, remedy)
-        if given.destinationProject and definition.type() != "fileDestination":
-            load_as = QgsProcessingContext.LayerDetails(given.destinationName or title, given.destinationProject, name)
-            load_as.forceName = not given.destinationName
-    if text == QgsProcessing.TEMPORARY_OUTPUT:
-        text = definition.generateTemporaryDestination()
+    name = definition.name()
     is_vector = isinstance(definition, QgsProcessingParameterFeatureSink)
-    match = re.fullmatch(r"(\w{3,}):(?://)?(.*)", text, re.DOTALL) if is_vector else None
-    provider, text = match.groups() if match else ("", text)
-    uri = QgsDataSourceUri(text if provider not in ("", "memory") and "table=" in text else "")
-    store = None
+    given = arguments.parameters.get(name)
+    if isinstance(given, QgsProcessingOutputLayerDefinition) and given.useRemapping():
+        remedy = tr("Appending to a layer could not be undone after a failure. Write a new layer.")
+        raise arguments.refusal(name, remedy)
+
+    address = str(arguments.raw(name) or QgsProcessing.TEMPORARY_OUTPUT)
+    if address == QgsProcessing.TEMPORARY_OUTPUT:
+        address = temporary_destination(definition, arguments.context)
+    provider = ""
+    if is_vector and (match := PROVIDER_AND_ADDRESS.fullmatch(address)):
+        provider, address = match.groups()
+    names_table = provider not in ("", "memory") and "table=" in address
+    uri = QgsDataSourceUri(address if names_table else "")
+
+    title = _title(arguments, definition)
+    load_as = _load_as(given, definition, title)
     if provider == "memory":
-        title = title if text in ("", definition.description()) else text
+        store = None
+        if address not in ("", definition.description()):
+            title = address
     elif provider in ("postgres", "postgis") and uri.table():
         uri.setSchema(uri.schema() or "public")
         store = Store(None, uri.table(), uri.schema(), uri.database())
     elif provider in ("", "ogr", "spatialite"):
-        store = Store(_path(uri.database() or text, definition, is_vector), uri.table())
+        store = Store(_path(uri.database() or address, definition), uri.table())
     else:
         raise arguments.refusal(name, tr("Save to a file, or to a table in a GeoPackage, SpatiaLite or PostGIS."))
+
     refusal = cannot_be(arguments.algorithm, name, arguments.raw(name))
     destination = Destination(name, title, refusal, store, provider, uri, is_vector, load_as)
     if destination.path:
-        _check_format(destination, destination.path, definition)
+        _check_file_name(destination, destination.path, definition)
     return destination
 
 
-def _path(text: str, definition: QgsProcessingDestinationParameter, is_vector: bool) -> Path:
-    path = Path(text.partition("|")[0] if is_vector else text)
-    has_suffix = QgsVectorFileWriter.driverForExtension(path.suffix) or formats.format_of(path).is_database
-    if is_vector and not has_suffix:
-        return Path(f"{text}.gpkg")
-    return Path(text if path.suffix or path.is_dir() else f"{text}.{definition.defaultFileExtension()}")
+def _title(arguments: Arguments, definition: QgsProcessingDestinationParameter) -> str:
+    """Such as "wells: misplaced records"."""
+    title = definition.description()
+    if "INPUT" not in arguments.sources:
+        return title
+    return f"{arguments.sources['INPUT'].name}: {title[0].lower()}{title[1:]}"
 
 
-def _check_format(destination: Destination, path: Path, definition: QgsProcessingDestinationParameter) -> None:
-    if "|" in destination.address.replace("|layername=", "", bool(destination.uri.table())):
-        raise replace(destination, store=Store(Path(str(path).partition("|")[0]))).refusal(
-            tr("A name cannot hold “|”.")
-        )
-    if destination.uri.table():
-        suffixes = [suffix for suffix, row in formats.ALL.items() if row.is_database]
-    elif isinstance(definition, QgsProcessingParameterFeatureSink):
-        suffixes = formats.for_layers() if definition.hasGeometry() else formats.for_tables()
-    else:
-        suffixes = formats.for_rasters() if definition.type() == "rasterDestination" else [".html", ".htm"]
+def _load_as(
+    given: object, definition: QgsProcessingDestinationParameter, title: str
+) -> QgsProcessingContext.LayerDetails | None:
+    """How the result is to be added to a project, if that was asked."""
+    if not isinstance(given, QgsProcessingOutputLayerDefinition) or not given.destinationProject:
+        return None
+    if definition.type() == "fileDestination":
+        return None
+    layer_name = given.destinationName or title
+    details = QgsProcessingContext.LayerDetails(layer_name, given.destinationProject, definition.name())
+    details.forceName = not given.destinationName
+    return details
+
+
+def _path(text: str, definition: QgsProcessingDestinationParameter) -> Path:
+    """The file, with the suffix that QGIS would add where it has none."""
+    if isinstance(definition, QgsProcessingParameterFeatureSink):
+        path = Path(text.partition("|")[0])
+        has_suffix = QgsVectorFileWriter.driverForExtension(path.suffix) or formats.format_of(path).is_database
+        return Path(text if has_suffix else f"{text}.gpkg")
+    path = Path(text)
+    return path if path.suffix or path.is_dir() else Path(f"{text}.{definition.defaultFileExtension()}")
+
+
+def _check_file_name(destination: Destination, path: Path, definition: QgsProcessingDestinationParameter) -> None:
+    if "|" in str(path) or "|" in destination.uri.table():
+        # For a.gpkg|layername=b, the remedy shows how to add a layer to a.gpkg.
+        file = Store(Path(str(path).partition("|")[0]))
+        raise replace(destination, store=file).refusal(tr("A name cannot hold “|”."))
     # For layers, letter case counts: given a.SHP, GDAL writes a.shp.
-    if (path.suffix if destination.is_vector else path.suffix.lower()) not in suffixes:
-        raise destination.error(tr("End the file name with one of: {formats}").format(formats=" ".join(suffixes)))
+    suffix = path.suffix if destination.is_vector else path.suffix.lower()
+    allowed = _allowed_suffixes(destination, definition)
+    if suffix not in allowed:
+        raise destination.error(tr("End the file name with one of: {formats}").format(formats=" ".join(allowed)))
+
+
+def _allowed_suffixes(destination: Destination, definition: QgsProcessingDestinationParameter) -> list[str]:
+    if destination.uri.table():
+        return [suffix for suffix, file_format in formats.ALL.items() if file_format.is_database]
+    if isinstance(definition, QgsProcessingParameterFeatureSink):
+        return formats.for_layers() if definition.hasGeometry() else formats.for_tables()
+    return formats.for_rasters() if definition.type() == "rasterDestination" else [".html", ".htm"]

@@ -22,6 +22,16 @@ class Server:
         assert not run.returncode, run.stderr
         return run.stdout.split()
 
+    @contextmanager
+    def open_transaction(self, statement):
+        """Another client has run the statement, and keeps its locks until the block ends. Then it commits."""
+        words = [_program("psql"), "-XqtA", "-v", "ON_ERROR_STOP=1", self.address]
+        with subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as client:
+            print(f"BEGIN; {statement}; SELECT 'done';", file=client.stdin, flush=True)
+            assert "done\n" in iter(client.stdout.readline, "")
+            yield
+            client.communicate("COMMIT;")
+
     def table(self, name, schema="public"):
         return f'{self.address} table="{schema}"."{name}" (geom)'
 

@@ -1,7 +1,10 @@
+from contextlib import ExitStack
+from time import monotonic
+
 import pytest
-from qgis.core import QgsProcessingException, QgsVectorLayer
+from qgis.core import QgsApplication, QgsProcessingContext, QgsProcessingException, QgsVectorLayer
 from support.definitions import B
-from support.layers import Run, cloud, column, in_utm, layer
+from support.layers import Run, cloud, column, in_utm, layer, records
 from support.outputs import At, contents, from_dialog
 from support.postgis import PASSWORD, running_server
 
@@ -11,6 +14,7 @@ TABLES = "SELECT tablename FROM pg_tables WHERE schemaname = 'public' AND tablen
 @pytest.fixture(scope="module")
 def server():
     with running_server() as running:
+        running.sql("CREATE ROLE keeper; CREATE ROLE reader; CREATE ROLE stranger")
         yield running
 
 
@@ -143,3 +147,128 @@ def test_no_row_inherits_from_an_earlier_batch(database, monkeypatch):
     unplaced = 'geom IS NULL AND "NTHDIST" IS NULL AND id % 7 = 3'
     assert database.sql(f"SELECT count(*) FROM found WHERE {unplaced}") == ["129"]
     assert database.sql('SELECT count(*) FROM found WHERE "OUT_NOTE" IS NULL') == ["771"]
+
+
+@pytest.mark.parametrize("name", ["w" * 63, "ñ" * 31 + "w"])
+def test_a_name_that_the_server_would_cut_to_the_input_s_is_refused(name, database):
+    database.sql(f'ALTER TABLE wells RENAME TO "{name}"')
+    output = f"postgres://{database.table(f'{name}_outliers')}"
+    with pytest.raises(QgsProcessingException, match="overwrite an input"):
+        Run("global", opened(database, name), OUTPUT=output)
+    with pytest.raises(QgsProcessingException, match="cut that name short"):
+        Run("global", layer(cloud()), OUTPUT=output)
+    assert database.sql(f'SELECT count(*) FROM "{name}"') == ["900"]
+
+
+def test_a_name_of_63_bytes_with_quotes_and_braces_can_be_written_and_replaced(database):
+    name = "it's {a} 100% ".ljust(63, "x")
+    for count in (50, 70):
+        Run("global", layer(cloud(count)), OUTPUT=f"postgres://{database.table(name)}")
+    assert database.sql(f'SELECT count(*) FROM "{name}"') == ["70"]
+
+
+SETTINGS = """
+    SELECT relowner::regrole, obj_description(oid) FROM pg_class WHERE relname = 'found';
+    SELECT grantee::regrole, privilege_type, is_grantable FROM pg_class, aclexplode(relacl)
+        WHERE relname = 'found' ORDER BY 1, 2;
+    SELECT col_description(attrelid, attnum) FROM pg_attribute WHERE attrelid = 'found'::regclass;
+    SELECT indexdef FROM pg_indexes WHERE indexname = 'flagged';
+    SELECT count(*) FROM pg_indexes WHERE tablename = 'found';
+    SELECT has_sequence_privilege('reader', pg_get_serial_sequence('found', 'id'), 'USAGE');
+"""
+
+
+def test_a_replaced_table_keeps_its_owner_grants_comments_and_indexes(database):
+    output = f"postgres://{database.table('found')}"
+    Run("global", layer(in_utm(B)), OUTPUT=output)
+    (sequence,) = database.sql("SELECT pg_get_serial_sequence('found', 'id')")
+    database.sql(f"""
+        ALTER TABLE found OWNER TO keeper;
+        GRANT SELECT ON found TO PUBLIC;
+        GRANT INSERT, UPDATE ON found TO reader WITH GRANT OPTION;
+        GRANT USAGE ON {sequence} TO reader;
+        COMMENT ON TABLE found IS 'The team''s; 100% \\ {{x}}';
+        COMMENT ON COLUMN found."OUTLIER" IS 'verdict';
+        CREATE INDEX flagged ON found ("OUT_RANK") WHERE "OUTLIER" = 1;
+        ALTER DEFAULT PRIVILEGES IN SCHEMA public GRANT SELECT ON TABLES TO stranger;
+    """)
+    before = database.sql(SETTINGS)
+    for count in (50, 70):
+        Run("global", layer(cloud(count)), OUTPUT=output)
+        assert database.sql(f"{SETTINGS} SELECT count(*) FROM found") == [*before, str(count)]
+
+
+@pytest.mark.parametrize(
+    ("sql", "named"),
+    [
+        ("CREATE POLICY mine ON found USING (true)", "policy mine"),
+        ("ALTER TABLE found ENABLE ROW LEVEL SECURITY", "ROW LEVEL SECURITY"),
+        ('GRANT SELECT ("OUTLIER") ON found TO reader', "GRANT .*OUTLIER"),
+        ('ALTER TABLE found ADD CONSTRAINT sane CHECK ("NTHDIST" >= 0)', "constraint sane"),
+        (
+            "CREATE TRIGGER calm BEFORE UPDATE ON found FOR EACH ROW EXECUTE FUNCTION "
+            "suppress_redundant_updates_trigger()",
+            "trigger calm",
+        ),
+        ("ALTER TABLE found ADD depth int; CREATE INDEX ON found (depth)", "depth"),
+        ("ALTER TABLE found RENAME TO kept; CREATE VIEW found AS SELECT * FROM kept", "a view"),
+    ],
+)
+@pytest.mark.parametrize("during_the_run", [False, True])
+def test_a_table_is_not_replaced_if_something_of_it_would_be_lost(sql, named, during_the_run, database):
+    output = f"postgres://{database.table('found')}"
+    Run("global", layer(in_utm(B)), OUTPUT=output)
+    feedback = At(1, lambda: database.sql(sql))
+    if not during_the_run:
+        feedback.check(1)
+    with pytest.raises(QgsProcessingException, match=named):
+        Run("global", layer(cloud()), feedback, OUTPUT=output)
+    assert database.sql("SELECT count(*) FROM found") == ["5"]
+    assert not [table for table in database.sql(TABLES) if "_tmp_" in table]
+
+
+def test_a_client_that_reads_the_table_holds_up_neither_the_dialog_nor_cancel(database):
+    parameters = {"INPUT": layer(cloud()), "OUTPUT": f"postgres://{database.table('found')}"}
+    Run("global", layer(in_utm(B)), OUTPUT=parameters["OUTPUT"])
+    algorithm = QgsApplication.processingRegistry().createAlgorithmById("spatialoutliers:globaloutliers")
+    with ExitStack() as reading:
+        reading.enter_context(database.open_transaction("SELECT count(*) FROM found"))
+        # A check that waited for the reader would give up, and refuse.
+        assert algorithm.checkParameterValues(parameters, QgsProcessingContext()) == (True, "")
+        with pytest.raises(QgsProcessingException, match="Cancelled"):
+            Run("global", None, AfterWaiting(), **parameters)
+        assert database.sql("SELECT count(*) FROM found") == ["5"]
+        Run("global", None, AfterWaiting(reading.close), **parameters)
+    assert database.sql("SELECT count(*) FROM found") == ["200"]
+
+
+class AfterWaiting(At):
+    """Acts when the run first reports progress after a silence, which is its first wait for a lock."""
+
+    def __init__(self, action=None):
+        super().__init__(0, action)
+        self.progressChanged.disconnect()
+        self.heard = None
+
+    def isCanceled(self):
+        if self.heard and monotonic() - self.heard > 0.99 and self.progress() > 80:
+            self.check(100)
+        self.heard = monotonic()
+        return super().isCanceled()
+
+
+@pytest.mark.parametrize(
+    ("moment", "message"),
+    [(None, "holds review decisions"), (1, "holds review decisions"), (99, "holds review decisions|last moment")],
+)
+@pytest.mark.parametrize("change", ["\"DECISION\" = 'keep'", '"FIX_X" = 1.5'])
+def test_a_review_in_a_table_is_not_replaced_whenever_it_was_saved(change, moment, message, database):
+    source, output = layer(records()[0], "EPSG:4326"), f"postgres://{database.table('found')}"
+    for _ in range(2):
+        Run("misplaced", source, OUTPUT=output)
+    feedback = At(moment or 0, lambda: database.sql(f"UPDATE found SET {change} WHERE id = 1"))
+    if moment is None:
+        feedback.check(0)
+    with pytest.raises(QgsProcessingException, match=message):
+        Run("misplaced", source, feedback, OUTPUT=output)
+    assert database.sql(f"SELECT count(*) FROM found WHERE {change}") == ["1"]

@@ -4,7 +4,7 @@ import itertools
 import stat
 
 import pytest
-from qgis.core import QgsProcessingException, QgsRasterLayer, QgsVectorLayer
+from qgis.core import Qgis, QgsProcessingContext, QgsProcessingException, QgsRasterLayer, QgsVectorLayer
 from support.definitions import B
 from support.layers import Run, cloud, column, in_utm, layer, save
 from support.outputs import At, before_each_move, contents, disk_full_after, open_files, refused_and_untouched, table_in
@@ -209,3 +209,12 @@ def test_on_windows_no_output_comes_out_of_a_private_folder(everything, tmp_path
     monkeypatch.undo()
     (tmp_path / "usual").mkdir()
     assert modes == {(tmp_path / "usual").stat().st_mode}
+
+
+@pytest.mark.skipif(Qgis.versionInt() < 33200, reason="A context has its own temporary folder from QGIS 3.32 on")
+def test_temporary_files_go_to_the_context_s_folder(tmp_path):
+    context = QgsProcessingContext()
+    context.setTemporaryFolder(str(tmp_path))
+    outputs = dict.fromkeys(("OUTPUT_REPORT", "OUTPUT_RASTER"), "TEMPORARY_OUTPUT")
+    run = Run("global", layer(cloud()), context=context, CELL_SIZE=500, **outputs)
+    assert {run[name] for name in outputs} <= set(map(str, tmp_path.rglob("*")))
