@@ -44,7 +44,9 @@ def in_core(area, goal, sites, demand):
 
 def run():
     with TemporaryDirectory() as folder:
-        (country, area), table, layer = outline(folder), Path(folder, "sites.csv"), Path(folder, "out.gpkg")
+        country, area = outline(folder)
+        table = Path(folder, "sites.csv")
+        layer = Path(folder, "out.gpkg")
         np.savetxt(table, scattered(area, 1000, 0), "%.6f", ",", header="lon,lat", comments="")
         raster = Path(folder, "out.tif")
         jobs = {"global": command("spatialoutliers:globaloutliers", INPUT=table, OUTPUT=layer, OUTPUT_RASTER=raster)}

@@ -230,11 +230,11 @@ class SitesResult:
         plan = self.plan
         mean = " to ".join(distance_text(value, plan.metric, 4) for value in plan.means[[0, -1]])
         worst = " to ".join(distance_text(value, plan.metric, 4) for value in plan.worsts[[0, -1]])
-        return f"<New sites: {len(plan.new)}; average {mean}; worst {worst}; {plan.existing.crs.name or 'no CRS'}>"
+        return f"<New sites: {len(plan.new)}; average {mean}; worst {worst}; {plan.crs.name or 'no CRS'}>"
 
     @property
     def coordinates(self) -> np.ndarray:
-        """Rows of x and y in the CRS of the existing sites."""
+        """Rows of x and y in the CRS of the existing sites, or in degrees if it cannot express a new one."""
         return self.plan.coordinates
 
     @property
@@ -269,4 +269,4 @@ class SitesResult:
             return frame.assign(X=x, Y=y)
         from geopandas import GeoDataFrame, points_from_xy
 
-        return GeoDataFrame(frame, geometry=points_from_xy(x, y), crs=self.plan.existing.crs.wkt or None)
+        return GeoDataFrame(frame, geometry=points_from_xy(x, y), crs=self.plan.crs.wkt or None)

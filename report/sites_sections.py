@@ -47,7 +47,7 @@ def sections(story: SitesStory, host: Host) -> Iterator[Element]:
         tr("Gain (%)"): [number(gain, 2) for gain in -100 * np.diff(plan.means) / plan.means[0]],
         tr("Worst distance"): list(map(story.distance, plan.worsts[1:])),
     }
-    rows, points = plan.candidate_rows, Records.of(plan.coordinates, crs=plan.existing.crs)
+    rows, points = plan.candidate_rows, Records.of(plan.coordinates, crs=plan.crs)
     # Only candidates have names.
     named = replace(host, labels=lambda _: ("", []) if rows is None else host.labels(rows))
     yield section(tr("New sites"), *listing(points, np.arange(len(plan.new)), named, own))

@@ -14,8 +14,9 @@ from ..output.table import Table
 from ..read.points import PointReader
 
 
-def new_sites(plan: Plan, crs: QgsCoordinateReferenceSystem, candidates: PointReader | None) -> Table:
+def new_sites(plan: Plan, existing_crs: QgsCoordinateReferenceSystem, candidates: PointReader | None) -> Table:
     """In building order, each with its candidate's attributes."""
+    crs = existing_crs if plan.crs == plan.existing.crs else QgsCoordinateReferenceSystem.fromWkt(plan.crs.wkt)
     columns = site_columns(plan)
     own_fields = candidates.source.fields.toList() if candidates else []
     fields = joined([*own_fields, *(field(column.name, column.kind) for column in columns)])

@@ -87,7 +87,7 @@ class Area:
             pairs, counts = np.unique(polygon_and_point[to_the_right], return_counts=True)
             odd_pairs = pairs[counts % 2 == 1]
             inside[rows[odd_pairs % len(rows)]] = True
-            progress.advance(0)
+            progress.allow_cancel()
         return inside
 
     def covers(self, xy: np.ndarray, transform: Transform) -> np.ndarray:

@@ -25,6 +25,7 @@ from .mesh import Mesh
 from .network import Network
 from .options import NewSite, Options
 from .point_set import PointSet
+from .round_trip import is_expressible
 
 Goal = Callable[[Network], Optional[NewSite]]
 GOALS: dict[str, Goal] = {"average": shorten_average_gap, "gap": close_largest_gap}
@@ -41,7 +42,8 @@ class Plan(Frozen):
     goal: str
     asked: int  # how many sites were asked for
     metric: Metric
-    coordinates: np.ndarray  # of the new sites, in the CRS of the existing ones
+    crs: Crs  # that of the existing sites, or its longitude and latitude if it cannot express a new one
+    coordinates: np.ndarray  # of the new sites, in `crs`
     candidate_rows: np.ndarray | None
     gaps: np.ndarray  # from each new site to the nearest existing or earlier one
     means: np.ndarray  # the average gap of the demand: before any new site, and then after each
@@ -108,12 +110,15 @@ def plan_sites(
     gaps_before = network.demand.gaps
     added = _add_sites(network, int(count), GOALS[goal], metric, transform)
 
+    crs = _crs_for_result(existing.crs, added.sites, metric, transform)
+    xy = np.reshape([transform(site.xy[None], site.crs, crs) for site in added.sites], (-1, 2))
     shown, shown_coordinates = _points_to_show(served, metric, transform)
     return Plan(
         goal=goal,
         asked=int(count),
         metric=metric,
-        coordinates=_with_longitudes_like(existing, _xy_in(existing.crs, added.sites, transform)),
+        crs=crs,
+        coordinates=_with_longitudes_like(existing, xy, crs),
         candidate_rows=np.array([site.row for site in added.sites], np.intp) if offered else None,
         gaps=np.array(added.gaps),
         means=np.array(added.means),
@@ -224,17 +229,21 @@ def _points_to_show(served: PointSet | Mesh, metric: Metric, transform: Transfor
     return inside, metric.convert(served.cells.centres[inside], served.crs, transform)
 
 
-def _xy_in(crs: Crs, sites: list[NewSite], transform: Transform) -> np.ndarray:
-    return np.reshape([transform(site.xy[None], site.crs, crs) for site in sites], (-1, 2))
+def _crs_for_result(crs: Crs, sites: list[NewSite], metric: Metric, transform: Transform) -> Crs:
+    """The existing sites' CRS, unless a new site lies so far outside its zone that only degrees can say where."""
+    if not (crs.base and metric.on_ellipsoid):
+        return crs
+    expressible = [is_expressible(site.xy[None], site.crs, crs, transform, metres=1) for site in sites]
+    return crs if np.all(expressible) else crs.base
 
 
-def _with_longitudes_like(existing: Records, xy: np.ndarray) -> np.ndarray:
-    """Put longitudes between -180° and 180°, unless the existing sites run on beyond that."""
-    if not existing.crs.is_geographic:
+def _with_longitudes_like(existing: Records, xy: np.ndarray, crs: Crs) -> np.ndarray:
+    """Put longitudes between -180° and 180°, unless those of the existing sites run on beyond that."""
+    if not crs.is_geographic:
         return xy
-    full_turn = 360 / existing.crs.unit
-    longitudes = existing.coordinates[existing.usable, 0]
-    runs_beyond = np.abs(longitudes).max() > full_turn / 2
-    middle = (longitudes.min() + longitudes.max()) / 2 if runs_beyond else 0
+    full_turn = 360 / crs.unit
+    existing_x = existing.coordinates[existing.usable, 0]
+    runs_beyond = existing.crs.is_geographic and np.abs(existing_x).max() > full_turn / 2
+    middle = (existing_x.min() + existing_x.max()) / 2 if runs_beyond else 0
     turns = np.round((xy[:, 0] - middle) / full_turn)
     return np.column_stack([xy[:, 0] - turns * full_turn, xy[:, 1]])

@@ -52,7 +52,10 @@ def is_true_to_scale(
     ground_steps = np.nan_to_num(in_space[:, :, 1:] - in_space[:, :, :1]) / step
     # The singular values are the ground lengths of a map metre in its longest and shortest direction.
     stretch = np.linalg.svd(ground_steps, compute_uv=False)
-    return np.asarray((np.abs(stretch - 1) <= MOST_SCALE_ERROR * stretch).all(axis=(1, 2)))
+    scale_is_true = (np.abs(stretch - 1) <= MOST_SCALE_ERROR * stretch).all(axis=(1, 2))
+    # UTM is true to scale all the way round the Earth, but past halfway the other way round is shorter.
+    within_half_the_earth = np.linalg.norm(highs - lows, axis=1) < np.pi * ellipsoid.semi_minor
+    return np.asarray(scale_is_true & within_half_the_earth)
 
 
 def world_width(crs: Crs, x: float, y: float, transform: Transform) -> float | None:

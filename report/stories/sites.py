@@ -64,6 +64,10 @@ class SitesStory(Story):
                 "any distance."
             ).format(count=number(len(plan.new)), asked=number(plan.asked))
         yield from crs_cautions(plan.metric, plan.existing)
+        if plan.crs != plan.existing.crs:
+            yield tr(
+                "A new site lies too far outside the zone of {crs}, so all are given in longitude and latitude."
+            ).format(crs=plan.existing.crs.name)
         for layer in filter(None, (plan.existing, plan.demand, plan.candidates)):
             yield from left_out(layer, tr("Left out of “{layer}”: {reasons}."))
         if plan.weightless:

@@ -166,6 +166,24 @@ def test_a_worldwide_area_around_a_site_in_utm_is_measured_as_in_degrees(corner)
     assert new_sites(in_utm) == pytest.approx(new_sites(in_degrees), abs=1e-4)
 
 
+@pytest.mark.parametrize("west", [104, 93], ids=["UTM gives no number", "UTM gives a wrong one"])
+def test_sites_that_utm_cannot_express_come_in_degrees(tmp_path, west):
+    picture = Picture([f"POLYGON(({west} 0, {west + 2} 0, {west + 1} 2, {west} 0))"])
+    outputs = {"OUTPUT": tmp_path / "new.gpkg", "OUTPUT_REPORT": tmp_path / "new.html"}
+    run = Run("suggestsites", sites_in(UTM, [(15, 40)]), AREA=picture.layer, COUNT=2, **outputs)
+    assert run.layer().crs().authid() == DEGREES
+    assert picture.surely_inside(new_sites(run)).all()
+    assert "are given in longitude and latitude" in run.log
+
+
+def test_an_area_across_the_pole_from_a_utm_zone_is_measured_on_the_ground():
+    """UTM is true to scale there, but its plane goes the long way round."""
+    area = layer(["POLYGON((-165.5 -11, -164.5 -11, -164.5 -10, -165.5 -10, -165.5 -11))"], DEGREES, "Polygon")
+    run = Run("suggestsites", sites_in(UTM, [(15, 60)]), AREA=area, COUNT=1)
+    assert run["MAX_BEFORE"] == pytest.approx(great_circle((15, 60), [(-165, -11)])[0], 0.01)
+    assert run.layer().crs().authid() == UTM
+
+
 def test_polygons_in_nested_collections_count():
     nested = "GEOMETRYCOLLECTION(POINT(0 0), MULTIPOLYGON(((0 0, 30 0, 0 40, 0 0))))"
     run = Run("suggestsites", layer([(0, 0)]), AREA=layer([nested], kind="GeometryCollection"), GOAL=GAP, COUNT=1)

@@ -93,3 +93,11 @@ def test_a_worldwide_area_around_a_site_in_utm_is_measured_as_in_degrees():
     from_degrees = suggest_sites(site, area=world)
     assert_allclose(from_utm.max_distances, from_degrees.max_distances, rtol=1e-6)
     assert_allclose(from_utm.to_frame().to_crs(4326).get_coordinates(), from_degrees.coordinates, atol=1e-4)
+
+
+def test_sites_that_utm_cannot_express_come_in_degrees():
+    singapore = shapely.box(103.6, 1.2, 104, 1.5)
+    result = suggest_sites(in_degrees(shapely.Point(15, 40)).to_crs(32633), 2, area=in_degrees(singapore))
+    assert result.to_frame().crs == 4326
+    assert result.to_frame().within(singapore).all()
+    assert repr(result).endswith("EPSG:4326>")
