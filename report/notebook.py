@@ -6,31 +6,29 @@ from dataclasses import replace
 from platform import python_version
 from typing import Any, Union
 
-import numpy as np
 from matplotlib.axes import Axes
 
 from ..core import InvalidArgumentError, LocalDetector, MisplacedResult, Result, SitesResult
 from ..core.adapters.attributes import by_row
 from ..core.labels import label_text, plain_value
 from ..core.records import Records
-from .canvas import plain_numbers
-from .misplaced_sections import body_map, worst_of_each_finding
-from .overview import overview_map
-from .page import Host, render
-from .score_sections import top_outliers
-from .sites_sections import distance_map
-from .stories.global_outliers import GlobalStory
-from .stories.local_outliers import LocalStory
-from .stories.misplaced import MisplacedStory
-from .stories.scores import ScoreStory
-from .stories.sites import SitesStory
+from .charts.canvas import plain_numbers
+from .charts.map import Map
+from .charts.sites import draw_after
+from .charts.verdicts import draw_misplaced, draw_outliers
+from .host import Host, Names
+from .pages import render
+from .stories import GlobalStory, LocalStory, MisplacedStory, ScoreStory, SitesStory
+from .views import views_of
 
 AnyResult = Union[Result, MisplacedResult, SitesResult]
+AnyStory = Union[ScoreStory, MisplacedStory, SitesStory]
 
 
 def draw(result: AnyResult, axes: Axes | None) -> Axes:
     story = _story(result, "")
-    if not isinstance(story, SitesStory) and not story.detection.counts.judged:
+    views = views_of(story)
+    if not views:
         raise InvalidArgumentError("No point was judged, so there is nothing to draw. The result's notes say why.")
     if axes is None:
         from matplotlib import pyplot  # only its figures show in a notebook
@@ -38,49 +36,45 @@ def draw(result: AnyResult, axes: Axes | None) -> Axes:
         axes = pyplot.figure(figsize=(8, 5), constrained_layout=True).add_subplot()
     for axis in (axes.xaxis, axes.yaxis):
         plain_numbers(axis)
+    chart = Map(views[-1], axes=axes)
     if isinstance(story, SitesStory):
-        distance_map(story.plan, _no_coastlines, axes)
+        draw_after(chart, story.plan)
     elif isinstance(story, ScoreStory):
-        overview_map(story.detection, top_outliers(story), _no_coastlines, axes)
+        draw_outliers(chart, story.detection, story.listed_rows())
     else:
-        found = story.detection
-        xy = found.map_placement.records.coordinates
-        outliers = xy[found.is_outlier & ~np.isnan(xy[:, 0])]
-        body_map(found, worst_of_each_finding(found), _no_coastlines, outliers, axes)
+        draw_misplaced(chart, story.detection, story.listed_rows())
     axes.legend(loc="best")  # above the axes, as in the report, it would lie on a title
     return axes
 
 
 def page(result: AnyResult, name: str, labels: Any) -> str:
     story = _story(result, name)
-    named = story.plan.candidates if isinstance(story, SitesStory) else story.detection.records
-    count = len(named.reasons) if named else 0
-    if labels is None or not named:
-        names = range(count) if result.index is None else result.index
-        heading = getattr(names, "name", None) or "Index"
-    else:
-        names, heading = by_row(labels, result.index, count, "labels"), getattr(labels, "name", None) or "Label"
-
-    def labelled(rows: np.ndarray) -> tuple[str, list[str]]:
-        return str(heading), [label_text(plain_value(names[row])) for row in rows.tolist()]
-
-    return render(story, Host(f"Python {python_version()}", [], {}, labelled, _no_coastlines))
+    return render(story, Host(f"Python {python_version()}", _names(story, result.index, labels)))
 
 
-def _story(result: AnyResult, name: str) -> ScoreStory | MisplacedStory | SitesStory:
-    def renamed(points: Records) -> Records:
-        return replace(points, name=name or points.name)
+def _story(result: AnyResult, name: str) -> AnyStory:
+    def renamed(records: Records) -> Records:
+        return replace(records, name=name or records.name)
 
     if isinstance(result, SitesResult):
         return SitesStory(replace(result.plan, existing=renamed(result.plan.existing)))
     if isinstance(result, MisplacedResult):
         return MisplacedStory(replace(result.detection, records=renamed(result.detection.records)))
     if isinstance(result, Result):
-        words = LocalStory if isinstance(result.detection.detector, LocalDetector) else GlobalStory
-        return words(replace(result.detection, records=renamed(result.detection.records)))
+        found = replace(result.detection, records=renamed(result.detection.records))
+        return LocalStory(found) if isinstance(found.detector, LocalDetector) else GlobalStory(found)
     raise InvalidArgumentError(f"Give the result of a function in spatial_outliers.core, not {type(result)}.")
 
 
-def _no_coastlines(*box: float) -> list[np.ndarray]:
-    """The world map belongs to QGIS."""
-    return []
+def _names(story: AnyStory, index: Any, given: Any) -> Names:
+    """The names that the caller gave, or else the input's index, or else the rows' positions."""
+    records = story.plan.candidates if isinstance(story, SitesStory) else story.detection.records
+    if records is None:
+        return Names("", {})
+    if given is None:
+        names = range(len(records)) if index is None else index
+        heading = getattr(index, "name", None) or "Index"
+    else:
+        names = by_row(given, index, len(records), "labels")
+        heading = getattr(given, "name", None) or "Label"
+    return Names(str(heading), {row: label_text(plain_value(names[row])) for row in story.listed_rows().tolist()})

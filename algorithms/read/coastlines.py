@@ -7,11 +7,24 @@ from pathlib import Path
 import numpy as np
 from qgis.core import QgsApplication, QgsFeatureRequest, QgsRectangle, QgsVectorLayer
 
+from ...report.views import View
+
 # It is too coarse for views narrower than this many degrees.
 NARROWEST = 3
 
 
-def coastlines(west: float, south: float, east: float, north: float) -> list[np.ndarray]:
+def land_in(view: View) -> list[np.ndarray]:
+    """The outlines of the land, as x and y on the map."""
+    if not view.is_on_earth:
+        return []
+    return [
+        ring + (turn, 0)
+        for turn in (-360, 0, 360)
+        for ring in _coastlines(view.west - turn, view.south, view.east - turn, view.north)
+    ]
+
+
+def _coastlines(west: float, south: float, east: float, north: float) -> list[np.ndarray]:
     world = Path(QgsApplication.pkgDataPath(), "resources", "data", "world_map.gpkg")
     if east - west < NARROWEST or not world.exists():
         return []

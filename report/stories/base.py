@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar
+
+import numpy as np
 
 from ...core.detection import Detection
 from ...core.records import Records, tally
@@ -13,11 +15,9 @@ from ...core.space.geodesy import is_on_globe
 from ...core.wording import tally_text
 from ...language import number, tr
 
-if TYPE_CHECKING:
-    from ..markup import Element
-    from ..page import Host
+MOST_LISTED = 1000
 
-Outcome = TypeVar("Outcome", bound=Detection)
+Found = TypeVar("Found", bound=Detection)
 
 
 class Story:
@@ -37,15 +37,15 @@ class Story:
         raise NotImplementedError
 
     def details(self) -> Iterator[str]:
-        """For the log, which has no sections."""
+        """Lines for the log alone. The page has tables for the same."""
         raise NotImplementedError
 
-    def sections(self, host: Host) -> Iterator[Element]:
-        """The body of the page. Import charts here, since a run without a report needs no matplotlib."""
+    def listed_rows(self) -> np.ndarray:
+        """The rows of the input that the page lists by name, in its order."""
         raise NotImplementedError
 
     def numbers(self) -> dict[str, Any]:
-        """Those among the algorithm's results."""
+        """The numbers that the algorithm returns, by the names of its outputs."""
         raise NotImplementedError
 
     def fixed_settings(self) -> dict[str, float]:
@@ -53,11 +53,11 @@ class Story:
         return {}
 
 
-class DetectionStory(Story, Generic[Outcome]):
+class DetectionStory(Story, Generic[Found]):
     """What all detectors say. `remarks` are lines on how the input was read."""
 
-    def __init__(self, detection: Outcome, remarks: Sequence[str] = ()) -> None:
-        self.detection: Outcome = detection
+    def __init__(self, detection: Found, remarks: Sequence[str] = ()) -> None:
+        self.detection: Found = detection
         self._remarks = remarks
 
     def verdict(self, outliers: int) -> str:
@@ -93,8 +93,9 @@ class DetectionStory(Story, Generic[Outcome]):
         return {"OUTLIER_COUNT": counts.outliers, "INLIER_COUNT": counts.inliers, "SKIPPED_COUNT": counts.skipped}
 
     def method(self) -> Iterator[str]:
-        detection, groups = self.detection, self.detection.groups
-        yield how_measured([frame.metric for frame in detection.placements])
+        detection = self.detection
+        groups = detection.groups
+        yield how_measured([placement.metric for placement in detection.placements])
         yield from self._remarks
         if detection.records.grouped_by:
             yield tr("Groups by “{field}”: {groups}. With outliers: {flagged}. Not judged: {skipped}.").format(
@@ -105,12 +106,13 @@ class DetectionStory(Story, Generic[Outcome]):
             )
 
     def cautions(self) -> Iterator[str]:
-        points, frame = self.detection.records, self.detection.map_placement
-        yield from crs_cautions(frame.metric, replace(points, reasons=frame.records.reasons))
-        yield from left_out(points, tr("Not judged in “{layer}”: {reasons}."))
+        records = self.detection.records
+        placement = self.detection.map_placement
+        yield from crs_cautions(placement.metric, replace(records, reasons=placement.records.reasons))
+        yield from left_out(records, tr("Not judged in “{layer}”: {reasons}."))
 
 
-def crs_cautions(metric: Metric, points: Records) -> Iterator[str]:
+def crs_cautions(metric: Metric, records: Records) -> Iterator[str]:
     if not metric.crs.is_known:
         yield tr(
             "The layer has no CRS, so distances are planar and in layer units. "
@@ -118,16 +120,16 @@ def crs_cautions(metric: Metric, points: Records) -> Iterator[str]:
         )
     elif metric.crs.is_geographic and not metric.on_ellipsoid:
         yield tr("Planar distances in degrees are not ground distances. Choose automatic distances to get metres.")
-    elif points.crs.base and is_on_globe(points.coordinates[points.usable]).all():
+    elif records.crs.base and is_on_globe(records.coordinates[records.usable]).all():
         yield tr(
             "All coordinates are small enough to be degrees, but the CRS is not in degrees. "
             "If they are, use “Assign projection”, or for a table set CRS, and run again."
         )
 
 
-def left_out(points: Records, sentence: str) -> Iterator[str]:
-    if not points.usable.all():
-        yield sentence.format(layer=points.name, reasons=tally_text(tally(points.reasons)))
+def left_out(records: Records, sentence: str) -> Iterator[str]:
+    if not records.usable.all():
+        yield sentence.format(layer=records.name, reasons=tally_text(tally(records.reasons)))
 
 
 def how_measured(metrics: Sequence[Metric]) -> str:

@@ -1,13 +1,9 @@
-"""The words for local outliers, and the chart of their search."""
+"""The words for local outliers."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
-from ...core.outliers.fit import Fit
 from ...core.space.distance import Metric
 from ...language import number, tr
-from ..markup import Element, figure, image, section
 from .scores import ScoreStory
 
 
@@ -37,18 +33,3 @@ class LocalStory(ScoreStory):
             "neighbours. About 1 is ordinary; at 3, its neighbours lie about three times as close together as "
             "it lies to them. Factors from different layers, groups or numbers of neighbours are not comparable."
         )
-
-    def own_sections(self, result: Fit) -> Iterator[Element]:
-        from ..charts import search_surface
-
-        if not result.search:
-            return
-        description = tr("The T statistic for each number of neighbours and percent that was tried.")
-        caption = tr("T is high where the flagged points score clearly above the next ones down.")
-        if result.search.rule.name == "recommended":
-            caption += " " + tr(
-                "The choice need not be the darkest cell: it must also stand out from chance, "
-                "and hold with half as many neighbours."
-            )
-        chart = search_surface(result.search, result.neighbors)
-        yield section(tr("How the settings were chosen"), figure(image(chart, description), caption))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,11 +10,8 @@ from ...core.misplaced import Cause, Misplaced
 from ...core.wording import distance_text
 from ...language import number, tr
 from .. import terms
-from ..markup import Element
 from .base import DetectionStory
-
-if TYPE_CHECKING:
-    from ..page import Host
+from .findings import listed_rows
 
 
 def cause_names() -> dict[str, str]:
@@ -55,10 +51,8 @@ class MisplacedStory(DetectionStory[Misplaced]):
             yield line.format(cause=name, findings=findings, records=records, fixes=fixes)
         yield from super().details()
 
-    def sections(self, host: Host) -> Iterator[Element]:
-        from ..misplaced_sections import sections
-
-        return sections(self, host)
+    def listed_rows(self) -> np.ndarray:
+        return listed_rows(self.detection)
 
     def by_cause(self) -> list[list[str]]:
         """Its name, and the numbers of findings, records and fixes. A stack or a huddle is one finding."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,13 +18,18 @@ from ...core.space.distance import Metric
 from ...core.wording import distance_text
 from ...language import number, tr
 from .. import terms
-from .base import DetectionStory, left_out
-
-if TYPE_CHECKING:
-    from ..markup import Element
-    from ..page import Host
+from .base import MOST_LISTED, DetectionStory, left_out
 
 GROUPS_IN_LOG = 10
+
+
+class ComparableScores(NamedTuple):
+    """Scores that mean the same in every group."""
+
+    values: np.ndarray
+    threshold: float
+    label: str
+    remark: str = ""
 
 
 class ScoreStory(DetectionStory[Outliers]):
@@ -39,30 +44,30 @@ class ScoreStory(DetectionStory[Outliers]):
         """How to read a score."""
         raise NotImplementedError
 
-    def own_sections(self, result: Fit) -> Iterator[Element]:
-        """What only this detector's page shows, in a run without groups."""
-        raise NotImplementedError
+    def comparable_scores(self) -> ComparableScores:
+        detection = self.detection
+        thresholds = [fit.threshold for fit in detection.fits.values()]
+        median = float(np.median(thresholds)) if thresholds else np.nan
+        remark = tr("Each group has its own threshold; this is their median.") if detection.records.grouped_by else ""
+        return ComparableScores(detection.scores, median, self.score_label(), remark)
 
-    def comparable_scores(self) -> tuple[np.ndarray, float, str, str]:
-        """Scores that can be compared between groups, their threshold, their name, and a remark on them."""
-        threshold = float(np.median([result.threshold for result in self.detection.fits.values()] or np.nan))
-        remark = tr("Each group has its own threshold; this is their median.")
-        return self.detection.scores, threshold, self.score_label(), remark if self.detection.records.grouped_by else ""
-
-    def sections(self, host: Host) -> Iterator[Element]:
-        from ..score_sections import sections
-
-        return sections(self, host)
+    def listed_rows(self) -> np.ndarray:
+        """The outliers, the highest score first."""
+        outliers = np.flatnonzero(self.detection.is_outlier)
+        scores = self.comparable_scores().values[outliers]
+        return outliers[np.argsort(-scores, kind="stable")[:MOST_LISTED]]
 
     def numbers(self) -> dict[str, Any]:
-        if not (result := self.detection.fit):
-            return super().numbers()
-        used = {"NEIGHBORS_USED": result.neighbors, "THRESHOLD_USED": result.threshold}
-        return {**super().numbers(), **used, "OUTLIER_PERCENT": self.detection.counts.percent}
+        numbers = super().numbers()
+        if fit := self.detection.fit:
+            numbers["NEIGHBORS_USED"] = fit.neighbors
+            numbers["THRESHOLD_USED"] = fit.threshold
+            numbers["OUTLIER_PERCENT"] = self.detection.counts.percent
+        return numbers
 
     def legend(self) -> str:
-        """What an outlier is."""
-        thresholds = {(result.threshold, result.cutoff.inclusive) for result in self.detection.fits.values()}
+        """What an outlier is, for the legend of the layer."""
+        thresholds = {(fit.threshold, fit.cutoff.inclusive) for fit in self.detection.fits.values()}
         if len(thresholds) != 1:
             return tr("Outlier: above its group's threshold")
         ((threshold, inclusive),) = thresholds
@@ -80,7 +85,8 @@ class ScoreStory(DetectionStory[Outliers]):
         yield tr("Features that share a location: {count}. Rule: {rule}.").format(
             count=number(detection.stacks.shared), rule=terms.coincident_rules()[detection.detector.coincident]
         )
-        if recounted := sum(result.coincident != detection.detector.coincident for result in detection.fits.values()):
+        recounted = sum(fit.coincident != detection.detector.coincident for fit in detection.fits.values())
+        if recounted:
             sentence = (
                 tr("The distinct locations are too few, so every feature was counted.")
                 if detection.fit
@@ -93,7 +99,7 @@ class ScoreStory(DetectionStory[Outliers]):
                 distance=distance_text(least, detection.metric), count=number(int(spared))
             )
         if detection.fit:
-            yield from self._decision(detection.fit, detection.groups[0].metric)
+            yield from self._threshold_chosen(detection.fit, detection.groups[0].metric)
 
     def details(self) -> Iterator[str]:
         for group in by_outlier_count(self.detection.groups)[:GROUPS_IN_LOG]:
@@ -114,65 +120,68 @@ class ScoreStory(DetectionStory[Outliers]):
         yield from super().cautions()
         if detection.reference:
             yield from left_out(detection.reference, tr("Left out of the reference layer “{layer}”: {reasons}."))
-        yield from self._of_stacks()
-        yield from self._of_percent()
+        yield from self._stack_caution()
+        yield from self._percent_caution()
         if detection.fit and not detection.fit.cutoff.can_flag:
             yield tr(
                 "With fewer than four locations, no sensitivity can flag one of them. Set a fixed threshold instead."
             )
 
     def fixed_settings(self) -> dict[str, float]:
-        result = self.detection.fit
-        if not result or not result.search:
+        fit = self.detection.fit
+        if not fit or not fit.search:
             return {}
-        threshold = {"THRESHOLD": result.threshold} if result.percent is None else {"PERCENT": result.percent}
-        return {"NEIGHBORS": result.neighbors, **threshold}
+        threshold = {"THRESHOLD": fit.threshold} if fit.percent is None else {"PERCENT": fit.percent}
+        return {"NEIGHBORS": fit.neighbors, **threshold}
 
-    def origins(self, result: Fit) -> dict[Origin, str]:
+    def origins(self, fit: Fit) -> dict[Origin, str]:
+        """Where a threshold can come from, in words."""
         return {
             Origin.FIXED: tr("fixed"),
-            Origin.PERCENT: tr("the highest {percent} %").format(percent=number(result.percent or 0, 10)),
+            Origin.PERCENT: tr("the highest {percent} %").format(percent=number(fit.percent or 0, 10)),
             Origin.CAPPED: tr("the highest that a search sets for new points"),
             Origin.BLATANT: tr("an LOF that is blatant in any data"),
             Origin.NOTHING_STOOD_OUT: tr("above every fitted point"),
         }
 
-    def _of_stacks(self) -> Iterator[str]:
+    def _stack_caution(self) -> Iterator[str]:
         detection = self.detection
-        # Only where there are enough locations for the remedy to work.
-        hidden = [
-            size
-            for result in detection.fits.values()
-            if result.neighbors < (size := int(result.locations.counts.max()))
-            and len(result.locations) >= max(result.neighbors + 1, FEWEST_LOCATIONS)
-        ]
-        if hidden and detection.detector.coincident == "features" and not detection.reference:
+        if detection.detector.coincident != "features" or detection.reference:
+            return
+        hidden = []
+        for fit in detection.fits.values():
+            largest_stack = int(fit.locations.counts.max())
+            can_count_locations = len(fit.locations) >= max(fit.neighbors + 1, FEWEST_LOCATIONS)
+            if largest_stack > fit.neighbors and can_count_locations:
+                hidden.append(largest_stack)
+        if hidden:
             yield tr(
                 "Up to {count} features stand on one spot. A stack of more than k features is never an outlier, "
                 "however remote. To judge such spots too, choose “Count each location once”."
             ).format(count=number(max(hidden)))
 
-    def _of_percent(self) -> Iterator[str]:
-        detection, asked = self.detection, self.detection.detector.percent
+    def _percent_caution(self) -> Iterator[str]:
+        detection = self.detection
+        asked = detection.detector.percent
         if asked and detection.records.grouped_by and not detection.reference and detection.counts.percent > 2 * asked:
             yield tr(
                 "{reached} % were flagged, not {asked} %: each group has at least one outlier, and takes in its ties. "
                 "To flag only what stands out, clear the percent."
             ).format(reached=number(detection.counts.percent, 3), asked=number(asked))
 
-    def _decision(self, result: Fit, metric: Metric) -> Iterator[str]:
-        if result.search:
-            yield _tried(result.search)
+    def _threshold_chosen(self, fit: Fit, metric: Metric) -> Iterator[str]:
+        if fit.search:
+            yield _tried(fit.search)
             settings = " ".join(f"{key}={value}" for key, value in self.fixed_settings().items())
             yield tr("To repeat this result without searching, use {settings}").format(settings=settings)
         yield tr("Number of neighbours (k): {k}. Threshold: {threshold} ({origin}).").format(
-            k=result.neighbors,
-            threshold=self.score_text(result.threshold, metric, 5),
-            origin=self.origins(result)[result.cutoff.origin],
+            k=fit.neighbors,
+            threshold=self.score_text(fit.threshold, metric, 5),
+            origin=self.origins(fit)[fit.cutoff.origin],
         )
-        counted = result.counted_scores
-        if len(counted) < len(result.locations.of_point) and not self.detection.reference:
-            flagged = int(result.flags(counted).sum())
+        counted = fit.counted_scores
+        if len(counted) < len(fit.locations.of_point) and not self.detection.reference:
+            flagged = int(fit.flags(counted).sum())
             yield tr("Distinct locations flagged: {flagged} of {total} ({percent} %).").format(
                 flagged=number(flagged), total=number(len(counted)), percent=number(100 * flagged / len(counted), 3)
             )

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import numpy as np
 
 from ...core.siting.plan import Plan
 from ...core.wording import distance_text
@@ -11,16 +13,13 @@ from ...language import number, tr
 from .. import terms
 from .base import Story, crs_cautions, how_measured, left_out
 
-if TYPE_CHECKING:
-    from ..markup import Element
-    from ..page import Host
-
 SITES_IN_LOG = 10
 
 
 class SitesStory(Story):
     def __init__(self, plan: Plan, remarks: Sequence[str] = ()) -> None:
-        self.plan, self._remarks = plan, remarks
+        self.plan = plan
+        self._remarks = remarks
 
     def distance(self, value: float) -> str:
         return distance_text(value, self.plan.metric, 4)
@@ -36,9 +35,13 @@ class SitesStory(Story):
         )
         if not len(plan.new):
             sentence = tr("No new site would help. The average distance stays {mean}, and the worst {worst}.")
-        values = map(self.distance, (*plan.means[[0, -1]], *plan.worsts[[0, -1]]))
-        names = "mean", "mean_after", "worst", "worst_after"
-        return sentence.format(count=number(len(plan.new)), **dict(zip(names, values)))
+        return sentence.format(
+            count=number(len(plan.new)),
+            mean=self.distance(plan.means[0]),
+            mean_after=self.distance(plan.means[-1]),
+            worst=self.distance(plan.worsts[0]),
+            worst_after=self.distance(plan.worsts[-1]),
+        )
 
     def method(self) -> Iterator[str]:
         plan = self.plan
@@ -80,13 +83,18 @@ class SitesStory(Story):
 
     def details(self) -> Iterator[str]:
         sentence = tr("Site {rank}: {gap} from the nearest other; then the average is {mean}, and the worst {worst}.")
-        for rank, values in enumerate(zip(self.plan.gaps[:SITES_IN_LOG], self.plan.means[1:], self.plan.worsts[1:]), 1):
-            yield sentence.format(rank=rank, **dict(zip(("gap", "mean", "worst"), map(self.distance, values))))
+        for rank, gap in enumerate(self.plan.gaps[:SITES_IN_LOG], start=1):
+            yield sentence.format(
+                rank=rank,
+                gap=self.distance(gap),
+                mean=self.distance(self.plan.means[rank]),
+                worst=self.distance(self.plan.worsts[rank]),
+            )
 
-    def sections(self, host: Host) -> Iterator[Element]:
-        from ..sites_sections import sections
-
-        return sections(self, host)
+    def listed_rows(self) -> np.ndarray:
+        """The chosen rows of the candidates. Other new sites have no names."""
+        rows = self.plan.candidate_rows
+        return np.zeros(0, np.intp) if rows is None else rows
 
     def numbers(self) -> dict[str, Any]:
         return {"MEAN_BEFORE": float(self.plan.means[0]), "MAX_BEFORE": float(self.plan.worsts[0])}

@@ -18,6 +18,8 @@ def import_all(package):
 
 import_all("spatial_outliers.core")
 assert not {"spatial_outliers.report", "matplotlib"} & set(sys.modules)
+import_all("spatial_outliers.report.stories")
+assert "matplotlib" not in sys.modules
 import_all("spatial_outliers.report")
 
 import numpy as np
@@ -29,8 +31,9 @@ from spatial_outliers.core.space.crs import Crs
 from spatial_outliers.core.records import Records
 from spatial_outliers.report.stories.global_outliers import GlobalStory
 from spatial_outliers.language import set_translator
-from spatial_outliers.report.page import Host
-from spatial_outliers.report.page import render
+from spatial_outliers.report.host import Host, Names
+from spatial_outliers.report.pages import render
+from spatial_outliers.report.views import views_of
 
 xy = np.array([(x, 0.0) for x in (0, 1, 3, 7, 20)])
 points = Records.of(xy, crs=Crs("WGS 84", "wkt", ellipsoid=WGS84), name="wells")
@@ -38,8 +41,10 @@ frames = place_groups(points, None, "automatic", lambda xy, *_: xy)
 detection = pickle.loads(pickle.dumps(find_outliers(GlobalDetector(), points, frames)))
 set_translator(lambda text: text.replace("Global", "Remote"))
 island = [np.array([(0, 0), (9, 0), (9, 9)])]
-host = Host("Python", [], {}, lambda rows: ("Name", [f"well {row}" for row in rows]), lambda *box: island)
-sys.stdout.buffer.write(render(GlobalStory(detection), host).encode())
+story = GlobalStory(detection)
+names = Names("Name", {row: f"well {row}" for row in story.listed_rows().tolist()})
+host = pickle.loads(pickle.dumps(Host("Python", names, {view: island for view in views_of(story)})))
+sys.stdout.buffer.write(render(story, host).encode())
 """
 
 

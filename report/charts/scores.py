@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from ..core.detection import Counts
-from ..core.outliers.search import SearchTable
-from ..language import number, tr
+from ...core.detection import Counts
+from ...core.outliers.search import SearchTable
+from ...language import number, tr
+from ..palette import BLUE, DARK_ORANGE, GREY, INK, LIGHT_GREY, NOT_JUDGED, ORANGE
 from .canvas import as_svg, legend, new_axes, plain_numbers
-from .palette import BLUE, DARK_ORANGE, GREY, INK, LIGHT_GREY, NOT_JUDGED, ORANGE
 
 BINS = 60
 
@@ -53,20 +53,20 @@ def histogram(scores: np.ndarray, is_outlier: np.ndarray, threshold: float, labe
     return as_svg(axes)
 
 
-def box_plot(scores: np.ndarray, fences: Sequence[tuple[str, float]], label: str) -> bytes:
+def box_plot(scores: np.ndarray, fences: Mapping[str, float], label: str) -> bytes:
     """The quartiles, the range and the scores beyond the lowest fence, with a line for each fence."""
     axes = new_axes(2.4, label)
-    low, high = _fit_score_axis(axes, scores, [value for _, value in fences])
+    low, high = _fit_score_axis(axes, scores, list(fences.values()))
     clipped = scores.clip(low, high)
     first, median, third = np.quantile(clipped, [0.25, 0.5, 0.75])
-    within = clipped <= max(low, min(value for _, value in fences))
+    within = clipped <= max(low, min(fences.values()))
     beyond = np.unique(clipped[~within])
     axes.hlines(0, clipped.min(), clipped[within].max(initial=third), color=INK, linewidth=1, zorder=1)
     axes.barh(0, third - first, 0.6, first, color=LIGHT_GREY, edgecolor=INK)
     axes.vlines(median, -0.3, 0.3, color=INK, linewidth=2)
     shown = np.union1d(beyond[:: len(beyond) // 1000 + 1], beyond[-200:])
     axes.plot(shown, np.zeros(len(shown)), "o", markersize=4, color=ORANGE, alpha=0.6, rasterized=True)
-    for (name, value), style, colour in zip(fences, ("-", "--", ":"), (DARK_ORANGE, INK, BLUE)):
+    for (name, value), style, colour in zip(fences.items(), ("-", "--", ":"), (DARK_ORANGE, INK, BLUE)):
         axes.axvline(max(value, low), color=colour, linestyle=style, label=name)
     axes.set(ylim=(-0.7, 0.7), yticks=[])
     axes.spines["left"].set_visible(False)
@@ -111,7 +111,8 @@ def group_scatter(groups: Sequence[Counts]) -> bytes:
         (True, ORANGE, tr("Group with outliers")),
     ):
         shown = [counts for counts in groups if bool(counts.outliers) == flagged]
-        sizes, percents = [counts.judged for counts in shown], [counts.percent for counts in shown]
+        sizes = [counts.judged for counts in shown]
+        percents = [counts.percent for counts in shown]
         axes.plot(sizes, percents, "o", markersize=5, color=colour, alpha=0.6, label=label, rasterized=True)
     judged = [counts.judged for counts in groups]
     if max(judged) > 20 * min(judged):

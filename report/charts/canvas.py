@@ -1,4 +1,4 @@
-"""The common look of the charts. Users' text never enters one, so none can be read as mathtext."""
+"""The common look of the charts. Keep users' text out of them: matplotlib reads $…$ as a formula."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from ..language import number
+from ...language import number
 
 
 def new_axes(height: float, x_label: str, y_label: str = "") -> Axes:

@@ -3,8 +3,17 @@
 from __future__ import annotations
 
 from base64 import b64encode
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 from xml.etree.ElementTree import Element as Element  # nosec B405: builds markup, parses none
+
+LONG_CELL = 40  # characters
+
+
+class TableColumn(NamedTuple):
+    heading: str
+    cells: Sequence[str]
+    is_text: bool = False  # rather than numbers
 
 
 def element(tag: str, *content: Element | str, **attributes: str) -> Element:
@@ -27,14 +36,14 @@ def figure(picture: Element, caption: str) -> Element:
     return element("figure", picture, element("figcaption", caption))
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[str]], text_columns: Collection[int] = (0,)) -> Element:
-    """The other columns hold numbers."""
+def table(columns: Sequence[TableColumn], rows: slice = slice(None)) -> Element:
+    header = element("tr", *(_cell("th", column.heading, column) for column in columns))
+    body = element("tbody")
+    for row in range(len(columns[0].cells))[rows]:
+        body.append(element("tr", *(_cell("td", column.cells[row], column) for column in columns)))
+    return element("table", element("thead", header), body)
 
-    def row(tag: str, cells: Sequence[str]) -> Element:
-        kinds = ("text" if column in text_columns else "number" for column in range(len(cells)))
-        looks = (f"{kind} long" if len(cell) > 40 else kind for cell, kind in zip(cells, kinds))
-        return element("tr", *(element(tag, cell, class_=look) for cell, look in zip(cells, looks)))
 
-    return element(
-        "table", element("thead", row("th", header)), element("tbody", *(row("td", cells) for cells in rows))
-    )
+def _cell(tag: str, text: str, column: TableColumn) -> Element:
+    kind = "text" if column.is_text else "number"
+    return element(tag, text, class_=f"{kind} long" if len(text) > LONG_CELL else kind)
