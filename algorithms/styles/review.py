@@ -18,24 +18,12 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
-from ...core.misplaced import Misplaced
+from ...core.misplaced import Cause, Misplaced
 from ...language import tr
 from ...report.palette import BLUE, DARK_ORANGE, INK
-from ...report.stories.misplaced import cause_names
 from ..output.saved_styles import Style
 from .markers import categorize, outlier_marker, unflagged
 
-SHAPES = {
-    "swapped": "diamond",
-    "sign": "triangle",
-    "decimal": "pentagon",
-    "degrees": "hexagon",
-    "zero": "square",
-    "equal": "half_square",
-    "impossible": "cross_fill",
-    "other_group": "star",
-    "far": "circle",
-}
 # What QGIS's drop-down stores as NULL.
 NO_CHOICE = "{2839923C-8B7D-419E-B84B-CA2FE9B80EC7}"
 IN_FORM = ("OUT_NOTE", "DECISION", "FIX_X", "FIX_Y")
@@ -43,21 +31,21 @@ IN_FORM = ("OUT_NOTE", "DECISION", "FIX_X", "FIX_Y")
 
 def for_review(found: Misplaced, names: dict[str, str]) -> Style:
     """`names` are those that our fields really got."""
-    return partial(_prepare_for_review, names=names, causes=set(found.cause_codes()[found.is_outlier]))
+    return partial(_prepare_for_review, names=names, causes=found.present_causes())
 
 
-def _prepare_for_review(map_layer: QgsMapLayer, names: dict[str, str], causes: set[str]) -> None:
+def _prepare_for_review(map_layer: QgsMapLayer, names: dict[str, str], causes: list[Cause]) -> None:
     layer = cast(QgsVectorLayer, map_layer)
     quoted = {ours: QgsExpression.quotedColumnRef(name) for ours, name in names.items()}
     decisions = {"keep": tr("Keep"), "move": tr("Move to the proposed place"), "remove": tr("Remove")}
     line = "make_line(centroid($geometry), make_point({FIX_X}, {FIX_Y}))".format(**quoted)
-    markers = {code: outlier_marker(shape) for code, shape in SHAPES.items()}
+    markers = {cause.code: outlier_marker(cause.about.marker) for cause in causes}
     markers |= {"keep": outlier_marker(colour="white"), "move": outlier_marker(colour=BLUE)}
     markers["remove"] = outlier_marker("cross_fill", INK)
     markers["remove"].setAngle(45)
-    for code in ("swapped", "sign", "decimal", "degrees", "move"):
+    for code in ("move", *(cause.code for cause in causes if cause.about.can_have_fix)):
         _add_line(markers[code], line)
-    labels = {code: name for code, name in cause_names().items() if code in causes}
+    labels = {cause.code: cause.about.title() for cause in causes}
     labels |= {"keep": tr("Decided: keep"), "move": tr("Decided: move"), "remove": tr("Decided: remove")}
     kind = "coalesce(nullif(lower(trim({DECISION})), ''), {OUT_CAUSE}, if({OUTLIER} = 0, 'inlier', NULL))"
     classes = [(code, markers[code], label) for code, label in labels.items()]

@@ -1,4 +1,4 @@
-"""The settings of the search for misplaced records, and its run from points to findings."""
+"""The settings of the search for misplaced records, and its run from records to findings."""
 
 from __future__ import annotations
 
@@ -12,11 +12,16 @@ from ..errors import TooFewError
 from ..placement import Placement, place
 from ..records import Reason, Records
 from ..space.crs import Transform
-from ..space.geodesy import chord_of, on_ground
+from ..space.geodesy import chord_of
+from .case import Case
 from .causes import Cause
+from .claims import Verdicts
+from .findings import finding_numbers
+from .ground import Ground
 from .result import Misplaced
-from .sites import FEWEST, Sites
-from .verdicts import judge
+from .rule import judge
+from .spots import FEWEST, Spots
+from .survey import survey
 
 LIMIT_FACTORS = {"low": 2.5, "medium": 1.0, "high": 0.4}
 
@@ -31,69 +36,57 @@ class MisplacedDetector:
         check_not_negative("min_distance", self.min_distance)
 
 
-def find_misplaced(detector: MisplacedDetector, points: Records, distances: str, transform: Transform) -> Misplaced:
+def find_misplaced(detector: MisplacedDetector, records: Records, distances: str, transform: Transform) -> Misplaced:
     """Find the records that are detached from their group. Heights play no part."""
-    points = replace(points, coordinates=points.coordinates[:, :2])
+    records = replace(records, coordinates=records.coordinates[:, :2])
     with progress.share(0.05):
-        frame = _frame(points, distances, transform)
-    metric = frame.metric
+        placement = _placement(records, distances, transform)
+    usable = np.count_nonzero(records.usable)
+    if not records.grouped_by and usable < FEWEST:
+        raise TooFewError(int(usable), FEWEST, locations=False, layer=records.name)
+    ground = Ground(placement.metric, transform)
     with progress.share(0.25):
-        sites, of_row = Sites.of(points, frame.records.coordinates, metric.ellipsoid)
-    # Off the globe a record counts towards the five, but it takes three on it to make a body.
-    records, placed = sites.total(sites.records), sites.total(sites.records * sites.on_globe)
-    judged = (records >= FEWEST) & (placed >= 3)
-    if not points.grouped_by and records[0] < FEWEST:
-        raise TooFewError(int(records[0]), FEWEST, locations=False, layer=points.name)
-    with progress.share(0.9):
-        factor, spared = LIMIT_FACTORS[detector.sensitivity], chord_of(detector.min_distance, metric.ellipsoid)
-        verdicts = judge(sites, judged, factor, spared, metric, transform)
-
-    usable, is_flagged = points.usable, verdicts.causes != Cause.NONE
-    site_of = np.zeros(len(usable), np.intp)
-    site_of[usable] = of_row
-
-    def by_row(values: np.ndarray, blank: float) -> np.ndarray:
-        column = values.take(site_of, axis=0)
-        column[~usable] = blank
-        return column
-
-    def measured(chords: np.ndarray) -> np.ndarray:
-        finite = np.isfinite(chords)
-        distances = np.full(len(chords), np.nan)
-        distances[finite] = on_ground(chords[finite], metric.ellipsoid)
-        return distances
-
-    is_skipped = ~judged[sites.groups] & ~is_flagged
-    ids, sizes = np.full(len(is_flagged), -1, np.int32), np.zeros(len(is_flagged), np.int32)
-    ids[is_flagged] = np.unique(verdicts.findings[is_flagged], return_inverse=True)[1]
-    sizes[is_flagged] = np.bincount(ids[is_flagged], sites.records[is_flagged])[ids[is_flagged]]
-    points, is_outlier = points.excluding(by_row(is_skipped, False), Reason.GROUP_TOO_SMALL), by_row(is_flagged, False)
-    limits = measured(verdicts.limits)[sites.labels.argsort()]
-    map_fixes, is_fixed = verdicts.fixes.copy(), ~np.isnan(verdicts.fixes[:, 0])
-    map_fixes[is_fixed] = metric.convert(map_fixes[is_fixed], metric.crs, transform)
-    return Misplaced(
-        records=points,
-        placements=(frame,),
-        thresholds=limits,
-        sensitivity=detector.sensitivity,
-        scores=by_row(measured(verdicts.chords), np.nan),
-        is_outlier=is_outlier,
-        causes=by_row(verdicts.causes, Cause.NONE),
-        fixes=by_row(verdicts.fixes, np.nan),
-        map_fixes=by_row(map_fixes, np.nan),
-        fix_distances=by_row(measured(verdicts.fix_chords), np.nan),
-        hosts=by_row(np.where(verdicts.hosts >= 0, sites.labels[verdicts.hosts], -1), -1),
-        finding_ids=by_row(ids, -1),
-        finding_sizes=by_row(sizes, 0),
-        stack_sizes=by_row(sites.records, 0),
-    )
+        spots = Spots.of(records, placement.records.coordinates, ground.metric.ellipsoid)
+    with progress.share(0.8):
+        spared = chord_of(detector.min_distance, ground.metric.ellipsoid)
+        surveyed = survey(spots, ground, LIMIT_FACTORS[detector.sensitivity], spared)
+    case = Case(records, ground, surveyed, Verdicts(len(records)))
+    judge(case)
+    return _detection(detector, case, placement)
 
 
-def _frame(points: Records, distances: str, transform: Transform) -> Placement:
-    """One frame for all groups, since they are compared with each other."""
+def _placement(records: Records, distances: str, transform: Transform) -> Placement:
+    """One for all groups, since they are compared with each other."""
     if distances != "planar":
-        points.check_degrees()
-    together = replace(points, groups=np.zeros_like(points.groups), labels=(None,))
-    (frame,) = place(together, None, distances, transform)
-    measured = replace(frame.records, groups=points.groups, labels=points.labels)
-    return replace(frame, groups=np.ones(len(points.labels), bool), records=measured)
+        records.check_degrees()
+    together = replace(records, groups=np.zeros_like(records.groups), labels=(None,))
+    (placement,) = place(together, None, distances, transform)
+    measured = replace(placement.records, groups=records.groups, labels=records.labels)
+    return replace(placement, groups=np.ones(len(records.labels), bool), records=measured)
+
+
+def _detection(detector: MisplacedDetector, case: Case, placement: Placement) -> Misplaced:
+    spots = case.survey.spots
+    verdicts = case.verdicts
+    is_outlier = verdicts.causes != Cause.NONE
+    lacks_body = spots.by_row(np.isnan(case.survey.limits)[spots.groups], False)
+    map_fixes = verdicts.fixes.copy()
+    has_fix = ~np.isnan(map_fixes[:, 0])
+    map_fixes[has_fix] = case.ground.measured(map_fixes[has_fix])
+    finding_ids = finding_numbers(case)
+    finding_sizes = np.append(np.bincount(finding_ids[is_outlier]), 0)
+    return Misplaced(
+        records=case.records.excluding(lacks_body & ~is_outlier, Reason.GROUP_TOO_SMALL),
+        placements=(placement,),
+        scores=spots.by_row(case.ground.distances(case.survey.chords), np.nan),
+        is_outlier=is_outlier,
+        thresholds=case.ground.distances(case.survey.limits)[spots.labels.argsort()],
+        sensitivity=detector.sensitivity,
+        causes=verdicts.causes,
+        fixes=verdicts.fixes,
+        map_fixes=map_fixes,
+        finding_ids=finding_ids,
+        finding_sizes=finding_sizes[finding_ids],
+        stack_sizes=spots.by_row(spots.sizes, 0),
+        facts=verdicts.facts,
+    )

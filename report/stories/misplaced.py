@@ -6,26 +6,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...core.misplaced import Cause, Misplaced
+from ...core.misplaced import Misplaced
 from ...core.wording import distance_text
 from ...language import number, tr
 from .. import terms
 from .base import DetectionStory
 from .findings import listed_rows
-
-
-def cause_names() -> dict[str, str]:
-    return {
-        "swapped": tr("Coordinates swapped"),
-        "sign": tr("Wrong sign"),
-        "decimal": tr("Decimal point misplaced"),
-        "degrees": tr("Degrees in a projected layer"),
-        "zero": tr("A coordinate is 0"),
-        "equal": tr("Both coordinates the same"),
-        "impossible": tr("Off the globe"),
-        "other_group": tr("Among another group"),
-        "far": tr("Far from the rest"),
-    }
 
 
 class MisplacedStory(DetectionStory[Misplaced]):
@@ -56,9 +42,11 @@ class MisplacedStory(DetectionStory[Misplaced]):
 
     def by_cause(self) -> list[list[str]]:
         """Its name, and the numbers of findings, records and fixes. A stack or a huddle is one finding."""
-        found, counts = self.detection, {}
-        for cause in np.unique(found.causes[found.is_outlier]).tolist():
-            rows = found.causes == cause
+        found = self.detection
+        lines = []
+        for cause in sorted(found.present_causes(), key=lambda cause: -np.count_nonzero(found.causes == cause)):
+            rows = np.flatnonzero(found.causes == cause)
+            findings = len(np.unique(found.finding_ids[rows]))
             fixes = int(np.isfinite(found.fixes[rows, 0]).sum())
-            counts[cause_names()[Cause(cause).code]] = len(np.unique(found.finding_ids[rows])), rows.sum(), fixes
-        return [[name, *map(number, counts[name])] for name in sorted(counts, key=lambda name: -counts[name][1])]
+            lines.append([cause.about.title(), number(findings), number(len(rows)), number(fixes)])
+        return lines

@@ -12,7 +12,7 @@ from spatial_outliers.core import WGS84, TooFewError, progress
 from spatial_outliers.core.detection import Counts
 from spatial_outliers.core.errors import NotDegreesError, SettingError
 from spatial_outliers.core.misplaced import Cause, MisplacedDetector, find_misplaced
-from spatial_outliers.core.misplaced.linkage import _spanning_trees, gaps
+from spatial_outliers.core.misplaced.linkage import gaps, spanning_trees
 from spatial_outliers.core.records import Reason, Records
 from spatial_outliers.core.space.crs import Crs
 
@@ -131,7 +131,7 @@ def test_a_single_spot_in_planar_degrees():
 def test_a_huddle_is_fixed_only_where_the_repair_fits():
     found = find([*town(4, (69, 12.2)), *town(40, (-73.5, 22), (17, 25))])
     assert causes(found) == first(4, "sign")
-    assert (found.fix_distances[:4] < 500_000).all()
+    assert_allclose(found.fixes[:4], town(4, (69, 12.2)) * [-1, 1])
     found = find([*town(9, (147.55, 43.05)), *town(40, (145.4, -41.75), (0.8, 1.5))])
     assert causes(found) == first(9, "far")
     assert np.isnan(found.fixes).all()
@@ -223,7 +223,7 @@ def test_a_record_inside_the_next_state_is_found_and_one_at_the_border_is_not():
     xy, labels = states()
     found = find([(22.9, 41), (22.02, 41.5), *xy], [0, 0, *labels])
     assert causes(found) == {0: "other_group"}
-    assert found.records.labels[found.hosts[0]] == 1
+    assert found.notes()[0].endswith("among the records of 1.")
     assert found.scores[0] < found.groups[0].threshold
 
 
@@ -322,7 +322,7 @@ def test_progress_only_rises():
 def test_gaps_are_those_of_single_linkage(size):
     groups = np.arange(3).repeat([35, 38, 37])
     xy = np.random.default_rng(size).normal(size=(len(groups), 2)) ** 3
-    turns, steps = _spanning_trees(xy, groups)
+    turns, steps = spanning_trees(xy, groups)
     for group in range(3):
         rows = np.flatnonzero(groups == group)
         rows = rows[turns[rows].argsort()]

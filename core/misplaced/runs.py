@@ -1,0 +1,44 @@
+"""Arithmetic on many groups at once, so that thousands of groups cost what one does."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+
+def equal_runs(groups: np.ndarray) -> Iterator[np.ndarray]:
+    """Indices into the sorted `groups`: a matrix for each size of group, with a row for each group of that size."""
+    sizes = np.bincount(groups)
+    starts = sizes.cumsum() - sizes
+    for size in np.unique(sizes[sizes > 0]):
+        yield starts[sizes == size, None] + np.arange(size)
+
+
+def quantile(values: np.ndarray, share: float) -> np.ndarray:
+    """The quantile of each row. It is the lower of two values, never a blend with a wild one."""
+    index = int(share * (values.shape[1] - 1))
+    return np.partition(values, index, axis=1)[:, index]
+
+
+def bounds(values: np.ndarray, groups: np.ndarray, group_count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The least and the greatest of each column for each of the sorted `groups`; NaN for a group without rows."""
+    starts = np.flatnonzero(np.diff(groups, prepend=-1))
+    lows, highs = np.full((2, group_count, values.shape[1]), np.nan)
+    lows[groups[starts]] = np.minimum.reduceat(values, starts)
+    highs[groups[starts]] = np.maximum.reduceat(values, starts)
+    return lows, highs
+
+
+def distinct_keys(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first holder of each distinct key, and the number of every key among them. Faster than `np.unique`."""
+    order = keys.argsort()
+    sorted_keys = keys[order]
+    is_first = np.diff(sorted_keys, prepend=sorted_keys[:1] - 1) != 0
+    numbers = np.empty(len(keys), np.intp)
+    numbers[order] = is_first.cumsum() - 1
+    return np.minimum.reduceat(order, np.flatnonzero(is_first)), numbers
+
+
+def lengths(vectors: np.ndarray) -> np.ndarray:
+    return np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
