@@ -171,6 +171,30 @@ def labelled_sets(seed=0, shapes=SHAPES, sizes=SIZES):
             yield shape.__name__, *with_strays(rng, shape(rng, size), int(size * share))
 
 
+NOISY_SIZES = ((300, 0.12), (1000, 0.05), (1000, 0.2), (4000, 0.1))
+
+
+def with_noise(rng, ordinary, count):
+    """Scatter noise evenly over and around the ordinary points. What lands among them is no stray."""
+    distinct = np.unique(ordinary, axis=0)
+    tree = cKDTree(distinct)
+    spacing = tree.query(distinct, 6)[0][:, -1]
+    low, high = distinct.min(axis=0), distinct.max(axis=0)
+    margin = 0.1 * (high - low)
+    noise = rng.uniform(low - margin, high + margin, (count, 2))
+    distance, nearest = tree.query(noise)
+    is_stray = distance > spacing[nearest]
+    return np.r_[ordinary, noise], np.r_[np.zeros(len(ordinary), bool), is_stray]
+
+
+def noisy_sets(seed=0, shapes=SHAPES):
+    """As `labelled_sets`, with so much scattered noise that the strays are each other's neighbours."""
+    rng = np.random.default_rng(seed)
+    for shape in shapes:
+        for size, share in NOISY_SIZES:
+            yield shape.__name__, *with_noise(rng, shape(rng, size), int(size * share))
+
+
 def clustered(count, seed=0):
     """Towns of very different widths, in random row order, for measuring speed."""
     rng = np.random.default_rng(seed)
