@@ -21,6 +21,7 @@ class Origin(Enum):
     SENSITIVITY = auto()
     NOTHING_STOOD_OUT = auto()
     BLATANT = auto()  # searched, and over half of the scores are blatant: more than a percent may flag
+    REFERENCE = auto()  # searched among the points of the reference
     CAPPED = auto()  # searched, and then lowered to judge new points
 
 
@@ -34,6 +35,7 @@ class Cutoff:
     inclusive: bool = False  # whether a score that equals the threshold is an outlier
     percent: float | None = None
     can_flag: bool = True  # false where the scores are too few for the rule to flag any
+    from_input: bool = False  # there is a reference, but the threshold was taken from the scores of the input
     search: SearchTable | None = None
     for_new_points: Cutoff | None = None  # a lower cutoff, if this one is too high to judge new points by
 

@@ -9,8 +9,11 @@ import numpy as np
 
 from .. import progress
 from ..errors import TooFewError
+from ..neighbors.locations import distinct_locations
 from ..placement import Placement
 from ..records import Reason, Records
+from ..space.geodesy import cartesian
+from .cutoff import Cutoff, Origin
 from .detection import Outliers
 from .detectors import Detector
 from .fit import Fit, NewPoints
@@ -36,6 +39,7 @@ def judge(
     scores = np.full(len(records), np.nan)
     is_outlier = np.zeros(len(records), bool)
     thresholds = np.full(len(records.labels), np.nan)
+    used: dict[int, Fit] = {}
     scored: dict[int, Fit | NewPoints] = {}
     for placement in progress.steps(placements):
         placed = placement.records
@@ -46,7 +50,13 @@ def judge(
             if isinstance(fit, Reason):
                 reasons[rows] = fit
                 continue
-            scored[group] = fit.judge_new(placed.coordinates[rows]) if placement.reference else fit
+            if placement.reference:
+                fit, new_points = _against_reference(detector, fit, placed.coordinates[rows])
+                if records.grouped_by and not fit.cutoff.can_flag:
+                    reasons[rows] = Reason.REFERENCE_TOO_SMALL
+                    continue
+            used[group] = fit
+            scored[group] = new_points if placement.reference else fit
             scores[rows] = scored[group].scores
             is_outlier[rows] = scored[group].is_outlier
             thresholds[group] = fit.threshold
@@ -57,9 +67,33 @@ def judge(
         is_outlier=is_outlier,
         thresholds=thresholds,
         detector=detector,
-        fits={group: fit for group, fit in sorted(fits.items()) if isinstance(fit, Fit)},
+        fits=dict(sorted(used.items())),
         scored=scored,
     )
+
+
+def _against_reference(detector: Detector, fit: Fit, coordinates: np.ndarray) -> tuple[Fit, NewPoints]:
+    """The reference's fit with the cutoff that holds for these input points, and what it finds for them."""
+    scores = fit.score_new(coordinates)
+    cutoff = fit.cutoff
+    if rule := detector.rule_for_input(cutoff):
+        counted = scores
+        if detector.coincident == "locations":
+            counted = _one_for_each_location(scores, cartesian(coordinates, fit.model.index.ellipsoid))
+        cutoff = replace(rule.cutoff_for(counted, fit.model.slack(counted)), from_input=True, search=fit.search)
+    elif cutoff.origin is Origin.PERCENT:
+        # The search found a share of the reference. Only its threshold says anything of the input.
+        cutoff = Cutoff(cutoff.k, cutoff.threshold, Origin.REFERENCE, search=fit.search)
+    fit = replace(fit, cutoff=cutoff)
+    return fit, fit.judge_new(coordinates, scores)
+
+
+def _one_for_each_location(scores: np.ndarray, points: np.ndarray) -> np.ndarray:
+    with progress.share(0):
+        locations = distinct_locations(points)
+    by_location = np.empty(len(locations))
+    by_location[locations.of_point] = scores
+    return by_location
 
 
 def _fit(detector: Detector, placement: Placement) -> dict[int, Fit | Reason]:
@@ -74,7 +108,7 @@ def _fit(detector: Detector, placement: Placement) -> dict[int, Fit | Reason]:
         detector, placement.fitted.coordinates, rows_by_group, placement.metric.ellipsoid, bool(placement.reference)
     )
     for group, outcome in outcomes.items():
-        if isinstance(outcome, Fit) and (outcome.cutoff.can_flag or not is_grouped):
+        if isinstance(outcome, Fit) and (outcome.cutoff.can_flag or placement.reference or not is_grouped):
             fits[group] = outcome
         elif isinstance(outcome, TooFewError) and not is_grouped:
             raise replace(outcome, layer=placement.fitted.name)

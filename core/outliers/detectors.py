@@ -11,14 +11,14 @@ from ..checks import check_choice, check_ellipsoid, check_neighbors, check_not_n
 from ..errors import TooFewError
 from ..neighbors.index import NeighborIndex
 from ..space.geodesy import Ellipsoid
-from .cutoff import Rule
+from .cutoff import Cutoff, Rule
 from .kdistance import KDistanceModel
 from .lof import FEWEST_LOCATIONS, fit_lof
 from .model import Model
 from .published import PublishedSearch
 from .recommended import RecommendedSearch
 from .search import FEWEST_POINTS
-from .thresholds import FENCE_FACTORS, Fence, given_rule
+from .thresholds import FENCE_FACTORS, Fence, Percent, given_rule
 
 COINCIDENT_RULES = ("features", "locations")
 SEARCHES = {search.name: search for search in (RecommendedSearch, PublishedSearch)}
@@ -43,6 +43,9 @@ class Detector(Protocol):
 
     def rule(self, total: int) -> Rule:
         """The rule for this many points."""
+
+    def rule_for_input(self, of_reference: Cutoff) -> Percent | Fence | None:
+        """With a reference, the rule that takes the threshold from the input's scores. None: the reference's holds."""
 
     def fit(self, indexes: Sequence[NeighborIndex], ks: Sequence[int]) -> Sequence[Mapping[int, Model]]:
         """For each index, a model for each k."""
@@ -85,6 +88,9 @@ class LocalDetector:
         given = given_rule(ks[0], self.percent, self.threshold)
         return given if given and len(ks) == 1 else search(ks, given)
 
+    def rule_for_input(self, of_reference: Cutoff) -> Percent | None:
+        return None if self.percent is None else Percent(of_reference.k, self.percent)
+
     def fit(self, indexes: Sequence[NeighborIndex], ks: Sequence[int]) -> Sequence[Mapping[int, Model]]:
         return fit_lof(indexes, ks)
 
@@ -109,8 +115,8 @@ class GlobalDetector:
         check_ellipsoid(self.ellipsoid)
 
     def counting(self, points: int, locations: int, as_reference: bool) -> str:
-        # A point is not its own neighbour. But a reference needs no scores of its own if the threshold is fixed.
-        own = 0 if as_reference and self.threshold is not None else 1
+        # A point is not its own neighbour, so it takes one more than k. A reference can do without scores of its own.
+        own = 0 if as_reference else 1
         needed = int(self.neighbors) + own
         counted = locations if self.coincident == "locations" else points
         most_neighbors = counted - own if locations > own else 0
@@ -124,6 +130,11 @@ class GlobalDetector:
     def rule(self, total: int) -> Rule:
         k = int(self.neighbors)
         return given_rule(k, self.percent, self.threshold) or Fence(k, self.sensitivity)
+
+    def rule_for_input(self, of_reference: Cutoff) -> Percent | Fence | None:
+        if self.percent is not None:
+            return Percent(of_reference.k, self.percent)
+        return None if of_reference.can_flag else Fence(of_reference.k, self.sensitivity)
 
     def fit(self, indexes: Sequence[NeighborIndex], ks: Sequence[int]) -> Sequence[Mapping[int, Model]]:
         return [{k: KDistanceModel(index, k) for k in ks} for index in progress.steps(indexes)]

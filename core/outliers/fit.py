@@ -83,7 +83,7 @@ class Fit:
 
     @property
     def counted_scores(self) -> np.ndarray:
-        """The scores that the threshold was taken from: one per point, or one per location."""
+        """The scores of the fitted points as they count: one for each point, or one for each location."""
         return self.model.index.counted(self.model.scores)
 
     def score_new(self, coordinates: np.ndarray) -> np.ndarray:
@@ -92,12 +92,11 @@ class Fit:
             queries = cartesian(coordinates, self.model.index.ellipsoid)
         return self.model.score(queries)
 
-    def judge_new(self, coordinates: np.ndarray) -> NewPoints:
-        """Like `score_new`, with their verdicts and ranks."""
-        with share(0.02):
-            queries = cartesian(coordinates, self.model.index.ellipsoid)
-        scores = self.model.score(queries)
-        distances = self._inlier_distances(queries, scores)
+    def judge_new(self, coordinates: np.ndarray, scores: np.ndarray) -> NewPoints:
+        """The verdicts and ranks of new points, given their scores from `score_new`."""
+        distances = np.full(len(scores), np.nan)
+        if self.min_distance is not None:
+            distances = self._inlier_distances(cartesian(coordinates, self.model.index.ellipsoid), scores)
         is_outlier = self.flags(scores) & ~self._is_too_near(distances)
         return NewPoints(scores, is_outlier, self.rank(scores), distances)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from math import ceil, floor
+from math import ceil, floor, isnan
 
 import numpy as np
 
@@ -46,10 +46,14 @@ class Percent(_AtOneK):
     def decide(self, models: Mapping[int, Model]) -> Cutoff:
         model = models[self.k]
         scores = model.index.counted(model.scores)
+        return self.cutoff_for(scores, model.slack(scores))
+
+    def cutoff_for(self, scores: np.ndarray, slack: np.ndarray | float = 0.0) -> Cutoff:
+        """The cutoff for plain scores, one for each thing that counts. Those within `slack` of each other tie."""
         position = len(scores) - count_for_percent(len(scores), self.percent)
         lowest = float(np.partition(scores, position)[position])
         with_ties = Cutoff(self.k, lowest, Origin.PERCENT, inclusive=True, percent=self.percent)
-        is_majority = 2 * np.count_nonzero(with_ties.flags(scores, model.slack(scores))) > len(scores)
+        is_majority = 2 * np.count_nonzero(with_ties.flags(scores, slack)) > len(scores)
         return replace(with_ties, inclusive=False) if is_majority else with_ties
 
 
@@ -61,9 +65,14 @@ class Fence(_AtOneK):
 
     def decide(self, models: Mapping[int, Model]) -> Cutoff:
         model = models[self.k]
-        first, third = quartiles(np.sort(model.index.counted(model.scores)))
+        return self.cutoff_for(model.index.counted(model.scores))
+
+    def cutoff_for(self, scores: np.ndarray, slack: np.ndarray | float = 0.0) -> Cutoff:
+        """The cutoff for plain scores. Ties do not matter to it, so `slack` is not used."""
+        first, third = quartiles(np.sort(scores))
         threshold = max(third + FENCE_FACTORS[self.sensitivity] * (third - first), FENCE_FLOOR * third)
-        return Cutoff(self.k, threshold, Origin.SENSITIVITY, can_flag=model.index.total >= FEWEST_FOR_FENCE)
+        can_flag = len(scores) >= FEWEST_FOR_FENCE and not isnan(threshold)
+        return Cutoff(self.k, threshold, Origin.SENSITIVITY, can_flag=can_flag)
 
 
 def given_rule(k: int, percent: float | None, threshold: float | None) -> Fixed | Percent | None:
@@ -77,9 +86,10 @@ def quartiles(ascending: np.ndarray) -> tuple[float, float]:
     """Q1 and Q3, linearly interpolated. On a small group, np.quantile takes longer than the scoring."""
 
     def at(share: float) -> float:
-        below, fraction = divmod(share * (len(ascending) - 1), 1)
-        low, high = ascending[int(below) : int(below) + 2]
-        return float(low + fraction * (high - low))
+        position = share * (len(ascending) - 1)
+        low = ascending[floor(position)]
+        high = ascending[ceil(position)]
+        return float(low + position % 1 * (high - low))
 
     return at(0.25), at(0.75)
 

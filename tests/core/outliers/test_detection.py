@@ -101,7 +101,7 @@ def test_a_reference_needs_only_k_points_for_a_fixed_threshold(k, coincident):
     detection = run(GlobalDetector(k, threshold=50_000, coincident=coincident), addresses, centres)
     assert (detection.scores - (k - 1)).tolist() == [10, 500, 90_000, 10, 500]
     assert np.flatnonzero(detection.is_outlier).tolist() == [2]
-    for detector in (GlobalDetector(k), GlobalDetector(k, percent=5), GlobalDetector(k + 1, threshold=9)):
+    for detector in (GlobalDetector(k), GlobalDetector(k + 1, percent=5), GlobalDetector(k + 1, threshold=9)):
         assert set(run(detector, addresses, centres).records.reasons) == {Reason.REFERENCE_TOO_SMALL}
 
 
