@@ -15,7 +15,10 @@ from ..neighbors.locations import distinct_locations
 from ..records import Records
 from ..space.geodesy import cartesian
 from .detectors import Detector, LocalDetector
+from .edge import distances_to_edge
 from .fit import Fit, NewPoints
+
+NEAR_MISSES = 5
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,32 @@ class Outliers(Detection):
             with progress.share(0):
                 counts = distinct_locations(cartesian(placed.coordinates[placed.usable], self.metric.ellipsoid)).counts
         return Stacks(int(counts[counts > 1].sum()), int(counts.max()))
+
+    @cached_property
+    def near_misses(self) -> np.ndarray:
+        """The rows of the five inliers that came nearest to their group's threshold, the nearest first."""
+        rows = np.flatnonzero(self.records.usable & ~self.is_outlier)
+        thresholds = self.thresholds[self.records.groups[rows]]
+        shares = np.divide(self.scores[rows], thresholds, out=np.ones(len(rows)), where=thresholds > 0)
+        return rows[np.argsort(-shares, kind="stable")[:NEAR_MISSES]]
+
+    @cached_property
+    def is_on_edge(self) -> np.ndarray:
+        """True for each outlier that is nearer to the edge of the data than to its k-th neighbour.
+
+        It may have neighbours beyond the edge that the layer leaves out. All false with a reference.
+        """
+        on_edge = np.zeros(len(self.records), bool)
+        if self.reference or not self.is_outlier.any():
+            return on_edge
+        k_distances = np.empty(len(self.records))
+        for group, rows in self.records.rows_by_group().items():
+            k_distances[rows] = self.fits[group].k_distances
+        placed = self.map_placement.records
+        outliers = np.flatnonzero(self.is_outlier[placed.usable])
+        to_edge = distances_to_edge(placed.coordinates[placed.usable], outliers, self.metric.ellipsoid)
+        on_edge[self.is_outlier] = to_edge < k_distances[self.is_outlier]
+        return on_edge
 
     def _ranks_in(self, group: int, rows: np.ndarray) -> np.ndarray:
         return self.scored[group].ranks

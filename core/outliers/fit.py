@@ -65,6 +65,11 @@ class Fit:
         return self.rank(self.scores)
 
     @property
+    def k_distances(self) -> np.ndarray:
+        """From each point to its k-th neighbour."""
+        return self.model.k_distances.take(self.locations.of_point)
+
+    @property
     def neighbors(self) -> int:
         return self.cutoff.k
 

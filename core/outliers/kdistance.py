@@ -17,6 +17,7 @@ class KDistanceModel:
             self.scores = index.k_distances(index.coordinates, k, fitted=True)
         else:  # a reference of just k points can score new points, but its own have no k-th neighbour
             self.scores = np.full(len(index), np.nan)
+        self.k_distances = self.scores
 
     def score(self, queries: np.ndarray) -> np.ndarray:
         distances = self.index.k_distances(queries, self.k, fitted=False)

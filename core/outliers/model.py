@@ -22,6 +22,10 @@ class Model(Protocol):
     def scores(self) -> np.ndarray:
         """One for each location of the index."""
 
+    @property
+    def k_distances(self) -> np.ndarray:
+        """From each location of the index to its k-th neighbour."""
+
     def score(self, queries: np.ndarray) -> np.ndarray:
         """The scores of new points, which leave the fitted ones unchanged."""
 
