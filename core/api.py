@@ -60,7 +60,8 @@ def local_outliers(
         coincident: "locations" counts each location once, and "features" every point.
         min_distance: A point that is nearer than this to an inlier is not flagged. In metres if there is a CRS.
         groups: A label for each point, or the name of a column, or several names. Each group is judged apart.
-        reference: Other points, which supply the neighbours and the threshold. An array is in the CRS of `points`.
+        reference: Other points, which supply the neighbours and, unless there is a percent, the threshold.
+            An array is in the CRS of `points`.
         reference_groups: The `groups` of the reference. None: its columns of the same names.
         use_z: Include the heights of geometries. The third column of an array always counts.
         distances: "automatic" measures in the plane of the CRS where that is true to scale, and else on its
@@ -104,7 +105,8 @@ def global_outliers(
         sensitivity: "low", "medium" or "high": 2, 1.5 or 1 interquartile ranges above the third quartile.
         coincident: "locations" counts each location once, and "features" every point.
         groups: A label for each point, or the name of a column, or several names. Each group is judged apart.
-        reference: Other points, which supply the neighbours and the threshold. An array is in the CRS of `points`.
+        reference: Other points, which supply the neighbours and, unless there is a percent, the threshold.
+            An array is in the CRS of `points`.
         reference_groups: The `groups` of the reference. None: its columns of the same names.
         use_z: Include the heights of geometries. The third column of an array always counts.
         distances: "automatic" measures in the plane of the CRS where that is true to scale, and else on its

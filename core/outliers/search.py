@@ -62,6 +62,10 @@ class SearchTable:
     _descending: list[np.ndarray]  # the scores at each k
 
     @property
+    def name(self) -> str:
+        return self.rule.name
+
+    @property
     def ks(self) -> tuple[int, ...]:
         return self.rule.ks_to_try
 

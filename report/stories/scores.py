@@ -139,6 +139,7 @@ class ScoreStory(DetectionStory[Outliers]):
         return {
             Origin.FIXED: tr("fixed"),
             Origin.PERCENT: tr("the highest {percent} %").format(percent=number(fit.percent or 0, 10)),
+            Origin.REFERENCE: tr("searched in the reference layer"),
             Origin.CAPPED: tr("the highest that a search sets for new points"),
             Origin.BLATANT: tr("an LOF that is blatant in any data"),
             Origin.NOTHING_STOOD_OUT: tr("above every fitted point"),
