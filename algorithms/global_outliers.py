@@ -7,7 +7,7 @@ from typing import Any
 from ..language import tr
 from ..report import terms
 from .base import Algorithm, Context, Feedback, Parameters, Results, preparing, processing
-from .lazy import outliers, setup, steps, stories, styles
+from .lazy import outliers, setup, steps, stories
 from .parameters import definitions
 
 
@@ -19,7 +19,9 @@ class GlobalOutliers(Algorithm):
         return tr("Find global outliers")
 
     def tags(self) -> list[str]:
-        return tr("spatial,outlier,anomaly,isolated,remote,nearest neighbour,neighbor,knn,distance").split(",")
+        words = tr("spatial,outlier,anomaly,isolated,remote,nearest neighbour,neighbor,knn,distance")
+        # The English name of the task finds it in any language.
+        return [*words.split(","), "spatial outlier detection", tr("spatial outlier detection")]
 
     def shortDescription(self) -> str:
         return tr("Finds points that are far from all others.")
@@ -54,11 +56,9 @@ class GlobalOutliers(Algorithm):
                     "interquartile ranges above the third quartile of the distances."
                 )
             ),
-            definitions.advanced(
-                definitions.percent(
-                    tr("Percent of points to flag"),
-                    tr("Flags this share, the most remote, instead of using the sensitivity. Above 0 and at most 50."),
-                )
+            definitions.percent(
+                tr("Percent of points to flag"),
+                tr("Flags this share, the most remote, instead of using the sensitivity. Above 0 and at most 50."),
             ),
             definitions.threshold(
                 tr("Fixed distance threshold (metres)"),
@@ -104,7 +104,6 @@ class GlobalOutliers(Algorithm):
             self.report.write(self.outputs, feedback, story, self.input)
         with steps.phase(feedback, tr("Writing the layer"), 1):
             self.layer.write_summary(self.outputs, found)
-            table = self.layer.table(found, found.columns())
-            self.outputs.add_layer("OUTPUT", table, styles.for_outliers(story, table.added))
+            self.layer.write_outliers(self.outputs, story)
         steps.write_log(feedback, story)
         return story.numbers()

@@ -7,7 +7,7 @@ from typing import Any
 from ..language import tr
 from ..report import terms
 from .base import Algorithm, Context, Feedback, Parameters, Results, preparing, processing
-from .lazy import outliers, setup, steps, stories, styles
+from .lazy import outliers, setup, steps, stories
 from .parameters import definitions
 
 
@@ -19,7 +19,9 @@ class LocalOutliers(Algorithm):
         return tr("Find local outliers")
 
     def tags(self) -> list[str]:
-        return tr("spatial,outlier,anomaly,isolated,stray,lof,local outlier factor,density,noise,cleaning").split(",")
+        words = tr("spatial,outlier,anomaly,isolated,stray,lof,local outlier factor,density,noise,cleaning")
+        # The English name of the task finds it in any language.
+        return [*words.split(","), "spatial outlier detection", tr("spatial outlier detection")]
 
     def shortDescription(self) -> str:
         return tr("Finds points that are isolated for their surroundings.")
@@ -113,7 +115,6 @@ class LocalOutliers(Algorithm):
             self.report.write(self.outputs, feedback, story, self.input)
         with steps.phase(feedback, tr("Writing the layer"), 1):
             self.layer.write_summary(self.outputs, found)
-            table = self.layer.table(found, found.columns())
-            self.outputs.add_layer("OUTPUT", table, styles.for_outliers(story, table.added))
+            self.layer.write_outliers(self.outputs, story)
         steps.write_log(feedback, story)
         return story.numbers()

@@ -16,12 +16,15 @@ from ...core.space.grid import Grid
 from ...language import tr
 from ...report.stories import ScoreStory
 from .. import styles
-from ..output.raster import write_raster
+from ..output.raster import Band, write_raster
 from ..output.transaction import Transaction
 from ..read import mask
 from ..read.crs import Transformer
 from ..read.source import Source
 from .feedback import phase
+
+# The colours are fitted to a sample of the raster with this many cells along its longer side.
+SAMPLE_SIDE = 100
 
 
 @dataclass(frozen=True)
@@ -52,9 +55,12 @@ class Raster:
         with phase(feedback, tr("Computing the raster"), 5e5 / (5e5 + max(len(found.records), 1e5))):
             with progress.share(0.01):
                 inside = mask.Mask(self.mask, surface, self.transform) if self.mask else None
-            write = partial(write_raster, surface.grid, surface.crs.wkt, scores, driver=self.driver)
-            text = partial(story.score_text, metric=found.metric)
-            outputs.add_raster("OUTPUT_RASTER", write, styles.for_surface(fit.as_reference().threshold, text))
+                sample = scores(surface.grid.coarse(SAMPLE_SIDE))
+            band = Band(story.score_label(), surface.grid, surface.crs.wkt, scores)
+            style = styles.for_surface(
+                sample, fit.as_reference().threshold, partial(story.score_text, metric=found.metric)
+            )
+            outputs.add_raster("OUTPUT_RASTER", partial(write_raster, band, driver=self.driver), style)
 
     def _outline(self) -> Records | None:
         if self.extent:

@@ -23,8 +23,8 @@ def categorize(layer: QgsMapLayer, expression: str, classes: Iterable[tuple[obje
     cast(QgsVectorLayer, layer).setRenderer(renderer)
 
 
-def outlier_marker(shape: str = "circle", colour: str = ORANGE) -> QgsMarkerSymbol:
-    return _marker(3, name=shape, color=colour, outline_color=DARK_ORANGE, outline_width="0.25", size="2.8")
+def outlier_marker(shape: str = "circle", colour: str = ORANGE, outline: str = DARK_ORANGE) -> QgsMarkerSymbol:
+    return _marker(3, name=shape, color=colour, outline_color=outline, outline_width="0.25", size="2.8")
 
 
 def unflagged(inlier_value: object) -> list[tuple[object, QgsMarkerSymbol, str]]:

@@ -14,18 +14,19 @@ from qgis.core import (
     QgsVectorLayerSimpleLabeling,
 )
 
+from ...report.palette import BLUE
 from ..output.saved_styles import Style
 from .markers import outlier_marker
 
 
 def for_sites(names: dict[str, str]) -> Style:
-    """Large dots, numbered in building order. `names` are those that our fields really got."""
+    """Blue diamonds, numbered in building order. `names` are those that our fields really got."""
     return partial(_numbered, field=names["RANK"])
 
 
 def _numbered(layer: QgsMapLayer, field: str) -> None:
-    marker = outlier_marker()
-    marker.setSize(4)
+    marker = outlier_marker("diamond", BLUE, outline="white")
+    marker.setSize(5)
     text = QgsTextFormat()  # the default one names a font that QGIS would try to download
     text.setSize(12)
     text.buffer().setEnabled(True)

@@ -33,6 +33,11 @@ class Grid:
         """Left, bottom, right and top."""
         return self.left, self.top - self.rows * self.cell, self.left + self.columns * self.cell, self.top
 
+    def coarse(self, cells_along: int) -> Grid:
+        """A grid over the same ground, with at most this many cells along its longer side."""
+        factor = ceil(max(self.columns, self.rows) / cells_along)
+        return Grid.covering(*self.bounds, factor * self.cell)
+
     def windows(self) -> list[Window]:
         """Pieces small enough that memory does not depend on the size of the grid."""
         return [

@@ -92,10 +92,6 @@ Where should the next one go? “Suggest new sites”.</source>
 ¿Dónde debería ir el siguiente? «Sugerir sitios nuevos».</translation>
     </message>
     <message>
-      <source>Cancelled. No result was written.</source>
-      <translation>Cancelado. No se escribió ningún resultado.</translation>
-    </message>
-    <message>
       <source>The Python package {package} is missing or broken ({error}).</source>
       <translation>El paquete de Python {package} falta o está dañado ({error}).</translation>
     </message>
@@ -136,92 +132,16 @@ Where should the next one go? “Suggest new sites”.</source>
       <translation>Ocurrió algo imprevisto: {error}. Guarde la capa como GeoPackage y pruebe con ella.</translation>
     </message>
     <message>
-      <source>Give a whole number of at least {least}. The limit is {limit}.</source>
-      <translation>Indique un número entero no menor que {least}. El límite es {limit}.</translation>
-    </message>
-    <message>
-      <source>Give a whole number from 1 to {most_sites}.</source>
-      <translation>Indique un número entero de 1 a {most_sites}.</translation>
-    </message>
-    <message>
-      <source>Give a value above 0 and at most 50, or leave it empty.</source>
-      <translation>Indique un valor mayor que 0 y como máximo 50, o déjelo vacío.</translation>
-    </message>
-    <message>
-      <source>Give a value of at least 0, or leave it empty.</source>
-      <translation>Indique un valor no menor que 0, o déjelo vacío.</translation>
-    </message>
-    <message>
-      <source>“{layer}” has too few distinct locations: {found}, where these settings need at least {needed}.</source>
-      <translation>«{layer}» tiene muy pocas ubicaciones distintas: {found}, y esta configuración necesita al menos {needed}.</translation>
-    </message>
-    <message>
-      <source>“{layer}” has too few usable points: {found}, where these settings need at least {needed}.</source>
-      <translation>«{layer}» tiene muy pocos puntos utilizables: {found}, y esta configuración necesita al menos {needed}.</translation>
-    </message>
-    <message>
-      <source>Set the number of neighbours to {most_neighbors} or less, or use a layer with more points.</source>
-      <translation>Fije la cantidad de vecinos en {most_neighbors} o menos, o use una capa con más puntos.</translation>
-    </message>
-    <message>
-      <source>Use a layer with more points, and check its filter and selection.</source>
-      <translation>Use una capa con más puntos y revise su filtro y su selección.</translation>
-    </message>
-    <message>
-      <source>“{layer}” has no usable points: {reasons}. Check its coordinates and its CRS.</source>
-      <translation>«{layer}» no tiene puntos utilizables: {reasons}. Compruebe sus coordenadas y su SRC.</translation>
-    </message>
-    <message>
-      <source>{percent} and {threshold} both set the threshold. Clear one of them.</source>
-      <translation>Tanto {percent} como {threshold} definen el umbral. Vacíe uno de los dos.</translation>
-    </message>
-    <message>
-      <source>{points} points with {neighbors} neighbours each is too much: points times neighbours may be at most {limit}. Set fewer neighbours, or split the layer.</source>
-      <translation>{points} puntos con {neighbors} vecinos cada uno es demasiado: puntos por vecinos no puede superar {limit}. Indique menos vecinos o divida la capa.</translation>
-    </message>
-    <message>
-      <source>The raster would have {columns} by {rows} cells, and the limit is {limit} cells. Set a larger cell size (it is in the units of the layer's CRS) or a smaller extent, or leave the cell size empty.</source>
-      <translation>El ráster tendría {columns} por {rows} celdas, y el límite es de {limit} celdas. Indique un tamaño de celda mayor (en las unidades del SRC de la capa) o una extensión menor, o deje vacío el tamaño de celda.</translation>
-    </message>
-    <message>
-      <source>The CRS of “{layer}” is in degrees, but {count} of its points, such as ({x}, {y}), cannot be a longitude and a latitude. If they are metres or feet, set the right CRS with “Assign projection”; if the columns are swapped, use “Swap X and Y coordinates”. For a table, set X_FIELD, Y_FIELD and CRS instead.</source>
-      <translation>El SRC de «{layer}» está en grados, pero {count} de sus puntos, como ({x}, {y}), no pueden ser una longitud y una latitud. Si son metros o pies, asigne el SRC correcto con «Asignar proyección»; si las columnas están intercambiadas, use «Intercambiar coordenadas X e Y». En una tabla, indique X_FIELD, Y_FIELD y CRS.</translation>
-    </message>
-    <message>
-      <source>“{layer}” has no CRS that places it on the Earth, so it cannot be compared with the other layer. Set its CRS with “Assign projection”, or for a table in CRS.</source>
-      <translation>«{layer}» no tiene un SRC que la sitúe en la Tierra, así que no se puede comparar con la otra capa. Asígneselo con «Asignar proyección» o, si es una tabla, en CRS.</translation>
-    </message>
-    <message>
-      <source>“{layer}” has no CRS that places it on the Earth, so distances cannot be measured on the ellipsoid. Set its CRS with “Assign projection”, or for a table in CRS; or choose planar distances.</source>
-      <translation>«{layer}» no tiene un SRC que la sitúe en la Tierra, así que no se pueden medir distancias sobre el elipsoide. Asígneselo con «Asignar proyección» o, si es una tabla, en CRS; o elija distancias planas.</translation>
-    </message>
-    <message>
-      <source>The points of “{layer}” enclose no area, because they lie on one spot or one line. Give the polygons that new sites may lie in as AREA.</source>
-      <translation>Los puntos de «{layer}» no encierran ningún área, porque están en un solo lugar o en una línea. Indique en AREA los polígonos donde pueden estar los sitios nuevos.</translation>
-    </message>
-    <message>
-      <source>“{layer}” covers no area. Choose a layer with polygons, and check its filter, selection and CRS.</source>
-      <translation>«{layer}» no cubre ningún área. Elija una capa con polígonos y revise su filtro, su selección y su SRC.</translation>
-    </message>
-    <message>
-      <source>“{layer}” has weights that are negative or infinite: {impossible}. Correct them, or choose another field.</source>
-      <translation>«{layer}» tiene pesos negativos o infinitos: {impossible}. Corríjalos o elija otro campo.</translation>
-    </message>
-    <message>
-      <source>No usable point of “{layer}” has a weight above 0. Choose a field that holds numbers, or none.</source>
-      <translation>Ningún punto utilizable de «{layer}» tiene un peso mayor que 0. Elija un campo con números, o ninguno.</translation>
-    </message>
-    <message>
-      <source>Planar distances in “{layer}” are degrees, which do not mix with heights. Choose automatic distances.</source>
-      <translation>Las distancias planas en «{layer}» son grados, que no se pueden combinar con alturas. Elija distancias automáticas.</translation>
-    </message>
-    <message>
       <source>Find global outliers</source>
       <translation>Buscar valores atípicos globales</translation>
     </message>
     <message>
       <source>spatial,outlier,anomaly,isolated,remote,nearest neighbour,neighbor,knn,distance</source>
       <translation>valor atípico espacial,anomalía,aislado,remoto,vecino más próximo,distancia a vecinos,knn,outlier</translation>
+    </message>
+    <message>
+      <source>spatial outlier detection</source>
+      <translation>detección de valores atípicos espaciales</translation>
     </message>
     <message>
       <source>Finds points that are far from all others.</source>
@@ -274,8 +194,8 @@ El resultado es una copia de su capa con los campos NTHDIST (la distancia a veci
       <translation>Leyendo los puntos</translation>
     </message>
     <message>
-      <source>Making the report</source>
-      <translation>Generando el informe</translation>
+      <source>Finding outliers</source>
+      <translation>Buscando valores atípicos</translation>
     </message>
     <message>
       <source>Writing the layer</source>
@@ -366,8 +286,128 @@ No se mueve ni se quita nada. Recorra los valores atípicos en la tabla de atrib
       <translation>Una sensibilidad mayor marca registros menos alejados del resto.</translation>
     </message>
     <message>
-      <source>Finding outliers</source>
-      <translation>Buscando valores atípicos</translation>
+      <source>Choose another name.</source>
+      <translation>Elija otro nombre.</translation>
+    </message>
+    <message>
+      <source>Choose another file, or add a layer with a new name to this one: in the dialog with “Save to GeoPackage…”, in a script with {example}</source>
+      <translation>Elija otro archivo o añada a este una capa con un nombre nuevo: en el diálogo, con «Guardar en GeoPackage…»; en un script, con {example}</translation>
+    </message>
+    <message>
+      <source>That file cannot be read, and may hold your work ({error}). Delete it, or choose another name.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Another layer has the same file name, and would share its .qml style file.</source>
+      <translation>Otra capa tiene el mismo nombre de archivo y compartiría su archivo de estilo .qml.</translation>
+    </message>
+    <message>
+      <source>Another output goes to the same place.</source>
+      <translation>Otra salida va al mismo lugar.</translation>
+    </message>
+    <message>
+      <source>Replacing that file would delete its other layers: {layers}.</source>
+      <translation>Reemplazar ese archivo borraría sus otras capas: {layers}.</translation>
+    </message>
+    <message>
+      <source>Its file {name} would belong to other data too.</source>
+      <translation>Su archivo {name} pertenecería también a otros datos.</translation>
+    </message>
+    <message>
+      <source>{name} is in the way. Delete it, or choose another name.</source>
+      <translation>{name} estorba. Bórrelo, o elija otro nombre.</translation>
+    </message>
+    <message>
+      <source>{name} is open. Remove it from QGIS and close it in other programs, or choose another name.</source>
+      <translation>{name} está abierto. Quítelo de QGIS y ciérrelo en otros programas, o elija otro nombre.</translation>
+    </message>
+    <message>
+      <source>It would overwrite an input.</source>
+      <translation>Sobrescribiría una entrada.</translation>
+    </message>
+    <message>
+      <source>That file cannot be checked for other layers ({error}). Delete it, or choose another name.</source>
+      <translation>No se puede comprobar si ese archivo tiene otras capas ({error}). Bórrelo o elija otro nombre.</translation>
+    </message>
+    <message>
+      <source>Its folder does not exist. Create it, or choose another.</source>
+      <translation>Su carpeta no existe. Créela o elija otra.</translation>
+    </message>
+    <message>
+      <source>You may not write there. Choose another folder or name.</source>
+      <translation>No tiene permiso para escribir ahí. Elija otra carpeta u otro nombre.</translation>
+    </message>
+    <message>
+      <source>That is a folder. Give a file name.</source>
+      <translation>Es una carpeta. Indique un nombre de archivo.</translation>
+    </message>
+    <message>
+      <source>This format keeps the attributes, but not the geometry.</source>
+      <translation>Este formato conserva los atributos, pero no la geometría.</translation>
+    </message>
+    <message>
+      <source>Texts that got an apostrophe in front, so that a spreadsheet does not compute them: {count}.</source>
+      <translation>Textos a los que se antepuso un apóstrofo para que una hoja de cálculo no los calcule: {count}.</translation>
+    </message>
+    <message>
+      <source>Only {found} of {written} features were stored.</source>
+      <translation>Solo se guardaron {found} de {written} objetos.</translation>
+    </message>
+    <message>
+      <source>It cannot hold a CRS that has no EPSG code. Save as a GeoPackage, or reproject first.</source>
+      <translation>No admite un SRC sin código EPSG. Guarde como GeoPackage, o reproyecte antes.</translation>
+    </message>
+    <message>
+      <source>{parameter} could not be written. {detail} If the format cannot hold these features, such as any without geometry, save as a GeoPackage. Otherwise check the free disk space, and that no other program has the file open.</source>
+      <translation>No se pudo escribir {parameter}. {detail} Si el formato no admite estos objetos, como los que no tienen geometría, guarde como GeoPackage. Si no, revise el espacio libre en disco y que ningún otro programa tenga abierto el archivo.</translation>
+    </message>
+    <message>
+      <source>PostgreSQL would cut that name short.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>That table shares its rows with another.</source>
+      <translation>Esa tabla comparte sus filas con otra.</translation>
+    </message>
+    <message>
+      <source>That name belongs to a view, or to a table of another user.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>That table cannot be replaced, because other objects depend on it: {objects}.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Another program is using that table. Try again later, or choose another name.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The database would not let it be written: {error}</source>
+      <translation>La base de datos no permitiría escribirla: {error}</translation>
+    </message>
+    <message>
+      <source>Its rows were changed at the last moment.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Every raster cell is NoData. Check the mask, the extent, and that the cell size is in the units of the CRS.</source>
+      <translation>Ninguna celda del ráster tiene datos. Revise la máscara, la extensión y que el tamaño de celda esté en las unidades del SRC.</translation>
+    </message>
+    <message>
+      <source>Its layer is being edited. Stop editing it, or choose another name.</source>
+      <translation>Su capa está en edición. Termine de editarla, o elija otro nombre.</translation>
+    </message>
+    <message>
+      <source>That name belongs to a view, a raster or a system table.</source>
+      <translation>Ese nombre es de una vista, un ráster o una tabla del sistema.</translation>
+    </message>
+    <message>
+      <source>The style of “{layer}” was not saved. {reason}</source>
+      <translation>No se guardó el estilo de «{layer}». {reason}</translation>
+    </message>
+    <message>
+      <source>An unfinished output could not be cleared away: {error}</source>
+      <translation>No se pudo retirar una salida inacabada: {error}</translation>
     </message>
     <message>
       <source>Give a number with a decimal point, such as 1.5.</source>
@@ -574,24 +614,48 @@ No se mueve ni se quita nada. Recorra los valores atípicos en la tabla de atrib
       <translation>Porcentaje de valores atípicos entre los objetos evaluados</translation>
     </message>
     <message>
+      <source>Appending to a layer could not be undone after a failure. Write a new layer.</source>
+      <translation>Lo añadido a una capa no podría deshacerse tras un fallo. Escriba una capa nueva.</translation>
+    </message>
+    <message>
+      <source>Save to a file, or to a table in a GeoPackage, SpatiaLite or PostGIS.</source>
+      <translation>Guarde en un archivo, o en una tabla de GeoPackage, SpatiaLite o PostGIS.</translation>
+    </message>
+    <message>
+      <source>A name cannot hold “|”.</source>
+      <translation>Un nombre no puede contener «|».</translation>
+    </message>
+    <message>
+      <source>End the file name with one of: {formats}</source>
+      <translation>Termine el nombre del archivo con una de estas extensiones: {formats}</translation>
+    </message>
+    <message>
+      <source>The cell size, extent and mask apply only to the raster, and none was asked for.</source>
+      <translation>El tamaño de celda, la extensión y la máscara solo se aplican al ráster, y no se pidió ninguno.</translation>
+    </message>
+    <message>
+      <source>Give a value above 0, or leave it empty.</source>
+      <translation>Indique un valor mayor que 0 o déjelo vacío.</translation>
+    </message>
+    <message>
+      <source>A raster cannot be made together with {parameter}. Clear that setting, or skip the raster.</source>
+      <translation>No se puede generar un ráster junto con {parameter}. Quite ese ajuste u omita el ráster.</translation>
+    </message>
+    <message>
+      <source>Heights (Z) are included in the distances.</source>
+      <translation>Las distancias incluyen las alturas (Z).</translation>
+    </message>
+    <message>
+      <source>The layer has Z values, which were not used. Turn on “Use heights (Z)” to include them.</source>
+      <translation>La capa tiene valores Z, que no se usaron. Active «Usar alturas (Z)» para incluirlos.</translation>
+    </message>
+    <message>
       <source>Spatial Outliers</source>
       <translation>Valores atípicos espaciales</translation>
     </message>
     <message>
       <source>The weight “{value}” in “{layer}” could be thousands or decimals. Write the weights without commas.</source>
       <translation>El peso «{value}» de «{layer}» podría llevar miles o decimales. Escriba los pesos sin comas.</translation>
-    </message>
-    <message>
-      <source>A geocentric CRS is not supported. Run “Reproject layer” to longitude and latitude first.</source>
-      <translation>No se admite un SRC geocéntrico. Ejecute antes «Reproyectar capa» a longitud y latitud.</translation>
-    </message>
-    <message>
-      <source>custom CRS</source>
-      <translation>SRC personalizado</translation>
-    </message>
-    <message>
-      <source>{crs} counts longitude westwards or latitude from the planet's centre, which is not supported. Run “Reproject layer” to a CRS on a sphere first.</source>
-      <translation>{crs} cuenta la longitud hacia el oeste o la latitud desde el centro del planeta, lo que no se admite. Ejecute antes «Reproyectar capa» a un SRC sobre una esfera.</translation>
     </message>
     <message>
       <source>“{layer}” has more than one pair of coordinate columns among: {fields}.</source>
@@ -614,16 +678,16 @@ No se mueve ni se quita nada. Recorra los valores atípicos en la tabla de atrib
       <translation>sin SRC</translation>
     </message>
     <message>
-      <source>“{layer}” holds lines, not points. Choose a point layer. If it mixes lines with points, add |geometrytype=Point to its path.</source>
-      <translation>«{layer}» contiene líneas, no puntos. Elija una capa de puntos. Si mezcla líneas y puntos, añada |geometrytype=Point a su ruta.</translation>
+      <source>A geocentric CRS is not supported. Run “Reproject layer” to longitude and latitude first.</source>
+      <translation>No se admite un SRC geocéntrico. Ejecute antes «Reproyectar capa» a longitud y latitud.</translation>
     </message>
     <message>
-      <source>“{layer}” holds polygons, not points. Run “Centroids” first. If it mixes them with points, add |geometrytype=Point to its path.</source>
-      <translation>«{layer}» contiene polígonos, no puntos. Ejecute antes «Centroides». Si los mezcla con puntos, añada |geometrytype=Point a su ruta.</translation>
+      <source>custom CRS</source>
+      <translation>SRC personalizado</translation>
     </message>
     <message>
-      <source>“{layer}” has no Z values. Turn off “Use heights (Z)”, or add them with “Set Z value”.</source>
-      <translation>«{layer}» no tiene valores Z. Desactive «Usar alturas (Z)» o añádalos con «Establecer el valor Z».</translation>
+      <source>{crs} counts longitude westwards or latitude from the planet's centre, which is not supported. Run “Reproject layer” to a CRS on a sphere first.</source>
+      <translation>{crs} cuenta la longitud hacia el oeste o la latitud desde el centro del planeta, lo que no se admite. Ejecute antes «Reproyectar capa» a un SRC sobre una esfera.</translation>
     </message>
     <message>
       <source>Only “{sheet}” was read from “{file}”. Left out: {others}. To read one, add |layername=NAME.</source>
@@ -652,6 +716,18 @@ No se mueve ni se quita nada. Recorra los valores atípicos en la tabla de atrib
     <message>
       <source>Feature id</source>
       <translation>Id del objeto</translation>
+    </message>
+    <message>
+      <source>“{layer}” holds lines, not points. Choose a point layer. If it mixes lines with points, add |geometrytype=Point to its path.</source>
+      <translation>«{layer}» contiene líneas, no puntos. Elija una capa de puntos. Si mezcla líneas y puntos, añada |geometrytype=Point a su ruta.</translation>
+    </message>
+    <message>
+      <source>“{layer}” holds polygons, not points. Run “Centroids” first. If it mixes them with points, add |geometrytype=Point to its path.</source>
+      <translation>«{layer}» contiene polígonos, no puntos. Ejecute antes «Centroides». Si los mezcla con puntos, añada |geometrytype=Point a su ruta.</translation>
+    </message>
+    <message>
+      <source>“{layer}” has no Z values. Turn off “Use heights (Z)”, or add them with “Set Z value”.</source>
+      <translation>«{layer}» no tiene valores Z. Desactive «Usar alturas (Z)» o añádalos con «Establecer el valor Z».</translation>
     </message>
     <message>
       <source>“{layer}” has no polygons. Check its filter and selection, or choose another layer.</source>
@@ -698,28 +774,144 @@ No se mueve ni se quita nada. Recorra los valores atípicos en la tabla de atrib
       <translation>Capa de puntos</translation>
     </message>
     <message>
-      <source>Give a value above 0, or leave it empty.</source>
-      <translation>Indique un valor mayor que 0 o déjelo vacío.</translation>
+      <source>Give a whole number of at least {least}. The limit is {limit}.</source>
+      <translation>Indique un número entero no menor que {least}. El límite es {limit}.</translation>
     </message>
     <message>
-      <source>A raster cannot be made together with {parameter}. Clear that setting, or skip the raster.</source>
-      <translation>No se puede generar un ráster junto con {parameter}. Quite ese ajuste u omita el ráster.</translation>
+      <source>Give a whole number from 1 to {most_sites}.</source>
+      <translation>Indique un número entero de 1 a {most_sites}.</translation>
     </message>
     <message>
-      <source>Heights (Z) are included in the distances.</source>
-      <translation>Las distancias incluyen las alturas (Z).</translation>
+      <source>Give a value above 0 and at most 50, or leave it empty.</source>
+      <translation>Indique un valor mayor que 0 y como máximo 50, o déjelo vacío.</translation>
     </message>
     <message>
-      <source>The layer has Z values, which were not used. Turn on “Use heights (Z)” to include them.</source>
-      <translation>La capa tiene valores Z, que no se usaron. Active «Usar alturas (Z)» para incluirlos.</translation>
+      <source>Give a value of at least 0, or leave it empty.</source>
+      <translation>Indique un valor no menor que 0, o déjelo vacío.</translation>
     </message>
     <message>
-      <source>The cell size, extent and mask apply only to the raster, and none was asked for.</source>
-      <translation>El tamaño de celda, la extensión y la máscara solo se aplican al ráster, y no se pidió ninguno.</translation>
+      <source>“{layer}” has no CRS that places it on the Earth, so it cannot be compared with the other layer. Set its CRS with “Assign projection”, or for a table in CRS.</source>
+      <translation>«{layer}» no tiene un SRC que la sitúe en la Tierra, así que no se puede comparar con la otra capa. Asígneselo con «Asignar proyección» o, si es una tabla, en CRS.</translation>
+    </message>
+    <message>
+      <source>The points of “{layer}” enclose no area, because they lie on one spot or one line. Give the polygons that new sites may lie in as AREA.</source>
+      <translation>Los puntos de «{layer}» no encierran ningún área, porque están en un solo lugar o en una línea. Indique en AREA los polígonos donde pueden estar los sitios nuevos.</translation>
+    </message>
+    <message>
+      <source>“{layer}” has weights that are negative or infinite: {impossible}. Correct them, or choose another field.</source>
+      <translation>«{layer}» tiene pesos negativos o infinitos: {impossible}. Corríjalos o elija otro campo.</translation>
+    </message>
+    <message>
+      <source>“{layer}” has no usable points: {reasons}. Check its coordinates and its CRS.</source>
+      <translation>«{layer}» no tiene puntos utilizables: {reasons}. Compruebe sus coordenadas y su SRC.</translation>
+    </message>
+    <message>
+      <source>{percent} and {threshold} both set the threshold. Clear one of them.</source>
+      <translation>Tanto {percent} como {threshold} definen el umbral. Vacíe uno de los dos.</translation>
+    </message>
+    <message>
+      <source>{points} points with {neighbors} neighbours each is too much: points times neighbours may be at most {limit}. Set fewer neighbours, or split the layer.</source>
+      <translation>{points} puntos con {neighbors} vecinos cada uno es demasiado: puntos por vecinos no puede superar {limit}. Indique menos vecinos o divida la capa.</translation>
+    </message>
+    <message>
+      <source>The raster would have {columns} by {rows} cells, and the limit is {limit} cells. Set a larger cell size (it is in the units of the layer's CRS) or a smaller extent, or leave the cell size empty.</source>
+      <translation>El ráster tendría {columns} por {rows} celdas, y el límite es de {limit} celdas. Indique un tamaño de celda mayor (en las unidades del SRC de la capa) o una extensión menor, o deje vacío el tamaño de celda.</translation>
+    </message>
+    <message>
+      <source>The CRS of “{layer}” is in degrees, but {count} of its points, such as ({x}, {y}), cannot be a longitude and a latitude. If they are metres or feet, set the right CRS with “Assign projection”; if the columns are swapped, use “Swap X and Y coordinates”. For a table, set X_FIELD, Y_FIELD and CRS instead.</source>
+      <translation>El SRC de «{layer}» está en grados, pero {count} de sus puntos, como ({x}, {y}), no pueden ser una longitud y una latitud. Si son metros o pies, asigne el SRC correcto con «Asignar proyección»; si las columnas están intercambiadas, use «Intercambiar coordenadas X e Y». En una tabla, indique X_FIELD, Y_FIELD y CRS.</translation>
+    </message>
+    <message>
+      <source>“{layer}” has no CRS that places it on the Earth, so distances cannot be measured on the ellipsoid. Set its CRS with “Assign projection”, or for a table in CRS; or choose planar distances.</source>
+      <translation>«{layer}» no tiene un SRC que la sitúe en la Tierra, así que no se pueden medir distancias sobre el elipsoide. Asígneselo con «Asignar proyección» o, si es una tabla, en CRS; o elija distancias planas.</translation>
+    </message>
+    <message>
+      <source>“{layer}” covers no area. Choose a layer with polygons, and check its filter, selection and CRS.</source>
+      <translation>«{layer}» no cubre ningún área. Elija una capa con polígonos y revise su filtro, su selección y su SRC.</translation>
+    </message>
+    <message>
+      <source>No usable point of “{layer}” has a weight above 0. Choose a field that holds numbers, or none.</source>
+      <translation>Ningún punto utilizable de «{layer}» tiene un peso mayor que 0. Elija un campo con números, o ninguno.</translation>
+    </message>
+    <message>
+      <source>Planar distances in “{layer}” are degrees, which do not mix with heights. Choose automatic distances.</source>
+      <translation>Las distancias planas en «{layer}» son grados, que no se pueden combinar con alturas. Elija distancias automáticas.</translation>
+    </message>
+    <message>
+      <source>“{layer}” has too few distinct locations: {found}, where these settings need at least {needed}.</source>
+      <translation>«{layer}» tiene muy pocas ubicaciones distintas: {found}, y esta configuración necesita al menos {needed}.</translation>
+    </message>
+    <message>
+      <source>“{layer}” has too few usable points: {found}, where these settings need at least {needed}.</source>
+      <translation>«{layer}» tiene muy pocos puntos utilizables: {found}, y esta configuración necesita al menos {needed}.</translation>
+    </message>
+    <message>
+      <source>Set the number of neighbours to {most_neighbors} or less, or use a layer with more points.</source>
+      <translation>Fije la cantidad de vecinos en {most_neighbors} o menos, o use una capa con más puntos.</translation>
+    </message>
+    <message>
+      <source>Use a layer with more points, and check its filter and selection.</source>
+      <translation>Use una capa con más puntos y revise su filtro y su selección.</translation>
+    </message>
+    <message>
+      <source>Cancelled. No result was written.</source>
+      <translation>Cancelado. No se escribió ningún resultado.</translation>
     </message>
     <message>
       <source>Computing the raster</source>
       <translation>Calculando el ráster</translation>
+    </message>
+    <message>
+      <source>Making the report</source>
+      <translation>Generando el informe</translation>
+    </message>
+    <message>
+      <source>It holds review decisions, which would be lost.</source>
+      <translation>Contiene decisiones de una revisión, que se perderían.</translation>
+    </message>
+    <message>
+      <source>Inlier</source>
+      <translation>Valor típico</translation>
+    </message>
+    <message>
+      <source>Not judged</source>
+      <translation>Sin evaluar</translation>
+    </message>
+    <message>
+      <source>{outlier} (the larger, the more isolated)</source>
+      <translation>{outlier} (cuanto más grande, más aislado)</translation>
+    </message>
+    <message>
+      <source>Move to the proposed place</source>
+      <translation>Mover al lugar propuesto</translation>
+    </message>
+    <message>
+      <source>Decided: keep</source>
+      <translation>Decidido: conservar</translation>
+    </message>
+    <message>
+      <source>Decided: move</source>
+      <translation>Decidido: mover</translation>
+    </message>
+    <message>
+      <source>Decided: remove</source>
+      <translation>Decidido: quitar</translation>
+    </message>
+    <message>
+      <source>Finding</source>
+      <translation>Hallazgo</translation>
+    </message>
+    <message>
+      <source>Record</source>
+      <translation>Registro</translation>
+    </message>
+    <message>
+      <source>Threshold: {value}</source>
+      <translation>Umbral: {value}</translation>
+    </message>
+    <message>
+      <source>Outlier: above {threshold}</source>
+      <translation>Valor atípico: más de {threshold}</translation>
     </message>
     <message>
       <source>Suggest new sites</source>
@@ -826,164 +1018,68 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Eligiendo los sitios</translation>
     </message>
     <message>
-      <source>Choose another name.</source>
-      <translation>Elija otro nombre.</translation>
+      <source>(no value)</source>
+      <translation>(sin valor)</translation>
     </message>
     <message>
-      <source>Choose another file, or add a layer with a new name to this one: in the dialog with “Save to GeoPackage…”, in a script with {example}</source>
-      <translation>Elija otro archivo o añada a este una capa con un nombre nuevo: en el diálogo, con «Guardar en GeoPackage…»; en un script, con {example}</translation>
+      <source>Far from the rest</source>
+      <translation>Lejos del resto</translation>
     </message>
     <message>
-      <source>Appending to a layer could not be undone after a failure. Write a new layer.</source>
-      <translation>Lo añadido a una capa no podría deshacerse tras un fallo. Escriba una capa nueva.</translation>
+      <source>Among another group</source>
+      <translation>Entre otro grupo</translation>
     </message>
     <message>
-      <source>Save to a file, or to a table in a GeoPackage, SpatiaLite or PostGIS.</source>
-      <translation>Guarde en un archivo, o en una tabla de GeoPackage, SpatiaLite o PostGIS.</translation>
+      <source>Off the globe</source>
+      <translation>Fuera del globo</translation>
     </message>
     <message>
-      <source>A name cannot hold “|”.</source>
-      <translation>Un nombre no puede contener «|».</translation>
+      <source>{apart}, and no repair fits.</source>
+      <translation>{apart}, y ninguna reparación encaja.</translation>
     </message>
     <message>
-      <source>End the file name with one of: {formats}</source>
-      <translation>Termine el nombre del archivo con una de estas extensiones: {formats}</translation>
+      <source>Both coordinates the same</source>
+      <translation>Ambas coordenadas iguales</translation>
     </message>
     <message>
-      <source>Another layer has the same file name, and would share its .qml style file.</source>
-      <translation>Otra capa tiene el mismo nombre de archivo y compartiría su archivo de estilo .qml.</translation>
+      <source>{apart}: one coordinate is a copy of the other.</source>
+      <translation>{apart}: una coordenada es copia de la otra.</translation>
     </message>
     <message>
-      <source>It would overwrite an input.</source>
-      <translation>Sobrescribiría una entrada.</translation>
+      <source>A coordinate is 0</source>
+      <translation>Una coordenada es 0</translation>
     </message>
     <message>
-      <source>Another output goes to the same place.</source>
-      <translation>Otra salida va al mismo lugar.</translation>
+      <source>Degrees in a projected layer</source>
+      <translation>Grados en una capa proyectada</translation>
     </message>
     <message>
-      <source>Its folder does not exist. Create it, or choose another.</source>
-      <translation>Su carpeta no existe. Créela o elija otra.</translation>
+      <source>The coordinates are degrees</source>
+      <translation>Las coordenadas son grados</translation>
     </message>
     <message>
-      <source>You may not write there. Choose another folder or name.</source>
-      <translation>No tiene permiso para escribir ahí. Elija otra carpeta u otro nombre.</translation>
+      <source>Decimal point misplaced</source>
+      <translation>Separador decimal desplazado</translation>
     </message>
     <message>
-      <source>That is a folder. Give a file name.</source>
-      <translation>Es una carpeta. Indique un nombre de archivo.</translation>
+      <source>Wrong sign</source>
+      <translation>Signo equivocado</translation>
     </message>
     <message>
-      <source>Replacing that file would delete its other layers: {layers}.</source>
-      <translation>Reemplazar ese archivo borraría sus otras capas: {layers}.</translation>
+      <source>Coordinates swapped</source>
+      <translation>Coordenadas intercambiadas</translation>
     </message>
     <message>
-      <source>{name} is in the way. Delete it, or choose another name.</source>
-      <translation>{name} estorba. Bórrelo, o elija otro nombre.</translation>
+      <source>The coordinates are swapped</source>
+      <translation>Las coordenadas están intercambiadas</translation>
     </message>
     <message>
-      <source>Its file {name} would belong to other data too.</source>
-      <translation>Su archivo {name} pertenecería también a otros datos.</translation>
+      <source>It is one of {count} that lie together.</source>
+      <translation>Es uno de {count} que están juntos.</translation>
     </message>
     <message>
-      <source>{name} is open. Remove it from QGIS and close it in other programs, or choose another name.</source>
-      <translation>{name} está abierto. Quítelo de QGIS y ciérrelo en otros programas, o elija otro nombre.</translation>
-    </message>
-    <message>
-      <source>That file cannot be checked for other layers ({error}). Delete it, or choose another name.</source>
-      <translation>No se puede comprobar si ese archivo tiene otras capas ({error}). Bórrelo o elija otro nombre.</translation>
-    </message>
-    <message>
-      <source>This format keeps the attributes, but not the geometry.</source>
-      <translation>Este formato conserva los atributos, pero no la geometría.</translation>
-    </message>
-    <message>
-      <source>Texts that got an apostrophe in front, so that a spreadsheet does not compute them: {count}.</source>
-      <translation>Textos a los que se antepuso un apóstrofo para que una hoja de cálculo no los calcule: {count}.</translation>
-    </message>
-    <message>
-      <source>Only {found} of {written} features were stored.</source>
-      <translation>Solo se guardaron {found} de {written} objetos.</translation>
-    </message>
-    <message>
-      <source>It cannot hold a CRS that has no EPSG code. Save as a GeoPackage, or reproject first.</source>
-      <translation>No admite un SRC sin código EPSG. Guarde como GeoPackage, o reproyecte antes.</translation>
-    </message>
-    <message>
-      <source>{parameter} could not be written. {detail} If the format cannot hold these features, such as any without geometry, save as a GeoPackage. Otherwise check the free disk space, and that no other program has the file open.</source>
-      <translation>No se pudo escribir {parameter}. {detail} Si el formato no admite estos objetos, como los que no tienen geometría, guarde como GeoPackage. Si no, revise el espacio libre en disco y que ningún otro programa tenga abierto el archivo.</translation>
-    </message>
-    <message>
-      <source>That table shares its rows with another.</source>
-      <translation>Esa tabla comparte sus filas con otra.</translation>
-    </message>
-    <message>
-      <source>The database would not let it be written: {error}</source>
-      <translation>La base de datos no permitiría escribirla: {error}</translation>
-    </message>
-    <message>
-      <source>Every raster cell is NoData. Check the mask, the extent, and that the cell size is in the units of the CRS.</source>
-      <translation>Ninguna celda del ráster tiene datos. Revise la máscara, la extensión y que el tamaño de celda esté en las unidades del SRC.</translation>
-    </message>
-    <message>
-      <source>Move to the proposed place</source>
-      <translation>Mover al lugar propuesto</translation>
-    </message>
-    <message>
-      <source>Decided: keep</source>
-      <translation>Decidido: conservar</translation>
-    </message>
-    <message>
-      <source>Decided: move</source>
-      <translation>Decidido: mover</translation>
-    </message>
-    <message>
-      <source>Decided: remove</source>
-      <translation>Decidido: quitar</translation>
-    </message>
-    <message>
-      <source>Finding</source>
-      <translation>Hallazgo</translation>
-    </message>
-    <message>
-      <source>Record</source>
-      <translation>Registro</translation>
-    </message>
-    <message>
-      <source>It holds review decisions, which would be lost.</source>
-      <translation>Contiene decisiones de una revisión, que se perderían.</translation>
-    </message>
-    <message>
-      <source>Its layer is being edited. Stop editing it, or choose another name.</source>
-      <translation>Su capa está en edición. Termine de editarla, o elija otro nombre.</translation>
-    </message>
-    <message>
-      <source>That name belongs to a view, a raster or a system table.</source>
-      <translation>Ese nombre es de una vista, un ráster o una tabla del sistema.</translation>
-    </message>
-    <message>
-      <source>The style of “{layer}” was not saved. {reason}</source>
-      <translation>No se guardó el estilo de «{layer}». {reason}</translation>
-    </message>
-    <message>
-      <source>Inlier</source>
-      <translation>Valor típico</translation>
-    </message>
-    <message>
-      <source>Not judged</source>
-      <translation>Sin evaluar</translation>
-    </message>
-    <message>
-      <source>Inlier: up to {threshold}</source>
-      <translation>Valor típico: hasta {threshold}</translation>
-    </message>
-    <message>
-      <source>Outlier: above {threshold}</source>
-      <translation>Valor atípico: más de {threshold}</translation>
-    </message>
-    <message>
-      <source>An unfinished output could not be cleared away: {error}</source>
-      <translation>No se pudo retirar una salida inacabada: {error}</translation>
+      <source>This spot has {count} records.</source>
+      <translation>Este punto tiene {count} registros.</translation>
     </message>
     <message>
       <source>{gap} from the rest of its group</source>
@@ -994,12 +1090,12 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>A {gap} del resto</translation>
     </message>
     <message>
-      <source>Off the globe</source>
-      <translation>Fuera del globo</translation>
+      <source>The longitude</source>
+      <translation>La longitud</translation>
     </message>
     <message>
-      <source>{apart}. More than one repair would put it among the others, so no place is proposed.</source>
-      <translation>{apart}. Más de una reparación lo pondría entre los demás, así que no se propone ningún lugar.</translation>
+      <source>The latitude</source>
+      <translation>La latitud</translation>
     </message>
     <message>
       <source>{apart}, among the records of {other}.</source>
@@ -1014,56 +1110,36 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>{apart}: ambas coordenadas son 0.</translation>
     </message>
     <message>
-      <source>{apart}: one coordinate is a copy of the other.</source>
-      <translation>{apart}: una coordenada es copia de la otra.</translation>
-    </message>
-    <message>
-      <source>{apart}, and no repair fits.</source>
-      <translation>{apart}, y ninguna reparación encaja.</translation>
-    </message>
-    <message>
-      <source>It is one of {count} that lie together.</source>
-      <translation>Es uno de {count} que están juntos.</translation>
-    </message>
-    <message>
-      <source>This spot has {count} records.</source>
-      <translation>Este punto tiene {count} registros.</translation>
+      <source>Both coordinates have the wrong sign</source>
+      <translation>Ambas coordenadas tienen el signo equivocado</translation>
     </message>
     <message>
       <source>{axis} has the wrong sign</source>
       <translation>{axis} tiene el signo equivocado</translation>
     </message>
     <message>
-      <source>Both coordinates have the wrong sign</source>
-      <translation>Ambas coordenadas tienen el signo equivocado</translation>
+      <source>Both decimal points are misplaced</source>
+      <translation>Ambos separadores decimales están desplazados</translation>
     </message>
     <message>
       <source>{axis} has its decimal point misplaced</source>
       <translation>{axis} tiene desplazado el separador decimal</translation>
     </message>
     <message>
-      <source>Both decimal points are misplaced</source>
-      <translation>Ambos separadores decimales están desplazados</translation>
-    </message>
-    <message>
-      <source>The coordinates are swapped</source>
-      <translation>Las coordenadas están intercambiadas</translation>
-    </message>
-    <message>
-      <source>The coordinates are degrees</source>
-      <translation>Las coordenadas son grados</translation>
+      <source>{apart}. More than one repair would put it among the others, so no place is proposed.</source>
+      <translation>{apart}. Más de una reparación lo pondría entre los demás, así que no se propone ningún lugar.</translation>
     </message>
     <message>
       <source>{slip}: at {place} it lies {distance} from other records.</source>
       <translation>{slip}: en {place} queda a {distance} de otros registros.</translation>
     </message>
     <message>
-      <source>The longitude</source>
-      <translation>La longitud</translation>
+      <source>layer units</source>
+      <translation>unidades de la capa</translation>
     </message>
     <message>
-      <source>The latitude</source>
-      <translation>La latitud</translation>
+      <source>degrees</source>
+      <translation>grados</translation>
     </message>
     <message>
       <source>No geometry</source>
@@ -1114,20 +1190,20 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Coordenadas ausentes o ilegibles</translation>
     </message>
     <message>
-      <source>(no value)</source>
-      <translation>(sin valor)</translation>
-    </message>
-    <message>
-      <source>layer units</source>
-      <translation>unidades de la capa</translation>
-    </message>
-    <message>
-      <source>degrees</source>
-      <translation>grados</translation>
-    </message>
-    <message>
       <source>1,234.5</source>
       <translation>1.234,5</translation>
+    </message>
+    <message>
+      <source>This plugin needs Python {oldest} or later, but this QGIS has {found}: install a newer QGIS.</source>
+      <translation>Este complemento necesita Python {oldest} o posterior, pero este QGIS tiene {found}: instale un QGIS más reciente.</translation>
+    </message>
+    <message>
+      <source>Longitude (°)</source>
+      <translation>Longitud (°)</translation>
+    </message>
+    <message>
+      <source>Latitude (°)</source>
+      <translation>Latitud (°)</translation>
     </message>
     <message>
       <source>Outliers</source>
@@ -1148,10 +1224,6 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
     <message>
       <source>Mean: {value}</source>
       <translation>Media: {value}</translation>
-    </message>
-    <message>
-      <source>Threshold: {value}</source>
-      <translation>Umbral: {value}</translation>
     </message>
     <message>
       <source>Percent flagged (logarithmic scale)</source>
@@ -1188,6 +1260,234 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
     <message>
       <source>{label}, logarithmic scale</source>
       <translation>{label}, escala logarítmica</translation>
+    </message>
+    <message>
+      <source>To the nearest site ({unit})</source>
+      <translation>Al sitio más próximo ({unit})</translation>
+    </message>
+    <message>
+      <source>Proposed places</source>
+      <translation>Lugares propuestos</translation>
+    </message>
+    <message>
+      <source>Settings</source>
+      <translation>Configuración</translation>
+    </message>
+    <message>
+      <source>Made on {date} with Spatial Outliers {version} in {program}.</source>
+      <translation>Creado el {date} con Spatial Outliers {version} en {program}.</translation>
+    </message>
+    <message>
+      <source>en</source>
+      <translation>es</translation>
+    </message>
+    <message>
+      <source>To repeat the run, give this command in the folder of the data; on Windows, in the OSGeo4W Shell. It reads whole files. For a name in &lt;&gt;, put that layer's path.</source>
+      <translation>Para repetir la ejecución, dé esta orden en la carpeta de los datos; en Windows, en OSGeo4W Shell. Lee los archivos enteros. En lugar de un nombre entre &lt;&gt;, ponga la ruta de esa capa.</translation>
+    </message>
+    <message>
+      <source>{count} more</source>
+      <translation>{count} más</translation>
+    </message>
+    <message>
+      <source>Coordinates: {crs}.</source>
+      <translation>Coordenadas: {crs}.</translation>
+    </message>
+    <message>
+      <source>Longitude</source>
+      <translation>Longitud</translation>
+    </message>
+    <message>
+      <source>Latitude</source>
+      <translation>Latitud</translation>
+    </message>
+    <message>
+      <source>Findings by cause</source>
+      <translation>Hallazgos por causa</translation>
+    </message>
+    <message>
+      <source>Findings</source>
+      <translation>Hallazgos</translation>
+    </message>
+    <message>
+      <source>A remote record can be real, and an error that lands among the other records is not seen. Look at each finding, choose its DECISION in the layer, and then run “Apply review decisions”.</source>
+      <translation>Un registro remoto puede ser real, y un error que cae entre los demás registros no se ve. Mire cada hallazgo, elija su DECISION en la capa y ejecute después «Aplicar las decisiones de la revisión».</translation>
+    </message>
+    <message>
+      <source>What to do next</source>
+      <translation>Qué hacer ahora</translation>
+    </message>
+    <message>
+      <source>Cause</source>
+      <translation>Causa</translation>
+    </message>
+    <message>
+      <source>Records</source>
+      <translation>Registros</translation>
+    </message>
+    <message>
+      <source>With a fix</source>
+      <translation>Con corrección</translation>
+    </message>
+    <message>
+      <source>A stack or a huddle of records counts as one finding.</source>
+      <translation>Una pila o un grupito de registros cuenta como un solo hallazgo.</translation>
+    </message>
+    <message>
+      <source>The main body of the records. Numbers refer to the list of findings.</source>
+      <translation>El cuerpo principal de los registros. Los números remiten a la lista de hallazgos.</translation>
+    </message>
+    <message>
+      <source>The same from farther away, with every outlier that is on the globe.</source>
+      <translation>Lo mismo desde más lejos, con todos los valores atípicos que están en el globo.</translation>
+    </message>
+    <message>
+      <source>Showing {shown} of {total}, the farthest first, each by its farthest record.</source>
+      <translation>Se muestran {shown} de {total}, primero los más lejanos, cada uno por su registro más lejano.</translation>
+    </message>
+    <message>
+      <source>Counts</source>
+      <translation>Recuentos</translation>
+    </message>
+    <message>
+      <source>The chart links to the table of top outliers.</source>
+      <translation>El gráfico enlaza con la tabla de principales valores atípicos.</translation>
+    </message>
+    <message>
+      <source>Top outliers</source>
+      <translation>Principales valores atípicos</translation>
+    </message>
+    <message>
+      <source>Groups</source>
+      <translation>Grupos</translation>
+    </message>
+    <message>
+      <source>An outlier is unusual, not necessarily wrong. Look at each one before you correct or remove it.</source>
+      <translation>Un valor atípico es inusual, no necesariamente erróneo. Examine cada uno antes de corregirlo o eliminarlo.</translation>
+    </message>
+    <message>
+      <source>Reading the scores</source>
+      <translation>Cómo leer las puntuaciones</translation>
+    </message>
+    <message>
+      <source>Map of the points, with the outliers in orange and the inliers in grey.</source>
+      <translation>Mapa de los puntos, con los valores atípicos en naranja y los típicos en gris.</translation>
+    </message>
+    <message>
+      <source>Numbers refer to the table of top outliers.</source>
+      <translation>Los números remiten a la tabla de principales valores atípicos.</translation>
+    </message>
+    <message>
+      <source>There are no outliers to list.</source>
+      <translation>No hay valores atípicos que mostrar.</translation>
+    </message>
+    <message>
+      <source>Showing {shown} of {total}, ordered by “{score}”.</source>
+      <translation>Se muestran {shown} de {total}, ordenados por «{score}».</translation>
+    </message>
+    <message>
+      <source>Score</source>
+      <translation>Puntuación</translation>
+    </message>
+    <message>
+      <source>Each dot is a group: its size against its share of outliers.</source>
+      <translation>Cada punto es un grupo: su tamaño frente a su proporción de valores atípicos.</translation>
+    </message>
+    <message>
+      <source>Showing {shown} of {total} groups, those with the most outliers first. The summary table output lists all.</source>
+      <translation>Se muestran {shown} de {total} grupos; primero, los que tienen más valores atípicos. La tabla de resumen los incluye todos.</translation>
+    </message>
+    <message>
+      <source>Threshold</source>
+      <translation>Umbral</translation>
+    </message>
+    <message>
+      <source>The scores run from {low} to {high}, with a mean of {mean}. The threshold is {threshold}.</source>
+      <translation>Las puntuaciones van de {low} a {high}, con una media de {mean}. El umbral es {threshold}.</translation>
+    </message>
+    <message>
+      <source>Scores</source>
+      <translation>Puntuaciones</translation>
+    </message>
+    <message>
+      <source>Histogram of the scores.</source>
+      <translation>Histograma de las puntuaciones.</translation>
+    </message>
+    <message>
+      <source>Box plot of the distances, with the threshold of each sensitivity.</source>
+      <translation>Diagrama de caja de las distancias, con el umbral de cada sensibilidad.</translation>
+    </message>
+    <message>
+      <source>The box holds the middle half of the distances that set the threshold. Dots lie beyond the lowest line.</source>
+      <translation>La caja contiene la mitad central de las distancias que definen el umbral. Los puntos superan la línea más baja.</translation>
+    </message>
+    <message>
+      <source>The chart shows the reference points; the table counts the input points.</source>
+      <translation>El gráfico muestra los puntos de referencia; la tabla cuenta los puntos de entrada.</translation>
+    </message>
+    <message>
+      <source>What each sensitivity would flag</source>
+      <translation>Qué marcaría cada sensibilidad</translation>
+    </message>
+    <message>
+      <source>The T statistic for each number of neighbours and percent that was tried.</source>
+      <translation>El estadístico T para cada cantidad de vecinos y cada porcentaje probados.</translation>
+    </message>
+    <message>
+      <source>T is high where the flagged points score clearly above the next ones down.</source>
+      <translation>T es alto donde los puntos marcados puntúan claramente por encima de los siguientes.</translation>
+    </message>
+    <message>
+      <source>The choice need not be the darkest cell: it must also stand out from chance, and hold with half as many neighbours.</source>
+      <translation>La elección no tiene por qué ser la celda más oscura: también debe distinguirse del azar y mantenerse con la mitad de vecinos.</translation>
+    </message>
+    <message>
+      <source>How the settings were chosen</source>
+      <translation>Cómo se eligió la configuración</translation>
+    </message>
+    <message>
+      <source>The distance to the nearest existing site.</source>
+      <translation>La distancia al sitio existente más próximo.</translation>
+    </message>
+    <message>
+      <source>Before</source>
+      <translation>Antes</translation>
+    </message>
+    <message>
+      <source>The same with the new sites, on the same colour scale. Numbers give the building order.</source>
+      <translation>Lo mismo con los sitios nuevos, en la misma escala de colores. Los números indican el orden de construcción.</translation>
+    </message>
+    <message>
+      <source>After</source>
+      <translation>Después</translation>
+    </message>
+    <message>
+      <source>What each site gains</source>
+      <translation>Lo que aporta cada sitio</translation>
+    </message>
+    <message>
+      <source>The average after each site. Where it flattens, more stop paying.</source>
+      <translation>La media después de cada sitio. Donde se aplana, añadir más deja de compensar.</translation>
+    </message>
+    <message>
+      <source>Average distance</source>
+      <translation>Distancia media</translation>
+    </message>
+    <message>
+      <source>The distance of the worst-served place after each site.</source>
+      <translation>La distancia del lugar peor atendido después de cada sitio.</translation>
+    </message>
+    <message>
+      <source>Worst distance</source>
+      <translation>Peor distancia</translation>
+    </message>
+    <message>
+      <source>Gap</source>
+      <translation>Hueco</translation>
+    </message>
+    <message>
+      <source>Gain (%)</source>
+      <translation>Mejora (%)</translation>
     </message>
     <message>
       <source>None of the points in “{layer}” could be judged.</source>
@@ -1270,42 +1570,6 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Distancia dividida por el umbral de su grupo</translation>
     </message>
     <message>
-      <source>Box plot of the distances, with the threshold of each sensitivity.</source>
-      <translation>Diagrama de caja de las distancias, con el umbral de cada sensibilidad.</translation>
-    </message>
-    <message>
-      <source>The box holds the middle half of the distances that set the threshold. Dots lie beyond the lowest line.</source>
-      <translation>La caja contiene la mitad central de las distancias que definen el umbral. Los puntos superan la línea más baja.</translation>
-    </message>
-    <message>
-      <source>The chart shows the reference points; the table counts the input points.</source>
-      <translation>El gráfico muestra los puntos de referencia; la tabla cuenta los puntos de entrada.</translation>
-    </message>
-    <message>
-      <source>What each sensitivity would flag</source>
-      <translation>Qué marcaría cada sensibilidad</translation>
-    </message>
-    <message>
-      <source>Threshold</source>
-      <translation>Umbral</translation>
-    </message>
-    <message>
-      <source>Longitude</source>
-      <translation>Longitud</translation>
-    </message>
-    <message>
-      <source>Latitude</source>
-      <translation>Latitud</translation>
-    </message>
-    <message>
-      <source>{count} more</source>
-      <translation>{count} más</translation>
-    </message>
-    <message>
-      <source>Coordinates: {crs}.</source>
-      <translation>Coordenadas: {crs}.</translation>
-    </message>
-    <message>
       <source>Local outliers in “{layer}”</source>
       <translation>Valores atípicos locales en «{layer}»</translation>
     </message>
@@ -1324,54 +1588,6 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
     <message>
       <source>The local outlier factor (LOF) compares the space around a point with the space around its neighbours. About 1 is ordinary; at 3, its neighbours lie about three times as close together as it lies to them. Factors from different layers, groups or numbers of neighbours are not comparable.</source>
       <translation>El factor de valor atípico local (LOF) compara el espacio que rodea a un punto con el que rodea a sus vecinos. Cerca de 1 es normal; con 3, sus vecinos están unas tres veces más cerca entre sí que él de ellos. Los factores de distintas capas, grupos o cantidades de vecinos no son comparables.</translation>
-    </message>
-    <message>
-      <source>The T statistic for each number of neighbours and percent that was tried.</source>
-      <translation>El estadístico T para cada cantidad de vecinos y cada porcentaje probados.</translation>
-    </message>
-    <message>
-      <source>T is high where the flagged points score clearly above the next ones down.</source>
-      <translation>T es alto donde los puntos marcados puntúan claramente por encima de los siguientes.</translation>
-    </message>
-    <message>
-      <source>The choice need not be the darkest cell: it must also stand out from chance, and hold with half as many neighbours.</source>
-      <translation>La elección no tiene por qué ser la celda más oscura: también debe distinguirse del azar y mantenerse con la mitad de vecinos.</translation>
-    </message>
-    <message>
-      <source>How the settings were chosen</source>
-      <translation>Cómo se eligió la configuración</translation>
-    </message>
-    <message>
-      <source>Coordinates swapped</source>
-      <translation>Coordenadas intercambiadas</translation>
-    </message>
-    <message>
-      <source>Wrong sign</source>
-      <translation>Signo equivocado</translation>
-    </message>
-    <message>
-      <source>Decimal point misplaced</source>
-      <translation>Separador decimal desplazado</translation>
-    </message>
-    <message>
-      <source>Degrees in a projected layer</source>
-      <translation>Grados en una capa proyectada</translation>
-    </message>
-    <message>
-      <source>A coordinate is 0</source>
-      <translation>Una coordenada es 0</translation>
-    </message>
-    <message>
-      <source>Both coordinates the same</source>
-      <translation>Ambas coordenadas iguales</translation>
-    </message>
-    <message>
-      <source>Among another group</source>
-      <translation>Entre otro grupo</translation>
-    </message>
-    <message>
-      <source>Far from the rest</source>
-      <translation>Lejos del resto</translation>
     </message>
     <message>
       <source>Misplaced records in “{layer}”</source>
@@ -1396,142 +1612,6 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
     <message>
       <source>{cause}. Findings: {findings}. Records: {records}. With a fix: {fixes}.</source>
       <translation>{cause}. Hallazgos: {findings}. Registros: {records}. Con corrección: {fixes}.</translation>
-    </message>
-    <message>
-      <source>Cause</source>
-      <translation>Causa</translation>
-    </message>
-    <message>
-      <source>Findings</source>
-      <translation>Hallazgos</translation>
-    </message>
-    <message>
-      <source>Records</source>
-      <translation>Registros</translation>
-    </message>
-    <message>
-      <source>With a fix</source>
-      <translation>Con corrección</translation>
-    </message>
-    <message>
-      <source>A stack or a huddle of records counts as one finding.</source>
-      <translation>Una pila o un grupito de registros cuenta como un solo hallazgo.</translation>
-    </message>
-    <message>
-      <source>Findings by cause</source>
-      <translation>Hallazgos por causa</translation>
-    </message>
-    <message>
-      <source>The main body of the records. Numbers refer to the list of findings.</source>
-      <translation>El cuerpo principal de los registros. Los números remiten a la lista de hallazgos.</translation>
-    </message>
-    <message>
-      <source>The same from farther away, with every outlier that is on the globe.</source>
-      <translation>Lo mismo desde más lejos, con todos los valores atípicos que están en el globo.</translation>
-    </message>
-    <message>
-      <source>Showing {shown} of {total}, the farthest first, each by its farthest record.</source>
-      <translation>Se muestran {shown} de {total}, primero los más lejanos, cada uno por su registro más lejano.</translation>
-    </message>
-    <message>
-      <source>A remote record can be real, and an error that lands among the other records is not seen. Look at each finding, choose its DECISION in the layer, and then run “Apply review decisions”.</source>
-      <translation>Un registro remoto puede ser real, y un error que cae entre los demás registros no se ve. Mire cada hallazgo, elija su DECISION en la capa y ejecute después «Aplicar las decisiones de la revisión».</translation>
-    </message>
-    <message>
-      <source>What to do next</source>
-      <translation>Qué hacer ahora</translation>
-    </message>
-    <message>
-      <source>Proposed places</source>
-      <translation>Lugares propuestos</translation>
-    </message>
-    <message>
-      <source>Longitude (°)</source>
-      <translation>Longitud (°)</translation>
-    </message>
-    <message>
-      <source>Latitude (°)</source>
-      <translation>Latitud (°)</translation>
-    </message>
-    <message>
-      <source>To repeat the run, give this command in the folder of the data; on Windows, in the OSGeo4W Shell. It reads whole files. For a name in &lt;&gt;, put that layer's path.</source>
-      <translation>Para repetir la ejecución, dé esta orden en la carpeta de los datos; en Windows, en OSGeo4W Shell. Lee los archivos enteros. En lugar de un nombre entre &lt;&gt;, ponga la ruta de esa capa.</translation>
-    </message>
-    <message>
-      <source>Settings</source>
-      <translation>Configuración</translation>
-    </message>
-    <message>
-      <source>Made on {date} with Spatial Outliers {version} in {program}.</source>
-      <translation>Creado el {date} con Spatial Outliers {version} en {program}.</translation>
-    </message>
-    <message>
-      <source>en</source>
-      <translation>es</translation>
-    </message>
-    <message>
-      <source>Map of the points, with the outliers in orange and the inliers in grey.</source>
-      <translation>Mapa de los puntos, con los valores atípicos en naranja y los típicos en gris.</translation>
-    </message>
-    <message>
-      <source>Numbers refer to the table of top outliers.</source>
-      <translation>Los números remiten a la tabla de principales valores atípicos.</translation>
-    </message>
-    <message>
-      <source>Counts</source>
-      <translation>Recuentos</translation>
-    </message>
-    <message>
-      <source>The chart links to the table of top outliers.</source>
-      <translation>El gráfico enlaza con la tabla de principales valores atípicos.</translation>
-    </message>
-    <message>
-      <source>Top outliers</source>
-      <translation>Principales valores atípicos</translation>
-    </message>
-    <message>
-      <source>Groups</source>
-      <translation>Grupos</translation>
-    </message>
-    <message>
-      <source>Scores</source>
-      <translation>Puntuaciones</translation>
-    </message>
-    <message>
-      <source>An outlier is unusual, not necessarily wrong. Look at each one before you correct or remove it.</source>
-      <translation>Un valor atípico es inusual, no necesariamente erróneo. Examine cada uno antes de corregirlo o eliminarlo.</translation>
-    </message>
-    <message>
-      <source>Reading the scores</source>
-      <translation>Cómo leer las puntuaciones</translation>
-    </message>
-    <message>
-      <source>There are no outliers to list.</source>
-      <translation>No hay valores atípicos que mostrar.</translation>
-    </message>
-    <message>
-      <source>Showing {shown} of {total}, ordered by “{score}”.</source>
-      <translation>Se muestran {shown} de {total}, ordenados por «{score}».</translation>
-    </message>
-    <message>
-      <source>Score</source>
-      <translation>Puntuación</translation>
-    </message>
-    <message>
-      <source>Each dot is a group: its size against its share of outliers.</source>
-      <translation>Cada punto es un grupo: su tamaño frente a su proporción de valores atípicos.</translation>
-    </message>
-    <message>
-      <source>Showing {shown} of {total} groups, those with the most outliers first. The summary table output lists all.</source>
-      <translation>Se muestran {shown} de {total} grupos; primero, los que tienen más valores atípicos. La tabla de resumen los incluye todos.</translation>
-    </message>
-    <message>
-      <source>The scores run from {low} to {high}, with a mean of {mean}. The threshold is {threshold}.</source>
-      <translation>Las puntuaciones van de {low} a {high}, con una media de {mean}. El umbral es {threshold}.</translation>
-    </message>
-    <message>
-      <source>Histogram of the scores.</source>
-      <translation>Histograma de las puntuaciones.</translation>
     </message>
     <message>
       <source>Each group has its own threshold; this is their median.</source>
@@ -1678,6 +1758,10 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Ayudan menos sitios de los pedidos: {count} de {asked}. Ningún otro lugar permitido acortaría distancia alguna.</translation>
     </message>
     <message>
+      <source>A new site lies too far outside the zone of {crs}, so all are given in longitude and latitude.</source>
+      <translation>Un sitio nuevo queda demasiado lejos de la zona de {crs}, así que todos se dan en longitud y latitud.</translation>
+    </message>
+    <message>
       <source>Left out of “{layer}”: {reasons}.</source>
       <translation>Excluidos de «{layer}»: {reasons}.</translation>
     </message>
@@ -1692,54 +1776,6 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
     <message>
       <source>Site {rank}: {gap} from the nearest other; then the average is {mean}, and the worst {worst}.</source>
       <translation>Sitio {rank}: a {gap} del más próximo; con él, la media es {mean}, y la peor {worst}.</translation>
-    </message>
-    <message>
-      <source>The distance to the nearest existing site.</source>
-      <translation>La distancia al sitio existente más próximo.</translation>
-    </message>
-    <message>
-      <source>Before</source>
-      <translation>Antes</translation>
-    </message>
-    <message>
-      <source>The same with the new sites, on the same colour scale. Numbers give the building order.</source>
-      <translation>Lo mismo con los sitios nuevos, en la misma escala de colores. Los números indican el orden de construcción.</translation>
-    </message>
-    <message>
-      <source>After</source>
-      <translation>Después</translation>
-    </message>
-    <message>
-      <source>Average distance</source>
-      <translation>Distancia media</translation>
-    </message>
-    <message>
-      <source>The average after each site. Where it flattens, more stop paying.</source>
-      <translation>La media después de cada sitio. Donde se aplana, añadir más deja de compensar.</translation>
-    </message>
-    <message>
-      <source>Worst distance</source>
-      <translation>Peor distancia</translation>
-    </message>
-    <message>
-      <source>The distance of the worst-served place after each site.</source>
-      <translation>La distancia del lugar peor atendido después de cada sitio.</translation>
-    </message>
-    <message>
-      <source>What each site gains</source>
-      <translation>Lo que aporta cada sitio</translation>
-    </message>
-    <message>
-      <source>Gap</source>
-      <translation>Hueco</translation>
-    </message>
-    <message>
-      <source>Gain (%)</source>
-      <translation>Mejora (%)</translation>
-    </message>
-    <message>
-      <source>To the nearest site ({unit})</source>
-      <translation>Al sitio más próximo ({unit})</translation>
     </message>
     <message>
       <source>Low</source>

@@ -2,6 +2,7 @@
 
 import pytest
 from qgis.core import QgsApplication
+from qgis.gui import QgsProcessingToolboxProxyModel
 
 from spatial_outliers.algorithms.compat import ADVANCED
 
@@ -21,7 +22,7 @@ SCORING = (
 )
 NAMES = {
     "localoutliers": [DETECTOR, SCORING, ("PERCENT MIN_DISTANCE", "SEARCH", "", "")],
-    "globaloutliers": [DETECTOR, SCORING, ("SENSITIVITY", "PERCENT", "", "")],
+    "globaloutliers": [DETECTOR, SCORING, ("SENSITIVITY PERCENT", "", "", "")],
     "misplacedrecords": [DETECTOR, ("SENSITIVITY", "MIN_DISTANCE", "", "")],
     "applydecisions": [("INPUT UNDECIDED", TABLES, "OUTPUT OUTPUT_REMOVED", "KEPT_COUNT MOVED_COUNT REMOVED_COUNT")],
     "suggestsites": [
@@ -55,3 +56,11 @@ def test_parameters_outputs_and_the_order_of_choices(name):
     others = QgsApplication.processingRegistry().providerById("spatialoutliers").algorithms()
     assert all(f"“{other.displayName()}”" in algorithm.shortHelpString() for other in others)
     assert not algorithm.icon().isNull()
+
+
+def test_the_toolbox_finds_both_detectors_by_the_usual_name_of_the_task():
+    toolbox = QgsProcessingToolboxProxyModel()
+    toolbox.setFilterString("Spatial Outlier Detection")
+    (provider,) = (toolbox.index(row, 0) for row in range(toolbox.rowCount()))
+    found = {toolbox.index(row, 0, provider).data() for row in range(toolbox.rowCount(provider))}
+    assert found == {"Find global outliers", "Find local outliers"}

@@ -1,5 +1,7 @@
 """Styles are checked as pixels, drawn by QGIS."""
 
+from collections import Counter
+
 import pytest
 from qgis.core import (
     QgsMapRendererSequentialJob,
@@ -20,6 +22,10 @@ from support.outputs import from_dialog
 from spatial_outliers.about import RESOURCES
 
 
+def legend(styled):
+    return [item.label() for item in styled.renderer().legendSymbolItems()]
+
+
 def colour_at(drawn, x, pixel=20):
     settings = QgsMapSettings()
     settings.setLayers([drawn])
@@ -32,7 +38,7 @@ def colour_at(drawn, x, pixel=20):
     red, green, blue, _ = job.renderedImage().pixelColor(pixel, 20).getRgb()
     if red == green == blue:
         return "white" if red == 255 else "grey" if red > 160 else "opaque grey"
-    return "orange" if red > green > blue else "other"
+    return "orange" if red > green > blue else "blue" if blue > green > red else "other"
 
 
 @pytest.mark.parametrize("name", [None, "out.gpkg", "out.shp", "out.geojson", "out.fgb", "out.sqlite"])
@@ -40,23 +46,32 @@ def test_points_are_styled_now_and_when_opened_later(name, tmp_path):
     run = Run("global", layer(in_utm(B)), OUTPUT=tmp_path / name if name else "TEMPORARY_OUTPUT")
     styled = QgsVectorLayer(run["OUTPUT"]) if name else run.layer()
     assert [colour_at(styled, x) for x in (7, 12, 20)] == ["grey", "white", "orange"]
-    assert [item.label() for item in styled.renderer().legendSymbolItems()] == [
-        "Outlier: above 8.5 m",
-        "Inlier",
-        "Not judged",
-    ]
+    assert legend(styled) == ["Outlier: above 8.5 m", "Inlier"]
+
+
+@pytest.mark.parametrize(
+    ("parameters", "expected"),
+    [
+        ({"THRESHOLD": 3}, ["Outlier: above 3 m (the larger, the more isolated)", "Inlier", "Not judged"]),
+        ({"THRESHOLD": 99}, ["Inlier", "Not judged"]),
+        ({"THRESHOLD": 5, "OUTLIERS_ONLY": True}, ["Outlier: above 5 m"]),
+    ],
+)
+def test_the_legend_has_no_empty_class_and_explains_the_size_of_the_dots(parameters, expected):
+    run = Run("global", layer(in_utm([*B, None])), **parameters)
+    assert legend(run.layer()) == expected
 
 
 def test_outliers_are_drawn_over_inliers_and_the_unjudged_have_their_own_symbol():
     xs, shops = [*B, *[20] * 9, 21, 22, 23, 50], [1] * 5 + [2] * 12 + [3]
     run = Run("global", layer(in_utm(xs), shop=shops), GROUP_FIELD="shop")
     assert colour_at(run.layer(), 20) == "orange"
-    assert colour_at(run.layer(), 50) == "other"
+    assert colour_at(run.layer(), 50) == "blue"
 
 
 def test_a_raster_and_a_geopackage_of_one_name_each_open_with_their_style(tmp_path):
     outputs = {"OUTPUT": tmp_path / "out.gpkg", "OUTPUT_RASTER": tmp_path / "out.tif"}
-    for threshold, colours in ((2, ["grey", "orange"]), (9, ["grey", "grey"])):
+    for threshold, colours in ((2, ["blue", "orange"]), (9, ["blue", "blue"])):
         Run("global", layer(in_utm(B)), THRESHOLD=threshold, CELL_SIZE=0.5, **outputs)
         assert [colour_at(QgsRasterLayer(str(tmp_path / "out.tif")), x) for x in (2, 13)] == colours
         assert colour_at(QgsVectorLayer(str(tmp_path / "out.gpkg")), 20) == "orange"
@@ -78,7 +93,28 @@ def test_the_raster_of_a_search_breaks_at_an_lof_of_5_at_most(search, tmp_path):
     run = Run("local", source, SEARCH=search, CELL_SIZE=5000, OUTPUT_RASTER=tmp_path / "out.tif")
     raster = QgsRasterLayer(run["OUTPUT_RASTER"])
     assert run["THRESHOLD_USED"] > 5
-    assert raster.renderer().legendSymbologyItems()[0][0] == "Inlier: up to LOF 5"
+    assert "Threshold: LOF 5" in dict(raster.renderer().legendSymbologyItems())
+
+
+@pytest.mark.parametrize(
+    ("kind", "quantity"), [("global", "Neighbour distance (m)"), ("local", "Local outlier factor")]
+)
+@pytest.mark.parametrize("threshold", [1.5, 500, 1e6])
+def test_the_raster_shows_its_variation_wherever_the_threshold_lies(kind, quantity, threshold, tmp_path):
+    Run(kind, layer(cloud()), THRESHOLD=threshold, CELL_SIZE=40, OUTPUT_RASTER=tmp_path / "out.tif")
+    raster = QgsRasterLayer(str(tmp_path / "out.tif"))
+    image = raster.renderer().block(1, raster.extent(), 50, 50).image()
+    colours = Counter(image.pixel(x, y) for x in range(50) for y in range(50))
+    assert len(colours) > 50
+    assert max(colours.values()) < 0.15 * 50 * 50
+    assert raster.bandName(1).endswith(quantity)
+    assert sum(label.startswith("Threshold: ") for label, _ in raster.renderer().legendSymbologyItems()) == 1
+
+
+def test_new_sites_do_not_wear_the_orange_of_outliers():
+    run = Run("suggestsites", layer(cloud()), COUNT=1)
+    colour = run.layer().renderer().symbol().color()
+    assert colour.blue() > colour.green() > colour.red()
 
 
 def test_the_worst_outliers_are_drawn_larger_than_the_marginal_ones():

@@ -151,7 +151,7 @@ def test_a_loaded_raster_shows_the_new_result_at_once(project, tmp_path):
     Run("global", layer(cloud()), CELL_SIZE=100, THRESHOLD=77, OUTPUT_RASTER=path)
     assert shown.width() == 44
     assert shown.dataProvider().sample(shown.extent().center(), 1)[0] > 500
-    assert shown.renderer().classificationMax() == 154
+    assert "Threshold: 77 m" in dict(shown.renderer().legendSymbologyItems())
 
 
 def test_a_layer_that_is_being_edited_is_not_replaced(project, tmp_path):
