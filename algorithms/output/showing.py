@@ -59,7 +59,7 @@ def show(outputs: list[Written], context: QgsProcessingContext) -> None:
     """Refresh the layers that showed the earlier results, load the new ones if that was asked, and style them all."""
     for written in outputs:
         _show(written, context)
-    release_crss()  # in a model, QGIS 3.22 takes this step on the worker thread too
+    release_crss()  # a script may take this step on a worker thread too
 
 
 def _show(written: Written, context: QgsProcessingContext) -> None:

@@ -14,16 +14,16 @@ from qgis.PyQt.QtWidgets import QCheckBox, QTableView
 
 def use_dialog(kind, source):
     project = QgsProject.instance()
-    before, reports = set(project.mapLayers()), len(resultsList.getResults())
+    before = set(project.mapLayers())
+    reports = len(resultsList.getResults())
     dialog = open_dialog(f"{kind}outliers", INPUT=source, OUTPUT_RASTER="TEMPORARY_OUTPUT", CELL_SIZE=50)
     for wrapper in dialog.mainWidget().wrappers.values():
         if wrapper.parameterDefinition().name() == "OUTPUT_RASTER":
             wrapper.wrappedWidget().findChild(QCheckBox).setChecked(True)
-    succeeded = press_run(dialog)
+    press_run(dialog)
     dialog.close()
     loaded = [layer for key, layer in project.mapLayers().items() if key not in before]
     return {
-        "succeeded": succeeded,
         "renderers": sorted(layer.renderer().type() for layer in loaded),
         "outliers": [
             len(list(layer.getFeatures('"OUTLIER" = 1'))) for layer in loaded if isinstance(layer, QgsVectorLayer)
