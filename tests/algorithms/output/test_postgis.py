@@ -263,7 +263,8 @@ class AfterWaiting(At):
 )
 @pytest.mark.parametrize("change", ["\"DECISION\" = 'keep'", '"FIX_X" = 1.5'])
 def test_a_review_in_a_table_is_not_replaced_whenever_it_was_saved(change, moment, message, database):
-    source, output = layer(records()[0], "EPSG:4326"), f"postgres://{database.table('found')}"
+    source = layer(records()[0], "EPSG:4326")
+    output = f"postgres://{database.table('found')}"
     for _ in range(2):
         Run("misplaced", source, OUTPUT=output)
     feedback = At(moment or 0, lambda: database.sql(f"UPDATE found SET {change} WHERE id = 1"))
