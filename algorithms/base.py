@@ -67,7 +67,10 @@ class Algorithm(QgsProcessingAlgorithm):
         trial.prepareAlgorithm(parameters, context, None)
         if trial.problem:
             return False, trial.problem
-        accepted, problem = super().checkParameterValues(_plain(parameters), context)
+        # The trial has checked these. QGIS would load each file anew, and cannot see a .txt, or fields under a title.
+        for name in [each.name() for each in trial.parameterDefinitions() if each.type() in ("source", "field")]:
+            trial.removeParameter(name)
+        accepted, problem = QgsProcessingAlgorithm.checkParameterValues(trial, _plain(parameters), context)
         return accepted, redacted(problem or "")
 
     def postProcessAlgorithm(self, context: Context, feedback: Feedback | None) -> Results:

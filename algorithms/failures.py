@@ -11,6 +11,7 @@ from ..language import tr
 from .compat import QgsProcessingException
 from .errors import redacted
 from .lazy import refusals
+from .read.tables.errors import TableError
 
 
 def explained(error: Exception, algorithm: QgsProcessingAlgorithm) -> str:
@@ -18,7 +19,7 @@ def explained(error: Exception, algorithm: QgsProcessingAlgorithm) -> str:
 
 
 def _message(error: Exception, algorithm: QgsProcessingAlgorithm) -> str:
-    if isinstance(error, QgsProcessingException):
+    if isinstance(error, (QgsProcessingException, TableError)):
         return str(error)
     if isinstance(error, MemoryError):
         return tr("There is not enough memory. Set fewer neighbours, or split the layer.")

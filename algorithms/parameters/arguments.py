@@ -13,6 +13,7 @@ from qgis.core import (
     QgsProcessingContext,
     QgsProcessingFeatureSourceDefinition,
     QgsProcessingOutputLayerDefinition,
+    QgsProcessingUtils,
     QgsProperty,
     QgsReferencedRectangle,
 )
@@ -20,11 +21,13 @@ from qgis.core import (
 from ...language import tr
 from ..compat import QgsProcessingException, is_null
 from ..errors import cannot_be
-from ..read.integrity import check_encoding
+from ..read.opening import Opener
 from ..read.source import Source
 
 
 class Arguments:
+    """Each method reads one kind of parameter, and refuses a value that QGIS would misread."""
+
     def __init__(
         self, algorithm: QgsProcessingAlgorithm, parameters: dict[str, Any], context: QgsProcessingContext
     ) -> None:
@@ -77,13 +80,19 @@ class Arguments:
         return options[self.algorithm.parameterAsEnum(self.parameters, name, self.context)]
 
     def source(self, name: str) -> Source:
-        layer = self.algorithm.parameterAsVectorLayer({name: self.raw(name)}, name, self.context)
-        if layer is None or not layer.isValid():
-            if Path(str(self.raw(name))).suffix.lower() in (".csv", ".tsv") and Path(self.raw(name)).is_file():
-                check_encoding(Path(self.raw(name)))
-            raise self.refusal(name, tr("Check that the layer exists and that QGIS can open it."))
-        self.sources[name] = Source(layer, self.parameters.get(name), self.context)
-        return self.sources[name]
+        """What a layer or table parameter holds."""
+        value = self.raw(name)
+        opener = Opener(self.parameters.get(name), self.context, self._encoding(), self.coordinate_fields())
+        # A path may be that of a loaded layer, whose edits and joins count.
+        is_address = isinstance(value, str) and not QgsProcessingUtils.mapLayerFromString(value, self.context, False)
+        source = opener.text_file(Path(value)) if is_address else None
+        if source is None:
+            layer = self.algorithm.parameterAsVectorLayer({name: value}, name, self.context)
+            if layer is None or not layer.isValid():
+                raise self.refusal(name, tr("Check that the layer exists and that QGIS can open it."))
+            source = opener.layer(layer)
+        self.sources[name] = source
+        return source
 
     def fields(self, name: str, source: Source) -> list[str]:
         """The names that a field parameter holds. A script puts semicolons between them."""
@@ -95,11 +104,11 @@ class Arguments:
         return [str(each) for each in names if each and not is_null(each)]
 
     def coordinate_fields(self) -> list[str]:
-        """X_FIELD and Y_FIELD, or nothing."""
+        """The fields of x and y, or the one that holds both, or nothing."""
+        if self.is_set("Y_FIELD") and not self.is_set("X_FIELD"):
+            raise QgsProcessingException(tr("Y_FIELD needs X_FIELD too. Name a column there, or leave both empty."))
         names = [str(self.raw(name)) for name in ("X_FIELD", "Y_FIELD") if self.is_set(name)]
-        if len(set(names)) == 1:
-            raise QgsProcessingException(tr("Give X_FIELD and Y_FIELD a column each, or leave both empty."))
-        return names
+        return list(dict.fromkeys(names))
 
     def crs(self, name: str) -> QgsCoordinateReferenceSystem:
         crs = self.algorithm.parameterAsCrs(self.parameters, name, self.context)
@@ -111,7 +120,7 @@ class Arguments:
         """The extent in its own CRS, by default `crs`. QGIS would transform it wrongly at the antimeridian."""
         if not self.is_set(name):
             return None
-        given = self.parameters, name, self.context
+        given = (self.parameters, name, self.context)
         box = self.algorithm.parameterAsExtent(*given)
         if box.isEmpty() or not box.isFinite():
             raise self.refusal(name, tr("Give xmin,xmax,ymin,ymax around some area, or leave it empty."))
@@ -120,3 +129,12 @@ class Arguments:
 
     def refusal(self, name: str, remedy: str) -> QgsProcessingException:
         return QgsProcessingException(f"{cannot_be(self.algorithm, name, self.raw(name))} {remedy}")
+
+    def _encoding(self) -> str:
+        encoding = str(self.raw("ENCODING") or "").strip()
+        try:
+            "a".encode(encoding or "utf-8")
+        except (LookupError, ValueError) as error:
+            remedy = tr("Give a name such as windows-1252 or UTF-16, or leave it empty for UTF-8.")
+            raise self.refusal("ENCODING", remedy) from error
+        return encoding

@@ -17,6 +17,7 @@ from qgis.core import (
     QgsProcessingParameterFileDestination,
     QgsProcessingParameterNumber,
     QgsProcessingParameterRasterDestination,
+    QgsProcessingParameterString,
 )
 
 from ...language import tr
@@ -53,19 +54,27 @@ def column(name: str, label: str, help_text: str, several: bool = False) -> Defi
 
 def for_tables() -> list[Definition]:
     """What every algorithm has, so that a table will do for a point layer."""
-    found = tr("For a table. Empty finds it by its name, such as {names}.")
     crs = explained(
         QgsProcessingParameterCrs("CRS", tr("CRS of the coordinate columns"), optional=True),
         tr("For tables. Empty takes longitude and latitude as EPSG:4326, and x and y as having no CRS."),
     )
-    x = column("X_FIELD", tr("X or longitude column"), found.format(names="lon, longitude, x, easting"))
-    y = column("Y_FIELD", tr("Y or latitude column"), found.format(names="lat, latitude, y, northing"))
+    x_help = tr(
+        "For a table. Empty finds it by its name, such as lon, x or easting. "
+        "Alone, it names a column that holds both coordinates."
+    )
+    y_help = tr("For a table. Empty finds it by its name, such as lat, y or northing.")
+    x = column("X_FIELD", tr("X or longitude column"), x_help)
+    y = column("Y_FIELD", tr("Y or latitude column"), y_help)
+    encoding = explained(
+        QgsProcessingParameterString("ENCODING", tr("Encoding of text files"), optional=True),
+        tr("Such as windows-1252, which Excel often uses, or UTF-16. Empty means UTF-8."),
+    )
     label = column(
         "LABEL_FIELD",
         tr("Name features by"),
         tr("In the report and in messages. Empty picks a field that tells them apart."),
     )
-    return list(map(advanced, (x, y, crs, label)))
+    return list(map(advanced, (x, y, crs, encoding, label)))
 
 
 def distances() -> Definition:

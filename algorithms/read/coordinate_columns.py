@@ -1,50 +1,73 @@
-"""The points of a table, from its coordinate columns."""
+"""The points of a table: reading them from its coordinate columns, and writing them back."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from functools import partial
 from itertools import compress
+from typing import Any
 
 import numpy as np
 from qgis.core import QgsCoordinateReferenceSystem, QgsFeature, QgsGeometry, QgsPointXY, QgsWkbTypes
 
 from ...core.records import Reason
-from ...language import tr
+from ...language import shortened, tr
+from .. import compat
 from ..compat import QgsProcessingException
-from .columns import coordinate, coordinate_pairs
+from .columns import cells_of
 from .geometry import Geometries
-from .integrity import check_file
+from .integrity import remarks_on_sheets
+from .labels import as_text
 from .source import Source
+from .tables import coordinate_names
+from .tables.coordinate_names import Candidate, filled_cells
+from .tables.notation import is_coordinate, written_like
+from .tables.number_columns import NumberColumns
+from .tables.pair_column import DEGREES, PairColumn
+
+REAL = compat.field("", float).type()
 
 
 class CoordinateColumns(Geometries):
-    """The points of a table. `named` is its x and y field, if the user gave them."""
+    """`named` is the field with both coordinates, or those of x and y, if the user gave them."""
 
     def __init__(self, source: Source, named: list[str], crs: QgsCoordinateReferenceSystem) -> None:
-        pairs = [(*map(source.field_index, named), False)] if named else coordinate_pairs(source.fields)
-        names = source.fields.names()
-        if len(pairs) != 1:
-            cause = (
-                tr("“{layer}” has more than one pair of coordinate columns among: {fields}.")
-                if pairs
-                else tr("“{layer}” has no geometry, and no columns such as lon and lat among: {fields}.")
-            )
-            remedy = tr("Name the two in X_FIELD and Y_FIELD. If a title stands above the header, delete it.")
-            message = f"{cause} {remedy}".format(layer=source.name, fields=", ".join(names))
-            raise QgsProcessingException(" ".join([message, *check_file(source)]))  # which may know a deeper cause
-        x, y, in_degrees = pairs[0]
-        if named and not crs.isValid():
-            in_degrees = (x, y, True) in coordinate_pairs(source.fields)
-        # A projected CRS is meant for the other tables of the run.
-        self.crs = QgsCoordinateReferenceSystem("EPSG:4326") if in_degrees and not crs.isGeographic() else crs
-        self.wkb_type, self.columns = QgsWkbTypes.Type.Point, [x, y]
+        self._source = source
+        self._sample = source.sample
+        others: list[Candidate] = []
+        if named:
+            self.columns = list(map(source.field_index, named))
+            # A CRS that comes with the names is meant for them.
+            in_degrees = not crs.isValid() and coordinate_names.say_degrees(self._names(self.columns))
+        else:
+            best, *others = self._candidates()
+            self.columns = list(best.columns)
+            in_degrees = best.in_degrees
+        self._pairs = self._pair_column() if len(self.columns) == 1 else None
+        if in_degrees:  # a projected CRS is then meant for the other tables of the run
+            self.crs = crs if crs.isGeographic() else QgsCoordinateReferenceSystem(DEGREES)
+        elif self._pairs and not crs.isValid():
+            self.crs = QgsCoordinateReferenceSystem(self._pairs.likely_crs())
+        else:
+            self.crs = crs
+        self.wkb_type = QgsWkbTypes.Type.Point
+        self.remarks = self._remarks_on_choice(others)
         self._axes = (0, 1) if self.crs.isGeographic() else (None, None)
-        remark = tr("Coordinates of “{layer}”: the columns “{x}” and “{y}”, in {crs}.")
-        crs_name = self.crs.authid() or self.crs.description() or tr("no CRS")
-        self.remarks = [remark.format(layer=source.name, x=names[x], y=names[y], crs=crs_name)]
+        all_coordinates = self._pairs.all_parts if self._pairs else partial(cells_of, source, self.columns)
+        self._numbers = NumberColumns(source.name, all_coordinates, self._presumed_marks())
+
+    @property
+    def decimal_mark(self) -> str:
+        """The one that most of its coordinates have. The first call reads them through."""
+        return self._numbers.decimal_mark(self.crs.isGeographic())
 
     def coordinates(self, batch: list[QgsFeature]) -> tuple[np.ndarray, np.ndarray | Reason]:
-        columns = zip(self.columns, self._axes)
-        xy = np.array([[coordinate(feature[column], axis) for feature in batch] for column, axis in columns]).T
+        return self.coordinates_in([[feature[column] for feature in batch] for column in self.columns])
+
+    def coordinates_in(self, columns: Sequence[Sequence[Any]]) -> tuple[np.ndarray, np.ndarray]:
+        """Like `coordinates`, from the values of `self.columns`."""
+        xs, ys = self._pairs.split(columns[0], self.crs.isGeographic()) if self._pairs else columns
+        xy = np.column_stack([self._numbers.read(xs, self._axes[0]), self._numbers.read(ys, self._axes[1])])
         return xy, np.isnan(xy).any(axis=1) * np.uint8(Reason.UNREADABLE)
 
     def complete(self, batch: list[QgsFeature], coordinates: np.ndarray) -> None:
@@ -53,3 +76,87 @@ class CoordinateColumns(Geometries):
             feature.setGeometry(QgsGeometry.fromPointXY(QgsPointXY(x, y)))
         for feature in compress(batch, (~known).tolist()):  # it may have held another row
             feature.clearGeometry()
+
+    def cells(self, feature: QgsFeature, x: float, y: float) -> list[Any]:
+        """The values of `self.columns` for a new place, written as the feature, or else its column, writes them."""
+        if self._pairs:
+            return [self._pairs.written(feature[self.columns[0]], x, y, self.crs.isGeographic(), self.decimal_mark)]
+        return [self._cell(feature, axis, value) for axis, value in enumerate((x, y))]
+
+    def conclude(self, xy: np.ndarray) -> list[str]:
+        """After all rows have been read: refuse a table without one place, and return further remarks for the log."""
+        if np.isnan(xy).any(axis=1).all():
+            raise self._unreadable()
+        if not (self._pairs and self._pairs.has_guessed_order):
+            return []
+        remark = tr(
+            "The column “{field}” does not tell which coordinate is first, so latitude was taken to be. "
+            "If longitude is, rename the column to lon_lat."
+        )
+        return [remark.format(field=self._names(self.columns)[0])]
+
+    def _names(self, columns: Sequence[int]) -> list[str]:
+        return [self._source.fields.at(column).name() for column in columns]
+
+    def _candidates(self) -> list[Candidate]:
+        names = self._source.fields.names()
+        if found := coordinate_names.find(names, self._sample):
+            return found
+        message = tr(
+            "“{layer}” has no geometry, and no columns such as lon and lat among: {fields}. "
+            "Name the two in X_FIELD and Y_FIELD, or one that holds both in X_FIELD."
+        )
+        cause = message.format(layer=self._source.name, fields=", ".join(names))
+        raise QgsProcessingException(" ".join([cause, *remarks_on_sheets(self._source)]))
+
+    def _pair_column(self) -> PairColumn:
+        name = self._names(self.columns)[0]
+        first_cells = filled_cells(self._sample, self.columns[0])
+        if first_cells and all(map(is_coordinate, first_cells)):
+            message = tr("“{field}” holds one coordinate, not both. Name the column of the other in Y_FIELD.")
+            raise QgsProcessingException(message.format(field=name))
+        return PairColumn(name, first_cells, partial(cells_of, self._source, self.columns))
+
+    def _remarks_on_choice(self, others: list[Candidate]) -> list[str]:
+        names = self._names(self.columns)
+        remark = (
+            tr("Coordinates of “{layer}”: the column “{x}”, in {crs}.")
+            if self._pairs
+            else tr("Coordinates of “{layer}”: the columns “{x}” and “{y}”, in {crs}.")
+        )
+        crs_name = self.crs.authid() or self.crs.description() or tr("no CRS")
+        remarks = [remark.format(layer=self._source.name, x=names[0], y=names[-1], crs=crs_name)]
+        if others:
+            remark = tr("Not used: {columns}. To use other columns, name them in X_FIELD and Y_FIELD.")
+            remarks.append(remark.format(columns="; ".join(", ".join(self._names(each.columns)) for each in others)))
+        return remarks
+
+    def _presumed_marks(self) -> str:
+        """The marks that stand before decimals where no number tells."""
+        if self.crs.authid().startswith(("EPSG", "ESRI")):  # on a national grid, 530.000 may well be thousands
+            return ""
+        return ".," if self._source.separator == ";" else "."
+
+    def _unreadable(self) -> QgsProcessingException:
+        names = ", ".join(self._names(self.columns))
+        for block in self._source.blocks(self.columns):
+            for row in zip(*block.columns):
+                texts = [shortened((as_text(cell) or "").strip()) for cell in row]
+                if any(texts):
+                    message = tr(
+                        "No coordinates can be read from {fields} in “{layer}”, which has values such as {values}. "
+                        "Write them like -3.57 or 3°34'W, or name other columns in X_FIELD and Y_FIELD."
+                    )
+                    values = ", ".join(f"“{text}”" for text in texts)
+                    return QgsProcessingException(message.format(fields=names, layer=self._source.name, values=values))
+        message = tr("“{layer}” has nothing in {fields}. Name other columns in X_FIELD and Y_FIELD.")
+        return QgsProcessingException(message.format(fields=names, layer=self._source.name))
+
+    def _cell(self, feature: QgsFeature, axis: int, value: float) -> Any:
+        column = self.columns[axis]
+        field = self._source.fields.at(column)
+        if field.isNumeric():
+            return value if field.type() == REAL else round(value)
+        cells = (feature[column], *filled_cells(self._sample, column))
+        example = next((cell for cell in cells if isinstance(cell, str) and is_coordinate(cell)), "")
+        return written_like(example, value, self._axes[axis], self.decimal_mark)

@@ -1,86 +1,80 @@
-"""Refusing the files that QGIS would misread without a word."""
+"""Refusing the files that QGIS would misread without a word, and saying what was left unread."""
 
 from __future__ import annotations
 
-import csv
-import io
-import re
 import struct
+from collections import deque
 from pathlib import Path
 
-from osgeo import ogr
-
-from ...language import tr
+from ...language import number, shortened, tr
 from ..compat import QgsProcessingException, gdal_exceptions
 from ..formats import format_of
+from .layer_source import LayerSource
 from .source import Source
+from .tables.text_file import TextFile
+
+DBF_SIZES = struct.Struct("<4xIHH")  # how a .dbf starts: its number of rows, the bytes of its header and of a row
 
 
-@gdal_exceptions()
 def check_file(source: Source) -> list[str]:
     """Returns remarks for the log."""
     path = source.path
     if path and source.driver == "ESRI Shapefile":
         for dbf in filter(Path.exists, map(path.with_suffix, (".dbf", ".DBF"))):
             _check_length(dbf)
-    if not path or not (source.driver == "CSV" or _has_sheets(path)):
+    if path and source.driver == "CSV" and isinstance(source, LayerSource) and source.is_plain:
+        id_offset(TextFile(path, source.encoding), source)
+    return [*_remarks_on_title(source), *remarks_on_sheets(source)]
+
+
+@gdal_exceptions()
+def id_offset(file: TextFile, view: LayerSource) -> int:
+    """What turns the id of a row in the file into its id in QGIS. Refuses a file in which QGIS sees other rows."""
+    deque(file.blocks([]), maxlen=0)
+    _dataset, layer = view.as_stored()
+    names = [column.GetName() for column in layer.schema]
+    sees_header = names != [f"field_{position + 1}" for position in range(len(names))]
+    offset = file.rows_above - sees_header
+    if layer.GetFeatureCount() != file.last_id + offset:
+        message = tr(
+            "QGIS finds {seen} rows in “{file}”, which has {rows}: it misreads a quotation mark or the encoding. "
+            "Choose the file itself, with no selection, filter, edit or join, or save it anew from a spreadsheet."
+        )
+        seen = number(max(layer.GetFeatureCount() - offset, 0))
+        raise QgsProcessingException(message.format(seen=seen, file=file.path.name, rows=number(file.last_id)))
+    return offset
+
+
+@gdal_exceptions()
+def remarks_on_sheets(source: Source) -> list[str]:
+    """Names the sheets of a workbook, or the folders of a KML file, that were not read."""
+    if not (source.path and _has_sheets(source.path)):
         return []
     dataset, layer = source.as_stored()
-    if source.driver == "CSV":
-        _check_text(path, source, layer)
     names = (dataset.GetLayer(index).GetName() for index in range(dataset.GetLayerCount()))
     others = ", ".join(name for name in names if name != layer.GetName())
     remark = tr("Only “{sheet}” was read from “{file}”. Left out: {others}. To read one, add |layername=NAME.")
-    return [remark.format(sheet=layer.GetName(), file=path.name, others=others)] if others else []
+    return [remark.format(sheet=layer.GetName(), file=source.path.name, others=others)] if others else []
 
 
-def check_encoding(path: Path, encoding: str = "UTF-8") -> str:
-    """Return the text. An encoding that the user chose for the layer is taken at their word."""
-    data = path.read_bytes()
-    is_utf8 = encoding.upper() in ("UTF-8", "SYSTEM", "")
-    try:
-        return data.replace(b"\0", b"\xff").decode("utf-8-sig" if is_utf8 else "latin-1")  # a NUL would end its line
-    except UnicodeDecodeError as error:
-        message = tr("“{file}” is not UTF-8 text, from line {line} on. Save it as “CSV UTF-8”.")
-        raise QgsProcessingException(
-            message.format(file=path.name, line=data.count(b"\n", 0, error.start) + 1)
-        ) from error
+def _remarks_on_title(source: Source) -> list[str]:
+    if not source.title_rows:
+        return []
+    first_text = next((cell.strip() for row in source.title_rows for cell in row if cell.strip()), "")
+    remark = tr("Rows above the header of “{layer}” that were passed over: {count}.")
+    passed_over = remark.format(layer=source.name, count=number(len(source.title_rows)))
+    start = tr("They begin with “{text}”.").format(text=shortened(first_text))
+    return [f"{passed_over} {start}" if first_text else passed_over]
 
 
 def _has_sheets(path: Path) -> bool:
-    return path.suffix.lower() == ".kmz" or (format_of(path).has_layers and not format_of(path).key)
+    is_database = bool(format_of(path).key)
+    return path.suffix.lower() in (".kmz", ".xls", ".xlsm") or (format_of(path).has_layers and not is_database)
 
 
 def _check_length(dbf: Path) -> None:
     with dbf.open("rb") as file:
-        rows, header_bytes, row_bytes = struct.unpack("<4xIHH", file.read(12).ljust(12, b"\xff"))
+        start = file.read(DBF_SIZES.size)
+    rows, header_bytes, row_bytes = DBF_SIZES.unpack(start.ljust(DBF_SIZES.size, b"\xff"))
     if dbf.stat().st_size < header_bytes + rows * row_bytes:
         raise QgsProcessingException(tr("“{file}” is cut short. Copy or export it again.").format(file=dbf.name))
-
-
-def _check_text(path: Path, source: Source, layer: ogr.Layer) -> None:
-    """Hold what GDAL reads against Python's strict reader."""
-    text, width = check_encoding(path, source.encoding), layer.GetLayerDefn().GetFieldCount()
-    header = text[:100_000].lstrip().splitlines()[:1]
-    separator = min(",;\t|", key=lambda each: abs(len(next(csv.reader(header, delimiter=each), [])) - width))
-    # A number that stands alone between separators, inside a cell, is a piece of another row.
-    loose_number = re.compile(rf"(^|[{separator}])[-+]?\d+([.,]\d+)?([{separator}]|$)", re.MULTILINE)
-    reader, line, rows = csv.reader(io.StringIO(text, newline=""), delimiter=separator, strict=True), 0, -1
-    stray_quote = tr("In “{file}”, a quotation mark in line {line} is not closed where it should be. Remove it.")
-    try:
-        for cells in reader:
-            spans_lines, line = reader.line_num > line + 1, line + 1
-            if spans_lines and any(cell.count(separator) >= width - 1 and loose_number.search(cell) for cell in cells):
-                raise QgsProcessingException(stray_quote.format(file=path.name, line=line))
-            if len(cells) > width and any(cells[width:]):
-                message = tr(
-                    "In “{file}”, line {line} has more values than the first line has names. Put quotation marks "
-                    "around a value that holds “{separator}”, and delete any title above the header."
-                )
-                raise QgsProcessingException(message.format(file=path.name, line=line, separator=separator))
-            line, rows = reader.line_num, rows + bool(cells)
-    except csv.Error as error:
-        raise QgsProcessingException(stray_quote.format(file=path.name, line=line + 1)) from error
-    if '"' in text and layer.GetFeatureCount() < rows:  # older GDAL lets a quote in the middle of a value open too
-        line = next((number for number, each in enumerate(text.splitlines(), 1) if each.count('"') % 2), 1)
-        raise QgsProcessingException(stray_quote.format(file=path.name, line=line))

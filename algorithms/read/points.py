@@ -15,7 +15,8 @@ from ...core.records import Records
 from ...core.space.crs import Crs
 from ...language import tr
 from ..compat import QgsProcessingException
-from .columns import weight
+from .columns import weights_in
+from .coordinate_columns import CoordinateColumns
 from .geometry import Geometries
 from .geopackage import PlainTable
 from .integrity import check_file
@@ -50,6 +51,9 @@ class PointReader:
         self._crs = crs
         self._name_field = name_field
         self._weight_field = weight_field
+        self._weights = None if weight_field is None else weights_in(source, weight_field)
+        # The fields besides the coordinates that a feature's content is made of.
+        self._content_fields = [*group_fields] if weight_field is None else [*group_fields, weight_field]
         members: list[Any] = [("xyz", float, 3 if use_z else 2), ("group", np.int32), ("reason", np.uint8)]
         self._content_type = np.dtype(members if weight_field is None else [*members, ("weight", float)])
         self._group_numbers: dict[Hashable, int] = {}  # by the attributes as text, in the order of `group_values`
@@ -67,6 +71,8 @@ class PointReader:
             message = tr("“{layer}” has no features. Check its filter and selection, or choose another layer.")
             raise QgsProcessingException(message.format(layer=self.source.name))
         contents = self._contents.view(self._content_type)
+        if isinstance(self.geometries, CoordinateColumns):
+            self.remarks += self.geometries.conclude(contents["xyz"])
         records = Records.of(contents["xyz"], reasons=contents["reason"], crs=self._crs, name=self.source.name)
         if not self.group_fields:
             return records
@@ -128,16 +134,24 @@ class PointReader:
 
     def _read_all(self) -> tuple[np.ndarray, np.ndarray]:
         """The id of every feature, and its content as raw bytes, which can be compared and sorted."""
-        weight_fields = [] if self._weight_field is None else [self._weight_field]
-        request = self.source.request()
-        request.setSubsetOfAttributes([*self.group_fields, *weight_fields, *self.geometries.columns])
-        batches = self._in_bulk(self.plain_table, request) if self.plain_table else self._one_by_one(request)
+        request = self.source.request().setSubsetOfAttributes(self._content_fields)
+        if isinstance(self.geometries, CoordinateColumns):
+            batches = self._by_the_column(self.geometries)
+        elif self.plain_table:
+            batches = self._in_bulk(self.plain_table, request)
+        else:
+            batches = self._one_by_one(request)
         all_ids = bytearray()
         all_contents = bytearray()
         for ids, contents in batches:
             all_ids += ids.tobytes()
             all_contents += contents.tobytes()
         return np.frombuffer(all_ids, np.int64), np.frombuffer(all_contents, f"V{self._content_type.itemsize}")
+
+    def _by_the_column(self, geometries: CoordinateColumns) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        count = len(geometries.columns)
+        for ids, columns in self.source.blocks([*geometries.columns, *self._content_fields]):
+            yield ids, self._contents_from(*geometries.coordinates_in(columns[:count]), columns[count:])
 
     def _one_by_one(self, request: QgsFeatureRequest) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         for batch in self.source.batches(request):
@@ -161,15 +175,20 @@ class PointReader:
             yield ids, contents
 
     def _contents_of(self, batch: list[QgsFeature]) -> np.ndarray:
-        contents = np.zeros(len(batch), self._content_type)
-        xyz, contents["reason"] = self.geometries.coordinates(batch)
+        columns = [[feature[index] for feature in batch] for index in self._content_fields]
+        return self._contents_from(*self.geometries.coordinates(batch), columns)
+
+    def _contents_from(self, xyz: np.ndarray, reasons: Any, columns: Sequence[Sequence[Any]]) -> np.ndarray:
+        """`columns` has the values of the group fields, and then those of the weight."""
+        contents = np.zeros(len(xyz), self._content_type)
+        contents["reason"] = reasons
         contents["xyz"] = np.where(np.isnan(xyz), nan, xyz)  # one bit pattern for every NaN
-        if self._weight_field is not None:
-            contents["weight"] = [weight(feature[self._weight_field], self.source.name) for feature in batch]
+        if self._weights:
+            contents["weight"] = self._weights.read(columns[-1])
         if self.group_fields:
-            columns = [[feature[index] for feature in batch] for index in self.group_fields]
-            texts = zip(*(map(as_text, column) for column in columns))
-            contents["group"] = list(map(self._group_number, texts, zip(*columns)))
+            groups = columns[: len(self.group_fields)]
+            texts = zip(*(map(as_text, column) for column in groups))
+            contents["group"] = list(map(self._group_number, texts, zip(*groups)))
         return contents
 
     def _group_number(self, texts: tuple[str | None, ...], values: tuple[Any, ...]) -> int:

@@ -7,7 +7,7 @@ from qgis.gui import QgsProcessingToolboxProxyModel
 from spatial_outliers.algorithms.compat import ADVANCED
 
 # For each algorithm: its everyday parameters, its advanced ones, its destinations and its numbers.
-TABLES = "X_FIELD Y_FIELD CRS LABEL_FIELD"
+TABLES = "X_FIELD Y_FIELD CRS ENCODING LABEL_FIELD"
 DETECTOR = (
     "INPUT GROUP_FIELD OUTLIERS_ONLY",
     f"{TABLES} DISTANCES",

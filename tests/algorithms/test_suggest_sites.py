@@ -148,5 +148,5 @@ def test_no_input_is_overwritten(tmp_path, name):
 
 def test_a_weight_that_could_be_thousands_or_decimals_is_refused():
     corners, towns = [(0, 0), (1000, 0), (0, 1000)], [(400, 400), (100, 300)]
-    with pytest.raises(QgsProcessingException, match="“12,345” in “points” could be thousands"):
-        Run("suggestsites", layer(corners), DEMAND=layer(towns, people=["12,345", "2,5"]), WEIGHT_FIELD="people")
+    with pytest.raises(QgsProcessingException, match="In “points”, “12,345” could have thousands"):
+        Run("suggestsites", layer(corners), DEMAND=layer(towns, people=["12,345", "250"]), WEIGHT_FIELD="people")

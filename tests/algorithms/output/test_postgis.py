@@ -140,7 +140,7 @@ def test_a_second_geometry_becomes_text_and_a_crs_without_a_code_is_refused(data
 
 
 def test_no_row_inherits_from_an_earlier_batch(database, monkeypatch):
-    monkeypatch.setattr("spatial_outliers.algorithms.read.source.BATCH", 10)
+    monkeypatch.setattr("spatial_outliers.algorithms.read.layer_source.BLOCK_ROWS", 10)
     database.sql("UPDATE wells SET geom = NULL WHERE id % 7 = 3")
     run = Run("global", opened(database, "wells"), OUTPUT=from_dialog("postgres://" + database.table("found")))
     assert run["SKIPPED_COUNT"] == 129

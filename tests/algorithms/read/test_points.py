@@ -26,7 +26,7 @@ from support.layers import UTM, Run, cloud, feature_of, in_utm, layer, save
 from support.outputs import At
 
 from spatial_outliers.algorithms.compat import field
-from spatial_outliers.algorithms.read import source as reading
+from spatial_outliers.algorithms.read import layer_source as reading
 
 B_DISTANCES = [1, 1, 2, 4, 13]
 METRES_PER_MILLIDEGREE = 111.3195
@@ -232,7 +232,7 @@ def test_no_row_inherits_from_an_earlier_batch(kind, project, monkeypatch, tmp_p
         assert source.addJoin(join)
 
     def rows(batch):
-        monkeypatch.setattr(reading, "BATCH", batch)
+        monkeypatch.setattr(reading, "BLOCK_ROWS", batch)
         run = Run(
             "local", source, CRS=UTM, NEIGHBORS=5, PERCENT=20, LABEL_FIELD="name_", OUTPUT_REPORT=tmp_path / "r.html"
         )

@@ -1,45 +1,10 @@
 """CSV files and workbooks, as people save them."""
 
-from math import isnan
-
 import pytest
-from qgis.core import QgsProcessingException, QgsVectorLayer
+from qgis.core import QgsApplication, QgsProcessingContext, QgsProcessingException, QgsVectorLayer
 from support.definitions import B
 from support.layers import UTM, Run, column, in_utm, layer, save
-
-from spatial_outliers.algorithms.read.columns import coordinate
-
-B_DISTANCES = [1, 1, 2, 4, 13]
-IN_METRES = pytest.approx([distance * 111.3195 for distance in B_DISTANCES], rel=1e-5)
-
-
-def table(folder, header="id,lon,lat", row="{n:03},{x},0", name="t.csv", more=(), **options):
-    lines = [header, *(row.format(n=n, x=x / 1000, east=500_000 + x) for n, x in enumerate(B)), *more, ""]
-    (folder / name).write_bytes(options.get("newline", "\n").join(lines).encode(options.get("encoding", "utf-8")))
-    return folder / name
-
-
-@pytest.mark.parametrize(
-    ("text", "axis", "expected"),
-    [
-        *((text, None, 10.5) for text in ("10.5", "10,5", " 10,5\N{NO-BREAK SPACE}", "+10.5", "1.05e1")),
-        ("\N{MINUS SIGN}10,5", None, -10.5),
-        *((text, 0, 10.5) for text in ("10°30'E", "10.5°", "10,5 e", "E 10° 30\N{PRIME}", "10 30 E", "10º30'")),
-        *((text, 0, -10.5) for text in ("10°30'O", "10°30'00\"W", "-10°30'", "10.5W")),
-        ("0° 30' 36'' S", 1, -0.51),
-        ("-0°30'", 1, -0.5),
-    ],
-)
-def test_values_as_people_type_them(text, axis, expected):
-    assert coordinate(text, axis) == pytest.approx(expected)
-
-
-@pytest.mark.parametrize(
-    "text",
-    ["", "NA", "nan", "inf", "1_0", "1,234.5", "1 234", "10 30", "10°30'N", "-10°E", "10°75'", "10.5°30'", "1030'E"],
-)
-def test_anything_else_is_no_longitude(text):
-    assert isnan(coordinate(text, 0))
+from support.tables import B_DISTANCES, IN_METRES, table, workbook
 
 
 @pytest.mark.parametrize(
@@ -74,13 +39,24 @@ def test_x_and_y_take_the_crs_and_so_does_a_reference(tmp_path):
 
 def test_other_columns_can_be_named(tmp_path):
     path = table(tmp_path, "lon,lat,x,y", "{x},0,{east},4400000")
-    with pytest.raises(QgsProcessingException, match=r"more than one pair.*lon, lat, x, y.*X_FIELD and Y_FIELD"):
-        Run("global", path)
+    assert "the columns “lon” and “lat”, in EPSG:4326.\nNot used: x, y." in Run("global", path).log
     assert Run("global", path, X_FIELD="x", Y_FIELD="y", CRS=UTM)["NTHDIST"] == B_DISTANCES
     assert Run("global", path, X_FIELD="lon", Y_FIELD="lat")["NTHDIST"] == IN_METRES
-    for wrong, message in (({"X_FIELD": "x"}, "a column each"), ({"CRS": "UTM"}, "CRS such as")):
-        with pytest.raises(QgsProcessingException, match=message):
-            Run("global", path, **wrong)
+
+
+@pytest.mark.parametrize(
+    ("wrong", "message"),
+    [
+        ({"X_FIELD": "lon"}, "one coordinate, not both"),
+        ({"Y_FIELD": "lat"}, "needs X_FIELD"),
+        ({"X_FIELD": "lon", "Y_FIELD": "alt"}, "no field “alt”. Choose one of: id, lon, lat"),
+        ({"CRS": "UTM"}, "CRS such as"),
+        ({"ENCODING": "Excel"}, "ENCODING.*such as windows-1252"),
+    ],
+)
+def test_a_wrong_setting_is_named(wrong, message, tmp_path):
+    with pytest.raises(QgsProcessingException, match=message):
+        Run("global", table(tmp_path), **wrong)
 
 
 @pytest.mark.parametrize("as_text", [False, True])
@@ -107,14 +83,22 @@ def test_further_folders_of_a_kml_are_named(tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"header": "Wells of 2024\nid,lon,lat"}, "title"),
-        ({"header": "Wells of 2024,,\nid,lon,lat"}, "title"),
-        ({"more": ["Ávila,1,1"], "encoding": "cp1252"}, "not UTF-8 text, from line 7"),
-        ({"encoding": "utf-16"}, "not UTF-8"),
+        ({"more": ["Ávila,1,1"], "encoding": "cp1252"}, "not UTF-8 text, from line 7.*ENCODING"),
+        ({"encoding": "utf-16"}, "not UTF-8.*ENCODING"),
+        ({"encoding": "utf-16-le"}, "not UTF-8.*ENCODING"),
         ({"more": ["a\0b,1,1"]}, "not UTF-8 text, from line 7"),
         ({"more": ['"open,1,1', "b,2,2"]}, "quotation mark in line 7"),
         ({"more": ['"open,1,1', "b,2,2", 'closed",3,3']}, "quotation mark in line 7"),
         ({"more": ["a,10,5,20,5"]}, "line 7 has more values"),
+        ({"more": ['"two\nlines",1,1', *["a,1,1"] * 3000, "", "a,10,5,20,5"]}, "line 3010 has more values"),
+        ({"more": [*["a,1,1"] * 3000, '"El Salto" 5 km N,1,1']}, "quotation mark in line 3007"),
+        ({"header": "Wells\nid,lon,lat", "row": "{n},10,5,20,5"}, "line 3 has more values"),
+        ({"row": "{n},(3.5{n}),40.1"}, r"No coordinates can be read from lon, lat.*“\(3.50\)”"),
+        ({"row": "{n},,"}, "nothing in lon, lat"),
+        ({"header": "id,depth,yield"}, "no columns such as lon and lat among: id, depth, yield"),
+        ({"header": "Wells\n\nid,depth,yield"}, "no columns such as lon and lat among: id, depth, yield"),
+        ({"header": "", "row": ""}, "is empty"),
+        ({"row": ""}, "has no features"),
     ],
 )
 def test_what_would_be_misread_is_refused_with_its_cause(options, message, tmp_path):
@@ -124,11 +108,7 @@ def test_what_would_be_misread_is_refused_with_its_cause(options, message, tmp_p
 
 def test_an_inch_mark_loses_no_row(tmp_path):
     path = table(tmp_path, more=['a 5" pipe,1,1', "b,2,2", "c,3,3"])
-    if QgsVectorLayer(str(path)).featureCount() == 8:
-        assert Run("global", path)["id"][5:] == ['a 5" pipe', "b", "c"]
-    else:  # with an older GDAL
-        with pytest.raises(QgsProcessingException, match="quotation mark in line 7"):
-            Run("global", path)
+    assert Run("global", path)["id"][5:] == ['a 5" pipe', "b", "c"]
 
 
 def test_a_shapefile_whose_table_is_cut_short_is_refused(tmp_path):
@@ -146,3 +126,201 @@ def test_several_fields_make_a_group(fields):
     assert run["NTHDIST"] == B_DISTANCES * 3
     summary = run.layer("OUTPUT_SUMMARY")
     assert (column(summary, "street"), column(summary, "suburb")) == (["a", "a", "a, b"], ["b, c", None, "c"])
+
+
+TITLES = [
+    "Wells of 2024",
+    "Wells of 2024,,\n,,\nSource: the survey,,",
+    "\n\nWells; all of them\n",
+    'Wells, with longitude and latitude\n"As measured" by us',
+    "Longitude, latitude",
+    "Rows,5\nDatum,WGS84\nCoordinates,in degrees",
+    "# a comment\n" * 120,
+    "sep=,",
+]
+
+
+@pytest.mark.parametrize("is_loaded", [False, True])
+@pytest.mark.parametrize("title", TITLES, ids=range(len(TITLES)))
+def test_what_stands_above_the_header_is_passed_over(title, is_loaded, tmp_path):
+    path = table(tmp_path, f"{title}\nid,lon,lat")
+    loaded = QgsVectorLayer(str(path), "t")
+    run = Run("global", loaded if is_loaded and loaded.isValid() else path)
+    assert run["id"] == ["000", "001", "002", "003", "004"]
+    assert run["NTHDIST"] == IN_METRES
+    assert f"Rows above the header of “t” that were passed over: {title.count(chr(10)) + 1}." in run.log
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"header": "sep=;\nid;lon;lat", "row": "{n};{x};0", "encoding": "utf-8-sig", "newline": "\r\n"},
+        {"header": "id,2020,lon,lat", "row": "{n},7,{x},0"},
+        {"header": "id,1,2,lon,lat", "row": "{n},7,8,{x},0"},
+        {"header": "id|lon|lat", "row": "{n}|{x}|0", "name": "t.txt", "newline": "\r"},
+        {"header": "Wells of 2024\nid   lon  lat", "row": "{n}  {x}   0", "name": "t.txt"},
+        {"header": "id;Lon, deg;Lat, deg", "row": "{n};{x};0,0"},
+        {"header": '"id"\t"lon"\t"lat"', "row": '"{n}"\t"{x}"\t"0"', "name": "t.txt"},
+        {"header": "id,lon,lat,,", "row": "{n},{x},0,,\n,,,,\n", "more": [" , ,"]},
+        {"header": "id,lon,lat,note", "row": "{n},{x},0"},
+        {"header": "stop_id,route_long_name,stop_lat,stop_lon", "row": "{n},Ring,0,{x}", "name": "stops.txt"},
+    ],
+)
+def test_other_ways_to_save_the_same_table(options, tmp_path):
+    assert Run("global", table(tmp_path, **options))["NTHDIST"] == IN_METRES
+
+
+def test_a_file_without_a_header_loses_no_row(tmp_path):
+    path = table(tmp_path, "", "{n},{east},4400000")
+    assert Run("global", path, X_FIELD="field_2", Y_FIELD="field_3", CRS=UTM)["NTHDIST"] == B_DISTANCES
+
+
+@pytest.mark.parametrize("suffix", [".xlsx", ".ods"])
+@pytest.mark.parametrize(
+    "above", [[], [[], []], [["Wells of 2024"]], [["Wells", "of", "the", "year"], [], ["Rows", 5], []]], ids=len
+)
+def test_a_sheet_gives_the_same_values_whatever_stands_above_its_header(above, suffix, tmp_path):
+    rows = [[f"{n:03}", x / 1000, 0, 10 * n] for n, x in enumerate(B)]
+    sheet = [*above, ["id", "lon", "lat", 2020], *rows[:2], [], *rows[2:]]
+    run = Run("global", workbook(tmp_path / f"t{suffix}", wells=sheet))
+    assert run["NTHDIST"] == IN_METRES
+    assert [run[name] for name in ("id", "lon", "lat", "2020")] == list(map(list, zip(*rows)))
+    assert not any(above) or "They begin with “Wells" in run.log
+
+
+def test_the_first_sheet_with_coordinates_is_read(tmp_path):
+    wells = [["lon", "lat"], *([x / 1000, 0] for x in B)]
+    run = Run("global", workbook(tmp_path / "t.xlsx", About=[["Wells of 2024"], ["By the survey"]], Wells=wells))
+    assert run["NTHDIST"] == IN_METRES
+    assert "Only “Wells” was read from “t.xlsx”. Left out: About." in run.log
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("id,location", '{n},"(0.000000, {x:.6f})"'),
+        ("id,location", '{n},"1 High St\nLeeds, UK\n(0.000000, {x:.6f})"'),
+        ("id,the_geom", "{n},POINT ({x} 0)"),
+        ("id,WKT", "{n},Point({x} 0)"),
+        ("id,where", "{n},SRID=4326;POINT({x} 0)"),
+        ("id;Lon/Lat", "{n};{x} / 0"),
+        ("id,GPS", "{n},0.000°N {x:.3f}°E"),
+    ],
+)
+def test_one_column_may_hold_both_coordinates(header, row, tmp_path):
+    run = Run("global", table(tmp_path, header, row))
+    assert [tuple(feature.geometry().asPoint()) for feature in run.layer().getFeatures()] == [(x / 1000, 0) for x in B]
+    assert run.layer().crs().authid() == "EPSG:4326"
+    assert ("latitude was taken to be" in run.log) == ("location" in header)
+
+
+def test_the_order_of_a_bare_pair_is_settled_by_the_whole_column(tmp_path):
+    more = [f'a,"{140 + n / 1000:.3f}, 35.500"' for n in range(100)]
+    path = table(tmp_path, "id,spot", '{n},"10.000, {x:.3f}"\n' * 100, more=more)
+    run = Run("global", path, X_FIELD="spot")
+    assert tuple(next(run.layer().getFeatures()).geometry().asPoint()) == (10, 0)
+    assert "latitude was taken" not in run.log
+
+
+def test_a_lone_x_field_names_a_column_of_pairs(tmp_path):
+    path = table(tmp_path, "id,lon,lat,site", "{n},1,1,{east} 4400000")
+    assert Run("global", path, X_FIELD="site", CRS=UTM)["NTHDIST"] == B_DISTANCES
+
+
+def test_a_column_of_wkt_with_heights_gives_them(tmp_path):
+    path = table(tmp_path, "id,WKT", "{n},POINT Z (0 0 {east})")
+    assert Run("global", path, USE_Z=True)["NTHDIST"] == B_DISTANCES
+
+
+@pytest.mark.parametrize("more", [[], ["Downloaded in 2024"]])
+@pytest.mark.parametrize(
+    "places",
+    [
+        ['"El Salto" 5 km N', '"Las Pozas"', "", "a, b", "c"],
+        ['"open', "a", 'closed"', "b", "c"],
+        ['"open', "a", "b", "c", "d"],
+    ],
+)
+def test_in_a_darwin_core_file_a_quotation_mark_is_text(places, more, tmp_path):
+    rows = [f"{n}\t{place}\t0\t{x / 1000}" for n, (place, x) in enumerate(zip(places, B))]
+    path = tmp_path / "occurrence.txt"
+    path.write_text("\n".join(["gbifID\tlocality\tdecimalLatitude\tdecimalLongitude", *rows, *more]))
+    run = Run("global", path)
+    assert run["locality"][:5] == places
+    assert run["NTHDIST"][:5] == IN_METRES
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t"])
+@pytest.mark.parametrize("text", ['Flat 2, 12, High St,\nLeeds, 5, "UK"\n\nEurope', "a\tb;c", "x" * 140_000], ids=len)
+def test_a_quoted_cell_may_hold_anything(text, separator, tmp_path):
+    cell = '"' + text.replace('"', '""') + '"'
+    path = table(tmp_path, separator.join(["lon", "lat", "address"]), separator.join(["{x}", "0", cell]))
+    assert Run("global", path)["address"] == [text] * 5
+
+
+def british(tmp_path, *cells):
+    path = tmp_path / "t.csv"
+    path.write_text("Easting\tNorthing\n" + "".join(f"{x}\t{y}\n" for x, y in cells))
+    run = Run("global", path, CRS="EPSG:27700")
+    return tuple(next(run.layer().getFeatures()).geometry().asPoint())
+
+
+@pytest.mark.parametrize(
+    ("written", "telling", "expected"),
+    [
+        ("{},000", "1,180,000", (530_000, 180_000)),
+        ("{},000", "180,000.5", (530_000, 180_000)),
+        ("{}.000", "180.000,5", (530_000, 180_000)),
+        ("{} 000", "180", (530_000, 180_000)),
+        ("{},000", "180,25", (530, 180)),
+        ("{}.000", "1180.000", (530, 180)),
+    ],
+)
+def test_the_whole_column_settles_what_a_mark_means(written, telling, expected, tmp_path):
+    rows = [(written.format(530 + n % 400), written.format(180 + n // 400)) for n in range(2500)]
+    assert british(tmp_path, *rows, ("", telling)) == expected
+
+
+@pytest.mark.parametrize("mark", [",", "."])
+def test_a_mark_that_nothing_settles_is_refused(mark, tmp_path):
+    with pytest.raises(QgsProcessingException, match=f"“530{mark}000” could have thousands or decimals"):
+        british(tmp_path, *((f"{530 + x}{mark}000", f"180{mark}000") for x in B))
+
+
+@pytest.mark.parametrize(("header", "row"), [("x,y", "1{n}.125,100.500"), ("x;y", "1{n},125;100,500")])
+def test_a_local_survey_in_millimetres_is_read(header, row, tmp_path):
+    assert Run("global", table(tmp_path, header, row))["NTHDIST"] == [1] * 5
+
+
+@pytest.mark.parametrize("encoding", ["windows-1252", "UTF-16"])
+def test_encoding_reads_what_excel_saved(encoding, tmp_path):
+    path = table(tmp_path, "kind;Längengrad;Breitengrad", "collège €;{x};0", encoding=encoding)
+    assert Run("global", path, ENCODING=encoding)["kind"] == ["collège €"] * 5
+
+
+def test_named_columns_are_degrees_if_their_names_say_so(tmp_path):
+    path = table(tmp_path, "Longitude of start,End latitude,a,b", "{x},0,{x},0")
+    assert Run("global", path, X_FIELD="Longitude of start", Y_FIELD="End latitude")["NTHDIST"] == IN_METRES
+    assert "no CRS" in Run("global", path, X_FIELD="a", Y_FIELD="b").log
+
+
+def test_the_check_before_a_run_sees_what_the_run_sees(tmp_path):
+    algorithm = QgsApplication.processingRegistry().createAlgorithmById("spatialoutliers:globaloutliers")
+    for name in ("t.txt", "t.csv"):
+        path = table(tmp_path, "Wells\nid,a,b", name=name)
+        given = {"INPUT": str(path), "X_FIELD": "a", "Y_FIELD": "b", "LABEL_FIELD": "id", "OUTPUT": "TEMPORARY_OUTPUT"}
+        assert algorithm.checkParameterValues(given, QgsProcessingContext()) == (True, "")
+        assert "no field “c”" in algorithm.checkParameterValues(given | {"Y_FIELD": "c"}, QgsProcessingContext())[1]
+
+
+def test_text_that_was_guarded_against_formulas_reads_back_as_it_was(tmp_path):
+    path = table(tmp_path, "=id,note,lon,lat", "=A{n},'tis,{x},-33:30:36.4")
+    Run("global", path, OUTPUT=tmp_path / "review.csv")
+    assert "'=A0" in (tmp_path / "review.csv").read_text()
+    run = Run("global", tmp_path / "review.csv")
+    assert [run[name][0] for name in ("=id", "note", "lat")] == ["=A0", "'tis", "-33:30:36.4"]
+    assert run["SKIPPED_COUNT"] == 0
+
+
+def test_an_apostrophe_in_any_other_file_stays(tmp_path):
+    assert Run("global", table(tmp_path, row="'=A,{x},0"))["id"] == ["'=A"] * 5

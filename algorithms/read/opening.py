@@ -1,0 +1,82 @@
+"""Choosing the reader for a layer or table parameter."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from qgis.core import QgsProcessingContext, QgsVectorLayer
+
+from ..storage import address_parts
+from .layer_source import LayerSource
+from .source import Source
+from .tables.coordinate_names import filled_cells
+from .tables.pairs import WKT
+from .tables.text_file import SUFFIXES, TextFile
+from .text_source import TextSource, ViewedTextSource
+from .workbook_source import DRIVERS, WorkbookSource
+
+# Beside a text file, these tell GDAL the types of its columns, and its CRS.
+SIDECARS = (".csvt", ".prj")
+
+
+@dataclass(frozen=True)
+class Opener:
+    definition: object  # the parameter's value, which may ask for the selection, a filter or a limit
+    context: QgsProcessingContext
+    encoding: str  # of a text file; empty for UTF-8, or for what its layer was loaded with
+    wanted: list[str]  # names that the header of a table is known to have
+
+    @property
+    def _limit(self) -> int:
+        return getattr(self.definition, "featureLimit", -1)
+
+    def text_file(self, path: Path) -> Source | None:
+        """The source at this path, if it is a text file that needs nothing of QGIS. That is much quicker to open."""
+        if path.suffix.lower() not in SUFFIXES or not path.is_file():
+            return None
+        if any(path.with_suffix(suffix).exists() for suffix in SIDECARS):
+            return None
+        file = TextFile(path, self.encoding or "utf-8", self.wanted)
+        if _has_shapes(file) or getattr(self.definition, "filterExpression", None):
+            return None
+        return TextSource(file, None, self._limit)
+
+    def layer(self, layer: QgsVectorLayer) -> Source:
+        view = LayerSource(layer, self.definition, self.context)
+        # Options for GDAL, or a query, make another table of the file.
+        is_reshaped = address_parts(layer).get("openOptions") or layer.subsetString().lower().startswith("select")
+        if not view.path or is_reshaped:
+            return view
+        if view.driver in DRIVERS:
+            return self._workbook(layer, view)
+        if view.driver != "CSV":
+            return view
+        view.encoding = self.encoding or view.encoding
+        file = TextFile(view.path, view.encoding, self.wanted)
+        if layer.isSpatial() and (layer.crs().isValid() or layer.isModified() or _has_shapes(file)):
+            return view
+        if view.is_plain and not view.path.with_suffix(".csvt").exists():
+            return TextSource(file, view, self._limit)
+        return ViewedTextSource(file, layer, view, self._limit)
+
+    def _workbook(self, layer: QgsVectorLayer, view: LayerSource) -> Source:
+        """Unless a sheet was chosen, the first one that has coordinates."""
+        first = WorkbookSource(layer, view, self._limit, self.wanted)
+        if first.has_coordinates or view.sheet or not view.is_plain:
+            return first
+        dataset, _ = view.as_stored()
+        for index in range(1, dataset.GetLayerCount()):
+            name = dataset.GetLayer(index).GetName()
+            sheet = QgsVectorLayer(f"{view.path}|layername={name}", layer.name(), "ogr")
+            other = WorkbookSource(sheet, LayerSource(sheet, None, self.context), self._limit, self.wanted)
+            if other.has_coordinates:
+                return other
+        return first
+
+
+def _has_shapes(file: TextFile) -> bool:
+    """Whether it has a column that GDAL makes geometries of, with more in it than flat points."""
+    columns = [column for column, name in enumerate(file.names) if name.upper() == "WKT" or name.startswith("_WKT")]
+    points = [WKT.fullmatch(cell) for column in columns for cell in filled_cells(file.sample, column)]
+    return not all(point and not point["more"].strip() for point in points)

@@ -1,0 +1,100 @@
+"""What text files and workbooks share: a header that we find, and rows that come by the column."""
+
+from __future__ import annotations
+
+import re
+from abc import abstractmethod
+from collections import deque
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsExpressionContext,
+    QgsFeature,
+    QgsFeatureRequest,
+    QgsWkbTypes,
+)
+
+from ...core import progress
+from ..storage import Store
+from .layer_source import LayerSource
+from .source import Source
+from .tables.block import BLOCK_ROWS, Block
+
+# What GDAL calls a column for which it has no name.
+NUMBERED = re.compile(r"field_?(\d+)", re.IGNORECASE)
+
+
+class TableSource(Source):
+    """`view` is the layer through which QGIS shows the file, if there is one. `limit` is the most rows, or -1."""
+
+    def __init__(self, path: Path, view: LayerSource | None, limit: int) -> None:
+        self.path = path
+        self.name = view.name if view else path.stem
+        self.short_address = view.short_address if view else path.name
+        self.stores = view.stores if view else [Store(path)]
+        self.expression_context = view.expression_context if view else QgsExpressionContext()
+        self.wkb_type = QgsWkbTypes.Type.NoGeometry
+        self.crs = QgsCoordinateReferenceSystem()
+        self.is_plain = True
+        self.id_fields = []
+        self._limit = limit
+
+    @abstractmethod
+    def _all_blocks(self, indices: Sequence[int]) -> Iterator[Block]:
+        """Like `blocks`, but with no limit and no progress. A block may be empty."""
+
+    def request(self) -> QgsFeatureRequest:
+        return QgsFeatureRequest()
+
+    def blocks(self, indices: Sequence[int]) -> Iterator[Block]:
+        done = 0
+        for whole in self._all_blocks(indices):
+            block = whole if self._limit < 0 else whole.where(done + np.arange(len(whole.ids)) < self._limit)
+            size = len(block.ids)
+            if size:
+                yield block
+                progress.advance(size / max(self.count - done, size))
+            done += size
+            if done == self._limit:
+                break
+        self.count = done
+
+    def batches(self, request: QgsFeatureRequest) -> Iterator[list[QgsFeature]]:
+        """Of a request, only the ids that it asks for count."""
+        wanted_ids = np.array(list(request.filterFids()), np.int64)
+        has_filter = request.filterType() != QgsFeatureRequest().filterType()
+        pool: list[QgsFeature] = []
+        for whole in self.blocks(range(self.fields.count())):
+            block = whole.where(np.isin(whole.ids, wanted_ids)) if has_filter else whole
+            pool += [QgsFeature(self.fields) for _ in range(len(block.ids) - len(pool))]
+            batch = pool[: len(block.ids)]
+            # Each `map` loops in C, which saves a third of the time.
+            deque(map(QgsFeature.setId, batch, block.ids.tolist()), maxlen=0)
+            deque(map(QgsFeature.setAttributes, batch, map(list, zip(*block.columns))), maxlen=0)
+            if batch:
+                yield batch
+
+    def field_index(self, name: str) -> int:
+        """Also by the name that the dialog offers: GDAL takes a title for the header, and numbers the other columns."""
+        if self.fields.lookupField(name) < 0:
+            numbered = NUMBERED.fullmatch(name)
+            if numbered and 0 < int(numbered[1]) <= self.fields.count():
+                return int(numbered[1]) - 1
+            title = next((row for row in self.title_rows if any(row)), ())
+            if name in title[: self.fields.count()]:
+                return title.index(name)
+        return super().field_index(name)
+
+
+def in_blocks(ids: Sequence[int], columns: Sequence[Sequence[object]]) -> Iterator[Block]:
+    """Whole columns, cut into blocks."""
+    for rows in progress.slices(len(ids), BLOCK_ROWS):
+        yield Block(np.array(ids[rows], np.int64), [column[rows] for column in columns])
+
+
+def column_names(header: Sequence[str]) -> list[str]:
+    """With a name for each column that has none."""
+    return [name or f"field_{number}" for number, name in enumerate(header, start=1)]

@@ -1,0 +1,23 @@
+"""A run of rows, held by the column."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import compress
+from typing import Any, NamedTuple
+
+import numpy as np
+
+BLOCK_ROWS = 2000
+
+
+class Block(NamedTuple):
+    ids: np.ndarray  # of the rows
+    columns: list[Sequence[Any]]  # each has a value for every row
+
+    def where(self, is_wanted: np.ndarray) -> Block:
+        """The block with only the wanted rows."""
+        if is_wanted.all():
+            return self
+        flags = is_wanted.tolist()
+        return Block(self.ids[is_wanted], [list(compress(column, flags)) for column in self.columns])

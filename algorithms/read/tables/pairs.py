@@ -1,0 +1,59 @@
+"""Both coordinates in one cell: as WKT, such as POINT (11.06 50.96), or as a bare pair, such as (50.96, 11.06)."""
+
+from __future__ import annotations
+
+import re
+from math import isfinite
+from typing import Any
+
+from .notation import coordinate, is_coordinate
+
+LONGEST_PAIR = 100  # characters
+
+WKT = re.compile(
+    r"\s*(?:SRID=(?P<srid>\d+);)?\s*POINT\s*Z?M?\s*\(\s*(?P<first>[^\s()]+)\s+(?P<second>[^\s()]+)(?P<more>[^()]*)\)\s*",
+    re.IGNORECASE,
+)
+# Open-data portals put an address before it.
+IN_BRACKETS = re.compile(r"[(\[]([^()\[\]]*)[)\]]\s*\Z")
+# Tried in this order, so that a decimal comma stays in its number. The last two part angles at a hemisphere's letter.
+BARE_PAIRS = [
+    re.compile(rf"\s*(?P<first>\S.*?){between}(?P<second>\S.*?)\s*")
+    for between in (r"\s*,\s+", r"\s*[;/|]\s*", r"\s+", ",", r"(?<=[NSEWO])\s*", r"\s+(?=[NSEWO])")
+]
+
+Pair = re.Match[str]  # with the groups `first` and `second`
+
+
+def pair_in(cell: Any) -> Pair | None:
+    """The two coordinates that the cell holds, in the order in which they are written."""
+    if not isinstance(cell, str):
+        return None
+    if wkt := WKT.fullmatch(cell):
+        return wkt
+    brackets = IN_BRACKETS.search(cell)
+    start, end = brackets.span(1) if brackets else (0, len(cell))
+    if end - start > LONGEST_PAIR or (not brackets and is_coordinate(cell)):  # 45,5 is one number
+        return None
+    for pattern in BARE_PAIRS:
+        pair = pattern.fullmatch(cell, start, end)
+        if pair and is_coordinate(pair["first"]) and is_coordinate(pair["second"]):
+            return pair
+    return None
+
+
+def has_x_first(pair: Pair) -> bool | None:
+    """What the pair itself says of its order, as WKT or by a hemisphere's letter. None if it says nothing."""
+    if pair.re is WKT:
+        return True
+    first, second = pair.group("first", "second")
+    fits_x_first = isfinite(coordinate(first, 0) + coordinate(second, 1))
+    fits_y_first = isfinite(coordinate(first, 1) + coordinate(second, 0))
+    return None if fits_x_first == fits_y_first else fits_x_first
+
+
+def with_parts(pair: Pair, first: str, second: str) -> str:
+    """The pair's cell, with other coordinates in it."""
+    cell = pair.string
+    between = cell[pair.end("first") : pair.start("second")]
+    return cell[: pair.start("first")] + first + between + second + cell[pair.end("second") :]

@@ -1,0 +1,220 @@
+"""The one reader of CSV, TSV and other text tables.
+
+Opening a file reads only its first lines. `blocks` then reads it through, by the column, as often as it is called.
+"""
+
+from __future__ import annotations
+
+import codecs
+import csv
+import re
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing
+from functools import cached_property, partial
+from itertools import chain, compress, islice
+from operator import itemgetter
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ....core import progress
+from ....language import tr
+from .block import BLOCK_ROWS, Block
+from .errors import TableError
+from .formulas import may_be_guarded, unguarded
+from .header import SAMPLE_ROWS, Header, find_header
+from .quoting import has_quoted_cells, has_swallowed_rows
+
+SUFFIXES = (".csv", ".tsv", ".txt", ".psv")
+SEPARATORS = "\t;|, "  # where two fit a file equally well, the rarer in text is meant
+SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\W*', re.IGNORECASE)  # Excel's way to name the separator
+BYTE_ORDER_MARK = "\ufeff"
+LONGEST_CELL = 2**31 - 1  # characters; Python's own limit is less than a long WKT
+NO_FIT = (False, 0, -SAMPLE_ROWS)
+CHUNK = 1 << 18  # characters read at once
+
+
+class Dialect(NamedTuple):
+    """How a text file is written."""
+
+    separator: str
+    encoding: str  # as Python names it. "utf-16" writes its own byte-order mark.
+    has_bom: bool  # the text starts with U+FEFF
+    line_end: str
+    is_quoted: bool  # false if a quotation mark is text like any other
+
+
+class _Start(NamedTuple):
+    """The first lines of a file, as they read with one separator."""
+
+    separator: str
+    rows: list[list[str]]
+    lines_before: list[int]  # each row, and the end
+    header: Header
+
+    @property
+    def values(self) -> list[list[str]]:
+        return [row for row in self.rows[self.header.first_row :] if "".join(row).strip()]
+
+    def fit(self) -> tuple[bool, float, int]:
+        """Greatest for the true separator: it finds coordinates, gives rows of one width, and leaves few out."""
+        width = len(self.header.names)
+        share = sum(len(row) == width for row in self.values) / max(len(self.values), 1)
+        is_prose = self.separator == " " and not (self.header.has_coordinates and share == 1)
+        if width < 2 or is_prose:
+            return NO_FIT
+        return self.header.has_coordinates, share, -len(self.header.title_rows)
+
+
+class TextFile:
+    """`wanted` are names that the header is known to have. A row's id is its number below the header."""
+
+    def __init__(self, path: Path, encoding: str = "utf-8", wanted: Sequence[str] = ()) -> None:
+        csv.field_size_limit(LONGEST_CELL)
+        self.path = path
+        self._encoding = codecs.lookup(encoding).name
+        with closing(self._chunks()) as chunks:
+            lines = list(islice(chain.from_iterable(chunks), SAMPLE_ROWS))
+        if not "".join(lines).strip():
+            raise TableError(tr("“{file}” is empty. Copy or export it again.").format(file=path.name))
+        self._has_bom = lines[0].startswith(BYTE_ORDER_MARK)
+        self._line_end = lines[0][len(lines[0].rstrip("\r\n")) :] or "\n"
+        lines[0] = lines[0].lstrip(BYTE_ORDER_MARK)
+
+        start = _best_start(lines, wanted)
+        header = start.header
+        self.separator = start.separator
+        self._skipped_lines = start.lines_before[header.first_row]
+        self._header_line = start.lines_before[len(header.title_rows)]
+        self._skips_spaces = _pads_with_spaces(lines[self._header_line], start.separator)
+        self._is_guarded = may_be_guarded(header.names)
+        self.names = list(unguarded(header.names)) if self._is_guarded else header.names
+        self.title_rows = header.title_rows
+        self.sample = [(row + [""] * len(self.names))[: len(self.names)] for row in start.values]
+        self.rows_above = sum(map(bool, start.rows[: header.first_row]))  # the header too, but no empty line
+        self.last_id = 0  # known once the file has been read through
+        is_all = len(lines) < SAMPLE_ROWS
+        self.estimated_rows = len(self.sample) if is_all else path.stat().st_size * len(lines) // len("".join(lines))
+
+    @cached_property
+    def dialect(self) -> Dialect:
+        """For a tab-separated file, this reads it through."""
+        is_quoted = self.separator != "\t" or has_quoted_cells(partial(self._lines, self._header_line))
+        return Dialect(self.separator, self._encoding, self._has_bom, self._line_end, is_quoted)
+
+    def blocks(self, columns: Sequence[int]) -> Iterator[Block]:
+        """These columns of every row that is not blank."""
+        last_id = 0
+        for rows in self._checked_rows():
+            ids = np.arange(last_id + 1, last_id + 1 + len(rows), dtype=np.int64)
+            last_id += len(rows)
+            is_filled = list(map(bool, map(str.strip, map("".join, rows))))
+            if not all(is_filled):
+                ids = ids[is_filled]
+                rows = list(compress(rows, is_filled))
+            cells: list[Sequence[str]] = [list(map(itemgetter(column), rows)) for column in columns]
+            yield Block(ids, list(map(unguarded, cells)) if self._is_guarded else cells)
+        self.last_id = last_id
+
+    def _checked_rows(self) -> Iterator[list[list[str]]]:
+        """Runs of rows, each with a cell for every name. An empty line is no row."""
+        width = len(self.names)
+        lines = self._lines(self._skipped_lines)
+        reader = _reader(lines, self.separator, self.dialect.is_quoted, self._skips_spaces, strict=True)
+        while True:
+            lines_read = reader.line_num
+            first_line = self._skipped_lines + lines_read + 1
+            rows: list[list[str]] = []
+            try:
+                rows.extend(islice(reader, BLOCK_ROWS))
+            except csv.Error as error:
+                raise self._stray_quote(self._check(rows, first_line)) from error
+            if not rows:
+                return
+            has_a_line_each = reader.line_num - lines_read == len(rows)
+            if not has_a_line_each or set(map(len, rows)) != {width}:
+                self._check(rows, first_line)
+                rows = [row + [""] * (width - len(row)) for row in rows if row]
+            yield rows
+
+    def _check(self, rows: list[list[str]], line: int) -> int:
+        """Refuse a row that would be misread. `line` is where the rows begin; returns the line after them."""
+        for row in rows:
+            text = "".join(row)
+            line_ends = text.count("\n") + text.count("\r") - text.count("\r\n")
+            if line_ends and has_swallowed_rows(row, self.separator):
+                raise self._stray_quote(line)
+            if "".join(row[len(self.names) :]).strip():
+                message = tr(
+                    "In “{file}”, line {line} has more values than the header has names. Name every column, "
+                    "and put quotation marks around a value that holds “{separator}”."
+                )
+                raise TableError(message.format(file=self.path.name, line=line, separator=self.separator))
+            line += 1 + line_ends
+        return line
+
+    def _stray_quote(self, line: int) -> TableError:
+        message = tr("In “{file}”, a quotation mark in line {line} is not closed where it should be. Remove it.")
+        return TableError(message.format(file=self.path.name, line=line))
+
+    def _lines(self, skipped: int) -> Iterator[str]:
+        lines = chain.from_iterable(self._chunks())
+        first = [line.lstrip(BYTE_ORDER_MARK) for line in islice(lines, 1)]
+        return islice(chain(first, lines), skipped, None)
+
+    def _chunks(self) -> Generator[list[str], None, None]:
+        """All the lines, many at a time."""
+        try:
+            with self.path.open(encoding=self._encoding, newline="") as file:
+                while lines := file.readlines(CHUNK):
+                    if "\0" in "".join(lines):  # as UTF-16 has
+                        raise self._wrong_encoding()
+                    progress.allow_cancel()
+                    yield lines
+        except UnicodeError as error:
+            raise self._wrong_encoding() from error
+        except OSError as error:
+            message = tr("“{file}” cannot be read: {error}. Close it in other programs, and check your rights.")
+            raise TableError(message.format(file=self.path.name, error=error.strerror)) from error
+
+    def _wrong_encoding(self) -> TableError:
+        message = tr(
+            "“{file}” is not {encoding} text, from line {line} on. Give its encoding in ENCODING, such as "
+            "windows-1252 or UTF-16, or save it as “CSV UTF-8”."
+        )
+        text = self.path.read_bytes().decode(self._encoding, errors="replace")
+        good_text = re.split("[\0\ufffd]", text, maxsplit=1)[0]
+        line = len(re.findall("\r\n?|\n", good_text)) + 1
+        return TableError(message.format(file=self.path.name, encoding=self._encoding.upper(), line=line))
+
+
+def _best_start(lines: list[str], wanted: Sequence[str]) -> _Start:
+    if named := SEPARATOR_LINE.fullmatch(lines[0]):
+        return _start(lines, named[1], wanted)
+    text = "".join(lines)
+    starts = [_start(lines, separator, wanted) for separator in SEPARATORS if separator in text or separator == ","]
+    best = max(starts, key=_Start.fit)
+    has_columns = best.fit() > NO_FIT
+    return best if has_columns else _start(lines, ",", wanted)
+
+
+def _start(lines: list[str], separator: str, wanted: Sequence[str]) -> _Start:
+    is_quoted = separator != "\t" or has_quoted_cells(lambda: lines)
+    reader = _reader(lines, separator, is_quoted, skips_spaces=True, strict=False)
+    rows = []
+    lines_before = [0]
+    for row in reader:
+        rows.append(row)
+        lines_before.append(reader.line_num)
+    return _Start(separator, rows, lines_before, find_header(rows, wanted))
+
+
+def _pads_with_spaces(header_line: str, separator: str) -> bool:
+    """Whether a space follows every separator, as in "id, lon, lat", and so is no part of the values."""
+    return separator == " " or header_line.count(separator) == header_line.count(f"{separator} ") > 0
+
+
+def _reader(lines: Iterable[str], separator: str, is_quoted: bool, skips_spaces: bool, strict: bool) -> Any:
+    quoting: Any = csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE
+    return csv.reader(lines, delimiter=separator, quoting=quoting, skipinitialspace=skips_spaces, strict=strict)
