@@ -5,7 +5,7 @@ import pytest
 from qgis.core import QgsApplication, QgsProcessingContext, QgsProcessingException, QgsVectorLayer
 from support.definitions import B
 from support.layers import Run, cloud, column, in_utm, layer, records
-from support.outputs import At, contents, from_dialog
+from support.outputs import At, before_each_move, contents, from_dialog
 from support.postgis import PASSWORD, running_server
 
 TABLES = "SELECT tablename FROM pg_tables WHERE schemaname = 'public' AND tablename <> 'layer_styles' ORDER BY 1"
@@ -257,12 +257,9 @@ class AfterWaiting(At):
         return super().isCanceled()
 
 
-@pytest.mark.parametrize(
-    ("moment", "message"),
-    [(None, "holds review decisions"), (1, "holds review decisions"), (99, "holds review decisions|last moment")],
-)
+@pytest.mark.parametrize("moment", [None, 1, 99])
 @pytest.mark.parametrize("change", ["\"DECISION\" = 'keep'", '"FIX_X" = 1.5'])
-def test_a_review_in_a_table_is_not_replaced_whenever_it_was_saved(change, moment, message, database):
+def test_a_review_in_a_table_is_not_replaced_whenever_it_was_saved(change, moment, database):
     source = layer(records()[0], "EPSG:4326")
     output = f"postgres://{database.table('found')}"
     for _ in range(2):
@@ -270,6 +267,21 @@ def test_a_review_in_a_table_is_not_replaced_whenever_it_was_saved(change, momen
     feedback = At(moment or 0, lambda: database.sql(f"UPDATE found SET {change} WHERE id = 1"))
     if moment is None:
         feedback.check(0)
-    with pytest.raises(QgsProcessingException, match=message):
+    with pytest.raises(QgsProcessingException, match="holds review decisions"):
         Run("misplaced", source, feedback, OUTPUT=output)
     assert database.sql(f"SELECT count(*) FROM found WHERE {change}") == ["1"]
+
+
+def test_a_decision_that_is_saved_after_the_last_look_stops_the_swap(database, tmp_path, monkeypatch):
+    source = layer(records()[0], "EPSG:4326")
+    outputs = {"OUTPUT": f"postgres://{database.table('found')}", "OUTPUT_SUMMARY": tmp_path / "sum.csv"}
+    Run("misplaced", source, **outputs)
+
+    def decide_as_the_files_go_in(*paths):
+        if paths[0].parent.name == "new" and paths[-1] == outputs["OUTPUT_SUMMARY"]:
+            database.sql("""UPDATE found SET "DECISION" = 'keep' WHERE id = 1""")
+
+    before_each_move(monkeypatch, decide_as_the_files_go_in)
+    with pytest.raises(QgsProcessingException, match="last moment"):
+        Run("misplaced", source, **outputs)
+    assert database.sql('SELECT count("DECISION") FROM found') == ["1"]
