@@ -98,12 +98,12 @@ class GlobalOutliers(Algorithm):
             surface = self.raster.plan(records, reference, placements[0]) if self.raster else None
             found = outliers.find_outliers(self.detector, records, placements)
         story = stories.GlobalStory(found, steps.remarks(self.input, self.reference))
-        if self.raster and surface:
-            self.raster.write(self.outputs, feedback, surface, story)
+        raster = self.raster.write(self.outputs, feedback, surface, story) if self.raster and surface else None
         if self.report:
-            self.report.write(self.outputs, feedback, story, self.input)
+            self.report.write(self.outputs, feedback, story, self.input, raster=raster)
         with steps.phase(feedback, tr("Writing the layer"), 1):
             self.layer.write_summary(self.outputs, found)
             self.layer.write_outliers(self.outputs, story)
         steps.write_log(feedback, story)
+        steps.log_near_misses(feedback, story, self.input)
         return story.numbers()

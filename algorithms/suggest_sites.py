@@ -140,7 +140,7 @@ class SuggestSites(Algorithm):
             )
         story = stories.SitesStory(plan, steps.remarks(self.input, self.demand, self.candidates))
         if self.report:
-            self.report.write(self.outputs, feedback, story, self.candidates or self.input)
+            self.report.write(self.outputs, feedback, story, self.candidates or self.input, area=area)
         with steps.phase(feedback, tr("Writing the layer"), 1):
             table = contents.new_sites(plan, self.input.geometries.crs, self.candidates)
             self.outputs.add_layer("OUTPUT", table, styles.for_sites(table.added))

@@ -12,13 +12,12 @@ from ..core import InvalidArgumentError, LocalDetector, MisplacedResult, Result,
 from ..core.adapters.attributes import by_row
 from ..core.labels import label_text, plain_value
 from ..core.records import Records
-from .charts.canvas import plain_numbers
 from .charts.map import Map
 from .charts.sites import draw_after
 from .charts.verdicts import draw_misplaced, draw_outliers
-from .host import Host, Names
+from .host import Backdrop, Host
 from .pages import render
-from .stories import GlobalStory, LocalStory, MisplacedStory, ScoreStory, SitesStory
+from .stories import GlobalStory, LocalStory, MisplacedStory, Names, ScoreStory, SitesStory
 from .views import views_of
 
 AnyResult = Union[Result, MisplacedResult, SitesResult]
@@ -34,9 +33,7 @@ def draw(result: AnyResult, axes: Axes | None) -> Axes:
         from matplotlib import pyplot  # only its figures show in a notebook
 
         axes = pyplot.figure(figsize=(8, 5), constrained_layout=True).add_subplot()
-    for axis in (axes.xaxis, axes.yaxis):
-        plain_numbers(axis)
-    chart = Map(views[-1], axes=axes)
+    chart = Map(Backdrop(views[-1]), axes)
     if isinstance(story, SitesStory):
         draw_after(chart, story.plan)
     elif isinstance(story, ScoreStory):
@@ -49,7 +46,8 @@ def draw(result: AnyResult, axes: Axes | None) -> Axes:
 
 def page(result: AnyResult, name: str, labels: Any) -> str:
     story = _story(result, name)
-    return render(story, Host(f"Python {python_version()}", _names(story, result.index, labels)))
+    backdrops = [Backdrop(view) for view in views_of(story)]  # the world map belongs to QGIS
+    return render(story, Host(f"Python {python_version()}", _names(story, result.index, labels), backdrops))
 
 
 def _story(result: AnyResult, name: str) -> AnyStory:

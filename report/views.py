@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from math import ceil
 
 import numpy as np
 
 from ..core import WGS84
 from ..core.misplaced import Misplaced
+from ..core.space.crs import Crs
 from ..core.space.distance import Metric
 from ..core.space.grid import compact_range
 from .stories import MisplacedStory, ScoreStory, SitesStory, Story
@@ -15,11 +17,14 @@ from .stories import MisplacedStory, ScoreStory, SitesStory, Story
 MARGIN = 1.1
 
 # The shape of a map, as its width divided by its height.
-SQUAREST = 1.6
-FLATTEST = 2.6
+SQUAREST = 1.4
+FLATTEST = 2.4
+
+# A view grows to at most this many times its width to take in a mask.
+MOST_WIDENING = 3
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class View:
     """A rectangle in longitude and latitude if distances were on the ellipsoid, and else in the units of the CRS."""
 
@@ -30,6 +35,7 @@ class View:
     north: float
     stretch: float  # how much longer a unit of y is drawn than a unit of x
     seam: float  # longitudes are drawn from this one to 360° east of it
+    corners: np.ndarray  # of the points that it was made around, in the metric's coordinates
 
     @classmethod
     def around(cls, coordinates: np.ndarray, metric: Metric) -> View:
@@ -38,6 +44,7 @@ class View:
         x, y = _placed(coordinates, metric, seam).T
         low = np.array([x.min(), y.min()])
         high = np.array([x.max(), y.max()])
+        corners = np.array([low, high]) * (1 if metric.on_ellipsoid else metric.crs.unit)
         centre = (low + high) / 2
         stretch = 1 / max(np.cos(np.radians(centre[1])), 0.3) if metric.on_ellipsoid else 1
         width, height = MARGIN * (high - low) * (1, stretch)
@@ -49,12 +56,56 @@ class View:
         if metric.on_ellipsoid:
             low = np.maximum(low, (centre[0] - 185, -90))
             high = np.minimum(high, (centre[0] + 185, 90))
-        return cls(metric, low[0], low[1], high[0], high[1], stretch, seam)
+        return cls(metric, low[0], low[1], high[0], high[1], stretch, seam, corners)
+
+    def widened_to(self, coordinates: np.ndarray) -> View:
+        """A view that shows these points too, unless the first ones would shrink to a blot in it."""
+        # Points between the corners keep the seam from falling among them.
+        inside = np.linspace(self.corners[0], self.corners[1], 50)
+        wider = View.around(np.concatenate([inside, coordinates[~np.isnan(coordinates[:, 0])]]), self.metric)
+        return wider if wider.width <= MOST_WIDENING * self.width else self
+
+    @property
+    def width(self) -> float:
+        return self.east - self.west
+
+    @property
+    def height(self) -> float:
+        return self.north - self.south
+
+    @property
+    def crs(self) -> Crs:
+        crs = self.metric.crs
+        return crs.base if self.metric.on_ellipsoid and crs.base else crs
+
+    @property
+    def units_of_crs(self) -> float:
+        """In one unit of the map. It is 1, but for angles that are not degrees."""
+        return 1 / self.crs.unit if self.metric.on_ellipsoid else 1
 
     @property
     def is_on_earth(self) -> bool:
-        ellipsoid = self.metric.ellipsoid
+        ellipsoid = self.crs.ellipsoid
         return ellipsoid is not None and abs(ellipsoid.semi_major / WGS84.semi_major - 1) < 0.01
+
+    def distance_across(self, latitude: float) -> float:
+        """From west to east, as the metric measures. On the ellipsoid, that is along this latitude."""
+        ellipsoid = self.metric.ellipsoid
+        if ellipsoid is None:
+            return self.width * self.crs.unit
+        ((from_axis, _, _),) = ellipsoid.geocentric(np.array([[0, latitude]]))
+        return from_axis * np.radians(self.width)
+
+    def cells(self, columns: int) -> tuple[int, int]:
+        """How many rows and columns of square cells fill the map."""
+        return ceil(columns * self.stretch * self.height / self.width), columns
+
+    def cell_centres(self, columns: int) -> np.ndarray:
+        """x and y of each of those cells, by row and column. The first row is the southernmost."""
+        rows, columns = self.cells(columns)
+        x = self.west + (np.arange(columns) + 0.5) * self.width / columns
+        y = self.south + (np.arange(rows) + 0.5) * self.height / rows
+        return np.stack(np.meshgrid(x, y), axis=-1)
 
     def placed(self, coordinates: np.ndarray) -> np.ndarray:
         """The metric's coordinates as x and y on the map."""
@@ -62,7 +113,7 @@ class View:
 
     def shares(self, xy: np.ndarray) -> np.ndarray:
         """How far across and up the map each x and y lies: from 0 to 1 within it."""
-        return (xy - (self.west, self.south)) / (self.east - self.west, self.north - self.south)
+        return (xy - (self.west, self.south)) / (self.width, self.height)
 
     def shows(self, coordinates: np.ndarray) -> np.ndarray:
         across, up = self.shares(self.placed(coordinates)).T

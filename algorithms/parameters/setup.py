@@ -84,7 +84,7 @@ class Setup(Arguments):
         if not self.is_set("OUTPUT_REPORT"):
             return None
         require("matplotlib.figure")
-        return Report(self.algorithm.id(), command_line(self, reader.geometries.crs))
+        return Report(self.algorithm.id(), command_line(self, reader.geometries.crs), self.transform)
 
     def outputs(self) -> Transaction:
         """Check every destination. Call it last, so that it knows all the inputs that it must not overwrite."""

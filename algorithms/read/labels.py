@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from math import isnan
 from typing import Any
 
-from qgis.core import QgsExpression, QgsFeature
+from qgis.core import QgsExpression, QgsFeature, QgsFields, QgsVectorLayerUtils
 from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime
 
 from ...language import tr
@@ -15,26 +15,43 @@ from ..compat import is_null
 from .columns import coordinate_pairs
 from .source import Source
 
-# A field tells features apart if this share of its values are distinct.
-DISTINCT = 0.9
+# So many of a layer's first features are enough to choose a field by.
+SAMPLE = 300
+
+# Headings, in the main European languages.
+NAME_HEADING = re.compile(r"name|nombre|naam|nazwa|title|t[ií]tulo|label|\b(nome?|navn|namn|site|station|species)\b")
+CODE_HEADING = re.compile(r"code\b|\b(id|cod|c[oó]digo|key|no|nr|num|number|ref)\b")
+# Row numbers that a format adds, and the texts that we add.
+OWN_HEADING = re.compile(r"(fid|ogc_fid|out_note|out_cause|fix_crs|decision|reason|action)(_\d+)?", re.IGNORECASE)
+
+LONGEST_NAME = 100  # characters; a longer text is a description
 
 
 def labels(
     source: Source, features: list[QgsFeature], field: int | None, used: Collection[int]
 ) -> tuple[str, list[str]]:
-    """A heading and a label for each feature: from this field, the layer's display expression or a telling field."""
+    """A heading, and a name for each feature: from this field, or as the layer displays it, or from `naming_field`."""
     expression = QgsExpression(source.display_expression)
-    texts: list[str | None] = []
     if field is None and expression.isValid() and not expression.isField():
         heading = tr("Feature")
-        for feature in features:
-            source.expression_context.setFeature(feature)
-            texts.append(as_text(expression.evaluate(source.expression_context)))
-    elif (field := _telling_field(source, features, used) if field is None else field) is not None:
-        heading, texts = source.fields.at(field).name(), [as_text(feature[field]) for feature in features]
+        texts = [_evaluated(expression, source, feature) for feature in features]
     else:
-        heading, texts = tr("Feature id"), [str(feature.id()) for feature in features]
+        field = _default_field(source, used) if field is None else field
+        heading = tr("Feature id") if field is None else source.fields.at(field).name()
+        texts = [as_text(feature.id() if field is None else feature[field]) for feature in features]
     return heading, [text or f"#{feature.id()}" for text, feature in zip(texts, features)]
+
+
+def naming_field(fields: QgsFields, features: Sequence[QgsFeature], skipped: Collection[int] = ()) -> int | None:
+    """The field by which a person would name these features, such as a layer's first `SAMPLE`. None if none serves."""
+    coordinates = {index for pair in coordinate_pairs(fields) for index in pair[:2]}
+    rows = [feature.attributes() for feature in features]
+    merits = {}
+    for index, (heading, values) in enumerate(zip(fields.names(), zip(*rows))):
+        if index not in skipped and index not in coordinates and not OWN_HEADING.fullmatch(heading):
+            merits[index] = _merit(heading, [as_text(value) or "" for value in values])
+    best = max(merits, key=merits.__getitem__, default=None)
+    return best if best is not None and any(merits[best]) else None
 
 
 def as_text(value: Any) -> str | None:
@@ -48,16 +65,42 @@ def as_text(value: Any) -> str | None:
     return None if is_null(value) else str(value)
 
 
-def _telling_field(source: Source, features: list[QgsFeature], used: Collection[int]) -> int | None:
-    """Judged on these features and the first of the layer, since a few outliers differ in almost anything."""
-    first = next(source.batches(source.request()), [])[:200]
-    sample = {feature.id(): feature.attributes() for feature in (*first, *features)}.values()
-    skipped = {*used, *(index for pair in coordinate_pairs(source.fields) for index in pair[:2])}
-    merits = {}
-    for index, (name, values) in enumerate(zip(source.fields.names(), zip(*sample))):
-        texts = set(map(as_text, values)) - {None, ""}
-        is_measure = any(re.fullmatch(r"-?\d*[.,]\d+", str(text)) for text in texts)
-        if index not in skipped and not is_measure and len(texts) >= DISTINCT * len(sample):
-            has_words = any(re.search(r"[^\W\d]{3}", str(text)) for text in texts)
-            merits[index] = (name == source.display_field and has_words, has_words and "name" in name.lower(), -index)
-    return max(merits, key=merits.__getitem__, default=None)
+def _merit(heading: str, texts: list[str]) -> tuple[float, ...]:
+    """How well a field names features. The first entry counts most, and all are 0 if it does not serve."""
+    filled = [text for text in texts if text.strip()]
+    if len(filled) < len(texts) / 2:
+        return ()
+    variety = len(set(filled)) / len(texts)
+    is_unique = variety >= 0.9
+    is_words = sum(map(_is_words, filled)) > len(filled) / 2
+    words_of_heading = re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", heading).lower()
+    is_called_name = bool(NAME_HEADING.search(words_of_heading))
+    is_called_code = bool(CODE_HEADING.search(words_of_heading))
+    # A bare number is a measurement, unless its heading says otherwise.
+    is_code = is_called_name or is_called_code or all(re.fullmatch(r"\w*[^\W\d][\w-]{0,15}", text) for text in filled)
+    return (
+        is_words and is_called_name and variety >= 0.5,
+        is_words and is_unique,
+        is_code and is_unique,
+        is_words and is_called_name,
+        variety if is_words and len(set(filled)) > 1 else 0,
+    )
+
+
+def _is_words(text: str) -> bool:
+    letters = sum(map(str.isalpha, text))
+    return 0.6 * len(text) < letters and len(text) <= LONGEST_NAME and "://" not in text
+
+
+def _default_field(source: Source, used: Collection[int]) -> int | None:
+    """The layer's display field if the user chose it, since QGIS's own guess can be any text."""
+    displayed = source.fields.indexOf(source.display_field)
+    if displayed >= 0 and source.display_field != QgsVectorLayerUtils.guessFriendlyIdentifierField(source.fields):
+        return displayed
+    first_features = next(source.batches(source.request()), [])[:SAMPLE]
+    return naming_field(source.fields, first_features, used)
+
+
+def _evaluated(expression: QgsExpression, source: Source, feature: QgsFeature) -> str | None:
+    source.expression_context.setFeature(feature)
+    return as_text(expression.evaluate(source.expression_context))

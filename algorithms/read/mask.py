@@ -26,8 +26,8 @@ class Mask:
     """
 
     def __init__(self, source: Source, surface: Surface, transform: Transformer) -> None:
-        self._area = _read_area(source, transform)
-        self._shifts = self._area.world_shifts(transform)
+        self.area = _read_area(source, transform)
+        self._shifts = self.area.world_shifts(transform)
         self._surface_crs = surface.crs
         self._transform = transform
 
@@ -35,16 +35,16 @@ class Mask:
         """Which cell centres are inside, also where the raster or the mask runs on past the antimeridian."""
         centres = window.centres()
         with progress.share(0.2):
-            inside = self._contains(self._transform(centres, self._surface_crs, self._area.crs))
-            return truly_inside(inside, centres, self._surface_crs, self._area.crs, self._transform)
+            inside = self._contains(self._transform(centres, self._surface_crs, self.area.crs))
+            return truly_inside(inside, centres, self._surface_crs, self.area.crs, self._transform)
 
     def _contains(self, xy: np.ndarray) -> np.ndarray:
         inside = np.zeros(len(xy), bool)
         for shift in self._shifts:
             shifted = xy + shift
-            near = self._area.box_contains(shifted)
+            near = self.area.box_contains(shifted)
             if near.any():
-                inside[near] |= contains_packed(self._area, shifted.compress(near, axis=0))
+                inside[near] |= contains_packed(self.area, shifted.compress(near, axis=0))
         return inside
 
 

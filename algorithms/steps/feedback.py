@@ -9,9 +9,11 @@ from qgis.PyQt.QtCore import QCoreApplication
 
 from ...core import progress
 from ...language import tr
-from ...report.stories import Story
+from ...report.stories import ScoreStory, Story
 from ..compat import QgsProcessingException, thread_limit
 from ..output.transaction import Transaction
+from ..read.points import PointReader
+from .reading import read_names
 
 
 def progress_bar(
@@ -43,3 +45,10 @@ def write_log(feedback: QgsProcessingFeedback, story: Story) -> None:
         feedback.pushWarning(line)
     for line in (*story.details(), story.headline()):
         feedback.pushInfo(line)
+
+
+def log_near_misses(feedback: QgsProcessingFeedback, story: ScoreStory, reader: PointReader) -> None:
+    """If there are no outliers, name the features that came nearest."""
+    counts = story.detection.counts
+    if counts.inliers and not counts.outliers:
+        feedback.pushInfo(story.near_misses(read_names(reader, story)))

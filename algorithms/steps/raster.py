@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Callable
 
 import numpy as np
 from qgis.core import QgsProcessingFeedback, QgsReferencedRectangle
@@ -12,8 +13,10 @@ from ...core import progress
 from ...core.outliers.surface import Surface
 from ...core.placement import Placement
 from ...core.records import Records
+from ...core.siting.area import Area
 from ...core.space.grid import Grid
 from ...language import tr
+from ...report.ramp import Stop, ramp_stops
 from ...report.stories import ScoreStory
 from .. import styles
 from ..output.raster import Band, write_raster
@@ -25,6 +28,16 @@ from .feedback import phase
 
 # The colours are fitted to a sample of the raster with this many cells along its longer side.
 SAMPLE_SIDE = 100
+
+
+@dataclass(frozen=True)
+class WrittenRaster:
+    """What the report needs to draw the same surface."""
+
+    surface: Surface
+    scores: Callable[[Grid], np.ndarray]  # of the cells of any grid in the surface's CRS
+    stops: list[Stop]
+    mask: Area | None
 
 
 @dataclass(frozen=True)
@@ -43,7 +56,9 @@ class Raster:
         with progress.share(0.01):
             return Surface.covering(layers, self._outline(), self.cell_size, self.transform)
 
-    def write(self, outputs: Transaction, feedback: QgsProcessingFeedback, surface: Surface, story: ScoreStory) -> None:
+    def write(
+        self, outputs: Transaction, feedback: QgsProcessingFeedback, surface: Surface, story: ScoreStory
+    ) -> WrittenRaster:
         found = story.detection
         fit = found.fits[0]  # there are no groups
 
@@ -57,10 +72,10 @@ class Raster:
                 inside = mask.Mask(self.mask, surface, self.transform) if self.mask else None
                 sample = scores(surface.grid.coarse(SAMPLE_SIDE))
             band = Band(story.score_label(), surface.grid, surface.crs.wkt, scores)
-            style = styles.for_surface(
-                sample, fit.as_reference().threshold, partial(story.score_text, metric=found.metric)
-            )
-            outputs.add_raster("OUTPUT_RASTER", partial(write_raster, band, driver=self.driver), style)
+            stops = ramp_stops(sample, fit.as_reference().threshold, partial(story.score_text, metric=found.metric))
+            write = partial(write_raster, band, driver=self.driver)
+            outputs.add_raster("OUTPUT_RASTER", write, styles.for_surface(stops))
+        return WrittenRaster(surface, scores, stops, inside.area if inside else None)
 
     def _outline(self) -> Records | None:
         if self.extent:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from ...core import progress
 from ...core.records import Records
 from ...core.siting.area import Area
+from ...report.stories import Names, Story
 from ..read.crs import Transformer
 from ..read.points import PointReader
 from ..read.polygons import polygons_of, shapes_of
@@ -24,6 +25,15 @@ def read_area(source: Source | None, transform: Transformer) -> Area | None:
         return None
     with progress.share(0.01):
         return Area(list(polygons_of(shapes_of(source))), transform.describe(source.crs), source.name)
+
+
+def read_names(reader: PointReader, story: Story) -> Names:
+    """The names of the features that the story lists."""
+    rows = story.listed_rows()
+    if not len(rows):
+        return Names("", {})
+    heading, names = reader.names(rows)
+    return Names(heading, dict(zip(rows.tolist(), names)))
 
 
 def remarks(*readers: PointReader | None) -> list[str]:

@@ -6,40 +6,47 @@ from dataclasses import dataclass
 
 from qgis.core import Qgis, QgsProcessingFeedback
 
+from ...core import progress
+from ...core.siting.area import Area
 from ...language import tr
-from ...report.host import Host, Names
+from ...report.host import Host
 from ...report.stories import Story
-from ...report.views import views_of
 from ..compat import command_line_program
 from ..output.transaction import Transaction
-from ..read.coastlines import land_in
+from ..read.crs import Transformer
 from ..read.points import PointReader
+from .backdrops import backdrops
 from .feedback import phase
+from .raster import WrittenRaster
+from .reading import read_names
 
 
 @dataclass(frozen=True)
 class Report:
     algorithm_id: str
     arguments: dict[str, object]  # that repeat the run
+    transform: Transformer
 
-    def write(self, outputs: Transaction, feedback: QgsProcessingFeedback, story: Story, listed: PointReader) -> None:
-        """`listed` has the features that the report lists by name."""
+    def write(
+        self,
+        outputs: Transaction,
+        feedback: QgsProcessingFeedback,
+        story: Story,
+        listed: PointReader,
+        *,
+        raster: WrittenRaster | None = None,
+        area: Area | None = None,
+    ) -> None:
+        """`listed` has the features that the report lists by name. The maps show the raster or the area."""
         from ...report.pages import render  # a run without a report needs no matplotlib
 
         with phase(feedback, tr("Making the report"), 0.06):
-            host = Host(
-                program=f"QGIS {Qgis.version().partition('-')[0]}",
-                names=_names(listed, story),
-                land={view: land_in(view) for view in views_of(story)},
-                command=[command_line_program(), "run", self.algorithm_id, "--"],
-                arguments=self.arguments,
-            )
+            with progress.share(0.2):
+                host = Host(
+                    program=f"QGIS {Qgis.version().partition('-')[0]}",
+                    names=read_names(listed, story),
+                    backdrops=backdrops(story, self.transform, raster, area),
+                    command=[command_line_program(), "run", self.algorithm_id, "--"],
+                    arguments=self.arguments,
+                )
             outputs.add_text("OUTPUT_REPORT", render(story, host))
-
-
-def _names(reader: PointReader, story: Story) -> Names:
-    rows = story.listed_rows()
-    if not len(rows):
-        return Names("", {})
-    heading, names = reader.names(rows)
-    return Names(heading, dict(zip(rows.tolist(), names)))

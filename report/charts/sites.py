@@ -2,18 +2,26 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.ticker import MaxNLocator
+from scipy.ndimage import grey_closing
 
 from ...core.siting.plan import Plan
 from ...core.wording import distance_unit
 from ...language import tr
-from ..palette import BLUE, DARK_ORANGE, INK, ORANGE
-from .canvas import as_svg, figure_of, new_axes, plain_numbers
-from .map import DOTS_ACROSS, Map
+from ..palette import BLUE, INK
+from .canvas import plain_numbers
+from .map import DOT_LEVEL, DOTS_ACROSS, Map
 
-NEAR_TO_FAR = LinearSegmentedColormap.from_list("near_to_far", ["#bfe5d6", "#6cc3b8", "#2c8fc0", "#253494", "#0b1140"])
+# Neither the blue of the new sites nor the orange of outliers.
+NEAR_TO_FAR = LinearSegmentedColormap.from_list("near_to_far", ["#e4f2cf", "#a5d69a", "#4fa86e", "#14603c"])
+MOST_NUMBERED = 25
+EMPTY = -1
 
 
 def draw_before(chart: Map, plan: Plan) -> None:
@@ -24,55 +32,73 @@ def draw_before(chart: Map, plan: Plan) -> None:
 def draw_after(chart: Map, plan: Plan) -> None:
     _draw_distances(chart, plan, plan.after)
     _draw_existing(chart, plan)
-    chart.dots(plan.new, tr("New sites"), ORANGE, 7, mec=DARK_ORANGE, alpha=1)
-    chart.number(plan.new)
+    chart.dots(plan.new, tr("New sites"), BLUE, 7 if len(plan.new) < 100 else 4, mec="white", mew=1)
+    chart.keep_clear(plan.new)
+    chart.number(plan.new, range(1, len(plan.new) + 1), MOST_NUMBERED)
 
 
-def gain_curve(plan: Plan, distances: np.ndarray, label: str) -> bytes:
+def draw_gains(axes: Axes, plan: Plan, distances: np.ndarray, label: str) -> None:
     """`distances` has a value for before the first new site, and one for after each."""
     unit_length, unit = _unit(plan)
-    axes = new_axes(2.5, tr("Number of new sites"), f"{label} ({unit})")
-    axes.plot(distances / unit_length, marker="o" if len(distances) < 60 else "", color=BLUE)
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.plot(distances / unit_length, marker="o" if len(distances) < 60 else "", markersize=4, color=BLUE)
+    axes.set(xlabel=tr("Number of new sites"), ylabel=f"{label} ({unit})")
+    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    plain_numbers(axes.xaxis)
+    plain_numbers(axes.yaxis)
     axes.grid(axis="y", alpha=0.4)
-    return as_svg(axes)
 
 
 def _draw_distances(chart: Map, plan: Plan, distances: np.ndarray) -> None:
     """Colour what is served by its distance to the nearest site, on the same scale before and after."""
     unit_length, unit = _unit(plan)
+    highest = plan.worsts[0] / unit_length or 1
     xy = chart.view.placed(plan.served)
-    shown = _worst_in_each_cell(chart.view.shares(xy), distances)
-    dots = chart.axes.scatter(
-        xy[shown, 0],
-        xy[shown, 1],
-        c=distances[shown] / unit_length,
-        s=22 if plan.demand and len(shown) < 2000 else 6,
-        marker="o" if plan.demand else "s",
-        linewidths=0,
-        cmap=NEAR_TO_FAR,
-        vmin=0,
-        vmax=plan.worsts[0] / unit_length or 1,
-        rasterized=True,
-    )
-    label = tr("To the nearest site ({unit})").format(unit=unit)
-    scale = figure_of(chart.axes).colorbar(dots, cax=chart.axes.inset_axes((1.02, 0, 0.025, 1)), label=label)
-    plain_numbers(scale.ax.yaxis)
+    worst_points = _worst_in_each_cell(chart, xy, distances)
+    draw = _colour_points if plan.demand else _colour_area
+    colours = draw(chart, xy, worst_points, distances / unit_length, highest)
+    bar = chart.colour_bar(colours, tr("To the nearest site ({unit})").format(unit=unit))
+    bar.set_ticks([tick for tick in MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(0, highest) if tick <= highest])
 
 
-def _worst_in_each_cell(shares: np.ndarray, distances: np.ndarray) -> np.ndarray:
-    """One point for each small cell of the map. The worst comes last, so that it is drawn on top."""
-    cells_across = 2 * DOTS_ACROSS
-    worst_first = np.argsort(-distances)
-    columns, rows = (shares[worst_first] * cells_across).astype(np.intp).T
-    _, first_in_cell = np.unique(columns * (cells_across + 1) + rows, return_index=True)
-    return worst_first[np.sort(first_in_cell)][::-1]
+def _worst_in_each_cell(chart: Map, xy: np.ndarray, distances: np.ndarray) -> np.ndarray:
+    """Small cells that fill the map, each with the number of its farthest point, or EMPTY."""
+    shape = chart.view.cells(DOTS_ACROSS)
+    nearest_first = np.argsort(distances)
+    rows, columns = (chart.view.shares(xy[nearest_first])[:, ::-1] * shape).astype(np.intp).T
+    points = np.full(shape, EMPTY)
+    points[rows.clip(0, shape[0] - 1), columns.clip(0, shape[1] - 1)] = nearest_first  # the last one stays
+    return points
+
+
+def _colour_points(
+    chart: Map, xy: np.ndarray, worst_points: np.ndarray, distances: np.ndarray, highest: float
+) -> ScalarMappable:
+    shown = worst_points[worst_points != EMPTY]
+    shown = shown[np.argsort(distances[shown])]  # the farthest on top
+    x, y = xy[shown].T
+    look: dict[str, Any] = {
+        "s": 16 if len(shown) < 2000 else 5,
+        "linewidths": 0,
+        "zorder": DOT_LEVEL,
+        "rasterized": True,
+    }
+    return chart.axes.scatter(x, y, c=distances[shown], cmap=NEAR_TO_FAR, vmin=0, vmax=highest, **look)
+
+
+def _colour_area(
+    chart: Map, xy: np.ndarray, worst_points: np.ndarray, distances: np.ndarray, highest: float
+) -> ScalarMappable:
+    cells = np.where(worst_points == EMPTY, EMPTY, distances[worst_points])
+    # The points that stand for the area miss a cell here and there.
+    cells = np.where(cells == EMPTY, grey_closing(cells, size=(3, 3)), cells)
+    return chart.fill(np.where(cells == EMPTY, np.nan, cells), NEAR_TO_FAR, highest)
 
 
 def _draw_existing(chart: Map, plan: Plan) -> None:
     existing = plan.existing.coordinates[plan.existing.usable]
-    size = 6 if len(existing) < 100 else 2.5 if len(existing) < 5000 else 0.7
-    chart.dots(existing, tr("Existing sites"), INK, size, alpha=1, marker="^")
+    size = 5.5 if len(existing) < 100 else 2.2 if len(existing) < 5000 else 0.8
+    chart.dots(existing, tr("Existing sites"), INK, size, marker="^")
 
 
 def _unit(plan: Plan) -> tuple[float, str]:

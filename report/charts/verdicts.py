@@ -9,39 +9,49 @@ from ...core.detection import Detection
 from ...core.misplaced import Misplaced
 from ...core.outliers import Outliers
 from ...language import tr
-from ..palette import BLUE, DARK_ORANGE, GREY, ORANGE
-from .map import MOST_NUMBERED, Map
+from ..palette import BLUE, DARK_ORANGE, GREY, INK, ORANGE
+from .map import BORDER_LEVEL, Map
 
-LIGHT_BLUE = "#9ec5e8"
+LIGHT_BLUE = "#7fb2e0"
+MOST_NUMBERED = 10
 MOST_LINES = 500
-MOST_LARGE_DOTS = 2000
 
 
 def draw_outliers(chart: Map, found: Outliers, listed_rows: np.ndarray) -> None:
+    """The verdicts, with the first of the listed rows numbered from 1."""
     if reference := found.reference:
-        chart.dots(reference.coordinates[reference.usable], tr("Reference points"), LIGHT_BLUE)
-    _draw_verdicts(chart, found, listed_rows)
+        chart.dots(reference.coordinates[reference.usable], tr("Reference points"), LIGHT_BLUE, 3.5)
+    _draw_verdicts(chart, found)
+    numbered = found.map_placement.records.coordinates[listed_rows[:MOST_NUMBERED]]
+    if not found.counts.outliers:
+        chart.dots(numbered, tr("Nearest to being outliers"), INK, 4)
+    chart.number(numbered, range(1, len(numbered) + 1), MOST_NUMBERED)
 
 
-def draw_misplaced(chart: Map, found: Misplaced, listed_rows: np.ndarray) -> None:
-    """The verdicts, and a line from each record with a fix to its proposed place."""
+def draw_misplaced(chart: Map, found: Misplaced, numbered_rows: np.ndarray) -> None:
+    """The verdicts, a line from each record to its fix, and the numbers of the first findings among these rows."""
+    coordinates = found.map_placement.records.coordinates
     fixed = np.flatnonzero(~np.isnan(found.map_fixes[:, 0]))
     joined = fixed[:: 1 + len(fixed) // MOST_LINES]
-    starts = chart.view.placed(found.map_placement.records.coordinates[joined])
-    ends = chart.view.placed(found.map_fixes[joined])
-    lines = LineCollection(list(np.stack([starts, ends], axis=1)), colors=DARK_ORANGE, linewidths=0.5, alpha=0.6)
-    chart.axes.add_collection(lines, autolim=False)
-    _draw_verdicts(chart, found, listed_rows)
-    if len(fixed):
-        chart.dots(found.map_fixes[fixed], tr("Proposed places"), "none", 6, mec=BLUE, mew=1.2, alpha=1)
+    lines = np.stack([chart.view.placed(coordinates[joined]), chart.view.placed(found.map_fixes[joined])], axis=1)
+    drawn = LineCollection(list(lines), colors=DARK_ORANGE, linewidths=0.5, alpha=0.6)
+    drawn.set(zorder=BORDER_LEVEL, rasterized=True)
+    chart.axes.add_collection(drawn, autolim=False)
+    _draw_verdicts(chart, found)
+    chart.dots(found.map_fixes[fixed], tr("Proposed places"), "none", 5, mec=BLUE, mew=1.1)
+
+    outliers = numbered_rows[found.is_outlier[numbered_rows] & chart.view.shows(coordinates[numbered_rows])]
+    finding_ids, first_of_each = np.unique(found.finding_ids[outliers], return_index=True)
+    chart.number(coordinates[outliers[first_of_each]], (finding_ids + 1).tolist(), MOST_NUMBERED)
 
 
-def _draw_verdicts(chart: Map, found: Detection, listed_rows: np.ndarray) -> None:
+def _draw_verdicts(chart: Map, found: Detection) -> None:
     coordinates = found.map_placement.records.coordinates
-    chart.dots(coordinates[found.records.usable & ~found.is_outlier], tr("Inliers"), GREY)
+    inliers = coordinates[found.records.usable & ~found.is_outlier]
+    chart.dots(inliers, tr("Inliers"), GREY, 3.5 if len(inliers) < 500 else 2, alpha=0.6)
     outliers = coordinates[found.is_outlier]
-    if len(outliers) < MOST_LARGE_DOTS:
-        chart.dots(outliers, tr("Outliers"), ORANGE, 5.5, mec=DARK_ORANGE, alpha=1)
+    if len(outliers) < 2000:
+        chart.dots(outliers, tr("Outliers"), ORANGE, 5 if len(outliers) < 100 else 3.5, mec=DARK_ORANGE)
+        chart.keep_clear(outliers)
     else:
-        chart.dots(outliers, tr("Outliers"), ORANGE, 2, alpha=1)
-    chart.number(coordinates[listed_rows[:MOST_NUMBERED]])
+        chart.dots(outliers, tr("Outliers"), ORANGE, 2)

@@ -1,4 +1,4 @@
-"""A numbered table of records, with their names and coordinates."""
+"""Tables of records: their numbers, names, groups and coordinates."""
 
 from __future__ import annotations
 
@@ -10,27 +10,31 @@ from ...core.labels import label_text
 from ...core.records import Records
 from ...core.space.crs import Crs
 from ...language import number, shortened, tr
-from ..host import Names
-from .markup import Element, TableColumn, element, table
+from ..stories import Names
+from .markup import Element, TableColumn, element, folded, table, table_rows
 
-# Further rows of a table are folded away.
+# Further entries of a table are folded away.
 UNFOLDED = 25
 
 
 def listing(columns: Sequence[TableColumn], coordinates: np.ndarray, crs: Crs) -> Iterator[Element]:
     """These columns, between the rows' numbers and their coordinates."""
     count = len(coordinates)
-    numbers = TableColumn("#", [str(position) for position in range(1, count + 1)])
-    columns = [numbers, *columns, *_coordinate_columns(coordinates, crs)]
-    yield table(columns, slice(UNFOLDED))
-    if count > UNFOLDED:
-        summary = element("summary", tr("{count} more").format(count=number(count - UNFOLDED)))
-        yield element("details", summary, table(columns, slice(UNFOLDED, None)))
-    yield element("p", tr("Coordinates: {crs}.").format(crs=crs.name or tr("no CRS")), class_="note")
+    numbers = TableColumn("#", [number(position) for position in range(1, count + 1)], "rank")
+    columns = [numbers, *columns, *coordinate_columns(coordinates, crs)]
+    positions = range(count)
+    yield table(columns, element("tbody", *table_rows(columns, positions[:UNFOLDED])))
+    if rest := positions[UNFOLDED:]:
+        yield folded(len(rest), table(columns, element("tbody", *table_rows(columns, rest))))
+    yield crs_note(crs)
+
+
+def crs_note(crs: Crs) -> Element:
+    return element("p", tr("Coordinates: {crs}.").format(crs=crs.name or tr("no CRS")), class_="note")
 
 
 def name_column(names: Names, rows: np.ndarray) -> TableColumn:
-    return TableColumn(names.heading, [shortened(names.by_row[row]) for row in rows.tolist()], is_text=True)
+    return TableColumn(names.heading, [shortened(names.by_row[row]) for row in rows.tolist()], "name")
 
 
 def group_columns(records: Records, rows: np.ndarray) -> list[TableColumn]:
@@ -38,12 +42,18 @@ def group_columns(records: Records, rows: np.ndarray) -> list[TableColumn]:
     if not records.grouped_by:
         return []
     labels = [shortened(label_text(records.labels[group])) for group in records.groups[rows]]
-    return [TableColumn(records.grouped_by, labels, is_text=True)]
+    return [TableColumn(records.grouped_by, labels, "text")]
 
 
-def _coordinate_columns(coordinates: np.ndarray, crs: Crs) -> Iterator[TableColumn]:
-    """Written plainly, so that they can be pasted into QGIS's locator bar."""
+def coordinate_columns(coordinates: np.ndarray, crs: Crs, heading: str = "{axis}") -> Iterator[TableColumn]:
+    """Without separators of thousands, so that they can be pasted. NaN is left blank."""
     axes = [tr("Longitude"), tr("Latitude"), "Z"] if crs.is_geographic else ["X", "Y", "Z"]
     digits = 8 if crs.is_geographic else 9
+    mark = decimal_mark()
     for axis, values in zip(axes, coordinates.T):
-        yield TableColumn(axis, [f"{value:.{digits}g}" for value in values])
+        cells = ["" if np.isnan(value) else f"{value:.{digits}g}".replace(".", mark) for value in values]
+        yield TableColumn(heading.format(axis=axis), cells)
+
+
+def decimal_mark() -> str:
+    return number(0.5)[1]

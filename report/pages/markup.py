@@ -7,18 +7,18 @@ from collections.abc import Sequence
 from typing import NamedTuple
 from xml.etree.ElementTree import Element as Element  # nosec B405: builds markup, parses none
 
-LONG_CELL = 40  # characters
+from ...language import number, tr
 
 
 class TableColumn(NamedTuple):
     heading: str
     cells: Sequence[str]
-    is_text: bool = False  # rather than numbers
+    look: str = "number"  # its class: "number", "rank", "text", or "name" for what heads a row
 
 
 def element(tag: str, *content: Element | str, **attributes: str) -> Element:
-    """An element that holds text or other elements. Write `class` as `class_`."""
-    node = Element(tag, {name.rstrip("_"): value for name, value in attributes.items()})
+    """An element that holds text and then other elements. Write `class` as `class_`, and `a-b` as `a_b`."""
+    node = Element(tag, {name.rstrip("_").replace("_", "-"): value for name, value in attributes.items()})
     node.text = "".join(part for part in content if isinstance(part, str))
     node.extend([part for part in content if not isinstance(part, str)])
     return node
@@ -28,22 +28,30 @@ def section(title: str, *content: Element, **attributes: str) -> Element:
     return element("section", element("h2", title), *content, **attributes)
 
 
-def image(svg: bytes, description: str) -> Element:
-    return element("img", src=f"data:image/svg+xml;base64,{b64encode(svg).decode()}", alt=description)
+def image(svg: bytes, description: str, look: str = "chart") -> Element:
+    return element("img", src=f"data:image/svg+xml;base64,{b64encode(svg).decode()}", alt=description, class_=look)
 
 
 def figure(picture: Element, caption: str) -> Element:
     return element("figure", picture, element("figcaption", caption))
 
 
-def table(columns: Sequence[TableColumn], rows: slice = slice(None)) -> Element:
-    header = element("tr", *(_cell("th", column.heading, column) for column in columns))
-    body = element("tbody")
-    for row in range(len(columns[0].cells))[rows]:
-        body.append(element("tr", *(_cell("td", column.cells[row], column) for column in columns)))
-    return element("table", element("thead", header), body)
+def folded(count: int, content: Element) -> Element:
+    """Content that opens on a click. It has this many entries."""
+    return element("details", element("summary", tr("{count} more").format(count=number(count))), content)
 
 
-def _cell(tag: str, text: str, column: TableColumn) -> Element:
-    kind = "text" if column.is_text else "number"
-    return element(tag, text, class_=f"{kind} long" if len(text) > LONG_CELL else kind)
+def table(columns: Sequence[TableColumn], *bodies: Element) -> Element:
+    """With all the rows of the columns, unless `bodies` are given."""
+    headings = (element("th", column.heading, class_=column.look, scope="col") for column in columns)
+    bodies = bodies or (element("tbody", *table_rows(columns, range(len(columns[0].cells)))),)
+    # On a narrow screen, the style sheet sets each row of a wide table as a few lines of its own.
+    look = "wide" if len(columns) > 3 else "narrow"
+    return element("table", element("thead", element("tr", *headings)), *bodies, class_=look)
+
+
+def table_rows(columns: Sequence[TableColumn], positions: range) -> list[Element]:
+    def cell(column: TableColumn, position: int) -> Element:
+        return element("td", column.cells[position], class_=column.look, data_heading=column.heading)
+
+    return [element("tr", *(cell(column, position) for column in columns)) for position in positions]

@@ -8,40 +8,42 @@ import numpy as np
 
 from ...core.siting.plan import Plan
 from ...language import number, tr
+from ..charts.canvas import as_svg, new_axes
 from ..charts.map import Map
-from ..charts.sites import draw_after, draw_before, gain_curve
+from ..charts.sites import draw_after, draw_before, draw_gains
 from ..host import Host
 from ..stories import SitesStory
-from ..views import views_of
 from .listing import listing, name_column
 from .markup import Element, TableColumn, figure, image, section
 
 
 def sections(story: SitesStory, host: Host) -> Iterator[Element]:
     plan = story.plan
-    (view,) = views_of(story)
-    land = host.land.get(view, ())
+    (backdrop,) = host.backdrops
 
-    before = Map(view, land)
+    before = Map(backdrop)
     draw_before(before, plan)
     caption = tr("The distance to the nearest existing site.")
-    yield section(tr("Before"), figure(image(before.as_svg(), caption), caption))
+    yield section(tr("Before"), figure(image(before.as_svg(), caption, "map"), caption))
     if not len(plan.new):
         return
 
-    after = Map(view, land)
+    after = Map(backdrop)
     draw_after(after, plan)
     caption = tr("The same with the new sites, on the same colour scale. Numbers give the building order.")
-    yield section(tr("After"), figure(image(after.as_svg(), caption), caption))
+    yield section(tr("After"), figure(image(after.as_svg(), caption, "map"), caption))
     yield section(tr("What each site gains"), *_gains(plan))
     yield section(tr("New sites"), *_new_sites(story, host))
 
 
 def _gains(plan: Plan) -> Iterator[Element]:
-    caption = tr("The average after each site. Where it flattens, more stop paying.")
-    yield figure(image(gain_curve(plan, plan.means, tr("Average distance")), caption), caption)
-    caption = tr("The distance of the worst-served place after each site.")
-    yield figure(image(gain_curve(plan, plan.worsts, tr("Worst distance")), caption), caption)
+    for distances, label, caption in (
+        (plan.means, tr("Average distance"), tr("The average after each site. Where it flattens, more stop paying.")),
+        (plan.worsts, tr("Worst distance"), tr("The distance of the worst-served place after each site.")),
+    ):
+        axes = new_axes(1.7)
+        draw_gains(axes, plan, distances, label)
+        yield figure(image(as_svg(axes), caption), caption)
 
 
 def _new_sites(story: SitesStory, host: Host) -> Iterator[Element]:

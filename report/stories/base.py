@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -18,6 +18,14 @@ from ...language import number, tr
 MOST_LISTED = 1000
 
 Found = TypeVar("Found", bound=Detection)
+
+
+@dataclass(frozen=True)
+class Names:
+    """What to call the records that a story lists."""
+
+    heading: str
+    by_row: Mapping[int, str]
 
 
 class Story:

@@ -16,9 +16,9 @@ from ...core.outliers.lof import FEWEST_LOCATIONS
 from ...core.outliers.search import SearchTable
 from ...core.space.distance import Metric
 from ...core.wording import distance_text
-from ...language import number, tr
+from ...language import number, shortened, tr
 from .. import terms
-from .base import MOST_LISTED, DetectionStory, left_out
+from .base import MOST_LISTED, DetectionStory, Names, left_out
 
 GROUPS_IN_LOG = 10
 
@@ -52,10 +52,32 @@ class ScoreStory(DetectionStory[Outliers]):
         return ComparableScores(detection.scores, median, self.score_label(), remark)
 
     def listed_rows(self) -> np.ndarray:
-        """The outliers, the highest score first."""
+        """The outliers, the highest score first. If there are none, the inliers that came nearest."""
+        if not self.detection.counts.outliers:
+            return self.detection.near_misses
         outliers = np.flatnonzero(self.detection.is_outlier)
         scores = self.comparable_scores().values[outliers]
         return outliers[np.argsort(-scores, kind="stable")[:MOST_LISTED]]
+
+    def near_misses(self, names: Names) -> str:
+        """For a run without outliers."""
+        detection = self.detection
+        entries = [
+            f"{shortened(names.by_row[row])} ({self.score_text(detection.scores[row], detection.metric)})"
+            for row in detection.near_misses.tolist()
+        ]
+        return tr("Nearest to being outliers, by “{heading}”: {names}.").format(
+            heading=names.heading, names="; ".join(entries)
+        )
+
+    def edge(self) -> Iterator[str]:
+        """How many outliers lie on the edge of the data. A reference has no such edge."""
+        detection = self.detection
+        if not detection.counts.outliers or detection.reference:
+            return
+        sentence = tr("Outliers on the edge of the data, where neighbours may be missing: {count} of {outliers}.")
+        count = int(detection.is_on_edge.sum())
+        yield sentence.format(count=number(count), outliers=number(detection.counts.outliers))
 
     def numbers(self) -> dict[str, Any]:
         numbers = super().numbers()

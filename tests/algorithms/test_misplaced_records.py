@@ -69,9 +69,9 @@ def test_the_report_leads_with_the_findings_and_counts_a_stack_once():
     page = Page("misplaced", layer(records()[0], WGS84))
     assert page.html.index("Findings by cause") < page.html.index("<img")
     assert page.after("With a fix", 8) == ["A coordinate is 0", "1", "2", "0", "Coordinates swapped", "1", "1", "1"]
-    assert "Showing 4 of 4, the farthest first, each by its farthest record." in page.texts
+    assert "Showing 4 of 4, the worst first." in page.html
     assert [image["alt"][:17] for image in page.images] == ["The main body of ", "The same from far"]
-    assert {"-66", "Proposed places"} <= set(page.chart_texts)
+    assert "Proposed places" in page.chart_texts
 
 
 @pytest.mark.parametrize("labels", [[1] * 60, range(60)])

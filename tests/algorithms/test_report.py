@@ -5,9 +5,10 @@ import sys
 import numpy as np
 import pytest
 from support.definitions import B, on_line
-from support.layers import Run, cloud, in_utm, layer, save
+from support.layers import Run, cloud, in_utm, layer, records, save
 from support.pages import Page
 
+from spatial_outliers import language
 from spatial_outliers.language import number
 
 
@@ -16,15 +17,59 @@ def test_a_global_report_has_the_finding_the_top_outliers_and_each_sensitivity()
     source.setDisplayExpression("upper(label)")
     page = Page("global", source)
     assert "1 of 5 points in “wells” (20 %) is a global outlier: far from its neighbours." in page.texts
-    assert page.after("Y", 5) == ["1", "E", "13 m", "500020", "4400000"]
+    assert page.after("Y", 6) == ["1", "E", "13 m", "yes", "500020", "4400000"]
     assert page.after("Low", 8) == ["10 m", "1", "Medium", "8.5 m", "1", "High", "7 m", "1"]
     assert {"Mean: 4.2", "Threshold: 8.5", "Neighbour distance (m)"} <= set(page.chart_texts)
 
 
-def test_a_local_report_shows_the_search_only_if_there_was_one():
-    searched = Page("local", layer(cloud()))
-    assert f"Chosen: k = {searched.run['NEIGHBORS_USED']}, 0.5 %" in searched.chart_texts
-    assert "T statistic" not in Page("local", layer(cloud()), NEIGHBORS=5, PERCENT=1).chart_texts
+def test_a_local_report_has_a_map_the_counts_and_a_histogram():
+    page = Page("local", layer(cloud()))
+    assert [image["alt"].split()[0] for image in page.images] == ["Map", "Outliers:", "Histogram"]
+    assert "Features" in page.chart_texts
+
+
+def test_without_outliers_the_log_and_the_page_name_the_five_that_came_nearest():
+    gaps = [10, 10, 10, 11, 12, 13, 14, 15]
+    source = layer(in_utm(np.cumsum([0, *gaps])), well=[f"well {row}" for row in range(9)])
+    page = Page("global", source, THRESHOLD=20, DISTANCES=1)
+    named = "well 8 (15 m); well 7 (14 m); well 6 (13 m); well 5 (12 m); well 4 (11 m)."
+    assert f"Nearest to being outliers, by “well”: {named}" in page.run.log
+    assert named in Run("global", source, THRESHOLD=20, DISTANCES=1).log
+    assert [text for text in page.texts if text.startswith("well ")] == [f"well {row}" for row in (8, 7, 6, 5, 4)]
+    assert "Nearest" not in Run("global", source, THRESHOLD=14.5).log
+
+
+def test_the_page_counts_the_outliers_on_the_edge():
+    lattice = np.indices((21, 21)).reshape(2, -1).T * 10.0
+    clearing = np.hypot(*(lattice - 100).T) < 35
+    source = layer(np.r_[lattice[~clearing], [(100, 100), (100, 260)]], "")
+    page = Page("global", source, THRESHOLD=20)
+    assert "Outliers on the edge of the data, where neighbours may be missing: 1 of 2." in page.texts
+    assert page.texts.count("yes") == 1
+
+
+def test_findings_carry_their_numbers_and_list_their_records_with_their_fixes():
+    points = (np.random.default_rng(0).random((400, 2)) * (3, 2) + (-67, -18)).round(4)
+    points[:12] = 0
+    points[12:14] = [(-17.5, -65.25), (-17.51, -65.26)]
+    page = Page("misplaced", layer(points, "EPSG:4326", name_of_well=[f"well {row}" for row in range(400)]))
+    assert page.after("well 12", 4) == ["-17.5", "-65.25", "-65.25", "-17.5"]
+    assert page.after("well 13", 4) == ["-17.51", "-65.26", "-65.26", "-17.51"]
+    titles = dict(text.split(". ")[::-1] for text in page.texts if re.fullmatch(r"\d\. [^.]*", text))
+    assert sorted(titles.values()) == ["1", "2"]
+    assert "Coordinates swapped" in titles
+    del titles["Coordinates swapped"]
+    assert f"And 2 more, with FINDING = {titles.popitem()[1]}." in page.texts
+
+
+@pytest.mark.parametrize("kind", ["global", "local", "misplaced", "suggestsites"])
+def test_no_number_has_an_english_decimal_point_in_a_language_with_commas(kind, monkeypatch):
+    monkeypatch.setattr(language, "_translate", lambda text: "1.234,5" if text == "1,234.5" else text)
+    page = Page(kind, layer(np.delete(records()[0], -5, axis=0), "EPSG:4326"))
+    above_settings = page.html.partition("<main>")[2].partition("<h2>Settings")[0]
+    texts = " ".join([re.sub("<[^>]*>", " ", above_settings), *page.chart_texts])
+    assert re.search(r"-\d+,\d{4}", texts)
+    assert not re.findall(r"\d\.(?!\d{3}\b)\d+", texts)
 
 
 def test_the_page_is_self_contained_and_described(kind):

@@ -31,7 +31,8 @@ from spatial_outliers.core.space.crs import Crs
 from spatial_outliers.core.records import Records
 from spatial_outliers.report.stories.global_outliers import GlobalStory
 from spatial_outliers.language import set_translator
-from spatial_outliers.report.host import Host, Names
+from spatial_outliers.report.host import Backdrop, Host
+from spatial_outliers.report.stories import Names
 from spatial_outliers.report.pages import render
 from spatial_outliers.report.views import views_of
 
@@ -43,7 +44,7 @@ set_translator(lambda text: text.replace("Global", "Remote"))
 island = [np.array([(0, 0), (9, 0), (9, 9)])]
 story = GlobalStory(detection)
 names = Names("Name", {row: f"well {row}" for row in story.listed_rows().tolist()})
-host = pickle.loads(pickle.dumps(Host("Python", names, {view: island for view in views_of(story)})))
+host = pickle.loads(pickle.dumps(Host("Python", names, [Backdrop(view, island) for view in views_of(story)])))
 sys.stdout.buffer.write(render(story, host).encode())
 """
 

@@ -1,0 +1,86 @@
+"""What lies beneath the points on the report's maps: the land, the raster, and the mask or the area."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ...core.siting.area import Area
+from ...language import tr
+from ...report.host import Backdrop, Outline, Shading
+from ...report.stories import Story
+from ...report.views import View, views_of
+from ..read.coastlines import DETAILS_ACROSS, countries_and_states
+from ..read.crs import Transformer
+from .raster import WrittenRaster
+
+SHADED_CELLS_ACROSS = 400
+
+# An edge is cut into pieces no longer than this share of its area's width, since in another CRS it is a curve.
+LONGEST_PIECE = 1 / 200
+
+
+def backdrops(story: Story, transform: Transformer, raster: WrittenRaster | None, area: Area | None) -> list[Backdrop]:
+    """One for each of the story's maps. `area` is that of new sites."""
+    outlined = raster.mask if raster else area
+    label = tr("Mask") if raster else tr("Area")
+    result = []
+    for view in views_of(story):
+        outline = None
+        if outlined:
+            starts, ends = (view.metric.convert(xy, outlined.crs, transform) for xy in _pieces(outlined))
+            view = view.widened_to(starts)
+            outline = Outline(label, _segments(starts, ends, view))
+        countries, states = countries_and_states(view, transform)
+        shading = _shading(raster, view, transform) if raster else None
+        result.append(Backdrop(view, countries, states, outline, shading))
+    return result
+
+
+def _pieces(area: Area) -> tuple[np.ndarray, np.ndarray]:
+    """The starts and the ends of short pieces of the area's boundary."""
+    edge_starts, edge_ends = _outer_edges(area)
+    steps = edge_ends - edge_starts
+    longest = LONGEST_PIECE * np.ptp(area.starts, axis=0).max() or 1
+    counts = np.ceil(np.hypot(*steps.T) / longest).astype(np.intp)
+    edges = np.arange(len(counts)).repeat(counts)
+    pieces_before = np.arange(len(edges)) - np.searchsorted(edges, edges)
+    piece_steps = steps[edges] / counts[edges, None]
+    starts = edge_starts[edges] + pieces_before[:, None] * piece_steps
+    return starts, starts + piece_steps
+
+
+def _outer_edges(area: Area) -> tuple[np.ndarray, np.ndarray]:
+    """Their starts and ends. Two polygons that share an edge run along it in opposite directions."""
+    four_numbers = "V32"
+    forwards = np.hstack([area.starts, area.ends]).view(four_numbers).ravel()
+    backwards = np.hstack([area.ends, area.starts]).view(four_numbers).ravel()
+    is_outer = ~np.isin(forwards, backwards)
+    return area.starts[is_outer], area.ends[is_outer]
+
+
+def _segments(starts: np.ndarray, ends: np.ndarray, view: View) -> np.ndarray:
+    """The pieces on the map, without those that are too short to see or that jump across it."""
+    detail = view.width / DETAILS_ACROSS
+    segments = np.round(np.stack([view.placed(starts), view.placed(ends)], axis=1) / detail) * detail
+    steps = np.abs(segments[:, 1] - segments[:, 0])
+    is_drawn = steps.sum(axis=1) > 0
+    if view.metric.on_ellipsoid:
+        is_drawn &= steps[:, 0] < 180
+    return segments[is_drawn]
+
+
+def _shading(raster: WrittenRaster, view: View, transform: Transformer) -> Shading:
+    """Each cell of the map takes the score of the cell of the raster that it lies in."""
+    surface = raster.surface
+    grid = surface.grid.coarse(SHADED_CELLS_ACROSS)
+    scores = raster.scores(grid).reshape(grid.rows, grid.columns)
+
+    centres = view.cell_centres(SHADED_CELLS_ACROSS)
+    x, y = transform(centres.reshape(-1, 2) * view.units_of_crs, view.crs, surface.crs).T
+    from_left = (x - grid.left) % surface.world_width if surface.world_width else x - grid.left
+    columns = from_left / grid.cell
+    rows = (grid.top - y) / grid.cell
+    is_inside = (columns >= 0) & (columns < grid.columns) & (rows >= 0) & (rows < grid.rows)
+    cells = np.full(len(x), np.nan)
+    cells[is_inside] = scores[rows[is_inside].astype(np.intp), columns[is_inside].astype(np.intp)]
+    return Shading(cells.reshape(centres.shape[:2]), raster.stops)
