@@ -1,62 +1,218 @@
-"""The formats that outputs may have: a row for each. Others drop values, or cannot be replaced safely."""
+"""The formats that outputs may have, and what each can hold. Others drop values, or cannot be replaced safely."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from enum import Flag, auto
 from pathlib import Path
+from typing import Any
 
 from qgis.core import QgsRasterFileWriter, QgsVectorFileWriter
 
 # Appended to a file's whole name. Those of an earlier result would misdescribe, or corrupt, the new one.
 JOURNALS = ("-wal", "-shm", "-journal")
 APPENDICES = (*JOURNALS, ".aux.xml", ".ovr", ".msk")
-# As Qt numbers them.
-OBJECT, BINARY, TIME = 8, 12, 15
+# Without this option, GDAL writes a text in brackets to GeoJSON as a list or an object.
+TEXT_STAYS_TEXT = "AUTODETECT_JSON_STRINGS=NO"
+
+
+class Holds(Flag):
+    """What a format may hold, beyond text, whole numbers and straight shapes."""
+
+    NOTHING = 0
+    # A field with values that the format does not hold is written as text.
+    REALS = auto()
+    INFINITY = auto()
+    DATES = auto()
+    TIMES = auto()
+    DATE_TIMES = auto()
+    MILLISECONDS = auto()
+    UTC = auto()
+    ZONES = auto()
+    BYTES = auto()
+    LISTS = auto()
+    JSON = auto()
+    # Without these, the value is written as NULL, which means the same.
+    NAN = auto()
+    EMPTY_SHAPES = auto()
+    # Without these, the run stops.
+    CONTROL_CHARACTERS = auto()
+    MEASURES = auto()
+    CURVES = auto()
+    MIXED_DIMENSIONS = auto()  # such as 2D points among 3D ones
+    MIXED_SHAPES = auto()  # such as points among lines
+
+
+FLOATS = Holds.REALS | Holds.INFINITY | Holds.NAN
+MOMENTS = Holds.DATE_TIMES | Holds.MILLISECONDS | Holds.UTC | Holds.ZONES
+MIXTURES = Holds.MIXED_DIMENSIONS | Holds.MIXED_SHAPES
+EVERYTHING = ~Holds.NOTHING
 
 
 @dataclass(frozen=True)
 class Format:
+    driver: str = ""  # GDAL's name for it
     companions: tuple[str, ...] = ()  # suffixes of the other files that it writes or reads
-    options: tuple[str, ...] = ()  # for creating a layer
+    file_options: tuple[str, ...] = ()
+    layer_options: tuple[str, ...] = ()
     key: str = ""  # the column that it numbers its rows in
+    least_key: int = 1
     geometry_column: str = ""
+    reserved_names: tuple[str, ...] = ()  # fields to which it gives a meaning of its own, in lower case
     is_database: bool = False  # takes one more table, and its style
     has_layers: bool = False
     has_geometry: bool = True
     needs_geometry: bool = False
-    lacks: tuple[int, ...] = ()  # the field types that it would lose, and so gets as text
-    has_one_crs: bool = False  # it reprojects to longitude and latitude
-    has_formulas: bool = False  # a spreadsheet takes its text for them
+    has_one_crs: bool = False  # longitude and latitude
+    has_formulas: bool = False  # a spreadsheet would compute some of its texts
+    has_ids: bool = False  # a feature has an id apart from its fields
+    holds: Holds = EVERYTHING
+    largest_integer: int = 2**63
+    decimals: int | None = None  # where it writes every number with so many
+    first_year: int = 1
+    longest_text: int | None = None  # bytes
+    longest_name: int | None = None  # bytes
+    not_in_names: str = ""  # characters
+
+    def offered_options(self) -> list[str]:
+        """The layer options that this version of GDAL knows. It would warn of the others."""
+        offered = _driver(self).GetMetadataItem("DS_LAYER_CREATIONOPTIONLIST") or ""
+        return [option for option in self.layer_options if option.partition("=")[0] in offered]
 
 
-SQLITE = Format((), ("LAUNDER=NO",), "ogc_fid", "GEOMETRY", is_database=True, has_layers=True)
-VECTORS = {
-    # Its index is built apart, where that can be cancelled.
-    ".gpkg": Format((), ("SPATIAL_INDEX=NO",), "fid", "geom", is_database=True, has_layers=True),
-    ".shp": Format(
-        (".shx", ".dbf", ".prj", ".cpg", ".qpj", ".qix", ".sbn", ".sbx"), needs_geometry=True, lacks=(BINARY,)
+GEOPACKAGE = Format(
+    "GPKG",
+    layer_options=("SPATIAL_INDEX=NO",),  # it is built apart, where that can be cancelled
+    key="fid",
+    least_key=0,
+    geometry_column="geom",
+    is_database=True,
+    has_layers=True,
+    holds=~(Holds.NAN | Holds.TIMES | Holds.LISTS | Holds.JSON),
+)
+SQLITE = Format(
+    "SQLite",
+    layer_options=("LAUNDER=NO",),
+    key="ogc_fid",
+    reserved_names=("ogc_fid",),  # GDAL hides a field of that name unless it is the key
+    geometry_column="GEOMETRY",
+    is_database=True,
+    has_layers=True,
+    holds=~(Holds.NAN | Holds.LISTS | Holds.JSON),
+)
+SPATIALITE = replace(
+    SQLITE,
+    file_options=("SPATIALITE=YES",),
+    holds=SQLITE.holds & ~(Holds.EMPTY_SHAPES | Holds.CURVES | Holds.MIXED_DIMENSIONS),
+)
+SHAPEFILE = Format(
+    "ESRI Shapefile",
+    companions=(".shx", ".dbf", ".prj", ".cpg", ".qpj", ".qix", ".sbn", ".sbx"),
+    layer_options=("ENCODING=UTF-8",),
+    needs_geometry=True,
+    holds=FLOATS | Holds.DATES | Holds.CONTROL_CHARACTERS | Holds.MEASURES,
+    largest_integer=10**17 - 1,
+    decimals=15,
+    longest_text=254,
+    longest_name=10,
+)
+GEODATABASE = Format(
+    "OpenFileGDB",
+    key="OBJECTID",
+    geometry_column="SHAPE",
+    has_layers=True,
+    holds=(FLOATS | Holds.DATES | Holds.DATE_TIMES | Holds.UTC | Holds.BYTES)
+    | (Holds.CONTROL_CHARACTERS | Holds.MEASURES | Holds.CURVES),
+    largest_integer=2**31 - 1,
+    first_year=1970,
+)
+GEOJSON = Format(
+    "GeoJSON",
+    layer_options=("COORDINATE_PRECISION=15", TEXT_STAYS_TEXT),
+    has_ids=True,
+    holds=Holds.REALS | Holds.DATES | Holds.TIMES | MOMENTS | Holds.JSON | Holds.CONTROL_CHARACTERS | MIXTURES,
+)
+GML = Format(
+    "GML",
+    companions=(".xsd", ".gfs"),
+    reserved_names=("gml_id", "geometryproperty"),
+    has_layers=True,
+    holds=FLOATS | Holds.DATES | Holds.TIMES | MOMENTS | Holds.CURVES | Holds.MIXED_SHAPES,
+)
+KML = Format(
+    "LIBKML",  # GDAL's other driver for KML reads no fields back
+    reserved_names=(
+        *("id", "timestamp", "begin", "end", "altitudemode", "tessellate", "extrude"),
+        *("visibility", "draworder", "icon", "heading", "tilt", "roll", "snippet"),
     ),
+    has_layers=True,
+    needs_geometry=True,
+    has_one_crs=True,
+    holds=FLOATS | Holds.MIXED_SHAPES,
+    not_in_names='"<>&',
+    largest_integer=2**31 - 1,
+)
+FLATGEOBUF = Format(
+    "FlatGeobuf",
+    layer_options=("SPATIAL_INDEX=NO",),  # it would sort the rows
+    needs_geometry=True,
+    holds=FLOATS
+    | MOMENTS
+    | Holds.BYTES
+    | Holds.CONTROL_CHARACTERS
+    | Holds.MEASURES
+    | Holds.CURVES
+    | Holds.MIXED_SHAPES,
+)
+PARQUET = Format(
+    "Parquet",
+    layer_options=("POLYGON_ORIENTATION=UNMODIFIED",),
+    reserved_names=("geometry", "geometry_bbox"),
+    holds=~(Holds.ZONES | Holds.JSON | Holds.MEASURES | Holds.CURVES),
+    first_year=1970,
+)
+CSV = Format(
+    "CSV",
+    companions=(".csvt",),
+    layer_options=("STRING_QUOTING=IF_NEEDED",),
+    has_geometry=False,
+    has_formulas=True,
+    holds=Holds.NAN | Holds.CONTROL_CHARACTERS,
+)
+XLSX = Format(
+    "XLSX",
+    has_layers=True,
+    has_geometry=False,
+    holds=Holds.REALS | Holds.DATES | Holds.TIMES | Holds.DATE_TIMES,
+    largest_integer=10**15,
+    first_year=1901,
+    longest_text=32_767,
+)
+ODS = replace(XLSX, driver="ODS", decimals=16, first_year=1, longest_text=None)
+
+VECTORS = {
+    ".gpkg": GEOPACKAGE,
+    ".shp": SHAPEFILE,
     ".sqlite": SQLITE,
-    ".gdb": Format((), (), "OBJECTID", "SHAPE", has_layers=True, lacks=(TIME,)),
-    ".geojson": Format(lacks=(BINARY,)),
-    ".geojsonl": Format(lacks=(BINARY,), has_one_crs=True),
-    ".gml": Format((".xsd", ".gfs"), has_layers=True, lacks=(BINARY,)),
-    ".kml": Format(has_layers=True, needs_geometry=True, lacks=(BINARY, TIME), has_one_crs=True),
-    # Its index would sort the rows.
-    ".fgb": Format(options=("SPATIAL_INDEX=NO",), needs_geometry=True, lacks=(TIME,)),
-    ".parquet": Format(lacks=(BINARY,)),
-    ".csv": Format((".csvt",), has_geometry=False, lacks=(BINARY,), has_formulas=True),
-    ".xlsx": Format(has_layers=True, has_geometry=False, lacks=(BINARY,)),
-    ".ods": Format(has_layers=True, has_geometry=False, lacks=(BINARY,)),
+    ".gdb": GEODATABASE,
+    ".geojson": GEOJSON,
+    ".geojsonl": replace(GEOJSON, driver="GeoJSONSeq", has_one_crs=True),
+    ".gml": GML,
+    ".kml": KML,
+    ".fgb": FLATGEOBUF,
+    ".parquet": PARQUET,
+    ".csv": CSV,
+    ".xlsx": XLSX,
+    ".ods": ODS,
 }
 RASTERS = {
     ".tif": Format(),
     ".tiff": Format(),
-    ".img": Format((".ige", ".rrd")),
-    ".asc": Format((".prj",)),
-    ".bil": Format((".hdr", ".prj", ".stx")),
-    ".sdat": Format((".sgrd", ".prj")),
-    ".rst": Format((".rdc", ".ref")),
+    ".img": Format(companions=(".ige", ".rrd")),
+    ".asc": Format(companions=(".prj",)),
+    ".bil": Format(companions=(".hdr", ".prj", ".stx")),
+    ".sdat": Format(companions=(".sgrd", ".prj")),
+    ".rst": Format(companions=(".rdc", ".ref")),
     ".nc": Format(),
 }
 # With the other names that a SpatiaLite file may have, for adding a table to one.
@@ -69,7 +225,8 @@ def format_of(path: Path) -> Format:
 
 def for_layers() -> list[str]:
     """The suffixes that this QGIS can write."""
-    return [suffix for suffix in VECTORS if QgsVectorFileWriter.driverForExtension(suffix)]
+    writable = filter(QgsVectorFileWriter.driverForExtension, VECTORS)
+    return [suffix for suffix in writable if _driver(VECTORS[suffix]) is not None]
 
 
 def for_tables() -> list[str]:
@@ -78,3 +235,9 @@ def for_tables() -> list[str]:
 
 def for_rasters() -> list[str]:
     return [suffix for suffix in RASTERS if QgsRasterFileWriter.driverForExtension(suffix)]
+
+
+def _driver(file_format: Format) -> Any:
+    from osgeo import gdal  # late, so that QGIS starts quickly
+
+    return gdal.GetDriverByName(file_format.driver)

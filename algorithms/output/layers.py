@@ -1,78 +1,114 @@
-"""Writing features so that every value lands in its place, and a failure is an error."""
+"""Writing a layer so that every value lands in its place, and a failure is an error."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 
-from osgeo import gdal
-from qgis.core import (
-    QgsCoordinateTransformContext,
-    QgsFeature,
-    QgsFeatureSink,
-    QgsVectorFileWriter,
-    QgsVectorLayer,
-    QgsWkbTypes,
-)
+from osgeo import gdal, ogr
+from qgis.core import QgsFeature, QgsFeatureSink, QgsVectorLayer
 
 from ...core import progress
 from ...language import number, tr
 from ..compat import QgsProcessingException, gdal_exceptions
-from ..fields import free_name, joined
-from ..formats import format_of
-from . import geopackage
+from ..formats import GEOPACKAGE, Format, format_of
 from .destinations import Destination
-from .table import Table
-from .values import keyed, without_formulas
+from .layout import Layout
+from .table import Table, call_for_each
+
+MOST_MESSAGES = 5
 
 
-def write_file(path: Path, destination: Destination, table: Table, refill: bool = False) -> list[str]:
-    """Make the file, or add a layer to it, and read it back. Returns warnings.
+@dataclass
+class Messages:
+    """The first few things that GDAL had to say."""
 
-    With `refill`, a copy in bulk goes into the layer that already has its points, and keeps their index.
+    warnings: list[str] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
+
+    @contextmanager
+    def collecting(self) -> Iterator[Messages]:
+        """Take them, on this thread, instead of letting GDAL print them."""
+        gdal.PushErrorHandler(self._keep)
+        try:
+            yield self
+        finally:
+            gdal.PopErrorHandler()
+
+    def _keep(self, severity: int, _: int, text: str) -> None:
+        kept = self.warnings if severity == gdal.CE_Warning else self.errors
+        if severity != gdal.CE_Debug and len(kept) < MOST_MESSAGES and text not in kept:
+            kept.append(text)
+
+
+def write_file(path: Path, destination: Destination, table: Table, file_format: Format | None = None) -> list[str]:
+    """Make the file, or add a layer to a database, and read it back. Returns warnings.
+
+    It goes through GDAL, because QGIS's own writer drops time zones, invents heights and turns NULL into empty.
     """
-    row, wanted = format_of(path), list(format_of(path).options)
-    escaped: list[str] = []
-    if row.has_formulas:
-        table = without_formulas(table, escaped)
-    if row.key:
-        table, key = keyed(table, row.key)
-        column = free_name(destination.uri.geometryColumn() or row.geometry_column, table.fields)
-        wanted += [f"FID={key}", f"GEOMETRY_NAME={column}"]
-    with gdal_messages() as (warnings, errors):
-        copy = table.copy if path.suffix == ".gpkg" else None
-        writer = _writer(path, destination, table, wanted, extend=bool(copy and refill))
-        written = fill(writer, () if copy else table.batches, destination, errors)
-        del writer  # which closes the file
-        if copy:
-            written = geopackage.fill(path, destination.table, table.fields.names(), copy)
-        with suppress(FileNotFoundError):
-            Path(f"{path}.json").rename(path)  # as QGIS 3.22 names a .geojsonl file
-        # QGIS reports neither a failed final commit nor the rows that some formats drop.
-        if written:
-            stored, has_crs = _read_back(path, destination.table, table)
-            check_count(destination, stored, written, errors)
-            if not has_crs:
-                raise lost_crs(destination)
-    if not row.has_geometry and table.wkb_type != QgsWkbTypes.Type.NoGeometry:
-        warnings.append(tr("This format keeps the attributes, but not the geometry."))
-    if escaped:
-        message = tr("Texts that got an apostrophe in front, so that a spreadsheet does not compute them: {count}.")
-        warnings.append(message.format(count=number(len(escaped))))
-    return [f"{destination.parameter}: {warning}" for warning in warnings]
+    file_format = file_format or format_of(path)
+    written = None
+    try:
+        with gdal_exceptions():
+            layout = Layout(table, file_format, destination)
+            while written is None:
+                messages = Messages()
+                written = _write(path, file_format, layout, messages)
+                if written is None and not file_format.is_database:
+                    gdal.GetDriverByName(file_format.driver).Delete(str(path))
+    except RuntimeError as error:
+        raise failure(destination, str(error)) from error
+    # Not every driver reports a failure as it closes the file, or the rows that it drops.
+    read_back(path, destination, table, written, messages.errors)
+    return [f"{destination.parameter}: {warning}" for warning in (*messages.warnings, *layout.warnings())]
 
 
-def fill(
-    sink: QgsFeatureSink, batches: Iterable[list[QgsFeature]], destination: Destination, errors: Iterable[str] = ()
-) -> int:
+@gdal_exceptions()
+def read_back(path: Path, destination: Destination, table: Table, written: int, errors: Iterable[str] = ()) -> None:
+    """Raise unless the file has every row, and the CRS."""
+    if not written:
+        return
+    file_format = format_of(path)
+    try:
+        dataset = gdal.OpenEx(str(path), gdal.OF_VECTOR)
+        layer = dataset.GetLayer(destination.table if file_format.is_database else 0)
+        stored = 0 if layer is None else _count_rows(layer, file_format)
+    except RuntimeError:
+        stored = 0
+    check_count(destination, stored, written, errors)
+    # A GeoPackage holds any CRS, but has none to show for an "undefined" one, which QGIS 3.22 calls valid.
+    may_lose_crs = file_format.has_geometry and not file_format.has_one_crs and file_format is not GEOPACKAGE
+    if may_lose_crs and table.crs.isValid():
+        crs = layer.GetSpatialRef()
+        if crs is None or bool(crs.IsGeographic()) != table.crs.isGeographic():
+            raise lost_crs(destination)
+
+
+def open_for_writing(path: Path, file_format: Format) -> gdal.Dataset:
+    """A new file, or a database that has been begun."""
+    if file_format.is_database and path.exists():
+        return open_database(path)
+    driver = gdal.GetDriverByName(file_format.driver)
+    return driver.Create(str(path), 0, 0, 0, gdal.GDT_Unknown, list(file_format.file_options))
+
+
+def open_database(path: Path) -> gdal.Dataset:
+    """For update, and with the tables that have no geometry too."""
+    return gdal.OpenEx(str(path), gdal.OF_VECTOR | gdal.OF_UPDATE, open_options=["LIST_ALL_TABLES=YES"])
+
+
+def fill(sink: QgsFeatureSink, batches: Iterable[list[QgsFeature]], destination: Destination) -> int:
+    """Write to a destination that QGIS provides. Returns the number of features."""
     written = 0
     for batch in batches:
         if not sink.addFeatures(batch, QgsFeatureSink.Flag.FastInsert):
-            raise failure(destination, next(iter(errors), sink.lastError()))
+            raise failure(destination, sink.lastError())
         written += len(batch)
     if not sink.flushBuffer():
-        raise failure(destination, next(iter(errors), sink.lastError()))
+        raise failure(destination, sink.lastError())
     return written
 
 
@@ -104,61 +140,40 @@ def unstyled() -> QgsVectorLayer.LayerOptions:
     return options
 
 
-@contextmanager
-def gdal_messages() -> Iterator[tuple[list[str], list[str]]]:
-    """GDAL's first few warnings and errors on this thread, such as of a value cut to fit a Shapefile."""
-    warnings: list[str] = []
-    errors: list[str] = []
-
-    def keep(severity: int, _: int, text: str) -> None:
-        kept = warnings if severity == gdal.CE_Warning else errors
-        if severity != gdal.CE_Debug and len(kept) < 5 and text not in kept:
-            kept.append(text)
-
-    gdal.PushErrorHandler(keep)
+def _write(path: Path, file_format: Format, layout: Layout, messages: Messages) -> int | None:
+    """Returns the number of rows, or None if the layout had to change after the layer was made."""
+    batches = layout.batches()
+    first = next(batches, None)  # which settles the layout of nearly every table
+    with messages.collecting():
+        dataset = open_for_writing(path, file_format)
+        if file_format.is_database:
+            dataset.StartTransaction()
+        layer = layout.create(dataset)
+    written = 0
     try:
-        yield warnings, errors
+        for batch in chain([first], batches) if first else ():
+            if batch.changed_layout and batch is not first:
+                return None
+            with messages.collecting():
+                call_for_each(layer.CreateFeature, layout.rows(batch, layer))
+            written += batch.size
+        if file_format.is_database:
+            dataset.CommitTransaction()
+        if file_format is GEOPACKAGE and layout.shapes:
+            layout.shapes.declare_dimensions(dataset, layer.GetName())
+        return written
     finally:
-        gdal.PopErrorHandler()
+        with messages.collecting():
+            del layer, dataset  # which closes the file
 
 
-def _writer(path: Path, destination: Destination, table: Table, wanted: list[str], extend: bool) -> QgsVectorFileWriter:
-    options = QgsVectorFileWriter.SaveVectorOptions()
-    driver = QgsVectorFileWriter.driverForExtension(path.suffix)
-    options.driverName = "SpatiaLite" if destination.provider == "spatialite" and driver == "SQLite" else driver
-    options.layerName, options.fileEncoding = destination.table, "UTF-8"
-    options.datasourceOptions = QgsVectorFileWriter.defaultDatasetOptions(options.driverName)
-    given = (*QgsVectorFileWriter.defaultLayerOptions(options.driverName), *wanted)
-    options.layerOptions = list(
-        {option.partition("=")[0]: option for option in given if not option.endswith("=")}.values()
-    )
-    if path.exists():
-        actions = QgsVectorFileWriter.ActionOnExistingFile
-        options.actionOnExistingFile = actions.AppendToLayerAddFields if extend else actions.CreateOrOverwriteLayer
-    fields = joined(map(table.fields.field, table.added.values())) if extend else table.fields
-    context = QgsCoordinateTransformContext()
-    writer = QgsVectorFileWriter.create(str(path), fields, table.wkb_type, table.crs, context, options)
-    if writer is None or writer.hasError():
-        raise failure(destination, writer.errorMessage() if writer else "")
-    return writer
-
-
-@gdal_exceptions()
-def _read_back(path: Path, name: str, table: Table) -> tuple[int, bool]:
-    """How many rows there are, and whether their CRS was kept."""
-    row = format_of(path)
-    try:
-        dataset = gdal.OpenEx(str(path), gdal.OF_VECTOR)
-        layer = dataset.GetLayer(name if row.is_database else 0)
-        if layer is None:
-            return 0, True
-        count, stored = layer.GetFeatureCount() if row.is_database else 0, layer.GetSpatialRef()
-        # The header of a file that was cut short may still promise every row.
-        for count, _ in enumerate(() if row.is_database else layer, start=1):
-            if not count % 10_000:
-                progress.advance(0)
-    except RuntimeError:
-        return 0, True
-    # A GeoPackage holds any CRS, but has no CRS to show for an "undefined" one, which QGIS 3.22 calls valid.
-    needs_crs = table.crs.isValid() and row.has_geometry and not row.has_one_crs and path.suffix != ".gpkg"
-    return count, not needs_crs or (stored is not None and bool(stored.IsGeographic()) == table.crs.isGeographic())
+def _count_rows(layer: ogr.Layer, file_format: Format) -> int:
+    if file_format.is_database:
+        return int(layer.GetFeatureCount())
+    # The header of a file that was cut short may still promise every row.
+    layer.SetIgnoredFields([column.name for column in layer.schema[:-1]])
+    count = 0
+    for count, _ in enumerate(iter(layer.GetNextFeature, None), start=1):
+        if count % 10_000 == 0:
+            progress.allow_cancel()
+    return count

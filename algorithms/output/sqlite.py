@@ -1,203 +1,207 @@
-"""GeoPackage and SpatiaLite: tables are made in a file of their own.
+"""Databases in a file: the tables are first made in a file of their own, the draft.
 
-It takes the destination's place only if that is an earlier result which nobody has open. Otherwise its tables
-are swapped in by a database transaction, so no journal ever meets a file that it was not written for.
+The draft takes the destination's place only if that is an earlier result which nobody has open. Otherwise its tables
+are swapped in by a database transaction, so that no journal ever meets a file that it was not written for.
 """
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from time import monotonic
 
 from osgeo import gdal, ogr
-from qgis.core import QgsSqliteUtils, QgsVectorLayer
 
 from ...core import progress
 from ...language import tr
-from ..compat import gdal_exceptions, save_default_style_in_database
-from ..formats import JOURNALS, format_of
+from .. import sql
+from ..compat import gdal_exceptions
+from ..formats import JOURNALS, SPATIALITE, SQLITE, Format
 from ..storage import select
-from . import geopackage, layers, saved_styles
+from . import layers, saved_styles
 from .destinations import Destination
 from .files import FileStage
-from .guards import SYSTEM_TABLE, is_alike, is_held_open, other_layers
-from .spatial_index import Indexing
+from .guards import SYSTEM_TABLE, has_contents, is_alike, is_held_open, other_layers
+from .stage import memory_layer
 from .table import Table
-from .values import OGC_FID_AS_WRITTEN, noting_unplaced
 
-ALL_TABLES = ["LIST_ALL_TABLES=YES"]  # those without geometry too
 LONGEST_WAIT = 300  # seconds, for another program's lock
-FEWEST_TO_INDEX_AHEAD = 50_000  # rows; with fewer, there is little to save
-_text = QgsSqliteUtils.quotedString
+ROWS_PER_STEP = 1000
 
 
-class SqliteStage(FileStage):
+class DatabaseStage(FileStage):
+    """What GeoPackage, SpatiaLite and plain SQLite have in common."""
+
     cost = 1
     _database: gdal.Dataset | None = None  # while a transaction is open on the destination
     _tables: tuple[str, ...] = ()
-    _ahead: Indexing | None = None
 
     @property
-    def _draft(self) -> Path:
-        """QGIS writes SpatiaLite under no other suffix."""
-        return self.staged if self.path.suffix == ".gpkg" else self.staged.with_suffix(".sqlite")
+    def file_format(self) -> Format:
+        raise NotImplementedError
+
+    def write(self, destination: Destination, table: Table) -> None:
+        """Add the table to the draft."""
+        self.warnings += layers.write_file(self.staged, destination, table, self.file_format)
+
+    def complete(self, database: gdal.Dataset, table: str) -> None:
+        """The last step for a table, in the file where it will stay."""
+
+    def copy_table(self, staged: gdal.Dataset, table: str, database: gdal.Dataset) -> None:
+        _copy(staged.GetLayerByName(table), database, self.file_format.layer_options)
+
+    def delete_table(self, database: gdal.Dataset, table: str) -> None:
+        database.DeleteLayer(_layer_numbers(database)[table])
 
     def check(self, destination: Destination) -> None:
+        if not destination.uri.table() or not has_contents(self.path):
+            return
         name = destination.table.casefold()
-        if destination.uri.table() and self.path.exists() and self.path.stat().st_size:
-            with gdal_exceptions():
-                database = gdal.OpenEx(str(self.path), open_options=ALL_TABLES)
-                kinds = dict(select(database, "SELECT lower(name), type FROM sqlite_master"))
-                is_plain = kinds.get(name) == "table" and name in _layers(database)
-            if SYSTEM_TABLE.fullmatch(name) or name == "qgis_projects" or (name in kinds and not is_plain):
-                raise destination.refusal(tr("That name belongs to a view, a raster or a system table."))
-
-    def expect(self, destination: Destination, table: Table) -> None:
-        """The index is a third of the work but needs no verdict, so it is built from the bare points meanwhile."""
-        count = table.source.count if table.source else 0
-        if self.path.suffix == ".gpkg" and table.copy and count > FEWEST_TO_INDEX_AHEAD and self._is_replaceable():
-            layers.write_file(self._draft, destination, replace(table, batches=(), copy=None))
-            with gdal_exceptions():
-                database = _for_update(self._draft)
-                points = geopackage.copying_points(database, destination.table, table.copy.source)
-                self._ahead = Indexing(database, destination.table, count, points)
+        with gdal_exceptions():
+            database = self._open_to_read()
+            kinds = dict(select(database, "SELECT lower(name), type FROM sqlite_master"))
+            is_layer = kinds.get(name) == "table" and name in _layer_numbers(database)
+        if SYSTEM_TABLE.fullmatch(name) or name == "qgis_projects" or (name in kinds and not is_layer):
+            raise destination.refusal(tr("That name belongs to a view, a raster or a system table."))
 
     def add_layer(self, destination: Destination, table: Table, style: saved_styles.Style | None) -> None:
-        if self._ahead:
-            with progress.share(0.5):
-                self._ahead.finish()
-        unplaced: list[int] = []
-        if self.path.suffix != ".gpkg":
-            table = noting_unplaced(table, unplaced)
-        is_indexed = bool(table.copy and self._ahead and table.copy.reader.is_untouched())
-        self.warnings += layers.write_file(self._draft, destination, table, refill=is_indexed)
+        self.write(destination, table)
         self._tables += (destination.table,)
-        _undo_changes_by_qgis(self._draft, destination.table, unplaced)
-        progress.advance(0)  # a chance to cancel, before saving the style waits for the disk
+        progress.allow_cancel()  # a chance to cancel, before saving the style waits for the disk
         if style:
-            layer = QgsVectorLayer(f"{self._draft}|layername={destination.table}", "", "ogr", layers.unstyled())
-            style(layer)
-            if problem := save_default_style_in_database(layer, saved_styles.NAME):
-                raise OSError(problem)
+            qml = saved_styles.as_qml(style, memory_layer(destination, table))
+            saved_styles.save_in_database(self.staged, destination.table, qml)
 
     def prepare(self) -> None:
-        self._draft.rename(self.staged)
-        if not self._is_replaceable():
-            self._swap()
+        if not self.is_replaceable():
+            self._swap_tables()
             return
         with gdal_exceptions():
             for table in progress.steps(self._tables):
-                _index(_for_update(self.staged), table)
+                self.complete(layers.open_database(self.staged), table)
         super().prepare()
 
     def install(self) -> None:
         if self._database:
             return
         with suppress(FileExistsError):
-            if self._is_replaceable():
+            if self.is_replaceable():
                 super().install()
                 return
-        self._swap()  # another run has come to the file meanwhile
+        self._swap_tables()  # another run has come to the file meanwhile
 
     def commit(self) -> None:
         if self._database:
             with gdal_exceptions():
                 self._database.CommitTransaction()
             self._database = None
-        # GDAL drops SpatiaLite's statistics as it closes the file, and QGIS 3.22 would then count no features.
-        with suppress(RuntimeError), gdal_exceptions():
-            if self.path.suffix != ".gpkg" and _is_spatialite(database := _for_update(self.path)):
-                names = "f_table_name, f_geometry_column"
-                select(
-                    database,
-                    f"INSERT OR IGNORE INTO geometry_columns_statistics ({names}) SELECT {names} FROM geometry_columns",
-                )  # nosec B608
-                select(database, "SELECT UpdateLayerStatistics()")
 
     def close(self, undo: bool) -> None:
-        if self._ahead:
-            self._ahead.stop()
         if self._database:
             with gdal_exceptions():
                 select(self._database, "PRAGMA query_only = ON")  # or GDAL would save the dropped table's count
-            with layers.gdal_messages():  # closing it rolls back
-                self._database = None
+            with layers.Messages().collecting():
+                self._database = None  # closing it rolls back
         super().close(undo)
 
-    def _is_replaceable(self) -> bool:
-        if not self.path.exists() or not self.path.stat().st_size:
+    def is_replaceable(self) -> bool:
+        """Whether the draft may take the place of the whole file."""
+        if not has_contents(self.path):
             return True
-        in_use = is_held_open(self.path) or any(Path(f"{self.path}{ending}").exists() for ending in JOURNALS)
-        if in_use or self.destination.uri.table() or other_layers(self.destination, self.path):
+        has_journal = any(Path(f"{self.path}{ending}").exists() for ending in JOURNALS)
+        if has_journal or is_held_open(self.path):
+            return False
+        if self.destination.uri.table() or other_layers(self.destination, self.path):
             return False
         with gdal_exceptions():
-            database = gdal.OpenEx(str(self.path), open_options=ALL_TABLES)
-            saved = database.GetLayerByName(saved_styles.TABLE) or []
-            return all(style["styleName"] == saved_styles.NAME for style in saved)
+            database = self._open_to_read()
+            styles = database.GetLayerByName(saved_styles.TABLE) or []
+            return all(style["styleName"] == saved_styles.NAME for style in styles)
+
+    def _open_to_read(self) -> gdal.Dataset:
+        return gdal.OpenEx(str(self.path), open_options=["LIST_ALL_TABLES=YES"])
 
     @gdal_exceptions()
-    def _swap(self) -> None:
+    def _swap_tables(self) -> None:
+        """Put the draft's tables in the destination, in a transaction that is left open."""
         database = self._database = _locked(self.path)
         self.check_locked(database)
         staged = gdal.OpenEx(str(self.staged), gdal.OF_VECTOR)
         for table in progress.steps(self._tables):
-            earlier = _layers(database)
-            # In a whole file, a driver may have laundered the earlier layer's name.
-            alike = [] if self.destination.uri.table() else [name for name in earlier if is_alike(name, table)]
-            if (name := next(iter(alike), table.casefold())) in earlier:
-                column = database.GetLayer(earlier[name]).GetGeometryColumn()
-                database.DeleteLayer(earlier[name])
-                if _is_spatialite(database):  # where GDAL misses a name with capitals
-                    select(database, f"SELECT DiscardGeometryColumn({_text(name)}, {_text(column)})")
+            if earlier := self._earlier_table(database, table):
+                self.delete_table(database, earlier)
             with progress.share(0.7):
-                _copy(staged.GetLayerByName(table), database, format_of(self.path).options)
-            _index(database, table)
-            if saved_styles.TABLE in earlier:
-                for sql in saved_styles.retiring(f"f_table_name = {_text(table)}"):
-                    select(database, sql)
-        if staged.GetLayerByName(saved_styles.TABLE) is not None:
-            _copy(staged.GetLayerByName(saved_styles.TABLE), database, ())
+                self.copy_table(staged, table, database)
+            self.complete(database, table)
+            if saved_styles.TABLE in _layer_numbers(database):
+                for statement in saved_styles.retiring(sql.statement("f_table_name = {table}", table=table)):
+                    select(database, statement)
+        styles = staged.GetLayerByName(saved_styles.TABLE)
+        if styles is not None:
+            _copy(styles, database, ())
         database.FlushCache()
-        del staged
+        del styles, staged
         self.staged.unlink()  # which leaves the commit room on the disk
 
+    def _earlier_table(self, database: gdal.Dataset, table: str) -> str | None:
+        """The one that this table replaces, in lower case."""
+        names = _layer_numbers(database)
+        if self.destination.uri.table():
+            return table.casefold() if table.casefold() in names else None
+        # In a whole file, a driver may have laundered the earlier layer's name.
+        return next((name for name in names if is_alike(name, table)), None)
 
-def _for_update(path: Path) -> gdal.Dataset:
-    return gdal.OpenEx(str(path), gdal.OF_VECTOR | gdal.OF_UPDATE, open_options=ALL_TABLES)
 
+class SqliteStage(DatabaseStage):
+    """SpatiaLite, or plain SQLite."""
 
-@gdal_exceptions()
-def _undo_changes_by_qgis(path: Path, table: str, unplaced: list[int]) -> None:
-    """It renames a key ogc_fid, and writes a missing geometry as an empty one, which SpatiaLite puts at 0, 0."""
-    database, quoted = _for_update(path), QgsSqliteUtils.quotedIdentifier
-    layer, name = database.GetLayerByName(table), quoted(table)
-    key, column = layer.GetFIDColumn(), layer.GetGeometryColumn()
-    if column and (unplaced or path.suffix == ".gpkg"):
-        numbered = f"SELECT {quoted(key)} AS id, row_number() OVER (ORDER BY {quoted(key)}) AS n FROM {name}"  # nosec B608
-        listed = f"{quoted(key)} IN (SELECT id FROM ({numbered}) WHERE n IN ({str(unplaced)[1:-1]}))"  # nosec B608
-        rows = listed if unplaced else f"ST_IsEmpty({quoted(column)})"
-        select(database, f"UPDATE {name} SET {quoted(column)} = NULL WHERE {rows}")  # nosec B608
-    if key == OGC_FID_AS_WRITTEN:
-        select(database, f"ALTER TABLE {name} RENAME COLUMN {OGC_FID_AS_WRITTEN} TO ogc_fid")
+    @cached_property
+    def file_format(self) -> Format:
+        if self.destination.provider == "spatialite":
+            return SPATIALITE
+        with gdal_exceptions():
+            return SPATIALITE if has_contents(self.path) and _is_spatialite(self._open_to_read()) else SQLITE
+
+    def delete_table(self, database: gdal.Dataset, table: str) -> None:
+        column = database.GetLayer(_layer_numbers(database)[table]).GetGeometryColumn()
+        super().delete_table(database, table)
+        if _is_spatialite(database):  # where GDAL misses a name with capitals
+            select(
+                database, sql.statement("SELECT DiscardGeometryColumn({table}, {column})", table=table, column=column)
+            )
+
+    def commit(self) -> None:
+        super().commit()
+        # GDAL drops SpatiaLite's statistics as it closes the file, and QGIS 3.22 would then count no features.
+        with suppress(RuntimeError), gdal_exceptions():
+            database = layers.open_database(self.path)
+            if _is_spatialite(database):
+                select(
+                    database,
+                    "INSERT OR IGNORE INTO geometry_columns_statistics (f_table_name, f_geometry_column) "
+                    "SELECT f_table_name, f_geometry_column FROM geometry_columns",
+                )
+                select(database, "SELECT UpdateLayerStatistics()")
 
 
 def _is_spatialite(database: gdal.Dataset) -> bool:
     return bool(select(database, "SELECT name FROM sqlite_master WHERE name = 'spatialite_history'"))
 
 
-def _layers(database: gdal.Dataset) -> dict[str, int]:
+def _layer_numbers(database: gdal.Dataset) -> dict[str, int]:
+    """By name, in lower case."""
     return {database.GetLayer(index).GetName().casefold(): index for index in range(database.GetLayerCount())}
 
 
 def _locked(path: Path) -> gdal.Dataset:
     """The database, in a transaction that keeps other writers out."""
-    deadline, known_schema = monotonic() + LONGEST_WAIT, None
+    deadline = monotonic() + LONGEST_WAIT
+    known_schema = None
     while True:
         try:
-            database = _for_update(path)
+            database = layers.open_database(path)
             select(database, "PRAGMA busy_timeout = 200")
             # GDAL must know of the transaction, but its own would take the lock only halfway through.
             database.StartTransaction()
@@ -212,31 +216,26 @@ def _locked(path: Path) -> gdal.Dataset:
         except RuntimeError as error:
             if "locked" not in str(error) or monotonic() > deadline:
                 raise
-        with layers.gdal_messages():
+        with layers.Messages().collecting():
             database = None
-        progress.advance(0)
+        progress.allow_cancel()
 
 
 def _copy(layer: ogr.Layer, database: gdal.Dataset, options: Sequence[str]) -> None:
     """As a new table, or to the end of one. GDAL's own copying would commit our transaction."""
-    is_new = layer.GetName().casefold() not in _layers(database)
+    name = layer.GetName()
+    is_new = name.casefold() not in _layer_numbers(database)
     if is_new:
         options = [*options, f"FID={layer.GetFIDColumn()}", f"GEOMETRY_NAME={layer.GetGeometryColumn() or 'geom'}"]
-        created = database.CreateLayer(layer.GetName(), layer.GetSpatialRef(), layer.GetGeomType(), options)
+        created = database.CreateLayer(name, layer.GetSpatialRef(), layer.GetGeomType(), options)
         created.CreateFields(layer.schema)
-    target, left = database.GetLayerByName(layer.GetName()), layer.GetFeatureCount()
+    target = database.GetLayerByName(name)
     row = ogr.Feature(target.GetLayerDefn())
+    left = layer.GetFeatureCount()
     for feature in layer:
         row.SetFrom(feature)
         row.SetFID(feature.GetFID() if is_new else ogr.NullFID)
         target.CreateFeature(row)
-        if not (left := left - 1) % 1000:
-            progress.advance(1000 / (left + 1000))
-
-
-def _index(database: gdal.Dataset, table: str) -> None:
-    layer = database.GetLayerByName(table)
-    if database.GetDriver().ShortName == "GPKG" and layer.GetGeometryColumn():
-        names = ", ".join(map(_text, (table, layer.GetGeometryColumn())))
-        if select(database, f"SELECT HasSpatialIndex({names})") != [[1]]:
-            Indexing(database, table, layer.GetFeatureCount()).finish()
+        left -= 1
+        if left % ROWS_PER_STEP == 0:
+            progress.advance(ROWS_PER_STEP / (left + ROWS_PER_STEP))

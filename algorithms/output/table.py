@@ -3,36 +3,72 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import compress, repeat
-from typing import Any, Callable
+from typing import Any, Callable, NamedTuple
 
 import numpy as np
-from qgis.core import (
-    QgsCoordinateReferenceSystem,
-    QgsFeature,
-    QgsFeatureRequest,
-    QgsFields,
-)
+from qgis.core import QgsCoordinateReferenceSystem, QgsFeature, QgsFields
+from qgis.PyQt.QtCore import QByteArray, QDate, QDateTime, QTime, QVariant
 
-from ...core import progress
 from ...core.columns import Column
 from ..compat import field
 from ..fields import joined
-from ..read.geopackage import PlainTable
 from ..read.points import PointReader
 from ..read.source import Source
+from ..read.stored import Misread
+
+# Alters a batch of features, given their rows among the source's.
+Change = Callable[[list[QgsFeature], np.ndarray], None]
+
+NULLABLE_TYPES = (QVariant, QByteArray, QDate, QDateTime, QTime)
+
+
+class Cells(NamedTuple):
+    """One field of a batch of features."""
+
+    known: Sequence[bool]  # for each feature, false where it is NULL
+    values: Sequence[Any]  # of the others
+
+    @classmethod
+    def of(cls, attributes: Sequence[Any]) -> Cells:
+        if set(map(type, attributes)) <= {str, int, float, bool}:
+            return cls([True] * len(attributes), attributes)
+        known = [not is_missing(value) for value in attributes]
+        return cls(known, list(compress(attributes, known)))
 
 
 @dataclass(frozen=True)
-class Copy:
-    """A table that is just a plain GeoPackage table with columns added, and so can be written in bulk."""
+class Extension:
+    """The features of a source, or those of the wanted rows, with further columns. Iterating gives batches."""
 
-    source: PlainTable
     reader: PointReader
     columns: list[Column]
     wanted: np.ndarray | None
+    change: Change | None
+    misread: Misread | None = None
+
+    def __iter__(self) -> Iterator[list[QgsFeature]]:
+        first = self.reader.source.fields.count()
+        for batch, added in self.parts():
+            call_for_each(QgsFeature.resizeAttributes, batch, repeat(first + len(added)))
+            for index, cells in enumerate(added, start=first):
+                call_for_each(QgsFeature.setAttribute, compress(batch, cells.known), repeat(index), cells.values)
+            yield batch
+
+    def parts(self) -> Iterator[tuple[list[QgsFeature], list[Cells]]]:
+        """Batches of the source's features, each with the cells of the further columns."""
+        for batch, rows in self.reader.features():
+            if self.wanted is not None:
+                is_wanted = self.wanted[rows]
+                batch = list(compress(batch, is_wanted.tolist()))
+                rows = rows[is_wanted]
+            if self.misread:
+                self.misread.correct(batch)
+            if self.change:
+                self.change(batch, rows)
+            yield batch, [_cells_of(column, rows) for column in self.columns]
 
 
 @dataclass(frozen=True)
@@ -42,51 +78,52 @@ class Table:
     fields: QgsFields
     wkb_type: Any
     crs: QgsCoordinateReferenceSystem
-    batches: Iterable[list[QgsFeature]]
+    batches: Iterable[list[QgsFeature]]  # not an iterator, because they may be read more than once
     source: Source | None  # of its first fields
-    added: dict[str, str]  # the names that the added columns really got
-    copy: Copy | None = None
+    added: dict[str, str]  # for each column that the run adds, the name that it really got
+    has_coordinate_columns: bool = False  # so a format without geometry needs no column for that
+    id_field: str = ""  # holds the ids of features that came from GeoJSON
 
-    def rises(self, index: int, least: int) -> bool:
-        """Whether this field holds whole numbers from `least` up, which rise from row to row."""
-        if not self.source or index in self.source.id_fields:
-            return bool(self.source)
-        request = self.source.request().setSubsetOfAttributes([index]).setFlags(QgsFeatureRequest.Flag.NoGeometry)
-        with progress.share(0.1):
-            for batch in self.source.batches(request):
-                for value in (feature[index] for feature in batch):
-                    if type(value) is not int or value < least:
-                        return False
-                    least = value + 1
-        return True
+    def __post_init__(self) -> None:
+        if isinstance(self.batches, Iterator):
+            raise TypeError("The batches of a table must be repeatable.")
+
+    @property
+    def extension(self) -> Extension | None:
+        return self.batches if isinstance(self.batches, Extension) else None
+
+    def by_field(self) -> Iterator[tuple[list[QgsFeature], list[Cells]]]:
+        """Batches of features, for their geometry, each with the cells of every field."""
+        parts = self.extension.parts() if self.extension else ((batch, []) for batch in self.batches)
+        for batch, added in parts:
+            if batch:
+                attributes = zip(*map(QgsFeature.attributes, batch))
+                yield batch, [*map(Cells.of, attributes), *added]
 
 
 def extended(
-    reader: PointReader,
-    columns: list[Column],
-    wanted: np.ndarray | None = None,
-    change: Callable[[list[QgsFeature], np.ndarray], None] | None = None,
+    reader: PointReader, columns: list[Column], wanted: np.ndarray | None = None, change: Change | None = None
 ) -> Table:
     """The features of a source, or those of the wanted rows, with further fields. `change` may alter each batch."""
-    source, first = reader.source, reader.source.fields.count()
-
-    def batches() -> Iterator[list[QgsFeature]]:
-        # Each `map` loops in C, which saves a third of the time.
-        for batch, rows in reader.features():
-            if wanted is not None:
-                batch, rows = list(compress(batch, wanted[rows].tolist())), rows[wanted[rows]]
-            if change:
-                change(batch, rows)
-            deque(map(QgsFeature.resizeAttributes, batch, repeat(first + len(columns))), 0)
-            for index, column in enumerate(columns, start=first):
-                known = column.known[rows]
-                features, values = compress(batch, known.tolist()), column.values[rows[known]].tolist()
-                deque(map(QgsFeature.setAttribute, features, repeat(index), values), 0)
-            yield batch
-
+    source = reader.source
     fields = joined([*source.fields.toList(), *(field(column.name, column.kind) for column in columns)])
-    added = dict(zip((column.name for column in columns), fields.names()[first:]))
-    plain = None if change else reader.plain_table
-    # Each geometry holds the number of its CRS, which a new file gives only to those of EPSG.
-    copy = Copy(plain, reader, columns, wanted) if plain and source.crs.authid() == f"EPSG:{plain.srs_id}" else None
-    return Table(fields, reader.geometries.wkb_type, reader.geometries.crs, batches(), source, added, copy)
+    added_names = fields.names()[source.fields.count() :]
+    added = {column.name: name for column, name in zip(columns, added_names)}
+    extension = Extension(reader, columns, wanted, change)
+    geometries = reader.geometries
+    return Table(fields, geometries.wkb_type, geometries.crs, extension, source, added, bool(geometries.columns))
+
+
+def is_missing(value: Any) -> bool:
+    """Whether it is NULL, in any of the forms that QGIS gives."""
+    return value is None or (isinstance(value, NULLABLE_TYPES) and value.isNull())
+
+
+def call_for_each(function: Callable[..., object], *arguments: Iterable[Any]) -> None:
+    """Like a `for` loop, but in C, which saves a third of the time."""
+    deque(map(function, *arguments), maxlen=0)
+
+
+def _cells_of(column: Column, rows: np.ndarray) -> Cells:
+    known = column.known[rows]
+    return Cells(known.tolist(), column.values[rows[known]].tolist())

@@ -15,10 +15,11 @@ from qgis.core import QgsProcessingContext, QgsRasterLayer
 
 from ...core import progress
 from ...language import tr
-from ..formats import format_of
+from ..formats import GEOPACKAGE, format_of
 from ..storage import Store
 from .destinations import Destination
 from .files import FileStage
+from .geopackage import GeoPackageStage
 from .guards import Guard, Protect
 from .postgis import PostgisStage
 from .saved_styles import Style
@@ -29,7 +30,7 @@ from .table import Table
 from .values import storable
 
 # Databases come first, as they may have to wait for a lock. With one fixed order, two runs cannot block each other.
-STAGE_ORDER: list[type[Stage]] = [SqliteStage, PostgisStage, FileStage, MemoryStage]
+STAGE_ORDER: list[type[Stage]] = [GeoPackageStage, SqliteStage, PostgisStage, FileStage, MemoryStage]
 
 
 class Transaction:
@@ -67,12 +68,12 @@ class Transaction:
     def expect(self, parameter: str, table: Table) -> None:
         """Announce that the layer will be this table with further fields, so that its stage can start early."""
         destination = self._destinations[parameter]
-        self._stages[parameter].expect(destination, _fitted(table, destination))
+        self._stages[parameter].expect(destination, table)
 
     def add_layer(self, parameter: str, table: Table, style: Style | None = None) -> None:
         destination = self._destinations[parameter]
         self._styles[parameter] = style
-        self._stages[parameter].add_layer(destination, _fitted(table, destination), style)
+        self._stages[parameter].add_layer(destination, storable(table, destination), style)
 
     def add_raster(self, parameter: str, write: Callable[[Path], list[str]], style: Style) -> None:
         """`write` makes the file, and returns any warnings."""
@@ -140,12 +141,10 @@ def _kind_of_stage(destination: Destination) -> type[Stage]:
         return MemoryStage
     if not destination.path:
         return PostgisStage
+    if format_of(destination.path) is GEOPACKAGE:
+        return GeoPackageStage
     return SqliteStage if format_of(destination.path).is_database else FileStage
 
 
 def _turn(stage: Stage) -> tuple[int, str]:
     return STAGE_ORDER.index(type(stage)), stage.destination.container
-
-
-def _fitted(table: Table, destination: Destination) -> Table:
-    return storable(table, format_of(destination.path or Path()))

@@ -1,103 +1,166 @@
-"""Changing a table's values or their order where a format would otherwise lose, misplace or compute them."""
+"""A table's values as they are in its source, and as text where a destination cannot hold them."""
 
 from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
-from dataclasses import replace
-from itertools import count
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from typing import Any, Callable
 
+import numpy as np
 from qgis.core import QgsFeature, QgsField, QgsGeometry
-from qgis.PyQt.QtCore import QByteArray
+from qgis.PyQt.QtCore import QByteArray, QDate, QDateTime, Qt, QTime
 
+from ...core.columns import Column
 from ..compat import field
-from ..fields import free_name, joined
-from ..formats import OBJECT, Format
-from ..read.labels import as_text
-from .table import Table
+from ..fields import joined
+from ..formats import format_of
+from ..read.stored import GeojsonIds, Misread
+from .destinations import Destination
+from .table import Table, is_missing
 
-# The types that QGIS can write nowhere, or not with mixed values.
-UNWRITABLE = ("json", "jsonb", "hstore", "geometry", "geography")
-# In SQLite, QGIS gives a field "ogc_fid" this name.
-OGC_FID_AS_WRITTEN = "ogc_fid0"
-# Text that a spreadsheet would compute. A number or a coordinate, such as -10,5 or -10°30'S, is left alone.
-FORMULA = re.compile(r"""[=@]|[+-](?![.,]?\d[\d.,°º'′’"″ ]*(e[+-]?\d+)?[NSEWO]?\Z)""", re.IGNORECASE)  # noqa: RUF001
+# Types of field, as Qt numbers them.
+BOOLEAN = 1
+INTEGER = 2
+LONG_INTEGER = 4
+REAL = 6
+OBJECT = 8
+LIST = 9
+TEXT = 10
+TEXT_LIST = 11
+BYTES = 12
+DATE = 14
+TIME = 15
+DATE_TIME = 16
 
-
-def storable(table: Table, row: Format) -> Table:
-    """With text for the values that the format cannot hold: JSON, WKT, hexadecimal or a time."""
-    fields = table.fields.toList()
-    indices = [
-        index
-        for index, each in enumerate(fields)
-        if each.typeName().lower() in UNWRITABLE or each.type() in (OBJECT, *row.lacks)
-    ]
-    # QGIS 3.22 reads the plain values among objects as nothing.
-    stored = table.source.as_stored() if indices and table.source and table.source.path else None
-
-    def text(feature: QgsFeature, index: int, value: Any) -> str | None:
-        if value is None and stored and table.source and (in_file := stored[1].GetFeature(feature.id())):
-            value = in_file.items().get(table.source.fields.at(index).name())
-        if isinstance(value, (dict, list, bool)):
-            return json.dumps(value, ensure_ascii=False, default=as_text)
-        if isinstance(value, QByteArray):
-            return value.data().hex()
-        return value.asWkt() or None if isinstance(value, QgsGeometry) else as_text(value)
-
-    def convert(feature: QgsFeature) -> list[Any]:
-        values = enumerate(feature.attributes())
-        return [text(feature, index, value) if index in indices else value for index, value in values]
-
-    fields = [field(each.name(), str) if index in indices else each for index, each in enumerate(fields)]
-    return _converted(table, fields, convert) if indices else table
+NUMBER = re.compile(r"\d+\.\d+")
 
 
-def without_formulas(table: Table, escaped: list[str]) -> Table:
-    """Adds to `escaped` each text that gets an apostrophe, as the table is written."""
+def storable(table: Table, destination: Destination) -> Table:
+    """The table, ready for this destination. What a file's format cannot hold is dealt with as it is written."""
+    to_geojson = bool(destination.path and format_of(destination.path).has_ids)
+    table = _with_geojson_ids(_as_stored(table), to_geojson)
+    if destination.path:
+        return table
+    table = _with_text_in(table, [index for index, each in enumerate(table.fields.toList()) if _is_object(each)])
+    return _for_postgis(table) if destination.store else _without_lengths(table)
 
-    def plain(value: Any) -> Any:
-        if not (isinstance(value, str) and FORMULA.match(value)):
-            return value
-        escaped.append(value)
-        return f"'{value}"
 
+def lossless_text(value: Any) -> str:
+    """Text from which the value can be had back: its digits, ISO 8601, JSON, hexadecimal or WKT."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    if isinstance(value, (QDate, QDateTime, QTime)):
+        return str(value.toString(Qt.DateFormat.ISODateWithMs).replace(".000", ""))
+    if isinstance(value, QByteArray):
+        return value.data().hex()
+    if isinstance(value, QgsGeometry):
+        return _wkt(value)
+    if isinstance(value, (dict, list, bool)):
+        return json.dumps(value, ensure_ascii=False, default=_json_value)
+    return str(value)
+
+
+def has_zone(moment: QDateTime) -> bool:
+    return bool(moment.timeSpec() != Qt.TimeSpec.LocalTime)
+
+
+@dataclass(frozen=True)
+class _Converted:
+    """Batches in which the values of some fields are converted."""
+
+    batches: Iterable[list[QgsFeature]]
+    indices: list[int]
+    convert: Callable[[Any], str]
+
+    def __iter__(self) -> Iterator[list[QgsFeature]]:
+        for batch in self.batches:
+            for feature in batch if self.indices else ():
+                for index in self.indices:
+                    value = feature[index]
+                    feature[index] = None if is_missing(value) else self.convert(value)
+            yield batch
+
+
+def _as_stored(table: Table) -> Table:
+    """With the values of its source's file in place of those that QGIS misreads."""
+    extension = table.extension
+    if not extension:
+        return table
+    misread = Misread(extension.reader.source)
+    table = replace(table, batches=replace(extension, misread=misread))
+    return _retyped_as_text(table, misread.text_fields)
+
+
+def _with_geojson_ids(table: Table, to_geojson: bool) -> Table:
+    """With a field for the ids of GeoJSON features, unless it has one."""
+    extension = table.extension
+    ids = GeojsonIds.of(extension.reader.source) if extension else None
+    if not extension or not ids or (ids.is_property and not to_geojson):
+        return table
+    values = [ids.by_fid.get(fid) for fid in extension.reader.ids.tolist()]
+    known = np.array([each is not None for each in values])
+    name = "id"
+    if not ids.is_field:
+        id_field = field(name, str)
+        if all(type(each) is int for each in ids.by_fid.values()):
+            id_field.setType(type(id_field.type())(LONG_INTEGER))
+        fields = joined([*table.fields.toList(), id_field])
+        name = fields.names()[-1]
+        columns = [*extension.columns, Column(name, int, np.array(values, object), known)]
+        table = replace(table, fields=fields, batches=replace(extension, columns=columns))
+    # GDAL would give the id 0 to a feature that has none, so then they stay a field.
+    return replace(table, id_field=name) if known.all() else table
+
+
+def _is_object(column: QgsField) -> bool:
+    """Whether it is of a type that QGIS can write nowhere, or not with mixed values."""
+    return column.type() == OBJECT or column.typeName().lower() in ("json", "jsonb", "hstore", "geometry", "geography")
+
+
+def _for_postgis(table: Table) -> Table:
+    """QGIS makes no column that holds a time zone there, and would end bytes at the first zero."""
+    types = [each.type() for each in table.fields.toList()]
+    zoned = [index for index, kind in enumerate(types) if kind == DATE_TIME and _has_zones(table, index)]
+    binary = [index for index, kind in enumerate(types) if kind == BYTES]
+    table = _with_text_in(table, zoned)
+    return replace(table, batches=_Converted(table.batches, binary, lambda value: f"\\x{lossless_text(value)}"))
+
+
+def _has_zones(table: Table, index: int) -> bool:
+    values = (feature[index] for batch in table.batches for feature in batch)
+    return any(isinstance(value, QDateTime) and has_zone(value) for value in values)
+
+
+def _without_lengths(table: Table) -> Table:
+    """A temporary layer would refuse a text that is longer than its field declares, and round a number."""
     fields = table.fields.toList()
     for each in fields:
-        each.setName(plain(each.name()))
-    return _converted(table, fields, lambda feature: list(map(plain, feature.attributes())))
+        each.setLength(0)
+        each.setPrecision(0)
+    return replace(table, fields=joined(fields))
 
 
-def noting_unplaced(table: Table, rows: list[int]) -> Table:
-    """Adds to `rows` the number, from 1, of each that has no point, as the table is written."""
-    numbers = count(1)
-
-    def batches() -> Iterator[list[QgsFeature]]:
-        for batch in table.batches:
-            rows.extend(number for feature, number in zip(batch, numbers) if feature.geometry().isEmpty())
-            yield batch
-
-    return replace(table, batches=batches())
+def _with_text_in(table: Table, indices: list[int]) -> Table:
+    if not indices:
+        return table
+    return replace(_retyped_as_text(table, indices), batches=_Converted(table.batches, indices, lossless_text))
 
 
-def keyed(table: Table, key: str) -> tuple[Table, str]:
-    """A field with the key's name stays the key if that changes neither the rows nor their order."""
+def _retyped_as_text(table: Table, indices: list[int]) -> Table:
     fields = table.fields.toList()
-    index = next((index for index, each in enumerate(fields) if each.name().casefold() == key.casefold()), None)
-    if index is None or not table.rises(index, least=0 if key == "fid" else 1):
-        return table, free_name(key, table.fields)
-    # Anywhere but first, QGIS would exchange its values with the first field's.
-    order = [index, *range(index), *range(index + 1, len(fields))]
-    moved = _converted(table, [fields[i] for i in order], lambda feature: [feature[i] for i in order])
-    return moved if index else table, OGC_FID_AS_WRITTEN if key == "ogc_fid" else fields[index].name()
+    for index in indices:
+        fields[index] = field(fields[index].name(), str)
+    return replace(table, fields=joined(fields))
 
 
-def _converted(table: Table, fields: list[QgsField], convert: Callable[[QgsFeature], list[Any]]) -> Table:
-    def batches() -> Iterator[list[QgsFeature]]:
-        for batch in table.batches:
-            for feature in batch:
-                feature.setAttributes(convert(feature))
-            yield batch
+def _json_value(value: Any) -> str | None:
+    return None if is_missing(value) else lossless_text(value)
 
-    return replace(table, fields=joined(fields), batches=batches(), copy=None)
+
+def _wkt(geometry: QgsGeometry) -> str:
+    """With just the digits that are needed. QGIS would write 0.1 as 0.10000000000000001."""
+    return NUMBER.sub(lambda number: repr(float(number[0])), geometry.asWkt(30))

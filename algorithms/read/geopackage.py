@@ -8,67 +8,120 @@ from pathlib import Path
 
 import numpy as np
 from osgeo import gdal
-from qgis.core import QgsSqliteUtils, QgsWkbTypes
+from qgis.core import QgsWkbTypes
 
 from ...core import progress
+from .. import sql
 from ..compat import gdal_exceptions
 from ..storage import select
 from .source import Source
 
-# Rows in one statement, between which a run can be cancelled.
-RANGE = 100_000
+ROWS_PER_STATEMENT = 100_000  # a run can be cancelled between two statements
+
+# In bytes, the parts of a stored point: a header, perhaps a box, perhaps the start of a MultiPoint, and its WKB.
+HEADER_SIZE = 8
+BOX_SIZES = (0, 32, 48)
+MULTIPOINT_SIZES = (0, 9)
+WKB_START_SIZE = 5
 
 
 @dataclass(frozen=True)
 class PlainTable:
-    """The names are quoted for SQL."""
+    """A GeoPackage table whose rows are just the features of a source."""
 
     path: Path
-    name: str
-    key: str
-    geometry: str
-    columns: list[str]  # as QGIS numbers its fields
-    srs_id: int
+    table_name: str
+    key: sql.Sql
+    geometry: sql.Sql
+    columns: list[sql.Sql]  # in the order of the source's fields
+    srs_id: int  # the file's number for the CRS
     has_z: bool
     has_m: bool
 
     @classmethod
     @gdal_exceptions()
     def of(cls, source: Source) -> PlainTable | None:
+        """None if the source is anything else."""
         if not (source.is_plain and source.driver == "GPKG" and source.path and source.id_fields):
             return None
-        dataset, layer = source.as_stored()
-        table = QgsSqliteUtils.quotedString(layer.GetName())
-        srs = select(dataset, f"SELECT srs_id FROM gpkg_geometry_columns WHERE table_name = {table}")  # nosec B608
-        names = layer.GetName(), layer.GetFIDColumn(), layer.GetGeometryColumn(), *source.fields.names()
-        name, key, geometry, *columns = map(QgsSqliteUtils.quotedIdentifier, names)
-        axes = QgsWkbTypes.hasZ(source.wkb_type), QgsWkbTypes.hasM(source.wkb_type)
-        return cls(source.path, name, key, geometry, columns, srs[0][0], *axes) if srs else None
+        query = "SELECT srs_id FROM gpkg_geometry_columns WHERE table_name = {table}"
+        try:
+            dataset, layer = source.as_stored()
+            srs_ids = select(dataset, sql.statement(query, table=layer.GetName()))
+        except RuntimeError:  # QGIS can read it all the same
+            return None
+        if not srs_ids:
+            return None
+        return cls(
+            path=source.path,
+            table_name=layer.GetName(),
+            key=sql.name(layer.GetFIDColumn()),
+            geometry=sql.name(layer.GetGeometryColumn()),
+            columns=[sql.name(name) for name in source.fields.names()],
+            srs_id=srs_ids[0][0],
+            has_z=QgsWkbTypes.hasZ(source.wkb_type),
+            has_m=QgsWkbTypes.hasM(source.wkb_type),
+        )
 
     def ranges(self, fields: list[int], count: int) -> Iterator[tuple[np.ndarray, np.ndarray, list[str]]]:
-        """Ids, x y z, and a text that is equal where the fields are. x is NaN for anything but a single point."""
-        axes = 2 + self.has_z + self.has_m
-        size, code = 5 + 8 * axes, 1 + 1000 * self.has_z + 2000 * self.has_m
-        # A header, perhaps a box, perhaps the header of a MultiPoint, and the point.
-        sizes = tuple(8 + box + multi + size for box in (0, 32, 48) for multi in (0, 9))
-        start = f"X'01{code.to_bytes(4, 'little').hex()}'"
-        is_point = f"length({self.geometry}) IN {sizes} AND substr({self.geometry}, -{size}, 5) = {start}"
-        xyz = f"CASE WHEN {is_point} THEN hex(substr({self.geometry}, -{8 * axes})) ELSE '{'F' * 16 * axes}' END"
-        values = " || ".join(f"quote({self.columns[index]})" for index in fields)
-        parts = f"group_concat(printf('%016x', {self.key}) || {xyz}, ''), "
-        parts += f"group_concat(hex({values}))" if fields else "''"
-        needed = ", ".join({self.key, self.geometry, *(self.columns[index] for index in fields)})
-        record, where = np.dtype([("id", ">i8"), ("xyz", "<f8", axes)]), "1"
-        dataset = gdal_exceptions()(gdal.OpenEx)(str(self.path), gdal.OF_VECTOR)
+        """For each range of rows: their ids, their x y z, and a text that is equal where these fields are.
+
+        x is NaN for anything but a single point. `count` is the number of rows, for the progress bar.
+        """
+        with gdal_exceptions():
+            dataset = gdal.OpenEx(str(self.path), gdal.OF_VECTOR)
+        record = np.dtype([("id", ">i8"), ("coordinates", "<f8", self._dimensions)])
+        axes = 3 if self.has_z else 2
+        unread = sql.Sql("1")
         while True:
-            rows = f"SELECT {needed} FROM {self.name} WHERE {where} ORDER BY {self.key} LIMIT {RANGE}"  # nosec B608
             with gdal_exceptions():
-                ((packed, texts),) = select(dataset, f"SELECT {parts} FROM ({rows})")  # nosec B608
-            if not packed:
+                ((points, texts),) = select(dataset, self._packed_range(fields, unread))
+            if not points:
                 return
-            table = np.frombuffer(bytes.fromhex(packed), record)
-            padded = np.pad(table["xyz"][:, : 2 + self.has_z], ((0, 0), (0, 1)), constant_values=np.nan)
-            yield table["id"].astype(np.int64), padded[:, :3], texts.split(",") if fields else []
-            where = f"{self.key} > {table['id'].max()}"
-            progress.advance(len(table) / max(count, len(table)))
-            count -= len(table)
+            rows = np.frombuffer(bytes.fromhex(points), record)
+            xyz = np.full((len(rows), 3), np.nan)
+            xyz[:, :axes] = rows["coordinates"][:, :axes]
+            yield rows["id"].astype(np.int64), xyz, texts.split(",") if fields else []
+            unread = sql.statement("{key} > {last}", key=self.key, last=rows["id"].max())
+            progress.advance(len(rows) / max(count, len(rows)))
+            count -= len(rows)
+
+    @property
+    def name(self) -> sql.Sql:
+        return sql.name(self.table_name)
+
+    @property
+    def _dimensions(self) -> int:
+        return 2 + self.has_z + self.has_m
+
+    def _packed_range(self, fields: list[int], unread: sql.Sql) -> sql.Sql:
+        """A query for a whole range as two hexadecimal texts, because GDAL is slow to hand over each row."""
+        columns = [self.columns[index] for index in fields]
+        values = " || ".join(sql.statement("quote({column})", column=column) for column in columns)
+        return sql.statement(
+            "SELECT group_concat(printf('%016x', {key}) || {coordinates}, ''), {texts} "
+            "FROM (SELECT {needed} FROM {table} WHERE {unread} ORDER BY {key} LIMIT {limit})",
+            key=self.key,
+            coordinates=self._hexadecimal_coordinates(),
+            texts=sql.statement("group_concat(hex({values}))", values=sql.Sql(values)) if fields else "",
+            needed=sql.listed({self.key, self.geometry, *columns}),
+            table=self.name,
+            unread=unread,
+            limit=ROWS_PER_STATEMENT,
+        )
+
+    def _hexadecimal_coordinates(self) -> sql.Sql:
+        """An expression for the last bytes of a single point, which are its coordinates, or else for NaNs."""
+        coordinates_size = 8 * self._dimensions
+        wkb_size = WKB_START_SIZE + coordinates_size
+        wkb_type = 1 + 1000 * self.has_z + 2000 * self.has_m
+        return sql.statement(
+            "CASE WHEN length({geometry}) IN ({sizes}) AND substr({geometry}, -{wkb_size}, 5) = X{wkb_start} "
+            "THEN hex(substr({geometry}, -{coordinates_size})) ELSE {nans} END",
+            geometry=self.geometry,
+            sizes=sql.listed(HEADER_SIZE + box + multi + wkb_size for box in BOX_SIZES for multi in MULTIPOINT_SIZES),
+            wkb_size=wkb_size,
+            wkb_start="01" + wkb_type.to_bytes(4, "little").hex(),
+            coordinates_size=coordinates_size,
+            nans="FF" * coordinates_size,
+        )

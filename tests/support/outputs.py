@@ -11,6 +11,22 @@ from pathlib import Path
 import pytest
 from qgis.core import QgsProcessingException, QgsProcessingFeedback, QgsProcessingOutputLayerDefinition, QgsProject
 
+from spatial_outliers.algorithms import formats
+from support.layers import layer, save
+
+# Every format, and the ways in which a table is added to a database.
+FORMS = [*formats.for_layers(), "spatialite", "second table.gpkg", "second table.sqlite"]
+
+
+def output_in(folder, form):
+    """A destination for the layer "out", in one of the FORMS."""
+    if form == "spatialite":
+        return f"spatialite://dbname='{folder}/out.sqlite' table=out (geom)"
+    if form.startswith("second table"):
+        save(layer([(0, 0)], x=[1]), folder / form, "wells")
+        return table_in(folder / form, "out")
+    return folder / f"out{form}"
+
 
 def table_in(path, name):
     return f"ogr:dbname='{path}' table=\"{name}\" (geom)"

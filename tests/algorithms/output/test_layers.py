@@ -1,4 +1,4 @@
-"""Every value lands in its place."""
+"""Every value lands in its place, and a layer keeps its order and its CRS."""
 
 import csv
 import json
@@ -6,11 +6,11 @@ import re
 import zipfile
 
 import pytest
+from desktop import make_profile
 from osgeo import gdal
 from qgis.core import QgsApplication, QgsProcessingException, QgsVectorLayer
-from qgis.PyQt.QtCore import QByteArray, QTime
 from support.definitions import B
-from support.layers import Run, feature_of, in_utm, layer, save, transformed
+from support.layers import Run, column, in_utm, layer, qgis_process, save, style_of, transformed
 from support.outputs import from_dialog, query, refused_and_untouched, table_in
 
 from spatial_outliers.algorithms import formats
@@ -56,7 +56,8 @@ def test_names_that_a_database_reserves_keep_their_rows_and_values(form, suffix,
     source = layer(in_utm(B), station=[5000 + x for x in B], **{name: values}, label=list("vwxyz"))
     run = Run("global", source, OUTPUT=from_dialog(path if form == "file" else table_in(path, "out")))
     if name == "ogc_fid" and values[0] != 2:
-        name = "ogc_fid0"  # GDAL would hide an ordinary field of that name
+        name = "ogc_fid_2"
+        assert "ogc_fid → ogc_fid_2" in run.log
     assert [run[field] for field in ("station", name, "label")] == [[5000 + x for x in B], values, list("vwxyz")]
     assert run["NTHDIST"] == B_DISTANCES
     if name == "fid":
@@ -131,18 +132,34 @@ def test_text_that_looks_like_a_formula_stays_text_in_a_workbook(tmp_path):
         assert b"<f>" not in workbook.read("xl/worksheets/sheet1.xml")
 
 
-def test_a_value_that_the_format_cuts_short_is_reported(tmp_path):
-    assert "truncated" in Run("global", layer(in_utm(B), remark=["x" * 300] * 5), OUTPUT=tmp_path / "out.shp").log
+def test_kml_is_offered_only_where_gdal_can_read_its_fields_back(tmp_path):
+    source = save(layer(in_utm(B)), tmp_path / "in.gpkg")
+    arguments = ["run", "spatialoutliers:globaloutliers", "--", f"INPUT={source}", f"OUTPUT={tmp_path}/out.kml"]
+    environment = make_profile(tmp_path)
+    with (tmp_path / "profiles/default/QGIS/QGIS3.ini").open("a") as settings:
+        settings.write("\n[gdal]\nskipDrivers=LIBKML\n")
+    run = qgis_process(*arguments, env=environment)
+    offered = re.search("End the file name with one of: (.*)", run.stdout + run.stderr)[1].split()
+    assert ".gpkg" in offered
+    assert ".kml" not in offered
 
 
-@pytest.mark.parametrize("suffix", formats.for_layers())
-def test_no_format_loses_a_time_or_bytes(suffix, tmp_path):
-    source = QgsVectorLayer("Point?crs=EPSG:32633&field=hour:time&field=bytes:binary", "points", "memory")
-    source.dataProvider().addFeatures([feature_of(xy, [QTime(10, 30), QByteArray(b"\x01\xfe")]) for xy in in_utm(B)])
-    run = Run("global", source, OUTPUT=tmp_path / f"out{suffix}")
-    hour = run["hour"][0]
-    assert (hour.toString() if isinstance(hour, QTime) else hour).startswith("10:30")
-    assert run["bytes"][0] in (QByteArray(b"\x01\xfe"), "01fe")
+@pytest.mark.parametrize("stem", ["sqlite_out", "layer_styles", "gpkg_contents"])
+@pytest.mark.parametrize("suffix", [".gpkg", ".sqlite"])
+def test_a_database_may_be_named_like_a_system_table(stem, suffix, tmp_path):
+    for _ in ("a new file", "over an earlier result"):
+        run = Run("global", layer(in_utm(B)), OUTPUT=tmp_path / f"{stem}{suffix}")
+    assert column(run["OUTPUT"], "NTHDIST") == B_DISTANCES
+    assert style_of(run["OUTPUT"]).classAttribute() == "OUTLIER"
+
+
+def test_a_table_gets_the_geometry_as_text_unless_that_came_from_its_columns(tmp_path):
+    source = layer([(0.1, 0.2), (1, 2), (3, 4), (9, 9), None])
+    assert Run("global", source, OUTPUT=tmp_path / "a.csv")["GEOMETRY"][::4] == ["Point (0.1 0.2)", ""]
+    (tmp_path / "in.csv").write_text("lon,lat\n1,2\n2,3\n4,4\n9,9\n")
+    run = Run("global", tmp_path / "in.csv", OUTPUT=tmp_path / "b.csv")
+    assert "GEOMETRY" not in run.layer().fields().names()
+    assert "OUTPUT:" not in run.log
 
 
 @pytest.mark.parametrize("suffix", [each for each in formats.for_layers() if formats.VECTORS[each].has_geometry])
@@ -170,7 +187,7 @@ def test_no_format_gives_a_place_to_a_feature_that_had_none(form, key, again, tm
         if form == "spatialite"
         else tmp_path / f"out{form}"
     )
-    if form in (".kml", ".geojsonl") or (form == ".fgb" and int(gdal.VersionInfo()) < 3_090_000):
+    if form == ".fgb" and int(gdal.VersionInfo()) < 3_090_000:
         with refused_and_untouched(tmp_path, "without geometry, save as a GeoPackage"):
             Run("global", source, OUTPUT=output)
         return

@@ -1,0 +1,188 @@
+"""The bulk route: filling a GeoPackage table from a plain one by SQL, so that no feature passes through Python."""
+
+from __future__ import annotations
+
+import sqlite3
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from osgeo import gdal
+
+from ...core import progress
+from ...core.columns import Column
+from .. import sql
+from ..read.geopackage import ROWS_PER_STATEMENT, PlainTable
+from ..storage import select
+from .layers import Messages
+from .layout import Layout
+from .table import Extension, Table
+
+ROWS_PER_INSERT = 50  # which is twice as fast as one. SQLite may take no more than 999 values at once.
+
+
+@dataclass(frozen=True)
+class BulkCopy:
+    """A table that is just a plain GeoPackage table with columns added."""
+
+    source: PlainTable
+    extension: Extension
+    names: list[str]  # of all the fields
+
+    @classmethod
+    def of(cls, table: Table, layout: Layout) -> BulkCopy | None:
+        extension = table.extension
+        if not extension or extension.change or not extension.reader.plain_table:
+            return None
+        if extension.misread and extension.misread.text_fields:
+            return None
+        # Whether another field can be the key is known only once its values have been seen.
+        if layout.key and layout.key.index not in extension.reader.source.id_fields:
+            return None
+        return cls(extension.reader.plain_table, extension, table.fields.names())
+
+    def can_fill(self, database: gdal.Dataset, table: str) -> bool:
+        """Whether the source's rows can go into this table as they are."""
+        # Each geometry holds its file's number for the CRS.
+        srs_id = sql.statement("SELECT srs_id FROM gpkg_geometry_columns WHERE table_name = {table}", table=table)
+        if select(database, srs_id) != [[self.source.srs_id]]:
+            return False
+        # SQLite cannot attach a file in another encoding, nor one with a write-ahead log in a read-only folder.
+        try:
+            with Messages().collecting():
+                select(database, self._attach_source())
+                select(database, "DETACH input")
+        except RuntimeError:
+            return False
+        return True
+
+    def copying_points(self, database: gdal.Dataset, table: str) -> list[str]:
+        """The statements that give the empty table the same keys and geometries as `fill` will."""
+        insert = sql.statement(
+            "INSERT INTO main.{table} ({target}, {key}) SELECT {geometry}, {key} FROM input.{source} ORDER BY {key}",
+            table=sql.name(table),
+            target=sql.name(database.GetLayerByName(table).GetGeometryColumn()),
+            key=self.source.key,
+            geometry=self.source.geometry,
+            source=self.source.name,
+        )
+        before, after = self._setting_up(database, table)
+        return [*before, insert, *after]
+
+    def fill(self, database: gdal.Dataset, table: str, scratch: Path) -> None:
+        """Replace the rows of the table, and leave its index alone. `scratch` is a free name for a file."""
+        reader = self.extension.reader
+        wanted = self.extension.wanted
+        rows = np.arange(len(reader.ids)) if wanted is None else np.flatnonzero(wanted)
+        columns = [column for column in self.extension.columns if column.known.any()]
+        insert = self._inserting(database, table, columns)
+        before, after = self._setting_up(database, table)
+        _execute(database, before)
+        _empty(database, table, len(rows))
+        for block in progress.steps(progress.slices(len(rows), ROWS_PER_STATEMENT)):
+            _store(scratch, reader.ids[rows[block]], columns, rows[block])
+            _execute(database, [sql.statement("ATTACH {path} AS scratch", path=str(scratch)), insert, "DETACH scratch"])
+            scratch.unlink()
+        _execute(database, after)
+        reader.check_unchanged()
+
+    @property
+    def count(self) -> int:
+        wanted = self.extension.wanted
+        return len(self.extension.reader.ids) if wanted is None else int(wanted.sum())
+
+    def _attach_source(self) -> sql.Sql:
+        return sql.statement("ATTACH {path} AS input", path=str(self.source.path))
+
+    def _inserting(self, database: gdal.Dataset, table: str, stored: list[Column]) -> sql.Sql:
+        """Joins the source's rows with the added columns, of which those that are `stored` are in the scratch file."""
+        geometry = database.GetLayerByName(table).GetGeometryColumn()
+        own = [sql.statement("source.{name}", name=name) for name in (self.source.geometry, *self.source.columns)]
+        added = [
+            sql.name("added", _scratch_name(stored.index(column))) if column in stored else sql.Sql("NULL")
+            for column in self.extension.columns
+        ]
+        return sql.statement(
+            "INSERT INTO main.{table} ({targets}) SELECT {values} "
+            "FROM scratch.added CROSS JOIN input.{source} AS source ON source.{key} = added.id",
+            table=sql.name(table),
+            targets=sql.listed(map(sql.name, [geometry, *self.names])),
+            values=sql.listed([*own, *added]),
+            source=self.source.name,
+            key=self.source.key,
+        )
+
+    def _setting_up(self, database: gdal.Dataset, table: str) -> tuple[list[str], list[str]]:
+        """The statements that come before a copy, and those that come after. Triggers would work row by row."""
+        query = "SELECT name, sql FROM sqlite_master WHERE type = 'trigger' AND tbl_name = {table}"
+        triggers = dict(select(database, sql.statement(query, table=table)))
+        before = [
+            "PRAGMA main.journal_mode = OFF",
+            "PRAGMA main.synchronous = OFF",
+            *(sql.statement("DROP TRIGGER {name}", name=sql.name(trigger)) for trigger in triggers),
+            self._attach_source(),
+        ]
+        copy_dimensions = sql.statement(
+            "UPDATE main.gpkg_geometry_columns SET (z, m) = "
+            "(SELECT z, m FROM input.gpkg_geometry_columns WHERE table_name = {source}) WHERE table_name = {table}",
+            source=self.source.table_name,
+            table=table,
+        )
+        recount = sql.statement(
+            "UPDATE gpkg_ogr_contents SET feature_count = (SELECT count(*) FROM {name}) WHERE table_name = {table}",
+            name=sql.name(table),
+            table=table,
+        )
+        return before, [copy_dimensions, "DETACH input", *triggers.values(), recount]
+
+
+def _execute(database: gdal.Dataset, statements: list[str]) -> None:
+    for statement in statements:
+        select(database, statement)
+
+
+def _empty(database: gdal.Dataset, table: str, count: int) -> None:
+    """In blocks, for Cancel. Besides, GDAL would empty the index too if it were asked to delete all."""
+    name = sql.name("main", table)
+    key = sql.name(database.GetLayerByName(table).GetFIDColumn())
+    # As text, because GDAL would take a large number for a 32-bit one.
+    end_of_block = sql.statement(
+        "SELECT quote(max({key})) FROM (SELECT {key} FROM {table} ORDER BY 1 LIMIT {limit})",
+        key=key,
+        table=name,
+        limit=ROWS_PER_STATEMENT,
+    )
+    while (last := select(database, end_of_block)[0][0]) != "NULL":
+        select(
+            database, sql.statement("DELETE FROM {table} WHERE {key} <= {last}", table=name, key=key, last=int(last))
+        )
+        progress.advance(0.15 * ROWS_PER_STATEMENT / max(count, ROWS_PER_STATEMENT))
+    select(database, sql.statement("DELETE FROM main.sqlite_sequence WHERE name = {table}", table=table))
+
+
+def _store(path: Path, ids: np.ndarray, columns: list[Column], rows: np.ndarray) -> None:
+    """Put these rows of the columns in a file of their own.
+
+    GDAL takes no values apart from a statement. Python's SQLite does, but as it may be another copy of the library
+    it must not share a file with GDAL's.
+    """
+    width = 1 + len(columns)
+    cells = np.empty((len(rows), width), object)
+    cells[:, 0] = ids
+    for index, column in enumerate(columns, start=1):
+        known = np.flatnonzero(column.known[rows])
+        cells[known, index] = column.values[rows[known]]
+    names = sql.listed(map(sql.name, ["id", *map(_scratch_name, range(len(columns)))]))
+    one_row = sql.statement("({marks})", marks=sql.listed([sql.Sql("?")] * width))
+    in_full_inserts = len(rows) // ROWS_PER_INSERT * ROWS_PER_INSERT
+    with closing(sqlite3.connect(path)) as scratch, scratch:
+        scratch.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
+        scratch.execute(sql.statement("CREATE TABLE added ({names})", names=names))
+        for part, count in ((cells[:in_full_inserts], ROWS_PER_INSERT), (cells[in_full_inserts:], 1)):
+            insert = sql.statement("INSERT INTO added VALUES {rows}", rows=sql.listed([one_row] * count))
+            scratch.executemany(insert, part.reshape(-1, count * width).tolist())
+
+
+def _scratch_name(index: int) -> str:
+    return f"column{index}"

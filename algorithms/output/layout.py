@@ -1,0 +1,156 @@
+"""How a table is laid out in a file: its columns, their names and types, its key and its geometry."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import compress, repeat
+from typing import NamedTuple
+
+from osgeo import gdal, ogr
+from qgis.core import QgsFeature, QgsWkbTypes
+
+from ...language import number, tr
+from ..compat import field
+from ..fields import free_name, joined
+from ..formats import Format
+from .attributes import Attribute, Key, column_names, without_formula
+from .destinations import Destination
+from .shapes import Shapes
+from .table import Cells, Table, call_for_each
+
+WKT_FIELD = "GEOMETRY"  # in a format that has no geometry of its own
+
+
+class Batch(NamedTuple):
+    size: int
+    cells: list[Cells]  # by field
+    geometries: Cells
+    changed_layout: bool
+
+
+class Layout:
+    """It starts from what the fields declare, and is widened when a value does not fit."""
+
+    def __init__(self, table: Table, file_format: Format, destination: Destination) -> None:
+        self._table = table
+        self._format = file_format
+        self._destination = destination
+        is_spatial = table.wkb_type != QgsWkbTypes.Type.NoGeometry
+        self.shapes = Shapes(table, file_format, destination) if is_spatial and file_format.has_geometry else None
+        self._has_wkt = is_spatial and not file_format.has_geometry and not table.has_coordinate_columns
+        self.key = self._key()
+        self._attributes = self._make_attributes()
+        self._renamed: dict[str, str] = {}
+
+    def create(self, dataset: gdal.Dataset) -> ogr.Layer:
+        """Make the empty layer."""
+        crs = self.shapes.crs if self.shapes else None
+        ogr_type = self.shapes.ogr_type if self.shapes else ogr.wkbNone
+        layer = dataset.CreateLayer(self._destination.table, crs, ogr_type, self._options())
+        self.add_columns(layer)
+        return layer
+
+    def add_columns(self, layer: ogr.Layer) -> None:
+        """Those that the layer does not have yet."""
+        for index in self._column_fields()[len(layer.schema) :]:
+            attribute = self._attributes[index]
+            layer.CreateField(attribute.definition())
+            made = layer.schema[-1].name
+            if made not in (attribute.field.name(), without_formula(attribute.field.name())):
+                self._renamed[attribute.field.name()] = made
+
+    def batches(self) -> Iterator[Batch]:
+        """Read the table, and adapt to each batch before handing it on."""
+        if self.key:
+            self.key.restart()
+        for attribute in self._attributes:
+            attribute.formulas = 0
+        for features, cells in self._table.by_field():
+            if self._has_wkt:
+                known = list(map(QgsFeature.hasGeometry, features))
+                cells.append(Cells(known, list(map(QgsFeature.geometry, compress(features, known)))))
+            geometries = self.shapes.cells(features) if self.shapes else Cells([], [])
+            yield Batch(len(features), cells, geometries, self._adapt_to(cells, geometries))
+
+    def rows(self, batch: Batch, layer: ogr.Layer) -> list[ogr.Feature]:
+        blank = _blank_row(layer)
+        rows = list(map(ogr.Feature.Clone, repeat(blank, batch.size)))
+        if self.shapes:
+            self.shapes.fill(rows, batch.geometries)
+        if self.key:
+            call_for_each(ogr.Feature.SetFID, rows, batch.cells[self.key.index].values)
+        for column, index in enumerate(self._column_fields()):
+            self._attributes[index].fill(rows, column, batch.cells[index])
+        return rows
+
+    def warnings(self) -> list[str]:
+        warnings = []
+        if self._renamed:
+            names = ", ".join(f"{old} → {new}" for old, new in self._renamed.items())
+            message = tr("That format does not allow some field names, so they were changed: {names}.")
+            warnings.append(message.format(names=names))
+        formulas = sum(each.formulas + each.name.startswith("'") for each in self._attributes)
+        if self._format.has_formulas and formulas:
+            message = tr("Texts that got an apostrophe in front, so that a spreadsheet does not compute them: {count}.")
+            warnings.append(message.format(count=number(formulas)))
+        return warnings
+
+    def _key(self) -> Key | None:
+        names = self._table.fields.names()
+        for index, name in enumerate(names):
+            if self._format.key and name.casefold() == self._format.key.casefold():
+                return Key(index, name, least=self._format.least_key)
+        return None
+
+    def _make_attributes(self) -> list[Attribute]:
+        table = self._table
+        fields = table.fields.toList()
+        if self._has_wkt:
+            fields.append(field(free_name(WKT_FIELD, table.fields), str))
+        # In a source of the same format, a reserved field already has that format's meaning.
+        is_same_format = table.source is not None and table.source.driver == self._format.driver
+        reserved = () if is_same_format else self._format.reserved_names
+        names = column_names([each.name() for each in fields], reserved, self._format)
+        if self._format.has_formulas:
+            names = list(map(without_formula, names))
+        added = table.added.values()
+        return [
+            Attribute(each, name, each.name() in added, self._format, self._destination)
+            for each, name in zip(fields, names)
+        ]
+
+    def _column_fields(self) -> list[int]:
+        """The indices of the fields that become ordinary columns."""
+        return [index for index in range(len(self._attributes)) if not self.key or index != self.key.index]
+
+    def _options(self) -> list[str]:
+        options = self._format.offered_options()
+        if self._format.key:
+            key = self.key.name if self.key else self._free_name(self._format.key)
+            geometry = self._free_name(self._destination.uri.geometryColumn() or self._format.geometry_column)
+            options += [f"FID={key}", f"GEOMETRY_NAME={geometry}"]
+        if self._format.is_database:
+            options.append("OVERWRITE=YES")  # an earlier attempt
+        if self._format.has_ids and self._table.id_field:
+            options.append(f"ID_FIELD={self._table.id_field}")
+        return options
+
+    def _free_name(self, wanted: str) -> str:
+        return free_name(wanted, joined(field(attribute.name, str) for attribute in self._attributes))
+
+    def _adapt_to(self, cells: list[Cells], geometries: Cells) -> bool:
+        """Returns whether anything had to change."""
+        changes = [attribute.adapt_to(column) for attribute, column in zip(self._attributes, cells)]
+        if self.shapes:
+            changes.append(self.shapes.adapt_to(list(geometries.values)))
+        if self.key and not self.key.holds(cells[self.key.index]):
+            self.key = None
+            changes.append(True)
+        return any(changes)
+
+
+def _blank_row(layer: ogr.Layer) -> ogr.Feature:
+    row = ogr.Feature(layer.GetLayerDefn())
+    for index in range(row.GetFieldCount()):
+        row.SetFieldNull(index)
+    return row
