@@ -14,13 +14,12 @@ from qgis.core import QgsField
 from ...language import number, tr
 from ..compat import QgsProcessingException
 from ..formats import TEXT_STAYS_TEXT, Format, Holds
+from ..read.tables.formulas import FORMULA, guarded
 from . import values
 from .columns import column_types
 from .destinations import Destination
 from .table import Cells, call_for_each
 
-# Text that a spreadsheet would compute. A number or a coordinate, such as -10,5 or -10°30'S, is left alone.
-FORMULA = re.compile(r"""[=@]|[+-](?![.,]?\d[\d.,°º'′’"″ ]*(e[+-]?\d+)?[NSEWO]?\Z)""", re.IGNORECASE)  # noqa: RUF001
 NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 LIKE_JSON = re.compile(r"""[\[{]\s*([\[\]{}"'\d-]|true|false|null|nan|inf).*(?<=[\]}])\Z""", re.IGNORECASE | re.DOTALL)
 MOST_BYTES_PER_CHARACTER = 4
@@ -74,7 +73,7 @@ class Attribute:
             items = self._fitted(items)
         if self._format.has_formulas and self.field.type() == values.TEXT and any(map(FORMULA.match, items)):
             self.formulas += sum(bool(FORMULA.match(text)) for text in items)
-            items = list(map(without_formula, items))
+            items = list(map(guarded, items))
         call_for_each(column_type.setter, targets, repeat(index), items)
 
     def _fitted(self, texts: Sequence[str]) -> Sequence[str]:
@@ -143,10 +142,6 @@ def column_names(names: list[str], reserved: Sequence[str], file_format: Format)
         return free
 
     return [name if is_allowed(name) else nearest_free(name) for name in names]
-
-
-def without_formula(text: str) -> str:
-    return f"'{text}" if FORMULA.match(text) else text
 
 
 def _cut(text: str, size: int) -> str:

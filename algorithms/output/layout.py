@@ -13,7 +13,8 @@ from ...language import number, tr
 from ..compat import field
 from ..fields import free_name, joined
 from ..formats import Format
-from .attributes import Attribute, Key, column_names, without_formula
+from ..read.tables.formulas import guarded
+from .attributes import Attribute, Key, column_names
 from .destinations import Destination
 from .shapes import Shapes
 from .table import Cells, Table, call_for_each
@@ -56,7 +57,7 @@ class Layout:
             attribute = self._attributes[index]
             layer.CreateField(attribute.definition())
             made = layer.schema[-1].name
-            if made not in (attribute.field.name(), without_formula(attribute.field.name())):
+            if made not in (attribute.field.name(), guarded(attribute.field.name())):
                 self._renamed[attribute.field.name()] = made
 
     def batches(self) -> Iterator[Batch]:
@@ -112,7 +113,7 @@ class Layout:
         reserved = () if is_same_format else self._format.reserved_names
         names = column_names([each.name() for each in fields], reserved, self._format)
         if self._format.has_formulas:
-            names = list(map(without_formula, names))
+            names = list(map(guarded, names))
         added = table.added.values()
         return [
             Attribute(each, name, each.name() in added, self._format, self._destination)
