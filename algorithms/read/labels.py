@@ -27,7 +27,7 @@ OWN_HEADING = re.compile(r"(fid|ogc_fid|out_note|out_cause|fix_crs|decision|reas
 LONGEST_NAME = 100  # characters; a longer text is a description
 
 
-def labels(
+def names_of(
     source: Source, features: list[QgsFeature], field: int | None, used: Collection[int]
 ) -> tuple[str, list[str]]:
     """A heading, and a name for each feature: from this field, or as the layer displays it, or from `naming_field`."""

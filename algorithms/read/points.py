@@ -20,7 +20,7 @@ from .coordinate_columns import CoordinateColumns
 from .geometry import Geometries
 from .geopackage import PlainTable
 from .integrity import check_file
-from .labels import as_text, labels
+from .labels import as_text, names_of
 from .matching import RowMatcher
 from .source import Source
 
@@ -117,7 +117,7 @@ class PointReader:
             for batch in self.source.batches(self.source.request().setLimit(-1).setFilterFids(ids)):
                 for feature, content in zip(batch, self._contents_of(batch)):
                     features[feature.id(), content.tobytes()] = QgsFeature(feature)
-            heading, names = labels(self.source, list(features.values()), self._name_field, self.group_fields)
+            heading, names = names_of(self.source, list(features.values()), self._name_field, self.group_fields)
         name_of = dict(zip(features, names))
         wanted = zip(ids, self._contents[rows])
         return heading, [name_of.get((fid, content.tobytes()), f"#{fid}") for fid, content in wanted]

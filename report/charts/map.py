@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from math import floor, log10
+from textwrap import wrap
 from typing import Any
 
 import numpy as np
@@ -51,7 +52,7 @@ class Map:
         self.axes = axes or new_axes(WIDTH * view.stretch * view.height / view.width)
         self.axes.set(xlim=(view.west, view.east), ylim=(view.south, view.north), aspect=view.stretch)
         self._has_ticks = axes is not None
-        self._has_colour_bar = False
+        self._bottom_margin = 0.02  # in inches
         self._dot_count = 0
         self._kept_clear = np.empty((0, 2))
         if self._has_ticks:
@@ -94,7 +95,7 @@ class Map:
         bar_axes = self.axes.inset_axes((0.1, -(gap + thickness) / height, 0.8, thickness / height))
         bar = figure_of(self.axes).colorbar(colours, cax=bar_axes, orientation="horizontal", label=label)
         plain_numbers(bar_axes.xaxis)
-        self._has_colour_bar = True
+        self._bottom_margin += 0.7
         return bar
 
     def keep_clear(self, coordinates: np.ndarray) -> None:
@@ -120,7 +121,7 @@ class Map:
     def as_svg(self) -> bytes:
         # A crowded picture compresses badly, and the report must stay small enough to send.
         dpi = DOTS_PER_INCH if self._dot_count < 10_000 else 130
-        return as_svg(self.axes, left=0.01, right=0.01, bottom=0.72 if self._has_colour_bar else 0.02, dpi=dpi)
+        return as_svg(self.axes, left=0.01, right=0.01, bottom=self._bottom_margin, dpi=dpi)
 
     def _size(self) -> tuple[float, float]:
         """Its width and height in points."""
@@ -164,9 +165,10 @@ class Map:
         ramp = LinearSegmentedColormap.from_list("surface", [*colours, (1, stops[-1].colour)])
         cells = np.interp(shading.scores, [stop.score for stop in stops], positions)
         bar = self.colour_bar(self.fill(cells, ramp, last), tr("The score that a new point would get"))
-        labels = {position: stop.label for position, stop in zip(positions, stops) if not stop.is_step}
+        labels = {position: wrap(stop.label, 15) for position, stop in zip(positions, stops) if not stop.is_step}
         bar.set_ticks(list(labels))
-        bar.set_ticklabels(list(labels.values()))
+        bar.set_ticklabels(["\n".join(lines) for lines in labels.values()])
+        self._bottom_margin += 0.14 * (max(map(len, labels.values())) - 1)
         bar.ax.tick_params(labelsize=8)
 
     def _draw_outline(self, outline: Outline) -> None:
@@ -193,9 +195,10 @@ class Map:
         right = left + length / whole_width
         look: dict[str, Any] = {"transform": self.axes.transAxes, "color": INK, "zorder": TEXT_LEVEL}
         self.axes.plot([left, right], [margin / height] * 2, marker="|", markersize=5, linewidth=1.2, **look)
-        self.axes.text(left, (margin + 5) / height, label, size=FONT_SIZE, path_effects=HALO, **look)
+        backing = {"facecolor": "white", "alpha": 0.75, "linewidth": 0, "pad": 1}
+        self.axes.text(left, (margin + 6) / height, label, size=FONT_SIZE, bbox=backing, **look)
         room = margin + max(width * (right - left), 0.6 * FONT_SIZE * len(label))
-        return Box(0, 0, room, margin + 5 + FONT_SIZE)
+        return Box(0, 0, room, margin + 6 + FONT_SIZE)
 
 
 def _rounded_down(length: float) -> float:

@@ -59,7 +59,7 @@ def draw_histogram(axes: Axes, scores: np.ndarray, is_outlier: np.ndarray, thres
     threshold_label = tr("Threshold: {value}").format(value=number(threshold))
     axes.axvline(max(threshold, edges[0]), color=axes.xaxis.label.get_color(), linestyle="--", label=threshold_label)
     axes.set(ylim=(0, 1.05 * totals.max()), ylabel=tr("Features"))
-    axes.yaxis.set_major_locator(MaxNLocator(4, integer=True, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
     plain_numbers(axes.yaxis)
 
 
@@ -76,7 +76,7 @@ def draw_groups(axes: Axes, groups: Sequence[Counts]) -> None:
     axes.set(xlim=(0, 1.1 * sizes.max()), xlabel=tr("Features judged in the group"))
     axes.set(ylim=(-0.05 * highest, 1.1 * highest), ylabel=tr("Outliers (%)"))
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
-    axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     plain_numbers(axes.xaxis)
     plain_numbers(axes.yaxis)
 

@@ -43,7 +43,7 @@ def draw_gains(axes: Axes, plan: Plan, distances: np.ndarray, label: str) -> Non
     axes.plot(distances / unit_length, marker="o" if len(distances) < 60 else "", markersize=4, color=BLUE)
     axes.set(xlabel=tr("Number of new sites"), ylabel=f"{label} ({unit})")
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
-    axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     plain_numbers(axes.xaxis)
     plain_numbers(axes.yaxis)
     axes.grid(axis="y", alpha=0.4)

@@ -38,7 +38,7 @@ def sections(story: SitesStory, host: Host) -> Iterator[Element]:
 
 def _gains(plan: Plan) -> Iterator[Element]:
     for distances, label, caption in (
-        (plan.means, tr("Average distance"), tr("The average after each site. Where it flattens, more stop paying.")),
+        (plan.means, tr("Average distance"), tr("Where this line flattens, further sites gain little.")),
         (plan.worsts, tr("Worst distance"), tr("The distance of the worst-served place after each site.")),
     ):
         axes = new_axes(1.7)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 
 from ...core.detection import Detection
 from ...core.records import Records, tally
+from ...core.space.crs import Crs
 from ...core.space.distance import Metric
 from ...core.space.geodesy import is_on_globe
 from ...core.wording import tally_text
@@ -116,11 +117,12 @@ class DetectionStory(Story, Generic[Found]):
     def cautions(self) -> Iterator[str]:
         records = self.detection.records
         placement = self.detection.map_placement
-        yield from crs_cautions(placement.metric, replace(records, reasons=placement.records.reasons))
+        yield from crs_cautions(placement.metric, records.crs, records.coordinates[placement.records.usable])
         yield from left_out(records, tr("Not judged in “{layer}”: {reasons}."))
 
 
-def crs_cautions(metric: Metric, records: Records) -> Iterator[str]:
+def crs_cautions(metric: Metric, crs: Crs, coordinates: np.ndarray) -> Iterator[str]:
+    """The coordinates are in this CRS."""
     if not metric.crs.is_known:
         yield tr(
             "The layer has no CRS, so distances are planar and in layer units. "
@@ -128,7 +130,7 @@ def crs_cautions(metric: Metric, records: Records) -> Iterator[str]:
         )
     elif metric.crs.is_geographic and not metric.on_ellipsoid:
         yield tr("Planar distances in degrees are not ground distances. Choose automatic distances to get metres.")
-    elif records.crs.base and is_on_globe(records.coordinates[records.usable]).all():
+    elif crs.base and len(coordinates) and is_on_globe(coordinates).all():
         yield tr(
             "All coordinates are small enough to be degrees, but the CRS is not in degrees. "
             "If they are, use “Assign projection”, or for a table set CRS, and run again."

@@ -46,7 +46,7 @@ class SitesStory(Story):
     def method(self) -> Iterator[str]:
         plan = self.plan
         yield how_measured([plan.metric])
-        yield from self._remarks
+        yield from dict.fromkeys(self._remarks)  # one table may serve as two inputs
         yield tr("Goal: {goal}.").format(goal=terms.goals()[plan.goal])
         if plan.area_name is None:
             yield tr("Area: the convex hull of all the points given, with any water or foreign land in it.")
@@ -66,7 +66,10 @@ class SitesStory(Story):
                 "Fewer sites help than were asked for: {count} of {asked}. No other allowed place would shorten "
                 "any distance."
             ).format(count=number(len(plan.new)), asked=number(plan.asked))
-        yield from crs_cautions(plan.metric, plan.existing)
+        if plan.metric.on_ellipsoid:  # the plan has turned the existing sites into degrees
+            yield from crs_cautions(plan.metric, plan.crs, plan.coordinates)
+        else:
+            yield from crs_cautions(plan.metric, plan.existing.crs, plan.existing.coordinates[plan.existing.usable])
         if plan.crs != plan.existing.crs:
             yield tr(
                 "A new site lies too far outside the zone of {crs}, so all are given in longitude and latitude."

@@ -5,7 +5,7 @@ import sys
 import numpy as np
 import pytest
 from support.definitions import B, on_line
-from support.layers import Run, cloud, in_utm, layer, records, save
+from support.layers import Run, cloud, in_utm, layer, records, save, transformed
 from support.pages import Page
 
 from spatial_outliers import language
@@ -70,6 +70,13 @@ def test_no_number_has_an_english_decimal_point_in_a_language_with_commas(kind, 
     texts = " ".join([re.sub("<[^>]*>", " ", above_settings), *page.chart_texts])
     assert re.search(r"-\d+,\d{4}", texts)
     assert not re.findall(r"\d\.(?!\d{3}\b)\d+", texts)
+
+
+def test_new_sites_warn_of_degrees_in_a_projected_crs_only_if_they_are():
+    degrees = records()[0][:20]
+    metres = transformed(degrees, "EPSG:4326", "EPSG:3857")
+    assert "small enough to be degrees" not in Run("suggestsites", layer(metres, "EPSG:3857")).log
+    assert "small enough to be degrees" in Run("suggestsites", layer(degrees, "EPSG:3857")).log
 
 
 def test_the_page_is_self_contained_and_described(kind):

@@ -1,5 +1,6 @@
 """What the report's maps show, read from the axes that they are drawn on."""
 
+import re
 from itertools import combinations
 
 import numpy as np
@@ -126,7 +127,7 @@ def test_the_map_shows_the_raster_and_the_outline_of_its_mask(crs, drawn, tmp_pa
     assert np.mean(np.isnan(shown) == (stored < 0)) > 0.97
     in_both = ~np.isnan(shown) & (stored >= 0)
     assert np.corrcoef(shown[in_both], stored[in_both])[0, 1] > 0.9
-    assert any(text.startswith("Threshold: ") and text.endswith("km") for text in page.chart_texts)
+    assert re.search(r"Threshold: [\d.]+ km", " ".join(page.chart_texts))
 
 
 def test_new_sites_are_blue_and_their_area_is_outlined(drawn):
