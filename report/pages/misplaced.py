@@ -58,6 +58,11 @@ def _causes(story: MisplacedStory) -> Iterator[Element]:
     ]
     yield table(columns)
     yield element("p", tr("A stack or a huddle of records counts as one finding."), class_="note")
+    found = story.detection
+    noted = int(np.count_nonzero((found.finding_ids >= 0) & ~found.is_outlier))
+    if noted:
+        text = tr("Of these records, those that are only noted and do not count as outliers: {count}.")
+        yield element("p", text.format(count=number(noted)), class_="note")
 
 
 def _findings(found: Misplaced, rows: np.ndarray, host: Host) -> Iterator[Element]:
