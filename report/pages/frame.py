@@ -7,7 +7,7 @@ import shlex
 import sys
 from collections.abc import Iterable, Iterator
 from datetime import date
-from xml.etree.ElementTree import tostring  # nosec B405: builds markup, parses none
+from xml.etree.ElementTree import tostring  # it builds markup and parses none  # nosec B405
 
 from ... import about
 from ...core import progress

@@ -5,7 +5,7 @@ from __future__ import annotations
 from base64 import b64encode
 from collections.abc import Sequence
 from typing import NamedTuple
-from xml.etree.ElementTree import Element as Element  # nosec B405: builds markup, parses none
+from xml.etree.ElementTree import Element as Element  # it builds markup and parses none  # nosec B405
 
 from ...language import number, tr
 
