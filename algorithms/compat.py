@@ -25,7 +25,7 @@ from qgis.core import (
 # The type stubs lack these. QGIS shows a QgsProcessingException without a traceback, but not a subclass of it.
 from qgis.core import QgsCsException as QgsCsException  # type: ignore[attr-defined]
 from qgis.core import QgsProcessingException as QgsProcessingException  # type: ignore[attr-defined]
-from qgis.PyQt.QtCore import QMetaType, QVariant
+from qgis.PyQt.QtCore import QDate, QDateTime, QMetaType, QVariant
 
 VERSION = Qgis.versionInt()
 
@@ -47,11 +47,12 @@ def is_null(value: object) -> bool:
     return value is None or (isinstance(value, QVariant) and value.isNull())
 
 
-def field(name: str, kind: type[int | float | str]) -> QgsField:
+def field(name: str, kind: type[int | float | str | QDate | QDateTime]) -> QgsField:
     """A field with no declared precision, which would round its values."""
     types: Any = QMetaType.Type if VERSION >= 33800 else QVariant
-    text = "QString" if VERSION >= 33800 else "String"
-    return QgsField(name, getattr(types, {int: "Int", float: "Double", str: text}[kind]))
+    qt = "Q" if VERSION >= 33800 else ""
+    names = {int: "Int", float: "Double", str: f"{qt}String", QDate: f"{qt}Date", QDateTime: f"{qt}DateTime"}
+    return QgsField(name, getattr(types, names[kind]))
 
 
 def format_and_extension(driver: str, extension: str) -> Any:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import codecs
-import csv
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -14,10 +13,9 @@ from typing import Callable
 from osgeo import gdal, ogr
 
 from .. import sql
+from ..read.tables.text_file import TextFile
 
-SEPARATORS = ",;\t|"
 MOST_TITLE_ROWS = 100
-LONGEST_CELL = 2**31 - 1  # characters; Python's own limit is less than a long WKT
 
 
 @dataclass(frozen=True)
@@ -32,12 +30,16 @@ class StoredTable:
 
 
 def in_text_file(path: Path) -> Iterator[StoredTable]:
-    """Every way to read the file: by each separator, with each of its first lines as the header."""
-    csv.field_size_limit(LONGEST_CELL)
-    for number, line in enumerate(islice(_lines(path), MOST_TITLE_ROWS)):
-        for separator in SEPARATORS:
-            names = next(csv.reader([line], delimiter=separator), [])
-            yield StoredTable(names, partial(_text_rows, path, separator, number + 1))
+    """The file, even if it is in another encoding or has faults."""
+    with path.open("rb") as start:
+        is_utf16 = start.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+    file = TextFile(path, "utf-16" if is_utf16 else "utf-8", wanted=["DECISION"], is_strict=False)
+
+    def rows(_: Sequence[int]) -> Iterator[list[str]]:
+        for block in file.blocks(range(len(file.names))):
+            yield from map(list, zip(*block.columns))
+
+    yield StoredTable(file.names, rows)
 
 
 def in_dataset(dataset: gdal.Dataset, only: str = "") -> Iterator[StoredTable]:
@@ -52,19 +54,6 @@ def in_dataset(dataset: gdal.Dataset, only: str = "") -> Iterator[StoredTable]:
             yield from _in_sheet(names, layer)
         else:
             yield StoredTable(names, partial(_filled_rows, layer, names))
-
-
-def _lines(path: Path) -> Iterator[str]:
-    """A letter that is not UTF-8 comes out wrong, but the lines and their separators stay."""
-    with path.open("rb") as file:
-        is_utf16 = file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-    with path.open(encoding="utf-16" if is_utf16 else "utf-8-sig", errors="replace") as text:
-        for line in text:
-            yield line.replace("\0", "")  # which makes UTF-16 readable even without its mark
-
-
-def _text_rows(path: Path, separator: str, skipped: int, _: Sequence[int]) -> Iterator[list[str]]:
-    return csv.reader(islice(_lines(path), skipped, None), delimiter=separator)
 
 
 def _in_sheet(first_row: list[str], sheet: ogr.Layer) -> Iterator[StoredTable]:

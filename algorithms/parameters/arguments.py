@@ -82,7 +82,8 @@ class Arguments:
     def source(self, name: str) -> Source:
         """What a layer or table parameter holds."""
         value = self.raw(name)
-        opener = Opener(self.parameters.get(name), self.context, self._encoding(), self.coordinate_fields())
+        encoding = str(self.raw("ENCODING") or "").strip()
+        opener = Opener(self.parameters.get(name), self.context, encoding, self.coordinate_fields())
         # A path may be that of a loaded layer, whose edits and joins count.
         is_address = isinstance(value, str) and not QgsProcessingUtils.mapLayerFromString(value, self.context, False)
         source = opener.text_file(Path(value)) if is_address else None
@@ -129,12 +130,3 @@ class Arguments:
 
     def refusal(self, name: str, remedy: str) -> QgsProcessingException:
         return QgsProcessingException(f"{cannot_be(self.algorithm, name, self.raw(name))} {remedy}")
-
-    def _encoding(self) -> str:
-        encoding = str(self.raw("ENCODING") or "").strip()
-        try:
-            "a".encode(encoding or "utf-8")
-        except (LookupError, ValueError) as error:
-            remedy = tr("Give a name such as windows-1252 or UTF-16, or leave it empty for UTF-8.")
-            raise self.refusal("ENCODING", remedy) from error
-        return encoding

@@ -53,6 +53,7 @@ class CoordinateColumns(Geometries):
         self.wkb_type = QgsWkbTypes.Type.Point
         self.remarks = self._remarks_on_choice(others)
         self._axes = (0, 1) if self.crs.isGeographic() else (None, None)
+        self._signs = self._signs_by_name() if self.crs.isGeographic() and not self._pairs else [1, 1]
         all_coordinates = self._pairs.all_parts if self._pairs else partial(cells_of, source, self.columns)
         self._numbers = NumberColumns(source.name, all_coordinates, self._presumed_marks())
 
@@ -68,6 +69,7 @@ class CoordinateColumns(Geometries):
         """Like `coordinates`, from the values of `self.columns`."""
         xs, ys = self._pairs.split(columns[0], self.crs.isGeographic()) if self._pairs else columns
         xy = np.column_stack([self._numbers.read(xs, self._axes[0]), self._numbers.read(ys, self._axes[1])])
+        xy *= self._signs
         return xy, np.isnan(xy).any(axis=1) * np.uint8(Reason.UNREADABLE)
 
     def complete(self, batch: list[QgsFeature], coordinates: np.ndarray) -> None:
@@ -81,7 +83,7 @@ class CoordinateColumns(Geometries):
         """The values of `self.columns` for a new place, written as the feature, or else its column, writes them."""
         if self._pairs:
             return [self._pairs.written(feature[self.columns[0]], x, y, self.crs.isGeographic(), self.decimal_mark)]
-        return [self._cell(feature, axis, value) for axis, value in enumerate((x, y))]
+        return [self._cell(feature, axis, value * self._signs[axis]) for axis, value in enumerate((x, y))]
 
     def conclude(self, xy: np.ndarray) -> list[str]:
         """After all rows have been read: refuse a table without one place, and return further remarks for the log."""
@@ -130,6 +132,10 @@ class CoordinateColumns(Geometries):
             remark = tr("Not used: {columns}. To use other columns, name them in X_FIELD and Y_FIELD.")
             remarks.append(remark.format(columns="; ".join(", ".join(self._names(each.columns)) for each in others)))
         return remarks
+
+    def _signs_by_name(self) -> list[int]:
+        first_cells = [filled_cells(self._sample, column) for column in self.columns]
+        return coordinate_names.signs_of(self._names(self.columns), first_cells)
 
     def _presumed_marks(self) -> str:
         """The marks that stand before decimals where no number tells."""

@@ -62,9 +62,6 @@ class LayerSource(Source):
         self._request = QgsFeatureRequest().setLimit(limit)
         if expression:
             self._request.setFilterExpression(expression).setExpressionContext(context.expressionContext())
-        self.count = max(0, layer.selectedFeatureCount() if self._selected_only else layer.featureCount())
-        if limit >= 0:
-            self.count = min(self.count, limit)
 
         # An option that is not known here may change what is read.
         options = {name for name, value in parts.items() if value is not None and value != ""}
@@ -87,6 +84,10 @@ class LayerSource(Source):
     def capture(self) -> None:
         layer = self._layer
         del self._layer
+        # Not counted sooner, because QGIS reads a text file through to do so.
+        self.count = max(0, layer.selectedFeatureCount() if self._selected_only else layer.featureCount())
+        if self._request.limit() >= 0:
+            self.count = min(self.count, self._request.limit())
         features = QgsVectorLayerSelectedFeatureSource(layer) if self._selected_only else layer
         if layer.providerType() == "virtual":  # which reads from other live layers, and numbers its rows anew each time
             features = features.materialize(QgsFeatureRequest())  # type: ignore[assignment]

@@ -16,8 +16,7 @@ from .tables.text_file import SUFFIXES, TextFile
 from .text_source import TextSource, ViewedTextSource
 from .workbook_source import DRIVERS, WorkbookSource
 
-# Beside a text file, these tell GDAL the types of its columns, and its CRS.
-SIDECARS = (".csvt", ".prj")
+MOST_SHEETS = 5  # of a workbook are searched for coordinates, since each takes time to open
 
 
 @dataclass(frozen=True)
@@ -33,12 +32,11 @@ class Opener:
 
     def text_file(self, path: Path) -> Source | None:
         """The source at this path, if it is a text file that needs nothing of QGIS. That is much quicker to open."""
-        if path.suffix.lower() not in SUFFIXES or not path.is_file():
-            return None
-        if any(path.with_suffix(suffix).exists() for suffix in SIDECARS):
+        if path.suffix.lower() not in SUFFIXES or not path.is_file() or _has_types(path):
             return None
         file = TextFile(path, self.encoding or "utf-8", self.wanted)
-        if _has_shapes(file) or getattr(self.definition, "filterExpression", None):
+        has_own_crs = path.with_suffix(".prj").exists() and _wkt_columns(file)
+        if has_own_crs or _has_shapes(file) or getattr(self.definition, "filterExpression", None):
             return None
         return TextSource(file, None, self._limit)
 
@@ -54,9 +52,10 @@ class Opener:
             return view
         view.encoding = self.encoding or view.encoding
         file = TextFile(view.path, view.encoding, self.wanted)
-        if layer.isSpatial() and (layer.crs().isValid() or layer.isModified() or _has_shapes(file)):
+        has_types = _has_types(view.path)
+        if layer.isSpatial() and (has_types or layer.crs().isValid() or layer.isModified() or _has_shapes(file)):
             return view
-        if view.is_plain and not view.path.with_suffix(".csvt").exists():
+        if view.is_plain and not has_types:
             return TextSource(file, view, self._limit)
         return ViewedTextSource(file, layer, view, self._limit)
 
@@ -66,7 +65,7 @@ class Opener:
         if first.has_coordinates or view.sheet or not view.is_plain:
             return first
         dataset, _ = view.as_stored()
-        for index in range(1, dataset.GetLayerCount()):
+        for index in range(1, min(dataset.GetLayerCount(), MOST_SHEETS)):
             name = dataset.GetLayer(index).GetName()
             sheet = QgsVectorLayer(f"{view.path}|layername={name}", layer.name(), "ogr")
             other = WorkbookSource(sheet, LayerSource(sheet, None, self.context), self._limit, self.wanted)
@@ -75,8 +74,19 @@ class Opener:
         return first
 
 
+def _has_types(path: Path) -> bool:
+    """Whether a .csvt file beside it gives the types of its columns."""
+    return path.suffix.lower() == ".csv" and path.with_suffix(".csvt").exists()
+
+
+def _wkt_columns(file: TextFile) -> list[int]:
+    """Those that GDAL makes geometries of. It opens no .txt file."""
+    if file.path.suffix.lower() == ".txt":
+        return []
+    return [column for column, name in enumerate(file.names) if name.upper() == "WKT" or name.startswith("_WKT")]
+
+
 def _has_shapes(file: TextFile) -> bool:
-    """Whether it has a column that GDAL makes geometries of, with more in it than flat points."""
-    columns = [column for column, name in enumerate(file.names) if name.upper() == "WKT" or name.startswith("_WKT")]
-    points = [WKT.fullmatch(cell) for column in columns for cell in filled_cells(file.sample, column)]
+    """Whether GDAL would find more in it than flat points."""
+    points = [WKT.fullmatch(cell) for column in _wkt_columns(file) for cell in filled_cells(file.sample, column)]
     return not all(point and not point["more"].strip() for point in points)

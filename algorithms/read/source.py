@@ -25,7 +25,7 @@ class Source(ABC):
     fields: QgsFields
     wkb_type: Any
     crs: QgsCoordinateReferenceSystem
-    count: int  # of its features; an estimate until they have been read
+    count = 0  # of its features: known after `capture`, and for a text file only roughly until it has been read
     stores: list[Store]  # all that it reads from
     path: Path | None  # if it is a file on disk
     driver: str  # GDAL's name for the file's format

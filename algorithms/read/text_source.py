@@ -71,7 +71,6 @@ class ViewedTextSource(TextSource):
     def __init__(self, file: TextFile, layer: QgsVectorLayer, view: LayerSource, limit: int) -> None:
         super().__init__(file, view, limit)
         self._view = view
-        self.count = view.count
         edits = layer.editBuffer()
         self._edits: dict[int, dict[int, Any]] = edits.changedAttributeValues() if edits else {}  # by id and field
         self._origins: list[Origin] = []

@@ -10,6 +10,7 @@ from typing import Any, cast
 
 import numpy as np
 from qgis.core import QgsFeatureRequest, QgsField, QgsVectorDataProvider, QgsVectorLayer
+from qgis.PyQt.QtCore import QDate, QDateTime
 
 from ...core import progress
 from ..compat import field, is_null
@@ -24,6 +25,7 @@ DRIVERS = ("XLSX", "ODS", "XLS")
 # Numbers as a workbook stores them. A code such as 007, or one too long for a number, is text.
 WHOLE_NUMBER = re.compile(r"0|-?[1-9]\d{0,8}")
 REAL_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.0|\.\d*[1-9])?([eE][-+]\d+)?")
+TIME_FORMATS = {QDate: "yyyy/MM/dd", QDateTime: "yyyy/MM/dd HH:mm:ss"}  # as GDAL writes them
 
 
 class WorkbookSource(TableSource):
@@ -34,7 +36,6 @@ class WorkbookSource(TableSource):
         self._view = view
         self.driver = view.driver
         self.sheet = view.sheet
-        self.count = view.count
 
         stored = cast(QgsVectorDataProvider, layer.dataProvider()).fields()
         ids, rows = _first_rows(layer)
@@ -64,6 +65,7 @@ class WorkbookSource(TableSource):
 
     def capture(self) -> None:
         self._view.capture()
+        self.count = self._view.count
 
     def _all_blocks(self, indices: Sequence[int]) -> Iterator[Block]:
         whole = self._whole_sheet
@@ -87,16 +89,16 @@ class WorkbookSource(TableSource):
                         rows.append(row)
         columns: list[Sequence[Any]] = list(zip(*rows)) or [()] * self.fields.count()
         if self._header_id:
-            self._restore_numbers(columns)
+            self._restore_types(columns)
         return Block(np.array(ids, np.int64), columns)
 
-    def _restore_numbers(self, columns: list[Sequence[Any]]) -> None:
+    def _restore_types(self, columns: list[Sequence[Any]]) -> None:
         """GDAL makes text of every column in which it took the header for a value."""
         fields: list[QgsField] = self.fields.toList()
         for index in self._sheet_fields:
-            if kind := _number_type(columns[index]):
+            if kind := _type_of(columns[index]):
                 fields[index] = field(fields[index].name(), kind)
-                columns[index] = [None if is_null(cell) or cell == "" else kind(cell) for cell in columns[index]]
+                columns[index] = [None if _is_empty(cell) else _parsed(cell, kind) for cell in columns[index]]
         self.fields = joined(fields)
 
 
@@ -116,12 +118,21 @@ def _first_rows(layer: QgsVectorLayer) -> tuple[list[int], list[list[str]]]:
     return ids, rows
 
 
-def _number_type(cells: Sequence[Any]) -> type[int | float] | None:
-    """That of a column of text in which every cell is a number or empty."""
-    texts = [cell for cell in cells if not is_null(cell) and cell != ""]
+def _type_of(cells: Sequence[Any]) -> Any:
+    """That of a column of text in which every cell is empty or of one other type. None for any other column."""
+    texts = [cell for cell in cells if not _is_empty(cell)]
     if not texts or not all(isinstance(text, str) for text in texts):
         return None
     if all(map(WHOLE_NUMBER.fullmatch, texts)):
         return int
-    has_fractions = any("." in text for text in texts)
-    return float if has_fractions and all(map(REAL_NUMBER.fullmatch, texts)) else None
+    if all(map(REAL_NUMBER.fullmatch, texts)):
+        return float if any("." in text for text in texts) else None
+    return next((kind for kind in TIME_FORMATS if all(_parsed(text, kind).isValid() for text in texts)), None)
+
+
+def _parsed(text: str, kind: Any) -> Any:
+    return kind.fromString(text, TIME_FORMATS[kind]) if kind in TIME_FORMATS else kind(text)
+
+
+def _is_empty(cell: Any) -> bool:
+    return is_null(cell) or cell == ""

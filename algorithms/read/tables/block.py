@@ -19,5 +19,7 @@ class Block(NamedTuple):
         """The block with only the wanted rows."""
         if is_wanted.all():
             return self
+        if not is_wanted.any():
+            return Block(self.ids[:0], [() for _ in self.columns])
         flags = is_wanted.tolist()
         return Block(self.ids[is_wanted], [list(compress(column, flags)) for column in self.columns])

@@ -5,12 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
+from itertools import islice
 from typing import Any, NamedTuple
 
 from .notation import coordinate, is_coordinate
 from .pairs import WKT, pair_in
 from .vocabulary import (
+    BACKWARDS,
     COMPANIONS,
+    DIRECTIONS,
     FAMILIES,
     MINUTES,
     NOT_THE_COORDINATE,
@@ -23,6 +26,7 @@ from .vocabulary import (
 Rows = Sequence[Sequence[Any]]
 
 OUR_COLUMN = re.compile(r"(FIX|OLD|NEW)_[XY](_\d+)?", re.IGNORECASE)
+DIGIT = re.compile(r"\d")
 FINE_DECIMALS = re.compile(r"\d[.,]\d{3}|°")
 LEAST_EASTING = 10_000  # a whole number below this is more likely a count than a projected coordinate
 CELLS_TRIED = 20  # of each column
@@ -35,7 +39,7 @@ class Sureness(IntEnum):
     NAMED_COLUMN = 1  # one column with a fitting name, and pairs in it
     VAGUE_PAIR = 2  # two columns with names that could mean something else, and fitting values
     VALUES_ALONE = 3  # one column of pairs
-    UNREADABLE_PAIR = 4  # names that leave no doubt, over values that are no coordinates
+    UNREADABLE_PAIR = 4  # names that leave no doubt, over values that cannot be such coordinates
 
 
 class Candidate(NamedTuple):
@@ -58,14 +62,25 @@ def say_degrees(names: Sequence[str]) -> bool:
     return axes == [0, 1] or (len(names) == 1 and axes == [1, 0])
 
 
+def signs_of(names: Sequence[str], columns: Sequence[Sequence[Any]]) -> list[int]:
+    """For x and y: -1 where a name such as "Longitude (°W)" stands over numbers that have no sign of their own."""
+    words = [set(words_of(name)) for name in names]
+    signs = []
+    for axis, cells in enumerate(columns):
+        says_backwards = BACKWARDS[axis] & (words[axis] - words[1 - axis])
+        positive = [cell for cell in cells if coordinate(cell) > 0]
+        signs.append(-1 if says_backwards and 2 * len(positive) > len(cells) else 1)
+    return signs
+
+
 def speaks_of_coordinates(name: str) -> bool:
     return bool(meaning_of(name)) or any(map(PLACE.fullmatch, words_of(name)))
 
 
 def filled_cells(sample: Rows, column: int) -> list[Any]:
     """The first cells of a column that hold a digit, which "NA" and the like do not."""
-    cells = (row[column] for row in sample if column < len(row))
-    return [cell for cell in cells if re.search(r"\d", str(cell))][:CELLS_TRIED]
+    cells = (row[column] for row in sample if column < len(row) and row[column] != "")
+    return list(islice((cell for cell in cells if DIGIT.search(str(cell))), CELLS_TRIED))
 
 
 def _meanings(names: Sequence[str]) -> dict[int, Meaning]:
@@ -79,14 +94,14 @@ def _two_columns(meanings: dict[int, Meaning], sample: Rows) -> Iterator[Candida
     pairs = sorted(_paired(meanings, sample), key=lambda pair: len(set(meanings[pair[0]].other_words) - {"decimal"}))
     for x, y in pairs:
         family = meanings[x].family
-        other_words = {*meanings[x].other_words, *meanings[y].other_words}
         cells = filled_cells(sample, x) + filled_cells(sample, y)
         numbers = [abs(coordinate(cell)) for cell in cells]
         are_whole = bool(cells) and all(number.is_integer() for number in numbers)
         if has_minutes and are_whole:  # only the degrees of an angle that is spread over several columns
             continue
-        is_readable = any(map(is_coordinate, cells))
-        if _leave_no_doubt(meanings[x], meanings[y], other_words):
+        is_off_globe = family.in_degrees and 2 * sum(number > 360 for number in numbers) > len(cells)
+        is_readable = any(map(is_coordinate, cells)) and not is_off_globe
+        if _leave_no_doubt(meanings[x], meanings[y]):
             sureness = Sureness.NAMED_PAIR if is_readable or not cells else Sureness.UNREADABLE_PAIR
         elif _could_be_coordinates(cells, family.in_degrees):
             sureness = Sureness.VAGUE_PAIR
@@ -116,11 +131,13 @@ def _paired(meanings: dict[int, Meaning], sample: Rows) -> Iterator[tuple[int, i
             yield xs[0], ys[0]
 
 
-def _leave_no_doubt(x: Meaning, y: Meaning, other_words: set[str]) -> bool:
-    only_companions = all(map(COMPANIONS.fullmatch, other_words))
+def _leave_no_doubt(x: Meaning, y: Meaning) -> bool:
     if x.family.is_vague:
         return False
-    return only_companions or (x.family.in_degrees and x.other_words == y.other_words)
+    x_words, y_words = set(x.other_words), set(y.other_words)
+    # "stop_lon" and "stop_lat" are coordinates, but "size_x" and "size_y" need not be.
+    to_explain = x_words ^ y_words if x.family.in_degrees else x_words | y_words
+    return all(word in DIRECTIONS or COMPANIONS.fullmatch(word) for word in to_explain)
 
 
 def _could_be_coordinates(cells: list[Any], in_degrees: bool) -> bool:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from statistics import median_high
-from typing import NamedTuple
+from typing import Callable, NamedTuple
 
 from .coordinate_names import Sureness, filled_cells, find, speaks_of_coordinates
 from .notation import DECIMAL, is_coordinate
@@ -26,8 +27,8 @@ class Header(NamedTuple):
 
 
 def find_header(rows: Rows, wanted: Sequence[str] = ()) -> Header:
-    """The first row that names the coordinates, or has the `wanted` names. Failing that, the first of full width."""
-    naming = dict(_naming_rows(rows, wanted))
+    """The first row that has the `wanted` names, or else names the coordinates, or else has the full width."""
+    naming = dict(_naming_rows(rows, partial(_wanted_columns, wanted))) or dict(_naming_rows(rows, _named_columns))
     if naming:
         # A title may speak of longitude and latitude too, but it fills fewer cells.
         position = max(naming, key=lambda each: (naming[each], _filled(rows[each])))
@@ -49,12 +50,12 @@ def _header_at(rows: Rows, position: int, has_coordinates: bool) -> Header:
     return Header(names, list(map(list, rows[:position])), position + 1, has_coordinates)
 
 
-def _naming_rows(rows: Rows, wanted: Sequence[str]) -> Iterator[tuple[int, bool]]:
+def _naming_rows(rows: Rows, columns_in: Callable[[Sequence[str], Rows], Sequence[int]]) -> Iterator[tuple[int, bool]]:
     """The positions of the rows that name the coordinates, each with whether any stand below it."""
     rows_of_numbers = 0
     for position, row in enumerate(rows):
         below = rows[position + 1 :]
-        if columns := _wanted_columns(row, wanted) or _named_columns(row, below):
+        if columns := columns_in(row, below):
             has_coordinates = all(_holds_coordinates(below, column) for column in columns)
             if has_coordinates or not rows_of_numbers:
                 yield position, has_coordinates
@@ -65,7 +66,7 @@ def _naming_rows(rows: Rows, wanted: Sequence[str]) -> Iterator[tuple[int, bool]
             return
 
 
-def _wanted_columns(row: Sequence[str], wanted: Sequence[str]) -> Sequence[int]:
+def _wanted_columns(wanted: Sequence[str], row: Sequence[str], _below: Rows) -> Sequence[int]:
     names = [cell.strip().casefold() for cell in row]
     columns = [names.index(name.casefold()) for name in wanted if name.casefold() in names]
     return columns if len(columns) == len(wanted) else ()

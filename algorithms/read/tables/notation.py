@@ -12,6 +12,8 @@ from typing import Any
 HEMISPHERES = ({"E": 1, "W": -1, "O": -1}, {"N": 1, "S": -1})  # by axis; O is the Spanish west
 LONGEST_ANGLE = 50  # characters
 ANGLE_DECIMALS = (9, 7, 5)  # of degrees, of minutes and of seconds: each is finer than a millimetre
+# East Asian keyboards type digits and signs of their own.
+FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
 
 SIGN = "[-+\N{MINUS SIGN}\N{EN DASH}]"
 _DIGITS = r"(?:\d+(?:[.,]\d*)?|[.,]\d+)"
@@ -52,8 +54,9 @@ def is_coordinate(value: Any) -> bool:
 
 
 def tidied(text: str) -> str:
-    """With single plain spaces, and without the apostrophe by which a spreadsheet marks a cell as text."""
-    return " ".join(text.split()).removeprefix("'")
+    """With plain digits and single spaces, and without the apostrophe by which a spreadsheet marks a cell as text."""
+    narrow = text if text.isascii() else text.translate(FULL_WIDTH)
+    return " ".join(narrow.split()).removeprefix("'")
 
 
 def written_like(example: str, value: float, axis: int | None, usual_mark: str) -> str:

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, Callable, cast
 
 from .notation import coordinate, written_like
-from .pairs import IN_BRACKETS, WKT, Pair, has_x_first, pair_in, with_parts
+from .pairs import IN_BRACKETS, PLAIN, WKT, Pair, has_x_first, pair_in, with_parts
 from .vocabulary import meaning_of
 
 DEGREES = "EPSG:4326"
@@ -97,4 +97,5 @@ class PairColumn:
 
 
 def _sizes(pair: Pair) -> list[float]:
-    return [abs(coordinate(text)) for text in pair.group("first", "second")]
+    read: Callable[[str], float] = float if pair.re is PLAIN else coordinate
+    return [abs(read(text)) for text in pair.group("first", "second")]

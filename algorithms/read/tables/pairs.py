@@ -14,6 +14,8 @@ WKT = re.compile(
     r"\s*(?:SRID=(?P<srid>\d+);)?\s*POINT\s*Z?M?\s*\(\s*(?P<first>[^\s()]+)\s+(?P<second>[^\s()]+)(?P<more>[^()]*)\)\s*",
     re.IGNORECASE,
 )
+# The usual form, which needs no further check.
+PLAIN = re.compile(r"[(\[]?(?P<first>-?\d+\.\d+),? *(?<![\d.])(?P<second>-?\d+\.\d+)[)\]]?", re.ASCII)
 # Open-data portals put an address before it.
 IN_BRACKETS = re.compile(r"[(\[]([^()\[\]]*)[)\]]\s*\Z")
 # Tried in this order, so that a decimal comma stays in its number. The last two part angles at a hemisphere's letter.
@@ -29,8 +31,8 @@ def pair_in(cell: Any) -> Pair | None:
     """The two coordinates that the cell holds, in the order in which they are written."""
     if not isinstance(cell, str):
         return None
-    if wkt := WKT.fullmatch(cell):
-        return wkt
+    if pair := PLAIN.fullmatch(cell) or WKT.fullmatch(cell):
+        return pair
     brackets = IN_BRACKETS.search(cell)
     start, end = brackets.span(1) if brackets else (0, len(cell))
     if end - start > LONGEST_PAIR or (not brackets and is_coordinate(cell)):  # 45,5 is one number
@@ -46,6 +48,8 @@ def has_x_first(pair: Pair) -> bool | None:
     """What the pair itself says of its order, as WKT or by a hemisphere's letter. None if it says nothing."""
     if pair.re is WKT:
         return True
+    if pair.re is PLAIN:
+        return None
     first, second = pair.group("first", "second")
     fits_x_first = isfinite(coordinate(first, 0) + coordinate(second, 1))
     fits_y_first = isfinite(coordinate(first, 1) + coordinate(second, 0))

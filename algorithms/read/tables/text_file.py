@@ -68,15 +68,20 @@ class _Start(NamedTuple):
 
 
 class TextFile:
-    """`wanted` are names that the header is known to have. A row's id is its number below the header."""
+    """A row's id is its number below the header.
 
-    def __init__(self, path: Path, encoding: str = "utf-8", wanted: Sequence[str] = ()) -> None:
+    `wanted` are names that the header is known to have. Unless `is_strict`, it reads what it can of a file that would
+    be refused: letters may come out wrong and cells shifted, which will do for a look at what the file holds.
+    """
+
+    def __init__(self, path: Path, encoding: str = "utf-8", wanted: Sequence[str] = (), is_strict: bool = True) -> None:
         csv.field_size_limit(LONGEST_CELL)
         self.path = path
-        self._encoding = codecs.lookup(encoding).name
+        self._encoding = _codec(encoding)
+        self._is_strict = is_strict
         with closing(self._chunks()) as chunks:
-            lines = list(islice(chain.from_iterable(chunks), SAMPLE_ROWS))
-        if not "".join(lines).strip():
+            lines = list(islice(chain.from_iterable(chunks), SAMPLE_ROWS)) or [""]
+        if is_strict and not "".join(lines).strip():
             raise TableError(tr("“{file}” is empty. Copy or export it again.").format(file=path.name))
         self._has_bom = lines[0].startswith(BYTE_ORDER_MARK)
         self._line_end = lines[0][len(lines[0].rstrip("\r\n")) :] or "\n"
@@ -121,7 +126,7 @@ class TextFile:
         """Runs of rows, each with a cell for every name. An empty line is no row."""
         width = len(self.names)
         lines = self._lines(self._skipped_lines)
-        reader = _reader(lines, self.separator, self.dialect.is_quoted, self._skips_spaces, strict=True)
+        reader = _reader(lines, self.separator, self.dialect.is_quoted, self._skips_spaces, strict=self._is_strict)
         while True:
             lines_read = reader.line_num
             first_line = self._skipped_lines + lines_read + 1
@@ -134,7 +139,8 @@ class TextFile:
                 return
             has_a_line_each = reader.line_num - lines_read == len(rows)
             if not has_a_line_each or set(map(len, rows)) != {width}:
-                self._check(rows, first_line)
+                if self._is_strict:
+                    self._check(rows, first_line)
                 rows = [row + [""] * (width - len(row)) for row in rows if row]
             yield rows
 
@@ -166,10 +172,13 @@ class TextFile:
     def _chunks(self) -> Generator[list[str], None, None]:
         """All the lines, many at a time."""
         try:
-            with self.path.open(encoding=self._encoding, newline="") as file:
+            errors = "strict" if self._is_strict else "ignore"
+            with self.path.open(encoding=self._encoding, errors=errors, newline="") as file:
                 while lines := file.readlines(CHUNK):
-                    if "\0" in "".join(lines):  # as UTF-16 has
-                        raise self._wrong_encoding()
+                    if "\0" in "".join(lines):  # as UTF-16 has, between the letters
+                        if self._is_strict:
+                            raise self._wrong_encoding()
+                        lines = [line.replace("\0", "") for line in lines]
                     progress.allow_cancel()
                     yield lines
         except UnicodeError as error:
@@ -187,6 +196,16 @@ class TextFile:
         good_text = re.split("[\0\ufffd]", text, maxsplit=1)[0]
         line = len(re.findall("\r\n?|\n", good_text)) + 1
         return TableError(message.format(file=self.path.name, encoding=self._encoding.upper(), line=line))
+
+
+def _codec(encoding: str) -> str:
+    """Python's name for the encoding."""
+    try:
+        "a".encode(encoding)  # which also refuses a codec that is not for text
+    except (LookupError, ValueError) as error:
+        message = tr("The encoding “{encoding}” is not known. In ENCODING, give one such as windows-1252 or UTF-16.")
+        raise TableError(message.format(encoding=encoding)) from error
+    return codecs.lookup(encoding).name
 
 
 def _best_start(lines: list[str], wanted: Sequence[str]) -> _Start:

@@ -24,8 +24,8 @@ FAMILIES = (
     Family(
         (
             "lon lng long longitude longitud longitudine langengrad laengengrad lengtegraad lengdegrad længdegrad "
-            "pituusaste boylam долгота довгота",
-            "lat latitude latitud latitudine breitengrad breedtegraad breddegrad leveysaste enlem широта",
+            "pituusaste boylam долгота довгота 经度 經度 経度",
+            "lat latitude latitud latitudine breitengrad breedtegraad breddegrad leveysaste enlem широта 纬度 緯度",
         ),
         in_degrees=True,
     ),
@@ -52,6 +52,9 @@ _JOINED = "coords?|coordinate|koord|geo|point|pos|gps|utm|wgs|dd|dec|deg|decimal
 # The name of a part of a coordinate, or of something about it.
 MINUTES = {"min", "mins", "minute", "minutes", "minuten", "minutos"}
 NOT_THE_COORDINATE = MINUTES | {"sec", "seconds", "max", "error", "err", "uncertainty", "accuracy", "precision", "sd"}
+# By axis: in the name of a column of degrees, these say that its numbers count westwards or southwards.
+BACKWARDS = ({"w", "west", "oeste", "ouest", "ovest"}, {"s", "south", "sur", "sud", "sul"})
+DIRECTIONS = {"x", "y", "e", "n", "east", "north", *BACKWARDS[0], *BACKWARDS[1]}
 # The name of a column that may hold both coordinates.
 PLACE = re.compile(
     r"[ck]o?ord\w*|geo\w*|wkt|shape|point|punto|punkt|pos[it]\w*|loca[tlc]\w*|ubicacion|standort|gps|xy|yx|centroid"

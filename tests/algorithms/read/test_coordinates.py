@@ -14,7 +14,10 @@ from spatial_outliers.algorithms.read.tables.pair_column import PairColumn
 @pytest.mark.parametrize(
     ("text", "axis", "expected"),
     [
-        *((text, None, 10.5) for text in ("10.5", "10,5", " 10,5\N{NO-BREAK SPACE}", "+10.5", "1.05e1")),
+        *(
+            (text, None, 10.5)
+            for text in ("10.5", "10,5", " 10,5\N{NO-BREAK SPACE}", "+10.5", "\uff11\uff10\uff0e\uff15", "1.05e1")
+        ),
         ("\N{MINUS SIGN}10,5", None, -10.5),
         *((text, 0, 10.5) for text in ("10°30'E", "10.5°", "10,5 e", "E 10° 30\N{PRIME}", "10 30 E", "10º30'")),
         *((text, 0, -10.5) for text in ("10°30'O", "10°30'00\"W", "-10°30'", "10.5W")),
@@ -96,6 +99,7 @@ def test_columns_that_only_sound_like_coordinates_are_not_taken(header, row):
     ("header", "row", "expected"),
     [
         ("verbatimLatitude,verbatimLongitude,decimalLatitude,decimalLongitude", "1,2,1,2", (3, 2)),
+        ("Latitude (Degrees),Longitude (Degrees),Latitude,Longitude", "48.5,-123.2,485000000,-1232000000", (1, 0)),
         ("X,Y,LATITUDE,LONGITUDE", "1,2,1,2", (3, 2)),
         ("start_lat,end_lat,start_lon,end_lon", "1,2,1,2", (2, 0)),
         ("lat,lon,stop_lat,stop_lon", "50-57-30,11-03-10,1,2", (3, 2)),

@@ -2,6 +2,7 @@
 
 import pytest
 from qgis.core import QgsApplication, QgsProcessingContext, QgsProcessingException, QgsVectorLayer
+from qgis.PyQt.QtCore import QDate, QDateTime
 from support.definitions import B
 from support.layers import UTM, Run, column, in_utm, layer, save
 from support.tables import B_DISTANCES, IN_METRES, table, workbook
@@ -324,3 +325,35 @@ def test_text_that_was_guarded_against_formulas_reads_back_as_it_was(tmp_path):
 
 def test_an_apostrophe_in_any_other_file_stays(tmp_path):
     assert Run("global", table(tmp_path, row="'=A,{x},0"))["id"] == ["'=A"] * 5
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "expected"),
+    [
+        ("Longitude (°W),Latitude (°S)", "7{n}.5,33.5", (-70.5, -33.5)),
+        ("Longitude (°W),Latitude (°S)", "-7{n}.5,33.5S", (-70.5, -33.5)),
+        ("lon_s,lat_s", "7{n}.5,33.5", (70.5, 33.5)),
+    ],
+)
+def test_a_hemisphere_in_the_header_gives_the_sign(header, row, expected, tmp_path):
+    run = Run("global", table(tmp_path, header, row))
+    assert tuple(next(run.layer().getFeatures()).geometry().asPoint()) == expected
+
+
+def test_dates_under_a_title_are_dates(tmp_path):
+    rows = [[x, 0, "2024/02/29", "2024/02/29 10:30:00", "2023/02/29"] for x in B]
+    run = Run("global", workbook(tmp_path / "t.ods", wells=[["Wells"], ["lon", "lat", "day", "moment", "code"], *rows]))
+    assert run["day"][0] == QDate(2024, 2, 29)
+    assert run["moment"][0] == QDateTime(2024, 2, 29, 10, 30)
+    assert run["code"][0] == "2023/02/29"
+
+
+@pytest.mark.parametrize("parameter", ["REFERENCE", "DEMAND", "CANDIDATES"])
+def test_every_table_parameter_has_the_same_reader(parameter, tmp_path):
+    corners = layer([(0, 0), (1, 0), (0, 1), (1, 1)], "EPSG:4326")
+    plain = table(tmp_path, "id,lon,lat", "{n},0.{n}5,0.25")
+    saved = table(tmp_path, "Puits\nnº;Position", "{n};POINT (0.{n}5 0.25)", "t.txt", encoding="cp1252")
+    kind = "global" if parameter == "REFERENCE" else "suggestsites"
+    runs = [Run(kind, corners, ENCODING="cp1252", **{parameter: path}) for path in (plain, saved)]
+    expected, found = ([each.attributes() for each in run.layer().getFeatures()] for run in runs)
+    assert [row[-3:] for row in found] == [row[-3:] for row in expected] != []
