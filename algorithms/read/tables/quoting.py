@@ -10,7 +10,7 @@ from typing import Callable
 from .pairs import WKT
 
 QUOTED_CELL = re.compile(r'"(?:[^"]|"")*"')
-NARROW = 4  # columns
+LINE_ENDS = re.compile(r"[\r\n]+")
 LOOSE_NUMBER = re.compile(r" ?[-+]?\d+([.,]\d+)?")
 
 
@@ -43,22 +43,23 @@ def has_quoted_cells(lines: Callable[[], Iterable[str]]) -> bool:
 def has_swallowed_rows(cells: Sequence[str], separator: str) -> bool:
     """Whether two stray quotation marks have made one row of several.
 
-    An address may have several lines too, but they are not each as wide as the table, with coordinates in them.
+    An address may have several lines too, but they do not each line up with the table's columns.
     """
-    lines = [line for line in separator.join(cells).splitlines() if line.strip()]
-    return len(lines) > 1 and _are_rows([line.split(separator) for line in lines], len(cells))
+    for column, cell in enumerate(cells):
+        if "\n" not in cell and "\r" not in cell:
+            continue
+        lines = [line.split(separator) for line in LINE_ENDS.split(cell)]
+        lines[0] = [*cells[:column], *lines[0]]
+        lines[-1] = [*lines[-1], *cells[column + 1 :]]
+        if all(len(line) == len(cells) for line in lines) and _are_rows(lines):
+            return True
+    return False
 
 
-def _are_rows(lines: list[list[str]], width: int) -> bool:
-    are_wide = all(len(pieces) >= width for pieces in lines)
-    return are_wide and (sum(map(_has_coordinates, lines)) > 1 or _fit_exactly(lines, width))
-
-
-def _fit_exactly(lines: list[list[str]], width: int) -> bool:
-    """Rows without coordinates show themselves only by their width, which says little in a narrow table."""
-    return width > NARROW and all(len(pieces) == width for pieces in lines)
-
-
-def _has_coordinates(pieces: list[str]) -> bool:
-    numbers = sum(bool(LOOSE_NUMBER.fullmatch(piece)) for piece in pieces)
-    return numbers > 1 or any(map(WKT.fullmatch, pieces))
+def _are_rows(lines: list[list[str]]) -> bool:
+    """Whether lines that have the table's width have it by more than chance."""
+    if len(lines) > 2 and len(lines[0]) > 2:
+        return True
+    columns = list(zip(*lines))
+    numbers = sum(all(map(LOOSE_NUMBER.fullmatch, column)) for column in columns)
+    return numbers > 1 or any(all(map(WKT.fullmatch, column)) for column in columns)

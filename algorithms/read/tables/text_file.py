@@ -31,6 +31,7 @@ SEPARATORS = "\t;|, "  # where two fit a file equally well, the rarer in text is
 SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\W*', re.IGNORECASE)  # Excel's way to name the separator
 BYTE_ORDER_MARK = "\ufeff"
 LONGEST_CELL = 2**31 - 1  # characters; Python's own limit is less than a long WKT
+PERFECT_FIT = (True, 1, 0)
 NO_FIT = (False, 0, -SAMPLE_ROWS)
 CHUNK = 1 << 18  # characters read at once
 
@@ -212,10 +213,14 @@ def _best_start(lines: list[str], wanted: Sequence[str]) -> _Start:
     if named := SEPARATOR_LINE.fullmatch(lines[0]):
         return _start(lines, named[1], wanted)
     text = "".join(lines)
-    starts = [_start(lines, separator, wanted) for separator in SEPARATORS if separator in text or separator == ","]
-    best = max(starts, key=_Start.fit)
-    has_columns = best.fit() > NO_FIT
-    return best if has_columns else _start(lines, ",", wanted)
+    best = None
+    for separator in filter(text.__contains__, SEPARATORS):
+        start = _start(lines, separator, wanted)
+        if start.fit() > (best.fit() if best else NO_FIT):
+            best = start
+        if start.fit() == PERFECT_FIT:
+            break
+    return best or _start(lines, ",", wanted)
 
 
 def _start(lines: list[str], separator: str, wanted: Sequence[str]) -> _Start:

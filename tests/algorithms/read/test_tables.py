@@ -90,6 +90,7 @@ def test_further_folders_of_a_kml_are_named(tmp_path):
         ({"more": ["a\0b,1,1"]}, "not UTF-8 text, from line 7"),
         ({"more": ['"open,1,1', "b,2,2"]}, "quotation mark in line 7"),
         ({"more": ['"open,1,1', "b,2,2", 'closed",3,3']}, "quotation mark in line 7"),
+        ({"more": ['"open,1,1', 'closed",3,3']}, "quotation mark in line 7"),
         ({"more": ["a,10,5,20,5"]}, "line 7 has more values"),
         ({"more": ['"two\nlines",1,1', *["a,1,1"] * 3000, "", "a,10,5,20,5"]}, "line 3010 has more values"),
         ({"more": [*["a,1,1"] * 3000, '"El Salto" 5 km N,1,1']}, "quotation mark in line 3007"),
