@@ -104,6 +104,6 @@ class GlobalOutliers(Algorithm):
         with steps.phase(feedback, tr("Writing the layer"), 1):
             self.layer.write_summary(self.outputs, found)
             self.layer.write_outliers(self.outputs, story)
-        steps.write_log(feedback, story)
+        steps.conclude(self.outputs, feedback, story)
         steps.log_near_misses(feedback, story, self.input)
         return story.numbers()

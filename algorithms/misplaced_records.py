@@ -72,7 +72,7 @@ class MisplacedRecords(Algorithm):
             kept = self._fields_of_earlier_review()
             table = self.layer.table(found, [column for column in found.columns() if column.name not in kept])
             self.outputs.add_layer("OUTPUT", table, styles.for_review(found, table.added | kept))
-        steps.write_log(feedback, story)
+        steps.conclude(self.outputs, feedback, story)
         return story.numbers()
 
     def _fields_of_earlier_review(self) -> dict[str, str]:

@@ -144,5 +144,5 @@ class SuggestSites(Algorithm):
         with steps.phase(feedback, tr("Writing the layer"), 1):
             table = contents.new_sites(plan, self.input.geometries.crs, self.candidates)
             self.outputs.add_layer("OUTPUT", table, styles.for_sites(table.added))
-        steps.write_log(feedback, story)
+        steps.conclude(self.outputs, feedback, story)
         return story.numbers()

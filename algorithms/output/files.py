@@ -19,6 +19,7 @@ from ..formats import format_of
 from . import layers, stored_tables
 from .destinations import Destination
 from .guards import Guard, has_contents
+from .saved_metadata import as_qmd
 from .saved_styles import Style, as_qml
 from .stage import Stage, memory_layer
 from .table import Table
@@ -76,11 +77,15 @@ class FileStage(Stage):
             self.warn_unstyled(self.path.name, reason)
 
     def prepare(self) -> None:
+        # QGIS finds the .qmd file of a layer as it finds the .qml file, so the two go together.
+        if self.staged.with_suffix(".qml").exists():
+            qmd = as_qmd(self.metadata[self.destination.table])
+            self.staged.with_suffix(".qmd").write_text(qmd, encoding="utf-8")
         for file in filter(Path.is_file, self.staged.parent.rglob("*")):
             check_complete(file)
         produced = {self.path.with_name(file.name) for file in self.staged.parent.iterdir()}
-        style_file = produced & {self.path.with_suffix(".qml")}  # the guard has allowed it already
-        files = self.guard.check_files(self.destination, self.path, produced - style_file) | style_file
+        style_files = produced & set(map(self.path.with_suffix, (".qml", ".qmd")))  # which the guard has allowed
+        files = self.guard.check_files(self.destination, self.path, produced - style_files) | style_files
         # The main file comes last, so that a new output appears with its companions in place.
         in_order = sorted(files, key=lambda file: file == self.path)
         self._existed = {file: file.exists() for file in in_order}

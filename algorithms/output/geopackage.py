@@ -13,6 +13,7 @@ from . import layers
 from .bulk import BulkCopy
 from .destinations import Destination
 from .layout import Layout
+from .saved_metadata import save_in_geopackage
 from .spatial_index import Indexing
 from .sqlite import DatabaseStage
 from .table import Table
@@ -57,6 +58,8 @@ class GeoPackageStage(DatabaseStage):
         has_index = sql.statement("SELECT HasSpatialIndex({table}, {column})", table=table, column=column)
         if column and select(database, has_index) != [[1]]:
             Indexing(database, table, layer.GetFeatureCount()).finish()
+        if column and table in self.metadata:
+            save_in_geopackage(database, table, self.metadata[table])
 
     def copy_table(self, staged: gdal.Dataset, table: str, database: gdal.Dataset) -> None:
         """With its word on whether Z and M are optional, which GDAL does not hand on."""

@@ -100,7 +100,7 @@ class Guard:
         namesakes = []
         for other in {*path.parent.iterdir(), *in_this_run} - {path, *companions}:
             is_named_alike = other.parent == path.parent and other.stem.casefold() == path.stem.casefold()
-            if not is_named_alike or other.suffix in (".html", ".htm", ".qml"):
+            if not is_named_alike or other.suffix in (".html", ".htm", ".qml", ".qmd"):
                 continue
             if other in in_this_run or gdal.IdentifyDriverEx(str(other)):
                 namesakes.append(other)

@@ -11,6 +11,7 @@ from typing import Any
 
 from qgis.core import (
     QgsDataProvider,
+    QgsLayerMetadata,
     QgsMapLayer,
     QgsProcessingContext,
     QgsProcessingUtils,
@@ -24,6 +25,7 @@ from ..threads import release_crss
 from .destinations import Destination
 from .layers import unstyled
 from .saved_styles import Style
+from .stacking import RasterBeneath
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Written:
     destination: Destination
     address: str
     style: Style | None
+    metadata: QgsLayerMetadata
 
 
 class EditWatch:
@@ -57,6 +60,10 @@ class EditWatch:
 
 def show(outputs: list[Written], context: QgsProcessingContext) -> None:
     """Refresh the layers that showed the earlier results, load the new ones if that was asked, and style them all."""
+    loaded = [written.destination.load_as for written in outputs if written.destination.load_as]
+    added: list[str] = []
+    for details in loaded:
+        details.setPostProcessor(RasterBeneath(added))
     for written in outputs:
         _show(written, context)
     release_crss()  # a script may take this step on a worker thread too
@@ -82,6 +89,7 @@ def _show(written: Written, context: QgsProcessingContext) -> None:
     for layer in layers:
         if written.style and layer.isSpatial():
             written.style(layer)
+            layer.setMetadata(written.metadata)
             layer.triggerRepaint()
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import cast
 
 from qgis.core import (
+    QgsLayerMetadata,
     QgsMapLayerStore,
     QgsMemoryProviderUtils,
     QgsProcessingContext,
@@ -33,6 +34,7 @@ class Stage:
         self.destinations = [destination]  # a database may get more
         self.guard = guard
         self.warnings = warnings
+        self.metadata: dict[str, QgsLayerMetadata] = {}  # by table; set before `prepare`, which stores it if it can
 
     def check(self, destination: Destination) -> None:
         """Refuse what only this kind of stage can foresee. The dialog waits for this, so it must not wait."""

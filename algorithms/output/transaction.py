@@ -11,7 +11,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Callable, cast
 
-from qgis.core import QgsProcessingContext, QgsRasterLayer
+from qgis.core import QgsLayerMetadata, QgsProcessingContext, QgsRasterLayer
 
 from ...core import progress
 from ...language import tr
@@ -45,6 +45,7 @@ class Transaction:
     ) -> None:
         """Raises if an output would harm an input, other data, or something that `protect` cares for."""
         self.warnings: list[str] = []
+        self.metadata = QgsLayerMetadata()  # for every output that has a style
         self.is_committed = False
         self._destinations = destinations
         self._styles: dict[str, Style | None] = {}
@@ -89,6 +90,9 @@ class Transaction:
 
     def commit(self, context: QgsProcessingContext) -> list[Written]:
         """Put every output in its place, and say where each can be found."""
+        for parameter, style in self._styles.items():
+            if style:
+                self._stages[parameter].metadata[self._destinations[parameter].table] = self.metadata
         stages = self._open_stages
         for stage in progress.steps(stages, [stage.cost for stage in stages]):
             stage.prepare()
@@ -108,10 +112,7 @@ class Transaction:
         self._open_stages = []
         for stage in stages:
             stage.close(undo=False)
-        return [
-            Written(destination, self._stages[parameter].address(destination, context), self._styles.get(parameter))
-            for parameter, destination in self._destinations.items()
-        ]
+        return [self._written(parameter, context) for parameter in self._destinations]
 
     def close(self) -> None:
         """Undo whatever was not committed."""
@@ -120,6 +121,11 @@ class Transaction:
                 stage.close(undo=True)
             except (OSError, RuntimeError) as error:
                 self.warnings.append(tr("An unfinished output could not be cleared away: {error}").format(error=error))
+
+    def _written(self, parameter: str, context: QgsProcessingContext) -> Written:
+        destination = self._destinations[parameter]
+        address = self._stages[parameter].address(destination, context)
+        return Written(destination, address, self._styles.get(parameter), self.metadata)
 
 
 def _stages_for(destinations: dict[str, Destination], guard: Guard, warnings: list[str]) -> dict[str, Stage]:

@@ -13,6 +13,13 @@ def command_line(given: Arguments, crs: QgsCoordinateReferenceSystem) -> dict[st
     return {name: value for name, value in values.items() if value is not None} | {"OUTPUT": "repeated.gpkg"}
 
 
+def settings(given: Arguments) -> dict[str, object]:
+    """The same without the destinations, and with the algorithm."""
+    definitions = [each for each in given.algorithm.parameterDefinitions() if not each.isDestination()]
+    crs = given.sources["INPUT"].crs
+    return {"ALGORITHM": given.algorithm.id()} | {each.name(): _value(given, each, crs) for each in definitions}
+
+
 def _value(given: Arguments, definition: QgsProcessingParameterDefinition, crs: QgsCoordinateReferenceSystem) -> object:
     """None leaves the parameter out."""
     name = definition.name()

@@ -11,6 +11,7 @@ from ...report import terms
 from ..compat import QgsProcessingException, chosen_raster_format
 from ..dependencies import require
 from ..errors import label
+from ..metadata import with_settings
 from ..output.transaction import Transaction
 from ..read.crs import Transformer
 from ..read.locating import locate
@@ -19,7 +20,7 @@ from ..read.source import Source
 from ..steps import Raster, Report
 from ..stored_review import protect_review
 from .arguments import Arguments
-from .command import command_line
+from .command import command_line, settings
 from .destinations import read_destinations
 
 
@@ -91,6 +92,7 @@ class Setup(Arguments):
         inputs = [store for source in self.sources.values() for store in source.stores]
         transaction = Transaction(read_destinations(self), inputs, self.context, protect_review)
         transaction.warnings += self._warnings
+        transaction.metadata = with_settings(transaction.metadata, settings(self))
         for source in self.sources.values():
             source.capture()
         return transaction

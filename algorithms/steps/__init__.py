@@ -3,7 +3,7 @@
 from ...core.progress import share
 from ..output.showing import show
 from ..read.review import Review
-from .feedback import log_near_misses, phase, progress_bar, write_log
+from .feedback import conclude, log_near_misses, phase, progress_bar
 from .layer import FlaggedLayer
 from .raster import Raster
 from .reading import read, read_area, remarks
@@ -14,6 +14,7 @@ __all__ = [
     "Raster",
     "Report",
     "Review",
+    "conclude",
     "log_near_misses",
     "phase",
     "progress_bar",
@@ -22,5 +23,4 @@ __all__ = [
     "remarks",
     "share",
     "show",
-    "write_log",
 ]

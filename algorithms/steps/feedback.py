@@ -11,6 +11,7 @@ from ...core import progress
 from ...language import tr
 from ...report.stories import ScoreStory, Story
 from ..compat import QgsProcessingException, thread_limit
+from ..metadata import with_settings
 from ..output.transaction import Transaction
 from ..read.points import PointReader
 from .reading import read_names
@@ -38,13 +39,18 @@ def phase(feedback: QgsProcessingFeedback, text: str, share: float) -> AbstractC
     return progress.share(share)
 
 
-def write_log(feedback: QgsProcessingFeedback, story: Story) -> None:
-    for line in story.method():
+def conclude(outputs: Transaction, feedback: QgsProcessingFeedback, story: Story) -> None:
+    """Say what was done and found, in the log and in the metadata of the layers."""
+    method = list(story.method())
+    for line in method:
         feedback.pushInfo(line)
     for line in story.cautions():
         feedback.pushWarning(line)
     for line in (*story.details(), story.headline()):
         feedback.pushInfo(line)
+    outputs.metadata = with_settings(outputs.metadata, story.numbers())
+    outputs.metadata.setTitle(story.title())
+    outputs.metadata.setAbstract("\n".join([story.headline(), *method]))
 
 
 def log_near_misses(feedback: QgsProcessingFeedback, story: ScoreStory, reader: PointReader) -> None:

@@ -43,6 +43,17 @@ def story_which_points_are_remote(folder):
     assert gaps.dataProvider().sample(QgsPointXY(149, -27), 1)[0] > 500_000
     assert gaps.dataProvider().sample(QgsPointXY(148, -34), 1)[0] < 30_000
     assert "Remote" in last_report()
+    assert is_drawn_over(isolated, gaps)
+
+    # QGIS adds the outputs in the order of their names, which is now the other way round.
+    points, surface = step(
+        "localoutliers",
+        INPUT=table,
+        CELL_SIZE=0.1,
+        OUTPUT=loaded(folder / "a.gpkg"),
+        OUTPUT_RASTER=loaded(folder / "b.tif"),
+    )
+    assert is_drawn_over(points, surface)
 
     (remotest,) = step("globaloutliers", INPUT=isolated, NEIGHBORS=3, PERCENT=10, OUTLIERS_ONLY=True)
     assert remotest.featureCount() in (15, 16)
@@ -158,6 +169,11 @@ def refused(algorithm, **parameters):
     except AssertionError as refusal:
         return str(refusal)
     return ""
+
+
+def is_drawn_over(upper, lower):
+    order = QgsProject.instance().layerTreeRoot().layerOrder()
+    return order.index(upper) < order.index(lower)
 
 
 def check_crs(layer):

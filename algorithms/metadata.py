@@ -1,0 +1,27 @@
+"""The settings of a run, as keywords in the metadata of its layers: NEIGHBORS=3, THRESHOLD_USED=8.5 and so on."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from qgis.core import QgsLayerMetadata, QgsMapLayer
+
+VOCABULARY = "spatial-outliers"
+
+
+def settings_of(layer: QgsMapLayer) -> dict[str, str]:
+    """By the name of the parameter or result. Empty if the layer has none."""
+    return _settings(layer.metadata())
+
+
+def with_settings(metadata: QgsLayerMetadata, settings: Mapping[str, object]) -> QgsLayerMetadata:
+    """A copy that has these settings too. None removes one."""
+    merged = {**_settings(metadata), **settings}
+    copy = QgsLayerMetadata(metadata)
+    copy.addKeywords(VOCABULARY, [f"{name}={value}" for name, value in merged.items() if value is not None])
+    return copy
+
+
+def _settings(metadata: QgsLayerMetadata) -> dict[str, str]:
+    pairs = (keyword.partition("=") for keyword in metadata.keywords(VOCABULARY))
+    return {name: value for name, _, value in pairs}
