@@ -65,6 +65,7 @@ class Format:
     needs_geometry: bool = False
     has_one_crs: bool = False  # longitude and latitude
     has_formulas: bool = False  # a spreadsheet would compute some of its texts
+    counts_in_header: bool = False  # it says how many rows it has, however many are there
     has_ids: bool = False  # a feature has an id apart from its fields
     holds: Holds = EVERYTHING
     largest_integer: int = 2**63
@@ -113,6 +114,7 @@ SHAPEFILE = Format(
     holds=FLOATS | Holds.DATES | Holds.CONTROL_CHARACTERS | Holds.MEASURES,
     largest_integer=10**17 - 1,
     decimals=15,
+    counts_in_header=True,
     longest_text=254,
     longest_name=10,
 )
@@ -120,6 +122,7 @@ GEODATABASE = Format(
     "OpenFileGDB",
     key="OBJECTID",
     geometry_column="SHAPE",
+    counts_in_header=True,
     has_layers=True,
     holds=(FLOATS | Holds.DATES | Holds.DATE_TIMES | Holds.UTC | Holds.BYTES)
     | (Holds.CONTROL_CHARACTERS | Holds.MEASURES | Holds.CURVES),
@@ -155,6 +158,7 @@ KML = Format(
 FLATGEOBUF = Format(
     "FlatGeobuf",
     layer_options=("SPATIAL_INDEX=NO",),  # it would sort the rows
+    counts_in_header=True,
     needs_geometry=True,
     holds=FLOATS
     | MOMENTS
@@ -226,7 +230,8 @@ def format_of(path: Path) -> Format:
 def for_layers() -> list[str]:
     """The suffixes that this QGIS can write."""
     writable = filter(QgsVectorFileWriter.driverForExtension, VECTORS)
-    return [suffix for suffix in writable if _driver(VECTORS[suffix]) is not None]
+    drivers = {suffix: _driver(VECTORS[suffix]) for suffix in writable}
+    return [suffix for suffix, driver in drivers.items() if driver and driver.GetMetadataItem("DCAP_CREATE")]
 
 
 def for_tables() -> list[str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Sequence
-from itertools import compress, count, repeat
+from itertools import count
 from typing import Any
 
 from osgeo import ogr
@@ -18,7 +18,8 @@ from ..read.tables.formulas import FORMULA, guarded
 from . import values
 from .columns import column_types
 from .destinations import Destination
-from .table import Cells, call_for_each
+from .rows import Rows
+from .table import Cells
 
 NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 LIKE_JSON = re.compile(r"""[\[{]\s*([\[\]{}"'\d-]|true|false|null|nan|inf).*(?<=[\]}])\Z""", re.IGNORECASE | re.DOTALL)
@@ -56,25 +57,20 @@ class Attribute:
             del self._types[0]
         return self._types[0] is not earlier
 
-    def fill(self, rows: list[ogr.Feature], index: int, cells: Cells) -> None:
+    def fill(self, rows: Rows, index: int, cells: Cells) -> None:
         column_type = self._types[0]
-        targets = compress(rows, cells.known)
+        if column_type.ogr_type == ogr.OFTReal and Holds.NAN not in self._format.holds:
+            cells = _without_nan(cells)
         items = cells.values
-        if not items:
-            return
-        if column_type.ogr_type == ogr.OFTReal and Holds.NAN not in self._format.holds and any(map(math.isnan, items)):
-            is_number = [not math.isnan(item) for item in items]
-            targets = compress(targets, is_number)
-            items = list(compress(items, is_number))
         is_text = set(map(type, items)) == {str}
         if column_type.encode and not is_text:
             items = list(map(column_type.encode, items))
-        if column_type.ogr_type == ogr.OFTString:
+        if column_type.ogr_type == ogr.OFTString and items:
             items = self._fitted(items)
         if self._format.has_formulas and self.field.type() == values.TEXT and any(map(FORMULA.match, items)):
             self.formulas += sum(bool(FORMULA.match(text)) for text in items)
             items = list(map(guarded, items))
-        call_for_each(column_type.setter, targets, repeat(index), items)
+        rows.set_column(index, column_type.setter, Cells(cells.known, items))
 
     def _fitted(self, texts: Sequence[str]) -> Sequence[str]:
         """Raises if the format cannot hold the texts."""
@@ -142,6 +138,14 @@ def column_names(names: list[str], reserved: Sequence[str], file_format: Format)
         return free
 
     return [name if is_allowed(name) else nearest_free(name) for name in names]
+
+
+def _without_nan(cells: Cells) -> Cells:
+    if not any(map(math.isnan, cells.values)):
+        return cells
+    numbers = iter(cells.values)
+    row_values = [next(numbers) if is_known else math.nan for is_known in cells.known]
+    return Cells.of([None if math.isnan(number) else number for number in row_values])
 
 
 def _cut(text: str, size: int) -> str:

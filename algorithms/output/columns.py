@@ -6,14 +6,17 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import compress
 from typing import Any, Callable
 
+import numpy as np
 from osgeo import ogr
 from qgis.core import QgsField
 from qgis.PyQt.QtCore import QByteArray, QDate, QDateTime, QTime
 
 from ..formats import GEODATABASE, SHAPEFILE, Format, Holds
 from . import values
+from .rows import SET_BYTES, SET_INTEGER, SET_REAL, SET_TEXT, Setter
 from .values import has_zone, lossless_text
 
 Values = Sequence[Any]
@@ -32,7 +35,7 @@ class ColumnType:
 
     ogr_type: int
     holds: Callable[[Values], bool]  # is given at least one value, and no NULL
-    setter: Callable[[ogr.Feature, int, Any], object] = ogr.Feature.SetFieldString
+    setter: Setter = SET_TEXT
     encode: Callable[[Any], Any] | None = lossless_text  # turns a value into what the setter takes
     subtype: int = ogr.OFSTNone
     width: int = 0
@@ -59,13 +62,13 @@ def _typed(field: QgsField, file_format: Format, may_round: bool) -> list[Column
     if kind == values.TEXT and 0 < field.length() <= (file_format.longest_text or math.inf):
         return [ColumnType(ogr.OFTString, partial(_are_short_texts, field.length()), width=field.length())]
     if kind == values.BOOLEAN:
-        return [ColumnType(ogr.OFTInteger, _are_booleans, ogr.Feature.SetFieldInteger64, int, ogr.OFSTBoolean)]
+        return [ColumnType(ogr.OFTInteger, _are_booleans, SET_INTEGER, int, ogr.OFSTBoolean)]
     if kind == values.REAL and Holds.REALS in holds:
         return _reals(field, file_format, may_round)
     if kind != values.REAL and field.isNumeric():
         return _integers(kind == values.INTEGER, file_format)
     if kind == values.BYTES and Holds.BYTES in holds:
-        return [ColumnType(ogr.OFTBinary, partial(_are_all, QByteArray), ogr.Feature.SetFieldBinaryFromHexString)]
+        return [ColumnType(ogr.OFTBinary, partial(_are_all, QByteArray), SET_BYTES)]
     if kind == values.DATE and Holds.DATES in holds:
         ogr_type = ogr.OFTDateTime if file_format is GEODATABASE else ogr.OFTDate  # which holds a date as its midnight
         return [ColumnType(ogr_type, partial(_are_dates, file_format))]
@@ -78,7 +81,7 @@ def _typed(field: QgsField, file_format: Format, may_round: bool) -> list[Column
 
 def _integers(is_short: bool, file_format: Format) -> list[ColumnType]:
     def up_to(largest: int, ogr_type: int) -> ColumnType:
-        return ColumnType(ogr_type, partial(_are_integers, largest), ogr.Feature.SetFieldInteger64, None)
+        return ColumnType(ogr_type, partial(_are_integers, largest), SET_INTEGER, None)
 
     largest_short = 2**31 - 1
     if file_format.largest_integer == largest_short:
@@ -92,7 +95,7 @@ def _reals(field: QgsField, file_format: Format, may_round: bool) -> list[Column
         def holds_all(numbers: Values) -> bool:
             return _are_reals(file_format, numbers) and (may_round or holds(numbers))
 
-        return ColumnType(ogr.OFTReal, holds_all, ogr.Feature.SetField, None, width=width, precision=precision)
+        return ColumnType(ogr.OFTReal, holds_all, SET_REAL, float, width=width, precision=precision)
 
     if file_format is SHAPEFILE:
         declared = [(field.length() + 1, field.precision())] if 0 < field.precision() < field.length() < 40 else []
@@ -155,7 +158,8 @@ def _fit_exactly(width: int, decimals: int, numbers: Values) -> bool:
     # In between, there is room for the 17 digits that identify any number.
     smallest = 10.0 ** (16 - decimals)
     largest = 10.0 ** (width - decimals - 2)
-    others = (number for number in numbers if not smallest <= abs(number) < largest and math.isfinite(number))
+    sizes = np.abs(np.array(numbers, float))
+    others = compress(numbers, (sizes < smallest) | ((sizes >= largest) & np.isfinite(sizes)))
     return all(float(f"{number:.{decimals}f}"[:width]) == number for number in others)
 
 

@@ -11,13 +11,13 @@ from pathlib import Path
 from osgeo import gdal, ogr
 from qgis.core import QgsFeature, QgsFeatureSink, QgsVectorLayer
 
-from ...core import progress
 from ...language import number, tr
 from ..compat import QgsProcessingException, gdal_exceptions
 from ..formats import GEOPACKAGE, Format, format_of
 from .destinations import Destination
 from .layout import Layout
-from .table import Table, call_for_each
+from .rows import Rows
+from .table import Table
 
 MOST_MESSAGES = 5
 
@@ -149,13 +149,15 @@ def _write(path: Path, file_format: Format, layout: Layout, messages: Messages) 
         if file_format.is_database:
             dataset.StartTransaction()
         layer = layout.create(dataset)
+    rows = Rows(layer)
     written = 0
     try:
         for batch in chain([first], batches) if first else ():
             if batch.changed_layout and batch is not first:
                 return None
             with messages.collecting():
-                call_for_each(layer.CreateFeature, layout.rows(batch, layer))
+                layout.fill(rows, batch)
+                rows.write()
             written += batch.size
         if file_format.is_database:
             dataset.CommitTransaction()
@@ -164,16 +166,14 @@ def _write(path: Path, file_format: Format, layout: Layout, messages: Messages) 
         return written
     finally:
         with messages.collecting():
-            del layer, dataset  # which closes the file
+            del rows, layer, dataset  # which closes the file
 
 
 def _count_rows(layer: ogr.Layer, file_format: Format) -> int:
-    if file_format.is_database:
-        return int(layer.GetFeatureCount())
+    count = int(layer.GetFeatureCount())
     # The header of a file that was cut short may still promise every row.
-    layer.SetIgnoredFields([column.name for column in layer.schema[:-1]])
-    count = 0
-    for count, _ in enumerate(iter(layer.GetNextFeature, None), start=1):
-        if count % 10_000 == 0:
-            progress.allow_cancel()
+    if file_format.counts_in_header:
+        layer.SetNextByIndex(count - 1)
+        if layer.GetNextFeature() is None:
+            return 0
     return count

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import compress, repeat
+from itertools import compress
 from typing import NamedTuple
 
 from osgeo import gdal, ogr
@@ -16,8 +16,9 @@ from ..formats import Format
 from ..read.tables.formulas import guarded
 from .attributes import Attribute, Key, column_names
 from .destinations import Destination
+from .rows import Rows
 from .shapes import Shapes
-from .table import Cells, Table, call_for_each
+from .table import Cells, Table
 
 WKT_FIELD = "GEOMETRY"  # in a format that has no geometry of its own
 
@@ -73,16 +74,14 @@ class Layout:
             geometries = self.shapes.cells(features) if self.shapes else Cells([], [])
             yield Batch(len(features), cells, geometries, self._adapt_to(cells, geometries))
 
-    def rows(self, batch: Batch, layer: ogr.Layer) -> list[ogr.Feature]:
-        blank = _blank_row(layer)
-        rows = list(map(ogr.Feature.Clone, repeat(blank, batch.size)))
+    def fill(self, rows: Rows, batch: Batch) -> None:
+        rows.begin(batch.size)
         if self.shapes:
             self.shapes.fill(rows, batch.geometries)
         if self.key:
-            call_for_each(ogr.Feature.SetFID, rows, batch.cells[self.key.index].values)
+            rows.set_keys(batch.cells[self.key.index].values)
         for column, index in enumerate(self._column_fields()):
             self._attributes[index].fill(rows, column, batch.cells[index])
-        return rows
 
     def warnings(self) -> list[str]:
         warnings = []
@@ -148,10 +147,3 @@ class Layout:
             self.key = None
             changes.append(True)
         return any(changes)
-
-
-def _blank_row(layer: ogr.Layer) -> ogr.Feature:
-    row = ogr.Feature(layer.GetLayerDefn())
-    for index in range(row.GetFieldCount()):
-        row.SetFieldNull(index)
-    return row

@@ -50,7 +50,11 @@ def _convert(geotiff: Path, path: Path, driver: str) -> None:
     converted = gdal.Translate(str(path), str(geotiff), format=driver, strict=True)
     if converted is None:
         raise OSError(gdal.GetLastErrorMsg() or path.name)
-    getattr(converted, "Close", converted.FlushCache)()  # GDAL 3.8; left to its destructor, a failure is only printed
+    # If it were left to close itself, a failure would only be printed.
+    if hasattr(converted, "Close"):  # GDAL 3.8
+        converted.Close()
+    else:
+        converted.FlushCache()
 
 
 def _write_geotiff(band: Band, path: Path) -> bool:

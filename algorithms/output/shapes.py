@@ -16,6 +16,7 @@ from ..compat import PREFERRED_WKT, QgsProcessingException
 from ..formats import MIXTURES, Format, Holds
 from ..storage import select
 from .destinations import Destination
+from .rows import Rows
 from .table import Cells, Table, call_for_each
 
 NO_MEASURE = -1e38  # in a Shapefile, anything below stands for none
@@ -72,7 +73,7 @@ class Shapes:
         self._has_z, self._has_m = self._common_dimensions()
         return self.ogr_type != earlier
 
-    def fill(self, rows: list[ogr.Feature], cells: Cells) -> None:
+    def fill(self, rows: Rows, cells: Cells) -> None:
         geometries = cells.values
         if QgsWkbTypes.isMultiType(self._flat_type) and not all(map(QgsWkbTypes.isMultiType, self._types)):
             call_for_each(QgsGeometry.convertToMultiType, geometries)
@@ -82,7 +83,7 @@ class Shapes:
         if self._format.has_one_crs:
             for shape in shapes:
                 self._put_in_degrees(shape)
-        call_for_each(ogr.Feature.SetGeometryDirectly, compress(rows, cells.known), shapes)
+        rows.set_geometries(Cells(cells.known, shapes))
 
     def declare_dimensions(self, geopackage: gdal.Dataset, table: str) -> None:
         """Mark Z or M as optional where the features do not all have what the layer declares."""

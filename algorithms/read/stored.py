@@ -44,7 +44,8 @@ class Misread:
         has_json = any(each.typeName().lower() == "json" for each in fields)
         lacks_zones = not READS_ZONES and any(each.isDateOrTime() for each in fields)
         is_database = source.driver in ("GPKG", "SQLite")
-        if not source.path or source.driver == "CSV" or not (is_database or has_json or lacks_zones):
+        # Tables of text and workbooks hold nothing of the kind.
+        if not source.path or source.driver in ("CSV", "XLSX", "ODS") or not (is_database or has_json or lacks_zones):
             return
         self._dataset, self._layer = source.as_stored()
         if self._layer is None:

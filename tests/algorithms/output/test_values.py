@@ -208,10 +208,12 @@ def test_a_value_far_down_the_table_widens_its_column(form, tmp_path):
     count = 2100
     speeds = [0.5] * (count - 1) + [math.inf]
     keys = [*range(1, count), 1]
-    source = layer(in_utm(range(count)), speed=speeds, fid=keys)
+    notes = [None if row % 3 else "a" for row in range(count)]
+    source = layer(in_utm(range(count)), speed=speeds, fid=keys, note=notes)
     found = stored(Run("global", source, OUTPUT=output_in(tmp_path, form))["OUTPUT"])
     assert list(map(float, found["speed"])) == speeds
     assert list(map(int, found["fid"])) == keys
+    assert found["note"] == notes
 
 
 @pytest.mark.parametrize(
