@@ -1,6 +1,6 @@
 import argparse
 
-from . import accuracy, core_speed, misplaced, qgis_speed, sites
+from . import accuracy, core_speed, misplaced, qgis_speed, sites, steadiness
 
 
 def both_accuracies():
@@ -10,6 +10,7 @@ def both_accuracies():
 
 USUAL = {
     "accuracy": both_accuracies,
+    "steadiness": lambda: steadiness.run(arguments.real),
     "core": core_speed.million,
     "shapes": core_speed.shapes,
     "groups": core_speed.groups,
@@ -23,12 +24,13 @@ USUAL = {
     "scale": core_speed.ten_million,
 }
 ON_REQUEST = {"marathon": qgis_speed.marathon}
+REAL_HELP = "for accuracy: CSV files in its subfolders errors and clean; for steadiness: all the CSV files below it"
 
 if __name__ == "__main__":
     known = USUAL | ON_REQUEST
     parser = argparse.ArgumentParser(prog="scripts/dev bench")
     parser.add_argument("names", nargs="*", help=f"any of {', '.join(known)}; by default all but the marathon")
-    parser.add_argument("--real", metavar="FOLDER", help="for accuracy: CSV files in its subfolders errors and clean")
+    parser.add_argument("--real", metavar="FOLDER", help=REAL_HELP)
     arguments = parser.parse_args()
     for name in arguments.names or USUAL:
         if name not in known:

@@ -26,10 +26,10 @@ def row(name, values, style):
     print(f"{name:28}", *(f"{value:>14{style}}" for value in values))
 
 
-def compare(title, *family):
+def compare(title, sets, *family):
     scores = defaultdict(list)
     for seed in SEEDS:
-        for shape, points, truth in shapes.labelled_sets(seed, *family):
+        for shape, points, truth in sets(seed, *family):
             scores[shape].append([f1(flag(points), truth) for flag in METHODS.values()])
     everything = np.concatenate(list(scores.values()))
     row(title, METHODS, "")
@@ -38,15 +38,18 @@ def compare(title, *family):
     row(f"all {len(everything)} sets", everything.mean(axis=0), ".2f")
     row("worst set", everything.min(axis=0), ".2f")
     row("sets below 0.4", (everything < 0.4).sum(axis=0), "d")
+    print()
 
 
 def run():
     warnings.filterwarnings("ignore", "Duplicate values")
-    compare("Mean F1, tuning shapes", shapes.SHAPES, shapes.SIZES)
-    print()
-    compare("Mean F1, held-out shapes", shapes.HELD_OUT_SHAPES, shapes.HELD_OUT_SIZES)
+    compare("Mean F1, tuning shapes", shapes.labelled_sets, shapes.SHAPES, shapes.SIZES)
+    compare("Mean F1, more tuning shapes", shapes.labelled_sets, shapes.MORE_SHAPES, shapes.MORE_SIZES)
+    compare("Mean F1, held-out shapes", shapes.labelled_sets, shapes.HELD_OUT_SHAPES, shapes.MORE_SIZES)
+    compare("In noise, tuning shapes", shapes.noisy_sets, shapes.SHAPES)
+    compare("In noise, held-out shapes", shapes.noisy_sets, shapes.HELD_OUT_SHAPES)
 
-    print("\nShare flagged among 3,000 points with no strays, mean of 20 sets")
+    print("Share flagged among 3,000 points with no strays, mean of 20 sets")
     rng = np.random.default_rng(0)
     for name, draw in {
         "uniform": lambda rng, count: rng.random((count, 2)),

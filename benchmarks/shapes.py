@@ -141,9 +141,54 @@ def revisits(rng, count):
     return sites.repeat(1 + rng.multinomial(count - len(sites), visits / visits.sum()), axis=0)
 
 
+MORE_SHAPES = (streets, rivers, thickets, slope, track, islands, transects, revisits)
+MORE_SIZES = ((150, 0.02), (500, 0.04), (1500, 0.004), (3000, 0.02), (8000, 0.005))
+
+
+def spokes(rng, count):
+    """Roads out of a city, with fewer houses the farther they go."""
+    heading = rng.choice(_directions(rng, 7), count)
+    return heading * rng.triangular(0, 0, 50, (count, 1)) + rng.normal(0, 0.25, (count, 2))
+
+
+def villages(rng, count):
+    """Round villages of about 60, strung along a valley."""
+    centres = _along_curve(rng, max(2, count // 60), 0, count / 4, 0.1)
+    return rng.choice(centres, count) + 2 * _disc(rng, count)
+
+
+def blocks(rng, count):
+    """City blocks of different densities, with empty streets between them."""
+    block = rng.choice(12, count, p=rng.dirichlet(np.full(12, 5)))
+    return np.c_[block // 3, block % 3] * 13 + rng.uniform(0, 10, (count, 2))
+
+
+def lakes(rng, count):
+    """An even forest with round lakes in it."""
+    trees = rng.uniform(0, 100, (4 * count, 2))
+    to_lake, _ = cKDTree(rng.uniform(10, 90, (5, 2))).query(trees)
+    return trees[to_lake > 14][:count]
+
+
+def crescents(rng, count):
+    """Half rings of different sizes and widths."""
+    arcs = []
+    for part, centre in zip(_split(rng, count, 4), _centres(rng, 4)):
+        angle = rng.uniform(0, 2 * np.pi) + rng.uniform(0, np.pi, part)
+        radius = rng.uniform(5, 13) + rng.normal(0, rng.uniform(0.2, 0.8), (part, 1))
+        arcs.append(centre + radius * np.c_[np.cos(angle), np.sin(angle)])
+    return np.concatenate(arcs)
+
+
+def plumes(rng, count):
+    """Samples downwind of three sources, which thin out and spread."""
+    downwind = rng.gamma(3, 3, count)
+    across = rng.normal(0, 0.3 + downwind / 8)
+    return rng.choice(_centres(rng, 3) * 2, count) + np.c_[downwind, across]
+
+
 # These played no part in choosing the constants of the search. Tune on them, and they no longer test it.
-HELD_OUT_SHAPES = (streets, rivers, thickets, slope, track, islands, transects, revisits)
-HELD_OUT_SIZES = ((150, 0.02), (500, 0.04), (1500, 0.004), (3000, 0.02), (8000, 0.005))
+HELD_OUT_SHAPES = (spokes, villages, blocks, lakes, crescents, plumes)
 
 
 def with_strays(rng, ordinary, count, gap=2.0):
@@ -187,11 +232,11 @@ def with_noise(rng, ordinary, count):
     return np.r_[ordinary, noise], np.r_[np.zeros(len(ordinary), bool), is_stray]
 
 
-def noisy_sets(seed=0, shapes=SHAPES):
+def noisy_sets(seed=0, shapes=SHAPES, sizes=NOISY_SIZES):
     """As `labelled_sets`, with so much scattered noise that the strays are each other's neighbours."""
     rng = np.random.default_rng(seed)
     for shape in shapes:
-        for size, share in NOISY_SIZES:
+        for size, share in sizes:
             yield shape.__name__, *with_noise(rng, shape(rng, size), int(size * share))
 
 
