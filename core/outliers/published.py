@@ -2,34 +2,35 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 import numpy as np
 from scipy.special import gammaln, log_ndtr, logsumexp
 
-from .search import Trial, counts_to_try
+from .cutoff import Cutoff
+from .model import Model
 from .search_rule import Search
-from .t_statistic import Contrast, contrast, contrast_table
+from .t_statistic import Contrast, contrast_table, counts_to_try
+from .thresholds import Percent, percent_for_count
 
 
 class PublishedSearch(Search):
     name = "published"
     smallest_k = 10
+    largest_k = 80
     points_per_neighbor = 8
     large_input_ks = (14, 28, 56)
-    added_variance = 1e-14  # far below any real variance; it only keeps T finite among tied scores
 
-    def choose(self, trials: list[Trial]) -> tuple[Trial, int]:
-        counts = counts_to_try(len(trials[0]))
-        table = contrast_table((trial.descending for trial in trials), counts)
-        t = table.t(self.added_variance)
+    def choose(self, models: Mapping[int, Model], scores: Mapping[int, np.ndarray]) -> Cutoff:
+        total = len(scores[self.ks[0]])
+        counts = counts_to_try(total)
+        table = contrast_table((scores[k] for k in self.ks), counts)
+        t = table.t()
         averaged = Contrast(counts, table.difference.mean(axis=0), table.variance.mean(axis=0))
         # The paper takes the largest P(Z < T), which rounds to 1. The smallest log P(Z > T) is the same choice.
-        tails = log_upper_tail(t.max(axis=0), df=2.0 * counts - 2, ncp=averaged.t(self.added_variance))
-        column = tails.argmin()
-        row = int(t[:, column].argmax())
-        return trials[row], int(counts[column])
-
-    def merit(self, trial: Trial, count: int) -> float:
-        return float(contrast(trial.descending, np.array([count])).t(self.added_variance)[0])
+        column = log_upper_tail(t.max(axis=0), df=2.0 * counts - 2, ncp=averaged.t()).argmin()
+        k = self.ks[t[:, column].argmax()]
+        return Percent(k, percent_for_count(total, int(counts[column]))).decide(models)
 
 
 def log_upper_tail(t: np.ndarray, df: np.ndarray, ncp: np.ndarray) -> np.ndarray:

@@ -1,115 +1,128 @@
-"""The recommended choice of k and the count: the search by T, with guards. See docs/method.md."""
+"""The recommended search: a vote on k and the threshold.
+
+At each k, a threshold gets votes for the points that lie clearly above it, and loses them for those that lie near
+it. The mean of the thresholds, weighted by their votes, is used; where the scores show no gap, that is a default.
+The k with the most votes wins. No single threshold wins outright, so a few rows more or less change little.
+
+A level is the logarithm of an LOF. docs/method.md says which data chose the constants.
+"""
 
 from __future__ import annotations
 
-from math import log
+from collections.abc import Mapping
+from math import exp, log, sqrt
+from typing import NamedTuple
 
 import numpy as np
 
 from .. import progress
 from .cutoff import Cutoff, Origin
-from .search import BLATANT, Trial
-from .search_rule import Search, most_usual
-from .t_statistic import contrast
-from .thresholds import quartiles
+from .model import Model
+from .search_rule import BLATANT, Search
+from .thresholds import Percent, percent_for_count, quartiles
 
-# Outliers must lie this many interquartile ranges above the third quartile of log LOF.
-FENCE_FACTOR = 2.0
-# How heavily a choice is marked down when half its k points at other outliers.
-AGREEMENT_POWER = 7
+# The levels that are voted on run from a fence, this many interquartile ranges above the third quartile, to an LOF of 6.
+VOTING_FENCE = 2.5
+HIGHEST_LEVEL = log(6)
+LEVEL_STEP = 0.04
+# None is below this divided by k: lower gaps are common among random points, and along the rim of a regular grid.
+CHANCE_GAP = 4.5
+# A point is near a level if its own is within this factor of it.
+MARGIN = 4 / 3
+# A level's votes are the number of points clearly above it, and their share of those near it or above, to these powers.
+COUNT_POWER = 2
+SHARE_POWER = 8
+
+# The default level has as many votes as a lone stray gives to one level.
+DEFAULT_VOTES = 1.0
+# Random points stay below this level divided by the root of k: an LOF of 1.85 at k = 28.
+CHANCE_PEAK = 3.25
+# The default level falls from there to Tukey's fence as the share of points beyond that fence grows to this.
+PLENTIFUL = 0.05
+TUKEY_FENCE = 1.5
+
+# A threshold above this LOF may have been pulled up by huge scores.
+HIGH_THRESHOLD = 2.2
+
+
+class Tally(NamedTuple):
+    """How the vote went at one k."""
+
+    k: int
+    threshold: float
+    votes: float
 
 
 class RecommendedSearch(Search):
     name = "recommended"
     smallest_k = 5  # strays beside a road show only at a small k
-    points_per_neighbor = 16  # a larger k takes whole villages for strays
-    large_input_ks = (7, 14, 28, 56)
-    added_variance = 1.0  # gives T a value at m = 1, and stops a run of near-equal scores from looking strong
-    cap = 10.0  # so that one huge score does not outweigh the other strays
+    largest_k = 28  # a larger one takes whole regions for outliers, such as every hospital on an island
+    points_per_neighbor = 12
+    large_input_ks = (7, 14, 28)
 
     @property
     def ks(self) -> tuple[int, ...]:
         return tuple(sorted({*self.ks_to_try, *map(_half, self.ks_to_try)}))
 
-    def choose(self, trials: list[Trial]) -> tuple[Trial, int]:
-        plain_to_see = trials[0].scores > _blatant_level(trials[0])
-        best = most_usual(trials), 0
-        best_merit = -1.0
-        for trial in progress.steps(trials):
-            counts = _admissible_counts(trial)
-            if not len(counts):
-                continue
-            top = _top(trial, counts[-1])
-            # Flagging only some of what is blatant at the smallest k would let the highest scores hide the rest.
-            hides = (plain_to_see[top].cumsum()[counts - 1] == counts) & (counts < np.count_nonzero(plain_to_see))
-            merits = np.where(hides, -1, self._merits(trial, top, counts))
-            if merits.max() > best_merit:
-                best = trial, int(counts[merits.argmax()])
-                best_merit = merits.max()
-        return best
+    def choose(self, models: Mapping[int, Model], scores: Mapping[int, np.ndarray]) -> Cutoff:
+        smallest, *larger = self.ks_to_try
+        # Where stacks count in full, k can exceed the locations. Every neighbourhood then spans the whole data.
+        larger = [k for k in larger if k < len(models[k].index)]
+        tallies = progress.parallel(lambda k: _vote(k, scores[k], scores[_half(k)]), [smallest, *larger])
+        is_blatant = scores[smallest] > BLATANT
+        fair = [tally for tally in tallies if not _hides(tally, scores[tally.k], is_blatant)]
+        # Scores are steadier at a larger k, so it wins a close vote.
+        k, threshold, _ = max(fair, key=lambda tally: tally.votes * sqrt(tally.k))
 
-    def merit(self, trial: Trial, count: int) -> float:
-        return float(self._merits(trial, _top(trial, count), np.array([count]))[0])
-
-    def flagging(self, trial: Trial, count: int) -> Cutoff:
-        if not count:  # a new point must then beat every fitted one
-            threshold = max(_chance_level(trial.k) ** 2, float(trial.descending[0]))
-            return Cutoff(trial.k, min(threshold, BLATANT), Origin.NOTHING_STOOD_OUT)
-        if 2 * count > len(trial):  # more than any percent may flag
-            return Cutoff(trial.k, BLATANT, Origin.BLATANT)
-        return super().flagging(trial, count)
-
-    def _merits(self, trial: Trial, top: np.ndarray, counts: np.ndarray) -> np.ndarray:
-        """The merit of each count. The 0.01 keeps counts in order where half the k agrees with none of them."""
-        highest = np.minimum(trial.descending[: 2 * len(top)], self.cap)
-        moments = contrast(highest, np.minimum(counts, len(trial) // 2))
-        evidence = moments.t(self.added_variance) * np.sqrt(np.maximum(moments.difference, 0))
-        return evidence * (_agreement(trial, top)[counts - 1] + 0.01) ** AGREEMENT_POWER
+        total = len(scores[k])
+        count = int(np.count_nonzero(scores[k] > threshold))
+        if count == 0:
+            return Cutoff(k, threshold, Origin.NOTHING_STOOD_OUT)
+        if 2 * count > total:  # more than a percent may flag
+            return Cutoff(k, BLATANT, Origin.BLATANT)
+        return Percent(k, percent_for_count(total, count)).decide(models)
 
 
-def _admissible_counts(trial: Trial) -> np.ndarray:
-    """The counts that take in every blatant score, and beyond those only scores that stand out."""
-    chance = _chance_level(trial.k)
-    blatant = _blatant_level(trial)
-    convincing = min(chance**2, blatant)  # what the geometric mean of the outliers must exceed
-    if trial.descending[0] <= convincing:
-        return np.arange(0)
-    first, third = quartiles(trial.descending[::-1])
-    fence = third * (third / first) ** FENCE_FACTOR
-    least = np.count_nonzero(trial.descending > blatant)
-    most = max(least, np.count_nonzero(trial.descending[: len(trial) // 4] > max(chance, fence)))
-    counts = np.arange(1, most + 1)
-    lowest = trial.descending[:most]
-    is_convincing = np.log(lowest).cumsum() > counts * log(convincing)
-    splits_no_tie = lowest > trial.descending[counts] * (1 + 2 * trial.slack)
-    return counts[(counts == least) | ((counts > least) & is_convincing & splits_no_tie)]
+def _vote(k: int, scores: np.ndarray, scores_at_half: np.ndarray) -> Tally:
+    """The threshold at this k, which is never above a blatant score, and all the votes that were cast."""
+    of_points = np.log(np.sort(scores))
+    first, third = quartiles(of_points)
+    lowest = max(third + VOTING_FENCE * (third - first), CHANCE_GAP / k)
+    levels = np.arange(lowest, HIGHEST_LEVEL, LEVEL_STEP)
+
+    # A point is clearly above a level only if it is so at half the k too. A small cluster beside a large one is not.
+    confirmed = np.log(np.sort(np.minimum(scores, scores_at_half)))
+    clear = _count_above(confirmed, levels * MARGIN)
+    clear_or_near = _count_above(of_points, levels / MARGIN)
+    share = clear / np.maximum(clear_or_near, 1)
+    votes = clear**COUNT_POWER * share**SHARE_POWER
+
+    default = _default_level(k, of_points, third + TUKEY_FENCE * (third - first))
+    all_votes = float(votes.sum()) + DEFAULT_VOTES
+    mean = (float(votes @ levels) + DEFAULT_VOTES * default) / all_votes
+    return Tally(k, min(exp(mean), BLATANT), all_votes)
 
 
-def _agreement(trial: Trial, top: np.ndarray) -> np.ndarray:
-    """For each count m from 1, the share of the top m that is also in the top m at half the k."""
-    half = trial.models[_half(trial.k)]
-    at_half = half.index.counted(half.scores)
-    counts = np.arange(1, len(top) + 1)
-    highest = np.sort(np.partition(at_half, -len(top) - 1)[-len(top) - 1 :])
-    # The last rank of a tie, so that the thousands of equal scores in a lattice confirm nothing.
-    ranks = len(highest) - highest.searchsorted(at_half[top] - half.slack(at_half[top]))
-    return np.bincount(np.maximum(counts, ranks)).cumsum()[counts] / counts
+def _default_level(k: int, of_points: np.ndarray, fence: float) -> float:
+    """The level for scores without a gap: above what chance gives, or down at the fence if noise is plentiful."""
+    chance = CHANCE_PEAK / sqrt(k)
+    low = max(fence, chance / 2)
+    high = max(fence, chance)
+    beyond = np.count_nonzero(of_points > low) / len(of_points)
+    plenty = min(beyond / PLENTIFUL, 1) ** 2
+    return float(high - plenty * (high - low))
 
 
-def _top(trial: Trial, count: int) -> np.ndarray:
-    """Where the highest scores are, highest first."""
-    rows = np.flatnonzero(trial.scores >= trial.descending[count - 1])
-    return rows[trial.scores[rows].argsort()[::-1][:count]]
+def _hides(tally: Tally, scores: np.ndarray, is_blatant: np.ndarray) -> bool:
+    """Whether a high threshold flags just a part of the points that are blatant at the smallest k, and no others."""
+    if tally.threshold <= HIGH_THRESHOLD:
+        return False
+    is_flagged = scores > tally.threshold
+    return bool(is_blatant[is_flagged].all() and not is_flagged[is_blatant].all())
 
 
-def _blatant_level(trial: Trial) -> float:
-    """Rounding must not leave a score a hair above it among the inliers."""
-    return BLATANT * (1 - trial.slack)
-
-
-def _chance_level(k: int) -> float:
-    """About the highest LOF in a thousand uniformly random points; a curve through simulations."""
-    return float(1.15 + 10 / k**1.5)
+def _count_above(ascending: np.ndarray, limits: np.ndarray) -> np.ndarray:
+    return len(ascending) - ascending.searchsorted(limits, side="right")
 
 
 def _half(k: int) -> int:

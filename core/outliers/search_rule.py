@@ -2,28 +2,28 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from math import inf
 from typing import ClassVar
 
 import numpy as np
 
-from .. import progress
 from .cutoff import Cutoff, Origin
 from .model import Model
-from .search import BLATANT, SearchTable, Trial
-from .thresholds import Fixed, Percent, percent_for_count
+from .search import SearchTable
+from .thresholds import Fixed, Percent
 
 # The values of k to choose from. From 5 on, every second one is twice as large.
 LADDER = (2, 3, 4, 5, 7, 10, 14, 20, 28, 40, 56, 80)
 # With more points than this, fewer values of k are tried.
 LARGE_INPUT = 100_000
-CUSTOMARY_K = 20
+# A point this many times sparser than its neighbours is an outlier in any data.
+BLATANT = 5.0
 
 
 @dataclass(frozen=True)
-class Search:
+class Search(ABC):
     """A rule that tries several values of k, and chooses one."""
 
     ks_to_try: tuple[int, ...]
@@ -31,10 +31,9 @@ class Search:
 
     name: ClassVar[str]
     smallest_k: ClassVar[int]
-    points_per_neighbor: ClassVar[int]  # the largest k is the number of points divided by this
+    largest_k: ClassVar[int]
+    points_per_neighbor: ClassVar[int]  # k is at most the number of points divided by this
     large_input_ks: ClassVar[tuple[int, ...]]
-    added_variance: ClassVar[float]  # added to the variance in T
-    cap: ClassVar[float] = inf  # higher scores count as this in T
 
     @classmethod
     def candidate_ks(cls, total: int) -> tuple[int, ...]:
@@ -42,55 +41,24 @@ class Search:
         if total > LARGE_INPUT:
             return cls.large_input_ks
         largest = max(total // cls.points_per_neighbor, min(total // 2, 7))
-        usable = [k for k in LADDER if k <= largest]
+        usable = [k for k in LADDER if k <= min(largest, cls.largest_k)]
         return tuple(k for k in usable if k >= cls.smallest_k or k in usable[-3:])
-
-    def choose(self, trials: list[Trial]) -> tuple[Trial, int]:
-        """The best k, and the number of outliers."""
-        raise NotImplementedError
-
-    def merit(self, trial: Trial, count: int) -> float:
-        """How clearly this k sets its `count` highest scores apart from the rest."""
-        raise NotImplementedError
 
     @property
     def ks(self) -> tuple[int, ...]:
         return self.ks_to_try
 
+    @abstractmethod
+    def choose(self, models: Mapping[int, Model], scores: Mapping[int, np.ndarray]) -> Cutoff:
+        """The best k and threshold. `scores` has those of each model, one for each point or location that counts."""
+
     def decide(self, models: Mapping[int, Model]) -> Cutoff:
-        with progress.share(0.4):
-            trials = progress.parallel(lambda k: Trial(models, k), self.ks_to_try)
+        scores = {k: model.index.counted(model.scores) for k, model in models.items()}
+        cutoff = self.choose(models, scores)
         if self.given:
-            cutoff, count = self._choose_k(trials, self.given)
-        else:
-            chosen, count = self.choose(trials)
-            cutoff = self.flagging(chosen, count)
+            # What was given has no say in k, so that a larger percent keeps all the flags of a smaller one.
+            cutoff = replace(self.given, k=cutoff.k).decide(models)
+        elif cutoff.threshold > BLATANT:
             # The threshold is the lowest score of an outlier. If that is huge, blatant new points would pass.
-            if cutoff.threshold > BLATANT:
-                cutoff = replace(cutoff, for_new_points=Cutoff(chosen.k, BLATANT, Origin.CAPPED))
-        table = SearchTable(self, count, [trial.descending for trial in trials])
-        return replace(cutoff, search=table)
-
-    def flagging(self, trial: Trial, count: int) -> Cutoff:
-        """The cutoff that flags the `count` highest scores."""
-        percent = percent_for_count(len(trial), count)
-        return Percent(trial.k, percent).decide(trial.models)
-
-    def _choose_k(self, trials: list[Trial], given: Fixed | Percent) -> tuple[Cutoff, int]:
-        """The user's cutoff at the k where it has the most merit, and the number that it flags."""
-        outcomes = {}
-        merits = {}
-        for trial in trials:
-            cutoff = replace(given, k=trial.k).decide(trial.models)
-            slack = trial.models[trial.k].slack(trial.scores)
-            count = int(np.count_nonzero(cutoff.flags(trial.scores, slack)))
-            outcomes[trial] = cutoff, count
-            if 0 < count <= len(trial) // 2:
-                merits[trial] = self.merit(trial, count)
-        best = max(merits, key=merits.__getitem__, default=most_usual(trials))
-        return outcomes[best]
-
-
-def most_usual(trials: list[Trial]) -> Trial:
-    """The trial whose k is nearest to the customary one, for when nothing tells them apart."""
-    return min(trials, key=lambda trial: abs(trial.k - CUSTOMARY_K))
+            cutoff = replace(cutoff, for_new_points=Cutoff(cutoff.k, BLATANT, Origin.CAPPED))
+        return replace(cutoff, search=SearchTable(self.name, {k: scores[k] for k in self.ks_to_try}))

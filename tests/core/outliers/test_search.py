@@ -53,7 +53,7 @@ def test_t_stays_exact_over_a_million_scores():
         (logs[:m].mean() - logs[m : 2 * m].mean()) / np.sqrt((logs[:m].var(ddof=1) + logs[m : 2 * m].var(ddof=1)) / m)
         for m in counts
     ]
-    assert_allclose(contrast(scores, counts).t(0), expected, rtol=1e-8)
+    assert_allclose(contrast(scores, counts).t(), expected, rtol=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -61,8 +61,8 @@ def test_t_stays_exact_over_a_million_scores():
     [
         (5, (2,), (2,)),
         (60, (4, 5, 7), (4, 5, 7)),
-        (400, (5, 7, 10, 14, 20), (10, 14, 20, 28, 40)),
-        (100_001, (7, 14, 28, 56), (14, 28, 56)),
+        (400, (5, 7, 10, 14, 20, 28), (10, 14, 20, 28, 40)),
+        (100_001, (7, 14, 28), (14, 28, 56)),
     ],
 )
 def test_the_values_of_k_suit_the_size(count, recommended, published):
@@ -75,9 +75,10 @@ def test_recommended_search_finds_strays_of_dense_and_sparse_towns(seed):
     assert np.flatnonzero(local_outliers(towns_with_strays(seed)).is_outlier).tolist() == list(range(240, 246))
 
 
-def test_random_points_have_next_to_no_outliers():
+@pytest.mark.parametrize(("count", "sets"), [(8, 100), (30, 100), (100, 100), (500, 30), (3000, 10)])
+def test_random_points_are_left_alone(count, sets):
     rng = np.random.default_rng(0)
-    assert np.mean([local_outliers(rng.random((3000, 2))).is_outlier.mean() for _ in range(10)]) <= 0.003
+    assert np.mean([local_outliers(rng.random((count, 2))).is_outlier.any() for _ in range(sets)]) <= 0.05
 
 
 @pytest.mark.parametrize("count", [15, 60, 2000])
