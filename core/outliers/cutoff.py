@@ -53,5 +53,5 @@ class Rule(Protocol):
     def ks(self) -> tuple[int, ...]:
         """The values of k that it needs scores at."""
 
-    def decide(self, models: Mapping[int, Model]) -> Cutoff:
+    def find_cutoff(self, models: Mapping[int, Model]) -> Cutoff:
         """The cutoff, given a model for each of `ks`."""

@@ -84,7 +84,7 @@ def _fit_batch(
         with progress.share(0.95):
             models_by_group = detector.fit(list(indexes.values()), rule.ks)
         for label, models in zip(indexes, models_by_group):
-            cutoff = rule.decide(models)
+            cutoff = rule.find_cutoff(models)
             fit = Fit(groups[label], models[cutoff.k], cutoff, dimensions, coincident[label], detector.min_distance)
             outcomes[label] = fit.as_reference() if as_reference else fit
     return outcomes

@@ -30,7 +30,7 @@ class PublishedSearch(Search):
         # The paper takes the largest P(Z < T), which rounds to 1. The smallest log P(Z > T) is the same choice.
         column = log_upper_tail(t.max(axis=0), df=2.0 * counts - 2, ncp=averaged.t()).argmin()
         k = self.ks[t[:, column].argmax()]
-        return Percent(k, percent_for_count(total, int(counts[column]))).decide(models)
+        return Percent(k, percent_for_count(total, int(counts[column]))).find_cutoff(models)
 
 
 def log_upper_tail(t: np.ndarray, df: np.ndarray, ncp: np.ndarray) -> np.ndarray:

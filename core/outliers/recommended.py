@@ -21,7 +21,7 @@ from .model import Model
 from .search_rule import BLATANT, Search
 from .thresholds import Percent, percent_for_count, quartiles
 
-# The levels that are voted on run from a fence, this many interquartile ranges above the third quartile, to an LOF of 6.
+# Votes go to the levels from a fence, this many interquartile ranges above the third quartile, up to an LOF of 6.
 VOTING_FENCE = 2.5
 HIGHEST_LEVEL = log(6)
 LEVEL_STEP = 0.04
@@ -80,7 +80,7 @@ class RecommendedSearch(Search):
             return Cutoff(k, threshold, Origin.NOTHING_STOOD_OUT)
         if 2 * count > total:  # more than a percent may flag
             return Cutoff(k, BLATANT, Origin.BLATANT)
-        return Percent(k, percent_for_count(total, count)).decide(models)
+        return Percent(k, percent_for_count(total, count)).find_cutoff(models)
 
 
 def _vote(k: int, scores: np.ndarray, scores_at_half: np.ndarray) -> Tally:

@@ -52,12 +52,12 @@ class Search(ABC):
     def choose(self, models: Mapping[int, Model], scores: Mapping[int, np.ndarray]) -> Cutoff:
         """The best k and threshold. `scores` has those of each model, one for each point or location that counts."""
 
-    def decide(self, models: Mapping[int, Model]) -> Cutoff:
+    def find_cutoff(self, models: Mapping[int, Model]) -> Cutoff:
         scores = {k: model.index.counted(model.scores) for k, model in models.items()}
         cutoff = self.choose(models, scores)
         if self.given:
             # What was given has no say in k, so that a larger percent keeps all the flags of a smaller one.
-            cutoff = replace(self.given, k=cutoff.k).decide(models)
+            cutoff = replace(self.given, k=cutoff.k).find_cutoff(models)
         elif cutoff.threshold > BLATANT:
             # The threshold is the lowest score of an outlier. If that is huge, blatant new points would pass.
             cutoff = replace(cutoff, for_new_points=Cutoff(cutoff.k, BLATANT, Origin.CAPPED))

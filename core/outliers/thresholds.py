@@ -33,7 +33,7 @@ class Fixed(_AtOneK):
 
     threshold: float
 
-    def decide(self, models: Mapping[int, Model]) -> Cutoff:
+    def find_cutoff(self, models: Mapping[int, Model]) -> Cutoff:
         return Cutoff(self.k, self.threshold, Origin.FIXED)
 
 
@@ -43,7 +43,7 @@ class Percent(_AtOneK):
 
     percent: float
 
-    def decide(self, models: Mapping[int, Model]) -> Cutoff:
+    def find_cutoff(self, models: Mapping[int, Model]) -> Cutoff:
         model = models[self.k]
         scores = model.index.counted(model.scores)
         return self.cutoff_for(scores, model.slack(scores))
@@ -63,7 +63,7 @@ class Fence(_AtOneK):
 
     sensitivity: str
 
-    def decide(self, models: Mapping[int, Model]) -> Cutoff:
+    def find_cutoff(self, models: Mapping[int, Model]) -> Cutoff:
         model = models[self.k]
         return self.cutoff_for(model.index.counted(model.scores))
 

@@ -138,7 +138,7 @@ def _sensitivities(story: GlobalStory, fit: Fit) -> Iterator[Element]:
         return
     k = fit.neighbors
     fits = {
-        name: replace(fit, cutoff=Fence(k, level).decide({k: fit.model}))
+        name: replace(fit, cutoff=Fence(k, level).cutoff_for(fit.counted_scores))
         for level, name in terms.sensitivities().items()
     }
     scores = found.scores[found.records.usable]

@@ -215,15 +215,5 @@ def by_outlier_count(groups: Sequence[Group]) -> list[Group]:
 
 
 def _tried(table: SearchTable) -> str:
-    sentence = (
-        tr("{search}: tried k = {ks}.")
-        if table.rule.given
-        else tr("{search}: tried k = {ks}, with up to {most} outliers ({percent} %).")
-    )
-    most = int(table.counts.max())
-    return sentence.format(
-        search={"published": tr("Published search"), "recommended": tr("Recommended search")}[table.rule.name],
-        ks=", ".join(map(str, table.ks)),
-        most=number(most),
-        percent=number(100 * most / table.total, 3),
-    )
+    names = {"published": tr("Published search"), "recommended": tr("Recommended search")}
+    return tr("{search}: tried k = {ks}.").format(search=names[table.name], ks=", ".join(map(str, table.ks)))

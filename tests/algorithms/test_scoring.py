@@ -82,7 +82,7 @@ def test_the_log_says_what_was_done():
 @pytest.mark.parametrize("points", [cloud(), cloud()[:-1]], ids=["stray", "clean"])
 def test_the_logged_settings_repeat_a_search(search, points):
     found = Run("local", layer(points), SEARCH=search)
-    assert ("tried k = 5, 7, 10,", "tried k = 10, 14, 20,")[search] in found.log
+    assert ("tried k = 5, 7, 10, 14.", "tried k = 10, 14, 20.")[search] in found.log
     settings = dict(re.findall(r"(\w+)=(\S+)", found.log))
     again = Run("local", layer(points), **settings)
     assert "tried" not in again.log
