@@ -27,20 +27,21 @@ class MisplacedRecords(Algorithm):
 
     def explanation(self) -> str:
         return tr(
-            "Finds records that are detached from the main body of their data, singly or in stacks and huddles. "
-            "It says why, such as swapped coordinates or a wrong sign, and where just one repair puts a record "
-            "back among the others, it proposes that place. An error that lands among the others is not seen.\n"
+            "Finds records that lie far from the state, town or postcode that they name, or far from the rest of "
+            "their data. It finds the columns that name places by itself. It says why a record is wrong, such as "
+            "swapped coordinates or a geocoder's fallback, and where just one repair fits, it proposes that place.\n"
             "Nothing is moved or removed. Go through the outliers in the attribute table, choose a DECISION for "
             "each, and then run “Apply review decisions”."
         )
 
     def initAlgorithm(self, configuration: dict[str, Any] | None = None) -> None:
-        spared = tr("A record that is nearer than this to the main body of its data is not flagged.")
+        spared = tr("A record that is nearer than this to where it should lie is not flagged.")
         definitions.add_detection(
             self,
             tr("Misplaced records"),
             definitions.sensitivity(tr("Higher sensitivity flags records that are less far from the rest.")),
             definitions.advanced(definitions.min_distance(spared)),
+            *definitions.for_places(),
         )
 
     @preparing
@@ -53,6 +54,7 @@ class MisplacedRecords(Algorithm):
         self.distances = given.distances
         self.transform = given.transform
         self.input = given.points("INPUT")
+        self.background = given.background(self.input)
         self.layer = steps.FlaggedLayer(self.input, given.flag("OUTLIERS_ONLY"))
         self.report = given.report(self.input)
         self.outputs = given.outputs()
@@ -60,10 +62,12 @@ class MisplacedRecords(Algorithm):
     @processing
     def processAlgorithm(self, parameters: Parameters, context: Context, feedback: Feedback) -> Results:
         self.layer.announce(self.outputs)
-        with steps.phase(feedback, tr("Reading points"), 0.2):
-            records = self.input.read()
+        with steps.phase(feedback, tr("Reading points"), 0.3):
+            with steps.share(0.5):
+                records = self.input.read()
+            background = self.background.read() if self.background else misplaced.Background()
         with steps.phase(feedback, tr("Finding outliers"), 0.3):
-            found = misplaced.find_misplaced(self.detector, records, self.distances, self.transform)
+            found = misplaced.find_misplaced(self.detector, records, self.distances, self.transform, background)
         story = stories.MisplacedStory(found, self.input.remarks)
         if self.report:
             self.report.write(self.outputs, feedback, story, self.input)

@@ -52,7 +52,19 @@ def _template(error: Exception) -> str:
         return tr(
             "“{layer}” has weights that are negative or infinite: {impossible}. Correct them, or choose another field."
         )
+    if isinstance(error, errors.UnmatchedPlacesError) and error.are_far:
+        return tr("Few records lie at the places of “{layer}” that they name. Check the CRS of both layers.")
     templates: dict[type, str] = {
+        errors.UnmatchedPlacesError: tr(
+            "No field of the records holds the names of the places in “{layer}”. Check that both spell them alike, "
+            "and check PLACES_FIELD and PLACE_FIELDS."
+        ),
+        errors.LostPointsError: tr(
+            "The coordinates of {count} records in “{layer}”, such as ({x}, {y}), are whole numbers that cannot be "
+            "degrees. They may have lost their decimal point, as happens in a spreadsheet that expects a decimal "
+            "comma: export the table again from its source. If they are metres or feet, set the right CRS with "
+            "“Assign projection”, or for a table in CRS."
+        ),
         errors.NoUsablePointsError: tr("“{layer}” has no usable points: {reasons}. Check its coordinates and its CRS."),
         errors.TwoThresholdsError: tr("{percent} and {threshold} both set the threshold. Clear one of them."),
         errors.TooLargeError: tr(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,7 @@ import numpy as np
 
 from .adapters.attributes import index_of, read_grouped, read_weighted, same_columns
 from .adapters.geometry import crs_for, has_geometry, read_area, read_crs, read_points
+from .adapters.places import read_background, without_words
 from .adapters.pyproj_crs import transform
 from .checks import as_coordinates
 from .errors import InvalidArgumentError, TooFewError
@@ -127,6 +129,9 @@ def misplaced_records(
     points: ArrayLike,
     *,
     groups: ArrayLike | None = None,
+    place_fields: str | Sequence[str] | None = None,
+    places: Any = None,
+    places_field: str | None = None,
     sensitivity: str = "medium",
     min_distance: float = 0.0,
     distances: str = "automatic",
@@ -134,13 +139,17 @@ def misplaced_records(
     progress: Progress | None = None,
     workers: int | None = None,
 ) -> MisplacedResult:
-    """Find the records that are detached from the main body of their data, say why, and propose a fix.
+    """Find the records that are in the wrong place, say why, and propose a fix.
 
     Args:
         points: A GeoDataFrame, a GeoSeries, or an (n, 2) array. Rows without a place are not judged.
+            The other columns of a frame are evidence: a record is held against the state or town that it names.
         groups: A label for each point, or the name of a column, or several names. Each group has its own body.
+        place_fields: The columns that name places. None finds them from the data, and [] uses none.
+        places: A GeoDataFrame of named polygons or points, such as districts or towns.
+        places_field: Its column of names. None finds it by matching values.
         sensitivity: "low", "medium" or "high". Higher flags records that are less far from the rest.
-        min_distance: A record that is nearer than this to the main body is not flagged. In metres if there is a CRS.
+        min_distance: A record that is nearer than this to where it should lie is not flagged. In metres with a CRS.
         distances: "automatic" measures in the plane of the CRS where that is true to scale, and else on its
             ellipsoid; or "planar", or "ellipsoid".
         ellipsoid: For points without a CRS, such as WGS84: they are longitude and latitude. None: planar.
@@ -152,9 +161,11 @@ def misplaced_records(
         or all in `to_frame()`.
     """
     detector = MisplacedDetector(sensitivity, min_distance)
-    records = read_grouped(points, "points", crs_for(points, ellipsoid, distances), groups)
+    crs = crs_for(points, ellipsoid, distances)
+    records = read_grouped(without_words(points, groups, place_fields), "points", crs, groups)
+    background = read_background(points, place_fields, places, places_field, crs, distances)
     with reporting(progress, workers):
-        return MisplacedResult(find_misplaced(detector, records, distances, transform), index_of(points))
+        return MisplacedResult(find_misplaced(detector, records, distances, transform, background), index_of(points))
 
 
 def suggest_sites(

@@ -91,6 +91,29 @@ class NotDegreesError(_TemplatedError, InvalidArgumentError):
 
 
 @dataclass(eq=False)
+class LostPointsError(_TemplatedError, InvalidArgumentError):
+    layer: str
+    count: int
+    x: str
+    y: str
+    template = (
+        "{count} points of “{layer}”, such as ({x}, {y}), are whole numbers that cannot be degrees. "
+        "They have lost their decimal points, or the CRS is wrong."
+    )
+
+
+@dataclass(eq=False)
+class UnmatchedPlacesError(_TemplatedError, InvalidArgumentError):
+    layer: str
+    are_far: bool  # a column holds their names, but its records lie elsewhere
+
+    def __str__(self) -> str:
+        if self.are_far:
+            return f"Few records lie at the places of “{self.layer}” that they name. Check the CRS of both."
+        return f"No column holds the names of the places in “{self.layer}”. Check that both spell them alike."
+
+
+@dataclass(eq=False)
 class NoEllipsoidError(_TemplatedError):
     layer: str
     compared: bool  # it is the other layer that calls for one, not the setting

@@ -209,8 +209,13 @@ class MisplacedResult(DetectionResult[Misplaced]):
 
     @cached_property
     def causes(self) -> np.ndarray:
-        """For an outlier its code, such as "swapped"; None for the others."""
+        """A code such as "swapped" for each outlier, and "label" or "rounded" for some inliers; else None."""
         return self.detection.cause_codes()
+
+    @property
+    def place_fields(self) -> list[str]:
+        """The columns that were found to name places."""
+        return list(dict.fromkeys(column.name for column in self.detection.used_columns))
 
     @cached_property
     def fixes(self) -> np.ndarray:

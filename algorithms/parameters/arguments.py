@@ -68,7 +68,9 @@ class Arguments:
         return None if value is None else int(value)
 
     def flag(self, name: str) -> bool:
-        text = str(self.raw(name) or False).lower()
+        definition = self.algorithm.parameterDefinition(name)
+        default = definition is not None and definition.defaultValue()
+        text = str((self.raw(name) if self.is_set(name) else default) or False).lower()
         if text not in ("true", "false", "1", "0"):
             raise self.refusal(name, tr("Give true or false."))
         return text in ("true", "1")

@@ -121,6 +121,30 @@ def min_distance(help_text: str) -> Definition:
     return explained(_optional_number("MIN_DISTANCE", tr("Minimum distance (metres)")), help_text)
 
 
+def for_places() -> list[Definition]:
+    use = explained(
+        QgsProcessingParameterBoolean("USE_PLACES", tr("Check the places that records name"), True),
+        tr("Holds each record against its own state, town or postcode, and against QGIS's world map."),
+    )
+    fields = column(
+        "PLACE_FIELDS",
+        tr("Fields that name a place"),
+        tr("Empty finds them from the data. The log says which were used."),
+        several=True,
+    )
+    places = points(
+        "PLACES",
+        tr("Named places"),
+        tr("Polygons or points with names, such as districts or towns. Countries and states need no layer."),
+        optional=True,
+    )
+    names = explained(
+        QgsProcessingParameterField("PLACES_FIELD", tr("Names of those places"), None, "PLACES", optional=True),
+        tr("Empty finds the field by matching its values. Case and accents do not matter."),
+    )
+    return list(map(advanced, (use, fields, places, names)))
+
+
 def coincident() -> Definition:
     return advanced(
         choice(

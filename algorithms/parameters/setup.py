@@ -15,6 +15,7 @@ from ..metadata import with_settings
 from ..output.transaction import Transaction
 from ..read.crs import Transformer
 from ..read.locating import locate
+from ..read.places import BackgroundReader, PlacesReader
 from ..read.points import PointReader
 from ..read.source import Source
 from ..steps import Raster, Report
@@ -57,6 +58,18 @@ class Setup(Arguments):
 
     def optional_points(self, name: str, weight_field: str = "") -> PointReader | None:
         return self.points(name, weight_field) if self.is_set(name) else None
+
+    def background(self, points: PointReader) -> BackgroundReader | None:
+        """A reader of the places that these records name; None if they are not to be used."""
+        if not self.flag("USE_PLACES"):
+            if self.is_set("PLACES") or self.fields("PLACE_FIELDS", points.source):
+                self._warnings.append(tr("PLACES and PLACE_FIELDS were not used, because USE_PLACES is off."))
+            return None
+        places = None
+        if source := self.optional_source("PLACES"):
+            places = PlacesReader(source, self._field_index("PLACES_FIELD", source), self.crs("CRS"), self.transform)
+        chosen = [points.source.field_index(field) for field in self.fields("PLACE_FIELDS", points.source)]
+        return BackgroundReader(points, chosen, places, self.transform)
 
     def optional_source(self, name: str) -> Source | None:
         return self.source(name) if self.is_set(name) else None

@@ -2,9 +2,25 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property, partial
 from pathlib import Path
 
+import numpy as np
+from osgeo import gdal, ogr
 from qgis.core import QgsApplication, QgsVectorLayer
+
+from ...core.misplaced import Gazetteer, Shapes, WorldMap
+from ...core.siting.area import Polygon
+from ...core.space.crs import Crs
+from ...language import tr
+from ..compat import gdal_exceptions
+from ..storage import select
+
+# What the map has in place of a missing code.
+NO_CODE = "-99"
+ANTARCTICA = "AQ"
 
 
 def world_layer(name: str) -> QgsVectorLayer | None:
@@ -13,5 +29,83 @@ def world_layer(name: str) -> QgsVectorLayer | None:
     return QgsVectorLayer(f"{_path()}|layername={name}", "", "ogr", without_style) if _path().exists() else None
 
 
+def world_map(degrees: Crs) -> WorldMap | None:
+    """`degrees` describes EPSG:4326. Nothing is read until it is needed."""
+    return _WorldMap(degrees) if _path().exists() else None
+
+
 def _path() -> Path:
     return Path(QgsApplication.pkgDataPath(), "resources", "data", "world_map.gpkg")
+
+
+class _WorldMap(WorldMap):
+    def __init__(self, degrees: Crs) -> None:
+        self._degrees = degrees
+
+    @cached_property
+    def countries(self) -> Gazetteer:
+        """A territory also goes by the names of its sovereign, as Guam does by "United States"."""
+        rows = self._rows("SELECT fid + 0, iso_a2, ISO_A3, NAME FROM countries")
+        names: dict[str, set[str]] = defaultdict(set, {"GB": {"UK"}})
+        for _, code, long_code, name in rows:
+            names[code] |= {code, long_code, name}
+        homelands = {}
+        sovereigns = {}
+        query = "SELECT iso_a2, adm0_a3, sov_a3, admin, woe_label FROM states_provinces"
+        for code, long_code, sovereign, name, label in self._rows(query):
+            names[code] |= {name}
+            if label.split(", ")[1:2] == [code]:  # as in "Ohio, US, United States"
+                names[code].add(label.split(", ", 2)[-1])
+            sovereigns[code] = sovereign
+            if long_code[:2] == sovereign[:2]:  # as "USA" and "US1" do
+                homelands[sovereign] = code
+        codes = [row[1] for row in rows]
+        all_names = [(names[code] | names[homelands.get(sovereigns.get(code, ""), code)]) - {NO_CODE} for code in codes]
+        return self._gazetteer("countries", [row[0] for row in rows], list(map(sorted, all_names)), codes)
+
+    @cached_property
+    def states(self) -> Gazetteer:
+        rows = self._rows("SELECT fid + 0, iso_a2, woe_label, name, woe_name, gn_name FROM states_provinces")
+        names = [[label.partition(",")[0], *others] for _, _, label, *others in rows]
+        return self._gazetteer("states_provinces", [row[0] for row in rows], names, [row[1] for row in rows])
+
+    @cached_property
+    def land(self) -> Shapes:
+        countries = self.countries
+        inhabited = [place for place, code in enumerate(countries.countries) if code != ANTARCTICA]
+        polygons = [polygon for place in inhabited for polygon in countries.shapes.read(place)]
+        return Shapes(lambda _: polygons, self._degrees)
+
+    @cached_property
+    def _dataset(self) -> gdal.Dataset:
+        with gdal_exceptions():
+            return gdal.OpenEx(str(_path()), gdal.OF_VECTOR)
+
+    def _rows(self, query: str) -> list[list[str]]:
+        with gdal_exceptions():
+            return [["" if cell is None else str(cell) for cell in row] for row in select(self._dataset, query)]
+
+    def _gazetteer(self, layer: str, ids: list[str], names: list[list[str]], countries: list[str]) -> Gazetteer:
+        shapes = Shapes(partial(_polygons, self._dataset, layer, ids), self._degrees)
+        return Gazetteer(tr("QGIS's world map"), names, shapes, countries)
+
+
+@gdal_exceptions()
+def _polygons(dataset: gdal.Dataset, layer: str, ids: list[str], place: int) -> list[Polygon]:
+    feature = dataset.GetLayerByName(layer).GetFeature(int(ids[place]))
+    wkb = ogr.ForceToMultiPolygon(feature.GetGeometryRef()).ExportToWkb(ogr.wkbNDR)
+    return list(_from_wkb(bytes(wkb)))
+
+
+def _from_wkb(wkb: bytes) -> Iterator[Polygon]:
+    """The polygons of a flat multipolygon. Asking for each vertex would take fifty times as long."""
+    header = 9  # a byte order, a type and a count
+    start = header
+    while start < len(wkb):
+        start += header
+        rings = []
+        for _ in range(int.from_bytes(wkb[start - 4 : start], "little")):
+            count = int.from_bytes(wkb[start : start + 4], "little")
+            rings.append(np.frombuffer(wkb, "<f8", 2 * count, start + 4).reshape(count, 2))
+            start += 4 + 16 * count
+        yield rings

@@ -1,15 +1,26 @@
-"""What every kind of evidence is given."""
+"""What every kind of evidence is given: the records, their main bodies, and the places that they name."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
+from .. import progress
+from ..labels import label_text
 from ..records import Records
 from .claims import Verdicts
 from .ground import Ground
-from .survey import Survey
+from .marks import has_zero, is_origin, rounding_steps
+from .places.background import Background
+from .places.fellows import Fellows, Members, Standing
+from .places.locations import Locations
+from .places.naming import AGREEMENT, place_columns
+from .places.place_column import PlaceColumn
+from .places.words import TextColumn
+from .spots import Spots
+from .survey import Survey, survey
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,19 +28,102 @@ class Case:
     """Its arrays have an entry for each row of the records."""
 
     records: Records
+    background: Background
     ground: Ground
-    survey: Survey
+    layer: Survey  # of all the records together
+    by_group: Survey  # the same object if there are no groups
+    locations: Locations | None  # none if there are neither groups nor columns
+    places: list[PlaceColumn]  # the coarsest first
+    territories: PlaceColumn | None  # the groups, if each keeps to its own ground as states do
+    rounding: np.ndarray  # the step to which a row is rounded, or 0
     verdicts: Verdicts  # from the evidence that has been heard so far
 
     @property
     def xy(self) -> np.ndarray:
         return self.records.coordinates
 
-    @property
+    @cached_property
     def is_off_globe(self) -> np.ndarray:
-        return self.survey.spots.by_row(~self.survey.spots.on_globe, False)
+        return self.layer.spots.by_row(~self.layer.spots.on_globe, False)
 
-    @property
+    @cached_property
+    def is_detached_from_group(self) -> np.ndarray:
+        return self._is_detached_in(self.by_group)
+
+    @cached_property
     def is_detached(self) -> np.ndarray:
-        """From the main body of its group."""
-        return self.survey.spots.by_row(self.survey.is_detached, False)
+        """From the main body of its group, or from that of the layer unless most of its group lies out there too."""
+        if self.by_group is self.layer:
+            return self.is_detached_from_group
+        is_remote = self._is_detached_in(self.layer)
+        groups = self.records.groups
+        is_remote_group = 2 * np.bincount(groups, is_remote) > np.bincount(groups, self.records.usable)
+        return np.asarray(self.is_detached_from_group | (is_remote & ~(is_remote_group[groups] & self.group_has_body)))
+
+    @cached_property
+    def group_has_body(self) -> np.ndarray:
+        spots = self.by_group.spots
+        return spots.by_row(self.by_group.has_body[spots.groups], False)
+
+    @cached_property
+    def body_chords(self) -> np.ndarray:
+        """To the main body of its group, or to that of the layer if it is detached from that alone."""
+        to_group = self.by_group.spots.by_row(self.by_group.chords, np.nan)
+        is_by_layer = ~self.is_detached_from_group & (self.is_detached | ~self.group_has_body)
+        return np.where(is_by_layer, self.layer.spots.by_row(self.layer.chords, np.nan), to_group)
+
+    def positions(self, rows: np.ndarray) -> np.ndarray:
+        return self.layer.spots.positions[self.layer.spots.of_row[rows]]
+
+    def _is_detached_in(self, surveyed: Survey) -> np.ndarray:
+        spots = surveyed.spots
+        is_beyond_slack = spots.by_row(surveyed.chords, 0) >= self.verdicts.slack
+        return np.asarray(spots.by_row(surveyed.is_detached, False) & is_beyond_slack)
+
+
+def open_case(records: Records, background: Background, ground: Ground, factor: float, spared: float) -> Case:
+    """`factor` scales how far away a record must be, and a record within the chord `spared` is never too far."""
+    xy = records.coordinates
+    measured = ground.measured(xy)
+    together = replace(records, groups=np.zeros_like(records.groups), labels=(None,))
+    with progress.share(0.15):
+        spots = Spots.of(together, measured, ground.metric.ellipsoid)
+    with progress.share(0.3 if background.columns or records.grouped_by else 0.9):
+        layer = survey(spots, False, ground, factor)
+
+    locations = None
+    places = []
+    is_sound = spots.on_globe & ~(is_origin(spots.xy) & ground.is_earth) & ~(has_zero(spots.xy) & layer.is_detached)
+    has_words = bool(background.columns or background.gazetteers)
+    if (has_words or records.grouped_by) and is_sound.any():
+        locations = Locations(spots, is_sound)
+    if locations and has_words:
+        with progress.share(0.5 if records.grouped_by else 0.9):
+            places = place_columns(background, locations, xy, ground, factor)
+
+    by_group = layer
+    territories = None
+    if records.grouped_by:
+        territories = _territories(records, locations, factor) if locations else None
+        spots = Spots.of(records, measured, ground.metric.ellipsoid)
+        is_stranger = np.zeros(len(spots), bool)
+        if territories:
+            is_stranger[spots.of_row[territories.standings == Standing.ASTRAY]] = True
+        by_group = survey(spots, is_stranger, ground, factor)
+
+    rounding = rounding_steps(xy, ground)
+    # Rounding moves a record by less than a step.
+    slack = np.maximum(spared, rounding * ground.unit)
+    return Case(records, background, ground, layer, by_group, locations, places, territories, rounding, Verdicts(slack))
+
+
+def _territories(records: Records, locations: Locations, factor: float) -> PlaceColumn | None:
+    names = [label_text(label) for label in records.labels]
+    order = np.argsort(names, kind="stable")
+    is_blank = np.array([label is None for label in records.labels])
+    codes = np.where(is_blank, -1, order.argsort())[records.groups]
+    members = Members(codes, locations)
+    if members.agreement() < AGREEMENT:
+        return None
+    column = TextColumn(str(records.grouped_by), [names[number] for number in order], codes)
+    return PlaceColumn.of(column, members, True, Fellows(members, factor))

@@ -17,6 +17,7 @@ class About:
     sentence: Callable[[Facts], str]  # in OUT_NOTE
     marker: str = "circle"  # the name of one of QGIS's simple markers
     can_have_fix: bool = False
+    is_error: bool = True  # false if the record is worth a look, but no outlier
 
 
 class Cause(IntEnum):
@@ -24,19 +25,46 @@ class Cause(IntEnum):
 
     about: About
 
-    NONE = About(str, lambda facts: "")
+    NONE = About(str, str, is_error=False)
+    ROUNDED = About(
+        lambda: tr("Rounded coordinates"),
+        sentences.rounded,
+        is_error=False,
+    )
     FAR = About(
         lambda: tr("Far from the rest"),
         lambda facts: f"{facts.apart}.",
+    )
+    # Far from the rest, but in a real place. It overrules FAR, and is never shown.
+    VOUCHED = About(str, str, is_error=False)
+    LABEL = About(
+        lambda: tr("Right place, wrong label"),
+        sentences.label,
+        is_error=False,
+    )
+    ELSEWHERE = About(
+        lambda: tr("Far from the place it names"),
+        sentences.elsewhere,
+        marker="star",
     )
     OTHER_GROUP = About(
         lambda: tr("Among another group"),
         sentences.other_group,
         marker="star",
     )
+    SHARED_SPOT = About(
+        lambda: tr("On a shared fallback spot"),
+        sentences.shared_spot,
+        marker="octagon",
+    )
     IMPOSSIBLE = About(
         lambda: tr("Off the globe"),
-        lambda facts: tr("{apart}, and no repair fits.").format(apart=facts.apart),
+        sentences.impossible,
+        marker="cross_fill",
+    )
+    PROJECTED = About(
+        lambda: tr("Metres or feet among degrees"),
+        lambda facts: tr("These are not degrees, but probably metres or feet in a projected CRS."),
         marker="cross_fill",
     )
     EQUAL = About(
@@ -44,10 +72,21 @@ class Cause(IntEnum):
         lambda facts: tr("{apart}: one coordinate is a copy of the other.").format(apart=facts.apart),
         marker="half_square",
     )
+    PLACEHOLDER = About(
+        lambda: tr("A stand-in for “unknown”"),
+        sentences.placeholder,
+        marker="square",
+    )
     ZERO = About(
         lambda: tr("A coordinate is 0"),
         sentences.zero,
         marker="square",
+    )
+    MINUTES = About(
+        lambda: tr("Degrees and minutes as a decimal"),
+        lambda facts: sentences.repaired(facts, tr("Degrees and minutes were written as a decimal")),
+        marker="equilateral_triangle",
+        can_have_fix=True,
     )
     DEGREES = About(
         lambda: tr("Degrees in a projected layer"),
@@ -71,6 +110,12 @@ class Cause(IntEnum):
         lambda: tr("Coordinates swapped"),
         lambda facts: sentences.repaired(facts, tr("The coordinates are swapped")),
         marker="diamond",
+        can_have_fix=True,
+    )
+    SERIES = About(
+        lambda: tr("A series dragged down"),
+        sentences.series,
+        marker="arrow",
         can_have_fix=True,
     )
 

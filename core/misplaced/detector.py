@@ -8,85 +8,144 @@ import numpy as np
 
 from .. import progress
 from ..checks import check_choice, check_not_negative
-from ..errors import TooFewError
+from ..errors import LostPointsError, NotDegreesError, TooFewError
 from ..placement import Placement, place
 from ..records import Reason, Records
 from ..space.crs import Transform
-from ..space.geodesy import chord_of
-from .case import Case
+from ..space.distance import Metric
+from ..space.geodesy import chord_of, is_on_globe
+from .case import Case, open_case
 from .causes import Cause
-from .claims import Verdicts
+from .claims import Claim
 from .findings import finding_numbers
 from .ground import Ground
-from .result import Misplaced
+from .marks import has_zero, is_placeholder, is_too_large_for_degrees
+from .parts import two_parts
+from .places.background import Background
+from .result import Misplaced, UsedColumn
 from .rule import judge
-from .spots import FEWEST, Spots
-from .survey import survey
+from .spots import FEWEST
+from .survey import FEWEST_ON_GLOBE
+from .whole_table import slip_of_most
 
+# With a smaller share of its records on the globe, a layer is taken not to be in degrees at all.
+FEWEST_DEGREES = 0.05
+NO_BACKGROUND = Background()
 LIMIT_FACTORS = {"low": 2.5, "medium": 1.0, "high": 0.4}
 
 
 @dataclass(frozen=True)
 class MisplacedDetector:
     sensitivity: str = "medium"
-    min_distance: float = 0.0  # whatever is nearer than this to the body is spared
+    min_distance: float = 0.0  # whatever is nearer than this to where it should lie is spared
 
     def __post_init__(self) -> None:
         check_choice("sensitivity", self.sensitivity, LIMIT_FACTORS)
         check_not_negative("min_distance", self.min_distance)
 
 
-def find_misplaced(detector: MisplacedDetector, records: Records, distances: str, transform: Transform) -> Misplaced:
-    """Find the records that are detached from their group. Heights play no part."""
+def find_misplaced(
+    detector: MisplacedDetector,
+    records: Records,
+    distances: str,
+    transform: Transform,
+    background: Background = NO_BACKGROUND,
+) -> Misplaced:
+    """Find the records that are in the wrong place. Heights play no part."""
     records = replace(records, coordinates=records.coordinates[:, :2])
-    with progress.share(0.05):
-        placement = _placement(records, distances, transform)
-    usable = np.count_nonzero(records.usable)
+    records.check_any_usable()
+    background = background.for_crs(records.crs, records.name)
+    with progress.share(0.03):
+        slip = None
+        if records.crs.is_geographic:
+            slip = slip_of_most(records, background, Ground(Metric(records.crs, on_ellipsoid=True), transform))
+        repaired = _with_fixes(records, slip)
+        if distances != "planar":
+            _check_degrees(repaired)
+        placement = _placement(repaired, distances, transform)
+    usable = int(records.usable.sum())
     if not records.grouped_by and usable < FEWEST:
-        raise TooFewError(int(usable), FEWEST, locations=False, layer=records.name)
+        raise TooFewError(usable, FEWEST, locations=False, layer=records.name)
+
     ground = Ground(placement.metric, transform)
-    with progress.share(0.25):
-        spots = Spots.of(records, placement.records.coordinates, ground.metric.ellipsoid)
+    spared = chord_of(detector.min_distance, ground.metric.ellipsoid)
     with progress.share(0.8):
-        spared = chord_of(detector.min_distance, ground.metric.ellipsoid)
-        surveyed = survey(spots, ground, LIMIT_FACTORS[detector.sensitivity], spared)
-    case = Case(records, ground, surveyed, Verdicts(len(records)))
-    judge(case)
-    return _detection(detector, case, placement)
+        case = open_case(repaired, background, ground, LIMIT_FACTORS[detector.sensitivity], spared)
+    with progress.share(0.9):
+        judge(case)
+    if slip:
+        # A record that is out of place even with the slip undone gets no fix.
+        is_still_wrong = case.verdicts.is_error[slip.rows, None]
+        case.verdicts.overrule(replace(slip, fixes=np.where(is_still_wrong, np.nan, repaired.coordinates[slip.rows])))
+        placement = replace(
+            placement, records=replace(placement.records, coordinates=ground.measured(records.coordinates))
+        )
+    return _detection(detector, records, case, placement)
+
+
+def _with_fixes(records: Records, claim: Claim | None) -> Records:
+    if claim is None:
+        return records
+    coordinates = records.coordinates.copy()
+    coordinates[claim.rows] = claim.fixes
+    return replace(records, coordinates=coordinates)
+
+
+def _check_degrees(records: Records) -> None:
+    """Refuse a layer in degrees that has hardly a record on the globe. With more, the others are findings."""
+    try:
+        records.check_degrees()
+    except NotDegreesError as error:
+        xy = records.coordinates[records.usable]
+        xy = xy[~has_zero(xy) & ~is_placeholder(xy).any(axis=1)]
+        if np.count_nonzero(is_on_globe(xy * records.crs.unit)) >= max(FEWEST_ON_GLOBE, FEWEST_DEGREES * len(xy)):
+            return
+        large = xy[is_too_large_for_degrees(xy)]
+        if 2 * np.count_nonzero((large % 1 == 0).all(axis=1)) > len(xy):
+            raise LostPointsError(error.layer, error.count, *map(str, map(int, large[0]))) from None
+        raise
 
 
 def _placement(records: Records, distances: str, transform: Transform) -> Placement:
     """One for all groups, since they are compared with each other."""
-    if distances != "planar":
-        records.check_degrees()
     together = replace(records, groups=np.zeros_like(records.groups), labels=(None,))
     (placement,) = place(together, None, distances, transform)
     measured = replace(placement.records, groups=records.groups, labels=records.labels)
     return replace(placement, groups=np.ones(len(records.labels), bool), records=measured)
 
 
-def _detection(detector: MisplacedDetector, case: Case, placement: Placement) -> Misplaced:
-    spots = case.survey.spots
+def _detection(detector: MisplacedDetector, records: Records, case: Case, placement: Placement) -> Misplaced:
+    ground = case.ground
+    spots = case.by_group.spots
     verdicts = case.verdicts
-    is_outlier = verdicts.causes != Cause.NONE
-    lacks_body = spots.by_row(np.isnan(case.survey.limits)[spots.groups], False)
+    is_vouched = verdicts.causes == Cause.VOUCHED
+    causes = np.where(is_vouched, Cause.NONE, verdicts.causes).astype(np.uint8)
+    is_judged = records.usable & (case.group_has_body | (causes != Cause.NONE))
+    chords = np.where(np.isnan(verdicts.chords), case.body_chords, verdicts.chords)
+    scores = np.where(is_judged, ground.distances(chords), np.nan)
     map_fixes = verdicts.fixes.copy()
     has_fix = ~np.isnan(map_fixes[:, 0])
-    map_fixes[has_fix] = case.ground.measured(map_fixes[has_fix])
-    finding_ids = finding_numbers(case)
-    finding_sizes = np.append(np.bincount(finding_ids[is_outlier]), 0)
+    map_fixes[has_fix] = ground.measured(map_fixes[has_fix])
+    finding_ids = finding_numbers(case, causes, scores)
+    finding_sizes = np.append(np.bincount(finding_ids[finding_ids >= 0]), 0)
+    limits = np.maximum(ground.distances(case.by_group.body.limits), detector.min_distance)
+    is_explained = records.grouped_by or any(column.fellows for column in case.places)
     return Misplaced(
-        records=case.records.excluding(lacks_body & ~is_outlier, Reason.GROUP_TOO_SMALL),
+        records=records.excluding(~is_judged, Reason.GROUP_TOO_SMALL),
         placements=(placement,),
-        scores=spots.by_row(case.ground.distances(case.survey.chords), np.nan),
-        is_outlier=is_outlier,
-        thresholds=case.ground.distances(case.survey.limits)[spots.labels.argsort()],
+        scores=scores,
+        is_outlier=verdicts.is_error,
+        thresholds=limits[spots.labels.argsort()],
         sensitivity=detector.sensitivity,
-        causes=verdicts.causes,
+        causes=causes,
         fixes=verdicts.fixes,
         map_fixes=map_fixes,
         finding_ids=finding_ids,
         finding_sizes=finding_sizes[finding_ids],
         stack_sizes=spots.by_row(spots.sizes, 0),
+        is_by_group=case.is_detached_from_group & bool(records.grouped_by),
         facts=verdicts.facts,
+        used_columns=[UsedColumn.of(column) for column in case.places],
+        vouched=int(is_vouched.sum()),
+        parts=None if is_explained else two_parts(case.layer, ground),
     )

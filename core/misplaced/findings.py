@@ -5,20 +5,34 @@ from __future__ import annotations
 import numpy as np
 
 from .case import Case
-from .causes import CAUSES, Cause
+from .causes import CAUSES
 from .spots import huddles
 
 
-def finding_numbers(case: Case) -> np.ndarray:
-    """For each row a number from 0, or -1 if it has no cause. A finding has one group and one cause."""
-    spots = case.survey.spots
-    rows = np.flatnonzero(case.verdicts.causes != Cause.NONE)
-    keys = spots.of_row[rows].astype(np.int64)  # off the globe, each spot is a finding
-    is_placed = spots.on_globe[keys]
-    placed = keys[is_placed]
-    groups = spots.groups[placed]
-    kinds = groups * len(CAUSES) + case.verdicts.causes[rows[is_placed]]
-    keys[is_placed] = len(spots) + huddles(spots.positions[placed], kinds, case.survey.near[groups])
-    numbers = np.full(len(case.records), -1, np.int32)
-    numbers[rows] = np.unique(keys, return_inverse=True)[1]
+def finding_numbers(case: Case, causes: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """For each row a number from 0, or -1 if it has no cause. Errors come first, and then the farthest."""
+    rows = np.flatnonzero(causes)
+    keys = _keys(case, rows)
+    distances = np.nan_to_num(scores[rows], nan=np.inf)
+    order = np.lexsort((keys, -distances, ~case.verdicts.is_error[rows]))
+    _, first, finding_of = np.unique(keys[order], return_index=True, return_inverse=True)
+    numbers = np.full(len(causes), -1, np.int32)
+    numbers[rows[order]] = first.argsort().argsort()[finding_of]
     return numbers
+
+
+def _keys(case: Case, rows: np.ndarray) -> np.ndarray:
+    """Unless the evidence says otherwise, a finding is a huddle of one group and cause, or a spot off the globe."""
+    spots = case.by_group.spots
+    spot_of = spots.of_row[rows]
+    causes = case.verdicts.causes[rows].astype(np.int64)
+    steps = case.by_group.body.near[spots.groups[spot_of]]
+    keys = spot_of * np.int64(len(CAUSES)) + causes
+    can_huddle = spots.on_globe[spot_of] & (steps > 0)
+    placed = spot_of[can_huddle]
+    kinds = spots.groups[placed] * len(CAUSES) + causes[can_huddle]
+    keys[can_huddle] = len(spots) * len(CAUSES) + huddles(spots.positions[placed], kinds, steps[can_huddle]).astype(
+        np.int64
+    )
+    given = case.verdicts.findings[rows]
+    return np.where(given >= 0, -1 - given, keys)

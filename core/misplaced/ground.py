@@ -27,6 +27,12 @@ class Ground:
         return 1000 / METRES_PER_DEGREE if is_in_degrees else 1000.0
 
     @property
+    def unit(self) -> float:
+        """The layer's unit as a chord, roughly: a degree is counted as on the equator."""
+        crs = self.metric.crs
+        return crs.unit * (METRES_PER_DEGREE if crs.is_geographic and self.metric.on_ellipsoid else 1)
+
+    @property
     def is_earth(self) -> bool:
         """False for a local grid, and for a layer without a CRS."""
         return self.metric.crs.ellipsoid is not None

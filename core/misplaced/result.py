@@ -3,22 +3,36 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, Callable
+from typing import Any, Callable, NamedTuple
 
 import numpy as np
 
 from ...language import number, tr
 from .. import progress
-from ..columns import Column, measured, texts
+from ..columns import Column, counted, measured, texts
 from ..detection import Detection
 from ..ranks import rank
 from .causes import CAUSES, Cause
+from .parts import Parts
+from .places.place_column import PlaceColumn
 from .sentences import Facts
+
+
+class UsedColumn(NamedTuple):
+    """A column that was found to name places."""
+
+    name: str
+    is_start: bool  # only the first characters of its codes were used
+    map_title: str  # of the gazetteer that it was held against, if any
+
+    @classmethod
+    def of(cls, place: PlaceColumn) -> UsedColumn:
+        return cls(place.column.name, place.column.is_start, place.match.gazetteer.title if place.match else "")
 
 
 @dataclass(frozen=True, eq=False)
 class Misplaced(Detection):
-    """A score is the distance to the main body of the group: 0 within it, and NaN off the globe.
+    """A score is the distance to the place that accuses a record, or else to the main body. It is NaN off the globe.
 
     A threshold is the widest gap that does not detach a record.
     """
@@ -27,10 +41,14 @@ class Misplaced(Detection):
     causes: np.ndarray  # a Cause
     fixes: np.ndarray  # x and y in the layer's CRS; NaN unless just one repair fits
     map_fixes: np.ndarray  # the same in the coordinates of the metric
-    finding_ids: np.ndarray  # from 0, shared by a stack or huddle of one group and cause; -1 for an inlier
+    finding_ids: np.ndarray  # from 0, the worst first; -1 for a row without a cause
     finding_sizes: np.ndarray  # the records in its finding
     stack_sizes: np.ndarray  # the records of its group on its very spot
+    is_by_group: np.ndarray  # it is the body of its group that the row is detached from
     facts: Callable[[int], dict[str, Any]]  # what the evidence says of a row, for its sentence
+    used_columns: list[UsedColumn]
+    vouched: int  # the records that are far from the rest, but in a real remote place
+    parts: Parts | None  # if the body falls into two, and no column says why
 
     def columns(self) -> list[Column]:
         return [
@@ -40,6 +58,7 @@ class Misplaced(Detection):
             measured("FIX_X", self.fixes[:, 0]),
             measured("FIX_Y", self.fixes[:, 1]),
             texts("OUT_NOTE", self.notes()),
+            counted("FINDING", self.finding_ids + 1, self.finding_ids >= 0),
             texts("DECISION", np.full(len(self.records), None)),
         ]
 
@@ -53,7 +72,7 @@ class Misplaced(Detection):
 
     def notes(self) -> np.ndarray:
         notes = super().notes()
-        for row in progress.steps(np.flatnonzero(self.is_outlier).tolist()):
+        for row in progress.steps(np.flatnonzero(self.causes).tolist()):
             notes[row] = sentence(self, row)
         return notes
 
@@ -73,12 +92,12 @@ def sentence(found: Misplaced, row: int) -> str:
         xy=found.records.coordinates[row],
         fix=found.fixes[row],
         gap=float(found.scores[row]),
-        is_grouped=bool(found.records.grouped_by),
+        is_grouped=bool(found.is_by_group[row]),
         metric=found.metric,
         added=found.facts(row),
     )
     parts = [CAUSES[found.causes[row]].about.sentence(facts)]
-    if facts.has_fix:
+    if CAUSES[found.causes[row]].about.can_have_fix or not found.is_outlier[row]:
         return parts[0]
     if found.finding_sizes[row] > found.stack_sizes[row]:
         parts.append(tr("It is one of {count} that lie together.").format(count=number(found.finding_sizes[row])))

@@ -8,11 +8,13 @@ from __future__ import annotations
 
 from .. import progress
 from .case import Case
-from .evidence import coordinates, distance, repairs
+from .evidence import coordinates, distance, places, repairs, shared_spots
 
 EVIDENCE = (
     *coordinates.EVIDENCE,
+    *places.EVIDENCE,
     *distance.EVIDENCE,
+    *shared_spots.EVIDENCE,
     *repairs.EVIDENCE,  # last, since it tries the records that the others accuse
 )
 

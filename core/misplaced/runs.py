@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from math import ceil
 
 import numpy as np
 
@@ -19,6 +20,15 @@ def quantile(values: np.ndarray, share: float) -> np.ndarray:
     """The quantile of each row. It is the lower of two values, never a blend with a wild one."""
     index = int(share * (values.shape[1] - 1))
     return np.partition(values, index, axis=1)[:, index]
+
+
+def quantiles(values: np.ndarray, groups: np.ndarray, group_count: int, share: float) -> np.ndarray:
+    """The quantile of each of the sorted `groups`, the higher of two values; NaN for a group without rows."""
+    found = np.full((group_count, *values.shape[1:]), np.nan)
+    for rows in equal_runs(groups):
+        index = ceil(share * (rows.shape[1] - 1))
+        found[groups[rows[:, 0]]] = np.partition(values.take(rows, axis=0), index, axis=1)[:, index]
+    return found
 
 
 def bounds(values: np.ndarray, groups: np.ndarray, group_count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -38,6 +48,11 @@ def distinct_keys(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     numbers = np.empty(len(keys), np.intp)
     numbers[order] = is_first.cumsum() - 1
     return np.minimum.reduceat(order, np.flatnonzero(is_first)), numbers
+
+
+def spread(items: np.ndarray, most: int = 3000) -> np.ndarray:
+    """A sample of at most so many items, evenly spaced."""
+    return items[:: 1 + len(items) // most]
 
 
 def lengths(vectors: np.ndarray) -> np.ndarray:

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from ...language import shortened, tr
+from ...language import number, tr
 from ..space.distance import Metric
 from ..wording import distance_text
+
+MOST_RIVALS = 4
+LONGEST_WORD = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +22,7 @@ class Facts:
 
     xy: np.ndarray
     fix: np.ndarray  # NaN if it has none
-    gap: float  # to the main body of its group; NaN off the globe
+    gap: float  # from where it should lie; NaN off the globe
     is_grouped: bool
     metric: Metric
     added: Mapping[str, Any]
@@ -46,12 +49,70 @@ class Facts:
 
 
 def other_group(facts: Facts) -> str:
-    return tr("{apart}, among the records of {other}.").format(apart=facts.apart, other=shortened(facts["other"]))
+    return tr("{apart}, among the records of {other}.").format(apart=facts.apart, other=_brief(facts["host"]))
+
+
+def elsewhere(facts: Facts) -> str:
+    if not facts["fellows"]:
+        text = tr("Its {column} is {value}, but on the map it lies {gap} from there")
+    elif facts["fellows"] == 1:
+        text = tr("Its {column} is {value}, but it lies {gap} from the other record there")
+    else:
+        text = tr("Its {column} is {value}, but it lies {gap} from the {count} other records there")
+    claim = text.format(
+        column=_brief(facts["column"]),
+        value=_brief(facts["value"]),
+        gap=distance_text(facts.gap, facts.metric),
+        count=number(facts["fellows"]),
+    )
+    if facts["host"] is None:
+        return f"{claim}."
+    return tr("{claim}, among those of {other}.").format(claim=claim, other=_brief(facts["host"]))
+
+
+def label(facts: Facts) -> str:
+    text = tr("Its {other} confirms where it lies, so its {column} is probably wrong.")
+    return f"{elsewhere(facts)} {text.format(other=_brief(facts['confirmer']), column=_brief(facts['column']))}"
+
+
+def shared_spot(facts: Facts) -> str:
+    text = tr(
+        "Records with {count} different values of {column} lie on this very spot, which may be a geocoder's fallback."
+    )
+    return text.format(count=number(facts["count"]), column=_brief(facts["column"]))
 
 
 def zero(facts: Facts) -> str:
+    if not facts.xy.any() and not facts.gap > 0:
+        return tr("Both coordinates are 0.")
     text = tr("{apart}: {axis} is 0.") if facts.xy.any() else tr("{apart}: both coordinates are 0.")
     return text.format(apart=facts.apart, axis=facts.axis(facts.xy == 0).lower())
+
+
+def impossible(facts: Facts) -> str:
+    is_too_large = np.abs(facts.xy) > [360, 90]
+    if not facts.metric.crs.is_geographic or is_too_large.sum() != 1:
+        return tr("Off the globe, and no repair fits.")
+    text = tr("{axis} is {value}, which is off the globe, and no repair fits.")
+    return text.format(axis=facts.axis(is_too_large), value=f"{facts.xy[is_too_large][0]:.8g}")
+
+
+def placeholder(facts: Facts) -> str:
+    is_meant = facts["axes"]
+    text = tr("{axis} is {value}, which stands for “unknown”.")
+    return text.format(axis=facts.axis(is_meant), value=f"{facts.xy[is_meant][0]:.10g}")
+
+
+def rounded(facts: Facts) -> str:
+    text = tr("Its coordinates are far coarser than the others, so it may be up to {distance} from its true place.")
+    return text.format(distance=distance_text(facts["distance"], facts.metric, 2))
+
+
+def series(facts: Facts) -> str:
+    slip = tr("From row to row a coordinate rises by exactly 1, as when a cell is dragged down in a spreadsheet.")
+    if not facts.has_fix:
+        return slip
+    return f"{slip} {tr('The series starts at {place}.').format(place=_pair(facts.fix))}"
 
 
 def sign(facts: Facts) -> str:
@@ -63,15 +124,35 @@ def decimal(facts: Facts) -> str:
 
 
 def repaired(facts: Facts, slip: str, of_one: str = "") -> str:
-    """Names the slip and the fix. `of_one` names the slip where it concerns one coordinate alone."""
-    if not facts.has_fix:
-        text = tr("{apart}. More than one repair would put it among the others, so no place is proposed.")
-        return text.format(apart=facts.apart)
-    is_changed = facts.xy != facts.fix
-    place = "({:.8g}, {:.8g})".format(*facts.fix)
+    """Names the slip and the fix. `of_one` names the slip where it concerns one coordinate alone.
+
+    Only a note with a fix quotes exactly one pair of coordinates. That is how a fix that was typed in is told apart.
+    """
+    if rivals := facts.added.get("rivals"):
+        text = tr("More than one repair fits, so no place is proposed: {places}.")
+        return text.format(places=", ".join(map(_pair, rivals[:MOST_RIVALS])))
+    is_changed = facts.xy != facts["repaired"]
     if of_one and not is_changed.all():
         slip = of_one.format(axis=facts.axis(is_changed))
-        place = f"{facts.fix[is_changed][0]:.8g}"
-    distance = distance_text(facts["distance"], facts.metric, 2)
+    if not facts.has_fix:
+        return tr("{slip}, here or in the other records. Nothing tells which, so no place is proposed.").format(
+            slip=slip
+        )
+    if not facts.added.get("distance"):
+        return tr("{slip}: at {place} it fits the map.").format(slip=slip, place=_pair(facts.fix))
     text = tr("{slip}: at {place} it lies {distance} from other records.")
-    return text.format(slip=slip, place=place, distance=distance)
+    return text.format(slip=slip, place=_pair(facts.fix), distance=distance_text(facts["distance"], facts.metric, 2))
+
+
+def _pair(xy: Iterable[float]) -> str:
+    return "({:.8g}, {:.8g})".format(*xy)
+
+
+def _brief(text: object) -> str:
+    """A word of the table, cut so that a note stays short."""
+    whole = str(text)
+    return (
+        whole
+        if len(whole.encode()) <= LONGEST_WORD
+        else f"{whole.encode()[: LONGEST_WORD - 3].decode(errors='ignore')}…"
+    )

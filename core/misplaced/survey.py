@@ -7,77 +7,115 @@ from dataclasses import dataclass
 import numpy as np
 
 from .. import progress
-from .body import main_body, majority
-from .causes import Cause
+from .body import Body, main_body, majority
 from .ground import Ground
 from .linkage import Linkage
-from .marks import has_copy, has_zero, is_origin
-from .repairs import Repairer
-from .spots import FEWEST, Spots
-from .territories import Territories
+from .marks import has_copy, has_zero, is_origin, is_placeholder
+from .repairs import BLOCK, GAIN, Homes, Repairs, is_backed_by_huddle
+from .spots import FEWEST, Spots, huddles
 
 # Off the globe a record counts towards the fewest, but it takes so many on it to make a body.
 FEWEST_ON_GLOBE = 3
 # Of a score of repairs, one may fit by chance; so a slip must lie this much farther out than other suspects.
 SLIP_DOUBT = 2
+# A few records cover little of their ground, so for a repair, what is near n of them is wider by SPARSE / n.
+SPARSE = 10
+# So many spots of a huddle suffice to tell whether most of it has a repair.
+VOTERS = 50
 
 
 @dataclass(frozen=True, eq=False)
 class Survey:
     spots: Spots
-    limits: np.ndarray  # for each group, the widest gap that does not detach; NaN if it is too small to have a body
-    near: np.ndarray  # for each group, the distance within which a location is among its records
+    body: Body  # its limit is NaN for a group that is too small to have one
     chords: np.ndarray  # from each spot to the body: 0 within it, and infinite if there is nothing to measure
     is_detached: np.ndarray
-    hosts: np.ndarray  # for a detached spot, the other group in whose body it lies; else -1
-    repairer: Repairer | None  # tries detached spots against the body
+
+    @property
+    def has_body(self) -> np.ndarray:
+        """A flag for each group."""
+        return ~np.isnan(self.body.limits)
 
 
-def survey(spots: Spots, ground: Ground, factor: float, spared: float) -> Survey:
-    """Find the body of each group. `factor` scales its limit, and nothing within `spared` of it is detached."""
-    is_large = spots.total(spots.sizes) >= FEWEST
-    has_body = is_large & (spots.total(spots.sizes * spots.on_globe) >= FEWEST_ON_GLOBE)
-    hosts = np.full(len(spots), -1)
+def survey(spots: Spots, is_stranger: np.ndarray | bool, ground: Ground, factor: float) -> Survey:
+    """Find the body of each group. `factor` scales its limit.
+
+    Suspects have no say in the body, and are detached as soon as they are not near it. They are the spots with a
+    telling mark, the strangers among other groups, and those that a repair puts among the majority of their group.
+    """
+    is_marked = _has_telling_mark(spots, ground)
+    is_plain = spots.on_globe & ~is_marked
+    has_body = (spots.total(spots.sizes) >= FEWEST) & (spots.total(spots.sizes * is_plain) >= FEWEST_ON_GLOBE)
     if not has_body.any():
+        nowhere = np.zeros(len(spots), bool)
         unknown = np.full(spots.group_count, np.nan)
-        return Survey(spots, unknown, unknown, np.full(len(spots), np.inf), np.zeros(len(spots), bool), hosts, None)
+        return Survey(spots, Body(nowhere, unknown, unknown), np.full(len(spots), np.inf), nowhere)
 
-    is_plain = spots.on_globe & has_body[spots.groups] & ~_has_telling_mark(spots, ground)
-    with progress.share(0.25):
+    is_plain &= has_body[spots.groups]
+    with progress.share(0.35):
         linkage = Linkage.of(spots, is_plain)
         first_body, is_core = majority(spots, linkage, ground.kilometre)
+    is_trusted = is_plain & (is_core | ~np.asarray(is_stranger))
     with progress.share(0.3):
-        territories = Territories(spots)
-        is_trusted = is_plain & ~territories.strangers(is_core)
-    with progress.share(0.3):
-        doubtful = np.flatnonzero(is_trusted & ~first_body.holds)
-        is_slip = np.zeros(len(spots), bool)
-        is_slip[doubtful] = Repairer(spots, first_body, doubtful, ground).repair(doubtful).causes != Cause.NONE
+        is_slip = _has_repair(spots, first_body, is_trusted & ~first_body.holds, ground)
         is_trusted &= ~is_slip
-    with progress.share(0.5):
+    with progress.share(0.6):
         if (is_trusted != is_plain).any():
             linkage = Linkage.of(spots, is_trusted)
         body = main_body(spots, linkage, ground.kilometre, factor)
 
     is_outside = has_body[spots.groups] & ~body.holds
-    repairer = Repairer(spots, body, np.flatnonzero(is_outside), ground)
-    chords = repairer.chords
-    # A suspect is detached as soon as it is not near the body. A body of one spot keeps its kilometre.
+    outside = np.flatnonzero(is_outside)
+    chords = np.where(body.holds, 0, np.inf)
+    homes = homes_of(spots, body, body.holds & spots.in_groups_of(outside))
+    chords[outside] = homes.chords(spots.positions[outside], spots.groups[outside])
+    # A body of one spot keeps its kilometre at any sensitivity.
     suspect_limits = np.maximum(factor * body.near, ground.kilometre * (body.near == ground.kilometre))
     is_beyond = chords > suspect_limits[spots.groups] * np.where(is_slip, SLIP_DOUBT, 1)
-    is_detached = is_outside & (is_trusted | is_beyond) & (chords >= spared)
-    placed = np.flatnonzero(is_detached & spots.on_globe)
-    hosts[placed] = territories.hosts(placed, body)
-    return Survey(spots, np.maximum(body.limits, spared), body.near, chords, is_detached, hosts, repairer)
+    return Survey(spots, body, chords, is_outside & (is_trusted | is_beyond))
+
+
+def homes_of(spots: Spots, body: Body, is_home: np.ndarray) -> Homes:
+    """These spots, as the places where repaired records of their groups should land."""
+    home = np.flatnonzero(is_home)
+    near = body.near * (1 + SPARSE / np.maximum(spots.total(spots.sizes * body.holds), 1))
+    return Homes(spots.xy.take(home, axis=0), spots.positions.take(home, axis=0), spots.groups[home], near)
 
 
 def _has_telling_mark(spots: Spots, ground: Ground) -> np.ndarray:
-    """Flags the spots that a zero or a copied coordinate makes suspect.
+    """Flags the spots that a zero, a copied coordinate or a placeholder makes suspect.
 
-    Neither is suspect in a local grid, which starts at 0, or in a group where half of the spots have one.
-    Only 0, 0 is suspect there too, unless the group has no other spot.
+    None is suspect in a local grid, which starts at 0. Only 0, 0 is where half of a group's spots have such a mark.
     """
-    is_marked = (has_zero(spots.xy) | has_copy(spots.xy)) & spots.on_globe & ground.is_earth
-    placed = spots.total(spots.on_globe)
-    is_rare = 2 * spots.total(is_marked) < placed
-    return is_marked & (is_rare[spots.groups] | (is_origin(spots.xy) & (placed > 1)[spots.groups]))
+    is_marked = has_zero(spots.xy) | has_copy(spots.xy) | is_placeholder(spots.xy).any(axis=1)
+    is_marked &= spots.on_globe & ground.is_earth
+    is_rare = 2 * spots.total(is_marked) < spots.total(spots.on_globe)
+    return is_marked & (is_rare[spots.groups] | is_origin(spots.xy))
+
+
+def _has_repair(spots: Spots, body: Body, is_tried: np.ndarray, ground: Ground) -> np.ndarray:
+    """Flags those of the tried spots that a repair puts into the body."""
+    tried = np.flatnonzero(is_tried)
+    homes = homes_of(spots, body, body.holds & spots.in_groups_of(tried))
+
+    def fit(chosen: np.ndarray) -> np.ndarray:
+        fits = np.zeros(len(chosen), bool)
+        for block in progress.steps(progress.slices(len(chosen), BLOCK)):
+            groups = spots.groups[chosen[block]]
+            repairs = Repairs.of(spots.xy[chosen[block]], homes.largest(groups), ground)
+            after = homes.chords_if_near(repairs.positions, groups[repairs.entries])
+            entries = repairs.entries[np.isfinite(after)]
+            before = homes.chords(spots.positions[chosen[block][entries]], groups[entries])
+            fits[block.start + entries[after[np.isfinite(after)] <= before / GAIN]] = True
+        return fits
+
+    groups = spots.groups[tried]
+    huddle_of = huddles(spots.positions[tried], groups, body.limits[groups])
+    order = huddle_of.argsort(kind="stable")
+    strides = 1 + np.bincount(huddle_of) // VOTERS
+    voters = order[np.arange(len(order)) % strides[huddle_of[order]] == 0]
+    with progress.share(0.5):
+        backed = tried[is_backed_by_huddle(huddle_of, voters, fit(tried[voters]))]
+    has_repair = np.zeros(len(spots), bool)
+    has_repair[backed] = fit(backed)
+    return has_repair

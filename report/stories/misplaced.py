@@ -30,6 +30,34 @@ class MisplacedStory(DetectionStory[Misplaced]):
         if not found.records.grouped_by and not found.groups[0].reason:
             limit = distance_text(found.groups[0].threshold, found.metric)
             yield tr("Without other evidence, a gap of more than {limit} detaches a record.").format(limit=limit)
+        yield from self._places()
+
+    def cautions(self) -> Iterator[str]:
+        yield from super().cautions()
+        if parts := self.detection.parts:
+            text = tr(
+                "The records lie in two parts, {gap} apart, and the smaller holds about {percent} % of them. "
+                "Nothing tells whether one is wrong, so both were left alone."
+            )
+            gap = distance_text(parts.gap, self.detection.metric)
+            yield text.format(gap=gap, percent=number(100 * parts.smaller_share, 2))
+
+    def _places(self) -> Iterator[str]:
+        found = self.detection
+        if not found.used_columns:
+            yield tr("No field that names places was used, so only the coordinates were evidence.")
+            return
+        names = [
+            (tr("the start of “{field}”") if each.is_start else "“{field}”").format(field=each.name)
+            for each in found.used_columns
+        ]
+        yield tr("Fields that name places: {fields}.").format(fields=", ".join(names))
+        for each in found.used_columns:
+            if each.map_title:
+                yield tr("“{field}” was checked against {map}.").format(field=each.name, map=each.map_title)
+        if found.vouched:
+            text = tr("Far from the rest, but left alone because they lie in the place that they name: {count}.")
+            yield text.format(count=number(found.vouched))
 
     def details(self) -> Iterator[str]:
         for name, findings, records, fixes in self.by_cause():

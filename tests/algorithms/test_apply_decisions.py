@@ -55,7 +55,7 @@ def test_a_moved_record_takes_its_columns_along_and_a_removed_one_its_reason(fou
     reasons = column(tmp_path / "removed.gpkg", "REASON")
     assert reasons[0] == "Removed on review."
     assert reasons[1].startswith("Removed on review. 7,2")
-    assert reasons[3] == "Removed without review. Off the globe, and no repair fits."
+    assert reasons[3] == "Removed without review. The latitude is 140, which is off the globe, and no repair fits."
 
 
 def test_columns_that_hold_something_else_and_heights_stay():
@@ -100,8 +100,8 @@ def test_a_second_run_keeps_the_decisions_and_its_verdicts_are_the_ones_applied(
     second = Run("misplaced", decide(found, r55="move", r0="remove"), MIN_DISTANCE=1e9)
     assert "DECISION_2" not in second.layer().fields().names()
     assert second["DECISION"][55] == "move"
-    assert sum(filter(None, second["OUTLIER_2"])) == 1
-    assert counts(Run("apply", second.layer(), UNDECIDED=2)) == [58, 1, 2]
+    assert sum(filter(None, second["OUTLIER_2"])) == 3  # off the globe, and 0, 0 twice
+    assert counts(Run("apply", second.layer(), UNDECIDED=2)) == [56, 1, 4]
 
 
 @pytest.mark.parametrize("name", ["a.gpkg", "a.shp", "a.csv", "table"])

@@ -23,7 +23,7 @@ SCORING = (
 NAMES = {
     "localoutliers": [DETECTOR, SCORING, ("PERCENT MIN_DISTANCE", "SEARCH", "", "")],
     "globaloutliers": [DETECTOR, SCORING, ("SENSITIVITY PERCENT", "", "", "")],
-    "misplacedrecords": [DETECTOR, ("SENSITIVITY", "MIN_DISTANCE", "", "")],
+    "misplacedrecords": [DETECTOR, ("SENSITIVITY", "USE_PLACES PLACE_FIELDS PLACES PLACES_FIELD MIN_DISTANCE", "", "")],
     "applydecisions": [("INPUT UNDECIDED", TABLES, "OUTPUT OUTPUT_REMOVED", "KEPT_COUNT MOVED_COUNT REMOVED_COUNT")],
     "suggestsites": [
         ("INPUT COUNT AREA GOAL", f"{TABLES} DISTANCES", "OUTPUT OUTPUT_REPORT", "MEAN_BEFORE MAX_BEFORE"),

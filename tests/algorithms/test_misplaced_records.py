@@ -26,16 +26,16 @@ def two_towns():
 def test_each_flag_has_a_cause_a_sentence_and_where_one_fits_a_fix():
     points, truth = records()
     run = Run("misplaced", layer([None, *points], WGS84))
-    added = ["OUT_DIST", "OUTLIER", "OUT_RANK", "OUT_CAUSE", "FIX_X", "FIX_Y", "OUT_NOTE", "DECISION"]
+    added = ["OUT_DIST", "OUTLIER", "OUT_RANK", "OUT_CAUSE", "FIX_X", "FIX_Y", "OUT_NOTE", "FINDING", "DECISION"]
     assert run.layer().fields().names() == added
     assert run["OUTLIER"] == [None] + [0] * 55 + [1] * 5
     assert run["OUT_CAUSE"] == [None] * 56 + ["sign", "swapped", "zero", "zero", "impossible"]
     assert list(zip(run["FIX_X"], run["FIX_Y"]))[-5:] == [*map(tuple, truth), *[(None, None)] * 3]
     notes = run["OUT_NOTE"]
     assert (notes[0], notes[1], set(run["DECISION"])) == ("No geometry", None, {None})
-    assert notes[-5].startswith(f"The longitude has the wrong sign: at {truth[0, 0]} it lies ")
+    assert notes[-5].startswith(f"The longitude has the wrong sign: at ({truth[0, 0]}, {truth[0, 1]}) it lies ")
     assert re.fullmatch(r"7,2\d\d km from the rest: both coordinates are 0. This spot has 2 records.", notes[-2])
-    assert notes[-1] == "Off the globe, and no repair fits."
+    assert re.fullmatch(r"The latitude is \d+, which is off the globe, and no repair fits.", notes[-1])
     assert [feature.geometry().asPoint().x() for feature in list(run.layer().getFeatures())[1:]] == points[
         :, 0
     ].tolist()
@@ -56,7 +56,7 @@ def test_a_record_among_another_group_names_it_and_a_minimum_distance_spares_it(
     assert 19_000 < run["OUT_DIST"][-1] < 20_000
     assert column(run.layer("OUTPUT_SUMMARY"), "OUTLIERS") == [0, 1]
     assert Run("misplaced", two_towns(), GROUP_FIELD="town", MIN_DISTANCE=25_000)["OUTLIER_COUNT"] == 0
-    assert Run("misplaced", two_towns())["OUTLIER_COUNT"] == 0
+    assert Run("misplaced", two_towns(), USE_PLACES=False)["OUTLIER_COUNT"] == 0
 
 
 @pytest.mark.parametrize(("points", "message"), [(cloud(), "is in degrees"), (records()[0][:4], "at least 5")])

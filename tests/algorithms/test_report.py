@@ -65,7 +65,7 @@ def test_findings_carry_their_numbers_and_list_their_records_with_their_fixes():
 @pytest.mark.parametrize("kind", ["global", "local", "misplaced", "suggestsites"])
 def test_no_number_has_an_english_decimal_point_in_a_language_with_commas(kind, monkeypatch):
     monkeypatch.setattr(language, "_translate", lambda text: "1.234,5" if text == "1,234.5" else text)
-    page = Page(kind, layer(np.delete(records()[0], -5, axis=0), "EPSG:4326"))
+    page = Page(kind, layer(records()[0], "EPSG:4326"))
     above_settings = page.html.partition("<main>")[2].partition("<h2>Settings")[0]
     texts = " ".join([re.sub("<[^>]*>", " ", above_settings), *page.chart_texts])
     assert re.search(r"-\d+,\d{4}", texts)

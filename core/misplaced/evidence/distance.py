@@ -1,4 +1,4 @@
-"""Evidence in how far a record lies from the main body of its group."""
+"""Evidence in how far a record lies from the main body of its group, or of the layer."""
 
 from __future__ import annotations
 
@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...labels import label_text
 from ..case import Case
 from ..causes import Cause
 from ..claims import Claim
@@ -17,11 +16,15 @@ def far_from_body(case: Case) -> Iterator[Claim]:
 
 
 def among_other_group(case: Case) -> Iterator[Claim]:
-    spots = case.survey.spots
-    rows = spots.rows_on(case.survey.hosts >= 0)
-    hosts = spots.labels[case.survey.hosts[spots.of_row[rows]]]
-    names = np.array([label_text(case.records.labels[host]) for host in hosts.tolist()], object)
-    yield Claim(Cause.OTHER_GROUP, rows, facts={"other": names})
+    """Where groups keep to their own ground, a detached record may lie on that of another."""
+    territories = case.territories
+    if territories is None:
+        return
+    rows = np.flatnonzero(case.is_detached_from_group & (territories.members.of_row >= 0))
+    rows = rows[np.isin(case.verdicts.causes[rows], (Cause.FAR, Cause.ELSEWHERE))]
+    hosts = territories.hosts(rows)
+    has_host = hosts.astype(bool)
+    yield Claim(Cause.OTHER_GROUP, rows[has_host], facts={"host": hosts[has_host]})
 
 
 EVIDENCE = (far_from_body, among_other_group)

@@ -1,4 +1,4 @@
-"""Misplaced records: each kind of error at several sizes, and what must be left alone."""
+"""The main body of a group: what is detached from it, at several sizes, and what must be left alone."""
 
 import pickle
 
@@ -7,111 +7,20 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.cluster.hierarchy import cophenet, linkage
 from scipy.spatial.distance import cdist, squareform
+from support.misplaced import OSLO, causes, find, first, squares, town
 
-from spatial_outliers.core import WGS84, TooFewError, progress
+from spatial_outliers.core import TooFewError, progress
 from spatial_outliers.core.detection import Counts
-from spatial_outliers.core.errors import NotDegreesError, SettingError
-from spatial_outliers.core.misplaced import Cause, MisplacedDetector, find_misplaced
+from spatial_outliers.core.errors import SettingError
+from spatial_outliers.core.misplaced import MisplacedDetector
 from spatial_outliers.core.misplaced.linkage import gaps, spanning_trees
-from spatial_outliers.core.records import Reason, Records
+from spatial_outliers.core.records import Reason
 from spatial_outliers.core.space.crs import Crs
-
-DEGREES = Crs("degrees", "wkt", ellipsoid=WGS84)
-# Nearly true to scale around 90° E, 23° N, with the false easting of a UTM zone.
-ZONE = Crs("zone", "wkt", ellipsoid=WGS84, base=DEGREES)
-SCALE, SHIFT = np.array([102_500, 110_700]), np.array([500_000 - 90 * 102_500, 0])
-OSLO, LIMA, MILDURA = (10.5, 59.9), (-76.9, -12.1), (142.5, -32.6)
-SIZES = [7, 20, 300, 5000]
-
-
-def transform(xy, source, target):
-    return xy if source == target else (xy - SHIFT) / SCALE if target == DEGREES else xy * SCALE + SHIFT
-
-
-def find(xy, labels=None, crs=DEGREES, distances="automatic", **settings):
-    facts = {}
-    if labels is not None:
-        distinct = tuple(dict.fromkeys(labels))
-        facts = {"groups": np.array(list(map(distinct.index, labels))), "labels": distinct, "grouped_by": "kind"}
-    points = Records.of(np.array(xy, float), crs=crs, **facts)
-    return find_misplaced(MisplacedDetector(**settings), points, distances, transform)
-
-
-def town(count, centre=OSLO, width=0.1, seed=0):
-    return centre + (np.random.default_rng(seed).random((count, 2)) - 0.5) * width
-
-
-def causes(found):
-    return {row: Cause(found.causes[row]).code for row in np.flatnonzero(found.is_outlier).tolist()}
-
-
-def first(count, cause):
-    return dict.fromkeys(range(count), cause)
 
 
 def states(count=3000):
-    """Nine squares of 2° that border each other."""
-    xy = town(count, (23, 43), 6)
-    return xy, (((xy - [20, 40]) // 2) @ [1, 3]).astype(int).tolist()
-
-
-SLIPS = {
-    "longitude": ("sign", lambda xy: xy * [-1, 1]),
-    "latitude": ("sign", lambda xy: xy * [1, -1]),
-    "both signs": ("sign", lambda xy: -xy),
-    "swapped": ("swapped", lambda xy: xy[:, ::-1]),
-    "swapped and unsigned": ("swapped", lambda xy: np.abs(xy[:, ::-1])),
-    "a tenth": ("decimal", lambda xy: xy / [10, 1]),
-    "tenfold": ("decimal", lambda xy: xy * [1, 10]),
-    "millionths": ("decimal", lambda xy: xy * 1e6),
-    "no points": ("decimal", lambda xy: xy * [1e4, 1e5]),
-}
-
-
-@pytest.mark.parametrize("slip", SLIPS)
-@pytest.mark.parametrize(("count", "wrong"), [(5, 1), (20, 2), (20, 5), (21, 10), (2000, 1), (2000, 950)])
-@pytest.mark.parametrize("centre", [LIMA, MILDURA])
-def test_a_slip_is_undone_up_to_just_under_half(slip, count, wrong, centre):
-    true, (cause, spoil) = town(count, centre), SLIPS[slip]
-    found = find(np.vstack([spoil(true[:wrong]), true[wrong:]]))
-    assert causes(found) == first(wrong, cause)
-    assert_allclose(found.fixes[:wrong], true[:wrong], rtol=1e-12)
-    assert np.isnan(found.fixes[wrong:]).all()
-
-
-@pytest.mark.parametrize("count", SIZES)
-def test_a_stack_at_zero_is_one_finding(count):
-    wrong = 2 * count // 7
-    found = find([(0, 0)] * wrong + town(count - wrong).tolist())
-    assert causes(found) == first(wrong, "zero")
-    assert found.finding_ids.tolist() == [0] * wrong + [-1] * (count - wrong)
-    assert (found.finding_sizes[0], found.stack_sizes[0], found.stack_sizes[-1]) == (wrong, wrong, 1)
-    assert np.isnan(found.fixes).all()
-
-
-def test_zero_is_wrong_even_where_it_outnumbers_a_few_locations():
-    assert causes(find([(0, 0)] * 30 + town(3).tolist())) == first(30, "zero")
-
-
-@pytest.mark.parametrize("count", SIZES)
-def test_two_errors_apart_do_not_hide_each_other(count):
-    found = find([(0, 0), OSLO[::-1], *town(count - 2, width=0.002)])
-    assert causes(found) == {0: "zero", 1: "swapped"}
-    assert found.fixes[1].tolist() == list(OSLO)
-
-
-def test_every_cause_that_has_no_fix():
-    wrong = [(0, -32.6), (142.5, 0), (-32.6, -32.6), (142.5, 142.5), (-9999, -9999), (1e38, 5), (100, 20)]
-    found = find([*wrong, *town(50, MILDURA)])
-    assert list(causes(found).values()) == ["zero", "zero", "equal", "equal", "impossible", "impossible", "far"]
-    assert np.isnan(found.fixes).all()
-    assert np.isnan(found.scores[:7]).tolist() == [False, False, False, True, True, True, False]
-
-
-def test_a_zero_needs_less_of_a_gap_but_not_none():
-    country = town(500, (-50, -9), 12)
-    assert causes(find([(-50, 0), (-53, 0.01), *country])) == {0: "zero"}
-    assert causes(find([(0, 51.5), *town(500, (0, 51.5))])) == {}
+    xy, numbers = squares(count)
+    return xy, numbers.tolist()
 
 
 @pytest.mark.parametrize("sensitivity", ["low", "medium", "high"])
@@ -128,16 +37,6 @@ def test_a_single_spot_in_planar_degrees():
     assert causes(find([(-71.1, 42.4), (-71.1, 42.301), *[(-71.1, 42.3)] * 20], distances="planar")) == {0: "far"}
 
 
-def test_a_huddle_is_fixed_only_where_the_repair_fits():
-    found = find([*town(4, (69, 12.2)), *town(40, (-73.5, 22), (17, 25))])
-    assert causes(found) == first(4, "sign")
-    assert_allclose(found.fixes[:4], town(4, (69, 12.2)) * [-1, 1])
-    found = find([*town(9, (147.55, 43.05)), *town(40, (145.4, -41.75), (0.8, 1.5))])
-    assert causes(found) == first(9, "far")
-    assert np.isnan(found.fixes).all()
-    assert found.finding_sizes[:9].tolist() == [9] * 9
-
-
 def test_a_huddle_just_offshore_takes_high_sensitivity():
     xy = [*town(30, (176.5, -43.9), 0.4), *town(600, (172, -43.5), (4, 5))]
     assert causes(find(xy, sensitivity="high")) == first(30, "far")
@@ -150,30 +49,11 @@ def test_a_remote_part_is_misplaced_up_to_a_fifth(count):
     assert causes(find([*town(count * 3 // 10, (13, 58)), *town(count * 7 // 10)])) == {}
 
 
-def test_two_repairs_that_fit_give_no_fix():
-    found = find([(-30.2, 30.1), *town(500, (30, 30), 2)])
-    assert found.causes[0] in (Cause.SIGN, Cause.SWAPPED)
-    assert np.isnan(found.fixes).all()
-
-
-def test_a_real_town_keeps_the_few_records_whose_mirror_image_fits():
-    assert causes(find([*town(400, (-10.9, 59.9), 1), *town(600, (10.5, 59.9), 0.05)])) == {}
-
-
-@pytest.mark.parametrize("distances", ["automatic", "planar"])
-def test_degrees_in_a_projected_layer(distances):
-    degrees = town(600, (90.6, 23.8))
-    true = transform(degrees, DEGREES, ZONE)
-    found = find([*degrees[:50], degrees[50, ::-1], *true[51:]], crs=ZONE, distances=distances)
-    assert causes(found) == first(51, "degrees")
-    assert_allclose(found.fixes[:51], true[:51])
-
-
 def clean_patterns(seed):
     rng = np.random.default_rng(seed)
     yield np.indices((15, 15)).reshape(2, -1).T * 0.01 + OSLO
-    yield np.indices((3, 3)).reshape(2, -1).T
-    yield np.column_stack([np.arange(50) / 100, np.zeros(50)])
+    yield np.indices((3, 3)).reshape(2, -1).T + 1
+    yield np.column_stack([np.arange(1, 50 + 1) / 100, np.zeros(50)])
     yield np.vstack([rng.normal(OSLO, 0.03, (600, 2)), rng.normal((10.5, 61.6), 0.03, (450, 2))])
     yield town(3, seed=seed).repeat(10, axis=0)
     for count in (30, 1000, 20_000):
@@ -221,7 +101,7 @@ def test_the_antimeridian_is_no_gap():
 
 def test_a_record_inside_the_next_state_is_found_and_one_at_the_border_is_not():
     xy, labels = states()
-    found = find([(22.9, 41), (22.02, 41.5), *xy], [0, 0, *labels])
+    found = find([(22.9, 41), (22.021, 41.5), *xy], [0, 0, *labels])
     assert causes(found) == {0: "other_group"}
     assert found.notes()[0].endswith("among the records of 1.")
     assert found.scores[0] < found.groups[0].threshold
@@ -229,11 +109,11 @@ def test_a_record_inside_the_next_state_is_found_and_one_at_the_border_is_not():
 
 def test_an_island_is_not_in_the_next_state():
     xy, labels = states()
-    assert causes(find([(19.1, 41), *xy], [0, *labels])) == {}
+    assert causes(find([(19.101, 41), *xy], [0, *labels])) == {}
 
 
 def test_groups_that_mingle_are_no_evidence():
-    xy = np.vstack([(23.6, 43), town(300, (22, 43), 2), town(900, (22.5, 43), 3, seed=1)])
+    xy = np.vstack([(23.601, 43), town(300, (22, 43), 2), town(900, (22.5, 43), 3, seed=1)])
     assert causes(find(xy, [0] * 301 + [1, 2, 3] * 300)) == {}
 
 
@@ -276,7 +156,7 @@ def test_the_least_distance_is_measured_over_the_ground():
 
 
 def test_rows_that_cannot_be_judged():
-    found = find([(np.nan, 1), *town(5), (0, 0), OSLO, (10, 99)], "aaaaaabbb")
+    found = find([(np.nan, 1), *town(5), (10.511, 59.91), (10.512, 59.9), (10, 98)], "aaaaaabbb")
     small = Reason.GROUP_TOO_SMALL
     assert found.records.reasons.tolist() == [Reason.INVALID_COORDINATES, 0, 0, 0, 0, 0, small, small, 0]
     assert causes(found) == {8: "impossible"}
@@ -284,15 +164,6 @@ def test_rows_that_cannot_be_judged():
     assert find(town(4), "abab").counts == Counts(0, 0, 4)
     with pytest.raises(TooFewError):
         find(town(4))
-
-
-@pytest.mark.parametrize("no_data", [-9999, 1e38])
-def test_it_stops_only_if_most_locations_are_off_the_globe(no_data):
-    assert causes(find([(no_data, no_data)] * 30 + town(10).tolist())) == first(30, "impossible")
-    found = find([(no_data, no_data)] * 5 + [MILDURA[::-1], *town(10, MILDURA)])
-    assert causes(found) == first(5, "impossible") | {5: "swapped"}
-    with pytest.raises(NotDegreesError):
-        find([*town(11, MILDURA)[:, ::-1], *town(9, MILDURA)])
 
 
 @pytest.mark.parametrize("settings", [{"sensitivity": "extreme"}, {"min_distance": -1}, {"min_distance": np.nan}])
@@ -328,3 +199,17 @@ def test_gaps_are_those_of_single_linkage(size):
         rows = rows[turns[rows].argsort()]
         joins_at = squareform(cophenet(linkage(squareform(cdist(xy[rows], xy[rows])), "single")))
         assert_allclose(gaps(steps[None, rows], size)[0], np.sort(joins_at, axis=1)[:, size - 1])
+
+
+def test_a_group_too_small_to_judge_is_held_against_the_whole_layer():
+    xy = [OSLO[::-1], (30, 20), *town(60)]
+    assert causes(find(xy, (np.arange(62) // 3).tolist())) == causes(find(xy)) == {0: "swapped", 1: "far"}
+
+
+def test_a_remote_group_with_a_body_of_its_own_is_left_alone():
+    assert causes(find([*town(8, (30, 20)), *town(200)], [0] * 8 + [1] * 200)) == {}
+
+
+def test_findings_are_numbered_from_the_worst():
+    found = find([(12, 59.9), (40, 50), (40, 50), (500, 70), *town(50)])
+    assert found.finding_ids[:5].tolist() == [2, 1, 1, 0, -1]

@@ -1,0 +1,80 @@
+"""What is known of the records besides their coordinates: their columns, the user's places and the world map."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+from qgis.core import QgsCoordinateReferenceSystem, QgsGeometry, QgsWkbTypes
+
+from ...core import progress
+from ...core.misplaced import Background, Gazetteer, Shapes
+from ...core.siting.area import Polygon
+from ..compat import NO_GEOMETRY
+from .coordinate_columns import CoordinateColumns
+from .crs import Transformer
+from .points import PointReader
+from .polygons import polygons_of
+from .source import Source
+from .texts import read_texts, text_fields
+from .world import world_map
+
+
+class PlacesReader:
+    """Named polygons or points, or a table of them."""
+
+    def __init__(
+        self, source: Source, name_field: int | None, crs: QgsCoordinateReferenceSystem, transform: Transformer
+    ) -> None:
+        """`crs` is that of a table's coordinate columns."""
+        self._source = source
+        columns = (
+            CoordinateColumns(source, [], crs) if QgsWkbTypes.geometryType(source.wkb_type) == NO_GEOMETRY else None
+        )
+        self._crs = transform.describe(columns.crs if columns else source.crs)
+        self._table = PointReader(source, columns, self._crs) if columns else None
+        self._fields = text_fields(source, columns.columns if columns else ()) if name_field is None else [name_field]
+
+    def read(self) -> list[Gazetteer]:
+        """One for each field that may hold the names."""
+        with progress.share(0.5):
+            ids, shapes = self._read_table(self._table) if self._table else self._read_layer()
+        columns = read_texts(self._source, self._fields, ids, keep_all=True)
+        return Gazetteer.by_each(columns, shapes, self._source.name)
+
+    def _read_table(self, table: PointReader) -> tuple[np.ndarray, Shapes]:
+        xy = table.read().coordinates
+        return table.ids, Shapes(lambda place: [[xy[place : place + 1]]], self._crs)
+
+    def _read_layer(self) -> tuple[np.ndarray, Shapes]:
+        ids = []
+        geometries = []
+        for batch in self._source.batches(self._source.request().setNoAttributes()):
+            ids += [feature.id() for feature in batch]
+            geometries += [feature.geometry() for feature in batch]
+        return np.array(ids, np.int64), Shapes(lambda place: _rings(geometries[place]), self._crs)
+
+
+class BackgroundReader:
+    def __init__(
+        self, points: PointReader, chosen_fields: Sequence[int], places: PlacesReader | None, transform: Transformer
+    ) -> None:
+        self._points = points
+        self._places = places
+        self._are_chosen = bool(chosen_fields)
+        self._fields = list(chosen_fields) or text_fields(points.source, points.geometries.columns)
+        self._degrees = transform.describe(QgsCoordinateReferenceSystem("EPSG:4326"))
+
+    def read(self) -> Background:
+        """Call it after the points have been read."""
+        with progress.share(0.8 if self._places else 1):
+            columns = read_texts(self._points.source, self._fields, self._points.ids, self._are_chosen)
+        gazetteers = self._places.read() if self._places else []
+        return Background(columns, self._are_chosen, gazetteers, world_map(self._degrees))
+
+
+def _rings(geometry: QgsGeometry) -> list[Polygon]:
+    """Its polygons; or else each of its vertices, as a ring with one corner."""
+    shape = QgsGeometry(geometry)
+    shape.convertToStraightSegment()
+    return list(polygons_of([shape])) or [[np.array([[vertex.x(), vertex.y()]])] for vertex in shape.vertices()]

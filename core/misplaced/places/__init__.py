@@ -1,0 +1,1 @@
+"""The places that a table names, and whether each record lies there."""

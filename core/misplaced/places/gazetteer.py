@@ -1,0 +1,156 @@
+"""Named places with their shapes: the user's districts or towns, or a map of the world."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Callable
+
+import numpy as np
+
+from ... import progress
+from ...records import rows_by_label
+from ...siting.area import Area, Polygon
+from ...space.crs import Crs
+from ...space.distance import Metric
+from ...space.geodesy import cartesian
+from ..ground import Ground
+from ..runs import lengths
+from ..spots import GroupTree
+from .words import TextColumn, folded, text_of
+
+# Distances are measured to points along an outline, which has at least so many.
+OUTLINE_POINTS = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Shapes:
+    """The shapes of places, which are read when they are first needed. A point is a ring with one corner."""
+
+    read: Callable[[int], Sequence[Polygon]]
+    crs: Crs
+    _areas: dict[int, Area] = field(default_factory=dict)
+    _outlines: dict[int, np.ndarray] = field(default_factory=dict)
+
+    def chords(self, places: np.ndarray, xy: np.ndarray, ground: Ground) -> np.ndarray:
+        """From each of the layer's coordinates to its place: 0 inside it, and infinite off the globe."""
+        crs = ground.metric.crs
+        chords = np.full(len(xy), np.inf)
+        own_xy = ground.transform(xy, crs, self.crs)
+        if self.crs.is_geographic:
+            own_xy = np.column_stack([(own_xy[:, 0] + 180) % 360 - 180, own_xy[:, 1]])
+        positions = _positions(xy, crs, ground)
+        is_open = ~np.isnan(positions[:, 0])
+        for place, rows in rows_by_label(places).items():
+            progress.allow_cancel()
+            rows = rows[is_open[rows] & np.isfinite(own_xy[rows, 1])]
+            if len(rows) and len(self.area(place).starts):
+                inside = rows[self.area(place).contains(own_xy[rows])]
+                chords[inside] = 0
+                is_open[inside] = False
+        outside = np.flatnonzero(is_open)
+        if len(outside):
+            tree = self._outline_tree(np.unique(places[outside]), ground)
+            chords[outside], _ = tree.nearest(positions[outside], places[outside])
+        return chords * ground.kilometre / 1000
+
+    def area(self, place: int) -> Area:
+        if place not in self._areas:
+            self._areas[place] = Area(self.read(place), self.crs)
+        return self._areas[place]
+
+    def _outline_tree(self, places: np.ndarray, ground: Ground) -> GroupTree:
+        for place in set(places.tolist()) - self._outlines.keys():
+            self._outlines[place] = _outline(self.area(place).polygons)
+        outlines = [self._outlines[place] for place in places.tolist()]
+        positions = _positions(np.concatenate(outlines), self.crs, ground)
+        owners = places.repeat(list(map(len, outlines)))
+        is_placed = ~np.isnan(positions[:, 0])
+        return GroupTree(positions[is_placed], owners[is_placed])
+
+
+@dataclass(frozen=True, eq=False)
+class Gazetteer:
+    """Names for shapes. Several places may share a name, and one place may have several."""
+
+    title: str
+    names: Sequence[Sequence[str]]  # of each place
+    shapes: Shapes
+    countries: Sequence[str] = ()  # on the world map, a code for the country of each place
+
+    @classmethod
+    def by_each(cls, columns: Sequence[TextColumn], shapes: Shapes, title: str) -> list[Gazetteer]:
+        """One for each column of a layer of places, or one without names if there is no column."""
+        gazetteers = []
+        for column in columns:
+            names = [*([text_of(value)] for value in column.values), []]
+            gazetteers.append(cls(title, [names[code] for code in column.codes.tolist()], shapes))
+        return gazetteers or [cls(title, [], shapes)]
+
+    @cached_property
+    def _places_by_name(self) -> dict[str, list[int]]:
+        """A country comes before its territories, which have its names besides their own."""
+        places: dict[str, dict[int, None]] = {}
+        for place, names in sorted(enumerate(self.names), key=lambda entry: len(entry[1])):
+            for name in filter(None, map(folded, names)):
+                places.setdefault(name, {})[place] = None
+        return {name: list(found) for name, found in places.items()}
+
+    def namesakes(self, name: str) -> list[int]:
+        return self._places_by_name.get(folded(name), [])
+
+    def nearest(
+        self, namesakes: Sequence[list[int]], codes: np.ndarray, xy: np.ndarray, ground: Ground
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """For each row, the chord to the nearest place in `namesakes[code]`, and that place; NaN and -1 if none."""
+        chords = np.full(len(xy), np.nan)
+        nearest = np.full(len(xy), -1)
+        for turn in range(max(map(len, namesakes), default=0)):
+            place_of_code = np.array([*(places[turn] if turn < len(places) else -1 for places in namesakes), -1])
+            places = place_of_code[codes]
+            rows = np.flatnonzero((places >= 0) & (chords != 0))
+            if len(rows):
+                found = self.shapes.chords(places[rows], xy[rows], ground)
+                is_nearer = ~(found >= chords[rows])
+                chords[rows[is_nearer]] = found[is_nearer]
+                nearest[rows[is_nearer]] = places[rows[is_nearer]]
+        return chords, nearest
+
+
+class WorldMap(ABC):
+    @property
+    @abstractmethod
+    def countries(self) -> Gazetteer: ...
+
+    @property
+    @abstractmethod
+    def states(self) -> Gazetteer: ...
+
+    @property
+    @abstractmethod
+    def land(self) -> Shapes:
+        """All of it as one place; but without Antarctica, where many countries have stations."""
+
+    def chords_to_land(self, xy: np.ndarray, ground: Ground) -> np.ndarray:
+        return self.land.chords(np.zeros(len(xy), int), xy, ground) if len(xy) else np.empty(0)
+
+
+def _positions(xy: np.ndarray, crs: Crs, ground: Ground) -> np.ndarray:
+    """On the ellipsoid wherever there is one, since a place may lie far outside the plane of the layer's CRS."""
+    metric = Metric(ground.metric.crs, on_ellipsoid=ground.is_earth)
+    return cartesian(metric.convert(xy, crs, ground.transform), metric.ellipsoid)
+
+
+def _outline(polygons: Sequence[Polygon]) -> np.ndarray:
+    """The corners of all the rings, with points added along the long edges."""
+    rings = [ring for polygon in polygons for ring in polygon if len(ring)]
+    starts = np.concatenate([np.empty((0, 2)), *rings])
+    edges = np.concatenate([np.empty((0, 2)), *(np.diff(ring, axis=0, append=ring[-1:]) for ring in rings)])
+    perimeter = lengths(edges).sum()
+    if not perimeter > 0:
+        return starts
+    steps = 1 + (OUTLINE_POINTS * lengths(edges) / perimeter).astype(np.intp)
+    along = (np.arange(steps.sum()) - (steps.cumsum() - steps).repeat(steps)) / steps.repeat(steps)
+    return starts.repeat(steps, axis=0) + along[:, None] * edges.repeat(steps, axis=0)
