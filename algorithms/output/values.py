@@ -9,10 +9,11 @@ from dataclasses import dataclass, replace
 from typing import Any, Callable
 
 import numpy as np
-from qgis.core import QgsFeature, QgsField, QgsGeometry
+from qgis.core import QgsFeature, QgsField, QgsGeometry, QgsWkbTypes
 from qgis.PyQt.QtCore import QByteArray, QDate, QDateTime, Qt, QTime
 
 from ...core.columns import Column
+from ...language import tr
 from ..compat import field
 from ..fields import joined
 from ..formats import format_of
@@ -44,7 +45,7 @@ def storable(table: Table, destination: Destination) -> Table:
     if destination.path:
         return table
     table = _with_text_in(table, [index for index, each in enumerate(table.fields.toList()) if _is_object(each)])
-    return _for_postgis(table) if destination.store else _without_lengths(table)
+    return _for_postgis(table, destination) if destination.store else _without_lengths(table)
 
 
 def lossless_text(value: Any) -> str:
@@ -85,6 +86,23 @@ class _Converted:
             yield batch
 
 
+@dataclass(frozen=True)
+class _OfOneDimension:
+    """The batches of a table, refused at a geometry whose Z or M QGIS would fill in or drop for PostGIS."""
+
+    table: Table
+    destination: Destination
+
+    def __iter__(self) -> Iterator[list[QgsFeature]]:
+        for batch in self.table.batches:
+            geometries = map(QgsFeature.geometry, batch)
+            types = {self.table.wkb_type, *(each.wkbType() for each in geometries if not each.isEmpty())}
+            if len({(QgsWkbTypes.hasZ(each), QgsWkbTypes.hasM(each)) for each in types}) > 1:
+                cause = tr("That format cannot hold geometry of which only some has Z or M values.")
+                raise self.destination.error(f"{cause} {tr('Save as a GeoPackage.')}")
+            yield batch
+
+
 def _as_stored(table: Table) -> Table:
     """With the values of its source's file in place of those that QGIS misreads."""
     extension = table.extension
@@ -121,11 +139,12 @@ def _is_object(column: QgsField) -> bool:
     return column.type() == OBJECT or column.typeName().lower() in ("json", "jsonb", "hstore", "geometry", "geography")
 
 
-def _for_postgis(table: Table) -> Table:
+def _for_postgis(table: Table, destination: Destination) -> Table:
     """QGIS makes no column that holds a time zone there, and would end bytes at the first zero."""
     types = [each.type() for each in table.fields.toList()]
     zoned = [index for index, kind in enumerate(types) if kind == DATE_TIME and _has_zones(table, index)]
     binary = [index for index, kind in enumerate(types) if kind == BYTES]
+    table = replace(table, batches=_OfOneDimension(table, destination))
     table = _with_text_in(table, zoned)
     return replace(table, batches=_Converted(table.batches, binary, lambda value: f"\\x{lossless_text(value)}"))
 

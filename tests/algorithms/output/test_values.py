@@ -11,7 +11,7 @@ from contextlib import closing
 
 import pytest
 from osgeo import gdal, ogr
-from qgis.core import QgsField, QgsVectorLayer
+from qgis.core import QgsField, QgsProcessingException, QgsVectorLayer
 from qgis.PyQt.QtCore import QByteArray, QDate, QDateTime, Qt, QTime, QVariant
 from support.definitions import B
 from support.layers import Run, column, feature_of, in_utm, layer, records, save
@@ -189,6 +189,18 @@ def test_every_type_of_field_arrives_in_a_temporary_layer_and_in_postgis(route, 
                 texts = server.sql("SELECT coalesce(endless::text, 'none') FROM out ORDER BY ST_X(geom)")
                 found["endless"] = [None if text == "none" else float(text) for text in texts]
             assert differences(columns, found, "") == {}
+
+
+def test_postgis_is_given_no_invented_heights(tmp_path):
+    points = [[1, 2, 3], [4, 5], [9, 9, 1], [19, 9, 1]]
+    features = [{"type": "Feature", "geometry": {"type": "Point", "coordinates": each}} for each in points]
+    crs = {"type": "name", "properties": {"name": "EPSG:32633"}}
+    source = tmp_path / "in.geojson"
+    source.write_text(json.dumps({"type": "FeatureCollection", "crs": crs, "features": features}))
+    with running_server() as server:
+        with pytest.raises(QgsProcessingException, match="only some has Z"):
+            Run("global", source, OUTPUT=f"postgres://{server.table('out')}")
+        assert server.sql("SELECT tablename FROM pg_tables WHERE tablename LIKE 'out%'") == []
 
 
 @pytest.mark.parametrize("form", [".gpkg", ".shp", ".gdb", ".xlsx", ".parquet"])
