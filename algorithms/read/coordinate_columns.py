@@ -44,12 +44,7 @@ class CoordinateColumns(Geometries):
             self.columns = list(best.columns)
             in_degrees = best.in_degrees
         self._pairs = self._pair_column() if len(self.columns) == 1 else None
-        if in_degrees:  # a projected CRS is then meant for the other tables of the run
-            self.crs = crs if crs.isGeographic() else QgsCoordinateReferenceSystem(DEGREES)
-        elif self._pairs and not crs.isValid():
-            self.crs = QgsCoordinateReferenceSystem(self._pairs.likely_crs())
-        else:
-            self.crs = crs
+        self.crs = self._chosen_crs(crs, in_degrees)
         self.wkb_type = QgsWkbTypes.Type.Point
         self.remarks = self._remarks_on_choice(others)
         self._axes = (0, 1) if self.crs.isGeographic() else (None, None)
@@ -110,6 +105,13 @@ class CoordinateColumns(Geometries):
         )
         cause = message.format(layer=self._source.name, fields=", ".join(names))
         raise QgsProcessingException(" ".join([cause, *remarks_on_sheets(self._source)]))
+
+    def _chosen_crs(self, given: QgsCoordinateReferenceSystem, in_degrees: bool) -> QgsCoordinateReferenceSystem:
+        if in_degrees and not given.isGeographic():  # a projected CRS is meant for the other tables of the run
+            return QgsCoordinateReferenceSystem(DEGREES)
+        if self._pairs and not given.isValid():
+            return QgsCoordinateReferenceSystem(self._pairs.likely_crs())
+        return given
 
     def _pair_column(self) -> PairColumn:
         name = self._names(self.columns)[0]

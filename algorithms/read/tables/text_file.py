@@ -8,13 +8,13 @@ from __future__ import annotations
 import codecs
 import csv
 import re
-from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import closing
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
 from functools import cached_property, partial
 from itertools import chain, compress, islice
 from operator import itemgetter
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,16 +23,13 @@ from ....language import tr
 from .block import BLOCK_ROWS, Block
 from .errors import TableError
 from .formulas import may_be_guarded, unguarded
-from .header import SAMPLE_ROWS, Header, find_header
+from .header import SAMPLE_ROWS
 from .quoting import has_quoted_cells, has_swallowed_rows
+from .separators import pads_with_spaces, read_start, row_reader
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".psv")
-SEPARATORS = "\t;|, "  # where two fit a file equally well, the rarer in text is meant
-SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\W*', re.IGNORECASE)  # Excel's way to name the separator
 BYTE_ORDER_MARK = "\ufeff"
 LONGEST_CELL = 2**31 - 1  # characters; Python's own limit is less than a long WKT
-PERFECT_FIT = (True, 1, 0)
-NO_FIT = (False, 0, -SAMPLE_ROWS)
 CHUNK = 1 << 18  # characters read at once
 
 
@@ -46,28 +43,6 @@ class Dialect(NamedTuple):
     is_quoted: bool  # false if a quotation mark is text like any other
 
 
-class _Start(NamedTuple):
-    """The first lines of a file, as they read with one separator."""
-
-    separator: str
-    rows: list[list[str]]
-    lines_before: list[int]  # each row, and the end
-    header: Header
-
-    @property
-    def values(self) -> list[list[str]]:
-        return [row for row in self.rows[self.header.first_row :] if "".join(row).strip()]
-
-    def fit(self) -> tuple[bool, float, int]:
-        """Greatest for the true separator: it finds coordinates, gives rows of one width, and leaves few out."""
-        width = len(self.header.names)
-        share = sum(len(row) == width for row in self.values) / max(len(self.values), 1)
-        is_prose = self.separator == " " and not (self.header.has_coordinates and share == 1)
-        if width < 2 or is_prose:
-            return NO_FIT
-        return self.header.has_coordinates, share, -len(self.header.title_rows)
-
-
 class TextFile:
     """A row's id is its number below the header.
 
@@ -78,30 +53,29 @@ class TextFile:
     def __init__(self, path: Path, encoding: str = "utf-8", wanted: Sequence[str] = (), is_strict: bool = True) -> None:
         csv.field_size_limit(LONGEST_CELL)
         self.path = path
-        self._encoding = _codec(encoding)
+        # ENCODING holds for all the tables of a run, but the review that we write of such a file is marked as UTF-8.
+        self._encoding = "utf-8" if self._is_marked_utf8() else _codec(encoding)
         self._is_strict = is_strict
-        with closing(self._chunks()) as chunks:
-            lines = list(islice(chain.from_iterable(chunks), SAMPLE_ROWS)) or [""]
+        lines = self._first_lines()
         if is_strict and not "".join(lines).strip():
             raise TableError(tr("“{file}” is empty. Copy or export it again.").format(file=path.name))
         self._has_bom = lines[0].startswith(BYTE_ORDER_MARK)
         self._line_end = lines[0][len(lines[0].rstrip("\r\n")) :] or "\n"
         lines[0] = lines[0].lstrip(BYTE_ORDER_MARK)
 
-        start = _best_start(lines, wanted)
+        start = read_start(lines, wanted)
         header = start.header
         self.separator = start.separator
         self._skipped_lines = start.lines_before[header.first_row]
         self._header_line = start.lines_before[len(header.title_rows)]
-        self._skips_spaces = _pads_with_spaces(lines[self._header_line], start.separator)
+        self._skips_spaces = pads_with_spaces(lines[self._header_line], start.separator)
         self._is_guarded = may_be_guarded(header.names)
         self.names = list(unguarded(header.names)) if self._is_guarded else header.names
         self.title_rows = header.title_rows
         self.sample = [(row + [""] * len(self.names))[: len(self.names)] for row in start.values]
         self.rows_above = sum(map(bool, start.rows[: header.first_row]))  # the header too, but no empty line
         self.last_id = 0  # known once the file has been read through
-        is_all = len(lines) < SAMPLE_ROWS
-        self.estimated_rows = len(self.sample) if is_all else path.stat().st_size * len(lines) // len("".join(lines))
+        self.estimated_rows = path.stat().st_size * len(lines) // max(len("".join(lines)), 1)
 
     @cached_property
     def dialect(self) -> Dialect:
@@ -127,7 +101,7 @@ class TextFile:
         """Runs of rows, each with a cell for every name. An empty line is no row."""
         width = len(self.names)
         lines = self._lines(self._skipped_lines)
-        reader = _reader(lines, self.separator, self.dialect.is_quoted, self._skips_spaces, strict=self._is_strict)
+        reader = row_reader(lines, self.separator, self.dialect.is_quoted, self._skips_spaces, strict=self._is_strict)
         while True:
             lines_read = reader.line_num
             first_line = self._skipped_lines + lines_read + 1
@@ -165,6 +139,14 @@ class TextFile:
         message = tr("In “{file}”, a quotation mark in line {line} is not closed where it should be. Remove it.")
         return TableError(message.format(file=self.path.name, line=line))
 
+    def _is_marked_utf8(self) -> bool:
+        with self._explained(), self.path.open("rb") as file:
+            return file.read(len(codecs.BOM_UTF8)) == codecs.BOM_UTF8
+
+    def _first_lines(self) -> list[str]:
+        with closing(self._chunks()) as chunks:
+            return list(islice(chain.from_iterable(chunks), SAMPLE_ROWS)) or [""]
+
     def _lines(self, skipped: int) -> Iterator[str]:
         lines = chain.from_iterable(self._chunks())
         first = [line.lstrip(BYTE_ORDER_MARK) for line in islice(lines, 1)]
@@ -172,16 +154,21 @@ class TextFile:
 
     def _chunks(self) -> Generator[list[str], None, None]:
         """All the lines, many at a time."""
+        errors = "strict" if self._is_strict else "ignore"
+        with self._explained(), self.path.open(encoding=self._encoding, errors=errors, newline="") as file:
+            while lines := file.readlines(CHUNK):
+                if "\0" in "".join(lines):  # as UTF-16 has, between the letters
+                    if self._is_strict:
+                        raise self._wrong_encoding()
+                    lines = [line.replace("\0", "") for line in lines]
+                progress.allow_cancel()
+                yield lines
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        """Inside this, a failure to read the file gets a message that names its cause."""
         try:
-            errors = "strict" if self._is_strict else "ignore"
-            with self.path.open(encoding=self._encoding, errors=errors, newline="") as file:
-                while lines := file.readlines(CHUNK):
-                    if "\0" in "".join(lines):  # as UTF-16 has, between the letters
-                        if self._is_strict:
-                            raise self._wrong_encoding()
-                        lines = [line.replace("\0", "") for line in lines]
-                    progress.allow_cancel()
-                    yield lines
+            yield
         except UnicodeError as error:
             raise self._wrong_encoding() from error
         except OSError as error:
@@ -207,38 +194,3 @@ def _codec(encoding: str) -> str:
         message = tr("The encoding “{encoding}” is not known. In ENCODING, give one such as windows-1252 or UTF-16.")
         raise TableError(message.format(encoding=encoding)) from error
     return codecs.lookup(encoding).name
-
-
-def _best_start(lines: list[str], wanted: Sequence[str]) -> _Start:
-    if named := SEPARATOR_LINE.fullmatch(lines[0]):
-        return _start(lines, named[1], wanted)
-    text = "".join(lines)
-    best = None
-    for separator in filter(text.__contains__, SEPARATORS):
-        start = _start(lines, separator, wanted)
-        if start.fit() > (best.fit() if best else NO_FIT):
-            best = start
-        if start.fit() == PERFECT_FIT:
-            break
-    return best or _start(lines, ",", wanted)
-
-
-def _start(lines: list[str], separator: str, wanted: Sequence[str]) -> _Start:
-    is_quoted = separator != "\t" or has_quoted_cells(lambda: lines)
-    reader = _reader(lines, separator, is_quoted, skips_spaces=True, strict=False)
-    rows = []
-    lines_before = [0]
-    for row in reader:
-        rows.append(row)
-        lines_before.append(reader.line_num)
-    return _Start(separator, rows, lines_before, find_header(rows, wanted))
-
-
-def _pads_with_spaces(header_line: str, separator: str) -> bool:
-    """Whether a space follows every separator, as in "id, lon, lat", and so is no part of the values."""
-    return separator == " " or header_line.count(separator) == header_line.count(f"{separator} ") > 0
-
-
-def _reader(lines: Iterable[str], separator: str, is_quoted: bool, skips_spaces: bool, strict: bool) -> Any:
-    quoting: Any = csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE
-    return csv.reader(lines, delimiter=separator, quoting=quoting, skipinitialspace=skips_spaces, strict=strict)

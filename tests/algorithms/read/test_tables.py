@@ -300,6 +300,12 @@ def test_encoding_reads_what_excel_saved(encoding, tmp_path):
     assert Run("global", path, ENCODING=encoding)["kind"] == ["collège €"] * 5
 
 
+def test_encoding_does_not_garble_another_table_that_is_marked_as_utf8(tmp_path):
+    excel = table(tmp_path, "kind,lon,lat", "collège,{x},0", encoding="cp1252")
+    marked = table(tmp_path, "kind,lon,lat", "collège,{x},0", "marked.csv", encoding="utf-8-sig")
+    assert Run("global", excel, REFERENCE=marked, GROUP_FIELD="kind", ENCODING="cp1252")["NTHDIST"] == [0] * 5
+
+
 def test_named_columns_are_degrees_if_their_names_say_so(tmp_path):
     path = table(tmp_path, "Longitude of start,End latitude,a,b", "{x},0,{x},0")
     assert Run("global", path, X_FIELD="Longitude of start", Y_FIELD="End latitude")["NTHDIST"] == IN_METRES
