@@ -87,9 +87,12 @@ def _vote(k: int, scores: np.ndarray, scores_at_half: np.ndarray) -> Tally:
     """The threshold at this k, which is never above a blatant score, and all the votes that were cast."""
     of_points = np.log(np.sort(scores))
     first, third = quartiles(of_points)
+    default = _default_level(k, of_points, third + TUKEY_FENCE * (third - first))
     lowest = max(third + VOTING_FENCE * (third - first), CHANCE_GAP / k)
-    levels = np.arange(lowest, HIGHEST_LEVEL, LEVEL_STEP)
+    if of_points[-1] <= lowest * MARGIN:  # no level would get a vote, as in most small groups
+        return Tally(k, min(exp(default), BLATANT), DEFAULT_VOTES)
 
+    levels = np.arange(lowest, HIGHEST_LEVEL, LEVEL_STEP)
     # A point is clearly above a level only if it is so at half the k too. A small cluster beside a large one is not.
     confirmed = np.log(np.sort(np.minimum(scores, scores_at_half)))
     clear = _count_above(confirmed, levels * MARGIN)
@@ -97,7 +100,6 @@ def _vote(k: int, scores: np.ndarray, scores_at_half: np.ndarray) -> Tally:
     share = clear / np.maximum(clear_or_near, 1)
     votes = clear**COUNT_POWER * share**SHARE_POWER
 
-    default = _default_level(k, of_points, third + TUKEY_FENCE * (third - first))
     all_votes = float(votes.sum()) + DEFAULT_VOTES
     mean = (float(votes @ levels) + DEFAULT_VOTES * default) / all_votes
     return Tally(k, min(exp(mean), BLATANT), all_votes)
@@ -115,7 +117,7 @@ def _default_level(k: int, of_points: np.ndarray, fence: float) -> float:
 
 def _hides(tally: Tally, scores: np.ndarray, is_blatant: np.ndarray) -> bool:
     """Whether a high threshold flags just a part of the points that are blatant at the smallest k, and no others."""
-    if tally.threshold <= HIGH_THRESHOLD:
+    if tally.threshold <= HIGH_THRESHOLD or not is_blatant.any():
         return False
     is_flagged = scores > tally.threshold
     return bool(is_blatant[is_flagged].all() and not is_flagged[is_blatant].all())
