@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .adapters.attributes import index_of, read_grouped, read_weighted, same_columns
-from .adapters.geometry import crs_for, has_geometry, read_area, read_crs, read_points
+from .adapters.attributes import Read, index_of, read_grouped, read_weighted, same_columns
+from .adapters.geometry import crs_for, has_geometry, read_area, read_crs, read_points, read_shapes
 from .adapters.places import read_background, without_words
 from .adapters.pyproj_crs import transform
 from .checks import as_coordinates
@@ -97,20 +98,21 @@ def global_outliers(
     progress: Progress | None = None,
     workers: int | None = None,
 ) -> Result:
-    """Find the points that are far from everything, by the distance to their k-th neighbour.
+    """Find the points, lines or polygons that are far from everything, by the distance to their k-th neighbour.
 
     Args:
         points: A GeoDataFrame, a GeoSeries, or an (n, 2) or (n, 3) array. Rows without a place are not judged.
+            Lines and polygons are measured from edge to edge, and are at 0 from what they touch or contain.
         neighbors: Which neighbour the distance is measured to; 1 is the nearest.
         percent: Flag this share of the points, at most 50, instead of using the sensitivity.
         threshold: Flag every distance above this, instead of using the sensitivity. In metres if there is a CRS.
         sensitivity: "low", "medium" or "high": 2, 1.5 or 1 interquartile ranges above the third quartile.
         coincident: "locations" counts each location once, and "features" every point.
         groups: A label for each point, or the name of a column, or several names. Each group is judged apart.
-        reference: Other points, which supply the neighbours and, unless there is a percent, the threshold.
-            An array is in the CRS of `points`.
+        reference: Other points, lines or polygons, which supply the neighbours. If they are of the same kind as
+            `points`, the sensitivity takes its threshold from them too. An array is in the CRS of `points`.
         reference_groups: The `groups` of the reference. None: its columns of the same names.
-        use_z: Include the heights of geometries. The third column of an array always counts.
+        use_z: Include the heights of points. The third column of an array always counts.
         distances: "automatic" measures in the plane of the CRS where that is true to scale, and else on its
             ellipsoid; or "planar", or "ellipsoid".
         ellipsoid: For points without a CRS, such as WGS84: they are longitude, latitude and height. None: planar.
@@ -144,6 +146,7 @@ def misplaced_records(
     Args:
         points: A GeoDataFrame, a GeoSeries, or an (n, 2) array. Rows without a place are not judged.
             The other columns of a frame are evidence: a record is held against the state or town that it names.
+            A line or a polygon is judged by a point on it, and its fix is where that point belongs.
         groups: A label for each point, or the name of a column, or several names. Each group has its own body.
         place_fields: The columns that name places. None finds them from the data, and [] uses none.
         places: A GeoDataFrame of named polygons or points, such as districts or towns.
@@ -162,7 +165,8 @@ def misplaced_records(
     """
     detector = MisplacedDetector(sensitivity, min_distance)
     crs = crs_for(points, ellipsoid, distances)
-    records = read_grouped(without_words(points, groups, place_fields), "points", crs, groups)
+    records = read_grouped(read_shapes, without_words(points, groups, place_fields), "points", crs, groups)
+    records = replace(records, shapes=None)  # a shape is judged by a point on it
     background = read_background(points, place_fields, places, places_field, crs, distances)
     with reporting(progress, workers):
         return MisplacedResult(find_misplaced(detector, records, distances, transform, background), index_of(points))
@@ -273,18 +277,19 @@ def _detect(
             warnings.warn(message, stacklevel=3)
             groups = None
     crs = crs_for(data, detector.ellipsoid, distances)
-    records = read_grouped(data, "points", crs, groups, use_z)
+    read = read_shapes if isinstance(detector, GlobalDetector) else read_points
+    records = read_grouped(read, data, "points", crs, groups, use_z)
     if not len(records):
         detector.counting(0, 0, as_reference=False)  # raises the detector's own TooFewError
-    fitted = None if reference is None else _read_reference(reference, reference_groups, records, distances)
+    fitted = None if reference is None else _read_reference(read, reference, reference_groups, records, distances)
     placements = place_groups(records, fitted, distances, transform)
     return Result(find_outliers(detector, records, placements), index_of(data))
 
 
-def _read_reference(data: Any, groups: Any, records: Records, distances: str) -> Records:
+def _read_reference(read: Read, data: Any, groups: Any, records: Records, distances: str) -> Records:
     dimensions = records.coordinates.shape[1]
     use_z = dimensions == 3 and has_geometry(data)
-    reference = read_grouped(data, "reference", read_crs(data, records.crs, distances), groups, use_z)
+    reference = read_grouped(read, data, "reference", read_crs(data, records.crs, distances), groups, use_z)
     if reference.coordinates.shape[1] != dimensions:
         raise InvalidArgumentError(f"The reference needs {dimensions} columns, like the points.")
     return reference

@@ -67,21 +67,28 @@ def place(records: Records, reference: Records | None, distances: str, transform
 def _placed(records: Records, reference: Records | None, metric: Metric, transform: Transform) -> Placement:
     every_group = np.ones(len((reference or records).labels), bool)
     with progress.share(0.5):
-        converted = _converted(records, metric, transform)
-        converted_reference = reference and _converted(reference, metric, transform)
+        converted_records = converted(records, metric, transform)
+        converted_reference = reference and converted(reference, metric, transform)
     # What the plane cannot hold may still have a place on the ellipsoid, which is tried next.
-    for layer in (converted, converted_reference) if metric.on_ellipsoid else (records, reference):
+    for layer in (converted_records, converted_reference) if metric.on_ellipsoid else (records, reference):
         if layer:
             layer.check_any_usable()
-    return Placement(metric, every_group, converted, converted_reference)
+    return Placement(metric, every_group, converted_records, converted_reference)
 
 
-def _converted(records: Records, metric: Metric, transform: Transform) -> Records:
+def converted(records: Records, metric: Metric, transform: Transform) -> Records:
+    """The records in the coordinates of the metric. A row that has none there becomes unusable."""
     if metric == Metric(records.crs, on_ellipsoid=False) and records.crs.unit == records.crs.z_unit == 1:
         return records  # a copy would only take memory
     coordinates = metric.convert(records.coordinates, records.crs, transform)
     has_failed = np.isnan(coordinates[:, 0] + coordinates[:, 1])
-    return replace(records, coordinates=coordinates).excluding(has_failed, Reason.UNTRANSFORMABLE)
+    records = replace(records, coordinates=coordinates).excluding(has_failed, Reason.UNTRANSFORMABLE)
+    if not records.shapes:
+        return records
+    shapes = metric.convert_shapes(records.shapes.only_rows(records.usable), records.crs, transform)
+    has_failed = shapes.has_any(np.isnan(shapes.vertices).any(axis=1))
+    reason = Reason.OFF_GLOBE if records.crs.is_geographic and metric.on_ellipsoid else Reason.UNTRANSFORMABLE
+    return replace(records, shapes=shapes).excluding(has_failed, reason)
 
 
 def _with_reasons_of(model: Placement, placement: Placement) -> Placement:
@@ -103,10 +110,11 @@ def _is_plane_true(flat: Placement, ellipsoid: Ellipsoid, group_count: int, tran
 
 def _boxes(layers: list[Records], group_count: int) -> tuple[np.ndarray, np.ndarray]:
     """The low and the high corner of the box around each group; NaN for a group without usable rows."""
-    xy = np.concatenate([layer.coordinates[:, :2].compress(layer.usable, axis=0) for layer in layers])
+    vertices, rows = zip(*(layer.vertices() for layer in layers))
+    xy = np.concatenate(vertices)
     if group_count == 1:
         return np.array([[axis.min() for axis in xy.T]]), np.array([[axis.max() for axis in xy.T]])
-    groups = np.concatenate([layer.groups[layer.usable] for layer in layers])
+    groups = np.concatenate([layer.groups[of_layer] for layer, of_layer in zip(layers, rows)])
     order = groups.argsort()
     present, starts = np.unique(groups[order], return_index=True)
     lows, highs = np.full((2, group_count, 2), np.nan)

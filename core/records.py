@@ -14,6 +14,8 @@ from .labels import label_key, label_order, plain_value
 from .limits import MAX_COORDINATE
 from .space.crs import Crs
 from .space.geodesy import is_on_globe
+from .space.inner_points import inner_points
+from .space.shapes import Places, Shapes
 
 
 class Reason(IntEnum):
@@ -53,13 +55,14 @@ class Frozen:
 class Records(Frozen):
     """The rows of a layer or a table. Each array has an entry for every row, in the order of the input."""
 
-    coordinates: np.ndarray  # x, y and, if heights count, z
+    coordinates: np.ndarray  # x, y and, if heights count, z; for a line or a polygon, those of a point on it
     reasons: np.ndarray  # a Reason
     groups: np.ndarray  # the number of the row's group, which is an index into `labels`
     labels: tuple[Hashable, ...] = (None,)  # of the groups; without grouping there is one group
     grouped_by: str | None = None  # the name of the field, or of the fields
     crs: Crs = field(default_factory=Crs)
     name: str = ""
+    shapes: Shapes | None = None  # if any row is a line or a polygon that is to be measured from its edge
 
     @classmethod
     def of(cls, coordinates: np.ndarray, **members: Any) -> Records:
@@ -81,6 +84,18 @@ class Records(Frozen):
     @property
     def usable(self) -> np.ndarray:
         return self.reasons == Reason.NONE
+
+    def places(self, rows: np.ndarray) -> Places:
+        """The shapes of these rows if there are any, and else their coordinates."""
+        return self.shapes.take(rows) if self.shapes else self.coordinates[rows]
+
+    def vertices(self, is_wanted: np.ndarray | bool = True) -> tuple[np.ndarray, np.ndarray]:
+        """x and y of all the vertices of the usable rows, and the row of each. A point is its own vertex."""
+        is_wanted = self.usable & is_wanted
+        if not self.shapes:
+            return self.coordinates[:, :2].compress(is_wanted, axis=0), np.flatnonzero(is_wanted)
+        shapes = self.shapes.only_rows(is_wanted)
+        return shapes.vertices, shapes.vertex_rows
 
     def excluding(self, rows: np.ndarray, reason: Reason) -> Records:
         """Give the rows this reason, unless they have one already."""
@@ -130,6 +145,14 @@ class Records(Frozen):
         if not self.crs.is_geographic:
             return np.zeros(len(self), bool)
         return self.usable & ~is_on_globe(self.coordinates[:, :2] * self.crs.unit)
+
+
+def located(shapes: Shapes, crs: Crs) -> tuple[np.ndarray, np.ndarray]:
+    """A point on each shape, and the Reason where a row has none."""
+    paths = np.bincount(shapes.rows, minlength=len(shapes))
+    is_multipoint = (paths > 1) & (shapes.dimensions == 0)
+    reasons = np.select([paths == 0, is_multipoint], [Reason.NO_GEOMETRY, Reason.SEVERAL_PARTS])
+    return inner_points(shapes.only_rows(~is_multipoint), crs), reasons.astype(np.uint8)
 
 
 def tally(reasons: np.ndarray) -> dict[int, int]:

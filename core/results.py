@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import numpy as np
 
-from .adapters.geometry import read_crs, read_points
+from .adapters.geometry import read_crs, read_points, read_shapes
 from .adapters.pyproj_crs import transform
 from .columns import Column
 from .detection import Detection
@@ -19,7 +19,7 @@ from .outliers.detection import Outliers
 from .outliers.detectors import Detector, LocalDetector
 from .outliers.fit import Fit
 from .outliers.search import SearchTable
-from .placement import Placement
+from .placement import Placement, converted
 from .progress import Progress, reporting
 from .records import Records
 from .siting.columns import site_columns
@@ -143,23 +143,24 @@ class Result(DetectionResult[Outliers]):
 
         Args:
             new_points: A GeoDataFrame or a GeoSeries in any CRS, or an array in that of the input.
-                A row without a place scores NaN.
+                A row without a place scores NaN. If the fitted rows are lines or polygons, these may be too.
             progress: Called with the fraction done. Raise from it to cancel.
             workers: The most threads to use. None or -1: all cores.
         """
         fit = self._fit
         metric = self.detection.metric
         crs = read_crs(new_points, self.detection.records.crs, "ellipsoid" if metric.crs.ellipsoid else "planar")
-        new = read_points(new_points, "new_points", crs, use_z=fit.dimensions == 3)
+        read = read_shapes if fit.model.index.shapes else read_points
+        new = read(new_points, "new_points", crs, use_z=fit.dimensions == 3)
         if new.coordinates.shape[1] != fit.dimensions:
             raise InvalidArgumentError(f"New points need {fit.dimensions} columns, like the fitted ones.")
         if bool(crs.ellipsoid) != bool(metric.crs.ellipsoid):
             raise NoEllipsoidError(self.detection.records.name if crs.ellipsoid else new.name, compared=True)
         scores = np.full(len(new), np.nan)
         with reporting(progress, workers):
-            coordinates = metric.convert(new.coordinates, crs, transform)
-            if (has_place := ~np.isnan(coordinates.sum(axis=1))).any():
-                scores[has_place] = fit.score_new(coordinates[has_place])
+            new = converted(new, metric, transform)
+            if len(rows := np.flatnonzero(new.usable)):
+                scores[rows] = fit.score_new(new.places(rows))
         return scores
 
     def flags(self, scores: ArrayLike) -> np.ndarray:

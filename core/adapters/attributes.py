@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Callable
 
 import numpy as np
 
@@ -12,13 +12,16 @@ from ..records import Records
 from ..space.crs import Crs
 from .geometry import has_geometry, read_points
 
+# `read_points` or `read_shapes`.
+Read = Callable[[Any, str, Crs, bool], Records]
 
-def read_grouped(data: Any, name: str, crs: Crs, groups: Any, use_z: bool = False) -> Records:
+
+def read_grouped(read: Read, data: Any, name: str, crs: Crs, groups: Any, use_z: bool = False) -> Records:
     if groups is None:
-        return read_points(data, name, crs, use_z)
+        return read(data, name, crs, use_z)
     if columns := _column_names(data, groups):
         data, groups = split_off(data, columns, name)
-    records = read_points(data, name, crs, use_z)
+    records = read(data, name, crs, use_z)
     values = by_row(groups, index_of(data), len(records), "groups")
     try:
         number_of = {value: number for number, value in enumerate(dict.fromkeys(values))}

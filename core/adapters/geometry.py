@@ -8,10 +8,11 @@ import numpy as np
 
 from ..checks import as_array, check_ellipsoid
 from ..errors import InvalidArgumentError
-from ..records import Reason, Records
+from ..records import Reason, Records, located
 from ..siting.area import Area
 from ..space.crs import Crs
 from ..space.geodesy import Ellipsoid
+from ..space.wkb import read_wkb
 from .pyproj_crs import degrees_on, describe
 
 
@@ -39,6 +40,22 @@ def read_points(data: Any, name: str, crs: Crs, use_z: bool = False) -> Records:
         if use_z and coordinates.shape[1] == 2:
             raise InvalidArgumentError(f"“{name}” has no third column for the heights. Leave out use_z.")
     return Records.of(coordinates, reasons=reasons.astype(np.uint8), crs=crs, name=name)
+
+
+def read_shapes(data: Any, name: str, crs: Crs, use_z: bool = False) -> Records:
+    """Like `read_points`, but lines and polygons are welcome too."""
+    if not has_geometry(data):
+        return read_points(data, name, crs, use_z)
+    import shapely
+
+    geometries = np.asarray(data.geometry)
+    if not ((shapely.get_dimensions(geometries) > 0) & ~shapely.is_empty(geometries)).any():
+        return read_points(data, name, crs, use_z)
+    if use_z:
+        raise InvalidArgumentError(f"“{name}” holds lines or polygons, which are measured on the map. Leave out use_z.")
+    shapes = read_wkb(shapely.to_wkb(geometries, output_dimension=2).tolist())
+    coordinates, reasons = located(shapes, crs)
+    return Records.of(coordinates, reasons=reasons, crs=crs, name=name, shapes=shapes)
 
 
 def read_area(data: Any, crs: Crs) -> Area:
@@ -71,7 +88,7 @@ def _from_geometries(geometries: np.ndarray, name: str, use_z: bool) -> tuple[np
     )
     is_point = (counts == 1) & ~is_extended
     if not is_point.any() and Reason.NOT_A_POINT in reasons:
-        raise InvalidArgumentError(f"“{name}” holds lines or polygons, not points. Use its .centroid.")
+        raise InvalidArgumentError(f"“{name}” holds lines or polygons, not points. Use global_outliers() for those.")
     coordinates = np.full((len(geometries), 3 if use_z else 2), np.nan)
     coordinates[is_point] = shapely.get_coordinates(geometries[is_point], include_z=use_z)
     if use_z and is_point.any() and np.isnan(coordinates[:, 2]).all():

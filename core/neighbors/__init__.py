@@ -1,1 +1,1 @@
-"""Finds each point's nearest neighbours, with stacks and ties taken into account."""
+"""Finds the nearest neighbours of points and of shapes, with stacks and ties taken into account."""

@@ -9,12 +9,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from itertools import chain
-from typing import Callable, TypeVar
+from typing import Callable, TypeVar, cast
 
 import numpy as np
 
-from ..progress import parallel, slices
-from ..space.geodesy import Ellipsoid, on_ground
+from ..progress import parallel, share, slices
+from ..space.geodesy import Ellipsoid, cartesian, on_ground
+from ..space.shapes import Places, Shapes
 from .neighborhoods import Neighborhoods
 from .tiles import FEWEST_QUERIES, LOCATIONS_PER_TILE, Tiling, chords_between
 from .tree import Tree
@@ -27,6 +28,8 @@ Outcome = TypeVar("Outcome")
 
 class NeighborIndex:
     """Answers which locations are around a query point, and how far away they are."""
+
+    shapes: Shapes | None = None  # of the locations, unless they are points
 
     def __init__(
         self, coordinates: np.ndarray, weights: np.ndarray, tolerance: float, ellipsoid: Ellipsoid | None
@@ -46,8 +49,21 @@ class NeighborIndex:
         """Each value repeated by its location's weight. Quartiles, percents and ranks are taken over these."""
         return per_location.repeat(self.weights.astype(np.intp)) if self.has_stacks else per_location
 
-    def k_distances(self, queries: np.ndarray, k: int, *, fitted: bool) -> np.ndarray:
-        """The distance from each query point to its k-th neighbour. `fitted`: they are the locations themselves."""
+    def own_k_distances(self, k: int) -> np.ndarray:
+        """The distance from each location to its k-th neighbour."""
+        return self._k_distances(self.coordinates, k, fitted=True)
+
+    def new_k_distances(self, places: Places, k: int) -> np.ndarray:
+        """The distance from each new place, in the metric's coordinates, to its k-th neighbour among the locations."""
+        return self._k_distances(self.queries(places), k, fitted=False)
+
+    def queries(self, points: Places) -> np.ndarray:
+        """New points in the metric's coordinates, as query points. Shapes need a ShapeIndex."""
+        with share(0.02):
+            return cartesian(cast(np.ndarray, points), self.ellipsoid)
+
+    def _k_distances(self, queries: np.ndarray, k: int, *, fitted: bool) -> np.ndarray:
+        """`fitted`: the query points are the locations themselves."""
         width = min(k + fitted, len(self))
         distances = np.empty(len(queries))
         tiling = None if fitted else Tiling.of_cells(self._tree, queries, width + 1)

@@ -31,7 +31,7 @@ class Locations:
 
 def distinct_locations(points: np.ndarray) -> Locations:
     """Merge the points whose coordinates differ by rounding at most."""
-    tolerance = ROUNDING * _magnitude(points)
+    tolerance = rounding_of(points)
     order, is_first = _sort_into_stacks(points, tolerance)
     coordinates = points.take(order, axis=0)
     bounds = is_first.nonzero()[0]
@@ -75,6 +75,11 @@ def distinct_locations_of_each(groups: np.ndarray) -> list[Locations]:
         locations if plain else distinct_locations(points)
         for points, plain, locations in zip(groups, is_plain, if_plain)
     ]
+
+
+def rounding_of(points: np.ndarray) -> float:
+    """How far rounding can have moved these coordinates."""
+    return ROUNDING * _magnitude(points)
 
 
 def _magnitude(points: np.ndarray) -> float:

@@ -19,6 +19,7 @@ class Origin(Enum):
     FIXED = auto()
     PERCENT = auto()  # given or searched
     SENSITIVITY = auto()
+    TOUCHING = auto()  # a sensitivity, among shapes of which most touch
     NOTHING_STOOD_OUT = auto()
     BLATANT = auto()  # searched, and over half of the scores are blatant: more than a percent may flag
     REFERENCE = auto()  # searched among the points of the reference

@@ -9,16 +9,17 @@ import numpy as np
 
 from .. import progress
 from ..errors import TooFewError
-from ..neighbors.locations import distinct_locations
+from ..neighbors.shape_index import locations_of
 from ..placement import Placement
 from ..records import Reason, Records
-from ..space.geodesy import cartesian
+from ..space.geodesy import Ellipsoid
+from ..space.shapes import Places, Shapes, as_shapes
 from .cutoff import Cutoff, Origin
 from .detection import Outliers
-from .detectors import Detector
+from .detectors import Detector, GlobalDetector
 from .fit import Fit, NewPoints
-from .fitting import fit_groups
-from .thresholds import FEWEST_FOR_FENCE
+from .fitting import fit_groups, fit_groups_of_shapes
+from .thresholds import FEWEST_FOR_FENCE, Fence
 
 
 def find_outliers(detector: Detector, records: Records, placements: Sequence[Placement]) -> Outliers:
@@ -51,7 +52,7 @@ def judge(
                 reasons[rows] = fit
                 continue
             if placement.reference:
-                fit, new_points = _against_reference(detector, fit, placed.coordinates[rows])
+                fit, new_points = _against_reference(detector, fit, placed.places(rows))
                 if records.grouped_by and not fit.cutoff.can_flag:
                     reasons[rows] = Reason.REFERENCE_TOO_SMALL
                     continue
@@ -72,25 +73,49 @@ def judge(
     )
 
 
-def _against_reference(detector: Detector, fit: Fit, coordinates: np.ndarray) -> tuple[Fit, NewPoints]:
-    """The reference's fit with the cutoff that holds for these input points, and what it finds for them."""
-    scores = fit.score_new(coordinates)
+def cutoff_at(sensitivity: str, found: Outliers) -> Cutoff:
+    """The cutoff that this sensitivity would give, for global outliers without groups."""
+    fit = found.fits[0]
+    detector = GlobalDetector(fit.neighbors, sensitivity=sensitivity, coincident=found.detector.coincident)
+    fit = replace(fit, cutoff=Fence(fit.neighbors, sensitivity).find_cutoff({fit.neighbors: fit.model}))
+    if not found.reference:
+        return fit.cutoff
+    rows = np.flatnonzero(found.records.usable)
+    return _cutoff_for_input(detector, fit, found.map_placement.records.places(rows), found.scores[rows])
+
+
+def _against_reference(detector: Detector, fit: Fit, places: Places) -> tuple[Fit, NewPoints]:
+    """The reference's fit with the cutoff that holds for these places of the input, and what it finds for them."""
+    scores = fit.score_new(places)
+    fit = replace(fit, cutoff=_cutoff_for_input(detector, fit, places, scores))
+    return fit, fit.judge_new(places, scores)
+
+
+def _cutoff_for_input(detector: Detector, fit: Fit, places: Places, scores: np.ndarray) -> Cutoff:
+    index = fit.model.index
     cutoff = fit.cutoff
-    if rule := detector.rule_for_input(cutoff):
-        counted = scores
-        if detector.coincident == "locations":
-            counted = _one_for_each_location(scores, cartesian(coordinates, fit.model.index.ellipsoid))
-        cutoff = replace(rule.cutoff_for(counted, fit.model.slack(counted)), from_input=True, search=fit.search)
-    elif cutoff.origin is Origin.PERCENT:
+    rule = detector.rule_for_input(cutoff, is_alike=_usual_dimension(places) == _usual_dimension(index.shapes))
+    if rule is None:
+        if cutoff.origin is not Origin.PERCENT:
+            return cutoff
         # The search found a share of the reference. Only its threshold says anything of the input.
-        cutoff = Cutoff(cutoff.k, cutoff.threshold, Origin.REFERENCE, search=fit.search)
-    fit = replace(fit, cutoff=cutoff)
-    return fit, fit.judge_new(coordinates, scores)
+        return Cutoff(cutoff.k, cutoff.threshold, Origin.REFERENCE, search=fit.search)
+    if detector.coincident == "locations":
+        scores = _one_for_each_location(scores, places, index.ellipsoid)
+    if isinstance(rule, Fence) and index.shapes:
+        cutoff = rule.cutoff_for_shapes(scores, as_shapes(places), index.ellipsoid)
+    else:
+        cutoff = rule.cutoff_for(scores, fit.model.slack(scores))
+    return replace(cutoff, from_input=True, search=fit.search)
 
 
-def _one_for_each_location(scores: np.ndarray, points: np.ndarray) -> np.ndarray:
+def _usual_dimension(places: Places | None) -> int:
+    return int(np.bincount(places.dimensions).argmax()) if isinstance(places, Shapes) else 0
+
+
+def _one_for_each_location(scores: np.ndarray, places: Places, ellipsoid: Ellipsoid | None) -> np.ndarray:
     with progress.share(0):
-        locations = distinct_locations(points)
+        locations = locations_of(places, ellipsoid)
     by_location = np.empty(len(locations))
     by_location[locations.of_point] = scores
     return by_location
@@ -104,14 +129,18 @@ def _fit(detector: Detector, placement: Placement) -> dict[int, Fit | Reason]:
     if placement.reference:
         in_reference = placement.reference.rows_by_group(placement.groups)
         rows_by_group = {group: rows for group, rows in in_reference.items() if group in fits}
-    outcomes = fit_groups(
-        detector, placement.fitted.coordinates, rows_by_group, placement.metric.ellipsoid, bool(placement.reference)
-    )
+    fitted = placement.fitted
+    ellipsoid = placement.metric.ellipsoid
+    if fitted.shapes or placement.records.shapes:
+        shapes = as_shapes(fitted.shapes or fitted.coordinates)
+        outcomes = fit_groups_of_shapes(detector, shapes, rows_by_group, ellipsoid, bool(placement.reference))
+    else:
+        outcomes = fit_groups(detector, fitted.coordinates, rows_by_group, ellipsoid, bool(placement.reference))
     for group, outcome in outcomes.items():
         if isinstance(outcome, Fit) and (outcome.cutoff.can_flag or placement.reference or not is_grouped):
             fits[group] = outcome
         elif isinstance(outcome, TooFewError) and not is_grouped:
-            raise replace(outcome, layer=placement.fitted.name)
+            raise replace(outcome, layer=fitted.name)
         elif placement.reference:
             fits[group] = Reason.REFERENCE_TOO_SMALL
         else:

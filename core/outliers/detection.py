@@ -11,9 +11,8 @@ import numpy as np
 from .. import progress
 from ..columns import Column, counted, measured, texts
 from ..detection import Detection
-from ..neighbors.locations import distinct_locations
+from ..neighbors.shape_index import locations_of
 from ..records import Records
-from ..space.geodesy import cartesian
 from .detectors import Detector, LocalDetector
 from .edge import distances_to_edge
 from .fit import Fit, NewPoints
@@ -69,7 +68,7 @@ class Outliers(Detection):
             counts = self.fit.locations.counts
         else:
             with progress.share(0):
-                counts = distinct_locations(cartesian(placed.coordinates[placed.usable], self.metric.ellipsoid)).counts
+                counts = locations_of(placed.places(np.flatnonzero(placed.usable)), self.metric.ellipsoid).counts
         return Stacks(int(counts[counts > 1].sum()), int(counts.max()))
 
     @cached_property
@@ -92,10 +91,10 @@ class Outliers(Detection):
         k_distances = np.empty(len(self.records))
         for group, rows in self.records.rows_by_group().items():
             k_distances[rows] = self.fits[group].k_distances
-        placed = self.map_placement.records
-        outliers = np.flatnonzero(self.is_outlier[placed.usable])
-        to_edge = distances_to_edge(placed.coordinates[placed.usable], outliers, self.metric.ellipsoid)
-        on_edge[self.is_outlier] = to_edge < k_distances[self.is_outlier]
+        vertices, rows = self.map_placement.records.vertices()
+        of_outliers = np.flatnonzero(self.is_outlier[rows])
+        rows = rows[of_outliers]
+        on_edge[rows[distances_to_edge(vertices, of_outliers, self.metric.ellipsoid) < k_distances[rows]]] = True
         return on_edge
 
     def _ranks_in(self, group: int, rows: np.ndarray) -> np.ndarray:

@@ -44,8 +44,11 @@ class Detector(Protocol):
     def rule(self, total: int) -> Rule:
         """The rule for this many points."""
 
-    def rule_for_input(self, of_reference: Cutoff) -> Percent | Fence | None:
-        """With a reference, the rule that takes the threshold from the input's scores. None: the reference's holds."""
+    def rule_for_input(self, of_reference: Cutoff, is_alike: bool) -> Percent | Fence | None:
+        """With a reference, the rule that takes the threshold from the input's scores. None: the reference's holds.
+
+        `is_alike`: both are points, both lines or both polygons.
+        """
 
     def fit(self, indexes: Sequence[NeighborIndex], ks: Sequence[int]) -> Sequence[Mapping[int, Model]]:
         """For each index, a model for each k."""
@@ -88,7 +91,7 @@ class LocalDetector:
         given = given_rule(ks[0], self.percent, self.threshold)
         return given if given and len(ks) == 1 else search(ks, given)
 
-    def rule_for_input(self, of_reference: Cutoff) -> Percent | None:
+    def rule_for_input(self, of_reference: Cutoff, is_alike: bool) -> Percent | None:
         return None if self.percent is None else Percent(of_reference.k, self.percent)
 
     def fit(self, indexes: Sequence[NeighborIndex], ks: Sequence[int]) -> Sequence[Mapping[int, Model]]:
@@ -131,10 +134,12 @@ class GlobalDetector:
         k = int(self.neighbors)
         return given_rule(k, self.percent, self.threshold) or Fence(k, self.sensitivity)
 
-    def rule_for_input(self, of_reference: Cutoff) -> Percent | Fence | None:
+    def rule_for_input(self, of_reference: Cutoff, is_alike: bool) -> Percent | Fence | None:
         if self.percent is not None:
             return Percent(of_reference.k, self.percent)
-        return None if of_reference.can_flag else Fence(of_reference.k, self.sensitivity)
+        # How far roads are from each other says nothing of how far buildings are from roads.
+        holds = self.threshold is not None or (of_reference.can_flag and is_alike)
+        return None if holds else Fence(of_reference.k, self.sensitivity)
 
     def fit(self, indexes: Sequence[NeighborIndex], ks: Sequence[int]) -> Sequence[Mapping[int, Model]]:
         return [{k: KDistanceModel(index, k) for k in ks} for index in progress.steps(indexes)]

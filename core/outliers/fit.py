@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from ..neighbors.locations import Locations
-from ..progress import share
 from ..ranks import rank
-from ..space.geodesy import cartesian
+from ..space.shapes import Places
 from .cutoff import Cutoff
 from .model import Model
 from .search import SearchTable
@@ -91,17 +90,15 @@ class Fit:
         """The scores of the fitted points as they count: one for each point, or one for each location."""
         return self.model.index.counted(self.model.scores)
 
-    def score_new(self, coordinates: np.ndarray) -> np.ndarray:
-        """Score usable points, in the metric's coordinates, against the fitted ones."""
-        with share(0.02):
-            queries = cartesian(coordinates, self.model.index.ellipsoid)
-        return self.model.score(queries)
+    def score_new(self, places: Places) -> np.ndarray:
+        """Score usable points or shapes, in the metric's coordinates, against the fitted ones."""
+        return self.model.score(places)
 
-    def judge_new(self, coordinates: np.ndarray, scores: np.ndarray) -> NewPoints:
+    def judge_new(self, places: Places, scores: np.ndarray) -> NewPoints:
         """The verdicts and ranks of new points, given their scores from `score_new`."""
         distances = np.full(len(scores), np.nan)
         if self.min_distance is not None:
-            distances = self._inlier_distances(cartesian(coordinates, self.model.index.ellipsoid), scores)
+            distances = self._inlier_distances(self.model.index.queries(places), scores)
         is_outlier = self.flags(scores) & ~self._is_too_near(distances)
         return NewPoints(scores, is_outlier, self.rank(scores), distances)
 

@@ -15,7 +15,9 @@ from ..errors import TooFewError, TooLargeError
 from ..limits import MAX_POINTS_TIMES_NEIGHBORS
 from ..neighbors.index import NeighborIndex
 from ..neighbors.locations import Locations, distinct_locations_of_each
+from ..neighbors.shape_index import index_of, locations_of
 from ..space.geodesy import Ellipsoid, cartesian
+from ..space.shapes import Shapes
 from .cutoff import Rule
 from .detectors import Detector
 from .fit import Fit
@@ -61,6 +63,23 @@ def fit_groups(
     return {label: outcomes[label] for label in groups}
 
 
+def fit_groups_of_shapes(
+    detector: Detector,
+    shapes: Shapes,
+    groups: Mapping[Any, np.ndarray],
+    ellipsoid: Ellipsoid | None,
+    as_reference: bool,
+) -> dict[Any, Fit | TooFewError]:
+    """Like `fit_groups`, but one group at a time: a few shapes may have millions of vertices."""
+    outcomes: dict[Any, Fit | TooFewError] = {}
+    for label, rows in progress.steps(list(groups.items()), map(len, groups.values())):
+        largest_k(detector, len(rows))
+        with progress.share(0.06):
+            locations = locations_of(shapes.take(rows), ellipsoid)
+        outcomes |= _fit_batch(detector, {label: locations}, 2, ellipsoid, as_reference)
+    return outcomes
+
+
 def _fit_batch(
     detector: Detector, groups: dict[Any, Locations], dimensions: int, ellipsoid: Ellipsoid | None, as_reference: bool
 ) -> dict[Any, Fit | TooFewError]:
@@ -77,7 +96,7 @@ def _fit_batch(
             continue
         counts_once = coincident[label] == "locations"
         weights = np.ones(len(locations), np.uint8) if counts_once else locations.counts.astype(float)
-        index = NeighborIndex(locations.coordinates, weights, locations.tolerance, ellipsoid)
+        index = index_of(locations, weights, ellipsoid)
         indexes_by_rule[rule_for(index.total)][label] = index
 
     for rule, indexes in indexes_by_rule.items():

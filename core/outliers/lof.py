@@ -11,6 +11,7 @@ import numpy as np
 from .. import progress
 from ..neighbors.index import JoinedIndex, NeighborIndex
 from ..neighbors.neighborhoods import Neighborhoods
+from ..space.shapes import Places
 
 # Two scores that differ by more than this share are never a tie, however coarse the coordinates are.
 MOST_SLACK = 1e-5
@@ -32,7 +33,8 @@ class LofModel:
     densities: np.ndarray
     scores: np.ndarray
 
-    def score(self, queries: np.ndarray) -> np.ndarray:
+    def score(self, places: Places) -> np.ndarray:
+        queries = self.index.queries(places)
         scores = np.empty(len(queries))
 
         def score_batch(around: Neighborhoods, _: object) -> None:

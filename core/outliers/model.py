@@ -7,6 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from ..neighbors.index import NeighborIndex
+from ..space.shapes import Places
 
 
 class Model(Protocol):
@@ -26,8 +27,8 @@ class Model(Protocol):
     def k_distances(self) -> np.ndarray:
         """From each location of the index to its k-th neighbour."""
 
-    def score(self, queries: np.ndarray) -> np.ndarray:
-        """The scores of new points, which leave the fitted ones unchanged."""
+    def score(self, places: Places) -> np.ndarray:
+        """The scores of new places in the metric's coordinates, which leave the fitted ones unchanged."""
 
     def slack(self, scores: np.ndarray | float) -> np.ndarray | float:
         """How far the rounding of the coordinates could have moved these scores."""

@@ -31,7 +31,7 @@ class Surface:
     ) -> Surface:
         """A grid in the CRS of the first layer: just around the outline, or else around the layers with a margin."""
         crs = layers[0].crs
-        xy = np.concatenate([transform(layer.coordinates[layer.usable, :2], layer.crs, crs) for layer in layers])
+        xy = np.concatenate([transform(layer.vertices()[0], layer.crs, crs) for layer in layers])
         width = world_width(crs, xy[0, 0], xy[0, 1], transform)
         edges = transform(outline.coordinates, outline.crs, crs) if outline else np.empty((0, 2))
         if np.isfinite(edges).all(axis=1).any():

@@ -8,6 +8,9 @@ from math import ceil, floor, isnan
 
 import numpy as np
 
+from ..neighbors.shape_index import median_size
+from ..space.geodesy import Ellipsoid
+from ..space.shapes import Shapes
 from .cutoff import Cutoff, Origin
 from .model import Model
 
@@ -16,6 +19,10 @@ FENCE_FACTORS = {"low": 2.0, "medium": 1.5, "high": 1.0}
 FEWEST_FOR_FENCE = 4
 # A fence is at least this many times Q3. On a regular grid Q1 is all but Q3, and centimetres would make outliers.
 FENCE_FLOOR = 1.01
+# Where most shapes touch, the quartiles are those of the gaps. A few gaps say nothing of what is usual, so the
+# scores that are used must be at least this share of all, and this many.
+LEAST_SHARE_USED = 0.1
+FEWEST_USED = 20
 
 
 @dataclass(frozen=True)
@@ -65,7 +72,23 @@ class Fence(_AtOneK):
 
     def find_cutoff(self, models: Mapping[int, Model]) -> Cutoff:
         model = models[self.k]
-        return self.cutoff_for(model.index.counted(model.scores))
+        index = model.index
+        scores = index.counted(model.scores)
+        return (
+            self.cutoff_for_shapes(scores, index.shapes, index.ellipsoid) if index.shapes else self.cutoff_for(scores)
+        )
+
+    def cutoff_for_shapes(self, scores: np.ndarray, shapes: Shapes, ellipsoid: Ellipsoid | None) -> Cutoff:
+        """Where most shapes touch, as parcels do, a plain fence would flag every street and every sliver.
+
+        The fence is then that of the gaps, and no lower than the size of a usual shape.
+        """
+        touching = int(np.count_nonzero(scores == 0))
+        if 2 * touching <= len(scores):
+            return self.cutoff_for(scores)
+        used = max(len(scores) - touching, ceil(LEAST_SHARE_USED * len(scores)), FEWEST_USED)
+        cutoff = self.cutoff_for(np.sort(scores)[-used:])
+        return replace(cutoff, threshold=max(cutoff.threshold, median_size(shapes, ellipsoid)), origin=Origin.TOUCHING)
 
     def cutoff_for(self, scores: np.ndarray, slack: np.ndarray | float = 0.0) -> Cutoff:
         """The cutoff for plain scores. Ties do not matter to it, so `slack` is not used."""

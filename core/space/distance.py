@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from .crs import Crs, Transform
 from .geodesy import Ellipsoid, is_on_globe
+from .shapes import Shapes
 
 # The plane serves where its scale is true to within this share.
 MOST_SCALE_ERROR = 0.005
+# An edge is straight in its own CRS only. In another, pieces this long stay within a centimetre of it.
+LONGEST_PIECE = 500  # metres
+METRES_PER_DEGREE = 111_000
+# Maps of the world often reach a little beyond a pole, by rounding.
+BEYOND_POLE = 1e-4  # degrees
 
 
 @dataclass(frozen=True)
@@ -26,13 +32,31 @@ class Metric:
 
     def convert(self, coordinates: np.ndarray, source: Crs, transform: Transform) -> np.ndarray:
         """To the metric's coordinates: metres on the plane, or degrees on the ellipsoid. NaN where that fails."""
-        target = self.crs.base if self.on_ellipsoid and self.crs.base else self.crs
-        xy = transform(coordinates[:, :2], source, target) * target.unit
+        xy = transform(coordinates[:, :2], source, self._target) * self._target.unit
         if self.on_ellipsoid:
             xy[~is_on_globe(xy)] = np.nan
         if coordinates.shape[1] == 2:
             return xy
         return np.column_stack([xy, coordinates[:, 2] * source.z_unit])
+
+    def convert_shapes(self, shapes: Shapes, source: Crs, transform: Transform) -> Shapes:
+        """Like `convert`, for every vertex."""
+        if source.is_geographic and self.on_ellipsoid:
+            x, y = shapes.vertices.T
+            pole = 90 / source.unit
+            y = np.where(np.abs(y) < pole + BEYOND_POLE, np.clip(y, -pole, pole), y)
+            shapes = replace(shapes, vertices=np.column_stack([x, y]))
+        if source.wkt != self._target.wkt:
+            if source.is_geographic:
+                shapes = shapes.unwrapped(360 / source.unit).cut_to(LONGEST_PIECE / METRES_PER_DEGREE / source.unit)
+            else:
+                shapes = shapes.cut_to(LONGEST_PIECE / source.unit)
+        return replace(shapes, vertices=self.convert(shapes.vertices, source, transform))
+
+    @property
+    def _target(self) -> Crs:
+        """The CRS of the metric's coordinates, but for their unit."""
+        return self.crs.base if self.on_ellipsoid and self.crs.base else self.crs
 
 
 def is_true_to_scale(

@@ -76,8 +76,12 @@ def test_odd_geometries_get_the_notes_that_they_get_in_qgis():
         "MULTIPOINT ((1 1), (2 2))": "Several parts; run Multipart to singleparts first",
         "LINESTRING (0 0, 1 1)": "Not a point",
     }
-    result = global_outliers(gpd.GeoSeries.from_wkt([*odd, *usable]))
-    assert_array_equal(result.scores, [np.nan] * 5 + [1, 1, 2, 4, 13])
+    shapes = gpd.GeoSeries.from_wkt([*odd, *usable])
+    with_the_line = global_outliers(shapes)
+    assert_allclose(with_the_line.scores, [np.nan] * 4 + [0, 0, 0.5**0.5, 2, 4, 13])
+    assert with_the_line.notes[:4].tolist() == list(odd.values())[:4]
+    assert_array_equal(global_outliers(shapes.drop(4)).scores, [np.nan] * 4 + [1, 1, 2, 4, 13])
+    result = local_outliers(shapes, 2, threshold=2)
     assert result.notes.tolist() == [*odd.values()] + [None] * 5
 
 
@@ -120,7 +124,7 @@ def test_the_input_is_left_alone(trees):
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda trees: global_outliers(trees.buffer(1)), "polygons, not points. Use its .centroid"),
+        (lambda trees: local_outliers(trees.buffer(1)), "polygons, not points. Use global_outliers"),
         (lambda trees: global_outliers(trees, ellipsoid=WGS84), "Leave out the ellipsoid"),
         (lambda trees: global_outliers(trees, use_z=True), "no Z values"),
         (lambda trees: global_outliers(trees, groups=["kind", "yaer"]), "no column 'yaer'. Its columns are 'kind'"),

@@ -1,0 +1,130 @@
+"""The edges of shapes, and the distance between two of them.
+
+An edge is straight on the map, which on an ellipsoid is in longitude and latitude. Distances are measured in space:
+on the map too if it is a plane, and else by straight lines through the body.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..space.geodesy import Ellipsoid
+from ..space.shapes import Kind, Shapes, members
+from .boxes import Boxes, by_axis, squared_lengths
+
+EDGES_PER_RUN = 8
+# On an ellipsoid an edge is a curve in space. Its nearest point is found step by step, until a step is this short.
+LAST_STEP = 1e-8  # metres
+MOST_STEPS = 8
+
+
+class Edges:
+    """The edges of some shapes. A run is a few edges that follow each other, and is searched for as one."""
+
+    def __init__(self, shapes: Shapes, ellipsoid: Ellipsoid | None, longest: float) -> None:
+        """No edge and no run is much longer on the map than `longest`: its box would be mostly empty."""
+        self.ellipsoid = ellipsoid
+        shapes = shapes.cut_to(longest)
+        if ellipsoid:
+            shapes = shapes.cut(shapes.edge_lengths)  # to a degree at most, which is nearly straight in space
+
+        # The last vertex of a ring is its first one again.
+        counts = shapes.sizes - ((shapes.kinds >= Kind.SHELL) & (shapes.sizes > 1))
+        paths, vertices = members(shapes.firsts, counts)
+        self.map_starts = by_axis(shapes.vertices.take(vertices, axis=0))
+        self.map_ends = by_axis(shapes.edge_ends.take(vertices, axis=0))
+        self.starts = self._in_space(self.map_starts)
+        self.ends = self._in_space(self.map_ends)
+        self.are_points = not (self.map_starts != self.map_ends).any()
+        map_lengths = np.hypot(*(self.map_ends - self.map_starts))
+        self.boxes = self._boxes(map_lengths)
+
+        first_of_path = (counts.cumsum() - counts).take(paths)
+        starts_run = (np.arange(len(paths)) - first_of_path) % EDGES_PER_RUN == 0
+        along = map_lengths.cumsum() - map_lengths
+        starts_run[1:] |= np.diff((along - along.take(first_of_path)) // (4 * longest)) != 0
+        self.run_firsts = np.flatnonzero(starts_run)
+        self.run_sizes = np.diff(self.run_firsts, append=len(paths))
+        self.run_rows = shapes.rows[paths[self.run_firsts]]
+        self.run_starts = self.starts.take(self.run_firsts, axis=1)
+        self.run_boxes = self.boxes.merged(self.run_firsts)
+
+    def of_runs(self, runs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For each edge of these runs, the position of its run among them, and its own number."""
+        return members(self.run_firsts.take(runs), self.run_sizes.take(runs))
+
+    def squared_distances(self, edges: np.ndarray, others: Edges, other_edges: np.ndarray) -> np.ndarray:
+        """Between each pair of edges, as far as that can be the least distance between their shapes.
+
+        Unless two shapes cross, they are nearest at a vertex of one of them, and every vertex starts an edge.
+        """
+        squares = others._squares_from(self.starts.take(edges, axis=1), other_edges)
+        if self.are_points:
+            return squares
+        np.minimum(squares, self._squares_from(others.starts.take(other_edges, axis=1), edges), out=squares)
+        near = np.flatnonzero(self.boxes.take(edges).squared_gaps(others.boxes.take(other_edges)) == 0)
+        squares[near[self._meet(edges[near], others, other_edges[near])]] = 0
+        return squares
+
+    def _squares_from(self, points: np.ndarray, edges: np.ndarray) -> np.ndarray:
+        """The squared distance from each point in space to the edge of the same number."""
+        starts = self.starts.take(edges, axis=1)
+        chords = self.ends.take(edges, axis=1) - starts
+        chord_squares = np.maximum(squared_lengths(chords), np.finfo(float).tiny)
+        offsets = points - starts
+        shares = np.clip(np.einsum("ij,ij->j", offsets, chords) / chord_squares, 0, 1)
+        if not self.ellipsoid:
+            return squared_lengths(offsets - shares * chords)
+
+        offsets -= shares * chords  # which is right where an end of the edge is nearest
+        moving = np.flatnonzero((shares > 0) & (shares < 1))
+        for _ in range(MOST_STEPS):
+            offsets[:, moving] = points[:, moving] - self._along(edges[moving], shares[moving])
+            steps = np.einsum("ij,ij->j", offsets[:, moving], chords[:, moving]) / chord_squares[moving]
+            shares[moving] = np.clip(shares[moving] + steps, 0, 1)
+            # A step along the edge hardly changes a distance that is far longer than itself.
+            matters = np.maximum(LAST_STEP**2, 1e-12 * squared_lengths(offsets[:, moving]))
+            moving = moving[steps**2 * chord_squares[moving] > matters]
+            if not len(moving):
+                break
+        return squared_lengths(offsets)
+
+    def _along(self, edges: np.ndarray, shares: np.ndarray) -> np.ndarray:
+        """The points in space that lie these shares of the way along the edges."""
+        starts = self.map_starts.take(edges, axis=1)
+        return self._in_space(starts + shares * (self.map_ends.take(edges, axis=1) - starts))
+
+    def _meet(self, edges: np.ndarray, others: Edges, other_edges: np.ndarray) -> np.ndarray:
+        """Whether each pair of edges cross or touch on the map."""
+        own = self.map_starts[:, edges], self.map_ends[:, edges]
+        other = others.map_starts[:, other_edges], others.map_ends[:, other_edges]
+        if self.ellipsoid:
+            whole_turns = 360 * np.round((own[0][0] - other[0][0]) / 360)
+            for end in other:
+                end[0] += whole_turns
+        boxes_meet = Boxes.between(*own).squared_gaps(Boxes.between(*other)) == 0
+        return boxes_meet & _straddle(own, other) & _straddle(other, own)
+
+    def _boxes(self, map_lengths: np.ndarray) -> Boxes:
+        lows, highs = Boxes.between(self.starts, self.ends)
+        if not self.ellipsoid:
+            return Boxes(lows, highs)
+        # More than an edge can bulge away from the straight line between its ends.
+        bulges = np.sqrt(squared_lengths(self.ends - self.starts)) * np.radians(map_lengths) / 2
+        return Boxes(lows - bulges, highs + bulges)
+
+    def _in_space(self, on_map: np.ndarray) -> np.ndarray:
+        return by_axis(self.ellipsoid.geocentric(on_map.T)) if self.ellipsoid else on_map
+
+
+def sides(starts: np.ndarray, ends: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """1 for each point that lies to the left of the line from a start to an end, -1 to the right, and 0 on it."""
+    line_x, line_y = ends - starts
+    point_x, point_y = points - starts
+    return np.sign(line_x * point_y - line_y * point_x)
+
+
+def _straddle(edges: tuple[np.ndarray, np.ndarray], lines: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
+    """Whether each edge reaches the endless line through the other, or passes it."""
+    starts, ends = edges
+    return sides(*lines, starts) * sides(*lines, ends) <= 0

@@ -1,0 +1,201 @@
+"""Points, lines and polygons as plain arrays.
+
+A shape is the geometry of one row. It is made of paths: single points, lines, and the closed rings of polygons.
+Every vertex starts an edge, which leads to the next vertex of its path. That of a path's last vertex has no length.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from functools import cached_property
+from typing import Union
+
+import numpy as np
+
+# Cutting edges into pieces adds at most about this many vertices, however long they are.
+MOST_ADDED_VERTICES = 1_000_000
+
+
+class Kind(IntEnum):
+    """What a path is. But for a hole, the number is its dimension."""
+
+    POINT = 0
+    LINE = 1
+    SHELL = 2  # the first ring of a polygon
+    HOLE = 3  # a further ring of the same polygon
+
+
+@dataclass(frozen=True, eq=False)
+class Shapes:
+    """A shape for each of `count` rows. A row without paths has none."""
+
+    count: int
+    vertices: np.ndarray  # x and y, path after path
+    sizes: np.ndarray  # for each path, the number of its vertices
+    kinds: np.ndarray  # its Kind
+    rows: np.ndarray  # and the row that it belongs to, in ascending order
+
+    @classmethod
+    def joined(cls, batches: Sequence[Shapes]) -> Shapes:
+        """The rows of all the batches, one after another."""
+        counts = np.array([batch.count for batch in batches])
+        return cls(
+            int(counts.sum()),
+            np.concatenate([batch.vertices for batch in batches]),
+            np.concatenate([batch.sizes for batch in batches]),
+            np.concatenate([batch.kinds for batch in batches]),
+            np.concatenate([batch.rows + first for batch, first in zip(batches, counts.cumsum() - counts)]),
+        )
+
+    def __len__(self) -> int:
+        return self.count
+
+    def __bool__(self) -> bool:
+        """True even without rows, so that `if records.shapes` asks whether there are any."""
+        return True
+
+    @cached_property
+    def firsts(self) -> np.ndarray:
+        """The first vertex of each path."""
+        return self.sizes.cumsum() - self.sizes
+
+    @property
+    def lasts(self) -> np.ndarray:
+        return self.firsts + self.sizes - 1
+
+    @property
+    def first_paths(self) -> np.ndarray:
+        """The first path of each row, where every row has one."""
+        return self.rows.searchsorted(np.arange(self.count))
+
+    @property
+    def is_ring(self) -> np.ndarray:
+        return self.kinds >= Kind.SHELL
+
+    @property
+    def polygons(self) -> np.ndarray:
+        """For each path that is a ring, a number that it shares with the other rings of its polygon."""
+        return (self.kinds == Kind.SHELL).cumsum()
+
+    @property
+    def vertex_rows(self) -> np.ndarray:
+        return self.rows.repeat(self.sizes)
+
+    @property
+    def edge_ends(self) -> np.ndarray:
+        """x and y of the end of the edge that each vertex starts."""
+        ends = np.roll(self.vertices, -1, axis=0)
+        ends[self.lasts] = self.vertices[self.lasts]
+        return ends
+
+    @property
+    def edge_lengths(self) -> np.ndarray:
+        return np.hypot(*(self.edge_ends - self.vertices).T)
+
+    @property
+    def dimensions(self) -> np.ndarray:
+        """For each row: 2 if it has a polygon, else 1 if it has a line, else 0."""
+        dimensions = np.zeros(self.count, np.uint8)
+        dimensions[self.rows[self.kinds == Kind.LINE]] = 1
+        dimensions[self.rows[self.is_ring]] = 2
+        return dimensions
+
+    def path_boxes(self) -> tuple[np.ndarray, np.ndarray]:
+        """The low and the high corner of the box around each path."""
+        return np.minimum.reduceat(self.vertices, self.firsts), np.maximum.reduceat(self.vertices, self.firsts)
+
+    def has_any(self, per_vertex: np.ndarray) -> np.ndarray:
+        """For each row, whether this is true of any of its vertices."""
+        return np.bincount(self.vertex_rows[per_vertex], minlength=self.count) > 0
+
+    def take(self, rows: np.ndarray) -> Shapes:
+        """The shapes of these rows, in this order."""
+        first_paths = self.rows.searchsorted(rows)
+        new_rows, paths = members(first_paths, self.rows.searchsorted(rows, "right") - first_paths)
+        return replace(self.only_paths(paths), count=len(rows), rows=new_rows)
+
+    def only_rows(self, is_kept: np.ndarray) -> Shapes:
+        """The same rows, where those that are not kept have no shape."""
+        return self if is_kept.all() else self.only_paths(np.flatnonzero(is_kept[self.rows]))
+
+    def only_paths(self, paths: np.ndarray) -> Shapes:
+        """The same rows, with no paths but those of these numbers."""
+        _, vertices = members(self.firsts[paths], self.sizes[paths])
+        kept = self.vertices.take(vertices, axis=0)
+        return Shapes(self.count, kept, self.sizes[paths], self.kinds[paths], self.rows[paths])
+
+    def cut(self, pieces: np.ndarray) -> Shapes:
+        """The same shapes, with each edge cut into that many equal pieces, rounded up."""
+        counts = np.maximum(np.ceil(pieces), 1).astype(np.intp)
+        if counts.max(initial=1) == 1:
+            return self
+        edges, numbers = members(np.zeros_like(counts), counts)
+        steps = (self.edge_ends - self.vertices) / counts[:, None]
+        vertices = self.vertices.take(edges, axis=0) + numbers[:, None] * steps.take(edges, axis=0)
+        return replace(self, vertices=vertices, sizes=np.add.reduceat(counts, self.firsts))
+
+    def cut_to(self, longest: float) -> Shapes:
+        """The same shapes with no edge longer than this, as far as MOST_ADDED_VERTICES allows."""
+        lengths = self.edge_lengths
+        return self.cut(lengths / max(longest, lengths[lengths > longest].sum() / MOST_ADDED_VERTICES))
+
+    def unwrapped(self, turn: float = 360) -> Shapes:
+        """For longitudes: each edge takes the short way round, so that a path runs on past 180° without a jump.
+
+        A ring's edge from -180° to 180° does go all the way round, as that of a map of the world does.
+        """
+        x, y = self.vertices.T
+        ends = self.edge_ends[:, 0]
+        steps = ends - x
+        is_jump = (np.abs(steps) > turn / 2) & (np.abs(x) <= turn) & (np.abs(ends) <= turn)
+        is_jump &= ~(self.is_ring.repeat(self.sizes) & np.isclose(np.abs(steps), turn, rtol=1e-9))
+        if not is_jump.any():
+            return self
+        jumps = np.where(is_jump, np.sign(steps), 0)
+        jumps_before = jumps.cumsum() - jumps
+        jumps_in_path = jumps_before - jumps_before[self.firsts].repeat(self.sizes)
+        return replace(self, vertices=np.column_stack([x - turn * jumps_in_path, y]))
+
+    def fingerprints(self) -> np.ndarray:
+        """For each row, a number that equal shapes share, wherever their rings begin and whichever way they run."""
+        starts = _hash_of_points(self.vertices)
+        ends = _hash_of_points(self.edge_ends)
+        dimensions = np.minimum(self.kinds, Kind.SHELL).astype(np.uint64).repeat(self.sizes)
+        of_edges = _scrambled(starts + ends + dimensions)
+        of_edges[self.lasts[self.kinds != Kind.POINT]] = 0
+        fingerprints = np.zeros(self.count, np.uint64)
+        np.add.at(fingerprints, self.rows, np.add.reduceat(of_edges, self.firsts))
+        return fingerprints
+
+
+# Rows of coordinates, or shapes.
+Places = Union[np.ndarray, Shapes]
+
+
+def as_shapes(places: Places) -> Shapes:
+    if isinstance(places, Shapes):
+        return places
+    count = len(places)
+    return Shapes(count, places, np.ones(count, np.intp), np.full(count, Kind.POINT, np.uint8), np.arange(count))
+
+
+def members(firsts: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Spell out ranges of whole numbers. Gives, for each member, which range it is of, and the member itself."""
+    ranges = np.arange(len(counts)).repeat(counts)
+    offsets = firsts - (counts.cumsum() - counts)
+    return ranges, np.arange(len(ranges)) + offsets.take(ranges)
+
+
+def _hash_of_points(xy: np.ndarray) -> np.ndarray:
+    x, y = (xy + 0.0).view(np.uint64).T  # the sum makes 0 of -0
+    return _scrambled(x + _scrambled(y))
+
+
+def _scrambled(numbers: np.ndarray) -> np.ndarray:
+    """The mixing step of SplitMix64: each bit of a number changes half of the bits of the result."""
+    numbers = numbers + np.uint64(0x9E3779B97F4A7C15)
+    numbers = (numbers ^ (numbers >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    numbers = (numbers ^ (numbers >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return numbers ^ (numbers >> np.uint64(31))
