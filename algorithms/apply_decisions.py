@@ -1,4 +1,4 @@
-"""Applying a review: the cleaned layer, and the removed records with their reasons."""
+"""Applying a review: the cleaned layer, the removed records, and the list of changes."""
 
 from __future__ import annotations
 
@@ -6,16 +6,21 @@ from typing import Any
 
 from qgis.core import QgsProcessingParameterFeatureSink
 
-from ..language import number, tr
+from ..language import tr
 from .base import Algorithm, Context, Feedback, Parameters, Results, preparing, processing
-from .compat import POINT_SOURCE
+from .compat import POINT_SOURCE, TABLE_SOURCE
 from .lazy import contents, setup, steps
 from .parameters import definitions
 
 
 def policies() -> dict[str, str]:
-    """By the decision that an undecided outlier gets."""
-    return {"keep": tr("Keep"), "move": tr("Move where there is a fix, remove the rest"), "remove": tr("Remove")}
+    """The choices for outliers without a decision, by their names in `review.outcome`."""
+    return {
+        "keep": tr("Keep"),
+        "move or remove": tr("Move where there is a fix, remove the rest"),
+        "remove": tr("Remove"),
+        "move or blank": tr("Move where there is a fix, blank the rest"),
+    }
 
 
 class ApplyDecisions(Algorithm):
@@ -29,14 +34,16 @@ class ApplyDecisions(Algorithm):
         return tr("outlier,review,clean,remove,move,fix,decision").split(",")
 
     def shortDescription(self) -> str:
-        return tr("Keeps, moves and removes records as you decided.")
+        return tr("Keeps, moves, blanks and removes records as you decided.")
 
     def explanation(self) -> str:
         return tr(
             "Takes the result of “Find misplaced records”, or of local or global outliers, and does what its DECISION "
-            "field says: keep, move or remove. A record is moved to its FIX_X and FIX_Y, which you may fill in "
-            "yourself. Its coordinate columns move with it, and OLD_X and OLD_Y keep its former place.\n"
-            "The results are new layers. The reviewed one is not changed."
+            "field says: keep, move, blank or remove. A record is moved to its FIX_X and FIX_Y, which you may fill in "
+            "yourself. You may also drag it, or correct its coordinate columns. A blanked record stays, without "
+            "coordinates.\n"
+            "The cleaned layer has your data's own columns, and OLD_X and OLD_Y for a record's former place. "
+            "The reviewed layer is not changed."
         )
 
     def initAlgorithm(self, configuration: dict[str, Any] | None = None) -> None:
@@ -47,11 +54,15 @@ class ApplyDecisions(Algorithm):
             *definitions.for_tables(),
             definitions.explained(
                 QgsProcessingParameterFeatureSink("OUTPUT", tr("Cleaned"), POINT_SOURCE),
-                tr("The records that were kept or moved."),
+                tr("The records that were kept, moved or blanked."),
             ),
             definitions.explained(
                 QgsProcessingParameterFeatureSink("OUTPUT_REMOVED", tr("Removed"), POINT_SOURCE, optional=True),
                 tr("The other records, each with its REASON."),
+            ),
+            definitions.explained(
+                QgsProcessingParameterFeatureSink("OUTPUT_CHANGES", tr("Changes"), TABLE_SOURCE, optional=True),
+                tr("A row for each record that was moved, blanked or removed: the corrections to send to a colleague."),
             ),
         ):
             self.addParameter(definition)
@@ -59,32 +70,37 @@ class ApplyDecisions(Algorithm):
             self,
             KEPT_COUNT=tr("Number of records kept in place"),
             MOVED_COUNT=tr("Number of records moved"),
+            BLANKED_COUNT=tr("Number of records whose coordinates were cleared"),
             REMOVED_COUNT=tr("Number of records removed"),
+            UNDECIDED_COUNT=tr("Number of outliers that had no decision"),
         )
 
     @preparing
     def prepareAlgorithm(self, parameters: Parameters, context: Context, feedback: Feedback) -> None:
         given = setup.Setup(self, parameters, context)
-        self.input = given.points("INPUT")
-        self.review = steps.Review(self.input, given.choice("UNDECIDED", policies()))
-        self.coordinate_columns = contents.coordinate_columns(self.input.source, given.coordinate_fields())
+        self.policy = given.choice("UNDECIDED", policies())
+        self.review = given.review(given.points("INPUT"))
+        self.review.require_review()
         self.outputs = given.outputs()
 
     @processing
     def processAlgorithm(self, parameters: Parameters, context: Context, feedback: Feedback) -> Results:
-        with steps.share(0.25):
-            records = self.input.read()
-        with steps.share(0.3):
-            outcome = self.review.read()
-        with steps.share(0.7):
-            self.outputs.add_layer("OUTPUT", contents.cleaned(self.input, records, outcome, self.coordinate_columns))
-        if "OUTPUT_REMOVED" in self.outputs:
-            self.outputs.add_layer("OUTPUT_REMOVED", contents.removed(self.input, outcome))
-        moved = int(outcome.is_moved.sum())
-        removed = int(outcome.is_removed.sum())
-        kept = len(records) - moved - removed
-        for remark in self.input.remarks:
+        outputs = self.outputs
+        with steps.phase(feedback, tr("Reading points"), 0.15):
+            records = self.review.points.read()
+        with steps.phase(feedback, tr("Reading the review"), 0.3):
+            with steps.share(0.9):
+                work = steps.read_work(self.review, records)
+            outcome = steps.decide(work, self.policy)
+        with steps.phase(feedback, tr("Writing the layer"), 0.7):
+            outputs.add_layer("OUTPUT", contents.cleaned(outcome, outputs.has_geometry("OUTPUT")))
+        if "OUTPUT_REMOVED" in outputs:
+            outputs.add_layer("OUTPUT_REMOVED", contents.removed(outcome, outputs.has_geometry("OUTPUT_REMOVED")))
+        if "OUTPUT_CHANGES" in outputs:
+            outputs.add_layer("OUTPUT_CHANGES", contents.changes(outcome))
+        for remark in self.review.points.remarks:
             feedback.pushInfo(remark)
-        counts = tr("Kept: {kept}. Moved: {moved}. Removed: {removed}.")
-        feedback.pushInfo(counts.format(kept=number(kept), moved=number(moved), removed=number(removed)))
-        return {"KEPT_COUNT": kept, "MOVED_COUNT": moved, "REMOVED_COUNT": removed}
+        for caution in outcome.cautions():
+            feedback.pushWarning(caution)
+        feedback.pushInfo(outcome.headline())
+        return outcome.numbers()

@@ -178,7 +178,6 @@ PARQUET = Format(
 CSV = Format(
     "CSV",
     companions=(".csvt",),
-    layer_options=("STRING_QUOTING=IF_NEEDED",),
     has_geometry=False,
     has_formulas=True,
     holds=Holds.NAN | Holds.CONTROL_CHARACTERS,

@@ -93,7 +93,7 @@ class LocalOutliers(Algorithm):
         self.transform = given.transform
         self.input = given.points("INPUT")
         self.reference = given.optional_points("REFERENCE")
-        self.layer = steps.FlaggedLayer(self.input, given.flag("OUTLIERS_ONLY"))
+        self.layer = steps.FlaggedLayer(given.review(self.input), given.flag("OUTLIERS_ONLY"))
         self.raster = given.raster(self.input)
         self.report = given.report(self.input)
         self.outputs = given.outputs()

@@ -7,8 +7,7 @@ from typing import Any
 from ..language import tr
 from ..report import terms
 from .base import Algorithm, Context, Feedback, Parameters, Results, preparing, processing
-from .fields import decision_field
-from .lazy import misplaced, setup, steps, stories, styles
+from .lazy import misplaced, setup, steps, stories
 from .parameters import definitions
 
 
@@ -36,10 +35,15 @@ class MisplacedRecords(Algorithm):
 
     def initAlgorithm(self, configuration: dict[str, Any] | None = None) -> None:
         spared = tr("A record that is nearer than this to where it should lie is not flagged.")
+        carried = tr(
+            "Such as last month's. Its decisions and typed fixes are carried over to each record whose name and "
+            "coordinates are unchanged, so that only new findings are left to review. It is not changed."
+        )
         definitions.add_detection(
             self,
             tr("Misplaced records"),
             definitions.sensitivity(tr("Higher sensitivity flags records that are less far from the rest.")),
+            definitions.points("PREVIOUS", tr("Previous review"), carried, optional=True),
             definitions.advanced(definitions.min_distance(spared)),
             *definitions.for_places(),
         )
@@ -55,7 +59,9 @@ class MisplacedRecords(Algorithm):
         self.transform = given.transform
         self.input = given.points("INPUT")
         self.background = given.background(self.input)
-        self.layer = steps.FlaggedLayer(self.input, given.flag("OUTLIERS_ONLY"))
+        review = given.review(self.input)
+        self.layer = steps.FlaggedLayer(review, given.flag("OUTLIERS_ONLY"))
+        self.review = steps.ReviewLayer(review, given.previous(review), given.flag("OUTLIERS_ONLY"))
         self.report = given.report(self.input)
         self.outputs = given.outputs()
 
@@ -66,6 +72,8 @@ class MisplacedRecords(Algorithm):
             with steps.share(0.5):
                 records = self.input.read()
             background = self.background.read() if self.background else misplaced.Background()
+        with steps.share(0.1):
+            self.review.read(records, self.outputs)
         with steps.phase(feedback, tr("Finding outliers"), 0.3):
             found = misplaced.find_misplaced(self.detector, records, self.distances, self.transform, background)
         story = stories.MisplacedStory(found, self.input.remarks)
@@ -73,14 +81,8 @@ class MisplacedRecords(Algorithm):
             self.report.write(self.outputs, feedback, story, self.input)
         with steps.phase(feedback, tr("Writing the layer"), 1):
             self.layer.write_summary(self.outputs, found)
-            kept = self._fields_of_earlier_review()
-            table = self.layer.table(found, [column for column in found.columns() if column.name not in kept])
-            self.outputs.add_layer("OUTPUT", table, styles.for_review(found, table.added | kept))
+            self.review.write(found, self.outputs)
         steps.conclude(self.outputs, feedback, story)
+        for remark in self.review.remarks(found):
+            feedback.pushInfo(remark)
         return story.numbers()
-
-    def _fields_of_earlier_review(self) -> dict[str, str]:
-        """An input that was reviewed before keeps its decisions."""
-        fields = self.input.source.fields
-        index = decision_field(fields)
-        return {} if index is None else {"DECISION": fields.at(index).name()}

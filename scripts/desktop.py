@@ -164,5 +164,6 @@ def decide_in_form(layer, feature, choice):
 
     form = QgsAttributeDialog(layer, feature, False)
     form.show()
-    form.findChild(QComboBox, "DECISION").setCurrentIndex(1 + ("keep", "move", "remove").index(choice))
+    choices = form.findChild(QComboBox, "DECISION")
+    choices.setCurrentIndex(choices.findData(choice))
     return form

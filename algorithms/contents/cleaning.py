@@ -1,62 +1,134 @@
-"""The two tables that a review ends in."""
+"""The tables that a review ends in: the cleaned records, the removed ones, and the list of changes."""
 
 from __future__ import annotations
 
-from math import isclose
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from qgis.core import QgsFeature, QgsGeometry, QgsPointXY
+from qgis.core import QgsCoordinateReferenceSystem, QgsFeature, QgsGeometry, QgsPointXY, QgsWkbTypes
 
-from ...core.columns import measured, texts
-from ...core.records import Records
-from ..output.table import Table, extended
-from ..read.columns import coordinate, coordinate_pairs
-from ..read.points import PointReader
-from ..read.review import Outcome
-from ..read.source import Source
+from ...core.columns import Column, measured, texts
+from ..compat import field
+from ..fields import joined
+from ..output.table import Change, Table, extended
+from ..read.tables.number_columns import numbers_in
+from ..review.cells import filled, read_cells
+from ..review.outcome import Outcome
+from ..review.place_columns import held_in_columns, lacks_places, place_columns
+from ..review.version_1 import likely_key_of_ours
+from ..review.work import Work
 
-
-def coordinate_columns(source: Source, named: list[str]) -> list[list[int]]:
-    return [list(map(source.field_index, named))] if named else [[x, y] for x, y, _ in coordinate_pairs(source.fields)]
-
-
-def removed(reader: PointReader, outcome: Outcome) -> Table:
-    return extended(reader, [texts("REASON", outcome.reasons)], outcome.is_removed)
+FORMER_PLACE = ("OLD_X", "OLD_Y")
 
 
-def cleaned(reader: PointReader, points: Records, outcome: Outcome, columns: list[list[int]]) -> Table:
-    is_moved = outcome.is_moved
-    old = np.where(is_moved[:, None], points.coordinates, np.nan)
+def cleaned(outcome: Outcome, has_geometry: bool) -> Table:
+    """The records that were not removed. `has_geometry` says whether the output's format has."""
+    work = outcome.work
+    is_changed = _among(outcome.rows("move", "blank"), work)
+    is_wanted = ~_among(outcome.rows("remove"), work)
+    places = work.places.copy()
+    places[is_changed] = outcome.new_places(work.crs)[is_changed]
 
-    def move(batch: list[QgsFeature], rows: np.ndarray) -> None:
-        for position in np.flatnonzero(is_moved[rows]).tolist():
-            feature, row = batch[position], rows[position]
-            _move(feature, outcome.places[row].tolist(), reader.geometries.wkb_type)
-            for pair in columns:
-                written = [coordinate(feature[index], axis) for axis, index in enumerate(pair)]
-                # A record without a place has blank columns, which the move fills in.
-                if all(map(isclose, written, old[row])) or (
-                    np.isnan(old[row]).any() and pair == reader.geometries.columns
-                ):
-                    for index, value in zip(pair, outcome.places[row].tolist()):
-                        feature[index] = _like(feature[index], value, reader.source.fields.at(index).isNumeric())
-
-    added = [measured("OLD_X", old[:, 0]), measured("OLD_Y", old[:, 1])]
-    return extended(reader, added, ~outcome.is_removed, move)
+    earlier_fields, former = _earlier_former_places(work)
+    former[is_changed] = work.history.origins.places[is_changed]
+    columns = [measured(name, former[:, axis]) for axis, name in enumerate(FORMER_PLACE)]
+    if not has_geometry:
+        # Every pair of columns gets a new place, so only the other records can lack theirs.
+        has_own_pairs = bool(work.own_pairs)
+        is_lacking = lacks_places(work.review, work.own_pairs, work.places) & ~(is_changed & has_own_pairs)
+        if not has_own_pairs or is_lacking[is_wanted].any():
+            columns = place_columns(work.review, places) + columns
+    left_out = _not_own(work, has_geometry) | earlier_fields
+    return _own_records(work, columns, is_wanted, left_out, _changing(outcome, is_changed, places))
 
 
-def _move(feature: QgsFeature, place: list[float], wkb_type: Any) -> None:
-    geometry = feature.geometry()
+def removed(outcome: Outcome, has_geometry: bool) -> Table:
+    work = outcome.work
+    rows = outcome.rows("remove")
+    reasons = np.full(len(work.places), None)
+    reasons[rows] = [outcome.reason(row) for row in rows.tolist()]
+    columns = [texts("REASON", reasons)]
+    if not has_geometry and lacks_places(work.review, work.own_pairs, work.places)[rows].any():
+        columns = place_columns(work.review, work.places) + columns
+    return _own_records(work, columns, _among(rows, work), _not_own(work, has_geometry))
+
+
+def changes(outcome: Outcome) -> Table:
+    """A row for each record that was moved, blanked or removed, with coordinates in the CRS of the input."""
+    work = outcome.work
+    rows = outcome.rows("move", "blank", "remove")
+    heading, names = work.review.points.names(rows)
+    old_and_new = np.hstack([work.history.origins.places, outcome.new_places(work.history.traits.crs)])
+    features = []
+    for row, name in zip(rows.tolist(), names):
+        coordinates = [None if np.isnan(value) else value for value in old_and_new[row].tolist()]
+        features.append(QgsFeature())
+        features[-1].setAttributes([name, outcome.actions[row].kind, *coordinates, outcome.reason(row)])
+    kinds = {"ACTION": str, "OLD_X": float, "OLD_Y": float, "NEW_X": float, "NEW_Y": float, "REASON": str}
+    fields = joined([field(heading, str), *(field(name, kind) for name, kind in kinds.items())])
+    added = dict(zip(kinds, fields.names()[1:]))
+    table = Table(fields, QgsWkbTypes.Type.NoGeometry, QgsCoordinateReferenceSystem(), [features], None, added)
+    return replace(table, text_form=work.history.traits.text_form)
+
+
+def _not_own(work: Work, has_geometry: bool) -> set[int]:
+    """A key that may be the input's own is left out only of a plain table. A database would number its rows anew."""
+    if work.review.traits or has_geometry:
+        return work.not_own
+    return work.not_own | likely_key_of_ours(work.review)
+
+
+def _own_records(
+    work: Work, columns: list[Column], is_wanted: np.ndarray, left_out: set[int], change: Change | None = None
+) -> Table:
+    """These records with the input's own fields, and then the columns."""
+    traits = work.history.traits
+    table = extended(work.review.points, columns, is_wanted, change, left_out)
+    spellings = {name.casefold(): name for name in traits.own_fields}  # KML makes "Name" of "name"
+    fields = table.fields.toList()
+    for each in fields:
+        each.setName(spellings.get(each.name().casefold(), each.name()))
+    return replace(held_in_columns(table), fields=joined(fields), text_form=traits.text_form)
+
+
+def _among(rows: np.ndarray, work: Work) -> np.ndarray:
+    is_among = np.zeros(len(work.places), bool)
+    is_among[rows] = True
+    return is_among
+
+
+def _earlier_former_places(work: Work) -> tuple[set[int], np.ndarray]:
+    """The OLD_X and OLD_Y of records that were cleaned before, and their values. They are continued."""
+    names = work.review.fields.names
+    nothing = set[int](), np.full(work.places.shape, np.nan)
+    if not set(FORMER_PLACE) <= set(names):
+        return nothing
+    indices = [names.index(name) for name in FORMER_PLACE]
+    cells = read_cells(work.review.points, indices)
+    former = np.column_stack([numbers_in(cells[index], None) for index in indices])
+    are_all_numbers = np.count_nonzero(~np.isnan(former)) == sum(len(filled(cells[index])) for index in indices)
+    return (set(indices), former) if are_all_numbers else nothing
+
+
+def _changing(outcome: Outcome, is_changed: np.ndarray, places: np.ndarray) -> Change:
+    """What gives each moved or blanked record its new geometry and coordinate columns."""
+    work = outcome.work
+    wkb_type = work.review.points.geometries.wkb_type
+    by_pair = [(pair, outcome.new_places(pair.crs)) for pair in work.own_pairs]
+
+    def apply(feature: QgsFeature, row: int) -> None:
+        is_blanked = outcome.actions[row].kind == "blank"
+        feature.setGeometry(QgsGeometry() if is_blanked else _moved(feature.geometry(), places[row], wkb_type))
+        for pair, new_places in by_pair:
+            pair.write(feature, None if is_blanked else new_places[row])
+
+    return Change(is_changed, [index for pair in work.own_pairs for index in pair.indices], apply)
+
+
+def _moved(geometry: QgsGeometry, place: np.ndarray, wkb_type: Any) -> QgsGeometry:
+    x, y = place.tolist()
     if not geometry.isEmpty() and geometry.constGet().nCoordinates() == 1:  # type: ignore[union-attr]
-        geometry.moveVertex(place[0], place[1], 0)  # which keeps its height
-    else:
-        geometry = QgsGeometry.fromPointXY(QgsPointXY(*place)).coerceToType(wkb_type)[0]
-    feature.setGeometry(geometry)
-
-
-def _like(old: Any, value: float, is_numeric: bool) -> float | str:
-    """The new value, written as its column writes them."""
-    if is_numeric:
-        return round(value) if type(old) is int else value
-    return f"{value:.15g}".replace(".", "," if "," in str(old) else ".")
+        geometry.moveVertex(x, y, 0)  # which keeps its height
+        return geometry
+    return QgsGeometry.fromPointXY(QgsPointXY(x, y)).coerceToType(wkb_type)[0]

@@ -67,10 +67,22 @@ class Attribute:
             items = list(map(column_type.encode, items))
         if column_type.ogr_type == ogr.OFTString and items:
             items = self._fitted(items)
-        if self._format.has_formulas and self.field.type() == values.TEXT and any(map(FORMULA.match, items)):
+        rows.set_column(index, column_type.setter, Cells(cells.known, items))
+
+    def texts(self, cells: Cells, decimal_mark: str) -> Sequence[str]:
+        """As the cells of a CSV file, one for each row."""
+        items = cells.values
+        if set(map(type, items)) != {str}:
+            items = list(map(values.lossless_text, items))
+        if self.field.type() == values.REAL and decimal_mark != ".":
+            items = [text.replace(".", decimal_mark) for text in items]
+        if self.field.type() == values.TEXT and any(map(FORMULA.match, items)):
             self.formulas += sum(bool(FORMULA.match(text)) for text in items)
             items = list(map(guarded, items))
-        rows.set_column(index, column_type.setter, Cells(cells.known, items))
+        if len(items) == len(cells.known):
+            return items
+        known_items = iter(items)
+        return [next(known_items) if is_known else "" for is_known in cells.known]
 
     def _fitted(self, texts: Sequence[str]) -> Sequence[str]:
         """Raises if the format cannot hold the texts."""

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import sqlite3
+import struct
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from osgeo import gdal
+from qgis.core import QgsFeature
 
 from ...core import progress
 from ...core.columns import Column
@@ -17,14 +19,18 @@ from ..read.geopackage import ROWS_PER_STATEMENT, PlainTable
 from ..storage import select
 from .layers import Messages
 from .layout import Layout
-from .table import Extension, Table
+from .table import Extension, Table, is_missing
 
 ROWS_PER_INSERT = 50  # which is twice as fast as one. SQLite may take no more than 999 values at once.
+# Before its WKB, a stored geometry has: "GP", a version, flags and the number of its CRS.
+GEOMETRY_HEADER = struct.Struct("<2sBBi")
+LITTLE_ENDIAN = 1
+IS_CHANGED = ""  # no column has this name
 
 
 @dataclass(frozen=True)
 class BulkCopy:
-    """A table that is just a plain GeoPackage table with columns added."""
+    """A table that is a plain GeoPackage table with columns added or left out, and with few rows changed."""
 
     source: PlainTable
     extension: Extension
@@ -33,12 +39,12 @@ class BulkCopy:
     @classmethod
     def of(cls, table: Table, layout: Layout) -> BulkCopy | None:
         extension = table.extension
-        if not extension or extension.change or not extension.reader.plain_table:
+        if not extension or not extension.reader.plain_table:
             return None
         if extension.misread and extension.misread.text_fields:
             return None
         # Whether another field can be the key is known only once its values have been seen.
-        if layout.key and layout.key.index not in extension.reader.source.id_fields:
+        if layout.key and layout.key.index not in _own_keys(extension):
             return None
         return cls(extension.reader.plain_table, extension, table.fields.names())
 
@@ -75,8 +81,9 @@ class BulkCopy:
         reader = self.extension.reader
         wanted = self.extension.wanted
         rows = np.arange(len(reader.ids)) if wanted is None else np.flatnonzero(wanted)
-        columns = [column for column in self.extension.columns if column.known.any()]
-        insert = self._inserting(database, table, columns)
+        changed = self._changed_values()
+        columns = [column for column in (*self.extension.columns, *changed.values()) if column.known.any()]
+        insert = self._inserting(database, table, columns, changed)
         before, after = self._setting_up(database, table)
         _execute(database, before)
         _empty(database, table, len(rows))
@@ -95,14 +102,51 @@ class BulkCopy:
     def _attach_source(self) -> sql.Sql:
         return sql.statement("ATTACH {path} AS input", path=str(self.source.path))
 
-    def _inserting(self, database: gdal.Dataset, table: str, stored: list[Column]) -> sql.Sql:
+    def _changed_values(self) -> dict[str, Column]:
+        """The new values of the changed rows, by the source's column. Under `IS_CHANGED`, which rows those are."""
+        change = self.extension.change
+        if change is None or not change.is_changed.any():
+            return {}
+        reader = self.extension.reader
+        rows = np.flatnonzero(change.is_changed)
+        row_of_id = dict(zip(reader.ids[rows].tolist(), rows.tolist()))
+        names = [self.source.geometry, *(self.source.columns[index] for index in change.fields)]
+        cells = np.full((len(reader.ids), len(names)), None)
+        with progress.share(0.1):
+            for batch in reader.source.batches(reader.source.request().setFilterFids(list(row_of_id))):
+                for feature in batch:
+                    row = row_of_id[feature.id()]
+                    change.apply(feature, row)
+                    values = [None if is_missing(feature[index]) else feature[index] for index in change.fields]
+                    cells[row] = np.array([self._stored_geometry(feature), *values], object)
+        changed = {str(name): Column(name, str, values, change.is_changed) for name, values in zip(names, cells.T)}
+        return changed | {IS_CHANGED: Column(IS_CHANGED, int, change.is_changed, change.is_changed)}
+
+    def _stored_geometry(self, feature: QgsFeature) -> bytes | None:
+        if not feature.hasGeometry():
+            return None
+        return GEOMETRY_HEADER.pack(b"GP", 0, LITTLE_ENDIAN, self.source.srs_id) + feature.geometry().asWkb().data()
+
+    def _inserting(
+        self, database: gdal.Dataset, table: str, stored: list[Column], changed: dict[str, Column]
+    ) -> sql.Sql:
         """Joins the source's rows with the added columns, of which those that are `stored` are in the scratch file."""
         geometry = database.GetLayerByName(table).GetGeometryColumn()
-        own = [sql.statement("source.{name}", name=name) for name in (self.source.geometry, *self.source.columns)]
-        added = [
-            sql.name("added", _scratch_name(stored.index(column))) if column in stored else sql.Sql("NULL")
-            for column in self.extension.columns
-        ]
+
+        def in_scratch(column: Column) -> sql.Sql:
+            return sql.name("added", _scratch_name(stored.index(column))) if column in stored else sql.Sql("NULL")
+
+        def in_source(name: sql.Sql) -> sql.Sql:
+            if name not in changed:
+                return sql.statement("source.{name}", name=name)
+            choice = "CASE WHEN {is_changed} THEN {new} ELSE source.{name} END"
+            return sql.statement(
+                choice, is_changed=in_scratch(changed[IS_CHANGED]), new=in_scratch(changed[name]), name=name
+            )
+
+        kept = [self.source.columns[index] for index in self.extension.kept]
+        own = map(in_source, [self.source.geometry, *kept])
+        added = map(in_scratch, self.extension.columns)
         return sql.statement(
             "INSERT INTO main.{table} ({targets}) SELECT {values} "
             "FROM scratch.added CROSS JOIN input.{source} AS source ON source.{key} = added.id",
@@ -135,6 +179,11 @@ class BulkCopy:
             table=table,
         )
         return before, [copy_dimensions, "DETACH input", *triggers.values(), recount]
+
+
+def _own_keys(extension: Extension) -> list[int]:
+    """Where the source's key stands among the fields that are kept."""
+    return [place for place, index in enumerate(extension.kept) if index in extension.reader.source.id_fields]
 
 
 def _execute(database: gdal.Dataset, statements: list[str]) -> None:

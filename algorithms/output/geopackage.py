@@ -83,7 +83,7 @@ class GeoPackageStage(DatabaseStage):
         if not copy:
             return False
         # The early index is of the points as they were then.
-        if name == self._early_table and copy.extension.wanted is None and copy.extension.reader.is_untouched():
+        if name == self._early_table and copy.extension.only_adds and copy.extension.reader.is_untouched():
             database = layers.open_database(self.staged)
             layout.add_columns(database.GetLayerByName(name))
         else:

@@ -13,11 +13,12 @@ from qgis.core import QgsFeature, QgsFeatureSink, QgsVectorLayer
 
 from ...language import number, tr
 from ..compat import QgsProcessingException, gdal_exceptions
-from ..formats import GEOPACKAGE, Format, format_of
+from ..formats import CSV, GEOPACKAGE, Format, format_of
 from .destinations import Destination
 from .layout import Layout
 from .rows import Rows
 from .table import Table
+from .text_file import write_text_file
 
 MOST_MESSAGES = 5
 
@@ -50,6 +51,8 @@ def write_file(path: Path, destination: Destination, table: Table, file_format: 
     It goes through GDAL, because QGIS's own writer drops time zones, invents heights and turns NULL into empty.
     """
     file_format = file_format or format_of(path)
+    if file_format is CSV:
+        return _write_csv(path, destination, table)
     written = None
     try:
         with gdal_exceptions():
@@ -138,6 +141,15 @@ def unstyled() -> QgsVectorLayer.LayerOptions:
     options = QgsVectorLayer.LayerOptions(loadDefaultStyle=False)
     options.skipCrsValidation = True
     return options
+
+
+def _write_csv(path: Path, destination: Destination, table: Table) -> list[str]:
+    layout = Layout(table, CSV, destination)
+    try:
+        write_text_file(path, layout, table.text_form)
+    except OSError as error:
+        raise failure(destination, str(error)) from error
+    return [f"{destination.parameter}: {warning}" for warning in layout.warnings()]
 
 
 def _write(path: Path, file_format: Format, layout: Layout, messages: Messages) -> int | None:

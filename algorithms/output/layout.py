@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import compress
 from typing import NamedTuple
 
@@ -58,7 +58,7 @@ class Layout:
             attribute = self._attributes[index]
             layer.CreateField(attribute.definition())
             made = layer.schema[-1].name
-            if made not in (attribute.field.name(), guarded(attribute.field.name())):
+            if made != attribute.field.name():
                 self._renamed[attribute.field.name()] = made
 
     def batches(self) -> Iterator[Batch]:
@@ -82,6 +82,14 @@ class Layout:
             rows.set_keys(batch.cells[self.key.index].values)
         for column, index in enumerate(self._column_fields()):
             self._attributes[index].fill(rows, column, batch.cells[index])
+
+    @property
+    def names(self) -> list[str]:
+        return [attribute.name for attribute in self._attributes]
+
+    def texts(self, batch: Batch, decimal_mark: str) -> list[Sequence[str]]:
+        """The columns of the batch, for a CSV file."""
+        return [attribute.texts(cells, decimal_mark) for attribute, cells in zip(self._attributes, batch.cells)]
 
     def warnings(self) -> list[str]:
         warnings = []

@@ -23,10 +23,12 @@ class StoredTable:
     """The names of a table's columns, and a function that reads its rows as text.
 
     `rows` takes the positions of some columns, and may pass over the rows in which all of those are empty.
+    Where the table has a `crs`, each row ends with one more cell: its geometry, as WKT.
     """
 
     names: list[str]
     rows: Callable[[Sequence[int]], Iterator[list[str]]]
+    crs: str | None = None  # as WKT, which is empty for geometry without a CRS
 
 
 def in_text_file(path: Path) -> Iterator[StoredTable]:
@@ -53,7 +55,8 @@ def in_dataset(dataset: gdal.Dataset, only: str = "") -> Iterator[StoredTable]:
         if is_workbook:
             yield from _in_sheet(names, layer)
         else:
-            yield StoredTable(names, partial(_filled_rows, layer, names))
+            crs = layer.GetSpatialRef()
+            yield StoredTable(names, partial(_filled_rows, layer, names), crs.ExportToWkt() if crs else "")
 
 
 def _in_sheet(first_row: list[str], sheet: ogr.Layer) -> Iterator[StoredTable]:
@@ -68,11 +71,17 @@ def _in_sheet(first_row: list[str], sheet: ogr.Layer) -> Iterator[StoredTable]:
 
 def _filled_rows(layer: ogr.Layer, names: list[str], columns: Sequence[int]) -> Iterator[list[str]]:
     layer.SetAttributeFilter(sql.any_filled(names[column] for column in columns))
-    yield from _all_rows(layer)
+    layer.ResetReading()
+    for feature in layer:
+        geometry = feature.GetGeometryRef()
+        yield [*_cells(feature), geometry.ExportToIsoWkt() if geometry else ""]
     layer.SetAttributeFilter(None)
 
 
 def _all_rows(layer: ogr.Layer) -> Iterator[list[str]]:
     layer.ResetReading()
-    for feature in layer:
-        yield [feature.GetFieldAsString(column) for column in range(feature.GetFieldCount())]
+    return map(_cells, layer)
+
+
+def _cells(feature: ogr.Feature) -> list[str]:
+    return [feature.GetFieldAsString(column) for column in range(feature.GetFieldCount())]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import compress, repeat
 from typing import Any, Callable, NamedTuple
@@ -13,16 +13,22 @@ from qgis.core import QgsCoordinateReferenceSystem, QgsFeature, QgsFields
 from qgis.PyQt.QtCore import QByteArray, QDate, QDateTime, QTime, QVariant
 
 from ...core.columns import Column
+from ...core.origins import TextForm
 from ..compat import field
 from ..fields import joined
 from ..read.points import PointReader
 from ..read.source import Source
 from ..read.stored import Misread
 
-# Alters a batch of features, given their rows among the source's.
-Change = Callable[[list[QgsFeature], np.ndarray], None]
-
 NULLABLE_TYPES = (QVariant, QByteArray, QDate, QDateTime, QTime)
+
+
+class Change(NamedTuple):
+    """Gives some features of a source another geometry, and other values in some fields."""
+
+    is_changed: np.ndarray  # for each row
+    fields: list[int]
+    apply: Callable[[QgsFeature, int], None]  # to a feature, given its row
 
 
 class Cells(NamedTuple):
@@ -47,10 +53,20 @@ class Extension:
     columns: list[Column]
     wanted: np.ndarray | None
     change: Change | None
+    kept: list[int]  # the fields of the source that it has
     misread: Misread | None = None
 
+    @property
+    def has_every_field(self) -> bool:
+        return len(self.kept) == self.reader.source.fields.count()
+
+    @property
+    def only_adds(self) -> bool:
+        """Whether it has all of the source, unchanged."""
+        return self.has_every_field and self.wanted is None and self.change is None
+
     def __iter__(self) -> Iterator[list[QgsFeature]]:
-        first = self.reader.source.fields.count()
+        first = len(self.kept)
         for batch, added in self.parts():
             call_for_each(QgsFeature.resizeAttributes, batch, repeat(first + len(added)))
             for index, cells in enumerate(added, start=first):
@@ -67,7 +83,12 @@ class Extension:
             if self.misread:
                 self.misread.correct(batch)
             if self.change:
-                self.change(batch, rows)
+                for position in np.flatnonzero(self.change.is_changed[rows]).tolist():
+                    self.change.apply(batch[position], int(rows[position]))
+            if not self.has_every_field:
+                is_kept = [index in self.kept for index in range(self.reader.source.fields.count())]
+                values = map(compress, map(QgsFeature.attributes, batch), repeat(is_kept))
+                call_for_each(QgsFeature.setAttributes, batch, map(list, values))
             yield batch, [_cells_of(column, rows) for column in self.columns]
 
 
@@ -83,6 +104,7 @@ class Table:
     added: dict[str, str]  # for each column that the run adds, the name that it really got
     has_coordinate_columns: bool = False  # so a format without geometry needs no column for that
     id_field: str = ""  # holds the ids of features that came from GeoJSON
+    text_form: TextForm = TextForm()  # noqa: RUF009 (it is a tuple)
 
     def __post_init__(self) -> None:
         if isinstance(self.batches, Iterator):
@@ -102,14 +124,19 @@ class Table:
 
 
 def extended(
-    reader: PointReader, columns: list[Column], wanted: np.ndarray | None = None, change: Change | None = None
+    reader: PointReader,
+    columns: list[Column],
+    wanted: np.ndarray | None = None,
+    change: Change | None = None,
+    left_out: Collection[int] = (),
 ) -> Table:
-    """The features of a source, or those of the wanted rows, with further fields. `change` may alter each batch."""
+    """The features of a source, or those of the wanted rows, with further fields."""
     source = reader.source
-    fields = joined([*source.fields.toList(), *(field(column.name, column.kind) for column in columns)])
-    added_names = fields.names()[source.fields.count() :]
+    kept = [index for index in range(source.fields.count()) if index not in left_out]
+    fields = joined([*map(source.fields.at, kept), *(field(column.name, column.kind) for column in columns)])
+    added_names = fields.names()[len(kept) :]
     added = {column.name: name for column, name in zip(columns, added_names)}
-    extension = Extension(reader, columns, wanted, change)
+    extension = Extension(reader, columns, wanted, change, kept)
     geometries = reader.geometries
     return Table(fields, geometries.wkb_type, geometries.crs, extension, source, added, bool(geometries.columns))
 

@@ -66,6 +66,10 @@ class Transaction:
     def __contains__(self, parameter: str) -> bool:
         return parameter in self._destinations
 
+    def has_geometry(self, parameter: str) -> bool:
+        """Whether the format of this output holds geometry."""
+        return format_of(self._destinations[parameter].path or Path()).has_geometry
+
     def expect(self, parameter: str, table: Table) -> None:
         """Announce that the layer will be this table with further fields, so that its stage can start early."""
         destination = self._destinations[parameter]

@@ -110,7 +110,9 @@ def _as_stored(table: Table) -> Table:
         return table
     misread = Misread(extension.reader.source)
     table = replace(table, batches=replace(extension, misread=misread))
-    return _retyped_as_text(table, misread.text_fields)
+    return _retyped_as_text(
+        table, [place for place, index in enumerate(extension.kept) if index in misread.text_fields]
+    )
 
 
 def _with_geojson_ids(table: Table, to_geojson: bool) -> Table:

@@ -14,12 +14,16 @@ from ..errors import label
 from ..metadata import with_settings
 from ..output.transaction import Transaction
 from ..read.crs import Transformer
+from ..read.geometry import Geometries
 from ..read.locating import locate
 from ..read.places import BackgroundReader, PlacesReader
 from ..read.points import PointReader
 from ..read.source import Source
+from ..review.guard import protect_review
+from ..review.previous import Previous
+from ..review.reader import ReviewReader
+from ..review.table_places import places_of_review
 from ..steps import Raster, Report
-from ..stored_review import protect_review
 from .arguments import Arguments
 from .command import command_line, settings
 from .destinations import read_destinations
@@ -42,7 +46,7 @@ class Setup(Arguments):
         source = self.source(name)
         is_input = name == "INPUT"
         use_z = self.flag("USE_Z")
-        geometries = locate(source, use_z, self.coordinate_fields() if is_input else [], self.crs("CRS"))
+        geometries = self._locate(source, use_z, self.coordinate_fields() if is_input else [])
         reader = PointReader(
             source,
             geometries,
@@ -70,6 +74,21 @@ class Setup(Arguments):
             places = PlacesReader(source, self._field_index("PLACES_FIELD", source), self.crs("CRS"), self.transform)
         chosen = [points.source.field_index(field) for field in self.fields("PLACE_FIELDS", points.source)]
         return BackgroundReader(points, chosen, places, self.transform)
+
+    def review(self, points: PointReader) -> ReviewReader:
+        """A reader of the review that these points are, or are to become."""
+        return ReviewReader(points, self.coordinate_fields(), self.transform)
+
+    def previous(self, review: ReviewReader) -> Previous | None:
+        """The review whose work is to be carried over into this one, if any was given."""
+        if not self.is_set("PREVIOUS"):
+            return None
+        source = self.source("PREVIOUS")
+        named = self.coordinate_fields() if set(self.coordinate_fields()) <= set(source.fields.names()) else []
+        geometries = self._locate(source, False, named)
+        points = PointReader(source, geometries, self.transform.describe(geometries.crs))
+        label_fields = self.fields("LABEL_FIELD", review.source)
+        return Previous(self.review(points), review, label_fields[0] if label_fields else "")
 
     def optional_source(self, name: str) -> Source | None:
         return self.source(name) if self.is_set(name) else None
@@ -109,6 +128,11 @@ class Setup(Arguments):
         for source in self.sources.values():
             source.capture()
         return transaction
+
+    def _locate(self, source: Source, use_z: bool, named: list[str]) -> Geometries:
+        crs = self.crs("CRS")
+        remembered = None if use_z else places_of_review(source, named, crs, self.transform)
+        return remembered or locate(source, use_z, named, crs)
 
     def _field_index(self, parameter: str, source: Source) -> int | None:
         names = self.fields(parameter, source)

@@ -22,7 +22,9 @@ SAMPLE = 300
 NAME_HEADING = re.compile(r"name|nombre|naam|nazwa|title|t[ií]tulo|label|\b(nome?|navn|namn|site|station|species)\b")
 CODE_HEADING = re.compile(r"code\b|\b(id|cod|c[oó]digo|key|no|nr|num|number|ref)\b")
 # Row numbers that a format adds, and the texts that we add.
-OWN_HEADING = re.compile(r"(fid|ogc_fid|out_note|out_cause|fix_crs|decision|reason|action)(_\d+)?", re.IGNORECASE)
+OWN_HEADING = re.compile(
+    r"(fid|ogc_fid|out_note|out_cause|out_origin|fix_crs|decision|reason|action)(_\d+)?", re.IGNORECASE
+)
 
 LONGEST_NAME = 100  # characters; a longer text is a description
 

@@ -2,7 +2,9 @@
 
 from ...core.progress import share
 from ..output.showing import show
-from ..read.review import Review
+from ..review.layer import ReviewLayer
+from ..review.outcome import decide
+from ..review.reading import read_work
 from .feedback import conclude, log_near_misses, phase, progress_bar
 from .layer import FlaggedLayer
 from .raster import Raster
@@ -13,13 +15,15 @@ __all__ = [
     "FlaggedLayer",
     "Raster",
     "Report",
-    "Review",
+    "ReviewLayer",
     "conclude",
+    "decide",
     "log_near_misses",
     "phase",
     "progress_bar",
     "read",
     "read_area",
+    "read_work",
     "remarks",
     "share",
     "show",

@@ -5,35 +5,42 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ...core import progress
-from ...core.columns import Column
 from ...core.detection import Counts, Detection
 from ...report.stories import ScoreStory
 from .. import styles
 from ..contents import summary
-from ..output.table import Table, extended
+from ..output.table import extended
 from ..output.transaction import Transaction
 from ..read.points import PointReader
+from ..review.place_columns import held_in_columns, lacks_places, place_columns
+from ..review.reader import ReviewReader
 
 
 @dataclass(frozen=True)
 class FlaggedLayer:
     """The features of the input, or only its outliers, with a detector's fields."""
 
-    reader: PointReader
+    review: ReviewReader  # of the input
     outliers_only: bool
+
+    @property
+    def reader(self) -> PointReader:
+        return self.review.points
 
     def announce(self, outputs: Transaction) -> None:
         """Let the output start on what needs no verdict, such as its spatial index."""
         if not self.outliers_only:
             outputs.expect("OUTPUT", extended(self.reader, []))
 
-    def table(self, found: Detection, columns: list[Column]) -> Table:
-        return extended(self.reader, columns, found.is_outlier if self.outliers_only else None)
-
     def write_outliers(self, outputs: Transaction, story: ScoreStory) -> None:
         """Write global or local outliers, in their style."""
         found = story.detection
-        table = self.table(found, found.columns())
+        columns = found.columns()
+        places = found.records.coordinates[:, :2]
+        lacks_geometry = not outputs.has_geometry("OUTPUT") and not self.reader.geometries.columns
+        if lacks_geometry and lacks_places(self.review, self.review.all_pairs(places), places).any():
+            columns = place_columns(self.review, places) + columns
+        table = held_in_columns(extended(self.reader, columns, found.is_outlier if self.outliers_only else None))
         style = styles.for_outliers(table.added, self.counts(found), found.scores[found.is_outlier], story.legend())
         outputs.add_layer("OUTPUT", table, style)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from typing import Any, Callable, NamedTuple
 
@@ -11,6 +12,7 @@ from ...language import number, tr
 from .. import progress
 from ..columns import Column, counted, measured, texts
 from ..detection import Detection
+from ..origins import Origins, Traits, review_columns
 from ..ranks import rank
 from .causes import CAUSES, Cause
 from .parts import Parts
@@ -51,6 +53,14 @@ class Misplaced(Detection):
     parts: Parts | None  # if the body falls into two, and no column says why
 
     def columns(self) -> list[Column]:
+        crs = self.records.crs
+        code = crs.name if re.fullmatch(r"\w+:\w+", crs.name) else crs.wkt
+        origins = Origins.of(self.records.coordinates[:, :2], self.fixes)
+        fix_crss = np.full(len(self.records), code or None, object)
+        return self.finding_columns() + review_columns(Traits(code), origins, fix_crss)
+
+    def finding_columns(self) -> list[Column]:
+        """The fields, but for those with which a review describes itself."""
         return [
             measured("OUT_DIST", self.scores),
             *self._verdict_columns(),

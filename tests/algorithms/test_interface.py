@@ -23,8 +23,14 @@ SCORING = (
 NAMES = {
     "localoutliers": [DETECTOR, SCORING, ("PERCENT MIN_DISTANCE", "SEARCH", "", "")],
     "globaloutliers": [DETECTOR, SCORING, ("SENSITIVITY PERCENT", "", "", "")],
-    "misplacedrecords": [DETECTOR, ("SENSITIVITY", "USE_PLACES PLACE_FIELDS PLACES PLACES_FIELD MIN_DISTANCE", "", "")],
-    "applydecisions": [("INPUT UNDECIDED", TABLES, "OUTPUT OUTPUT_REMOVED", "KEPT_COUNT MOVED_COUNT REMOVED_COUNT")],
+    "misplacedrecords": [
+        DETECTOR,
+        ("SENSITIVITY PREVIOUS", "USE_PLACES PLACE_FIELDS PLACES PLACES_FIELD MIN_DISTANCE", "", ""),
+    ],
+    "applydecisions": [
+        ("INPUT UNDECIDED", TABLES, "OUTPUT OUTPUT_REMOVED", "KEPT_COUNT MOVED_COUNT REMOVED_COUNT"),
+        ("", "", "OUTPUT_CHANGES", "BLANKED_COUNT UNDECIDED_COUNT"),
+    ],
     "suggestsites": [
         ("INPUT COUNT AREA GOAL", f"{TABLES} DISTANCES", "OUTPUT OUTPUT_REPORT", "MEAN_BEFORE MAX_BEFORE"),
         ("DEMAND WEIGHT_FIELD", "CANDIDATES", "", ""),
@@ -36,7 +42,10 @@ CHOICES = {
     "DISTANCES": (["Automatic", "Planar", "On the ellipsoid"], 0),
     "SENSITIVITY": (["Low", "Medium", "High"], 1),
     "GOAL": (["Shorten the average distance", "Close the largest gap"], 0),
-    "UNDECIDED": (["Keep", "Move where there is a fix, remove the rest", "Remove"], 0),
+    "UNDECIDED": (
+        ["Keep", "Move where there is a fix, remove the rest", "Remove", "Move where there is a fix, blank the rest"],
+        0,
+    ),
 }
 
 

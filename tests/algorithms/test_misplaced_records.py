@@ -27,7 +27,7 @@ def test_each_flag_has_a_cause_a_sentence_and_where_one_fits_a_fix():
     points, truth = records()
     run = Run("misplaced", layer([None, *points], WGS84))
     added = ["OUT_DIST", "OUTLIER", "OUT_RANK", "OUT_CAUSE", "FIX_X", "FIX_Y", "OUT_NOTE", "FINDING", "DECISION"]
-    assert run.layer().fields().names() == added
+    assert run.layer().fields().names() == [*added, "FIX_CRS", "OUT_ORIGIN"]
     assert run["OUTLIER"] == [None] + [0] * 55 + [1] * 5
     assert run["OUT_CAUSE"] == [None] * 56 + ["sign", "swapped", "zero", "zero", "impossible"]
     assert list(zip(run["FIX_X"], run["FIX_Y"]))[-5:] == [*map(tuple, truth), *[(None, None)] * 3]
@@ -96,12 +96,6 @@ def test_its_file_opens_ready_for_review(name, tmp_path):
     )
     assert (first["OUTLIER"], value(opened.renderer().classAttribute(), first)) == (1, "other_group")
     assert QgsExpression.replaceExpressionText(opened.mapTipTemplate(), context).endswith("of &lt;b>Kensington.")
-    first["DECISION"] = "keep"
-    assert value(opened.renderer().classAttribute(), first) == "keep"
-    assert [item.label() for item in opened.renderer().legendSymbolItems()][:2] == [
-        "Among another group",
-        "Decided: keep",
-    ]
     choices = opened.editorWidgetSetup(opened.fields().lookupField("DECISION")).config()["map"]
-    assert [next(iter(choice.values())) for choice in choices[1:]] == ["keep", "move", "remove"]
+    assert [next(iter(choice.values())) for choice in choices[1:]] == ["keep", "move", "blank", "remove"]
     assert [field.name() for field in opened.editFormConfig().tabs()[0].children()][:2] == ["OUT_NOTE", "DECISION"]

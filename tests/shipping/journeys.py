@@ -9,7 +9,7 @@ import json
 from pathlib import Path
 
 import numpy as np
-from desktop import ROOT, decide_in_form, run_dialog
+from desktop import ROOT, decide_in_form, run_dialog, wait_until
 from processing.core.ProcessingResults import resultsList
 from qgis.core import (
     QgsApplication,
@@ -21,7 +21,11 @@ from qgis.core import (
     QgsProject,
     QgsRasterLayer,
     QgsVectorLayer,
+    edit,
 )
+from qgis.gui import QgsAttributeTableModel
+from qgis.PyQt.QtWidgets import QTableView
+from qgis.utils import iface
 
 TEMPORARY = "TEMPORARY_OUTPUT"
 WEST, SOUTH, EAST, NORTH = 140, -36, 150, -26  # the land
@@ -111,6 +115,41 @@ def story_which_points_are_wrong(folder):
     assert list(read_table(folder / "removed.csv")) == ["Zero"]
 
 
+def story_the_monthly_round(folder):
+    island = {"name": "Island", "lon": 159.08, "lat": -31.55}
+    perth = {"name": "Perth", "lon": 115.86, "lat": -31.95}
+    june = [*records_with_errors(), island, perth]
+    (review,) = step("misplacedrecords", INPUT=write_table(folder / "june.csv", june), OUTPUT=loaded(folder / "6.gpkg"))
+    decide(review, {"No minus": "move", "Zero": "blank", "Island": "keep"})
+    drag(review, "Perth", 148.5, -34.5)
+    step("applydecisions", INPUT=review, OUTPUT=loaded(folder / "6.csv"), OUTPUT_CHANGES=loaded(folder / "changes.csv"))
+    changes = read_table(folder / "changes.csv")
+    assert {name: (row["ACTION"], row["NEW_Y"]) for name, row in changes.items()} == {
+        "No minus": ("move", "-34.1"),
+        "Zero": ("blank", ""),
+        "Perth": ("move", "-34.5"),
+    }
+
+    # The owner has corrected one record, and added a wrong one.
+    july = [row | {"lat": -34.1} if row["name"] == "No minus" else row for row in june]
+    july.append({"name": "Swapped", "lon": -34.2, "lat": 148.2})
+    (review,) = step(
+        "misplacedrecords",
+        INPUT=write_table(folder / "july.csv", july),
+        PREVIOUS=review,
+        OUTPUT=loaded(folder / "7.gpkg"),
+    )
+    assert names(review, "OUTLIER = 1 AND DECISION IS NULL") == ["Swapped"]
+    assert names_in_table(review)[0] == "Swapped"
+    assert review.extent().yMaximum() < 90
+    decide(review, {"Swapped": "move"})
+    step("applydecisions", INPUT=review, OUTPUT=loaded(folder / "7.csv"))
+    cleaned = read_table(folder / "7.csv")
+    assert list(cleaned["Zero"].items()) == [("name", "Zero"), ("lon", ""), ("lat", ""), ("OLD_X", "0"), ("OLD_Y", "0")]
+    latitudes = {name: cleaned[name]["lat"] for name in ("No minus", "Island", "Perth", "Swapped")}
+    assert latitudes == {"No minus": "-34.1", "Island": "-31.55", "Perth": "-34.5", "Swapped": "-34.2"}
+
+
 def story_which_points_are_wrong_by_the_model(folder):
     model = QgsProcessingModelAlgorithm()
     assert model.fromFile(str(ROOT / "resources" / "remove_stray_records.model3"))
@@ -195,6 +234,22 @@ def decide(review, decisions):
         if feature["name"] in decisions:
             decide_in_form(review, feature, decisions[feature["name"]]).accept()
     assert review.commitChanges()
+
+
+def drag(review, name, x, y):
+    (feature,) = review.getFeatures(f"name = '{name}'")
+    with edit(review):
+        review.moveVertex(x, y, feature.id(), 0)
+
+
+def names_in_table(layer):
+    """In the order in which the attribute table opens."""
+    window = iface.showAttributeTable(layer)
+    rows = window.findChild(QTableView, "mTableView").model()
+    wait_until(lambda: rows.rowCount() == layer.featureCount())
+    ids = [rows.index(row, 0).data(QgsAttributeTableModel.FeatureIdRole) for row in range(rows.rowCount())]
+    window.close()
+    return [layer.getFeature(each)["name"] for each in ids]
 
 
 def names(layer, condition="true"):

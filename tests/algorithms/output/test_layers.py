@@ -154,8 +154,9 @@ def test_a_database_may_be_named_like_a_system_table(stem, suffix, tmp_path):
 
 
 def test_a_table_gets_the_geometry_as_text_unless_that_came_from_its_columns(tmp_path):
-    source = layer([(0.1, 0.2), (1, 2), (3, 4), (9, 9), None])
-    assert Run("global", source, OUTPUT=tmp_path / "a.csv")["GEOMETRY"][::4] == ["Point (0.1 0.2)", ""]
+    source = layer([(0.1, 0.2, 5), (1, 2, 5), (3, 4, 5), (9, 9, 5), None], kind="PointZ")
+    first, last = Run("global", source, OUTPUT=tmp_path / "a.csv")["GEOMETRY"][::4]
+    assert (first.replace(" Z", "Z"), last) == ("PointZ (0.1 0.2 5)", "")
     (tmp_path / "in.csv").write_text("lon,lat\n1,2\n2,3\n4,4\n9,9\n")
     run = Run("global", tmp_path / "in.csv", OUTPUT=tmp_path / "b.csv")
     assert "GEOMETRY" not in run.layer().fields().names()

@@ -1,0 +1,144 @@
+"""The layer that “Find misplaced records” gives: a new review, with whatever work has been done before."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...core import progress
+from ...core.columns import Column, measured, texts
+from ...core.misplaced import Misplaced
+from ...core.origins import ColumnNames, Origins, Traits, review_columns
+from ...core.records import Records
+from ...language import number, tr
+from .. import styles
+from ..fields import free_name, joined
+from ..output.table import extended
+from ..output.transaction import Transaction
+from .carrying import Entry, entries
+from .cells import read_cells
+from .decisions import decision_fields, merged
+from .pairs import Pair
+from .place_columns import held_in_columns, lacks_places, place_columns
+from .previous import Previous
+from .reader import ReviewReader
+from .reading import read_work
+
+
+class ReviewLayer:
+    """Made on the main thread. On the worker, call `read` and then `write`."""
+
+    def __init__(self, review: ReviewReader, previous: Previous | None, outliers_only: bool) -> None:
+        self._review = review
+        self._previous = previous
+        self._outliers_only = outliers_only
+        self._entries: dict[int, Entry] = {}
+
+    def read(self, records: Records, outputs: Transaction) -> None:
+        """Find out what the review has to remember, and the work that it starts with."""
+        self._has_geometry = outputs.has_geometry("OUTPUT")
+        self._places = records.coordinates[:, :2]
+        with progress.share(0.5 if self._previous else 1):
+            if self._review.fields.is_of_misplaced_records:
+                self._renew(records)
+            else:
+                self._begin()
+        self._kept_count = len(self._entries)
+        if self._previous:
+            self._entries = self._previous.entries(self._origins.places, self._traits.crs) | self._entries
+
+    def write(self, found: Misplaced, outputs: Transaction) -> None:
+        review = self._review
+        traits = self._traits
+        added_places = []
+        if not self._has_geometry and lacks_places(review, self._pairs, self._places).any():
+            added_places = place_columns(review, self._places)
+            traits = self._remembering(added_places)
+        columns = [*added_places, *self._columns(found, traits)]
+        wanted = found.is_outlier if self._outliers_only else None
+        table = extended(review.points, columns, wanted, left_out=self._left_out)
+        table = replace(held_in_columns(table), text_form=traits.text_form)
+        name_field, _ = review.points.names(np.array([0]))
+        style = styles.for_review(found, table.added, name_field, self._outliers_only, bool(self._entries))
+        outputs.add_layer("OUTPUT", table, style)
+
+    def remarks(self, found: Misplaced) -> list[str]:
+        """For the log."""
+        remarks = list(self._previous.remarks) if self._previous else []
+        if self._kept_count:
+            message = tr("Records that keep the decision or the fix that they had: {count}.")
+            remarks.append(message.format(count=number(self._kept_count)))
+        if remarks:
+            decided = [row for row, entry in self._entries.items() if entry.decision]
+            left = found.counts.outliers - int(found.is_outlier[decided].sum())
+            remarks.append(tr("Outliers left to review: {count}.").format(count=number(left)))
+        return remarks
+
+    def _begin(self) -> None:
+        """The input is no review, though decisions may have been joined on to it."""
+        review = self._review
+        by_field = decision_fields(review.fields, read_cells(review.points, review.fields.named("DECISION")), sure=())
+        self._entries = {row: Entry(decision) for row, decision in merged(by_field).items()}
+        self._left_out = set(by_field)
+        self._pairs = review.all_pairs(self._places)
+        self._traits = review.as_input(self._pairs, self._left_out)
+        self._origins = self._first_origins(self._places)
+
+    def _renew(self, records: Records) -> None:
+        """The input is a review. Its findings go, and its work stays."""
+        review = self._review
+        work = read_work(review, records)
+        history = work.history
+        # Only from one layer with geometry to another does a correction show as it did.
+        corrections_last = bool(review.traits) and self._has_geometry and not review.is_remembering_table
+        self._entries = entries(work, with_corrections=not corrections_last)
+        self._left_out = work.not_own
+        self._pairs = work.own_pairs
+        self._traits = history.traits.without_added_columns()
+        self._origins = history.origins if review.traits else self._first_origins(history.origins.places)
+
+    def _first_origins(self, places: np.ndarray) -> Origins:
+        """With what the coordinate columns hold, wherever that is not the place. Else it would pass for an edit."""
+        origins = Origins.of(places, np.full(places.shape, np.nan))
+        written = [self._written(pair, places) for pair in self._pairs]
+        projections = self._review.projections
+        is_odd = np.zeros(len(places), bool)
+        for pair, values in zip(self._pairs, written):
+            # Half of the limit leaves room for an export to round them.
+            is_odd |= projections.gaps(projections.carry(places, self._review.crs, pair.crs), values, pair.crs) > 0.5
+        if is_odd.any():
+            origins.odd_cells.update(zip(np.flatnonzero(is_odd).tolist(), np.hstack(written)[is_odd].tolist()))
+        return origins
+
+    def _written(self, pair: Pair, places: np.ndarray) -> np.ndarray:
+        points = self._review.points
+        return places if pair.indices == points.geometries.columns else pair.places(read_cells(points, pair.indices))
+
+    def _remembering(self, added_places: list[Column]) -> Traits:
+        fields = self._review.source.fields.toList()
+        kept = joined(each for index, each in enumerate(fields) if index not in self._left_out)
+        x, y = (free_name(column.name, kept) for column in added_places)
+        pairs = (*self._traits.coordinate_columns, ColumnNames(x, y, self._review.crs))
+        return replace(self._traits, coordinate_columns=pairs, columns_were_added=True)
+
+    def _columns(self, found: Misplaced, traits: Traits) -> list[Column]:
+        """The detector's fields, with the earlier work in them."""
+        count = len(self._places)
+        decisions = np.full(count, None)
+        fixes = found.fixes.copy()
+        fix_crss = np.full(count, self._review.crs or None, object)
+        proposals = found.fixes.copy()
+        for row, (decision, fix, is_typed) in self._entries.items():
+            decisions[row] = decision or None
+            if fix:
+                fixes[row] = fix.x, fix.y
+                fix_crss[row] = fix.crs or None
+                proposals[row] = np.nan if is_typed else fixes[row]
+        with_work = {
+            "FIX_X": measured("FIX_X", fixes[:, 0]),
+            "FIX_Y": measured("FIX_Y", fixes[:, 1]),
+            "DECISION": texts("DECISION", decisions),
+        }
+        findings = [with_work.get(column.name, column) for column in found.finding_columns()]
+        return findings + review_columns(traits, replace(self._origins, proposals=proposals), fix_crss)

@@ -1,0 +1,37 @@
+"""Coordinate columns for an output whose format has no geometry."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+from qgis.core import QgsWkbTypes
+
+from ...core.columns import Column, measured
+from ..output.table import Table
+from .cells import read_cells
+from .pairs import Pair, agree
+from .reader import ReviewReader
+
+
+def lacks_places(review: ReviewReader, pairs: list[Pair], places: np.ndarray) -> np.ndarray:
+    """For each record, whether it has a place that none of these columns holds."""
+    is_lacking = np.isfinite(places).all(axis=1)
+    for pair in pairs:
+        if pair.indices == review.points.geometries.columns:
+            return np.zeros(len(places), bool)
+        written = pair.places(read_cells(review.points, pair.indices))
+        in_its_crs = review.projections.carry(places, review.crs, pair.crs)
+        is_lacking &= ~agree(written, in_its_crs, pair.crs, review.projections)
+    return is_lacking
+
+
+def place_columns(review: ReviewReader, places: np.ndarray) -> list[Column]:
+    """These places, which are in the layer's CRS, under names by which we and QGIS will find them again."""
+    names = ("lon", "lat") if review.projections.described(review.crs).is_geographic else ("x", "y")
+    return [measured(name, places[:, axis]) for axis, name in enumerate(names)]
+
+
+def held_in_columns(table: Table) -> Table:
+    """Mark a table whose columns hold every place. Any more than x and y, such as heights, is still written as WKT."""
+    return replace(table, has_coordinate_columns=table.wkb_type == QgsWkbTypes.Type.Point)

@@ -1,0 +1,162 @@
+"""The field OUT_ORIGIN, in which each record of a review remembers what it was when it was judged.
+
+It is text, because a field of text is all that survives an export to any format. It has the form of a URL's query:
+
+    v=2&crs=EPSG:4326&x=lon&y=lat&in=&separator=%3B&at=151.25+33.85&fix=151.25+-33.85
+
+What stands before `at` describes the input, and is the same in every row. The rest describes the record.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import isclose, nan
+from typing import NamedTuple
+from urllib.parse import parse_qs, urlencode
+
+import numpy as np
+
+from . import progress
+from .columns import Column, texts
+
+VERSION = 2  # a review of version 1 has no such field
+PLACE = "&at="
+SAME_NUMBER = 1e-8  # as a share; a spreadsheet saves only the digits that it shows
+
+
+class ColumnNames(NamedTuple):
+    """The columns that hold a record's coordinates."""
+
+    x: str
+    y: str  # empty if `x` holds both
+    crs: str
+
+
+class TextForm(NamedTuple):
+    """How a CSV file is written."""
+
+    separator: str = ","
+    decimal_mark: str = "."
+    has_bom: bool = False
+    has_crlf: bool = False  # its lines end as on Windows
+
+
+@dataclass(frozen=True)
+class Traits:
+    """What a review remembers of its input."""
+
+    crs: str = ""
+    coordinate_columns: tuple[ColumnNames, ...] = ()
+    columns_were_added: bool = False  # the last of them, by us, for a format without geometry
+    own_fields: tuple[str, ...] = ()  # those with a name that some format gives to a field of its own, such as fid
+    text_form: TextForm = TextForm()  # noqa: RUF009 (it is a tuple)
+
+    def without_added_columns(self) -> Traits:
+        if not self.columns_were_added:
+            return self
+        return replace(self, coordinate_columns=self.coordinate_columns[:-1], columns_were_added=False)
+
+    def text(self) -> str:
+        items = [("v", str(VERSION)), ("crs", self.crs)]
+        for x, y, crs in self.coordinate_columns:
+            items += [("x", x), ("y", y), ("in", "" if crs == self.crs else crs)]
+        items += [("own", name) for name in self.own_fields]
+        separator, decimal_mark, has_bom, has_crlf = self.text_form
+        optional = {
+            "added": "1" if self.columns_were_added else "",
+            "separator": "" if separator == "," else separator,
+            "decimal": "" if decimal_mark == "." else decimal_mark,
+            "bom": "1" if has_bom else "",
+            "crlf": "1" if has_crlf else "",
+        }
+        items += [(key, value) for key, value in optional.items() if value]
+        return urlencode(items, safe=":")
+
+    @classmethod
+    def from_text(cls, origin: str) -> Traits | None:
+        """None if that is not the text of an origin."""
+        head, has_place, _ = origin.partition(PLACE)
+        items = parse_qs(head, keep_blank_values=True)
+        if not (has_place and "v" in items):
+            return None
+        first = {key: values[0] for key, values in items.items()}
+        crs = first.get("crs", "")
+        columns = zip(items.get("x", []), items.get("y", []), items.get("in", []))
+        return cls(
+            crs=crs,
+            coordinate_columns=tuple(ColumnNames(x, y, their_crs or crs) for x, y, their_crs in columns),
+            columns_were_added="added" in items,
+            own_fields=tuple(items.get("own", [])),
+            text_form=TextForm(first.get("separator", ","), first.get("decimal", "."), "bom" in items, "crlf" in items),
+        )
+
+
+@dataclass(frozen=True)
+class Origins:
+    """What some records were when they were judged. NaN stands for nothing."""
+
+    is_known: np.ndarray  # false for a record that was added to the review later
+    places: np.ndarray  # x and y, in the input's CRS
+    proposals: np.ndarray  # the fix that the detector proposed, as it stands in FIX_X and FIX_Y
+    # By row, for the records whose coordinate columns did not hold their place: x and y of each pair of columns.
+    odd_cells: dict[int, list[float]]
+
+    @classmethod
+    def of(cls, places: np.ndarray, proposals: np.ndarray) -> Origins:
+        return cls(np.ones(len(places), bool), places, proposals, {})
+
+    @classmethod
+    def from_texts(cls, origins: Sequence[object]) -> Origins:
+        count = len(origins)
+        is_known = np.ones(count, bool)
+        proposals = np.full((count, 2), nan)
+        odd_cells = {}
+        places = []
+        for row, origin in enumerate(origins):
+            place, _, rest = str(origin).partition(PLACE)[2].partition("&")
+            try:
+                x, y = map(float, place.split("+"))
+                if rest:
+                    more = parse_qs(rest)
+                    if "fix" in more:
+                        proposals[row] = _numbers(more["fix"][0])
+                    if "cells" in more:
+                        odd_cells[row] = _numbers(more["cells"][0])
+            except ValueError:
+                x, y = nan, nan
+                is_known[row] = False
+            places.append((x, y))
+        return cls(is_known, np.array(places).reshape(-1, 2), proposals, odd_cells)
+
+    def is_proposed(self, row: int, x: float, y: float) -> bool:
+        """Whether this fix is the one that the detector proposed. If not, the user typed it."""
+        return all(isclose(*numbers, rel_tol=SAME_NUMBER) for numbers in zip((x, y), self.proposals[row].tolist()))
+
+    def texts(self, traits: Traits) -> np.ndarray:
+        head = traits.text() + PLACE
+        origins = np.empty(len(self.places), object)
+        for block in progress.slices(len(origins), 50_000):
+            progress.allow_cancel()
+            origins[block] = [f"{head}{x!r}+{y!r}" for x, y in self.places[block].tolist()]
+        # The exponent of a huge number has a plus too.
+        for row in np.flatnonzero((np.abs(self.places) >= 1e16).any(axis=1)).tolist():
+            origins[row] = head + _joined(self.places[row].tolist())
+        for row in np.flatnonzero(~np.isnan(self.proposals[:, 0])).tolist():
+            origins[row] += "&fix=" + _joined(self.proposals[row].tolist())
+        for row, cells in self.odd_cells.items():
+            origins[row] += "&cells=" + _joined(cells)
+        return origins
+
+
+def review_columns(traits: Traits, origins: Origins, fix_crss: np.ndarray) -> list[Column]:
+    """The fields with which a review describes itself. `fix_crss` has a text, or None, for each row."""
+    return [texts("FIX_CRS", fix_crss), texts("OUT_ORIGIN", origins.texts(traits))]
+
+
+def _joined(numbers: Sequence[float]) -> str:
+    return "+".join(repr(number).replace("+", "") for number in numbers)
+
+
+def _numbers(text: str) -> list[float]:
+    return [float(part) for part in text.split()]

@@ -1,0 +1,278 @@
+"""A review means the same however it is saved."""
+
+import numpy as np
+import pytest
+from qgis.core import QgsCoordinateReferenceSystem, QgsProcessingException
+from support.layers import Run, layer, transformed
+from support.reviews import (
+    BETTER,
+    DEGREES,
+    GRID,
+    RIGHT,
+    WRONG,
+    as_layer,
+    as_table,
+    by_site,
+    counts,
+    exported,
+    in_cells,
+    on_the_ground,
+    opened,
+    rows_in,
+    sites,
+    work_on,
+    write_rows,
+)
+
+from spatial_outliers.algorithms import formats
+
+NEAR = 1e-6  # degrees
+
+
+def lon(x, y):
+    return x
+
+
+def lat(x, y):
+    return y
+
+
+@pytest.fixture
+def cleaned(tmp_path):
+    return tmp_path / "cleaned.csv"
+
+
+@pytest.fixture
+def review(tmp_path):
+    return Run("misplaced", as_table(tmp_path / "in.csv"), OUTPUT=tmp_path / "review.gpkg")["OUTPUT"]
+
+
+@pytest.mark.parametrize("name", ["review.gpkg", "review.csv", "review.shp"])
+def test_columns_that_were_named_get_the_new_place(name, tmp_path, cleaned):
+    table = as_table(tmp_path / "in.csv", header=("site", "first_number", "second_number"))
+    named = {"X_FIELD": "first_number", "Y_FIELD": "second_number", "CRS": DEGREES}
+    review = Run("misplaced", table, OUTPUT=tmp_path / name, **named)["OUTPUT"]
+    assert counts(Run("apply", work_on(review, "stray", DECISION="move"), OUTPUT=cleaned)) == [60, 1, 0, 0]
+    assert list(rows_in(cleaned)["stray"].values()) == ["stray", "151.25", "-33.85", "151.25", "33.85"]
+
+
+@pytest.mark.parametrize("crs", [DEGREES, GRID])
+@pytest.mark.parametrize(
+    "written",
+    [lambda value: round(value, 1), lambda value: f"{value:.3f}", lambda value: ""],
+    ids=["rounded", "rounded text", "blank"],
+)
+def test_columns_that_are_rounded_or_blank_get_the_new_place(written, crs, cleaned):
+    source = as_layer(crs=crs, lon=lambda x, y: written(x), lat=lambda x, y: written(y))
+    found = Run("misplaced", source)
+    review = work_on(found.layer(), "stray", DECISION="move", FIX_X=BETTER[0], FIX_Y=BETTER[1], FIX_CRS=DEGREES)
+    assert counts(Run("apply", review, OUTPUT=cleaned)) == [60, 1, 0, 0]
+    assert in_cells(rows_in(cleaned)["stray"]) == BETTER
+
+
+def test_columns_that_disagreed_from_the_start_are_no_edit():
+    stale = {sites()["s3"][0]: 150.0}
+    found = Run("misplaced", as_layer(lon=lambda x, y: stale.get(x, x), lat=lat))
+    run = Run("apply", found.layer())
+    assert counts(run) == [61, 0, 0, 0]
+    assert on_the_ground(run.layer())["s3"] == sites()["s3"]
+    assert counts(Run("apply", work_on(found.layer(), "s3", lon=151.1))) == [60, 1, 0, 0]
+
+
+def test_every_pair_of_columns_gets_the_new_place_in_its_own_crs(cleaned):
+    east, north = (lambda *xy, axis=axis: float(transformed([xy], DEGREES, GRID)[0, axis]) for axis in (0, 1))
+    found = Run("misplaced", as_layer(crs=GRID, lon=lon, lat=lat, gps_1=east, gps_2=north))
+    Run("apply", work_on(found.layer(), "stray", lon=BETTER[0], lat=BETTER[1]), OUTPUT=cleaned)
+    assert in_cells(rows_in(cleaned)["stray"]) == BETTER
+    assert in_cells(rows_in(cleaned)["stray"], "gps_1", "gps_2") == pytest.approx((east(*BETTER), north(*BETTER)))
+
+
+@pytest.mark.parametrize("decision", ["move", "keep", None])
+@pytest.mark.parametrize("site", ["stray", "s7"])
+@pytest.mark.parametrize("work", [{"point": BETTER}, {"lon": "151.3", "lat": "-33.9"}], ids=["dragged", "edited"])
+def test_a_dragged_point_and_edited_columns_reach_the_result(work, site, decision, review):
+    run = Run("apply", work_on(review, site, DECISION=decision, **work))
+    assert counts(run) == [60, 1, 0, 0]
+    assert on_the_ground(run.layer())[site] == BETTER
+    assert [by_site(run.layer(), name)[site] for name in ("lon", "lat", "OLD_X", "OLD_Y")] == [
+        "151.3",
+        "-33.9",
+        *sites()[site],
+    ]
+
+
+def test_a_point_that_was_dragged_before_an_export_with_its_geometry_as_columns(review, tmp_path, cleaned):
+    for option in ("GEOMETRY=AS_XY", "GEOMETRY=AS_WKT"):
+        table = exported(work_on(review, "stray", BETTER), tmp_path / "export.csv", options=[option])
+        Run("apply", table, OUTPUT=cleaned)
+        assert list(rows_in(cleaned)["stray"].values()) == ["stray", "151.3", "-33.9", "151.25", "33.85"]
+
+
+@pytest.mark.parametrize(
+    ("work", "message"),
+    [
+        ({"point": BETTER, "lon": "151.1", "lat": "-33.7"}, "one new place in lon, lat and another on the map"),
+        ({"point": BETTER, "FIX_X": 151.1, "DECISION": "move"}, "one new place in FIX_X and FIX_Y and another on"),
+        ({"lat": "-33.7", "FIX_X": 151.1, "DECISION": "move"}, "one new place in FIX_X and FIX_Y and another in lon"),
+        ({"FIX_X": 151.1}, "a typed fix, but no decision"),
+        ({"FIX_Y": -561, "DECISION": "move"}, "the fix “151.25”, “-561”, which cannot be its place"),
+        ({"FIX_Y": None, "DECISION": "move"}, "the fix “151.25”, “”, which cannot be its place"),
+        ({"FIX_CRS": "Sydney", "DECISION": "move"}, "the FIX_CRS “Sydney”"),
+        ({"lat": "ask Ann"}, "new coordinates in lon, lat that cannot be a place"),
+        ({"DECISION": "delete"}, "the decision “delete”"),
+    ],
+)
+def test_work_that_cannot_be_followed_stops_the_run_and_names_the_record(work, message, review):
+    with pytest.raises(QgsProcessingException, match=f"site “stray” has {message}"):
+        Run("apply", work_on(review, "stray", **work))
+
+
+def test_places_that_agree_roughly_are_no_contradiction(review):
+    work_on(review, "stray", (151.30004, -33.90003), lon="151.3", lat="-33.9")
+    run = Run("apply", review)
+    assert on_the_ground(run.layer())["stray"] == BETTER
+
+
+def test_a_place_that_a_decision_leaves_unused_is_mentioned(review):
+    run = Run("apply", work_on(review, "stray", FIX_X=151.1, DECISION="keep"))
+    assert counts(run) == [61, 0, 0, 0]
+    assert "because their decision is not move: 1. site “stray”" in run.log
+
+
+@pytest.mark.parametrize(("first", "then"), [(DEGREES, GRID), (GRID, DEGREES), (DEGREES, "EPSG:3857")])
+def test_a_reprojected_review_gives_the_same_places_on_the_ground(first, then, tmp_path):
+    ((x, y),) = transformed([BETTER], DEGREES, first).tolist()
+    found = Run("misplaced", as_layer(crs=first))
+    review = work_on(found.layer(), "stray", DECISION="move", FIX_X=x, FIX_Y=y)
+    run = Run("apply", exported(review, tmp_path / "other.gpkg", then))
+    assert counts(run) == [60, 1, 0, 0]
+    assert on_the_ground(run.layer())["stray"] == pytest.approx(BETTER, abs=NEAR)
+
+
+@pytest.mark.parametrize("by_qgis", [False, True], ids=["written", "exported"])
+@pytest.mark.parametrize("suffix", formats.for_layers())
+def test_a_review_of_a_projected_layer_can_be_saved_in_any_format(suffix, by_qgis, tmp_path):
+    places = transformed(sites(stray=RIGHT).values(), DEGREES, GRID)
+    places[-1] = places[-1][::-1]
+    source = layer(places, GRID, site=list(sites()))
+    path = tmp_path / f"review{suffix}"
+    found = Run("misplaced", source, OUTPUT="TEMPORARY_OUTPUT" if by_qgis else path)
+    run = Run("apply", exported(found.layer(), path) if by_qgis else path, UNDECIDED=1)
+    assert counts(run) == [60, 1, 0, 0]
+    assert run.layer().fields().names() == ["site", "OLD_X", "OLD_Y"]
+    cleaned = on_the_ground(run.layer())
+    assert np.array([cleaned[site] for site in sites()]) == pytest.approx(
+        np.array(list(sites(stray=RIGHT).values())), abs=NEAR
+    )
+
+
+def test_a_crs_without_a_code_survives_in_a_table(tmp_path):
+    crs = "PROJ:+proj=laea +lat_0=-34 +lon_0=151 +ellps=GRS80"
+    Run("misplaced", as_layer(crs=crs), OUTPUT=tmp_path / "review.csv")
+    run = Run("apply", work_on(tmp_path / "review.csv", "stray", x="0", y="0"))
+    assert on_the_ground(run.layer())["stray"] == pytest.approx((151, -34))
+
+
+@pytest.mark.parametrize("kind", ["misplaced", "global"])
+def test_a_table_gets_coordinate_columns_only_if_none_holds_the_place(kind, tmp_path):
+    path = tmp_path / "review.csv"
+    Run(kind, as_layer(lon=lon, lat=lat), OUTPUT=path)
+    assert not {"lon_2", "x", "GEOMETRY"} & set(rows_in(path)["stray"])
+    Run(kind, as_layer(), OUTPUT=path)
+    assert in_cells(rows_in(path)["stray"]) == WRONG
+    Run(kind, as_layer(crs=GRID, x=lambda *_: 1.0, y=lambda *_: 2.0), OUTPUT=path)
+    assert in_cells(rows_in(path)["stray"], "x_2", "y_2") == pytest.approx(transformed([WRONG], DEGREES, GRID)[0])
+
+
+def test_degrees_that_are_typed_into_a_projected_review_are_taken_for_degrees():
+    found = Run("misplaced", as_layer(crs=GRID))
+    run = Run("apply", work_on(found.layer(), "stray", DECISION="move", FIX_X=BETTER[0], FIX_Y=BETTER[1]))
+    assert on_the_ground(run.layer())["stray"] == pytest.approx(BETTER, abs=NEAR)
+    with pytest.raises(QgsProcessingException, match="“stray” has the fix “15”"):
+        Run("apply", work_on(found.layer(), "stray", FIX_X=15))
+
+
+def test_an_export_that_rounds_the_points_drags_none(review, tmp_path):
+    work_on(review, "stray", BETTER)
+    rounded = exported(review, tmp_path / "rounded.geojson", options=["COORDINATE_PRECISION=4"])
+    assert counts(Run("apply", rounded)) == [60, 1, 0, 0]
+
+
+def test_a_review_that_was_given_another_crs_is_refused(review):
+    relabelled = opened(review)
+    relabelled.setCrs(QgsCoordinateReferenceSystem("EPSG:3857"))
+    with pytest.raises(QgsProcessingException, match="no longer lie where they were judged"):
+        Run("apply", relabelled)
+
+
+def test_reviews_in_different_crss_cannot_be_merged(tmp_path):
+    for name, crs in (("a.csv", DEGREES), ("b.csv", GRID)):
+        Run("misplaced", as_layer(crs=crs, lon=lon, lat=lat), OUTPUT=tmp_path / name)
+    rows = [*rows_in(tmp_path / "a.csv").values(), *rows_in(tmp_path / "b.csv").values()]
+    with pytest.raises(QgsProcessingException, match="mixes reviews"):
+        Run("apply", write_rows(tmp_path / "merged.csv", rows))
+
+
+@pytest.mark.parametrize(
+    "rearrange",
+    [
+        lambda row: {"DECISION": ""} | row,
+        lambda row: dict(reversed(row.items())),
+        lambda row: {name.lower(): value for name, value in row.items()},
+        lambda row: row | {"DECISION": "", "DECISION_2": row["DECISION"]},
+    ],
+    ids=["DECISION first", "reversed", "lower case", "joined on afterwards"],
+)
+def test_decisions_are_applied_wherever_they_stand(rearrange, tmp_path, cleaned):
+    Run("misplaced", as_table(tmp_path / "in.csv"), OUTPUT=tmp_path / "review.csv")
+    rows = rows_in(tmp_path / "review.csv")
+    rows["stray"]["DECISION"] = "move"
+    Run("apply", write_rows(tmp_path / "review.csv", list(map(rearrange, rows.values()))), OUTPUT=cleaned)
+    assert rows_in(cleaned)["stray"] == {
+        "site": "stray",
+        "lon": "151.25",
+        "lat": "-33.85",
+        "OLD_X": "151.25",
+        "OLD_Y": "33.85",
+    }
+
+
+@pytest.mark.parametrize("name", ["DECISION", "decision"])
+def test_decisions_that_were_joined_on_before_the_run_are_applied(name, tmp_path):
+    found = Run("misplaced", as_table(tmp_path / "in.csv", **{name: {"stray": "move"}}))
+    assert by_site(found.layer(), "DECISION")["stray"] == "move"
+    run = Run("apply", found.layer())
+    assert on_the_ground(run.layer())["stray"] == RIGHT
+    assert run.layer().fields().names() == ["site", "lon", "lat", "OLD_X", "OLD_Y"]
+
+
+@pytest.mark.parametrize(("name", "value"), [("DECISION", "approved"), ("decision", "remove"), ("finding", "urn")])
+def test_the_datas_own_field_with_one_of_our_names_stays_its_own(name, value, tmp_path):
+    found = Run("misplaced", as_table(tmp_path / "in.csv", **{name: dict.fromkeys(sites(), value)}))
+    run = Run("apply", found.layer(), UNDECIDED=1)
+    assert counts(run) == [60, 1, 0, 0]
+    assert run.layer().fields().names() == ["site", "lon", "lat", name, "OLD_X", "OLD_Y"]
+    assert set(run[name]) == {value}
+
+
+def test_angles_with_colons_are_read_back_from_a_review_in_a_table(tmp_path, cleaned):
+    def angle(value):
+        minutes, seconds = divmod(round(abs(value) * 3600, 1), 60)
+        return f"{'-' * (value < 0)}{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:04.1f}"
+
+    places = {site: tuple(map(angle, place)) for site, place in sites().items()}
+    Run("misplaced", as_table(tmp_path / "in.csv", places), OUTPUT=tmp_path / "review.csv")
+    run = Run("apply", tmp_path / "review.csv", UNDECIDED=1)
+    assert counts(run) == [60, 1, 0, 0]
+    assert by_site(run.layer(), "lat")["s0"] == places["s0"][1]
+    assert by_site(run.layer(), "lat")["stray"].startswith("-33:51:0")
+    assert on_the_ground(run.layer())["s0"] == pytest.approx(sites()["s0"], abs=1e-4)
+
+
+def test_a_record_that_is_added_to_a_review_stays_as_it_is(tmp_path, cleaned):
+    Run("misplaced", as_table(tmp_path / "in.csv"), OUTPUT=tmp_path / "review.csv")
+    rows = list(rows_in(tmp_path / "review.csv").values())
+    new = dict.fromkeys(rows[0], "") | {"site": "new", "lon": "151.3", "lat": "-33.9"}
+    run = Run("apply", write_rows(tmp_path / "review.csv", [new, *rows]))
+    assert counts(run) == [62, 0, 0, 0]
+    assert on_the_ground(run.layer())["new"] == BETTER
