@@ -50,6 +50,7 @@ class Traits:
     coordinate_columns: tuple[ColumnNames, ...] = ()
     columns_were_added: bool = False  # the last of them, by us, for a format without geometry
     own_fields: tuple[str, ...] = ()  # those with a name that some format gives to a field of its own, such as fid
+    knows_fields: bool = True  # false in Python, where the review is joined to any table afterwards
     text_form: TextForm = TextForm()  # noqa: RUF009 (it is a tuple)
 
     def without_added_columns(self) -> Traits:
@@ -65,6 +66,7 @@ class Traits:
         separator, decimal_mark, has_bom, has_crlf = self.text_form
         optional = {
             "added": "1" if self.columns_were_added else "",
+            "any": "" if self.knows_fields else "1",
             "separator": "" if separator == "," else separator,
             "decimal": "" if decimal_mark == "." else decimal_mark,
             "bom": "1" if has_bom else "",
@@ -88,6 +90,7 @@ class Traits:
             coordinate_columns=tuple(ColumnNames(x, y, their_crs or crs) for x, y, their_crs in columns),
             columns_were_added="added" in items,
             own_fields=tuple(items.get("own", [])),
+            knows_fields="any" not in items,
             text_form=TextForm(first.get("separator", ","), first.get("decimal", "."), "bom" in items, "crlf" in items),
         )
 

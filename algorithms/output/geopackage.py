@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 from osgeo import gdal
 
 from ...core import progress
@@ -24,6 +26,7 @@ FEWEST_TO_INDEX_EARLY = 50_000  # rows; with fewer, there is little to save
 class GeoPackageStage(DatabaseStage):
     _early_index: Indexing | None = None
     _early_table = ""
+    _extents: Mapping[str, list[float] | None] = {}  # by table
 
     @property
     def file_format(self) -> Format:
@@ -49,6 +52,7 @@ class GeoPackageStage(DatabaseStage):
         if self._early_index:
             with progress.share(0.5):
                 self._early_index.finish()
+        self._extents = {**self._extents, destination.table: table.extent}
         if not self._copy_in_bulk(destination, table):
             super().write(destination, table)
 
@@ -58,6 +62,9 @@ class GeoPackageStage(DatabaseStage):
         has_index = sql.statement("SELECT HasSpatialIndex({table}, {column})", table=table, column=column)
         if column and select(database, has_index) != [[1]]:
             Indexing(database, table, layer.GetFeatureCount()).finish()
+        if extent := self._extents.get(table):
+            update = "UPDATE gpkg_contents SET (min_x, min_y, max_x, max_y) = ({box}) WHERE table_name = {table}"
+            select(database, sql.statement(update, box=sql.listed(map(sql.Sql, map(repr, extent))), table=table))
         if column and table in self.metadata:
             save_in_geopackage(database, table, self.metadata[table])
 

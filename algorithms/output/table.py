@@ -105,6 +105,7 @@ class Table:
     has_coordinate_columns: bool = False  # so a format without geometry needs no column for that
     id_field: str = ""  # holds the ids of features that came from GeoJSON
     text_form: TextForm = TextForm()  # noqa: RUF009 (it is a tuple)
+    extent: list[float] | None = None  # west, south, east and north of where it is to open, if not around all of it
 
     def __post_init__(self) -> None:
         if isinstance(self.batches, Iterator):

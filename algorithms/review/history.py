@@ -59,7 +59,7 @@ def remembered_history(review: ReviewReader, traits: Traits, places: np.ndarray,
 
     remembered = remembered_pairs(review.source, traits, projections)
     further = review.further_pairs(origins.places, traits.crs, list(filter(None, remembered)))
-    exported = [pair for pair in further if is_table and pair.names[:2] in EXPORTED_GEOMETRY]
+    exported = [pair for pair in further if is_table and traits.knows_fields and pair.names[:2] in EXPORTED_GEOMETRY]
     renamed = iter([pair for pair in further if pair not in exported])
     remembered = [pair or next(renamed, None) for pair in remembered]
     pairs = [*filter(None, remembered), *exported, *renamed]
@@ -70,7 +70,8 @@ def remembered_history(review: ReviewReader, traits: Traits, places: np.ndarray,
         for number, pair in enumerate(remembered)
         if pair
     ]
-    firsts += [(pair, projections.carry(origins.places, traits.crs, pair.crs)) for pair in exported]
+    copies = further if is_table and not traits.knows_fields else exported
+    firsts += [(pair, projections.carry(origins.places, traits.crs, pair.crs)) for pair in copies]
     cells = read_cells(review.points, (index for pair, _ in firsts for index in pair.indices))
     corrections: dict[int, list[Correction]] = {}
     cleared = set()

@@ -58,9 +58,10 @@ class ReviewLayer:
         columns = [*added_places, *self._columns(found, traits)]
         wanted = found.is_outlier if self._outliers_only else None
         table = extended(review.points, columns, wanted, left_out=self._left_out)
-        table = replace(held_in_columns(table), text_form=traits.text_form)
+        is_written = np.ones(len(self._places), bool) if wanted is None else wanted
+        table = replace(held_in_columns(table), text_form=traits.text_form, extent=_extent(found, is_written))
         name_field, _ = review.points.names(np.array([0]))
-        style = styles.for_review(found, table.added, name_field, self._outliers_only, bool(self._entries))
+        style = styles.for_review(found, table, is_written, name_field, has_earlier_work=bool(self._entries))
         outputs.add_layer("OUTPUT", table, style)
 
     def remarks(self, found: Misplaced) -> list[str]:
@@ -142,3 +143,12 @@ class ReviewLayer:
         }
         findings = [with_work.get(column.name, column) for column in found.finding_columns()]
         return findings + review_columns(traits, replace(self._origins, proposals=proposals), fix_crss)
+
+
+def _extent(found: Misplaced, is_written: np.ndarray) -> list[float] | None:
+    """The box around the records that are on the globe, if some are not. Those have no distance to the others."""
+    has_distance = ~np.isnan(found.scores)
+    on_the_globe = found.records.coordinates[is_written & has_distance, :2]
+    if has_distance[found.is_outlier].all() or not len(on_the_globe):
+        return None
+    return [*on_the_globe.min(axis=0).tolist(), *on_the_globe.max(axis=0).tolist()]

@@ -22,6 +22,8 @@ def to_remember(names: list[str]) -> tuple[str, ...]:
 
 def added_by_format(source: Source, traits: Traits) -> set[int]:
     """The fields that this review has only because of how it was saved."""
+    if not traits.knows_fields:
+        return set()
     patterns = [KEY]
     if source.driver in ("KML", "LIBKML"):
         patterns.append(OF_KML)

@@ -26,6 +26,7 @@ from ...core.misplaced import Cause, Misplaced
 from ...language import tr
 from ...report.palette import BLUE, DARK_ORANGE, INK, LIGHT_GREY, ORANGE
 from ..output.saved_styles import Style
+from ..output.table import Table
 from .markers import categorize, outlier_marker, unflagged
 
 NO_CHOICE = "{2839923C-8B7D-419E-B84B-CA2FE9B80EC7}"  # what QGIS's drop-down stores as NULL
@@ -39,35 +40,31 @@ FILL_COLOUR = QgsSymbolLayer.Property.PropertyFillColor  # type: ignore[attr-def
 
 
 def for_review(
-    found: Misplaced, names: dict[str, str], name_field: str, outliers_only: bool, has_earlier_work: bool
+    found: Misplaced, table: Table, is_written: np.ndarray, name_field: str, has_earlier_work: bool
 ) -> Style:
-    """`names` are those that our fields really got. `name_field` names the records, if the layer has such a field."""
-    is_written = found.is_outlier if outliers_only else np.ones(len(found.records), bool)
+    """For the table that holds the written rows. `name_field` names the records, if the table has such a field."""
     codes = found.cause_codes()
     has_no_cause = is_written & ~codes.astype(bool)
     present = set(codes[is_written & ~has_no_cause])
-    # The records that are off the globe have no distance to the others.
-    on_the_globe = found.records.coordinates[is_written & ~np.isnan(found.scores), :2]
-    is_some_off = bool(len(on_the_globe) and np.isnan(found.scores[found.is_outlier]).any())
     return _ReviewStyle(
-        names=names,
+        names=table.added,
         name_field=name_field,
         causes=[cause for cause in found.present_causes() if cause.code in present],
         inliers=int(np.count_nonzero(has_no_cause & found.records.usable)),
         not_judged=int(np.count_nonzero(has_no_cause & ~found.records.usable)),
-        box=[*on_the_globe.min(axis=0).tolist(), *on_the_globe.max(axis=0).tolist()] if is_some_off else None,
+        extent=table.extent,
         has_earlier_work=has_earlier_work,
     )
 
 
 @dataclass(frozen=True)
 class _ReviewStyle:
-    names: dict[str, str]
+    names: dict[str, str]  # that our fields really got
     name_field: str
     causes: list[Cause]
     inliers: int
     not_judged: int
-    box: list[float] | None  # for the map to open on, if not on all the points
+    extent: list[float] | None  # for the map to open on, if not on all the points
     has_earlier_work: bool
 
     def __call__(self, map_layer: QgsMapLayer) -> None:
@@ -79,8 +76,8 @@ class _ReviewStyle:
             layer.setDisplayExpression(QgsExpression.quotedColumnRef(self.name_field))
         # A note may quote a group's name, which must not be taken for HTML.
         layer.setMapTipTemplate(self._with_fields("[% replace({OUT_NOTE}, array('&', '<'), array('&amp;', '&lt;')) %]"))
-        if self.box and layer.featureCount():
-            _open_on(layer, QgsRectangle(*self.box))
+        if self.extent and layer.featureCount():
+            _open_on(layer, QgsRectangle(*self.extent))
 
     def _with_fields(self, expression: str) -> str:
         return expression.format(**{ours: QgsExpression.quotedColumnRef(name) for ours, name in self.names.items()})

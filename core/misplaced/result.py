@@ -57,7 +57,7 @@ class Misplaced(Detection):
         code = crs.name if re.fullmatch(r"\w+:\w+", crs.name) else crs.wkt
         origins = Origins.of(self.records.coordinates[:, :2], self.fixes)
         fix_crss = np.full(len(self.records), code or None, object)
-        return self.finding_columns() + review_columns(Traits(code), origins, fix_crss)
+        return self.finding_columns() + review_columns(Traits(code, knows_fields=False), origins, fix_crss)
 
     def finding_columns(self) -> list[Column]:
         """The fields, but for those with which a review describes itself."""

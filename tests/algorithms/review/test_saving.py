@@ -25,6 +25,7 @@ from support.reviews import (
 )
 
 from spatial_outliers.algorithms import formats
+from spatial_outliers.core import misplaced_records
 
 NEAR = 1e-6  # degrees
 
@@ -276,3 +277,14 @@ def test_a_record_that_is_added_to_a_review_stays_as_it_is(tmp_path, cleaned):
     run = Run("apply", write_rows(tmp_path / "review.csv", [new, *rows]))
     assert counts(run) == [62, 0, 0, 0]
     assert on_the_ground(run.layer())["new"] == BETTER
+
+
+def test_a_review_that_was_made_in_python_can_be_applied(tmp_path, cleaned):
+    geopandas = pytest.importorskip("geopandas")
+    x, y = np.array(list(sites().values())).T
+    columns = {"OBJECTID": range(61), "site": list(sites()), "lon": x, "lat": y}
+    frame = geopandas.GeoDataFrame(columns, geometry=geopandas.points_from_xy(x, y), crs=DEGREES)
+    frame.drop(columns="geometry").join(misplaced_records(frame).to_frame()).to_csv(tmp_path / "a.csv", index=False)
+    run = Run("apply", work_on(tmp_path / "a.csv", "s1", lon="151.3", lat="-33.9"), UNDECIDED=1)
+    assert run.layer().fields().names() == [*columns, "OLD_X", "OLD_Y"]
+    assert [on_the_ground(run.layer())[site] for site in ("stray", "s1")] == [RIGHT, BETTER]

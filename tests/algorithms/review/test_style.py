@@ -11,7 +11,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QSize
 from support.layers import Run
-from support.outputs import from_dialog
+from support.outputs import from_dialog, table_in
 from support.reviews import as_table, opened, sites, work_on
 
 from spatial_outliers.report.palette import BLUE, INK, LIGHT_GREY, ORANGE
@@ -56,6 +56,16 @@ def test_it_opens_on_the_records_with_the_outliers_first(name, table, tmp_path):
     assert [column.name for column in review.attributeTableConfig().columns() if column.hidden and column.name] == [
         "OUT_ORIGIN"
     ]
+
+
+@pytest.mark.parametrize("is_added", [False, True])
+def test_a_geopackage_opens_on_the_records_later_too(is_added, table, tmp_path):
+    path = tmp_path / "review.gpkg"
+    if is_added:
+        Run("global", table, OUTPUT=table_in(path, "other"))
+    review = opened(Run("misplaced", table, OUTPUT=table_in(path, "review"))["OUTPUT"])
+    assert QgsRectangle(150, -35, 160, 34).contains(review.extent())
+    assert [each["site"] for each in review.getFeatures(QgsRectangle(-9000, 4000, -8000, 5000))] == ["beyond"]
 
 
 def test_outliers_that_were_decided_before_come_after_the_new_ones(table):
