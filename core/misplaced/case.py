@@ -10,17 +10,18 @@ import numpy as np
 from .. import progress
 from ..labels import label_text
 from ..records import Records
+from .bodies.survey import Survey, survey
 from .claims import Verdicts
 from .ground import Ground
 from .marks import has_zero, is_origin, rounding_steps
 from .places.background import Background
-from .places.fellows import Fellows, Members, Standing
+from .places.fellows import Fellows, Standing
 from .places.locations import Locations
-from .places.naming import AGREEMENT, place_columns
+from .places.members import AGREEMENT, Members
+from .places.naming import place_columns
 from .places.place_column import PlaceColumn
 from .places.words import TextColumn
 from .spots import Spots
-from .survey import Survey, survey
 
 
 @dataclass(frozen=True, eq=False)

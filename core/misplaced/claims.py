@@ -19,12 +19,16 @@ class Claim:
     rows: np.ndarray
     chords: np.ndarray | None = None  # from where they should lie, if the claim rests on that
     fixes: np.ndarray | None = None  # x and y in the layer's CRS; NaN where there is none
+    homes: np.ndarray | None = None  # likewise, a location in the place that each row names
     findings: np.ndarray | None = None  # equal for rows that went wrong together; by default, those that huddle
     facts: Mapping[str, np.ndarray] = field(default_factory=dict)  # for the cause's sentence
 
 
 class Verdicts:
-    """For each row, the claim whose cause takes precedence. Of equals, the first stands."""
+    """For each row, the claim whose cause takes precedence. Of equals, the first stands.
+
+    A claim that gives no chords or homes keeps those of the one that it overrules.
+    """
 
     def __init__(self, slack: np.ndarray) -> None:
         """`slack` is how far each row may lie from where it should, and be spared."""
@@ -33,6 +37,7 @@ class Verdicts:
         self.causes = np.zeros(count, np.uint8)
         self.chords = np.full(count, np.nan)
         self.fixes = np.full((count, 2), np.nan)
+        self.homes = np.full((count, 2), np.nan)
         self.findings = np.full(count, -1, np.int64)
         self._claims: list[Claim] = []
         self._claim_of = np.zeros(count, np.int32)
@@ -49,8 +54,11 @@ class Verdicts:
         entries = np.flatnonzero(stands)
         rows = claim.rows[entries]
         self.causes[rows] = claim.cause
-        self.chords[rows] = np.nan if claim.chords is None else claim.chords[entries]
+        if claim.chords is not None:
+            self.chords[rows] = claim.chords[entries]
         self.fixes[rows] = np.nan if claim.fixes is None else claim.fixes[entries]
+        if claim.homes is not None:
+            self.homes[rows] = claim.homes[entries]
         self.findings[rows] = -1
         if claim.findings is not None:
             _, numbers = np.unique(claim.findings[entries], return_inverse=True)

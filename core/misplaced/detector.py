@@ -14,19 +14,19 @@ from ..records import Reason, Records
 from ..space.crs import Transform
 from ..space.distance import Metric
 from ..space.geodesy import chord_of, is_on_globe
+from .bodies.parts import two_parts
+from .bodies.survey import FEWEST_ON_GLOBE
 from .case import Case, open_case
 from .causes import Cause
 from .claims import Claim
 from .findings import finding_numbers
 from .ground import Ground
 from .marks import has_zero, is_placeholder, is_too_large_for_degrees
-from .parts import two_parts
 from .places.background import Background
+from .repairs.whole_table import slip_of_most
 from .result import Misplaced, UsedColumn
 from .rule import judge
 from .spots import FEWEST
-from .survey import FEWEST_ON_GLOBE
-from .whole_table import slip_of_most
 
 # With a smaller share of its records on the globe, a layer is taken not to be in degrees at all.
 FEWEST_DEGREES = 0.05
@@ -140,6 +140,7 @@ def _detection(detector: MisplacedDetector, records: Records, case: Case, placem
         causes=causes,
         fixes=verdicts.fixes,
         map_fixes=map_fixes,
+        homes=verdicts.homes,
         finding_ids=finding_ids,
         finding_sizes=finding_sizes[finding_ids],
         stack_sizes=spots.by_row(spots.sizes, 0),

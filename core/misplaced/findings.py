@@ -8,13 +8,20 @@ from .case import Case
 from .causes import CAUSES
 from .spots import huddles
 
+LARGE = 10
+
 
 def finding_numbers(case: Case, causes: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """For each row a number from 0, or -1 if it has no cause. Errors come first, and then the farthest."""
+    """For each row a number from 0, or -1 if it has no cause.
+
+    Errors come before the causes that are only noted. Large findings come first, by size, and then the farthest.
+    """
     rows = np.flatnonzero(causes)
     keys = _keys(case, rows)
     distances = np.nan_to_num(scores[rows], nan=np.inf)
-    order = np.lexsort((keys, -distances, ~case.verdicts.is_error[rows]))
+    _, key_of, sizes = np.unique(keys, return_inverse=True, return_counts=True)
+    large_sizes = np.where(sizes >= LARGE, sizes, 0)[key_of]
+    order = np.lexsort((keys, -distances, -large_sizes, ~case.verdicts.is_error[rows]))
     _, first, finding_of = np.unique(keys[order], return_index=True, return_inverse=True)
     numbers = np.full(len(causes), -1, np.int32)
     numbers[rows[order]] = first.argsort().argsort()[finding_of]

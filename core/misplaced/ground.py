@@ -9,6 +9,7 @@ import numpy as np
 from ..space.crs import Transform
 from ..space.distance import Metric
 from ..space.geodesy import cartesian, on_ground
+from .runs import lengths
 
 METRES_PER_DEGREE = 111_000.0
 
@@ -44,6 +45,11 @@ class Ground:
     def positions(self, xy: np.ndarray) -> np.ndarray:
         """The layer's coordinates as positions; NaN off the globe."""
         return cartesian(self.measured(xy), self.metric.ellipsoid)
+
+    def chords(self, xy: np.ndarray, others: np.ndarray) -> np.ndarray:
+        """Between pairs of the layer's coordinates; infinite where one is off the globe."""
+        chords = lengths(self.positions(xy) - self.positions(others))
+        return np.where(np.isnan(chords), np.inf, chords)
 
     def distances(self, chords: np.ndarray) -> np.ndarray:
         """The distances over the ground; NaN where a chord is not finite."""

@@ -32,7 +32,10 @@ def is_placeholder(xy: np.ndarray) -> np.ndarray:
     """For each coordinate, whether it is a number that people and programs write for "unknown"."""
     sizes = np.abs(xy)
     known = np.sort(np.r_[PLACEHOLDERS, PLACEHOLDERS.astype(np.float32)])
-    return (known.take(known.searchsorted(sizes), mode="clip") == sizes) | (sizes > LARGEST_COORDINATE)
+    is_large = sizes >= known[0]
+    large = sizes[is_large]
+    is_large[is_large] = (known.take(known.searchsorted(large), mode="clip") == large) | (large > LARGEST_COORDINATE)
+    return np.asarray(is_large)
 
 
 def is_too_large_for_degrees(xy: np.ndarray) -> np.ndarray:

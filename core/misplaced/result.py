@@ -14,8 +14,8 @@ from ..columns import Column, counted, measured, texts
 from ..detection import Detection
 from ..origins import Origins, Traits, review_columns
 from ..ranks import rank
+from .bodies.parts import Parts
 from .causes import CAUSES, Cause
-from .parts import Parts
 from .places.place_column import PlaceColumn
 from .sentences import Facts
 
@@ -43,6 +43,7 @@ class Misplaced(Detection):
     causes: np.ndarray  # a Cause
     fixes: np.ndarray  # x and y in the layer's CRS; NaN unless just one repair fits
     map_fixes: np.ndarray  # the same in the coordinates of the metric
+    homes: np.ndarray  # x and y of a record in the place that a row names, if it lies elsewhere; else NaN
     finding_ids: np.ndarray  # from 0, the worst first; -1 for a row without a cause
     finding_sizes: np.ndarray  # the records in its finding
     stack_sizes: np.ndarray  # the records of its group on its very spot

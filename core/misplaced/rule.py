@@ -8,14 +8,16 @@ from __future__ import annotations
 
 from .. import progress
 from .case import Case
-from .evidence import coordinates, distance, places, repairs, shared_spots
+from .evidence import coordinates, distance, places, repairs, series, shared_spots
 
 EVIDENCE = (
-    *coordinates.EVIDENCE,
     *places.EVIDENCE,
     *distance.EVIDENCE,
     *shared_spots.EVIDENCE,
-    *repairs.EVIDENCE,  # last, since it tries the records that the others accuse
+    # These look at the records that the others have accused.
+    *coordinates.EVIDENCE,
+    *series.EVIDENCE,
+    *repairs.EVIDENCE,
 )
 
 

@@ -55,5 +55,12 @@ def spread(items: np.ndarray, most: int = 3000) -> np.ndarray:
     return items[:: 1 + len(items) // most]
 
 
+def thinned(groups: np.ndarray, most: int) -> np.ndarray:
+    """Flags about `most` evenly spaced rows of each of the sorted `groups`, or all of a smaller group."""
+    sizes = np.bincount(groups)
+    places = np.arange(len(groups)) - (sizes.cumsum() - sizes)[groups]
+    return np.asarray(places % (1 + sizes // most)[groups] == 0)
+
+
 def lengths(vectors: np.ndarray) -> np.ndarray:
     return np.sqrt(np.einsum("...i,...i->...", vectors, vectors))

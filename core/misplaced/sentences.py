@@ -23,7 +23,7 @@ class Facts:
     xy: np.ndarray
     fix: np.ndarray  # NaN if it has none
     gap: float  # from where it should lie; NaN off the globe
-    is_grouped: bool
+    is_grouped: bool  # it is its group that it is detached from
     metric: Metric
     added: Mapping[str, Any]
 
@@ -94,13 +94,13 @@ def impossible(facts: Facts) -> str:
     if not facts.metric.crs.is_geographic or is_too_large.sum() != 1:
         return tr("Off the globe, and no repair fits.")
     text = tr("{axis} is {value}, which is off the globe, and no repair fits.")
-    return text.format(axis=facts.axis(is_too_large), value=f"{facts.xy[is_too_large][0]:.8g}")
+    return text.format(axis=facts.axis(is_too_large), value=number(facts.xy[is_too_large][0], 8))
 
 
 def placeholder(facts: Facts) -> str:
     is_meant = facts["axes"]
     text = tr("{axis} is {value}, which stands for “unknown”.")
-    return text.format(axis=facts.axis(is_meant), value=f"{facts.xy[is_meant][0]:.10g}")
+    return text.format(axis=facts.axis(is_meant), value=number(facts.xy[is_meant][0], 8))
 
 
 def rounded(facts: Facts) -> str:
@@ -124,10 +124,7 @@ def decimal(facts: Facts) -> str:
 
 
 def repaired(facts: Facts, slip: str, of_one: str = "") -> str:
-    """Names the slip and the fix. `of_one` names the slip where it concerns one coordinate alone.
-
-    Only a note with a fix quotes exactly one pair of coordinates. That is how a fix that was typed in is told apart.
-    """
+    """Names the slip and the fix. `of_one` names the slip where it concerns one coordinate alone."""
     if rivals := facts.added.get("rivals"):
         text = tr("More than one repair fits, so no place is proposed: {places}.")
         return text.format(places=", ".join(map(_pair, rivals[:MOST_RIVALS])))
@@ -138,7 +135,7 @@ def repaired(facts: Facts, slip: str, of_one: str = "") -> str:
         return tr("{slip}, here or in the other records. Nothing tells which, so no place is proposed.").format(
             slip=slip
         )
-    if not facts.added.get("distance"):
+    if np.isnan(facts.added.get("distance", np.nan)):
         return tr("{slip}: at {place} it fits the map.").format(slip=slip, place=_pair(facts.fix))
     text = tr("{slip}: at {place} it lies {distance} from other records.")
     return text.format(slip=slip, place=_pair(facts.fix), distance=distance_text(facts["distance"], facts.metric, 2))

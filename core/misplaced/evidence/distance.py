@@ -24,7 +24,8 @@ def among_other_group(case: Case) -> Iterator[Claim]:
     rows = rows[np.isin(case.verdicts.causes[rows], (Cause.FAR, Cause.ELSEWHERE))]
     hosts = territories.hosts(rows)
     has_host = hosts.astype(bool)
-    yield Claim(Cause.OTHER_GROUP, rows[has_host], facts={"host": hosts[has_host]})
+    homes = territories.homes(rows[has_host], case.xy)
+    yield Claim(Cause.OTHER_GROUP, rows[has_host], homes=homes, facts={"host": hosts[has_host]})
 
 
 EVIDENCE = (far_from_body, among_other_group)

@@ -10,7 +10,8 @@ import numpy as np
 from ..case import Case
 from ..causes import Cause
 from ..claims import Claim
-from ..places.fellows import COMPANY, FEWEST_FELLOWS, Standing
+from ..places.fellows import COMPANY, Standing
+from ..places.members import FEWEST_FELLOWS
 from ..places.place_column import PlaceColumn
 from ..spots import huddles
 
@@ -78,6 +79,8 @@ def _overlap(other: PlaceColumn, place: PlaceColumn, rows: np.ndarray) -> _Overl
     counts = np.zeros(len(rows))
     counts[entries] = np.bincount(pair_of)[own_pairs]
     totals = np.bincount(other.codes[relevant], minlength=len(other.column.values))[other.codes[rows]]
+    # A record's own name confirms nothing, even if a map has it there: that may be the geocoder's namesake.
+    is_separate &= (other.members.sizes[other.codes[rows]] > 1) & (other.fellows is not None)
     return _Overlap(is_separate & other.vouches_for(rows), counts, counts / np.maximum(totals, 1))
 
 
@@ -90,7 +93,7 @@ def _is_outlying_part(case: Case, place: PlaceColumn, rows: np.ndarray) -> np.nd
             is_namesake = other.is_sure and len(other.column.values) < len(place.column.values)
             is_part |= is_separate & ((shares > 0.5) | (is_namesake & (counts >= FEWEST_FELLOWS)))
     is_part &= ~place.is_off_map(rows)
-    is_part[is_part] = place.is_next_to_fellow(rows[is_part])
+    is_part[is_part] = place.members.fellows_around(place.members.of_row[rows[is_part]], neighbors=1) > 0
     return is_part
 
 
@@ -138,7 +141,7 @@ def _claim(case: Case, place: PlaceColumn, cause: Cause, rows: np.ndarray, confi
     # Records of one place went wrong together if they lie far nearer to each other than to that place.
     scales = np.floor(np.log2(chords))
     findings = huddles(case.positions(rows), codes * 256.0 + scales, 2**scales / 8)
-    return Claim(cause, rows, chords, findings=findings, facts=facts)
+    return Claim(cause, rows, chords, homes=place.homes(rows, case.xy), findings=findings, facts=facts)
 
 
 EVIDENCE = (remote_places, remote_parts_of_groups, other_places)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,7 +13,8 @@ from ...records import rows_by_label
 from ..case import Case
 from ..causes import Cause
 from ..claims import Claim
-from ..places.fellows import Members, Standing
+from ..places.fellows import Standing
+from ..places.members import Members
 from ..places.words import ADDRESS_HEADINGS, TextColumn, folded, text_of
 from ..runs import spread
 
@@ -28,12 +30,13 @@ def several_places(case: Case) -> Iterator[Claim]:
     for place in case.places:
         members = place.members
         counts = np.bincount(members.at)
-        if not place.is_sure or np.count_nonzero(counts > 1) > MOST_SHARED * np.count_nonzero(counts) + 1:
+        is_usual = np.count_nonzero(counts > 1) > MOST_SHARED * np.count_nonzero(counts) + 1
+        if is_usual or not place.is_sure or place.column.is_start:
             continue
         count_of_row = members.by_row(counts[members.at], 0)
         is_crowded = (count_of_row >= FEWEST_PLACES) & (place.standings != Standing.HOME)
         rows = np.flatnonzero(is_crowded & (case.rounding == 0) & (case.verdicts.causes != Cause.LABEL))
-        yield _claim(case, place.column, rows, count_of_row[rows])
+        yield replace(_claim(case, place.column, rows, count_of_row[rows]), homes=place.homes(rows, case.xy))
 
 
 def several_addresses(case: Case) -> Iterator[Claim]:

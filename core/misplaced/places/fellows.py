@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 from enum import IntEnum
-from functools import cached_property
 
 import numpy as np
 
-from ..runs import distinct_keys, lengths, quantiles, spread
+from ..runs import quantiles, thinned
 from ..spots import GroupTree
-from .locations import Locations
+from .members import FEWEST_FELLOWS, Members
 
-# It takes three locations for two to outvote the third.
-FEWEST_FELLOWS = 3
 # The radius of a place holds this share of the locations that are at home in it.
 RADIUS_SHARE = 0.9
 # The next true record falls within this many radii of another; or, among n of them, within FEW_RADII / √n.
@@ -30,6 +27,8 @@ NEIGHBORS = 10
 # Beyond this many median radii, company alone does not show that a location is at home.
 INNER_RADII = 4
 MOST_ROUNDS = 12
+# So many members show the shape of a place well enough to measure from.
+MOST_ANCHORS = 500
 
 
 class Standing(IntEnum):
@@ -37,80 +36,6 @@ class Standing(IntEnum):
     HOME = 1
     LOOSE = 2  # away from its fellows, but its place may well reach so far
     ASTRAY = 3
-
-
-class Members:
-    """The distinct pairs of a column's value and a location, sorted by value and then by location."""
-
-    def __init__(self, codes: np.ndarray, locations: Locations) -> None:
-        rows = np.flatnonzero((codes >= 0) & (locations.of_row >= 0))
-        first, numbers = distinct_keys(codes[rows].astype(np.int64) * len(locations) + locations.of_row[rows])
-        self.locations = locations
-        self.value_count = int(codes.max(initial=-1)) + 1
-        self.values = codes[rows[first]]
-        self.at = locations.of_row[rows[first]]  # the number of each one's location
-        self.records = np.bincount(numbers)
-        self.of_row = np.full(len(codes), -1, np.int32)
-        self.of_row[rows] = numbers
-        self.sizes = self.total(np.ones(len(first)))  # the members of each value
-
-    def __len__(self) -> int:
-        return len(self.values)
-
-    def total(self, amounts: np.ndarray) -> np.ndarray:
-        """The sum over the members of each value."""
-        return np.bincount(self.values, amounts, self.value_count)
-
-    def by_row(self, values: np.ndarray, blank: float) -> np.ndarray:
-        return np.append(values, np.array(blank, values.dtype))[self.of_row]
-
-    @cached_property
-    def positions(self) -> np.ndarray:
-        return self.locations.positions.take(self.at, axis=0)
-
-    @cached_property
-    def value_at(self) -> np.ndarray:
-        """For each location, the value of one of its members, or -1."""
-        values = np.full(len(self.locations), -1, np.int32)
-        values[self.at] = self.values
-        return values
-
-    @cached_property
-    def voters(self) -> np.ndarray:
-        """Each member once. Of two, one with most of the records counts twice, as a site that is often visited."""
-        others = self.total(self.records)[self.values] - self.records
-        is_dominant = (self.sizes[self.values] == 2) & (self.records >= 4 * others)
-        return np.arange(len(self)).repeat(1 + is_dominant)
-
-    @cached_property
-    def can_tell(self) -> np.ndarray:
-        """Flags the values with enough members to show where the place is."""
-        return np.bincount(self.values[self.voters], minlength=self.value_count) >= FEWEST_FELLOWS
-
-    @cached_property
-    def radii(self) -> np.ndarray:
-        """From each member to the median of its value."""
-        centres = self.quantiles(self.positions, 0.5)
-        return lengths(self.positions - centres.take(self.values, axis=0))
-
-    def quantiles(self, amounts: np.ndarray, share: float) -> np.ndarray:
-        """For each value, the quantile of its members' amounts."""
-        return quantiles(amounts.take(self.voters, axis=0), self.values[self.voters], self.value_count, share)
-
-    def agreement(self) -> float:
-        """How often a member's two nearest neighbours share its value, from 0 by chance to 1 (Cohen's kappa)."""
-        is_alone = self.sizes[self.values] == 1
-        is_revisited = is_alone & (self.records >= FEWEST_FELLOWS)
-        sample = spread(np.flatnonzero(self.can_tell[self.values] | is_revisited))
-        if not len(sample) or np.count_nonzero(self.sizes) < 2:
-            return 0.0
-        values = self.values[sample]
-        _, around = self.locations.around(self.positions[sample], 3)
-        neighbors = self.value_at[around[:, 1:]]
-        agrees = (neighbors == values[:, None]) | is_revisited[sample, None]
-        observed = agrees.sum() / max(np.count_nonzero(agrees | (neighbors >= 0)), 1)
-        by_chance = (self.sizes[values] - 1).mean() / (len(self) - 1)
-        return float((observed - by_chance) / (1 - by_chance))
 
 
 class Fellows:
@@ -159,10 +84,12 @@ class Fellows:
         for _ in range(MOST_ROUNDS):
             self._is_home[joining] = True
             self.chords[joining] = 0
+            self.nearest[joining] = joining
             self._measure()
             away = self._away()
             has_away = np.bincount(members.values[away], minlength=members.value_count) > 0
             joining = joining[has_away[members.values[joining]]]
+            joining = joining[thinned(members.values[joining], MOST_ANCHORS)]
             if not len(joining):
                 return
             tree = GroupTree(members.positions.take(joining, axis=0), members.values[joining])
@@ -185,13 +112,8 @@ class Fellows:
         self.reach = self.radius * np.maximum(REACH_RADII, FEW_RADII / np.sqrt(counts))
 
     def _has_company(self, chosen: np.ndarray) -> np.ndarray:
-        members = self.members
-        values = members.values[chosen, None]
-        chords, around = members.locations.around(members.positions[chosen], NEIGHBORS + 1)
-        is_fellow = (members.value_at[around] == values) & (
-            chords <= np.maximum(self.radius[values], self.usual_radius)
-        )
-        return is_fellow[:, 1:].sum(axis=1) >= COMPANY
+        within = np.maximum(self.radius[self.members.values[chosen]], self.usual_radius)
+        return self.members.fellows_around(chosen, NEIGHBORS, within) >= COMPANY
 
     def _is_remote(self, chosen: np.ndarray, doubt: float) -> np.ndarray:
         """Far beyond the size of its place, of the usual place, and of the gaps between locations there."""

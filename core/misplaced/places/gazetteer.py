@@ -21,6 +21,9 @@ from ..runs import lengths
 from ..spots import GroupTree
 from .words import TextColumn, folded, text_of
 
+# The world map's coasts are coarse. It vouches within the first of these, and accuses beyond the second.
+WORLD_NEAR_KM = 20
+WORLD_BEYOND_KM = 100
 # Distances are measured to points along an outline, which has at least so many.
 OUTLINE_POINTS = 1000
 
@@ -133,8 +136,10 @@ class WorldMap(ABC):
     def land(self) -> Shapes:
         """All of it as one place; but without Antarctica, where many countries have stations."""
 
-    def chords_to_land(self, xy: np.ndarray, ground: Ground) -> np.ndarray:
-        return self.land.chords(np.zeros(len(xy), int), xy, ground) if len(xy) else np.empty(0)
+    def is_on_land(self, xy: np.ndarray, ground: Ground, within_km: float = WORLD_NEAR_KM) -> np.ndarray:
+        if not len(xy):
+            return np.zeros(0, bool)
+        return self.land.chords(np.zeros(len(xy), int), xy, ground) <= within_km * ground.kilometre
 
 
 def _positions(xy: np.ndarray, crs: Crs, ground: Ground) -> np.ndarray:

@@ -44,8 +44,8 @@ class Locations:
         return chords, numbers
 
     @cached_property
-    def close_rows(self) -> tuple[np.ndarray, np.ndarray]:
-        """A sample of pairs of rows that lie next to each other, or on one location."""
+    def close_rows(self) -> np.ndarray:
+        """A sample of pairs of rows that lie next to each other, or on one location; as two arrays."""
         rows = np.flatnonzero(self.of_row >= 0)
         first = np.empty(len(self), np.intp)
         last = np.empty(len(self), np.intp)
@@ -54,4 +54,15 @@ class Locations:
         sample = spread(np.arange(len(self)))
         _, around = self.around(self.positions[sample], 2)
         stacks = sample[first[sample] != last[sample]]
-        return first[np.r_[sample, stacks]], last[np.r_[around[:, -1], stacks]]
+        return np.array([first[np.r_[sample, stacks]], last[np.r_[around[:, -1], stacks]]])
+
+
+def are_often_equal(ours: np.ndarray, theirs: np.ndarray) -> bool:
+    """Whether the codes of close rows agree well beyond chance. This quick look spares most columns the full test."""
+    is_known = (ours >= 0) & (theirs >= 0)
+    if not is_known.any():
+        return False
+    ours = ours[is_known]
+    theirs = theirs[is_known]
+    by_chance = np.mean(ours == np.random.default_rng(0).permutation(theirs))
+    return bool(np.mean(ours == theirs) - by_chance > 0.2 * (1 - by_chance))

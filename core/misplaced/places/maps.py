@@ -10,16 +10,13 @@ import numpy as np
 from ...errors import UnmatchedPlacesError
 from ..ground import Ground
 from ..runs import spread
-from .gazetteer import Gazetteer, WorldMap
+from .gazetteer import WORLD_BEYOND_KM, WORLD_NEAR_KM, Gazetteer, WorldMap
 from .words import TextColumn, text_of
 
 SAMPLE = 120
 # A column names the places of the world map if this share of its values do, and this share of those lie there.
 NAMED = 0.5
 AGREEING = 0.6
-# The world map's coasts are coarse. It vouches within the first of these, and accuses beyond the second.
-WORLD_NEAR_KM = 20
-WORLD_BEYOND_KM = 50
 # The user's places accuse beyond so many times the distance that three quarters of the records stay within.
 USUAL_DISTANCES = 5
 # They allow for a rough outline, too: at least 100 m, and a hundredth of the distance between places.

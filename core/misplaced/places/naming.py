@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -12,28 +11,24 @@ from ... import progress
 from ..ground import Ground
 from ..runs import spread
 from .background import Background
-from .fellows import FEWEST_FELLOWS, Fellows, Members, Standing
-from .gazetteer import WorldMap
-from .locations import Locations
+from .codes import start_of_codes
+from .fellows import Fellows, Standing
+from .locations import Locations, are_often_equal
 from .maps import Match, own_match, world_matches
+from .members import AGREEMENT, FEWEST_FELLOWS, Members
+from .namesakes import without_namesakes
+from .on_map import held_against_map
 from .place_column import PlaceColumn
-from .words import POSTCODE_HEADINGS, REGION_HEADINGS, TOWN_HEADINGS, TextColumn, text_of
+from .words import POSTCODE_HEADINGS, REGION_HEADINGS, TOWN_HEADINGS, TextColumn
 
-# The agreement of neighbours that shows a column to name places: with a heading that says so, and without.
+# With a heading that says so, less agreement among neighbours shows that a column names places.
 AGREEMENT_IF_HEADED = 0.3
-AGREEMENT = 0.7
 # Without such a heading, a record must be this many times as far away,
 UNSURE_DOUBT = 1.5
 # and the column is dropped if it accuses more than this share of its records, besides a handful.
 UNSURE_ASTRAY = 0.02
 HANDFUL = 8
-# A value is scattered if a quarter of it lies beyond so many times the usual radius. Many such mean namesakes.
-SCATTERED_RADII = 8
-MANY_SCATTERED = 0.03
-# The start of a code names an area if so many locations share it, on average.
-LOCATIONS_PER_AREA = 8
-LONGEST_START = 5
-# Such areas are often ragged, or in several pieces, so a record must be this many times as far away.
+# The areas of codes are often ragged, or in several pieces, so a record must be this many times as far away.
 START_DOUBT = 2.5
 # No more columns than this are used, so that a wide table stays quick.
 MOST_COLUMNS = 8
@@ -67,7 +62,7 @@ def place_columns(
     found: list[PlaceColumn] = []
     for candidate in progress.steps(candidates):
         if place := _held_against_fellows(candidate, found, doubt):
-            found.append(_held_against_map(place, candidate.match, found, background.world, xy, ground))
+            found.append(held_against_map(place, candidate.match, found, background.world, xy, ground))
     found.sort(key=lambda place: len(place.column.values))
     return [place if _may_accuse(place, found) else place.without_accusations() for place in found]
 
@@ -97,63 +92,25 @@ def _candidates(raw: TextColumn, match: Match | None, is_chosen: bool, locations
     is_town = raw.is_headed(TOWN_HEADINGS)
     is_postcode = raw.is_headed(POSTCODE_HEADINGS)
     is_headed = is_town or is_postcode or raw.is_headed(REGION_HEADINGS)
-    if match or is_chosen or is_headed or _is_shared_by_neighbors(*raw.codes[np.array(locations.close_rows)]):
+    if match or is_chosen or is_headed or are_often_equal(*raw.codes[locations.close_rows]):
         column = raw.merged()
         members = Members(column.codes, locations)
         is_sure = is_chosen or ((is_headed or bool(match)) and _names_areas(members))
         needed = AGREEMENT_IF_HEADED if is_sure else AGREEMENT
         # One town throughout is still a claim to be in one place. One country throughout is not.
-        is_one_town = is_town and members.sizes.max(initial=0) > 0.95 * len(members)
+        is_one_town = is_town and int(members.sizes.max(initial=0)) > 0.95 * len(members)
         has_fellows = bool(len(members)) and (is_chosen or is_one_town or members.agreement() >= needed)
         if match or has_fellows:
             yield _Candidate(column, members, is_sure, has_fellows, match)
-    if _holds_codes(raw, is_postcode or is_chosen):
-        yield from _start_of_code(raw, is_postcode or is_chosen, locations)
-
-
-def _is_shared_by_neighbors(ours: np.ndarray, theirs: np.ndarray) -> bool:
-    """A quick look at pairs of neighbours, which spares most columns the full test."""
-    is_known = (ours >= 0) & (theirs >= 0)
-    ours = ours[is_known]
-    theirs = theirs[is_known]
-    if len(ours) < FEWEST_FELLOWS:
-        return False
-    by_chance = np.mean(ours == np.random.default_rng(0).permutation(theirs))
-    return bool(np.mean(ours == theirs) - by_chance > 0.2 * (1 - by_chance))
+    is_area_code = is_postcode or is_chosen
+    if start := start_of_codes(raw, is_area_code, locations):
+        yield _Candidate(*start, is_sure=is_area_code)
 
 
 def _names_areas(members: Members) -> bool:
     """Whether most records have fellows. If not, the few that share a name are as likely to be namesakes."""
     is_shared = members.total(members.records)[members.values] >= FEWEST_FELLOWS
     return bool(2 * np.count_nonzero(is_shared) >= len(members))
-
-
-def _holds_codes(raw: TextColumn, is_sure: bool) -> bool:
-    """Short values with a digit, of which there are many. Serial numbers only follow the order of the rows."""
-    texts = [text_of(raw.values[code]) for code in spread(np.arange(len(raw.values)), 100).tolist()]
-    if len(raw.values) < 3 * LOCATIONS_PER_AREA:
-        return False
-    if np.mean([bool(re.fullmatch(r"(?=.*\d)[A-Z\d -]{3,12}|[A-Z]{4}", text)) for text in texts]) < 0.9:
-        return False
-    numbers = [int(match[0]) for text in texts if (match := re.search(r"\d+$", text))]
-    is_serial = len(numbers) > len(texts) / 2 and max(numbers) - min(numbers) < 3 * len(raw.values)
-    return is_sure or not is_serial
-
-
-def _start_of_code(raw: TextColumn, is_sure: bool, locations: Locations) -> Iterator[_Candidate]:
-    """The longest start in which neighbours agree well."""
-    pairs = raw.codes[np.array(locations.close_rows)]
-    codes, numbers = np.unique(pairs, return_inverse=True)
-    sample = TextColumn("", [raw.values[code] if code >= 0 else "" for code in codes.tolist()], numbers.ravel())
-    for length in range(LONGEST_START, 0, -1):
-        ours, theirs = sample.leading(length).codes.reshape(2, -1)
-        if not _is_shared_by_neighbors(ours, theirs):
-            continue
-        column = raw.leading(length)
-        members = Members(column.codes, locations)
-        if len(members) >= LOCATIONS_PER_AREA * len(column.values) and members.agreement() >= AGREEMENT:
-            yield _Candidate(column, members, is_sure)
-            return
 
 
 def _distinct(candidates: Sequence[_Candidate]) -> list[_Candidate]:
@@ -169,9 +126,9 @@ def _say_the_same(one: TextColumn, other: TextColumn) -> bool:
     is_known = (one.codes >= 0) & (other.codes >= 0)
     if len(one.values) < 2 or np.count_nonzero(is_known) < 0.9 * np.count_nonzero(one.codes >= 0):
         return False
-    return _determines(one.codes[is_known], other.codes[is_known]) and _determines(
-        other.codes[is_known], one.codes[is_known]
-    )
+    ours = one.codes[is_known]
+    theirs = other.codes[is_known]
+    return _determines(ours, theirs) and _determines(theirs, ours)
 
 
 def _determines(codes: np.ndarray, others: np.ndarray) -> bool:
@@ -184,7 +141,7 @@ def _held_against_fellows(candidate: _Candidate, coarser: Sequence[PlaceColumn],
     """None if the column turns out not to name places after all."""
     if not candidate.has_fellows:
         return PlaceColumn.of(candidate.column, candidate.members, candidate.is_sure, None)
-    column, members = _without_namesakes(candidate.column, candidate.members, coarser)
+    column, members = without_namesakes(candidate.column, candidate.members, coarser)
     if column.is_start:
         doubt *= START_DOUBT
     elif not candidate.is_sure:
@@ -195,66 +152,3 @@ def _held_against_fellows(candidate: _Candidate, coarser: Sequence[PlaceColumn],
     if candidate.is_sure or np.count_nonzero(place.standings == Standing.ASTRAY) <= most_astray:
         return place
     return PlaceColumn.of(column, members, False, None) if candidate.match else None
-
-
-def _without_namesakes(
-    column: TextColumn, members: Members, coarser: Sequence[PlaceColumn]
-) -> tuple[TextColumn, Members]:
-    """There are many Jefferson counties. Join the column to each coarser one that makes it much more compact."""
-    for other in coarser:
-        radii = _outer_radii(members)
-        if not other.is_sure or not other.fellows or len(radii) < FEWEST_FELLOWS:
-            continue
-        usual = np.median(radii)
-        scattered = np.count_nonzero(radii > SCATTERED_RADII * usual)
-        has_some_namesakes = scattered >= max(FEWEST_FELLOWS, MANY_SCATTERED * len(radii))
-        if not has_some_namesakes and usual < other.fellows.usual_radius:
-            continue
-        joined = column.within(other.column)
-        joined_members = Members(joined.codes, members.locations)
-        joined_radii = _outer_radii(joined_members)
-        if not len(joined_radii) or len(joined_members) < 0.8 * len(members):
-            continue
-        is_less_scattered = np.count_nonzero(joined_radii > SCATTERED_RADII * usual) <= 0.6 * scattered
-        if (has_some_namesakes and is_less_scattered) or 3 * np.median(joined_radii) < usual:
-            column = joined
-            members = joined_members
-    return column, members
-
-
-def _outer_radii(members: Members) -> np.ndarray:
-    """For each value with several members, the radius that holds three quarters of them."""
-    return members.quantiles(members.radii, 0.75)[members.sizes > 1]
-
-
-def _held_against_map(
-    place: PlaceColumn,
-    match: Match | None,
-    coarser: Sequence[PlaceColumn],
-    world: WorldMap | None,
-    xy: np.ndarray,
-    ground: Ground,
-) -> PlaceColumn:
-    if match is None:
-        return place
-    rows = np.flatnonzero((place.codes >= 0) & ~np.isnan(xy[:, 0] + xy[:, 1]))
-    chords = np.full(len(xy), np.nan)
-    chords[rows], nearest = match.nearest(rows, xy[rows], ground)
-    if world and match.gazetteer is world.states:
-        chords[rows[~_is_in_right_country(rows, nearest, chords[rows] <= match.near, coarser, world)]] = np.nan
-    return place.on_map(match, chords, xy, world if match.gazetteer.countries else None, ground)
-
-
-def _is_in_right_country(
-    rows: np.ndarray, states: np.ndarray, is_there: np.ndarray, coarser: Sequence[PlaceColumn], world: WorldMap
-) -> np.ndarray:
-    """The map spells many provinces its own way, so the "Central" that it has may be another country's."""
-    countries = np.array([*world.states.countries, ""])[states]
-    is_right = np.isin(countries, countries[is_there])
-    for place in coarser:
-        if place.match and place.match.gazetteer is world.countries:
-            column = place.match.column
-            for entry in np.flatnonzero(is_right & ~is_there & (column.codes[rows] >= 0)).tolist():
-                named = world.countries.namesakes(text_of(column.values[column.codes[rows[entry]]]))
-                is_right[entry] = countries[entry] in [world.countries.countries[each] for each in named]
-    return is_right

@@ -7,14 +7,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..ground import Ground
-from .fellows import FEWEST_FELLOWS, Fellows, Members, Standing
-from .gazetteer import WorldMap
-from .maps import WORLD_NEAR_KM, Match
+from .fellows import Fellows, Standing
+from .maps import Match
+from .members import Members
 from .words import TextColumn
-
-# At sea, a record may be on an island that the world map lacks, or on a platform; but not beyond this.
-OPEN_SEA_KM = 1500
-OVERRULES = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,35 +53,29 @@ class PlaceColumn:
         hosts = [None if code < 0 else self.column.values[code] for code in self.fellows.hosts(members).tolist()]
         return np.array(hosts, object)[member_of]
 
-    def extents(self) -> tuple[np.ndarray, np.ndarray]:
-        """For each place its radius, and the chord within which a position is among its records."""
-        if self.fellows is None:
-            raise ValueError("This column has no fellows.")
-        return self.fellows.radius, np.maximum(self.fellows.radius, self.fellows.reach)
-
     def vouches_for(self, rows: np.ndarray) -> np.ndarray:
         """Whether each row lies in its place. Two locations cannot outvote each other, but they can agree."""
         is_home = self.standings[rows] == Standing.HOME
         if self.fellows is None:
             return np.asarray(is_home)
-        is_close_pair = (self.members.sizes == 2) & (
-            self.members.total(self.members.radii) <= 2 * self.fellows.usual_radius
-        )
+        spans = self.members.total(self.members.radii)
+        is_close_pair = (self.members.sizes == 2) & (spans <= 2 * self.fellows.usual_radius)
         is_member = self.members.of_row[rows] >= 0
         is_unknown = self.standings[rows] == Standing.UNKNOWN
         return np.asarray(is_home | (is_unknown & is_member & is_close_pair[self.codes[rows]]))
 
-    def is_next_to_fellow(self, rows: np.ndarray) -> np.ndarray:
-        """Whether the nearest other location has the row's own value."""
-        members = self.members
-        _, around = members.locations.around(members.positions[members.of_row[rows]], 2)
-        return np.asarray(members.value_at[around[:, -1]] == self.codes[rows])
+    def homes(self, rows: np.ndarray, xy: np.ndarray) -> np.ndarray:
+        """For each of these rows, the coordinates of its nearest fellow that lies in its place; NaN if none does."""
+        if self.fellows is None:
+            return np.full((len(rows), 2), np.nan)
+        fellow_rows = self.members.first_rows[self.fellows.nearest[self.members.of_row[rows]]]
+        return np.where((self.standings[fellow_rows] == Standing.HOME)[:, None], xy[fellow_rows], np.nan)
 
     def is_known_to_map(self, rows: np.ndarray) -> np.ndarray:
         return np.zeros(len(rows), bool) if self.map_chords is None else ~np.isnan(self.map_chords[rows])
 
     def is_off_map(self, rows: np.ndarray) -> np.ndarray:
-        """Whether a map shows each row to lie outside its place."""
+        """Whether a map shows each row to lie well outside its place."""
         if self.match is None or self.map_chords is None:
             return np.zeros(len(rows), bool)
         return np.asarray(self.map_chords[rows] > self.match.beyond)
@@ -97,42 +87,3 @@ class PlaceColumn:
         if self.match and len(known):
             is_allowed[known] = self.match.nearest(rows[known], xy[known], ground)[0] <= self.match.near
         return is_allowed
-
-    def on_map(
-        self, match: Match, map_chords: np.ndarray, xy: np.ndarray, world: WorldMap | None, ground: Ground
-    ) -> PlaceColumn:
-        """With what a map says. `world` is given if the match is with it."""
-        standings = self.standings.copy()
-        is_there = map_chords <= match.near
-        if self.fellows:
-            # The map overrules the fellows only where they are much farther off: it cannot resolve a city's parts.
-            to_fellows = self.members.by_row(self.fellows.chords, np.inf)
-            is_overruled = (standings >= Standing.LOOSE) & (OVERRULES * map_chords <= to_fellows)
-            standings[is_overruled & (map_chords <= match.beyond)] = Standing.HOME
-        standings[is_there & ((standings == Standing.UNKNOWN) | (world is None))] = Standing.HOME
-        away = np.flatnonzero((map_chords > match.beyond) & (self.members.of_row >= 0))
-        is_astray = np.ones(len(away), bool)
-        if not match.is_exact:
-            is_astray = self._has_second_witness(away, is_there, map_chords, xy, world, ground)
-        standings[away] = np.maximum(standings[away], np.where(is_astray, Standing.ASTRAY, Standing.LOOSE))
-        return replace(self, standings=standings, match=match, map_chords=map_chords, is_sure=True)
-
-    def _has_second_witness(
-        self,
-        away: np.ndarray,
-        is_there: np.ndarray,
-        map_chords: np.ndarray,
-        xy: np.ndarray,
-        world: WorldMap | None,
-        ground: Ground,
-    ) -> np.ndarray:
-        """A coarse map lacks islands, a town's point says nothing of its size, and a name may mean another place."""
-        codes = self.codes[away]
-        is_anchored = np.bincount(self.codes[is_there], minlength=len(self.column.values))[codes] > 0
-        is_among_fellows = self.standings[away] == Standing.HOME
-        if world is None:
-            return np.asarray(~(is_anchored & is_among_fellows))
-        is_abroad = world.chords_to_land(xy[away], ground) <= WORLD_NEAR_KM * ground.kilometre / 4
-        is_far_out = map_chords[away] > OPEN_SEA_KM * ground.kilometre
-        is_other_place = ~is_anchored & is_among_fellows & (self.members.sizes[codes] >= FEWEST_FELLOWS)
-        return np.asarray(np.where(is_among_fellows, is_abroad & is_far_out, is_abroad | is_far_out) & ~is_other_place)

@@ -74,7 +74,7 @@ def test_zero_is_wrong_in_every_row_and_in_a_projected_layer_but_not_in_a_local_
 def test_a_wild_longitude_beside_a_zero_is_named():
     found = find([(-1669, 0), *town(20)])
     assert causes(found) == {0: "impossible"}
-    assert found.notes()[0].startswith("The longitude is -1669")
+    assert found.notes()[0].startswith("The longitude is -1,669")
 
 
 @pytest.mark.parametrize("value", [999.9, 999.9999, -9999, -999, 9999.99, 1e38, -32768])

@@ -7,18 +7,18 @@ from itertools import product
 
 import numpy as np
 
-from ..records import Records
-from .causes import Cause
-from .claims import Claim
-from .ground import Ground
-from .marks import has_zero, is_too_large_for_degrees
-from .places.background import Background
-from .places.gazetteer import WorldMap
-from .places.maps import AGREEING, NAMED, WORLD_NEAR_KM, named_rows, nearest_named
-from .repairs import GAIN
-from .runs import lengths, spread
+from ...records import Records
+from ..causes import Cause
+from ..claims import Claim
+from ..ground import Ground
+from ..marks import has_zero, is_too_large_for_degrees
+from ..places.background import Background
+from ..places.gazetteer import WORLD_NEAR_KM, WorldMap
+from ..places.maps import AGREEING, NAMED, named_rows, nearest_named
+from ..runs import lengths, spread
+from ..spots import GroupTree
+from .homes import GAIN
 from .slips import shifted_by
-from .spots import GroupTree
 
 # Land alone shows a swap only if this share of the table is the right way round, since some surveys are at sea.
 FEWEST_RIGHT = 0.1
@@ -26,6 +26,8 @@ ON_LAND = 0.9
 PARTLY_AT_SEA = 0.75
 # Lost decimal points can be put back alike only if the largest coordinate is less than this many times the least.
 NARROW = 3
+# A record suffered the slip if undoing it brings the record this many times nearer to those that the map confirms.
+NEARER = 3
 
 
 def slip_of_most(records: Records, background: Background, ground: Ground) -> Claim | None:
@@ -41,11 +43,11 @@ def slip_of_most(records: Records, background: Background, ground: Ground) -> Cl
     cause, repaired, confirmed = found
     anchors = ground.positions(repaired[confirmed])
     before = _chords_to(anchors, ground.positions(xy[rows]))
-    rows = rows[NARROW * _chords_to(anchors, ground.positions(repaired[rows])) < before]
-    chords = np.nan_to_num(lengths(ground.positions(repaired[rows]) - ground.positions(xy[rows])), nan=np.inf)
-    return Claim(
-        cause, rows, chords, repaired[rows], findings=np.zeros(len(rows), int), facts={"repaired": repaired[rows]}
-    )
+    after = _chords_to(anchors, ground.positions(repaired[rows]))
+    rows = rows[NEARER * after < before]
+    fixes = repaired[rows]
+    one_finding = np.zeros(len(rows), int)
+    return Claim(cause, rows, ground.chords(xy[rows], fixes), fixes, findings=one_finding, facts={"repaired": fixes})
 
 
 def _confirmed_by_names(
@@ -82,14 +84,13 @@ def _confirmed_by_land(
     smaller = positions[is_placed & ~is_larger]
     if len(smaller) < FEWEST_RIGHT * len(sample) or not is_larger.any():
         return None
-    if GAIN * np.median(_chords_to(mirrored[is_larger], smaller)) > np.median(
-        _chords_to(positions[is_larger], smaller)
-    ):
+    before = np.median(_chords_to(positions[is_larger], smaller))
+    after = np.median(_chords_to(mirrored[is_larger], smaller))
+    if GAIN * after > before:
         return None
     larger = sample[is_larger]
-    near = WORLD_NEAR_KM * ground.kilometre
-    was_on_land = np.mean(world.chords_to_land(xy[larger], ground) <= near)
-    is_on_land = np.mean(world.chords_to_land(swapped[larger], ground) <= near)
+    was_on_land = world.is_on_land(xy[larger], ground).mean()
+    is_on_land = world.is_on_land(swapped[larger], ground).mean()
     return (Cause.SWAPPED, swapped, larger) if was_on_land <= PARTLY_AT_SEA and is_on_land >= ON_LAND else None
 
 

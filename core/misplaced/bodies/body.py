@@ -10,9 +10,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..runs import equal_runs, quantile
+from ..spots import FEWEST, Spots
 from .linkage import Linkage, gaps
-from .runs import equal_runs, quantile
-from .spots import FEWEST, Spots
 
 # The radius holds this share of the body: the outskirts, but not the last straggler.
 RADIUS_SHARE = 0.98

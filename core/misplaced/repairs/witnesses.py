@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .case import Case
-from .places.fellows import Standing
-from .places.place_column import PlaceColumn
-from .repairs import GAIN, RIVAL, Homes, Repairs
-from .survey import Survey, homes_of
+from ..bodies.survey import Survey, homes_of
+from ..case import Case
+from ..places.fellows import MOST_ANCHORS, Fellows, Standing
+from ..places.place_column import PlaceColumn
+from ..runs import thinned
+from .homes import GAIN, RIVAL, Homes, Repairs
 
 # A named place is a smaller target than the main body, so a repair need not bring a record as much nearer to it.
 GAIN_IF_NAMED = 3
@@ -41,7 +42,7 @@ class Witnesses:
         self._witnesses = [self._body(case.by_group, is_by_group, is_sound)]
         if case.by_group is not case.layer:
             self._witnesses.append(self._body(case.layer, case.is_detached[rows] & ~is_by_group, is_sound))
-        named = [self._fellows(place, is_sound) for place in case.places if place.fellows]
+        named = [self._fellows(place, place.fellows, is_sound) for place in case.places if place.fellows]
         self._witnesses += named
 
         self.is_on_map = np.zeros(len(rows), bool)  # a map knows a place that the record names
@@ -84,7 +85,7 @@ class Witnesses:
             before = witness.homes.chords(self._case.positions(rows[heard]), groups)
             is_gain[heard] |= witness.homes.chords(repairs.positions[heard], groups) * witness.gain <= before
         for place in self._case.places:
-            is_gain |= place.is_known_to_map(rows) & (place.is_off_map(rows) | self._case.is_off_globe[rows])
+            is_gain |= place.is_off_map(rows)
         return is_gain
 
     def crowding(self, repairs: Repairs) -> np.ndarray:
@@ -107,15 +108,15 @@ class Witnesses:
         groups[~homes.exist(groups)] = -1
         return _Witness(homes, groups, RADIUS_PER_NEAR * survey.body.near, GAIN, is_heard)
 
-    def _fellows(self, place: PlaceColumn, is_sound: np.ndarray) -> _Witness:
+    def _fellows(self, place: PlaceColumn, fellows: Fellows, is_sound: np.ndarray) -> _Witness:
         groups = place.codes[self._rows].astype(np.intp)
         is_wanted = np.zeros(len(place.column.values) + 1, bool)
         is_wanted[groups] = True
-        is_home = is_wanted[place.codes] & is_sound & (place.members.of_row >= 0) & (place.standings <= Standing.HOME)
-        home = np.flatnonzero(is_home)
-        home = home[np.unique(place.members.of_row[home], return_index=True)[1]]
-        radii, near = place.extents()
+        home = place.members.first_rows[is_wanted[place.members.values]]
+        home = home[is_sound[home] & (place.standings[home] <= Standing.HOME)]
+        home = home[thinned(place.codes[home], MOST_ANCHORS)]
+        near = np.maximum(fellows.radius, fellows.reach)
         homes = Homes(self._case.xy[home], self._case.positions(home), place.codes[home], near)
         groups[~homes.exist(groups)] = -1
         is_map_sharper = place.is_known_to_map(self._rows) & (near[groups] > (place.match.near if place.match else 0))
-        return _Witness(homes, groups, radii, GAIN_IF_NAMED, ~is_map_sharper)
+        return _Witness(homes, groups, fellows.radius, GAIN_IF_NAMED, ~is_map_sharper)

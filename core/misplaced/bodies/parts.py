@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .ground import Ground
+from ..ground import Ground
+from ..runs import lengths, spread
 from .linkage import spanning_trees
-from .runs import lengths, spread
 from .survey import Survey
 
 SAMPLE = 300

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .. import progress
+from ... import progress
+from ..ground import Ground
+from ..marks import has_copy, has_zero, is_origin, is_placeholder
+from ..repairs.homes import BLOCK, GAIN, MOST_ANCHORS, Homes, Repairs, is_backed_by_huddle
+from ..runs import thinned
+from ..spots import FEWEST, Spots, huddles
 from .body import Body, main_body, majority
-from .ground import Ground
 from .linkage import Linkage
-from .marks import has_copy, has_zero, is_origin, is_placeholder
-from .repairs import BLOCK, GAIN, Homes, Repairs, is_backed_by_huddle
-from .spots import FEWEST, Spots, huddles
 
 # Off the globe a record counts towards the fewest, but it takes so many on it to make a body.
 FEWEST_ON_GLOBE = 3
@@ -67,7 +68,7 @@ def survey(spots: Spots, is_stranger: np.ndarray | bool, ground: Ground, factor:
     is_outside = has_body[spots.groups] & ~body.holds
     outside = np.flatnonzero(is_outside)
     chords = np.where(body.holds, 0, np.inf)
-    homes = homes_of(spots, body, body.holds & spots.in_groups_of(outside))
+    homes = homes_of(spots, body, body.holds & spots.in_groups_of(outside), most=len(spots) + 1)
     chords[outside] = homes.chords(spots.positions[outside], spots.groups[outside])
     # A body of one spot keeps its kilometre at any sensitivity.
     suspect_limits = np.maximum(factor * body.near, ground.kilometre * (body.near == ground.kilometre))
@@ -75,9 +76,10 @@ def survey(spots: Spots, is_stranger: np.ndarray | bool, ground: Ground, factor:
     return Survey(spots, body, chords, is_outside & (is_trusted | is_beyond))
 
 
-def homes_of(spots: Spots, body: Body, is_home: np.ndarray) -> Homes:
-    """These spots, as the places where repaired records of their groups should land."""
+def homes_of(spots: Spots, body: Body, is_home: np.ndarray, most: int = MOST_ANCHORS) -> Homes:
+    """These spots, or about `most` of each group, as the places where its repaired records should land."""
     home = np.flatnonzero(is_home)
+    home = home[thinned(spots.groups[home], most)]
     near = body.near * (1 + SPARSE / np.maximum(spots.total(spots.sizes * body.holds), 1))
     return Homes(spots.xy.take(home, axis=0), spots.positions.take(home, axis=0), spots.groups[home], near)
 
@@ -112,8 +114,7 @@ def _has_repair(spots: Spots, body: Body, is_tried: np.ndarray, ground: Ground) 
     groups = spots.groups[tried]
     huddle_of = huddles(spots.positions[tried], groups, body.limits[groups])
     order = huddle_of.argsort(kind="stable")
-    strides = 1 + np.bincount(huddle_of) // VOTERS
-    voters = order[np.arange(len(order)) % strides[huddle_of[order]] == 0]
+    voters = order[thinned(huddle_of[order], VOTERS)]
     with progress.share(0.5):
         backed = tried[is_backed_by_huddle(huddle_of, voters, fit(tried[voters]))]
     has_repair = np.zeros(len(spots), bool)

@@ -6,17 +6,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .. import progress
-from .ground import Ground
-from .runs import bounds
+from ... import progress
+from ..ground import Ground
+from ..runs import bounds
+from ..spots import GroupTree
 from .slips import undone
-from .spots import GroupTree
 
 # A repair must bring a record this many times nearer to the main body, or it may well fit by chance.
 GAIN = 10
 # A second repair spoils the fix unless it lands farther from any record than the best does from this many.
 # If both are on equally crowded ground, that happens by luck once in 2 ** RIVAL times.
 RIVAL = 5
+# So many positions show the shape of a home well enough.
+MOST_ANCHORS = 20_000
 # So many records are tried at a time.
 BLOCK = 10_000
 

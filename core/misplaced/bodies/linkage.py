@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
-from .. import progress
-from .runs import distinct_keys, equal_runs, lengths, quantile
-from .spots import Spots
+from ... import progress
+from ..runs import distinct_keys, equal_runs, lengths, quantile
+from ..spots import Spots
 
 # Cells across a group's median radius. Farther out, they double in size whenever the distance does.
 CELLS = 8

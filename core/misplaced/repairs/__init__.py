@@ -1,0 +1,1 @@
+"""Undoing slips, and deciding whether the result can be trusted."""
