@@ -117,6 +117,14 @@ use_linters() {
     export PATH=$venv/bin:$PATH
 }
 
+# Names a Python with Dask. It has an environment of its own, since Dask's Arrow must not meet GDAL's.
+use_dask() {
+    local venv=$cache/dask
+    [ -x "$venv/bin/pip" ] || (use_qgis && python -m venv "$venv")
+    pip_install "$venv" "$scripts/requirements-dask.txt"
+    export DASK_PYTHON=$venv/bin/python
+}
+
 # One temporary folder is the QGIS profile, the plugin folder and the import path.
 use_throwaway_profile() {
     profile=$(mktemp -d)
