@@ -105,5 +105,7 @@ def _simplified(demand: Demand, scales: np.ndarray) -> Demand:
 
 
 def _highest(values: np.ndarray, count: int) -> np.ndarray:
-    """The indices of the `count` highest values."""
-    return np.argsort(-values, kind="stable")[:count]
+    """The indices of the `count` highest values, highest first."""
+    position = max(len(values) - count, 0)
+    contenders = np.flatnonzero(values >= np.partition(values, position)[position])
+    return contenders[np.argsort(-values[contenders], kind="stable")[:count]]

@@ -36,7 +36,9 @@ class Network:
 
         # The gap that each point of the demand would have with a site on the option nearest to it.
         self.least_gaps = np.full(len(weights), np.inf)
-        if len(options.positions):
+        if served is options.mesh:  # every point of the demand is an option
+            self.least_gaps[weights > 0] = 0
+        elif len(options.positions):
             self.least_gaps[weights > 0] = self.distances_to(options.tree, served.positions[weights > 0])
         self._measure()
 
@@ -55,10 +57,12 @@ class Network:
     def distances_to(self, tree: Tree, positions: np.ndarray) -> np.ndarray:
         """From each position to the nearest point of the tree, on the ground."""
         chords = np.empty(len(positions))
-        for block in progress.slices(len(positions), 50_000):
-            nearest, _ = tree.nearest(positions[block], 1)
-            chords[block] = nearest[:, 0]
-            progress.advance(len(nearest) / 2e6)
+
+        def measure(block: slice) -> None:
+            chords[block] = tree.nearest(positions[block], 1)[0][:, 0]
+
+        with progress.share(min(len(positions) / 2e6, 0.5)):
+            progress.parallel(measure, progress.slices(len(positions), 50_000))
         return on_ground(chords, self._ellipsoid)
 
     def improvable_rows(self) -> np.ndarray:
