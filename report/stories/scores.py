@@ -97,8 +97,14 @@ class ScoreStory(DetectionStory[Outliers]):
         return template.format(threshold=self.score_text(threshold, self.detection.metric))
 
     def reference(self) -> Iterator[str]:
-        if reference := self.detection.reference:
-            yield tr("Neighbours and threshold come from the reference layer “{layer}”.").format(layer=reference.name)
+        reference = self.detection.reference
+        if not reference:
+            return
+        if any(fit.cutoff.from_input for fit in self.detection.fits.values()):
+            sentence = tr("Neighbours come from the reference layer “{layer}”, and the threshold from the input.")
+        else:
+            sentence = tr("Neighbours and threshold come from the reference layer “{layer}”.")
+        yield sentence.format(layer=reference.name)
 
     def method(self) -> Iterator[str]:
         detection = self.detection
@@ -186,7 +192,7 @@ class ScoreStory(DetectionStory[Outliers]):
     def _percent_caution(self) -> Iterator[str]:
         detection = self.detection
         asked = detection.detector.percent
-        if asked and detection.records.grouped_by and not detection.reference and detection.counts.percent > 2 * asked:
+        if asked and detection.records.grouped_by and detection.counts.percent > 2 * asked:
             yield tr(
                 "{reached} % were flagged, not {asked} %: each group has at least one outlier, and takes in its ties. "
                 "To flag only what stands out, clear the percent."

@@ -236,3 +236,10 @@ def test_shared_locations_are_those_of_the_input_whatever_its_groups_and_referen
     source = layer(in_utm(B * 2), shop=[1] * 5 + [2] * 5)
     assert "share a location: 10." in Run("global", source, GROUP_FIELD="shop").log
     assert "share a location: 0." in Run("global", layer(in_utm(B)), REFERENCE=source).log
+
+
+@pytest.mark.parametrize(
+    ("parameters", "said"), [({"PERCENT": 10}, "and the threshold from the input"), ({}, "and threshold come from")]
+)
+def test_the_log_says_which_layer_set_the_threshold(parameters, said):
+    assert said in Run("global", layer(cloud()), REFERENCE=layer(cloud(seed=1)), **parameters).log
