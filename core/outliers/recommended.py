@@ -4,7 +4,7 @@ At each k, a threshold gets votes for the points that lie clearly above it, and 
 it. The mean of the thresholds, weighted by their votes, is used; where the scores show no gap, that is a default.
 The k with the most votes wins. No single threshold wins outright, so a few rows more or less change little.
 
-A level is the logarithm of an LOF. docs/method.md says which data chose the constants.
+A level is the logarithm of an LOF. README.md has the rule as a table.
 """
 
 from __future__ import annotations
