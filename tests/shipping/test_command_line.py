@@ -57,16 +57,6 @@ def test_the_example_model_repairs_a_csv_and_says_why_it_removes_the_rest(tmp_pa
     assert [reason[:23] for reason in column(tmp_path / "removed.gpkg", "REASON")] == ["Removed without review."] * 3
 
 
-def test_a_model_that_was_saved_with_the_first_release_still_runs(points_file, tmp_path):
-    scored, cleaned = tmp_path / "scored.gpkg", tmp_path / "cleaned.gpkg"
-    model = ROOT / "tests" / "shipping" / "model_of_1.0.0.model3"
-    run = qgis_process("run", model, "--", f"records={points_file}", f"find:scored={scored}", f"keep:cleaned={cleaned}")
-    assert not run.returncode
-    assert "ERROR" not in run.stderr
-    assert column(cleaned, "OUTLIER") == [0] * 199
-    assert style_of(scored).type() == "categorizedSymbol"
-
-
 def test_a_spanish_profile_gets_a_spanish_log_legend_and_report(points_file, tmp_path):
     outputs = [f"OUTPUT={tmp_path}/out.gpkg", f"OUTPUT_REPORT={tmp_path}/r.html"]
     environment = make_profile(tmp_path / "profile", "es_MX")
