@@ -120,7 +120,7 @@ def main(archive, points):
 
 @pytest.mark.usefixtures("without_the_checkout")
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_pip_gives_a_package_that_works_without_qgis(source, clone, tmp_path):
+def test_pip_gives_a_package_that_works_without_qgis(source, clone, plugin_zip, tmp_path):
     def printed_without(modules, script):
         script = f"import sys; sys.modules.update(dict.fromkeys({modules.split()}))\n{script}"
         return run(sys.executable, "-c", script, env={**os.environ, "PYTHONPATH": str(site), "MPLBACKEND": "agg"})
@@ -130,6 +130,10 @@ def test_pip_gives_a_package_that_works_without_qgis(source, clone, tmp_path):
     package, site = next(tmp_path.glob("*.whl")) if source == "wheel" else f"git+{clone.as_uri()}", tmp_path / "site"
     run(sys.executable, "-m", "pip", "install", "--no-deps", "--target", site, package)
     assert (site / "spatial_outliers" / "py.typed").exists()
+    with zipfile.ZipFile(plugin_zip) as archive:
+        needed = [name for name in archive.namelist() if name.endswith(".py") or "/resources/" in name]
+    assert [name for name in needed if not (site / name).exists()] == []
+    assert not (site / "spatial_outliers" / "tests").exists()
     (installed,) = distributions(path=[str(site)])
     assert installed.version == version()
     assert [each for each in installed.requires if "extra" in each] == ['matplotlib>=3.3; extra == "report"']

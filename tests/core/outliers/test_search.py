@@ -34,7 +34,7 @@ def test_published_search_matches_a_double_loop(seed):
 
 def test_tail_probability_matches_scipy_where_scipy_has_one():
     t, df, ncp = np.array([(3, 2, 3), (40, 2, 5), (90, 4, 88), (0, 6, 0), (9, 40, 6), (33, 900, 30), (1, 10, 2.5)]).T
-    assert_allclose(log_upper_tail(t, df, ncp), np.log(nct.sf(t, df, ncp)), rtol=1e-6)
+    assert_allclose(log_upper_tail(t, df, ncp), np.log(nct.sf(t, df, ncp)), rtol=1e-5)  # SciPy 1.6 is no closer
 
 
 def test_tail_probability_keeps_its_order_at_a_million_points():
