@@ -9,7 +9,9 @@ RELEASES = Path(__file__).with_name("releases")
 MODEL = "remove_stray_records.model3"
 
 
-@pytest.mark.parametrize("example", sorted(RELEASES.glob("*/*.txt")), ids=lambda path: f"{path.parent.name} {path.stem}")
+@pytest.mark.parametrize(
+    "example", sorted(RELEASES.glob("*/*.txt")), ids=lambda path: f"{path.parent.name} {path.stem}"
+)
 def test_a_python_example_runs_and_its_assertions_hold(example, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     exec(example.read_text(encoding="utf-8"), {})
