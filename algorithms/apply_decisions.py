@@ -8,7 +8,7 @@ from qgis.core import QgsProcessingParameterFeatureSink
 
 from ..language import tr
 from .base import Algorithm, Context, Feedback, Parameters, Results, preparing, processing
-from .compat import POINT_SOURCE, TABLE_SOURCE
+from .compat import ANY_GEOMETRY_SOURCE, TABLE_SOURCE
 from .lazy import contents, setup, steps
 from .parameters import definitions
 
@@ -53,11 +53,11 @@ class ApplyDecisions(Algorithm):
             definitions.choice("UNDECIDED", tr("Outliers without a decision"), undecided, policies(), default="keep"),
             *definitions.for_tables(),
             definitions.explained(
-                QgsProcessingParameterFeatureSink("OUTPUT", tr("Cleaned"), POINT_SOURCE),
+                QgsProcessingParameterFeatureSink("OUTPUT", tr("Cleaned"), ANY_GEOMETRY_SOURCE),
                 tr("The records that were kept, moved or blanked."),
             ),
             definitions.explained(
-                QgsProcessingParameterFeatureSink("OUTPUT_REMOVED", tr("Removed"), POINT_SOURCE, optional=True),
+                QgsProcessingParameterFeatureSink("OUTPUT_REMOVED", tr("Removed"), ANY_GEOMETRY_SOURCE, optional=True),
                 tr("The other records, each with its REASON."),
             ),
             definitions.explained(

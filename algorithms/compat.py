@@ -31,6 +31,7 @@ VERSION = Qgis.versionInt()
 
 # These spellings work from QGIS 3.22 to 4, but the type stubs know only the ones that came later.
 POINT_SOURCE = QgsProcessing.SourceType.TypeVectorPoint  # type: ignore[attr-defined]
+ANY_GEOMETRY_SOURCE = QgsProcessing.SourceType.TypeVectorAnyGeometry  # type: ignore[attr-defined]
 POLYGON_SOURCE = QgsProcessing.SourceType.TypeVectorPolygon  # type: ignore[attr-defined]
 TABLE_SOURCE = QgsProcessing.SourceType.TypeVector  # type: ignore[attr-defined]
 ADVANCED = QgsProcessingParameterDefinition.Flag.FlagAdvanced  # type: ignore[attr-defined]

@@ -1,4 +1,4 @@
-"""Global outliers: points that are far from everything."""
+"""Global outliers: points, lines and polygons that are far from everything."""
 
 from __future__ import annotations
 
@@ -19,18 +19,20 @@ class GlobalOutliers(Algorithm):
         return tr("Find global outliers")
 
     def tags(self) -> list[str]:
-        words = tr("spatial,outlier,anomaly,isolated,remote,nearest neighbour,neighbor,knn,distance")
+        words = tr("spatial,outlier,anomaly,isolated,remote,nearest neighbour,neighbor,knn,distance,line,polygon")
         # The English name of the task finds it in any language.
         return [*words.split(","), "spatial outlier detection", tr("spatial outlier detection")]
 
     def shortDescription(self) -> str:
-        return tr("Finds points that are far from all others.")
+        return tr("Finds points, lines or polygons that are far from all others.")
 
     def explanation(self) -> str:
         return tr(
             "Finds points that are far from all others: the most isolated stations, the most remote donors.\n"
             "Each point gets the distance to its nearest neighbour, in metres on the ground. Points whose "
             "distance is unusually long are outliers.\n"
+            "Lines and polygons are measured from edge to edge, and are at 0 from what they touch. To find buildings "
+            "far from any road, choose the roads as the reference layer, under Advanced Parameters.\n"
             "Two remote points side by side hide each other, because each has a close neighbour. To find such "
             "pairs, set the number of neighbours to 2; for threes, to 3.\n"
             "The result is a copy of your layer with the fields NTHDIST (the distance), OUTLIER (1 or 0), "
@@ -57,7 +59,7 @@ class GlobalOutliers(Algorithm):
                 )
             ),
             definitions.percent(
-                tr("Percent of points to flag"),
+                tr("Percent of features to flag"),
                 tr("Flags this share, the most remote, instead of using the sensitivity. Above 0 and at most 50."),
             ),
             definitions.threshold(
@@ -91,8 +93,8 @@ class GlobalOutliers(Algorithm):
     def processAlgorithm(self, parameters: Parameters, context: Context, feedback: Feedback) -> Results:
         self.layer.announce(self.outputs)
         with steps.phase(feedback, tr("Reading points"), 0.2):
-            reference = steps.read(self.reference)
-            records = self.input.read()
+            reference = steps.read(self.reference, with_shapes=True)
+            records = self.input.read(with_shapes=True)
         with steps.phase(feedback, tr("Finding outliers"), 0.15):
             placements = outliers.place_groups(records, reference, self.distances, self.transform)
             surface = self.raster.plan(records, reference, placements[0]) if self.raster else None

@@ -7,6 +7,7 @@ from typing import Any
 from ..language import tr
 from ..report import terms
 from .base import Algorithm, Context, Feedback, Parameters, Results, preparing, processing
+from .dialogs import dialog_for_points
 from .lazy import outliers, setup, steps, stories
 from .parameters import definitions
 
@@ -76,11 +77,15 @@ class LocalOutliers(Algorithm):
                 )
             ),
             definitions.coincident(),
+            only_points=True,
         )
+
+    def createCustomParametersWidget(self, parent: Any = None) -> Any:
+        return dialog_for_points(self, parent)
 
     @preparing
     def prepareAlgorithm(self, parameters: Parameters, context: Context, feedback: Feedback) -> None:
-        given = setup.Setup(self, parameters, context)
+        given = setup.Setup(self, parameters, context, only_points=True)
         self.detector = outliers.LocalDetector(
             neighbors=given.whole_number("NEIGHBORS"),
             percent=given.number("PERCENT"),

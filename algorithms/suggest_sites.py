@@ -15,6 +15,7 @@ from ..language import tr
 from ..report import terms
 from .base import Algorithm, Context, Feedback, Parameters, Results, preparing, processing
 from .compat import POINT_SOURCE, POLYGON_SOURCE
+from .dialogs import dialog_for_points
 from .lazy import contents, setup, siting, steps, stories, styles
 from .parameters import definitions
 
@@ -101,9 +102,12 @@ class SuggestSites(Algorithm):
             MAX_BEFORE=tr("Worst distance to the nearest existing site"),
         )
 
+    def createCustomParametersWidget(self, parent: Any = None) -> Any:
+        return dialog_for_points(self, parent)
+
     @preparing
     def prepareAlgorithm(self, parameters: Parameters, context: Context, feedback: Feedback) -> None:
-        given = setup.Setup(self, parameters, context)
+        given = setup.Setup(self, parameters, context, only_points=True)
         count = given.whole_number("COUNT")
         self.count = DEFAULT_COUNT if count is None else count
         siting.check_count(self.count)

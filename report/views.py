@@ -129,9 +129,9 @@ def views_of(story: Story) -> list[View]:
         return _views_of_misplaced(story.detection)
     if isinstance(story, ScoreStory) and story.detection.counts.judged:
         found = story.detection
-        shown = [found.map_placement.records.coordinates[found.records.usable]]
+        shown = [found.map_placement.records.vertices(found.records.usable)[0]]
         if found.reference:
-            shown.append(found.reference.coordinates[found.reference.usable])
+            shown.append(found.reference.vertices()[0])
         return [View.around(np.concatenate(shown), found.metric)]
     return []
 

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
-from qgis.core import QgsCoordinateReferenceSystem, QgsFeature, QgsGeometry, QgsPointXY, QgsWkbTypes
+from qgis.core import QgsCoordinateReferenceSystem, QgsFeature, QgsGeometry, QgsWkbTypes
 
 from ...core.columns import Column, measured, texts
 from ..compat import field
 from ..fields import joined
 from ..output.table import Change, Table, extended
 from ..read.tables.number_columns import numbers_in
-from ..review.cells import filled, read_cells
+from ..review.cells import filled, read_cells, text_in
+from ..review.moving import moved, moved_as_text, stands_at
 from ..review.outcome import Outcome
 from ..review.place_columns import held_in_columns, lacks_places, place_columns
 from ..review.version_1 import likely_key_of_ours
@@ -33,7 +33,7 @@ def cleaned(outcome: Outcome, has_geometry: bool) -> Table:
     earlier_fields, former = _earlier_former_places(work)
     former[is_changed] = work.history.origins.places[is_changed]
     columns = [measured(name, former[:, axis]) for axis, name in enumerate(FORMER_PLACE)]
-    if not has_geometry:
+    if not has_geometry and not work.review.has_shapes:
         # Every pair of columns gets a new place, so only the other records can lack theirs.
         has_own_pairs = bool(work.own_pairs)
         is_lacking = lacks_places(work.review, work.own_pairs, work.places) & ~(is_changed & has_own_pairs)
@@ -89,7 +89,7 @@ def _own_records(
     fields = table.fields.toList()
     for each in fields:
         each.setName(spellings.get(each.name().casefold(), each.name()))
-    return replace(held_in_columns(table), fields=joined(fields), text_form=traits.text_form)
+    return replace(held_in_columns(table, work.review), fields=joined(fields), text_form=traits.text_form)
 
 
 def _among(rows: np.ndarray, work: Work) -> np.ndarray:
@@ -116,19 +116,22 @@ def _changing(outcome: Outcome, is_changed: np.ndarray, places: np.ndarray) -> C
     work = outcome.work
     wkb_type = work.review.points.geometries.wkb_type
     by_pair = [(pair, outcome.new_places(pair.crs)) for pair in work.own_pairs]
+    origins = work.history.origins.places
+    crs_of_origins = work.projections.described(work.history.traits.crs)
+    new_origins = outcome.new_places(work.history.traits.crs)
 
     def apply(feature: QgsFeature, row: int) -> None:
         is_blanked = outcome.actions[row].kind == "blank"
-        feature.setGeometry(QgsGeometry() if is_blanked else _moved(feature.geometry(), places[row], wkb_type))
+        if is_blanked:
+            feature.setGeometry(QgsGeometry())
+        else:
+            feature.setGeometry(moved(feature.geometry(), work.places[row], places[row], wkb_type))
         for pair, new_places in by_pair:
             pair.write(feature, None if is_blanked else new_places[row])
+        for index in work.review.shape_fields:
+            shape = QgsGeometry.fromWkt(text_in(feature[index]))
+            if stands_at(shape, origins[row], crs_of_origins):  # or else it is another shape than the record's own
+                feature[index] = None if is_blanked else moved_as_text(shape, origins[row], new_origins[row])
 
-    return Change(is_changed, [index for pair in work.own_pairs for index in pair.indices], apply)
-
-
-def _moved(geometry: QgsGeometry, place: np.ndarray, wkb_type: Any) -> QgsGeometry:
-    x, y = place.tolist()
-    if not geometry.isEmpty() and geometry.constGet().nCoordinates() == 1:  # type: ignore[union-attr]
-        geometry.moveVertex(x, y, 0)  # which keeps its height
-        return geometry
-    return QgsGeometry.fromPointXY(QgsPointXY(x, y)).coerceToType(wkb_type)[0]
+    fields = [index for pair in work.own_pairs for index in pair.indices] + work.review.shape_fields
+    return Change(is_changed, fields, apply)

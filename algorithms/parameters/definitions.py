@@ -22,7 +22,7 @@ from qgis.core import (
 
 from ...language import tr
 from ...report import terms
-from ..compat import ADVANCED, POINT_SOURCE, POLYGON_SOURCE, TABLE_SOURCE
+from ..compat import ADVANCED, ANY_GEOMETRY_SOURCE, POINT_SOURCE, POLYGON_SOURCE, TABLE_SOURCE
 
 Definition = QgsProcessingParameterDefinition
 
@@ -160,14 +160,19 @@ def coincident() -> Definition:
     )
 
 
-def add_detection(algorithm: QgsProcessingAlgorithm, title: str, *own: Definition) -> None:
-    """The parameters and outputs of an algorithm that flags points, around its own. `title` names its layer."""
+def add_detection(algorithm: QgsProcessingAlgorithm, title: str, *own: Definition, only_points: bool = False) -> None:
+    """The parameters and outputs of an algorithm that flags features, around its own. `title` names its layer."""
+    if only_points:
+        label = tr("Point layer or table")
+        help_text = tr("Points in any CRS, or a table with coordinate columns, such as a CSV file. It is not changed.")
+    else:
+        label = tr("Layer or table")
+        help_text = tr(
+            "Points, lines or polygons in any CRS, or a table with coordinate columns, such as a CSV file. "
+            "It is not changed."
+        )
     for definition in (
-        points(
-            "INPUT",
-            tr("Point layer or table"),
-            tr("Points in any CRS, or a table with coordinate columns, such as a CSV file. It is not changed."),
-        ),
+        points("INPUT", label, help_text),
         *(each for each in own if not each.isDestination()),
         column(
             "GROUP_FIELD",
@@ -182,7 +187,7 @@ def add_detection(algorithm: QgsProcessingAlgorithm, title: str, *own: Definitio
         distances(),
         *for_tables(),
         explained(
-            QgsProcessingParameterFeatureSink("OUTPUT", title, POINT_SOURCE),
+            QgsProcessingParameterFeatureSink("OUTPUT", title, POINT_SOURCE if only_points else ANY_GEOMETRY_SOURCE),
             tr("The input features, in their order, with a score, a verdict and a rank."),
         ),
         report(tr("One HTML file with the finding, a map, charts, the top outliers and the settings.")),
@@ -201,18 +206,22 @@ def add_detection(algorithm: QgsProcessingAlgorithm, title: str, *own: Definitio
     )
 
 
-def add_scoring(algorithm: QgsProcessingAlgorithm, title: str, *own: Definition) -> None:
-    """Likewise for one that scores points by their neighbours."""
+def add_scoring(algorithm: QgsProcessingAlgorithm, title: str, *own: Definition, only_points: bool = False) -> None:
+    """Likewise for one that scores features by their neighbours."""
+    if only_points:
+        label = tr("Reference points")
+        help_text = tr(
+            "Trusted points, such as last year's records. They set what is normal and the threshold, "
+            "and each input point is judged against them alone."
+        )
+    else:
+        label = tr("Reference layer")
+        help_text = tr(
+            "Points, lines or polygons to measure to, such as roads or last year's records. If they are of the "
+            "same kind as the input, the sensitivity takes its threshold from them too."
+        )
     specialist = (
-        points(
-            "REFERENCE",
-            tr("Reference points"),
-            tr(
-                "Trusted points, such as last year's records. They set what is normal and the threshold, "
-                "and each input point is judged against them alone."
-            ),
-            optional=True,
-        ),
+        points("REFERENCE", label, help_text, optional=True),
         explained(
             QgsProcessingParameterBoolean("USE_Z", tr("Use heights (Z)"), False),
             tr("Measures in three dimensions. Z must be in the unit of the CRS, or in metres if that is degrees."),
@@ -234,7 +243,7 @@ def add_scoring(algorithm: QgsProcessingAlgorithm, title: str, *own: Definition)
         QgsProcessingParameterRasterDestination("OUTPUT_RASTER", tr("Prediction raster"), None, True, False),
         tr("The score that a new point would get in each cell. Not available with groups or heights."),
     )
-    add_detection(algorithm, title, *own, *map(advanced, specialist), raster)
+    add_detection(algorithm, title, *own, *map(advanced, specialist), raster, only_points=only_points)
     add_numbers(
         algorithm,
         NEIGHBORS_USED=tr("Number of neighbours used"),

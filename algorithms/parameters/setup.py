@@ -15,9 +15,10 @@ from ..metadata import with_settings
 from ..output.transaction import Transaction
 from ..read.crs import Transformer
 from ..read.geometry import Geometries
-from ..read.locating import locate
+from ..read.locating import check_has_points, locate
 from ..read.places import BackgroundReader, PlacesReader
 from ..read.points import PointReader
+from ..read.shapes import SHAPE_GEOMETRIES
 from ..read.source import Source
 from ..review.guard import protect_review
 from ..review.previous import Previous
@@ -33,9 +34,15 @@ class Setup(Arguments):
     """For `prepareAlgorithm` alone. Nothing that it hands out refers back to the parameters, a layer or the project."""
 
     def __init__(
-        self, algorithm: QgsProcessingAlgorithm, parameters: dict[str, Any], context: QgsProcessingContext
+        self,
+        algorithm: QgsProcessingAlgorithm,
+        parameters: dict[str, Any],
+        context: QgsProcessingContext,
+        only_points: bool = False,
     ) -> None:
+        """`only_points`: the algorithm takes no lines or polygons."""
         super().__init__(algorithm, parameters, context)
+        self._only_points = only_points
         measures = algorithm.parameterDefinition("DISTANCES") is not None
         self.distances = self.choice("DISTANCES", terms.distances()) if measures else "planar"
         self.transform = Transformer(context.transformContext(), planar=self.distances == "planar")
@@ -44,6 +51,8 @@ class Setup(Arguments):
     def points(self, name: str, weight_field: str = "") -> PointReader:
         """A reader of this layer or table. `weight_field` is the parameter that names its weights."""
         source = self.source(name)
+        if self._only_points:
+            check_has_points(source)
         is_input = name == "INPUT"
         use_z = self.flag("USE_Z")
         geometries = self._locate(source, use_z, self.coordinate_fields() if is_input else [])
@@ -52,6 +61,7 @@ class Setup(Arguments):
             geometries,
             self.transform.describe(geometries.crs, source if use_z else None),
             use_z=use_z,
+            only_points=self._only_points,
             group_fields=[source.field_index(field) for field in self.fields("GROUP_FIELD", source)],
             name_field=self._field_index("LABEL_FIELD", source) if is_input else None,
             weight_field=self._field_index(weight_field, source),
@@ -142,6 +152,6 @@ class Setup(Arguments):
 def _remarks_on_heights(source: Source, use_z: bool) -> list[str]:
     if use_z:
         return [tr("Heights (Z) are included in the distances.")]
-    if QgsWkbTypes.hasZ(source.wkb_type):
+    if QgsWkbTypes.hasZ(source.wkb_type) and QgsWkbTypes.geometryType(source.wkb_type) not in SHAPE_GEOMETRIES:
         return [tr("The layer has Z values, which were not used. Turn on “Use heights (Z)” to include them.")]
     return []

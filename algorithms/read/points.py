@@ -8,11 +8,12 @@ from math import nan
 from typing import Any
 
 import numpy as np
-from qgis.core import QgsFeature, QgsFeatureRequest
+from qgis.core import QgsFeature, QgsFeatureRequest, QgsWkbTypes
 
 from ...core import progress
-from ...core.records import Records
+from ...core.records import Reason, Records, located
 from ...core.space.crs import Crs
+from ...core.space.shapes import Shapes
 from ...language import tr
 from ..compat import QgsProcessingException
 from .columns import weights_in
@@ -22,14 +23,15 @@ from .geopackage import PlainTable
 from .integrity import check_file
 from .labels import as_text, names_of
 from .matching import RowMatcher
+from .shapes import SHAPE_GEOMETRIES, as_core_shapes
 from .source import Source
 
 
 class PointReader:
     """Reads a source twice: `read` gives the records to judge, and `features` the whole features to write.
 
-    A feature's *content* is all that its verdict depends on: its coordinates, its group and its weight. Ids and order
-    can change between the two readings, so the second one knows a feature by its content.
+    A feature's *content* is all that its verdict depends on: its coordinates or its shape, its group and its weight.
+    Ids and order can change between the two readings, so the second one knows a feature by its content.
     """
 
     def __init__(
@@ -39,6 +41,7 @@ class PointReader:
         crs: Crs,
         *,
         use_z: bool = False,
+        only_points: bool = False,
         group_fields: Sequence[int] = (),
         name_field: int | None = None,
         weight_field: int | None = None,
@@ -54,8 +57,9 @@ class PointReader:
         self._weights = None if weight_field is None else weights_in(source, weight_field)
         # The fields besides the coordinates that a feature's content is made of.
         self._content_fields = [*group_fields] if weight_field is None else [*group_fields, weight_field]
-        members: list[Any] = [("xyz", float, 3 if use_z else 2), ("group", np.int32), ("reason", np.uint8)]
-        self._content_type = np.dtype(members if weight_field is None else [*members, ("weight", float)])
+        self._axes = 3 if use_z else 2
+        self._takes_shapes = not (only_points or use_z)
+        self.has_shapes = self._takes_shapes and QgsWkbTypes.geometryType(geometries.wkb_type) in SHAPE_GEOMETRIES
         self._group_numbers: dict[Hashable, int] = {}  # by the attributes as text, in the order of `group_values`
         self._stamp = source.stamp()
 
@@ -64,20 +68,43 @@ class PointReader:
         """The source as a table that SQL can read in bulk, if it is one. That route reads no weights."""
         return PlainTable.of(self.source) if self._weight_field is None else None
 
-    def read(self) -> Records:
+    @property
+    def _content_type(self) -> np.dtype:
+        members: list[Any] = [("xyz", float, self._axes), ("group", np.int32), ("reason", np.uint8)]
+        if self._weight_field is not None:
+            members.append(("weight", float))
+        if self.has_shapes:
+            members.append(("shape", np.uint64))
+        return np.dtype(members)
+
+    def read(self, with_shapes: bool = False) -> Records:
+        """A line or a polygon lies at a point on it. `with_shapes` gives the records their whole shapes too."""
         self.remarks += check_file(self.source)
-        self.ids, self._contents = self._read_all()
+        batches_of_shapes: list[Shapes] | None = [] if with_shapes else None
+        self.ids, self._contents = self._read_all(batches_of_shapes)
+        # QGIS calls a layer of mixed shapes after the first.
+        if self._takes_shapes and Reason.NOT_A_POINT in self._contents.view(self._content_type)["reason"]:
+            self.has_shapes = True
+            self.ids, self._contents = self._read_all(batches_of_shapes)
         if not len(self.ids):
             message = tr("“{layer}” has no features. Check its filter and selection, or choose another layer.")
             raise QgsProcessingException(message.format(layer=self.source.name))
         contents = self._contents.view(self._content_type)
         if isinstance(self.geometries, CoordinateColumns):
             self.remarks += self.geometries.conclude(contents["xyz"])
-        records = Records.of(contents["xyz"], reasons=contents["reason"], crs=self._crs, name=self.source.name)
+        shapes = Shapes.joined(batches_of_shapes) if batches_of_shapes else None
+        name = self.source.name
+        records = Records.of(contents["xyz"], reasons=contents["reason"], crs=self._crs, name=name, shapes=shapes)
         if not self.group_fields:
             return records
         title = ", ".join(self.source.fields.at(index).name() for index in self.group_fields)
         return records.grouped(title, list(self.group_values), contents["group"])
+
+    def read_shapes(self) -> Shapes:
+        """The shapes of the rows that were read without them."""
+        batches = [(as_core_shapes(list(map(QgsFeature.geometry, batch))), rows) for batch, rows in self.features()]
+        shapes, rows = zip(*batches)
+        return Shapes.joined(shapes).take(np.concatenate(rows).argsort())
 
     @property
     def weights(self) -> np.ndarray | None:
@@ -132,15 +159,18 @@ class PointReader:
             raise self._changed()
         return rows
 
-    def _read_all(self) -> tuple[np.ndarray, np.ndarray]:
-        """The id of every feature, and its content as raw bytes, which can be compared and sorted."""
+    def _read_all(self, kept_shapes: list[Shapes] | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """The id of every feature, and its content as raw bytes, which can be compared and sorted.
+
+        The shapes of each batch, if it has any, are added to `kept_shapes`.
+        """
         request = self.source.request().setSubsetOfAttributes(self._content_fields)
         if isinstance(self.geometries, CoordinateColumns):
             batches = self._by_the_column(self.geometries)
-        elif self.plain_table:
+        elif self.plain_table and not self.has_shapes:
             batches = self._in_bulk(self.plain_table, request)
         else:
-            batches = self._one_by_one(request)
+            batches = self._one_by_one(request, kept_shapes)
         all_ids = bytearray()
         all_contents = bytearray()
         for ids, contents in batches:
@@ -153,9 +183,11 @@ class PointReader:
         for ids, columns in self.source.blocks([*geometries.columns, *self._content_fields]):
             yield ids, self._contents_from(*geometries.coordinates_in(columns[:count]), columns[count:])
 
-    def _one_by_one(self, request: QgsFeatureRequest) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    def _one_by_one(
+        self, request: QgsFeatureRequest, kept_shapes: list[Shapes] | None
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         for batch in self.source.batches(request):
-            yield np.array(list(map(QgsFeature.id, batch)), np.int64), self._contents_of(batch)
+            yield np.array(list(map(QgsFeature.id, batch)), np.int64), self._contents_of(batch, kept_shapes)
 
     def _in_bulk(self, table: PlainTable, request: QgsFeatureRequest) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """QGIS still reads the odd geometries and one feature of each group, so that both routes agree."""
@@ -174,9 +206,16 @@ class PointReader:
                 contents["group"] = list(map(group_of_text.__getitem__, texts))
             yield ids, contents
 
-    def _contents_of(self, batch: list[QgsFeature]) -> np.ndarray:
+    def _contents_of(self, batch: list[QgsFeature], kept_shapes: list[Shapes] | None = None) -> np.ndarray:
         columns = [[feature[index] for feature in batch] for index in self._content_fields]
-        return self._contents_from(*self.geometries.coordinates(batch), columns)
+        if not self.has_shapes:
+            return self._contents_from(*self.geometries.coordinates(batch), columns)
+        shapes = as_core_shapes(list(map(QgsFeature.geometry, batch)))
+        if kept_shapes is not None:
+            kept_shapes.append(shapes)
+        contents = self._contents_from(*located(shapes, self._crs), columns)
+        contents["shape"] = shapes.fingerprints()
+        return contents
 
     def _contents_from(self, xyz: np.ndarray, reasons: Any, columns: Sequence[Sequence[Any]]) -> np.ndarray:
         """`columns` has the values of the group fields, and then those of the weight."""

@@ -59,7 +59,7 @@ class ReviewLayer:
         wanted = found.is_outlier if self._outliers_only else None
         table = extended(review.points, columns, wanted, left_out=self._left_out)
         is_written = np.ones(len(self._places), bool) if wanted is None else wanted
-        table = replace(held_in_columns(table), text_form=traits.text_form, extent=_extent(found, is_written))
+        table = replace(held_in_columns(table, review), text_form=traits.text_form, extent=_extent(found, is_written))
         name_field, _ = review.points.names(np.array([0]))
         style = styles.for_review(found, table, is_written, name_field, has_earlier_work=bool(self._entries))
         outputs.add_layer("OUTPUT", table, style)

@@ -16,6 +16,8 @@ from .reader import ReviewReader
 
 def lacks_places(review: ReviewReader, pairs: list[Pair], places: np.ndarray) -> np.ndarray:
     """For each record, whether it has a place that none of these columns holds."""
+    if review.has_shapes:  # they are written as WKT
+        return np.zeros(len(places), bool)
     is_lacking = np.isfinite(places).all(axis=1)
     for pair in pairs:
         if pair.indices == review.points.geometries.columns:
@@ -32,6 +34,8 @@ def place_columns(review: ReviewReader, places: np.ndarray) -> list[Column]:
     return [measured(name, places[:, axis]) for axis, name in enumerate(names)]
 
 
-def held_in_columns(table: Table) -> Table:
+def held_in_columns(table: Table, review: ReviewReader) -> Table:
     """Mark a table whose columns hold every place. Any more than x and y, such as heights, is still written as WKT."""
+    if review.has_shapes:
+        return replace(table, has_coordinate_columns=review.has_wkt_column)
     return replace(table, has_coordinate_columns=table.wkb_type == QgsWkbTypes.Type.Point)

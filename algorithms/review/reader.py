@@ -11,6 +11,7 @@ from ...language import tr
 from ..compat import QgsProcessingException
 from ..read.crs import Transformer
 from ..read.points import PointReader
+from ..read.shapes import shape_fields
 from .fields import ReviewFields
 from .own_fields import find_field, to_remember
 from .pairs import Pair, Sample
@@ -34,6 +35,18 @@ class ReviewReader:
         # A table is read from its columns only if it remembers nothing, or if the user has named others.
         self._is_read_from_columns = bool(points.geometries.columns) and not self.is_remembering_table
         self.traits = None if self._is_read_from_columns else traits_of(self.source)
+        self.shape_fields = shape_fields(self.source)
+
+    @property
+    def has_shapes(self) -> bool:
+        """Whether the records are lines or polygons, as geometry or as text. Ask it after they have been read."""
+        return self.points.has_shapes or (self.is_remembering_table and bool(self.shape_fields))
+
+    @property
+    def has_wkt_column(self) -> bool:
+        """Whether its shapes stand in a field by which QGIS, or the review itself, finds them in a table."""
+        names = [self.fields.names[index].upper() for index in self.shape_fields]
+        return self.is_remembering_table or "WKT" in names
 
     def require_review(self) -> None:
         if not self.fields.is_review:

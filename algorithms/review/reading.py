@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from math import isfinite
 
 import numpy as np
 from qgis.core import QgsExpression
 
 from ...core.records import Records
+from ...core.space.inner_points import inner_points
 from ...language import number, shortened, tr
 from ..read.columns import coordinate, weights_in
 from ..read.tables.number_columns import NumberColumns, numbers_in
@@ -25,7 +27,7 @@ NEEDED = ("OUTLIER", "OUT_NOTE", "FIX_X", "FIX_Y", "FIX_CRS", *SCORES)
 
 def read_work(review: ReviewReader, records: Records) -> Work:
     fields = review.fields
-    places = records.coordinates[:, :2]
+    places = _places(review, records)
     former_place = version_1.former_place_field(fields)
     indices = [index for name in NEEDED for index in fields.indices(name)] + fields.named("DECISION")
     indices += [] if former_place is None else [former_place]
@@ -53,6 +55,17 @@ def read_work(review: ReviewReader, records: Records) -> Work:
         decisions=decisions,
         fixes=_fixes(review, cells, history, decisions),
     )
+
+
+def _places(review: ReviewReader, records: Records) -> np.ndarray:
+    """The point that stands for a shape depends on the CRS, so it is found in the one in which the shape was judged."""
+    if not (review.points.has_shapes and review.traits and review.traits.crs != review.crs):
+        return records.coordinates[:, :2]
+    projections = review.projections
+    as_judged = review.traits.crs
+    shapes = review.points.read_shapes().only_rows(records.usable)
+    shapes = replace(shapes, vertices=projections.carry(shapes.vertices, review.crs, as_judged))
+    return projections.carry(inner_points(shapes, projections.described(as_judged)), as_judged, review.crs)
 
 
 def _has_finding_or_entry(review: ReviewReader) -> str:

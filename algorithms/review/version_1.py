@@ -43,7 +43,7 @@ def forget_applied_moves(fields: ReviewFields, cells: Cells, former_place: int) 
 def guessed_history(review: ReviewReader, places: np.ndarray, is_outlier: np.ndarray, to_move: set[int]) -> History:
     """Where an outlier's point and columns disagree, the one that is nearer to the other records is its correction."""
     projections = review.projections
-    pairs = review.all_pairs(places)
+    pairs = [] if review.has_shapes else review.all_pairs(places)  # columns hold a centroid, not our point
     cells = read_cells(review.points, (index for pair in pairs for index in pair.indices))
     inliers = places[~is_outlier & np.isfinite(places).all(axis=1)]
     centre = np.median(inliers, axis=0) if len(inliers) else np.full(2, np.nan)

@@ -40,7 +40,9 @@ class FlaggedLayer:
         lacks_geometry = not outputs.has_geometry("OUTPUT") and not self.reader.geometries.columns
         if lacks_geometry and lacks_places(self.review, self.review.all_pairs(places), places).any():
             columns = place_columns(self.review, places) + columns
-        table = held_in_columns(extended(self.reader, columns, found.is_outlier if self.outliers_only else None))
+        table = held_in_columns(
+            extended(self.reader, columns, found.is_outlier if self.outliers_only else None), self.review
+        )
         style = styles.for_outliers(table.added, self.counts(found), found.scores[found.is_outlier], story.legend())
         outputs.add_layer("OUTPUT", table, style)
 

@@ -12,12 +12,12 @@ from ..read.polygons import polygons_of, shapes_of
 from ..read.source import Source
 
 
-def read(reader: PointReader | None) -> Records | None:
+def read(reader: PointReader | None, with_shapes: bool = False) -> Records | None:
     """The records of an optional input, which gets half of what is left of the bar."""
     if reader is None:
         return None
     with progress.share(0.5):
-        return reader.read()
+        return reader.read(with_shapes)
 
 
 def read_area(source: Source | None, transform: Transformer) -> Area | None:

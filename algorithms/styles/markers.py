@@ -15,12 +15,23 @@ from qgis.core import (
 
 from ...language import tr
 from ...report.palette import DARK_ORANGE, GREY, NOT_JUDGED, ORANGE
+from .shapes import symbol_for
 
 
-def categorize(layer: QgsMapLayer, expression: str, classes: Iterable[tuple[object, QgsMarkerSymbol, str]]) -> None:
-    renderer = QgsCategorizedSymbolRenderer(expression, [QgsRendererCategory(*each) for each in classes])
+def categorize(
+    map_layer: QgsMapLayer,
+    expression: str,
+    classes: Iterable[tuple[object, QgsMarkerSymbol, str]],
+    always_marked: bool = True,
+) -> None:
+    """Without `always_marked`, a line or a polygon loses its marker once it is large enough to be seen."""
+    layer = cast(QgsVectorLayer, map_layer)
+    categories = [
+        QgsRendererCategory(value, symbol_for(layer, marker, always_marked), label) for value, marker, label in classes
+    ]
+    renderer = QgsCategorizedSymbolRenderer(expression, categories)
     renderer.setUsingSymbolLevels(True)
-    cast(QgsVectorLayer, layer).setRenderer(renderer)
+    layer.setRenderer(renderer)
 
 
 def outlier_marker(shape: str = "circle", colour: str = ORANGE, outline: str = DARK_ORANGE) -> QgsMarkerSymbol:

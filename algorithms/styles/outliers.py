@@ -31,7 +31,7 @@ def _by_verdict(layer: QgsMapLayer, field: str, counts: Counts, legend: str, siz
     outlier.setDataDefinedSize(QgsProperty.fromExpression(size))
     classes = [(1, outlier, legend), *unflagged(0)]
     sizes = counts.outliers, counts.inliers, counts.skipped
-    categorize(layer, field, [each for each, features in zip(classes, sizes) if features])
+    categorize(layer, field, [each for each, features in zip(classes, sizes) if features], always_marked=False)
 
 
 def _growing_size(field: str, scores: np.ndarray) -> str:

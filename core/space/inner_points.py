@@ -8,6 +8,11 @@ from ..limits import MAX_COORDINATE
 from .crs import Crs
 from .shapes import Kind, Shapes
 
+# A review knows a shape by this point, so it must not jump when an export rounds the coordinates. So of two parts or
+# stretches that are about equal the western one wins, and the line through a polygon keeps clear of its corners.
+TIE_BREAK = 1e-3
+CLEARANCE = 1e-3  # as a share of the polygon's height
+
 
 def inner_points(shapes: Shapes, crs: Crs) -> np.ndarray:
     """x and y for each row, on the largest part of its shape. NaN if it has no shape, or an invalid coordinate."""
@@ -21,22 +26,27 @@ def inner_points(shapes: Shapes, crs: Crs) -> np.ndarray:
 
     lows, highs = shapes.path_boxes()
     extents = np.hypot(*(highs - lows).T)
+    extents *= 1 + TIE_BREAK * _westernness(shapes.rows, lows[:, 0] + lows[:, 1] / np.pi)
     largest = _best_of_each(shapes.rows, extents, np.where(shapes.kinds == Kind.HOLE, 0, shapes.kinds))
     points[shapes.rows[largest]] = shapes.vertices[shapes.firsts[largest]]
 
     lines = shapes.only_paths(largest[shapes.kinds[largest] == Kind.LINE])
-    points[lines.rows] = _halfway_along(lines)
+    points[lines.rows] = _middles_of_lines(lines)
 
     shells = largest[shapes.kinds[largest] == Kind.SHELL]
+    rings = shapes.only_paths(np.flatnonzero(shapes.is_ring & np.isin(shapes.polygons, shapes.polygons[shells])))
     middle_y = np.zeros(len(shapes))
     middle_y[shapes.rows[shells]] = (lows[shells, 1] + highs[shells, 1]) / 2
-    is_of_largest = shapes.is_ring & np.isin(shapes.polygons, shapes.polygons[shells])
-    rows, x = _middles_of_widest_stretches(shapes.only_paths(np.flatnonzero(is_of_largest)), middle_y)
+    clearances = np.zeros(len(shapes))
+    clearances[shapes.rows[shells]] = CLEARANCE * (highs[shells, 1] - lows[shells, 1])
+    is_near = np.abs(rings.vertices[:, 1] - middle_y[rings.vertex_rows]) < clearances[rings.vertex_rows]
+    middle_y += np.pi * clearances * rings.has_any(is_near)
+    rows, x = _middles_of_widest_stretches(rings, middle_y)
     points[rows] = np.column_stack([x, middle_y[rows]])
     return points
 
 
-def _halfway_along(lines: Shapes) -> np.ndarray:
+def _middles_of_lines(lines: Shapes) -> np.ndarray:
     """The middle of each line's middle edge or, if its edges are even in number, the vertex between two."""
     before = lines.vertices[lines.firsts + (lines.sizes - 1) // 2]
     after = lines.vertices[lines.firsts + lines.sizes // 2]
@@ -58,8 +68,15 @@ def _middles_of_widest_stretches(rings: Shapes, y_of_row: np.ndarray) -> tuple[n
     order = np.lexsort((x, rows))
     entering, leaving = x[order].reshape(-1, 2).T
     rows = rows[order][::2]
-    widest = _best_of_each(rows, leaving - entering)
+    widest = _best_of_each(rows, (leaving - entering) * (1 + TIE_BREAK * _westernness(rows, entering)))
     return rows[widest], (entering[widest] + leaving[widest]) / 2
+
+
+def _westernness(rows: np.ndarray, x: np.ndarray) -> np.ndarray:
+    """1 for the entry of each row with the least x, 1/2 for the next, and so on. The rows are in ascending order."""
+    shares = np.empty(len(rows))
+    shares[np.lexsort((x, rows))] = 1 / (1 + np.arange(len(rows)) - rows.searchsorted(rows))
+    return shares
 
 
 def _best_of_each(rows: np.ndarray, *merits: np.ndarray) -> np.ndarray:

@@ -11,6 +11,7 @@ from ...core.outliers import Outliers
 from ...language import tr
 from ..palette import BLUE, DARK_ORANGE, GREY, INK, ORANGE
 from .map import BORDER_LEVEL, Map
+from .shapes import draw_shapes
 
 LIGHT_BLUE = "#7fb2e0"
 MOST_NUMBERED = 10
@@ -20,7 +21,10 @@ MOST_LINES = 500
 def draw_outliers(chart: Map, found: Outliers, listed_rows: np.ndarray) -> None:
     """The verdicts, with the first of the listed rows numbered from 1."""
     if reference := found.reference:
-        chart.dots(reference.coordinates[reference.usable], tr("Reference points"), LIGHT_BLUE, 3.5)
+        if reference.shapes:
+            draw_shapes(chart, reference.shapes.only_rows(reference.usable), tr("Reference layer"), LIGHT_BLUE)
+        else:
+            chart.dots(reference.coordinates[reference.usable], tr("Reference points"), LIGHT_BLUE, 3.5)
     _draw_verdicts(chart, found)
     numbered = found.map_placement.records.coordinates[listed_rows[:MOST_NUMBERED]]
     if not found.counts.outliers:
@@ -47,8 +51,13 @@ def draw_misplaced(chart: Map, found: Misplaced, numbered_rows: np.ndarray) -> N
 
 def _draw_verdicts(chart: Map, found: Detection) -> None:
     coordinates = found.map_placement.records.coordinates
-    inliers = coordinates[found.records.usable & ~found.is_outlier]
-    chart.dots(inliers, tr("Inliers"), GREY, 3.5 if len(inliers) < 500 else 2, alpha=0.6)
+    is_inlier = found.records.usable & ~found.is_outlier
+    if shapes := found.map_placement.records.shapes:
+        draw_shapes(chart, shapes.only_rows(is_inlier), tr("Inliers"), GREY)
+        draw_shapes(chart, shapes.only_rows(found.is_outlier), "", ORANGE)
+    else:
+        inliers = coordinates[is_inlier]
+        chart.dots(inliers, tr("Inliers"), GREY, 3.5 if len(inliers) < 500 else 2, alpha=0.6)
     outliers = coordinates[found.is_outlier]
     if len(outliers) < 2000:
         chart.dots(outliers, tr("Outliers"), ORANGE, 5 if len(outliers) < 100 else 3.5, mec=DARK_ORANGE)

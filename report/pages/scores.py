@@ -9,8 +9,8 @@ import numpy as np
 
 from ...core.detection import Group
 from ...core.labels import label_text
+from ...core.outliers.detect import cutoff_at
 from ...core.outliers.fit import Fit
-from ...core.outliers.thresholds import Fence
 from ...language import number, shortened, tr
 from .. import terms
 from ..charts.canvas import as_svg, new_axes
@@ -34,7 +34,7 @@ def sections(story: ScoreStory, host: Host) -> Iterator[Element]:
     if found.counts.outliers:
         yield section(tr("Top outliers"), *_top_outliers(story, rows, host), id="top-outliers")
     elif len(rows):
-        text = tr("There are no outliers. These points came nearest to the threshold.")
+        text = tr("There are no outliers. These features came nearest to the threshold.")
         yield section(tr("Nearest to being outliers"), element("p", text), *_listing(story, rows, host))
     if found.records.grouped_by:
         yield section(tr("Groups"), *_groups(story))
@@ -46,7 +46,7 @@ def sections(story: ScoreStory, host: Host) -> Iterator[Element]:
 
 
 def _map(story: ScoreStory, rows: np.ndarray, host: Host) -> Iterator[Element]:
-    description = tr("Map of the points, with the outliers in orange and the inliers in grey.")
+    description = tr("Map of the features, with the outliers in orange and the inliers in grey.")
     caption = tr("The numbers are those of the first rows in the table below.")
     for backdrop in host.backdrops:
         chart = Map(backdrop)
@@ -134,13 +134,7 @@ def _histogram(story: ScoreStory) -> Iterator[Element]:
 def _sensitivities(story: GlobalStory, fit: Fit) -> Iterator[Element]:
     """What each sensitivity would flag."""
     found = story.detection
-    if np.isnan(fit.counted_scores).any():  # a reference of just k points has no scores of its own
-        return
-    k = fit.neighbors
-    fits = {
-        name: replace(fit, cutoff=Fence(k, level).cutoff_for(fit.counted_scores))
-        for level, name in terms.sensitivities().items()
-    }
+    fits = {name: replace(fit, cutoff=cutoff_at(level, found)) for level, name in terms.sensitivities().items()}
     scores = found.scores[found.records.usable]
     columns = [
         TableColumn(tr("Detection sensitivity"), list(fits), "name"),

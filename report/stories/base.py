@@ -77,6 +77,8 @@ class DetectionStory(Story, Generic[Found]):
         counts = self.detection.counts
         if not counts.judged:
             sentence = tr("None of the points in “{layer}” could be judged.")
+        elif not counts.outliers and self.detection.records.shapes:
+            sentence = tr("No outliers were found among the {judged} shapes judged in “{layer}”.")
         elif not counts.outliers:
             sentence = tr("No outliers were found among the {judged} points judged in “{layer}”.")
         else:

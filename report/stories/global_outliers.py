@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import cast
 
 import numpy as np
@@ -20,7 +21,14 @@ class GlobalStory(ScoreStory):
     def title(self) -> str:
         return tr("Global outliers in “{layer}”").format(layer=self.detection.records.name)
 
+    def method(self) -> Iterator[str]:
+        yield from super().method()
+        if self.detection.records.shapes or (self.detection.reference and self.detection.reference.shapes):
+            yield tr("Lines and polygons are measured from edge to edge. Those that touch or overlap are at 0.")
+
     def verdict(self, outliers: int) -> str:
+        if self.detection.records.shapes:
+            return tr("Global outliers among the {judged} shapes in “{layer}”: {outliers} ({percent} %).")
         if outliers == 1:
             return tr("1 of {judged} points in “{layer}” ({percent} %) is a global outlier: far from its neighbours.")
         return tr(
@@ -35,14 +43,19 @@ class GlobalStory(ScoreStory):
 
     def meaning(self) -> str:
         return tr(
-            "The score is the distance from a point to its k-th nearest neighbour, where k is the number of "
+            "The score is the distance from a feature to its k-th nearest neighbour, where k is the number of "
             "neighbours. One threshold serves dense and sparse areas alike, so sparse areas hold most outliers. "
-            "A huddle of more than k remote points is not flagged."
+            "A huddle of more than k remote features is not flagged."
         )
 
     def origins(self, fit: Fit) -> dict[Origin, str]:
         level = terms.sensitivities()[cast(GlobalDetector, self.detection.detector).sensitivity]
-        return {**super().origins(fit), Origin.SENSITIVITY: tr("sensitivity: {level}").format(level=level)}
+        touching = tr("sensitivity: {level}; most features are at 0, so it comes from the gaps and the shapes' size")
+        return {
+            **super().origins(fit),
+            Origin.SENSITIVITY: tr("sensitivity: {level}").format(level=level),
+            Origin.TOUCHING: touching.format(level=level),
+        }
 
     def comparable_scores(self) -> ComparableScores:
         detection = self.detection

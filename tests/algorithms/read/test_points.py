@@ -52,8 +52,10 @@ def test_each_kind_of_unusable_geometry_gets_its_reason(tmp_path):
     assert writer.addFeatures([feature_of(geometry) for geometry in [*usable, *odd]])
     del writer
     run = Run("global", path, OUTPUT=tmp_path / "out.gpkg")
-    assert run["NTHDIST"] == B_DISTANCES + [None] * len(odd)
-    assert run["OUT_NOTE"][5:] == list(odd.values())
+    assert run["NTHDIST"] == pytest.approx([0, 0.5**0.5, 2, 4, 13, *[None] * 7, 0])  # the line is measured too
+    assert run["OUT_NOTE"][5:-1] == list(odd.values())[:-1]
+    run = Run("local", path, NEIGHBORS=2, THRESHOLD=2, OUTPUT=tmp_path / "out.gpkg")
+    assert run["OUT_NOTE"] == [None] * 5 + list(odd.values())
 
 
 @pytest.mark.parametrize(
@@ -63,8 +65,6 @@ def test_each_kind_of_unusable_geometry_gets_its_reason(tmp_path):
         ([None, None], "Point", r"no usable points: No geometry \(2\)"),
         (in_utm([5] * 6), "Point", "too few distinct locations"),
         (in_utm([5]), "Point", "too few usable points"),
-        (["LINESTRING(0 0, 1 1)"], "LineString", "holds lines, not points. Choose a point layer"),
-        (["POLYGON((0 0, 1 1, 0 1, 0 0))"], "Polygon", "Centroids"),
         ([None], "None", "no geometry, and no columns.*X_FIELD"),
     ],
 )

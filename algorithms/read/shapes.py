@@ -1,0 +1,43 @@
+"""From QGIS's lines and polygons to the core's."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from qgis.core import QgsGeometry, QgsWkbTypes
+from qgis.PyQt.QtCore import QByteArray
+
+from ...core.space.shapes import Shapes
+from ...core.space.wkb import read_wkb
+from ..compat import LINE_GEOMETRY, POLYGON_GEOMETRY
+from .source import Source
+
+SHAPE_GEOMETRIES = (LINE_GEOMETRY, POLYGON_GEOMETRY)
+# A line or a polygon as text, up to its first vertex.
+SHAPE_AS_WKT = re.compile(
+    r"\s*[a-z]*(?:string|polygon|curve|surface)[a-z( ]*\(\s*(?P<x>-?\d+\.?\d*)\s+(?P<y>-?\d+\.?\d*)", re.IGNORECASE
+)
+
+
+def as_core_shapes(geometries: Sequence[QgsGeometry]) -> Shapes:
+    """Curves are cut into straight edges, as QGIS does before it measures."""
+    if any(map(_may_have_curves, set(map(QgsGeometry.wkbType, geometries)))):
+        geometries = list(map(_straightened, geometries))
+    return read_wkb(list(map(QByteArray.data, map(QgsGeometry.asWkb, geometries))))
+
+
+def shape_fields(source: Source) -> list[int]:
+    """The fields that hold lines or polygons as text. For the main thread."""
+    cells = ((index, cell) for row in source.sample for index, cell in enumerate(row) if isinstance(cell, str))
+    return sorted({index for index, cell in cells if SHAPE_AS_WKT.match(cell)})
+
+
+def _may_have_curves(wkb_type: Any) -> bool:
+    return QgsWkbTypes.isCurvedType(wkb_type) or QgsWkbTypes.flatType(wkb_type) == QgsWkbTypes.Type.GeometryCollection
+
+
+def _straightened(geometry: QgsGeometry) -> QgsGeometry:
+    shape = geometry.constGet()
+    return geometry if shape is None else QgsGeometry(shape.segmentize())

@@ -1,0 +1,1 @@
+from PyQt5.QtWidgets import *  # noqa: F403
