@@ -8,6 +8,7 @@ from pathlib import Path
 ROOT = Path(__file__).parent
 RESOURCES = ROOT / "resources"
 ICON = str(RESOURCES / "icon.svg")
+HELP_SCHEME = "spatialoutliers"  # of the addresses that manual.py opens
 
 
 def version() -> str:

@@ -24,6 +24,8 @@ def policies() -> dict[str, str]:
 
 
 class ApplyDecisions(Algorithm):
+    question = "which-points-are-wrong"
+
     def name(self) -> str:
         return "applydecisions"
 
@@ -52,6 +54,7 @@ class ApplyDecisions(Algorithm):
             definitions.points("INPUT", tr("Reviewed layer or table"), tr("A result of one of the three detectors.")),
             definitions.choice("UNDECIDED", tr("Outliers without a decision"), undecided, policies(), default="keep"),
             *definitions.for_tables(),
+            definitions.label_field(),
             definitions.explained(
                 QgsProcessingParameterFeatureSink("OUTPUT", tr("Cleaned"), ANY_GEOMETRY_SOURCE),
                 tr("The records that were kept, moved or blanked."),

@@ -33,6 +33,7 @@ Feedback = QgsProcessingFeedback
 
 
 class Algorithm(QgsProcessingAlgorithm):
+    question: str  # the heading of its part of the walk-through, as a link names it
     outputs: Transaction  # set by `prepareAlgorithm`
     problem = ""  # why the run cannot go on
     written: tuple[Written, ...] = ()
@@ -49,6 +50,9 @@ class Algorithm(QgsProcessingAlgorithm):
             "Where should the next one go? “Suggest new sites”."
         )
         return f"{self.explanation()}\n{questions}"
+
+    def helpUrl(self) -> str:
+        return f"{about.HELP_SCHEME}:docs/walkthrough.md#{self.question}"
 
     def createInstance(self) -> Algorithm:
         return type(self)()
@@ -78,6 +82,11 @@ class Algorithm(QgsProcessingAlgorithm):
         if self.written:
             steps.show(list(self.written), context)
         return {}  # anything else would replace the results
+
+
+def detector_tags(words: str) -> list[str]:
+    """These words, which have commas between them, and the usual name of the task, also in English."""
+    return [*words.split(","), tr("spatial outlier detection"), "spatial outlier detection"]
 
 
 Self = TypeVar("Self", bound=Algorithm)

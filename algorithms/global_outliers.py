@@ -6,12 +6,14 @@ from typing import Any
 
 from ..language import tr
 from ..report import terms
-from .base import Algorithm, Context, Feedback, Parameters, Results, preparing, processing
+from .base import Algorithm, Context, Feedback, Parameters, Results, detector_tags, preparing, processing
 from .lazy import outliers, setup, steps, stories
 from .parameters import definitions
 
 
 class GlobalOutliers(Algorithm):
+    question = "which-points-are-remote"
+
     def name(self) -> str:
         return "globaloutliers"
 
@@ -20,8 +22,7 @@ class GlobalOutliers(Algorithm):
 
     def tags(self) -> list[str]:
         words = tr("spatial,outlier,anomaly,isolated,remote,nearest neighbour,neighbor,knn,distance,line,polygon")
-        # The English name of the task finds it in any language.
-        return [*words.split(","), "spatial outlier detection", tr("spatial outlier detection")]
+        return detector_tags(words)
 
     def shortDescription(self) -> str:
         return tr("Finds points, lines or polygons that are far from all others.")

@@ -6,13 +6,15 @@ from typing import Any
 
 from ..language import tr
 from ..report import terms
-from .base import Algorithm, Context, Feedback, Parameters, Results, preparing, processing
+from .base import Algorithm, Context, Feedback, Parameters, Results, detector_tags, preparing, processing
 from .dialogs import dialog_for_points
 from .lazy import outliers, setup, steps, stories
 from .parameters import definitions
 
 
 class LocalOutliers(Algorithm):
+    question = "which-points-do-not-fit-their-surroundings"
+
     def name(self) -> str:
         return "localoutliers"
 
@@ -21,8 +23,7 @@ class LocalOutliers(Algorithm):
 
     def tags(self) -> list[str]:
         words = tr("spatial,outlier,anomaly,isolated,stray,lof,local outlier factor,density,noise,cleaning")
-        # The English name of the task finds it in any language.
-        return [*words.split(","), "spatial outlier detection", tr("spatial outlier detection")]
+        return detector_tags(words)
 
     def shortDescription(self) -> str:
         return tr("Finds points that are isolated for their surroundings.")

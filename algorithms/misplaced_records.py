@@ -6,12 +6,14 @@ from typing import Any
 
 from ..language import tr
 from ..report import terms
-from .base import Algorithm, Context, Feedback, Parameters, Results, preparing, processing
+from .base import Algorithm, Context, Feedback, Parameters, Results, detector_tags, preparing, processing
 from .lazy import misplaced, setup, steps, stories
 from .parameters import definitions
 
 
 class MisplacedRecords(Algorithm):
+    question = "which-points-are-wrong"
+
     def name(self) -> str:
         return "misplacedrecords"
 
@@ -19,7 +21,7 @@ class MisplacedRecords(Algorithm):
         return tr("Find misplaced records")
 
     def tags(self) -> list[str]:
-        return tr("spatial,outlier,error,geocoding,coordinates,swapped,cleaning,quality,csv").split(",")
+        return detector_tags(tr("spatial,outlier,error,geocoding,coordinates,swapped,cleaning,quality,csv"))
 
     def shortDescription(self) -> str:
         return tr("Finds records whose coordinates are wrong, says why, and proposes a fix.")

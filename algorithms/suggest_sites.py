@@ -23,6 +23,8 @@ DEFAULT_COUNT = 5
 
 
 class SuggestSites(Algorithm):
+    question = "where-should-the-next-one-go"
+
     def name(self) -> str:
         return "suggestsites"
 

@@ -69,12 +69,12 @@ def for_tables() -> list[Definition]:
         QgsProcessingParameterString("ENCODING", tr("Encoding of text files"), optional=True),
         tr("Such as windows-1252, which Excel often uses, or UTF-16. Empty means UTF-8."),
     )
-    label = column(
-        "LABEL_FIELD",
-        tr("Name features by"),
-        tr("In the report and in messages. Empty picks a field that tells them apart."),
-    )
-    return list(map(advanced, (x, y, crs, encoding, label)))
+    return list(map(advanced, (x, y, crs, encoding)))
+
+
+def label_field() -> Definition:
+    help_text = tr("In the report and in messages. Empty picks a field that tells them apart.")
+    return advanced(column("LABEL_FIELD", tr("Name features by"), help_text))
 
 
 def distances() -> Definition:
@@ -186,6 +186,7 @@ def add_detection(algorithm: QgsProcessingAlgorithm, title: str, *own: Definitio
         ),
         distances(),
         *for_tables(),
+        label_field(),
         explained(
             QgsProcessingParameterFeatureSink("OUTPUT", title, POINT_SOURCE if only_points else ANY_GEOMETRY_SOURCE),
             tr("The input features, in their order, with a score, a verdict and a rank."),

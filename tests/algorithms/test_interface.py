@@ -7,10 +7,10 @@ from qgis.gui import QgsProcessingToolboxProxyModel
 from spatial_outliers.algorithms.compat import ADVANCED
 
 # For each algorithm: its everyday parameters, its advanced ones, its destinations and its numbers.
-TABLES = "X_FIELD Y_FIELD CRS ENCODING LABEL_FIELD"
+TABLES = "X_FIELD Y_FIELD CRS ENCODING"
 DETECTOR = (
     "INPUT GROUP_FIELD OUTLIERS_ONLY",
-    f"{TABLES} DISTANCES",
+    f"{TABLES} LABEL_FIELD DISTANCES",
     "OUTPUT OUTPUT_REPORT OUTPUT_SUMMARY",
     "OUTLIER_COUNT INLIER_COUNT SKIPPED_COUNT",
 )
@@ -29,7 +29,7 @@ NAMES = {
     ],
     "applydecisions": [
         ("INPUT UNDECIDED", TABLES, "OUTPUT OUTPUT_REMOVED", "KEPT_COUNT MOVED_COUNT REMOVED_COUNT"),
-        ("", "", "OUTPUT_CHANGES", "BLANKED_COUNT UNDECIDED_COUNT"),
+        ("", "LABEL_FIELD", "OUTPUT_CHANGES", "BLANKED_COUNT UNDECIDED_COUNT"),
     ],
     "suggestsites": [
         ("INPUT COUNT AREA GOAL", f"{TABLES} DISTANCES", "OUTPUT OUTPUT_REPORT", "MEAN_BEFORE MAX_BEFORE"),
@@ -67,9 +67,9 @@ def test_parameters_outputs_and_the_order_of_choices(name):
     assert not algorithm.icon().isNull()
 
 
-def test_the_toolbox_finds_both_detectors_by_the_usual_name_of_the_task():
+def test_the_toolbox_finds_the_detectors_by_the_usual_name_of_the_task():
     toolbox = QgsProcessingToolboxProxyModel()
     toolbox.setFilterString("Spatial Outlier Detection")
     (provider,) = (toolbox.index(row, 0) for row in range(toolbox.rowCount()))
     found = {toolbox.index(row, 0, provider).data() for row in range(toolbox.rowCount(provider))}
-    assert found == {"Find global outliers", "Find local outliers"}
+    assert found == {"Find global outliers", "Find local outliers", "Find misplaced records"}

@@ -8,7 +8,7 @@ from processing.core.ProcessingResults import resultsList
 from processing.gui.BatchAlgorithmDialog import BatchAlgorithmDialog
 from processing.tools.dataobjects import createContext
 from qgis.core import QgsApplication, QgsProcessingOutputLayerDefinition, QgsProject, QgsVectorLayer
-from qgis.gui import QgsAttributeTableModel
+from qgis.gui import QgsAttributeTableModel, QgsProcessingToolboxProxyModel
 from qgis.PyQt.QtWidgets import QCheckBox, QTableView
 
 
@@ -75,6 +75,13 @@ def clean_a_table(table, folder):
     }
 
 
+def search_the_toolbox(words):
+    toolbox = QgsProcessingToolboxProxyModel()
+    toolbox.setFilterString(words)
+    providers = [toolbox.index(row, 0) for row in range(toolbox.rowCount())]
+    return sorted(toolbox.index(row, 0, each).data() for each in providers for row in range(toolbox.rowCount(each)))
+
+
 def traces():
     algorithm = QgsApplication.processingRegistry().algorithmById("spatialoutliers:localoutliers")
     return algorithm and algorithm.displayName()
@@ -94,6 +101,8 @@ def disable_enable_reload():
 def main(path, table, folder):
     source = QgsProject.instance().addMapLayer(QgsVectorLayer(path, "points"))
     return {
+        "search": search_the_toolbox("detección de valores atípicos espaciales"),
+        "search in English": search_the_toolbox("spatial outlier detection"),
         "dialogs": {kind: use_dialog(kind, source) for kind in ("local", "global")},
         "batch": use_batch_dialog(source, folder),
         "review": clean_a_table(table, folder),

@@ -31,6 +31,11 @@ def test_a_dialog_loads_the_layer_and_the_raster_styled_and_lists_the_report(kin
     assert run["reports"] == [True]
 
 
+def test_the_toolbox_finds_the_detectors_by_the_name_of_the_task_in_spanish_and_in_english(seen):
+    detectors = ["Buscar registros mal ubicados", "Buscar valores atípicos globales", "Buscar valores atípicos locales"]
+    assert seen["search"] == seen["search in English"] == detectors
+
+
 def test_the_batch_dialog_writes_a_styled_file_for_each_row(seen):
     assert seen["batch"] == ["categorizedSymbol"] * 2
 

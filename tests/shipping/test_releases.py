@@ -33,3 +33,15 @@ def test_the_model_of_2_0_0_moves_what_has_a_fix_and_removes_the_rest(qgis_app, 
     qgis_process("run", RELEASES / "2.0.0" / MODEL, "--", "records=in.csv", *outputs, cwd=tmp_path, check=True)
     assert list(map(float, column(tmp_path / "cleaned.gpkg", "lat"))) == [*points[:-5, 1], *truth[:, 1]]
     assert len(column(tmp_path / "removed.gpkg", "REASON")) == 3
+
+
+def test_a_model_of_2_0_0_may_still_set_the_label_field_of_new_sites(points_file, tmp_path):
+    model = RELEASES / "2.0.0" / "labelled_sites.model3"
+    qgis_process("run", model, "--", f"sites={points_file}", "suggest:new=new.gpkg", cwd=tmp_path, check=True)
+    assert column(tmp_path / "new.gpkg", "RANK") == [1]
+
+
+def test_a_command_of_2_0_0_may_still_set_the_label_field_of_new_sites(points_file, tmp_path):
+    settings = [f"INPUT={points_file}", "LABEL_FIELD=fid", "COUNT=1", "GOAL=1", "OUTPUT=new.gpkg"]
+    qgis_process("run", "spatialoutliers:suggestsites", "--", *settings, cwd=tmp_path, check=True)
+    assert column(tmp_path / "new.gpkg", "RANK") == [1]
