@@ -16,6 +16,10 @@
       <translation>Quitar</translation>
     </message>
     <message>
+      <source>Move where there is a fix, blank the rest</source>
+      <translation>Mover los que tengan corrección y borrar las coordenadas del resto</translation>
+    </message>
+    <message>
       <source>Apply review decisions</source>
       <translation>Aplicar las decisiones de la revisión</translation>
     </message>
@@ -24,14 +28,14 @@
       <translation>atípico,revisión,limpiar,quitar,mover,corregir,decisión</translation>
     </message>
     <message>
-      <source>Keeps, moves and removes records as you decided.</source>
-      <translation>Conserva, mueve y quita los registros según usted decidió.</translation>
+      <source>Keeps, moves, blanks and removes records as you decided.</source>
+      <translation>Conserva, mueve, deja sin coordenadas y quita registros según lo decidido.</translation>
     </message>
     <message>
-      <source>Takes the result of “Find misplaced records”, or of local or global outliers, and does what its DECISION field says: keep, move or remove. A record is moved to its FIX_X and FIX_Y, which you may fill in yourself. Its coordinate columns move with it, and OLD_X and OLD_Y keep its former place.
-The results are new layers. The reviewed one is not changed.</source>
-      <translation>Toma el resultado de «Buscar registros mal ubicados», o de los valores atípicos locales o globales, y hace lo que dice su campo DECISION: keep (conservar), move (mover) o remove (quitar). Un registro se mueve a sus FIX_X y FIX_Y, que usted mismo puede rellenar. Sus columnas de coordenadas se mueven con él, y OLD_X y OLD_Y guardan su lugar anterior.
-Los resultados son capas nuevas. La capa revisada no cambia.</translation>
+      <source>Takes the result of “Find misplaced records”, or of local or global outliers, and does what its DECISION field says: keep, move, blank or remove. A record is moved to its FIX_X and FIX_Y, which you may fill in yourself. You may also drag it, or correct its coordinate columns. A blanked record stays, without coordinates.
+The cleaned layer has your data's own columns, and OLD_X and OLD_Y for a record's former place. The reviewed layer is not changed.</source>
+      <translation>Toma el resultado de «Buscar registros mal ubicados», o de los valores atípicos locales o globales, y hace lo que dice su campo DECISION: keep, move, blank o remove. Un registro se mueve a sus FIX_X y FIX_Y, que puede rellenar usted. También puede arrastrarlo o corregir sus columnas de coordenadas. Con blank, el registro se queda, sin coordenadas.
+La capa depurada tiene las columnas propias de sus datos, y OLD_X y OLD_Y con el lugar anterior de cada registro. La capa revisada no cambia.</translation>
     </message>
     <message>
       <source>What becomes of an outlier whose DECISION is empty. Other records without one are kept.</source>
@@ -54,8 +58,8 @@ Los resultados son capas nuevas. La capa revisada no cambia.</translation>
       <translation>Depurados</translation>
     </message>
     <message>
-      <source>The records that were kept or moved.</source>
-      <translation>Los registros conservados o movidos.</translation>
+      <source>The records that were kept, moved or blanked.</source>
+      <translation>Los registros conservados, movidos o dejados sin coordenadas.</translation>
     </message>
     <message>
       <source>Removed</source>
@@ -66,6 +70,14 @@ Los resultados son capas nuevas. La capa revisada no cambia.</translation>
       <translation>Los demás registros, cada uno con su motivo en REASON.</translation>
     </message>
     <message>
+      <source>Changes</source>
+      <translation>Cambios</translation>
+    </message>
+    <message>
+      <source>A row for each record that was moved, blanked or removed: the corrections to send to a colleague.</source>
+      <translation>Una fila por cada registro movido, dejado sin coordenadas o quitado: las correcciones para enviar a un colega.</translation>
+    </message>
+    <message>
       <source>Number of records kept in place</source>
       <translation>Cantidad de registros conservados en su lugar</translation>
     </message>
@@ -74,12 +86,28 @@ Los resultados son capas nuevas. La capa revisada no cambia.</translation>
       <translation>Cantidad de registros movidos</translation>
     </message>
     <message>
+      <source>Number of records whose coordinates were cleared</source>
+      <translation>Número de registros con las coordenadas borradas</translation>
+    </message>
+    <message>
       <source>Number of records removed</source>
       <translation>Cantidad de registros quitados</translation>
     </message>
     <message>
-      <source>Kept: {kept}. Moved: {moved}. Removed: {removed}.</source>
-      <translation>Conservados: {kept}. Movidos: {moved}. Quitados: {removed}.</translation>
+      <source>Number of outliers that had no decision</source>
+      <translation>Número de valores atípicos que no tenían decisión</translation>
+    </message>
+    <message>
+      <source>Reading points</source>
+      <translation>Leyendo los puntos</translation>
+    </message>
+    <message>
+      <source>Reading the review</source>
+      <translation>Leyendo la revisión</translation>
+    </message>
+    <message>
+      <source>Writing the layer</source>
+      <translation>Escribiendo la capa</translation>
     </message>
     <message>
       <source>Which points are remote? “Find global outliers”.
@@ -136,26 +164,24 @@ Where should the next one go? “Suggest new sites”.</source>
       <translation>Buscar valores atípicos globales</translation>
     </message>
     <message>
-      <source>spatial,outlier,anomaly,isolated,remote,nearest neighbour,neighbor,knn,distance</source>
-      <translation>valor atípico espacial,anomalía,aislado,remoto,vecino más próximo,distancia a vecinos,knn,outlier</translation>
+      <source>spatial,outlier,anomaly,isolated,remote,nearest neighbour,neighbor,knn,distance,line,polygon</source>
+      <translation type="unfinished" />
     </message>
     <message>
       <source>spatial outlier detection</source>
       <translation>detección de valores atípicos espaciales</translation>
     </message>
     <message>
-      <source>Finds points that are far from all others.</source>
-      <translation>Encuentra puntos que están lejos de todos los demás.</translation>
+      <source>Finds points, lines or polygons that are far from all others.</source>
+      <translation type="unfinished" />
     </message>
     <message>
       <source>Finds points that are far from all others: the most isolated stations, the most remote donors.
 Each point gets the distance to its nearest neighbour, in metres on the ground. Points whose distance is unusually long are outliers.
+Lines and polygons are measured from edge to edge, and are at 0 from what they touch. To find buildings far from any road, choose the roads as the reference layer, under Advanced Parameters.
 Two remote points side by side hide each other, because each has a close neighbour. To find such pairs, set the number of neighbours to 2; for threes, to 3.
 The result is a copy of your layer with the fields NTHDIST (the distance), OUTLIER (1 or 0), OUT_RANK (1 is the most isolated) and OUT_NOTE (why a feature could not be judged). Outliers are orange.</source>
-      <translation>Encuentra puntos alejados de todos los demás: las estaciones más aisladas, los donantes más remotos.
-Cada punto recibe la distancia a su vecino más próximo, en metros sobre el terreno. Los puntos con una distancia inusualmente larga son valores atípicos espaciales.
-Dos puntos remotos juntos se ocultan entre sí, porque cada uno tiene un vecino cercano. Para encontrar esas parejas, ponga la cantidad de vecinos en 2; para tríos, en 3.
-El resultado es una copia de su capa con los campos NTHDIST (la distancia a vecinos), OUTLIER (1 o 0), OUT_RANK (1 es el más aislado) y OUT_NOTE (por qué no se pudo evaluar un objeto). Los valores atípicos se muestran en naranja.</translation>
+      <translation type="unfinished" />
     </message>
     <message>
       <source>Global outliers</source>
@@ -174,8 +200,8 @@ El resultado es una copia de su capa con los campos NTHDIST (la distancia a veci
       <translation>Una sensibilidad mayor marca más puntos. El umbral queda 2 (baja), 1,5 (media) o 1 (alta) rangos intercuartílicos por encima del tercer cuartil de las distancias.</translation>
     </message>
     <message>
-      <source>Percent of points to flag</source>
-      <translation>Porcentaje de puntos que marcar</translation>
+      <source>Percent of features to flag</source>
+      <translation type="unfinished" />
     </message>
     <message>
       <source>Flags this share, the most remote, instead of using the sensitivity. Above 0 and at most 50.</source>
@@ -190,16 +216,8 @@ El resultado es una copia de su capa con los campos NTHDIST (la distancia a veci
       <translation>Marca todos los puntos cuya distancia supere este valor. Úselo en lugar de la sensibilidad o de un porcentaje.</translation>
     </message>
     <message>
-      <source>Reading points</source>
-      <translation>Leyendo los puntos</translation>
-    </message>
-    <message>
       <source>Finding outliers</source>
       <translation>Buscando valores atípicos</translation>
-    </message>
-    <message>
-      <source>Writing the layer</source>
-      <translation>Escribiendo la capa</translation>
     </message>
     <message>
       <source>Find local outliers</source>
@@ -230,6 +248,10 @@ El resultado es una copia de su capa con los campos LOF, OUTLIER (1 o 0), OUT_RA
     <message>
       <source>How many nearby points each point is compared with. It should exceed the size of the largest huddle of strays, and stay below that of the smallest real cluster. Empty chooses it for you.</source>
       <translation>Con cuántos puntos cercanos se compara cada punto. Debe superar el tamaño del mayor grupito de puntos extraviados y ser menor que el del conglomerado real más pequeño. Si queda vacía, se elige automáticamente.</translation>
+    </message>
+    <message>
+      <source>Percent of points to flag</source>
+      <translation>Porcentaje de puntos que marcar</translation>
     </message>
     <message>
       <source>Flags this share of the points, those with the highest LOF: at most 50. Empty chooses it for you.</source>
@@ -268,14 +290,17 @@ El resultado es una copia de su capa con los campos LOF, OUTLIER (1 o 0), OUT_RA
       <translation>Encuentra registros con coordenadas erróneas, dice por qué y propone una corrección.</translation>
     </message>
     <message>
-      <source>Finds records that are detached from the main body of their data, singly or in stacks and huddles. It says why, such as swapped coordinates or a wrong sign, and where just one repair puts a record back among the others, it proposes that place. An error that lands among the others is not seen.
+      <source>Finds records that lie far from the state, town or postcode that they name, or far from the rest of their data. It finds the columns that name places by itself. It says why a record is wrong, such as swapped coordinates or a geocoder's fallback, and where just one repair fits, it proposes that place.
 Nothing is moved or removed. Go through the outliers in the attribute table, choose a DECISION for each, and then run “Apply review decisions”.</source>
-      <translation>Encuentra registros separados del cuerpo principal de sus datos, sueltos, apilados o en grupitos. Dice por qué, por ejemplo coordenadas intercambiadas o un signo equivocado, y si una sola reparación devuelve un registro entre los demás, propone ese lugar. Un error que cae entre los demás registros no se ve.
-No se mueve ni se quita nada. Recorra los valores atípicos en la tabla de atributos, elija una DECISION para cada uno y ejecute después «Aplicar las decisiones de la revisión».</translation>
+      <translation type="unfinished" />
     </message>
     <message>
-      <source>A record that is nearer than this to the main body of its data is not flagged.</source>
-      <translation>Un registro que esté más cerca que esto del cuerpo principal de sus datos no se marca.</translation>
+      <source>A record that is nearer than this to where it should lie is not flagged.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Such as last month's. Its decisions and typed fixes are carried over to each record whose name and coordinates are unchanged, so that only new findings are left to review. It is not changed.</source>
+      <translation>Por ejemplo, la del mes pasado. Sus decisiones y correcciones escritas pasan a cada registro cuyo nombre y coordenadas no han cambiado, de modo que solo quedan por revisar los hallazgos nuevos. No se modifica.</translation>
     </message>
     <message>
       <source>Misplaced records</source>
@@ -284,6 +309,26 @@ No se mueve ni se quita nada. Recorra los valores atípicos en la tabla de atrib
     <message>
       <source>Higher sensitivity flags records that are less far from the rest.</source>
       <translation>Una sensibilidad mayor marca registros menos alejados del resto.</translation>
+    </message>
+    <message>
+      <source>Previous review</source>
+      <translation>Revisión anterior</translation>
+    </message>
+    <message>
+      <source>That format cannot hold the control characters in the field “{field}”.</source>
+      <translation>Ese formato no admite los caracteres de control del campo «{field}».</translation>
+    </message>
+    <message>
+      <source>That format would take text in brackets in the field “{field}” for JSON.</source>
+      <translation>Ese formato tomaría por JSON el texto entre corchetes o llaves del campo «{field}».</translation>
+    </message>
+    <message>
+      <source>That format holds at most {limit} bytes of text, and the field “{field}” has more.</source>
+      <translation>Ese formato admite como máximo {limit} bytes de texto, y el campo «{field}» tiene más.</translation>
+    </message>
+    <message>
+      <source>Save as a GeoPackage.</source>
+      <translation>Guarde como GeoPackage.</translation>
     </message>
     <message>
       <source>Choose another name.</source>
@@ -295,7 +340,7 @@ No se mueve ni se quita nada. Recorra los valores atípicos en la tabla de atrib
     </message>
     <message>
       <source>That file cannot be read, and may hold your work ({error}). Delete it, or choose another name.</source>
-      <translation type="unfinished" />
+      <translation>Ese archivo no se puede leer y podría contener su trabajo ({error}). Bórrelo, o elija otro nombre.</translation>
     </message>
     <message>
       <source>Another layer has the same file name, and would share its .qml style file.</source>
@@ -342,14 +387,6 @@ No se mueve ni se quita nada. Recorra los valores atípicos en la tabla de atrib
       <translation>Es una carpeta. Indique un nombre de archivo.</translation>
     </message>
     <message>
-      <source>This format keeps the attributes, but not the geometry.</source>
-      <translation>Este formato conserva los atributos, pero no la geometría.</translation>
-    </message>
-    <message>
-      <source>Texts that got an apostrophe in front, so that a spreadsheet does not compute them: {count}.</source>
-      <translation>Textos a los que se antepuso un apóstrofo para que una hoja de cálculo no los calcule: {count}.</translation>
-    </message>
-    <message>
       <source>Only {found} of {written} features were stored.</source>
       <translation>Solo se guardaron {found} de {written} objetos.</translation>
     </message>
@@ -362,8 +399,16 @@ No se mueve ni se quita nada. Recorra los valores atípicos en la tabla de atrib
       <translation>No se pudo escribir {parameter}. {detail} Si el formato no admite estos objetos, como los que no tienen geometría, guarde como GeoPackage. Si no, revise el espacio libre en disco y que ningún otro programa tenga abierto el archivo.</translation>
     </message>
     <message>
+      <source>That format does not allow some field names, so they were changed: {names}.</source>
+      <translation>Ese formato no permite algunos nombres de campo, así que se cambiaron: {names}.</translation>
+    </message>
+    <message>
+      <source>Texts that got an apostrophe in front, so that a spreadsheet does not compute them: {count}.</source>
+      <translation>Textos a los que se antepuso un apóstrofo para que una hoja de cálculo no los calcule: {count}.</translation>
+    </message>
+    <message>
       <source>PostgreSQL would cut that name short.</source>
-      <translation type="unfinished" />
+      <translation>PostgreSQL recortaría ese nombre.</translation>
     </message>
     <message>
       <source>That table shares its rows with another.</source>
@@ -371,15 +416,15 @@ No se mueve ni se quita nada. Recorra los valores atípicos en la tabla de atrib
     </message>
     <message>
       <source>That name belongs to a view, or to a table of another user.</source>
-      <translation type="unfinished" />
+      <translation>Ese nombre es de una vista o de una tabla de otro usuario.</translation>
     </message>
     <message>
       <source>That table cannot be replaced, because other objects depend on it: {objects}.</source>
-      <translation type="unfinished" />
+      <translation>Esa tabla no se puede reemplazar, porque otros objetos dependen de ella: {objects}.</translation>
     </message>
     <message>
       <source>Another program is using that table. Try again later, or choose another name.</source>
-      <translation type="unfinished" />
+      <translation>Otro programa está usando esa tabla. Inténtelo más tarde, o elija otro nombre.</translation>
     </message>
     <message>
       <source>The database would not let it be written: {error}</source>
@@ -387,11 +432,31 @@ No se mueve ni se quita nada. Recorra los valores atípicos en la tabla de atrib
     </message>
     <message>
       <source>Its rows were changed at the last moment.</source>
-      <translation type="unfinished" />
+      <translation>Sus filas se modificaron en el último momento.</translation>
     </message>
     <message>
       <source>Every raster cell is NoData. Check the mask, the extent, and that the cell size is in the units of the CRS.</source>
       <translation>Ninguna celda del ráster tiene datos. Revise la máscara, la extensión y que el tamaño de celda esté en las unidades del SRC.</translation>
+    </message>
+    <message>
+      <source>That format cannot hold the M values of the geometry.</source>
+      <translation>Ese formato no admite los valores M de la geometría.</translation>
+    </message>
+    <message>
+      <source>That format cannot hold the curves of the geometry.</source>
+      <translation>Ese formato no admite las curvas de la geometría.</translation>
+    </message>
+    <message>
+      <source>That format cannot hold geometry that mixes points, lines or polygons.</source>
+      <translation>Ese formato no admite geometrías que mezclen puntos, líneas o polígonos.</translation>
+    </message>
+    <message>
+      <source>That format cannot hold geometry of which only some has Z or M values.</source>
+      <translation>Ese formato no admite que solo algunas geometrías tengan valores Z o M.</translation>
+    </message>
+    <message>
+      <source>That format cannot hold geometry that is not a longitude and a latitude on the globe.</source>
+      <translation>Ese formato no admite geometrías que no sean una longitud y una latitud dentro del globo.</translation>
     </message>
     <message>
       <source>Its layer is being edited. Stop editing it, or choose another name.</source>
@@ -430,8 +495,8 @@ No se mueve ni se quita nada. Recorra los valores atípicos en la tabla de atrib
       <translation>Compruebe que la capa existe y que QGIS puede abrirla.</translation>
     </message>
     <message>
-      <source>Give X_FIELD and Y_FIELD a column each, or leave both empty.</source>
-      <translation>Indique una columna distinta en X_FIELD y en Y_FIELD, o deje ambos vacíos.</translation>
+      <source>Y_FIELD needs X_FIELD too. Name a column there, or leave both empty.</source>
+      <translation>Y_FIELD necesita también X_FIELD. Indique allí una columna o deje ambos vacíos.</translation>
     </message>
     <message>
       <source>Give a CRS such as EPSG:32633, or leave it empty.</source>
@@ -442,10 +507,6 @@ No se mueve ni se quita nada. Recorra los valores atípicos en la tabla de atrib
       <translation>Indique xmin,xmax,ymin,ymax alrededor de un área, o déjela vacía.</translation>
     </message>
     <message>
-      <source>For a table. Empty finds it by its name, such as {names}.</source>
-      <translation>Para una tabla. Si queda vacía, se busca por su nombre, como {names}.</translation>
-    </message>
-    <message>
       <source>CRS of the coordinate columns</source>
       <translation>SRC de las columnas de coordenadas</translation>
     </message>
@@ -454,12 +515,28 @@ No se mueve ni se quita nada. Recorra los valores atípicos en la tabla de atrib
       <translation>Para tablas. Si queda vacío, la longitud y la latitud se toman como EPSG:4326, y x e y como sin SRC.</translation>
     </message>
     <message>
+      <source>For a table. Empty finds it by its name, such as lon, x or easting. Alone, it names a column that holds both coordinates.</source>
+      <translation>Para una tabla. Si queda vacía, se busca por su nombre, como lon, x o este. Por sí sola, indica una columna que contiene ambas coordenadas.</translation>
+    </message>
+    <message>
+      <source>For a table. Empty finds it by its name, such as lat, y or northing.</source>
+      <translation>Para una tabla. Si queda vacía, se busca por su nombre, como lat, y o norte.</translation>
+    </message>
+    <message>
       <source>X or longitude column</source>
       <translation>Columna de X o longitud</translation>
     </message>
     <message>
       <source>Y or latitude column</source>
       <translation>Columna de Y o latitud</translation>
+    </message>
+    <message>
+      <source>Encoding of text files</source>
+      <translation>Codificación de los archivos de texto</translation>
+    </message>
+    <message>
+      <source>Such as windows-1252, which Excel often uses, or UTF-16. Empty means UTF-8.</source>
+      <translation>Por ejemplo, windows-1252, que Excel usa a menudo, o UTF-16. Si queda vacía, UTF-8.</translation>
     </message>
     <message>
       <source>Name features by</source>
@@ -494,6 +571,38 @@ No se mueve ni se quita nada. Recorra los valores atípicos en la tabla de atrib
       <translation>Distancia mínima (metros)</translation>
     </message>
     <message>
+      <source>Check the places that records name</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Holds each record against its own state, town or postcode, and against QGIS's world map.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Fields that name a place</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Empty finds them from the data. The log says which were used.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Named places</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Polygons or points with names, such as districts or towns. Countries and states need no layer.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Names of those places</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Empty finds the field by matching its values. Case and accents do not matter.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Features that share a location</source>
       <translation>Objetos que comparten ubicación</translation>
     </message>
@@ -508,6 +617,14 @@ No se mueve ni se quita nada. Recorra los valores atípicos en la tabla de atrib
     <message>
       <source>Points in any CRS, or a table with coordinate columns, such as a CSV file. It is not changed.</source>
       <translation>Puntos en cualquier SRC, o una tabla con columnas de coordenadas, como un archivo CSV. No se modifica.</translation>
+    </message>
+    <message>
+      <source>Layer or table</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Points, lines or polygons in any CRS, or a table with coordinate columns, such as a CSV file. It is not changed.</source>
+      <translation type="unfinished" />
     </message>
     <message>
       <source>Analyse separately by</source>
@@ -560,6 +677,14 @@ No se mueve ni se quita nada. Recorra los valores atípicos en la tabla de atrib
     <message>
       <source>Trusted points, such as last year's records. They set what is normal and the threshold, and each input point is judged against them alone.</source>
       <translation>Puntos de confianza, como los registros del año pasado. Definen lo normal y el umbral, y cada punto de entrada se evalúa solo frente a ellos.</translation>
+    </message>
+    <message>
+      <source>Reference layer</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Points, lines or polygons to measure to, such as roads or last year's records. If they are of the same kind as the input, the sensitivity takes its threshold from them too.</source>
+      <translation type="unfinished" />
     </message>
     <message>
       <source>Use heights (Z)</source>
@@ -630,6 +755,10 @@ No se mueve ni se quita nada. Recorra los valores atípicos en la tabla de atrib
       <translation>Termine el nombre del archivo con una de estas extensiones: {formats}</translation>
     </message>
     <message>
+      <source>PLACES and PLACE_FIELDS were not used, because USE_PLACES is off.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>The cell size, extent and mask apply only to the raster, and none was asked for.</source>
       <translation>El tamaño de celda, la extensión y la máscara solo se aplican al ráster, y no se pidió ninguno.</translation>
     </message>
@@ -654,20 +783,20 @@ No se mueve ni se quita nada. Recorra los valores atípicos en la tabla de atrib
       <translation>Valores atípicos espaciales</translation>
     </message>
     <message>
-      <source>The weight “{value}” in “{layer}” could be thousands or decimals. Write the weights without commas.</source>
-      <translation>El peso «{value}» de «{layer}» podría llevar miles o decimales. Escriba los pesos sin comas.</translation>
+      <source>The column “{field}” does not tell which coordinate is first, so latitude was taken to be. If longitude is, rename the column to lon_lat.</source>
+      <translation>La columna «{field}» no indica qué coordenada va primero, así que se supuso que la latitud. Si es la longitud, cambie el nombre de la columna a lon_lat.</translation>
     </message>
     <message>
-      <source>“{layer}” has more than one pair of coordinate columns among: {fields}.</source>
-      <translation>«{layer}» tiene más de un par de columnas de coordenadas entre: {fields}.</translation>
+      <source>“{layer}” has no geometry, and no columns such as lon and lat among: {fields}. Name the two in X_FIELD and Y_FIELD, or one that holds both in X_FIELD.</source>
+      <translation>«{layer}» no tiene geometría, ni columnas como lon y lat entre: {fields}. Indique las dos en X_FIELD e Y_FIELD, o en X_FIELD una que contenga ambas coordenadas.</translation>
     </message>
     <message>
-      <source>“{layer}” has no geometry, and no columns such as lon and lat among: {fields}.</source>
-      <translation>«{layer}» no tiene geometría, ni columnas como lon y lat entre: {fields}.</translation>
+      <source>“{field}” holds one coordinate, not both. Name the column of the other in Y_FIELD.</source>
+      <translation>«{field}» contiene una coordenada, no las dos. Indique la columna de la otra en Y_FIELD.</translation>
     </message>
     <message>
-      <source>Name the two in X_FIELD and Y_FIELD. If a title stands above the header, delete it.</source>
-      <translation>Indique las dos en X_FIELD e Y_FIELD. Si hay un título sobre el encabezado, bórrelo.</translation>
+      <source>Coordinates of “{layer}”: the column “{x}”, in {crs}.</source>
+      <translation>Coordenadas de «{layer}»: la columna «{x}», en {crs}.</translation>
     </message>
     <message>
       <source>Coordinates of “{layer}”: the columns “{x}” and “{y}”, in {crs}.</source>
@@ -676,6 +805,18 @@ No se mueve ni se quita nada. Recorra los valores atípicos en la tabla de atrib
     <message>
       <source>no CRS</source>
       <translation>sin SRC</translation>
+    </message>
+    <message>
+      <source>Not used: {columns}. To use other columns, name them in X_FIELD and Y_FIELD.</source>
+      <translation>Sin usar: {columns}. Para usar otras columnas, indíquelas en X_FIELD e Y_FIELD.</translation>
+    </message>
+    <message>
+      <source>No coordinates can be read from {fields} in “{layer}”, which has values such as {values}. Write them like -3.57 or 3°34'W, or name other columns in X_FIELD and Y_FIELD.</source>
+      <translation>No se puede leer ninguna coordenada de {fields} en «{layer}», que tiene valores como {values}. Escríbalas como -3,57 o 3°34'O, o indique otras columnas en X_FIELD e Y_FIELD.</translation>
+    </message>
+    <message>
+      <source>“{layer}” has nothing in {fields}. Name other columns in X_FIELD and Y_FIELD.</source>
+      <translation>«{layer}» no tiene nada en {fields}. Indique otras columnas en X_FIELD e Y_FIELD.</translation>
     </message>
     <message>
       <source>A geocentric CRS is not supported. Run “Reproject layer” to longitude and latitude first.</source>
@@ -690,24 +831,24 @@ No se mueve ni se quita nada. Recorra los valores atípicos en la tabla de atrib
       <translation>{crs} cuenta la longitud hacia el oeste o la latitud desde el centro del planeta, lo que no se admite. Ejecute antes «Reproyectar capa» a un SRC sobre una esfera.</translation>
     </message>
     <message>
+      <source>QGIS finds {seen} rows in “{file}”, which has {rows}: it misreads a quotation mark or the encoding. Choose the file itself, with no selection, filter, edit or join, or save it anew from a spreadsheet.</source>
+      <translation>QGIS encuentra {seen} filas en «{file}», que tiene {rows}: interpreta mal unas comillas o la codificación. Elija el propio archivo, sin selección, filtro, edición ni unión, o guárdelo de nuevo desde una hoja de cálculo.</translation>
+    </message>
+    <message>
       <source>Only “{sheet}” was read from “{file}”. Left out: {others}. To read one, add |layername=NAME.</source>
       <translation>De «{file}» solo se leyó «{sheet}». Quedó fuera: {others}. Para leer una de ellas, añada |layername=NOMBRE.</translation>
     </message>
     <message>
-      <source>“{file}” is not UTF-8 text, from line {line} on. Save it as “CSV UTF-8”.</source>
-      <translation>«{file}» no es texto UTF-8 a partir de la línea {line}. Guárdelo como «CSV UTF-8».</translation>
+      <source>Rows above the header of “{layer}” that were passed over: {count}.</source>
+      <translation>Filas omitidas sobre el encabezado de «{layer}»: {count}.</translation>
+    </message>
+    <message>
+      <source>They begin with “{text}”.</source>
+      <translation>Empiezan por «{text}».</translation>
     </message>
     <message>
       <source>“{file}” is cut short. Copy or export it again.</source>
       <translation>«{file}» está incompleto. Cópielo o expórtelo de nuevo.</translation>
-    </message>
-    <message>
-      <source>In “{file}”, a quotation mark in line {line} is not closed where it should be. Remove it.</source>
-      <translation>En «{file}», unas comillas de la línea {line} no se cierran donde deberían. Quítelas.</translation>
-    </message>
-    <message>
-      <source>In “{file}”, line {line} has more values than the first line has names. Put quotation marks around a value that holds “{separator}”, and delete any title above the header.</source>
-      <translation>En «{file}», la línea {line} tiene más valores que nombres la primera línea. Ponga entre comillas los valores que contengan «{separator}» y borre cualquier título sobre el encabezado.</translation>
     </message>
     <message>
       <source>Feature</source>
@@ -718,16 +859,20 @@ No se mueve ni se quita nada. Recorra los valores atípicos en la tabla de atrib
       <translation>Id del objeto</translation>
     </message>
     <message>
-      <source>“{layer}” holds lines, not points. Choose a point layer. If it mixes lines with points, add |geometrytype=Point to its path.</source>
-      <translation>«{layer}» contiene líneas, no puntos. Elija una capa de puntos. Si mezcla líneas y puntos, añada |geometrytype=Point a su ruta.</translation>
+      <source>Point layer</source>
+      <translation>Capa de puntos</translation>
     </message>
     <message>
-      <source>“{layer}” holds polygons, not points. Run “Centroids” first. If it mixes them with points, add |geometrytype=Point to its path.</source>
-      <translation>«{layer}» contiene polígonos, no puntos. Ejecute antes «Centroides». Si los mezcla con puntos, añada |geometrytype=Point a su ruta.</translation>
+      <source>“{layer}” holds lines or polygons, which are measured on the map. Turn off “Use heights (Z)”.</source>
+      <translation type="unfinished" />
     </message>
     <message>
       <source>“{layer}” has no Z values. Turn off “Use heights (Z)”, or add them with “Set Z value”.</source>
       <translation>«{layer}» no tiene valores Z. Desactive «Usar alturas (Z)» o añádalos con «Establecer el valor Z».</translation>
+    </message>
+    <message>
+      <source>“{layer}” holds lines or polygons, and this algorithm takes only points. To find the isolated ones, use “Find global outliers”. If the layer has points too, add |geometrytype=Point to its path.</source>
+      <translation type="unfinished" />
     </message>
     <message>
       <source>“{layer}” has no polygons. Check its filter and selection, or choose another layer.</source>
@@ -742,36 +887,44 @@ No se mueve ni se quita nada. Recorra los valores atípicos en la tabla de atrib
       <translation>«{layer}» cambió mientras se leía. Vuelva a ejecutar, o guarde una copia y úsela.</translation>
     </message>
     <message>
-      <source>“{layer}” has no field OUTLIER. Run “Find misplaced records” on it first, and use that result.</source>
-      <translation>«{layer}» no tiene el campo OUTLIER. Ejecute antes «Buscar registros mal ubicados» y use ese resultado.</translation>
-    </message>
-    <message>
-      <source>{field} “{name}” is to be moved, but has no place. Fill in its FIX_X and FIX_Y.</source>
-      <translation>{field} «{name}» debe moverse, pero no tiene lugar. Rellene sus FIX_X y FIX_Y.</translation>
-    </message>
-    <message>
-      <source>{field} “{name}” has the decision “{decision}”. Write keep, move or remove, or leave it empty.</source>
-      <translation>{field} «{name}» tiene la decisión «{decision}». Escriba keep, move o remove, o déjela vacía.</translation>
-    </message>
-    <message>
-      <source>Removed on review.</source>
-      <translation>Quitado en la revisión.</translation>
-    </message>
-    <message>
-      <source>Removed without review.</source>
-      <translation>Quitado sin revisión.</translation>
-    </message>
-    <message>
-      <source>An outlier, with {field} = {score}.</source>
-      <translation>Valor atípico, con {field} = {score}.</translation>
-    </message>
-    <message>
       <source>“{layer}” has no field “{field}”. Choose one of: {fields}</source>
       <translation>«{layer}» no tiene el campo «{field}». Elija uno de estos: {fields}</translation>
     </message>
     <message>
-      <source>Point layer</source>
-      <translation>Capa de puntos</translation>
+      <source>In “{layer}”, “{value}” could have thousands or decimals, and its column does not tell. Write the numbers without a mark between thousands, or give one of them a fourth decimal.</source>
+      <translation>En «{layer}», «{value}» podría llevar miles o decimales, y su columna no lo aclara. Escriba los números sin separador de miles o añada a uno de ellos un cuarto decimal.</translation>
+    </message>
+    <message>
+      <source>“{file}” is empty. Copy or export it again.</source>
+      <translation>«{file}» está vacío. Cópielo o expórtelo de nuevo.</translation>
+    </message>
+    <message>
+      <source>In “{file}”, line {line} has more values than the header has names. Name every column, and put quotation marks around a value that holds “{separator}”.</source>
+      <translation>En «{file}», la línea {line} tiene más valores que nombres el encabezado. Dé nombre a todas las columnas y ponga entre comillas los valores que contengan «{separator}».</translation>
+    </message>
+    <message>
+      <source>In “{file}”, a quotation mark in line {line} is not closed where it should be. Remove it.</source>
+      <translation>En «{file}», unas comillas de la línea {line} no se cierran donde deberían. Quítelas.</translation>
+    </message>
+    <message>
+      <source>“{file}” cannot be read: {error}. Close it in other programs, and check your rights.</source>
+      <translation>No se puede leer «{file}»: {error}. Ciérrelo en otros programas y compruebe sus permisos.</translation>
+    </message>
+    <message>
+      <source>“{file}” is not {encoding} text, from line {line} on. Give its encoding in ENCODING, such as windows-1252 or UTF-16, or save it as “CSV UTF-8”.</source>
+      <translation>«{file}» no es texto {encoding} a partir de la línea {line}. Indique su codificación en ENCODING, como windows-1252 o UTF-16, o guárdelo como «CSV UTF-8».</translation>
+    </message>
+    <message>
+      <source>The encoding “{encoding}” is not known. In ENCODING, give one such as windows-1252 or UTF-16.</source>
+      <translation>No se conoce la codificación «{encoding}». Indique en ENCODING una como windows-1252 o UTF-16.</translation>
+    </message>
+    <message>
+      <source>QGIS shows “{layer}” with other columns than its file has, so its edits cannot be placed. Discard them, and correct the file in a spreadsheet.</source>
+      <translation>QGIS muestra «{layer}» con columnas distintas de las de su archivo, por lo que no se pueden situar sus ediciones. Descártelas y corrija el archivo en una hoja de cálculo.</translation>
+    </message>
+    <message>
+      <source>QGIS's world map</source>
+      <translation type="unfinished" />
     </message>
     <message>
       <source>Give a whole number of at least {least}. The limit is {limit}.</source>
@@ -800,6 +953,18 @@ No se mueve ni se quita nada. Recorra los valores atípicos en la tabla de atrib
     <message>
       <source>“{layer}” has weights that are negative or infinite: {impossible}. Correct them, or choose another field.</source>
       <translation>«{layer}» tiene pesos negativos o infinitos: {impossible}. Corríjalos o elija otro campo.</translation>
+    </message>
+    <message>
+      <source>Few records lie at the places of “{layer}” that they name. Check the CRS of both layers.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>No field of the records holds the names of the places in “{layer}”. Check that both spell them alike, and check PLACES_FIELD and PLACE_FIELDS.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The coordinates of {count} records in “{layer}”, such as ({x}, {y}), are whole numbers that cannot be degrees. They may have lost their decimal point, as happens in a spreadsheet that expects a decimal comma: export the table again from its source. If they are metres or feet, set the right CRS with “Assign projection”, or for a table in CRS.</source>
+      <translation type="unfinished" />
     </message>
     <message>
       <source>“{layer}” has no usable points: {reasons}. Check its coordinates and its CRS.</source>
@@ -854,6 +1019,158 @@ No se mueve ni se quita nada. Recorra los valores atípicos en la tabla de atrib
       <translation>Use una capa con más puntos y revise su filtro y su selección.</translation>
     </message>
     <message>
+      <source>{record} has the fix {fix}, which is not two numbers. Correct or clear its FIX_X and FIX_Y.</source>
+      <translation>{record} tiene la corrección {fix}, que no son dos números. Corrija o borre sus FIX_X y FIX_Y.</translation>
+    </message>
+    <message>
+      <source>It holds review decisions, which would be lost.</source>
+      <translation>Contiene decisiones de una revisión, que se perderían.</translation>
+    </message>
+    <message>
+      <source>Removed on review.</source>
+      <translation>Quitado en la revisión.</translation>
+    </message>
+    <message>
+      <source>Removed without review.</source>
+      <translation>Quitado sin revisión.</translation>
+    </message>
+    <message>
+      <source>on the map</source>
+      <translation>en el mapa</translation>
+    </message>
+    <message>
+      <source>in {fields}</source>
+      <translation>en {fields}</translation>
+    </message>
+    <message>
+      <source>“{layer}” mixes reviews that differ in CRS or coordinate columns. Use each on its own.</source>
+      <translation>«{layer}» mezcla revisiones con distinto SRC o distintas columnas de coordenadas. Use cada una por separado.</translation>
+    </message>
+    <message>
+      <source>Most records of “{layer}” no longer lie where they were judged. If you changed its CRS without reprojecting it, change that back. To take them as they lie now, delete the field OUT_ORIGIN.</source>
+      <translation>La mayoría de los registros de «{layer}» ya no están donde se evaluaron. Si cambió su SRC sin reproyectarla, deshaga ese cambio. Para tomarlos donde están ahora, borre el campo OUT_ORIGIN.</translation>
+    </message>
+    <message>
+      <source>Records that keep the decision or the fix that they had: {count}.</source>
+      <translation>Registros que conservan la decisión o la corrección que tenían: {count}.</translation>
+    </message>
+    <message>
+      <source>Outliers left to review: {count}.</source>
+      <translation>Valores atípicos que quedan por revisar: {count}.</translation>
+    </message>
+    <message>
+      <source>Moved on review.</source>
+      <translation>Movido en la revisión.</translation>
+    </message>
+    <message>
+      <source>Moved without review.</source>
+      <translation>Movido sin revisión.</translation>
+    </message>
+    <message>
+      <source>Blanked on review.</source>
+      <translation>Coordenadas borradas en la revisión.</translation>
+    </message>
+    <message>
+      <source>Blanked without review.</source>
+      <translation>Coordenadas borradas sin revisión.</translation>
+    </message>
+    <message>
+      <source>Kept: {KEPT_COUNT}. Moved: {MOVED_COUNT}. Blanked: {BLANKED_COUNT}. Removed: {REMOVED_COUNT}. Outliers that were undecided: {UNDECIDED_COUNT}.</source>
+      <translation>Conservados: {KEPT_COUNT}. Movidos: {MOVED_COUNT}. Dejados sin coordenadas: {BLANKED_COUNT}. Quitados: {REMOVED_COUNT}. Valores atípicos sin decisión: {UNDECIDED_COUNT}.</translation>
+    </message>
+    <message>
+      <source>The review holds only outliers, so the cleaned layer lacks all the other records of your data.</source>
+      <translation>La revisión solo contiene valores atípicos, así que a la capa depurada le faltan todos los demás registros de sus datos.</translation>
+    </message>
+    <message>
+      <source>Records with a new place that was not used, because their decision is not move: {count}.</source>
+      <translation>Registros con un lugar nuevo que no se usó, porque su decisión no es move: {count}.</translation>
+    </message>
+    <message>
+      <source>The review has been reprojected. Old and new coordinates are listed in {crs}, as its input.</source>
+      <translation>La revisión se ha reproyectado. Las coordenadas anteriores y nuevas se dan en {crs}, como en su entrada.</translation>
+    </message>
+    <message>
+      <source>{record} has the decision “{decision}”. Write keep, move, blank or remove, or leave it empty.</source>
+      <translation>{record} tiene la decisión «{decision}». Escriba keep, move, blank o remove, o déjela vacía.</translation>
+    </message>
+    <message>
+      <source>{record} is to be moved, but has no place. Fill in its FIX_X and FIX_Y.</source>
+      <translation>{record} debe moverse, pero no tiene lugar. Rellene sus FIX_X y FIX_Y.</translation>
+    </message>
+    <message>
+      <source>{record} has a typed fix, but no decision. Decide move, or clear its FIX_X and FIX_Y.</source>
+      <translation>{record} tiene una corrección escrita, pero ninguna decisión. Decida move, o borre sus FIX_X y FIX_Y.</translation>
+    </message>
+    <message>
+      <source>“{layer}” holds no decisions to carry over.</source>
+      <translation>«{layer}» no contiene decisiones que traspasar.</translation>
+    </message>
+    <message>
+      <source>Decisions carried over from “{layer}”, by “{field}”: {carried}. Not carried over, because the record has other coordinates or is gone: {left}.</source>
+      <translation>Decisiones traspasadas de «{layer}», por «{field}»: {carried}. No traspasadas, porque el registro tiene otras coordenadas o ya no está: {left}.</translation>
+    </message>
+    <message>
+      <source>“{field}” does not tell the records apart: more than one has “{name}”, or it is empty.</source>
+      <translation>«{field}» no distingue los registros: más de uno tiene «{name}», o está vacío.</translation>
+    </message>
+    <message>
+      <source>No field tells the records apart.</source>
+      <translation>Ningún campo distingue los registros.</translation>
+    </message>
+    <message>
+      <source>To carry the decisions of “{layer}” over, set “Name features by” (LABEL_FIELD) to a field that is different for every record, such as an id.</source>
+      <translation>Para traspasar las decisiones de «{layer}», indique en «Nombrar los objetos por» (LABEL_FIELD) un campo que sea distinto en cada registro, como un identificador.</translation>
+    </message>
+    <message>
+      <source>Further records with a problem: {count}.</source>
+      <translation>Otros registros con algún problema: {count}.</translation>
+    </message>
+    <message>
+      <source>In “{layer}”:</source>
+      <translation>En «{layer}»:</translation>
+    </message>
+    <message>
+      <source>“{layer}” has no field OUTLIER. Run “Find misplaced records” on it first, and use that result.</source>
+      <translation>«{layer}» no tiene el campo OUTLIER. Ejecute antes «Buscar registros mal ubicados» y use ese resultado.</translation>
+    </message>
+    <message>
+      <source>An outlier, with {field} = {score}.</source>
+      <translation>Valor atípico, con {field} = {score}.</translation>
+    </message>
+    <message>
+      <source>Coordinates of “{layer}”: as the review remembers them, in {crs}.</source>
+      <translation>Coordenadas de «{layer}»: las que recuerda la revisión, en {crs}.</translation>
+    </message>
+    <message>
+      <source>in FIX_X and FIX_Y</source>
+      <translation>en FIX_X y FIX_Y</translation>
+    </message>
+    <message>
+      <source>{record} has one new place {here} and another {there}. Make them agree, or undo one.</source>
+      <translation>{record} tiene un lugar nuevo {here} y otro {there}. Haga que coincidan, o deshaga uno.</translation>
+    </message>
+    <message>
+      <source>{record} has the FIX_CRS “{crs}”, which QGIS does not know. Write one such as EPSG:4326.</source>
+      <translation>{record} tiene el FIX_CRS «{crs}», que QGIS no conoce. Escriba uno como EPSG:4326.</translation>
+    </message>
+    <message>
+      <source>{record} has the fix {fix}, which cannot be its place in {crs}. Correct FIX_X and FIX_Y, or name their CRS in FIX_CRS.</source>
+      <translation>{record} tiene la corrección {fix}, que no puede ser su lugar en {crs}. Corrija FIX_X y FIX_Y, o indique su SRC en FIX_CRS.</translation>
+    </message>
+    <message>
+      <source>{record} has new coordinates {where} that cannot be a place. Correct them.</source>
+      <translation>{record} tiene coordenadas nuevas {where} que no pueden ser un lugar. Corríjalas.</translation>
+    </message>
+    <message>
+      <source>Mask</source>
+      <translation>Máscara</translation>
+    </message>
+    <message>
+      <source>Area</source>
+      <translation>Área</translation>
+    </message>
+    <message>
       <source>Cancelled. No result was written.</source>
       <translation>Cancelado. No se escribió ningún resultado.</translation>
     </message>
@@ -864,10 +1181,6 @@ No se mueve ni se quita nada. Recorra los valores atípicos en la tabla de atrib
     <message>
       <source>Making the report</source>
       <translation>Generando el informe</translation>
-    </message>
-    <message>
-      <source>It holds review decisions, which would be lost.</source>
-      <translation>Contiene decisiones de una revisión, que se perderían.</translation>
     </message>
     <message>
       <source>Inlier</source>
@@ -886,16 +1199,8 @@ No se mueve ni se quita nada. Recorra los valores atípicos en la tabla de atrib
       <translation>Mover al lugar propuesto</translation>
     </message>
     <message>
-      <source>Decided: keep</source>
-      <translation>Decidido: conservar</translation>
-    </message>
-    <message>
-      <source>Decided: move</source>
-      <translation>Decidido: mover</translation>
-    </message>
-    <message>
-      <source>Decided: remove</source>
-      <translation>Decidido: quitar</translation>
+      <source>Keep, but clear the coordinates</source>
+      <translation>Conservar, pero borrar las coordenadas</translation>
     </message>
     <message>
       <source>Finding</source>
@@ -904,14 +1209,6 @@ No se mueve ni se quita nada. Recorra los valores atípicos en la tabla de atrib
     <message>
       <source>Record</source>
       <translation>Registro</translation>
-    </message>
-    <message>
-      <source>Threshold: {value}</source>
-      <translation>Umbral: {value}</translation>
-    </message>
-    <message>
-      <source>Outlier: above {threshold}</source>
-      <translation>Valor atípico: más de {threshold}</translation>
     </message>
     <message>
       <source>Suggest new sites</source>
@@ -948,10 +1245,6 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
     <message>
       <source>At most 1,000. You get fewer if no further site would help.</source>
       <translation>Como máximo 1.000. Obtendrá menos si ningún otro sitio ayuda.</translation>
-    </message>
-    <message>
-      <source>Area</source>
-      <translation>Área</translation>
     </message>
     <message>
       <source>Polygons that the new sites must lie in. Empty takes the convex hull of all the points given.</source>
@@ -1022,20 +1315,40 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>(sin valor)</translation>
     </message>
     <message>
+      <source>Rounded coordinates</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Far from the rest</source>
       <translation>Lejos del resto</translation>
+    </message>
+    <message>
+      <source>Right place, wrong label</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Far from the place it names</source>
+      <translation type="unfinished" />
     </message>
     <message>
       <source>Among another group</source>
       <translation>Entre otro grupo</translation>
     </message>
     <message>
+      <source>On a shared fallback spot</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>Off the globe</source>
       <translation>Fuera del globo</translation>
     </message>
     <message>
-      <source>{apart}, and no repair fits.</source>
-      <translation>{apart}, y ninguna reparación encaja.</translation>
+      <source>Metres or feet among degrees</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>These are not degrees, but probably metres or feet in a projected CRS.</source>
+      <translation type="unfinished" />
     </message>
     <message>
       <source>Both coordinates the same</source>
@@ -1046,8 +1359,20 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>{apart}: una coordenada es copia de la otra.</translation>
     </message>
     <message>
+      <source>A stand-in for “unknown”</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>A coordinate is 0</source>
       <translation>Una coordenada es 0</translation>
+    </message>
+    <message>
+      <source>Degrees and minutes as a decimal</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Degrees and minutes were written as a decimal</source>
+      <translation type="unfinished" />
     </message>
     <message>
       <source>Degrees in a projected layer</source>
@@ -1072,6 +1397,10 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
     <message>
       <source>The coordinates are swapped</source>
       <translation>Las coordenadas están intercambiadas</translation>
+    </message>
+    <message>
+      <source>A series dragged down</source>
+      <translation type="unfinished" />
     </message>
     <message>
       <source>It is one of {count} that lie together.</source>
@@ -1102,12 +1431,64 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>{apart}, entre los registros de {other}.</translation>
     </message>
     <message>
+      <source>Its {column} is {value}, but on the map it lies {gap} from there</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Its {column} is {value}, but it lies {gap} from the other record there</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Its {column} is {value}, but it lies {gap} from the {count} other records there</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>{claim}, among those of {other}.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Its {other} confirms where it lies, so its {column} is probably wrong.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Records with {count} different values of {column} lie on this very spot, which may be a geocoder's fallback.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Both coordinates are 0.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>{apart}: {axis} is 0.</source>
       <translation>{apart}: {axis} es 0.</translation>
     </message>
     <message>
       <source>{apart}: both coordinates are 0.</source>
       <translation>{apart}: ambas coordenadas son 0.</translation>
+    </message>
+    <message>
+      <source>Off the globe, and no repair fits.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>{axis} is {value}, which is off the globe, and no repair fits.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>{axis} is {value}, which stands for “unknown”.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Its coordinates are far coarser than the others, so it may be up to {distance} from its true place.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>From row to row a coordinate rises by exactly 1, as when a cell is dragged down in a spreadsheet.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>The series starts at {place}.</source>
+      <translation type="unfinished" />
     </message>
     <message>
       <source>Both coordinates have the wrong sign</source>
@@ -1126,8 +1507,16 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>{axis} tiene desplazado el separador decimal</translation>
     </message>
     <message>
-      <source>{apart}. More than one repair would put it among the others, so no place is proposed.</source>
-      <translation>{apart}. Más de una reparación lo pondría entre los demás, así que no se propone ningún lugar.</translation>
+      <source>More than one repair fits, so no place is proposed: {places}.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>{slip}, here or in the other records. Nothing tells which, so no place is proposed.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>{slip}: at {place} it fits the map.</source>
+      <translation type="unfinished" />
     </message>
     <message>
       <source>{slip}: at {place} it lies {distance} from other records.</source>
@@ -1206,6 +1595,14 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Latitud (°)</translation>
     </message>
     <message>
+      <source>The score that a new point would get</source>
+      <translation>La puntuación que tendría un punto nuevo</translation>
+    </message>
+    <message>
+      <source>{distance} at latitude {degrees}°</source>
+      <translation>{distance} en la latitud {degrees}°</translation>
+    </message>
+    <message>
       <source>Outliers</source>
       <translation>Valores atípicos</translation>
     </message>
@@ -1214,40 +1611,16 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Valores típicos</translation>
     </message>
     <message>
-      <source>Features</source>
-      <translation>Objetos</translation>
-    </message>
-    <message>
-      <source>Features (logarithmic scale)</source>
-      <translation>Objetos (escala logarítmica)</translation>
-    </message>
-    <message>
       <source>Mean: {value}</source>
       <translation>Media: {value}</translation>
     </message>
     <message>
-      <source>Percent flagged (logarithmic scale)</source>
-      <translation>Porcentaje marcado (escala logarítmica)</translation>
+      <source>Threshold: {value}</source>
+      <translation>Umbral: {value}</translation>
     </message>
     <message>
-      <source>Neighbours (k)</source>
-      <translation>Vecinos (k)</translation>
-    </message>
-    <message>
-      <source>T statistic</source>
-      <translation>Estadístico T</translation>
-    </message>
-    <message>
-      <source>Chosen: k = {k}, {percent} %</source>
-      <translation>Elección: k = {k}, {percent} %</translation>
-    </message>
-    <message>
-      <source>Features judged in the group</source>
-      <translation>Objetos evaluados en el grupo</translation>
-    </message>
-    <message>
-      <source>Outliers (%)</source>
-      <translation>Valores atípicos (%)</translation>
+      <source>Features</source>
+      <translation>Objetos</translation>
     </message>
     <message>
       <source>Group without outliers</source>
@@ -1258,12 +1631,24 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Grupo con valores atípicos</translation>
     </message>
     <message>
+      <source>Features judged in the group</source>
+      <translation>Objetos evaluados en el grupo</translation>
+    </message>
+    <message>
+      <source>Outliers (%)</source>
+      <translation>Valores atípicos (%)</translation>
+    </message>
+    <message>
       <source>{label}, logarithmic scale</source>
       <translation>{label}, escala logarítmica</translation>
     </message>
     <message>
       <source>To the nearest site ({unit})</source>
       <translation>Al sitio más próximo ({unit})</translation>
+    </message>
+    <message>
+      <source>Nearest to being outliers</source>
+      <translation>Los más próximos a ser atípicos</translation>
     </message>
     <message>
       <source>Proposed places</source>
@@ -1286,10 +1671,6 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Para repetir la ejecución, dé esta orden en la carpeta de los datos; en Windows, en OSGeo4W Shell. Lee los archivos enteros. En lugar de un nombre entre &lt;&gt;, ponga la ruta de esa capa.</translation>
     </message>
     <message>
-      <source>{count} more</source>
-      <translation>{count} más</translation>
-    </message>
-    <message>
       <source>Coordinates: {crs}.</source>
       <translation>Coordenadas: {crs}.</translation>
     </message>
@@ -1300,6 +1681,10 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
     <message>
       <source>Latitude</source>
       <translation>Latitud</translation>
+    </message>
+    <message>
+      <source>{count} more</source>
+      <translation>{count} más</translation>
     </message>
     <message>
       <source>Findings by cause</source>
@@ -1318,6 +1703,14 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Qué hacer ahora</translation>
     </message>
     <message>
+      <source>The main body of the records. Numbers refer to the list of findings.</source>
+      <translation>El cuerpo principal de los registros. Los números remiten a la lista de hallazgos.</translation>
+    </message>
+    <message>
+      <source>The same from farther away, with every outlier that is on the globe.</source>
+      <translation>Lo mismo desde más lejos, con todos los valores atípicos que están en el globo.</translation>
+    </message>
+    <message>
       <source>Cause</source>
       <translation>Causa</translation>
     </message>
@@ -1334,28 +1727,32 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Una pila o un grupito de registros cuenta como un solo hallazgo.</translation>
     </message>
     <message>
-      <source>The main body of the records. Numbers refer to the list of findings.</source>
-      <translation>El cuerpo principal de los registros. Los números remiten a la lista de hallazgos.</translation>
+      <source>Of these records, those that are only noted and do not count as outliers: {count}.</source>
+      <translation>De estos registros, los que solo se señalan y no cuentan como valores atípicos: {count}.</translation>
     </message>
     <message>
-      <source>The same from farther away, with every outlier that is on the globe.</source>
-      <translation>Lo mismo desde más lejos, con todos los valores atípicos que están en el globo.</translation>
+      <source>{axis} (fix)</source>
+      <translation>{axis} (corrección)</translation>
     </message>
     <message>
-      <source>Showing {shown} of {total}, the farthest first, each by its farthest record.</source>
-      <translation>Se muestran {shown} de {total}, primero los más lejanos, cada uno por su registro más lejano.</translation>
+      <source>Showing {shown} of {total}, the worst first. Each has the same number in the field FINDING.</source>
+      <translation>Se muestran {shown} de {total}, primero los más graves. Cada uno lleva el mismo número en el campo FINDING.</translation>
+    </message>
+    <message>
+      <source>And {count} more, with FINDING = {finding}.</source>
+      <translation>Y {count} más, con FINDING = {finding}.</translation>
     </message>
     <message>
       <source>Counts</source>
       <translation>Recuentos</translation>
     </message>
     <message>
-      <source>The chart links to the table of top outliers.</source>
-      <translation>El gráfico enlaza con la tabla de principales valores atípicos.</translation>
-    </message>
-    <message>
       <source>Top outliers</source>
       <translation>Principales valores atípicos</translation>
+    </message>
+    <message>
+      <source>There are no outliers. These features came nearest to the threshold.</source>
+      <translation type="unfinished" />
     </message>
     <message>
       <source>Groups</source>
@@ -1370,16 +1767,16 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Cómo leer las puntuaciones</translation>
     </message>
     <message>
-      <source>Map of the points, with the outliers in orange and the inliers in grey.</source>
-      <translation>Mapa de los puntos, con los valores atípicos en naranja y los típicos en gris.</translation>
+      <source>Map of the features, with the outliers in orange and the inliers in grey.</source>
+      <translation type="unfinished" />
     </message>
     <message>
-      <source>Numbers refer to the table of top outliers.</source>
-      <translation>Los números remiten a la tabla de principales valores atípicos.</translation>
+      <source>The numbers are those of the first rows in the table below.</source>
+      <translation>Los números son los de las primeras filas de la tabla de más abajo.</translation>
     </message>
     <message>
-      <source>There are no outliers to list.</source>
-      <translation>No hay valores atípicos que mostrar.</translation>
+      <source>The chart links to the table of top outliers.</source>
+      <translation>El gráfico enlaza con la tabla de principales valores atípicos.</translation>
     </message>
     <message>
       <source>Showing {shown} of {total}, ordered by “{score}”.</source>
@@ -1388,6 +1785,14 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
     <message>
       <source>Score</source>
       <translation>Puntuación</translation>
+    </message>
+    <message>
+      <source>yes</source>
+      <translation>sí</translation>
+    </message>
+    <message>
+      <source>On the edge</source>
+      <translation>En el borde</translation>
     </message>
     <message>
       <source>Each dot is a group: its size against its share of outliers.</source>
@@ -1414,36 +1819,8 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Histograma de las puntuaciones.</translation>
     </message>
     <message>
-      <source>Box plot of the distances, with the threshold of each sensitivity.</source>
-      <translation>Diagrama de caja de las distancias, con el umbral de cada sensibilidad.</translation>
-    </message>
-    <message>
-      <source>The box holds the middle half of the distances that set the threshold. Dots lie beyond the lowest line.</source>
-      <translation>La caja contiene la mitad central de las distancias que definen el umbral. Los puntos superan la línea más baja.</translation>
-    </message>
-    <message>
-      <source>The chart shows the reference points; the table counts the input points.</source>
-      <translation>El gráfico muestra los puntos de referencia; la tabla cuenta los puntos de entrada.</translation>
-    </message>
-    <message>
       <source>What each sensitivity would flag</source>
       <translation>Qué marcaría cada sensibilidad</translation>
-    </message>
-    <message>
-      <source>The T statistic for each number of neighbours and percent that was tried.</source>
-      <translation>El estadístico T para cada cantidad de vecinos y cada porcentaje probados.</translation>
-    </message>
-    <message>
-      <source>T is high where the flagged points score clearly above the next ones down.</source>
-      <translation>T es alto donde los puntos marcados puntúan claramente por encima de los siguientes.</translation>
-    </message>
-    <message>
-      <source>The choice need not be the darkest cell: it must also stand out from chance, and hold with half as many neighbours.</source>
-      <translation>La elección no tiene por qué ser la celda más oscura: también debe distinguirse del azar y mantenerse con la mitad de vecinos.</translation>
-    </message>
-    <message>
-      <source>How the settings were chosen</source>
-      <translation>Cómo se eligió la configuración</translation>
     </message>
     <message>
       <source>The distance to the nearest existing site.</source>
@@ -1466,20 +1843,20 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Lo que aporta cada sitio</translation>
     </message>
     <message>
-      <source>The average after each site. Where it flattens, more stop paying.</source>
-      <translation>La media después de cada sitio. Donde se aplana, añadir más deja de compensar.</translation>
-    </message>
-    <message>
       <source>Average distance</source>
       <translation>Distancia media</translation>
     </message>
     <message>
-      <source>The distance of the worst-served place after each site.</source>
-      <translation>La distancia del lugar peor atendido después de cada sitio.</translation>
+      <source>Where this line flattens, further sites gain little.</source>
+      <translation>Donde esta línea se aplana, añadir más sitios aporta poco.</translation>
     </message>
     <message>
       <source>Worst distance</source>
       <translation>Peor distancia</translation>
+    </message>
+    <message>
+      <source>The distance of the worst-served place after each site.</source>
+      <translation>La distancia del lugar peor atendido después de cada sitio.</translation>
     </message>
     <message>
       <source>Gap</source>
@@ -1490,8 +1867,16 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Mejora (%)</translation>
     </message>
     <message>
+      <source>Outlier: above {threshold}</source>
+      <translation>Valor atípico: más de {threshold}</translation>
+    </message>
+    <message>
       <source>None of the points in “{layer}” could be judged.</source>
       <translation>No se pudo evaluar ningún punto de «{layer}».</translation>
+    </message>
+    <message>
+      <source>No outliers were found among the {judged} shapes judged in “{layer}”.</source>
+      <translation type="unfinished" />
     </message>
     <message>
       <source>No outliers were found among the {judged} points judged in “{layer}”.</source>
@@ -1546,6 +1931,14 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Valores atípicos globales en «{layer}»</translation>
     </message>
     <message>
+      <source>Lines and polygons are measured from edge to edge. Those that touch or overlap are at 0.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Global outliers among the {judged} shapes in “{layer}”: {outliers} ({percent} %).</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>1 of {judged} points in “{layer}” ({percent} %) is a global outlier: far from its neighbours.</source>
       <translation>1 de {judged} puntos de «{layer}» ({percent} %) es un valor atípico global: está lejos de sus vecinos.</translation>
     </message>
@@ -1558,8 +1951,12 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Distancia a vecinos ({unit})</translation>
     </message>
     <message>
-      <source>The score is the distance from a point to its k-th nearest neighbour, where k is the number of neighbours. One threshold serves dense and sparse areas alike, so sparse areas hold most outliers. A huddle of more than k remote points is not flagged.</source>
-      <translation>La puntuación es la distancia de un punto a su k-ésimo vecino más próximo, donde k es la cantidad de vecinos. Un mismo umbral sirve para zonas densas y dispersas, así que la mayoría de los valores atípicos están en las dispersas. Un grupito de más de k puntos remotos no se marca.</translation>
+      <source>The score is the distance from a feature to its k-th nearest neighbour, where k is the number of neighbours. One threshold serves dense and sparse areas alike, so sparse areas hold most outliers. A huddle of more than k remote features is not flagged.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>sensitivity: {level}; most features are at 0, so it comes from the gaps and the shapes' size</source>
+      <translation type="unfinished" />
     </message>
     <message>
       <source>sensitivity: {level}</source>
@@ -1610,6 +2007,30 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Sin otros indicios, una distancia de más de {limit} separa a un registro.</translation>
     </message>
     <message>
+      <source>The records lie in two parts, {gap} apart, and the smaller holds about {percent} % of them. Nothing tells whether one is wrong, so both were left alone.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>No field that names places was used, so only the coordinates were evidence.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>the start of “{field}”</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Fields that name places: {fields}.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>“{field}” was checked against {map}.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Far from the rest, but left alone because they lie in the place that they name: {count}.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>{cause}. Findings: {findings}. Records: {records}. With a fix: {fixes}.</source>
       <translation>{cause}. Hallazgos: {findings}. Registros: {records}. Con corrección: {fixes}.</translation>
     </message>
@@ -1618,12 +2039,24 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Cada grupo tiene su propio umbral; esta es su mediana.</translation>
     </message>
     <message>
+      <source>Nearest to being outliers, by “{heading}”: {names}.</source>
+      <translation>Los más próximos a ser atípicos, por «{heading}»: {names}.</translation>
+    </message>
+    <message>
+      <source>Outliers on the edge of the data, where neighbours may be missing: {count} of {outliers}.</source>
+      <translation>Valores atípicos en el borde de los datos, donde pueden faltar vecinos: {count} de {outliers}.</translation>
+    </message>
+    <message>
       <source>Outlier: above its group's threshold</source>
       <translation>Valor atípico: supera el umbral de su grupo</translation>
     </message>
     <message>
       <source>Outlier: {threshold} or more</source>
       <translation>Valor atípico: {threshold} o más</translation>
+    </message>
+    <message>
+      <source>Neighbours come from the reference layer “{layer}”, and the threshold from the input.</source>
+      <translation>Los vecinos proceden de la capa de referencia «{layer}», y el umbral, de la entrada.</translation>
     </message>
     <message>
       <source>Neighbours and threshold come from the reference layer “{layer}”.</source>
@@ -1670,6 +2103,10 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>el {percent} % más alto</translation>
     </message>
     <message>
+      <source>searched in the reference layer</source>
+      <translation>buscado en la capa de referencia</translation>
+    </message>
+    <message>
       <source>the highest that a search sets for new points</source>
       <translation>el más alto que una búsqueda fija para puntos nuevos</translation>
     </message>
@@ -1702,20 +2139,16 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Ubicaciones distintas marcadas: {flagged} de {total} ({percent} %).</translation>
     </message>
     <message>
-      <source>{search}: tried k = {ks}.</source>
-      <translation>{search}: se probó k = {ks}.</translation>
-    </message>
-    <message>
-      <source>{search}: tried k = {ks}, with up to {most} outliers ({percent} %).</source>
-      <translation>{search}: se probó k = {ks}, con hasta {most} valores atípicos ({percent} %).</translation>
-    </message>
-    <message>
       <source>Published search</source>
       <translation>Búsqueda publicada</translation>
     </message>
     <message>
       <source>Recommended search</source>
       <translation>Búsqueda recomendada</translation>
+    </message>
+    <message>
+      <source>{search}: tried k = {ks}.</source>
+      <translation>{search}: se probó k = {ks}.</translation>
     </message>
     <message>
       <source>New sites for “{layer}”</source>
