@@ -34,6 +34,8 @@ class Correction(NamedTuple):
 
 @dataclass(frozen=True)
 class History:
+    """What a review remembers, and the corrections that show against it."""
+
     traits: Traits
     origins: Origins  # in the CRS of the traits
     pairs: list[Pair]  # all that hold the places

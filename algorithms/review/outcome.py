@@ -39,6 +39,8 @@ class Action(NamedTuple):
 
 @dataclass(frozen=True)
 class Outcome:
+    """What is to be done with each record, and what the log says of it."""
+
     work: Work
     actions: dict[int, Action]  # by row, in their order; a record that is kept has none
     undecided: int

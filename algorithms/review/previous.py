@@ -23,6 +23,8 @@ MEASURE = re.compile(r"-?\d*[.,]\d+")
 
 
 class NameField(NamedTuple):
+    """A field that may name the records, with its position in both layers."""
+
     name: str
     in_new: int
     in_earlier: int

@@ -30,7 +30,7 @@ class ReviewReader:
         self.crs = self.projections.text_of(points.geometries.crs)
         found = [find_field(self.source, name) for name in named]
         self._named = [] if None in found else [index for index in found if index is not None]
-        self._sample_size = len(self.source.sample)
+        self._sample_size = len(self.source.sample)  # which also fetches the sample while the layer is at hand
         self.is_remembering_table = isinstance(points.geometries, TablePlaces)
         # A table is read from its columns only if it remembers nothing, or if the user has named others.
         self._is_read_from_columns = bool(points.geometries.columns) and not self.is_remembering_table

@@ -45,13 +45,14 @@ def read_work(review: ReviewReader, records: Records) -> Work:
         to_move = {row for row, decision in decisions.items() if decision == "move"}
         history = version_1.guessed_history(review, places, is_outlier, to_move)
 
+    noted_rows = {*np.flatnonzero(is_outlier).tolist(), *decisions}
     return Work(
         review=review,
         places=places,
         history=history,
         not_own=fields.ours | set(by_field) | history.added_fields,
         is_outlier=is_outlier,
-        findings={row: _finding(fields, cells, row) for row in np.flatnonzero(is_outlier).tolist()},
+        findings={row: _finding(fields, cells, row, is_outlier[row]) for row in noted_rows},
         decisions=decisions,
         fixes=_fixes(review, cells, history, decisions),
     )
@@ -107,11 +108,15 @@ def _fix(review: ReviewReader, cells: Cells, history: History, row: int, numbers
     return Fix(Place(x, y, crs), not is_proposed, written)
 
 
-def _finding(fields: ReviewFields, cells: Cells, row: int) -> str:
+def _finding(fields: ReviewFields, cells: Cells, row: int, is_outlier: bool) -> str:
+    """Its note, or else the score that made it an outlier."""
     note = fields.index("OUT_NOTE")
     if note is not None and (text := text_in(cells[note][row])):
         return text
     score_field = max((index for name in SCORES for index in fields.indices(name)), default=None)
-    if score_field is None or not isfinite(score := coordinate(cells[score_field][row])):
+    if score_field is None or not is_outlier:
+        return ""
+    score = coordinate(cells[score_field][row])
+    if not isfinite(score):
         return ""
     return tr("An outlier, with {field} = {score}.").format(field=fields.names[score_field], score=number(score))

@@ -27,14 +27,14 @@ class Fix(NamedTuple):
 
 @dataclass(frozen=True)
 class Work:
-    """All by row."""
+    """What a review holds. Its arrays and dictionaries are by row."""
 
     review: ReviewReader
     places: np.ndarray  # where the records lie now
     history: History
     not_own: set[int]  # the fields that the input did not have
     is_outlier: np.ndarray
-    findings: dict[int, str]  # of the outliers
+    findings: dict[int, str]  # of the outliers, and of the other records with a decision
     decisions: dict[int, str]
     fixes: dict[int, Fix]
 

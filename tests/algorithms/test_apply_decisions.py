@@ -3,7 +3,7 @@
 import codecs
 
 import pytest
-from qgis.core import QgsProcessingException, QgsVectorLayer
+from qgis.core import QgsProcessingException, QgsRectangle, QgsVectorLayer
 from support.definitions import B
 from support.layers import Run, column, in_utm, layer, records
 from support.outputs import refused_and_untouched, table_in
@@ -238,3 +238,16 @@ def test_the_results_of_applying_can_be_made_again(decided, tmp_path):
     outputs = {name: tmp_path / f"{name}.gpkg" for name in ("OUTPUT", "OUTPUT_REMOVED", "OUTPUT_CHANGES")}
     Run("apply", decided, **outputs)
     assert counts(Run("apply", work_on(decided, "swapped", DECISION="remove"), **outputs)) == [60, 1, 1, 3]
+
+
+def test_a_geopackage_is_cleaned_in_bulk_with_the_same_result(decided, tmp_path):
+    work_on(decided, "s1", BETTER)
+    in_bulk = Run("apply", decided, OUTPUT=tmp_path / "bulk.gpkg")
+    decided.setSubsetString("site <> ''")  # a filtered layer is read feature by feature
+    one_by_one = Run("apply", decided, OUTPUT=tmp_path / "general.gpkg")
+    first, second = (
+        [(row.attributes(), row.geometry().asWkt()) for row in each.layer().getFeatures()]
+        for each in (in_bulk, one_by_one)
+    )
+    assert first == second
+    assert "s1" in [row["site"] for row in in_bulk.layer().getFeatures(QgsRectangle(151.29, -33.91, 151.31, -33.89))]

@@ -7,6 +7,7 @@ from support.definitions import B
 from support.layers import Run, cloud, column, in_utm, layer, records
 from support.outputs import At, before_each_move, contents, from_dialog
 from support.postgis import PASSWORD, running_server
+from support.reviews import BETTER, as_table, in_cells, rows_in, work_on
 
 TABLES = "SELECT tablename FROM pg_tables WHERE schemaname = 'public' AND tablename <> 'layer_styles' ORDER BY 1"
 
@@ -285,3 +286,13 @@ def test_a_decision_that_is_saved_after_the_last_look_stops_the_swap(database, t
     with pytest.raises(QgsProcessingException, match="last moment"):
         Run("misplaced", source, **outputs)
     assert database.sql('SELECT count("DECISION") FROM found') == ["1"]
+
+
+def test_a_review_in_postgis_is_applied_and_leaves_no_key_behind(database, tmp_path):
+    address = f"postgres://{database.table('review')}"
+    Run("misplaced", as_table(tmp_path / "in.csv"), OUTPUT=address)
+    review = work_on(work_on(opened(database, "review"), "stray", DECISION="move"), "s1", BETTER)
+    Run("apply", review, OUTPUT=tmp_path / "cleaned.csv")
+    cleaned = rows_in(tmp_path / "cleaned.csv")
+    assert list(cleaned["stray"].values()) == ["stray", "151.25", "-33.85", "151.25", "33.85"]
+    assert in_cells(cleaned["s1"]) == BETTER

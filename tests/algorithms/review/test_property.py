@@ -70,10 +70,12 @@ def test_the_same_work_gives_the_same_cleaned_records(seed, tmp_path):
     story = []
     for number in range(3):
         step = chance.choice(["shuffle", "export", "run again", "next delivery"])
+        # QGIS would carry the fields of KML itself along into any further format.
         suffixes = [each for each in formats.for_layers() if each != ".kml" or number == 2]
-        if step == "export":  # QGIS would leave the dragged points out of a table
-            suffixes = [each for each in suffixes if formats.VECTORS[each].has_geometry or not review.isSpatial()]
-            suffixes = suffixes if review.isSpatial() else [".csv", ".xlsx", ".gpkg"]
+        if step == "export" and review.isSpatial():  # QGIS would leave the dragged points out of a table
+            suffixes = [each for each in suffixes if formats.VECTORS[each].has_geometry]
+        elif step == "export":
+            suffixes = [".csv", ".gpkg"]
         path = tmp_path / f"step{number}{chance.choice(suffixes)}"
         story.append(f"{step} {path.name}")
         if step == "shuffle":
