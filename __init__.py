@@ -16,4 +16,4 @@ def classFactory(iface: object) -> object:
 
     from .plugin import SpatialOutliersPlugin
 
-    return SpatialOutliersPlugin()
+    return SpatialOutliersPlugin(iface)

@@ -104,10 +104,12 @@ class Origins:
     proposals: np.ndarray  # the fix that the detector proposed, as it stands in FIX_X and FIX_Y
     # By row, for the records whose coordinate columns did not hold their place: x and y of each pair of columns.
     odd_cells: dict[int, list[float]]
+    # By row, for the records that lie far from the place they name: x and y of that place, in the input's CRS.
+    homes: dict[int, list[float]]
 
     @classmethod
     def of(cls, places: np.ndarray, proposals: np.ndarray) -> Origins:
-        return cls(np.ones(len(places), bool), places, proposals, {})
+        return cls(np.ones(len(places), bool), places, proposals, {}, {})
 
     @classmethod
     def from_texts(cls, origins: Sequence[object]) -> Origins:
@@ -115,6 +117,7 @@ class Origins:
         is_known = np.ones(count, bool)
         proposals = np.full((count, 2), nan)
         odd_cells = {}
+        homes = {}
         places = []
         for row, origin in enumerate(origins):
             place, _, rest = str(origin).partition(PLACE)[2].partition("&")
@@ -126,11 +129,18 @@ class Origins:
                         proposals[row] = _numbers(more["fix"][0])
                     if "cells" in more:
                         odd_cells[row] = _numbers(more["cells"][0])
+                    if "home" in more:
+                        homes[row] = _numbers(more["home"][0])
             except ValueError:
                 x, y = nan, nan
                 is_known[row] = False
             places.append((x, y))
-        return cls(is_known, np.array(places).reshape(-1, 2), proposals, odd_cells)
+        return cls(is_known, np.array(places).reshape(-1, 2), proposals, odd_cells, homes)
+
+    def with_homes(self, homes: np.ndarray) -> Origins:
+        """From x and y, or NaN, for each row. They are only shown, so five decimals keep the text short."""
+        rows = np.flatnonzero(~np.isnan(homes[:, 0]))
+        return replace(self, homes=dict(zip(rows.tolist(), homes[rows].round(5).tolist())))
 
     def is_proposed(self, row: int, x: float, y: float) -> bool:
         """Whether this fix is the one that the detector proposed. If not, the user typed it."""
@@ -149,6 +159,8 @@ class Origins:
             origins[row] += "&fix=" + _joined(self.proposals[row].tolist())
         for row, cells in self.odd_cells.items():
             origins[row] += "&cells=" + _joined(cells)
+        for row, home in self.homes.items():
+            origins[row] += "&home=" + _joined(home)
         return origins
 
 

@@ -14,7 +14,7 @@ CONTEXT = "SpatialOutliers"
 def source_texts():
     """Every string given to tr(), in the order of the code. Qt's own extractor misses wrapped ones."""
     texts = []
-    packages = [path for folder in ("algorithms", "core", "report") for path in (ROOT / folder).rglob("*.py")]
+    packages = [path for folder in ("algorithms", "core", "panel", "report") for path in (ROOT / folder).rglob("*.py")]
     for path in sorted([*ROOT.glob("*.py"), *packages]):
         nodes = ast.walk(ast.parse(path.read_text(encoding="utf-8")))
         calls = [node for node in nodes if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "tr"]

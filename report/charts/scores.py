@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from math import ceil, floor, log10
+from typing import Any
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.ticker import FixedLocator, MaxNLocator, NullLocator
 
@@ -39,28 +41,67 @@ def draw_counts(axes: Axes, counts: Counts) -> None:
     axes.spines["bottom"].set_visible(False)
 
 
+class Histogram:
+    """The scores, with their mean. They must all be finite. `characters` says how many fit along their axis."""
+
+    def __init__(
+        self, axes: Axes, scores: np.ndarray, threshold: float, label: str, characters: int = AXIS_CHARACTERS
+    ) -> None:
+        self._axes = axes
+        self._edges = _bin_edges(axes, scores, threshold, label, characters)
+        self._bins = self._edges[1:-1].searchsorted(scores, side="right")
+        self._mean = float(scores.mean())
+        totals = np.bincount(self._bins, minlength=BINS)
+        self._tallest = int(totals.max())
+        self._fill(totals, GREY, tr("Inliers"))
+        axes.set(ylim=(0, 1.05 * self._tallest), ylabel=tr("Features"))
+        axes.yaxis.set_major_locator(MaxNLocator(4, integer=True, steps=[1, 2, 5, 10]))
+        plain_numbers(axes.yaxis)
+
+    @property
+    def start(self) -> float:
+        """Of the first bar, which also holds all lower scores."""
+        return float(self._edges[0])
+
+    def bar_at(self, score: float) -> tuple[float, float]:
+        """Where the nearest bar starts and ends."""
+        bar = int(self._edges[1:-1].searchsorted(score, side="right"))
+        return float(self._edges[bar]), float(self._edges[bar + 1])
+
+    def draw_outliers(self, is_outlier: np.ndarray) -> list[Artist]:
+        return self.draw_part(is_outlier, ORANGE, tr("Outliers"))
+
+    def draw_part(self, is_member: np.ndarray, colour: str, label: str) -> list[Artist]:
+        """Colour the share that these scores have in each bar."""
+        counts = np.bincount(self._bins[is_member], minlength=BINS)
+        # The bar of a lone score is too low to see, so its bin gets a dot too.
+        is_too_low = (counts > 0) & (counts < 0.02 * self._tallest)
+        middles = ((self._edges[:-1] + self._edges[1:]) / 2)[is_too_low]
+        look: dict[str, Any] = {"ms": 4, "color": colour, "mec": DARK_ORANGE, "mew": 0.5, "clip_on": False, "zorder": 3}
+        return [self._fill(counts, colour, label), *self._axes.plot(middles, counts[is_too_low], "o", **look)]
+
+    def draw_mean(self, colour: str = BLUE) -> Artist:
+        return self._line(self._mean, tr("Mean: {value}"), colour, ":")
+
+    def draw_threshold(self, threshold: float, label: str = "") -> Artist:
+        """In the colour of the axis's label. `label` is a template with {value}."""
+        return self._line(threshold, label or tr("Threshold: {value}"), self._axes.xaxis.label.get_color(), "--")
+
+    def _fill(self, counts: np.ndarray, colour: str, label: str) -> Artist:
+        heights = np.append(counts, 0)
+        return self._axes.fill_between(self._edges, heights, step="post", color=colour, linewidth=0, label=label)
+
+    def _line(self, value: float, label: str, colour: Any, style: str) -> Artist:
+        position = max(value, self.start)
+        return self._axes.axvline(position, color=colour, linestyle=style, label=label.format(value=number(value)))
+
+
 def draw_histogram(axes: Axes, scores: np.ndarray, is_outlier: np.ndarray, threshold: float, label: str) -> None:
     """The scores, with their mean and the threshold. They must all be finite."""
-    edges = _bin_edges(axes, scores, threshold, label)
-    binned = scores.clip(edges[0], edges[-1])
-    totals, _ = np.histogram(binned, edges)
-    outliers, _ = np.histogram(binned[is_outlier], edges)
-    for counts, colour, name in ((totals, GREY, tr("Inliers")), (outliers, ORANGE, tr("Outliers"))):
-        axes.fill_between(edges, np.append(counts, 0), step="post", color=colour, linewidth=0, label=name)
-
-    # The bar of a lone outlier is too low to see, so its bin gets a dot too.
-    is_too_low = (outliers > 0) & (outliers < 0.02 * totals.max())
-    middles = ((edges[:-1] + edges[1:]) / 2)[is_too_low]
-    axes.plot(middles, outliers[is_too_low], "o", ms=4, color=ORANGE, mec=DARK_ORANGE, mew=0.5, clip_on=False, zorder=3)
-
-    mean = float(scores.mean())
-    mean_label = tr("Mean: {value}").format(value=number(mean))
-    axes.axvline(max(mean, edges[0]), color=BLUE, linestyle=":", label=mean_label)
-    threshold_label = tr("Threshold: {value}").format(value=number(threshold))
-    axes.axvline(max(threshold, edges[0]), color=axes.xaxis.label.get_color(), linestyle="--", label=threshold_label)
-    axes.set(ylim=(0, 1.05 * totals.max()), ylabel=tr("Features"))
-    axes.yaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
-    plain_numbers(axes.yaxis)
+    histogram = Histogram(axes, scores, threshold, label)
+    histogram.draw_outliers(is_outlier)
+    histogram.draw_mean()
+    histogram.draw_threshold(threshold)
 
 
 def draw_groups(axes: Axes, groups: Sequence[Counts]) -> None:
@@ -81,7 +122,7 @@ def draw_groups(axes: Axes, groups: Sequence[Counts]) -> None:
     plain_numbers(axes.yaxis)
 
 
-def _bin_edges(axes: Axes, scores: np.ndarray, threshold: float, label: str) -> np.ndarray:
+def _bin_edges(axes: Axes, scores: np.ndarray, threshold: float, label: str, characters: int) -> np.ndarray:
     """Set up the axis of the scores, and return the edges of the bins along it."""
     low = min(float(scores.min()), threshold)
     high = max(float(scores.max()), threshold)
@@ -90,32 +131,32 @@ def _bin_edges(axes: Axes, scores: np.ndarray, threshold: float, label: str) -> 
     if high > LONG_TAIL * median:  # on a linear axis, nearly all would fall into one bin
         low = max(float(positive.min()), median / 1000)
         low = min(low, threshold) if threshold > 0 else low
-        _use_logarithmic_axis(axes, low, high, label)
+        _use_logarithmic_axis(axes, low, high, label, characters)
         return np.geomspace(low, high, BINS + 1)
     if high - low <= 1e-5 * high:  # all scores are the same, as on a lattice
         low = 0.9 * low
         high = 1.1 * high or 1
     margin = 0.02 * (high - low)
     axes.set(xlim=(low - margin, high + margin), xlabel=label)
-    axes.xaxis.set_major_locator(MaxNLocator(_most_ticks(high) - 1, steps=[1, 2, 5, 10]))
+    axes.xaxis.set_major_locator(MaxNLocator(_most_ticks(high, characters) - 1, steps=[1, 2, 5, 10]))
     plain_numbers(axes.xaxis)
     return np.linspace(low, high, BINS + 1)
 
 
-def _use_logarithmic_axis(axes: Axes, low: float, high: float, label: str) -> None:
+def _use_logarithmic_axis(axes: Axes, low: float, high: float, label: str, characters: int) -> None:
     margin = (high / low) ** 0.02
     axes.set_xscale("log")
     axes.set(xlim=(low / margin, high * margin), xlabel=tr("{label}, logarithmic scale").format(label=label))
     powers = 10.0 ** np.arange(floor(log10(low)), ceil(log10(high)) + 1)
     for multiples in ((1, 2, 5), (1, 3), (1,)):
         ticks = [tick for tick in np.outer(powers, multiples).flat if low / margin <= tick <= high * margin]
-        if len(ticks) <= _most_ticks(high):
+        if len(ticks) <= _most_ticks(high, characters):
             break
-    axes.xaxis.set_major_locator(FixedLocator(ticks[:: ceil(len(ticks) / _most_ticks(high))]))
+    axes.xaxis.set_major_locator(FixedLocator(ticks[:: ceil(len(ticks) / _most_ticks(high, characters))]))
     axes.xaxis.set_minor_locator(NullLocator())
     plain_numbers(axes.xaxis)
 
 
-def _most_ticks(highest: float) -> int:
+def _most_ticks(highest: float, characters: int) -> int:
     """How many fit without their labels touching."""
-    return max(2, AXIS_CHARACTERS // (len(number(highest)) + 1))
+    return max(2, characters // (len(number(highest)) + 1))

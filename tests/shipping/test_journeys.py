@@ -1,4 +1,4 @@
-"""The stories of the walk-through, each in a desktop of its own. They are written in journeys.py."""
+"""The stories of the walk-through and of the panel, each in a desktop of its own."""
 
 import ast
 from pathlib import Path
@@ -6,11 +6,15 @@ from pathlib import Path
 import pytest
 from desktop import run_in_desktop
 
-SCRIPT = Path(__file__).with_name("journeys.py")
-# The script can be imported only inside the desktop.
-FUNCTIONS = [node.name for node in ast.parse(SCRIPT.read_bytes()).body if isinstance(node, ast.FunctionDef)]
+# The scripts can be imported only inside the desktop.
+STORIES = {
+    node.name: script
+    for script in Path(__file__).parent.glob("*journeys.py")
+    for node in ast.parse(script.read_bytes()).body
+    if isinstance(node, ast.FunctionDef) and node.name.startswith("story_")
+}
 
 
-@pytest.mark.parametrize("story", [name for name in FUNCTIONS if name.startswith("story_")])
+@pytest.mark.parametrize("story", sorted(STORIES))
 def test_a_user_gets_to_the_last_output(story, tmp_path):
-    assert run_in_desktop(SCRIPT, story, tmp_path) == "finished"
+    assert run_in_desktop(STORIES[story], story, tmp_path) == "finished"

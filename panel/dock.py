@@ -1,0 +1,111 @@
+"""The dock, which shows the page that suits the active layer."""
+
+from __future__ import annotations
+
+from typing import cast
+
+from qgis.core import QgsMapLayer, QgsVectorLayer
+from qgis.gui import QgisInterface, QgsMapCanvas
+from qgis.PyQt import sip
+from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtWidgets import QDockWidget, QFrame, QScrollArea, QVBoxLayout, QWidget
+
+from ..algorithms.review.fields import ReviewFields
+from ..language import tr
+from .page import Page
+from .result import newest_score
+from .review.page import ReviewPage
+from .scores.page import ScoresPage
+from .widgets import Sentence
+
+
+class Dock(QDockWidget):
+    def __init__(self, iface: QgisInterface) -> None:
+        super().__init__(tr("Spatial Outliers"), iface.mainWindow())
+        self.setObjectName("SpatialOutliersPanel")
+        self._iface = iface
+        self._canvas = cast(QgsMapCanvas, iface.mapCanvas())
+        self._layer: QgsVectorLayer | None = None
+        self._shown: tuple[str, list[str]] | None = None  # the source and the fields that the page was made for
+        self.page: Page | None = None
+
+        self._advice = Sentence(name="advice")
+        self._advice.setAlignment(Qt.AlignmentFlag.AlignTop)
+        contents = QWidget()
+        self._layout = QVBoxLayout(contents)
+        self._layout.setContentsMargins(6, 6, 6, 6)
+        self._layout.addWidget(self._advice)
+        # On a small screen the page scrolls, where it would else make the window taller.
+        scrolling = QScrollArea()
+        scrolling.setWidgetResizable(True)
+        scrolling.setFrameShape(QFrame.Shape.NoFrame)
+        scrolling.setWidget(contents)
+        scrolling.setMinimumWidth(44 * self.fontMetrics().horizontalAdvance("0"))
+        self.setWidget(scrolling)
+
+        iface.currentLayerChanged.connect(self._follow)
+        self.toggleViewAction().toggled.connect(self._follow)
+
+    def open(self) -> None:
+        self.show()
+        self.raise_()
+        self._follow()
+        if self.page:
+            self.page.welcome_when_read()
+
+    def remove(self) -> None:
+        """Leave nothing behind. Edits that are not saved stay with their layer."""
+        self._iface.currentLayerChanged.disconnect(self._follow)
+        self.toggleViewAction().toggled.disconnect(self._follow)
+        self._let_go()
+        self._iface.removeDockWidget(self)
+        sip.delete(self)
+
+    def _follow(self) -> None:
+        """A closed dock reads nothing, and leaves the map alone."""
+        layer = None if self.isHidden() else self._iface.activeLayer()
+        if layer is None or layer is not self._layer:
+            self._show_layer(layer)
+
+    def _show_layer(self, layer: QgsMapLayer | None) -> None:
+        self._let_go()
+        if not isinstance(layer, QgsVectorLayer):
+            return
+        self._layer = layer
+        self._shown = (layer.source(), layer.fields().names())
+        layer.willBeDeleted.connect(self._let_go)
+        layer.updatedFields.connect(self._renew)
+        layer.dataSourceChanged.connect(self._renew)
+        fields = ReviewFields(layer.fields().names())
+        if newest_score(fields):
+            self.page = ScoresPage(layer, self._canvas)
+        elif fields.is_of_misplaced_records:
+            self.page = ReviewPage(layer, self._canvas)
+        else:
+            return
+        self._advice.hide()
+        self._layout.addWidget(self.page)
+
+    def _renew(self) -> None:
+        """QGIS also says that the fields have changed when editing starts or stops."""
+        layer = self._layer
+        if layer is not None and self._shown != (layer.source(), layer.fields().names()):
+            self._show_layer(layer)
+
+    def _let_go(self) -> None:
+        if self.page:
+            self.page.leave()
+            sip.delete(self.page)
+        if self._layer is not None and not sip.isdeleted(self._layer):
+            self._layer.willBeDeleted.disconnect(self._let_go)
+            self._layer.updatedFields.disconnect(self._renew)
+            self._layer.dataSourceChanged.disconnect(self._renew)
+        self.page = None
+        self._layer = None
+        self._advice.say(
+            tr(
+                "In the Layers panel, click a result of “Find global outliers”, “Find local outliers” or "
+                "“Find misplaced records”.\n\nIf you have none yet, run one of them from the Processing Toolbox, "
+                "under Spatial Outliers."
+            )
+        )

@@ -1,0 +1,93 @@
+"""Pointing things out on the map. The marks belong to no layer, so they are never saved or printed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from contextlib import suppress
+from math import isfinite
+
+from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsCoordinateTransform,
+    QgsGeometry,
+    QgsProject,
+    QgsRectangle,
+    QgsUnitTypes,
+)
+from qgis.gui import QgsMapCanvas, QgsRubberBand
+from qgis.PyQt import sip
+from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtGui import QColor
+
+from ..algorithms.compat import QgsCsException
+
+CHOSEN = "#d6008f"
+MARGIN = 1.25  # the map shows this many times the width of what it is to show
+GLOBE = (-180, -90, 360, 90)  # with longitudes in either convention
+
+
+class Marks:
+    def __init__(self, canvas: QgsMapCanvas) -> None:
+        self._canvas = canvas
+        self._bands: list[QgsRubberBand] = []
+
+    def clear(self) -> None:
+        for band in self._bands:
+            sip.delete(band)
+        self._bands = []
+
+    def on_map(self, geometry: QgsGeometry, crs: QgsCoordinateReferenceSystem) -> QgsGeometry | None:
+        """In the CRS of the map. None if it has no place there."""
+        if geometry.isEmpty() or (crs.isGeographic() and not QgsRectangle(*GLOBE).contains(geometry.boundingBox())):
+            return None
+        moved = QgsGeometry(geometry)
+        try:
+            moved.transform(self._to_map(crs))
+        except QgsCsException:
+            return None
+        return moved if moved.boundingBox().isFinite() else None
+
+    def add(self, geometry: QgsGeometry, colour: str, is_dashed: bool = False, is_square: bool = False) -> None:
+        """Outline a geometry that is in the CRS of the map. A point gets a ring, or else a square."""
+        band = QgsRubberBand(self._canvas, geometry.type())
+        band.setToGeometry(geometry, None)
+        band.setStrokeColor(QColor(colour))
+        band.setFillColor(QColor(Qt.GlobalColor.transparent))
+        band.setWidth(2)
+        band.setLineStyle(Qt.PenStyle.DashLine if is_dashed else Qt.PenStyle.SolidLine)
+        band.setIcon(QgsRubberBand.IconType.ICON_BOX if is_square else QgsRubberBand.IconType.ICON_CIRCLE)
+        band.setIconSize(22)
+        self._bands.append(band)
+
+    def around(self, geometry: QgsGeometry, crs: QgsCoordinateReferenceSystem, reach: float) -> list[QgsRectangle]:
+        """On the map, the box that reaches this far around a geometry, in its own units; or no box."""
+        box = geometry.boundingBox().buffered(reach)
+        if crs.isGeographic():
+            box = box.intersect(QgsRectangle(*GLOBE))
+        with suppress(QgsCsException):
+            return [self._to_map(crs).transformBoundingBox(box)]
+        return []
+
+    def zoom_to(self, boxes: Iterable[QgsRectangle]) -> None:
+        """Show all these boxes. For a single point, the scale stays."""
+        corners = [(box.xMinimum(), box.yMinimum(), box.xMaximum(), box.yMaximum()) for box in boxes]
+        corners = [each for each in corners if isfinite(sum(each)) and each[0] <= each[2]]
+        if not corners:
+            return
+        wests, souths, easts, norths = zip(*corners)
+        whole = QgsRectangle(min(wests), min(souths), max(easts), max(norths))
+        size = max(whole.width(), whole.height())
+        if size:
+            self._canvas.setExtent(whole.buffered(size * (MARGIN - 1) / 2))
+        else:
+            self._canvas.setCenter(whole.center())
+        self._canvas.refresh()
+
+    def _to_map(self, crs: QgsCoordinateReferenceSystem) -> QgsCoordinateTransform:
+        return QgsCoordinateTransform(crs, self._canvas.mapSettings().destinationCrs(), QgsProject.instance())
+
+
+def in_units_of(crs: QgsCoordinateReferenceSystem, metres: float) -> float:
+    """Roughly, for a CRS in degrees."""
+    unit = QgsUnitTypes.DistanceUnit.DistanceMeters  # type: ignore[attr-defined]
+    return metres * QgsUnitTypes.fromUnitToUnitFactor(unit, crs.mapUnits())

@@ -1,0 +1,115 @@
+"""What the two pages share: each belongs to one layer, and reads it again whenever it changes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+from qgis.core import QgsVectorLayer
+from qgis.gui import QgsMapCanvas
+from qgis.PyQt import sip
+from qgis.PyQt.QtWidgets import QUndoCommand, QVBoxLayout, QWidget
+
+from ..language import tr
+from .editing import Change, SaveBar, change
+from .marks import Marks
+from .result import Result
+from .widgets import Sentence, timer
+from .worker import Worker, releasing_crss
+
+
+class Page(QWidget):
+    result: Result  # as last read
+
+    def __init__(self, layer: QgsVectorLayer, canvas: QgsMapCanvas) -> None:
+        super().__init__()
+        self.layer = layer
+        self.canvas = canvas
+        self.marks = Marks(canvas)
+        self._owes_welcome = False
+        self.headline = Sentence(name="headline")
+        self.headline.setStyleSheet("font-weight: bold")
+        self.body = QWidget()
+        self.body.setEnabled(False)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(self.headline)
+        layout.addWidget(SaveBar(layer))  # at the bottom, its coming would push the buttons from under the mouse
+        layout.addWidget(self.body, 1)
+        layout.addStretch()
+        self.headline.say(tr("Reading the layer…"))
+
+        self._reader = Worker(self)
+        self._reader.done.connect(self._take)
+        self._reader.failed.connect(self.show_failure)
+        # One edit may send thousands of signals. The timer makes one reading of them.
+        self._soon = timer(self, self._start_reading)
+        for signal in (
+            layer.dataChanged,
+            layer.dataSourceChanged,
+            layer.subsetStringChanged,
+            layer.crsChanged,
+            layer.featureAdded,
+            layer.featureDeleted,
+            layer.afterCommitChanges,  # saving may number the features anew
+        ):
+            signal.connect(self.read_again)
+        self._soon.start(0)
+
+    @staticmethod
+    def read(result: Result) -> Any:
+        """What the page shows. This runs on another thread."""
+        raise NotImplementedError
+
+    def present(self, contents: Any) -> None:
+        """Show what `read` returned."""
+        raise NotImplementedError
+
+    def welcome(self) -> None:
+        """Get ready for a user who has asked for the panel, and not merely clicked on a layer."""
+
+    def welcome_when_read(self) -> None:
+        self._owes_welcome = self.is_reading
+        if not self.is_reading:
+            self.welcome()
+
+    @property
+    def is_reading(self) -> bool:
+        return self._soon.isActive() or self._reader.is_busy
+
+    def read_again(self) -> None:
+        self._reader.cancel()
+        self._soon.start(100)
+
+    def edit(self, title: str, changes: Iterable[Change], count: int, also: QUndoCommand | None = None) -> bool:
+        """Like `editing.change`. After False the page may be gone, with its layer."""
+        is_done = change(self.layer, title, changes, count, also)
+        if not (is_done or sip.isdeleted(self)):
+            self.headline.say(tr("Nothing was changed: you cancelled, or the layer cannot be edited."))
+        return is_done and not sip.isdeleted(self)
+
+    def show_failure(self, error: str) -> None:
+        self.headline.say(tr("The layer could not be read: {error}").format(error=error))
+        self.body.setEnabled(False)
+
+    def leave(self) -> None:
+        """Stop all work, and take everything off the map. The page is deleted next."""
+        self._soon.stop()
+        for worker in self.findChildren(Worker):
+            worker.stop()
+        self.marks.clear()
+
+    def _start_reading(self) -> None:
+        if self.layer.isEditCommandActive():
+            self.read_again()
+            return
+        self._being_read = Result(self.layer)
+        self._reader.start(releasing_crss(partial(self.read, self._being_read)))
+
+    def _take(self, contents: object) -> None:
+        self.result = self._being_read
+        self.body.setEnabled(True)
+        self.present(contents)
+        if self._owes_welcome:
+            self.welcome_when_read()

@@ -1,0 +1,1 @@
+"""The page for misplaced records: the findings, and a key for each decision."""

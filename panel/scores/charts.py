@@ -1,0 +1,161 @@
+"""The report's bar chart and histogram, made to answer the mouse."""
+
+from __future__ import annotations
+
+from math import inf
+
+import numpy as np
+from matplotlib.artist import Artist
+from qgis.PyQt.QtCore import QPoint, Qt, pyqtSignal
+from qgis.PyQt.QtGui import QMouseEvent
+
+from ...core.detection import Counts
+from ...language import number, tr
+from ...report.charts.scores import Histogram, draw_counts
+from ..marks import CHOSEN
+from .chart import Chart
+from .scores import Verdicts
+
+MEAN = "#3f8fdf"  # a blue that shows on light and on dark
+GRIP = 7  # pixels to each side of the threshold, within which the mouse takes hold of it
+AXIS_CHARACTERS = 34
+
+
+class Bars(Chart):
+    clicked = pyqtSignal(int)  # 0 for the outliers, 1 for the inliers, 2 for those not judged
+
+    def __init__(self) -> None:
+        super().__init__("bars", left=5.5, top=0.1, bottom=0.1)
+        self._count = 0
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.setToolTip(tr("Click a bar to select its features."))
+
+    def show_counts(self, counts: Counts) -> None:
+        self._count = 3 if counts.skipped else 2
+        self.clear()
+        draw_counts(self.axes, counts)
+        self.axes.set_xlim(right=1.15 * self.axes.get_xlim()[1])  # room for a long number in a narrow dock
+        self.setFixedHeight(round(1.4 * self._count * self.line))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        bar = round(self.value_at(event.pos())[1])
+        if event.button() == Qt.MouseButton.LeftButton and 0 <= bar < self._count:
+            self.clicked.emit(bar)
+
+
+class Distribution(Chart):
+    threshold_dragged = pyqtSignal(float)
+    range_chosen = pyqtSignal(float, float)
+
+    def __init__(self) -> None:
+        super().__init__("histogram", left=3.5, top=2.4, bottom=2.8)
+        self.setMinimumHeight(10 * self.line)
+        self.setMaximumHeight(16 * self.line)
+        self.setMouseTracking(True)
+        self.can_drag = False
+        self.threshold = 0.0
+        self._histogram: Histogram | None = None
+        self._changing: list[Artist] = []
+        self._is_selected = np.zeros(0, bool)
+        self._is_dragging = False
+        self._range: tuple[QPoint, QPoint] | None = None
+
+    def show_scores(self, values: np.ndarray, verdicts: Verdicts, label: str) -> None:
+        self.clear()
+        self._changing = []
+        self._values = values
+        self._is_selected = np.zeros(len(values), bool)
+        self.show_verdicts(verdicts)
+        self._histogram = Histogram(self.axes, values, self.threshold, label, AXIS_CHARACTERS)
+        self.axes.set_ylabel("")
+        self.left = 1 + 0.55 * len(number(round(self.axes.get_ylim()[1])))
+
+    def show_verdicts(self, verdicts: Verdicts) -> None:
+        self._verdicts = verdicts
+        if verdicts.threshold is None:
+            self.threshold = float(self._values.min(initial=self._values.max(), where=verdicts.is_outlier))
+        else:
+            self.threshold = verdicts.threshold
+        self.redraw()
+
+    def show_selection(self, is_selected: np.ndarray) -> None:
+        self._is_selected = is_selected
+        self.redraw()
+
+    def finish_drawing(self) -> None:
+        super().finish_drawing()
+        if self._histogram is None:
+            return
+        for artist in self._changing:
+            artist.remove()
+        label = tr("Lowest outlier: {value}") if self._verdicts.threshold is None else ""
+        explained = [self._histogram.draw_threshold(self.threshold, label), self._histogram.draw_mean(MEAN)]
+        self._changing = [*explained, *self._histogram.draw_outliers(self._verdicts.is_outlier)]
+        if selected := int(np.count_nonzero(self._is_selected)):
+            label = tr("Selected: {count}").format(count=number(selected))
+            drawn = self._histogram.draw_part(self._is_selected, CHOSEN, label)
+            explained.append(drawn[0])
+            self._changing += drawn
+        if self.can_drag:
+            top = self.axes.get_ylim()[1]
+            self._changing += self.axes.plot([self._handle()], [top], "D", color=self.ink, ms=7, clip_on=False)
+        if self._range:
+            start, end = (self.value_at(each)[0] for each in self._range)
+            self._changing.append(self.axes.axvspan(start, end, color=CHOSEN, alpha=0.15, linewidth=0))
+        self._add_legend(explained)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton and self._histogram:
+            self._is_dragging = self._is_on_threshold(event.pos())
+            self._range = None if self._is_dragging else (event.pos(), event.pos())
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._is_dragging:
+            value = np.clip(self.value_at(event.pos())[0], *self.axes.get_xlim())
+            self.threshold_dragged.emit(self._rounded(max(float(value), 0)))
+        elif self._range:
+            self._range = (self._range[0], event.pos())
+            self.redraw()
+        else:
+            is_on = self._is_on_threshold(event.pos())
+            self.setCursor(Qt.CursorShape.SplitHCursor if is_on else Qt.CursorShape.CrossCursor)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if self._range and self._histogram:
+            low, high = sorted(self.value_at(each)[0] for each in (self._range[0], event.pos()))
+            if abs(self._range[0].x() - event.pos().x()) <= 1:  # a click
+                low, high = self._histogram.bar_at(low)
+            # A logarithmic axis shows the scores of 0 in its first bar.
+            self.range_chosen.emit(-inf if low <= self._histogram.start <= high else low, high)
+        self._is_dragging = False
+        self._range = None
+        self.redraw()
+
+    def _handle(self) -> float:
+        return max(self.threshold, self._histogram.start) if self._histogram else 0.0
+
+    def _is_on_threshold(self, position: QPoint) -> bool:
+        return self.can_drag and abs(self.position_of(self._handle(), 0).x() - position.x()) <= GRIP
+
+    def _rounded(self, value: float) -> float:
+        """To a number that can be typed into a dialog, as far as the width of a pixel allows."""
+        position = self.position_of(value, 0)
+        pixel = self.value_at(position + QPoint(1, 0))[0] - self.value_at(position)[0]
+        return round(value, -int(np.floor(np.log10(pixel))))
+
+    def _add_legend(self, artists: list[Artist]) -> None:
+        self.axes.legend(
+            handles=artists,
+            loc="upper left",
+            bbox_to_anchor=(0, 1),
+            bbox_transform=self.axes.figure.transFigure,
+            ncol=2,
+            labelcolor=self.ink,
+            frameon=False,
+            borderaxespad=0,
+            borderpad=0.1,
+            labelspacing=0.2,
+            columnspacing=1,
+            handlelength=1.5,
+            handletextpad=0.4,
+        )

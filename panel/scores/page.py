@@ -1,0 +1,219 @@
+"""The page for global and local outliers."""
+
+from __future__ import annotations
+
+from functools import partial
+
+import numpy as np
+from qgis.core import QgsGeometry, QgsPointXY, QgsVectorLayer
+from qgis.gui import QgsMapCanvas
+from qgis.PyQt.QtCore import pyqtSlot
+from qgis.PyQt.QtWidgets import QDoubleSpinBox, QLabel, QVBoxLayout
+
+from ...language import number, tr
+from ..editing import why_read_only
+from ..marks import CHOSEN, in_units_of
+from ..page import Page
+from ..widgets import Rows, Sentence, button, side_by_side, timer
+from ..worker import Worker
+from . import keeping, look
+from .charts import Bars, Distribution
+from .reading import read_scores
+from .scores import Scores, Verdicts
+from .selection import Selection
+from .wording import Wording
+
+MOST_PERCENT = 50  # as in the algorithms
+MAP_DELAY = 80  # milliseconds between two drawings of the map, while the threshold is dragged
+GROUP_COLUMN = 2
+
+
+class ScoresPage(Page):
+    read = staticmethod(read_scores)
+
+    scores: Scores
+    verdicts: Verdicts  # those on show: the layer's own, or a trial
+
+    def __init__(self, layer: QgsVectorLayer, canvas: QgsMapCanvas) -> None:
+        super().__init__(layer, canvas)
+        self._layer_id = layer.id()
+        self._build()
+        self.body.hide()
+
+        self._judge = Worker(self)
+        self._judge.done.connect(self._show_verdicts)
+        self._selection = Selection(self, layer)
+        self._selection.changed.connect(self._histogram.show_selection)
+        self._map_due = timer(self, self._draw_map)
+
+        self._bars.clicked.connect(self._select_bar)
+        self._histogram.range_chosen.connect(self._select_range)
+        self._histogram.threshold_dragged.connect(self._try_threshold)
+        self._percent.valueChanged.connect(self._try_percent)
+        self._outliers.chosen.connect(self._zoom_to)
+        layer.attributeValueChanged.connect(self.read_again)
+        layer.geometryChanged.connect(self.read_again)
+
+    def _build(self) -> None:
+        self._rule = Sentence()
+        self._bars = Bars()
+        self._histogram = Distribution()
+        self._hint = Sentence(name="hint")
+        self._percent = QDoubleSpinBox()
+        self._percent.setObjectName("percent")
+        self._percent.setRange(0, MOST_PERCENT)
+        self._percent.setSuffix(" %")
+        caption = QLabel(tr("Flag"))
+        caption.setBuddy(self._percent)
+        caption.setFixedWidth(caption.sizeHint().width())
+        self._keep = button("keepThreshold", tr("Keep threshold"), self._keep_trial)
+        self._reset = button("reset", tr("Reset"), self._end_trial, tr("Back to the layer's own threshold"))
+        self._outliers = Rows("outliers", [tr("Rank"), tr("Name"), tr("Group"), tr("Score")], [6, 0, 0, 9])
+        select = button("selectOutliers", tr("Select outliers"), partial(self._select_bar, 0))
+
+        layout = QVBoxLayout(self.body)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(self._rule)
+        layout.addWidget(self._bars)
+        layout.addWidget(self._histogram, 2)
+        layout.addLayout(side_by_side(caption, self._percent, self._keep, self._reset))
+        layout.addWidget(self._hint)
+        layout.addWidget(self._outliers, 3)
+        layout.addWidget(select)
+
+    def present(self, scores: Scores) -> None:
+        self.scores = scores
+        self.body.setVisible(bool(len(scores.ids)))
+        if not len(scores.ids):
+            self.headline.say(tr("This layer has no features with a score."))
+            return
+        self._wording = Wording(self.result, scores)
+        self._percent.blockSignals(True)
+        self._percent.setDecimals(max(2, len(str(len(scores.ids))) - 2))
+        self._percent.blockSignals(False)
+        self._percent.setEnabled(not scores.obstacle)
+        self._histogram.can_drag = not scores.obstacle
+        self._histogram.show_scores(scores.values, scores.stored, self._wording.axis())
+        self._outliers.setColumnHidden(GROUP_COLUMN, not scores.group_fields)
+        self._end_trial()
+        self._selection.use_ids(scores.ids)
+
+    @pyqtSlot()
+    def read_again(self) -> None:
+        """Meanwhile the scores are out of date, so nothing may be done with them."""
+        if self.body.isEnabled():
+            self.body.setEnabled(False)
+            self._judge.cancel()
+            self._take_trial_off_map()
+        super().read_again()
+
+    def leave(self) -> None:
+        self._take_trial_off_map()
+        super().leave()
+
+    # Trying a threshold
+
+    def _try_threshold(self, threshold: float) -> None:
+        self._judge.cancel()
+        self._show_verdicts(self.scores.above(threshold))
+
+    def _try_percent(self, percent: float) -> None:
+        if percent:
+            self._judge.start(partial(self.scores.highest, percent))
+
+    def _end_trial(self) -> None:
+        self._judge.cancel()
+        self._show_verdicts(self.scores.stored)
+
+    def _keep_trial(self) -> None:
+        if self._judge.is_busy:  # the percent that was just typed
+            self._judge.cancel()
+            self._show_verdicts(self.scores.highest(self._percent.value()))
+        changes, count = keeping.changes_for(self.result, self.scores, self.verdicts)
+        description = keeping.NewDescription(self.layer, self.result, self.scores, self.verdicts)
+        if self.edit(tr("Keep threshold"), changes, count, description):
+            self.read_again()
+
+    def _show_verdicts(self, verdicts: Verdicts) -> None:
+        self.verdicts = verdicts
+        is_trial = verdicts is not self.scores.stored
+        counts = self.scores.counts(verdicts)
+        self.headline.say(self._wording.headline(verdicts))
+        self._rule.say(self._wording.legend(verdicts))
+        self._bars.show_counts(counts)
+        self._histogram.show_verdicts(verdicts)
+        if verdicts.percent is None:
+            self._show_percent(counts.percent)
+        self._keep.setEnabled(is_trial and not why_read_only(self.layer))
+        self._reset.setEnabled(is_trial)
+        self._hint.say(self._hint_for(verdicts))
+        self._listed = self.scores.by_rank[verdicts.is_outlier[self.scores.by_rank]]
+        self._outliers.fill(len(self._listed), partial(self._cells, self.scores, self._listed))
+        self.marks.clear()
+        if not self._map_due.isActive():
+            self._map_due.start(MAP_DELAY)
+
+    def _show_percent(self, percent: float) -> None:
+        self._percent.blockSignals(True)
+        self._percent.setValue(percent)
+        if percent > MOST_PERCENT:
+            self._percent.clear()
+        self._percent.blockSignals(False)
+
+    def _hint_for(self, verdicts: Verdicts) -> str:
+        if self.scores.obstacle:
+            return self.scores.obstacle
+        if verdicts is self.scores.stored:
+            return tr("Drag the dashed line, or type a percent. Drag over the bars to select.")
+        sentences = [why_read_only(self.layer) or tr("This is a trial. The layer changes only if you keep it.")]
+        if verdicts.percent is not None:
+            sentences.append(self.scores.caution)
+        if self.scores.group_fields:
+            is_dragged = verdicts.percent is None
+            sentences.append(tr("This threshold is for all groups.") if is_dragged else tr("The percent is per group."))
+        return " ".join(filter(None, sentences))
+
+    def _draw_map(self) -> None:
+        if self.verdicts is self.scores.stored:
+            self._take_trial_off_map()
+        elif self.result.is_spatial:
+            look.show_trial(self.canvas, self.layer, self.result, self.scores, self.verdicts)
+
+    def _take_trial_off_map(self) -> None:
+        self._map_due.stop()
+        look.end_trial(self.canvas, self._layer_id)
+
+    # The selection
+
+    def _select_bar(self, bar: int) -> None:
+        is_outlier = self.verdicts.is_outlier
+        if bar < 2:
+            self._selection.select(~is_outlier if bar else is_outlier)
+        else:
+            self.layer.selectByIds(self.scores.skipped_ids.tolist())
+
+    def _select_range(self, low: float, high: float) -> None:
+        self._selection.select((low <= self.scores.values) & (self.scores.values <= high))
+
+    # The list
+
+    def _cells(self, scores: Scores, rows: np.ndarray, position: int) -> list[str]:
+        row = rows[position]
+        rank = "" if np.isnan(scores.ranks[row]) else number(scores.ranks[row])
+        group = scores.groups[scores.group_of_row[row]]
+        return [rank, scores.names[row], group.label, self._wording.score(scores.values[row])]
+
+    def _zoom_to(self, position: int) -> None:
+        row = self._listed[position]
+        crs = self.result.crs
+        if self.result.is_spatial:
+            geometry = self.layer.getGeometry(int(self.scores.ids[row]))
+        else:
+            geometry = QgsGeometry.fromPointXY(QgsPointXY(*self.scores.places[row].tolist()))
+        self.marks.clear()
+        if on_map := self.marks.on_map(geometry, crs):
+            reach = self.scores.reach(row)
+            if not self.scores.is_local:  # its neighbour may be the tenth, or lie in a reference layer
+                reach = max(reach, in_units_of(crs, self.scores.values[row]))
+            self.marks.add(on_map, CHOSEN)
+            self.marks.zoom_to([on_map.boundingBox(), *self.marks.around(geometry, crs, reach)])

@@ -1,0 +1,141 @@
+"""The small widgets that the pages share."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, Callable
+
+from qgis.PyQt.QtCore import QAbstractTableModel, QModelIndex, QObject, Qt, QTimer, pyqtSignal
+from qgis.PyQt.QtWidgets import QAbstractItemView, QHBoxLayout, QHeaderView, QLabel, QPushButton, QTableView, QWidget
+
+
+class Sentence(QLabel):
+    """Wrapped text that is never taken for HTML. It takes no room while it is empty."""
+
+    def __init__(self, name: str = "") -> None:
+        super().__init__()
+        self.setObjectName(name)
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setWordWrap(True)
+        self.setMinimumWidth(1)  # else one long word would widen the dock
+        self.hide()
+
+    def say(self, text: str) -> None:
+        self.setText(text)
+        self.setVisible(bool(text))
+
+
+def button(name: str, text: str, action: Callable[[], object], tip: str = "") -> QPushButton:
+    made = QPushButton(text)
+    made.setObjectName(name)
+    made.setToolTip(tip)
+    made.setMinimumWidth(made.fontMetrics().horizontalAdvance(text) + 12)
+    made.clicked.connect(lambda: action())
+    return made
+
+
+def timer(parent: QObject, action: Callable[[], object]) -> QTimer:
+    """It acts once, however often it was started, and never after its parent has gone."""
+    made = QTimer(parent)
+    made.setSingleShot(True)
+    made.timeout.connect(action)
+    return made
+
+
+def side_by_side(*widgets: QWidget) -> QHBoxLayout:
+    layout = QHBoxLayout()
+    for widget in widgets:
+        layout.addWidget(widget)
+    return layout
+
+
+class Rows(QTableView):
+    """A list with columns. It asks only for the rows in view, so it may have millions."""
+
+    chosen = pyqtSignal(int)  # by the user or by `choose`
+
+    def __init__(self, name: str, headings: Sequence[str], widths: Sequence[int]) -> None:
+        """`widths` are in characters. The columns with 0 share the rest."""
+        super().__init__()
+        self.setObjectName(name)
+        self._model = _Cells(self, headings)
+        self.setModel(self._model)
+        self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+        self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+        self.setShowGrid(False)
+        self.setWordWrap(False)
+        self.setTabKeyNavigation(False)
+
+        row_height = self.fontMetrics().height() + 6
+        self.setMinimumHeight(3 * row_height)
+        self.verticalHeader().hide()
+        self.verticalHeader().setMinimumSectionSize(row_height)
+        self.verticalHeader().setDefaultSectionSize(row_height)
+        header = self.horizontalHeader()
+        header.setVisible(any(headings))
+        header.setHighlightSections(False)
+        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+        for column, width in enumerate(widths):
+            if width:
+                header.resizeSection(column, width * self.fontMetrics().horizontalAdvance("0") + 10)
+            else:
+                header.setSectionResizeMode(column, QHeaderView.ResizeMode.Stretch)
+        self.selectionModel().currentRowChanged.connect(self._announce)
+        self.clicked.connect(self._announce)  # also on the row that is chosen already
+
+    @property
+    def row(self) -> int:
+        """The chosen one, or -1."""
+        return self.currentIndex().row()
+
+    def fill(self, count: int, cells: Callable[[int], Sequence[str]]) -> None:
+        """Show this many rows, of which none is chosen."""
+        self._model.beginResetModel()
+        self._model.count = count
+        self._model.cells = cells
+        self._model.endResetModel()
+
+    def choose(self, row: int) -> None:
+        if row == self.row:
+            self.chosen.emit(row)
+        elif 0 <= row < self._model.count:
+            self.setCurrentIndex(self._model.index(row, 0))
+
+    def refresh(self) -> None:
+        self.viewport().update()
+
+    def keyboardSearch(self, search: str | None) -> None:
+        """Qt would jump to a row that starts with a mistyped key, and the next key would decide that row."""
+
+    def focusInEvent(self, event: Any) -> None:
+        """Qt would choose the first row, and so move the map unasked."""
+        self.refresh()
+
+    def resizeEvent(self, event: Any) -> None:
+        super().resizeEvent(event)
+        self.scrollTo(self.currentIndex())
+
+    def _announce(self, current: QModelIndex) -> None:
+        if current.isValid():
+            self.chosen.emit(current.row())
+
+
+class _Cells(QAbstractTableModel):
+    def __init__(self, parent: QWidget, headings: Sequence[str]) -> None:
+        super().__init__(parent)
+        self.count = 0
+        self.cells: Callable[[int], Sequence[str]] = lambda row: ()
+        self._headings = headings
+
+    def rowCount(self, parent: QModelIndex | None = None) -> int:
+        return self.count
+
+    def columnCount(self, parent: QModelIndex | None = None) -> int:
+        return len(self._headings)
+
+    def data(self, index: QModelIndex, role: int = Qt.ItemDataRole.DisplayRole) -> str | None:
+        return self.cells(index.row())[index.column()] if role == Qt.ItemDataRole.DisplayRole else None
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        is_heading = role == Qt.ItemDataRole.DisplayRole and orientation == Qt.Orientation.Horizontal
+        return self._headings[section] if is_heading else None

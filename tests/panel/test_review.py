@@ -1,0 +1,160 @@
+"""Reviewing misplaced records in the panel."""
+
+import numpy as np
+import pytest
+from qgis.core import QgsCoordinateReferenceSystem, QgsPointXY, QgsRectangle, QgsVectorLayer
+from qgis.gui import QgsMapToolPan, QgsRubberBand
+from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtTest import QTest
+from support.layers import Run, column, layer, records, save
+from support.panel import click_on_map
+
+NAMES = [*(f"Place {row}" for row in range(55)), "Sign", "<i>Swapped", "Zero one", "Zero two", "Off"]
+
+
+def reviewed(**parameters):
+    return Run("misplaced", layer(records()[0], "EPSG:4326", title=NAMES), **parameters)
+
+
+def decisions(result):
+    return {name: word for name, word in zip(column(result, "title"), column(result, "DECISION")) if word}
+
+
+def choose(user, who):
+    user.click_row("findings", user.column("findings", 2).index(who))
+
+
+def test_a_key_decides_a_whole_finding_and_goes_on(open_panel):
+    user = open_panel(reviewed())
+    assert user.reads("headline") == "0 of 5 decided"
+    keys = {"Sign": "2", "<i>Swapped": "1", "2 records": "3", "Off": "4"}
+    user.press(*(keys[who] for who in user.column("findings", 2)))
+    expected = {"Sign": "move", "<i>Swapped": "keep", "Zero one": "blank", "Zero two": "blank", "Off": "remove"}
+    assert decisions(user.layer) == expected
+    assert user.reads("headline") == "5 of 5 decided"
+    assert user.reads("hint").startswith("All are decided")
+
+
+def test_one_record_can_be_decided_apart_and_the_finding_then_spares_it(open_panel):
+    user = open_panel(reviewed())
+    choose(user, "2 records")
+    user.press(Qt.Key.Key_Right, "1")
+    assert decisions(user.layer) == {"Zero one": "keep"}
+    assert "Zero two" in user.column("fields", 1)
+    choose(user, "2 records")
+    user.click("remove")
+    assert decisions(user.layer) == {"Zero one": "keep", "Zero two": "remove"}
+
+
+def test_undo_takes_back_one_key_and_returns_to_its_finding(open_panel):
+    user = open_panel(reviewed())
+    choose(user, "2 records")
+    user.press("4")
+    user.click("undo")
+    assert decisions(user.layer) == {}
+    assert user.reads("headline") == "0 of 5 decided"
+    user.press("3")
+    assert decisions(user.layer) == {"Zero one": "blank", "Zero two": "blank"}
+
+
+def test_a_finding_shows_its_evidence_its_fields_and_its_fix(open_panel, canvas):
+    user = open_panel(reviewed())
+    choose(user, "Sign")
+    assert "sign" in user.reads("evidence")
+    assert user["evidence"].textFormat() == Qt.TextFormat.PlainText
+    assert (user.column("fields", 0), user.column("fields", 1)) == (["title"], ["Sign"])
+    x, y = records()[1][0]
+    assert canvas.extent().contains(QgsPointXY(x, y))
+    assert canvas.extent().contains(QgsPointXY(-x, y))
+    user.panel.leave()
+    assert not [item for item in canvas.scene().items() if isinstance(item, QgsRubberBand)]
+
+
+def test_move_waits_for_a_place_which_a_click_on_a_map_in_any_crs_gives(open_panel, canvas):
+    user = open_panel(reviewed())
+    canvas.setDestinationCrs(QgsCoordinateReferenceSystem("EPSG:3857"))
+    pan = QgsMapToolPan(canvas)
+    canvas.setMapTool(pan)
+    choose(user, "Off")
+    user.press("2")
+    assert not user["move"].isEnabled()
+    assert decisions(user.layer) == {}
+
+    user.press("5")
+    QTest.mouseClick(canvas.viewport(), Qt.MouseButton.RightButton)
+    assert not user.layer.isModified()
+    user.click("place")
+    canvas.setExtent(QgsRectangle.fromCenterAndSize(QgsPointXY(-7_347_086, -1_920_825), 1000, 1000))  # 66 W, 17 S
+    click_on_map(canvas, *canvas.center())
+    user.wait()
+    assert canvas.mapTool() is pan
+    user.click("move")
+    cleaned = Run("apply", user.layer)
+    (moved,) = cleaned.layer().getFeatures("title = 'Off'")
+    assert tuple(moved.geometry().asPoint()) == pytest.approx((-66, -17), abs=1e-3)
+
+
+@pytest.mark.parametrize("suffix", [".gpkg", ".shp", ".csv"])
+def test_saved_decisions_are_there_next_week_and_the_review_goes_on_from_there(suffix, open_panel, canvas, tmp_path):
+    path = str(tmp_path / f"review{suffix}")
+    reviewed(OUTPUT=path)
+    user = open_panel(QgsVectorLayer(path))
+    choose(user, "Sign")
+    assert canvas.extent().contains(QgsPointXY(*records()[1][0]))
+    user.click_row("findings", 0)
+    user.press("1", "1")
+    decided = decisions(user.layer)
+    assert decisions(path) == {}
+    user.click("save")
+    assert decisions(path) == decided
+
+    later = open_panel(QgsVectorLayer(path))
+    assert later.reads("headline") == f"{len(decided)} of 5 decided"
+    assert later["findings"].row == 2
+
+
+def test_a_review_of_version_1_has_findings_too(open_panel, tmp_path):
+    old = layer(
+        [(148, -34), (0, 0), (148.1, 34.1), (0, 0)],
+        "EPSG:4326",
+        title=["Fine", "Zero one", "Sign", "Zero two"],
+        OUT_DIST=[0.0, 1e7, 7e6, 1e7],
+        OUTLIER=[0, 1, 1, 1],
+        OUT_RANK=[4, 1, 3, 1],
+        OUT_CAUSE=[None, "zero", "sign", "zero"],
+        FIX_X=[None, None, 148.1, None],
+        FIX_Y=[None, None, -34.1, None],
+        OUT_NOTE=[None, "At 0, 0.", "Wrong sign.", "At 0, 0."],
+        DECISION=["", None, None, None],
+    )
+    user = open_panel(QgsVectorLayer(save(old, tmp_path / "old.gpkg")))
+    assert user.column("findings", 2) == ["2 records", "Sign"]
+    user.press("4", "2")
+    assert decisions(user.layer) == {"Zero one": "remove", "Zero two": "remove", "Sign": "move"}
+
+
+def test_a_layer_that_cannot_be_edited_can_be_read_and_says_what_to_do(open_panel, tmp_path):
+    reviewed(OUTPUT=tmp_path / "review.csv", OUTLIERS_ONLY=True)
+    user = open_panel(QgsVectorLayer(f"{(tmp_path / 'review.csv').as_uri()}?geomType=none", "text", "delimitedtext"))
+    assert user.reads("headline") == "0 of 5 decided"
+    assert "Save Features As" in user.reads("hint")
+    assert not any(user[name].isEnabled() for name in ("keep", "move", "blank", "remove", "place"))
+
+
+def test_edits_from_elsewhere_show_in_the_panel(open_panel):
+    user = open_panel(reviewed())
+    ids = {each["title"]: each.id() for each in user.layer.getFeatures()}
+    user.layer.startEditing()
+    user.layer.changeAttributeValue(ids["Sign"], user.layer.fields().indexOf("DECISION"), " Move")
+    user.layer.deleteFeature(ids["Off"])
+    user.wait()
+    assert user.reads("headline") == "1 of 4 decided"
+    user.layer.rollBack()
+    user.wait()
+    assert user.reads("headline") == "0 of 5 decided"
+
+
+def test_a_clean_table_has_nothing_to_decide(open_panel):
+    user = open_panel(Run("misplaced", layer(np.random.default_rng(0).random((50, 2)) + 20, "EPSG:4326")))
+    assert user.reads("headline") == "No record is misplaced."
+    assert not user["keep"].isEnabled()

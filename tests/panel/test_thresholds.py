@@ -1,0 +1,240 @@
+"""A threshold that is tried in the panel, against a run with that threshold."""
+
+import numpy as np
+import pytest
+from desktop import pause
+from qgis.core import QgsExpression, QgsExpressionContext, QgsLayerMetadata, QgsMapLayerStyle, QgsVectorLayer
+from support.layers import ORIGIN, Run, cloud, column, layer
+
+from spatial_outliers.algorithms.metadata import settings_of
+
+
+def awkward(crs="EPSG:32633"):
+    """Groups of unlike scale. They have stacks, scores that tie but for rounding, and rows that cannot be judged."""
+    rng = np.random.default_rng(3)
+    scatter = rng.random((120, 2)) * 900
+    lattice = np.indices((9, 9)).reshape(2, -1).T * 0.7 + 0.1
+    sparse = np.indices((4, 4)).reshape(2, -1).T * 30.3 + 100.1
+    groups = {
+        "stacked": np.r_[scatter, scatter[:20].repeat(4, axis=0), [[3000, 3000]] * 12],
+        "it's a grid": np.r_[lattice, sparse],
+        "": rng.random((60, 2)) * 20_000,
+        None: rng.random((40, 2)) * 50,
+    }
+    points = np.concatenate(list(groups.values()))
+    points = points + ORIGIN if crs == "EPSG:32633" else points / 1e4 + (20, 40)
+    kinds = [kind for kind, members in groups.items() for _ in members] + ["stacked"]
+    halves = [row % 2 for row in range(len(kinds))]
+    names = [f"Point {row}" for row in range(len(kinds))]
+    return layer([*points, None], crs, name="awkward", label=names, kind_of=kinds, half=halves)
+
+
+def flagged_by(run):
+    return [feature["label"] for feature in run.layer().getFeatures("OUTLIER = 1")]
+
+
+def selected(user):
+    user.click("selectOutliers")
+    return sorted(feature["label"] for feature in user.layer.selectedFeatures())
+
+
+def drawn_as_outliers(user, canvas):
+    """By the style that the map uses for the layer."""
+    pause(0.15)
+    copy = user.layer.clone()
+    QgsMapLayerStyle(canvas.layerStyleOverrides()[user.layer.id()]).writeToLayer(copy)
+    verdict = QgsExpression(copy.renderer().classAttribute())
+    context = QgsExpressionContext()
+    labels = []
+    for feature in user.layer.getFeatures():
+        context.setFeature(feature)
+        if verdict.evaluate(context) == 1:
+            labels.append(feature["label"])
+    return sorted(labels)
+
+
+def opened(path):
+    """As the desktop opens it."""
+    result = QgsVectorLayer(path)
+    result.loadDefaultMetadata()
+    return result
+
+
+def stored_state(result):
+    legend = [category.label() for category in result.renderer().categories()]
+    return column(result, "OUTLIER"), legend, result.renderer().classAttribute(), settings_of(result)
+
+
+@pytest.mark.parametrize(
+    ("kind", "crs", "settings"),
+    [
+        ("global", "EPSG:32633", {}),
+        ("global", "EPSG:32633", {"GROUP_FIELD": ["kind_of"]}),
+        ("global", "EPSG:4326", {"GROUP_FIELD": ["kind_of", "half"], "NEIGHBORS": 3, "COINCIDENT": 0}),
+        ("local", "EPSG:4326", {}),
+        ("local", "EPSG:32633", {"GROUP_FIELD": ["kind_of"], "NEIGHBORS": 4}),
+        ("local", "EPSG:32633", {"GROUP_FIELD": ["kind_of"], "NEIGHBORS": 6, "COINCIDENT": 0}),
+    ],
+)
+def test_a_typed_percent_flags_what_a_run_with_it_flags(kind, crs, settings, open_panel, canvas):
+    source = awkward(crs)
+    user = open_panel(Run(kind, source, **settings))
+    for percent in (0.1, 3, 10, 17.5, 33, 50):
+        expected = sorted(flagged_by(Run(kind, source, PERCENT=percent, **settings)))
+        user.type_percent(percent)
+        assert selected(user) == expected
+        assert sorted(user.column("outliers", 1)) == expected
+    assert drawn_as_outliers(user, canvas) == expected
+
+
+def test_with_a_reference_the_percent_is_of_the_input(open_panel):
+    source = awkward()
+    reference = layer(cloud())
+    user = open_panel(Run("global", source, REFERENCE=reference))
+    user.type_percent(12)
+    assert selected(user) == sorted(flagged_by(Run("global", source, REFERENCE=reference, PERCENT=12)))
+
+
+@pytest.mark.parametrize(
+    ("suffix", "coincident", "counting"), [(".gpkg", 1, "each"), (".shp", 0, "every"), (".csv", 1, "each")]
+)
+def test_without_metadata_the_ranks_tell_groups_and_counting(
+    suffix, coincident, counting, open_panel, tmp_path
+):
+    source = awkward("EPSG:4326")
+    source.setSubsetString("kind_of <> ''")  # a file may not tell an empty text from none
+    settings = {"GROUP_FIELD": ["kind_of"], "NEIGHBORS": 13, "COINCIDENT": coincident}
+    Run("global", source, **settings, OUTPUT=tmp_path / f"old{suffix}")
+    result = QgsVectorLayer(str(tmp_path / f"old{suffix}"))
+    result.setMetadata(QgsLayerMetadata())
+    user = open_panel(result)
+    user.type_percent(10)
+    assert selected(user) == sorted(flagged_by(Run("global", source, **settings, PERCENT=10)))
+    assert f"the percent counts {counting}" in user.reads("hint")
+
+
+@pytest.mark.parametrize("has_metadata", [True, False])
+@pytest.mark.parametrize(
+    ("kind", "settings", "reason"),
+    [("global", {"OUTLIERS_ONLY": True}, "only the outliers"), ("local", {"MIN_DISTANCE": 200}, "minimum distance")],
+)
+def test_a_result_that_needs_a_new_run_says_so_and_can_still_be_explored(
+    kind, settings, reason, has_metadata, open_panel
+):
+    run = Run(kind, awkward(), PERCENT=10, **settings)
+    expected = sorted(flagged_by(run))
+    if not has_metadata:
+        run.layer().setMetadata(QgsLayerMetadata())
+    user = open_panel(run)
+    assert reason in user.reads("hint")
+    assert not user["percent"].isEnabled()
+    assert selected(user) == expected != []
+
+
+def test_a_filtered_layer_takes_no_percent_until_the_filter_is_cleared(open_panel):
+    user = open_panel(Run("global", awkward()))
+    user.layer.setSubsetString("half = 1")
+    user.wait()
+    assert "filtered" in user.reads("hint")
+    assert not user["percent"].isEnabled()
+    user.layer.setSubsetString("")
+    user.wait()
+    assert user["percent"].isEnabled()
+
+
+def test_a_dragged_threshold_flags_what_a_run_with_it_flags_and_changes_nothing(open_panel, canvas):
+    source = awkward()
+    user = open_panel(Run("global", source))
+    before = stored_state(user.layer)
+    user.drag_over_histogram(user["histogram"].threshold, 40)
+    threshold = user["histogram"].threshold
+    assert threshold == pytest.approx(40, rel=0.05)
+    expected = sorted(flagged_by(Run("global", source, THRESHOLD=threshold)))
+    assert drawn_as_outliers(user, canvas) == expected
+    assert user.reads("headline").startswith(f"Outliers: {len(expected)} of 409")
+    canvas.waitWhileRendering()
+    assert stored_state(user.layer) == before
+    assert not user.layer.isEditable()
+
+    user.click("reset")
+    pause(0.15)
+    assert canvas.layerStyleOverrides() == {}
+
+
+def test_keeping_writes_verdicts_legend_and_metadata_as_one_step_of_undo(open_panel):
+    source = awkward()
+    user = open_panel(Run("local", source, NEIGHBORS=5))
+    before = stored_state(user.layer)
+    distances = column(user.layer, "OUT_DIST")
+    run = Run("local", source, NEIGHBORS=5, PERCENT=20)
+    user.type_percent(20)
+    user.click("keepThreshold")
+    assert stored_state(user.layer)[:3] == stored_state(run.layer())[:3]
+    assert float(settings_of(user.layer)["THRESHOLD_USED"]) == run["THRESHOLD_USED"]
+    assert set(column(user.layer, "OUT_DIST")) == {None}
+    assert Run("apply", user.layer, UNDECIDED=2)["REMOVED_COUNT"] == run["OUTLIER_COUNT"]
+
+    user.click("undo")
+    assert stored_state(user.layer) == before
+    assert column(user.layer, "OUT_DIST") == distances
+    assert user.reads("headline").startswith(f"Outliers: {before[0].count(1)} of")
+
+
+@pytest.mark.parametrize("suffix", [".gpkg", ".shp", ".geojson"])
+def test_a_kept_threshold_reaches_the_file_only_when_it_is_saved(suffix, open_panel, tmp_path):
+    path = str(tmp_path / f"result{suffix}")
+    Run("global", awkward(), OUTPUT=path)
+    before = stored_state(opened(path))
+    user = open_panel(opened(path))
+    user.type_percent(30)
+    user.click("keepThreshold")
+    kept = stored_state(user.layer)
+    assert stored_state(opened(path)) == before != kept
+    user.click("save")
+    assert stored_state(opened(path)) == kept
+
+
+def test_discarding_the_edits_brings_the_legend_back(open_panel):
+    user = open_panel(Run("global", awkward()))
+    before = stored_state(user.layer)
+    user.type_percent(30)
+    user.click("keepThreshold")
+    user.layer.rollBack()
+    assert stored_state(user.layer) == before
+
+
+def test_a_read_only_layer_can_be_tried_but_not_changed(open_panel):
+    run = Run("global", awkward())
+    run.layer().setReadOnly(True)
+    user = open_panel(run)
+    user.type_percent(30)
+    assert "cannot be edited" in user.reads("hint")
+    assert not user["keepThreshold"].isEnabled()
+
+
+def test_the_charts_select_and_show_the_selection(open_panel):
+    user = open_panel(Run("global", awkward()))
+    for bar, condition in enumerate(["OUTLIER = 1", "OUTLIER = 0", "OUTLIER IS NULL"]):
+        user.click("bars", user["bars"].position_of(1, bar))
+        assert set(user.layer.selectedFeatureIds()) == {each.id() for each in user.layer.getFeatures(condition)}
+
+    user.drag_over_histogram(12, 3)
+    scores = np.array([each["NTHDIST"] for each in user.layer.getFeatures("OUTLIER IS NOT NULL")])
+    assert np.sum((scores > 3.1) & (scores < 11.6)) <= user.layer.selectedFeatureCount()
+    assert all(2.9 < each["NTHDIST"] < 12.4 for each in user.layer.selectedFeatures())
+
+    user.layer.selectByExpression("OUT_RANK <= 30")
+    user.wait()
+    user["histogram"].grab()
+    legend = [text.get_text() for text in user["histogram"].axes.get_legend().get_texts()]
+    assert f"Selected: {user.layer.selectedFeatureCount()}" in legend
+
+
+def test_choosing_an_outlier_shows_it_with_its_neighbours(open_panel, canvas):
+    user = open_panel(Run("global", layer(cloud(), label=[f"<b>Point {row}" for row in range(200)])))
+    assert user.column("outliers", 1)[0] == "<b>Point 199"
+    user.click_row("outliers", 0)
+    in_view = [each["label"] for each in user.layer.getFeatures(canvas.extent())]
+    assert "<b>Point 199" in in_view
+    assert len(in_view) > 5
+    assert canvas.extent().height() < 12_000

@@ -1,0 +1,232 @@
+"""Runs inside the QGIS desktop: the stories of docs/panel.md, with real clicks and keys. See journeys.py."""
+
+import sys
+import threading
+import zipfile
+from pathlib import Path
+
+import qgis.utils
+from desktop import open_dialog, pause, press_run, wait_until
+from qgis import processing
+from qgis.core import QgsApplication, QgsPointXY, QgsProject, QgsRectangle, QgsVectorLayer
+from qgis.gui import QgsGui, QgsRubberBand
+from qgis.PyQt.QtCore import Qt, QTimer
+from qgis.PyQt.QtWidgets import QAction, QApplication, QDockWidget, QMessageBox
+from qgis.utils import iface
+
+sys.path.append(str(Path(__file__).parent))
+sys.path.append(str(Path(__file__).parents[1]))
+
+from journeys import REMOTE, TEMPORARY, loaded, names, read_table, step, town, write_table
+from support.panel import User, click_on_map
+
+WINDOW = iface.mainWindow()
+CANVAS = iface.mapCanvas()
+PROJECT = QgsProject.instance()
+
+
+def story_another_threshold_is_tried_and_kept(folder):
+    table = write_table(folder / "stations.csv", [*town("Station", 148, -34, 199), REMOTE])
+    isolated, _ = step(
+        "globaloutliers", INPUT=table, OUTPUT=loaded(folder / "a.gpkg"), OUTPUT_SUMMARY=loaded(TEMPORARY)
+    )
+    user = at_the_panel()
+    flagged = names(isolated, "OUTLIER = 1")
+    assert user.reads("headline").startswith(f"Outliers: {len(flagged)} of 200")
+    assert user.column("outliers", 1)[0] == "Remote"
+    user.click_row("outliers", 0)
+    assert CANVAS.extent().contains(QgsPointXY(REMOTE["lon"], REMOTE["lat"]))
+
+    iface.zoomToActiveLayer()
+    orange = orange_on_map()
+    user.drag_over_histogram(user["histogram"].threshold, 3000)
+    assert orange_on_map() > 2 * orange
+    PROJECT.write(str(folder / "project.qgz"))
+    assert "to_real" not in project_text(folder / "project.qgz")
+    assert names(isolated, "OUTLIER = 1") == flagged
+    user.click("reset")
+    assert orange_on_map() == orange
+
+    user.type_percent(25)
+    user.click("selectOutliers")
+    run = processing.run("spatialoutliers:globaloutliers", {"INPUT": table, "PERCENT": 25, "OUTPUT": TEMPORARY})
+    expected = names(run["OUTPUT"], "OUTLIER = 1")
+    assert sorted(each["name"] for each in isolated.selectedFeatures()) == sorted(expected)
+    legend = legend_of(isolated)
+    user.click("keepThreshold")
+    user["outliers"].setFocus()
+    user.press("z", modifier=Qt.KeyboardModifier.ControlModifier)
+    assert (names(isolated, "OUTLIER = 1"), legend_of(isolated)) == (flagged, legend)
+
+    user.type_percent(25)
+    user.click("keepThreshold")
+    iface.setActiveLayer(table)
+    assert "click a result" in user.reads("advice")
+    assert isolated.commitChanges()
+    saved = QgsVectorLayer(str(folder / "a.gpkg"))
+    assert (names(saved, "OUTLIER = 1"), legend_of(saved)) == (expected, legend_of(run["OUTPUT"]))
+
+
+def story_twenty_decisions_take_twenty_keys(folder):
+    records = town("Record", 148, -34, 400)
+    for record in records[:19]:
+        record["lat"] = -record["lat"]
+    table = write_table(folder / "records.csv", [*records, {"name": "Zero", "lon": 0, "lat": 0}])
+    (review,) = step("misplacedrecords", INPUT=table, OUTPUT=loaded(folder / "review.gpkg"))
+    user = at_the_panel()
+    assert user.reads("headline") == "0 of 20 decided"
+    for _ in range(20):
+        user.press("2" if user["move"].isEnabled() else "3")
+    assert user.reads("headline") == "20 of 20 decided"
+    assert len(names(review, "DECISION = 'move'")) == 19
+
+    # The keys are the panel's only while it has the focus, and QGIS has none of them.
+    CANVAS.setFocus()
+    user.press("4")
+    assert names(review, "DECISION = 'remove'") == []
+    assert not any(QgsGui.shortcutsManager().objectForSequence(key) for key in ("1", "2", "3", "4", "5"))
+
+    user.click_row("findings", user.column("findings", 2).index("Zero"))
+    user.press("5")
+    CANVAS.setExtent(QgsRectangle(147, -35, 149, -33))
+    click_on_map(CANVAS, 148.5, -34.5)
+    user.wait()
+    user.press("2")
+
+    assert "save" in question_on(iface.actionNewProject().trigger).lower()
+    assert review.isModified()
+    user.click("save")
+    assert len(names(QgsVectorLayer(str(folder / "review.gpkg")), "DECISION = 'move'")) == 20
+
+    user.click("apply")
+    (dialog,) = [each for each in QApplication.topLevelWidgets() if each.isVisible() and hasattr(each, "runButton")]
+    dialog.setParameters({"INPUT": review, "OUTPUT": str(folder / "cleaned.csv")})
+    press_run(dialog)
+    cleaned = read_table(folder / "cleaned.csv")
+    assert all(float(row["lat"]) < -32 for row in cleaned.values())
+    assert abs(float(cleaned["Zero"]["lon"]) - 148.5) < 0.02
+
+
+def story_the_panel_comes_when_asked_and_leaves_nothing_behind(folder):
+    assert "spatial_outliers.panel" not in sys.modules
+    rows = [*town("Station", 148, -34, 20_000), {"name": "Zero", "lon": 0, "lat": 0}]
+    table = write_table(folder / "stations.csv", rows)
+    idle_dialog = open_dialog("globaloutliers", INPUT=table)
+    for name in ("globaloutliers", "misplacedrecords"):
+        parameters = {"INPUT": table, "OUTPUT": str(folder / f"{name}.gpkg")}
+        processing.runAndLoadResults(f"spatialoutliers:{name}", parameters)
+    pause(0.2)
+    idle_dialog.close()
+    assert dock() is None
+
+    iface.setActiveLayer(table)
+    menu_entry().trigger()
+    user = at_the_panel()
+    assert "Processing Toolbox" in user.reads("advice")
+    PROJECT.clear()
+    threads = threading.active_count()
+
+    def start_work(name, is_read):
+        layer = PROJECT.addMapLayer(QgsVectorLayer(str(folder / f"{name}.gpkg")))
+        iface.setActiveLayer(layer)
+        QApplication.processEvents()
+        if is_read:
+            user.wait()
+            user.click_row("outliers" if name == "globaloutliers" else "findings", 0)
+            user.type_percent(40) if name == "globaloutliers" else user.click("place")
+            pause(0.1)
+        return layer
+
+    def is_map_untouched():
+        pause(0.2)
+        marks = [item for item in CANVAS.scene().items() if isinstance(item, QgsRubberBand)]
+        return len(marks) == own_marks and not CANVAS.layerStyleOverrides() and CANVAS.mapTool() is own_tool
+
+    own_marks = sum(isinstance(item, QgsRubberBand) for item in CANVAS.scene().items())
+    own_tool = CANVAS.mapTool()
+    for name in ("globaloutliers", "misplacedrecords"):
+        for is_read in (False, True):
+            PROJECT.removeMapLayer(start_work(name, is_read))
+            assert is_map_untouched()
+            start_work(name, is_read)
+            PROJECT.clear()
+            assert is_map_untouched()
+
+    start_work("globaloutliers", True)
+    dock().close()
+    assert is_map_untouched()
+    menu_entry().trigger()
+    review = start_work("misplacedrecords", True)
+    user.click("remove")
+    start_work("globaloutliers", False)
+    qgis.utils.unloadPlugin("spatial_outliers")
+    assert is_map_untouched()
+    assert (dock(), menu_entry(), threading.active_count()) == (None, None, threads)
+    assert names(review, "DECISION = 'remove'") == ["Zero"]
+    iface.setActiveLayer(review)
+
+
+def story_the_charts_can_be_read_in_a_dark_theme(folder):
+    QgsApplication.setUITheme("Night Mapping")
+    step("localoutliers", INPUT=write_table(folder / "stations.csv", [*town("Station", 148, -34, 199), REMOTE]))
+    user = at_the_panel()
+    chart = user["histogram"]
+    legend = chart.grab().toImage().copy(0, 0, chart.width(), chart.line)
+    lightness = [legend.pixelColor(x, y).lightness() for x in range(legend.width()) for y in range(legend.height())]
+    assert sorted(lightness)[len(lightness) // 2] < 80
+    assert max(lightness) > 170
+
+
+def main(story, folder):
+    WINDOW.resize(1300, 950)
+    globals()[story](Path(folder))
+    return "finished"
+
+
+def dock():
+    return WINDOW.findChild(QDockWidget, "SpatialOutliersPanel")
+
+
+def menu_entry():
+    return WINDOW.findChild(QAction, "SpatialOutliersPanelAction")
+
+
+def at_the_panel():
+    wait_until(lambda: dock() and dock().isVisible(), seconds=20)
+    WINDOW.activateWindow()
+    wait_until(WINDOW.isActiveWindow)
+    return User(dock())
+
+
+def orange_on_map():
+    """In pixels."""
+    pause(0.4)
+    wait_until(lambda: not CANVAS.isDrawing())
+    image = CANVAS.grab().toImage()
+    return image.constBits().asstring(image.sizeInBytes()).count(bytes([0x00, 0x7D, 0xF0, 0xFF]))
+
+
+def legend_of(layer):
+    return [category.label() for category in layer.renderer().categories()]
+
+
+def project_text(path):
+    with zipfile.ZipFile(path) as archive:
+        return archive.read(path.with_suffix(".qgs").name).decode()
+
+
+def question_on(action):
+    """What QGIS asks before it acts. The answer is Cancel."""
+    asked = []
+
+    def cancel():
+        if isinstance(box := QApplication.activeModalWidget(), QMessageBox):
+            asked.append(box.text())
+            box.button(QMessageBox.StandardButton.Cancel).click()
+
+    watch = QTimer(interval=100, timeout=cancel)
+    watch.start()
+    action()
+    watch.stop()
+    WINDOW.activateWindow()
+    return " ".join(asked)
