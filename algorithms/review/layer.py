@@ -142,7 +142,9 @@ class ReviewLayer:
             "DECISION": texts("DECISION", decisions),
         }
         findings = [with_work.get(column.name, column) for column in found.finding_columns()]
-        return findings + review_columns(traits, replace(self._origins, proposals=proposals), fix_crss)
+        homes = self._review.projections.carry(found.homes, self._review.crs, traits.crs)
+        origins = replace(self._origins, proposals=proposals).with_homes(homes)
+        return findings + review_columns(traits, origins, fix_crss)
 
 
 def _extent(found: Misplaced, is_written: np.ndarray) -> list[float] | None:

@@ -20,6 +20,10 @@ def decisions(result):
     return {name: word for name, word in zip(column(result, "title"), column(result, "DECISION")) if word}
 
 
+def marks_on(canvas):
+    return [item for item in canvas.scene().items() if isinstance(item, QgsRubberBand)]
+
+
 def choose(user, who):
     user.click_row("findings", user.column("findings", 2).index(who))
 
@@ -67,7 +71,7 @@ def test_a_finding_shows_its_evidence_its_fields_and_its_fix(open_panel, canvas)
     assert canvas.extent().contains(QgsPointXY(x, y))
     assert canvas.extent().contains(QgsPointXY(-x, y))
     user.panel.leave()
-    assert not [item for item in canvas.scene().items() if isinstance(item, QgsRubberBand)]
+    assert marks_on(canvas) == []
 
 
 def test_move_waits_for_a_place_which_a_click_on_a_map_in_any_crs_gives(open_panel, canvas):
@@ -158,3 +162,26 @@ def test_a_clean_table_has_nothing_to_decide(open_panel):
     user = open_panel(Run("misplaced", layer(np.random.default_rng(0).random((50, 2)) + 20, "EPSG:4326")))
     assert user.reads("headline") == "No record is misplaced."
     assert not user["keep"].isEnabled()
+
+
+def test_a_record_far_from_the_place_that_it_names_is_shown_with_that_place(open_panel, canvas):
+    rng = np.random.default_rng(0)
+    towns = {f"Town {row}": (20 + row % 3, 45 + row // 3) for row in range(9)}
+    points = np.concatenate([rng.normal(centre, 0.03, (30, 2)) for centre in towns.values()])
+    points[0] = towns["Town 8"]
+    user = open_panel(Run("misplaced", layer(points, "EPSG:4326", town=[name for name in towns for _ in range(30)])))
+    assert user.reads("headline") == "0 of 1 decided"
+    assert "Where it says it belongs" in user.reads("mapKey")
+    (square,) = [mark for mark in marks_on(canvas) if mark.icon() == QgsRubberBand.IconType.ICON_BOX]
+    assert tuple(square.getPoint(0, 0)) == pytest.approx(towns["Town 0"], abs=0.15)
+    assert canvas.extent().contains(square.getPoint(0, 0))
+
+
+def test_a_misplaced_polygon_is_outlined_and_shown_with_its_fix(open_panel, canvas):
+    squares = [QgsRectangle(x, y, x + 0.01, y + 0.01).asWktPolygon() for x, y in records()[0][:56].tolist()]
+    user = open_panel(Run("misplaced", layer(squares, "EPSG:4326", "Polygon", title=NAMES[:56])))
+    assert user.column("findings", 2) == ["Sign"]
+    assert any(mark.numberOfVertices() >= 4 for mark in marks_on(canvas))
+    assert canvas.extent().contains(QgsPointXY(*records()[1][0]))
+    user.press("2")
+    assert decisions(user.layer) == {"Sign": "move"}

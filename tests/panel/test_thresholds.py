@@ -98,9 +98,7 @@ def test_with_a_reference_the_percent_is_of_the_input(open_panel):
 @pytest.mark.parametrize(
     ("suffix", "coincident", "counting"), [(".gpkg", 1, "each"), (".shp", 0, "every"), (".csv", 1, "each")]
 )
-def test_without_metadata_the_ranks_tell_groups_and_counting(
-    suffix, coincident, counting, open_panel, tmp_path
-):
+def test_without_metadata_the_ranks_tell_groups_and_counting(suffix, coincident, counting, open_panel, tmp_path):
     source = awkward("EPSG:4326")
     source.setSubsetString("kind_of <> ''")  # a file may not tell an empty text from none
     settings = {"GROUP_FIELD": ["kind_of"], "NEIGHBORS": 13, "COINCIDENT": coincident}
@@ -238,3 +236,19 @@ def test_choosing_an_outlier_shows_it_with_its_neighbours(open_panel, canvas):
     assert "<b>Point 199" in in_view
     assert len(in_view) > 5
     assert canvas.extent().height() < 12_000
+
+
+@pytest.mark.parametrize("kind", ["Polygon", "LineString"])
+def test_shapes_take_a_percent_as_a_run_does_and_can_be_zoomed_to(kind, open_panel, canvas):
+    corners = [*cloud(120).tolist(), *cloud(120)[:30].tolist()]  # some are there twice
+    rings = [f"{x} {y}, {x + 40} {y}, {x} {y + 40}, {x} {y}" for x, y in corners]
+    texts = [f"Polygon(({ring}))" if kind == "Polygon" else f"LineString({ring})" for ring in rings]
+    source = layer(texts, kind=kind, label=[f"Shape {row}" for row in range(len(texts))])
+    user = open_panel(Run("global", source))
+    for percent in (5, 30, 50):
+        user.type_percent(percent)
+        assert drawn_as_outliers(user, canvas) == sorted(flagged_by(Run("global", source, PERCENT=percent)))
+    user.click_row("outliers", 0)
+    (remote,) = user.layer.getFeatures("label = 'Shape 119'")
+    assert canvas.extent().contains(remote.geometry().boundingBox())
+    assert len(list(user.layer.getFeatures(canvas.extent()))) > 5
