@@ -39,7 +39,7 @@ class ReviewFields:
         numbers = {}
         for index, each in enumerate(self.names):
             # A Shapefile cuts OUT_CAUSE_2 to OUT_CAUSE_.
-            if match := re.fullmatch(rf"{name}(_(\d*))?", each, re.IGNORECASE):
+            if match := re.fullmatch(rf"{name}(_(\d*))?", each.replace(" ", "_"), re.IGNORECASE):
                 numbers[index] = int(match[2] or 2) if match[1] else 1
         return sorted(numbers, key=numbers.__getitem__, reverse=True)
 

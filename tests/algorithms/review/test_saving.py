@@ -220,9 +220,10 @@ def test_reviews_in_different_crss_cannot_be_merged(tmp_path):
         lambda row: {"DECISION": ""} | row,
         lambda row: dict(reversed(row.items())),
         lambda row: {name.lower(): value for name, value in row.items()},
+        lambda row: {name.replace("FIX_", "Fix ").replace("OUT_", "Out "): value for name, value in row.items()},
         lambda row: row | {"DECISION": "", "DECISION_2": row["DECISION"]},
     ],
-    ids=["DECISION first", "reversed", "lower case", "joined on afterwards"],
+    ids=["DECISION first", "reversed", "lower case", "as words", "joined on afterwards"],
 )
 def test_decisions_are_applied_wherever_they_stand(rearrange, tmp_path, cleaned):
     Run("misplaced", as_table(tmp_path / "in.csv"), OUTPUT=tmp_path / "review.csv")
