@@ -12,12 +12,12 @@ from ..compat import field
 from ..fields import joined
 from ..output.table import Change, Table, extended
 from ..read.tables.number_columns import numbers_in
+from ..review.added_coordinates import added_coordinates, held_in_columns, lacks_places
 from ..review.cells import filled, read_cells, text_in
-from ..review.moving import moved, moved_as_text, stands_at
 from ..review.outcome import Outcome
-from ..review.place_columns import held_in_columns, lacks_places, place_columns
 from ..review.version_1 import likely_key_of_ours
 from ..review.work import Work
+from .moving import moved, moved_as_text, stands_at
 
 FORMER_PLACE = ("OLD_X", "OLD_Y")
 
@@ -38,7 +38,7 @@ def cleaned(outcome: Outcome, has_geometry: bool) -> Table:
         has_own_pairs = bool(work.own_pairs)
         is_lacking = lacks_places(work.review, work.own_pairs, work.places) & ~(is_changed & has_own_pairs)
         if not has_own_pairs or is_lacking[is_wanted].any():
-            columns = place_columns(work.review, places) + columns
+            columns = added_coordinates(work.review, places) + columns
     left_out = _not_own(work, has_geometry) | earlier_fields
     return _own_records(work, columns, is_wanted, left_out, _changing(outcome, is_changed, places))
 
@@ -50,7 +50,7 @@ def removed(outcome: Outcome, has_geometry: bool) -> Table:
     reasons[rows] = [outcome.reason(row) for row in rows.tolist()]
     columns = [texts("REASON", reasons)]
     if not has_geometry and lacks_places(work.review, work.own_pairs, work.places)[rows].any():
-        columns = place_columns(work.review, work.places) + columns
+        columns = added_coordinates(work.review, work.places) + columns
     return _own_records(work, columns, _among(rows, work), _not_own(work, has_geometry))
 
 

@@ -16,11 +16,11 @@ from ..output.stored_tables import StoredTable
 from ..read.columns import coordinate
 from ..read.crs import Transformer
 from ..read.tables.pairs import pair_in
-from . import old_notes
+from . import version_1
 from .fields import DECISIONS, ReviewFields
 from .history import MOST_NOISE
 from .pairs import first_values
-from .places import Projections
+from .projections import Projections
 
 
 def protect_review(destination: Destination, tables: Iterable[StoredTable]) -> None:
@@ -58,7 +58,7 @@ class _StoredReview:
             is_typed = any(not origin.is_proposed(0, *fix) for fix in self._fixes(cells))
             return bool(decisions) or is_typed or self._has_moved(cells, origin, Traits.from_text(origin_text))
         notes = [cells[index] for index in self._fields.indices("OUT_NOTE")]
-        is_typed = any(not old_notes.is_proposed(*fix, notes) for fix in self._fixes(cells))
+        is_typed = any(not version_1.is_quoted_in_notes(*fix, notes) for fix in self._fixes(cells))
         return (bool(decisions) or is_typed) and not self._is_applied(cells, decisions)
 
     def _decisions(self, cells: list[str]) -> set[str]:
@@ -88,7 +88,7 @@ class _StoredReview:
         if point.constGet() and point.constGet().nCoordinates() == 1:  # type: ignore[union-attr]
             crs = projections.text_of(QgsCoordinateReferenceSystem.fromWkt(self._table.crs))
             now = np.array([point.vertexAt(0).x(), point.vertexAt(0).y()])
-            first = projections.carry(origin.places, traits.crs, crs)[0]
+            first = projections.reproject(origin.places, traits.crs, crs)[0]
             if MOST_NOISE < projections.gaps(first, now, crs or traits.crs) < np.inf:
                 return True
         for number, (x, y, crs) in enumerate(traits.coordinate_columns):

@@ -12,8 +12,8 @@ from ...language import tr
 from ..compat import QgsProcessingException
 from .cells import Cells, read_cells, text_in
 from .own_fields import added_by_format
-from .pairs import Pair, first_values, remembered_pairs
-from .places import LOOSELY, Place
+from .pairs import ColumnPair, first_values, remembered_pairs
+from .projections import LOOSELY, Place
 from .reader import ReviewReader
 
 # The columns in which the geometry of a layer lands when it is saved as a table.
@@ -38,7 +38,7 @@ class History:
 
     traits: Traits
     origins: Origins  # in the CRS of the traits
-    pairs: list[Pair]  # all that hold the places
+    pairs: list[ColumnPair]  # all that hold the places
     added_fields: set[int]  # because of how the review was saved
     corrections: dict[int, list[Correction]]  # by row: from editing coordinate columns, and from dragging
     cleared: set[int]  # the rows of a table whose coordinates were deleted
@@ -48,7 +48,7 @@ def on_the_map(xy: np.ndarray, crs: str) -> Correction:
     return Correction(Place(float(xy[0]), float(xy[1]), crs), tr("on the map"))
 
 
-def in_columns(pair: Pair, xy: np.ndarray) -> Correction:
+def in_columns(pair: ColumnPair, xy: np.ndarray) -> Correction:
     names = ", ".join(filter(None, pair.names[:2]))
     return Correction(Place(float(xy[0]), float(xy[1]), pair.crs), tr("in {fields}").format(fields=names))
 
@@ -56,7 +56,7 @@ def in_columns(pair: Pair, xy: np.ndarray) -> Correction:
 def remembered_history(review: ReviewReader, traits: Traits, places: np.ndarray, is_outlier: np.ndarray) -> History:
     """Compare each record with its OUT_ORIGIN."""
     projections = review.projections
-    is_table = review.is_remembering_table
+    is_table = review.is_saved_as_table
     origins = _read_origins(review, traits, places)
 
     remembered = remembered_pairs(review.source, traits, projections)
@@ -66,14 +66,14 @@ def remembered_history(review: ReviewReader, traits: Traits, places: np.ndarray,
     remembered = [pair or next(renamed, None) for pair in remembered]
     pairs = [*filter(None, remembered), *exported, *renamed]
 
-    # Only of these is it known what they held.
+    # An edit shows only in the pairs of which we know what they held at first.
     firsts = [
         (pair, first_values(number, pair.crs, origins, traits.crs, projections))
         for number, pair in enumerate(remembered)
         if pair
     ]
     copies = further if is_table and not traits.knows_fields else exported
-    firsts += [(pair, projections.carry(origins.places, traits.crs, pair.crs)) for pair in copies]
+    firsts += [(pair, projections.reproject(origins.places, traits.crs, pair.crs)) for pair in copies]
     cells = read_cells(review.points, (index for pair, _ in firsts for index in pair.indices))
     corrections: dict[int, list[Correction]] = {}
     cleared = set()
@@ -87,7 +87,7 @@ def remembered_history(review: ReviewReader, traits: Traits, places: np.ndarray,
                 cleared.add(row)
 
     if not is_table:
-        gaps = projections.gaps(projections.carry(origins.places, traits.crs, review.crs), places, review.crs)
+        gaps = projections.gaps(projections.reproject(origins.places, traits.crs, review.crs), places, review.crs)
         gaps[~np.isfinite(places).all(axis=1)] = 0  # an export drops a point that it cannot write
         if _noise(gaps, is_outlier) > MOST_NOISE:
             raise _all_have_moved(review)
@@ -111,11 +111,12 @@ def _read_origins(review: ReviewReader, traits: Traits, places: np.ndarray) -> O
             raise QgsProcessingException(message.format(layer=review.source.name))
     origins = Origins.from_texts(texts)
     is_new = ~origins.is_known
-    origins.places[is_new] = review.projections.carry(places[is_new], review.crs, traits.crs)
+    origins.places[is_new] = review.projections.reproject(places[is_new], review.crs, traits.crs)
     return origins
 
 
 def _changed_rows(gaps: np.ndarray, origins: Origins, is_outlier: np.ndarray) -> list[int]:
+    """The records that lie farther from their origin than an export can explain."""
     noise = _noise(gaps, is_outlier)
     limit = max(1, NOISE_MARGIN * noise) if noise <= MOST_NOISE else 1
     return np.flatnonzero(origins.is_known & (gaps > limit)).tolist()
@@ -126,7 +127,7 @@ def _noise(gaps: np.ndarray, is_outlier: np.ndarray) -> float:
     return float(np.median(of_inliers)) if len(of_inliers) >= FEWEST_INLIERS else 0.0
 
 
-def _is_empty(pair: Pair, cells: Cells, row: int) -> bool:
+def _is_empty(pair: ColumnPair, cells: Cells, row: int) -> bool:
     return not any(text_in(cells[index][row]) for index in pair.indices)
 
 

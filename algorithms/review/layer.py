@@ -16,14 +16,13 @@ from .. import styles
 from ..fields import free_name, joined
 from ..output.table import extended
 from ..output.transaction import Transaction
-from .carrying import Entry, entries
+from .added_coordinates import added_coordinates, held_in_columns, lacks_places
 from .cells import read_cells
-from .decisions import decision_fields, merged
-from .pairs import Pair
-from .place_columns import held_in_columns, lacks_places, place_columns
+from .entries import Entry, entries_from
+from .pairs import ColumnPair
 from .previous import Previous
 from .reader import ReviewReader
-from .reading import read_work
+from .reading import decision_fields, decisions_by_row, read_work
 
 
 class ReviewLayer:
@@ -53,8 +52,8 @@ class ReviewLayer:
         traits = self._traits
         added_places = []
         if not self._has_geometry and lacks_places(review, self._pairs, self._places).any():
-            added_places = place_columns(review, self._places)
-            traits = self._remembering(added_places)
+            added_places = added_coordinates(review, self._places)
+            traits = self._traits_with(added_places)
         columns = [*added_places, *self._columns(found, traits)]
         wanted = found.is_outlier if self._outliers_only else None
         table = extended(review.points, columns, wanted, left_out=self._left_out)
@@ -80,43 +79,47 @@ class ReviewLayer:
         """The input is no review, though decisions may have been joined on to it."""
         review = self._review
         by_field = decision_fields(review.fields, read_cells(review.points, review.fields.named("DECISION")), sure=())
-        self._entries = {row: Entry(decision) for row, decision in merged(by_field).items()}
+        self._entries = {row: Entry(decision) for row, decision in decisions_by_row(by_field).items()}
         self._left_out = set(by_field)
         self._pairs = review.all_pairs(self._places)
-        self._traits = review.as_input(self._pairs, self._left_out)
+        self._traits = review.new_traits(self._pairs, self._left_out)
         self._origins = self._first_origins(self._places)
 
     def _renew(self, records: Records) -> None:
-        """The input is a review. Its findings go, and its work stays."""
+        """The input is a review. Its findings are replaced, and the user's work is kept."""
         review = self._review
         work = read_work(review, records)
         history = work.history
-        # Only from one layer with geometry to another does a correction show as it did.
-        corrections_last = bool(review.traits) and self._has_geometry and not review.is_remembering_table
-        self._entries = entries(work, with_corrections=not corrections_last)
+        # A dragged point stays dragged only if both reviews have geometry. Otherwise it becomes a typed fix.
+        corrections_survive = bool(review.traits) and self._has_geometry and not review.is_saved_as_table
+        self._entries = entries_from(work, with_corrections=not corrections_survive)
         self._left_out = work.not_own
         self._pairs = work.own_pairs
         self._traits = history.traits.without_added_columns()
         self._origins = history.origins if review.traits else self._first_origins(history.origins.places)
 
     def _first_origins(self, places: np.ndarray) -> Origins:
-        """With what the coordinate columns hold, wherever that is not the place. Else it would pass for an edit."""
+        """Where the coordinate columns differ from the place, remember them too, or that would pass for an edit."""
         origins = Origins.of(places, np.full(places.shape, np.nan))
         written = [self._written(pair, places) for pair in self._pairs]
         projections = self._review.projections
         is_odd = np.zeros(len(places), bool)
         for pair, values in zip(self._pairs, written):
             # Half of the limit leaves room for an export to round them.
-            is_odd |= projections.gaps(projections.carry(places, self._review.crs, pair.crs), values, pair.crs) > 0.5
+            is_odd |= (
+                projections.gaps(projections.reproject(places, self._review.crs, pair.crs), values, pair.crs) > 0.5
+            )
         if is_odd.any():
             origins.odd_cells.update(zip(np.flatnonzero(is_odd).tolist(), np.hstack(written)[is_odd].tolist()))
         return origins
 
-    def _written(self, pair: Pair, places: np.ndarray) -> np.ndarray:
+    def _written(self, pair: ColumnPair, places: np.ndarray) -> np.ndarray:
+        """x and y as they stand in these columns."""
         points = self._review.points
         return places if pair.indices == points.geometries.columns else pair.places(read_cells(points, pair.indices))
 
-    def _remembering(self, added_places: list[Column]) -> Traits:
+    def _traits_with(self, added_places: list[Column]) -> Traits:
+        """The traits, which also name the coordinate columns that we add."""
         fields = self._review.source.fields.toList()
         kept = joined(each for index, each in enumerate(fields) if index not in self._left_out)
         x, y = (free_name(column.name, kept) for column in added_places)
@@ -142,7 +145,7 @@ class ReviewLayer:
             "DECISION": texts("DECISION", decisions),
         }
         findings = [with_work.get(column.name, column) for column in found.finding_columns()]
-        homes = self._review.projections.carry(found.homes, self._review.crs, traits.crs)
+        homes = self._review.projections.reproject(found.homes, self._review.crs, traits.crs)
         origins = replace(self._origins, proposals=proposals).with_homes(homes)
         return findings + review_columns(traits, origins, fix_crss)
 

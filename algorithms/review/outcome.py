@@ -11,9 +11,8 @@ import numpy as np
 from ...core import progress
 from ...language import number, shortened, tr
 from .fields import DECISIONS
-from .places import Place
-from .problems import MOST_NAMED, RecordError, named, stop_for
-from .work import Work
+from .projections import Place
+from .work import MOST_NAMED, RecordError, Work, names_for_message, stop_for
 
 
 class Policy(NamedTuple):
@@ -55,7 +54,7 @@ class Outcome:
         places = np.full(self.work.places.shape, np.nan)
         for their_crs in {place.crs for place in moves.values()}:
             rows = [row for row, place in moves.items() if place.crs == their_crs]
-            places[rows] = self.work.projections.carry(np.array([moves[row][:2] for row in rows]), their_crs, crs)
+            places[rows] = self.work.projections.reproject(np.array([moves[row][:2] for row in rows]), their_crs, crs)
         return places
 
     def reason(self, row: int) -> str:
@@ -93,7 +92,7 @@ class Outcome:
             )
         if self.overruled:
             message = tr("Records with a new place that was not used, because their decision is not move: {count}.")
-            names = ", ".join(named(self.overruled[:MOST_NAMED], work.review.points))
+            names = ", ".join(names_for_message(self.overruled[:MOST_NAMED], work.review.points))
             cautions.append(f"{message.format(count=number(len(self.overruled)))} {names}")
         if work.history.traits.crs not in ("", work.crs):
             message = tr("The review has been reprojected. Old and new coordinates are listed in {crs}, as its input.")

@@ -19,19 +19,19 @@ from ..read.tables.errors import TableError
 from ..read.tables.number_columns import numbers_in
 from .cells import Cells
 from .own_fields import find_field
-from .places import DEGREES, LOOSELY, Projections
+from .projections import DEGREES, LOOSELY, Projections
 
 
 @dataclass(frozen=True)
-class Pair:
-    """Two columns with x and y, or one with both."""
+class ColumnPair:
+    """Two columns with x and y, or one with both, and the CRS that they are in."""
 
     columns: CoordinateColumns
     crs: str
     names: ColumnNames
 
     @classmethod
-    def of(cls, source: Source, indices: list[int], crs: str, projections: Projections) -> Pair:
+    def of(cls, source: Source, indices: list[int], crs: str, projections: Projections) -> ColumnPair:
         names = [source.fields.at(index).name() for index in indices]
         columns = CoordinateColumns(source, names, projections.crs(crs))
         return cls(columns, crs, ColumnNames(names[0], "".join(names[1:]), crs))
@@ -50,19 +50,19 @@ class Pair:
             feature[index] = value
 
 
-def remembered_pairs(source: Source, traits: Traits, projections: Projections) -> list[Pair | None]:
+def remembered_pairs(source: Source, traits: Traits, projections: Projections) -> list[ColumnPair | None]:
     """One for each pair that the review remembers; None if it has been deleted or renamed since."""
-    pairs: list[Pair | None] = []
+    pairs: list[ColumnPair | None] = []
     for x, y, crs in traits.coordinate_columns:
         indices = [find_field(source, name) for name in (x, y) if name]
         found = [index for index in indices if index is not None]
-        pairs.append(Pair.of(source, found, crs, projections) if found == indices else None)
+        pairs.append(ColumnPair.of(source, found, crs, projections) if found == indices else None)
     return pairs
 
 
 def first_values(number: int, crs: str, origins: Origins, origins_crs: str, projections: Projections) -> np.ndarray:
     """What the remembered pair with this number and this CRS held when the records were judged."""
-    values = projections.carry(origins.places, origins_crs, crs).copy()
+    values = projections.reproject(origins.places, origins_crs, crs).copy()
     for row, cells in origins.odd_cells.items():
         if xy := cells[2 * number : 2 * number + 2]:
             values[row] = xy
@@ -79,13 +79,13 @@ class Sample:
     crs: str
     projections: Projections
 
-    def pairs(self, named: list[int], skipped: set[int]) -> list[Pair]:
+    def pairs(self, named: list[int], skipped: set[int]) -> list[ColumnPair]:
         """Those that the user named, and any others in which most records have their place."""
         found = []
         taken = set(skipped)
         if named and taken.isdisjoint(named):
             degrees_by_name = coordinate_names.say_degrees([self.source.fields.at(index).name() for index in named])
-            fallback = Pair.of(self.source, named, DEGREES if degrees_by_name else self.crs, self.projections)
+            fallback = ColumnPair.of(self.source, named, DEGREES if degrees_by_name else self.crs, self.projections)
             found.append(self._holding(named, degrees_by_name) or fallback)
             taken.update(named)
         for indices, in_degrees in self._candidates():
@@ -110,16 +110,16 @@ class Sample:
         # A column of zeros is no copy of a layer that lies mostly at 0, 0.
         return len(set(coordinates[is_same].tolist())) > len(set(coordinates[np.isfinite(coordinates)].tolist())) / 2
 
-    def _holding(self, indices: list[int], in_degrees: bool) -> Pair | None:
+    def _holding(self, indices: list[int], in_degrees: bool) -> ColumnPair | None:
         """These columns, if they hold the places in the layer's CRS or in degrees."""
         layer_crs = self.projections.described(self.crs)
         choices = [self.crs, DEGREES] if layer_crs.base else [self.crs]
         cells = {index: [row[index] for row in self.rows] for index in indices}
         for crs in reversed(choices) if in_degrees else choices:
             with suppress(TableError, QgsProcessingException):  # then they are no coordinates
-                pair = Pair.of(self.source, indices, crs, self.projections)
+                pair = ColumnPair.of(self.source, indices, crs, self.projections)
                 written = pair.places(cells)
-                places = self.projections.carry(self.places, self.crs, crs)
+                places = self.projections.reproject(self.places, self.crs, crs)
                 has_both = np.isfinite(written + places).all(axis=1)
                 is_empty = not any(any(column) for column in cells.values())
                 if is_empty or 2 * agree(written, places, crs, self.projections)[has_both].sum() > has_both.sum():

@@ -11,8 +11,8 @@ import numpy as np
 from ...core import progress
 from ...language import number, shortened, tr
 from ..compat import QgsProcessingException
-from .carrying import Entry, entries
 from .cells import read_cells, text_in
+from .entries import Entry, entries_from
 from .own_fields import KEY, find_field
 from .reader import ReviewReader
 from .reading import read_work
@@ -52,7 +52,7 @@ class Previous:
             records = self._earlier.points.read()
         with progress.share(0.6):
             work = read_work(self._earlier, records)
-        earlier_entries = entries(work, with_corrections=True)
+        earlier_entries = entries_from(work, with_corrections=True)
         if not earlier_entries:
             self.remarks.append(tr("“{layer}” holds no decisions to carry over.").format(layer=self._name))
             return {}
@@ -79,7 +79,7 @@ class Previous:
         return NameField(label, self._new.source.field_index(label), in_earlier)
 
     def _likely_fields(self) -> list[NameField]:
-        """A key that only numbers the rows is none, because the next delivery may number them otherwise."""
+        """The fields that may name the records. A key such as fid does not: the next delivery may renumber it."""
         found = []
         columns = zip(self._new.source.fields.names(), zip(*self._new.source.sample))
         for index, (name, values) in enumerate(columns):
@@ -97,7 +97,7 @@ class Previous:
         fields = [each for each in self._name_fields if self._is_chosen or each.in_earlier not in coordinate_columns]
         earlier_cells = read_cells(self._earlier.points, (each.in_earlier for each in fields))
         new_cells = read_cells(self._new.points, (each.in_new for each in fields))
-        earlier_places = work.projections.carry(work.history.origins.places, work.history.traits.crs, crs)
+        earlier_places = work.projections.reproject(work.history.origins.places, work.history.traits.crs, crs)
         matches = []
         shared_name = None
         for field in fields:

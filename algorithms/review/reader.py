@@ -14,8 +14,8 @@ from ..read.points import PointReader
 from ..read.shapes import shape_fields
 from .fields import ReviewFields
 from .own_fields import find_field, to_remember
-from .pairs import Pair, Sample
-from .places import Projections
+from .pairs import ColumnPair, Sample
+from .projections import Projections
 from .table_places import TablePlaces, traits_of
 
 
@@ -31,22 +31,22 @@ class ReviewReader:
         found = [find_field(self.source, name) for name in named]
         self._named = [] if None in found else [index for index in found if index is not None]
         self._sample_size = len(self.source.sample)  # which also fetches the sample while the layer is at hand
-        self.is_remembering_table = isinstance(points.geometries, TablePlaces)
+        self.is_saved_as_table = isinstance(points.geometries, TablePlaces)  # a review without geometry
         # A table is read from its columns only if it remembers nothing, or if the user has named others.
-        self._is_read_from_columns = bool(points.geometries.columns) and not self.is_remembering_table
+        self._is_read_from_columns = bool(points.geometries.columns) and not self.is_saved_as_table
         self.traits = None if self._is_read_from_columns else traits_of(self.source)
         self.shape_fields = shape_fields(self.source)
 
     @property
     def has_shapes(self) -> bool:
         """Whether the records are lines or polygons, as geometry or as text. Ask it after they have been read."""
-        return self.points.has_shapes or (self.is_remembering_table and bool(self.shape_fields))
+        return self.points.has_shapes or (self.is_saved_as_table and bool(self.shape_fields))
 
     @property
     def has_wkt_column(self) -> bool:
         """Whether its shapes stand in a field by which QGIS, or the review itself, finds them in a table."""
         names = [self.fields.names[index].upper() for index in self.shape_fields]
-        return self.is_remembering_table or "WKT" in names
+        return self.is_saved_as_table or "WKT" in names
 
     def require_review(self) -> None:
         if not self.fields.is_review:
@@ -55,14 +55,14 @@ class ReviewReader:
             )
             raise QgsProcessingException(message.format(layer=self.source.name))
 
-    def all_pairs(self, places: np.ndarray) -> list[Pair]:
+    def all_pairs(self, places: np.ndarray) -> list[ColumnPair]:
         """The columns that hold these places of the records. Any that they were read from come first."""
         first = []
         if self._is_read_from_columns:
-            first.append(Pair.of(self.source, self.points.geometries.columns, self.crs, self.projections))
+            first.append(ColumnPair.of(self.source, self.points.geometries.columns, self.crs, self.projections))
         return first + self.further_pairs(places, self.crs, first)
 
-    def further_pairs(self, places: np.ndarray, crs: str, known: list[Pair]) -> list[Pair]:
+    def further_pairs(self, places: np.ndarray, crs: str, known: list[ColumnPair]) -> list[ColumnPair]:
         """The columns, beyond the known ones, that hold these places of the records."""
         batch, rows = next(self.points.features())
         values = [feature.attributes() for feature in batch[: self._sample_size]]
@@ -71,7 +71,7 @@ class ReviewReader:
         skipped = {index for pair in known for index in pair.indices} | former_places | self.fields.ours
         return sample.pairs(self._named, skipped)
 
-    def as_input(self, pairs: list[Pair], not_own: set[int]) -> Traits:
+    def new_traits(self, pairs: list[ColumnPair], not_own: set[int]) -> Traits:
         """What a review of this layer has to remember."""
         own_names = [name for index, name in enumerate(self.source.fields.names()) if index not in not_own]
         traits = Traits(self.crs, tuple(pair.names for pair in pairs), own_fields=to_remember(own_names))

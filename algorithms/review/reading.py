@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import replace
 from math import isfinite
 
@@ -13,12 +14,11 @@ from ...core.space.inner_points import inner_points
 from ...language import number, shortened, tr
 from ..read.columns import coordinate, weights_in
 from ..read.tables.number_columns import NumberColumns, numbers_in
-from . import old_notes, version_1
+from . import version_1
 from .cells import Cells, filled, read_sparse_cells, text_in
-from .decisions import decision_fields, merged
-from .fields import SCORES, ReviewFields
+from .fields import DECISIONS, SCORES, ReviewFields
 from .history import History, remembered_history
-from .places import Place
+from .projections import Place
 from .reader import ReviewReader
 from .work import Fix, Work
 
@@ -38,7 +38,7 @@ def read_work(review: ReviewReader, records: Records) -> Work:
     verdicts = cells[fields.indices("OUTLIER")[0]]
     is_outlier = numbers_in([verdict or 0 for verdict in verdicts], None) == 1
     by_field = decision_fields(fields, cells, sure=fields.indices("DECISION"))
-    decisions = merged(by_field)
+    decisions = decisions_by_row(by_field)
     if review.traits:
         history = remembered_history(review, review.traits, places, is_outlier)
     else:
@@ -58,6 +58,36 @@ def read_work(review: ReviewReader, records: Records) -> Work:
     )
 
 
+def decision_fields(fields: ReviewFields, cells: Cells, sure: Collection[int]) -> dict[int, dict[int, str]]:
+    """The fields that hold decisions, also one that was joined on to the layer, each with its texts by row.
+
+    Those in `sure` count whatever they hold.
+    """
+    found = {}
+    for index in fields.named("DECISION"):
+        texts = filled(cells[index])
+        if index in sure or _are_decisions(list(texts.values()), fields.names[index], len(cells[index])):
+            found[index] = texts
+    return found
+
+
+def decisions_by_row(found: dict[int, dict[int, str]]) -> dict[int, str]:
+    """Those of all the fields. Two that differ are joined by a slash, which makes an unknown decision of them."""
+    by_row: dict[int, dict[str, str]] = {}
+    for texts in found.values():
+        for row, text in texts.items():
+            by_row.setdefault(row, {})[text.lower()] = text.lower() if text.lower() in DECISIONS else text
+    return {row: " / ".join(texts.values()) for row, texts in by_row.items()}
+
+
+def _are_decisions(texts: list[str], name: str, row_count: int) -> bool:
+    """The data may have a decision of its own, such as which trees to keep. That one is filled in for most rows."""
+    are_our_words = 2 * sum(text.lower() in DECISIONS for text in texts) > len(texts)
+    if name == "DECISION":
+        return are_our_words or not texts
+    return are_our_words and 2 * len(texts) < row_count
+
+
 def _places(review: ReviewReader, records: Records) -> np.ndarray:
     """The point that stands for a shape depends on the CRS, so it is found in the one in which the shape was judged."""
     if not (review.points.has_shapes and review.traits and review.traits.crs != review.crs):
@@ -65,8 +95,8 @@ def _places(review: ReviewReader, records: Records) -> np.ndarray:
     projections = review.projections
     as_judged = review.traits.crs
     shapes = review.points.read_shapes().only_rows(records.usable)
-    shapes = replace(shapes, vertices=projections.carry(shapes.vertices, review.crs, as_judged))
-    return projections.carry(inner_points(shapes, projections.described(as_judged)), as_judged, review.crs)
+    shapes = replace(shapes, vertices=projections.reproject(shapes.vertices, review.crs, as_judged))
+    return projections.reproject(inner_points(shapes, projections.described(as_judged)), as_judged, review.crs)
 
 
 def _has_finding_or_entry(review: ReviewReader) -> str:
@@ -103,7 +133,7 @@ def _fix(review: ReviewReader, cells: Cells, history: History, row: int, numbers
         is_proposed = history.origins.is_proposed(row, x, y)
     else:
         notes = [text_in(cells[index][row]) for index in review.fields.indices("OUT_NOTE")]
-        is_proposed = old_notes.is_proposed(x, y, notes, history.origins.places[row].tolist())
+        is_proposed = version_1.is_quoted_in_notes(x, y, notes, history.origins.places[row].tolist())
     written = ", ".join(f"“{shortened(text_in(cells[index][row]))}”" for index in numbers)
     return Fix(Place(x, y, crs), not is_proposed, written)
 

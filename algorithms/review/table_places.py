@@ -18,7 +18,7 @@ from ..read.source import Source
 from .fields import ReviewFields
 from .own_fields import find_field
 from .pairs import first_values, remembered_pairs
-from .places import Projections
+from .projections import Projections
 
 
 def traits_of(source: Source) -> Traits | None:
@@ -67,7 +67,7 @@ class TablePlaces(CoordinateColumns):
                 written = pair.places(cells)
                 first = first_values(number, pair.crs, origins, crs, self._projections)
                 is_edited = self._projections.gaps(first, written, pair.crs) > 1
-                places[is_edited] = self._projections.carry(written[is_edited], pair.crs, crs)
+                places[is_edited] = self._projections.reproject(written[is_edited], pair.crs, crs)
         return places, np.isnan(places).any(axis=1) * np.uint8(Reason.UNREADABLE)
 
     def conclude(self, xy: np.ndarray) -> list[str]:

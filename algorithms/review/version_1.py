@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from math import dist
+import re
+from collections.abc import Iterable, Sequence
+from math import dist, isclose, nan
 
 import numpy as np
 
@@ -17,6 +19,11 @@ from .pairs import agree
 from .reader import ReviewReader
 
 TEXT = field("", str).type()
+# How a note quotes the fix that the detector proposed: as a pair, or as the one coordinate that changes.
+NUMBER = r"-?\d+(?:\.\d+)?(?:e[-+]\d+)?"
+QUOTED_PAIR = re.compile(rf"\(({NUMBER}), ({NUMBER})\)")
+QUOTED_COORDINATE = re.compile(rf": \w+ ({NUMBER}) ")
+QUOTED_PRECISION = 1e-7  # a note gives eight digits
 
 
 def former_place_field(fields: ReviewFields) -> int | None:
@@ -51,7 +58,7 @@ def guessed_history(review: ReviewReader, places: np.ndarray, is_outlier: np.nda
     corrections: dict[int, list[Correction]] = {}
     for pair in pairs:
         written = pair.places(cells)
-        agrees = agree(written, projections.carry(places, review.crs, pair.crs), pair.crs, projections)
+        agrees = agree(written, projections.reproject(places, review.crs, pair.crs), pair.crs, projections)
         for row in np.flatnonzero(~agrees & np.isfinite(written).all(axis=1)).tolist():
             edited = in_columns(pair, written[row])
             in_layer = projections.xy(edited.place, review.crs)
@@ -60,7 +67,7 @@ def guessed_history(review: ReviewReader, places: np.ndarray, is_outlier: np.nda
                 first_places[row] = in_layer
             elif row in to_move:
                 corrections.setdefault(row, []).append(edited)
-    traits = review.as_input(pairs, review.fields.ours)
+    traits = review.new_traits(pairs, review.fields.ours)
     origins = Origins.of(first_places, np.full(places.shape, np.nan))
     return History(traits, origins, pairs, set(), corrections, cleared=set())
 
@@ -73,3 +80,24 @@ def likely_key_of_ours(review: ReviewReader) -> set[int]:
     is_all_text = all(each.type() == TEXT for each in own)
     has_coordinate_columns = bool(coordinate_pairs(fields))
     return keys if is_all_text and has_coordinate_columns else set()
+
+
+def is_quoted_in_notes(x: float, y: float, notes: Iterable[str], place: Sequence[float] = (nan, nan)) -> bool:
+    """Whether one of the notes of a record at this place quotes this fix. If none does, the user typed it."""
+    for note in notes:
+        if pairs := QUOTED_PAIR.findall(note):
+            # Several are repairs for the user to choose from.
+            if len(pairs) == 1 and _is_quoted(x, pairs[0][0]) and _is_quoted(y, pairs[0][1]):
+                return True
+        elif any(_is_quoted(x, quoted) or _is_quoted(y, quoted) for quoted in QUOTED_COORDINATE.findall(note)):
+            # Such a repair keeps the digits of both. If the place has those of neither, it has changed since.
+            return _has_same_digits(x, place[0]) == _has_same_digits(y, place[1])
+    return False
+
+
+def _has_same_digits(first: float, second: float) -> bool:
+    return f"{abs(first):.6e}".partition("e")[0] == f"{abs(second):.6e}".partition("e")[0]
+
+
+def _is_quoted(value: float, quoted: str) -> bool:
+    return isclose(value, float(quoted), rel_tol=QUOTED_PRECISION)

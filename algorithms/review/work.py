@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
@@ -9,14 +10,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...language import shortened, tr
+from ...language import number, shortened, tr
+from ..compat import QgsProcessingException
+from ..read.points import PointReader
 from .history import Correction, History
-from .pairs import Pair
-from .places import DEGREES, LOOSELY, Place, Projections, is_place
-from .problems import RecordError
+from .pairs import ColumnPair
+from .projections import DEGREES, LOOSELY, Place, Projections, is_place
 from .reader import ReviewReader
 
 FAR_FROM_ZERO = 10_000  # records this far out on a grid have no neighbour with coordinates as small as degrees
+MOST_NAMED = 5
 
 
 class Fix(NamedTuple):
@@ -52,7 +55,7 @@ class Work:
         return sorted({*self.decisions, *self.history.corrections, *self.history.cleared, *typed})
 
     @property
-    def own_pairs(self) -> list[Pair]:
+    def own_pairs(self) -> list[ColumnPair]:
         """The input's own columns that hold the places."""
         return [pair for pair in self.history.pairs if self.not_own.isdisjoint(pair.indices)]
 
@@ -108,7 +111,7 @@ class Work:
     def _is_in_degrees_by_mistake(self, place: Place) -> bool:
         if not (self.projections.described(place.crs).base and abs(place.x) <= 180 and abs(place.y) <= 90):
             return False
-        centre = self.projections.carry(self._box.mean(axis=0, keepdims=True), self.crs, place.crs)
+        centre = self.projections.reproject(self._box.mean(axis=0, keepdims=True), self.crs, place.crs)
         return bool(np.abs(centre).max() > FAR_FROM_ZERO)
 
     def _is_among_the_records(self, place: Place) -> bool:
@@ -122,3 +125,24 @@ class Work:
         """The lower and the upper corner around the inliers; NaN if there are none."""
         places = self.places[~self.is_outlier & np.isfinite(self.places).all(axis=1)]
         return np.array([places.min(axis=0), places.max(axis=0)]) if len(places) else np.full((2, 2), np.nan)
+
+
+class RecordError(Exception):
+    """What is wrong with one record, and the remedy. `{record}` in its text stands for the record's name."""
+
+
+def stop_for(errors: dict[int, RecordError], reader: PointReader) -> None:
+    """Stop the run if there are any errors, naming the first few records. The errors are by row."""
+    if not errors:
+        return
+    rows = sorted(errors)[:MOST_NAMED]
+    lines = [str(errors[row]).replace("{record}", name, 1) for row, name in zip(rows, names_for_message(rows, reader))]
+    if len(errors) > len(rows):
+        lines.append(tr("Further records with a problem: {count}.").format(count=number(len(errors) - len(rows))))
+    raise QgsProcessingException("\n".join([tr("In “{layer}”:").format(layer=reader.source.name), *lines]))
+
+
+def names_for_message(rows: Sequence[int], reader: PointReader) -> list[str]:
+    """What to call these records, such as: site “Mill pond”."""
+    heading, names = reader.names(np.array(rows))
+    return [f"{heading} “{shortened(name)}”" for name in names]

@@ -12,7 +12,7 @@ from ..contents import summary
 from ..output.table import extended
 from ..output.transaction import Transaction
 from ..read.points import PointReader
-from ..review.place_columns import held_in_columns, lacks_places, place_columns
+from ..review.added_coordinates import added_coordinates, held_in_columns, lacks_places
 from ..review.reader import ReviewReader
 
 
@@ -39,7 +39,7 @@ class FlaggedLayer:
         places = found.records.coordinates[:, :2]
         lacks_geometry = not outputs.has_geometry("OUTPUT") and not self.reader.geometries.columns
         if lacks_geometry and lacks_places(self.review, self.review.all_pairs(places), places).any():
-            columns = place_columns(self.review, places) + columns
+            columns = added_coordinates(self.review, places) + columns
         table = held_in_columns(
             extended(self.reader, columns, found.is_outlier if self.outliers_only else None), self.review
         )

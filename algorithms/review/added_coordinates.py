@@ -1,4 +1,4 @@
-"""Coordinate columns for an output whose format has no geometry."""
+"""The coordinate columns that we add to an output whose format has no geometry, where its own would not do."""
 
 from __future__ import annotations
 
@@ -10,11 +10,11 @@ from qgis.core import QgsWkbTypes
 from ...core.columns import Column, measured
 from ..output.table import Table
 from .cells import read_cells
-from .pairs import Pair, agree
+from .pairs import ColumnPair, agree
 from .reader import ReviewReader
 
 
-def lacks_places(review: ReviewReader, pairs: list[Pair], places: np.ndarray) -> np.ndarray:
+def lacks_places(review: ReviewReader, pairs: list[ColumnPair], places: np.ndarray) -> np.ndarray:
     """For each record, whether it has a place that none of these columns holds."""
     if review.has_shapes:  # they are written as WKT
         return np.zeros(len(places), bool)
@@ -23,12 +23,12 @@ def lacks_places(review: ReviewReader, pairs: list[Pair], places: np.ndarray) ->
         if pair.indices == review.points.geometries.columns:
             return np.zeros(len(places), bool)
         written = pair.places(read_cells(review.points, pair.indices))
-        in_its_crs = review.projections.carry(places, review.crs, pair.crs)
+        in_its_crs = review.projections.reproject(places, review.crs, pair.crs)
         is_lacking &= ~agree(written, in_its_crs, pair.crs, review.projections)
     return is_lacking
 
 
-def place_columns(review: ReviewReader, places: np.ndarray) -> list[Column]:
+def added_coordinates(review: ReviewReader, places: np.ndarray) -> list[Column]:
     """These places, which are in the layer's CRS, under names by which we and QGIS will find them again."""
     names = ("lon", "lat") if review.projections.described(review.crs).is_geographic else ("x", "y")
     return [measured(name, places[:, axis]) for axis, name in enumerate(names)]

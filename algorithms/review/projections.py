@@ -1,4 +1,4 @@
-"""Places that carry their CRS, and telling whether two are the same."""
+"""Coordinates in the CRSs that a review names: reprojecting them, and telling whether two places are the same."""
 
 from __future__ import annotations
 
@@ -52,7 +52,7 @@ class Projections:
             self._described[text] = self._transform.describe(self.crs(text))
         return self._described[text]
 
-    def carry(self, xy: np.ndarray, source: str, target: str) -> np.ndarray:
+    def reproject(self, xy: np.ndarray, source: str, target: str) -> np.ndarray:
         """Rows of x and y in another CRS; NaN for those that it cannot express."""
         if source == target or not (source and target):
             return xy
@@ -63,7 +63,8 @@ class Projections:
         return carried
 
     def xy(self, place: Place, target: str) -> np.ndarray:
-        return self.carry(np.array([[place.x, place.y]]), place.crs, target)[0]
+        """x and y of one place in another CRS."""
+        return self.reproject(np.array([[place.x, place.y]]), place.crs, target)[0]
 
     def is_on_the_globe(self, place: Place) -> bool:
         """Without a CRS, any two numbers are."""

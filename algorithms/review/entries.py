@@ -1,4 +1,4 @@
-"""Carrying work over into a new review: from the layer that is judged again, or from an earlier review."""
+"""What each record of a new review starts with: the decision and the fix that it had in an earlier one."""
 
 from __future__ import annotations
 
@@ -6,9 +6,8 @@ from math import isfinite
 from typing import NamedTuple
 
 from ...language import tr
-from .places import Place
-from .problems import RecordError, stop_for
-from .work import Work
+from .projections import Place
+from .work import RecordError, Work, stop_for
 
 
 class Entry(NamedTuple):
@@ -19,7 +18,7 @@ class Entry(NamedTuple):
     is_typed: bool = False
 
 
-def entries(work: Work, with_corrections: bool) -> dict[int, Entry]:
+def entries_from(work: Work, with_corrections: bool) -> dict[int, Entry]:
     """By row. `with_corrections` makes a dragged point or edited columns a typed fix, as the new review lacks them."""
     found = {}
     errors = {}
