@@ -120,6 +120,10 @@ Where should the next one go? “Suggest new sites”.</source>
 ¿Dónde debería ir el siguiente? «Sugerir sitios nuevos».</translation>
     </message>
     <message>
+      <source>spatial outlier detection</source>
+      <translation>detección de valores atípicos espaciales</translation>
+    </message>
+    <message>
       <source>The Python package {package} is missing or broken ({error}).</source>
       <translation>El paquete de Python {package} falta o está dañado ({error}).</translation>
     </message>
@@ -166,10 +170,6 @@ Where should the next one go? “Suggest new sites”.</source>
     <message>
       <source>spatial,outlier,anomaly,isolated,remote,nearest neighbour,neighbor,knn,distance,line,polygon</source>
       <translation type="unfinished" />
-    </message>
-    <message>
-      <source>spatial outlier detection</source>
-      <translation>detección de valores atípicos espaciales</translation>
     </message>
     <message>
       <source>Finds points, lines or polygons that are far from all others.</source>
@@ -292,11 +292,12 @@ El resultado es una copia de su capa con los campos LOF, OUTLIER (1 o 0), OUT_RA
     <message>
       <source>Finds records that lie far from the state, town or postcode that they name, or far from the rest of their data. It finds the columns that name places by itself. It says why a record is wrong, such as swapped coordinates or a geocoder's fallback, and where just one repair fits, it proposes that place.
 Nothing is moved or removed. Go through the outliers in the attribute table, choose a DECISION for each, and then run “Apply review decisions”.</source>
-      <translation type="unfinished" />
+      <translation>Encuentra registros que están lejos de la provincia, la localidad o el código postal que nombran, o lejos del resto de sus datos. Encuentra por sí mismo las columnas que nombran lugares. Dice por qué un registro está mal, como unas coordenadas intercambiadas o el punto de reserva de un geocodificador, y si encaja una sola corrección, propone ese lugar.
+No se mueve ni se elimina nada. Recorra los atípicos en la tabla de atributos, elija una DECISION para cada uno y ejecute después «Aplicar las decisiones de la revisión».</translation>
     </message>
     <message>
       <source>A record that is nearer than this to where it should lie is not flagged.</source>
-      <translation type="unfinished" />
+      <translation>No se marca un registro que esté a menos de esta distancia de donde debería estar.</translation>
     </message>
     <message>
       <source>Such as last month's. Its decisions and typed fixes are carried over to each record whose name and coordinates are unchanged, so that only new findings are left to review. It is not changed.</source>
@@ -539,12 +540,12 @@ Nothing is moved or removed. Go through the outliers in the attribute table, cho
       <translation>Por ejemplo, windows-1252, que Excel usa a menudo, o UTF-16. Si queda vacía, UTF-8.</translation>
     </message>
     <message>
-      <source>Name features by</source>
-      <translation>Nombrar los objetos por</translation>
-    </message>
-    <message>
       <source>In the report and in messages. Empty picks a field that tells them apart.</source>
       <translation>En el informe y en los mensajes. Si queda vacío, se elige un campo que los distinga.</translation>
+    </message>
+    <message>
+      <source>Name features by</source>
+      <translation>Nombrar los objetos por</translation>
     </message>
     <message>
       <source>Automatic measures on the map where the projection is true to 0.5 % over the data, and on the ellipsoid otherwise.</source>
@@ -572,35 +573,35 @@ Nothing is moved or removed. Go through the outliers in the attribute table, cho
     </message>
     <message>
       <source>Check the places that records name</source>
-      <translation type="unfinished" />
+      <translation>Comprobar los lugares que nombran los registros</translation>
     </message>
     <message>
       <source>Holds each record against its own state, town or postcode, and against QGIS's world map.</source>
-      <translation type="unfinished" />
+      <translation>Compara cada registro con su propia provincia, localidad o código postal, y con el mapamundi de QGIS.</translation>
     </message>
     <message>
       <source>Fields that name a place</source>
-      <translation type="unfinished" />
+      <translation>Campos que nombran un lugar</translation>
     </message>
     <message>
       <source>Empty finds them from the data. The log says which were used.</source>
-      <translation type="unfinished" />
+      <translation>Vacío los busca en los datos. El registro de mensajes dice cuáles se usaron.</translation>
     </message>
     <message>
       <source>Named places</source>
-      <translation type="unfinished" />
+      <translation>Lugares con nombre</translation>
     </message>
     <message>
       <source>Polygons or points with names, such as districts or towns. Countries and states need no layer.</source>
-      <translation type="unfinished" />
+      <translation>Polígonos o puntos con nombre, como distritos o localidades. Los países y las provincias no necesitan capa.</translation>
     </message>
     <message>
       <source>Names of those places</source>
-      <translation type="unfinished" />
+      <translation>Nombres de esos lugares</translation>
     </message>
     <message>
       <source>Empty finds the field by matching its values. Case and accents do not matter.</source>
-      <translation type="unfinished" />
+      <translation>Vacío busca el campo comparando sus valores. No importan las mayúsculas ni los acentos.</translation>
     </message>
     <message>
       <source>Features that share a location</source>
@@ -756,7 +757,7 @@ Nothing is moved or removed. Go through the outliers in the attribute table, cho
     </message>
     <message>
       <source>PLACES and PLACE_FIELDS were not used, because USE_PLACES is off.</source>
-      <translation type="unfinished" />
+      <translation>No se usaron PLACES ni PLACE_FIELDS, porque USE_PLACES está desactivado.</translation>
     </message>
     <message>
       <source>The cell size, extent and mask apply only to the raster, and none was asked for.</source>
@@ -924,7 +925,7 @@ Nothing is moved or removed. Go through the outliers in the attribute table, cho
     </message>
     <message>
       <source>QGIS's world map</source>
-      <translation type="unfinished" />
+      <translation>el mapamundi de QGIS</translation>
     </message>
     <message>
       <source>Give a whole number of at least {least}. The limit is {limit}.</source>
@@ -956,15 +957,15 @@ Nothing is moved or removed. Go through the outliers in the attribute table, cho
     </message>
     <message>
       <source>Few records lie at the places of “{layer}” that they name. Check the CRS of both layers.</source>
-      <translation type="unfinished" />
+      <translation>Pocos registros están en los lugares de «{layer}» que nombran. Revise el SRC de las dos capas.</translation>
     </message>
     <message>
       <source>No field of the records holds the names of the places in “{layer}”. Check that both spell them alike, and check PLACES_FIELD and PLACE_FIELDS.</source>
-      <translation type="unfinished" />
+      <translation>Ningún campo de los registros contiene los nombres de los lugares de «{layer}». Compruebe que se escriben igual, y revise PLACES_FIELD y PLACE_FIELDS.</translation>
     </message>
     <message>
       <source>The coordinates of {count} records in “{layer}”, such as ({x}, {y}), are whole numbers that cannot be degrees. They may have lost their decimal point, as happens in a spreadsheet that expects a decimal comma: export the table again from its source. If they are metres or feet, set the right CRS with “Assign projection”, or for a table in CRS.</source>
-      <translation type="unfinished" />
+      <translation>Las coordenadas de {count} registros de «{layer}», como ({x}, {y}), son números enteros que no pueden ser grados. Puede que hayan perdido el punto decimal, como ocurre en una hoja de cálculo que espera una coma decimal: exporte de nuevo la tabla desde su origen. Si son metros o pies, asigne el SRC correcto con «Asignar proyección» o, si es una tabla, en CRS.</translation>
     </message>
     <message>
       <source>“{layer}” has no usable points: {reasons}. Check its coordinates and its CRS.</source>
@@ -1123,14 +1124,6 @@ Nothing is moved or removed. Go through the outliers in the attribute table, cho
       <translation>Para traspasar las decisiones de «{layer}», indique en «Nombrar los objetos por» (LABEL_FIELD) un campo que sea distinto en cada registro, como un identificador.</translation>
     </message>
     <message>
-      <source>Further records with a problem: {count}.</source>
-      <translation>Otros registros con algún problema: {count}.</translation>
-    </message>
-    <message>
-      <source>In “{layer}”:</source>
-      <translation>En «{layer}»:</translation>
-    </message>
-    <message>
       <source>“{layer}” has no field OUTLIER. Run “Find misplaced records” on it first, and use that result.</source>
       <translation>«{layer}» no tiene el campo OUTLIER. Ejecute antes «Buscar registros mal ubicados» y use ese resultado.</translation>
     </message>
@@ -1161,6 +1154,14 @@ Nothing is moved or removed. Go through the outliers in the attribute table, cho
     <message>
       <source>{record} has new coordinates {where} that cannot be a place. Correct them.</source>
       <translation>{record} tiene coordenadas nuevas {where} que no pueden ser un lugar. Corríjalas.</translation>
+    </message>
+    <message>
+      <source>Further records with a problem: {count}.</source>
+      <translation>Otros registros con algún problema: {count}.</translation>
+    </message>
+    <message>
+      <source>In “{layer}”:</source>
+      <translation>En «{layer}»:</translation>
     </message>
     <message>
       <source>Mask</source>
@@ -1316,7 +1317,7 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
     </message>
     <message>
       <source>Rounded coordinates</source>
-      <translation type="unfinished" />
+      <translation>Coordenadas redondeadas</translation>
     </message>
     <message>
       <source>Far from the rest</source>
@@ -1324,11 +1325,11 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
     </message>
     <message>
       <source>Right place, wrong label</source>
-      <translation type="unfinished" />
+      <translation>Lugar correcto, etiqueta equivocada</translation>
     </message>
     <message>
       <source>Far from the place it names</source>
-      <translation type="unfinished" />
+      <translation>Lejos del lugar que nombra</translation>
     </message>
     <message>
       <source>Among another group</source>
@@ -1336,7 +1337,7 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
     </message>
     <message>
       <source>On a shared fallback spot</source>
-      <translation type="unfinished" />
+      <translation>En un punto de reserva compartido</translation>
     </message>
     <message>
       <source>Off the globe</source>
@@ -1344,11 +1345,11 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
     </message>
     <message>
       <source>Metres or feet among degrees</source>
-      <translation type="unfinished" />
+      <translation>Metros o pies entre grados</translation>
     </message>
     <message>
       <source>These are not degrees, but probably metres or feet in a projected CRS.</source>
-      <translation type="unfinished" />
+      <translation>No son grados, sino probablemente metros o pies de un SRC proyectado.</translation>
     </message>
     <message>
       <source>Both coordinates the same</source>
@@ -1360,7 +1361,7 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
     </message>
     <message>
       <source>A stand-in for “unknown”</source>
-      <translation type="unfinished" />
+      <translation>Un valor que significa «desconocido»</translation>
     </message>
     <message>
       <source>A coordinate is 0</source>
@@ -1368,11 +1369,11 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
     </message>
     <message>
       <source>Degrees and minutes as a decimal</source>
-      <translation type="unfinished" />
+      <translation>Grados y minutos como decimal</translation>
     </message>
     <message>
       <source>Degrees and minutes were written as a decimal</source>
-      <translation type="unfinished" />
+      <translation>Los grados y minutos se escribieron como un decimal</translation>
     </message>
     <message>
       <source>Degrees in a projected layer</source>
@@ -1400,7 +1401,7 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
     </message>
     <message>
       <source>A series dragged down</source>
-      <translation type="unfinished" />
+      <translation>Una serie arrastrada hacia abajo</translation>
     </message>
     <message>
       <source>It is one of {count} that lie together.</source>
@@ -1432,31 +1433,31 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
     </message>
     <message>
       <source>Its {column} is {value}, but on the map it lies {gap} from there</source>
-      <translation type="unfinished" />
+      <translation>Su {column} es {value}, pero en el mapa queda a {gap} de allí</translation>
     </message>
     <message>
       <source>Its {column} is {value}, but it lies {gap} from the other record there</source>
-      <translation type="unfinished" />
+      <translation>Su {column} es {value}, pero queda a {gap} del otro registro de allí</translation>
     </message>
     <message>
       <source>Its {column} is {value}, but it lies {gap} from the {count} other records there</source>
-      <translation type="unfinished" />
+      <translation>Su {column} es {value}, pero queda a {gap} de los otros {count} registros de allí</translation>
     </message>
     <message>
       <source>{claim}, among those of {other}.</source>
-      <translation type="unfinished" />
+      <translation>{claim}, entre los de {other}.</translation>
     </message>
     <message>
       <source>Its {other} confirms where it lies, so its {column} is probably wrong.</source>
-      <translation type="unfinished" />
+      <translation>Su {other} confirma dónde está, así que el error está probablemente en su {column}.</translation>
     </message>
     <message>
       <source>Records with {count} different values of {column} lie on this very spot, which may be a geocoder's fallback.</source>
-      <translation type="unfinished" />
+      <translation>En este mismo punto hay registros con {count} valores distintos de {column}; puede ser el punto de reserva de un geocodificador.</translation>
     </message>
     <message>
       <source>Both coordinates are 0.</source>
-      <translation type="unfinished" />
+      <translation>Las dos coordenadas son 0.</translation>
     </message>
     <message>
       <source>{apart}: {axis} is 0.</source>
@@ -1468,27 +1469,27 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
     </message>
     <message>
       <source>Off the globe, and no repair fits.</source>
-      <translation type="unfinished" />
+      <translation>Fuera del globo, y ninguna corrección encaja.</translation>
     </message>
     <message>
       <source>{axis} is {value}, which is off the globe, and no repair fits.</source>
-      <translation type="unfinished" />
+      <translation>{axis} es {value}, que queda fuera del globo, y ninguna corrección encaja.</translation>
     </message>
     <message>
       <source>{axis} is {value}, which stands for “unknown”.</source>
-      <translation type="unfinished" />
+      <translation>{axis} es {value}, que significa «desconocido».</translation>
     </message>
     <message>
       <source>Its coordinates are far coarser than the others, so it may be up to {distance} from its true place.</source>
-      <translation type="unfinished" />
+      <translation>Sus coordenadas son mucho menos precisas que las demás, así que puede estar hasta a {distance} de su lugar verdadero.</translation>
     </message>
     <message>
       <source>From row to row a coordinate rises by exactly 1, as when a cell is dragged down in a spreadsheet.</source>
-      <translation type="unfinished" />
+      <translation>De una fila a otra una coordenada aumenta exactamente en 1, como al arrastrar una celda en una hoja de cálculo.</translation>
     </message>
     <message>
       <source>The series starts at {place}.</source>
-      <translation type="unfinished" />
+      <translation>La serie empieza en {place}.</translation>
     </message>
     <message>
       <source>Both coordinates have the wrong sign</source>
@@ -1508,15 +1509,15 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
     </message>
     <message>
       <source>More than one repair fits, so no place is proposed: {places}.</source>
-      <translation type="unfinished" />
+      <translation>Encaja más de una corrección, así que no se propone ningún lugar: {places}.</translation>
     </message>
     <message>
       <source>{slip}, here or in the other records. Nothing tells which, so no place is proposed.</source>
-      <translation type="unfinished" />
+      <translation>{slip}, aquí o en los demás registros. Nada indica dónde, así que no se propone ningún lugar.</translation>
     </message>
     <message>
       <source>{slip}: at {place} it fits the map.</source>
-      <translation type="unfinished" />
+      <translation>{slip}: en {place} concuerda con el mapa.</translation>
     </message>
     <message>
       <source>{slip}: at {place} it lies {distance} from other records.</source>
@@ -1583,8 +1584,284 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>1.234,5</translation>
     </message>
     <message>
+      <source>Spatial Outliers manual</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Back</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>Contents</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
       <source>This plugin needs Python {oldest} or later, but this QGIS has {found}: install a newer QGIS.</source>
       <translation>Este complemento necesita Python {oldest} o posterior, pero este QGIS tiene {found}: instale un QGIS más reciente.</translation>
+    </message>
+    <message>
+      <source>In the Layers panel, click a result of “Find global outliers”, “Find local outliers” or “Find misplaced records”.
+
+If you have none yet, run one of them from the Processing Toolbox, under Spatial Outliers.</source>
+      <translation>En el panel Capas, haga clic en un resultado de «Buscar valores atípicos globales», «Buscar valores atípicos locales» o «Buscar registros mal ubicados».
+
+Si aún no tiene ninguno, ejecute uno de ellos desde la caja de herramientas de Procesos, en Valores atípicos espaciales.</translation>
+    </message>
+    <message>
+      <source>This layer cannot be edited. Right-click it, choose Export → Save Features As, and work on that copy.</source>
+      <translation>Esta capa no se puede editar. Haga clic derecho en ella, elija Exportar → Guardar objetos como y trabaje en esa copia.</translation>
+    </message>
+    <message>
+      <source>Cancel</source>
+      <translation>Cancelar</translation>
+    </message>
+    <message>
+      <source>Undo</source>
+      <translation>Deshacer</translation>
+    </message>
+    <message>
+      <source>Save</source>
+      <translation>Guardar</translation>
+    </message>
+    <message>
+      <source>Save the layer's edits, and stop editing</source>
+      <translation>Guardar los cambios de la capa y terminar la edición</translation>
+    </message>
+    <message>
+      <source>This layer is temporary. To keep your work, right-click it and choose Make Permanent.</source>
+      <translation>Capa temporal. Para conservar su trabajo: clic derecho, Hacer permanente.</translation>
+    </message>
+    <message>
+      <source>Not saved yet.</source>
+      <translation>Aún sin guardar.</translation>
+    </message>
+    <message>
+      <source>All is saved.</source>
+      <translation>Todo está guardado.</translation>
+    </message>
+    <message>
+      <source>Could not save. Your changes are still here. {errors}</source>
+      <translation>No se pudo guardar. Sus cambios siguen aquí. {errors}</translation>
+    </message>
+    <message>
+      <source>Reading the layer…</source>
+      <translation>Leyendo la capa…</translation>
+    </message>
+    <message>
+      <source>Nothing was changed: you cancelled, or the layer cannot be edited.</source>
+      <translation>No se cambió nada: se canceló, o la capa no se puede editar.</translation>
+    </message>
+    <message>
+      <source>The layer could not be read: {error}</source>
+      <translation>No se pudo leer la capa: {error}</translation>
+    </message>
+    <message>
+      <source>Move</source>
+      <translation>Mover</translation>
+    </message>
+    <message>
+      <source>Blank</source>
+      <translation>Vaciar</translation>
+    </message>
+    <message>
+      <source>The record is right where it is</source>
+      <translation>El registro está bien donde está</translation>
+    </message>
+    <message>
+      <source>Leave the record out of the cleaned data</source>
+      <translation>Dejar el registro fuera de los datos depurados</translation>
+    </message>
+    <message>
+      <source>Outlier</source>
+      <translation>Valor atípico</translation>
+    </message>
+    <message>
+      <source>Decision</source>
+      <translation>Decisión</translation>
+    </message>
+    <message>
+      <source>{count} records</source>
+      <translation>{count} registros</translation>
+    </message>
+    <message>
+      <source>The whole finding</source>
+      <translation>Todo el hallazgo</translation>
+    </message>
+    <message>
+      <source>Set place</source>
+      <translation>Indicar lugar</translation>
+    </message>
+    <message>
+      <source>Apply decisions…</source>
+      <translation>Aplicar decisiones…</translation>
+    </message>
+    <message>
+      <source>{decided} of {total} decided</source>
+      <translation>{decided} de {total} decididos</translation>
+    </message>
+    <message>
+      <source>No record is misplaced.</source>
+      <translation>Ningún registro está mal ubicado.</translation>
+    </message>
+    <message>
+      <source>Click on the map where the record belongs. A right click cancels.</source>
+      <translation>Haga clic en el mapa donde debe estar el registro. El clic derecho cancela.</translation>
+    </message>
+    <message>
+      <source>All are decided. Apply the decisions to get the cleaned data.</source>
+      <translation>Todos están decididos. Aplique las decisiones para obtener los datos depurados.</translation>
+    </message>
+    <message>
+      <source>This is only worth a look, and needs no decision.</source>
+      <translation>Solo merece un vistazo; no requiere decisión.</translation>
+    </message>
+    <message>
+      <source>A decision is for {count} records. To decide one, press →.</source>
+      <translation>La decisión vale para {count} registros. Para decidir uno solo, pulse →.</translation>
+    </message>
+    <message>
+      <source>This layer has lost its DECISION field. Add a text field of that name.</source>
+      <translation>Esta capa ha perdido su campo DECISION. Añada un campo de texto con ese nombre.</translation>
+    </message>
+    <message>
+      <source>Where it is</source>
+      <translation>Dónde está</translation>
+    </message>
+    <message>
+      <source>Where it would move</source>
+      <translation>Adónde se movería</translation>
+    </message>
+    <message>
+      <source>Where it says it belongs</source>
+      <translation>Dónde dice estar</translation>
+    </message>
+    <message>
+      <source>It has no place on this map.</source>
+      <translation>No tiene lugar en este mapa.</translation>
+    </message>
+    <message>
+      <source>Click a bar to select its features.</source>
+      <translation>Haga clic en una barra para seleccionar sus objetos.</translation>
+    </message>
+    <message>
+      <source>Lowest outlier: {value}</source>
+      <translation>Menor atípico: {value}</translation>
+    </message>
+    <message>
+      <source>Selected: {count}</source>
+      <translation>Seleccionados: {count}</translation>
+    </message>
+    <message>
+      <source>This threshold was chosen in the panel.</source>
+      <translation>Este umbral se eligió en el panel.</translation>
+    </message>
+    <message>
+      <source>Flag</source>
+      <translation>Marcar</translation>
+    </message>
+    <message>
+      <source>Keep threshold</source>
+      <translation>Conservar umbral</translation>
+    </message>
+    <message>
+      <source>Reset</source>
+      <translation>Volver</translation>
+    </message>
+    <message>
+      <source>Back to the layer's own threshold</source>
+      <translation>Volver al umbral de la capa</translation>
+    </message>
+    <message>
+      <source>Rank</source>
+      <translation>Puesto</translation>
+    </message>
+    <message>
+      <source>Name</source>
+      <translation>Nombre</translation>
+    </message>
+    <message>
+      <source>Group</source>
+      <translation>Grupo</translation>
+    </message>
+    <message>
+      <source>Score</source>
+      <translation>Puntuación</translation>
+    </message>
+    <message>
+      <source>Select outliers</source>
+      <translation>Seleccionar los valores atípicos</translation>
+    </message>
+    <message>
+      <source>This layer has no features with a score.</source>
+      <translation>Esta capa no tiene objetos con puntuación.</translation>
+    </message>
+    <message>
+      <source>Drag the dashed line, or type a percent. Drag over the bars to select.</source>
+      <translation>Arrastre la línea discontinua o escriba un porcentaje. Arrastre sobre las barras para seleccionar.</translation>
+    </message>
+    <message>
+      <source>This is a trial. The layer changes only if you keep it.</source>
+      <translation>Es una prueba. La capa solo cambia si conserva el umbral.</translation>
+    </message>
+    <message>
+      <source>This threshold is for all groups.</source>
+      <translation>Este umbral vale para todos los grupos.</translation>
+    </message>
+    <message>
+      <source>The percent is per group.</source>
+      <translation>El porcentaje es por grupo.</translation>
+    </message>
+    <message>
+      <source>This layer holds only the outliers. To try another threshold, run again with all the features.</source>
+      <translation>Esta capa solo contiene los valores atípicos. Para probar otro umbral, ejecute de nuevo con todos los objetos.</translation>
+    </message>
+    <message>
+      <source>This run had a minimum distance. To try another threshold, run again.</source>
+      <translation>Esta ejecución tenía una distancia mínima. Para probar otro umbral, ejecute de nuevo.</translation>
+    </message>
+    <message>
+      <source>The ranks do not fit the scores: the layer is filtered, has been edited, or was grouped by several fields. To try another threshold, clear the filter or run again.</source>
+      <translation>Los puestos no concuerdan con las puntuaciones: la capa está filtrada, se ha editado o se agrupó por varios campos. Para probar otro umbral, quite el filtro o ejecute de nuevo.</translation>
+    </message>
+    <message>
+      <source>The panel cannot tell which rows share a location, so the percent counts every row.</source>
+      <translation>El panel no puede saber qué filas comparten ubicación, así que el porcentaje las cuenta todas.</translation>
+    </message>
+    <message>
+      <source>Some points share a location. Going by the ranks, the percent counts each location once.</source>
+      <translation>Algunos puntos comparten ubicación. A juzgar por los puestos, el porcentaje cuenta cada ubicación una vez.</translation>
+    </message>
+    <message>
+      <source>Some points share a location. Going by the ranks, the percent counts every one of them.</source>
+      <translation>Algunos puntos comparten ubicación. A juzgar por los puestos, el porcentaje los cuenta todos.</translation>
+    </message>
+    <message>
+      <source>Local outlier factor</source>
+      <translation>Factor de valor atípico local</translation>
+    </message>
+    <message>
+      <source>Neighbour distance ({unit})</source>
+      <translation>Distancia a vecinos ({unit})</translation>
+    </message>
+    <message>
+      <source>Outlier: above its group's threshold</source>
+      <translation>Valor atípico: supera el umbral de su grupo</translation>
+    </message>
+    <message>
+      <source>Outlier: {threshold} or more</source>
+      <translation>Valor atípico: {threshold} o más</translation>
+    </message>
+    <message>
+      <source>Outlier: above {threshold}</source>
+      <translation>Valor atípico: más de {threshold}</translation>
+    </message>
+    <message>
+      <source>Outliers: {outliers} of {judged} ({percent} %)</source>
+      <translation>Valores atípicos: {outliers} de {judged} ({percent} %)</translation>
+    </message>
+    <message>
+      <source>Spatial Outliers panel</source>
+      <translation>Panel de valores atípicos espaciales</translation>
     </message>
     <message>
       <source>Longitude (°)</source>
@@ -1611,16 +1888,16 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Valores típicos</translation>
     </message>
     <message>
+      <source>Features</source>
+      <translation>Objetos</translation>
+    </message>
+    <message>
       <source>Mean: {value}</source>
       <translation>Media: {value}</translation>
     </message>
     <message>
       <source>Threshold: {value}</source>
       <translation>Umbral: {value}</translation>
-    </message>
-    <message>
-      <source>Features</source>
-      <translation>Objetos</translation>
     </message>
     <message>
       <source>Group without outliers</source>
@@ -1783,10 +2060,6 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Se muestran {shown} de {total}, ordenados por «{score}».</translation>
     </message>
     <message>
-      <source>Score</source>
-      <translation>Puntuación</translation>
-    </message>
-    <message>
       <source>yes</source>
       <translation>sí</translation>
     </message>
@@ -1867,10 +2140,6 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Mejora (%)</translation>
     </message>
     <message>
-      <source>Outlier: above {threshold}</source>
-      <translation>Valor atípico: más de {threshold}</translation>
-    </message>
-    <message>
       <source>None of the points in “{layer}” could be judged.</source>
       <translation>No se pudo evaluar ningún punto de «{layer}».</translation>
     </message>
@@ -1947,10 +2216,6 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>{outliers} de {judged} puntos de «{layer}» ({percent} %) son valores atípicos globales: están lejos de sus vecinos.</translation>
     </message>
     <message>
-      <source>Neighbour distance ({unit})</source>
-      <translation>Distancia a vecinos ({unit})</translation>
-    </message>
-    <message>
       <source>The score is the distance from a feature to its k-th nearest neighbour, where k is the number of neighbours. One threshold serves dense and sparse areas alike, so sparse areas hold most outliers. A huddle of more than k remote features is not flagged.</source>
       <translation type="unfinished" />
     </message>
@@ -1979,10 +2244,6 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>{outliers} de {judged} puntos de «{layer}» ({percent} %) son valores atípicos locales: están aislados respecto a su entorno.</translation>
     </message>
     <message>
-      <source>Local outlier factor</source>
-      <translation>Factor de valor atípico local</translation>
-    </message>
-    <message>
       <source>The local outlier factor (LOF) compares the space around a point with the space around its neighbours. About 1 is ordinary; at 3, its neighbours lie about three times as close together as it lies to them. Factors from different layers, groups or numbers of neighbours are not comparable.</source>
       <translation>El factor de valor atípico local (LOF) compara el espacio que rodea a un punto con el que rodea a sus vecinos. Cerca de 1 es normal; con 3, sus vecinos están unas tres veces más cerca entre sí que él de ellos. Los factores de distintas capas, grupos o cantidades de vecinos no son comparables.</translation>
     </message>
@@ -2008,27 +2269,27 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
     </message>
     <message>
       <source>The records lie in two parts, {gap} apart, and the smaller holds about {percent} % of them. Nothing tells whether one is wrong, so both were left alone.</source>
-      <translation type="unfinished" />
+      <translation>Los registros forman dos partes, separadas por {gap}, y la menor tiene cerca del {percent} %. Nada indica que una esté mal, así que no se marcó ninguna.</translation>
     </message>
     <message>
       <source>No field that names places was used, so only the coordinates were evidence.</source>
-      <translation type="unfinished" />
+      <translation>No se usó ningún campo que nombre lugares, así que solo contaron las coordenadas.</translation>
     </message>
     <message>
       <source>the start of “{field}”</source>
-      <translation type="unfinished" />
+      <translation>el comienzo de «{field}»</translation>
     </message>
     <message>
       <source>Fields that name places: {fields}.</source>
-      <translation type="unfinished" />
+      <translation>Campos que nombran lugares: {fields}.</translation>
     </message>
     <message>
       <source>“{field}” was checked against {map}.</source>
-      <translation type="unfinished" />
+      <translation>«{field}» se comprobó con {map}.</translation>
     </message>
     <message>
       <source>Far from the rest, but left alone because they lie in the place that they name: {count}.</source>
-      <translation type="unfinished" />
+      <translation>Lejos del resto, pero sin marcar porque están en el lugar que nombran: {count}.</translation>
     </message>
     <message>
       <source>{cause}. Findings: {findings}. Records: {records}. With a fix: {fixes}.</source>
@@ -2045,14 +2306,6 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
     <message>
       <source>Outliers on the edge of the data, where neighbours may be missing: {count} of {outliers}.</source>
       <translation>Valores atípicos en el borde de los datos, donde pueden faltar vecinos: {count} de {outliers}.</translation>
-    </message>
-    <message>
-      <source>Outlier: above its group's threshold</source>
-      <translation>Valor atípico: supera el umbral de su grupo</translation>
-    </message>
-    <message>
-      <source>Outlier: {threshold} or more</source>
-      <translation>Valor atípico: {threshold} o más</translation>
     </message>
     <message>
       <source>Neighbours come from the reference layer “{layer}”, and the threshold from the input.</source>
