@@ -149,7 +149,7 @@ class Records(Frozen):
 
 def located(shapes: Shapes, crs: Crs) -> tuple[np.ndarray, np.ndarray]:
     """A point on each shape, and the Reason where a row has none."""
-    paths = np.bincount(shapes.rows, minlength=len(shapes))
+    paths = shapes.path_counts
     is_multipoint = (paths > 1) & (shapes.dimensions == 0)
     reasons = np.select([paths == 0, is_multipoint], [Reason.NO_GEOMETRY, Reason.SEVERAL_PARTS])
     return inner_points(shapes.only_rows(~is_multipoint), crs), reasons.astype(np.uint8)

@@ -49,7 +49,7 @@ class BoxTree:
     def __init__(self, boxes: Boxes) -> None:
         self.levels = [boxes]
         while boxes.length > 1:
-            boxes = boxes.merged(np.arange(0, boxes.length, 2))
+            boxes = Boxes(in_pairs(np.minimum, boxes.lows), in_pairs(np.maximum, boxes.highs))
             self.levels.append(boxes)
 
     def descend(self, queries: np.ndarray, sieve: Sieve) -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -90,6 +90,14 @@ def tree_order(boxes: Boxes) -> np.ndarray:
         parts = np.take_along_axis(parts, halves, axis=1).reshape(-1, length // 2)
         parts = parts[: -(-count // parts.shape[1])]
     return parts[parts < count]
+
+
+def in_pairs(combine: np.ufunc, values: np.ndarray) -> np.ndarray:
+    """Combine each value with the next, along the last axis. An odd one at the end stays as it is."""
+    combined = values[..., ::2].copy()
+    paired = combined[..., : values.shape[-1] // 2]
+    combine(paired, values[..., 1::2], out=paired)
+    return combined
 
 
 def squared_lengths(vectors: np.ndarray) -> np.ndarray:

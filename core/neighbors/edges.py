@@ -35,14 +35,14 @@ class Edges:
         self.map_ends = by_axis(shapes.edge_ends.take(vertices, axis=0))
         self.starts = self._in_space(self.map_starts)
         self.ends = self._in_space(self.map_ends)
-        self.are_points = not (self.map_starts != self.map_ends).any()
-        map_lengths = np.hypot(*(self.map_ends - self.map_starts))
+        map_lengths = shapes.edge_lengths.take(vertices)
+        self.are_points = not map_lengths.any()
         self.boxes = self._boxes(map_lengths)
 
-        first_of_path = (counts.cumsum() - counts).take(paths)
-        starts_run = (np.arange(len(paths)) - first_of_path) % EDGES_PER_RUN == 0
+        starts_run = (vertices - shapes.firsts.take(paths)) % EDGES_PER_RUN == 0
         along = map_lengths.cumsum() - map_lengths
-        starts_run[1:] |= np.diff((along - along.take(first_of_path)) // (4 * longest)) != 0
+        along_path = along - along[counts.cumsum() - counts].repeat(counts)
+        starts_run[1:] |= np.diff(np.floor(along_path / (4 * longest))) != 0
         self.run_firsts = np.flatnonzero(starts_run)
         self.run_sizes = np.diff(self.run_firsts, append=len(paths))
         self.run_rows = shapes.rows[paths[self.run_firsts]]

@@ -41,7 +41,7 @@ def distinct_locations(points: np.ndarray) -> Locations:
         coordinates = np.minimum.reduceat(coordinates, starts)
     progress.advance(0.3)
 
-    nearby = _nearby_order(coordinates)
+    nearby = _strips(coordinates)
     progress.advance(0.3)
     position = np.empty(len(starts), np.int32)
     position[nearby] = np.arange(len(starts))
@@ -118,8 +118,14 @@ def _sort_into_stacks(points: np.ndarray, tolerance: float) -> tuple[np.ndarray,
     return order, is_first
 
 
-def _nearby_order(sorted_by_x: np.ndarray) -> np.ndarray:
-    """An order that keeps neighbours close in memory: strips along x, each sorted by y. It halves a query's time."""
+def nearby_order(points: np.ndarray) -> np.ndarray:
+    """An order that keeps neighbours close in memory. It halves a query's time."""
+    by_x = points[:, 0].argsort()
+    return by_x[_strips(points.take(by_x, axis=0))]
+
+
+def _strips(sorted_by_x: np.ndarray) -> np.ndarray:
+    """That order, for points that are sorted already: strips along x, each sorted by y."""
     strips = progress.slices(len(sorted_by_x), _strip_length(len(sorted_by_x)))
     return np.concatenate([strip.start + sorted_by_x[strip, 1].argsort() for strip in strips])
 

@@ -10,7 +10,7 @@ from .. import progress
 from ..space.geodesy import Ellipsoid, cartesian, on_ground
 from ..space.shapes import Places, Shapes, as_shapes
 from .index import NeighborIndex
-from .locations import Locations, distinct_locations, rounding_of
+from .locations import Locations, distinct_locations, nearby_order, rounding_of
 from .shape_search import ShapeSearch
 
 
@@ -37,7 +37,11 @@ class ShapeIndex(NeighborIndex):
     def new_k_distances(self, places: Places, k: int) -> np.ndarray:
         if not len(places):
             return np.empty(0)
-        return self._ground(self._search.from_others(as_shapes(places), k))
+        shapes = as_shapes(places)
+        order = nearby_order(shapes.first_vertices)
+        distances = np.empty(len(shapes))
+        distances[order] = self._search.from_others(shapes.take(order), k)
+        return self._ground(distances)
 
 
 def locations_of(places: Places, ellipsoid: Ellipsoid | None) -> Locations:
@@ -47,11 +51,10 @@ def locations_of(places: Places, ellipsoid: Ellipsoid | None) -> Locations:
     _, examples, of_row, counts = np.unique(
         places.fingerprints(), return_index=True, return_inverse=True, return_counts=True
     )
-    # In the order of the input, where shapes that follow each other tend to be near each other.
-    order = examples.argsort()
+    order = nearby_order(places.first_vertices[examples])
     distinct = places.take(examples[order])
-    vertices = cartesian(distinct.vertices[distinct.firsts[distinct.first_paths]], ellipsoid)
-    tolerance = rounding_of(vertices if ellipsoid else distinct.vertices)
+    vertices = cartesian(distinct.first_vertices, ellipsoid)
+    tolerance = rounding_of(vertices if ellipsoid else np.concatenate(distinct.path_boxes()))
     return ShapeLocations(vertices, counts[order], order.argsort()[of_row], tolerance, distinct)
 
 

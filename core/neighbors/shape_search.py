@@ -11,7 +11,7 @@ import numpy as np
 from .. import progress
 from ..space.geodesy import Ellipsoid
 from ..space.shapes import Shapes
-from .boxes import BoxTree, squared_lengths, tree_order
+from .boxes import BoxTree, in_pairs, squared_lengths, tree_order
 from .containment import Polygons
 from .edges import Edges
 from .shortlist import Shortlist
@@ -39,9 +39,8 @@ class ShapeSearch:
         self.tree = BoxTree(self.edges.run_boxes.take(self.runs))
         self.owners = [self.edges.run_rows[self.runs]]  # by level, the shape that has all of a box's runs, or MIXED
         while len(below := self.owners[-1]) > 1:
-            firsts = np.arange(0, len(below), 2)
-            lowest = np.minimum.reduceat(below, firsts)
-            self.owners.append(np.where(lowest == np.maximum.reduceat(below, firsts), lowest, MIXED))
+            lowest = in_pairs(np.minimum, below)
+            self.owners.append(np.where(lowest == in_pairs(np.maximum, below), lowest, MIXED))
 
     def among_themselves(self, k: int) -> np.ndarray:
         """The straight distance from each shape to its k-th neighbour. Its equals come first, at 0."""

@@ -65,10 +65,20 @@ class Shapes:
     def lasts(self) -> np.ndarray:
         return self.firsts + self.sizes - 1
 
-    @property
+    @cached_property
+    def path_counts(self) -> np.ndarray:
+        """The number of paths of each row."""
+        return np.bincount(self.rows, minlength=self.count)
+
+    @cached_property
     def first_paths(self) -> np.ndarray:
-        """The first path of each row, where every row has one."""
-        return self.rows.searchsorted(np.arange(self.count))
+        """The first path of each row that has any."""
+        return self.path_counts.cumsum() - self.path_counts
+
+    @property
+    def first_vertices(self) -> np.ndarray:
+        """x and y of the first vertex of each row. Every row must have a shape."""
+        return self.vertices.take(self.firsts[self.first_paths], axis=0)
 
     @property
     def is_ring(self) -> np.ndarray:
@@ -83,16 +93,17 @@ class Shapes:
     def vertex_rows(self) -> np.ndarray:
         return self.rows.repeat(self.sizes)
 
-    @property
+    @cached_property
     def edge_ends(self) -> np.ndarray:
         """x and y of the end of the edge that each vertex starts."""
         ends = np.roll(self.vertices, -1, axis=0)
-        ends[self.lasts] = self.vertices[self.lasts]
+        ends[self.lasts] = self.vertices.take(self.lasts, axis=0)
         return ends
 
-    @property
+    @cached_property
     def edge_lengths(self) -> np.ndarray:
-        return np.hypot(*(self.edge_ends - self.vertices).T)
+        x, y = (self.edge_ends - self.vertices).T
+        return np.sqrt(x * x + y * y)
 
     @property
     def dimensions(self) -> np.ndarray:
@@ -112,25 +123,26 @@ class Shapes:
 
     def take(self, rows: np.ndarray) -> Shapes:
         """The shapes of these rows, in this order."""
-        first_paths = self.rows.searchsorted(rows)
-        new_rows, paths = members(first_paths, self.rows.searchsorted(rows, "right") - first_paths)
+        new_rows, paths = members(self.first_paths[rows], self.path_counts[rows])
         return replace(self.only_paths(paths), count=len(rows), rows=new_rows)
 
     def only_rows(self, is_kept: np.ndarray) -> Shapes:
         """The same rows, where those that are not kept have no shape."""
-        return self if is_kept.all() else self.only_paths(np.flatnonzero(is_kept[self.rows]))
+        return self.only_paths(np.flatnonzero(is_kept[self.rows]))
 
     def only_paths(self, paths: np.ndarray) -> Shapes:
         """The same rows, with no paths but those of these numbers."""
+        if len(paths) == len(self.rows) and (paths == np.arange(len(paths))).all():
+            return self
         _, vertices = members(self.firsts[paths], self.sizes[paths])
         kept = self.vertices.take(vertices, axis=0)
         return Shapes(self.count, kept, self.sizes[paths], self.kinds[paths], self.rows[paths])
 
     def cut(self, pieces: np.ndarray) -> Shapes:
         """The same shapes, with each edge cut into that many equal pieces, rounded up."""
-        counts = np.maximum(np.ceil(pieces), 1).astype(np.intp)
-        if counts.max(initial=1) == 1:
+        if pieces.max(initial=1) <= 1:
             return self
+        counts = np.maximum(np.ceil(pieces), 1).astype(np.intp)
         edges, numbers = members(np.zeros_like(counts), counts)
         steps = (self.edge_ends - self.vertices) / counts[:, None]
         vertices = self.vertices.take(edges, axis=0) + numbers[:, None] * steps.take(edges, axis=0)
@@ -161,7 +173,8 @@ class Shapes:
     def fingerprints(self) -> np.ndarray:
         """For each row, a number that equal shapes share, wherever their rings begin and whichever way they run."""
         starts = _hash_of_points(self.vertices)
-        ends = _hash_of_points(self.edge_ends)
+        ends = np.roll(starts, -1)
+        ends[self.lasts] = starts[self.lasts]
         dimensions = np.minimum(self.kinds, Kind.SHELL).astype(np.uint64).repeat(self.sizes)
         of_edges = _scrambled(starts + ends + dimensions)
         of_edges[self.lasts[self.kinds != Kind.POINT]] = 0
