@@ -73,7 +73,12 @@ def growth():
     """Ten times the vertices and ten times the buildings. Quadratic would be 100."""
     for what, job in (("among", among_a_coastline), ("to", to_a_coastline)):
         costs = fastest({"small": (job, 100_000, COUNT // 10), "large": (job, 1_000_000, COUNT)}, repeats=1)
-        show(f"buildings {what} a coastline: 10 times the size", costs["large"].seconds, costs["small"].seconds, "about 10")
+        show(
+            f"buildings {what} a coastline: 10 times the size",
+            costs["large"].seconds,
+            costs["small"].seconds,
+            "about 10",
+        )
 
 
 def run():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from math import nan
 from typing import Any
@@ -25,6 +26,7 @@ from .labels import as_text, names_of
 from .matching import RowMatcher
 from .shapes import SHAPE_GEOMETRIES, as_core_shapes
 from .source import Source
+from .stored_shapes import stored_shapes
 
 
 class PointReader:
@@ -102,7 +104,7 @@ class PointReader:
 
     def read_shapes(self) -> Shapes:
         """The shapes of the rows that were read without them."""
-        batches = [(as_core_shapes(list(map(QgsFeature.geometry, batch))), rows) for batch, rows in self.features()]
+        batches = [(_shapes_of(batch), rows) for batch, rows in self.features()]
         shapes, rows = zip(*batches)
         return Shapes.joined(shapes).take(np.concatenate(rows).argsort())
 
@@ -167,10 +169,12 @@ class PointReader:
         request = self.source.request().setSubsetOfAttributes(self._content_fields)
         if isinstance(self.geometries, CoordinateColumns):
             batches = self._by_the_column(self.geometries)
-        elif self.plain_table and not self.has_shapes:
+        elif self.has_shapes:
+            batches = self._as_shapes(request, kept_shapes)
+        elif self.plain_table:
             batches = self._in_bulk(self.plain_table, request)
         else:
-            batches = self._one_by_one(request, kept_shapes)
+            batches = self._one_by_one(request)
         all_ids = bytearray()
         all_contents = bytearray()
         for ids, contents in batches:
@@ -183,11 +187,24 @@ class PointReader:
         for ids, columns in self.source.blocks([*geometries.columns, *self._content_fields]):
             yield ids, self._contents_from(*geometries.coordinates_in(columns[:count]), columns[count:])
 
-    def _one_by_one(
-        self, request: QgsFeatureRequest, kept_shapes: list[Shapes] | None
-    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    def _one_by_one(self, request: QgsFeatureRequest) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         for batch in self.source.batches(request):
-            yield np.array(list(map(QgsFeature.id, batch)), np.int64), self._contents_of(batch, kept_shapes)
+            yield _ids_of(batch), self._contents_of(batch)
+
+    def _as_shapes(
+        self, request: QgsFeatureRequest, kept: list[Shapes] | None
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        batches: Iterator[tuple[np.ndarray, Shapes, list[list[Any]]]]
+        if self.plain_table and not self._content_fields:
+            batches = ((ids, shapes, []) for ids, shapes in stored_shapes(self.plain_table, self.source))
+        else:
+            batches = (
+                (_ids_of(each), _shapes_of(each), self._columns_of(each)) for each in self.source.batches(request)
+            )
+        for ids, shapes, columns in batches:
+            if kept is not None:
+                kept.append(replace(shapes))  # without what it has cached
+            yield ids, self._contents_of_shapes(shapes, columns)
 
     def _in_bulk(self, table: PlainTable, request: QgsFeatureRequest) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """QGIS still reads the odd geometries and one feature of each group, so that both routes agree."""
@@ -206,13 +223,15 @@ class PointReader:
                 contents["group"] = list(map(group_of_text.__getitem__, texts))
             yield ids, contents
 
-    def _contents_of(self, batch: list[QgsFeature], kept_shapes: list[Shapes] | None = None) -> np.ndarray:
-        columns = [[feature[index] for feature in batch] for index in self._content_fields]
-        if not self.has_shapes:
-            return self._contents_from(*self.geometries.coordinates(batch), columns)
-        shapes = as_core_shapes(list(map(QgsFeature.geometry, batch)))
-        if kept_shapes is not None:
-            kept_shapes.append(shapes)
+    def _columns_of(self, batch: list[QgsFeature]) -> list[list[Any]]:
+        return [[feature[index] for feature in batch] for index in self._content_fields]
+
+    def _contents_of(self, batch: list[QgsFeature]) -> np.ndarray:
+        if self.has_shapes:
+            return self._contents_of_shapes(_shapes_of(batch), self._columns_of(batch))
+        return self._contents_from(*self.geometries.coordinates(batch), self._columns_of(batch))
+
+    def _contents_of_shapes(self, shapes: Shapes, columns: list[list[Any]]) -> np.ndarray:
         contents = self._contents_from(*located(shapes, self._crs), columns)
         contents["shape"] = shapes.fingerprints()
         return contents
@@ -241,3 +260,11 @@ class PointReader:
     def _changed(self) -> QgsProcessingException:
         message = tr("“{layer}” changed while it was being read. Run again, or save a copy and use that.")
         return QgsProcessingException(message.format(layer=self.source.name))
+
+
+def _ids_of(batch: list[QgsFeature]) -> np.ndarray:
+    return np.array(list(map(QgsFeature.id, batch)), np.int64)
+
+
+def _shapes_of(batch: list[QgsFeature]) -> Shapes:
+    return as_core_shapes(list(map(QgsFeature.geometry, batch)))

@@ -22,10 +22,14 @@ SHAPE_AS_WKT = re.compile(
 
 
 def as_core_shapes(geometries: Sequence[QgsGeometry]) -> Shapes:
+    return read_wkb(straight_wkb(geometries))
+
+
+def straight_wkb(geometries: Sequence[QgsGeometry]) -> list[bytes]:
     """Curves are cut into straight edges, as QGIS does before it measures."""
     if any(map(_may_have_curves, set(map(QgsGeometry.wkbType, geometries)))):
         geometries = list(map(_straightened, geometries))
-    return read_wkb(list(map(QByteArray.data, map(QgsGeometry.asWkb, geometries))))
+    return list(map(QByteArray.data, map(QgsGeometry.asWkb, geometries)))
 
 
 def shape_fields(source: Source) -> list[int]:

@@ -23,11 +23,18 @@ OLD_Z_BIT = 31
 
 
 def read_wkb(geometries: Sequence[bytes | None]) -> Shapes:
-    """A shape for each geometry, without Z and M. They must be in the machine's byte order, and have no curves."""
+    """A shape for each geometry, without Z and M. They must be in the machine's byte order, and have no curves.
+
+    Raises ValueError if one is damaged.
+    """
     reader = _Reader()
     for row, wkb in enumerate(geometries):
-        if wkb:
-            reader.read_geometry(wkb, 0, row)
+        try:
+            is_whole = not wkb or reader.read_geometry(wkb, 0, row) == len(wkb)
+        except (struct.error, IndexError):
+            is_whole = False
+        if not is_whole:
+            raise ValueError(f"The geometry in row {row} is damaged.")
     vertices = np.frombuffer(b"".join(reader.paths)).reshape(-1, 2)
     sizes = np.fromiter(map(len, reader.paths), np.intp) // XY_SIZE
     return Shapes(len(geometries), vertices, sizes, np.array(reader.kinds, np.uint8), np.array(reader.rows, np.intp))

@@ -64,7 +64,8 @@ def test_a_layer_of_every_kind_gives_what_python_gives(tmp_path, first):
     assert_array_equal(run["OUT_RANK"], expected.ranks)
 
 
-def test_curves_heights_and_broken_shapes():
+@pytest.mark.parametrize("is_saved", [False, True])
+def test_curves_heights_and_broken_shapes(tmp_path, is_saved):
     geometries = [
         "CURVEPOLYGON(CIRCULARSTRING(-100 0, 100 0, -100 0), CIRCULARSTRING(-50 0, 50 0, -50 0))",
         "CURVEPOLYGON(COMPOUNDCURVE((0 0, 3 0, 3 4, 0 0)))",
@@ -73,10 +74,22 @@ def test_curves_heights_and_broken_shapes():
         "POLYGON EMPTY",
         None,
     ]
-    run = Run("global", layer(geometries, crs="", kind="CurvePolygon"))
+    source = layer(geometries, crs="", kind="CurvePolygon")
+    run = Run("global", save(source, tmp_path / "curves.gpkg") if is_saved else source)
     assert run["NTHDIST"][:4] == pytest.approx([45, 45, 100, 100], rel=1e-4)
     assert run["OUT_NOTE"][4:] == ["No geometry"] * 2
     assert next(run.layer().getFeatures()).geometry().constGet().hasCurvedSegments()
+
+
+def test_a_geopackage_with_a_damaged_and_a_very_long_shape(tmp_path):
+    shapes = np.array([*BUILDINGS, shapely.segmentize(in_utm([box(0, -99, 900, -9)])[0], 1)])
+    path = save(layer_of(shapes), tmp_path / "buildings.gpkg")
+    stored = gdal.OpenEx(path, gdal.OF_UPDATE)
+    stored.ExecuteSQL("UPDATE buildings SET geom = substr(geom, 1, 85) WHERE fid = 1")
+    del stored
+    run = Run("global", path)
+    assert run["OUT_NOTE"][0] == "No geometry"
+    assert_allclose(run["NTHDIST"][1:], kth_distances(shapes[1:], 1), atol=1e-8)
 
 
 def test_the_countries_of_the_world():
