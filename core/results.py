@@ -83,7 +83,7 @@ class DetectionResult(Generic[Found]):
     def _summary(self, title: str, *more: str) -> str:
         counts = self.detection.counts
         records = self.detection.records
-        parts = [f"{counts.outliers:,} of {counts.judged:,} points"]
+        parts = [f"{counts.outliers:,} of {counts.judged:,} {'shapes' if records.shapes else 'points'}"]
         if counts.skipped:
             parts.append(f"{counts.skipped:,} not judged")
         if records.grouped_by:

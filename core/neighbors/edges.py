@@ -43,6 +43,7 @@ class Edges:
         along = map_lengths.cumsum() - map_lengths
         along_path = along - along[counts.cumsum() - counts].repeat(counts)
         starts_run[1:] |= np.diff(np.floor(along_path / (4 * longest))) != 0
+        starts_run |= map_lengths > 0.75 * longest
         self.run_firsts = np.flatnonzero(starts_run)
         self.run_sizes = np.diff(self.run_firsts, append=len(paths))
         self.run_rows = shapes.rows[paths[self.run_firsts]]

@@ -18,6 +18,7 @@ from .shortlist import Shortlist
 from .tree import Tree
 
 RUNS_PER_BLOCK = 4096  # when k is 1
+MOST_PIECES = 64  # that an average edge is cut into
 MIXED = -1
 
 
@@ -57,7 +58,7 @@ class ShapeSearch:
             shortlist.offer(other, own, np.zeros(len(own)))
         for own, other in Polygons(others, in_degrees=bool(self._ellipsoid)).around(self._shapes):
             shortlist.offer(other, own, np.zeros(len(own)))
-        longest = max(self._longest_edge, others.edge_lengths.mean() / 16)
+        longest = max(self._longest_edge, others.edge_lengths.mean() / MOST_PIECES)
         return self._by_edges(Edges(others, self._ellipsoid, longest), shortlist, k)
 
     def _by_edges(self, queries: Edges, shortlist: Shortlist, k: int) -> np.ndarray:
@@ -81,17 +82,25 @@ class _Descent:
         self._are_own = queries is search.edges
 
     def squared_distances(self, k: int) -> np.ndarray:
-        query_runs = np.arange(*self._queries.run_rows.searchsorted([self._rows.start, self._rows.stop]))
-        self._offer_nearest_starts(query_runs, k)
+        runs = np.arange(*self._queries.run_rows.searchsorted([self._rows.start, self._rows.stop]))
+        # Where shapes are long, a few of their runs go first. Often those touch a neighbour, and the rest need not go.
+        are_long = len(runs) > 8 * len(self._shortlist.bounds)
+        goes_first = runs % (32 if are_long else 1) == 0
+        self._offer_nearest_starts(runs[goes_first], k)
+        self._descend(runs[goes_first])
+        self._descend(runs[~goes_first])
+        return self._shortlist.bounds
+
+    def _descend(self, query_runs: np.ndarray) -> None:
         for runs, boxes in self._search.tree.descend(query_runs, self._sieve):
             # The nearest box of each query is measured first, which rules out most of the others.
+            numbers = self._numbers(runs)
             gaps = self._gaps(0, runs, boxes)
             least = np.full(len(self._shortlist.bounds), np.inf)
-            np.minimum.at(least, self._numbers(runs), gaps)
-            is_nearest = gaps == least[self._numbers(runs)]
+            np.minimum.at(least, numbers, gaps)
+            is_nearest = gaps == least[numbers]
             for chosen in (is_nearest, ~is_nearest):
                 self._measure(runs[chosen], boxes[chosen], gaps[chosen])
-        return self._shortlist.bounds
 
     def _sieve(self, level: int, runs: np.ndarray, boxes: np.ndarray) -> np.ndarray:
         """Which of these boxes may hold an edge that is nearer to the run than any known. They offer a vertex."""
@@ -109,7 +118,7 @@ class _Descent:
 
     def _offer_nearest_starts(self, runs: np.ndarray, k: int) -> None:
         """A first guess, which is mostly so good that the descent has little to correct."""
-        runs = runs[:: 1 + len(runs) * k // (8 * RUNS_PER_BLOCK)]  # one shape may have any number
+        runs = runs[:: 1 + len(runs) * k // (8 * RUNS_PER_BLOCK)]  # one shape may have a million
         width = min(k + self._are_own, len(self._search.runs))
         _, nearest = self._search.run_starts.nearest(self._queries.run_starts[:, runs].T, width)
         self._offer_starts(runs.repeat(width), nearest.ravel())
@@ -165,8 +174,12 @@ class _Descent:
 
 
 def _longest_edge(shapes: Shapes) -> float:
-    """A few times the spacing that the vertices would have if they were spread evenly over the ground they cover."""
+    """How long an edge may be before its box takes in too many others. It affects only the speed."""
     sample = shapes.vertices[:: 1 + len(shapes.vertices) // 10_000]
     low, high = np.quantile(sample, [0.1, 0.9], axis=0)
-    spacing = np.hypot(*(high - low)) / np.sqrt(len(shapes.vertices))
-    return max(4 * spacing, shapes.edge_lengths.mean() / 16) or np.inf
+    width = np.hypot(*(high - low))
+    lengths = shapes.edge_lengths
+    # As they would be if they were spread evenly. Long lines that cross lie much closer together than their vertices.
+    between_vertices = width / np.sqrt(len(lengths))
+    between_lines = width**2 / (lengths.sum() or 1)
+    return max(min(4 * between_vertices, 16 * between_lines), lengths.mean() / MOST_PIECES) or np.inf

@@ -22,7 +22,7 @@ def draw_outliers(chart: Map, found: Outliers, listed_rows: np.ndarray) -> None:
     """The verdicts, with the first of the listed rows numbered from 1."""
     if reference := found.reference:
         if reference.shapes:
-            draw_shapes(chart, reference.shapes.only_rows(reference.usable), tr("Reference layer"), LIGHT_BLUE)
+            draw_shapes(chart, reference.shapes.only_rows(reference.usable), tr("Reference layer"), BLUE)
         else:
             chart.dots(reference.coordinates[reference.usable], tr("Reference points"), LIGHT_BLUE, 3.5)
     _draw_verdicts(chart, found)

@@ -9,7 +9,7 @@ import json
 from pathlib import Path
 
 import numpy as np
-from desktop import ROOT, decide_in_form, run_dialog, wait_until
+from desktop import ROOT, decide_in_form, open_dialog, run_dialog, wait_until
 from processing.core.ProcessingResults import resultsList
 from qgis.core import (
     QgsApplication,
@@ -24,7 +24,7 @@ from qgis.core import (
     edit,
 )
 from qgis.gui import QgsAttributeTableModel
-from qgis.PyQt.QtWidgets import QTableView
+from qgis.PyQt.QtWidgets import QComboBox, QTableView
 from qgis.utils import iface
 
 TEMPORARY = "TEMPORARY_OUTPUT"
@@ -62,6 +62,29 @@ def story_which_points_are_remote(folder):
     (remotest,) = step("globaloutliers", INPUT=isolated, NEIGHBORS=3, PERCENT=10, OUTLIERS_ONLY=True)
     assert remotest.featureCount() in (15, 16)
     assert "Remote" in names(remotest)
+
+
+def story_which_buildings_are_far_from_roads(folder):
+    roads = [({}, "LineString", [[148, y], [148.1, y]]) for y in (-34, -34.01, -34.02)]
+    corners = np.random.default_rng(0).uniform((148, -34.02), (148.1, -34), (100, 2)).tolist()
+    houses = [({"name": f"House {row}"}, "Polygon", square(*corner)) for row, corner in enumerate(corners)]
+    buildings = write_layer(folder / "buildings.geojson", [*houses, ({"name": "Hut"}, "Polygon", square(148, -33.97))])
+    (far,) = step(
+        "globaloutliers",
+        INPUT=buildings,
+        REFERENCE=write_layer(folder / "roads.geojson", roads),
+        OUTPUT=loaded(folder / "far.gpkg"),
+        OUTPUT_REPORT=str(folder / "far.html"),
+    )
+    (hut,) = far.getFeatures("OUTLIER = 1")
+    assert (hut["name"], round(hut["NTHDIST"], -1)) == ("Hut", 3330)
+    assert far.geometryType() == buildings.geometryType()
+    assert "Hut" in last_report()
+
+    write_table(folder / "stations.csv", town("Station", 148, -34, 20))
+    land(folder)
+    assert offered("globaloutliers") == ["buildings", "far", "land", "roads", "stations"]
+    assert offered("localoutliers") == offered("suggestsites") == ["stations"]
 
 
 def story_which_points_do_not_fit(folder):
@@ -210,6 +233,15 @@ def refused(algorithm, **parameters):
     return ""
 
 
+def offered(algorithm):
+    """The names of the layers that the dialog lists as input."""
+    dialog = open_dialog(algorithm)
+    layers = dialog.mainWidget().wrappers["INPUT"].wrappedWidget().findChild(QComboBox)
+    names = [layers.itemText(row).partition(" [")[0] for row in range(layers.count())]
+    dialog.close()
+    return sorted(names)
+
+
 def is_drawn_over(upper, lower):
     order = QgsProject.instance().layerTreeRoot().layerOrder()
     return order.index(upper) < order.index(lower)
@@ -269,6 +301,10 @@ def town(name, lon, lat, count):
 def records_with_errors():
     errors = [{"name": "No minus", "lon": 148.1, "lat": 34.1}, {"name": "Zero", "lon": 0, "lat": 0}]
     return town("Record", 148, -34, 60) + errors
+
+
+def square(x, y, side=0.0002):
+    return [[[x, y], [x + side, y], [x + side, y + side], [x, y + side], [x, y]]]
 
 
 def land(folder):
