@@ -132,6 +132,8 @@ def _bin_edges(axes: Axes, scores: np.ndarray, threshold: float, label: str, cha
         low = max(float(positive.min()), median / 1000)
         low = min(low, threshold) if threshold > 0 else low
         _use_logarithmic_axis(axes, low, high, label, characters)
+        if len(positive) < len(scores):  # as for shapes that touch
+            axes.set_xlabel(tr("{label}; 0 is in the first bar").format(label=axes.get_xlabel()))
         return np.geomspace(low, high, BINS + 1)
     if high - low <= 1e-5 * high:  # all scores are the same, as on a lattice
         low = 0.9 * low

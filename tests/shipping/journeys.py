@@ -83,7 +83,7 @@ def story_which_buildings_are_far_from_roads(folder):
 
     write_table(folder / "stations.csv", town("Station", 148, -34, 20))
     land(folder)
-    assert offered("globaloutliers") == ["buildings", "far", "land", "roads", "stations"]
+    assert offered("globaloutliers") == sorted(["buildings", far.name(), "land", "roads", "stations"])
     assert offered("localoutliers") == offered("suggestsites") == ["stations"]
 
 
