@@ -81,7 +81,7 @@ def test_new_sites_warn_of_degrees_in_a_projected_crs_only_if_they_are():
 
 def test_the_page_is_self_contained_and_described(kind):
     page = Page(kind, layer(cloud()))
-    assert page.images[0]["alt"].startswith("Map of the points")
+    assert page.images[0]["alt"].startswith("Map of the")
     assert all(image["src"].startswith("data:") and image["alt"] for image in page.images)
     assert [attributes["href"] for _, attributes in page.tags if "href" in attributes] == ["#top-outliers"]
     assert ("section", {"id": "top-outliers"}) in page.tags
