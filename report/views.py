@@ -7,7 +7,6 @@ from math import ceil
 
 import numpy as np
 
-from ..core import WGS84
 from ..core.misplaced import Misplaced
 from ..core.space.crs import Crs
 from ..core.space.distance import Metric
@@ -75,18 +74,12 @@ class View:
 
     @property
     def crs(self) -> Crs:
-        crs = self.metric.crs
-        return crs.base if self.metric.on_ellipsoid and crs.base else crs
+        return self.metric.coordinate_crs
 
     @property
     def units_of_crs(self) -> float:
         """In one unit of the map. It is 1, but for angles that are not degrees."""
         return 1 / self.crs.unit if self.metric.on_ellipsoid else 1
-
-    @property
-    def is_on_earth(self) -> bool:
-        ellipsoid = self.crs.ellipsoid
-        return ellipsoid is not None and abs(ellipsoid.semi_major / WGS84.semi_major - 1) < 0.01
 
     def distance_across(self, latitude: float) -> float:
         """From west to east, as the metric measures. On the ellipsoid, that is along this latitude."""

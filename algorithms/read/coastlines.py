@@ -8,9 +8,8 @@ from itertools import islice
 import numpy as np
 from qgis.core import QgsFeatureRequest, QgsGeometry, QgsMapToPixelSimplifier, QgsRectangle, QgsVectorLayer
 
-from ...core.outliers.surface import sample_box
 from ...core.space.crs import Crs
-from ...core.space.grid import compact_range
+from ...core.space.grid import compact_range, sample_box
 from ...report.views import View
 from .crs import Transformer
 from .polygons import polygons_of
@@ -28,7 +27,7 @@ DETAILS_ACROSS = 1000
 
 def countries_and_states(view: View, transform: Transformer) -> tuple[list[np.ndarray], list[np.ndarray]]:
     """Their rings, as x and y on the map. There are none where the world map does not suit the view."""
-    countries = world_layer("countries") if view.is_on_earth else None
+    countries = world_layer("countries") if view.crs.is_on_earth else None
     if countries is None:
         return [], []
     degrees = transform.describe(countries.crs())

@@ -14,65 +14,55 @@ from qgis.core import (
     QgsCoordinateTransform,
     QgsCoordinateTransformContext,
     QgsGeometry,
-    QgsReferencedRectangle,
     QgsUnitTypes,
 )
 
 from ...core import Ellipsoid, progress
-from ...core.outliers.surface import sample_box
-from ...core.records import Records
 from ...core.space.crs import UNDEFINED, Crs
 from ...language import tr
 from ..compat import PREFERRED_WKT, QgsCsException, QgsProcessingException, gdal_exceptions
 from .source import Source
 
-LINESTRING_HEADER = struct.Struct("=BII")
+LINE_HEADER = struct.Struct("=BII")  # of WKB: the byte order, the type and the number of vertices
+LINE_TYPE = 2
+POINTS_PER_CALL = 65_536
 
 
 class Transformer:
     """The core's `Transform`, between the CRSs that it has described."""
 
     def __init__(self, context: QgsCoordinateTransformContext, planar: bool) -> None:
-        self._context, self._planar = context, planar
-        self._originals = {"": QgsCoordinateReferenceSystem()}
+        """`planar`: no distance is measured on an ellipsoid, so a projection may rest on one that is not supported."""
+        self._context = context
+        self._planar = planar
+        self._originals = {"": QgsCoordinateReferenceSystem()}  # by their WKT
 
     def __call__(self, xy: np.ndarray, source: Crs, target: Crs) -> np.ndarray:
         transform = QgsCoordinateTransform(self._originals[source.wkt], self._originals[target.wkt], self._context)
         if transform.isShortCircuited():
             return xy
         moved = np.full(xy.shape, np.nan)
-        for block in progress.slices(len(xy), 65_536):
-            # As the vertices of one line, all the points pass through PROJ in a single call.
-            line = QgsGeometry()
-            line.fromWkb(LINESTRING_HEADER.pack(np.little_endian, 2, len(xy[block])) + xy[block].tobytes())
+        for block in progress.slices(len(xy), POINTS_PER_CALL):
             with suppress(QgsCsException):
-                line.transform(transform)
-                moved[block] = np.frombuffer(line.asWkb().data(), offset=LINESTRING_HEADER.size).reshape(-1, 2)
-            progress.advance(len(xy[block]) / (len(xy) + 1e6))
+                moved[block] = _transformed(xy[block], transform)
+            progress.advance(len(xy[block]) / (len(xy) + 1e6))  # a few points hardly move the bar
         moved[np.isinf(moved)] = np.nan
         return moved
 
     def describe(self, original: QgsCoordinateReferenceSystem, heights_of: Source | None = None) -> Crs:
+        """The core's description of a CRS. With `heights_of`, it has the unit of that source's heights too."""
         with gdal_exceptions():
             crs = self._described(original)
-            if not (heights_of and crs.is_known):
-                return crs
-            # QGIS may have dropped the vertical part, which the file or the code still has.
-            definitions, by_code = [osr.SpatialReference(crs.wkt)], osr.SpatialReference()
-            if heights_of.has_own_crs and (stored := heights_of.as_stored()) and (in_file := stored[1].GetSpatialRef()):
-                definitions.append(in_file)
-            with suppress(RuntimeError):
-                by_code.SetFromUserInput(original.authid())
-            units = (each.GetTargetLinearUnits("VERT_CS") for each in (*definitions, by_code) if each.IsCompound())
-            return replace(crs, z_unit=next(units, 1.0 if crs.is_geographic else crs.unit))
-
-    def outline(self, extent: QgsReferencedRectangle) -> Records:
-        box = extent.xMinimum(), extent.yMinimum(), extent.xMaximum(), extent.yMaximum()
-        return Records.of(sample_box(box), crs=self.describe(extent.crs()))
+            if heights_of and crs.is_known:
+                return replace(crs, z_unit=_unit_of_heights(crs, original.authid(), heights_of))
+            return crs
 
     def _described(self, original: QgsCoordinateReferenceSystem) -> Crs:
         wkt = original.toWkt(PREFERRED_WKT)
-        if not original.isValid() or (definition := osr.SpatialReference(wkt)).GetName().lower() in UNDEFINED:
+        if not original.isValid():
+            return Crs()
+        definition = osr.SpatialReference(wkt)
+        if definition.GetName().lower() in UNDEFINED:
             return Crs()
         if definition.IsGeocentric():
             raise QgsProcessingException(
@@ -82,11 +72,11 @@ class Transformer:
         name = original.authid() or original.description() or tr("custom CRS")
         crs = Crs(name, wkt, unit_name=QgsUnitTypes.toAbbreviatedString(original.mapUnits()))
         # QGIS does not call a CRS geographic if it carries a datum shift.
-        if not (definition.IsProjected() or definition.IsGeographic() or original.isGeographic()):
+        is_local_grid = not (definition.IsProjected() or definition.IsGeographic() or original.isGeographic())
+        if is_local_grid:
             return replace(crs, unit=definition.GetLinearUnits())
         base = definition.CloneGeogCS()
-        # Planets have CRSs with other axes, which PROJ hands over in another order.
-        is_usual = base.IsGeographic() and osr.OAO_West not in (base.GetAxisOrientation(None, axis) for axis in (0, 1))
+        is_usual = _has_usual_axes(base)
         if not is_usual and not (self._planar and definition.IsProjected()):
             message = tr(
                 "{crs} counts longitude westwards or latitude from the planet's centre, which is not supported. "
@@ -100,3 +90,33 @@ class Transformer:
         # GetLinearUnits gives the vertical unit of a compound CRS on GDAL 3.3.
         unit = definition.GetTargetLinearUnits("PROJCS")
         return replace(crs, unit=unit, base=self._described(base_crs) if is_usual else None)
+
+
+def _transformed(xy: np.ndarray, transform: QgsCoordinateTransform) -> np.ndarray:
+    """As the vertices of one line, all the points pass through PROJ in a single call."""
+    line = QgsGeometry()
+    line.fromWkb(LINE_HEADER.pack(np.little_endian, LINE_TYPE, len(xy)) + xy.tobytes())
+    line.transform(transform)
+    return np.frombuffer(line.asWkb().data(), offset=LINE_HEADER.size).reshape(-1, 2)
+
+
+def _has_usual_axes(base: osr.SpatialReference) -> bool:
+    """Planets have CRSs with other axes, which PROJ hands over in another order."""
+    directions = (base.GetAxisOrientation(None, axis) for axis in (0, 1))
+    return bool(base.IsGeographic()) and osr.OAO_West not in directions
+
+
+def _unit_of_heights(crs: Crs, code: str, source: Source) -> float:
+    """In metres. QGIS may have dropped the vertical part of the CRS, which the file or the code still has."""
+    definitions = [osr.SpatialReference(crs.wkt)]
+    if source.has_own_crs:
+        _dataset, layer = source.as_stored()
+        definitions.append(layer.GetSpatialRef())
+    with suppress(RuntimeError):
+        by_code = osr.SpatialReference()
+        by_code.SetFromUserInput(code)
+        definitions.append(by_code)
+    for definition in definitions:
+        if definition and definition.IsCompound():
+            return float(definition.GetTargetLinearUnits("VERT_CS"))
+    return 1.0 if crs.is_geographic else crs.unit

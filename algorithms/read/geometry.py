@@ -16,36 +16,46 @@ from qgis.core import (
 from ...core.records import Reason
 from .source import Source
 
+MULTIPOINT_HEADER_SIZE = 9  # of WKB: the byte order, the type and the number of points
+
 
 class Geometries:
     """The points of a layer that has geometry."""
 
     def __init__(self, source: Source, use_z: bool) -> None:
-        self.wkb_type, self.crs, self._use_z = source.wkb_type, source.crs, use_z
-        self.columns: list[int] = []
-        self.remarks: list[str] = []
+        self.wkb_type = source.wkb_type
+        self.crs = source.crs
+        self.columns: list[int] = []  # the fields that the coordinates are read from
+        self.remarks: list[str] = []  # for the log
+        self._dimensions = 3 if use_z else 2
 
     def coordinates(self, batch: list[QgsFeature]) -> tuple[np.ndarray, np.ndarray | Reason]:
-        """A row for each feature, and why it has none."""
-        geometries, dimensions = list(map(QgsFeature.geometry, batch)), 3 if self._use_z else 2
-        if all(map(QgsFeature.hasGeometry, batch)) and (xyz := self._all_at_once(geometries, dimensions)) is not None:
-            return xyz, Reason.NONE
+        """The coordinates of each feature, and the Reason where it has none."""
+        geometries = list(map(QgsFeature.geometry, batch))
+        if all(map(QgsFeature.hasGeometry, batch)):
+            xyz = self._all_at_once(geometries)
+            if xyz is not None:
+                return xyz, Reason.NONE
         points, reasons = zip(*map(_only_point, geometries))
-        return np.array([(point.x(), point.y(), point.z()) for point in points])[:, :dimensions], np.array(reasons)
+        xyz = np.array([(point.x(), point.y(), point.z()) for point in points])
+        return xyz[:, : self._dimensions], np.array(reasons)
 
     def complete(self, batch: list[QgsFeature], coordinates: np.ndarray) -> None:
-        """Make the features ready to be written."""
+        """Give the features their geometry, so that they can be written. These have it already."""
 
-    def _all_at_once(self, geometries: list[QgsGeometry], dimensions: int) -> np.ndarray | None:
+    def _all_at_once(self, geometries: list[QgsGeometry]) -> np.ndarray | None:
         """The coordinates, in under half the time, if these are all plain points."""
         if QgsWkbTypes.flatType(self.wkb_type) != QgsWkbTypes.Type.Point:
             return None
-        collected = QgsGeometry.collectGeometry(geometries)
-        kind, wkb = collected.wkbType(), collected.asWkb().data()
-        part = np.dtype([("header", "V5"), ("xyz", float, QgsWkbTypes.coordDimensions(kind))])
-        if len(wkb) != 9 + len(geometries) * part.itemsize or (self._use_z and not QgsWkbTypes.hasZ(kind)):
+        multipoint = QgsGeometry.collectGeometry(geometries)
+        wkb_type = multipoint.wkbType()
+        if self._dimensions == 3 and not QgsWkbTypes.hasZ(wkb_type):
             return None
-        xyz = np.frombuffer(wkb, part, offset=9)["xyz"][:, :dimensions]
+        wkb = multipoint.asWkb().data()
+        point = np.dtype([("header", "V5"), ("xyz", float, QgsWkbTypes.coordDimensions(wkb_type))])
+        if len(wkb) != MULTIPOINT_HEADER_SIZE + len(geometries) * point.itemsize:
+            return None
+        xyz = np.frombuffer(wkb, point, offset=MULTIPOINT_HEADER_SIZE)["xyz"][:, : self._dimensions]
         return xyz if xyz[:, 2:].all() else None  # collecting fills a missing Z with 0
 
 

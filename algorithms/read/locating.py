@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from qgis.core import QgsCoordinateReferenceSystem, QgsWkbTypes
 
+from ...core.space.crs import DEGREES
 from ...language import tr
 from ..compat import NO_GEOMETRY, POINT_GEOMETRY, QgsProcessingException
 from .coordinate_columns import CoordinateColumns
 from .geometry import Geometries
 from .shapes import SHAPE_AS_WKT, SHAPE_GEOMETRIES
 from .source import Source
-from .tables.pair_column import DEGREES
 
 
 def locate(source: Source, use_z: bool, named: list[str], crs: QgsCoordinateReferenceSystem) -> Geometries:

@@ -6,7 +6,6 @@ import numpy as np
 
 from ...core import progress
 from ...core.outliers.surface import Surface
-from ...core.records import Records
 from ...core.siting.area import Area
 from ...core.siting.cells import contains_packed
 from ...core.siting.round_trip import truly_inside
@@ -26,7 +25,7 @@ class Mask:
     """
 
     def __init__(self, source: Source, surface: Surface, transform: Transformer) -> None:
-        self.area = _read_area(source, transform)
+        self.area = read_mask(source, transform)
         self._shifts = self.area.world_shifts(transform)
         self._surface_crs = surface.crs
         self._transform = transform
@@ -48,13 +47,8 @@ class Mask:
         return inside
 
 
-def outline(source: Source, transform: Transformer) -> Records:
-    """Points all over the mask, from which to tell its extent in any CRS."""
-    area = _read_area(source, transform)
-    return Records.of(area.samples(), crs=area.crs)
-
-
-def _read_area(source: Source, transform: Transformer) -> Area:
+def read_mask(source: Source, transform: Transformer) -> Area:
+    """Refuses a source without polygons."""
     area = Area(list(polygons_of(shapes_of(source))), transform.describe(source.crs))
     if not len(area.starts):
         message = tr("“{layer}” has no polygons. Check its filter and selection, or choose another layer.")

@@ -55,7 +55,7 @@ class TextSource(TableSource):
         return self.file.blocks(indices)
 
 
-class Origin(NamedTuple):
+class Supplier(NamedTuple):
     """Where the values of a field come from."""
 
     column: int | None  # of the file; None if only the layer has them
@@ -73,10 +73,10 @@ class ViewedTextSource(TextSource):
         self._view = view
         edits = layer.editBuffer()
         self._edits: dict[int, dict[int, Any]] = edits.changedAttributeValues() if edits else {}  # by id and field
-        self._origins: list[Origin] = []
+        self._suppliers: list[Supplier] = []
         fields = []
-        for origin, each in self._fields_with_origins(layer):
-            self._origins.append(origin)
+        for supplier, each in self._fields_with_suppliers(layer):
+            self._suppliers.append(supplier)
             fields.append(each)
         self.fields = joined(fields)
 
@@ -84,17 +84,17 @@ class ViewedTextSource(TextSource):
     def sample(self) -> list[list[Any]]:
         layer_rows = self._view.sample
         columns = [
-            [row[origin.column] for row in self.file.sample]
-            if origin.column is not None
-            else [row[cast(int, origin.layer_field)] for row in layer_rows]
-            for origin in self._origins
+            [row[supplier.column] for row in self.file.sample]
+            if supplier.column is not None
+            else [row[cast(int, supplier.layer_field)] for row in layer_rows]
+            for supplier in self._suppliers
         ]
         return list(map(list, zip(*columns)))
 
     def capture(self) -> None:
         self._view.capture()
 
-    def _fields_with_origins(self, layer: QgsVectorLayer) -> Iterator[tuple[Origin, QgsField]]:
+    def _fields_with_suppliers(self, layer: QgsVectorLayer) -> Iterator[tuple[Supplier, QgsField]]:
         stored = cast(QgsVectorDataProvider, layer.dataProvider()).fields()
         shown = layer.fields()
         sees_columns = stored.count() == self.fields.count()
@@ -106,21 +106,21 @@ class ViewedTextSource(TextSource):
                 )
                 raise QgsProcessingException(message.format(layer=self.name))
             for column, each in enumerate(self.fields.toList()):
-                yield Origin(column, None), each
+                yield Supplier(column, None), each
         for index, each in enumerate(shown.toList()):
             column = shown.fieldOriginIndex(index)
             is_added = shown.fieldOrigin(index) != stored.fieldOrigin(0)  # joined, virtual or not saved yet
             is_typed = sees_columns and each.type() != TEXT  # by a .csvt file
             if is_added or is_typed:
-                yield Origin(None, index), each
+                yield Supplier(None, index), each
             elif sees_columns:
                 is_renamed = each.name() != stored.at(column).name()
-                yield Origin(column, index), each if is_renamed else self.fields.at(column)
+                yield Supplier(column, index), each if is_renamed else self.fields.at(column)
 
     @cached_property
     def _shown(self) -> dict[int, list[Any]]:
         """The layer's features by their ids, with their attributes where the file does not have them all."""
-        has_own_fields = any(origin.column is None for origin in self._origins)
+        has_own_fields = any(supplier.column is None for supplier in self._suppliers)
         shown = {}
         with progress.share(0):
             for batch in self._view.batches(self._view.request().setLimit(-1)):
@@ -134,27 +134,27 @@ class ViewedTextSource(TextSource):
         return id_offset(self.file, self._view)
 
     def _all_blocks(self, indices: Sequence[int]) -> Iterator[Block]:
-        origins = [self._origins[index] for index in indices]
-        file_columns = [origin.column for origin in origins if origin.column is not None]
+        suppliers = [self._suppliers[index] for index in indices]
+        file_columns = [supplier.column for supplier in suppliers if supplier.column is not None]
         offset = self._id_offset
         for whole in self.file.blocks(file_columns):
             block = whole.where(np.array([fid in self._shown for fid in (whole.ids + offset).tolist()], bool))
             layer_ids = (block.ids + offset).tolist()
             texts = iter(block.columns)
             columns = [
-                self._from_layer(layer_ids, origin)
-                if origin.column is None
-                else self._edited(layer_ids, origin, next(texts))
-                for origin in origins
+                self._from_layer(layer_ids, supplier)
+                if supplier.column is None
+                else self._edited(layer_ids, supplier, next(texts))
+                for supplier in suppliers
             ]
             yield Block(block.ids, columns)
         new_ids = sorted((fid for fid in self._shown if fid < 0), reverse=True)  # in the order in which they were added
-        yield from in_blocks(new_ids, [self._from_layer(new_ids, origin) for origin in origins])
+        yield from in_blocks(new_ids, [self._from_layer(new_ids, supplier) for supplier in suppliers])
 
-    def _from_layer(self, layer_ids: list[int], origin: Origin) -> Sequence[Any]:
-        return [self._shown[fid][cast(int, origin.layer_field)] for fid in layer_ids]
+    def _from_layer(self, layer_ids: list[int], supplier: Supplier) -> Sequence[Any]:
+        return [self._shown[fid][cast(int, supplier.layer_field)] for fid in layer_ids]
 
-    def _edited(self, layer_ids: list[int], origin: Origin, texts: Sequence[str]) -> Sequence[Any]:
-        if not self._edits or origin.layer_field is None:
+    def _edited(self, layer_ids: list[int], supplier: Supplier, texts: Sequence[str]) -> Sequence[Any]:
+        if not self._edits or supplier.layer_field is None:
             return texts
-        return [self._edits.get(fid, {}).get(origin.layer_field, text) for fid, text in zip(layer_ids, texts)]
+        return [self._edits.get(fid, {}).get(supplier.layer_field, text) for fid, text in zip(layer_ids, texts)]

@@ -11,6 +11,7 @@ import numpy as np
 from qgis.core import QgsFeature
 
 from ...core.origins import ColumnNames, Origins, Traits
+from ...core.space.crs import DEGREES
 from ..compat import QgsProcessingException
 from ..read.coordinate_columns import CoordinateColumns
 from ..read.source import Source
@@ -19,7 +20,7 @@ from ..read.tables.errors import TableError
 from ..read.tables.number_columns import numbers_in
 from .cells import Cells
 from .own_fields import find_field
-from .projections import DEGREES, LOOSELY, Projections
+from .projections import LOOSELY, Projections
 
 
 @dataclass(frozen=True)

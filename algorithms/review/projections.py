@@ -10,14 +10,12 @@ from qgis.core import QgsCoordinateReferenceSystem
 
 from ...core import progress
 from ...core.space.crs import Crs
+from ...core.space.distance import METRES_PER_DEGREE
 from ..read.crs import Transformer
 from .fixes import crs_from, crs_text
 
-DEGREES = "EPSG:4326"
-
 # An export or a spreadsheet rounds coordinates by less than this.
 ROUNDING_IN_METRES = 0.2
-METRES_IN_A_DEGREE = 111_000
 ROUNDING_AS_SHARE = 1e-8
 # Two places that are within this many roundings, 20 m, were meant to be the same.
 LOOSELY = 100
@@ -91,7 +89,7 @@ class Projections:
         crs = self.described(text)
         if not crs.is_known:
             return ROUNDING_AS_SHARE
-        return ROUNDING_IN_METRES / crs.unit / (METRES_IN_A_DEGREE if crs.is_geographic else 1)
+        return ROUNDING_IN_METRES / crs.unit / (METRES_PER_DEGREE if crs.is_geographic else 1)
 
 
 def is_place(xy: np.ndarray, crs: Crs) -> np.ndarray:

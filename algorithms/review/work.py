@@ -10,12 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...core.space.crs import DEGREES
 from ...language import number, shortened, tr
 from ..compat import QgsProcessingException
 from ..read.points import PointReader
 from .history import Correction, History
 from .pairs import ColumnPair
-from .projections import DEGREES, LOOSELY, Place, Projections, is_place
+from .projections import LOOSELY, Place, Projections, is_place
 from .reader import ReviewReader
 
 FAR_FROM_ZERO = 10_000  # records this far out on a grid have no neighbour with coordinates as small as degrees

@@ -1,4 +1,7 @@
-"""The steps that the algorithms' runs have in common."""
+"""The steps that the algorithms' runs have in common.
+
+An algorithm reaches them through `lazy.steps`, so the names below are all that it can call.
+"""
 
 from ...core.progress import share
 from ..output.showing import show

@@ -14,15 +14,15 @@ from ...core.outliers.surface import Surface
 from ...core.placement import Placement
 from ...core.records import Records
 from ...core.siting.area import Area
-from ...core.space.grid import Grid
+from ...core.space.grid import Grid, sample_box
 from ...language import tr
 from ...report.ramp import Stop, ramp_stops
 from ...report.stories import ScoreStory
 from .. import styles
 from ..output.raster import Band, write_raster
 from ..output.transaction import Transaction
-from ..read import mask
 from ..read.crs import Transformer
+from ..read.mask import Mask, read_mask
 from ..read.source import Source
 from .feedback import phase
 
@@ -42,6 +42,8 @@ class WrittenRaster:
 
 @dataclass(frozen=True)
 class Raster:
+    """The settings of a raster that was asked for. Call `plan` before the detection, and `write` after it."""
+
     cell_size: float | None
     extent: QgsReferencedRectangle | None
     mask: Source | None
@@ -54,7 +56,7 @@ class Raster:
         if reference and placement.reference:
             layers.append(replace(reference, reasons=placement.reference.reasons))
         with progress.share(0.01):
-            return Surface.covering(layers, self._outline(), self.cell_size, self.transform)
+            return Surface.covering(layers, self._samples_to_cover(), self.cell_size, self.transform)
 
     def write(
         self, outputs: Transaction, feedback: QgsProcessingFeedback, surface: Surface, story: ScoreStory
@@ -69,7 +71,7 @@ class Raster:
         # A million cells take about as long as half a million features take to be written.
         with phase(feedback, tr("Computing the raster"), 5e5 / (5e5 + max(len(found.records), 1e5))):
             with progress.share(0.01):
-                inside = mask.Mask(self.mask, surface, self.transform) if self.mask else None
+                inside = Mask(self.mask, surface, self.transform) if self.mask else None
                 sample = scores(surface.grid.coarse(SAMPLE_SIDE))
             band = Band(story.score_label(), surface.grid, surface.crs.wkt, scores)
             stops = ramp_stops(sample, fit.as_reference().threshold, partial(story.score_text, metric=found.metric))
@@ -77,7 +79,12 @@ class Raster:
             outputs.add_raster("OUTPUT_RASTER", write, styles.for_surface(stops))
         return WrittenRaster(surface, scores, stops, inside.area if inside else None)
 
-    def _outline(self) -> Records | None:
-        if self.extent:
-            return self.transform.outline(self.extent)
-        return mask.outline(self.mask, self.transform) if self.mask else None
+    def _samples_to_cover(self) -> Records | None:
+        """Points all over the extent, or else the mask, from which to tell where it lies in any CRS."""
+        if extent := self.extent:
+            box = extent.xMinimum(), extent.yMinimum(), extent.xMaximum(), extent.yMaximum()
+            return Records.of(sample_box(box), crs=self.transform.describe(extent.crs()))
+        if self.mask:
+            area = read_mask(self.mask, self.transform)
+            return Records.of(area.samples(), crs=area.crs)
+        return None

@@ -25,7 +25,8 @@ def for_surface(stops: list[Stop]) -> Style:
 def _shade(layer: QgsMapLayer, stops: list[Stop]) -> None:
     if not isinstance(layer, QgsRasterLayer):
         return
-    low, high = stops[0].score, stops[-1].score
+    low = stops[0].score
+    high = stops[-1].score
     ramp = QgsColorRampShader(low, high)
     ramp.setColorRampItemList(
         [QgsColorRampShader.ColorRampItem(stop.score, QColor(stop.colour), stop.label) for stop in stops]

@@ -1,4 +1,4 @@
-"""The detection of global or local outliers."""
+"""What `find_outliers` returns: the detection of global or local outliers."""
 
 from __future__ import annotations
 
@@ -18,12 +18,6 @@ from .edge import distances_to_edge
 from .fit import Fit, NewPoints
 
 NEAR_MISSES = 5
-
-
-@dataclass(frozen=True)
-class Stacks:
-    shared: int  # points that share their location with another
-    largest: int  # the most points on one location
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,17 +53,17 @@ class Outliers(Detection):
         return distances
 
     @cached_property
-    def stacks(self) -> Stacks:
-        """Among all the input's points that have a place, whatever their groups."""
+    def stacked(self) -> int:
+        """How many of the input's points share their location with another, whatever their groups."""
         placed = self.map_placement.records
         if not placed.usable.any():
-            return Stacks(0, 0)
+            return 0
         if self.fit and not self.reference:
             counts = self.fit.locations.counts
         else:
             with progress.share(0):
                 counts = locations_of(placed.places(np.flatnonzero(placed.usable)), self.metric.ellipsoid).counts
-        return Stacks(int(counts[counts > 1].sum()), int(counts.max()))
+        return int(counts[counts > 1].sum())
 
     @cached_property
     def near_misses(self) -> np.ndarray:

@@ -25,6 +25,8 @@ SEARCHES = {search.name: search for search in (RecommendedSearch, PublishedSearc
 
 
 class Detector(Protocol):
+    """What the local and the global detector have in common."""
+
     @property
     def coincident(self) -> str: ...
 

@@ -92,7 +92,7 @@ def _fit(index: NeighborIndex, ks: Sequence[int]) -> list[LofModel]:
         _find_factors(models[-1:], batches)
     for position, around in enumerate(batches):
         batches[position] = around.up_to(models[-2].k)
-        progress.advance(0)
+        progress.allow_cancel()
     _find_factors(models[:-1], batches)
     return models
 

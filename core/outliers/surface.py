@@ -11,12 +11,10 @@ from ..limits import MAX_RASTER_CELLS
 from ..records import Records
 from ..space.crs import Crs, Transform
 from ..space.distance import Metric, world_width
-from ..space.grid import Grid, compact_range
+from ..space.grid import Box, Grid, compact_range
 from .fit import Fit
 
 MARGIN = 0.05
-
-Box = tuple[float, float, float, float]  # left, bottom, right and top
 
 
 @dataclass(frozen=True)
@@ -27,13 +25,13 @@ class Surface:
 
     @classmethod
     def covering(
-        cls, layers: list[Records], outline: Records | None, cell: float | None, transform: Transform
+        cls, layers: list[Records], to_cover: Records | None, cell: float | None, transform: Transform
     ) -> Surface:
-        """A grid in the CRS of the first layer: just around the outline, or else around the layers with a margin."""
+        """A grid in the CRS of the first layer: just around `to_cover`, or else around the layers with a margin."""
         crs = layers[0].crs
         xy = np.concatenate([transform(layer.vertices()[0], layer.crs, crs) for layer in layers])
         width = world_width(crs, xy[0, 0], xy[0, 1], transform)
-        edges = transform(outline.coordinates, outline.crs, crs) if outline else np.empty((0, 2))
+        edges = transform(to_cover.coordinates, to_cover.crs, crs) if to_cover else np.empty((0, 2))
         if np.isfinite(edges).all(axis=1).any():
             box = _box_around(edges, width)
         else:
@@ -57,12 +55,6 @@ class Surface:
         scores = np.full(len(centres), np.nan, np.float32)
         scores[cells] = fit.score_new(coordinates.take(cells, axis=0))
         return scores
-
-
-def sample_box(box: Box) -> np.ndarray:
-    """Points all over a box, from which to tell where it lies in another CRS."""
-    left, bottom, right, top = box
-    return np.stack(np.meshgrid(np.linspace(left, right, 41), np.linspace(bottom, top, 41)), axis=-1).reshape(-1, 2)
 
 
 def _box_around(xy: np.ndarray, width: float | None) -> Box:

@@ -16,7 +16,7 @@ VERTICES_PER_EDGE = 200
 
 def convex_hull(coordinates: np.ndarray, metric: Metric) -> Area:
     """On the ellipsoid its edges are great circles. It is empty if the points lie on one line."""
-    crs = metric.crs.base if metric.on_ellipsoid and metric.crs.base else metric.crs
+    crs = metric.coordinate_crs
     try:
         ring = _ring_on_globe(coordinates) if metric.on_ellipsoid else coordinates[_corner_rows(coordinates)]
     except RuntimeError:  # Qhull's error for points on one line

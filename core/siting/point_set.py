@@ -8,7 +8,8 @@ import numpy as np
 
 from ..errors import WeightsError
 from ..neighbors.locations import distinct_locations
-from ..records import Reason, Records
+from ..placement import converted
+from ..records import Records
 from ..space.crs import Transform
 from ..space.distance import Metric
 from ..space.geodesy import cartesian
@@ -30,14 +31,13 @@ class PointSet:
     @classmethod
     def of(cls, source: Records, metric: Metric, transform: Transform, weights: np.ndarray | None = None) -> PointSet:
         """Rows whose weight is NaN or 0 are left out."""
-        coordinates = metric.convert(source.coordinates[:, :2], source.crs, transform)
-        converted = replace(source, coordinates=coordinates)
-        converted = converted.excluding(np.isnan(coordinates).any(axis=1), Reason.UNTRANSFORMABLE)
-        converted.check_any_usable()
+        placed = converted(replace(source, coordinates=source.coordinates[:, :2]), metric, transform)
+        placed.check_any_usable()
+        coordinates = placed.coordinates
 
         if weights is None:
             weights = np.ones(len(coordinates))
-        rows = np.flatnonzero(converted.usable & (weights > 0))
+        rows = np.flatnonzero(placed.usable & (weights > 0))
         impossible = int(np.count_nonzero((weights < 0) | np.isinf(weights)))
         if impossible or not len(rows):
             raise WeightsError(source.name, impossible)
@@ -48,7 +48,7 @@ class PointSet:
         _, firsts = np.unique(locations.of_point, return_index=True)
         return cls(
             source=source,
-            converted=converted,
+            converted=placed,
             rows=rows[firsts],
             coordinates=locations.coordinates,
             positions=cartesian(locations.coordinates, metric.ellipsoid),

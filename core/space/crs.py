@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from math import isclose
 from typing import Callable
 
 import numpy as np
 
-from .geodesy import Ellipsoid
+from .geodesy import WGS84, Ellipsoid
 
+DEGREES = "EPSG:4326"  # longitude and latitude, as GPS gives them
 # What a GeoPackage calls the CRS of a layer that was saved without one.
 UNDEFINED = ("undefined geographic srs", "undefined cartesian srs", "undefined srs")
 
@@ -32,6 +34,11 @@ class Crs:
     @property
     def is_geographic(self) -> bool:
         return self.ellipsoid is not None and self.base is None
+
+    @property
+    def is_on_earth(self) -> bool:
+        """False for a local grid, and for another planet."""
+        return self.ellipsoid is not None and isclose(self.ellipsoid.semi_major, WGS84.semi_major, rel_tol=0.01)
 
 
 # Moves rows of x and y from one CRS to another. Rows that cannot be moved come back as NaN.

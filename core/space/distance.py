@@ -30,9 +30,14 @@ class Metric:
     def ellipsoid(self) -> Ellipsoid | None:
         return self.crs.ellipsoid if self.on_ellipsoid else None
 
+    @property
+    def coordinate_crs(self) -> Crs:
+        """The CRS of the metric's coordinates, but for their unit."""
+        return self.crs.base if self.on_ellipsoid and self.crs.base else self.crs
+
     def convert(self, coordinates: np.ndarray, source: Crs, transform: Transform) -> np.ndarray:
         """To the metric's coordinates: metres on the plane, or degrees on the ellipsoid. NaN where that fails."""
-        xy = transform(coordinates[:, :2], source, self._target) * self._target.unit
+        xy = transform(coordinates[:, :2], source, self.coordinate_crs) * self.coordinate_crs.unit
         if self.on_ellipsoid:
             xy[~is_on_globe(xy)] = np.nan
         if coordinates.shape[1] == 2:
@@ -46,17 +51,12 @@ class Metric:
             pole = 90 / source.unit
             y = np.where(np.abs(y) < pole + BEYOND_POLE, np.clip(y, -pole, pole), y)
             shapes = replace(shapes, vertices=np.column_stack([x, y]))
-        if source.wkt != self._target.wkt:
+        if source.wkt != self.coordinate_crs.wkt:
             if source.is_geographic:
                 shapes = shapes.unwrapped(360 / source.unit).cut_to(LONGEST_PIECE / METRES_PER_DEGREE / source.unit)
             else:
                 shapes = shapes.cut_to(LONGEST_PIECE / source.unit)
         return replace(shapes, vertices=self.convert(shapes.vertices, source, transform))
-
-    @property
-    def _target(self) -> Crs:
-        """The CRS of the metric's coordinates, but for their unit."""
-        return self.crs.base if self.on_ellipsoid and self.crs.base else self.crs
 
 
 def is_true_to_scale(

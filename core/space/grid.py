@@ -1,4 +1,4 @@
-"""The grid of cells on which a fitted model is sampled."""
+"""The grid of cells on which a fitted model is sampled, and the box that it covers."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from ..progress import slices
 
 DEFAULT_CELLS_ALONG = 1000
 WINDOW = 1024
+Box = tuple[float, float, float, float]  # left, bottom, right and top
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,8 @@ def compact_range(x: np.ndarray, period: float | None) -> tuple[float, float]:
 
     It runs across the seam where that makes it much shorter, and leaves most values where they are.
     """
-    low, high = float(x.min()), float(x.max())
+    low = float(x.min())
+    high = float(x.max())
     if period is None or not period / 2 < high - low <= period:
         return low, high
     ascending = np.sort(x)
@@ -91,6 +93,12 @@ def compact_range(x: np.ndarray, period: float | None) -> tuple[float, float]:
     if west_end + period - east_start > 2 / 3 * (high - low):
         return low, high
     return (east_start - period, west_end) if 2 * west > len(x) else (east_start, west_end + period)
+
+
+def sample_box(box: Box) -> np.ndarray:
+    """Points all over a box, from which to tell where it lies in another CRS."""
+    left, bottom, right, top = box
+    return np.stack(np.meshgrid(np.linspace(left, right, 41), np.linspace(bottom, top, 41)), axis=-1).reshape(-1, 2)
 
 
 def _cells_along(side: float, cell: float) -> int:

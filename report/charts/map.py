@@ -109,12 +109,12 @@ class Map:
         width, height = self._size()
         points = self.view.shares(xy) * (width, height)
         texts = [number(numbers[index]) for index in shown]
-        places = place_numbers(points, texts, width, height, self._scale_bar, self._kept_clear)
+        slots = place_numbers(points, texts, width, height, self._scale_bar, self._kept_clear)
         line = {"arrowstyle": "-", "color": INK, "linewidth": 0.6, "shrinkA": 5.5, "shrinkB": 2, "patchA": None}
-        for (x, y), point, text, place in zip(xy, points, texts, places):
-            if place:
-                offset = (place.box.x - point[0], place.box.y - point[1])
-                arrow = line if place.needs_line else None
+        for (x, y), point, text, slot in zip(xy, points, texts, slots):
+            if slot:
+                offset = (slot.box.x - point[0], slot.box.y - point[1])
+                arrow = line if slot.needs_line else None
                 written = self.axes.annotate(text, (x, y), offset, textcoords="offset points", arrowprops=arrow)
                 written.set(ha="center", va="center_baseline", weight="bold", size=FONT_SIZE, path_effects=HALO)
 

@@ -41,34 +41,36 @@ class Box(NamedTuple):
         return fits_across and fits_up
 
 
-class Place(NamedTuple):
+class Slot(NamedTuple):
+    """Where a number could be written."""
+
     box: Box
     needs_line: bool
 
 
 def place_numbers(
     points: np.ndarray, texts: Sequence[str], width: float, height: float, scale_bar: Box, dots: np.ndarray
-) -> Iterator[Place | None]:
-    """For each point in turn, the nearest free place on a map of this size, or None if there is none.
+) -> Iterator[Slot | None]:
+    """For each point in turn, the nearest free slot on a map of this size, or None if there is none.
 
     A number never covers another, a numbered point or the scale bar. It covers one of the `dots` only if it must.
     """
     taken = [scale_bar, *(Box(x, y, DOT_RADIUS, DOT_RADIUS) for x, y in points)]
     for (x, y), text in zip(points.tolist(), texts):
         chosen = None
-        for place in _places_around(x, y, text):
-            if not place.box.is_within(width, height) or any(map(place.box.overlaps, taken)):
+        for slot in _slots_around(x, y, text):
+            if not slot.box.is_within(width, height) or any(map(slot.box.overlaps, taken)):
                 continue
-            if not place.box.covers_any(dots):
-                chosen = place
+            if not slot.box.covers_any(dots):
+                chosen = slot
                 break
-            chosen = chosen or place
+            chosen = chosen or slot
         if chosen:
             taken.append(chosen.box)
         yield chosen
 
 
-def _places_around(x: float, y: float, text: str) -> Iterator[Place]:
+def _slots_around(x: float, y: float, text: str) -> Iterator[Slot]:
     half_width = len(text) * DIGIT_WIDTH / 2 + PADDING
     half_height = FONT_SIZE / 2 + PADDING / 2
     for gap in GAPS:
@@ -76,4 +78,4 @@ def _places_around(x: float, y: float, text: str) -> Iterator[Place]:
             direction = np.array([np.cos(angle), np.sin(angle)])
             # On a rectangle around the point, since a circle would bring the corner of the box too near.
             across, up = direction / np.abs(direction).max() * (gap + half_width, gap + half_height)
-            yield Place(Box(x + across, y + up, half_width, half_height), needs_line=gap > BESIDE)
+            yield Slot(Box(x + across, y + up, half_width, half_height), needs_line=gap > BESIDE)

@@ -1,4 +1,4 @@
-"""The HTML page of each story. Its charts need matplotlib."""
+"""The HTML page of each story: a `frame` around its own sections, built of `markup`. Its charts need matplotlib."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The outcome of each algorithm in sentences, for the log and the page. They need no matplotlib."""
+"""The outcome of each algorithm in sentences, for the log and the page. Start reading at `base.Story`."""
 
 from .base import Names, Story
 from .global_outliers import GlobalStory

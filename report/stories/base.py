@@ -69,8 +69,8 @@ class DetectionStory(Story, Generic[Found]):
         self.detection: Found = detection
         self._remarks = remarks
 
-    def verdict(self, outliers: int) -> str:
-        """A template with {outliers}, {judged}, {layer} and {percent}."""
+    def headline_template(self, outliers: int) -> str:
+        """For a run that found outliers. It may have {outliers}, {judged}, {layer} and {percent}."""
         raise NotImplementedError
 
     def headline(self) -> str:
@@ -82,7 +82,7 @@ class DetectionStory(Story, Generic[Found]):
         elif not counts.outliers:
             sentence = tr("No outliers were found among the {judged} points judged in “{layer}”.")
         else:
-            sentence = self.verdict(counts.outliers)
+            sentence = self.headline_template(counts.outliers)
         return sentence.format(
             outliers=number(counts.outliers),
             judged=number(counts.judged),
@@ -124,7 +124,7 @@ class DetectionStory(Story, Generic[Found]):
 
 
 def crs_cautions(metric: Metric, crs: Crs, coordinates: np.ndarray) -> Iterator[str]:
-    """The coordinates are in this CRS."""
+    """Warns of a CRS that is missing or seems wrong. The coordinates are in `crs`."""
     if not metric.crs.is_known:
         yield tr(
             "The layer has no CRS, so distances are planar and in layer units. "
@@ -140,6 +140,7 @@ def crs_cautions(metric: Metric, crs: Crs, coordinates: np.ndarray) -> Iterator[
 
 
 def left_out(records: Records, sentence: str) -> Iterator[str]:
+    """The sentence, with its {layer} and {reasons} filled in, if any record is unusable."""
     if not records.usable.all():
         yield sentence.format(layer=records.name, reasons=tally_text(tally(records.reasons)))
 

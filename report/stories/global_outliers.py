@@ -26,7 +26,7 @@ class GlobalStory(ScoreStory):
         if self.detection.records.shapes or (self.detection.reference and self.detection.reference.shapes):
             yield tr("Lines and polygons are measured from edge to edge. Those that touch or overlap are at 0.")
 
-    def verdict(self, outliers: int) -> str:
+    def headline_template(self, outliers: int) -> str:
         if self.detection.records.shapes:
             return tr("Global outliers among the {judged} shapes in “{layer}”: {outliers} ({percent} %).")
         if outliers == 1:
@@ -48,11 +48,11 @@ class GlobalStory(ScoreStory):
             "A huddle of more than k remote features is not flagged."
         )
 
-    def origins(self, fit: Fit) -> dict[Origin, str]:
+    def origin_texts(self, fit: Fit) -> dict[Origin, str]:
         level = terms.sensitivities()[cast(GlobalDetector, self.detection.detector).sensitivity]
         touching = tr("sensitivity: {level}; most features are at 0, so it comes from the gaps and the shapes' size")
         return {
-            **super().origins(fit),
+            **super().origin_texts(fit),
             Origin.SENSITIVITY: tr("sensitivity: {level}").format(level=level),
             Origin.TOUCHING: touching.format(level=level),
         }

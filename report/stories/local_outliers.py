@@ -11,7 +11,7 @@ class LocalStory(ScoreStory):
     def title(self) -> str:
         return tr("Local outliers in “{layer}”").format(layer=self.detection.records.name)
 
-    def verdict(self, outliers: int) -> str:
+    def headline_template(self, outliers: int) -> str:
         if outliers == 1:
             return tr(
                 "1 of {judged} points in “{layer}” ({percent} %) is a local outlier: isolated for its surroundings."

@@ -10,15 +10,17 @@ from ...core.misplaced import Misplaced
 from ...core.wording import distance_text
 from ...language import number, tr
 from .. import terms
-from .base import DetectionStory
-from .findings import listed_rows
+from .base import MOST_LISTED, DetectionStory
+
+# So many of one finding's records are listed although they have no fix.
+MOST_UNFIXED = 10
 
 
 class MisplacedStory(DetectionStory[Misplaced]):
     def title(self) -> str:
         return tr("Misplaced records in “{layer}”").format(layer=self.detection.records.name)
 
-    def verdict(self, outliers: int) -> str:
+    def headline_template(self, outliers: int) -> str:
         if outliers == 1:
             return tr("1 of {judged} records in “{layer}” ({percent} %) seems to be in the wrong place.")
         return tr("{outliers} of {judged} records in “{layer}” ({percent} %) seem to be in the wrong place.")
@@ -66,7 +68,20 @@ class MisplacedStory(DetectionStory[Misplaced]):
         yield from super().details()
 
     def listed_rows(self) -> np.ndarray:
-        return listed_rows(self.detection)
+        """The records of the findings, in the order of the findings, and within each the farthest first.
+
+        Where they are too many, each finding gets its first record before any gets a second.
+        """
+        found = self.detection
+        rows = np.flatnonzero(found.finding_ids >= 0)
+        distances = np.nan_to_num(found.scores[rows], nan=np.inf)
+        rows = rows[np.lexsort((-distances, found.finding_ids[rows]))]
+        finding_ids = found.finding_ids[rows]
+        place_in_finding = np.arange(len(rows)) - np.searchsorted(finding_ids, finding_ids)
+        has_fix = ~np.isnan(found.fixes[rows, 0])
+        wanted = np.flatnonzero(has_fix | (place_in_finding < MOST_UNFIXED))
+        listed = wanted[np.argsort(place_in_finding[wanted], kind="stable")[:MOST_LISTED]]
+        return rows[np.sort(listed)]
 
     def by_cause(self) -> list[list[str]]:
         """Its name, and the numbers of findings, records and fixes. A stack or a huddle is one finding."""

@@ -111,7 +111,7 @@ class ScoreStory(DetectionStory[Outliers]):
         yield from super().method()
         yield from self.reference()
         yield tr("Features that share a location: {count}. Rule: {rule}.").format(
-            count=number(detection.stacks.shared), rule=terms.coincident_rules()[detection.detector.coincident]
+            count=number(detection.stacked), rule=terms.coincident_rules()[detection.detector.coincident]
         )
         recounted = sum(fit.coincident != detection.detector.coincident for fit in detection.fits.values())
         if recounted:
@@ -162,7 +162,7 @@ class ScoreStory(DetectionStory[Outliers]):
         threshold = {"THRESHOLD": fit.threshold} if fit.percent is None else {"PERCENT": fit.percent}
         return {"NEIGHBORS": fit.neighbors, **threshold}
 
-    def origins(self, fit: Fit) -> dict[Origin, str]:
+    def origin_texts(self, fit: Fit) -> dict[Origin, str]:
         """Where a threshold can come from, in words."""
         return {
             Origin.FIXED: tr("fixed"),
@@ -206,7 +206,7 @@ class ScoreStory(DetectionStory[Outliers]):
         yield tr("Number of neighbours (k): {k}. Threshold: {threshold} ({origin}).").format(
             k=fit.neighbors,
             threshold=self.score_text(fit.threshold, metric, 5),
-            origin=self.origins(fit)[fit.cutoff.origin],
+            origin=self.origin_texts(fit)[fit.cutoff.origin],
         )
         counted = fit.counted_scores
         if len(counted) < len(fit.locations.of_point) and not self.detection.reference:

@@ -134,7 +134,8 @@ def _paired(meanings: dict[int, Meaning], sample: Rows) -> Iterator[tuple[int, i
 def _leave_no_doubt(x: Meaning, y: Meaning) -> bool:
     if x.family.is_vague:
         return False
-    x_words, y_words = set(x.other_words), set(y.other_words)
+    x_words = set(x.other_words)
+    y_words = set(y.other_words)
     # "stop_lon" and "stop_lat" are coordinates, but "size_x" and "size_y" need not be.
     to_explain = x_words ^ y_words if x.family.in_degrees else x_words | y_words
     return all(word in DIRECTIONS or COMPANIONS.fullmatch(word) for word in to_explain)

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, Callable, cast
 
+from ....core.space.crs import DEGREES as DEGREES
 from .notation import coordinate, written_like
 from .pairs import IN_BRACKETS, PLAIN, WKT, Pair, has_x_first, pair_in, with_parts
 from .vocabulary import meaning_of
 
-DEGREES = "EPSG:4326"
 # A few latitudes beyond 90 are errors. More than this share of a column shows that they are longitudes.
 MOST_ERRORS = 0.05
 

@@ -13,7 +13,6 @@ from spatial_outliers.core.detection import Counts
 from spatial_outliers.core.errors import NotDegreesError
 from spatial_outliers.core.outliers import find_outliers, place_groups
 from spatial_outliers.core.outliers.cutoff import Origin
-from spatial_outliers.core.outliers.detection import Stacks
 from spatial_outliers.core.records import Reason, Records
 from spatial_outliers.core.space.crs import Crs
 
@@ -145,7 +144,7 @@ def test_a_group_without_geometry_is_not_called_too_small():
 def test_stacks_are_those_of_the_input_whatever_the_groups_or_the_reference(labels, reference):
     judged = points(on_line([*B, 0, 0, 0, 20, 55, np.nan]), labels)
     trusted = reference and points(on_line(reference), labels and "a" * len(reference))
-    assert run(GlobalDetector(), judged, trusted).stacks == Stacks(shared=6, largest=4)
+    assert run(GlobalDetector(), judged, trusted).stacked == 6
 
 
 @pytest.mark.parametrize(("min_distance", "flagged"), [(0, [0, 2]), (5, [0, 2]), (5.1, [2]), (99, [])])
