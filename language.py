@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from math import floor, log10
 from typing import Callable
 
@@ -32,3 +33,9 @@ def number(value: float, digits: int = 4) -> str:
 
 def shortened(text: str) -> str:
     return text if len(text) <= 120 else text[:119] + "…"
+
+
+def without_accents(text: str) -> str:
+    if text.isascii():
+        return text
+    return "".join(each for each in unicodedata.normalize("NFKD", text) if not unicodedata.combining(each))

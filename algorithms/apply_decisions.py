@@ -55,15 +55,15 @@ class ApplyDecisions(Algorithm):
             definitions.choice("UNDECIDED", tr("Outliers without a decision"), undecided, policies(), default="keep"),
             *definitions.for_tables(),
             definitions.label_field(),
-            definitions.explained(
+            definitions.with_help(
                 QgsProcessingParameterFeatureSink("OUTPUT", tr("Cleaned"), ANY_GEOMETRY_SOURCE),
                 tr("The records that were kept, moved or blanked."),
             ),
-            definitions.explained(
+            definitions.with_help(
                 QgsProcessingParameterFeatureSink("OUTPUT_REMOVED", tr("Removed"), ANY_GEOMETRY_SOURCE, optional=True),
                 tr("The other records, each with its REASON."),
             ),
-            definitions.explained(
+            definitions.with_help(
                 QgsProcessingParameterFeatureSink("OUTPUT_CHANGES", tr("Changes"), TABLE_SOURCE, optional=True),
                 tr("A row for each record that was moved, blanked or removed: the corrections to send to a colleague."),
             ),

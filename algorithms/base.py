@@ -18,7 +18,7 @@ from ..language import tr
 from .compat import QgsProcessingException
 from .dependencies import require
 from .errors import redacted
-from .failures import explained
+from .failures import message_for
 from .lazy import steps
 from .threads import release_crss
 
@@ -102,7 +102,7 @@ def preparing(
             require("numpy", "scipy.spatial")
             prepare(self, _plain(parameters), context, feedback or Feedback())
         except Exception as error:
-            self.problem = explained(error, self)
+            self.problem = message_for(error, self)
         return True
 
     return hook
@@ -129,7 +129,7 @@ def processing(
                 self.written = tuple(self.outputs.commit(context))
             results = numbers | {each.destination.parameter: each.address for each in self.written}
         except Exception as error:
-            self.problem = explained(error, self)
+            self.problem = message_for(error, self)
             results = {}
         if self.problem:
             gc.collect()  # with the traceback go the iterators and files that its frames held

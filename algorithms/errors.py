@@ -20,11 +20,14 @@ def redacted(text: str) -> str:
     return CREDENTIAL.sub(r"\1…", text)
 
 
-def label(algorithm: QgsProcessingAlgorithm, name: str) -> str:
+def parameter_title(algorithm: QgsProcessingAlgorithm, name: str) -> str:
     """Names a parameter for users of the dialog and of scripts alike."""
     definition = algorithm.parameterDefinition(name)
     return f"“{definition.description()}” ({name})" if definition else name
 
 
 def cannot_be(algorithm: QgsProcessingAlgorithm, name: str, value: object) -> str:
-    return tr("{parameter} cannot be “{value}”.").format(parameter=label(algorithm, name), value=redacted(str(value)))
+    """The sentence with which the refusal of a value begins."""
+    return tr("{parameter} cannot be “{value}”.").format(
+        parameter=parameter_title(algorithm, name), value=redacted(str(value))
+    )

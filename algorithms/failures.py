@@ -14,7 +14,7 @@ from .lazy import refusals
 from .read.tables.errors import TableError
 
 
-def explained(error: Exception, algorithm: QgsProcessingAlgorithm) -> str:
+def message_for(error: Exception, algorithm: QgsProcessingAlgorithm) -> str:
     return redacted(_message(error, algorithm))
 
 

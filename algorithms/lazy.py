@@ -9,6 +9,8 @@ __all__ = ["contents", "misplaced", "outliers", "refusals", "setup", "siting", "
 
 
 class _LazyModule:
+    """Stands for a module, and imports it when one of its members is asked for."""
+
     def __init__(self, name: str) -> None:
         self._name = name
 

@@ -99,7 +99,7 @@ class LocalOutliers(Algorithm):
         self.transform = given.transform
         self.input = given.points("INPUT")
         self.reference = given.optional_points("REFERENCE")
-        self.layer = steps.FlaggedLayer(given.review(self.input), given.flag("OUTLIERS_ONLY"))
+        self.layer = steps.ScoreLayer(given.review(self.input), given.flag("OUTLIERS_ONLY"))
         self.raster = given.raster(self.input)
         self.report = given.report(self.input)
         self.outputs = given.outputs()
@@ -108,7 +108,7 @@ class LocalOutliers(Algorithm):
     def processAlgorithm(self, parameters: Parameters, context: Context, feedback: Feedback) -> Results:
         self.layer.announce(self.outputs)
         with steps.phase(feedback, tr("Reading points"), 0.2):
-            reference = steps.read(self.reference)
+            reference = steps.read_optional(self.reference)
             records = self.input.read()
         with steps.phase(feedback, tr("Finding outliers"), 0.4):
             placements = outliers.place_groups(records, reference, self.distances, self.transform)
@@ -120,7 +120,7 @@ class LocalOutliers(Algorithm):
             self.report.write(self.outputs, feedback, story, self.input, raster=raster)
         with steps.phase(feedback, tr("Writing the layer"), 1):
             self.layer.write_summary(self.outputs, found)
-            self.layer.write_outliers(self.outputs, story)
+            self.layer.write(self.outputs, story)
         steps.conclude(self.outputs, feedback, story)
         steps.log_near_misses(feedback, story, self.input)
         return story.numbers()

@@ -62,8 +62,7 @@ class MisplacedRecords(Algorithm):
         self.input = given.points("INPUT")
         self.background = given.background(self.input)
         review = given.review(self.input)
-        self.layer = steps.FlaggedLayer(review, given.flag("OUTLIERS_ONLY"))
-        self.review = steps.ReviewLayer(review, given.previous(review), given.flag("OUTLIERS_ONLY"))
+        self.layer = steps.ReviewLayer(review, given.previous(review), given.flag("OUTLIERS_ONLY"))
         self.report = given.report(self.input)
         self.outputs = given.outputs()
 
@@ -75,7 +74,7 @@ class MisplacedRecords(Algorithm):
                 records = self.input.read()
             background = self.background.read() if self.background else misplaced.Background()
         with steps.share(0.1):
-            self.review.read(records, self.outputs)
+            self.layer.read_earlier_work(self.outputs, records)
         with steps.phase(feedback, tr("Finding outliers"), 0.3):
             found = misplaced.find_misplaced(self.detector, records, self.distances, self.transform, background)
         story = stories.MisplacedStory(found, self.input.remarks)
@@ -83,8 +82,8 @@ class MisplacedRecords(Algorithm):
             self.report.write(self.outputs, feedback, story, self.input)
         with steps.phase(feedback, tr("Writing the layer"), 1):
             self.layer.write_summary(self.outputs, found)
-            self.review.write(found, self.outputs)
+            self.layer.write(self.outputs, found)
         steps.conclude(self.outputs, feedback, story)
-        for remark in self.review.remarks(found):
+        for remark in self.layer.remarks(found):
             feedback.pushInfo(remark)
         return story.numbers()

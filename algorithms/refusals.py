@@ -7,7 +7,7 @@ from qgis.core import QgsProcessingAlgorithm
 from ..core import errors, limits
 from ..core.wording import tally_text
 from ..language import number, tr
-from .errors import cannot_be, label
+from .errors import cannot_be, parameter_title
 
 
 def worded(error: Exception, algorithm: QgsProcessingAlgorithm) -> str:
@@ -18,7 +18,7 @@ def worded(error: Exception, algorithm: QgsProcessingAlgorithm) -> str:
     if isinstance(error, errors.NoUsablePointsError):
         facts["reasons"] = tally_text(error.reasons)
     if isinstance(error, errors.TwoThresholdsError):
-        facts = {"percent": label(algorithm, "PERCENT"), "threshold": label(algorithm, "THRESHOLD")}
+        facts = {"percent": parameter_title(algorithm, "PERCENT"), "threshold": parameter_title(algorithm, "THRESHOLD")}
     return _template(error).format(**facts)
 
 

@@ -48,7 +48,7 @@ class SuggestSites(Algorithm):
         )
 
     def initAlgorithm(self, configuration: dict[str, Any] | None = None) -> None:
-        explained = definitions.explained
+        with_help = definitions.with_help
         whole = QgsProcessingParameterNumber.Type.Integer
         for definition in (
             definitions.points(
@@ -56,11 +56,11 @@ class SuggestSites(Algorithm):
                 tr("Existing sites"),
                 tr("Points in any CRS, or a table with coordinate columns. Those outside the area count too."),
             ),
-            explained(
+            with_help(
                 QgsProcessingParameterNumber("COUNT", tr("Number of new sites"), whole, DEFAULT_COUNT, minValue=1),
                 tr("At most 1,000. You get fewer if no further site would help."),
             ),
-            explained(
+            with_help(
                 QgsProcessingParameterFeatureSource("AREA", tr("Area"), [POLYGON_SOURCE], optional=True),
                 tr("Polygons that the new sites must lie in. Empty takes the convex hull of all the points given."),
             ),
@@ -77,7 +77,7 @@ class SuggestSites(Algorithm):
                 tr("Such as donors or towns. Empty serves all of the area evenly."),
                 optional=True,
             ),
-            explained(
+            with_help(
                 QgsProcessingParameterField("WEIGHT_FIELD", tr("Weight of each point"), None, "DEMAND", optional=True),
                 tr("Such as its population. Points whose weight is 0 or missing are left out."),
             ),
@@ -91,7 +91,7 @@ class SuggestSites(Algorithm):
             ),
             definitions.distances(),
             *definitions.for_tables(),
-            explained(
+            with_help(
                 QgsProcessingParameterFeatureSink("OUTPUT", tr("New sites"), POINT_SOURCE),
                 tr("In building order, and in the CRS of the existing sites."),
             ),
@@ -129,8 +129,8 @@ class SuggestSites(Algorithm):
     def processAlgorithm(self, parameters: Parameters, context: Context, feedback: Feedback) -> Results:
         with steps.phase(feedback, tr("Reading points"), 0.15):
             area = steps.read_area(self.area, self.transform)
-            demand = steps.read(self.demand)
-            candidates = steps.read(self.candidates)
+            demand = steps.read_optional(self.demand)
+            candidates = steps.read_optional(self.candidates)
             existing = self.input.read()
         with steps.phase(feedback, tr("Choosing sites"), 0.85):
             plan = siting.plan_sites(

@@ -27,7 +27,7 @@ from ..compat import ADVANCED, ANY_GEOMETRY_SOURCE, POINT_SOURCE, POLYGON_SOURCE
 Definition = QgsProcessingParameterDefinition
 
 
-def explained(definition: Definition, help_text: str) -> Definition:
+def with_help(definition: Definition, help_text: str) -> Definition:
     definition.setHelp(help_text)
     return definition
 
@@ -39,22 +39,22 @@ def advanced(definition: Definition) -> Definition:
 
 def choice(name: str, label: str, help_text: str, options: dict[str, str], default: str) -> Definition:
     definition = QgsProcessingParameterEnum(name, label, list(options.values()), False, list(options).index(default))
-    return explained(definition, help_text)
+    return with_help(definition, help_text)
 
 
 def points(name: str, label: str, help_text: str, optional: bool = False) -> Definition:
     # Only for this type does the dialog list tables too.
-    return explained(QgsProcessingParameterFeatureSource(name, label, [TABLE_SOURCE], optional=optional), help_text)
+    return with_help(QgsProcessingParameterFeatureSource(name, label, [TABLE_SOURCE], optional=optional), help_text)
 
 
 def column(name: str, label: str, help_text: str, several: bool = False) -> Definition:
     definition = QgsProcessingParameterField(name, label, None, "INPUT", allowMultiple=several, optional=True)
-    return explained(definition, help_text)
+    return with_help(definition, help_text)
 
 
 def for_tables() -> list[Definition]:
     """What every algorithm has, so that a table will do for a point layer."""
-    crs = explained(
+    crs = with_help(
         QgsProcessingParameterCrs("CRS", tr("CRS of the coordinate columns"), optional=True),
         tr("For tables. Empty takes longitude and latitude as EPSG:4326, and x and y as having no CRS."),
     )
@@ -65,7 +65,7 @@ def for_tables() -> list[Definition]:
     y_help = tr("For a table. Empty finds it by its name, such as lat, y or northing.")
     x = column("X_FIELD", tr("X or longitude column"), x_help)
     y = column("Y_FIELD", tr("Y or latitude column"), y_help)
-    encoding = explained(
+    encoding = with_help(
         QgsProcessingParameterString("ENCODING", tr("Encoding of text files"), optional=True),
         tr("Such as windows-1252, which Excel often uses, or UTF-16. Empty means UTF-8."),
     )
@@ -91,7 +91,7 @@ def sensitivity(help_text: str) -> Definition:
 
 def report(help_text: str) -> Definition:
     html = tr("HTML files") + " (*.html)"
-    return explained(
+    return with_help(
         QgsProcessingParameterFileDestination("OUTPUT_REPORT", tr("Report"), html, optional=True), help_text
     )
 
@@ -103,26 +103,26 @@ def add_numbers(algorithm: QgsProcessingAlgorithm, **descriptions: str) -> None:
 
 def neighbors(label: str, help_text: str, least: int, default: int | None) -> Definition:
     whole = QgsProcessingParameterNumber.Type.Integer
-    return explained(
+    return with_help(
         QgsProcessingParameterNumber("NEIGHBORS", label, whole, default, optional=default is None, minValue=least),
         help_text,
     )
 
 
 def percent(label: str, help_text: str) -> Definition:
-    return explained(_optional_number("PERCENT", label), help_text)
+    return with_help(_optional_number("PERCENT", label), help_text)
 
 
 def threshold(label: str, help_text: str) -> Definition:
-    return advanced(explained(_optional_number("THRESHOLD", label), help_text))
+    return advanced(with_help(_optional_number("THRESHOLD", label), help_text))
 
 
 def min_distance(help_text: str) -> Definition:
-    return explained(_optional_number("MIN_DISTANCE", tr("Minimum distance (metres)")), help_text)
+    return with_help(_optional_number("MIN_DISTANCE", tr("Minimum distance (metres)")), help_text)
 
 
 def for_places() -> list[Definition]:
-    use = explained(
+    use = with_help(
         QgsProcessingParameterBoolean("USE_PLACES", tr("Check the places that records name"), True),
         tr("Holds each record against its own state, town or postcode, and against QGIS's world map."),
     )
@@ -138,7 +138,7 @@ def for_places() -> list[Definition]:
         tr("Polygons or points with names, such as districts or towns. Countries and states need no layer."),
         optional=True,
     )
-    names = explained(
+    names = with_help(
         QgsProcessingParameterField("PLACES_FIELD", tr("Names of those places"), None, "PLACES", optional=True),
         tr("Empty finds the field by matching its values. Case and accents do not matter."),
     )
@@ -180,20 +180,20 @@ def add_detection(algorithm: QgsProcessingAlgorithm, title: str, *own: Definitio
             tr("Each value, such as a species, or each combination of several fields, is analysed on its own."),
             several=True,
         ),
-        explained(
+        with_help(
             QgsProcessingParameterBoolean("OUTLIERS_ONLY", tr("Keep only the outliers"), False),
             tr("Leaves inliers, and features that could not be judged, out of the output layer."),
         ),
         distances(),
         *for_tables(),
         label_field(),
-        explained(
+        with_help(
             QgsProcessingParameterFeatureSink("OUTPUT", title, POINT_SOURCE if only_points else ANY_GEOMETRY_SOURCE),
             tr("The input features, in their order, with a score, a verdict and a rank."),
         ),
         report(tr("One HTML file with the finding, a map, charts, the top outliers and the settings.")),
         *(each for each in own if each.isDestination()),
-        explained(
+        with_help(
             QgsProcessingParameterFeatureSink("OUTPUT_SUMMARY", tr("Summary table"), TABLE_SOURCE, None, True, False),
             tr("A row for each group, with its counts and its threshold."),
         ),
@@ -208,7 +208,7 @@ def add_detection(algorithm: QgsProcessingAlgorithm, title: str, *own: Definitio
 
 
 def add_scoring(algorithm: QgsProcessingAlgorithm, title: str, *own: Definition, only_points: bool = False) -> None:
-    """Likewise for one that scores features by their neighbours."""
+    """Like `add_detection`, with a reference and a raster, for an algorithm that scores by neighbours."""
     if only_points:
         label = tr("Reference points")
         help_text = tr(
@@ -223,24 +223,24 @@ def add_scoring(algorithm: QgsProcessingAlgorithm, title: str, *own: Definition,
         )
     specialist = (
         points("REFERENCE", label, help_text, optional=True),
-        explained(
+        with_help(
             QgsProcessingParameterBoolean("USE_Z", tr("Use heights (Z)"), False),
             tr("Measures in three dimensions. Z must be in the unit of the CRS, or in metres if that is degrees."),
         ),
-        explained(
+        with_help(
             QgsProcessingParameterDistance("CELL_SIZE", tr("Raster cell size"), None, "INPUT", True, minValue=0),
             tr("In the units of the layer's CRS. Empty gives 1,000 cells along the longer side."),
         ),
-        explained(
+        with_help(
             QgsProcessingParameterExtent("EXTENT", tr("Raster extent"), optional=True),
             tr("Empty covers the mask, or else the points with a margin."),
         ),
-        explained(
+        with_help(
             QgsProcessingParameterFeatureSource("MASK", tr("Raster mask"), [POLYGON_SOURCE], optional=True),
             tr("Cells whose centre lies outside these polygons are NoData. The mask does not affect the points."),
         ),
     )
-    raster = explained(
+    raster = with_help(
         QgsProcessingParameterRasterDestination("OUTPUT_RASTER", tr("Prediction raster"), None, True, False),
         tr("The score that a new point would get in each cell. Not available with groups or heights."),
     )

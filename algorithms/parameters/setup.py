@@ -10,7 +10,7 @@ from ...language import tr
 from ...report import terms
 from ..compat import QgsProcessingException, chosen_raster_format
 from ..dependencies import require
-from ..errors import label
+from ..errors import parameter_title
 from ..metadata import with_settings
 from ..output.transaction import Transaction
 from ..read.crs import Transformer
@@ -117,7 +117,7 @@ class Setup(Arguments):
             raise self.refusal("CELL_SIZE", tr("Give a value above 0, or leave it empty."))
         if self.flag("USE_Z") or reader.group_fields:
             message = tr("A raster cannot be made together with {parameter}. Clear that setting, or skip the raster.")
-            obstacle = label(self.algorithm, "USE_Z" if self.flag("USE_Z") else "GROUP_FIELD")
+            obstacle = parameter_title(self.algorithm, "USE_Z" if self.flag("USE_Z") else "GROUP_FIELD")
             raise QgsProcessingException(message.format(parameter=obstacle))
         driver = chosen_raster_format(self.parameters.get("OUTPUT_RASTER"))
         return Raster(cell_size, extent, mask, driver, self.transform)

@@ -1,8 +1,8 @@
 """A review: the result of a detector, in which the user decides what becomes of each record.
 
-Start at `reader`, which each detector wraps around its input. From there:
+Start at `reader`, which each detector wraps around its input. `fields` says which fields are ours.
 
-- `layer` writes a new review, with the `entries` that it takes over from the input or from a `previous` review.
+- `entries` are what a new review takes over from its input, or from a `previous` one. `steps.review_layer` writes it.
 - `reading` finds the `work` in a review, and `outcome` decides what becomes of each record.
 - `guard` keeps any run from overwriting that work.
 

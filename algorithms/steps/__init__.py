@@ -5,27 +5,27 @@ An algorithm reaches them through `lazy.steps`, so the names below are all that 
 
 from ...core.progress import share
 from ..output.showing import show
-from ..review.layer import ReviewLayer
 from ..review.outcome import decide
 from ..review.reading import read_work
 from .feedback import conclude, log_near_misses, phase, progress_bar
-from .layer import FlaggedLayer
+from .layer import ScoreLayer
 from .raster import Raster
-from .reading import read, read_area, remarks
+from .reading import read_area, read_optional, remarks
 from .report import Report
+from .review_layer import ReviewLayer
 
 __all__ = [
-    "FlaggedLayer",
     "Raster",
     "Report",
     "ReviewLayer",
+    "ScoreLayer",
     "conclude",
     "decide",
     "log_near_misses",
     "phase",
     "progress_bar",
-    "read",
     "read_area",
+    "read_optional",
     "read_work",
     "remarks",
     "share",

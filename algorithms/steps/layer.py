@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from ...core import progress
 from ...core.detection import Counts, Detection
 from ...report.stories import ScoreStory
@@ -11,46 +9,42 @@ from .. import styles
 from ..contents import summary
 from ..output.table import extended
 from ..output.transaction import Transaction
-from ..read.points import PointReader
 from ..review.added_coordinates import added_coordinates, held_in_columns, lacks_places
 from ..review.reader import ReviewReader
 
 
-@dataclass(frozen=True)
-class FlaggedLayer:
-    """The features of the input, or only its outliers, with a detector's fields."""
+class ResultLayer:
+    """The features of the input, or only its outliers, with a detector's fields. Any such layer can be reviewed."""
 
-    review: ReviewReader  # of the input
-    outliers_only: bool
-
-    @property
-    def reader(self) -> PointReader:
-        return self.review.points
+    def __init__(self, review: ReviewReader, outliers_only: bool) -> None:
+        self._review = review  # of the input
+        self._outliers_only = outliers_only
 
     def announce(self, outputs: Transaction) -> None:
         """Let the output start on what needs no verdict, such as its spatial index."""
-        if not self.outliers_only:
-            outputs.expect("OUTPUT", extended(self.reader, []))
-
-    def write_outliers(self, outputs: Transaction, story: ScoreStory) -> None:
-        """Write global or local outliers, in their style."""
-        found = story.detection
-        columns = found.columns()
-        places = found.records.coordinates[:, :2]
-        lacks_geometry = not outputs.has_geometry("OUTPUT") and not self.reader.geometries.columns
-        if lacks_geometry and lacks_places(self.review, self.review.all_pairs(places), places).any():
-            columns = added_coordinates(self.review, places) + columns
-        table = held_in_columns(
-            extended(self.reader, columns, found.is_outlier if self.outliers_only else None), self.review
-        )
-        style = styles.for_outliers(table.added, self.counts(found), found.scores[found.is_outlier], story.legend())
-        outputs.add_layer("OUTPUT", table, style)
-
-    def counts(self, found: Detection) -> Counts:
-        """Of the features that the layer holds."""
-        return Counts(found.counts.outliers, 0, 0) if self.outliers_only else found.counts
+        if not self._outliers_only:
+            outputs.expect("OUTPUT", extended(self._review.points, []))
 
     def write_summary(self, outputs: Transaction, found: Detection) -> None:
         if "OUTPUT_SUMMARY" in outputs:
             with progress.share(0.01):
-                outputs.add_layer("OUTPUT_SUMMARY", summary(self.reader, found))
+                outputs.add_layer("OUTPUT_SUMMARY", summary(self._review.points, found))
+
+
+class ScoreLayer(ResultLayer):
+    """The layer of global or local outliers."""
+
+    def write(self, outputs: Transaction, story: ScoreStory) -> None:
+        review = self._review
+        found = story.detection
+        columns = found.columns()
+        places = found.records.coordinates[:, :2]
+        loses_geometry = not outputs.has_geometry("OUTPUT") and not review.points.geometries.columns
+        if loses_geometry and lacks_places(review, review.all_pairs(places), places).any():
+            columns = added_coordinates(review, places) + columns
+        wanted = found.is_outlier if self._outliers_only else None
+        table = held_in_columns(extended(review.points, columns, wanted), review)
+
+        counts = Counts(found.counts.outliers, 0, 0) if self._outliers_only else found.counts
+        style = styles.for_outliers(table.added, counts, found.scores[found.is_outlier], story.legend())
+        outputs.add_layer("OUTPUT", table, style)

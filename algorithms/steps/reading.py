@@ -12,7 +12,7 @@ from ..read.polygons import polygons_of, shapes_of
 from ..read.source import Source
 
 
-def read(reader: PointReader | None, with_shapes: bool = False) -> Records | None:
+def read_optional(reader: PointReader | None, with_shapes: bool = False) -> Records | None:
     """The records of an optional input, which gets half of what is left of the bar."""
     if reader is None:
         return None

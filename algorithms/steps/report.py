@@ -23,6 +23,8 @@ from .reading import read_names
 
 @dataclass(frozen=True)
 class Report:
+    """A report that was asked for."""
+
     algorithm_id: str
     arguments: dict[str, object]  # that repeat the run
     transform: Transformer

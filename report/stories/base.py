@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
@@ -29,33 +30,35 @@ class Names:
     by_row: Mapping[int, str]
 
 
-class Story:
+class Story(ABC):
     """What the log and the page say of a run. Each algorithm has a subclass with its own words."""
 
-    def title(self) -> str:
-        raise NotImplementedError
+    @abstractmethod
+    def title(self) -> str: ...
 
+    @abstractmethod
     def headline(self) -> str:
-        raise NotImplementedError
+        """The answer, in a sentence or two."""
 
+    @abstractmethod
     def method(self) -> Iterator[str]:
         """How it was done."""
-        raise NotImplementedError
 
+    @abstractmethod
     def cautions(self) -> Iterator[str]:
-        raise NotImplementedError
+        """What the user should know before relying on it."""
 
+    @abstractmethod
     def details(self) -> Iterator[str]:
         """Lines for the log alone. The page has tables for the same."""
-        raise NotImplementedError
 
+    @abstractmethod
     def listed_rows(self) -> np.ndarray:
         """The rows of the input that the page lists by name, in its order."""
-        raise NotImplementedError
 
+    @abstractmethod
     def numbers(self) -> dict[str, Any]:
         """The numbers that the algorithm returns, by the names of its outputs."""
-        raise NotImplementedError
 
     def fixed_settings(self) -> dict[str, float]:
         """The parameters that repeat the result with nothing left to search."""
@@ -69,9 +72,9 @@ class DetectionStory(Story, Generic[Found]):
         self.detection: Found = detection
         self._remarks = remarks
 
+    @abstractmethod
     def headline_template(self, outliers: int) -> str:
         """For a run that found outliers. It may have {outliers}, {judged}, {layer} and {percent}."""
-        raise NotImplementedError
 
     def headline(self) -> str:
         counts = self.detection.counts

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -33,16 +34,16 @@ class ComparableScores(NamedTuple):
 
 
 class ScoreStory(DetectionStory[Outliers]):
-    def score_label(self) -> str:
-        raise NotImplementedError
+    @abstractmethod
+    def score_label(self) -> str: ...
 
+    @abstractmethod
     def score_text(self, value: float, metric: Metric, digits: int = 4) -> str:
         """A score with its unit."""
-        raise NotImplementedError
 
+    @abstractmethod
     def meaning(self) -> str:
         """How to read a score."""
-        raise NotImplementedError
 
     def comparable_scores(self) -> ComparableScores:
         detection = self.detection

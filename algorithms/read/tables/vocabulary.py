@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from typing import NamedTuple
+
+from ....language import without_accents
 
 LONGEST_NAME = 80  # characters; anything longer is a sentence
 # A word of this many letters is recognised inside any other, as in "startlongitude".
@@ -74,8 +75,7 @@ def words_of(name: str) -> list[str]:
     """The words and numbers of a name, however they are joined: "decimalLongitude_2" has three."""
     if len(name) > LONGEST_NAME:
         return []
-    letters = "".join(each for each in unicodedata.normalize("NFKD", name) if not unicodedata.combining(each))
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", letters)
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", without_accents(name))
     words = re.findall(r"[^\W\d_]+|\d+", spaced.casefold())
     return [part for word in words for part in _parted(word)]
 

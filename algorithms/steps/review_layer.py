@@ -16,25 +16,25 @@ from .. import styles
 from ..fields import free_name, joined
 from ..output.table import extended
 from ..output.transaction import Transaction
-from .added_coordinates import added_coordinates, held_in_columns, lacks_places
-from .cells import read_cells
-from .entries import Entry, entries_from
-from .pairs import ColumnPair
-from .previous import Previous
-from .reader import ReviewReader
-from .reading import decision_fields, decisions_by_row, read_work
+from ..review.added_coordinates import added_coordinates, held_in_columns, lacks_places
+from ..review.cells import read_cells
+from ..review.entries import Entry, entries_from
+from ..review.pairs import ColumnPair
+from ..review.previous import Previous
+from ..review.reader import ReviewReader
+from ..review.reading import decision_fields, decisions_by_row, read_work
+from .layer import ResultLayer
 
 
-class ReviewLayer:
-    """Made on the main thread. On the worker, call `read` and then `write`."""
+class ReviewLayer(ResultLayer):
+    """Made on the main thread. On the worker, call `read_earlier_work` and then `write`."""
 
     def __init__(self, review: ReviewReader, previous: Previous | None, outliers_only: bool) -> None:
-        self._review = review
+        super().__init__(review, outliers_only)
         self._previous = previous
-        self._outliers_only = outliers_only
         self._entries: dict[int, Entry] = {}
 
-    def read(self, records: Records, outputs: Transaction) -> None:
+    def read_earlier_work(self, outputs: Transaction, records: Records) -> None:
         """Find out what the review has to remember, and the work that it starts with."""
         self._has_geometry = outputs.has_geometry("OUTPUT")
         self._places = records.coordinates[:, :2]
@@ -47,7 +47,7 @@ class ReviewLayer:
         if self._previous:
             self._entries = self._previous.entries(self._origins.places, self._traits.crs) | self._entries
 
-    def write(self, found: Misplaced, outputs: Transaction) -> None:
+    def write(self, outputs: Transaction, found: Misplaced) -> None:
         review = self._review
         traits = self._traits
         added_places = []
