@@ -16,6 +16,7 @@ from .algorithms.dependencies import require
 from .algorithms.provider import Provider
 from .algorithms.review.fields import ReviewFields
 from .language import set_translator, tr
+from .manual import HelpHandler
 
 if TYPE_CHECKING:
     from .panel import Dock
@@ -30,6 +31,7 @@ class SpatialOutliersPlugin:
         self._registry = cast(QgsProcessingRegistry, QgsApplication.processingRegistry())
         self._provider: Provider | None = None
         self._door: _PanelDoor | None = None
+        self._help: HelpHandler | None = None
 
     def initProcessing(self) -> None:
         """All that qgis_process calls."""
@@ -45,13 +47,17 @@ class SpatialOutliersPlugin:
         self.initProcessing()
         if self._iface is not None:
             self._door = _PanelDoor(self._iface)
+            self._help = HelpHandler(self._iface.mainWindow())
 
     def unload(self) -> None:
         if self._door is not None:
             self._door.remove()
+        if self._help is not None:
+            self._help.remove()
         if self._provider is not None:
             self._registry.removeProvider(self._provider)
         self._door = None
+        self._help = None
         self._provider = None
         set_translator(str)
 

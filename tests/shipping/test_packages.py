@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pytest
 from desktop import ROOT, run_in_desktop
+from support.commands import make_inputs
 from support.layers import qgis_process
 
 from spatial_outliers import OLDEST_PYTHON
@@ -100,22 +101,20 @@ def main():
 
 @pytest.mark.usefixtures("without_the_checkout")
 @pytest.mark.parametrize("folder", ["spatial_outliers", "spatial-outliers-main"], ids=["README", "code host"])
-def test_install_from_zip_gives_a_working_plugin(folder, clone, points_file, tmp_path):
+def test_install_from_zip_gives_a_working_plugin(folder, clone, qgis_app, tmp_path):
     (command,) = re.findall(r"^git archive .*", (clone / "README.md").read_text(encoding="utf-8"), re.MULTILINE)
     run(*command.replace("=spatial_outliers/", f"={folder}/").split(), cwd=clone)
     plugin_zip = clone / "spatial_outliers.zip"
-    script = tmp_path / "install.py"
-    script.write_text("""
-import processing, pyplugin_installer, sys
-def main(archive, points):
-    assert "spatial_outliers" not in sys.modules
-    pyplugin_installer.instance().installFromZipFile(archive)
-    parameters = {"INPUT": points, "OUTPUT": "TEMPORARY_OUTPUT", "OUTPUT_REPORT": "TEMPORARY_OUTPUT"}
-    count = processing.run("spatialoutliers:localoutliers", parameters)["OUTLIER_COUNT"]
-    assert not {"pandas", "geopandas"} & set(sys.modules)
-    return count
-""")
-    assert run_in_desktop(script, plugin_zip, points_file, enabled=False) == 1
+    make_inputs(tmp_path)
+    seen = run_in_desktop(Path(__file__).with_name("installed_session.py"), plugin_zip, tmp_path, enabled=False)
+    assert seen["outliers"] == {"globaloutliers": 1, "localoutliers": 1, "misplacedrecords": 2}
+    assert seen["help"] == {
+        "globaloutliers": "Which points are remote?",
+        "localoutliers": "Which points do not fit their surroundings?",
+        "misplacedrecords": "Which points are wrong?",
+        "applydecisions": "Which points are wrong?",
+        "suggestsites": "Where should the next one go?",
+    }
 
 
 @pytest.mark.usefixtures("without_the_checkout")
