@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import closing
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -16,7 +18,6 @@ from ...core.siting.area import Polygon
 from ...core.space.crs import Crs
 from ...language import tr
 from ..compat import gdal_exceptions
-from ..storage import select
 
 # What the map has in place of a missing code.
 NO_CODE = "-99"
@@ -38,6 +39,12 @@ def _path() -> Path:
     return Path(QgsApplication.pkgDataPath(), "resources", "data", "world_map.gpkg")
 
 
+def _rows(query: str) -> list[list[str]]:
+    """GDAL would take several times as long to hand over the cells."""
+    with closing(sqlite3.connect(f"{_path().absolute().as_uri()}?immutable=1", uri=True)) as database:
+        return [["" if cell is None else str(cell) for cell in row] for row in database.execute(query)]
+
+
 class _WorldMap(WorldMap):
     def __init__(self, degrees: Crs) -> None:
         self._degrees = degrees
@@ -45,14 +52,14 @@ class _WorldMap(WorldMap):
     @cached_property
     def countries(self) -> Gazetteer:
         """A territory also goes by the names of its sovereign, as Guam does by "United States"."""
-        rows = self._rows("SELECT fid + 0, iso_a2, ISO_A3, NAME FROM countries")
+        rows = _rows("SELECT fid, iso_a2, ISO_A3, NAME FROM countries")
         names: dict[str, set[str]] = defaultdict(set, {"GB": {"UK"}})
         for _, code, long_code, name in rows:
             names[code] |= {code, long_code, name}
         homelands = {}
         sovereigns = {}
         query = "SELECT iso_a2, adm0_a3, sov_a3, admin, woe_label FROM states_provinces"
-        for code, long_code, sovereign, name, label in self._rows(query):
+        for code, long_code, sovereign, name, label in _rows(query):
             names[code] |= {name}
             if label.split(", ")[1:2] == [code]:  # as in "Ohio, US, United States"
                 names[code].add(label.split(", ", 2)[-1])
@@ -65,7 +72,7 @@ class _WorldMap(WorldMap):
 
     @cached_property
     def states(self) -> Gazetteer:
-        rows = self._rows("SELECT fid + 0, iso_a2, woe_label, name, woe_name, gn_name FROM states_provinces")
+        rows = _rows("SELECT fid, iso_a2, woe_label, name, woe_name, gn_name FROM states_provinces")
         names = [[label.partition(",")[0], *others] for _, _, label, *others in rows]
         return self._gazetteer("states_provinces", [row[0] for row in rows], names, [row[1] for row in rows])
 
@@ -80,10 +87,6 @@ class _WorldMap(WorldMap):
     def _dataset(self) -> gdal.Dataset:
         with gdal_exceptions():
             return gdal.OpenEx(str(_path()), gdal.OF_VECTOR)
-
-    def _rows(self, query: str) -> list[list[str]]:
-        with gdal_exceptions():
-            return [["" if cell is None else str(cell) for cell in row] for row in select(self._dataset, query)]
 
     def _gazetteer(self, layer: str, ids: list[str], names: list[list[str]], countries: list[str]) -> Gazetteer:
         shapes = Shapes(partial(_polygons, self._dataset, layer, ids), self._degrees)

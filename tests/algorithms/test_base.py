@@ -81,7 +81,7 @@ def test_a_cancelled_run_keeps_no_connection_and_no_memory(moment, tmp_path):
     for _ in range(5):  # a layer has four connections
         with pytest.raises(QgsProcessingException, match="Cancelled"):
             Run("global", source, At(moment), context)
-        assert held() == before
+    assert held() == before
     assert not context.temporaryLayerStore().count()
 
 

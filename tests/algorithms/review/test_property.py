@@ -92,8 +92,9 @@ def test_the_same_work_gives_the_same_cleaned_records(seed, tmp_path):
     assert sorted(run.layer().fields().names()) == sorted(["site", *columns, "OLD_X", "OLD_Y"]), story
     assert set(cleaned) == set(expected), story
     assert counts(run)[0] == sum(expected.get(site) == place for site, place in PLACES.items()), story
+    cells = {name: by_site(run.layer(), name) for name in columns}
     for site, place in expected.items():
         assert cleaned[site] == (place and pytest.approx(place, abs=1e-6)), story
         for axis, name in enumerate(columns):
-            cell = by_site(run.layer(), name)[site]
+            cell = cells[name][site]
             assert (cell and float(cell)) == (place and pytest.approx(place[axis], abs=1e-6)), story
