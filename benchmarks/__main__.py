@@ -1,6 +1,6 @@
 import argparse
 
-from . import accuracy, core_speed, misplaced, qgis_speed, sites, steadiness
+from . import accuracy, core_speed, misplaced, misplaced_tables, qgis_speed, sites, steadiness
 
 
 def both_accuracies():
@@ -10,11 +10,13 @@ def both_accuracies():
 
 USUAL = {
     "accuracy": both_accuracies,
+    "whole": lambda: misplaced_tables.accuracy(arguments.real),
     "steadiness": lambda: steadiness.run(arguments.real),
     "core": core_speed.million,
     "shapes": core_speed.shapes,
     "groups": core_speed.groups,
     "misplaced": misplaced.speed,
+    "columns": misplaced_tables.speed,
     "file": qgis_speed.file_to_file,
     "temporary": qgis_speed.temporary,
     "table": qgis_speed.table,
@@ -24,7 +26,10 @@ USUAL = {
     "scale": core_speed.ten_million,
 }
 ON_REQUEST = {"marathon": qgis_speed.marathon}
-REAL_HELP = "for accuracy: CSV files in its subfolders errors and clean; for steadiness: all the CSV files below it"
+REAL_HELP = (
+    "for accuracy: CSV files in its subfolders errors and clean; for whole: in whole/errors and whole/clean; "
+    "for steadiness: all the CSV files below it"
+)
 
 if __name__ == "__main__":
     known = USUAL | ON_REQUEST

@@ -1,4 +1,4 @@
-"""Misplaced records beside CoordinateCleaner's rule: accuracy, fixes and speed."""
+"""Misplaced records, by their coordinates alone, beside CoordinateCleaner's rule: accuracy, fixes and speed."""
 
 import itertools
 from pathlib import Path
@@ -8,7 +8,8 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from spatial_outliers.core import WGS84, local_outliers
-from spatial_outliers.core.misplaced import Cause, MisplacedDetector, body, find_misplaced
+from spatial_outliers.core.misplaced import Cause, MisplacedDetector, find_misplaced
+from spatial_outliers.core.misplaced.bodies import body
 from spatial_outliers.core.records import Records
 from spatial_outliers.core.space.crs import Crs
 

@@ -32,8 +32,15 @@ def australian_airports():
 
 
 def with_planted_errors(rows):
-    """Alice Springs loses the sign of its latitude, and Hobart both its coordinates."""
-    errors = {"ASP": lambda row: {"lat": -row["lat"]}, "HBA": lambda row: {"lon": 0, "lat": 0}}
+    """Alice Springs loses the sign of its latitude, and Hobart both its coordinates.
+
+    Dubbo lands among the airports of Queensland, where only its own row gives it away.
+    """
+    errors = {
+        "ASP": lambda row: {"lat": -row["lat"]},
+        "HBA": lambda row: {"lon": 0, "lat": 0},
+        "DBO": lambda row: {"lon": 144.6127, "lat": -21.8342},
+    }
     return [row | errors[row["iata"]](row) if row["iata"] in errors else row for row in rows]
 
 
@@ -57,7 +64,7 @@ def demo(folder):
     for airport in sorted(layer.getFeatures('"OUT_RANK" <= 10'), key=lambda airport: airport["OUT_RANK"]):
         print(f"{airport['OUT_RANK']:3} {airport['NTHDIST'] / 1000:6,.0f} km  {airport['name']} ({airport['country']})")
 
-    print("\nWe planted two errors among Australia's airports, at Alice Springs and Hobart. Found:")
+    print("\nWe planted three errors among Australia's airports, at Alice Springs, Dubbo and Hobart. Found:")
     _, layer = job(folder, "misplaced", "misplacedrecords", with_planted_errors(australian_airports()), EASTERN_WORLD)
     for airport in layer.getFeatures('"OUTLIER" = 1'):
         print(f"    {airport['name']}: {airport['OUT_NOTE']}")

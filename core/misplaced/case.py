@@ -15,13 +15,16 @@ from .claims import Verdicts
 from .ground import Ground
 from .marks import has_zero, is_origin, rounding_steps
 from .places.background import Background
-from .places.fellows import Fellows, Standing
+from .places.fellows import Fellows
 from .places.locations import Locations
 from .places.members import AGREEMENT, Members
 from .places.naming import place_columns
 from .places.place_column import PlaceColumn
 from .places.words import TextColumn
 from .spots import Spots
+
+# A stranger among other groups is only a suspect, so less of a distance will do than to accuse a record.
+TERRITORY_REACH = 0.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,13 +56,8 @@ class Case:
 
     @cached_property
     def is_detached(self) -> np.ndarray:
-        """From the main body of its group, or from that of the layer unless most of its group lies out there too."""
-        if self.by_group is self.layer:
-            return self.is_detached_from_group
-        is_remote = self._is_detached_in(self.layer)
-        groups = self.records.groups
-        is_remote_group = 2 * np.bincount(groups, is_remote) > np.bincount(groups, self.records.usable)
-        return np.asarray(self.is_detached_from_group | (is_remote & ~(is_remote_group[groups] & self.group_has_body)))
+        """From the main body of its group, or from that of the layer: a group must hide nothing."""
+        return np.asarray(self.is_detached_from_group | self._is_detached_in(self.layer))
 
     @cached_property
     def group_has_body(self) -> np.ndarray:
@@ -108,8 +106,8 @@ def open_case(records: Records, background: Background, ground: Ground, factor: 
         territories = _territories(records, locations, factor) if locations else None
         spots = Spots.of(records, measured, ground.metric.ellipsoid)
         is_stranger = np.zeros(len(spots), bool)
-        if territories:
-            is_stranger[spots.of_row[territories.standings == Standing.ASTRAY]] = True
+        if territories and territories.fellows:
+            is_stranger[spots.of_row[territories.members.by_row(territories.fellows.strangers(), False)]] = True
         by_group = survey(spots, is_stranger, ground, factor)
 
     rounding = rounding_steps(xy, ground)
@@ -127,4 +125,4 @@ def _territories(records: Records, locations: Locations, factor: float) -> Place
     if members.agreement() < AGREEMENT:
         return None
     column = TextColumn(str(records.grouped_by), [names[number] for number in order], codes)
-    return PlaceColumn.of(column, members, True, Fellows(members, factor))
+    return PlaceColumn.of(column, members, True, Fellows(members, factor, TERRITORY_REACH))

@@ -77,9 +77,8 @@ def find_misplaced(
         # A record that is out of place even with the slip undone gets no fix.
         is_still_wrong = case.verdicts.is_error[slip.rows, None]
         case.verdicts.overrule(replace(slip, fixes=np.where(is_still_wrong, np.nan, repaired.coordinates[slip.rows])))
-        placement = replace(
-            placement, records=replace(placement.records, coordinates=ground.measured(records.coordinates))
-        )
+        as_given = replace(placement.records, coordinates=ground.measured(records.coordinates))
+        placement = replace(placement, records=as_given)
     return _detection(detector, records, case, placement)
 
 
@@ -122,6 +121,7 @@ def _detection(detector: MisplacedDetector, records: Records, case: Case, placem
     causes = np.where(is_vouched, Cause.NONE, verdicts.causes).astype(np.uint8)
     is_judged = records.usable & (case.group_has_body | (causes != Cause.NONE))
     chords = np.where(np.isnan(verdicts.chords), case.body_chords, verdicts.chords)
+    chords[is_vouched] = 0
     scores = np.where(is_judged, ground.distances(chords), np.nan)
     map_fixes = verdicts.fixes.copy()
     has_fix = ~np.isnan(map_fixes[:, 0])
@@ -147,6 +147,6 @@ def _detection(detector: MisplacedDetector, records: Records, case: Case, placem
         is_by_group=case.is_detached_from_group & bool(records.grouped_by),
         facts=verdicts.facts,
         used_columns=[UsedColumn.of(column) for column in case.places],
-        vouched=int(is_vouched.sum()),
+        vouched=int(np.count_nonzero(is_vouched & case.is_detached_from_group)),
         parts=None if is_explained else two_parts(case.layer, ground),
     )

@@ -112,7 +112,8 @@ def series(facts: Facts) -> str:
     slip = tr("From row to row a coordinate rises by exactly 1, as when a cell is dragged down in a spreadsheet.")
     if not facts.has_fix:
         return slip
-    return f"{slip} {tr('The series starts at {place}.').format(place=_pair(facts.fix))}"
+    start = tr("The series starts at {place}.").format(place=_pair(facts.fix))
+    return f"{slip} {start}"
 
 
 def sign(facts: Facts) -> str:

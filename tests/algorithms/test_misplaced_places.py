@@ -118,6 +118,13 @@ def test_the_world_map_spares_territories_and_islands_that_it_lacks():
     assert Run("misplaced", source)["OUTLIER_COUNT"] == 0
 
 
+def test_a_remote_town_vouches_for_itself_on_land_but_not_at_sea():
+    xy, names = towns(FRANCE, 200, 3)
+    for centre, outliers in (((31.2, 30), 0), ((-40, 30), 8)):
+        source = layer([*town(8, centre), *xy], WGS84, town=["Remote"] * 8 + list(names))
+        assert Run("misplaced", source)["OUTLIER_COUNT"] == outliers
+
+
 def test_a_fix_must_fit_the_map():
     xy = np.array(list(CAPITALS.values()))
     xy[4, 0] *= -1

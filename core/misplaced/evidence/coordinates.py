@@ -56,7 +56,7 @@ def rounded(case: Case) -> Iterator[Claim]:
 
 def _is_out_of_place(case: Case) -> np.ndarray:
     """Most marks can be real, so they only explain a record that other evidence has accused."""
-    return np.asarray(case.is_detached | case.verdicts.is_error)
+    return np.asarray(case.is_detached_from_group | case.verdicts.is_error)
 
 
 EVIDENCE = (off_globe, zeros, copies, placeholders, metres, rounded)

@@ -15,6 +15,14 @@ def far_from_body(case: Case) -> Iterator[Claim]:
     yield Claim(Cause.FAR, np.flatnonzero(case.is_detached))
 
 
+def remote_groups(case: Case) -> Iterator[Claim]:
+    """A group with a body of its own may lie far from the others, as a species of another continent does."""
+    groups = case.records.groups
+    is_at_home = case.is_detached & case.group_has_body & ~case.is_detached_from_group
+    is_remote = 2 * np.bincount(groups, case.is_detached) > np.bincount(groups, case.records.usable)
+    yield Claim(Cause.VOUCHED, np.flatnonzero(is_at_home & is_remote[groups]))
+
+
 def among_other_group(case: Case) -> Iterator[Claim]:
     """Where groups keep to their own ground, a detached record may lie on that of another."""
     territories = case.territories
@@ -28,4 +36,4 @@ def among_other_group(case: Case) -> Iterator[Claim]:
     yield Claim(Cause.OTHER_GROUP, rows[has_host], homes=homes, facts={"host": hosts[has_host]})
 
 
-EVIDENCE = (far_from_body, among_other_group)
+EVIDENCE = (far_from_body, remote_groups, among_other_group)

@@ -13,6 +13,8 @@ from ..claims import Claim
 from ..places.fellows import COMPANY, Standing
 from ..places.members import FEWEST_FELLOWS
 from ..places.place_column import PlaceColumn
+from ..repairs.whole_table import ON_LAND
+from ..runs import spread
 from ..spots import huddles
 
 MANY_PLACES = 50
@@ -27,8 +29,20 @@ def remote_places(case: Case) -> Iterator[Claim]:
             rows = np.flatnonzero(place.members.of_row >= 0)
             codes = place.codes[rows]
             is_remote = 2 * np.bincount(codes, case.is_detached[rows]) > np.bincount(codes)
-            rows = rows[is_remote[codes] & case.is_detached[rows]]
-            yield Claim(Cause.VOUCHED, rows[place.vouches_for(rows)])
+            is_remote_in_groups = 2 * np.bincount(codes, case.is_detached_from_group[rows]) > np.bincount(codes)
+            is_explained = np.where(case.is_detached_from_group[rows], is_remote_in_groups[codes], is_remote[codes])
+            rows = rows[is_explained & case.is_detached[rows]]
+            rows = rows[place.vouches_for(rows)]
+            yield Claim(Cause.VOUCHED, rows[place.is_known_to_map(rows) | ~_is_alone_at_sea(case, rows)])
+
+
+def _is_alone_at_sea(case: Case, rows: np.ndarray) -> np.ndarray:
+    """Where the other records are on land, a place at sea went astray as a whole."""
+    world = case.background.world
+    body = case.layer.spots.xy[spread(np.flatnonzero(case.layer.body.holds), 100)]
+    if world is None or not len(rows) or not len(body) or world.is_on_land(body, case.ground).mean() < ON_LAND:
+        return np.zeros(len(rows), bool)
+    return ~world.is_on_land(case.xy[rows], case.ground)
 
 
 def remote_parts_of_groups(case: Case) -> Iterator[Claim]:

@@ -23,17 +23,11 @@ LONG_LEAP = 20
 # or if this share of the accused records have one.
 COMMON = 0.2
 FEWEST_ALIKE = 3
-# A whole place could be a real remote one, unless a repair carries it this many radii of the main body.
+# A whole remote place is flagged if a repair carries it this many radii of the main body.
 LONG_LEAP_OF_PLACE = 5
 # If more than this share of a group is a mirror image of the rest, either part could be the right one.
 LARGE_PART = 0.2
 MIRRORS = (Cause.SIGN, Cause.SWAPPED)
-
-
-def slips_of_whole_places(case: Case) -> Iterator[Claim]:
-    """All the records of a town may have suffered one slip, and then vouch for each other."""
-    if trial := try_repairs(case, np.flatnonzero(case.verdicts.causes == Cause.VOUCHED)):
-        yield from _claims(case, trial, trial.fits & trial.is_backed & (trial.leaps >= LONG_LEAP_OF_PLACE))
 
 
 def slips(case: Case) -> Iterator[Claim]:
@@ -44,6 +38,17 @@ def slips(case: Case) -> Iterator[Claim]:
     if trial := try_repairs(case, np.flatnonzero(is_accused | is_loose)):
         is_accused = is_accused[trial.rows]
         yield from _claims(case, trial, _is_no_accident(case, trial, is_accused) & (is_accused | ~trial.has_rivals))
+
+
+def slips_of_whole_places(case: Case) -> Iterator[Claim]:
+    """All the records of a town may have suffered one slip, and then vouch for each other. Or the town is real."""
+    trial = try_repairs(case, np.flatnonzero(case.verdicts.causes == Cause.VOUCHED))
+    if trial is None:
+        return
+    is_claimed = trial.fits & trial.is_backed & (trial.leaps >= LONG_LEAP_OF_PLACE)
+    is_sure = trial.is_on_map | (trial.leaps >= LONG_LEAP)
+    is_sure[is_claimed] |= _comes_ashore(case, case.xy[trial.rows[is_claimed]], trial.xy[is_claimed])
+    yield from _claims(case, trial, is_claimed, is_sure)
 
 
 def _is_no_accident(case: Case, trial: Trial, is_accused: np.ndarray) -> np.ndarray:
@@ -88,8 +93,8 @@ def _comes_ashore(case: Case, before: np.ndarray, after: np.ndarray) -> np.ndarr
     return ~world.is_on_land(before, case.ground) & world.is_on_land(after, case.ground)
 
 
-def _claims(case: Case, trial: Trial, is_claimed: np.ndarray) -> Iterator[Claim]:
-    has_fix = ~trial.has_rivals & ~_may_be_the_right_way_round(case, trial, is_claimed)
+def _claims(case: Case, trial: Trial, is_claimed: np.ndarray, is_sure: np.ndarray | bool = True) -> Iterator[Claim]:
+    has_fix = is_sure & ~trial.has_rivals & ~_may_be_the_right_way_round(case, trial, is_claimed)
     for number in np.unique(trial.causes[is_claimed]):
         entries = np.flatnonzero(is_claimed & (trial.causes == number))
         rows = trial.rows[entries]
@@ -105,4 +110,4 @@ def _claims(case: Case, trial: Trial, is_claimed: np.ndarray) -> Iterator[Claim]
         yield Claim(CAUSES[number], rows, chords, np.where(has_fix[entries, None], xy, np.nan), facts=facts)
 
 
-EVIDENCE = (slips_of_whole_places, slips)
+EVIDENCE = (slips, slips_of_whole_places)

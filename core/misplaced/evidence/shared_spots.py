@@ -34,7 +34,9 @@ def several_places(case: Case) -> Iterator[Claim]:
         if is_usual or not place.is_sure or place.column.is_start:
             continue
         count_of_row = members.by_row(counts[members.at], 0)
-        is_crowded = (count_of_row >= FEWEST_PLACES) & (place.standings != Standing.HOME)
+        has_most = members.by_row(2 * members.records > np.bincount(members.at, members.records)[members.at], False)
+        is_own = (place.standings == Standing.HOME) | (has_most & (place.standings == Standing.UNKNOWN))
+        is_crowded = (count_of_row >= FEWEST_PLACES) & ~is_own
         rows = np.flatnonzero(is_crowded & (case.rounding == 0) & (case.verdicts.causes != Cause.LABEL))
         yield replace(_claim(case, place.column, rows, count_of_row[rows]), homes=place.homes(rows, case.xy))
 

@@ -45,8 +45,9 @@ class Fellows:
     them. It then takes in every member within its reach, until there are no more.
     """
 
-    def __init__(self, members: Members, doubt: float) -> None:
+    def __init__(self, members: Members, doubt: float, reach_scale: float = 1) -> None:
         self.members = members
+        self._reach_scale = reach_scale
         values = members.values
         median_radii = members.quantiles(members.radii, 0.5)[values]
         is_inner = members.radii <= INNER_RADII * median_radii
@@ -74,6 +75,17 @@ class Fellows:
         first = np.arange(len(chosen)), (home_at[around] >= 0).argmax(axis=1)
         hosts = home_at[around[first]]
         return np.where((chords[first] <= self.reach[hosts]) & (hosts != members.values[chosen]), hosts, -1)
+
+    def strangers(self) -> np.ndarray:
+        """Flags the members that are away from home, with only other places around the point halfway there.
+
+        That is a weaker sign than being astray, and makes a record no more than a suspect.
+        """
+        away = self._away()
+        is_stranger = self.standings == Standing.ASTRAY
+        _, is_other = self._halfway(away, COMPANY)
+        is_stranger[away] |= is_other.all(axis=1)
+        return np.asarray(is_stranger)
 
     def _away(self) -> np.ndarray:
         return np.flatnonzero(~self._is_home & self.members.can_tell[self.members.values])
@@ -109,7 +121,7 @@ class Fellows:
         radii = np.nan_to_num(quantiles(members.radii[home], members.values[home], members.value_count, RADIUS_SHARE))
         self.usual_radius = float(np.median(radii[members.can_tell])) if len(home) else 0.0
         self.radius = np.maximum(radii, self.usual_radius * np.minimum(BORROWED / counts, 1))
-        self.reach = self.radius * np.maximum(REACH_RADII, FEW_RADII / np.sqrt(counts))
+        self.reach = self._reach_scale * self.radius * np.maximum(REACH_RADII, FEW_RADII / np.sqrt(counts))
 
     def _has_company(self, chosen: np.ndarray) -> np.ndarray:
         within = np.maximum(self.radius[self.members.values[chosen]], self.usual_radius)
@@ -130,12 +142,17 @@ class Fellows:
 
         That spares a record beside a border, on an island, or in the empty part of a large place.
         """
-        members = self.members
-        needed = round(doubt * np.clip(len(members.locations) // 20, 3, BETWEEN))
-        middles = (members.positions[chosen] + members.positions[self.nearest[chosen]]) / 2
-        chords, around = members.locations.around(middles, max(needed, 2))
+        needed = round(doubt * np.clip(len(self.members.locations) // 20, 3, BETWEEN))
+        chords, is_other = self._halfway(chosen, max(needed, 2))
         is_inside = chords < 0.499 * self.chords[chosen, None]
-        return np.asarray((is_inside & (members.value_at[around] != members.values[chosen, None])).all(axis=1))
+        return np.asarray((is_inside & is_other).all(axis=1))
+
+    def _halfway(self, chosen: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """Of the locations nearest to the point halfway home: their chords from it, and which are of other places."""
+        members = self.members
+        middles = (members.positions[chosen] + members.positions[self.nearest[chosen]]) / 2
+        chords, around = members.locations.around(middles, count)
+        return chords, members.value_at[around] != members.values[chosen, None]
 
 
 def _is_in_run(members: Members) -> np.ndarray:

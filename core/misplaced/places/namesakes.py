@@ -20,7 +20,7 @@ def without_namesakes(
     column: TextColumn, members: Members, coarser: Sequence[PlaceColumn]
 ) -> tuple[TextColumn, Members]:
     """The column, joined to each coarser one that makes it much more compact."""
-    for other in coarser:
+    for other in sorted(coarser, key=lambda place: place.column.is_start):  # names read better than codes
         radii = _outer_radii(members)
         if not other.is_sure or not other.fellows or len(radii) < FEWEST_FELLOWS:
             continue

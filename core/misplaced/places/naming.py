@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -64,18 +64,21 @@ def place_columns(
         if place := _held_against_fellows(candidate, found, doubt):
             found.append(held_against_map(place, candidate.match, found, background.world, xy, ground))
     found.sort(key=lambda place: len(place.column.values))
-    return [place if _may_accuse(place, found) else place.without_accusations() for place in found]
+    return [place if place.is_sure else _deferring(place, found) for place in found]
 
 
-def _may_accuse(place: PlaceColumn, places: Sequence[PlaceColumn]) -> bool:
-    """A column that only seems to name places, such as a time zone, defers to those that surely do.
+def _deferring(place: PlaceColumn, places: Sequence[PlaceColumn]) -> PlaceColumn:
+    """A column that only seems to name places, such as a time zone, accuses no row that a sure one finds at home.
 
-    It still accuses if it names areas smaller than theirs.
+    Unless it names smaller areas than that one does: it may well be a district under a heading that we do not know.
     """
-    sure = [len(other.column.values) for other in places if other.is_sure and other.fellows]
-    if place.is_sure or not sure:
-        return True
-    return not place.column.is_start and _names_areas(place.members) and len(place.column.values) > max(sure)
+    names_areas = not place.column.is_start and _names_areas(place.members)
+    standings = place.standings.copy()
+    for other in places:
+        is_finer = names_areas and len(place.column.values) > len(other.column.values)
+        if other.is_sure and other.fellows and not is_finer:
+            standings[(standings == Standing.ASTRAY) & (other.standings == Standing.HOME)] = Standing.LOOSE
+    return replace(place, standings=standings)
 
 
 def _matches(background: Background, rows: np.ndarray, xy: np.ndarray, ground: Ground) -> dict[TextColumn, Match]:

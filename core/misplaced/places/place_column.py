@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -41,9 +41,6 @@ class PlaceColumn:
             return chords
         is_known = self.is_off_map(rows)
         return np.where(is_known, chords, self.fellows.chords[self.members.of_row[rows]])
-
-    def without_accusations(self) -> PlaceColumn:
-        return replace(self, standings=np.minimum(self.standings, np.uint8(Standing.LOOSE)))
 
     def hosts(self, rows: np.ndarray) -> np.ndarray:
         """For each of these rows, the name of the other place among whose records it lies, or None."""

@@ -210,6 +210,10 @@ def test_a_remote_group_with_a_body_of_its_own_is_left_alone():
     assert causes(find([*town(8, (30, 20)), *town(200)], [0] * 8 + [1] * 200)) == {}
 
 
+def test_a_whole_group_that_is_swapped_is_not_hidden():
+    assert causes(find([*town(8)[:, ::-1], *town(200, seed=1)], [0] * 8 + [1] * 200)) == first(8, "swapped")
+
+
 def test_findings_are_numbered_from_the_worst():
     found = find([(12, 59.9), (40, 50), (40, 50), (500, 70), *town(50)])
     assert found.finding_ids[:5].tolist() == [2, 1, 1, 0, -1]

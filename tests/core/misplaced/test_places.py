@@ -55,13 +55,16 @@ def test_case_accents_and_blanks_do_not_matter():
     assert causes(find(xy, columns={"state": states})) == first(6, "elsewhere")
 
 
-@pytest.mark.parametrize("further", ["copy", "random", "constant", "derived", "groups", "two groups"])
+@pytest.mark.parametrize("further", ["copy", "random", "constant", "derived", "sparse town", "groups", "two groups"])
 def test_a_further_column_or_a_group_hides_nothing(further):
     xy, states = region()
     kinds = np.random.default_rng(0).integers(40, size=len(xy))
     others = {"copy": states + "!x", "random": kinds, "constant": ["Here"] * len(xy), "derived": xy[:, 0] > 23.5}
     groups = {"groups": kinds.tolist(), "two groups": list(zip(states, kinds.tolist()))}
-    found = find(xy, groups.get(further), columns={"state": states, "zone": others.get(further, kinds)})
+    columns = {"state": states, "zone": others.get(further, kinds)}
+    if further == "sparse town":  # which has no say on the wrong records, beside a heading that means nothing
+        columns = {"f7": states, "town": [""] * 6 + square_of(xy[6:], across=6).tolist()}
+    found = find(xy, groups.get(further), columns=columns)
     assert found.is_outlier[:6].all()
 
 
@@ -192,6 +195,13 @@ def test_several_places_on_one_spot_are_a_fallback_but_for_its_own():
     xy[:4] = (23.01234, 43.01234)
     states[:4] = ["State A", "State C", "State I", "State E"]
     assert causes(find(xy, columns={"state": states})) == first(3, "shared_spot")
+
+
+def test_a_town_that_lies_on_one_spot_keeps_it():
+    xy, states = region(wrong=0)
+    xy[:9] = (23.01234, 43.01234)
+    states[:9] = ["State A", "State C"] + ["Centre"] * 7
+    assert causes(find(xy, columns={"state": states})) == first(2, "shared_spot")
 
 
 def gazetteer(names, polygons):
