@@ -15,10 +15,10 @@ from .detection import Detection
 from .errors import InvalidArgumentError, NoEllipsoidError
 from .misplaced import Misplaced
 from .outliers.detect import judge
-from .outliers.detection import Outliers
 from .outliers.detectors import Detector, LocalDetector
 from .outliers.fit import Fit
-from .outliers.search import SearchTable
+from .outliers.result import Outliers
+from .outliers.search_table import SearchTable
 from .placement import Placement, converted
 from .progress import Progress, reporting
 from .records import Records

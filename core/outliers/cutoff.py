@@ -10,7 +10,7 @@ from typing import Protocol
 import numpy as np
 
 from .model import Model
-from .search import SearchTable
+from .search_table import SearchTable
 
 
 class Origin(Enum):

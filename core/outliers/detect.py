@@ -15,10 +15,10 @@ from ..records import Reason, Records
 from ..space.geodesy import Ellipsoid
 from ..space.shapes import Places, Shapes, as_shapes
 from .cutoff import Cutoff, Origin
-from .detection import Outliers
 from .detectors import Detector, GlobalDetector
 from .fit import Fit, NewPoints
 from .fitting import fit_groups, fit_groups_of_shapes
+from .result import Outliers
 from .thresholds import FEWEST_FOR_FENCE, Fence
 
 

@@ -17,7 +17,7 @@ from .lof import FEWEST_LOCATIONS, fit_lof
 from .model import Model
 from .published import PublishedSearch
 from .recommended import RecommendedSearch
-from .search import FEWEST_POINTS
+from .search_table import FEWEST_POINTS
 from .thresholds import FENCE_FACTORS, Fence, Percent, given_rule
 
 COINCIDENT_RULES = ("features", "locations")

@@ -13,7 +13,7 @@ from ..ranks import rank
 from ..space.shapes import Places
 from .cutoff import Cutoff
 from .model import Model
-from .search import SearchTable
+from .search_table import SearchTable
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike

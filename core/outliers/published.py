@@ -9,7 +9,7 @@ from scipy.special import gammaln, log_ndtr, logsumexp
 
 from .cutoff import Cutoff
 from .model import Model
-from .search_rule import Search
+from .search import Search
 from .t_statistic import Contrast, contrast_table, counts_to_try
 from .thresholds import Percent, percent_for_count
 

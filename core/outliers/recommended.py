@@ -18,7 +18,7 @@ import numpy as np
 from .. import progress
 from .cutoff import Cutoff, Origin
 from .model import Model
-from .search_rule import BLATANT, Search
+from .search import BLATANT, Search
 from .thresholds import Percent, percent_for_count, quartiles
 
 # Votes go to the levels from a fence, this many interquartile ranges above the third quartile, up to an LOF of 6.

@@ -14,7 +14,7 @@ from ...core.outliers import Outliers
 from ...core.outliers.cutoff import Origin
 from ...core.outliers.fit import Fit
 from ...core.outliers.lof import FEWEST_LOCATIONS
-from ...core.outliers.search import SearchTable
+from ...core.outliers.search_table import SearchTable
 from ...core.space.distance import Metric
 from ...core.wording import distance_text
 from ...language import number, shortened, tr
