@@ -17,6 +17,7 @@ from .result import newest_score
 from .review.page import ReviewPage
 from .scores.page import ScoresPage
 from .widgets import Sentence
+from .worker import wait_for_cancelled_work
 
 
 class Dock(QDockWidget):
@@ -58,6 +59,7 @@ class Dock(QDockWidget):
         self._iface.currentLayerChanged.disconnect(self._follow)
         self.toggleViewAction().toggled.disconnect(self._follow)
         self._let_go()
+        wait_for_cancelled_work()
         self._iface.removeDockWidget(self)
         sip.delete(self)
 

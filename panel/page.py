@@ -16,7 +16,7 @@ from .editing import Change, SaveBar, change
 from .marks import Marks
 from .result import Result
 from .widgets import Sentence, timer
-from .worker import Worker, releasing_crss
+from .worker import Worker
 
 
 class Page(QWidget):
@@ -97,7 +97,7 @@ class Page(QWidget):
         """Stop all work, and take everything off the map. The page is deleted next."""
         self._soon.stop()
         for worker in self.findChildren(Worker):
-            worker.stop()
+            worker.cancel()
         self.marks.clear()
 
     def _start_reading(self) -> None:
@@ -105,7 +105,7 @@ class Page(QWidget):
             self.read_again()
             return
         self._being_read = Result(self.layer)
-        self._reader.start(releasing_crss(partial(self.read, self._being_read)))
+        self._reader.start(partial(self.read, self._being_read), reads_features=True)
 
     def _take(self, contents: object) -> None:
         self.result = self._being_read

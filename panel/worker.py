@@ -2,81 +2,89 @@
 
 from __future__ import annotations
 
-from threading import Event, Thread
+import threading
 from typing import Any, Callable
 
-from qgis.PyQt.QtCore import QObject, Qt, pyqtSignal
+from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
 
 from ..algorithms.threads import release_crss
 from ..core import progress
+
+LOOK_EVERY = 10  # milliseconds
+
+
+class Worker(QObject):
+    """Only the newest work counts: starting one cancels the one before, at its next step of `core.progress`.
+
+    The thread knows nothing of the worker, which may therefore be deleted at any moment.
+    """
+
+    done = pyqtSignal(object)  # with what the work returned
+    failed = pyqtSignal(str)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._job: _Job | None = None
+        self._watch = QTimer(self)
+        self._watch.timeout.connect(self._hand_over)
+
+    @property
+    def is_busy(self) -> bool:
+        return self._job is not None
+
+    def start(self, work: Callable[[], Any], reads_features: bool = False) -> None:
+        """The work must not touch a layer or a widget. It may read a feature source."""
+        self.cancel()
+        self._job = _Job(work, reads_features)
+        self._job.start()
+        self._watch.start(LOOK_EVERY)
+
+    def cancel(self) -> None:
+        if self._job:
+            self._job.is_cancelled = True
+        self._job = None
+        self._watch.stop()
+
+    def _hand_over(self) -> None:
+        job = self._job
+        if job is None or job.is_alive():
+            return
+        self.cancel()
+        if job.error:
+            self.failed.emit(job.error)
+        else:
+            self.done.emit(job.outcome)
+
+
+def wait_for_cancelled_work() -> None:
+    """QGIS must not quit while a thread still reads through one of its providers."""
+    for thread in threading.enumerate():
+        if isinstance(thread, _Job):
+            thread.join()
 
 
 class _CancelledError(Exception):
     pass
 
 
-class Worker(QObject):
-    """Only the newest work counts: starting one cancels the one before, at its next step of `core.progress`."""
+class _Job(threading.Thread):
+    def __init__(self, work: Callable[[], Any], reads_features: bool) -> None:
+        super().__init__()
+        self._work = work
+        self._reads_features = reads_features
+        self.is_cancelled = False
+        self.outcome: Any = None
+        self.error = ""
 
-    done = pyqtSignal(object)  # with what the work returned
-    failed = pyqtSignal(str)
-    _ended = pyqtSignal(object, object)
-
-    def __init__(self, parent: QObject) -> None:
-        super().__init__(parent)
-        self.is_busy = False
-        self._cancelled = Event()
-        self._threads: list[Thread] = []
-        self._ended.connect(self._hand_over, Qt.ConnectionType.QueuedConnection)  # type: ignore[call-arg]
-
-    def start(self, work: Callable[[], Any]) -> None:
-        """The work must not touch a layer or a widget. It may read a feature source."""
-        self.cancel()
-        self.is_busy = True
-        self._cancelled = Event()
-        thread = Thread(target=self._run, args=(work, self._cancelled))
-        self._threads = [*filter(Thread.is_alive, self._threads), thread]
-        thread.start()
-
-    def cancel(self) -> None:
-        self._cancelled.set()
-        self.is_busy = False
-
-    def stop(self) -> None:
-        """Cancel, and wait until no thread is left."""
-        self.cancel()
-        for thread in self._threads:
-            thread.join()
-
-    def _run(self, work: Callable[[], Any], cancelled: Event) -> None:
-        def check(_: float) -> None:
-            if cancelled.is_set():
-                raise _CancelledError
-
+    def run(self) -> None:
         try:
-            with progress.reporting(check, workers=1):
-                outcome = work()
+            with progress.reporting(self._check, workers=1):
+                self.outcome = self._work()
         except Exception as error:
-            outcome = error.with_traceback(None)  # its frames may hold an open iterator
-        self._ended.emit(cancelled, outcome)
-
-    def _hand_over(self, cancelled: Event, outcome: object) -> None:
-        if cancelled.is_set():
-            return
-        self.is_busy = False
-        if isinstance(outcome, Exception):
-            self.failed.emit(str(outcome) or type(outcome).__name__)
-        else:
-            self.done.emit(outcome)
-
-
-def releasing_crss(work: Callable[[], Any]) -> Callable[[], Any]:
-    """For work that reads features, since a provider may make a CRS unasked."""
-
-    def run() -> Any:
-        try:
-            return work()
-        finally:
+            self.error = str(error) or type(error).__name__
+        if self._reads_features:  # a provider may make a CRS unasked
             release_crss()
 
-    return run
+    def _check(self, _: float) -> None:
+        if self.is_cancelled:
+            raise _CancelledError

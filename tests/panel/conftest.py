@@ -9,6 +9,7 @@ from spatial_outliers.algorithms.review.fields import ReviewFields
 from spatial_outliers.panel.result import newest_score
 from spatial_outliers.panel.review.page import ReviewPage
 from spatial_outliers.panel.scores.page import ScoresPage
+from spatial_outliers.panel.worker import wait_for_cancelled_work
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -58,3 +59,4 @@ def open_panel(canvas):
     for page in pages:
         page.leave()
         sip.delete(page)
+    wait_for_cancelled_work()
