@@ -56,7 +56,7 @@ class Marks:
         band.setWidth(2)
         band.setLineStyle(Qt.PenStyle.DashLine if is_dashed else Qt.PenStyle.SolidLine)
         band.setIcon(QgsRubberBand.IconType.ICON_BOX if is_square else QgsRubberBand.IconType.ICON_CIRCLE)
-        band.setIconSize(22)
+        band.setIconSize(28)
         self._bands.append(band)
 
     def around(self, geometry: QgsGeometry, crs: QgsCoordinateReferenceSystem, reach: float) -> list[QgsRectangle]:

@@ -48,13 +48,18 @@ def countries():
     return f"{Path(QgsApplication.pkgDataPath(), 'resources/data/world_map.gpkg')}|layername=countries"
 
 
+def land():
+    layer = QgsVectorLayer(countries())
+    layer.renderer().setSymbol(QgsFillSymbol.createSimple({"color": "#ebe8df", "outline_color": "#ebe8df"}))
+    return layer
+
+
 def draw_map(path, layers, crs, extent, width=1400):
     """Draw the layers, the first on top, in the styles that they open with, over QGIS's world map."""
-    land = QgsVectorLayer(countries())
-    land.renderer().setSymbol(QgsFillSymbol.createSimple({"color": "#ebe8df", "outline_color": "#ebe8df"}))
+    backdrop = land()
     extent = QgsRectangle(*extent)
     settings = QgsMapSettings()
-    settings.setLayers([*layers, land])
+    settings.setLayers([*layers, backdrop])
     settings.setDestinationCrs(QgsCoordinateReferenceSystem(crs))
     settings.setBackgroundColor(QColor("white"))
     settings.setOutputSize(QSize(width, round(width * extent.height() / extent.width())))

@@ -5,9 +5,11 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 from demo import AUSTRALIA, EASTERN_WORLD, EQUAL_EARTH, australia, australian_airports, run, with_planted_errors
-from desktop import ROOT, decide_in_form, open_dialog, pause, run_in_desktop
-from drawing import airports, draw_map, running_qgis, write_table
-from qgis.core import QgsProject, QgsRasterLayer, QgsVectorLayer
+from desktop import ROOT, decide_in_form, open_dialog, pause, run_in_desktop, wait_until
+from drawing import airports, draw_map, land, running_qgis, write_table
+from qgis.core import QgsCoordinateReferenceSystem, QgsProject, QgsRasterLayer, QgsRectangle, QgsVectorLayer
+from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtWidgets import QAction, QDockWidget, QToolBar, QWidget
 
 IMAGES = ROOT / "docs" / "images"
 IBERIA = "EPSG:3035", (2_500_000, 1_500_000, 4_000_000, 2_550_000)
@@ -43,8 +45,38 @@ def maps(folder):
     picture("sites", "suggestsites", stations, AUSTRALIA, below=[QgsVectorLayer(existing["OUTPUT"])], AREA=australia())
 
 
+def panel(folder):
+    """The world's airports beside the panel, with the most isolated one chosen. Runs inside the desktop."""
+    from qgis.utils import iface
+
+    window = iface.mainWindow()
+    for clutter in (*window.findChildren(QToolBar), *window.findChildren(QDockWidget), window.statusBar()):
+        clutter.hide()
+    window.setFixedSize(1400, 680)
+    project = QgsProject.instance()
+    project.addMapLayer(land())
+    iface.setActiveLayer(project.addMapLayer(QgsVectorLayer(f"{folder}/world.gpkg")))
+    pause(0.5)
+    crs, extent = EQUAL_EARTH
+    project.setCrs(QgsCoordinateReferenceSystem(crs))
+
+    window.findChild(QAction, "SpatialOutliersPanelAction").trigger()
+    dock = window.findChild(QDockWidget, "SpatialOutliersPanel")
+    window.resizeDocks([dock], [390], Qt.Orientation.Horizontal)
+    wait_until(lambda: not dock.page.is_reading)
+    dock.findChild(QWidget, "outliers").choose(0)
+    pause(0.5)
+    iface.mapCanvas().setExtent(QgsRectangle(*extent))
+    iface.mapCanvas().refresh()
+    pause(0.5)
+    wait_until(lambda: not iface.mapCanvas().isDrawing())
+    window.grab().save(str(IMAGES / "panel.png"))
+    project.clear()
+
+
 def main(folder):
     """Runs inside the desktop."""
+    panel(folder)
     stations = QgsProject.instance().addMapLayer(QgsVectorLayer(f"{folder}/stations.gpkg", "stations"))
     open_dialog("globaloutliers", INPUT=stations).grab().save(str(IMAGES / "dialog.png"))
     found = QgsProject.instance().addMapLayer(QgsVectorLayer(f"{folder}/misplaced.gpkg"))

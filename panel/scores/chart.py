@@ -19,11 +19,11 @@ POINTS_PER_LINE = 14  # matplotlib's text has 10 points, and is drawn as large a
 class Chart(QWidget):
     """matplotlib's own widget is not used, because it ties the plugin to one version of Qt."""
 
-    def __init__(self, name: str, left: float, top: float, bottom: float) -> None:
+    def __init__(self, name: str, top: float, bottom: float) -> None:
         """The margins are in lines of text."""
         super().__init__()
         self.setObjectName(name)
-        self.left = left
+        self.left = 0.0  # set to suit the labels
         self._top = top
         self._bottom = bottom
         self._figure = Figure(facecolor="none")

@@ -19,13 +19,14 @@ from .scores import Verdicts
 MEAN = "#3f8fdf"  # a blue that shows on light and on dark
 GRIP = 7  # pixels to each side of the threshold, within which the mouse takes hold of it
 AXIS_CHARACTERS = 34
+CHARACTER = 0.42  # its width, as a share of the height of a line
 
 
 class Bars(Chart):
     clicked = pyqtSignal(int)  # 0 for the outliers, 1 for the inliers, 2 for those not judged
 
     def __init__(self) -> None:
-        super().__init__("bars", left=5.5, top=0.1, bottom=0.1)
+        super().__init__("bars", top=0.1, bottom=0.1)
         self._count = 0
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setToolTip(tr("Click a bar to select its features."))
@@ -34,6 +35,8 @@ class Bars(Chart):
         self._count = 3 if counts.skipped else 2
         self.clear()
         draw_counts(self.axes, counts)
+        longest = max(len(label.get_text()) for label in self.axes.get_yticklabels())
+        self.left = 1 + CHARACTER * longest
         self.axes.set_xlim(right=1.15 * self.axes.get_xlim()[1])  # room for a long number in a narrow dock
         self.setFixedHeight(round(1.4 * self._count * self.line))
 
@@ -48,7 +51,7 @@ class Distribution(Chart):
     range_chosen = pyqtSignal(float, float)
 
     def __init__(self) -> None:
-        super().__init__("histogram", left=3.5, top=2.4, bottom=2.8)
+        super().__init__("histogram", top=2.4, bottom=2.8)
         self.setMinimumHeight(10 * self.line)
         self.setMaximumHeight(16 * self.line)
         self.setMouseTracking(True)
@@ -68,7 +71,8 @@ class Distribution(Chart):
         self.show_verdicts(verdicts)
         self._histogram = Histogram(self.axes, values, self.threshold, label, AXIS_CHARACTERS)
         self.axes.set_ylabel("")
-        self.left = 1 + 0.55 * len(number(round(self.axes.get_ylim()[1])))
+        self.axes.xaxis.label.set(x=1, horizontalalignment="right")  # a long one may then reach under the margin
+        self.left = 1.3 + CHARACTER * len(number(round(self.axes.get_ylim()[1])))
 
     def show_verdicts(self, verdicts: Verdicts) -> None:
         self._verdicts = verdicts

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import qgis.utils
 from desktop import open_dialog, pause, press_run, wait_until
+from processing.gui.BatchAlgorithmDialog import BatchAlgorithmDialog
+from processing.tools.dataobjects import createContext
 from qgis import processing
 from qgis.core import QgsApplication, QgsPointXY, QgsProject, QgsRectangle, QgsVectorLayer
 from qgis.gui import QgsGui, QgsRubberBand
@@ -117,6 +119,7 @@ def story_the_panel_comes_when_asked_and_leaves_nothing_behind(folder):
         processing.runAndLoadResults(f"spatialoutliers:{name}", parameters)
     pause(0.2)
     idle_dialog.close()
+    run_as_batch(table, folder / "batch.gpkg")
     assert dock() is None
 
     iface.setActiveLayer(table)
@@ -196,6 +199,22 @@ def at_the_panel():
     WINDOW.activateWindow()
     wait_until(WINDOW.isActiveWindow)
     return User(dock())
+
+
+def run_as_batch(source, output):
+    """One row, with “Load layers on completion” ticked."""
+    algorithm = QgsApplication.processingRegistry().createAlgorithmById("spatialoutliers:globaloutliers")
+    dialog = BatchAlgorithmDialog(algorithm, WINDOW)
+    dialog.show()
+    rows = dialog.mainWidget()
+    rows.wrappers[0][rows.parameter_to_column["INPUT"]].setParameterValue(source.id(), createContext())
+    rows.tblParameters.cellWidget(1, rows.parameter_to_column["OUTPUT"]).setValue(str(output))
+    rows.checkLoadLayersOnCompletion.setChecked(True)
+    layers = PROJECT.count()
+    dialog.runButton().click()
+    wait_until(lambda: PROJECT.count() > layers and dialog.runButton().isEnabled())
+    pause(0.2)
+    dialog.close()
 
 
 def orange_on_map():
