@@ -13,6 +13,7 @@ from qgis.PyQt.QtWidgets import QWidget
 
 from ...report.palette import INK, LIGHT_GREY
 
+RIGHT_MARGIN = 2  # lines; room for half of the last number on the axis
 POINTS_PER_LINE = 14  # matplotlib's text has 10 points, and is drawn as large as the text of the panel
 
 
@@ -92,7 +93,7 @@ class Chart(QWidget):
         self._figure.set_size_inches(self.width() / pixels_per_inch, self.height() / pixels_per_inch)
         lines_across = self.width() / self.line
         lines_up = self.height() / self.line
-        width = max(1 - (self.left + 1) / lines_across, 0.1)
+        width = max(1 - (self.left + RIGHT_MARGIN) / lines_across, 0.1)
         height = max(1 - (self._top + self._bottom) / lines_up, 0.1)
         self.axes.set_position((self.left / lines_across, self._bottom / lines_up, width, height))
 

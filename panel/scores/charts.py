@@ -37,7 +37,7 @@ class Bars(Chart):
         draw_counts(self.axes, counts)
         longest = max(len(label.get_text()) for label in self.axes.get_yticklabels())
         self.left = 1 + CHARACTER * longest
-        self.axes.set_xlim(right=1.15 * self.axes.get_xlim()[1])  # room for a long number in a narrow dock
+        self.axes.set_xlim(right=1.1 * self.axes.get_xlim()[1])  # room for a long number in a narrow dock
         self.setFixedHeight(round(1.4 * self._count * self.line))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
