@@ -47,9 +47,11 @@ def read_scores(result: Result) -> Scores:
         counted = members[_counted(result, spots[members], is_local)]
         has_stacks |= len(counted) < len(members)
         tie = widest_tie(values[counted], ranks[counted], scales[counted])
-        if tie is None:  # the run counted every row, or it had a reference and so ranked every row
+        # Points on one location are 0 apart, and take a rank each, only if the run counted them all.
+        if "COINCIDENT" not in result.settings and (tie is None or 0 in values[members]):
+            counted = members
+        if tie is None:  # with a reference too, every row takes a rank
             tie = widest_tie(values[members], ranks[members], scales[members])
-            counted = counted if "COINCIDENT" in result.settings else members
         is_whole &= tie is not None
         slack[members] = scales[members] * (tie or 0)
         groups.append(Group(label_text(label), rows.group_values[label], members, counted))

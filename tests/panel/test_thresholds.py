@@ -96,19 +96,19 @@ def test_with_a_reference_the_percent_is_of_the_input(open_panel):
 
 
 @pytest.mark.parametrize(
-    ("suffix", "coincident", "counting"), [(".gpkg", 1, "each"), (".shp", 0, "every"), (".csv", 1, "each")]
+    ("suffix", "k", "coincident"), [(".gpkg", 13, 1), (".shp", 13, 0), (".csv", 13, 1), (".gpkg", 1, 0)]
 )
-def test_without_metadata_the_ranks_tell_groups_and_counting(suffix, coincident, counting, open_panel, tmp_path):
+def test_without_metadata_the_ranks_tell_groups_and_counting(suffix, k, coincident, open_panel, tmp_path):
     source = awkward("EPSG:4326")
     source.setSubsetString("kind_of <> ''")  # a file may not tell an empty text from none
-    settings = {"GROUP_FIELD": ["kind_of"], "NEIGHBORS": 13, "COINCIDENT": coincident}
+    settings = {"GROUP_FIELD": ["kind_of"], "NEIGHBORS": k, "COINCIDENT": coincident}
     Run("global", source, **settings, OUTPUT=tmp_path / f"old{suffix}")
     result = QgsVectorLayer(str(tmp_path / f"old{suffix}"))
     result.setMetadata(QgsLayerMetadata())
     user = open_panel(result)
     user.type_percent(10)
     assert selected(user) == sorted(flagged_by(Run("global", source, **settings, PERCENT=10)))
-    assert f"the percent counts {counting}" in user.reads("hint")
+    assert ("counts every one", "counts each location once")[coincident] in user.reads("hint")
 
 
 @pytest.mark.parametrize("has_metadata", [True, False])

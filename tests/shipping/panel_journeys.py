@@ -68,6 +68,13 @@ def story_another_threshold_is_tried_and_kept(folder):
     saved = QgsVectorLayer(str(folder / "a.gpkg"))
     assert (names(saved, "OUTLIER = 1"), legend_of(saved)) == (expected, legend_of(run["OUTPUT"]))
 
+    iface.setActiveLayer(isolated)
+    user.wait()
+    step("globaloutliers", INPUT=table, THRESHOLD=100_000, OUTPUT=str(folder / "a.gpkg"))
+    iface.setActiveLayer(isolated)
+    user.wait()
+    assert user.column("outliers", 1) == ["Remote"]
+
 
 def story_twenty_decisions_take_twenty_keys(folder):
     records = town("Record", 148, -34, 400)
