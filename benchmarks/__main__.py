@@ -1,6 +1,6 @@
 import argparse
 
-from . import accuracy, core_speed, misplaced, misplaced_tables, qgis_speed, sites, steadiness
+from . import accuracy, buildings, core_speed, misplaced, misplaced_tables, qgis_speed, sites, steadiness
 
 
 def both_accuracies():
@@ -21,6 +21,7 @@ USUAL = {
     "temporary": qgis_speed.temporary,
     "table": qgis_speed.table,
     "raster": qgis_speed.raster,
+    "buildings": buildings.run,
     "sites": sites.run,
     "startup": qgis_speed.startup,
     "scale": core_speed.ten_million,
