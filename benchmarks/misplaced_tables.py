@@ -162,7 +162,7 @@ def accuracy(folder=None):
 
 
 def shops(count, columns):
-    """A job on a frame of shops in 100 × 100 towns, of which one in a hundred is misplaced."""
+    """A job on a frame of shops in 10,000 towns, of which one in a hundred is misplaced."""
     import pandas as pd
 
     rng = np.random.default_rng(0)

@@ -145,6 +145,7 @@ def _detection(detector: MisplacedDetector, records: Records, case: Case, placem
         finding_sizes=finding_sizes[finding_ids],
         stack_sizes=spots.by_row(spots.sizes, 0),
         is_by_group=case.is_detached_from_group & bool(records.grouped_by),
+        is_by_place=~np.isnan(verdicts.chords),
         facts=verdicts.facts,
         used_columns=[UsedColumn.of(column) for column in case.places],
         vouched=int(np.count_nonzero(is_vouched & case.is_detached_from_group)),

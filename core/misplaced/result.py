@@ -48,6 +48,7 @@ class Misplaced(Detection):
     finding_sizes: np.ndarray  # the records in its finding
     stack_sizes: np.ndarray  # the records of its group on its very spot
     is_by_group: np.ndarray  # it is the body of its group that the row is detached from
+    is_by_place: np.ndarray  # its score is the distance to a place that it names
     facts: Callable[[int], dict[str, Any]]  # what the evidence says of a row, for its sentence
     used_columns: list[UsedColumn]
     vouched: int  # the records that are far from the rest, but in a real remote place
@@ -104,6 +105,7 @@ def sentence(found: Misplaced, row: int) -> str:
         fix=found.fixes[row],
         gap=float(found.scores[row]),
         is_grouped=bool(found.is_by_group[row]),
+        is_by_place=bool(found.is_by_place[row]),
         metric=found.metric,
         added=found.facts(row),
     )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,7 @@ class Facts:
     fix: np.ndarray  # NaN if it has none
     gap: float  # from where it should lie; NaN off the globe
     is_grouped: bool  # it is its group that it is detached from
+    is_by_place: bool  # the gap is to a place that it names
     metric: Metric
     added: Mapping[str, Any]
 
@@ -39,7 +40,12 @@ class Facts:
         """How far it is from the other records, as the start of a sentence."""
         if np.isnan(self.gap):
             return tr("Off the globe")
-        text = tr("{gap} from the rest of its group") if self.is_grouped else tr("{gap} from the rest")
+        if self.is_by_place:
+            text = tr("{gap} from the place that it names")
+        elif self.is_grouped:
+            text = tr("{gap} from the rest of its group")
+        else:
+            text = tr("{gap} from the rest")
         return text.format(gap=distance_text(self.gap, self.metric))
 
     def axis(self, is_meant: np.ndarray) -> str:
@@ -49,7 +55,8 @@ class Facts:
 
 
 def other_group(facts: Facts) -> str:
-    return tr("{apart}, among the records of {other}.").format(apart=facts.apart, other=_brief(facts["host"]))
+    apart = replace(facts, is_by_place=False).apart  # the place is its group
+    return tr("{apart}, among the records of {other}.").format(apart=apart, other=_brief(facts["host"]))
 
 
 def elsewhere(facts: Facts) -> str:

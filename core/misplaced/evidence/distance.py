@@ -32,7 +32,7 @@ def among_other_group(case: Case) -> Iterator[Claim]:
     rows = rows[np.isin(case.verdicts.causes[rows], (Cause.FAR, Cause.ELSEWHERE))]
     hosts = territories.hosts(rows)
     has_host = hosts.astype(bool)
-    homes = territories.homes(rows[has_host], case.xy)
+    homes = territories.homes(rows[has_host], case.xy, case.ground)
     yield Claim(Cause.OTHER_GROUP, rows[has_host], homes=homes, facts={"host": hosts[has_host]})
 
 

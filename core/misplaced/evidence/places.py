@@ -155,7 +155,7 @@ def _claim(case: Case, place: PlaceColumn, cause: Cause, rows: np.ndarray, confi
     # Records of one place went wrong together if they lie far nearer to each other than to that place.
     scales = np.floor(np.log2(chords))
     findings = huddles(case.positions(rows), codes * 256.0 + scales, 2**scales / 8)
-    return Claim(cause, rows, chords, homes=place.homes(rows, case.xy), findings=findings, facts=facts)
+    return Claim(cause, rows, chords, homes=place.homes(rows, case.xy, case.ground), findings=findings, facts=facts)
 
 
 EVIDENCE = (remote_places, remote_parts_of_groups, other_places)

@@ -38,7 +38,9 @@ def several_places(case: Case) -> Iterator[Claim]:
         is_own = (place.standings == Standing.HOME) | (has_most & (place.standings == Standing.UNKNOWN))
         is_crowded = (count_of_row >= FEWEST_PLACES) & ~is_own
         rows = np.flatnonzero(is_crowded & (case.rounding == 0) & (case.verdicts.causes != Cause.LABEL))
-        yield replace(_claim(case, place.column, rows, count_of_row[rows]), homes=place.homes(rows, case.xy))
+        yield replace(
+            _claim(case, place.column, rows, count_of_row[rows]), homes=place.homes(rows, case.xy, case.ground)
+        )
 
 
 def several_addresses(case: Case) -> Iterator[Claim]:

@@ -59,6 +59,15 @@ class Shapes:
             chords[outside], _ = tree.nearest(positions[outside], places[outside])
         return chords * ground.kilometre / 1000
 
+    def middles(self, places: np.ndarray, ground: Ground) -> np.ndarray:
+        """In the layer's CRS, the mean corner of each place's longest ring; NaN for a place without one."""
+        distinct, place_of = np.unique(places, return_inverse=True)
+        middles = np.full((len(distinct), 2), np.nan)
+        for entry, place in enumerate(distinct.tolist()):
+            if rings := [ring for polygon in self.area(place).polygons for ring in polygon if len(ring)]:
+                middles[entry] = max(rings, key=len).mean(axis=0)
+        return ground.transform(middles, self.crs, ground.metric.crs)[place_of]
+
     def area(self, place: int) -> Area:
         if place not in self._areas:
             self._areas[place] = Area(self.read(place), self.crs)

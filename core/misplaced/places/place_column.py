@@ -61,12 +61,21 @@ class PlaceColumn:
         is_unknown = self.standings[rows] == Standing.UNKNOWN
         return np.asarray(is_home | (is_unknown & is_member & is_close_pair[self.codes[rows]]))
 
-    def homes(self, rows: np.ndarray, xy: np.ndarray) -> np.ndarray:
-        """For each of these rows, the coordinates of its nearest fellow that lies in its place; NaN if none does."""
-        if self.fellows is None:
-            return np.full((len(rows), 2), np.nan)
-        fellow_rows = self.members.first_rows[self.fellows.nearest[self.members.of_row[rows]]]
-        return np.where((self.standings[fellow_rows] == Standing.HOME)[:, None], xy[fellow_rows], np.nan)
+    def homes(self, rows: np.ndarray, xy: np.ndarray, ground: Ground) -> np.ndarray:
+        """For each of these rows, coordinates in its place: of a fellow there, or else from the map; or else NaN."""
+        at_home = self.members.first_rows[self.standings[self.members.first_rows] == Standing.HOME]
+        home_of_value = np.full((len(self.column.values), 2), np.nan)
+        home_of_value[self.codes[at_home]] = xy[at_home]
+        homes = home_of_value[self.codes[rows]]
+        if self.fellows:
+            nearest = self.members.first_rows[self.fellows.nearest[self.members.of_row[rows]]]
+            is_there = self.standings[nearest] == Standing.HOME
+            homes[is_there] = xy[nearest[is_there]]
+        unknown = np.flatnonzero(np.isnan(homes[:, 0]) & self.is_known_to_map(rows))
+        if self.match and len(unknown):
+            _, places = self.match.nearest(rows[unknown], xy[rows[unknown]], ground)
+            homes[unknown] = self.match.gazetteer.shapes.middles(places, ground)
+        return homes
 
     def is_known_to_map(self, rows: np.ndarray) -> np.ndarray:
         return np.zeros(len(rows), bool) if self.map_chords is None else ~np.isnan(self.map_chords[rows])

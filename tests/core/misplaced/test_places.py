@@ -44,6 +44,7 @@ def test_the_note_gives_the_evidence_in_the_words_of_the_table():
         f"Its state is State A, but it lies {found.scores[0] / 1000:.0f} km from the {fellows} other records there, "
         "among those of State I."
     )
+    assert square_of(found.homes[:1]) == [0]
     assert 350_000 < found.scores[0] < 600_000
     assert causes(find(xy, columns={"state": states}, min_distance=600_000)) == {}
 
@@ -218,6 +219,7 @@ def test_named_polygons_judge_even_a_single_record_and_the_nearest_namesake_coun
     xy[3] = (10.45, 50.03)
     found = find(xy, columns=columns, gazetteers=gazetteer(names, boxes))
     assert causes(found) == {3: "elsewhere"}
+    assert 10.3 < found.homes[3, 0] < 10.4
     assert found.scores[3] == pytest.approx(3580, rel=0.01)
 
 
