@@ -51,7 +51,11 @@ class ApplyDecisions(Algorithm):
     def initAlgorithm(self, configuration: dict[str, Any] | None = None) -> None:
         undecided = tr("What becomes of an outlier whose DECISION is empty. Other records without one are kept.")
         for definition in (
-            definitions.points("INPUT", tr("Reviewed layer or table"), tr("A result of one of the three detectors.")),
+            definitions.points(
+                "INPUT",
+                tr("Reviewed layer or table"),
+                tr("A result of “Find misplaced records”, or of local or global outliers."),
+            ),
             definitions.choice("UNDECIDED", tr("Outliers without a decision"), undecided, policies(), default="keep"),
             *definitions.for_tables(),
             definitions.label_field(),

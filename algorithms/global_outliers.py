@@ -30,14 +30,15 @@ class GlobalOutliers(Algorithm):
     def explanation(self) -> str:
         return tr(
             "Finds points that are far from all others: the most isolated stations, the most remote donors.\n"
-            "Each point gets the distance to its nearest neighbour, in metres on the ground. Points whose "
-            "distance is unusually long are outliers.\n"
+            "Each point gets the distance to its nearest neighbour, in metres on the ground. Points whose distance is "
+            "unusually long are outliers.\n"
             "Lines and polygons are measured from edge to edge, and are at 0 from what they touch. To find buildings "
-            "far from any road, choose the roads as the reference layer, under Advanced Parameters.\n"
-            "Two remote points side by side hide each other, because each has a close neighbour. To find such "
-            "pairs, set the number of neighbours to 2; for threes, to 3.\n"
-            "The result is a copy of your layer with the fields NTHDIST (the distance), OUTLIER (1 or 0), "
-            "OUT_RANK (1 is the most isolated) and OUT_NOTE (why a feature could not be judged). Outliers are orange."
+            "far from any road, choose the roads as the reference layer.\n"
+            "Two remote points side by side hide each other, because each has a close neighbour. To find such pairs, "
+            "set the number of neighbours to 2; for threes, to 3.\n"
+            "The result is a copy of your layer with the fields NTHDIST (the distance), OUTLIER (1 or 0), OUT_RANK (1 "
+            "is the most isolated) and OUT_NOTE (why a feature could not be judged). Outliers are orange. In the "
+            "panel that opens, you can try another threshold."
         )
 
     def initAlgorithm(self, configuration: dict[str, Any] | None = None) -> None:
@@ -55,7 +56,7 @@ class GlobalOutliers(Algorithm):
             ),
             definitions.sensitivity(
                 tr(
-                    "Higher sensitivity flags more points. The threshold lies 2 (low), 1.5 (medium) or 1 (high) "
+                    "Higher sensitivity flags more features. The threshold lies 2 (low), 1.5 (medium) or 1 (high) "
                     "interquartile ranges above the third quartile of the distances."
                 )
             ),
@@ -65,7 +66,7 @@ class GlobalOutliers(Algorithm):
             ),
             definitions.threshold(
                 tr("Fixed distance threshold (metres)"),
-                tr("Flags every point whose distance is above this. Use it instead of the sensitivity or a percent."),
+                tr("Flags every feature whose distance is above this. Use it instead of the sensitivity or a percent."),
             ),
             definitions.coincident(),
         )

@@ -32,13 +32,13 @@ class LocalOutliers(Algorithm):
         return tr(
             "Finds points that are isolated for their surroundings: a house 500 m outside a town stands out, while "
             "farms 5 km apart do not.\n"
-            "Each point gets a local outlier factor (LOF). About 1 is ordinary; 3 means that its neighbours "
-            "lie about three times as close together as it lies to them.\n"
-            "Leave the number of neighbours and the percent empty to have them chosen for you. The log says "
-            "what was chosen, and “no outliers” is a possible answer.\n"
+            "Each point gets a local outlier factor (LOF). About 1 is ordinary; 3 means that its neighbours lie about "
+            "three times as close together as it lies to them.\n"
+            "Leave the number of neighbours and the percent empty to have them chosen for you. The log says what was "
+            "chosen, and “no outliers” is a possible answer.\n"
             "The result is a copy of your layer with the fields LOF, OUTLIER (1 or 0), OUT_RANK (1 is the most "
             "isolated), OUT_NOTE (why a feature could not be judged) and OUT_DIST (from an outlier to the nearest "
-            "inlier, in metres). Outliers are orange."
+            "inlier, in metres). Outliers are orange. In the panel that opens, you can try another threshold."
         )
 
     def initAlgorithm(self, configuration: dict[str, Any] | None = None) -> None:

@@ -31,8 +31,8 @@ class MisplacedRecords(Algorithm):
             "Finds records that lie far from the state, town or postcode that they name, or far from the rest of "
             "their data. It finds the columns that name places by itself. It says why a record is wrong, such as "
             "swapped coordinates or a geocoder's fallback, and where just one repair fits, it proposes that place.\n"
-            "Nothing is moved or removed. Go through the outliers in the attribute table, choose a DECISION for "
-            "each, and then run “Apply review decisions”."
+            "Nothing is moved or removed. In the panel that opens, decide on each finding, and then run “Apply review "
+            "decisions”. Save the result to a GeoPackage, so that your decisions last."
         )
 
     def initAlgorithm(self, configuration: dict[str, Any] | None = None) -> None:
@@ -44,7 +44,9 @@ class MisplacedRecords(Algorithm):
         definitions.add_detection(
             self,
             tr("Misplaced records"),
-            definitions.sensitivity(tr("Higher sensitivity flags records that are less far from the rest.")),
+            definitions.sensitivity(
+                tr("Higher sensitivity flags records that are less far from where they should lie.")
+            ),
             definitions.points("PREVIOUS", tr("Previous review"), carried, optional=True),
             definitions.advanced(definitions.min_distance(spared)),
             *definitions.for_places(),

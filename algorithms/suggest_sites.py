@@ -39,12 +39,13 @@ class SuggestSites(Algorithm):
 
     def explanation(self) -> str:
         return tr(
-            "Proposes where the next stations, shops or drives should go. Each site takes the existing and the "
+            "Proposes where the next stations, shops or clinics should go. Each site takes the existing and the "
             "earlier ones into account. Distances are as the crow flies.\n"
-            "Give an area to keep the sites out of lakes and inside borders. All of it is served evenly, unless "
-            "you give points to serve, such as donors or towns.\n"
+            "Give an area to keep the sites out of lakes and inside borders. All of it is served evenly, unless you "
+            "give points to serve, such as donors or towns.\n"
             "The result has the fields RANK (the building order), GAP (the distance to the nearest existing or "
-            "earlier site), MEAN_AFTER and MAX_AFTER (the average and the worst distance once it is built), in metres."
+            "earlier site), MEAN_AFTER and MAX_AFTER (the average and the worst distance once it is built), in "
+            "metres."
         )
 
     def initAlgorithm(self, configuration: dict[str, Any] | None = None) -> None:
@@ -62,7 +63,10 @@ class SuggestSites(Algorithm):
             ),
             with_help(
                 QgsProcessingParameterFeatureSource("AREA", tr("Area"), [POLYGON_SOURCE], optional=True),
-                tr("Polygons that the new sites must lie in. Empty takes the convex hull of all the points given."),
+                tr(
+                    "Polygons that the new sites must lie in. Empty takes the area that all the given points span "
+                    "(their convex hull)."
+                ),
             ),
             definitions.choice(
                 "GOAL",

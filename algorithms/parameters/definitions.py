@@ -67,13 +67,16 @@ def for_tables() -> list[Definition]:
     y = column("Y_FIELD", tr("Y or latitude column"), y_help)
     encoding = with_help(
         QgsProcessingParameterString("ENCODING", tr("Encoding of text files"), optional=True),
-        tr("Such as windows-1252, which Excel often uses, or UTF-16. Empty means UTF-8."),
+        tr(
+            "Such as windows-1252, which Excel often uses, or UTF-16. Empty means UTF-8, or what a loaded layer is "
+            "set to."
+        ),
     )
     return list(map(advanced, (x, y, crs, encoding)))
 
 
 def label_field() -> Definition:
-    help_text = tr("In the report and in messages. Empty picks a field that tells them apart.")
+    help_text = tr("In the report, in messages and in a review. Empty picks a field of names or codes.")
     return advanced(column("LABEL_FIELD", tr("Name features by"), help_text))
 
 
@@ -124,7 +127,7 @@ def min_distance(help_text: str) -> Definition:
 def for_places() -> list[Definition]:
     use = with_help(
         QgsProcessingParameterBoolean("USE_PLACES", tr("Check the places that records name"), True),
-        tr("Holds each record against its own state, town or postcode, and against QGIS's world map."),
+        tr("Compares each record with its own state, town or postcode, and with QGIS's world map."),
     )
     fields = column(
         "PLACE_FIELDS",
@@ -139,7 +142,9 @@ def for_places() -> list[Definition]:
         optional=True,
     )
     names = with_help(
-        QgsProcessingParameterField("PLACES_FIELD", tr("Names of those places"), None, "PLACES", optional=True),
+        QgsProcessingParameterField(
+            "PLACES_FIELD", tr("Field with the names of those places"), None, "PLACES", optional=True
+        ),
         tr("Empty finds the field by matching its values. Case and accents do not matter."),
     )
     return list(map(advanced, (use, fields, places, names)))
@@ -151,8 +156,8 @@ def coincident() -> Definition:
             "COINCIDENT",
             tr("Features that share a location"),
             tr(
-                "Counted once, a stack neither hides a remote site nor makes outliers of the points around it. "
-                "Count every feature when repeats are real density, like crashes at a junction."
+                "Counted once, donors at one remote address do not hide each other, or make outliers of their "
+                "neighbours. Count every feature when repeats are real density, like crashes at a junction."
             ),
             terms.coincident_rules(),
             "locations",
@@ -180,9 +185,11 @@ def add_detection(algorithm: QgsProcessingAlgorithm, title: str, *own: Definitio
             tr("Each value, such as a species, or each combination of several fields, is analysed on its own."),
             several=True,
         ),
-        with_help(
-            QgsProcessingParameterBoolean("OUTLIERS_ONLY", tr("Keep only the outliers"), False),
-            tr("Leaves inliers, and features that could not be judged, out of the output layer."),
+        advanced(
+            with_help(
+                QgsProcessingParameterBoolean("OUTLIERS_ONLY", tr("Keep only the outliers"), False),
+                tr("Leaves inliers, and features that could not be judged, out of the output layer."),
+            )
         ),
         distances(),
         *for_tables(),
@@ -210,19 +217,19 @@ def add_detection(algorithm: QgsProcessingAlgorithm, title: str, *own: Definitio
 def add_scoring(algorithm: QgsProcessingAlgorithm, title: str, *own: Definition, only_points: bool = False) -> None:
     """Like `add_detection`, with a reference and a raster, for an algorithm that scores by neighbours."""
     if only_points:
-        label = tr("Reference points")
         help_text = tr(
-            "Trusted points, such as last year's records. They set what is normal and the threshold, "
-            "and each input point is judged against them alone."
+            "Trusted points, such as last year's records. Each input point is compared with them alone. They also set "
+            "the threshold, unless you give one or a percent."
         )
+        reference = advanced(points("REFERENCE", tr("Reference points"), help_text, optional=True))
     else:
-        label = tr("Reference layer")
         help_text = tr(
-            "Points, lines or polygons to measure to, such as roads or last year's records. If they are of the "
-            "same kind as the input, the sensitivity takes its threshold from them too."
+            "What to measure to, such as roads or service centres. Empty measures between the input's own features. "
+            "If both layers hold points, both lines, or both polygons, the sensitivity goes by the distances within "
+            "the reference."
         )
+        reference = points("REFERENCE", tr("Reference layer"), help_text, optional=True)
     specialist = (
-        points("REFERENCE", label, help_text, optional=True),
         with_help(
             QgsProcessingParameterBoolean("USE_Z", tr("Use heights (Z)"), False),
             tr("Measures in three dimensions. Z must be in the unit of the CRS, or in metres if that is degrees."),
@@ -244,7 +251,7 @@ def add_scoring(algorithm: QgsProcessingAlgorithm, title: str, *own: Definition,
         QgsProcessingParameterRasterDestination("OUTPUT_RASTER", tr("Prediction raster"), None, True, False),
         tr("The score that a new point would get in each cell. Not available with groups or heights."),
     )
-    add_detection(algorithm, title, *own, *map(advanced, specialist), raster, only_points=only_points)
+    add_detection(algorithm, title, *own, reference, *map(advanced, specialist), raster, only_points=only_points)
     add_numbers(
         algorithm,
         NEIGHBORS_USED=tr("Number of neighbours used"),
