@@ -169,11 +169,11 @@ Where should the next one go? “Suggest new sites”.</source>
     </message>
     <message>
       <source>spatial,outlier,anomaly,isolated,remote,nearest neighbour,neighbor,knn,distance,line,polygon</source>
-      <translation type="unfinished" />
+      <translation>valor atípico espacial,anomalía,aislado,remoto,vecino más próximo,distancia a vecinos,knn,outlier,línea,polígono</translation>
     </message>
     <message>
       <source>Finds points, lines or polygons that are far from all others.</source>
-      <translation type="unfinished" />
+      <translation>Encuentra puntos, líneas o polígonos alejados de todos los demás.</translation>
     </message>
     <message>
       <source>Finds points that are far from all others: the most isolated stations, the most remote donors.
@@ -181,7 +181,11 @@ Each point gets the distance to its nearest neighbour, in metres on the ground. 
 Lines and polygons are measured from edge to edge, and are at 0 from what they touch. To find buildings far from any road, choose the roads as the reference layer, under Advanced Parameters.
 Two remote points side by side hide each other, because each has a close neighbour. To find such pairs, set the number of neighbours to 2; for threes, to 3.
 The result is a copy of your layer with the fields NTHDIST (the distance), OUTLIER (1 or 0), OUT_RANK (1 is the most isolated) and OUT_NOTE (why a feature could not be judged). Outliers are orange.</source>
-      <translation type="unfinished" />
+      <translation>Encuentra puntos alejados de todos los demás: las estaciones más aisladas, los donantes más remotos.
+Cada punto recibe la distancia a su vecino más próximo, en metros sobre el terreno. Los puntos con una distancia inusualmente larga son valores atípicos espaciales.
+Las líneas y los polígonos se miden de borde a borde, y están a 0 de lo que tocan. Para encontrar edificios alejados de toda carretera, elija las carreteras como capa de referencia, en Parámetros avanzados.
+Dos puntos remotos juntos se ocultan entre sí, porque cada uno tiene un vecino cercano. Para encontrar esas parejas, ponga la cantidad de vecinos en 2; para tríos, en 3.
+El resultado es una copia de su capa con los campos NTHDIST (la distancia a vecinos), OUTLIER (1 o 0), OUT_RANK (1 es el más aislado) y OUT_NOTE (por qué no se pudo evaluar un objeto). Los valores atípicos se muestran en naranja.</translation>
     </message>
     <message>
       <source>Global outliers</source>
@@ -201,7 +205,7 @@ The result is a copy of your layer with the fields NTHDIST (the distance), OUTLI
     </message>
     <message>
       <source>Percent of features to flag</source>
-      <translation type="unfinished" />
+      <translation>Porcentaje de objetos que marcar</translation>
     </message>
     <message>
       <source>Flags this share, the most remote, instead of using the sensitivity. Above 0 and at most 50.</source>
@@ -621,11 +625,11 @@ No se mueve ni se elimina nada. Recorra los atípicos en la tabla de atributos, 
     </message>
     <message>
       <source>Layer or table</source>
-      <translation type="unfinished" />
+      <translation>Capa o tabla</translation>
     </message>
     <message>
       <source>Points, lines or polygons in any CRS, or a table with coordinate columns, such as a CSV file. It is not changed.</source>
-      <translation type="unfinished" />
+      <translation>Puntos, líneas o polígonos en cualquier SRC, o una tabla con columnas de coordenadas, como un archivo CSV. No se modifica.</translation>
     </message>
     <message>
       <source>Analyse separately by</source>
@@ -681,11 +685,11 @@ No se mueve ni se elimina nada. Recorra los atípicos en la tabla de atributos, 
     </message>
     <message>
       <source>Reference layer</source>
-      <translation type="unfinished" />
+      <translation>Capa de referencia</translation>
     </message>
     <message>
       <source>Points, lines or polygons to measure to, such as roads or last year's records. If they are of the same kind as the input, the sensitivity takes its threshold from them too.</source>
-      <translation type="unfinished" />
+      <translation>Puntos, líneas o polígonos hasta los que medir, como carreteras o los registros del año pasado. Si son del mismo tipo que la entrada, la sensibilidad también toma de ellos su umbral.</translation>
     </message>
     <message>
       <source>Use heights (Z)</source>
@@ -865,7 +869,7 @@ No se mueve ni se elimina nada. Recorra los atípicos en la tabla de atributos, 
     </message>
     <message>
       <source>“{layer}” holds lines or polygons, which are measured on the map. Turn off “Use heights (Z)”.</source>
-      <translation type="unfinished" />
+      <translation>«{layer}» contiene líneas o polígonos, que se miden sobre el mapa. Desactive «Usar alturas (Z)».</translation>
     </message>
     <message>
       <source>“{layer}” has no Z values. Turn off “Use heights (Z)”, or add them with “Set Z value”.</source>
@@ -873,7 +877,7 @@ No se mueve ni se elimina nada. Recorra los atípicos en la tabla de atributos, 
     </message>
     <message>
       <source>“{layer}” holds lines or polygons, and this algorithm takes only points. To find the isolated ones, use “Find global outliers”. If the layer has points too, add |geometrytype=Point to its path.</source>
-      <translation type="unfinished" />
+      <translation>«{layer}» contiene líneas o polígonos, y este algoritmo solo admite puntos. Para encontrar los aislados, use «Buscar valores atípicos globales». Si la capa también tiene puntos, añada |geometrytype=Point a su ruta.</translation>
     </message>
     <message>
       <source>“{layer}” has no polygons. Check its filter and selection, or choose another layer.</source>
@@ -1052,14 +1056,6 @@ No se mueve ni se elimina nada. Recorra los atípicos en la tabla de atributos, 
       <translation>La mayoría de los registros de «{layer}» ya no están donde se evaluaron. Si cambió su SRC sin reproyectarla, deshaga ese cambio. Para tomarlos donde están ahora, borre el campo OUT_ORIGIN.</translation>
     </message>
     <message>
-      <source>Records that keep the decision or the fix that they had: {count}.</source>
-      <translation>Registros que conservan la decisión o la corrección que tenían: {count}.</translation>
-    </message>
-    <message>
-      <source>Outliers left to review: {count}.</source>
-      <translation>Valores atípicos que quedan por revisar: {count}.</translation>
-    </message>
-    <message>
       <source>Moved on review.</source>
       <translation>Movido en la revisión.</translation>
     </message>
@@ -1182,6 +1178,14 @@ No se mueve ni se elimina nada. Recorra los atípicos en la tabla de atributos, 
     <message>
       <source>Making the report</source>
       <translation>Generando el informe</translation>
+    </message>
+    <message>
+      <source>Records that keep the decision or the fix that they had: {count}.</source>
+      <translation>Registros que conservan la decisión o la corrección que tenían: {count}.</translation>
+    </message>
+    <message>
+      <source>Outliers left to review: {count}.</source>
+      <translation>Valores atípicos que quedan por revisar: {count}.</translation>
     </message>
     <message>
       <source>Inlier</source>
@@ -1585,15 +1589,15 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
     </message>
     <message>
       <source>Spatial Outliers manual</source>
-      <translation type="unfinished" />
+      <translation>Manual de Valores atípicos espaciales (en inglés)</translation>
     </message>
     <message>
       <source>Back</source>
-      <translation type="unfinished" />
+      <translation>Atrás</translation>
     </message>
     <message>
       <source>Contents</source>
-      <translation type="unfinished" />
+      <translation>Índice</translation>
     </message>
     <message>
       <source>This plugin needs Python {oldest} or later, but this QGIS has {found}: install a newer QGIS.</source>
@@ -1916,6 +1920,10 @@ Si aún no tiene ninguno, ejecute uno de ellos desde la caja de herramientas de 
       <translation>Valores atípicos (%)</translation>
     </message>
     <message>
+      <source>{label}; 0 is in the first bar</source>
+      <translation>{label}; el 0 está en la primera barra</translation>
+    </message>
+    <message>
       <source>{label}, logarithmic scale</source>
       <translation>{label}, escala logarítmica</translation>
     </message>
@@ -2029,7 +2037,7 @@ Si aún no tiene ninguno, ejecute uno de ellos desde la caja de herramientas de 
     </message>
     <message>
       <source>There are no outliers. These features came nearest to the threshold.</source>
-      <translation type="unfinished" />
+      <translation>No hay valores atípicos. Estos objetos son los que más se acercaron al umbral.</translation>
     </message>
     <message>
       <source>Groups</source>
@@ -2045,7 +2053,7 @@ Si aún no tiene ninguno, ejecute uno de ellos desde la caja de herramientas de 
     </message>
     <message>
       <source>Map of the features, with the outliers in orange and the inliers in grey.</source>
-      <translation type="unfinished" />
+      <translation>Mapa de los objetos, con los valores atípicos en naranja y los típicos en gris.</translation>
     </message>
     <message>
       <source>The numbers are those of the first rows in the table below.</source>
@@ -2145,7 +2153,7 @@ Si aún no tiene ninguno, ejecute uno de ellos desde la caja de herramientas de 
     </message>
     <message>
       <source>No outliers were found among the {judged} shapes judged in “{layer}”.</source>
-      <translation type="unfinished" />
+      <translation>No se encontraron valores atípicos entre las {judged} formas evaluadas de «{layer}».</translation>
     </message>
     <message>
       <source>No outliers were found among the {judged} points judged in “{layer}”.</source>
@@ -2201,11 +2209,11 @@ Si aún no tiene ninguno, ejecute uno de ellos desde la caja de herramientas de 
     </message>
     <message>
       <source>Lines and polygons are measured from edge to edge. Those that touch or overlap are at 0.</source>
-      <translation type="unfinished" />
+      <translation>Las líneas y los polígonos se miden de borde a borde. Los que se tocan o se solapan están a 0.</translation>
     </message>
     <message>
       <source>Global outliers among the {judged} shapes in “{layer}”: {outliers} ({percent} %).</source>
-      <translation type="unfinished" />
+      <translation>Valores atípicos globales entre las {judged} formas de «{layer}»: {outliers} ({percent} %).</translation>
     </message>
     <message>
       <source>1 of {judged} points in “{layer}” ({percent} %) is a global outlier: far from its neighbours.</source>
@@ -2217,11 +2225,11 @@ Si aún no tiene ninguno, ejecute uno de ellos desde la caja de herramientas de 
     </message>
     <message>
       <source>The score is the distance from a feature to its k-th nearest neighbour, where k is the number of neighbours. One threshold serves dense and sparse areas alike, so sparse areas hold most outliers. A huddle of more than k remote features is not flagged.</source>
-      <translation type="unfinished" />
+      <translation>La puntuación es la distancia de un objeto a su k-ésimo vecino más próximo, donde k es la cantidad de vecinos. Un mismo umbral sirve para zonas densas y dispersas, así que la mayoría de los valores atípicos están en las dispersas. Un grupito de más de k objetos remotos no se marca.</translation>
     </message>
     <message>
       <source>sensitivity: {level}; most features are at 0, so it comes from the gaps and the shapes' size</source>
-      <translation type="unfinished" />
+      <translation>sensibilidad: {level}; la mayoría de los objetos están a 0, así que procede de los huecos y del tamaño de las formas</translation>
     </message>
     <message>
       <source>sensitivity: {level}</source>
