@@ -11,8 +11,8 @@ import numpy as np
 
 from spatial_outliers.core import WGS84
 from spatial_outliers.core.records import Records
-from spatial_outliers.core.siting.area import Area
 from spatial_outliers.core.siting.plan import GOALS, plan_sites
+from spatial_outliers.core.space.area import Area
 from spatial_outliers.core.space.crs import Crs
 
 from .measuring import fastest, show

@@ -8,11 +8,12 @@ from itertools import islice
 import numpy as np
 from qgis.core import QgsFeatureRequest, QgsGeometry, QgsMapToPixelSimplifier, QgsRectangle, QgsVectorLayer
 
+from ...core.space.area import polygons_of
 from ...core.space.crs import Crs
 from ...core.space.grid import compact_range, sample_box
 from ...report.views import View
 from .crs import Transformer
-from .polygons import polygons_of
+from .shapes import as_core_shapes
 from .world import world_layer
 
 # In degrees of longitude. The world map is too coarse for a narrower view.
@@ -68,7 +69,7 @@ def _rings(shapes: Iterable[tuple[QgsGeometry, int]], box: QgsRectangle) -> list
         simple.translate(turn, 0)
         # Long edges are cut up, since a projection bends them.
         within = simple.clipped(box).densifyByDistance(box.width() / 50)
-        rings += [polygon[0] for polygon in polygons_of([within])]
+        rings += [polygon[0] for polygon in polygons_of(as_core_shapes([within]))]
     return rings
 
 

@@ -6,14 +6,14 @@ import numpy as np
 
 from ...core import progress
 from ...core.outliers.surface import Surface
-from ...core.siting.area import Area
-from ...core.siting.cells import contains_packed
-from ...core.siting.round_trip import truly_inside
+from ...core.space.area import Area
+from ...core.space.cells import contains_packed
 from ...core.space.grid import Grid
+from ...core.space.round_trip import truly_inside
 from ...language import tr
 from ..compat import QgsProcessingException
 from .crs import Transformer
-from .polygons import polygons_of, shapes_of
+from .shapes import read_area
 from .source import Source
 
 
@@ -49,7 +49,7 @@ class Mask:
 
 def read_mask(source: Source, transform: Transformer) -> Area:
     """Refuses a source without polygons."""
-    area = Area(list(polygons_of(shapes_of(source))), transform.describe(source.crs))
+    area = read_area(source, transform)
     if not len(area.starts):
         message = tr("“{layer}” has no polygons. Check its filter and selection, or choose another layer.")
         raise QgsProcessingException(message.format(layer=source.name))

@@ -5,16 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
-from qgis.core import QgsCoordinateReferenceSystem, QgsGeometry, QgsWkbTypes
+from qgis.core import QgsCoordinateReferenceSystem, QgsWkbTypes
 
 from ...core import progress
-from ...core.misplaced import Background, Gazetteer, Shapes
-from ...core.siting.area import Polygon
+from ...core.misplaced import Background, Gazetteer, PlaceShapes
+from ...core.space.crs import DEGREES
+from ...core.space.shapes import as_shapes
 from ..compat import NO_GEOMETRY
 from .coordinate_columns import CoordinateColumns
 from .crs import Transformer
 from .points import PointReader
-from .polygons import polygons_of
+from .shapes import as_core_shapes
 from .source import Source
 from .texts import read_texts, text_fields
 from .world import world_map
@@ -42,17 +43,17 @@ class PlacesReader:
         columns = read_texts(self._source, self._fields, ids, keep_all=True)
         return Gazetteer.by_each(columns, shapes, self._source.name)
 
-    def _read_table(self, table: PointReader) -> tuple[np.ndarray, Shapes]:
+    def _read_table(self, table: PointReader) -> tuple[np.ndarray, PlaceShapes]:
         xy = table.read().coordinates
-        return table.ids, Shapes(lambda place: [[xy[place : place + 1]]], self._crs)
+        return table.ids, PlaceShapes(lambda place: as_shapes(xy[[place]]), self._crs)
 
-    def _read_layer(self) -> tuple[np.ndarray, Shapes]:
+    def _read_layer(self) -> tuple[np.ndarray, PlaceShapes]:
         ids = []
         geometries = []
         for batch in self._source.batches(self._source.request().setNoAttributes()):
             ids += [feature.id() for feature in batch]
             geometries += [feature.geometry() for feature in batch]
-        return np.array(ids, np.int64), Shapes(lambda place: _rings(geometries[place]), self._crs)
+        return np.array(ids, np.int64), PlaceShapes(lambda place: as_core_shapes([geometries[place]]), self._crs)
 
 
 class BackgroundReader:
@@ -63,7 +64,7 @@ class BackgroundReader:
         self._places = places
         self._are_chosen = bool(chosen_fields)
         self._fields = list(chosen_fields) or text_fields(points.source, points.geometries.columns)
-        self._degrees = transform.describe(QgsCoordinateReferenceSystem("EPSG:4326"))
+        self._degrees = transform.describe(QgsCoordinateReferenceSystem(DEGREES))
 
     def read(self) -> Background:
         """Call it after the points have been read."""
@@ -71,10 +72,3 @@ class BackgroundReader:
             columns = read_texts(self._points.source, self._fields, self._points.ids, self._are_chosen)
         gazetteers = self._places.read() if self._places else []
         return Background(columns, self._are_chosen, gazetteers, world_map(self._degrees))
-
-
-def _rings(geometry: QgsGeometry) -> list[Polygon]:
-    """Its polygons; or else each of its vertices, as a ring with one corner."""
-    shape = QgsGeometry(geometry)
-    shape.convertToStraightSegment()
-    return list(polygons_of([shape])) or [[np.array([[vertex.x(), vertex.y()]])] for vertex in shape.vertices()]

@@ -6,12 +6,14 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from qgis.core import QgsGeometry, QgsWkbTypes
+from qgis.core import QgsFeature, QgsGeometry, QgsWkbTypes
 from qgis.PyQt.QtCore import QByteArray
 
+from ...core.space.area import Area, polygons_of
 from ...core.space.shapes import Shapes
 from ...core.space.wkb import read_wkb
 from ..compat import LINE_GEOMETRY, POLYGON_GEOMETRY
+from .crs import Transformer
 from .source import Source
 
 SHAPE_GEOMETRIES = (LINE_GEOMETRY, POLYGON_GEOMETRY)
@@ -30,6 +32,14 @@ def straight_wkb(geometries: Sequence[QgsGeometry]) -> list[bytes]:
     if any(map(_may_have_curves, set(map(QgsGeometry.wkbType, geometries)))):
         geometries = list(map(_straightened, geometries))
     return list(map(QByteArray.data, map(QgsGeometry.asWkb, geometries)))
+
+
+def read_area(source: Source, transform: Transformer) -> Area:
+    """All the polygons of the source."""
+    polygons = []
+    for batch in source.batches(source.request().setNoAttributes()):
+        polygons += polygons_of(as_core_shapes(list(map(QgsFeature.geometry, batch))))
+    return Area(polygons, transform.describe(source.crs), source.name)
 
 
 def shape_fields(source: Source) -> list[int]:

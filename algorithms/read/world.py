@@ -4,18 +4,17 @@ from __future__ import annotations
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterator
 from contextlib import closing
 from functools import cached_property, partial
 from pathlib import Path
 
-import numpy as np
 from osgeo import gdal, ogr
 from qgis.core import QgsApplication, QgsVectorLayer
 
-from ...core.misplaced import Gazetteer, Shapes, WorldMap
-from ...core.siting.area import Polygon
+from ...core.misplaced import Gazetteer, PlaceShapes, WorldMap
 from ...core.space.crs import Crs
+from ...core.space.shapes import Shapes
+from ...core.space.wkb import read_wkb
 from ...language import tr
 from ..compat import gdal_exceptions
 
@@ -77,11 +76,11 @@ class _WorldMap(WorldMap):
         return self._gazetteer("states_provinces", [row[0] for row in rows], names, [row[1] for row in rows])
 
     @cached_property
-    def land(self) -> Shapes:
+    def land(self) -> PlaceShapes:
         countries = self.countries
         inhabited = [place for place, code in enumerate(countries.countries) if code != ANTARCTICA]
-        polygons = [polygon for place in inhabited for polygon in countries.shapes.read(place)]
-        return Shapes(lambda _: polygons, self._degrees)
+        land = Shapes.joined(list(map(countries.shapes.read, inhabited)))
+        return PlaceShapes(lambda _: land, self._degrees)
 
     @cached_property
     def _dataset(self) -> gdal.Dataset:
@@ -89,26 +88,11 @@ class _WorldMap(WorldMap):
             return gdal.OpenEx(str(_path()), gdal.OF_VECTOR)
 
     def _gazetteer(self, layer: str, ids: list[str], names: list[list[str]], countries: list[str]) -> Gazetteer:
-        shapes = Shapes(partial(_polygons, self._dataset, layer, ids), self._degrees)
+        shapes = PlaceShapes(partial(_shape, self._dataset, layer, ids), self._degrees)
         return Gazetteer(tr("QGIS's world map"), names, shapes, countries)
 
 
 @gdal_exceptions()
-def _polygons(dataset: gdal.Dataset, layer: str, ids: list[str], place: int) -> list[Polygon]:
+def _shape(dataset: gdal.Dataset, layer: str, ids: list[str], place: int) -> Shapes:
     feature = dataset.GetLayerByName(layer).GetFeature(int(ids[place]))
-    wkb = ogr.ForceToMultiPolygon(feature.GetGeometryRef()).ExportToWkb(ogr.wkbNDR)
-    return list(_from_wkb(bytes(wkb)))
-
-
-def _from_wkb(wkb: bytes) -> Iterator[Polygon]:
-    """The polygons of a flat multipolygon. Asking for each vertex would take fifty times as long."""
-    header = 9  # a byte order, a type and a count
-    start = header
-    while start < len(wkb):
-        start += header
-        rings = []
-        for _ in range(int.from_bytes(wkb[start - 4 : start], "little")):
-            count = int.from_bytes(wkb[start : start + 4], "little")
-            rings.append(np.frombuffer(wkb, "<f8", 2 * count, start + 4).reshape(count, 2))
-            start += 4 + 16 * count
-        yield rings
+    return read_wkb([bytes(feature.GetGeometryRef().ExportToWkb(ogr.wkbNDR))])

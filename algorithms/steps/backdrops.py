@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...core.siting.area import Area
+from ...core.space.area import Area
 from ...language import tr
 from ...report.host import Backdrop, Outline, Shading
 from ...report.stories import Story

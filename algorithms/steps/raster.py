@@ -13,7 +13,7 @@ from ...core import progress
 from ...core.outliers.surface import Surface
 from ...core.placement import Placement
 from ...core.records import Records
-from ...core.siting.area import Area
+from ...core.space.area import Area
 from ...core.space.grid import Grid, sample_box
 from ...language import tr
 from ...report.ramp import Stop, ramp_stops

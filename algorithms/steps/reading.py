@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from ...core import progress
 from ...core.records import Records
-from ...core.siting.area import Area
+from ...core.space.area import Area
 from ...report.stories import Names, Story
+from ..read import shapes
 from ..read.crs import Transformer
 from ..read.points import PointReader
-from ..read.polygons import polygons_of, shapes_of
 from ..read.source import Source
 
 
@@ -21,10 +21,11 @@ def read_optional(reader: PointReader | None, with_shapes: bool = False) -> Reco
 
 
 def read_area(source: Source | None, transform: Transformer) -> Area | None:
+    """The polygons of an optional input."""
     if source is None:
         return None
     with progress.share(0.01):
-        return Area(list(polygons_of(shapes_of(source))), transform.describe(source.crs), source.name)
+        return shapes.read_area(source, transform)
 
 
 def read_names(reader: PointReader, story: Story) -> Names:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from qgis.core import Qgis, QgsProcessingFeedback
 
 from ...core import progress
-from ...core.siting.area import Area
+from ...core.space.area import Area
 from ...language import tr
 from ...report.host import Host
 from ...report.stories import Story

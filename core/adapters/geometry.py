@@ -9,9 +9,10 @@ import numpy as np
 from ..checks import as_array, check_ellipsoid
 from ..errors import InvalidArgumentError
 from ..records import Reason, Records, located
-from ..siting.area import Area
+from ..space.area import Area, polygons_of
 from ..space.crs import Crs
 from ..space.geodesy import Ellipsoid
+from ..space.shapes import Shapes
 from ..space.wkb import read_wkb
 from .pyproj_crs import degrees_on, describe
 
@@ -53,7 +54,7 @@ def read_shapes(data: Any, name: str, crs: Crs, use_z: bool = False) -> Records:
         return read_points(data, name, crs, use_z)
     if use_z:
         raise InvalidArgumentError(f"“{name}” holds lines or polygons, which are measured on the map. Leave out use_z.")
-    shapes = read_wkb(shapely.to_wkb(geometries, output_dimension=2).tolist())
+    shapes = from_shapely(geometries)
     coordinates, reasons = located(shapes, crs)
     return Records.of(coordinates, reasons=reasons, crs=crs, name=name, shapes=shapes)
 
@@ -62,13 +63,14 @@ def read_area(data: Any, crs: Crs) -> Area:
     """An area from polygons, or from the corners of one."""
     if not hasattr(data, "geom_type"):
         return Area([[as_array(data)[:, :2]]], crs, "area")
+    geometries = np.atleast_1d(data.geometry if has_geometry(data) else data)
+    return Area(polygons_of(from_shapely(geometries)), crs, "area")
+
+
+def from_shapely(geometries: np.ndarray) -> Shapes:
     import shapely
 
-    parts = np.atleast_1d(data.geometry if has_geometry(data) else data)
-    while (shapely.get_type_id(parts) >= shapely.GeometryType.MULTIPOINT).any():  # collections can be nested
-        parts = shapely.get_parts(parts)
-    polygons = [list(map(shapely.get_coordinates, shapely.get_rings(part))) for part in parts]
-    return Area(list(filter(None, polygons)), crs, "area")
+    return read_wkb(shapely.to_wkb(geometries, output_dimension=2).tolist())
 
 
 def has_geometry(data: Any) -> bool:

@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 
 from ..errors import InvalidArgumentError
-from ..misplaced import Background, Gazetteer, Shapes, TextColumn
-from ..siting.area import Polygon
+from ..misplaced import Background, Gazetteer, PlaceShapes, TextColumn
 from ..space.crs import Crs
 from .attributes import split_off
-from .geometry import has_geometry, read_area, read_crs
+from .geometry import from_shapely, has_geometry, read_crs
 
 # The fields of `to_frame()`, which may have been joined to the frame.
 OURS = ("OUT_", "OUTLIER", "FIX_", "FINDING", "DECISION")
@@ -42,7 +41,7 @@ def read_background(
         raise InvalidArgumentError("places must be a GeoDataFrame with a column of names.")
     places_crs = read_crs(places, crs, distances)
     geometries = np.asarray(places.geometry)
-    shapes = Shapes(lambda place: _rings(geometries[place], places_crs), places_crs)
+    shapes = PlaceShapes(lambda place: from_shapely(geometries[[place]]), places_crs)
     if places_field is None:
         names = _text_columns(places)
     else:
@@ -95,12 +94,3 @@ def _text_column(column: Any) -> TextColumn:
     except TypeError:  # a list or a dictionary among its values
         codes, values = column.astype(str).factorize()
     return TextColumn(str(column.name), values.array, codes.astype(np.int32))
-
-
-def _rings(geometry: Any, crs: Crs) -> list[Polygon]:
-    """Its polygons; or else each of its vertices, as a ring with one corner."""
-    import shapely
-
-    if geometry is None:
-        return []
-    return list(read_area(geometry, crs).polygons) or [[corner[None]] for corner in shapely.get_coordinates(geometry)]

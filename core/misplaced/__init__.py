@@ -3,7 +3,7 @@
 from .causes import Cause
 from .detector import MisplacedDetector, find_misplaced
 from .places.background import Background
-from .places.gazetteer import Gazetteer, Shapes, WorldMap
+from .places.gazetteer import Gazetteer, PlaceShapes, WorldMap
 from .places.words import TextColumn, may_name_places
 from .result import Misplaced
 
@@ -13,7 +13,7 @@ __all__ = [
     "Gazetteer",
     "Misplaced",
     "MisplacedDetector",
-    "Shapes",
+    "PlaceShapes",
     "TextColumn",
     "WorldMap",
     "find_misplaced",

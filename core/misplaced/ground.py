@@ -7,11 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..space.crs import Transform
-from ..space.distance import Metric
+from ..space.distance import METRES_PER_DEGREE, Metric
 from ..space.geodesy import cartesian, on_ground
 from .runs import lengths
-
-METRES_PER_DEGREE = 111_000.0
 
 
 @dataclass(frozen=True)

@@ -72,10 +72,6 @@ class Spots:
         column[self.of_row < 0] = blank
         return column
 
-    def rows_on(self, is_chosen: np.ndarray) -> np.ndarray:
-        """The rows that lie on the chosen spots."""
-        return np.flatnonzero(self.by_row(is_chosen, False))
-
     def total(self, values: np.ndarray) -> np.ndarray:
         """The sum over the spots of each group."""
         return np.bincount(self.groups, values, self.group_count)

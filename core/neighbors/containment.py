@@ -1,4 +1,7 @@
-"""Which polygons a point lies in: those whose rings a ray from it to the north crosses an odd number of times."""
+"""Which polygons a point lies in: those whose rings a ray from it to the north crosses an odd number of times.
+
+This tells many polygons apart. To ask only whether points lie in any of them, use `space.area.Area`.
+"""
 
 from __future__ import annotations
 

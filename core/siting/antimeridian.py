@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from ..records import Records
+from ..space.area import Area, Polygon
 from ..space.crs import Transform
-from .area import Area, Polygon
 
 # Only an edge that spans more than this share of the map's width can be a tear.
 LEAST_TEAR = 300 / 360

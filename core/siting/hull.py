@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 from scipy.spatial import ConvexHull
 
+from ..space.area import Area
 from ..space.distance import Metric
 from ..space.geodesy import Ellipsoid
-from .area import Area
 
 WHOLE_GLOBE = np.array([(-180.0, -90), (180, -90), (180, 90), (-180, 90)])
 # A great circle is a curve in longitude and latitude, so each edge is traced with this many vertices.

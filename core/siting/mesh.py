@@ -8,8 +8,8 @@ from typing import Callable, NamedTuple
 import numpy as np
 
 from .. import progress
-from .area import Area
-from .cells import Cells
+from ..space.area import Area
+from ..space.cells import Cells
 
 # A thorough search misses no point whose value is better by this share.
 TOLERANCE = 5e-4

@@ -13,11 +13,12 @@ from ..errors import EmptyAreaError
 from ..limits import MAX_NEW_SITES
 from ..placement import place
 from ..records import Frozen, Records
+from ..space.area import Area
 from ..space.crs import Crs, Transform
 from ..space.distance import Metric
 from ..space.geodesy import cartesian, is_on_globe
+from ..space.round_trip import is_expressible
 from .antimeridian import mended
-from .area import Area
 from .average_gap import shorten_average_gap
 from .hull import convex_hull
 from .largest_gap import close_largest_gap
@@ -25,7 +26,6 @@ from .mesh import Mesh
 from .network import Network
 from .options import NewSite, Options
 from .point_set import PointSet
-from .round_trip import is_expressible
 
 Goal = Callable[[Network], Optional[NewSite]]
 GOALS: dict[str, Goal] = {"average": shorten_average_gap, "gap": close_largest_gap}

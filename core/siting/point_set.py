@@ -10,11 +10,11 @@ from ..errors import WeightsError
 from ..neighbors.locations import distinct_locations
 from ..placement import converted
 from ..records import Records
+from ..space.area import Area
 from ..space.crs import Transform
 from ..space.distance import Metric
 from ..space.geodesy import cartesian
-from .area import Area
-from .round_trip import truly_inside
+from ..space.round_trip import truly_inside
 
 
 @dataclass(frozen=True)

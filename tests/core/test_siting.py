@@ -10,9 +10,9 @@ from scipy.spatial.distance import cdist
 from spatial_outliers.core import WGS84, progress
 from spatial_outliers.core.errors import EmptyAreaError, SettingError, WeightsError
 from spatial_outliers.core.records import Records
-from spatial_outliers.core.siting.area import Area
-from spatial_outliers.core.siting.cells import contains_packed
 from spatial_outliers.core.siting.plan import plan_sites
+from spatial_outliers.core.space.area import Area
+from spatial_outliers.core.space.cells import contains_packed
 from spatial_outliers.core.space.crs import Crs
 
 PLANE, DEGREES = Crs(), Crs("degrees", "degrees", ellipsoid=WGS84)

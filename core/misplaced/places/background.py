@@ -4,11 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from math import isclose
 
 from ...errors import NoEllipsoidError
 from ...space.crs import Crs
-from ...space.geodesy import WGS84
 from .gazetteer import Gazetteer, WorldMap
 from .words import TextColumn
 
@@ -25,5 +23,4 @@ class Background:
         for gazetteer in self.gazetteers:
             if (gazetteer.shapes.crs.ellipsoid is None) != (crs.ellipsoid is None):
                 raise NoEllipsoidError(gazetteer.title if crs.ellipsoid else layer, compared=True)
-        is_earth = crs.ellipsoid is not None and isclose(crs.ellipsoid.semi_major, WGS84.semi_major, rel_tol=0.01)
-        return self if is_earth else replace(self, world=None)
+        return self if crs.is_on_earth else replace(self, world=None)

@@ -12,12 +12,12 @@ import numpy as np
 
 from ... import progress
 from ...records import rows_by_label
-from ...siting.area import Area, Polygon
+from ...space.area import Area, polygons_of
 from ...space.crs import Crs
 from ...space.distance import Metric
 from ...space.geodesy import cartesian
+from ...space.shapes import Shapes
 from ..ground import Ground
-from ..runs import lengths
 from ..spots import GroupTree
 from .words import TextColumn, folded, text_of
 
@@ -29,10 +29,10 @@ OUTLINE_POINTS = 1000
 
 
 @dataclass(frozen=True, eq=False)
-class Shapes:
-    """The shapes of places, which are read when they are first needed. A point is a ring with one corner."""
+class PlaceShapes:
+    """The shapes of places, each read when it is first needed."""
 
-    read: Callable[[int], Sequence[Polygon]]
+    read: Callable[[int], Shapes]  # given the number of a place
     crs: Crs
     _areas: dict[int, Area] = field(default_factory=dict)
     _outlines: dict[int, np.ndarray] = field(default_factory=dict)
@@ -60,22 +60,24 @@ class Shapes:
         return chords * ground.kilometre / 1000
 
     def middles(self, places: np.ndarray, ground: Ground) -> np.ndarray:
-        """In the layer's CRS, the mean corner of each place's longest ring; NaN for a place without one."""
+        """In the layer's CRS, the mean vertex of each place's longest path; NaN for a place without a shape."""
         distinct, place_of = np.unique(places, return_inverse=True)
         middles = np.full((len(distinct), 2), np.nan)
         for entry, place in enumerate(distinct.tolist()):
-            if rings := [ring for polygon in self.area(place).polygons for ring in polygon if len(ring)]:
-                middles[entry] = max(rings, key=len).mean(axis=0)
+            shape = self.read(place)
+            if len(shape.sizes):
+                longest = shape.only_paths(np.array([shape.sizes.argmax()]))
+                middles[entry] = longest.vertices.mean(axis=0)
         return ground.transform(middles, self.crs, ground.metric.crs)[place_of]
 
     def area(self, place: int) -> Area:
         if place not in self._areas:
-            self._areas[place] = Area(self.read(place), self.crs)
+            self._areas[place] = Area(polygons_of(self.read(place)), self.crs)
         return self._areas[place]
 
     def _outline_tree(self, places: np.ndarray, ground: Ground) -> GroupTree:
         for place in set(places.tolist()) - self._outlines.keys():
-            self._outlines[place] = _outline(self.area(place).polygons)
+            self._outlines[place] = _outline(self.read(place))
         outlines = [self._outlines[place] for place in places.tolist()]
         positions = _positions(np.concatenate(outlines), self.crs, ground)
         owners = places.repeat(list(map(len, outlines)))
@@ -89,11 +91,11 @@ class Gazetteer:
 
     title: str
     names: Sequence[Sequence[str]]  # of each place
-    shapes: Shapes
+    shapes: PlaceShapes
     countries: Sequence[str] = ()  # on the world map, a code for the country of each place
 
     @classmethod
-    def by_each(cls, columns: Sequence[TextColumn], shapes: Shapes, title: str) -> list[Gazetteer]:
+    def by_each(cls, columns: Sequence[TextColumn], shapes: PlaceShapes, title: str) -> list[Gazetteer]:
         """One for each column of a layer of places, or one without names if there is no column."""
         gazetteers = []
         for column in columns:
@@ -142,7 +144,7 @@ class WorldMap(ABC):
 
     @property
     @abstractmethod
-    def land(self) -> Shapes:
+    def land(self) -> PlaceShapes:
         """All of it as one place; but without Antarctica, where many countries have stations."""
 
     def is_on_land(self, xy: np.ndarray, ground: Ground, within_km: float = WORLD_NEAR_KM) -> np.ndarray:
@@ -157,14 +159,10 @@ def _positions(xy: np.ndarray, crs: Crs, ground: Ground) -> np.ndarray:
     return cartesian(metric.convert(xy, crs, ground.transform), metric.ellipsoid)
 
 
-def _outline(polygons: Sequence[Polygon]) -> np.ndarray:
-    """The corners of all the rings, with points added along the long edges."""
-    rings = [ring for polygon in polygons for ring in polygon if len(ring)]
-    starts = np.concatenate([np.empty((0, 2)), *rings])
-    edges = np.concatenate([np.empty((0, 2)), *(np.diff(ring, axis=0, append=ring[-1:]) for ring in rings)])
-    perimeter = lengths(edges).sum()
+def _outline(shapes: Shapes) -> np.ndarray:
+    """The corners of all the rings, with points added along the long edges. Without a ring, all the vertices."""
+    rings = shapes.only_paths(np.flatnonzero(shapes.is_ring))
+    perimeter = rings.edge_lengths.sum()
     if not perimeter > 0:
-        return starts
-    steps = 1 + (OUTLINE_POINTS * lengths(edges) / perimeter).astype(np.intp)
-    along = (np.arange(steps.sum()) - (steps.cumsum() - steps).repeat(steps)) / steps.repeat(steps)
-    return starts.repeat(steps, axis=0) + along[:, None] * edges.repeat(steps, axis=0)
+        return shapes.vertices
+    return rings.cut(1 + np.floor(OUTLINE_POINTS * rings.edge_lengths / perimeter)).vertices

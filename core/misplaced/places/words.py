@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from ....language import without_accents
 from ...labels import plain_value
 
 # Headings, in the main European languages and without accents. A word that ends in * may go on.
@@ -93,7 +93,4 @@ def text_of(value: Any) -> str:
 
 def folded(text: str) -> str:
     """Without case, accents or punctuation, so that "SAO-PAULO" and "São Paulo" are equal."""
-    if not text.isascii():
-        letters = unicodedata.normalize("NFKD", text)
-        text = "".join(letter for letter in letters if not unicodedata.combining(letter))
-    return re.sub(r"[\W_]+", " ", text.casefold()).strip()
+    return re.sub(r"[\W_]+", " ", without_accents(text).casefold()).strip()

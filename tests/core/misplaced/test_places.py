@@ -3,10 +3,12 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from shapely import Point, Polygon
 from support.misplaced import DEGREES, LIMA, OSLO, causes, find, first, square_of, squares, text_column, town, towns
 
 from spatial_outliers.core.errors import UnmatchedPlacesError
-from spatial_outliers.core.misplaced import Gazetteer, Shapes
+from spatial_outliers.core.misplaced import Gazetteer, PlaceShapes
+from spatial_outliers.core.space.wkb import read_wkb
 
 CENTRES = [(23, 43), (-60, -12), (178.5, -30)]
 STREETS = [f"{name} {kind}" for name in ("Elm", "Ash", "Dock", "Hill", "Mill", "Forge") for kind in ("Rd", "Ave")]
@@ -205,13 +207,14 @@ def test_a_town_that_lies_on_one_spot_keeps_it():
     assert causes(find(xy, columns={"state": states})) == first(2, "shared_spot")
 
 
-def gazetteer(names, polygons):
-    return Gazetteer.by_each([text_column("name", names)], Shapes(polygons.__getitem__, DEGREES), "places")
+def gazetteer(names, geometries):
+    shapes = PlaceShapes(lambda place: read_wkb([geometries[place].wkb]), DEGREES)
+    return Gazetteer.by_each([text_column("name", names)], shapes, "places")
 
 
 def test_named_polygons_judge_even_a_single_record_and_the_nearest_namesake_counts():
     corners = np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)]) / 10
-    boxes = [[[corners + np.array([10 + number / 10, 50])]] for number in range(12)]
+    boxes = [Polygon(corners + np.array([10 + number / 10, 50])) for number in range(12)]
     names = [f"Área {letter}" for letter in "ABCDEFGHIJKA"]
     xy = [(10.05 + number / 10, 50.05) for number in range(12)]
     columns = {"where": [name.upper().replace("Á", "A") for name in names]}
@@ -228,7 +231,7 @@ def test_named_points_allow_for_the_size_of_a_town():
     names = [f"Town {number}" for number in range(200)]
     xy = town(200, centres, 0.05)
     xy[:3] = xy[3:6] + 0.01
-    places = gazetteer(names, [[[centre[None]]] for centre in centres])
+    places = gazetteer(names, list(map(Point, centres)))
     assert causes(find(xy, columns={"city": names}, gazetteers=places)) == first(3, "elsewhere")
     with pytest.raises(UnmatchedPlacesError, match="No column holds"):
         find(xy, columns={"city": ["Other"] * 200}, gazetteers=places)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..space.crs import Crs, Transform
-from ..space.distance import Metric
-from ..space.geodesy import cartesian
+from .crs import Crs, Transform
+from .distance import Metric
+from .geodesy import cartesian
 
 
 def is_expressible(xy: np.ndarray, source: Crs, target: Crs, transform: Transform, metres: float) -> np.ndarray:

@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import progress
-from ..space.crs import Crs, Transform
-from ..space.distance import world_width
+from .crs import Crs, Transform
+from .distance import world_width
+from .shapes import Kind, Shapes
 
 Polygon = Sequence[np.ndarray]  # its rings, each as rows of x and y
 
@@ -156,3 +157,14 @@ class Area:
         edges = edges.repeat(counts)
         x = self._bottom_x[edges] + (y[lines] - self._bottom_y[edges]) * self._x_per_y[edges]
         return _Crossings(lines, self._polygon_of_edge[edges], x)
+
+
+def polygons_of(shapes: Shapes) -> list[Polygon]:
+    """Every polygon among the shapes. Points and lines are passed over."""
+    polygons: list[list[np.ndarray]] = []
+    for path, kind in zip(np.split(shapes.vertices, shapes.firsts[1:]), shapes.kinds.tolist()):
+        if kind == Kind.SHELL:
+            polygons.append([path])
+        elif kind == Kind.HOLE and polygons:
+            polygons[-1].append(path)
+    return list(polygons)
