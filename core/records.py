@@ -130,6 +130,10 @@ class Records(Frozen):
         ordered = tuple(sorted(distinct.values(), key=label_order))
         return replace(self, groups=_numbers(labels, ordered)[value_of_row], labels=ordered, grouped_by=by)
 
+    def ungrouped(self) -> Records:
+        """All the rows as one group."""
+        return replace(self, groups=np.zeros_like(self.groups), labels=(None,), grouped_by=None)
+
     def grouped_like(self, other: Records) -> Records:
         """Number the groups as `other` does. Those that it lacks come after its own."""
         known = set(map(label_key, other.labels))

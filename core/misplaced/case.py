@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -15,10 +15,10 @@ from .claims import Verdicts
 from .ground import Ground
 from .marks import has_zero, is_origin, rounding_steps
 from .places.background import Background
+from .places.column_search import place_columns
 from .places.fellows import Fellows
-from .places.locations import Locations
+from .places.locations import LocationIndex
 from .places.members import AGREEMENT, Members
-from .places.naming import place_columns
 from .places.place_column import PlaceColumn
 from .places.words import TextColumn
 from .spots import Spots
@@ -36,7 +36,7 @@ class Case:
     ground: Ground
     layer: Survey  # of all the records together
     by_group: Survey  # the same object if there are no groups
-    locations: Locations | None  # none if there are neither groups nor columns
+    locations: LocationIndex | None  # none if there are neither groups nor columns
     places: list[PlaceColumn]  # the coarsest first
     territories: PlaceColumn | None  # the groups, if each keeps to its own ground as states do
     rounding: np.ndarray  # the step to which a row is rounded, or 0
@@ -81,21 +81,25 @@ class Case:
 
 
 def open_case(records: Records, background: Background, ground: Ground, factor: float, spared: float) -> Case:
-    """`factor` scales how far away a record must be, and a record within the chord `spared` is never too far."""
+    """Find the main bodies, and the columns that name places.
+
+    `factor` scales how far away a record must be. A record within the chord `spared` is never too far.
+    """
     xy = records.coordinates
     measured = ground.measured(xy)
-    together = replace(records, groups=np.zeros_like(records.groups), labels=(None,))
     with progress.share(0.15):
-        spots = Spots.of(together, measured, ground.metric.ellipsoid)
+        spots = Spots.of(records.ungrouped(), measured, ground.metric.ellipsoid)
     with progress.share(0.3 if background.columns or records.grouped_by else 0.9):
         layer = survey(spots, False, ground, factor)
 
     locations = None
     places = []
-    is_sound = spots.on_globe & ~(is_origin(spots.xy) & ground.is_earth) & ~(has_zero(spots.xy) & layer.is_detached)
+    is_sound = (
+        spots.on_globe & ~(is_origin(spots.xy) & ground.has_ellipsoid) & ~(has_zero(spots.xy) & layer.is_detached)
+    )
     has_words = bool(background.columns or background.gazetteers)
     if (has_words or records.grouped_by) and is_sound.any():
-        locations = Locations(spots, is_sound)
+        locations = LocationIndex(spots, is_sound)
     if locations and has_words:
         with progress.share(0.5 if records.grouped_by else 0.9):
             places = place_columns(background, locations, xy, ground, factor)
@@ -116,7 +120,8 @@ def open_case(records: Records, background: Background, ground: Ground, factor: 
     return Case(records, background, ground, layer, by_group, locations, places, territories, rounding, Verdicts(slack))
 
 
-def _territories(records: Records, locations: Locations, factor: float) -> PlaceColumn | None:
+def _territories(records: Records, locations: LocationIndex, factor: float) -> PlaceColumn | None:
+    """The groups as a column that names places, if each keeps to its own ground."""
     names = [label_text(label) for label in records.labels]
     order = np.argsort(names, kind="stable")
     is_blank = np.array([label is None for label in records.labels])

@@ -13,6 +13,8 @@ from .sentences import Facts
 
 @dataclass(frozen=True)
 class About:
+    """How a cause is shown and treated. Its texts are functions, so that they follow the user's language."""
+
     title: Callable[[], str]  # in the legend and the report
     sentence: Callable[[Facts], str]  # in OUT_NOTE
     marker: str = "circle"  # the name of one of QGIS's simple markers
@@ -25,6 +27,7 @@ class Cause(IntEnum):
 
     about: About
 
+    # `str` gives the causes that are never shown an empty title.
     NONE = About(str, str, is_error=False)
     ROUNDED = About(
         lambda: tr("Rounded coordinates"),

@@ -25,7 +25,7 @@ from .marks import has_zero, is_placeholder, is_too_large_for_degrees
 from .places.background import Background
 from .repairs.whole_table import slip_of_most
 from .result import Misplaced, UsedColumn
-from .rule import judge
+from .rule import hear_evidence
 from .spots import FEWEST
 
 # With a smaller share of its records on the globe, a layer is taken not to be in degrees at all.
@@ -55,6 +55,7 @@ def find_misplaced(
     records = replace(records, coordinates=records.coordinates[:, :2])
     records.check_any_usable()
     background = background.for_crs(records.crs, records.name)
+    # A slip that most of the table suffered is undone first, so that the rest is judged where it belongs.
     with progress.share(0.03):
         slip = None
         if records.crs.is_geographic:
@@ -72,7 +73,7 @@ def find_misplaced(
     with progress.share(0.8):
         case = open_case(repaired, background, ground, LIMIT_FACTORS[detector.sensitivity], spared)
     with progress.share(0.9):
-        judge(case)
+        hear_evidence(case)
     if slip:
         # A record that is out of place even with the slip undone gets no fix.
         is_still_wrong = case.verdicts.is_error[slip.rows, None]
@@ -107,9 +108,8 @@ def _check_degrees(records: Records) -> None:
 
 def _placement(records: Records, distances: str, transform: Transform) -> Placement:
     """One for all groups, since they are compared with each other."""
-    together = replace(records, groups=np.zeros_like(records.groups), labels=(None,))
-    (placement,) = place(together, None, distances, transform)
-    measured = replace(placement.records, groups=records.groups, labels=records.labels)
+    (placement,) = place(records.ungrouped(), None, distances, transform)
+    measured = replace(placement.records, groups=records.groups, labels=records.labels, grouped_by=records.grouped_by)
     return replace(placement, groups=np.ones(len(records.labels), bool), records=measured)
 
 

@@ -8,7 +8,7 @@ from .case import Case
 from .causes import CAUSES
 from .spots import huddles
 
-LARGE = 10
+LARGE = 10  # records in a finding
 
 
 def finding_numbers(case: Case, causes: np.ndarray, scores: np.ndarray) -> np.ndarray:
@@ -38,8 +38,7 @@ def _keys(case: Case, rows: np.ndarray) -> np.ndarray:
     can_huddle = spots.on_globe[spot_of] & (steps > 0)
     placed = spot_of[can_huddle]
     kinds = spots.groups[placed] * len(CAUSES) + causes[can_huddle]
-    keys[can_huddle] = len(spots) * len(CAUSES) + huddles(spots.positions[placed], kinds, steps[can_huddle]).astype(
-        np.int64
-    )
+    huddle_of = huddles(spots.positions[placed], kinds, steps[can_huddle]).astype(np.int64)
+    keys[can_huddle] = len(spots) * len(CAUSES) + huddle_of
     given = case.verdicts.findings[rows]
     return np.where(given >= 0, -1 - given, keys)

@@ -9,7 +9,7 @@ import numpy as np
 from ..space.crs import Transform
 from ..space.distance import METRES_PER_DEGREE, Metric
 from ..space.geodesy import cartesian, on_ground
-from .runs import lengths
+from .arrays import lengths
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Ground:
         return crs.unit * (METRES_PER_DEGREE if crs.is_geographic and self.metric.on_ellipsoid else 1)
 
     @property
-    def is_earth(self) -> bool:
+    def has_ellipsoid(self) -> bool:
         """False for a local grid, and for a layer without a CRS."""
         return self.metric.crs.ellipsoid is not None
 

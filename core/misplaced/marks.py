@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from .arrays import spread
 from .ground import Ground
-from .runs import spread
 from .spots import LARGEST_COORDINATE
 
 # 99, 999.9, 9999 and so on, with either sign; and the limits of 16 and 32 bits.
@@ -46,7 +46,7 @@ def is_too_large_for_degrees(xy: np.ndarray) -> np.ndarray:
 def rounding_steps(xy: np.ndarray, ground: Ground) -> np.ndarray:
     """For a row that is far coarser than most, the step to which both its coordinates are rounded; else 0."""
     steps = np.zeros(len(xy))
-    if not ground.is_earth:
+    if not ground.has_ellipsoid:
         return steps
     in_degrees = ground.metric.crs.is_geographic
     sample = spread(xy[np.isfinite(xy[:, 0] + xy[:, 1]) & ~has_zero(xy)])

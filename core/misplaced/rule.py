@@ -21,7 +21,7 @@ EVIDENCE = (
 )
 
 
-def judge(case: Case) -> None:
+def hear_evidence(case: Case) -> None:
     """Fill in the verdicts of the case."""
     for evidence in progress.steps(EVIDENCE):
         for claim in evidence(case):

@@ -13,7 +13,7 @@ from ..space.distance import Metric
 from ..wording import distance_text
 
 MOST_RIVALS = 4
-LONGEST_WORD = 50
+LONGEST_WORD = 50  # bytes
 
 
 @dataclass(frozen=True, eq=False)
@@ -156,8 +156,7 @@ def _pair(xy: Iterable[float]) -> str:
 def _brief(text: object) -> str:
     """A word of the table, cut so that a note stays short."""
     whole = str(text)
-    return (
-        whole
-        if len(whole.encode()) <= LONGEST_WORD
-        else f"{whole.encode()[: LONGEST_WORD - 3].decode(errors='ignore')}…"
-    )
+    if len(whole.encode()) <= LONGEST_WORD:
+        return whole
+    start = whole.encode()[: LONGEST_WORD - 3].decode(errors="ignore")
+    return f"{start}…"

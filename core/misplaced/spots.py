@@ -15,7 +15,7 @@ from ..labels import label_key
 from ..neighbors.locations import distinct_locations
 from ..records import Records
 from ..space.geodesy import Ellipsoid, cartesian
-from .runs import distinct_keys, lengths
+from .arrays import distinct_keys, lengths
 
 # It takes so many records, or spots, to show a pattern.
 FEWEST = 5

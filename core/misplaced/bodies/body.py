@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..runs import equal_runs, quantile
+from ..arrays import groups_by_size, quantile
 from ..spots import FEWEST, Spots
 from .linkage import Linkage, gaps
 
@@ -48,7 +48,7 @@ def majority(spots: Spots, linkage: Linkage, least_limit: float) -> tuple[Body, 
     holds = np.zeros(len(spots), bool)
     is_core = np.zeros(len(spots), bool)
     limits = np.full(spots.group_count, np.nan)
-    for rows in equal_runs(linkage.groups):
+    for rows in groups_by_size(linkage.groups):
         spot_gaps = gaps(linkage.links[rows], rows.shape[1] // 2 + 1)
         narrowest = spot_gaps.min(axis=1)
         limit = np.maximum(narrowest, quantile(linkage.radii[rows], 0.5))
@@ -70,7 +70,7 @@ def main_body(spots: Spots, linkage: Linkage, least_limit: float, factor: float)
     floors = np.zeros(spots.group_count)
     is_member = np.bincount(linkage.members, minlength=len(spots)) > 0
     is_few = spots.total(is_member) < FEWEST
-    for rows in equal_runs(linkage.groups):
+    for rows in groups_by_size(linkage.groups):
         groups = linkage.groups[rows[:, 0]]
         links = linkage.links[rows]
         radii = linkage.radii[rows]

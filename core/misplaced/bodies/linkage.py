@@ -8,7 +8,7 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
 from ... import progress
-from ..runs import distinct_keys, equal_runs, lengths, quantile
+from ..arrays import distinct_keys, groups_by_size, lengths, quantile
 from ..spots import Spots
 
 # Cells across a group's median radius. Farther out, they double in size whenever the distance does.
@@ -90,7 +90,7 @@ def _grid(positions: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.nda
     offsets = np.empty_like(positions)
     radii = np.empty(len(groups))
     median_radii = np.empty(len(groups))
-    for rows in equal_runs(groups):
+    for rows in groups_by_size(groups):
         block = positions.take(rows, axis=0)
         block -= quantile(block, 0.5)[:, None]
         offsets[rows] = block

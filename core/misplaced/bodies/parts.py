@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..arrays import lengths, spread
 from ..ground import Ground
-from ..runs import lengths, spread
 from .linkage import spanning_trees
 from .survey import Survey
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ... import progress
+from ..arrays import thinned
 from ..ground import Ground
 from ..marks import has_copy, has_zero, is_origin, is_placeholder
 from ..repairs.homes import BLOCK, GAIN, MOST_ANCHORS, Homes, Repairs, is_backed_by_huddle
-from ..runs import thinned
 from ..spots import FEWEST, Spots, huddles
 from .body import Body, main_body, majority
 from .linkage import Linkage
@@ -18,7 +18,7 @@ from .linkage import Linkage
 # Off the globe a record counts towards the fewest, but it takes so many on it to make a body.
 FEWEST_ON_GLOBE = 3
 # Of a score of repairs, one may fit by chance; so a slip must lie this much farther out than other suspects.
-SLIP_DOUBT = 2
+SLIP_FACTOR = 2
 # A few records cover little of their ground, so for a repair, what is near n of them is wider by SPARSE / n.
 SPARSE = 10
 # So many spots of a huddle suffice to tell whether most of it has a repair.
@@ -72,7 +72,7 @@ def survey(spots: Spots, is_stranger: np.ndarray | bool, ground: Ground, factor:
     chords[outside] = homes.chords(spots.positions[outside], spots.groups[outside])
     # A body of one spot keeps its kilometre at any sensitivity.
     suspect_limits = np.maximum(factor * body.near, ground.kilometre * (body.near == ground.kilometre))
-    is_beyond = chords > suspect_limits[spots.groups] * np.where(is_slip, SLIP_DOUBT, 1)
+    is_beyond = chords > suspect_limits[spots.groups] * np.where(is_slip, SLIP_FACTOR, 1)
     return Survey(spots, body, chords, is_outside & (is_trusted | is_beyond))
 
 
@@ -90,7 +90,7 @@ def _has_telling_mark(spots: Spots, ground: Ground) -> np.ndarray:
     None is suspect in a local grid, which starts at 0. Only 0, 0 is where half of a group's spots have such a mark.
     """
     is_marked = has_zero(spots.xy) | has_copy(spots.xy) | is_placeholder(spots.xy).any(axis=1)
-    is_marked &= spots.on_globe & ground.is_earth
+    is_marked &= spots.on_globe & ground.has_ellipsoid
     is_rare = 2 * spots.total(is_marked) < spots.total(spots.on_globe)
     return is_marked & (is_rare[spots.groups] | is_origin(spots.xy))
 

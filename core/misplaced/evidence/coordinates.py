@@ -19,7 +19,7 @@ def off_globe(case: Case) -> Iterator[Claim]:
 def zeros(case: Case) -> Iterator[Claim]:
     """0, 0 on the Earth is always wrong. A single 0 is only if it takes the record away, but not off the globe."""
     is_single_zero = has_zero(case.xy) & _is_out_of_place(case) & ~case.is_off_globe
-    is_null_island = is_origin(case.xy) & case.records.usable & case.ground.is_earth
+    is_null_island = is_origin(case.xy) & case.records.usable & case.ground.has_ellipsoid
     yield Claim(Cause.ZERO, np.flatnonzero(is_single_zero | is_null_island))
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..arrays import spread
 from ..case import Case
 from ..causes import Cause
 from ..claims import Claim
@@ -14,7 +15,6 @@ from ..places.fellows import COMPANY, Standing
 from ..places.members import FEWEST_FELLOWS
 from ..places.place_column import PlaceColumn
 from ..repairs.whole_table import ON_LAND
-from ..runs import spread
 from ..spots import huddles
 
 MANY_PLACES = 50

@@ -9,13 +9,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ..arrays import spread
 from ..case import Case
 from ..causes import CAUSES, Cause
 from ..claims import Claim
 from ..places.fellows import Standing
 from ..repairs.slips import from_minutes
 from ..repairs.trial import Trial, try_repairs
-from ..runs import spread
 from ..spots import FEWEST
 
 # A repair is no accident if it carries a record this many radii of its home,

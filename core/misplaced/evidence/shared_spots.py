@@ -10,13 +10,13 @@ from dataclasses import replace
 import numpy as np
 
 from ...records import rows_by_label
+from ..arrays import spread
 from ..case import Case
 from ..causes import Cause
 from ..claims import Claim
 from ..places.fellows import Standing
 from ..places.members import Members
 from ..places.words import ADDRESS_HEADINGS, TextColumn, folded, text_of
-from ..runs import spread
 
 # A fallback holds at least so many places, or so many streets.
 FEWEST_PLACES = 3

@@ -6,7 +6,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from ..runs import quantiles, thinned
+from ..arrays import quantiles, thinned
 from ..spots import GroupTree
 from .members import FEWEST_FELLOWS, Members
 
@@ -39,13 +39,13 @@ class Standing(IntEnum):
 
 
 class Fellows:
-    """The standing of each member of a column. `doubt` scales how far away a member must be to be astray.
+    """The standing of each member of a column. `factor` scales how far away a member must be to be astray.
 
     A place's home starts as the half of its members that are nearest to its median, with those in company around
     them. It then takes in every member within its reach, until there are no more.
     """
 
-    def __init__(self, members: Members, doubt: float, reach_scale: float = 1) -> None:
+    def __init__(self, members: Members, factor: float, reach_scale: float = 1) -> None:
         self.members = members
         self._reach_scale = reach_scale
         values = members.values
@@ -58,11 +58,11 @@ class Fellows:
         self._grow(np.flatnonzero(self._is_home))
 
         away = self._away()
-        self._grow(away[self._has_company(away) & ~self._is_remote(away, doubt)])
+        self._grow(away[self._has_company(away) & ~self._is_remote(away, factor)])
 
         away = self._away()
-        is_far = self.chords[away] > doubt * self.reach[values[away]]
-        is_astray = self._is_remote(away, doubt) | (is_far & self._has_others_between(away, doubt))
+        is_far = self.chords[away] > factor * self.reach[values[away]]
+        is_astray = self._is_remote(away, factor) | (is_far & self._has_others_between(away, factor))
         self.standings = np.where(self._is_home, Standing.HOME, Standing.UNKNOWN).astype(np.uint8)
         self.standings[away] = np.where(is_astray, Standing.ASTRAY, Standing.LOOSE)
 
@@ -127,22 +127,22 @@ class Fellows:
         within = np.maximum(self.radius[self.members.values[chosen]], self.usual_radius)
         return self.members.fellows_around(chosen, NEIGHBORS, within) >= COMPANY
 
-    def _is_remote(self, chosen: np.ndarray, doubt: float) -> np.ndarray:
+    def _is_remote(self, chosen: np.ndarray, factor: float) -> np.ndarray:
         """Far beyond the size of its place, of the usual place, and of the gaps between locations there."""
         members = self.members
         size = np.maximum(self.radius[members.values[chosen]], self.usual_radius)
-        is_remote = self.chords[chosen] > doubt * REMOTE_RADII * size
+        is_remote = self.chords[chosen] > factor * REMOTE_RADII * size
         candidates = chosen[is_remote]
         gaps, _ = members.locations.around(members.positions[self.nearest[candidates]], FEWEST_FELLOWS + 1)
-        is_remote[is_remote] = self.chords[candidates] > doubt * REMOTE_RADII * gaps[:, -1]
+        is_remote[is_remote] = self.chords[candidates] > factor * REMOTE_RADII * gaps[:, -1]
         return is_remote
 
-    def _has_others_between(self, chosen: np.ndarray, doubt: float) -> np.ndarray:
+    def _has_others_between(self, chosen: np.ndarray, factor: float) -> np.ndarray:
         """Whether the circle from each member to its nearest fellow holds other places, and no fellow at its middle.
 
         That spares a record beside a border, on an island, or in the empty part of a large place.
         """
-        needed = round(doubt * np.clip(len(self.members.locations) // 20, 3, BETWEEN))
+        needed = round(factor * np.clip(len(self.members.locations) // 20, 3, BETWEEN))
         chords, is_other = self._halfway(chosen, max(needed, 2))
         is_inside = chords < 0.499 * self.chords[chosen, None]
         return np.asarray((is_inside & is_other).all(axis=1))

@@ -134,6 +134,8 @@ class Gazetteer:
 
 
 class WorldMap(ABC):
+    """The countries and states of the world. QGIS supplies one; Python has none."""
+
     @property
     @abstractmethod
     def countries(self) -> Gazetteer: ...
@@ -155,7 +157,7 @@ class WorldMap(ABC):
 
 def _positions(xy: np.ndarray, crs: Crs, ground: Ground) -> np.ndarray:
     """On the ellipsoid wherever there is one, since a place may lie far outside the plane of the layer's CRS."""
-    metric = Metric(ground.metric.crs, on_ellipsoid=ground.is_earth)
+    metric = Metric(ground.metric.crs, on_ellipsoid=ground.has_ellipsoid)
     return cartesian(metric.convert(xy, crs, ground.transform), metric.ellipsoid)
 
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from ... import progress
 from ...neighbors.tree import Tree
-from ..runs import spread
+from ..arrays import spread
 from ..spots import Spots
 
 
-class Locations:
+class LocationIndex:
     """They are numbered so that close numbers lie close together."""
 
     def __init__(self, spots: Spots, is_chosen: np.ndarray) -> None:

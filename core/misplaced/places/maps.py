@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...errors import UnmatchedPlacesError
+from ..arrays import spread
 from ..ground import Ground
-from ..runs import spread
 from .gazetteer import WORLD_BEYOND_KM, WORLD_NEAR_KM, Gazetteer, WorldMap
 from .words import TextColumn, text_of
 

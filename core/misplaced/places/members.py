@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ..runs import distinct_keys, lengths, quantiles, spread
-from .locations import Locations
+from ..arrays import distinct_keys, lengths, quantiles, spread
+from .locations import LocationIndex
 
 # Values keep to their own ground if neighbours agree in them this well.
 AGREEMENT = 0.7
@@ -18,7 +18,7 @@ FEWEST_FELLOWS = 3
 class Members:
     """The distinct pairs of a column's value and a location, sorted by value and then by location."""
 
-    def __init__(self, codes: np.ndarray, locations: Locations) -> None:
+    def __init__(self, codes: np.ndarray, locations: LocationIndex) -> None:
         rows = np.flatnonzero((codes >= 0) & (locations.of_row >= 0))
         first, numbers = distinct_keys(codes[rows].astype(np.int64) * len(locations) + locations.of_row[rows])
         self.locations = locations

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ... import progress
+from ..arrays import bounds
 from ..ground import Ground
-from ..runs import bounds
 from ..spots import GroupTree
 from .slips import undone
 

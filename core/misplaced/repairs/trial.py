@@ -8,10 +8,10 @@ import numpy as np
 
 from ... import progress
 from ...records import rows_by_label
+from ..arrays import spread
 from ..case import Case
 from ..causes import Cause
 from ..marks import has_copy, has_zero, is_too_large_for_degrees
-from ..runs import spread
 from ..spots import huddles
 from .homes import BLOCK, Repairs, is_backed_by_huddle
 from .slips import could_be_utm

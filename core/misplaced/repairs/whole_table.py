@@ -8,6 +8,7 @@ from itertools import product
 import numpy as np
 
 from ...records import Records
+from ..arrays import lengths, spread
 from ..causes import Cause
 from ..claims import Claim
 from ..ground import Ground
@@ -15,7 +16,6 @@ from ..marks import has_zero, is_too_large_for_degrees
 from ..places.background import Background
 from ..places.gazetteer import WORLD_NEAR_KM, WorldMap
 from ..places.maps import AGREEING, NAMED, named_rows, nearest_named
-from ..runs import lengths, spread
 from ..spots import GroupTree
 from .homes import GAIN
 from .slips import shifted_by

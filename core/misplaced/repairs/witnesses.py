@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..arrays import thinned
 from ..bodies.survey import Survey, homes_of
 from ..case import Case
 from ..places.fellows import MOST_ANCHORS, Fellows, Standing
 from ..places.place_column import PlaceColumn
-from ..runs import thinned
 from .homes import GAIN, RIVAL, Homes, Repairs
 
 # A named place is a smaller target than the main body, so a repair need not bring a record as much nearer to it.

@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ... import progress
+from ..arrays import spread
 from ..ground import Ground
-from ..runs import spread
+from .area_codes import start_of_codes
 from .background import Background
-from .codes import start_of_codes
 from .fellows import Fellows, Standing
-from .locations import Locations, are_often_equal
+from .locations import LocationIndex, are_often_equal
 from .maps import Match, own_match, world_matches
 from .members import AGREEMENT, FEWEST_FELLOWS, Members
 from .namesakes import without_namesakes
@@ -24,12 +24,12 @@ from .words import POSTCODE_HEADINGS, REGION_HEADINGS, TOWN_HEADINGS, TextColumn
 # With a heading that says so, less agreement among neighbours shows that a column names places.
 AGREEMENT_IF_HEADED = 0.3
 # Without such a heading, a record must be this many times as far away,
-UNSURE_DOUBT = 1.5
+UNSURE_FACTOR = 1.5
 # and the column is dropped if it accuses more than this share of its records, besides a handful.
 UNSURE_ASTRAY = 0.02
 HANDFUL = 8
 # The areas of codes are often ragged, or in several pieces, so a record must be this many times as far away.
-START_DOUBT = 2.5
+START_FACTOR = 2.5
 # No more columns than this are used, so that a wide table stays quick.
 MOST_COLUMNS = 8
 
@@ -44,9 +44,9 @@ class _Candidate:
 
 
 def place_columns(
-    background: Background, locations: Locations, xy: np.ndarray, ground: Ground, doubt: float
+    background: Background, locations: LocationIndex, xy: np.ndarray, ground: Ground, factor: float
 ) -> list[PlaceColumn]:
-    """The columns that name places, the coarsest first. `doubt` scales how far away a record must be."""
+    """The columns that name places, the coarsest first. `factor` scales how far away a record must be."""
     rows = np.empty(len(locations), np.intp)  # one on each location, so that samples are spread over the map
     rows[locations.of_row[locations.of_row >= 0]] = np.flatnonzero(locations.of_row >= 0)
     with progress.share(0.1):
@@ -61,7 +61,7 @@ def place_columns(
 
     found: list[PlaceColumn] = []
     for candidate in progress.steps(candidates):
-        if place := _held_against_fellows(candidate, found, doubt):
+        if place := _held_against_fellows(candidate, found, factor):
             found.append(held_against_map(place, candidate.match, found, background.world, xy, ground))
     found.sort(key=lambda place: len(place.column.values))
     return [place if place.is_sure else _deferring(place, found) for place in found]
@@ -90,7 +90,9 @@ def _matches(background: Background, rows: np.ndarray, xy: np.ndarray, ground: G
     return {match.column: match for match in matches}
 
 
-def _candidates(raw: TextColumn, match: Match | None, is_chosen: bool, locations: Locations) -> Iterator[_Candidate]:
+def _candidates(
+    raw: TextColumn, match: Match | None, is_chosen: bool, locations: LocationIndex
+) -> Iterator[_Candidate]:
     """The column itself if neighbours agree in it, and the start of its values if they are codes."""
     is_town = raw.is_headed(TOWN_HEADINGS)
     is_postcode = raw.is_headed(POSTCODE_HEADINGS)
@@ -140,16 +142,16 @@ def _determines(codes: np.ndarray, others: np.ndarray) -> bool:
     return bool((translation[codes] == others).all())
 
 
-def _held_against_fellows(candidate: _Candidate, coarser: Sequence[PlaceColumn], doubt: float) -> PlaceColumn | None:
+def _held_against_fellows(candidate: _Candidate, coarser: Sequence[PlaceColumn], factor: float) -> PlaceColumn | None:
     """None if the column turns out not to name places after all."""
     if not candidate.has_fellows:
         return PlaceColumn.of(candidate.column, candidate.members, candidate.is_sure, None)
     column, members = without_namesakes(candidate.column, candidate.members, coarser)
     if column.is_start:
-        doubt *= START_DOUBT
+        factor *= START_FACTOR
     elif not candidate.is_sure:
-        doubt *= UNSURE_DOUBT
-    place = PlaceColumn.of(column, members, candidate.is_sure, Fellows(members, doubt))
+        factor *= UNSURE_FACTOR
+    place = PlaceColumn.of(column, members, candidate.is_sure, Fellows(members, factor))
     records = members.total(members.records)
     most_astray = HANDFUL + UNSURE_ASTRAY * records[records >= FEWEST_FELLOWS].sum()
     if candidate.is_sure or np.count_nonzero(place.standings == Standing.ASTRAY) <= most_astray:

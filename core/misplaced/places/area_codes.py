@@ -6,8 +6,8 @@ import re
 
 import numpy as np
 
-from ..runs import spread
-from .locations import Locations, are_often_equal
+from ..arrays import spread
+from .locations import LocationIndex, are_often_equal
 from .members import AGREEMENT, Members
 from .words import TextColumn, text_of
 
@@ -17,7 +17,7 @@ LONGEST_START = 5
 LOCATIONS_PER_AREA = 8
 
 
-def start_of_codes(raw: TextColumn, is_area_code: bool, locations: Locations) -> tuple[TextColumn, Members] | None:
+def start_of_codes(raw: TextColumn, is_area_code: bool, locations: LocationIndex) -> tuple[TextColumn, Members] | None:
     """The longest start in which neighbours agree well. `is_area_code` if the heading or the user says so."""
     texts = [text_of(raw.values[code]) for code in spread(np.arange(len(raw.values)), 100).tolist()]
     if len(raw.values) < 3 * LOCATIONS_PER_AREA or np.mean([bool(CODE.fullmatch(text)) for text in texts]) < 0.9:

@@ -1,4 +1,4 @@
-"""Arithmetic on many groups at once, so that thousands of groups cost what one does."""
+"""Helpers for arrays. Most work on many groups at once, so that thousands of groups cost what one does."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from math import ceil
 import numpy as np
 
 
-def equal_runs(groups: np.ndarray) -> Iterator[np.ndarray]:
+def groups_by_size(groups: np.ndarray) -> Iterator[np.ndarray]:
     """Indices into the sorted `groups`: a matrix for each size of group, with a row for each group of that size."""
     sizes = np.bincount(groups)
     starts = sizes.cumsum() - sizes
@@ -25,7 +25,7 @@ def quantile(values: np.ndarray, share: float) -> np.ndarray:
 def quantiles(values: np.ndarray, groups: np.ndarray, group_count: int, share: float) -> np.ndarray:
     """The quantile of each of the sorted `groups`, the higher of two values; NaN for a group without rows."""
     found = np.full((group_count, *values.shape[1:]), np.nan)
-    for rows in equal_runs(groups):
+    for rows in groups_by_size(groups):
         index = ceil(share * (rows.shape[1] - 1))
         found[groups[rows[:, 0]]] = np.partition(values.take(rows, axis=0), index, axis=1)[:, index]
     return found
