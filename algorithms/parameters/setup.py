@@ -13,10 +13,10 @@ from ..dependencies import require
 from ..errors import parameter_title
 from ..metadata import with_settings
 from ..output.transaction import Transaction
+from ..read.background import BackgroundReader, PlacesReader
 from ..read.crs import Transformer
 from ..read.geometry import Geometries
 from ..read.locating import check_has_points, locate
-from ..read.places import BackgroundReader, PlacesReader
 from ..read.points import PointReader
 from ..read.shapes import SHAPE_GEOMETRIES
 from ..read.source import Source

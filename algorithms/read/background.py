@@ -17,7 +17,7 @@ from .crs import Transformer
 from .points import PointReader
 from .shapes import as_core_shapes
 from .source import Source
-from .texts import read_texts, text_fields
+from .text_columns import read_texts, text_fields
 from .world import world_map
 
 
