@@ -83,6 +83,7 @@ def _merit(heading: str, texts: list[str]) -> tuple[float, ...]:
     return (
         is_words and is_called_name and variety >= 0.5,
         is_words and is_unique,
+        is_called_name and is_unique,
         is_code and is_unique,
         is_words and is_called_name,
         variety if is_words and len(set(filled)) > 1 else 0,

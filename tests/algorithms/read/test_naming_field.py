@@ -18,6 +18,7 @@ FEW = [f"Quercus {'abc'[row % 3]}" for row in ROWS]
     [
         ({"id": NUMBERS, "address": WORDS, "name": REPEATED}, "name"),
         ({"codigo": NUMBERS, "nombre": REPEATED}, "nombre"),
+        ({"id": NUMBERS, "name": [f"Bagua - {row:08}" for row in ROWS]}, "name"),
         ({"id": NUMBERS, "school": WORDS}, "school"),
         ({"state_name": FEW, "school": WORDS}, "school"),
         ({"population": NUMBERS, "species": FEW, "gbifID": NUMBERS}, "gbifID"),
