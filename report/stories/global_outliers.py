@@ -27,8 +27,10 @@ class GlobalStory(ScoreStory):
             yield tr("Lines and polygons are measured from edge to edge. Those that touch or overlap are at 0.")
 
     def headline_template(self, outliers: int) -> str:
+        if self.detection.reference:
+            return tr("Far from the reference layer: {outliers} of the {judged} features in “{layer}” ({percent} %).")
         if self.detection.records.shapes:
-            return tr("Global outliers among the {judged} shapes in “{layer}”: {outliers} ({percent} %).")
+            return tr("Far from their neighbours: {outliers} of the {judged} shapes in “{layer}” ({percent} %).")
         if outliers == 1:
             return tr("1 of {judged} points in “{layer}” ({percent} %) is a global outlier: far from its neighbours.")
         return tr(

@@ -49,6 +49,7 @@ def test_buildings_far_from_roads(tmp_path, suffix):
     assert np.flatnonzero(run["OUTLIER"]).tolist() == [80]
     assert shapely.equals(shapes_in(run.layer()), BUILDINGS).all()
     assert "edge to edge" in run.log
+    assert "Far from the reference layer: 1 of the 81 features" in run.log
 
 
 @pytest.mark.parametrize("first", [0, 1])
@@ -118,7 +119,7 @@ def test_the_report_and_the_log_among_parcels(tmp_path):
     assert run["THRESHOLD_USED"] == pytest.approx(30 * 2**0.5)
     assert "most features are at 0" in run.log
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert "among the 401 shapes" in page
+    assert "Far from their neighbours: 1 of the 401 shapes" in page
     assert page.count("42.43 m") >= 3  # for each sensitivity
 
 
