@@ -14,6 +14,9 @@ JOURNALS = ("-wal", "-shm", "-journal")
 APPENDICES = (*JOURNALS, ".aux.xml", ".ovr", ".msk")
 # Without this option, GDAL writes a text in brackets to GeoJSON as a list or an object.
 TEXT_STAYS_TEXT = "AUTODETECT_JSON_STRINGS=NO"
+# With 17 digits GDAL still tidies 0.30000000000000004 to 0.3. With 21 it does not, but writes 0.1 with all of them.
+USUAL_DIGITS = "SIGNIFICANT_FIGURES=17"
+ALL_DIGITS = "SIGNIFICANT_FIGURES=21"
 
 
 class Holds(Flag):
@@ -69,7 +72,7 @@ class Format:
     has_ids: bool = False  # a feature has an id apart from its fields
     holds: Holds = EVERYTHING
     largest_integer: int = 2**63
-    decimals: int | None = None  # where it writes every number with so many
+    number_form: str = ""  # where it writes real numbers as text, with too few digits for some
     first_year: int = 1
     longest_text: int | None = None  # bytes
     longest_name: int | None = None  # bytes
@@ -113,7 +116,6 @@ SHAPEFILE = Format(
     needs_geometry=True,
     holds=FLOATS | Holds.DATES | Holds.CONTROL_CHARACTERS | Holds.MEASURES,
     largest_integer=10**17 - 1,
-    decimals=15,
     counts_in_header=True,
     longest_text=254,
     longest_name=10,
@@ -131,9 +133,15 @@ GEODATABASE = Format(
 )
 GEOJSON = Format(
     "GeoJSON",
-    layer_options=("COORDINATE_PRECISION=15", TEXT_STAYS_TEXT),
+    layer_options=(USUAL_DIGITS, TEXT_STAYS_TEXT),
     has_ids=True,
     holds=Holds.REALS | Holds.DATES | Holds.TIMES | MOMENTS | Holds.JSON | Holds.CONTROL_CHARACTERS | MIXTURES,
+)
+GEOJSON_LINES = replace(
+    GEOJSON,
+    driver="GeoJSONSeq",
+    layer_options=(*GEOJSON.layer_options, "COORDINATE_PRECISION=-1"),  # or it keeps 7 decimals
+    has_one_crs=True,
 )
 GML = Format(
     "GML",
@@ -141,17 +149,21 @@ GML = Format(
     reserved_names=("gml_id", "geometryproperty"),
     has_layers=True,
     holds=FLOATS | Holds.DATES | Holds.TIMES | MOMENTS | Holds.CURVES | Holds.MIXED_SHAPES,
+    number_form=".15g",
 )
 KML = Format(
     "LIBKML",  # GDAL's other driver for KML reads no fields back
     reserved_names=(
         *("id", "timestamp", "begin", "end", "altitudemode", "tessellate", "extrude"),
         *("visibility", "draworder", "icon", "heading", "tilt", "roll", "snippet"),
+        *("model", "scale_x", "scale_y", "scale_z", "networklink", "photooverlay"),
+        *("near", "leftfov", "rightfov", "bottomfov", "topfov"),
     ),
     has_layers=True,
     needs_geometry=True,
     has_one_crs=True,
     holds=FLOATS | Holds.MIXED_SHAPES,
+    number_form=".15g",
     not_in_names='"<>&',
     largest_integer=2**31 - 1,
 )
@@ -188,10 +200,11 @@ XLSX = Format(
     has_geometry=False,
     holds=Holds.REALS | Holds.DATES | Holds.TIMES | Holds.DATE_TIMES,
     largest_integer=10**15,
+    number_form=".16g",
     first_year=1901,
     longest_text=32_767,
 )
-ODS = replace(XLSX, driver="ODS", decimals=16, first_year=1, longest_text=None)
+ODS = replace(XLSX, driver="ODS", number_form=".16f", first_year=1, longest_text=None)
 
 VECTORS = {
     ".gpkg": GEOPACKAGE,
@@ -199,7 +212,7 @@ VECTORS = {
     ".sqlite": SQLITE,
     ".gdb": GEODATABASE,
     ".geojson": GEOJSON,
-    ".geojsonl": replace(GEOJSON, driver="GeoJSONSeq", has_one_crs=True),
+    ".geojsonl": GEOJSON_LINES,
     ".gml": GML,
     ".kml": KML,
     ".fgb": FLATGEOBUF,

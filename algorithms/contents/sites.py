@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+from itertools import chain
 from typing import Any
 
-from qgis.core import QgsCoordinateReferenceSystem, QgsFeature, QgsGeometry, QgsPointXY, QgsWkbTypes
+import numpy as np
+from qgis.core import QgsCoordinateReferenceSystem, QgsFeature, QgsField, QgsGeometry, QgsPointXY, QgsWkbTypes
 
+from ...core.columns import counted
 from ...core.siting.columns import site_columns
 from ...core.siting.plan import Plan
 from ..compat import field
 from ..fields import joined
-from ..output.table import Table
+from ..output.table import Table, extended
+from ..output.values import as_stored
 from ..read.points import PointReader
 
 
@@ -18,10 +22,10 @@ def new_sites(plan: Plan, existing_crs: QgsCoordinateReferenceSystem, candidates
     """In building order, each with its candidate's attributes."""
     crs = existing_crs if plan.crs == plan.existing.crs else QgsCoordinateReferenceSystem.fromWkt(plan.crs.wkt)
     columns = site_columns(plan)
-    own_fields = candidates.source.fields.toList() if candidates else []
+    own_fields, own_values = _chosen_candidates(plan, candidates)
     fields = joined([*own_fields, *(field(column.name, column.kind) for column in columns)])
     features = []
-    for position, attributes in enumerate(_attributes_of_candidates(plan, candidates)):
+    for position, attributes in enumerate(own_values):
         feature = QgsFeature(fields)
         feature.setAttributes([*attributes, *(column.values[position].item() for column in columns)])
         feature.setGeometry(QgsGeometry.fromPointXY(QgsPointXY(*plan.coordinates[position].tolist())))
@@ -31,12 +35,17 @@ def new_sites(plan: Plan, existing_crs: QgsCoordinateReferenceSystem, candidates
     return Table(fields, QgsWkbTypes.Type.Point, crs, [features] if features else [], None, added)
 
 
-def _attributes_of_candidates(plan: Plan, candidates: PointReader | None) -> list[list[Any]]:
+def _chosen_candidates(plan: Plan, candidates: PointReader | None) -> tuple[list[QgsField], list[list[Any]]]:
+    """Their fields, and the values of each in building order."""
     if candidates is None or plan.candidate_rows is None:
-        return [[] for _ in plan.gaps]
-    chosen: dict[int, list[Any]] = {row: [] for row in plan.candidate_rows.tolist()}
-    for batch, rows in candidates.features():
-        for feature, row in zip(batch, rows.tolist()):
-            if row in chosen:
-                chosen[row] = feature.attributes()
-    return list(chosen.values())
+        return [], [[] for _ in plan.gaps]
+    rows = np.arange(len(candidates.ids))
+    table = as_stored(extended(candidates, [counted("ROW", rows)], np.isin(rows, plan.candidate_rows)))
+    row_field = table.fields.indexOf(table.added["ROW"])
+    by_row = {}
+    for feature in chain.from_iterable(table.batches):
+        attributes = feature.attributes()
+        by_row[attributes.pop(row_field)] = attributes
+    fields = table.fields.toList()
+    del fields[row_field]
+    return fields, [by_row[row] for row in plan.candidate_rows.tolist()]

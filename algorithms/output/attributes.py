@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import re
 from collections.abc import Sequence
 from itertools import count
@@ -14,12 +13,11 @@ from qgis.core import QgsField
 from ...language import number, tr
 from ..compat import QgsProcessingException
 from ..formats import TEXT_STAYS_TEXT, Format, Holds
-from ..read.tables.formulas import FORMULA, guarded
-from . import values
-from .columns import column_types
+from ..read.tables.formulas import FORMULA, guarded, has_formula
+from . import scratch, values
+from .cells import Cells
+from .columns import ColumnType, column_types
 from .destinations import Destination
-from .rows import Rows
-from .table import Cells
 
 NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 LIKE_JSON = re.compile(r"""[\[{]\s*([\[\]{}"'\d-]|true|false|null|nan|inf).*(?<=[\]}])\Z""", re.IGNORECASE | re.DOTALL)
@@ -40,7 +38,7 @@ class Attribute:
         self._types = column_types(field, file_format, may_round=is_added)
 
     def definition(self) -> ogr.FieldDefn:
-        column_type = self._types[0]
+        column_type = self.column_type
         definition = ogr.FieldDefn(self.name, column_type.ogr_type)
         definition.SetSubType(column_type.subtype)
         definition.SetWidth(column_type.width)
@@ -50,39 +48,32 @@ class Attribute:
             definition.SetComment(self.field.comment())
         return definition
 
-    def adapt_to(self, cells: Cells) -> bool:
-        """Returns whether the column had to get another type to hold them."""
-        earlier = self._types[0]
-        while cells.values and not self._types[0].holds(cells.values):
-            del self._types[0]
-        return self._types[0] is not earlier
+    @property
+    def column_type(self) -> ColumnType:
+        return self._types[0]
 
-    def fill(self, rows: Rows, index: int, cells: Cells) -> None:
-        column_type = self._types[0]
-        if column_type.ogr_type == ogr.OFTReal and Holds.NAN not in self._format.holds:
-            cells = _without_nan(cells)
+    def encoded(self, cells: Cells) -> Cells:
+        """Ready for a scratch file. The column may get another type on the way."""
+        if not cells.values:
+            return cells
+        while not self.column_type.holds(cells.values):
+            del self._types[0]
         items = cells.values
-        is_text = set(map(type, items)) == {str}
-        if column_type.encode and not is_text:
-            items = list(map(column_type.encode, items))
-        if column_type.ogr_type == ogr.OFTString and items:
+        if self.column_type.scratch_type == scratch.TEXT:
+            items = values.lossless_texts(items)
+        if self.column_type.ogr_type == ogr.OFTString:
             items = self._fitted(items)
-        rows.set_column(index, column_type.setter, Cells(cells.known, items))
+        return Cells(cells.known, items)
 
     def texts(self, cells: Cells, decimal_mark: str) -> Sequence[str]:
         """As the cells of a CSV file, one for each row."""
-        items = cells.values
-        if set(map(type, items)) != {str}:
-            items = list(map(values.lossless_text, items))
+        items = values.lossless_texts(cells.values)
         if self.field.type() == values.REAL and decimal_mark != ".":
             items = [text.replace(".", decimal_mark) for text in items]
-        if self.field.type() == values.TEXT and any(map(FORMULA.match, items)):
+        if self.field.type() == values.TEXT and has_formula(items):
             self.formulas += sum(bool(FORMULA.match(text)) for text in items)
             items = list(map(guarded, items))
-        if len(items) == len(cells.known):
-            return items
-        known_items = iter(items)
-        return [next(known_items) if is_known else "" for is_known in cells.known]
+        return Cells(cells.known, items).spread("")
 
     def _fitted(self, texts: Sequence[str]) -> Sequence[str]:
         """Raises if the format cannot hold the texts."""
@@ -100,7 +91,7 @@ class Attribute:
         raise self._refusal(tr("That format holds at most {limit} bytes of text, and the field “{field}” has more."))
 
     def _is_taken_for_json(self) -> bool:
-        if TEXT_STAYS_TEXT not in self._format.layer_options or self._types[0].subtype == ogr.OFSTJSON:
+        if TEXT_STAYS_TEXT not in self._format.layer_options or self.column_type.subtype == ogr.OFSTJSON:
             return False
         return TEXT_STAYS_TEXT not in self._format.offered_options()
 
@@ -150,14 +141,6 @@ def column_names(names: list[str], reserved: Sequence[str], file_format: Format)
         return free
 
     return [name if is_allowed(name) else nearest_free(name) for name in names]
-
-
-def _without_nan(cells: Cells) -> Cells:
-    if not any(map(math.isnan, cells.values)):
-        return cells
-    numbers = iter(cells.values)
-    row_values = [next(numbers) if is_known else math.nan for is_known in cells.known]
-    return Cells.of([None if math.isnan(number) else number for number in row_values])
 
 
 def _cut(text: str, size: int) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sqlite3
 import struct
 from contextlib import closing
 from dataclasses import dataclass
@@ -17,11 +16,12 @@ from ...core.columns import Column
 from .. import sql
 from ..read.geopackage import ROWS_PER_STATEMENT, PlainTable
 from ..storage import select
-from .layers import Messages
+from . import scratch
+from .cells import Cells, is_missing
 from .layout import Layout
-from .table import Extension, Table, is_missing
+from .messages import Messages
+from .table import Extension, Table
 
-ROWS_PER_INSERT = 50  # which is twice as fast as one. SQLite may take no more than 999 values at once.
 # Before its WKB, a stored geometry has: "GP", a version, flags and the number of its CRS.
 GEOMETRY_HEADER = struct.Struct("<2sBBi")
 LITTLE_ENDIAN = 1
@@ -76,8 +76,8 @@ class BulkCopy:
         before, after = self._setting_up(database, table)
         return [*before, insert, *after]
 
-    def fill(self, database: gdal.Dataset, table: str, scratch: Path) -> None:
-        """Replace the rows of the table, and leave its index alone. `scratch` is a free name for a file."""
+    def fill(self, database: gdal.Dataset, table: str, free_path: Path) -> None:
+        """Replace the rows of the table, and leave its index alone. `free_path` is for a scratch file."""
         reader = self.extension.reader
         wanted = self.extension.wanted
         rows = np.arange(len(reader.ids)) if wanted is None else np.flatnonzero(wanted)
@@ -88,9 +88,11 @@ class BulkCopy:
         _execute(database, before)
         _empty(database, table, len(rows))
         for block in progress.steps(progress.slices(len(rows), ROWS_PER_STATEMENT)):
-            _store(scratch, reader.ids[rows[block]], columns, rows[block])
-            _execute(database, [sql.statement("ATTACH {path} AS scratch", path=str(scratch)), insert, "DETACH scratch"])
-            scratch.unlink()
+            _store(free_path, reader.ids[rows[block]], columns, rows[block])
+            _execute(
+                database, [sql.statement("ATTACH {path} AS scratch", path=str(free_path)), insert, "DETACH scratch"]
+            )
+            free_path.unlink()
         _execute(database, after)
         reader.check_unchanged()
 
@@ -134,7 +136,9 @@ class BulkCopy:
         geometry = database.GetLayerByName(table).GetGeometryColumn()
 
         def in_scratch(column: Column) -> sql.Sql:
-            return sql.name("added", _scratch_name(stored.index(column))) if column in stored else sql.Sql("NULL")
+            if column not in stored:
+                return sql.Sql("NULL")
+            return sql.statement("added.{name}", name=scratch.column_name(stored.index(column)))
 
         def in_source(name: sql.Sql) -> sql.Sql:
             if name not in changed:
@@ -149,7 +153,7 @@ class BulkCopy:
         added = map(in_scratch, self.extension.columns)
         return sql.statement(
             "INSERT INTO main.{table} ({targets}) SELECT {values} "
-            "FROM scratch.added CROSS JOIN input.{source} AS source ON source.{key} = added.id",
+            "FROM scratch.batch AS added CROSS JOIN input.{source} AS source ON source.{key} = added.id",
             table=sql.name(table),
             targets=sql.listed(map(sql.name, [geometry, *self.names])),
             values=sql.listed([*own, *added]),
@@ -211,27 +215,6 @@ def _empty(database: gdal.Dataset, table: str, count: int) -> None:
 
 
 def _store(path: Path, ids: np.ndarray, columns: list[Column], rows: np.ndarray) -> None:
-    """Put these rows of the columns in a file of their own.
-
-    GDAL takes no values apart from a statement. Python's SQLite does, but as it may be another copy of the library
-    it must not share a file with GDAL's.
-    """
-    width = 1 + len(columns)
-    cells = np.empty((len(rows), width), object)
-    cells[:, 0] = ids
-    for index, column in enumerate(columns, start=1):
-        known = np.flatnonzero(column.known[rows])
-        cells[known, index] = column.values[rows[known]]
-    names = sql.listed(map(sql.name, ["id", *map(_scratch_name, range(len(columns)))]))
-    one_row = sql.statement("({marks})", marks=sql.listed([sql.Sql("?")] * width))
-    in_full_inserts = len(rows) // ROWS_PER_INSERT * ROWS_PER_INSERT
-    with closing(sqlite3.connect(path)) as scratch, scratch:
-        scratch.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
-        scratch.execute(sql.statement("CREATE TABLE added ({names})", names=names))
-        for part, count in ((cells[:in_full_inserts], ROWS_PER_INSERT), (cells[in_full_inserts:], 1)):
-            insert = sql.statement("INSERT INTO added VALUES {rows}", rows=sql.listed([one_row] * count))
-            scratch.executemany(insert, part.reshape(-1, count * width).tolist())
-
-
-def _scratch_name(index: int) -> str:
-    return f"column{index}"
+    """Put these rows of the columns in a scratch file."""
+    with closing(scratch.Scratch(path, [scratch.ANY] * len(columns))) as file:
+        file.add(Cells.of(ids.tolist()), Cells([], []), [Cells.of_column(column, rows) for column in columns])

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import compress
 from typing import Any, Callable
@@ -14,13 +15,16 @@ from osgeo import ogr
 from qgis.core import QgsField
 from qgis.PyQt.QtCore import QByteArray, QDate, QDateTime, QTime
 
-from ..formats import GEODATABASE, SHAPEFILE, Format, Holds
-from . import values
-from .rows import SET_BYTES, SET_INTEGER, SET_REAL, SET_TEXT, Setter
-from .values import has_zone, lossless_text
+from ..formats import GEODATABASE, GML, KML, SHAPEFILE, USUAL_DIGITS, Format, Holds
+from ..sql import Sql
+from . import scratch, values
+from .values import has_zone
 
 Values = Sequence[Any]
 QUARTER_HOUR = 15 * 60  # GDAL knows no time zone in between
+FIXED_SIZES = ((24, 15), (40, 25))  # for a real number: its characters, and how many of them are decimals
+LONGEST_NUMBER = 60  # characters, beyond which GDAL cuts one short
+UNTIDY = re.compile("000000|999999")
 LIST_TYPES = {
     values.INTEGER: (ogr.OFTIntegerList, int),
     values.LONG_INTEGER: (ogr.OFTInteger64List, int),
@@ -35,11 +39,11 @@ class ColumnType:
 
     ogr_type: int
     holds: Callable[[Values], bool]  # is given at least one value, and no NULL
-    setter: Setter = SET_TEXT
-    encode: Callable[[Any], Any] | None = lossless_text  # turns a value into what the setter takes
+    scratch_type: Sql = scratch.TEXT  # GDAL reads any type from text
     subtype: int = ogr.OFSTNone
     width: int = 0
     precision: int = 0
+    needs_all_digits: bool = False  # in GeoJSON
 
 
 def column_types(field: QgsField, file_format: Format, may_round: bool) -> list[ColumnType]:
@@ -62,13 +66,14 @@ def _typed(field: QgsField, file_format: Format, may_round: bool) -> list[Column
     if kind == values.TEXT and 0 < field.length() <= (file_format.longest_text or math.inf):
         return [ColumnType(ogr.OFTString, partial(_are_short_texts, field.length()), width=field.length())]
     if kind == values.BOOLEAN:
-        return [ColumnType(ogr.OFTInteger, _are_booleans, SET_INTEGER, int, ogr.OFSTBoolean)]
+        return [ColumnType(ogr.OFTInteger, _are_booleans, scratch.INTEGER, ogr.OFSTBoolean)]
     if kind == values.REAL and Holds.REALS in holds:
-        return _reals(field, file_format, may_round)
+        reals = _reals(field, file_format, may_round)
+        return [each for real in reals for each in _with_nan(real)] if Holds.NAN in holds else reals
     if kind != values.REAL and field.isNumeric():
         return _integers(kind == values.INTEGER, file_format)
     if kind == values.BYTES and Holds.BYTES in holds:
-        return [ColumnType(ogr.OFTBinary, partial(_are_all, QByteArray), SET_BYTES)]
+        return [ColumnType(ogr.OFTBinary, partial(_are_all, QByteArray), scratch.BYTES)]
     if kind == values.DATE and Holds.DATES in holds:
         ogr_type = ogr.OFTDateTime if file_format is GEODATABASE else ogr.OFTDate  # which holds a date as its midnight
         return [ColumnType(ogr_type, partial(_are_dates, file_format))]
@@ -81,7 +86,7 @@ def _typed(field: QgsField, file_format: Format, may_round: bool) -> list[Column
 
 def _integers(is_short: bool, file_format: Format) -> list[ColumnType]:
     def up_to(largest: int, ogr_type: int) -> ColumnType:
-        return ColumnType(ogr_type, partial(_are_integers, largest), SET_INTEGER, None)
+        return ColumnType(ogr_type, partial(_are_integers, largest), scratch.INTEGER)
 
     largest_short = 2**31 - 1
     if file_format.largest_integer == largest_short:
@@ -95,15 +100,25 @@ def _reals(field: QgsField, file_format: Format, may_round: bool) -> list[Column
         def holds_all(numbers: Values) -> bool:
             return _are_reals(file_format, numbers) and (may_round or holds(numbers))
 
-        return ColumnType(ogr.OFTReal, holds_all, SET_REAL, float, width=width, precision=precision)
+        return ColumnType(ogr.OFTReal, holds_all, scratch.REAL, width=width, precision=precision)
 
+    fixed = [real(partial(_fit_exactly, *size), *size) for size in FIXED_SIZES]
     if file_format is SHAPEFILE:
-        declared = [(field.length() + 1, field.precision())] if 0 < field.precision() < field.length() < 40 else []
-        sizes = [*declared, (24, 15), (40, 25)]
-        return [real(partial(_fit_exactly, *size), *size) for size in sizes]
-    if file_format.decimals:
-        return [real(partial(_keep_15_digits, file_format.decimals))]
+        size = (field.length() + 1, field.precision())
+        is_declared = 0 < field.precision() < field.length() < 40
+        return [real(partial(_fit_exactly, *size), *size), *fixed] if is_declared else fixed
+    if USUAL_DIGITS in file_format.layer_options:
+        return [real(_survive_tidying), replace(real(_always), needs_all_digits=True)]
+    if file_format.number_form:
+        usual = real(partial(_survive, file_format.number_form))
+        return [usual, *fixed] if file_format in (GML, KML) else [usual]
     return [real(_always)]
+
+
+def _with_nan(real: ColumnType) -> list[ColumnType]:
+    """A scratch file makes NULL of NaN, so a column that has one must travel as text."""
+    without_nan = replace(real, holds=lambda numbers: real.holds(numbers) and not any(map(math.isnan, numbers)))
+    return [without_nan, replace(real, scratch_type=scratch.TEXT)]
 
 
 def _lists(item_kind: int) -> list[ColumnType]:
@@ -163,14 +178,27 @@ def _fit_exactly(width: int, decimals: int, numbers: Values) -> bool:
     return all(float(f"{number:.{decimals}f}"[:width]) == number for number in others)
 
 
-def _keep_15_digits(decimals: int, numbers: Values) -> bool:
-    return all(
-        abs(number) < 1e50 and math.isclose(round(number, decimals), number, rel_tol=5e-15) for number in numbers
-    )
+def _survive(form: str, numbers: Values) -> bool:
+    """Whether the numbers can be had back from text in this form."""
+    return all(float(format(number, form)[:LONGEST_NUMBER]) == number for number in _with_many_digits(numbers))
+
+
+def _survive_tidying(numbers: Values) -> bool:
+    """In GeoJSON, GDAL drops up to three digits from a number that looks like a rounding error."""
+    return _survive(".14g", [number for number in _with_many_digits(numbers) if UNTIDY.search(f"{number:.17g}")])
+
+
+def _with_many_digits(numbers: Values) -> list[float]:
+    """Those that may have more than 14. Leaving out the others saves much time."""
+    finite = np.array(numbers, float)
+    finite = finite[np.isfinite(finite)]
+    return list(finite[finite.clip(-1e8, 1e8).round(6) != finite].tolist())
 
 
 def _are_dates(file_format: Format, dates: Values) -> bool:
-    return _are_all(QDate, dates) and all(file_format.first_year <= date.year() <= 9999 for date in dates)
+    return _are_all(QDate, dates) and all(
+        file_format.first_year <= year <= 9999 for year in set(map(QDate.year, dates))
+    )
 
 
 def _are_times(file_format: Format, times: Values) -> bool:

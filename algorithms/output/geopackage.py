@@ -11,7 +11,7 @@ from .. import sql
 from ..compat import gdal_exceptions
 from ..formats import GEOPACKAGE, Format
 from ..storage import select
-from . import layers
+from . import checks, layers
 from .bulk import BulkCopy
 from .destinations import Destination
 from .layout import Layout
@@ -97,9 +97,9 @@ class GeoPackageStage(DatabaseStage):
             database = self._with_empty_table(layout)
         if not copy.can_fill(database, name):
             return False
-        copy.fill(database, name, scratch=self.staged.with_name("columns.db"))
+        copy.fill(database, name, self.staged.with_name("columns.db"))
         del database
-        layers.read_back(self.staged, destination, table, copy.count)
+        checks.read_back(self.staged, destination, table, copy.count)
         return True
 
     def _with_empty_table(self, layout: Layout) -> gdal.Dataset:

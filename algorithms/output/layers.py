@@ -2,47 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+import sqlite3
+from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
 
-from osgeo import gdal, ogr
+from osgeo import gdal
 from qgis.core import QgsFeature, QgsFeatureSink, QgsVectorLayer
 
-from ...language import number, tr
-from ..compat import QgsProcessingException, gdal_exceptions
+from ..compat import gdal_exceptions
 from ..formats import CSV, GEOPACKAGE, Format, format_of
+from ..storage import select
+from .checks import failure, read_back
 from .destinations import Destination
 from .layout import Layout
-from .rows import Rows
+from .loading import Loader
+from .messages import Messages
 from .table import Table
 from .text_file import write_text_file
-
-MOST_MESSAGES = 5
-
-
-@dataclass
-class Messages:
-    """The first few things that GDAL had to say."""
-
-    warnings: list[str] = field(default_factory=list)
-    errors: list[str] = field(default_factory=list)
-
-    @contextmanager
-    def collecting(self) -> Iterator[Messages]:
-        """Take them, on this thread, instead of letting GDAL print them."""
-        gdal.PushErrorHandler(self._keep)
-        try:
-            yield self
-        finally:
-            gdal.PopErrorHandler()
-
-    def _keep(self, severity: int, _: int, text: str) -> None:
-        kept = self.warnings if severity == gdal.CE_Warning else self.errors
-        if severity != gdal.CE_Debug and len(kept) < MOST_MESSAGES and text not in kept:
-            kept.append(text)
 
 
 def write_file(path: Path, destination: Destination, table: Table, file_format: Format | None = None) -> list[str]:
@@ -61,33 +38,11 @@ def write_file(path: Path, destination: Destination, table: Table, file_format: 
                 messages = Messages()
                 written = _write(path, file_format, layout, messages)
                 if written is None and not file_format.is_database:
-                    gdal.GetDriverByName(file_format.driver).Delete(str(path))
-    except RuntimeError as error:
+                    _delete(path, file_format)
+    except (RuntimeError, sqlite3.Error) as error:
         raise failure(destination, str(error)) from error
-    # Not every driver reports a failure as it closes the file, or the rows that it drops.
     read_back(path, destination, table, written, messages.errors)
     return [f"{destination.parameter}: {warning}" for warning in (*messages.warnings, *layout.warnings())]
-
-
-@gdal_exceptions()
-def read_back(path: Path, destination: Destination, table: Table, written: int, errors: Iterable[str] = ()) -> None:
-    """Raise unless the file has every row, and the CRS."""
-    if not written:
-        return
-    file_format = format_of(path)
-    try:
-        dataset = gdal.OpenEx(str(path), gdal.OF_VECTOR)
-        layer = dataset.GetLayer(destination.table if file_format.is_database else 0)
-        stored = 0 if layer is None else _count_rows(layer, file_format)
-    except RuntimeError:
-        stored = 0
-    check_count(destination, stored, written, errors)
-    # A GeoPackage holds any CRS, but has none to show for an "undefined" one, which QGIS 3.22 calls valid.
-    may_lose_crs = file_format.has_geometry and not file_format.has_one_crs and file_format is not GEOPACKAGE
-    if may_lose_crs and table.crs.isValid():
-        crs = layer.GetSpatialRef()
-        if crs is None or bool(crs.IsGeographic()) != table.crs.isGeographic():
-            raise lost_crs(destination)
 
 
 def open_for_writing(path: Path, file_format: Format) -> gdal.Dataset:
@@ -115,28 +70,6 @@ def fill(sink: QgsFeatureSink, batches: Iterable[list[QgsFeature]], destination:
     return written
 
 
-def check_count(destination: Destination, stored: int, written: int, errors: Iterable[str] = ()) -> None:
-    if stored != written:
-        detail = tr("Only {found} of {written} features were stored.")
-        detail = detail.format(found=number(stored), written=number(written))
-        raise failure(destination, f"{detail} {next(iter(errors), '')}".strip())
-
-
-def lost_crs(destination: Destination) -> QgsProcessingException:
-    return destination.error(
-        tr("It cannot hold a CRS that has no EPSG code. Save as a GeoPackage, or reproject first.")
-    )
-
-
-def failure(destination: Destination, detail: str) -> QgsProcessingException:
-    message = tr(
-        "{parameter} could not be written. {detail} If the format cannot hold these features, such as any "
-        "without geometry, save as a GeoPackage. Otherwise check the free disk space, and that no other program "
-        "has the file open."
-    )
-    return QgsProcessingException(message.format(parameter=destination.parameter, detail=detail))
-
-
 def unstyled() -> QgsVectorLayer.LayerOptions:
     options = QgsVectorLayer.LayerOptions(loadDefaultStyle=False)
     options.skipCrsValidation = True
@@ -159,33 +92,28 @@ def _write(path: Path, file_format: Format, layout: Layout, messages: Messages) 
     with messages.collecting():
         dataset = open_for_writing(path, file_format)
         if file_format.is_database:
-            dataset.StartTransaction()
-        layer = layout.create(dataset)
-    rows = Rows(layer)
+            select(dataset, "PRAGMA synchronous = OFF")  # it is a draft, and each load is a transaction
+        loader = Loader(dataset, path, layout, messages)
     written = 0
     try:
         for batch in chain([first], batches) if first else ():
             if batch.changed_layout and batch is not first:
                 return None
-            with messages.collecting():
-                layout.fill(rows, batch)
-                rows.write()
-            written += batch.size
-        if file_format.is_database:
-            dataset.CommitTransaction()
+            loader.add(batch)
+            written += len(batch.keys.known)
+        loader.finish()
         if file_format is GEOPACKAGE and layout.shapes:
-            layout.shapes.declare_dimensions(dataset, layer.GetName())
+            layout.shapes.declare_dimensions(dataset, loader.layer_name)
         return written
     finally:
         with messages.collecting():
-            del rows, layer, dataset  # which closes the file
+            loader.close()
+            del dataset  # which closes the file
 
 
-def _count_rows(layer: ogr.Layer, file_format: Format) -> int:
-    count = int(layer.GetFeatureCount())
-    # The header of a file that was cut short may still promise every row.
-    if file_format.counts_in_header:
-        layer.SetNextByIndex(count - 1)
-        if layer.GetNextFeature() is None:
-            return 0
-    return count
+def _delete(path: Path, file_format: Format) -> None:
+    """With its companions. GDAL deletes only what it can open."""
+    if path.is_file() and not path.stat().st_size:
+        path.unlink()
+    else:
+        gdal.GetDriverByName(file_format.driver).Delete(str(path))

@@ -3,30 +3,32 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import compress
 from typing import NamedTuple
 
 from osgeo import gdal, ogr
-from qgis.core import QgsFeature, QgsWkbTypes
+from qgis.core import QgsWkbTypes
 
 from ...language import number, tr
 from ..compat import field
 from ..fields import free_name, joined
-from ..formats import Format
+from ..formats import ALL_DIGITS, USUAL_DIGITS, Format
 from ..read.tables.formulas import guarded
+from ..sql import Sql
 from .attributes import Attribute, Key, column_names
+from .cells import Cells
 from .destinations import Destination
-from .rows import Rows
 from .shapes import Shapes
-from .table import Cells, Table
+from .table import Part, Table
 
 WKT_FIELD = "GEOMETRY"  # in a format that has no geometry of its own
 
 
 class Batch(NamedTuple):
-    size: int
-    cells: list[Cells]  # by field
-    geometries: Cells
+    """Rows that are ready for a scratch file."""
+
+    keys: Cells
+    shapes: Cells
+    columns: list[Cells]
     changed_layout: bool
 
 
@@ -61,35 +63,32 @@ class Layout:
             if made != attribute.field.name():
                 self._renamed[attribute.field.name()] = made
 
+    @property
+    def scratch_types(self) -> list[Sql]:
+        return [self._attributes[index].column_type.scratch_type for index in self._column_fields()]
+
     def batches(self) -> Iterator[Batch]:
         """Read the table, and adapt to each batch before handing it on."""
         if self.key:
             self.key.restart()
-        for attribute in self._attributes:
-            attribute.formulas = 0
-        for features, cells in self._table.by_field():
-            if self._has_wkt:
-                known = list(map(QgsFeature.hasGeometry, features))
-                cells.append(Cells(known, list(map(QgsFeature.geometry, compress(features, known)))))
-            geometries = self.shapes.cells(features) if self.shapes else Cells([], [])
-            yield Batch(len(features), cells, geometries, self._adapt_to(cells, geometries))
-
-    def fill(self, rows: Rows, batch: Batch) -> None:
-        rows.begin(batch.size)
-        if self.shapes:
-            self.shapes.fill(rows, batch.geometries)
-        if self.key:
-            rows.set_keys(batch.cells[self.key.index].values)
-        for column, index in enumerate(self._column_fields()):
-            self._attributes[index].fill(rows, column, batch.cells[index])
+        for geometries, cells in self._parts():
+            earlier = self._state()
+            nothing = Cells([False] * len(geometries), [])
+            if self.key and not self.key.holds(cells[self.key.index]):
+                self.key = None
+            keys = cells[self.key.index] if self.key else nothing
+            shapes = self.shapes.as_wkb(geometries) if self.shapes else nothing
+            columns = [self._attributes[index].encoded(cells[index]) for index in self._column_fields()]
+            yield Batch(keys, shapes, columns, self._state() != earlier)
 
     @property
     def names(self) -> list[str]:
         return [attribute.name for attribute in self._attributes]
 
-    def texts(self, batch: Batch, decimal_mark: str) -> list[Sequence[str]]:
-        """The columns of the batch, for a CSV file."""
-        return [attribute.texts(cells, decimal_mark) for attribute, cells in zip(self._attributes, batch.cells)]
+    def texts(self, decimal_mark: str) -> Iterator[list[Sequence[str]]]:
+        """The columns of each batch, for a CSV file."""
+        for part in self._parts():
+            yield [attribute.texts(cells, decimal_mark) for attribute, cells in zip(self._attributes, part.cells)]
 
     def warnings(self) -> list[str]:
         warnings = []
@@ -133,6 +132,8 @@ class Layout:
 
     def _options(self) -> list[str]:
         options = self._format.offered_options()
+        if any(attribute.column_type.needs_all_digits for attribute in self._attributes):
+            options[options.index(USUAL_DIGITS)] = ALL_DIGITS
         if self._format.key:
             key = self.key.name if self.key else self._free_name(self._format.key)
             geometry = self._free_name(self._destination.uri.geometryColumn() or self._format.geometry_column)
@@ -146,12 +147,12 @@ class Layout:
     def _free_name(self, wanted: str) -> str:
         return free_name(wanted, joined(field(attribute.name, str) for attribute in self._attributes))
 
-    def _adapt_to(self, cells: list[Cells], geometries: Cells) -> bool:
-        """Returns whether anything had to change."""
-        changes = [attribute.adapt_to(column) for attribute, column in zip(self._attributes, cells)]
-        if self.shapes:
-            changes.append(self.shapes.adapt_to(list(geometries.values)))
-        if self.key and not self.key.holds(cells[self.key.index]):
-            self.key = None
-            changes.append(True)
-        return any(changes)
+    def _parts(self) -> Iterator[Part]:
+        for part in self._table.parts():
+            if self._has_wkt:
+                part.cells.append(Cells.of([None if each.isNull() else each for each in part.geometries]))
+            yield part
+
+    def _state(self) -> list[object]:
+        """All that a value can change."""
+        return [self.key, self.shapes and self.shapes.ogr_type, *(each.column_type for each in self._attributes)]

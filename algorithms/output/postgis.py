@@ -4,9 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from uuid import uuid4
 
-from qgis.core import QgsDataSourceUri, QgsProcessingContext, QgsVectorLayer, QgsVectorLayerExporter, QgsWkbTypes
+from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsDataSourceUri,
+    QgsProcessingContext,
+    QgsVectorLayer,
+    QgsVectorLayerExporter,
+    QgsWkbTypes,
+)
 
 from ...core import progress
 from ...language import tr
@@ -14,7 +22,7 @@ from .. import sql
 from ..compat import save_default_style_in_database
 from ..fields import free_name
 from ..storage import cut_to_bytes
-from . import layers, saved_styles
+from . import checks, layers, saved_styles
 from .destinations import Destination
 from .guards import Guard
 from .postgis_table import EarlierTable
@@ -23,6 +31,7 @@ from .stage import Stage, hand_over
 from .table import Table
 
 LOCK_ATTEMPTS = 30  # of a second each, for a table that another program is using
+LARGEST_SRID = 998_999
 
 
 class PostgisStage(Stage):
@@ -58,14 +67,18 @@ class PostgisStage(Stage):
 
     def add_layer(self, destination: Destination, table: Table, style: saved_styles.Style | None) -> None:
         column = _geometry_column(destination, table)
-        if column and table.crs.isValid() and not table.crs.postgisSrid():
-            raise layers.lost_crs(destination)
+        srid = self._srid(destination, table.crs) if column and table.crs.isValid() else None
         staged = _aside(destination, column)
         self._staged[destination.parameter] = staged
 
-        written = _export(table, staged, destination)
+        if srid in (None, table.crs.postgisSrid()):
+            written = _export(table, staged, destination)
+        else:
+            written = _export(replace(table, crs=QgsCoordinateReferenceSystem()), staged, destination)
+            update = "SELECT UpdateGeometrySRID({schema}, {table}, {column}, {srid})"
+            self._database.rows(update, schema=staged.schema(), table=staged.table(), column=column, srid=srid)
         (stored,) = self._database.values("SELECT count(*) FROM {table}", table=_name(staged))
-        layers.check_count(destination, stored, written)
+        checks.check_count(destination, stored, written)
         if column:
             self._database.rows(
                 "CREATE INDEX {index} ON {table} USING gist ({column})",
@@ -106,6 +119,16 @@ class PostgisStage(Stage):
 
     def _earlier(self, destination: Destination) -> EarlierTable:
         return EarlierTable(self._database, _name(destination.uri))
+
+    def _srid(self, destination: Destination, crs: QgsCoordinateReferenceSystem) -> int:
+        """The database's number for the CRS. For some, such as EPSG:4979, QGIS has one that cannot be."""
+        if 0 < crs.postgisSrid() <= LARGEST_SRID:
+            return crs.postgisSrid()
+        query = "SELECT srid FROM spatial_ref_sys WHERE auth_name || ':' || auth_srid = {code}"
+        srids = self._database.values(query, code=crs.authid())
+        if not srids:
+            raise checks.lost_crs(destination)
+        return int(srids[0])
 
     def _add_style(self, style: saved_styles.Style, staged: QgsDataSourceUri, destination: Destination) -> None:
         """QGIS saves it, because the columns of its table of styles depend on the version."""
@@ -158,7 +181,7 @@ def _export(table: Table, uri: QgsDataSourceUri, destination: Destination) -> in
     """Make the table, and return how many rows were sent."""
     exporter = QgsVectorLayerExporter(uri.uri(False), "postgres", table.fields, table.wkb_type, table.crs)
     if exporter.errorMessage():
-        raise layers.failure(destination, exporter.errorMessage())
+        raise checks.failure(destination, exporter.errorMessage())
     return layers.fill(exporter, table.batches, destination)
 
 

@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 import math
+import operator
 from itertools import compress
 from typing import Any
 
+import numpy as np
 from osgeo import gdal, ogr, osr
-from qgis.core import QgsCoordinateReferenceSystem, QgsFeature, QgsGeometry, QgsWkbTypes
-from qgis.PyQt.QtCore import QByteArray
+from qgis.core import QgsCoordinateReferenceSystem, QgsGeometry, QgsWkbTypes
 
 from ...language import tr
 from .. import sql
 from ..compat import PREFERRED_WKT, QgsProcessingException
 from ..formats import MIXTURES, Format, Holds
+from ..read.coordinate_columns import points_as_wkb
 from ..storage import select
+from .cells import Cells, call_for_each
 from .destinations import Destination
-from .rows import Rows
-from .table import Cells, Table, call_for_each
+from .table import Places, Table
 
 NO_MEASURE = -1e38  # in a Shapefile, anything below stands for none
 
@@ -49,41 +51,10 @@ class Shapes:
         has_m = self._has_m and Holds.MEASURES in self._format.holds
         return int(ogr.GT_SetModifier(flat_type, self._has_z, has_m))
 
-    def cells(self, batch: list[QgsFeature]) -> Cells:
-        geometries = list(map(QgsFeature.geometry, batch))
-        if Holds.EMPTY_SHAPES in self._format.holds:
-            known = list(map(QgsFeature.hasGeometry, batch))
-        else:
-            known = [not is_empty for is_empty in map(QgsGeometry.isEmpty, geometries)]
-        return Cells(known, list(compress(geometries, known)))
-
-    def adapt_to(self, geometries: list[QgsGeometry]) -> bool:
-        """Raise if the format cannot hold them. Returns whether the layer had to get another type."""
-        types = set(map(QgsGeometry.wkbType, geometries))
-        if Holds.MEASURES not in self._format.holds and any(map(QgsWkbTypes.hasM, types)):
-            self._drop_unused_measures(geometries)
-            types = set(map(QgsWkbTypes.dropM, types))
-        if Holds.CURVES not in self._format.holds and any(map(QgsWkbTypes.isCurvedType, types)):
-            self._check_straight(geometries)
-        if types <= self._types:
-            return False
-        self._types |= types
-        earlier = self.ogr_type
-        self._flat_type = self._common_type()
-        self._has_z, self._has_m = self._common_dimensions()
-        return self.ogr_type != earlier
-
-    def fill(self, rows: Rows, cells: Cells) -> None:
-        geometries = cells.values
-        if QgsWkbTypes.isMultiType(self._flat_type) and not all(map(QgsWkbTypes.isMultiType, self._types)):
-            call_for_each(QgsGeometry.convertToMultiType, geometries)
-        shapes = list(map(ogr.CreateGeometryFromWkb, map(QByteArray.data, map(QgsGeometry.asWkb, geometries))))
-        if Holds.CURVES not in self._format.holds and any(map(QgsWkbTypes.isCurvedType, self._types)):
-            shapes = [shape.GetLinearGeometry() for shape in shapes]
-        if self._format.has_one_crs:
-            for shape in shapes:
-                self._put_in_degrees(shape)
-        rows.set_geometries(Cells(cells.known, shapes))
+    def as_wkb(self, geometries: Places) -> Cells:
+        """Raises if the format cannot hold them. The layer may get another type on the way."""
+        known, wkbs = points_as_wkb(geometries) if isinstance(geometries, np.ndarray) else self._as_wkb(geometries)
+        return Cells(known, list(map(self._in_degrees, wkbs)) if self._format.has_one_crs else wkbs)
 
     def declare_dimensions(self, geopackage: gdal.Dataset, table: str) -> None:
         """Mark Z or M as optional where the features do not all have what the layer declares."""
@@ -93,16 +64,39 @@ class Shapes:
                 update = "UPDATE gpkg_geometry_columns SET {flag} = 2 WHERE table_name = {table}"
                 select(geopackage, sql.statement(update, flag=sql.name(flag), table=table))
 
+    def _as_wkb(self, geometries: list[QgsGeometry]) -> Cells:
+        is_absent = QgsGeometry.isNull if Holds.EMPTY_SHAPES in self._format.holds else QgsGeometry.isEmpty
+        known = list(map(operator.not_, map(is_absent, geometries)))
+        geometries = list(compress(geometries, known))
+        self._adapt_to(geometries)
+        if QgsWkbTypes.isMultiType(self._flat_type) and not all(map(QgsWkbTypes.isMultiType, self._types)):
+            call_for_each(QgsGeometry.convertToMultiType, geometries)
+        return Cells(known, list(map(QgsGeometry.asWkb, geometries)))
+
+    def _adapt_to(self, geometries: list[QgsGeometry]) -> None:
+        types = set(map(QgsGeometry.wkbType, geometries))
+        if Holds.MEASURES not in self._format.holds and any(map(QgsWkbTypes.hasM, types)):
+            self._drop_unused_measures(geometries)
+            types = set(map(QgsWkbTypes.dropM, types))
+        if Holds.CURVES not in self._format.holds and any(map(QgsWkbTypes.isCurvedType, types)):
+            self._straighten(geometries)
+        if not types <= self._types:
+            self._types |= types
+            self._flat_type = self._common_type()
+            self._has_z, self._has_m = self._common_dimensions()
+
     def _drop_unused_measures(self, geometries: list[QgsGeometry]) -> None:
         for geometry in geometries:
             if any(vertex.m() > NO_MEASURE for vertex in geometry.vertices()):
                 raise self._refusal(tr("That format cannot hold the M values of the geometry."))
             geometry.get().dropMValue()  # type: ignore[union-attr]
 
-    def _check_straight(self, geometries: list[QgsGeometry]) -> None:
+    def _straighten(self, geometries: list[QgsGeometry]) -> None:
         """A type that may have curves often has none."""
         if any(geometry.constGet().hasCurvedSegments() for geometry in geometries):  # type: ignore[union-attr]
             raise self._refusal(tr("That format cannot hold the curves of the geometry."))
+        for geometry in geometries:
+            geometry.set(geometry.constGet().segmentize())  # type: ignore[union-attr]
 
     def _common_type(self) -> Any:
         """The declared type if it covers every feature. A layer may declare none, or a wrong one."""
@@ -127,16 +121,22 @@ class Shapes:
             raise self._refusal(tr("That format cannot hold geometry of which only some has Z or M values."))
         return dimensions.pop()
 
-    def _put_in_degrees(self, shape: ogr.Geometry) -> None:
-        off_the_globe = tr("That format cannot hold geometry that is not a longitude and a latitude on the globe.")
+    def _in_degrees(self, wkb: Any) -> Any:
+        shape = ogr.CreateGeometryFromWkb(bytes(wkb))
         try:
             if self._to_degrees:
                 shape.Transform(self._to_degrees)
         except RuntimeError as error:
-            raise self._refusal(off_the_globe) from error
+            raise self._off_the_globe() from error
         west, east, south, north = shape.GetEnvelope()
         if not (-180 <= west <= east <= 180 and -90 <= south <= north <= 90):
-            raise self._refusal(off_the_globe)
+            raise self._off_the_globe()
+        return shape.ExportToIsoWkb() if self._to_degrees else wkb
+
+    def _off_the_globe(self) -> QgsProcessingException:
+        return self._refusal(
+            tr("That format cannot hold geometry that is not a longitude and a latitude on the globe.")
+        )
 
     def _refusal(self, cause: str) -> QgsProcessingException:
         return self._destination.error(f"{cause} {tr('Save as a GeoPackage.')}")

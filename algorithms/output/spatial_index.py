@@ -10,7 +10,7 @@ from osgeo import gdal
 from ...core import progress
 from .. import sql
 from ..storage import select
-from .layers import Messages
+from .messages import Messages
 
 SECONDS_PER_ROW = 3e-6  # a guess, to pace the progress bar
 PAUSE = 0.1  # seconds between two chances to cancel

@@ -24,6 +24,7 @@ from . import layers, saved_styles
 from .destinations import Destination
 from .files import FileStage
 from .guards import SYSTEM_TABLE, has_contents, is_alike, is_held_open, other_layers
+from .messages import Messages
 from .stage import memory_layer
 from .table import Table
 
@@ -102,7 +103,7 @@ class DatabaseStage(FileStage):
         if self._database:
             with gdal_exceptions():
                 select(self._database, "PRAGMA query_only = ON")  # or GDAL would save the dropped table's count
-            with layers.Messages().collecting():
+            with Messages().collecting():
                 self._database = None  # closing it rolls back
         super().close(undo)
 
@@ -216,7 +217,7 @@ def _locked(path: Path) -> gdal.Dataset:
         except RuntimeError as error:
             if "locked" not in str(error) or monotonic() > deadline:
                 raise
-        with layers.Messages().collecting():
+        with Messages().collecting():
             database = None
         progress.allow_cancel()
 

@@ -19,6 +19,7 @@ from .destinations import Destination
 from .guards import Guard
 from .saved_styles import Style
 from .table import Table
+from .values import with_long_integers
 
 
 class Stage:
@@ -76,12 +77,16 @@ class MemoryStage(Stage):
     """A temporary layer, which nobody knows of until it is in the context."""
 
     def add_layer(self, destination: Destination, table: Table, style: Style | None) -> None:
-        self._layer = memory_layer(destination, table)
-        # The provider itself would hand every feature back to Python.
-        layers.fill(QgsProxyFeatureSink(self._layer.dataProvider()), table.batches, destination)
+        if not all(map(self._new_sink(destination, table).addFeatures, table.batches)):
+            # QGIS takes the least integer of 32 bits, which many programs write for "none", to be too large for them.
+            layers.fill(self._new_sink(destination, with_long_integers(table)), table.batches, destination)
 
     def address(self, destination: Destination, context: QgsProcessingContext) -> str:
         return hand_over(self._layer, context)
+
+    def _new_sink(self, destination: Destination, table: Table) -> QgsProxyFeatureSink:
+        self._layer = memory_layer(destination, table)
+        return QgsProxyFeatureSink(self._layer.dataProvider())  # the provider would hand every feature back to Python
 
 
 def memory_layer(destination: Destination, table: Table) -> QgsVectorLayer:

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import compress, repeat
-from typing import Any, Callable, NamedTuple
+from typing import Any, Callable, NamedTuple, Union
 
 import numpy as np
-from qgis.core import QgsCoordinateReferenceSystem, QgsFeature, QgsFields
-from qgis.PyQt.QtCore import QByteArray, QDate, QDateTime, QTime, QVariant
+from qgis.core import QgsCoordinateReferenceSystem, QgsFeature, QgsFields, QgsGeometry
 
 from ...core.columns import Column
 from ...core.origins import TextForm
@@ -19,8 +17,10 @@ from ..fields import joined
 from ..read.points import PointReader
 from ..read.source import Source
 from ..read.stored import Misread
+from ..read.tables.block import BLOCK_ROWS
+from .cells import Cells, call_for_each
 
-NULLABLE_TYPES = (QVariant, QByteArray, QDate, QDateTime, QTime)
+Places = Union[list[QgsGeometry], np.ndarray]  # of a batch; the points of a table are just x and y
 
 
 class Change(NamedTuple):
@@ -31,18 +31,11 @@ class Change(NamedTuple):
     apply: Callable[[QgsFeature, int], None]  # to a feature, given its row
 
 
-class Cells(NamedTuple):
-    """One field of a batch of features."""
+class Part(NamedTuple):
+    """A batch of rows, by the column."""
 
-    known: Sequence[bool]  # for each feature, false where it is NULL
-    values: Sequence[Any]  # of the others
-
-    @classmethod
-    def of(cls, attributes: Sequence[Any]) -> Cells:
-        if set(map(type, attributes)) <= {str, int, float, bool}:
-            return cls([True] * len(attributes), attributes)
-        known = [not is_missing(value) for value in attributes]
-        return cls(known, list(compress(attributes, known)))
+    geometries: Places
+    cells: list[Cells]  # by field
 
 
 @dataclass(frozen=True)
@@ -66,15 +59,45 @@ class Extension:
         return self.has_every_field and self.wanted is None and self.change is None
 
     def __iter__(self) -> Iterator[list[QgsFeature]]:
+        return self._made_of_parts() if self.reader.has_columns else self._extended_features()
+
+    def parts(self) -> Iterator[Part]:
+        """The same rows, by the column."""
+        if self.reader.has_columns:
+            for columns, xy, rows in self._blocks():
+                yield self._part(xy, columns, rows)
+        else:
+            for batch, rows in self._features():
+                yield self._part(*_taken_apart(batch), rows)
+
+    def _part(self, geometries: Places, columns: list[Sequence[Any]], rows: np.ndarray) -> Part:
+        own = [Cells.of(columns[index]) for index in self.kept]
+        return Part(geometries, own + [Cells.of_column(column, rows) for column in self.columns])
+
+    def _made_of_parts(self) -> Iterator[list[QgsFeature]]:
+        pool = [QgsFeature() for _ in range(BLOCK_ROWS)]
+        for xy, cells in self.parts():
+            batch = pool[: len(xy)]
+            values = zip(*(each.spread(None) for each in cells))
+            call_for_each(QgsFeature.setAttributes, batch, map(list, values))
+            self.reader.geometries.complete(batch, np.asarray(xy))
+            yield batch
+
+    def _extended_features(self) -> Iterator[list[QgsFeature]]:
         first = len(self.kept)
-        for batch, added in self.parts():
-            call_for_each(QgsFeature.resizeAttributes, batch, repeat(first + len(added)))
-            for index, cells in enumerate(added, start=first):
+        is_kept = [index in self.kept for index in range(self.reader.source.fields.count())]
+        for batch, rows in self._features():
+            if not self.has_every_field:
+                values = map(compress, map(QgsFeature.attributes, batch), repeat(is_kept))
+                call_for_each(QgsFeature.setAttributes, batch, map(list, values))
+            call_for_each(QgsFeature.resizeAttributes, batch, repeat(first + len(self.columns)))
+            for index, column in enumerate(self.columns, start=first):
+                cells = Cells.of_column(column, rows)
                 call_for_each(QgsFeature.setAttribute, compress(batch, cells.known), repeat(index), cells.values)
             yield batch
 
-    def parts(self) -> Iterator[tuple[list[QgsFeature], list[Cells]]]:
-        """Batches of the source's features, each with the cells of the further columns."""
+    def _features(self) -> Iterator[tuple[list[QgsFeature], np.ndarray]]:
+        """Batches of the source's wanted features, as they are to be written, each with its rows."""
         for batch, rows in self.reader.features():
             if self.wanted is not None:
                 is_wanted = self.wanted[rows]
@@ -85,11 +108,35 @@ class Extension:
             if self.change:
                 for position in np.flatnonzero(self.change.is_changed[rows]).tolist():
                     self.change.apply(batch[position], int(rows[position]))
-            if not self.has_every_field:
-                is_kept = [index in self.kept for index in range(self.reader.source.fields.count())]
-                values = map(compress, map(QgsFeature.attributes, batch), repeat(is_kept))
-                call_for_each(QgsFeature.setAttributes, batch, map(list, values))
-            yield batch, [_cells_of(column, rows) for column in self.columns]
+            if batch:
+                yield batch, rows
+
+    def _blocks(self) -> Iterator[tuple[list[Sequence[Any]], np.ndarray, np.ndarray]]:
+        """Likewise for a text file or a workbook: its columns, x and y, and rows."""
+        for block, xy, rows in self.reader.blocks():
+            if self.wanted is not None:
+                is_wanted = self.wanted[rows]
+                block = block.where(is_wanted)
+                xy = xy[is_wanted]
+                rows = rows[is_wanted]
+            if self.change:
+                self._apply(self.change, block.columns, xy, rows)
+            if len(rows):
+                yield block.columns, xy, rows
+
+    def _apply(self, change: Change, columns: list[Sequence[Any]], xy: np.ndarray, rows: np.ndarray) -> None:
+        """Only a row that changes has to become a feature."""
+        changed = {index: list(columns[index]) for index in change.fields}
+        for position in np.flatnonzero(change.is_changed[rows]).tolist():
+            feature = QgsFeature(self.reader.source.fields)
+            feature.setAttributes([column[position] for column in columns])
+            change.apply(feature, int(rows[position]))
+            point = feature.geometry().vertexAt(0)  # NaN if there is none
+            xy[position] = point.x(), point.y()
+            for index, values in changed.items():
+                values[position] = feature[index]
+        for index, values in changed.items():
+            columns[index] = values
 
 
 @dataclass(frozen=True)
@@ -115,13 +162,13 @@ class Table:
     def extension(self) -> Extension | None:
         return self.batches if isinstance(self.batches, Extension) else None
 
-    def by_field(self) -> Iterator[tuple[list[QgsFeature], list[Cells]]]:
-        """Batches of features, for their geometry, each with the cells of every field."""
-        parts = self.extension.parts() if self.extension else ((batch, []) for batch in self.batches)
-        for batch, added in parts:
-            if batch:
-                attributes = zip(*map(QgsFeature.attributes, batch))
-                yield batch, [*map(Cells.of, attributes), *added]
+    def parts(self) -> Iterator[Part]:
+        """Its batches, by the column."""
+        if self.extension:
+            yield from self.extension.parts()
+            return
+        for geometries, columns in map(_taken_apart, filter(None, self.batches)):
+            yield Part(geometries, list(map(Cells.of, columns)))
 
 
 def extended(
@@ -142,16 +189,6 @@ def extended(
     return Table(fields, geometries.wkb_type, geometries.crs, extension, source, added, bool(geometries.columns))
 
 
-def is_missing(value: Any) -> bool:
-    """Whether it is NULL, in any of the forms that QGIS gives."""
-    return value is None or (isinstance(value, NULLABLE_TYPES) and value.isNull())
-
-
-def call_for_each(function: Callable[..., object], *arguments: Iterable[Any]) -> None:
-    """Like a `for` loop, but in C, which saves a third of the time."""
-    deque(map(function, *arguments), maxlen=0)
-
-
-def _cells_of(column: Column, rows: np.ndarray) -> Cells:
-    known = column.known[rows]
-    return Cells(known.tolist(), column.values[rows[known]].tolist())
+def _taken_apart(batch: list[QgsFeature]) -> tuple[list[QgsGeometry], list[Sequence[Any]]]:
+    """The geometries, and the values of each field."""
+    return list(map(QgsFeature.geometry, batch)), list(zip(*map(QgsFeature.attributes, batch)))

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import repeat
 from typing import Any, Callable
 
 import numpy as np
@@ -18,8 +19,9 @@ from ..compat import field
 from ..fields import joined
 from ..formats import format_of
 from ..read.stored import GeojsonIds, Misread
+from .cells import is_missing
 from .destinations import Destination
-from .table import Table, is_missing
+from .table import Table
 
 # Types of field, as Qt numbers them.
 BOOLEAN = 1
@@ -41,11 +43,21 @@ NUMBER = re.compile(r"\d+\.\d+")
 def storable(table: Table, destination: Destination) -> Table:
     """The table, ready for this destination. What a file's format cannot hold is dealt with as it is written."""
     to_geojson = bool(destination.path and format_of(destination.path).has_ids)
-    table = _with_geojson_ids(_as_stored(table), to_geojson)
+    table = as_stored(table, to_geojson)
     if destination.path:
         return table
     table = _with_text_in(table, [index for index, each in enumerate(table.fields.toList()) if _is_object(each)])
     return _for_postgis(table, destination) if destination.store else _without_lengths(table)
+
+
+def as_stored(table: Table, to_geojson: bool = False) -> Table:
+    """With what its source's file holds, where QGIS misreads that or leaves it out."""
+    return _with_geojson_ids(_with_misread_values(table), to_geojson)
+
+
+def with_long_integers(table: Table) -> Table:
+    fields = table.fields.toList()
+    return replace(table, fields=joined(_long(each.name()) if each.type() == INTEGER else each for each in fields))
 
 
 def lossless_text(value: Any) -> str:
@@ -63,6 +75,21 @@ def lossless_text(value: Any) -> str:
     if isinstance(value, (dict, list, bool)):
         return json.dumps(value, ensure_ascii=False, default=_json_value)
     return str(value)
+
+
+def lossless_texts(values: Sequence[Any]) -> Sequence[str]:
+    """The same for each value, and much faster for a column of texts, numbers or dates."""
+    types = set(map(type, values))
+    if types == {str}:
+        return values
+    if types == {int}:
+        return list(map(str, values))
+    if types == {float}:
+        return list(map(str.removesuffix, map(repr, values), repeat(".0")))
+    if types in ({QDate}, {QDateTime}):
+        texts = map(type(values[0]).toString, values, repeat(Qt.DateFormat.ISODateWithMs))
+        return [text.replace(".000", "") for text in texts]
+    return list(map(lossless_text, values))
 
 
 def has_zone(moment: QDateTime) -> bool:
@@ -103,8 +130,7 @@ class _OfOneDimension:
             yield batch
 
 
-def _as_stored(table: Table) -> Table:
-    """With the values of its source's file in place of those that QGIS misreads."""
+def _with_misread_values(table: Table) -> Table:
     extension = table.extension
     if not extension:
         return table
@@ -125,15 +151,21 @@ def _with_geojson_ids(table: Table, to_geojson: bool) -> Table:
     known = np.array([each is not None for each in values])
     name = "id"
     if not ids.is_field:
-        id_field = field(name, str)
-        if all(type(each) is int for each in ids.by_fid.values()):
-            id_field.setType(type(id_field.type())(LONG_INTEGER))
+        are_numbers = all(type(each) is int for each in ids.by_fid.values())
+        id_field = _long(name) if are_numbers else field(name, str)
         fields = joined([*table.fields.toList(), id_field])
         name = fields.names()[-1]
         columns = [*extension.columns, Column(name, int, np.array(values, object), known)]
         table = replace(table, fields=fields, batches=replace(extension, columns=columns))
     # GDAL would give the id 0 to a feature that has none, so then they stay a field.
     return replace(table, id_field=name) if known.all() else table
+
+
+def _long(name: str) -> QgsField:
+    """A field for integers of 64 bits."""
+    made = field(name, int)
+    made.setType(type(made.type())(LONG_INTEGER))
+    return made
 
 
 def _is_object(column: QgsField) -> bool:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property, partial
 from itertools import compress
 from typing import Any
 
 import numpy as np
-from qgis.core import QgsCoordinateReferenceSystem, QgsFeature, QgsGeometry, QgsPointXY, QgsWkbTypes
+from qgis.core import QgsCoordinateReferenceSystem, QgsFeature, QgsGeometry, QgsWkbTypes
 
 from ...core.records import Reason
 from ...language import shortened, tr
@@ -26,6 +27,7 @@ from .tables.number_columns import NumberColumns
 from .tables.pair_column import DEGREES, PairColumn
 
 REAL = compat.field("", float).type()
+POINT_START = b"\1\1\0\0\0"  # of WKB: little-endian, and the type 1
 
 
 class CoordinateColumns(Geometries):
@@ -52,9 +54,9 @@ class CoordinateColumns(Geometries):
         all_coordinates = self._pairs.all_parts if self._pairs else partial(cells_of, source, self.columns)
         self._numbers = NumberColumns(source.name, all_coordinates, self._presumed_marks())
 
-    @property
+    @cached_property
     def decimal_mark(self) -> str:
-        """The one that most of its coordinates have. The first call reads them through."""
+        """The one that most of its coordinates have."""
         return self._numbers.decimal_mark(self.crs.isGeographic())
 
     def coordinates(self, batch: list[QgsFeature]) -> tuple[np.ndarray, np.ndarray | Reason]:
@@ -68,10 +70,12 @@ class CoordinateColumns(Geometries):
         return xy, np.isnan(xy).any(axis=1) * np.uint8(Reason.UNREADABLE)
 
     def complete(self, batch: list[QgsFeature], coordinates: np.ndarray) -> None:
-        known = np.isfinite(coordinates).all(axis=1)
-        for feature, (x, y) in zip(compress(batch, known.tolist()), coordinates[known].tolist()):
-            feature.setGeometry(QgsGeometry.fromPointXY(QgsPointXY(x, y)))
-        for feature in compress(batch, (~known).tolist()):  # it may have held another row
+        known, wkbs = points_as_wkb(coordinates)
+        point = QgsGeometry()
+        for feature, wkb in zip(compress(batch, known), wkbs):
+            point.fromWkb(wkb)  # a third of the time that it takes to make a new one
+            feature.setGeometry(point)
+        for feature in compress(batch, map(operator.not_, known)):  # it may have held another row
             feature.clearGeometry()
 
     def cells(self, feature: QgsFeature, x: float, y: float) -> list[Any]:
@@ -168,3 +172,12 @@ class CoordinateColumns(Geometries):
         cells = (feature[column], *filled_cells(self._sample, column))
         example = next((cell for cell in cells if isinstance(cell, str) and is_coordinate(cell)), "")
         return written_like(example, value, self._axes[axis], self.decimal_mark)
+
+
+def points_as_wkb(xy: np.ndarray) -> tuple[list[bool], list[bytes]]:
+    """Whether each row is a point, and the WKB of those that are."""
+    known = np.isfinite(xy).all(axis=1)
+    points = np.empty(np.count_nonzero(known), [("start", "S5"), ("xy", "<f8", 2)])
+    points["start"] = POINT_START
+    points["xy"] = xy[known]
+    return known.tolist(), points.view(f"V{points.itemsize}").tolist()

@@ -27,6 +27,8 @@ from .matching import RowMatcher
 from .shapes import SHAPE_GEOMETRIES, as_core_shapes
 from .source import Source
 from .stored_shapes import stored_shapes
+from .table_source import TableSource
+from .tables.block import Block
 
 
 class PointReader:
@@ -123,6 +125,25 @@ class PointReader:
             self.geometries.complete(batch, coordinates[rows])
             done += len(batch)
             yield batch, rows
+        if done != len(self.ids):
+            raise self._changed()
+        self.check_unchanged()
+
+    @property
+    def has_columns(self) -> bool:
+        """Whether `blocks` can be used."""
+        return isinstance(self.source, TableSource) and isinstance(self.geometries, CoordinateColumns)
+
+    def blocks(self) -> Iterator[tuple[Block, np.ndarray, np.ndarray]]:
+        """Like `features` but much faster: blocks of all the fields of a table, each with its x, y and rows."""
+        coordinates = self._contents.view(self._content_type)["xyz"]
+        done = 0
+        for block in self.source.blocks(range(self.source.fields.count())):
+            if not np.array_equal(block.ids, self.ids[done : done + len(block.ids)]):
+                raise self._changed()
+            rows = np.arange(done, done + len(block.ids))
+            done += len(rows)
+            yield block, coordinates[rows], rows
         if done != len(self.ids):
             raise self._changed()
         self.check_unchanged()

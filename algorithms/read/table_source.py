@@ -66,6 +66,7 @@ class TableSource(Source):
         """Of a request, only the ids that it asks for count."""
         wanted_ids = np.array(list(request.filterFids()), np.int64)
         has_filter = request.filterType() != QgsFeatureRequest().filterType()
+        missing = len(wanted_ids)
         pool: list[QgsFeature] = []
         for whole in self.blocks(range(self.fields.count())):
             block = whole.where(np.isin(whole.ids, wanted_ids)) if has_filter else whole
@@ -76,6 +77,9 @@ class TableSource(Source):
             deque(map(QgsFeature.setAttributes, batch, map(list, zip(*block.columns))), maxlen=0)
             if batch:
                 yield batch
+            missing -= len(batch)
+            if has_filter and not missing:
+                return
 
     def field_index(self, name: str) -> int:
         """Also by the name that the dialog offers: GDAL takes a title for the header, and numbers the other columns."""

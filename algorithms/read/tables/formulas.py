@@ -16,6 +16,11 @@ def guarded(text: str) -> str:
     return f"'{text}" if FORMULA.match(text) else text
 
 
+def has_formula(texts: Sequence[str]) -> bool:
+    """The quick look at the whole column settles it for most."""
+    return any(map("".join(texts).__contains__, "=@+-")) and any(map(FORMULA.match, texts))
+
+
 def unguarded(texts: Sequence[str]) -> Sequence[str]:
     """The texts as they were before they were guarded."""
     if "'" not in "".join(texts):

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import islice
 from typing import Any, Callable
 
 import numpy as np
@@ -17,6 +18,7 @@ from .notation import DECIMAL, GROUPED, SIGN, coordinate, tidied
 
 # Its one mark could stand between thousands, or before three decimals.
 DOUBTFUL = re.compile(rf"{SIGN}? ?[1-9]\d{{0,2}}(?P<mark>[.,])\d{{3}}", re.ASCII)
+CELLS_FOR_MARK = 4000
 
 
 def numbers_in(cells: Sequence[Any], axis: int | None) -> np.ndarray:
@@ -52,8 +54,9 @@ class NumberColumns:
         return numbers
 
     def decimal_mark(self, in_degrees: bool) -> str:
-        """The one that most cells use."""
-        uses = self._uses
+        """The one that most cells use, of the first that have any."""
+        marked = (cell for cell in self._all_cells() if isinstance(cell, str) and ("." in cell or "," in cell))
+        uses = MarkUses(islice(marked, CELLS_FOR_MARK))
         counts = (
             uses.before_decimals + uses.doubtful if in_degrees or not uses.between_thousands else uses.before_decimals
         )

@@ -44,6 +44,7 @@ REFUSES = {
 }
 KEEPS_EMPTY = (".gpkg", ".sqlite", ".parquet")
 EXACT = (".gpkg", ".sqlite", "spatialite", ".shp", ".fgb", ".parquet", ".csv", ".xlsx", ".ods")
+EXACT += (".geojson", ".geojsonl")
 pytestmark = pytest.mark.parametrize("form", [*formats.for_layers(), "spatialite"])
 
 

@@ -14,11 +14,12 @@ from osgeo import gdal, ogr
 from qgis.core import QgsField, QgsProcessingException, QgsVectorLayer
 from qgis.PyQt.QtCore import QByteArray, QDate, QDateTime, Qt, QTime, QVariant
 from support.definitions import B
-from support.layers import Run, column, feature_of, in_utm, layer, records, save
+from support.layers import Run, column, feature_of, in_utm, layer, save
 from support.outputs import FORMS, output_in, query, refused_and_untouched, table_in
 from support.postgis import running_server
 
 from spatial_outliers.algorithms.compat import gdal_exceptions
+from spatial_outliers.algorithms.output import loading
 
 ROWS = 6
 INDIA = dt.timezone(dt.timedelta(hours=5, minutes=30))
@@ -48,8 +49,6 @@ FIELDS = {
     "bytes": (QVariant.ByteArray, [b"\x00\xfe", b"abc"]),
     "words": (QVariant.StringList, [["a,b", "ñ"], ["c"]]),
 }
-# The formats that write a number in decimals, of which they keep 15.
-ROUNDING = (".geojson", ".geojsonl", ".gml", ".kml", ".xlsx", ".ods")
 
 
 def drawn(seed, with_lists=False):
@@ -159,8 +158,6 @@ def differences(columns, found, form):
             # A geodatabase knows no zones, and GDAL reads its times as UTC.
             zone = dt.timedelta(0) if form == ".gdb" and value.tzinfo and not wanted.tzinfo else wanted.utcoffset()
             return (value.replace(tzinfo=None), value.utcoffset()) == (wanted.replace(tzinfo=None), zone)
-        if isinstance(wanted, float) and form in ROUNDING:
-            return math.isclose(value, wanted, rel_tol=5e-15)
         return value == wanted
 
     assert {len(found[name]) for name in columns} == {ROWS}
@@ -191,6 +188,40 @@ def test_every_type_of_field_arrives_in_a_temporary_layer_and_in_postgis(route, 
             assert differences(columns, found, "") == {}
 
 
+@pytest.mark.parametrize("form", [*FORMS, "memory:"])
+def test_a_text_file_arrives_in_every_format(form, tmp_path, monkeypatch):
+    """It is read by the column, and no row of it becomes a feature on the way to a file."""
+    monkeypatch.setattr(loading, "ROWS_PER_LOAD", 1)
+    rng = random.Random(form)
+    places = [(rng.randrange(640) / 64, rng.randrange(640) / 64) for _ in range(2050)]
+    if form != ".fgb":  # which an old GDAL cannot write without
+        places[2001] = (None, None)
+    texts = [rng.choice(FIELDS["text"][1]) for _ in places]
+    with (tmp_path / "in.csv").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([("text", "lon", "lat"), *((text, *xy) for text, xy in zip(texts, places))])
+    output = form if form == "memory:" else output_in(tmp_path, form)
+    run = Run("global", tmp_path / "in.csv", PERCENT=10, OUTPUT=output)
+    assert (run["text"] if form == "memory:" else stored(run["OUTPUT"])["text"]) == texts
+    assert sum(int(flag or 0) for flag in run["OUTLIER"]) == run["OUTLIER_COUNT"] > 0
+    if run.layer().isSpatial():
+        points = (feature.geometry().vertexAt(0) for feature in run.layer().getFeatures())
+        assert [(None, None) if point.isEmpty() else (point.x(), point.y()) for point in points] == places
+    assert not list(tmp_path.rglob("*.rows?"))
+
+
+@pytest.mark.parametrize("form", [".geojson", ".geojsonl", ".gml", ".kml", ".shp"])
+def test_a_number_keeps_every_digit_and_stays_a_number(form, tmp_path):
+    rng = random.Random(form)
+    columns = {
+        "short": [round(rng.uniform(-50, 50), 4) for _ in range(300)],
+        "long": [rng.uniform(-1, 1) * 10 ** rng.randint(-4, 9) for _ in range(300)],
+        "untidy": [round(rng.uniform(1, 10), 3) * 3 for _ in range(300)],  # such as 3.3000000000000003
+    }
+    source = layer(in_utm(range(300)), **columns)
+    found = stored(Run("global", source, OUTPUT=tmp_path / f"out{form}")["OUTPUT"])
+    assert {name: found[name] for name in columns} == columns
+
+
 def test_postgis_is_given_no_invented_heights(tmp_path):
     points = [[1, 2, 3], [4, 5], [9, 9, 1], [19, 9, 1]]
     features = [{"type": "Feature", "geometry": {"type": "Point", "coordinates": each}} for each in points]
@@ -209,6 +240,8 @@ def test_ordinary_values_keep_their_types(form, tmp_path):
         pytest.skip("This GDAL does not write it.")
     columns = {name: drawn(0)[name] for name in ("long", "real", "small", "day", "moment")}
     columns["long"] = list(range(ROWS))
+    if form == ".xlsx":  # to which GDAL writes 16 digits
+        columns["real"] = columns["small"] = [0.1, -7.0, 1 / 3, 123456789012.125, 1e-5, None]
     run = Run("global", in_memory(columns), OUTPUT=output_in(tmp_path, form))
     fields = run.layer().fields().toList()
     texts = {each.name() for each in fields if each.type() == QVariant.String} - {"OUT_NOTE", "GEOMETRY"}
@@ -216,7 +249,8 @@ def test_ordinary_values_keep_their_types(form, tmp_path):
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_a_value_far_down_the_table_widens_its_column(form, tmp_path):
+def test_a_value_far_down_the_table_widens_its_column(form, tmp_path, monkeypatch):
+    monkeypatch.setattr(loading, "ROWS_PER_LOAD", 1)
     count = 2100
     speeds = [0.5] * (count - 1) + [math.inf]
     keys = [*range(1, count), 1]
@@ -256,17 +290,10 @@ def test_text_in_brackets_is_not_taken_for_json(suffix, text, tmp_path):
 
 
 def test_a_long_finding_does_not_stop_a_run_to_a_shapefile(tmp_path):
-    points, _ = records()
-    names = ["ñ" * 120] * 30 + ["é" * 120] * 30
-    points[30:55] += (60, 40)
-    points[0] = points[40]
-    source = layer(points, "EPSG:4326", species=names)
-    whole, shortened = (
-        Run("misplaced", source, GROUP_FIELD="species", OUTPUT=tmp_path / name) for name in ("out.gpkg", "out.shp")
-    )
-    assert max(len(note.encode()) for note in whole["OUT_NOTE"] if note) > 254
-    for note, short in zip(whole["OUT_NOTE"], shortened["OUT_NOTE"]):
-        assert note == short or (short.endswith("…") and note.startswith(short[:-1]))
+    source = layer(in_utm(B), OUTLIER=[1] * 5, DECISION=["keep"] * 4 + ["remove"], OUT_NOTE=["é" * 200] * 5)
+    Run("apply", source, OUTPUT_REMOVED=tmp_path / "out.shp")
+    (reason,) = column(tmp_path / "out.shp", "REASON")
+    assert reason.endswith("éé…")
 
 
 def test_a_shapefile_s_short_names_are_distinct_and_listed(tmp_path):
@@ -279,7 +306,7 @@ def test_a_shapefile_s_short_names_are_distinct_and_listed(tmp_path):
 @pytest.mark.parametrize("form", FORMS)
 def test_no_name_of_a_field_costs_its_values(form, tmp_path):
     names = ["Name", "description", "begin", "visibility", "icon", "gml_id", "fid", "id", "geometry", "geom", "SHAPE"]
-    names += ["OBJECTID", "ogc_fid", "a b", "1st", "select", "año", 'it\'s "so"']
+    names += ["OBJECTID", "ogc_fid", "model", "near", "a b", "1st", "select", "año", 'it\'s "so"']
     columns = {name: [f"{index} {letter}" for letter in "abcd"] + [None] for index, name in enumerate(names)}
     run = Run("global", layer(in_utm(B), **columns), OUTPUT=output_in(tmp_path, form))
     found = stored(run["OUTPUT"])
@@ -369,4 +396,37 @@ def test_not_a_number_is_that_or_null(form, tmp_path):
     run = Run("global", layer(in_utm(B), depth=[1.5, math.nan, 2.0, 3.0, 4.0]), OUTPUT=output_in(tmp_path, form))
     first, second, *_ = stored(run["OUTPUT"])["depth"]
     assert float(first) == 1.5
-    assert second is None or math.isnan(float(second))
+    if form in (".shp", ".gdb", ".gml", ".kml", ".fgb", ".parquet", ".csv"):
+        assert math.isnan(float(second))
+    else:
+        assert second is None
+
+
+def test_the_least_integer_arrives_in_a_temporary_layer_and_in_postgis(tmp_path):
+    depths = [1, 2, -(2**31), 4, 5]
+    source = geojson(tmp_path / "in.geojson", [None] * 5, depth=depths)
+    with running_server() as server:
+        for output in ("TEMPORARY_OUTPUT", f"postgres://{server.table('out')}"):
+            assert Run("global", source, OUTPUT=output)["depth"] == depths
+
+
+def test_longitude_latitude_and_height_arrive_in_postgis(tmp_path):
+    features = [{"type": "Feature", "geometry": {"type": "Point", "coordinates": [x, 47, 5]}} for x in (1, 2, 4, 9)]
+    source = tmp_path / "in.geojson"
+    source.write_text(json.dumps({"type": "FeatureCollection", "features": features}))
+    with running_server() as server:
+        run = Run("global", source, OUTPUT=f"postgres://{server.table('out')}")
+        assert server.sql("SELECT DISTINCT ST_SRID(geom), ST_Z(geom) FROM out") == ["4979|5"]
+        assert run.layer().crs().authid() == "EPSG:4979"
+
+
+@pytest.mark.parametrize("output", ["out.gpkg", "memory:"])
+def test_new_sites_keep_the_values_of_their_candidates(output, tmp_path):
+    zoned = NOON.replace(tzinfo=INDIA)
+    candidates = in_geopackage({"whole": ["n/a", 7] * 3, "zoned": [zoned] * ROWS}, tmp_path / "in.gpkg")
+    output = output if output == "memory:" else tmp_path / output
+    existing = layer(in_utm([-50, 100]))
+    run = Run("suggestsites", existing, CANDIDATES=candidates, DEMAND=candidates, COUNT=ROWS, OUTPUT=output)
+    assert sorted(run["whole"]) == ["7"] * 3 + ["n/a"] * 3
+    moments = run["zoned"] if output == "memory:" else stored(str(output))["zoned"]
+    assert {read_as(dt.datetime, each).isoformat() for each in moments} == {zoned.isoformat()}

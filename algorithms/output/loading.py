@@ -1,0 +1,84 @@
+"""Filling a layer of any format in bulk: GDAL copies one scratch file into it while we write the next."""
+
+from __future__ import annotations
+
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from itertools import cycle
+from pathlib import Path
+
+from osgeo import gdal
+
+from ...core import progress
+from ..compat import gdal_exceptions
+from .layout import Batch, Layout
+from .messages import Messages
+from .scratch import Scratch
+
+ROWS_PER_LOAD = 10_000
+PAUSE = 0.1  # seconds between two chances to cancel
+
+
+class Loader:
+    """Makes the layer, and fills it. Leave the dataset alone until `close`."""
+
+    def __init__(self, dataset: gdal.Dataset, path: Path, layout: Layout, messages: Messages) -> None:
+        self.layer_name = layout.create(dataset).GetName()
+        self._dataset = dataset
+        self._types = layout.scratch_types
+        self._messages = messages
+        self._options = ["-append", "-nln", self.layer_name, "-fieldmap", "identity", "-gt", "unlimited"]
+        self._options += ["-preserve_fid" if layout.key else "-unsetFid"]
+        self._paths = [path.with_name(f"{path.name}.rows{turn}") for turn in (1, 2)]
+        self._turns = cycle(self._paths)
+        self._scratch: Scratch | None = None
+        self._thread = ThreadPoolExecutor(1)
+        self._loading: Future[str | None] | None = None
+
+    def add(self, batch: Batch) -> None:
+        self._scratch = self._scratch or Scratch(next(self._turns), self._types)
+        self._scratch.add(batch.keys, batch.shapes, batch.columns)
+        if self._scratch.size >= ROWS_PER_LOAD:
+            self._send()
+
+    def finish(self) -> None:
+        """Wait until every row is in the layer."""
+        self._send()
+        self._wait()
+
+    def close(self) -> None:
+        self._thread.shutdown()
+        self._dataset = None
+        try:
+            if self._scratch:
+                self._scratch.close()
+        finally:
+            for path in self._paths:
+                path.unlink(missing_ok=True)
+
+    def _send(self) -> None:
+        scratch = self._scratch
+        self._scratch = None
+        if scratch:
+            scratch.close()
+            self._wait()
+            self._loading = self._thread.submit(self._load, scratch.path)
+
+    def _wait(self) -> None:
+        if not self._loading:
+            return
+        while wait([self._loading], timeout=PAUSE).not_done:
+            progress.allow_cancel()
+        if problem := self._loading.result():
+            raise RuntimeError(problem)
+
+    def _load(self, path: Path) -> str | None:
+        """Returns what went wrong. The traceback of an exception would keep the dataset open."""
+        with self._messages.collecting(), gdal_exceptions():
+            try:
+                rows = gdal.OpenEx(str(path), gdal.OF_VECTOR, ["SQLite"])
+                gdal.VectorTranslate(self._dataset, rows, options=self._options)
+            except RuntimeError as error:
+                return str(error)
+        del rows
+        path.unlink()
+        return next(iter(self._messages.errors), None)
