@@ -13,30 +13,30 @@ USUAL = {
     "whole": lambda: misplaced_tables.accuracy(arguments.real),
     "steadiness": lambda: steadiness.run(arguments.real),
     "core": core_speed.million,
-    "shapes": core_speed.shapes,
+    "layouts": core_speed.layouts,
     "groups": core_speed.groups,
     "misplaced": misplaced.speed,
     "columns": misplaced_tables.speed,
-    "file": qgis_speed.file_to_file,
-    "temporary": qgis_speed.temporary,
-    "table": qgis_speed.table,
+    "routes": lambda: qgis_speed.routes(*arguments.rows[:1]),
+    "interfaces": lambda: qgis_speed.interfaces(*arguments.rows),
     "raster": qgis_speed.raster,
     "buildings": buildings.run,
     "sites": sites.run,
     "startup": qgis_speed.startup,
     "scale": core_speed.ten_million,
 }
-ON_REQUEST = {"marathon": qgis_speed.marathon}
 REAL_HELP = (
     "for accuracy: CSV files in its subfolders errors and clean; for whole: in whole/errors and whole/clean; "
     "for steadiness: all the CSV files below it"
 )
+ON_REQUEST = {"marathon": lambda: qgis_speed.marathon(*arguments.rows[:1])}
 
 if __name__ == "__main__":
     known = USUAL | ON_REQUEST
     parser = argparse.ArgumentParser(prog="scripts/dev bench")
     parser.add_argument("names", nargs="*", help=f"any of {', '.join(known)}; by default all but the marathon")
     parser.add_argument("--real", metavar="FOLDER", help=REAL_HELP)
+    parser.add_argument("--rows", type=int, nargs="+", default=[], help="for routes, interfaces and the marathon")
     arguments = parser.parse_args()
     for name in arguments.names or USUAL:
         if name not in known:

@@ -7,8 +7,11 @@ import numpy as np
 import shapely
 from geopandas import GeoSeries
 
-from .measuring import core_from, fastest, show
-from .qgis_speed import ORIGIN, command, program
+from spatial_outliers import core
+
+from .inputs import ORIGIN
+from .measuring import fastest, show
+from .qgis_speed import command, program
 from .shapes import clustered
 
 GLOBAL = "spatialoutliers:globaloutliers"
@@ -43,14 +46,12 @@ def coastline(vertices):
 
 def among_a_coastline(vertices, count):
     shapes = GeoSeries([*buildings(count), coastline(vertices)], crs=UTM)
-    core = core_from()
     return lambda: core.global_outliers(shapes)
 
 
 def to_a_coastline(vertices, count):
     shapes = GeoSeries(buildings(count), crs=UTM)
     coast = GeoSeries([coastline(vertices).exterior], crs=UTM)
-    core = core_from()
     return lambda: core.global_outliers(shapes, reference=coast)
 
 

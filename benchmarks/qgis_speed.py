@@ -1,70 +1,223 @@
-"""The plugin inside the real qgis_process."""
+"""The plugin inside QGIS, beside the native algorithm that only copies the same rows the same way."""
 
 import os
 import subprocess
+import sys
 import time
-from functools import partial
+from contextlib import contextmanager
+from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
+from uuid import uuid4
 
 import numpy as np
 
+from spatial_outliers import core
+from tests.support.postgis import running_server
+
+from . import inputs
 from .core_speed import MILLION, scikit_learn
-from .measuring import core_from, fastest, released, show
+from .measuring import fastest, show
 from .shapes import clustered
 
+GLOBAL = "spatialoutliers:globaloutliers"
 LOCAL = "spatialoutliers:localoutliers"
-ORIGIN = (450_000, 4_400_000)
+MISPLACED = "spatialoutliers:misplacedrecords"
+APPLY = "spatialoutliers:applydecisions"
+SITES = "spatialoutliers:suggestsites"
+COPY = "native:addautoincrementalfield"
+COPY_TABLE = "native:createpointslayerfromtable"
+
+TEMPORARY = "temporary layer"
+POSTGIS = "PostGIS"
+MOVE_OR_REMOVE = {"UNDECIDED": 1}
+WARM_UP_ROWS = 500
 
 
-def write_points(folder, count, columns=3):
-    """Beside the key, the columns are x, y, and then whole numbers."""
-    table, path = Path(folder, "points.csv"), Path(folder, f"points{columns}.gpkg")
-    names = ["x", "y", *(f"c{number}" for number in range(columns - 3))]
-    values = np.c_[clustered(count) + ORIGIN, np.random.default_rng(0).integers(1e6, size=(count, columns - 3))]
-    np.savetxt(table, values, ["%.3f"] * 2 + ["%d"] * (columns - 3), ",", header=",".join(names), comments="")
-    options = ["-oo", "X_POSSIBLE_NAMES=x", "-oo", "Y_POSSIBLE_NAMES=y", "-oo", "AUTODETECT_TYPE=YES"]
-    subprocess.run(["ogr2ogr", "-a_srs", "EPSG:32633", *options, path, table], check=True)
-    return path
+class Route(NamedTuple):
+    algorithm: str
+    source: str
+    target: str
+    goal: str = "none"
+    settings: dict = {}  # noqa: RUF012 (it is never changed)
+    size: float = 1  # times the number of rows
+
+
+ROUTES = [
+    Route(MISPLACED, ".csv", ".gpkg", "1.2"),
+    Route(MISPLACED, ".csv", ".csv", "1.5"),
+    Route(GLOBAL, ".gpkg", TEMPORARY, "1.5"),
+    Route(GLOBAL, ".gpkg", ".shp", "1.0"),
+    Route(GLOBAL, ".gpkg", ".geojson", "1.3"),
+    Route(APPLY, ".gpkg", ".gpkg", "0.8", MOVE_OR_REMOVE),
+    Route(LOCAL, ".gpkg", ".gpkg", "1.0", {"NEIGHBORS": 20}, size=10 / 3),
+    Route(MISPLACED, ".csv", TEMPORARY),
+    Route(GLOBAL, TEMPORARY, ".gpkg"),
+    Route(MISPLACED, ".xlsx", ".gpkg", size=1 / 3),
+    Route(GLOBAL, ".gpkg", ".xlsx", size=1 / 3),
+    Route(GLOBAL, POSTGIS, ".gpkg", size=1 / 3),
+    Route(GLOBAL, ".gpkg", POSTGIS, size=1 / 3),
+]
 
 
 def command(algorithm, **parameters):
-    return [
-        os.environ["QGIS_PROCESS"],
-        "run",
-        algorithm,
-        "--",
-        *(f"{name}={value}" for name, value in parameters.items()),
-    ]
+    settings = (f"{name}={value}" for name, value in parameters.items())
+    return [os.environ["QGIS_PROCESS"], "run", algorithm, "--", *settings]
 
 
 def program(words, environment=None):
     return partial(subprocess.run, words, check=True, capture_output=True, env=environment)
 
 
-def file_to_file():
-    for columns in (3, 30):
-        with TemporaryDirectory() as folder:
-            source = write_points(folder, MILLION, columns)
-            native = command("native:addautoincrementalfield", INPUT=source, OUTPUT=Path(folder, "native.gpkg"))
-            ours = command(LOCAL, NEIGHBORS=20, INPUT=source, OUTPUT=Path(folder, "ours.gpkg"))
-            costs = fastest({"native": (program, native), "ours": (program, ours)})
-        what = f"{columns} columns: ours / native:addautoincrementalfield"
-        show(what, costs["ours"].seconds, costs["native"].seconds, "at most 1")
+@cache
+def started_qgis():
+    """Returns the module `processing`, and what must stay alive for it. Only a job's own process calls this."""
+    from qgis.core import QgsApplication
+
+    from spatial_outliers.algorithms.provider import Provider
+
+    application = QgsApplication([], False)
+    application.initQgis()
+    sys.path.append(str(Path(application.pkgDataPath(), "python", "plugins")))
+    import processing
+    from qgis.analysis import QgsNativeAlgorithms
+
+    providers = [Provider(), QgsNativeAlgorithms()]
+    for provider in providers:
+        application.processingRegistry().addProvider(provider)
+    return processing, application, providers
 
 
-def table():
-    with TemporaryDirectory() as folder:
-        files = {"INPUT": Path(folder, "points.csv"), "OUTPUT": Path(folder, "out.gpkg")}
-        np.savetxt(files["INPUT"], clustered(MILLION) / 10_000 + (5, 42), "%.6f", ",", header="lon,lat", comments="")
-        native = command("native:createpointslayerfromtable", XFIELD="lon", YFIELD="lat", **files)
-        jobs = {
-            name: (program, command(f"spatialoutliers:{name}", **files))
-            for name in ("misplacedrecords", "globaloutliers")
-        }
-        costs = fastest({"native": (program, native), **jobs}, repeats=2)
-    for name in jobs:
-        show(f"CSV: {name} / createpointslayerfromtable", costs[name].seconds, costs["native"].seconds, "at most 2")
+def in_qgis(algorithm, parameters, warm_up, in_memory=False, in_model=False):
+    """A run by `processing.run`, after one with the parameters `warm_up` that has loaded the libraries."""
+    processing, *_ = started_qgis()
+    from qgis.core import QgsFeatureRequest, QgsVectorLayer
+
+    processing.run(algorithm, renamed(warm_up))
+    parameters = renamed(parameters)
+    if in_memory:
+        parameters["INPUT"] = QgsVectorLayer(parameters["INPUT"]).materialize(QgsFeatureRequest())
+    results = []  # so that freeing a temporary layer is not timed
+    job = (model_of(algorithm, parameters), {}) if in_model else (algorithm, parameters)
+    return lambda: results.append(processing.run(*job))
+
+
+def renamed(parameters):
+    """With a new name for the output, so that no run has to replace that of another."""
+    return {**parameters, "OUTPUT": parameters["OUTPUT"].format(name=f"out_{uuid4().hex[:8]}")}
+
+
+def model_of(algorithm, parameters):
+    from qgis.core import QgsProcessingModelAlgorithm, QgsProcessingModelChildAlgorithm
+    from qgis.core import QgsProcessingModelChildParameterSource as Source
+
+    step = QgsProcessingModelChildAlgorithm(algorithm)
+    for name, value in parameters.items():
+        step.addParameterSources(name, [Source.fromStaticValue(value)])
+    model = QgsProcessingModelAlgorithm()
+    model.addChildAlgorithm(step)
+    return model
+
+
+class Workshop:
+    """A folder and a database, with the inputs that the routes need."""
+
+    def __init__(self, folder, server):
+        self._folder = folder
+        self._server = server
+        self._table = cache(partial(inputs.towns, folder))
+
+    def parameters(self, route, count):
+        return {"INPUT": self._source(route, count), "OUTPUT": self._target(route.target)}
+
+    def _source(self, route, count):
+        table = self._table(count)
+        if route.source in (".csv", ".xlsx"):
+            return str(inputs.converted(table, route.source))
+        layer = inputs.converted(table, ".gpkg")
+        if route.algorithm == APPLY:
+            return str(review_of(layer))
+        if route.source == POSTGIS:
+            address = f"postgres://{self._server.table(f'towns{count}')}"
+            program(command("native:dropmzvalues", INPUT=layer, OUTPUT=address))()
+            return address.replace("table=", "key='id' srid=4326 type=Point table=")
+        return str(layer)
+
+    def _target(self, target):
+        if target == POSTGIS:
+            return f"postgres://{self._server.table('{name}')}"
+        return "TEMPORARY_OUTPUT" if target == TEMPORARY else f"{self._folder}/{{name}}{target}"
+
+
+@contextmanager
+def workshop():
+    with TemporaryDirectory() as folder, running_server() as server:
+        yield Workshop(Path(folder), server)
+
+
+def review_of(layer):
+    review = layer.with_name(f"review_of_{layer.name}")
+    program(command(MISPLACED, INPUT=layer, OUTPUT=review))()
+    return review
+
+
+def routes(rows=300_000, repeats=2):
+    """Each route with nothing set. Starting QGIS is not timed."""
+    print(f"{'':52}{'rows':>10}{'ours':>8}{'copy':>8}{'ratio':>7}{'in CPU':>8}{'at most':>9}")
+    with workshop() as shop:
+        for route in ROUTES:
+            count = round(rows * route.size)
+            sizes = [shop.parameters(route, each) for each in (count, WARM_UP_ROWS)]
+            is_table = route.source in (".csv", ".xlsx")
+            native = (COPY_TABLE, {"XFIELD": "lon", "YFIELD": "lat"}) if is_table else (COPY, {})
+            jobs = {
+                algorithm: (in_qgis, algorithm, *(each | settings for each in sizes), route.source == TEMPORARY)
+                for algorithm, settings in ((route.algorithm, route.settings), native)
+            }
+            ours, copy = fastest(jobs, repeats).values()
+            what = f"{route.algorithm.partition(':')[2]}, {route.source} to {route.target}"
+            ratios = f"{ours.seconds / copy.seconds:7.2f}{ours.processor_seconds / copy.processor_seconds:8.2f}"
+            print(f"{what:52}{count:10,}{ours.seconds:8.2f}{copy.seconds:8.2f}{ratios}{route.goal:>9}", flush=True)
+
+
+def in_python(function, path):
+    import geopandas
+
+    frame = geopandas.read_file(path)
+    function(frame[:WARM_UP_ROWS])
+    return partial(function, frame)
+
+
+def interfaces(*sizes):
+    """Seconds for every algorithm with nothing set, from GeoPackage to GeoPackage, or on a GeoDataFrame.
+
+    Only `qgis_process` has the start of QGIS and the loading of libraries in its time.
+    """
+    functions = {
+        GLOBAL: core.global_outliers,
+        LOCAL: core.local_outliers,
+        MISPLACED: core.misplaced_records,
+        SITES: core.suggest_sites,
+    }
+    print(f"{'':28}{'rows':>10}{'processing.run':>16}{'a model':>16}{'qgis_process':>16}{'Python':>16}")
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        small = inputs.roads(folder, WARM_UP_ROWS)
+        for count in sizes or (2000, 100_000, MILLION):
+            layer = inputs.roads(folder, count)
+            for algorithm in (COPY, GLOBAL, LOCAL, MISPLACED, APPLY, SITES):
+                sources = map(review_of, (layer, small)) if algorithm == APPLY else (layer, small)
+                given, warm_up = ({"INPUT": str(each), "OUTPUT": f"{folder}/{{name}}.gpkg"} for each in sources)
+                jobs = {
+                    "run": (in_qgis, algorithm, given, warm_up),
+                    "model": (in_qgis, algorithm, given, warm_up, False, True),
+                    "program": (program, command(algorithm, **renamed(given))),
+                }
+                if algorithm in functions:
+                    jobs["python"] = (in_python, functions[algorithm], layer)
+                seconds = "".join(f"{cost.seconds:16.2f}" for cost in fastest(jobs, repeats=1).values())
+                print(f"{algorithm.partition(':')[2]:28}{count:10,}{seconds}", flush=True)
 
 
 def their_raster(count):
@@ -76,8 +229,11 @@ def their_raster(count):
 def raster(count=100_000):
     """Our time is all that the raster adds to a run: scoring, compressing, writing and styling."""
     with TemporaryDirectory() as folder:
-        x, y = ORIGIN
-        layer = {"INPUT": write_points(folder, count), "OUTPUT": Path(folder, "out.gpkg"), "NEIGHBORS": 20}
+        table = Path(folder, "points.csv")
+        np.savetxt(table, clustered(count) + inputs.ORIGIN, "%.3f", ",", header="x,y", comments="")
+        source = inputs.converted(table, ".gpkg", "EPSG:32633")
+        x, y = inputs.ORIGIN
+        layer = {"INPUT": source, "OUTPUT": Path(folder, "out.gpkg"), "NEIGHBORS": 20}
         cells = {"OUTPUT_RASTER": Path(folder, "cells.tif"), "CELL_SIZE": 50, "EXTENT": f"{x},{x + 1e5},{y},{y + 1e5}"}
         costs = fastest(
             {
@@ -95,59 +251,40 @@ def startup():
     with TemporaryDirectory() as empty:
         without = {**os.environ, "QGIS_CUSTOM_CONFIG_PATH": empty, "QGIS_PLUGINPATH": empty}
         costs = fastest({"with": (program, words), "without": (program, words, without)}, repeats=15)
-    show(
-        "qgis_process list: with the plugin / without", costs["with"].seconds, costs["without"].seconds, "at most 1.05"
-    )
+    what = "qgis_process list: with the plugin / without"
+    show(what, costs["with"].seconds, costs["without"].seconds, "at most 1.05")
 
 
-def watched_run(parameters, release=None, in_memory=False):
-    """In a process of our own, because qgis_process holds its progress back and has no temporary layers."""
-    from qgis.core import QgsApplication, QgsFeatureRequest, QgsProcessingContext, QgsProcessingFeedback, QgsVectorLayer
+def watched_run(algorithm, parameters):
+    """A run that prints the longest time in which it would not have heard Cancel."""
+    processing, *_ = started_qgis()
+    from qgis.core import QgsProcessingFeedback
 
-    core_from(release)
-    from spatial_outliers.algorithms.local_outliers import LocalOutliers
-
-    application = QgsApplication([], False)
-    application.initQgis()
-    if in_memory:
-        parameters["INPUT"] = QgsVectorLayer(parameters["INPUT"]).materialize(QgsFeatureRequest())
-    context = QgsProcessingContext()
-
-    def run(alive=application):
-        feedback, start, steps = QgsProcessingFeedback(), time.perf_counter(), []
+    def run():
+        feedback = QgsProcessingFeedback()
+        moments = []
         # Cancel is looked at with every call, though QGIS passes on only those that move the bar.
-        feedback.setProgress = lambda percent: steps.append((percent, time.perf_counter() - start))
-        assert LocalOutliers().create().run(parameters, context, feedback)[1], feedback.textLog()
-        if "OUTPUT_REPORT" in parameters and not release:
-            percents, seconds = np.transpose(steps)
-            tenths = np.diff(np.interp(range(0, 101, 10), percents, seconds))
-            print("seconds for each tenth of the progress bar:", tenths.round().astype(int).tolist())
-            print(f"longest wait for Cancel: {np.diff(seconds).max():.1f} s", flush=True)
+        feedback.setProgress = lambda percent: moments.append((percent, time.perf_counter()))
+        processing.run(algorithm, parameters, feedback=feedback)
+        percents, seconds = np.transpose(moments)
+        waits = np.diff(seconds)
+        print(f"longest wait for Cancel: {waits.max():.1f} s, at {percents[waits.argmax()]:.0f} %", flush=True)
 
     return run
 
 
-def temporary():
-    """The Toolbox's defaults: the automatic search, into a temporary layer."""
-    with TemporaryDirectory() as folder, released() as release:
-        package, shapes = write_points(folder, MILLION), Path(folder, "points.shp")
-        subprocess.run(["ogr2ogr", shapes, package], check=True)
-        sources = {"GeoPackage": (package, False), "Shapefile": (shapes, False), "temporary layer": (package, True)}
-        for name, (path, in_memory) in sources.items():
-            parameters = {"INPUT": str(path), "OUTPUT": "TEMPORARY_OUTPUT"}
-            jobs = {version: (watched_run, parameters, version, in_memory) for version in (release, None)}
-            costs = fastest(jobs, repeats=2)
-            show(f"{name} to a temporary layer: 1.0.0 / ours", *(costs[job].seconds for job in jobs), "at least 1.3")
-
-
-def marathon():
-    """Ten million points from file to file with default settings."""
-    with TemporaryDirectory() as folder, released() as release:
-        source, jobs = str(write_points(folder, 10 * MILLION)), {}
-        for name, version in {"now": None, "then": release}.items():
-            files = {"OUTPUT": f"{folder}/{name}.gpkg", "OUTPUT_REPORT": f"{folder}/{name}.html"}
-            jobs[name] = (watched_run, {"INPUT": source, **files}, version)
-        now, then = fastest(jobs, repeats=1).values()
-        show("1.0.0 / ours", then.seconds, now.seconds, "at least 2")
-        show("peak memory: ours / 1.0.0's", now.gigabytes, then.gigabytes, "under 4 GB", "GB")
-        print(f"report: {Path(folder, 'now.html').stat().st_size / 1e6:.2f} MB")
+def marathon(rows=10 * MILLION):
+    """Memory and Cancel, with nothing set."""
+    with TemporaryDirectory() as folder:
+        table = inputs.towns(Path(folder), rows)
+        review = Path(folder, "review.gpkg")
+        runs = [
+            (MISPLACED, table, review),
+            (APPLY, review, Path(folder, "cleaned.gpkg")),
+            (LOCAL, Path(folder, "cleaned.gpkg"), Path(folder, "local.gpkg")),
+        ]
+        for algorithm, source, target in runs:
+            job = (watched_run, algorithm, {"INPUT": str(source), "OUTPUT": str(target)})
+            (cost,) = fastest({algorithm: job}, repeats=1).values()
+            what = f"{algorithm}, {source.suffix} to {target.suffix}"
+            print(f"{what}: {cost.seconds:.0f} s, {cost.gigabytes:.2f} GB (target under 4)", flush=True)
