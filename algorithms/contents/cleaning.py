@@ -73,7 +73,10 @@ def changes(outcome: Outcome) -> Table:
 
 
 def _not_own(work: Work, has_geometry: bool) -> set[int]:
-    """A key that may be the input's own is left out only of a plain table. A database would number its rows anew."""
+    """The fields to leave out: ours, and the key that a review without traits probably got from its format.
+
+    That key could be the input's own, so it stays in an output with geometry, which would else number its rows anew.
+    """
     if work.review.traits or has_geometry:
         return work.not_own
     return work.not_own | likely_key_of_ours(work.review)
@@ -93,13 +96,14 @@ def _own_records(
 
 
 def _among(rows: np.ndarray, work: Work) -> np.ndarray:
+    """For each record, whether it is one of these rows."""
     is_among = np.zeros(len(work.places), bool)
     is_among[rows] = True
     return is_among
 
 
 def _earlier_former_places(work: Work) -> tuple[set[int], np.ndarray]:
-    """The OLD_X and OLD_Y of records that were cleaned before, and their values. They are continued."""
+    """The fields OLD_X and OLD_Y from an earlier cleaning, and their values, which the new fields take over."""
     names = work.review.fields.names
     nothing = set[int](), np.full(work.places.shape, np.nan)
     if not set(FORMER_PLACE) <= set(names):

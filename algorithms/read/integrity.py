@@ -17,7 +17,7 @@ DBF_SIZES = struct.Struct("<4xIHH")  # how a .dbf starts: its number of rows, th
 
 
 def check_file(source: Source) -> list[str]:
-    """Returns remarks for the log."""
+    """Refuse a file that is cut short or would be misread. Returns remarks for the log on what is left unread."""
     path = source.path
     if path and source.driver == "ESRI Shapefile":
         for dbf in filter(Path.exists, map(path.with_suffix, (".dbf", ".DBF"))):
@@ -30,7 +30,7 @@ def check_file(source: Source) -> list[str]:
 @gdal_exceptions()
 def id_offset(file: TextFile, view: LayerSource) -> int:
     """What turns the id of a row in the file into its id in QGIS. Refuses a file in which QGIS sees other rows."""
-    deque(file.blocks([]), maxlen=0)
+    deque(file.blocks([]), maxlen=0)  # read it through, which counts its rows
     _dataset, layer = view.as_stored()
     names = [column.GetName() for column in layer.schema]
     sees_header = names != [f"field_{position + 1}" for position in range(len(names))]

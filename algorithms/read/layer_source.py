@@ -99,6 +99,7 @@ class LayerSource(Source):
     def batches(self, request: QgsFeatureRequest) -> Iterator[list[QgsFeature]]:
         features = self._features.getFeatures(request)
         pool = [QgsFeature() for _ in range(BLOCK_ROWS)]
+        # Each step fills the next feature of the pool, and counts 1. These functions loop in C.
         reads = takewhile(bool, map(features.nextFeature, cycle(pool)))
 
         def read_some() -> int:

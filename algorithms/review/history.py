@@ -55,49 +55,86 @@ def in_columns(pair: ColumnPair, xy: np.ndarray) -> Correction:
 
 def remembered_history(review: ReviewReader, traits: Traits, places: np.ndarray, is_outlier: np.ndarray) -> History:
     """Compare each record with its OUT_ORIGIN."""
-    projections = review.projections
-    is_table = review.is_saved_as_table
     origins = _read_origins(review, traits, places)
+    pairs = _find_pairs(review, traits, origins)
+    corrections, cleared = _edits(review, _first_values(review, traits, origins, pairs), origins, is_outlier)
+    if not review.is_saved_as_table:
+        for row in _dragged_rows(review, traits, origins, places, is_outlier):
+            corrections.setdefault(row, []).append(on_the_map(places[row], review.crs))
 
-    remembered = remembered_pairs(review.source, traits, projections)
-    further = review.further_pairs(origins.places, traits.crs, list(filter(None, remembered)))
-    exported = [pair for pair in further if is_table and traits.knows_fields and pair.names[:2] in EXPORTED_GEOMETRY]
-    renamed = iter([pair for pair in further if pair not in exported])
-    remembered = [pair or next(renamed, None) for pair in remembered]
-    pairs = [*filter(None, remembered), *exported, *renamed]
+    added_pairs = [pair for pair in pairs.exported if pair.names.x != OUR_WKT]
+    if traits.columns_were_added:
+        added_pairs += filter(None, pairs.remembered[-1:])
+    added_fields = added_by_format(review.source, traits) | {index for pair in added_pairs for index in pair.indices}
+    return History(traits, origins, pairs.all, added_fields, corrections, cleared)
 
-    # An edit shows only in the pairs of which we know what they held at first.
+
+class _Pairs(NamedTuple):
+    """The pairs of columns that hold a review's places."""
+
+    remembered: list[ColumnPair | None]  # one for each that the traits name; None if it has been deleted
+    exported: list[ColumnPair]  # made of the geometry when the review was saved as a table
+    copies: list[ColumnPair]  # not remembered, but known to have held the origins
+    all: list[ColumnPair]
+
+
+def _find_pairs(review: ReviewReader, traits: Traits, origins: Origins) -> _Pairs:
+    by_name = remembered_pairs(review.source, traits, review.projections)
+    further = review.further_pairs(origins.places, traits.crs, list(filter(None, by_name)))
+    exported = []
+    copies = []
+    if review.is_saved_as_table and traits.knows_fields:
+        exported = [pair for pair in further if pair.names[:2] in EXPORTED_GEOMETRY]
+        copies = exported
+    elif review.is_saved_as_table:
+        copies = further
+    # A remembered pair that is missing has been renamed, if another pair holds the places.
+    others = iter([pair for pair in further if pair not in exported])
+    remembered = [pair or next(others, None) for pair in by_name]
+    return _Pairs(remembered, exported, copies, all=[*filter(None, remembered), *exported, *others])
+
+
+def _first_values(
+    review: ReviewReader, traits: Traits, origins: Origins, pairs: _Pairs
+) -> list[tuple[ColumnPair, np.ndarray]]:
+    """Each pair of which it is known, with the x and y that it held when the records were judged."""
+    projections = review.projections
     firsts = [
         (pair, first_values(number, pair.crs, origins, traits.crs, projections))
-        for number, pair in enumerate(remembered)
+        for number, pair in enumerate(pairs.remembered)
         if pair
     ]
-    copies = further if is_table and not traits.knows_fields else exported
-    firsts += [(pair, projections.reproject(origins.places, traits.crs, pair.crs)) for pair in copies]
+    return firsts + [(pair, projections.reproject(origins.places, traits.crs, pair.crs)) for pair in pairs.copies]
+
+
+def _edits(
+    review: ReviewReader, firsts: list[tuple[ColumnPair, np.ndarray]], origins: Origins, is_outlier: np.ndarray
+) -> tuple[dict[int, list[Correction]], set[int]]:
+    """The corrections that were typed into these pairs, by row; and the rows of a table that were cleared."""
     cells = read_cells(review.points, (index for pair, _ in firsts for index in pair.indices))
     corrections: dict[int, list[Correction]] = {}
     cleared = set()
     for pair, first in firsts:
         written = pair.places(cells)
-        gaps = projections.gaps(first, written, pair.crs)
+        gaps = review.projections.gaps(first, written, pair.crs)
         for row in _changed_rows(gaps, origins, is_outlier):
             if not _is_empty(pair, cells, row):
                 corrections.setdefault(row, []).append(in_columns(pair, written[row]))
-            elif is_table:
+            elif review.is_saved_as_table:
                 cleared.add(row)
+    return corrections, cleared
 
-    if not is_table:
-        gaps = projections.gaps(projections.reproject(origins.places, traits.crs, review.crs), places, review.crs)
-        gaps[~np.isfinite(places).all(axis=1)] = 0  # an export drops a point that it cannot write
-        if _noise(gaps, is_outlier) > MOST_NOISE:
-            raise _all_have_moved(review)
-        for row in _changed_rows(gaps, origins, is_outlier):
-            corrections.setdefault(row, []).append(on_the_map(places[row], review.crs))
 
-    added_pairs = [pair for pair in exported if pair.names.x != OUR_WKT]
-    added_pairs += filter(None, remembered[-1:] if traits.columns_were_added else [])
-    added_fields = added_by_format(review.source, traits) | {index for pair in added_pairs for index in pair.indices}
-    return History(traits, origins, pairs, added_fields, corrections, cleared)
+def _dragged_rows(
+    review: ReviewReader, traits: Traits, origins: Origins, places: np.ndarray, is_outlier: np.ndarray
+) -> list[int]:
+    """The records whose geometry has left its origin. Refuses a review in which most have."""
+    first_places = review.projections.reproject(origins.places, traits.crs, review.crs)
+    gaps = review.projections.gaps(first_places, places, review.crs)
+    gaps[~np.isfinite(places).all(axis=1)] = 0  # an export drops a point that it cannot write
+    if _noise(gaps, is_outlier) > MOST_NOISE:
+        raise _all_have_moved(review)
+    return _changed_rows(gaps, origins, is_outlier)
 
 
 def _read_origins(review: ReviewReader, traits: Traits, places: np.ndarray) -> Origins:
@@ -123,6 +160,7 @@ def _changed_rows(gaps: np.ndarray, origins: Origins, is_outlier: np.ndarray) ->
 
 
 def _noise(gaps: np.ndarray, is_outlier: np.ndarray) -> float:
+    """How far the usual inlier has moved, which shows what an export did to all the records."""
     of_inliers = gaps[~is_outlier & np.isfinite(gaps)]
     return float(np.median(of_inliers)) if len(of_inliers) >= FEWEST_INLIERS else 0.0
 

@@ -28,7 +28,7 @@ class Place(NamedTuple):
 
 
 class Projections:
-    """Moves coordinates between CRSs, which it knows by their text. Empty text is no CRS, and moves nothing."""
+    """The `Transformer`, for CRSs that are known by their text, as in FIX_CRS. An empty text is no CRS."""
 
     def __init__(self, transform: Transformer) -> None:
         self._transform = transform
@@ -68,8 +68,10 @@ class Projections:
         """Without a CRS, any two numbers are."""
         crs = self.described(place.crs)
         xy = np.array([[place.x, place.y]])
-        if not (is_place(xy, crs)[0] and crs.base):
-            return bool(is_place(xy, crs)[0])
+        if not is_place(xy, crs)[0]:
+            return False
+        if crs.base is None:
+            return True
         with progress.share(0):
             return bool(is_place(self._transform(xy, crs, crs.base), crs.base)[0])
 

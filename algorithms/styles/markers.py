@@ -24,7 +24,10 @@ def categorize(
     classes: Iterable[tuple[object, QgsMarkerSymbol, str]],
     always_marked: bool = True,
 ) -> None:
-    """Without `always_marked`, a line or a polygon loses its marker once it is large enough to be seen."""
+    """Draw the layer by the value of an expression. Each class has its value, its marker and its text in the legend.
+
+    Without `always_marked`, a line or a polygon loses its marker once it is large enough to be seen.
+    """
     layer = cast(QgsVectorLayer, map_layer)
     categories = [
         QgsRendererCategory(value, symbol_for(layer, marker, always_marked), label) for value, marker, label in classes
@@ -39,6 +42,7 @@ def outlier_marker(shape: str = "circle", colour: str = ORANGE, outline: str = D
 
 
 def unflagged(inlier_value: object) -> list[tuple[object, QgsMarkerSymbol, str]]:
+    """The classes of the inliers, and of the features that were not judged."""
     inlier = _marker(1, color=GREY, outline_style="no", size="1.6")
     inlier.setOpacity(0.5)
     not_judged = _marker(0, name="cross2", color=NOT_JUDGED, outline_color=NOT_JUDGED, outline_width="0.25", size="1.6")
@@ -46,6 +50,7 @@ def unflagged(inlier_value: object) -> list[tuple[object, QgsMarkerSymbol, str]]
 
 
 def _marker(level: int, **properties: str) -> QgsMarkerSymbol:
+    """One of a higher level is drawn on top."""
     symbol = cast(QgsMarkerSymbol, QgsMarkerSymbol.createSimple(properties))
     symbol.symbolLayer(0).setRenderingPass(level)
     return symbol

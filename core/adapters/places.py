@@ -21,10 +21,11 @@ def without_words(data: Any, groups: Any, place_fields: Any) -> Any:
     """The points alone. A frame without geometry loses the columns that cannot be coordinates, but not its groups."""
     if has_geometry(data) or not hasattr(data, "columns"):
         return data
-    named = [groups] if isinstance(groups, str) else list(groups) if isinstance(groups, (list, tuple)) else []
+    # `groups` may hold a label for each row instead, of which only as many as there are columns could be names.
+    group_names = _listed(groups)[: len(data.columns)] if isinstance(groups, (str, list, tuple)) else []
     chosen = _listed(place_fields)
     words = [name for name in data.columns if name in chosen or not _holds_numbers(data[name])]
-    points = data.drop(columns=[name for name in words if name not in named[: len(data.columns)]])
+    points = data.drop(columns=[name for name in words if name not in group_names])
     return points if len(points.columns) >= 2 else data
 
 
@@ -50,7 +51,9 @@ def read_background(
 
 
 def _listed(names: Any) -> list[Any]:
-    return [] if names is None else [names] if isinstance(names, str) else list(names)
+    if names is None:
+        return []
+    return [names] if isinstance(names, str) else list(names)
 
 
 def _text_columns(data: Any) -> list[TextColumn]:
