@@ -17,10 +17,10 @@ from .. import about
 from ..language import tr
 from .compat import QgsProcessingException
 from .dependencies import require
-from .errors import redacted
 from .failures import message_for
 from .lazy import steps
 from .threads import release_crss
+from .wording import redacted
 
 if TYPE_CHECKING:
     from .output.showing import Written

@@ -9,9 +9,9 @@ from qgis.core import QgsMessageLog, QgsProcessingAlgorithm
 
 from ..language import tr
 from .compat import QgsProcessingException
-from .errors import redacted
 from .lazy import refusals
 from .read.tables.errors import TableError
+from .wording import redacted
 
 
 def message_for(error: Exception, algorithm: QgsProcessingAlgorithm) -> str:

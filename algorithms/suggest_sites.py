@@ -152,7 +152,7 @@ class SuggestSites(Algorithm):
         if self.report:
             self.report.write(self.outputs, feedback, story, self.candidates or self.input, area=area)
         with steps.phase(feedback, tr("Writing the layer"), 1):
-            table = contents.new_sites(plan, self.input.geometries.crs, self.candidates)
+            table = contents.new_sites(plan, self.input.locator.crs, self.candidates)
             self.outputs.add_layer("OUTPUT", table, styles.for_sites(table.added))
         steps.conclude(self.outputs, feedback, story)
         return story.numbers()

@@ -11,9 +11,10 @@ from ...core.columns import Column, measured, texts
 from ..compat import field
 from ..fields import joined
 from ..output.table import Change, Table, extended
+from ..read.cell_text import text_in
 from ..read.tables.number_columns import numbers_in
 from ..review.added_coordinates import added_coordinates, held_in_columns, lacks_places
-from ..review.cells import filled, read_cells, text_in
+from ..review.cells import filled, read_cells
 from ..review.outcome import Outcome
 from ..review.version_1 import likely_key_of_ours
 from ..review.work import Work
@@ -118,7 +119,7 @@ def _earlier_former_places(work: Work) -> tuple[set[int], np.ndarray]:
 def _changing(outcome: Outcome, is_changed: np.ndarray, places: np.ndarray) -> Change:
     """What gives each moved or blanked record its new geometry and coordinate columns."""
     work = outcome.work
-    wkb_type = work.review.points.geometries.wkb_type
+    wkb_type = work.review.points.locator.wkb_type
     by_pair = [(pair, outcome.new_places(pair.crs)) for pair in work.own_pairs]
     origins = work.history.origins.places
     crs_of_origins = work.projections.described(work.history.traits.crs)

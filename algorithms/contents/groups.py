@@ -9,7 +9,7 @@ from ...core.detection import Detection
 from ..compat import field
 from ..fields import joined
 from ..output.table import Table
-from ..read.labels import as_text
+from ..read.cell_text import as_text
 from ..read.points import PointReader
 
 

@@ -1,4 +1,4 @@
-"""Geometries on their way into a file: unchanged, or refused."""
+"""Locator on their way into a file: unchanged, or refused."""
 
 from __future__ import annotations
 

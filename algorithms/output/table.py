@@ -14,9 +14,9 @@ from ...core.columns import Column
 from ...core.origins import TextForm
 from ..compat import field
 from ..fields import joined
+from ..read.misread import Misread
 from ..read.points import PointReader
 from ..read.source import Source
-from ..read.stored import Misread
 from ..read.tables.block import BLOCK_ROWS
 from .cells import Cells, call_for_each
 
@@ -80,7 +80,7 @@ class Extension:
             batch = pool[: len(xy)]
             values = zip(*(each.spread(None) for each in cells))
             call_for_each(QgsFeature.setAttributes, batch, map(list, values))
-            self.reader.geometries.complete(batch, np.asarray(xy))
+            self.reader.locator.complete(batch, np.asarray(xy))
             yield batch
 
     def _extended_features(self) -> Iterator[list[QgsFeature]]:
@@ -185,8 +185,8 @@ def extended(
     added_names = fields.names()[len(kept) :]
     added = {column.name: name for column, name in zip(columns, added_names)}
     extension = Extension(reader, columns, wanted, change, kept)
-    geometries = reader.geometries
-    return Table(fields, geometries.wkb_type, geometries.crs, extension, source, added, bool(geometries.columns))
+    locator = reader.locator
+    return Table(fields, locator.wkb_type, locator.crs, extension, source, added, bool(locator.columns))
 
 
 def _taken_apart(batch: list[QgsFeature]) -> tuple[list[QgsGeometry], list[Sequence[Any]]]:

@@ -18,7 +18,7 @@ from ...language import tr
 from ..compat import field
 from ..fields import joined
 from ..formats import format_of
-from ..read.stored import GeojsonIds, Misread
+from ..read.misread import GeojsonIds, Misread
 from .cells import is_missing
 from .destinations import Destination
 from .table import Table

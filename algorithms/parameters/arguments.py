@@ -20,9 +20,9 @@ from qgis.core import (
 
 from ...language import tr
 from ..compat import QgsProcessingException, is_null
-from ..errors import cannot_be
 from ..read.opening import Opener
 from ..read.source import Source
+from ..wording import cannot_be
 
 
 class Arguments:

@@ -19,9 +19,9 @@ from qgis.core import (
 from ...language import tr
 from .. import formats
 from ..compat import OPTIONAL, temporary_destination
-from ..errors import cannot_be
 from ..output.destinations import Destination
 from ..storage import Store
+from ..wording import cannot_be
 from .arguments import Arguments
 
 # Such as postgres://dbname=… or memory:name. A Windows drive has too few letters to match.

@@ -10,13 +10,12 @@ from ...language import tr
 from ...report import terms
 from ..compat import QgsProcessingException, chosen_raster_format
 from ..dependencies import require
-from ..errors import parameter_title
 from ..metadata import with_settings
 from ..output.transaction import Transaction
 from ..read.background import BackgroundReader, PlacesReader
 from ..read.crs import Transformer
-from ..read.geometry import Geometries
 from ..read.locating import check_has_points, locate
+from ..read.locator import Locator
 from ..read.points import PointReader
 from ..read.shapes import SHAPE_GEOMETRIES
 from ..read.source import Source
@@ -25,6 +24,7 @@ from ..review.previous import Previous
 from ..review.reader import ReviewReader
 from ..review.table_places import places_of_review
 from ..steps import Raster, Report
+from ..wording import parameter_title
 from .arguments import Arguments
 from .command import command_line, settings
 from .destinations import read_destinations
@@ -55,11 +55,11 @@ class Setup(Arguments):
             check_has_points(source)
         is_input = name == "INPUT"
         use_z = self.flag("USE_Z")
-        geometries = self._locate(source, use_z, self.coordinate_fields() if is_input else [])
+        locator = self._locate(source, use_z, self.coordinate_fields() if is_input else [])
         reader = PointReader(
             source,
-            geometries,
-            self.transform.describe(geometries.crs, source if use_z else None),
+            locator,
+            self.transform.describe(locator.crs, source if use_z else None),
             use_z=use_z,
             only_points=self._only_points,
             group_fields=[source.field_index(field) for field in self.fields("GROUP_FIELD", source)],
@@ -95,8 +95,8 @@ class Setup(Arguments):
             return None
         source = self.source("PREVIOUS")
         named = self.coordinate_fields() if set(self.coordinate_fields()) <= set(source.fields.names()) else []
-        geometries = self._locate(source, False, named)
-        points = PointReader(source, geometries, self.transform.describe(geometries.crs))
+        locator = self._locate(source, False, named)
+        points = PointReader(source, locator, self.transform.describe(locator.crs))
         label_fields = self.fields("LABEL_FIELD", review.source)
         return Previous(self.review(points), review, label_fields[0] if label_fields else "")
 
@@ -106,7 +106,7 @@ class Setup(Arguments):
     def raster(self, reader: PointReader) -> Raster | None:
         """The raster over these points, if one was asked for."""
         cell_size = self.number("CELL_SIZE")
-        extent = self.extent("EXTENT", reader.geometries.crs)
+        extent = self.extent("EXTENT", reader.locator.crs)
         mask = self.optional_source("MASK")
         if not self.is_set("OUTPUT_RASTER"):
             if cell_size or extent or mask:
@@ -127,7 +127,7 @@ class Setup(Arguments):
         if not self.is_set("OUTPUT_REPORT"):
             return None
         require("matplotlib.figure")
-        return Report(self.algorithm.id(), command_line(self, reader.geometries.crs), self.transform)
+        return Report(self.algorithm.id(), command_line(self, reader.locator.crs), self.transform)
 
     def outputs(self) -> Transaction:
         """Check every destination. Call it last, so that it knows all the inputs that it must not overwrite."""
@@ -139,7 +139,7 @@ class Setup(Arguments):
             source.capture()
         return transaction
 
-    def _locate(self, source: Source, use_z: bool, named: list[str]) -> Geometries:
+    def _locate(self, source: Source, use_z: bool, named: list[str]) -> Locator:
         crs = self.crs("CRS")
         remembered = None if use_z else places_of_review(source, named, crs, self.transform)
         return remembered or locate(source, use_z, named, crs)

@@ -1,1 +1,12 @@
-"""From layers to the arrays and facts that the core takes."""
+"""From layers and tables to the records that the core takes. Start reading at `points.PointReader`.
+
+- A *source* is a snapshot of an input that the worker thread can read. `opening` chooses its kind: a
+  `layer_source`, or a `table_source` for a text file or a workbook, whose cells `tables` makes sense of.
+- A *locator* gives the coordinates of its features, from their geometry or their `coordinate_columns`. `locating`
+  chooses which, and `crs` describes and transforms them.
+- A *batch* is some features, and a *block* some rows held by the column.
+- A feature has a *name*, for reports and messages: see `names`. A *label* is that of its group.
+
+`geopackage` and `geopackage_shapes` are faster routes to the same records. `background` and `world` read the further
+evidence for misplaced records.
+"""

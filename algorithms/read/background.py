@@ -63,7 +63,7 @@ class BackgroundReader:
         self._points = points
         self._places = places
         self._are_chosen = bool(chosen_fields)
-        self._fields = list(chosen_fields) or text_fields(points.source, points.geometries.columns)
+        self._fields = list(chosen_fields) or text_fields(points.source, points.locator.columns)
         self._degrees = transform.describe(QgsCoordinateReferenceSystem(DEGREES))
 
     def read(self) -> Background:

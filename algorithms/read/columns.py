@@ -1,4 +1,4 @@
-"""Numbers in the fields of a source."""
+"""Numbers in the fields of a source: which fields hold coordinates, and reading one that holds any number."""
 
 from __future__ import annotations
 
@@ -11,10 +11,7 @@ from qgis.core import QgsFields
 from ...core import progress
 from .source import Source
 from .tables.coordinate_names import find
-from .tables.notation import coordinate
 from .tables.number_columns import NumberColumns
-
-__all__ = ["cells_of", "coordinate", "coordinate_pairs", "weights_in"]
 
 
 def coordinate_pairs(fields: QgsFields) -> list[tuple[int, int, bool]]:
@@ -22,8 +19,8 @@ def coordinate_pairs(fields: QgsFields) -> list[tuple[int, int, bool]]:
     return [(each.columns[0], each.columns[1], each.in_degrees) for each in find(fields.names(), [])]
 
 
-def weights_in(source: Source, index: int) -> NumberColumns:
-    """A reader of this field. A count is often written with commas between its thousands, so none is presumed."""
+def number_column(source: Source, index: int) -> NumberColumns:
+    """A reader of one field of numbers, such as weights. A comma may well stand between their thousands."""
     return NumberColumns(source.name, partial(cells_of, source, [index]), presumed_marks=".")
 
 

@@ -12,25 +12,26 @@ import numpy as np
 from qgis.core import QgsCoordinateReferenceSystem, QgsFeature, QgsGeometry, QgsWkbTypes
 
 from ...core.records import Reason
+from ...core.space.crs import DEGREES
 from ...language import shortened, tr
 from .. import compat
 from ..compat import QgsProcessingException
+from .cell_text import text_in
 from .columns import cells_of
-from .geometry import Geometries
 from .integrity import remarks_on_sheets
-from .labels import as_text
+from .locator import Locator
 from .source import Source
 from .tables import coordinate_names
 from .tables.coordinate_names import Candidate, filled_cells
 from .tables.notation import is_coordinate, written_like
 from .tables.number_columns import NumberColumns
-from .tables.pair_column import DEGREES, PairColumn
+from .tables.pair_column import PairColumn
 
 REAL = compat.field("", float).type()
 POINT_START = b"\1\1\0\0\0"  # of WKB: little-endian, and the type 1
 
 
-class CoordinateColumns(Geometries):
+class CoordinateColumns(Locator):
     """`named` is the field with both coordinates, or those of x and y, if the user gave them."""
 
     def __init__(self, source: Source, named: list[str], crs: QgsCoordinateReferenceSystem) -> None:
@@ -153,7 +154,7 @@ class CoordinateColumns(Geometries):
         names = ", ".join(self._names(self.columns))
         for block in self._source.blocks(self.columns):
             for row in zip(*block.columns):
-                texts = [shortened((as_text(cell) or "").strip()) for cell in row]
+                texts = [shortened(text_in(cell)) for cell in row]
                 if any(texts):
                     message = tr(
                         "No coordinates can be read from {fields} in “{layer}”, which has values such as {values}. "

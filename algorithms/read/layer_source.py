@@ -23,8 +23,8 @@ from qgis.core import (
 
 from ...core import progress
 from ...language import tr
-from ..errors import redacted
 from ..storage import address_parts, read_by
+from ..wording import redacted
 from .source import Source
 from .tables.block import BLOCK_ROWS, Block
 from .tables.header import SAMPLE_ROWS

@@ -8,12 +8,12 @@ from ...core.space.crs import DEGREES
 from ...language import tr
 from ..compat import NO_GEOMETRY, POINT_GEOMETRY, QgsProcessingException
 from .coordinate_columns import CoordinateColumns
-from .geometry import Geometries
+from .locator import Locator
 from .shapes import SHAPE_AS_WKT, SHAPE_GEOMETRIES
 from .source import Source
 
 
-def locate(source: Source, use_z: bool, named: list[str], crs: QgsCoordinateReferenceSystem) -> Geometries:
+def locate(source: Source, use_z: bool, named: list[str], crs: QgsCoordinateReferenceSystem) -> Locator:
     """`named` and `crs` are for a table: its coordinate columns and their CRS, if the user gave them."""
     kind = QgsWkbTypes.geometryType(source.wkb_type)
     if use_z and kind in SHAPE_GEOMETRIES:
@@ -24,10 +24,10 @@ def locate(source: Source, use_z: bool, named: list[str], crs: QgsCoordinateRefe
         raise QgsProcessingException(message.format(layer=source.name))
     if kind == NO_GEOMETRY:
         return CoordinateColumns(source, named, crs)
-    geometries = Geometries(source, use_z)
+    locator = Locator(source, use_z)
     if kind in SHAPE_GEOMETRIES and source.driver == "CSV" and not source.crs.isValid():
-        geometries.crs = crs if crs.isValid() else _likely_crs(source)
-    return geometries
+        locator.crs = crs if crs.isValid() else _likely_crs(source)
+    return locator
 
 
 def check_has_points(source: Source) -> None:

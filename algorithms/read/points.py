@@ -17,22 +17,23 @@ from ...core.space.crs import Crs
 from ...core.space.shapes import Shapes
 from ...language import tr
 from ..compat import QgsProcessingException
-from .columns import weights_in
+from .cell_text import as_text
+from .columns import number_column
 from .coordinate_columns import CoordinateColumns
-from .geometry import Geometries
 from .geopackage import PlainTable
+from .geopackage_shapes import stored_shapes
 from .integrity import check_file
-from .labels import as_text, names_of
+from .locator import Locator
 from .matching import RowMatcher
+from .names import names_of
 from .shapes import SHAPE_GEOMETRIES, as_core_shapes
 from .source import Source
-from .stored_shapes import stored_shapes
 from .table_source import TableSource
 from .tables.block import Block
 
 
 class PointReader:
-    """Reads a source twice: `read` gives the records to judge, and `features` the whole features to write.
+    """Reads a source of points, lines or polygons twice: `read` gives records to judge, and `features` all to write.
 
     A feature's *content* is all that its verdict depends on: its coordinates or its shape, its group and its weight.
     Ids and order can change between the two readings, so the second one knows a feature by its content.
@@ -41,7 +42,7 @@ class PointReader:
     def __init__(
         self,
         source: Source,
-        geometries: Geometries,
+        locator: Locator,
         crs: Crs,
         *,
         use_z: bool = False,
@@ -51,19 +52,19 @@ class PointReader:
         weight_field: int | None = None,
     ) -> None:
         self.source = source
-        self.geometries = geometries
+        self.locator = locator
         self.group_fields = list(group_fields)
         self.group_values: dict[Hashable, list[Any]] = {} if group_fields else {None: []}  # the attributes, by label
-        self.remarks = list(geometries.remarks)  # for the log; reading adds to them
+        self.remarks = list(locator.remarks)  # for the log; reading adds to them
         self._crs = crs
         self._name_field = name_field
         self._weight_field = weight_field
-        self._weights = None if weight_field is None else weights_in(source, weight_field)
+        self._weights = None if weight_field is None else number_column(source, weight_field)
         # The fields besides the coordinates that a feature's content is made of.
         self._content_fields = [*group_fields] if weight_field is None else [*group_fields, weight_field]
         self._axes = 3 if use_z else 2
         self._takes_shapes = not (only_points or use_z)
-        self.has_shapes = self._takes_shapes and QgsWkbTypes.geometryType(geometries.wkb_type) in SHAPE_GEOMETRIES
+        self.has_shapes = self._takes_shapes and QgsWkbTypes.geometryType(locator.wkb_type) in SHAPE_GEOMETRIES
         self._group_numbers: dict[Hashable, int] = {}  # by the attributes as text, in the order of `group_values`
         self._stamp = source.stamp()
 
@@ -94,8 +95,8 @@ class PointReader:
             message = tr("“{layer}” has no features. Check its filter and selection, or choose another layer.")
             raise QgsProcessingException(message.format(layer=self.source.name))
         contents = self._contents.view(self._content_type)
-        if isinstance(self.geometries, CoordinateColumns):
-            self.remarks += self.geometries.conclude(contents["xyz"])
+        if isinstance(self.locator, CoordinateColumns):
+            self.remarks += self.locator.conclude(contents["xyz"])
         shapes = Shapes.joined(batches_of_shapes) if batches_of_shapes else None
         name = self.source.name
         records = Records.of(contents["xyz"], reasons=contents["reason"], crs=self._crs, name=name, shapes=shapes)
@@ -122,17 +123,17 @@ class PointReader:
         done = 0
         for batch in self.source.batches(self.source.request()):
             rows = self._rows_of(batch, done, matcher)
-            self.geometries.complete(batch, coordinates[rows])
+            self.locator.complete(batch, coordinates[rows])
             done += len(batch)
             yield batch, rows
         if done != len(self.ids):
-            raise self._changed()
+            raise self.source.changed_error()
         self.check_unchanged()
 
     @property
     def has_columns(self) -> bool:
         """Whether `blocks` can be used."""
-        return isinstance(self.source, TableSource) and isinstance(self.geometries, CoordinateColumns)
+        return isinstance(self.source, TableSource) and isinstance(self.locator, CoordinateColumns)
 
     def blocks(self) -> Iterator[tuple[Block, np.ndarray, np.ndarray]]:
         """Like `features` but much faster: blocks of all the fields of a table, each with its x, y and rows."""
@@ -140,12 +141,12 @@ class PointReader:
         done = 0
         for block in self.source.blocks(range(self.source.fields.count())):
             if not np.array_equal(block.ids, self.ids[done : done + len(block.ids)]):
-                raise self._changed()
+                raise self.source.changed_error()
             rows = np.arange(done, done + len(block.ids))
             done += len(rows)
             yield block, coordinates[rows], rows
         if done != len(self.ids):
-            raise self._changed()
+            raise self.source.changed_error()
         self.check_unchanged()
 
     def is_untouched(self) -> bool:
@@ -157,7 +158,7 @@ class PointReader:
         if self.source.is_plain and not self.is_untouched():
             ids, contents = self._read_all()
             if not np.array_equal(ids, self.ids) or contents.tobytes() != self._contents.tobytes():
-                raise self._changed()
+                raise self.source.changed_error()
 
     def names(self, rows: np.ndarray) -> tuple[str, list[str]]:
         """A heading, and a name for each of these rows."""
@@ -179,7 +180,7 @@ class PointReader:
             return expected
         rows = matcher.match(self._contents_of(batch).view(self._contents.dtype), expected)
         if rows is None:
-            raise self._changed()
+            raise self.source.changed_error()
         return rows
 
     def _read_all(self, kept_shapes: list[Shapes] | None = None) -> tuple[np.ndarray, np.ndarray]:
@@ -188,8 +189,8 @@ class PointReader:
         The shapes of each batch, if it has any, are added to `kept_shapes`.
         """
         request = self.source.request().setSubsetOfAttributes(self._content_fields)
-        if isinstance(self.geometries, CoordinateColumns):
-            batches = self._by_the_column(self.geometries)
+        if isinstance(self.locator, CoordinateColumns):
+            batches = self._by_the_column(self.locator)
         elif self.has_shapes:
             batches = self._as_shapes(request, kept_shapes)
         elif self.plain_table:
@@ -203,10 +204,10 @@ class PointReader:
             all_contents += contents.tobytes()
         return np.frombuffer(all_ids, np.int64), np.frombuffer(all_contents, f"V{self._content_type.itemsize}")
 
-    def _by_the_column(self, geometries: CoordinateColumns) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        count = len(geometries.columns)
-        for ids, columns in self.source.blocks([*geometries.columns, *self._content_fields]):
-            yield ids, self._contents_from(*geometries.coordinates_in(columns[:count]), columns[count:])
+    def _by_the_column(self, locator: CoordinateColumns) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        count = len(locator.columns)
+        for ids, columns in self.source.blocks([*locator.columns, *self._content_fields]):
+            yield ids, self._contents_from(*locator.coordinates_in(columns[:count]), columns[count:])
 
     def _one_by_one(self, request: QgsFeatureRequest) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         for batch in self.source.batches(request):
@@ -250,7 +251,7 @@ class PointReader:
     def _contents_of(self, batch: list[QgsFeature]) -> np.ndarray:
         if self.has_shapes:
             return self._contents_of_shapes(_shapes_of(batch), self._columns_of(batch))
-        return self._contents_from(*self.geometries.coordinates(batch), self._columns_of(batch))
+        return self._contents_from(*self.locator.coordinates(batch), self._columns_of(batch))
 
     def _contents_of_shapes(self, shapes: Shapes, columns: list[list[Any]]) -> np.ndarray:
         contents = self._contents_from(*located(shapes, self._crs), columns)
@@ -277,10 +278,6 @@ class PointReader:
             parts = [value if text and type(value) in (int, float) else text for text, value in zip(texts, values)]
             self.group_values[tuple(parts) if len(parts) > 1 else parts[0]] = list(values)
         return self._group_numbers[texts]
-
-    def _changed(self) -> QgsProcessingException:
-        message = tr("“{layer}” changed while it was being read. Run again, or save a copy and use that.")
-        return QgsProcessingException(message.format(layer=self.source.name))
 
 
 def _ids_of(batch: list[QgsFeature]) -> np.ndarray:

@@ -77,6 +77,11 @@ class Source(ABC):
             )
         return index
 
+    def changed_error(self) -> QgsProcessingException:
+        """To raise when a second reading does not agree with the first."""
+        message = tr("“{layer}” changed while it was being read. Run again, or save a copy and use that.")
+        return QgsProcessingException(message.format(layer=self.name))
+
     def stamp(self) -> list[tuple[int, int]]:
         """Differs once the file, or one that belongs to it, has been written to."""
         files = (self.path, Path(f"{self.path}-wal"), self.path.with_suffix(".dbf")) if self.path else ()

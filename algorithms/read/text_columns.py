@@ -9,10 +9,9 @@ from typing import Any
 import numpy as np
 
 from ...core.misplaced import TextColumn, may_name_places
-from ...language import tr
-from ..compat import QgsProcessingException, is_null
+from ..compat import is_null
 from ..review.fields import ReviewFields
-from .labels import as_text
+from .cell_text import as_text
 from .source import Source
 
 MEASUREMENT = re.compile(r"\s*[-+]?\d*[.,]\d+\s*")
@@ -90,6 +89,5 @@ def _order(read_ids: np.ndarray, ids: np.ndarray, source: Source) -> np.ndarray 
     if np.array_equal(read_ids, ids):
         return slice(None)
     if not np.array_equal(np.sort(read_ids), np.sort(ids)):
-        message = tr("“{layer}” changed while it was being read. Run again, or save a copy and use that.")
-        raise QgsProcessingException(message.format(layer=source.name))
+        raise source.changed_error()
     return read_ids.argsort()[ids.argsort().argsort()]

@@ -15,7 +15,7 @@ from qgis.PyQt.QtCore import QDate, QDateTime
 from ...core import progress
 from ..compat import field, is_null
 from ..fields import joined
-from .labels import as_text
+from .cell_text import as_text, text_in
 from .layer_source import LayerSource
 from .table_source import NUMBERED, TableSource, column_names, in_blocks
 from .tables.block import Block
@@ -83,7 +83,7 @@ class WorkbookSource(TableSource):
             for batch in self._view.batches(self._view.request().setLimit(-1)):
                 for feature in batch:
                     row = feature.attributes()
-                    is_filled = any((as_text(row[index]) or "").strip() for index in self._sheet_fields)
+                    is_filled = any(text_in(row[index]) for index in self._sheet_fields)
                     if is_filled and not self._is_above_values(feature.id()):
                         ids.append(feature.id())
                         rows.append(row)

@@ -20,7 +20,7 @@ def lacks_places(review: ReviewReader, pairs: list[ColumnPair], places: np.ndarr
         return np.zeros(len(places), bool)
     is_lacking = np.isfinite(places).all(axis=1)
     for pair in pairs:
-        if pair.indices == review.points.geometries.columns:
+        if pair.indices == review.points.locator.columns:
             return np.zeros(len(places), bool)
         written = pair.places(read_cells(review.points, pair.indices))
         in_its_crs = review.projections.reproject(places, review.crs, pair.crs)

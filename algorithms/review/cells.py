@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from qgis.core import QgsFeature
 
-from ..read.labels import as_text
+from ..read.cell_text import text_in
 from ..read.points import PointReader
 
 # By field index, a value for each row of the records.
@@ -50,10 +50,6 @@ def read_sparse_cells(reader: PointReader, indices: Iterable[int], condition: st
             for index, values in cells.items():
                 values[row] = feature[index]
     return cells
-
-
-def text_in(value: Any) -> str:
-    return (as_text(value) or "").strip()
 
 
 def filled(values: list[Any]) -> dict[int, str]:

@@ -13,8 +13,8 @@ from ...core.origins import Origins, Traits
 from ...language import tr
 from ..output.destinations import Destination
 from ..output.stored_tables import StoredTable
-from ..read.columns import coordinate
 from ..read.crs import Transformer
+from ..read.tables.notation import coordinate
 from ..read.tables.pairs import pair_in
 from . import version_1
 from .fields import DECISIONS, ReviewFields

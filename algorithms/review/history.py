@@ -10,7 +10,8 @@ import numpy as np
 from ...core.origins import PLACE, Origins, Traits
 from ...language import tr
 from ..compat import QgsProcessingException
-from .cells import Cells, read_cells, text_in
+from ..read.cell_text import text_in
+from .cells import Cells, read_cells
 from .own_fields import added_by_format
 from .pairs import ColumnPair, first_values, remembered_pairs
 from .projections import LOOSELY, Place

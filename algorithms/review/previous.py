@@ -11,7 +11,8 @@ import numpy as np
 from ...core import progress
 from ...language import number, shortened, tr
 from ..compat import QgsProcessingException
-from .cells import read_cells, text_in
+from ..read.cell_text import text_in
+from .cells import read_cells
 from .entries import Entry, entries_from
 from .own_fields import KEY, find_field
 from .reader import ReviewReader

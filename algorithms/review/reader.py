@@ -27,13 +27,13 @@ class ReviewReader:
         self.source = points.source
         self.fields = ReviewFields(self.source.fields.names())
         self.projections = Projections(transform)
-        self.crs = self.projections.text_of(points.geometries.crs)
+        self.crs = self.projections.text_of(points.locator.crs)
         found = [find_field(self.source, name) for name in named]
         self._named = [] if None in found else [index for index in found if index is not None]
         self._sample_size = len(self.source.sample)  # which also fetches the sample while the layer is at hand
-        self.is_saved_as_table = isinstance(points.geometries, TablePlaces)  # a review without geometry
+        self.is_saved_as_table = isinstance(points.locator, TablePlaces)  # a review without geometry
         # A table is read from its columns only if it remembers nothing, or if the user has named others.
-        self._is_read_from_columns = bool(points.geometries.columns) and not self.is_saved_as_table
+        self._is_read_from_columns = bool(points.locator.columns) and not self.is_saved_as_table
         self.traits = None if self._is_read_from_columns else traits_of(self.source)
         self.shape_fields = shape_fields(self.source)
 
@@ -59,7 +59,7 @@ class ReviewReader:
         """The columns that hold these places of the records. Any that they were read from come first."""
         first = []
         if self._is_read_from_columns:
-            first.append(ColumnPair.of(self.source, self.points.geometries.columns, self.crs, self.projections))
+            first.append(ColumnPair.of(self.source, self.points.locator.columns, self.crs, self.projections))
         return first + self.further_pairs(places, self.crs, first)
 
     def further_pairs(self, places: np.ndarray, crs: str, known: list[ColumnPair]) -> list[ColumnPair]:

@@ -12,10 +12,12 @@ from qgis.core import QgsExpression
 from ...core.records import Records
 from ...core.space.inner_points import inner_points
 from ...language import number, shortened, tr
-from ..read.columns import coordinate, weights_in
+from ..read.cell_text import text_in
+from ..read.columns import number_column
+from ..read.tables.notation import coordinate
 from ..read.tables.number_columns import NumberColumns, numbers_in
 from . import version_1
-from .cells import Cells, filled, read_sparse_cells, text_in
+from .cells import Cells, filled, read_sparse_cells
 from .fields import DECISIONS, SCORES, ReviewFields
 from .history import History, remembered_history
 from .projections import Place
@@ -113,7 +115,7 @@ def _fixes(review: ReviewReader, cells: Cells, history: History, decisions: dict
     fixes: dict[int, Fix] = {}
     runs = zip(review.fields.indices("FIX_X"), review.fields.indices("FIX_Y"))
     for age, (x_field, y_field) in enumerate(runs):
-        numbers = {index: weights_in(review.source, index) for index in (x_field, y_field)}
+        numbers = {index: number_column(review.source, index) for index in (x_field, y_field)}
         for row in filled(cells[x_field]).keys() | filled(cells[y_field]).keys():
             fix = _fix(review, cells, history, row, numbers)
             if row in fixes and (fixes[row].is_typed or not fix.is_typed):

@@ -10,8 +10,9 @@ import numpy as np
 
 from ...core.origins import Origins
 from ..compat import field
+from ..read.cell_text import text_in
 from ..read.columns import coordinate_pairs
-from .cells import Cells, filled, read_cells, text_in
+from .cells import Cells, filled, read_cells
 from .fields import ReviewFields
 from .history import Correction, History, in_columns, on_the_map
 from .own_fields import KEY

@@ -13,7 +13,7 @@ import numpy as np
 from qgis.core import QgsExpression, QgsFeatureRequest, QgsGeometry
 
 from ...algorithms.compat import POINT_GEOMETRY
-from ...algorithms.read.labels import as_text
+from ...algorithms.read.cell_text import as_text
 from ...core import WGS84, LocalDetector, TooFewError, progress
 from ...core.labels import label_text
 from ...core.neighbors.locations import distinct_locations

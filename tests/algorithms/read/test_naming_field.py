@@ -4,7 +4,7 @@ import pytest
 from support.layers import cloud, layer
 from support.pages import Page
 
-from spatial_outliers.algorithms.read.labels import naming_field
+from spatial_outliers.algorithms.read.names import naming_field
 
 ROWS = range(40)
 NUMBERS = list(ROWS)

@@ -1,4 +1,4 @@
-"""Where a batch of features lies: by their geometry."""
+"""Where the features of a batch lie."""
 
 from __future__ import annotations
 
@@ -19,8 +19,8 @@ from .source import Source
 MULTIPOINT_HEADER_SIZE = 9  # of WKB: the byte order, the type and the number of points
 
 
-class Geometries:
-    """The points of a layer that has geometry."""
+class Locator:
+    """Gives the coordinates of features, from their geometry. For a table, `CoordinateColumns` takes its place."""
 
     def __init__(self, source: Source, use_z: bool) -> None:
         self.wkb_type = source.wkb_type

@@ -4,14 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Sequence
-from math import isnan
-from typing import Any
 
 from qgis.core import QgsExpression, QgsFeature, QgsFields, QgsVectorLayerUtils
-from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime
 
 from ...language import tr
-from ..compat import is_null
+from .cell_text import as_text
 from .columns import coordinate_pairs
 from .source import Source
 
@@ -54,17 +51,6 @@ def naming_field(fields: QgsFields, features: Sequence[QgsFeature], skipped: Col
             merits[index] = _merit(heading, [as_text(value) or "" for value in values])
     best = max(merits, key=merits.__getitem__, default=None)
     return best if best is not None and any(merits[best]) else None
-
-
-def as_text(value: Any) -> str | None:
-    """An attribute value as a person would write it, or None if there is none."""
-    if isinstance(value, (str, int)):
-        return str(value)
-    if isinstance(value, float):
-        return None if isnan(value) else str(int(value) if value.is_integer() else value)
-    if isinstance(value, (QDate, QDateTime, QTime)):
-        return value.toString(Qt.DateFormat.ISODateWithMs) or None
-    return None if is_null(value) else str(value)
 
 
 def _merit(heading: str, texts: list[str]) -> tuple[float, ...]:
