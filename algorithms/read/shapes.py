@@ -23,6 +23,10 @@ SHAPE_AS_WKT = re.compile(
 )
 
 
+def shapes_of(batch: list[QgsFeature]) -> Shapes:
+    return as_core_shapes(list(map(QgsFeature.geometry, batch)))
+
+
 def as_core_shapes(geometries: Sequence[QgsGeometry]) -> Shapes:
     return read_wkb(straight_wkb(geometries))
 
@@ -38,7 +42,7 @@ def read_area(source: Source, transform: Transformer) -> Area:
     """All the polygons of the source."""
     polygons = []
     for batch in source.batches(source.request().setNoAttributes()):
-        polygons += polygons_of(as_core_shapes(list(map(QgsFeature.geometry, batch))))
+        polygons += polygons_of(shapes_of(batch))
     return Area(polygons, transform.describe(source.crs), source.name)
 
 
