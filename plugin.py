@@ -119,7 +119,7 @@ def _is_dialog_running() -> bool:
     windows: list[Any] = QApplication.topLevelWidgets()
     return any(
         window.inherits("QgsProcessingAlgorithmDialogBase")
-        and not window.inherits("QgsProcessingBatchAlgorithmDialogBase")
+        and hasattr(window, "getParametersPanel")  # a batch lacks it, as does a dialog that Python has let go of
         and window.algorithm().id() in DETECTORS
         and not window.runButton().isEnabled()
         for window in windows

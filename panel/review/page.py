@@ -8,6 +8,7 @@ from typing import Any, Callable, cast
 from qgis import processing
 from qgis.core import QgsGeometry, QgsPointXY, QgsVectorLayer
 from qgis.gui import QgsMapCanvas
+from qgis.PyQt import sip
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QKeySequence
 from qgis.PyQt.QtWidgets import QPushButton, QShortcut, QVBoxLayout
@@ -23,7 +24,10 @@ from . import decisions
 from .findings import Findings, Record
 from .lists import FindingLists
 from .picker import Picker
-from .showing import show_records
+from .showing import add_world_map, show_records
+
+# Half of a Processing dialog is Python's. Unless something holds on to that, its Run button soon does nothing.
+_open_dialogs: list[Any] = []
 
 
 class ReviewPage(Page):
@@ -41,6 +45,7 @@ class ReviewPage(Page):
         self._picker.picked.connect(self._set_place)
         self._picker.toggled.connect(self._show_picking)
         canvas.destinationCrsChanged.connect(self._show_state)
+        canvas.layersChanged.connect(self._offer_world_map)
         layer.attributeValueChanged.connect(self._follow_value)
         layer.geometryChanged.connect(self._follow_geometry)
         self._add_key("Right", partial(self._lists.step_through_records, 1))
@@ -51,6 +56,8 @@ class ReviewPage(Page):
         self._evidence = Sentence(name="evidence")
         self._map_key = Sentence(name="mapKey")
         self._map_key.setTextFormat(Qt.TextFormat.RichText)
+        self._world = button("worldMap", tr("Add a world map"), add_world_map)
+        self._world.hide()
         self._fields = Rows("fields", ["", ""], [14, 0])
         self._hint = Sentence(name="hint")
         # Digits are the same in every language, and QGIS has given none of them a job.
@@ -68,6 +75,7 @@ class ReviewPage(Page):
         layout.addWidget(self._lists, 3)
         layout.addWidget(self._evidence)
         layout.addWidget(self._map_key)
+        layout.addWidget(self._world)
         layout.addWidget(self._fields, 2)
         layout.addWidget(self._hint)
         layout.addLayout(side_by_side(*self._decide_buttons.values()))
@@ -92,6 +100,7 @@ class ReviewPage(Page):
         self._lists.blockSignals(True)
         self._lists.fill(findings)
         self._lists.blockSignals(False)
+        self._offer_world_map()
         self._show_state()
 
     def welcome(self) -> None:
@@ -146,6 +155,10 @@ class ReviewPage(Page):
             return tr("This layer has lost its DECISION field. Add a text field of that name.")
         return why_read_only(self.layer)
 
+    def _offer_world_map(self) -> None:
+        """Nobody can judge a place on a map that shows nothing else."""
+        self._world.setVisible(all(each is self.layer for each in self.canvas.layers()))
+
     def _show_picking(self, is_on: bool) -> None:
         self._place.setChecked(is_on)
         self._after_edits.start()
@@ -162,7 +175,9 @@ class ReviewPage(Page):
             values = fix_values(self.result.fields, point, self.canvas.mapSettings().destinationCrs(), self.result.crs)
         except QgsCsException:
             return  # a click beside the globe
-        self._write(tr("Set place"), values)
+        decimals = 6 if self.result.crs.isGeographic() else 1  # a tenth of a metre; no click is finer
+        rounded = {index: round(each, decimals) if isinstance(each, float) else each for index, each in values.items()}
+        self._write(tr("Set place"), rounded)
 
     def _write(self, title: str, values: dict[int, Any]) -> bool:
         """Give the chosen records these values, by field."""
@@ -177,6 +192,7 @@ class ReviewPage(Page):
 
     def _open_apply(self) -> None:
         dialog: Any = processing.createAlgorithmDialog("spatialoutliers:applydecisions", {"INPUT": self.layer})
+        _open_dialogs[:] = [*(each for each in _open_dialogs if not sip.isdeleted(each)), dialog]
         dialog.show()
 
     # Following the layer's edits, wherever they are made or undone

@@ -4,8 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from math import isfinite
+from pathlib import Path
+from typing import Any
 
-from qgis.core import QgsFeature, QgsGeometry, QgsPointXY, QgsReferencedPointXY
+from qgis.core import (
+    QgsApplication,
+    QgsFeature,
+    QgsGeometry,
+    QgsPointXY,
+    QgsProject,
+    QgsReferencedPointXY,
+    QgsVectorLayer,
+)
 
 from ...algorithms.review.fixes import crs_from, fix_of
 from ...core.origins import Origins, Traits
@@ -65,6 +75,15 @@ def show_records(marks: Marks, result: Result, records: Sequence[Record], zoom: 
         marks.zoom_to(boxes)
     entries = [f'<b style="color: {colour}">{sign}</b> {text}' for colour, (sign, text) in key.items()]
     return " &nbsp; ".join(f"<nobr>{entry}</nobr>" for entry in entries) or tr("It has no place on this map.")
+
+
+def add_world_map() -> None:
+    """The countries that come with QGIS, beneath all other layers."""
+    path = Path(QgsApplication.pkgDataPath(), "resources/data/world_map.gpkg")
+    world = QgsVectorLayer(f"{path}|layername=countries", tr("World map"))
+    project: Any = QgsProject.instance()
+    if project.addMapLayer(world, False):
+        project.layerTreeRoot().addLayer(world)
 
 
 def _on_map(marks: Marks, point: QgsReferencedPointXY | None) -> QgsGeometry | None:

@@ -26,7 +26,7 @@ class Chart(QWidget):
         self.setObjectName(name)
         self.left = 0.0  # set to suit the labels
         self._top = top
-        self._bottom = bottom
+        self.bottom = bottom
         self._figure = Figure(facecolor="none")
         self._canvas: Any = FigureCanvasAgg(self._figure)
         self.axes = self._figure.add_axes((0, 0, 1, 1))
@@ -94,8 +94,8 @@ class Chart(QWidget):
         lines_across = self.width() / self.line
         lines_up = self.height() / self.line
         width = max(1 - (self.left + RIGHT_MARGIN) / lines_across, 0.1)
-        height = max(1 - (self._top + self._bottom) / lines_up, 0.1)
-        self.axes.set_position((self.left / lines_across, self._bottom / lines_up, width, height))
+        height = max(1 - (self._top + self.bottom) / lines_up, 0.1)
+        self.axes.set_position((self.left / lines_across, self.bottom / lines_up, width, height))
 
     def _draw(self) -> QImage:
         self._fit_figure()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from math import inf
 
 import numpy as np
@@ -19,6 +20,7 @@ from .scores import Verdicts
 MEAN = "#3f8fdf"  # a blue that shows on light and on dark
 GRIP = 7  # pixels to each side of the threshold, within which the mouse takes hold of it
 AXIS_CHARACTERS = 34
+LABEL_CHARACTERS = 44
 CHARACTER = 0.42  # its width, as a share of the height of a line
 
 
@@ -71,7 +73,9 @@ class Distribution(Chart):
         self.show_verdicts(verdicts)
         self._histogram = Histogram(self.axes, values, self.threshold, label, AXIS_CHARACTERS)
         self.axes.set_ylabel("")
-        self.axes.xaxis.label.set(x=1, horizontalalignment="right")  # a long one may then reach under the margin
+        lines = textwrap.wrap(self.axes.get_xlabel(), LABEL_CHARACTERS)
+        self.axes.set_xlabel("\n".join(lines))
+        self.bottom = 1.8 + len(lines)
         self.left = 1.3 + CHARACTER * len(number(round(self.axes.get_ylim()[1])))
 
     def show_verdicts(self, verdicts: Verdicts) -> None:

@@ -22,6 +22,9 @@ from .look import styled_copy
 from .scores import Scores, Verdicts
 from .wording import Wording
 
+# The user may undo or save long after leaving the panel, and Python would have freed these by then.
+_unsaved: list[NewDescription] = []
+
 
 def changes_for(result: Result, scores: Scores, verdicts: Verdicts) -> tuple[Iterator[Change], int]:
     """The changes, and how many they are."""
@@ -53,7 +56,8 @@ class NewDescription(QUndoCommand):
         if _is_categorized_by(layer, result.column_name("OUTLIER")):
             self._renderer = _renderer_of(styled_copy(layer, result, scores, verdicts))
 
-        # The user may undo or save long after leaving the panel. A partial keeps this object alive until then.
+        _unsaved.append(self)
+        # Saving deletes the steps of Undo, and Qt then calls none of their methods. It still calls a partial.
         self._on_saving = partial(_save_description, layer)
         self._on_stopping = partial(NewDescription._let_go, self)
         layer.afterCommitChanges.connect(self._on_saving)
@@ -68,6 +72,7 @@ class NewDescription(QUndoCommand):
     def _let_go(self) -> None:
         self._layer.afterCommitChanges.disconnect(self._on_saving)
         self._layer.editingStopped.disconnect(self._on_stopping)
+        _unsaved.remove(self)
 
     def _swap(self) -> None:
         metadata = QgsLayerMetadata(self._layer.metadata())

@@ -1,5 +1,6 @@
 """Runs inside the QGIS desktop: the stories of docs/panel.md, with real clicks and keys. See journeys.py."""
 
+import gc
 import sys
 import threading
 import zipfile
@@ -76,6 +77,22 @@ def story_another_threshold_is_tried_and_kept(folder):
     assert user.column("outliers", 1) == ["Remote"]
 
 
+def story_a_kept_threshold_is_undone_long_after_leaving_the_panel(folder):
+    table = write_table(folder / "stations.csv", [*town("Station", 148, -34, 199), REMOTE])
+    open_dialog("globaloutliers").hide()  # as a script may leave one
+    gc.collect()
+    layer_id = step("globaloutliers", INPUT=table)[0].id()
+    user = at_the_panel()
+    legend = legend_of(PROJECT.mapLayer(layer_id))
+    user.type_percent(25)
+    user.click("keepThreshold")
+    iface.setActiveLayer(table)
+    gc.collect()
+    assert legend_of(PROJECT.mapLayer(layer_id)) != legend
+    PROJECT.mapLayer(layer_id).rollBack()
+    assert legend_of(PROJECT.mapLayer(layer_id)) == legend
+
+
 def story_twenty_decisions_take_twenty_keys(folder):
     records = town("Record", 148, -34, 400)
     for record in records[:19]:
@@ -95,6 +112,9 @@ def story_twenty_decisions_take_twenty_keys(folder):
     assert names(review, "DECISION = 'remove'") == []
     assert not any(QgsGui.shortcutsManager().objectForSequence(key) for key in ("1", "2", "3", "4", "5"))
 
+    user.click("worldMap")
+    wait_until(lambda: len(CANVAS.layers()) == 2)
+    assert (CANVAS.layers()[0], iface.activeLayer(), user["worldMap"].isVisible()) == (review, review, False)
     user.click_row("findings", user.column("findings", 2).index("Zero"))
     user.press("5")
     CANVAS.setExtent(QgsRectangle(147, -35, 149, -33))
@@ -108,12 +128,14 @@ def story_twenty_decisions_take_twenty_keys(folder):
     assert len(names(QgsVectorLayer(str(folder / "review.gpkg")), "DECISION = 'move'")) == 20
 
     user.click("apply")
+    gc.collect()
     (dialog,) = [each for each in QApplication.topLevelWidgets() if each.isVisible() and hasattr(each, "runButton")]
     dialog.setParameters({"INPUT": review, "OUTPUT": str(folder / "cleaned.csv")})
     press_run(dialog)
     cleaned = read_table(folder / "cleaned.csv")
     assert all(float(row["lat"]) < -32 for row in cleaned.values())
     assert abs(float(cleaned["Zero"]["lon"]) - 148.5) < 0.02
+    assert len(cleaned["Zero"]["lon"]) <= len("148.123456")
 
 
 def story_the_panel_comes_when_asked_and_leaves_nothing_behind(folder):
