@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from qgis.core import QgsMapLayerProxyModel, QgsProcessingAlgorithm
+from qgis.core import QgsProcessingAlgorithm
 from qgis.PyQt import sip
 
-from .compat import TABLE_SOURCE
+from .compat import TABLE_SOURCE, point_and_table_filters
 
 
 def dialog_for_points(algorithm: QgsProcessingAlgorithm, parent: Any) -> Any:
@@ -23,11 +23,10 @@ def dialog_for_points(algorithm: QgsProcessingAlgorithm, parent: Any) -> Any:
     from qgis.PyQt.QtWidgets import QComboBox
 
     dialog = AlgorithmDialog(algorithm.create(), parent=parent)
-    filters: Any = QgsMapLayerProxyModel.Filter
     for wrapper in dialog.mainWidget().wrappers.values():
         definition = wrapper.parameterDefinition()
         if definition.type() == "source" and definition.dataTypes() == [TABLE_SOURCE]:
             box = wrapper.wrappedWidget().findChild(QComboBox)
             layers: Any = sip.cast(box, QgsMapLayerComboBox)  # type: ignore[arg-type]
-            layers.setFilters(filters.PointLayer | filters.NoGeometry)
+            layers.setFilters(point_and_table_filters())
     return dialog

@@ -83,7 +83,9 @@ def _show(written: Written, context: QgsProcessingContext) -> None:
         context.addLayerToLoadOnCompletion(written.address, destination.load_as)
     # On Windows an open file cannot be replaced, so none is opened unless it is to be shown.
     may_open = bool(destination.load_as)
-    if result := QgsProcessingUtils.mapLayerFromString(written.address, context, may_open):
+    # Without a hint, QGIS would first try a raster as a vector layer, and log that it cannot be opened.
+    hint = QgsProcessingUtils.LayerHint.Vector if destination.is_vector else QgsProcessingUtils.LayerHint.Raster
+    if result := QgsProcessingUtils.mapLayerFromString(written.address, context, may_open, hint):
         layers.append(result)
 
     for layer in layers:

@@ -12,6 +12,7 @@ import numpy as np
 from desktop import ROOT, decide_in_form, open_dialog, run_dialog, wait_until
 from processing.core.ProcessingResults import resultsList
 from qgis.core import (
+    Qgis,
     QgsApplication,
     QgsCoordinateReferenceSystem,
     QgsCoordinateTransform,
@@ -211,7 +212,15 @@ def story_where_should_the_next_one_go(folder):
 
 
 def main(story, folder):
+    warnings = []
+
+    def note_warning(message, _, level):
+        if level in (Qgis.MessageLevel.Warning, Qgis.MessageLevel.Critical):
+            warnings.append(message)
+
+    QgsApplication.messageLog().messageReceived.connect(note_warning)
     globals()[story](Path(folder))
+    assert not warnings, warnings
     return "finished"
 
 
