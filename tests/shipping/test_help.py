@@ -37,7 +37,7 @@ def test_a_page_is_shown_whole_without_its_markup(page, window):
     markdown = (ROOT / page).read_text(encoding="utf-8")
     shown = browser_at(window, page).toPlainText()
     readable = re.sub(r"!\[[^]]*\]\([^)]*\)|(?<=\])\([^)]*\)|```\w*|^ *\d+\. ", " ", markdown, flags=re.MULTILINE)
-    assert set(re.findall(r"\w+", readable)) - set(re.findall(r"\w+", shown)) == set()
+    assert set(re.findall(r"\w+", readable.replace("`", ""))) - set(re.findall(r"\w+", shown)) == set()
     assert not re.search(r"```|\|---|\]\(|^## ", shown, re.MULTILINE)
 
 
