@@ -14,6 +14,7 @@ def plugin(qgis_processing):
     yield loaded
     loaded.unload()
     # QGIS keeps a failed run's traceback, and so the test's layers. Closed after GDAL has gone, they would crash.
+    gc.unfreeze()
     for each in gc.get_objects():
         if issubclass(type(each), QgsMapLayer) and not sip.isdeleted(each) and sip.ispyowned(each):
             sip.delete(each)

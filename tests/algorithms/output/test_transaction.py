@@ -167,7 +167,8 @@ def windows(monkeypatch):
     """There, a file that is open can be neither renamed, replaced nor deleted."""
 
     def refuse_if_open(*paths):
-        if any(path == file or path in file.parents for path in paths for file in open_files()):
+        held = [f"{file}/" for file in open_files()]
+        if any(file.startswith(f"{path}/") for path in paths for file in held):
             raise PermissionError(13, "The process cannot access the file", str(paths[0]))
 
     before_each_move(monkeypatch, refuse_if_open)
