@@ -30,9 +30,15 @@ class MisplacedStory(DetectionStory[Misplaced]):
         found = self.detection
         yield tr("Sensitivity: {level}.").format(level=terms.sensitivities()[found.sensitivity])
         if not found.records.grouped_by and not found.groups[0].reason:
-            limit = distance_text(found.groups[0].threshold, found.metric)
-            yield tr("Without other evidence, a gap of more than {limit} detaches a record.").format(limit=limit)
+            yield self._limit(found.groups[0].threshold)
         yield from self._places()
+
+    def _limit(self, distance: float) -> str:
+        metric = self.detection.metric
+        if metric.ellipsoid and distance > np.pi * metric.ellipsoid.semi_major:
+            return tr("The records span the globe, so none is flagged for its distance alone.")
+        text = tr("Without other evidence, a record is flagged if it lies more than {limit} from the rest.")
+        return text.format(limit=distance_text(distance, metric))
 
     def cautions(self) -> Iterator[str]:
         yield from super().cautions()

@@ -105,6 +105,19 @@ def test_the_world_map_judges_a_country_or_state_with_a_single_record(places, wr
     assert f"Its where is {next(iter(places))}, but on the map it lies" in run["OUT_NOTE"][0]
 
 
+def test_records_that_are_misplaced_themselves_do_not_tell_where_another_lies():
+    xy, countries = towns(CAPITALS, 120, 0.3)
+    in_texas = town(21, (-95.55, 33.66))
+    run = Run("misplaced", layer([*in_texas, *xy], WGS84, country=["Japan", *["Kenya"] * 20, *countries]))
+    assert run["OUT_NOTE"][0].startswith("Its country is Japan, but on the map it lies")
+    assert "Kenya" not in run["OUT_NOTE"][0]
+
+
+def test_the_log_names_no_limit_that_is_longer_than_any_distance_on_the_globe():
+    assert "km from the rest." in Run("misplaced", layer(town(100, width=2), WGS84)).log
+    assert "The records span the globe" in Run("misplaced", layer(list(CAPITALS.values()), WGS84)).log
+
+
 def test_the_world_map_spares_territories_and_islands_that_it_lacks():
     xy, countries = towns(CAPITALS, 120, 0.3)
     remote = [

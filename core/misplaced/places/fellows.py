@@ -66,11 +66,15 @@ class Fellows:
         self.standings = np.where(self._is_home, Standing.HOME, Standing.UNKNOWN).astype(np.uint8)
         self.standings[away] = np.where(is_astray, Standing.ASTRAY, Standing.LOOSE)
 
-    def hosts(self, chosen: np.ndarray) -> np.ndarray:
-        """For each of these members, the other value among whose members it lies, or -1."""
+    def hosts(self, chosen: np.ndarray, standings: np.ndarray) -> np.ndarray:
+        """For each of these members, the other value among whose members it lies, or -1.
+
+        Only members that are at home count, by these standings, in which a map may have overruled their fellows.
+        """
         members = self.members
+        is_home = standings == Standing.HOME
         home_at = np.full(len(members.locations), -1, np.int32)
-        home_at[members.at[self._is_home]] = members.values[self._is_home]
+        home_at[members.at[is_home]] = members.values[is_home]
         chords, around = members.locations.around(members.positions[chosen], NEIGHBORS)
         first = np.arange(len(chosen)), (home_at[around] >= 0).argmax(axis=1)
         hosts = home_at[around[first]]

@@ -47,7 +47,8 @@ class PlaceColumn:
         if self.fellows is None:
             return np.full(len(rows), None)
         members, member_of = np.unique(self.members.of_row[rows], return_inverse=True)
-        hosts = [None if code < 0 else self.column.values[code] for code in self.fellows.hosts(members).tolist()]
+        codes = self.fellows.hosts(members, self.standings[self.members.first_rows])
+        hosts = [None if code < 0 else self.column.values[code] for code in codes.tolist()]
         return np.array(hosts, object)[member_of]
 
     def vouches_for(self, rows: np.ndarray) -> np.ndarray:
