@@ -5,7 +5,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 from demo import AUSTRALIA, EASTERN_WORLD, EQUAL_EARTH, australia, australian_airports, run, with_planted_errors
-from desktop import ROOT, decide_in_form, open_dialog, pause, run_in_desktop, wait_until
+from desktop import ROOT, open_dialog, pause, run_in_desktop, wait_until
 from drawing import airports, draw_map, land, running_qgis, write_table
 from qgis.core import QgsCoordinateReferenceSystem, QgsProject, QgsRasterLayer, QgsRectangle, QgsVectorLayer
 from qgis.PyQt.QtCore import Qt
@@ -29,15 +29,15 @@ def made_up_records():
 
 
 def maps(folder):
-    def picture(name, algorithm, rows, view, width=900, below=(), **parameters):
+    def picture(name, algorithm, rows, view, below=(), **parameters):
         table = write_table(folder / f"{name}.csv", rows)
         results = run(algorithm, INPUT=table, OUTPUT=folder / f"{name}.gpkg", **parameters)
         rasters = [QgsRasterLayer(results["OUTPUT_RASTER"])] if "OUTPUT_RASTER" in results else []
-        draw_map(IMAGES / f"{name}.png", [QgsVectorLayer(results["OUTPUT"]), *below, *rasters], *view, width)
+        draw_map(IMAGES / f"{name}.png", [QgsVectorLayer(results["OUTPUT"]), *below, *rasters], *view, width=900)
         print(name, {key: value for key, value in results.items() if not isinstance(value, str)})
 
     stations = australian_airports()
-    picture("world", "globaloutliers", airports(), EQUAL_EARTH, width=1400)
+    run("globaloutliers", INPUT=write_table(folder / "world.csv", airports()), OUTPUT=folder / "world.gpkg")
     picture("stations", "globaloutliers", stations, AUSTRALIA, OUTPUT_RASTER=folder / "gaps.tif", MASK=australia())
     picture("species", "localoutliers", made_up_records(), IBERIA, GROUP_FIELD="species")
     picture("misplaced", "misplacedrecords", with_planted_errors(stations), EASTERN_WORLD)
@@ -79,12 +79,6 @@ def main(folder):
     panel(folder)
     stations = QgsProject.instance().addMapLayer(QgsVectorLayer(f"{folder}/stations.gpkg", "stations"))
     open_dialog("globaloutliers", INPUT=stations).grab().save(str(IMAGES / "dialog.png"))
-    found = QgsProject.instance().addMapLayer(QgsVectorLayer(f"{folder}/misplaced.gpkg"))
-    found.startEditing()
-    form = decide_in_form(found, next(found.getFeatures("FIX_X IS NOT NULL")), "move")
-    form.resize(520, 420)
-    pause(0.5)
-    form.grab().save(str(IMAGES / "form.png"))
 
 
 if __name__ == "__main__":
