@@ -46,8 +46,8 @@ La capa depurada tiene las columnas propias de sus datos, y OLD_X y OLD_Y con el
       <translation>Capa o tabla revisada</translation>
     </message>
     <message>
-      <source>A result of one of the three detectors.</source>
-      <translation>Un resultado de uno de los tres detectores.</translation>
+      <source>A result of “Find misplaced records”, or of local or global outliers.</source>
+      <translation>Un resultado de «Buscar registros mal ubicados», o de valores atípicos locales o globales.</translation>
     </message>
     <message>
       <source>Outliers without a decision</source>
@@ -148,10 +148,6 @@ Where should the next one go? “Suggest new sites”.</source>
       <translation>Instálelo con su gestor de paquetes; en Debian o Ubuntu: sudo apt install python3-{package}</translation>
     </message>
     <message>
-      <source>{parameter} cannot be “{value}”.</source>
-      <translation>{parameter} no puede ser «{value}».</translation>
-    </message>
-    <message>
       <source>There is not enough memory. Set fewer neighbours, or split the layer.</source>
       <translation>No hay memoria suficiente. Indique menos vecinos o divida la capa.</translation>
     </message>
@@ -178,14 +174,14 @@ Where should the next one go? “Suggest new sites”.</source>
     <message>
       <source>Finds points that are far from all others: the most isolated stations, the most remote donors.
 Each point gets the distance to its nearest neighbour, in metres on the ground. Points whose distance is unusually long are outliers.
-Lines and polygons are measured from edge to edge, and are at 0 from what they touch. To find buildings far from any road, choose the roads as the reference layer, under Advanced Parameters.
+Lines and polygons are measured from edge to edge, and are at 0 from what they touch. To find buildings far from any road, choose the roads as the reference layer.
 Two remote points side by side hide each other, because each has a close neighbour. To find such pairs, set the number of neighbours to 2; for threes, to 3.
-The result is a copy of your layer with the fields NTHDIST (the distance), OUTLIER (1 or 0), OUT_RANK (1 is the most isolated) and OUT_NOTE (why a feature could not be judged). Outliers are orange.</source>
+The result is a copy of your layer with the fields NTHDIST (the distance), OUTLIER (1 or 0), OUT_RANK (1 is the most isolated) and OUT_NOTE (why a feature could not be judged). Outliers are orange. In the panel that opens, you can try another threshold.</source>
       <translation>Encuentra puntos alejados de todos los demás: las estaciones más aisladas, los donantes más remotos.
 Cada punto recibe la distancia a su vecino más próximo, en metros sobre el terreno. Los puntos con una distancia inusualmente larga son valores atípicos espaciales.
-Las líneas y los polígonos se miden de borde a borde, y están a 0 de lo que tocan. Para encontrar edificios alejados de toda carretera, elija las carreteras como capa de referencia, en Parámetros avanzados.
+Las líneas y los polígonos se miden de borde a borde, y están a 0 de lo que tocan. Para encontrar edificios alejados de toda carretera, elija las carreteras como capa de referencia.
 Dos puntos remotos juntos se ocultan entre sí, porque cada uno tiene un vecino cercano. Para encontrar esas parejas, ponga la cantidad de vecinos en 2; para tríos, en 3.
-El resultado es una copia de su capa con los campos NTHDIST (la distancia a vecinos), OUTLIER (1 o 0), OUT_RANK (1 es el más aislado) y OUT_NOTE (por qué no se pudo evaluar un objeto). Los valores atípicos se muestran en naranja.</translation>
+El resultado es una copia de su capa con los campos NTHDIST (la distancia a vecinos), OUTLIER (1 o 0), OUT_RANK (1 es el más aislado) y OUT_NOTE (por qué no se pudo evaluar un objeto). Los valores atípicos se muestran en naranja. En el panel que se abre puede probar otro umbral.</translation>
     </message>
     <message>
       <source>Global outliers</source>
@@ -200,8 +196,8 @@ El resultado es una copia de su capa con los campos NTHDIST (la distancia a veci
       <translation>Hasta qué vecino se mide la distancia: 1 es el más próximo. Un grupito de puntos remotos solo se encuentra si este valor es al menos su tamaño.</translation>
     </message>
     <message>
-      <source>Higher sensitivity flags more points. The threshold lies 2 (low), 1.5 (medium) or 1 (high) interquartile ranges above the third quartile of the distances.</source>
-      <translation>Una sensibilidad mayor marca más puntos. El umbral queda 2 (baja), 1,5 (media) o 1 (alta) rangos intercuartílicos por encima del tercer cuartil de las distancias.</translation>
+      <source>Higher sensitivity flags more features. The threshold lies 2 (low), 1.5 (medium) or 1 (high) interquartile ranges above the third quartile of the distances.</source>
+      <translation>Una sensibilidad mayor marca más objetos. El umbral queda 2 (baja), 1,5 (media) o 1 (alta) rangos intercuartílicos por encima del tercer cuartil de las distancias.</translation>
     </message>
     <message>
       <source>Percent of features to flag</source>
@@ -216,8 +212,8 @@ El resultado es una copia de su capa con los campos NTHDIST (la distancia a veci
       <translation>Umbral fijo de distancia (metros)</translation>
     </message>
     <message>
-      <source>Flags every point whose distance is above this. Use it instead of the sensitivity or a percent.</source>
-      <translation>Marca todos los puntos cuya distancia supere este valor. Úselo en lugar de la sensibilidad o de un porcentaje.</translation>
+      <source>Flags every feature whose distance is above this. Use it instead of the sensitivity or a percent.</source>
+      <translation>Marca todos los objetos cuya distancia supere este valor. Úselo en lugar de la sensibilidad o de un porcentaje.</translation>
     </message>
     <message>
       <source>Finding outliers</source>
@@ -239,11 +235,11 @@ El resultado es una copia de su capa con los campos NTHDIST (la distancia a veci
       <source>Finds points that are isolated for their surroundings: a house 500 m outside a town stands out, while farms 5 km apart do not.
 Each point gets a local outlier factor (LOF). About 1 is ordinary; 3 means that its neighbours lie about three times as close together as it lies to them.
 Leave the number of neighbours and the percent empty to have them chosen for you. The log says what was chosen, and “no outliers” is a possible answer.
-The result is a copy of your layer with the fields LOF, OUTLIER (1 or 0), OUT_RANK (1 is the most isolated), OUT_NOTE (why a feature could not be judged) and OUT_DIST (from an outlier to the nearest inlier, in metres). Outliers are orange.</source>
+The result is a copy of your layer with the fields LOF, OUTLIER (1 or 0), OUT_RANK (1 is the most isolated), OUT_NOTE (why a feature could not be judged) and OUT_DIST (from an outlier to the nearest inlier, in metres). Outliers are orange. In the panel that opens, you can try another threshold.</source>
       <translation>Encuentra puntos aislados respecto a su entorno: una casa a 500 m de un pueblo destaca, y unas granjas separadas 5 km no.
 Cada punto recibe un factor de valor atípico local (LOF). Cerca de 1 es lo normal; 3 significa que sus vecinos están unas tres veces más juntos entre sí que él de ellos.
 Deje vacíos la cantidad de vecinos y el porcentaje para que se elijan solos. El registro dice qué se eligió, y «ningún valor atípico» es una respuesta posible.
-El resultado es una copia de su capa con los campos LOF, OUTLIER (1 o 0), OUT_RANK (1 es el más aislado), OUT_NOTE (por qué no se pudo evaluar un objeto) y OUT_DIST (de un valor atípico al valor típico más cercano, en metros). Los valores atípicos son naranjas.</translation>
+El resultado es una copia de su capa con los campos LOF, OUTLIER (1 o 0), OUT_RANK (1 es el más aislado), OUT_NOTE (por qué no se pudo evaluar un objeto) y OUT_DIST (de un valor atípico al valor típico más cercano, en metros). Los valores atípicos se muestran en naranja. En el panel que se abre puede probar otro umbral.</translation>
     </message>
     <message>
       <source>Local outliers</source>
@@ -295,9 +291,9 @@ El resultado es una copia de su capa con los campos LOF, OUTLIER (1 o 0), OUT_RA
     </message>
     <message>
       <source>Finds records that lie far from the state, town or postcode that they name, or far from the rest of their data. It finds the columns that name places by itself. It says why a record is wrong, such as swapped coordinates or a geocoder's fallback, and where just one repair fits, it proposes that place.
-Nothing is moved or removed. Go through the outliers in the attribute table, choose a DECISION for each, and then run “Apply review decisions”.</source>
+Nothing is moved or removed. In the panel that opens, decide on each finding, and then run “Apply review decisions”. Save the result to a GeoPackage, so that your decisions last.</source>
       <translation>Encuentra registros que están lejos de la provincia, la localidad o el código postal que nombran, o lejos del resto de sus datos. Encuentra por sí mismo las columnas que nombran lugares. Dice por qué un registro está mal, como unas coordenadas intercambiadas o el punto de reserva de un geocodificador, y si encaja una sola corrección, propone ese lugar.
-No se mueve ni se elimina nada. Recorra los atípicos en la tabla de atributos, elija una DECISION para cada uno y ejecute después «Aplicar las decisiones de la revisión».</translation>
+No se mueve ni se elimina nada. En el panel que se abre, decida sobre cada hallazgo y ejecute después «Aplicar las decisiones de la revisión». Guarde el resultado en un GeoPackage para que sus decisiones se conserven.</translation>
     </message>
     <message>
       <source>A record that is nearer than this to where it should lie is not flagged.</source>
@@ -312,8 +308,8 @@ No se mueve ni se elimina nada. Recorra los atípicos en la tabla de atributos, 
       <translation>Registros mal ubicados</translation>
     </message>
     <message>
-      <source>Higher sensitivity flags records that are less far from the rest.</source>
-      <translation>Una sensibilidad mayor marca registros menos alejados del resto.</translation>
+      <source>Higher sensitivity flags records that are less far from where they should lie.</source>
+      <translation>Una sensibilidad mayor marca registros menos alejados de donde deberían estar.</translation>
     </message>
     <message>
       <source>Previous review</source>
@@ -334,6 +330,18 @@ No se mueve ni se elimina nada. Recorra los atípicos en la tabla de atributos, 
     <message>
       <source>Save as a GeoPackage.</source>
       <translation>Guarde como GeoPackage.</translation>
+    </message>
+    <message>
+      <source>Only {found} of {written} features were stored.</source>
+      <translation>Solo se guardaron {found} de {written} objetos.</translation>
+    </message>
+    <message>
+      <source>It cannot hold a CRS that has no EPSG code. Save as a GeoPackage, or reproject first.</source>
+      <translation>No admite un SRC sin código EPSG. Guarde como GeoPackage, o reproyecte antes.</translation>
+    </message>
+    <message>
+      <source>{parameter} could not be written. {detail} If the format cannot hold these features, such as any without geometry, save as a GeoPackage. Otherwise check the free disk space, and that no other program has the file open.</source>
+      <translation>No se pudo escribir {parameter}. {detail} Si el formato no admite estos objetos, como los que no tienen geometría, guarde como GeoPackage. Si no, revise el espacio libre en disco y que ningún otro programa tenga abierto el archivo.</translation>
     </message>
     <message>
       <source>Choose another name.</source>
@@ -390,18 +398,6 @@ No se mueve ni se elimina nada. Recorra los atípicos en la tabla de atributos, 
     <message>
       <source>That is a folder. Give a file name.</source>
       <translation>Es una carpeta. Indique un nombre de archivo.</translation>
-    </message>
-    <message>
-      <source>Only {found} of {written} features were stored.</source>
-      <translation>Solo se guardaron {found} de {written} objetos.</translation>
-    </message>
-    <message>
-      <source>It cannot hold a CRS that has no EPSG code. Save as a GeoPackage, or reproject first.</source>
-      <translation>No admite un SRC sin código EPSG. Guarde como GeoPackage, o reproyecte antes.</translation>
-    </message>
-    <message>
-      <source>{parameter} could not be written. {detail} If the format cannot hold these features, such as any without geometry, save as a GeoPackage. Otherwise check the free disk space, and that no other program has the file open.</source>
-      <translation>No se pudo escribir {parameter}. {detail} Si el formato no admite estos objetos, como los que no tienen geometría, guarde como GeoPackage. Si no, revise el espacio libre en disco y que ningún otro programa tenga abierto el archivo.</translation>
     </message>
     <message>
       <source>That format does not allow some field names, so they were changed: {names}.</source>
@@ -540,12 +536,12 @@ No se mueve ni se elimina nada. Recorra los atípicos en la tabla de atributos, 
       <translation>Codificación de los archivos de texto</translation>
     </message>
     <message>
-      <source>Such as windows-1252, which Excel often uses, or UTF-16. Empty means UTF-8.</source>
-      <translation>Por ejemplo, windows-1252, que Excel usa a menudo, o UTF-16. Si queda vacía, UTF-8.</translation>
+      <source>Such as windows-1252, which Excel often uses, or UTF-16. Empty means UTF-8, or what a loaded layer is set to.</source>
+      <translation>Por ejemplo, windows-1252, que Excel usa a menudo, o UTF-16. Si queda vacía, UTF-8, o la que tenga una capa cargada.</translation>
     </message>
     <message>
-      <source>In the report and in messages. Empty picks a field that tells them apart.</source>
-      <translation>En el informe y en los mensajes. Si queda vacío, se elige un campo que los distinga.</translation>
+      <source>In the report, in messages and in a review. Empty picks a field of names or codes.</source>
+      <translation>En el informe, en los mensajes y en una revisión. Si queda vacío, se elige un campo de nombres o de códigos.</translation>
     </message>
     <message>
       <source>Name features by</source>
@@ -580,7 +576,7 @@ No se mueve ni se elimina nada. Recorra los atípicos en la tabla de atributos, 
       <translation>Comprobar los lugares que nombran los registros</translation>
     </message>
     <message>
-      <source>Holds each record against its own state, town or postcode, and against QGIS's world map.</source>
+      <source>Compares each record with its own state, town or postcode, and with QGIS's world map.</source>
       <translation>Compara cada registro con su propia provincia, localidad o código postal, y con el mapamundi de QGIS.</translation>
     </message>
     <message>
@@ -600,8 +596,8 @@ No se mueve ni se elimina nada. Recorra los atípicos en la tabla de atributos, 
       <translation>Polígonos o puntos con nombre, como distritos o localidades. Los países y las provincias no necesitan capa.</translation>
     </message>
     <message>
-      <source>Names of those places</source>
-      <translation>Nombres de esos lugares</translation>
+      <source>Field with the names of those places</source>
+      <translation>Campo con los nombres de esos lugares</translation>
     </message>
     <message>
       <source>Empty finds the field by matching its values. Case and accents do not matter.</source>
@@ -612,8 +608,8 @@ No se mueve ni se elimina nada. Recorra los atípicos en la tabla de atributos, 
       <translation>Objetos que comparten ubicación</translation>
     </message>
     <message>
-      <source>Counted once, a stack neither hides a remote site nor makes outliers of the points around it. Count every feature when repeats are real density, like crashes at a junction.</source>
-      <translation>Contada una vez, una pila ni oculta un sitio remoto ni vuelve atípicos los puntos que la rodean. Cuente todos los objetos si las repeticiones son densidad real, como los accidentes en un cruce.</translation>
+      <source>Counted once, donors at one remote address do not hide each other, or make outliers of their neighbours. Count every feature when repeats are real density, like crashes at a junction.</source>
+      <translation>Contados una vez, los donantes de una misma dirección remota no se ocultan entre sí ni vuelven atípicos a sus vecinos. Cuente todos los objetos si las repeticiones son densidad real, como los accidentes en un cruce.</translation>
     </message>
     <message>
       <source>Point layer or table</source>
@@ -676,20 +672,20 @@ No se mueve ni se elimina nada. Recorra los atípicos en la tabla de atributos, 
       <translation>Cantidad de objetos sin evaluar</translation>
     </message>
     <message>
+      <source>Trusted points, such as last year's records. Each input point is compared with them alone. They also set the threshold, unless you give one or a percent.</source>
+      <translation>Puntos de confianza, como los registros del año pasado. Cada punto de entrada se compara solo con ellos. También fijan el umbral, salvo que indique uno o un porcentaje.</translation>
+    </message>
+    <message>
       <source>Reference points</source>
       <translation>Puntos de referencia</translation>
     </message>
     <message>
-      <source>Trusted points, such as last year's records. They set what is normal and the threshold, and each input point is judged against them alone.</source>
-      <translation>Puntos de confianza, como los registros del año pasado. Definen lo normal y el umbral, y cada punto de entrada se evalúa solo frente a ellos.</translation>
+      <source>What to measure to, such as roads or service centres. Empty measures between the input's own features. If both layers hold points, both lines, or both polygons, the sensitivity goes by the distances within the reference.</source>
+      <translation>Aquello hasta lo que se mide, como carreteras o centros de servicio. Si queda vacía, se mide entre los propios objetos de entrada. Si las dos capas son de puntos, de líneas o de polígonos, la sensibilidad se basa en las distancias dentro de la referencia.</translation>
     </message>
     <message>
       <source>Reference layer</source>
       <translation>Capa de referencia</translation>
-    </message>
-    <message>
-      <source>Points, lines or polygons to measure to, such as roads or last year's records. If they are of the same kind as the input, the sensitivity takes its threshold from them too.</source>
-      <translation>Puntos, líneas o polígonos hasta los que medir, como carreteras o los registros del año pasado. Si son del mismo tipo que la entrada, la sensibilidad también toma de ellos su umbral.</translation>
     </message>
     <message>
       <source>Use heights (Z)</source>
@@ -856,14 +852,6 @@ No se mueve ni se elimina nada. Recorra los atípicos en la tabla de atributos, 
       <translation>«{file}» está incompleto. Cópielo o expórtelo de nuevo.</translation>
     </message>
     <message>
-      <source>Feature</source>
-      <translation>Objeto</translation>
-    </message>
-    <message>
-      <source>Feature id</source>
-      <translation>Id del objeto</translation>
-    </message>
-    <message>
       <source>Point layer</source>
       <translation>Capa de puntos</translation>
     </message>
@@ -884,16 +872,24 @@ No se mueve ni se elimina nada. Recorra los atípicos en la tabla de atributos, 
       <translation>«{layer}» no tiene polígonos. Compruebe su filtro y su selección, o elija otra capa.</translation>
     </message>
     <message>
+      <source>Feature</source>
+      <translation>Objeto</translation>
+    </message>
+    <message>
+      <source>Feature id</source>
+      <translation>Id del objeto</translation>
+    </message>
+    <message>
       <source>“{layer}” has no features. Check its filter and selection, or choose another layer.</source>
       <translation>«{layer}» no tiene objetos. Revise su filtro y su selección, o elija otra capa.</translation>
     </message>
     <message>
-      <source>“{layer}” changed while it was being read. Run again, or save a copy and use that.</source>
-      <translation>«{layer}» cambió mientras se leía. Vuelva a ejecutar, o guarde una copia y úsela.</translation>
-    </message>
-    <message>
       <source>“{layer}” has no field “{field}”. Choose one of: {fields}</source>
       <translation>«{layer}» no tiene el campo «{field}». Elija uno de estos: {fields}</translation>
+    </message>
+    <message>
+      <source>“{layer}” changed while it was being read. Run again, or save a copy and use that.</source>
+      <translation>«{layer}» cambió mientras se leía. Vuelva a ejecutar, o guarde una copia y úsela.</translation>
     </message>
     <message>
       <source>In “{layer}”, “{value}” could have thousands or decimals, and its column does not tell. Write the numbers without a mark between thousands, or give one of them a fourth decimal.</source>
@@ -1228,10 +1224,10 @@ No se mueve ni se elimina nada. Recorra los atípicos en la tabla de atributos, 
       <translation>Propone dónde añadir sitios, en orden de construcción.</translation>
     </message>
     <message>
-      <source>Proposes where the next stations, shops or drives should go. Each site takes the existing and the earlier ones into account. Distances are as the crow flies.
+      <source>Proposes where the next stations, shops or clinics should go. Each site takes the existing and the earlier ones into account. Distances are as the crow flies.
 Give an area to keep the sites out of lakes and inside borders. All of it is served evenly, unless you give points to serve, such as donors or towns.
 The result has the fields RANK (the building order), GAP (the distance to the nearest existing or earlier site), MEAN_AFTER and MAX_AFTER (the average and the worst distance once it is built), in metres.</source>
-      <translation>Propone dónde deberían ir las próximas estaciones, tiendas o campañas. Cada sitio tiene en cuenta los existentes y los anteriores. Las distancias son en línea recta.
+      <translation>Propone dónde deberían ir las próximas estaciones, tiendas o clínicas. Cada sitio tiene en cuenta los existentes y los anteriores. Las distancias son en línea recta.
 Indique un área para que los sitios queden fuera de los lagos y dentro de las fronteras. Toda ella se atiende por igual, salvo que indique puntos que atender, como donantes o pueblos.
 El resultado tiene los campos RANK (el orden de construcción), GAP (la distancia al sitio existente o anterior más próximo), MEAN_AFTER y MAX_AFTER (la distancia media y la peor una vez construido), en metros.</translation>
     </message>
@@ -1252,8 +1248,8 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Como máximo 1.000. Obtendrá menos si ningún otro sitio ayuda.</translation>
     </message>
     <message>
-      <source>Polygons that the new sites must lie in. Empty takes the convex hull of all the points given.</source>
-      <translation>Polígonos donde deben estar los sitios nuevos. Si se deja vacío, se toma la envolvente convexa de todos los puntos indicados.</translation>
+      <source>Polygons that the new sites must lie in. Empty takes the area that all the given points span (their convex hull).</source>
+      <translation>Polígonos donde deben estar los sitios nuevos. Si se deja vacío, se toma el área que abarcan todos los puntos indicados (su envolvente convexa).</translation>
     </message>
     <message>
       <source>Goal</source>
@@ -1314,6 +1310,10 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
     <message>
       <source>Choosing sites</source>
       <translation>Eligiendo los sitios</translation>
+    </message>
+    <message>
+      <source>{parameter} cannot be “{value}”.</source>
+      <translation>{parameter} no puede ser «{value}».</translation>
     </message>
     <message>
       <source>(no value)</source>
@@ -1414,6 +1414,10 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
     <message>
       <source>This spot has {count} records.</source>
       <translation>Este punto tiene {count} registros.</translation>
+    </message>
+    <message>
+      <source>{gap} from the place that it names</source>
+      <translation>A {gap} del lugar que nombra</translation>
     </message>
     <message>
       <source>{gap} from the rest of its group</source>
@@ -1692,6 +1696,10 @@ Si aún no tiene ninguno, ejecute uno de ellos desde la caja de herramientas de 
       <translation>Todo el hallazgo</translation>
     </message>
     <message>
+      <source>Add a world map</source>
+      <translation>Añadir un mapa del mundo</translation>
+    </message>
+    <message>
       <source>Set place</source>
       <translation>Indicar lugar</translation>
     </message>
@@ -1742,6 +1750,10 @@ Si aún no tiene ninguno, ejecute uno de ellos desde la caja de herramientas de 
     <message>
       <source>It has no place on this map.</source>
       <translation>No tiene lugar en este mapa.</translation>
+    </message>
+    <message>
+      <source>World map</source>
+      <translation>Mapa del mundo</translation>
     </message>
     <message>
       <source>Click a bar to select its features.</source>
@@ -2212,8 +2224,12 @@ Si aún no tiene ninguno, ejecute uno de ellos desde la caja de herramientas de 
       <translation>Las líneas y los polígonos se miden de borde a borde. Los que se tocan o se solapan están a 0.</translation>
     </message>
     <message>
-      <source>Global outliers among the {judged} shapes in “{layer}”: {outliers} ({percent} %).</source>
-      <translation>Valores atípicos globales entre las {judged} formas de «{layer}»: {outliers} ({percent} %).</translation>
+      <source>Far from the reference layer: {outliers} of the {judged} features in “{layer}” ({percent} %).</source>
+      <translation>Lejos de la capa de referencia: {outliers} de los {judged} objetos de «{layer}» ({percent} %).</translation>
+    </message>
+    <message>
+      <source>Far from their neighbours: {outliers} of the {judged} shapes in “{layer}” ({percent} %).</source>
+      <translation>Lejos de sus vecinas: {outliers} de las {judged} formas de «{layer}» ({percent} %).</translation>
     </message>
     <message>
       <source>1 of {judged} points in “{layer}” ({percent} %) is a global outlier: far from its neighbours.</source>
@@ -2272,8 +2288,12 @@ Si aún no tiene ninguno, ejecute uno de ellos desde la caja de herramientas de 
       <translation>Sensibilidad: {level}.</translation>
     </message>
     <message>
-      <source>Without other evidence, a gap of more than {limit} detaches a record.</source>
-      <translation>Sin otros indicios, una distancia de más de {limit} separa a un registro.</translation>
+      <source>The records span the globe, so none is flagged for its distance alone.</source>
+      <translation>Los registros abarcan todo el globo, así que ninguno se marca solo por su distancia.</translation>
+    </message>
+    <message>
+      <source>Without other evidence, a record is flagged if it lies more than {limit} from the rest.</source>
+      <translation>Sin otros indicios, se marca un registro si está a más de {limit} del resto.</translation>
     </message>
     <message>
       <source>The records lie in two parts, {gap} apart, and the smaller holds about {percent} % of them. Nothing tells whether one is wrong, so both were left alone.</source>
