@@ -39,6 +39,9 @@ def new_york(crs, seed=0):
 def assert_same_fields(run, added, own_fields):
     assert added.columns.tolist() == run.layer().fields().names()[own_fields:]
     for name, values in added.items():
+        if name == "OUT_ORIGIN":  # Python marks its review as one that may be joined to any table
+            assert values.str.contains("&any=1&").all()
+            values = values.str.replace("&any=1", "")
         if values.dtype == float:
             assert_allclose(values, np.array(run[name], float), rtol=1e-7, err_msg=name)
         else:
