@@ -279,9 +279,9 @@ def marathon(rows=10 * MILLION):
         table = inputs.towns(Path(folder), rows)
         review = Path(folder, "review.gpkg")
         runs = [
+            (LOCAL, table, Path(folder, "local.gpkg")),
             (MISPLACED, table, review),
             (APPLY, review, Path(folder, "cleaned.gpkg")),
-            (LOCAL, Path(folder, "cleaned.gpkg"), Path(folder, "local.gpkg")),
         ]
         for algorithm, source, target in runs:
             job = (watched_run, algorithm, {"INPUT": str(source), "OUTPUT": str(target)})

@@ -9,6 +9,7 @@ What stands before `at` describes the input, and is the same in every row. The r
 
 from __future__ import annotations
 
+from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import isclose, nan
@@ -22,6 +23,7 @@ from .columns import Column, texts
 
 VERSION = 2  # a review of version 1 has no such field
 PLACE = "&at="
+ROWS_PER_STEP = 50_000  # between two chances to cancel
 SAME_NUMBER = 1e-8  # as a share; a spreadsheet saves only the digits that it shows
 
 
@@ -118,8 +120,10 @@ class Origins:
         proposals = np.full((count, 2), nan)
         odd_cells = {}
         homes = {}
-        places = []
+        places = array("d")  # a list would take seven times the memory
         for row, origin in enumerate(origins):
+            if row % ROWS_PER_STEP == 0:
+                progress.allow_cancel()
             place, _, rest = str(origin).partition(PLACE)[2].partition("&")
             try:
                 x, y = map(float, place.split("+"))
@@ -134,7 +138,7 @@ class Origins:
             except ValueError:
                 x, y = nan, nan
                 is_known[row] = False
-            places.append((x, y))
+            places.extend((x, y))
         return cls(is_known, np.array(places).reshape(-1, 2), proposals, odd_cells, homes)
 
     def with_homes(self, homes: np.ndarray) -> Origins:
@@ -149,7 +153,7 @@ class Origins:
     def texts(self, traits: Traits) -> np.ndarray:
         head = traits.text() + PLACE
         origins = np.empty(len(self.places), object)
-        for block in progress.slices(len(origins), 50_000):
+        for block in progress.slices(len(origins), ROWS_PER_STEP):
             progress.allow_cancel()
             origins[block] = [f"{head}{x!r}+{y!r}" for x, y in self.places[block].tolist()]
         # The exponent of a huge number has a plus too.

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.origins import PLACE, Origins, Traits
+from ...core import progress
+from ...core.origins import PLACE, ROWS_PER_STEP, Origins, Traits
 from ...language import tr
 from ..compat import QgsProcessingException
 from ..read.cell_text import text_in
@@ -142,7 +143,10 @@ def _read_origins(review: ReviewReader, traits: Traits, places: np.ndarray) -> O
     """A record that was added later has always stood where it is."""
     index = review.fields.indices("OUT_ORIGIN")[0]
     texts = read_cells(review.points, [index])[index]
-    heads = {str(text).partition(PLACE)[0] for text in texts}
+    heads = set()
+    for block in progress.slices(len(texts), ROWS_PER_STEP):
+        progress.allow_cancel()
+        heads |= {str(text).partition(PLACE)[0] for text in texts[block]}
     for other in filter(None, (Traits.from_text(head + PLACE) for head in heads)):
         if (other.crs, other.coordinate_columns) != (traits.crs, traits.coordinate_columns):
             message = tr("“{layer}” mixes reviews that differ in CRS or coordinate columns. Use each on its own.")

@@ -89,8 +89,8 @@ class TextFile:
         for rows in self._checked_rows():
             ids = np.arange(last_id + 1, last_id + 1 + len(rows), dtype=np.int64)
             last_id += len(rows)
-            is_filled = list(map(bool, map(str.strip, map("".join, rows))))
-            if not all(is_filled):
+            if not all(map(str.strip, map(itemgetter(0), rows))):  # which spares most tables a look at every cell
+                is_filled = list(map(bool, map(str.strip, map("".join, rows))))
                 ids = ids[is_filled]
                 rows = list(compress(rows, is_filled))
             cells: list[Sequence[str]] = [list(map(itemgetter(column), rows)) for column in columns]
