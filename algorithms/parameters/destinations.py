@@ -20,6 +20,7 @@ from ...language import tr
 from .. import formats
 from ..compat import OPTIONAL, temporary_destination
 from ..output.destinations import Destination
+from ..review.fields import ReviewFields
 from ..storage import Store
 from ..wording import cannot_be
 from .arguments import Arguments
@@ -80,7 +81,12 @@ def _title(arguments: Arguments, definition: QgsProcessingDestinationParameter) 
     title = definition.description()
     if "INPUT" not in arguments.sources:
         return title
-    return f"{arguments.sources['INPUT'].name}: {title[0].lower()}{title[1:]}"
+    source = arguments.sources["INPUT"]
+    subject = source.name
+    if ReviewFields(source.fields.names()).is_review:
+        # Not "wells: misplaced records: cleaned", whose last word the Layers panel would cut off.
+        subject = subject.rsplit(": ", maxsplit=1)[0]
+    return f"{subject}: {title[0].lower()}{title[1:]}"
 
 
 def _load_as(

@@ -128,3 +128,14 @@ def test_results_load_under_the_name_of_their_input_and_question(tmp_path):
     for address, details in run.context.layersToLoadOnCompletion().items():
         details.setOutputLayerName(QgsProcessingUtils.mapLayerFromString(address, run.context))
     assert [run.layer(name).name() for name in outputs] == ["stations: global outliers", "stations: summary table"]
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"), [("wells: misplaced records", "wells: cleaned"), ("May", "May: cleaned")]
+)
+def test_what_is_made_from_a_result_is_named_after_the_first_input(name, expected):
+    first_run = Run("misplaced", layer(cloud()))
+    review = first_run.layer()
+    review.setName(name)
+    run = Run("apply", review, OUTPUT=from_dialog("TEMPORARY_OUTPUT"))
+    assert [details.name for details in run.context.layersToLoadOnCompletion().values()] == [expected]
