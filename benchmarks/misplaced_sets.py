@@ -96,7 +96,8 @@ def with_errors(points, rng):
 
     What lands within 50 km of a true point of its group is unclear.
     """
-    xy, errors = points.xy.copy(), points.errors.copy()
+    xy = points.xy.copy()
+    errors = points.errors.copy()
     slips = [slip for kind in SLIPS.values() for slip in kind]
     for row in rng.choice(len(xy), max(12, len(xy) // 200), replace=False):
         x, y = points.xy[row]
