@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
-from qgis.core import QgsCoordinateReferenceSystem, QgsWkbTypes
+from qgis.core import QgsCoordinateReferenceSystem, QgsGeometry, QgsWkbTypes
 
 from ...core import progress
-from ...core.misplaced import Background, Gazetteer, PlaceShapes
+from ...core.misplaced import Background, Gazetteer, PlaceShapes, TextColumn
 from ...core.space.crs import DEGREES
 from ...core.space.shapes import as_shapes
 from ..compat import NO_GEOMETRY
@@ -17,7 +17,7 @@ from .crs import Transformer
 from .points import PointReader
 from .shapes import as_core_shapes
 from .source import Source
-from .text_columns import read_texts, text_fields
+from .text_columns import block_of, read_texts, text_columns, text_fields
 from .world import world_map
 
 
@@ -38,22 +38,24 @@ class PlacesReader:
 
     def read(self) -> list[Gazetteer]:
         """One for each field that may hold the names."""
-        with progress.share(0.5):
-            ids, shapes = self._read_table(self._table) if self._table else self._read_layer()
-        columns = read_texts(self._source, self._fields, ids, keep_all=True)
+        columns, shapes = self._read_table(self._table) if self._table else self._read_layer()
         return Gazetteer.by_each(columns, shapes, self._source.name)
 
-    def _read_table(self, table: PointReader) -> tuple[np.ndarray, PlaceShapes]:
-        xy = table.read().coordinates
-        return table.ids, PlaceShapes(lambda place: as_shapes(xy[[place]]), self._crs)
+    def _read_table(self, table: PointReader) -> tuple[list[TextColumn], PlaceShapes]:
+        with progress.share(0.5):
+            xy = table.read().coordinates
+        columns = read_texts(table, self._fields, keep_all=True)
+        return columns, PlaceShapes(lambda place: as_shapes(xy[[place]]), self._crs)
 
-    def _read_layer(self) -> tuple[np.ndarray, PlaceShapes]:
-        ids = []
-        geometries = []
-        for batch in self._source.batches(self._source.request().setNoAttributes()):
-            ids += [feature.id() for feature in batch]
+    def _read_layer(self) -> tuple[list[TextColumn], PlaceShapes]:
+        """Names and shapes in one reading, since a second may give the features in another order."""
+        blocks = []
+        geometries: list[QgsGeometry] = []
+        for batch in self._source.batches(self._source.request()):
+            blocks.append(block_of(batch, self._fields, len(geometries) + np.arange(len(batch))))
             geometries += [feature.geometry() for feature in batch]
-        return np.array(ids, np.int64), PlaceShapes(lambda place: as_core_shapes([geometries[place]]), self._crs)
+        columns = text_columns(self._source, self._fields, blocks, np.arange(len(geometries)), keep_all=True)
+        return columns, PlaceShapes(lambda place: as_core_shapes([geometries[place]]), self._crs)
 
 
 class BackgroundReader:
@@ -69,6 +71,6 @@ class BackgroundReader:
     def read(self) -> Background:
         """Call it after the points have been read."""
         with progress.share(0.8 if self._places else 1):
-            columns = read_texts(self._points.source, self._fields, self._points.ids, self._are_chosen)
+            columns = read_texts(self._points, self._fields, self._are_chosen)
         gazetteers = self._places.read() if self._places else []
         return Background(columns, self._are_chosen, gazetteers, world_map(self._degrees))

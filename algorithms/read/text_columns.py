@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
+from qgis.core import QgsFeature
 
 from ...core.misplaced import TextColumn, may_name_places
 from ..compat import is_null
 from ..review.fields import ReviewFields
 from .cell_text import as_text
+from .points import PointReader
 from .source import Source
+from .tables.block import Block
 
 MEASUREMENT = re.compile(r"\s*[-+]?\d*[.,]\d+\s*")
 # Longer texts are descriptions.
@@ -32,12 +35,30 @@ def text_fields(source: Source, other_than: Collection[int] = ()) -> list[int]:
     ]
 
 
-def read_texts(source: Source, fields: Sequence[int], ids: np.ndarray, keep_all: bool = False) -> list[TextColumn]:
-    """These fields, for the features with these ids and in that order."""
+def read_texts(points: PointReader, fields: Sequence[int], keep_all: bool = False) -> list[TextColumn]:
+    """These fields, in the order of the records. Call it after `points.read`."""
+    source = points.source
+    if not fields:
+        return []
+    if source.is_plain:
+        return text_columns(source, fields, source.blocks(fields), points.ids, keep_all)
+    # A view or a query may number its features anew each time, so they are known by their content.
+    blocks = (block_of(batch, fields, rows) for batch, rows in points.features())
+    return text_columns(source, fields, blocks, np.arange(len(points.ids)), keep_all)
+
+
+def block_of(batch: Sequence[QgsFeature], fields: Sequence[int], ids: np.ndarray) -> Block:
+    return Block(ids, [[feature[index] for feature in batch] for index in fields])
+
+
+def text_columns(
+    source: Source, fields: Sequence[int], blocks: Iterable[Block], ids: np.ndarray, keep_all: bool
+) -> list[TextColumn]:
+    """The blocks of these fields as columns, in the order of `ids`."""
     names = [source.fields.at(index).name() for index in fields]
     coders = {position: _Coder() for position in range(len(fields))}
     read_ids = [np.empty(0, np.int64)]
-    for block in source.blocks(fields) if fields else ():
+    for block in blocks:
         read_ids.append(block.ids)
         for position, coder in list(coders.items()):
             coder.add(block.columns[position])
