@@ -147,7 +147,7 @@ def _detection(detector: MisplacedDetector, records: Records, case: Case, placem
         is_by_group=case.is_detached_from_group & bool(records.grouped_by),
         is_by_place=~np.isnan(verdicts.chords),
         facts=verdicts.facts,
-        used_columns=[UsedColumn.of(column) for column in case.places],
+        used_columns=list(dict.fromkeys(map(UsedColumn.of, case.places))),
         vouched=int(np.count_nonzero(is_vouched & case.is_detached_from_group)),
         parts=None if is_explained else two_parts(case.layer, ground),
     )

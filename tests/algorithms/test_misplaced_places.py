@@ -3,10 +3,12 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from qgis.core import QgsProcessingException, QgsProcessingFeedback
+from qgis.core import QgsProcessingException, QgsProcessingFeedback, QgsVectorLayer
 from support.layers import Run, layer, save, transformed
 from support.misplaced import squares, town, towns
 from support.pages import Page
+
+from spatial_outliers.algorithms.read.world import world_layer
 
 WGS84 = "EPSG:4326"
 CAPITALS = {
@@ -221,3 +223,36 @@ def test_the_users_towns_may_be_a_table(tmp_path):
     xy[0] = xy[1] + 0.01
     places = table(tmp_path / "towns.csv", centres, name=names)
     assert causes(Run("misplaced", layer(xy, WGS84, city=names), PLACES=places)) == {0: "elsewhere"}
+
+
+def shuffling(source, fields, folder):
+    """A database query that gives the features in another order, and under other ids, at every reading."""
+    save(source, folder / "stored.gpkg")
+    query = f"SELECT geom, {fields} FROM stored ORDER BY random()"
+    return QgsVectorLayer(f"{folder / 'stored.gpkg'}|subset={query}", "view")
+
+
+def test_each_record_keeps_its_own_words_in_a_view_that_changes_its_order(tmp_path):
+    xy, columns = shops()
+    source = layer(xy, WGS84, state=columns["state"], truth=["wrong"] + ["right"] * 399)
+    run = Run("misplaced", shuffling(source, "state, truth", tmp_path))
+    assert [run["truth"][row] for row in causes(run)] == ["wrong"]
+
+
+def test_each_of_the_users_places_keeps_its_name_in_such_a_view(tmp_path):
+    centres = town(80, width=6, seed=3)
+    names = [f"Town {number}" for number in range(80)]
+    xy = town(80, centres, 0.05)
+    xy[0] = xy[1] + 0.01
+    places = shuffling(layer(centres, WGS84, town=names), "town", tmp_path)
+    assert causes(Run("misplaced", layer(xy, WGS84, city=names), PLACES=places)) == {0: "elsewhere"}
+
+
+def test_a_country_does_not_confirm_a_record_that_lies_in_the_wrong_one_of_its_states():
+    world = world_layer("states_provinces")
+    states = list(world.getFeatures("iso_a2 IN ('US', 'BR') AND name != 'Ohio'"))
+    xy = [(-100.31, 31.52), *(tuple(state.geometry().pointOnSurface().asPoint()) for state in states)]
+    names = ["Ohio", *(state["name"] for state in states)]
+    countries = ["US", *(state["iso_a2"] for state in states)]
+    run = Run("misplaced", layer(np.array(xy), WGS84, division=names, country=countries))
+    assert causes(run) == {0: "elsewhere"}

@@ -123,10 +123,19 @@ def _confirming_columns(case: Case, place: PlaceColumn, rows: np.ndarray, accuse
         if other.column.name != place.column.name and len(rows):
             is_separate, _, shares = _overlap(other, place, rows)
             confirms = is_separate & (shares <= 0.5)
+            confirms[confirms] = ~_holds_named_place(case, other, place, rows[confirms])
             names[confirms] = other.column.name
             votes += confirms
             has_fine_vote |= confirms & _wins_tie(other, place)
     return np.where(votes + has_fine_vote > accuser_counts, names, np.array(None))
+
+
+def _holds_named_place(case: Case, other: PlaceColumn, place: PlaceColumn, rows: np.ndarray) -> np.ndarray:
+    """Whether a map has the row's one place within its other. A country cannot tell which of its states is right."""
+    homes = place.homes(rows, case.xy, case.ground)
+    holds = place.is_off_map(rows) & other.is_known_to_map(rows) & ~np.isnan(homes[:, 0])
+    holds[holds] = other.map_allows(rows[holds], homes[holds], case.ground)
+    return np.asarray(holds)
 
 
 def _wins_tie(confirmer: PlaceColumn, accuser: PlaceColumn) -> bool:

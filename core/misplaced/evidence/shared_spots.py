@@ -14,9 +14,10 @@ from ..arrays import spread
 from ..case import Case
 from ..causes import Cause
 from ..claims import Claim
+from ..places.addresses import holds_addresses
 from ..places.fellows import Standing
 from ..places.members import Members
-from ..places.words import ADDRESS_HEADINGS, TextColumn, folded, text_of
+from ..places.words import TextColumn, folded, text_of
 
 # A fallback holds at least so many places, or so many streets.
 FEWEST_PLACES = 3
@@ -51,7 +52,7 @@ def several_addresses(case: Case) -> Iterator[Claim]:
     stack_sizes = np.append(np.bincount(locations.of_row[locations.of_row >= 0]), 0)
     is_stacked = (stack_sizes[locations.of_row] >= FEWEST_STREETS) & (case.rounding == 0)
     for column in case.background.columns if is_stacked.any() else ():
-        if not _holds_addresses(column):
+        if not holds_addresses(column):
             continue
         members = Members(column.codes, locations)
         counts = np.bincount(members.at, minlength=len(locations))
@@ -69,14 +70,6 @@ def several_addresses(case: Case) -> Iterator[Claim]:
 def _claim(case: Case, column: TextColumn, rows: np.ndarray, counts: np.ndarray) -> Claim:
     facts = {"column": np.full(len(rows), column.name, object), "count": counts}
     return Claim(Cause.SHARED_SPOT, rows, findings=case.layer.spots.of_row[rows], facts=facts)
-
-
-def _holds_addresses(column: TextColumn) -> bool:
-    """By its heading, or because most values start with a house number and go on with words."""
-    if column.is_headed(ADDRESS_HEADINGS):
-        return not column.is_headed("email mail web ip mailing owner billing")
-    texts = [text_of(column.values[code]) for code in spread(np.arange(len(column.values)), 100).tolist()]
-    return 2 * sum(bool(re.match(r"\d{1,5}\w? +[^\W\d]+\.? +\w", text)) for text in texts) > len(texts)
 
 
 def _are_different_streets(addresses: list[str]) -> bool:

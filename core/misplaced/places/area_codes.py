@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,9 +13,16 @@ from .members import AGREEMENT, Members
 from .words import TextColumn, text_of
 
 CODE = re.compile(r"(?=.*\d)[A-Z\d -]{3,12}|[A-Z]{4}")
+ZIP_EXTENSION = re.compile(r"(?<=^\d{5})-\d{4}$")
 LONGEST_START = 5
 # A start names an area if so many locations share it, on average.
 LOCATIONS_PER_AREA = 8
+
+
+def without_extensions(postcodes: TextColumn) -> TextColumn:
+    """The last four digits of a ZIP+4 code name a building or a block, and would part the records of one area."""
+    values = [ZIP_EXTENSION.sub("", value) if isinstance(value, str) else value for value in postcodes.values]
+    return replace(postcodes, values=values)
 
 
 def start_of_codes(raw: TextColumn, is_area_code: bool, locations: LocationIndex) -> tuple[TextColumn, Members] | None:
@@ -26,9 +34,10 @@ def start_of_codes(raw: TextColumn, is_area_code: bool, locations: LocationIndex
         return None
     codes, numbers = np.unique(raw.codes[locations.close_rows], return_inverse=True)
     pairs = TextColumn("", [raw.values[code] if code >= 0 else "" for code in codes.tolist()], numbers.ravel())
+    digits = int(np.median([len(re.split(r"\D", text)[0]) for text in texts]))
     for length in range(LONGEST_START, 0, -1):
-        if are_often_equal(*pairs.leading(length).codes.reshape(2, -1)):
-            column = raw.leading(length)
+        if are_often_equal(*pairs.leading(length, digits).codes.reshape(2, -1)):
+            column = raw.leading(length, digits)
             members = Members(column.codes, locations)
             if len(members) >= LOCATIONS_PER_AREA * len(column.values) and members.agreement() >= AGREEMENT:
                 return column, members

@@ -10,7 +10,8 @@ import numpy as np
 from ... import progress
 from ..arrays import spread
 from ..ground import Ground
-from .area_codes import start_of_codes
+from .addresses import parts_of_addresses
+from .area_codes import start_of_codes, without_extensions
 from .background import Background
 from .fellows import Fellows, Standing
 from .locations import LocationIndex, are_often_equal
@@ -41,6 +42,7 @@ class _Candidate:
     is_sure: bool
     has_fellows: bool = True
     match: Match | None = None
+    needs_region: bool = False  # its towns keep to their own ground only once namesakes are told apart
 
 
 def place_columns(
@@ -49,12 +51,15 @@ def place_columns(
     """The columns that name places, the coarsest first. `factor` scales how far away a record must be."""
     rows = np.empty(len(locations), np.intp)  # one on each location, so that samples are spread over the map
     rows[locations.of_row[locations.of_row >= 0]] = np.flatnonzero(locations.of_row >= 0)
+    parts = list(parts_of_addresses(background.columns))
+    background = replace(background, columns=[*background.columns, *parts])
     with progress.share(0.1):
         matches = _matches(background, spread(rows), xy, ground)
     candidates: list[_Candidate] = []
     with progress.share(0.3):
         for column in progress.steps(background.columns):
-            candidates += _candidates(column, matches.get(column), background.are_chosen, locations)
+            is_chosen = background.are_chosen and column not in parts
+            candidates += _candidates(column, matches.get(column), is_chosen, locations)
     candidates.sort(key=lambda each: (not each.match, not each.is_sure))
     candidates = _distinct(candidates)[: None if background.are_chosen else MOST_COLUMNS]
     candidates.sort(key=lambda each: len(each.column.values))
@@ -96,6 +101,8 @@ def _candidates(
     """The column itself if neighbours agree in it, and the start of its values if they are codes."""
     is_town = raw.is_headed(TOWN_HEADINGS)
     is_postcode = raw.is_headed(POSTCODE_HEADINGS)
+    if is_postcode:
+        raw = without_extensions(raw)
     is_headed = is_town or is_postcode or raw.is_headed(REGION_HEADINGS)
     if match or is_chosen or is_headed or are_often_equal(*raw.codes[locations.close_rows]):
         column = raw.merged()
@@ -107,6 +114,8 @@ def _candidates(
         has_fellows = bool(len(members)) and (is_chosen or is_one_town or members.agreement() >= needed)
         if match or has_fellows:
             yield _Candidate(column, members, is_sure, has_fellows, match)
+        elif is_town and members.can_tell.any():
+            yield _Candidate(column, members, is_sure, needs_region=True)
     is_area_code = is_postcode or is_chosen
     if start := start_of_codes(raw, is_area_code, locations):
         yield _Candidate(*start, is_sure=is_area_code)
@@ -147,6 +156,9 @@ def _held_against_fellows(candidate: _Candidate, coarser: Sequence[PlaceColumn],
     if not candidate.has_fellows:
         return PlaceColumn.of(candidate.column, candidate.members, candidate.is_sure, None)
     column, members = without_namesakes(candidate.column, candidate.members, coarser)
+    is_within_region = column is not candidate.column
+    if candidate.needs_region and not (is_within_region and members.agreement() >= AGREEMENT_IF_HEADED):
+        return None
     if column.is_start:
         factor *= START_FACTOR
     elif not candidate.is_sure:
@@ -155,5 +167,6 @@ def _held_against_fellows(candidate: _Candidate, coarser: Sequence[PlaceColumn],
     records = members.total(members.records)
     most_astray = HANDFUL + UNSURE_ASTRAY * records[records >= FEWEST_FELLOWS].sum()
     if candidate.is_sure or np.count_nonzero(place.standings == Standing.ASTRAY) <= most_astray:
-        return place
+        # Even small towns surely are places, once their region has told the namesakes apart.
+        return replace(place, is_sure=True) if is_within_region and column.is_headed(TOWN_HEADINGS) else place
     return PlaceColumn.of(column, members, False, None) if candidate.match else None

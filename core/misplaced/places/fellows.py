@@ -24,6 +24,8 @@ REMOTE_RADII = 10
 # Otherwise, with so many fellows among its nearest neighbours, it is in an outlying part of its place.
 COMPANY = 4
 NEIGHBORS = 10
+# Such a part lies within this many radii, if other places cut it off.
+EXCLAVE_RADII = 3
 # Beyond this many median radii, company alone does not show that a location is at home.
 INNER_RADII = 4
 MOST_ROUNDS = 12
@@ -58,7 +60,8 @@ class Fellows:
         self._grow(np.flatnonzero(self._is_home))
 
         away = self._away()
-        self._grow(away[self._has_company(away) & ~self._is_remote(away, factor)])
+        in_company = away[self._has_company(away) & ~self._is_remote(away, factor)]
+        self._grow(in_company[~self._is_cut_off(in_company, factor)])
 
         away = self._away()
         is_far = self.chords[away] > factor * self.reach[values[away]]
@@ -130,6 +133,13 @@ class Fellows:
     def _has_company(self, chosen: np.ndarray) -> np.ndarray:
         within = np.maximum(self.radius[self.members.values[chosen]], self.usual_radius)
         return self.members.fellows_around(chosen, NEIGHBORS, within) >= COMPANY
+
+    def _is_cut_off(self, chosen: np.ndarray, factor: float) -> np.ndarray:
+        """Too far off for an exclave, with other places in between. A geocoder sends whole towns to a namesake."""
+        size = np.maximum(self.radius[self.members.values[chosen]], self.usual_radius)
+        is_far = self.chords[chosen] > factor * EXCLAVE_RADII * size
+        is_far[is_far] = self._has_others_between(chosen[is_far], factor)
+        return is_far
 
     def _is_remote(self, chosen: np.ndarray, factor: float) -> np.ndarray:
         """Far beyond the size of its place, of the usual place, and of the gaps between locations there."""

@@ -12,14 +12,14 @@ import numpy as np
 from ....language import without_accents
 from ...labels import plain_value
 
-# Headings, in the main European languages and without accents. A word that ends in * may go on.
+# Headings, in the main European languages and without accents. A * stands for any further letters.
 TOWN_HEADINGS = (
     "city town village suburb borough parish settlement localit* localid* municip* commune comune comuna concelho "
     "ciudad poblacion cidade ville citta stadt gemeinde gemeente ort plaats woonplaats"
 )
 POSTCODE_HEADINGS = "zip zipcode zip5 postcode postal postalcode plz cep cap"
 REGION_HEADINGS = (
-    "country countrycode pais pays paese land state stateprovince estado provinc* region regiao regione county "
+    "*country countrycode pais pays paese land *state stateprovince estado provinc* region regiao regione *county "
     "district distrito departm* departam* departem* prefecture canton kanton bundesland kreis landkreis oblast "
     "governorate regency territory ward barrio bairro neighbo* admin adm uf"
 )
@@ -49,9 +49,13 @@ class TextColumn:
         numbers = np.array([*(number_of.get(key, -1) for key in keys), -1], np.int32)
         return TextColumn(self.name, [spelling[key] for key in ordered], numbers[self.codes])
 
-    def leading(self, length: int) -> TextColumn:
-        """The first characters of each value, which in a code name the larger area."""
-        starts = np.array([text_of(value)[:length] for value in self.values], str)
+    def leading(self, length: int, digits: int) -> TextColumn:
+        """The first characters of each value, which in a code name the larger area.
+
+        A number with fewer than so many digits has lost its leading zeros, as in a spreadsheet.
+        """
+        texts = map(text_of, self.values)
+        starts = np.array([(text.zfill(digits) if text.isdigit() else text)[:length] for text in texts], str)
         distinct, numbers = np.unique(starts, return_inverse=True)
         codes = np.append(numbers, -1)[self.codes]
         merged = TextColumn(self.name, distinct.tolist(), codes).merged()

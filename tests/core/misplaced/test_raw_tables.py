@@ -1,0 +1,71 @@
+"""Tables as people keep them: whole addresses, postcodes as numbers, small towns, and towns sent to a namesake."""
+
+import numpy as np
+import pytest
+from support.misplaced import causes, find, first, square_of, squares, town
+
+NAMES = np.array(["Ash", "Birch", "Cedar", "Elm", "Fir", "Hazel", "Larch", "Oak", "Pine"], object)
+
+
+@pytest.mark.parametrize(
+    "pattern", ["{house} Mill Road, {name}", "{house} Mill Road, {name} {house}, Utopia", "Mill Road {house} {code}"]
+)
+def test_the_end_of_an_address_names_a_place(pattern):
+    xy, numbers = squares(1000)
+    xy[:4] = town(4, (25, 45), 1)
+    numbers[:4] = 0
+    addresses = [
+        pattern.format(house=row % 900 + 1, name=NAMES[number], code=f"{number + 11}{row % 97:03}")
+        for row, number in enumerate(numbers)
+    ]
+    assert causes(find(xy, columns={"address": addresses})) == first(4, "elsewhere")
+
+
+def test_streets_and_flats_name_no_place():
+    xy, _ = squares(1000)
+    addresses = [f"{row} {NAMES[row % 9]} Road, Flat {row % 7}" for row in range(1000)]
+    found = find(xy, columns={"address": addresses})
+    assert not found.used_columns
+    assert causes(found) == {}
+
+
+def test_a_postcode_may_have_lost_its_leading_zero():
+    xy, numbers = squares(2000)
+    starts = np.array([1, 21, 22, 23, 24, 25, 26, 27, 10])[numbers]
+    ends = np.random.default_rng(0).integers(1000, size=len(xy))
+    ends[numbers == 0] = np.maximum(ends[numbers == 0], 100)
+    ends[np.flatnonzero(numbers == 0)[:3]] = 50  # 01050, which without its zero starts as 10500 does
+    assert causes(find(xy, columns={"zip": starts * 1000 + ends})) == {}
+
+
+@pytest.mark.parametrize("heading", ["state", "STORESTATE"])
+def test_records_that_went_to_a_namesake_together_do_not_vouch_for_each_other(heading):
+    xy, numbers = squares(1500)
+    xy[:12] = town(12, (25.3, 45.3), 0.05)
+    numbers[:12] = 0
+    assert causes(find(xy, columns={heading: NAMES[numbers]})) == first(12, "elsewhere")
+
+
+def test_a_town_shows_an_error_within_the_state_although_most_towns_have_one_record():
+    xy, states = squares(900)
+    names = [f"Village {row}" for row in range(900)]
+    # Each state has the same three towns, with four records in each.
+    middles = np.array([(21 + state % 3 * 2, 41 + state // 3 * 2) for state in range(9)])
+    centres = (middles[:, None] + [(-0.7, -0.7), (0.7, -0.5), (0, 0.7)]).reshape(-1, 2).repeat(4, axis=0)
+    xy[:108] = town(108, centres, 0.04)
+    names[:108] = np.tile(NAMES[:3].repeat(4), 9)
+    states[:108] = square_of(centres)
+    columns = {"state": states + 1, "city": names}
+    assert causes(find(xy, columns=columns)) == {}
+    xy[0] = (21.6123, 41.6123)
+    assert causes(find(xy, columns=columns)) == {0: "elsewhere"}
+
+
+def test_the_last_four_digits_of_a_long_zip_code_do_not_part_its_records():
+    xy, numbers = squares(60)
+    xy[0] = (25.5123, 45.5123)
+    numbers[0] = 0
+    codes = [f"{92101 + number}-{row:04}" for row, number in enumerate(numbers)]
+    found = find(xy, columns={"zip": codes})
+    assert causes(found) == {0: "elsewhere"}
+    assert found.notes()[0].startswith("Its zip is 92101,")
