@@ -69,6 +69,7 @@ class Format:
     has_one_crs: bool = False  # longitude and latitude
     has_formulas: bool = False  # a spreadsheet would compute some of its texts
     counts_in_header: bool = False  # it says how many rows it has, however many are there
+    is_written_whole: bool = False  # GDAL writes all of the file again whenever it has added rows
     has_ids: bool = False  # a feature has an id apart from its fields
     holds: Holds = EVERYTHING
     largest_integer: int = 2**63
@@ -162,6 +163,7 @@ KML = Format(
     has_layers=True,
     needs_geometry=True,
     has_one_crs=True,
+    is_written_whole=True,
     holds=FLOATS | Holds.MIXED_SHAPES,
     number_form=".15g",
     not_in_names='"<>&',
@@ -196,6 +198,7 @@ CSV = Format(
 )
 XLSX = Format(
     "XLSX",
+    is_written_whole=True,
     has_layers=True,
     has_geometry=False,
     holds=Holds.REALS | Holds.DATES | Holds.TIMES | Holds.DATE_TIMES,

@@ -37,7 +37,7 @@ class Layout:
 
     def __init__(self, table: Table, file_format: Format, destination: Destination) -> None:
         self._table = table
-        self._format = file_format
+        self.format = file_format
         self._destination = destination
         is_spatial = table.wkb_type != QgsWkbTypes.Type.NoGeometry
         self.shapes = Shapes(table, file_format, destination) if is_spatial and file_format.has_geometry else None
@@ -97,7 +97,7 @@ class Layout:
             message = tr("That format does not allow some field names, so they were changed: {names}.")
             warnings.append(message.format(names=names))
         formulas = sum(each.formulas + each.name.startswith("'") for each in self._attributes)
-        if self._format.has_formulas and formulas:
+        if self.format.has_formulas and formulas:
             message = tr("Texts that got an apostrophe in front, so that a spreadsheet does not compute them: {count}.")
             warnings.append(message.format(count=number(formulas)))
         return warnings
@@ -105,8 +105,8 @@ class Layout:
     def _key(self) -> Key | None:
         names = self._table.fields.names()
         for index, name in enumerate(names):
-            if self._format.key and name.casefold() == self._format.key.casefold():
-                return Key(index, name, least=self._format.least_key)
+            if self.format.key and name.casefold() == self.format.key.casefold():
+                return Key(index, name, least=self.format.least_key)
         return None
 
     def _make_attributes(self) -> list[Attribute]:
@@ -115,14 +115,14 @@ class Layout:
         if self._has_wkt:
             fields.append(field(free_name(WKT_FIELD, table.fields), str))
         # In a source of the same format, a reserved field already has that format's meaning.
-        is_same_format = table.source is not None and table.source.driver == self._format.driver
-        reserved = () if is_same_format else self._format.reserved_names
-        names = column_names([each.name() for each in fields], reserved, self._format)
-        if self._format.has_formulas:
+        is_same_format = table.source is not None and table.source.driver == self.format.driver
+        reserved = () if is_same_format else self.format.reserved_names
+        names = column_names([each.name() for each in fields], reserved, self.format)
+        if self.format.has_formulas:
             names = list(map(guarded, names))
         added = table.added.values()
         return [
-            Attribute(each, name, each.name() in added, self._format, self._destination)
+            Attribute(each, name, each.name() in added, self.format, self._destination)
             for each, name in zip(fields, names)
         ]
 
@@ -131,16 +131,16 @@ class Layout:
         return [index for index in range(len(self._attributes)) if not self.key or index != self.key.index]
 
     def _options(self) -> list[str]:
-        options = self._format.offered_options()
+        options = self.format.offered_options()
         if any(attribute.column_type.needs_all_digits for attribute in self._attributes):
             options[options.index(USUAL_DIGITS)] = ALL_DIGITS
-        if self._format.key:
-            key = self.key.name if self.key else self._free_name(self._format.key)
-            geometry = self._free_name(self._destination.uri.geometryColumn() or self._format.geometry_column)
+        if self.format.key:
+            key = self.key.name if self.key else self._free_name(self.format.key)
+            geometry = self._free_name(self._destination.uri.geometryColumn() or self.format.geometry_column)
             options += [f"FID={key}", f"GEOMETRY_NAME={geometry}"]
-        if self._format.is_database:
+        if self.format.is_database:
             options.append("OVERWRITE=YES")  # an earlier attempt
-        if self._format.has_ids and self._table.id_field:
+        if self.format.has_ids and self._table.id_field:
             options.append(f"ID_FIELD={self._table.id_field}")
         return options
 

@@ -25,6 +25,7 @@ class Loader:
         self.layer_name = layout.create(dataset).GetName()
         self._dataset = dataset
         self._types = layout.scratch_types
+        self._wants_one_load = layout.format.is_written_whole
         self._messages = messages
         self._options = ["-append", "-nln", self.layer_name, "-fieldmap", "identity", "-gt", "unlimited"]
         self._options += ["-preserve_fid" if layout.key else "-unsetFid"]
@@ -37,7 +38,7 @@ class Loader:
     def add(self, batch: Batch) -> None:
         self._scratch = self._scratch or Scratch(next(self._turns), self._types)
         self._scratch.add(batch.keys, batch.shapes, batch.columns)
-        if self._scratch.size >= ROWS_PER_LOAD:
+        if self._scratch.size >= ROWS_PER_LOAD and not self._wants_one_load:
             self._send()
 
     def finish(self) -> None:
