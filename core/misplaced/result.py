@@ -57,7 +57,7 @@ class Misplaced(Detection):
     def columns(self) -> list[Column]:
         crs = self.records.crs
         code = crs.name if re.fullmatch(r"\w+:\w+", crs.name) else crs.wkt
-        origins = Origins.of(self.records.coordinates[:, :2], self.fixes)
+        origins = Origins.of(self.records.coordinates[:, :2], self.fixes).with_homes(self.homes)
         fix_crss = np.full(len(self.records), code or None, object)
         return self.finding_columns() + review_columns(Traits(code, knows_fields=False), origins, fix_crss)
 

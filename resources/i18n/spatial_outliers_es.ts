@@ -1408,6 +1408,10 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Una serie arrastrada hacia abajo</translation>
     </message>
     <message>
+      <source>postcode in {column}</source>
+      <translation>código postal en {column}</translation>
+    </message>
+    <message>
       <source>It is one of {count} that lie together.</source>
       <translation>Es uno de {count} que están juntos.</translation>
     </message>

@@ -33,6 +33,7 @@ MIRRORS = (Cause.SIGN, Cause.SWAPPED)
 def slips(case: Case) -> Iterator[Claim]:
     """The accused records are tried, and so are those that lie away from their place without being accused."""
     causes = case.verdicts.causes
+    # The causes that take precedence over PROJECTED, such as a 0, leave nothing to repair.
     is_accused = case.verdicts.is_error & (causes <= Cause.PROJECTED)
     is_loose = np.any([place.standings == Standing.LOOSE for place in case.places], axis=0) & (causes == Cause.NONE)
     if trial := try_repairs(case, np.flatnonzero(is_accused | is_loose)):
