@@ -10,10 +10,10 @@ from ..compat import field
 from ..fields import joined
 from ..output.table import Table
 from ..read.cell_text import as_text
-from ..read.points import PointReader
+from ..read.records import RecordReader
 
 
-def summary(reader: PointReader, found: Detection) -> Table:
+def summary(reader: RecordReader, found: Detection) -> Table:
     """Each row starts with the group's own values, which keep their type so that the table can be joined."""
     group_fields = [reader.source.fields.at(index) for index in reader.group_fields]
     group_values = [reader.group_values[label] for label in found.records.labels]

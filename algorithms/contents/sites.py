@@ -15,10 +15,10 @@ from ..compat import field
 from ..fields import joined
 from ..output.table import Table, extended
 from ..output.values import as_stored
-from ..read.points import PointReader
+from ..read.records import RecordReader
 
 
-def new_sites(plan: Plan, existing_crs: QgsCoordinateReferenceSystem, candidates: PointReader | None) -> Table:
+def new_sites(plan: Plan, existing_crs: QgsCoordinateReferenceSystem, candidates: RecordReader | None) -> Table:
     """In building order, each with its candidate's attributes."""
     crs = existing_crs if plan.crs == plan.existing.crs else QgsCoordinateReferenceSystem.fromWkt(plan.crs.wkt)
     columns = site_columns(plan)
@@ -35,7 +35,7 @@ def new_sites(plan: Plan, existing_crs: QgsCoordinateReferenceSystem, candidates
     return Table(fields, QgsWkbTypes.Type.Point, crs, [features] if features else [], None, added)
 
 
-def _chosen_candidates(plan: Plan, candidates: PointReader | None) -> tuple[list[QgsField], list[list[Any]]]:
+def _chosen_candidates(plan: Plan, candidates: RecordReader | None) -> tuple[list[QgsField], list[list[Any]]]:
     """Their fields, and the values of each in building order."""
     if candidates is None or plan.candidate_rows is None:
         return [], [[] for _ in plan.gaps]

@@ -15,7 +15,7 @@ from ...core.origins import TextForm
 from ..compat import field
 from ..fields import joined
 from ..read.misread import Misread
-from ..read.points import PointReader
+from ..read.records import RecordReader
 from ..read.source import Source
 from ..read.tables.block import BLOCK_ROWS
 from .cells import Cells, call_for_each
@@ -42,7 +42,7 @@ class Part(NamedTuple):
 class Extension:
     """The features of a source, or those of the wanted rows, with further columns. Iterating gives batches."""
 
-    reader: PointReader
+    reader: RecordReader
     columns: list[Column]
     wanted: np.ndarray | None
     change: Change | None
@@ -172,7 +172,7 @@ class Table:
 
 
 def extended(
-    reader: PointReader,
+    reader: RecordReader,
     columns: list[Column],
     wanted: np.ndarray | None = None,
     change: Change | None = None,

@@ -16,7 +16,7 @@ from ..read.background import BackgroundReader, PlacesReader
 from ..read.crs import Transformer
 from ..read.locating import check_has_points, locate
 from ..read.locator import Locator
-from ..read.points import PointReader
+from ..read.records import RecordReader
 from ..read.shapes import SHAPE_GEOMETRIES
 from ..read.source import Source
 from ..review.guard import protect_review
@@ -48,7 +48,7 @@ class Setup(Arguments):
         self.transform = Transformer(context.transformContext(), planar=self.distances == "planar")
         self._warnings: list[str] = []
 
-    def points(self, name: str, weight_field: str = "") -> PointReader:
+    def points(self, name: str, weight_field: str = "") -> RecordReader:
         """A reader of this layer or table. `weight_field` is the parameter that names its weights."""
         source = self.source(name)
         if self._only_points:
@@ -56,7 +56,7 @@ class Setup(Arguments):
         is_input = name == "INPUT"
         use_z = self.flag("USE_Z")
         locator = self._locate(source, use_z, self.coordinate_fields() if is_input else [])
-        reader = PointReader(
+        reader = RecordReader(
             source,
             locator,
             self.transform.describe(locator.crs, source if use_z else None),
@@ -70,10 +70,10 @@ class Setup(Arguments):
             reader.remarks += _remarks_on_heights(source, use_z)
         return reader
 
-    def optional_points(self, name: str, weight_field: str = "") -> PointReader | None:
+    def optional_points(self, name: str, weight_field: str = "") -> RecordReader | None:
         return self.points(name, weight_field) if self.is_set(name) else None
 
-    def background(self, points: PointReader) -> BackgroundReader | None:
+    def background(self, points: RecordReader) -> BackgroundReader | None:
         """A reader of the places that these records name; None if they are not to be used."""
         if not self.flag("USE_PLACES"):
             if self.is_set("PLACES") or self.fields("PLACE_FIELDS", points.source):
@@ -85,7 +85,7 @@ class Setup(Arguments):
         chosen = [points.source.field_index(field) for field in self.fields("PLACE_FIELDS", points.source)]
         return BackgroundReader(points, chosen, places, self.transform)
 
-    def review(self, points: PointReader) -> ReviewReader:
+    def review(self, points: RecordReader) -> ReviewReader:
         """A reader of the review that these points are, or are to become."""
         return ReviewReader(points, self.coordinate_fields(), self.transform)
 
@@ -96,14 +96,14 @@ class Setup(Arguments):
         source = self.source("PREVIOUS")
         named = self.coordinate_fields() if set(self.coordinate_fields()) <= set(source.fields.names()) else []
         locator = self._locate(source, False, named)
-        points = PointReader(source, locator, self.transform.describe(locator.crs))
+        points = RecordReader(source, locator, self.transform.describe(locator.crs))
         label_fields = self.fields("LABEL_FIELD", review.source)
         return Previous(self.review(points), review, label_fields[0] if label_fields else "")
 
     def optional_source(self, name: str) -> Source | None:
         return self.source(name) if self.is_set(name) else None
 
-    def raster(self, reader: PointReader) -> Raster | None:
+    def raster(self, reader: RecordReader) -> Raster | None:
         """The raster over these points, if one was asked for."""
         cell_size = self.number("CELL_SIZE")
         extent = self.extent("EXTENT", reader.locator.crs)
@@ -122,7 +122,7 @@ class Setup(Arguments):
         driver = chosen_raster_format(self.parameters.get("OUTPUT_RASTER"))
         return Raster(cell_size, extent, mask, driver, self.transform)
 
-    def report(self, reader: PointReader) -> Report | None:
+    def report(self, reader: RecordReader) -> Report | None:
         """The report on these points, if one was asked for. Call it after opening every input."""
         if not self.is_set("OUTPUT_REPORT"):
             return None

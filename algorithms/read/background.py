@@ -14,7 +14,7 @@ from ...core.space.shapes import as_shapes
 from ..compat import NO_GEOMETRY
 from .coordinate_columns import CoordinateColumns
 from .crs import Transformer
-from .points import PointReader
+from .records import RecordReader
 from .shapes import as_core_shapes
 from .source import Source
 from .text_columns import block_of, read_texts, text_columns, text_fields
@@ -33,7 +33,7 @@ class PlacesReader:
             CoordinateColumns(source, [], crs) if QgsWkbTypes.geometryType(source.wkb_type) == NO_GEOMETRY else None
         )
         self._crs = transform.describe(columns.crs if columns else source.crs)
-        self._table = PointReader(source, columns, self._crs) if columns else None
+        self._table = RecordReader(source, columns, self._crs) if columns else None
         self._fields = text_fields(source, columns.columns if columns else ()) if name_field is None else [name_field]
 
     def read(self) -> list[Gazetteer]:
@@ -41,7 +41,7 @@ class PlacesReader:
         columns, shapes = self._read_table(self._table) if self._table else self._read_layer()
         return Gazetteer.by_each(columns, shapes, self._source.name)
 
-    def _read_table(self, table: PointReader) -> tuple[list[TextColumn], PlaceShapes]:
+    def _read_table(self, table: RecordReader) -> tuple[list[TextColumn], PlaceShapes]:
         with progress.share(0.5):
             xy = table.read().coordinates
         columns = read_texts(table, self._fields, keep_all=True)
@@ -60,7 +60,7 @@ class PlacesReader:
 
 class BackgroundReader:
     def __init__(
-        self, points: PointReader, chosen_fields: Sequence[int], places: PlacesReader | None, transform: Transformer
+        self, points: RecordReader, chosen_fields: Sequence[int], places: PlacesReader | None, transform: Transformer
     ) -> None:
         self._points = points
         self._places = places

@@ -13,7 +13,7 @@ from ...core.misplaced import TextColumn, may_name_places
 from ..compat import is_null
 from ..review.fields import ReviewFields
 from .cell_text import as_text
-from .points import PointReader
+from .records import RecordReader
 from .source import Source
 from .tables.block import Block
 
@@ -35,7 +35,7 @@ def text_fields(source: Source, other_than: Collection[int] = ()) -> list[int]:
     ]
 
 
-def read_texts(points: PointReader, fields: Sequence[int], keep_all: bool = False) -> list[TextColumn]:
+def read_texts(points: RecordReader, fields: Sequence[int], keep_all: bool = False) -> list[TextColumn]:
     """These fields, in the order of the records. Call it after `points.read`."""
     source = points.source
     if not fields:

@@ -9,13 +9,13 @@ import numpy as np
 from qgis.core import QgsFeature
 
 from ..read.cell_text import text_in
-from ..read.points import PointReader
+from ..read.records import RecordReader
 
 # By field index, a value for each row of the records.
 Cells = dict[int, list[Any]]
 
 
-def read_cells(reader: PointReader, indices: Iterable[int]) -> Cells:
+def read_cells(reader: RecordReader, indices: Iterable[int]) -> Cells:
     """Call it after `reader.read`."""
     wanted = sorted(set(indices))
     if not wanted:
@@ -39,7 +39,7 @@ def read_cells(reader: PointReader, indices: Iterable[int]) -> Cells:
     return cells
 
 
-def read_sparse_cells(reader: PointReader, indices: Iterable[int], condition: str) -> Cells:
+def read_sparse_cells(reader: RecordReader, indices: Iterable[int], condition: str) -> Cells:
     """Likewise, but a row for which this expression is false may come back empty, where that is quicker."""
     if not reader.plain_table:
         return read_cells(reader, indices)

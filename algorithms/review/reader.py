@@ -10,7 +10,7 @@ from ...core.origins import TextForm, Traits
 from ...language import tr
 from ..compat import QgsProcessingException
 from ..read.crs import Transformer
-from ..read.points import PointReader
+from ..read.records import RecordReader
 from ..read.shapes import shape_fields
 from .fields import ReviewFields
 from .own_fields import find_field, to_remember
@@ -22,7 +22,7 @@ from .table_places import TablePlaces, traits_of
 class ReviewReader:
     """Made on the main thread. `named` are the coordinate columns, if the user gave them."""
 
-    def __init__(self, points: PointReader, named: list[str], transform: Transformer) -> None:
+    def __init__(self, points: RecordReader, named: list[str], transform: Transformer) -> None:
         self.points = points
         self.source = points.source
         self.fields = ReviewFields(self.source.fields.names())

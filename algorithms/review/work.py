@@ -13,7 +13,7 @@ import numpy as np
 from ...core.space.crs import DEGREES
 from ...language import number, shortened, tr
 from ..compat import QgsProcessingException
-from ..read.points import PointReader
+from ..read.records import RecordReader
 from .history import Correction, History
 from .pairs import ColumnPair
 from .projections import LOOSELY, Place, Projections, is_place
@@ -132,7 +132,7 @@ class RecordError(Exception):
     """What is wrong with one record, and the remedy. `{record}` in its text stands for the record's name."""
 
 
-def stop_for(errors: dict[int, RecordError], reader: PointReader) -> None:
+def stop_for(errors: dict[int, RecordError], reader: RecordReader) -> None:
     """Stop the run if there are any errors, naming the first few records. The errors are by row."""
     if not errors:
         return
@@ -143,7 +143,7 @@ def stop_for(errors: dict[int, RecordError], reader: PointReader) -> None:
     raise QgsProcessingException("\n".join([tr("In “{layer}”:").format(layer=reader.source.name), *lines]))
 
 
-def names_for_message(rows: Sequence[int], reader: PointReader) -> list[str]:
+def names_for_message(rows: Sequence[int], reader: RecordReader) -> list[str]:
     """What to call these records, such as: site “Mill pond”."""
     heading, names = reader.names(np.array(rows))
     return [f"{heading} “{shortened(name)}”" for name in names]

@@ -13,7 +13,7 @@ from ...report.stories import ScoreStory, Story
 from ..compat import QgsProcessingException, thread_limit
 from ..metadata import with_settings
 from ..output.transaction import Transaction
-from ..read.points import PointReader
+from ..read.records import RecordReader
 from .reading import read_names
 
 
@@ -53,7 +53,7 @@ def conclude(outputs: Transaction, feedback: QgsProcessingFeedback, story: Story
     outputs.metadata.setAbstract("\n".join([story.headline(), *method]))
 
 
-def log_near_misses(feedback: QgsProcessingFeedback, story: ScoreStory, reader: PointReader) -> None:
+def log_near_misses(feedback: QgsProcessingFeedback, story: ScoreStory, reader: RecordReader) -> None:
     """If there are no outliers, name the features that came nearest."""
     counts = story.detection.counts
     if counts.inliers and not counts.outliers:

@@ -8,11 +8,11 @@ from ...core.space.area import Area
 from ...report.stories import Names, Story
 from ..read import shapes
 from ..read.crs import Transformer
-from ..read.points import PointReader
+from ..read.records import RecordReader
 from ..read.source import Source
 
 
-def read_optional(reader: PointReader | None, with_shapes: bool = False) -> Records | None:
+def read_optional(reader: RecordReader | None, with_shapes: bool = False) -> Records | None:
     """The records of an optional input, which gets half of what is left of the bar."""
     if reader is None:
         return None
@@ -28,7 +28,7 @@ def read_area(source: Source | None, transform: Transformer) -> Area | None:
         return shapes.read_area(source, transform)
 
 
-def read_names(reader: PointReader, story: Story) -> Names:
+def read_names(reader: RecordReader, story: Story) -> Names:
     """The names of the features that the story lists."""
     rows = story.listed_rows()
     if not len(rows):
@@ -37,6 +37,6 @@ def read_names(reader: PointReader, story: Story) -> Names:
     return Names(heading, dict(zip(rows.tolist(), names)))
 
 
-def remarks(*readers: PointReader | None) -> list[str]:
+def remarks(*readers: RecordReader | None) -> list[str]:
     """What the log should say of how these inputs were read."""
     return [remark for reader in readers if reader for remark in reader.remarks]

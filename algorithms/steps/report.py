@@ -14,7 +14,7 @@ from ...report.stories import Story
 from ..compat import command_line_program
 from ..output.transaction import Transaction
 from ..read.crs import Transformer
-from ..read.points import PointReader
+from ..read.records import RecordReader
 from .backdrops import backdrops
 from .feedback import phase
 from .raster import WrittenRaster
@@ -34,7 +34,7 @@ class Report:
         outputs: Transaction,
         feedback: QgsProcessingFeedback,
         story: Story,
-        listed: PointReader,
+        listed: RecordReader,
         *,
         raster: WrittenRaster | None = None,
         area: Area | None = None,

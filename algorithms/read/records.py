@@ -27,7 +27,7 @@ from .table_source import TableSource
 from .tables.block import Block
 
 
-class PointReader:
+class RecordReader:
     """Reads a source of points, lines or polygons twice: `read` gives records to judge, and `features` all to write.
 
     Ids and order can change between the two readings, so the second one knows a feature by its `content`.
