@@ -1,4 +1,4 @@
-"""From layers and tables to the records that the core takes. Start reading at `points.RecordReader`.
+"""From layers and tables to the records that the core takes. Start reading at `records.RecordReader`.
 
 - A *source* is a snapshot of an input that the worker thread can read. `opening` chooses its kind: a
   `layer_source`, or a `table_source` for a text file or a workbook, whose cells `tables` makes sense of.
