@@ -24,7 +24,8 @@ def their_fit():
 
 
 def laid_out(layout, count):
-    points, rng = clustered(count), np.random.default_rng(0)
+    points = clustered(count)
+    rng = np.random.default_rng(0)
     if layout == "stack":
         points[: count * 3 // 10] = points[0]
     elif layout == "rounded":
