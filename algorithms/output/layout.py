@@ -17,7 +17,7 @@ from ..sql import Sql
 from .attributes import Attribute, Key, column_names
 from .cells import Cells
 from .destinations import Destination
-from .shapes import Shapes
+from .shapes import GeometryColumn
 from .table import Part, Table
 
 WKT_FIELD = "GEOMETRY"  # in a format that has no geometry of its own
@@ -40,7 +40,8 @@ class Layout:
         self.format = file_format
         self._destination = destination
         is_spatial = table.wkb_type != QgsWkbTypes.Type.NoGeometry
-        self.shapes = Shapes(table, file_format, destination) if is_spatial and file_format.has_geometry else None
+        has_geometry = is_spatial and file_format.has_geometry
+        self.shapes = GeometryColumn(table, file_format, destination) if has_geometry else None
         self._has_wkt = is_spatial and not file_format.has_geometry and not table.has_coordinate_columns
         self.key = self._key()
         self._attributes = self._make_attributes()

@@ -1,4 +1,4 @@
-"""Locator on their way into a file: unchanged, or refused."""
+"""Geometries on their way into a file: unchanged, or refused."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ from .table import Places, Table
 NO_MEASURE = -1e38  # in a Shapefile, anything below stands for none
 
 
-class Shapes:
+class GeometryColumn:
     """The geometry column of a file."""
 
     def __init__(self, table: Table, file_format: Format, destination: Destination) -> None:
