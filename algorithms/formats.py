@@ -58,6 +58,7 @@ class Format:
     companions: tuple[str, ...] = ()  # suffixes of the other files that it writes or reads
     file_options: tuple[str, ...] = ()
     layer_options: tuple[str, ...] = ()
+    end_marks: tuple[tuple[str, bytes], ...] = ()  # by suffix, what we append to a file that GDAL has finished
     key: str = ""  # the column that it numbers its rows in
     least_key: int = 1
     geometry_column: str = ""
@@ -113,7 +114,8 @@ SPATIALITE = replace(
 SHAPEFILE = Format(
     "ESRI Shapefile",
     companions=(".shx", ".dbf", ".prj", ".cpg", ".qpj", ".qix", ".sbn", ".sbx"),
-    layer_options=("ENCODING=UTF-8",),
+    layer_options=("ENCODING=UTF-8", "DBF_EOF_CHAR=NO"),  # or it is written after every row, in twice the time
+    end_marks=((".dbf", b"\x1a"),),
     needs_geometry=True,
     holds=FLOATS | Holds.DATES | Holds.CONTROL_CHARACTERS | Holds.MEASURES,
     largest_integer=10**17 - 1,

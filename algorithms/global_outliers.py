@@ -6,12 +6,13 @@ from typing import Any
 
 from ..language import tr
 from ..report import terms
-from .base import Algorithm, Context, Feedback, Parameters, Results, detector_tags, preparing, processing
-from .lazy import outliers, setup, steps, stories
+from .base import detector_tags
+from .lazy import outliers, setup, stories
 from .parameters import definitions
+from .scoring import ScoringAlgorithm
 
 
-class GlobalOutliers(Algorithm):
+class GlobalOutliers(ScoringAlgorithm):
     question = "which-points-are-remote"
 
     def name(self) -> str:
@@ -71,43 +72,15 @@ class GlobalOutliers(Algorithm):
             definitions.coincident(),
         )
 
-    @preparing
-    def prepareAlgorithm(self, parameters: Parameters, context: Context, feedback: Feedback) -> None:
-        given = setup.Setup(self, parameters, context)
+    def detector_for(self, given: setup.Setup) -> outliers.Detector:
         neighbors = given.whole_number("NEIGHBORS")
-        self.detector = outliers.GlobalDetector(
+        return outliers.GlobalDetector(
             neighbors=1 if neighbors is None else neighbors,
             percent=given.number("PERCENT"),
             threshold=given.number("THRESHOLD"),
             sensitivity=given.choice("SENSITIVITY", terms.sensitivities()),
             coincident=given.choice("COINCIDENT", terms.coincident_rules()),
         )
-        self.distances = given.distances
-        self.transform = given.transform
-        self.input = given.points("INPUT")
-        self.reference = given.optional_points("REFERENCE")
-        self.layer = steps.ScoreLayer(given.review(self.input), given.flag("OUTLIERS_ONLY"))
-        self.raster = given.raster(self.input)
-        self.report = given.report(self.input)
-        self.outputs = given.outputs()
 
-    @processing
-    def processAlgorithm(self, parameters: Parameters, context: Context, feedback: Feedback) -> Results:
-        self.layer.announce(self.outputs)
-        with steps.phase(feedback, tr("Reading points"), 0.2):
-            reference = steps.read_optional(self.reference, with_shapes=True)
-            records = self.input.read(with_shapes=True)
-        with steps.phase(feedback, tr("Finding outliers"), 0.15):
-            placements = outliers.place_groups(records, reference, self.distances, self.transform)
-            surface = self.raster.plan(records, reference, placements[0]) if self.raster else None
-            found = outliers.find_outliers(self.detector, records, placements)
-        story = stories.GlobalStory(found, steps.remarks(self.input, self.reference))
-        raster = self.raster.write(self.outputs, feedback, surface, story) if self.raster and surface else None
-        if self.report:
-            self.report.write(self.outputs, feedback, story, self.input, raster=raster)
-        with steps.phase(feedback, tr("Writing the layer"), 1):
-            self.layer.write_summary(self.outputs, found)
-            self.layer.write(self.outputs, story)
-        steps.conclude(self.outputs, feedback, story)
-        steps.log_near_misses(feedback, story, self.input)
-        return story.numbers()
+    def story_of(self, found: outliers.Outliers, remarks: list[str]) -> stories.ScoreStory:
+        return stories.GlobalStory(found, remarks)

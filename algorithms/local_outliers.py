@@ -6,14 +6,16 @@ from typing import Any
 
 from ..language import tr
 from ..report import terms
-from .base import Algorithm, Context, Feedback, Parameters, Results, detector_tags, preparing, processing
+from .base import detector_tags
 from .dialogs import dialog_for_points
-from .lazy import outliers, setup, steps, stories
+from .lazy import outliers, setup, stories
 from .parameters import definitions
+from .scoring import ScoringAlgorithm
 
 
-class LocalOutliers(Algorithm):
+class LocalOutliers(ScoringAlgorithm):
     question = "which-points-do-not-fit-their-surroundings"
+    only_points = True
 
     def name(self) -> str:
         return "localoutliers"
@@ -78,16 +80,14 @@ class LocalOutliers(Algorithm):
                 )
             ),
             definitions.coincident(),
-            only_points=True,
+            only_points=self.only_points,
         )
 
     def createCustomParametersWidget(self, parent: Any = None) -> Any:
         return dialog_for_points(self, parent)
 
-    @preparing
-    def prepareAlgorithm(self, parameters: Parameters, context: Context, feedback: Feedback) -> None:
-        given = setup.Setup(self, parameters, context, only_points=True)
-        self.detector = outliers.LocalDetector(
+    def detector_for(self, given: setup.Setup) -> outliers.Detector:
+        return outliers.LocalDetector(
             neighbors=given.whole_number("NEIGHBORS"),
             percent=given.number("PERCENT"),
             threshold=given.number("THRESHOLD"),
@@ -95,32 +95,6 @@ class LocalOutliers(Algorithm):
             coincident=given.choice("COINCIDENT", terms.coincident_rules()),
             min_distance=given.number("MIN_DISTANCE") or 0.0,
         )
-        self.distances = given.distances
-        self.transform = given.transform
-        self.input = given.points("INPUT")
-        self.reference = given.optional_points("REFERENCE")
-        self.layer = steps.ScoreLayer(given.review(self.input), given.flag("OUTLIERS_ONLY"))
-        self.raster = given.raster(self.input)
-        self.report = given.report(self.input)
-        self.outputs = given.outputs()
 
-    @processing
-    def processAlgorithm(self, parameters: Parameters, context: Context, feedback: Feedback) -> Results:
-        self.layer.announce(self.outputs)
-        with steps.phase(feedback, tr("Reading points"), 0.2):
-            reference = steps.read_optional(self.reference)
-            records = self.input.read()
-        with steps.phase(feedback, tr("Finding outliers"), 0.4):
-            placements = outliers.place_groups(records, reference, self.distances, self.transform)
-            surface = self.raster.plan(records, reference, placements[0]) if self.raster else None
-            found = outliers.find_outliers(self.detector, records, placements)
-        story = stories.LocalStory(found, steps.remarks(self.input, self.reference))
-        raster = self.raster.write(self.outputs, feedback, surface, story) if self.raster and surface else None
-        if self.report:
-            self.report.write(self.outputs, feedback, story, self.input, raster=raster)
-        with steps.phase(feedback, tr("Writing the layer"), 1):
-            self.layer.write_summary(self.outputs, found)
-            self.layer.write(self.outputs, story)
-        steps.conclude(self.outputs, feedback, story)
-        steps.log_near_misses(feedback, story, self.input)
-        return story.numbers()
+    def story_of(self, found: outliers.Outliers, remarks: list[str]) -> stories.ScoreStory:
+        return stories.LocalStory(found, remarks)

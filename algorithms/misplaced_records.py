@@ -70,10 +70,9 @@ class MisplacedRecords(Algorithm):
 
     @processing
     def processAlgorithm(self, parameters: Parameters, context: Context, feedback: Feedback) -> Results:
-        self.layer.announce(self.outputs)
         with steps.phase(feedback, tr("Reading points"), 0.3):
             with steps.share(0.5):
-                records = self.input.read()
+                records = self.layer.read_input(self.outputs)
             background = self.background.read() if self.background else misplaced.Background()
         with steps.share(0.1):
             self.layer.read_earlier_work(self.outputs, records)

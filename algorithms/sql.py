@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from pathlib import Path
+
+SAFEGUARDS = ("journal_mode", "synchronous")
 
 
 class Sql(str):
@@ -27,6 +30,16 @@ def listed(parts: Iterable[str | int]) -> Sql:
 def any_filled(columns: Iterable[str]) -> Sql:
     """The condition that one of these columns is not NULL."""
     return Sql(" OR ".join(f"{name(column)} IS NOT NULL" for column in columns))
+
+
+def unprotected(schema: str) -> list[Sql]:
+    """The statements that make SQLite write a file faster. It must be one that is thrown away after a failure."""
+    return [statement("PRAGMA {schema}.{setting} = OFF", schema=name(schema), setting=Sql(each)) for each in SAFEGUARDS]
+
+
+def attaching_scratch(path: Path) -> list[Sql]:
+    """The statements that open or make such a file, under the name `scratch`."""
+    return [statement("ATTACH {path} AS scratch", path=str(path)), *unprotected("scratch")]
 
 
 def postgres_text(text: str) -> Sql:

@@ -3,8 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
+
+
+class Values(Protocol):
+    """An array, or something that computes a part of one when it is asked."""
+
+    def __getitem__(self, rows: np.ndarray, /) -> np.ndarray: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -13,8 +20,11 @@ class Column:
 
     name: str
     kind: type[int | float | str]
-    values: np.ndarray
+    values: Values
     known: np.ndarray
+
+    def all_values(self) -> np.ndarray:
+        return self.values[np.arange(len(self.known))]
 
 
 def measured(name: str, values: np.ndarray) -> Column:

@@ -12,18 +12,17 @@ from __future__ import annotations
 from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress, count
 from math import isclose, nan
 from typing import NamedTuple
 from urllib.parse import parse_qs, urlencode
 
 import numpy as np
 
-from . import progress
 from .columns import Column, texts
 
 VERSION = 2  # a review of version 1 has no such field
 PLACE = "&at="
-ROWS_PER_STEP = 50_000  # between two chances to cancel
 SAME_NUMBER = 1e-8  # as a share; a spreadsheet saves only the digits that it shows
 
 
@@ -115,15 +114,12 @@ class Origins:
 
     @classmethod
     def from_texts(cls, origins: Sequence[object]) -> Origins:
-        count = len(origins)
-        is_known = np.ones(count, bool)
-        proposals = np.full((count, 2), nan)
+        is_known = np.ones(len(origins), bool)
+        proposals = np.full((len(origins), 2), nan)
         odd_cells = {}
         homes = {}
         places = array("d")  # a list would take seven times the memory
         for row, origin in enumerate(origins):
-            if row % ROWS_PER_STEP == 0:
-                progress.allow_cancel()
             place, _, rest = str(origin).partition(PLACE)[2].partition("&")
             try:
                 x, y = map(float, place.split("+"))
@@ -141,6 +137,14 @@ class Origins:
             places.extend((x, y))
         return cls(is_known, np.array(places).reshape(-1, 2), proposals, odd_cells, homes)
 
+    def take_over(self, rows: np.ndarray, others: Origins) -> None:
+        """Give these rows the other origins, of which there is one for each."""
+        self.is_known[rows] = others.is_known
+        self.places[rows] = others.places
+        self.proposals[rows] = others.proposals
+        self.odd_cells.update((int(rows[position]), cells) for position, cells in others.odd_cells.items())
+        self.homes.update((int(rows[position]), home) for position, home in others.homes.items())
+
     def with_homes(self, homes: np.ndarray) -> Origins:
         """From x and y, or NaN, for each row. They are only shown, so five decimals keep the text short."""
         rows = np.flatnonzero(~np.isnan(homes[:, 0]))
@@ -150,27 +154,35 @@ class Origins:
         """Whether this fix is the one that the detector proposed. If not, the user typed it."""
         return all(isclose(*numbers, rel_tol=SAME_NUMBER) for numbers in zip((x, y), self.proposals[row].tolist()))
 
-    def texts(self, traits: Traits) -> np.ndarray:
-        head = traits.text() + PLACE
-        origins = np.empty(len(self.places), object)
-        for block in progress.slices(len(origins), ROWS_PER_STEP):
-            progress.allow_cancel()
-            origins[block] = [f"{head}{x!r}+{y!r}" for x, y in self.places[block].tolist()]
+
+@dataclass(frozen=True)
+class OriginTexts:
+    """The values of OUT_ORIGIN. Those of some rows are made when they are asked for, as all would fill the memory."""
+
+    origins: Origins
+    head: str
+
+    def __getitem__(self, rows: np.ndarray) -> np.ndarray:
+        origins = self.origins
+        head = self.head
+        places = origins.places[rows]
+        made = np.array([f"{head}{x!r}+{y!r}" for x, y in places.tolist()], object)
         # The exponent of a huge number has a plus too.
-        for row in np.flatnonzero((np.abs(self.places) >= 1e16).any(axis=1)).tolist():
-            origins[row] = head + _joined(self.places[row].tolist())
-        for row in np.flatnonzero(~np.isnan(self.proposals[:, 0])).tolist():
-            origins[row] += "&fix=" + _joined(self.proposals[row].tolist())
-        for row, cells in self.odd_cells.items():
-            origins[row] += "&cells=" + _joined(cells)
-        for row, home in self.homes.items():
-            origins[row] += "&home=" + _joined(home)
-        return origins
+        for position in np.flatnonzero((np.abs(places) >= 1e16).any(axis=1)).tolist():
+            made[position] = head + _joined(places[position].tolist())
+        proposals = origins.proposals[rows]
+        for position in np.flatnonzero(~np.isnan(proposals[:, 0])).tolist():
+            made[position] += "&fix=" + _joined(proposals[position].tolist())
+        for key, by_row in (("&cells=", origins.odd_cells), ("&home=", origins.homes)):
+            for position in compress(count(), map(by_row.__contains__, rows.tolist())) if by_row else ():
+                made[position] += key + _joined(by_row[rows[position]])
+        return made
 
 
 def review_columns(traits: Traits, origins: Origins, fix_crss: np.ndarray) -> list[Column]:
     """The fields with which a review describes itself. `fix_crss` has a text, or None, for each row."""
-    return [texts("FIX_CRS", fix_crss), texts("OUT_ORIGIN", origins.texts(traits))]
+    origin_texts = OriginTexts(origins, traits.text() + PLACE)
+    return [texts("FIX_CRS", fix_crss), Column("OUT_ORIGIN", str, origin_texts, np.ones(len(fix_crss), bool))]
 
 
 def _joined(numbers: Sequence[float]) -> str:

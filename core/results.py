@@ -39,7 +39,7 @@ def data_frame(columns: Sequence[Column], index: Any) -> DataFrame:
     import pandas as pd
 
     types = {int: "Int32", float: "float64", str: "string"}
-    series = {each.name: pd.Series(each.values, dtype=types[each.kind]).where(each.known) for each in columns}
+    series = {each.name: pd.Series(each.all_values(), dtype=types[each.kind]).where(each.known) for each in columns}
     frame = pd.DataFrame(series)
     return frame if index is None else frame.set_axis(index, axis=0)
 

@@ -22,7 +22,7 @@ def summary(reader: RecordReader, found: Detection) -> Table:
         group_values = [list(map(as_text, values)) for values in group_values]
     columns = found.summary()
     fields = joined([*group_fields, *(field(column.name, column.kind) for column in columns)])
-    cells = [np.where(column.known, column.values.astype(object), np.array(None)).tolist() for column in columns]
+    cells = [np.where(column.known, column.all_values().astype(object), np.array(None)).tolist() for column in columns]
     features = []
     for values, numbers in zip(group_values, zip(*cells)):
         feature = QgsFeature(fields)

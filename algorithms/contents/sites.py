@@ -24,10 +24,11 @@ def new_sites(plan: Plan, existing_crs: QgsCoordinateReferenceSystem, candidates
     columns = site_columns(plan)
     own_fields, own_values = _chosen_candidates(plan, candidates)
     fields = joined([*own_fields, *(field(column.name, column.kind) for column in columns)])
+    added_values = [column.all_values().tolist() for column in columns]
     features = []
     for position, attributes in enumerate(own_values):
         feature = QgsFeature(fields)
-        feature.setAttributes([*attributes, *(column.values[position].item() for column in columns)])
+        feature.setAttributes([*attributes, *(values[position] for values in added_values)])
         feature.setGeometry(QgsGeometry.fromPointXY(QgsPointXY(*plan.coordinates[position].tolist())))
         features.append(feature)
     added = dict(zip((column.name for column in columns), fields.names()[len(own_fields) :]))

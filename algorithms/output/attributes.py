@@ -11,6 +11,7 @@ from osgeo import ogr
 from qgis.core import QgsField
 
 from ...language import number, tr
+from .. import field_types
 from ..compat import QgsProcessingException
 from ..formats import TEXT_STAYS_TEXT, Format, Holds
 from ..read.tables.formulas import FORMULA, guarded, has_formula
@@ -68,9 +69,9 @@ class Attribute:
     def texts(self, cells: Cells, decimal_mark: str) -> Sequence[str]:
         """As the cells of a CSV file, one for each row."""
         items = values.lossless_texts(cells.values)
-        if self.field.type() == values.REAL and decimal_mark != ".":
+        if self.field.type() == field_types.REAL and decimal_mark != ".":
             items = [text.replace(".", decimal_mark) for text in items]
-        if self.field.type() == values.TEXT and has_formula(items):
+        if self.field.type() == field_types.TEXT and has_formula(items):
             self.formulas += sum(bool(FORMULA.match(text)) for text in items)
             items = list(map(guarded, items))
         return Cells(cells.known, items).spread("")

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import struct
 from contextlib import closing
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -14,17 +14,15 @@ from qgis.core import QgsFeature
 from ...core import progress
 from ...core.columns import Column
 from .. import sql
-from ..read.geopackage import ROWS_PER_STATEMENT, PlainTable
-from ..storage import select
+from ..read.geopackage import PlainTable, geometry_header, srs_id_of
+from ..read.tables.block import BLOCK_ROWS
 from . import scratch
 from .cells import Cells, is_missing
 from .layout import Layout
-from .messages import Messages
+from .spatial_index import SpatialTable, drop_triggers
+from .sql_thread import Execute, SqlThread
 from .table import Extension, Table
 
-# Before its WKB, a stored geometry has: "GP", a version, flags and the number of its CRS.
-GEOMETRY_HEADER = struct.Struct("<2sBBi")
-LITTLE_ENDIAN = 1
 IS_CHANGED = ""  # no column has this name
 
 
@@ -39,72 +37,65 @@ class BulkCopy:
     @classmethod
     def of(cls, table: Table, layout: Layout) -> BulkCopy | None:
         extension = table.extension
-        if not extension or not extension.reader.plain_table:
+        source = extension.reader.plain_table if extension else None
+        if not (extension and source and source.can_be_attached):
             return None
         if extension.misread and extension.misread.text_fields:
             return None
         # Whether another field can be the key is known only once its values have been seen.
         if layout.key and layout.key.index not in _own_keys(extension):
             return None
-        return cls(extension.reader.plain_table, extension, table.fields.names())
+        return cls(source, extension, table.fields.names())
+
+    def store(self, free_path: Path) -> None:
+        """Put the values that the source does not have in a scratch file."""
+        ids = self.extension.reader.ids
+        wanted = self.extension.wanted
+        rows = np.arange(len(ids)) if wanted is None else np.flatnonzero(wanted)
+        with closing(scratch.Scratch(free_path, [scratch.ANY] * len(self._stored))) as file:
+            for block in progress.steps(progress.slices(len(rows), BLOCK_ROWS)):
+                columns = [Cells.of_column(column, rows[block]) for column in self._stored]
+                file.add(Cells.of(ids[rows[block]].tolist()), Cells([], []), columns)
 
     def can_fill(self, database: gdal.Dataset, table: str) -> bool:
-        """Whether the source's rows can go into this table as they are."""
-        # Each geometry holds its file's number for the CRS.
-        srs_id = sql.statement("SELECT srs_id FROM gpkg_geometry_columns WHERE table_name = {table}", table=table)
-        if select(database, srs_id) != [[self.source.srs_id]]:
-            return False
-        # SQLite cannot attach a file in another encoding, nor one with a write-ahead log in a read-only folder.
-        try:
-            with Messages().collecting():
-                select(database, self._attach_source())
-                select(database, "DETACH input")
-        except RuntimeError:
-            return False
-        return True
+        """Each geometry holds its file's number for the CRS, so this table must have the same."""
+        return srs_id_of(database, table) == self.source.srs_id
 
-    def copying_points(self, database: gdal.Dataset, table: str) -> list[str]:
-        """The statements that give the empty table the same keys and geometries as `fill` will."""
-        insert = sql.statement(
-            "INSERT INTO main.{table} ({target}, {key}) SELECT {geometry}, {key} FROM input.{source} ORDER BY {key}",
-            table=sql.name(table),
-            target=sql.name(database.GetLayerByName(table).GetGeometryColumn()),
-            key=self.source.key,
-            geometry=self.source.geometry,
-            source=self.source.name,
+    def fill(self, database: gdal.Dataset, table: str, stored: Path) -> None:
+        """Give the empty table its rows, from the source and from the file that `store` made."""
+        names = SpatialTable.of(database, table)
+        copy_dimensions = names.statement(
+            "UPDATE main.gpkg_geometry_columns SET (z, m) = "
+            "(SELECT z, m FROM input.gpkg_geometry_columns WHERE table_name = {source}) "
+            "WHERE table_name = {table_name}",
+            source=self.source.table_name,
         )
-        before, after = self._setting_up(database, table)
-        return [*before, insert, *after]
+        recount = names.statement(
+            "UPDATE main.gpkg_ogr_contents SET feature_count = (SELECT count(*) FROM main.{table}) "
+            "WHERE table_name = {table_name}"
+        )
+        attach = [*sql.unprotected("main"), self.source.attaching, *sql.attaching_scratch(stored)]
+        copy = [self._inserting(names), copy_dimensions, recount, "DETACH input", "DETACH scratch"]
 
-    def fill(self, database: gdal.Dataset, table: str, free_path: Path) -> None:
-        """Replace the rows of the table, and leave its index alone. `free_path` is for a scratch file."""
-        reader = self.extension.reader
-        wanted = self.extension.wanted
-        rows = np.arange(len(reader.ids)) if wanted is None else np.flatnonzero(wanted)
-        changed = self._changed_values()
-        columns = [column for column in (*self.extension.columns, *changed.values()) if column.known.any()]
-        insert = self._inserting(database, table, columns, changed)
-        before, after = self._setting_up(database, table)
-        _execute(database, before)
-        _empty(database, table, len(rows))
-        for block in progress.steps(progress.slices(len(rows), ROWS_PER_STATEMENT)):
-            _store(free_path, reader.ids[rows[block]], columns, rows[block])
-            _execute(
-                database, [sql.statement("ATTACH {path} AS scratch", path=str(free_path)), insert, "DETACH scratch"]
-            )
-            free_path.unlink()
-        _execute(database, after)
-        reader.check_unchanged()
+        def work(execute: Execute) -> None:
+            triggers = drop_triggers(execute, names)  # which would count the rows one by one
+            execute(*attach, *copy, *triggers)
+
+        SqlThread(database, work, self.count).finish()
+        self.extension.reader.check_unchanged()
 
     @property
     def count(self) -> int:
         wanted = self.extension.wanted
         return len(self.extension.reader.ids) if wanted is None else int(wanted.sum())
 
-    def _attach_source(self) -> sql.Sql:
-        return sql.statement("ATTACH {path} AS input", path=str(self.source.path))
+    @cached_property
+    def _stored(self) -> list[Column]:
+        """The columns of the scratch file."""
+        return [column for column in (*self.extension.columns, *self._changed.values()) if column.known.any()]
 
-    def _changed_values(self) -> dict[str, Column]:
+    @cached_property
+    def _changed(self) -> dict[str, Column]:
         """The new values of the changed rows, by the source's column. Under `IS_CHANGED`, which rows those are."""
         change = self.extension.change
         if change is None or not change.is_changed.any():
@@ -127,13 +118,12 @@ class BulkCopy:
     def _stored_geometry(self, feature: QgsFeature) -> bytes | None:
         if not feature.hasGeometry():
             return None
-        return GEOMETRY_HEADER.pack(b"GP", 0, LITTLE_ENDIAN, self.source.srs_id) + feature.geometry().asWkb().data()
+        return geometry_header(self.source.srs_id) + feature.geometry().asWkb().data()
 
-    def _inserting(
-        self, database: gdal.Dataset, table: str, stored: list[Column], changed: dict[str, Column]
-    ) -> sql.Sql:
-        """Joins the source's rows with the added columns, of which those that are `stored` are in the scratch file."""
-        geometry = database.GetLayerByName(table).GetGeometryColumn()
+    def _inserting(self, names: SpatialTable) -> sql.Sql:
+        """Joins the source's rows with those of the scratch file."""
+        stored = self._stored
+        changed = self._changed
 
         def in_scratch(column: Column) -> sql.Sql:
             if column not in stored:
@@ -154,67 +144,14 @@ class BulkCopy:
         return sql.statement(
             "INSERT INTO main.{table} ({targets}) SELECT {values} "
             "FROM scratch.batch AS added CROSS JOIN input.{source} AS source ON source.{key} = added.id",
-            table=sql.name(table),
-            targets=sql.listed(map(sql.name, [geometry, *self.names])),
+            table=sql.name(names.table),
+            targets=sql.listed(map(sql.name, [names.geometry, *self.names])),
             values=sql.listed([*own, *added]),
             source=self.source.name,
             key=self.source.key,
         )
 
-    def _setting_up(self, database: gdal.Dataset, table: str) -> tuple[list[str], list[str]]:
-        """The statements that come before a copy, and those that come after. Triggers would work row by row."""
-        query = "SELECT name, sql FROM sqlite_master WHERE type = 'trigger' AND tbl_name = {table}"
-        triggers = dict(select(database, sql.statement(query, table=table)))
-        before = [
-            "PRAGMA main.journal_mode = OFF",
-            "PRAGMA main.synchronous = OFF",
-            *(sql.statement("DROP TRIGGER {name}", name=sql.name(trigger)) for trigger in triggers),
-            self._attach_source(),
-        ]
-        copy_dimensions = sql.statement(
-            "UPDATE main.gpkg_geometry_columns SET (z, m) = "
-            "(SELECT z, m FROM input.gpkg_geometry_columns WHERE table_name = {source}) WHERE table_name = {table}",
-            source=self.source.table_name,
-            table=table,
-        )
-        recount = sql.statement(
-            "UPDATE gpkg_ogr_contents SET feature_count = (SELECT count(*) FROM {name}) WHERE table_name = {table}",
-            name=sql.name(table),
-            table=table,
-        )
-        return before, [copy_dimensions, "DETACH input", *triggers.values(), recount]
-
 
 def _own_keys(extension: Extension) -> list[int]:
     """Where the source's key stands among the fields that are kept."""
     return [place for place, index in enumerate(extension.kept) if index in extension.reader.source.id_fields]
-
-
-def _execute(database: gdal.Dataset, statements: list[str]) -> None:
-    for statement in statements:
-        select(database, statement)
-
-
-def _empty(database: gdal.Dataset, table: str, count: int) -> None:
-    """In blocks, for Cancel. Besides, GDAL would empty the index too if it were asked to delete all."""
-    name = sql.name("main", table)
-    key = sql.name(database.GetLayerByName(table).GetFIDColumn())
-    # As text, because GDAL would take a large number for a 32-bit one.
-    end_of_block = sql.statement(
-        "SELECT quote(max({key})) FROM (SELECT {key} FROM {table} ORDER BY 1 LIMIT {limit})",
-        key=key,
-        table=name,
-        limit=ROWS_PER_STATEMENT,
-    )
-    while (last := select(database, end_of_block)[0][0]) != "NULL":
-        select(
-            database, sql.statement("DELETE FROM {table} WHERE {key} <= {last}", table=name, key=key, last=int(last))
-        )
-        progress.advance(0.15 * ROWS_PER_STATEMENT / max(count, ROWS_PER_STATEMENT))
-    select(database, sql.statement("DELETE FROM main.sqlite_sequence WHERE name = {table}", table=table))
-
-
-def _store(path: Path, ids: np.ndarray, columns: list[Column], rows: np.ndarray) -> None:
-    """Put these rows of the columns in a scratch file."""
-    with closing(scratch.Scratch(path, [scratch.ANY] * len(columns))) as file:
-        file.add(Cells.of(ids.tolist()), Cells([], []), [Cells.of_column(column, rows) for column in columns])

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import compress, count
-from typing import Any, Callable, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from qgis.PyQt.QtCore import QByteArray, QDate, QDateTime, QTime, QVariant
 
 from ...core.columns import Column
+from ..loops import call_for_each
 
 NULLABLE_TYPES = (QVariant, QByteArray, QDate, QDateTime, QTime)
 PLAIN_TYPES = {str, int, float, bool}
@@ -46,8 +46,3 @@ class Cells(NamedTuple):
 def is_missing(value: Any) -> bool:
     """Whether it is NULL, in any of the forms that QGIS gives."""
     return value is None or (isinstance(value, NULLABLE_TYPES) and value.isNull())
-
-
-def call_for_each(function: Callable[..., object], *arguments: Iterable[Any]) -> None:
-    """Like a `for` loop, but in C, which saves a third of the time."""
-    deque(map(function, *arguments), maxlen=0)

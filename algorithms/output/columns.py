@@ -15,9 +15,10 @@ from osgeo import ogr
 from qgis.core import QgsField
 from qgis.PyQt.QtCore import QByteArray, QDate, QDateTime, QTime
 
+from .. import field_types
 from ..formats import GEODATABASE, GML, KML, SHAPEFILE, USUAL_DIGITS, Format, Holds
 from ..sql import Sql
-from . import scratch, values
+from . import scratch
 from .values import has_zone
 
 Values = Sequence[Any]
@@ -26,10 +27,10 @@ FIXED_SIZES = ((24, 15), (40, 25))  # for a real number: its characters, and how
 LONGEST_NUMBER = 60  # characters, beyond which GDAL cuts one short
 UNTIDY = re.compile("000000|999999")
 LIST_TYPES = {
-    values.INTEGER: (ogr.OFTIntegerList, int),
-    values.LONG_INTEGER: (ogr.OFTInteger64List, int),
-    values.REAL: (ogr.OFTRealList, float),
-    values.TEXT: (ogr.OFTStringList, str),
+    field_types.INTEGER: (ogr.OFTIntegerList, int),
+    field_types.LONG_INTEGER: (ogr.OFTInteger64List, int),
+    field_types.REAL: (ogr.OFTRealList, float),
+    field_types.TEXT: (ogr.OFTStringList, str),
 }
 
 
@@ -58,28 +59,28 @@ def column_types(field: QgsField, file_format: Format, may_round: bool) -> list[
 def _typed(field: QgsField, file_format: Format, may_round: bool) -> list[ColumnType]:
     kind = field.type()
     holds = file_format.holds
-    is_json = kind in (values.OBJECT, values.LIST, values.TEXT_LIST) or field.typeName().lower() == "json"
+    is_json = kind in (field_types.OBJECT, field_types.LIST, field_types.TEXT_LIST) or field_types.is_json(field)
     if is_json and Holds.JSON in holds:
         return [ColumnType(ogr.OFTString, _always, subtype=ogr.OFSTJSON)]
-    if kind in (values.LIST, values.TEXT_LIST) and Holds.LISTS in holds:
-        return _lists(values.TEXT if kind == values.TEXT_LIST else int(field.subType()))
-    if kind == values.TEXT and 0 < field.length() <= (file_format.longest_text or math.inf):
+    if kind in (field_types.LIST, field_types.TEXT_LIST) and Holds.LISTS in holds:
+        return _lists(field_types.TEXT if kind == field_types.TEXT_LIST else int(field.subType()))
+    if kind == field_types.TEXT and 0 < field.length() <= (file_format.longest_text or math.inf):
         return [ColumnType(ogr.OFTString, partial(_are_short_texts, field.length()), width=field.length())]
-    if kind == values.BOOLEAN:
+    if kind == field_types.BOOLEAN:
         return [ColumnType(ogr.OFTInteger, _are_booleans, scratch.INTEGER, ogr.OFSTBoolean)]
-    if kind == values.REAL and Holds.REALS in holds:
+    if kind == field_types.REAL and Holds.REALS in holds:
         reals = _reals(field, file_format, may_round)
         return [each for real in reals for each in _with_nan(real)] if Holds.NAN in holds else reals
-    if kind != values.REAL and field.isNumeric():
-        return _integers(kind == values.INTEGER, file_format)
-    if kind == values.BYTES and Holds.BYTES in holds:
+    if kind != field_types.REAL and field.isNumeric():
+        return _integers(kind == field_types.INTEGER, file_format)
+    if kind == field_types.BYTES and Holds.BYTES in holds:
         return [ColumnType(ogr.OFTBinary, partial(_are_all, QByteArray), scratch.BYTES)]
-    if kind == values.DATE and Holds.DATES in holds:
+    if kind == field_types.DATE and Holds.DATES in holds:
         ogr_type = ogr.OFTDateTime if file_format is GEODATABASE else ogr.OFTDate  # which holds a date as its midnight
         return [ColumnType(ogr_type, partial(_are_dates, file_format))]
-    if kind == values.TIME and Holds.TIMES in holds:
+    if kind == field_types.TIME and Holds.TIMES in holds:
         return [ColumnType(ogr.OFTTime, partial(_are_times, file_format))]
-    if kind == values.DATE_TIME and Holds.DATE_TIMES in holds:
+    if kind == field_types.DATE_TIME and Holds.DATE_TIMES in holds:
         return [ColumnType(ogr.OFTDateTime, partial(_are_moments, file_format, zone)) for zone in _zones(holds)]
     return []
 

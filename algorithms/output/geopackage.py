@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from osgeo import gdal
+from qgis.core import QgsWkbTypes
 
 from ...core import progress
 from .. import sql
@@ -14,9 +15,10 @@ from ..storage import select
 from . import checks, layers
 from .bulk import BulkCopy
 from .destinations import Destination
+from .early_index import EarlyIndex
 from .layout import Layout
 from .saved_metadata import save_in_geopackage
-from .spatial_index import Indexing
+from .spatial_index import add_index
 from .sqlite import DatabaseStage
 from .table import Table
 
@@ -24,8 +26,7 @@ FEWEST_TO_INDEX_EARLY = 50_000  # rows; with fewer, there is little to save
 
 
 class GeoPackageStage(DatabaseStage):
-    _early_index: Indexing | None = None
-    _early_table = ""
+    _early_index: EarlyIndex | None = None
     _extents: Mapping[str, list[float] | None] = {}  # by table
 
     @property
@@ -34,34 +35,30 @@ class GeoPackageStage(DatabaseStage):
 
     @gdal_exceptions()
     def expect(self, destination: Destination, table: Table) -> None:
-        """The index is a third of the work and needs only the points, so it is built while the run goes on."""
-        count = table.source.count if table.source else 0
-        if count <= FEWEST_TO_INDEX_EARLY:
+        """Start on the index, if the geometries can be had in bulk."""
+        if not table.extension or table.extension.reader.source.count <= FEWEST_TO_INDEX_EARLY:
             return
-        layout = Layout(table, GEOPACKAGE, destination)
-        copy = BulkCopy.of(table, layout)
-        if not copy or not self.is_replaceable():
-            return
-        database = self._with_empty_table(layout)
-        if copy.can_fill(database, destination.table):
-            points = copy.copying_points(database, destination.table)
-            self._early_index = Indexing(database, destination.table, count, first=points)
-            self._early_table = destination.table
+        reader = table.extension.reader
+        plain = reader.plain_table
+        has_geometries = plain.can_be_attached if plain else table.wkb_type == QgsWkbTypes.Type.Point
+        if has_geometries and self.is_replaceable():
+            database = self._with_empty_table(Layout(table, GEOPACKAGE, destination))
+            self._early_index = EarlyIndex(database, destination.table, reader, self.staged.with_name("indexed.db"))
 
     def write(self, destination: Destination, table: Table) -> None:
-        if self._early_index:
-            with progress.share(0.5):
-                self._early_index.finish()
         self._extents = {**self._extents, destination.table: table.extent}
-        if not self._copy_in_bulk(destination, table):
-            super().write(destination, table)
+        with progress.share(0.9):
+            if not self._copy_in_bulk(destination, table):
+                self._wait_for_index()
+                super().write(destination, table)
+        if self._early_index and self._early_index.names.table == destination.table:
+            with gdal_exceptions():
+                self._early_index.hand_over(layers.open_database(self.staged))
 
     def complete(self, database: gdal.Dataset, table: str) -> None:
-        layer = database.GetLayerByName(table)
-        column = layer.GetGeometryColumn()
-        has_index = sql.statement("SELECT HasSpatialIndex({table}, {column})", table=table, column=column)
-        if column and select(database, has_index) != [[1]]:
-            Indexing(database, table, layer.GetFeatureCount()).finish()
+        column = database.GetLayerByName(table).GetGeometryColumn()
+        if column:
+            add_index(database, table)
         if extent := self._extents.get(table):
             update = "UPDATE gpkg_contents SET (min_x, min_y, max_x, max_y) = ({box}) WHERE table_name = {table}"
             select(database, sql.statement(update, box=sql.listed(map(sql.Sql, map(repr, extent))), table=table))
@@ -89,18 +86,24 @@ class GeoPackageStage(DatabaseStage):
         copy = BulkCopy.of(table, layout)
         if not copy:
             return False
-        # The early index is of the points as they were then.
-        if name == self._early_table and copy.extension.only_adds and copy.extension.reader.is_untouched():
-            database = layers.open_database(self.staged)
-            layout.add_columns(database.GetLayerByName(name))
-        else:
-            database = self._with_empty_table(layout)
-        if not copy.can_fill(database, name):
-            return False
-        copy.fill(database, name, self.staged.with_name("columns.db"))
+        stored = self.staged.with_name("columns.db")
+        with progress.share(0.3):
+            copy.store(stored)
+        self._wait_for_index()
+        database = self._with_empty_table(layout)
+        can_fill = copy.can_fill(database, name)
+        if can_fill:
+            copy.fill(database, name, stored)
         del database
-        checks.read_back(self.staged, destination, table, copy.count)
-        return True
+        stored.unlink()
+        if can_fill:
+            checks.read_back(self.staged, destination, table, copy.count)
+        return can_fill
+
+    def _wait_for_index(self) -> None:
+        if self._early_index:
+            with progress.share(0.3):
+                self._early_index.wait()
 
     def _with_empty_table(self, layout: Layout) -> gdal.Dataset:
         """The draft, with the table made anew."""

@@ -41,6 +41,9 @@ def write_file(path: Path, destination: Destination, table: Table, file_format: 
                     _delete(path, file_format)
     except (RuntimeError, sqlite3.Error) as error:
         raise failure(destination, str(error)) from error
+    for suffix, mark in file_format.end_marks:
+        with path.with_suffix(suffix).open("ab") as file:
+            file.write(mark)
     read_back(path, destination, table, written, messages.errors)
     return [f"{destination.parameter}: {warning}" for warning in (*messages.warnings, *layout.warnings())]
 

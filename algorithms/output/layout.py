@@ -52,17 +52,13 @@ class Layout:
         crs = self.shapes.crs if self.shapes else None
         ogr_type = self.shapes.ogr_type if self.shapes else ogr.wkbNone
         layer = dataset.CreateLayer(self._destination.table, crs, ogr_type, self._options())
-        self.add_columns(layer)
-        return layer
-
-    def add_columns(self, layer: ogr.Layer) -> None:
-        """Those that the layer does not have yet."""
-        for index in self._column_fields()[len(layer.schema) :]:
+        for index in self._column_fields():
             attribute = self._attributes[index]
             layer.CreateField(attribute.definition())
             made = layer.schema[-1].name
             if made != attribute.field.name():
                 self._renamed[attribute.field.name()] = made
+        return layer
 
     @property
     def scratch_types(self) -> list[Sql]:
@@ -104,10 +100,9 @@ class Layout:
         return warnings
 
     def _key(self) -> Key | None:
-        names = self._table.fields.names()
-        for index, name in enumerate(names):
-            if self.format.key and name.casefold() == self.format.key.casefold():
-                return Key(index, name, least=self.format.least_key)
+        for index, each in enumerate(self._table.fields.toList()):
+            if self.format.key and each.name().casefold() == self.format.key.casefold() and each.isNumeric():
+                return Key(index, each.name(), least=self.format.least_key)
         return None
 
     def _make_attributes(self) -> list[Attribute]:

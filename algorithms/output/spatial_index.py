@@ -2,75 +2,68 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor, wait
+from typing import NamedTuple
 
 from osgeo import gdal
 
-from ...core import progress
 from .. import sql
-from ..storage import select
-from .messages import Messages
-
-SECONDS_PER_ROW = 3e-6  # a guess, to pace the progress bar
-PAUSE = 0.1  # seconds between two chances to cancel
+from .sql_thread import Execute, SqlThread
 
 
-class Indexing:
-    """Builds the index of a table on a thread of its own. Leave the database alone until it has ended."""
+class SpatialTable(NamedTuple):
+    """The names that a table's index, and the triggers that keep it up to date, are made with."""
 
-    def __init__(self, database: gdal.Dataset, table: str, count: int, first: Iterable[str] = ()) -> None:
-        """`count` is the number of rows. The statements `first` are run before, on the same thread."""
-        column = database.GetLayerByName(table).GetGeometryColumn()
-        statements = [
-            *first,
-            "PRAGMA cache_size = -160000",  # with the small default it takes half as long again
-            sql.statement("SELECT CreateSpatialIndex({table}, {column})", table=table, column=column),
-            _setting_extent(table, column),
-            "PRAGMA shrink_memory",
-        ]
-        self._database = database
-        self._seconds = 1 + count * SECONDS_PER_ROW
-        pool = ThreadPoolExecutor(1)
-        self._building = pool.submit(self._execute, statements)
-        pool.shutdown(wait=False)
+    table: str
+    key: str
+    geometry: str
 
-    def finish(self) -> None:
-        """Wait for the index, and raise if it failed."""
-        try:
-            while wait([self._building], timeout=PAUSE).not_done:
-                progress.advance(PAUSE / self._seconds)
-        finally:
-            self.stop()
-        if problem := self._building.result():
-            raise OSError(problem)
+    @classmethod
+    def of(cls, database: gdal.Dataset, table: str) -> SpatialTable:
+        layer = database.GetLayerByName(table)
+        return cls(table, layer.GetFIDColumn(), layer.GetGeometryColumn())
 
-    def stop(self) -> None:
-        while not self._building.done():
-            self._database.AbortSQL()
-            wait([self._building], timeout=PAUSE)
-        self._database = None  # which closes it, unless the caller holds it too
+    @property
+    def rtree(self) -> str:
+        return f"rtree_{self.table}_{self.geometry}"
 
-    def _execute(self, statements: list[str]) -> str | None:
-        """Returns what went wrong. The traceback of an exception would keep the database open."""
-        # Before GDAL 3.7, exceptions are on or off for all threads at once, so a failure can come either way.
-        with Messages().collecting() as messages:
-            for statement in statements:
-                try:
-                    has_failed = select(self._database, statement) == [[0]]
-                except RuntimeError as error:
-                    return str(error)
-                if has_failed or messages.errors:
-                    return next(iter(messages.errors), statement)
-        return None
+    def statement(self, template: str, **parts: str | int) -> sql.Sql:
+        """Fills in these names too. `table_name` and `geometry_name` are the same as values."""
+        names = {part: sql.name(getattr(self, part)) for part in (*self._fields, "rtree")}
+        return sql.statement(template, table_name=self.table, geometry_name=self.geometry, **names, **parts)
 
 
-def _setting_extent(table: str, column: str) -> sql.Sql:
+def add_index(database: gdal.Dataset, table: str) -> None:
+    """Unless it has one."""
+    names = SpatialTable.of(database, table)
+
+    def work(execute: Execute) -> None:
+        if execute(names.statement("SELECT HasSpatialIndex({table_name}, {geometry_name})")) != [[1]]:
+            build_index(execute, names)
+        execute(_setting_extent(names))
+
+    SqlThread(database, work, database.GetLayerByName(table).GetFeatureCount()).finish()
+
+
+def build_index(execute: Execute, names: SpatialTable) -> None:
+    execute("PRAGMA cache_size = -160000")  # with the small default it takes half as long again
+    create = names.statement("SELECT CreateSpatialIndex({table_name}, {geometry_name})")
+    if execute(create) == [[0]]:
+        raise RuntimeError(create)
+    execute("PRAGMA shrink_memory")
+
+
+def drop_triggers(execute: Execute, names: SpatialTable) -> list[str]:
+    """Returns the statements that make them again."""
+    query = "SELECT name, sql FROM main.sqlite_master WHERE type = 'trigger' AND tbl_name = {table_name}"
+    triggers = dict(execute(names.statement(query)))
+    execute(*(sql.statement("DROP TRIGGER {name}", name=sql.name("main", name)) for name in triggers))
+    return list(triggers.values())
+
+
+def _setting_extent(names: SpatialTable) -> sql.Sql:
     """A table that was filled in bulk has no extent yet. Its index knows it, but for points at infinity."""
-    return sql.statement(
+    return names.statement(
         "UPDATE gpkg_contents SET (min_x, min_y, max_x, max_y) = "
-        "(SELECT min(minx), min(miny), max(maxx), max(maxy) FROM {index} WHERE abs(minx + miny) < 1e38) "
-        "WHERE min_x IS NULL AND table_name = {table}",
-        index=sql.name(f"rtree_{table}_{column}"),
-        table=table,
+        "(SELECT min(minx), min(miny), max(maxx), max(maxy) FROM {rtree} WHERE abs(minx + miny) < 1e38) "
+        "WHERE min_x IS NULL AND table_name = {table_name}"
     )

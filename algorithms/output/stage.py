@@ -44,7 +44,7 @@ class Stage:
         """Show `guard.protect` the tables that the outputs would replace."""
 
     def expect(self, destination: Destination, table: Table) -> None:
-        """These rows will come, with more fields. Start on what can be done without those."""
+        """Most of these rows will come, with other fields. Start on what can be done without those."""
 
     def add_layer(self, destination: Destination, table: Table, style: Style | None) -> None:
         """Write, style and verify the layer under another name."""

@@ -14,11 +14,12 @@ from ...core.columns import Column
 from ...core.origins import TextForm
 from ..compat import field
 from ..fields import joined
+from ..loops import call_for_each
 from ..read.misread import Misread
 from ..read.records import RecordReader
 from ..read.source import Source
 from ..read.tables.block import BLOCK_ROWS
-from .cells import Cells, call_for_each
+from .cells import Cells
 
 Places = Union[list[QgsGeometry], np.ndarray]  # of a batch; the points of a table are just x and y
 
@@ -53,17 +54,12 @@ class Extension:
     def has_every_field(self) -> bool:
         return len(self.kept) == self.reader.source.fields.count()
 
-    @property
-    def only_adds(self) -> bool:
-        """Whether it has all of the source, unchanged."""
-        return self.has_every_field and self.wanted is None and self.change is None
-
     def __iter__(self) -> Iterator[list[QgsFeature]]:
-        return self._made_of_parts() if self.reader.has_columns else self._extended_features()
+        return self._made_of_parts() if self.reader.is_table else self._extended_features()
 
     def parts(self) -> Iterator[Part]:
         """The same rows, by the column."""
-        if self.reader.has_columns:
+        if self.reader.has_columns and not (self.misread and self.misread.text_fields):
             for columns, xy, rows in self._blocks():
                 yield self._part(xy, columns, rows)
         else:
@@ -112,17 +108,14 @@ class Extension:
                 yield batch, rows
 
     def _blocks(self) -> Iterator[tuple[list[Sequence[Any]], np.ndarray, np.ndarray]]:
-        """Likewise for a text file or a workbook: its columns, x and y, and rows."""
-        for block, xy, rows in self.reader.blocks():
-            if self.wanted is not None:
-                is_wanted = self.wanted[rows]
-                block = block.where(is_wanted)
-                xy = xy[is_wanted]
-                rows = rows[is_wanted]
+        """Likewise by the column: the values of each field, x and y, and the rows."""
+        for block in self.reader.blocks(range(self.reader.source.fields.count())):
+            rows, columns = block if self.wanted is None else block.where(self.wanted[block.ids])
+            xy = self.reader.coordinates[rows]
             if self.change:
-                self._apply(self.change, block.columns, xy, rows)
+                self._apply(self.change, columns, xy, rows)
             if len(rows):
-                yield block.columns, xy, rows
+                yield columns, xy, rows
 
     def _apply(self, change: Change, columns: list[Sequence[Any]], xy: np.ndarray, rows: np.ndarray) -> None:
         """Only a row that changes has to become a feature."""

@@ -74,7 +74,7 @@ class Transaction:
         return format_of(self._destinations[parameter].path or Path()).has_geometry
 
     def expect(self, parameter: str, table: Table) -> None:
-        """Announce that the layer will be this table with further fields, so that its stage can start early."""
+        """Announce that the layer will be much like this table, so that its stage can start early."""
         destination = self._destinations[parameter]
         self._stages[parameter].expect(destination, table)
 

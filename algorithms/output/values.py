@@ -16,26 +16,13 @@ from qgis.PyQt.QtCore import QByteArray, QDate, QDateTime, Qt, QTime
 from ...core.columns import Column
 from ...language import tr
 from ..compat import field
+from ..field_types import BYTES, DATE_TIME, INTEGER, LONG_INTEGER, OBJECT
 from ..fields import joined
 from ..formats import format_of
 from ..read.misread import GeojsonIds, Misread
 from .cells import is_missing
 from .destinations import Destination
 from .table import Table
-
-# Types of field, as Qt numbers them.
-BOOLEAN = 1
-INTEGER = 2
-LONG_INTEGER = 4
-REAL = 6
-OBJECT = 8
-LIST = 9
-TEXT = 10
-TEXT_LIST = 11
-BYTES = 12
-DATE = 14
-TIME = 15
-DATE_TIME = 16
 
 NUMBER = re.compile(r"\d+\.\d+")
 

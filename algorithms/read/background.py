@@ -14,10 +14,12 @@ from ...core.space.shapes import as_shapes
 from ..compat import NO_GEOMETRY
 from .coordinate_columns import CoordinateColumns
 from .crs import Transformer
+from .layer_source import columns_of
 from .records import RecordReader
 from .shapes import as_core_shapes
 from .source import Source
-from .text_columns import block_of, read_texts, text_columns, text_fields
+from .tables.block import Block
+from .text_columns import read_texts, text_columns, text_fields
 from .world import world_map
 
 
@@ -52,9 +54,9 @@ class PlacesReader:
         blocks = []
         geometries: list[QgsGeometry] = []
         for batch in self._source.batches(self._source.request()):
-            blocks.append(block_of(batch, self._fields, len(geometries) + np.arange(len(batch))))
+            blocks.append(Block(len(geometries) + np.arange(len(batch)), columns_of(batch, self._fields)))
             geometries += [feature.geometry() for feature in batch]
-        columns = text_columns(self._source, self._fields, blocks, np.arange(len(geometries)), keep_all=True)
+        columns = text_columns(self._source, self._fields, blocks, keep_all=True)
         return columns, PlaceShapes(lambda place: as_core_shapes([geometries[place]]), self._crs)
 
 

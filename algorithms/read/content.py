@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import compress
 from math import nan
 from typing import Any
 
@@ -20,6 +21,7 @@ from .columns import number_column
 from .coordinate_columns import CoordinateColumns
 from .geopackage import PlainTable
 from .geopackage_shapes import stored_shapes
+from .layer_source import columns_of, ids_of
 from .locator import Locator
 from .shapes import shapes_of
 from .source import Source
@@ -32,6 +34,7 @@ class ContentReader:
         self, source: Source, locator: Locator, crs: Crs, use_z: bool, group_fields: list[int], weight_field: int | None
     ) -> None:
         self.has_shapes = False  # set it to read lines and polygons too
+        self.has_odd_geometry = False  # once a plain table has been read: one that is no point with finite coordinates
         self.group_values: dict[Hashable, list[Any]] = {} if group_fields else {None: []}  # the attributes, by label
         self._source = source
         self._locator = locator
@@ -81,8 +84,8 @@ class ContentReader:
 
     def of_features(self, batch: list[QgsFeature]) -> np.ndarray:
         if self.has_shapes:
-            return self._of_shapes(shapes_of(batch), self._columns_of(batch))
-        return self._of_points(*self._locator.coordinates(batch), self._columns_of(batch))
+            return self._of_shapes(shapes_of(batch), columns_of(batch, self._fields))
+        return self._of_points(*self._locator.coordinates(batch), columns_of(batch, self._fields))
 
     def _by_the_column(self, locator: CoordinateColumns) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         count = len(locator.columns)
@@ -91,17 +94,18 @@ class ContentReader:
 
     def _one_by_one(self, request: QgsFeatureRequest) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         for batch in self._source.batches(request):
-            yield _ids_of(batch), self.of_features(batch)
+            yield ids_of(batch), self.of_features(batch)
 
     def _as_shapes(
         self, request: QgsFeatureRequest, kept: list[Shapes] | None
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        batches: Iterator[tuple[np.ndarray, Shapes, list[list[Any]]]]
+        batches: Iterator[tuple[np.ndarray, Shapes, list[Sequence[Any]]]]
         if self.plain_table and not self._fields:
             batches = ((ids, shapes, []) for ids, shapes in stored_shapes(self.plain_table, self._source))
         else:
             batches = (
-                (_ids_of(each), shapes_of(each), self._columns_of(each)) for each in self._source.batches(request)
+                (ids_of(each), shapes_of(each), columns_of(each, self._fields))
+                for each in self._source.batches(request)
             )
         for ids, shapes, columns in batches:
             if kept is not None:
@@ -115,20 +119,20 @@ class ContentReader:
             contents = np.zeros(len(ids), self.dtype)
             contents["xyz"] = xyz[:, : contents["xyz"].shape[1]]
             examples = {text: row for row, text in enumerate(texts) if text not in group_of_text}
-            odd_rows = [*np.flatnonzero(np.isnan(contents["xyz"]).any(axis=1)).tolist(), *examples.values()]
+            is_odd = ~np.isfinite(contents["xyz"]).all(axis=1)
+            odd_rows = [*np.flatnonzero(is_odd).tolist(), *examples.values()]
             row_of_id = dict(zip(ids[odd_rows].tolist(), odd_rows))
             with progress.share(0):
                 for batch in self._source.batches(request.setFilterFids(list(row_of_id))) if odd_rows else ():
-                    contents[[row_of_id[feature.id()] for feature in batch]] = self.of_features(batch)
+                    rows = [row_of_id[feature.id()] for feature in batch]
+                    contents[rows] = self.of_features(batch)
+                    self.has_odd_geometry |= any(map(QgsFeature.hasGeometry, compress(batch, is_odd[rows])))
             if texts:
                 group_of_text |= zip(examples, contents["group"][list(examples.values())].tolist())
                 contents["group"] = list(map(group_of_text.__getitem__, texts))
             yield ids, contents
 
-    def _columns_of(self, batch: list[QgsFeature]) -> list[list[Any]]:
-        return [[feature[index] for feature in batch] for index in self._fields]
-
-    def _of_shapes(self, shapes: Shapes, columns: list[list[Any]]) -> np.ndarray:
+    def _of_shapes(self, shapes: Shapes, columns: list[Sequence[Any]]) -> np.ndarray:
         contents = self._of_points(*located(shapes, self._crs), columns)
         contents["shape"] = shapes.fingerprints()
         return contents
@@ -153,7 +157,3 @@ class ContentReader:
             parts = [value if text and type(value) in (int, float) else text for text, value in zip(texts, values)]
             self.group_values[tuple(parts) if len(parts) > 1 else parts[0]] = list(values)
         return self._group_numbers[texts]
-
-
-def _ids_of(batch: list[QgsFeature]) -> np.ndarray:
-    return np.array(list(map(QgsFeature.id, batch)), np.int64)

@@ -14,8 +14,8 @@ from qgis.core import QgsCoordinateReferenceSystem, QgsFeature, QgsGeometry, Qgs
 from ...core.records import Reason
 from ...core.space.crs import DEGREES
 from ...language import shortened, tr
-from .. import compat
 from ..compat import QgsProcessingException
+from ..field_types import REAL
 from .cell_text import text_in
 from .columns import cells_of
 from .integrity import remarks_on_sheets
@@ -27,7 +27,6 @@ from .tables.notation import is_coordinate, written_like
 from .tables.number_columns import NumberColumns
 from .tables.pair_column import PairColumn
 
-REAL = compat.field("", float).type()
 POINT_START = b"\1\1\0\0\0"  # of WKB: little-endian, and the type 1
 
 
@@ -175,10 +174,11 @@ class CoordinateColumns(Locator):
         return written_like(example, value, self._axes[axis], self.decimal_mark)
 
 
-def points_as_wkb(xy: np.ndarray) -> tuple[list[bool], list[bytes]]:
-    """Whether each row is a point, and the WKB of those that are."""
+def points_as_wkb(xy: np.ndarray, header: bytes = b"") -> tuple[list[bool], list[bytes]]:
+    """Whether each row is a point, and the WKB of those that are, each after the header."""
     known = np.isfinite(xy).all(axis=1)
-    points = np.empty(np.count_nonzero(known), [("start", "S5"), ("xy", "<f8", 2)])
-    points["start"] = POINT_START
+    start = header + POINT_START
+    points = np.empty(np.count_nonzero(known), [("start", f"S{len(start)}"), ("xy", "<f8", 2)])
+    points["start"] = start
     points["xy"] = xy[known]
     return known.tolist(), points.view(f"V{points.itemsize}").tolist()

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -21,8 +23,19 @@ ROWS_PER_STATEMENT = 100_000  # a run can be cancelled between two statements
 # In bytes, the parts of a stored point: a header, perhaps a box, perhaps the start of a MultiPoint, and its WKB.
 HEADER_SIZE = 8
 BOX_SIZES = (0, 32, 48)
-MULTIPOINT_SIZES = (0, 9)
+MULTIPOINT_SIZE = 9
 WKB_START_SIZE = 5
+
+
+def srs_id_of(database: gdal.Dataset, table: str) -> int:
+    """The file's number for the CRS of this table."""
+    query = "SELECT srs_id FROM gpkg_geometry_columns WHERE table_name = {table}"
+    return int(select(database, sql.statement(query, table=table))[0][0])
+
+
+def geometry_header(srs_id: int) -> bytes:
+    """What stands before the WKB of a stored geometry: "GP", a version, a flag for little-endian, and its CRS."""
+    return struct.pack("<2sBBi", b"GP", 0, 1, srs_id)
 
 
 @dataclass(frozen=True)
@@ -34,9 +47,10 @@ class PlainTable:
     key: sql.Sql
     geometry: sql.Sql
     columns: list[sql.Sql]  # in the order of the source's fields
-    srs_id: int  # the file's number for the CRS
+    srs_id: int
     has_z: bool
     has_m: bool
+    is_multi: bool
 
     @classmethod
     @gdal_exceptions()
@@ -44,13 +58,10 @@ class PlainTable:
         """None if the source is anything else."""
         if not (source.is_plain and source.driver == "GPKG" and source.path and source.id_fields):
             return None
-        query = "SELECT srs_id FROM gpkg_geometry_columns WHERE table_name = {table}"
         try:
             dataset, layer = source.as_stored()
-            srs_ids = select(dataset, sql.statement(query, table=layer.GetName()))
-        except RuntimeError:  # QGIS can read it all the same
-            return None
-        if not srs_ids:
+            srs_id = srs_id_of(dataset, layer.GetName())
+        except (RuntimeError, IndexError):  # it has no geometry, or only QGIS can read it
             return None
         return cls(
             path=source.path,
@@ -58,9 +69,10 @@ class PlainTable:
             key=sql.name(layer.GetFIDColumn()),
             geometry=sql.name(layer.GetGeometryColumn()),
             columns=[sql.name(name) for name in source.fields.names()],
-            srs_id=srs_ids[0][0],
+            srs_id=srs_id,
             has_z=QgsWkbTypes.hasZ(source.wkb_type),
             has_m=QgsWkbTypes.hasM(source.wkb_type),
+            is_multi=QgsWkbTypes.isMultiType(source.wkb_type),
         )
 
     def ranges(self, fields: list[int], count: int) -> Iterator[tuple[np.ndarray, np.ndarray, list[str]]]:
@@ -85,6 +97,27 @@ class PlainTable:
             unread = sql.statement("{key} > {last}", key=self.key, last=rows["id"].max())
             progress.advance(len(rows) / max(count, len(rows)))
             count -= len(rows)
+
+    @cached_property
+    def can_be_attached(self) -> bool:
+        """SQLite cannot attach a file in another encoding, nor one with a write-ahead log in a read-only folder."""
+        try:
+            self.attached()
+        except RuntimeError:
+            return False
+        return True
+
+    @property
+    def attaching(self) -> sql.Sql:
+        """The statement that opens its file under the name `input`."""
+        return sql.statement("ATTACH {path} AS input", path=str(self.path))
+
+    @gdal_exceptions()
+    def attached(self) -> gdal.Dataset:
+        """An empty database with that done. A file that is opened only for reading could attach none for writing."""
+        database = gdal.GetDriverByName("SQLite").Create(":memory:", 0, 0, 0, gdal.GDT_Unknown, ["METADATA=NO"])
+        select(database, self.attaching)
+        return database
 
     @property
     def name(self) -> sql.Sql:
@@ -115,11 +148,12 @@ class PlainTable:
         coordinates_size = 8 * self._dimensions
         wkb_size = WKB_START_SIZE + coordinates_size
         wkb_type = 1 + 1000 * self.has_z + 2000 * self.has_m
+        starts = (0, MULTIPOINT_SIZE) if self.is_multi else (0,)
         return sql.statement(
             "CASE WHEN length({geometry}) IN ({sizes}) AND substr({geometry}, -{wkb_size}, 5) = X{wkb_start} "
             "THEN hex(substr({geometry}, -{coordinates_size})) ELSE {nans} END",
             geometry=self.geometry,
-            sizes=sql.listed(HEADER_SIZE + box + multi + wkb_size for box in BOX_SIZES for multi in MULTIPOINT_SIZES),
+            sizes=sql.listed(HEADER_SIZE + box + start + wkb_size for box in BOX_SIZES for start in starts),
             wkb_size=wkb_size,
             wkb_start="01" + wkb_type.to_bytes(4, "little").hex(),
             coordinates_size=coordinates_size,

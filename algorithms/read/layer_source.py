@@ -114,8 +114,15 @@ class LayerSource(Source):
 
     def blocks(self, indices: Sequence[int]) -> Iterator[Block]:
         for batch in self.batches(self.request().setSubsetOfAttributes(list(indices))):
-            ids = np.array(list(map(QgsFeature.id, batch)), np.int64)
-            yield Block(ids, [[feature[index] for feature in batch] for index in indices])
+            yield Block(ids_of(batch), columns_of(batch, indices))
+
+
+def columns_of(batch: Sequence[QgsFeature], indices: Sequence[int]) -> list[Sequence[Any]]:
+    return [[feature[index] for feature in batch] for index in indices]
+
+
+def ids_of(batch: Sequence[QgsFeature]) -> np.ndarray:
+    return np.array(list(map(QgsFeature.id, batch)), np.int64)
 
 
 def _file_on_disk(parts: dict[str, Any]) -> Path | None:

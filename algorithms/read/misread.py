@@ -15,6 +15,7 @@ from qgis.PyQt.QtCore import QDate, QDateTime
 from ...core import progress
 from .. import sql
 from ..compat import VERSION, gdal_exceptions, is_null
+from ..field_types import is_json
 from ..storage import select
 from .source import Source
 
@@ -41,7 +42,7 @@ class Misread:
         self._columns: dict[int, ogr.FieldDefn] = {}  # by the index of the source's field
         self._misfits: dict[int, dict[int, str]] = {}  # by that index, and then by the id of the feature
         fields = source.fields.toList()
-        has_json = any(each.typeName().lower() == "json" for each in fields)
+        has_json = any(map(is_json, fields))
         lacks_zones = not READS_ZONES and any(each.isDateOrTime() for each in fields)
         is_database = source.driver in ("GPKG", "SQLite")
         # Tables of text and workbooks hold nothing of the kind.

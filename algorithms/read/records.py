@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,9 @@ from ..compat import QgsProcessingException
 from .content import ContentReader
 from .coordinate_columns import CoordinateColumns
 from .geopackage import PlainTable
+from .geopackage_columns import can_read, stored_columns
 from .integrity import check_file
+from .layer_source import columns_of
 from .locator import Locator
 from .matching import RowMatcher
 from .names import names_of
@@ -104,6 +107,11 @@ class RecordReader:
         return Shapes.joined(shapes).take(np.concatenate(rows).argsort())
 
     @property
+    def coordinates(self) -> np.ndarray:
+        """Of the rows that were read."""
+        return self._contents.view(self._content_reader.dtype)["xyz"]
+
+    @property
     def weights(self) -> np.ndarray | None:
         """Of the rows that were read; NaN where the field holds no number."""
         return self._contents.view(self._content_reader.dtype)["weight"] if self._has_weights else None
@@ -111,46 +119,48 @@ class RecordReader:
     def features(self) -> Iterator[tuple[list[QgsFeature], np.ndarray]]:
         """Batches of whole features, each with its rows among the records."""
         matcher = RowMatcher(self._contents)
-        coordinates = self._contents.view(self._content_reader.dtype)["xyz"]
         done = 0
         for batch in self.source.batches(self.source.request()):
             rows = self._rows_of(batch, done, matcher)
-            self.locator.complete(batch, coordinates[rows])
+            self.locator.complete(batch, self.coordinates[rows])
             done += len(batch)
             yield batch, rows
-        if done != len(self.ids):
-            raise self.source.changed_error()
-        self.check_unchanged()
+        self._check_read_whole(done)
+
+    def blocks(self, indices: Sequence[int]) -> Iterator[Block]:
+        """These fields of every record, by the column. The ids of a block are its rows among the records."""
+        if not self.source.is_plain:
+            yield from (Block(rows, columns_of(batch, indices)) for batch, rows in self.features())
+            return
+        table = self._table_with(indices)
+        done = 0
+        for ids, columns in stored_columns(table, self.source, indices) if table else self.source.blocks(indices):
+            yield Block(self._rows_with(ids, done), columns)
+            done += len(ids)
+        self._check_read_whole(done)
+
+    @property
+    def is_table(self) -> bool:
+        """Whether it is a text file or a workbook, whose features have to be made from its columns."""
+        return isinstance(self.source, TableSource) and isinstance(self.locator, CoordinateColumns)
 
     @property
     def has_columns(self) -> bool:
-        """Whether `blocks` can be used."""
-        return isinstance(self.source, TableSource) and isinstance(self.locator, CoordinateColumns)
-
-    def blocks(self) -> Iterator[tuple[Block, np.ndarray, np.ndarray]]:
-        """Like `features` but much faster: blocks of all the fields of a table, each with its x, y and rows."""
-        coordinates = self._contents.view(self._content_reader.dtype)["xyz"]
-        done = 0
-        for block in self.source.blocks(range(self.source.fields.count())):
-            if not np.array_equal(block.ids, self.ids[done : done + len(block.ids)]):
-                raise self.source.changed_error()
-            rows = np.arange(done, done + len(block.ids))
-            done += len(rows)
-            yield block, coordinates[rows], rows
-        if done != len(self.ids):
-            raise self.source.changed_error()
-        self.check_unchanged()
-
-    def is_untouched(self) -> bool:
-        """Whether nobody has written to the source's file since the run began."""
-        return self.source.stamp() == self._stamp
+        """Whether `blocks` and `coordinates` give all that `features` does, and faster."""
+        has_flat_points = self.source.wkb_type == QgsWkbTypes.Type.Point and not self.locator.columns
+        if has_flat_points and not (self.has_shapes or self._content_reader.has_odd_geometry):
+            return self._table_with(range(self.source.fields.count())) is not None
+        return self.is_table
 
     def check_unchanged(self) -> None:
         """Stop if a source whose ids we trusted has changed. A change to another table of its file does no harm."""
-        if self.source.is_plain and not self.is_untouched():
-            ids, contents = self._content_reader.read_all()
+        stamp = self.source.stamp()
+        if self.source.is_plain and stamp != self._stamp:
+            with progress.share(0):
+                ids, contents = self._content_reader.read_all()
             if not np.array_equal(ids, self.ids) or contents.tobytes() != self._contents.tobytes():
                 raise self.source.changed_error()
+            self._stamp = stamp
 
     def names(self, rows: np.ndarray) -> tuple[str, list[str]]:
         """A heading, and a name for each of these rows."""
@@ -164,6 +174,29 @@ class RecordReader:
         name_of = dict(zip(features, names))
         wanted = zip(ids, self._contents[rows])
         return heading, [name_of.get((fid, content.tobytes()), f"#{fid}") for fid, content in wanted]
+
+    def _table_with(self, indices: Sequence[int]) -> PlainTable | None:
+        """The plain table, if these fields can be read from it in bulk."""
+        table = self.plain_table
+        return table if table and can_read(table, self.source, indices) else None
+
+    def _check_read_whole(self, count: int) -> None:
+        if count != len(self.ids):
+            raise self.source.changed_error()
+        self.check_unchanged()
+
+    def _rows_with(self, ids: np.ndarray, first: int) -> np.ndarray:
+        """A source may give its features in another order for other fields."""
+        if np.array_equal(ids, self.ids[first : first + len(ids)]):
+            return np.arange(first, first + len(ids))
+        rows = self._id_order.take(self.ids.searchsorted(ids, sorter=self._id_order), mode="clip")
+        if not np.array_equal(self.ids[rows], ids):
+            raise self.source.changed_error()
+        return rows
+
+    @cached_property
+    def _id_order(self) -> np.ndarray:
+        return self.ids.argsort()
 
     def _rows_of(self, batch: list[QgsFeature], first: int, matcher: RowMatcher) -> np.ndarray:
         expected = np.arange(first, first + len(batch))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from abc import abstractmethod
-from collections import deque
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -18,6 +17,7 @@ from qgis.core import (
 )
 
 from ...core import progress
+from ..loops import call_for_each
 from ..storage import Store
 from .layer_source import LayerSource
 from .source import Source
@@ -72,9 +72,8 @@ class TableSource(Source):
             block = whole.where(np.isin(whole.ids, wanted_ids)) if has_filter else whole
             pool += [QgsFeature(self.fields) for _ in range(len(block.ids) - len(pool))]
             batch = pool[: len(block.ids)]
-            # Each `map` loops in C, which saves a third of the time.
-            deque(map(QgsFeature.setId, batch, block.ids.tolist()), maxlen=0)
-            deque(map(QgsFeature.setAttributes, batch, map(list, zip(*block.columns))), maxlen=0)
+            call_for_each(QgsFeature.setId, batch, block.ids.tolist())
+            call_for_each(QgsFeature.setAttributes, batch, map(list, zip(*block.columns)))
             if batch:
                 yield batch
             missing -= len(batch)

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import count
 from typing import Any
 
 import numpy as np
-from qgis.core import QgsFeature
 
 from ...core.misplaced import TextColumn, may_name_places
 from ..compat import is_null
@@ -37,56 +38,41 @@ def text_fields(source: Source, other_than: Collection[int] = ()) -> list[int]:
 
 def read_texts(points: RecordReader, fields: Sequence[int], keep_all: bool = False) -> list[TextColumn]:
     """These fields, in the order of the records. Call it after `points.read`."""
-    source = points.source
-    if not fields:
-        return []
-    if source.is_plain:
-        return text_columns(source, fields, source.blocks(fields), points.ids, keep_all)
-    # A view or a query may number its features anew each time, so they are known by their content.
-    blocks = (block_of(batch, fields, rows) for batch, rows in points.features())
-    return text_columns(source, fields, blocks, np.arange(len(points.ids)), keep_all)
+    return text_columns(points.source, fields, points.blocks(fields), keep_all) if fields else []
 
 
-def block_of(batch: Sequence[QgsFeature], fields: Sequence[int], ids: np.ndarray) -> Block:
-    return Block(ids, [[feature[index] for feature in batch] for index in fields])
-
-
-def text_columns(
-    source: Source, fields: Sequence[int], blocks: Iterable[Block], ids: np.ndarray, keep_all: bool
-) -> list[TextColumn]:
-    """The blocks of these fields as columns, in the order of `ids`."""
+def text_columns(source: Source, fields: Sequence[int], blocks: Iterable[Block], keep_all: bool) -> list[TextColumn]:
+    """The blocks of these fields as columns. The ids of a block are its rows."""
     names = [source.fields.at(index).name() for index in fields]
     coders = {position: _Coder() for position in range(len(fields))}
-    read_ids = [np.empty(0, np.int64)]
+    rows = [np.empty(0, np.int64)]
     for block in blocks:
-        read_ids.append(block.ids)
+        rows.append(block.ids)
         for position, coder in list(coders.items()):
             coder.add(block.columns[position])
-            if len(coder) > MOST_VALUES and not keep_all and not may_name_places(names[position]):
+            if len(coder.numbers) > MOST_VALUES and not keep_all and not may_name_places(names[position]):
                 del coders[position]
-    order = _order(np.concatenate(read_ids), ids, source) if coders else None
-    return [TextColumn(names[position], list(coder), coder.codes()[order]) for position, coder in coders.items()]
+    return [coder.column(names[position], np.concatenate(rows)) for position, coder in coders.items()]
 
 
-class _Coder(dict[Any, int]):
+class _Coder:
     """Numbers the distinct values of a column as they arrive."""
 
     def __init__(self) -> None:
-        super().__init__()
-        self._blocks: list[np.ndarray] = []
-
-    def __missing__(self, value: Any) -> int:
-        self[value] = len(self)
-        return self[value]
+        self.numbers: dict[Any, int] = defaultdict(count().__next__)
+        self._blocks = [np.empty(0, np.int32)]
 
     def add(self, values: Sequence[Any]) -> None:
         if not set(map(type, values)) <= {str, int}:
             values = list(_plain(values))
-        self._blocks.append(np.fromiter(map(self.__getitem__, values), np.int32, len(values)))
+        self._blocks.append(np.fromiter(map(self.numbers.__getitem__, values), np.int32, len(values)))
 
-    def codes(self) -> np.ndarray:
-        codes = np.concatenate(self._blocks)
-        return np.where(codes == self.get("", -1), np.int32(-1), codes)
+    def column(self, name: str, rows: np.ndarray) -> TextColumn:
+        """`rows` are those of the values, in the order in which they arrived."""
+        codes = np.empty(len(rows), np.int32)
+        codes[rows] = np.concatenate(self._blocks)
+        codes[codes == self.numbers.get("", -1)] = -1
+        return TextColumn(name, list(self.numbers), codes)
 
 
 def _plain(values: Sequence[Any]) -> Iterator[Any]:
@@ -103,12 +89,3 @@ def _is_word(value: Any) -> bool:
     if isinstance(value, str):
         return len(value) <= LONGEST_TEXT and not MEASUREMENT.fullmatch(value)
     return type(value) is int or (isinstance(value, float) and value.is_integer())
-
-
-def _order(read_ids: np.ndarray, ids: np.ndarray, source: Source) -> np.ndarray | slice:
-    """Where each of the ids was read. A source may give its features in another order for other fields."""
-    if np.array_equal(read_ids, ids):
-        return slice(None)
-    if not np.array_equal(np.sort(read_ids), np.sort(ids)):
-        raise source.changed_error()
-    return read_ids.argsort()[ids.argsort().argsort()]

@@ -12,14 +12,13 @@ from qgis.core import QgsField, QgsVectorDataProvider, QgsVectorLayer
 from ...core import progress
 from ...language import tr
 from ..compat import QgsProcessingException, field
+from ..field_types import TEXT
 from ..fields import joined
 from .integrity import id_offset
 from .layer_source import LayerSource
 from .table_source import TableSource, column_names, in_blocks
 from .tables.block import Block
 from .tables.text_file import Dialect, TextFile
-
-TEXT = field("", str).type()
 
 
 class TextSource(TableSource):

@@ -9,7 +9,6 @@ from qgis.core import QgsWkbTypes
 
 from ...core.columns import Column, measured
 from ..output.table import Table
-from .cells import read_cells
 from .pairs import ColumnPair, agree
 from .reader import ReviewReader
 
@@ -22,7 +21,7 @@ def lacks_places(review: ReviewReader, pairs: list[ColumnPair], places: np.ndarr
     for pair in pairs:
         if pair.indices == review.points.locator.columns:
             return np.zeros(len(places), bool)
-        written = pair.places(read_cells(review.points, pair.indices))
+        written = pair.read_places(review.points)
         in_its_crs = review.projections.reproject(places, review.crs, pair.crs)
         is_lacking &= ~agree(written, in_its_crs, pair.crs, review.projections)
     return is_lacking

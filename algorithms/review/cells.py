@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from qgis.core import QgsFeature
 
+from ..loops import call_for_each
 from ..read.cell_text import text_in
 from ..read.records import RecordReader
 
@@ -18,24 +19,10 @@ Cells = dict[int, list[Any]]
 def read_cells(reader: RecordReader, indices: Iterable[int]) -> Cells:
     """Call it after `reader.read`."""
     wanted = sorted(set(indices))
-    if not wanted:
-        return {}
-    if reader.source.is_plain:
-        cells: Cells = {index: [] for index in wanted}
-        ids = []
-        for block in reader.source.blocks(wanted):
-            ids.append(block.ids)
-            for index, values in zip(wanted, block.columns):
-                cells[index] += values
-        if np.array_equal(np.concatenate(ids), reader.ids):
-            return cells
-
-    # The features may come in another order than before.
-    cells = {index: [None] * len(reader.ids) for index in wanted}
-    for batch, rows in reader.features():
-        for feature, row in zip(batch, rows.tolist()):
-            for index in wanted:
-                cells[index][row] = feature[index]
+    cells: Cells = {index: [None] * len(reader.ids) for index in wanted}
+    for rows, columns in reader.blocks(wanted) if wanted else ():
+        for index, values in zip(wanted, columns):
+            call_for_each(cells[index].__setitem__, rows.tolist(), values)
     return cells
 
 

@@ -7,12 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core import progress
-from ...core.origins import PLACE, ROWS_PER_STEP, Origins, Traits
+from ...core.origins import PLACE, Origins, Traits
 from ...language import tr
 from ..compat import QgsProcessingException
 from ..read.cell_text import text_in
-from .cells import Cells, read_cells
 from .own_fields import added_by_format
 from .pairs import ColumnPair, first_values, remembered_pairs
 from .projections import LOOSELY, Place
@@ -113,14 +111,14 @@ def _edits(
     review: ReviewReader, firsts: list[tuple[ColumnPair, np.ndarray]], origins: Origins, is_outlier: np.ndarray
 ) -> tuple[dict[int, list[Correction]], set[int]]:
     """The corrections that were typed into these pairs, by row; and the rows of a table that were cleared."""
-    cells = read_cells(review.points, (index for pair, _ in firsts for index in pair.indices))
     corrections: dict[int, list[Correction]] = {}
     cleared = set()
     for pair, first in firsts:
-        written = pair.places(cells)
-        gaps = review.projections.gaps(first, written, pair.crs)
-        for row in _changed_rows(gaps, origins, is_outlier):
-            if not _is_empty(pair, cells, row):
+        written = pair.read_places(review.points)
+        rows = _changed_rows(review.projections.gaps(first, written, pair.crs), origins, is_outlier)
+        empty_rows = _empty_rows(review, pair) if np.isnan(written[rows]).any() else set()
+        for row in rows:
+            if row not in empty_rows:
                 corrections.setdefault(row, []).append(in_columns(pair, written[row]))
             elif review.is_saved_as_table:
                 cleared.add(row)
@@ -141,17 +139,15 @@ def _dragged_rows(
 
 def _read_origins(review: ReviewReader, traits: Traits, places: np.ndarray) -> Origins:
     """A record that was added later has always stood where it is."""
-    index = review.fields.indices("OUT_ORIGIN")[0]
-    texts = read_cells(review.points, [index])[index]
+    origins = Origins.of(np.empty(places.shape), np.empty(places.shape))
     heads = set()
-    for block in progress.slices(len(texts), ROWS_PER_STEP):
-        progress.allow_cancel()
-        heads |= {str(text).partition(PLACE)[0] for text in texts[block]}
+    for rows, (texts,) in review.points.blocks(review.fields.indices("OUT_ORIGIN")[:1]):
+        origins.take_over(rows, Origins.from_texts(texts))
+        heads |= {str(text).partition(PLACE)[0] for text in texts}
     for other in filter(None, (Traits.from_text(head + PLACE) for head in heads)):
         if (other.crs, other.coordinate_columns) != (traits.crs, traits.coordinate_columns):
             message = tr("“{layer}” mixes reviews that differ in CRS or coordinate columns. Use each on its own.")
             raise QgsProcessingException(message.format(layer=review.source.name))
-    origins = Origins.from_texts(texts)
     is_new = ~origins.is_known
     origins.places[is_new] = review.projections.reproject(places[is_new], review.crs, traits.crs)
     return origins
@@ -170,8 +166,13 @@ def _noise(gaps: np.ndarray, is_outlier: np.ndarray) -> float:
     return float(np.median(of_inliers)) if len(of_inliers) >= FEWEST_INLIERS else 0.0
 
 
-def _is_empty(pair: ColumnPair, cells: Cells, row: int) -> bool:
-    return not any(text_in(cells[index][row]) for index in pair.indices)
+def _empty_rows(review: ReviewReader, pair: ColumnPair) -> set[int]:
+    return {
+        row
+        for rows, columns in review.points.blocks(pair.indices)
+        for row, *cells in zip(rows.tolist(), *columns)
+        if not any(map(text_in, cells))
+    }
 
 
 def _all_have_moved(review: ReviewReader) -> QgsProcessingException:

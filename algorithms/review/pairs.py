@@ -14,6 +14,7 @@ from ...core.origins import ColumnNames, Origins, Traits
 from ...core.space.crs import DEGREES
 from ..compat import QgsProcessingException
 from ..read.coordinate_columns import CoordinateColumns
+from ..read.records import RecordReader
 from ..read.source import Source
 from ..read.tables import coordinate_names
 from ..read.tables.errors import TableError
@@ -44,6 +45,13 @@ class ColumnPair:
     def places(self, cells: Cells) -> np.ndarray:
         """In its own CRS; NaN where the cells hold none."""
         return self.columns.coordinates_in([cells[index] for index in self.indices])[0]
+
+    def read_places(self, reader: RecordReader) -> np.ndarray:
+        """Likewise, for every record."""
+        places = np.empty((len(reader.ids), 2))
+        for rows, columns in reader.blocks(self.indices):
+            places[rows] = self.columns.coordinates_in(columns)[0]
+        return places
 
     def write(self, feature: QgsFeature, xy: np.ndarray | None) -> None:
         values = [None, None] if xy is None else self.columns.cells(feature, *xy.tolist())

@@ -9,17 +9,16 @@ from math import dist, isclose, nan
 import numpy as np
 
 from ...core.origins import Origins
-from ..compat import field
+from ..field_types import TEXT
 from ..read.cell_text import text_in
 from ..read.columns import coordinate_pairs
-from .cells import Cells, filled, read_cells
+from .cells import Cells, filled
 from .fields import ReviewFields
 from .history import Correction, History, in_columns, on_the_map
 from .own_fields import KEY
 from .pairs import agree
 from .reader import ReviewReader
 
-TEXT = field("", str).type()
 # How a note quotes the fix that the detector proposed: as a pair, or as the one coordinate that changes.
 NUMBER = r"-?\d+(?:\.\d+)?(?:e[-+]\d+)?"
 QUOTED_PAIR = re.compile(rf"\(({NUMBER}), ({NUMBER})\)")
@@ -52,13 +51,12 @@ def guessed_history(review: ReviewReader, places: np.ndarray, is_outlier: np.nda
     """Where an outlier's point and columns disagree, the one that is nearer to the other records is its correction."""
     projections = review.projections
     pairs = [] if review.has_shapes else review.all_pairs(places)  # columns hold a centroid, not our point
-    cells = read_cells(review.points, (index for pair in pairs for index in pair.indices))
     inliers = places[~is_outlier & np.isfinite(places).all(axis=1)]
     centre = np.median(inliers, axis=0) if len(inliers) else np.full(2, np.nan)
     first_places = places.copy()
     corrections: dict[int, list[Correction]] = {}
     for pair in pairs:
-        written = pair.places(cells)
+        written = pair.read_places(review.points)
         agrees = agree(written, projections.reproject(places, review.crs, pair.crs), pair.crs, projections)
         for row in np.flatnonzero(~agrees & np.isfinite(written).all(axis=1)).tolist():
             edited = in_columns(pair, written[row])

@@ -10,7 +10,7 @@ from ..review.reading import read_work
 from .feedback import conclude, log_near_misses, phase, progress_bar
 from .layer import ScoreLayer
 from .raster import Raster
-from .reading import read_area, read_optional, remarks
+from .reading import read_area, read_for_output, read_optional, remarks
 from .report import Report
 from .review_layer import ReviewLayer
 
@@ -25,6 +25,7 @@ __all__ = [
     "phase",
     "progress_bar",
     "read_area",
+    "read_for_output",
     "read_optional",
     "read_work",
     "remarks",

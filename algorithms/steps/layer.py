@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ...core import progress
 from ...core.detection import Counts, Detection
+from ...core.records import Records
 from ...report.stories import ScoreStory
 from .. import styles
 from ..contents import summary
@@ -11,6 +12,7 @@ from ..output.table import extended
 from ..output.transaction import Transaction
 from ..review.added_coordinates import added_coordinates, held_in_columns, lacks_places
 from ..review.reader import ReviewReader
+from .reading import read_for_output
 
 
 class ResultLayer:
@@ -20,10 +22,9 @@ class ResultLayer:
         self._review = review  # of the input
         self._outliers_only = outliers_only
 
-    def announce(self, outputs: Transaction) -> None:
-        """Let the output start on what needs no verdict, such as its spatial index."""
-        if not self._outliers_only:
-            outputs.expect("OUTPUT", extended(self._review.points, []))
+    def read_input(self, outputs: Transaction, with_shapes: bool = False) -> Records:
+        points = self._review.points
+        return points.read(with_shapes) if self._outliers_only else read_for_output(points, outputs, with_shapes)
 
     def write_summary(self, outputs: Transaction, found: Detection) -> None:
         if "OUTPUT_SUMMARY" in outputs:

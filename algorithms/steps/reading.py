@@ -6,10 +6,22 @@ from ...core import progress
 from ...core.records import Records
 from ...core.space.area import Area
 from ...report.stories import Names, Story
+from ..output.table import extended
+from ..output.transaction import Transaction
 from ..read import shapes
 from ..read.crs import Transformer
 from ..read.records import RecordReader
 from ..read.source import Source
+
+
+def read_for_output(reader: RecordReader, outputs: Transaction, with_shapes: bool = False) -> Records:
+    """The records that OUTPUT will hold. It is told as soon as their places can be had, to start on its index."""
+    if reader.plain_table:
+        outputs.expect("OUTPUT", extended(reader, []))
+        return reader.read(with_shapes)
+    records = reader.read(with_shapes)
+    outputs.expect("OUTPUT", extended(reader, []))
+    return records
 
 
 def read_optional(reader: RecordReader | None, with_shapes: bool = False) -> Records | None:

@@ -116,7 +116,7 @@ class ReviewLayer(ResultLayer):
     def _written(self, pair: ColumnPair, places: np.ndarray) -> np.ndarray:
         """x and y as they stand in these columns."""
         points = self._review.points
-        return places if pair.indices == points.locator.columns else pair.places(read_cells(points, pair.indices))
+        return places if pair.indices == points.locator.columns else pair.read_places(points)
 
     def _traits_with(self, added_places: list[Column]) -> Traits:
         """The traits, which also name the coordinate columns that we add."""

@@ -31,6 +31,9 @@ SUFFIXES = (".csv", ".tsv", ".txt", ".psv")
 BYTE_ORDER_MARK = "\ufeff"
 LONGEST_CELL = 2**31 - 1  # characters; Python's own limit is less than a long WKT
 CHUNK = 1 << 18  # characters read at once
+# A run reads a file three times or more. Up to this size in bytes it is parsed once, and kept by the column.
+LARGEST_KEPT = 200_000_000
+JOINT = "\0"  # between the cells of a kept column; no cell has one
 
 
 class Dialect(NamedTuple):
@@ -75,6 +78,7 @@ class TextFile:
         self.sample = [(row + [""] * len(self.names))[: len(self.names)] for row in start.values]
         self.rows_above = sum(map(bool, start.rows[: header.first_row]))  # the header too, but no empty line
         self.last_id = 0  # known once the file has been read through
+        self._kept: dict[tuple[int, int], list[tuple[np.ndarray, list[str]]]] = {}  # by the file's time and size
         self.estimated_rows = path.stat().st_size * len(lines) // max(len("".join(lines)), 1)
 
     @cached_property
@@ -85,6 +89,22 @@ class TextFile:
 
     def blocks(self, columns: Sequence[int]) -> Iterator[Block]:
         """These columns of every row that is not blank."""
+        with self._explained():
+            state = self.path.stat()
+        stamp = (state.st_mtime_ns, state.st_size)
+        if state.st_size > LARGEST_KEPT:
+            yield from self._parsed(columns)
+        elif stamp in self._kept:
+            for ids, packed in self._kept[stamp]:
+                yield Block(ids, [packed[column].split(JOINT) for column in columns])
+        else:
+            kept = []
+            for ids, cells in self._parsed(range(len(self.names))):
+                kept.append((ids, list(map(JOINT.join, cells))))
+                yield Block(ids, [cells[column] for column in columns])
+            self._kept = {stamp: kept}
+
+    def _parsed(self, columns: Sequence[int]) -> Iterator[Block]:
         last_id = 0
         for rows in self._checked_rows():
             ids = np.arange(last_id + 1, last_id + 1 + len(rows), dtype=np.int64)
@@ -94,7 +114,8 @@ class TextFile:
                 ids = ids[is_filled]
                 rows = list(compress(rows, is_filled))
             cells: list[Sequence[str]] = [list(map(itemgetter(column), rows)) for column in columns]
-            yield Block(ids, list(map(unguarded, cells)) if self._is_guarded else cells)
+            if rows:
+                yield Block(ids, list(map(unguarded, cells)) if self._is_guarded else cells)
         self.last_id = last_id
 
     def _checked_rows(self) -> Iterator[list[list[str]]]:

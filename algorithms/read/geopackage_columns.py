@@ -1,0 +1,112 @@
+"""Reading the fields of a plain GeoPackage table by the column, in a third of the time that QGIS takes.
+
+GDAL hands over values one at a time, so it copies them to a scratch file, which Python reads. Python must not open
+the GeoPackage itself: it may have another copy of SQLite, and would then undo the locks of QGIS.
+"""
+
+from __future__ import annotations
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Callable, NamedTuple
+
+import numpy as np
+from qgis.core import QgsField
+from qgis.PyQt.QtCore import QDate, Qt
+
+from ...core import progress
+from .. import field_types, sql
+from ..compat import gdal_exceptions
+from ..storage import select
+from .geopackage import PlainTable
+from .source import Source
+from .tables.block import BLOCK_ROWS, Block
+
+ROWS_PER_COPY = 10 * BLOCK_ROWS
+
+
+class Reading(NamedTuple):
+    """How to get the value that QGIS gives. SQLite lets a column hold values of any type."""
+
+    expression: str
+    convert: Callable[[Any], Any] | None = None  # of a value that is not NULL
+
+
+WHOLE_NUMBER = "CAST({column} AS INTEGER)"
+READINGS = {
+    field_types.INTEGER: Reading(WHOLE_NUMBER),
+    field_types.LONG_INTEGER: Reading(WHOLE_NUMBER),
+    field_types.BOOLEAN: Reading(WHOLE_NUMBER, bool),
+    field_types.REAL: Reading("CAST({column} AS REAL)"),
+    field_types.TEXT: Reading("substr(CAST({column} AS TEXT), 1)"),  # which ends at a zero byte
+    field_types.DATE: Reading("date({column})", lambda text: QDate.fromString(text, Qt.DateFormat.ISODate)),
+}
+
+
+def can_read(table: PlainTable, source: Source, indices: Sequence[int]) -> bool:
+    """Fields of other types, such as moments with their time zones, are left to QGIS."""
+    return all(_reading(source.fields.at(index)) for index in indices) and table.can_be_attached
+
+
+def stored_columns(table: PlainTable, source: Source, indices: Sequence[int]) -> Iterator[Block]:
+    """These fields of every row. NULL is None."""
+    readings = [READINGS[int(source.fields.at(index).type())] for index in indices]
+    values = [
+        sql.statement(reading.expression, column=table.columns[index]) for reading, index in zip(readings, indices)
+    ]
+    left = source.count
+    for ids, *columns in _batches(table, values):
+        yield Block(np.array(ids, np.int64), list(map(_converted, columns, readings)))
+        progress.advance(len(ids) / max(left, len(ids)))
+        left -= len(ids)
+
+
+def _reading(field: QgsField) -> Reading | None:
+    return None if field_types.is_json(field) else READINGS.get(int(field.type()))
+
+
+def _batches(table: PlainTable, values: list[sql.Sql]) -> Iterator[list[Sequence[Any]]]:
+    """The keys, and then the values of each expression."""
+    unread = sql.Sql("1")
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "rows.db")
+        while True:
+            _copy(table, values, unread, path)
+            columns: list[Sequence[Any]] = []
+            with closing(sqlite3.connect(path)) as database:
+                database.text_factory = partial(str, encoding="utf-8", errors="replace")
+                cursor = database.execute("SELECT * FROM batch")
+                while rows := cursor.fetchmany(BLOCK_ROWS):
+                    columns = list(zip(*rows))
+                    yield columns
+            if not columns:
+                return
+            path.unlink()
+            unread = sql.statement("{key} > {last}", key=table.key, last=columns[0][-1])
+
+
+@gdal_exceptions()
+def _copy(table: PlainTable, values: list[sql.Sql], unread: sql.Sql, path: Path) -> None:
+    """The next rows, to the table `batch` of a new file."""
+    query = sql.statement(
+        "CREATE TABLE scratch.batch AS SELECT {values} FROM input.{table} WHERE {unread} ORDER BY {key} LIMIT {limit}",
+        values=sql.listed([table.key, *values]),
+        table=table.name,
+        unread=unread,
+        key=table.key,
+        limit=ROWS_PER_COPY,
+    )
+    database = table.attached()
+    for statement in (*sql.attaching_scratch(path), query):
+        select(database, statement)
+
+
+def _converted(values: Sequence[Any], reading: Reading) -> Sequence[Any]:
+    if not reading.convert:
+        return values
+    converted = {value: reading.convert(value) for value in set(values) - {None}}
+    return list(map(converted.get, values))

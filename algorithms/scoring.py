@@ -1,0 +1,50 @@
+"""The run that global and local outliers share: score every feature, and flag those above a threshold."""
+
+from __future__ import annotations
+
+from ..language import tr
+from .base import Algorithm, Context, Feedback, Parameters, Results, preparing, processing
+from .lazy import outliers, setup, steps, stories
+
+
+class ScoringAlgorithm(Algorithm):
+    only_points = False  # it takes no lines or polygons
+
+    def detector_for(self, given: setup.Setup) -> outliers.Detector:
+        raise NotImplementedError
+
+    def story_of(self, found: outliers.Outliers, remarks: list[str]) -> stories.ScoreStory:
+        raise NotImplementedError
+
+    @preparing
+    def prepareAlgorithm(self, parameters: Parameters, context: Context, feedback: Feedback) -> None:
+        given = setup.Setup(self, parameters, context, self.only_points)
+        self.detector = self.detector_for(given)
+        self.distances = given.distances
+        self.transform = given.transform
+        self.input = given.points("INPUT")
+        self.reference = given.optional_points("REFERENCE")
+        self.layer = steps.ScoreLayer(given.review(self.input), given.flag("OUTLIERS_ONLY"))
+        self.raster = given.raster(self.input)
+        self.report = given.report(self.input)
+        self.outputs = given.outputs()
+
+    @processing
+    def processAlgorithm(self, parameters: Parameters, context: Context, feedback: Feedback) -> Results:
+        with steps.phase(feedback, tr("Reading points"), 0.2):
+            reference = steps.read_optional(self.reference, with_shapes=True)
+            records = self.layer.read_input(self.outputs, with_shapes=True)
+        with steps.phase(feedback, tr("Finding outliers"), 0.3):
+            placements = outliers.place_groups(records, reference, self.distances, self.transform)
+            surface = self.raster.plan(records, reference, placements[0]) if self.raster else None
+            found = outliers.find_outliers(self.detector, records, placements)
+        story = self.story_of(found, steps.remarks(self.input, self.reference))
+        raster = self.raster.write(self.outputs, feedback, surface, story) if self.raster and surface else None
+        if self.report:
+            self.report.write(self.outputs, feedback, story, self.input, raster=raster)
+        with steps.phase(feedback, tr("Writing the layer"), 1):
+            self.layer.write_summary(self.outputs, found)
+            self.layer.write(self.outputs, story)
+        steps.conclude(self.outputs, feedback, story)
+        steps.log_near_misses(feedback, story, self.input)
+        return story.numbers()
