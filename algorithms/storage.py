@@ -67,13 +67,14 @@ def address_parts(layer: QgsMapLayer) -> dict[str, Any]:
     return _decoded(layer.providerType(), layer.source())
 
 
-def select(dataset: gdal.Dataset, sql: str) -> list[list[Any]]:
-    """Run a statement, and return its rows if it gives any."""
-    answer = dataset.ExecuteSQL(sql)
-    if answer is None:
-        return []
-    rows = [[row.GetField(column) for column in range(row.GetFieldCount())] for row in answer]
-    dataset.ReleaseResultSet(answer)
+def select(dataset: gdal.Dataset, *statements: str) -> list[list[Any]]:
+    """Run the statements in turn, and return the rows of the last that gives any."""
+    rows = []
+    for statement in statements:
+        answer = dataset.ExecuteSQL(statement)
+        if answer is not None:
+            rows = [[row.GetField(column) for column in range(row.GetFieldCount())] for row in answer]
+            dataset.ReleaseResultSet(answer)
     return rows
 
 

@@ -19,7 +19,7 @@ from ..read.tables.block import BLOCK_ROWS
 from . import scratch
 from .cells import Cells, is_missing
 from .layout import Layout
-from .spatial_index import SpatialTable, drop_triggers
+from .spatial_index import SpatialTable, drop_triggers, recounting
 from .sql_thread import Execute, SqlThread
 from .table import Extension, Table
 
@@ -70,15 +70,11 @@ class BulkCopy:
             "WHERE table_name = {table_name}",
             source=self.source.table_name,
         )
-        recount = names.statement(
-            "UPDATE main.gpkg_ogr_contents SET feature_count = (SELECT count(*) FROM main.{table}) "
-            "WHERE table_name = {table_name}"
-        )
         attach = [*sql.unprotected("main"), self.source.attaching, *sql.attaching_scratch(stored)]
-        copy = [self._inserting(names), copy_dimensions, recount, "DETACH input", "DETACH scratch"]
+        copy = [self._inserting(names), copy_dimensions, recounting(names), "DETACH input", "DETACH scratch"]
 
         def work(execute: Execute) -> None:
-            triggers = drop_triggers(execute, names)  # which would count the rows one by one
+            triggers = drop_triggers(execute, names)
             execute(*attach, *copy, *triggers)
 
         SqlThread(database, work, self.count).finish()

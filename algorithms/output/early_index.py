@@ -57,7 +57,7 @@ class EarlyIndex:
 
     def _build(self, filling: list[str], execute: Execute) -> None:
         statement = self.names.statement
-        drop_triggers(execute, self.names)  # which would count the rows one by one
+        drop_triggers(execute, self.names)
         execute(*self._opening(), *filling)
         execute(statement("INSERT INTO main.{table} ({key}, {geometry}) SELECT id, shape FROM scratch.batch"))
         build_index(execute, self.names)

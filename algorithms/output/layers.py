@@ -10,13 +10,14 @@ from pathlib import Path
 from osgeo import gdal
 from qgis.core import QgsFeature, QgsFeatureSink, QgsVectorLayer
 
+from .. import sql
 from ..compat import gdal_exceptions
 from ..formats import CSV, GEOPACKAGE, Format, format_of
 from ..storage import select
 from .checks import failure, read_back
 from .destinations import Destination
 from .layout import Layout
-from .loading import Loader
+from .loading import Loader, VerbatimLoader
 from .messages import Messages
 from .table import Table
 from .text_file import write_text_file
@@ -95,8 +96,8 @@ def _write(path: Path, file_format: Format, layout: Layout, messages: Messages) 
     with messages.collecting():
         dataset = open_for_writing(path, file_format)
         if file_format.is_database:
-            select(dataset, "PRAGMA synchronous = OFF")  # it is a draft, and each load is a transaction
-        loader = Loader(dataset, path, layout, messages)
+            select(dataset, *sql.unprotected("main"))  # it is a draft
+        loader = (VerbatimLoader if layout.is_verbatim else Loader)(dataset, path, layout, messages)
     written = 0
     try:
         for batch in chain([first], batches) if first else ():

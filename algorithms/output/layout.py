@@ -11,7 +11,7 @@ from qgis.core import QgsWkbTypes
 from ...language import number, tr
 from ..compat import field
 from ..fields import free_name, joined
-from ..formats import ALL_DIGITS, USUAL_DIGITS, Format
+from ..formats import ALL_DIGITS, GEOPACKAGE, USUAL_DIGITS, Format
 from ..read.tables.formulas import guarded
 from ..sql import Sql
 from .attributes import Attribute, Key, column_names
@@ -63,6 +63,13 @@ class Layout:
     @property
     def scratch_types(self) -> list[Sql]:
         return [self._attributes[index].column_type.scratch_type for index in self._column_fields()]
+
+    @property
+    def is_verbatim(self) -> bool:
+        """Whether it is of a GeoPackage with no moments, which GDAL rewrites, and no shapes, which it gives a box."""
+        types = [self._attributes[index].column_type.ogr_type for index in self._column_fields()]
+        has_only_points = bool(self.shapes and self.shapes.has_only_points)
+        return self.format is GEOPACKAGE and has_only_points and bool(types) and ogr.OFTDateTime not in types
 
     def batches(self) -> Iterator[Batch]:
         """Read the table, and adapt to each batch before handing it on."""
@@ -151,4 +158,5 @@ class Layout:
 
     def _state(self) -> list[object]:
         """All that a value can change."""
-        return [self.key, self.shapes and self.shapes.ogr_type, *(each.column_type for each in self._attributes)]
+        column_types = [each.column_type for each in self._attributes]
+        return [self.key, self.shapes and self.shapes.ogr_type, self.is_verbatim, column_types]

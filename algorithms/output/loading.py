@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from functools import partial
 from itertools import cycle
 from pathlib import Path
 
 from osgeo import gdal
 
 from ...core import progress
+from .. import sql
 from ..compat import gdal_exceptions
+from ..read.geopackage import geometry_header, srs_id_of
+from ..storage import select
 from .layout import Batch, Layout
 from .messages import Messages
-from .scratch import Scratch
+from .scratch import Scratch, column_name
+from .spatial_index import SpatialTable, drop_triggers, recounting
 
 ROWS_PER_LOAD = 10_000
 PAUSE = 0.1  # seconds between two chances to cancel
@@ -27,8 +32,7 @@ class Loader:
         self._types = layout.scratch_types
         self._wants_one_load = layout.format.is_written_whole
         self._messages = messages
-        self._options = ["-append", "-nln", self.layer_name, "-fieldmap", "identity", "-gt", "unlimited"]
-        self._options += ["-preserve_fid" if layout.key else "-unsetFid"]
+        self._has_keys = bool(layout.key)
         self._paths = [path.with_name(f"{path.name}.rows{turn}") for turn in (1, 2)]
         self._turns = cycle(self._paths)
         self._scratch: Scratch | None = None
@@ -72,14 +76,44 @@ class Loader:
         if problem := self._loading.result():
             raise RuntimeError(problem)
 
+    def _copy(self, path: Path) -> None:
+        """From this scratch file to the end of the layer."""
+        options = ["-append", "-nln", self.layer_name, "-fieldmap", "identity", "-gt", "unlimited"]
+        options += ["-preserve_fid" if self._has_keys else "-unsetFid"]
+        gdal.VectorTranslate(self._dataset, gdal.OpenEx(str(path), gdal.OF_VECTOR, ["SQLite"]), options=options)
+
     def _load(self, path: Path) -> str | None:
         """Returns what went wrong. The traceback of an exception would keep the dataset open."""
         with self._messages.collecting(), gdal_exceptions():
             try:
-                rows = gdal.OpenEx(str(path), gdal.OF_VECTOR, ["SQLite"])
-                gdal.VectorTranslate(self._dataset, rows, options=self._options)
+                self._copy(path)
             except RuntimeError as error:
                 return str(error)
-        del rows
         path.unlink()
         return next(iter(self._messages.errors), None)
+
+
+class VerbatimLoader(Loader):
+    """For a GeoPackage that holds every value just as the scratch file does. SQLite copies in a quarter of the time."""
+
+    def __init__(self, dataset: gdal.Dataset, path: Path, layout: Layout, messages: Messages) -> None:
+        super().__init__(dataset, path, layout, messages)
+        dataset.FlushCache()  # which makes the table
+        self._names = SpatialTable.of(dataset, self.layer_name)
+        fields = [each.name for each in dataset.GetLayerByName(self.layer_name).schema]
+        self._insert = self._names.statement(
+            "INSERT INTO main.{table} ({key}, {geometry}, {fields}) "
+            "SELECT {keys}, CAST(X{header} || shape AS BLOB), {values} FROM scratch.batch",
+            fields=sql.listed(map(sql.name, fields)),
+            keys=sql.Sql("id" if self._has_keys else "NULL"),
+            header=geometry_header(srs_id_of(dataset, self.layer_name)).hex(),
+            values=sql.listed(map(column_name, range(len(fields)))),
+        )
+        self._triggers = drop_triggers(partial(select, dataset), self._names)
+
+    def finish(self) -> None:
+        super().finish()
+        select(self._dataset, recounting(self._names), *self._triggers)
+
+    def _copy(self, path: Path) -> None:
+        select(self._dataset, *sql.attaching_scratch(path), self._insert, "DETACH scratch")

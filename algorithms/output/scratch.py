@@ -12,6 +12,7 @@ from .. import sql
 from .cells import Cells
 
 MOST_VALUES = 999  # in one statement, for an old SQLite
+LARGE_PAGES = "PRAGMA page_size = 32768"  # which are written in less time
 NULL = math.nan  # SQLite stores it as NULL, and Python hands it over much faster than None
 
 # The types of column, by the names that GDAL knows.
@@ -41,7 +42,7 @@ class Scratch:
         self._names = [column_name(index) for index in range(len(types))]
         columns = ["id INTEGER PRIMARY KEY", "shape BLOB", *map(" ".join, zip(self._names, types))]
         self._database = sqlite3.connect(path)
-        self._database.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;" + GEOMETRY_COLUMNS)
+        self._database.executescript(";".join([LARGE_PAGES, *sql.unprotected("main"), GEOMETRY_COLUMNS]))
         self._database.execute(sql.statement("CREATE TABLE batch ({columns})", columns=sql.Sql(", ".join(columns))))
 
     def add(self, ids: Cells, shapes: Cells, columns: Sequence[Cells]) -> None:

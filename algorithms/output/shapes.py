@@ -23,6 +23,7 @@ from .destinations import Destination
 from .table import Places, Table
 
 NO_MEASURE = -1e38  # in a Shapefile, anything below stands for none
+POINTS = {QgsWkbTypes.Type.Point, QgsWkbTypes.Type.PointZ, QgsWkbTypes.Type.PointM, QgsWkbTypes.Type.PointZM}
 
 
 class GeometryColumn:
@@ -34,6 +35,7 @@ class GeometryColumn:
         self._flat_type = QgsWkbTypes.flatType(table.wkb_type)
         self._has_z, self._has_m = _dimensions(table.wkb_type)
         self._types: set[Any] = set()  # of the geometries met so far
+        self.has_only_points = table.wkb_type in POINTS  # and no empty ones, so far
         self.crs = _gdal_crs(table.crs)
         self._to_degrees: osr.CoordinateTransformation | None = None
         if file_format.has_one_crs and self.crs is not None:
@@ -70,6 +72,8 @@ class GeometryColumn:
         known = list(map(operator.not_, map(is_absent, geometries)))
         geometries = list(compress(geometries, known))
         self._adapt_to(geometries)
+        if self.has_only_points:
+            self.has_only_points = self._types <= POINTS and not any(map(QgsGeometry.isEmpty, geometries))
         if QgsWkbTypes.isMultiType(self._flat_type) and not all(map(QgsWkbTypes.isMultiType, self._types)):
             call_for_each(QgsGeometry.convertToMultiType, geometries)
         return Cells(known, list(map(QgsGeometry.asWkb, geometries)))
@@ -80,7 +84,7 @@ class GeometryColumn:
             self._drop_unused_measures(geometries)
             types = set(map(QgsWkbTypes.dropM, types))
         if Holds.CURVES not in self._format.holds and any(map(QgsWkbTypes.isCurvedType, types)):
-            self._straighten(geometries)
+            geometries[:] = self._straightened(geometries)
         if not types <= self._types:
             self._types |= types
             self._flat_type = self._common_type()
@@ -92,12 +96,11 @@ class GeometryColumn:
                 raise self._refusal(tr("That format cannot hold the M values of the geometry."))
             geometry.get().dropMValue()  # type: ignore[union-attr]
 
-    def _straighten(self, geometries: list[QgsGeometry]) -> None:
+    def _straightened(self, geometries: list[QgsGeometry]) -> list[QgsGeometry]:
         """A type that may have curves often has none."""
         if any(geometry.constGet().hasCurvedSegments() for geometry in geometries):  # type: ignore[union-attr]
             raise self._refusal(tr("That format cannot hold the curves of the geometry."))
-        for geometry in geometries:
-            geometry.set(geometry.constGet().segmentize())  # type: ignore[union-attr]
+        return [QgsGeometry(geometry.constGet().segmentize()) for geometry in geometries]  # type: ignore[union-attr]
 
     def _common_type(self) -> Any:
         """The declared type if it covers every feature. A layer may declare none, or a wrong one."""

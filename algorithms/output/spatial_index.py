@@ -53,11 +53,19 @@ def build_index(execute: Execute, names: SpatialTable) -> None:
 
 
 def drop_triggers(execute: Execute, names: SpatialTable) -> list[str]:
-    """Returns the statements that make them again."""
+    """They would work row by row. Returns the statements that make them again."""
     query = "SELECT name, sql FROM main.sqlite_master WHERE type = 'trigger' AND tbl_name = {table_name}"
     triggers = dict(execute(names.statement(query)))
     execute(*(sql.statement("DROP TRIGGER {name}", name=sql.name("main", name)) for name in triggers))
     return list(triggers.values())
+
+
+def recounting(names: SpatialTable) -> sql.Sql:
+    """The statement that makes up for the triggers that count the rows."""
+    return names.statement(
+        "UPDATE main.gpkg_ogr_contents SET feature_count = (SELECT count(*) FROM main.{table}) "
+        "WHERE table_name = {table_name}"
+    )
 
 
 def _setting_extent(names: SpatialTable) -> sql.Sql:

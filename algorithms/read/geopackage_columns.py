@@ -100,9 +100,7 @@ def _copy(table: PlainTable, values: list[sql.Sql], unread: sql.Sql, path: Path)
         key=table.key,
         limit=ROWS_PER_COPY,
     )
-    database = table.attached()
-    for statement in (*sql.attaching_scratch(path), query):
-        select(database, statement)
+    select(table.attached(), *sql.attaching_scratch(path), query)
 
 
 def _converted(values: Sequence[Any], reading: Reading) -> Sequence[Any]:
