@@ -19,6 +19,7 @@ from .compat import QgsProcessingException
 from .dependencies import require
 from .failures import message_for
 from .lazy import steps
+from .loops import without_garbage_collection
 from .threads import release_crss
 from .wording import redacted
 
@@ -124,7 +125,7 @@ def processing(
     def process_and_commit(self: Self, parameters: Parameters, context: Context, feedback: Feedback) -> Results:
         try:
             with steps.progress_bar(feedback, context, self.outputs):
-                with steps.share(0.85):
+                with steps.share(0.85), without_garbage_collection():
                     numbers = process(self, parameters, context, feedback)
                 self.written = tuple(self.outputs.commit(context))
             results = numbers | {each.destination.parameter: each.address for each in self.written}

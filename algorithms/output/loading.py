@@ -19,7 +19,7 @@ from .messages import Messages
 from .scratch import Scratch, column_name
 from .spatial_index import SpatialTable, drop_triggers, recounting
 
-ROWS_PER_LOAD = 10_000
+ROWS_PER_LOAD = 16_000
 PAUSE = 0.1  # seconds between two chances to cancel
 
 

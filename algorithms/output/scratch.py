@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import sqlite3
 from collections.abc import Sequence
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from .. import sql
 from .cells import Cells
 
 MOST_VALUES = 999  # in one statement, for an old SQLite
+SPARSE = 0.02  # a column that is filled in no greater share of the rows is quicker to write cell by cell
 LARGE_PAGES = "PRAGMA page_size = 32768"  # which are written in less time
 NULL = math.nan  # SQLite stores it as NULL, and Python hands it over much faster than None
 
@@ -46,21 +48,16 @@ class Scratch:
         self._database.execute(sql.statement("CREATE TABLE batch ({columns})", columns=sql.Sql(", ".join(columns))))
 
     def add(self, ids: Cells, shapes: Cells, columns: Sequence[Cells]) -> None:
-        """Append rows. Without ids they are numbered."""
+        """Append rows. Without ids they are numbered from 1."""
         size = len(ids.known)
-        named = zip([sql.name("shape"), *self._names], [shapes, *columns])
-        filled = {sql.name("id"): ids} | {name: cells for name, cells in named if cells.values}
-        width = len(filled)
-        values: list[Any] = [NULL] * (size * width)
-        for position, cells in enumerate(filled.values()):
-            values[position::width] = cells.spread(NULL)
-
-        # Many rows in a statement are twice as fast as one.
-        rows_at_once = max(1, MOST_VALUES // width)
-        step = rows_at_once * width
-        end = size // rows_at_once * step
-        self._insert(list(filled), rows_at_once, [values[start : start + step] for start in range(0, end, step)])
-        self._insert(list(filled), 1, [values[start : start + width] for start in range(end, len(values), width)])
+        keys = ids.values or range(self.size + 1, self.size + 1 + size)
+        named = dict(zip([sql.name("shape"), *self._names], [shapes, *columns]))
+        dense = {name: cells.spread(NULL) for name, cells in named.items() if len(cells.values) > SPARSE * size}
+        self._append(size, {sql.name("id"): keys, **dense})
+        for name, cells in named.items():
+            if cells.values and name not in dense:
+                update = sql.statement("UPDATE batch SET {name} = ? WHERE id = ?", name=name)
+                self._database.executemany(update, zip(cells.values, compress(keys, cells.known)))
         self.size += size
 
     def close(self) -> None:
@@ -68,6 +65,19 @@ class Scratch:
             self._database.commit()
         finally:
             self._database.close()
+
+    def _append(self, size: int, columns: dict[sql.Sql, Sequence[Any]]) -> None:
+        width = len(columns)
+        values: list[Any] = [NULL] * (size * width)
+        for position, column in enumerate(columns.values()):
+            values[position::width] = column
+
+        # Many rows in a statement are twice as fast as one.
+        rows_at_once = max(1, MOST_VALUES // width)
+        step = rows_at_once * width
+        end = size // rows_at_once * step
+        self._insert(list(columns), rows_at_once, [values[start : start + step] for start in range(0, end, step)])
+        self._insert(list(columns), 1, [values[start : start + width] for start in range(end, len(values), width)])
 
     def _insert(self, names: list[sql.Sql], rows_at_once: int, groups: list[list[Any]]) -> None:
         row = "(" + ",".join("?" * len(names)) + ")"

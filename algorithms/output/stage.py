@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from typing import cast
 
 from qgis.core import (
+    QgsFeature,
     QgsLayerMetadata,
     QgsMapLayerStore,
     QgsMemoryProviderUtils,
@@ -77,7 +80,7 @@ class MemoryStage(Stage):
     """A temporary layer, which nobody knows of until it is in the context."""
 
     def add_layer(self, destination: Destination, table: Table, style: Style | None) -> None:
-        if not all(map(self._new_sink(destination, table).addFeatures, table.batches)):
+        if not _add_meanwhile(self._new_sink(destination, table), table.batches):
             # QGIS takes the least integer of 32 bits, which many programs write for "none", to be too large for them.
             layers.fill(self._new_sink(destination, with_long_integers(table)), table.batches, destination)
 
@@ -87,6 +90,17 @@ class MemoryStage(Stage):
     def _new_sink(self, destination: Destination, table: Table) -> QgsProxyFeatureSink:
         self._layer = memory_layer(destination, table)
         return QgsProxyFeatureSink(self._layer.dataProvider())  # the provider would hand every feature back to Python
+
+
+def _add_meanwhile(sink: QgsProxyFeatureSink, batches: Iterable[list[QgsFeature]]) -> bool:
+    """Each batch is added on another thread while the next is made. Returns whether the sink took them all."""
+    with ThreadPoolExecutor(1) as thread:
+        adding = thread.submit(sink.addFeatures, [])
+        for batch in batches:
+            if not adding.result():
+                break
+            adding = thread.submit(sink.addFeatures, batch)
+        return adding.result()
 
 
 def memory_layer(destination: Destination, table: Table) -> QgsVectorLayer:

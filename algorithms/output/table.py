@@ -15,10 +15,10 @@ from ...core.origins import TextForm
 from ..compat import field
 from ..fields import joined
 from ..loops import call_for_each
+from ..read.layer_source import feature_pools
 from ..read.misread import Misread
 from ..read.records import RecordReader
 from ..read.source import Source
-from ..read.tables.block import BLOCK_ROWS
 from .cells import Cells
 
 Places = Union[list[QgsGeometry], np.ndarray]  # of a batch; the points of a table are just x and y
@@ -71,8 +71,7 @@ class Extension:
         return Part(geometries, own + [Cells.of_column(column, rows) for column in self.columns])
 
     def _made_of_parts(self) -> Iterator[list[QgsFeature]]:
-        pool = [QgsFeature() for _ in range(BLOCK_ROWS)]
-        for xy, cells in self.parts():
+        for (xy, cells), pool in zip(self.parts(), feature_pools()):
             batch = pool[: len(xy)]
             values = zip(*(each.spread(None) for each in cells))
             call_for_each(QgsFeature.setAttributes, batch, map(list, values))

@@ -8,9 +8,6 @@
 
 from __future__ import annotations
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Callable, cast
 
@@ -81,8 +78,7 @@ class Transaction:
     def add_layer(self, parameter: str, table: Table, style: Style | None = None) -> None:
         destination = self._destinations[parameter]
         self._styles[parameter] = style
-        with _without_garbage_collection():
-            self._stages[parameter].add_layer(destination, storable(table, destination), style)
+        self._stages[parameter].add_layer(destination, storable(table, destination), style)
 
     def add_raster(self, parameter: str, write: Callable[[Path], list[str]], style: Style) -> None:
         """`write` makes the file, and returns any warnings."""
@@ -134,18 +130,6 @@ class Transaction:
         destination = self._destinations[parameter]
         address = self._stages[parameter].address(destination, context)
         return Written(destination, address, self._styles.get(parameter), self.metadata)
-
-
-@contextmanager
-def _without_garbage_collection() -> Iterator[None]:
-    """Writing makes a list for each row, and no cycles. Looking for some would take a fifth of the time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def _stages_for(destinations: dict[str, Destination], guard: Guard, warnings: list[str]) -> dict[str, Stage]:

@@ -82,21 +82,24 @@ class PlainTable:
         """
         with gdal_exceptions():
             dataset = gdal.OpenEx(str(self.path), gdal.OF_VECTOR)
-        record = np.dtype([("id", ">i8"), ("coordinates", "<f8", self._dimensions)])
         axes = 3 if self.has_z else 2
         unread = sql.Sql("1")
         while True:
             with gdal_exceptions():
-                ((points, texts),) = select(dataset, self._packed_range(fields, unread))
-            if not points:
+                ((keys, points, texts),) = select(dataset, self._packed_range(fields, unread))
+            if not keys:
                 return
-            rows = np.frombuffer(bytes.fromhex(points), record)
-            xyz = np.full((len(rows), 3), np.nan)
-            xyz[:, :axes] = rows["coordinates"][:, :axes]
-            yield rows["id"].astype(np.int64), xyz, texts.split(",") if fields else []
-            unread = sql.statement("{key} > {last}", key=self.key, last=rows["id"].max())
-            progress.advance(len(rows) / max(count, len(rows)))
-            count -= len(rows)
+            ids = np.fromstring(keys, np.int64, sep=",")
+            xyz = np.full((len(ids), 3), np.nan)
+            xyz[:, :axes] = np.frombuffer(bytes.fromhex(points), "<f8").reshape(len(ids), -1)[:, :axes]
+            yield ids, xyz, texts.split(",") if fields else []
+            unread = self.after(ids[-1])
+            progress.advance(len(ids) / max(count, len(ids)))
+            count -= len(ids)
+
+    def after(self, key: int) -> sql.Sql:
+        """The condition for the rows that follow this one."""
+        return sql.statement("{key} > {last}", key=self.key, last=key)
 
     @cached_property
     def can_be_attached(self) -> bool:
@@ -128,16 +131,16 @@ class PlainTable:
         return 2 + self.has_z + self.has_m
 
     def _packed_range(self, fields: list[int], unread: sql.Sql) -> sql.Sql:
-        """A query for a whole range as two hexadecimal texts, because GDAL is slow to hand over each row."""
+        """A query for a whole range as three texts, because GDAL is slow to hand over each row."""
         columns = [self.columns[index] for index in fields]
         values = " || ".join(sql.statement("quote({column})", column=column) for column in columns)
         return sql.statement(
-            "SELECT group_concat(printf('%016x', {key}) || {coordinates}, ''), {texts} "
-            "FROM (SELECT {needed} FROM {table} WHERE {unread} ORDER BY {key} LIMIT {limit})",
+            "SELECT group_concat({key}), group_concat({coordinates}, ''), {texts} "
+            "FROM {table} NOT INDEXED WHERE {unread} AND {key} <= "  # an index on a field would change their order
+            "(SELECT max({key}) FROM (SELECT {key} FROM {table} WHERE {unread} ORDER BY 1 LIMIT {limit}))",
             key=self.key,
             coordinates=self._hexadecimal_coordinates(),
             texts=sql.statement("group_concat(hex({values}))", values=sql.Sql(values)) if fields else "",
-            needed=sql.listed({self.key, self.geometry, *columns}),
             table=self.name,
             unread=unread,
             limit=ROWS_PER_STATEMENT,

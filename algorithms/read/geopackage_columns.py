@@ -86,7 +86,7 @@ def _batches(table: PlainTable, values: list[sql.Sql]) -> Iterator[list[Sequence
             if not columns:
                 return
             path.unlink()
-            unread = sql.statement("{key} > {last}", key=table.key, last=columns[0][-1])
+            unread = table.after(columns[0][-1])
 
 
 @gdal_exceptions()

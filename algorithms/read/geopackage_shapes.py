@@ -47,7 +47,7 @@ def stored_shapes(table: PlainTable, source: Source) -> Iterator[tuple[np.ndarra
             wkbs |= _by_qgis(source, ids)
             shapes = read_wkb(list(wkbs.values()))
         yield np.array(ids, np.int64), shapes
-        unread = sql.statement("{key} > {last}", key=table.key, last=max(ids))
+        unread = table.after(max(ids))
         progress.advance(len(ids) / max(left, len(ids)))
         left -= len(ids)
 

@@ -13,6 +13,7 @@ from qgis.core import (
     QgsExpressionContext,
     QgsExpressionContextUtils,
     QgsFeature,
+    QgsFeatureIterator,
     QgsFeatureRequest,
     QgsProcessingContext,
     QgsVectorDataProvider,
@@ -98,23 +99,32 @@ class LayerSource(Source):
 
     def batches(self, request: QgsFeatureRequest) -> Iterator[list[QgsFeature]]:
         features = self._features.getFeatures(request)
-        pool = [QgsFeature() for _ in range(BLOCK_ROWS)]
-        # Each step fills the next feature of the pool, and counts 1. These functions loop in C.
-        reads = takewhile(bool, map(features.nextFeature, cycle(pool)))
-
-        def read_some() -> int:
-            progress.allow_cancel()
-            return sum(islice(reads, BLOCK_ROWS // READS_PER_BATCH))
-
+        pools = feature_pools()
         left = self.count
-        while count := sum(read_some() for _ in range(READS_PER_BATCH)):
-            yield pool[:count]
+        while batch := _read_into(next(pools), features):
+            count = len(batch)
+            yield batch
             progress.advance(count / max(left, count))
             left -= count
 
     def blocks(self, indices: Sequence[int]) -> Iterator[Block]:
         for batch in self.batches(self.request().setSubsetOfAttributes(list(indices))):
             yield Block(ids_of(batch), columns_of(batch, indices))
+
+
+def feature_pools() -> Iterator[list[QgsFeature]]:
+    """Features to fill, because making new ones costs a fifth more. Two lists of them take turns."""
+    return cycle([QgsFeature() for _ in range(BLOCK_ROWS)] for _ in range(2))
+
+
+def _read_into(pool: list[QgsFeature], features: QgsFeatureIterator) -> list[QgsFeature]:
+    # Each step fills the next feature of the pool, and counts 1. These functions loop in C.
+    reads = takewhile(bool, map(features.nextFeature, pool))
+    count = 0
+    for _ in range(READS_PER_BATCH):
+        progress.allow_cancel()
+        count += sum(islice(reads, BLOCK_ROWS // READS_PER_BATCH))
+    return pool[:count]
 
 
 def columns_of(batch: Sequence[QgsFeature], indices: Sequence[int]) -> list[Sequence[Any]]:

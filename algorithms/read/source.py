@@ -63,7 +63,7 @@ class Source(ABC):
 
     @abstractmethod
     def batches(self, request: QgsFeatureRequest) -> Iterator[list[QgsFeature]]:
-        """Each batch overwrites the features of the one before, because making new ones costs a fifth more."""
+        """A batch may overwrite the features of earlier ones. A layer's leaves the last one alone."""
 
     @abstractmethod
     def blocks(self, indices: Sequence[int]) -> Iterator[Block]:

@@ -80,11 +80,12 @@ class Projections:
 
         Two rows without a place are the same too. One of them is infinitely far from any place.
         """
-        has_first = np.isfinite(first).all(axis=-1)
-        has_second = np.isfinite(second).all(axis=-1)
+        # numpy takes ten times as long to reduce each row of two.
+        has_first = np.logical_and(*np.isfinite(first).T)
+        has_second = np.logical_and(*np.isfinite(second).T)
         with np.errstate(invalid="ignore", over="ignore"):
             roundings = self._rounding(crs) + ROUNDING_AS_SHARE * np.abs(first)
-            gaps = (np.abs(first - second) / roundings).max(axis=-1)
+            gaps = np.maximum(*(np.abs(first - second) / roundings).T)
         return np.where(has_first & has_second, gaps, np.where(has_first == has_second, 0, inf))
 
     def _rounding(self, text: str) -> float:

@@ -64,7 +64,8 @@ class PlaceColumn:
 
     def homes(self, rows: np.ndarray, xy: np.ndarray, ground: Ground) -> np.ndarray:
         """For each of these rows, coordinates in its place: of a fellow there, or else from the map; or else NaN."""
-        at_home = self.members.first_rows[self.standings[self.members.first_rows] == Standing.HOME]
+        fellows = self.members.first_rows[np.isin(self.members.values, self.codes[rows])]
+        at_home = fellows[self.standings[fellows] == Standing.HOME]
         home_of_value = np.full((len(self.column.values), 2), np.nan)
         home_of_value[self.codes[at_home]] = xy[at_home]
         homes = home_of_value[self.codes[rows]]
