@@ -133,7 +133,7 @@ def _views_of_misplaced(found: Misplaced) -> list[View]:
     """The inliers with the proposed places and then, if that leaves any outlier out, everything."""
     coordinates = found.map_placement.records.coordinates
     inliers = coordinates[found.records.usable & ~found.is_outlier]
-    fixes = found.map_fixes[~np.isnan(found.map_fixes[:, 0])]
+    fixes = found.map_fixes
     outliers = coordinates[found.is_outlier & ~np.isnan(coordinates[:, 0])]
     near = View.around(np.concatenate([inliers, fixes]), found.metric)
     if near.shows(outliers).all():

@@ -19,7 +19,7 @@ from ..read.tables.block import BLOCK_ROWS
 from . import scratch
 from .cells import Cells, is_missing
 from .layout import Layout
-from .spatial_index import SpatialTable, drop_triggers, recounting
+from .spatial_index import SpatialTable, counting, drop_triggers
 from .sql_thread import Execute, SqlThread
 from .table import Extension, Table
 
@@ -71,7 +71,7 @@ class BulkCopy:
             source=self.source.table_name,
         )
         attach = [*sql.unprotected("main"), self.source.attaching, *sql.attaching_scratch(stored)]
-        copy = [self._inserting(names), copy_dimensions, recounting(names), "DETACH input", "DETACH scratch"]
+        copy = [self._inserting(names), counting(names), copy_dimensions, "DETACH input", "DETACH scratch"]
 
         def work(execute: Execute) -> None:
             triggers = drop_triggers(execute, names)

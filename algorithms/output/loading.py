@@ -17,7 +17,7 @@ from ..storage import select
 from .layout import Batch, Layout
 from .messages import Messages
 from .scratch import Scratch, column_name
-from .spatial_index import SpatialTable, drop_triggers, recounting
+from .spatial_index import SpatialTable, counting, drop_triggers
 
 ROWS_PER_LOAD = 16_000
 PAUSE = 0.1  # seconds between two chances to cancel
@@ -113,7 +113,7 @@ class VerbatimLoader(Loader):
 
     def finish(self) -> None:
         super().finish()
-        select(self._dataset, recounting(self._names), *self._triggers)
+        select(self._dataset, *self._triggers)
 
     def _copy(self, path: Path) -> None:
-        select(self._dataset, *sql.attaching_scratch(path), self._insert, "DETACH scratch")
+        select(self._dataset, *sql.attaching_scratch(path), self._insert, counting(self._names), "DETACH scratch")

@@ -45,7 +45,7 @@ def add_index(database: gdal.Dataset, table: str) -> None:
 
 
 def build_index(execute: Execute, names: SpatialTable) -> None:
-    execute("PRAGMA cache_size = -160000")  # with the small default it takes half as long again
+    execute("PRAGMA cache_size = -100000")  # with the small default it takes half as long again
     create = names.statement("SELECT CreateSpatialIndex({table_name}, {geometry_name})")
     if execute(create) == [[0]]:
         raise RuntimeError(create)
@@ -60,10 +60,10 @@ def drop_triggers(execute: Execute, names: SpatialTable) -> list[str]:
     return list(triggers.values())
 
 
-def recounting(names: SpatialTable) -> sql.Sql:
-    """The statement that makes up for the triggers that count the rows."""
+def counting(names: SpatialTable) -> sql.Sql:
+    """The statement to run after each that inserts rows, in place of the triggers that count them."""
     return names.statement(
-        "UPDATE main.gpkg_ogr_contents SET feature_count = (SELECT count(*) FROM main.{table}) "
+        "UPDATE main.gpkg_ogr_contents SET feature_count = ifnull(feature_count, 0) + changes() "
         "WHERE table_name = {table_name}"
     )
 

@@ -100,15 +100,15 @@ class ReviewLayer(ResultLayer):
 
     def _first_origins(self, places: np.ndarray) -> Origins:
         """Where the coordinate columns differ from the place, remember them too, or that would pass for an edit."""
-        origins = Origins.of(places, np.full(places.shape, np.nan))
+        origins = Origins.of(places, np.broadcast_to(np.nan, places.shape))
         written = [self._written(pair, places) for pair in self._pairs]
         projections = self._review.projections
         is_odd = np.zeros(len(places), bool)
         for pair, values in zip(self._pairs, written):
-            # Half of the limit leaves room for an export to round them.
-            is_odd |= (
-                projections.gaps(projections.reproject(places, self._review.crs, pair.crs), values, pair.crs) > 0.5
-            )
+            expected = projections.reproject(places, self._review.crs, pair.crs)
+            if values is not expected:
+                # Half of the limit leaves room for an export to round them.
+                is_odd |= projections.gaps(expected, values, pair.crs) > 0.5
         if is_odd.any():
             origins.odd_cells.update(zip(np.flatnonzero(is_odd).tolist(), np.hstack(written)[is_odd].tolist()))
         return origins
@@ -130,9 +130,9 @@ class ReviewLayer(ResultLayer):
         """The detector's fields, with the earlier work in them."""
         count = len(self._places)
         decisions = np.full(count, None)
-        fixes = found.fixes.copy()
+        fixes = found.fixes.copy() if self._entries else found.fixes
         fix_crss = np.full(count, self._review.crs or None, object)
-        proposals = found.fixes.copy()
+        proposals = found.fixes.copy() if self._entries else found.fixes
         for row, (decision, fix, is_typed) in self._entries.items():
             decisions[row] = decision or None
             if fix:
@@ -153,7 +153,7 @@ class ReviewLayer(ResultLayer):
 def _extent(found: Misplaced, is_written: np.ndarray) -> list[float] | None:
     """The box around the records that are on the globe, if some are not. Those have no distance to the others."""
     has_distance = ~np.isnan(found.scores)
-    on_the_globe = found.records.coordinates[is_written & has_distance, :2]
-    if has_distance[found.is_outlier].all() or not len(on_the_globe):
+    if has_distance[found.is_outlier].all() or not has_distance[is_written].any():
         return None
+    on_the_globe = found.records.coordinates[is_written & has_distance, :2]
     return [*on_the_globe.min(axis=0).tolist(), *on_the_globe.max(axis=0).tolist()]

@@ -7,6 +7,8 @@ from math import ceil
 
 import numpy as np
 
+from .. import progress
+
 
 def groups_by_size(groups: np.ndarray) -> Iterator[np.ndarray]:
     """Indices into the sorted `groups`: a matrix for each size of group, with a row for each group of that size."""
@@ -43,6 +45,7 @@ def bounds(values: np.ndarray, groups: np.ndarray, group_count: int) -> tuple[np
 def distinct_keys(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The first holder of each distinct key, and the number of every key among them. Faster than `np.unique`."""
     order = keys.argsort()
+    progress.allow_cancel()
     sorted_keys = keys[order]
     is_first = np.diff(sorted_keys, prepend=sorted_keys[:1] - 1) != 0
     numbers = np.empty(len(keys), np.intp)
@@ -58,8 +61,12 @@ def spread(items: np.ndarray, most: int = 3000) -> np.ndarray:
 def thinned(groups: np.ndarray, most: int) -> np.ndarray:
     """Flags about `most` evenly spaced rows of each of the sorted `groups`, or all of a smaller group."""
     sizes = np.bincount(groups)
-    places = np.arange(len(groups)) - (sizes.cumsum() - sizes)[groups]
-    return np.asarray(places % (1 + sizes // most)[groups] == 0)
+    steps = 1 + sizes // most
+    counts = -(-sizes // steps)
+    turns = np.arange(counts.sum()) - (counts.cumsum() - counts).repeat(counts)
+    is_kept = np.zeros(len(groups), bool)
+    is_kept[(sizes.cumsum() - sizes).repeat(counts) + turns * steps.repeat(counts)] = True
+    return is_kept
 
 
 def lengths(vectors: np.ndarray) -> np.ndarray:

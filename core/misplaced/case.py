@@ -11,7 +11,7 @@ from .. import progress
 from ..labels import label_text
 from ..records import Records
 from .bodies.survey import Survey, survey
-from .claims import Verdicts
+from .claims import Slack, Verdicts
 from .ground import Ground
 from .marks import has_zero, is_origin, rounding_steps
 from .places.background import Background
@@ -67,26 +67,31 @@ class Case:
     @cached_property
     def body_chords(self) -> np.ndarray:
         """To the main body of its group, or to that of the layer if it is detached from that alone."""
-        to_group = self.by_group.spots.by_row(self.by_group.chords, np.nan)
-        is_by_layer = ~self.is_detached_from_group & (self.is_detached | ~self.group_has_body)
-        return np.where(is_by_layer, self.layer.spots.by_row(self.layer.chords, np.nan), to_group)
+        chords = self.by_group.spots.by_row(self.by_group.chords, np.nan)
+        is_by_layer = ~self.is_detached_from_group & (self.is_detached | ~self.group_has_body) & self.records.usable
+        chords[is_by_layer] = self.layer.chords[self.layer.spots.of_row[is_by_layer]]
+        return chords
 
     def positions(self, rows: np.ndarray) -> np.ndarray:
         return self.layer.spots.positions[self.layer.spots.of_row[rows]]
 
     def _is_detached_in(self, surveyed: Survey) -> np.ndarray:
         spots = surveyed.spots
-        is_beyond_slack = spots.by_row(surveyed.chords, 0) >= self.verdicts.slack
-        return np.asarray(spots.by_row(surveyed.is_detached, False) & is_beyond_slack)
+        is_detached = spots.by_row(surveyed.is_detached, False)
+        rows = np.flatnonzero(is_detached)
+        is_detached[rows] = surveyed.chords[spots.of_row[rows]] >= self.verdicts.slack.of(rows)
+        return is_detached
 
 
-def open_case(records: Records, background: Background, ground: Ground, factor: float, spared: float) -> Case:
+def open_case(
+    records: Records, measured: np.ndarray, background: Background, ground: Ground, factor: float, spared: float
+) -> Case:
     """Find the main bodies, and the columns that name places.
 
+    `measured` holds the coordinates of the metric.
     `factor` scales how far away a record must be. A record within the chord `spared` is never too far.
     """
     xy = records.coordinates
-    measured = ground.measured(xy)
     with progress.share(0.15):
         spots = Spots.of(records.ungrouped(), measured, ground.metric.ellipsoid)
     with progress.share(0.3 if background.columns or records.grouped_by else 0.9):
@@ -115,9 +120,8 @@ def open_case(records: Records, background: Background, ground: Ground, factor: 
         by_group = survey(spots, is_stranger, ground, factor)
 
     rounding = rounding_steps(xy, ground)
-    # Rounding moves a record by less than a step.
-    slack = np.maximum(spared, rounding * ground.unit)
-    return Case(records, background, ground, layer, by_group, locations, places, territories, rounding, Verdicts(slack))
+    verdicts = Verdicts(len(records), Slack(spared, rounding, ground.unit))
+    return Case(records, background, ground, layer, by_group, locations, places, territories, rounding, verdicts)
 
 
 def _territories(records: Records, locations: LocationIndex, factor: float) -> PlaceColumn | None:

@@ -71,7 +71,8 @@ def find_misplaced(
     ground = Ground(placement.metric, transform)
     spared = chord_of(detector.min_distance, ground.metric.ellipsoid)
     with progress.share(0.8):
-        case = open_case(repaired, background, ground, LIMIT_FACTORS[detector.sensitivity], spared)
+        factor = LIMIT_FACTORS[detector.sensitivity]
+        case = open_case(repaired, placement.records.coordinates, background, ground, factor, spared)
     with progress.share(0.9):
         hear_evidence(case)
     if slip:
@@ -113,6 +114,16 @@ def _placement(records: Records, distances: str, transform: Transform) -> Placem
     return replace(placement, groups=np.ones(len(records.labels), bool), records=measured)
 
 
+def _scores(case: Case) -> tuple[np.ndarray, np.ndarray]:
+    """The distance of each row from where it should lie, and whether a claim gave that, rather than a body."""
+    chords = case.verdicts.detail("chord")
+    is_claimed = ~np.isnan(chords)
+    np.copyto(chords, case.body_chords, where=~is_claimed)
+    is_away = chords != 0
+    chords[is_away] = case.ground.distances(chords[is_away])
+    return chords, is_claimed
+
+
 def _detection(detector: MisplacedDetector, records: Records, case: Case, placement: Placement) -> Misplaced:
     ground = case.ground
     spots = case.by_group.spots
@@ -120,14 +131,12 @@ def _detection(detector: MisplacedDetector, records: Records, case: Case, placem
     is_vouched = verdicts.causes == Cause.VOUCHED
     causes = np.where(is_vouched, Cause.NONE, verdicts.causes).astype(np.uint8)
     is_judged = records.usable & (case.group_has_body | (causes != Cause.NONE))
-    chords = np.where(np.isnan(verdicts.chords), case.body_chords, verdicts.chords)
-    chords[is_vouched] = 0
-    scores = np.where(is_judged, ground.distances(chords), np.nan)
-    map_fixes = verdicts.fixes.copy()
-    has_fix = ~np.isnan(map_fixes[:, 0])
-    map_fixes[has_fix] = ground.measured(map_fixes[has_fix])
+    scores, is_by_place = _scores(case)
+    scores[is_vouched] = 0
+    scores[~is_judged] = np.nan
+    fixes = verdicts.detail("fix", np.flatnonzero(causes))
     finding_ids = finding_numbers(case, causes, scores)
-    finding_sizes = np.append(np.bincount(finding_ids[finding_ids >= 0]), 0)
+    finding_sizes = np.append(np.bincount(finding_ids[finding_ids >= 0]), 0).astype(np.int32)
     limits = np.maximum(ground.distances(case.by_group.body.limits), detector.min_distance)
     is_explained = records.grouped_by or any(column.fellows for column in case.places)
     return Misplaced(
@@ -138,15 +147,13 @@ def _detection(detector: MisplacedDetector, records: Records, case: Case, placem
         thresholds=limits[spots.labels.argsort()],
         sensitivity=detector.sensitivity,
         causes=causes,
-        fixes=verdicts.fixes,
-        map_fixes=map_fixes,
-        homes=verdicts.homes,
+        verdicts=verdicts,
+        map_fixes=ground.measured(fixes[~np.isnan(fixes[:, 0])]),
         finding_ids=finding_ids,
         finding_sizes=finding_sizes[finding_ids],
         stack_sizes=spots.by_row(spots.sizes, 0),
         is_by_group=case.is_detached_from_group & bool(records.grouped_by),
-        is_by_place=~np.isnan(verdicts.chords),
-        facts=verdicts.facts,
+        is_by_place=is_by_place,
         used_columns=list(dict.fromkeys(map(UsedColumn.of, case.places))),
         vouched=int(np.count_nonzero(is_vouched & case.is_detached_from_group)),
         parts=None if is_explained else two_parts(case.layer, ground),

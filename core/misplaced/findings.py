@@ -37,8 +37,8 @@ def _keys(case: Case, rows: np.ndarray) -> np.ndarray:
     keys = spot_of * np.int64(len(CAUSES)) + causes
     can_huddle = spots.on_globe[spot_of] & (steps > 0)
     placed = spot_of[can_huddle]
-    kinds = spots.groups[placed] * len(CAUSES) + causes[can_huddle]
+    kinds = spots.groups[placed] * np.int64(len(CAUSES)) + causes[can_huddle]
     huddle_of = huddles(spots.positions[placed], kinds, steps[can_huddle]).astype(np.int64)
     keys[can_huddle] = len(spots) * len(CAUSES) + huddle_of
-    given = case.verdicts.findings[rows]
+    given = case.verdicts.detail("finding", rows)
     return np.where(given >= 0, -1 - given, keys)

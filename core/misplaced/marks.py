@@ -13,6 +13,7 @@ NINES = [round(10.0**whole - 10.0**-decimals, decimals) for whole in range(2, 11
 PLACEHOLDERS = np.array([*NINES, 32767, 32768, 2**31 - 1, 2**31], float)
 # A record is rounded if it has so many digits fewer than is usual, and is then uncertain by about a kilometre or more.
 FEWER_DIGITS = 3
+NEARLY = 1e-7  # of a step
 
 
 def is_origin(xy: np.ndarray) -> np.ndarray:
@@ -49,18 +50,22 @@ def rounding_steps(xy: np.ndarray, ground: Ground) -> np.ndarray:
     if not ground.has_ellipsoid:
         return steps
     in_degrees = ground.metric.crs.is_geographic
-    sample = spread(xy[np.isfinite(xy[:, 0] + xy[:, 1]) & ~has_zero(xy)])
+    sample = xy[spread(np.flatnonzero(np.isfinite(xy[:, 0] + xy[:, 1]) & ~has_zero(xy)))]
     if not len(sample) or (in_degrees and np.mean(_is_multiple(sample, 1 / 60, tolerance=0.01)) > 0.1):
         return steps  # of coordinates in whole minutes, many are round by chance
-    rows = np.arange(len(xy))
-    for step in (0.01, 0.1, 1.0) if in_degrees else (1e3, 1e4, 1e5):
+    candidates = (0.01, 0.1, 1.0) if in_degrees else (1e3, 1e4, 1e5)
+    rows = np.flatnonzero(_is_whole(xy[:, 0] / candidates[0]))
+    for step in candidates:
         rows = rows[_is_multiple(xy[rows], step)]
         if np.mean(_is_multiple(sample, step / 10 ** (FEWER_DIGITS - 1))) < 0.5:
             steps[rows] = step
     return steps
 
 
-def _is_multiple(xy: np.ndarray, step: float, tolerance: float = 1e-7) -> np.ndarray:
-    counts = xy / step
-    is_whole = np.abs(counts - np.round(counts)) < tolerance
+def _is_multiple(xy: np.ndarray, step: float, tolerance: float = NEARLY) -> np.ndarray:
+    is_whole = _is_whole(xy / step, tolerance)
     return is_whole[:, 0] & is_whole[:, 1]
+
+
+def _is_whole(counts: np.ndarray, tolerance: float = NEARLY) -> np.ndarray:
+    return np.abs(counts - np.round(counts)) < tolerance

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from typing import Any, Callable, NamedTuple
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from ..origins import Origins, Traits, review_columns
 from ..ranks import rank
 from .bodies.parts import Parts
 from .causes import CAUSES, Cause
+from .claims import Verdicts
 from .places.place_column import PlaceColumn
 from .sentences import Facts
 
@@ -41,18 +43,26 @@ class Misplaced(Detection):
 
     sensitivity: str
     causes: np.ndarray  # a Cause
-    fixes: np.ndarray  # x and y in the layer's CRS; NaN unless just one repair fits
-    map_fixes: np.ndarray  # the same in the coordinates of the metric
-    homes: np.ndarray  # x and y of a record in the place that a row names, if it lies elsewhere; else NaN
+    verdicts: Verdicts
+    map_fixes: np.ndarray  # the fixes of the rows that have one, in the coordinates of the metric
     finding_ids: np.ndarray  # from 0, the worst first; -1 for a row without a cause
     finding_sizes: np.ndarray  # the records in its finding
     stack_sizes: np.ndarray  # the records of its group on its very spot
     is_by_group: np.ndarray  # it is the body of its group that the row is detached from
     is_by_place: np.ndarray  # its score is the distance to a place that it names
-    facts: Callable[[int], dict[str, Any]]  # what the evidence says of a row, for its sentence
     used_columns: list[UsedColumn]
     vouched: int  # the records that are far from the rest, but in a real remote place
     parts: Parts | None  # if the body falls into two, and no column says why
+
+    @cached_property
+    def fixes(self) -> np.ndarray:
+        """x and y in the layer's CRS; NaN unless just one repair fits."""
+        return self.verdicts.detail("fix")
+
+    @property
+    def homes(self) -> np.ndarray:
+        """x and y of a record in the place that a row names, if it lies elsewhere; else NaN."""
+        return self.verdicts.detail("home")
 
     def columns(self) -> list[Column]:
         crs = self.records.crs
@@ -107,7 +117,7 @@ def sentence(found: Misplaced, row: int) -> str:
         is_grouped=bool(found.is_by_group[row]),
         is_by_place=bool(found.is_by_place[row]),
         metric=found.metric,
-        added=found.facts(row),
+        added=found.verdicts.facts(row),
     )
     parts = [CAUSES[found.causes[row]].about.sentence(facts)]
     if CAUSES[found.causes[row]].about.can_have_fix or not found.is_outlier[row]:

@@ -43,8 +43,9 @@ class Spots:
         xy = records.coordinates.take(rows, axis=0)
         # Ties are broken by group, so the numbers of the groups must not depend on the order of the rows.
         labels = np.argsort([repr(label_key(label)) for label in records.labels], kind="stable")
-        groups = labels.argsort()[records.groups[rows]]
+        groups = labels.argsort().astype(np.int32)[records.groups[rows]]
         locations = _location_numbers(xy, is_off_globe=np.isnan(measured[rows, 0]))
+        progress.allow_cancel()
         first, numbers = distinct_keys(groups.astype(np.int64) * len(rows) + locations)
         if len(first) < len(xy) and (xy != xy.take(first[numbers], axis=0)).any():
             # Where rows differ by rounding, the least stands for them, not the one that came first.
@@ -53,7 +54,8 @@ class Spots:
         of_row = np.full(len(records), -1, np.int32)
         of_row[rows] = numbers
         positions = cartesian(measured.take(rows[first], axis=0), ellipsoid)
-        return cls(xy.take(first, axis=0), positions, groups[first], np.bincount(numbers), of_row, labels)
+        sizes = np.bincount(numbers).astype(np.int32)
+        return cls(xy.take(first, axis=0), positions, groups[first], sizes, of_row, labels)
 
     def __len__(self) -> int:
         return len(self.groups)
@@ -120,11 +122,14 @@ def huddles(positions: np.ndarray, kinds: np.ndarray, steps: np.ndarray) -> np.n
 
 
 def _apart(positions: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    return np.column_stack([positions, GROUP_OFFSET * groups])
+    apart = np.column_stack([positions, GROUP_OFFSET * groups])
+    progress.allow_cancel()
+    return apart
 
 
 def _location_numbers(xy: np.ndarray, is_off_globe: np.ndarray) -> np.ndarray:
     """A number that is the same for coordinates that differ by rounding at most."""
+    progress.allow_cancel()
     numbers = np.empty(len(xy), np.int64)
     # Wild values are numbered apart, or their rounding could blur the real locations.
     is_wild = is_off_globe | (lengths(xy) > LARGEST_COORDINATE)

@@ -35,14 +35,14 @@ def draw_outliers(chart: Map, found: Outliers, listed_rows: np.ndarray) -> None:
 def draw_misplaced(chart: Map, found: Misplaced, numbered_rows: np.ndarray) -> None:
     """The verdicts, a line from each record to its fix, and the numbers of the first findings among these rows."""
     coordinates = found.map_placement.records.coordinates
-    fixed = np.flatnonzero(~np.isnan(found.map_fixes[:, 0]))
-    joined = fixed[:: 1 + len(fixed) // MOST_LINES]
-    lines = np.stack([chart.view.placed(coordinates[joined]), chart.view.placed(found.map_fixes[joined])], axis=1)
+    fixed = coordinates[~np.isnan(found.fixes[:, 0])]
+    joined = slice(None, None, 1 + len(fixed) // MOST_LINES)
+    lines = np.stack([chart.view.placed(fixed[joined]), chart.view.placed(found.map_fixes[joined])], axis=1)
     drawn = LineCollection(list(lines), colors=DARK_ORANGE, linewidths=0.5, alpha=0.6)
     drawn.set(zorder=BORDER_LEVEL, rasterized=True)
     chart.axes.add_collection(drawn, autolim=False)
     _draw_verdicts(chart, found)
-    chart.dots(found.map_fixes[fixed], tr("Proposed places"), "none", 5, mec=BLUE, mew=1.1)
+    chart.dots(found.map_fixes, tr("Proposed places"), "none", 5, mec=BLUE, mew=1.1)
 
     outliers = numbered_rows[found.is_outlier[numbered_rows] & chart.view.shows(coordinates[numbered_rows])]
     finding_ids, first_of_each = np.unique(found.finding_ids[outliers], return_index=True)

@@ -29,12 +29,11 @@ class Linkage:
     def of(cls, spots: Spots, is_chosen: np.ndarray) -> Linkage:
         members = spots.counted(is_chosen)
         groups = spots.groups[members]
-        positions = spots.positions.take(members, axis=0)
-        radii, keys = _grid(positions, groups)
+        radii, keys = _grid(spots.positions.take(members, axis=0), groups)
         progress.advance(0.3)
         cells, cell_of = distinct_keys(keys)
         with progress.share(0.7):
-            turns, steps = spanning_trees(positions[cells], groups[cells])
+            turns, steps = spanning_trees(spots.positions[members[cells]], groups[cells])
         order = turns[cell_of].argsort()
         cell_of = cell_of[order]
         is_first_of_cell = np.diff(cell_of, prepend=-1) != 0
@@ -86,15 +85,16 @@ def _batches(sizes: np.ndarray) -> list[np.ndarray]:
 
 
 def _grid(positions: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each position, its distance from the median of its group, and a key for its cell."""
-    offsets = np.empty_like(positions)
-    radii = np.empty(len(groups))
+    """For each position, its distance from the median of its group, and a key for its cell. It overwrites them."""
+    offsets = positions
     median_radii = np.empty(len(groups))
+    for axis in offsets.T:
+        for rows in groups_by_size(groups):
+            block = axis[rows]
+            axis[rows] = block - quantile(block, 0.5)[:, None]
+        progress.allow_cancel()
+    radii = lengths(offsets)
     for rows in groups_by_size(groups):
-        block = positions.take(rows, axis=0)
-        block -= quantile(block, 0.5)[:, None]
-        offsets[rows] = block
-        radii[rows] = lengths(block)
         median_radii[rows] = quantile(radii[rows], 0.5)[:, None]
     # Where most records share a spot, the cells go by the distance from it alone.
     median_radii = np.maximum(median_radii, 1e-9)
@@ -102,6 +102,7 @@ def _grid(positions: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.nda
     widths = median_radii * 2**doublings / CELLS
     keys = groups.astype(np.int64) * 1024 + doublings.astype(np.int64)
     for axis in offsets.T:
+        progress.allow_cancel()
         keys = keys * (4 * CELLS + 2) + np.floor(axis / widths).astype(np.int64)
     return radii, keys
 

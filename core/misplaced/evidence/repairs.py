@@ -100,7 +100,7 @@ def _claims(case: Case, trial: Trial, is_claimed: np.ndarray, is_sure: np.ndarra
         entries = np.flatnonzero(is_claimed & (trial.causes == number))
         rows = trial.rows[entries]
         xy = from_minutes(case.xy[rows]) if number == Cause.MINUTES else trial.xy[entries]
-        chords = np.where(case.is_detached[rows], case.body_chords[rows], case.verdicts.chords[rows])
+        chords = np.where(case.is_detached[rows], case.body_chords[rows], case.verdicts.detail("chord", rows))
         chords = np.where(np.isnan(chords), case.ground.chords(case.xy[rows], xy), chords)
         is_by_map = trial.is_on_map[entries] & (trial.chords[entries] == 0)
         facts = {

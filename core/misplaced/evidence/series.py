@@ -38,13 +38,16 @@ def series(case: Case) -> Iterator[Claim]:
 
 def _rows_one_above_the_last(xy: np.ndarray) -> np.ndarray:
     """In one coordinate or both, with the other unchanged. Round numbers do not count: they may be a grid."""
-    steps = np.diff(xy, axis=0)
-    is_one = np.abs(steps - 1) < 1e-9
-    before = np.flatnonzero(is_one[:, 0] | is_one[:, 1])
+    before = np.flatnonzero(_is_one(np.diff(xy[:, 0])) | _is_one(np.diff(xy[:, 1])))
+    steps = xy[before + 1] - xy[before]
     twentieths = 20 * xy[before]
     is_round = (np.abs(twentieths - np.round(twentieths)) < 1e-6) | (8 * xy[before] % 1 == 0)
-    is_step_or_copy = (is_one[before] & ~is_round) | (steps[before] == 0)
+    is_step_or_copy = (_is_one(steps) & ~is_round) | (steps == 0)
     return 1 + before[is_step_or_copy.all(axis=1)]
+
+
+def _is_one(steps: np.ndarray) -> np.ndarray:
+    return (steps > 1 - 1e-9) & (steps < 1 + 1e-9)
 
 
 EVIDENCE = (series,)

@@ -32,7 +32,7 @@ def several_places(case: Case) -> Iterator[Claim]:
         members = place.members
         counts = np.bincount(members.at)
         is_usual = np.count_nonzero(counts > 1) > MOST_SHARED * np.count_nonzero(counts) + 1
-        if is_usual or not place.is_sure or place.column.is_start:
+        if is_usual or not place.is_sure or place.column.is_start or counts.max(initial=0) < FEWEST_PLACES:
             continue
         count_of_row = members.by_row(counts[members.at], 0)
         has_most = members.by_row(2 * members.records > np.bincount(members.at, members.records)[members.at], False)

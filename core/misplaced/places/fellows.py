@@ -6,6 +6,7 @@ from enum import IntEnum
 
 import numpy as np
 
+from ... import progress
 from ..arrays import quantiles, thinned
 from ..spots import GroupTree
 from .members import FEWEST_FELLOWS, Members
@@ -51,12 +52,9 @@ class Fellows:
         self.members = members
         self._reach_scale = reach_scale
         values = members.values
-        median_radii = members.quantiles(members.radii, 0.5)[values]
-        is_inner = members.radii <= INNER_RADII * median_radii
-        is_home = (members.radii <= median_radii) | (is_inner & _is_in_run(members))
-        self._is_home = is_home & members.can_tell[values]
+        self._is_home = _is_at_heart(members) & members.can_tell[values]
         self.chords = np.where(self._is_home, 0, np.inf)  # to the nearest fellow that is at home
-        self.nearest = np.arange(len(members))  # that fellow
+        self.nearest = np.arange(len(members), dtype=np.int32)  # that fellow
         self._grow(np.flatnonzero(self._is_home))
 
         away = self._away()
@@ -78,7 +76,7 @@ class Fellows:
         is_home = standings == Standing.HOME
         home_at = np.full(len(members.locations), -1, np.int32)
         home_at[members.at[is_home]] = members.values[is_home]
-        chords, around = members.locations.around(members.positions[chosen], NEIGHBORS)
+        chords, around = members.locations.around(members.positions(chosen), NEIGHBORS)
         first = np.arange(len(chosen)), (home_at[around] >= 0).argmax(axis=1)
         hosts = home_at[around[first]]
         return np.where((chords[first] <= self.reach[hosts]) & (hosts != members.values[chosen]), hosts, -1)
@@ -105,16 +103,17 @@ class Fellows:
             self.chords[joining] = 0
             self.nearest[joining] = joining
             self._measure()
+            progress.allow_cancel()
             away = self._away()
             has_away = np.bincount(members.values[away], minlength=members.value_count) > 0
             joining = joining[has_away[members.values[joining]]]
             joining = joining[thinned(members.values[joining], MOST_ANCHORS)]
             if not len(joining):
                 return
-            tree = GroupTree(members.positions.take(joining, axis=0), members.values[joining])
+            tree = GroupTree(members.positions(joining), members.values[joining])
             has_joining = np.bincount(members.values[joining], minlength=members.value_count) > 0
             asked = away[has_joining[members.values[away]]]
-            chords, nearest = tree.nearest(members.positions[asked], members.values[asked])
+            chords, nearest = tree.nearest(members.positions(asked), members.values[asked])
             is_nearer = chords < self.chords[asked]
             self.chords[asked[is_nearer]] = chords[is_nearer]
             self.nearest[asked[is_nearer]] = joining[nearest[is_nearer]]
@@ -124,8 +123,9 @@ class Fellows:
         """Set the radius and the reach of each place, from the members that are at home so far."""
         members = self.members
         home = np.flatnonzero(self._is_home)
-        counts = np.maximum(members.total(self._is_home), 1)
-        radii = np.nan_to_num(quantiles(members.radii[home], members.values[home], members.value_count, RADIUS_SHARE))
+        values = members.values[home]
+        counts = np.maximum(np.bincount(values, minlength=members.value_count), 1)
+        radii = np.nan_to_num(quantiles(members.radii[home], values, members.value_count, RADIUS_SHARE))
         self.usual_radius = float(np.median(radii[members.can_tell])) if len(home) else 0.0
         self.radius = np.maximum(radii, self.usual_radius * np.minimum(BORROWED / counts, 1))
         self.reach = self._reach_scale * self.radius * np.maximum(REACH_RADII, FEW_RADII / np.sqrt(counts))
@@ -147,7 +147,7 @@ class Fellows:
         size = np.maximum(self.radius[members.values[chosen]], self.usual_radius)
         is_remote = self.chords[chosen] > factor * REMOTE_RADII * size
         candidates = chosen[is_remote]
-        gaps, _ = members.locations.around(members.positions[self.nearest[candidates]], FEWEST_FELLOWS + 1)
+        gaps, _ = members.locations.around(members.positions(self.nearest[candidates]), FEWEST_FELLOWS + 1)
         is_remote[is_remote] = self.chords[candidates] > factor * REMOTE_RADII * gaps[:, -1]
         return is_remote
 
@@ -164,9 +164,15 @@ class Fellows:
     def _halfway(self, chosen: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
         """Of the locations nearest to the point halfway home: their chords from it, and which are of other places."""
         members = self.members
-        middles = (members.positions[chosen] + members.positions[self.nearest[chosen]]) / 2
+        middles = (members.positions(chosen) + members.positions(self.nearest[chosen])) / 2
         chords, around = members.locations.around(middles, count)
         return chords, members.value_at[around] != members.values[chosen, None]
+
+
+def _is_at_heart(members: Members) -> np.ndarray:
+    median_radii = members.quantiles(members.radii, 0.5)[members.values]
+    is_inner = members.radii <= INNER_RADII * median_radii
+    return np.asarray((members.radii <= median_radii) | (is_inner & _is_in_run(members)))
 
 
 def _is_in_run(members: Members) -> np.ndarray:

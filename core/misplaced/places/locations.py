@@ -19,16 +19,20 @@ class LocationIndex:
         """`spots` are those of the layer without its groups."""
         chosen = np.flatnonzero(is_chosen)
         self._tree = Tree(spots.positions.take(chosen, axis=0))
+        progress.allow_cancel()
         order = self._tree.leaf_order()
+        progress.allow_cancel()
         self._numbers = np.empty(len(chosen), np.int32)
         self._numbers[order] = np.arange(len(chosen))
         of_spot = np.full(len(spots), -1, np.int32)
         of_spot[chosen] = self._numbers
-        self.positions = spots.positions.take(chosen[order], axis=0)
         self.of_row = spots.by_row(of_spot, -1)  # -1 for a row that is on none of them
 
     def __len__(self) -> int:
-        return len(self.positions)
+        return len(self._numbers)
+
+    def positions(self, numbers: np.ndarray) -> np.ndarray:
+        return self._tree.coordinates.take(self._tree.leaf_order()[numbers], axis=0)
 
     def around(self, positions: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
         """The chords to the nearest locations, and their numbers: a row for each position, the nearest first."""
@@ -52,7 +56,7 @@ class LocationIndex:
         first[self.of_row[rows[::-1]]] = rows[::-1]
         last[self.of_row[rows]] = rows
         sample = spread(np.arange(len(self)))
-        _, around = self.around(self.positions[sample], 2)
+        _, around = self.around(self.positions(sample), 2)
         stacks = sample[first[sample] != last[sample]]
         return np.array([first[np.r_[sample, stacks]], last[np.r_[around[:, -1], stacks]]])
 

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ... import progress
 from ..arrays import distinct_keys, lengths, quantiles, spread
 from .locations import LocationIndex
 
@@ -25,8 +26,9 @@ class Members:
         self.value_count = int(codes.max(initial=-1)) + 1
         self.values = codes[rows[first]]
         self.at = locations.of_row[rows[first]]  # the number of each one's location
-        self.first_rows = rows[first]
-        self.records = np.bincount(numbers)
+        progress.allow_cancel()
+        self.first_rows = rows[first].astype(np.int32)
+        self.records = np.bincount(numbers).astype(np.int32)
         self.of_row = np.full(len(codes), -1, np.int32)
         self.of_row[rows] = numbers
         self.sizes = np.bincount(self.values, minlength=self.value_count)  # the members of each value
@@ -41,9 +43,8 @@ class Members:
     def by_row(self, values: np.ndarray, blank: float) -> np.ndarray:
         return np.append(values, np.array(blank, values.dtype))[self.of_row]
 
-    @cached_property
-    def positions(self) -> np.ndarray:
-        return self.locations.positions.take(self.at, axis=0)
+    def positions(self, chosen: np.ndarray) -> np.ndarray:
+        return self.locations.positions(self.at[chosen])
 
     @cached_property
     def value_at(self) -> np.ndarray:
@@ -57,7 +58,7 @@ class Members:
         """Each member once. Of two, one with most of the records counts twice, as a site that is often visited."""
         others = self.total(self.records)[self.values] - self.records
         is_dominant = (self.sizes[self.values] == 2) & (self.records >= 4 * others)
-        return np.arange(len(self)).repeat(1 + is_dominant)
+        return np.arange(len(self), dtype=np.int32).repeat(1 + is_dominant)
 
     @cached_property
     def can_tell(self) -> np.ndarray:
@@ -67,16 +68,19 @@ class Members:
     @cached_property
     def radii(self) -> np.ndarray:
         """From each member to the median of its value."""
-        centres = self.quantiles(self.positions, 0.5)
-        return lengths(self.positions - centres.take(self.values, axis=0))
+        offsets = self.locations.positions(self.at)
+        for axis in offsets.T:
+            axis -= self.quantiles(axis, 0.5)[self.values]
+            progress.allow_cancel()
+        return lengths(offsets)
 
     def quantiles(self, amounts: np.ndarray, share: float) -> np.ndarray:
         """For each value, the quantile of its members' amounts."""
-        return quantiles(amounts.take(self.voters, axis=0), self.values[self.voters], self.value_count, share)
+        return quantiles(amounts[self.voters], self.values[self.voters], self.value_count, share)
 
     def fellows_around(self, chosen: np.ndarray, neighbors: int, within: np.ndarray | float = np.inf) -> np.ndarray:
         """How many of the locations nearest to each chosen member have its value, and lie within this chord."""
-        chords, around = self.locations.around(self.positions[chosen], neighbors + 1)
+        chords, around = self.locations.around(self.positions(chosen), neighbors + 1)
         is_fellow = (self.value_at[around] == self.values[chosen, None]) & (chords <= np.reshape(within, (-1, 1)))
         return np.asarray(is_fellow[:, 1:].sum(axis=1))
 
@@ -88,7 +92,7 @@ class Members:
         if not len(sample) or np.count_nonzero(self.sizes) < 2:
             return 0.0
         values = self.values[sample]
-        _, around = self.locations.around(self.positions[sample], 3)
+        _, around = self.locations.around(self.positions(sample), 3)
         neighbors = self.value_at[around[:, 1:]]
         agrees = (neighbors == values[:, None]) | is_revisited[sample, None]
         observed = agrees.sum() / max(np.count_nonzero(agrees | (neighbors >= 0)), 1)
