@@ -100,9 +100,9 @@ class ApplyDecisions(Algorithm):
                 work = steps.read_work(self.review, records)
             outcome = steps.decide(work, self.policy)
         with steps.phase(feedback, tr("Writing the layer"), 0.7):
-            outputs.add_layer("OUTPUT", contents.cleaned(outcome, outputs.has_geometry("OUTPUT")))
+            outputs.add_layer("OUTPUT", contents.cleaned(outcome, outputs.format_of("OUTPUT")))
         if "OUTPUT_REMOVED" in outputs:
-            outputs.add_layer("OUTPUT_REMOVED", contents.removed(outcome, outputs.has_geometry("OUTPUT_REMOVED")))
+            outputs.add_layer("OUTPUT_REMOVED", contents.removed(outcome, outputs.format_of("OUTPUT_REMOVED")))
         if "OUTPUT_CHANGES" in outputs:
             outputs.add_layer("OUTPUT_CHANGES", contents.changes(outcome))
         for remark in self.review.points.remarks:

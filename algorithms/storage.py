@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
@@ -19,10 +20,12 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QUrl
 
+from . import sql
 from .compat import gdal_exceptions
 from .formats import format_of
 
 LONGEST_POSTGRES_NAME = 63  # bytes; the server cuts a longer one without an error
+ROWS_PER_STATEMENT = 100_000  # a run can be cancelled between two statements
 
 
 @dataclass(frozen=True)
@@ -76,6 +79,24 @@ def select(dataset: gdal.Dataset, *statements: str) -> list[list[Any]]:
             rows = [[row.GetField(column) for column in range(row.GetFieldCount())] for row in answer]
             dataset.ReleaseResultSet(answer)
     return rows
+
+
+def key_ranges(
+    dataset: gdal.Dataset, table: sql.Sql, key: sql.Sql, size: int = ROWS_PER_STATEMENT
+) -> Iterator[sql.Sql]:
+    """Conditions that cut a table in SQLite into runs of so many rows, by rising key. The last may have none."""
+    unread = sql.Sql("1")
+    # As text, because GDAL would take a large number for a 32-bit one.
+    query = "SELECT quote({key}) FROM {table} WHERE {unread} ORDER BY {key} LIMIT 1 OFFSET {skipped}"
+    while True:
+        with gdal_exceptions():
+            ends = select(dataset, sql.statement(query, key=key, table=table, unread=unread, skipped=size - 1))
+        if not ends:
+            yield unread
+            return
+        last = int(ends[0][0])
+        yield sql.statement("{unread} AND {key} <= {last}", unread=unread, key=key, last=last)
+        unread = sql.statement("{key} > {last}", key=key, last=last)
 
 
 def read_by(layer: QgsMapLayer | None, project: QgsProject | None) -> list[Store]:
@@ -164,6 +185,6 @@ def _layer_name(dataset: gdal.Dataset, parts: dict[str, Any]) -> str:
     return parts.get("layerName") or dataset.GetLayer(parts.get("layerId") or 0).GetName()
 
 
-def _words(sql: str) -> list[str]:
+def _words(text: str) -> list[str]:
     """Every word and every quoted name."""
-    return ["".join(spellings) for spellings in re.findall(r'"([^"]+)"|`([^`]+)`|\[([^]]+)]|(\w+)', sql)]
+    return ["".join(spellings) for spellings in re.findall(r'"([^"]+)"|`([^`]+)`|\[([^]]+)]|(\w+)', text)]

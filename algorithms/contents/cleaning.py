@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +11,7 @@ from qgis.core import QgsCoordinateReferenceSystem, QgsFeature, QgsGeometry, Qgs
 from ...core.columns import Column, measured, texts
 from ..compat import field
 from ..fields import joined
+from ..formats import Format
 from ..output.table import Change, Table, extended
 from ..read.cell_text import text_in
 from ..read.tables.number_columns import numbers_in
@@ -23,8 +25,8 @@ from .moving import moved, moved_as_text, stands_at
 FORMER_PLACE = ("OLD_X", "OLD_Y")
 
 
-def cleaned(outcome: Outcome, has_geometry: bool) -> Table:
-    """The records that were not removed. `has_geometry` says whether the output's format has."""
+def cleaned(outcome: Outcome, file_format: Format) -> Table:
+    """The records that were not removed."""
     work = outcome.work
     is_changed = _among(outcome.rows("move", "blank"), work)
     is_wanted = ~_among(outcome.rows("remove"), work)
@@ -34,25 +36,24 @@ def cleaned(outcome: Outcome, has_geometry: bool) -> Table:
     earlier_fields, former = _earlier_former_places(work)
     former[is_changed] = work.history.origins.places[is_changed]
     columns = [measured(name, former[:, axis]) for axis, name in enumerate(FORMER_PLACE)]
-    if not has_geometry and not work.review.has_shapes:
+    if not file_format.has_geometry and not work.review.has_shapes:
         # Every pair of columns gets a new place, so only the other records can lack theirs.
         has_own_pairs = bool(work.own_pairs)
         is_lacking = lacks_places(work.review, work.own_pairs, work.places) & ~(is_changed & has_own_pairs)
         if not has_own_pairs or is_lacking[is_wanted].any():
             columns = added_coordinates(work.review, places) + columns
-    left_out = _not_own(work, has_geometry) | earlier_fields
-    return _own_records(work, columns, is_wanted, left_out, _changing(outcome, is_changed, places))
+    return _own_records(work, file_format, columns, is_wanted, earlier_fields, _changing(outcome, is_changed, places))
 
 
-def removed(outcome: Outcome, has_geometry: bool) -> Table:
+def removed(outcome: Outcome, file_format: Format) -> Table:
     work = outcome.work
     rows = outcome.rows("remove")
     reasons = np.full(len(work.places), None)
     reasons[rows] = [outcome.reason(row) for row in rows.tolist()]
     columns = [texts("REASON", reasons)]
-    if not has_geometry and lacks_places(work.review, work.own_pairs, work.places)[rows].any():
+    if not file_format.has_geometry and lacks_places(work.review, work.own_pairs, work.places)[rows].any():
         columns = added_coordinates(work.review, work.places) + columns
-    return _own_records(work, columns, _among(rows, work), _not_own(work, has_geometry))
+    return _own_records(work, file_format, columns, _among(rows, work))
 
 
 def changes(outcome: Outcome) -> Table:
@@ -73,22 +74,31 @@ def changes(outcome: Outcome) -> Table:
     return replace(table, text_form=work.history.traits.text_form)
 
 
-def _not_own(work: Work, has_geometry: bool) -> set[int]:
+def _not_own(work: Work, file_format: Format) -> set[int]:
     """The fields to leave out: ours, and the key that a review without traits probably got from its format.
 
     That key could be the input's own, so it stays in an output with geometry, which would else number its rows anew.
     """
-    if work.review.traits or has_geometry:
+    if work.review.traits or file_format.has_geometry:
         return work.not_own
     return work.not_own | likely_key_of_ours(work.review)
 
 
 def _own_records(
-    work: Work, columns: list[Column], is_wanted: np.ndarray, left_out: set[int], change: Change | None = None
+    work: Work,
+    file_format: Format,
+    columns: list[Column],
+    is_wanted: np.ndarray,
+    replaced: Collection[int] = (),
+    change: Change | None = None,
 ) -> Table:
-    """These records with the input's own fields, and then the columns."""
+    """These records with the input's own fields, but for the `replaced` ones, and then the columns."""
     traits = work.history.traits
-    table = extended(work.review.points, columns, is_wanted, change, left_out)
+    not_own = _not_own(work, file_format)
+    # Where the output needs such a key anyway, a record keeps its number.
+    keys = {index for index in not_own if work.review.fields.names[index] == file_format.key}
+    table = extended(work.review.points, columns, is_wanted, change, {*not_own, *replaced} - keys)
+    table = replace(table, has_spare_key=bool(keys))
     spellings = {name.casefold(): name for name in traits.own_fields}  # KML makes "Name" of "name"
     fields = table.fields.toList()
     for each in fields:

@@ -45,6 +45,8 @@ class BulkCopy:
         # Whether another field can be the key is known only once its values have been seen.
         if layout.key and layout.key.index not in _own_keys(extension):
             return None
+        if table.has_spare_key and not layout.key:
+            return None
         return cls(source, extension, table.fields.names())
 
     def store(self, free_path: Path) -> None:

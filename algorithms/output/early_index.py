@@ -16,8 +16,9 @@ from osgeo import gdal
 from ...core import progress
 from .. import sql
 from ..read.coordinate_columns import points_as_wkb
-from ..read.geopackage import ROWS_PER_STATEMENT, PlainTable, geometry_header, srs_id_of
+from ..read.geopackage import PlainTable, geometry_header, srs_id_of
 from ..read.records import RecordReader
+from ..storage import ROWS_PER_STATEMENT
 from .cells import Cells
 from .scratch import Scratch
 from .spatial_index import SpatialTable, build_index, drop_triggers

@@ -142,6 +142,7 @@ class Table:
     source: Source | None  # of its first fields
     added: dict[str, str]  # for each column that the run adds, the name that it really got
     has_coordinate_columns: bool = False  # so a format without geometry needs no column for that
+    has_spare_key: bool = False  # the field with the name of the format's key is left out if it cannot be that
     id_field: str = ""  # holds the ids of features that came from GeoJSON
     text_form: TextForm = TextForm()  # noqa: RUF009 (it is a tuple)
     extent: list[float] | None = None  # west, south, east and north of where it is to open, if not around all of it

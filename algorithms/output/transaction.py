@@ -15,7 +15,7 @@ from qgis.core import QgsLayerMetadata, QgsProcessingContext, QgsRasterLayer
 
 from ...core import progress
 from ...language import tr
-from ..formats import GEOPACKAGE, format_of
+from ..formats import GEOPACKAGE, Format, format_of
 from ..storage import Store
 from .destinations import Destination
 from .files import FileStage
@@ -66,9 +66,8 @@ class Transaction:
     def __contains__(self, parameter: str) -> bool:
         return parameter in self._destinations
 
-    def has_geometry(self, parameter: str) -> bool:
-        """Whether the format of this output holds geometry."""
-        return format_of(self._destinations[parameter].path or Path()).has_geometry
+    def format_of(self, parameter: str) -> Format:
+        return format_of(self._destinations[parameter].path or Path())
 
     def expect(self, parameter: str, table: Table) -> None:
         """Announce that the layer will be much like this table, so that its stage can start early."""

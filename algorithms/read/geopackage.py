@@ -15,10 +15,8 @@ from qgis.core import QgsWkbTypes
 from ...core import progress
 from .. import sql
 from ..compat import gdal_exceptions
-from ..storage import select
+from ..storage import ROWS_PER_STATEMENT, key_ranges, select
 from .source import Source
-
-ROWS_PER_STATEMENT = 100_000  # a run can be cancelled between two statements
 
 # In bytes, the parts of a stored point: a header, perhaps a box, perhaps the start of a MultiPoint, and its WKB.
 HEADER_SIZE = 8
@@ -80,26 +78,34 @@ class PlainTable:
 
         x is NaN for anything but a single point. `count` is the number of rows, for the progress bar.
         """
+        axes = 3 if self.has_z else 2
+        for keys, (points, texts) in self.packed([self._packed_points(), self._packed_fields(fields)], count):
+            xyz = np.full((len(keys), 3), np.nan)
+            xyz[:, :axes] = np.frombuffer(bytes.fromhex(points), "<f8").reshape(len(keys), -1)[:, :axes]
+            yield keys, xyz, texts.split(",") if fields else []
+
+    def packed(
+        self, aggregates: list[sql.Sql], count: int, size: int = ROWS_PER_STATEMENT
+    ) -> Iterator[tuple[np.ndarray, list[str]]]:
+        """For each range of rows: their ids, and these texts of them all. GDAL is slow to hand over each row."""
         with gdal_exceptions():
             dataset = gdal.OpenEx(str(self.path), gdal.OF_VECTOR)
-        axes = 3 if self.has_z else 2
-        unread = sql.Sql("1")
-        while True:
+        for rows in key_ranges(dataset, self.name, self.key, size):
+            query = sql.statement(
+                # An index on a field would change the order of the rows.
+                "SELECT group_concat({key}), {aggregates} FROM {table} NOT INDEXED WHERE {rows}",
+                key=self.key,
+                aggregates=sql.listed(aggregates),
+                table=self.name,
+                rows=rows,
+            )
             with gdal_exceptions():
-                ((keys, points, texts),) = select(dataset, self._packed_range(fields, unread))
-            if not keys:
-                return
-            ids = np.fromstring(keys, np.int64, sep=",")
-            xyz = np.full((len(ids), 3), np.nan)
-            xyz[:, :axes] = np.frombuffer(bytes.fromhex(points), "<f8").reshape(len(ids), -1)[:, :axes]
-            yield ids, xyz, texts.split(",") if fields else []
-            unread = self.after(ids[-1])
-            progress.advance(len(ids) / max(count, len(ids)))
-            count -= len(ids)
-
-    def after(self, key: int) -> sql.Sql:
-        """The condition for the rows that follow this one."""
-        return sql.statement("{key} > {last}", key=self.key, last=key)
+                ((keys, *texts),) = select(dataset, query)
+            if keys:
+                ids = np.fromstring(keys, np.int64, sep=",")
+                yield ids, [text or "" for text in texts]
+                progress.advance(len(ids) / max(count, len(ids)))
+                count -= len(ids)
 
     @cached_property
     def can_be_attached(self) -> bool:
@@ -130,31 +136,20 @@ class PlainTable:
     def _dimensions(self) -> int:
         return 2 + self.has_z + self.has_m
 
-    def _packed_range(self, fields: list[int], unread: sql.Sql) -> sql.Sql:
-        """A query for a whole range as three texts, because GDAL is slow to hand over each row."""
-        columns = [self.columns[index] for index in fields]
-        values = " || ".join(sql.statement("quote({column})", column=column) for column in columns)
-        return sql.statement(
-            "SELECT group_concat({key}), group_concat({coordinates}, ''), {texts} "
-            "FROM {table} NOT INDEXED WHERE {unread} AND {key} <= "  # an index on a field would change their order
-            "(SELECT max({key}) FROM (SELECT {key} FROM {table} WHERE {unread} ORDER BY 1 LIMIT {limit}))",
-            key=self.key,
-            coordinates=self._hexadecimal_coordinates(),
-            texts=sql.statement("group_concat(hex({values}))", values=sql.Sql(values)) if fields else "",
-            table=self.name,
-            unread=unread,
-            limit=ROWS_PER_STATEMENT,
-        )
+    def _packed_fields(self, fields: list[int]) -> sql.Sql:
+        values = " || ".join(sql.statement("quote({column})", column=self.columns[index]) for index in fields)
+        return sql.statement("group_concat(hex({values}))", values=sql.Sql(values)) if fields else sql.Sql("''")
 
-    def _hexadecimal_coordinates(self) -> sql.Sql:
-        """An expression for the last bytes of a single point, which are its coordinates, or else for NaNs."""
+    def _packed_points(self) -> sql.Sql:
+        """In hexadecimal: the last bytes of each single point, which are its coordinates, or else NaNs."""
         coordinates_size = 8 * self._dimensions
         wkb_size = WKB_START_SIZE + coordinates_size
         wkb_type = 1 + 1000 * self.has_z + 2000 * self.has_m
         starts = (0, MULTIPOINT_SIZE) if self.is_multi else (0,)
         return sql.statement(
-            "CASE WHEN length({geometry}) IN ({sizes}) AND substr({geometry}, -{wkb_size}, 5) = X{wkb_start} "
-            "THEN hex(substr({geometry}, -{coordinates_size})) ELSE {nans} END",
+            "group_concat(CASE WHEN length({geometry}) IN ({sizes}) "
+            "AND substr({geometry}, -{wkb_size}, 5) = X{wkb_start} "
+            "THEN hex(substr({geometry}, -{coordinates_size})) ELSE {nans} END, '')",
             geometry=self.geometry,
             sizes=sql.listed(HEADER_SIZE + box + start + wkb_size for box in BOX_SIZES for start in starts),
             wkb_size=wkb_size,

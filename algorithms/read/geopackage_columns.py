@@ -21,7 +21,7 @@ from qgis.PyQt.QtCore import QDate, Qt
 from ...core import progress
 from .. import field_types, sql
 from ..compat import gdal_exceptions
-from ..storage import select
+from ..storage import key_ranges, select
 from .geopackage import PlainTable
 from .source import Source
 from .tables.block import BLOCK_ROWS, Block
@@ -71,36 +71,25 @@ def _reading(field: QgsField) -> Reading | None:
 
 def _batches(table: PlainTable, values: list[sql.Sql]) -> Iterator[list[Sequence[Any]]]:
     """The keys, and then the values of each expression."""
-    unread = sql.Sql("1")
     with TemporaryDirectory() as folder:
         path = Path(folder, "rows.db")
-        while True:
-            _copy(table, values, unread, path)
-            columns: list[Sequence[Any]] = []
+        geopackage = table.attached()
+        for rows in key_ranges(geopackage, sql.name("input", table.table_name), table.key, ROWS_PER_COPY):
+            copy = sql.statement(
+                "CREATE TABLE scratch.batch AS SELECT {values} FROM input.{table} WHERE {rows} ORDER BY {key}",
+                values=sql.listed([table.key, *values]),
+                table=table.name,
+                rows=rows,
+                key=table.key,
+            )
+            with gdal_exceptions():
+                select(geopackage, *sql.attaching_scratch(path), copy, "DETACH scratch")
             with closing(sqlite3.connect(path)) as database:
                 database.text_factory = partial(str, encoding="utf-8", errors="replace")
                 cursor = database.execute("SELECT * FROM batch")
-                while rows := cursor.fetchmany(BLOCK_ROWS):
-                    columns = list(zip(*rows))
-                    yield columns
-            if not columns:
-                return
+                while batch := cursor.fetchmany(BLOCK_ROWS):
+                    yield list(zip(*batch))
             path.unlink()
-            unread = table.after(columns[0][-1])
-
-
-@gdal_exceptions()
-def _copy(table: PlainTable, values: list[sql.Sql], unread: sql.Sql, path: Path) -> None:
-    """The next rows, to the table `batch` of a new file."""
-    query = sql.statement(
-        "CREATE TABLE scratch.batch AS SELECT {values} FROM input.{table} WHERE {unread} ORDER BY {key} LIMIT {limit}",
-        values=sql.listed([table.key, *values]),
-        table=table.name,
-        unread=unread,
-        key=table.key,
-        limit=ROWS_PER_COPY,
-    )
-    select(table.attached(), *sql.attaching_scratch(path), query)
 
 
 def _converted(values: Sequence[Any], reading: Reading) -> Sequence[Any]:

@@ -6,14 +6,11 @@ import struct
 from collections.abc import Iterator
 
 import numpy as np
-from osgeo import gdal
 
 from ...core import progress
 from ...core.space.shapes import Shapes
 from ...core.space.wkb import read_wkb
 from .. import sql
-from ..compat import gdal_exceptions
-from ..storage import select
 from .geopackage import PlainTable
 from .shapes import straight_wkb
 from .source import Source
@@ -29,40 +26,21 @@ PLAIN_TYPES = {struct.pack("<BI", 1, flat + 1000 * axes) for flat in range(1, 7)
 
 def stored_shapes(table: PlainTable, source: Source) -> Iterator[tuple[np.ndarray, Shapes]]:
     """The ids and the shapes of each range of rows. QGIS still reads the odd ones, so that both routes agree."""
-    with gdal_exceptions():
-        dataset = gdal.OpenEx(str(table.path), gdal.OF_VECTOR)
-    unread = sql.Sql("1")
-    left = source.count
-    while True:
-        with gdal_exceptions():
-            ((keys, blobs),) = select(dataset, _packed_range(table, unread))
-        if not keys:
-            return
-        ids = list(map(int, keys.split(",")))
-        wkbs = dict(zip(ids, map(_plain_wkb, map(bytes.fromhex, (blobs or "").split(",")))))
+    blobs = sql.statement(
+        "group_concat(CASE WHEN length({shape}) < {most} THEN hex({shape}) ELSE '' END)",
+        shape=table.geometry,
+        most=MOST_BYTES,
+    )
+    for keys, (packed,) in table.packed([blobs], source.count, ROWS_PER_STATEMENT):
+        ids = keys.tolist()
+        wkbs = dict(zip(ids, map(_plain_wkb, map(bytes.fromhex, packed.split(",")))))
         wkbs |= _by_qgis(source, [each for each, wkb in wkbs.items() if wkb is None])
         try:
             shapes = read_wkb(list(wkbs.values()))
         except ValueError:  # one is damaged
             wkbs |= _by_qgis(source, ids)
             shapes = read_wkb(list(wkbs.values()))
-        yield np.array(ids, np.int64), shapes
-        unread = table.after(max(ids))
-        progress.advance(len(ids) / max(left, len(ids)))
-        left -= len(ids)
-
-
-def _packed_range(table: PlainTable, unread: sql.Sql) -> sql.Sql:
-    return sql.statement(
-        "SELECT group_concat({key}), group_concat(CASE WHEN length({shape}) < {most} THEN hex({shape}) ELSE '' END) "
-        "FROM (SELECT {key}, {shape} FROM {table} WHERE {unread} ORDER BY {key} LIMIT {limit})",
-        key=table.key,
-        shape=table.geometry,
-        most=MOST_BYTES,
-        table=table.name,
-        unread=unread,
-        limit=ROWS_PER_STATEMENT,
-    )
+        yield keys, shapes
 
 
 def _plain_wkb(blob: bytes) -> bytes | None:

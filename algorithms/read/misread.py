@@ -16,7 +16,7 @@ from ...core import progress
 from .. import sql
 from ..compat import VERSION, gdal_exceptions, is_null
 from ..field_types import is_json
-from ..storage import select
+from ..storage import key_ranges, select
 from .source import Source
 
 READS_ZONES = VERSION >= 33400
@@ -88,8 +88,7 @@ class Misread:
         conditions = {index: condition for index, each in columns.items() if (condition := _misfit_condition(each))}
         # One pass answers for nearly every table.
         any_misfit = sql.Sql(" OR ".join(f"({condition})" for condition in conditions.values()) or "0")
-        first = sql.statement("SELECT 1 FROM {table} WHERE {misfit} LIMIT 1", table=table, misfit=any_misfit)
-        if not select(self._dataset, first):
+        if not _has_any(self._dataset, table, key, any_misfit):
             return
         for index, condition in conditions.items():
             rows = sql.statement(
@@ -159,6 +158,16 @@ class GeojsonIds:
                 properties[row.GetFID()] = feature["properties"]["id"]
         is_field = "id" in source.fields.names() and not properties
         return cls(members, is_field, members == properties) if members else None
+
+
+def _has_any(dataset: gdal.Dataset, table: sql.Sql, key: sql.Sql, condition: sql.Sql) -> bool:
+    """Whether any row meets the condition. It is asked range by range, so that Cancel is heard."""
+    for rows in key_ranges(dataset, table, key):
+        query = "SELECT 1 FROM {table} WHERE {rows} AND ({condition}) LIMIT 1"
+        if select(dataset, sql.statement(query, table=table, rows=rows, condition=condition)):
+            return True
+        progress.allow_cancel()
+    return False
 
 
 def _misfit_condition(column: ogr.FieldDefn) -> sql.Sql | None:

@@ -80,6 +80,7 @@ class Projections:
 
         Two rows without a place are the same too. One of them is infinitely far from any place.
         """
+        progress.allow_cancel()
         # numpy takes ten times as long to reduce each row of two.
         has_first = np.logical_and(*np.isfinite(first).T)
         has_second = np.logical_and(*np.isfinite(second).T)

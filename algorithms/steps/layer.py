@@ -40,7 +40,7 @@ class ScoreLayer(ResultLayer):
         found = story.detection
         columns = found.columns()
         places = found.records.coordinates[:, :2]
-        loses_geometry = not outputs.has_geometry("OUTPUT") and not review.points.locator.columns
+        loses_geometry = not outputs.format_of("OUTPUT").has_geometry and not review.points.locator.columns
         if loses_geometry and lacks_places(review, review.all_pairs(places), places).any():
             columns = added_coordinates(review, places) + columns
         wanted = found.is_outlier if self._outliers_only else None

@@ -36,7 +36,7 @@ class ReviewLayer(ResultLayer):
 
     def read_earlier_work(self, outputs: Transaction, records: Records) -> None:
         """Find out what the review has to remember, and the work that it starts with."""
-        self._has_geometry = outputs.has_geometry("OUTPUT")
+        self._has_geometry = outputs.format_of("OUTPUT").has_geometry
         self._places = records.coordinates[:, :2]
         with progress.share(0.5 if self._previous else 1):
             if self._review.fields.is_of_misplaced_records:
