@@ -3,7 +3,7 @@
 import codecs
 
 import pytest
-from qgis.core import QgsProcessingException, QgsRectangle, QgsVectorLayer
+from qgis.core import QgsFeature, QgsProcessingException, QgsRectangle, QgsVectorLayer
 from support.definitions import B
 from support.layers import Run, column, in_utm, layer, records
 from support.outputs import refused_and_untouched, table_in
@@ -68,6 +68,29 @@ def test_a_blanked_record_stays_without_its_coordinates(decided):
     assert run["UNDECIDED_COUNT"] == 1
     assert on_the_ground(run.layer())["zero"] is None
     assert [by_site(run.layer(), name)["zero"] for name in OWN_AND_OLD] == ["zero", None, None, 0, 0]
+
+
+@pytest.mark.parametrize("is_edited", [False, True])
+def test_a_record_keeps_its_number_in_a_geopackage_and_gets_none_elsewhere(is_edited, decided, tmp_path):
+    numbers = by_site(decided, "fid")
+    if is_edited:
+        decided.startEditing()
+        decided.changeAttributeValue(1, decided.fields().lookupField("DECISION"), "keep")
+    run = Run("apply", decided, OUTPUT=tmp_path / "out.gpkg", OUTPUT_REMOVED=tmp_path / "removed.geojson")
+    decided.rollBack()
+    assert by_site(run.layer(), "fid") == {site: numbers[site] for site in PLACES if site not in ("s3", "island")}
+    assert run.layer("OUTPUT_REMOVED").fields().names() == ["site", "lon", "lat", "REASON"]
+
+
+def test_an_unsaved_record_without_a_number_adds_no_column_of_numbers(review, tmp_path):
+    added = QgsFeature(review.fields())
+    added["site"] = "new"
+    review.startEditing()
+    assert review.addFeature(added)
+    run = Run("apply", review, OUTPUT=tmp_path / "out.gpkg")
+    review.rollBack()
+    assert run.layer().fields().names() == ["fid", *OWN_AND_OLD]
+    assert run["fid"] == list(range(1, 67))
 
 
 def test_a_removed_record_has_its_reason(decided, tmp_path):

@@ -40,3 +40,16 @@ def test_cells_read_back_as_they_were_written(separator, tmp_path):
         assert file.names == names, path.read_text()
         read = [list(row) for block in file.blocks(range(len(names))) for row in zip(*block.columns)]
         assert read == rows, path.read_text()
+
+
+def test_a_second_reading_gives_the_same_cells_unless_the_file_has_changed(tmp_path):
+    def cells(columns):
+        return [list(row) for block in file.blocks(columns) for row in zip(*block.columns)]
+
+    path = tmp_path / "t.csv"
+    path.write_text('lon,lat,note\n1,2,\n3,4,"a\nb"\n')
+    file = TextFile(path)
+    assert cells([0]) == [["1"], ["3"]]
+    assert cells([2, 1]) == [["", "2"], ["a\nb", "4"]]
+    path.write_text("lon,lat,note\n5,6,c\n")
+    assert cells([2, 1]) == [["c", "6"]]
