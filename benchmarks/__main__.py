@@ -19,6 +19,7 @@ USUAL = {
     "columns": misplaced_tables.speed,
     "routes": lambda: qgis_speed.routes(*arguments.rows[:1]),
     "interfaces": lambda: qgis_speed.interfaces(*arguments.rows),
+    "dialog": lambda: qgis_speed.dialog(*arguments.rows),
     "raster": qgis_speed.raster,
     "buildings": buildings.run,
     "sites": sites.run,
@@ -36,7 +37,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="scripts/dev bench")
     parser.add_argument("names", nargs="*", help=f"any of {', '.join(known)}; by default all but the marathon")
     parser.add_argument("--real", metavar="FOLDER", help=REAL_HELP)
-    parser.add_argument("--rows", type=int, nargs="+", default=[], help="for routes, interfaces and the marathon")
+    parser.add_argument(
+        "--rows", type=int, nargs="+", default=[], help="for routes, interfaces, dialog and marathon"
+    )
     arguments = parser.parse_args()
     for name in arguments.names or USUAL:
         if name not in known:

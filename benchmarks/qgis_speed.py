@@ -13,6 +13,7 @@ from uuid import uuid4
 
 import numpy as np
 
+from scripts.desktop import run_in_desktop
 from spatial_outliers import core
 from tests.support.postgis import running_server
 
@@ -26,6 +27,7 @@ LOCAL = "spatialoutliers:localoutliers"
 MISPLACED = "spatialoutliers:misplacedrecords"
 APPLY = "spatialoutliers:applydecisions"
 SITES = "spatialoutliers:suggestsites"
+ALGORITHMS = (GLOBAL, LOCAL, MISPLACED, APPLY, SITES)
 COPY = "native:addautoincrementalfield"
 COPY_TABLE = "native:createpointslayerfromtable"
 
@@ -33,6 +35,7 @@ TEMPORARY = "temporary layer"
 POSTGIS = "PostGIS"
 MOVE_OR_REMOVE = {"UNDECIDED": 1}
 WARM_UP_ROWS = 500
+SIZES = (2000, 100_000, MILLION)
 
 
 class Route(NamedTuple):
@@ -204,9 +207,9 @@ def interfaces(*sizes):
     with TemporaryDirectory() as name:
         folder = Path(name)
         small = inputs.roads(folder, WARM_UP_ROWS)
-        for count in sizes or (2000, 100_000, MILLION):
+        for count in sizes or SIZES:
             layer = inputs.roads(folder, count)
-            for algorithm in (COPY, GLOBAL, LOCAL, MISPLACED, APPLY, SITES):
+            for algorithm in (COPY, *ALGORITHMS):
                 sources = map(review_of, (layer, small)) if algorithm == APPLY else (layer, small)
                 given, warm_up = ({"INPUT": str(each), "OUTPUT": f"{folder}/{{name}}.gpkg"} for each in sources)
                 jobs = {
@@ -218,6 +221,19 @@ def interfaces(*sizes):
                     jobs["python"] = (in_python, functions[algorithm], layer)
                 seconds = "".join(f"{cost.seconds:16.2f}" for cost in fastest(jobs, repeats=1).values())
                 print(f"{algorithm.partition(':')[2]:28}{count:10,}{seconds}", flush=True)
+
+
+def dialog(*sizes):
+    """Every algorithm in the real desktop, with nothing set: to a temporary layer, and with its report."""
+    print(f"{'':28}{'rows':>10}{'seconds':>10}{'frozen':>10}")
+    with TemporaryDirectory() as name:
+        small = inputs.roads(Path(name), WARM_UP_ROWS)
+        for count in sizes or SIZES:
+            layers = (small, inputs.roads(Path(name), count))
+            for algorithm in (COPY, *ALGORITHMS):
+                sources = map(review_of, layers) if algorithm == APPLY else layers
+                seconds, frozen = run_in_desktop(Path(__file__).with_name("in_dialog.py"), algorithm, *sources)
+                print(f"{algorithm.partition(':')[2]:28}{count:10,}{seconds:10.2f}{frozen:10.2f}", flush=True)
 
 
 def their_raster(count):

@@ -12,7 +12,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Callable, TypeVar
+from typing import Any, Callable, TypeVar
 
 from .errors import InvalidArgumentError
 
@@ -95,7 +95,7 @@ def parallel(task: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Out
     bar = _bar.get() or _Bar()
     if bar.threads == 1 and not bar.callback:  # inside another task, where a pool would only cost time
         return [task(item) for item in items]
-    threads = min(len(items), bar.threads or _usable_cores())
+    threads = min(len(items), thread_count())
     pool = ThreadPoolExecutor(threads) if threads > 1 else None
     outcomes: list[Outcome] = []
     try:
@@ -108,9 +108,21 @@ def parallel(task: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Out
     return outcomes
 
 
+def side_by_side(first: Callable[[], Item], second: Callable[[], Outcome]) -> tuple[Item, Outcome]:
+    """Run two tasks that do not depend on each other."""
+    tasks: list[Callable[[], Any]] = [first, second]
+    one, other = parallel(lambda task: task(), tasks)
+    return one, other
+
+
 def slices(count: int, size: int) -> list[slice]:
     """Cut range(count) into consecutive pieces of at most `size`."""
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+
+def thread_count() -> int:
+    """How many threads the work may keep busy."""
+    return (_bar.get() or _Bar()).threads or _usable_cores()
 
 
 def _usable_cores() -> int:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import compress, count
+from itertools import compress, count, repeat
+from operator import is_not
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,9 +24,13 @@ class Cells(NamedTuple):
     @classmethod
     def of(cls, values: Sequence[Any]) -> Cells:
         """From a value for each row."""
-        if set(map(type, values)) <= PLAIN_TYPES:
+        others = set(map(type, values)) - PLAIN_TYPES
+        if not others:
             return cls([True] * len(values), values)
-        known = [type(value) in PLAIN_TYPES or not is_missing(value) for value in values]
+        if others == {type(None)}:
+            known = list(map(is_not, values, repeat(None)))
+        else:
+            known = [type(value) in PLAIN_TYPES or not is_missing(value) for value in values]
         return cls(known, list(compress(values, known)))
 
     @classmethod

@@ -16,6 +16,7 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
+from ...core import progress
 from ...language import tr
 from . import layers
 from .destinations import Destination
@@ -94,6 +95,8 @@ class MemoryStage(Stage):
 
 def _add_meanwhile(sink: QgsProxyFeatureSink, batches: Iterable[list[QgsFeature]]) -> bool:
     """Each batch is added on another thread while the next is made. Returns whether the sink took them all."""
+    if progress.thread_count() == 1:
+        return all(map(sink.addFeatures, batches))
     with ThreadPoolExecutor(1) as thread:
         adding = thread.submit(sink.addFeatures, [])
         for batch in batches:

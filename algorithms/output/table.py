@@ -15,7 +15,7 @@ from ...core.origins import TextForm
 from ..compat import field
 from ..fields import joined
 from ..loops import call_for_each
-from ..read.layer_source import feature_pools
+from ..read.feature_pool import FeaturePool
 from ..read.misread import Misread
 from ..read.records import RecordReader
 from ..read.source import Source
@@ -71,8 +71,9 @@ class Extension:
         return Part(geometries, own + [Cells.of_column(column, rows) for column in self.columns])
 
     def _made_of_parts(self) -> Iterator[list[QgsFeature]]:
-        for (xy, cells), pool in zip(self.parts(), feature_pools()):
-            batch = pool[: len(xy)]
+        pool = FeaturePool(QgsFields())
+        for xy, cells in self.parts():
+            batch = pool.take(len(xy))
             values = zip(*(each.spread(None) for each in cells))
             call_for_each(QgsFeature.setAttributes, batch, map(list, values))
             self.reader.locator.complete(batch, np.asarray(xy))
@@ -80,11 +81,14 @@ class Extension:
 
     def _extended_features(self) -> Iterator[list[QgsFeature]]:
         first = len(self.kept)
-        is_kept = [index in self.kept for index in range(self.reader.source.fields.count())]
+        end = max(self.kept, default=-1) + 1
+        left_out = [index for index in range(end) if index not in self.kept]
         for batch, rows in self._features():
+            # The values stay in QGIS: a date or a NULL is slow to bring into Python.
             if not self.has_every_field:
-                values = map(compress, map(QgsFeature.attributes, batch), repeat(is_kept))
-                call_for_each(QgsFeature.setAttributes, batch, map(list, values))
+                call_for_each(QgsFeature.resizeAttributes, batch, repeat(end))
+            for index in reversed(left_out):
+                call_for_each(QgsFeature.deleteAttribute, batch, repeat(index))
             call_for_each(QgsFeature.resizeAttributes, batch, repeat(first + len(self.columns)))
             for index, column in enumerate(self.columns, start=first):
                 cells = Cells.of_column(column, rows)

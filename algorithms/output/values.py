@@ -24,6 +24,7 @@ from .cells import is_missing
 from .destinations import Destination
 from .table import Table
 
+JULIAN_DAY_OF_1970 = 2_440_588
 NUMBER = re.compile(r"\d+\.\d+")
 
 
@@ -53,7 +54,9 @@ def lossless_text(value: Any) -> str:
         return value
     if isinstance(value, float):
         return repr(value).removesuffix(".0")
-    if isinstance(value, (QDate, QDateTime, QTime)):
+    if isinstance(value, QDate):
+        return _iso_dates([value])[0]
+    if isinstance(value, (QDateTime, QTime)):
         return str(value.toString(Qt.DateFormat.ISODateWithMs).replace(".000", ""))
     if isinstance(value, QByteArray):
         return value.data().hex()
@@ -73,14 +76,22 @@ def lossless_texts(values: Sequence[Any]) -> Sequence[str]:
         return list(map(str, values))
     if types == {float}:
         return list(map(str.removesuffix, map(repr, values), repeat(".0")))
-    if types in ({QDate}, {QDateTime}):
-        texts = map(type(values[0]).toString, values, repeat(Qt.DateFormat.ISODateWithMs))
+    if types == {QDate}:
+        return _iso_dates(values)
+    if types == {QDateTime}:
+        texts = map(QDateTime.toString, values, repeat(Qt.DateFormat.ISODateWithMs))
         return [text.replace(".000", "") for text in texts]
     return list(map(lossless_text, values))
 
 
 def has_zone(moment: QDateTime) -> bool:
     return bool(moment.timeSpec() != Qt.TimeSpec.LocalTime)
+
+
+def _iso_dates(dates: Sequence[QDate]) -> list[str]:
+    """Qt would take three times as long, and give no text for a year beyond 9999."""
+    days = np.array(list(map(QDate.toJulianDay, dates))) - JULIAN_DAY_OF_1970
+    return list(days.astype("datetime64[D]").astype(str).tolist())
 
 
 @dataclass(frozen=True)

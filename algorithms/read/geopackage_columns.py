@@ -9,7 +9,7 @@ from __future__ import annotations
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Callable, NamedTuple
@@ -36,6 +36,11 @@ class Reading(NamedTuple):
     convert: Callable[[Any], Any] | None = None  # of a value that is not NULL
 
 
+@lru_cache(maxsize=40_000)  # a century of days
+def _date(text: str) -> QDate:
+    return QDate.fromString(text, Qt.DateFormat.ISODate)
+
+
 WHOLE_NUMBER = "CAST({column} AS INTEGER)"
 READINGS = {
     field_types.INTEGER: Reading(WHOLE_NUMBER),
@@ -43,7 +48,7 @@ READINGS = {
     field_types.BOOLEAN: Reading(WHOLE_NUMBER, bool),
     field_types.REAL: Reading("CAST({column} AS REAL)"),
     field_types.TEXT: Reading("substr(CAST({column} AS TEXT), 1)"),  # which ends at a zero byte
-    field_types.DATE: Reading("date({column})", lambda text: QDate.fromString(text, Qt.DateFormat.ISODate)),
+    field_types.DATE: Reading("date({column})", _date),
 }
 
 

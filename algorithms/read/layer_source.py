@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import cycle, islice, takewhile
+from itertools import islice, takewhile
 from pathlib import Path, PurePath
 from typing import Any, cast
 
@@ -26,6 +26,7 @@ from ...core import progress
 from ...language import tr
 from ..storage import address_parts, read_by
 from ..wording import redacted
+from .feature_pool import FeaturePool
 from .source import Source
 from .tables.block import BLOCK_ROWS, Block
 from .tables.header import SAMPLE_ROWS
@@ -99,9 +100,9 @@ class LayerSource(Source):
 
     def batches(self, request: QgsFeatureRequest) -> Iterator[list[QgsFeature]]:
         features = self._features.getFeatures(request)
-        pools = feature_pools()
+        pool = FeaturePool(self.fields)
         left = self.count
-        while batch := _read_into(next(pools), features):
+        while batch := _read_into(pool.take(BLOCK_ROWS), features):
             count = len(batch)
             yield batch
             progress.advance(count / max(left, count))
@@ -110,11 +111,6 @@ class LayerSource(Source):
     def blocks(self, indices: Sequence[int]) -> Iterator[Block]:
         for batch in self.batches(self.request().setSubsetOfAttributes(list(indices))):
             yield Block(ids_of(batch), columns_of(batch, indices))
-
-
-def feature_pools() -> Iterator[list[QgsFeature]]:
-    """Features to fill, because making new ones costs a fifth more. Two lists of them take turns."""
-    return cycle([QgsFeature() for _ in range(BLOCK_ROWS)] for _ in range(2))
 
 
 def _read_into(pool: list[QgsFeature], features: QgsFeatureIterator) -> list[QgsFeature]:

@@ -19,6 +19,7 @@ from qgis.core import (
 from ...core import progress
 from ..loops import call_for_each
 from ..storage import Store
+from .feature_pool import FeaturePool
 from .layer_source import LayerSource
 from .source import Source
 from .tables.block import BLOCK_ROWS, Block
@@ -67,11 +68,10 @@ class TableSource(Source):
         wanted_ids = np.array(list(request.filterFids()), np.int64)
         has_filter = request.filterType() != QgsFeatureRequest().filterType()
         missing = len(wanted_ids)
-        pool: list[QgsFeature] = []
+        pool = FeaturePool(self.fields)
         for whole in self.blocks(range(self.fields.count())):
             block = whole.where(np.isin(whole.ids, wanted_ids)) if has_filter else whole
-            pool += [QgsFeature(self.fields) for _ in range(len(block.ids) - len(pool))]
-            batch = pool[: len(block.ids)]
+            batch = pool.take(len(block.ids))
             call_for_each(QgsFeature.setId, batch, block.ids.tolist())
             call_for_each(QgsFeature.setAttributes, batch, map(list, zip(*block.columns)))
             if batch:

@@ -7,8 +7,6 @@ from math import ceil
 
 import numpy as np
 
-from .. import progress
-
 
 def groups_by_size(groups: np.ndarray) -> Iterator[np.ndarray]:
     """Indices into the sorted `groups`: a matrix for each size of group, with a row for each group of that size."""
@@ -40,17 +38,6 @@ def bounds(values: np.ndarray, groups: np.ndarray, group_count: int) -> tuple[np
     lows[groups[starts]] = np.minimum.reduceat(values, starts)
     highs[groups[starts]] = np.maximum.reduceat(values, starts)
     return lows, highs
-
-
-def distinct_keys(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The first holder of each distinct key, and the number of every key among them. Faster than `np.unique`."""
-    order = keys.argsort()
-    progress.allow_cancel()
-    sorted_keys = keys[order]
-    is_first = np.diff(sorted_keys, prepend=sorted_keys[:1] - 1) != 0
-    numbers = np.empty(len(keys), np.intp)
-    numbers[order] = is_first.cumsum() - 1
-    return np.minimum.reduceat(order, np.flatnonzero(is_first)), numbers
 
 
 def spread(items: np.ndarray, most: int = 3000) -> np.ndarray:

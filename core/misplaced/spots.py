@@ -11,11 +11,12 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import cKDTree
 
 from .. import progress
+from ..keys import distinct_keys
 from ..labels import label_key
 from ..neighbors.locations import distinct_locations
 from ..records import Records
 from ..space.geodesy import Ellipsoid, cartesian
-from .arrays import distinct_keys, lengths
+from .arrays import lengths
 
 # It takes so many records, or spots, to show a pattern.
 FEWEST = 5

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
+from .. import progress
 from .demand import Demand
 from .network import Network
 from .options import NewSite, Options
@@ -30,8 +33,11 @@ def shorten_average_gap(network: Network) -> NewSite | None:
     demand = network.demand.only(rows)
     possible_gains = demand.weights * (demand.gaps - network.least_gaps[rows])
 
-    seeds = _seeds(options, demand, possible_gains)
-    finalists = _climb(network, seeds, _simplified(demand, demand.gaps), FIRST_CLIMB, first_stride=1 / 4)
+    with progress.share(0.4):
+        seeds, rough_demand = progress.side_by_side(
+            partial(_seeds, options, demand, possible_gains), partial(_simplified, demand, demand.gaps)
+        )
+    finalists = _climb(network, seeds, rough_demand, FIRST_CLIMB, first_stride=1 / 4)
     local_demand = _seen_from(options.positions[finalists], demand)
     finalists = _climb(network, finalists, local_demand, FINAL_CLIMB, first_stride=1 / 16)
 
@@ -91,7 +97,7 @@ def _refined(options: Options, winner: int, demand: Demand) -> NewSite:
         return demand.gains(positions) / total_weight
 
     position = options.positions[winner]
-    close = np.linalg.norm(mesh.positions - position, axis=1) < 5 * mesh.radii
+    close = cdist(position[None], mesh.positions)[0] < 5 * mesh.radii
     gains = np.full(len(mesh.positions), -np.inf)
     gains[close] = mean_gain(mesh.positions[close])
     best = mesh.maximum(mean_gain, gains, rough=True)

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from .. import progress
+from ..keys import distinct_keys
 from ..space.geodesy import Ellipsoid, on_ground
 
 # Points are measured in blocks of this many, each against only the sites that are near enough to help it.
@@ -71,14 +72,16 @@ class Demand:
 def _box_numbers(positions: np.ndarray, box_sizes: np.ndarray) -> np.ndarray:
     """The box of each point, in a grid whose spacing is the point's box size rounded down to a power of two."""
     exponents = np.frexp(box_sizes)[1] - 1
-    grid_indices = np.floor(np.ldexp(positions, -exponents[:, None]))
-    keys = np.column_stack([grid_indices, exponents]).astype(np.int64).view(np.uint64)
-    _, boxes = np.unique(keys @ HASH_FACTORS[: keys.shape[1]], return_inverse=True)
+    hashes = exponents.astype(np.uint64) * HASH_FACTORS[positions.shape[1]]
+    for axis, factor in zip(positions.T, HASH_FACTORS):
+        hashes += np.floor(np.ldexp(axis, -exponents)).astype(np.int64).view(np.uint64) * factor
+
+    # Neighbouring rows often share a box, and sorting one row of each such run is enough.
+    starts_run = np.concatenate([[True], hashes[1:] != hashes[:-1]])
+    first_runs, boxes = distinct_keys(hashes[starts_run])
 
     # Number the boxes in the order of their first rows, which keeps neighbours in neighbouring rows.
-    rows = np.arange(len(boxes))
-    first_row_of_box = np.full(boxes.max() + 1, len(rows))
-    np.minimum.at(first_row_of_box, boxes, rows)
-    first_rows = first_row_of_box[boxes]
-    boxes_so_far = np.cumsum(first_rows == rows)
-    return boxes_so_far[first_rows] - 1
+    is_first = np.zeros(len(boxes), bool)
+    is_first[first_runs] = True
+    numbers = is_first.cumsum()[first_runs] - 1
+    return numbers[boxes][starts_run.cumsum() - 1]

@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from ... import progress
-from ..arrays import distinct_keys, lengths, quantiles, spread
+from ...keys import distinct_keys
+from ..arrays import lengths, quantiles, spread
 from .locations import LocationIndex
 
 # Values keep to their own ground if neighbours agree in them this well.
