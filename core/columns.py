@@ -37,6 +37,11 @@ def counted(name: str, values: np.ndarray, known: np.ndarray | None = None) -> C
     return Column(name, int, values, np.ones(len(values), bool) if known is None else known)
 
 
+def repeated(text: str | None, count: int) -> np.ndarray:
+    """Values for `texts`. `np.full` would make a copy of the text for every row."""
+    return np.array([text], object).repeat(count)
+
+
 def texts(name: str, values: np.ndarray) -> Column:
     """A column of text, NULL where the values are None."""
     return Column(name, str, values, values.astype(bool))

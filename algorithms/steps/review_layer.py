@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...core import progress
-from ...core.columns import Column, measured, texts
+from ...core.columns import Column, measured, repeated, texts
 from ...core.misplaced import Misplaced
 from ...core.origins import ColumnNames, Origins, Traits, review_columns
 from ...core.records import Records
@@ -131,7 +131,7 @@ class ReviewLayer(ResultLayer):
         count = len(self._places)
         decisions = np.full(count, None)
         fixes = found.fixes.copy() if self._entries else found.fixes
-        fix_crss = np.full(count, self._review.crs or None, object)
+        fix_crss = repeated(self._review.crs or None, count)
         proposals = found.fixes.copy() if self._entries else found.fixes
         for row, (decision, fix, is_typed) in self._entries.items():
             decisions[row] = decision or None

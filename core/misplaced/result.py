@@ -11,7 +11,7 @@ import numpy as np
 
 from ...language import number, tr
 from .. import progress
-from ..columns import Column, counted, measured, texts
+from ..columns import Column, counted, measured, repeated, texts
 from ..detection import Detection
 from ..origins import Origins, Traits, review_columns
 from ..ranks import rank
@@ -68,7 +68,7 @@ class Misplaced(Detection):
         crs = self.records.crs
         code = crs.name if re.fullmatch(r"\w+:\w+", crs.name) else crs.wkt
         origins = Origins.of(self.records.coordinates[:, :2], self.fixes).with_homes(self.homes)
-        fix_crss = np.full(len(self.records), code or None, object)
+        fix_crss = repeated(code or None, len(self.records))
         return self.finding_columns() + review_columns(Traits(code, knows_fields=False), origins, fix_crss)
 
     def finding_columns(self) -> list[Column]:
