@@ -7,6 +7,6 @@
 - A *batch* is some features, and a *block* some rows held by the column.
 - A feature has a *name*, for reports and messages: see `names`. A *label* is that of its group.
 
-`content` chooses the route: `geopackage` and `geopackage_shapes` are faster ways to the same records. `background`
-and `world` read the further evidence for misplaced records.
+`content` chooses the route: `geopackage`, with `geopackage_columns` and `geopackage_shapes`, is a faster way to the
+same records. `background` and `world` read the further evidence for misplaced records.
 """
