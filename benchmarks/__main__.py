@@ -37,9 +37,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="scripts/dev bench")
     parser.add_argument("names", nargs="*", help=f"any of {', '.join(known)}; by default all but the marathon")
     parser.add_argument("--real", metavar="FOLDER", help=REAL_HELP)
-    parser.add_argument(
-        "--rows", type=int, nargs="+", default=[], help="for routes, interfaces, dialog and marathon"
-    )
+    parser.add_argument("--rows", type=int, nargs="+", default=[], help="for routes, interfaces, dialog and marathon")
     arguments = parser.parse_args()
     for name in arguments.names or USUAL:
         if name not in known:
