@@ -76,6 +76,7 @@ class Format:
     largest_integer: int = 2**63
     number_form: str = ""  # where it writes real numbers as text, with too few digits for some
     first_year: int = 1
+    most_rows: int | None = None
     longest_text: int | None = None  # bytes
     longest_name: int | None = None  # bytes
     not_in_names: str = ""  # characters
@@ -207,6 +208,7 @@ XLSX = Format(
     largest_integer=10**15,
     number_form=".16g",
     first_year=1901,
+    most_rows=2**20 - 1,  # below the header; spreadsheets would drop the others
     longest_text=32_767,
 )
 ODS = replace(XLSX, driver="ODS", number_form=".16f", first_year=1, longest_text=None)

@@ -31,8 +31,9 @@ def read_back(path: Path, destination: Destination, table: Table, written: int, 
         dataset = gdal.OpenEx(_without_features(path) if is_geojson else str(path), gdal.OF_VECTOR)
         layer = dataset.GetLayer(destination.table if file_format.is_database else 0)
         stored = _count_features(path) if is_geojson else _count_rows(layer, file_format)
-    except RuntimeError:
+    except RuntimeError as error:
         stored = 0
+        errors = [*errors, str(error).rstrip(".") + "."]
     check_count(destination, stored, written, errors)
     # A GeoPackage holds any CRS, but has none to show for an "undefined" one, which QGIS 3.22 calls valid.
     may_lose_crs = file_format.has_geometry and not file_format.has_one_crs and file_format is not GEOPACKAGE

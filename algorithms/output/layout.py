@@ -75,7 +75,10 @@ class Layout:
         """Read the table, and adapt to each batch before handing it on."""
         if self.key:
             self.key.restart()
+        count = 0
         for geometries, cells in self._parts():
+            count += len(geometries)
+            self._check_room(count)
             earlier = self._state()
             nothing = Cells([False] * len(geometries), [])
             if self.key and not self.key.holds(cells[self.key.index]):
@@ -105,6 +108,11 @@ class Layout:
             message = tr("Texts that got an apostrophe in front, so that a spreadsheet does not compute them: {count}.")
             warnings.append(message.format(count=number(formulas)))
         return warnings
+
+    def _check_room(self, rows: int) -> None:
+        if self.format.most_rows and rows > self.format.most_rows:
+            cause = tr("A sheet holds at most {limit} rows.").format(limit=number(self.format.most_rows))
+            raise self._destination.error(f"{cause} {tr('Save as a GeoPackage.')}")
 
     def _key(self) -> Key | None:
         for index, each in enumerate(self._table.fields.toList()):

@@ -97,7 +97,7 @@ class Extension:
 
     def _features(self) -> Iterator[tuple[list[QgsFeature], np.ndarray]]:
         """Batches of the source's wanted features, as they are to be written, each with its rows."""
-        for batch, rows in self.reader.features():
+        for batch, rows in self.reader.features(self.kept):
             if self.wanted is not None:
                 is_wanted = self.wanted[rows]
                 batch = list(compress(batch, is_wanted.tolist()))

@@ -52,6 +52,11 @@ class ContentReader:
         return PlainTable.of(self._source) if self._weights is None else None
 
     @property
+    def fields(self) -> list[int]:
+        """All those that a feature's content is made of."""
+        return [*self._locator.columns, *self._fields]
+
+    @property
     def dtype(self) -> np.dtype:
         """That of an array with the content of each feature."""
         members: list[Any] = [("xyz", float, self._axes), ("group", np.int32), ("reason", np.uint8)]
@@ -89,7 +94,7 @@ class ContentReader:
 
     def _by_the_column(self, locator: CoordinateColumns) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         count = len(locator.columns)
-        for ids, columns in self._source.blocks([*locator.columns, *self._fields]):
+        for ids, columns in self._source.blocks(self.fields):
             yield ids, self._of_points(*locator.coordinates_in(columns[:count]), columns[count:])
 
     def _one_by_one(self, request: QgsFeatureRequest) -> Iterator[tuple[np.ndarray, np.ndarray]]:

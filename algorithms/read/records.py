@@ -102,7 +102,7 @@ class RecordReader:
 
     def read_shapes(self) -> Shapes:
         """The shapes of the rows that were read without them."""
-        batches = [(shapes_of(batch), rows) for batch, rows in self.features()]
+        batches = [(shapes_of(batch), rows) for batch, rows in self.features([])]
         shapes, rows = zip(*batches)
         return Shapes.joined(shapes).take(np.concatenate(rows).argsort())
 
@@ -116,11 +116,12 @@ class RecordReader:
         """Of the rows that were read; NaN where the field holds no number."""
         return self._contents.view(self._content_reader.dtype)["weight"] if self._has_weights else None
 
-    def features(self) -> Iterator[tuple[list[QgsFeature], np.ndarray]]:
-        """Batches of whole features, each with its rows among the records."""
+    def features(self, indices: Sequence[int]) -> Iterator[tuple[list[QgsFeature], np.ndarray]]:
+        """Batches of features, each with its rows among the records. Other fields than these may be left empty."""
+        request = self.source.request().setSubsetOfAttributes(sorted({*indices, *self._content_reader.fields}))
         matcher = RowMatcher(self._contents)
         done = 0
-        for batch in self.source.batches(self.source.request()):
+        for batch in self.source.batches(request):
             rows = self._rows_of(batch, done, matcher)
             self.locator.complete(batch, self.coordinates[rows])
             done += len(batch)
@@ -130,7 +131,7 @@ class RecordReader:
     def blocks(self, indices: Sequence[int]) -> Iterator[Block]:
         """These fields of every record, by the column. The ids of a block are its rows among the records."""
         if not self.source.is_plain:
-            yield from (Block(rows, columns_of(batch, indices)) for batch, rows in self.features())
+            yield from (Block(rows, columns_of(batch, indices)) for batch, rows in self.features(indices))
             return
         table = self._table_with(indices)
         done = 0

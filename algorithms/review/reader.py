@@ -64,7 +64,7 @@ class ReviewReader:
 
     def further_pairs(self, places: np.ndarray, crs: str, known: list[ColumnPair]) -> list[ColumnPair]:
         """The columns, beyond the known ones, that hold these places of the records."""
-        batch, rows = next(self.points.features())
+        batch, rows = next(self.points.features(range(self.source.fields.count())))
         values = [feature.attributes() for feature in batch[: self._sample_size]]
         sample = Sample(self.source, values, places[rows[: self._sample_size]], crs, self.projections)
         former_places = {*self.fields.named("OLD_X"), *self.fields.named("OLD_Y")}

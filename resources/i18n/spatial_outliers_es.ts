@@ -216,10 +216,6 @@ El resultado es una copia de su capa con los campos NTHDIST (la distancia a veci
       <translation>Marca todos los objetos cuya distancia supere este valor. Úselo en lugar de la sensibilidad o de un porcentaje.</translation>
     </message>
     <message>
-      <source>Finding outliers</source>
-      <translation>Buscando valores atípicos</translation>
-    </message>
-    <message>
       <source>Find local outliers</source>
       <translation>Buscar valores atípicos locales</translation>
     </message>
@@ -316,6 +312,10 @@ No se mueve ni se elimina nada. En el panel que se abre, decida sobre cada halla
       <translation>Revisión anterior</translation>
     </message>
     <message>
+      <source>Finding outliers</source>
+      <translation>Buscando valores atípicos</translation>
+    </message>
+    <message>
       <source>That format cannot hold the control characters in the field “{field}”.</source>
       <translation>Ese formato no admite los caracteres de control del campo «{field}».</translation>
     </message>
@@ -406,6 +406,10 @@ No se mueve ni se elimina nada. En el panel que se abre, decida sobre cada halla
     <message>
       <source>Texts that got an apostrophe in front, so that a spreadsheet does not compute them: {count}.</source>
       <translation>Textos a los que se antepuso un apóstrofo para que una hoja de cálculo no los calcule: {count}.</translation>
+    </message>
+    <message>
+      <source>A sheet holds at most {limit} rows.</source>
+      <translation>Una hoja admite como máximo {limit} filas.</translation>
     </message>
     <message>
       <source>PostgreSQL would cut that name short.</source>

@@ -4,6 +4,7 @@ import csv
 import json
 import re
 import zipfile
+from dataclasses import replace
 
 import pytest
 from desktop import make_profile
@@ -14,6 +15,7 @@ from support.layers import Run, column, in_utm, layer, qgis_process, save, style
 from support.outputs import from_dialog, query, refused_and_untouched, table_in
 
 from spatial_outliers.algorithms import formats
+from spatial_outliers.algorithms.output import layers
 
 B_DISTANCES = [1, 1, 2, 4, 13]
 
@@ -130,6 +132,29 @@ def test_text_that_looks_like_a_formula_stays_text_in_a_workbook(tmp_path):
     with zipfile.ZipFile(tmp_path / "shops.xlsx") as workbook:
         assert b">=1+1" in workbook.read("xl/sharedStrings.xml")
         assert b"<f>" not in workbook.read("xl/worksheets/sheet1.xml")
+
+
+@pytest.mark.parametrize("suffix", [".xlsx", ".ods"])
+def test_a_workbook_gets_no_more_rows_than_a_sheet_holds(suffix, tmp_path, monkeypatch):
+    assert formats.ALL[suffix].most_rows == 1_048_575
+    monkeypatch.setitem(formats.ALL, suffix, replace(formats.ALL[suffix], most_rows=5))
+    output = tmp_path / f"out{suffix}"
+    assert Run("global", layer(in_utm(B)), OUTPUT=output)["NTHDIST"] == pytest.approx(B_DISTANCES)
+    with refused_and_untouched(tmp_path, "at most 5 rows. Save as a GeoPackage"):
+        Run("global", layer(in_utm([*B, 50])), OUTPUT=output)
+
+
+def test_a_file_that_gdal_cannot_read_back_is_refused_with_its_reason(tmp_path, monkeypatch):
+    """As happens to a large .ods file with many empty cells."""
+    read_back = layers.read_back
+
+    def spoil_and_read_back(path, *others):
+        path.write_bytes(b"nonsense")
+        read_back(path, *others)
+
+    monkeypatch.setattr(layers, "read_back", spoil_and_read_back)
+    with refused_and_untouched(tmp_path, "0 of 5 features.*not recognized.*save as a GeoPackage"):
+        Run("global", layer(in_utm(B)), OUTPUT=tmp_path / "out.ods")
 
 
 def test_kml_is_offered_only_where_gdal_can_read_its_fields_back(tmp_path):
