@@ -20,6 +20,7 @@ USUAL = {
     "routes": lambda: qgis_speed.routes(*arguments.rows[:1]),
     "interfaces": lambda: qgis_speed.interfaces(*arguments.rows),
     "dialog": lambda: qgis_speed.dialog(*arguments.rows),
+    "report": qgis_speed.report,
     "raster": qgis_speed.raster,
     "buildings": buildings.run,
     "sites": sites.run,

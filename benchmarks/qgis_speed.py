@@ -225,15 +225,33 @@ def interfaces(*sizes):
 
 def dialog(*sizes):
     """Every algorithm in the real desktop, with nothing set: to a temporary layer, and with its report."""
-    print(f"{'':28}{'rows':>10}{'seconds':>10}{'frozen':>10}")
+    print(f"{'':32}{'rows':>10}{'seconds':>10}{'frozen':>10}")
     with TemporaryDirectory() as name:
         small = inputs.roads(Path(name), WARM_UP_ROWS)
         for count in sizes or SIZES:
             layers = (small, inputs.roads(Path(name), count))
-            for algorithm in (COPY, *ALGORITHMS):
-                sources = map(review_of, layers) if algorithm == APPLY else layers
+            reviews = list(map(review_of, layers))
+            runs = [(algorithm, reviews if algorithm == APPLY else layers) for algorithm in (COPY, *ALGORITHMS)]
+            for algorithm, sources in (*runs, (COPY, reviews)):  # a review has more columns to copy
                 seconds, frozen = run_in_desktop(Path(__file__).with_name("in_dialog.py"), algorithm, *sources)
-                print(f"{algorithm.partition(':')[2]:28}{count:10,}{seconds:10.2f}{frozen:10.2f}", flush=True)
+                what = algorithm.partition(":")[2] + (", review" if sources is reviews else "")
+                print(f"{what:32}{count:10,}{seconds:10.2f}{frozen:10.2f}", flush=True)
+
+
+def report(count=2000):
+    """The seconds that it adds to a run: in a QGIS that has made one before, and with matplotlib still to load."""
+    print(f"{'':28}{'processing.run':>16}{'qgis_process':>16}")
+    with TemporaryDirectory() as folder:
+        bare = {"INPUT": str(inputs.roads(Path(folder), count)), "OUTPUT": f"{folder}/{{name}}.gpkg"}
+        full = bare | {"OUTPUT_REPORT": f"{folder}/report.html"}
+        for algorithm in (GLOBAL, LOCAL, MISPLACED, SITES):
+            jobs = {}
+            for name, given in (("bare", bare), ("full", full)):
+                jobs["run", name] = (in_qgis, algorithm, given, given)
+                jobs["program", name] = (program, command(algorithm, **renamed(given)))
+            costs = fastest(jobs, repeats=2)
+            added = (costs[way, "full"].seconds - costs[way, "bare"].seconds for way in ("run", "program"))
+            print(f"{algorithm.partition(':')[2]:28}" + "".join(f"{each:16.2f}" for each in added), flush=True)
 
 
 def their_raster(count):

@@ -58,6 +58,17 @@ def allow_cancel() -> None:
     advance(0)
 
 
+@dataclass
+class Countdown:
+    """Moves the bar through the current step as rows go by. There may be more or fewer than were expected."""
+
+    left: int
+
+    def advance(self, rows: int) -> None:
+        advance(rows / max(self.left, rows))
+        self.left -= rows
+
+
 def share(fraction: float) -> AbstractContextManager[None]:
     """A step that takes this fraction of what is left of the current one. With 0, the bar stands still during it."""
     bar = _bar.get()

@@ -74,6 +74,8 @@ class EarlyIndex:
 
     def _take_over_or_drop(self, has_same_names: bool, execute: Execute) -> None:
         execute(*self._opening())
+        if has_same_names:
+            execute(self._listing_changes())
         if has_same_names and self._has_few_changes(execute):
             execute(*self._taking_over())
         else:
@@ -84,19 +86,21 @@ class EarlyIndex:
         return [*sql.unprotected("main"), *sql.attaching_scratch(self._path)]
 
     def _has_few_changes(self, execute: Execute) -> bool:
-        """Lists the rows that were moved or removed in the table `changed`. None may have been added."""
-        listing = self.names.statement(
+        """Whether few rows were moved or removed, and none was added."""
+        counting = self.names.statement(
+            "SELECT count(*), total(is_removed), (SELECT count(*) FROM scratch.batch), "
+            "(SELECT count(*) FROM main.{table}) FROM scratch.changed"
+        )
+        ((changed, removed, indexed, written),) = execute(counting)
+        return bool(changed <= MOST_CHANGED * self._count and written == indexed - removed)
+
+    def _listing_changes(self) -> sql.Sql:
+        """Makes the table `changed`, of the rows that were moved or removed."""
+        return self.names.statement(
             "CREATE TABLE scratch.changed AS SELECT indexed.id, written.{key} IS NULL AS is_removed "
             "FROM scratch.batch AS indexed LEFT JOIN main.{table} AS written ON written.{key} = indexed.id "
             "WHERE written.{key} IS NULL OR written.{geometry} IS NOT indexed.shape"
         )
-        execute(listing)
-        counting = self.names.statement(
-            "SELECT count(*), (SELECT count(*) FROM main.{table}) + total(is_removed) "
-            "- (SELECT count(*) FROM scratch.batch) FROM scratch.changed"
-        )
-        ((changed, added),) = execute(counting)
-        return bool(changed <= MOST_CHANGED * self._count and not added)
 
     def _taking_over(self) -> list[str]:
         statement = self.names.statement

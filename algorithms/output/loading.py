@@ -18,9 +18,9 @@ from .layout import Batch, Layout
 from .messages import Messages
 from .scratch import Scratch, column_name
 from .spatial_index import SpatialTable, counting, drop_triggers
+from .sql_thread import PAUSE
 
 ROWS_PER_LOAD = 16_000
-PAUSE = 0.1  # seconds between two chances to cancel
 
 
 class Loader:

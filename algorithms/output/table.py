@@ -64,7 +64,8 @@ class Extension:
                 yield self._part(xy, columns, rows)
         else:
             for batch, rows in self._features():
-                yield self._part(*_taken_apart(batch), rows)
+                if batch:
+                    yield self._part(*_taken_apart(batch), rows)
 
     def _part(self, geometries: Places, columns: list[Sequence[Any]], rows: np.ndarray) -> Part:
         own = [Cells.of(columns[index]) for index in self.kept]
@@ -107,8 +108,7 @@ class Extension:
             if self.change:
                 for position in np.flatnonzero(self.change.is_changed[rows]).tolist():
                     self.change.apply(batch[position], int(rows[position]))
-            if batch:
-                yield batch, rows
+            yield batch, rows  # even if it is empty: see FeaturePool
 
     def _blocks(self) -> Iterator[tuple[list[Sequence[Any]], np.ndarray, np.ndarray]]:
         """Likewise by the column: the values of each field, x and y, and the rows."""

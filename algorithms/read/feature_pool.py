@@ -8,7 +8,10 @@ from qgis.core import QgsFeature, QgsFields
 
 
 class FeaturePool:
-    """Two lists take turns, so a batch stays as it is while the next one is made."""
+    """Two lists take turns, so a batch stays as it is while the next one is made, but no longer.
+
+    So whoever hands batches on must skip none, not even one that a filter has emptied.
+    """
 
     def __init__(self, fields: QgsFields) -> None:
         self._fields = fields

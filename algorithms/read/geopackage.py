@@ -90,6 +90,7 @@ class PlainTable:
         """For each range of rows: their ids, and these texts of them all. GDAL is slow to hand over each row."""
         with gdal_exceptions():
             dataset = gdal.OpenEx(str(self.path), gdal.OF_VECTOR)
+        countdown = progress.Countdown(count)
         for rows in key_ranges(dataset, self.name, self.key, size):
             query = sql.statement(
                 # An index on a field would change the order of the rows.
@@ -104,8 +105,7 @@ class PlainTable:
             if keys:
                 ids = np.fromstring(keys, np.int64, sep=",")
                 yield ids, [text or "" for text in texts]
-                progress.advance(len(ids) / max(count, len(ids)))
-                count -= len(ids)
+                countdown.advance(len(ids))
 
     @cached_property
     def can_be_attached(self) -> bool:

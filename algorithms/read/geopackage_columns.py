@@ -47,7 +47,8 @@ READINGS = {
     field_types.LONG_INTEGER: Reading(WHOLE_NUMBER),
     field_types.BOOLEAN: Reading(WHOLE_NUMBER, bool),
     field_types.REAL: Reading("CAST({column} AS REAL)"),
-    field_types.TEXT: Reading("substr(CAST({column} AS TEXT), 1)"),  # which ends at a zero byte
+    # For QGIS, a text starts after a byte order mark and ends at a zero byte.
+    field_types.TEXT: Reading("substr(CAST({column} AS TEXT), 1 + (unicode({column}) IS 0xFEFF))"),
     field_types.DATE: Reading("date({column})", _date),
 }
 
@@ -63,11 +64,10 @@ def stored_columns(table: PlainTable, source: Source, indices: Sequence[int]) ->
     values = [
         sql.statement(reading.expression, column=table.columns[index]) for reading, index in zip(readings, indices)
     ]
-    left = source.count
+    countdown = progress.Countdown(source.count)
     for ids, *columns in _batches(table, values):
         yield Block(np.array(ids, np.int64), list(map(_converted, columns, readings)))
-        progress.advance(len(ids) / max(left, len(ids)))
-        left -= len(ids)
+        countdown.advance(len(ids))
 
 
 def _reading(field: QgsField) -> Reading | None:

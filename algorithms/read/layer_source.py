@@ -101,12 +101,10 @@ class LayerSource(Source):
     def batches(self, request: QgsFeatureRequest) -> Iterator[list[QgsFeature]]:
         features = self._features.getFeatures(request)
         pool = FeaturePool(self.fields)
-        left = self.count
+        countdown = progress.Countdown(self.count)
         while batch := _read_into(pool.take(BLOCK_ROWS), features):
-            count = len(batch)
             yield batch
-            progress.advance(count / max(left, count))
-            left -= count
+            countdown.advance(len(batch))
 
     def blocks(self, indices: Sequence[int]) -> Iterator[Block]:
         for batch in self.batches(self.request().setSubsetOfAttributes(list(indices))):

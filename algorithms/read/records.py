@@ -147,7 +147,7 @@ class RecordReader:
 
     @property
     def has_columns(self) -> bool:
-        """Whether `blocks` and `coordinates` give all that `features` does, and faster."""
+        """Whether `blocks` and `coordinates` give all that `features` does, and faster. Ask after `read`."""
         has_flat_points = self.source.wkb_type == QgsWkbTypes.Type.Point and not self.locator.columns
         if has_flat_points and not (self.has_shapes or self._content_reader.has_odd_geometry):
             return self._table_with(range(self.source.fields.count())) is not None

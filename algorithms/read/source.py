@@ -63,7 +63,7 @@ class Source(ABC):
 
     @abstractmethod
     def batches(self, request: QgsFeatureRequest) -> Iterator[list[QgsFeature]]:
-        """A batch may overwrite the features of earlier ones. A layer's leaves the last one alone."""
+        """The features come from a `FeaturePool`, so copy any that you keep."""
 
     @abstractmethod
     def blocks(self, indices: Sequence[int]) -> Iterator[Block]:

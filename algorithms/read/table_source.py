@@ -51,13 +51,14 @@ class TableSource(Source):
         return QgsFeatureRequest()
 
     def blocks(self, indices: Sequence[int]) -> Iterator[Block]:
+        countdown = progress.Countdown(self.count)
         done = 0
         for whole in self._all_blocks(indices):
             block = whole if self._limit < 0 else whole.where(done + np.arange(len(whole.ids)) < self._limit)
             size = len(block.ids)
             if size:
                 yield block
-                progress.advance(size / max(self.count - done, size))
+                countdown.advance(size)
             done += size
             if done == self._limit:
                 break

@@ -15,6 +15,7 @@ TEXT = '"it\'s ""text"""'
 ODD_CELLS = {
     "broken text": f"{TEXT} = CAST(X'61FF62' AS TEXT)",
     "a zero byte": f"{TEXT} = CAST(X'610062' AS TEXT)",
+    "a byte order mark": f"{TEXT} = char(0xFEFF, 0xFEFF, 97)",
     "empty text": f"{TEXT} = ''",
     "bytes as text": f"{TEXT} = X'6162'",
     "a true of 2": "flag = 2",
