@@ -139,8 +139,7 @@ class Layout:
 
     def _column_fields(self) -> list[int]:
         """The indices of the fields that become ordinary columns."""
-        names = self._table.fields.names()
-        spare = names.index(self.format.key) if self._table.has_spare_key else None
+        spare = self._table.fields.indexOf(self.format.key) if self._table.has_spare_key else None
         key = self.key.index if self.key else spare
         return [index for index in range(len(self._attributes)) if index != key]
 
@@ -159,7 +158,7 @@ class Layout:
         return options
 
     def _free_name(self, wanted: str) -> str:
-        return free_name(wanted, joined(field(self.names[index], str) for index in self._column_fields()))
+        return free_name(wanted, joined(field(self._attributes[index].name, str) for index in self._column_fields()))
 
     def _parts(self) -> Iterator[Part]:
         for part in self._table.parts():

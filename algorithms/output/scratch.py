@@ -53,7 +53,8 @@ class Scratch:
         keys = ids.values or range(self.size + 1, self.size + 1 + size)
         named = dict(zip([sql.name("shape"), *self._names], [shapes, *columns]))
         dense = {name: cells.spread(NULL) for name, cells in named.items() if len(cells.values) > SPARSE * size}
-        self._append(size, {sql.name("id"): keys, **dense} if ids.values or not dense else dense)
+        sqlite_numbers_them = dense and not ids.values  # which is quicker, but a statement needs some column
+        self._append(size, dense if sqlite_numbers_them else {sql.name("id"): keys, **dense})
         for name, cells in named.items():
             if cells.values and name not in dense:
                 update = sql.statement("UPDATE batch SET {name} = ? WHERE id = ?", name=name)

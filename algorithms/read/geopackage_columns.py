@@ -100,5 +100,4 @@ def _batches(table: PlainTable, values: list[sql.Sql]) -> Iterator[list[Sequence
 def _converted(values: Sequence[Any], reading: Reading) -> Sequence[Any]:
     if not reading.convert:
         return values
-    converted = {value: reading.convert(value) for value in set(values) - {None}}
-    return list(map(converted.get, values))
+    return [None if value is None else reading.convert(value) for value in values]

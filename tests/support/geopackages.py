@@ -19,6 +19,7 @@ VALUES = {
     "moment": (ogr.OFTDateTime, ogr.OFSTNone, ["2024-02-29T10:00:07.125Z"]),
     "outlier": (ogr.OFTString, ogr.OFSTNone, ["old"]),
 }
+PLAIN_VALUES = {name: field for name, field in VALUES.items() if field[0] != ogr.OFTDateTime}
 KINDS = {"POINT": ogr.wkbPoint, "POINT Z": ogr.wkbPoint25D, "POINT ZM": ogr.wkbPointZM, "POINT M": ogr.wkbPointM}
 KINDS |= {"MULTIPOINT": ogr.wkbMultiPoint, "MULTIPOINT Z": ogr.wkbMultiPoint25D}
 UNPADDED = "2024-02-29T10:00:07.5Z"

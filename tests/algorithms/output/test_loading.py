@@ -2,9 +2,8 @@
 
 import numpy as np
 import pytest
-from osgeo import ogr
 from qgis.core import QgsFeatureRequest, QgsVectorLayer
-from support.geopackages import VALUES, untidy_table
+from support.geopackages import PLAIN_VALUES, untidy_table
 from support.layers import Run, cloud, layer
 from support.outputs import contents, query
 
@@ -15,8 +14,7 @@ SHAPEFILE_END = b"\x1a"
 
 
 def untidy_points(folder):
-    values = {name: field for name, field in VALUES.items() if field[0] != ogr.OFTDateTime}
-    untidy_table(folder / "in.gpkg", "POINT", "fid", np.random.default_rng(0), values)
+    untidy_table(folder / "in.gpkg", "POINT", "fid", np.random.default_rng(0), PLAIN_VALUES)
     return QgsVectorLayer(f"{folder}/in.gpkg|subset=geom IS NULL OR NOT ST_IsEmpty(geom)").materialize(
         QgsFeatureRequest()
     )

@@ -2,15 +2,13 @@
 
 import numpy as np
 import pytest
-from osgeo import ogr
-from support.geopackages import VALUES, described, execute, untidy_table
+from support.geopackages import PLAIN_VALUES, described, execute, untidy_table
 from support.layers import Run
 from support.outputs import FORMS, output_in
 
 from spatial_outliers.algorithms.output.table import Extension
 from spatial_outliers.algorithms.read import geopackage_columns
 
-PLAIN = {name: field for name, field in VALUES.items() if field[0] != ogr.OFTDateTime}
 TEXT = '"it\'s ""text"""'
 ODD_CELLS = {
     "broken text": f"{TEXT} = CAST(X'61FF62' AS TEXT)",
@@ -36,7 +34,7 @@ ODD_CELLS = {
 def source(tmp_path, monkeypatch):
     monkeypatch.setattr(geopackage_columns, "ROWS_PER_COPY", 50)
     path = tmp_path / "in.gpkg"
-    untidy_table(path, "POINT", "fid", np.random.default_rng(0), PLAIN)
+    untidy_table(path, "POINT", "fid", np.random.default_rng(0), PLAIN_VALUES)
     execute(path, 'DELETE FROM "my table" WHERE geom IS NULL OR ST_IsEmpty(geom)')
     return path
 
