@@ -24,8 +24,8 @@ from .threads import release_crss
 from .wording import redacted
 
 if TYPE_CHECKING:
-    from .output.showing import Written
-    from .output.transaction import Transaction
+    from .write.showing import Written
+    from .write.transaction import Transaction
 
 Parameters = dict[str, Any]
 Results = dict[str, Any]

@@ -21,9 +21,9 @@ from ..algorithms.metadata import settings_of
 from ..algorithms.read.cell_text import as_text
 from ..algorithms.read.columns import coordinate_pairs
 from ..algorithms.read.names import SAMPLE, naming_field
-from ..algorithms.read.tables.notation import coordinate
 from ..algorithms.review.fields import SCORES, ReviewFields
 from ..algorithms.review.fixes import crs_from
+from ..algorithms.tables.notation import coordinate
 from ..core import progress
 
 

@@ -54,7 +54,7 @@ def test_few_of_our_modules_are_imported_inside_a_function():
         ("report", "algorithms panel plugin.py"),
         ("algorithms", "panel plugin.py"),
         (
-            "algorithms/output",
+            "algorithms/write",
             "report core/detection.py core/outliers core/misplaced core/siting algorithms/contents algorithms/styles "
             "algorithms/steps algorithms/parameters algorithms/review",
         ),

@@ -12,14 +12,14 @@ from ...core.columns import Column, measured, texts
 from ..compat import field
 from ..fields import joined
 from ..formats import Format
-from ..output.table import Change, Table, extended
 from ..read.cell_text import text_in
-from ..read.tables.number_columns import numbers_in
 from ..review.added_coordinates import added_coordinates, held_in_columns, lacks_places
 from ..review.cells import filled, read_cells
 from ..review.outcome import Outcome
 from ..review.version_1 import likely_key_of_ours
 from ..review.work import Work
+from ..tables.number_columns import numbers_in
+from ..write.table import Change, Table, extended
 from .moving import moved, moved_as_text, stands_at
 
 FORMER_PLACE = ("OLD_X", "OLD_Y")

@@ -8,9 +8,9 @@ from qgis.core import QgsCoordinateReferenceSystem, QgsFeature, QgsWkbTypes
 from ...core.detection import Detection
 from ..compat import field
 from ..fields import joined
-from ..output.table import Table
 from ..read.cell_text import as_text
 from ..read.records import RecordReader
+from ..write.table import Table
 
 
 def summary(reader: RecordReader, found: Detection) -> Table:

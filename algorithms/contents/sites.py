@@ -13,9 +13,9 @@ from ...core.siting.columns import site_columns
 from ...core.siting.plan import Plan
 from ..compat import field
 from ..fields import joined
-from ..output.table import Table, extended
-from ..output.values import as_stored
 from ..read.records import RecordReader
+from ..write.table import Table, extended
+from ..write.values import as_stored
 
 
 def new_sites(plan: Plan, existing_crs: QgsCoordinateReferenceSystem, candidates: RecordReader | None) -> Table:

@@ -19,10 +19,10 @@ from qgis.core import (
 from ...language import tr
 from .. import formats
 from ..compat import OPTIONAL, temporary_destination
-from ..output.destinations import Destination
 from ..review.fields import ReviewFields
 from ..storage import Store
 from ..wording import cannot_be
+from ..write.destinations import Destination
 from .arguments import Arguments
 
 # Such as postgres://dbname=… or memory:name. A Windows drive has too few letters to match.

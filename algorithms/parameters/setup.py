@@ -11,7 +11,6 @@ from ...report import terms
 from ..compat import QgsProcessingException, chosen_raster_format
 from ..dependencies import require
 from ..metadata import with_settings
-from ..output.transaction import Transaction
 from ..read.background import BackgroundReader, PlacesReader
 from ..read.crs import Transformer
 from ..read.locating import check_has_points, locate
@@ -25,6 +24,7 @@ from ..review.reader import ReviewReader
 from ..review.table_places import places_of_review
 from ..steps import Raster, Report
 from ..wording import parameter_title
+from ..write.transaction import Transaction
 from .arguments import Arguments
 from .command import command_line, settings
 from .destinations import read_destinations

@@ -12,13 +12,13 @@ from ...core.misplaced import Background, Gazetteer, PlaceShapes, TextColumn
 from ...core.space.crs import DEGREES
 from ...core.space.shapes import as_shapes
 from ..compat import NO_GEOMETRY
+from ..tables.block import Block
 from .coordinate_columns import CoordinateColumns
 from .crs import Transformer
 from .layer_source import columns_of
 from .records import RecordReader
 from .shapes import as_core_shapes
 from .source import Source
-from .tables.block import Block
 from .text_columns import read_texts, text_columns, text_fields
 from .world import world_map
 

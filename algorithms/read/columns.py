@@ -9,9 +9,9 @@ from typing import Any
 from qgis.core import QgsFields
 
 from ...core import progress
+from ..tables.coordinate_names import find
+from ..tables.number_columns import NumberColumns
 from .source import Source
-from .tables.coordinate_names import find
-from .tables.number_columns import NumberColumns
 
 
 def coordinate_pairs(fields: QgsFields) -> list[tuple[int, int, bool]]:

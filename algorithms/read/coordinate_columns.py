@@ -16,16 +16,16 @@ from ...core.space.crs import DEGREES
 from ...language import shortened, tr
 from ..compat import QgsProcessingException
 from ..field_types import REAL
+from ..tables import coordinate_names
+from ..tables.coordinate_names import Candidate, filled_cells
+from ..tables.notation import is_coordinate, written_like
+from ..tables.number_columns import NumberColumns
+from ..tables.pair_column import PairColumn
 from .cell_text import text_in
 from .columns import cells_of
 from .integrity import remarks_on_sheets
 from .locator import Locator
 from .source import Source
-from .tables import coordinate_names
-from .tables.coordinate_names import Candidate, filled_cells
-from .tables.notation import is_coordinate, written_like
-from .tables.number_columns import NumberColumns
-from .tables.pair_column import PairColumn
 
 POINT_START = b"\1\1\0\0\0"  # of WKB: little-endian, and the type 1
 

@@ -22,9 +22,9 @@ from ...core import progress
 from .. import field_types, sql
 from ..compat import gdal_exceptions
 from ..storage import key_ranges, select
+from ..tables.block import BLOCK_ROWS, Block
 from .geopackage import PlainTable
 from .source import Source
-from .tables.block import BLOCK_ROWS, Block
 
 ROWS_PER_COPY = 10 * BLOCK_ROWS
 

@@ -9,9 +9,9 @@ from pathlib import Path
 from ...language import number, shortened, tr
 from ..compat import QgsProcessingException, gdal_exceptions
 from ..formats import format_of
+from ..tables.text_file import TextFile
 from .layer_source import LayerSource
 from .source import Source
-from .tables.text_file import TextFile
 
 DBF_SIZES = struct.Struct("<4xIHH")  # how a .dbf starts: its number of rows, the bytes of its header and of a row
 

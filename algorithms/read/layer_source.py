@@ -25,11 +25,11 @@ from qgis.core import (
 from ...core import progress
 from ...language import tr
 from ..storage import address_parts, read_by
+from ..tables.block import BLOCK_ROWS, Block
+from ..tables.header import SAMPLE_ROWS
 from ..wording import redacted
 from .feature_pool import FeaturePool
 from .source import Source
-from .tables.block import BLOCK_ROWS, Block
-from .tables.header import SAMPLE_ROWS
 
 READS_PER_BATCH = 10  # Cancel is heard between them, which matters for a slow source
 

@@ -8,11 +8,11 @@ from pathlib import Path
 from qgis.core import QgsProcessingContext, QgsVectorLayer
 
 from ..storage import address_parts
+from ..tables.coordinate_names import filled_cells
+from ..tables.pairs import WKT
+from ..tables.text_file import SUFFIXES, TextFile
 from .layer_source import LayerSource
 from .source import Source
-from .tables.coordinate_names import filled_cells
-from .tables.pairs import WKT
-from .tables.text_file import SUFFIXES, TextFile
 from .text_source import TextSource, ViewedTextSource
 from .workbook_source import DRIVERS, WorkbookSource
 

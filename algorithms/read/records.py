@@ -15,6 +15,7 @@ from ...core.space.crs import Crs
 from ...core.space.shapes import Shapes
 from ...language import tr
 from ..compat import QgsProcessingException
+from ..tables.block import Block
 from .content import ContentReader
 from .coordinate_columns import CoordinateColumns
 from .geopackage import PlainTable
@@ -27,7 +28,6 @@ from .names import names_of
 from .shapes import SHAPE_GEOMETRIES, shapes_of
 from .source import Source
 from .table_source import TableSource
-from .tables.block import Block
 
 
 class RecordReader:

@@ -13,8 +13,8 @@ from qgis.core import QgsCoordinateReferenceSystem, QgsExpressionContext, QgsFea
 from ...language import tr
 from ..compat import QgsProcessingException, gdal_exceptions
 from ..storage import Store
-from .tables.block import Block
-from .tables.text_file import Dialect
+from ..tables.block import Block
+from ..tables.text_file import Dialect
 
 
 class Source(ABC):

@@ -19,10 +19,10 @@ from qgis.core import (
 from ...core import progress
 from ..loops import call_for_each
 from ..storage import Store
+from ..tables.block import BLOCK_ROWS, Block
 from .feature_pool import FeaturePool
 from .layer_source import LayerSource
 from .source import Source
-from .tables.block import BLOCK_ROWS, Block
 
 # What GDAL calls a column for which it has no name.
 NUMBERED = re.compile(r"field_?(\d+)", re.IGNORECASE)

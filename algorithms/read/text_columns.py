@@ -13,10 +13,10 @@ import numpy as np
 from ...core.misplaced import TextColumn, may_name_places
 from ..compat import is_null
 from ..review.fields import ReviewFields
+from ..tables.block import Block
 from .cell_text import as_text
 from .records import RecordReader
 from .source import Source
-from .tables.block import Block
 
 MEASUREMENT = re.compile(r"\s*[-+]?\d*[.,]\d+\s*")
 # Longer texts are descriptions.

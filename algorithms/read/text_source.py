@@ -14,11 +14,11 @@ from ...language import tr
 from ..compat import QgsProcessingException, field
 from ..field_types import TEXT
 from ..fields import joined
+from ..tables.block import Block
+from ..tables.text_file import Dialect, TextFile
 from .integrity import id_offset
 from .layer_source import LayerSource
 from .table_source import TableSource, column_names, in_blocks
-from .tables.block import Block
-from .tables.text_file import Dialect, TextFile
 
 
 class TextSource(TableSource):

@@ -15,11 +15,11 @@ from qgis.PyQt.QtCore import QDate, QDateTime
 from ...core import progress
 from ..compat import field, is_null
 from ..fields import joined
+from ..tables.block import Block
+from ..tables.header import SAMPLE_ROWS, find_header
 from .cell_text import as_text, text_in
 from .layer_source import LayerSource
 from .table_source import NUMBERED, TableSource, column_names, in_blocks
-from .tables.block import Block
-from .tables.header import SAMPLE_ROWS, find_header
 
 DRIVERS = ("XLSX", "ODS", "XLS")
 # Numbers as a workbook stores them. A code such as 007, or one too long for a number, is text.

@@ -8,7 +8,7 @@ import numpy as np
 from qgis.core import QgsWkbTypes
 
 from ...core.columns import Column, measured
-from ..output.table import Table
+from ..write.table import Table
 from .pairs import ColumnPair, agree
 from .reader import ReviewReader
 

@@ -11,11 +11,11 @@ from qgis.core import QgsCoordinateReferenceSystem, QgsCoordinateTransformContex
 
 from ...core.origins import Origins, Traits
 from ...language import tr
-from ..output.destinations import Destination
-from ..output.stored_tables import StoredTable
 from ..read.crs import Transformer
-from ..read.tables.notation import coordinate
-from ..read.tables.pairs import pair_in
+from ..tables.notation import coordinate
+from ..tables.pairs import pair_in
+from ..write.destinations import Destination
+from ..write.stored_tables import StoredTable
 from . import version_1
 from .fields import DECISIONS, ReviewFields
 from .history import MOST_NOISE

@@ -16,9 +16,9 @@ from ..compat import QgsProcessingException
 from ..read.coordinate_columns import CoordinateColumns
 from ..read.records import RecordReader
 from ..read.source import Source
-from ..read.tables import coordinate_names
-from ..read.tables.errors import TableError
-from ..read.tables.number_columns import numbers_in
+from ..tables import coordinate_names
+from ..tables.errors import TableError
+from ..tables.number_columns import numbers_in
 from .cells import Cells
 from .own_fields import find_field
 from .projections import LOOSELY, Projections

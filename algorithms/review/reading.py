@@ -14,8 +14,8 @@ from ...core.space.inner_points import inner_points
 from ...language import number, shortened, tr
 from ..read.cell_text import text_in
 from ..read.columns import number_column
-from ..read.tables.notation import coordinate
-from ..read.tables.number_columns import NumberColumns, numbers_in
+from ..tables.notation import coordinate
+from ..tables.number_columns import NumberColumns, numbers_in
 from . import version_1
 from .cells import Cells, filled, read_sparse_cells
 from .fields import DECISIONS, SCORES, ReviewFields

@@ -4,9 +4,9 @@ An algorithm reaches them through `lazy.steps`, so the names below are all that 
 """
 
 from ...core.progress import share
-from ..output.showing import show
 from ..review.outcome import decide
 from ..review.reading import read_work
+from ..write.showing import show
 from .feedback import conclude, log_near_misses, phase, progress_bar
 from .layer import ScoreLayer
 from .raster import Raster

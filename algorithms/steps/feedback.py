@@ -12,8 +12,8 @@ from ...language import tr
 from ...report.stories import ScoreStory, Story
 from ..compat import QgsProcessingException, thread_limit
 from ..metadata import with_settings
-from ..output.transaction import Transaction
 from ..read.records import RecordReader
+from ..write.transaction import Transaction
 from .reading import read_names
 
 

@@ -8,10 +8,10 @@ from ...core.records import Records
 from ...report.stories import ScoreStory
 from .. import styles
 from ..contents import summary
-from ..output.table import extended
-from ..output.transaction import Transaction
 from ..review.added_coordinates import added_coordinates, held_in_columns, lacks_places
 from ..review.reader import ReviewReader
+from ..write.table import extended
+from ..write.transaction import Transaction
 from .reading import read_for_output
 
 

@@ -19,11 +19,11 @@ from ...language import tr
 from ...report.ramp import Stop, ramp_stops
 from ...report.stories import ScoreStory
 from .. import styles
-from ..output.raster import Band, write_raster
-from ..output.transaction import Transaction
 from ..read.crs import Transformer
 from ..read.mask import Mask, read_mask
 from ..read.source import Source
+from ..write.raster import Band, write_raster
+from ..write.transaction import Transaction
 from .feedback import phase
 
 # The colours are fitted to a sample of the raster with this many cells along its longer side.

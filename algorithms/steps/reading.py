@@ -6,12 +6,12 @@ from ...core import progress
 from ...core.records import Records
 from ...core.space.area import Area
 from ...report.stories import Names, Story
-from ..output.table import extended
-from ..output.transaction import Transaction
 from ..read import shapes
 from ..read.crs import Transformer
 from ..read.records import RecordReader
 from ..read.source import Source
+from ..write.table import extended
+from ..write.transaction import Transaction
 
 
 def read_for_output(reader: RecordReader, outputs: Transaction, with_shapes: bool = False) -> Records:

@@ -12,9 +12,9 @@ from ...language import tr
 from ...report.host import Host
 from ...report.stories import Story
 from ..compat import command_line_program
-from ..output.transaction import Transaction
 from ..read.crs import Transformer
 from ..read.records import RecordReader
+from ..write.transaction import Transaction
 from .backdrops import backdrops
 from .feedback import phase
 from .raster import WrittenRaster

@@ -14,8 +14,6 @@ from ...core.records import Records
 from ...language import number, tr
 from .. import styles
 from ..fields import free_name, joined
-from ..output.table import extended
-from ..output.transaction import Transaction
 from ..review.added_coordinates import added_coordinates, held_in_columns, lacks_places
 from ..review.cells import read_cells
 from ..review.entries import Entry, entries_from
@@ -23,6 +21,8 @@ from ..review.pairs import ColumnPair
 from ..review.previous import Previous
 from ..review.reader import ReviewReader
 from ..review.reading import decision_fields, decisions_by_row, read_work
+from ..write.table import extended
+from ..write.transaction import Transaction
 from .layer import ResultLayer
 
 

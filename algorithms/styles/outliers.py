@@ -10,7 +10,7 @@ from qgis.core import QgsExpression, QgsMapLayer, QgsProperty
 
 from ...core.detection import Counts
 from ...language import tr
-from ..output.saved_styles import Style
+from ..write.saved_styles import Style
 from .markers import categorize, outlier_marker, unflagged
 
 

@@ -25,8 +25,8 @@ from qgis.core import (
 from ...core.misplaced import Cause, Misplaced
 from ...language import tr
 from ...report.palette import BLUE, DARK_ORANGE, INK, LIGHT_GREY, ORANGE
-from ..output.saved_styles import Style
-from ..output.table import Table
+from ..write.saved_styles import Style
+from ..write.table import Table
 from .markers import categorize, outlier_marker, unflagged
 
 NO_CHOICE = "{2839923C-8B7D-419E-B84B-CA2FE9B80EC7}"  # what QGIS's drop-down stores as NULL

@@ -15,7 +15,7 @@ from qgis.core import (
 )
 
 from ...report.palette import BLUE
-from ..output.saved_styles import Style
+from ..write.saved_styles import Style
 from .markers import outlier_marker
 
 

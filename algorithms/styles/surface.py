@@ -15,7 +15,7 @@ from qgis.core import (
 from qgis.PyQt.QtGui import QColor
 
 from ...report.ramp import Stop
-from ..output.saved_styles import Style
+from ..write.saved_styles import Style
 
 
 def for_surface(stops: list[Stop]) -> Style:

@@ -13,8 +13,8 @@ from qgis.PyQt.QtWidgets import QUndoCommand
 
 from ...algorithms.compat import save_default_style_in_database
 from ...algorithms.metadata import settings_of, with_settings
-from ...algorithms.output import saved_styles
 from ...algorithms.storage import stored_at
+from ...algorithms.write import saved_styles
 from ...language import tr
 from ..editing import Change
 from ..result import Result

@@ -5,10 +5,10 @@ from math import isnan
 import numpy as np
 import pytest
 
-from spatial_outliers.algorithms.read.tables.coordinate_names import find
-from spatial_outliers.algorithms.read.tables.notation import coordinate, written_like
-from spatial_outliers.algorithms.read.tables.number_columns import numbers_in
-from spatial_outliers.algorithms.read.tables.pair_column import PairColumn
+from spatial_outliers.algorithms.tables.coordinate_names import find
+from spatial_outliers.algorithms.tables.notation import coordinate, written_like
+from spatial_outliers.algorithms.tables.number_columns import numbers_in
+from spatial_outliers.algorithms.tables.pair_column import PairColumn
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,8 @@ from support.geopackages import PLAIN_VALUES, described, execute, untidy_table
 from support.layers import Run
 from support.outputs import FORMS, output_in
 
-from spatial_outliers.algorithms.output.table import Extension
 from spatial_outliers.algorithms.read import geopackage_columns
+from spatial_outliers.algorithms.write.table import Extension
 
 TEXT = '"it\'s ""text"""'
 ODD_CELLS = {

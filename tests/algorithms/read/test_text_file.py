@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from spatial_outliers.algorithms.read.tables.text_file import TextFile
+from spatial_outliers.algorithms.tables.text_file import TextFile
 
 PIECES = ["Long Beach", "Lat Krabang", "x", "12", "2020", "3.5", ",", ";", "|", "\t", " ", '"', "\n", "'", "é", "N"]
 TITLES = ["", "Wells", "Latitude, longitude; depth", "Source: the survey | 2024", 'The "wells"', "1500", "x\ty"]

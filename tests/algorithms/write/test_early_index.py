@@ -10,7 +10,7 @@ from support.layers import Run, cloud, column, layer, save
 from support.outputs import At, disk_full_after, open_files, query, refused_and_untouched, table_in
 from support.reviews import as_table, sites
 
-from spatial_outliers.algorithms.output import geopackage
+from spatial_outliers.algorithms.write import geopackage
 
 MANY = 101_000  # rows: enough for the index to be built early, and for the copy to take more than one statement
 

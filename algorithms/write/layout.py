@@ -12,8 +12,8 @@ from ...language import number, tr
 from ..compat import field
 from ..fields import free_name, joined
 from ..formats import ALL_DIGITS, GEOPACKAGE, USUAL_DIGITS, Format
-from ..read.tables.formulas import guarded
 from ..sql import Sql
+from ..tables.formulas import guarded
 from .attributes import Attribute, Key, column_names
 from .cells import Cells
 from .destinations import Destination

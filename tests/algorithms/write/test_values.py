@@ -19,7 +19,7 @@ from support.outputs import FORMS, output_in, query, refused_and_untouched, tabl
 from support.postgis import running_server
 
 from spatial_outliers.algorithms.compat import gdal_exceptions
-from spatial_outliers.algorithms.output import loading
+from spatial_outliers.algorithms.write import loading
 
 ROWS = 6
 INDIA = dt.timezone(dt.timedelta(hours=5, minutes=30))

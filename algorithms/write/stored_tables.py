@@ -13,7 +13,7 @@ from typing import Callable
 from osgeo import gdal, ogr
 
 from .. import sql
-from ..read.tables.text_file import TextFile
+from ..tables.text_file import TextFile
 
 MOST_TITLE_ROWS = 100
 

@@ -7,8 +7,8 @@ from support.geopackages import PLAIN_VALUES, untidy_table
 from support.layers import Run, cloud, layer
 from support.outputs import contents, query
 
-from spatial_outliers.algorithms.output import loading
-from spatial_outliers.algorithms.output.layout import Layout
+from spatial_outliers.algorithms.write import loading
+from spatial_outliers.algorithms.write.layout import Layout
 
 SHAPEFILE_END = b"\x1a"
 

@@ -15,7 +15,7 @@ from ...core import progress
 from ...core.columns import Column
 from .. import sql
 from ..read.geopackage import PlainTable, geometry_header, srs_id_of
-from ..read.tables.block import BLOCK_ROWS
+from ..tables.block import BLOCK_ROWS
 from . import scratch
 from .cells import Cells, is_missing
 from .layout import Layout

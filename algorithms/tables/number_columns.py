@@ -12,7 +12,7 @@ from typing import Any, Callable
 
 import numpy as np
 
-from ....language import tr
+from ...language import tr
 from .errors import TableError
 from .notation import DECIMAL, GROUPED, SIGN, coordinate, tidied
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from ....language import without_accents
+from ...language import without_accents
 
 LONGEST_NAME = 80  # characters; anything longer is a sentence
 # A word of this many letters is recognised inside any other, as in "startlongitude".

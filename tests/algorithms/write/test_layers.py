@@ -15,7 +15,7 @@ from support.layers import Run, column, in_utm, layer, qgis_process, save, style
 from support.outputs import from_dialog, query, refused_and_untouched, table_in
 
 from spatial_outliers.algorithms import formats
-from spatial_outliers.algorithms.output import layers
+from spatial_outliers.algorithms.write import layers
 
 B_DISTANCES = [1, 1, 2, 4, 13]
 

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from support.layers import Run, layer, save
 
-from spatial_outliers.algorithms.output import stage
-from spatial_outliers.algorithms.read.tables.block import BLOCK_ROWS
+from spatial_outliers.algorithms.tables.block import BLOCK_ROWS
+from spatial_outliers.algorithms.write import stage
 from spatial_outliers.core import progress
 
 COUNT = 7 * BLOCK_ROWS

@@ -18,8 +18,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ....core import progress
-from ....language import tr
+from ...core import progress
+from ...language import tr
 from .block import BLOCK_ROWS, Block
 from .errors import TableError
 from .formulas import may_be_guarded, unguarded
