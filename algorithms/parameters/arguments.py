@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from math import isfinite, nan
-from pathlib import Path
 from typing import Any
 
 from qgis.core import (
@@ -88,7 +87,7 @@ class Arguments:
         opener = Opener(self.parameters.get(name), self.context, encoding, self.coordinate_fields())
         # A path may be that of a loaded layer, whose edits and joins count.
         is_address = isinstance(value, str) and not QgsProcessingUtils.mapLayerFromString(value, self.context, False)
-        source = opener.text_file(Path(value)) if is_address else None
+        source = opener.text_file(value) if is_address else None
         if source is None:
             layer = self.algorithm.parameterAsVectorLayer({name: value}, name, self.context)
             if layer is None or not layer.isValid():

@@ -4,11 +4,15 @@ from __future__ import annotations
 
 import struct
 from collections import deque
+from contextlib import suppress
 from pathlib import Path
+
+from osgeo import gdal
 
 from ...language import number, shortened, tr
 from ..compat import QgsProcessingException, gdal_exceptions
 from ..formats import format_of
+from ..tables.archives import SUFFIXES, StoredFile
 from ..tables.text_file import TextFile
 from .layer_source import LayerSource
 from .source import Source
@@ -22,16 +26,37 @@ def check_file(source: Source) -> list[str]:
     if path and source.driver == "ESRI Shapefile":
         for dbf in filter(Path.exists, map(path.with_suffix, (".dbf", ".DBF"))):
             _check_length(dbf)
-    if path and source.driver == "CSV" and isinstance(source, LayerSource) and source.is_plain:
-        id_offset(TextFile(path, source.encoding), source)
+    if isinstance(source, LayerSource):
+        for file in text_files_of(source):
+            id_offset(TextFile(file.address, "latin-1" if source.driver == "OGR_VRT" else source.encoding))
     return [*_remarks_on_title(source), *remarks_on_sheets(source)]
 
 
 @gdal_exceptions()
-def id_offset(file: TextFile, view: LayerSource) -> int:
+def text_files_of(view: LayerSource) -> list[StoredFile]:
+    """Those that GDAL's reader of CSV reads for this layer."""
+    if view.driver not in ("CSV", "OGR_VRT"):
+        return []
+    if view.driver == "OGR_VRT":
+        listed = map(StoredFile, gdal.OpenEx(view.address, gdal.OF_VECTOR).GetFileList() or ())
+        return [file for file in listed if file.suffix in SUFFIXES]
+    files = StoredFile(view.address).contents()
+    if len(files) == 1:
+        return files
+    dataset = gdal.OpenEx(view.address, gdal.OF_VECTOR)
+    table = dataset.GetLayer(view.sheet).GetName()
+    named = [file for file in files if file.suffix in SUFFIXES and file.stem == table]
+    return [min(named, key=lambda file: file.suffix, default=StoredFile(view.address))]  # a .csv before a .txt
+
+
+@gdal_exceptions()
+def id_offset(file: TextFile) -> int:
     """What turns the id of a row in the file into its id in QGIS. Refuses a file in which QGIS sees other rows."""
     deque(file.blocks([]), maxlen=0)  # read it through, which counts its rows
-    _dataset, layer = view.as_stored()
+    dataset = gdal.OpenEx(f"CSV:{file.stored.address}", gdal.OF_VECTOR)
+    layer = dataset.GetLayer(0)
+    with suppress(RuntimeError):  # at a quotation mark that is never closed; GDAL keeps its count up to there
+        layer.GetFeatureCount()
     names = [column.GetName() for column in layer.schema]
     sees_header = names != [f"field_{position + 1}" for position in range(len(names))]
     offset = file.rows_above - sees_header
@@ -41,7 +66,7 @@ def id_offset(file: TextFile, view: LayerSource) -> int:
             "Choose the file itself, with no selection, filter, edit or join, or save it anew from a spreadsheet."
         )
         seen = number(max(layer.GetFeatureCount() - offset, 0))
-        raise QgsProcessingException(message.format(seen=seen, file=file.path.name, rows=number(file.last_id)))
+        raise QgsProcessingException(message.format(seen=seen, file=file.name, rows=number(file.last_id)))
     return offset
 
 

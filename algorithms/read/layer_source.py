@@ -53,6 +53,7 @@ class LayerSource(Source):
         self.driver = layer.storageType() if layer.providerType() == "ogr" else ""
         self.encoding = "utf-8" if provider.encoding() in ("System", "") else provider.encoding()
         self.path = _file_on_disk(parts) if self.driver else None
+        self.address = layer.source().partition("|")[0] if self.driver else ""  # as GDAL takes it
         self.sheet = parts.get("layerName") or parts.get("layerId") or 0
         self.has_own_crs = bool(self.path) and layer.crs() == provider.crs()
         table = f"|layername={parts['layerName']}" if parts.get("layerName") else ""
@@ -70,7 +71,8 @@ class LayerSource(Source):
         is_table = bool(self.path) and len(self.stores) == 1 and options <= {"path", "layerName", "layerId"}
         is_altered = layer.isModified() or self.fields.count() != provider.fields().count()
         is_narrowed = layer.subsetString() or self._selected_only or expression or limit >= 0
-        self.is_plain = (is_table or layer.providerType() == "memory") and not (is_altered or is_narrowed)
+        self.is_as_stored = not (is_altered or is_narrowed)  # no edit, join, filter, selection or limit
+        self.is_plain = (is_table or layer.providerType() == "memory") and self.is_as_stored
         self.id_fields = layer.primaryKeyAttributes() if self.is_plain else []
 
     @cached_property

@@ -8,15 +8,18 @@ from pathlib import Path
 from qgis.core import QgsProcessingContext, QgsVectorLayer
 
 from ..storage import address_parts
+from ..tables.archives import SUFFIXES, StoredFile
 from ..tables.coordinate_names import filled_cells
 from ..tables.pairs import WKT
-from ..tables.text_file import SUFFIXES, TextFile
+from ..tables.text_file import TextFile
+from .integrity import text_files_of
 from .layer_source import LayerSource
 from .source import Source
 from .text_source import TextSource, ViewedTextSource
 from .workbook_source import DRIVERS, WorkbookSource
 
 MOST_SHEETS = 5  # of a workbook are searched for coordinates, since each takes time to open
+LAYER_SUFFIXES = (".shp", ".tab", ".mif", ".gdbtable", ".gpkg", ".geojson")  # a text file in their zip is a note
 
 
 @dataclass(frozen=True)
@@ -30,12 +33,13 @@ class Opener:
     def _limit(self) -> int:
         return getattr(self.definition, "featureLimit", -1)
 
-    def text_file(self, path: Path) -> Source | None:
+    def text_file(self, address: str | Path) -> Source | None:
         """The source at this path, if it is a text file that needs nothing of QGIS. That is much quicker to open."""
-        if path.suffix.lower() not in SUFFIXES or not path.is_file() or _has_types(path):
+        stored = _table_in(StoredFile(address))
+        if stored is None or _has_types(stored):
             return None
-        file = TextFile(path, self.encoding or "utf-8", self.wanted)
-        has_own_crs = path.with_suffix(".prj").exists() and _wkt_columns(file)
+        file = TextFile(stored.address, self.encoding or "utf-8", self.wanted)
+        has_own_crs = stored.has_beside(".prj") and _wkt_columns(file)
         if has_own_crs or _has_shapes(file) or getattr(self.definition, "filterExpression", None):
             return None
         return TextSource(file, None, self._limit)
@@ -44,18 +48,19 @@ class Opener:
         view = LayerSource(layer, self.definition, self.context)
         # Options for GDAL, or a query, make another table of the file.
         is_reshaped = address_parts(layer).get("openOptions") or layer.subsetString().lower().startswith("select")
-        if not view.path or is_reshaped:
-            return view
-        if view.driver in DRIVERS:
+        if view.driver in DRIVERS and view.path and not is_reshaped:
             return self._workbook(layer, view)
         if view.driver != "CSV":
             return view
         view.encoding = self.encoding or view.encoding
-        file = TextFile(view.path, view.encoding, self.wanted)
-        has_types = _has_types(view.path)
+        if is_reshaped:
+            return view
+        (stored,) = text_files_of(view)
+        file = TextFile(stored.address, view.encoding, self.wanted)
+        has_types = _has_types(stored)
         if layer.isSpatial() and (has_types or layer.crs().isValid() or layer.isModified() or _has_shapes(file)):
             return view
-        if view.is_plain and not has_types:
+        if view.is_as_stored and not has_types:
             return TextSource(file, view, self._limit)
         return ViewedTextSource(file, layer, view, self._limit)
 
@@ -74,14 +79,22 @@ class Opener:
         return first
 
 
-def _has_types(path: Path) -> bool:
+def _table_in(stored: StoredFile) -> StoredFile | None:
+    """The file on disk if it is a text table, or the only one in a zip that holds no layer."""
+    files = stored.contents() if stored.path else []
+    tables = [file for file in files if file.suffix in SUFFIXES]
+    has_layer = any(file.suffix in LAYER_SUFFIXES for file in files)
+    return tables[0] if len(tables) == 1 and not has_layer else None
+
+
+def _has_types(file: StoredFile) -> bool:
     """Whether a .csvt file beside it gives the types of its columns."""
-    return path.suffix.lower() == ".csv" and path.with_suffix(".csvt").exists()
+    return file.suffix == ".csv" and file.has_beside(".csvt")
 
 
 def _wkt_columns(file: TextFile) -> list[int]:
     """Those that GDAL makes geometries of. It opens no .txt file."""
-    if file.path.suffix.lower() == ".txt":
+    if file.stored.suffix == ".txt":
         return []
     return [column for column, name in enumerate(file.names) if name.upper() == "WKT" or name.startswith("_WKT")]
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 import numpy as np
 from qgis.core import (
@@ -19,6 +18,7 @@ from qgis.core import (
 from ...core import progress
 from ..loops import call_for_each
 from ..storage import Store
+from ..tables.archives import StoredFile
 from ..tables.block import BLOCK_ROWS, Block
 from .feature_pool import FeaturePool
 from .layer_source import LayerSource
@@ -31,11 +31,15 @@ NUMBERED = re.compile(r"field_?(\d+)", re.IGNORECASE)
 class TableSource(Source):
     """`view` is the layer through which QGIS shows the file, if there is one. `limit` is the most rows, or -1."""
 
-    def __init__(self, path: Path, view: LayerSource | None, limit: int) -> None:
-        self.path = path
-        self.name = view.name if view else path.stem
-        self.short_address = view.short_address if view else path.name
-        self.stores = view.stores if view else [Store(path)]
+    def __init__(self, file: StoredFile, view: LayerSource | None, limit: int) -> None:
+        self.path = file.path
+        self.name = view.name if view else file.stem
+        self.short_address = f"{file.path.name}/{file.member}" if file.path and file.member else file.name
+        if view and view.path:
+            self.short_address = view.short_address
+        self.stores = view.stores if view else []
+        if file.path and Store(file.path) not in self.stores:
+            self.stores = [*self.stores, Store(file.path)]
         self.expression_context = view.expression_context if view else QgsExpressionContext()
         self.wkb_type = QgsWkbTypes.Type.NoGeometry
         self.crs = QgsCoordinateReferenceSystem()

@@ -25,7 +25,7 @@ class TextSource(TableSource):
     """Every row of the file, with every column as text."""
 
     def __init__(self, file: TextFile, view: LayerSource | None, limit: int) -> None:
-        super().__init__(file.path, view, limit)
+        super().__init__(file.stored, view, limit)
         self.file = file
         self.driver = "CSV"
         self.fields = joined(field(name, str) for name in column_names(file.names))
@@ -130,7 +130,7 @@ class ViewedTextSource(TextSource):
 
     @cached_property
     def _id_offset(self) -> int:
-        return id_offset(self.file, self._view)
+        return id_offset(self.file)
 
     def _all_blocks(self, indices: Sequence[int]) -> Iterator[Block]:
         suppliers = [self._suppliers[index] for index in indices]

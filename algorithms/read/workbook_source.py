@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
@@ -15,6 +14,7 @@ from qgis.PyQt.QtCore import QDate, QDateTime
 from ...core import progress
 from ..compat import field, is_null
 from ..fields import joined
+from ..tables.archives import StoredFile
 from ..tables.block import Block
 from ..tables.header import SAMPLE_ROWS, find_header
 from .cell_text import as_text, text_in
@@ -32,7 +32,7 @@ class WorkbookSource(TableSource):
     """`wanted` are names that the header is known to have. A row's id is the one that QGIS gives it."""
 
     def __init__(self, layer: QgsVectorLayer, view: LayerSource, limit: int, wanted: Sequence[str]) -> None:
-        super().__init__(cast(Path, view.path), view, limit)
+        super().__init__(StoredFile(view.address), view, limit)
         self._view = view
         self.driver = view.driver
         self.sheet = view.sheet

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import codecs
 import csv
+import io
 import re
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -20,6 +21,7 @@ import numpy as np
 
 from ...core import progress
 from ...language import tr
+from .archives import UNPACKING_ERRORS, StoredFile
 from .block import BLOCK_ROWS, Block
 from .errors import TableError
 from .formulas import may_be_guarded, unguarded
@@ -27,7 +29,6 @@ from .header import SAMPLE_ROWS
 from .quoting import has_quoted_cells, has_swallowed_rows
 from .separators import pads_with_spaces, read_start, row_reader
 
-SUFFIXES = (".csv", ".tsv", ".txt", ".psv")
 BYTE_ORDER_MARK = "\ufeff"
 LONGEST_CELL = 2**31 - 1  # characters; Python's own limit is less than a long WKT
 CHUNK = 1 << 18  # characters read at once
@@ -53,15 +54,18 @@ class TextFile:
     be refused: letters may come out wrong and cells shifted, which will do for a look at what the file holds.
     """
 
-    def __init__(self, path: Path, encoding: str = "utf-8", wanted: Sequence[str] = (), is_strict: bool = True) -> None:
+    def __init__(
+        self, address: str | Path, encoding: str = "utf-8", wanted: Sequence[str] = (), is_strict: bool = True
+    ) -> None:
         csv.field_size_limit(LONGEST_CELL)
-        self.path = path
+        self.stored = StoredFile(address)
+        self.name = self.stored.name
         # ENCODING holds for all the tables of a run, but the review that we write of such a file is marked as UTF-8.
         self._encoding = "utf-8" if self._is_marked_utf8() else _codec(encoding)
         self._is_strict = is_strict
         lines = self._first_lines()
         if is_strict and not "".join(lines).strip():
-            raise TableError(tr("“{file}” is empty. Copy or export it again.").format(file=path.name))
+            raise TableError(tr("“{file}” is empty. Copy or export it again.").format(file=self.name))
         self._has_bom = lines[0].startswith(BYTE_ORDER_MARK)
         self._line_end = lines[0][len(lines[0].rstrip("\r\n")) :] or "\n"
         lines[0] = lines[0].lstrip(BYTE_ORDER_MARK)
@@ -79,7 +83,7 @@ class TextFile:
         self.rows_above = sum(map(bool, start.rows[: header.first_row]))  # the header too, but no empty line
         self.last_id = 0  # known once the file has been read through
         self._kept: dict[tuple[int, int], list[tuple[np.ndarray, list[str]]]] = {}  # by the file's time and size
-        self.estimated_rows = path.stat().st_size * len(lines) // max(len("".join(lines)), 1)
+        self.estimated_rows = self.stored.state()[1] * len(lines) // max(len("".join(lines)), 1)
 
     @cached_property
     def dialect(self) -> Dialect:
@@ -90,9 +94,8 @@ class TextFile:
     def blocks(self, columns: Sequence[int]) -> Iterator[Block]:
         """These columns of every row that is not blank."""
         with self._explained():
-            state = self.path.stat()
-        stamp = (state.st_mtime_ns, state.st_size)
-        if state.st_size > LARGEST_KEPT:
+            stamp = _, size = self.stored.state()
+        if size > LARGEST_KEPT:
             yield from self._parsed(columns)
         elif stamp in self._kept:
             for ids, packed in self._kept[stamp]:
@@ -152,16 +155,16 @@ class TextFile:
                     "In “{file}”, line {line} has more values than the header has names. Name every column, "
                     "and put quotation marks around a value that holds “{separator}”."
                 )
-                raise TableError(message.format(file=self.path.name, line=line, separator=self.separator))
+                raise TableError(message.format(file=self.name, line=line, separator=self.separator))
             line += 1 + line_ends
         return line
 
     def _stray_quote(self, line: int) -> TableError:
         message = tr("In “{file}”, a quotation mark in line {line} is not closed where it should be. Remove it.")
-        return TableError(message.format(file=self.path.name, line=line))
+        return TableError(message.format(file=self.name, line=line))
 
     def _is_marked_utf8(self) -> bool:
-        with self._explained(), self.path.open("rb") as file:
+        with self._explained(), self.stored.open() as file:
             return file.read(len(codecs.BOM_UTF8)) == codecs.BOM_UTF8
 
     def _first_lines(self) -> list[str]:
@@ -176,7 +179,7 @@ class TextFile:
     def _chunks(self) -> Generator[list[str], None, None]:
         """All the lines, many at a time."""
         errors = "strict" if self._is_strict else "ignore"
-        with self._explained(), self.path.open(encoding=self._encoding, errors=errors, newline="") as file:
+        with self._explained(), io.TextIOWrapper(self.stored.open(), self._encoding, errors, newline="") as file:
             while lines := file.readlines(CHUNK):
                 if "\0" in "".join(lines):  # as UTF-16 has, between the letters
                     if self._is_strict:
@@ -192,19 +195,23 @@ class TextFile:
             yield
         except UnicodeError as error:
             raise self._wrong_encoding() from error
+        except UNPACKING_ERRORS as error:
+            message = tr("“{file}” cannot be unpacked: {error}. Unpack it yourself, or copy or download it again.")
+            raise TableError(message.format(file=self.name, error=error)) from error
         except OSError as error:
             message = tr("“{file}” cannot be read: {error}. Close it in other programs, and check your rights.")
-            raise TableError(message.format(file=self.path.name, error=error.strerror)) from error
+            raise TableError(message.format(file=self.name, error=error.strerror or error)) from error
 
     def _wrong_encoding(self) -> TableError:
         message = tr(
             "“{file}” is not {encoding} text, from line {line} on. Give its encoding in ENCODING, such as "
             "windows-1252 or UTF-16, or save it as “CSV UTF-8”."
         )
-        text = self.path.read_bytes().decode(self._encoding, errors="replace")
+        with self._explained(), self.stored.open() as file:
+            text = file.read().decode(self._encoding, errors="replace")
         good_text = re.split("[\0\ufffd]", text, maxsplit=1)[0]
         line = len(re.findall("\r\n?|\n", good_text)) + 1
-        return TableError(message.format(file=self.path.name, encoding=self._encoding.upper(), line=line))
+        return TableError(message.format(file=self.name, encoding=self._encoding.upper(), line=line))
 
 
 def _codec(encoding: str) -> str:
