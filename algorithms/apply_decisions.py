@@ -94,7 +94,7 @@ class ApplyDecisions(Algorithm):
     def processAlgorithm(self, parameters: Parameters, context: Context, feedback: Feedback) -> Results:
         outputs = self.outputs
         with steps.phase(feedback, tr("Reading points"), 0.15):
-            records = steps.read_for_output(self.review.points, outputs)
+            records = self.review.points.read()
         with steps.phase(feedback, tr("Reading the review"), 0.3):
             with steps.share(0.9):
                 work = steps.read_work(self.review, records)

@@ -72,7 +72,7 @@ class MisplacedRecords(Algorithm):
     def processAlgorithm(self, parameters: Parameters, context: Context, feedback: Feedback) -> Results:
         with steps.phase(feedback, tr("Reading points"), 0.3):
             with steps.share(0.5):
-                records = self.layer.read_input(self.outputs)
+                records = self.input.read()
             background = self.background.read() if self.background else misplaced.Background()
         with steps.share(0.1):
             self.layer.read_earlier_work(self.outputs, records)

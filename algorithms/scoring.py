@@ -33,7 +33,7 @@ class ScoringAlgorithm(Algorithm):
     def processAlgorithm(self, parameters: Parameters, context: Context, feedback: Feedback) -> Results:
         with steps.phase(feedback, tr("Reading points"), 0.2):
             reference = steps.read_optional(self.reference, with_shapes=True)
-            records = self.layer.read_input(self.outputs, with_shapes=True)
+            records = self.input.read(with_shapes=True)
         with steps.phase(feedback, tr("Finding outliers"), 0.3):
             placements = outliers.place_groups(records, reference, self.distances, self.transform)
             surface = self.raster.plan(records, reference, placements[0]) if self.raster else None

@@ -10,7 +10,7 @@ from ..write.showing import show
 from .feedback import conclude, log_near_misses, phase, progress_bar
 from .layer import ScoreLayer
 from .raster import Raster
-from .reading import read_area, read_for_output, read_optional, remarks
+from .reading import read_area, read_optional, remarks
 from .report import Report
 from .review_layer import ReviewLayer
 
@@ -25,7 +25,6 @@ __all__ = [
     "phase",
     "progress_bar",
     "read_area",
-    "read_for_output",
     "read_optional",
     "read_work",
     "remarks",

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from ...core import progress
 from ...core.detection import Counts, Detection
-from ...core.records import Records
 from ...report.stories import ScoreStory
 from .. import styles
 from ..contents import summary
@@ -12,7 +11,6 @@ from ..review.added_coordinates import added_coordinates, held_in_columns, lacks
 from ..review.reader import ReviewReader
 from ..write.table import extended
 from ..write.transaction import Transaction
-from .reading import read_for_output
 
 
 class ResultLayer:
@@ -21,10 +19,6 @@ class ResultLayer:
     def __init__(self, review: ReviewReader, outliers_only: bool) -> None:
         self._review = review  # of the input
         self._outliers_only = outliers_only
-
-    def read_input(self, outputs: Transaction, with_shapes: bool = False) -> Records:
-        points = self._review.points
-        return points.read(with_shapes) if self._outliers_only else read_for_output(points, outputs, with_shapes)
 
     def write_summary(self, outputs: Transaction, found: Detection) -> None:
         if "OUTPUT_SUMMARY" in outputs:

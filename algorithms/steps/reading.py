@@ -10,18 +10,6 @@ from ..read import shapes
 from ..read.crs import Transformer
 from ..read.records import RecordReader
 from ..read.source import Source
-from ..write.table import extended
-from ..write.transaction import Transaction
-
-
-def read_for_output(reader: RecordReader, outputs: Transaction, with_shapes: bool = False) -> Records:
-    """The records that OUTPUT will hold. It is told as soon as their places can be had, to start on its index."""
-    if reader.plain_table:
-        outputs.expect("OUTPUT", extended(reader, []))
-        return reader.read(with_shapes)
-    records = reader.read(with_shapes)
-    outputs.expect("OUTPUT", extended(reader, []))
-    return records
 
 
 def read_optional(reader: RecordReader | None, with_shapes: bool = False) -> Records | None:

@@ -20,7 +20,7 @@ from . import scratch
 from .cells import Cells, is_missing
 from .layout import Layout
 from .spatial_index import SpatialTable, counting, drop_triggers
-from .sql_thread import Execute, SqlThread
+from .sql_thread import run_slow_sql
 from .table import Extension, Table
 
 IS_CHANGED = ""  # no column has this name
@@ -74,12 +74,8 @@ class BulkCopy:
         )
         attach = [*sql.unprotected("main"), self.source.attaching, *sql.attaching_scratch(stored)]
         copy = [self._inserting(names), counting(names), copy_dimensions, "DETACH input", "DETACH scratch"]
-
-        def work(execute: Execute) -> None:
-            triggers = drop_triggers(execute, names)
-            execute(*attach, *copy, *triggers)
-
-        SqlThread(database, work, self.count).finish()
+        triggers = drop_triggers(database, names)
+        run_slow_sql(database, [*attach, *copy, *triggers], self.count)
         self.extension.reader.check_unchanged()
 
     @property

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from osgeo import gdal
-from qgis.core import QgsWkbTypes
 
 from ...core import progress
 from .. import sql
@@ -15,45 +14,25 @@ from ..storage import select
 from . import checks, layers
 from .bulk import BulkCopy
 from .destinations import Destination
-from .early_index import EarlyIndex
 from .layout import Layout
 from .saved_metadata import save_in_geopackage
 from .spatial_index import add_index
 from .sqlite import DatabaseStage
 from .table import Table
 
-FEWEST_TO_INDEX_EARLY = 50_000  # rows; with fewer, there is little to save
-
 
 class GeoPackageStage(DatabaseStage):
-    _early_index: EarlyIndex | None = None
     _extents: Mapping[str, list[float] | None] = {}  # by table
 
     @property
     def file_format(self) -> Format:
         return GEOPACKAGE
 
-    @gdal_exceptions()
-    def expect(self, destination: Destination, table: Table) -> None:
-        """Start on the index, if the geometries can be had in bulk."""
-        if not table.extension or table.extension.reader.source.count <= FEWEST_TO_INDEX_EARLY:
-            return
-        reader = table.extension.reader
-        plain = reader.plain_table
-        has_geometries = plain.can_be_attached if plain else table.wkb_type == QgsWkbTypes.Type.Point
-        if has_geometries and self.is_replaceable():
-            database = self._with_empty_table(Layout(table, GEOPACKAGE, destination))
-            self._early_index = EarlyIndex(database, destination.table, reader, self.staged.with_name("indexed.db"))
-
     def write(self, destination: Destination, table: Table) -> None:
         self._extents = {**self._extents, destination.table: table.extent}
         with progress.share(0.9):
             if not self._copy_in_bulk(destination, table):
-                self._wait_for_index()
                 super().write(destination, table)
-        if self._early_index and self._early_index.names.table == destination.table:
-            with gdal_exceptions():
-                self._early_index.hand_over(layers.open_database(self.staged))
 
     def complete(self, database: gdal.Dataset, table: str) -> None:
         column = database.GetLayerByName(table).GetGeometryColumn()
@@ -73,11 +52,6 @@ class GeoPackageStage(DatabaseStage):
         for z, m in select(staged, sql.statement(query, table=table)):
             select(database, sql.statement(update, z=z, m=m, table=table))
 
-    def close(self, undo: bool) -> None:
-        if self._early_index:
-            self._early_index.stop()
-        super().close(undo)
-
     @gdal_exceptions()
     def _copy_in_bulk(self, destination: Destination, table: Table) -> bool:
         """Returns whether that was possible."""
@@ -89,7 +63,6 @@ class GeoPackageStage(DatabaseStage):
         stored = self.staged.with_name("columns.db")
         with progress.share(0.3):
             copy.store(stored)
-        self._wait_for_index()
         database = self._with_empty_table(layout)
         can_fill = copy.can_fill(database, name)
         if can_fill:
@@ -99,11 +72,6 @@ class GeoPackageStage(DatabaseStage):
         if can_fill:
             checks.read_back(self.staged, destination, table, copy.count)
         return can_fill
-
-    def _wait_for_index(self) -> None:
-        if self._early_index:
-            with progress.share(0.3):
-                self._early_index.wait()
 
     def _with_empty_table(self, layout: Layout) -> gdal.Dataset:
         """The draft, with the table made anew."""

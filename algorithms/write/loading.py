@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from functools import partial
 from itertools import cycle
 from pathlib import Path
 
@@ -90,7 +89,7 @@ class Loader:
             except RuntimeError as error:
                 return str(error)
         path.unlink()
-        return next(iter(self._messages.errors), None)
+        return None
 
 
 class VerbatimLoader(Loader):
@@ -109,7 +108,7 @@ class VerbatimLoader(Loader):
             header=geometry_header(srs_id_of(dataset, self.layer_name)).hex(),
             values=sql.listed(map(column_name, range(len(fields)))),
         )
-        self._triggers = drop_triggers(partial(select, dataset), self._names)
+        self._triggers = drop_triggers(dataset, self._names)
 
     def finish(self) -> None:
         super().finish()

@@ -13,7 +13,11 @@ MOST_MESSAGES = 5
 
 @dataclass
 class Messages:
-    """The first few things that GDAL had to say."""
+    """The first few things that GDAL had to say.
+
+    They may explain a failure, but never prove one: at any moment, Python may free an old layer of another file,
+    and GDAL's complaints about that one arrive here too. Only a call that raises has failed.
+    """
 
     warnings: list[str] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from osgeo import gdal
 
 from .. import sql
-from .sql_thread import Execute, SqlThread
+from ..storage import select
+from .sql_thread import run_slow_sql
 
 
 class SpatialTable(NamedTuple):
@@ -33,30 +34,20 @@ class SpatialTable(NamedTuple):
 
 
 def add_index(database: gdal.Dataset, table: str) -> None:
-    """Unless it has one."""
     names = SpatialTable.of(database, table)
-
-    def work(execute: Execute) -> None:
-        if execute(names.statement("SELECT HasSpatialIndex({table_name}, {geometry_name})")) != [[1]]:
-            build_index(execute, names)
-        execute(_setting_extent(names))
-
-    SqlThread(database, work, database.GetLayerByName(table).GetFeatureCount()).finish()
-
-
-def build_index(execute: Execute, names: SpatialTable) -> None:
-    execute("PRAGMA cache_size = -100000")  # with the small default it takes half as long again
-    create = names.statement("SELECT CreateSpatialIndex({table_name}, {geometry_name})")
-    if execute(create) == [[0]]:
-        raise RuntimeError(create)
-    execute("PRAGMA shrink_memory")
+    statements = [
+        "PRAGMA cache_size = -100000",  # with the small default it takes half as long again
+        names.statement("SELECT CreateSpatialIndex({table_name}, {geometry_name})"),
+        _setting_extent(names),  # which fails if there is no index
+    ]
+    run_slow_sql(database, statements, database.GetLayerByName(table).GetFeatureCount())
 
 
-def drop_triggers(execute: Execute, names: SpatialTable) -> list[str]:
-    """They would work row by row. Returns the statements that make them again."""
+def drop_triggers(database: gdal.Dataset, names: SpatialTable) -> list[str]:
+    """They would count row by row. Returns the statements that make them again."""
     query = "SELECT name, sql FROM main.sqlite_master WHERE type = 'trigger' AND tbl_name = {table_name}"
-    triggers = dict(execute(names.statement(query)))
-    execute(*(sql.statement("DROP TRIGGER {name}", name=sql.name("main", name)) for name in triggers))
+    triggers = dict(select(database, names.statement(query)))
+    select(database, *(sql.statement("DROP TRIGGER {name}", name=sql.name("main", name)) for name in triggers))
     return list(triggers.values())
 
 

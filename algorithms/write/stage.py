@@ -47,9 +47,6 @@ class Stage:
     def check_contents(self) -> None:
         """Show `guard.protect` the tables that the outputs would replace."""
 
-    def expect(self, destination: Destination, table: Table) -> None:
-        """Most of these rows will come, with other fields. Start on what can be done without those."""
-
     def add_layer(self, destination: Destination, table: Table, style: Style | None) -> None:
         """Write, style and verify the layer under another name."""
         raise NotImplementedError

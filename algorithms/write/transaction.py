@@ -69,11 +69,6 @@ class Transaction:
     def format_of(self, parameter: str) -> Format:
         return format_of(self._destinations[parameter].path or Path())
 
-    def expect(self, parameter: str, table: Table) -> None:
-        """Announce that the layer will be much like this table, so that its stage can start early."""
-        destination = self._destinations[parameter]
-        self._stages[parameter].expect(destination, table)
-
     def add_layer(self, parameter: str, table: Table, style: Style | None = None) -> None:
         destination = self._destinations[parameter]
         self._styles[parameter] = style

@@ -1,4 +1,4 @@
-"""The spatial index of a large GeoPackage is built during the run, and must fit the rows that are written."""
+"""The spatial index of a GeoPackage fits the rows that are written."""
 
 import shutil
 from pathlib import Path
@@ -10,9 +10,7 @@ from support.layers import Run, cloud, column, layer, save
 from support.outputs import At, disk_full_after, open_files, query, refused_and_untouched, table_in
 from support.reviews import as_table, sites
 
-from spatial_outliers.algorithms.write import geopackage
-
-MANY = 101_000  # rows: enough for the index to be built early, and for the copy to take more than one statement
+MANY = 101_000  # rows: enough for the copy to take more than one statement
 
 
 @pytest.fixture(scope="module")
@@ -22,22 +20,14 @@ def many(tmp_path_factory):
     return mark(path, "wells")
 
 
-@pytest.fixture
-def always_early(monkeypatch):
-    monkeypatch.setattr(geopackage, "FEWEST_TO_INDEX_EARLY", 0)
-
-
 def indexed_points(path):
     on_its_point = "ST_MinX(geom) BETWEEN minx AND maxx AND ST_MinY(geom) BETWEEN miny AND maxy"
     return execute(path, f"SELECT count(*), sum({on_its_point}) FROM rtree_out_geom LEFT JOIN out ON id = out.rowid")[0]
 
 
-def test_the_index_is_begun_early_and_follows_later_edits(many, tmp_path):
+def test_the_index_follows_later_edits(many, tmp_path):
     output = tmp_path / "out.gpkg"
-    drafts = []
-    watch = At("Reading points", lambda: drafts.extend(tmp_path.glob(".unfinished*/*/out.gpkg")))
-    Run("global", many, watch, OUTPUT=table_in(output, "out"), OUTPUT_SUMMARY=table_in(output, "summary"))
-    assert drafts
+    Run("global", many, OUTPUT=table_in(output, "out"), OUTPUT_SUMMARY=table_in(output, "summary"))
     assert went_in_bulk(output)
     assert indexed_points(output) == [MANY, MANY]
     assert query(output, "SELECT FEATURES FROM summary") == [(MANY,)]
@@ -51,14 +41,14 @@ def test_the_index_is_begun_early_and_follows_later_edits(many, tmp_path):
 @pytest.mark.parametrize(
     "change", ["geom = (SELECT geom FROM wells WHERE fid = 9)", "mark = 'never'"], ids=["moved", "not for bulk"]
 )
-def test_the_early_index_is_not_kept_if_the_rows_turn_out_otherwise(change, many, tmp_path):
+def test_the_index_fits_rows_that_change_as_the_reading_starts(change, many, tmp_path):
     source = shutil.copy(many, tmp_path)
     edit = At("Reading points", lambda: execute(source, f"UPDATE wells SET {change} WHERE fid = {MANY - 5}"))
     Run("global", source, edit, OUTPUT=tmp_path / "out.gpkg")
     assert indexed_points(tmp_path / "out.gpkg") == [MANY, MANY]
 
 
-def test_a_table_that_arrives_while_the_index_is_built_stays(many, tmp_path):
+def test_a_table_that_arrives_during_the_run_stays(many, tmp_path):
     output = tmp_path / "out.gpkg"
     beside = At("Finding outliers", lambda: Run("global", layer(cloud()), OUTPUT=table_in(output, "other")))
     Run("global", many, beside, OUTPUT=output)
@@ -84,15 +74,13 @@ def test_a_full_disk_fails_the_run_at_any_step(many, tmp_path):
 
 
 def check_index(path):
-    """It has each point, in its place, and nothing else. No trace of the early work is left."""
+    """It has each point, in its place, and nothing else."""
     ((count,),) = execute(path, "SELECT count(*) FROM out WHERE NOT ST_IsEmpty(geom)")
     assert indexed_points(path) == [count, count]
     assert execute(path, "SELECT rtreecheck('rtree_out_geom')") == [["ok"]]
-    assert query(path, "SELECT name FROM sqlite_master WHERE name LIKE '%early%'") == []
     assert validate_gpkg.check(str(path), abort_at_first_error=False) == []
 
 
-@pytest.mark.usefixtures("always_early")
 @pytest.mark.parametrize("fids", [None, range(1, 63), range(62, 0, -1), range(100, 162)], ids=str)
 @pytest.mark.parametrize("kind", ["table", "temporary layer"])
 def test_the_points_of_any_source_are_indexed_under_their_keys(kind, fids, tmp_path):
@@ -108,7 +96,6 @@ def test_the_points_of_any_source_are_indexed_under_their_keys(kind, fids, tmp_p
     check_index(tmp_path / "out.gpkg")
 
 
-@pytest.mark.usefixtures("always_early")
 @pytest.mark.parametrize("removed", [2, 40])
 def test_it_follows_the_records_that_a_review_moves_blanks_and_removes(removed, tmp_path):
     review = tmp_path / "review.gpkg"

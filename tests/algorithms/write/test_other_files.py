@@ -1,0 +1,40 @@
+"""What GDAL says of another file, which Python may close at any moment and on any thread, is no failure of the run."""
+
+import shutil
+from itertools import count
+
+import pytest
+from osgeo import gdal
+from qgis.core import QgsProcessingContext, QgsProcessingUtils
+from support.layers import Run, cloud, layer, save
+from support.outputs import query
+
+
+@pytest.mark.parametrize("suffix", [".gpkg", ".shp"])
+@pytest.mark.parametrize("is_stored", [False, True])
+def test_an_old_context_may_be_collected_after_any_call_to_gdal(is_stored, suffix, tmp_path, monkeypatch):
+    earlier = Run("global", layer(cloud(20)), OUTPUT=tmp_path / "earlier.gpkg")["OUTPUT"]
+    source = save(layer(cloud()), tmp_path / "in.gpkg") if is_stored else layer(cloud())
+    numbers = count()
+
+    def collect_an_old_context():
+        """An edit turns on the write-ahead log, and closing an older connection then fails inside GDAL."""
+        path = shutil.copy(earlier, tmp_path / f"old{next(numbers)}.gpkg")
+        context = QgsProcessingContext()
+        QgsProcessingUtils.mapLayerFromString(str(path), context)
+        query(path, "PRAGMA journal_mode = WAL")
+
+    def followed_by_collection(function):
+        def call(*arguments, **options):
+            result = function(*arguments, **options)
+            collect_an_old_context()
+            return result
+
+        return call
+
+    with monkeypatch.context() as patch:
+        patch.setattr(gdal.Dataset, "ExecuteSQL", followed_by_collection(gdal.Dataset.ExecuteSQL))
+        patch.setattr(gdal, "VectorTranslate", followed_by_collection(gdal.VectorTranslate))
+        run = Run("global", source, OUTPUT=tmp_path / f"out{suffix}")
+    assert run["OUT_RANK"][-1] == 1
+    assert "unable to open" not in run.log
