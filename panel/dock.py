@@ -12,12 +12,11 @@ from qgis.PyQt.QtWidgets import QDockWidget, QFrame, QScrollArea, QVBoxLayout, Q
 
 from ..algorithms.review.fields import ReviewFields
 from ..language import tr
-from .page import Page
-from .result import newest_score
-from .review.page import ReviewPage
-from .scores.page import ScoresPage
+from .layer_page import Page, wait_for_cancelled_work
+from .result_layer import newest_score
+from .review_page import ReviewPage
+from .threshold_page import ThresholdPage
 from .widgets import Sentence
-from .worker import wait_for_cancelled_work
 
 
 class Dock(QDockWidget):
@@ -80,7 +79,7 @@ class Dock(QDockWidget):
         layer.dataSourceChanged.connect(self._renew)
         fields = ReviewFields(layer.fields().names())
         if newest_score(fields):
-            self.page = ScoresPage(layer, self._canvas)
+            self.page = ThresholdPage(layer, self._canvas)
         elif fields.is_of_misplaced_records:
             self.page = ReviewPage(layer, self._canvas)
         else:

@@ -23,8 +23,7 @@ class User:
 
     def wait(self):
         """Until the panel has read the layer, and has done all else that it does in the background."""
-        from spatial_outliers.panel.page import Page
-        from spatial_outliers.panel.worker import Worker
+        from spatial_outliers.panel.layer_page import Page, Worker
 
         def is_idle():
             pages = [self.panel] if isinstance(self.panel, Page) else self.panel.findChildren(Page)

@@ -1,31 +1,112 @@
-"""From a layer to its scores. Where its metadata lacks the settings of the run, the fields tell what they can."""
+"""The scores of a layer, and the verdicts that another threshold would give."""
 
 from __future__ import annotations
 
 from array import array
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from math import isfinite, isnan, nan
 from typing import Any
 
 import numpy as np
 from qgis.core import QgsExpression, QgsFeatureRequest, QgsGeometry
 
-from ...algorithms.compat import POINT_GEOMETRY
-from ...algorithms.read.cell_text import as_text
-from ...core import WGS84, LocalDetector, TooFewError, progress
-from ...core.labels import label_text
-from ...core.neighbors.locations import distinct_locations
-from ...core.outliers.detectors import COINCIDENT_RULES
-from ...core.outliers.lof import MOST_SLACK
-from ...core.space.geodesy import cartesian
-from ...language import tr
-from ..result import Result, newest_score, number_in
-from .ranks import could_be_groups, rows_by_value, widest_tie
-from .scores import Group, Scores, Verdicts
+from ..algorithms.compat import POINT_GEOMETRY
+from ..algorithms.read.cell_text import as_text
+from ..core import WGS84, LocalDetector, TooFewError, progress
+from ..core.detection import Counts
+from ..core.labels import label_text
+from ..core.neighbors.locations import distinct_locations
+from ..core.outliers.cutoff import Cutoff, Origin
+from ..core.outliers.detectors import COINCIDENT_RULES
+from ..core.outliers.lof import MOST_SLACK
+from ..core.outliers.thresholds import Percent
+from ..core.records import rows_by_label
+from ..core.space.geodesy import cartesian
+from ..language import tr
+from .result_layer import Result, newest_score, number_in
 
+ANY_K = 1  # a cutoff only carries the number of neighbours along
+NEIGHBOURS_SHOWN = 5
 BEST_RANKS = 5  # the rows with such a rank are enough to find the group field by
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    label: str
+    values: list[Any]  # in the group fields
+    rows: np.ndarray
+    counted: np.ndarray  # the rows that a percent counts: all, or one for each location
+
+
+@dataclass(frozen=True, eq=False)
+class Verdicts:
+    is_outlier: np.ndarray
+    threshold: float | None  # None where each group has its own
+    is_inclusive: bool = False
+    percent: float | None = None  # as typed
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """Each array has an entry for every feature that was judged."""
+
+    is_local: bool
+    ids: np.ndarray
+    values: np.ndarray
+    ranks: np.ndarray
+    slack: np.ndarray
+    names: list[str]
+    places: np.ndarray  # x and y, or NaN
+    has_distance: np.ndarray  # whether OUT_DIST is filled
+    stored: Verdicts
+    groups: list[Group]
+    group_fields: list[str]
+    skipped_ids: np.ndarray
+    obstacle: str  # why no other threshold can be tried, if so
+    caution: str  # what a percent has to assume, if anything
+
+    @cached_property
+    def by_rank(self) -> np.ndarray:
+        """All the rows. Among groups, the higher score comes first."""
+        return np.lexsort((-self.values, self.ranks))
+
+    @cached_property
+    def group_of_row(self) -> np.ndarray:
+        numbers = np.zeros(len(self.ids), np.int32)
+        for number, group in enumerate(self.groups):
+            numbers[group.rows] = number
+        return numbers
+
+    def counts(self, verdicts: Verdicts) -> Counts:
+        outliers = int(np.count_nonzero(verdicts.is_outlier))
+        return Counts(outliers, len(self.ids) - outliers, len(self.skipped_ids))
+
+    def above(self, threshold: float) -> Verdicts:
+        """As a run with this THRESHOLD gives them."""
+        return Verdicts(Cutoff(ANY_K, threshold, Origin.FIXED).flags(self.values, self.slack), threshold)
+
+    def highest(self, percent: float) -> Verdicts:
+        """As a run with this PERCENT gives them."""
+        is_outlier = np.zeros(len(self.ids), bool)
+        for group in progress.steps(self.groups):
+            cutoff = Percent(ANY_K, percent).cutoff_for(self.values[group.counted], self.slack[group.counted])
+            is_outlier[group.rows] = cutoff.flags(self.values[group.rows], self.slack[group.rows])
+        threshold = cutoff.threshold if len(self.groups) == 1 else None
+        return Verdicts(is_outlier, threshold, cutoff.inclusive, percent)
+
+    def reach(self, row: int) -> float:
+        """How far around a row its nearest neighbours in its group lie, in the units of the layer."""
+        others = self.places[self.groups[self.group_of_row[row]].rows]
+        distances = np.abs(others - self.places[row])
+        distances = np.maximum(distances[:, 0], distances[:, 1])
+        distances = distances[distances > 0]
+        if not len(distances):
+            return 0.0
+        last = min(NEIGHBOURS_SHOWN, len(distances)) - 1
+        return float(np.partition(distances, last)[last])
 
 
 def read_scores(result: Result) -> Scores:
@@ -196,3 +277,37 @@ def _caution(result: Result, spots: np.ndarray, groups: list[Group], has_stacks:
     if any(len(group.counted) < len(group.rows) for group in groups):
         return tr("Some points share a location. Going by the ranks, the percent counts each location once.")
     return tr("Some points share a location. Going by the ranks, the percent counts every one of them.")
+
+
+def widest_tie(scores: np.ndarray, ranks: np.ndarray, scales: np.ndarray) -> float | None:
+    """The largest gap between two scores that tie, divided by their scale. As slack, it gives just the run's ties.
+
+    None if these are not the very scores that were ranked together.
+    """
+    if not ((ranks >= 1) & (ranks <= len(scores))).all():
+        return None
+    gaps = np.sort(scores)[len(scores) - ranks.astype(np.intp)] - scores
+    if _is_wide(gaps, scores).any():
+        return None
+    return float(np.divide(gaps, scales, out=np.zeros(len(scores)), where=scales > 0).max(initial=0))
+
+
+def could_be_groups(values: Sequence[Hashable], scores: np.ndarray, ranks: np.ndarray) -> bool:
+    """Whether, among the rows with each value, the ranks start at 1 and rise as the scores fall."""
+    for rows in rows_by_value(values).values():
+        falling = rows[np.argsort(-scores[rows])]
+        is_lower = _is_wide(np.diff(scores[falling]), scores[falling[1:]])
+        if ranks[falling[0]] != 1 or (np.diff(ranks[falling])[is_lower] <= 0).any():
+            return False
+    return True
+
+
+def rows_by_value(values: Sequence[Hashable]) -> dict[Hashable, np.ndarray]:
+    numbers: dict[Hashable, int] = {}
+    labels = np.array([numbers.setdefault(value, len(numbers)) for value in values], np.intp)
+    return dict(zip(numbers, rows_by_label(labels).values()))
+
+
+def _is_wide(gaps: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """Too wide for a tie, or for the rounding of a file."""
+    return np.abs(gaps) > MOST_SLACK * (1 + scores)

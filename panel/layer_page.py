@@ -1,22 +1,27 @@
-"""What the two pages share: each belongs to one layer, and reads it again whenever it changes."""
+"""What the pages share: each belongs to one layer, which it reads on another thread whenever the layer changes."""
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Iterable
 from functools import partial
-from typing import Any
+from typing import Any, Callable
 
 from qgis.core import QgsVectorLayer
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt import sip
+from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
 from qgis.PyQt.QtWidgets import QUndoCommand, QVBoxLayout, QWidget
 
+from ..algorithms.threads import release_crss
+from ..core import progress
 from ..language import tr
 from .editing import Change, SaveBar, change
-from .marks import Marks
-from .result import Result
+from .map_marks import Marks
+from .result_layer import Result
 from .widgets import Sentence, timer
-from .worker import Worker
+
+LOOK_EVERY = 10  # milliseconds
 
 
 class Page(QWidget):
@@ -113,3 +118,80 @@ class Page(QWidget):
         self.present(contents)
         if self._owes_welcome:
             self.welcome_when_read()
+
+
+class Worker(QObject):
+    """Only the newest work counts: starting one cancels the one before, at its next step of `core.progress`.
+
+    The thread knows nothing of the worker, which may therefore be deleted at any moment.
+    """
+
+    done = pyqtSignal(object)  # with what the work returned
+    failed = pyqtSignal(str)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._job: _Job | None = None
+        self._watch = QTimer(self)
+        self._watch.timeout.connect(self._hand_over)
+
+    @property
+    def is_busy(self) -> bool:
+        return self._job is not None
+
+    def start(self, work: Callable[[], Any], reads_features: bool = False) -> None:
+        """The work must not touch a layer or a widget. It may read a feature source."""
+        self.cancel()
+        self._job = _Job(work, reads_features)
+        self._job.start()
+        self._watch.start(LOOK_EVERY)
+
+    def cancel(self) -> None:
+        if self._job:
+            self._job.is_cancelled = True
+        self._job = None
+        self._watch.stop()
+
+    def _hand_over(self) -> None:
+        job = self._job
+        if job is None or job.is_alive():
+            return
+        self.cancel()
+        if job.error:
+            self.failed.emit(job.error)
+        else:
+            self.done.emit(job.outcome)
+
+
+def wait_for_cancelled_work() -> None:
+    """QGIS must not quit while a thread still reads through one of its providers."""
+    for thread in threading.enumerate():
+        if isinstance(thread, _Job):
+            thread.join()
+
+
+class _CancelledError(Exception):
+    pass
+
+
+class _Job(threading.Thread):
+    def __init__(self, work: Callable[[], Any], reads_features: bool) -> None:
+        super().__init__()
+        self._work = work
+        self._reads_features = reads_features
+        self.is_cancelled = False
+        self.outcome: Any = None
+        self.error = ""
+
+    def run(self) -> None:
+        try:
+            with progress.reporting(self._check, workers=1):
+                self.outcome = self._work()
+        except Exception as error:
+            self.error = str(error) or type(error).__name__
+        if self._reads_features:  # a provider may make a CRS unasked
+            release_crss()
+
+    def _check(self, _: float) -> None:
+        if self.is_cancelled:
+            raise _CancelledError

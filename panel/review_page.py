@@ -1,33 +1,46 @@
-"""The page for a review of misplaced records."""
+"""The page for a review of misplaced records: the findings, their evidence on the map, and a key for each decision."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import partial
+from math import isfinite
+from pathlib import Path
 from typing import Any, Callable, cast
 
 from qgis import processing
-from qgis.core import QgsGeometry, QgsPointXY, QgsVectorLayer
+from qgis.core import (
+    QgsApplication,
+    QgsFeature,
+    QgsGeometry,
+    QgsPointXY,
+    QgsProject,
+    QgsReferencedPointXY,
+    QgsVectorLayer,
+)
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QKeySequence
 from qgis.PyQt.QtWidgets import QPushButton, QShortcut, QVBoxLayout
 
-from ...algorithms.compat import QgsCsException
-from ...algorithms.review.fields import DECISIONS
-from ...algorithms.review.fixes import fix_values
-from ...language import number, tr
-from ..editing import Change, why_read_only
-from ..page import Page
-from ..widgets import Rows, Sentence, button, side_by_side, timer
-from . import decisions
-from .findings import Findings, Record
-from .lists import FindingLists
-from .picker import Picker
-from .showing import add_world_map, show_records
+from ..algorithms.compat import QgsCsException
+from ..algorithms.review.fields import DECISIONS
+from ..algorithms.review.fixes import crs_from, fix_of, fix_values
+from ..core.origins import Origins, Traits
+from ..language import number, tr
+from .editing import Change, why_read_only
+from .finding_list import FindingLists, Findings, Record, decision_meanings, decision_names
+from .layer_page import Page
+from .map_marks import CHOSEN, Marks, Picker, in_units_of
+from .result_layer import Result
+from .widgets import Rows, Sentence, button, side_by_side, timer
 
 # Half of a Processing dialog is Python's. Unless something holds on to that, its Run button soon does nothing.
 _open_dialogs: list[Any] = []
+FIX = "#2f7fd6"
+HOME = "#1a9850"
+MOST_SHOWN = 100  # records of one finding
 
 
 class ReviewPage(Page):
@@ -63,8 +76,8 @@ class ReviewPage(Page):
         # Digits are the same in every language, and QGIS has given none of them a job.
         self._decide_buttons = {}
         for key, word in enumerate(DECISIONS, start=1):
-            made = self._keyed_button(word, key, decisions.names()[word], partial(self._decide, word))
-            made.setToolTip(decisions.meanings()[word])
+            made = self._keyed_button(word, key, decision_names()[word], partial(self._decide, word))
+            made.setToolTip(decision_meanings()[word])
             self._decide_buttons[word] = made
         self._place = self._keyed_button("place", 5, tr("Set place"), self._picker.toggle)
         self._place.setCheckable(True)
@@ -167,7 +180,7 @@ class ReviewPage(Page):
 
     def _decide(self, word: str) -> None:
         index = cast(int, self.result.fields.index("DECISION"))
-        if self._write(decisions.names()[word], {index: word}):
+        if self._write(decision_names()[word], {index: word}):
             self._lists.go_on()
 
     def _set_place(self, point: QgsPointXY) -> None:
@@ -218,3 +231,66 @@ class ReviewPage(Page):
             self._lists.go_to(self._reopened[-1], is_single=len(self._reopened) == 1)
             self._reopened = []
         self._show_state()
+
+
+def home_of(feature: QgsFeature, result: Result) -> QgsReferencedPointXY | None:
+    """The place that the record names, if it lies far from there."""
+    origin = result.text(feature, "OUT_ORIGIN")
+    traits = Traits.from_text(origin)
+    home = Origins.from_texts([origin]).homes.get(0)
+    if traits is None or home is None:
+        return None
+    return QgsReferencedPointXY(QgsPointXY(*home), crs_from(traits.crs) if traits.crs else result.crs)
+
+
+def show_records(marks: Marks, result: Result, records: Sequence[Record], zoom: bool) -> str:
+    """Returns the key to the marks, as HTML."""
+    marks.clear()
+    if not records:
+        return ""
+    boxes = []
+    key = {}
+    for record in records[:MOST_SHOWN]:
+        feature = record.feature
+        geometry = result.geometry(feature)
+        here = marks.on_map(geometry, result.crs)
+        fix = _on_map(marks, fix_of(feature, result.fields, result.crs))
+        home = _on_map(marks, home_of(feature, result))
+        if here:
+            marks.add(here, CHOSEN)
+            boxes.append(here.boundingBox())
+            key[CHOSEN] = ("○", tr("Where it is"))
+        if fix:
+            marks.add(fix, FIX)
+            key[FIX] = ("○", tr("Where it would move"))
+        if home:
+            marks.add(home, HOME, is_square=True)
+            key[HOME] = ("□", tr("Where it says it belongs"))
+        for there, colour in ((fix, FIX), (home, HOME)):
+            if there:
+                boxes.append(there.boundingBox())
+            if there and here:
+                line = QgsGeometry.fromPolylineXY([here.centroid().asPoint(), there.asPoint()])
+                marks.add(line, colour, is_dashed=True)
+        distance = result.number(feature, "OUT_DIST")
+        if here and not (fix or home) and isfinite(distance):  # so far away are the other records
+            boxes += marks.around(geometry, result.crs, in_units_of(result.crs, distance))
+    if zoom:
+        marks.zoom_to(boxes)
+    entries = [f'<b style="color: {colour}">{sign}</b> {text}' for colour, (sign, text) in key.items()]
+    return " &nbsp; ".join(f"<nobr>{entry}</nobr>" for entry in entries) or tr("It has no place on this map.")
+
+
+def add_world_map() -> None:
+    """The countries that come with QGIS, beneath all other layers."""
+    path = Path(QgsApplication.pkgDataPath(), "resources/data/world_map.gpkg")
+    world = QgsVectorLayer(f"{path}|layername=countries", tr("World map"))
+    project: Any = QgsProject.instance()
+    if project.addMapLayer(world, False):
+        project.layerTreeRoot().addLayer(world)
+
+
+def _on_map(marks: Marks, point: QgsReferencedPointXY | None) -> QgsGeometry | None:
+    if point is None:
+        return None
+    return marks.on_map(QgsGeometry.fromPointXY(point), point.crs())

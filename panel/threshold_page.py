@@ -1,4 +1,4 @@
-"""The page for global and local outliers."""
+"""The page for global and local outliers: their charts and their list, and trying another threshold."""
 
 from __future__ import annotations
 
@@ -7,28 +7,24 @@ from functools import partial
 import numpy as np
 from qgis.core import QgsGeometry, QgsPointXY, QgsVectorLayer
 from qgis.gui import QgsMapCanvas
-from qgis.PyQt.QtCore import pyqtSlot
+from qgis.PyQt.QtCore import QObject, pyqtSignal, pyqtSlot
 from qgis.PyQt.QtWidgets import QDoubleSpinBox, QLabel, QVBoxLayout
 
-from ...language import number, tr
-from ..editing import why_read_only
-from ..marks import CHOSEN, in_units_of
-from ..page import Page
-from ..widgets import Rows, Sentence, button, side_by_side, timer
-from ..worker import Worker
-from . import keeping, look
-from .charts import Bars, Distribution
-from .reading import read_scores
-from .scores import Scores, Verdicts
-from .selection import Selection
-from .wording import Wording
+from ..language import number, tr
+from .apply_threshold import NewDescription, Wording, changes_for, end_trial, show_trial
+from .editing import why_read_only
+from .layer_page import Page, Worker
+from .layer_scores import Scores, Verdicts, read_scores
+from .map_marks import CHOSEN, in_units_of
+from .score_charts import Bars, Distribution
+from .widgets import Rows, Sentence, button, side_by_side, timer
 
 MOST_PERCENT = 50  # as in the algorithms
 MAP_DELAY = 80  # milliseconds between two drawings of the map, while the threshold is dragged
 GROUP_COLUMN = 2
 
 
-class ScoresPage(Page):
+class ThresholdPage(Page):
     read = staticmethod(read_scores)
 
     scores: Scores
@@ -129,8 +125,8 @@ class ScoresPage(Page):
         if self._judge.is_busy:  # the percent that was just typed
             self._judge.cancel()
             self._show_verdicts(self.scores.highest(self._percent.value()))
-        changes, count = keeping.changes_for(self.result, self.scores, self.verdicts)
-        description = keeping.NewDescription(self.layer, self.result, self.scores, self.verdicts)
+        changes, count = changes_for(self.result, self.scores, self.verdicts)
+        description = NewDescription(self.layer, self.result, self.scores, self.verdicts)
         if self.edit(tr("Keep threshold"), changes, count, description):
             self.read_again()
 
@@ -177,11 +173,11 @@ class ScoresPage(Page):
         if self.verdicts is self.scores.stored:
             self._take_trial_off_map()
         elif self.result.is_spatial:
-            look.show_trial(self.canvas, self.layer, self.result, self.scores, self.verdicts)
+            show_trial(self.canvas, self.layer, self.result, self.scores, self.verdicts)
 
     def _take_trial_off_map(self) -> None:
         self._map_due.stop()
-        look.end_trial(self.canvas, self._layer_id)
+        end_trial(self.canvas, self._layer_id)
 
     # The selection
 
@@ -217,3 +213,33 @@ class ScoresPage(Page):
                 reach = max(reach, in_units_of(crs, self.scores.values[row]))
             self.marks.add(on_map, CHOSEN)
             self.marks.zoom_to([on_map.boundingBox(), *self.marks.around(geometry, crs, reach)])
+
+
+class Selection(QObject):
+    changed = pyqtSignal(object)  # whether each row is selected
+
+    def __init__(self, parent: QObject, layer: QgsVectorLayer) -> None:
+        super().__init__(parent)
+        self._layer = layer
+        self._ids = np.zeros(0, np.int64)
+        self._is_selecting = False
+        self._matcher = Worker(self)
+        self._matcher.done.connect(self.changed)
+        layer.selectionChanged.connect(self._follow)
+
+    def use_ids(self, ids: np.ndarray) -> None:
+        """Those of the rows."""
+        self._ids = ids
+        self._follow()
+
+    def select(self, is_selected: np.ndarray) -> None:
+        self._matcher.cancel()
+        self._is_selecting = True
+        self._layer.selectByIds(self._ids[is_selected].tolist())
+        self._is_selecting = False
+        self.changed.emit(is_selected)
+
+    @pyqtSlot()  # so that Qt does not turn a million ids into arguments
+    def _follow(self) -> None:
+        if not self._is_selecting:
+            self._matcher.start(partial(np.isin, self._ids, self._layer.selectedFeatureIds()))

@@ -1,1 +1,0 @@
-"""The page for misplaced records: the findings, and a key for each decision."""
