@@ -16,6 +16,7 @@ from ..tables.block import Block
 from .coordinate_columns import CoordinateColumns
 from .crs import Transformer
 from .layer_source import columns_of
+from .opening import check_file
 from .records import RecordReader
 from .shapes import as_core_shapes
 from .source import Source
@@ -51,6 +52,7 @@ class PlacesReader:
 
     def _read_layer(self) -> tuple[list[TextColumn], PlaceShapes]:
         """Names and shapes in one reading, since a second may give the features in another order."""
+        check_file(self._source)
         blocks = []
         geometries: list[QgsGeometry] = []
         for batch in self._source.batches(self._source.request()):

@@ -23,9 +23,9 @@ from ..tables.number_columns import NumberColumns
 from ..tables.pair_column import PairColumn
 from .cell_text import text_in
 from .columns import cells_of
-from .integrity import remarks_on_sheets
 from .locator import Locator
 from .source import Source
+from .workbook import remarks_on_sheets
 
 POINT_START = b"\1\1\0\0\0"  # of WKB: little-endian, and the type 1
 

@@ -1,25 +1,30 @@
-"""Choosing the reader for a layer or table parameter."""
+"""Opening an input: choosing its reader, and refusing a file that QGIS would misread without a word."""
 
 from __future__ import annotations
 
+import struct
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
-from qgis.core import QgsProcessingContext, QgsVectorLayer
+from osgeo import gdal
+from qgis.core import QgsMapLayerStore, QgsProcessingContext, QgsVectorLayer
 
+from ...language import number, shortened, tr
+from ..compat import QgsProcessingException, gdal_exceptions
 from ..storage import address_parts
 from ..tables.archives import SUFFIXES, StoredFile
 from ..tables.coordinate_names import filled_cells
 from ..tables.pairs import WKT
-from ..tables.text_file import TextFile
-from .integrity import text_files_of
+from ..tables.text_file import TextFile, codec_name
 from .layer_source import LayerSource
 from .source import Source
-from .text_source import TextSource, ViewedTextSource
-from .workbook_source import DRIVERS, WorkbookSource
+from .table_source import TextLayer, TextSource, rows_above_values
+from .workbook import WORKBOOK_DRIVERS, open_sheet, remarks_on_sheets
 
-MOST_SHEETS = 5  # of a workbook are searched for coordinates, since each takes time to open
 LAYER_SUFFIXES = (".shp", ".tab", ".mif", ".gdbtable", ".gpkg", ".geojson")  # a text file in their zip is a note
+DBF_SIZES = struct.Struct("<4xIHH")  # how a .dbf starts: its number of rows, the bytes of its header and of a row
 
 
 @dataclass(frozen=True)
@@ -46,37 +51,48 @@ class Opener:
 
     def layer(self, layer: QgsVectorLayer) -> Source:
         view = LayerSource(layer, self.definition, self.context)
-        # Options for GDAL, or a query, make another table of the file.
-        is_reshaped = address_parts(layer).get("openOptions") or layer.subsetString().lower().startswith("select")
-        if view.driver in DRIVERS and view.path and not is_reshaped:
-            return self._workbook(layer, view)
-        if view.driver != "CSV":
-            return view
-        view.encoding = self.encoding or view.encoding
-        if is_reshaped:
-            return view
-        (stored,) = text_files_of(view)
-        file = TextFile(stored.address, view.encoding, self.wanted)
-        has_types = _has_types(stored)
-        if layer.isSpatial() and (has_types or layer.crs().isValid() or layer.isModified() or _has_shapes(file)):
-            return view
-        if view.is_as_stored and not has_types:
-            return TextSource(file, view, self._limit)
-        return ViewedTextSource(file, layer, view, self._limit)
+        if view.driver == "CSV":
+            return self._text_layer(layer, view)
+        if view.driver in WORKBOOK_DRIVERS and view.path and not _is_reshaped(layer):
+            return open_sheet(layer, view, self._limit, self.wanted, self.context)
+        return view
 
-    def _workbook(self, layer: QgsVectorLayer, view: LayerSource) -> Source:
-        """Unless a sheet was chosen, the first one that has coordinates."""
-        first = WorkbookSource(layer, view, self._limit, self.wanted)
-        if first.has_coordinates or view.sheet or not view.is_plain:
-            return first
-        dataset, _ = view.as_stored()
-        for index in range(1, min(dataset.GetLayerCount(), MOST_SHEETS)):
-            name = dataset.GetLayer(index).GetName()
-            sheet = QgsVectorLayer(f"{view.path}|layername={name}", layer.name(), "ogr")
-            other = WorkbookSource(sheet, LayerSource(sheet, None, self.context), self._limit, self.wanted)
-            if other.has_coordinates:
-                return other
-        return first
+    def _text_layer(self, layer: QgsVectorLayer, view: LayerSource) -> Source:
+        """Our own reader, unless the layer adds something to the file."""
+        (stored,) = _text_files_of(view)
+        file = TextFile(stored.address, self.encoding or view.encoding, self.wanted)
+        has_types = _has_types(stored)
+        has_geometry = layer.isSpatial() and (
+            has_types or layer.crs().isValid() or layer.isModified() or _has_shapes(file)
+        )
+        is_another_table = has_geometry or _is_reshaped(layer)
+        if view.is_as_stored and not (has_types or is_another_table):
+            return TextSource(file, view, self._limit)
+        if cast(QgsMapLayerStore, self.context.temporaryLayerStore()).mapLayer(layer.id()):  # opened for this run
+            layer.setProviderEncoding(file.encoding)
+            view = LayerSource(layer, self.definition, self.context)
+        if codec_name(view.encoding) != file.encoding:
+            message = tr(
+                "QGIS reads “{layer}” as {seen} text, not as {encoding}. Set the encoding under Source in the layer's "
+                "properties, or choose the file itself, with no selection, filter, edit or join."
+            )
+            raise QgsProcessingException(message.format(layer=view.name, seen=view.encoding, encoding=file.encoding))
+        return view if is_another_table else TextLayer(file, layer, view, self._limit)
+
+
+def check_file(source: Source) -> list[str]:
+    """Refuse a file that is cut short or would be misread. Returns remarks for the log on what is left unread."""
+    if source.path and source.driver == "ESRI Shapefile":
+        for dbf in filter(Path.exists, map(source.path.with_suffix, (".dbf", ".DBF"))):
+            _check_length(dbf)
+    if isinstance(source, TextLayer):
+        _check_rows(source.file)
+    elif isinstance(source, LayerSource):
+        # A VRT does not say how its files are encoded, and any bytes will do for counting rows.
+        encoding = source.encoding if source.driver == "CSV" else "latin-1"
+        for stored in _text_files_of(source):
+            _check_rows(TextFile(stored.address, encoding))
+    return [*_remarks_on_title(source), *remarks_on_sheets(source)]
 
 
 def _table_in(stored: StoredFile) -> StoredFile | None:
@@ -85,6 +101,26 @@ def _table_in(stored: StoredFile) -> StoredFile | None:
     tables = [file for file in files if file.suffix in SUFFIXES]
     has_layer = any(file.suffix in LAYER_SUFFIXES for file in files)
     return tables[0] if len(tables) == 1 and not has_layer else None
+
+
+@gdal_exceptions()
+def _text_files_of(view: LayerSource) -> list[StoredFile]:
+    """Those that GDAL's reader of CSV reads for this layer."""
+    if view.driver not in ("CSV", "OGR_VRT"):
+        return []
+    dataset = gdal.OpenEx(view.address, gdal.OF_VECTOR)
+    if view.driver == "OGR_VRT":
+        return [file for file in map(StoredFile, dataset.GetFileList() or ()) if file.suffix in SUFFIXES]
+    stored = StoredFile(view.address)
+    table = dataset.GetLayer(view.sheet).GetName()
+    files = [file for file in stored.contents() if file.suffix in SUFFIXES]
+    # The one that has the layer's name, and a .csv before a .txt.
+    return [min(files, key=lambda file: (file.stem != table, file.suffix), default=stored)]
+
+
+def _is_reshaped(layer: QgsVectorLayer) -> bool:
+    """Whether options for GDAL, or a query, make another table of the file."""
+    return bool(address_parts(layer).get("openOptions")) or layer.subsetString().lower().startswith("select")
 
 
 def _has_types(file: StoredFile) -> bool:
@@ -103,3 +139,38 @@ def _has_shapes(file: TextFile) -> bool:
     """Whether GDAL would find more in it than flat points."""
     points = [WKT.fullmatch(cell) for column in _wkt_columns(file) for cell in filled_cells(file.sample, column)]
     return not all(point and not point["more"].strip() for point in points)
+
+
+@gdal_exceptions()
+def _check_rows(file: TextFile) -> None:
+    """Refuse a text file in which GDAL finds other rows than we do."""
+    rows = file.count_rows()
+    dataset = gdal.OpenEx(f"CSV:{file.stored.address}", gdal.OF_VECTOR)
+    layer = dataset.GetLayer(0)
+    with suppress(RuntimeError):  # at a quotation mark that is never closed; GDAL keeps its count up to there
+        layer.GetFeatureCount()
+    seen = layer.GetFeatureCount() - rows_above_values(file, [column.GetName() for column in layer.schema])
+    if seen != rows:
+        message = tr(
+            "QGIS finds {seen} rows in “{file}”, which has {rows}: it misreads a quotation mark or the encoding. "
+            "Choose the file itself, with no selection, filter, edit or join, or save it anew from a spreadsheet."
+        )
+        raise QgsProcessingException(message.format(seen=number(max(seen, 0)), file=file.name, rows=number(rows)))
+
+
+def _check_length(dbf: Path) -> None:
+    with dbf.open("rb") as file:
+        start = file.read(DBF_SIZES.size)
+    rows, header_bytes, row_bytes = DBF_SIZES.unpack(start.ljust(DBF_SIZES.size, b"\xff"))
+    if dbf.stat().st_size < header_bytes + rows * row_bytes:
+        raise QgsProcessingException(tr("“{file}” is cut short. Copy or export it again.").format(file=dbf.name))
+
+
+def _remarks_on_title(source: Source) -> list[str]:
+    if not source.title_rows:
+        return []
+    first_text = next((cell.strip() for row in source.title_rows for cell in row if cell.strip()), "")
+    remark = tr("Rows above the header of “{layer}” that were passed over: {count}.")
+    passed_over = remark.format(layer=source.name, count=number(len(source.title_rows)))
+    start = tr("They begin with “{text}”.").format(text=shortened(first_text))
+    return [f"{passed_over} {start}" if first_text else passed_over]

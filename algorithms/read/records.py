@@ -20,11 +20,11 @@ from .content import ContentReader
 from .coordinate_columns import CoordinateColumns
 from .geopackage import PlainTable
 from .geopackage_columns import can_read, stored_columns
-from .integrity import check_file
 from .layer_source import columns_of
 from .locator import Locator
 from .matching import RowMatcher
 from .names import names_of
+from .opening import check_file
 from .shapes import SHAPE_GEOMETRIES, shapes_of
 from .source import Source
 from .table_source import TableSource

@@ -14,6 +14,7 @@ from ...core.space.shapes import Shapes
 from ...core.space.wkb import read_wkb
 from ..compat import LINE_GEOMETRY, POLYGON_GEOMETRY
 from .crs import Transformer
+from .opening import check_file
 from .source import Source
 
 SHAPE_GEOMETRIES = (LINE_GEOMETRY, POLYGON_GEOMETRY)
@@ -40,6 +41,7 @@ def straight_wkb(geometries: Sequence[QgsGeometry]) -> list[bytes]:
 
 def read_area(source: Source, transform: Transformer) -> Area:
     """All the polygons of the source."""
+    check_file(source)
     polygons = []
     for batch in source.batches(source.request().setNoAttributes()):
         polygons += polygons_of(shapes_of(batch))

@@ -1,10 +1,12 @@
-"""What text files and workbooks share: a header that we find, and rows that come by the column."""
+"""A table whose header we find, as a source: a text file as it is on disk, or a table as a layer in QGIS shows it."""
 
 from __future__ import annotations
 
 import re
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any, cast
 
 import numpy as np
 from qgis.core import (
@@ -12,14 +14,23 @@ from qgis.core import (
     QgsExpressionContext,
     QgsFeature,
     QgsFeatureRequest,
+    QgsFields,
+    QgsVectorDataProvider,
+    QgsVectorLayer,
     QgsWkbTypes,
 )
 
 from ...core import progress
+from ...language import tr
+from ..compat import QgsProcessingException, field
+from ..field_types import TEXT
+from ..fields import joined
 from ..loops import call_for_each
 from ..storage import Store
 from ..tables.archives import StoredFile
 from ..tables.block import BLOCK_ROWS, Block
+from ..tables.text_file import Dialect, TextFile
+from .cell_text import text_in
 from .feature_pool import FeaturePool
 from .layer_source import LayerSource
 from .source import Source
@@ -31,15 +42,16 @@ NUMBERED = re.compile(r"field_?(\d+)", re.IGNORECASE)
 class TableSource(Source):
     """`view` is the layer through which QGIS shows the file, if there is one. `limit` is the most rows, or -1."""
 
-    def __init__(self, file: StoredFile, view: LayerSource | None, limit: int) -> None:
-        self.path = file.path
-        self.name = view.name if view else file.stem
-        self.short_address = f"{file.path.name}/{file.member}" if file.path and file.member else file.name
-        if view and view.path:
-            self.short_address = view.short_address
-        self.stores = view.stores if view else []
-        if file.path and Store(file.path) not in self.stores:
-            self.stores = [*self.stores, Store(file.path)]
+    file: TextFile | None = None  # unless it is a workbook
+
+    def __init__(self, stored: StoredFile, view: LayerSource | None, limit: int) -> None:
+        self.path = stored.path
+        self.name = view.name if view else stored.stem
+        self.driver = view.driver if view else "CSV"
+        self.short_address = view.short_address if view and view.path else stored.short_address
+        self.stores = list(view.stores) if view else []
+        if stored.path and Store(stored.path) not in self.stores:
+            self.stores.append(Store(stored.path))
         self.expression_context = view.expression_context if view else QgsExpressionContext()
         self.wkb_type = QgsWkbTypes.Type.NoGeometry
         self.crs = QgsCoordinateReferenceSystem()
@@ -49,7 +61,15 @@ class TableSource(Source):
 
     @abstractmethod
     def _all_blocks(self, indices: Sequence[int]) -> Iterator[Block]:
-        """Like `blocks`, but with no limit and no progress. A block may be empty."""
+        """Like `blocks`, but with no limit and no progress."""
+
+    @property
+    def dialect(self) -> Dialect | None:
+        return self.file.dialect if self.file else None
+
+    @property
+    def separator(self) -> str:
+        return self.file.separator if self.file else ""
 
     def request(self) -> QgsFeatureRequest:
         return QgsFeatureRequest()
@@ -96,11 +116,135 @@ class TableSource(Source):
                 return title.index(name)
         return super().field_index(name)
 
+    def _name_features_like(self, view: LayerSource | None) -> None:
+        """Unless QGIS has other fields, because it took a title for the header."""
+        if view and set(view.fields.names()) >= set(self.fields.names()):
+            self.display_expression = view.display_expression
+            self.display_field = view.display_field
 
-def in_blocks(ids: Sequence[int], columns: Sequence[Sequence[object]]) -> Iterator[Block]:
-    """Whole columns, cut into blocks."""
-    for rows in progress.slices(len(ids), BLOCK_ROWS):
-        yield Block(np.array(ids[rows], np.int64), [column[rows] for column in columns])
+
+class TextSource(TableSource):
+    """Every row of a text file, with every column as text."""
+
+    file: TextFile
+
+    def __init__(self, file: TextFile, view: LayerSource | None, limit: int) -> None:
+        super().__init__(file.stored, view, limit)
+        self.file = file
+        self.fields = joined(field(name, str) for name in column_names(file.names))
+        self.count = file.estimated_rows
+        self.title_rows = file.title_rows
+        self._name_features_like(view)
+
+    @property
+    def sample(self) -> list[list[Any]]:
+        return self.file.sample
+
+    def capture(self) -> None:
+        """There is no layer to let go of."""
+
+    def _all_blocks(self, indices: Sequence[int]) -> Iterator[Block]:
+        return self.file.blocks(indices)
+
+
+class LayerTable(TableSource):
+    """The rows that a layer shows below the table's header, with its edits, joins and virtual fields.
+
+    `names` are those in the header. `header_id` is the id of its row if QGIS shows it as a feature, and otherwise 0.
+    """
+
+    def __init__(
+        self, layer: QgsVectorLayer, view: LayerSource, stored: StoredFile, limit: int, names: list[str], header_id: int
+    ) -> None:
+        super().__init__(stored, view, limit)
+        self.view = view
+        self._header_id = header_id
+        originals = stored_fields(layer)
+        fields = view.fields.toList()
+        # Those that are not joined, virtual or newly added.
+        self._own_fields = [
+            index for index in range(len(fields)) if view.fields.fieldOrigin(index) == originals.fieldOrigin(0)
+        ]
+        names = column_names(names)
+        for index in self._own_fields:
+            column = view.fields.fieldOriginIndex(index)
+            is_renamed = fields[index].name() != originals.at(column).name()
+            if column < len(names) and not is_renamed:
+                fields[index].setName(names[column])
+        self.fields = joined(fields)
+        self._name_features_like(view)
+
+    @property
+    def sample(self) -> list[list[Any]]:
+        return [row for fid, row in self.view.first_rows.items() if self._holds_values(fid, row)]
+
+    def capture(self) -> None:
+        self.view.capture()
+        self.count = self.view.count
+
+    @abstractmethod
+    def _restored(self, index: int, cells: Sequence[Any]) -> Sequence[Any]:
+        """One of the table's own columns as the file has it, from what GDAL made of it."""
+
+    def _all_blocks(self, indices: Sequence[int]) -> Iterator[Block]:
+        ids, columns = self._whole_table
+        for rows in progress.slices(len(ids), BLOCK_ROWS):
+            yield Block(ids[rows], [columns[index][rows] for index in indices])
+
+    def _holds_values(self, fid: int, row: list[Any]) -> bool:
+        is_below_header = fid > self._header_id or fid < 0  # a row that is not saved yet has a negative id
+        return is_below_header and any(text_in(row[index]) for index in self._own_fields)
+
+    @cached_property
+    def _whole_table(self) -> Block:
+        """A run goes through a table three times or more, and QGIS is slow to read it."""
+        ids = []
+        rows = []
+        with progress.share(0):
+            for batch in self.view.batches(self.view.request().setLimit(-1)):
+                for fid, row in zip(map(QgsFeature.id, batch), map(QgsFeature.attributes, batch)):
+                    if self._holds_values(fid, row):
+                        ids.append(fid)
+                        rows.append(row)
+        columns: list[Sequence[Any]] = list(zip(*rows)) or [()] * self.fields.count()
+        for index in self._own_fields:
+            progress.allow_cancel()
+            columns[index] = self._restored(index, columns[index])
+        return Block(np.array(ids, np.int64), columns)
+
+
+class TextLayer(LayerTable):
+    """A text file that has to be read through QGIS: for its selection, filter, edits or joins, or a .csvt's types."""
+
+    file: TextFile
+
+    def __init__(self, file: TextFile, layer: QgsVectorLayer, view: LayerSource, limit: int) -> None:
+        shown = stored_fields(layer).names()
+        named = max((column + 1 for column, name in enumerate(file.names) if name), default=0)
+        if not named <= len(shown) <= max(len(row) for row in [file.names, *file.title_rows]):
+            message = tr(
+                "QGIS finds {seen} columns in “{file}”, which has {columns}: it misreads a title or the separator. "
+                "Choose the file itself, with no selection, filter, edit or join, or save it anew from a spreadsheet."
+            )
+            raise QgsProcessingException(message.format(seen=len(shown), file=file.name, columns=len(file.names)))
+        super().__init__(layer, view, file.stored, limit, file.names, rows_above_values(file, shown))
+        self.file = file
+        self.title_rows = file.title_rows
+
+    def _restored(self, index: int, cells: Sequence[Any]) -> Sequence[Any]:
+        if self.fields.at(index).type() != TEXT:
+            return cells
+        return self.file.as_meant([cell or "" for cell in cells])
+
+
+def stored_fields(layer: QgsVectorLayer) -> QgsFields:
+    return cast(QgsVectorDataProvider, layer.dataProvider()).fields()
+
+
+def rows_above_values(file: TextFile, names: list[str]) -> int:
+    """How many of the file's title and header rows GDAL takes for features, if it gives the columns these names."""
+    has_taken_one = names != column_names([""] * len(names))
+    return file.rows_above - has_taken_one
 
 
 def column_names(header: Sequence[str]) -> list[str]:

@@ -39,6 +39,7 @@ class StoredFile:
             self.address = f"/vsigzip/{outer}"
         # What follows the question mark of a URL may be a password.
         self.name = Path(self.member or self.path or outer.partition("?")[0]).name
+        self.short_address = f"{Path(outer).name}/{self.member}" if self.member else self.name  # with no folder
         unpacked = Path(self.name[: -len(".gz")] if self._is_gzip else self.name)
         self.stem = unpacked.stem
         self.suffix = unpacked.suffix.lower()
@@ -55,7 +56,7 @@ class StoredFile:
             for name in archive.namelist():
                 if _plain_name(name) == self.member:
                     return archive.open(name)
-        raise FileNotFoundError(f"{self.path.name}/{self.member}")
+        raise FileNotFoundError(self.short_address)
 
     def state(self) -> tuple[int, int]:
         """When it was last written, and about how many bytes it has once unpacked."""

@@ -57,11 +57,11 @@ class TextFile:
     def __init__(
         self, address: str | Path, encoding: str = "utf-8", wanted: Sequence[str] = (), is_strict: bool = True
     ) -> None:
-        csv.field_size_limit(LONGEST_CELL)
+        csv.field_size_limit(LONGEST_CELL)  # for all of QGIS, since Python has no such setting for one reader
         self.stored = StoredFile(address)
         self.name = self.stored.name
         # ENCODING holds for all the tables of a run, but the review that we write of such a file is marked as UTF-8.
-        self._encoding = "utf-8" if self._is_marked_utf8() else _codec(encoding)
+        self.encoding = "utf-8" if self._is_marked_utf8() else codec_name(encoding)
         self._is_strict = is_strict
         lines = self._first_lines()
         if is_strict and not "".join(lines).strip():
@@ -77,11 +77,10 @@ class TextFile:
         self._header_line = start.lines_before[len(header.title_rows)]
         self._skips_spaces = pads_with_spaces(lines[self._header_line], start.separator)
         self._is_guarded = may_be_guarded(header.names)
-        self.names = list(unguarded(header.names)) if self._is_guarded else header.names
+        self.names = list(self.as_meant(header.names))
         self.title_rows = header.title_rows
         self.sample = [(row + [""] * len(self.names))[: len(self.names)] for row in start.values]
         self.rows_above = sum(map(bool, start.rows[: header.first_row]))  # the header too, but no empty line
-        self.last_id = 0  # known once the file has been read through
         self._kept: dict[tuple[int, int], list[tuple[np.ndarray, list[str]]]] = {}  # by the file's time and size
         self.estimated_rows = self.stored.state()[1] * len(lines) // max(len("".join(lines)), 1)
 
@@ -89,7 +88,7 @@ class TextFile:
     def dialect(self) -> Dialect:
         """For a tab-separated file, this reads it through."""
         is_quoted = self.separator != "\t" or has_quoted_cells(partial(self._lines, self._header_line))
-        return Dialect(self.separator, self._encoding, self._has_bom, self._line_end, is_quoted)
+        return Dialect(self.separator, self.encoding, self._has_bom, self._line_end, is_quoted)
 
     def blocks(self, columns: Sequence[int]) -> Iterator[Block]:
         """These columns of every row that is not blank."""
@@ -107,6 +106,14 @@ class TextFile:
                 yield Block(ids, [cells[column] for column in columns])
             self._kept = {stamp: kept}
 
+    def count_rows(self) -> int:
+        """Those below the header, blank ones included. This reads the file through."""
+        return sum(map(len, self._checked_rows()))
+
+    def as_meant(self, texts: Sequence[str]) -> Sequence[str]:
+        """Without the apostrophes that we put before formulas, if we wrote the file."""
+        return unguarded(texts) if self._is_guarded else texts
+
     def _parsed(self, columns: Sequence[int]) -> Iterator[Block]:
         last_id = 0
         for rows in self._checked_rows():
@@ -118,8 +125,7 @@ class TextFile:
                 rows = list(compress(rows, is_filled))
             cells: list[Sequence[str]] = [list(map(itemgetter(column), rows)) for column in columns]
             if rows:
-                yield Block(ids, list(map(unguarded, cells)) if self._is_guarded else cells)
-        self.last_id = last_id
+                yield Block(ids, list(map(self.as_meant, cells)))
 
     def _checked_rows(self) -> Iterator[list[list[str]]]:
         """Runs of rows, each with a cell for every name. An empty line is no row."""
@@ -179,7 +185,7 @@ class TextFile:
     def _chunks(self) -> Generator[list[str], None, None]:
         """All the lines, many at a time."""
         errors = "strict" if self._is_strict else "ignore"
-        with self._explained(), io.TextIOWrapper(self.stored.open(), self._encoding, errors, newline="") as file:
+        with self._explained(), io.TextIOWrapper(self.stored.open(), self.encoding, errors, newline="") as file:
             while lines := file.readlines(CHUNK):
                 if "\0" in "".join(lines):  # as UTF-16 has, between the letters
                     if self._is_strict:
@@ -208,13 +214,13 @@ class TextFile:
             "windows-1252 or UTF-16, or save it as “CSV UTF-8”."
         )
         with self._explained(), self.stored.open() as file:
-            text = file.read().decode(self._encoding, errors="replace")
+            text = file.read().decode(self.encoding, errors="replace")
         good_text = re.split("[\0\ufffd]", text, maxsplit=1)[0]
         line = len(re.findall("\r\n?|\n", good_text)) + 1
-        return TableError(message.format(file=self.name, encoding=self._encoding.upper(), line=line))
+        return TableError(message.format(file=self.name, encoding=self.encoding.upper(), line=line))
 
 
-def _codec(encoding: str) -> str:
+def codec_name(encoding: str) -> str:
     """Python's name for the encoding."""
     try:
         "a".encode(encoding)  # which also refuses a codec that is not for text

@@ -86,11 +86,13 @@ def test_fields_may_be_chosen_by_the_names_that_the_dialog_shows(loaded):
     assert "the columns “lon” and “lat”, in EPSG:4326" in run.log
 
 
-def test_a_selection_counts_where_qgis_sees_too_few_columns(tmp_path, project):
+def test_a_selection_is_refused_where_qgis_sees_too_few_columns(tmp_path, project):
     path = table(tmp_path, "Wells, 2024\nid,lon,lat", more=["stray,50,0"])
     loaded = project.addMapLayer(QgsVectorLayer(str(path)))
     loaded.selectByIds([id_of(loaded, f"00{n}") for n in range(5)])
-    assert Run("global", QgsProcessingFeatureSourceDefinition(loaded.id(), True))["NTHDIST"] == IN_METRES
+    assert Run("global", loaded)["NTHDIST"][:5] == IN_METRES
+    with pytest.raises(QgsProcessingException, match=r"QGIS finds 2 columns in “t.csv”, which has 3"):
+        Run("global", QgsProcessingFeatureSourceDefinition(loaded.id(), True))
 
 
 def test_rows_that_qgis_swallows_are_read_unless_its_selection_is_needed(tmp_path, project):
@@ -106,6 +108,40 @@ def test_the_encoding_of_a_layer_counts(tmp_path):
     loaded = QgsVectorLayer(str(table(tmp_path, row="Ávila,{x},0", encoding="cp1252")))
     loaded.setProviderEncoding("windows-1252")
     assert Run("global", loaded)["id"] == ["Ávila"] * 5
+
+
+def test_a_selection_is_refused_until_the_layer_has_the_right_encoding(tmp_path, project):
+    loaded = project.addMapLayer(QgsVectorLayer(str(table(tmp_path, row="Ávila,{x},0", encoding="cp1252")), "wells"))
+    loaded.selectAll()
+    selection = QgsProcessingFeatureSourceDefinition(loaded.id(), True)
+    with pytest.raises(QgsProcessingException, match=r"not as cp1252\. Set the encoding"):
+        Run("global", selection, ENCODING="cp1252")
+    loaded.setProviderEncoding("windows-1252")
+    assert Run("global", selection, ENCODING="cp1252")["id"] == ["Ávila"] * 5
+
+
+@pytest.mark.parametrize("has_types", [False, True])
+def test_encoding_counts_for_a_path_that_qgis_has_to_read(has_types, tmp_path):
+    if has_types:
+        (tmp_path / "t.csvt").write_text("String,Real,Real")
+    header, row = ("id,lon,lat", "Ávila,{x},0") if has_types else ("id,WKT", "Ávila,POINT Z ({x} 0 1)")
+    assert Run("global", table(tmp_path, header, row, encoding="cp1252"), ENCODING="cp1252")["id"] == ["Ávila"] * 5
+
+
+def test_a_selection_has_the_same_cells_as_the_file(tmp_path, project):
+    path = table(tmp_path, "id,id,,lon,lat,REASON,", "'=A{n},,x,{x},0,,", more=[",,,,,,"])
+    loaded = project.addMapLayer(QgsVectorLayer(str(path)))
+    loaded.selectAll()
+    run = Run("global", QgsProcessingFeatureSourceDefinition(loaded.id(), True))
+    assert (run["id"][0], run["id_2"], run["field_3"][0]) == ("=A0", [""] * 5, "x")
+
+
+def test_a_mask_that_qgis_would_cut_short_is_refused(tmp_path):
+    square = "POLYGON ((0 0, 1 0, 1 1, 0 0))"
+    mask = tmp_path / "mask.csv"
+    mask.write_text(f'WKT\tname\n{square}\ta\n{square}\t"b\n{square}\tc\n')
+    with pytest.raises(QgsProcessingException, match=r"QGIS finds \d rows in “mask.csv”, which has 3"):
+        Run("global", table(tmp_path, "id,x,y"), MASK=mask, OUTPUT_RASTER="TEMPORARY_OUTPUT")
 
 
 def test_the_types_in_a_csvt_file_count(tmp_path):
