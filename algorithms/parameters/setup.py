@@ -19,6 +19,7 @@ from ..read.records import RecordReader
 from ..read.shapes import SHAPE_GEOMETRIES
 from ..read.source import Source
 from ..review.guard import protect_review
+from ..review.fields import ReviewFields
 from ..review.previous import Previous
 from ..review.reader import ReviewReader
 from ..review.table_places import places_of_review
@@ -81,9 +82,10 @@ class Setup(Arguments):
             return None
         places = None
         if source := self.optional_source("PLACES"):
-            places = PlacesReader(source, self._field_index("PLACES_FIELD", source), self.crs("CRS"), self.transform)
+            name_field = self._field_index("PLACES_FIELD", source)
+            places = PlacesReader(source, name_field, _added_by_us(source), self.crs("CRS"), self.transform)
         chosen = [points.source.field_index(field) for field in self.fields("PLACE_FIELDS", points.source)]
-        return BackgroundReader(points, chosen, places, self.transform)
+        return BackgroundReader(points, chosen, _added_by_us(points.source), places, self.transform)
 
     def review(self, points: RecordReader) -> ReviewReader:
         """A reader of the review that these points are, or are to become."""
@@ -147,6 +149,11 @@ class Setup(Arguments):
     def _field_index(self, parameter: str, source: Source) -> int | None:
         names = self.fields(parameter, source)
         return source.field_index(names[0]) if names else None
+
+
+def _added_by_us(source: Source) -> set[int]:
+    """The fields that an earlier run added, which name no places."""
+    return ReviewFields(source.fields.names()).ours
 
 
 def _remarks_on_heights(source: Source, use_z: bool) -> list[str]:

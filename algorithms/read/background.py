@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from itertools import count
+from typing import Any
 
 import numpy as np
 from qgis.core import QgsCoordinateReferenceSystem, QgsGeometry, QgsWkbTypes
 
 from ...core import progress
-from ...core.misplaced import Background, Gazetteer, PlaceShapes, TextColumn
+from ...core.misplaced import Background, Gazetteer, PlaceShapes, TextColumn, may_name_places
 from ...core.space.crs import DEGREES
 from ...core.space.shapes import as_shapes
-from ..compat import NO_GEOMETRY
+from ..compat import NO_GEOMETRY, is_null
 from ..tables.block import Block
+from .cell_text import as_text
 from .coordinate_columns import CoordinateColumns
 from .crs import Transformer
 from .layer_source import columns_of
@@ -20,24 +25,35 @@ from .opening import check_file
 from .records import RecordReader
 from .shapes import as_core_shapes
 from .source import Source
-from .text_columns import read_texts, text_columns, text_fields
 from .world import world_map
+
+MEASUREMENT = re.compile(r"\s*[-+]?\d*[.,]\d+\s*")
+# Longer texts are descriptions.
+LONGEST_TEXT = 200
+# A column with more distinct values holds ids or remarks, unless its heading says otherwise. They would fill memory.
+MOST_VALUES = 200_000
 
 
 class PlacesReader:
     """Named polygons or points, or a table of them."""
 
     def __init__(
-        self, source: Source, name_field: int | None, crs: QgsCoordinateReferenceSystem, transform: Transformer
+        self,
+        source: Source,
+        name_field: int | None,
+        skipped: Collection[int],
+        crs: QgsCoordinateReferenceSystem,
+        transform: Transformer,
     ) -> None:
-        """`crs` is that of a table's coordinate columns."""
+        """The `skipped` fields hold no names. `crs` is that of a table's coordinate columns."""
         self._source = source
         columns = (
             CoordinateColumns(source, [], crs) if QgsWkbTypes.geometryType(source.wkb_type) == NO_GEOMETRY else None
         )
         self._crs = transform.describe(columns.crs if columns else source.crs)
         self._table = RecordReader(source, columns, self._crs) if columns else None
-        self._fields = text_fields(source, columns.columns if columns else ()) if name_field is None else [name_field]
+        coordinates = columns.columns if columns else ()
+        self._fields = _text_fields(source, {*skipped, *coordinates}) if name_field is None else [name_field]
 
     def read(self) -> list[Gazetteer]:
         """One for each field that may hold the names."""
@@ -47,7 +63,7 @@ class PlacesReader:
     def _read_table(self, table: RecordReader) -> tuple[list[TextColumn], PlaceShapes]:
         with progress.share(0.5):
             xy = table.read().coordinates
-        columns = read_texts(table, self._fields, keep_all=True)
+        columns = _read_texts(table, self._fields, keep_all=True)
         return columns, PlaceShapes(lambda place: as_shapes(xy[[place]]), self._crs)
 
     def _read_layer(self) -> tuple[list[TextColumn], PlaceShapes]:
@@ -58,23 +74,90 @@ class PlacesReader:
         for batch in self._source.batches(self._source.request()):
             blocks.append(Block(len(geometries) + np.arange(len(batch)), columns_of(batch, self._fields)))
             geometries += [feature.geometry() for feature in batch]
-        columns = text_columns(self._source, self._fields, blocks, keep_all=True)
+        columns = _text_columns(self._source, self._fields, blocks, keep_all=True)
         return columns, PlaceShapes(lambda place: as_core_shapes([geometries[place]]), self._crs)
 
 
 class BackgroundReader:
+    """Unless fields were chosen, it reads those with text or whole numbers, other than the `skipped` ones."""
+
     def __init__(
-        self, points: RecordReader, chosen_fields: Sequence[int], places: PlacesReader | None, transform: Transformer
+        self,
+        points: RecordReader,
+        chosen_fields: Sequence[int],
+        skipped: Collection[int],
+        places: PlacesReader | None,
+        transform: Transformer,
     ) -> None:
         self._points = points
         self._places = places
         self._are_chosen = bool(chosen_fields)
-        self._fields = list(chosen_fields) or text_fields(points.source, points.locator.columns)
+        self._fields = list(chosen_fields) or _text_fields(points.source, {*skipped, *points.locator.columns})
         self._degrees = transform.describe(QgsCoordinateReferenceSystem(DEGREES))
 
     def read(self) -> Background:
         """Call it after the points have been read."""
         with progress.share(0.8 if self._places else 1):
-            columns = read_texts(self._points, self._fields, self._are_chosen)
+            columns = _read_texts(self._points, self._fields, self._are_chosen)
         gazetteers = self._places.read() if self._places else []
         return Background(columns, self._are_chosen, gazetteers, world_map(self._degrees))
+
+
+def _text_fields(source: Source, skipped: Collection[int]) -> list[int]:
+    """Those that may name places, judged by the first rows."""
+    sample = source.sample
+    return [
+        index
+        for index in range(source.fields.count())
+        if index not in skipped and index not in source.id_fields and _holds_words([row[index] for row in sample])
+    ]
+
+
+def _read_texts(points: RecordReader, fields: Sequence[int], keep_all: bool) -> list[TextColumn]:
+    """These fields, in the order of the records. Call it after `points.read`."""
+    return _text_columns(points.source, fields, points.blocks(fields), keep_all) if fields else []
+
+
+def _text_columns(source: Source, fields: Sequence[int], blocks: Iterable[Block], keep_all: bool) -> list[TextColumn]:
+    """The blocks of these fields as columns. The ids of a block are its rows."""
+    names = [source.fields.at(index).name() for index in fields]
+    coders = {position: _Coder() for position in range(len(fields))}
+    rows = [np.empty(0, np.int64)]
+    for block in blocks:
+        rows.append(block.ids)
+        for position, coder in list(coders.items()):
+            coder.add(block.columns[position])
+            if len(coder.numbers) > MOST_VALUES and not keep_all and not may_name_places(names[position]):
+                del coders[position]
+    return [coder.column(names[position], np.concatenate(rows)) for position, coder in coders.items()]
+
+
+class _Coder:
+    """Numbers the distinct values of a column as they arrive."""
+
+    def __init__(self) -> None:
+        self.numbers: dict[Any, int] = defaultdict(count().__next__)
+        self._blocks = [np.empty(0, np.int32)]
+
+    def add(self, values: Sequence[Any]) -> None:
+        if not set(map(type, values)) <= {str, int}:
+            values = [value if type(value) in (str, int) else as_text(value) or "" for value in values]
+        self._blocks.append(np.fromiter(map(self.numbers.__getitem__, values), np.int32, len(values)))
+
+    def column(self, name: str, rows: np.ndarray) -> TextColumn:
+        """`rows` are those of the values, in the order in which they arrived."""
+        codes = np.empty(len(rows), np.int32)
+        codes[rows] = np.concatenate(self._blocks)
+        codes[codes == self.numbers.get("", -1)] = -1
+        return TextColumn(name, list(self.numbers), codes)
+
+
+def _holds_words(values: list[Any]) -> bool:
+    known = [value for value in values if not is_null(value) and value != ""]
+    return 2 * sum(map(_is_word, known)) >= len(known)
+
+
+def _is_word(value: Any) -> bool:
+    if isinstance(value, str):
+        return len(value) <= LONGEST_TEXT and not MEASUREMENT.fullmatch(value)
+    return type(value) is int or (isinstance(value, float) and value.is_integer())
