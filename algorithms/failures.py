@@ -10,7 +10,7 @@ from qgis.core import QgsMessageLog, QgsProcessingAlgorithm
 from ..language import tr
 from .compat import QgsProcessingException
 from .lazy import refusals
-from .tables.errors import TableError
+from .tables import TableError
 from .wording import redacted
 
 

@@ -18,8 +18,8 @@ from ..read.locator import Locator
 from ..read.records import RecordReader
 from ..read.shapes import SHAPE_GEOMETRIES
 from ..read.source import Source
-from ..review.guard import protect_review
 from ..review.fields import ReviewFields
+from ..review.guard import protect_review
 from ..review.previous import Previous
 from ..review.reader import ReviewReader
 from ..review.table_places import places_of_review

@@ -14,7 +14,7 @@ from ...language import tr
 from ..compat import QgsProcessingException, gdal_exceptions
 from ..storage import Store
 from ..tables.block import Block
-from ..tables.text_file import Dialect
+from ..tables.dialect import Dialect
 
 
 class Source(ABC):

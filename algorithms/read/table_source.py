@@ -29,7 +29,8 @@ from ..loops import call_for_each
 from ..storage import Store
 from ..tables.archives import StoredFile
 from ..tables.block import BLOCK_ROWS, Block
-from ..tables.text_file import Dialect, TextFile
+from ..tables.dialect import Dialect
+from ..tables.text_file import TextFile
 from .cell_text import text_in
 from .feature_pool import FeaturePool
 from .layer_source import LayerSource

@@ -16,8 +16,7 @@ from ..compat import QgsProcessingException
 from ..read.coordinate_columns import CoordinateColumns
 from ..read.records import RecordReader
 from ..read.source import Source
-from ..tables import coordinate_names
-from ..tables.errors import TableError
+from ..tables import TableError, coordinate_names
 from ..tables.number_columns import numbers_in
 from .cells import Cells
 from .own_fields import find_field

@@ -13,7 +13,7 @@ from typing import Any, Callable
 import numpy as np
 
 from ...language import tr
-from .errors import TableError
+from . import TableError
 from .notation import DECIMAL, GROUPED, SIGN, coordinate, tidied
 
 # Its one mark could stand between thousands, or before three decimals.

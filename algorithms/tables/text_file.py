@@ -15,19 +15,25 @@ from functools import cached_property, partial
 from itertools import chain, compress, islice
 from operator import itemgetter
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from ...core import progress
 from ...language import tr
+from . import TableError
 from .archives import UNPACKING_ERRORS, StoredFile
 from .block import BLOCK_ROWS, Block
-from .errors import TableError
-from .formulas import may_be_guarded, unguarded
+from .dialect import (
+    Dialect,
+    has_quoted_cells,
+    has_swallowed_rows,
+    may_be_guarded,
+    pads_with_spaces,
+    read_start,
+    row_reader,
+    unguarded,
+)
 from .header import SAMPLE_ROWS
-from .quoting import has_quoted_cells, has_swallowed_rows
-from .separators import pads_with_spaces, read_start, row_reader
 
 BYTE_ORDER_MARK = "\ufeff"
 LONGEST_CELL = 2**31 - 1  # characters; Python's own limit is less than a long WKT
@@ -35,16 +41,6 @@ CHUNK = 1 << 18  # characters read at once
 # A run reads a file three times or more. Up to this size in bytes it is parsed once, and kept by the column.
 LARGEST_KEPT = 200_000_000
 JOINT = "\0"  # between the cells of a kept column; no cell has one
-
-
-class Dialect(NamedTuple):
-    """How a text file is written."""
-
-    separator: str
-    encoding: str  # as Python names it. "utf-16" writes its own byte-order mark.
-    has_bom: bool  # the text starts with U+FEFF
-    line_end: str
-    is_quoted: bool  # false if a quotation mark is text like any other
 
 
 class TextFile:

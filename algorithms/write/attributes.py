@@ -14,7 +14,7 @@ from ...language import number, tr
 from .. import field_types
 from ..compat import QgsProcessingException
 from ..formats import TEXT_STAYS_TEXT, Format, Holds
-from ..tables.formulas import FORMULA, guarded, has_formula
+from ..tables.dialect import FORMULA, guarded, has_formula
 from . import scratch, values
 from .cells import Cells
 from .columns import ColumnType, column_types

@@ -13,7 +13,7 @@ from ..compat import field
 from ..fields import free_name, joined
 from ..formats import ALL_DIGITS, GEOPACKAGE, USUAL_DIGITS, Format
 from ..sql import Sql
-from ..tables.formulas import guarded
+from ..tables.dialect import guarded
 from .attributes import Attribute, Key, column_names
 from .cells import Cells
 from .destinations import Destination

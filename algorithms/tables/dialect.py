@@ -1,0 +1,167 @@
+"""How a text table is written: its separator, what its quotation marks mean, and the apostrophe before a formula."""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any, Callable, NamedTuple
+
+from .header import SAMPLE_ROWS, Header, find_header
+from .pairs import WKT
+
+SEPARATORS = "\t;|, "  # where two fit a file equally well, the rarer in text is meant
+SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\W*', re.IGNORECASE)  # Excel's way to name the separator
+PERFECT_FIT = (True, 1, 0)
+NO_FIT = (False, 0, -SAMPLE_ROWS)
+
+QUOTED_CELL = re.compile(r'"(?:[^"]|"")*"')
+LINE_ENDS = re.compile(r"[\r\n]+")
+LOOSE_NUMBER = re.compile(r" ?[-+]?\d+([.,]\d+)?")
+
+# Text that a spreadsheet would compute. A number or a coordinate, such as -10,5 or -10°30'S, is left alone.
+FORMULA = re.compile(r"""[=@]|[+-](?![.,]?\d[\d.,°º'′’"″ ]*(e[+-]?\d+)?[NSEWO]?\Z)""", re.IGNORECASE)  # noqa: RUF001
+# A file with one of these columns was written by this plugin. In any other, an apostrophe is the owner's text.
+OUR_COLUMN = re.compile(r"(OUTLIER|OLD_X|REASON)(_\d+)?")
+
+
+class Dialect(NamedTuple):
+    """How a text file is written."""
+
+    separator: str
+    encoding: str  # as Python names it. "utf-16" writes its own byte-order mark.
+    has_bom: bool  # the text starts with U+FEFF
+    line_end: str
+    is_quoted: bool  # false if a quotation mark is text like any other
+
+
+class Start(NamedTuple):
+    """The first lines of a file, as they read with one separator."""
+
+    separator: str
+    rows: list[list[str]]
+    lines_before: list[int]  # how many lines stand before each row; the last entry counts them all
+    header: Header
+
+    @property
+    def values(self) -> list[list[str]]:
+        return [row for row in self.rows[self.header.first_row :] if "".join(row).strip()]
+
+    def fit(self) -> tuple[bool, float, int]:
+        """Greatest for the true separator: it finds coordinates, gives rows of one width, and leaves few out."""
+        width = len(self.header.names)
+        share = sum(len(row) == width for row in self.values) / max(len(self.values), 1)
+        is_prose = self.separator == " " and not (self.header.has_coordinates and share == 1)
+        if width < 2 or is_prose:
+            return NO_FIT
+        return self.header.has_coordinates, share, -len(self.header.title_rows)
+
+
+def read_start(lines: list[str], wanted: Sequence[str]) -> Start:
+    """The lines as they read with the separator that fits them best."""
+    if named := SEPARATOR_LINE.fullmatch(lines[0]):
+        return _start(lines, named[1], wanted)
+    text = "".join(lines)
+    best = None
+    for separator in filter(text.__contains__, SEPARATORS):
+        start = _start(lines, separator, wanted)
+        if start.fit() > (best.fit() if best else NO_FIT):
+            best = start
+        if start.fit() == PERFECT_FIT:
+            break
+    return best or _start(lines, ",", wanted)
+
+
+def _start(lines: list[str], separator: str, wanted: Sequence[str]) -> Start:
+    is_quoted = separator != "\t" or has_quoted_cells(lambda: lines)
+    reader = row_reader(lines, separator, is_quoted, skips_spaces=True, strict=False)
+    rows = []
+    lines_before = [0]
+    for row in reader:
+        rows.append(row)
+        lines_before.append(reader.line_num)
+    return Start(separator, rows, lines_before, find_header(rows, wanted))
+
+
+def pads_with_spaces(header_line: str, separator: str) -> bool:
+    """Whether a space follows every separator, as in "id, lon, lat", and so is no part of the values."""
+    return separator == " " or header_line.count(separator) == header_line.count(f"{separator} ") > 0
+
+
+def row_reader(lines: Iterable[str], separator: str, is_quoted: bool, skips_spaces: bool, strict: bool) -> Any:
+    """Python's reader, which has no type of its own to name."""
+    quoting: Any = csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE
+    return csv.reader(lines, delimiter=separator, quoting=quoting, skipinitialspace=skips_spaces, strict=strict)
+
+
+def has_quoted_cells(lines: Callable[[], Iterable[str]]) -> bool:
+    """Whether the quotation marks of a tab-separated table enclose cells. In many, such as GBIF's, they are text.
+
+    `lines` gives its lines from the header on, and may be called twice.
+    """
+    tab_counts = set()
+    has_marks = False
+    has_loose_marks = False
+    for line in lines():
+        if not line.isspace():
+            tab_counts.add(line.count("\t"))
+        if '"' in line and not has_loose_marks:
+            cells = line.rstrip("\r\n").split("\t")
+            has_marks = True
+            has_loose_marks = any('"' in cell and not QUOTED_CELL.fullmatch(cell) for cell in cells)
+    if not has_loose_marks:
+        return has_marks
+    if len(tab_counts) == 1:  # every line is a whole row as it stands
+        return False
+    # The loose marks may enclose cells that hold tabs or line ends.
+    try:
+        return not any(has_swallowed_rows(row, "\t") for row in csv.reader(lines(), delimiter="\t", strict=True))
+    except csv.Error:
+        return False
+
+
+def has_swallowed_rows(cells: Sequence[str], separator: str) -> bool:
+    """Whether two stray quotation marks have made one row of several.
+
+    An address may have several lines too, but they do not each line up with the table's columns.
+    """
+    for column, cell in enumerate(cells):
+        if "\n" not in cell and "\r" not in cell:
+            continue
+        lines = [line.split(separator) for line in LINE_ENDS.split(cell)]
+        lines[0] = [*cells[:column], *lines[0]]
+        lines[-1] = [*lines[-1], *cells[column + 1 :]]
+        if all(len(line) == len(cells) for line in lines) and _are_rows(lines):
+            return True
+    return False
+
+
+def _are_rows(lines: list[list[str]]) -> bool:
+    """Whether lines that have the table's width have it by more than chance."""
+    if len(lines) > 2 and len(lines[0]) > 2:
+        return True
+    columns = list(zip(*lines))
+    numbers = sum(all(map(LOOSE_NUMBER.fullmatch, column)) for column in columns)
+    return numbers > 1 or any(all(map(WKT.fullmatch, column)) for column in columns)
+
+
+def guarded(text: str) -> str:
+    """With an apostrophe in front if a spreadsheet would compute it."""
+    return f"'{text}" if FORMULA.match(text) else text
+
+
+def has_formula(texts: Sequence[str]) -> bool:
+    """The quick look at the whole column settles it for most."""
+    return any(map("".join(texts).__contains__, "=@+-")) and any(map(FORMULA.match, texts))
+
+
+def unguarded(texts: Sequence[str]) -> Sequence[str]:
+    """The texts as they were before they were guarded."""
+    if "'" not in "".join(texts):
+        return texts
+    return [text[1:] if text.startswith("'") and FORMULA.match(text, 1) else text for text in texts]
+
+
+def may_be_guarded(names: Sequence[str]) -> bool:
+    """Whether a file with these columns is one of our results."""
+    return any(map(OUR_COLUMN.fullmatch, names))
