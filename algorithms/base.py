@@ -72,6 +72,10 @@ class Algorithm(QgsProcessingAlgorithm):
         trial.prepareAlgorithm(parameters, context, None)
         if trial.problem:
             return False, trial.problem
+        try:
+            trial.outputs.check_reviews()  # the run itself does so only at its end, since this reads them through
+        except Exception as error:
+            return False, message_for(error, self)
         # The trial has checked these. QGIS would load each file anew, and cannot see a .txt, or fields under a title.
         for name in [each.name() for each in trial.parameterDefinitions() if each.type() in ("source", "field")]:
             trial.removeParameter(name)

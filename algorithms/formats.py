@@ -11,7 +11,8 @@ from qgis.core import QgsRasterFileWriter, QgsVectorFileWriter
 
 # Appended to a file's whole name. Those of an earlier result would misdescribe, or corrupt, the new one.
 JOURNALS = ("-wal", "-shm", "-journal")
-APPENDICES = (*JOURNALS, ".aux.xml", ".ovr", ".msk")
+FINGERPRINT_ENDING = ".fingerprint"
+APPENDICES = (*JOURNALS, FINGERPRINT_ENDING, ".aux.xml", ".ovr", ".msk")
 # Without this option, GDAL writes a text in brackets to GeoJSON as a list or an object.
 TEXT_STAYS_TEXT = "AUTODETECT_JSON_STRINGS=NO"
 # With 17 digits GDAL still tidies 0.30000000000000004 to 0.3. With 21 it does not, but writes 0.1 with all of them.

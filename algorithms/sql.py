@@ -27,11 +27,6 @@ def listed(parts: Iterable[str | int]) -> Sql:
     return Sql(", ".join(map(_piece, parts)))
 
 
-def any_filled(columns: Iterable[str]) -> Sql:
-    """The condition that one of these columns is not NULL."""
-    return Sql(" OR ".join(f"{name(column)} IS NOT NULL" for column in columns))
-
-
 def unprotected(schema: str) -> list[Sql]:
     """The statements that make SQLite write a file faster. It must be one that is thrown away after a failure."""
     return [statement("PRAGMA {schema}.{setting} = OFF", schema=name(schema), setting=Sql(each)) for each in SAFEGUARDS]

@@ -38,6 +38,12 @@ def read_destinations(arguments: Arguments) -> dict[str, Destination]:
     }
 
 
+def is_review(names: list[str]) -> bool:
+    """Whether a table with these columns is for deciding in. A DECISION from before the run is the data's own."""
+    fields = ReviewFields(names)
+    return bool(fields.named("OUT_ORIGIN") or fields.named("OUT_CAUSE")) or fields.index("DECISION") is not None
+
+
 def _destination(arguments: Arguments, definition: QgsProcessingDestinationParameter) -> Destination:
     name = definition.name()
     is_vector = isinstance(definition, QgsProcessingParameterFeatureSink)

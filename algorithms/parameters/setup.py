@@ -19,7 +19,6 @@ from ..read.records import RecordReader
 from ..read.shapes import SHAPE_GEOMETRIES
 from ..read.source import Source
 from ..review.fields import ReviewFields
-from ..review.guard import protect_review
 from ..review.previous import Previous
 from ..review.reader import ReviewReader
 from ..review.table_places import places_of_review
@@ -28,7 +27,7 @@ from ..wording import parameter_title
 from ..write.transaction import Transaction
 from .arguments import Arguments
 from .command import command_line, settings
-from .destinations import read_destinations
+from .destinations import is_review, read_destinations
 
 
 class Setup(Arguments):
@@ -134,7 +133,7 @@ class Setup(Arguments):
     def outputs(self) -> Transaction:
         """Check every destination. Call it last, so that it knows all the inputs that it must not overwrite."""
         inputs = [store for source in self.sources.values() for store in source.stores]
-        transaction = Transaction(read_destinations(self), inputs, self.context, protect_review)
+        transaction = Transaction(read_destinations(self), inputs, self.context, is_review)
         transaction.warnings += self._warnings
         transaction.metadata = with_settings(transaction.metadata, settings(self))
         for source in self.sources.values():

@@ -10,15 +10,14 @@ from pathlib import Path
 from typing import cast
 from uuid import uuid4
 
-from osgeo import gdal
 from qgis.core import QgsMapLayer, QgsProcessingContext
 
 from ...language import tr
 from ..compat import gdal_exceptions
 from ..formats import format_of
-from . import layers, stored_tables
+from . import fingerprints, layers
 from .destinations import Destination
-from .guards import Guard, has_contents
+from .guards import Guard, edited_review, has_contents
 from .saved_metadata import as_qmd
 from .saved_styles import Style, as_qml
 from .stage import Stage, memory_layer
@@ -35,7 +34,6 @@ class FileStage(Stage):
         self._folder = self.path.with_name(f".unfinished-{uuid4().hex[:8]}")
         self._existed: dict[Path, bool] = {}  # for each file to add, replace or remove, whether it is there now
         self._installed: list[Path] = []
-        self._is_locked = False
 
     @cached_property
     def staged(self) -> Path:
@@ -44,26 +42,27 @@ class FileStage(Stage):
         (self._folder / "earlier").mkdir()
         return self._folder / "new" / self.path.name
 
-    def check_contents(self) -> None:
-        if self._is_locked or not self.destination.is_vector or not has_contents(self.path):
-            return
-        if self.path.suffix == ".csv":
-            self.guard.protect(self.destination, stored_tables.in_text_file(self.path))
+    def check_reviews(self) -> None:
+        if not self.destination.is_vector or not has_contents(self.path):
             return
         try:
             with gdal_exceptions():
-                self._check_tables(gdal.OpenEx(str(self.path)))
+                self.check_stored_reviews()
         except RuntimeError as error:
             cause = tr("That file cannot be read, and may hold your work ({error}). Delete it, or choose another name.")
             raise self.destination.error(cause.format(error=error)) from error
 
-    def check_locked(self, database: gdal.Dataset) -> None:
-        """Check the contents for the last time, through a connection that now keeps all others out."""
-        self._is_locked = True
-        self._check_tables(database)
+    def check_stored_reviews(self) -> None:
+        saved = fingerprints.saved_beside(self.path)
+        if saved and saved == fingerprints.of_file(self.path):
+            return
+        if any(map(self.guard.is_review, fingerprints.possible_headers(self.path))):
+            raise edited_review(self.destination, bool(saved))
 
     def add_layer(self, destination: Destination, table: Table, style: Style | None) -> None:
         self.warnings += layers.write_file(self.staged, destination, table)
+        if self.guard.is_review(table.fields.names()):
+            fingerprints.save_beside(self.staged)
         if style and format_of(self.path).has_geometry:
             self.add_style(style, memory_layer(destination, table))
 
@@ -108,10 +107,6 @@ class FileStage(Stage):
 
     def address(self, destination: Destination, context: QgsProcessingContext) -> str:
         return destination.address
-
-    def _check_tables(self, dataset: gdal.Dataset) -> None:
-        for destination in self.destinations:
-            self.guard.protect(destination, stored_tables.in_dataset(dataset, destination.uri.table()))
 
     def _remove(self, file: Path) -> None:
         with suppress(FileNotFoundError):

@@ -12,28 +12,27 @@ from typing import Callable
 from osgeo import gdal
 
 from ...language import tr
-from ..compat import gdal_exceptions
+from ..compat import QgsProcessingException, gdal_exceptions
 from ..formats import ALL, APPENDICES, format_of
 from ..storage import Store, select
 from .destinations import Destination
-from .stored_tables import StoredTable
 
 # The tables of a database file that hold no data of the user's.
 SYSTEM_TABLE = re.compile(
     r"(gpkg|sqlite)_.*|rtree_.*_(node|parent|rowid)|geometry_columns|spatial_ref_sys|layer_styles", re.IGNORECASE
 )
 
-# Raises if the tables that are at a destination now hold something that must not be replaced.
-Protect = Callable[[Destination, Iterable[StoredTable]], None]
+# Whether a table with these column names is a review, which is replaced only as long as nobody has edited it.
+IsReview = Callable[[list[str]], bool]
 
 
 class Guard:
     """Knows all the inputs and outputs of a run."""
 
-    def __init__(self, inputs: list[Store], outputs: Collection[Destination], protect: Protect) -> None:
+    def __init__(self, inputs: list[Store], outputs: Collection[Destination], is_review: IsReview) -> None:
         self._inputs = inputs
         self._outputs = outputs
-        self.protect = protect
+        self.is_review = is_review
 
     def check(self, destination: Destination) -> None:
         """Refuse what can be foreseen before any work."""
@@ -105,6 +104,18 @@ class Guard:
             if other in in_this_run or gdal.IdentifyDriverEx(str(other)):
                 namesakes.append(other)
         return namesakes
+
+
+def edited_review(destination: Destination, has_fingerprint: bool) -> QgsProcessingException:
+    """The refusal of a review that does not match a fingerprint."""
+    if has_fingerprint:
+        cause = tr("It holds a review that has been edited, and the edits would be lost.")
+    else:
+        cause = tr(
+            "It holds a review that may have been edited: it has no fingerprint to tell by, "
+            "as it is a copy or comes from an earlier release."
+        )
+    return destination.refusal(cause)
 
 
 def has_contents(path: Path) -> bool:

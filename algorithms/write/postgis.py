@@ -22,9 +22,9 @@ from .. import sql
 from ..compat import save_default_style_in_database
 from ..fields import free_name
 from ..storage import cut_to_bytes
-from . import checks, layers, saved_styles
+from . import checks, fingerprints, layers, saved_styles
 from .destinations import Destination
-from .guards import Guard
+from .guards import Guard, edited_review
 from .postgis_table import EarlierTable
 from .postgres import Database, statement
 from .stage import Stage, hand_over
@@ -60,10 +60,14 @@ class PostgisStage(Stage):
                 cause = tr("That table cannot be replaced, because other objects depend on it: {objects}.")
                 raise destination.refusal(cause.format(objects="; ".join(attached)))
 
-    def check_contents(self) -> None:
+    def check_reviews(self) -> None:
         for destination in self.destinations:
             with _as_refusal(destination):
-                self.guard.protect(destination, [self._earlier(destination).stored()])
+                earlier = self._earlier(destination)
+                if self.guard.is_review(earlier.column_names()):
+                    saved = earlier.saved_fingerprint()
+                    if not saved or saved != earlier.fingerprint():
+                        raise edited_review(destination, bool(saved))
 
     def add_layer(self, destination: Destination, table: Table, style: saved_styles.Style | None) -> None:
         column = _geometry_column(destination, table)
@@ -86,6 +90,10 @@ class PostgisStage(Stage):
                 table=_name(staged),
                 column=sql.name(column),
             )
+        if self.guard.is_review(table.fields.names()):
+            new = EarlierTable(self._database, _name(staged))
+            saving = fingerprints.saving_as_index(new.fingerprint(), _name(staged), new.column_names()[0])
+            self._database.run_together([saving])
         if style:
             self._add_style(style, staged, destination)
 

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-
+from ...core import progress
 from ...language import tr
 from .. import sql
+from . import fingerprints
 from .postgres import Database, statement
-from .stored_tables import StoredTable
 
 # Matches the names of the tables that we write aside, and so those of the indexes that we gave them.
-OUR_NAMES = "_tmp_[0-9a-f]{8}"
+OUR_NAMES = "_tmp_[0-9a-f]{8}|" + fingerprints.INDEX_NAME
 
 # What needs the table, such as a view; and what goes with it and is not carried over, such as a policy or a trigger.
 # Its primary key, its defaults and its sequences are part of its columns, which the result brings anew.
@@ -36,6 +35,16 @@ SEQUENCES = """
     WHERE attrelid = to_regclass({table}) AND attnum > 0 AND NOT attisdropped
         AND pg_get_serial_sequence({table}, attname) IS NOT NULL
 """
+INDEX_NAMES = """
+    SELECT relname::text FROM pg_index JOIN pg_class ON oid = indexrelid WHERE indrelid = to_regclass({table})
+"""
+# A sum does not depend on the order of the rows, nor their binary form on a client's settings.
+SUM_OF_ROW_HASHES = """
+    SELECT coalesce(sum(('x' || left(md5(record_send(stored.*)), 16))::bit(64)::bigint), 0)::text
+    FROM {table} AS stored WHERE ctid >= {start}::tid AND ctid < {end}::tid
+"""
+PAGES = "SELECT pg_relation_size(to_regclass({table})) / current_setting('block_size')::int"
+PAGES_PER_STEP = 10_000  # a run can be cancelled between two steps
 # Changes with every change to the rows, since xmin is the transaction that last wrote a row.
 STATE = "SELECT concat(count(*), ' ', sum(xmin::text::bigint)) FROM {table}"
 
@@ -96,17 +105,20 @@ class EarlierTable:
         """The things that replacing it would break or lose, in the server's words."""
         return self._ask(ATTACHED)
 
-    def stored(self) -> StoredTable:
-        names = self._ask(COLUMNS)
+    def column_names(self) -> list[str]:
+        return self._ask(COLUMNS)
 
-        def rows(columns: Sequence[int]) -> Iterator[list[str]]:
-            texts = sql.listed(sql.statement("coalesce({name}::text, '')", name=sql.name(name)) for name in names)
-            is_filled = sql.any_filled(names[column] for column in columns)
-            query = "SELECT {texts} FROM {table} WHERE {is_filled}"
-            for row in self._database.rows(query, texts=texts, table=self._name, is_filled=is_filled):
-                yield [cell or "" for cell in row]
+    def fingerprint(self) -> str:
+        (pages,) = self._ask(PAGES)
+        total = 0
+        for page in range(0, int(pages), PAGES_PER_STEP):
+            start, end = f"({page},0)", f"({page + PAGES_PER_STEP},0)"
+            total += int(self._database.values(SUM_OF_ROW_HASHES, table=self._name, start=start, end=end)[0])
+            progress.allow_cancel()
+        return fingerprints.of_pieces([f"{self.column_names()} {total}".encode()])
 
-        return StoredTable(names, rows)
+    def saved_fingerprint(self) -> str:
+        return fingerprints.saved_as_index(self._ask(INDEX_NAMES))
 
     def dropping(self) -> list[str]:
         """The statements that drop it. They fail if anyone saves a change to its rows between now and then."""

@@ -18,12 +18,12 @@ from ...core import progress
 from ...language import tr
 from .. import sql
 from ..compat import gdal_exceptions
-from ..formats import JOURNALS, SPATIALITE, SQLITE, Format
+from ..formats import GEOPACKAGE, JOURNALS, SPATIALITE, SQLITE, Format
 from ..storage import select
-from . import layers, saved_styles
+from . import fingerprints, layers, saved_styles
 from .destinations import Destination
 from .files import FileStage
-from .guards import SYSTEM_TABLE, has_contents, is_alike, is_held_open, other_layers
+from .guards import SYSTEM_TABLE, edited_review, has_contents, is_alike, is_held_open, other_layers
 from .messages import Messages
 from .stage import memory_layer
 from .table import Table
@@ -82,7 +82,12 @@ class DatabaseStage(FileStage):
         with gdal_exceptions():
             for table in progress.steps(self._tables):
                 self.complete(layers.open_database(self.staged), table)
+                self._save_fingerprint(layers.open_database(self.staged), table)
         super().prepare()
+
+    def check_stored_reviews(self) -> None:
+        if not self._database:  # or they were checked when it was locked
+            self._check_reviews_in(self._open_to_read())
 
     def install(self) -> None:
         if self._database:
@@ -101,8 +106,9 @@ class DatabaseStage(FileStage):
 
     def close(self, undo: bool) -> None:
         if self._database:
-            with gdal_exceptions():
-                select(self._database, "PRAGMA query_only = ON")  # or GDAL would save the dropped table's count
+            if self.file_format is GEOPACKAGE:
+                with gdal_exceptions():
+                    select(self._database, "PRAGMA query_only = ON")  # or GDAL would save the dropped table's count
             with Messages().collecting():
                 self._database = None  # closing it rolls back
         super().close(undo)
@@ -121,6 +127,21 @@ class DatabaseStage(FileStage):
             styles = database.GetLayerByName(saved_styles.TABLE) or []
             return all(style["styleName"] == saved_styles.NAME for style in styles)
 
+    def _check_reviews_in(self, database: gdal.Dataset) -> None:
+        for destination in self.destinations:
+            table = self._earlier_table(database, destination.table)
+            if table and self.guard.is_review(_column_names(database, table)):
+                indexes = select(database, sql.statement("SELECT name FROM pragma_index_list({table})", table=table))
+                saved = fingerprints.saved_as_index(name for (name,) in indexes)
+                if not saved or saved != fingerprints.of_sqlite_table(database, table):
+                    raise edited_review(destination, bool(saved))
+
+    def _save_fingerprint(self, database: gdal.Dataset, table: str) -> None:
+        names = _column_names(database, table)
+        if self.guard.is_review(names):
+            fingerprint = fingerprints.of_sqlite_table(database, table)
+            select(database, fingerprints.saving_as_index(fingerprint, sql.name(table), names[0]))
+
     def _open_to_read(self) -> gdal.Dataset:
         return gdal.OpenEx(str(self.path), open_options=["LIST_ALL_TABLES=YES"])
 
@@ -128,14 +149,15 @@ class DatabaseStage(FileStage):
     def _swap_tables(self) -> None:
         """Put the draft's tables in the destination, in a transaction that is left open."""
         database = self._database = _locked(self.path)
-        self.check_locked(database)
+        self._check_reviews_in(database)
         staged = gdal.OpenEx(str(self.staged), gdal.OF_VECTOR)
         for table in progress.steps(self._tables):
             if earlier := self._earlier_table(database, table):
-                self.delete_table(database, earlier)
+                self.delete_table(database, earlier.casefold())
             with progress.share(0.7):
                 self.copy_table(staged, table, database)
             self.complete(database, table)
+            self._save_fingerprint(database, table)
             if saved_styles.TABLE in _layer_numbers(database):
                 for statement in saved_styles.retiring(sql.statement("f_table_name = {table}", table=table)):
                     select(database, statement)
@@ -147,10 +169,10 @@ class DatabaseStage(FileStage):
         self.staged.unlink()  # which leaves the commit room on the disk
 
     def _earlier_table(self, database: gdal.Dataset, table: str) -> str | None:
-        """The one that this table replaces, in lower case."""
-        names = _layer_numbers(database)
+        """The one that this table replaces."""
+        names = [database.GetLayer(index).GetName() for index in range(database.GetLayerCount())]
         if self.destination.uri.table():
-            return table.casefold() if table.casefold() in names else None
+            return next((name for name in names if name.casefold() == table.casefold()), None)
         # In a whole file, a driver may have laundered the earlier layer's name.
         return next((name for name in names if is_alike(name, table)), None)
 
@@ -173,8 +195,11 @@ class SqliteStage(DatabaseStage):
                 database, sql.statement("SELECT DiscardGeometryColumn({table}, {column})", table=table, column=column)
             )
 
-    def commit(self) -> None:
-        super().commit()
+    def close(self, undo: bool) -> None:
+        was_touched = bool(self._database) or not undo
+        super().close(undo)
+        if not was_touched:
+            return
         # GDAL drops SpatiaLite's statistics as it closes the file, and QGIS 3.22 would then count no features.
         with suppress(RuntimeError), gdal_exceptions():
             database = layers.open_database(self.path)
@@ -189,6 +214,10 @@ class SqliteStage(DatabaseStage):
 
 def _is_spatialite(database: gdal.Dataset) -> bool:
     return bool(select(database, "SELECT name FROM sqlite_master WHERE name = 'spatialite_history'"))
+
+
+def _column_names(database: gdal.Dataset, table: str) -> list[str]:
+    return [column.GetName() for column in database.GetLayerByName(table).schema]
 
 
 def _layer_numbers(database: gdal.Dataset) -> dict[str, int]:

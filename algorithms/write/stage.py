@@ -29,7 +29,7 @@ from .values import with_long_integers
 class Stage:
     """Writes the outputs that go to one file or database aside, and then swaps them in.
 
-    The transaction calls these methods from top to bottom, and `check_contents` again after `prepare`.
+    The transaction calls these methods from top to bottom.
     """
 
     cost = 0.01  # of `prepare`, for the progress bar
@@ -44,15 +44,15 @@ class Stage:
     def check(self, destination: Destination) -> None:
         """Refuse what only this kind of stage can foresee. The dialog waits for this, so it must not wait."""
 
-    def check_contents(self) -> None:
-        """Show `guard.protect` the tables that the outputs would replace."""
-
     def add_layer(self, destination: Destination, table: Table, style: Style | None) -> None:
         """Write, style and verify the layer under another name."""
         raise NotImplementedError
 
     def prepare(self) -> None:
         """Do all that is slow or may fail, without a change that anyone can see."""
+
+    def check_reviews(self) -> None:
+        """Refuse to replace a review that does not match its fingerprint. This reads all of it."""
 
     def install(self) -> None:
         """Make the quick changes that `close` can undo."""

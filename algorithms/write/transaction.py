@@ -20,7 +20,7 @@ from ..storage import Store
 from .destinations import Destination
 from .files import FileStage
 from .geopackage import GeoPackageStage
-from .guards import Guard, Protect
+from .guards import Guard, IsReview
 from .postgis import PostgisStage
 from .saved_styles import Style
 from .showing import EditWatch, Written
@@ -41,16 +41,16 @@ class Transaction:
         destinations: dict[str, Destination],
         inputs: list[Store],
         context: QgsProcessingContext,
-        protect: Protect,
+        is_review: IsReview,
     ) -> None:
-        """Raises if an output would harm an input, other data, or something that `protect` cares for."""
+        """Raises if an output would harm an input or other data."""
         self.warnings: list[str] = []
         self.metadata = QgsLayerMetadata()  # for every output that has a style
         self.is_committed = False
         self._destinations = destinations
         self._styles: dict[str, Style | None] = {}
 
-        guard = Guard(inputs, destinations.values(), protect)
+        guard = Guard(inputs, destinations.values(), is_review)
         for destination in destinations.values():
             guard.check(destination)
 
@@ -59,7 +59,6 @@ class Transaction:
         for stage in self._open_stages:
             for destination in stage.destinations:
                 stage.check(destination)
-            stage.check_contents()
 
         self._edit_watches = [EditWatch(each, context) for each in destinations.values() if each.store]
 
@@ -68,6 +67,11 @@ class Transaction:
 
     def format_of(self, parameter: str) -> Format:
         return format_of(self._destinations[parameter].path or Path())
+
+    def check_reviews(self) -> None:
+        """Refuse to replace a review that someone has edited. `commit` does this too."""
+        for stage in self._open_stages:
+            stage.check_reviews()
 
     def add_layer(self, parameter: str, table: Table, style: Style | None = None) -> None:
         destination = self._destinations[parameter]
@@ -98,8 +102,7 @@ class Transaction:
         # The user may have worked on an earlier result while the run went on.
         for watch in self._edit_watches:
             watch.check()
-        for stage in stages:
-            stage.check_contents()
+        self.check_reviews()
 
         self.is_committed = True  # too late to cancel
         for stage in stages:

@@ -253,7 +253,7 @@ def test_a_layer_that_holds_work_is_not_replaced(work, name, table, tmp_path):
         address = Run("misplaced", table, OUTPUT=output)["OUTPUT"]
     work_on(address, "stray", **({"FIX_X": "151"} if "point" in work and name == "a.csv" else work))
     for kind in ("misplaced", "global"):
-        with refused_and_untouched(tmp_path, "holds review decisions"):
+        with refused_and_untouched(tmp_path, "holds a review"):
             Run(kind, table, OUTPUT=output)
 
 

@@ -1,20 +1,23 @@
-"""A run never replaces a review that holds someone's work, however it was saved."""
+"""A run replaces a review only if it is as a run left it."""
 
 import csv
+import shutil
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 from threading import Timer
 
 import pytest
 from osgeo import gdal, ogr
-from qgis.core import QgsProcessingException, QgsVectorLayer, edit
+from qgis.core import QgsApplication, QgsProcessingContext, QgsProcessingException, QgsVectorLayer, edit
 from support.layers import Run, column, layer, records, save
-from support.outputs import At, query, refused_and_untouched, table_in
+from support.outputs import FORMS, At, output_in, query, refused_and_untouched, table_in
+from support.reviews import EDITS, as_layer, as_table, sites
 
 from spatial_outliers.algorithms import formats
+from spatial_outliers.algorithms.compat import save_default_style_in_database
 
-REFUSAL = "holds review decisions"
-WRONG_SIGN, AT_ZERO = 55, 57  # the rows of a record with a proposed fix, and of one without
+REFUSAL = "holds a review"
 
 
 @pytest.fixture
@@ -71,72 +74,113 @@ REARRANGED = {
     "in lower case": lambda row: {name.lower(): value for name, value in row.items()},
     "with a long cell": lambda row: {"remark": "x" * 140_000 * (row["site"] == "r1")} | row,
 }
-WORK = {
-    "a decision": (AT_ZERO, {"DECISION": " Remove"}),
-    "a misspelt decision": (AT_ZERO, {"DECISION": "delete"}),
-    "a typed fix": (AT_ZERO, {"FIX_X": "-66.1", "FIX_Y": "-17"}),
-    "half a fix": (0, {"FIX_Y": "0"}),
-    "a corrected fix": (WRONG_SIGN, {"FIX_X": "-66.123"}),
-}
 
 
 @pytest.mark.parametrize(("suffix", "write"), SAVED_AS.values(), ids=SAVED_AS)
-@pytest.mark.parametrize("work", ["a decision", "a typed fix"])
-def test_a_review_is_recognised_however_it_was_saved(suffix, write, work, review, source, tmp_path):
+def test_a_review_is_recognised_however_it_was_saved(suffix, write, review, source, tmp_path):
     path = tmp_path / f"review{suffix}"
-    write(path, as_grid(review))
+    write(path, [["site", "DECISION"], ["r1", "keep"]])
     Run("misplaced", source, OUTPUT=path)
 
-    row, cells = WORK[work]
-    review[row].update(cells)
     path.unlink()
-    write(path, as_grid(review))
-    with refused_and_untouched(tmp_path, REFUSAL):
+    write(path, as_grid(review)[:-1])
+    with refused_and_untouched(tmp_path, "has been edited"):
         Run("misplaced", source, OUTPUT=path)
 
 
 @pytest.mark.parametrize("rearrange", REARRANGED.values(), ids=REARRANGED)
-def test_any_work_is_recognised_wherever_the_columns_stand(rearrange, review, source, tmp_path):
-    path = tmp_path / "review.csv"
-    for row, cells in WORK.values():
-        worked = [each | cells if each is review[row] else each for each in review]
-        write_text(path, as_grid(list(map(rearrange, worked))))
-        with refused_and_untouched(tmp_path, REFUSAL):
-            Run("misplaced", source, OUTPUT=path)
-    write_text(path, as_grid(list(map(rearrange, review))))
-    assert Run("misplaced", source, OUTPUT=path)["OUTLIER_COUNT"] == 5
+def test_a_review_is_recognised_wherever_the_columns_stand(rearrange, review, source, tmp_path):
+    write_text(tmp_path / "review.csv", as_grid(list(map(rearrange, review))))
+    with refused_and_untouched(tmp_path, "no fingerprint"):
+        Run("misplaced", source, OUTPUT=tmp_path / "review.csv")
+
+
+@pytest.mark.parametrize(
+    "form", [".gpkg", ".shp", ".geojson", "spatialite", "second table.gpkg", "second table.sqlite"]
+)
+@pytest.mark.parametrize("change", EDITS.values(), ids=EDITS)
+def test_any_edit_keeps_a_review_from_being_replaced(change, form, tmp_path):
+    output = output_in(tmp_path, form)
+    reviewed = QgsVectorLayer(Run("misplaced", as_layer(), OUTPUT=output)["OUTPUT"])
+    with edit(reviewed):
+        assert change(reviewed)
+    del reviewed
+    with refused_and_untouched(tmp_path, "has been edited"):
+        Run("misplaced", as_layer(), OUTPUT=output)
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_review_that_was_only_opened_styled_and_indexed_is_replaced(form, tmp_path):
+    output = output_in(tmp_path, form)
+    for count in (60, 70, 80):
+        shown = QgsVectorLayer(Run("misplaced", as_layer(sites(count)), OUTPUT=output)["OUTPUT"])
+        assert len(column(shown, "site")) == count + 1
+        shown.dataProvider().createSpatialIndex()
+        if Path(shown.source().partition("|")[0]).suffix in (".gpkg", ".sqlite"):
+            assert shown.dataProvider().createAttributeIndex(shown.fields().lookupField("site"))
+            assert not save_default_style_in_database(shown, f"mine {count}")
+        else:
+            shown.saveNamedStyle(shown.styleURI())
+        shown.startEditing()
+        shown.rollBack()
+        del shown
 
 
 @pytest.mark.parametrize("suffix", formats.for_layers())
-def test_in_every_format_the_proposed_fixes_can_be_replaced_and_a_typed_one_cannot(suffix, source, tmp_path):
+def test_in_every_format_a_review_that_was_saved_over_ours_is_kept(suffix, tmp_path):
     path = tmp_path / f"review{suffix}"
-    source.setSubsetString("site <> 'r59'")  # off the globe, which KML cannot hold
-    for _ in range(2):
-        assert any(Run("misplaced", source, OUTPUT=path)["FIX_X"])
-
-    worked = tmp_path / "worked" / path.name
-    worked.parent.mkdir()
-    found = Run("misplaced", source)
+    Run("misplaced", as_layer(), OUTPUT=path)
+    found = Run("misplaced", as_layer())
     with edit(found.layer()):
-        found.layer().changeAttributeValue(1, found.layer().fields().lookupField("FIX_X"), -66.1)
-    save(found.layer(), worked)
-    if (misnamed := worked.with_name(f"{worked.name}.json")).exists():  # by QGIS 3.22
-        misnamed.rename(worked)
+        assert EDITS["decide"](found.layer())
+    (tmp_path / "worked").mkdir()
+    save(found.layer(), tmp_path / "worked" / path.name)
+    if (misnamed := tmp_path / "worked" / f"{path.name}.json").exists():  # by QGIS 3.22
+        misnamed.rename(misnamed.with_suffix(""))
+    shutil.copytree(tmp_path / "worked", tmp_path, dirs_exist_ok=True)
     with refused_and_untouched(tmp_path, REFUSAL):
-        Run("misplaced", source, OUTPUT=worked)
+        Run("misplaced", as_layer(), OUTPUT=path)
+
+
+@pytest.mark.parametrize("name", ["once.gpkg", "once.csv", "twice.geojson"])
+def test_a_review_from_an_earlier_release_is_kept(name, source, tmp_path):
+    shutil.copy(Path(__file__).with_name("review") / "version_1" / name, tmp_path)
+    with refused_and_untouched(tmp_path, "no fingerprint.*earlier release.*Choose another"):
+        Run("misplaced", source, OUTPUT=tmp_path / name)
+
+
+def test_an_untouched_review_of_longitudes_counted_westwards_is_replaced(tmp_path):
+    table = as_table(tmp_path / "in.csv", header=("site", "lon_west", "lat"))
+    for _ in range(2):
+        assert Run("misplaced", table, OUTPUT=tmp_path / "out.gpkg")["OUTLIER_COUNT"] == 1
+
+
+def test_a_fingerprint_is_no_layer_and_goes_with_its_review(source, tmp_path):
+    for name in ("out.gpkg", "out.csv"):
+        Run("misplaced", source, OUTPUT=tmp_path / name)
+    assert [each.GetName() for each in ogr.Open(str(tmp_path / "out.gpkg"))] == ["out", "layer_styles"]
+    Run("global", layer(records()[0][:50], "EPSG:4326"), OUTPUT=tmp_path / "out.csv")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["out.csv", "out.gpkg"]
+
+
+def test_the_dialog_refuses_an_edited_review_before_the_run(source, tmp_path):
+    parameters = {"INPUT": source, "OUTPUT": Run("misplaced", source, OUTPUT=tmp_path / "out.gpkg")["OUTPUT"]}
+    algorithm = QgsApplication.processingRegistry().createAlgorithmById("spatialoutliers:misplacedrecords")
+    assert algorithm.checkParameterValues(parameters, QgsProcessingContext()) == (True, "")
+    decide(parameters["OUTPUT"])
+    assert "has been edited" in algorithm.checkParameterValues(parameters, QgsProcessingContext())[1]
 
 
 def test_a_decision_on_a_global_result_counts_but_the_data_s_own_does_not(tmp_path):
     path = tmp_path / "out.csv"
-    planning = layer(records()[0][:50], "EPSG:4326", DECISION=["approved"] * 50, fix_x=[1] * 50, fix_y=[2] * 50)
-    for kind in ("global", "global", "misplaced", "misplaced"):
+    planning = layer(records()[0][:50], "EPSG:4326", DECISION=["keep"] * 50, fix_x=[1] * 50, fix_y=[2] * 50)
+    for kind in ("global", "global", "misplaced", "misplaced", "global"):
         Run(kind, planning, OUTPUT=path)
-    assert column(path, "DECISION") == ["approved"] * 50
+    assert column(path, "DECISION") == ["keep"] * 50
 
-    for grid in ([["DECISION", "OUTLIER"], ["keep", "1"]], [["OUTLIER", "DECISION"], ["1", "ask Ann"]]):
-        write_text(path, grid)
-        with refused_and_untouched(tmp_path, REFUSAL):
-            Run("global", planning, OUTPUT=path)
+    write_text(path, [["OUTLIER", "DECISION"], ["1", "ask Ann"]])
+    with refused_and_untouched(tmp_path, REFUSAL):
+        Run("global", planning, OUTPUT=path)
 
 
 def test_a_review_of_cleaned_records_is_a_review(source, tmp_path):
@@ -174,12 +218,27 @@ def test_decisions_that_are_saved_during_the_run_are_kept(name, source, tmp_path
     assert not list(tmp_path.glob(".*"))
 
 
+def sqlite_client(path):
+    client = sqlite3.connect(path, check_same_thread=False)
+    for name in ("ST_IsEmpty", "ST_MinX", "ST_MaxX", "ST_MinY", "ST_MaxY"):  # which the table's triggers name
+        client.create_function(name, 1, lambda _: 1)
+    return closing(client)
+
+
+def test_a_decision_that_is_only_in_the_write_ahead_log_counts(source, tmp_path):
+    path = tmp_path / "out.gpkg"
+    Run("misplaced", source, OUTPUT=path)
+    with sqlite_client(path) as reviewer:
+        reviewer.executescript("PRAGMA journal_mode = WAL; UPDATE out SET DECISION = 'only logged' WHERE fid = 1")
+        assert b"only logged" not in path.read_bytes()
+        with refused_and_untouched(tmp_path, "has been edited"):
+            Run("misplaced", source, OUTPUT=path)
+
+
 def test_decisions_that_are_saved_while_the_run_waits_for_the_file_are_kept(source, tmp_path):
     path = tmp_path / "a.gpkg"
     Run("misplaced", source, OUTPUT=table_in(path, "found"))
-    with closing(sqlite3.connect(path, check_same_thread=False)) as reviewer:
-        for name in ("ST_IsEmpty", "ST_MinX", "ST_MaxX", "ST_MinY", "ST_MaxY"):  # which the table's triggers name
-            reviewer.create_function(name, 1, lambda _: 1)
+    with sqlite_client(path) as reviewer:
         reviewer.execute("UPDATE found SET DECISION = 'keep' WHERE fid = 1")
         saving = Timer(1, reviewer.commit)
         with pytest.raises(QgsProcessingException, match=REFUSAL):

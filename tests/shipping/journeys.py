@@ -125,7 +125,7 @@ def story_which_points_are_wrong(folder):
 
     decide(review, {"No minus": "move", "Zero": "remove"})
     refusal = refused("misplacedrecords", INPUT=table, OUTPUT=loaded(folder / "review.gpkg"))
-    assert "holds review decisions" in refusal
+    assert "holds a review" in refusal
 
     step(
         "applydecisions",

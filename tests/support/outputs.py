@@ -16,6 +16,8 @@ from support.layers import layer, save
 
 # Every format, and the ways in which a table is added to a database.
 FORMS = [*formats.for_layers(), "spatialite", "second table.gpkg", "second table.sqlite"]
+# SpatiaLite's statistics, which are renewed whenever the file has been opened for writing.
+STATISTICS = ("spatialite_history", "geometry_columns_statistics", "geometry_columns_field_infos", "sqlite_sequence")
 
 
 def output_in(folder, form):
@@ -49,7 +51,7 @@ def contents(folder):
     def content(path):
         if path.suffix in (".gpkg", ".sqlite") and path.is_file() and path.read_bytes().startswith(b"SQLite"):
             tables = query(path, "SELECT name FROM sqlite_master WHERE type = 'table' AND sql NOT LIKE '%VIRTUAL%'")
-            return {name: query(path, f'SELECT * FROM "{name}"') for (name,) in tables}
+            return {name: query(path, f'SELECT * FROM "{name}"') for (name,) in tables if name not in STATISTICS}
         return path.is_dir() or path.read_bytes()
 
     paths = [path for path in folder.rglob("*") if not path.name.endswith(("-wal", "-shm"))]

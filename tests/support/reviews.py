@@ -14,6 +14,8 @@ from qgis.core import (
     edit,
 )
 
+from spatial_outliers.algorithms.compat import field
+
 from .layers import column, layer, transformed
 
 DEGREES = "EPSG:4326"
@@ -60,6 +62,39 @@ def work_on(review, site, point=None, **values):
         for name, value in values.items():
             assert review.changeAttributeValue(feature.id(), review.fields().lookupField(name), value)
     return review
+
+
+def _drag(review, site, metres):
+    feature = _record(review, site)
+    x, y = feature.geometry().asPoint()
+    return review.changeGeometry(feature.id(), QgsGeometry.fromPointXY(QgsPointXY(x, y + metres / 111_000)))
+
+
+def _type(review, site, field, value):
+    return review.changeAttributeValue(_record(review, site).id(), review.fields().lookupField(field), value)
+
+
+def _add_column(review):
+    remark = field("remark", str)
+    remark.setTypeName("text")
+    remark.setLength(-1)
+    return review.addAttribute(remark) and _type(review, "s1", "remark", "seen")
+
+
+def _record(review, site):
+    return next(each for each in review.getFeatures() if each["site"] == site)
+
+
+# Each changes a review of `sites` that is in edit mode, and returns whether it could.
+EDITS = {
+    "decide": lambda review: _type(review, "stray", "DECISION", "keep"),
+    "correct an attribute": lambda review: _type(review, "s1", "site", "t1"),
+    "delete a row": lambda review: review.deleteFeature(_record(review, "s59").id()),
+    "clear coordinates": lambda review: review.changeGeometry(_record(review, "s1").id(), QgsGeometry()),
+    "add a column": _add_column,
+    "drag an inlier": lambda review: _drag(review, "s1", 0.01),
+    "drag an outlier by 90 m": lambda review: _drag(review, "stray", 90),
+}
 
 
 def exported(review, path, crs=None, options=()):

@@ -2,12 +2,12 @@ from contextlib import ExitStack
 from time import monotonic
 
 import pytest
-from qgis.core import QgsApplication, QgsProcessingContext, QgsProcessingException, QgsVectorLayer
+from qgis.core import QgsApplication, QgsProcessingContext, QgsProcessingException, QgsVectorLayer, edit
 from support.definitions import B
 from support.layers import Run, cloud, column, in_utm, layer, records
 from support.outputs import At, before_each_move, contents, from_dialog
 from support.postgis import PASSWORD, running_server
-from support.reviews import BETTER, as_table, in_cells, rows_in, work_on
+from support.reviews import BETTER, EDITS, as_layer, as_table, in_cells, rows_in, work_on
 
 TABLES = "SELECT tablename FROM pg_tables WHERE schemaname = 'public' AND tablename <> 'layer_styles' ORDER BY 1"
 
@@ -268,9 +268,23 @@ def test_a_review_in_a_table_is_not_replaced_whenever_it_was_saved(change, momen
     feedback = At(moment or 0, lambda: database.sql(f"UPDATE found SET {change} WHERE id = 1"))
     if moment is None:
         feedback.check(0)
-    with pytest.raises(QgsProcessingException, match="holds review decisions"):
+    with pytest.raises(QgsProcessingException, match="holds a review"):
         Run("misplaced", source, feedback, OUTPUT=output)
     assert database.sql(f"SELECT count(*) FROM found WHERE {change}") == ["1"]
+
+
+@pytest.mark.parametrize("change", EDITS.values(), ids=EDITS)
+def test_a_review_is_replaced_until_it_is_edited(change, database):
+    output = f"postgres://{database.table('found')}"
+    Run("misplaced", as_layer(), OUTPUT=output)
+    database.sql("CREATE INDEX by_site ON found (site); CLUSTER found USING by_site")
+    Run("misplaced", as_layer(), OUTPUT=output)
+    assert database.sql("SELECT count(*) FROM pg_indexes WHERE indexname ~ 'fingerprint'") == ["1"]
+    review = opened(database, "found")
+    with edit(review):
+        assert change(review)
+    with pytest.raises(QgsProcessingException, match="has been edited"):
+        Run("misplaced", as_layer(), OUTPUT=output)
 
 
 def test_a_decision_that_is_saved_after_the_last_look_stops_the_swap(database, tmp_path, monkeypatch):

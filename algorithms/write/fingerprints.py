@@ -1,0 +1,115 @@
+"""Fingerprints, which show whether a stored table has changed since it was written.
+
+A fingerprint is a hash of what is stored, made by the same function when writing and when checking.
+
+- That of a plain file covers its bytes, and is kept in a small file beside it.
+- That of a table in a database covers its column names and rows, so styles, indexes and other tables do not count.
+  It is kept as the name of an empty index: that needs no further table or right, and is dropped with its table.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from hashlib import sha256
+from itertools import islice
+from pathlib import Path
+from uuid import uuid4
+
+from osgeo import gdal
+
+from ...core import progress
+from .. import sql
+from ..formats import FINGERPRINT_ENDING
+from ..storage import key_ranges, select
+
+INDEX_NAME = "fingerprint_([0-9a-f]{32})"  # as a regular expression, for Python and for PostgreSQL
+BYTES_PER_STEP = 2**20
+ROWS_PER_STEP = 2000  # few enough for the text of large polygons to stay below SQLite's limit of 1 GB
+MOST_TITLE_ROWS = 100
+
+
+def of_pieces(pieces: Iterable[bytes]) -> str:
+    digest = sha256()
+    for piece in pieces:
+        digest.update(piece)
+        progress.allow_cancel()
+    return digest.hexdigest()[:32]
+
+
+def of_file(path: Path) -> str:
+    return of_pieces(_bytes_of(path))
+
+
+def save_beside(path: Path) -> None:
+    _beside(path).write_text(of_file(path), encoding="ascii")
+
+
+def saved_beside(path: Path) -> str:
+    """Empty if the file has none."""
+    return _beside(path).read_text(encoding="ascii", errors="replace") if _beside(path).is_file() else ""
+
+
+def of_sqlite_table(database: gdal.Dataset, table: str) -> str:
+    return of_pieces(str(value).encode(errors="backslashreplace") for value in _values_of(database, table))
+
+
+def saving_as_index(fingerprint: str, table: sql.Sql, column: str) -> sql.Sql:
+    """The statement that saves it with the table, in SQLite or PostgreSQL. Any of its columns will do."""
+    index = sql.name(f"fingerprint_{fingerprint}_{uuid4().hex[:8]}")  # two tables may have the same content
+    create = "CREATE INDEX {index} ON {table} ({column}) WHERE 0 = 1"
+    return sql.statement(create, index=index, table=table, column=sql.name(column))
+
+
+def saved_as_index(index_names: Iterable[str]) -> str:
+    """The fingerprint of the table that has these indexes. Empty if it has none."""
+    return next((match[1] for name in index_names if (match := re.match(INDEX_NAME, name))), "")
+
+
+def possible_headers(path: Path) -> list[list[str]]:
+    """The column names of each table in a plain file. In a text file or a sheet, any of the first rows may be those."""
+    if path.suffix == ".csv":
+        return _first_rows_of_text(path)
+    dataset = gdal.OpenEx(str(path))
+    is_workbook = dataset.GetDriver().ShortName in ("XLSX", "ODS")
+    headers = []
+    for layer in map(dataset.GetLayer, range(dataset.GetLayerCount())):
+        headers.append([column.GetName() for column in layer.schema])
+        if is_workbook:
+            headers += [list(map(str, row.items().values())) for row in islice(layer, MOST_TITLE_ROWS)]
+    return headers
+
+
+def _first_rows_of_text(path: Path) -> list[list[str]]:
+    """Whatever the separator and the encoding. Only ASCII is kept, which is enough to recognise our own names."""
+    with path.open("rb") as file:
+        start = file.read(BYTES_PER_STEP)
+    text = start.replace(b"\0", b"").decode("ascii", errors="ignore")  # UTF-16 has a zero beside each letter
+    lines = text.replace('"', "").splitlines()[:MOST_TITLE_ROWS]
+    return [re.split(r"[,;|\t]", line) for line in lines]
+
+
+def _beside(path: Path) -> Path:
+    return Path(f"{path}{FINGERPRINT_ENDING}")
+
+
+def _bytes_of(path: Path) -> Iterator[bytes]:
+    """Of the files that hold the rows. An index or a lock file may appear without any edit."""
+    if path.is_dir():
+        files = sorted(path.glob("*.gdbtabl*"))
+    else:
+        files = [path, path.with_suffix(".dbf")] if path.suffix == ".shp" else [path]
+    for each in filter(Path.exists, files):
+        with each.open("rb") as file:
+            while piece := file.read(BYTES_PER_STEP):
+                yield piece
+
+
+def _values_of(database: gdal.Dataset, table: str) -> Iterator[object]:
+    """The column names, and then for each range of rows a text for each column."""
+    names = select(database, sql.statement("SELECT name FROM pragma_table_info({table})", table=table))
+    yield names
+    texts = sql.listed(sql.statement("group_concat(quote({name}))", name=sql.name(name)) for (name,) in names)
+    for rows in key_ranges(database, sql.name(table), sql.Sql("_rowid_"), ROWS_PER_STEP):
+        query = sql.statement("SELECT {texts} FROM {table} WHERE {rows}", texts=texts, table=sql.name(table), rows=rows)
+        yield from select(database, query)[0]
