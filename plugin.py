@@ -12,7 +12,7 @@ from qgis.PyQt.QtWidgets import QAction, QApplication
 
 from .about import ICON, RESOURCES
 from .algorithms.compat import QgsProcessingException
-from .algorithms.dependencies import require
+from .algorithms.messages import require
 from .algorithms.provider import Provider
 from .algorithms.review.fields import ReviewFields
 from .language import set_translator, tr

@@ -7,10 +7,10 @@ from typing import Any
 from qgis.core import QgsProcessingParameterFeatureSink
 
 from ..language import tr
+from . import parameters as definitions
 from .base import Algorithm, Context, Feedback, Parameters, Results, preparing, processing
 from .compat import ANY_GEOMETRY_SOURCE, TABLE_SOURCE
-from .lazy import contents, setup, steps
-from .parameters import definitions
+from .lazy import contents, progress, run, setup, steps
 
 
 def policies() -> dict[str, str]:
@@ -93,13 +93,13 @@ class ApplyDecisions(Algorithm):
     @processing
     def processAlgorithm(self, parameters: Parameters, context: Context, feedback: Feedback) -> Results:
         outputs = self.outputs
-        with steps.phase(feedback, tr("Reading points"), 0.15):
+        with run.phase(feedback, tr("Reading points"), 0.15):
             records = self.review.points.read()
-        with steps.phase(feedback, tr("Reading the review"), 0.3):
-            with steps.share(0.9):
+        with run.phase(feedback, tr("Reading the review"), 0.3):
+            with progress.share(0.9):
                 work = steps.read_work(self.review, records)
             outcome = steps.decide(work, self.policy)
-        with steps.phase(feedback, tr("Writing the layer"), 0.7):
+        with run.phase(feedback, tr("Writing the layer"), 0.7):
             outputs.add_layer("OUTPUT", contents.cleaned(outcome, outputs.format_of("OUTPUT")))
         if "OUTPUT_REMOVED" in outputs:
             outputs.add_layer("OUTPUT_REMOVED", contents.removed(outcome, outputs.format_of("OUTPUT_REMOVED")))

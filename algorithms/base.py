@@ -15,13 +15,11 @@ from qgis.PyQt.QtGui import QIcon
 
 from .. import about
 from ..language import tr
-from .compat import QgsProcessingException
-from .dependencies import require
+from .compat import QgsProcessingException, release_crss
 from .failures import message_for
-from .lazy import steps
+from .lazy import progress, run, showing
 from .loops import without_garbage_collection
-from .threads import release_crss
-from .wording import redacted
+from .messages import redacted, require
 
 if TYPE_CHECKING:
     from .write.showing import Written
@@ -85,7 +83,7 @@ class Algorithm(QgsProcessingAlgorithm):
     def postProcessAlgorithm(self, context: Context, feedback: Feedback | None) -> Results:
         # Layer post-processors never run in qgis_process and get lost in models; this step runs everywhere.
         if self.written:
-            steps.show(list(self.written), context)
+            showing.show(list(self.written), context)
         return {}  # anything else would replace the results
 
 
@@ -128,8 +126,8 @@ def processing(
 
     def process_and_commit(self: Self, parameters: Parameters, context: Context, feedback: Feedback) -> Results:
         try:
-            with steps.progress_bar(feedback, context, self.outputs):
-                with steps.share(0.85), without_garbage_collection():
+            with run.progress_bar(feedback, context, self.outputs):
+                with progress.share(0.85), without_garbage_collection():
                     numbers = process(self, parameters, context, feedback)
                 self.written = tuple(self.outputs.commit(context))
             results = numbers | {each.destination.parameter: each.address for each in self.written}

@@ -1,4 +1,4 @@
-"""Every difference between the supported versions of QGIS, Qt and GDAL."""
+"""Every difference between the supported versions of QGIS, Qt and GDAL, and the faults that they share."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ from qgis.core import (
 # The type stubs lack these. QGIS shows a QgsProcessingException without a traceback, but not a subclass of it.
 from qgis.core import QgsCsException as QgsCsException  # type: ignore[attr-defined]
 from qgis.core import QgsProcessingException as QgsProcessingException  # type: ignore[attr-defined]
-from qgis.PyQt.QtCore import QDate, QDateTime, QMetaType, QVariant
+from qgis.PyQt.QtCore import QCoreApplication, QDate, QDateTime, QMetaType, QThread, QVariant
 
 VERSION = Qgis.versionInt()
 
@@ -113,6 +113,19 @@ def gdal_exceptions() -> Iterator[None]:
                 module.UseExceptions()
                 stack.callback(module.DontUseExceptions)
         yield
+
+
+def release_crss() -> None:
+    """Call this when a worker thread has done its work.
+
+    QGIS keeps every CRS in a cache that all threads share. When a thread ends, 30 seconds after its last task, QGIS
+    blanks the cached ones that were made on it, and with them the CRS of every layer that has been loaded since.
+    No code can avoid making them, since a file writer or a new layer does it unasked. Out of the cache they stay whole,
+    and QGIS has no call that takes out only ours. Emptying the cache costs others no more than a second look-up.
+    """
+    application = QCoreApplication.instance()
+    if application and QThread.currentThread() != application.thread():
+        QgsCoordinateReferenceSystem.invalidateCache()
 
 
 def command_line_program() -> str:

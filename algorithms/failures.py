@@ -10,8 +10,8 @@ from qgis.core import QgsMessageLog, QgsProcessingAlgorithm
 from ..language import tr
 from .compat import QgsProcessingException
 from .lazy import refusals
+from .messages import redacted
 from .tables import TableError
-from .wording import redacted
 
 
 def message_for(error: Exception, algorithm: QgsProcessingAlgorithm) -> str:

@@ -6,9 +6,9 @@ from typing import Any
 
 from ..language import tr
 from ..report import terms
+from . import parameters as definitions
 from .base import detector_tags
 from .lazy import outliers, setup, stories
-from .parameters import definitions
 from .scoring import ScoringAlgorithm
 
 

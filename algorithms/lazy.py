@@ -5,7 +5,21 @@ from __future__ import annotations
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__all__ = ["contents", "misplaced", "outliers", "refusals", "setup", "siting", "steps", "stories", "styles"]
+__all__ = [
+    "contents",
+    "misplaced",
+    "outliers",
+    "progress",
+    "refusals",
+    "result_tables",
+    "run",
+    "setup",
+    "showing",
+    "siting",
+    "steps",
+    "stories",
+    "styles",
+]
 
 
 class _LazyModule:
@@ -19,17 +33,21 @@ class _LazyModule:
 
 
 if TYPE_CHECKING:
-    from ..core import misplaced, outliers, siting
+    from ..core import misplaced, outliers, progress, siting
     from ..report import stories
-    from . import contents, refusals, steps, styles
-    from .parameters import setup
+    from . import contents, refusals, result_tables, run, setup, steps, styles
+    from .write import showing
 else:
     misplaced = _LazyModule("..core.misplaced")
     outliers = _LazyModule("..core.outliers")
+    progress = _LazyModule("..core.progress")
     siting = _LazyModule("..core.siting")
     stories = _LazyModule("..report.stories")
     contents = _LazyModule(".contents")
     refusals = _LazyModule(".refusals")
-    setup = _LazyModule(".parameters.setup")
+    result_tables = _LazyModule(".result_tables")
+    run = _LazyModule(".run")
+    setup = _LazyModule(".setup")
     steps = _LazyModule(".steps")
     styles = _LazyModule(".styles")
+    showing = _LazyModule(".write.showing")

@@ -6,9 +6,9 @@ from typing import Any
 
 from ..language import tr
 from ..report import terms
+from . import parameters as definitions
 from .base import Algorithm, Context, Feedback, Parameters, Results, detector_tags, preparing, processing
-from .lazy import misplaced, setup, steps, stories
-from .parameters import definitions
+from .lazy import misplaced, progress, run, setup, steps, stories
 
 
 class MisplacedRecords(Algorithm):
@@ -70,21 +70,21 @@ class MisplacedRecords(Algorithm):
 
     @processing
     def processAlgorithm(self, parameters: Parameters, context: Context, feedback: Feedback) -> Results:
-        with steps.phase(feedback, tr("Reading points"), 0.3):
-            with steps.share(0.5):
+        with run.phase(feedback, tr("Reading points"), 0.3):
+            with progress.share(0.5):
                 records = self.input.read()
             background = self.background.read() if self.background else misplaced.Background()
-        with steps.share(0.1):
+        with progress.share(0.1):
             self.layer.read_earlier_work(self.outputs, records)
-        with steps.phase(feedback, tr("Finding outliers"), 0.3):
+        with run.phase(feedback, tr("Finding outliers"), 0.3):
             found = misplaced.find_misplaced(self.detector, records, self.distances, self.transform, background)
         story = stories.MisplacedStory(found, self.input.remarks)
         if self.report:
             self.report.write(self.outputs, feedback, story, self.input)
-        with steps.phase(feedback, tr("Writing the layer"), 1):
+        with run.phase(feedback, tr("Writing the layer"), 1):
             self.layer.write_summary(self.outputs, found)
             self.layer.write(self.outputs, found)
-        steps.conclude(self.outputs, feedback, story)
+        run.conclude(self.outputs, feedback, story)
         for remark in self.layer.remarks(found):
             feedback.pushInfo(remark)
         return story.numbers()

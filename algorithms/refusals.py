@@ -7,7 +7,7 @@ from qgis.core import QgsProcessingAlgorithm
 from ..core import errors, limits
 from ..core.wording import tally_text
 from ..language import number, tr
-from .wording import cannot_be, parameter_title
+from .messages import cannot_be, parameter_title
 
 
 def worded(error: Exception, algorithm: QgsProcessingAlgorithm) -> str:

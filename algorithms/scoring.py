@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..language import tr
 from .base import Algorithm, Context, Feedback, Parameters, Results, preparing, processing
-from .lazy import outliers, setup, steps, stories
+from .lazy import outliers, run, setup, steps, stories
 
 
 class ScoringAlgorithm(Algorithm):
@@ -31,20 +31,20 @@ class ScoringAlgorithm(Algorithm):
 
     @processing
     def processAlgorithm(self, parameters: Parameters, context: Context, feedback: Feedback) -> Results:
-        with steps.phase(feedback, tr("Reading points"), 0.2):
-            reference = steps.read_optional(self.reference, with_shapes=True)
+        with run.phase(feedback, tr("Reading points"), 0.2):
+            reference = run.read_optional(self.reference, with_shapes=True)
             records = self.input.read(with_shapes=True)
-        with steps.phase(feedback, tr("Finding outliers"), 0.3):
+        with run.phase(feedback, tr("Finding outliers"), 0.3):
             placements = outliers.place_groups(records, reference, self.distances, self.transform)
             surface = self.raster.plan(records, reference, placements[0]) if self.raster else None
             found = outliers.find_outliers(self.detector, records, placements)
-        story = self.story_of(found, steps.remarks(self.input, self.reference))
+        story = self.story_of(found, run.remarks(self.input, self.reference))
         raster = self.raster.write(self.outputs, feedback, surface, story) if self.raster and surface else None
         if self.report:
             self.report.write(self.outputs, feedback, story, self.input, raster=raster)
-        with steps.phase(feedback, tr("Writing the layer"), 1):
+        with run.phase(feedback, tr("Writing the layer"), 1):
             self.layer.write_summary(self.outputs, found)
             self.layer.write(self.outputs, story)
-        steps.conclude(self.outputs, feedback, story)
-        steps.log_near_misses(feedback, story, self.input)
+        run.conclude(self.outputs, feedback, story)
+        run.log_near_misses(feedback, story, self.input)
         return story.numbers()

@@ -2,10 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
+
+from osgeo import gdal
+
+from .compat import gdal_exceptions
 
 SAFEGUARDS = ("journal_mode", "synchronous")
+ROWS_PER_STATEMENT = 100_000  # a run can be cancelled between two statements
 
 
 class Sql(str):
@@ -40,6 +46,33 @@ def attaching_scratch(path: Path) -> list[Sql]:
 def postgres_text(text: str) -> Sql:
     """A text that PostgreSQL reads rightly, whatever the server is set to make of a backslash."""
     return Sql("E" + _piece(text.replace("\\", "\\\\")))
+
+
+def select(dataset: gdal.Dataset, *statements: str) -> list[list[Any]]:
+    """Run the statements in turn, and return the rows of the last that gives any."""
+    rows = []
+    for statement in statements:
+        answer = dataset.ExecuteSQL(statement)
+        if answer is not None:
+            rows = [[row.GetField(column) for column in range(row.GetFieldCount())] for row in answer]
+            dataset.ReleaseResultSet(answer)
+    return rows
+
+
+def key_ranges(dataset: gdal.Dataset, table: Sql, key: Sql, size: int = ROWS_PER_STATEMENT) -> Iterator[Sql]:
+    """Conditions that cut a table in SQLite into runs of so many rows, by rising key. The last may have none."""
+    unread = Sql("1")
+    # As text, because GDAL would take a large number for a 32-bit one.
+    query = "SELECT quote({key}) FROM {table} WHERE {unread} ORDER BY {key} LIMIT 1 OFFSET {skipped}"
+    while True:
+        with gdal_exceptions():
+            ends = select(dataset, statement(query, key=key, table=table, unread=unread, skipped=size - 1))
+        if not ends:
+            yield unread
+            return
+        last = int(ends[0][0])
+        yield statement("{unread} AND {key} <= {last}", unread=unread, key=key, last=last)
+        unread = statement("{key} > {last}", key=key, last=last)
 
 
 def _piece(part: str | int) -> str:

@@ -13,11 +13,11 @@ from qgis.core import (
 
 from ..language import tr
 from ..report import terms
+from . import parameters as definitions
 from .base import Algorithm, Context, Feedback, Parameters, Results, preparing, processing
 from .compat import POINT_SOURCE, POLYGON_SOURCE
 from .dialogs import dialog_for_points
-from .lazy import contents, setup, siting, steps, stories, styles
-from .parameters import definitions
+from .lazy import result_tables, run, setup, siting, stories, styles
 
 DEFAULT_COUNT = 5
 
@@ -131,12 +131,12 @@ class SuggestSites(Algorithm):
 
     @processing
     def processAlgorithm(self, parameters: Parameters, context: Context, feedback: Feedback) -> Results:
-        with steps.phase(feedback, tr("Reading points"), 0.15):
-            area = steps.read_area(self.area, self.transform)
-            demand = steps.read_optional(self.demand)
-            candidates = steps.read_optional(self.candidates)
+        with run.phase(feedback, tr("Reading points"), 0.15):
+            area = run.read_area(self.area, self.transform)
+            demand = run.read_optional(self.demand)
+            candidates = run.read_optional(self.candidates)
             existing = self.input.read()
-        with steps.phase(feedback, tr("Choosing sites"), 0.85):
+        with run.phase(feedback, tr("Choosing sites"), 0.85):
             plan = siting.plan_sites(
                 existing,
                 self.count,
@@ -148,11 +148,11 @@ class SuggestSites(Algorithm):
                 candidates=candidates,
                 distances=self.distances,
             )
-        story = stories.SitesStory(plan, steps.remarks(self.input, self.demand, self.candidates))
+        story = stories.SitesStory(plan, run.remarks(self.input, self.demand, self.candidates))
         if self.report:
             self.report.write(self.outputs, feedback, story, self.candidates or self.input, area=area)
-        with steps.phase(feedback, tr("Writing the layer"), 1):
-            table = contents.new_sites(plan, self.input.locator.crs, self.candidates)
+        with run.phase(feedback, tr("Writing the layer"), 1):
+            table = result_tables.new_sites(plan, self.input.locator.crs, self.candidates)
             self.outputs.add_layer("OUTPUT", table, styles.for_sites(table.added))
-        steps.conclude(self.outputs, feedback, story)
+        run.conclude(self.outputs, feedback, story)
         return story.numbers()

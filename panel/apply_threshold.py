@@ -22,8 +22,8 @@ from qgis.PyQt.QtWidgets import QUndoCommand
 
 from ..algorithms import styles
 from ..algorithms.compat import save_default_style_in_database
+from ..algorithms.data_sources import stored_at
 from ..algorithms.metadata import settings_of, with_settings
-from ..algorithms.storage import stored_at
 from ..algorithms.write import saved_styles
 from ..core import WGS84
 from ..core.space.crs import Crs

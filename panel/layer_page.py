@@ -13,7 +13,7 @@ from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
 from qgis.PyQt.QtWidgets import QUndoCommand, QVBoxLayout, QWidget
 
-from ..algorithms.threads import release_crss
+from ..algorithms.compat import release_crss
 from ..core import progress
 from ..language import tr
 from .editing import Change, SaveBar, change

@@ -55,8 +55,8 @@ def test_few_of_our_modules_are_imported_inside_a_function():
         ("algorithms", "panel plugin.py"),
         (
             "algorithms/write",
-            "report core/detection.py core/outliers core/misplaced core/siting algorithms/contents algorithms/styles "
-            "algorithms/steps algorithms/parameters algorithms/review",
+            "report core/detection.py core/outliers core/misplaced core/siting algorithms/review algorithms/setup.py "
+            "algorithms/styles.py algorithms/run.py",
         ),
     ],
 )

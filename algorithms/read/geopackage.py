@@ -15,7 +15,7 @@ from qgis.core import QgsWkbTypes
 from ...core import progress
 from .. import sql
 from ..compat import gdal_exceptions
-from ..storage import ROWS_PER_STATEMENT, key_ranges, select
+from ..sql import ROWS_PER_STATEMENT, key_ranges, select
 from .source import Source
 
 # In bytes, the parts of a stored point: a header, perhaps a box, perhaps the start of a MultiPoint, and its WKB.

@@ -21,7 +21,7 @@ from qgis.PyQt.QtCore import QDate, Qt
 from ...core import progress
 from .. import field_types, sql
 from ..compat import gdal_exceptions
-from ..storage import key_ranges, select
+from ..sql import key_ranges, select
 from ..tables.block import BLOCK_ROWS, Block
 from .geopackage import PlainTable
 from .source import Source

@@ -24,10 +24,10 @@ from qgis.core import (
 
 from ...core import progress
 from ...language import tr
-from ..storage import address_parts, read_by
+from ..data_sources import address_parts, read_by
+from ..messages import redacted
 from ..tables.block import BLOCK_ROWS, Block
 from ..tables.header import SAMPLE_ROWS
-from ..wording import redacted
 from .feature_pool import FeaturePool
 from .source import Source
 

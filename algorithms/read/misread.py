@@ -16,7 +16,7 @@ from ...core import progress
 from .. import sql
 from ..compat import VERSION, gdal_exceptions, is_null
 from ..field_types import is_json
-from ..storage import key_ranges, select
+from ..sql import key_ranges, select
 from .source import Source
 
 READS_ZONES = VERSION >= 33400

@@ -13,7 +13,7 @@ from qgis.core import QgsMapLayerStore, QgsProcessingContext, QgsVectorLayer
 
 from ...language import number, shortened, tr
 from ..compat import QgsProcessingException, gdal_exceptions
-from ..storage import address_parts
+from ..data_sources import address_parts
 from ..tables.archives import SUFFIXES, StoredFile
 from ..tables.coordinate_names import filled_cells
 from ..tables.pairs import WKT

@@ -12,7 +12,7 @@ from qgis.core import QgsCoordinateReferenceSystem, QgsExpressionContext, QgsFea
 
 from ...language import tr
 from ..compat import QgsProcessingException, gdal_exceptions
-from ..storage import Store
+from ..data_sources import Store
 from ..tables.block import Block
 from ..tables.dialect import Dialect
 

@@ -23,10 +23,10 @@ from qgis.core import (
 from ...core import progress
 from ...language import tr
 from ..compat import QgsProcessingException, field
+from ..data_sources import Store
 from ..field_types import TEXT
 from ..fields import joined
 from ..loops import call_for_each
-from ..storage import Store
 from ..tables.archives import StoredFile
 from ..tables.block import BLOCK_ROWS, Block
 from ..tables.dialect import Dialect

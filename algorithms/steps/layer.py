@@ -6,7 +6,7 @@ from ...core import progress
 from ...core.detection import Counts, Detection
 from ...report.stories import ScoreStory
 from .. import styles
-from ..contents import summary
+from ..result_tables import summary
 from ..review.added_coordinates import added_coordinates, held_in_columns, lacks_places
 from ..review.reader import ReviewReader
 from ..write.table import extended

@@ -12,7 +12,6 @@ from ...core.misplaced import Misplaced
 from ...core.origins import ColumnNames, Origins, Traits, review_columns
 from ...core.records import Records
 from ...language import number, tr
-from .. import styles
 from ..fields import free_name, joined
 from ..review.added_coordinates import added_coordinates, held_in_columns, lacks_places
 from ..review.cells import read_cells
@@ -21,6 +20,7 @@ from ..review.pairs import ColumnPair
 from ..review.previous import Previous
 from ..review.reader import ReviewReader
 from ..review.reading import decision_fields, decisions_by_row, read_work
+from ..review.style import for_review
 from ..write.table import extended
 from ..write.transaction import Transaction
 from .layer import ResultLayer
@@ -60,7 +60,7 @@ class ReviewLayer(ResultLayer):
         is_written = np.ones(len(self._places), bool) if wanted is None else wanted
         table = replace(held_in_columns(table, review), text_form=traits.text_form, extent=_extent(found, is_written))
         name_field, _ = review.points.names(np.array([0]))
-        style = styles.for_review(found, table, is_written, name_field, has_earlier_work=bool(self._entries))
+        style = for_review(found, table, is_written, name_field, has_earlier_work=bool(self._entries))
         outputs.add_layer("OUTPUT", table, style)
 
     def remarks(self, found: Misplaced) -> list[str]:

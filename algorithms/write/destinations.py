@@ -10,8 +10,8 @@ from qgis.core import QgsDataSourceUri, QgsProcessingContext
 
 from ...language import tr
 from ..compat import QgsProcessingException
+from ..data_sources import Store
 from ..formats import format_of
-from ..storage import Store
 
 # The names that SQLite, GeoPackage, SpatiaLite and QGIS keep for tables of their own.
 RESERVED_TABLE = re.compile(

@@ -21,7 +21,7 @@ from osgeo import gdal
 from ...core import progress
 from .. import sql
 from ..formats import FINGERPRINT_ENDING
-from ..storage import key_ranges, select
+from ..sql import key_ranges, select
 
 INDEX_NAME = "fingerprint_([0-9a-f]{32})"  # as a regular expression, for Python and for PostgreSQL
 BYTES_PER_STEP = 2**20

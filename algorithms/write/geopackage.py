@@ -10,7 +10,7 @@ from ...core import progress
 from .. import sql
 from ..compat import gdal_exceptions
 from ..formats import GEOPACKAGE, Format
-from ..storage import select
+from ..sql import select
 from . import checks, layers
 from .bulk import BulkCopy
 from .destinations import Destination

@@ -13,8 +13,9 @@ from osgeo import gdal
 
 from ...language import tr
 from ..compat import QgsProcessingException, gdal_exceptions
+from ..data_sources import Store
 from ..formats import ALL, APPENDICES, format_of
-from ..storage import Store, select
+from ..sql import select
 from .destinations import Destination
 
 # The tables of a database file that hold no data of the user's.

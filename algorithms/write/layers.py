@@ -13,7 +13,7 @@ from qgis.core import QgsFeature, QgsFeatureSink, QgsVectorLayer
 from .. import sql
 from ..compat import gdal_exceptions
 from ..formats import CSV, GEOPACKAGE, Format, format_of
-from ..storage import select
+from ..sql import select
 from .checks import failure, read_back
 from .destinations import Destination
 from .layout import Layout

@@ -12,7 +12,7 @@ from ...core import progress
 from .. import sql
 from ..compat import gdal_exceptions
 from ..read.geopackage import geometry_header, srs_id_of
-from ..storage import select
+from ..sql import select
 from .layout import Batch, Layout
 from .messages import Messages
 from .scratch import Scratch, column_name

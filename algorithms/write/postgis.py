@@ -20,8 +20,8 @@ from ...core import progress
 from ...language import tr
 from .. import sql
 from ..compat import save_default_style_in_database
+from ..data_sources import cut_to_bytes
 from ..fields import free_name
-from ..storage import cut_to_bytes
 from . import checks, fingerprints, layers, saved_styles
 from .destinations import Destination
 from .guards import Guard, edited_review

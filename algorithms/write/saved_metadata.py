@@ -7,7 +7,7 @@ from qgis.core import QgsLayerMetadata
 from qgis.PyQt.QtXml import QDomDocument
 
 from .. import sql
-from ..storage import select
+from ..sql import select
 
 # By this name QGIS knows its own metadata among that of other programs.
 QGIS_STANDARD = "http://mrcc.com/qgis.dtd"

@@ -17,7 +17,7 @@ from ..compat import PREFERRED_WKT, QgsProcessingException
 from ..formats import MIXTURES, Format, Holds
 from ..loops import call_for_each
 from ..read.coordinate_columns import points_as_wkb
-from ..storage import select
+from ..sql import select
 from .cells import Cells
 from .destinations import Destination
 from .table import Places, Table

@@ -19,9 +19,9 @@ from qgis.core import (
 )
 
 from ...language import tr
+from ..compat import release_crss
+from ..data_sources import address_parts, same_file, stored_at
 from ..formats import format_of
-from ..storage import address_parts, same_file, stored_at
-from ..threads import release_crss
 from .destinations import Destination
 from .layers import unstyled
 from .saved_styles import Style

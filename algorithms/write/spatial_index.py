@@ -7,7 +7,7 @@ from typing import NamedTuple
 from osgeo import gdal
 
 from .. import sql
-from ..storage import select
+from ..sql import select
 from .sql_thread import run_slow_sql
 
 

@@ -8,7 +8,7 @@ from osgeo import gdal
 
 from ...core import progress
 from ..compat import gdal_exceptions
-from ..storage import select
+from ..sql import select
 
 SECONDS_PER_ROW = 3e-6  # a guess, to pace the progress bar
 PAUSE = 0.1  # seconds between two chances to cancel

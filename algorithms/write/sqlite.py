@@ -19,7 +19,7 @@ from ...language import tr
 from .. import sql
 from ..compat import gdal_exceptions
 from ..formats import GEOPACKAGE, JOURNALS, SPATIALITE, SQLITE, Format
-from ..storage import select
+from ..sql import select
 from . import fingerprints, layers, saved_styles
 from .destinations import Destination
 from .files import FileStage

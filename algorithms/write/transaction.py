@@ -15,8 +15,8 @@ from qgis.core import QgsLayerMetadata, QgsProcessingContext, QgsRasterLayer
 
 from ...core import progress
 from ...language import tr
+from ..data_sources import Store
 from ..formats import GEOPACKAGE, Format, format_of
-from ..storage import Store
 from .destinations import Destination
 from .files import FileStage
 from .geopackage import GeoPackageStage

@@ -15,7 +15,7 @@ from support.definitions import B
 from support.layers import Run, cloud, in_utm, layer, save
 from support.outputs import At
 
-from spatial_outliers.algorithms.wording import redacted
+from spatial_outliers.algorithms.messages import redacted
 from spatial_outliers.core.records import Records
 
 

@@ -3,7 +3,7 @@
 from osgeo import gdal, ogr, osr
 
 from spatial_outliers.algorithms.compat import gdal_exceptions
-from spatial_outliers.algorithms.storage import select
+from spatial_outliers.algorithms.sql import select
 
 from .layers import cloud
 from .outputs import query

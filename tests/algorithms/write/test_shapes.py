@@ -16,8 +16,8 @@ from support.layers import feature_of
 
 from spatial_outliers.algorithms import formats
 from spatial_outliers.algorithms.compat import field, gdal_exceptions
+from spatial_outliers.algorithms.data_sources import Store
 from spatial_outliers.algorithms.fields import joined
-from spatial_outliers.algorithms.storage import Store
 from spatial_outliers.algorithms.write.destinations import Destination
 from spatial_outliers.algorithms.write.layers import write_file
 from spatial_outliers.algorithms.write.table import Table

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
@@ -20,12 +19,11 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QUrl
 
-from . import sql
 from .compat import gdal_exceptions
 from .formats import format_of
+from .sql import select
 
 LONGEST_POSTGRES_NAME = 63  # bytes; the server cuts a longer one without an error
-ROWS_PER_STATEMENT = 100_000  # a run can be cancelled between two statements
 
 
 @dataclass(frozen=True)
@@ -68,35 +66,6 @@ def same_file(first: Path, second: Path) -> bool:
 def address_parts(layer: QgsMapLayer) -> dict[str, Any]:
     """The parts of the layer's address, such as "path" and "layerName"."""
     return _decoded(layer.providerType(), layer.source())
-
-
-def select(dataset: gdal.Dataset, *statements: str) -> list[list[Any]]:
-    """Run the statements in turn, and return the rows of the last that gives any."""
-    rows = []
-    for statement in statements:
-        answer = dataset.ExecuteSQL(statement)
-        if answer is not None:
-            rows = [[row.GetField(column) for column in range(row.GetFieldCount())] for row in answer]
-            dataset.ReleaseResultSet(answer)
-    return rows
-
-
-def key_ranges(
-    dataset: gdal.Dataset, table: sql.Sql, key: sql.Sql, size: int = ROWS_PER_STATEMENT
-) -> Iterator[sql.Sql]:
-    """Conditions that cut a table in SQLite into runs of so many rows, by rising key. The last may have none."""
-    unread = sql.Sql("1")
-    # As text, because GDAL would take a large number for a 32-bit one.
-    query = "SELECT quote({key}) FROM {table} WHERE {unread} ORDER BY {key} LIMIT 1 OFFSET {skipped}"
-    while True:
-        with gdal_exceptions():
-            ends = select(dataset, sql.statement(query, key=key, table=table, unread=unread, skipped=size - 1))
-        if not ends:
-            yield unread
-            return
-        last = int(ends[0][0])
-        yield sql.statement("{unread} AND {key} <= {last}", unread=unread, key=key, last=last)
-        unread = sql.statement("{key} > {last}", key=key, last=last)
 
 
 def read_by(layer: QgsMapLayer | None, project: QgsProject | None) -> list[Store]:

@@ -1,22 +1,63 @@
-"""What lies beneath the points on the report's maps: the land, the raster, and the mask or the area."""
+"""The HTML report, and what lies beneath the points on its maps: the land, the raster, and the mask or the area."""
 
 from __future__ import annotations
 
-import numpy as np
+from dataclasses import dataclass
 
-from ...core.space.area import Area
-from ...language import tr
-from ...report.host import Backdrop, Outline, Shading
-from ...report.stories import Story
-from ...report.views import View, views_of
-from ..read.coastlines import DETAILS_ACROSS, countries_and_states
-from ..read.crs import Transformer
+import numpy as np
+from qgis.core import Qgis, QgsProcessingFeedback
+
+from ..core import progress
+from ..core.space.area import Area
+from ..language import tr
+from ..report.host import Backdrop, Host, Outline, Shading
+from ..report.stories import Story
+from ..report.views import View, views_of
+from .compat import command_line_program
 from .raster import WrittenRaster
+from .read.coastlines import DETAILS_ACROSS, countries_and_states
+from .read.crs import Transformer
+from .read.records import RecordReader
+from .run import phase, read_names
+from .write.transaction import Transaction
 
 SHADED_CELLS_ACROSS = 400
 
 # An edge is cut into pieces no longer than this share of its area's width, since in another CRS it is a curve.
 LONGEST_PIECE = 1 / 200
+
+
+@dataclass(frozen=True)
+class Report:
+    """A report that was asked for."""
+
+    algorithm_id: str
+    arguments: dict[str, object]  # that repeat the run
+    transform: Transformer
+
+    def write(
+        self,
+        outputs: Transaction,
+        feedback: QgsProcessingFeedback,
+        story: Story,
+        listed: RecordReader,
+        *,
+        raster: WrittenRaster | None = None,
+        area: Area | None = None,
+    ) -> None:
+        """`listed` has the features that the report lists by name. The maps show the raster or the area."""
+        from ..report.pages import render  # a run without a report needs no matplotlib
+
+        with phase(feedback, tr("Making the report"), 0.06):
+            with progress.share(0.2):
+                host = Host(
+                    program=f"QGIS {Qgis.version().partition('-')[0]}",
+                    names=read_names(listed, story),
+                    backdrops=backdrops(story, self.transform, raster, area),
+                    command=[command_line_program(), "run", self.algorithm_id, "--"],
+                    arguments=self.arguments,
+                )
+            outputs.add_text("OUTPUT_REPORT", render(story, host))
 
 
 def backdrops(story: Story, transform: Transformer, raster: WrittenRaster | None, area: Area | None) -> list[Backdrop]:

@@ -1,4 +1,4 @@
-"""Parameter definitions. Saved models depend on their names and on the order of the choices."""
+"""What the dialogs ask for. Saved models depend on the names of the parameters and on the order of the choices."""
 
 from __future__ import annotations
 
@@ -20,9 +20,9 @@ from qgis.core import (
     QgsProcessingParameterString,
 )
 
-from ...language import tr
-from ...report import terms
-from ..compat import ADVANCED, ANY_GEOMETRY_SOURCE, POINT_SOURCE, POLYGON_SOURCE, TABLE_SOURCE
+from ..language import tr
+from ..report import terms
+from .compat import ADVANCED, ANY_GEOMETRY_SOURCE, POINT_SOURCE, POLYGON_SOURCE, TABLE_SOURCE
 
 Definition = QgsProcessingParameterDefinition
 

@@ -1,4 +1,4 @@
-"""What the user sees during a run: the progress bar, Cancel and the log."""
+"""What runs have in common on the worker thread: the progress bar, Cancel, optional inputs and the log."""
 
 from __future__ import annotations
 
@@ -7,14 +7,18 @@ from contextlib import AbstractContextManager
 from qgis.core import QgsApplication, QgsProcessingContext, QgsProcessingFeedback
 from qgis.PyQt.QtCore import QCoreApplication
 
-from ...core import progress
-from ...language import tr
-from ...report.stories import ScoreStory, Story
-from ..compat import QgsProcessingException, thread_limit
-from ..metadata import with_settings
-from ..read.records import RecordReader
-from ..write.transaction import Transaction
-from .reading import read_names
+from ..core import progress
+from ..core.records import Records
+from ..core.space.area import Area
+from ..language import tr
+from ..report.stories import Names, ScoreStory, Story
+from .compat import QgsProcessingException, thread_limit
+from .metadata import with_settings
+from .read import shapes
+from .read.crs import Transformer
+from .read.records import RecordReader
+from .read.source import Source
+from .write.transaction import Transaction
 
 
 def progress_bar(
@@ -58,3 +62,33 @@ def log_near_misses(feedback: QgsProcessingFeedback, story: ScoreStory, reader: 
     counts = story.detection.counts
     if counts.inliers and not counts.outliers:
         feedback.pushInfo(story.near_misses(read_names(reader, story)))
+
+
+def read_optional(reader: RecordReader | None, with_shapes: bool = False) -> Records | None:
+    """The records of an optional input, which gets half of what is left of the bar."""
+    if reader is None:
+        return None
+    with progress.share(0.5):
+        return reader.read(with_shapes)
+
+
+def read_area(source: Source | None, transform: Transformer) -> Area | None:
+    """The polygons of an optional input."""
+    if source is None:
+        return None
+    with progress.share(0.01):
+        return shapes.read_area(source, transform)
+
+
+def read_names(reader: RecordReader, story: Story) -> Names:
+    """The names of the features that the story lists."""
+    rows = story.listed_rows()
+    if not len(rows):
+        return Names("", {})
+    heading, names = reader.names(rows)
+    return Names(heading, dict(zip(rows.tolist(), names)))
+
+
+def remarks(*readers: RecordReader | None) -> list[str]:
+    """What the log should say of how these inputs were read."""
+    return [remark for reader in readers if reader for remark in reader.remarks]

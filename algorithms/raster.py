@@ -1,0 +1,152 @@
+"""The raster of local and global outliers: the score that a new point would get in each cell."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Callable
+
+import numpy as np
+from osgeo import gdal
+from qgis.core import QgsProcessingFeedback, QgsRasterFileWriter, QgsReferencedRectangle
+
+from ..core import progress
+from ..core.outliers.surface import Surface
+from ..core.placement import Placement
+from ..core.records import Records
+from ..core.space.area import Area
+from ..core.space.grid import Grid, sample_box
+from ..language import tr
+from ..report.ramp import Stop, ramp_stops
+from ..report.stories import ScoreStory
+from . import styles
+from .compat import gdal_exceptions
+from .read.crs import Transformer
+from .read.mask import Mask, read_mask
+from .read.source import Source
+from .run import phase
+from .write.transaction import Transaction
+
+# The colours are fitted to a sample of the raster with this many cells along its longer side.
+SAMPLE_SIDE = 100
+
+NO_DATA = -9999.0
+GEOTIFF = ["TILED=YES", "COMPRESS=DEFLATE", "PREDICTOR=3", "ZLEVEL=1", "BIGTIFF=IF_SAFER"]
+
+
+@dataclass(frozen=True)
+class WrittenRaster:
+    """What the report needs to draw the same surface."""
+
+    surface: Surface
+    scores: Callable[[Grid], np.ndarray]  # of the cells of any grid in the surface's CRS
+    stops: list[Stop]
+    mask: Area | None
+
+
+@dataclass(frozen=True)
+class Raster:
+    """The settings of a raster that was asked for. Call `plan` before the detection, and `write` after it."""
+
+    cell_size: float | None
+    extent: QgsReferencedRectangle | None
+    mask: Source | None
+    driver: str  # empty where the file's suffix decides
+    transform: Transformer
+
+    def plan(self, records: Records, reference: Records | None, placement: Placement) -> Surface:
+        """Lay out the cells. Do it before the detection, so that too many cells are refused at once."""
+        layers = [replace(records, reasons=placement.records.reasons)]
+        if reference and placement.reference:
+            layers.append(replace(reference, reasons=placement.reference.reasons))
+        with progress.share(0.01):
+            return Surface.covering(layers, self._samples_to_cover(), self.cell_size, self.transform)
+
+    def write(
+        self, outputs: Transaction, feedback: QgsProcessingFeedback, surface: Surface, story: ScoreStory
+    ) -> WrittenRaster:
+        found = story.detection
+        fit = found.fits[0]  # there are no groups
+
+        def scores(window: Grid) -> np.ndarray:
+            wanted = inside.covers(window) if inside else True
+            return surface.scores(window, wanted, fit, found.metric, self.transform)
+
+        # A million cells take about as long as half a million features take to be written.
+        with phase(feedback, tr("Computing the raster"), 5e5 / (5e5 + max(len(found.records), 1e5))):
+            with progress.share(0.01):
+                inside = Mask(self.mask, surface, self.transform) if self.mask else None
+                sample = scores(surface.grid.coarse(SAMPLE_SIDE))
+            band = Band(story.score_label(), surface.grid, surface.crs.wkt, scores)
+            stops = ramp_stops(sample, fit.as_reference().threshold, partial(story.score_text, metric=found.metric))
+            write = partial(write_raster, band, driver=self.driver)
+            outputs.add_raster("OUTPUT_RASTER", write, styles.for_surface(stops))
+        return WrittenRaster(surface, scores, stops, inside.area if inside else None)
+
+    def _samples_to_cover(self) -> Records | None:
+        """Points all over the extent, or else the mask, from which to tell where it lies in any CRS."""
+        if extent := self.extent:
+            box = extent.xMinimum(), extent.yMinimum(), extent.xMaximum(), extent.yMaximum()
+            return Records.of(sample_box(box), crs=self.transform.describe(extent.crs()))
+        if self.mask:
+            area = read_mask(self.mask, self.transform)
+            return Records.of(area.samples(), crs=area.crs)
+        return None
+
+
+@dataclass(frozen=True)
+class Band:
+    """The one band of a raster."""
+
+    name: str  # which QGIS shows in the legend
+    grid: Grid
+    crs_wkt: str
+    values: Callable[[Grid], np.ndarray]  # of a window, row by row from the top; NaN for NoData
+
+
+def write_raster(band: Band, path: Path, driver: str) -> list[str]:
+    """Write the band and return any warnings. With no driver, the suffix chooses one."""
+    driver = driver or QgsRasterFileWriter.driverForExtension(path.suffix)
+    # Most other formats cannot be written piece by piece.
+    geotiff = path if driver == "GTiff" else path.with_name("unconverted.tif")
+    with gdal_exceptions():
+        has_data = _write_geotiff(band, geotiff)
+        if geotiff != path:
+            _convert(geotiff, path, driver)
+            gdal.GetDriverByName("GTiff").Delete(str(geotiff))
+        gdal.Open(str(path)).ReadRaster(0, band.grid.rows - 1, band.grid.columns, 1)  # fails if it is cut short
+    empty = tr(
+        "Every raster cell is NoData. Check the mask, the extent, and that the cell size is in the units of the CRS."
+    )
+    return [] if has_data else [empty]
+
+
+def _convert(geotiff: Path, path: Path, driver: str) -> None:
+    converted = gdal.Translate(str(path), str(geotiff), format=driver, strict=True)
+    if converted is None:
+        raise OSError(gdal.GetLastErrorMsg() or path.name)
+    # If it were left to close itself, a failure would only be printed.
+    if hasattr(converted, "Close"):  # GDAL 3.8
+        converted.Close()
+    else:
+        converted.FlushCache()
+
+
+def _write_geotiff(band: Band, path: Path) -> bool:
+    """Returns whether any cell has a value."""
+    grid = band.grid
+    has_data = False
+    dataset = gdal.GetDriverByName("GTiff").Create(str(path), grid.columns, grid.rows, 1, gdal.GDT_Float32, GEOTIFF)
+    dataset.SetGeoTransform((grid.left, grid.cell, 0, grid.top, 0, -grid.cell))
+    dataset.SetProjection(band.crs_wkt)
+    dataset.GetRasterBand(1).SetNoDataValue(NO_DATA)
+    dataset.GetRasterBand(1).SetDescription(band.name)
+    windows = grid.windows()
+    for window in progress.steps(windows, [window.columns * window.rows for window in windows]):
+        cells = band.values(window)
+        has_data |= not np.isnan(cells).all()
+        cells[np.isnan(cells)] = NO_DATA
+        dataset.WriteRaster(window.first_column, window.first_row, window.columns, window.rows, cells.tobytes())
+        dataset.FlushCache()  # or GDAL's cache would grow with the raster
+    return has_data
