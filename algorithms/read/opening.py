@@ -106,16 +106,17 @@ def _table_in(stored: StoredFile) -> StoredFile | None:
 @gdal_exceptions()
 def _text_files_of(view: LayerSource) -> list[StoredFile]:
     """Those that GDAL's reader of CSV reads for this layer."""
-    if view.driver not in ("CSV", "OGR_VRT"):
+    if view.driver not in ("CSV", "GTFS", "OGR_VRT"):
         return []
     dataset = gdal.OpenEx(view.address, gdal.OF_VECTOR)
     if view.driver == "OGR_VRT":
         return [file for file in map(StoredFile, dataset.GetFileList() or ()) if file.suffix in SUFFIXES]
     stored = StoredFile(view.address)
     table = dataset.GetLayer(view.sheet).GetName()
-    files = [file for file in stored.contents() if file.suffix in SUFFIXES]
-    # The one that has the layer's name, and a .csv before a .txt.
-    return [min(files, key=lambda file: (file.stem != table, file.suffix), default=stored)]
+    named = [file for file in stored.contents() if file.suffix in SUFFIXES and file.stem == table]
+    if not named and view.driver == "CSV":
+        return [stored]
+    return sorted(named, key=lambda file: file.suffix)[:1]  # a .csv before a .txt
 
 
 def _is_reshaped(layer: QgsVectorLayer) -> bool:

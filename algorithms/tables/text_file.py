@@ -44,23 +44,16 @@ JOINT = "\0"  # between the cells of a kept column; no cell has one
 
 
 class TextFile:
-    """A row's id is its number below the header.
+    """`wanted` are names that the header is known to have. A row's id is its number below the header."""
 
-    `wanted` are names that the header is known to have. Unless `is_strict`, it reads what it can of a file that would
-    be refused: letters may come out wrong and cells shifted, which will do for a look at what the file holds.
-    """
-
-    def __init__(
-        self, address: str | Path, encoding: str = "utf-8", wanted: Sequence[str] = (), is_strict: bool = True
-    ) -> None:
+    def __init__(self, address: str | Path, encoding: str = "utf-8", wanted: Sequence[str] = ()) -> None:
         csv.field_size_limit(LONGEST_CELL)  # for all of QGIS, since Python has no such setting for one reader
         self.stored = StoredFile(address)
         self.name = self.stored.name
         # ENCODING holds for all the tables of a run, but the review that we write of such a file is marked as UTF-8.
         self.encoding = "utf-8" if self._is_marked_utf8() else codec_name(encoding)
-        self._is_strict = is_strict
         lines = self._first_lines()
-        if is_strict and not "".join(lines).strip():
+        if not "".join(lines).strip():
             raise TableError(tr("“{file}” is empty. Copy or export it again.").format(file=self.name))
         self._has_bom = lines[0].startswith(BYTE_ORDER_MARK)
         self._line_end = lines[0][len(lines[0].rstrip("\r\n")) :] or "\n"
@@ -127,7 +120,7 @@ class TextFile:
         """Runs of rows, each with a cell for every name. An empty line is no row."""
         width = len(self.names)
         lines = self._lines(self._skipped_lines)
-        reader = row_reader(lines, self.separator, self.dialect.is_quoted, self._skips_spaces, strict=self._is_strict)
+        reader = row_reader(lines, self.separator, self.dialect.is_quoted, self._skips_spaces, strict=True)
         while True:
             lines_read = reader.line_num
             first_line = self._skipped_lines + lines_read + 1
@@ -140,8 +133,7 @@ class TextFile:
                 return
             has_a_line_each = reader.line_num - lines_read == len(rows)
             if not has_a_line_each or set(map(len, rows)) != {width}:
-                if self._is_strict:
-                    self._check(rows, first_line)
+                self._check(rows, first_line)
                 rows = [row + [""] * (width - len(row)) for row in rows if row]
             yield rows
 
@@ -180,13 +172,10 @@ class TextFile:
 
     def _chunks(self) -> Generator[list[str], None, None]:
         """All the lines, many at a time."""
-        errors = "strict" if self._is_strict else "ignore"
-        with self._explained(), io.TextIOWrapper(self.stored.open(), self.encoding, errors, newline="") as file:
+        with self._explained(), io.TextIOWrapper(self.stored.open(), self.encoding, newline="") as file:
             while lines := file.readlines(CHUNK):
                 if "\0" in "".join(lines):  # as UTF-16 has, between the letters
-                    if self._is_strict:
-                        raise self._wrong_encoding()
-                    lines = [line.replace("\0", "") for line in lines]
+                    raise self._wrong_encoding()
                 progress.allow_cancel()
                 yield lines
 

@@ -106,3 +106,15 @@ def test_a_zipped_shapefile_is_read_rather_than_the_table_beside_it(tmp_path):
     table(tmp_path, name="a.txt")
     members = {path.name: path.read_bytes() for path in tmp_path.iterdir()}
     assert Run("global", zipped(tmp_path / "a.zip", members))["NTHDIST"] == B_DISTANCES
+
+
+def test_a_layer_of_a_transit_feed_is_refused_if_rows_are_missing(tmp_path):
+    stops = 'stop_id,stop_name,stop_lon,stop_lat\n1,a,1,1\n2,"b,2,2\n3,c,3,3\n4,d",4,4\n5,e,5,5\n'
+    others = {
+        f"{name}.txt": f"{name}_id,name\n1,a\n" for name in ("agency", "routes", "trips", "stop_times", "calendar")
+    }
+    feed = QgsVectorLayer(f"{zipped(tmp_path / 'feed.zip', {**others, 'stops.txt': stops})}|layername=stops")
+    if not feed.isValid():
+        pytest.skip("GDAL opens a GTFS feed from 3.7 on")
+    with pytest.raises(QgsProcessingException, match="quotation mark in line 3"):
+        Run("global", feed)
