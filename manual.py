@@ -8,9 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
-from functools import partial
-from typing import Any, cast
+from typing import Any
 
 from qgis.PyQt.QtCore import QObject, Qt, QUrl, pyqtSlot
 from qgis.PyQt.QtGui import (
@@ -40,33 +38,19 @@ class HelpHandler(QObject):
     def __init__(self, main_window: QWidget | None) -> None:
         super().__init__()
         self._main_window = main_window
-        self._application = cast(QApplication, QApplication.instance())
-        self._application.focusChanged.connect(self._serve_the_modeler)
         QDesktopServices.setUrlHandler(HELP_SCHEME, self._open)
 
     def remove(self) -> None:
-        self._application.focusChanged.disconnect(self._serve_the_modeler)
         QDesktopServices.unsetUrlHandler(HELP_SCHEME)
         _close_windows()
 
     @pyqtSlot(QUrl)
     def _open(self, address: QUrl) -> None:
         _close_windows()
-        # A modal dialog, such as the modeler's, blocks every window but its own children.
+        # A modal dialog blocks every window but its own children.
         window = ManualWindow(QApplication.activeModalWidget() or self._main_window)
         window.show()
         window.open_page(f"{address.path()}#{address.fragment()}")
-
-    def _serve_the_modeler(self) -> None:
-        """Take over the Help button of a step in a model, which would hand our address to a web browser."""
-        dialog: Any = QApplication.activeModalWidget()
-        if type(dialog).__name__ != "ModelerParametersDialog":
-            return
-        with suppress(AttributeError):  # the dialog is no part of the stable API
-            address = QUrl(dialog.algorithm().helpUrl())
-            if address.scheme() == HELP_SCHEME:
-                dialog.buttonBox.helpRequested.disconnect()
-                dialog.buttonBox.helpRequested.connect(partial(self._open, address))
 
 
 class ManualWindow(QDialog):

@@ -13,7 +13,6 @@ from qgis.core import (
     QgsApplication,
     QgsCoordinateReferenceSystem,
     QgsField,
-    QgsMapLayerProxyModel,
     QgsProcessing,
     QgsProcessingContext,
     QgsProcessingDestinationParameter,
@@ -55,13 +54,6 @@ def field(name: str, kind: type[int | float | str | QDate | QDateTime]) -> QgsFi
     qt = "Q" if VERSION >= 33800 else ""
     names = {int: "Int", float: "Double", str: f"{qt}String", QDate: f"{qt}Date", QDateTime: f"{qt}DateTime"}
     return QgsField(name, getattr(types, names[kind]))
-
-
-def point_and_table_filters() -> Any:
-    """For a list of layers. From QGIS 3.34 on, a plain number for them causes a warning."""
-    kinds: Any = QgsMapLayerProxyModel.Filter
-    filters = kinds.PointLayer | kinds.NoGeometry
-    return Qgis.LayerFilters(filters) if hasattr(Qgis, "LayerFilters") else filters
 
 
 def format_and_extension(driver: str, extension: str) -> Any:

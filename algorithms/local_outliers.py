@@ -7,7 +7,6 @@ from typing import Any
 from ..language import tr
 from ..report import terms
 from .base import detector_tags
-from .dialogs import dialog_for_points
 from .lazy import outliers, setup, stories
 from .parameters import definitions
 from .scoring import ScoringAlgorithm
@@ -82,9 +81,6 @@ class LocalOutliers(ScoringAlgorithm):
             definitions.coincident(),
             only_points=self.only_points,
         )
-
-    def createCustomParametersWidget(self, parent: Any = None) -> Any:
-        return dialog_for_points(self, parent)
 
     def detector_for(self, given: setup.Setup) -> outliers.Detector:
         return outliers.LocalDetector(

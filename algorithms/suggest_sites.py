@@ -15,7 +15,6 @@ from ..language import tr
 from ..report import terms
 from .base import Algorithm, Context, Feedback, Parameters, Results, preparing, processing
 from .compat import POINT_SOURCE, POLYGON_SOURCE
-from .dialogs import dialog_for_points
 from .lazy import contents, setup, siting, steps, stories, styles
 from .parameters import definitions
 
@@ -107,9 +106,6 @@ class SuggestSites(Algorithm):
             MEAN_BEFORE=tr("Average distance to the nearest existing site"),
             MAX_BEFORE=tr("Worst distance to the nearest existing site"),
         )
-
-    def createCustomParametersWidget(self, parent: Any = None) -> Any:
-        return dialog_for_points(self, parent)
 
     @preparing
     def prepareAlgorithm(self, parameters: Parameters, context: Context, feedback: Feedback) -> None:

@@ -6,9 +6,7 @@ from pathlib import Path
 import processing
 import pyplugin_installer
 import qgis.utils
-from desktop import open_dialog, pause, wait_until
-from processing.modeler.ModelerParametersDialog import ModelerParametersDialog
-from qgis.core import QgsApplication, QgsProcessingModelAlgorithm
+from desktop import open_dialog, pause
 from qgis.PyQt.QtCore import QPoint, QUrl
 from qgis.PyQt.QtGui import QTextDocument
 from qgis.PyQt.QtWidgets import QDialog, QDialogButtonBox, QTextBrowser
@@ -41,25 +39,10 @@ def press_help(algorithm):
     return browser.cursorForPosition(QPoint(50, 10)).block().text()
 
 
-def press_help_in_a_model():
-    """Returns whether the manual opens as a child of the modal dialog, which would otherwise block it."""
-    algorithm = QgsApplication.processingRegistry().createAlgorithmById("spatialoutliers:suggestsites")
-    model = QgsProcessingModelAlgorithm()
-    dialog = ModelerParametersDialog(algorithm, model)
-    dialog.show()
-    dialog.activateWindow()
-    wait_until(dialog.isActiveWindow)
-    dialog.buttonBox.button(QDialogButtonBox.StandardButton.Help).click()
-    is_shown = dialog.findChild(QDialog, "SpatialOutliersManual").isVisible()
-    dialog.close()
-    return is_shown
-
-
 def main(archive, folder):
     assert "spatial_outliers" not in sys.modules
     pyplugin_installer.instance().installFromZipFile(archive)
     seen = {
-        "help in a model": press_help_in_a_model(),
         "outliers": {name: count_outliers(name, Path(folder, file)) for name, file in DETECTORS.items()},
         "help": {name: press_help(name) for name in (*DETECTORS, "applydecisions", "suggestsites")},
     }

@@ -9,7 +9,7 @@ import json
 from pathlib import Path
 
 import numpy as np
-from desktop import ROOT, decide_in_form, open_dialog, run_dialog, wait_until
+from desktop import ROOT, decide_in_form, run_dialog, wait_until
 from processing.core.ProcessingResults import resultsList
 from qgis.core import (
     Qgis,
@@ -25,7 +25,7 @@ from qgis.core import (
     edit,
 )
 from qgis.gui import QgsAttributeTableModel
-from qgis.PyQt.QtWidgets import QComboBox, QTableView
+from qgis.PyQt.QtWidgets import QTableView
 from qgis.utils import iface
 
 TEMPORARY = "TEMPORARY_OUTPUT"
@@ -82,10 +82,10 @@ def story_which_buildings_are_far_from_roads(folder):
     assert far.geometryType() == buildings.geometryType()
     assert "Hut" in last_report()
 
-    write_table(folder / "stations.csv", town("Station", 148, -34, 20))
-    land(folder)
-    assert offered("globaloutliers") == sorted(["buildings", far.name(), "land", "roads", "stations"])
-    assert offered("localoutliers") == offered("suggestsites") == ["stations"]
+    for algorithm in ("localoutliers", "suggestsites"):
+        assert "“buildings” holds lines or polygons, and this algorithm takes only points" in refused(
+            algorithm, INPUT=buildings
+        )
 
 
 def story_which_points_do_not_fit(folder):
@@ -240,15 +240,6 @@ def refused(algorithm, **parameters):
     except AssertionError as refusal:
         return str(refusal)
     return ""
-
-
-def offered(algorithm):
-    """The names of the layers that the dialog lists as input."""
-    dialog = open_dialog(algorithm)
-    layers = dialog.mainWidget().wrappers["INPUT"].wrappedWidget().findChild(QComboBox)
-    names = [layers.itemText(row).partition(" [")[0] for row in range(layers.count())]
-    dialog.close()
-    return sorted(names)
 
 
 def is_drawn_over(upper, lower):
