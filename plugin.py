@@ -4,24 +4,21 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, cast
 
-from qgis.core import Qgis, QgsApplication, QgsMapLayer, QgsProcessingRegistry, QgsProject
+from qgis.core import Qgis, QgsApplication, QgsProcessingRegistry, QgsProject
 from qgis.PyQt import sip
-from qgis.PyQt.QtCore import Qt, QTimer, QTranslator
+from qgis.PyQt.QtCore import Qt, QTranslator
 from qgis.PyQt.QtGui import QIcon
-from qgis.PyQt.QtWidgets import QAction, QApplication
+from qgis.PyQt.QtWidgets import QAction
 
 from .about import ICON, RESOURCES
 from .algorithms.compat import QgsProcessingException
 from .algorithms.dependencies import require
 from .algorithms.provider import Provider
-from .algorithms.review.fields import ReviewFields
 from .language import set_translator, tr
 from .manual import HelpHandler
 
 if TYPE_CHECKING:
     from .panel import Dock
-
-DETECTORS = ("spatialoutliers:globaloutliers", "spatialoutliers:localoutliers", "spatialoutliers:misplacedrecords")
 
 
 class SpatialOutliersPlugin:
@@ -46,7 +43,7 @@ class SpatialOutliersPlugin:
     def initGui(self) -> None:
         self.initProcessing()
         if self._iface is not None:
-            self._door = _PanelDoor(self._iface)
+            self._door = _PanelDoor(self._iface, cast(Provider, self._provider))
             self._help = HelpHandler(self._iface.mainWindow())
 
     def unload(self) -> None:
@@ -65,39 +62,25 @@ class SpatialOutliersPlugin:
 class _PanelDoor:
     """Opens the panel from the Plugins menu, and after a run from a dialog. Until then none of it is loaded."""
 
-    def __init__(self, iface: Any) -> None:
+    def __init__(self, iface: Any, provider: Provider) -> None:
         self._iface = iface
-        self._project = cast(QgsProject, QgsProject.instance())
+        self._provider = provider
         self._dock: Dock | None = None
         self._action = QAction(QIcon(ICON), tr("Spatial Outliers panel"), iface.mainWindow())
         self._action.setObjectName("SpatialOutliersPanelAction")
         self._action.triggered.connect(self._open)
         iface.pluginMenu().addAction(self._action)
-
-        # The run has more layers to load, and each would become the active one.
-        self._result_id = ""
-        self._after_run = QTimer(self._action)
-        self._after_run.setSingleShot(True)
-        self._after_run.timeout.connect(self._open_on_result)
-        self._project.layerWasAdded.connect(self._note_layer)
+        provider.result_loaded.connect(self._open_on_result)
 
     def remove(self) -> None:
-        self._project.layerWasAdded.disconnect(self._note_layer)
+        self._provider.result_loaded.disconnect(self._open_on_result)
         if self._dock is not None:
             self._dock.remove()
         sip.delete(self._action)
 
-    def _note_layer(self, layer: QgsMapLayer) -> None:
-        if hasattr(layer, "fields") and ReviewFields(layer.fields().names()).is_review and _is_dialog_running():
-            self._result_id = layer.id()
-            self._after_run.start(0)
-
-    def _open_on_result(self) -> None:
-        if _is_dialog_running():
-            self._after_run.start(50)
-        elif (layer := self._project.mapLayer(self._result_id)) is not None:
-            self._iface.setActiveLayer(layer)
-            self._open()
+    def _open_on_result(self, layer_id: str) -> None:
+        self._iface.setActiveLayer(cast(QgsProject, QgsProject.instance()).mapLayer(layer_id))
+        self._open()
 
     def _open(self) -> None:
         if self._dock is None:
@@ -112,15 +95,3 @@ class _PanelDoor:
             # Stacked under the Processing Toolbox, it would get half the height.
             self._iface.addTabifiedDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self._dock, [], True)
         self._dock.open()
-
-
-def _is_dialog_running() -> bool:
-    """Whether a detector is running from its own dialog: not from a script, a model or a batch."""
-    windows: list[Any] = QApplication.topLevelWidgets()
-    return any(
-        window.inherits("QgsProcessingAlgorithmDialogBase")
-        and hasattr(window, "getParametersPanel")  # a batch lacks it, as does a dialog that Python has let go of
-        and window.algorithm().id() in DETECTORS
-        and not window.runButton().isEnabled()
-        for window in windows
-    )

@@ -7,10 +7,17 @@ QGIS calls `prepareAlgorithm` on the main thread, `processAlgorithm` on a worker
 from __future__ import annotations
 
 import gc
+import threading
+from functools import partial
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Callable, TypeVar
 
-from qgis.core import QgsProcessingAlgorithm, QgsProcessingContext, QgsProcessingFeedback
+from qgis.core import (
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingFeedback,
+    QgsProcessingMultiStepFeedback,
+)
 from qgis.PyQt.QtGui import QIcon
 
 from .. import about
@@ -24,6 +31,7 @@ from .threads import release_crss
 from .wording import redacted
 
 if TYPE_CHECKING:
+    from .output.arrival import LayerIds
     from .output.showing import Written
     from .output.transaction import Transaction
 
@@ -35,9 +43,11 @@ Feedback = QgsProcessingFeedback
 
 class Algorithm(QgsProcessingAlgorithm):
     question: str  # the heading of its part of the walk-through, as a link names it
+    has_panel = False  # its OUTPUT can be reviewed in the panel
     outputs: Transaction  # set by `prepareAlgorithm`
     problem = ""  # why the run cannot go on
     written: tuple[Written, ...] = ()
+    worker = 0  # the thread on which `processAlgorithm` ran
 
     def explanation(self) -> str:
         """The help text, in paragraphs."""
@@ -81,8 +91,21 @@ class Algorithm(QgsProcessingAlgorithm):
     def postProcessAlgorithm(self, context: Context, feedback: Feedback | None) -> Results:
         # Layer post-processors never run in qgis_process and get lost in models; this step runs everywhere.
         if self.written:
-            steps.show(list(self.written), context)
+            listener = self.provider() if self.has_panel and self._is_from_dialog(feedback) else None
+            steps.show(list(self.written), context, partial(_announce, listener))
         return {}  # anything else would replace the results
+
+    def _is_from_dialog(self, feedback: Feedback | None) -> bool:
+        """A script takes every step on one thread. A batch or a model gives feedback that spans several runs."""
+        if feedback is None or self.worker == threading.get_ident():
+            return False
+        kind: Any = feedback.metaObject()  # Python is not told the subclass
+        return not kind.inherits(QgsProcessingMultiStepFeedback.staticMetaObject)
+
+
+def _announce(provider: Any, layer_ids: LayerIds) -> None:
+    if provider is not None and "OUTPUT" in layer_ids:
+        provider.result_loaded.emit(layer_ids["OUTPUT"])
 
 
 def detector_tags(words: str) -> list[str]:
@@ -117,6 +140,7 @@ def processing(
     def hook(self: Self, parameters: Parameters, context: Context, feedback: Feedback | None) -> Results:
         results = {} if self.problem else process_and_commit(self, parameters, context, feedback or Feedback())
         _let_go(self)
+        self.worker = threading.get_ident()
         if self.problem:
             # QGIS never frees an exception, so this one must hold no frame of the run.
             raise QgsProcessingException(self.problem)

@@ -13,6 +13,7 @@ from .parameters import definitions
 
 class MisplacedRecords(Algorithm):
     question = "which-points-are-wrong"
+    has_panel = True
 
     def name(self) -> str:
         return "misplacedrecords"

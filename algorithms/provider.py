@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from qgis.core import QgsProcessingProvider, QgsRasterFileWriter
+from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtGui import QIcon
 
 from .. import about
@@ -19,6 +20,8 @@ from .suggest_sites import SuggestSites
 
 
 class Provider(QgsProcessingProvider):
+    result_loaded = pyqtSignal(str)  # with the id of a layer to review, after a run from its algorithm's dialog
+
     def id(self) -> str:
         return "spatialoutliers"
 

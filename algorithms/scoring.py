@@ -8,6 +8,7 @@ from .lazy import outliers, setup, steps, stories
 
 
 class ScoringAlgorithm(Algorithm):
+    has_panel = True
     only_points = False  # it takes no lines or polygons
 
     def detector_for(self, given: setup.Setup) -> outliers.Detector:

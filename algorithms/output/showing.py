@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Callable
 
 from qgis.core import (
     QgsDataProvider,
@@ -22,10 +22,10 @@ from ...language import tr
 from ..formats import format_of
 from ..storage import address_parts, same_file, stored_at
 from ..threads import release_crss
+from .arrival import Arrival, LayerIds
 from .destinations import Destination
 from .layers import unstyled
 from .saved_styles import Style
-from .stacking import RasterBeneath
 
 
 @dataclass(frozen=True)
@@ -58,12 +58,9 @@ class EditWatch:
         self._is_edited = True
 
 
-def show(outputs: list[Written], context: QgsProcessingContext) -> None:
+def show(outputs: list[Written], context: QgsProcessingContext, on_loaded: Callable[[LayerIds], None]) -> None:
     """Refresh the layers that showed the earlier results, load the new ones if that was asked, and style them all."""
-    loaded = [written.destination.load_as for written in outputs if written.destination.load_as]
-    added: list[str] = []
-    for details in loaded:
-        details.setPostProcessor(RasterBeneath(added))
+    Arrival([written.destination.load_as for written in outputs if written.destination.load_as], on_loaded)
     for written in outputs:
         _show(written, context)
     release_crss()  # a script may take this step on a worker thread too
