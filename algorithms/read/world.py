@@ -40,7 +40,7 @@ def _path() -> Path:
 
 def _rows(query: str) -> list[list[str]]:
     """GDAL would take several times as long to hand over the cells."""
-    with closing(sqlite3.connect(f"{_path().absolute().as_uri()}?immutable=1", uri=True)) as database:
+    with closing(sqlite3.connect(_path())) as database:  # not by a URI, which SQLite refuses for a network path
         return [["" if cell is None else str(cell) for cell in row] for row in database.execute(query)]
 
 
