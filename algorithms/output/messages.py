@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from osgeo import gdal
 
 MOST_MESSAGES = 5
+# GDAL 3.13 says so of GeoJSON, and keeps Z. Every format that we write holds Z.
+FALSE_WARNING = "Z component will be discarded"
 
 
 @dataclass
@@ -28,6 +30,8 @@ class Messages:
             gdal.PopErrorHandler()
 
     def _keep(self, severity: int, _: int, text: str) -> None:
+        if severity == gdal.CE_Warning and FALSE_WARNING in text:
+            return
         kept = self.warnings if severity == gdal.CE_Warning else self.errors
         if severity != gdal.CE_Debug and len(kept) < MOST_MESSAGES and text not in kept:
             kept.append(text)

@@ -157,6 +157,22 @@ def test_a_file_that_gdal_cannot_read_back_is_refused_with_its_reason(tmp_path, 
         Run("global", layer(in_utm(B)), OUTPUT=tmp_path / "out.ods")
 
 
+def test_gdal_s_false_warning_about_z_is_not_passed_on(tmp_path, monkeypatch):
+    """Older versions are made to say what GDAL 3.13 says."""
+    translate = gdal.VectorTranslate
+
+    def warn_and_translate(*arguments, **options):
+        false = "Attempt to write Z geometries to layer out that does not support them. Z component will be discarded"
+        for warning in (false, "Something else"):
+            gdal.Error(gdal.CE_Warning, gdal.CPLE_AppDefined, warning)
+        return translate(*arguments, **options)
+
+    monkeypatch.setattr(gdal, "VectorTranslate", warn_and_translate)
+    log = Run("global", layer(in_utm(B)), OUTPUT=tmp_path / "out.geojson").log
+    assert "Something else" in log
+    assert "discarded" not in log
+
+
 def test_kml_is_offered_only_where_gdal_can_read_its_fields_back(tmp_path):
     source = save(layer(in_utm(B)), tmp_path / "in.gpkg")
     arguments = ["run", "spatialoutliers:globaloutliers", "--", f"INPUT={source}", f"OUTPUT={tmp_path}/out.kml"]
