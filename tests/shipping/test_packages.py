@@ -60,7 +60,7 @@ def test_the_zip_meets_the_plugin_repositorys_rules(plugin_zip):
     }
     assert not [path for path in paths if path.name.startswith((".", "__pycache__", "tests")) or path.suffix == ".pyc"]
     assert all(package in metadata["general"]["about"] for package in ("numpy", "scipy", "matplotlib"))
-    assert metadata["general"]["supportsQt6"] == "True"
+    assert "supportsQt6" not in metadata["general"]
 
 
 def test_the_oldest_python_is_stated_and_can_parse_the_source(clone, plugin_zip):
