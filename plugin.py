@@ -70,7 +70,8 @@ class _PanelDoor:
         self._action.setObjectName("SpatialOutliersPanelAction")
         self._action.triggered.connect(self._open)
         iface.pluginMenu().addAction(self._action)
-        provider.result_loaded.connect(self._open_on_result)
+        # Queued, because QGIS 4 goes on to make a layer of its own choice the active one.
+        provider.result_loaded.connect(self._open_on_result, Qt.ConnectionType.QueuedConnection)  # type: ignore[call-arg]
 
     def remove(self) -> None:
         self._provider.result_loaded.disconnect(self._open_on_result)

@@ -30,6 +30,11 @@ def story_the_panel_opens_on_the_result_of_a_dialog(folder):
     result, _, _ = step("globaloutliers", INPUT=table, OUTPUT=loaded(folder / "a.gpkg"), **others)
     assert is_open_on(result)
 
+    dock().close()
+    iface.setActiveLayer(table)
+    step("globaloutliers", INPUT=table, OUTPUT=loaded(folder / "a.gpkg"))
+    assert is_open_on(result)
+
     for algorithm in ("localoutliers", "misplacedrecords"):
         dock().close()
         (result,) = step(algorithm, INPUT=table, OUTPUT=loaded(TEMPORARY))
