@@ -2,6 +2,7 @@
 
 import platform
 from pathlib import Path
+from typing import Any, cast
 
 from qgis.core import Qgis, QgsApplication, QgsMessageLog
 from qgis.PyQt.QtCore import QTranslator
@@ -20,7 +21,7 @@ class OldPythonNotice:
         QgsMessageLog.logMessage(f"{TITLE}: {self._sentence}", TITLE, Qgis.MessageLevel.Critical)
 
     def initGui(self) -> None:
-        iface.messageBar().pushCritical(TITLE, self._sentence)
+        cast(Any, iface).messageBar().pushCritical(TITLE, self._sentence)
 
     def unload(self) -> None:
         """There is nothing to undo."""

@@ -25,9 +25,17 @@ from qgis.core import (
 # The type stubs lack these. QGIS shows a QgsProcessingException without a traceback, but not a subclass of it.
 from qgis.core import QgsCsException as QgsCsException  # type: ignore[attr-defined]
 from qgis.core import QgsProcessingException as QgsProcessingException  # type: ignore[attr-defined]
-from qgis.PyQt.QtCore import QDate, QDateTime, QMetaType, QVariant
+from qgis.PyQt.QtCore import QT_VERSION, QDate, QDateTime, QMetaType, QVariant
 
 VERSION = Qgis.versionInt()
+QT6 = QT_VERSION >= 0x060000  # scripts/dev runs mypy with each value
+
+if QT6:
+    from qgis.PyQt.QtGui import QUndoCommand as QUndoCommand
+    from qgis.PyQt.QtGui import QUndoStack as QUndoStack
+else:
+    from qgis.PyQt.QtWidgets import QUndoCommand as QUndoCommand
+    from qgis.PyQt.QtWidgets import QUndoStack as QUndoStack
 
 # These spellings work from QGIS 3.22 to 4, but the type stubs know only the ones that came later.
 POINT_SOURCE = QgsProcessing.SourceType.TypeVectorPoint  # type: ignore[attr-defined]
@@ -46,6 +54,11 @@ NO_GEOMETRY = QgsWkbTypes.GeometryType.NullGeometry  # type: ignore[attr-defined
 def is_null(value: object) -> bool:
     """NULL is a QVariant in QGIS 3, and None in QGIS 4."""
     return value is None or (isinstance(value, QVariant) and value.isNull())
+
+
+def field_type(number: int) -> Any:
+    """What `QgsField.type` gives for the type that Qt numbers so. In PyQt6 that is no integer."""
+    return QMetaType.Type(number) if QT6 else number
 
 
 def field(name: str, kind: type[int | float | str | QDate | QDateTime]) -> QgsField:

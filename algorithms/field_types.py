@@ -4,18 +4,20 @@ from __future__ import annotations
 
 from qgis.core import QgsField
 
-BOOLEAN = 1
-INTEGER = 2
-LONG_INTEGER = 4
-REAL = 6
-OBJECT = 8
-LIST = 9
-TEXT = 10
-TEXT_LIST = 11
-BYTES = 12
-DATE = 14
-TIME = 15
-DATE_TIME = 16
+from .compat import field_type
+
+BOOLEAN = field_type(1)
+INTEGER = field_type(2)
+LONG_INTEGER = field_type(4)
+REAL = field_type(6)
+OBJECT = field_type(8)
+LIST = field_type(9)
+TEXT = field_type(10)
+TEXT_LIST = field_type(11)
+BYTES = field_type(12)
+DATE = field_type(14)
+TIME = field_type(15)
+DATE_TIME = field_type(16)
 
 
 def is_json(field: QgsField) -> bool:

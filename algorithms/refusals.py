@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from qgis.core import QgsProcessingAlgorithm
+from typing import cast
+
+from qgis.core import QgsProcessingAlgorithm, QgsProcessingParameterNumber
 
 from ..core import errors, limits
 from ..core.wording import tally_text
@@ -24,7 +26,7 @@ def worded(error: Exception, algorithm: QgsProcessingAlgorithm) -> str:
 
 def _remedy(setting: str, algorithm: QgsProcessingAlgorithm) -> str:
     if setting == "neighbors":
-        least = algorithm.parameterDefinition("NEIGHBORS").minimum()  # type: ignore[union-attr]
+        least = cast(QgsProcessingParameterNumber, algorithm.parameterDefinition("NEIGHBORS")).minimum()
         remedy = tr("Give a whole number of at least {least}. The limit is {limit}.")
         return remedy.format(least=number(least), limit=number(limits.MAX_NEIGHBORS))
     if setting == "count":

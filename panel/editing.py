@@ -9,8 +9,9 @@ from typing import Any, NamedTuple, cast
 from qgis.core import QgsVectorDataProvider, QgsVectorLayer
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QCoreApplication, Qt
-from qgis.PyQt.QtWidgets import QProgressDialog, QUndoCommand, QUndoStack, QWidget
+from qgis.PyQt.QtWidgets import QProgressDialog, QWidget
 
+from ..algorithms.compat import QUndoCommand, QUndoStack
 from ..language import tr
 from .widgets import Sentence, button, side_by_side
 

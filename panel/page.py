@@ -9,8 +9,9 @@ from typing import Any
 from qgis.core import QgsVectorLayer
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt import sip
-from qgis.PyQt.QtWidgets import QUndoCommand, QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import QVBoxLayout, QWidget
 
+from ..algorithms.compat import QUndoCommand
 from ..language import tr
 from .editing import Change, SaveBar, change
 from .marks import Marks

@@ -63,7 +63,7 @@ def _typed(field: QgsField, file_format: Format, may_round: bool) -> list[Column
     if is_json and Holds.JSON in holds:
         return [ColumnType(ogr.OFTString, _always, subtype=ogr.OFSTJSON)]
     if kind in (field_types.LIST, field_types.TEXT_LIST) and Holds.LISTS in holds:
-        return _lists(field_types.TEXT if kind == field_types.TEXT_LIST else int(field.subType()))
+        return _lists(field_types.TEXT if kind == field_types.TEXT_LIST else field.subType())
     if kind == field_types.TEXT and 0 < field.length() <= (file_format.longest_text or math.inf):
         return [ColumnType(ogr.OFTString, partial(_are_short_texts, field.length()), width=field.length())]
     if kind == field_types.BOOLEAN:
@@ -122,7 +122,7 @@ def _with_nan(real: ColumnType) -> list[ColumnType]:
     return [without_nan, replace(real, scratch_type=scratch.TEXT)]
 
 
-def _lists(item_kind: int) -> list[ColumnType]:
+def _lists(item_kind: object) -> list[ColumnType]:
     if item_kind not in LIST_TYPES:
         return []
     ogr_type, item_type = LIST_TYPES[item_kind]

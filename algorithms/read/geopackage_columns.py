@@ -60,7 +60,7 @@ def can_read(table: PlainTable, source: Source, indices: Sequence[int]) -> bool:
 
 def stored_columns(table: PlainTable, source: Source, indices: Sequence[int]) -> Iterator[Block]:
     """These fields of every row. NULL is None."""
-    readings = [READINGS[int(source.fields.at(index).type())] for index in indices]
+    readings = [READINGS[source.fields.at(index).type()] for index in indices]
     values = [
         sql.statement(reading.expression, column=table.columns[index]) for reading, index in zip(readings, indices)
     ]
@@ -71,7 +71,7 @@ def stored_columns(table: PlainTable, source: Source, indices: Sequence[int]) ->
 
 
 def _reading(field: QgsField) -> Reading | None:
-    return None if field_types.is_json(field) else READINGS.get(int(field.type()))
+    return None if field_types.is_json(field) else READINGS.get(field.type())
 
 
 def _batches(table: PlainTable, values: list[sql.Sql]) -> Iterator[list[Sequence[Any]]]:

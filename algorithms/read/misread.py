@@ -77,7 +77,7 @@ class Misread:
         json_fields = [index for index, each in self._columns.items() if each.GetSubType() == ogr.OFSTJSON]
         for index in json_fields:
             for feature in batch:
-                # QGIS 3.22 reads the plain values among objects as None. A true NULL it reads as NULL.
+                # QGIS reads the plain values among objects as None. QGIS 4 gives that for a true NULL too.
                 if feature[index] is None:
                     feature[index] = self._read_by_gdal(feature, index)
 

@@ -9,9 +9,8 @@ from typing import cast
 
 import numpy as np
 from qgis.core import QgsCategorizedSymbolRenderer, QgsFeatureRenderer, QgsLayerMetadata, QgsVectorLayer
-from qgis.PyQt.QtWidgets import QUndoCommand
 
-from ...algorithms.compat import save_default_style_in_database
+from ...algorithms.compat import QUndoCommand, save_default_style_in_database
 from ...algorithms.metadata import settings_of, with_settings
 from ...algorithms.output import saved_styles
 from ...algorithms.storage import stored_at
