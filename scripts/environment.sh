@@ -125,6 +125,14 @@ use_dask() {
     export DASK_PYTHON=$venv/bin/python
 }
 
+# Names a Python with PyQt6, which must not meet the Qt 5 of QGIS.
+use_qt6() {
+    local venv=$cache/qt6
+    [ -x "$venv/bin/pip" ] || (use_qgis && python -m venv "$venv")
+    pip_install "$venv" "$scripts/requirements-qt6.txt"
+    QT6_PYTHON=$venv/bin/python
+}
+
 # One temporary folder is the QGIS profile, the plugin folder and the import path.
 use_throwaway_profile() {
     profile=$(mktemp -d)
