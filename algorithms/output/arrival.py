@@ -35,7 +35,10 @@ class Arrival:
 
 
 class _PostProcessor(QgsProcessingLayerPostProcessorInterface):
-    """QGIS calls it once its layer is in the layer tree, and deletes it. So each layer needs its own."""
+    """QGIS calls it once its layer is in the layer tree, and deletes it. So each layer needs its own.
+
+    It works only while Python holds the details that it was given to, as the algorithm does in `written`.
+    """
 
     def __init__(self, arrival: Arrival, parameter: str) -> None:
         super().__init__()
