@@ -13,7 +13,6 @@ from qgis.core import (
     QgsApplication,
     QgsCoordinateReferenceSystem,
     QgsField,
-    QgsMapLayerProxyModel,
     QgsProcessing,
     QgsProcessingContext,
     QgsProcessingDestinationParameter,
@@ -26,9 +25,17 @@ from qgis.core import (
 # The type stubs lack these. QGIS shows a QgsProcessingException without a traceback, but not a subclass of it.
 from qgis.core import QgsCsException as QgsCsException  # type: ignore[attr-defined]
 from qgis.core import QgsProcessingException as QgsProcessingException  # type: ignore[attr-defined]
-from qgis.PyQt.QtCore import QCoreApplication, QDate, QDateTime, QMetaType, QThread, QVariant
+from qgis.PyQt.QtCore import QT_VERSION, QCoreApplication, QDate, QDateTime, QMetaType, QThread, QVariant
 
 VERSION = Qgis.versionInt()
+QT6 = QT_VERSION >= 0x060000  # scripts/dev runs mypy with each value
+
+if QT6:
+    from qgis.PyQt.QtGui import QUndoCommand as QUndoCommand
+    from qgis.PyQt.QtGui import QUndoStack as QUndoStack
+else:
+    from qgis.PyQt.QtWidgets import QUndoCommand as QUndoCommand
+    from qgis.PyQt.QtWidgets import QUndoStack as QUndoStack
 
 # These spellings work from QGIS 3.22 to 4, but the type stubs know only the ones that came later.
 POINT_SOURCE = QgsProcessing.SourceType.TypeVectorPoint  # type: ignore[attr-defined]
@@ -49,19 +56,17 @@ def is_null(value: object) -> bool:
     return value is None or (isinstance(value, QVariant) and value.isNull())
 
 
+def field_type(number: int) -> Any:
+    """What `QgsField.type` gives for the type that Qt numbers so. In PyQt6 that is no integer."""
+    return QMetaType.Type(number) if QT6 else number
+
+
 def field(name: str, kind: type[int | float | str | QDate | QDateTime]) -> QgsField:
     """A field with no declared precision, which would round its values."""
     types: Any = QMetaType.Type if VERSION >= 33800 else QVariant
     qt = "Q" if VERSION >= 33800 else ""
     names = {int: "Int", float: "Double", str: f"{qt}String", QDate: f"{qt}Date", QDateTime: f"{qt}DateTime"}
     return QgsField(name, getattr(types, names[kind]))
-
-
-def point_and_table_filters() -> Any:
-    """For a list of layers. From QGIS 3.34 on, a plain number for them causes a warning."""
-    kinds: Any = QgsMapLayerProxyModel.Filter
-    filters = kinds.PointLayer | kinds.NoGeometry
-    return Qgis.LayerFilters(filters) if hasattr(Qgis, "LayerFilters") else filters
 
 
 def format_and_extension(driver: str, extension: str) -> Any:

@@ -13,6 +13,7 @@ from .lazy import misplaced, progress, run, setup, steps, stories
 
 class MisplacedRecords(Algorithm):
     question = "which-points-are-wrong"
+    has_panel = True
 
     def name(self) -> str:
         return "misplacedrecords"

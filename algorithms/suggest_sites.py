@@ -16,7 +16,6 @@ from ..report import terms
 from . import parameters as definitions
 from .base import Algorithm, Context, Feedback, Parameters, Results, preparing, processing
 from .compat import POINT_SOURCE, POLYGON_SOURCE
-from .dialogs import dialog_for_points
 from .lazy import result_tables, run, setup, siting, stories, styles
 
 DEFAULT_COUNT = 5
@@ -107,9 +106,6 @@ class SuggestSites(Algorithm):
             MEAN_BEFORE=tr("Average distance to the nearest existing site"),
             MAX_BEFORE=tr("Worst distance to the nearest existing site"),
         )
-
-    def createCustomParametersWidget(self, parent: Any = None) -> Any:
-        return dialog_for_points(self, parent)
 
     @preparing
     def prepareAlgorithm(self, parameters: Parameters, context: Context, feedback: Feedback) -> None:

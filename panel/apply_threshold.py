@@ -18,10 +18,9 @@ from qgis.core import (
     QgsVectorLayer,
 )
 from qgis.gui import QgsMapCanvas
-from qgis.PyQt.QtWidgets import QUndoCommand
 
 from ..algorithms import styles
-from ..algorithms.compat import save_default_style_in_database
+from ..algorithms.compat import QUndoCommand, save_default_style_in_database
 from ..algorithms.data_sources import stored_at
 from ..algorithms.metadata import settings_of, with_settings
 from ..algorithms.write import saved_styles

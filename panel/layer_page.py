@@ -11,9 +11,9 @@ from qgis.core import QgsVectorLayer
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
-from qgis.PyQt.QtWidgets import QUndoCommand, QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import QVBoxLayout, QWidget
 
-from ..algorithms.compat import release_crss
+from ..algorithms.compat import QUndoCommand, release_crss
 from ..core import progress
 from ..language import tr
 from .editing import Change, SaveBar, change

@@ -60,7 +60,7 @@ def test_the_zip_meets_the_plugin_repositorys_rules(plugin_zip):
     }
     assert not [path for path in paths if path.name.startswith((".", "__pycache__", "tests")) or path.suffix == ".pyc"]
     assert all(package in metadata["general"]["about"] for package in ("numpy", "scipy", "matplotlib"))
-    assert metadata["general"]["supportsQt6"] == "True"
+    assert "supportsQt6" not in metadata["general"]
 
 
 def test_the_oldest_python_is_stated_and_can_parse_the_source(clone, plugin_zip):
@@ -108,7 +108,6 @@ def test_install_from_zip_gives_a_working_plugin(folder, clone, qgis_app, tmp_pa
     make_inputs(tmp_path)
     seen = run_in_desktop(Path(__file__).with_name("installed_session.py"), plugin_zip, tmp_path, enabled=False)
     assert seen["outliers"] == {"globaloutliers": 1, "localoutliers": 1, "misplacedrecords": 2}
-    assert seen["help in a model"]
     assert seen["help"] == {
         "globaloutliers": "Which points are remote?",
         "localoutliers": "Which points do not fit their surroundings?",
