@@ -15,9 +15,9 @@ from ..report.stories import Story
 from ..report.views import View, views_of
 from .compat import command_line_program
 from .raster import WrittenRaster
-from .read.coastlines import DETAILS_ACROSS, countries_and_states
 from .read.crs import Transformer
 from .read.records import RecordReader
+from .read.world import DETAILS_ACROSS, countries_and_states
 from .run import phase, read_names
 from .write.transaction import Transaction
 
