@@ -24,13 +24,12 @@ from .. import about
 from ..language import tr
 from .compat import QgsProcessingException, release_crss
 from .failures import message_for
-from .lazy import progress, run, showing
+from .lazy import load_result, progress, run
 from .loops import without_garbage_collection
 from .messages import redacted, require
 
 if TYPE_CHECKING:
-    from .write.arrival import LayerIds
-    from .write.showing import Written
+    from .write.load_result import LayerIds, Written
     from .write.transaction import Transaction
 
 Parameters = dict[str, Any]
@@ -94,7 +93,7 @@ class Algorithm(QgsProcessingAlgorithm):
         # Layer post-processors never run in qgis_process and get lost in models; this step runs everywhere.
         if self.written:
             listener = self.provider() if self.has_panel and self._is_from_dialog(feedback) else None
-            showing.show(list(self.written), context, partial(_announce, listener))
+            load_result.load(list(self.written), context, partial(_announce, listener))
         return {}  # anything else would replace the results
 
     def _is_from_dialog(self, feedback: Feedback | None) -> bool:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 __all__ = [
     "contents",
+    "load_result",
     "misplaced",
     "outliers",
     "progress",
@@ -14,7 +15,6 @@ __all__ = [
     "result_tables",
     "run",
     "setup",
-    "showing",
     "siting",
     "steps",
     "stories",
@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from ..core import misplaced, outliers, progress, siting
     from ..report import stories
     from . import contents, refusals, result_tables, run, setup, steps, styles
-    from .write import showing
+    from .write import load_result
 else:
     misplaced = _LazyModule("..core.misplaced")
     outliers = _LazyModule("..core.outliers")
@@ -50,4 +50,4 @@ else:
     setup = _LazyModule(".setup")
     steps = _LazyModule(".steps")
     styles = _LazyModule(".styles")
-    showing = _LazyModule(".write.showing")
+    load_result = _LazyModule(".write.load_result")

@@ -21,9 +21,9 @@ from .destinations import Destination
 from .files import FileStage
 from .geopackage import GeoPackageStage
 from .guards import Guard, IsReview
+from .load_result import EditWatch, Written
 from .postgis import PostgisStage
 from .saved_styles import Style
-from .showing import EditWatch, Written
 from .sqlite import SqliteStage
 from .stage import MemoryStage, Stage
 from .table import Table

@@ -4,7 +4,7 @@ import pytest
 from qgis.core import QgsVectorLayer
 from support.definitions import B
 from support.layers import Run, in_utm, layer, save
-from support.outputs import query, table_in
+from support.outputs import from_dialog, query, table_in
 
 from spatial_outliers.algorithms.metadata import settings_of
 
@@ -26,6 +26,12 @@ def test_it_is_there_when_the_layer_is_opened_later_and_is_that_of_the_last_run(
     if name == "table":
         assert query(tmp_path / "data.gpkg", "SELECT table_name FROM gpkg_metadata_reference") == [("found",)]
         assert query(tmp_path / "data.gpkg", "SELECT count(*) FROM gpkg_metadata") == [(1,)]
+
+
+def test_a_loaded_table_has_it_too(tmp_path):
+    run = Run("global", layer(in_utm(B)), THRESHOLD=8, OUTPUT=from_dialog(tmp_path / "out.csv"))
+    assert not run.layer().isSpatial()
+    assert settings_of(run.layer())["THRESHOLD_USED"] == "8.0"
 
 
 def test_it_names_the_groups():

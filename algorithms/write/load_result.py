@@ -1,4 +1,4 @@
-"""On the main thread: the layers that show an output, before and after it is replaced."""
+"""On the main thread: loading the outputs of a run, and refreshing the layers that showed what they replaced."""
 
 from __future__ import annotations
 
@@ -14,7 +14,10 @@ from qgis.core import (
     QgsLayerMetadata,
     QgsMapLayer,
     QgsProcessingContext,
+    QgsProcessingFeedback,
+    QgsProcessingLayerPostProcessorInterface,
     QgsProcessingUtils,
+    QgsRasterLayer,
     QgsVectorLayer,
 )
 
@@ -22,10 +25,11 @@ from ...language import tr
 from ..compat import release_crss
 from ..data_sources import address_parts, same_file, stored_at
 from ..formats import format_of
-from .arrival import Arrival, LayerIds
 from .destinations import Destination
 from .layers import unstyled
 from .saved_styles import Style
+
+LayerIds = dict[str, str]  # by the parameter of each output
 
 
 @dataclass(frozen=True)
@@ -58,15 +62,15 @@ class EditWatch:
         self._is_edited = True
 
 
-def show(outputs: list[Written], context: QgsProcessingContext, on_loaded: Callable[[LayerIds], None]) -> None:
+def load(outputs: list[Written], context: QgsProcessingContext, on_loaded: Callable[[LayerIds], None]) -> None:
     """Refresh the layers that showed the earlier results, load the new ones if that was asked, and style them all."""
     Arrival([written.destination.load_as for written in outputs if written.destination.load_as], on_loaded)
     for written in outputs:
-        _show(written, context)
+        _load_one(written, context)
     release_crss()  # a script may take this step on a worker thread too
 
 
-def _show(written: Written, context: QgsProcessingContext) -> None:
+def _load_one(written: Written, context: QgsProcessingContext) -> None:
     destination = written.destination
     if destination.path and format_of(destination.path).is_database:
         _drop_shared_connection(destination.path, destination.table)
@@ -85,10 +89,12 @@ def _show(written: Written, context: QgsProcessingContext) -> None:
     if result := QgsProcessingUtils.mapLayerFromString(written.address, context, may_open, hint):
         layers.append(result)
 
+    if not written.style:
+        return
     for layer in layers:
-        if written.style and layer.isSpatial():
+        layer.setMetadata(written.metadata)
+        if layer.isSpatial():
             written.style(layer)
-            layer.setMetadata(written.metadata)
             layer.triggerRepaint()
 
 
@@ -97,6 +103,7 @@ def _drop_shared_connection(path: Path, table: str) -> None:
 
     All the layers of a file share one connection. QGIS renews it only if, on opening a table, it finds the file
     newer than when it last connected. So the file is made to look old while QGIS connects, and then new again.
+    Nothing else will do: Python cannot reach QGIS's call for this, nor every layer that holds the connection.
     """
     open_table = partial(QgsVectorLayer, f"{path}|layername={table}", "", "ogr", unstyled())
     with suppress(OSError):
@@ -130,3 +137,51 @@ def _shows(layer: QgsMapLayer, destination: Destination) -> bool:
         return False
     own_store = stored_at(layer.providerType(), layer.source())[0]
     return own_store.overlaps(destination.store)
+
+
+class Arrival:
+    """Keeps the rasters beneath the vector layers, and calls `on_loaded` once all the layers are there."""
+
+    def __init__(
+        self, expected: list[QgsProcessingContext.LayerDetails], on_loaded: Callable[[LayerIds], None]
+    ) -> None:
+        self._count = len(expected)
+        self._on_loaded = on_loaded
+        self._added: LayerIds = {}
+        for details in expected:
+            details.setPostProcessor(_PostProcessor(self, str(details.outputName)))
+
+    def add(self, parameter: str, layer: QgsMapLayer, project: Any) -> None:
+        self._added[parameter] = layer.id()
+        _put_rasters_beneath(list(self._added.values()), project)
+        if len(self._added) == self._count:
+            self._on_loaded(self._added)
+
+
+class _PostProcessor(QgsProcessingLayerPostProcessorInterface):
+    """QGIS calls it once its layer is in the layer tree, and deletes it. So each layer needs its own.
+
+    It works only while Python holds the details that it was given to, as the algorithm does in `written`.
+    """
+
+    def __init__(self, arrival: Arrival, parameter: str) -> None:
+        super().__init__()
+        self._arrival = arrival
+        self._parameter = parameter
+
+    def postProcessLayer(
+        self, layer: QgsMapLayer | None, context: QgsProcessingContext, feedback: QgsProcessingFeedback | None
+    ) -> None:
+        if layer is not None and context.project() is not None:
+            self._arrival.add(self._parameter, layer, context.project())
+
+
+def _put_rasters_beneath(layer_ids: list[str], project: Any) -> None:
+    """QGIS adds the outputs in the order of their paths."""
+    nodes = [node for node in project.layerTreeRoot().findLayers() if node.layerId() in layer_ids]
+    for node in nodes[:-1]:
+        if isinstance(node.layer(), QgsRasterLayer):
+            group = nodes[-1].parent()
+            # A layer leaves the project with its last node, so the copy must come first.
+            group.insertChildNode(group.children().index(nodes[-1]) + 1, node.clone())
+            node.parent().removeChildNode(node)
