@@ -18,8 +18,7 @@ from ..formats import format_of
 from . import fingerprints, layers
 from .destinations import Destination
 from .guards import Guard, edited_review, has_contents
-from .saved_metadata import as_qmd
-from .saved_styles import Style, as_qml
+from .saved_styles import Style, as_qmd, as_qml
 from .stage import Stage, memory_layer
 from .table import Table
 

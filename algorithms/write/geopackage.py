@@ -15,7 +15,7 @@ from . import checks, layers
 from .bulk import BulkCopy
 from .destinations import Destination
 from .layout import Layout
-from .saved_metadata import save_in_geopackage
+from .saved_styles import save_in_geopackage
 from .spatial_index import add_index
 from .sqlite import DatabaseStage
 from .table import Table

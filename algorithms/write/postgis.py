@@ -1,16 +1,22 @@
-"""PostGIS: tables are made under another name, and renamed in one database transaction."""
+"""PostGIS: tables are made under another name, and renamed in one database transaction.
+
+The new table is given the earlier one's owner, grants, comments and indexes. Refilling the earlier table would keep
+some of those by itself, but it would stay locked for seconds, deaf to Cancel, and columns cannot be put in a new order.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from typing import Any
 from uuid import uuid4
 
 from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsDataSourceUri,
     QgsProcessingContext,
+    QgsProviderRegistry,
     QgsVectorLayer,
     QgsVectorLayerExporter,
     QgsWkbTypes,
@@ -19,19 +25,94 @@ from qgis.core import (
 from ...core import progress
 from ...language import tr
 from .. import sql
-from ..compat import save_default_style_in_database
 from ..data_sources import cut_to_bytes
 from ..fields import free_name
 from . import checks, fingerprints, layers, saved_styles
 from .destinations import Destination
 from .guards import Guard, edited_review
-from .postgis_table import EarlierTable
-from .postgres import Database, statement
 from .stage import Stage, hand_over
 from .table import Table
 
 LOCK_ATTEMPTS = 30  # of a second each, for a table that another program is using
 LARGEST_SRID = 998_999
+
+# Matches the names of the tables that we write aside, and so those of the indexes that we gave them.
+OUR_NAMES = "_tmp_[0-9a-f]{8}|" + fingerprints.INDEX_NAME
+
+# What needs the table, such as a view; and what goes with it and is not carried over, such as a policy or a trigger.
+# Its primary key, its defaults and its sequences are part of its columns, which the result brings anew.
+ATTACHED = """
+    SELECT DISTINCT pg_describe_object(classid, objid, 0)
+    FROM pg_depend
+    WHERE refclassid = 'pg_class'::regclass AND refobjid = to_regclass({table}) AND deptype <> 'i'
+        AND classid <> 'pg_attrdef'::regclass
+        AND (classid, objid) NOT IN (SELECT tableoid, oid FROM pg_constraint WHERE contype IN ('p', 'n'))
+        AND (classid, objid) NOT IN (SELECT tableoid, oid FROM pg_class WHERE relkind IN ('i', 'S'))
+    UNION SELECT 'ROW LEVEL SECURITY' FROM pg_class WHERE oid = to_regclass({table}) AND relrowsecurity
+    UNION SELECT format('GRANT (%I)', attname) FROM pg_attribute
+        WHERE attrelid = to_regclass({table}) AND attacl IS NOT NULL AND NOT attisdropped
+    ORDER BY 1
+"""
+COLUMNS = """
+    SELECT attname::text FROM pg_attribute
+    WHERE attrelid = to_regclass({table}) AND attnum > 0 AND NOT attisdropped
+    ORDER BY attnum
+"""
+SEQUENCES = """
+    SELECT pg_get_serial_sequence({table}, attname) FROM pg_attribute
+    WHERE attrelid = to_regclass({table}) AND attnum > 0 AND NOT attisdropped
+        AND pg_get_serial_sequence({table}, attname) IS NOT NULL
+"""
+INDEX_NAMES = """
+    SELECT relname::text FROM pg_index JOIN pg_class ON oid = indexrelid WHERE indrelid = to_regclass({table})
+"""
+# A sum does not depend on the order of the rows, nor their binary form on a client's settings.
+SUM_OF_ROW_HASHES = """
+    SELECT coalesce(sum(('x' || left(md5(record_send(stored.*)), 16))::bit(64)::bigint), 0)::text
+    FROM {table} AS stored WHERE ctid >= {start}::tid AND ctid < {end}::tid
+"""
+PAGES = "SELECT pg_relation_size(to_regclass({table})) / current_setting('block_size')::int"
+PAGES_PER_STEP = 10_000  # a run can be cancelled between two steps
+# Changes with every change to the rows, since xmin is the transaction that last wrote a row.
+STATE = "SELECT concat(count(*), ' ', sum(xmin::text::bigint)) FROM {table}"
+
+# Each of these queries gives statements, to be run once the new table has the old one's name.
+COMMENTS = """
+    SELECT format('COMMENT ON TABLE %s IS %L', {table}, obj_description(to_regclass({table}), 'pg_class'))
+    UNION ALL
+    SELECT format('COMMENT ON COLUMN %s.%I IS %L', {table}, attname, col_description(attrelid, attnum))
+    FROM pg_attribute
+    WHERE attrelid = to_regclass({table}) AND col_description(attrelid, attnum) IS NOT NULL
+        AND attname IN (SELECT attname FROM pg_attribute WHERE attrelid = to_regclass({new}))
+"""
+INDEXES = """
+    SELECT pg_get_indexdef(indexrelid) FROM pg_index
+    WHERE indrelid = to_regclass({table}) AND NOT indisprimary AND indexrelid::regclass::text !~ {ours}
+"""
+OWNER = """
+    SELECT format('ALTER TABLE %s OWNER TO %s', {table}, relowner::regrole) FROM pg_class
+    WHERE oid = to_regclass({table})
+"""
+# The schema's default privileges may have given the new table grants that the old one did not have.
+REVOKES = """
+    SELECT DISTINCT format('REVOKE ALL ON %s FROM %s', {target}, coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC'))
+    FROM pg_class, aclexplode(relacl)
+    WHERE oid = to_regclass({new}) AND grantee <> relowner
+"""
+GRANTS = """
+    SELECT format(
+        'GRANT %s ON %s TO %s %s', privilege_type, {target}, coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC'),
+        CASE WHEN is_grantable THEN 'WITH GRANT OPTION' END
+    )
+    FROM pg_class, aclexplode(relacl)
+    WHERE oid = to_regclass({old})
+"""
+
+
+# A wait for a lock cannot be cancelled, and holds up other clients too, so each is short.
+SHORT_WAIT = "SET LOCAL lock_timeout = '1s'"
+# Inside a block, this takes back all that the block has done.
+TAKE_BACK = "RAISE SQLSTATE 'SO000'; EXCEPTION WHEN SQLSTATE 'SO000' THEN NULL"
 
 
 class PostgisStage(Stage):
@@ -91,7 +172,7 @@ class PostgisStage(Stage):
                 column=sql.name(column),
             )
         if self.guard.is_review(table.fields.names()):
-            new = EarlierTable(self._database, _name(staged))
+            new = StoredTable(self._database, _name(staged))
             saving = fingerprints.saving_as_index(new.fingerprint(), _name(staged), new.column_names()[0])
             self._database.run_together([saving])
         if style:
@@ -125,8 +206,8 @@ class PostgisStage(Stage):
         uri = _beside(destination, destination.table, column)
         return hand_over(QgsVectorLayer(uri.uri(False), uri.table(), "postgres", layers.unstyled()), context)
 
-    def _earlier(self, destination: Destination) -> EarlierTable:
-        return EarlierTable(self._database, _name(destination.uri))
+    def _earlier(self, destination: Destination) -> StoredTable:
+        return StoredTable(self._database, _name(destination.uri))
 
     def _srid(self, destination: Destination, crs: QgsCoordinateReferenceSystem) -> int:
         """The database's number for the CRS. For some, such as EPSG:4979, QGIS has one that cannot be."""
@@ -139,10 +220,9 @@ class PostgisStage(Stage):
         return int(srids[0])
 
     def _add_style(self, style: saved_styles.Style, staged: QgsDataSourceUri, destination: Destination) -> None:
-        """QGIS saves it, because the columns of its table of styles depend on the version."""
+        """It is saved under the staged table's name, and renamed with it."""
         layer = QgsVectorLayer(staged.uri(False), "", "postgres", layers.unstyled())
-        style(layer)
-        if problem := save_default_style_in_database(layer, saved_styles.NAME):
+        if problem := saved_styles.save_style(style, layer):
             self.warn_unstyled(destination.table, problem)
             return
         rename = "UPDATE layer_styles SET f_table_name = {name} WHERE {rows}"
@@ -211,3 +291,106 @@ def _name(uri: QgsDataSourceUri) -> sql.Sql:
 
 def _styles_of(uri: QgsDataSourceUri) -> sql.Sql:
     return statement("f_table_schema = {schema} AND f_table_name = {table}", schema=uri.schema(), table=uri.table())
+
+
+class StoredTable:
+    """What the database holds under a name: what would be lost with it, and its settings. There may be nothing."""
+
+    def __init__(self, database: Database, name: sql.Sql) -> None:
+        self._database = database
+        self._name = name
+        self._text = sql.postgres_text(name)  # the name as a value, by which the catalogue finds it
+
+    def exists(self) -> bool:
+        return bool(self._ask("SELECT 1 WHERE to_regclass({table}) IS NOT NULL"))
+
+    def may_be_dropped(self) -> bool:
+        """Whether it is a plain table, and this user has its owner's rights."""
+        query = """SELECT 1 FROM pg_class
+            WHERE oid = to_regclass({table}) AND relkind = 'r' AND pg_has_role(relowner, 'USAGE')"""
+        return bool(self._ask(query))
+
+    def shares_rows(self) -> bool:
+        return bool(self._ask("SELECT 1 FROM pg_inherits WHERE to_regclass({table}) IN (inhrelid, inhparent)"))
+
+    def attached(self) -> list[str]:
+        """The things that replacing it would break or lose, in the server's words."""
+        return self._ask(ATTACHED)
+
+    def column_names(self) -> list[str]:
+        return self._ask(COLUMNS)
+
+    def fingerprint(self) -> str:
+        (pages,) = self._ask(PAGES)
+        total = 0
+        for page in range(0, int(pages), PAGES_PER_STEP):
+            start, end = f"({page},0)", f"({page + PAGES_PER_STEP},0)"
+            total += int(self._database.values(SUM_OF_ROW_HASHES, table=self._name, start=start, end=end)[0])
+            progress.allow_cancel()
+        return fingerprints.of_pieces([f"{self.column_names()} {total}".encode()])
+
+    def saved_fingerprint(self) -> str:
+        return fingerprints.saved_as_index(self._ask(INDEX_NAMES))
+
+    def dropping(self) -> list[str]:
+        """The statements that drop it. They fail if anyone saves a change to its rows between now and then."""
+        (state,) = self._database.values(STATE, table=self._name)
+        unless_changed = "IF ({state_then}) <> {state_now} THEN RAISE USING MESSAGE = {message}; END IF"
+        message = tr("Its rows were changed at the last moment.")
+        return [
+            statement("LOCK TABLE {table}", table=self._name),
+            statement(unless_changed, state_then=statement(STATE, table=self._name), state_now=state, message=message),
+            statement("DROP TABLE {table}", table=self._name),
+        ]
+
+    def carrying_over(self, new: sql.Sql) -> list[str]:
+        """The statements that give its successor, now called `new`, its comments, indexes, grants and owner."""
+        new_text = sql.postgres_text(new)
+        statements = self._ask(COMMENTS, new=new_text)
+        statements += self._ask(INDEXES, ours=OUR_NAMES)
+        statements += self._ask(REVOKES, new=new_text, target=self._text)
+        statements += self._ask(GRANTS, old=self._text, target=self._text)
+        # Adding a row takes the right to use the sequence that numbers the rows.
+        for new_sequence in self._database.values(SEQUENCES, table=new_text):
+            for old_sequence in self._ask(SEQUENCES):
+                statements += self._ask(GRANTS, old=old_sequence, target=new_sequence)
+        return statements + self._ask(OWNER)
+
+    def _ask(self, query: str, **parts: str) -> list[str]:
+        return self._database.values(query, table=self._text, **parts)
+
+
+class Database:
+    """Every method raises OSError with the server's message."""
+
+    def __init__(self, uri: QgsDataSourceUri) -> None:
+        registry: Any = QgsProviderRegistry.instance()
+        self._connection = registry.providerMetadata("postgres").createConnection(uri.connectionInfo(False), {})
+
+    def rows(self, template: str, **parts: str | int) -> list[list[Any]]:
+        """Run one statement, filled in as `statement` does it, and return its rows."""
+        try:
+            return self._connection.executeSql(f"{SHORT_WAIT}; {statement(template, **parts)}")
+        except Exception as error:  # of a class that depends on the version of QGIS
+            message = str(error).rpartition("ERROR:")[2]
+            raise OSError(" ".join(message.split())) from error
+
+    def values(self, template: str, **parts: str | int) -> list[Any]:
+        """Like `rows`, for a query of one column."""
+        return [value for (value,) in self.rows(template, **parts)]
+
+    def run_together(self, statements: Sequence[str]) -> None:
+        """Run all the statements, or none."""
+        self.rows("DO {block}", block=f"BEGIN {'; '.join(statements)}; END")
+
+    def rehearse(self, statements: Sequence[str]) -> None:
+        """Run the statements and take them back, to see whether they would succeed."""
+        self.run_together([*statements, TAKE_BACK])
+
+
+def statement(template: str, **parts: str | int) -> sql.Sql:
+    """Like `sql.statement`, with texts quoted for PostgreSQL."""
+    for key, part in parts.items():
+        if type(part) is str:
+            parts[key] = sql.postgres_text(part)
+    return sql.statement(template, **parts)

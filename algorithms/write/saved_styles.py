@@ -1,36 +1,19 @@
-"""Styles as QGIS stores them: as QML, in a file beside the layer or in a table of its database."""
+"""A layer's style and metadata as QGIS stores them: as XML, in files beside the layer or in tables of its database."""
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import Callable
 
-from osgeo import gdal, ogr
-from qgis.core import QgsMapLayer
-from qgis.PyQt.QtCore import QDateTime
+from osgeo import gdal
+from qgis.core import QgsLayerMetadata, QgsMapLayer, QgsVectorLayer
 from qgis.PyQt.QtXml import QDomDocument
 
 from .. import sql
-from ..compat import gdal_exceptions
+from ..compat import save_default_style_in_database
 
 TABLE = "layer_styles"  # where QGIS keeps the styles of a database
 NAME = "spatial_outliers"  # what our style is called there
-
-# The columns of that table in a GeoPackage or SpatiaLite file.
-COLUMNS = {
-    "f_table_catalog": ogr.OFTString,
-    "f_table_schema": ogr.OFTString,
-    "f_table_name": ogr.OFTString,
-    "f_geometry_column": ogr.OFTString,
-    "styleName": ogr.OFTString,
-    "styleQML": ogr.OFTString,
-    "styleSLD": ogr.OFTString,
-    "useAsDefault": ogr.OFTInteger,
-    "description": ogr.OFTString,
-    "owner": ogr.OFTString,
-    "ui": ogr.OFTString,
-    "update_time": ogr.OFTDateTime,
-}
+QGIS_STANDARD = "http://mrcc.com/qgis.dtd"  # by this name QGIS knows its own metadata in a GeoPackage
 
 # Gives a layer its look.
 Style = Callable[[QgsMapLayer], None]
@@ -44,37 +27,18 @@ def as_qml(style: Style, layer: QgsMapLayer) -> str:
     return str(document.toString())
 
 
-@gdal_exceptions()
-def save_in_database(path: Path, table: str, qml: str) -> None:
-    """Store the default style of a table in a GeoPackage or SpatiaLite file that has none for it yet."""
-    database = gdal.OpenEx(str(path), gdal.OF_VECTOR | gdal.OF_UPDATE, open_options=["LIST_ALL_TABLES=YES"])
-    styles = database.GetLayerByName(TABLE)
-    if styles is None:
-        styles = _create_table(database)
-    values = {
-        "f_table_catalog": "",
-        "f_table_schema": "",
-        "f_table_name": table,
-        "f_geometry_column": database.GetLayerByName(table).GetGeometryColumn(),
-        "styleName": NAME,
-        "styleQML": qml,
-        "useAsDefault": 1,
-        "update_time": QDateTime.currentDateTimeUtc().toString("yyyy-MM-ddTHH:mm:ssZ"),
-    }
-    row = ogr.Feature(styles.GetLayerDefn())
-    for column, value in values.items():
-        row.SetField(column, value)
-    styles.CreateFeature(row)
+def as_qmd(metadata: QgsLayerMetadata) -> str:
+    document = QDomDocument("qgis")
+    root = document.createElement("qgis")
+    document.appendChild(root)
+    metadata.writeMetadataXml(root, document)
+    return str(document.toString())
 
 
-def _create_table(database: gdal.Dataset) -> ogr.Layer:
-    styles = database.CreateLayer(TABLE, None, ogr.wkbNone, ["FID=id"])
-    for name, kind in COLUMNS.items():
-        column = ogr.FieldDefn(name, kind)
-        if name == "useAsDefault":
-            column.SetSubType(ogr.OFSTBoolean)
-        styles.CreateField(column)
-    return styles
+def save_style(style: Style, layer: QgsVectorLayer) -> str:
+    """As the default style in the layer's database, which must have none of ours for it. Returns any error."""
+    style(layer)
+    return save_default_style_in_database(layer, NAME)
 
 
 def retiring(of_table: str) -> list[sql.Sql]:
@@ -84,3 +48,16 @@ def retiring(of_table: str) -> list[sql.Sql]:
         sql.statement("DELETE FROM layer_styles WHERE {rows} AND styleName = {ours}", rows=rows, ours=NAME),
         sql.statement("UPDATE layer_styles SET useAsDefault = FALSE WHERE {rows}", rows=rows),
     ]
+
+
+def save_in_geopackage(database: gdal.Dataset, table: str, metadata: QgsLayerMetadata) -> None:
+    """For a table that has no metadata yet. QGIS's own call would need a second connection, outside our transaction.
+
+    Given any metadata, GDAL makes the standard's tables and a row in each. That row then gets our text.
+    """
+    database.GetLayerByName(table).SetMetadataItem("PLACEHOLDER", "1")
+    update = """
+        UPDATE gpkg_metadata SET md_standard_uri = {standard}, metadata = {qmd}
+        WHERE id IN (SELECT md_file_id FROM gpkg_metadata_reference WHERE table_name = {table})
+    """
+    sql.select(database, sql.statement(update, standard=QGIS_STANDARD, qmd=as_qmd(metadata), table=table))

@@ -13,6 +13,7 @@ from pathlib import Path
 from time import monotonic
 
 from osgeo import gdal, ogr
+from qgis.core import QgsVectorLayer
 
 from ...core import progress
 from ...language import tr
@@ -25,7 +26,6 @@ from .destinations import Destination
 from .files import FileStage
 from .guards import SYSTEM_TABLE, edited_review, has_contents, is_alike, is_held_open, other_layers
 from .messages import Messages
-from .stage import memory_layer
 from .table import Table
 
 LONGEST_WAIT = 300  # seconds, for another program's lock
@@ -72,8 +72,9 @@ class DatabaseStage(FileStage):
         self._tables += (destination.table,)
         progress.allow_cancel()  # a chance to cancel, before saving the style waits for the disk
         if style:
-            qml = saved_styles.as_qml(style, memory_layer(destination, table))
-            saved_styles.save_in_database(self.staged, destination.table, qml)
+            layer = QgsVectorLayer(f"{self.staged}|layername={destination.table}", "", "ogr", layers.unstyled())
+            if problem := saved_styles.save_style(style, layer):
+                raise OSError(problem)
 
     def prepare(self) -> None:
         if not self.is_replaceable():
