@@ -10,11 +10,11 @@ from ..language import tr
 from . import parameters as definitions
 from .base import Algorithm, Context, Feedback, Parameters, Results, preparing, processing
 from .compat import ANY_GEOMETRY_SOURCE, TABLE_SOURCE
-from .lazy import contents, progress, run, setup, steps
+from .lazy import apply, cleaned, edits, progress, run, setup
 
 
 def policies() -> dict[str, str]:
-    """The choices for outliers without a decision, by their names in `review.outcome`."""
+    """The choices for outliers without a decision, by their names in `review.apply`."""
     return {
         "keep": tr("Keep"),
         "move or remove": tr("Move where there is a fix, remove the rest"),
@@ -87,7 +87,8 @@ class ApplyDecisions(Algorithm):
         given = setup.Setup(self, parameters, context)
         self.policy = given.choice("UNDECIDED", policies())
         self.review = given.review(given.points("INPUT"))
-        self.review.require_review()
+        self.review.require_verdicts()
+        self.whole_count = given.whole_count("INPUT")
         self.outputs = given.outputs()
 
     @processing
@@ -97,17 +98,17 @@ class ApplyDecisions(Algorithm):
             records = self.review.points.read()
         with run.phase(feedback, tr("Reading the review"), 0.3):
             with progress.share(0.9):
-                work = steps.read_work(self.review, records)
-            outcome = steps.decide(work, self.policy)
+                found = edits.read_edits(self.review, records)
+            outcome = apply.decide(found, self.policy)
         with run.phase(feedback, tr("Writing the layer"), 0.7):
-            outputs.add_layer("OUTPUT", contents.cleaned(outcome, outputs.format_of("OUTPUT")))
+            outputs.add_layer("OUTPUT", cleaned.cleaned(outcome, outputs.format_of("OUTPUT")))
         if "OUTPUT_REMOVED" in outputs:
-            outputs.add_layer("OUTPUT_REMOVED", contents.removed(outcome, outputs.format_of("OUTPUT_REMOVED")))
+            outputs.add_layer("OUTPUT_REMOVED", cleaned.removed(outcome, outputs.format_of("OUTPUT_REMOVED")))
         if "OUTPUT_CHANGES" in outputs:
-            outputs.add_layer("OUTPUT_CHANGES", contents.changes(outcome))
+            outputs.add_layer("OUTPUT_CHANGES", cleaned.changes(outcome))
         for remark in self.review.points.remarks:
             feedback.pushInfo(remark)
-        for caution in outcome.cautions():
+        for caution in outcome.cautions(self.whole_count):
             feedback.pushWarning(caution)
         feedback.pushInfo(outcome.headline())
         return outcome.numbers()

@@ -6,17 +6,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 __all__ = [
-    "contents",
+    "apply",
+    "cleaned",
+    "edits",
     "load_result",
     "misplaced",
     "outliers",
     "progress",
     "refusals",
+    "result_layers",
     "result_tables",
     "run",
     "setup",
     "siting",
-    "steps",
     "stories",
     "styles",
 ]
@@ -35,7 +37,8 @@ class _LazyModule:
 if TYPE_CHECKING:
     from ..core import misplaced, outliers, progress, siting
     from ..report import stories
-    from . import contents, refusals, result_tables, run, setup, steps, styles
+    from . import refusals, result_layers, result_tables, run, setup, styles
+    from .review import apply, cleaned, edits
     from .write import load_result
 else:
     misplaced = _LazyModule("..core.misplaced")
@@ -43,11 +46,13 @@ else:
     progress = _LazyModule("..core.progress")
     siting = _LazyModule("..core.siting")
     stories = _LazyModule("..report.stories")
-    contents = _LazyModule(".contents")
+    apply = _LazyModule(".review.apply")
+    cleaned = _LazyModule(".review.cleaned")
+    edits = _LazyModule(".review.edits")
     refusals = _LazyModule(".refusals")
     result_tables = _LazyModule(".result_tables")
     run = _LazyModule(".run")
     setup = _LazyModule(".setup")
-    steps = _LazyModule(".steps")
+    result_layers = _LazyModule(".result_layers")
     styles = _LazyModule(".styles")
     load_result = _LazyModule(".write.load_result")

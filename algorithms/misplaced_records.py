@@ -8,7 +8,7 @@ from ..language import tr
 from ..report import terms
 from . import parameters as definitions
 from .base import Algorithm, Context, Feedback, Parameters, Results, detector_tags, preparing, processing
-from .lazy import misplaced, progress, run, setup, steps, stories
+from .lazy import misplaced, progress, result_layers, run, setup, stories
 
 
 class MisplacedRecords(Algorithm):
@@ -65,7 +65,7 @@ class MisplacedRecords(Algorithm):
         self.input = given.points("INPUT")
         self.background = given.background(self.input)
         review = given.review(self.input)
-        self.layer = steps.ReviewLayer(review, given.previous(review), given.flag("OUTLIERS_ONLY"))
+        self.layer = result_layers.ReviewLayer(review, given.previous(review), given.flag("OUTLIERS_ONLY"))
         self.report = given.report(self.input)
         self.outputs = given.outputs()
 
@@ -76,7 +76,7 @@ class MisplacedRecords(Algorithm):
                 records = self.input.read()
             background = self.background.read() if self.background else misplaced.Background()
         with progress.share(0.1):
-            self.layer.read_earlier_work(self.outputs, records)
+            self.layer.read_earlier_edits(self.outputs, records)
         with run.phase(feedback, tr("Finding outliers"), 0.3):
             found = misplaced.find_misplaced(self.detector, records, self.distances, self.transform, background)
         story = stories.MisplacedStory(found, self.input.remarks)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..language import tr
 from .base import Algorithm, Context, Feedback, Parameters, Results, preparing, processing
-from .lazy import outliers, run, setup, steps, stories
+from .lazy import outliers, result_layers, run, setup, stories
 
 
 class ScoringAlgorithm(Algorithm):
@@ -25,7 +25,7 @@ class ScoringAlgorithm(Algorithm):
         self.transform = given.transform
         self.input = given.points("INPUT")
         self.reference = given.optional_points("REFERENCE")
-        self.layer = steps.ScoreLayer(given.review(self.input), given.flag("OUTLIERS_ONLY"))
+        self.layer = result_layers.ScoreLayer(given.review(self.input), given.flag("OUTLIERS_ONLY"))
         self.raster = given.raster(self.input)
         self.report = given.report(self.input)
         self.outputs = given.outputs()

@@ -20,15 +20,15 @@ from .metadata import with_settings
 from .raster import Raster
 from .read.background import BackgroundReader, PlacesReader
 from .read.crs import Transformer
-from .read.locating import check_has_points, locate
+from .read.locating import check_has_points
 from .read.locator import Locator
 from .read.records import RecordReader
 from .read.shapes import SHAPE_GEOMETRIES
 from .read.source import Source
+from .review.apply import unfiltered_count
 from .review.fields import ReviewFields
 from .review.previous import Previous
-from .review.reader import ReviewReader
-from .review.table_places import places_of_review
+from .review.read import Review, description_of, locate_records
 from .write.transaction import Transaction
 
 
@@ -88,11 +88,18 @@ class Setup(Arguments):
         chosen = [points.source.field_index(field) for field in self.fields("PLACE_FIELDS", points.source)]
         return BackgroundReader(points, chosen, _added_by_us(points.source), places, self.transform)
 
-    def review(self, points: RecordReader) -> ReviewReader:
+    def review(self, points: RecordReader) -> Review:
         """A reader of the review that these points are, or are to become."""
-        return ReviewReader(points, self.coordinate_fields(), self.transform)
+        return Review(points, self.coordinate_fields(), self.transform)
 
-    def previous(self, review: ReviewReader) -> Previous | None:
+    def whole_count(self, name: str) -> int | None:
+        """The number of features before any filter or selection. None if the source has neither."""
+        if self.sources[name].is_plain:
+            return None
+        layer = self.algorithm.parameterAsVectorLayer({name: self.raw(name)}, name, self.context)
+        return None if layer is None else unfiltered_count(layer)
+
+    def previous(self, review: Review) -> Previous | None:
         """The review whose work is to be carried over into this one, if any was given."""
         if not self.is_set("PREVIOUS"):
             return None
@@ -144,9 +151,7 @@ class Setup(Arguments):
         return transaction
 
     def _locate(self, source: Source, use_z: bool, named: list[str]) -> Locator:
-        crs = self.crs("CRS")
-        remembered = None if use_z else places_of_review(source, named, crs, self.transform)
-        return remembered or locate(source, use_z, named, crs)
+        return locate_records(source, use_z, named, self.crs("CRS"), self.transform)
 
     def _field_index(self, parameter: str, source: Source) -> int | None:
         names = self.fields(parameter, source)
@@ -155,7 +160,7 @@ class Setup(Arguments):
 
 def _added_by_us(source: Source) -> set[int]:
     """The fields that an earlier run added, which name no places."""
-    return ReviewFields(source.fields.names()).ours
+    return ReviewFields(source.fields.names(), description_of(source)).ours
 
 
 def _remarks_on_heights(source: Source, use_z: bool) -> list[str]:

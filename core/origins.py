@@ -2,7 +2,7 @@
 
 It is text, because a field of text is all that survives an export to any format. It has the form of a URL's query:
 
-    v=2&crs=EPSG:4326&x=lon&y=lat&in=&separator=%3B&at=151.25+33.85&fix=151.25+-33.85
+    v=3&crs=EPSG:4326&x=lon&y=lat&in=&separator=%3B&at=151.25+33.85&fix=151.25+-33.85
 
 What stands before `at` describes the input, and is the same in every row. The rest describes the record.
 """
@@ -12,7 +12,7 @@ from __future__ import annotations
 from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import compress, count
+from itertools import compress, count, zip_longest
 from math import isclose, nan
 from typing import NamedTuple
 from urllib.parse import parse_qs, urlencode
@@ -21,17 +21,55 @@ import numpy as np
 
 from .columns import Column, texts
 
-VERSION = 2  # a review of version 1 has no such field
+# Version 1 has no such field. Version 2 lacks the notation, and the input's fields that are named like ours.
+VERSION = 3
 PLACE = "&at="
+PART_JOINT = "|"
 SAME_NUMBER = 1e-8  # as a share; a spreadsheet saves only the digits that it shows
 
 
-class ColumnNames(NamedTuple):
-    """The columns that hold a record's coordinates."""
+class Notation(NamedTuple):
+    """How the coordinate columns of a table are read, where a cell by itself does not tell."""
+
+    x_is_first: bool = False  # in a cell that holds both
+    signs: tuple[int, ...] = (1, 1)  # -1 where x counts westwards, or y southwards
+    o_is_east: bool = False
+    decimal_mark: str = "."
+    thousands_marks: str = ""  # of a number such as 530,000
+
+    def letters(self) -> str:
+        """One for each way in which it differs from the usual."""
+        flags = {
+            "x": self.x_is_first,
+            "w": self.signs[0] < 0,
+            "s": self.signs[1] < 0,
+            "o": self.o_is_east,
+            "d": self.decimal_mark == ",",
+            "c": "," in self.thousands_marks,
+            "p": "." in self.thousands_marks,
+        }
+        return "".join(compress(flags, flags.values()))
+
+    @classmethod
+    def from_letters(cls, letters: str) -> Notation:
+        return cls(
+            x_is_first="x" in letters,
+            signs=(-1 if "w" in letters else 1, -1 if "s" in letters else 1),
+            o_is_east="o" in letters,
+            decimal_mark="," if "d" in letters else ".",
+            thousands_marks="," * ("c" in letters) + "." * ("p" in letters),
+        )
+
+
+class StoredColumns(NamedTuple):
+    """The columns that hold a record's coordinates, by name."""
 
     x: str
     y: str  # empty if `x` holds both
     crs: str
+    notation: Notation = Notation()
+    # The columns with the minutes, seconds and hemisphere of x, and then of y. An empty name where there is none.
+    parts: tuple[str, ...] = ()
 
 
 class TextForm(NamedTuple):
@@ -44,25 +82,30 @@ class TextForm(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Traits:
+class InputDescription:
     """What a review remembers of its input."""
 
     crs: str = ""
-    coordinate_columns: tuple[ColumnNames, ...] = ()
+    coordinate_columns: tuple[StoredColumns, ...] = ()
     columns_were_added: bool = False  # the last of them, by us, for a format without geometry
-    own_fields: tuple[str, ...] = ()  # those with a name that some format gives to a field of its own, such as fid
+    own_fields: tuple[str, ...] = ()  # those whose name could be taken for one of ours or a format's, such as fid
     knows_fields: bool = True  # false in Python, where the review is joined to any table afterwards
     text_form: TextForm = TextForm()  # noqa: RUF009 (it is a tuple)
+    version: int = VERSION
 
-    def without_added_columns(self) -> Traits:
+    def without_added_columns(self) -> InputDescription:
         if not self.columns_were_added:
             return self
         return replace(self, coordinate_columns=self.coordinate_columns[:-1], columns_were_added=False)
 
     def text(self) -> str:
-        items = [("v", str(VERSION)), ("crs", self.crs)]
-        for x, y, crs in self.coordinate_columns:
-            items += [("x", x), ("y", y), ("in", "" if crs == self.crs else crs)]
+        items = [("v", str(self.version)), ("crs", self.crs)]
+        for each in self.coordinate_columns:
+            items += [("x", each.x), ("y", each.y), ("in", "" if each.crs == self.crs else each.crs)]
+        if any(each.notation.letters() for each in self.coordinate_columns):
+            items += [("read", each.notation.letters()) for each in self.coordinate_columns]
+        if any(each.parts for each in self.coordinate_columns):
+            items += [("parts", PART_JOINT.join(each.parts)) for each in self.coordinate_columns]
         items += [("own", name) for name in self.own_fields]
         separator, decimal_mark, has_bom, has_crlf = self.text_form
         optional = {
@@ -74,25 +117,32 @@ class Traits:
             "crlf": "1" if has_crlf else "",
         }
         items += [(key, value) for key, value in optional.items() if value]
-        return urlencode(items, safe=":")
+        return urlencode(items, safe=":|")
 
     @classmethod
-    def from_text(cls, origin: str) -> Traits | None:
+    def from_text(cls, origin: str) -> InputDescription | None:
         """None if that is not the text of an origin."""
         head, has_place, _ = origin.partition(PLACE)
         items = parse_qs(head, keep_blank_values=True)
-        if not (has_place and "v" in items):
-            return None
         first = {key: values[0] for key, values in items.items()}
+        if not (has_place and first.get("v", "").isdigit()):
+            return None
         crs = first.get("crs", "")
-        columns = zip(items.get("x", []), items.get("y", []), items.get("in", []))
+        pairs = zip_longest(*(items.get(key, []) for key in ("x", "y", "in", "read", "parts")), fillvalue="")
+        columns = [
+            StoredColumns(
+                x, y, own_crs or crs, Notation.from_letters(letters), tuple(parts and parts.split(PART_JOINT))
+            )
+            for x, y, own_crs, letters, parts in pairs
+        ]
         return cls(
             crs=crs,
-            coordinate_columns=tuple(ColumnNames(x, y, their_crs or crs) for x, y, their_crs in columns),
+            coordinate_columns=tuple(columns),
             columns_were_added="added" in items,
             own_fields=tuple(items.get("own", [])),
             knows_fields="any" not in items,
             text_form=TextForm(first.get("separator", ","), first.get("decimal", "."), "bom" in items, "crlf" in items),
+            version=int(first["v"]),
         )
 
 
@@ -106,7 +156,7 @@ class Origins:
     # By row, for the records whose coordinate columns did not hold their place: x and y of each pair of columns.
     odd_cells: dict[int, list[float]]
     # By row, for the records that lie far from the place they name: x and y of that place, in the input's CRS.
-    homes: dict[int, list[float]]
+    named_places: dict[int, list[float]]
 
     @classmethod
     def of(cls, places: np.ndarray, proposals: np.ndarray) -> Origins:
@@ -117,7 +167,7 @@ class Origins:
         is_known = np.ones(len(origins), bool)
         proposals = np.full((len(origins), 2), nan)
         odd_cells = {}
-        homes = {}
+        named_places = {}
         places = array("d")  # a list would take seven times the memory
         for row, origin in enumerate(origins):
             place, _, rest = str(origin).partition(PLACE)[2].partition("&")
@@ -130,12 +180,12 @@ class Origins:
                     if "cells" in more:
                         odd_cells[row] = _numbers(more["cells"][0])
                     if "home" in more:
-                        homes[row] = _numbers(more["home"][0])
+                        named_places[row] = _numbers(more["home"][0])
             except ValueError:
                 x, y = nan, nan
                 is_known[row] = False
             places.extend((x, y))
-        return cls(is_known, np.array(places).reshape(-1, 2), proposals, odd_cells, homes)
+        return cls(is_known, np.array(places).reshape(-1, 2), proposals, odd_cells, named_places)
 
     def take_over(self, rows: np.ndarray, others: Origins) -> None:
         """Give these rows the other origins, of which there is one for each."""
@@ -143,12 +193,12 @@ class Origins:
         self.places[rows] = others.places
         self.proposals[rows] = others.proposals
         self.odd_cells.update((int(rows[position]), cells) for position, cells in others.odd_cells.items())
-        self.homes.update((int(rows[position]), home) for position, home in others.homes.items())
+        self.named_places.update((int(rows[position]), home) for position, home in others.named_places.items())
 
-    def with_homes(self, homes: np.ndarray) -> Origins:
+    def with_named_places(self, named_places: np.ndarray) -> Origins:
         """From x and y, or NaN, for each row. They are only shown, so five decimals keep the text short."""
-        rows = np.flatnonzero(~np.isnan(homes[:, 0]))
-        return replace(self, homes=dict(zip(rows.tolist(), homes[rows].round(5).tolist())))
+        rows = np.flatnonzero(~np.isnan(named_places[:, 0]))
+        return replace(self, named_places=dict(zip(rows.tolist(), named_places[rows].round(5).tolist())))
 
     def is_proposed(self, row: int, x: float, y: float) -> bool:
         """Whether this fix is the one that the detector proposed. If not, the user typed it."""
@@ -173,15 +223,15 @@ class OriginTexts:
         proposals = origins.proposals[rows]
         for position in np.flatnonzero(~np.isnan(proposals[:, 0])).tolist():
             made[position] += "&fix=" + _joined(proposals[position].tolist())
-        for key, by_row in (("&cells=", origins.odd_cells), ("&home=", origins.homes)):
+        for key, by_row in (("&cells=", origins.odd_cells), ("&home=", origins.named_places)):
             for position in compress(count(), map(by_row.__contains__, rows.tolist())) if by_row else ():
                 made[position] += key + _joined(by_row[rows[position]])
         return made
 
 
-def review_columns(traits: Traits, origins: Origins, fix_crss: np.ndarray) -> list[Column]:
+def review_columns(description: InputDescription, origins: Origins, fix_crss: np.ndarray) -> list[Column]:
     """The fields with which a review describes itself. `fix_crss` has a text, or None, for each row."""
-    origin_texts = OriginTexts(origins, traits.text() + PLACE)
+    origin_texts = OriginTexts(origins, description.text() + PLACE)
     return [texts("FIX_CRS", fix_crss), Column("OUT_ORIGIN", str, origin_texts, np.ones(len(fix_crss), bool))]
 
 

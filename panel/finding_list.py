@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import partial
-from math import inf, isfinite, isnan
+from math import inf, isnan
 
 from qgis.core import QgsExpression, QgsFeature, QgsFeatureRequest
 from qgis.PyQt.QtCore import pyqtSignal
@@ -86,7 +86,7 @@ class Findings:
         if record.is_outlier:
             self.decided += bool(decision) - bool(record.decision)
         record.decision = decision
-        record.has_fix = all(isfinite(self._result.number(record.feature, name)) for name in ("FIX_X", "FIX_Y"))
+        record.has_fix = self._result.fix(record.feature) is not None
 
     def _order(self, feature: QgsFeature) -> tuple[float, ...]:
         numbers = (self._result.number(feature, name) for name in ("FINDING", "OUT_RANK"))

@@ -15,6 +15,7 @@ from qgis.core import QgsExpression, QgsFeatureRequest, QgsGeometry
 
 from ..algorithms.compat import POINT_GEOMETRY
 from ..algorithms.read.cell_text import as_text
+from ..algorithms.tables.numbers import number_in
 from ..core import WGS84, LocalDetector, TooFewError, progress
 from ..core.detection import Counts
 from ..core.labels import label_text
@@ -26,7 +27,7 @@ from ..core.outliers.thresholds import Percent
 from ..core.records import rows_by_label
 from ..core.space.geodesy import cartesian
 from ..language import tr
-from .result_layer import Result, newest_score, number_in
+from .result_layer import Result, newest_score
 
 ANY_K = 1  # a cutoff only carries the number of neighbours along
 NEIGHBOURS_SHOWN = 5

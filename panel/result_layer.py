@@ -3,28 +3,38 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
+from functools import cached_property
 from math import isfinite, nan
-from typing import Any
+from typing import Any, cast
 
 from qgis.core import (
     QgsCoordinateReferenceSystem,
+    QgsCoordinateTransform,
     QgsFeature,
     QgsFeatureRequest,
     QgsGeometry,
     QgsPointXY,
+    QgsProcessingContext,
+    QgsProject,
+    QgsReferencedPointXY,
     QgsVectorLayer,
     QgsVectorLayerFeatureSource,
 )
 
+from ..algorithms.compat import QgsProcessingException
 from ..algorithms.metadata import settings_of
 from ..algorithms.read.cell_text import as_text
-from ..algorithms.read.columns import coordinate_pairs
+from ..algorithms.read.coordinate_columns import ColumnLocator
+from ..algorithms.read.crs import Transformer
+from ..algorithms.read.layer_source import LayerSource
 from ..algorithms.read.names import SAMPLE, naming_field
 from ..algorithms.review.fields import SCORES, ReviewFields
-from ..algorithms.review.fixes import crs_from
-from ..algorithms.tables.notation import coordinate
+from ..algorithms.review.places import Projections, crs_text
+from ..algorithms.review.read import description_of, fix_in, locate_records
+from ..algorithms.tables.numbers import number_in
 from ..core import progress
+from ..core.origins import Origins
 
 
 def newest_score(fields: ReviewFields) -> str | None:
@@ -34,20 +44,14 @@ def newest_score(fields: ReviewFields) -> str | None:
     return newest if newest in SCORES else None
 
 
-def number_in(value: Any) -> float:
-    """The number in one of our fields, or NaN. A CSV file holds it as text, perhaps with a decimal comma."""
-    try:
-        return float(value.replace(",", ".") if isinstance(value, str) else value)
-    except (TypeError, ValueError):
-        return nan
-
-
 class Result:
     """A result layer as it is at one moment. It keeps no hold on the layer, so another thread may read it."""
 
     def __init__(self, layer: QgsVectorLayer) -> None:
+        source = LayerSource(layer, None, QgsProcessingContext())
         self.layer_fields = layer.fields()
-        self.fields = ReviewFields(self.layer_fields.names())
+        self.description = description_of(source)
+        self.fields = ReviewFields(self.layer_fields.names(), self.description)
         self.settings = settings_of(layer)
         self.is_spatial = layer.isSpatial()
         self._source = QgsVectorLayerFeatureSource(layer)
@@ -57,13 +61,17 @@ class Result:
         if self.name_field is None:
             self.name_field = naming_field(self.layer_fields, sample, self.fields.ours)
 
-        self.crs = layer.crs()
-        self.coordinate_columns: tuple[int, ...] = ()
-        if not self.is_spatial and (pairs := coordinate_pairs(self.layer_fields)):
-            x, y, in_degrees = pairs[0]
-            self.coordinate_columns = (x, y)
-            named_crs = self.text(sample[0], "FIX_CRS") if sample else ""
-            self.crs = QgsCoordinateReferenceSystem("EPSG:4326") if in_degrees else crs_from(named_crs)
+        transform = Transformer(layer.transformContext(), planar=True)
+        self._projections = Projections(transform)
+        self._table: tuple[LayerSource, ColumnLocator] | None = None
+        if not self.is_spatial:
+            named = filter(None, (self.settings.get(name) for name in ("X_FIELD", "Y_FIELD")))
+            crs = QgsCoordinateReferenceSystem(self.settings.get("CRS", ""))
+            with suppress(QgsProcessingException):  # its records then have no place on the map
+                self._table = source, cast(ColumnLocator, locate_records(source, False, list(named), crs, transform))
+                source.capture()
+        self.crs = self._table[1].crs if self._table else layer.crs()
+        self.coordinate_columns = self._table[1].columns if self._table else []
 
     def features(self, request: QgsFeatureRequest) -> Iterator[QgsFeature]:
         # An iterator that is left open holds one of the layer's few connections.
@@ -102,8 +110,40 @@ class Result:
         return [(name, as_text(value) or "") for index, (name, value) in values if index not in self.fields.ours]
 
     def geometry(self, feature: QgsFeature) -> QgsGeometry:
-        """In `crs`. That of a table's row is the point in its coordinate columns."""
-        if not self.coordinate_columns:
+        """In `crs`. That of a table's row is the point at which Apply would find it."""
+        if self.is_spatial:
             return feature.geometry()
-        x, y = (coordinate(feature[index], axis) for axis, index in enumerate(self.coordinate_columns))
+        x, y = self._places.get(feature.id(), (nan, nan))
         return QgsGeometry.fromPointXY(QgsPointXY(x, y)) if isfinite(x + y) else QgsGeometry()
+
+    def fix(self, feature: QgsFeature) -> QgsReferencedPointXY | None:
+        """Where the feature is to be moved to, in the CRS that it is written in."""
+        cells = [self.text(feature, name) for name in ("FIX_X", "FIX_Y", "FIX_CRS")]
+        decimal_mark = self.description.text_form.decimal_mark if self.description else "."
+        x, y, crs = fix_in(cells, self._projections.text_of(self.crs), self._projections, decimal_mark)
+        return QgsReferencedPointXY(QgsPointXY(x, y), self._projections.crs(crs)) if isfinite(x + y) else None
+
+    def fix_values(self, point: QgsPointXY, crs: QgsCoordinateReferenceSystem) -> dict[int, Any]:
+        """The values that make this point a feature's fix, by field index. They are in the layer's CRS."""
+        fix = QgsCoordinateTransform(crs, self.crs, QgsProject.instance()).transform(point)
+        values = {"FIX_X": fix.x(), "FIX_Y": fix.y(), "FIX_CRS": crs_text(self.crs) or None}
+        return {index: value for name, value in values.items() if (index := self.fields.index(name)) is not None}
+
+    def named_place(self, feature: QgsFeature) -> QgsReferencedPointXY | None:
+        """The place that the record names, if it lies far from there."""
+        place = Origins.from_texts([self.text(feature, "OUT_ORIGIN")]).named_places.get(0)
+        if self.description is None or place is None:
+            return None
+        crs = self._projections.crs(self.description.crs) if self.description.crs else self.crs
+        return QgsReferencedPointXY(QgsPointXY(*place), crs)
+
+    @cached_property
+    def _places(self) -> dict[int, list[float]]:
+        """Of a table's rows, by id."""
+        places: dict[int, list[float]] = {}
+        if self._table:
+            source, locator = self._table
+            locator.decide()
+            for ids, columns in source.blocks(locator.columns):
+                places.update(zip(ids.tolist(), locator.coordinates_in(columns)[0].tolist()))
+        return places

@@ -11,7 +11,6 @@ from typing import Any, Callable, cast
 from qgis import processing
 from qgis.core import (
     QgsApplication,
-    QgsFeature,
     QgsGeometry,
     QgsPointXY,
     QgsProject,
@@ -26,8 +25,6 @@ from qgis.PyQt.QtWidgets import QPushButton, QShortcut, QVBoxLayout
 
 from ..algorithms.compat import QgsCsException
 from ..algorithms.review.fields import DECISIONS
-from ..algorithms.review.fixes import crs_from, fix_of, fix_values
-from ..core.origins import Origins, Traits
 from ..language import number, tr
 from .editing import Change, why_read_only
 from .finding_list import FindingLists, Findings, Record, decision_meanings, decision_names
@@ -185,7 +182,7 @@ class ReviewPage(Page):
 
     def _set_place(self, point: QgsPointXY) -> None:
         try:
-            values = fix_values(self.result.fields, point, self.canvas.mapSettings().destinationCrs(), self.result.crs)
+            values = self.result.fix_values(point, self.canvas.mapSettings().destinationCrs())
         except QgsCsException:
             return  # a click beside the globe
         decimals = 6 if self.result.crs.isGeographic() else 1  # a tenth of a metre; no click is finer
@@ -211,7 +208,8 @@ class ReviewPage(Page):
     # Following the layer's edits, wherever they are made or undone
 
     def _follow_value(self, feature_id: int, index: int, value: object) -> None:
-        if self.is_reading or self.findings is None or index == self.result.fields.index("OUTLIER"):
+        is_read = self.findings is not None and not self.is_reading
+        if not is_read or index in (self.result.fields.index("OUTLIER"), *self.result.coordinate_columns):
             self.read_again()
         if self.findings and (record := self.findings.by_id.get(feature_id)):
             was_decided = bool(record.decision)
@@ -233,16 +231,6 @@ class ReviewPage(Page):
         self._show_state()
 
 
-def home_of(feature: QgsFeature, result: Result) -> QgsReferencedPointXY | None:
-    """The place that the record names, if it lies far from there."""
-    origin = result.text(feature, "OUT_ORIGIN")
-    traits = Traits.from_text(origin)
-    home = Origins.from_texts([origin]).homes.get(0)
-    if traits is None or home is None:
-        return None
-    return QgsReferencedPointXY(QgsPointXY(*home), crs_from(traits.crs) if traits.crs else result.crs)
-
-
 def show_records(marks: Marks, result: Result, records: Sequence[Record], zoom: bool) -> str:
     """Returns the key to the marks, as HTML."""
     marks.clear()
@@ -254,8 +242,8 @@ def show_records(marks: Marks, result: Result, records: Sequence[Record], zoom: 
         feature = record.feature
         geometry = result.geometry(feature)
         here = marks.on_map(geometry, result.crs)
-        fix = _on_map(marks, fix_of(feature, result.fields, result.crs))
-        home = _on_map(marks, home_of(feature, result))
+        fix = _on_map(marks, result.fix(feature))
+        home = _on_map(marks, result.named_place(feature))
         if here:
             marks.add(here, CHOSEN)
             boxes.append(here.boundingBox())

@@ -18,7 +18,7 @@ from ...core.space.shapes import as_shapes
 from ..compat import NO_GEOMETRY, is_null
 from ..tables.block import Block
 from .cell_text import as_text
-from .coordinate_columns import CoordinateColumns
+from .coordinate_columns import ColumnLocator
 from .crs import Transformer
 from .layer_source import columns_of
 from .opening import check_file
@@ -47,9 +47,7 @@ class PlacesReader:
     ) -> None:
         """The `skipped` fields hold no names. `crs` is that of a table's coordinate columns."""
         self._source = source
-        columns = (
-            CoordinateColumns(source, [], crs) if QgsWkbTypes.geometryType(source.wkb_type) == NO_GEOMETRY else None
-        )
+        columns = ColumnLocator(source, [], crs) if QgsWkbTypes.geometryType(source.wkb_type) == NO_GEOMETRY else None
         self._crs = transform.describe(columns.crs if columns else source.crs)
         self._table = RecordReader(source, columns, self._crs) if columns else None
         coordinates = columns.columns if columns else ()

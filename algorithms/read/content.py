@@ -17,8 +17,7 @@ from ...core.records import located
 from ...core.space.crs import Crs
 from ...core.space.shapes import Shapes
 from .cell_text import as_text
-from .columns import number_column
-from .coordinate_columns import CoordinateColumns
+from .coordinate_columns import ColumnLocator, number_reader
 from .geopackage import PlainTable
 from .geopackage_shapes import stored_shapes
 from .layer_source import columns_of, ids_of
@@ -42,14 +41,14 @@ class ContentReader:
         self._axes = 3 if use_z else 2
         self._group_fields = group_fields
         self._group_numbers: dict[Hashable, int] = {}  # by the attributes as text, in the order of `group_values`
-        self._weights = None if weight_field is None else number_column(source, weight_field)
+        self._weight_field = weight_field
         # The fields besides the coordinates that a feature's content is made of.
         self._fields = group_fields if weight_field is None else [*group_fields, weight_field]
 
     @cached_property
     def plain_table(self) -> PlainTable | None:
         """The source as a table that SQL can read in bulk, if it is one. That route reads no weights."""
-        return PlainTable.of(self._source) if self._weights is None else None
+        return PlainTable.of(self._source) if self._weight_field is None else None
 
     @property
     def fields(self) -> list[int]:
@@ -60,7 +59,7 @@ class ContentReader:
     def dtype(self) -> np.dtype:
         """That of an array with the content of each feature."""
         members: list[Any] = [("xyz", float, self._axes), ("group", np.int32), ("reason", np.uint8)]
-        if self._weights:
+        if self._weight_field is not None:
             members.append(("weight", float))
         if self.has_shapes:
             members.append(("shape", np.uint64))
@@ -71,8 +70,10 @@ class ContentReader:
 
         The shapes of each batch, if it has any, are added to `kept_shapes`.
         """
+        if self._weight_field is not None:
+            self._read_weights = number_reader(self._source, self._weight_field)
         request = self._source.request().setSubsetOfAttributes(self._fields)
-        if isinstance(self._locator, CoordinateColumns):
+        if isinstance(self._locator, ColumnLocator):
             batches = self._by_the_column(self._locator)
         elif self.has_shapes:
             batches = self._as_shapes(request, kept_shapes)
@@ -92,7 +93,8 @@ class ContentReader:
             return self._of_shapes(shapes_of(batch), columns_of(batch, self._fields))
         return self._of_points(*self._locator.coordinates(batch), columns_of(batch, self._fields))
 
-    def _by_the_column(self, locator: CoordinateColumns) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    def _by_the_column(self, locator: ColumnLocator) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        locator.decide()
         count = len(locator.columns)
         for ids, columns in self._source.blocks(self.fields):
             yield ids, self._of_points(*locator.coordinates_in(columns[:count]), columns[count:])
@@ -147,8 +149,8 @@ class ContentReader:
         contents = np.zeros(len(xyz), self.dtype)
         contents["reason"] = reasons
         contents["xyz"] = np.where(np.isnan(xyz), nan, xyz)  # one bit pattern for every NaN
-        if self._weights:
-            contents["weight"] = self._weights.read(columns[-1])
+        if self._weight_field is not None:
+            contents["weight"] = self._read_weights(columns[-1])
         if self._group_fields:
             groups = columns[: len(self._group_fields)]
             texts = zip(*(map(as_text, column) for column in groups))

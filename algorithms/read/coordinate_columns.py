@@ -1,72 +1,84 @@
-"""The points of a table: reading them from its coordinate columns, and writing them back."""
+"""The points of a table: its source's cells, through the reader in `tables.coordinates`."""
 
 from __future__ import annotations
 
 import operator
-from collections.abc import Sequence
-from functools import cached_property, partial
+from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import compress
-from typing import Any
+from typing import Any, Callable
 
 import numpy as np
 from qgis.core import QgsCoordinateReferenceSystem, QgsFeature, QgsGeometry, QgsWkbTypes
 
+from ...core import progress
 from ...core.records import Reason
 from ...core.space.crs import DEGREES
 from ...language import shortened, tr
 from ..compat import QgsProcessingException
-from ..field_types import REAL
-from ..tables import coordinate_names
-from ..tables.coordinate_names import Candidate, filled_cells
-from ..tables.notation import is_coordinate, written_like
-from ..tables.number_columns import NumberColumns
-from ..tables.pair_column import PairColumn
+from ..tables.column_names import say_degrees, say_grid
+from ..tables.coordinates import can_be_degrees, check_one_zone, decide, srid_in
+from ..tables.finding import Candidate, Cells, Columns, named_candidates, unnamed_candidates, with_parts
+from ..tables.numbers import is_coordinate, numbers_in, settle_marks
 from .cell_text import text_in
-from .columns import cells_of
 from .locator import Locator
 from .source import Source
 from .workbook import remarks_on_sheets
+from .world import support_for
 
 POINT_START = b"\1\1\0\0\0"  # of WKB: little-endian, and the type 1
 
 
-class CoordinateColumns(Locator):
+def cells_of(source: Source) -> Cells:
+    """The progress bar stands still while they are read."""
+
+    def blocks(indices: Sequence[int]) -> Iterator[Columns]:
+        with progress.share(0):
+            for block in source.blocks(indices):
+                yield block.columns
+
+    return Cells(source.fields.names(), blocks)
+
+
+def number_reader(source: Source, index: int) -> Callable[[Sequence[Any]], np.ndarray]:
+    """For one field of numbers, such as weights. A comma may well stand between their thousands."""
+    _, thousands_marks = settle_marks((cells for (cells,) in cells_of(source).blocks([index])), ".", source.name)
+    return partial(numbers_in, thousands_marks=thousands_marks)
+
+
+class ColumnLocator(Locator):
     """`named` is the field with both coordinates, or those of x and y, if the user gave them."""
 
     def __init__(self, source: Source, named: list[str], crs: QgsCoordinateReferenceSystem) -> None:
         self._source = source
-        self._sample = source.sample
-        others: list[Candidate] = []
-        if named:
-            self.columns = list(map(source.field_index, named))
-            # A CRS that comes with the names is meant for them.
-            in_degrees = not crs.isValid() and coordinate_names.say_degrees(self._names(self.columns))
-        else:
-            best, *others = self._candidates()
-            self.columns = list(best.columns)
-            in_degrees = best.in_degrees
-        self._pairs = self._pair_column() if len(self.columns) == 1 else None
-        self.crs = self._chosen_crs(crs, in_degrees)
+        self._cells = Cells.of_rows(source.fields.names(), source.sample)
+        chosen, *others = [self._named(named, crs)] if named else self._candidates()
+        self.crs = self._chosen_crs(chosen, crs)
+        self._parts = with_parts(chosen.columns, self.crs.isGeographic(), self._cells)
+        self.columns = [column for parts in self._parts for column in parts.columns]
         self.wkb_type = QgsWkbTypes.Type.Point
-        self.remarks = self._remarks_on_choice(others)
-        self._axes = (0, 1) if self.crs.isGeographic() else (None, None)
-        self._signs = self._signs_by_name() if self.crs.isGeographic() and not self._pairs else [1, 1]
-        all_coordinates = self._pairs.all_parts if self._pairs else partial(cells_of, source, self.columns)
-        self._numbers = NumberColumns(source.name, all_coordinates, self._presumed_marks())
+        self.remarks = self._remarks_on_choice(chosen, others)
 
-    @cached_property
-    def decimal_mark(self) -> str:
-        """The one that most of its coordinates have."""
-        return self._numbers.decimal_mark(self.crs.isGeographic())
+    def decide(self) -> None:
+        """Settle the notation from all the rows. Call it on the worker thread, before reading any."""
+        cells = cells_of(self._source)
+        self.reader, self._remarks_on_notation = decide(
+            cells,
+            self._parts,
+            self.crs.isGeographic(),
+            table_name=self._source.name,
+            presumed_decimal_marks=self._presumed_decimal_marks(),
+            support=partial(support_for, cells),
+        )
+        if not self.crs.isGeographic():
+            check_one_zone(self.reader, self._source.name, _utm_zone(self.crs))
 
     def coordinates(self, batch: list[QgsFeature]) -> tuple[np.ndarray, np.ndarray | Reason]:
         return self.coordinates_in([[feature[column] for feature in batch] for column in self.columns])
 
     def coordinates_in(self, columns: Sequence[Sequence[Any]]) -> tuple[np.ndarray, np.ndarray]:
         """Like `coordinates`, from the values of `self.columns`."""
-        xs, ys = self._pairs.split(columns[0], self.crs.isGeographic()) if self._pairs else columns
-        xy = np.column_stack([self._numbers.read(xs, self._axes[0]), self._numbers.read(ys, self._axes[1])])
-        xy *= self._signs
+        xy = self.reader.read(columns)
         return xy, np.isnan(xy).any(axis=1) * np.uint8(Reason.UNREADABLE)
 
     def complete(self, batch: list[QgsFeature], coordinates: np.ndarray) -> None:
@@ -78,58 +90,50 @@ class CoordinateColumns(Locator):
         for feature in compress(batch, map(operator.not_, known)):  # it may have held another row
             feature.clearGeometry()
 
-    def cells(self, feature: QgsFeature, x: float, y: float) -> list[Any]:
-        """The values of `self.columns` for a new place, written as the feature, or else its column, writes them."""
-        if self._pairs:
-            return [self._pairs.written(feature[self.columns[0]], x, y, self.crs.isGeographic(), self.decimal_mark)]
-        return [self._cell(feature, axis, value * self._signs[axis]) for axis, value in enumerate((x, y))]
-
     def conclude(self, xy: np.ndarray) -> list[str]:
         """After all rows have been read: refuse a table without one place, and return further remarks for the log."""
         if np.isnan(xy).any(axis=1).all():
             raise self._unreadable()
-        if not (self._pairs and self._pairs.has_guessed_order):
-            return []
-        remark = tr(
-            "The column “{field}” does not tell which coordinate is first, so latitude was taken to be. "
-            "If longitude is, rename the column to lon_lat."
-        )
-        return [remark.format(field=self._names(self.columns)[0])]
+        return self._remarks_on_notation
 
     def _names(self, columns: Sequence[int]) -> list[str]:
-        return [self._source.fields.at(column).name() for column in columns]
+        return [self._cells.names[column] for column in columns]
+
+    def _named(self, named: list[str], crs: QgsCoordinateReferenceSystem) -> Candidate:
+        columns = tuple(map(self._source.field_index, named))
+        names = self._names(columns)
+        texts = self._cells.with_digits(*columns) if len(columns) == 1 else []
+        if texts and all(map(is_coordinate, texts)):
+            message = tr("“{field}” holds one coordinate, not both. Name the column of the other in Y_FIELD.")
+            raise QgsProcessingException(message.format(field=names[0]))
+        if crs.isValid():  # a CRS that comes with the names is meant for them
+            return Candidate(columns, False)
+        return Candidate(columns, say_degrees(names) or (not say_grid(names) and can_be_degrees(self._cells, columns)))
 
     def _candidates(self) -> list[Candidate]:
-        names = self._source.fields.names()
-        if found := coordinate_names.find(names, self._sample):
+        if found := named_candidates(self._cells) or unnamed_candidates(self._cells):
             return found
         message = tr(
             "“{layer}” has no geometry, and no columns such as lon and lat among: {fields}. "
             "Name the two in X_FIELD and Y_FIELD, or one that holds both in X_FIELD."
         )
-        cause = message.format(layer=self._source.name, fields=", ".join(names))
+        cause = message.format(layer=self._source.name, fields=", ".join(self._cells.names))
         raise QgsProcessingException(" ".join([cause, *remarks_on_sheets(self._source)]))
 
-    def _chosen_crs(self, given: QgsCoordinateReferenceSystem, in_degrees: bool) -> QgsCoordinateReferenceSystem:
-        if in_degrees and not given.isGeographic():  # a projected CRS is meant for the other tables of the run
+    def _chosen_crs(self, chosen: Candidate, given: QgsCoordinateReferenceSystem) -> QgsCoordinateReferenceSystem:
+        if len(chosen.columns) == 1 and not given.isValid() and (srid := srid_in(self._cells, *chosen.columns)):
+            return QgsCoordinateReferenceSystem(f"EPSG:{srid}")
+        if chosen.in_degrees and not given.isGeographic():  # a projected CRS is meant for the other tables of the run
             return QgsCoordinateReferenceSystem(DEGREES)
-        if self._pairs and not given.isValid():
-            return QgsCoordinateReferenceSystem(self._pairs.likely_crs())
+        if len(chosen.columns) == 1 and not given.isValid() and can_be_degrees(self._cells, chosen.columns):
+            return QgsCoordinateReferenceSystem(DEGREES)
         return given
 
-    def _pair_column(self) -> PairColumn:
-        name = self._names(self.columns)[0]
-        first_cells = filled_cells(self._sample, self.columns[0])
-        if first_cells and all(map(is_coordinate, first_cells)):
-            message = tr("“{field}” holds one coordinate, not both. Name the column of the other in Y_FIELD.")
-            raise QgsProcessingException(message.format(field=name))
-        return PairColumn(name, first_cells, partial(cells_of, self._source, self.columns))
-
-    def _remarks_on_choice(self, others: list[Candidate]) -> list[str]:
-        names = self._names(self.columns)
+    def _remarks_on_choice(self, chosen: Candidate, others: list[Candidate]) -> list[str]:
+        names = [", ".join(self._names(parts.columns)) for parts in self._parts]
         remark = (
             tr("Coordinates of “{layer}”: the column “{x}”, in {crs}.")
-            if self._pairs
+            if len(names) == 1
             else tr("Coordinates of “{layer}”: the columns “{x}” and “{y}”, in {crs}.")
         )
         crs_name = self.crs.authid() or self.crs.description() or tr("no CRS")
@@ -139,11 +143,7 @@ class CoordinateColumns(Locator):
             remarks.append(remark.format(columns="; ".join(", ".join(self._names(each.columns)) for each in others)))
         return remarks
 
-    def _signs_by_name(self) -> list[int]:
-        first_cells = [filled_cells(self._sample, column) for column in self.columns]
-        return coordinate_names.signs_of(self._names(self.columns), first_cells)
-
-    def _presumed_marks(self) -> str:
+    def _presumed_decimal_marks(self) -> str:
         """The marks that stand before decimals where no number tells."""
         if self.crs.authid().startswith(("EPSG", "ESRI")):  # on a national grid, 530.000 may well be thousands
             return ""
@@ -164,14 +164,13 @@ class CoordinateColumns(Locator):
         message = tr("“{layer}” has nothing in {fields}. Name other columns in X_FIELD and Y_FIELD.")
         return QgsProcessingException(message.format(fields=names, layer=self._source.name))
 
-    def _cell(self, feature: QgsFeature, axis: int, value: float) -> Any:
-        column = self.columns[axis]
-        field = self._source.fields.at(column)
-        if field.isNumeric():
-            return value if field.type() == REAL else round(value)
-        cells = (feature[column], *filled_cells(self._sample, column))
-        example = next((cell for cell in cells if isinstance(cell, str) and is_coordinate(cell)), "")
-        return written_like(example, value, self._axes[axis], self.decimal_mark)
+
+def _utm_zone(crs: QgsCoordinateReferenceSystem) -> int | None:
+    """0 for a CRS that is not UTM, and None without a CRS."""
+    _, is_utm, rest = crs.toProj().partition("+proj=utm +zone=")
+    if is_utm:
+        return int(rest.split()[0])
+    return 0 if crs.isValid() else None
 
 
 def points_as_wkb(xy: np.ndarray, header: bytes = b"") -> tuple[list[bool], list[bytes]]:

@@ -7,7 +7,7 @@ from qgis.core import QgsCoordinateReferenceSystem, QgsWkbTypes
 from ...core.space.crs import DEGREES
 from ...language import tr
 from ..compat import NO_GEOMETRY, POINT_GEOMETRY, QgsProcessingException
-from .coordinate_columns import CoordinateColumns
+from .coordinate_columns import ColumnLocator
 from .locator import Locator
 from .shapes import SHAPE_AS_WKT, SHAPE_GEOMETRIES
 from .source import Source
@@ -23,7 +23,7 @@ def locate(source: Source, use_z: bool, named: list[str], crs: QgsCoordinateRefe
         message = tr("“{layer}” has no Z values. Turn off “Use heights (Z)”, or add them with “Set Z value”.")
         raise QgsProcessingException(message.format(layer=source.name))
     if kind == NO_GEOMETRY:
-        return CoordinateColumns(source, named, crs)
+        return ColumnLocator(source, named, crs)
     locator = Locator(source, use_z)
     if kind in SHAPE_GEOMETRIES and source.driver == "CSV" and not source.crs.isValid():
         locator.crs = crs if crs.isValid() else _likely_crs(source)

@@ -20,7 +20,7 @@ MULTIPOINT_HEADER_SIZE = 9  # of WKB: the byte order, the type and the number of
 
 
 class Locator:
-    """Gives the coordinates of features, from their geometry. For a table, `CoordinateColumns` takes its place."""
+    """Gives the coordinates of features, from their geometry. For a table, `ColumnLocator` takes its place."""
 
     def __init__(self, source: Source, use_z: bool) -> None:
         self.wkb_type = source.wkb_type

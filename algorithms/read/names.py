@@ -8,8 +8,8 @@ from collections.abc import Collection, Sequence
 from qgis.core import QgsExpression, QgsFeature, QgsFields, QgsVectorLayerUtils
 
 from ...language import tr
+from ..tables.finding import Cells, named_candidates
 from .cell_text import as_text
-from .columns import coordinate_pairs
 from .source import Source
 
 # So many of a layer's first features are enough to choose a field by.
@@ -43,7 +43,7 @@ def names_of(
 
 def naming_field(fields: QgsFields, features: Sequence[QgsFeature], skipped: Collection[int] = ()) -> int | None:
     """The field by which a person would name these features, such as a layer's first `SAMPLE`. None if none serves."""
-    coordinates = {index for pair in coordinate_pairs(fields) for index in pair[:2]}
+    coordinates = {index for each in named_candidates(Cells.of_rows(fields.names(), [])) for index in each.columns}
     rows = [feature.attributes() for feature in features]
     merits = {}
     for index, (heading, values) in enumerate(zip(fields.names(), zip(*rows))):

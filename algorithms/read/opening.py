@@ -15,7 +15,7 @@ from ...language import number, shortened, tr
 from ..compat import QgsProcessingException, gdal_exceptions
 from ..data_sources import address_parts
 from ..tables.archives import SUFFIXES, StoredFile
-from ..tables.coordinate_names import filled_cells
+from ..tables.finding import Cells
 from ..tables.pairs import WKT
 from ..tables.text_file import TextFile, codec_name
 from .layer_source import LayerSource
@@ -138,7 +138,7 @@ def _wkt_columns(file: TextFile) -> list[int]:
 
 def _has_shapes(file: TextFile) -> bool:
     """Whether GDAL would find more in it than flat points."""
-    points = [WKT.fullmatch(cell) for column in _wkt_columns(file) for cell in filled_cells(file.sample, column)]
+    points = map(WKT.fullmatch, Cells.of_rows(file.names, file.sample).with_digits(*_wkt_columns(file)))
     return not all(point and not point["more"].strip() for point in points)
 
 

@@ -17,7 +17,7 @@ from ...language import tr
 from ..compat import QgsProcessingException
 from ..tables.block import Block
 from .content import ContentReader
-from .coordinate_columns import CoordinateColumns
+from .coordinate_columns import ColumnLocator
 from .geopackage import PlainTable
 from .geopackage_columns import can_read, stored_columns
 from .layer_source import columns_of
@@ -90,7 +90,7 @@ class RecordReader:
             message = tr("“{layer}” has no features. Check its filter and selection, or choose another layer.")
             raise QgsProcessingException(message.format(layer=self.source.name))
         contents = self._contents.view(self._content_reader.dtype)
-        if isinstance(self.locator, CoordinateColumns):
+        if isinstance(self.locator, ColumnLocator):
             self.remarks += self.locator.conclude(contents["xyz"])
         shapes = Shapes.joined(batches_of_shapes) if batches_of_shapes else None
         name = self.source.name
@@ -143,7 +143,7 @@ class RecordReader:
     @property
     def is_table(self) -> bool:
         """Whether it is a text file or a workbook, whose features have to be made from its columns."""
-        return isinstance(self.source, TableSource) and isinstance(self.locator, CoordinateColumns)
+        return isinstance(self.source, TableSource) and isinstance(self.locator, ColumnLocator)
 
     @property
     def has_columns(self) -> bool:

@@ -30,15 +30,20 @@ from ...core.space.crs import Crs
 from ...core.space.grid import compact_range, sample_box
 from ...core.space.shapes import Shapes
 from ...core.space.wkb import read_wkb
-from ...language import tr
+from ...language import tr, without_accents
 from ...report.views import View
 from ..compat import gdal_exceptions
+from ..tables.coordinates import Support
+from ..tables.finding import Cells
+from .cell_text import text_in
 from .crs import Transformer
 from .shapes import as_core_shapes
 
 # What the map has in place of a missing code.
 NO_CODE = "-99"
 ANTARCTICA = "AQ"
+MOST_POINTS_CHECKED = 40
+ROUGH_COAST = 0.1  # degrees, by which the map's coasts may be off
 
 # In degrees of longitude. The world map is too coarse for a narrower view.
 NARROWEST = 0.5
@@ -58,6 +63,29 @@ def world_layer(name: str) -> QgsVectorLayer | None:
 def world_map(degrees: Crs) -> WorldMap | None:
     """`degrees` describes EPSG:4326. Nothing is read until it is needed."""
     return _WorldMap(degrees) if _path().exists() else None
+
+
+def support_for(cells: Cells, lon_lat: np.ndarray) -> Support:
+    """What the map says of most of these points, from a table with these cells."""
+    states = world_layer("states_provinces")
+    if states is None:
+        return Support.NONE
+    points = lon_lat[np.isfinite(lon_lat).all(axis=1)][:MOST_POINTS_CHECKED].tolist()
+    names_at_points = []
+    for x, y in points:
+        near = QgsRectangle(x - ROUGH_COAST, y - ROUGH_COAST, x + ROUGH_COAST, y + ROUGH_COAST)
+        found = states.getFeatures(QgsFeatureRequest(near).setFlags(QgsFeatureRequest.Flag.ExactIntersect))
+        if names := {_key(state[field]) for state in found for field in ("name", "woe_name", "admin", "iso_a2")}:
+            names_at_points.append(names - {""})
+    if 2 * len(names_at_points) <= len(points):
+        return Support.NONE
+    named = {_key(text) for sample in cells.samples(range(len(cells.names))) for text in sample}
+    is_named = 2 * sum(not named.isdisjoint(names) for names in names_at_points) > len(points)
+    return Support.IN_A_NAMED_PLACE if is_named else Support.ON_LAND
+
+
+def _key(name: object) -> str:
+    return without_accents(text_in(name)).casefold()
 
 
 def _path() -> Path:

@@ -1,29 +1,45 @@
-"""Which fields of a layer belong to its review. They are found by name, in any letter case and any order."""
+"""Which fields of a review are ours, which are the input's own, and which it has only from the way it was saved."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ...core.origins import InputDescription
 
 DECISIONS = ("keep", "move", "blank", "remove")
-
-# No data has fields of these names but from us.
-ONLY_OURS = ("OUT_RANK", "OUT_NOTE", "OUT_DIST", "OUT_CAUSE", "OUT_ORIGIN", "FIX_CRS")
 SCORES = ("NTHDIST", "LOF")
+OF_EVERY_RUN = ("OUTLIER", "OUT_RANK", "OUT_NOTE")
+FOR_THE_USER = ("DECISION", "FIX_X", "FIX_Y")
+OUR_NAMES = (*SCORES, *OF_EVERY_RUN, *FOR_THE_USER, "OUT_DIST", "OUT_CAUSE", "FINDING", "FIX_CRS", "OUT_ORIGIN")
+
+# The names that formats give to fields of their own.
+KEY = re.compile(r"(fid|ogc_fid0?|objectid|gml_id)(_\d+)?", re.IGNORECASE)
+KEY_IN_POSTGIS = re.compile(r"id(_\d+)?")
+OF_KML = re.compile(
+    r"id|name|description|timestamp|begin|end|altitudemode|tessellate|extrude|visibility|draworder|icon", re.IGNORECASE
+)
+LONGEST_NAME_IN_SHAPEFILE = 10
 
 
 class ReviewFields:
-    """The positions of our fields among these names.
+    """The positions of our fields among these names, in any letter case and any order.
 
-    A run that finds a name taken adds NAME_2, then NAME_3. So the highest numbers are ours, one for each run,
-    and a lower one is the data's own, such as a planning decision.
+    A review's description lists the input's fields that are named like ours. Without that list, the names must tell:
+    a run that finds a name taken adds NAME_2, then NAME_3, so the highest numbers are ours.
     """
 
-    def __init__(self, names: Iterable[str]) -> None:
+    def __init__(self, names: Iterable[str], description: InputDescription | None = None) -> None:
         self.names = [name.strip() for name in names]
+        self.knows_own = bool(description and description.knows_fields and description.version >= 3)
+        self._own = set(find_fields(self.names, description.own_fields)) if description else set()
         self.is_review = bool(self.named("OUTLIER"))
         self.is_of_misplaced_records = self.is_review and bool(self.named("OUT_CAUSE"))
-        self._by_name = self._find_ours() if self.is_review else {}
+        self._by_name: dict[str, list[int]] = {}
+        if self.is_review:
+            self._by_name = {name: self.named(name) for name in OUR_NAMES} if self.knows_own else self._by_numbers()
         self.ours = {index for indices in self._by_name.values() for index in indices}
 
     def index(self, name: str) -> int | None:
@@ -35,33 +51,74 @@ class ReviewFields:
         return self._by_name.get(name, [])
 
     def named(self, name: str) -> list[int]:
-        """All the fields NAME, NAME_2 and so on, whoever added them, the highest number first."""
-        numbers = {}
-        for index, each in enumerate(self.names):
-            # A Shapefile cuts OUT_CAUSE_2 to OUT_CAUSE_.
-            if match := re.fullmatch(rf"{name}(_(\d*))?", each.replace(" ", "_"), re.IGNORECASE):
-                numbers[index] = int(match[2] or 2) if match[1] else 1
-        return sorted(numbers, key=numbers.__getitem__, reverse=True)
+        """The fields NAME, NAME_2 and so on that are not known to be the input's own, the highest number first."""
+        numbers = {index: _number_of(each, name) for index, each in enumerate(self.names) if index not in self._own}
+        return sorted(filter(numbers.__getitem__, numbers), key=numbers.__getitem__, reverse=True)
 
-    def _find_ours(self) -> dict[str, list[int]]:
-        ours = {name: self.named(name) for name in ONLY_OURS}
-        runs = max(len(ours["OUT_RANK"]), len(ours["OUT_NOTE"]), 1)
+    def _by_numbers(self) -> dict[str, list[int]]:
+        runs = min(filter(None, (len(self.named(name)) for name in OF_EVERY_RUN)))
+        ours = {name: self.named(name)[:runs] for name in (*OF_EVERY_RUN, "OUT_CAUSE")}
         misplaced_runs = len(ours["OUT_CAUSE"])
-        ours["OUTLIER"] = self.named("OUTLIER")[:runs]
-        ours["FINDING"] = self.named("FINDING")[:1] if ours["OUT_ORIGIN"] or ours["FIX_CRS"] else []
 
         scores = sorted((index for name in SCORES for index in self.named(name)), reverse=True)
-        our_scores = scores[: max(runs - misplaced_runs, 0)]
         for name in SCORES:
-            ours[name] = [index for index in self.named(name) if index in our_scores]
+            ours[name] = [index for index in self.named(name) if index in scores[: runs - misplaced_runs]]
+        ours["OUT_DIST"] = self.named("OUT_DIST")[: misplaced_runs + len(ours["LOF"])]
 
         if misplaced_runs:
-            ours["DECISION"] = self.named("DECISION")[:1]
-            ours["FIX_X"] = self.named("FIX_X")[:misplaced_runs]
-            ours["FIX_Y"] = self.named("FIX_Y")[:misplaced_runs]
+            ours |= {name: self.named(name)[:misplaced_runs] for name in ("FIX_X", "FIX_Y")}
+            ours |= {name: self.named(name)[:1] for name in ("DECISION", "FIX_CRS", "OUT_ORIGIN")}
+            ours["FINDING"] = self.named("FINDING")[:1] if ours["OUT_ORIGIN"] or ours["FIX_CRS"] else []
         else:
             # The other detectors add none of these. One that stands behind their fields was added for the review.
             first_verdict = min(ours["OUTLIER"])
-            for name in ("DECISION", "FIX_X", "FIX_Y"):
+            for name in (*FOR_THE_USER, "FIX_CRS"):
                 ours[name] = [index for index in self.named(name) if index > first_verdict][:1]
         return ours
+
+
+def to_remember(own_names: Iterable[str]) -> tuple[str, ...]:
+    """Those of an input's names that could be taken for ours, or for a format's."""
+    return tuple(
+        name
+        for name in own_names
+        if any(pattern.fullmatch(name) for pattern in (KEY, KEY_IN_POSTGIS, OF_KML))
+        or any(_number_of(name.strip(), ours) for ours in OUR_NAMES)
+    )
+
+
+def added_by_format(names: Sequence[str], description: InputDescription, driver: str, is_postgis: bool) -> set[int]:
+    """The fields that a review has only because of how it was saved, such as a GeoPackage's fid."""
+    if not description.knows_fields:
+        return set()
+    patterns = [KEY]
+    if driver in ("KML", "LIBKML"):
+        patterns.append(OF_KML)
+    if is_postgis:
+        patterns.append(KEY_IN_POSTGIS)
+    own = find_fields(names, description.own_fields)
+    return {
+        index
+        for index, name in enumerate(names)
+        if index not in own and any(pattern.fullmatch(name) for pattern in patterns)
+    }
+
+
+def find_fields(names: Sequence[str], wanted: Sequence[str]) -> list[int | None]:
+    """The fields that had these names, in any letter case, even if a Shapefile has cut and numbered them."""
+    left = {name.strip().casefold(): index for index, name in enumerate(names)}
+    found = {name: left.pop(name.strip().casefold(), None) for name in wanted}
+    for name in found:
+        if found[name] is None and len(name) > LONGEST_NAME_IN_SHAPEFILE:
+            start = name.casefold()[:LONGEST_NAME_IN_SHAPEFILE]
+            cut = re.compile(rf"{re.escape(start)}|{re.escape(start[:-2])}_\d")
+            found[name] = left.pop(next(filter(cut.fullmatch, left), ""), None)
+    return [found[name] for name in wanted]
+
+
+def _number_of(field: str, name: str) -> int:
+    """1 for NAME, 2 for NAME_2 and so on; 0 for any other field."""
+    match = re.fullmatch(rf"{name}(_(\d*))?", field.replace(" ", "_"), re.IGNORECASE)
+    if not match:
+        return 0
+    return int(match[2] or 2) if match[1] else 1  # a Shapefile cuts OUT_CAUSE_2 to OUT_CAUSE_

@@ -1,9 +1,10 @@
-"""Finding the records of an earlier review in a new delivery of the data."""
+"""Carrying edits over to a new review: from the review that is run again, or from last month's."""
 
 from __future__ import annotations
 
 import re
 from collections import Counter
+from math import isfinite
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,15 +13,51 @@ from ...core import progress
 from ...language import number, shortened, tr
 from ..compat import QgsProcessingException
 from ..read.cell_text import text_in
-from .cells import read_cells
-from .entries import Entry, entries_from
-from .own_fields import KEY, find_field
-from .reader import ReviewReader
-from .reading import read_work
-from .work import Work
+from .edits import Edits, RecordError, read_edits, stop_for
+from .fields import KEY, find_fields
+from .places import Place
+from .read import Review
 
 DISTINCT = 0.9  # a field names the records if this share of its first values differ
 MEASURE = re.compile(r"-?\d*[.,]\d+")
+
+
+class Entry(NamedTuple):
+    """What a record of the new review starts with."""
+
+    decision: str
+    fix: Place | None = None
+    is_typed: bool = False
+
+
+def entries_from(edits: Edits, with_corrections: bool) -> dict[int, Entry]:
+    """By row. `with_corrections` makes a dragged point or edited columns a typed fix, as the new review lacks them."""
+    found = {}
+    errors = {}
+    for row in edits.edited_rows:
+        try:
+            found[row] = _entry(edits, row, with_corrections)
+        except RecordError as error:
+            errors[row] = error
+    stop_for(errors, edits.review.points)
+    return {row: entry for row, entry in found.items() if entry.decision or entry.fix}
+
+
+def _entry(edits: Edits, row: int, with_corrections: bool) -> Entry:
+    decision = edits.decisions.get(row, "")
+    if with_corrections and decision in ("", "keep", "move"):
+        if row in edits.moves.corrections:
+            return Entry("move", edits.given_place(row, with_typed_fix=decision != "keep"), True)
+        if row in edits.moves.cleared and decision != "move" and not edits.has_typed_fix(row):
+            return Entry("blank")
+    fix = edits.fixes.get(row)
+    # A decision to move rests on the fix that the user saw, whatever the new run proposes.
+    if fix is None or not (fix.is_typed or decision == "move"):
+        return Entry(decision)
+    if not isfinite(fix.place.x + fix.place.y):
+        message = tr("{record} has the fix {fix}, which is not two numbers. Correct or clear its FIX_X and FIX_Y.")
+        raise RecordError(message.format(record="{record}", fix=fix.written))
+    return Entry(decision, fix.place, fix.is_typed)
 
 
 class NameField(NamedTuple):
@@ -39,8 +76,8 @@ class Match(NamedTuple):
 class Previous:
     """An earlier review. Made on the main thread. `label` is the field that names the records, if the user gave it."""
 
-    def __init__(self, earlier: ReviewReader, new: ReviewReader, label: str) -> None:
-        earlier.require_review()
+    def __init__(self, earlier: Review, new: Review, label: str) -> None:
+        earlier.require_verdicts()
         self._earlier = earlier
         self._new = new
         self._is_chosen = bool(label)
@@ -52,14 +89,14 @@ class Previous:
         with progress.share(0.3):
             records = self._earlier.points.read()
         with progress.share(0.6):
-            work = read_work(self._earlier, records)
-        earlier_entries = entries_from(work, with_corrections=True)
+            edits = read_edits(self._earlier, records)
+        earlier_entries = entries_from(edits, with_corrections=True)
         if not earlier_entries:
             self.remarks.append(tr("“{layer}” holds no decisions to carry over.").format(layer=self._name))
             return {}
 
         with progress.share(0.5):
-            match = self._best_match(work, list(earlier_entries), places, crs)
+            match = self._best_match(edits, list(earlier_entries), places, crs)
         remark = tr(
             "Decisions carried over from “{layer}”, by “{field}”: {carried}. "
             "Not carried over, because the record has other coordinates or is gone: {left}."
@@ -74,7 +111,7 @@ class Previous:
         return self._earlier.source.name
 
     def _chosen_field(self, label: str) -> NameField:
-        in_earlier = find_field(self._earlier.source, label)
+        (in_earlier,) = find_fields(self._earlier.fields.names, [label])
         if in_earlier is None:
             in_earlier = self._earlier.source.field_index(label)  # which says what fields it has
         return NameField(label, self._new.source.field_index(label), in_earlier)
@@ -82,9 +119,9 @@ class Previous:
     def _likely_fields(self) -> list[NameField]:
         """The fields that may name the records. A key such as fid does not: the next delivery may renumber it."""
         found = []
-        columns = zip(self._new.source.fields.names(), zip(*self._new.source.sample))
-        for index, (name, values) in enumerate(columns):
-            in_earlier = find_field(self._earlier.source, name)
+        names = self._new.source.fields.names()
+        columns = zip(names, find_fields(self._earlier.fields.names, names), zip(*self._new.source.sample))
+        for index, (name, in_earlier, values) in enumerate(columns):
             if in_earlier is None or in_earlier in self._earlier.fields.ours or KEY.fullmatch(name):
                 continue
             texts = set(map(text_in, values)) - {""}
@@ -92,13 +129,13 @@ class Previous:
                 found.append(NameField(name, index, in_earlier))
         return found
 
-    def _best_match(self, work: Work, rows: list[int], places: np.ndarray, crs: str) -> Match:
+    def _best_match(self, edits: Edits, rows: list[int], places: np.ndarray, crs: str) -> Match:
         """By the field that finds most of these earlier rows again."""
-        coordinate_columns = {index for pair in work.history.pairs for index in pair.indices}
+        coordinate_columns = {index for each in edits.moves.place_columns for index in each.indices}
         fields = [each for each in self._name_fields if self._is_chosen or each.in_earlier not in coordinate_columns]
-        earlier_cells = read_cells(self._earlier.points, (each.in_earlier for each in fields))
-        new_cells = read_cells(self._new.points, (each.in_new for each in fields))
-        earlier_places = work.projections.reproject(work.history.origins.places, work.history.traits.crs, crs)
+        earlier_cells = self._earlier.cells(each.in_earlier for each in fields)
+        new_cells = self._new.cells(each.in_new for each in fields)
+        earlier_places = edits.projections.reproject(edits.moves.origins.places, edits.moves.description.crs, crs)
         matches = []
         shared_name = None
         for field in fields:
@@ -107,7 +144,7 @@ class Previous:
             except SharedNameError as error:
                 shared_name = shared_name or (field.name, str(error))
                 continue
-            gaps = work.projections.gaps(earlier_places[list(namesakes)], places[list(namesakes.values())], crs)
+            gaps = edits.projections.gaps(earlier_places[list(namesakes)], places[list(namesakes.values())], crs)
             matches.append(Match(field, {row: namesakes[row] for row, gap in zip(namesakes, gaps) if gap <= 1}))
         if not matches:
             raise self._cannot_tell_apart(shared_name)

@@ -8,8 +8,9 @@ from functools import partial
 from statistics import median_high
 from typing import Callable, NamedTuple
 
-from .coordinate_names import Sureness, filled_cells, find, speaks_of_coordinates
-from .notation import DECIMAL, is_coordinate
+from .column_names import speaks_of_coordinates
+from .finding import Cells, named_candidates
+from .numbers import DECIMAL, is_coordinate
 from .pairs import pair_in
 
 Rows = Sequence[Sequence[str]]
@@ -75,11 +76,11 @@ def _wanted_columns(wanted: Sequence[str], row: Sequence[str], _below: Rows) -> 
 def _named_columns(row: Sequence[str], below: Rows) -> Sequence[int]:
     if not any(map(speaks_of_coordinates, row)) or any(map(pair_in, row)):
         return ()
-    return next((each.columns for each in find(row, below) if each.sureness != Sureness.VALUES_ALONE), ())
+    return next((each.columns for each in named_candidates(Cells.of_rows(row, below))), ())
 
 
 def _holds_coordinates(rows: Rows, column: int) -> bool:
-    return any(is_coordinate(cell) or pair_in(cell) for cell in filled_cells(rows, column))
+    return any(is_coordinate(cell) or pair_in(cell) for cell in Cells.of_rows((), rows).with_digits(column))
 
 
 def _holds_values(row: Sequence[str]) -> bool:

@@ -6,7 +6,7 @@ import re
 from math import isfinite
 from typing import Any
 
-from .notation import coordinate, is_coordinate
+from .numbers import is_coordinate, number_in
 
 LONGEST_PAIR = 100  # characters
 
@@ -14,8 +14,12 @@ WKT = re.compile(
     r"\s*(?:SRID=(?P<srid>\d+);)?\s*POINT\s*Z?M?\s*\(\s*(?P<first>[^\s()]+)\s+(?P<second>[^\s()]+)(?P<more>[^()]*)\)\s*",
     re.IGNORECASE,
 )
-# The usual form, which needs no further check.
-PLAIN = re.compile(r"[(\[]?(?P<first>-?\d+\.\d+),? *(?<![\d.])(?P<second>-?\d+\.\d+)[)\]]?", re.ASCII)
+# The usual form, which needs no further check. Survey tools add a height and an accuracy.
+PLAIN = re.compile(
+    r"[(\[]?(?P<first>-?\d+\.\d+)(?P<between>, *| +|(?=-))(?P<second>-?\d+\.\d+)"
+    r"(?P<more>(?:(?P=between)(?<!\d)-?\d+(?:\.\d+)?){0,2})[)\]]?",
+    re.ASCII,
+)
 # Open-data portals put an address before it.
 IN_BRACKETS = re.compile(r"[(\[]([^()\[\]]*)[)\]]\s*\Z")
 # Tried in this order, so that a decimal comma stays in its number. The last two part angles at a hemisphere's letter.
@@ -51,13 +55,23 @@ def has_x_first(pair: Pair) -> bool | None:
     if pair.re is PLAIN:
         return None
     first, second = pair.group("first", "second")
-    fits_x_first = isfinite(coordinate(first, 0) + coordinate(second, 1))
-    fits_y_first = isfinite(coordinate(first, 1) + coordinate(second, 0))
+    fits_x_first = isfinite(number_in(first, 0) + number_in(second, 1))
+    fits_y_first = isfinite(number_in(first, 1) + number_in(second, 0))
     return None if fits_x_first == fits_y_first else fits_x_first
 
 
-def with_parts(pair: Pair, first: str, second: str) -> str:
+def with_coordinates(pair: Pair, first: str, second: str) -> str:
     """The pair's cell, with other coordinates in it."""
     cell = pair.string
     between = cell[pair.end("first") : pair.start("second")]
     return cell[: pair.start("first")] + first + between + second + cell[pair.end("second") :]
+
+
+def bare_form(pair: Pair) -> str:
+    """A cell that is written like this one, without the address or the height that belong to its own row."""
+    if pair.re is WKT:
+        return f"SRID={pair['srid']};POINT (0 0)" if pair["srid"] else "POINT (0 0)"
+    if pair.re is PLAIN:
+        return pair.string[: pair.start("more")] + pair.string[pair.end("more") :]
+    brackets = IN_BRACKETS.search(pair.string)
+    return brackets[0] if brackets else pair.string

@@ -13,7 +13,7 @@ from ...language import number, tr
 from .. import progress
 from ..columns import Column, counted, measured, repeated, texts
 from ..detection import Detection
-from ..origins import Origins, Traits, review_columns
+from ..origins import InputDescription, Origins, review_columns
 from ..ranks import rank
 from .bodies.parts import Parts
 from .causes import CAUSES, Cause
@@ -67,9 +67,9 @@ class Misplaced(Detection):
     def columns(self) -> list[Column]:
         crs = self.records.crs
         code = crs.name if re.fullmatch(r"\w+:\w+", crs.name) else crs.wkt
-        origins = Origins.of(self.records.coordinates[:, :2], self.fixes).with_homes(self.homes)
+        origins = Origins.of(self.records.coordinates[:, :2], self.fixes).with_named_places(self.homes)
         fix_crss = repeated(code or None, len(self.records))
-        return self.finding_columns() + review_columns(Traits(code, knows_fields=False), origins, fix_crss)
+        return self.finding_columns() + review_columns(InputDescription(code, knows_fields=False), origins, fix_crss)
 
     def finding_columns(self) -> list[Column]:
         """The fields, but for those with which a review describes itself."""

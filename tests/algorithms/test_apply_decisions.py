@@ -221,6 +221,17 @@ def test_the_log_says_if_the_review_held_only_the_outliers(table, review):
     assert "holds only outliers" in Run("apply", found.layer()).log
 
 
+@pytest.mark.parametrize("saved_as", ["TEMPORARY_OUTPUT", "a.gpkg", "a.csv"])
+def test_the_log_says_how_many_records_a_filter_left_out(saved_as, table, tmp_path):
+    found = Run("misplaced", table, OUTPUT=tmp_path / saved_as if "." in saved_as else saved_as)
+    review = found.layer()
+    assert "left out" not in Run("apply", review).log
+    assert review.setSubsetString("site LIKE 's1%'")
+    run = Run("apply", review)
+    assert run["KEPT_COUNT"] == 11
+    assert "left out 54 of the review's 65 records" in run.log
+
+
 def test_the_other_detectors_results_can_be_applied_too():
     first = Run("global", layer(in_utm(B), decision=["approved"] * 5))
     run = Run("apply", first.layer(), UNDECIDED=1, OUTPUT_REMOVED="TEMPORARY_OUTPUT")

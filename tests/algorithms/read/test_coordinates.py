@@ -5,10 +5,14 @@ from math import isnan
 import numpy as np
 import pytest
 
-from spatial_outliers.algorithms.tables.coordinate_names import find
-from spatial_outliers.algorithms.tables.notation import coordinate, written_like
-from spatial_outliers.algorithms.tables.number_columns import numbers_in
-from spatial_outliers.algorithms.tables.pair_column import PairColumn
+from spatial_outliers.algorithms.tables.coordinates import Support, decide
+from spatial_outliers.algorithms.tables.finding import Cells, Parts, named_candidates, unnamed_candidates
+from spatial_outliers.algorithms.tables.numbers import number_in, numbers_in, written_like
+
+
+def find(names, rows):
+    cells = Cells.of_rows(names, rows)
+    return named_candidates(cells) + unnamed_candidates(cells)
 
 
 @pytest.mark.parametrize(
@@ -26,7 +30,7 @@ from spatial_outliers.algorithms.tables.pair_column import PairColumn
     ],
 )
 def test_values_as_people_type_them(text, axis, expected):
-    assert coordinate(text, axis) == pytest.approx(expected)
+    assert number_in(text, axis) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(
@@ -34,12 +38,12 @@ def test_values_as_people_type_them(text, axis, expected):
     ["", "NA", "nan", "inf", "1_0", "1,234.5", "1 234", "10 30", "10°30'N", "-10°E", "10°75'", "10.5°30'", "1030'E"],
 )
 def test_anything_else_is_no_longitude(text):
-    assert isnan(coordinate(text, 0))
+    assert isnan(number_in(text, 0))
 
 
 @pytest.mark.parametrize(("text", "expected"), [("39.455.109", 39455109), ("-3,600,361", -3600361), ("39.455", 39.455)])
 def test_degrees_whose_point_a_spreadsheet_lost_keep_their_digits(text, expected):
-    assert coordinate(text, 0) == expected
+    assert number_in(text, 0) == expected
 
 
 def test_a_column_reads_like_its_cells():
@@ -47,7 +51,7 @@ def test_a_column_reads_like_its_cells():
     random = np.random.default_rng(0)
     for _ in range(300):
         column = [cells[index] for index in random.integers(len(cells), size=3)]
-        np.testing.assert_array_equal(numbers_in(column, None), [coordinate(cell) for cell in column])
+        np.testing.assert_array_equal(numbers_in(column, None), [number_in(cell) for cell in column])
 
 
 @pytest.mark.parametrize(
@@ -87,7 +91,6 @@ def test_columns_are_found_by_the_words_in_their_names(x, y, in_degrees):
         ("count_x,count_y", "12,3"),
         ("FIX_X,FIX_Y", "11.0639,50.9596"),
         ("lon_error,lat_error", "0.0001,0.0002"),
-        ("lat_deg,lat_min,lon_deg,lon_min", "50,57.5,11,3.8"),
         ("location,sizes", "12 14,1.5 2.5"),
     ],
 )
@@ -135,5 +138,6 @@ def test_a_new_coordinate_is_written_like_the_old_one(example, value, axis, expe
     ],
 )
 def test_a_new_place_is_written_like_the_pairs_of_its_column(first, cell, expected):
-    column = PairColumn("place", [first], lambda: [first])
-    assert column.written(cell, -3.5, 40.25, in_degrees=True, decimal_mark=".") == expected
+    options = {"table_name": "t", "presumed_decimal_marks": ".", "support": lambda _: Support.NONE}
+    column, _ = decide(Cells.of_rows(["place"], [[first]]), (Parts(0),), True, **options)
+    assert column.written([cell], [str], -3.5, 40.25) == [expected]

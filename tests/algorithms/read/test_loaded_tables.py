@@ -14,7 +14,7 @@ from support.layers import Run, layer
 from support.tables import IN_METRES, table, workbook
 
 from spatial_outliers.algorithms import compat
-from spatial_outliers.algorithms.read.coordinate_columns import CoordinateColumns
+from spatial_outliers.algorithms.read.coordinate_columns import ColumnLocator
 from spatial_outliers.algorithms.read.opening import Opener
 
 IDS = ["a0", "a1", "a2", "a3", "a4"]
@@ -153,6 +153,6 @@ def test_a_file_tells_how_to_write_it_again(tmp_path):
     path = table(tmp_path, "id;lon;lat", "{n};{n},5;7", encoding="utf-8-sig", newline="\r\n")
     source = Opener(None, QgsProcessingContext(), "", []).text_file(path)
     assert source.dialect == (";", "utf-8", True, "\r\n", True)
-    columns = CoordinateColumns(source, [], source.crs)
-    feature = next(source.batches(source.request()))[0]
-    assert columns.cells(feature, -3.5, 40.25) == ["-3,5", "40,25"]
+    columns = ColumnLocator(source, [], source.crs)
+    columns.decide()
+    assert columns.reader.written(["0,5", "7"], [str, str], -3.5, 40.25) == ["-3,5", "40,25"]

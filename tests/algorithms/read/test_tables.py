@@ -306,10 +306,12 @@ def test_encoding_does_not_garble_another_table_that_is_marked_as_utf8(tmp_path)
     assert Run("global", excel, REFERENCE=marked, GROUP_FIELD="kind", ENCODING="cp1252")["NTHDIST"] == [0] * 5
 
 
-def test_named_columns_are_degrees_if_their_names_say_so(tmp_path):
-    path = table(tmp_path, "Longitude of start,End latitude,a,b", "{x},0,{x},0")
+def test_named_columns_are_degrees_unless_their_names_or_sizes_say_otherwise(tmp_path):
+    path = table(tmp_path, "Longitude of start,End latitude,a,b,c,pos_x,pos_y", "{x},0,{x},0,{east},{x},0")
     assert Run("global", path, X_FIELD="Longitude of start", Y_FIELD="End latitude")["NTHDIST"] == IN_METRES
-    assert "no CRS" in Run("global", path, X_FIELD="a", Y_FIELD="b").log
+    assert Run("global", path, X_FIELD="a", Y_FIELD="b")["NTHDIST"] == IN_METRES
+    assert "no CRS" in Run("global", path, X_FIELD="c", Y_FIELD="b").log
+    assert "no CRS" in Run("global", path, X_FIELD="pos_x", Y_FIELD="pos_y").log
 
 
 def test_the_check_before_a_run_sees_what_the_run_sees(tmp_path):

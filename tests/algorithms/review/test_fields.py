@@ -1,13 +1,12 @@
 import pytest
-from qgis.core import QgsCoordinateReferenceSystem, QgsPointXY
-from support.layers import UTM, layer
+from qgis.core import QgsCoordinateReferenceSystem
+from support.layers import UTM
 
 from spatial_outliers.algorithms.review.fields import ReviewFields
-from spatial_outliers.algorithms.review.fixes import crs_from, crs_text, fix_of, fix_values
+from spatial_outliers.algorithms.review.places import crs_from, crs_text
 
 RUN = "OUT_DIST OUTLIER OUT_RANK OUT_CAUSE FIX_X FIX_Y OUT_NOTE"
 SECOND_RUN = "OUT_DIST_2 OUTLIER_2 OUT_RANK_2 OUT_CAUSE_2 FIX_X_2 FIX_Y_2 OUT_NOTE_2"
-DEGREES = "EPSG:4326"
 
 
 @pytest.mark.parametrize(
@@ -38,15 +37,3 @@ def test_a_decision_field_that_was_added_to_global_outliers_is_ours():
 def test_a_crs_comes_back_from_its_text(definition):
     crs = QgsCoordinateReferenceSystem(definition)
     assert crs_from(crs_text(crs)) == crs
-
-
-def test_a_fix_that_was_written_reads_back_with_its_crs():
-    review = layer([(0, 0)], OUTLIER=[1], OUT_CAUSE=["zero"], FIX_X=[""], FIX_Y=[""], FIX_CRS=[DEGREES])
-    fields = ReviewFields(review.fields().names())
-    feature = next(review.getFeatures())
-    assert fix_of(feature, fields, review.crs()) is None
-    for index, value in fix_values(fields, QgsPointXY(15, 0), crs_from(DEGREES), review.crs()).items():
-        feature[index] = value
-    fix = fix_of(feature, fields, crs_from(DEGREES))
-    assert (fix.x(), fix.y()) == pytest.approx((500_000, 0), abs=1e-6)
-    assert fix.crs().authid() == UTM

@@ -196,7 +196,9 @@ def test_degrees_that_are_typed_into_a_projected_review_are_taken_for_degrees():
 def test_an_export_that_rounds_the_points_drags_none(review, tmp_path):
     work_on(review, "stray", BETTER)
     rounded = exported(review, tmp_path / "rounded.geojson", options=["COORDINATE_PRECISION=4"])
-    assert counts(Run("apply", rounded)) == [60, 1, 0, 0]
+    run = Run("apply", rounded)
+    assert counts(run) == [60, 1, 0, 0]
+    assert on_the_ground(run.layer()) == sites(stray=BETTER)
 
 
 def test_a_review_that_was_given_another_crs_is_refused(review):
@@ -239,22 +241,89 @@ def test_decisions_are_applied_wherever_they_stand(rearrange, tmp_path, cleaned)
     }
 
 
-@pytest.mark.parametrize("name", ["DECISION", "decision"])
-def test_decisions_that_were_joined_on_before_the_run_are_applied(name, tmp_path):
-    found = Run("misplaced", as_table(tmp_path / "in.csv", **{name: {"stray": "move"}}))
-    assert by_site(found.layer(), "DECISION")["stray"] == "move"
+OWN_COLUMNS = [
+    *((name, "approved") for name in ("DECISION", "finding", "OUT_NOTE", "OUT_CAUSE", "OUT_ORIGIN", "FIX_CRS")),
+    *((name, "remove") for name in ("DECISION", "decision", "DECISION_2", "DECISION_2020")),
+    *((name, "1") for name in ("OUTLIER", "OUT_RANK", "OUT_DIST", "FIX_X", "LOF")),
+]
+
+
+@pytest.mark.parametrize("saved_as", ["review.gpkg", "review.csv"])
+@pytest.mark.parametrize("filled", [sites(), ["s1", "stray"]], ids=["every row", "two rows"])
+@pytest.mark.parametrize(("name", "value"), OWN_COLUMNS)
+def test_a_column_from_before_the_first_review_stays_the_datas_own(name, value, filled, saved_as, tmp_path, cleaned):
+    table = as_table(tmp_path / "in.csv", **{name: dict.fromkeys(filled, value)})
+    first = Run("misplaced", table)
+    Run("misplaced", first.layer(), OUTPUT=tmp_path / saved_as)
+    assert counts(Run("apply", tmp_path / saved_as, UNDECIDED=1, OUTPUT=cleaned)) == [60, 1, 0, 0]
+    assert list(rows_in(cleaned)["stray"]) == ["site", "lon", "lat", name, "OLD_X", "OLD_Y"]
+    assert {site: row[name] for site, row in rows_in(cleaned).items() if row[name]} == dict.fromkeys(filled, value)
+
+
+@pytest.mark.parametrize("kind", ["global", "local"])
+def test_the_datas_own_decisions_are_not_applied_to_another_detectors_result(kind, tmp_path):
+    own = {"DECISION": dict.fromkeys(sites(), "remove"), "OUT_NOTE": {"s1": "ours"}}
+    found = Run(kind, as_table(tmp_path / "in.csv", **own))
     run = Run("apply", found.layer())
-    assert on_the_ground(run.layer())["stray"] == RIGHT
-    assert run.layer().fields().names() == ["site", "lon", "lat", "OLD_X", "OLD_Y"]
+    assert counts(run) == [61, 0, 0, 0]
+    assert run.layer().fields().names() == ["site", "lon", "lat", *own, "OLD_X", "OLD_Y"]
 
 
-@pytest.mark.parametrize(("name", "value"), [("DECISION", "approved"), ("decision", "remove"), ("finding", "urn")])
-def test_the_datas_own_field_with_one_of_our_names_stays_its_own(name, value, tmp_path):
-    found = Run("misplaced", as_table(tmp_path / "in.csv", **{name: dict.fromkeys(sites(), value)}))
-    run = Run("apply", found.layer(), UNDECIDED=1)
-    assert counts(run) == [60, 1, 0, 0]
-    assert run.layer().fields().names() == ["site", "lon", "lat", name, "OLD_X", "OLD_Y"]
-    assert set(run[name]) == {value}
+def test_former_places_of_the_datas_own_are_not_overwritten(tmp_path, cleaned):
+    own = {"OLD_X": dict.fromkeys(sites(), "1"), "OLD_Y": dict.fromkeys(sites(), "2")}
+    found = Run("misplaced", as_table(tmp_path / "in.csv", **own))
+    Run("apply", found.layer(), UNDECIDED=1, OUTPUT=cleaned)
+    assert list(rows_in(cleaned)["stray"].values()) == ["stray", "151.25", "-33.85", "1", "2", "151.25", "33.85"]
+
+
+def shown_with(decimals, path, names):
+    """The rows of a review as a spreadsheet saves them, once these columns are set to show so many decimals."""
+    rows = rows_in(path)
+    for row in rows.values():
+        row.update({name: f"{float(row[name]):.{decimals}f}" for name in names if row[name]})
+    return rows
+
+
+@pytest.mark.parametrize("run_again", [False, True])
+@pytest.mark.parametrize("names", [["lon", "lat"], ["lat"], ["lon", "lat", "FIX_X", "FIX_Y"]], ids=" ".join)
+@pytest.mark.parametrize("decimals", [0, 2, 4])
+def test_a_cell_that_a_spreadsheet_only_rounded_is_no_edit(decimals, names, run_again, tmp_path, cleaned):
+    places = sites(stray=(151.25478, 33.85132))
+    review = tmp_path / "review.csv"
+    Run("misplaced", as_table(tmp_path / "in.csv", places), OUTPUT=review)
+    rows = shown_with(decimals, review, names)
+    rows["stray"]["DECISION"] = "move"
+    rows["s1"]["lat"] = "-31"
+    write_rows(review, list(rows.values()))
+    if run_again:
+        review = Run("misplaced", review, OUTPUT=tmp_path / "again.gpkg")["OUTPUT"]
+
+    expected = places | {"stray": (151.25478, -33.85132), "s1": (places["s1"][0], -31)}
+    assert counts(Run("apply", review, OUTPUT=cleaned)) == [59, 2, 0, 0]
+    assert {site: in_cells(row) for site, row in rows_in(cleaned).items()} == expected
+    run = Run("apply", review)
+    assert on_the_ground(run.layer()) == expected
+
+
+def test_a_round_number_that_is_typed_among_full_ones_is_an_edit(review):
+    x, y = sites()["s7"]
+    run = Run("apply", work_on(review, "s7", lon=f"{x:.1f}", lat=f"{y:.1f}"))
+    assert on_the_ground(run.layer())["s7"] == (round(x, 1), round(y, 1))
+
+
+def test_a_blank_cell_that_gets_its_records_own_place_is_no_edit():
+    found = Run("misplaced", as_layer(lon=lambda *_: "", lat=lambda *_: ""))
+    x, y = sites()["s7"]
+    assert counts(Run("apply", work_on(found.layer(), "s7", lon=str(x), lat=str(y)))) == [61, 0, 0, 0]
+
+
+def test_columns_that_a_spreadsheet_gave_thousands_are_refused(tmp_path):
+    places = dict(zip(sites(), (transformed(sites(stray=RIGHT).values(), DEGREES, GRID) - (0, 6e6)).round().tolist()))
+    review = tmp_path / "review.csv"
+    Run("misplaced", as_table(tmp_path / "in.csv", places, header=("site", "x", "y")), OUTPUT=review)
+    rows = [row | {name: f"{float(row[name]):,.0f}" for name in "xy"} for row in rows_in(review).values()]
+    with pytest.raises(QgsProcessingException, match=r"no longer lie where they were judged.*format of its numbers"):
+        Run("apply", write_rows(review, rows))
 
 
 def test_angles_with_colons_are_read_back_from_a_review_in_a_table(tmp_path, cleaned):

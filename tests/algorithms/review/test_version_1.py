@@ -10,9 +10,11 @@ from pathlib import Path
 
 import pytest
 from support.layers import Run
+from support.outputs import refused_and_untouched
 from support.reviews import (
     BETTER,
     GRID,
+    as_layer,
     by_site,
     counts,
     exported,
@@ -91,6 +93,7 @@ def test_the_moves_in_a_layer_that_it_cleaned_are_not_made_again(run_again, stor
     assert on_the_ground(run.layer())["no minus"] == BETTER
 
 
-def test_the_files_that_it_cleaned_can_be_replaced(stored):
-    Run("apply", stored / "once.gpkg", OUTPUT=stored / "cleaned.csv", OUTPUT_REMOVED=stored / "removed.csv")
-    assert list(rows_in(stored / "removed.csv")["zero"]) == ["site", "lon", "lat", "REASON"]
+@pytest.mark.parametrize("name", [*REVIEWS, "cleaned.csv", "removed.csv"])
+def test_nothing_that_holds_its_decisions_is_replaced(name, stored):
+    with refused_and_untouched(stored, "no fingerprint"):
+        Run("global", as_layer(), OUTPUT=stored / name)

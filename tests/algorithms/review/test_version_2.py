@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pytest
 from support.layers import Run
-from support.reviews import as_table, by_site, counts, on_the_ground, rows_in, sites
+from support.outputs import refused_and_untouched
+from support.reviews import as_layer, as_table, by_site, counts, on_the_ground, rows_in, sites
 
 DELIVERED = {
     "no minus": (151.25, 33.85),
@@ -61,6 +62,12 @@ def test_it_can_be_the_previous_review(name, stored):
     inliers = {site: place for site, place in sites(24).items() if site != "stray"}
     found = Run("misplaced", as_table(stored / "next.csv", inliers | DELIVERED), PREVIOUS=stored / name)
     assert outcome(Run("apply", found.layer())) == MEANT
+
+
+@pytest.mark.parametrize("name", CELLS)
+def test_it_is_never_replaced(name, stored):
+    with refused_and_untouched(stored, "no fingerprint"):
+        Run("misplaced", as_layer(), OUTPUT=stored / name)
 
 
 def test_its_cleaned_file_is_written_as_its_input_was(stored):

@@ -1,18 +1,19 @@
-"""What becomes of each record, given the work in its review."""
+"""What becomes of each record, given the edits in its review."""
 
 from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
+from qgis.core import QgsVectorLayer
 
 from ...core import progress
 from ...language import number, shortened, tr
+from .edits import MOST_NAMED, Edits, RecordError, names_for_message, stop_for
 from .fields import DECISIONS
-from .projections import Place
-from .work import MOST_NAMED, RecordError, Work, names_for_message, stop_for
+from .places import Place
 
 
 class Policy(NamedTuple):
@@ -40,7 +41,7 @@ class Action(NamedTuple):
 class Outcome:
     """What is to be done with each record, and what the log says of it."""
 
-    work: Work
+    edits: Edits
     actions: dict[int, Action]  # by row, in their order; a record that is kept has none
     undecided: int
     overruled: list[int]  # the rows with a new place that their decision leaves unused
@@ -51,10 +52,10 @@ class Outcome:
     def new_places(self, crs: str) -> np.ndarray:
         """For each row, where it is moved to; NaN if it is not."""
         moves = {row: action.place for row, action in self.actions.items() if action.place}
-        places = np.full(self.work.places.shape, np.nan)
+        places = np.full(self.edits.places.shape, np.nan)
         for their_crs in {place.crs for place in moves.values()}:
             rows = [row for row, place in moves.items() if place.crs == their_crs]
-            places[rows] = self.work.projections.reproject(np.array([moves[row][:2] for row in rows]), their_crs, crs)
+            places[rows] = self.edits.projections.reproject(np.array([moves[row][:2] for row in rows]), their_crs, crs)
         return places
 
     def reason(self, row: int) -> str:
@@ -64,12 +65,12 @@ class Outcome:
             "blank": (tr("Blanked on review."), tr("Blanked without review.")),
             "remove": (tr("Removed on review."), tr("Removed without review.")),
         }[kind]
-        return f"{on_review if is_reviewed else without_review} {self.work.findings.get(row, '')}".strip()
+        return f"{on_review if is_reviewed else without_review} {self.edits.findings.get(row, '')}".strip()
 
     def numbers(self) -> dict[str, int]:
         counts = Counter(action.kind for action in self.actions.values())
         return {
-            "KEPT_COUNT": len(self.work.places) - len(self.actions),
+            "KEPT_COUNT": len(self.edits.places) - len(self.actions),
             "MOVED_COUNT": counts["move"],
             "BLANKED_COUNT": counts["blank"],
             "REMOVED_COUNT": counts["remove"],
@@ -83,71 +84,87 @@ class Outcome:
         )
         return text.format(**{name: number(count) for name, count in self.numbers().items()})
 
-    def cautions(self) -> list[str]:
-        work = self.work
+    def cautions(self, whole_count: int | None) -> list[str]:
+        """`whole_count` is the number of records in the review, if the run may have been given only some."""
+        edits = self.edits
         cautions = []
-        if work.is_outlier.all():
+        if whole_count and whole_count > len(edits.places):
+            message = tr(
+                "A filter or a selection left out {count} of the review's {total} records, so the cleaned layer lacks "
+                "them. To clean them all, clear it and run again."
+            )
+            cautions.append(message.format(count=number(whole_count - len(edits.places)), total=number(whole_count)))
+        if edits.is_outlier.all():
             cautions.append(
                 tr("The review holds only outliers, so the cleaned layer lacks all the other records of your data.")
             )
         if self.overruled:
             message = tr("Records with a new place that was not used, because their decision is not move: {count}.")
-            names = ", ".join(names_for_message(self.overruled[:MOST_NAMED], work.review.points))
+            names = ", ".join(names_for_message(self.overruled[:MOST_NAMED], edits.review.points))
             cautions.append(f"{message.format(count=number(len(self.overruled)))} {names}")
-        if work.history.traits.crs not in ("", work.crs):
+        if edits.moves.description.crs not in ("", edits.crs):
             message = tr("The review has been reprojected. Old and new coordinates are listed in {crs}, as its input.")
-            cautions.append(message.format(crs=work.history.traits.crs))
+            cautions.append(message.format(crs=edits.moves.description.crs))
         return cautions
 
 
-def decide(work: Work, policy_name: str) -> Outcome:
+def unfiltered_count(layer: QgsVectorLayer) -> int:
+    """The number of its features, with those that its filter hides. For the main thread."""
+    if not layer.subsetString():
+        return layer.featureCount()
+    whole = cast(QgsVectorLayer, layer.clone())
+    whole.setSubsetString("")
+    return whole.featureCount()
+
+
+def decide(edits: Edits, policy_name: str) -> Outcome:
     """Raises, naming the records, if some decision cannot be followed."""
     policy = POLICIES[policy_name]
     actions = {}
     errors = {}
     undecided = 0
-    for row in progress.steps(sorted({*work.rows_worked_on, *np.flatnonzero(work.is_outlier).tolist()})):
+    for row in progress.steps(sorted({*edits.edited_rows, *np.flatnonzero(edits.is_outlier).tolist()})):
         try:
-            action = _action(work, row, policy)
+            action = _action(edits, row, policy)
         except RecordError as error:
             errors[row] = error
             continue
         undecided += not action.is_reviewed
         if action.kind != "keep":
             actions[row] = action
-    stop_for(errors, work.review.points)
-    overruled = [row for row in work.rows_worked_on if _is_overruled(work, row)]
-    return Outcome(work, actions, undecided, overruled)
+    stop_for(errors, edits.review.points)
+    overruled = [row for row in edits.edited_rows if _is_overruled(edits, row)]
+    return Outcome(edits, actions, undecided, overruled)
 
 
-def _action(work: Work, row: int, policy: Policy) -> Action:
-    decision = work.decisions.get(row, "")
+def _action(edits: Edits, row: int, policy: Policy) -> Action:
+    decision = edits.decisions.get(row, "")
     if decision and decision not in DECISIONS:
         message = tr("{record} has the decision “{decision}”. Write keep, move, blank or remove, or leave it empty.")
         raise RecordError(message.format(record="{record}", decision=shortened(decision)))
     if decision in ("blank", "remove"):
         return Action(decision, True)
 
-    place = work.given_place(row, with_typed_fix=decision != "keep")
+    place = edits.given_place(row, with_typed_fix=decision != "keep")
     if decision == "move":
-        if not place and row not in work.fixes:
+        if not place and row not in edits.fixes:
             raise RecordError(tr("{record} is to be moved, but has no place. Fill in its FIX_X and FIX_Y."))
-        return Action("move", True, place or work.fix_place(row))
-    if row in work.history.corrections:
+        return Action("move", True, place or edits.fix_place(row))
+    if row in edits.moves.corrections:
         return Action("move", True, place)
-    if place and not (policy.takes_fix and work.is_outlier[row]):
+    if place and not (policy.takes_fix and edits.is_outlier[row]):
         raise RecordError(tr("{record} has a typed fix, but no decision. Decide move, or clear its FIX_X and FIX_Y."))
-    if row in work.history.cleared and not place:
+    if row in edits.moves.cleared and not place:
         return Action("blank", True)
     if decision == "keep":
         return Action("keep", True)
-    if policy.takes_fix and row in work.fixes:
-        return Action("move", False, work.fix_place(row))
+    if policy.takes_fix and row in edits.fixes:
+        return Action("move", False, edits.fix_place(row))
     return Action(policy.otherwise, False)
 
 
-def _is_overruled(work: Work, row: int) -> bool:
-    decision = work.decisions.get(row, "")
-    if decision in ("blank", "remove") and row in work.history.corrections:
+def _is_overruled(edits: Edits, row: int) -> bool:
+    decision = edits.decisions.get(row, "")
+    if decision in ("blank", "remove") and row in edits.moves.corrections:
         return True
-    return decision in ("keep", "blank", "remove") and work.has_typed_fix(row)
+    return decision in ("keep", "blank", "remove") and edits.has_typed_fix(row)

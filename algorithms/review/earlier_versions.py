@@ -1,23 +1,17 @@
-"""Reading a review that has no OUT_ORIGIN: one that release 2.0.0 stored, or a result of another detector."""
+"""What reviews of earlier releases need: version 1, which has no OUT_ORIGIN, and version 2."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
-from math import dist, isclose, nan
+from math import isclose, nan
+from typing import Any
 
-import numpy as np
-
-from ...core.origins import Origins
 from ..field_types import TEXT
 from ..read.cell_text import text_in
-from ..read.columns import coordinate_pairs
-from .cells import Cells, filled
-from .fields import ReviewFields
-from .history import Correction, History, in_columns, on_the_map
-from .own_fields import KEY
-from .pairs import agree
-from .reader import ReviewReader
+from ..tables.finding import Cells, named_candidates
+from .fields import DECISIONS, KEY, ReviewFields
+from .read import Review, filled
 
 # How a note quotes the fix that the detector proposed: as a pair, or as the one coordinate that changes.
 NUMBER = r"-?\d+(?:\.\d+)?(?:e[-+]\d+)?"
@@ -34,7 +28,7 @@ def former_place_field(fields: ReviewFields) -> int | None:
     return next((index for index in fields.named("OLD_X") if index > decision), None)
 
 
-def forget_applied_moves(fields: ReviewFields, cells: Cells, former_place: int) -> None:
+def forget_applied_moves(fields: ReviewFields, cells: dict[int, list[Any]], former_place: int) -> None:
     """Clear the cells that led to a move which has been made, or it would be made again over a later correction."""
     decision = fields.indices("DECISION")[0]
     newest_fix = fields.index("FIX_X")
@@ -47,37 +41,31 @@ def forget_applied_moves(fields: ReviewFields, cells: Cells, former_place: int) 
             cells[decision][row] = None
 
 
-def guessed_history(review: ReviewReader, places: np.ndarray, is_outlier: np.ndarray, to_move: set[int]) -> History:
-    """Where an outlier's point and columns disagree, the one that is nearer to the other records is its correction."""
-    projections = review.projections
-    pairs = [] if review.has_shapes else review.all_pairs(places)  # columns hold a centroid, not our point
-    inliers = places[~is_outlier & np.isfinite(places).all(axis=1)]
-    centre = np.median(inliers, axis=0) if len(inliers) else np.full(2, np.nan)
-    first_places = places.copy()
-    corrections: dict[int, list[Correction]] = {}
-    for pair in pairs:
-        written = pair.read_places(review.points)
-        agrees = agree(written, projections.reproject(places, review.crs, pair.crs), pair.crs, projections)
-        for row in np.flatnonzero(~agrees & np.isfinite(written).all(axis=1)).tolist():
-            edited = in_columns(pair, written[row])
-            in_layer = projections.xy(edited.place, review.crs)
-            if is_outlier[row] and dist(places[row], centre) < dist(in_layer, centre):
-                corrections[row] = [on_the_map(places[row], review.crs)]
-                first_places[row] = in_layer
-            elif row in to_move:
-                corrections.setdefault(row, []).append(edited)
-    traits = review.new_traits(pairs, review.fields.ours)
-    origins = Origins.of(first_places, np.full(places.shape, np.nan))
-    return History(traits, origins, pairs, set(), corrections, cleared=set())
+def joined_decision_fields(fields: ReviewFields, cells: dict[int, list[Any]]) -> list[int]:
+    """Those fields DECISION, beside ours, that the release which wrote this review would have applied.
+
+    One of the data's own, such as which trees to keep, has other words or is filled in for most rows.
+    """
+    if fields.knows_own or not fields.is_of_misplaced_records:
+        return []
+    found = []
+    for index in fields.named("DECISION")[1:]:
+        texts = filled(cells[index]).values()
+        has_our_words = 2 * sum(text.lower() in DECISIONS for text in texts) > len(texts)
+        has_our_name = fields.names[index] == "DECISION"
+        is_sparse = 2 * len(texts) < len(cells[index])
+        if (has_our_name and not texts) or (has_our_words and (has_our_name or is_sparse)):
+            found.append(index)
+    return found
 
 
-def likely_key_of_ours(review: ReviewReader) -> set[int]:
+def likely_key_of_ours(review: Review) -> set[int]:
     """The key of a review whose input seems to have been a text file, as its own fields are all text."""
     fields = review.source.fields
     keys = {index for index, each in enumerate(fields.toList()) if each.isNumeric() and KEY.fullmatch(each.name())}
     own = [each for index, each in enumerate(fields.toList()) if index not in keys | review.fields.ours]
     is_all_text = all(each.type() == TEXT for each in own)
-    has_coordinate_columns = bool(coordinate_pairs(fields))
+    has_coordinate_columns = bool(named_candidates(Cells.of_rows(fields.names(), [])))
     return keys if is_all_text and has_coordinate_columns else set()
 
 

@@ -1,0 +1,192 @@
+"""The layer that a detector gives: the input with its fields. That of misplaced records is a new review."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..core import progress
+from ..core.columns import Column, measured, repeated, texts
+from ..core.detection import Counts, Detection
+from ..core.misplaced import Misplaced
+from ..core.origins import VERSION, InputDescription, Origins, StoredColumns, review_columns
+from ..core.records import Records
+from ..language import number, tr
+from ..report.stories import ScoreStory
+from . import styles
+from .fields import free_name, joined
+from .result_tables import summary
+from .review.edits import decisions_in, read_edits
+from .review.previous import Entry, Previous, entries_from
+from .review.read import Review
+from .review.style import for_review
+from .write.table import extended
+from .write.transaction import Transaction
+
+
+class ResultLayer:
+    """The features of the input, or only its outliers, with a detector's fields. Any such layer can be reviewed."""
+
+    def __init__(self, review: Review, outliers_only: bool) -> None:
+        self._review = review  # of the input
+        self._outliers_only = outliers_only
+
+    def write_summary(self, outputs: Transaction, found: Detection) -> None:
+        if "OUTPUT_SUMMARY" in outputs:
+            with progress.share(0.01):
+                outputs.add_layer("OUTPUT_SUMMARY", summary(self._review.points, found))
+
+
+class ScoreLayer(ResultLayer):
+    """The layer of global or local outliers."""
+
+    def write(self, outputs: Transaction, story: ScoreStory) -> None:
+        review = self._review
+        found = story.detection
+        columns = found.columns()
+        places = found.records.coordinates[:, :2]
+        loses_geometry = not outputs.format_of("OUTPUT").has_geometry and not review.points.locator.columns
+        if loses_geometry and review.lacks_place(review.place_columns(places), places).any():
+            columns = review.as_columns(places) + columns
+        wanted = found.is_outlier if self._outliers_only else None
+        table = review.with_places_in_columns(extended(review.points, columns, wanted))
+
+        counts = Counts(found.counts.outliers, 0, 0) if self._outliers_only else found.counts
+        style = styles.for_outliers(table.added, counts, found.scores[found.is_outlier], story.legend())
+        outputs.add_layer("OUTPUT", table, style)
+
+
+class ReviewLayer(ResultLayer):
+    """Made on the main thread. On the worker, call `read_earlier_edits` and then `write`."""
+
+    def __init__(self, review: Review, previous: Previous | None, outliers_only: bool) -> None:
+        super().__init__(review, outliers_only)
+        self._previous = previous
+        self._entries: dict[int, Entry] = {}
+
+    def read_earlier_edits(self, outputs: Transaction, records: Records) -> None:
+        """Find out what the review has to remember, and the edits that it starts with."""
+        self._has_geometry = outputs.format_of("OUTPUT").has_geometry
+        self._places = records.coordinates[:, :2]
+        with progress.share(0.5 if self._previous else 1):
+            if self._review.fields.is_of_misplaced_records:
+                self._renew(records)
+            else:
+                self._begin()
+        self._kept_count = len(self._entries)
+        if self._previous:
+            self._entries = self._previous.entries(self._origins.places, self._description.crs) | self._entries
+
+    def write(self, outputs: Transaction, found: Misplaced) -> None:
+        review = self._review
+        description = self._description
+        added_places = []
+        if not self._has_geometry and review.lacks_place(self._place_columns, self._places).any():
+            added_places = review.as_columns(self._places)
+            description = self._description_with(added_places)
+        columns = [*added_places, *self._columns(found, description)]
+        wanted = found.is_outlier if self._outliers_only else None
+        table = extended(review.points, columns, wanted, left_out=self._left_out)
+        is_written = np.ones(len(self._places), bool) if wanted is None else wanted
+        table = review.with_places_in_columns(table)
+        table = replace(table, text_form=description.text_form, extent=_extent(found, is_written))
+        name_field, _ = review.points.names(np.array([0]))
+        style = for_review(found, table, is_written, name_field, has_earlier_work=bool(self._entries))
+        outputs.add_layer("OUTPUT", table, style)
+
+    def remarks(self, found: Misplaced) -> list[str]:
+        """For the log."""
+        remarks = list(self._previous.remarks) if self._previous else []
+        if self._kept_count:
+            message = tr("Records that keep the decision or the fix that they had: {count}.")
+            remarks.append(message.format(count=number(self._kept_count)))
+        if remarks:
+            decided = [row for row, entry in self._entries.items() if entry.decision]
+            left = found.counts.outliers - int(found.is_outlier[decided].sum())
+            remarks.append(tr("Outliers left to review: {count}.").format(count=number(left)))
+        return remarks
+
+    def _begin(self) -> None:
+        """The input is no review of misplaced records. If another detector gave it, it may have decisions."""
+        review = self._review
+        is_result = review.fields.index("OUT_RANK") is not None
+        self._left_out = set(review.fields.indices("DECISION") if is_result else ())
+        decisions = decisions_in(review.cells(self._left_out).values())
+        self._entries = {row: Entry(decision) for row, decision in decisions.items()}
+        self._place_columns = review.place_columns(self._places)
+        self._description = review.describe(self._place_columns, review.fields.ours if is_result else set())
+        self._origins = self._first_origins(self._places)
+
+    def _renew(self, records: Records) -> None:
+        """The input is a review. Its findings are replaced, and the user's edits are kept."""
+        review = self._review
+        edits = read_edits(review, records)
+        moves = edits.moves
+        # A dragged point stays dragged only if both reviews have geometry. Otherwise it becomes a typed fix.
+        corrections_survive = bool(review.description) and self._has_geometry and not review.is_saved_as_table
+        self._entries = entries_from(edits, with_corrections=not corrections_survive)
+        self._left_out = edits.not_own
+        self._place_columns = edits.own_place_columns
+        self._description = moves.description.without_added_columns()
+        if not review.fields.knows_own:
+            self._description = replace(self._description, own_fields=review.own_fields(edits.not_own), version=VERSION)
+        self._origins = moves.origins if review.description else self._first_origins(moves.origins.places)
+
+    def _first_origins(self, places: np.ndarray) -> Origins:
+        """Where the coordinate columns differ from the place, remember them too, or that would pass for an edit."""
+        review = self._review
+        origins = Origins.of(places, np.broadcast_to(np.nan, places.shape))
+        written = []
+        is_odd = np.zeros(len(places), bool)
+        for each in self._place_columns:
+            if each.indices == review.points.locator.columns:
+                written.append(places)
+                continue
+            written.append(each.read(review.points))
+            expected = review.projections.reproject(places, review.crs, each.crs)
+            # Half of the tolerance leaves room for an export to round them.
+            is_odd |= review.projections.gaps(expected, written[-1], each.crs) > 0.5
+        if is_odd.any():
+            origins.odd_cells.update(zip(np.flatnonzero(is_odd).tolist(), np.hstack(written)[is_odd].tolist()))
+        return origins
+
+    def _description_with(self, added_places: list[Column]) -> InputDescription:
+        """The description, which also name the coordinate columns that we add."""
+        fields = self._review.source.fields.toList()
+        kept = joined(each for index, each in enumerate(fields) if index not in self._left_out)
+        x, y = (free_name(column.name, kept) for column in added_places)
+        pairs = (*self._description.coordinate_columns, StoredColumns(x, y, self._review.crs))
+        return replace(self._description, coordinate_columns=pairs, columns_were_added=True)
+
+    def _columns(self, found: Misplaced, description: InputDescription) -> list[Column]:
+        """The detector's fields, with the earlier edits in them."""
+        count = len(self._places)
+        decisions = np.full(count, None)
+        fixes = found.fixes.copy() if self._entries else found.fixes
+        fix_crss = repeated(self._review.crs or None, count)
+        proposals = found.fixes.copy() if self._entries else found.fixes
+        for row, (decision, fix, is_typed) in self._entries.items():
+            decisions[row] = decision or None
+            if fix:
+                fixes[row] = fix.x, fix.y
+                fix_crss[row] = fix.crs or None
+                proposals[row] = np.nan if is_typed else fixes[row]
+        with_edits = {
+            "FIX_X": measured("FIX_X", fixes[:, 0]),
+            "FIX_Y": measured("FIX_Y", fixes[:, 1]),
+            "DECISION": texts("DECISION", decisions),
+        }
+        findings = [with_edits.get(column.name, column) for column in found.finding_columns()]
+        named_places = self._review.projections.reproject(found.homes, self._review.crs, description.crs)
+        origins = replace(self._origins, proposals=proposals).with_named_places(named_places)
+        return findings + review_columns(description, origins, fix_crss)
+
+
+def _extent(found: Misplaced, is_written: np.ndarray) -> list[float] | None:
+    """The box around the records that are on the globe, if some are not. Those have no distance to the others."""
+    has_distance = ~np.isnan(found.scores)
+    if has_distance[found.is_outlier].all() or not has_distance[is_written].any():
+        return None
+    on_the_globe = found.records.coordinates[is_written & has_distance, :2]
+    return [*on_the_globe.min(axis=0).tolist(), *on_the_globe.max(axis=0).tolist()]

@@ -1,0 +1,198 @@
+"""The tables that a review ends in: the cleaned records, the removed ones, and the list of changes."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from qgis.core import QgsCoordinateReferenceSystem, QgsFeature, QgsGeometry, QgsPointXY, QgsWkbTypes
+from qgis.PyQt.QtGui import QTransform
+
+from ...core.columns import Column, measured, texts
+from ...core.space.crs import Crs
+from ...core.space.inner_points import inner_points
+from ..compat import field
+from ..fields import joined
+from ..formats import Format
+from ..read.cell_text import text_in
+from ..read.shapes import SHAPE_GEOMETRIES, as_core_shapes
+from ..tables.numbers import numbers_in
+from ..write.table import Change, Table, extended
+from .apply import Outcome
+from .earlier_versions import likely_key_of_ours
+from .edits import Edits
+from .read import filled
+
+FORMER_PLACE = ("OLD_X", "OLD_Y")
+# A new place that differs by less than this share from a repair of the old one is that repair.
+SAME_REPAIR = 1e-9
+WKT_DECIMALS = 12
+
+
+def cleaned(outcome: Outcome, file_format: Format) -> Table:
+    """The records that were not removed."""
+    edits = outcome.edits
+    review = edits.review
+    is_changed = _among(outcome.rows("move", "blank"), edits)
+    is_wanted = ~_among(outcome.rows("remove"), edits)
+    places = edits.moves.unrounded_places.copy()
+    places[is_changed] = outcome.new_places(edits.crs)[is_changed]
+
+    earlier_fields, former = _earlier_former_places(edits, is_changed)
+    former[is_changed] = edits.moves.origins.places[is_changed]
+    columns = [measured(name, former[:, axis]) for axis, name in enumerate(FORMER_PLACE)]
+    if not file_format.has_geometry and not review.has_shapes:
+        # All coordinate columns get a new place, so only the other records can lack theirs.
+        own_columns = edits.own_place_columns
+        if not own_columns or (review.lacks_place(own_columns, edits.places) & is_wanted & ~is_changed).any():
+            columns = review.as_columns(places) + columns
+    return _own_records(edits, file_format, columns, is_wanted, earlier_fields, _changing(outcome, is_changed, places))
+
+
+def removed(outcome: Outcome, file_format: Format) -> Table:
+    edits = outcome.edits
+    rows = outcome.rows("remove")
+    reasons = np.full(len(edits.places), None)
+    reasons[rows] = [outcome.reason(row) for row in rows.tolist()]
+    columns = [texts("REASON", reasons)]
+    if not file_format.has_geometry and edits.review.lacks_place(edits.own_place_columns, edits.places)[rows].any():
+        columns = edits.review.as_columns(edits.moves.unrounded_places) + columns
+    return _own_records(edits, file_format, columns, _among(rows, edits))
+
+
+def changes(outcome: Outcome) -> Table:
+    """A row for each record that was moved, blanked or removed, with coordinates in the CRS of the input."""
+    edits = outcome.edits
+    rows = outcome.rows("move", "blank", "remove")
+    heading, names = edits.review.points.names(rows)
+    old_and_new = np.hstack([edits.moves.origins.places, outcome.new_places(edits.moves.description.crs)])
+    features = []
+    for row, name in zip(rows.tolist(), names):
+        coordinates = [None if np.isnan(value) else value for value in old_and_new[row].tolist()]
+        features.append(QgsFeature())
+        features[-1].setAttributes([name, outcome.actions[row].kind, *coordinates, outcome.reason(row)])
+    kinds = {"ACTION": str, "OLD_X": float, "OLD_Y": float, "NEW_X": float, "NEW_Y": float, "REASON": str}
+    fields = joined([field(heading, str), *(field(name, kind) for name, kind in kinds.items())])
+    added = dict(zip(kinds, fields.names()[1:]))
+    table = Table(fields, QgsWkbTypes.Type.NoGeometry, QgsCoordinateReferenceSystem(), [features], None, added)
+    return replace(table, text_form=edits.moves.description.text_form)
+
+
+def _not_own(edits: Edits, file_format: Format) -> set[int]:
+    """The fields to leave out: ours, and the key that a review without description probably got from its format.
+
+    That key could be the input's own, so it stays in an output with geometry, which would else number its rows anew.
+    """
+    if edits.review.description or file_format.has_geometry:
+        return edits.not_own
+    return edits.not_own | likely_key_of_ours(edits.review)
+
+
+def _own_records(
+    edits: Edits,
+    file_format: Format,
+    columns: list[Column],
+    is_wanted: np.ndarray,
+    replaced: Collection[int] = (),
+    change: Change | None = None,
+) -> Table:
+    """These records with the input's own fields, but for the `replaced` ones, and then the columns."""
+    description = edits.moves.description
+    not_own = _not_own(edits, file_format)
+    # Where the output needs such a key anyway, a record keeps its number.
+    keys = {index for index in not_own if edits.review.fields.names[index] == file_format.key}
+    table = extended(edits.review.points, columns, is_wanted, change, {*not_own, *replaced} - keys)
+    table = replace(table, has_spare_key=bool(keys))
+    spellings = {name.casefold(): name for name in description.own_fields}  # KML makes "Name" of "name"
+    fields = table.fields.toList()
+    for each in fields:
+        each.setName(spellings.get(each.name().casefold(), each.name()))
+    return replace(edits.review.with_places_in_columns(table), fields=joined(fields), text_form=description.text_form)
+
+
+def _among(rows: np.ndarray, edits: Edits) -> np.ndarray:
+    """For each record, whether it is one of these rows."""
+    is_among = np.zeros(len(edits.places), bool)
+    is_among[rows] = True
+    return is_among
+
+
+def _earlier_former_places(edits: Edits, is_changed: np.ndarray) -> tuple[set[int], np.ndarray]:
+    """The fields OLD_X and OLD_Y that an earlier cleaning left at the end, and their values.
+
+    The new fields take those over, unless a value would be lost: the columns may be the user's own.
+    """
+    names = edits.review.fields.names
+    indices = [index for index in range(len(names)) if index not in edits.not_own][-2:]
+    nothing = set[int](), np.full(edits.places.shape, np.nan)
+    if tuple(names[index] for index in indices) != FORMER_PLACE:
+        return nothing
+    cells = edits.review.cells(indices)
+    former = np.column_stack([numbers_in(cells[index]) for index in indices])
+    has_number = ~np.isnan(former)
+    are_all_numbers = np.count_nonzero(has_number) == sum(len(filled(cells[index])) for index in indices)
+    return (set(indices), former) if are_all_numbers and not has_number[is_changed].any() else nothing
+
+
+def _changing(outcome: Outcome, is_changed: np.ndarray, places: np.ndarray) -> Change:
+    """What gives each moved or blanked record its new coordinates, and each rounded one its full digits again."""
+    edits = outcome.edits
+    review = edits.review
+    moves = edits.moves
+    own_columns = [(each, outcome.new_places(each.crs)) for each in edits.own_place_columns]
+    rounded_columns = [(each, full) for each, full in moves.rounded_columns if each in edits.own_place_columns]
+    has_rounded_point = (np.abs(moves.unrounded_places - edits.places) > 0).any(axis=1)
+    is_rounded = np.any([has_rounded_point, *(~np.isnan(full[:, 0]) for _, full in rounded_columns)], axis=0)
+    crs_of_origins = edits.projections.described(moves.description.crs)
+    new_origins = outcome.new_places(moves.description.crs)
+
+    def apply(feature: QgsFeature, row: int) -> None:
+        is_blanked = is_changed[row] and outcome.actions[row].kind == "blank"
+        if is_blanked:
+            feature.setGeometry(QgsGeometry())
+        else:
+            wkb_type = review.points.locator.wkb_type
+            feature.setGeometry(_moved(feature.geometry(), edits.places[row], places[row], wkb_type))
+        for each, new_places in own_columns if is_changed[row] else rounded_columns:
+            if is_blanked or not np.isnan(new_places[row, 0]):
+                each.write(feature, review.source.fields, None if is_blanked else new_places[row])
+        for index in review.shape_fields if is_changed[row] else ():
+            shape = QgsGeometry.fromWkt(text_in(feature[index]))
+            origin = moves.origins.places[row]
+            if _stands_at(shape, origin, crs_of_origins):  # or else it is another shape than the record's own
+                moved = None if is_blanked else _moved(shape, origin, new_origins[row], shape.wkbType())
+                feature[index] = moved.asWkt(WKT_DECIMALS) if moved else None
+
+    fields = [index for each in edits.own_place_columns for index in each.indices] + review.shape_fields
+    return Change(is_changed | is_rounded, fields, apply)
+
+
+def _moved(geometry: QgsGeometry, old: np.ndarray, new: np.ndarray, wkb_type: Any) -> QgsGeometry:
+    """A line or a polygon moves as a whole. A record without a shape gets a point, if the layer's type allows."""
+    x, y = new.tolist()
+    if geometry.type() in SHAPE_GEOMETRIES and np.isfinite(old).all():
+        geometry.transform(_movement(old, new))
+        return geometry
+    if QgsWkbTypes.geometryType(wkb_type) in SHAPE_GEOMETRIES:
+        return geometry
+    if not geometry.isEmpty() and geometry.constGet().nCoordinates() == 1:  # type: ignore[union-attr]
+        geometry.moveVertex(x, y, 0)  # which keeps its height
+        return geometry
+    return QgsGeometry.fromPointXY(QgsPointXY(x, y)).coerceToType(wkb_type)[0]
+
+
+def _stands_at(shape: QgsGeometry, place: np.ndarray, crs: Crs) -> bool:
+    return bool(np.allclose(inner_points(as_core_shapes([shape]), crs), place, rtol=1e-7))
+
+
+def _movement(old: np.ndarray, new: np.ndarray) -> QTransform:
+    """A shift, unless the new place mends swapped axes, a sign or a decimal point: every vertex has that fault."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        for is_swapped, source in ((False, old), (True, old[::-1])):
+            factors = np.sign(new / source) * 10.0 ** np.round(np.log10(np.abs(new / source)))
+            if np.allclose(factors * source, new, rtol=SAME_REPAIR, atol=0) and (is_swapped or (factors != 1).any()):
+                x, y = factors.tolist()
+                return QTransform(0, y, x, 0, 0, 0) if is_swapped else QTransform.fromScale(x, y)
+    return QTransform.fromTranslate(*(new - old).tolist())

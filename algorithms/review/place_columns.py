@@ -1,0 +1,140 @@
+"""The columns that hold the places of a review's records, beside their geometry or instead of it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from qgis.core import QgsFeature, QgsFields
+
+from ...core.origins import InputDescription, Origins, StoredColumns
+from ...core.space.crs import DEGREES
+from ..field_types import REAL
+from ..read.records import RecordReader
+from ..tables.column_names import say_degrees
+from ..tables.coordinates import CoordinateColumns, possible_readers
+from ..tables.finding import Candidate, Cells, Parts, named_candidates, unnamed_candidates, with_parts
+from ..tables.numbers import numbers_in
+from .fields import find_fields
+from .places import Projections
+
+
+@dataclass(frozen=True)
+class PlaceColumns:
+    """Coordinate columns, with the CRS that they are in."""
+
+    columns: CoordinateColumns
+    crs: str
+
+    @property
+    def indices(self) -> list[int]:
+        return self.columns.indices
+
+    def stored(self) -> StoredColumns:
+        names = self.columns.cells.names
+        parts = [names[column] if column is not None else "" for each in self.columns.parts for column in each[1:]]
+        x, *y = self.columns.names
+        return StoredColumns(x, "".join(y), self.crs, self.columns.notation, tuple(parts) if any(parts) else ())
+
+    def read(self, records: RecordReader) -> np.ndarray:
+        """x and y of every record; NaN where the cells hold none."""
+        places = np.empty((len(records.ids), 2))
+        for rows, cells in records.blocks(self.indices):
+            places[rows] = self.columns.read(cells)
+        return places
+
+    def write(self, feature: QgsFeature, fields: QgsFields, xy: np.ndarray | None) -> None:
+        """None clears the cells."""
+        values: list[Any] = [None] * len(self.indices)
+        if xy is not None:
+            kinds = [float if each.type() == REAL else int if each.isNumeric() else str for each in fields.toList()]
+            old = [feature[index] for index in self.indices]
+            values = self.columns.written(old, [kinds[index] for index in self.indices], *xy.tolist())
+        for index, value in zip(self.indices, values):
+            feature[index] = value
+
+
+def remembered(cells: Cells, stored: StoredColumns, projections: Projections) -> PlaceColumns | None:
+    """The columns that a review names. None if one of them has been deleted or renamed since."""
+    by_axis = [(name, *stored.parts[3 * axis : 3 * axis + 3]) for axis, name in enumerate(filter(None, stored[:2]))]
+    names = [name for each in by_axis for name in each if name]
+    found = dict(zip(names, find_fields(cells.names, names)))
+    if None in found.values():
+        return None
+    parts = tuple(Parts(*map(found.get, each)) for each in by_axis)  # type: ignore[arg-type]
+    in_degrees = projections.described(stored.crs).is_geographic
+    return PlaceColumns(CoordinateColumns(cells, parts, in_degrees, stored.notation), stored.crs)
+
+
+def first_values(number: int, origins: Origins, description: InputDescription, projections: Projections) -> np.ndarray:
+    """What the columns with this number in the description held when the records were judged."""
+    values = projections.reproject(origins.places, description.crs, description.coordinate_columns[number].crs).copy()
+    for row, cells in origins.odd_cells.items():
+        if xy := cells[2 * number : 2 * number + 2]:
+            values[row] = xy
+    return values
+
+
+@dataclass(frozen=True)
+class KnownPlaces:
+    """Some rows of a table whose places are known. They show which columns hold the places, and in what notation."""
+
+    names: list[str]
+    rows: list[list[Any]]
+    places: np.ndarray
+    crs: str
+    projections: Projections
+
+    def columns(self, named: list[int], skipped: set[int]) -> list[PlaceColumns]:
+        """Those that the user named, and any others in which most records have their place."""
+        cells = Cells.of_rows(self.names, self.rows)
+        found = []
+        taken = set(skipped)
+        if named and taken.isdisjoint(named):
+            candidate = Candidate(tuple(named), say_degrees([self.names[index] for index in named]))
+            crs = DEGREES if candidate.in_degrees else self.crs
+            found.append(self._holding(cells, candidate) or self.best_fit(cells, named, crs)[0])
+            taken.update(found[0].indices)
+        for candidate in self._candidates(cells):
+            if taken.isdisjoint(candidate.columns) and (columns := self._holding(cells, candidate)):
+                found.append(columns)
+                taken.update(columns.indices)
+        return found
+
+    def best_fit(self, cells: Cells, indices: Sequence[int], crs: str) -> tuple[PlaceColumns, bool]:
+        """These columns in the notation that gives most places, and whether it gives those of most filled rows."""
+        in_degrees = self.projections.described(crs).is_geographic
+        places = self.projections.reproject(self.places, self.crs, crs)
+        fits = []
+        for reader in possible_readers(cells, with_parts(indices, in_degrees, cells), in_degrees):
+            written = reader.read([[row[index] for row in self.rows] for index in reader.indices])
+            has_both = np.isfinite(written + places).all(axis=1)
+            fits.append((self.projections.agree(written, places, crs)[has_both].sum(), has_both.sum(), reader))
+        agreeing, compared, reader = max(fits, key=lambda fit: fit[0])
+        return PlaceColumns(reader, crs), bool(2 * agreeing > compared)
+
+    def _candidates(self, cells: Cells) -> Iterator[Candidate]:
+        """By their names, and then by their values."""
+        yield from named_candidates(cells)
+        yield from unnamed_candidates(cells)
+        columns = [numbers_in(column) for column in zip(*self.rows)]
+        xs, ys = ([index for index, values in enumerate(columns) if self._is_copy(values, axis)] for axis in (0, 1))
+        yield from (Candidate((x, y), False) for x, y in zip(xs, ys) if x != y)
+
+    def _is_copy(self, values: np.ndarray, axis: int) -> bool:
+        coordinates = self.places[:, axis]
+        is_same = np.isclose(values, coordinates, rtol=1e-7, atol=0)
+        # A column of zeros is no copy of a layer that lies mostly at 0, 0.
+        return len(set(coordinates[is_same].tolist())) > len(set(coordinates[np.isfinite(coordinates)].tolist())) / 2
+
+    def _holding(self, cells: Cells, candidate: Candidate) -> PlaceColumns | None:
+        """These columns, if they hold the places in the layer's CRS or in degrees, or are empty."""
+        choices = [self.crs, DEGREES] if self.projections.described(self.crs).base else [self.crs]
+        is_empty = not any(row[index] for row in self.rows for index in candidate.columns)
+        for crs in reversed(choices) if candidate.in_degrees else choices:
+            columns, holds_places = self.best_fit(cells, candidate.columns, crs)
+            if holds_places or is_empty:
+                return columns
+        return None

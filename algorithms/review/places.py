@@ -1,0 +1,187 @@
+"""Places in the CRSs that a review names: reprojecting them, and telling whether two are the same."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from functools import partial
+from math import inf
+from typing import NamedTuple
+
+import numpy as np
+from qgis.core import QgsCoordinateReferenceSystem
+
+from ...core import progress
+from ...core.space.crs import Crs
+from ...core.space.distance import METRES_PER_DEGREE
+from ...language import tr
+from ..compat import PREFERRED_WKT
+from ..read.crs import Transformer
+
+# Two coordinates are the same if they differ by less than this tolerance, which allows for any export.
+TOLERANCE_IN_METRES = 0.2
+TOLERANCE_AS_SHARE = 1e-8
+# Two places that a person gave were meant to be the same if they are within so many tolerances: 20 m.
+ROUGHLY = 100
+# A single cell that equals its rounded value may have been typed so.
+FEWEST_ROUNDED = 2
+
+
+class Place(NamedTuple):
+    x: float
+    y: float
+    crs: str  # as `crs_text` writes it
+
+
+class Correction(NamedTuple):
+    """A place that the user gave to a record."""
+
+    place: Place
+    where: str  # for messages: on the map, or in which fields
+
+    @classmethod
+    def of(cls, xy: np.ndarray, crs: str, fields: Sequence[str] = ()) -> Correction:
+        where = tr("in {fields}").format(fields=", ".join(fields)) if fields else tr("on the map")
+        return cls(Place(float(xy[0]), float(xy[1]), crs), where)
+
+
+def crs_text(crs: QgsCoordinateReferenceSystem) -> str:
+    """A short text that means this CRS on any computer. Empty if there is no CRS."""
+    if crs.description().lower().startswith("undefined"):  # as QGIS 3.22 opens a GeoPackage that has none
+        return ""
+    code = crs.authid()
+    if code and not code.startswith("USER:"):
+        return code
+    return crs.toProj() or crs.toWkt(PREFERRED_WKT)
+
+
+def crs_from(text: str) -> QgsCoordinateReferenceSystem:
+    """The reverse of `crs_text`. A bare number, as a person may type it, is an EPSG code."""
+    text = text.strip()
+    if text.startswith("+"):
+        return QgsCoordinateReferenceSystem.fromProj(text)
+    return QgsCoordinateReferenceSystem(f"EPSG:{text}" if text.isdigit() else text)
+
+
+class Projections:
+    """The `Transformer`, for CRSs that are known by their text, as in FIX_CRS. An empty text is no CRS."""
+
+    def __init__(self, transform: Transformer) -> None:
+        self._transform = transform
+        self._originals: dict[str, QgsCoordinateReferenceSystem] = {}
+        self._described: dict[str, Crs] = {}
+
+    def text_of(self, crs: QgsCoordinateReferenceSystem) -> str:
+        text = crs_text(crs)
+        self._originals.setdefault(text, crs if text else QgsCoordinateReferenceSystem())
+        return text
+
+    def crs(self, text: str) -> QgsCoordinateReferenceSystem:
+        if text not in self._originals:
+            self._originals[text] = crs_from(text)
+        return self._originals[text]
+
+    def described(self, text: str) -> Crs:
+        if text not in self._described:
+            self._described[text] = self._transform.describe(self.crs(text))
+        return self._described[text]
+
+    def reproject(self, xy: np.ndarray, source: str, target: str) -> np.ndarray:
+        """Rows of x and y in another CRS; NaN for those that it cannot express."""
+        if source == target or not (source and target):
+            return xy
+        carried = np.full(xy.shape, np.nan)
+        rows = np.flatnonzero(is_place(xy, self.described(source)))
+        with progress.share(0):
+            carried[rows] = self._transform(xy[rows], self.described(source), self.described(target))
+        return carried
+
+    def xy(self, place: Place, target: str) -> np.ndarray:
+        """x and y of one place in another CRS."""
+        return self.reproject(np.array([[place.x, place.y]]), place.crs, target)[0]
+
+    def is_on_the_globe(self, place: Place) -> bool:
+        """Without a CRS, any two numbers are."""
+        crs = self.described(place.crs)
+        xy = np.array([[place.x, place.y]])
+        if not is_place(xy, crs)[0]:
+            return False
+        if crs.base is None:
+            return True
+        with progress.share(0):
+            return bool(is_place(self._transform(xy, crs, crs.base), crs.base)[0])
+
+    def gaps(self, first: np.ndarray, second: np.ndarray, crs: str) -> np.ndarray:
+        """How far apart each two rows are, in tolerances: up to 1, they are the same.
+
+        Two rows without a place are the same too. One of them is infinitely far from any place.
+        """
+        progress.allow_cancel()
+        # numpy takes ten times as long to reduce each row of two.
+        has_first = np.logical_and(*np.isfinite(first).T)
+        has_second = np.logical_and(*np.isfinite(second).T)
+        with np.errstate(invalid="ignore", over="ignore"):
+            tolerances = self._tolerance(crs) + TOLERANCE_AS_SHARE * np.abs(first)
+            gaps = np.maximum(*(np.abs(first - second) / tolerances).T)
+        return np.where(has_first & has_second, gaps, np.where(has_first == has_second, 0, inf))
+
+    def agree(self, written: np.ndarray, places: np.ndarray, crs: str) -> np.ndarray:
+        """Whether each row of some columns holds its place, given that they may be rounded."""
+        is_rounded_place = (np.abs(written - places) <= _usual_step(written)).all(axis=1)
+        return is_rounded_place | (self.gaps(places, written, crs) <= ROUGHLY)
+
+    def _tolerance(self, text: str) -> float:
+        crs = self.described(text)
+        if not crs.is_known:
+            return TOLERANCE_AS_SHARE
+        return TOLERANCE_IN_METRES / crs.unit / (METRES_PER_DEGREE if crs.is_geographic else 1)
+
+
+def is_place(xy: np.ndarray, crs: Crs) -> np.ndarray:
+    """Whether each row is two numbers and, in a geographic CRS, on the globe."""
+    if crs.is_geographic:
+        return (np.abs(xy) * crs.unit <= (360, 90)).all(axis=-1)
+    return np.isfinite(xy).all(axis=-1)
+
+
+def rounded_decimals(first: np.ndarray, now: np.ndarray) -> list[int | None]:
+    """For x and for y, the decimals to which a spreadsheet or an export has rounded them, if it has.
+
+    Those round a whole column alike. That tells them from a person who types a round number.
+    """
+
+    def is_rounded_to(before: np.ndarray, after: np.ndarray, changed: np.ndarray, decimals: int) -> bool:
+        count = int(_is_rounding(before[changed], after[changed], decimals).sum())
+        return count >= FEWEST_ROUNDED and 2 * count > _count_finer(before, decimals)
+
+    found = []
+    for before, after in zip(first.T, now.T):
+        changed = np.flatnonzero(before != after)
+        found.append(next(filter(partial(is_rounded_to, before, after, changed), range(-3, 13)), None))
+    return found
+
+
+def without_rounding(first: np.ndarray, now: np.ndarray, also_to: Collection[int] = ()) -> np.ndarray:
+    """x and y as they are now, but with their first value where that was only rounded, or rounded `also_to` these."""
+    restored = now.copy()
+    for before, after, decimals in zip(first.T, restored.T, rounded_decimals(first, now)):
+        for each in also_to if decimals is None else [decimals]:
+            np.copyto(after, before, where=_is_rounding(before, after, each))
+    return restored
+
+
+@np.errstate(invalid="ignore", over="ignore")
+def _is_rounding(before: np.ndarray, after: np.ndarray, decimals: int) -> np.ndarray:
+    is_near = np.abs(before - after) <= 0.5001 * 10.0**-decimals  # programs differ on halves
+    return is_near & (before != after) & (after.round(decimals) == after)
+
+
+@np.errstate(invalid="ignore", over="ignore")
+def _count_finer(numbers: np.ndarray, decimals: int) -> int:
+    return int(np.count_nonzero(np.abs(numbers.round(decimals) - numbers) > 0))
+
+
+def _usual_step(written: np.ndarray) -> float:
+    """The power of ten to which most of these numbers are rounded, or 0."""
+    numbers = written[np.isfinite(written) & (written != 0)]
+    steps = (10.0**-decimals for decimals in range(-3, 7) if 2 * _count_finer(numbers, decimals) < len(numbers))
+    return next(steps, 0.0)

@@ -1,0 +1,182 @@
+"""What the name of a column says about coordinates. Words are in lower case and without accents."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+from functools import lru_cache
+from typing import NamedTuple
+
+from ...language import without_accents
+
+LONGEST_NAME = 80  # characters; anything longer is a sentence
+# A word of this many letters is recognised inside any other, as in "startlongitude".
+UNMISTAKABLE_LETTERS = 7
+LEAST_LIKENESS = 0.8  # of a misspelt word, such as "longtitude", to the right one
+
+
+def words_of(name: str) -> list[str]:
+    """The words and numbers of a name, however they are joined: "decimalLongitude_2" has three."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", without_accents(name))
+    return re.findall(r"[^\W\d_]+|\d+", spaced.casefold())
+
+
+class Family(NamedTuple):
+    """The words for x and for y that belong together."""
+
+    x_words: str
+    y_words: str
+    in_degrees: bool
+    is_vague: bool = False  # its words have other meanings too
+
+
+# A name belongs to the first family that has one of its words.
+FAMILIES = (
+    Family(
+        "lon lng long longitude longitud longitudine langengrad laengengrad lengtegraad lengdegrad længdegrad "
+        "pituusaste boylam bujur долгота довгота 经度 經度 経度 경도",
+        "lat latitude latitud latitudine breitengrad breedtegraad breddegrad leveysaste enlem lintang широта "
+        "纬度 緯度 위도",
+        in_degrees=True,
+    ),
+    Family("x", "y", in_degrees=False),
+    Family("easting eastings rechtswert ostwert", "northing northings hochwert nordwert", in_degrees=False),
+    Family("east este est ost oost leste e", "north norte nord noord n", in_degrees=False, is_vague=True),
+    Family(
+        "lange laenge lengte długosc dlugosc delka dlzka hosszusag μηκοσ الطول طول",
+        "breite breedte szerokosc sirka szelesseg πλατοσ العرض عرض",
+        in_degrees=True,
+        is_vague=True,
+    ),
+)
+# Words that go with coordinates, and so make a name surer.
+COMPANIONS = re.compile(
+    r"[ck]o?ord\w*|geo|geogr\w*|geom|geometry|point|punto|punkt|pos|position|loc|location|centroid|gps|map|grid|proj|"
+    r"utm|wgs|etrs|nad|epsg|osgb|bng|lambert|lv|rd|gk|d|dd|dms|dec|decimal\w*|deg|degrees?|grad|m|metres|meters|ft|"
+    r"feet|zemepisna|foldrajzi|γεωγραφικο|\d+|[xyenws]|east|north|west|oeste|ouest|ovest|south|sur|sud|sul"
+)
+# Words for a column that holds a part of a coordinate.
+MINUTES = re.compile(r"mm?|min(s|ut\w*)?")
+SECONDS = re.compile(r"ss?|se[cgk](s|[ou]nd\w*)?")
+HEMISPHERE = re.compile(r"h?emisf\w*|hem\w*|ns|ew|we|ow|eo|[nsewo]")
+NOT_THE_COORDINATE = re.compile(r"min(s|ut\w*)?|sec(s|onds)?|max|err(or)?|uncertainty|accuracy|precision|sd")
+# By axis: in the name of a column of degrees, these say that its numbers count westwards or southwards.
+BACKWARDS = ({"w", "west", "oeste", "ouest", "ovest"}, {"s", "south", "sur", "sud", "sul"})
+# The name of a column that may hold both coordinates.
+PLACE = re.compile(
+    r"[ck]o?ord\w*|geo\w*|wkt|shape|point|punto|punkt|pos[it]\w*|loca[tlc]\w*|ubicacion|standort|gps|xy|yx|centroid"
+)
+BOTH_IN_ONE_WORD = re.compile(r"(lat(?:itude)?)(lo?ng?(?:itude)?)|(lo?ng?(?:itude)?)(lat(?:itude)?)|(x)(y)|(y)(x)")
+ZONE = re.compile(r"(utm)?(zon[ea]|huso|fuso|fuseau|band|strefa)")
+
+# Headings that show the language of a table: O is east in German and Dutch, and west in the Romance languages.
+GERMANIC = re.compile(
+    r"la?e?nge(ngrad)?|breite(ngrad)?|lengte\w*|breedte\w*|o?ost|(koo|coo)rdinaten|\w*ort(schaft)?(?<![ph]ort)|"
+    r"stadt|gemeinde|plaats|naam|gemeente"
+)
+ROMANCE = re.compile(
+    r"(long|lat)itud(ine)?|oeste|ouest|ovest|coordenadas?|coordonnees?|ubicacion|nom(bre|e)?|lieu|lugar|luogo|"
+    r"ville|ciudad|cidade|citta|commune|comune|municipio|localidade?"
+)
+
+
+class Meaning(NamedTuple):
+    """Of a name that speaks of one coordinate, or of both."""
+
+    family: Family
+    axes: tuple[int, ...]  # in the order in which the name has them
+    other_words: tuple[str, ...]
+    is_loose: bool  # the word may be there by chance, as "lat" is in "plat"
+
+
+@lru_cache(maxsize=1000)  # the search for the header asks again and again
+def meaning_of(name: str) -> Meaning | None:
+    words = [part for word in _words_of_name(name) for part in _parted(_spelt_right(word))]
+    for is_loose in (False, True):
+        for family in FAMILIES:
+            axes: list[int] = []
+            other_words: list[str] = []
+            for word in words:
+                axis, rest = _axis_and_rest(word, family, is_loose)
+                if axis is not None and axis not in axes:
+                    axes.append(axis)
+                other_words += rest
+            if axes:
+                return Meaning(family, tuple(axes), tuple(other_words), is_loose)
+    return None
+
+
+def has_word(name: str, pattern: re.Pattern[str]) -> bool:
+    return any(map(pattern.fullmatch, _words_of_name(name)))
+
+
+def speaks_of_coordinates(name: str) -> bool:
+    return bool(meaning_of(name)) or has_word(name, PLACE)
+
+
+def say_degrees(names: Sequence[str]) -> bool:
+    """Whether these names, of x and y or of one column with both, speak of longitude and latitude."""
+    meanings = filter(None, map(meaning_of, names))
+    axes = [axis for meaning in meanings if meaning.family.in_degrees for axis in meaning.axes]
+    return axes == [0, 1] or (len(names) == 1 and axes == [1, 0])
+
+
+def say_grid(names: Sequence[str]) -> bool:
+    """Whether one of them speaks of x, y, easting or northing."""
+    meanings = filter(None, map(meaning_of, names))
+    return any(not meaning.family.in_degrees and not meaning.is_loose for meaning in meanings)
+
+
+def says_backwards(names: Sequence[str], axis: int) -> bool:
+    """Whether, of the names of x and y, that of this axis says west or south, as in "Longitude (°W)"."""
+    return bool(BACKWARDS[axis] & (set(words_of(names[axis])) - set(words_of(names[1 - axis]))))
+
+
+def says_o_is_east(names: Iterable[str]) -> bool | None:
+    """By the language of these headings. None if they do not show it."""
+    is_germanic, is_romance = (any(has_word(name, words) for name in names) for words in (GERMANIC, ROMANCE))
+    return None if is_germanic == is_romance else is_germanic
+
+
+def _words_of_name(name: str) -> list[str]:
+    return words_of(name) if len(name) <= LONGEST_NAME else []
+
+
+def _spelt_right(word: str) -> str:
+    if not word.startswith("l") or not UNMISTAKABLE_LETTERS <= len(word) <= len("longitude") + 1:
+        return word  # which spares "altitude", and "latitudedd"
+    is_known = "latitude" in word or "longitude" in word
+    return word if is_known else next(iter(get_close_matches(word, ("latitude", "longitude"), 1, LEAST_LIKENESS)), word)
+
+
+def _parted(word: str) -> list[str]:
+    both = BOTH_IN_ONE_WORD.fullmatch(word)
+    return list(filter(None, both.groups())) if both else [word]
+
+
+def _axis_and_rest(word: str, family: Family, is_loose: bool) -> tuple[int | None, list[str]]:
+    """The axis that the word names, if any, and what is joined to that name."""
+    for known, axis in _AXES[family]:
+        for before, found, after in (word.partition(known), word.rpartition(known)):
+            rest = list(filter(None, (before, after)))
+            if not found or (rest and family.is_vague):
+                break
+            is_sure = len(known) >= UNMISTAKABLE_LETTERS or all(map(_may_be_joined, rest))
+            if is_sure or (is_loose and len(rest) == 1):
+                return axis, rest
+    return None, [word]
+
+
+def _may_be_joined(word: str) -> bool:
+    """Of single letters only x and y, or "late" and "my" would name coordinates."""
+    return word in ("x", "y") or (len(word) > 1 and bool(COMPANIONS.fullmatch(word)))
+
+
+def _words_with_axes(family: Family) -> list[tuple[str, int]]:
+    """The longest first, so that "longitude" is not taken for "long"."""
+    axes = [(word, axis) for axis, words in enumerate(family[:2]) for word in words_of(words)]
+    return sorted(axes, key=lambda entry: -len(entry[0]))
+
+
+_AXES = {family: _words_with_axes(family) for family in FAMILIES}

@@ -1,0 +1,398 @@
+"""The one reader that turns cells into coordinates, for a run, the panel and Apply alike. It also writes them back.
+
+1. `finding` chooses the columns.
+2. `decide` looks at all their cells, and settles their `Notation`. A review stores it, so this happens once.
+3. `CoordinateColumns` then reads any row by itself.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from itertools import product
+from typing import Any, Callable, cast
+
+import numpy as np
+
+from ...core.origins import Notation
+from ...language import tr
+from . import TableError
+from .column_names import ZONE, has_word, meaning_of, says_backwards, says_o_is_east, words_of
+from .finding import Cells, Columns, Parts
+from .numbers import (
+    ANGLE,
+    hemisphere_letter,
+    is_coordinate,
+    joined_text,
+    number_in,
+    numbers_in,
+    settle_marks,
+    sexagesimal,
+    tidied,
+    written_like,
+)
+from .pairs import WKT, Pair, bare_form, has_x_first, pair_in, with_coordinates
+
+# A few latitudes beyond 90 are errors. More than this share of a column shows that they are longitudes.
+MOST_ERRORS = 0.05
+LETTER_O = re.compile(r"(?<![a-z])o(?![a-z])", re.IGNORECASE)
+LETTER_E = re.compile(r"(?<![a-z])e(?![a-z\d+-])", re.IGNORECASE)
+LETTER_W = re.compile(r"(?<![a-z])w(?![a-z])", re.IGNORECASE)
+UNIT_MARKS = "°º˚:'\"\N{PRIME}\N{DOUBLE PRIME} "
+UTM_ZONE = re.compile(r"(?:UTM|zon[ae])?\s*0?([1-9]|[1-5]\d|60)(?:\.0)?\s*([C-X]?)", re.IGNORECASE)
+UTM_EASTINGS = (100_000, 900_000)
+
+
+class Support(IntEnum):
+    """What the world map says of some points."""
+
+    NONE = 0
+    ON_LAND = 1
+    IN_A_NAMED_PLACE = 2  # a country or a state that the table names
+
+
+@dataclass(frozen=True)
+class CoordinateColumns:
+    """The columns of a table that hold its coordinates, and how they are written."""
+
+    cells: Cells
+    parts: tuple[Parts, ...]  # of x and of y, or of the one column that holds both
+    in_degrees: bool
+    notation: Notation
+
+    @property
+    def indices(self) -> list[int]:
+        return [column for parts in self.parts for column in parts.columns]
+
+    @property
+    def names(self) -> list[str]:
+        """Of x and y, or of the one column."""
+        return [self.cells.names[parts.value] for parts in self.parts]
+
+    def read(self, columns: Columns) -> np.ndarray:
+        """x and y from the cells of `indices`; NaN where they hold no number."""
+        xs, ys = self.texts(columns)
+        if self.notation.o_is_east and LETTER_O.search(joined_text(xs, " ")):
+            xs = [LETTER_O.sub("E", text) if isinstance(text, str) else text for text in xs]
+        marks = self.notation.thousands_marks
+        xy = np.column_stack([numbers_in(xs, self._axis(0), marks), numbers_in(ys, self._axis(1), marks)])
+        return xy * self.notation.signs
+
+    def texts(self, columns: Columns) -> tuple[Sequence[Any], Sequence[Any]]:
+        """One cell for each x and one for each y, however many the table has for them."""
+        if len(self.parts) == 1:
+            return self._split(columns[0])
+        by_index = dict(zip(self.indices, columns))
+        xs, ys = (_joined(parts, by_index) for parts in self.parts)
+        return xs, ys
+
+    def written(self, row: Sequence[Any], kinds: Sequence[type], x: float, y: float) -> list[Any]:
+        """The cells of `indices` for a new place, in the form of this row's. `kinds` are str, int or float."""
+        if len(self.parts) == 1:
+            return [self._written_pair(row[0], x, y)]
+        old = dict(zip(self.indices, row))
+        kind_of = dict(zip(self.indices, kinds))
+        new: dict[int, Any] = {}
+        for axis, (parts, value, sign) in enumerate(zip(self.parts, (x, y), self.notation.signs)):
+            new |= self._written_parts(parts, old, kind_of, axis, value * sign)
+        return [new[column] for column in self.indices]
+
+    def _axis(self, axis: int) -> int | None:
+        return axis if self.in_degrees else None
+
+    def _split(self, cells: Sequence[Any]) -> tuple[list[str], list[str]]:
+        xs = []
+        ys = []
+        for pair in map(pair_in, cells):
+            first, second = pair.group("first", "second") if pair else ("", "")
+            x, y = (first, second) if pair and self._has_x_first(pair) else (second, first)
+            xs.append(x)
+            ys.append(y)
+        return xs, ys
+
+    def _has_x_first(self, pair: Pair) -> bool:
+        told = has_x_first(pair)
+        return self.notation.x_is_first if told is None else told
+
+    def _written_pair(self, cell: Any, x: float, y: float) -> str:
+        example = pair_in(cell)
+        if not example:
+            other = next(filter(None, map(pair_in, self.cells.with_digits(*self.indices))), None)
+            example = cast(Pair, pair_in(bare_form(other) if other else "0, 0"))
+        axes = (0, 1) if self._has_x_first(example) else (1, 0)
+        texts = [self._like(old, (x, y)[axis], axis) for old, axis in zip(example.group("first", "second"), axes)]
+        return with_coordinates(example, *texts)
+
+    def _written_parts(
+        self, parts: Parts, old: dict[int, Any], kinds: dict[int, type], axis: int, value: float
+    ) -> dict[int, Any]:
+        columns = [column for column in parts[:3] if column is not None]
+        if kinds[columns[-1]] is int:
+            units = 60 ** (len(columns) - 1)
+            value = round(value * units) / units
+        example = old[parts.value]
+        if not is_coordinate(example):
+            example = next(filter(is_coordinate, self.cells.with_digits(parts.value)), "")
+        new: dict[int, Any] = {}
+        if parts.hemisphere is not None:
+            new[parts.hemisphere] = self._hemisphere_like(old[parts.hemisphere], value, axis)
+            if not _has_own_sign(example):
+                value = abs(value)
+
+        if len(columns) == 1:
+            kind = kinds[parts.value]
+            return new | {parts.value: self._like(str(example), value, axis) if kind is str else kind(value)}
+        texts = sexagesimal(value, len(columns), self.notation.decimal_mark)
+        if value < 0:
+            signed = next((place for place, text in enumerate(texts) if text != "0"), 0)  # a number has no -0
+            texts[signed] = f"-{texts[signed]}"
+        for column, text in zip(columns, texts):
+            new[column] = text if kinds[column] is str else kinds[column](number_in(text))
+        return new
+
+    def _like(self, example: str, value: float, axis: int) -> str:
+        if not self.notation.o_is_east:
+            return written_like(example, value, self._axis(axis), self.notation.decimal_mark)
+        text = written_like(LETTER_O.sub("E", example), value, self._axis(axis), self.notation.decimal_mark)
+        return LETTER_E.sub("O", text)
+
+    def _hemisphere_like(self, old: Any, value: float, axis: int) -> str:
+        """The old cell if it is still true, so that a word stays a word."""
+        letter = hemisphere_letter(value, axis)
+        old_letter = str(old).strip()[:1].upper() if isinstance(old, str) else ""
+        if self.notation.o_is_east:
+            letter = letter.replace("E", "O")
+        elif old_letter == "O":
+            letter = letter.replace("W", "O")
+        return old if letter == old_letter else letter
+
+
+def decide(
+    cells: Cells,
+    parts: tuple[Parts, ...],
+    in_degrees: bool,
+    *,
+    table_name: str,
+    presumed_decimal_marks: str,
+    support: Callable[[np.ndarray], Support],
+) -> tuple[CoordinateColumns, list[str]]:
+    """How to read x and y, or the one column with both; and remarks for the log. Raises where nothing tells."""
+    reader = CoordinateColumns(cells, parts, in_degrees, Notation(x_is_first=len(parts) == 1))
+    if not in_degrees:
+        return _as_grid(reader, presumed_decimal_marks, table_name), []
+
+    remarks: list[str] = []
+    if len(parts) == 1:
+        reader, remarks = _with_order(reader, support)
+    else:
+        signs = [-1 if _counts_backwards(reader, axis) else 1 for axis in (0, 1)]
+        reader = _with(reader, signs=tuple(signs))
+    return _with_marks_and_letters(reader, support), remarks
+
+
+def possible_readers(cells: Cells, parts: tuple[Parts, ...], in_degrees: bool) -> Iterator[CoordinateColumns]:
+    """Every way to read these columns, the usual one first. For a caller that knows which places they should give."""
+    reader = CoordinateColumns(cells, parts, in_degrees, Notation())
+    text = "".join(joined_text(texts) for xs_and_ys in _all_texts(reader) for texts in xs_and_ys)
+    is_pair = len(parts) == 1
+    choices = product(
+        (not in_degrees, in_degrees) if is_pair else (False,),
+        product((1, -1), repeat=2) if in_degrees and not is_pair else ((1, 1),),
+        (False, True) if in_degrees else (False,),
+        ("",) if in_degrees else ("", ",", "."),
+    )
+    for x_is_first, signs, o_is_east, thousands in choices:
+        has_decimal_comma = thousands == "." or (not thousands and text.count(",") > text.count("."))
+        decimal_mark = "," if has_decimal_comma else "."
+        yield replace(reader, notation=Notation(x_is_first, tuple(signs), o_is_east, decimal_mark, thousands))
+
+
+def can_be_degrees(cells: Cells, columns: Sequence[int]) -> bool:
+    """Whether most values of x and y, or of one column with both, are small enough."""
+    texts = cells.with_digits(*columns)
+    if len(columns) == 1:
+        texts = [text for pair in filter(None, map(pair_in, texts)) for text in pair.group("first", "second")]
+    return 2 * sum(abs(number_in(text)) > 360 for text in texts) < max(len(texts), 1)
+
+
+def srid_in(cells: Cells, column: int) -> str:
+    """The EPSG code that a column of WKT names, if any."""
+    points = filter(None, map(WKT.fullmatch, cells.with_digits(column)))
+    return next((point["srid"] for point in points if point["srid"]), "")
+
+
+def check_one_zone(reader: CoordinateColumns, table_name: str, zone_of_crs: int | None) -> None:
+    """Refuse eastings and northings from several UTM zones. `zone_of_crs` is 0 for a CRS that is not UTM."""
+    cells = reader.cells
+    for column, name in enumerate(cells.names):
+        if not has_word(name, ZONE):
+            continue
+        matches = [UTM_ZONE.fullmatch(text.strip()) for text in cells.with_digits(column)]
+        zones = {(int(match[1]), match[2].upper()) for match in matches if match}
+        numbers = {number for number, _ in zones}
+        letters = {letter for _, letter in zones} - {""}
+        # N and S alone are hemispheres. Other letters are bands of latitude, of which M is the last in the south.
+        hemispheres = letters if letters <= {"N", "S"} else {letter <= "M" for letter in letters}
+        if not all(matches) or (len(numbers) < 2 and len(hemispheres) < 2):
+            continue
+        # Bare numbers that do not fit the given CRS are zones of another kind, such as for sales or fares.
+        is_utm = letters or "utm" in name.lower() or zone_of_crs is None or zone_of_crs in numbers
+        if is_utm and UTM_EASTINGS[0] < np.nanmedian(_sample(reader)[:, 0]) < UTM_EASTINGS[1]:
+            message = tr(
+                "“{layer}” has coordinates in several UTM zones: the column “{field}” names {zones}. Save the rows of "
+                "each zone as a table of their own, and give each its CRS. If these are no UTM zones, rename that "
+                "column."
+            )
+            listed = ", ".join(f"{number}{letter}" for number, letter in sorted(zones))
+            raise TableError(message.format(layer=table_name, field=name, zones=listed))
+
+
+def _with(reader: CoordinateColumns, **decided: Any) -> CoordinateColumns:
+    return replace(reader, notation=reader.notation._replace(**decided))
+
+
+def _joined(parts: Parts, by_index: dict[int, Sequence[Any]]) -> Sequence[Any]:
+    """A coordinate that is spread over several cells, as one text."""
+    if len(parts.columns) == 1:
+        return by_index[parts.value]
+    numbers = zip(*(by_index[column] for column in parts[:3] if column is not None))
+    texts = [_as_angle([_plain(cell) for cell in row]) for row in numbers]
+    if parts.hemisphere is None:
+        return texts
+    letters = [cell.strip()[:1].upper() if isinstance(cell, str) else "" for cell in by_index[parts.hemisphere]]
+    return [text if text.upper().endswith(letter) else f"{text} {letter}" for text, letter in zip(texts, letters)]
+
+
+def _plain(cell: Any) -> str:
+    if isinstance(cell, str):
+        return tidied(cell)
+    return f"{cell:.12f}" if type(cell) in (int, float) else ""
+
+
+def _as_angle(texts: list[str]) -> str:
+    """From degrees, minutes and seconds. A minus on any of them is for the whole."""
+    if len(texts) == 1:
+        return texts[0]
+    sign = "-" if any(text.startswith("-") for text in texts) else ""
+    numbers = [re.sub(r"[.,]0*$", "", text.lstrip("-").rstrip(UNIT_MARKS)) for text in texts]
+    if not numbers[0]:
+        return ""
+    while not numbers[-1].strip("0") and len(numbers) > 1:  # so that the minutes may have decimals
+        numbers.pop()
+    return sign + "".join(f"{number or 0}{mark}" for number, mark in zip(numbers, "°'\""))
+
+
+def _has_own_sign(cell: Any) -> bool:
+    match = ANGLE.fullmatch(_plain(cell))
+    return bool(match and any(match.group("sign", "before", "after")))
+
+
+def _all_texts(reader: CoordinateColumns) -> Iterator[tuple[Sequence[Any], Sequence[Any]]]:
+    """Every x and y. Pairs are slow to take apart, so of those a sample will do."""
+    if len(reader.parts) == 1:
+        return iter([reader.texts([reader.cells.with_digits(*reader.indices)])])
+    return map(reader.texts, reader.cells.blocks(reader.indices))
+
+
+def _sample(reader: CoordinateColumns) -> np.ndarray:
+    """Some distinct places, whatever the order of the rows."""
+    if len(reader.parts) == 1:
+        return reader.read([reader.cells.with_digits(*reader.indices)])
+    xy = np.concatenate([reader.read(block) for block in reader.cells.blocks(reader.indices)])
+    distinct = np.unique(xy[np.isfinite(xy).all(axis=1)], axis=0)
+    return distinct[:: len(distinct) // 500 + 1]
+
+
+def _as_grid(reader: CoordinateColumns, presumed_decimal_marks: str, table_name: str) -> CoordinateColumns:
+    blocks = (texts for xs_and_ys in _all_texts(reader) for texts in xs_and_ys)
+    decimal_mark, thousands_marks = settle_marks(blocks, presumed_decimal_marks, table_name)
+    x_is_first = len(reader.parts) == 1 and _first_axis_by_name(reader) != 1
+    return _with(reader, x_is_first=x_is_first, decimal_mark=decimal_mark, thousands_marks=thousands_marks)
+
+
+def _first_axis_by_name(reader: CoordinateColumns) -> int | None:
+    """In degrees, a column called "xy" holds either order."""
+    meaning = meaning_of(reader.names[0])
+    tells = meaning and len(meaning.axes) == 2 and meaning.family.in_degrees == reader.in_degrees
+    return meaning.axes[0] if meaning and tells else None
+
+
+def _with_order(
+    reader: CoordinateColumns, support: Callable[[np.ndarray], Support]
+) -> tuple[CoordinateColumns, list[str]]:
+    """Of pairs of degrees: as the column's name tells, or else their sizes, or else the map."""
+    if (axis := _first_axis_by_name(reader)) is not None:
+        return _with(reader, x_is_first=axis == 0), []
+    pairs = filter(None, map(pair_in, reader.cells.with_digits(*reader.indices)))
+    texts = [pair.string for pair in pairs if has_x_first(pair) is None]
+    if not texts:
+        return _with(reader, x_is_first=False), []
+    as_written = reader.read([texts])
+    first, second = np.abs(as_written).T
+    need_x_first = np.count_nonzero((second <= 90) & (first > 90) & (first <= 360))
+    need_y_first = np.count_nonzero((first <= 90) & (second > 90) & (second <= 360))
+    if abs(need_x_first - need_y_first) > MOST_ERRORS * len(texts):
+        return _with(reader, x_is_first=bool(need_x_first > need_y_first)), []
+
+    for_x_first = support(as_written)
+    for_y_first = support(as_written[:, ::-1])
+    field = reader.names[0]
+    if for_x_first == for_y_first:
+        remark = tr(
+            "The column “{field}” does not tell which coordinate is first, so latitude was taken to be. "
+            "If longitude is, rename the column to lon_lat."
+        )
+        return _with(reader, x_is_first=False), [remark.format(field=field)]
+    if for_y_first > for_x_first:
+        return _with(reader, x_is_first=False), []
+    # Land alone does not tell, for ships and buoys are at sea. Square brackets do: they are GeoJSON's.
+    if for_x_first == Support.ON_LAND and not texts[0].lstrip().startswith("["):
+        message = tr(
+            "The places in the column “{field}” are at sea if latitude is first, and on land if longitude is. "
+            "Rename the column to lat_lon or lon_lat, to say which."
+        )
+        raise TableError(message.format(field=field))
+    return reader, [tr("In the column “{field}” longitude is first, as the world map confirms.").format(field=field)]
+
+
+def _counts_backwards(reader: CoordinateColumns, axis: int) -> bool:
+    """Whether a name such as "Longitude (°W)" stands over numbers that have no sign of their own."""
+    parts = reader.parts[axis]
+    if parts.hemisphere is not None or not says_backwards(reader.names, axis):
+        return False
+    numbers = [number for text in reader.cells.with_digits(parts.value) if (number := number_in(text, axis))]
+    return 2 * sum(number > 0 for number in numbers) > len(numbers)
+
+
+def _with_marks_and_letters(reader: CoordinateColumns, support: Callable[[np.ndarray], Support]) -> CoordinateColumns:
+    """Of degrees: the decimal mark that most cells have, and what the letter O means."""
+    commas = points = 0
+    letters: set[re.Pattern[str]] = set()
+    for xs, ys in _all_texts(reader):
+        x_text = joined_text(xs, " ")
+        text = x_text + joined_text(ys)
+        commas += text.count(",")
+        points += text.count(".")
+        if any(letter in x_text for letter in "OEWoew"):  # which is far quicker than the search
+            letters.update(letter for letter in (LETTER_O, LETTER_E, LETTER_W) if letter.search(x_text))
+    reader = _with(reader, decimal_mark="," if commas > points else ".")
+    if LETTER_O not in letters:
+        return reader
+    if (LETTER_E in letters) != (LETTER_W in letters):  # then O is the other
+        return _with(reader, o_is_east=LETTER_W in letters)
+    for names in (reader.names, reader.cells.names):
+        if (is_east := says_o_is_east(names)) is not None:
+            return _with(reader, o_is_east=is_east)
+    eastwards = _with(reader, o_is_east=True)
+    for_west, for_east = support(_sample(reader)), support(_sample(eastwards))
+    if for_west != for_east and max(for_west, for_east) == Support.IN_A_NAMED_PLACE:
+        return eastwards if for_east > for_west else reader
+    if for_west >= for_east and "longitude" in words_of(reader.names[0]):  # French or Portuguese: English has no O
+        return reader
+    message = tr(
+        "In the column “{field}”, O could be west, as in Spanish or French, or east, as in German or Dutch. "
+        "Replace it with W or E."
+    )
+    raise TableError(message.format(field=reader.names[0]))

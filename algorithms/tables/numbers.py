@@ -1,0 +1,230 @@
+"""Numbers in cells, as people write them: with either decimal mark, or as angles with minutes and a hemisphere.
+
+An `axis` is 0 for a longitude, 1 for a latitude, and None for a number that is not in degrees.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from math import isfinite, nan
+from typing import Any
+
+import numpy as np
+
+from ...language import tr
+from . import TableError
+
+# By axis. A table in which O is east has it replaced before it comes here.
+HEMISPHERES = ({"E": 1, "W": -1, "O": -1}, {"N": 1, "S": -1})
+LONGEST_ANGLE = 50  # characters
+ANGLE_DECIMALS = (9, 7, 5)  # of degrees, of minutes and of seconds: each is finer than a millimetre
+# East Asian keyboards type digits and signs of their own.
+FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
+
+SIGN = "[-+\N{MINUS SIGN}\N{EN DASH}]"
+_DIGITS = r"(?:\d+(?:[.,]\d*)?|[.,]\d+)"
+DECIMAL = re.compile(rf"(?P<sign>{SIGN})? ?(?P<digits>{_DIGITS}(?:e[-+]?\d+)?)", re.ASCII | re.IGNORECASE)
+# With a mark between its thousands, as in 1,234,567.8 or 1 234,5.
+GROUPED = re.compile(
+    rf"""(?P<sign>{SIGN})?
+    (?P<whole>\d{{1,3}} (?P<thousands>[.,\ '\N{{RIGHT SINGLE QUOTATION MARK}}]) \d{{3}} (?:(?P=thousands)\d{{3}})*)
+    (?:(?!(?P=thousands)) (?P<mark>[.,]) (?P<fraction>\d+))?""",
+    re.ASCII | re.VERBOSE,
+)
+# Its one mark could stand between thousands, or before three decimals.
+DOUBTFUL = re.compile(rf"{SIGN}? ?[1-9]\d{{0,2}}(?P<mark>[.,])\d{{3}}", re.ASCII)
+ANGLE = re.compile(
+    rf"""(?:(?P<sign>{SIGN})|(?P<before>[NSEWO]))?\s*(?P<degrees>{_DIGITS})\s*(?P<mark>[°º˚:]|deg)?
+    (?:(?<![\d.,])\s*(?P<minutes>{_DIGITS})\s*['\N{{PRIME}}\N{{RIGHT SINGLE QUOTATION MARK}}\N{{ACUTE ACCENT}}:]?
+    (?:(?<![\d.,])\s*(?P<seconds>{_DIGITS})\s*(?:["\N{{DOUBLE PRIME}}\N{{RIGHT DOUBLE QUOTATION MARK}}]|'')?)?)?
+    \s*(?P<after>[NSEWO])?""",
+    re.ASCII | re.IGNORECASE | re.VERBOSE,
+)
+# Cells that differ only in these digits use their marks alike.
+SAME_DIGITS = str.maketrans("12345678", "99999999")
+
+
+def number_in(value: Any, axis: int | None = None) -> float:
+    """The number that a cell holds, or NaN. A lone point or comma is the decimal mark."""
+    if not isinstance(value, str):
+        return float(value) if isinstance(value, (int, float)) else nan
+    text = tidied(value)
+    if match := DECIMAL.fullmatch(text):
+        number = _sign(match) * _decimal(match["digits"])
+        return number if isfinite(number) else nan
+    if (match := GROUPED.fullmatch(text)) and (axis is None or _has_lost_its_point(match)):
+        whole = match["whole"].replace(match["thousands"], "")
+        return _sign(match) * float(f"{whole}.{match['fraction'] or 0}")
+    return nan if axis is None else _angle(text, axis)
+
+
+def numbers_in(cells: Sequence[Any], axis: int | None = None, thousands_marks: str = "") -> np.ndarray:
+    """The same for a column. In a number such as 530,000, the `thousands_marks` are no decimal marks."""
+    try:
+        numbers = _plain_numbers(cells)
+    except (TypeError, ValueError):
+        numbers = np.array([number_in(cell, axis) for cell in cells], float)
+    for row in np.flatnonzero(np.abs(numbers) < 1000).tolist() if thousands_marks else ():
+        if (mark := doubtful_mark(cells[row])) and mark in thousands_marks:
+            numbers[row] = round(numbers[row] * 1000)
+    return numbers
+
+
+def doubtful_mark(cell: Any) -> str:
+    """The mark of a number that could have thousands or decimals. Empty for any other cell."""
+    match = DOUBTFUL.fullmatch(tidied(cell)) if isinstance(cell, str) else None
+    return match["mark"] if match else ""
+
+
+def settle_marks(blocks: Iterable[Sequence[Any]], presumed_decimal_marks: str, table_name: str) -> tuple[str, str]:
+    """The decimal mark and the thousands marks of these cells. Raises if they leave a number in doubt."""
+    before_decimals: Counter[str] = Counter()
+    between_thousands: Counter[str] = Counter()
+    doubtful: dict[str, str] = {}  # an example, by its mark
+    for text in map(tidied, _one_of_each_form(blocks)):
+        if mark := doubtful_mark(text):
+            doubtful.setdefault(mark, text)
+        elif DECIMAL.fullmatch(text):
+            before_decimals.update(mark for mark in ".," if mark in text)
+        elif match := GROUPED.fullmatch(text):
+            between_thousands[match["thousands"]] += 1
+            before_decimals.update(match["mark"] or "")
+
+    thousands_marks = ""
+    for mark, example in sorted(doubtful.items()):
+        other_mark = "," if mark == "." else "."
+        shows_decimals = bool(before_decimals[mark] or between_thousands[other_mark])
+        shows_thousands = bool(between_thousands[mark])
+        is_presumed = mark in presumed_decimal_marks and not before_decimals[other_mark]
+        if shows_decimals == shows_thousands and not is_presumed:
+            message = tr(
+                "In “{layer}”, “{value}” could have thousands or decimals, and its column does not tell. "
+                "Write the numbers without a mark between thousands, or give one of them a fourth decimal."
+            )
+            raise TableError(message.format(layer=table_name, value=example))
+        if shows_thousands and not shows_decimals:
+            thousands_marks += mark
+    before_decimals.update(mark for mark in doubtful if mark not in thousands_marks)
+    return "," if before_decimals[","] > before_decimals["."] else ".", thousands_marks
+
+
+def joined_text(cells: Sequence[Any], joint: str = "") -> str:
+    """All those cells that are text."""
+    with suppress(TypeError):
+        return joint.join(cells)
+    return joint.join(cell for cell in cells if isinstance(cell, str))
+
+
+def is_coordinate(value: Any) -> bool:
+    """Whether the cell can be read on either axis, or as a plain number."""
+    return any(isfinite(number_in(value, axis)) for axis in (None, 0, 1))
+
+
+def tidied(text: str) -> str:
+    """With plain digits and single spaces, and without the apostrophe by which a spreadsheet marks a cell as text."""
+    narrow = text if text.isascii() else text.translate(FULL_WIDTH)
+    return " ".join(narrow.split()).removeprefix("'")
+
+
+def written_like(example: str, value: float, axis: int | None, usual_mark: str) -> str:
+    """The value in the notation of the example. `usual_mark` is the decimal mark, if the example shows none."""
+    text = tidied(example)
+    is_angle = axis is not None and not DECIMAL.fullmatch(text) and isfinite(_angle(text, axis))
+    match = ANGLE.fullmatch(text)
+    if axis is not None and is_angle and match:
+        return _written_as_angle(match, value, axis, "," if "," in text else usual_mark)
+    return f"{value:.15g}".replace(".", usual_mark)
+
+
+def sexagesimal(value: float, count: int, mark: str) -> list[str]:
+    """The degrees, minutes and seconds of an angle, or the first `count` of them, without its sign."""
+    decimals = ANGLE_DECIMALS[count - 1]
+    parts = [round(abs(value) * 60 ** (count - 1), decimals)]
+    while len(parts) < count:
+        parts[:1] = divmod(parts[0], 60)
+    return [f"{part:.{decimals}f}".rstrip("0").rstrip(".").replace(".", mark) for part in parts]
+
+
+def hemisphere_letter(value: float, axis: int) -> str:
+    return ("EW", "NS")[axis][value < 0]
+
+
+def _plain_numbers(cells: Sequence[Any]) -> np.ndarray:
+    """Many times as fast as cell by cell. Raises unless every cell is a plain number, or empty."""
+    if set(map(type, cells)) <= {int, float}:
+        return np.array(cells, float)
+    text = "".join(cells)
+    if not text.isascii() or "_" in text:  # Python reads more than we do
+        raise ValueError(text)
+    if "," in text:
+        cells = [cell.replace(",", ".") for cell in cells]
+    if "" in cells:
+        cells = [cell or "nan" for cell in cells]
+    numbers = np.fromiter(map(float, cells), float, len(cells))
+    return np.where(np.isfinite(numbers), numbers, np.nan)
+
+
+def _one_of_each_form(blocks: Iterable[Sequence[Any]]) -> Iterable[str]:
+    """The first of all the texts that are written alike. A million cells have only some hundred forms."""
+    examples: dict[str, str] = {}
+    for cells in blocks:
+        text = joined_text(cells, "\0")
+        for form, example in zip(text.translate(SAME_DIGITS).split("\0"), text.split("\0")):
+            if form not in examples:
+                examples[form] = example
+    return examples.values()
+
+
+def _has_lost_its_point(grouped: re.Match[str]) -> bool:
+    """A spreadsheet set to another language turns 39.455109 into 39.455.109. The detector puts the point back."""
+    return grouped["thousands"] in ".," and not grouped["fraction"]
+
+
+def _angle(text: str, axis: int) -> float:
+    match = ANGLE.fullmatch(text) if len(text) < LONGEST_ANGLE else None
+    if not match:
+        return nan
+    parts = [part for part in match.group("degrees", "minutes", "seconds") if part]
+    letter = match["before"] or match["after"]
+    if match["before"] and match["after"]:
+        return nan
+    if not (letter or match["mark"]):  # spaces alone do not show that it is an angle
+        return nan
+    if not all(part.isdigit() for part in parts[:-1]):  # only the last part may have decimals
+        return nan
+    if any(_decimal(part) >= 60 for part in parts[1:]):
+        return nan
+    sign = HEMISPHERES[axis].get(letter.upper(), nan) if letter else _sign(match)
+    if match["sign"] and sign != _sign(match):  # the sign contradicts the letter
+        return nan
+    return sign * sum(_decimal(part) / 60**place for place, part in enumerate(parts))
+
+
+def _written_as_angle(example: re.Match[str], value: float, axis: int, mark: str) -> str:
+    units = [unit for unit in ("degrees", "minutes", "seconds") if example[unit]]
+    texts = dict(zip(units, sexagesimal(value, len(units), mark)))
+    for unit in units[1:]:
+        has_one_digit = len(texts[unit].partition(mark)[0]) == 1
+        texts[unit] = "0" * has_one_digit + texts[unit]
+
+    letter_group = next((group for group in ("before", "after") if example[group]), None)
+    if letter_group:
+        letter = hemisphere_letter(value, axis)
+        texts[letter_group] = "O" if letter == "W" and example[letter_group].upper() == "O" else letter
+    if example["sign"]:
+        texts["sign"] = ""
+    text = example.string
+    for group in sorted(texts, key=example.start, reverse=True):
+        text = text[: example.start(group)] + texts[group] + text[example.end(group) :]
+    return f"-{text}" if value < 0 and not letter_group else text
+
+
+def _sign(match: re.Match[str]) -> int:
+    return 1 if match["sign"] in (None, "+") else -1
+
+
+def _decimal(text: str) -> float:
+    return float(text.replace(",", "."))
