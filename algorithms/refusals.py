@@ -5,7 +5,7 @@ from __future__ import annotations
 from qgis.core import QgsProcessingAlgorithm
 
 from ..core import errors, limits
-from ..core.wording import tally_text
+from ..core.records import tally_text
 from ..language import number, tr
 from .wording import cannot_be, parameter_title
 

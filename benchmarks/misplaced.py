@@ -11,7 +11,7 @@ from spatial_outliers.core import WGS84, local_outliers
 from spatial_outliers.core.misplaced import Cause, MisplacedDetector, find_misplaced
 from spatial_outliers.core.misplaced.bodies import body
 from spatial_outliers.core.records import Records
-from spatial_outliers.core.space.crs import Crs
+from spatial_outliers.core.space.metric import Crs
 
 from . import misplaced_sets as sets
 from .accuracy import f1, row

@@ -17,7 +17,7 @@ from spatial_outliers.core import WGS84, misplaced_records
 from spatial_outliers.core.misplaced import Background, MisplacedDetector, TextColumn, find_misplaced
 from spatial_outliers.core.misplaced.places import fellows, maps
 from spatial_outliers.core.records import Records
-from spatial_outliers.core.space.crs import Crs
+from spatial_outliers.core.space.metric import Crs
 
 from .accuracy import f1, row
 from .measuring import fastest, show

@@ -13,7 +13,7 @@ from spatial_outliers.core import WGS84
 from spatial_outliers.core.records import Records
 from spatial_outliers.core.siting.plan import GOALS, plan_sites
 from spatial_outliers.core.space.area import Area
-from spatial_outliers.core.space.crs import Crs
+from spatial_outliers.core.space.metric import Crs
 
 from .measuring import fastest, show
 from .qgis_speed import command, program

@@ -10,24 +10,36 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .adapters.attributes import Read, index_of, read_grouped, read_weighted, same_columns
-from .adapters.geometry import crs_for, has_geometry, read_area, read_crs, read_points, read_shapes
-from .adapters.places import read_background, without_words
-from .adapters.pyproj_crs import transform
-from .checks import as_coordinates
 from .errors import InvalidArgumentError, TooFewError
+from .frames import (
+    Read,
+    as_coordinates,
+    crs_for,
+    has_geometry,
+    index_of,
+    read_area,
+    read_background,
+    read_crs,
+    read_grouped,
+    read_points,
+    read_shapes,
+    read_weighted,
+    same_columns,
+    transform,
+    without_words,
+)
 from .misplaced import MisplacedDetector, find_misplaced
 from .outliers.detect import find_outliers
 from .outliers.detectors import Detector, GlobalDetector, LocalDetector
-from .outliers.fit import Fit
-from .outliers.fitting import fit_groups
+from .outliers.fitting import Fit, fit_groups
 from .placement import place_groups
 from .progress import Progress, reporting
-from .records import Records, rows_by_label
+from .records import Records
 from .results import GroupResult, MisplacedResult, Result, SitesResult
 from .siting.plan import plan_sites
-from .space.distance import Metric
+from .sorting import rows_by_label
 from .space.geodesy import Ellipsoid
+from .space.metric import Metric
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike

@@ -11,9 +11,8 @@ import numpy as np
 
 from .columns import Column, counted, measured, texts
 from .placement import Placement
-from .records import REASONS_OF_GROUPS, Frozen, Reason, Records
-from .space.distance import Metric
-from .wording import reason_texts
+from .records import REASONS_OF_GROUPS, Frozen, Reason, Records, reason_texts
+from .space.metric import Metric
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,18 @@
-"""What the core refuses. Each error carries its values, so that a front end can word it."""
+"""What the core refuses: the errors, and the checks on settings that raise them."""
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import astuple, dataclass
-from typing import Any, ClassVar
+from math import inf
+from numbers import Real
+from typing import TYPE_CHECKING, Any, ClassVar
+
+if TYPE_CHECKING:
+    pass
+
+
+MAX_NEIGHBORS = 5_000
 
 
 class OutlierError(ValueError):
@@ -141,3 +150,31 @@ class WeightsError(_TemplatedError):
     layer: str
     impossible: int  # how many are negative or infinite
     template = "The weights of “{layer}” must be finite and not negative, and at least one must be above 0."
+
+
+def check_whole(name: str, value: object, least: int, most: int) -> None:
+    if not isinstance(value, Real) or not least <= float(value) <= most or float(value) % 1:
+        raise SettingError(name, value, f"a whole number from {least} to {most}")
+
+
+def check_neighbors(neighbors: object, least: int) -> None:
+    check_whole("neighbors", neighbors, least, MAX_NEIGHBORS)
+
+
+def check_threshold(percent: float | None, threshold: float | None) -> None:
+    if percent is not None and threshold is not None:
+        raise TwoThresholdsError
+    if percent is not None and not (isinstance(percent, Real) and 0 < percent <= 50):
+        raise SettingError("percent", percent, "above 0 and at most 50")
+    if threshold is not None:
+        check_not_negative("threshold", threshold)
+
+
+def check_not_negative(name: str, value: float) -> None:
+    if not (isinstance(value, Real) and 0 <= value < inf):
+        raise SettingError(name, value, "a finite number of at least 0")
+
+
+def check_choice(name: str, value: str, choices: Collection[str]) -> None:
+    if value not in choices:
+        raise SettingError(name, value, f"one of {', '.join(map(repr, choices))}")

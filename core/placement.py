@@ -7,14 +7,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from . import progress
-from .checks import check_choice
-from .errors import HeightsInDegreesError, NoEllipsoidError
+from .errors import HeightsInDegreesError, NoEllipsoidError, check_choice
 from .records import Frozen, Reason, Records
-from .space.crs import Transform
-from .space.distance import Metric, is_true_to_scale
 from .space.geodesy import Ellipsoid
+from .space.geometry import Shapes
+from .space.metric import METRES_PER_DEGREE, Crs, Metric, Transform, is_true_to_scale
 
 DISTANCES = ("automatic", "planar", "ellipsoid")
+# An edge is straight in its own CRS only. In another, pieces this long stay within a centimetre of it.
+LONGEST_PIECE = 500  # metres
+# Maps of the world often reach a little beyond a pole, by rounding.
+BEYOND_POLE = 1e-4  # degrees
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,10 +88,24 @@ def converted(records: Records, metric: Metric, transform: Transform) -> Records
     records = replace(records, coordinates=coordinates).excluding(has_failed, Reason.UNTRANSFORMABLE)
     if not records.shapes:
         return records
-    shapes = metric.convert_shapes(records.shapes.only_rows(records.usable), records.crs, transform)
+    shapes = _converted_shapes(records.shapes.only_rows(records.usable), records.crs, metric, transform)
     has_failed = shapes.has_any(np.isnan(shapes.vertices).any(axis=1))
     reason = Reason.OFF_GLOBE if records.crs.is_geographic and metric.on_ellipsoid else Reason.UNTRANSFORMABLE
     return replace(records, shapes=shapes).excluding(has_failed, reason)
+
+
+def _converted_shapes(shapes: Shapes, source: Crs, metric: Metric, transform: Transform) -> Shapes:
+    if source.is_geographic and metric.on_ellipsoid:
+        x, y = shapes.vertices.T
+        pole = 90 / source.unit
+        y = np.where(np.abs(y) < pole + BEYOND_POLE, np.clip(y, -pole, pole), y)
+        shapes = replace(shapes, vertices=np.column_stack([x, y]))
+    if source.wkt != metric.coordinate_crs.wkt:
+        if source.is_geographic:
+            shapes = shapes.unwrapped(360 / source.unit).cut_to(LONGEST_PIECE / METRES_PER_DEGREE / source.unit)
+        else:
+            shapes = shapes.cut_to(LONGEST_PIECE / source.unit)
+    return replace(shapes, vertices=metric.convert(shapes.vertices, source, transform))
 
 
 def _with_reasons_of(model: Placement, placement: Placement) -> Placement:

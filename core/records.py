@@ -1,4 +1,8 @@
-"""What every algorithm takes: a row for each record, usable or not."""
+"""What every algorithm takes: a row for each record of the input, usable or not.
+
+Records with the same label form a group, which is judged on its own. A label is a value of the field that they are
+grouped by, or a tuple of values if there are several fields.
+"""
 
 from __future__ import annotations
 
@@ -9,13 +13,12 @@ from typing import Any
 
 import numpy as np
 
+from ..language import number, tr
 from .errors import NotDegreesError, NoUsablePointsError
-from .labels import label_key, label_order, plain_value
-from .limits import MAX_COORDINATE
-from .space.crs import Crs
+from .sorting import rows_by_label
 from .space.geodesy import is_on_globe
-from .space.inner_points import inner_points
-from .space.shapes import Places, Shapes
+from .space.geometry import MAX_COORDINATE, Places, Shapes, inner_points
+from .space.metric import Crs
 
 
 class Reason(IntEnum):
@@ -164,14 +167,67 @@ def tally(reasons: np.ndarray) -> dict[int, int]:
     return {reason: count for reason, count in enumerate(np.bincount(reasons).tolist()) if reason and count}
 
 
-def rows_by_label(labels: np.ndarray) -> dict[Any, np.ndarray]:
-    """The rows that carry each label, in their original order."""
-    order = labels.argsort(kind="stable")
-    distinct, starts = np.unique(labels[order], return_index=True)
-    return dict(zip(distinct.tolist(), np.split(order, starts[1:])))
-
-
 def _numbers(labels: Sequence[Hashable], among: Sequence[Hashable]) -> np.ndarray:
     """Where each of the labels stands among the others."""
     number_of = {label_key(label): number for number, label in enumerate(among)}
     return np.array([number_of[label_key(label)] for label in labels], np.int32)
+
+
+def reason_texts(reasons: np.ndarray) -> np.ndarray:
+    """Each Reason in words, and None where there is none."""
+    wording = _wording_of_reasons()
+    return np.array([wording.get(reason) for reason in Reason], object)[reasons]
+
+
+def tally_text(tally: dict[int, int]) -> str:
+    """Each Reason in words, with its number of rows."""
+    wording = _wording_of_reasons()
+    return "; ".join(f"{wording[reason]} ({number(count)})" for reason, count in tally.items())
+
+
+def _wording_of_reasons() -> dict[int, str]:
+    return {
+        Reason.NO_GEOMETRY: tr("No geometry"),
+        Reason.NOT_A_POINT: tr("Not a point"),
+        Reason.SEVERAL_PARTS: tr("Several parts; run Multipart to singleparts first"),
+        Reason.INVALID_COORDINATES: tr("Empty geometry or invalid coordinates"),
+        Reason.NO_Z: tr("No Z value"),
+        Reason.OFF_GLOBE: tr("Latitude or longitude out of range"),
+        Reason.UNTRANSFORMABLE: tr("Coordinates cannot be transformed"),
+        Reason.GROUP_TOO_SMALL: tr("Group too small to judge"),
+        Reason.NO_REFERENCE: tr("Group has no reference points"),
+        Reason.TOO_FEW_LOCATIONS: tr("Group has too few distinct locations"),
+        Reason.REFERENCE_TOO_SMALL: tr("Group has too few reference points"),
+        Reason.UNREADABLE: tr("Coordinates missing or not readable"),
+    }
+
+
+def plain_value(value: Any) -> Hashable:
+    """The value as plain Python. Every kind of missing value becomes None, and 7.0 becomes 7."""
+    if isinstance(value, tuple):
+        return tuple(map(plain_value, value))
+    if isinstance(value, np.generic):
+        value = value.item()
+    if (value == value) is not True:  # NaN, NaT, or the NA of pandas
+        return None
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def label_key(label: Hashable) -> Hashable:
+    """Equal for labels that mean the same group: one table may hold 7 where another holds "7"."""
+    if isinstance(label, tuple):
+        return tuple(map(label_key, label))
+    return None if label is None else str(label)
+
+
+def label_order(label: Hashable) -> list[tuple[bool, float, str]]:
+    """Sorts numbers by size and texts by letter, with missing values last."""
+    parts = label if isinstance(label, tuple) else (label,)
+    return [(part is None, part if isinstance(part, (int, float)) else 0, str(part)) for part in parts]
+
+
+def label_text(label: Hashable) -> str:
+    """The label as users read it."""
+    if isinstance(label, tuple):
+        return ", ".join(map(label_text, label))
+    return tr("(no value)") if label is None else str(label)

@@ -8,24 +8,20 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import numpy as np
 
-from .adapters.geometry import read_crs, read_points, read_shapes
-from .adapters.pyproj_crs import transform
 from .columns import Column
 from .detection import Detection
 from .errors import InvalidArgumentError, NoEllipsoidError
+from .frames import read_crs, read_points, read_shapes, transform
 from .misplaced import Misplaced
-from .outliers.detect import judge
+from .outliers.detect import Outliers, judge
 from .outliers.detectors import Detector, LocalDetector
-from .outliers.fit import Fit
-from .outliers.result import Outliers
-from .outliers.search_table import SearchTable
+from .outliers.fitting import Fit
+from .outliers.search import SearchTable
 from .placement import Placement, converted
 from .progress import Progress, reporting
 from .records import Records
-from .siting.columns import site_columns
-from .siting.plan import Plan
-from .space.distance import Metric
-from .wording import distance_text
+from .siting.plan import Plan, site_columns
+from .space.metric import Metric, distance_text
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike

@@ -9,9 +9,8 @@ from typing import Any, Union
 from matplotlib.axes import Axes
 
 from ..core import InvalidArgumentError, LocalDetector, MisplacedResult, Result, SitesResult
-from ..core.adapters.attributes import by_row
-from ..core.labels import label_text, plain_value
-from ..core.records import Records
+from ..core.frames import by_row
+from ..core.records import Records, label_text, plain_value
 from .charts.map import Map
 from .charts.sites import draw_after
 from .charts.verdicts import draw_misplaced, draw_outliers

@@ -8,9 +8,7 @@ from math import ceil
 import numpy as np
 
 from ..core.misplaced import Misplaced
-from ..core.space.crs import Crs
-from ..core.space.distance import Metric
-from ..core.space.grid import compact_range
+from ..core.space.metric import Crs, Metric, compact_range
 from .stories import MisplacedStory, ScoreStory, SitesStory, Story
 
 MARGIN = 1.1

@@ -8,8 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from .. import progress
-from ..labels import label_text
-from ..records import Records
+from ..records import Records, label_text
 from .bodies.survey import Survey, survey
 from .claims import Slack, Verdicts
 from .ground import Ground

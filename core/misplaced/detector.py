@@ -7,31 +7,30 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .. import progress
-from ..checks import check_choice, check_not_negative
-from ..errors import LostPointsError, NotDegreesError, TooFewError
+from ..errors import LostPointsError, NotDegreesError, TooFewError, check_choice, check_not_negative
 from ..placement import Placement, place
 from ..records import Reason, Records
-from ..space.crs import Transform
-from ..space.distance import Metric
 from ..space.geodesy import chord_of, is_on_globe
+from ..space.metric import Metric, Transform
 from .bodies.parts import two_parts
 from .bodies.survey import FEWEST_ON_GLOBE
 from .case import Case, open_case
-from .causes import Cause
+from .causes import CAUSES, Cause
 from .claims import Claim
-from .findings import finding_numbers
 from .ground import Ground
 from .marks import has_zero, is_placeholder, is_too_large_for_degrees
 from .places.background import Background
 from .repairs.whole_table import slip_of_most
 from .result import Misplaced, UsedColumn
 from .rule import hear_evidence
-from .spots import FEWEST
+from .spots import FEWEST, huddles
 
 # With a smaller share of its records on the globe, a layer is taken not to be in degrees at all.
 FEWEST_DEGREES = 0.05
 NO_BACKGROUND = Background()
 LIMIT_FACTORS = {"low": 2.5, "medium": 1.0, "high": 0.4}
+
+LARGE = 10  # records in a finding
 
 
 @dataclass(frozen=True)
@@ -158,3 +157,37 @@ def _detection(detector: MisplacedDetector, records: Records, case: Case, placem
         vouched=int(np.count_nonzero(is_vouched & case.is_detached_from_group)),
         parts=None if is_explained else two_parts(case.layer, ground),
     )
+
+
+def finding_numbers(case: Case, causes: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """For each row the number of its finding, from 0, or -1 if it has no cause.
+
+    A finding is some records that went wrong together, such as a stack or a huddle.
+    Errors come before the causes that are only noted. Large findings come first, by size, and then the farthest.
+    """
+    rows = np.flatnonzero(causes)
+    keys = _keys(case, rows)
+    distances = np.nan_to_num(scores[rows], nan=np.inf)
+    _, key_of, sizes = np.unique(keys, return_inverse=True, return_counts=True)
+    large_sizes = np.where(sizes >= LARGE, sizes, 0)[key_of]
+    order = np.lexsort((keys, -distances, -large_sizes, ~case.verdicts.is_error[rows]))
+    _, first, finding_of = np.unique(keys[order], return_index=True, return_inverse=True)
+    numbers = np.full(len(causes), -1, np.int32)
+    numbers[rows[order]] = first.argsort().argsort()[finding_of]
+    return numbers
+
+
+def _keys(case: Case, rows: np.ndarray) -> np.ndarray:
+    """Unless the evidence says otherwise, a finding is a huddle of one group and cause, or a spot off the globe."""
+    spots = case.by_group.spots
+    spot_of = spots.of_row[rows]
+    causes = case.verdicts.causes[rows].astype(np.int64)
+    steps = case.by_group.body.near[spots.groups[spot_of]]
+    keys = spot_of * np.int64(len(CAUSES)) + causes
+    can_huddle = spots.on_globe[spot_of] & (steps > 0)
+    placed = spot_of[can_huddle]
+    kinds = spots.groups[placed] * np.int64(len(CAUSES)) + causes[can_huddle]
+    huddle_of = huddles(spots.positions[placed], kinds, steps[can_huddle]).astype(np.int64)
+    keys[can_huddle] = len(spots) * len(CAUSES) + huddle_of
+    given = case.verdicts.detail("finding", rows)
+    return np.where(given >= 0, -1 - given, keys)

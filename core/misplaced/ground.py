@@ -6,9 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..space.crs import Transform
-from ..space.distance import METRES_PER_DEGREE, Metric
 from ..space.geodesy import cartesian, on_ground
+from ..space.metric import METRES_PER_DEGREE, Metric, Transform
 from .arrays import lengths
 
 

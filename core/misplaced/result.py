@@ -14,7 +14,7 @@ from .. import progress
 from ..columns import Column, counted, measured, repeated, texts
 from ..detection import Detection
 from ..origins import Origins, Traits, review_columns
-from ..ranks import rank
+from ..sorting import rank
 from .bodies.parts import Parts
 from .causes import CAUSES, Cause
 from .claims import Verdicts

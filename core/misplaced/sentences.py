@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 
 from ...language import number, tr
-from ..space.distance import Metric
-from ..wording import distance_text
+from ..space.metric import Metric, distance_text
 
 MOST_RIVALS = 4
 LONGEST_WORD = 50  # bytes

@@ -11,10 +11,9 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import cKDTree
 
 from .. import progress
-from ..keys import distinct_keys
-from ..labels import label_key
 from ..neighbors.locations import distinct_locations
-from ..records import Records
+from ..records import Records, label_key
+from ..sorting import distinct_keys
 from ..space.geodesy import Ellipsoid, cartesian
 from .arrays import lengths
 

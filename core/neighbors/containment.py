@@ -11,9 +11,8 @@ from dataclasses import replace
 import numpy as np
 
 from .. import progress
-from ..space.shapes import Shapes
-from .boxes import Boxes, BoxTree, by_axis, tree_order
-from .edges import sides
+from ..space.boxes import Boxes, BoxTree, by_axis, tree_order
+from ..space.geometry import Shapes
 
 POINTS_PER_BLOCK = 8192
 
@@ -116,6 +115,13 @@ class Polygons:
         runs_east = ends[0] > points[0]
         spans_point = (starts[0] > points[0]) != runs_east
         return spans_point & ((sides(starts, ends, points) < 0) == runs_east)
+
+
+def sides(starts: np.ndarray, ends: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """1 for each point that lies to the left of the line from a start to an end, -1 to the right, and 0 on it."""
+    line_x, line_y = ends - starts
+    point_x, point_y = points - starts
+    return np.sign(line_x * point_y - line_y * point_x)
 
 
 def _closed_at_poles(rings: Shapes) -> Shapes:

@@ -1,13 +1,14 @@
-"""Finds the neighbourhoods of query points among locations, a block of query points at a time.
+"""The k nearest neighbours of query points among distinct locations, a block of query points at a time.
 
-A neighbourhood takes in all that tie with the k-th neighbour. A location's weight is the number of neighbours that
-it counts as. A chord is a straight-line distance, which on an ellipsoid is shorter than that over the ground.
-The width of a query is the number of locations that it fetches.
+A neighbourhood takes in all that tie with the k-th neighbour. A location's `weight` is the number of neighbours that
+it counts as, and a query's `width` is the number of locations that it fetches.
 """
 
 from __future__ import annotations
 
+import mmap
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Callable, TypeVar, cast
 
@@ -15,15 +16,70 @@ import numpy as np
 
 from ..progress import parallel, share, slices
 from ..space.geodesy import Ellipsoid, cartesian, on_ground
-from ..space.shapes import Places, Shapes
-from .neighborhoods import Neighborhoods
-from .tiles import FEWEST_QUERIES, LOCATIONS_PER_TILE, Tiling, chords_between
-from .tree import Tree
+from ..space.geometry import Places, Shapes, as_shapes
+from .kdtree import FEWEST_QUERIES, LOCATIONS_PER_TILE, Tiling, Tree, chords_between
+from .locations import Locations, ShapeLocations, nearby_order
+from .shape_search import ShapeSearch
+
+# A smaller array is not worth its own memory map.
+LEAST_MAPPED_BYTES = 50_000
 
 # Query points times neighbours in one block: small enough for the CPU's cache.
 BLOCK_ENTRIES = 150_000
 
 Outcome = TypeVar("Outcome")
+
+
+@dataclass(frozen=True)
+class Neighborhoods:
+    """The neighbourhoods of some query points, for one or more values of k.
+
+    Each column of `nearest` lists the locations around one query point, nearest first. The first
+    `sizes[k]` of them are its neighbourhood at k. Distances are not kept: they would take four times
+    the memory, and measuring them again is cheap.
+    """
+
+    rows: np.ndarray  # which of the query points the columns are
+    nearest: np.ndarray
+    sizes: dict[int, np.ndarray]
+    fitted: bool  # the query points are the locations themselves, each first in its own column
+    involved: np.ndarray | None = None  # once packed, the locations that `nearest` indexes
+
+    def packed(self) -> Neighborhoods:
+        """The same in less memory. A batch involves a few thousand locations, so two bytes can number them."""
+        first = self.nearest.min()
+        offsets = self.nearest - first
+        is_involved = np.zeros(offsets.max() + 1, bool)
+        is_involved[offsets] = True
+        involved = np.flatnonzero(is_involved)
+        numbers = np.empty(len(is_involved), np.min_scalar_type(len(involved)))
+        numbers[involved] = np.arange(len(involved))
+        involved = (involved + first).astype(np.int32)
+        nearest = _returnable(numbers.take(offsets))
+        return replace(self, rows=self.rows.astype(np.int32), nearest=nearest, involved=involved)
+
+    def up_to(self, k: int) -> Neighborhoods:
+        """Without the neighbours that only a larger k needs."""
+        return replace(self, nearest=_returnable(self.nearest[: self.sizes[k].max()]))
+
+    def widened(self) -> Neighborhoods:
+        """The same with indices of numpy's own type, which saves a conversion in every `gather`."""
+        return replace(self, rows=self.rows.astype(np.intp), nearest=self.nearest.astype(np.intp))
+
+    def gather(self, per_location: np.ndarray, depth: int | None = None) -> np.ndarray:
+        """The values of the first `depth` locations in each column."""
+        values = per_location if self.involved is None else per_location.take(self.involved, axis=0)
+        return values.take(self.nearest[:depth], axis=0)
+
+
+def _returnable(array: np.ndarray) -> np.ndarray:
+    """A copy whose memory goes back to the system once it is dropped, as a thread's ordinary memory may not."""
+    if array.nbytes < LEAST_MAPPED_BYTES:
+        return array.copy()
+    memory = mmap.mmap(-1, array.nbytes, access=mmap.ACCESS_COPY)
+    copy = np.frombuffer(memory, array.dtype).reshape(array.shape)
+    copy[:] = array
+    return copy
 
 
 class NeighborIndex:
@@ -225,3 +281,32 @@ def _blocks(count: int, neighbors: int) -> list[slice]:
 def _count(mask: np.ndarray) -> np.ndarray:
     """The number of true values in each column. Summing in the smallest type is several times as fast."""
     return mask.view(np.uint8).sum(axis=0, dtype=np.min_scalar_type(len(mask)))
+
+
+class ShapeIndex(NeighborIndex):
+    """Gives k-distances alone. The local outlier factor, which needs whole neighbourhoods, is for points."""
+
+    def __init__(self, locations: ShapeLocations, weights: np.ndarray, ellipsoid: Ellipsoid | None) -> None:
+        super().__init__(locations.coordinates, weights, locations.tolerance, ellipsoid)
+        self.shapes = locations.shapes
+        self._search = ShapeSearch(locations.shapes, weights, ellipsoid)
+
+    def own_k_distances(self, k: int) -> np.ndarray:
+        distances = self._ground(self._search.among_themselves(k))
+        distances[distances <= self.tolerance] = 0
+        return distances
+
+    def new_k_distances(self, places: Places, k: int) -> np.ndarray:
+        if not len(places):
+            return np.empty(0)
+        shapes = as_shapes(places)
+        order = nearby_order(shapes.first_vertices)
+        distances = np.empty(len(shapes))
+        distances[order] = self._search.from_others(shapes.take(order), k)
+        return self._ground(distances)
+
+
+def index_of(locations: Locations, weights: np.ndarray, ellipsoid: Ellipsoid | None) -> NeighborIndex:
+    if isinstance(locations, ShapeLocations):
+        return ShapeIndex(locations, weights, ellipsoid)
+    return NeighborIndex(locations.coordinates, weights, locations.tolerance, ellipsoid)

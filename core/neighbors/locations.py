@@ -1,4 +1,4 @@
-"""Distinct locations with weights, so that a stack of points costs what one point costs."""
+"""The distinct locations of points or shapes, so that a stack of coincident records costs what one record costs."""
 
 from __future__ import annotations
 
@@ -9,6 +9,8 @@ from math import isqrt
 import numpy as np
 
 from .. import progress
+from ..space.geodesy import Ellipsoid, cartesian
+from ..space.geometry import Places, Shapes
 
 # The rounding error of a coordinate, as a share of the largest one.
 ROUNDING = 32 * float(np.finfo(float).eps)
@@ -132,3 +134,24 @@ def _strips(sorted_by_x: np.ndarray) -> np.ndarray:
 
 def _strip_length(count: int) -> int:
     return 8 * isqrt(count)
+
+
+@dataclass(frozen=True)
+class ShapeLocations(Locations):
+    """Its `coordinates` are a vertex of each."""
+
+    shapes: Shapes
+
+
+def locations_of(places: Places, ellipsoid: Ellipsoid | None) -> Locations:
+    """The distinct points, or the distinct shapes."""
+    if not isinstance(places, Shapes):
+        return distinct_locations(cartesian(places, ellipsoid))
+    _, examples, of_row, counts = np.unique(
+        places.fingerprints(), return_index=True, return_inverse=True, return_counts=True
+    )
+    order = nearby_order(places.first_vertices[examples])
+    distinct = places.take(examples[order])
+    vertices = cartesian(distinct.first_vertices, ellipsoid)
+    tolerance = rounding_of(vertices if ellipsoid else np.concatenate(distinct.path_boxes()))
+    return ShapeLocations(vertices, counts[order], order.argsort()[of_row], tolerance, distinct)

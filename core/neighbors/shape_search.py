@@ -1,7 +1,9 @@
-"""The distance from shapes to their k-th nearest shape, edge to edge.
+"""The distance from shapes to their k-th nearest shape, edge to edge, by branch and bound.
 
-All the runs of edges go down a tree of boxes together. Each box on the way offers one of its vertices, which shows how
-near the neighbours are at most. A box that is farther than that is left, and the edges that remain are measured.
+Runs of consecutive edges go down a tree of boxes together. One vertex of each box on the way gives an upper bound on
+the distance. A box that lies beyond the bound is dropped, and the edges that remain are measured.
+
+An edge is straight on the map, which on an ellipsoid is in longitude and latitude. There, distances are chords.
 """
 
 from __future__ import annotations
@@ -9,17 +11,20 @@ from __future__ import annotations
 import numpy as np
 
 from .. import progress
+from ..space.boxes import Boxes, BoxTree, by_axis, in_pairs, squared_lengths, tree_order
 from ..space.geodesy import Ellipsoid
-from ..space.shapes import Shapes
-from .boxes import BoxTree, in_pairs, squared_lengths, tree_order
-from .containment import Polygons
-from .edges import Edges
-from .shortlist import Shortlist
-from .tree import Tree
+from ..space.geometry import Kind, Shapes, members
+from .containment import Polygons, sides
+from .kdtree import Tree
 
 RUNS_PER_BLOCK = 4096  # when k is 1
 MOST_PIECES = 64  # that an average edge is cut into
 MIXED = -1
+
+EDGES_PER_RUN = 8
+# On an ellipsoid an edge is a curve in space. Its nearest point is found step by step, until a step is this short.
+LAST_STEP = 1e-8  # metres
+MOST_STEPS = 8
 
 
 class ShapeSearch:
@@ -183,3 +188,180 @@ def _longest_edge(shapes: Shapes) -> float:
     between_vertices = width / np.sqrt(len(lengths))
     between_lines = width**2 / (lengths.sum() or 1)
     return max(min(4 * between_vertices, 16 * between_lines), lengths.mean() / MOST_PIECES) or np.inf
+
+
+class Edges:
+    """The edges of some shapes. A run is a few edges that follow each other, and is searched for as one."""
+
+    def __init__(self, shapes: Shapes, ellipsoid: Ellipsoid | None, longest: float) -> None:
+        """No edge and no run is much longer on the map than `longest`: its box would be mostly empty."""
+        self.ellipsoid = ellipsoid
+        shapes = shapes.cut_to(longest)
+        if ellipsoid:
+            shapes = shapes.cut(shapes.edge_lengths)  # to a degree at most, which is nearly straight in space
+
+        # The last vertex of a ring is its first one again.
+        counts = shapes.sizes - ((shapes.kinds >= Kind.SHELL) & (shapes.sizes > 1))
+        paths, vertices = members(shapes.firsts, counts)
+        self.map_starts = by_axis(shapes.vertices.take(vertices, axis=0))
+        self.map_ends = by_axis(shapes.edge_ends.take(vertices, axis=0))
+        self.starts = self._in_space(self.map_starts)
+        self.ends = self._in_space(self.map_ends)
+        map_lengths = shapes.edge_lengths.take(vertices)
+        self.are_points = not map_lengths.any()
+        self.boxes = self._boxes(map_lengths)
+
+        starts_run = (vertices - shapes.firsts.take(paths)) % EDGES_PER_RUN == 0
+        along = map_lengths.cumsum() - map_lengths
+        along_path = along - along[counts.cumsum() - counts].repeat(counts)
+        starts_run[1:] |= np.diff(np.floor(along_path / (4 * longest))) != 0
+        starts_run |= map_lengths > 0.75 * longest
+        self.run_firsts = np.flatnonzero(starts_run)
+        self.run_sizes = np.diff(self.run_firsts, append=len(paths))
+        self.run_rows = shapes.rows[paths[self.run_firsts]]
+        self.run_starts = self.starts.take(self.run_firsts, axis=1)
+        self.run_boxes = self.boxes.merged(self.run_firsts)
+
+    def of_runs(self, runs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For each edge of these runs, the position of its run among them, and its own number."""
+        return members(self.run_firsts.take(runs), self.run_sizes.take(runs))
+
+    def squared_distances(self, edges: np.ndarray, others: Edges, other_edges: np.ndarray) -> np.ndarray:
+        """Between each pair of edges, as far as that can be the least distance between their shapes.
+
+        Unless two shapes cross, they are nearest at a vertex of one of them, and every vertex starts an edge.
+        """
+        squares = others._squares_from(self.starts.take(edges, axis=1), other_edges)
+        if self.are_points:
+            return squares
+        np.minimum(squares, self._squares_from(others.starts.take(other_edges, axis=1), edges), out=squares)
+        near = np.flatnonzero(self.boxes.take(edges).squared_gaps(others.boxes.take(other_edges)) == 0)
+        squares[near[self._meet(edges[near], others, other_edges[near])]] = 0
+        return squares
+
+    def _squares_from(self, points: np.ndarray, edges: np.ndarray) -> np.ndarray:
+        """The squared distance from each point in space to the edge of the same number."""
+        starts = self.starts.take(edges, axis=1)
+        chords = self.ends.take(edges, axis=1) - starts
+        chord_squares = np.maximum(squared_lengths(chords), np.finfo(float).tiny)
+        offsets = points - starts
+        shares = np.clip(np.einsum("ij,ij->j", offsets, chords) / chord_squares, 0, 1)
+        if not self.ellipsoid:
+            return squared_lengths(offsets - shares * chords)
+
+        offsets -= shares * chords  # which is right where an end of the edge is nearest
+        moving = np.flatnonzero((shares > 0) & (shares < 1))
+        for _ in range(MOST_STEPS):
+            offsets[:, moving] = points[:, moving] - self._along(edges[moving], shares[moving])
+            steps = np.einsum("ij,ij->j", offsets[:, moving], chords[:, moving]) / chord_squares[moving]
+            shares[moving] = np.clip(shares[moving] + steps, 0, 1)
+            # A step along the edge hardly changes a distance that is far longer than itself.
+            matters = np.maximum(LAST_STEP**2, 1e-12 * squared_lengths(offsets[:, moving]))
+            moving = moving[steps**2 * chord_squares[moving] > matters]
+            if not len(moving):
+                break
+        return squared_lengths(offsets)
+
+    def _along(self, edges: np.ndarray, shares: np.ndarray) -> np.ndarray:
+        """The points in space that lie these shares of the way along the edges."""
+        starts = self.map_starts.take(edges, axis=1)
+        return self._in_space(starts + shares * (self.map_ends.take(edges, axis=1) - starts))
+
+    def _meet(self, edges: np.ndarray, others: Edges, other_edges: np.ndarray) -> np.ndarray:
+        """Whether each pair of edges cross or touch on the map."""
+        own = self.map_starts[:, edges], self.map_ends[:, edges]
+        other = others.map_starts[:, other_edges], others.map_ends[:, other_edges]
+        if self.ellipsoid:
+            whole_turns = 360 * np.round((own[0][0] - other[0][0]) / 360)
+            for end in other:
+                end[0] += whole_turns
+        boxes_meet = Boxes.between(*own).squared_gaps(Boxes.between(*other)) == 0
+        return boxes_meet & _straddle(own, other) & _straddle(other, own)
+
+    def _boxes(self, map_lengths: np.ndarray) -> Boxes:
+        lows, highs = Boxes.between(self.starts, self.ends)
+        if not self.ellipsoid:
+            return Boxes(lows, highs)
+        # More than an edge can bulge away from the straight line between its ends.
+        bulges = np.sqrt(squared_lengths(self.ends - self.starts)) * np.radians(map_lengths) / 2
+        return Boxes(lows - bulges, highs + bulges)
+
+    def _in_space(self, on_map: np.ndarray) -> np.ndarray:
+        return by_axis(self.ellipsoid.geocentric(on_map.T)) if self.ellipsoid else on_map
+
+
+def _straddle(edges: tuple[np.ndarray, np.ndarray], lines: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
+    """Whether each edge reaches the endless line through the other, or passes it."""
+    starts, ends = edges
+    return sides(*lines, starts) * sides(*lines, ends) <= 0
+
+
+class Shortlist:
+    """For each query, how near its k nearest shapes are at most. Queries and shapes are known by their numbers.
+
+    `bounds` has the distance of each query's k-th neighbour so far. Once the search has ended, that is the answer.
+    """
+
+    def __init__(self, needed: np.ndarray, weights: np.ndarray) -> None:
+        """`needed` is each query's k, and `weights` the number of neighbours that each shape counts as."""
+        self.bounds = np.where(needed > 0, np.inf, 0)
+        self._needed = needed
+        self._weights = weights
+        self._needs_only_nearest = needed.max(initial=0) <= 1  # then it does not matter which shape that is
+        self._pairs = np.empty(0, np.int64)  # a query and a shape as one number, in ascending order
+        self._distances = np.empty(0)
+
+    def part(self, queries: slice) -> Shortlist:
+        """A list of its own for some of the queries, which it numbers from 0."""
+        part = Shortlist(self._needed[queries], self._weights)
+        part.bounds = self.bounds[queries].copy()
+        first_pair, end_pair = self._pairs_of(np.array([queries.start, queries.stop]), 0)
+        entries = slice(*self._pairs.searchsorted([first_pair, end_pair]))
+        part._pairs = self._pairs[entries] - first_pair
+        part._distances = self._distances[entries]
+        return part
+
+    def offer(self, queries: np.ndarray, shapes: np.ndarray, distances: np.ndarray) -> None:
+        """Note that each query is at most that far from that shape."""
+        better = np.flatnonzero(distances < self.to_beat(queries, shapes))
+        if self._needs_only_nearest:
+            np.minimum.at(self.bounds, queries[better], distances[better])
+        elif len(better):
+            self._merge(self._pairs_of(queries[better], shapes[better]), distances[better])
+
+    def to_beat(self, queries: np.ndarray, shapes: np.ndarray) -> np.ndarray:
+        """Only a distance below this, from each query to that shape, can change the list. A shape of -1 is any."""
+        bounds = self.bounds.take(queries)
+        if len(self._pairs):
+            known = np.flatnonzero(shapes >= 0)
+            pairs = self._pairs_of(queries[known], shapes[known])
+            entries = np.minimum(self._pairs.searchsorted(pairs), len(self._pairs) - 1)
+            is_listed = self._pairs[entries] == pairs
+            bounds[known[is_listed]] = self._distances[entries[is_listed]]
+        return bounds
+
+    def _merge(self, pairs: np.ndarray, distances: np.ndarray) -> None:
+        distances = np.concatenate([self._distances, distances])
+        pairs = np.concatenate([self._pairs, pairs])
+        by_pair = pairs.argsort(kind="stable")
+        firsts = np.flatnonzero(np.diff(pairs[by_pair], prepend=-1))
+        distances = np.minimum.reduceat(distances[by_pair], firsts)
+        pairs = pairs[by_pair[firsts]]
+
+        # Count the neighbours of each query, from the nearest on.
+        queries, shapes = np.divmod(pairs, len(self._weights))
+        by_distance = distances.argsort()
+        nearest_first = by_distance[queries[by_distance].argsort(kind="stable")]
+        weights = self._weights[shapes[nearest_first]].astype(np.intp)
+        before = weights.cumsum() - weights
+        before -= before[queries.searchsorted(queries)]
+        is_needed = before < self._needed[queries]
+        is_kth = is_needed & (before + weights >= self._needed[queries])
+        self.bounds[queries[is_kth]] = distances[nearest_first[is_kth]]
+
+        kept = np.sort(nearest_first[is_needed])
+        self._pairs = pairs[kept]
+        self._distances = distances[kept]
+
+    def _pairs_of(self, queries: np.ndarray, shapes: np.ndarray | int) -> np.ndarray:
+        return queries.astype(np.int64) * len(self._weights) + shapes

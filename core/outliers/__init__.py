@@ -11,8 +11,7 @@ The words of this package, in the order in which a run meets them:
 """
 
 from ..placement import place_groups
-from .detect import find_outliers
+from .detect import Outliers, find_outliers
 from .detectors import Detector, GlobalDetector, LocalDetector
-from .result import Outliers
 
 __all__ = ["Detector", "GlobalDetector", "LocalDetector", "Outliers", "find_outliers", "place_groups"]

@@ -3,23 +3,111 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import ceil
 
 import numpy as np
+from scipy.linalg import null_space
+from scipy.spatial import ConvexHull
 
 from .. import progress
+from ..columns import Column, counted, measured, texts
+from ..detection import Detection
 from ..errors import TooFewError
-from ..neighbors.shape_index import locations_of
+from ..neighbors.locations import locations_of
 from ..placement import Placement
 from ..records import Reason, Records
-from ..space.geodesy import Ellipsoid
-from ..space.shapes import Places, Shapes, as_shapes
-from .cutoff import Cutoff, Origin
-from .detectors import Detector, GlobalDetector
-from .fit import Fit, NewPoints
-from .fitting import fit_groups, fit_groups_of_shapes
-from .result import Outliers
-from .thresholds import FEWEST_FOR_FENCE, Fence
+from ..space.geodesy import Ellipsoid, cartesian
+from ..space.geometry import Places, Shapes, as_shapes
+from .detectors import Detector, GlobalDetector, LocalDetector
+from .fitting import Fit, NewPoints, fit_groups, fit_groups_of_shapes
+from .thresholds import FEWEST_FOR_FENCE, Cutoff, Fence, Origin
+
+NEAR_MISSES = 5
+
+# A hull with more corners is thinned. Every point of a ring is a corner, and the work would be quadratic.
+MOST_CORNERS = 500
+
+
+@dataclass(frozen=True, eq=False)
+class Outliers(Detection):
+    """Both mappings have an entry for each group that was judged, by its number."""
+
+    detector: Detector
+    fits: Mapping[int, Fit]  # of its own points, or of the reference's
+    scored: Mapping[int, Fit | NewPoints]  # what was found for its rows; without a reference, the fit itself
+
+    def columns(self) -> list[Column]:
+        shared = [*self._verdict_columns(), texts("OUT_NOTE", self.notes())]
+        if isinstance(self.detector, LocalDetector):
+            return [measured("LOF", self.scores), *shared, measured("OUT_DIST", self.inlier_distances)]
+        return [measured("NTHDIST", self.scores), *shared]
+
+    @property
+    def reference(self) -> Records | None:
+        return self.map_placement.reference
+
+    @property
+    def fit(self) -> Fit | None:
+        """The only one, in a run without groups."""
+        return None if self.records.grouped_by else self.fits.get(0)
+
+    @cached_property
+    def inlier_distances(self) -> np.ndarray:
+        """From each point that scored as a local outlier to the nearest inlier; NaN for the others."""
+        distances = np.full(len(self.records), np.nan)
+        with progress.share(0):
+            for group, rows in self.records.rows_by_group().items():
+                distances[rows] = self.scored[group].inlier_distances
+        return distances
+
+    @cached_property
+    def stacked(self) -> int:
+        """How many of the input's points share their location with another, whatever their groups."""
+        placed = self.map_placement.records
+        if not placed.usable.any():
+            return 0
+        if self.fit and not self.reference:
+            counts = self.fit.locations.counts
+        else:
+            with progress.share(0):
+                counts = locations_of(placed.places(np.flatnonzero(placed.usable)), self.metric.ellipsoid).counts
+        return int(counts[counts > 1].sum())
+
+    @cached_property
+    def near_misses(self) -> np.ndarray:
+        """The rows of the five inliers that came nearest to their group's threshold, the nearest first."""
+        rows = np.flatnonzero(self.records.usable & ~self.is_outlier)
+        thresholds = self.thresholds[self.records.groups[rows]]
+        shares = np.divide(self.scores[rows], thresholds, out=np.ones(len(rows)), where=thresholds > 0)
+        return rows[np.argsort(-shares, kind="stable")[:NEAR_MISSES]]
+
+    @cached_property
+    def is_on_edge(self) -> np.ndarray:
+        """True for each outlier that is nearer to the edge of the data than to its k-th neighbour.
+
+        It may have neighbours beyond the edge that the layer leaves out. All false with a reference.
+        """
+        on_edge = np.zeros(len(self.records), bool)
+        if self.reference or not self.is_outlier.any():
+            return on_edge
+        k_distances = np.empty(len(self.records))
+        for group, rows in self.records.rows_by_group().items():
+            k_distances[rows] = self.fits[group].k_distances
+        vertices, rows = self.map_placement.records.vertices()
+        of_outliers = np.flatnonzero(self.is_outlier[rows])
+        rows = rows[of_outliers]
+        on_edge[rows[distances_to_edge(vertices, of_outliers, self.metric.ellipsoid) < k_distances[rows]]] = True
+        return on_edge
+
+    def _ranks_in(self, group: int, rows: np.ndarray) -> np.ndarray:
+        return self.scored[group].ranks
+
+    def _setting_columns(self) -> list[Column]:
+        neighbors = np.zeros(len(self.thresholds), np.int32)
+        neighbors[list(self.fits)] = [fit.neighbors for fit in self.fits.values()]
+        return [counted("NEIGHBORS", neighbors, neighbors > 0), *super()._setting_columns()]
 
 
 def find_outliers(detector: Detector, records: Records, placements: Sequence[Placement]) -> Outliers:
@@ -99,14 +187,14 @@ def _cutoff_for_input(detector: Detector, fit: Fit, places: Places, scores: np.n
         if cutoff.origin is not Origin.PERCENT:
             return cutoff
         # The search found a share of the reference. Only its threshold says anything of the input.
-        return Cutoff(cutoff.k, cutoff.threshold, Origin.REFERENCE, search=fit.search)
+        return Cutoff(cutoff.k, cutoff.threshold, Origin.REFERENCE)
     if detector.coincident == "locations":
         scores = _one_for_each_location(scores, places, index.ellipsoid)
     if isinstance(rule, Fence) and index.shapes:
         cutoff = rule.cutoff_for_shapes(scores, as_shapes(places), index.ellipsoid)
     else:
         cutoff = rule.cutoff_for(scores, fit.model.slack(scores))
-    return replace(cutoff, from_input=True, search=fit.search)
+    return replace(cutoff, from_input=True)
 
 
 def _usual_dimension(places: Places | None) -> int:
@@ -151,3 +239,33 @@ def _fit(detector: Detector, placement: Placement) -> dict[int, Fit | Reason]:
 def _why_too_small(outcome: Fit | TooFewError, points: int) -> Reason:
     has_enough_points = outcome.locations if isinstance(outcome, TooFewError) else points >= FEWEST_FOR_FENCE
     return Reason.TOO_FEW_LOCATIONS if has_enough_points else Reason.GROUP_TOO_SMALL
+
+
+def distances_to_edge(coordinates: np.ndarray, rows: np.ndarray, ellipsoid: Ellipsoid | None) -> np.ndarray:
+    """From the points in these rows to the hull of all the points. Heights play no part."""
+    xy = _flattened(coordinates[:, :2], ellipsoid) if ellipsoid else coordinates[:, :2]
+    try:
+        corners = xy[ConvexHull(xy).vertices]
+    except RuntimeError:  # they lie on one line, which is all edge
+        return np.zeros(len(rows))
+    corners = corners[:: ceil(len(corners) / MOST_CORNERS)]
+    x, y = xy[rows].T
+    distances = np.full(len(rows), np.inf)
+    for start, end in zip(corners, np.roll(corners, -1, axis=0)):
+        progress.allow_cancel()
+        dx, dy = (end - start) / np.hypot(*(end - start))
+        inwards = dx * (y - start[1]) - dy * (x - start[0])  # the corners run anticlockwise
+        np.minimum(distances, inwards, out=distances)
+    return np.maximum(distances, 0)
+
+
+def _flattened(lon_lat: np.ndarray, ellipsoid: Ellipsoid) -> np.ndarray:
+    """Metres in an azimuthal equidistant map around the middle of the points, so that 180° is no edge."""
+    with progress.share(0):
+        points = cartesian(lon_lat, ellipsoid)
+    middle = points.mean(axis=0)
+    across = points @ null_space(middle[None])[:, :2]
+    upwards = points @ middle / (np.linalg.norm(middle) or 1)
+    from_middle = np.arctan2(np.hypot(*across.T), upwards) * np.linalg.norm(points, axis=1)
+    bearing = np.arctan2(*across.T)
+    return from_middle[:, None] * np.column_stack([np.sin(bearing), np.cos(bearing)])

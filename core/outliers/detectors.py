@@ -7,18 +7,12 @@ from dataclasses import dataclass
 from typing import ClassVar, Protocol
 
 from .. import progress
-from ..checks import check_choice, check_ellipsoid, check_neighbors, check_not_negative, check_threshold
-from ..errors import TooFewError
+from ..errors import TooFewError, check_choice, check_neighbors, check_not_negative, check_threshold
 from ..neighbors.index import NeighborIndex
-from ..space.geodesy import Ellipsoid
-from .cutoff import Cutoff, Rule
-from .kdistance import KDistanceModel
-from .lof import FEWEST_LOCATIONS, fit_lof
-from .model import Model
-from .published import PublishedSearch
-from .recommended import RecommendedSearch
-from .search_table import FEWEST_POINTS
-from .thresholds import FENCE_FACTORS, Fence, Percent, given_rule
+from ..space.geodesy import Ellipsoid, check_ellipsoid
+from .models import FEWEST_LOCATIONS, KDistanceModel, Model, fit_lof
+from .search import FEWEST_POINTS, PublishedSearch, RecommendedSearch
+from .thresholds import FENCE_FACTORS, Cutoff, Fence, Percent, Rule, given_rule
 
 COINCIDENT_RULES = ("features", "locations")
 SEARCHES = {search.name: search for search in (RecommendedSearch, PublishedSearch)}

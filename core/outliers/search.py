@@ -1,18 +1,23 @@
-"""What both searches share: which values of k to try, and keeping whatever the user has set."""
+"""Choosing k and the threshold of local outliers from the data: the recommended search, and the published one.
+
+docs/method.md has both as tables.
+"""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from functools import cached_property
+from math import exp, log, sqrt
+from typing import ClassVar, NamedTuple
 
 import numpy as np
+from scipy.special import gammaln, log_ndtr, logsumexp
 
-from .cutoff import Cutoff, Origin
-from .model import Model
-from .search_table import SearchTable
-from .thresholds import Fixed, Percent
+from .. import progress
+from .models import Model
+from .thresholds import Cutoff, Fixed, Origin, Percent, percent_for_count, quartiles
 
 # The values of k to choose from. From 5 on, every second one is twice as large.
 LADDER = (2, 3, 4, 5, 7, 10, 14, 20, 28, 40, 56, 80)
@@ -20,6 +25,35 @@ LADDER = (2, 3, 4, 5, 7, 10, 14, 20, 28, 40, 56, 80)
 LARGE_INPUT = 100_000
 # A point this many times sparser than its neighbours is an outlier in any data.
 BLATANT = 5.0
+
+# No search is made among fewer points.
+FEWEST_POINTS = 4
+
+# Votes go to the levels from a fence, this many interquartile ranges above the third quartile, up to an LOF of 6.
+VOTING_FENCE = 2.5
+HIGHEST_LEVEL = log(6)
+LEVEL_STEP = 0.04
+# None is below this divided by k: lower gaps are common among random points, and along the rim of a regular grid.
+CHANCE_GAP = 4.5
+# A point is near a level if its own is within this factor of it.
+MARGIN = 4 / 3
+# A level's votes are the number of points clearly above it, and their share of those near it or above, to these powers.
+COUNT_POWER = 2
+SHARE_POWER = 8
+
+# The default level has as many votes as a lone stray gives to one level.
+DEFAULT_VOTES = 1.0
+# Random points stay below this level divided by the root of k: an LOF of 1.85 at k = 28.
+CHANCE_PEAK = 3.25
+# The default level falls from there to Tukey's fence as the share of points beyond that fence grows to this.
+PLENTIFUL = 0.05
+TUKEY_FENCE = 1.5
+
+# A threshold above this LOF may have been pulled up by huge scores.
+HIGH_THRESHOLD = 2.2
+
+# Far below any real variance. It only keeps T finite where the scores tie.
+LEAST_VARIANCE = 1e-14
 
 
 @dataclass(frozen=True)
@@ -61,4 +95,204 @@ class Search(ABC):
         elif cutoff.threshold > BLATANT:
             # The threshold is the lowest score of an outlier. If that is huge, blatant new points would pass.
             cutoff = replace(cutoff, for_new_points=Cutoff(cutoff.k, BLATANT, Origin.CAPPED))
-        return replace(cutoff, search=SearchTable(self.name, {k: scores[k] for k in self.ks_to_try}))
+        return cutoff
+
+    def table(self, models: Mapping[int, Model]) -> SearchTable:
+        return SearchTable(self.name, {k: models[k].index.counted(models[k].scores) for k in self.ks_to_try})
+
+
+@dataclass(frozen=True, eq=False)
+class SearchTable:
+    """Which search ran, and how the scores fall off at each k that it tried."""
+
+    name: str
+    _scores: Mapping[int, np.ndarray]  # for each k
+
+    @property
+    def ks(self) -> tuple[int, ...]:
+        return tuple(self._scores)
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        """The numbers of outliers that `t` has a column for."""
+        return counts_to_try(len(self._scores[self.ks[0]]))
+
+    @cached_property
+    def t(self) -> np.ndarray:
+        """The T statistic, with a row for each k and a column for each count."""
+        return contrast_table(self._scores.values(), self.counts).t()
+
+
+class Tally(NamedTuple):
+    """How the vote went at one k."""
+
+    k: int
+    threshold: float
+    votes: float
+
+
+class RecommendedSearch(Search):
+    name = "recommended"
+    smallest_k = 5  # strays beside a road show only at a small k
+    largest_k = 28  # a larger one takes whole regions for outliers, such as every hospital on an island
+    points_per_neighbor = 12
+    large_input_ks = (7, 14, 28)
+
+    @property
+    def ks(self) -> tuple[int, ...]:
+        return tuple(sorted({*self.ks_to_try, *map(_half, self.ks_to_try)}))
+
+    def choose(self, models: Mapping[int, Model], scores: Mapping[int, np.ndarray]) -> Cutoff:
+        smallest, *larger = self.ks_to_try
+        # Where stacks count in full, k can exceed the locations. Every neighbourhood then spans the whole data.
+        larger = [k for k in larger if k < len(models[k].index)]
+        tallies = progress.parallel(lambda k: _vote(k, scores[k], scores[_half(k)]), [smallest, *larger])
+        is_blatant = scores[smallest] > BLATANT
+        fair = [tally for tally in tallies if not _hides(tally, scores[tally.k], is_blatant)]
+        # Scores are steadier at a larger k, so it wins a close vote.
+        k, threshold, _ = max(fair, key=lambda tally: tally.votes * sqrt(tally.k))
+
+        total = len(scores[k])
+        count = int(np.count_nonzero(scores[k] > threshold))
+        if count == 0:
+            return Cutoff(k, threshold, Origin.NOTHING_STOOD_OUT)
+        if 2 * count > total:  # more than a percent may flag
+            return Cutoff(k, BLATANT, Origin.BLATANT)
+        return Percent(k, percent_for_count(total, count)).find_cutoff(models)
+
+
+def _vote(k: int, scores: np.ndarray, scores_at_half: np.ndarray) -> Tally:
+    """The threshold at this k, which is never above a blatant score, and all the votes that were cast."""
+    of_points = np.log(np.sort(scores))
+    first, third = quartiles(of_points)
+    default = _default_level(k, of_points, third + TUKEY_FENCE * (third - first))
+    lowest = max(third + VOTING_FENCE * (third - first), CHANCE_GAP / k)
+    if of_points[-1] <= lowest * MARGIN:  # no level would get a vote, as in most small groups
+        return Tally(k, min(exp(default), BLATANT), DEFAULT_VOTES)
+
+    levels = np.arange(lowest, HIGHEST_LEVEL, LEVEL_STEP)
+    # A point is clearly above a level only if it is so at half the k too. A small cluster beside a large one is not.
+    confirmed = np.log(np.sort(np.minimum(scores, scores_at_half)))
+    clear = _count_above(confirmed, levels * MARGIN)
+    clear_or_near = _count_above(of_points, levels / MARGIN)
+    share = clear / np.maximum(clear_or_near, 1)
+    votes = clear**COUNT_POWER * share**SHARE_POWER
+
+    all_votes = float(votes.sum()) + DEFAULT_VOTES
+    mean = (float(votes @ levels) + DEFAULT_VOTES * default) / all_votes
+    return Tally(k, min(exp(mean), BLATANT), all_votes)
+
+
+def _default_level(k: int, of_points: np.ndarray, fence: float) -> float:
+    """The level for scores without a gap: above what chance gives, or down at the fence if noise is plentiful."""
+    chance = CHANCE_PEAK / sqrt(k)
+    low = max(fence, chance / 2)
+    high = max(fence, chance)
+    beyond = np.count_nonzero(of_points > low) / len(of_points)
+    plenty = min(beyond / PLENTIFUL, 1) ** 2
+    return float(high - plenty * (high - low))
+
+
+def _hides(tally: Tally, scores: np.ndarray, is_blatant: np.ndarray) -> bool:
+    """Whether a high threshold flags just a part of the points that are blatant at the smallest k, and no others."""
+    if tally.threshold <= HIGH_THRESHOLD or not is_blatant.any():
+        return False
+    is_flagged = scores > tally.threshold
+    return bool(is_blatant[is_flagged].all() and not is_flagged[is_blatant].all())
+
+
+def _count_above(ascending: np.ndarray, limits: np.ndarray) -> np.ndarray:
+    return len(ascending) - ascending.searchsorted(limits, side="right")
+
+
+def _half(k: int) -> int:
+    return max(2, k // 2)
+
+
+class PublishedSearch(Search):
+    name = "published"
+    smallest_k = 10
+    largest_k = 80
+    points_per_neighbor = 8
+    large_input_ks = (14, 28, 56)
+
+    def choose(self, models: Mapping[int, Model], scores: Mapping[int, np.ndarray]) -> Cutoff:
+        total = len(scores[self.ks[0]])
+        counts = counts_to_try(total)
+        table = contrast_table((scores[k] for k in self.ks), counts)
+        t = table.t()
+        averaged = Contrast(counts, table.difference.mean(axis=0), table.variance.mean(axis=0))
+        # The paper takes the largest P(Z < T), which rounds to 1. The smallest log P(Z > T) is the same choice.
+        column = log_upper_tail(t.max(axis=0), df=2.0 * counts - 2, ncp=averaged.t()).argmin()
+        k = self.ks[t[:, column].argmax()]
+        return Percent(k, percent_for_count(total, int(counts[column]))).find_cutoff(models)
+
+
+def log_upper_tail(t: np.ndarray, df: np.ndarray, ncp: np.ndarray) -> np.ndarray:
+    """log P(Z > t) for a noncentral t with `df` degrees of freedom and noncentrality `ncp`, where t >= 0.
+
+    SciPy's own function underflows on large inputs.
+    P is the mean of Phi(ncp - t u), with df u² chi-squared. It is integrated over log u in
+    logarithms, on nodes that crowd around the peak of the integrand.
+    """
+    t = t[:, None]
+    df = df[:, None]
+    ncp = ncp[:, None]
+    peak = np.minimum(1, (t * ncp + np.sqrt((t * ncp) ** 2 + 4 * df * (df + t**2))) / (2 * (df + t**2)))
+    width = 1 / np.sqrt(2 * df + (t * peak) ** 2)
+    step = np.arcsinh(20 / width) / 100
+    nodes = step * np.arange(-100, 101)
+    log_u = np.log(peak) + width * np.sinh(nodes)
+    log_density = np.log(2) + df / 2 * np.log(df / 2) - gammaln(df / 2) + df * (log_u - np.exp(2 * log_u) / 2)
+    terms = log_ndtr(ncp - t * np.exp(log_u)) + log_density + np.log(step * width * np.cosh(nodes))
+    return np.asarray(logsumexp(terms, axis=1))
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """The means and variances that T is made of, for several counts m along the last axis."""
+
+    counts: np.ndarray
+    difference: np.ndarray  # mean of the top minus mean of the next
+    variance: np.ndarray  # sample variance of the top plus that of the next
+
+    def t(self) -> np.ndarray:
+        return self.difference / np.sqrt((self.variance + LEAST_VARIANCE) / self.counts)
+
+
+def counts_to_try(total: int) -> np.ndarray:
+    """Every count from 2 to 200, then steps of 1 %, up to a quarter of the points."""
+    most = max(2, total // 4)
+    last_single = min(most, 200)
+    steps = int(np.log(most / last_single) / np.log(1.01)) + 2
+    in_steps = np.geomspace(last_single, most, steps).round().astype(int)
+    return np.union1d(np.arange(2, last_single + 1), in_steps)
+
+
+def contrast(scores: np.ndarray, counts: np.ndarray) -> Contrast:
+    """Compare the top m with the next m for every m in `counts` at once, from cumulative sums."""
+    descending = np.sort(scores)[::-1]
+    logs = np.log(descending[: 2 * counts.max()])
+    # Centring on the smallest, and summing from there, keeps a few huge scores from swamping the variances.
+    centred = logs - logs[-1]
+    sums = _sums_to_end(centred)
+    squares = _sums_to_end(centred**2)
+
+    top = sums[0] - sums[counts]
+    following = sums[counts] - sums[2 * counts]
+    deviations = squares[0] - squares[2 * counts] - (top**2 + following**2) / counts
+    variance = np.maximum(deviations, 0) / (counts - 1)
+    return Contrast(counts, (top - following) / counts, variance)
+
+
+def contrast_table(scores_per_k: Iterable[np.ndarray], counts: np.ndarray) -> Contrast:
+    """The contrasts at several values of k, with a row for each."""
+    rows = progress.parallel(lambda scores: contrast(scores, counts), list(scores_per_k))
+    differences = np.array([row.difference for row in rows])
+    variances = np.array([row.variance for row in rows])
+    return Contrast(counts, differences, variances)
+
+
+def _sums_to_end(values: np.ndarray) -> np.ndarray:
+    """Element i is the sum of values[i:]."""
+    return np.append(values[::-1].cumsum()[::-1], 0)

@@ -1,18 +1,19 @@
-"""The rules that set a threshold at a given k: a fixed value, a percent, or Tukey's fence."""
+"""Which scores are those of outliers, and the rules that decide it at a given k: a value, a percent, Tukey's fence."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 from math import ceil, floor, isnan
+from typing import Protocol
 
 import numpy as np
 
-from ..neighbors.shape_index import median_size
-from ..space.geodesy import Ellipsoid
-from ..space.shapes import Shapes
-from .cutoff import Cutoff, Origin
-from .model import Model
+from .. import progress
+from ..space.geodesy import Ellipsoid, cartesian, on_ground
+from ..space.geometry import Shapes
+from .models import Model
 
 FENCE_FACTORS = {"low": 2.0, "medium": 1.5, "high": 1.0}
 # With fewer scores than this, none can ever lie beyond a fence.
@@ -23,6 +24,50 @@ FENCE_FLOOR = 1.01
 # scores that are used must be at least this share of all, and this many.
 LEAST_SHARE_USED = 0.1
 FEWEST_USED = 20
+
+
+class Origin(Enum):
+    """Where a threshold came from."""
+
+    FIXED = auto()
+    PERCENT = auto()  # given or searched
+    SENSITIVITY = auto()
+    TOUCHING = auto()  # a sensitivity, among shapes of which most touch
+    NOTHING_STOOD_OUT = auto()
+    BLATANT = auto()  # searched, and over half of the scores are blatant: more than a percent may flag
+    REFERENCE = auto()  # searched among the points of the reference
+    CAPPED = auto()  # searched, and then lowered to judge new points
+
+
+@dataclass(frozen=True)
+class Cutoff:
+    """A threshold for the scores at one k, and how it was arrived at."""
+
+    k: int
+    threshold: float
+    origin: Origin
+    inclusive: bool = False  # whether a score that equals the threshold is an outlier
+    percent: float | None = None
+    can_flag: bool = True  # false where the scores are too few for the rule to flag any
+    from_input: bool = False  # there is a reference, but the threshold was taken from the scores of the input
+    for_new_points: Cutoff | None = None  # a lower cutoff, if this one is too high to judge new points by
+
+    def flags(self, scores: np.ndarray, slack: np.ndarray | float) -> np.ndarray:
+        """Which scores are those of outliers. One within `slack` of the threshold counts as equal to it."""
+        if self.inclusive:
+            return scores + slack >= self.threshold
+        return scores - slack > self.threshold
+
+
+class Rule(Protocol):
+    """A way to find a cutoff. Rules are hashable, so that groups with the same rule can be fitted together."""
+
+    @property
+    def ks(self) -> tuple[int, ...]:
+        """The values of k that it needs scores at."""
+
+    def find_cutoff(self, models: Mapping[int, Model]) -> Cutoff:
+        """The cutoff, given a model for each of `ks`."""
 
 
 @dataclass(frozen=True)
@@ -132,3 +177,11 @@ def percent_for_count(total: int, outliers: int) -> float:
         if count_for_percent(total, percent) == outliers:
             return float(percent)
         decimals += 1
+
+
+def median_size(shapes: Shapes, ellipsoid: Ellipsoid | None) -> float:
+    """The size of a shape is the diagonal of the box around its largest part."""
+    lows, highs = (shapes.unwrapped() if ellipsoid else shapes).path_boxes()
+    with progress.share(0):
+        diagonals = np.linalg.norm(cartesian(highs, ellipsoid) - cartesian(lows, ellipsoid), axis=1)
+    return float(np.median(np.maximum.reduceat(on_ground(diagonals, ellipsoid), shapes.first_paths)))

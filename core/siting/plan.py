@@ -8,24 +8,18 @@ from typing import Callable, Optional
 import numpy as np
 
 from .. import progress
-from ..checks import check_choice, check_whole
-from ..errors import EmptyAreaError
-from ..limits import MAX_NEW_SITES
+from ..columns import Column, counted, measured
+from ..errors import EmptyAreaError, check_choice, check_whole
 from ..placement import place
 from ..records import Frozen, Records
 from ..space.area import Area
-from ..space.crs import Crs, Transform
-from ..space.distance import Metric
 from ..space.geodesy import cartesian, is_on_globe
-from ..space.round_trip import is_expressible
-from .antimeridian import mended
-from .average_gap import shorten_average_gap
-from .hull import convex_hull
-from .largest_gap import close_largest_gap
-from .mesh import Mesh
-from .network import Network
-from .options import NewSite, Options
-from .point_set import PointSet
+from ..space.metric import Crs, Metric, Transform, is_expressible
+from .goals import close_largest_gap, shorten_average_gap
+from .network import Network, NewSite, Options, PointSet
+from .study_area import Mesh, convex_hull, mended
+
+MAX_NEW_SITES = 1_000
 
 Goal = Callable[[Network], Optional[NewSite]]
 GOALS: dict[str, Goal] = {"average": shorten_average_gap, "gap": close_largest_gap}
@@ -247,3 +241,12 @@ def _with_longitudes_like(existing: Records, xy: np.ndarray, crs: Crs) -> np.nda
     middle = (existing_x.min() + existing_x.max()) / 2 if runs_beyond else 0
     turns = np.round((xy[:, 0] - middle) / full_turn)
     return np.column_stack([xy[:, 0] - turns * full_turn, xy[:, 1]])
+
+
+def site_columns(plan: Plan) -> list[Column]:
+    return [
+        counted("RANK", np.arange(1, len(plan.gaps) + 1)),
+        measured("GAP", plan.gaps),
+        measured("MEAN_AFTER", plan.means[1:]),
+        measured("MAX_AFTER", plan.worsts[1:]),
+    ]

@@ -10,9 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import progress
-from .crs import Crs, Transform
-from .distance import world_width
-from .shapes import Kind, Shapes
+from .geometry import Kind, Shapes
+from .metric import Crs, Transform, world_width
 
 Polygon = Sequence[np.ndarray]  # its rings, each as rows of x and y
 

@@ -7,10 +7,17 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from math import sin
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from .. import progress
+from ..errors import (
+    SettingError,
+)
+
+if TYPE_CHECKING:
+    pass
 
 
 @dataclass(frozen=True)
@@ -79,3 +86,8 @@ def is_on_globe(points: np.ndarray) -> np.ndarray:
 
 def _mean_diameter(ellipsoid: Ellipsoid) -> float:
     return 2 * (2 * ellipsoid.semi_major + ellipsoid.semi_minor) / 3
+
+
+def check_ellipsoid(ellipsoid: object) -> None:
+    if ellipsoid is not None and not isinstance(ellipsoid, Ellipsoid):
+        raise SettingError("ellipsoid", ellipsoid, "WGS84 or another Ellipsoid object")

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .shapes import Kind, Shapes
+from .geometry import Kind, Shapes
 
 HEADER = struct.Struct("=xI")  # the byte order, and the type
 COUNT = struct.Struct("=I")

@@ -17,7 +17,7 @@ from matplotlib.patheffects import withStroke
 from matplotlib.ticker import FuncFormatter
 
 from ...core import progress
-from ...core.wording import distance_text
+from ...core.space.metric import distance_text
 from ...language import number, tr
 from ..host import Backdrop, Outline, Shading
 from ..palette import INK, LIGHT_GREY

@@ -9,7 +9,7 @@ from matplotlib.colors import to_rgba
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 
-from ...core.space.shapes import Kind, Shapes
+from ...core.space.geometry import Kind, Shapes
 from ..views import View
 from .map import DOT_LEVEL, Map
 

@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator
 from scipy.ndimage import grey_closing
 
 from ...core.siting.plan import Plan
-from ...core.wording import distance_unit
+from ...core.space.metric import distance_unit
 from ...language import tr
 from ..palette import BLUE, INK
 from .canvas import plain_numbers

@@ -6,9 +6,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ...core.labels import label_text
-from ...core.records import Records
-from ...core.space.crs import Crs
+from ...core.records import Records, label_text
+from ...core.space.metric import Crs
 from ...language import number, shortened, tr
 from ..stories import Names
 from .markup import Element, TableColumn, element, folded, table, table_rows

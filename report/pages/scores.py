@@ -8,9 +8,9 @@ from dataclasses import replace
 import numpy as np
 
 from ...core.detection import Group
-from ...core.labels import label_text
 from ...core.outliers.detect import cutoff_at
-from ...core.outliers.fit import Fit
+from ...core.outliers.fitting import Fit
+from ...core.records import label_text
 from ...language import number, shortened, tr
 from .. import terms
 from ..charts.canvas import as_svg, new_axes

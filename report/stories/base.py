@@ -10,11 +10,9 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from ...core.detection import Detection
-from ...core.records import Records, tally
-from ...core.space.crs import Crs
-from ...core.space.distance import Metric
+from ...core.records import Records, tally, tally_text
 from ...core.space.geodesy import is_on_globe
-from ...core.wording import tally_text
+from ...core.space.metric import Crs, Metric
 from ...language import number, tr
 
 MOST_LISTED = 1000

@@ -8,10 +8,9 @@ from typing import cast
 import numpy as np
 
 from ...core import GlobalDetector
-from ...core.outliers.cutoff import Origin
-from ...core.outliers.fit import Fit
-from ...core.space.distance import Metric
-from ...core.wording import distance_text, distance_unit
+from ...core.outliers.fitting import Fit
+from ...core.outliers.thresholds import Origin
+from ...core.space.metric import Metric, distance_text, distance_unit
 from ...language import tr
 from .. import terms
 from .scores import ComparableScores, ScoreStory

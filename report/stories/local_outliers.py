@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...core.space.distance import Metric
+from ...core.space.metric import Metric
 from ...language import number, tr
 from .scores import ScoreStory
 

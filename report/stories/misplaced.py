@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...core.misplaced import Misplaced
-from ...core.wording import distance_text
+from ...core.space.metric import distance_text
 from ...language import number, tr
 from .. import terms
 from .base import MOST_LISTED, DetectionStory

@@ -9,14 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...core.detection import Group
-from ...core.labels import label_text
 from ...core.outliers import Outliers
-from ...core.outliers.cutoff import Origin
-from ...core.outliers.fit import Fit
-from ...core.outliers.lof import FEWEST_LOCATIONS
-from ...core.outliers.search_table import SearchTable
-from ...core.space.distance import Metric
-from ...core.wording import distance_text
+from ...core.outliers.fitting import Fit
+from ...core.outliers.models import FEWEST_LOCATIONS
+from ...core.outliers.search import SearchTable
+from ...core.outliers.thresholds import Origin
+from ...core.records import label_text
+from ...core.space.metric import Metric, distance_text
 from ...language import number, shortened, tr
 from .. import terms
 from .base import MOST_LISTED, DetectionStory, Names, left_out

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...core.siting.plan import Plan
-from ...core.wording import distance_text
+from ...core.space.metric import distance_text
 from ...language import number, tr
 from .. import terms
 from .base import Story, crs_cautions, how_measured, left_out

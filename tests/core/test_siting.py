@@ -11,9 +11,9 @@ from spatial_outliers.core import WGS84, progress
 from spatial_outliers.core.errors import EmptyAreaError, SettingError, WeightsError
 from spatial_outliers.core.records import Records
 from spatial_outliers.core.siting.plan import plan_sites
+from spatial_outliers.core.siting.study_area import contains_packed
 from spatial_outliers.core.space.area import Area
-from spatial_outliers.core.space.cells import contains_packed
-from spatial_outliers.core.space.crs import Crs
+from spatial_outliers.core.space.metric import Crs
 
 PLANE, DEGREES = Crs(), Crs("degrees", "degrees", ellipsoid=WGS84)
 GOALS = pytest.mark.parametrize("goal", ["average", "gap"])

@@ -27,7 +27,7 @@ from spatial_outliers.core import WGS84
 from spatial_outliers.core import GlobalDetector
 from spatial_outliers.core.outliers import find_outliers
 from spatial_outliers.core.outliers import place_groups
-from spatial_outliers.core.space.crs import Crs
+from spatial_outliers.core.space.metric import Crs
 from spatial_outliers.core.records import Records
 from spatial_outliers.report.stories.global_outliers import GlobalStory
 from spatial_outliers.language import set_translator

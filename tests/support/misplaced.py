@@ -5,7 +5,7 @@ import numpy as np
 from spatial_outliers.core import WGS84
 from spatial_outliers.core.misplaced import Background, MisplacedDetector, TextColumn, find_misplaced
 from spatial_outliers.core.records import Records
-from spatial_outliers.core.space.crs import Crs
+from spatial_outliers.core.space.metric import Crs
 
 DEGREES = Crs("degrees", "wkt", ellipsoid=WGS84)
 # Nearly true to scale around 90° E, 23° N, with the false easting of a UTM zone.

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
 from ... import progress
-from ...keys import distinct_keys
+from ...sorting import distinct_keys
 from ..arrays import groups_by_size, lengths, quantile
 from ..spots import Spots
 

@@ -9,8 +9,8 @@ import numpy as np
 from ... import progress
 from ..arrays import thinned
 from ..ground import Ground
+from ..homes import BLOCK, GAIN, MOST_ANCHORS, Homes, Repairs, is_backed_by_huddle
 from ..marks import has_copy, has_zero, is_origin, is_placeholder
-from ..repairs.homes import BLOCK, GAIN, MOST_ANCHORS, Homes, Repairs, is_backed_by_huddle
 from ..spots import FEWEST, Spots, huddles
 from .body import Body, main_body, majority
 from .linkage import Linkage

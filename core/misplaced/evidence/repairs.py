@@ -14,8 +14,8 @@ from ..case import Case
 from ..causes import CAUSES, Cause
 from ..claims import Claim
 from ..places.fellows import Standing
-from ..repairs.slips import from_minutes
 from ..repairs.trial import Trial, try_repairs
+from ..slips import from_minutes
 from ..spots import FEWEST
 
 # A repair is no accident if it carries a record this many radii of its home,

@@ -9,7 +9,7 @@ import numpy as np
 from ..case import Case
 from ..causes import Cause
 from ..claims import Claim
-from ..repairs.homes import Repairs
+from ..homes import Repairs
 from ..repairs.witnesses import Witnesses
 
 FEWEST_STEPS = 2

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...records import rows_by_label
+from ...sorting import rows_by_label
 from ..arrays import spread
 from ..case import Case
 from ..causes import Cause

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ...errors import NoEllipsoidError
-from ...space.crs import Crs
+from ...space.metric import Crs
 from .gazetteer import Gazetteer, WorldMap
 from .words import TextColumn
 

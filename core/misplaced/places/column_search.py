@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -11,16 +12,14 @@ from ... import progress
 from ..arrays import spread
 from ..ground import Ground
 from .addresses import parts_of_addresses
-from .area_codes import start_of_codes, without_extensions
 from .background import Background
 from .fellows import Fellows, Standing
 from .locations import LocationIndex, are_often_equal
 from .maps import Match, own_match, world_matches
 from .members import AGREEMENT, FEWEST_FELLOWS, Members
-from .namesakes import without_namesakes
 from .on_map import held_against_map
 from .place_column import PlaceColumn
-from .words import POSTCODE_HEADINGS, REGION_HEADINGS, TOWN_HEADINGS, TextColumn
+from .words import POSTCODE_HEADINGS, REGION_HEADINGS, TOWN_HEADINGS, TextColumn, text_of
 
 # With a heading that says so, less agreement among neighbours shows that a column names places.
 AGREEMENT_IF_HEADED = 0.3
@@ -33,6 +32,18 @@ HANDFUL = 8
 START_FACTOR = 2.5
 # No more columns than this are used, so that a wide table stays quick.
 MOST_COLUMNS = 8
+
+# The first characters of a code, such as a postcode, often name an area.
+CODE = re.compile(r"(?=.*\d)[A-Z\d -]{3,12}|[A-Z]{4}")
+ZIP_EXTENSION = re.compile(r"(?<=^\d{5})-\d{4}$")
+LONGEST_START = 5
+# A start names an area if so many locations share it, on average.
+LOCATIONS_PER_AREA = 8
+
+# A value is scattered if a quarter of it lies beyond so many times the usual radius.
+SCATTERED_RADII = 8
+# So large a share of scattered values means namesakes, rather than errors.
+MANY_SCATTERED = 0.03
 
 
 @dataclass(frozen=True, eq=False)
@@ -170,3 +181,68 @@ def _held_against_fellows(candidate: _Candidate, coarser: Sequence[PlaceColumn],
         # Even small towns surely are places, once their region has told the namesakes apart.
         return replace(place, is_sure=True) if is_within_region and column.is_headed(TOWN_HEADINGS) else place
     return PlaceColumn.of(column, members, False, None) if candidate.match else None
+
+
+def without_extensions(postcodes: TextColumn) -> TextColumn:
+    """The last four digits of a ZIP+4 code name a building or a block, and would part the records of one area."""
+    values = [ZIP_EXTENSION.sub("", value) if isinstance(value, str) else value for value in postcodes.values]
+    return replace(postcodes, values=values)
+
+
+def start_of_codes(raw: TextColumn, is_area_code: bool, locations: LocationIndex) -> tuple[TextColumn, Members] | None:
+    """The longest start in which neighbours agree well. `is_area_code` if the heading or the user says so."""
+    texts = [text_of(raw.values[code]) for code in spread(np.arange(len(raw.values)), 100).tolist()]
+    if len(raw.values) < 3 * LOCATIONS_PER_AREA or np.mean([bool(CODE.fullmatch(text)) for text in texts]) < 0.9:
+        return None
+    if not is_area_code and _are_serial(texts, len(raw.values)):
+        return None
+    codes, numbers = np.unique(raw.codes[locations.close_rows], return_inverse=True)
+    pairs = TextColumn("", [raw.values[code] if code >= 0 else "" for code in codes.tolist()], numbers.ravel())
+    digits = int(np.median([len(re.split(r"\D", text)[0]) for text in texts]))
+    for length in range(LONGEST_START, 0, -1):
+        if are_often_equal(*pairs.leading(length, digits).codes.reshape(2, -1)):
+            column = raw.leading(length, digits)
+            members = Members(column.codes, locations)
+            if len(members) >= LOCATIONS_PER_AREA * len(column.values) and members.agreement() >= AGREEMENT:
+                return column, members
+    return None
+
+
+def _are_serial(sample: list[str], count: int) -> bool:
+    """Serial numbers fill their range, and only follow the order of the rows."""
+    numbers = [int(match[0]) for text in sample if (match := re.search(r"\d+$", text))]
+    return 2 * len(numbers) > len(sample) and max(numbers) - min(numbers) < 3 * count
+
+
+def without_namesakes(
+    column: TextColumn, members: Members, coarser: Sequence[PlaceColumn]
+) -> tuple[TextColumn, Members]:
+    """The column, joined to each coarser one that makes it much more compact.
+
+    There are many Jefferson counties. A coarser column, such as the state, tells them apart.
+    """
+    for other in sorted(coarser, key=lambda place: place.column.is_start):  # names read better than codes
+        radii = _outer_radii(members)
+        if not other.is_sure or not other.fellows or len(radii) < FEWEST_FELLOWS:
+            continue
+        usual = np.median(radii)
+        scattered = np.count_nonzero(radii > SCATTERED_RADII * usual)
+        are_many_scattered = scattered >= max(FEWEST_FELLOWS, MANY_SCATTERED * len(radii))
+        are_most_scattered = usual > other.fellows.usual_radius
+        if not (are_many_scattered or are_most_scattered):
+            continue
+        joined = column.within(other.column)
+        joined_members = Members(joined.codes, members.locations)
+        joined_radii = _outer_radii(joined_members)
+        if not len(joined_radii) or len(joined_members) < 0.8 * len(members):
+            continue  # the other column is blank too often
+        are_fewer_scattered = np.count_nonzero(joined_radii > SCATTERED_RADII * usual) <= 0.6 * scattered
+        if (are_many_scattered and are_fewer_scattered) or 3 * np.median(joined_radii) < usual:
+            column = joined
+            members = joined_members
+    return column, members
+
+
+def _outer_radii(members: Members) -> np.ndarray:
+    """For each value with several members, the radius that holds three quarters of them."""
+    return members.quantiles(members.radii, 0.75)[members.sizes > 1]

@@ -11,12 +11,11 @@ from typing import Callable
 import numpy as np
 
 from ... import progress
-from ...records import rows_by_label
+from ...sorting import rows_by_label
 from ...space.area import Area, polygons_of
-from ...space.crs import Crs
-from ...space.distance import Metric
 from ...space.geodesy import cartesian
-from ...space.shapes import Shapes
+from ...space.geometry import Shapes
+from ...space.metric import Crs, Metric
 from ..ground import Ground
 from ..spots import GroupTree
 from .words import TextColumn, folded, text_of

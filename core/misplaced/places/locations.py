@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ... import progress
-from ...neighbors.tree import Tree
+from ...neighbors.kdtree import Tree
 from ..arrays import spread
 from ..spots import Spots
 

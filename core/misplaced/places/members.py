@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ... import progress
-from ...keys import distinct_keys
+from ...sorting import distinct_keys
 from ..arrays import lengths, quantiles, spread
 from .locations import LocationIndex
 

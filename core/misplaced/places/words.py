@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ....language import without_accents
-from ...labels import plain_value
+from ...records import plain_value
 
 # Headings, in the main European languages and without accents. A * stands for any further letters.
 TOWN_HEADINGS = (

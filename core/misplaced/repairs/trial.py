@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ... import progress
-from ...records import rows_by_label
+from ...sorting import rows_by_label
 from ..arrays import spread
 from ..case import Case
 from ..causes import Cause
+from ..homes import BLOCK, Repairs, is_backed_by_huddle
 from ..marks import has_copy, has_zero, is_too_large_for_degrees
+from ..slips import could_be_utm
 from ..spots import huddles
-from .homes import BLOCK, Repairs, is_backed_by_huddle
-from .slips import could_be_utm
 from .witnesses import Witnesses
 
 

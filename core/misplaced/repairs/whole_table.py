@@ -12,13 +12,13 @@ from ..arrays import lengths, spread
 from ..causes import Cause
 from ..claims import Claim
 from ..ground import Ground
+from ..homes import GAIN
 from ..marks import has_zero, is_too_large_for_degrees
 from ..places.background import Background
 from ..places.gazetteer import WORLD_NEAR_KM, WorldMap
 from ..places.maps import AGREEING, NAMED, named_rows, nearest_named
+from ..slips import shifted_by
 from ..spots import GroupTree
-from .homes import GAIN
-from .slips import shifted_by
 
 # Land alone shows a swap only if this share of the table is the right way round, since some surveys are at sea.
 FEWEST_RIGHT = 0.1

@@ -9,9 +9,9 @@ import numpy as np
 from ..arrays import thinned
 from ..bodies.survey import Survey, homes_of
 from ..case import Case
+from ..homes import GAIN, RIVAL, Homes, Repairs
 from ..places.fellows import MOST_ANCHORS, Fellows, Standing
 from ..places.place_column import PlaceColumn
-from .homes import GAIN, RIVAL, Homes, Repairs
 
 # A named place is a smaller target than the main body, so a repair need not bring a record as much nearer to it.
 GAIN_IF_NAMED = 3

@@ -15,7 +15,7 @@ from spatial_outliers.core.errors import SettingError
 from spatial_outliers.core.misplaced import MisplacedDetector
 from spatial_outliers.core.misplaced.bodies.linkage import gaps, spanning_trees
 from spatial_outliers.core.records import Reason
-from spatial_outliers.core.space.crs import Crs
+from spatial_outliers.core.space.metric import Crs
 
 
 def states(count=3000):

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from support.misplaced import LIMA, MILDURA, OSLO, ZONE, causes, find, first, town, towns
 
 from spatial_outliers.core.errors import LostPointsError, NotDegreesError
-from spatial_outliers.core.space.crs import Crs
+from spatial_outliers.core.space.metric import Crs
 
 SIZES = [7, 20, 300, 5000]
 GERMANY = {

@@ -6,7 +6,7 @@ from numpy.testing import assert_array_equal
 from support.definitions import on_line
 
 from spatial_outliers.core import WGS84, local_outliers
-from spatial_outliers.core.outliers.cutoff import Origin
+from spatial_outliers.core.outliers.thresholds import Origin
 
 SIZES = [5, 6, 7, 9, 14, 30, 100, 400]
 

@@ -12,9 +12,9 @@ from spatial_outliers.core import WGS84, GlobalDetector, LocalDetector, TooFewEr
 from spatial_outliers.core.detection import Counts
 from spatial_outliers.core.errors import NotDegreesError
 from spatial_outliers.core.outliers import find_outliers, place_groups
-from spatial_outliers.core.outliers.cutoff import Origin
+from spatial_outliers.core.outliers.thresholds import Origin
 from spatial_outliers.core.records import Reason, Records
-from spatial_outliers.core.space.crs import Crs
+from spatial_outliers.core.space.metric import Crs
 
 DEGREES = Crs("degrees", "wkt", ellipsoid=WGS84)
 # True to scale on the equator, and twice too wide at 60°.

@@ -6,10 +6,10 @@ from support import definitions
 from support.definitions import B, on_line
 
 from spatial_outliers.core import WGS84, global_outliers, local_outliers
-from spatial_outliers.core.neighbors import tiles
-from spatial_outliers.core.neighbors.tree import Tree
-from spatial_outliers.core.outliers import lof
-from spatial_outliers.core.space.grid import Grid
+from spatial_outliers.core.grid import Grid
+from spatial_outliers.core.neighbors import kdtree
+from spatial_outliers.core.neighbors.kdtree import Tree
+from spatial_outliers.core.outliers import models
 
 B_FACTORS = [0.9167, 1.2, 0.9167, 1.8333, 4.5]
 STACKED = [0, 0, 0, *B]
@@ -24,7 +24,7 @@ def always_tiles(monkeypatch):
         "LEAST_PROVEN": 0,
         "_sorts_with_simd": lambda: 1,
     }.items():
-        monkeypatch.setattr(tiles, name, value)
+        monkeypatch.setattr(kdtree, name, value)
 
 
 def messy(seed, dimensions=2):
@@ -83,8 +83,8 @@ def test_counting_each_location_once_is_the_run_without_duplicates():
 @pytest.mark.usefixtures("always_tiles")
 def test_close_places_that_share_a_query_are_still_exact(k, step):
     grid = Grid(-2.5 - step / 2, 9, step, columns=50, rows=30)
-    assert sorted(grid.cells_by_square()) == list(range(1500))
-    cells = grid.centres()[grid.cells_by_square()]
+    assert sorted(kdtree.cells_by_tile(grid.rows, grid.columns)) == list(range(1500))
+    cells = grid.centres()[kdtree.cells_by_tile(grid.rows, grid.columns)]
     for points in (messy(0)[:150], np.random.default_rng(0).normal(0, 4, (400, 2))):
         local = local_outliers(points, k, coincident="features")
         assert_allclose(local.score(cells), definitions.lof(points, k, cells))
@@ -115,7 +115,7 @@ HARD_TO_RANK = {
 @pytest.mark.parametrize("draw", HARD_TO_RANK.values(), ids=HARD_TO_RANK)
 def test_tiles_give_the_distances_that_the_tree_gives(draw, width):
     tree = Tree(draw(np.random.default_rng(0)))
-    tiling = tiles.Tiling(32, 200)
+    tiling = kdtree.Tiling(32, 200)
     queries = tree.coordinates[tiling.arrange(tree, tree.leaf_order()[-2048:])[:-5]]
     chords, nearest = tiling.nearest(tree, queries, width)
     expected = tree.nearest(queries, width)[0].T
@@ -128,7 +128,7 @@ def test_tiles_give_the_distances_that_the_tree_gives(draw, width):
 def test_saving_memory_changes_no_score(coincident, monkeypatch):
     points = np.random.default_rng(0).standard_t(3, (5000, 2)).round(2)
     usual = local_outliers(points, coincident=coincident)
-    monkeypatch.setattr(lof, "MANY_ENTRIES", 0)
+    monkeypatch.setattr(models, "MANY_ENTRIES", 0)
     frugal = local_outliers(points, coincident=coincident)
     assert_array_equal(frugal.scores, usual.scores)
     assert_array_equal(frugal.search.t, usual.search.t)

@@ -5,8 +5,7 @@ from scipy.stats import nct
 from support import definitions
 
 from spatial_outliers.core import LocalDetector, local_outliers
-from spatial_outliers.core.outliers.published import log_upper_tail
-from spatial_outliers.core.outliers.t_statistic import contrast
+from spatial_outliers.core.outliers.search import contrast, log_upper_tail
 
 # Old SciPy warns inside its own noncentral t, which only the tests use.
 pytestmark = pytest.mark.filterwarnings("ignore:.*_nct_sf")

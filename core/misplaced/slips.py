@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...space.distance import METRES_PER_DEGREE
-from ...space.geodesy import is_on_globe
-from ..causes import Cause
-from ..ground import Ground
+from ..space.geodesy import is_on_globe
+from ..space.metric import METRES_PER_DEGREE
+from .causes import Cause
+from .ground import Ground
 
 
 def undone(xy: np.ndarray, largest: np.ndarray, ground: Ground) -> Iterator[tuple[Cause, np.ndarray]]:

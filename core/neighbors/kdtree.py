@@ -1,18 +1,18 @@
-"""Finds the same neighbours as the tree in half the time, by letting query points that lie close share a query.
+"""The nearest locations to query points: from SciPy's KD-tree, or in half the time from tiles.
 
-Such points form a tile. One wide query at the tile's centre gives candidates for all of them. For each point the
-candidates are ranked roughly, in 32 bits, and the first few are measured exactly. Where that does not prove that
-they are the nearest, the point is looked up in the tree after all.
+A tile is some query points that lie close together. One wide query at its centre gives candidates for all of them.
+For each point the candidates are ranked roughly, in 32 bits, and the first few are measured exactly. Where that does
+not prove that they are the nearest, the point is looked up in the tree after all. So both give the same neighbours.
 """
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cache
+from threading import Lock
 
 import numpy as np
-
-from .tree import Tree
+from scipy.spatial import cKDTree
 
 SQUARE_SIDE = 4  # of a tile of raster cells
 LOCATIONS_PER_TILE = 31  # not 32: columns that lie a power of two apart in memory crowd each other out of the cache
@@ -26,6 +26,33 @@ LEAST_PROVEN = 0.4
 # No distance exceeds twice the radius, so every key fits 32 bits.
 KEY_UNIT = 2**28
 KEY_ERROR = 2**11  # four times what rounding to 32 bits can add to a key
+
+
+class Tree:
+    """A KD-tree that is built on first use, and can be pickled."""
+
+    def __init__(self, coordinates: np.ndarray) -> None:
+        self.coordinates = coordinates
+        self._tree: cKDTree | None = None
+        self._building = Lock()
+
+    def __reduce__(self) -> tuple[type[Tree], tuple[np.ndarray]]:
+        return Tree, (self.coordinates,)  # a lock does not pickle
+
+    def nearest(self, queries: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:
+        """Straight-line distances and indices of the `width` nearest, in order, with a row for each query point."""
+        chords, indices = self._built().query(queries, width)
+        return np.reshape(chords, (-1, width)), np.reshape(indices, (-1, width))
+
+    def leaf_order(self) -> np.ndarray:
+        """All the indices, in an order in which any stretch covers a compact area."""
+        return self._built().indices
+
+    def _built(self) -> cKDTree:
+        with self._building:  # a group that is fitted in a JoinedIndex may never need its own tree
+            if self._tree is None:
+                self._tree = cKDTree(self.coordinates, leafsize=24, balanced_tree=False, compact_nodes=False)
+        return self._tree
 
 
 @dataclass(frozen=True)
@@ -111,6 +138,17 @@ class Tiling:
         is_in_order = (chords[:-1] <= chords[1:]).all(axis=0)
         np.minimum(chords[-1], to_others, out=chords[-1])
         return chords, nearest, is_in_order & (chords[-2] < chords[-1])
+
+
+def cells_by_tile(rows: int, columns: int) -> np.ndarray:
+    """The numbers of a raster's cells, square by small square: the order in which they can share a query."""
+    side = SQUARE_SIDE
+    cells = np.arange(rows * columns).reshape(rows, columns)
+    padded = np.pad(cells, ((0, -rows % side), (0, -columns % side)), constant_values=-1)
+    squares = padded.reshape(len(padded) // side, side, -1, side).swapaxes(1, 2).reshape(-1, side**2)
+    # Incomplete squares go last, or they would shift the whole ones out of step.
+    ordered = squares[(squares[:, -1] < 0).argsort(kind="stable")].ravel()
+    return ordered[ordered >= 0]
 
 
 def chords_between(queries: np.ndarray, others: np.ndarray) -> np.ndarray:

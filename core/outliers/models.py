@@ -1,17 +1,21 @@
-"""The local outlier factor (Breunig, Kriegel, Ng and Sander, 2000): the score of local outliers."""
+"""The two scores: the distance to the k-th neighbour for global outliers, and the local outlier factor for local ones.
+
+The LOF is that of Breunig, Kriegel, Ng and Sander (2000). A model holds the scores of the fitted locations at one k,
+the number of neighbours, and can score new points against them.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 
 from .. import progress
-from ..neighbors.index import JoinedIndex, NeighborIndex
-from ..neighbors.neighborhoods import Neighborhoods
-from ..space.shapes import Places
+from ..neighbors.index import JoinedIndex, Neighborhoods, NeighborIndex
+from ..space.geometry import Places
 
 # Two scores that differ by more than this share are never a tie, however coarse the coordinates are.
 MOST_SLACK = 1e-5
@@ -21,6 +25,51 @@ REMOTE = 3
 FEWEST_LOCATIONS = 4
 # Where locations times neighbours exceed this, the fit gives up a little time to save memory.
 MANY_ENTRIES = 200_000_000
+
+
+class Model(Protocol):
+    """What the local and the global model have in common."""
+
+    @property
+    def index(self) -> NeighborIndex: ...
+
+    @property
+    def k(self) -> int: ...
+
+    @property
+    def scores(self) -> np.ndarray:
+        """One for each location of the index."""
+
+    @property
+    def k_distances(self) -> np.ndarray:
+        """From each location of the index to its k-th neighbour."""
+
+    def score(self, places: Places) -> np.ndarray:
+        """The scores of new places in the metric's coordinates, which leave the fitted ones unchanged."""
+
+    def slack(self, scores: np.ndarray | float) -> np.ndarray | float:
+        """How far the rounding of the coordinates could have moved these scores."""
+
+
+class KDistanceModel:
+    """Scores a point or a shape by the distance to its k-th nearest neighbour."""
+
+    def __init__(self, index: NeighborIndex, k: int) -> None:
+        self.index = index
+        self.k = k
+        if index.total > k:
+            self.scores = index.own_k_distances(k)
+        else:  # a reference of just k points can score new points, but its own have no k-th neighbour
+            self.scores = np.full(len(index), np.nan)
+        self.k_distances = self.scores
+
+    def score(self, places: Places) -> np.ndarray:
+        distances = self.index.new_k_distances(places, self.k)
+        distances[distances <= self.index.tolerance] = 0
+        return distances
+
+    def slack(self, scores: np.ndarray | float) -> float:
+        return self.index.tolerance
 
 
 @dataclass(frozen=True)

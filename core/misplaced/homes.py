@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ... import progress
-from ..arrays import bounds
-from ..ground import Ground
-from ..spots import GroupTree
+from .. import progress
+from .arrays import bounds
+from .ground import Ground
 from .slips import undone
+from .spots import GroupTree
 
 # A repair must bring a record this many times nearer to the main body, or it may well fit by chance.
 GAIN = 10

@@ -1,4 +1,8 @@
-"""The goal "average": the next site goes where it saves the most weighted distance."""
+"""The best next site for each goal: to shorten the average distance, or to close the largest gap.
+
+The average is found by hill climbing from the neighbourhoods with the most to gain, which has no proven bound. Points
+far from any site are merged during the climb, but not for the final choice or the figures.
+"""
 
 from __future__ import annotations
 
@@ -9,9 +13,9 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from .. import progress
-from .demand import Demand
-from .network import Network
-from .options import NewSite, Options
+from ..neighbors.kdtree import Tree
+from .network import Demand, Network, NewSite, Options
+from .study_area import Mesh
 
 # Up to this many options are all tried.
 FEW_OPTIONS = 2000
@@ -115,3 +119,42 @@ def _highest(values: np.ndarray, count: int) -> np.ndarray:
     position = max(len(values) - count, 0)
     contenders = np.flatnonzero(values >= np.partition(values, position)[position])
     return contenders[np.argsort(-values[contenders], kind="stable")[:count]]
+
+
+def close_largest_gap(network: Network) -> NewSite | None:
+    """The best next site, or None if no site would help."""
+    if not network.largest_circle:
+        return _nearest_to_worst_served(network)
+    if network.options.mesh:
+        return NewSite(network.largest_circle.xy, network.options.mesh.crs)
+    return _loneliest_candidate(network)
+
+
+def _loneliest_candidate(network: Network) -> NewSite | None:
+    gaps = network.gaps_at(network.options.positions)
+    if gaps.max(initial=0) <= network.least_gain:
+        return None
+    return network.options.site_at(int(gaps.argmax()))
+
+
+def _nearest_to_worst_served(network: Network) -> NewSite | None:
+    rows = network.improvable_rows()
+    if not len(rows):
+        return None
+    worst = rows[network.demand.gaps[rows].argmax()]
+    position = network.demand.positions[[worst]]
+    options = network.options
+    is_outside_area = network.least_gaps[worst] > network.least_gain  # a point inside is an option itself
+    if options.mesh and is_outside_area:
+        return _nearest_in_area(network, options.mesh, position)
+    return options.site_at(options.nearest_to(position)[0])
+
+
+def _nearest_in_area(network: Network, mesh: Mesh, position: np.ndarray) -> NewSite:
+    target = Tree(position)
+
+    def closeness(positions: np.ndarray) -> np.ndarray:
+        return -network.distances_to(target, positions)
+
+    closest = mesh.maximum(closeness, closeness(mesh.positions))
+    return NewSite(closest.xy, mesh.crs)

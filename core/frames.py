@@ -1,0 +1,380 @@
+"""Arrays, GeoSeries and GeoDataFrames as the core's records, areas and CRSs.
+
+A data frame is known by its members, so pandas is never imported. shapely and pyproj are, but only for a geometry.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import lru_cache
+from math import degrees
+from typing import TYPE_CHECKING, Any, Callable, cast
+
+import numpy as np
+
+from .errors import (
+    InvalidArgumentError,
+)
+from .misplaced import Background, Gazetteer, PlaceShapes, TextColumn
+from .records import Reason, Records, located, plain_value
+from .space.area import Area, polygons_of
+from .space.geodesy import Ellipsoid, check_ellipsoid, is_on_globe
+from .space.geometry import MAX_COORDINATE, Shapes
+from .space.metric import UNDEFINED, Crs
+from .space.wkb import read_wkb
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+    from pyproj import CRS, Transformer
+
+
+# `read_points` or `read_shapes`.
+Read = Callable[[Any, str, Crs, bool], Records]
+
+# The fields of `to_frame()`, which may have been joined to the frame.
+OURS = ("OUT_", "OUTLIER", "FIX_", "FINDING", "DECISION")
+SAMPLE = 1000
+
+
+def crs_for(data: Any, ellipsoid: Ellipsoid | None, distances: str) -> Crs:
+    """The CRS of the main input, which also holds for any array that comes with it."""
+    check_ellipsoid(ellipsoid)
+    if not has_geometry(data) or data.crs is None:
+        return degrees_on(ellipsoid) if ellipsoid else Crs()
+    if ellipsoid:
+        raise InvalidArgumentError("These points have a CRS, which decides how to measure. Leave out the ellipsoid.")
+    return describe(data.crs, distances == "planar")
+
+
+def read_crs(data: Any, main: Crs, distances: str) -> Crs:
+    """The CRS of a further input, such as the reference."""
+    return crs_for(data, None, distances) if has_geometry(data) else main
+
+
+def read_points(data: Any, name: str, crs: Crs, use_z: bool = False) -> Records:
+    if has_geometry(data):
+        coordinates, reasons = _from_geometries(np.asarray(data.geometry), name, use_z)
+    else:
+        coordinates = as_array(data)
+        reasons = (np.isnan(coordinates[:, 0]) | np.isnan(coordinates[:, 1])) * Reason.UNREADABLE
+        if use_z and coordinates.shape[1] == 2:
+            raise InvalidArgumentError(f"“{name}” has no third column for the heights. Leave out use_z.")
+    return Records.of(coordinates, reasons=reasons.astype(np.uint8), crs=crs, name=name)
+
+
+def read_shapes(data: Any, name: str, crs: Crs, use_z: bool = False) -> Records:
+    """Like `read_points`, but lines and polygons are welcome too."""
+    if not has_geometry(data):
+        return read_points(data, name, crs, use_z)
+    import shapely
+
+    geometries = np.asarray(data.geometry)
+    if not ((shapely.get_dimensions(geometries) > 0) & ~shapely.is_empty(geometries)).any():
+        return read_points(data, name, crs, use_z)
+    if use_z:
+        raise InvalidArgumentError(f"“{name}” holds lines or polygons, which are measured on the map. Leave out use_z.")
+    shapes = from_shapely(geometries)
+    coordinates, reasons = located(shapes, crs)
+    return Records.of(coordinates, reasons=reasons, crs=crs, name=name, shapes=shapes)
+
+
+def read_area(data: Any, crs: Crs) -> Area:
+    """An area from polygons, or from the corners of one."""
+    if not hasattr(data, "geom_type"):
+        return Area([[as_array(data)[:, :2]]], crs, "area")
+    geometries = np.atleast_1d(data.geometry if has_geometry(data) else data)
+    return Area(polygons_of(from_shapely(geometries)), crs, "area")
+
+
+def from_shapely(geometries: np.ndarray) -> Shapes:
+    import shapely
+
+    return read_wkb(shapely.to_wkb(geometries, output_dimension=2).tolist())
+
+
+def has_geometry(data: Any) -> bool:
+    return hasattr(data, "geom_type") and hasattr(data, "crs") and hasattr(data, "geometry")
+
+
+def _from_geometries(geometries: np.ndarray, name: str, use_z: bool) -> tuple[np.ndarray, np.ndarray]:
+    """The coordinates of each geometry, and why it has none. A collection of one point counts as that point."""
+    import shapely
+
+    counts = shapely.get_num_coordinates(geometries)
+    is_extended = shapely.get_dimensions(geometries) > 0
+    is_plain = shapely.get_type_id(geometries) == shapely.GeometryType.POINT  # an empty one has invalid coordinates
+    reasons = np.select(
+        [is_plain, counts == 0, is_extended, counts > 1],
+        [Reason.NONE, Reason.NO_GEOMETRY, Reason.NOT_A_POINT, Reason.SEVERAL_PARTS],
+    )
+    is_point = (counts == 1) & ~is_extended
+    if not is_point.any() and Reason.NOT_A_POINT in reasons:
+        raise InvalidArgumentError(f"“{name}” holds lines or polygons, not points. Use global_outliers() for those.")
+    coordinates = np.full((len(geometries), 3 if use_z else 2), np.nan)
+    coordinates[is_point] = shapely.get_coordinates(geometries[is_point], include_z=use_z)
+    if use_z and is_point.any() and np.isnan(coordinates[:, 2]).all():
+        raise InvalidArgumentError(f"“{name}” has no Z values. Leave out use_z.")
+    return coordinates, reasons
+
+
+def as_array(points: ArrayLike) -> np.ndarray:
+    """Whatever is masked or missing becomes NaN."""
+    try:
+        if hasattr(points, "iloc"):  # numpy cannot convert the NA of pandas
+            points = cast(Any, points).astype("Float64").to_numpy(float, na_value=np.nan)
+        array = np.asarray(points, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InvalidArgumentError(
+            f"Points must be a GeoDataFrame, a GeoSeries, or two or three columns of numbers: {error}"
+        ) from error
+    if array.ndim != 2 or array.shape[1] not in (2, 3):
+        raise InvalidArgumentError(f"Points must have the shape (n, 2) or (n, 3), not {array.shape}.")
+    return np.ascontiguousarray(
+        np.where(points.mask, np.nan, array) if isinstance(points, np.ma.MaskedArray) else array
+    )
+
+
+def as_coordinates(points: ArrayLike, ellipsoid: Ellipsoid | None) -> np.ndarray:
+    """Refuses rows without a place."""
+    array = as_array(points)
+    usable = np.abs(array) < MAX_COORDINATE
+    if not usable.all():
+        raise InvalidArgumentError(
+            f"Row {usable.all(axis=1).argmin()} has a NaN, infinite or absurdly large coordinate. Remove such rows."
+        )
+    if ellipsoid and not (on_globe := is_on_globe(array)).all():
+        raise InvalidArgumentError(
+            f"Row {on_globe.argmin()} is not a longitude and a latitude in degrees. "
+            "Check the order of the columns, or leave out the ellipsoid for projected coordinates."
+        )
+    return array
+
+
+def read_grouped(read: Read, data: Any, name: str, crs: Crs, groups: Any, use_z: bool = False) -> Records:
+    if groups is None:
+        return read(data, name, crs, use_z)
+    if columns := _column_names(data, groups):
+        data, groups = split_off(data, columns, name)
+    records = read(data, name, crs, use_z)
+    values = by_row(groups, index_of(data), len(records), "groups")
+    try:
+        number_of = {value: number for number, value in enumerate(dict.fromkeys(values))}
+    except TypeError as error:
+        raise InvalidArgumentError(f"A group's label must be a single value, such as a text: {error}") from error
+    title = ", ".join(map(str, _names_of(groups))) or "group"
+    return records.grouped(title, list(number_of), np.fromiter(map(number_of.get, values), np.int32))
+
+
+def read_weighted(data: Any, name: str, crs: Crs, weights: Any) -> tuple[Records, np.ndarray | None]:
+    """The records and their weights, which are numbers or the name of a column. A missing weight becomes NaN."""
+    if isinstance(weights, str):
+        data, weights = split_off(data, [weights], name)
+    records = read_points(data, name, crs)
+    if weights is None:
+        return records, None
+    values = by_row(weights, index_of(data), len(records), "weights")
+    try:
+        return records, np.array(list(map(plain_value, values)), float).reshape(len(values))
+    except (TypeError, ValueError) as error:
+        raise InvalidArgumentError(f"weights must be one number for each point: {error}") from error
+
+
+def same_columns(reference: Any, data: Any, groups: Any) -> list[Any] | None:
+    """The columns of the reference that correspond to the `groups` of the data, if that can be told."""
+    if names := _column_names(data, groups):
+        split_off(reference, names, "reference")  # refuses one that lacks them
+        return names
+    names = _names_of(groups)
+    return names if names and all(name in getattr(reference, "columns", ()) for name in names) else None
+
+
+def index_of(data: Any) -> Any:
+    """The index of a frame or a series; else None."""
+    return data.index if hasattr(data, "iloc") else None
+
+
+def by_row(values: Any, index: Any, count: int, name: str) -> list[Any]:
+    """One value for each of `count` rows, or a tuple of several. A series is matched by its index, as in pandas."""
+    own = index_of(values)
+    if own is not None and index is not None and not own.equals(index):
+        if not (own.is_unique and index.isin(own).all()):
+            raise InvalidArgumentError(
+                f"The index of {name} does not match that of the points. To go by position, add .to_numpy()."
+            )
+        values = values.reindex(index)
+    array = np.ma.asarray(values, dtype=object)
+    if array.ndim not in (1, 2) or len(array) != count:
+        raise InvalidArgumentError(f"{name} needs a value for each of the {count} points, not the shape {array.shape}.")
+    return list(map(tuple, array.tolist())) if array.ndim == 2 else array.tolist()
+
+
+def split_off(data: Any, names: list[Any], name: str) -> tuple[Any, Any]:
+    """Split a frame into its points and these columns: one as a series, or several as a frame."""
+    present = list(getattr(data, "columns", ()))
+    if missing := [each for each in names if each not in present]:
+        known = f"Its columns are {', '.join(map(repr, present))}." if present else "Give the values themselves."
+        raise InvalidArgumentError(f"“{name}” has no column {missing[0]!r}. {known}")
+    points = data if has_geometry(data) else data.drop(columns=names)
+    return points, data[names if len(names) > 1 else names[0]]
+
+
+def _column_names(data: Any, groups: Any) -> list[Any]:
+    """The columns that `groups` names; none if it holds the labels themselves."""
+    if isinstance(groups, str):
+        return [groups]
+    if not isinstance(groups, (list, tuple)) or not hasattr(data, "columns"):
+        return []
+    # A short list with a misspelt name is still meant as names.
+    is_short = len(groups) != len(data) and len(groups) <= len(data.columns)
+    are_columns = len(groups) <= len(data.columns) and all(name in list(data.columns) for name in groups)
+    return list(groups) if is_short or are_columns else []
+
+
+def _names_of(labels: Any) -> list[Any]:
+    """The names of a frame's columns, or the name of a series."""
+    return [name for name in getattr(labels, "columns", [getattr(labels, "name", None)]) if name is not None]
+
+
+def without_words(data: Any, groups: Any, place_fields: Any) -> Any:
+    """The points alone. A frame without geometry loses the columns that cannot be coordinates, but not its groups."""
+    if has_geometry(data) or not hasattr(data, "columns"):
+        return data
+    # `groups` may hold a label for each row instead, of which only as many as there are columns could be names.
+    group_names = _listed(groups)[: len(data.columns)] if isinstance(groups, (str, list, tuple)) else []
+    chosen = _listed(place_fields)
+    words = [name for name in data.columns if name in chosen or not _holds_numbers(data[name])]
+    points = data.drop(columns=[name for name in words if name not in group_names])
+    return points if len(points.columns) >= 2 else data
+
+
+def read_background(
+    data: Any, place_fields: Any, places: Any, places_field: Any, crs: Crs, distances: str
+) -> Background:
+    if place_fields is None:
+        columns = _text_columns(data)
+    else:
+        columns = [_text_column(split_off(data, [name], "points")[1]) for name in _listed(place_fields)]
+    if places is None:
+        return Background(columns, place_fields is not None)
+    if not has_geometry(places) or not hasattr(places, "columns"):
+        raise InvalidArgumentError("places must be a GeoDataFrame with a column of names.")
+    places_crs = read_crs(places, crs, distances)
+    geometries = np.asarray(places.geometry)
+    shapes = PlaceShapes(lambda place: from_shapely(geometries[[place]]), places_crs)
+    if places_field is None:
+        names = _text_columns(places)
+    else:
+        names = [_text_column(split_off(places, [places_field], "places")[1])]
+    return Background(columns, place_fields is not None, Gazetteer.by_each(names, shapes, "places"))
+
+
+def _listed(names: Any) -> list[Any]:
+    if names is None:
+        return []
+    return [names] if isinstance(names, str) else list(names)
+
+
+def _text_columns(data: Any) -> list[TextColumn]:
+    """Without a geometry, the columns of numbers are the coordinates."""
+    if not hasattr(data, "columns"):
+        return []
+    columns = (data.iloc[:, position] for position in range(len(data.columns)))
+    return [
+        _text_column(column)
+        for column in columns
+        if _holds_words(column) and (has_geometry(data) or not _holds_numbers(column))
+    ]
+
+
+def _sample(column: Any) -> list[Any]:
+    return list(column.iloc[:: 1 + len(column) // SAMPLE].dropna().tolist())
+
+
+def _holds_numbers(column: Any) -> bool:
+    if column.dtype.kind in "iuf":
+        return True
+    try:
+        np.array(_sample(column), float)
+    except (TypeError, ValueError):
+        return False
+    return bool(_sample(column))
+
+
+def _holds_words(column: Any) -> bool:
+    """Text, or whole numbers such as postcodes."""
+    if str(column.name).startswith(OURS) or column.dtype.kind not in "OUiuf":
+        return False
+    return all(
+        type(value) in (str, int) or (isinstance(value, float) and value.is_integer()) for value in _sample(column)
+    )
+
+
+def _text_column(column: Any) -> TextColumn:
+    try:
+        codes, values = column.factorize()
+    except TypeError:  # a list or a dictionary among its values
+        codes, values = column.astype(str).factorize()
+    return TextColumn(str(column.name), values.array, codes.astype(np.int32))
+
+
+def degrees_on(ellipsoid: Ellipsoid) -> Crs:
+    definition = f"+proj=longlat +a={ellipsoid.semi_major} +b={ellipsoid.semi_minor} +type=crs"
+    return Crs("longitude and latitude", definition, unit_name="deg", ellipsoid=ellipsoid)
+
+
+def describe(original: CRS, planar: bool) -> Crs:
+    from pyproj.crs import CRS, BoundCRS
+
+    if original.name.lower() in UNDEFINED:
+        return Crs()
+    if original.is_geocentric and len(original.axis_info) == 3:
+        raise InvalidArgumentError("A geocentric CRS is not supported. Use to_crs() to get longitude and latitude.")
+    code = original.to_authority(min_confidence=100)
+    name = ":".join(code) if code else original.name.replace("unknown", "custom CRS")
+    horizontal = original.sub_crs_list[0] if original.is_compound else original
+    base = (horizontal.source_crs if horizontal.is_bound else horizontal).geodetic_crs
+    axis = horizontal.axis_info[0]
+    unit = axis.unit_conversion_factor
+    unit_name = "m" if axis.unit_name == "metre" else axis.unit_name
+    z_unit = 1.0 if horizontal.is_geographic else unit
+    if original.is_compound and len(original.axis_info) > 2:
+        z_unit = original.axis_info[2].unit_conversion_factor
+    crs = Crs(name, original.to_wkt(), unit, unit_name, z_unit)
+    if base is None or base.ellipsoid is None:  # a local grid
+        return crs
+    # Planets have CRSs with other axes, which PROJ hands over in another order.
+    if not base.is_geographic or any(each.direction == "west" for each in base.axis_info):
+        if planar and horizontal.is_projected:
+            return crs
+        raise InvalidArgumentError(
+            f"{name} counts longitude westwards or latitude from the planet's centre, which is not supported. "
+            "Use to_crs() to get a CRS on a sphere."
+        )
+    crs = replace(crs, ellipsoid=Ellipsoid(base.ellipsoid.semi_major_metre, base.ellipsoid.semi_minor_metre))
+    if not horizontal.is_projected:
+        return replace(crs, unit=round(degrees(unit), 12))
+    if horizontal.is_bound:  # its datum shift holds for its longitude and latitude too
+        base = CRS(BoundCRS(base, horizontal.target_crs, horizontal.coordinate_operation).to_wkt())
+    return replace(crs, base=describe(base, planar))
+
+
+def transform(xy: np.ndarray, source: Crs, target: Crs) -> np.ndarray:
+    """The core's `Transform`."""
+    if source.wkt == target.wkt or not (source.is_known and target.is_known):
+        return xy
+    # pyproj takes an array of one value for a number, which numpy warns of.
+    x, y = xy.T.tolist() if len(xy) == 1 else xy.T
+    moved = np.column_stack(_transformer(source.wkt, target.wkt).transform(x, y))
+    moved[np.isinf(moved)] = np.nan
+    return moved
+
+
+@lru_cache(maxsize=16)
+def _transformer(source: str, target: str) -> Transformer:
+    from pyproj import Transformer
+    from pyproj.exceptions import ProjError
+
+    try:
+        return Transformer.from_crs(source, target, always_xy=True)
+    except ProjError as error:
+        raise InvalidArgumentError(f"There is no way from one CRS to the other. Give both the same: {error}") from error

@@ -1,0 +1,285 @@
+"""The area that new sites may lie in: its outline, and the cells over which it is averaged and searched."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from math import ceil, fsum, log2, sqrt
+from typing import Callable, NamedTuple
+
+import numpy as np
+from scipy.spatial import ConvexHull
+
+from .. import progress
+from ..records import Records
+from ..space.area import Area, Polygon
+from ..space.geodesy import Ellipsoid
+from ..space.metric import Metric, Transform
+
+WHOLE_GLOBE = np.array([(-180.0, -90), (180, -90), (180, 90), (-180, 90)])
+# A great circle is a curve in longitude and latitude, so each edge is traced with this many vertices.
+VERTICES_PER_EDGE = 200
+
+# Only an edge that spans more than this share of the map's width can be a tear.
+LEAST_TEAR = 300 / 360
+
+# From a cell's centre to those of its quarters.
+QUARTERS = np.array([(-1, -1), (1, -1), (-1, 1), (1, 1)])
+# The box around packed points is quartered this often, into 256 by 256 cells.
+PACKED_LEVELS = 8
+
+# A thorough search misses no point whose value is better by this share.
+TOLERANCE = 5e-4
+
+# Takes an array with a row for each point, and gives one with an entry for each.
+PointFunction = Callable[[np.ndarray], np.ndarray]
+
+
+def convex_hull(coordinates: np.ndarray, metric: Metric) -> Area:
+    """On the ellipsoid its edges are great circles. It is empty if the points lie on one line."""
+    crs = metric.coordinate_crs
+    try:
+        ring = _ring_on_globe(coordinates) if metric.on_ellipsoid else coordinates[_corner_rows(coordinates)]
+    except RuntimeError:  # Qhull's error for points on one line
+        return Area([], crs)
+    return Area([[ring / crs.unit]], crs)
+
+
+def _corner_rows(points: np.ndarray) -> np.ndarray:
+    return ConvexHull(points - points[0]).vertices
+
+
+def _ring_on_globe(lon_lat: np.ndarray) -> np.ndarray:
+    directions = Ellipsoid(1, 1).geocentric(lon_lat)
+    middle = _middle_of_hemisphere(directions)
+    if middle is None:
+        return WHOLE_GLOBE
+
+    # The gnomonic projection makes great circles straight, so the hull in its plane has the right corners.
+    _, _, axes = np.linalg.svd(middle[None])  # the first is along `middle`, and the other two are across it
+    projected = directions @ axes[1:].T / (directions @ middle)[:, None]
+    corners = directions[_corner_rows(projected)]
+
+    next_corners = np.roll(corners, -1, axis=0)
+    x, y, z = np.linspace(corners, next_corners, VERTICES_PER_EDGE, axis=1).reshape(-1, 3).T
+    longitudes = np.degrees(np.unwrap(np.arctan2(y, x)))
+    latitudes = np.degrees(np.arctan2(z, np.hypot(x, y)))
+    ring = np.column_stack([longitudes, latitudes])
+
+    goes_round_a_pole = abs(longitudes[-1] - longitudes[0]) > 180
+    if goes_round_a_pole:
+        pole = np.copysign(90, middle[2])
+        ring = np.vstack([ring, (longitudes[-1], pole), (longitudes[0], pole)])
+    middle_longitude = (longitudes.min() + longitudes.max()) / 2
+    ring[:, 0] -= 360 * round(middle_longitude / 360)
+    return ring
+
+
+def _middle_of_hemisphere(directions: np.ndarray) -> np.ndarray | None:
+    """A direction that is less than 90° from all of these, if there is one."""
+    middle = directions.mean(axis=0)
+    for step in range(2, 200):
+        closeness = directions @ middle
+        if closeness.min() > 1e-6:
+            return middle
+        farthest = directions[closeness.argmin()]
+        middle += (farthest - middle) / step
+    return None
+
+
+def mended(area: Area, sites: Records, transform: Transform) -> Area:
+    """Let an edge from 179° to -179° take the short way round, if the existing sites show that this was meant.
+
+    They do if the polygon then holds some of them, and no fewer than it holds as it is drawn.
+    """
+    width = area.world_width(transform)
+    if not width:
+        return area
+    sites_xy = transform(sites.coordinates[sites.usable, :2], sites.crs, area.crs)
+
+    def sites_in(polygon: Polygon) -> int:
+        return int(Area([polygon], area.crs).covers(sites_xy, transform).sum())
+
+    polygons = list(area.polygons)
+    for number, drawn in enumerate(area.polygons):
+        if not _widest_edge(drawn) > LEAST_TEAR * width:
+            continue
+        short_way = [np.column_stack([ring[:, 0] % width, ring[:, 1]]) for ring in drawn]
+        is_whole = 0 < _widest_edge(short_way) < width / 2
+        if is_whole and sites_in(short_way) >= max(sites_in(drawn), 1):
+            polygons[number] = short_way
+    return Area(polygons, area.crs, area.name)
+
+
+def _widest_edge(polygon: Polygon) -> float:
+    """The greatest step in x along the outer ring."""
+    return float(np.abs(np.diff(polygon[0][:, 0])).max(initial=0))
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Equal rectangles in the area's CRS, each with some of the area in it."""
+
+    area: Area
+    half_size: np.ndarray  # half of the width and of the height
+    centres: np.ndarray
+    inside: np.ndarray  # for each cell, whether its centre is in the area
+    # These two run in step, with an entry for each time that an edge of the area passes through a cell.
+    crossed_cells: np.ndarray
+    crossing_edges: np.ndarray
+
+    @classmethod
+    def single(cls, area: Area, centre: np.ndarray, half_size: np.ndarray) -> Cells:
+        """One cell to start from. Until it is quartered, every edge is taken to cross it."""
+        edges = np.arange(len(area.starts))
+        return cls(area, half_size, centre[None], np.zeros(1, bool), np.zeros_like(edges), edges)
+
+    def only(self, wanted: np.ndarray) -> Cells:
+        """The cells that `wanted` has a true flag for."""
+        kept = wanted[self.crossed_cells]
+        renumbered = np.flatnonzero(wanted).searchsorted(self.crossed_cells[kept])
+        return Cells(
+            self.area, self.half_size, self.centres[wanted], self.inside[wanted], renumbered, self.crossing_edges[kept]
+        )
+
+    def quartered(self) -> tuple[Cells, np.ndarray]:
+        """The quarters that have some of the area in them, and the number of the cell that each came from."""
+        half_size = self.half_size / 2
+        centres = (self.centres[:, None] + QUARTERS * half_size).reshape(-1, 2)
+        # Each edge that crosses a cell may cross any of its quarters.
+        cells = (4 * self.crossed_cells[:, None] + np.arange(4)).ravel()
+        edges = self.crossing_edges.repeat(4)
+
+        inside = self.inside.repeat(4)  # which is right wherever no edge crosses the cell
+        doubtful = np.unique(cells)
+        inside[doubtful] = self.area.contains(centres[doubtful])
+
+        crosses = _crosses(self.area.starts[edges], self.area.ends[edges], centres[cells], half_size)
+        quarters = Cells(self.area, half_size, centres, inside, cells[crosses], edges[crosses])
+        has_area = inside.copy()
+        has_area[quarters.crossed_cells] = True
+        return quarters.only(has_area), np.flatnonzero(has_area) // 4
+
+
+def contains_packed(area: Area, xy: np.ndarray) -> np.ndarray:
+    """`area.contains`, but faster for points that are packed as a raster's are: only those near an edge are tested."""
+    low = np.array([axis.min() for axis in xy.T])
+    high = np.array([axis.max() for axis in xy.T])
+    if not (low < high).all():
+        return area.contains(xy)
+    cells = Cells.single(area, (low + high) / 2, (high - low) / 2)
+    for _ in range(PACKED_LEVELS):
+        cells, _parents = cells.quartered()
+
+    side = 2**PACKED_LEVELS
+
+    def cell_numbers(points: np.ndarray) -> np.ndarray:
+        columns, rows = np.minimum((points - low) / (high - low) * side, side - 1).astype(np.intp).T
+        return rows * side + columns
+
+    cell_is_inside = np.zeros(side * side, bool)
+    cell_is_inside[cell_numbers(cells.centres[cells.inside])] = True
+    cell_is_crossed = np.zeros(side * side, bool)
+    cell_is_crossed[cell_numbers(cells.centres[cells.crossed_cells])] = True
+
+    cell_of_point = cell_numbers(xy)
+    inside = cell_is_inside[cell_of_point]
+    doubtful = cell_is_crossed[cell_of_point]
+    inside[doubtful] = area.contains(xy[doubtful])
+    return inside
+
+
+def _crosses(starts: np.ndarray, ends: np.ndarray, centres: np.ndarray, half_size: np.ndarray) -> np.ndarray:
+    """Whether each edge meets its rectangle: it does if they overlap along x, along y, and across the edge."""
+    half_edge = (ends - starts) / 2
+    to_midpoint = starts - centres + half_edge
+    overlap_along_axes = (np.abs(to_midpoint) <= np.abs(half_edge) + half_size).all(axis=1)
+    offset_across = np.abs(to_midpoint[:, 0] * half_edge[:, 1] - to_midpoint[:, 1] * half_edge[:, 0])
+    reach_across = np.abs(half_edge) @ half_size[::-1]
+    return overlap_along_axes & (offset_across <= reach_across)
+
+
+class Maximum(NamedTuple):
+    value: float
+    xy: np.ndarray
+
+
+class Mesh:
+    """About `count` cells over an area. `to_positions` takes x and y in the area's CRS, and may give NaN."""
+
+    def __init__(self, area: Area, count: int, to_positions: PointFunction) -> None:
+        cells = _cut(area, count)
+        positions = to_positions(cells.centres)
+        # From each centre to the cell's right edge and its top edge. Half the step is measured, to stay well inside.
+        step_right, step_up = np.diag(cells.half_size / 2)
+        right = 2 * (to_positions(cells.centres + step_right) - positions)
+        up = 2 * (to_positions(cells.centres + step_up) - positions)
+        on_earth = ~np.isnan(right + up).any(axis=1)
+
+        # On the ground, a cell is close to a parallelogram.
+        right_squared = (right * right).sum(axis=1)[on_earth]
+        up_squared = (up * up).sum(axis=1)[on_earth]
+        skew = (right * up).sum(axis=1)[on_earth]
+        to_far_corner = np.sqrt(right_squared + up_squared + 2 * np.abs(skew))
+
+        self.crs = area.crs
+        self.cells = cells.only(on_earth)
+        self.positions = positions[on_earth]
+        self.sizes = 4 * np.sqrt(np.maximum(right_squared * up_squared - skew**2, 0))
+        self.radii = 1.05 * to_far_corner  # the scale varies a little within a cell
+        self._to_positions = to_positions
+
+    def maximum(self, value_at: PointFunction, values: np.ndarray, rough: bool = False) -> Maximum:
+        """Find where in the area a function of position is greatest. `values` are those at `self.positions`.
+
+        The function may change by at most 1 per unit of distance. So no point of a cell exceeds the value at its
+        centre plus its radius, and only the cells that could still beat the best are quartered.
+        A rough search follows just a few of those.
+        """
+        rounds = 10 if rough else 20
+        followed = 12 if rough else 200
+        cells = self.cells
+        radii = self.radii
+        best = Maximum(-np.inf, np.full(2, np.nan))
+        for _ in range(rounds):
+            better = np.flatnonzero(cells.inside & (values > best.value))
+            if len(better):
+                winner = better[values[better].argmax()]
+                best = Maximum(float(values[winner]), cells.centres[winner])
+
+            hopeful = values + radii > best.value
+            within_tolerance = radii[hopeful].max(initial=0) < TOLERANCE * abs(best.value)
+            if rough or within_tolerance:
+                rows = np.flatnonzero(hopeful)
+                best_first = rows[np.argsort(-values[rows], kind="stable")]
+                hopeful[best_first[followed:]] = False
+            if not hopeful.any():
+                break
+
+            cells, parents = cells.only(hopeful).quartered()
+            radii = radii[hopeful][parents] / 2
+            values = self._values_of(cells, value_at)
+        return best
+
+    def _values_of(self, cells: Cells, value_at: PointFunction) -> np.ndarray:
+        positions = self._to_positions(cells.centres)
+        on_earth = ~np.isnan(positions[:, 0])
+        values = np.full(len(positions), -np.inf)
+        values[on_earth] = value_at(positions[on_earth])
+        return values
+
+
+def _cut(area: Area, count: int) -> Cells:
+    """About `count` cells that are nearly square in the area's CRS."""
+    perimeter = fsum(np.hypot(*(area.ends - area.starts).T))
+    least_side = perimeter / (20 * count)  # or a sliver would have countless cells along its edges
+    side = max(sqrt(area.size / count), least_side)
+    extent = np.ptp(area.starts, axis=0)
+    columns_and_rows = np.ceil(extent / side)
+
+    # Start from one cell that is so large that quartering it this often gives cells of the right size.
+    levels = ceil(log2(columns_and_rows.max()))
+    half_size = extent / columns_and_rows * 2.0 ** (levels - 1)
+    cells = Cells.single(area, area.starts.min(axis=0) + half_size, half_size)
+    for _ in progress.steps(range(levels), costs=2.0 ** np.arange(levels)):
+        cells, _parents = cells.quartered()
+    return cells
