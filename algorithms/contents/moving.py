@@ -8,8 +8,8 @@ import numpy as np
 from qgis.core import QgsGeometry, QgsPointXY, QgsWkbTypes
 from qgis.PyQt.QtGui import QTransform
 
-from ...core.space.crs import Crs
-from ...core.space.inner_points import inner_points
+from ...core.space.geometry import inner_points
+from ...core.space.metric import Crs
 from ..read.shapes import SHAPE_GEOMETRIES, as_core_shapes
 
 # A new place that differs by less than this share from a repair of the old one is that repair.

@@ -9,8 +9,7 @@ import numpy as np
 from qgis.core import QgsCoordinateReferenceSystem, QgsFeature, QgsField, QgsGeometry, QgsPointXY, QgsWkbTypes
 
 from ...core.columns import counted
-from ...core.siting.columns import site_columns
-from ...core.siting.plan import Plan
+from ...core.siting.plan import Plan, site_columns
 from ..compat import field
 from ..fields import joined
 from ..output.table import Table, extended

@@ -11,7 +11,7 @@ from osgeo import gdal
 from qgis.core import QgsRasterFileWriter
 
 from ...core import progress
-from ...core.space.grid import Grid
+from ...core.grid import Grid
 from ...language import tr
 from ..compat import gdal_exceptions
 

@@ -9,8 +9,8 @@ from qgis.core import QgsCoordinateReferenceSystem, QgsGeometry, QgsWkbTypes
 
 from ...core import progress
 from ...core.misplaced import Background, Gazetteer, PlaceShapes, TextColumn
-from ...core.space.crs import DEGREES
-from ...core.space.shapes import as_shapes
+from ...core.space.geometry import as_shapes
+from ...core.space.metric import DEGREES
 from ..compat import NO_GEOMETRY
 from .coordinate_columns import CoordinateColumns
 from .crs import Transformer

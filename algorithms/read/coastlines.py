@@ -8,9 +8,9 @@ from itertools import islice
 import numpy as np
 from qgis.core import QgsFeatureRequest, QgsGeometry, QgsMapToPixelSimplifier, QgsRectangle, QgsVectorLayer
 
+from ...core.grid import sample_box
 from ...core.space.area import polygons_of
-from ...core.space.crs import Crs
-from ...core.space.grid import compact_range, sample_box
+from ...core.space.metric import Crs, compact_range
 from ...report.views import View
 from .crs import Transformer
 from .shapes import as_core_shapes

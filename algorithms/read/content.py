@@ -14,8 +14,8 @@ from qgis.core import QgsFeature, QgsFeatureRequest
 
 from ...core import progress
 from ...core.records import located
-from ...core.space.crs import Crs
-from ...core.space.shapes import Shapes
+from ...core.space.geometry import Shapes
+from ...core.space.metric import Crs
 from .cell_text import as_text
 from .columns import number_column
 from .coordinate_columns import CoordinateColumns

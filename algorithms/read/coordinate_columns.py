@@ -12,7 +12,7 @@ import numpy as np
 from qgis.core import QgsCoordinateReferenceSystem, QgsFeature, QgsGeometry, QgsWkbTypes
 
 from ...core.records import Reason
-from ...core.space.crs import DEGREES
+from ...core.space.metric import DEGREES
 from ...language import shortened, tr
 from ..compat import QgsProcessingException
 from ..field_types import REAL

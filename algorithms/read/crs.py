@@ -18,7 +18,7 @@ from qgis.core import (
 )
 
 from ...core import Ellipsoid, progress
-from ...core.space.crs import UNDEFINED, Crs
+from ...core.space.metric import UNDEFINED, Crs
 from ...language import tr
 from ..compat import PREFERRED_WKT, QgsCsException, QgsProcessingException, gdal_exceptions
 from .source import Source

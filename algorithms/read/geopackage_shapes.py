@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...core import progress
-from ...core.space.shapes import Shapes
+from ...core.space.geometry import Shapes
 from ...core.space.wkb import read_wkb
 from .. import sql
 from .geopackage import PlainTable

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from qgis.core import QgsCoordinateReferenceSystem, QgsWkbTypes
 
-from ...core.space.crs import DEGREES
+from ...core.space.metric import DEGREES
 from ...language import tr
 from ..compat import NO_GEOMETRY, POINT_GEOMETRY, QgsProcessingException
 from .coordinate_columns import CoordinateColumns

@@ -5,11 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from ...core import progress
-from ...core.outliers.surface import Surface
+from ...core.grid import Grid, Surface
+from ...core.siting.study_area import contains_packed
 from ...core.space.area import Area
-from ...core.space.cells import contains_packed
-from ...core.space.grid import Grid
-from ...core.space.round_trip import truly_inside
+from ...core.space.metric import truly_inside
 from ...language import tr
 from ..compat import QgsProcessingException
 from .crs import Transformer

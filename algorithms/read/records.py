@@ -11,8 +11,8 @@ from qgis.core import QgsFeature, QgsWkbTypes
 
 from ...core import progress
 from ...core.records import Reason, Records
-from ...core.space.crs import Crs
-from ...core.space.shapes import Shapes
+from ...core.space.geometry import Shapes
+from ...core.space.metric import Crs
 from ...language import tr
 from ..compat import QgsProcessingException
 from .content import ContentReader

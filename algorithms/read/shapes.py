@@ -10,7 +10,7 @@ from qgis.core import QgsFeature, QgsGeometry, QgsWkbTypes
 from qgis.PyQt.QtCore import QByteArray
 
 from ...core.space.area import Area, polygons_of
-from ...core.space.shapes import Shapes
+from ...core.space.geometry import Shapes
 from ...core.space.wkb import read_wkb
 from ..compat import LINE_GEOMETRY, POLYGON_GEOMETRY
 from .crs import Transformer

@@ -12,8 +12,8 @@ from osgeo import gdal, ogr
 from qgis.core import QgsApplication, QgsVectorLayer
 
 from ...core.misplaced import Gazetteer, PlaceShapes, WorldMap
-from ...core.space.crs import Crs
-from ...core.space.shapes import Shapes
+from ...core.space.geometry import Shapes
+from ...core.space.metric import Crs
 from ...core.space.wkb import read_wkb
 from ...language import tr
 from ..compat import gdal_exceptions

@@ -11,7 +11,7 @@ import numpy as np
 from qgis.core import QgsFeature
 
 from ...core.origins import ColumnNames, Origins, Traits
-from ...core.space.crs import DEGREES
+from ...core.space.metric import DEGREES
 from ..compat import QgsProcessingException
 from ..read.coordinate_columns import CoordinateColumns
 from ..read.records import RecordReader

@@ -9,8 +9,7 @@ import numpy as np
 from qgis.core import QgsCoordinateReferenceSystem
 
 from ...core import progress
-from ...core.space.crs import Crs
-from ...core.space.distance import METRES_PER_DEGREE
+from ...core.space.metric import METRES_PER_DEGREE, Crs
 from ..read.crs import Transformer
 from .fixes import crs_from, crs_text
 

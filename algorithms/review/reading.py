@@ -10,7 +10,7 @@ import numpy as np
 from qgis.core import QgsExpression
 
 from ...core.records import Records
-from ...core.space.inner_points import inner_points
+from ...core.space.geometry import inner_points
 from ...language import number, shortened, tr
 from ..read.cell_text import text_in
 from ..read.columns import number_column

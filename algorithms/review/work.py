@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.space.crs import DEGREES
+from ...core.space.metric import DEGREES
 from ...language import number, shortened, tr
 from ..compat import QgsProcessingException
 from ..read.records import RecordReader

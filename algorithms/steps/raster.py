@@ -10,11 +10,10 @@ import numpy as np
 from qgis.core import QgsProcessingFeedback, QgsReferencedRectangle
 
 from ...core import progress
-from ...core.outliers.surface import Surface
+from ...core.grid import Grid, Surface, sample_box
 from ...core.placement import Placement
 from ...core.records import Records
 from ...core.space.area import Area
-from ...core.space.grid import Grid, sample_box
 from ...language import tr
 from ...report.ramp import Stop, ramp_stops
 from ...report.stories import ScoreStory
@@ -66,7 +65,7 @@ class Raster:
 
         def scores(window: Grid) -> np.ndarray:
             wanted = inside.covers(window) if inside else True
-            return surface.scores(window, wanted, fit, found.metric, self.transform)
+            return surface.scores(window, wanted, fit.score_new, found.metric, self.transform)
 
         # A million cells take about as long as half a million features take to be written.
         with phase(feedback, tr("Computing the raster"), 5e5 / (5e5 + max(len(found.records), 1e5))):

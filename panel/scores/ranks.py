@@ -10,8 +10,8 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from ...core.outliers.lof import MOST_SLACK
-from ...core.records import rows_by_label
+from ...core.outliers.models import MOST_SLACK
+from ...core.sorting import rows_by_label
 
 
 def widest_tie(scores: np.ndarray, ranks: np.ndarray, scales: np.ndarray) -> float | None:

@@ -15,10 +15,10 @@ from qgis.core import QgsExpression, QgsFeatureRequest, QgsGeometry
 from ...algorithms.compat import POINT_GEOMETRY
 from ...algorithms.read.cell_text import as_text
 from ...core import WGS84, LocalDetector, TooFewError, progress
-from ...core.labels import label_text
 from ...core.neighbors.locations import distinct_locations
 from ...core.outliers.detectors import COINCIDENT_RULES
-from ...core.outliers.lof import MOST_SLACK
+from ...core.outliers.models import MOST_SLACK
+from ...core.records import label_text
 from ...core.space.geodesy import cartesian
 from ...language import tr
 from ..result import Result, newest_score, number_in

@@ -10,8 +10,7 @@ import numpy as np
 
 from ...core import progress
 from ...core.detection import Counts
-from ...core.outliers.cutoff import Cutoff, Origin
-from ...core.outliers.thresholds import Percent
+from ...core.outliers.thresholds import Cutoff, Origin, Percent
 
 ANY_K = 1  # a cutoff only carries the number of neighbours along
 NEIGHBOURS_SHOWN = 5

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 from ...core import WGS84
-from ...core.space.crs import Crs
-from ...core.space.distance import Metric
-from ...core.wording import distance_text, distance_unit
+from ...core.space.metric import Crs, Metric, distance_text, distance_unit
 from ...language import number, tr
 from ...report import terms
 from ..result import Result

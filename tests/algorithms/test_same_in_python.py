@@ -17,7 +17,7 @@ from spatial_outliers.core import (
     misplaced_records,
     suggest_sites,
 )
-from spatial_outliers.core.adapters.pyproj_crs import describe
+from spatial_outliers.core.frames import describe
 
 FUNCTIONS = {"local": local_outliers, "global": global_outliers, "misplaced": misplaced_records}
 each_crs = pytest.mark.parametrize("crs", ["EPSG:4326", "EPSG:32618", "EPSG:2263", "EPSG:3857"])

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, Callable, cast
 
-from ....core.space.crs import DEGREES
+from ....core.space.metric import DEGREES
 from .notation import coordinate, written_like
 from .pairs import IN_BRACKETS, PLAIN, WKT, Pair, has_x_first, pair_in, with_parts
 from .vocabulary import meaning_of
