@@ -8,13 +8,16 @@ An edge is straight on the map, which on an ellipsoid is in longitude and latitu
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from dataclasses import replace
+
 import numpy as np
 
 from .. import progress
+from ..space.area import Polygons
 from ..space.boxes import Boxes, BoxTree, by_axis, in_pairs, squared_lengths, tree_order
 from ..space.geodesy import Ellipsoid
-from ..space.geometry import Kind, Shapes, members
-from .containment import Polygons, sides
+from ..space.geometry import Kind, Shapes, expand_ranges
 from .kdtree import Tree
 
 RUNS_PER_BLOCK = 4096  # when k is 1
@@ -34,7 +37,7 @@ class ShapeSearch:
         self._ellipsoid = ellipsoid
         self._weights = weights
         self._shapes = shapes.unwrapped() if ellipsoid else shapes
-        self._polygons = Polygons(self._shapes, in_degrees=bool(ellipsoid))
+        self._polygons = _PolygonsAmong(self._shapes, in_degrees=bool(ellipsoid))
         self._longest_edge = _longest_edge(self._shapes)
         self.edges = Edges(self._shapes, ellipsoid, self._longest_edge)
         self.run_starts = Tree(self.edges.run_starts.T)
@@ -51,7 +54,10 @@ class ShapeSearch:
     def among_themselves(self, k: int) -> np.ndarray:
         """The straight distance from each shape to its k-th neighbour. Its equals come first, at 0."""
         shortlist = Shortlist(k + 1 - self._weights.astype(np.intp), self._weights)
-        for inner, outer in self._polygons.around(self._shapes, are_own=True):
+        for inner, outer in self._polygons.around(self._shapes):
+            is_other = inner != outer
+            inner = inner[is_other]
+            outer = outer[is_other]
             shortlist.offer(np.append(inner, outer), np.append(outer, inner), np.zeros(2 * len(inner)))
         return self._by_edges(self.edges, shortlist, k)
 
@@ -61,7 +67,7 @@ class ShapeSearch:
         shortlist = Shortlist(np.full(len(others), k), self._weights)
         for other, own in self._polygons.around(others):
             shortlist.offer(other, own, np.zeros(len(own)))
-        for own, other in Polygons(others, in_degrees=bool(self._ellipsoid)).around(self._shapes):
+        for own, other in _PolygonsAmong(others, in_degrees=bool(self._ellipsoid)).around(self._shapes):
             shortlist.offer(other, own, np.zeros(len(own)))
         longest = max(self._longest_edge, others.edge_lengths.mean() / MOST_PIECES)
         return self._by_edges(Edges(others, self._ellipsoid, longest), shortlist, k)
@@ -178,6 +184,42 @@ class _Descent:
         return numbers + self._rows.start != shapes if self._are_own else True
 
 
+class _PolygonsAmong:
+    """The polygons among some shapes. With `in_degrees`, the shapes are in longitude and latitude, and unwrapped."""
+
+    def __init__(self, shapes: Shapes, in_degrees: bool) -> None:
+        rings = shapes.only_paths(np.flatnonzero(shapes.is_ring))
+        rings = _closed_at_poles(rings) if in_degrees else rings
+        _, first_rings, polygon_of_ring = np.unique(rings.polygons, return_index=True, return_inverse=True)
+        self._in_degrees = in_degrees
+        self._rows = rings.rows[first_rings]
+        self._index = (
+            Polygons(rings.vertices, rings.edge_ends, rings.sizes, polygon_of_ring) if len(first_rings) else None
+        )
+
+    def around(self, shapes: Shapes) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Yield batches of pairs: the row of one of these shapes, and the row of a polygon that it reaches into.
+
+        One vertex of each path is tried. A path that is only partly inside crosses a ring, and is found by its edges.
+        """
+        if self._index:
+            for paths, polygons in self._index.containing(shapes.vertices[shapes.firsts], self._in_degrees):
+                yield shapes.rows[paths], self._rows[polygons]
+
+
+def _closed_at_poles(rings: Shapes) -> Shapes:
+    """A ring around a pole ends a whole turn from where it began. Lead it back by way of the nearer pole."""
+    starts = rings.vertices[rings.firsts]
+    ends = rings.vertices[rings.lasts]
+    is_open = np.abs(ends[:, 0] - starts[:, 0]) > 180
+    if not is_open.any():
+        return rings
+    poles = np.copysign(90, np.add.reduceat(rings.vertices[:, 1], rings.firsts))
+    way_back = np.column_stack([ends[:, 0], poles, starts[:, 0], poles, starts])[is_open].reshape(-1, 2)
+    vertices = np.insert(rings.vertices, (rings.lasts[is_open] + 1).repeat(3), way_back, axis=0)
+    return replace(rings, vertices=vertices, sizes=rings.sizes + 3 * is_open)
+
+
 def _longest_edge(shapes: Shapes) -> float:
     """How long an edge may be before its box takes in too many others. It affects only the speed."""
     sample = shapes.vertices[:: 1 + len(shapes.vertices) // 10_000]
@@ -202,7 +244,7 @@ class Edges:
 
         # The last vertex of a ring is its first one again.
         counts = shapes.sizes - ((shapes.kinds >= Kind.SHELL) & (shapes.sizes > 1))
-        paths, vertices = members(shapes.firsts, counts)
+        paths, vertices = expand_ranges(shapes.firsts, counts)
         self.map_starts = by_axis(shapes.vertices.take(vertices, axis=0))
         self.map_ends = by_axis(shapes.edge_ends.take(vertices, axis=0))
         self.starts = self._in_space(self.map_starts)
@@ -224,7 +266,7 @@ class Edges:
 
     def of_runs(self, runs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each edge of these runs, the position of its run among them, and its own number."""
-        return members(self.run_firsts.take(runs), self.run_sizes.take(runs))
+        return expand_ranges(self.run_firsts.take(runs), self.run_sizes.take(runs))
 
     def squared_distances(self, edges: np.ndarray, others: Edges, other_edges: np.ndarray) -> np.ndarray:
         """Between each pair of edges, as far as that can be the least distance between their shapes.
@@ -290,10 +332,17 @@ class Edges:
         return by_axis(self.ellipsoid.geocentric(on_map.T)) if self.ellipsoid else on_map
 
 
+def _sides(starts: np.ndarray, ends: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """1 for each point that lies to the left of the line from a start to an end, -1 to the right, and 0 on it."""
+    line_x, line_y = ends - starts
+    point_x, point_y = points - starts
+    return np.sign(line_x * point_y - line_y * point_x)
+
+
 def _straddle(edges: tuple[np.ndarray, np.ndarray], lines: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
     """Whether each edge reaches the endless line through the other, or passes it."""
     starts, ends = edges
-    return sides(*lines, starts) * sides(*lines, ends) <= 0
+    return _sides(*lines, starts) * _sides(*lines, ends) <= 0
 
 
 class Shortlist:

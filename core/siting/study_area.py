@@ -24,8 +24,6 @@ LEAST_TEAR = 300 / 360
 
 # From a cell's centre to those of its quarters.
 QUARTERS = np.array([(-1, -1), (1, -1), (-1, 1), (1, 1)])
-# The box around packed points is quartered this often, into 256 by 256 cells.
-PACKED_LEVELS = 8
 
 # A thorough search misses no point whose value is better by this share.
 TOLERANCE = 5e-4
@@ -158,34 +156,6 @@ class Cells:
         has_area = inside.copy()
         has_area[quarters.crossed_cells] = True
         return quarters.only(has_area), np.flatnonzero(has_area) // 4
-
-
-def contains_packed(area: Area, xy: np.ndarray) -> np.ndarray:
-    """`area.contains`, but faster for points that are packed as a raster's are: only those near an edge are tested."""
-    low = np.array([axis.min() for axis in xy.T])
-    high = np.array([axis.max() for axis in xy.T])
-    if not (low < high).all():
-        return area.contains(xy)
-    cells = Cells.single(area, (low + high) / 2, (high - low) / 2)
-    for _ in range(PACKED_LEVELS):
-        cells, _parents = cells.quartered()
-
-    side = 2**PACKED_LEVELS
-
-    def cell_numbers(points: np.ndarray) -> np.ndarray:
-        columns, rows = np.minimum((points - low) / (high - low) * side, side - 1).astype(np.intp).T
-        return rows * side + columns
-
-    cell_is_inside = np.zeros(side * side, bool)
-    cell_is_inside[cell_numbers(cells.centres[cells.inside])] = True
-    cell_is_crossed = np.zeros(side * side, bool)
-    cell_is_crossed[cell_numbers(cells.centres[cells.crossed_cells])] = True
-
-    cell_of_point = cell_numbers(xy)
-    inside = cell_is_inside[cell_of_point]
-    doubtful = cell_is_crossed[cell_of_point]
-    inside[doubtful] = area.contains(xy[doubtful])
-    return inside
 
 
 def _crosses(starts: np.ndarray, ends: np.ndarray, centres: np.ndarray, half_size: np.ndarray) -> np.ndarray:

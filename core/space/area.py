@@ -1,20 +1,27 @@
-"""Polygons as QGIS draws them: with edges that are straight in their own CRS, and filled by the even-odd rule."""
+"""Point in polygon, and the area that some polygons cover together.
+
+Polygons are as QGIS draws them: their edges are straight in their own CRS, and they are filled by the even-odd rule.
+A point is inside if a ray from it crosses the polygon's rings an odd number of times. So both loops of a ring that
+crosses itself count, and it does not matter which way a ring runs or which ring is the outer one.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from math import ceil
-from typing import NamedTuple
 
 import numpy as np
 
 from .. import progress
-from .geometry import Kind, Shapes
+from .boxes import Boxes, BoxTree, by_axis, tree_order
+from .geometry import Kind, Shapes, expand_ranges
 from .metric import Crs, Transform, world_width
 
 Polygon = Sequence[np.ndarray]  # its rings, each as rows of x and y
 
+# So many points are tried at a time. They lie in a horizontal band, which few of the edges reach.
+POINTS_PER_BLOCK = 8192
 # An area is measured in this many strips of equal height, which are cut again at up to as many of its vertices.
 STRIPS = 500
 # Its samples are this many along the boundary, and a grid of this many a side.
@@ -24,70 +31,129 @@ GRID_SAMPLES = 101
 NUDGES = np.array([(1, 0.5), (-0.5, 1), (-1, -0.5), (0.5, -1)])
 
 
-class _Crossings(NamedTuple):
-    """An entry for each time that an edge crosses one of some horizontal lines."""
+class Polygons:
+    """Tells which polygons each point lies in. One on a boundary may fall either way."""
 
-    lines: np.ndarray
-    polygons: np.ndarray
-    x: np.ndarray
+    def __init__(self, starts: np.ndarray, ends: np.ndarray, sizes: np.ndarray, polygon_of_ring: np.ndarray) -> None:
+        """The edges run from `starts` to `ends`, ring after ring. `sizes` has the number of edges of each ring."""
+        self._polygon_of_ring = polygon_of_ring
+        self._ring_of_edge = np.arange(len(sizes)).repeat(sizes)
+        boxes = Boxes(by_axis(starts), by_axis(starts)).merged(sizes.cumsum() - sizes)
+        self._ring_of_box = tree_order(boxes)
+        self._tree = BoxTree(boxes.take(self._ring_of_box))
+
+        # Edges are followed upwards, so that two polygons which share one agree on it to the last bit.
+        rises = starts[:, 1] < ends[:, 1]
+        self._bottom_x, self._bottom_y = np.where(rises, by_axis(starts), by_axis(ends))
+        top_x, self._top_y = np.where(rises, by_axis(ends), by_axis(starts))
+        heights = self._top_y - self._bottom_y
+        self._x_per_y = np.divide(top_x - self._bottom_x, heights, out=np.zeros(len(heights)), where=heights > 0)
+
+    def containing(self, xy: np.ndarray, in_degrees: bool = False) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Yield batches of pairs: the row of a point, and a polygon that it lies in.
+
+        With `in_degrees`, each longitude is tried in every way that the rings may write it, such as -170 and 190.
+        """
+        bottom_up = xy[:, 1].argsort()
+        for block in progress.slices(len(xy), POINTS_PER_BLOCK):
+            progress.allow_cancel()
+            rows = bottom_up[block]
+            x, y = by_axis(xy.take(rows, axis=0))
+            found = [np.empty(0, np.int64)]  # each pair of a polygon and a point, as one number
+            for shift in self._whole_turns(x) if in_degrees else [0]:
+                for points, rings in self._rings_around(np.stack([x + shift, y])):
+                    found.append(self._polygon_of_ring[rings].astype(np.int64) * len(rows) + points)
+            # A point in a hole is in two rings of one polygon.
+            pairs, counts = np.unique(np.concatenate(found), return_counts=True)
+            polygons, points = np.divmod(pairs[counts % 2 == 1], len(rows))
+            yield rows[points], polygons
+
+    def widths_at(self, y: np.ndarray) -> np.ndarray:
+        """How much of the horizontal line at each ascending y lies in any of the polygons."""
+        first_lines = y.searchsorted(self._bottom_y)
+        edges, lines = expand_ranges(first_lines, y.searchsorted(self._top_y) - first_lines)
+        x = self._x_at(edges, y[lines])
+        # Along a line, the crossings of one polygon enter it and leave it by turns.
+        polygons = self._polygon_of_ring[self._ring_of_edge[edges]]
+        entering = np.empty(len(x), int)
+        entering[np.lexsort((x, polygons, lines))] = np.resize([1, -1], len(x))
+        left_to_right = np.lexsort((x, lines))
+        in_any_polygon = entering[left_to_right].cumsum()[:-1] > 0
+        stretches = np.diff(x[left_to_right]) * in_any_polygon
+        return np.bincount(lines[left_to_right][:-1], stretches, minlength=len(y))
+
+    def _whole_turns(self, longitudes: np.ndarray) -> np.ndarray:
+        """The multiples of 360° that could bring one of these longitudes among the rings."""
+        everything = self._tree.levels[-1]
+        least = np.floor((everything.lows[0, 0] - longitudes.max()) / 360)
+        most = np.ceil((everything.highs[0, 0] - longitudes.min()) / 360)
+        return 360 * np.arange(least, most + 1)
+
+    def _rings_around(self, axes: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Yield batches of pairs of a point and a ring that it lies in. `axes` has x, and y in ascending order."""
+
+        def box_holds(level: int, points: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+            return self._tree.levels[level].take(boxes).hold(axes.take(points, axis=1))
+
+        x, y = axes
+        for points, boxes in self._tree.descend(np.arange(len(y)), box_holds):
+            # Once the pairs are sorted by ring and then by y, those that are level with an edge lie together.
+            pairs = np.sort(self._ring_of_box[boxes].astype(np.int64) * len(y) + points)
+            rings, points = np.divmod(pairs, len(y))
+            is_tried = np.bincount(rings, minlength=len(self._ring_of_box)) > 0
+            edges = np.flatnonzero((self._top_y > y[points.min()]) & (self._bottom_y <= y[points.max()]))
+            edges = edges[is_tried[self._ring_of_edge[edges]]]
+            offsets = self._ring_of_edge[edges].astype(np.int64) * len(y)
+            firsts = pairs.searchsorted(offsets + y.searchsorted(self._bottom_y[edges]))
+            stops = pairs.searchsorted(offsets + y.searchsorted(self._top_y[edges]))  # an edge excludes its top
+            positions, level_pairs = expand_ranges(firsts, stops - firsts)
+
+            is_to_the_right = self._x_at(edges[positions], y[points][level_pairs]) > x[points][level_pairs]
+            is_inside = np.bincount(level_pairs[is_to_the_right], minlength=len(pairs)) % 2 == 1
+            yield points[is_inside], rings[is_inside]
+
+    def _x_at(self, edges: np.ndarray, y: np.ndarray) -> np.ndarray:
+        return self._bottom_x[edges] + (y - self._bottom_y[edges]) * self._x_per_y[edges]
 
 
 class Area:
-    """The union of some polygons, which may overlap.
-
-    A point is in a polygon if a ray from it crosses the polygon's rings an odd number of times. So both loops of a
-    ring that crosses itself count, and it does not matter which way a ring runs or which ring is the outer one.
-    """
+    """The union of some polygons, which may overlap."""
 
     def __init__(self, polygons: Sequence[Polygon], crs: Crs, name: str = "") -> None:
         self.polygons = polygons
         self.crs = crs
         self.name = name
 
-        rings = [np.empty((0, 2))]
-        polygon_of_ring = [0]
+        rings = []
+        polygon_of_ring = []
         for number, polygon in enumerate(polygons):
             for ring in polygon:
                 if len(ring) > 2 and np.isfinite(ring).all():
                     rings.append(ring)
                     polygon_of_ring.append(number)
         # Each vertex starts one edge.
-        self.starts = np.concatenate(rings)
-        self.ends = np.concatenate([np.roll(ring, -1, axis=0) for ring in rings])
-        self._polygon_of_edge = np.repeat(polygon_of_ring, [len(ring) for ring in rings])
-
-        # Edges are followed upwards, so that two polygons which share one agree on it to the last bit.
-        rises = self.starts[:, 1] < self.ends[:, 1]
-        self._bottom_x, self._bottom_y = np.where(rises, self.starts.T, self.ends.T)
-        top_x, self._top_y = np.where(rises, self.ends.T, self.starts.T)
-        heights = self._top_y - self._bottom_y
-        self._x_per_y = np.divide(top_x - self._bottom_x, heights, out=np.zeros(len(heights)), where=heights > 0)
+        self.starts = np.concatenate([np.empty((0, 2)), *rings])
+        self.ends = np.concatenate([np.empty((0, 2)), *(np.roll(ring, -1, axis=0) for ring in rings)])
+        sizes = np.array([len(ring) for ring in rings])
+        self._index = Polygons(self.starts, self.ends, sizes, np.array(polygon_of_ring)) if rings else None
 
     @cached_property
     def size(self) -> float:
         """Its size in square units of its CRS, closely enough to choose a size for cells."""
-        if not len(self.starts):
+        if not self._index:
             return 0.0
         vertex_y = np.unique(self.starts[:, 1])
         even_y = np.linspace(vertex_y[0], vertex_y[-1], STRIPS + 1)
         cuts = np.union1d(even_y, vertex_y[:: ceil(len(vertex_y) / STRIPS)])
         middles = (cuts[:-1] + cuts[1:]) / 2
-        return float(self._widths_at(middles) @ np.diff(cuts))
+        return float(self._index.widths_at(middles) @ np.diff(cuts))
 
     def contains(self, xy: np.ndarray) -> np.ndarray:
         """Which points are inside. One on the boundary may fall either way."""
         inside = np.zeros(len(xy), bool)
-        bottom_up = xy[:, 1].argsort()
-        for block in progress.slices(len(xy), 4096):
-            rows = bottom_up[block]
-            x, y = xy[rows].T
-            crossings = self._crossings(y)
-            to_the_right = crossings.x > x[crossings.lines]
-            polygon_and_point = crossings.polygons * len(rows) + crossings.lines
-            pairs, counts = np.unique(polygon_and_point[to_the_right], return_counts=True)
-            odd_pairs = pairs[counts % 2 == 1]
-            inside[rows[odd_pairs % len(rows)]] = True
-            progress.allow_cancel()
+        if self._index:
+            for rows, _polygons in self._index.containing(xy):
+                inside[rows] = True
         return inside
 
     def covers(self, xy: np.ndarray, transform: Transform) -> np.ndarray:
@@ -134,28 +200,6 @@ class Area:
     @cached_property
     def _box(self) -> tuple[np.ndarray, np.ndarray]:
         return self.starts.min(axis=0, initial=np.inf), self.starts.max(axis=0, initial=-np.inf)
-
-    def _widths_at(self, y: np.ndarray) -> np.ndarray:
-        """How much of the horizontal line at each ascending y is inside."""
-        lines, polygons, x = self._crossings(y)
-        # Along a line, the crossings of one polygon enter it and leave it by turns.
-        entering = np.empty(len(x), int)
-        entering[np.lexsort((x, polygons, lines))] = np.resize([1, -1], len(x))
-        left_to_right = np.lexsort((x, lines))
-        in_any_polygon = entering[left_to_right].cumsum()[:-1] > 0
-        stretches = np.diff(x[left_to_right]) * in_any_polygon
-        return np.bincount(lines[left_to_right][:-1], stretches, minlength=len(y))
-
-    def _crossings(self, y: np.ndarray) -> _Crossings:
-        """Where the edges cross the horizontal line at each ascending y. An edge includes its bottom, not its top."""
-        edges = np.flatnonzero((self._top_y > y[0]) & (self._bottom_y <= y[-1]))
-        first_lines = y.searchsorted(self._bottom_y[edges])
-        counts = y.searchsorted(self._top_y[edges]) - first_lines
-        first_entries = counts.cumsum() - counts
-        lines = np.arange(counts.sum()) + (first_lines - first_entries).repeat(counts)
-        edges = edges.repeat(counts)
-        x = self._bottom_x[edges] + (y[lines] - self._bottom_y[edges]) * self._x_per_y[edges]
-        return _Crossings(lines, self._polygon_of_edge[edges], x)
 
 
 def polygons_of(shapes: Shapes) -> list[Polygon]:

@@ -133,7 +133,7 @@ class Shapes:
 
     def take(self, rows: np.ndarray) -> Shapes:
         """The shapes of these rows, in this order."""
-        new_rows, paths = members(self.first_paths[rows], self.path_counts[rows])
+        new_rows, paths = expand_ranges(self.first_paths[rows], self.path_counts[rows])
         return replace(self.only_paths(paths), count=len(rows), rows=new_rows)
 
     def only_rows(self, is_kept: np.ndarray) -> Shapes:
@@ -144,7 +144,7 @@ class Shapes:
         """The same rows, with no paths but those of these numbers."""
         if len(paths) == len(self.rows) and (paths == np.arange(len(paths))).all():
             return self
-        _, vertices = members(self.firsts[paths], self.sizes[paths])
+        _, vertices = expand_ranges(self.firsts[paths], self.sizes[paths])
         kept = self.vertices.take(vertices, axis=0)
         return Shapes(self.count, kept, self.sizes[paths], self.kinds[paths], self.rows[paths])
 
@@ -153,7 +153,7 @@ class Shapes:
         if pieces.max(initial=1) <= 1:
             return self
         counts = np.maximum(np.ceil(pieces), 1).astype(np.intp)
-        edges, numbers = members(np.zeros_like(counts), counts)
+        edges, numbers = expand_ranges(np.zeros_like(counts), counts)
         steps = (self.edge_ends - self.vertices) / counts[:, None]
         vertices = self.vertices.take(edges, axis=0) + numbers[:, None] * steps.take(edges, axis=0)
         return replace(self, vertices=vertices, sizes=np.add.reduceat(counts, self.firsts))
@@ -204,8 +204,8 @@ def as_shapes(places: Places) -> Shapes:
     return Shapes(count, places, np.ones(count, np.intp), np.full(count, Kind.POINT, np.uint8), np.arange(count))
 
 
-def members(firsts: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Spell out ranges of whole numbers. Gives, for each member, which range it is of, and the member itself."""
+def expand_ranges(firsts: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Every whole number of these ranges. Gives which range each is of, and the numbers themselves."""
     ranges = np.arange(len(counts)).repeat(counts)
     offsets = firsts - (counts.cumsum() - counts)
     return ranges, np.arange(len(ranges)) + offsets.take(ranges)

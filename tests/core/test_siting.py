@@ -11,7 +11,6 @@ from spatial_outliers.core import WGS84, progress
 from spatial_outliers.core.errors import EmptyAreaError, SettingError, WeightsError
 from spatial_outliers.core.records import Records
 from spatial_outliers.core.siting.plan import plan_sites
-from spatial_outliers.core.siting.study_area import contains_packed
 from spatial_outliers.core.space.area import Area
 from spatial_outliers.core.space.metric import Crs
 
@@ -130,7 +129,7 @@ def test_an_area_of_tangled_rings_is_even_odd_within_a_polygon_and_a_union_betwe
 
     inside = np.any([is_in(polygon) for polygon in polygons], axis=0)
     area = Area(polygons, PLANE)
-    assert area.contains(xy).tolist() == contains_packed(area, xy).tolist() == inside.tolist()
+    assert area.contains(xy).tolist() == inside.tolist()
     assert area.size == pytest.approx(16 * inside.sum(), rel=0.005)
 
 
