@@ -6,7 +6,6 @@ import numpy as np
 
 from ...core import progress
 from ...core.grid import Grid, Surface
-from ...core.siting.study_area import contains_packed
 from ...core.space.area import Area
 from ...core.space.metric import truly_inside
 from ...language import tr
@@ -42,7 +41,7 @@ class Mask:
             shifted = xy + shift
             near = self.area.box_contains(shifted)
             if near.any():
-                inside[near] |= contains_packed(self.area, shifted.compress(near, axis=0))
+                inside[near] |= self.area.contains(shifted.compress(near, axis=0))
         return inside
 
 
