@@ -7,11 +7,11 @@ import traceback
 
 from qgis.core import QgsMessageLog, QgsProcessingAlgorithm
 
+from ..core.errors import LostPointsError, NoEllipsoidError, NotDegreesError, OutlierError
 from ..language import tr
 from .compat import QgsProcessingException
-from .lazy import refusals
 from .read.tables.errors import TableError
-from .wording import redacted
+from .wording import parameter_title, redacted
 
 
 def message_for(error: Exception, algorithm: QgsProcessingAlgorithm) -> str:
@@ -28,8 +28,20 @@ def _message(error: Exception, algorithm: QgsProcessingAlgorithm) -> str:
             "The results could not be written: {error}. Check the free disk space, your rights, "
             "and that no other program has the output open."
         ).format(error=str(error).strip().rstrip("."))
-    if message := refusals.worded(error, algorithm):
-        return message
+    if isinstance(error, OutlierError):
+        message = error.message(lambda setting: parameter_title(algorithm, setting.upper()))
+        return f"{message} {_tools_for(error)}".rstrip()
     QgsMessageLog.logMessage(redacted("".join(traceback.format_tb(error.__traceback__))), "Spatial Outliers")
     message = tr("Something unforeseen went wrong: {error}. Save the layer as a GeoPackage and try that.")
     return message.format(error=f"{type(error).__name__}: {error}")
+
+
+def _tools_for(error: OutlierError) -> str:
+    """How to follow the core's advice in QGIS."""
+    if isinstance(error, NotDegreesError):
+        return tr(
+            "Use “Assign projection” or “Swap X and Y coordinates”. For a table, set X_FIELD, Y_FIELD and CRS instead."
+        )
+    if isinstance(error, (LostPointsError, NoEllipsoidError)):
+        return tr("To set a CRS, use “Assign projection”, or for a table the parameter CRS.")
+    return ""

@@ -1,4 +1,4 @@
-"""What the core refuses: the errors, and the checks on settings that raise them."""
+"""What the core refuses, and the checks on settings. Each message names the cause and the remedy, in QGIS and Python."""
 
 from __future__ import annotations
 
@@ -6,11 +6,9 @@ from collections.abc import Collection
 from dataclasses import astuple, dataclass
 from math import inf
 from numbers import Real
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, Callable
 
-if TYPE_CHECKING:
-    pass
-
+from ..language import number, tr
 
 MAX_NEIGHBORS = 5_000
 
@@ -18,163 +16,186 @@ MAX_NEIGHBORS = 5_000
 class OutlierError(ValueError):
     """Base of every refusal; the message names the cause and the remedy."""
 
+    def message(self, title_of: Callable[[str], str]) -> str:
+        """The message for a front end, whose `title_of` gives its own name for a setting."""
+        return str(self)
+
 
 class InvalidArgumentError(OutlierError):
     """Points or settings that make no sense."""
 
 
-class _TemplatedError(OutlierError):
-    """Its dataclass fields fill in its message."""
+class TooLargeError(OutlierError):
+    """A job that is refused at once, because it would exhaust memory or patience."""
 
-    template: ClassVar[str]
+
+class _ErrorWithFacts(OutlierError):
+    """A dataclass, whose `message` is made from its fields."""
 
     def __str__(self) -> str:
-        return self.template.format(**vars(self))
+        return self.message(str)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), astuple(self)  # type: ignore[call-overload]
 
 
 @dataclass(eq=False)
-class SettingError(_TemplatedError, InvalidArgumentError):
+class SettingError(_ErrorWithFacts, InvalidArgumentError):
     name: str
     value: object
-    requirement: str
-    template = "{name} must be {requirement}, not {value!r}."
+    remedy: str
+
+    def message(self, title_of: Callable[[str], str]) -> str:
+        value = f"{self.value:g}" if isinstance(self.value, float) else self.value
+        cause = tr("{parameter} cannot be “{value}”.").format(parameter=title_of(self.name), value=value)
+        return f"{cause} {self.remedy}"
 
 
 @dataclass(eq=False)
-class TwoThresholdsError(_TemplatedError, InvalidArgumentError):
-    template = "Give a percent or a threshold, not both."
+class TwoThresholdsError(_ErrorWithFacts, InvalidArgumentError):
+    def message(self, title_of: Callable[[str], str]) -> str:
+        text = tr("{percent} and {threshold} both set the threshold. Clear one of them.")
+        return text.format(percent=title_of("percent"), threshold=title_of("threshold"))
 
 
 @dataclass(eq=False)
-class TooFewError(_TemplatedError):
+class TooFewError(_ErrorWithFacts):
     found: int
     needed: int
     locations: bool  # it is distinct locations that are too few, not points
-    layer: str = ""
+    layer: str = "points"
     most_neighbors: int = 0  # the largest k that would run on these points; 0 if none would
 
-    def __str__(self) -> str:
-        alternative = f", or at most {self.most_neighbors} neighbors" if self.most_neighbors else ""
-        return (
-            f"Too few {'distinct locations' if self.locations else 'points'}: found {self.found}, "
-            f"but these settings need {self.needed}. Use more data{alternative}."
-        )
+    def message(self, title_of: Callable[[str], str]) -> str:
+        if self.locations:
+            cause = tr(
+                "“{layer}” has too few distinct locations: {found}, where these settings need at least {needed}."
+            )
+        else:
+            cause = tr("“{layer}” has too few usable points: {found}, where these settings need at least {needed}.")
+        if self.most_neighbors:
+            remedy = tr("Set the number of neighbours to {most_neighbors} or less, or use a layer with more points.")
+        else:
+            remedy = tr("Use a layer with more points, and check its filter and selection.")
+        counts = {name: number(getattr(self, name)) for name in ("found", "needed", "most_neighbors")}
+        return f"{cause} {remedy}".format(layer=self.layer, **counts)
 
 
 @dataclass(eq=False)
-class TooLargeError(_TemplatedError):
-    points: int
-    neighbors: int
-    limit: int
-    template = (
-        "{points:,} points times {neighbors:,} neighbors is above the limit of {limit:,}. "
-        "Use fewer neighbors or split the data."
-    )
-
-
-@dataclass(eq=False)
-class TooManyCellsError(_TemplatedError):
-    columns: int
-    rows: int
-    limit: int
-    template = "{columns:,} by {rows:,} cells is above the limit of {limit:,}. Use larger cells."
-
-
-@dataclass(eq=False)
-class NoUsablePointsError(_TemplatedError, InvalidArgumentError):
-    layer: str
-    reasons: dict[int, int]  # how many rows have each Reason
-    template = "“{layer}” has no usable points. Check its geometries and its CRS."
-
-
-@dataclass(eq=False)
-class NotDegreesError(_TemplatedError, InvalidArgumentError):
+class NotDegreesError(_ErrorWithFacts, InvalidArgumentError):
     layer: str
     count: int
     x: float
     y: float
-    template = "{count} points of “{layer}”, such as ({x}, {y}), cannot be degrees. Check its CRS and its axis order."
+
+    def message(self, title_of: Callable[[str], str]) -> str:
+        return tr(
+            "The CRS of “{layer}” is in degrees, but {count} of its points, such as ({x}, {y}), cannot be a longitude "
+            "and a latitude. If they are metres or feet, set the right CRS; if the columns are swapped, swap them back."
+        ).format(layer=self.layer, count=number(self.count), x=self.x, y=self.y)
 
 
 @dataclass(eq=False)
-class LostPointsError(_TemplatedError, InvalidArgumentError):
+class LostPointsError(_ErrorWithFacts, InvalidArgumentError):
     layer: str
     count: int
     x: str
     y: str
-    template = (
-        "{count} points of “{layer}”, such as ({x}, {y}), are whole numbers that cannot be degrees. "
-        "They have lost their decimal points, or the CRS is wrong."
-    )
+
+    def message(self, title_of: Callable[[str], str]) -> str:
+        return tr(
+            "The coordinates of {count} records in “{layer}”, such as ({x}, {y}), are whole numbers that cannot be "
+            "degrees. They may have lost their decimal point, as happens in a spreadsheet that expects a decimal "
+            "comma: export the table again from its source. If they are metres or feet, set the right CRS."
+        ).format(layer=self.layer, count=number(self.count), x=self.x, y=self.y)
 
 
 @dataclass(eq=False)
-class UnmatchedPlacesError(_TemplatedError, InvalidArgumentError):
+class NoEllipsoidError(_ErrorWithFacts):
+    layer: str
+    compared: bool  # it is the other layer that calls for one, not the setting
+
+    def message(self, title_of: Callable[[str], str]) -> str:
+        if self.compared:
+            return tr(
+                "“{layer}” has no CRS that places it on the Earth, so it cannot be compared with the other "
+                "layer. Set its CRS."
+            ).format(layer=self.layer)
+        return tr(
+            "“{layer}” has no CRS that places it on the Earth, so distances cannot be measured on the "
+            "ellipsoid. Set its CRS, or choose planar distances."
+        ).format(layer=self.layer)
+
+
+@dataclass(eq=False)
+class UnmatchedPlacesError(_ErrorWithFacts, InvalidArgumentError):
     layer: str
     are_far: bool  # a column holds their names, but its records lie elsewhere
 
-    def __str__(self) -> str:
+    def message(self, title_of: Callable[[str], str]) -> str:
         if self.are_far:
-            return f"Few records lie at the places of “{self.layer}” that they name. Check the CRS of both."
-        return f"No column holds the names of the places in “{self.layer}”. Check that both spell them alike."
+            text = tr("Few records lie at the places of “{layer}” that they name. Check the CRS of both layers.")
+            return text.format(layer=self.layer)
+        return tr(
+            "No field of the records holds the names of the places in “{layer}”. Check that both spell them alike, "
+            "and check PLACES_FIELD and PLACE_FIELDS."
+        ).format(layer=self.layer)
 
 
 @dataclass(eq=False)
-class NoEllipsoidError(_TemplatedError):
-    layer: str
-    compared: bool  # it is the other layer that calls for one, not the setting
-    template = "“{layer}” has no CRS that places it on the Earth. Give it one."
-
-
-@dataclass(eq=False)
-class HeightsInDegreesError(_TemplatedError):
-    layer: str
-    template = "Planar distances in “{layer}” are degrees, which do not mix with heights. Choose automatic distances."
-
-
-@dataclass(eq=False)
-class EmptyAreaError(_TemplatedError):
+class EmptyAreaError(_ErrorWithFacts):
     layer: str
     is_hull: bool  # no area was given, and the points enclose none
 
-    def __str__(self) -> str:
-        remedy = "Give an area." if self.is_hull else "Check its polygons and its CRS."
-        return f"“{self.layer}” encloses no area. {remedy}"
+    def message(self, title_of: Callable[[str], str]) -> str:
+        if self.is_hull:
+            return tr(
+                "The points of “{layer}” enclose no area, because they lie on one spot or one line. "
+                "Give the polygons that new sites may lie in as AREA."
+            ).format(layer=self.layer)
+        text = tr("“{layer}” covers no area. Choose a layer with polygons, and check its filter, selection and CRS.")
+        return text.format(layer=self.layer)
 
 
 @dataclass(eq=False)
-class WeightsError(_TemplatedError):
+class WeightsError(_ErrorWithFacts):
     layer: str
     impossible: int  # how many are negative or infinite
-    template = "The weights of “{layer}” must be finite and not negative, and at least one must be above 0."
+
+    def message(self, title_of: Callable[[str], str]) -> str:
+        if self.impossible:
+            return tr(
+                "“{layer}” has weights that are negative or infinite: {impossible}. "
+                "Correct them, or choose another field."
+            ).format(layer=self.layer, impossible=number(self.impossible))
+        text = tr("No usable point of “{layer}” has a weight above 0. Choose a field that holds numbers, or none.")
+        return text.format(layer=self.layer)
 
 
-def check_whole(name: str, value: object, least: int, most: int) -> None:
-    if not isinstance(value, Real) or not least <= float(value) <= most or float(value) % 1:
-        raise SettingError(name, value, f"a whole number from {least} to {most}")
+def is_whole_between(value: object, least: int, most: int) -> bool:
+    return isinstance(value, Real) and least <= float(value) <= most and float(value).is_integer()
 
 
 def check_neighbors(neighbors: object, least: int) -> None:
-    check_whole("neighbors", neighbors, least, MAX_NEIGHBORS)
+    if not is_whole_between(neighbors, least, MAX_NEIGHBORS):
+        remedy = tr("Give a whole number of at least {least}. The limit is {limit}.")
+        raise SettingError("neighbors", neighbors, remedy.format(least=number(least), limit=number(MAX_NEIGHBORS)))
 
 
 def check_threshold(percent: float | None, threshold: float | None) -> None:
     if percent is not None and threshold is not None:
         raise TwoThresholdsError
     if percent is not None and not (isinstance(percent, Real) and 0 < percent <= 50):
-        raise SettingError("percent", percent, "above 0 and at most 50")
+        raise SettingError("percent", percent, tr("Give a value above 0 and at most 50, or leave it empty."))
     if threshold is not None:
         check_not_negative("threshold", threshold)
 
 
 def check_not_negative(name: str, value: float) -> None:
     if not (isinstance(value, Real) and 0 <= value < inf):
-        raise SettingError(name, value, "a finite number of at least 0")
+        raise SettingError(name, value, tr("Give a value of at least 0, or leave it empty."))
 
 
 def check_choice(name: str, value: str, choices: Collection[str]) -> None:
-    if value not in choices:
-        raise SettingError(name, value, f"one of {', '.join(map(repr, choices))}")
+    if value not in choices:  # only Python can get here, so the remedy is not translated
+        raise SettingError(name, value, f"Give one of {', '.join(map(repr, choices))}.")

@@ -8,7 +8,8 @@ from typing import Callable
 
 import numpy as np
 
-from .errors import TooManyCellsError
+from ..language import number, tr
+from .errors import TooLargeError
 from .neighbors.kdtree import cells_by_tile
 from .progress import slices
 from .records import Records
@@ -111,7 +112,12 @@ class Surface:
             box = _with_margin(_box_around(xy, width), crs, width)
         grid = Grid.covering(*box, cell)
         if grid.columns * grid.rows > MAX_RASTER_CELLS:
-            raise TooManyCellsError(grid.columns, grid.rows, MAX_RASTER_CELLS)
+            text = tr(
+                "The raster would have {columns} by {rows} cells, and the limit is {limit} cells. Set a larger cell "
+                "size (it is in the units of the layer's CRS) or a smaller extent, or leave the cell size empty."
+            )
+            limit = number(MAX_RASTER_CELLS)
+            raise TooLargeError(text.format(columns=number(grid.columns), rows=number(grid.rows), limit=limit))
         return cls(grid, crs, width)
 
     def scores(

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..language import tr
 from . import progress
-from .errors import HeightsInDegreesError, NoEllipsoidError, check_choice
+from .errors import NoEllipsoidError, OutlierError, check_choice
 from .records import Frozen, Reason, Records
 from .space.geodesy import Ellipsoid
 from .space.geometry import Shapes
@@ -148,4 +149,7 @@ def _check_measurable(records: Records, reference: Records | None, distances: st
             raise NoEllipsoidError(layer.name, compared=distances != "ellipsoid")
     fitted = reference or records
     if fitted.crs.is_geographic and distances == "planar" and fitted.coordinates.shape[1] == 3:
-        raise HeightsInDegreesError(fitted.name)
+        text = tr(
+            "Planar distances in “{layer}” are degrees, which do not mix with heights. Choose automatic distances."
+        )
+        raise OutlierError(text.format(layer=fitted.name))

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from ..language import number, tr
-from .errors import NotDegreesError, NoUsablePointsError
+from .errors import InvalidArgumentError, NotDegreesError
 from .sorting import rows_by_label
 from .space.geodesy import is_on_globe
 from .space.geometry import MAX_COORDINATE, Places, Shapes, inner_points
@@ -106,7 +106,8 @@ class Records(Frozen):
 
     def check_any_usable(self) -> None:
         if not self.usable.any():
-            raise NoUsablePointsError(self.name, tally(self.reasons))
+            text = tr("“{layer}” has no usable points: {reasons}. Check its coordinates and its CRS.")
+            raise InvalidArgumentError(text.format(layer=self.name, reasons=tally_text(self.reasons)))
 
     def check_degrees(self) -> None:
         """Refuse a CRS in degrees if most rows, and most locations, are off the globe: they must be metres or feet.
@@ -162,11 +163,6 @@ def located(shapes: Shapes, crs: Crs) -> tuple[np.ndarray, np.ndarray]:
     return inner_points(shapes.only_rows(~is_multipoint), crs), reasons.astype(np.uint8)
 
 
-def tally(reasons: np.ndarray) -> dict[int, int]:
-    """How many rows have each reason."""
-    return {reason: count for reason, count in enumerate(np.bincount(reasons).tolist()) if reason and count}
-
-
 def _numbers(labels: Sequence[Hashable], among: Sequence[Hashable]) -> np.ndarray:
     """Where each of the labels stands among the others."""
     number_of = {label_key(label): number for number, label in enumerate(among)}
@@ -179,10 +175,12 @@ def reason_texts(reasons: np.ndarray) -> np.ndarray:
     return np.array([wording.get(reason) for reason in Reason], object)[reasons]
 
 
-def tally_text(tally: dict[int, int]) -> str:
-    """Each Reason in words, with its number of rows."""
-    wording = _wording_of_reasons()
-    return "; ".join(f"{wording[reason]} ({number(count)})" for reason, count in tally.items())
+def tally_text(reasons: np.ndarray) -> str:
+    """Each Reason that occurs, in words, with its number of rows."""
+    counts = np.bincount(reasons, minlength=len(Reason)).tolist()
+    return "; ".join(
+        f"{text} ({number(counts[reason])})" for reason, text in _wording_of_reasons().items() if counts[reason]
+    )
 
 
 def _wording_of_reasons() -> dict[int, str]:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from ...language import number, tr
 from .. import progress
 from ..errors import TooFewError, TooLargeError
 from ..neighbors.index import NeighborIndex, index_of
@@ -144,7 +145,12 @@ def largest_k(detector: Detector, points: int) -> int:
     """The largest k that the detector would try. Refuses a job that is too large."""
     k = max(detector.rule(points).ks)
     if points * k > MAX_POINTS_TIMES_NEIGHBORS:
-        raise TooLargeError(points, k, MAX_POINTS_TIMES_NEIGHBORS)
+        text = tr(
+            "{points} points with {neighbors} neighbours each is too much: points times neighbours may be at most "
+            "{limit}. Set fewer neighbours, or split the layer."
+        )
+        limit = number(MAX_POINTS_TIMES_NEIGHBORS)
+        raise TooLargeError(text.format(points=number(points), neighbors=number(k), limit=limit))
     return k
 
 

@@ -7,9 +7,10 @@ from typing import Callable, Optional
 
 import numpy as np
 
+from ...language import number, tr
 from .. import progress
 from ..columns import Column, counted, measured
-from ..errors import EmptyAreaError, check_choice, check_whole
+from ..errors import EmptyAreaError, SettingError, check_choice, is_whole_between
 from ..placement import place
 from ..records import Frozen, Records
 from ..space.area import Area
@@ -57,7 +58,9 @@ class Plan(Frozen):
 
 
 def check_count(count: object) -> None:
-    check_whole("count", count, 1, MAX_NEW_SITES)
+    if not is_whole_between(count, 1, MAX_NEW_SITES):
+        remedy = tr("Give a whole number from 1 to {most_sites}.").format(most_sites=number(MAX_NEW_SITES))
+        raise SettingError("count", count, remedy)
 
 
 def plan_sites(

@@ -90,4 +90,4 @@ def _mean_diameter(ellipsoid: Ellipsoid) -> float:
 
 def check_ellipsoid(ellipsoid: object) -> None:
     if ellipsoid is not None and not isinstance(ellipsoid, Ellipsoid):
-        raise SettingError("ellipsoid", ellipsoid, "WGS84 or another Ellipsoid object")
+        raise SettingError("ellipsoid", ellipsoid, "Give WGS84 or another Ellipsoid object.")

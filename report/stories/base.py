@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from ...core.detection import Detection
-from ...core.records import Records, tally, tally_text
+from ...core.records import Records, tally_text
 from ...core.space.geodesy import is_on_globe
 from ...core.space.metric import Crs, Metric
 from ...language import number, tr
@@ -143,7 +143,7 @@ def crs_cautions(metric: Metric, crs: Crs, coordinates: np.ndarray) -> Iterator[
 def left_out(records: Records, sentence: str) -> Iterator[str]:
     """The sentence, with its {layer} and {reasons} filled in, if any record is unusable."""
     if not records.usable.all():
-        yield sentence.format(layer=records.name, reasons=tally_text(tally(records.reasons)))
+        yield sentence.format(layer=records.name, reasons=tally_text(records.reasons))
 
 
 def how_measured(metrics: Sequence[Metric]) -> str:

@@ -32,13 +32,13 @@ both = pytest.mark.parametrize("detect", [local_outliers, global_outliers])
 @pytest.mark.parametrize(
     ("points", "options", "error", "message"),
     [
-        (np.ones((6, 2)), {}, TooFewError, "Too few distinct locations"),
-        (np.empty((0, 2)), {}, TooFewError, "Too few points"),
-        (on_line(B), {"neighbors": 5}, TooFewError, "need 6"),
+        (np.ones((6, 2)), {}, TooFewError, "too few distinct locations"),
+        (np.empty((0, 2)), {}, TooFewError, "too few usable points"),
+        (on_line(B), {"neighbors": 5}, TooFewError, "need at least 6"),
         (B, {}, InvalidArgumentError, "shape"),
         ([["a", "b"]], {}, InvalidArgumentError, "numbers"),
         (np.full((9, 2), np.nan), {}, InvalidArgumentError, "no usable points"),
-        (on_line(B) + 500, {"ellipsoid": WGS84}, InvalidArgumentError, "cannot be degrees"),
+        (on_line(B) + 500, {"ellipsoid": WGS84}, InvalidArgumentError, "cannot be a longitude"),
         (on_line(B), {"groups": "ab"}, InvalidArgumentError, "no column 'ab'. Give the values"),
         (on_line(B), {"groups": [1, 2]}, InvalidArgumentError, "each of the 5 points"),
         (on_line(B), {"groups": [{1}] * 5}, InvalidArgumentError, "single value"),
@@ -48,13 +48,13 @@ both = pytest.mark.parametrize("detect", [local_outliers, global_outliers])
         (on_line(B), {"distances": "taxi"}, InvalidArgumentError, "'planar'"),
         (on_line(B), {"neighbors": 2.5}, InvalidArgumentError, "whole number"),
         (on_line(B), {"neighbors": 0}, InvalidArgumentError, "whole number"),
-        (on_line(B), {"neighbors": 5001}, InvalidArgumentError, "to 5000"),
+        (on_line(B), {"neighbors": 5001}, InvalidArgumentError, "limit is 5,000"),
         (on_line(B), {"percent": 0}, InvalidArgumentError, "above 0"),
         (on_line(B), {"percent": 51}, InvalidArgumentError, "at most 50"),
-        (on_line(B), {"threshold": np.nan}, InvalidArgumentError, "finite"),
-        (on_line(B), {"percent": 5, "threshold": 2}, InvalidArgumentError, "not both"),
+        (on_line(B), {"threshold": np.nan}, InvalidArgumentError, "“nan”. Give a value of at least 0"),
+        (on_line(B), {"percent": 5, "threshold": 2}, InvalidArgumentError, "Clear one"),
         (on_line(B), {"coincident": "merge"}, InvalidArgumentError, "'features', 'locations'"),
-        (np.zeros((400_000, 2)), {"neighbors": 5000}, TooLargeError, "limit"),
+        (np.zeros((400_000, 2)), {"neighbors": 5000}, TooLargeError, "too much"),
     ],
 )
 def test_refusals_name_the_cause(detect, points, options, error, message):
@@ -77,12 +77,12 @@ def test_fewer_neighbors_are_advised_exactly_where_they_help(detect, coincident,
         detect(on_line(xs), 20, coincident=coincident, **options)
     most = max(filter(runs, range(1, 20)), default=0)
     assert refusal.value.most_neighbors == most
-    assert ("neighbors" in str(refusal.value)) == (most > 0)
+    assert ("neighbours" in str(refusal.value)) == (most > 0)
 
 
 @pytest.mark.parametrize(
     "function",
-    [*filter(inspect.isfunction, vars(core).values()), core.Result.score, report.plot, report.save],
+    [*filter(inspect.isfunction, dict(inspect.getmembers(core)).values()), core.Result.score, report.plot, report.save],
     ids=lambda function: function.__name__,
 )
 def test_help_tells_every_argument(function):

@@ -131,7 +131,7 @@ def test_the_input_is_left_alone(trees):
         (lambda trees: global_outliers(trees, groups="kind", reference=trees.geometry), "“reference” has no column"),
         (lambda trees: global_outliers(trees, groups=trees.kind.reset_index(drop=True)), "index of groups"),
         (lambda trees: global_outliers(trees.to_crs(4978)), "geocentric"),
-        (lambda trees: global_outliers(trees.set_crs(4326, allow_override=True)), "cannot be degrees"),
+        (lambda trees: global_outliers(trees.set_crs(4326, allow_override=True)), "cannot be a longitude"),
         (lambda trees: global_outliers(trees, reference=series(on_line(B), "IAU_2015:49900")), "Give both the same"),
         (lambda trees: global_outliers(pd.DataFrame(trees)), "two or three columns of numbers"),
     ],

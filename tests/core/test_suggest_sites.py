@@ -60,7 +60,7 @@ def test_no_site_that_helps_gives_an_empty_frame():
         ({"demand": CORNERS, "weights": list("abcd")}, "one number for each point"),
         ({"demand": CORNERS, "weights": [1]}, "each of the 4 points"),
         ({"demand": CORNERS[:0]}, "no usable points"),
-        ({"area": shapely.Point(0, 0)}, "encloses no area"),
+        ({"area": shapely.Point(0, 0)}, "covers no area"),
         ({"area": gpd.GeoSeries([STRIP], crs=32633)}, "no CRS"),
         ({"count": 0}, "whole number"),
     ],

@@ -110,7 +110,7 @@ def test_a_layer_with_hardly_a_record_on_the_globe_is_refused():
         find([(0, 0)] * 9 + town(50, (500_000, 5_000_000), 900).tolist())
     with pytest.raises(NotDegreesError):
         find(town(20, MILDURA)[:, ::-1])
-    with pytest.raises(LostPointsError, match="lost their decimal points"):
+    with pytest.raises(LostPointsError, match="lost their decimal point"):
         find((town(50) * 1e5).round())
 
 

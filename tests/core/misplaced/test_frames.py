@@ -55,5 +55,5 @@ def test_places_in_another_crs(shops):
     shops.loc[1, ["state", "zone", "geometry"]] = ["S0", 1.0, shapely.Point(22.2, 41.0123)]  # just across the border
     assert flagged(misplaced_records(shops)) == [0]
     assert flagged(misplaced_records(shops[["state", "geometry"]], places=states.to_crs(3857))) == [0, 1]
-    with pytest.raises(InvalidArgumentError, match="No column holds"):
+    with pytest.raises(InvalidArgumentError, match="No field of the records holds"):
         misplaced_records(shops[["state", "geometry"]], places=states, places_field="id")

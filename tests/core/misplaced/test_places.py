@@ -233,7 +233,7 @@ def test_named_points_allow_for_the_size_of_a_town():
     xy[:3] = xy[3:6] + 0.01
     places = gazetteer(names, list(map(Point, centres)))
     assert causes(find(xy, columns={"city": names}, gazetteers=places)) == first(3, "elsewhere")
-    with pytest.raises(UnmatchedPlacesError, match="No column holds"):
+    with pytest.raises(UnmatchedPlacesError, match="No field of the records holds"):
         find(xy, columns={"city": ["Other"] * 200}, gazetteers=places)
     with pytest.raises(UnmatchedPlacesError, match="Check the CRS"):
         find(xy + 30 * np.array([1, 0]), columns={"city": names}, gazetteers=places)
