@@ -5,7 +5,7 @@ from __future__ import annotations
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__all__ = ["contents", "misplaced", "outliers", "refusals", "setup", "siting", "steps", "stories", "styles"]
+__all__ = ["contents", "misplaced", "outliers", "setup", "siting", "steps", "stories", "styles"]
 
 
 class _LazyModule:
@@ -21,7 +21,7 @@ class _LazyModule:
 if TYPE_CHECKING:
     from ..core import misplaced, outliers, siting
     from ..report import stories
-    from . import contents, refusals, steps, styles
+    from . import contents, steps, styles
     from .parameters import setup
 else:
     misplaced = _LazyModule("..core.misplaced")
@@ -29,7 +29,6 @@ else:
     siting = _LazyModule("..core.siting")
     stories = _LazyModule("..report.stories")
     contents = _LazyModule(".contents")
-    refusals = _LazyModule(".refusals")
     setup = _LazyModule(".parameters.setup")
     steps = _LazyModule(".steps")
     styles = _LazyModule(".styles")
