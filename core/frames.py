@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Callable, cast
 
 import numpy as np
 
+from .column_types import holds_words
 from .errors import (
     InvalidArgumentError,
 )
@@ -301,12 +302,7 @@ def _holds_numbers(column: Any) -> bool:
 
 
 def _holds_words(column: Any) -> bool:
-    """Text, or whole numbers such as postcodes."""
-    if str(column.name).startswith(OURS) or column.dtype.kind not in "OUiuf":
-        return False
-    return all(
-        type(value) in (str, int) or (isinstance(value, float) and value.is_integer()) for value in _sample(column)
-    )
+    return not str(column.name).startswith(OURS) and column.dtype.kind in "OUiuf" and holds_words(_sample(column))
 
 
 def _text_column(column: Any) -> TextColumn:

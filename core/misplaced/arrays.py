@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from math import ceil
 
 import numpy as np
+
+from ..sorting import quantile
 
 
 def groups_by_size(groups: np.ndarray) -> Iterator[np.ndarray]:
@@ -15,18 +16,11 @@ def groups_by_size(groups: np.ndarray) -> Iterator[np.ndarray]:
         yield starts[sizes == size, None] + np.arange(size)
 
 
-def quantile(values: np.ndarray, share: float) -> np.ndarray:
-    """The quantile of each row. It is the lower of two values, never a blend with a wild one."""
-    index = int(share * (values.shape[1] - 1))
-    return np.partition(values, index, axis=1)[:, index]
-
-
 def quantiles(values: np.ndarray, groups: np.ndarray, group_count: int, share: float) -> np.ndarray:
     """The quantile of each of the sorted `groups`, the higher of two values; NaN for a group without rows."""
-    found = np.full((group_count, *values.shape[1:]), np.nan)
+    found = np.full(group_count, np.nan)
     for rows in groups_by_size(groups):
-        index = ceil(share * (rows.shape[1] - 1))
-        found[groups[rows[:, 0]]] = np.partition(values.take(rows, axis=0), index, axis=1)[:, index]
+        found[groups[rows[:, 0]]] = quantile(values.take(rows), share, "higher")
     return found
 
 

@@ -11,6 +11,7 @@ from typing import Protocol
 import numpy as np
 
 from .. import progress
+from ..sorting import quantile
 from ..space.geodesy import Ellipsoid, cartesian, on_ground
 from ..space.geometry import Shapes
 from .models import Model
@@ -151,15 +152,8 @@ def given_rule(k: int, percent: float | None, threshold: float | None) -> Fixed 
 
 
 def quartiles(ascending: np.ndarray) -> tuple[float, float]:
-    """Q1 and Q3, linearly interpolated. On a small group, np.quantile takes longer than the scoring."""
-
-    def at(share: float) -> float:
-        position = share * (len(ascending) - 1)
-        low = ascending[floor(position)]
-        high = ascending[ceil(position)]
-        return float(low + position % 1 * (high - low))
-
-    return at(0.25), at(0.75)
+    first, third = (float(quantile(ascending, share, "linear", is_sorted=True)) for share in (0.25, 0.75))
+    return first, third
 
 
 def count_for_percent(total: int, percent: float) -> int:

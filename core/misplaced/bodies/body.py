@@ -10,7 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import groups_by_size, quantile
+from ...sorting import quantile
+from ..arrays import groups_by_size
 from ..spots import FEWEST, Spots
 from .linkage import Linkage, gaps
 

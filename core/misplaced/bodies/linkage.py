@@ -8,8 +8,8 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
 from ... import progress
-from ...sorting import distinct_keys
-from ..arrays import groups_by_size, lengths, quantile
+from ...sorting import distinct_keys, quantile
+from ..arrays import groups_by_size, lengths
 from ..spots import Spots
 
 # Cells across a group's median radius. Farther out, they double in size whenever the distance does.

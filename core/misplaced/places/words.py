@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ....language import without_accents
+from ...column_types import heading_words
 from ...records import plain_value
 
 # Headings, in the main European languages and without accents. A * stands for any further letters.
@@ -83,9 +84,8 @@ def may_name_places(heading: str) -> bool:
 
 
 def _has_word(heading: str, among: str) -> bool:
-    words = folded(re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z])(?=\d)", " ", heading)).split()
     pattern = "|".join(among.split()).replace("*", r"\w*")
-    return any(re.fullmatch(pattern, word) for word in words)
+    return any(re.fullmatch(pattern, word) for word in heading_words(heading))
 
 
 def text_of(value: Any) -> str:
