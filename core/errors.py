@@ -1,4 +1,4 @@
-"""What the core refuses, and the checks on settings. Each message names the cause and the remedy, in QGIS and Python."""
+"""What the core refuses, and the checks on settings. QGIS and Python show the same message."""
 
 from __future__ import annotations
 
@@ -29,8 +29,8 @@ class TooLargeError(OutlierError):
     """A job that is refused at once, because it would exhaust memory or patience."""
 
 
-class _ErrorWithFacts(OutlierError):
-    """A dataclass, whose `message` is made from its fields."""
+class _DataclassError(OutlierError):
+    """An error whose `message` is made from its fields."""
 
     def __str__(self) -> str:
         return self.message(str)
@@ -40,7 +40,7 @@ class _ErrorWithFacts(OutlierError):
 
 
 @dataclass(eq=False)
-class SettingError(_ErrorWithFacts, InvalidArgumentError):
+class SettingError(_DataclassError, InvalidArgumentError):
     name: str
     value: object
     remedy: str
@@ -52,14 +52,14 @@ class SettingError(_ErrorWithFacts, InvalidArgumentError):
 
 
 @dataclass(eq=False)
-class TwoThresholdsError(_ErrorWithFacts, InvalidArgumentError):
+class TwoThresholdsError(_DataclassError, InvalidArgumentError):
     def message(self, title_of: Callable[[str], str]) -> str:
         text = tr("{percent} and {threshold} both set the threshold. Clear one of them.")
         return text.format(percent=title_of("percent"), threshold=title_of("threshold"))
 
 
 @dataclass(eq=False)
-class TooFewError(_ErrorWithFacts):
+class TooFewError(_DataclassError):
     found: int
     needed: int
     locations: bool  # it is distinct locations that are too few, not points
@@ -82,7 +82,7 @@ class TooFewError(_ErrorWithFacts):
 
 
 @dataclass(eq=False)
-class NotDegreesError(_ErrorWithFacts, InvalidArgumentError):
+class NotDegreesError(_DataclassError, InvalidArgumentError):
     layer: str
     count: int
     x: float
@@ -96,7 +96,7 @@ class NotDegreesError(_ErrorWithFacts, InvalidArgumentError):
 
 
 @dataclass(eq=False)
-class LostPointsError(_ErrorWithFacts, InvalidArgumentError):
+class LostPointsError(_DataclassError, InvalidArgumentError):
     layer: str
     count: int
     x: str
@@ -111,7 +111,7 @@ class LostPointsError(_ErrorWithFacts, InvalidArgumentError):
 
 
 @dataclass(eq=False)
-class NoEllipsoidError(_ErrorWithFacts):
+class NoEllipsoidError(_DataclassError):
     layer: str
     compared: bool  # it is the other layer that calls for one, not the setting
 
@@ -128,7 +128,7 @@ class NoEllipsoidError(_ErrorWithFacts):
 
 
 @dataclass(eq=False)
-class UnmatchedPlacesError(_ErrorWithFacts, InvalidArgumentError):
+class UnmatchedPlacesError(_DataclassError, InvalidArgumentError):
     layer: str
     are_far: bool  # a column holds their names, but its records lie elsewhere
 
@@ -143,7 +143,7 @@ class UnmatchedPlacesError(_ErrorWithFacts, InvalidArgumentError):
 
 
 @dataclass(eq=False)
-class EmptyAreaError(_ErrorWithFacts):
+class EmptyAreaError(_DataclassError):
     layer: str
     is_hull: bool  # no area was given, and the points enclose none
 
@@ -158,7 +158,7 @@ class EmptyAreaError(_ErrorWithFacts):
 
 
 @dataclass(eq=False)
-class WeightsError(_ErrorWithFacts):
+class WeightsError(_DataclassError):
     layer: str
     impossible: int  # how many are negative or infinite
 

@@ -1,8 +1,6 @@
 """A result as a map and as an HTML page, without QGIS. Both need matplotlib: install spatial-outliers[report].
 
-To read the code, start at `stories`: a *story* is the outcome of a run in sentences. `pages` sets a story as HTML,
-with `charts`. The *host* is the program that ran the analysis, QGIS or `notebook`. It supplies the records' names,
-and a *backdrop*, such as the land, for the *view* that each map shows.
+To read the code, start at `summary`, which puts the outcome of a run into sentences, and at `pages.render`.
 """
 
 # QGIS imports this package when it starts, so whatever needs numpy is imported inside the functions.

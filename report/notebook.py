@@ -11,61 +11,62 @@ from matplotlib.axes import Axes
 from ..core import InvalidArgumentError, LocalDetector, MisplacedResult, Result, SitesResult
 from ..core.frames import by_row
 from ..core.records import Records, label_text, plain_value
-from .charts.map import Map
-from .charts.sites import draw_after
-from .charts.verdicts import draw_misplaced, draw_outliers
-from .host import Backdrop, Host
-from .pages import render
-from .stories import GlobalStory, LocalStory, MisplacedStory, Names, ScoreStory, SitesStory
-from .views import views_of
+from .basemap import Basemap
+from .drawings import draw_after, draw_misplaced, draw_outliers
+from .map import Map
+from .misplaced_summary import MisplacedSummary
+from .outlier_summary import GlobalSummary, LocalSummary, OutlierSummary
+from .pages import RunInfo, render
+from .sites_summary import SitesSummary
+from .summary import Names
 
 AnyResult = Union[Result, MisplacedResult, SitesResult]
-AnyStory = Union[ScoreStory, MisplacedStory, SitesStory]
+AnySummary = Union[OutlierSummary, MisplacedSummary, SitesSummary]
 
 
 def draw(result: AnyResult, axes: Axes | None) -> Axes:
-    story = _story(result, "")
-    views = views_of(story)
+    summary = _summary(result, "")
+    views = summary.views()
     if not views:
         raise InvalidArgumentError("No point was judged, so there is nothing to draw. The result's notes say why.")
     if axes is None:
         from matplotlib import pyplot  # only its figures show in a notebook
 
         axes = pyplot.figure(figsize=(8, 5), constrained_layout=True).add_subplot()
-    chart = Map(Backdrop(views[-1]), axes)
-    if isinstance(story, SitesStory):
-        draw_after(chart, story.plan)
-    elif isinstance(story, ScoreStory):
-        draw_outliers(chart, story.detection, story.listed_rows())
+    chart = Map(Basemap(views[-1]), axes)
+    if isinstance(summary, SitesSummary):
+        draw_after(chart, summary.plan)
+    elif isinstance(summary, OutlierSummary):
+        draw_outliers(chart, summary.detection, summary.listed_rows())
     else:
-        draw_misplaced(chart, story.detection, story.listed_rows())
+        draw_misplaced(chart, summary.detection, summary.listed_rows())
     axes.legend(loc="best")  # above the axes, as in the report, it would lie on a title
     return axes
 
 
 def page(result: AnyResult, name: str, labels: Any) -> str:
-    story = _story(result, name)
-    backdrops = [Backdrop(view) for view in views_of(story)]  # the world map belongs to QGIS
-    return render(story, Host(f"Python {python_version()}", _names(story, result.index, labels), backdrops))
+    summary = _summary(result, name)
+    basemaps = [Basemap(view) for view in summary.views()]  # the world map belongs to QGIS
+    return render(summary, RunInfo(f"Python {python_version()}", _names(summary, result.index, labels), basemaps))
 
 
-def _story(result: AnyResult, name: str) -> AnyStory:
+def _summary(result: AnyResult, name: str) -> AnySummary:
     def renamed(records: Records) -> Records:
         return replace(records, name=name or records.name)
 
     if isinstance(result, SitesResult):
-        return SitesStory(replace(result.plan, existing=renamed(result.plan.existing)))
+        return SitesSummary(replace(result.plan, existing=renamed(result.plan.existing)))
     if isinstance(result, MisplacedResult):
-        return MisplacedStory(replace(result.detection, records=renamed(result.detection.records)))
+        return MisplacedSummary(replace(result.detection, records=renamed(result.detection.records)))
     if isinstance(result, Result):
         found = replace(result.detection, records=renamed(result.detection.records))
-        return LocalStory(found) if isinstance(found.detector, LocalDetector) else GlobalStory(found)
+        return LocalSummary(found) if isinstance(found.detector, LocalDetector) else GlobalSummary(found)
     raise InvalidArgumentError(f"Give the result of a function in spatial_outliers.core, not {type(result)}.")
 
 
-def _names(story: AnyStory, index: Any, given: Any) -> Names:
+def _names(summary: AnySummary, index: Any, given: Any) -> Names:
     """The names that the caller gave, or else the input's index, or else the rows' positions."""
-    records = story.plan.candidates if isinstance(story, SitesStory) else story.detection.records
+    records = summary.plan.candidates if isinstance(summary, SitesSummary) else summary.detection.records
     if records is None:
         return Names("", {})
     if given is None:
@@ -74,4 +75,4 @@ def _names(story: AnyStory, index: Any, given: Any) -> Names:
     else:
         names = by_row(given, index, len(records), "labels")
         heading = getattr(given, "name", None) or "Label"
-    return Names(str(heading), {row: label_text(plain_value(names[row])) for row in story.listed_rows().tolist()})
+    return Names(str(heading), {row: label_text(plain_value(names[row])) for row in summary.listed_rows().tolist()})

@@ -1,4 +1,13 @@
-"""The colours that the map and the report share."""
+"""The colours that QGIS's layers and the report share. The raster is cool below the threshold, and orange above it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Callable
+
+import numpy as np
+
+from ..language import tr
 
 ORANGE = "#f07d00"
 DARK_ORANGE = "#5c3000"
@@ -7,3 +16,42 @@ LIGHT_GREY = "#c4c4c4"
 NOT_JUDGED = "#6f8fb0"
 INK = "#222222"
 BLUE = "#2166ac"
+
+# The lowest, the middle and the highest colour on each side. All are lighter than the dots that lie on them.
+BELOW = ("#f7fbff", "#bdd3e6", "#7f9fc4")
+ABOVE = ("#fff0d6", "#ffc98f", "#f59a4a")
+
+
+@dataclass(frozen=True)
+class Stop:
+    score: float
+    colour: str
+    label: str
+    is_step: bool = False  # whether the colour jumps to it from the stop before
+
+
+def ramp_stops(sample: np.ndarray, threshold: float, text: Callable[[float], str]) -> list[Stop]:
+    """`sample` holds scores from all over the raster. `text` writes a score with its unit.
+
+    The middle colour of each side goes to the median of its cells, so that no colour can cover nearly all of them.
+    """
+    below = sample[sample < threshold]
+    above = sample[sample > threshold]
+    just_above = float(np.nextafter(np.float32(threshold), np.float32(np.inf)))
+    stops = [
+        Stop(threshold, BELOW[2], tr("Threshold: {value}").format(value=text(threshold))),
+        Stop(just_above, ABOVE[0], tr("Outlier: above {threshold}").format(threshold=text(threshold)), is_step=True),
+    ]
+
+    def add_stop(cells: np.ndarray, quantile: float, colour: str) -> None:
+        score = float(np.quantile(cells, quantile)) if len(cells) else threshold
+        if all(score != stop.score for stop in stops):
+            stops.append(Stop(score, colour, text(float(f"{score:.3g}"))))
+
+    add_stop(below, 0, BELOW[0])
+    add_stop(below, 0.5, BELOW[1])
+    add_stop(above, 1, ABOVE[2])
+    add_stop(above, 0.5, ABOVE[1])
+    if not len(above):  # the threshold may lie far beyond every cell
+        add_stop(below, 1, BELOW[2])
+    return sorted(stops, key=lambda stop: stop.score)

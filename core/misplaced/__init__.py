@@ -15,7 +15,7 @@ from .detector import MisplacedDetector, find_misplaced
 from .places.background import Background
 from .places.gazetteer import Gazetteer, PlaceShapes, WorldMap
 from .places.words import TextColumn, may_name_places
-from .result import Misplaced
+from .result import Misplaced, sentence
 
 __all__ = [
     "Background",
@@ -28,4 +28,5 @@ __all__ = [
     "WorldMap",
     "find_misplaced",
     "may_name_places",
+    "sentence",
 ]

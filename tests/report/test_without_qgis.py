@@ -18,7 +18,8 @@ def import_all(package):
 
 import_all("spatial_outliers.core")
 assert not {"spatial_outliers.report", "matplotlib"} & set(sys.modules)
-import_all("spatial_outliers.report.stories")
+for algorithm in ("outlier", "misplaced", "sites"):
+    import_module(f"spatial_outliers.report.{algorithm}_summary")
 assert "matplotlib" not in sys.modules
 import_all("spatial_outliers.report")
 
@@ -29,12 +30,11 @@ from spatial_outliers.core.outliers import find_outliers
 from spatial_outliers.core.outliers import place_groups
 from spatial_outliers.core.space.metric import Crs
 from spatial_outliers.core.records import Records
-from spatial_outliers.report.stories.global_outliers import GlobalStory
+from spatial_outliers.report.outlier_summary import GlobalSummary
 from spatial_outliers.language import set_translator
-from spatial_outliers.report.host import Backdrop, Host
-from spatial_outliers.report.stories import Names
-from spatial_outliers.report.pages import render
-from spatial_outliers.report.views import views_of
+from spatial_outliers.report.basemap import Basemap
+from spatial_outliers.report.summary import Names
+from spatial_outliers.report.pages import RunInfo, render
 
 xy = np.array([(x, 0.0) for x in (0, 1, 3, 7, 20)])
 points = Records.of(xy, crs=Crs("WGS 84", "wkt", ellipsoid=WGS84), name="wells")
@@ -42,10 +42,10 @@ frames = place_groups(points, None, "automatic", lambda xy, *_: xy)
 detection = pickle.loads(pickle.dumps(find_outliers(GlobalDetector(), points, frames)))
 set_translator(lambda text: text.replace("Global", "Remote"))
 island = [np.array([(0, 0), (9, 0), (9, 9)])]
-story = GlobalStory(detection)
-names = Names("Name", {row: f"well {row}" for row in story.listed_rows().tolist()})
-host = pickle.loads(pickle.dumps(Host("Python", names, [Backdrop(view, island) for view in views_of(story)])))
-sys.stdout.buffer.write(render(story, host).encode())
+summary = GlobalSummary(detection)
+names = Names("Name", {row: f"well {row}" for row in summary.listed_rows().tolist()})
+run = pickle.loads(pickle.dumps(RunInfo("Python", names, [Basemap(view, island) for view in summary.views()])))
+sys.stdout.buffer.write(render(summary, run).encode())
 """
 
 
@@ -53,6 +53,15 @@ def test_the_page_is_made_from_a_pickled_analysis_and_what_is_handed_in():
     page = subprocess.run([sys.executable, "-c", SCRIPT], capture_output=True, check=True).stdout.decode()
     assert "<h1>Remote outliers in “wells”</h1>" in page
     assert ">well 4<" in page
+
+
+def test_outliers_and_their_page_load_no_other_algorithm():
+    script = """
+import sys
+import spatial_outliers.core.outliers, spatial_outliers.report.pages
+print([name for name in ("api", "misplaced", "siting") if f"spatial_outliers.core.{name}" in sys.modules])
+"""
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.strip() == "[]"
 
 
 @pytest.mark.parametrize(

@@ -1,24 +1,26 @@
-"""The sentences that local and global outliers share."""
+"""The summaries of global and local outliers."""
 
 from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from ...core.detection import Group
-from ...core.outliers import Outliers
-from ...core.outliers.fitting import Fit
-from ...core.outliers.models import FEWEST_LOCATIONS
-from ...core.outliers.search import SearchTable
-from ...core.outliers.thresholds import Origin
-from ...core.records import label_text
-from ...core.space.metric import Metric, distance_text
-from ...language import number, shortened, tr
-from .. import terms
-from .base import MOST_LISTED, DetectionStory, Names, left_out
+from ..core import GlobalDetector
+from ..core.detection import Group
+from ..core.outliers import Outliers
+from ..core.outliers.fitting import Fit
+from ..core.outliers.models import FEWEST_LOCATIONS
+from ..core.outliers.search import SearchTable
+from ..core.outliers.thresholds import Origin
+from ..core.records import label_text
+from ..core.space.metric import Metric, distance_text, distance_unit
+from ..language import number, shortened, tr
+from . import terms
+from .basemap import View
+from .summary import MOST_LISTED, DetectionSummary, Names, left_out
 
 GROUPS_IN_LOG = 10
 
@@ -32,7 +34,7 @@ class ComparableScores(NamedTuple):
     remark: str = ""
 
 
-class ScoreStory(DetectionStory[Outliers]):
+class OutlierSummary(DetectionSummary[Outliers]):
     @abstractmethod
     def score_label(self) -> str: ...
 
@@ -58,6 +60,15 @@ class ScoreStory(DetectionStory[Outliers]):
         outliers = np.flatnonzero(self.detection.is_outlier)
         scores = self.comparable_scores().values[outliers]
         return outliers[np.argsort(-scores, kind="stable")[:MOST_LISTED]]
+
+    def views(self) -> list[View]:
+        found = self.detection
+        if not found.counts.judged:
+            return []
+        shown = [found.map_placement.records.vertices(found.records.usable)[0]]
+        if found.reference:
+            shown.append(found.reference.vertices()[0])
+        return [View.around(np.concatenate(shown), found.metric)]
 
     def near_misses(self, names: Names) -> str:
         """For a run without outliers."""
@@ -223,3 +234,83 @@ def by_outlier_count(groups: Sequence[Group]) -> list[Group]:
 def _tried(table: SearchTable) -> str:
     names = {"published": tr("Published search"), "recommended": tr("Recommended search")}
     return tr("{search}: tried k = {ks}.").format(search=names[table.name], ks=", ".join(map(str, table.ks)))
+
+
+class GlobalSummary(OutlierSummary):
+    def title(self) -> str:
+        return tr("Global outliers in “{layer}”").format(layer=self.detection.records.name)
+
+    def method(self) -> Iterator[str]:
+        yield from super().method()
+        if self.detection.records.shapes or (self.detection.reference and self.detection.reference.shapes):
+            yield tr("Lines and polygons are measured from edge to edge. Those that touch or overlap are at 0.")
+
+    def headline_template(self, outliers: int) -> str:
+        if self.detection.reference:
+            return tr("Far from the reference layer: {outliers} of the {judged} features in “{layer}” ({percent} %).")
+        if self.detection.records.shapes:
+            return tr("Far from their neighbours: {outliers} of the {judged} shapes in “{layer}” ({percent} %).")
+        if outliers == 1:
+            return tr("1 of {judged} points in “{layer}” ({percent} %) is a global outlier: far from its neighbours.")
+        return tr(
+            "{outliers} of {judged} points in “{layer}” ({percent} %) are global outliers: far from their neighbours."
+        )
+
+    def score_label(self) -> str:
+        return tr("Neighbour distance ({unit})").format(unit=distance_unit(self.detection.metric))
+
+    def score_text(self, value: float, metric: Metric, digits: int = 4) -> str:
+        return distance_text(value, metric, digits)
+
+    def meaning(self) -> str:
+        return tr(
+            "The score is the distance from a feature to its k-th nearest neighbour, where k is the number of "
+            "neighbours. One threshold serves dense and sparse areas alike, so sparse areas hold most outliers. "
+            "A huddle of more than k remote features is not flagged."
+        )
+
+    def origin_texts(self, fit: Fit) -> dict[Origin, str]:
+        level = terms.sensitivities()[cast(GlobalDetector, self.detection.detector).sensitivity]
+        touching = tr("sensitivity: {level}; most features are at 0, so it comes from the gaps and the shapes' size")
+        return {
+            **super().origin_texts(fit),
+            Origin.SENSITIVITY: tr("sensitivity: {level}").format(level=level),
+            Origin.TOUCHING: touching.format(level=level),
+        }
+
+    def comparable_scores(self) -> ComparableScores:
+        detection = self.detection
+        if not detection.records.grouped_by:
+            return super().comparable_scores()
+        # One group's ordinary distance may be another's extreme.
+        with np.errstate(divide="ignore", invalid="ignore"):
+            relative = detection.scores / detection.thresholds[detection.records.groups]
+        return ComparableScores(relative, 1.0, tr("Distance divided by its group's threshold"))
+
+
+class LocalSummary(OutlierSummary):
+    def title(self) -> str:
+        return tr("Local outliers in “{layer}”").format(layer=self.detection.records.name)
+
+    def headline_template(self, outliers: int) -> str:
+        if outliers == 1:
+            return tr(
+                "1 of {judged} points in “{layer}” ({percent} %) is a local outlier: isolated for its surroundings."
+            )
+        return tr(
+            "{outliers} of {judged} points in “{layer}” ({percent} %) are local outliers: "
+            "isolated for their surroundings."
+        )
+
+    def score_label(self) -> str:
+        return tr("Local outlier factor")
+
+    def score_text(self, value: float, metric: Metric, digits: int = 4) -> str:
+        return f"LOF {number(value, digits)}"
+
+    def meaning(self) -> str:
+        return tr(
+            "The local outlier factor (LOF) compares the space around a point with the space around its "
+            "neighbours. About 1 is ordinary; at 3, its neighbours lie about three times as close together as "
+            "it lies to them. Factors from different layers, groups or numbers of neighbours are not comparable."
+        )

@@ -1,22 +1,26 @@
-"""The words for misplaced records: the verdict, and the findings by cause."""
+"""The summary of misplaced records: the verdict, and the findings by cause."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...core.misplaced import Misplaced
-from ...core.space.metric import distance_text
-from ...language import number, tr
-from .. import terms
-from .base import MOST_LISTED, DetectionStory
+from ..core.space.metric import distance_text
+from ..language import number, tr
+from . import terms
+from .basemap import View
+from .summary import MOST_LISTED, DetectionSummary
 
-# So many of one finding's records are listed although they have no fix.
+if TYPE_CHECKING:  # so that a run loads no other algorithm than its own
+    pass
+
+# Of each finding, at most this many records without a fix are listed.
 MOST_UNFIXED = 10
 
 
-class MisplacedStory(DetectionStory[Misplaced]):
+class MisplacedSummary(DetectionSummary["Misplaced"]):
     def title(self) -> str:
         return tr("Misplaced records in “{layer}”").format(layer=self.detection.records.name)
 
@@ -89,8 +93,21 @@ class MisplacedStory(DetectionStory[Misplaced]):
         listed = wanted[np.argsort(place_in_finding[wanted], kind="stable")[:MOST_LISTED]]
         return rows[np.sort(listed)]
 
+    def views(self) -> list[View]:
+        """The inliers with the proposed places and then, if that leaves any outlier out, everything."""
+        found = self.detection
+        if not found.counts.inliers:
+            return []
+        coordinates = found.map_placement.records.coordinates
+        inliers = coordinates[found.records.usable & ~found.is_outlier]
+        outliers = coordinates[found.is_outlier & ~np.isnan(coordinates[:, 0])]
+        near = View.around(np.concatenate([inliers, found.map_fixes]), found.metric)
+        if near.shows(outliers).all():
+            return [near]
+        return [near, View.around(np.concatenate([inliers, found.map_fixes, outliers]), found.metric)]
+
     def by_cause(self) -> list[list[str]]:
-        """Its name, and the numbers of findings, records and fixes. A stack or a huddle is one finding."""
+        """Its name, and the numbers of findings, records and fixes. A stack or a cluster is one finding."""
         found = self.detection
         lines = []
         for cause in sorted(found.present_causes(), key=lambda cause: -np.count_nonzero(found.causes == cause)):

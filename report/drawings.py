@@ -1,27 +1,85 @@
-"""The map of new sites, and the chart of what each gains."""
+"""What each algorithm draws: the maps of outliers, misplaced records and new sites, and what each site gains."""
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
+from matplotlib.collections import LineCollection
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.ticker import MaxNLocator
 from scipy.ndimage import grey_closing
 
-from ...core.siting.plan import Plan
-from ...core.space.metric import distance_unit
-from ...language import tr
-from ..palette import BLUE, INK
-from .canvas import plain_numbers
-from .map import DOT_LEVEL, DOTS_ACROSS, Map
+from ..core.detection import Detection
+from ..core.outliers import Outliers
+from ..core.space.metric import distance_unit
+from ..language import tr
+from .charts import round_ticks
+from .map import BORDER_LEVEL, DOT_LEVEL, DOTS_ACROSS, Map, draw_shapes
+from .palette import BLUE, DARK_ORANGE, GREY, INK, ORANGE
+
+if TYPE_CHECKING:  # so that a run loads no other algorithm than its own
+    from ..core.misplaced import Misplaced
+    from ..core.siting.plan import Plan
+
+LIGHT_BLUE = "#7fb2e0"
+MOST_NUMBERED = 10
+MOST_LINES = 500
 
 # Neither the blue of the new sites nor the orange of outliers.
 NEAR_TO_FAR = LinearSegmentedColormap.from_list("near_to_far", ["#e4f2cf", "#a5d69a", "#4fa86e", "#14603c"])
-MOST_NUMBERED = 25
+MOST_NUMBERED_SITES = 25
 EMPTY = -1
+
+
+def draw_outliers(chart: Map, found: Outliers, listed_rows: np.ndarray) -> None:
+    """The verdicts, with the first of the listed rows numbered from 1."""
+    if reference := found.reference:
+        if reference.shapes:
+            draw_shapes(chart, reference.shapes.only_rows(reference.usable), tr("Reference layer"), BLUE)
+        else:
+            chart.dots(reference.coordinates[reference.usable], tr("Reference points"), LIGHT_BLUE, 3.5)
+    _draw_verdicts(chart, found)
+    numbered = found.map_placement.records.coordinates[listed_rows[:MOST_NUMBERED]]
+    if not found.counts.outliers:
+        chart.dots(numbered, tr("Nearest to being outliers"), INK, 4)
+    chart.number(numbered, range(1, len(numbered) + 1), MOST_NUMBERED)
+
+
+def draw_misplaced(chart: Map, found: Misplaced, numbered_rows: np.ndarray) -> None:
+    """The verdicts, a line from each record to its fix, and the numbers of the first findings among these rows."""
+    coordinates = found.map_placement.records.coordinates
+    fixed = coordinates[~np.isnan(found.fixes[:, 0])]
+    joined = slice(None, None, 1 + len(fixed) // MOST_LINES)
+    lines = np.stack([chart.view.placed(fixed[joined]), chart.view.placed(found.map_fixes[joined])], axis=1)
+    drawn = LineCollection(list(lines), colors=DARK_ORANGE, linewidths=0.5, alpha=0.6)
+    drawn.set(zorder=BORDER_LEVEL, rasterized=True)
+    chart.axes.add_collection(drawn, autolim=False)
+    _draw_verdicts(chart, found)
+    chart.dots(found.map_fixes, tr("Proposed places"), "none", 5, mec=BLUE, mew=1.1)
+
+    outliers = numbered_rows[found.is_outlier[numbered_rows] & chart.view.shows(coordinates[numbered_rows])]
+    finding_ids, first_of_each = np.unique(found.finding_ids[outliers], return_index=True)
+    chart.number(coordinates[outliers[first_of_each]], (finding_ids + 1).tolist(), MOST_NUMBERED)
+
+
+def _draw_verdicts(chart: Map, found: Detection) -> None:
+    coordinates = found.map_placement.records.coordinates
+    is_inlier = found.records.usable & ~found.is_outlier
+    if shapes := found.map_placement.records.shapes:
+        draw_shapes(chart, shapes.only_rows(is_inlier), tr("Inliers"), GREY)
+        draw_shapes(chart, shapes.only_rows(found.is_outlier), "", ORANGE)
+    else:
+        inliers = coordinates[is_inlier]
+        chart.dots(inliers, tr("Inliers"), GREY, 3.5 if len(inliers) < 500 else 2, alpha=0.6)
+    outliers = coordinates[found.is_outlier]
+    if len(outliers) < 2000:
+        chart.dots(outliers, tr("Outliers"), ORANGE, 5 if len(outliers) < 100 else 3.5, mec=DARK_ORANGE)
+        chart.keep_clear(outliers)
+    else:
+        chart.dots(outliers, tr("Outliers"), ORANGE, 2)
 
 
 def draw_before(chart: Map, plan: Plan) -> None:
@@ -34,7 +92,7 @@ def draw_after(chart: Map, plan: Plan) -> None:
     _draw_existing(chart, plan)
     chart.dots(plan.new, tr("New sites"), BLUE, 7 if len(plan.new) < 100 else 4, mec="white", mew=1)
     chart.keep_clear(plan.new)
-    chart.number(plan.new, range(1, len(plan.new) + 1), MOST_NUMBERED)
+    chart.number(plan.new, range(1, len(plan.new) + 1), MOST_NUMBERED_SITES)
 
 
 def draw_gains(axes: Axes, plan: Plan, distances: np.ndarray, label: str) -> None:
@@ -42,10 +100,8 @@ def draw_gains(axes: Axes, plan: Plan, distances: np.ndarray, label: str) -> Non
     unit_length, unit = _unit(plan)
     axes.plot(distances / unit_length, marker="o" if len(distances) < 60 else "", markersize=4, color=BLUE)
     axes.set(xlabel=tr("Number of new sites"), ylabel=f"{label} ({unit})")
-    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
-    axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-    plain_numbers(axes.xaxis)
-    plain_numbers(axes.yaxis)
+    round_ticks(axes.xaxis, 6, integer=True)
+    round_ticks(axes.yaxis, 5)
     axes.grid(axis="y", alpha=0.4)
 
 

@@ -1,16 +1,17 @@
-"""What part of the world each map of a report shows. A host can fetch the land for it before anything is drawn."""
+"""What part of the world a map shows, and what lies beneath its points. The caller fetches that before any drawing."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil
 
 import numpy as np
 
-from ..core.misplaced import Misplaced
 from ..core.space.metric import Crs, Metric, compact_range
-from .stories import MisplacedStory, ScoreStory, SitesStory, Story
+from .palette import Stop
 
+# A map is this many times as wide as its points.
 MARGIN = 1.1
 
 # The shape of a map, as its width divided by its height.
@@ -56,7 +57,7 @@ class View:
         return cls(metric, low[0], low[1], high[0], high[1], stretch, seam, corners)
 
     def widened_to(self, coordinates: np.ndarray) -> View:
-        """A view that shows these points too, unless the first ones would shrink to a blot in it."""
+        """A view that shows these points too, unless that would make it many times as wide."""
         # Points between the corners keep the seam from falling among them.
         inside = np.linspace(self.corners[0], self.corners[1], 50)
         wider = View.around(np.concatenate([inside, coordinates[~np.isnan(coordinates[:, 0])]]), self.metric)
@@ -111,34 +112,6 @@ class View:
         return (across >= 0) & (across <= 1) & (up >= 0) & (up <= 1)
 
 
-def views_of(story: Story) -> list[View]:
-    """The views of a story's maps, the nearest first. There is none if nothing was judged."""
-    if isinstance(story, SitesStory):
-        plan = story.plan
-        return [View.around(np.concatenate([plan.served, plan.new]), plan.metric)]
-    if isinstance(story, MisplacedStory) and story.detection.counts.inliers:
-        return _views_of_misplaced(story.detection)
-    if isinstance(story, ScoreStory) and story.detection.counts.judged:
-        found = story.detection
-        shown = [found.map_placement.records.vertices(found.records.usable)[0]]
-        if found.reference:
-            shown.append(found.reference.vertices()[0])
-        return [View.around(np.concatenate(shown), found.metric)]
-    return []
-
-
-def _views_of_misplaced(found: Misplaced) -> list[View]:
-    """The inliers with the proposed places and then, if that leaves any outlier out, everything."""
-    coordinates = found.map_placement.records.coordinates
-    inliers = coordinates[found.records.usable & ~found.is_outlier]
-    fixes = found.map_fixes
-    outliers = coordinates[found.is_outlier & ~np.isnan(coordinates[:, 0])]
-    near = View.around(np.concatenate([inliers, fixes]), found.metric)
-    if near.shows(outliers).all():
-        return [near]
-    return [near, View.around(np.concatenate([inliers, fixes, outliers]), found.metric)]
-
-
 def _seam_opposite(longitudes: np.ndarray) -> float:
     west, east = compact_range((longitudes + 180) % 360 - 180, 360)
     return (west + east) / 2 - 180 - 1e-9
@@ -148,3 +121,30 @@ def _placed(coordinates: np.ndarray, metric: Metric, seam: float) -> np.ndarray:
     if not metric.on_ellipsoid:
         return coordinates[:, :2] / metric.crs.unit
     return np.column_stack([seam + (coordinates[:, 0] - seam) % 360, coordinates[:, 1]])
+
+
+@dataclass(frozen=True, eq=False)
+class Outline:
+    """The boundary of a mask or of an area."""
+
+    label: str
+    segments: np.ndarray  # for each, x and y of its start and of its end
+
+
+@dataclass(frozen=True, eq=False)
+class Shading:
+    """The raster's scores, in equal cells that fill the view. The first row is the southernmost."""
+
+    scores: np.ndarray  # NaN where the raster has none
+    stops: Sequence[Stop]
+
+
+@dataclass(frozen=True, eq=False)
+class Basemap:
+    """What lies beneath the points of one map. All coordinates are x and y on that map."""
+
+    view: View
+    countries: Sequence[np.ndarray] = ()  # their rings
+    states: Sequence[np.ndarray] = ()
+    outline: Outline | None = None
+    shading: Shading | None = None

@@ -1,28 +1,31 @@
-"""A map, and the ways to draw on it."""
+"""A map, and the ways to draw on it: dots, shapes, colours, and numbers that do not cover each other."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from math import floor, log10
 from textwrap import wrap
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.collections import PolyCollection
 from matplotlib.colorbar import Colorbar
-from matplotlib.colors import Colormap, LinearSegmentedColormap
+from matplotlib.colors import Colormap, LinearSegmentedColormap, to_rgba
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path
 from matplotlib.patheffects import withStroke
 from matplotlib.ticker import FuncFormatter
 
-from ...core import progress
-from ...core.space.metric import distance_text
-from ...language import number, tr
-from ..host import Backdrop, Outline, Shading
-from ..palette import INK, LIGHT_GREY
-from .canvas import DOTS_PER_INCH, WIDTH, as_svg, figure_of, new_axes, plain_numbers
-from .numbering import FONT_SIZE, Box, place_numbers
+from ..core import progress
+from ..core.space.geometry import Kind, Shapes
+from ..core.space.metric import distance_text
+from ..language import number, tr
+from .basemap import Basemap, Outline, Shading, View
+from .charts import DOTS_PER_INCH, WIDTH, as_svg, figure_of, new_axes, plain_numbers
+from .palette import INK, LIGHT_GREY
 
 DOTS_ACROSS = 300
 POINTS_PER_INCH = 72
@@ -40,6 +43,22 @@ TEXT_LEVEL = 3
 # Over more degrees of latitude than this, a scale bar says where it holds.
 EVEN_SCALE = 10
 
+# The numbers beside points. All their lengths are in typographic points.
+FONT_SIZE = 9
+DIGIT_WIDTH = 0.7 * FONT_SIZE
+PADDING = 1
+DOT_RADIUS = 3
+
+# A number stands beside its point if it can. Farther away, it needs a line to it.
+BESIDE = DOT_RADIUS + 0.5
+GAPS = (BESIDE, 11, 19, 28, 38)
+ANGLES = np.radians([25, 155, -25, -155, 0, 180, 90, -90, 45, 135, -45, -135, 68, 112, -68, -112])
+
+# As shares of the map's width.
+SMALLEST = 1 / 250  # a smaller path is drawn as a dot
+DETAIL = 1 / 2000  # nothing finer is drawn
+FILL_OPACITY = 0.5
+
 
 class Map:
     """Its methods take points in the coordinates of the view's metric.
@@ -47,8 +66,8 @@ class Map:
     The report's maps have no ticks. One on the caller's own axes keeps them, since the caller may draw more on it.
     """
 
-    def __init__(self, backdrop: Backdrop, axes: Axes | None = None) -> None:
-        self.view = view = backdrop.view
+    def __init__(self, basemap: Basemap, axes: Axes | None = None) -> None:
+        self.view = view = basemap.view
         self.axes = axes or new_axes(WIDTH * view.stretch * view.height / view.width)
         self.axes.set(xlim=(view.west, view.east), ylim=(view.south, view.north), aspect=view.stretch)
         self._has_ticks = axes is not None
@@ -59,11 +78,11 @@ class Map:
             self._label_axes()
         else:
             self._frame_axes()
-        self._draw_land(backdrop)
-        if backdrop.shading:
-            self._draw_shading(backdrop.shading)
-        if backdrop.outline:
-            self._draw_outline(backdrop.outline)
+        self._draw_land(basemap)
+        if basemap.shading:
+            self._draw_shading(basemap.shading)
+        if basemap.outline:
+            self._draw_outline(basemap.outline)
         self._scale_bar = self._draw_scale_bar()
         progress.advance(0.2)
 
@@ -145,11 +164,11 @@ class Map:
             unit = metric.crs.unit_name or tr("layer units")
             self.axes.set(xlabel=f"X ({unit})", ylabel=f"Y ({unit})")
 
-    def _draw_land(self, backdrop: Backdrop) -> None:
+    def _draw_land(self, basemap: Basemap) -> None:
         for rings, fill, width, level in (
-            (backdrop.countries, LAND, 0, LAND_LEVEL),
-            (backdrop.states, "none", 0.2, BORDER_LEVEL),
-            (backdrop.countries, "none", 0.45, BORDER_LEVEL),
+            (basemap.countries, LAND, 0, LAND_LEVEL),
+            (basemap.states, "none", 0.2, BORDER_LEVEL),
+            (basemap.countries, "none", 0.45, BORDER_LEVEL),
         ):
             if rings:
                 shapes = PolyCollection(rings, closed=False, facecolors=fill, edgecolors=BORDER, linewidths=width)
@@ -210,3 +229,119 @@ def _rounded_down(length: float) -> float:
 def _longitude_text(x: float, position: int) -> str:
     longitude = 180 - (180 - x) % 360
     return number(round(longitude, 9), 9)
+
+
+class Box(NamedTuple):
+    """A rectangle by its centre, and half its width and height."""
+
+    x: float
+    y: float
+    half_width: float
+    half_height: float
+
+    def overlaps(self, other: Box) -> bool:
+        is_near_in_x = abs(self.x - other.x) < self.half_width + other.half_width
+        is_near_in_y = abs(self.y - other.y) < self.half_height + other.half_height
+        return is_near_in_x and is_near_in_y
+
+    def covers_any(self, dots: np.ndarray) -> bool:
+        reach = (self.half_width + DOT_RADIUS / 2, self.half_height + DOT_RADIUS / 2)
+        return bool((np.abs(dots - (self.x, self.y)) < reach).all(axis=1).any())
+
+    def is_within(self, width: float, height: float) -> bool:
+        fits_across = self.half_width <= self.x <= width - self.half_width
+        fits_up = self.half_height <= self.y <= height - self.half_height
+        return fits_across and fits_up
+
+
+class Slot(NamedTuple):
+    """Where a number could be written."""
+
+    box: Box
+    needs_line: bool
+
+
+def place_numbers(
+    points: np.ndarray, texts: Sequence[str], width: float, height: float, scale_bar: Box, dots: np.ndarray
+) -> Iterator[Slot | None]:
+    """For each point in turn, the nearest free slot on a map of this size, or None if there is none.
+
+    A number never covers another, a numbered point or the scale bar. It covers one of the `dots` only if it must.
+    """
+    taken = [scale_bar, *(Box(x, y, DOT_RADIUS, DOT_RADIUS) for x, y in points)]
+    for (x, y), text in zip(points.tolist(), texts):
+        chosen = None
+        for slot in _slots_around(x, y, text):
+            if not slot.box.is_within(width, height) or any(map(slot.box.overlaps, taken)):
+                continue
+            if not slot.box.covers_any(dots):
+                chosen = slot
+                break
+            chosen = chosen or slot
+        if chosen:
+            taken.append(chosen.box)
+        yield chosen
+
+
+def _slots_around(x: float, y: float, text: str) -> Iterator[Slot]:
+    half_width = len(text) * DIGIT_WIDTH / 2 + PADDING
+    half_height = FONT_SIZE / 2 + PADDING / 2
+    for gap in GAPS:
+        for angle in ANGLES:
+            direction = np.array([np.cos(angle), np.sin(angle)])
+            # On a rectangle around the point, since a circle would bring the corner of the box too near.
+            across, up = direction / np.abs(direction).max() * (gap + half_width, gap + half_height)
+            yield Slot(Box(x + across, y + up, half_width, half_height), needs_line=gap > BESIDE)
+
+
+def draw_shapes(chart: Map, shapes: Shapes, label: str, colour: str) -> None:
+    """The shapes are in the coordinates of the map's metric. Without a label they stay out of the legend."""
+    if not len(shapes.rows):
+        return
+    view = chart.view
+    placed = replace(shapes, vertices=view.placed(shapes.vertices))
+    if view.metric.on_ellipsoid:
+        placed = _on_both_sides(shapes.unwrapped(), view)
+    lows, highs = placed.path_boxes()
+    is_large = (highs - lows).max(axis=1) >= SMALLEST * view.width
+    is_dot = ~is_large & (placed.kinds != Kind.HOLE)
+    specks = placed.vertices[placed.firsts[is_dot]]
+    chart.dots(specks * (1 if view.metric.on_ellipsoid else view.crs.unit), "", colour, 1.5, alpha=0.8)
+
+    look = {"edgecolor": colour, "linewidth": 0.6, "joinstyle": "round", "zorder": DOT_LEVEL, "rasterized": True}
+    for is_drawn, fill in ((placed.is_ring, to_rgba(colour, FILL_OPACITY)), (placed.kinds == Kind.LINE, "none")):
+        paths = placed.only_paths(np.flatnonzero(is_large & is_drawn))
+        if len(paths.rows):
+            chart.axes.add_artist(PathPatch(_as_path(paths, DETAIL * view.width), facecolor=fill, **look))
+    chart.axes.plot([], [], "s" if placed.is_ring.any() else "-", color=colour, label=label)
+
+
+def _on_both_sides(shapes: Shapes, view: View) -> Shapes:
+    """Each path at every longitude at which the map shows some of it."""
+    lows, highs = shapes.path_boxes()
+    copies = []
+    for shift in (-720, -360, 0, 360, 720):
+        shown = shapes.only_paths(
+            np.flatnonzero((highs[:, 0] + shift >= view.west) & (lows[:, 0] + shift <= view.east))
+        )
+        copies.append(replace(shown, vertices=shown.vertices + (shift, 0)))
+    return Shapes.joined(copies)
+
+
+def _as_path(shapes: Shapes, detail: float) -> Path:
+    """One path for all. matplotlib leaves a hole open only if it runs the other way round than its polygon."""
+    x, y = shapes.vertices.T
+    end_x, end_y = shapes.edge_ends.T
+    is_clockwise = np.add.reduceat((end_x - x) * (end_y + y), shapes.firsts) > 0
+    is_reversed = (is_clockwise != (shapes.kinds == Kind.HOLE)).repeat(shapes.sizes)
+    numbers = np.arange(len(x))
+    vertices = shapes.vertices[
+        np.where(is_reversed, (shapes.firsts + shapes.lasts).repeat(shapes.sizes) - numbers, numbers)
+    ]
+
+    is_kept = np.diff(np.round(vertices / detail), axis=0, prepend=np.nan).any(axis=1)
+    is_kept[shapes.firsts] = True
+    is_kept[shapes.lasts] = True
+    codes = np.full(len(vertices), Path.LINETO)
+    codes[shapes.firsts] = Path.MOVETO
+    return Path(vertices[is_kept], codes[is_kept])

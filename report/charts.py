@@ -1,28 +1,91 @@
-"""The statistical charts, drawn on any axes. The time that they take to draw does not grow with the data."""
+"""The statistical charts and their common look. The time that they take to draw does not grow with the data.
+
+Keep users' text out of them: matplotlib reads $…$ as a formula.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from io import BytesIO
 from math import ceil, floor, log10
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.ticker import FixedLocator, MaxNLocator, NullLocator
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLocator
 
-from ...core.detection import Counts
-from ...language import number, tr
-from ..palette import BLUE, DARK_ORANGE, GREY, NOT_JUDGED, ORANGE
-from .canvas import plain_numbers
+from ..core.detection import Counts
+from ..language import number, tr
+from .palette import BLUE, DARK_ORANGE, GREY, NOT_JUDGED, ORANGE
+
+# In inches. A wider chart's text would be too small to read on a phone.
+WIDTH = 6
+LEGEND_ROW = 0.24
+
+DOTS_PER_INCH = 170
 
 BINS = 60
 
 # Scores get a logarithmic axis if the highest is this many times their median.
 LONG_TAIL = 8
 
-# So many characters fit along the axis of the scores.
+# This many characters fit along the axis of the scores.
 AXIS_CHARACTERS = 50
+
+
+def new_axes(height: float) -> Axes:
+    """Axes that fill a figure, until `as_svg` adds the margins."""
+    # pyplot is avoided: it is not safe on the worker thread that runs the algorithm.
+    axes = Figure(figsize=(WIDTH, height)).add_axes((0, 0, 1, 1))
+    for side in ("top", "right"):
+        axes.spines[side].set_visible(False)
+    return axes
+
+
+def plain_numbers(axis: Axis) -> None:
+    """Label the ticks as the text writes numbers."""
+    axis.set_major_formatter(FuncFormatter(lambda value, _: number(round(value, 12), 9)))
+
+
+def round_ticks(axis: Axis, most_steps: int, integer: bool = False) -> None:
+    axis.set_major_locator(MaxNLocator(most_steps, integer=integer, steps=[1, 2, 5, 10]))
+    plain_numbers(axis)
+
+
+def figure_of(axes: Axes) -> Figure:
+    return cast(Figure, axes.figure)
+
+
+def as_svg(axes: Axes, left: float = 1.05, right: float = 0.3, bottom: float = 0.5, dpi: int = DOTS_PER_INCH) -> bytes:
+    """The chart with its legend above it, and with these margins in inches.
+
+    The margins are fixed because matplotlib would draw everything twice to work them out.
+    """
+    top = 0.08 + LEGEND_ROW * _add_legend(axes)
+    figure = figure_of(axes)
+    inner_height = figure.get_figheight()
+    height = bottom + inner_height + top
+    figure.set_figheight(height)
+    axes.set_position((left / WIDTH, bottom / height, 1 - (left + right) / WIDTH, inner_height / height))
+    buffer = BytesIO()
+    no_metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+    figure.savefig(buffer, format="svg", dpi=dpi, metadata=no_metadata)
+    return buffer.getvalue()
+
+
+def _add_legend(axes: Axes) -> int:
+    """Returns how many rows it has."""
+    handles, labels = axes.get_legend_handles_labels()
+    if not labels:
+        return 0
+    rows = ceil(len(labels) / 3)
+    columns = ceil(len(labels) / rows)
+    look = {"frameon": False, "borderaxespad": 0, "borderpad": 0.3, "handlelength": 1.6, "handletextpad": 0.4}
+    axes.legend(handles, labels, loc="lower left", bbox_to_anchor=(0, 1), ncol=columns, columnspacing=1.2, **look)
+    return rows
 
 
 def draw_counts(axes: Axes, counts: Counts) -> None:
@@ -55,8 +118,7 @@ class Histogram:
         self._tallest = int(totals.max())
         self._fill(totals, GREY, tr("Inliers"))
         axes.set(ylim=(0, 1.05 * self._tallest), ylabel=tr("Features"))
-        axes.yaxis.set_major_locator(MaxNLocator(4, integer=True, steps=[1, 2, 5, 10]))
-        plain_numbers(axes.yaxis)
+        round_ticks(axes.yaxis, 4, integer=True)
 
     @property
     def start(self) -> float:
@@ -116,10 +178,8 @@ def draw_groups(axes: Axes, groups: Sequence[Counts]) -> None:
     highest = max(1, percents.max())
     axes.set(xlim=(0, 1.1 * sizes.max()), xlabel=tr("Features judged in the group"))
     axes.set(ylim=(-0.05 * highest, 1.1 * highest), ylabel=tr("Outliers (%)"))
-    axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
-    axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-    plain_numbers(axes.xaxis)
-    plain_numbers(axes.yaxis)
+    round_ticks(axes.xaxis, 5, integer=True)
+    round_ticks(axes.yaxis, 5)
 
 
 def _bin_edges(axes: Axes, scores: np.ndarray, threshold: float, label: str, characters: int) -> np.ndarray:
@@ -140,8 +200,7 @@ def _bin_edges(axes: Axes, scores: np.ndarray, threshold: float, label: str, cha
         high = 1.1 * high or 1
     margin = 0.02 * (high - low)
     axes.set(xlim=(low - margin, high + margin), xlabel=label)
-    axes.xaxis.set_major_locator(MaxNLocator(_most_ticks(high, characters) - 1, steps=[1, 2, 5, 10]))
-    plain_numbers(axes.xaxis)
+    round_ticks(axes.xaxis, _most_ticks(high, characters) - 1)
     return np.linspace(low, high, BINS + 1)
 
 

@@ -1,4 +1,4 @@
-"""The outcome of a run in sentences, for the log and the page."""
+"""The outcome of a run in sentences, for the log and the page: what the summaries of all algorithms share."""
 
 from __future__ import annotations
 
@@ -9,11 +9,12 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from ...core.detection import Detection
-from ...core.records import Records, tally_text
-from ...core.space.geodesy import is_on_globe
-from ...core.space.metric import Crs, Metric
-from ...language import number, tr
+from ..core.detection import Detection
+from ..core.records import Records, tally_text
+from ..core.space.geodesy import is_on_globe
+from ..core.space.metric import Crs, Metric
+from ..language import number, tr
+from .basemap import View
 
 MOST_LISTED = 1000
 
@@ -22,13 +23,13 @@ Found = TypeVar("Found", bound=Detection)
 
 @dataclass(frozen=True)
 class Names:
-    """What to call the records that a story lists."""
+    """What to call the records that a summary lists."""
 
     heading: str
     by_row: Mapping[int, str]
 
 
-class Story(ABC):
+class Summary(ABC):
     """What the log and the page say of a run. Each algorithm has a subclass with its own words."""
 
     @abstractmethod
@@ -55,6 +56,10 @@ class Story(ABC):
         """The rows of the input that the page lists by name, in its order."""
 
     @abstractmethod
+    def views(self) -> list[View]:
+        """What the page's maps show, the closest first. There is none if nothing was judged."""
+
+    @abstractmethod
     def numbers(self) -> dict[str, Any]:
         """The numbers that the algorithm returns, by the names of its outputs."""
 
@@ -63,7 +68,7 @@ class Story(ABC):
         return {}
 
 
-class DetectionStory(Story, Generic[Found]):
+class DetectionSummary(Summary, Generic[Found]):
     """What all detectors say. `remarks` are lines on how the input was read."""
 
     def __init__(self, detection: Found, remarks: Sequence[str] = ()) -> None:

@@ -1,22 +1,25 @@
-"""The words for new sites."""
+"""The summary of new sites."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...core.siting.plan import Plan
-from ...core.space.metric import distance_text
-from ...language import number, tr
-from .. import terms
-from .base import Story, crs_cautions, how_measured, left_out
+from ..core.space.metric import distance_text
+from ..language import number, tr
+from . import terms
+from .basemap import View
+from .summary import Summary, crs_cautions, how_measured, left_out
+
+if TYPE_CHECKING:  # so that a run loads no other algorithm than its own
+    from ..core.siting.plan import Plan
 
 SITES_IN_LOG = 10
 
 
-class SitesStory(Story):
+class SitesSummary(Summary):
     def __init__(self, plan: Plan, remarks: Sequence[str] = ()) -> None:
         self.plan = plan
         self._remarks = remarks
@@ -98,6 +101,9 @@ class SitesStory(Story):
         """The chosen rows of the candidates. Other new sites have no names."""
         rows = self.plan.candidate_rows
         return np.zeros(0, np.intp) if rows is None else rows
+
+    def views(self) -> list[View]:
+        return [View.around(np.concatenate([self.plan.served, self.plan.new]), self.plan.metric)]
 
     def numbers(self) -> dict[str, Any]:
         return {"MEAN_BEFORE": float(self.plan.means[0]), "MAX_BEFORE": float(self.plan.worsts[0])}
