@@ -7,7 +7,7 @@ from typing import Any
 from ..language import tr
 from ..report import terms
 from .base import detector_tags
-from .lazy import outliers, setup, stories
+from .lazy import outlier_summary, outliers, setup
 from .parameters import definitions
 from .scoring import ScoringAlgorithm
 
@@ -82,5 +82,5 @@ class GlobalOutliers(ScoringAlgorithm):
             coincident=given.choice("COINCIDENT", terms.coincident_rules()),
         )
 
-    def story_of(self, found: outliers.Outliers, remarks: list[str]) -> stories.ScoreStory:
-        return stories.GlobalStory(found, remarks)
+    def summary_of(self, found: outliers.Outliers, remarks: list[str]) -> outlier_summary.OutlierSummary:
+        return outlier_summary.GlobalSummary(found, remarks)

@@ -5,7 +5,18 @@ from __future__ import annotations
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__all__ = ["contents", "misplaced", "outliers", "setup", "siting", "steps", "stories", "styles"]
+__all__ = [
+    "contents",
+    "misplaced",
+    "misplaced_summary",
+    "outlier_summary",
+    "outliers",
+    "setup",
+    "sites_summary",
+    "siting",
+    "steps",
+    "styles",
+]
 
 
 class _LazyModule:
@@ -20,14 +31,16 @@ class _LazyModule:
 
 if TYPE_CHECKING:
     from ..core import misplaced, outliers, siting
-    from ..report import stories
+    from ..report import misplaced_summary, outlier_summary, sites_summary
     from . import contents, steps, styles
     from .parameters import setup
 else:
     misplaced = _LazyModule("..core.misplaced")
     outliers = _LazyModule("..core.outliers")
     siting = _LazyModule("..core.siting")
-    stories = _LazyModule("..report.stories")
+    misplaced_summary = _LazyModule("..report.misplaced_summary")
+    outlier_summary = _LazyModule("..report.outlier_summary")
+    sites_summary = _LazyModule("..report.sites_summary")
     contents = _LazyModule(".contents")
     setup = _LazyModule(".parameters.setup")
     steps = _LazyModule(".steps")

@@ -8,7 +8,7 @@ from ..language import tr
 from ..report import terms
 from .base import detector_tags
 from .dialogs import dialog_for_points
-from .lazy import outliers, setup, stories
+from .lazy import outlier_summary, outliers, setup
 from .parameters import definitions
 from .scoring import ScoringAlgorithm
 
@@ -96,5 +96,5 @@ class LocalOutliers(ScoringAlgorithm):
             min_distance=given.number("MIN_DISTANCE") or 0.0,
         )
 
-    def story_of(self, found: outliers.Outliers, remarks: list[str]) -> stories.ScoreStory:
-        return stories.LocalStory(found, remarks)
+    def summary_of(self, found: outliers.Outliers, remarks: list[str]) -> outlier_summary.OutlierSummary:
+        return outlier_summary.LocalSummary(found, remarks)

@@ -7,7 +7,7 @@ from typing import Any
 from ..language import tr
 from ..report import terms
 from .base import Algorithm, Context, Feedback, Parameters, Results, detector_tags, preparing, processing
-from .lazy import misplaced, setup, steps, stories
+from .lazy import misplaced, misplaced_summary, setup, steps
 from .parameters import definitions
 
 
@@ -78,13 +78,13 @@ class MisplacedRecords(Algorithm):
             self.layer.read_earlier_work(self.outputs, records)
         with steps.phase(feedback, tr("Finding outliers"), 0.3):
             found = misplaced.find_misplaced(self.detector, records, self.distances, self.transform, background)
-        story = stories.MisplacedStory(found, self.input.remarks)
+        summary = misplaced_summary.MisplacedSummary(found, self.input.remarks)
         if self.report:
-            self.report.write(self.outputs, feedback, story, self.input)
+            self.report.write(self.outputs, feedback, summary, self.input)
         with steps.phase(feedback, tr("Writing the layer"), 1):
             self.layer.write_summary(self.outputs, found)
             self.layer.write(self.outputs, found)
-        steps.conclude(self.outputs, feedback, story)
+        steps.conclude(self.outputs, feedback, summary)
         for remark in self.layer.remarks(found):
             feedback.pushInfo(remark)
-        return story.numbers()
+        return summary.numbers()

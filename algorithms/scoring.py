@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..language import tr
 from .base import Algorithm, Context, Feedback, Parameters, Results, preparing, processing
-from .lazy import outliers, setup, steps, stories
+from .lazy import outlier_summary, outliers, setup, steps
 
 
 class ScoringAlgorithm(Algorithm):
@@ -13,7 +13,7 @@ class ScoringAlgorithm(Algorithm):
     def detector_for(self, given: setup.Setup) -> outliers.Detector:
         raise NotImplementedError
 
-    def story_of(self, found: outliers.Outliers, remarks: list[str]) -> stories.ScoreStory:
+    def summary_of(self, found: outliers.Outliers, remarks: list[str]) -> outlier_summary.OutlierSummary:
         raise NotImplementedError
 
     @preparing
@@ -38,13 +38,13 @@ class ScoringAlgorithm(Algorithm):
             placements = outliers.place_groups(records, reference, self.distances, self.transform)
             surface = self.raster.plan(records, reference, placements[0]) if self.raster else None
             found = outliers.find_outliers(self.detector, records, placements)
-        story = self.story_of(found, steps.remarks(self.input, self.reference))
-        raster = self.raster.write(self.outputs, feedback, surface, story) if self.raster and surface else None
+        summary = self.summary_of(found, steps.remarks(self.input, self.reference))
+        raster = self.raster.write(self.outputs, feedback, surface, summary) if self.raster and surface else None
         if self.report:
-            self.report.write(self.outputs, feedback, story, self.input, raster=raster)
+            self.report.write(self.outputs, feedback, summary, self.input, raster=raster)
         with steps.phase(feedback, tr("Writing the layer"), 1):
             self.layer.write_summary(self.outputs, found)
-            self.layer.write(self.outputs, story)
-        steps.conclude(self.outputs, feedback, story)
-        steps.log_near_misses(feedback, story, self.input)
-        return story.numbers()
+            self.layer.write(self.outputs, summary)
+        steps.conclude(self.outputs, feedback, summary)
+        steps.log_near_misses(feedback, summary, self.input)
+        return summary.numbers()

@@ -16,7 +16,7 @@ from ..report import terms
 from .base import Algorithm, Context, Feedback, Parameters, Results, preparing, processing
 from .compat import POINT_SOURCE, POLYGON_SOURCE
 from .dialogs import dialog_for_points
-from .lazy import contents, setup, siting, steps, stories, styles
+from .lazy import contents, setup, sites_summary, siting, steps, styles
 from .parameters import definitions
 
 DEFAULT_COUNT = 5
@@ -148,11 +148,11 @@ class SuggestSites(Algorithm):
                 candidates=candidates,
                 distances=self.distances,
             )
-        story = stories.SitesStory(plan, steps.remarks(self.input, self.demand, self.candidates))
+        summary = sites_summary.SitesSummary(plan, steps.remarks(self.input, self.demand, self.candidates))
         if self.report:
-            self.report.write(self.outputs, feedback, story, self.candidates or self.input, area=area)
+            self.report.write(self.outputs, feedback, summary, self.candidates or self.input, area=area)
         with steps.phase(feedback, tr("Writing the layer"), 1):
             table = contents.new_sites(plan, self.input.locator.crs, self.candidates)
             self.outputs.add_layer("OUTPUT", table, styles.for_sites(table.added))
-        steps.conclude(self.outputs, feedback, story)
-        return story.numbers()
+        steps.conclude(self.outputs, feedback, summary)
+        return summary.numbers()

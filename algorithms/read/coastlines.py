@@ -11,7 +11,7 @@ from qgis.core import QgsFeatureRequest, QgsGeometry, QgsMapToPixelSimplifier, Q
 from ...core.grid import sample_box
 from ...core.space.area import polygons_of
 from ...core.space.metric import Crs, compact_range
-from ...report.views import View
+from ...report.basemap import View
 from .crs import Transformer
 from .shapes import as_core_shapes
 from .world import world_layer

@@ -6,9 +6,8 @@ import numpy as np
 
 from ...core.space.area import Area
 from ...language import tr
-from ...report.host import Backdrop, Outline, Shading
-from ...report.stories import Story
-from ...report.views import View, views_of
+from ...report.basemap import Basemap, Outline, Shading, View
+from ...report.summary import Summary
 from ..read.coastlines import DETAILS_ACROSS, countries_and_states
 from ..read.crs import Transformer
 from .raster import WrittenRaster
@@ -19,12 +18,14 @@ SHADED_CELLS_ACROSS = 400
 LONGEST_PIECE = 1 / 200
 
 
-def backdrops(story: Story, transform: Transformer, raster: WrittenRaster | None, area: Area | None) -> list[Backdrop]:
-    """One for each of the story's maps. `area` is that of new sites."""
+def backdrops(
+    summary: Summary, transform: Transformer, raster: WrittenRaster | None, area: Area | None
+) -> list[Basemap]:
+    """One for each of the summary's maps. `area` is that of new sites."""
     outlined = raster.mask if raster else area
     label = tr("Mask") if raster else tr("Area")
     result = []
-    for view in views_of(story):
+    for view in summary.views():
         outline = None
         if outlined:
             starts, ends = (view.metric.convert(xy, outlined.crs, transform) for xy in _pieces(outlined))
@@ -32,7 +33,7 @@ def backdrops(story: Story, transform: Transformer, raster: WrittenRaster | None
             outline = Outline(label, _segments(starts, ends, view))
         countries, states = countries_and_states(view, transform)
         shading = _shading(raster, view, transform) if raster else None
-        result.append(Backdrop(view, countries, states, outline, shading))
+        result.append(Basemap(view, countries, states, outline, shading))
     return result
 
 

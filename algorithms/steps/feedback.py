@@ -9,7 +9,8 @@ from qgis.PyQt.QtCore import QCoreApplication
 
 from ...core import progress
 from ...language import tr
-from ...report.stories import ScoreStory, Story
+from ...report.outlier_summary import OutlierSummary
+from ...report.summary import Summary
 from ..compat import QgsProcessingException, thread_limit
 from ..metadata import with_settings
 from ..output.transaction import Transaction
@@ -39,22 +40,22 @@ def phase(feedback: QgsProcessingFeedback, text: str, share: float) -> AbstractC
     return progress.share(share)
 
 
-def conclude(outputs: Transaction, feedback: QgsProcessingFeedback, story: Story) -> None:
+def conclude(outputs: Transaction, feedback: QgsProcessingFeedback, summary: Summary) -> None:
     """Say what was done and found, in the log and in the metadata of the layers."""
-    method = list(story.method())
+    method = list(summary.method())
     for line in method:
         feedback.pushInfo(line)
-    for line in story.cautions():
+    for line in summary.cautions():
         feedback.pushWarning(line)
-    for line in (*story.details(), story.headline()):
+    for line in (*summary.details(), summary.headline()):
         feedback.pushInfo(line)
-    outputs.metadata = with_settings(outputs.metadata, story.numbers())
-    outputs.metadata.setTitle(story.title())
-    outputs.metadata.setAbstract("\n".join([story.headline(), *method]))
+    outputs.metadata = with_settings(outputs.metadata, summary.numbers())
+    outputs.metadata.setTitle(summary.title())
+    outputs.metadata.setAbstract("\n".join([summary.headline(), *method]))
 
 
-def log_near_misses(feedback: QgsProcessingFeedback, story: ScoreStory, reader: RecordReader) -> None:
+def log_near_misses(feedback: QgsProcessingFeedback, summary: OutlierSummary, reader: RecordReader) -> None:
     """If there are no outliers, name the features that came nearest."""
-    counts = story.detection.counts
+    counts = summary.detection.counts
     if counts.inliers and not counts.outliers:
-        feedback.pushInfo(story.near_misses(read_names(reader, story)))
+        feedback.pushInfo(summary.near_misses(read_names(reader, summary)))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ...core import progress
 from ...core.detection import Counts, Detection
 from ...core.records import Records
-from ...report.stories import ScoreStory
+from ...report.outlier_summary import OutlierSummary
 from .. import styles
 from ..contents import summary
 from ..output.table import extended
@@ -35,9 +35,9 @@ class ResultLayer:
 class ScoreLayer(ResultLayer):
     """The layer of global or local outliers."""
 
-    def write(self, outputs: Transaction, story: ScoreStory) -> None:
+    def write(self, outputs: Transaction, summary: OutlierSummary) -> None:
         review = self._review
-        found = story.detection
+        found = summary.detection
         columns = found.columns()
         places = found.records.coordinates[:, :2]
         loses_geometry = not outputs.format_of("OUTPUT").has_geometry and not review.points.locator.columns
@@ -47,5 +47,5 @@ class ScoreLayer(ResultLayer):
         table = held_in_columns(extended(review.points, columns, wanted), review)
 
         counts = Counts(found.counts.outliers, 0, 0) if self._outliers_only else found.counts
-        style = styles.for_outliers(table.added, counts, found.scores[found.is_outlier], story.legend())
+        style = styles.for_outliers(table.added, counts, found.scores[found.is_outlier], summary.legend())
         outputs.add_layer("OUTPUT", table, style)

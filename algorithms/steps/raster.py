@@ -15,8 +15,8 @@ from ...core.placement import Placement
 from ...core.records import Records
 from ...core.space.area import Area
 from ...language import tr
-from ...report.ramp import Stop, ramp_stops
-from ...report.stories import ScoreStory
+from ...report.outlier_summary import OutlierSummary
+from ...report.palette import Stop, ramp_stops
 from .. import styles
 from ..output.raster import Band, write_raster
 from ..output.transaction import Transaction
@@ -58,9 +58,9 @@ class Raster:
             return Surface.covering(layers, self._samples_to_cover(), self.cell_size, self.transform)
 
     def write(
-        self, outputs: Transaction, feedback: QgsProcessingFeedback, surface: Surface, story: ScoreStory
+        self, outputs: Transaction, feedback: QgsProcessingFeedback, surface: Surface, summary: OutlierSummary
     ) -> WrittenRaster:
-        found = story.detection
+        found = summary.detection
         fit = found.fits[0]  # there are no groups
 
         def scores(window: Grid) -> np.ndarray:
@@ -72,8 +72,8 @@ class Raster:
             with progress.share(0.01):
                 inside = Mask(self.mask, surface, self.transform) if self.mask else None
                 sample = scores(surface.grid.coarse(SAMPLE_SIDE))
-            band = Band(story.score_label(), surface.grid, surface.crs.wkt, scores)
-            stops = ramp_stops(sample, fit.as_reference().threshold, partial(story.score_text, metric=found.metric))
+            band = Band(summary.score_label(), surface.grid, surface.crs.wkt, scores)
+            stops = ramp_stops(sample, fit.as_reference().threshold, partial(summary.score_text, metric=found.metric))
             write = partial(write_raster, band, driver=self.driver)
             outputs.add_raster("OUTPUT_RASTER", write, styles.for_surface(stops))
         return WrittenRaster(surface, scores, stops, inside.area if inside else None)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ...core import progress
 from ...core.records import Records
 from ...core.space.area import Area
-from ...report.stories import Names, Story
+from ...report.summary import Names, Summary
 from ..output.table import extended
 from ..output.transaction import Transaction
 from ..read import shapes
@@ -40,9 +40,9 @@ def read_area(source: Source | None, transform: Transformer) -> Area | None:
         return shapes.read_area(source, transform)
 
 
-def read_names(reader: RecordReader, story: Story) -> Names:
-    """The names of the features that the story lists."""
-    rows = story.listed_rows()
+def read_names(reader: RecordReader, summary: Summary) -> Names:
+    """The names of the features that the summary lists."""
+    rows = summary.listed_rows()
     if not len(rows):
         return Names("", {})
     heading, names = reader.names(rows)

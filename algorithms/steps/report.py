@@ -9,8 +9,7 @@ from qgis.core import Qgis, QgsProcessingFeedback
 from ...core import progress
 from ...core.space.area import Area
 from ...language import tr
-from ...report.host import Host
-from ...report.stories import Story
+from ...report.summary import Summary
 from ..compat import command_line_program
 from ..output.transaction import Transaction
 from ..read.crs import Transformer
@@ -33,22 +32,22 @@ class Report:
         self,
         outputs: Transaction,
         feedback: QgsProcessingFeedback,
-        story: Story,
+        summary: Summary,
         listed: RecordReader,
         *,
         raster: WrittenRaster | None = None,
         area: Area | None = None,
     ) -> None:
         """`listed` has the features that the report lists by name. The maps show the raster or the area."""
-        from ...report.pages import render  # a run without a report needs no matplotlib
+        from ...report.pages import RunInfo, render  # a run without a report needs no matplotlib
 
         with phase(feedback, tr("Making the report"), 0.06):
             with progress.share(0.2):
-                host = Host(
+                run = RunInfo(
                     program=f"QGIS {Qgis.version().partition('-')[0]}",
-                    names=read_names(listed, story),
-                    backdrops=backdrops(story, self.transform, raster, area),
+                    names=read_names(listed, summary),
+                    basemaps=backdrops(summary, self.transform, raster, area),
                     command=[command_line_program(), "run", self.algorithm_id, "--"],
                     arguments=self.arguments,
                 )
-            outputs.add_text("OUTPUT_REPORT", render(story, host))
+            outputs.add_text("OUTPUT_REPORT", render(summary, run))

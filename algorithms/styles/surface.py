@@ -14,7 +14,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QColor
 
-from ...report.ramp import Stop
+from ...report.palette import Stop
 from ..output.saved_styles import Style
 
 

@@ -12,7 +12,7 @@ from qgis.PyQt.QtGui import QMouseEvent
 
 from ...core.detection import Counts
 from ...language import number, tr
-from ...report.charts.scores import Histogram, draw_counts
+from ...report.charts import Histogram, draw_counts
 from ..marks import CHOSEN
 from .chart import Chart
 from .scores import Verdicts

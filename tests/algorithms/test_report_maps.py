@@ -14,7 +14,7 @@ from qgis.core import QgsFeature, QgsGeometry, QgsVectorLayer
 from support.layers import layer, transformed
 from support.pages import Page
 
-from spatial_outliers.report.charts import map as maps
+from spatial_outliers.report import map as maps
 from spatial_outliers.report.palette import BLUE, ORANGE
 
 WGS84 = "EPSG:4326"
