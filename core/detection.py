@@ -1,4 +1,4 @@
-"""What every detector returns: a verdict for each row, a summary for each group, and the counts."""
+"""What every detector returns: a verdict for each row, a row of figures for each group, and the counts."""
 
 from __future__ import annotations
 
@@ -103,7 +103,7 @@ class Detection(Frozen, ABC):
         """For each row a sentence, such as why it was not judged, or None."""
         return reason_texts(self.records.reasons)
 
-    def summary(self) -> list[Column]:
+    def summary_columns(self) -> list[Column]:
         """The fields of the summary table, which has a row for each group."""
         outliers, inliers, skipped = self._counts_by_group.T
         percents = np.array([np.nan if group.reason else group.counts.percent for group in self.groups])

@@ -13,9 +13,7 @@ from typing import TYPE_CHECKING, Any, Callable, cast
 import numpy as np
 
 from .column_types import holds_words
-from .errors import (
-    InvalidArgumentError,
-)
+from .errors import InvalidArgumentError
 from .misplaced import Background, Gazetteer, PlaceShapes, TextColumn
 from .records import Reason, Records, located, plain_value
 from .space.area import Area, polygons_of
@@ -32,9 +30,9 @@ if TYPE_CHECKING:
 # `read_points` or `read_shapes`.
 Read = Callable[[Any, str, Crs, bool], Records]
 
-# The fields of `to_frame()`, which may have been joined to the frame.
-OURS = ("OUT_", "OUTLIER", "FIX_", "FINDING", "DECISION")
-SAMPLE = 1000
+# How the fields of `to_frame()` begin. They may have been joined to the frame.
+ADDED_FIELDS = ("OUT_", "OUTLIER", "FIX_", "FINDING", "DECISION")
+SAMPLE = 1000  # about this many rows tell what a column holds
 
 
 def crs_for(data: Any, ellipsoid: Ellipsoid | None, distances: str) -> Crs:
@@ -302,7 +300,9 @@ def _holds_numbers(column: Any) -> bool:
 
 
 def _holds_words(column: Any) -> bool:
-    return not str(column.name).startswith(OURS) and column.dtype.kind in "OUiuf" and holds_words(_sample(column))
+    return (
+        not str(column.name).startswith(ADDED_FIELDS) and column.dtype.kind in "OUiuf" and holds_words(_sample(column))
+    )
 
 
 def _text_column(column: Any) -> TextColumn:

@@ -1,4 +1,4 @@
-"""Choosing planar or ellipsoidal distance for each group, and putting the records in the coordinates that it needs."""
+"""Choosing planar or ellipsoidal distance for each group, and converting the records for it."""
 
 from __future__ import annotations
 
@@ -73,7 +73,7 @@ def _placed(records: Records, reference: Records | None, metric: Metric, transfo
     with progress.share(0.5):
         converted_records = converted(records, metric, transform)
         converted_reference = reference and converted(reference, metric, transform)
-    # What the plane cannot hold may still have a place on the ellipsoid, which is tried next.
+    # A row that fails in the plane may still convert on the ellipsoid. So only there is a failure final.
     for layer in (converted_records, converted_reference) if metric.on_ellipsoid else (records, reference):
         if layer:
             layer.check_any_usable()

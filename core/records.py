@@ -17,7 +17,7 @@ from ..language import number, tr
 from .errors import InvalidArgumentError, NotDegreesError
 from .sorting import rows_by_label
 from .space.geodesy import is_on_globe
-from .space.geometry import MAX_COORDINATE, Places, Shapes, inner_points
+from .space.geometry import MAX_COORDINATE, Geometries, Shapes, inner_points
 from .space.metric import Crs
 
 
@@ -88,7 +88,7 @@ class Records(Frozen):
     def usable(self) -> np.ndarray:
         return self.reasons == Reason.NONE
 
-    def places(self, rows: np.ndarray) -> Places:
+    def geometries(self, rows: np.ndarray) -> Geometries:
         """The shapes of these rows if there are any, and else their coordinates."""
         return self.shapes.take(rows) if self.shapes else self.coordinates[rows]
 

@@ -156,7 +156,7 @@ class Result(DetectionResult[Outliers]):
         with reporting(progress, workers):
             new = converted(new, metric, transform)
             if len(rows := np.flatnonzero(new.usable)):
-                scores[rows] = fit.score_new(new.places(rows))
+                scores[rows] = fit.score_new(new.geometries(rows))
         return scores
 
     def flags(self, scores: ArrayLike) -> np.ndarray:

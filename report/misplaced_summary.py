@@ -14,13 +14,16 @@ from .basemap import View
 from .summary import MOST_LISTED, DetectionSummary
 
 if TYPE_CHECKING:  # so that a run loads no other algorithm than its own
-    pass
+    from ..core.misplaced import Misplaced
+
 
 # Of each finding, at most this many records without a fix are listed.
 MOST_UNFIXED = 10
 
 
 class MisplacedSummary(DetectionSummary["Misplaced"]):
+    detection: Misplaced
+
     def title(self) -> str:
         return tr("Misplaced records in “{layer}”").format(layer=self.detection.records.name)
 

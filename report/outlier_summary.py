@@ -14,7 +14,7 @@ from ..core.outliers import Outliers
 from ..core.outliers.fitting import Fit
 from ..core.outliers.models import FEWEST_LOCATIONS
 from ..core.outliers.search import SearchTable
-from ..core.outliers.thresholds import Origin
+from ..core.outliers.thresholds import Basis
 from ..core.records import label_text
 from ..core.space.metric import Metric, distance_text, distance_unit
 from ..language import number, shortened, tr
@@ -173,15 +173,15 @@ class OutlierSummary(DetectionSummary[Outliers]):
         threshold = {"THRESHOLD": fit.threshold} if fit.percent is None else {"PERCENT": fit.percent}
         return {"NEIGHBORS": fit.neighbors, **threshold}
 
-    def origin_texts(self, fit: Fit) -> dict[Origin, str]:
+    def basis_texts(self, fit: Fit) -> dict[Basis, str]:
         """Where a threshold can come from, in words."""
         return {
-            Origin.FIXED: tr("fixed"),
-            Origin.PERCENT: tr("the highest {percent} %").format(percent=number(fit.percent or 0, 10)),
-            Origin.REFERENCE: tr("searched in the reference layer"),
-            Origin.CAPPED: tr("the highest that a search sets for new points"),
-            Origin.BLATANT: tr("an LOF that is blatant in any data"),
-            Origin.NOTHING_STOOD_OUT: tr("above every fitted point"),
+            Basis.FIXED: tr("fixed"),
+            Basis.PERCENT: tr("the highest {percent} %").format(percent=number(fit.percent or 0, 10)),
+            Basis.REFERENCE: tr("searched in the reference layer"),
+            Basis.CAPPED: tr("the highest that a search sets for new points"),
+            Basis.BLATANT: tr("an LOF that is blatant in any data"),
+            Basis.NOTHING_STOOD_OUT: tr("above every fitted point"),
         }
 
     def _stack_caution(self) -> Iterator[str]:
@@ -217,7 +217,7 @@ class OutlierSummary(DetectionSummary[Outliers]):
         yield tr("Number of neighbours (k): {k}. Threshold: {threshold} ({origin}).").format(
             k=fit.neighbors,
             threshold=self.score_text(fit.threshold, metric, 5),
-            origin=self.origin_texts(fit)[fit.cutoff.origin],
+            origin=self.basis_texts(fit)[fit.cutoff.basis],
         )
         counted = fit.counted_scores
         if len(counted) < len(fit.locations.of_point) and not self.detection.reference:
@@ -269,13 +269,13 @@ class GlobalSummary(OutlierSummary):
             "A huddle of more than k remote features is not flagged."
         )
 
-    def origin_texts(self, fit: Fit) -> dict[Origin, str]:
+    def basis_texts(self, fit: Fit) -> dict[Basis, str]:
         level = terms.sensitivities()[cast(GlobalDetector, self.detection.detector).sensitivity]
         touching = tr("sensitivity: {level}; most features are at 0, so it comes from the gaps and the shapes' size")
         return {
-            **super().origin_texts(fit),
-            Origin.SENSITIVITY: tr("sensitivity: {level}").format(level=level),
-            Origin.TOUCHING: touching.format(level=level),
+            **super().basis_texts(fit),
+            Basis.SENSITIVITY: tr("sensitivity: {level}").format(level=level),
+            Basis.TOUCHING: touching.format(level=level),
         }
 
     def comparable_scores(self) -> ComparableScores:

@@ -16,7 +16,7 @@ import numpy as np
 
 from ..progress import parallel, share, slices
 from ..space.geodesy import Ellipsoid, cartesian, on_ground
-from ..space.geometry import Places, Shapes, as_shapes
+from ..space.geometry import Geometries, Shapes, as_shapes
 from .kdtree import FEWEST_QUERIES, LOCATIONS_PER_TILE, Tiling, Tree, chords_between
 from .locations import Locations, ShapeLocations, nearby_order
 from .shape_search import ShapeSearch
@@ -109,11 +109,11 @@ class NeighborIndex:
         """The distance from each location to its k-th neighbour."""
         return self._k_distances(self.coordinates, k, fitted=True)
 
-    def new_k_distances(self, places: Places, k: int) -> np.ndarray:
-        """The distance from each new place, in the metric's coordinates, to its k-th neighbour among the locations."""
-        return self._k_distances(self.queries(places), k, fitted=False)
+    def new_k_distances(self, geometries: Geometries, k: int) -> np.ndarray:
+        """From each new point or shape, in the metric's coordinates, to its k-th neighbour among the locations."""
+        return self._k_distances(self.queries(geometries), k, fitted=False)
 
-    def queries(self, points: Places) -> np.ndarray:
+    def queries(self, points: Geometries) -> np.ndarray:
         """New points in the metric's coordinates, as query points. Shapes need a ShapeIndex."""
         with share(0.02):
             return cartesian(cast(np.ndarray, points), self.ellipsoid)
@@ -296,17 +296,17 @@ class ShapeIndex(NeighborIndex):
         distances[distances <= self.tolerance] = 0
         return distances
 
-    def new_k_distances(self, places: Places, k: int) -> np.ndarray:
-        if not len(places):
+    def new_k_distances(self, geometries: Geometries, k: int) -> np.ndarray:
+        if not len(geometries):
             return np.empty(0)
-        shapes = as_shapes(places)
+        shapes = as_shapes(geometries)
         order = nearby_order(shapes.first_vertices)
         distances = np.empty(len(shapes))
         distances[order] = self._search.from_others(shapes.take(order), k)
         return self._ground(distances)
 
 
-def index_of(locations: Locations, weights: np.ndarray, ellipsoid: Ellipsoid | None) -> NeighborIndex:
+def build_index(locations: Locations, weights: np.ndarray, ellipsoid: Ellipsoid | None) -> NeighborIndex:
     if isinstance(locations, ShapeLocations):
         return ShapeIndex(locations, weights, ellipsoid)
     return NeighborIndex(locations.coordinates, weights, locations.tolerance, ellipsoid)

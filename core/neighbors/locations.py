@@ -10,7 +10,7 @@ import numpy as np
 
 from .. import progress
 from ..space.geodesy import Ellipsoid, cartesian
-from ..space.geometry import Places, Shapes
+from ..space.geometry import Geometries, Shapes
 
 # The rounding error of a coordinate, as a share of the largest one.
 ROUNDING = 32 * float(np.finfo(float).eps)
@@ -143,15 +143,15 @@ class ShapeLocations(Locations):
     shapes: Shapes
 
 
-def locations_of(places: Places, ellipsoid: Ellipsoid | None) -> Locations:
+def locations_of(geometries: Geometries, ellipsoid: Ellipsoid | None) -> Locations:
     """The distinct points, or the distinct shapes."""
-    if not isinstance(places, Shapes):
-        return distinct_locations(cartesian(places, ellipsoid))
+    if not isinstance(geometries, Shapes):
+        return distinct_locations(cartesian(geometries, ellipsoid))
     _, examples, of_row, counts = np.unique(
-        places.fingerprints(), return_index=True, return_inverse=True, return_counts=True
+        geometries.fingerprints(), return_index=True, return_inverse=True, return_counts=True
     )
-    order = nearby_order(places.first_vertices[examples])
-    distinct = places.take(examples[order])
+    order = nearby_order(geometries.first_vertices[examples])
+    distinct = geometries.take(examples[order])
     vertices = cartesian(distinct.first_vertices, ellipsoid)
     tolerance = rounding_of(vertices if ellipsoid else np.concatenate(distinct.path_boxes()))
     return ShapeLocations(vertices, counts[order], order.argsort()[of_row], tolerance, distinct)

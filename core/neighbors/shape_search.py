@@ -103,7 +103,7 @@ class _Descent:
         return self._shortlist.bounds
 
     def _descend(self, query_runs: np.ndarray) -> None:
-        for runs, boxes in self._search.tree.descend(query_runs, self._sieve):
+        for runs, boxes in self._search.tree.descend(query_runs, self._may_be_nearer):
             # The nearest box of each query is measured first, which rules out most of the others.
             numbers = self._numbers(runs)
             gaps = self._gaps(0, runs, boxes)
@@ -113,8 +113,8 @@ class _Descent:
             for chosen in (is_nearest, ~is_nearest):
                 self._measure(runs[chosen], boxes[chosen], gaps[chosen])
 
-    def _sieve(self, level: int, runs: np.ndarray, boxes: np.ndarray) -> np.ndarray:
-        """Which of these boxes may hold an edge that is nearer to the run than any known. They offer a vertex."""
+    def _may_be_nearer(self, level: int, runs: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+        """Which boxes may hold an edge nearer to the run than any so far. A vertex of each tightens the bound."""
         search = self._search
         numbers = self._numbers(runs)
         owners = search.owners[level].take(boxes)
@@ -233,7 +233,7 @@ def _longest_edge(shapes: Shapes) -> float:
 
 
 class Edges:
-    """The edges of some shapes. A run is a few edges that follow each other, and is searched for as one."""
+    """The edges of some shapes. A run is a few consecutive edges, which share a box in the search."""
 
     def __init__(self, shapes: Shapes, ellipsoid: Ellipsoid | None, longest: float) -> None:
         """No edge and no run is much longer on the map than `longest`: its box would be mostly empty."""
@@ -269,9 +269,9 @@ class Edges:
         return expand_ranges(self.run_firsts.take(runs), self.run_sizes.take(runs))
 
     def squared_distances(self, edges: np.ndarray, others: Edges, other_edges: np.ndarray) -> np.ndarray:
-        """Between each pair of edges, as far as that can be the least distance between their shapes.
+        """For each pair of edges, from the start of either to the other edge; 0 if they meet.
 
-        Unless two shapes cross, they are nearest at a vertex of one of them, and every vertex starts an edge.
+        That is enough: unless two shapes cross, they are nearest at a vertex, and every vertex starts an edge.
         """
         squares = others._squares_from(self.starts.take(edges, axis=1), other_edges)
         if self.are_points:
@@ -346,7 +346,7 @@ def _straddle(edges: tuple[np.ndarray, np.ndarray], lines: tuple[np.ndarray, np.
 
 
 class Shortlist:
-    """For each query, how near its k nearest shapes are at most. Queries and shapes are known by their numbers.
+    """The k nearest shapes that each query has met so far. Queries and shapes are numbers; distances are squared.
 
     `bounds` has the distance of each query's k-th neighbour so far. Once the search has ended, that is the answer.
     """

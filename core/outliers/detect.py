@@ -19,10 +19,10 @@ from ..neighbors.locations import locations_of
 from ..placement import Placement
 from ..records import Reason, Records
 from ..space.geodesy import Ellipsoid, cartesian
-from ..space.geometry import Places, Shapes, as_shapes
+from ..space.geometry import Geometries, Shapes, as_shapes
 from .detectors import Detector, GlobalDetector, LocalDetector
 from .fitting import Fit, NewPoints, fit_groups, fit_groups_of_shapes
-from .thresholds import FEWEST_FOR_FENCE, Cutoff, Fence, Origin
+from .thresholds import FEWEST_FOR_FENCE, Basis, Cutoff, Fence
 
 NEAR_MISSES = 5
 
@@ -72,7 +72,7 @@ class Outliers(Detection):
             counts = self.fit.locations.counts
         else:
             with progress.share(0):
-                counts = locations_of(placed.places(np.flatnonzero(placed.usable)), self.metric.ellipsoid).counts
+                counts = locations_of(placed.geometries(np.flatnonzero(placed.usable)), self.metric.ellipsoid).counts
         return int(counts[counts > 1].sum())
 
     @cached_property
@@ -140,7 +140,7 @@ def judge(
                 reasons[rows] = fit
                 continue
             if placement.reference:
-                fit, new_points = _against_reference(detector, fit, placed.places(rows))
+                fit, new_points = _against_reference(detector, fit, placed.geometries(rows))
                 if records.grouped_by and not fit.cutoff.can_flag:
                     reasons[rows] = Reason.REFERENCE_TOO_SMALL
                     continue
@@ -169,41 +169,41 @@ def cutoff_at(sensitivity: str, found: Outliers) -> Cutoff:
     if not found.reference:
         return fit.cutoff
     rows = np.flatnonzero(found.records.usable)
-    return _cutoff_for_input(detector, fit, found.map_placement.records.places(rows), found.scores[rows])
+    return _cutoff_for_input(detector, fit, found.map_placement.records.geometries(rows), found.scores[rows])
 
 
-def _against_reference(detector: Detector, fit: Fit, places: Places) -> tuple[Fit, NewPoints]:
-    """The reference's fit with the cutoff that holds for these places of the input, and what it finds for them."""
-    scores = fit.score_new(places)
-    fit = replace(fit, cutoff=_cutoff_for_input(detector, fit, places, scores))
-    return fit, fit.judge_new(places, scores)
+def _against_reference(detector: Detector, fit: Fit, geometries: Geometries) -> tuple[Fit, NewPoints]:
+    """The reference's fit with the cutoff that holds for these rows of the input, and what it finds for them."""
+    scores = fit.score_new(geometries)
+    fit = replace(fit, cutoff=_cutoff_for_input(detector, fit, geometries, scores))
+    return fit, fit.judge_new(geometries, scores)
 
 
-def _cutoff_for_input(detector: Detector, fit: Fit, places: Places, scores: np.ndarray) -> Cutoff:
+def _cutoff_for_input(detector: Detector, fit: Fit, geometries: Geometries, scores: np.ndarray) -> Cutoff:
     index = fit.model.index
     cutoff = fit.cutoff
-    rule = detector.rule_for_input(cutoff, is_alike=_usual_dimension(places) == _usual_dimension(index.shapes))
+    rule = detector.rule_for_input(cutoff, is_alike=_usual_dimension(geometries) == _usual_dimension(index.shapes))
     if rule is None:
-        if cutoff.origin is not Origin.PERCENT:
+        if cutoff.basis is not Basis.PERCENT:
             return cutoff
         # The search found a share of the reference. Only its threshold says anything of the input.
-        return Cutoff(cutoff.k, cutoff.threshold, Origin.REFERENCE)
+        return Cutoff(cutoff.k, cutoff.threshold, Basis.REFERENCE)
     if detector.coincident == "locations":
-        scores = _one_for_each_location(scores, places, index.ellipsoid)
+        scores = _one_for_each_location(scores, geometries, index.ellipsoid)
     if isinstance(rule, Fence) and index.shapes:
-        cutoff = rule.cutoff_for_shapes(scores, as_shapes(places), index.ellipsoid)
+        cutoff = rule.cutoff_for_shapes(scores, as_shapes(geometries), index.ellipsoid)
     else:
         cutoff = rule.cutoff_for(scores, fit.model.slack(scores))
     return replace(cutoff, from_input=True)
 
 
-def _usual_dimension(places: Places | None) -> int:
-    return int(np.bincount(places.dimensions).argmax()) if isinstance(places, Shapes) else 0
+def _usual_dimension(geometries: Geometries | None) -> int:
+    return int(np.bincount(geometries.dimensions).argmax()) if isinstance(geometries, Shapes) else 0
 
 
-def _one_for_each_location(scores: np.ndarray, places: Places, ellipsoid: Ellipsoid | None) -> np.ndarray:
+def _one_for_each_location(scores: np.ndarray, geometries: Geometries, ellipsoid: Ellipsoid | None) -> np.ndarray:
     with progress.share(0):
-        locations = locations_of(places, ellipsoid)
+        locations = locations_of(geometries, ellipsoid)
     by_location = np.empty(len(locations))
     by_location[locations.of_point] = scores
     return by_location

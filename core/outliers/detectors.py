@@ -4,50 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Protocol
+from typing import ClassVar, Union
 
 from .. import progress
 from ..errors import TooFewError, check_choice, check_neighbors, check_not_negative, check_threshold
 from ..neighbors.index import NeighborIndex
 from ..space.geodesy import Ellipsoid, check_ellipsoid
 from .models import FEWEST_LOCATIONS, KDistanceModel, Model, fit_lof
-from .search import FEWEST_POINTS, PublishedSearch, RecommendedSearch
-from .thresholds import FENCE_FACTORS, Cutoff, Fence, Percent, Rule, given_rule
+from .search import FEWEST_POINTS, PublishedSearch, RecommendedSearch, Search
+from .thresholds import FENCE_FACTORS, Cutoff, Fence, Fixed, Percent, given_rule
 
 COINCIDENT_RULES = ("features", "locations")
 SEARCHES = {search.name: search for search in (RecommendedSearch, PublishedSearch)}
 
-
-class Detector(Protocol):
-    """What the local and the global detector have in common."""
-
-    @property
-    def coincident(self) -> str: ...
-
-    @property
-    def percent(self) -> float | None: ...
-
-    @property
-    def ellipsoid(self) -> Ellipsoid | None: ...
-
-    @property
-    def min_distance(self) -> float | None:
-        """An outlier that is nearer to an inlier is not flagged. None where that distance is not measured."""
-
-    def counting(self, points: int, locations: int, as_reference: bool) -> str:
-        """Whether to count "features" or "locations" in a group of this size. Raises TooFewError if neither works."""
-
-    def rule(self, total: int) -> Rule:
-        """The rule for this many points."""
-
-    def rule_for_input(self, of_reference: Cutoff, is_alike: bool) -> Percent | Fence | None:
-        """With a reference, the rule that takes the threshold from the input's scores. None: the reference's holds.
-
-        `is_alike`: both are points, both lines or both polygons.
-        """
-
-    def fit(self, indexes: Sequence[NeighborIndex], ks: Sequence[int]) -> Sequence[Mapping[int, Model]]:
-        """For each index, a model for each k."""
+# A way to find a cutoff. Rules are hashable, so that groups with the same rule can be fitted together.
+Rule = Union[Fixed, Percent, Fence, Search]
 
 
 @dataclass(frozen=True)
@@ -72,6 +43,7 @@ class LocalDetector:
         check_not_negative("min_distance", self.min_distance)
 
     def counting(self, points: int, locations: int, as_reference: bool) -> str:
+        """Whether to count "features" or "locations" in a group of this size. Raises TooFewError if neither works."""
         k = int(self.neighbors or 0)
         fewest = 3 if k and given_rule(k, self.percent, self.threshold) else FEWEST_POINTS
         if points < max(k + 1, fewest):
@@ -82,21 +54,24 @@ class LocalDetector:
         return "features" if locations < min(points, max(k + 1, FEWEST_LOCATIONS)) else self.coincident
 
     def rule(self, total: int) -> Rule:
+        """The rule that sets the threshold for this many points."""
         search = SEARCHES[self.search]
         ks = (int(self.neighbors),) if self.neighbors else search.candidate_ks(max(total, FEWEST_POINTS))
         given = given_rule(ks[0], self.percent, self.threshold)
         return given if given and len(ks) == 1 else search(ks, given)
 
     def rule_for_input(self, of_reference: Cutoff, is_alike: bool) -> Percent | None:
+        """With a reference, the rule that takes the threshold from the input's scores. None: the reference's holds."""
         return None if self.percent is None else Percent(of_reference.k, self.percent)
 
     def fit(self, indexes: Sequence[NeighborIndex], ks: Sequence[int]) -> Sequence[Mapping[int, Model]]:
+        """For each index, a model for each k."""
         return fit_lof(indexes, ks)
 
 
 @dataclass(frozen=True)
 class GlobalDetector:
-    """The settings of `global_outliers`."""
+    """The settings of `global_outliers`. Its methods do what those of LocalDetector do."""
 
     neighbors: int = 1
     percent: float | None = None
@@ -104,7 +79,7 @@ class GlobalDetector:
     sensitivity: str = "medium"
     coincident: str = "locations"
     ellipsoid: Ellipsoid | None = None
-    min_distance: ClassVar[None] = None
+    min_distance: ClassVar[None] = None  # the distance to an inlier is measured only for local outliers
 
     def __post_init__(self) -> None:
         check_neighbors(self.neighbors, least=1)
@@ -131,6 +106,7 @@ class GlobalDetector:
         return given_rule(k, self.percent, self.threshold) or Fence(k, self.sensitivity)
 
     def rule_for_input(self, of_reference: Cutoff, is_alike: bool) -> Percent | Fence | None:
+        """`is_alike`: the input and the reference are both points, both lines or both polygons."""
         if self.percent is not None:
             return Percent(of_reference.k, self.percent)
         # How far roads are from each other says nothing of how far buildings are from roads.
@@ -139,3 +115,6 @@ class GlobalDetector:
 
     def fit(self, indexes: Sequence[NeighborIndex], ks: Sequence[int]) -> Sequence[Mapping[int, Model]]:
         return [{k: KDistanceModel(index, k) for k in ks} for index in progress.steps(indexes)]
+
+
+Detector = Union[LocalDetector, GlobalDetector]

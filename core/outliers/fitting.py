@@ -14,21 +14,20 @@ import numpy as np
 from ...language import number, tr
 from .. import progress
 from ..errors import TooFewError, TooLargeError
-from ..neighbors.index import NeighborIndex, index_of
+from ..neighbors.index import NeighborIndex, build_index
 from ..neighbors.locations import Locations, distinct_locations_of_each, locations_of
 from ..sorting import rank
 from ..space.geodesy import Ellipsoid, cartesian
-from ..space.geometry import Places, Shapes
-from .detectors import Detector
+from ..space.geometry import Geometries, Shapes
+from .detectors import Detector, Rule
 from .models import Model
 from .search import Search, SearchTable
-from .thresholds import Cutoff, Rule
+from .thresholds import Cutoff
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
 MAX_POINTS_TIMES_NEIGHBORS = 1_500_000_000
-
 # Points times neighbours. A larger group gets all cores; smaller ones go to one core in batches of this size.
 BATCH_ENTRIES = 300_000
 # What a group costs however small it is, in the same measure.
@@ -103,15 +102,15 @@ class Fit:
         """The scores of the fitted points as they count: one for each point, or one for each location."""
         return self.model.index.counted(self.model.scores)
 
-    def score_new(self, places: Places) -> np.ndarray:
-        """Score usable points or shapes, in the metric's coordinates, against the fitted ones."""
-        return self.model.score(places)
+    def score_new(self, geometries: Geometries) -> np.ndarray:
+        """Score usable points or shapes, in the metric's coordinates, against the fitted ones, which stay the same."""
+        return self.model.score(geometries)
 
-    def judge_new(self, places: Places, scores: np.ndarray) -> NewPoints:
+    def judge_new(self, geometries: Geometries, scores: np.ndarray) -> NewPoints:
         """The verdicts and ranks of new points, given their scores from `score_new`."""
         distances = np.full(len(scores), np.nan)
         if self.min_distance is not None:
-            distances = self._inlier_distances(self.model.index.queries(places), scores)
+            distances = self._inlier_distances(self.model.index.queries(geometries), scores)
         is_outlier = self.flags(scores) & ~self._is_too_near(distances)
         return NewPoints(scores, is_outlier, self.rank(scores), distances)
 
@@ -214,7 +213,7 @@ def _fit_batch(
             continue
         counts_once = coincident[label] == "locations"
         weights = np.ones(len(locations), np.uint8) if counts_once else locations.counts.astype(float)
-        index = index_of(locations, weights, ellipsoid)
+        index = build_index(locations, weights, ellipsoid)
         indexes_by_rule[rule_for(index.total)][label] = index
 
     for rule, indexes in indexes_by_rule.items():

@@ -9,13 +9,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Protocol
+from typing import Union
 
 import numpy as np
 
 from .. import progress
 from ..neighbors.index import JoinedIndex, Neighborhoods, NeighborIndex
-from ..space.geometry import Places
+from ..space.geometry import Geometries
 
 # Two scores that differ by more than this share are never a tie, however coarse the coordinates are.
 MOST_SLACK = 1e-5
@@ -25,30 +25,6 @@ REMOTE = 3
 FEWEST_LOCATIONS = 4
 # Where locations times neighbours exceed this, the fit gives up a little time to save memory.
 MANY_ENTRIES = 200_000_000
-
-
-class Model(Protocol):
-    """What the local and the global model have in common."""
-
-    @property
-    def index(self) -> NeighborIndex: ...
-
-    @property
-    def k(self) -> int: ...
-
-    @property
-    def scores(self) -> np.ndarray:
-        """One for each location of the index."""
-
-    @property
-    def k_distances(self) -> np.ndarray:
-        """From each location of the index to its k-th neighbour."""
-
-    def score(self, places: Places) -> np.ndarray:
-        """The scores of new places in the metric's coordinates, which leave the fitted ones unchanged."""
-
-    def slack(self, scores: np.ndarray | float) -> np.ndarray | float:
-        """How far the rounding of the coordinates could have moved these scores."""
 
 
 class KDistanceModel:
@@ -63,12 +39,13 @@ class KDistanceModel:
             self.scores = np.full(len(index), np.nan)
         self.k_distances = self.scores
 
-    def score(self, places: Places) -> np.ndarray:
-        distances = self.index.new_k_distances(places, self.k)
+    def score(self, geometries: Geometries) -> np.ndarray:
+        distances = self.index.new_k_distances(geometries, self.k)
         distances[distances <= self.index.tolerance] = 0
         return distances
 
     def slack(self, scores: np.ndarray | float) -> float:
+        """How far the rounding of the coordinates could have moved these scores."""
         return self.index.tolerance
 
 
@@ -82,8 +59,8 @@ class LofModel:
     densities: np.ndarray
     scores: np.ndarray
 
-    def score(self, places: Places) -> np.ndarray:
-        queries = self.index.queries(places)
+    def score(self, geometries: Geometries) -> np.ndarray:
+        queries = self.index.queries(geometries)
         scores = np.empty(len(queries))
 
         def score_batch(around: Neighborhoods, _: object) -> None:
@@ -101,6 +78,9 @@ class LofModel:
 
     def slack(self, scores: np.ndarray | float) -> np.ndarray | float:
         return scores * self.relative_slack
+
+
+Model = Union[KDistanceModel, LofModel]
 
 
 def fit_lof(indexes: Sequence[NeighborIndex], ks: Sequence[int]) -> list[dict[int, LofModel]]:
@@ -171,9 +151,9 @@ def _tighten_remote_stacks(model: LofModel, batches: list[Neighborhoods]) -> Non
     """Shorten the k-distance of each remote stack of more than k points.
 
     The true k-distance of such a stack is 0, so the distance to the nearest other location stands in for it.
-    If that location is a stray, the stack looks as sparse as the stray, which then scores 1. So a remote stack
-    takes the median k-distance of the k locations around it instead. Where there are too few locations for
-    that, the stand-in is divided by the number of points on the stack.
+    If that location is an outlier, the stack would look just as sparse, and the outlier would score 1. So a remote
+    stack takes the median k-distance of the k locations around it. If there are too few of those, the stand-in is
+    divided by the number of points on the stack.
     """
     index = model.index
     untightened = model.k_distances.copy()

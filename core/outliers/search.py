@@ -17,7 +17,7 @@ from scipy.special import gammaln, log_ndtr, logsumexp
 
 from .. import progress
 from .models import Model
-from .thresholds import Cutoff, Fixed, Origin, Percent, percent_for_count, quartiles
+from .thresholds import Basis, Cutoff, Fixed, Percent, percent_for_count, quartiles
 
 # The values of k to choose from. From 5 on, every second one is twice as large.
 LADDER = (2, 3, 4, 5, 7, 10, 14, 20, 28, 40, 56, 80)
@@ -29,23 +29,23 @@ BLATANT = 5.0
 # No search is made among fewer points.
 FEWEST_POINTS = 4
 
-# Votes go to the levels from a fence, this many interquartile ranges above the third quartile, up to an LOF of 6.
-VOTING_FENCE = 2.5
+# The recommended search votes on levels, which are thresholds for log LOF.
+VOTING_FENCE = 2.5  # the lowest is this many interquartile ranges above the third quartile
 HIGHEST_LEVEL = log(6)
 LEVEL_STEP = 0.04
-# None is below this divided by k: lower gaps are common among random points, and along the rim of a regular grid.
+# No level is below CHANCE_GAP / k. Lower gaps are common among random points, and along the rim of a regular grid.
 CHANCE_GAP = 4.5
-# A point is near a level if its own is within this factor of it.
+# A point is near a level if its log LOF is within this factor of the level.
 MARGIN = 4 / 3
-# A level's votes are the number of points clearly above it, and their share of those near it or above, to these powers.
+# votes = clear ** COUNT_POWER * (clear / (clear + near)) ** SHARE_POWER, where `clear` points are well above the level.
 COUNT_POWER = 2
 SHARE_POWER = 8
 
-# The default level has as many votes as a lone stray gives to one level.
+# The default level serves where the scores show no gap. It gets the votes that one clear outlier would give.
 DEFAULT_VOTES = 1.0
-# Random points stay below this level divided by the root of k: an LOF of 1.85 at k = 28.
+# Random points stay below the level CHANCE_PEAK / sqrt(k): an LOF of 1.85 at k = 28.
 CHANCE_PEAK = 3.25
-# The default level falls from there to Tukey's fence as the share of points beyond that fence grows to this.
+# That is the default level, unless noise is plentiful. With this share of points beyond Tukey's fence, the fence is.
 PLENTIFUL = 0.05
 TUKEY_FENCE = 1.5
 
@@ -93,8 +93,8 @@ class Search(ABC):
             # What was given has no say in k, so that a larger percent keeps all the flags of a smaller one.
             cutoff = replace(self.given, k=cutoff.k).find_cutoff(models)
         elif cutoff.threshold > BLATANT:
-            # The threshold is the lowest score of an outlier. If that is huge, blatant new points would pass.
-            cutoff = replace(cutoff, for_new_points=Cutoff(cutoff.k, BLATANT, Origin.CAPPED))
+            # The threshold is the score of the mildest outlier. If even that is huge, new outliers would pass.
+            cutoff = replace(cutoff, for_new_points=Cutoff(cutoff.k, BLATANT, Basis.CAPPED))
         return cutoff
 
     def table(self, models: Mapping[int, Model]) -> SearchTable:
@@ -123,15 +123,21 @@ class SearchTable:
         return contrast_table(self._scores.values(), self.counts).t()
 
 
-class Tally(NamedTuple):
+class Vote(NamedTuple):
     """How the vote went at one k."""
 
     k: int
     threshold: float
-    votes: float
+    total: float  # of all the votes that were cast
 
 
 class RecommendedSearch(Search):
+    """A vote on k and the threshold, in which a few rows more or less change little.
+
+    At each k, a threshold gets votes for the points that lie clearly above it, and loses them for those that lie
+    near it. The mean of the thresholds, weighted by their votes, is used. The k with the most votes wins.
+    """
+
     name = "recommended"
     smallest_k = 5  # strays beside a road show only at a small k
     largest_k = 28  # a larger one takes whole regions for outliers, such as every hospital on an island
@@ -146,29 +152,29 @@ class RecommendedSearch(Search):
         smallest, *larger = self.ks_to_try
         # Where stacks count in full, k can exceed the locations. Every neighbourhood then spans the whole data.
         larger = [k for k in larger if k < len(models[k].index)]
-        tallies = progress.parallel(lambda k: _vote(k, scores[k], scores[_half(k)]), [smallest, *larger])
+        votes_by_k = progress.parallel(lambda k: _vote(k, scores[k], scores[_half(k)]), [smallest, *larger])
         is_blatant = scores[smallest] > BLATANT
-        fair = [tally for tally in tallies if not _hides(tally, scores[tally.k], is_blatant)]
+        fair = [vote for vote in votes_by_k if not _hides(vote, scores[vote.k], is_blatant)]
         # Scores are steadier at a larger k, so it wins a close vote.
-        k, threshold, _ = max(fair, key=lambda tally: tally.votes * sqrt(tally.k))
+        k, threshold, _ = max(fair, key=lambda vote: vote.total * sqrt(vote.k))
 
         total = len(scores[k])
         count = int(np.count_nonzero(scores[k] > threshold))
         if count == 0:
-            return Cutoff(k, threshold, Origin.NOTHING_STOOD_OUT)
-        if 2 * count > total:  # more than a percent may flag
-            return Cutoff(k, BLATANT, Origin.BLATANT)
+            return Cutoff(k, threshold, Basis.NOTHING_STOOD_OUT)
+        if 2 * count > total:  # a percent can be at most 50
+            return Cutoff(k, BLATANT, Basis.BLATANT)
         return Percent(k, percent_for_count(total, count)).find_cutoff(models)
 
 
-def _vote(k: int, scores: np.ndarray, scores_at_half: np.ndarray) -> Tally:
+def _vote(k: int, scores: np.ndarray, scores_at_half: np.ndarray) -> Vote:
     """The threshold at this k, which is never above a blatant score, and all the votes that were cast."""
     of_points = np.log(np.sort(scores))
     first, third = quartiles(of_points)
     default = _default_level(k, of_points, third + TUKEY_FENCE * (third - first))
     lowest = max(third + VOTING_FENCE * (third - first), CHANCE_GAP / k)
     if of_points[-1] <= lowest * MARGIN:  # no level would get a vote, as in most small groups
-        return Tally(k, min(exp(default), BLATANT), DEFAULT_VOTES)
+        return Vote(k, min(exp(default), BLATANT), DEFAULT_VOTES)
 
     levels = np.arange(lowest, HIGHEST_LEVEL, LEVEL_STEP)
     # A point is clearly above a level only if it is so at half the k too. A small cluster beside a large one is not.
@@ -180,7 +186,7 @@ def _vote(k: int, scores: np.ndarray, scores_at_half: np.ndarray) -> Tally:
 
     all_votes = float(votes.sum()) + DEFAULT_VOTES
     mean = (float(votes @ levels) + DEFAULT_VOTES * default) / all_votes
-    return Tally(k, min(exp(mean), BLATANT), all_votes)
+    return Vote(k, min(exp(mean), BLATANT), all_votes)
 
 
 def _default_level(k: int, of_points: np.ndarray, fence: float) -> float:
@@ -193,11 +199,11 @@ def _default_level(k: int, of_points: np.ndarray, fence: float) -> float:
     return float(high - plenty * (high - low))
 
 
-def _hides(tally: Tally, scores: np.ndarray, is_blatant: np.ndarray) -> bool:
-    """Whether a high threshold flags just a part of the points that are blatant at the smallest k, and no others."""
-    if tally.threshold <= HIGH_THRESHOLD or not is_blatant.any():
+def _hides(vote: Vote, scores: np.ndarray, is_blatant: np.ndarray) -> bool:
+    """Whether a few huge scores have pulled the threshold up, past points that are blatant at the smallest k."""
+    if vote.threshold <= HIGH_THRESHOLD or not is_blatant.any():
         return False
-    is_flagged = scores > tally.threshold
+    is_flagged = scores > vote.threshold
     return bool(is_blatant[is_flagged].all() and not is_flagged[is_blatant].all())
 
 
@@ -210,6 +216,8 @@ def _half(k: int) -> int:
 
 
 class PublishedSearch(Search):
+    """The choice of k and the count as published by Xu, Kakde and Chaudhuri (2019)."""
+
     name = "published"
     smallest_k = 10
     largest_k = 80
@@ -250,7 +258,7 @@ def log_upper_tail(t: np.ndarray, df: np.ndarray, ncp: np.ndarray) -> np.ndarray
 
 @dataclass(frozen=True)
 class Contrast:
-    """The means and variances that T is made of, for several counts m along the last axis."""
+    """The T statistic: how far the m highest values of log LOF lie above the next m. The last axis is for m."""
 
     counts: np.ndarray
     difference: np.ndarray  # mean of the top minus mean of the next

@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from math import ceil, floor, isnan
-from typing import Protocol
 
 import numpy as np
 
@@ -21,13 +20,13 @@ FENCE_FACTORS = {"low": 2.0, "medium": 1.5, "high": 1.0}
 FEWEST_FOR_FENCE = 4
 # A fence is at least this many times Q3. On a regular grid Q1 is all but Q3, and centimetres would make outliers.
 FENCE_FLOOR = 1.01
-# Where most shapes touch, the quartiles are those of the gaps. A few gaps say nothing of what is usual, so the
-# scores that are used must be at least this share of all, and this many.
+# Where most shapes touch, the quartiles are taken over the highest scores: those above 0, but at least this share
+# of all and this many. Fewer would say nothing of what is usual.
 LEAST_SHARE_USED = 0.1
 FEWEST_USED = 20
 
 
-class Origin(Enum):
+class Basis(Enum):
     """Where a threshold came from."""
 
     FIXED = auto()
@@ -35,7 +34,7 @@ class Origin(Enum):
     SENSITIVITY = auto()
     TOUCHING = auto()  # a sensitivity, among shapes of which most touch
     NOTHING_STOOD_OUT = auto()
-    BLATANT = auto()  # searched, and over half of the scores are blatant: more than a percent may flag
+    BLATANT = auto()  # searched, and over half stand out, which is more than PERCENT allows
     REFERENCE = auto()  # searched among the points of the reference
     CAPPED = auto()  # searched, and then lowered to judge new points
 
@@ -46,7 +45,7 @@ class Cutoff:
 
     k: int
     threshold: float
-    origin: Origin
+    basis: Basis
     inclusive: bool = False  # whether a score that equals the threshold is an outlier
     percent: float | None = None
     can_flag: bool = True  # false where the scores are too few for the rule to flag any
@@ -60,23 +59,13 @@ class Cutoff:
         return scores - slack > self.threshold
 
 
-class Rule(Protocol):
-    """A way to find a cutoff. Rules are hashable, so that groups with the same rule can be fitted together."""
-
-    @property
-    def ks(self) -> tuple[int, ...]:
-        """The values of k that it needs scores at."""
-
-    def find_cutoff(self, models: Mapping[int, Model]) -> Cutoff:
-        """The cutoff, given a model for each of `ks`."""
-
-
 @dataclass(frozen=True)
 class _AtOneK:
     k: int
 
     @property
     def ks(self) -> tuple[int, ...]:
+        """The values of k that the rule needs scores at."""
         return (self.k,)
 
 
@@ -87,7 +76,7 @@ class Fixed(_AtOneK):
     threshold: float
 
     def find_cutoff(self, models: Mapping[int, Model]) -> Cutoff:
-        return Cutoff(self.k, self.threshold, Origin.FIXED)
+        return Cutoff(self.k, self.threshold, Basis.FIXED)
 
 
 @dataclass(frozen=True)
@@ -105,7 +94,7 @@ class Percent(_AtOneK):
         """The cutoff for plain scores, one for each thing that counts. Those within `slack` of each other tie."""
         position = len(scores) - count_for_percent(len(scores), self.percent)
         lowest = float(np.partition(scores, position)[position])
-        with_ties = Cutoff(self.k, lowest, Origin.PERCENT, inclusive=True, percent=self.percent)
+        with_ties = Cutoff(self.k, lowest, Basis.PERCENT, inclusive=True, percent=self.percent)
         is_majority = 2 * np.count_nonzero(with_ties.flags(scores, slack)) > len(scores)
         return replace(with_ties, inclusive=False) if is_majority else with_ties
 
@@ -134,14 +123,14 @@ class Fence(_AtOneK):
             return self.cutoff_for(scores)
         used = max(len(scores) - touching, ceil(LEAST_SHARE_USED * len(scores)), FEWEST_USED)
         cutoff = self.cutoff_for(np.sort(scores)[-used:])
-        return replace(cutoff, threshold=max(cutoff.threshold, median_size(shapes, ellipsoid)), origin=Origin.TOUCHING)
+        return replace(cutoff, threshold=max(cutoff.threshold, median_size(shapes, ellipsoid)), basis=Basis.TOUCHING)
 
     def cutoff_for(self, scores: np.ndarray, slack: np.ndarray | float = 0.0) -> Cutoff:
         """The cutoff for plain scores. Ties do not matter to it, so `slack` is not used."""
         first, third = quartiles(np.sort(scores))
         threshold = max(third + FENCE_FACTORS[self.sensitivity] * (third - first), FENCE_FLOOR * third)
         can_flag = len(scores) >= FEWEST_FOR_FENCE and not isnan(threshold)
-        return Cutoff(self.k, threshold, Origin.SENSITIVITY, can_flag=can_flag)
+        return Cutoff(self.k, threshold, Basis.SENSITIVITY, can_flag=can_flag)
 
 
 def given_rule(k: int, percent: float | None, threshold: float | None) -> Fixed | Percent | None:

@@ -31,7 +31,7 @@ HASH_FACTORS = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0xD6E8FEB86659F
 
 @dataclass(frozen=True)
 class PointSet:
-    """The arrays have one entry for each distinct location."""
+    """A layer's distinct locations with their weights, in an order that does not depend on that of its rows."""
 
     source: Records  # in its own CRS
     converted: Records  # in the metric's coordinates
@@ -83,7 +83,7 @@ class PointSet:
 
 @dataclass(frozen=True)
 class Demand:
-    """It is fastest when points that are neighbours on the ground are in neighbouring rows."""
+    """The weighted points to serve, each with its gap to the nearest site. Nearby points in nearby rows are fastest."""
 
     positions: np.ndarray
     weights: np.ndarray
@@ -158,7 +158,7 @@ class NewSite:
 
 
 class Options:
-    """The points that a search tries, by number: first the listed ones, and then the mesh's centres in the area.
+    """Where a site may go, by number: first the listed ones, and then the mesh's centres in the area.
 
     The listed points are the candidates, or else the points to serve. With a mesh, a site may also go anywhere
     between the options.

@@ -25,6 +25,7 @@ MAX_NEW_SITES = 1_000
 Goal = Callable[[Network], Optional[NewSite]]
 GOALS: dict[str, Goal] = {"average": shorten_average_gap, "gap": close_largest_gap}
 
+# The area is cut into cells in its own CRS. Averages are taken over their centres, by their size on the ground.
 CELLS_PER_SITE = 10
 FEWEST_CELLS = 50_000
 MOST_CELLS = 2_000_000

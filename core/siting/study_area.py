@@ -87,7 +87,8 @@ def _middle_of_hemisphere(directions: np.ndarray) -> np.ndarray | None:
 def mended(area: Area, sites: Records, transform: Transform) -> Area:
     """Let an edge from 179° to -179° take the short way round, if the existing sites show that this was meant.
 
-    They do if the polygon then holds some of them, and no fewer than it holds as it is drawn.
+    Reprojecting tears a polygon that lies across the antimeridian. It is mended if it then holds some of the sites,
+    and no fewer than it holds as it is drawn.
     """
     width = area.world_width(transform)
     if not width:
@@ -114,8 +115,8 @@ def _widest_edge(polygon: Polygon) -> float:
 
 
 @dataclass(frozen=True)
-class Cells:
-    """Equal rectangles in the area's CRS, each with some of the area in it."""
+class QuadCells:
+    """One level of a quadtree: equal rectangles in the area's CRS, each with some of the area in it."""
 
     area: Area
     half_size: np.ndarray  # half of the width and of the height
@@ -126,20 +127,20 @@ class Cells:
     crossing_edges: np.ndarray
 
     @classmethod
-    def single(cls, area: Area, centre: np.ndarray, half_size: np.ndarray) -> Cells:
+    def single(cls, area: Area, centre: np.ndarray, half_size: np.ndarray) -> QuadCells:
         """One cell to start from. Until it is quartered, every edge is taken to cross it."""
         edges = np.arange(len(area.starts))
         return cls(area, half_size, centre[None], np.zeros(1, bool), np.zeros_like(edges), edges)
 
-    def only(self, wanted: np.ndarray) -> Cells:
+    def only(self, wanted: np.ndarray) -> QuadCells:
         """The cells that `wanted` has a true flag for."""
         kept = wanted[self.crossed_cells]
         renumbered = np.flatnonzero(wanted).searchsorted(self.crossed_cells[kept])
-        return Cells(
+        return QuadCells(
             self.area, self.half_size, self.centres[wanted], self.inside[wanted], renumbered, self.crossing_edges[kept]
         )
 
-    def quartered(self) -> tuple[Cells, np.ndarray]:
+    def quartered(self) -> tuple[QuadCells, np.ndarray]:
         """The quarters that have some of the area in them, and the number of the cell that each came from."""
         half_size = self.half_size / 2
         centres = (self.centres[:, None] + QUARTERS * half_size).reshape(-1, 2)
@@ -152,7 +153,7 @@ class Cells:
         inside[doubtful] = self.area.contains(centres[doubtful])
 
         crosses = _crosses(self.area.starts[edges], self.area.ends[edges], centres[cells], half_size)
-        quarters = Cells(self.area, half_size, centres, inside, cells[crosses], edges[crosses])
+        quarters = QuadCells(self.area, half_size, centres, inside, cells[crosses], edges[crosses])
         has_area = inside.copy()
         has_area[quarters.crossed_cells] = True
         return quarters.only(has_area), np.flatnonzero(has_area) // 4
@@ -230,7 +231,7 @@ class Mesh:
             values = self._values_of(cells, value_at)
         return best
 
-    def _values_of(self, cells: Cells, value_at: PointFunction) -> np.ndarray:
+    def _values_of(self, cells: QuadCells, value_at: PointFunction) -> np.ndarray:
         positions = self._to_positions(cells.centres)
         on_earth = ~np.isnan(positions[:, 0])
         values = np.full(len(positions), -np.inf)
@@ -238,7 +239,7 @@ class Mesh:
         return values
 
 
-def _cut(area: Area, count: int) -> Cells:
+def _cut(area: Area, count: int) -> QuadCells:
     """About `count` cells that are nearly square in the area's CRS."""
     perimeter = fsum(np.hypot(*(area.ends - area.starts).T))
     least_side = perimeter / (20 * count)  # or a sliver would have countless cells along its edges
@@ -249,7 +250,7 @@ def _cut(area: Area, count: int) -> Cells:
     # Start from one cell that is so large that quartering it this often gives cells of the right size.
     levels = ceil(log2(columns_and_rows.max()))
     half_size = extent / columns_and_rows * 2.0 ** (levels - 1)
-    cells = Cells.single(area, area.starts.min(axis=0) + half_size, half_size)
+    cells = QuadCells.single(area, area.starts.min(axis=0) + half_size, half_size)
     for _ in progress.steps(range(levels), costs=2.0 ** np.arange(levels)):
         cells, _parents = cells.quartered()
     return cells

@@ -7,11 +7,11 @@ from typing import Callable, NamedTuple
 
 import numpy as np
 
-# Of a query and a box, in one step of a descent: enough to keep numpy busy, and few enough for the CPU's cache.
+# Pairs of a query and a box in one step down the tree: enough to keep numpy busy, and few enough for the CPU's cache.
 MOST_PAIRS = 30_000
 
 # Given a level of the tree and pairs of a query and a box on that level, says which pairs to follow further down.
-Sieve = Callable[[int, np.ndarray, np.ndarray], np.ndarray]
+BoxFilter = Callable[[int, np.ndarray, np.ndarray], np.ndarray]
 
 
 class Boxes(NamedTuple):
@@ -52,8 +52,8 @@ class BoxTree:
             boxes = Boxes(in_pairs(np.minimum, boxes.lows), in_pairs(np.maximum, boxes.highs))
             self.levels.append(boxes)
 
-    def descend(self, queries: np.ndarray, sieve: Sieve) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Yield batches of the pairs of a query and a box of level 0 that pass the sieve at every level."""
+    def descend(self, queries: np.ndarray, passes: BoxFilter) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Yield batches of the pairs of a query and a box of level 0 that pass the filter at every level."""
         pending = [(len(self.levels) - 1, queries, np.zeros(len(queries), np.intp))]
         while pending:
             level, queries, boxes = pending.pop()
@@ -61,7 +61,7 @@ class BoxTree:
                 half = len(queries) // 2
                 pending += [(level, queries[half:], boxes[half:]), (level, queries[:half], boxes[:half])]
                 continue
-            passed = np.flatnonzero(sieve(level, queries, boxes))
+            passed = np.flatnonzero(passes(level, queries, boxes))
             if not len(passed):
                 continue
             if level == 0:

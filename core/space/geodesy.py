@@ -12,9 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .. import progress
-from ..errors import (
-    SettingError,
-)
+from ..errors import SettingError
 
 if TYPE_CHECKING:
     pass

@@ -22,14 +22,13 @@ MAX_COORDINATE = 1e100
 # Cutting edges into pieces adds at most about this many vertices, however long they are.
 MOST_ADDED_VERTICES = 1_000_000
 
-# A review knows a shape by this point, so it must not jump when an export rounds the coordinates. So of two parts or
-# stretches that are about equal the western one wins, and the line through a polygon keeps clear of its corners.
-TIE_BREAK = 1e-3
-CLEARANCE = 1e-3  # as a share of the polygon's height
+# A review identifies a shape by its inner point, which must not jump when an export rounds the coordinates.
+TIE_BREAK = 1e-3  # of two parts whose sizes differ by less than about this share, the western one wins
+CLEARANCE = 1e-3  # the point's line keeps this share of a polygon's height away from its corners
 
 
 class Kind(IntEnum):
-    """What a path is. But for a hole, the number is its dimension."""
+    """What a path is. The number is its dimension, except for a hole."""
 
     POINT = 0
     LINE = 1
@@ -194,14 +193,14 @@ class Shapes:
 
 
 # Rows of coordinates, or shapes.
-Places = Union[np.ndarray, Shapes]
+Geometries = Union[np.ndarray, Shapes]
 
 
-def as_shapes(places: Places) -> Shapes:
-    if isinstance(places, Shapes):
-        return places
-    count = len(places)
-    return Shapes(count, places, np.ones(count, np.intp), np.full(count, Kind.POINT, np.uint8), np.arange(count))
+def as_shapes(geometries: Geometries) -> Shapes:
+    if isinstance(geometries, Shapes):
+        return geometries
+    count = len(geometries)
+    return Shapes(count, geometries, np.ones(count, np.intp), np.full(count, Kind.POINT, np.uint8), np.arange(count))
 
 
 def expand_ranges(firsts: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -225,7 +224,10 @@ def _scrambled(numbers: np.ndarray) -> np.ndarray:
 
 
 def inner_points(shapes: Shapes, crs: Crs) -> np.ndarray:
-    """x and y for each row, on the largest part of its shape. NaN if it has no shape, or an invalid coordinate."""
+    """x and y for each row, on the largest part of its shape. NaN if it has no shape, or an invalid coordinate.
+
+    Such a point stands for a shape where one place is needed. A centroid would not do: it may lie outside.
+    """
     points = np.full((len(shapes), 2), np.nan)
     is_invalid = shapes.has_any(~(np.abs(shapes.vertices) < MAX_COORDINATE).all(axis=1))
     shapes = shapes.only_rows(~is_invalid)

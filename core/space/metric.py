@@ -66,7 +66,7 @@ class Metric:
 
     @property
     def coordinate_crs(self) -> Crs:
-        """The CRS of the metric's coordinates, but for their unit."""
+        """The CRS that `convert` transforms to, before it scales the coordinates to metres or degrees."""
         return self.crs.base if self.on_ellipsoid and self.crs.base else self.crs
 
     def convert(self, coordinates: np.ndarray, source: Crs, transform: Transform) -> np.ndarray:
@@ -134,7 +134,10 @@ def distance_unit(metric: Metric) -> str:
 
 
 def is_expressible(xy: np.ndarray, source: Crs, target: Crs, transform: Transform, metres: float) -> np.ndarray:
-    """Which points, once projected to the target CRS and back, are within this many metres of where they were."""
+    """Which points, once projected to the target CRS and back, are within this many metres of where they were.
+
+    A projection can fail in silence: far from its zone, UTM gives numbers that stand for another place.
+    """
     if target.base is None or not source.is_known or source.wkt == target.wkt:
         return np.ones(len(xy), bool)
     globe = Metric(target, on_ellipsoid=True)

@@ -6,7 +6,7 @@ from numpy.testing import assert_array_equal
 from support.definitions import on_line
 
 from spatial_outliers.core import WGS84, local_outliers
-from spatial_outliers.core.outliers.thresholds import Origin
+from spatial_outliers.core.outliers.thresholds import Basis
 
 SIZES = [5, 6, 7, 9, 14, 30, 100, 400]
 
@@ -69,7 +69,7 @@ def test_two_strays_among_a_handful_are_both_found(count, strays):
 
 def test_where_most_scores_are_blatant_the_threshold_is_five():
     result = local_outliers(on_line(10.0 ** np.arange(9)), 2)
-    assert (result.threshold, result.percent, result.fits[None].cutoff.origin) == (5, None, Origin.BLATANT)
+    assert (result.threshold, result.percent, result.fits[None].cutoff.basis) == (5, None, Basis.BLATANT)
     assert result.is_outlier.sum() > 4
 
 

@@ -12,7 +12,7 @@ from spatial_outliers.core import WGS84, GlobalDetector, LocalDetector, TooFewEr
 from spatial_outliers.core.detection import Counts
 from spatial_outliers.core.errors import NotDegreesError
 from spatial_outliers.core.outliers import find_outliers, place_groups
-from spatial_outliers.core.outliers.thresholds import Origin
+from spatial_outliers.core.outliers.thresholds import Basis
 from spatial_outliers.core.records import Reason, Records
 from spatial_outliers.core.space.metric import Crs
 
@@ -60,16 +60,16 @@ def test_each_group_is_measured_on_the_plane_only_where_that_is_true():
 
 
 @pytest.mark.parametrize(
-    ("detector", "origin"),
+    ("detector", "basis"),
     [
-        (GlobalDetector(), Origin.SENSITIVITY),
-        (GlobalDetector(percent=5), Origin.PERCENT),
-        (LocalDetector(threshold=2), Origin.FIXED),
-        (LocalDetector(), Origin.NOTHING_STOOD_OUT),
+        (GlobalDetector(), Basis.SENSITIVITY),
+        (GlobalDetector(percent=5), Basis.PERCENT),
+        (LocalDetector(threshold=2), Basis.FIXED),
+        (LocalDetector(), Basis.NOTHING_STOOD_OUT),
     ],
 )
-def test_a_decision_records_where_it_came_from(detector, origin):
-    assert run(detector, points(np.indices((9, 9)).reshape(2, -1).T)).fit.cutoff.origin is origin
+def test_a_decision_records_where_it_came_from(detector, basis):
+    assert run(detector, points(np.indices((9, 9)).reshape(2, -1).T)).fit.cutoff.basis is basis
 
 
 @pytest.mark.parametrize("detector", [LocalDetector(), GlobalDetector()])
