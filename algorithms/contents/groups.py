@@ -20,7 +20,7 @@ def summary(reader: RecordReader, found: Detection) -> Table:
     if any(isinstance(value, (list, dict)) for values in group_values for value in values):  # few formats hold those
         group_fields = [field(each.name(), str) for each in group_fields]
         group_values = [list(map(as_text, values)) for values in group_values]
-    columns = found.summary()
+    columns = found.summary_columns()
     fields = joined([*group_fields, *(field(column.name, column.kind) for column in columns)])
     cells = [np.where(column.known, column.all_values().astype(object), np.array(None)).tolist() for column in columns]
     features = []

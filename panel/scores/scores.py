@@ -10,7 +10,7 @@ import numpy as np
 
 from ...core import progress
 from ...core.detection import Counts
-from ...core.outliers.thresholds import Cutoff, Origin, Percent
+from ...core.outliers.thresholds import Basis, Cutoff, Percent
 
 ANY_K = 1  # a cutoff only carries the number of neighbours along
 NEIGHBOURS_SHOWN = 5
@@ -69,7 +69,7 @@ class Scores:
 
     def above(self, threshold: float) -> Verdicts:
         """As a run with this THRESHOLD gives them."""
-        return Verdicts(Cutoff(ANY_K, threshold, Origin.FIXED).flags(self.values, self.slack), threshold)
+        return Verdicts(Cutoff(ANY_K, threshold, Basis.FIXED).flags(self.values, self.slack), threshold)
 
     def highest(self, percent: float) -> Verdicts:
         """As a run with this PERCENT gives them."""
