@@ -10,9 +10,8 @@ from qgis.core import Qgis, QgsProcessingFeedback
 from ..core import progress
 from ..core.space.area import Area
 from ..language import tr
-from ..report.host import Backdrop, Host, Outline, Shading
-from ..report.stories import Story
-from ..report.views import View, views_of
+from ..report.basemap import Basemap, Outline, Shading, View
+from ..report.summary import Summary
 from .compat import command_line_program
 from .raster import WrittenRaster
 from .read.crs import Transformer
@@ -39,33 +38,35 @@ class Report:
         self,
         outputs: Transaction,
         feedback: QgsProcessingFeedback,
-        story: Story,
+        summary: Summary,
         listed: RecordReader,
         *,
         raster: WrittenRaster | None = None,
         area: Area | None = None,
     ) -> None:
         """`listed` has the features that the report lists by name. The maps show the raster or the area."""
-        from ..report.pages import render  # a run without a report needs no matplotlib
+        from ..report.pages import RunInfo, render  # a run without a report needs no matplotlib
 
         with phase(feedback, tr("Making the report"), 0.06):
             with progress.share(0.2):
-                host = Host(
+                info = RunInfo(
                     program=f"QGIS {Qgis.version().partition('-')[0]}",
-                    names=read_names(listed, story),
-                    backdrops=backdrops(story, self.transform, raster, area),
+                    names=read_names(listed, summary),
+                    basemaps=basemaps(summary, self.transform, raster, area),
                     command=[command_line_program(), "run", self.algorithm_id, "--"],
                     arguments=self.arguments,
                 )
-            outputs.add_text("OUTPUT_REPORT", render(story, host))
+            outputs.add_text("OUTPUT_REPORT", render(summary, info))
 
 
-def backdrops(story: Story, transform: Transformer, raster: WrittenRaster | None, area: Area | None) -> list[Backdrop]:
-    """One for each of the story's maps. `area` is that of new sites."""
+def basemaps(
+    summary: Summary, transform: Transformer, raster: WrittenRaster | None, area: Area | None
+) -> list[Basemap]:
+    """One for each of the summary's maps. `area` is that of new sites."""
     outlined = raster.mask if raster else area
     label = tr("Mask") if raster else tr("Area")
     result = []
-    for view in views_of(story):
+    for view in summary.views():
         outline = None
         if outlined:
             starts, ends = (view.metric.convert(xy, outlined.crs, transform) for xy in _pieces(outlined))
@@ -73,7 +74,7 @@ def backdrops(story: Story, transform: Transformer, raster: WrittenRaster | None
             outline = Outline(label, _segments(starts, ends, view))
         countries, states = countries_and_states(view, transform)
         shading = _shading(raster, view, transform) if raster else None
-        result.append(Backdrop(view, countries, states, outline, shading))
+        result.append(Basemap(view, countries, states, outline, shading))
     return result
 
 

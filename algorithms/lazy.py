@@ -11,15 +11,16 @@ __all__ = [
     "edits",
     "load_result",
     "misplaced",
+    "misplaced_summary",
+    "outlier_summary",
     "outliers",
     "progress",
-    "refusals",
     "result_layers",
     "result_tables",
     "run",
     "setup",
+    "sites_summary",
     "siting",
-    "stories",
     "styles",
 ]
 
@@ -36,8 +37,8 @@ class _LazyModule:
 
 if TYPE_CHECKING:
     from ..core import misplaced, outliers, progress, siting
-    from ..report import stories
-    from . import refusals, result_layers, result_tables, run, setup, styles
+    from ..report import misplaced_summary, outlier_summary, sites_summary
+    from . import result_layers, result_tables, run, setup, styles
     from .review import apply, cleaned, edits
     from .write import load_result
 else:
@@ -45,11 +46,12 @@ else:
     outliers = _LazyModule("..core.outliers")
     progress = _LazyModule("..core.progress")
     siting = _LazyModule("..core.siting")
-    stories = _LazyModule("..report.stories")
+    misplaced_summary = _LazyModule("..report.misplaced_summary")
+    outlier_summary = _LazyModule("..report.outlier_summary")
+    sites_summary = _LazyModule("..report.sites_summary")
     apply = _LazyModule(".review.apply")
     cleaned = _LazyModule(".review.cleaned")
     edits = _LazyModule(".review.edits")
-    refusals = _LazyModule(".refusals")
     result_tables = _LazyModule(".result_tables")
     run = _LazyModule(".run")
     setup = _LazyModule(".setup")

@@ -8,7 +8,7 @@ from ..language import tr
 from ..report import terms
 from . import parameters as definitions
 from .base import detector_tags
-from .lazy import outliers, setup, stories
+from .lazy import outlier_summary, outliers, setup
 from .scoring import ScoringAlgorithm
 
 
@@ -92,5 +92,5 @@ class LocalOutliers(ScoringAlgorithm):
             min_distance=given.number("MIN_DISTANCE") or 0.0,
         )
 
-    def story_of(self, found: outliers.Outliers, remarks: list[str]) -> stories.ScoreStory:
-        return stories.LocalStory(found, remarks)
+    def summary_of(self, found: outliers.Outliers, remarks: list[str]) -> outlier_summary.OutlierSummary:
+        return outlier_summary.LocalSummary(found, remarks)

@@ -8,7 +8,7 @@ from ..language import tr
 from ..report import terms
 from . import parameters as definitions
 from .base import Algorithm, Context, Feedback, Parameters, Results, detector_tags, preparing, processing
-from .lazy import misplaced, progress, result_layers, run, setup, stories
+from .lazy import misplaced, misplaced_summary, progress, result_layers, run, setup
 
 
 class MisplacedRecords(Algorithm):
@@ -79,13 +79,13 @@ class MisplacedRecords(Algorithm):
             self.layer.read_earlier_edits(self.outputs, records)
         with run.phase(feedback, tr("Finding outliers"), 0.3):
             found = misplaced.find_misplaced(self.detector, records, self.distances, self.transform, background)
-        story = stories.MisplacedStory(found, self.input.remarks)
+        summary = misplaced_summary.MisplacedSummary(found, self.input.remarks)
         if self.report:
-            self.report.write(self.outputs, feedback, story, self.input)
+            self.report.write(self.outputs, feedback, summary, self.input)
         with run.phase(feedback, tr("Writing the layer"), 1):
             self.layer.write_summary(self.outputs, found)
             self.layer.write(self.outputs, found)
-        run.conclude(self.outputs, feedback, story)
+        run.conclude(self.outputs, feedback, summary)
         for remark in self.layer.remarks(found):
             feedback.pushInfo(remark)
-        return story.numbers()
+        return summary.numbers()

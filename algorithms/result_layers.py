@@ -13,10 +13,10 @@ from ..core.misplaced import Misplaced
 from ..core.origins import VERSION, InputDescription, Origins, StoredColumns, review_columns
 from ..core.records import Records
 from ..language import number, tr
-from ..report.stories import ScoreStory
+from ..report.outlier_summary import OutlierSummary
 from . import styles
 from .fields import free_name, joined
-from .result_tables import summary
+from .result_tables import group_summary
 from .review.edits import decisions_in, read_edits
 from .review.previous import Entry, Previous, entries_from
 from .review.read import Review
@@ -35,15 +35,15 @@ class ResultLayer:
     def write_summary(self, outputs: Transaction, found: Detection) -> None:
         if "OUTPUT_SUMMARY" in outputs:
             with progress.share(0.01):
-                outputs.add_layer("OUTPUT_SUMMARY", summary(self._review.points, found))
+                outputs.add_layer("OUTPUT_SUMMARY", group_summary(self._review.points, found))
 
 
 class ScoreLayer(ResultLayer):
     """The layer of global or local outliers."""
 
-    def write(self, outputs: Transaction, story: ScoreStory) -> None:
+    def write(self, outputs: Transaction, summary: OutlierSummary) -> None:
         review = self._review
-        found = story.detection
+        found = summary.detection
         columns = found.columns()
         places = found.records.coordinates[:, :2]
         loses_geometry = not outputs.format_of("OUTPUT").has_geometry and not review.points.locator.columns
@@ -53,7 +53,7 @@ class ScoreLayer(ResultLayer):
         table = review.with_places_in_columns(extended(review.points, columns, wanted))
 
         counts = Counts(found.counts.outliers, 0, 0) if self._outliers_only else found.counts
-        style = styles.for_outliers(table.added, counts, found.scores[found.is_outlier], story.legend())
+        style = styles.for_outliers(table.added, counts, found.scores[found.is_outlier], summary.legend())
         outputs.add_layer("OUTPUT", table, style)
 
 

@@ -10,8 +10,7 @@ from qgis.core import QgsCoordinateReferenceSystem, QgsFeature, QgsField, QgsGeo
 
 from ..core.columns import counted
 from ..core.detection import Detection
-from ..core.siting.columns import site_columns
-from ..core.siting.plan import Plan
+from ..core.siting.plan import Plan, site_columns
 from .compat import field
 from .fields import joined
 from .read.cell_text import as_text
@@ -20,14 +19,14 @@ from .write.table import Table, extended
 from .write.values import as_stored
 
 
-def summary(reader: RecordReader, found: Detection) -> Table:
+def group_summary(reader: RecordReader, found: Detection) -> Table:
     """Each row starts with the group's own values, which keep their type so that the table can be joined."""
     group_fields = [reader.source.fields.at(index) for index in reader.group_fields]
     group_values = [reader.group_values[label] for label in found.records.labels]
     if any(isinstance(value, (list, dict)) for values in group_values for value in values):  # few formats hold those
         group_fields = [field(each.name(), str) for each in group_fields]
         group_values = [list(map(as_text, values)) for values in group_values]
-    columns = found.summary()
+    columns = found.summary_columns()
     fields = joined([*group_fields, *(field(column.name, column.kind) for column in columns)])
     cells = [np.where(column.known, column.all_values().astype(object), np.array(None)).tolist() for column in columns]
     features = []

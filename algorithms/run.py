@@ -11,7 +11,8 @@ from ..core import progress
 from ..core.records import Records
 from ..core.space.area import Area
 from ..language import tr
-from ..report.stories import Names, ScoreStory, Story
+from ..report.outlier_summary import OutlierSummary
+from ..report.summary import Names, Summary
 from .compat import QgsProcessingException, thread_limit
 from .metadata import with_settings
 from .read import shapes
@@ -43,25 +44,25 @@ def phase(feedback: QgsProcessingFeedback, text: str, share: float) -> AbstractC
     return progress.share(share)
 
 
-def conclude(outputs: Transaction, feedback: QgsProcessingFeedback, story: Story) -> None:
+def conclude(outputs: Transaction, feedback: QgsProcessingFeedback, summary: Summary) -> None:
     """Say what was done and found, in the log and in the metadata of the layers."""
-    method = list(story.method())
+    method = list(summary.method())
     for line in method:
         feedback.pushInfo(line)
-    for line in story.cautions():
+    for line in summary.cautions():
         feedback.pushWarning(line)
-    for line in (*story.details(), story.headline()):
+    for line in (*summary.details(), summary.headline()):
         feedback.pushInfo(line)
-    outputs.metadata = with_settings(outputs.metadata, story.numbers())
-    outputs.metadata.setTitle(story.title())
-    outputs.metadata.setAbstract("\n".join([story.headline(), *method]))
+    outputs.metadata = with_settings(outputs.metadata, summary.numbers())
+    outputs.metadata.setTitle(summary.title())
+    outputs.metadata.setAbstract("\n".join([summary.headline(), *method]))
 
 
-def log_near_misses(feedback: QgsProcessingFeedback, story: ScoreStory, reader: RecordReader) -> None:
+def log_near_misses(feedback: QgsProcessingFeedback, summary: OutlierSummary, reader: RecordReader) -> None:
     """If there are no outliers, name the features that came nearest."""
-    counts = story.detection.counts
+    counts = summary.detection.counts
     if counts.inliers and not counts.outliers:
-        feedback.pushInfo(story.near_misses(read_names(reader, story)))
+        feedback.pushInfo(summary.near_misses(read_names(reader, summary)))
 
 
 def read_optional(reader: RecordReader | None, with_shapes: bool = False) -> Records | None:
@@ -80,9 +81,9 @@ def read_area(source: Source | None, transform: Transformer) -> Area | None:
         return shapes.read_area(source, transform)
 
 
-def read_names(reader: RecordReader, story: Story) -> Names:
-    """The names of the features that the story lists."""
-    rows = story.listed_rows()
+def read_names(reader: RecordReader, summary: Summary) -> Names:
+    """The names of the features that the summary lists."""
+    rows = summary.listed_rows()
     if not len(rows):
         return Names("", {})
     heading, names = reader.names(rows)

@@ -7,6 +7,8 @@ from typing import Any
 from qgis.core import (
     QgsProcessingAlgorithm,
     QgsProcessingContext,
+    QgsProcessingUtils,
+    QgsVectorLayer,
     QgsWkbTypes,
 )
 
@@ -93,11 +95,17 @@ class Setup(Arguments):
         return Review(points, self.coordinate_fields(), self.transform)
 
     def whole_count(self, name: str) -> int | None:
-        """The number of features before any filter or selection. None if the source has neither."""
-        if self.sources[name].is_plain:
+        """The number of features that the layer has, if a filter or a selection may hide some."""
+        value = self.raw(name)
+        may_load = not self.sources[name].is_plain  # a plain file's path has no filter
+        layer = (
+            QgsProcessingUtils.mapLayerFromString(value, self.context, may_load) if isinstance(value, str) else value
+        )
+        if not isinstance(layer, QgsVectorLayer):
             return None
-        layer = self.algorithm.parameterAsVectorLayer({name: self.raw(name)}, name, self.context)
-        return None if layer is None else unfiltered_count(layer)
+        definition = self.parameters[name]
+        is_narrowed = getattr(definition, "selectedFeaturesOnly", False) or getattr(definition, "filterExpression", "")
+        return unfiltered_count(layer) if layer.subsetString() or is_narrowed else None
 
     def previous(self, review: Review) -> Previous | None:
         """The review whose work is to be carried over into this one, if any was given."""

@@ -37,8 +37,7 @@ from qgis.PyQt.QtGui import QColor
 
 from ..core.detection import Counts
 from ..language import tr
-from ..report.palette import BLUE, DARK_ORANGE, GREY, NOT_JUDGED, ORANGE
-from ..report.ramp import Stop
+from ..report.palette import BLUE, DARK_ORANGE, GREY, NOT_JUDGED, ORANGE, Stop
 from .compat import LINE_GEOMETRY, POLYGON_GEOMETRY
 from .write.saved_styles import Style
 

@@ -16,7 +16,7 @@ from ..report import terms
 from . import parameters as definitions
 from .base import Algorithm, Context, Feedback, Parameters, Results, preparing, processing
 from .compat import POINT_SOURCE, POLYGON_SOURCE
-from .lazy import result_tables, run, setup, siting, stories, styles
+from .lazy import result_tables, run, setup, sites_summary, siting, styles
 
 DEFAULT_COUNT = 5
 
@@ -144,11 +144,11 @@ class SuggestSites(Algorithm):
                 candidates=candidates,
                 distances=self.distances,
             )
-        story = stories.SitesStory(plan, run.remarks(self.input, self.demand, self.candidates))
+        summary = sites_summary.SitesSummary(plan, run.remarks(self.input, self.demand, self.candidates))
         if self.report:
-            self.report.write(self.outputs, feedback, story, self.candidates or self.input, area=area)
+            self.report.write(self.outputs, feedback, summary, self.candidates or self.input, area=area)
         with run.phase(feedback, tr("Writing the layer"), 1):
             table = result_tables.new_sites(plan, self.input.locator.crs, self.candidates)
             self.outputs.add_layer("OUTPUT", table, styles.for_sites(table.added))
-        run.conclude(self.outputs, feedback, story)
-        return story.numbers()
+        run.conclude(self.outputs, feedback, summary)
+        return summary.numbers()

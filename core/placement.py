@@ -1,4 +1,4 @@
-"""Choosing planar or ellipsoidal distance for each group, and putting the records in the coordinates that it needs."""
+"""Choosing planar or ellipsoidal distance for each group, and converting the records for it."""
 
 from __future__ import annotations
 
@@ -6,15 +6,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..language import tr
 from . import progress
-from .checks import check_choice
-from .errors import HeightsInDegreesError, NoEllipsoidError
+from .errors import NoEllipsoidError, OutlierError, check_choice
 from .records import Frozen, Reason, Records
-from .space.crs import Transform
-from .space.distance import Metric, is_true_to_scale
 from .space.geodesy import Ellipsoid
+from .space.geometry import Shapes
+from .space.metric import METRES_PER_DEGREE, Crs, Metric, Transform, is_true_to_scale
 
 DISTANCES = ("automatic", "planar", "ellipsoid")
+# An edge is straight in its own CRS only. In another, pieces this long stay within a centimetre of it.
+LONGEST_PIECE = 500  # metres
+# Maps of the world often reach a little beyond a pole, by rounding.
+BEYOND_POLE = 1e-4  # degrees
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +73,7 @@ def _placed(records: Records, reference: Records | None, metric: Metric, transfo
     with progress.share(0.5):
         converted_records = converted(records, metric, transform)
         converted_reference = reference and converted(reference, metric, transform)
-    # What the plane cannot hold may still have a place on the ellipsoid, which is tried next.
+    # A row that fails in the plane may still convert on the ellipsoid. So only there is a failure final.
     for layer in (converted_records, converted_reference) if metric.on_ellipsoid else (records, reference):
         if layer:
             layer.check_any_usable()
@@ -85,10 +89,24 @@ def converted(records: Records, metric: Metric, transform: Transform) -> Records
     records = replace(records, coordinates=coordinates).excluding(has_failed, Reason.UNTRANSFORMABLE)
     if not records.shapes:
         return records
-    shapes = metric.convert_shapes(records.shapes.only_rows(records.usable), records.crs, transform)
+    shapes = _converted_shapes(records.shapes.only_rows(records.usable), records.crs, metric, transform)
     has_failed = shapes.has_any(np.isnan(shapes.vertices).any(axis=1))
     reason = Reason.OFF_GLOBE if records.crs.is_geographic and metric.on_ellipsoid else Reason.UNTRANSFORMABLE
     return replace(records, shapes=shapes).excluding(has_failed, reason)
+
+
+def _converted_shapes(shapes: Shapes, source: Crs, metric: Metric, transform: Transform) -> Shapes:
+    if source.is_geographic and metric.on_ellipsoid:
+        x, y = shapes.vertices.T
+        pole = 90 / source.unit
+        y = np.where(np.abs(y) < pole + BEYOND_POLE, np.clip(y, -pole, pole), y)
+        shapes = replace(shapes, vertices=np.column_stack([x, y]))
+    if source.wkt != metric.coordinate_crs.wkt:
+        if source.is_geographic:
+            shapes = shapes.unwrapped(360 / source.unit).cut_to(LONGEST_PIECE / METRES_PER_DEGREE / source.unit)
+        else:
+            shapes = shapes.cut_to(LONGEST_PIECE / source.unit)
+    return replace(shapes, vertices=metric.convert(shapes.vertices, source, transform))
 
 
 def _with_reasons_of(model: Placement, placement: Placement) -> Placement:
@@ -131,4 +149,7 @@ def _check_measurable(records: Records, reference: Records | None, distances: st
             raise NoEllipsoidError(layer.name, compared=distances != "ellipsoid")
     fitted = reference or records
     if fitted.crs.is_geographic and distances == "planar" and fitted.coordinates.shape[1] == 3:
-        raise HeightsInDegreesError(fitted.name)
+        text = tr(
+            "Planar distances in “{layer}” are degrees, which do not mix with heights. Choose automatic distances."
+        )
+        raise OutlierError(text.format(layer=fitted.name))

@@ -25,9 +25,7 @@ from ..algorithms.data_sources import stored_at
 from ..algorithms.metadata import settings_of, with_settings
 from ..algorithms.write import saved_styles
 from ..core import WGS84
-from ..core.space.crs import Crs
-from ..core.space.distance import Metric
-from ..core.wording import distance_text, distance_unit
+from ..core.space.metric import Crs, Metric, distance_text, distance_unit
 from ..language import number, tr
 from ..report import terms
 from .editing import Change

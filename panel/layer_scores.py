@@ -18,13 +18,12 @@ from ..algorithms.read.cell_text import as_text
 from ..algorithms.tables.numbers import number_in
 from ..core import WGS84, LocalDetector, TooFewError, progress
 from ..core.detection import Counts
-from ..core.labels import label_text
 from ..core.neighbors.locations import distinct_locations
-from ..core.outliers.cutoff import Cutoff, Origin
 from ..core.outliers.detectors import COINCIDENT_RULES
-from ..core.outliers.lof import MOST_SLACK
-from ..core.outliers.thresholds import Percent
-from ..core.records import rows_by_label
+from ..core.outliers.models import MOST_SLACK
+from ..core.outliers.thresholds import Basis, Cutoff, Percent
+from ..core.records import label_text
+from ..core.sorting import rows_by_label
 from ..core.space.geodesy import cartesian
 from ..language import tr
 from .result_layer import Result, newest_score
@@ -87,7 +86,7 @@ class Scores:
 
     def above(self, threshold: float) -> Verdicts:
         """As a run with this THRESHOLD gives them."""
-        return Verdicts(Cutoff(ANY_K, threshold, Origin.FIXED).flags(self.values, self.slack), threshold)
+        return Verdicts(Cutoff(ANY_K, threshold, Basis.FIXED).flags(self.values, self.slack), threshold)
 
     def highest(self, percent: float) -> Verdicts:
         """As a run with this PERCENT gives them."""

@@ -16,7 +16,7 @@ from qgis.PyQt.QtWidgets import QWidget
 
 from ..core.detection import Counts
 from ..language import number, tr
-from ..report.charts.scores import Histogram, draw_counts
+from ..report.charts import Histogram, draw_counts
 from ..report.palette import INK, LIGHT_GREY
 from .layer_scores import Verdicts
 from .map_marks import CHOSEN

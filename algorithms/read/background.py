@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from itertools import count
@@ -12,9 +11,10 @@ import numpy as np
 from qgis.core import QgsCoordinateReferenceSystem, QgsGeometry, QgsWkbTypes
 
 from ...core import progress
+from ...core.column_types import holds_words
 from ...core.misplaced import Background, Gazetteer, PlaceShapes, TextColumn, may_name_places
-from ...core.space.crs import DEGREES
-from ...core.space.shapes import as_shapes
+from ...core.space.geometry import as_shapes
+from ...core.space.metric import DEGREES
 from ..compat import NO_GEOMETRY, is_null
 from ..tables.block import Block
 from .cell_text import as_text
@@ -27,9 +27,6 @@ from .shapes import as_core_shapes
 from .source import Source
 from .world import world_map
 
-MEASUREMENT = re.compile(r"\s*[-+]?\d*[.,]\d+\s*")
-# Longer texts are descriptions.
-LONGEST_TEXT = 200
 # A column with more distinct values holds ids or remarks, unless its heading says otherwise. They would fill memory.
 MOST_VALUES = 200_000
 
@@ -107,7 +104,8 @@ def _text_fields(source: Source, skipped: Collection[int]) -> list[int]:
     return [
         index
         for index in range(source.fields.count())
-        if index not in skipped and index not in source.id_fields and _holds_words([row[index] for row in sample])
+        if index not in skipped and index not in source.id_fields
+        if holds_words(row[index] for row in sample if not is_null(row[index]))
     ]
 
 
@@ -148,14 +146,3 @@ class _Coder:
         codes[rows] = np.concatenate(self._blocks)
         codes[codes == self.numbers.get("", -1)] = -1
         return TextColumn(name, list(self.numbers), codes)
-
-
-def _holds_words(values: list[Any]) -> bool:
-    known = [value for value in values if not is_null(value) and value != ""]
-    return 2 * sum(map(_is_word, known)) >= len(known)
-
-
-def _is_word(value: Any) -> bool:
-    if isinstance(value, str):
-        return len(value) <= LONGEST_TEXT and not MEASUREMENT.fullmatch(value)
-    return type(value) is int or (isinstance(value, float) and value.is_integer())

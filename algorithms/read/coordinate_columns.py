@@ -13,7 +13,7 @@ from qgis.core import QgsCoordinateReferenceSystem, QgsFeature, QgsGeometry, Qgs
 
 from ...core import progress
 from ...core.records import Reason
-from ...core.space.crs import DEGREES
+from ...core.space.metric import DEGREES
 from ...language import shortened, tr
 from ..compat import QgsProcessingException
 from ..tables.column_names import say_degrees, say_grid

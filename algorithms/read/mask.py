@@ -5,11 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from ...core import progress
-from ...core.outliers.surface import Surface
+from ...core.grid import Grid, Surface
 from ...core.space.area import Area
-from ...core.space.cells import contains_packed
-from ...core.space.grid import Grid
-from ...core.space.round_trip import truly_inside
+from ...core.space.metric import truly_inside
 from ...language import tr
 from ..compat import QgsProcessingException
 from .crs import Transformer
@@ -43,7 +41,7 @@ class Mask:
             shifted = xy + shift
             near = self.area.box_contains(shifted)
             if near.any():
-                inside[near] |= contains_packed(self.area, shifted.compress(near, axis=0))
+                inside[near] |= self.area.contains(shifted.compress(near, axis=0))
         return inside
 
 

@@ -7,6 +7,7 @@ from collections.abc import Collection, Sequence
 
 from qgis.core import QgsExpression, QgsFeature, QgsFields, QgsVectorLayerUtils
 
+from ...core.column_types import heading_words
 from ...language import tr
 from ..tables.finding import Cells, named_candidates
 from .cell_text import as_text
@@ -16,8 +17,8 @@ from .source import Source
 SAMPLE = 300
 
 # Headings, in the main European languages.
-NAME_HEADING = re.compile(r"name|nombre|naam|nazwa|title|t[ií]tulo|label|\b(nome?|navn|namn|site|station|species)\b")
-CODE_HEADING = re.compile(r"code\b|\b(id|cod|c[oó]digo|key|no|nr|num|number|ref)\b")
+NAME_HEADING = re.compile(r"name|nombre|naam|nazwa|title|titulo|label|\b(nome?|navn|namn|site|station|species)\b")
+CODE_HEADING = re.compile(r"code\b|\b(id|cod|codigo|key|no|nr|num|number|ref)\b")
 # Row numbers that a format adds, and the texts that we add.
 OWN_HEADING = re.compile(
     r"(fid|ogc_fid|out_note|out_cause|out_origin|fix_crs|decision|reason|action)(_\d+)?", re.IGNORECASE
@@ -61,7 +62,7 @@ def _merit(heading: str, texts: list[str]) -> tuple[float, ...]:
     variety = len(set(filled)) / len(texts)
     is_unique = variety >= 0.9
     is_words = sum(map(_is_words, filled)) > len(filled) / 2
-    words_of_heading = re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", heading).lower()
+    words_of_heading = " ".join(heading_words(heading))
     is_called_name = bool(NAME_HEADING.search(words_of_heading))
     is_called_code = bool(CODE_HEADING.search(words_of_heading))
     # A bare number is a measurement, unless its heading says otherwise.

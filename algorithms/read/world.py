@@ -24,14 +24,14 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
+from ...core.grid import sample_box
 from ...core.misplaced import Gazetteer, PlaceShapes, WorldMap
 from ...core.space.area import polygons_of
-from ...core.space.crs import Crs
-from ...core.space.grid import compact_range, sample_box
-from ...core.space.shapes import Shapes
+from ...core.space.geometry import Shapes
+from ...core.space.metric import Crs, compact_range
 from ...core.space.wkb import read_wkb
 from ...language import tr, without_accents
-from ...report.views import View
+from ...report.basemap import View
 from ..compat import gdal_exceptions
 from ..tables.coordinates import Support
 from ..tables.finding import Cells

@@ -11,8 +11,8 @@ from qgis.core import QgsCoordinateReferenceSystem, QgsFeature, QgsGeometry, Qgs
 from qgis.PyQt.QtGui import QTransform
 
 from ...core.columns import Column, measured, texts
-from ...core.space.crs import Crs
-from ...core.space.inner_points import inner_points
+from ...core.space.geometry import inner_points
+from ...core.space.metric import Crs
 from ..compat import field
 from ..fields import joined
 from ..formats import Format

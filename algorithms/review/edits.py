@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...core.records import Records
-from ...core.space.crs import DEGREES
-from ...core.space.inner_points import inner_points
+from ...core.space.geometry import inner_points
+from ...core.space.metric import DEGREES
 from ...language import number, shortened, tr
 from ..compat import QgsProcessingException
 from ..read.cell_text import text_in

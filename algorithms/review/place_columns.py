@@ -10,7 +10,7 @@ import numpy as np
 from qgis.core import QgsFeature, QgsFields
 
 from ...core.origins import InputDescription, Origins, StoredColumns
-from ...core.space.crs import DEGREES
+from ...core.space.metric import DEGREES
 from ..field_types import REAL
 from ..read.records import RecordReader
 from ..tables.column_names import say_degrees

@@ -11,8 +11,7 @@ import numpy as np
 from qgis.core import QgsCoordinateReferenceSystem
 
 from ...core import progress
-from ...core.space.crs import Crs
-from ...core.space.distance import METRES_PER_DEGREE
+from ...core.space.metric import METRES_PER_DEGREE, Crs
 from ...language import tr
 from ..compat import PREFERRED_WKT
 from ..read.crs import Transformer

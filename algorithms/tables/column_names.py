@@ -8,18 +8,12 @@ from difflib import get_close_matches
 from functools import lru_cache
 from typing import NamedTuple
 
-from ...language import without_accents
+from ...core.column_types import heading_words
 
 LONGEST_NAME = 80  # characters; anything longer is a sentence
 # A word of this many letters is recognised inside any other, as in "startlongitude".
 UNMISTAKABLE_LETTERS = 7
 LEAST_LIKENESS = 0.8  # of a misspelt word, such as "longtitude", to the right one
-
-
-def words_of(name: str) -> list[str]:
-    """The words and numbers of a name, however they are joined: "decimalLongitude_2" has three."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", without_accents(name))
-    return re.findall(r"[^\W\d_]+|\d+", spaced.casefold())
 
 
 class Family(NamedTuple):
@@ -130,7 +124,7 @@ def say_grid(names: Sequence[str]) -> bool:
 
 def says_backwards(names: Sequence[str], axis: int) -> bool:
     """Whether, of the names of x and y, that of this axis says west or south, as in "Longitude (°W)"."""
-    return bool(BACKWARDS[axis] & (set(words_of(names[axis])) - set(words_of(names[1 - axis]))))
+    return bool(BACKWARDS[axis] & (set(heading_words(names[axis])) - set(heading_words(names[1 - axis]))))
 
 
 def says_o_is_east(names: Iterable[str]) -> bool | None:
@@ -140,7 +134,7 @@ def says_o_is_east(names: Iterable[str]) -> bool | None:
 
 
 def _words_of_name(name: str) -> list[str]:
-    return words_of(name) if len(name) <= LONGEST_NAME else []
+    return heading_words(name) if len(name) <= LONGEST_NAME else []
 
 
 def _spelt_right(word: str) -> str:
@@ -175,7 +169,7 @@ def _may_be_joined(word: str) -> bool:
 
 def _words_with_axes(family: Family) -> list[tuple[str, int]]:
     """The longest first, so that "longitude" is not taken for "long"."""
-    axes = [(word, axis) for axis, words in enumerate(family[:2]) for word in words_of(words)]
+    axes = [(word, axis) for axis, words in enumerate(family[:2]) for word in heading_words(words)]
     return sorted(axes, key=lambda entry: -len(entry[0]))
 
 

@@ -16,10 +16,11 @@ from typing import Any, Callable, cast
 
 import numpy as np
 
+from ...core.column_types import heading_words
 from ...core.origins import Notation
 from ...language import tr
 from . import TableError
-from .column_names import ZONE, has_word, meaning_of, says_backwards, says_o_is_east, words_of
+from .column_names import ZONE, has_word, meaning_of, says_backwards, says_o_is_east
 from .finding import Cells, Columns, Parts
 from .numbers import (
     ANGLE,
@@ -389,7 +390,7 @@ def _with_marks_and_letters(reader: CoordinateColumns, support: Callable[[np.nda
     for_west, for_east = support(_sample(reader)), support(_sample(eastwards))
     if for_west != for_east and max(for_west, for_east) == Support.IN_A_NAMED_PLACE:
         return eastwards if for_east > for_west else reader
-    if for_west >= for_east and "longitude" in words_of(reader.names[0]):  # French or Portuguese: English has no O
+    if for_west >= for_east and "longitude" in heading_words(reader.names[0]):  # French or Portuguese: English has no O
         return reader
     message = tr(
         "In the column “{field}”, O could be west, as in Spanish or French, or east, as in German or Dutch. "

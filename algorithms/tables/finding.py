@@ -8,6 +8,7 @@ from heapq import nsmallest
 from typing import Any, Callable, NamedTuple
 from zlib import crc32
 
+from ...core.column_types import heading_words
 from .column_names import (
     COMPANIONS,
     FAMILIES,
@@ -20,7 +21,6 @@ from .column_names import (
     has_word,
     meaning_of,
     say_degrees,
-    words_of,
 )
 from .numbers import is_coordinate, number_in
 from .pairs import WKT, pair_in
@@ -246,7 +246,7 @@ def _related_columns(column: int, axis: int, names: Sequence[str]) -> dict[int, 
             related[other] = set(meaning.other_words) - set(own.other_words)
     # The columns behind it need not repeat its name: Latitude, Min, Sec, N/S.
     for other in range(column + 1, len(names)):
-        words = {word for word in words_of(names[other]) if not word.isdigit()}
+        words = {word for word in heading_words(names[other]) if not word.isdigit()}
         if words and all(any(part.fullmatch(word) for part in (MINUTES, SECONDS, HEMISPHERE)) for word in words):
             related[other] = words
         elif other not in related:

@@ -1,25 +1,33 @@
-"""The distance from shapes to their k-th nearest shape, edge to edge.
+"""The distance from shapes to their k-th nearest shape, edge to edge, by branch and bound.
 
-All the runs of edges go down a tree of boxes together. Each box on the way offers one of its vertices, which shows how
-near the neighbours are at most. A box that is farther than that is left, and the edges that remain are measured.
+Runs of consecutive edges go down a tree of boxes together. One vertex of each box on the way gives an upper bound on
+the distance. A box that lies beyond the bound is dropped, and the edges that remain are measured.
+
+An edge is straight on the map, which on an ellipsoid is in longitude and latitude. There, distances are chords.
 """
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from dataclasses import replace
+
 import numpy as np
 
 from .. import progress
+from ..space.area import Polygons
+from ..space.boxes import Boxes, BoxTree, by_axis, in_pairs, squared_lengths, tree_order
 from ..space.geodesy import Ellipsoid
-from ..space.shapes import Shapes
-from .boxes import BoxTree, in_pairs, squared_lengths, tree_order
-from .containment import Polygons
-from .edges import Edges
-from .shortlist import Shortlist
-from .tree import Tree
+from ..space.geometry import Kind, Shapes, expand_ranges
+from .kdtree import Tree
 
 RUNS_PER_BLOCK = 4096  # when k is 1
 MOST_PIECES = 64  # that an average edge is cut into
 MIXED = -1
+
+EDGES_PER_RUN = 8
+# On an ellipsoid an edge is a curve in space. Its nearest point is found step by step, until a step is this short.
+LAST_STEP = 1e-8  # metres
+MOST_STEPS = 8
 
 
 class ShapeSearch:
@@ -29,7 +37,7 @@ class ShapeSearch:
         self._ellipsoid = ellipsoid
         self._weights = weights
         self._shapes = shapes.unwrapped() if ellipsoid else shapes
-        self._polygons = Polygons(self._shapes, in_degrees=bool(ellipsoid))
+        self._polygons = _PolygonsAmong(self._shapes, in_degrees=bool(ellipsoid))
         self._longest_edge = _longest_edge(self._shapes)
         self.edges = Edges(self._shapes, ellipsoid, self._longest_edge)
         self.run_starts = Tree(self.edges.run_starts.T)
@@ -46,7 +54,10 @@ class ShapeSearch:
     def among_themselves(self, k: int) -> np.ndarray:
         """The straight distance from each shape to its k-th neighbour. Its equals come first, at 0."""
         shortlist = Shortlist(k + 1 - self._weights.astype(np.intp), self._weights)
-        for inner, outer in self._polygons.around(self._shapes, are_own=True):
+        for inner, outer in self._polygons.around(self._shapes):
+            is_other = inner != outer
+            inner = inner[is_other]
+            outer = outer[is_other]
             shortlist.offer(np.append(inner, outer), np.append(outer, inner), np.zeros(2 * len(inner)))
         return self._by_edges(self.edges, shortlist, k)
 
@@ -56,7 +67,7 @@ class ShapeSearch:
         shortlist = Shortlist(np.full(len(others), k), self._weights)
         for other, own in self._polygons.around(others):
             shortlist.offer(other, own, np.zeros(len(own)))
-        for own, other in Polygons(others, in_degrees=bool(self._ellipsoid)).around(self._shapes):
+        for own, other in _PolygonsAmong(others, in_degrees=bool(self._ellipsoid)).around(self._shapes):
             shortlist.offer(other, own, np.zeros(len(own)))
         longest = max(self._longest_edge, others.edge_lengths.mean() / MOST_PIECES)
         return self._by_edges(Edges(others, self._ellipsoid, longest), shortlist, k)
@@ -92,7 +103,7 @@ class _Descent:
         return self._shortlist.bounds
 
     def _descend(self, query_runs: np.ndarray) -> None:
-        for runs, boxes in self._search.tree.descend(query_runs, self._sieve):
+        for runs, boxes in self._search.tree.descend(query_runs, self._may_be_nearer):
             # The nearest box of each query is measured first, which rules out most of the others.
             numbers = self._numbers(runs)
             gaps = self._gaps(0, runs, boxes)
@@ -102,8 +113,8 @@ class _Descent:
             for chosen in (is_nearest, ~is_nearest):
                 self._measure(runs[chosen], boxes[chosen], gaps[chosen])
 
-    def _sieve(self, level: int, runs: np.ndarray, boxes: np.ndarray) -> np.ndarray:
-        """Which of these boxes may hold an edge that is nearer to the run than any known. They offer a vertex."""
+    def _may_be_nearer(self, level: int, runs: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+        """Which boxes may hold an edge nearer to the run than any so far. A vertex of each tightens the bound."""
         search = self._search
         numbers = self._numbers(runs)
         owners = search.owners[level].take(boxes)
@@ -173,6 +184,42 @@ class _Descent:
         return numbers + self._rows.start != shapes if self._are_own else True
 
 
+class _PolygonsAmong:
+    """The polygons among some shapes. With `in_degrees`, the shapes are in longitude and latitude, and unwrapped."""
+
+    def __init__(self, shapes: Shapes, in_degrees: bool) -> None:
+        rings = shapes.only_paths(np.flatnonzero(shapes.is_ring))
+        rings = _closed_at_poles(rings) if in_degrees else rings
+        _, first_rings, polygon_of_ring = np.unique(rings.polygons, return_index=True, return_inverse=True)
+        self._in_degrees = in_degrees
+        self._rows = rings.rows[first_rings]
+        self._index = (
+            Polygons(rings.vertices, rings.edge_ends, rings.sizes, polygon_of_ring) if len(first_rings) else None
+        )
+
+    def around(self, shapes: Shapes) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Yield batches of pairs: the row of one of these shapes, and the row of a polygon that it reaches into.
+
+        One vertex of each path is tried. A path that is only partly inside crosses a ring, and is found by its edges.
+        """
+        if self._index:
+            for paths, polygons in self._index.containing(shapes.vertices[shapes.firsts], self._in_degrees):
+                yield shapes.rows[paths], self._rows[polygons]
+
+
+def _closed_at_poles(rings: Shapes) -> Shapes:
+    """A ring around a pole ends a whole turn from where it began. Lead it back by way of the nearer pole."""
+    starts = rings.vertices[rings.firsts]
+    ends = rings.vertices[rings.lasts]
+    is_open = np.abs(ends[:, 0] - starts[:, 0]) > 180
+    if not is_open.any():
+        return rings
+    poles = np.copysign(90, np.add.reduceat(rings.vertices[:, 1], rings.firsts))
+    way_back = np.column_stack([ends[:, 0], poles, starts[:, 0], poles, starts])[is_open].reshape(-1, 2)
+    vertices = np.insert(rings.vertices, (rings.lasts[is_open] + 1).repeat(3), way_back, axis=0)
+    return replace(rings, vertices=vertices, sizes=rings.sizes + 3 * is_open)
+
+
 def _longest_edge(shapes: Shapes) -> float:
     """How long an edge may be before its box takes in too many others. It affects only the speed."""
     sample = shapes.vertices[:: 1 + len(shapes.vertices) // 10_000]
@@ -183,3 +230,187 @@ def _longest_edge(shapes: Shapes) -> float:
     between_vertices = width / np.sqrt(len(lengths))
     between_lines = width**2 / (lengths.sum() or 1)
     return max(min(4 * between_vertices, 16 * between_lines), lengths.mean() / MOST_PIECES) or np.inf
+
+
+class Edges:
+    """The edges of some shapes. A run is a few consecutive edges, which share a box in the search."""
+
+    def __init__(self, shapes: Shapes, ellipsoid: Ellipsoid | None, longest: float) -> None:
+        """No edge and no run is much longer on the map than `longest`: its box would be mostly empty."""
+        self.ellipsoid = ellipsoid
+        shapes = shapes.cut_to(longest)
+        if ellipsoid:
+            shapes = shapes.cut(shapes.edge_lengths)  # to a degree at most, which is nearly straight in space
+
+        # The last vertex of a ring is its first one again.
+        counts = shapes.sizes - ((shapes.kinds >= Kind.SHELL) & (shapes.sizes > 1))
+        paths, vertices = expand_ranges(shapes.firsts, counts)
+        self.map_starts = by_axis(shapes.vertices.take(vertices, axis=0))
+        self.map_ends = by_axis(shapes.edge_ends.take(vertices, axis=0))
+        self.starts = self._in_space(self.map_starts)
+        self.ends = self._in_space(self.map_ends)
+        map_lengths = shapes.edge_lengths.take(vertices)
+        self.are_points = not map_lengths.any()
+        self.boxes = self._boxes(map_lengths)
+
+        starts_run = (vertices - shapes.firsts.take(paths)) % EDGES_PER_RUN == 0
+        along = map_lengths.cumsum() - map_lengths
+        along_path = along - along[counts.cumsum() - counts].repeat(counts)
+        starts_run[1:] |= np.diff(np.floor(along_path / (4 * longest))) != 0
+        starts_run |= map_lengths > 0.75 * longest
+        self.run_firsts = np.flatnonzero(starts_run)
+        self.run_sizes = np.diff(self.run_firsts, append=len(paths))
+        self.run_rows = shapes.rows[paths[self.run_firsts]]
+        self.run_starts = self.starts.take(self.run_firsts, axis=1)
+        self.run_boxes = self.boxes.merged(self.run_firsts)
+
+    def of_runs(self, runs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For each edge of these runs, the position of its run among them, and its own number."""
+        return expand_ranges(self.run_firsts.take(runs), self.run_sizes.take(runs))
+
+    def squared_distances(self, edges: np.ndarray, others: Edges, other_edges: np.ndarray) -> np.ndarray:
+        """For each pair of edges, from the start of either to the other edge; 0 if they meet.
+
+        That is enough: unless two shapes cross, they are nearest at a vertex, and every vertex starts an edge.
+        """
+        squares = others._squares_from(self.starts.take(edges, axis=1), other_edges)
+        if self.are_points:
+            return squares
+        np.minimum(squares, self._squares_from(others.starts.take(other_edges, axis=1), edges), out=squares)
+        near = np.flatnonzero(self.boxes.take(edges).squared_gaps(others.boxes.take(other_edges)) == 0)
+        squares[near[self._meet(edges[near], others, other_edges[near])]] = 0
+        return squares
+
+    def _squares_from(self, points: np.ndarray, edges: np.ndarray) -> np.ndarray:
+        """The squared distance from each point in space to the edge of the same number."""
+        starts = self.starts.take(edges, axis=1)
+        chords = self.ends.take(edges, axis=1) - starts
+        chord_squares = np.maximum(squared_lengths(chords), np.finfo(float).tiny)
+        offsets = points - starts
+        shares = np.clip(np.einsum("ij,ij->j", offsets, chords) / chord_squares, 0, 1)
+        if not self.ellipsoid:
+            return squared_lengths(offsets - shares * chords)
+
+        offsets -= shares * chords  # which is right where an end of the edge is nearest
+        moving = np.flatnonzero((shares > 0) & (shares < 1))
+        for _ in range(MOST_STEPS):
+            offsets[:, moving] = points[:, moving] - self._along(edges[moving], shares[moving])
+            steps = np.einsum("ij,ij->j", offsets[:, moving], chords[:, moving]) / chord_squares[moving]
+            shares[moving] = np.clip(shares[moving] + steps, 0, 1)
+            # A step along the edge hardly changes a distance that is far longer than itself.
+            matters = np.maximum(LAST_STEP**2, 1e-12 * squared_lengths(offsets[:, moving]))
+            moving = moving[steps**2 * chord_squares[moving] > matters]
+            if not len(moving):
+                break
+        return squared_lengths(offsets)
+
+    def _along(self, edges: np.ndarray, shares: np.ndarray) -> np.ndarray:
+        """The points in space that lie these shares of the way along the edges."""
+        starts = self.map_starts.take(edges, axis=1)
+        return self._in_space(starts + shares * (self.map_ends.take(edges, axis=1) - starts))
+
+    def _meet(self, edges: np.ndarray, others: Edges, other_edges: np.ndarray) -> np.ndarray:
+        """Whether each pair of edges cross or touch on the map."""
+        own = self.map_starts[:, edges], self.map_ends[:, edges]
+        other = others.map_starts[:, other_edges], others.map_ends[:, other_edges]
+        if self.ellipsoid:
+            whole_turns = 360 * np.round((own[0][0] - other[0][0]) / 360)
+            for end in other:
+                end[0] += whole_turns
+        boxes_meet = Boxes.between(*own).squared_gaps(Boxes.between(*other)) == 0
+        return boxes_meet & _straddle(own, other) & _straddle(other, own)
+
+    def _boxes(self, map_lengths: np.ndarray) -> Boxes:
+        lows, highs = Boxes.between(self.starts, self.ends)
+        if not self.ellipsoid:
+            return Boxes(lows, highs)
+        # More than an edge can bulge away from the straight line between its ends.
+        bulges = np.sqrt(squared_lengths(self.ends - self.starts)) * np.radians(map_lengths) / 2
+        return Boxes(lows - bulges, highs + bulges)
+
+    def _in_space(self, on_map: np.ndarray) -> np.ndarray:
+        return by_axis(self.ellipsoid.geocentric(on_map.T)) if self.ellipsoid else on_map
+
+
+def _sides(starts: np.ndarray, ends: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """1 for each point that lies to the left of the line from a start to an end, -1 to the right, and 0 on it."""
+    line_x, line_y = ends - starts
+    point_x, point_y = points - starts
+    return np.sign(line_x * point_y - line_y * point_x)
+
+
+def _straddle(edges: tuple[np.ndarray, np.ndarray], lines: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
+    """Whether each edge reaches the endless line through the other, or passes it."""
+    starts, ends = edges
+    return _sides(*lines, starts) * _sides(*lines, ends) <= 0
+
+
+class Shortlist:
+    """The k nearest shapes that each query has met so far. Queries and shapes are numbers; distances are squared.
+
+    `bounds` has the distance of each query's k-th neighbour so far. Once the search has ended, that is the answer.
+    """
+
+    def __init__(self, needed: np.ndarray, weights: np.ndarray) -> None:
+        """`needed` is each query's k, and `weights` the number of neighbours that each shape counts as."""
+        self.bounds = np.where(needed > 0, np.inf, 0)
+        self._needed = needed
+        self._weights = weights
+        self._needs_only_nearest = needed.max(initial=0) <= 1  # then it does not matter which shape that is
+        self._pairs = np.empty(0, np.int64)  # a query and a shape as one number, in ascending order
+        self._distances = np.empty(0)
+
+    def part(self, queries: slice) -> Shortlist:
+        """A list of its own for some of the queries, which it numbers from 0."""
+        part = Shortlist(self._needed[queries], self._weights)
+        part.bounds = self.bounds[queries].copy()
+        first_pair, end_pair = self._pairs_of(np.array([queries.start, queries.stop]), 0)
+        entries = slice(*self._pairs.searchsorted([first_pair, end_pair]))
+        part._pairs = self._pairs[entries] - first_pair
+        part._distances = self._distances[entries]
+        return part
+
+    def offer(self, queries: np.ndarray, shapes: np.ndarray, distances: np.ndarray) -> None:
+        """Note that each query is at most that far from that shape."""
+        better = np.flatnonzero(distances < self.to_beat(queries, shapes))
+        if self._needs_only_nearest:
+            np.minimum.at(self.bounds, queries[better], distances[better])
+        elif len(better):
+            self._merge(self._pairs_of(queries[better], shapes[better]), distances[better])
+
+    def to_beat(self, queries: np.ndarray, shapes: np.ndarray) -> np.ndarray:
+        """Only a distance below this, from each query to that shape, can change the list. A shape of -1 is any."""
+        bounds = self.bounds.take(queries)
+        if len(self._pairs):
+            known = np.flatnonzero(shapes >= 0)
+            pairs = self._pairs_of(queries[known], shapes[known])
+            entries = np.minimum(self._pairs.searchsorted(pairs), len(self._pairs) - 1)
+            is_listed = self._pairs[entries] == pairs
+            bounds[known[is_listed]] = self._distances[entries[is_listed]]
+        return bounds
+
+    def _merge(self, pairs: np.ndarray, distances: np.ndarray) -> None:
+        distances = np.concatenate([self._distances, distances])
+        pairs = np.concatenate([self._pairs, pairs])
+        by_pair = pairs.argsort(kind="stable")
+        firsts = np.flatnonzero(np.diff(pairs[by_pair], prepend=-1))
+        distances = np.minimum.reduceat(distances[by_pair], firsts)
+        pairs = pairs[by_pair[firsts]]
+
+        # Count the neighbours of each query, from the nearest on.
+        queries, shapes = np.divmod(pairs, len(self._weights))
+        by_distance = distances.argsort()
+        nearest_first = by_distance[queries[by_distance].argsort(kind="stable")]
+        weights = self._weights[shapes[nearest_first]].astype(np.intp)
+        before = weights.cumsum() - weights
+        before -= before[queries.searchsorted(queries)]
+        is_needed = before < self._needed[queries]
+        is_kth = is_needed & (before + weights >= self._needed[queries])
+        self.bounds[queries[is_kth]] = distances[nearest_first[is_kth]]
+
+        kept = np.sort(nearest_first[is_needed])
+        self._pairs = pairs[kept]
+        self._distances = distances[kept]
+
+    def _pairs_of(self, queries: np.ndarray, shapes: np.ndarray | int) -> np.ndarray:
+        return queries.astype(np.int64) * len(self._weights) + shapes

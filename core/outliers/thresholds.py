@@ -1,28 +1,62 @@
-"""The rules that set a threshold at a given k: a fixed value, a percent, or Tukey's fence."""
+"""Which scores are those of outliers, and the rules that decide it at a given k: a value, a percent, Tukey's fence."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 from math import ceil, floor, isnan
 
 import numpy as np
 
-from ..neighbors.shape_index import median_size
-from ..space.geodesy import Ellipsoid
-from ..space.shapes import Shapes
-from .cutoff import Cutoff, Origin
-from .model import Model
+from .. import progress
+from ..sorting import quantile
+from ..space.geodesy import Ellipsoid, cartesian, on_ground
+from ..space.geometry import Shapes
+from .models import Model
 
 FENCE_FACTORS = {"low": 2.0, "medium": 1.5, "high": 1.0}
 # With fewer scores than this, none can ever lie beyond a fence.
 FEWEST_FOR_FENCE = 4
 # A fence is at least this many times Q3. On a regular grid Q1 is all but Q3, and centimetres would make outliers.
 FENCE_FLOOR = 1.01
-# Where most shapes touch, the quartiles are those of the gaps. A few gaps say nothing of what is usual, so the
-# scores that are used must be at least this share of all, and this many.
+# Where most shapes touch, the quartiles are taken over the highest scores: those above 0, but at least this share
+# of all and this many. Fewer would say nothing of what is usual.
 LEAST_SHARE_USED = 0.1
 FEWEST_USED = 20
+
+
+class Basis(Enum):
+    """Where a threshold came from."""
+
+    FIXED = auto()
+    PERCENT = auto()  # given or searched
+    SENSITIVITY = auto()
+    TOUCHING = auto()  # a sensitivity, among shapes of which most touch
+    NOTHING_STOOD_OUT = auto()
+    BLATANT = auto()  # searched, and over half stand out, which is more than PERCENT allows
+    REFERENCE = auto()  # searched among the points of the reference
+    CAPPED = auto()  # searched, and then lowered to judge new points
+
+
+@dataclass(frozen=True)
+class Cutoff:
+    """A threshold for the scores at one k, and how it was arrived at."""
+
+    k: int
+    threshold: float
+    basis: Basis
+    inclusive: bool = False  # whether a score that equals the threshold is an outlier
+    percent: float | None = None
+    can_flag: bool = True  # false where the scores are too few for the rule to flag any
+    from_input: bool = False  # there is a reference, but the threshold was taken from the scores of the input
+    for_new_points: Cutoff | None = None  # a lower cutoff, if this one is too high to judge new points by
+
+    def flags(self, scores: np.ndarray, slack: np.ndarray | float) -> np.ndarray:
+        """Which scores are those of outliers. One within `slack` of the threshold counts as equal to it."""
+        if self.inclusive:
+            return scores + slack >= self.threshold
+        return scores - slack > self.threshold
 
 
 @dataclass(frozen=True)
@@ -31,6 +65,7 @@ class _AtOneK:
 
     @property
     def ks(self) -> tuple[int, ...]:
+        """The values of k that the rule needs scores at."""
         return (self.k,)
 
 
@@ -41,7 +76,7 @@ class Fixed(_AtOneK):
     threshold: float
 
     def find_cutoff(self, models: Mapping[int, Model]) -> Cutoff:
-        return Cutoff(self.k, self.threshold, Origin.FIXED)
+        return Cutoff(self.k, self.threshold, Basis.FIXED)
 
 
 @dataclass(frozen=True)
@@ -59,7 +94,7 @@ class Percent(_AtOneK):
         """The cutoff for plain scores, one for each thing that counts. Those within `slack` of each other tie."""
         position = len(scores) - count_for_percent(len(scores), self.percent)
         lowest = float(np.partition(scores, position)[position])
-        with_ties = Cutoff(self.k, lowest, Origin.PERCENT, inclusive=True, percent=self.percent)
+        with_ties = Cutoff(self.k, lowest, Basis.PERCENT, inclusive=True, percent=self.percent)
         is_majority = 2 * np.count_nonzero(with_ties.flags(scores, slack)) > len(scores)
         return replace(with_ties, inclusive=False) if is_majority else with_ties
 
@@ -88,14 +123,14 @@ class Fence(_AtOneK):
             return self.cutoff_for(scores)
         used = max(len(scores) - touching, ceil(LEAST_SHARE_USED * len(scores)), FEWEST_USED)
         cutoff = self.cutoff_for(np.sort(scores)[-used:])
-        return replace(cutoff, threshold=max(cutoff.threshold, median_size(shapes, ellipsoid)), origin=Origin.TOUCHING)
+        return replace(cutoff, threshold=max(cutoff.threshold, median_size(shapes, ellipsoid)), basis=Basis.TOUCHING)
 
     def cutoff_for(self, scores: np.ndarray, slack: np.ndarray | float = 0.0) -> Cutoff:
         """The cutoff for plain scores. Ties do not matter to it, so `slack` is not used."""
         first, third = quartiles(np.sort(scores))
         threshold = max(third + FENCE_FACTORS[self.sensitivity] * (third - first), FENCE_FLOOR * third)
         can_flag = len(scores) >= FEWEST_FOR_FENCE and not isnan(threshold)
-        return Cutoff(self.k, threshold, Origin.SENSITIVITY, can_flag=can_flag)
+        return Cutoff(self.k, threshold, Basis.SENSITIVITY, can_flag=can_flag)
 
 
 def given_rule(k: int, percent: float | None, threshold: float | None) -> Fixed | Percent | None:
@@ -106,15 +141,8 @@ def given_rule(k: int, percent: float | None, threshold: float | None) -> Fixed 
 
 
 def quartiles(ascending: np.ndarray) -> tuple[float, float]:
-    """Q1 and Q3, linearly interpolated. On a small group, np.quantile takes longer than the scoring."""
-
-    def at(share: float) -> float:
-        position = share * (len(ascending) - 1)
-        low = ascending[floor(position)]
-        high = ascending[ceil(position)]
-        return float(low + position % 1 * (high - low))
-
-    return at(0.25), at(0.75)
+    first, third = (float(quantile(ascending, share, "linear", is_sorted=True)) for share in (0.25, 0.75))
+    return first, third
 
 
 def count_for_percent(total: int, percent: float) -> int:
@@ -132,3 +160,11 @@ def percent_for_count(total: int, outliers: int) -> float:
         if count_for_percent(total, percent) == outliers:
             return float(percent)
         decimals += 1
+
+
+def median_size(shapes: Shapes, ellipsoid: Ellipsoid | None) -> float:
+    """The size of a shape is the diagonal of the box around its largest part."""
+    lows, highs = (shapes.unwrapped() if ellipsoid else shapes).path_boxes()
+    with progress.share(0):
+        diagonals = np.linalg.norm(cartesian(highs, ellipsoid) - cartesian(lows, ellipsoid), axis=1)
+    return float(np.median(np.maximum.reduceat(on_ground(diagonals, ellipsoid), shapes.first_paths)))

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from support.misplaced import LIMA, MILDURA, OSLO, ZONE, causes, find, first, town, towns
 
 from spatial_outliers.core.errors import LostPointsError, NotDegreesError
-from spatial_outliers.core.space.crs import Crs
+from spatial_outliers.core.space.metric import Crs
 
 SIZES = [7, 20, 300, 5000]
 GERMANY = {
@@ -110,7 +110,7 @@ def test_a_layer_with_hardly_a_record_on_the_globe_is_refused():
         find([(0, 0)] * 9 + town(50, (500_000, 5_000_000), 900).tolist())
     with pytest.raises(NotDegreesError):
         find(town(20, MILDURA)[:, ::-1])
-    with pytest.raises(LostPointsError, match="lost their decimal points"):
+    with pytest.raises(LostPointsError, match="lost their decimal point"):
         find((town(50) * 1e5).round())
 
 

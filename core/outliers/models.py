@@ -1,0 +1,211 @@
+"""The two scores: the distance to the k-th neighbour for global outliers, and the local outlier factor for local ones.
+
+The LOF is that of Breunig, Kriegel, Ng and Sander (2000). A model holds the scores of the fitted locations at one k,
+the number of neighbours, and can score new points against them.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Union
+
+import numpy as np
+
+from .. import progress
+from ..neighbors.index import JoinedIndex, Neighborhoods, NeighborIndex
+from ..space.geometry import Geometries
+
+# Two scores that differ by more than this share are never a tie, however coarse the coordinates are.
+MOST_SLACK = 1e-5
+# A stack is remote if the nearest other location is this many times as far as is usual around it.
+REMOTE = 3
+# With fewer locations than this, there is no telling what spacing is usual.
+FEWEST_LOCATIONS = 4
+# Where locations times neighbours exceed this, the fit gives up a little time to save memory.
+MANY_ENTRIES = 200_000_000
+
+
+class KDistanceModel:
+    """Scores a point or a shape by the distance to its k-th nearest neighbour."""
+
+    def __init__(self, index: NeighborIndex, k: int) -> None:
+        self.index = index
+        self.k = k
+        if index.total > k:
+            self.scores = index.own_k_distances(k)
+        else:  # a reference of just k points can score new points, but its own have no k-th neighbour
+            self.scores = np.full(len(index), np.nan)
+        self.k_distances = self.scores
+
+    def score(self, geometries: Geometries) -> np.ndarray:
+        distances = self.index.new_k_distances(geometries, self.k)
+        distances[distances <= self.index.tolerance] = 0
+        return distances
+
+    def slack(self, scores: np.ndarray | float) -> float:
+        """How far the rounding of the coordinates could have moved these scores."""
+        return self.index.tolerance
+
+
+@dataclass(frozen=True)
+class LofModel:
+    """The k-distance, the density and the LOF of each location, at one k."""
+
+    index: NeighborIndex
+    k: int
+    k_distances: np.ndarray
+    densities: np.ndarray
+    scores: np.ndarray
+
+    def score(self, geometries: Geometries) -> np.ndarray:
+        queries = self.index.queries(geometries)
+        scores = np.empty(len(queries))
+
+        def score_batch(around: Neighborhoods, _: object) -> None:
+            members = _Members(self.index, around)
+            density = members.density(self, self.index.distances(queries, around))
+            scores[around.rows] = members.mean_density(self) / density
+
+        self.index.visit_neighborhoods(score_batch, [self.k], queries)
+        return scores
+
+    @cached_property
+    def relative_slack(self) -> float:
+        """The rounding error of a score, as a share of it. It is largest where the distances are shortest."""
+        return min(self.index.tolerance * float(self.densities.max()), MOST_SLACK)
+
+    def slack(self, scores: np.ndarray | float) -> np.ndarray | float:
+        return scores * self.relative_slack
+
+
+Model = Union[KDistanceModel, LofModel]
+
+
+def fit_lof(indexes: Sequence[NeighborIndex], ks: Sequence[int]) -> list[dict[int, LofModel]]:
+    """For each index, a model for each k. Several indexes are fitted as one, and then taken apart."""
+    joined = _fit(indexes[0] if len(indexes) == 1 else JoinedIndex(indexes), ks)
+    fitted = []
+    start = 0
+    for index in indexes:
+        rows = slice(start, start + len(index))
+        fitted.append({model.k: _part_of(model, index, rows) for model in joined})
+        start = rows.stop
+    return fitted
+
+
+def _part_of(joined: LofModel, index: NeighborIndex, rows: slice) -> LofModel:
+    return LofModel(index, joined.k, joined.k_distances[rows], joined.densities[rows], joined.scores[rows])
+
+
+def _fit(index: NeighborIndex, ks: Sequence[int]) -> list[LofModel]:
+    """A model for each k. One query for neighbours, at the largest k, serves them all."""
+    models = [LofModel(index, k, *np.empty((3, len(index)))) for k in sorted(ks)]
+
+    def keep_k_distances(around: Neighborhoods, k_distances: dict[int, np.ndarray]) -> Neighborhoods:
+        for model in models:
+            model.k_distances[around.rows] = k_distances[model.k]
+        return around.packed()
+
+    with progress.share(0.75):
+        batches = index.visit_neighborhoods(keep_k_distances, ks)
+    if index.has_stacks:
+        with progress.share(0.1):
+            progress.parallel(lambda model: _tighten_remote_stacks(model, batches), models)
+    if len(models) == 1 or len(index) * max(ks) < MANY_ENTRIES:
+        _find_factors(models, batches)
+        return models
+    # Do the largest k first, and drop the neighbours that only it needs. That makes room for the other models.
+    with progress.share(0.5):
+        _find_factors(models[-1:], batches)
+    for position, around in enumerate(batches):
+        batches[position] = around.up_to(models[-2].k)
+        progress.allow_cancel()
+    _find_factors(models[:-1], batches)
+    return models
+
+
+def _find_factors(models: list[LofModel], batches: list[Neighborhoods]) -> None:
+    """Fill in the densities, and then the scores, of models that have their k-distances."""
+    index = models[0].index
+
+    def find_densities(around: Neighborhoods) -> None:
+        around = around.widened()
+        members = _Members(index, around)
+        distances = index.distances(index.coordinates, around)
+        for model in models:
+            model.densities[around.rows] = members.density(model, distances)
+
+    def find_scores(around: Neighborhoods) -> None:
+        around = around.widened()
+        members = _Members(index, around)
+        for model in models:
+            model.scores[around.rows] = members.mean_density(model) / model.densities[around.rows]
+
+    for stage in progress.steps([find_densities, find_scores], costs=[2, 1]):
+        progress.parallel(stage, batches)
+
+
+def _tighten_remote_stacks(model: LofModel, batches: list[Neighborhoods]) -> None:
+    """Shorten the k-distance of each remote stack of more than k points.
+
+    The true k-distance of such a stack is 0, so the distance to the nearest other location stands in for it.
+    If that location is an outlier, the stack would look just as sparse, and the outlier would score 1. So a remote
+    stack takes the median k-distance of the k locations around it. If there are too few of those, the stand-in is
+    divided by the number of points on the stack.
+    """
+    index = model.index
+    untightened = model.k_distances.copy()
+    for around in batches:
+        columns = np.flatnonzero(index.weights[around.rows] > model.k)
+        if not len(columns):
+            continue
+        stacks = around.rows[columns]
+        around_stacks = replace(around, nearest=around.nearest[1 : model.k + 1, columns])
+        nearby = around_stacks.gather(untightened)
+        others = index.others(stacks)
+        is_of_another_group = np.arange(len(nearby))[:, None] >= others
+        nearby[is_of_another_group] = np.inf
+        middle = (np.minimum(others, model.k) - 1) // 2
+        usual = np.sort(nearby, axis=0)[middle, np.arange(len(stacks))]
+        own = untightened[stacks]
+        tightened = np.where(own > REMOTE * usual * (1 + MOST_SLACK), usual, own)
+        model.k_distances[stacks] = np.where(others + 1 < FEWEST_LOCATIONS, own / index.weights[stacks], tightened)
+
+
+class _Members:
+    """Takes means over the members of each neighbourhood in a batch. A stack counts once for each of its points."""
+
+    def __init__(self, index: NeighborIndex, around: Neighborhoods) -> None:
+        self._around = around
+        self._weights = None
+        if index.has_stacks:
+            self._weights = around.gather(index.weights)
+            self._weights[0] -= around.fitted  # a point is never its own neighbour
+
+    def density(self, model: LofModel, distances: np.ndarray) -> np.ndarray:
+        reach = self._gather(model.k_distances, model.k)
+        np.maximum(reach, distances[: len(reach)], out=reach)
+        return 1 / self._mean(reach, model.k)
+
+    def mean_density(self, model: LofModel) -> np.ndarray:
+        return self._mean(self._gather(model.densities, model.k), model.k)
+
+    def _gather(self, per_location: np.ndarray, k: int) -> np.ndarray:
+        return self._around.gather(per_location, self._around.sizes[k].max())
+
+    def _mean(self, values: np.ndarray, k: int) -> np.ndarray:
+        sizes = self._around.sizes[k]
+        if self._weights is None:
+            own = int(self._around.fitted)  # a fitted point is the first in its own column
+            return _zero_beyond(sizes, values)[own:].sum(axis=0) / (sizes - own)
+        weights = _zero_beyond(sizes, self._weights[: len(values)])
+        return np.einsum("ij,ij->j", weights, values) / weights.sum(axis=0)
+
+
+def _zero_beyond(sizes: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Each column with zeros after its own size. Ties make some neighbourhoods larger than others."""
+    if sizes.min() == len(columns):
+        return columns
+    return columns * (np.arange(len(columns), dtype=sizes.dtype)[:, None] < sizes)

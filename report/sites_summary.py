@@ -1,0 +1,109 @@
+"""The summary of new sites."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..core.space.metric import distance_text
+from ..language import number, tr
+from . import terms
+from .basemap import View
+from .summary import Summary, crs_cautions, how_measured, left_out
+
+if TYPE_CHECKING:  # so that a run loads no other algorithm than its own
+    from ..core.siting.plan import Plan
+
+SITES_IN_LOG = 10
+
+
+class SitesSummary(Summary):
+    def __init__(self, plan: Plan, remarks: Sequence[str] = ()) -> None:
+        self.plan = plan
+        self._remarks = remarks
+
+    def distance(self, value: float) -> str:
+        return distance_text(value, self.plan.metric, 4)
+
+    def title(self) -> str:
+        return tr("New sites for “{layer}”").format(layer=self.plan.existing.name)
+
+    def headline(self) -> str:
+        plan = self.plan
+        sentence = tr(
+            "New sites: {count}. The average distance to the nearest site goes from {mean} to {mean_after}, "
+            "and the worst from {worst} to {worst_after}."
+        )
+        if not len(plan.new):
+            sentence = tr("No new site would help. The average distance stays {mean}, and the worst {worst}.")
+        return sentence.format(
+            count=number(len(plan.new)),
+            mean=self.distance(plan.means[0]),
+            mean_after=self.distance(plan.means[-1]),
+            worst=self.distance(plan.worsts[0]),
+            worst_after=self.distance(plan.worsts[-1]),
+        )
+
+    def method(self) -> Iterator[str]:
+        plan = self.plan
+        yield how_measured([plan.metric])
+        yield from dict.fromkeys(self._remarks)  # one table may serve as two inputs
+        yield tr("Goal: {goal}.").format(goal=terms.goals()[plan.goal])
+        if plan.area_name is None:
+            yield tr("Area: the convex hull of all the points given, with any water or foreign land in it.")
+        else:
+            yield tr("Area: “{layer}”.").format(layer=plan.area_name)
+        if plan.demand:
+            yield tr("Served: the points of “{layer}”.").format(layer=plan.demand.name)
+        else:
+            yield tr("Served: all of the area, evenly.")
+        if plan.candidates:
+            yield tr("Chosen among “{layer}”.").format(layer=plan.candidates.name)
+
+    def cautions(self) -> Iterator[str]:
+        plan = self.plan
+        if len(plan.new) < plan.asked:
+            yield tr(
+                "Fewer sites help than were asked for: {count} of {asked}. No other allowed place would shorten "
+                "any distance."
+            ).format(count=number(len(plan.new)), asked=number(plan.asked))
+        if plan.metric.on_ellipsoid:  # the plan has turned the existing sites into degrees
+            yield from crs_cautions(plan.metric, plan.crs, plan.coordinates)
+        else:
+            yield from crs_cautions(plan.metric, plan.existing.crs, plan.existing.coordinates[plan.existing.usable])
+        if plan.crs != plan.existing.crs:
+            yield tr(
+                "A new site lies too far outside the zone of {crs}, so all are given in longitude and latitude."
+            ).format(crs=plan.existing.crs.name)
+        for layer in filter(None, (plan.existing, plan.demand, plan.candidates)):
+            yield from left_out(layer, tr("Left out of “{layer}”: {reasons}."))
+        if plan.weightless:
+            sentence = tr("Points left out because their weight is missing or not a number: {count}.")
+            yield sentence.format(count=number(plan.weightless))
+        if plan.outside:
+            yield tr("Candidate places left out for lying outside the area: {count}.").format(
+                count=number(plan.outside)
+            )
+
+    def details(self) -> Iterator[str]:
+        sentence = tr("Site {rank}: {gap} from the nearest other; then the average is {mean}, and the worst {worst}.")
+        for rank, gap in enumerate(self.plan.gaps[:SITES_IN_LOG], start=1):
+            yield sentence.format(
+                rank=rank,
+                gap=self.distance(gap),
+                mean=self.distance(self.plan.means[rank]),
+                worst=self.distance(self.plan.worsts[rank]),
+            )
+
+    def listed_rows(self) -> np.ndarray:
+        """The chosen rows of the candidates. Other new sites have no names."""
+        rows = self.plan.candidate_rows
+        return np.zeros(0, np.intp) if rows is None else rows
+
+    def views(self) -> list[View]:
+        return [View.around(np.concatenate([self.plan.served, self.plan.new]), self.plan.metric)]
+
+    def numbers(self) -> dict[str, Any]:
+        return {"MEAN_BEFORE": float(self.plan.means[0]), "MAX_BEFORE": float(self.plan.worsts[0])}
