@@ -139,7 +139,9 @@ def processing(
     """For `processAlgorithm`. The outputs that it adds are committed together at its end, or else not at all."""
 
     def hook(self: Self, parameters: Parameters, context: Context, feedback: Feedback | None) -> Results:
-        results = {} if self.problem else process_and_commit(self, parameters, context, feedback or Feedback())
+        feedback = feedback or Feedback()
+        work = partial(process, self, parameters, context, feedback)
+        results = {} if self.problem else _run_and_commit(self, work, context, feedback)
         _let_go(self)
         self.worker = threading.get_ident()
         if self.problem:
@@ -147,24 +149,27 @@ def processing(
             raise QgsProcessingException(self.problem)
         return results
 
-    def process_and_commit(self: Self, parameters: Parameters, context: Context, feedback: Feedback) -> Results:
-        try:
-            with run.progress_bar(feedback, context, self.outputs):
-                with progress.share(0.85), without_garbage_collection():
-                    numbers = process(self, parameters, context, feedback)
-                self.written = tuple(self.outputs.commit(context))
-            results = numbers | {each.destination.parameter: each.address for each in self.written}
-        except Exception as error:
-            self.problem = message_for(error, self)
-            results = {}
-        if self.problem:
-            gc.collect()  # with the traceback go the iterators and files that its frames held
-        self.outputs.close()
-        for warning in self.outputs.warnings:
-            feedback.pushWarning(redacted(warning))
-        return results
-
     return hook
+
+
+def _run_and_commit(algorithm: Algorithm, work: Callable[[], Results], context: Context, feedback: Feedback) -> Results:
+    """An error becomes the algorithm's `problem`, and undoes the outputs."""
+    outputs = algorithm.outputs
+    try:
+        with run.progress_bar(feedback, context, outputs):
+            with progress.share(0.85), without_garbage_collection():
+                numbers = work()
+            algorithm.written = tuple(outputs.commit(context))
+        results = numbers | {each.destination.parameter: each.address for each in algorithm.written}
+    except Exception as error:
+        algorithm.problem = message_for(error, algorithm)
+        results = {}
+    if algorithm.problem:
+        gc.collect()  # with the traceback go the iterators and files that its frames held
+    outputs.close()
+    for warning in outputs.warnings:
+        feedback.pushWarning(redacted(warning))
+    return results
 
 
 def _let_go(algorithm: Algorithm) -> None:

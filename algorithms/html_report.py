@@ -57,7 +57,7 @@ class Report:
                     command=[command_line_program(), "run", self.algorithm_id, "--"],
                     arguments=self.arguments,
                 )
-            outputs.add_text("OUTPUT_REPORT", render(story, host))
+            outputs.staged_file("OUTPUT_REPORT").write_text(render(story, host), encoding="utf-8")
 
 
 def backdrops(story: Story, transform: Transformer, raster: WrittenRaster | None, area: Area | None) -> list[Backdrop]:

@@ -37,10 +37,10 @@ GEOTIFF = ["TILED=YES", "COMPRESS=DEFLATE", "PREDICTOR=3", "ZLEVEL=1", "BIGTIFF=
 
 @dataclass(frozen=True)
 class WrittenRaster:
-    """What the report needs to draw the same surface."""
+    """What the file is written from, and what the report needs to draw the same surface."""
 
     surface: Surface
-    scores: Callable[[Grid], np.ndarray]  # of the cells of any grid in the surface's CRS
+    scores: Callable[[Grid], np.ndarray]  # of the cells of any grid in the surface's CRS; NaN for NoData
     stops: list[Stop]
     mask: Area | None
 
@@ -78,11 +78,17 @@ class Raster:
             with progress.share(0.01):
                 inside = Mask(self.mask, surface, self.transform) if self.mask else None
                 sample = scores(surface.grid.coarse(SAMPLE_SIDE))
-            band = Band(story.score_label(), surface.grid, surface.crs.wkt, scores)
             stops = ramp_stops(sample, fit.as_reference().threshold, partial(story.score_text, metric=found.metric))
-            write = partial(write_raster, band, driver=self.driver)
-            outputs.add_raster("OUTPUT_RASTER", write, styles.for_surface(stops))
-        return WrittenRaster(surface, scores, stops, inside.area if inside else None)
+            raster = WrittenRaster(surface, scores, stops, inside.area if inside else None)
+            has_data = _write_file(outputs.staged_file("OUTPUT_RASTER"), self.driver, raster, story.score_label())
+            outputs.style_raster("OUTPUT_RASTER", styles.for_surface(stops))
+        if not has_data:
+            empty = tr(
+                "Every raster cell is NoData. "
+                "Check the mask, the extent, and that the cell size is in the units of the CRS."
+            )
+            outputs.warnings.append(empty)
+        return raster
 
     def _samples_to_cover(self) -> Records | None:
         """Points all over the extent, or else the mask, from which to tell where it lies in any CRS."""
@@ -95,31 +101,19 @@ class Raster:
         return None
 
 
-@dataclass(frozen=True)
-class Band:
-    """The one band of a raster."""
-
-    name: str  # which QGIS shows in the legend
-    grid: Grid
-    crs_wkt: str
-    values: Callable[[Grid], np.ndarray]  # of a window, row by row from the top; NaN for NoData
-
-
-def write_raster(band: Band, path: Path, driver: str) -> list[str]:
-    """Write the band and return any warnings. With no driver, the suffix chooses one."""
+@gdal_exceptions()
+def _write_file(path: Path, driver: str, raster: WrittenRaster, band_name: str) -> bool:
+    """Returns whether any cell has a value. With no driver, the suffix chooses one."""
     driver = driver or QgsRasterFileWriter.driverForExtension(path.suffix)
     # Most other formats cannot be written piece by piece.
     geotiff = path if driver == "GTiff" else path.with_name("unconverted.tif")
-    with gdal_exceptions():
-        has_data = _write_geotiff(band, geotiff)
-        if geotiff != path:
-            _convert(geotiff, path, driver)
-            gdal.GetDriverByName("GTiff").Delete(str(geotiff))
-        gdal.Open(str(path)).ReadRaster(0, band.grid.rows - 1, band.grid.columns, 1)  # fails if it is cut short
-    empty = tr(
-        "Every raster cell is NoData. Check the mask, the extent, and that the cell size is in the units of the CRS."
-    )
-    return [] if has_data else [empty]
+    has_data = _write_geotiff(geotiff, raster, band_name)
+    if geotiff != path:
+        _convert(geotiff, path, driver)
+        gdal.GetDriverByName("GTiff").Delete(str(geotiff))
+    grid = raster.surface.grid
+    gdal.Open(str(path)).ReadRaster(0, grid.rows - 1, grid.columns, 1)  # fails if the file is cut short
+    return has_data
 
 
 def _convert(geotiff: Path, path: Path, driver: str) -> None:
@@ -133,18 +127,17 @@ def _convert(geotiff: Path, path: Path, driver: str) -> None:
         converted.FlushCache()
 
 
-def _write_geotiff(band: Band, path: Path) -> bool:
-    """Returns whether any cell has a value."""
-    grid = band.grid
+def _write_geotiff(path: Path, raster: WrittenRaster, band_name: str) -> bool:
+    grid = raster.surface.grid
     has_data = False
     dataset = gdal.GetDriverByName("GTiff").Create(str(path), grid.columns, grid.rows, 1, gdal.GDT_Float32, GEOTIFF)
     dataset.SetGeoTransform((grid.left, grid.cell, 0, grid.top, 0, -grid.cell))
-    dataset.SetProjection(band.crs_wkt)
+    dataset.SetProjection(raster.surface.crs.wkt)
     dataset.GetRasterBand(1).SetNoDataValue(NO_DATA)
-    dataset.GetRasterBand(1).SetDescription(band.name)
+    dataset.GetRasterBand(1).SetDescription(band_name)  # which QGIS shows in the legend
     windows = grid.windows()
     for window in progress.steps(windows, [window.columns * window.rows for window in windows]):
-        cells = band.values(window)
+        cells = raster.scores(window)
         has_data |= not np.isnan(cells).all()
         cells[np.isnan(cells)] = NO_DATA
         dataset.WriteRaster(window.first_column, window.first_row, window.columns, window.rows, cells.tobytes())

@@ -4,11 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from qgis.core import (
-    QgsProcessingAlgorithm,
-    QgsProcessingContext,
-    QgsWkbTypes,
-)
+from qgis.core import QgsProcessingAlgorithm, QgsProcessingContext, QgsWkbTypes
 
 from ..language import tr
 from ..report import terms

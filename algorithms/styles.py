@@ -45,6 +45,7 @@ from .write.saved_styles import Style
 PROPERTIES: Any = QgsSymbolLayer.Property
 METRES: Any = QgsUnitTypes.DistanceUnit.DistanceMeters  # type: ignore[attr-defined]
 
+# For lines and polygons
 FILL_OPACITY = 0.6
 # In millimetres. An outline also keeps the smallest shape visible, as a speck.
 QUIET_WIDTH = 0.4
@@ -131,6 +132,9 @@ def _shade(layer: QgsMapLayer, stops: list[Stop]) -> None:
     layer.setRenderer(renderer)
 
 
+# Markers, which all the vector styles share
+
+
 def categorize(
     map_layer: QgsMapLayer,
     expression: str,
@@ -143,7 +147,7 @@ def categorize(
     """
     layer = cast(QgsVectorLayer, map_layer)
     categories = [
-        QgsRendererCategory(value, symbol_for(layer, marker, always_marked), label) for value, marker, label in classes
+        QgsRendererCategory(value, _symbol_for(layer, marker, always_marked), label) for value, marker, label in classes
     ]
     renderer = QgsCategorizedSymbolRenderer(expression, categories)
     renderer.setUsingSymbolLevels(True)
@@ -169,7 +173,10 @@ def _marker(level: int, **properties: str) -> QgsMarkerSymbol:
     return symbol
 
 
-def symbol_for(layer: QgsVectorLayer, marker: QgsMarkerSymbol, always_marked: bool) -> QgsSymbol:
+# Symbols for lines and polygons, made from the marker that a point would get
+
+
+def _symbol_for(layer: QgsVectorLayer, marker: QgsMarkerSymbol, always_marked: bool) -> QgsSymbol:
     """The marker itself for points. A shape takes its colours, and an outlier also bears it while it looks small."""
     if layer.geometryType() not in (LINE_GEOMETRY, POLYGON_GEOMETRY):
         return marker

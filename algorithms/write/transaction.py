@@ -1,7 +1,7 @@
 """All the outputs of a run, written aside and then put in place together.
 
 1. Making a `Transaction` checks the destinations, and changes nothing. That happens on the main thread.
-2. `add_layer`, `add_raster` and `add_text` hand each output to its stage, which writes it under another name.
+2. Each output is written under another name by its stage: a layer through `add_layer`, any other to its `staged_file`.
 3. `commit` looks at the destinations again, and swaps the outputs in.
 4. `close` undoes whatever was not committed.
 """
@@ -9,7 +9,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Callable, cast
+from typing import cast
 
 from qgis.core import QgsLayerMetadata, QgsProcessingContext, QgsRasterLayer
 
@@ -78,17 +78,16 @@ class Transaction:
         self._styles[parameter] = style
         self._stages[parameter].add_layer(destination, storable(table, destination), style)
 
-    def add_raster(self, parameter: str, write: Callable[[Path], list[str]], style: Style) -> None:
-        """`write` makes the file, and returns any warnings."""
+    def staged_file(self, parameter: str) -> Path:
+        """Where to write an output that is no vector layer."""
+        return cast(FileStage, self._stages[parameter]).staged
+
+    def style_raster(self, parameter: str, style: Style) -> None:
+        """Once it has been written to its `staged_file`."""
         stage = cast(FileStage, self._stages[parameter])
         self._styles[parameter] = style
-        self.warnings += write(stage.staged)
         unstyled = QgsRasterLayer.LayerOptions(loadDefaultStyle=False)
         stage.add_style(style, QgsRasterLayer(str(stage.staged), "", "gdal", unstyled))
-
-    def add_text(self, parameter: str, text: str) -> None:
-        stage = cast(FileStage, self._stages[parameter])
-        stage.staged.write_text(text, encoding="utf-8")
 
     def commit(self, context: QgsProcessingContext) -> list[Written]:
         """Put every output in its place, and say where each can be found."""
