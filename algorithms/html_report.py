@@ -56,7 +56,7 @@ class Report:
                     command=[command_line_program(), "run", self.algorithm_id, "--"],
                     arguments=self.arguments,
                 )
-            outputs.add_text("OUTPUT_REPORT", render(summary, info))
+            outputs.staged_file("OUTPUT_REPORT").write_text(render(summary, info), encoding="utf-8")
 
 
 def basemaps(
