@@ -25,7 +25,6 @@ from ..language import tr
 from .compat import QgsProcessingException, release_crss
 from .failures import message_for
 from .lazy import load_result, progress, run
-from .loops import without_garbage_collection
 from .messages import redacted, require
 
 if TYPE_CHECKING:
@@ -157,7 +156,7 @@ def _run_and_commit(algorithm: Algorithm, work: Callable[[], Results], context: 
     outputs = algorithm.outputs
     try:
         with run.progress_bar(feedback, context, outputs):
-            with progress.share(0.85), without_garbage_collection():
+            with progress.share(0.85):
                 numbers = work()
             algorithm.written = tuple(outputs.commit(context))
         results = numbers | {each.destination.parameter: each.address for each in algorithm.written}

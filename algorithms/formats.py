@@ -69,15 +69,17 @@ class Format:
     has_geometry: bool = True
     needs_geometry: bool = False
     has_one_crs: bool = False  # longitude and latitude
-    has_formulas: bool = False  # a spreadsheet would compute some of its texts
     counts_in_header: bool = False  # it says how many rows it has, however many are there
-    is_written_whole: bool = False  # GDAL writes all of the file again whenever it has added rows
+    is_sink: bool = False  # QGIS writes it, and not GDAL
     has_ids: bool = False  # a feature has an id apart from its fields
     holds: Holds = EVERYTHING
     largest_integer: int = 2**63
     number_form: str = ""  # where it writes real numbers as text, with too few digits for some
     first_year: int = 1
     most_rows: int | None = None
+    most_fields: int | None = (
+        1998  # with a key and a geometry, the 2,000 columns of SQLite, which all rows pass through
+    )
     longest_text: int | None = None  # bytes
     longest_name: int | None = None  # bytes
     not_in_names: str = ""  # characters
@@ -167,7 +169,6 @@ KML = Format(
     has_layers=True,
     needs_geometry=True,
     has_one_crs=True,
-    is_written_whole=True,
     holds=FLOATS | Holds.MIXED_SHAPES,
     number_form=".15g",
     not_in_names='"<>&',
@@ -197,12 +198,11 @@ CSV = Format(
     "CSV",
     companions=(".csvt",),
     has_geometry=False,
-    has_formulas=True,
     holds=Holds.NAN | Holds.CONTROL_CHARACTERS,
+    most_fields=None,
 )
 XLSX = Format(
     "XLSX",
-    is_written_whole=True,
     has_layers=True,
     has_geometry=False,
     holds=Holds.REALS | Holds.DATES | Holds.TIMES | Holds.DATE_TIMES,
@@ -213,6 +213,10 @@ XLSX = Format(
     longest_text=32_767,
 )
 ODS = replace(XLSX, driver="ODS", number_form=".16f", first_year=1, longest_text=None)
+MEMORY = Format(is_sink=True, most_fields=None)
+POSTGIS = Format(
+    is_sink=True, holds=~(Holds.ZONES | Holds.BYTES | Holds.LISTS | Holds.MIXED_DIMENSIONS), most_fields=1598
+)
 
 VECTORS = {
     ".gpkg": GEOPACKAGE,

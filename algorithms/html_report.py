@@ -16,7 +16,7 @@ from ..report.views import View, views_of
 from .compat import command_line_program
 from .raster import WrittenRaster
 from .read.crs import Transformer
-from .read.records import RecordReader
+from .read.record_reader import RecordReader
 from .read.world import DETAILS_ACROSS, countries_and_states
 from .run import phase, read_names
 from .write.transaction import Transaction

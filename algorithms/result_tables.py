@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-from itertools import chain
 from typing import Any
 
 import numpy as np
-from qgis.core import QgsCoordinateReferenceSystem, QgsFeature, QgsField, QgsGeometry, QgsPointXY, QgsWkbTypes
+from qgis.core import QgsCoordinateReferenceSystem, QgsField, QgsWkbTypes
 
-from ..core.columns import counted
 from ..core.detection import Detection
 from ..core.siting.columns import site_columns
 from ..core.siting.plan import Plan
 from .compat import field
 from .fields import joined
 from .read.cell_text import as_text
-from .read.records import RecordReader
-from .write.table import Table, extended
-from .write.values import as_stored
+from .read.geometry import points_as_wkb
+from .read.record_reader import RecordReader
+from .write.table import Table, as_stored, extended, in_one_block, values_at, without_geometry
 
 
 def summary(reader: RecordReader, found: Detection) -> Table:
@@ -29,13 +27,8 @@ def summary(reader: RecordReader, found: Detection) -> Table:
         group_values = [list(map(as_text, values)) for values in group_values]
     columns = found.summary()
     fields = joined([*group_fields, *(field(column.name, column.kind) for column in columns)])
-    cells = [np.where(column.known, column.all_values().astype(object), np.array(None)).tolist() for column in columns]
-    features = []
-    for values, numbers in zip(group_values, zip(*cells)):
-        feature = QgsFeature(fields)
-        feature.setAttributes([*values, *numbers])
-        features.append(feature)
-    return Table(fields, QgsWkbTypes.Type.NoGeometry, QgsCoordinateReferenceSystem(), [features], None, {})
+    cells = [values_at(np.arange(len(group_values)), column) for column in columns]
+    return without_geometry(fields, ([*own, *numbers] for own, numbers in zip(group_values, zip(*cells))), {})
 
 
 def new_sites(plan: Plan, existing_crs: QgsCoordinateReferenceSystem, candidates: RecordReader | None) -> Table:
@@ -45,15 +38,11 @@ def new_sites(plan: Plan, existing_crs: QgsCoordinateReferenceSystem, candidates
     own_fields, own_values = _chosen_candidates(plan, candidates)
     fields = joined([*own_fields, *(field(column.name, column.kind) for column in columns)])
     added_values = [column.all_values().tolist() for column in columns]
-    features = []
-    for position, attributes in enumerate(own_values):
-        feature = QgsFeature(fields)
-        feature.setAttributes([*attributes, *(values[position] for values in added_values)])
-        feature.setGeometry(QgsGeometry.fromPointXY(QgsPointXY(*plan.coordinates[position].tolist())))
-        features.append(feature)
+    places = zip(*added_values, points_as_wkb(plan.coordinates))
+    blocks = in_one_block([*own, *place] for own, place in zip(own_values, places))
     added = dict(zip((column.name for column in columns), fields.names()[len(own_fields) :]))
     # Naming no source keeps a candidate's own fid from becoming the key, which would undo the order.
-    return Table(fields, QgsWkbTypes.Type.Point, crs, [features] if features else [], None, added)
+    return Table(fields, QgsWkbTypes.Type.Point, crs, blocks, None, added)
 
 
 def _chosen_candidates(plan: Plan, candidates: RecordReader | None) -> tuple[list[QgsField], list[list[Any]]]:
@@ -61,12 +50,9 @@ def _chosen_candidates(plan: Plan, candidates: RecordReader | None) -> tuple[lis
     if candidates is None or plan.candidate_rows is None:
         return [], [[] for _ in plan.gaps]
     rows = np.arange(len(candidates.ids))
-    table = as_stored(extended(candidates, [counted("ROW", rows)], np.isin(rows, plan.candidate_rows)))
-    row_field = table.fields.indexOf(table.added["ROW"])
+    table = as_stored(extended(candidates, [], np.isin(rows, plan.candidate_rows)))
     by_row = {}
-    for feature in chain.from_iterable(table.batches):
-        attributes = feature.attributes()
-        by_row[attributes.pop(row_field)] = attributes
-    fields = table.fields.toList()
-    del fields[row_field]
-    return fields, [by_row[row] for row in plan.candidate_rows.tolist()]
+    for block in table.blocks:
+        for row, *values, _geometry in zip(block.ids.tolist(), *block.columns):
+            by_row[row] = values
+    return table.fields.toList(), [by_row[row] for row in plan.candidate_rows.tolist()]

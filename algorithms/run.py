@@ -14,9 +14,9 @@ from ..language import tr
 from ..report.stories import Names, ScoreStory, Story
 from .compat import QgsProcessingException, thread_limit
 from .metadata import with_settings
-from .read import shapes
+from .read import geometry
 from .read.crs import Transformer
-from .read.records import RecordReader
+from .read.record_reader import RecordReader
 from .read.source import Source
 from .write.transaction import Transaction
 
@@ -77,7 +77,7 @@ def read_area(source: Source | None, transform: Transformer) -> Area | None:
     if source is None:
         return None
     with progress.share(0.01):
-        return shapes.read_area(source, transform)
+        return geometry.read_area(source, transform)
 
 
 def read_names(reader: RecordReader, story: Story) -> Names:

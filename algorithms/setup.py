@@ -16,10 +16,8 @@ from .metadata import with_settings
 from .raster import Raster
 from .read.background import BackgroundReader, PlacesReader
 from .read.crs import Transformer
-from .read.locating import check_has_points
-from .read.locator import Locator
-from .read.records import RecordReader
-from .read.shapes import SHAPE_GEOMETRIES
+from .read.geometry import SHAPE_GEOMETRIES, Locator
+from .read.record_reader import RecordReader, check_has_points
 from .read.source import Source
 from .review.apply import unfiltered_count
 from .review.fields import ReviewFields

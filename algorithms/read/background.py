@@ -9,21 +9,20 @@ from itertools import count
 from typing import Any
 
 import numpy as np
-from qgis.core import QgsCoordinateReferenceSystem, QgsGeometry, QgsWkbTypes
+from qgis.core import QgsCoordinateReferenceSystem, QgsWkbTypes
 
 from ...core import progress
 from ...core.misplaced import Background, Gazetteer, PlaceShapes, TextColumn, may_name_places
 from ...core.space.crs import DEGREES
 from ...core.space.shapes import as_shapes
 from ..compat import NO_GEOMETRY, is_null
-from ..tables.block import Block
+from ..tables.block import GEOMETRY, Block
 from .cell_text import as_text
 from .coordinate_columns import ColumnLocator
 from .crs import Transformer
-from .layer_source import columns_of
+from .geometry import shapes_of
 from .opening import check_file
-from .records import RecordReader
-from .shapes import as_core_shapes
+from .record_reader import RecordReader
 from .source import Source
 from .world import world_map
 
@@ -68,12 +67,12 @@ class PlacesReader:
         """Names and shapes in one reading, since a second may give the features in another order."""
         check_file(self._source)
         blocks = []
-        geometries: list[QgsGeometry] = []
-        for batch in self._source.batches(self._source.request()):
-            blocks.append(Block(len(geometries) + np.arange(len(batch)), columns_of(batch, self._fields)))
-            geometries += [feature.geometry() for feature in batch]
+        wkbs: list[bytes | None] = []
+        for ids, (*names, geometries) in self._source.blocks([*self._fields, GEOMETRY]):
+            blocks.append(Block(len(wkbs) + np.arange(len(ids)), names))
+            wkbs += geometries
         columns = _text_columns(self._source, self._fields, blocks, keep_all=True)
-        return columns, PlaceShapes(lambda place: as_core_shapes([geometries[place]]), self._crs)
+        return columns, PlaceShapes(lambda place: shapes_of([wkbs[place]]), self._crs)
 
 
 class BackgroundReader:

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import compress
 from typing import Any, Callable
 
 import numpy as np
-from qgis.core import QgsCoordinateReferenceSystem, QgsFeature, QgsGeometry, QgsWkbTypes
+from qgis.core import QgsCoordinateReferenceSystem, QgsWkbTypes
 
 from ...core import progress
 from ...core.records import Reason
@@ -21,12 +19,10 @@ from ..tables.coordinates import can_be_degrees, check_one_zone, decide, srid_in
 from ..tables.finding import Candidate, Cells, Columns, named_candidates, unnamed_candidates, with_parts
 from ..tables.numbers import is_coordinate, numbers_in, settle_marks
 from .cell_text import text_in
-from .locator import Locator
+from .geometry import Locator
 from .source import Source
 from .workbook import remarks_on_sheets
 from .world import support_for
-
-POINT_START = b"\1\1\0\0\0"  # of WKB: little-endian, and the type 1
 
 
 def cells_of(source: Source) -> Cells:
@@ -73,22 +69,10 @@ class ColumnLocator(Locator):
         if not self.crs.isGeographic():
             check_one_zone(self.reader, self._source.name, _utm_zone(self.crs))
 
-    def coordinates(self, batch: list[QgsFeature]) -> tuple[np.ndarray, np.ndarray | Reason]:
-        return self.coordinates_in([[feature[column] for feature in batch] for column in self.columns])
-
     def coordinates_in(self, columns: Sequence[Sequence[Any]]) -> tuple[np.ndarray, np.ndarray]:
-        """Like `coordinates`, from the values of `self.columns`."""
+        """From the values of `self.columns`."""
         xy = self.reader.read(columns)
         return xy, np.isnan(xy).any(axis=1) * np.uint8(Reason.UNREADABLE)
-
-    def complete(self, batch: list[QgsFeature], coordinates: np.ndarray) -> None:
-        known, wkbs = points_as_wkb(coordinates)
-        point = QgsGeometry()
-        for feature, wkb in zip(compress(batch, known), wkbs):
-            point.fromWkb(wkb)  # a third of the time that it takes to make a new one
-            feature.setGeometry(point)
-        for feature in compress(batch, map(operator.not_, known)):  # it may have held another row
-            feature.clearGeometry()
 
     def conclude(self, xy: np.ndarray) -> list[str]:
         """After all rows have been read: refuse a table without one place, and return further remarks for the log."""
@@ -171,13 +155,3 @@ def _utm_zone(crs: QgsCoordinateReferenceSystem) -> int | None:
     if is_utm:
         return int(rest.split()[0])
     return 0 if crs.isValid() else None
-
-
-def points_as_wkb(xy: np.ndarray, header: bytes = b"") -> tuple[list[bool], list[bytes]]:
-    """Whether each row is a point, and the WKB of those that are, each after the header."""
-    known = np.isfinite(xy).all(axis=1)
-    start = header + POINT_START
-    points = np.empty(np.count_nonzero(known), [("start", f"S{len(start)}"), ("xy", "<f8", 2)])
-    points["start"] = start
-    points["xy"] = xy[known]
-    return known.tolist(), points.view(f"V{points.itemsize}").tolist()

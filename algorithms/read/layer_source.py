@@ -1,37 +1,47 @@
-"""A source that QGIS reads: a layer, with its selection, filter, unsaved edits, joins and virtual fields."""
+"""A source that QGIS reads: a layer, with its selection, filter, unsaved edits, joins and virtual fields.
+
+Features become blocks here. GDAL reads just one thing instead of QGIS: the geometry of a plain GeoPackage table.
+"""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice, takewhile
 from pathlib import Path, PurePath
 from typing import Any, cast
 
 import numpy as np
+from osgeo import gdal, ogr
 from qgis.core import (
     QgsExpressionContext,
     QgsExpressionContextUtils,
     QgsFeature,
     QgsFeatureIterator,
     QgsFeatureRequest,
+    QgsGeometry,
     QgsProcessingContext,
     QgsVectorDataProvider,
     QgsVectorLayer,
     QgsVectorLayerFeatureSource,
     QgsVectorLayerSelectedFeatureSource,
 )
+from qgis.PyQt.QtCore import QByteArray, QDate, QDateTime, QTime, QVariant
 
 from ...core import progress
 from ...language import tr
-from ..data_sources import address_parts, read_by
+from ..compat import gdal_exceptions
+from ..data_sources import address_parts, read_by, stored_at
 from ..messages import redacted
-from ..tables.block import BLOCK_ROWS, Block
+from ..tables.block import BLOCK_ROWS, GEOMETRY, Block
 from ..tables.header import SAMPLE_ROWS
-from .feature_pool import FeaturePool
 from .source import Source
 
-READS_PER_BATCH = 10  # Cancel is heard between them, which matters for a slow source
+READS_PER_BLOCK = 10  # Cancel is heard between them, which matters for a slow source
+NULLABLE_TYPES = {QVariant, QByteArray, QDate, QDateTime, QTime}  # in which QGIS may give a NULL
+READS_ARROW = hasattr(ogr.Layer, "GetArrowStreamAsNumPy")  # GDAL 3.6
 
 
 class LayerSource(Source):
@@ -74,6 +84,9 @@ class LayerSource(Source):
         self.is_as_stored = not (is_altered or is_narrowed)  # no edit, join, filter, selection or limit
         self.is_plain = (is_table or layer.providerType() == "memory") and self.is_as_stored
         self.id_fields = layer.primaryKeyAttributes() if self.is_plain else []
+        self._has_steady_ids = _has_steady_ids(layer)
+        edit_buffer = layer.editBuffer()
+        self.edits = edit_buffer.changedAttributeValues() if edit_buffer else {}
 
     @cached_property
     def first_rows(self) -> dict[int, list[Any]]:
@@ -97,38 +110,120 @@ class LayerSource(Source):
             features = features.materialize(QgsFeatureRequest())  # type: ignore[assignment]
         self._features = QgsVectorLayerFeatureSource(features) if isinstance(features, QgsVectorLayer) else features
 
-    def request(self) -> QgsFeatureRequest:
-        return QgsFeatureRequest(self._request)
+    def drop_limit(self) -> None:
+        """For a caller that counts the rows itself."""
+        self._request.setLimit(-1)
 
-    def batches(self, request: QgsFeatureRequest) -> Iterator[list[QgsFeature]]:
-        features = self._features.getFeatures(request)
-        pool = FeaturePool(self.fields)
-        countdown = progress.Countdown(self.count)
-        while batch := _read_into(pool.take(BLOCK_ROWS), features):
-            yield batch
-            countdown.advance(len(batch))
+    @cached_property
+    def plain_table(self) -> PlainTable | None:
+        """The GeoPackage table whose rows are just the features, if there is one."""
+        if not (self.is_plain and self.driver == "GPKG" and self.path and self.id_fields):
+            return None
+        try:
+            _dataset, table = self.as_stored()
+        except RuntimeError:  # only QGIS can read it
+            return None
+        if not table.GetGeometryColumn():
+            return None
+        return PlainTable(self.path, table.GetName(), table.GetFIDColumn(), table.GetGeometryColumn())
 
     def blocks(self, indices: Sequence[int]) -> Iterator[Block]:
-        for batch in self.batches(self.request().setSubsetOfAttributes(list(indices))):
-            yield Block(ids_of(batch), columns_of(batch, indices))
+        blocks: Iterator[Block]
+        if not self._has_steady_ids:
+            blocks = (Block(ids, [columns[index] for index in indices]) for ids, columns in self._in_memory)
+        elif list(indices) == [GEOMETRY] and self.plain_table and READS_ARROW:
+            blocks = self.plain_table.geometries()
+        else:
+            blocks = self._read(QgsFeatureRequest(self._request), indices)
+        return self._with_progress(blocks)
+
+    def blocks_with(self, ids: np.ndarray, indices: Sequence[int]) -> Iterator[Block]:
+        if not self._has_steady_ids:
+            return super().blocks_with(ids, indices)
+        return self._read(QgsFeatureRequest().setFilterFids(ids.tolist()), indices)
+
+    def blocks_where(self, condition: str, indices: Sequence[int]) -> Iterator[Block]:
+        """The rows of a plain source for which this expression is true."""
+        return self._read(QgsFeatureRequest().setFilterExpression(condition), indices)
+
+    @cached_property
+    def _in_memory(self) -> list[Block]:
+        """Every field and the geometry, for a layer that could give other rows or ids if it were read again."""
+        indices = [*range(self.fields.count()), GEOMETRY]
+        with progress.share(0.9):
+            blocks = list(self._with_progress(self._read(QgsFeatureRequest(self._request), indices)))
+        ids = np.concatenate([np.empty(0, np.int64), *(block.ids for block in blocks)])
+        if len(np.unique(ids)) == len(ids):
+            return blocks
+        # A view may repeat an id.
+        return [Block(turn * BLOCK_ROWS + np.arange(len(each.ids)), each.columns) for turn, each in enumerate(blocks)]
+
+    def _with_progress(self, blocks: Iterator[Block]) -> Iterator[Block]:
+        countdown = progress.Countdown(self.count)
+        for block in blocks:
+            yield block
+            countdown.advance(len(block.ids))
+
+    def _read(self, request: QgsFeatureRequest, indices: Sequence[int]) -> Iterator[Block]:
+        request.setSubsetOfAttributes([index for index in indices if index != GEOMETRY])
+        iterator = self._features.getFeatures(request)
+        reused = [QgsFeature() for _ in range(BLOCK_ROWS)]  # new ones for each block would cost a third more
+        while features := _read_into(reused, iterator):
+            ids = np.array(list(map(QgsFeature.id, features)), np.int64)
+            yield Block(ids, [_column(features, index) for index in indices])
 
 
-def _read_into(pool: list[QgsFeature], features: QgsFeatureIterator) -> list[QgsFeature]:
-    # Each step fills the next feature of the pool, and counts 1. These functions loop in C.
-    reads = takewhile(bool, map(features.nextFeature, pool))
+@dataclass(frozen=True)
+class PlainTable:
+    """A GeoPackage table, with the names of its key and its geometry column."""
+
+    path: Path
+    name: str
+    key: str
+    geometry: str
+
+    def geometries(self) -> Iterator[Block]:
+        """GDAL's Arrow stream takes a fifth of QGIS's time. It is not used for fields, whose values it can alter."""
+        with gdal_exceptions():
+            dataset = gdal.OpenEx(str(self.path), gdal.OF_VECTOR)
+            table = dataset.GetLayerByName(self.name)
+            table.SetIgnoredFields([column.name for column in table.schema])
+            stream = table.GetArrowStreamAsNumPy([f"MAX_FEATURES_IN_BATCH={BLOCK_ROWS}"])
+        with stream:
+            for batch in stream:
+                wkbs = [None if wkb is None else bytes(wkb) or None for wkb in batch[self.geometry].tolist()]
+                yield Block(np.array(batch[self.key], np.int64), [wkbs])
+
+
+def _read_into(reused: list[QgsFeature], iterator: QgsFeatureIterator) -> list[QgsFeature]:
+    # Each step fills the next feature, and counts 1. These functions loop in C.
+    reads = takewhile(bool, map(iterator.nextFeature, reused))
     count = 0
-    for _ in range(READS_PER_BATCH):
+    for _ in range(READS_PER_BLOCK):
         progress.allow_cancel()
-        count += sum(islice(reads, BLOCK_ROWS // READS_PER_BATCH))
-    return pool[:count]
+        count += sum(islice(reads, BLOCK_ROWS // READS_PER_BLOCK))
+    return reused[:count]
 
 
-def columns_of(batch: Sequence[QgsFeature], indices: Sequence[int]) -> list[Sequence[Any]]:
-    return [[feature[index] for feature in batch] for index in indices]
+def _column(features: list[QgsFeature], index: int) -> list[Any]:
+    if index == GEOMETRY:
+        wkbs = map(QgsGeometry.asWkb, map(QgsFeature.geometry, features))
+        return [wkb or None for wkb in map(QByteArray.data, wkbs)]
+    values = [feature[index] for feature in features]
+    if NULLABLE_TYPES.isdisjoint(map(type, values)):
+        return values
+    return [None if type(value) in NULLABLE_TYPES and value.isNull() else value for value in values]
 
 
-def ids_of(batch: Sequence[QgsFeature]) -> np.ndarray:
-    return np.array(list(map(QgsFeature.id, batch)), np.int64)
+def _has_steady_ids(layer: QgsVectorLayer) -> bool:
+    """Whether an id means the same row at every reading. It need not in a view, in a query, or on a server."""
+    if layer.providerType() != "ogr":
+        return layer.providerType() in ("memory", "delimitedtext", "virtual")  # `capture` copies the last
+    if re.search(r"^\s*(select|with)\b", layer.subsetString(), re.IGNORECASE | re.MULTILINE):
+        return False
+    stores = stored_at("ogr", layer.source().partition("|subset=")[0])
+    is_one_table = len(stores) == 1 or layer.storageType() == "OpenFileGDB"
+    return is_one_table and stores[0].path is not None and stores[0].path.exists()
 
 
 def _file_on_disk(parts: dict[str, Any]) -> Path | None:

@@ -13,7 +13,7 @@ from ...core.space.round_trip import truly_inside
 from ...language import tr
 from ..compat import QgsProcessingException
 from .crs import Transformer
-from .shapes import read_area
+from .geometry import read_area
 from .source import Source
 
 

@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
+import numpy as np
 from osgeo import gdal, ogr
-from qgis.core import QgsFeature
-from qgis.PyQt.QtCore import QDate, QDateTime
+from qgis.PyQt.QtCore import QDateTime
 
 from ...core import progress
 from .. import sql
-from ..compat import VERSION, gdal_exceptions, is_null
-from ..field_types import is_json
+from ..compat import VERSION, gdal_exceptions
+from ..field_types import DATE_TIME, is_json
 from ..sql import key_ranges, select
 from .source import Source
 
@@ -35,60 +34,64 @@ NOT_A_BOOLEAN = "{column} NOT IN (0, 1)"
 
 
 class Misread:
-    """The values that QGIS gets wrong: text in a column of numbers or dates, and in old versions zones and JSON."""
+    """The values that QGIS gets wrong: text in a column of numbers or dates, plain values among JSON, and zones."""
 
     @gdal_exceptions()
     def __init__(self, source: Source) -> None:
-        self._columns: dict[int, ogr.FieldDefn] = {}  # by the index of the source's field
-        self._misfits: dict[int, dict[int, str]] = {}  # by that index, and then by the id of the feature
+        # Each is by the index of the source's field, and then by the id of the row.
+        self._misfits: dict[int, dict[int, str]] = {}
+        self._plain_json: dict[int, dict[int, Any]] = {}
+        self._offsets: dict[int, dict[int, int]] = {}  # from UTC, in seconds
+        self._edits = source.edits
+
         fields = source.fields.toList()
         has_json = any(map(is_json, fields))
-        lacks_zones = not READS_ZONES and any(each.isDateOrTime() for each in fields)
+        lacks_zones = not READS_ZONES and any(each.type() == DATE_TIME for each in fields)
         is_database = source.driver in ("GPKG", "SQLite")
         # Tables of text and workbooks hold nothing of the kind.
         if not source.path or source.driver in ("CSV", "XLSX", "ODS") or not (is_database or has_json or lacks_zones):
             return
-        self._dataset, self._layer = source.as_stored()
-        if self._layer is None:
+        dataset, layer = source.as_stored()
+        if layer is None:
             return
-        for column in self._layer.schema:
-            if column.name in source.fields.names():
-                self._columns[source.fields.indexOf(column.name)] = column
-        if is_database and self._layer.GetFIDColumn():
-            self._find_misfits()
+        names = source.fields.names()
+        columns = {names.index(column.name): column for column in layer.schema if column.name in names}
+        if is_database and layer.GetFIDColumn():
+            self._find_misfits(dataset, layer, columns)
+        if has_json or lacks_zones:
+            self._find_json_and_zones(layer, columns)
 
     @property
     def text_fields(self) -> list[int]:
         """The fields whose values only a text field can hold."""
         return list(self._misfits)
 
-    def correct(self, batch: list[QgsFeature]) -> None:
-        """Give the features the values that the file holds."""
-        for index, offsets in self._offsets.items():
-            for feature in batch:
-                moment = feature[index]
-                if feature.id() in offsets and isinstance(moment, QDateTime):
-                    moment.setOffsetFromUtc(offsets[feature.id()])
-                    feature[index] = moment
-        for index, texts in self._misfits.items():
-            for feature in batch:
-                if feature.id() in texts and not self._is_edited(feature, index):
-                    feature[index] = texts[feature.id()]
-        json_fields = [index for index, each in self._columns.items() if each.GetSubType() == ogr.OFSTJSON]
-        for index in json_fields:
-            for feature in batch:
-                # QGIS reads the plain values among objects as None. QGIS 4 gives that for a true NULL too.
-                if feature[index] is None:
-                    feature[index] = self._read_by_gdal(feature, index)
+    def corrected(self, index: int, ids: np.ndarray, values: Sequence[Any]) -> Sequence[Any]:
+        """The values of one field as the file holds them, but for those that the user has edited in QGIS."""
+        misfits = self._misfits.get(index, {})
+        plain_json = self._plain_json.get(index, {})
+        offsets = self._offsets.get(index, {})
+        if not (misfits or plain_json or offsets):
+            return values
 
-    def _find_misfits(self) -> None:
-        columns = self._columns
-        table = sql.name(self._layer.GetName())
-        key = sql.name(self._layer.GetFIDColumn())
+        def stored(fid: int, value: Any) -> Any:
+            if index in self._edits.get(fid, ()):
+                return value
+            if fid in misfits:
+                return misfits[fid]
+            if fid in offsets and isinstance(value, QDateTime):
+                value.setOffsetFromUtc(offsets[fid])
+            return plain_json.get(fid) if value is None else value
+
+        return list(map(stored, ids.tolist(), values))
+
+    def _find_misfits(self, dataset: gdal.Dataset, layer: ogr.Layer, columns: dict[int, ogr.FieldDefn]) -> None:
+        table = sql.name(layer.GetName())
+        key = sql.name(layer.GetFIDColumn())
         conditions = {index: condition for index, each in columns.items() if (condition := _misfit_condition(each))}
         # One pass answers for nearly every table.
         any_misfit = sql.Sql(" OR ".join(f"({condition})" for condition in conditions.values()) or "0")
-        if not _has_any(self._dataset, table, key, any_misfit):
+        if not _has_any(dataset, table, key, any_misfit):
             return
         for index, condition in conditions.items():
             rows = sql.statement(
@@ -98,37 +101,22 @@ class Misread:
                 table=table,
                 misfit=condition,
             )
-            if texts := {int(fid): text for fid, text in select(self._dataset, rows)}:
+            if texts := {int(fid): text for fid, text in select(dataset, rows)}:
                 self._misfits[index] = texts
             progress.allow_cancel()
 
-    @cached_property
-    def _offsets(self) -> dict[int, dict[int, int]]:
-        """The time zones that QGIS leaves out, in seconds, by field and feature."""
-        names = {index: each.name for index, each in self._columns.items() if each.type == ogr.OFTDateTime}
-        offsets: dict[int, dict[int, int]] = {}
-        if READS_ZONES or not names:
-            return offsets
-        for row in _rows(self._layer):
-            for index, name in names.items():
+    def _find_json_and_zones(self, layer: ogr.Layer, columns: dict[int, ogr.FieldDefn]) -> None:
+        objects = {index: each.name for index, each in columns.items() if each.GetSubType() == ogr.OFSTJSON}
+        moments = {index: each.name for index, each in columns.items() if each.type == ogr.OFTDateTime}
+        for row in _rows(layer):
+            for index, name in objects.items():
+                text = row.GetField(name)
+                if text and not text.startswith("{"):
+                    self._plain_json.setdefault(index, {})[row.GetFID()] = text
+            for index, name in () if READS_ZONES else moments.items():
                 zone = row.GetFieldAsDateTime(name)[-1] if row.IsFieldSetAndNotNull(name) else 0
                 if zone > 1:  # 0 is unknown, and 1 is local time
-                    offsets.setdefault(index, {})[row.GetFID()] = (zone - UTC) * 15 * 60
-        return offsets
-
-    def _is_edited(self, feature: QgsFeature, index: int) -> bool:
-        """Whether the user has changed the value in QGIS, and not saved it."""
-        shown = feature[index]
-        read = self._read_by_gdal(feature, index)
-        if is_null(shown):
-            return read is not None
-        if isinstance(shown, (QDate, QDateTime)):
-            return not str(read).startswith(shown.toString("yyyy/MM/dd"))
-        return bool(shown != read)
-
-    def _read_by_gdal(self, feature: QgsFeature, index: int) -> Any:
-        row = self._layer.GetFeature(feature.id()) if feature.id() >= 0 else None
-        return row.GetField(self._columns[index].name) if row else None
+                    self._offsets.setdefault(index, {})[row.GetFID()] = (zone - UTC) * 15 * 60
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Sequence
 
+import numpy as np
 from qgis.core import QgsExpression, QgsFeature, QgsFields, QgsVectorLayerUtils
 
 from ...language import tr
+from ..tables.block import Block
 from ..tables.finding import Cells, named_candidates
 from .cell_text import as_text
+from .geometry import as_features
 from .source import Source
 
 # So many of a layer's first features are enough to choose a field by.
@@ -86,8 +89,10 @@ def _default_field(source: Source, used: Collection[int]) -> int | None:
     displayed = source.fields.indexOf(source.display_field)
     if displayed >= 0 and source.display_field != QgsVectorLayerUtils.guessFriendlyIdentifierField(source.fields):
         return displayed
-    first_features = next(source.batches(source.request()), [])[:SAMPLE]
-    return naming_field(source.fields, first_features, used)
+    for ids, columns in source.blocks(range(source.fields.count())):
+        first = Block(ids, [*columns, [None] * len(ids)]).where(np.arange(len(ids)) < SAMPLE)
+        return naming_field(source.fields, as_features(first, source.fields), used)
+    return None
 
 
 def _evaluated(expression: QgsExpression, source: Source, feature: QgsFeature) -> str | None:

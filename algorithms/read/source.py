@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from osgeo import gdal, ogr
-from qgis.core import QgsCoordinateReferenceSystem, QgsExpressionContext, QgsFeature, QgsFeatureRequest, QgsFields
+from qgis.core import QgsCoordinateReferenceSystem, QgsExpressionContext, QgsFields
 
 from ...language import tr
 from ..compat import QgsProcessingException, gdal_exceptions
@@ -29,8 +30,9 @@ class Source(ABC):
     stores: list[Store]  # all that it reads from
     path: Path | None  # if it is a file on disk
     driver: str  # GDAL's name for the file's format
-    is_plain: bool  # its features are the rows of one stored table, so their ids can be trusted
-    id_fields: list[int]  # that hold those ids
+    is_plain: bool  # its features are the rows of one stored table, with no edit, join, filter, selection or limit
+    id_fields: list[int]  # that hold the ids of those rows
+    edits: Mapping[int, Mapping[int, Any]] = {}  # the values that are not saved yet, by id and field
     expression_context: QgsExpressionContext
     display_expression = ""
     display_field = ""
@@ -58,16 +60,18 @@ class Source(ABC):
         """Let go of the layer."""
 
     @abstractmethod
-    def request(self) -> QgsFeatureRequest:
-        """A new request for all the features that the parameter asks for."""
-
-    @abstractmethod
-    def batches(self, request: QgsFeatureRequest) -> Iterator[list[QgsFeature]]:
-        """The features come from a `FeaturePool`, so copy any that you keep."""
-
-    @abstractmethod
     def blocks(self, indices: Sequence[int]) -> Iterator[Block]:
-        """These fields of all the features, by the column. For a text file this is much faster than `batches`."""
+        """These fields of all the rows. A row keeps its id from one reading to the next, but not its turn."""
+
+    def blocks_with(self, ids: np.ndarray, indices: Sequence[int]) -> Iterator[Block]:
+        """Likewise, but only the rows with these ids."""
+        missing = len(ids)
+        for whole in self.blocks(indices):
+            block = whole.where(np.isin(whole.ids, ids))
+            yield block
+            missing -= len(block.ids)
+            if not missing:
+                return
 
     def field_index(self, name: str) -> int:
         if (index := self.fields.lookupField(name)) < 0:
@@ -83,8 +87,9 @@ class Source(ABC):
         return QgsProcessingException(message.format(layer=self.name))
 
     def stamp(self) -> list[tuple[int, int]]:
-        """Differs once the file, or one that belongs to it, has been written to."""
-        files = (self.path, Path(f"{self.path}-wal"), self.path.with_suffix(".dbf")) if self.path else ()
+        """Differs once one of its files has been written to."""
+        paths = sorted({store.path for store in self.stores if store.path})
+        files = (file for path in paths for file in (path, Path(f"{path}-wal"), path.with_suffix(".dbf")))
         return [(state.st_mtime_ns, state.st_size) for state in map(Path.stat, filter(Path.exists, files))]
 
     def as_stored(self) -> tuple[gdal.Dataset, ogr.Layer]:

@@ -12,8 +12,6 @@ import numpy as np
 from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsExpressionContext,
-    QgsFeature,
-    QgsFeatureRequest,
     QgsFields,
     QgsVectorDataProvider,
     QgsVectorLayer,
@@ -26,13 +24,11 @@ from ..compat import QgsProcessingException, field
 from ..data_sources import Store
 from ..field_types import TEXT
 from ..fields import joined
-from ..loops import call_for_each
 from ..tables.archives import StoredFile
 from ..tables.block import BLOCK_ROWS, Block
 from ..tables.dialect import Dialect
 from ..tables.text_file import TextFile
 from .cell_text import text_in
-from .feature_pool import FeaturePool
 from .layer_source import LayerSource
 from .source import Source
 
@@ -72,9 +68,6 @@ class TableSource(Source):
     def separator(self) -> str:
         return self.file.separator if self.file else ""
 
-    def request(self) -> QgsFeatureRequest:
-        return QgsFeatureRequest()
-
     def blocks(self, indices: Sequence[int]) -> Iterator[Block]:
         countdown = progress.Countdown(self.count)
         done = 0
@@ -88,23 +81,6 @@ class TableSource(Source):
             if done == self._limit:
                 break
         self.count = done
-
-    def batches(self, request: QgsFeatureRequest) -> Iterator[list[QgsFeature]]:
-        """Of a request, only the ids that it asks for count."""
-        wanted_ids = np.array(list(request.filterFids()), np.int64)
-        has_filter = request.filterType() != QgsFeatureRequest().filterType()
-        missing = len(wanted_ids)
-        pool = FeaturePool(self.fields)
-        for whole in self.blocks(range(self.fields.count())):
-            block = whole.where(np.isin(whole.ids, wanted_ids)) if has_filter else whole
-            batch = pool.take(len(block.ids))
-            call_for_each(QgsFeature.setId, batch, block.ids.tolist())
-            call_for_each(QgsFeature.setAttributes, batch, map(list, zip(*block.columns)))
-            if batch:
-                yield batch
-            missing -= len(batch)
-            if has_filter and not missing:
-                return
 
     def field_index(self, name: str) -> int:
         """Also by the name that the dialog offers: GDAL takes a title for the header, and numbers the other columns."""
@@ -181,6 +157,7 @@ class LayerTable(TableSource):
 
     def capture(self) -> None:
         self.view.capture()
+        self.view.drop_limit()  # it would count the header
         self.count = self.view.count
 
     @abstractmethod
@@ -192,7 +169,7 @@ class LayerTable(TableSource):
         for rows in progress.slices(len(ids), BLOCK_ROWS):
             yield Block(ids[rows], [columns[index][rows] for index in indices])
 
-    def _holds_values(self, fid: int, row: list[Any]) -> bool:
+    def _holds_values(self, fid: int, row: Sequence[Any]) -> bool:
         is_below_header = fid > self._header_id or fid < 0  # a row that is not saved yet has a negative id
         return is_below_header and any(text_in(row[index]) for index in self._own_fields)
 
@@ -202,8 +179,8 @@ class LayerTable(TableSource):
         ids = []
         rows = []
         with progress.share(0):
-            for batch in self.view.batches(self.view.request().setLimit(-1)):
-                for fid, row in zip(map(QgsFeature.id, batch), map(QgsFeature.attributes, batch)):
+            for block in self.view.blocks(range(self.fields.count())):
+                for fid, row in zip(block.ids.tolist(), zip(*block.columns)):
                     if self._holds_values(fid, row):
                         ids.append(fid)
                         rows.append(row)

@@ -37,7 +37,7 @@ from ..tables.coordinates import Support
 from ..tables.finding import Cells
 from .cell_text import text_in
 from .crs import Transformer
-from .shapes import as_core_shapes
+from .geometry import as_core_shapes
 
 # What the map has in place of a missing code.
 NO_CODE = "-99"

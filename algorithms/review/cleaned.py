@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from qgis.core import QgsCoordinateReferenceSystem, QgsFeature, QgsGeometry, QgsPointXY, QgsWkbTypes
+from qgis.core import QgsFeature, QgsGeometry, QgsPointXY, QgsWkbTypes
 from qgis.PyQt.QtGui import QTransform
 
 from ...core.columns import Column, measured, texts
@@ -17,9 +17,9 @@ from ..compat import field
 from ..fields import joined
 from ..formats import Format
 from ..read.cell_text import text_in
-from ..read.shapes import SHAPE_GEOMETRIES, as_core_shapes
+from ..read.geometry import SHAPE_GEOMETRIES, as_core_shapes
 from ..tables.numbers import numbers_in
-from ..write.table import Change, Table, extended
+from ..write.table import Change, Table, extended, without_geometry
 from .apply import Outcome
 from .earlier_versions import likely_key_of_ours
 from .edits import Edits
@@ -68,16 +68,14 @@ def changes(outcome: Outcome) -> Table:
     rows = outcome.rows("move", "blank", "remove")
     heading, names = edits.review.points.names(rows)
     old_and_new = np.hstack([edits.moves.origins.places, outcome.new_places(edits.moves.description.crs)])
-    features = []
+    values = []
     for row, name in zip(rows.tolist(), names):
         coordinates = [None if np.isnan(value) else value for value in old_and_new[row].tolist()]
-        features.append(QgsFeature())
-        features[-1].setAttributes([name, outcome.actions[row].kind, *coordinates, outcome.reason(row)])
+        values.append([name, outcome.actions[row].kind, *coordinates, outcome.reason(row)])
     kinds = {"ACTION": str, "OLD_X": float, "OLD_Y": float, "NEW_X": float, "NEW_Y": float, "REASON": str}
     fields = joined([field(heading, str), *(field(name, kind) for name, kind in kinds.items())])
     added = dict(zip(kinds, fields.names()[1:]))
-    table = Table(fields, QgsWkbTypes.Type.NoGeometry, QgsCoordinateReferenceSystem(), [features], None, added)
-    return replace(table, text_form=edits.moves.description.text_form)
+    return replace(without_geometry(fields, values, added), text_form=edits.moves.description.text_form)
 
 
 def _not_own(edits: Edits, file_format: Format) -> set[int]:

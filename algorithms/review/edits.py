@@ -17,7 +17,7 @@ from ...core.space.inner_points import inner_points
 from ...language import number, shortened, tr
 from ..compat import QgsProcessingException
 from ..read.cell_text import text_in
-from ..read.records import RecordReader
+from ..read.record_reader import RecordReader
 from ..tables.numbers import number_in, numbers_in
 from . import earlier_versions
 from .fields import DECISIONS, SCORES, ReviewFields

@@ -12,7 +12,7 @@ from qgis.core import QgsFeature, QgsFields
 from ...core.origins import InputDescription, Origins, StoredColumns
 from ...core.space.crs import DEGREES
 from ..field_types import REAL
-from ..read.records import RecordReader
+from ..read.record_reader import RecordReader
 from ..tables.column_names import say_degrees
 from ..tables.coordinates import CoordinateColumns, possible_readers
 from ..tables.finding import Candidate, Cells, Parts, named_candidates, unnamed_candidates, with_parts

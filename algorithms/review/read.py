@@ -9,7 +9,7 @@ from math import nan
 from typing import Any
 
 import numpy as np
-from qgis.core import QgsCoordinateReferenceSystem, QgsExpression, QgsFeature, QgsWkbTypes
+from qgis.core import QgsCoordinateReferenceSystem, QgsExpression, QgsWkbTypes
 
 from ...core.columns import Column, measured
 from ...core.origins import InputDescription, Origins, TextForm
@@ -19,11 +19,10 @@ from ..compat import NO_GEOMETRY, QgsProcessingException
 from ..read.cell_text import text_in
 from ..read.coordinate_columns import ColumnLocator, cells_of
 from ..read.crs import Transformer
-from ..read.locating import locate
-from ..read.locator import Locator
-from ..read.records import RecordReader
-from ..read.shapes import shape_fields
+from ..read.geometry import Locator, shape_fields
+from ..read.record_reader import RecordReader, locate
 from ..read.source import Source
+from ..tables.block import Block
 from ..tables.finding import Cells
 from ..tables.numbers import doubtful_mark, number_in
 from ..write.table import Table
@@ -159,27 +158,24 @@ class Review:
 
     def cells(self, indices: Iterable[int]) -> dict[int, list[Any]]:
         """By field, the value of each record."""
-        cells: dict[int, list[Any]] = {index: [None] * len(self.points.ids) for index in sorted(indices)}
-        for rows, columns in self.points.blocks(list(cells)) if cells else ():
-            for values, column in zip(cells.values(), columns):
-                for row, value in zip(rows.tolist(), column):
-                    values[row] = value
-        return cells
+        wanted = sorted(set(indices))
+        return self._by_field(wanted, self.points.blocks(wanted) if wanted else ())
 
     def cells_of_findings(self, indices: Iterable[int]) -> dict[int, list[Any]]:
         """Likewise, but a record with no finding, decision or fix may be left empty, where that is quicker."""
-        if not self.points.plain_table:
-            return self.cells(indices)
         quoted = list(map(QgsExpression.quotedColumnRef, self.source.fields.names()))
         entries = [*self.fields.named("DECISION"), *self.fields.indices("FIX_X"), *self.fields.indices("FIX_Y")]
         is_outlier = f"{quoted[self.fields.indices('OUTLIER')[0]]} <> 0"
         condition = " OR ".join([is_outlier, *(f"{quoted[index]} IS NOT NULL" for index in entries)])
+        wanted = sorted(set(indices))
+        return self._by_field(wanted, self.points.blocks_where(condition, wanted))
+
+    def _by_field(self, indices: list[int], blocks: Iterable[Block]) -> dict[int, list[Any]]:
         cells: dict[int, list[Any]] = {index: [None] * len(self.points.ids) for index in indices}
-        for batch in self.source.batches(self.source.request().setFilterExpression(condition)):
-            rows = np.searchsorted(self.points.ids, list(map(QgsFeature.id, batch)))  # a plain table has rising ids
-            for feature, row in zip(batch, rows.tolist()):
-                for index, values in cells.items():
-                    values[row] = feature[index]
+        for rows, columns in blocks:
+            for values, column in zip(cells.values(), columns):
+                for row, value in zip(rows.tolist(), column):
+                    values[row] = value
         return cells
 
     def place_columns(self, places: np.ndarray) -> list[PlaceColumns]:
@@ -193,12 +189,10 @@ class Review:
         """The columns, beyond the known ones, that hold these places of the records."""
         # Rows with different places, since a table may begin with any number of zeros or blanks.
         _, distinct = np.unique(np.nan_to_num(places[:, 0]), return_index=True)
-        wanted = set(np.sort(distinct)[:KNOWN_ROWS].tolist())
         by_row: dict[int, list[Any]] = {}
-        for batch, rows in self.points.features(range(self.source.fields.count())):
-            by_row |= {row: feature.attributes() for feature, row in zip(batch, rows.tolist()) if row in wanted}
-            if len(by_row) == len(wanted):
-                break
+        for rows, columns in self.points.blocks_with(np.sort(distinct)[:KNOWN_ROWS], range(self.source.fields.count())):
+            by_row |= zip(rows.tolist(), map(list, zip(*columns)))
+        by_row = dict(sorted(by_row.items()))
         sample = KnownPlaces(self.fields.names, list(by_row.values()), places[list(by_row)], crs, self.projections)
         former_places = {*self.fields.named("OLD_X"), *self.fields.named("OLD_Y")}
         skipped = {index for each in known for index in each.indices} | former_places | self.fields.ours

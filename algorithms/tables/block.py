@@ -1,4 +1,4 @@
-"""A run of rows, held by the column."""
+"""The one form in which rows travel from a source to an output: some at a time, by the column."""
 
 from __future__ import annotations
 
@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 BLOCK_ROWS = 2000
+GEOMETRY = -1  # stands for the geometry among the indices of fields. Its column holds WKB, and comes last.
 
 
 class Block(NamedTuple):
     ids: np.ndarray  # of the rows
-    columns: list[Sequence[Any]]  # each has a value for every row
+    columns: list[Sequence[Any]]  # each has a value for every row; NULL is None
 
     def where(self, is_wanted: np.ndarray) -> Block:
         """The block with only the wanted rows."""

@@ -1,77 +1,115 @@
-"""Writing a layer so that every value lands in its place, and a failure is an error."""
+"""Writing a table to its output, so that every value lands in its place and a failure is an error.
+
+There are four ways: SQL for a GeoPackage and GDAL for any other file, both in `bulk`; our own lines for CSV; and a sink
+of QGIS for a temporary layer or PostGIS. QGIS's writer of files would drop time zones, and invent heights.
+"""
 
 from __future__ import annotations
 
+import re
 import sqlite3
-from collections.abc import Iterable
-from itertools import chain
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import takewhile
 from pathlib import Path
+from typing import Callable
 
-from osgeo import gdal
+from osgeo import gdal, ogr
 from qgis.core import QgsFeature, QgsFeatureSink, QgsVectorLayer
 
-from .. import sql
-from ..compat import gdal_exceptions
-from ..formats import CSV, GEOPACKAGE, Format, format_of
-from ..sql import select
-from .checks import failure, read_back
+from ...core import progress
+from ...core.origins import TextForm
+from ...language import number, tr
+from .. import field_types, sql
+from ..compat import QgsProcessingException, gdal_exceptions
+from ..formats import CSV, GEOJSON, GEOJSON_LINES, GEOPACKAGE, Format, format_of
+from ..read.geometry import fill_features
+from ..tables.block import Block
+from ..tables.dialect import FORMULA, guarded, has_formula
+from . import bulk
 from .destinations import Destination
 from .layout import Layout
-from .loading import Loader, VerbatimLoader
-from .messages import Messages
 from .table import Table
-from .text_file import write_text_file
+
+MOST_MESSAGES = 5
+# GDAL 3.13 says so of GeoJSON, and keeps Z. Every format that we write holds Z.
+FALSE_WARNING = "Z component will be discarded"
+GEOJSON_FEATURE = re.compile(r'{ ?"type": ?"Feature"')
+CHUNK = 1 << 20  # characters read at once
 
 
 def write_file(path: Path, destination: Destination, table: Table, file_format: Format | None = None) -> list[str]:
-    """Make the file, or add a layer to a database, and read it back. Returns warnings.
-
-    It goes through GDAL, because QGIS's own writer drops time zones, invents heights and turns NULL into empty.
-    """
+    """Make the file, or add a layer to a database. Returns warnings."""
     file_format = file_format or format_of(path)
-    if file_format is CSV:
-        return _write_csv(path, destination, table)
-    written = None
     try:
         with gdal_exceptions():
             layout = Layout(table, file_format, destination)
-            while written is None:
-                messages = Messages()
-                written = _write(path, file_format, layout, messages)
-                if written is None and not file_format.is_database:
-                    _delete(path, file_format)
-    except (RuntimeError, sqlite3.Error) as error:
+            if file_format is CSV:
+                warnings = layout.write(partial(_write_csv, path, layout))
+            else:
+                warnings = _write_through_gdal(path, layout, destination)
+    except (OSError, RuntimeError, sqlite3.Error) as error:
         raise failure(destination, str(error)) from error
-    for suffix, mark in file_format.end_marks:
+    return [f"{destination.parameter}: {warning}" for warning in warnings]
+
+
+def write_to_sink(
+    new_sink: Callable[[Table], QgsFeatureSink], destination: Destination, table: Table, sink_format: Format
+) -> int:
+    """Returns the number of rows. `new_sink` makes the empty layer, and anew if a field has to be widened."""
+    layout = Layout(table, sink_format, destination)
+
+    def write(blocks: Iterator[Block]) -> None:
+        sink = new_sink(layout.for_qgis())
+        reused: list[QgsFeature] = []
+        for block in blocks:
+            size = len(block.ids)
+            reused += [QgsFeature() for _ in range(size - len(reused))]
+            fill_features(reused, block)
+            if not sink.addFeatures(reused[:size], QgsFeatureSink.Flag.FastInsert):
+                raise failure(destination, sink.lastError())
+        if not sink.flushBuffer():
+            raise failure(destination, sink.lastError())
+
+    layout.write(write)
+    return layout.count
+
+
+def _write_through_gdal(path: Path, layout: Layout, destination: Destination) -> list[str]:
+    scratch = path.with_name(f"{path.name}.rows")
+    messages = Messages()
+    with messages.collecting():
+        count = bulk.copy_table(partial(_open_for_writing, path, layout.format), layout, scratch)
+    if count is None:
+        with progress.share(0.6):
+            count = bulk.store(layout, scratch)
+        with messages.collecting():
+            bulk.fill(_open_for_writing(path, layout.format), layout, scratch)
+    scratch.unlink()
+    for suffix, mark in layout.format.end_marks:
         with path.with_suffix(suffix).open("ab") as file:
             file.write(mark)
-    read_back(path, destination, table, written, messages.errors)
-    return [f"{destination.parameter}: {warning}" for warning in (*messages.warnings, *layout.warnings())]
+    read_back(path, destination, layout.table, count, messages.errors)
+    return [*messages.warnings, *layout.warnings()]
 
 
-def open_for_writing(path: Path, file_format: Format) -> gdal.Dataset:
+def _open_for_writing(path: Path, file_format: Format) -> gdal.Dataset:
     """A new file, or a database that has been begun."""
     if file_format.is_database and path.exists():
-        return open_database(path)
-    driver = gdal.GetDriverByName(file_format.driver)
-    return driver.Create(str(path), 0, 0, 0, gdal.GDT_Unknown, list(file_format.file_options))
+        dataset = open_database(path)
+    else:
+        driver = gdal.GetDriverByName(file_format.driver)
+        dataset = driver.Create(str(path), 0, 0, 0, gdal.GDT_Unknown, list(file_format.file_options))
+    if file_format.is_database:
+        sql.select(dataset, *sql.unprotected("main"))  # it is a draft
+    return dataset
 
 
 def open_database(path: Path) -> gdal.Dataset:
     """For update, and with the tables that have no geometry too."""
     return gdal.OpenEx(str(path), gdal.OF_VECTOR | gdal.OF_UPDATE, open_options=["LIST_ALL_TABLES=YES"])
-
-
-def fill(sink: QgsFeatureSink, batches: Iterable[list[QgsFeature]], destination: Destination) -> int:
-    """Write to a destination that QGIS provides. Returns the number of features."""
-    written = 0
-    for batch in batches:
-        if not sink.addFeatures(batch, QgsFeatureSink.Flag.FastInsert):
-            raise failure(destination, sink.lastError())
-        written += len(batch)
-    if not sink.flushBuffer():
-        raise failure(destination, sink.lastError())
-    return written
 
 
 def unstyled() -> QgsVectorLayer.LayerOptions:
@@ -80,44 +118,141 @@ def unstyled() -> QgsVectorLayer.LayerOptions:
     return options
 
 
-def _write_csv(path: Path, destination: Destination, table: Table) -> list[str]:
-    layout = Layout(table, CSV, destination)
+def _write_csv(path: Path, layout: Layout, blocks: Iterator[Block]) -> list[str]:
+    """In the table's own form. GDAL knows only some separators, and would quote every decimal comma."""
+    form = layout.table.text_form
+    kinds = [column.field.type() for column in layout.columns]
+    names = [guarded(column.name) for column in layout.columns]
+    formulas = sum(name.startswith("'") for name in names)
+    with path.open("w", encoding="utf-8-sig" if form.has_bom else "utf-8", newline="") as file:
+        file.write(_as_lines([[name] for name in names], form))
+        for block in blocks:
+            columns = []
+            for kind, values in zip(kinds, block.columns):
+                texts = [value or "" for value in values]
+                if kind == field_types.REAL and form.decimal_mark != ".":
+                    texts = [text.replace(".", form.decimal_mark) for text in texts]
+                if kind == field_types.TEXT and has_formula(texts):
+                    formulas += sum(bool(FORMULA.match(text)) for text in texts)
+                    texts = list(map(guarded, texts))
+                columns.append(texts)
+            file.write(_as_lines(columns, form))
+    message = tr("Texts that got an apostrophe in front, so that a spreadsheet does not compute them: {count}.")
+    return [message.format(count=number(formulas))] if formulas else []
+
+
+def _as_lines(columns: Iterable[Sequence[str]], form: TextForm) -> str:
+    line_end = "\r\n" if form.has_crlf else "\n"
+    rows = zip(*(_quoted(column, form.separator) for column in columns))
+    return line_end.join(map(form.separator.join, rows)) + line_end
+
+
+def _quoted(cells: Sequence[str], separator: str) -> Sequence[str]:
+    """Few columns need any quotes. Python's own writer looks at every cell, and takes five times as long."""
+    special = f'{separator}"\r\n'
+    if not any(map("".join(cells).__contains__, special)):
+        return cells
+    needs_quotes = re.compile(f"[{re.escape(special)}]").search
+    return ['"' + cell.replace('"', '""') + '"' if needs_quotes(cell) else cell for cell in cells]
+
+
+@dataclass
+class Messages:
+    """The first few things that GDAL had to say.
+
+    They may explain a failure, but never prove one: at any moment, Python may free an old layer of another file,
+    and GDAL's complaints about that one arrive here too. Only a call that raises has failed.
+    """
+
+    warnings: list[str] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
+
+    @contextmanager
+    def collecting(self) -> Iterator[Messages]:
+        """Take them, on this thread, instead of letting GDAL print them."""
+        gdal.PushErrorHandler(self._keep)
+        try:
+            yield self
+        finally:
+            gdal.PopErrorHandler()
+
+    def _keep(self, severity: int, _: int, text: str) -> None:
+        if severity == gdal.CE_Warning and FALSE_WARNING in text:
+            return
+        kept = self.warnings if severity == gdal.CE_Warning else self.errors
+        if severity != gdal.CE_Debug and len(kept) < MOST_MESSAGES and text not in kept:
+            kept.append(text)
+
+
+@gdal_exceptions()
+def read_back(path: Path, destination: Destination, table: Table, written: int, errors: Iterable[str] = ()) -> None:
+    """Raise unless the file has every row, and the CRS. Not every driver reports the rows that it drops."""
+    if not written:
+        return
+    file_format = format_of(path)
     try:
-        write_text_file(path, layout, table.text_form)
-    except OSError as error:
-        raise failure(destination, str(error)) from error
-    return [f"{destination.parameter}: {warning}" for warning in layout.warnings()]
+        is_geojson = file_format in (GEOJSON, GEOJSON_LINES)
+        dataset = gdal.OpenEx(_without_features(path) if is_geojson else str(path), gdal.OF_VECTOR)
+        layer = dataset.GetLayer(destination.table if file_format.is_database else 0)
+        stored = _count_features(path) if is_geojson else _count_rows(layer, file_format)
+    except RuntimeError as error:
+        stored = 0
+        errors = [*errors, str(error).rstrip(".") + "."]
+    check_count(destination, stored, written, errors)
+    # A GeoPackage holds any CRS, but has none to show for an "undefined" one, which QGIS 3.22 calls valid.
+    may_lose_crs = file_format.has_geometry and not file_format.has_one_crs and file_format is not GEOPACKAGE
+    if may_lose_crs and table.crs.isValid():
+        crs = layer.GetSpatialRef()
+        if crs is None or bool(crs.IsGeographic()) != table.crs.isGeographic():
+            raise lost_crs(destination)
 
 
-def _write(path: Path, file_format: Format, layout: Layout, messages: Messages) -> int | None:
-    """Returns the number of rows, or None if the layout had to change after the layer was made."""
-    batches = layout.batches()
-    first = next(batches, None)  # which settles the layout of nearly every table
-    with messages.collecting():
-        dataset = open_for_writing(path, file_format)
-        if file_format.is_database:
-            select(dataset, *sql.unprotected("main"))  # it is a draft
-        loader = (VerbatimLoader if layout.is_verbatim else Loader)(dataset, path, layout, messages)
-    written = 0
-    try:
-        for batch in chain([first], batches) if first else ():
-            if batch.changed_layout and batch is not first:
-                return None
-            loader.add(batch)
-            written += len(batch.keys.known)
-        loader.finish()
-        if file_format is GEOPACKAGE and layout.shapes:
-            layout.shapes.declare_dimensions(dataset, loader.layer_name)
-        return written
-    finally:
-        with messages.collecting():
-            loader.close()
-            del dataset  # which closes the file
+def check_count(destination: Destination, stored: int, written: int, errors: Iterable[str] = ()) -> None:
+    if stored != written:
+        detail = tr("Only {found} of {written} features were stored.")
+        detail = detail.format(found=number(stored), written=number(written))
+        raise failure(destination, f"{detail} {next(iter(errors), '')}".strip())
 
 
-def _delete(path: Path, file_format: Format) -> None:
-    """With its companions. GDAL deletes only what it can open."""
-    if path.is_file() and not path.stat().st_size:
-        path.unlink()
-    else:
-        gdal.GetDriverByName(file_format.driver).Delete(str(path))
+def lost_crs(destination: Destination) -> QgsProcessingException:
+    return destination.error(
+        tr("It cannot hold a CRS that has no EPSG code. Save as a GeoPackage, or reproject first.")
+    )
+
+
+def failure(destination: Destination, detail: str) -> QgsProcessingException:
+    message = tr(
+        "{parameter} could not be written. {detail} If the format cannot hold these features, such as any "
+        "without geometry, save as a GeoPackage. Otherwise check the free disk space, and that no other program "
+        "has the file open."
+    )
+    return QgsProcessingException(message.format(parameter=destination.parameter, detail=detail))
+
+
+def _without_features(geojson: Path) -> str:
+    """The file's own text, for a look at its CRS. GDAL would read it through on opening, deaf to Cancel."""
+    with geojson.open(encoding="utf-8") as file:
+        head = "".join(takewhile(lambda line: not GEOJSON_FEATURE.match(line), file))
+    return head + "]}" if head else '{"type": "FeatureCollection", "features": []}'
+
+
+def _count_features(geojson: Path) -> int:
+    """GDAL writes each on a line."""
+    count = 0
+    with geojson.open(encoding="utf-8", errors="replace") as file:
+        while lines := file.readlines(CHUNK):
+            count += sum(line.endswith(("},\n", "}\n")) for line in filter(GEOJSON_FEATURE.match, lines))
+            progress.allow_cancel()
+    return count
+
+
+def _count_rows(layer: ogr.Layer | None, file_format: Format) -> int:
+    if layer is None:
+        return 0
+    count = int(layer.GetFeatureCount())
+    # The header of a file that was cut short may still promise every row.
+    if file_format.counts_in_header:
+        layer.SetNextByIndex(count - 1)
+        if layer.GetNextFeature() is None:
+            return 0
+    return count

@@ -27,7 +27,8 @@ from ...language import tr
 from .. import sql
 from ..data_sources import cut_to_bytes
 from ..fields import free_name
-from . import checks, fingerprints, layers, saved_styles
+from ..formats import POSTGIS
+from . import fingerprints, layers, saved_styles
 from .destinations import Destination
 from .guards import Guard, edited_review
 from .stage import Stage, hand_over
@@ -163,7 +164,7 @@ class PostgisStage(Stage):
             update = "SELECT UpdateGeometrySRID({schema}, {table}, {column}, {srid})"
             self._database.rows(update, schema=staged.schema(), table=staged.table(), column=column, srid=srid)
         (stored,) = self._database.values("SELECT count(*) FROM {table}", table=_name(staged))
-        checks.check_count(destination, stored, written)
+        layers.check_count(destination, stored, written)
         if column:
             self._database.rows(
                 "CREATE INDEX {index} ON {table} USING gist ({column})",
@@ -216,7 +217,7 @@ class PostgisStage(Stage):
         query = "SELECT srid FROM spatial_ref_sys WHERE auth_name || ':' || auth_srid = {code}"
         srids = self._database.values(query, code=crs.authid())
         if not srids:
-            raise checks.lost_crs(destination)
+            raise layers.lost_crs(destination)
         return int(srids[0])
 
     def _add_style(self, style: saved_styles.Style, staged: QgsDataSourceUri, destination: Destination) -> None:
@@ -267,10 +268,14 @@ def _geometry_column(destination: Destination, table: Table) -> str:
 
 def _export(table: Table, uri: QgsDataSourceUri, destination: Destination) -> int:
     """Make the table, and return how many rows were sent."""
-    exporter = QgsVectorLayerExporter(uri.uri(False), "postgres", table.fields, table.wkb_type, table.crs)
-    if exporter.errorMessage():
-        raise checks.failure(destination, exporter.errorMessage())
-    return layers.fill(exporter, table.batches, destination)
+
+    def new_exporter(empty: Table) -> QgsVectorLayerExporter:
+        exporter = QgsVectorLayerExporter(uri.uri(False), "postgres", empty.fields, empty.wkb_type, empty.crs, True)
+        if exporter.errorMessage():
+            raise layers.failure(destination, exporter.errorMessage())
+        return exporter
+
+    return layers.write_to_sink(new_exporter, destination, table, POSTGIS)
 
 
 def _aside(destination: Destination, geometry_column: str) -> QgsDataSourceUri:

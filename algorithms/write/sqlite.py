@@ -25,7 +25,7 @@ from . import fingerprints, layers, saved_styles
 from .destinations import Destination
 from .files import FileStage
 from .guards import SYSTEM_TABLE, edited_review, has_contents, is_alike, is_held_open, other_layers
-from .messages import Messages
+from .layers import Messages
 from .table import Table
 
 LONGEST_WAIT = 300  # seconds, for another program's lock

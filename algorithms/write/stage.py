@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import cast
 
 from qgis.core import (
-    QgsFeature,
     QgsLayerMetadata,
     QgsMapLayerStore,
     QgsMemoryProviderUtils,
@@ -16,14 +14,13 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
-from ...core import progress
 from ...language import tr
+from ..formats import MEMORY
 from . import layers
 from .destinations import Destination
 from .guards import Guard
 from .saved_styles import Style
 from .table import Table
-from .values import with_long_integers
 
 
 class Stage:
@@ -78,9 +75,7 @@ class MemoryStage(Stage):
     """A temporary layer, which nobody knows of until it is in the context."""
 
     def add_layer(self, destination: Destination, table: Table, style: Style | None) -> None:
-        if not _add_meanwhile(self._new_sink(destination, table), table.batches):
-            # QGIS takes the least integer of 32 bits, which many programs write for "none", to be too large for them.
-            layers.fill(self._new_sink(destination, with_long_integers(table)), table.batches, destination)
+        layers.write_to_sink(partial(self._new_sink, destination), destination, table, MEMORY)
 
     def address(self, destination: Destination, context: QgsProcessingContext) -> str:
         return hand_over(self._layer, context)
@@ -88,19 +83,6 @@ class MemoryStage(Stage):
     def _new_sink(self, destination: Destination, table: Table) -> QgsProxyFeatureSink:
         self._layer = memory_layer(destination, table)
         return QgsProxyFeatureSink(self._layer.dataProvider())  # the provider would hand every feature back to Python
-
-
-def _add_meanwhile(sink: QgsProxyFeatureSink, batches: Iterable[list[QgsFeature]]) -> bool:
-    """Each batch is added on another thread while the next is made. Returns whether the sink took them all."""
-    if progress.thread_count() == 1:
-        return all(map(sink.addFeatures, batches))
-    with ThreadPoolExecutor(1) as thread:
-        adding = thread.submit(sink.addFeatures, [])
-        for batch in batches:
-            if not adding.result():
-                break
-            adding = thread.submit(sink.addFeatures, batch)
-        return adding.result()
 
 
 def memory_layer(destination: Destination, table: Table) -> QgsVectorLayer:

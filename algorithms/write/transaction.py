@@ -26,8 +26,7 @@ from .postgis import PostgisStage
 from .saved_styles import Style
 from .sqlite import SqliteStage
 from .stage import MemoryStage, Stage
-from .table import Table
-from .values import storable
+from .table import Table, as_stored
 
 # Databases come first, as they may have to wait for a lock. With one fixed order, two runs cannot block each other.
 STAGE_ORDER: list[type[Stage]] = [GeoPackageStage, SqliteStage, PostgisStage, FileStage, MemoryStage]
@@ -76,7 +75,8 @@ class Transaction:
     def add_layer(self, parameter: str, table: Table, style: Style | None = None) -> None:
         destination = self._destinations[parameter]
         self._styles[parameter] = style
-        self._stages[parameter].add_layer(destination, storable(table, destination), style)
+        table = as_stored(table, to_geojson=self.format_of(parameter).has_ids)
+        self._stages[parameter].add_layer(destination, table, style)
 
     def staged_file(self, parameter: str) -> Path:
         """Where to write an output that is no vector layer."""

@@ -12,15 +12,15 @@ from qgis.core import (
     QgsProcessingException,
     QgsWkbTypes,
 )
-from support.layers import feature_of
 
 from spatial_outliers.algorithms import formats
 from spatial_outliers.algorithms.compat import field, gdal_exceptions
 from spatial_outliers.algorithms.data_sources import Store
 from spatial_outliers.algorithms.fields import joined
+from spatial_outliers.algorithms.read.geometry import as_wkb
 from spatial_outliers.algorithms.write.destinations import Destination
 from spatial_outliers.algorithms.write.layers import write_file
-from spatial_outliers.algorithms.write.table import Table
+from spatial_outliers.algorithms.write.table import Table, in_one_block
 
 SHAPES = {
     "Point": "({0})",
@@ -60,12 +60,11 @@ def shape(kind, axes, rng):
 def through(form, wkts, folder, declared=None):
     """Write the geometries, and read them back by GDAL."""
     path = folder / f"out{len(list(folder.iterdir()))}{'.sqlite' if form == 'spatialite' else form}"
-    features = [feature_of(None, [row, "a"]) for row in range(len(wkts))]
-    for feature, wkt in zip(features, wkts):
-        feature.setGeometry(QgsGeometry(wkt) if isinstance(wkt, QgsPoint) else QgsGeometry.fromWkt(wkt or ""))
-    wkb_type = features[0].geometry().wkbType() if declared is None else declared
+    geometries = [QgsGeometry(wkt) if isinstance(wkt, QgsPoint) else QgsGeometry.fromWkt(wkt or "") for wkt in wkts]
+    blocks = in_one_block([row, "a", as_wkb(geometry)] for row, geometry in enumerate(geometries))
+    wkb_type = geometries[0].wkbType() if declared is None else declared
     fields = joined([field("row", int), field("text", str)])
-    table = Table(fields, wkb_type, QgsCoordinateReferenceSystem("EPSG:4326"), [features], None, {})
+    table = Table(fields, wkb_type, QgsCoordinateReferenceSystem("EPSG:4326"), blocks, None, {})
     destination = Destination("OUTPUT", "out", "No.", Store(path), "", QgsDataSourceUri(), True, None)
     assert write_file(path, destination, table, FILES[form]) == []
     dataset = gdal.OpenEx(str(path), gdal.OF_VECTOR)

@@ -19,7 +19,6 @@ from support.outputs import FORMS, output_in, query, refused_and_untouched, tabl
 from support.postgis import running_server
 
 from spatial_outliers.algorithms.compat import gdal_exceptions
-from spatial_outliers.algorithms.write import loading
 
 ROWS = 6
 INDIA = dt.timezone(dt.timedelta(hours=5, minutes=30))
@@ -189,9 +188,8 @@ def test_every_type_of_field_arrives_in_a_temporary_layer_and_in_postgis(route, 
 
 
 @pytest.mark.parametrize("form", [*FORMS, "memory:"])
-def test_a_text_file_arrives_in_every_format(form, tmp_path, monkeypatch):
+def test_a_text_file_arrives_in_every_format(form, tmp_path):
     """It is read by the column, and no row of it becomes a feature on the way to a file."""
-    monkeypatch.setattr(loading, "ROWS_PER_LOAD", 1)
     rng = random.Random(form)
     places = [(rng.randrange(640) / 64, rng.randrange(640) / 64) for _ in range(2050)]
     if form != ".fgb":  # which an old GDAL cannot write without
@@ -206,7 +204,7 @@ def test_a_text_file_arrives_in_every_format(form, tmp_path, monkeypatch):
     if run.layer().isSpatial():
         points = (feature.geometry().vertexAt(0) for feature in run.layer().getFeatures())
         assert [(None, None) if point.isEmpty() else (point.x(), point.y()) for point in points] == places
-    assert not list(tmp_path.rglob("*.rows?"))
+    assert not list(tmp_path.rglob("*.rows"))
 
 
 @pytest.mark.parametrize("form", [".geojson", ".geojsonl", ".gml", ".kml", ".shp"])
@@ -249,8 +247,7 @@ def test_ordinary_values_keep_their_types(form, tmp_path):
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_a_value_far_down_the_table_widens_its_column(form, tmp_path, monkeypatch):
-    monkeypatch.setattr(loading, "ROWS_PER_LOAD", 1)
+def test_a_value_far_down_the_table_widens_its_column(form, tmp_path):
     count = 2100
     speeds = [0.5] * (count - 1) + [math.inf]
     keys = [*range(1, count), 1]

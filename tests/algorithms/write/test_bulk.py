@@ -7,8 +7,7 @@ from support.geopackages import PLAIN_VALUES, untidy_table
 from support.layers import Run, cloud, layer
 from support.outputs import contents, query
 
-from spatial_outliers.algorithms.write import loading
-from spatial_outliers.algorithms.write.layout import Layout
+from spatial_outliers.algorithms.write import bulk
 
 SHAPEFILE_END = b"\x1a"
 
@@ -27,7 +26,6 @@ def late_empty_point(_):
 @pytest.mark.parametrize("make", [untidy_points, late_empty_point])
 def test_sqlite_fills_a_geopackage_as_gdal_does(make, tmp_path, monkeypatch):
     source = make(tmp_path)
-    monkeypatch.setattr(loading, "ROWS_PER_LOAD", 1)
 
     def written(name):
         path = tmp_path / name / "out.gpkg"
@@ -38,7 +36,7 @@ def test_sqlite_fills_a_geopackage_as_gdal_does(make, tmp_path, monkeypatch):
         return schema, [tables[name] for name in ("out", "gpkg_ogr_contents", "gpkg_geometry_columns")]
 
     by_sqlite = written("sqlite")
-    monkeypatch.setattr(Layout, "is_verbatim", False)
+    monkeypatch.setattr(bulk, "_is_stored_as_in_geopackage", lambda _: False)
     assert written("gdal") == by_sqlite
 
 

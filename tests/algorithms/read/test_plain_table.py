@@ -1,13 +1,10 @@
-"""A GeoPackage that is read by the column gives what QGIS gives, feature by feature."""
+"""A plain GeoPackage table, whose geometry GDAL reads, gives what a filtered one gives, which QGIS reads."""
 
 import numpy as np
 import pytest
 from support.geopackages import PLAIN_VALUES, described, execute, untidy_table
 from support.layers import Run
 from support.outputs import FORMS, output_in
-
-from spatial_outliers.algorithms.read import geopackage_columns
-from spatial_outliers.algorithms.write.table import Extension
 
 TEXT = '"it\'s ""text"""'
 ODD_CELLS = {
@@ -31,8 +28,7 @@ ODD_CELLS = {
 
 
 @pytest.fixture
-def source(tmp_path, monkeypatch):
-    monkeypatch.setattr(geopackage_columns, "ROWS_PER_COPY", 50)
+def source(tmp_path):
     path = tmp_path / "in.gpkg"
     untidy_table(path, "POINT", "fid", np.random.default_rng(0), PLAIN_VALUES)
     execute(path, 'DELETE FROM "my table" WHERE geom IS NULL OR ST_IsEmpty(geom)')
@@ -46,11 +42,10 @@ def written(source, folder, form):
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_no_row_becomes_a_feature_on_its_way_to_any_format(form, source, tmp_path, monkeypatch):
+def test_it_arrives_alike_in_every_format(form, source, tmp_path):
     if form != ".fgb":  # which an old GDAL cannot write without
         execute(source, 'UPDATE "my table" SET geom = NULL WHERE fid % 20 = 0')
     by_features = written(f"{source}|subset=1 = 1", tmp_path / "features", form)
-    monkeypatch.delattr(Extension, "_features")
     assert written(source, tmp_path / "columns", form) == by_features
 
 

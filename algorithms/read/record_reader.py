@@ -1,0 +1,245 @@
+"""From a source to the core's records, and from those back to the rows that they were read from."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from math import nan
+from typing import Any
+
+import numpy as np
+from qgis.core import QgsCoordinateReferenceSystem, QgsWkbTypes
+
+from ...core import progress
+from ...core.records import Reason, Records, located
+from ...core.space.crs import DEGREES, Crs
+from ...core.space.shapes import Shapes
+from ...language import tr
+from ..compat import NO_GEOMETRY, POINT_GEOMETRY, QgsProcessingException
+from ..tables.block import GEOMETRY, Block
+from .cell_text import as_text
+from .coordinate_columns import ColumnLocator, number_reader
+from .geometry import SHAPE_AS_WKT, SHAPE_GEOMETRIES, Locator, are_flat_points, as_features, points_as_wkb, shapes_of
+from .layer_source import LayerSource, PlainTable
+from .names import names_of
+from .opening import check_file
+from .source import Source
+
+
+class RecordReader:
+    """`read` takes from the source just what a verdict depends on. Afterwards, `blocks` gives any other field."""
+
+    def __init__(
+        self,
+        source: Source,
+        locator: Locator,
+        crs: Crs,
+        *,
+        use_z: bool = False,
+        only_points: bool = False,
+        group_fields: Sequence[int] = (),
+        name_field: int | None = None,
+        weight_field: int | None = None,
+    ) -> None:
+        self.source = source
+        self.locator = locator
+        self.group_fields = list(group_fields)
+        self.group_values: dict[Hashable, list[Any]] = {} if group_fields else {None: []}  # by the group's label
+        self.remarks = list(locator.remarks)  # for the log; reading adds to them
+        self._crs = crs
+        self._axes = 3 if use_z else 2
+        self._name_field = name_field
+        self._weight_fields = [] if weight_field is None else [weight_field]
+        self._group_numbers: dict[Hashable, int] = {}  # by the values as text, in the order of `group_values`
+        self._takes_shapes = not (only_points or use_z)
+        # Whether the records are lines or polygons. For a layer of mixed shapes, ask it after `read`.
+        self.has_shapes = self._takes_shapes and QgsWkbTypes.geometryType(locator.wkb_type) in SHAPE_GEOMETRIES
+        self._has_flat_points = True  # so their coordinates tell all, and no geometry need be read again
+        self._stamp = source.stamp()
+
+    def read(self, with_shapes: bool = False) -> Records:
+        """A line or a polygon lies at a point on it. `with_shapes` gives the records their whole shapes too."""
+        self.remarks += check_file(self.source)
+        kept_shapes: list[Shapes] | None = [] if with_shapes else None
+        self.ids, self._records = self._read_all(kept_shapes)
+        # QGIS calls a layer of mixed shapes after the first.
+        if self._takes_shapes and Reason.NOT_A_POINT in self._records["reason"]:
+            self.has_shapes = True
+            self.ids, self._records = self._read_all(kept_shapes)
+        if not len(self.ids):
+            message = tr("“{layer}” has no features. Check its filter and selection, or choose another layer.")
+            raise QgsProcessingException(message.format(layer=self.source.name))
+        self.remarks += self.locator.conclude(self.coordinates)
+
+        shapes = Shapes.joined(kept_shapes) if kept_shapes else None
+        reasons = self._records["reason"]
+        records = Records.of(self.coordinates, reasons=reasons, crs=self._crs, name=self.source.name, shapes=shapes)
+        if not self.group_fields:
+            return records
+        title = ", ".join(self.source.fields.at(index).name() for index in self.group_fields)
+        return records.grouped(title, list(self.group_values), self._records["group"])
+
+    @property
+    def coordinates(self) -> np.ndarray:
+        return self._records["xyz"]
+
+    @property
+    def weights(self) -> np.ndarray | None:
+        """NaN where the field holds no number."""
+        return self._records["weight"] if self._weight_fields else None
+
+    @property
+    def plain_table(self) -> PlainTable | None:
+        """The GeoPackage table whose rows are just the records, if there is one."""
+        return self.source.plain_table if isinstance(self.source, LayerSource) else None
+
+    def blocks(self, indices: Sequence[int]) -> Iterator[Block]:
+        """These fields of every record. The ids of a block are its rows among the records."""
+        done = 0
+        for block in self._by_row(self.source.blocks(self._stored(indices)), indices):
+            yield block
+            done += len(block.ids)
+        if done != len(self.ids):
+            raise self.source.changed_error()
+        self.check_unchanged()
+
+    def blocks_with(self, rows: np.ndarray, indices: Sequence[int]) -> Iterator[Block]:
+        """Likewise, but only these rows."""
+        with progress.share(0):
+            yield from self._by_row(self.source.blocks_with(self.ids[rows], self._stored(indices)), indices)
+
+    def blocks_where(self, condition: str, indices: Sequence[int]) -> Iterator[Block]:
+        """Likewise, but a row for which this expression is false may be left out, where that is quicker."""
+        if isinstance(self.source, LayerSource) and self.plain_table:
+            return self._by_row(self.source.blocks_where(condition, self._stored(indices)), indices)
+        return self.blocks(indices)
+
+    def read_shapes(self) -> Shapes:
+        """The shapes of the records that were read without them."""
+        shapes, rows = zip(*((shapes_of(wkbs), rows) for rows, (wkbs,) in self.blocks([GEOMETRY])))
+        return Shapes.joined(shapes).take(np.concatenate(rows).argsort())
+
+    def names(self, rows: np.ndarray) -> tuple[str, list[str]]:
+        """A heading, and a name for each of these rows."""
+        fields = self.source.fields
+        blocks = self.blocks_with(np.unique(rows), [*range(fields.count()), GEOMETRY])
+        features = [each for found, columns in blocks for each in as_features(Block(self.ids[found], columns), fields)]
+        with progress.share(0):
+            heading, names = names_of(self.source, features, self._name_field, self.group_fields)
+        name_of = {feature.id(): name for feature, name in zip(features, names)}
+        return heading, [name_of.get(fid, f"#{fid}") for fid in self.ids[rows].tolist()]
+
+    def check_unchanged(self) -> None:
+        """Stop if the records have changed since `read`. A change to another table of their file does no harm."""
+        stamp = self.source.stamp()
+        if stamp != self._stamp:
+            with progress.share(0):
+                ids, records = self._read_all(None)
+            if not np.array_equal(ids, self.ids) or records.tobytes() != self._records.tobytes():
+                raise self.source.changed_error()
+            self._stamp = stamp
+
+    def _read_all(self, kept_shapes: list[Shapes] | None) -> tuple[np.ndarray, np.ndarray]:
+        """The id and the record of every row. The shapes of each block, if it has any, are added to `kept_shapes`."""
+        members: list[Any] = [("xyz", float, self._axes), ("group", np.int32), ("reason", np.uint8)]
+        if self._weight_fields:
+            members.append(("weight", float))
+        if self.has_shapes:
+            members.append(("fingerprint", np.uint64))
+
+        self.locator.decide()
+        weight_readers = [number_reader(self.source, index) for index in self._weight_fields]
+        place_fields = self.locator.columns or [GEOMETRY]
+        indices = [*self.group_fields, *self._weight_fields, *place_fields]
+        all_ids = bytearray()  # these grow in place, where joining arrays would hold every record twice
+        all_records = bytearray()
+        for ids, columns in self.source.blocks(indices):
+            records = np.zeros(len(ids), members)
+            self._locate(records, columns[-len(place_fields) :], kept_shapes)
+            for read_weights in weight_readers:
+                records["weight"] = read_weights(columns[len(self.group_fields)])
+            if self.group_fields:
+                groups = columns[: len(self.group_fields)]
+                texts = zip(*(map(as_text, column) for column in groups))
+                records["group"] = list(map(self._group_number, texts, zip(*groups)))
+            all_ids += ids.tobytes()
+            all_records += records.tobytes()
+        return np.frombuffer(all_ids, np.int64), np.frombuffer(all_records, members)
+
+    def _locate(self, records: np.ndarray, columns: list[Sequence[Any]], kept_shapes: list[Shapes] | None) -> None:
+        if self.has_shapes:
+            shapes = shapes_of(columns[0])
+            if kept_shapes is not None:
+                kept_shapes.append(replace(shapes))  # without what it will cache
+            xyz, records["reason"] = located(shapes, self._crs)
+            records["fingerprint"] = shapes.fingerprints()
+        else:
+            xyz, records["reason"] = self.locator.coordinates_in(columns)
+        records["xyz"] = np.where(np.isnan(xyz), nan, xyz)  # one bit pattern for every NaN
+        if not self.locator.columns:
+            self._has_flat_points = self._has_flat_points and are_flat_points(columns[0])
+
+    def _group_number(self, texts: tuple[str | None, ...], values: tuple[Any, ...]) -> int:
+        if texts not in self._group_numbers:
+            self._group_numbers[texts] = len(self._group_numbers)
+            # Numbers stay numbers, so that the groups sort by size.
+            parts = [value if text and type(value) in (int, float) else text for text, value in zip(texts, values)]
+            self.group_values[tuple(parts) if len(parts) > 1 else parts[0]] = list(values)
+        return self._group_numbers[texts]
+
+    def _stored(self, indices: Sequence[int]) -> list[int]:
+        """Those that have to be read from the source."""
+        return [index for index in indices if index != GEOMETRY or not self._has_flat_points]
+
+    def _by_row(self, blocks: Iterable[Block], indices: Sequence[int]) -> Iterator[Block]:
+        """The source's blocks, with rows for ids, and with the points that `_stored` left out."""
+        done = 0
+        for ids, columns in blocks:
+            rows = np.arange(done, done + len(ids))
+            if not np.array_equal(ids, self.ids[done : done + len(ids)]):
+                rows = self._id_order.take(self.ids.searchsorted(ids, sorter=self._id_order), mode="clip")
+                if not np.array_equal(self.ids[rows], ids):
+                    raise self.source.changed_error()
+            done += len(ids)
+            lacks_points = len(columns) < len(indices)
+            yield Block(rows, [*columns, points_as_wkb(self.coordinates[rows])] if lacks_points else columns)
+
+    @cached_property
+    def _id_order(self) -> np.ndarray:
+        return self.ids.argsort()
+
+
+def locate(source: Source, use_z: bool, named: list[str], crs: QgsCoordinateReferenceSystem) -> Locator:
+    """`named` and `crs` are for a table: its coordinate columns and their CRS, if the user gave them."""
+    kind = QgsWkbTypes.geometryType(source.wkb_type)
+    if use_z and kind in SHAPE_GEOMETRIES:
+        message = tr("“{layer}” holds lines or polygons, which are measured on the map. Turn off “Use heights (Z)”.")
+        raise QgsProcessingException(message.format(layer=source.name))
+    if use_z and kind in (POINT_GEOMETRY, NO_GEOMETRY) and not QgsWkbTypes.hasZ(source.wkb_type):
+        message = tr("“{layer}” has no Z values. Turn off “Use heights (Z)”, or add them with “Set Z value”.")
+        raise QgsProcessingException(message.format(layer=source.name))
+    if kind == NO_GEOMETRY:
+        return ColumnLocator(source, named, crs)
+    locator = Locator(source, use_z)
+    if kind in SHAPE_GEOMETRIES and source.driver == "CSV" and not source.crs.isValid():
+        locator.crs = crs if crs.isValid() else _likely_crs(source)
+    return locator
+
+
+def check_has_points(source: Source) -> None:
+    """For the algorithms that take no lines or polygons."""
+    if QgsWkbTypes.geometryType(source.wkb_type) in SHAPE_GEOMETRIES:
+        message = tr(
+            "“{layer}” holds lines or polygons, and this algorithm takes only points. To find the isolated ones, use "
+            "“Find global outliers”. If the layer has points too, add |geometrytype=Point to its path."
+        )
+        raise QgsProcessingException(message.format(layer=source.name))
+
+
+def _likely_crs(source: Source) -> QgsCoordinateReferenceSystem:
+    """Of shapes that a table has as WKT: longitude and latitude, unless most are too large for that."""
+    vertices = [SHAPE_AS_WKT.match(cell) for row in source.sample for cell in row if isinstance(cell, str)]
+    sizes = [max(abs(float(number)) for number in vertex.groups()) for vertex in vertices if vertex]
+    are_degrees = 2 * sum(size <= 360 for size in sizes) > len(sizes)
+    return QgsCoordinateReferenceSystem(DEGREES if are_degrees else "")
