@@ -1,13 +1,16 @@
-"""Making room for our fields among those of an input."""
+"""Fields and their values: making room for ours among those of an input, and a value as text."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 from itertools import count
+from math import isnan
+from typing import Any
 
 from qgis.core import QgsField, QgsFields
+from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime
 
-from .compat import field
+from .compat import field, is_null
 from .field_types import LONG_INTEGER
 
 
@@ -32,6 +35,22 @@ def long_field(name: str) -> QgsField:
     made = field(name, int)
     made.setType(type(made.type())(LONG_INTEGER))
     return made
+
+
+def as_text(value: Any) -> str | None:
+    """An attribute value as a person would write it, or None if there is none."""
+    if isinstance(value, (str, int)):
+        return str(value)
+    if isinstance(value, float):
+        return None if isnan(value) else str(int(value) if value.is_integer() else value)
+    if isinstance(value, (QDate, QDateTime, QTime)):
+        return value.toString(Qt.DateFormat.ISODateWithMs) or None
+    return None if is_null(value) else str(value)
+
+
+def text_in(value: Any) -> str:
+    """Like `as_text`, but without the spaces around it, and empty if there is none."""
+    return (as_text(value) or "").strip()
 
 
 def _free(wanted: str, taken: set[str]) -> str:

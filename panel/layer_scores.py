@@ -14,7 +14,7 @@ import numpy as np
 from qgis.core import QgsExpression, QgsFeatureRequest, QgsGeometry
 
 from ..algorithms.compat import POINT_GEOMETRY
-from ..algorithms.read.cell_text import as_text
+from ..algorithms.fields import as_text
 from ..algorithms.tables.numbers import number_in
 from ..core import WGS84, LocalDetector, TooFewError, progress
 from ..core.detection import Counts

@@ -23,8 +23,8 @@ from qgis.core import (
 )
 
 from ..algorithms.compat import QgsProcessingException
+from ..algorithms.fields import as_text
 from ..algorithms.metadata import settings_of
-from ..algorithms.read.cell_text import as_text
 from ..algorithms.read.coordinate_columns import ColumnLocator
 from ..algorithms.read.crs import Transformer
 from ..algorithms.read.layer_source import LayerSource

@@ -16,8 +16,8 @@ from ...core.misplaced import Background, Gazetteer, PlaceShapes, TextColumn, ma
 from ...core.space.geometry import as_shapes
 from ...core.space.metric import DEGREES
 from ..compat import NO_GEOMETRY, is_null
+from ..fields import as_text
 from ..tables.block import GEOMETRY, Block
-from .cell_text import as_text
 from .coordinate_columns import ColumnLocator
 from .crs import Transformer
 from .geometry import shapes_of

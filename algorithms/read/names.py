@@ -10,9 +10,9 @@ from qgis.core import QgsExpression, QgsFeature, QgsFields, QgsVectorLayerUtils
 
 from ...core.column_types import heading_words
 from ...language import tr
+from ..fields import as_text
 from ..tables.block import Block
 from ..tables.finding import Cells, named_candidates
-from .cell_text import as_text
 from .geometry import as_features
 from .source import Source
 

@@ -17,8 +17,8 @@ from ...core.space.geometry import Shapes
 from ...core.space.metric import DEGREES, Crs
 from ...language import tr
 from ..compat import NO_GEOMETRY, POINT_GEOMETRY, QgsProcessingException
+from ..fields import as_text
 from ..tables.block import GEOMETRY, Block
-from .cell_text import as_text
 from .coordinate_columns import ColumnLocator, number_reader
 from .geometry import SHAPE_AS_WKT, SHAPE_GEOMETRIES, Locator, are_flat_points, as_features, points_as_wkb, shapes_of
 from .layer_source import LayerSource, PlainTable

@@ -23,12 +23,11 @@ from ...language import tr
 from ..compat import QgsProcessingException, field
 from ..data_sources import Store
 from ..field_types import TEXT
-from ..fields import joined
+from ..fields import joined, text_in
 from ..tables.archives import StoredFile
 from ..tables.block import BLOCK_ROWS, Block
 from ..tables.dialect import Dialect
 from ..tables.text_file import TextFile
-from .cell_text import text_in
 from .layer_source import LayerSource
 from .source import Source
 

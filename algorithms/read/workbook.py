@@ -11,11 +11,10 @@ from qgis.PyQt.QtCore import QDate, QDateTime
 
 from ...language import tr
 from ..compat import field, gdal_exceptions, is_null
-from ..fields import joined
+from ..fields import as_text, joined
 from ..formats import format_of
 from ..tables.archives import StoredFile
 from ..tables.header import SAMPLE_ROWS, find_header
-from .cell_text import as_text
 from .layer_source import LayerSource
 from .source import Source
 from .table_source import NUMBERED, LayerTable

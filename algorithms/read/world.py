@@ -33,9 +33,9 @@ from ...core.space.wkb import read_wkb
 from ...language import tr, without_accents
 from ...report.basemap import View
 from ..compat import gdal_exceptions
+from ..fields import text_in
 from ..tables.coordinates import Support
 from ..tables.finding import Cells
-from .cell_text import text_in
 from .crs import Transformer
 from .geometry import as_core_shapes
 

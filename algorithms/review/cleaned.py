@@ -14,9 +14,8 @@ from ...core.columns import Column, measured, texts
 from ...core.space.geometry import inner_points
 from ...core.space.metric import Crs
 from ..compat import field
-from ..fields import joined
+from ..fields import joined, text_in
 from ..formats import Format
-from ..read.cell_text import text_in
 from ..read.geometry import SHAPE_GEOMETRIES, as_core_shapes
 from ..tables.numbers import numbers_in
 from ..write.table import Change, Table, extended, without_geometry

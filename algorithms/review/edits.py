@@ -16,7 +16,7 @@ from ...core.space.geometry import inner_points
 from ...core.space.metric import DEGREES
 from ...language import number, shortened, tr
 from ..compat import QgsProcessingException
-from ..read.cell_text import text_in
+from ..fields import text_in
 from ..read.record_reader import RecordReader
 from ..tables.numbers import number_in, numbers_in
 from . import earlier_versions

@@ -10,7 +10,7 @@ import numpy as np
 from ...core.origins import PLACE, InputDescription, Origins
 from ...language import tr
 from ..compat import QgsProcessingException
-from ..read.cell_text import text_in
+from ..fields import text_in
 from .fields import added_by_format
 from .place_columns import PlaceColumns, first_values
 from .places import ROUGHLY, Correction, rounded_decimals, without_rounding

@@ -12,7 +12,7 @@ import numpy as np
 from ...core import progress
 from ...language import number, shortened, tr
 from ..compat import QgsProcessingException
-from ..read.cell_text import text_in
+from ..fields import text_in
 from .edits import Edits, RecordError, read_edits, stop_for
 from .fields import KEY, find_fields
 from .places import Place

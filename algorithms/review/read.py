@@ -16,7 +16,7 @@ from ...core.origins import InputDescription, Origins, TextForm
 from ...core.records import Reason
 from ...language import tr
 from ..compat import NO_GEOMETRY, QgsProcessingException
-from ..read.cell_text import text_in
+from ..fields import text_in
 from ..read.coordinate_columns import ColumnLocator, cells_of
 from ..read.crs import Transformer
 from ..read.geometry import Locator, shape_fields
