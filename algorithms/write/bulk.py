@@ -62,7 +62,8 @@ def fill(dataset: gdal.Dataset, layout: Layout, scratch: Path) -> None:
         values = ["id", *map(_column, range(len(layout.columns))), _stored_geometry(dataset, name, "rows")]
         run_slow_sql(dataset, _inserting(dataset, name, scratch, values, "scratch.rows AS rows"), layout.count)
     else:
-        _translate(dataset, name, scratch, has_keys=layout.key is not None)
+        keys = "-unsetFid" if layout.key is None else "-preserve_fid"
+        append_rows(dataset, scratch, ["-nln", name, "-gt", "unlimited", keys])
     if layout.format is GEOPACKAGE and layout.geometry:
         layout.geometry.declare_dimensions(dataset, name)
 
@@ -115,7 +116,8 @@ def _names(names: Iterable[str]) -> sql.Sql:
 # From there to a file of any format, by GDAL
 
 
-def _translate(dataset: gdal.Dataset, name: str, scratch: Path, has_keys: bool) -> None:
+def append_rows(dataset: gdal.Dataset, source: Path, options: list[str]) -> None:
+    """To a layer with the same fields, from an SQLite file. `options` are those of ogr2ogr."""
     stops: list[Exception] = []  # an exception cannot pass through GDAL
     countdown = progress.Countdown(100)
 
@@ -126,10 +128,9 @@ def _translate(dataset: gdal.Dataset, name: str, scratch: Path, has_keys: bool) 
             stops.append(stop)
         return not stops
 
-    options = ["-append", "-nln", name, "-fieldmap", "identity", "-gt", "unlimited"]
-    options.append("-preserve_fid" if has_keys else "-unsetFid")
+    options = ["-append", "-fieldmap", "identity", *options]
     try:
-        rows = gdal.OpenEx(str(scratch), gdal.OF_VECTOR, ["SQLite"])
+        rows = gdal.OpenEx(str(source), gdal.OF_VECTOR, ["SQLite", "GPKG"])
         gdal.VectorTranslate(dataset, rows, options=options, callback=report)
     finally:
         rows = None  # which closes it, even if a traceback keeps this frame

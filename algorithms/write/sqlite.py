@@ -12,7 +12,7 @@ from functools import cached_property
 from pathlib import Path
 from time import monotonic
 
-from osgeo import gdal, ogr
+from osgeo import gdal
 from qgis.core import QgsVectorLayer
 
 from ...core import progress
@@ -21,7 +21,7 @@ from .. import sql
 from ..compat import gdal_exceptions
 from ..formats import GEOPACKAGE, JOURNALS, SPATIALITE, SQLITE, Format
 from ..sql import select
-from . import fingerprints, layers, saved_styles
+from . import bulk, fingerprints, layers, saved_styles
 from .destinations import Destination
 from .files import FileStage
 from .guards import SYSTEM_TABLE, edited_review, has_contents, is_alike, is_held_open, other_layers
@@ -29,7 +29,7 @@ from .layers import Messages
 from .table import Table
 
 LONGEST_WAIT = 300  # seconds, for another program's lock
-ROWS_PER_STEP = 1000
+WITHOUT_COMMITTING = ("-gt", "0", "-lyr_transaction")  # or ogr2ogr would end our transaction
 
 
 class DatabaseStage(FileStage):
@@ -51,7 +51,7 @@ class DatabaseStage(FileStage):
         """The last step for a table, in the file where it will stay."""
 
     def copy_table(self, staged: gdal.Dataset, table: str, database: gdal.Dataset) -> None:
-        _copy(staged.GetLayerByName(table), database, self.file_format.layer_options)
+        _copy(staged, table, database, self.file_format.layer_options)
 
     def delete_table(self, database: gdal.Dataset, table: str) -> None:
         database.DeleteLayer(_layer_numbers(database)[table])
@@ -61,7 +61,7 @@ class DatabaseStage(FileStage):
             return
         name = destination.table.casefold()
         with gdal_exceptions():
-            database = self._open_to_read()
+            database = _open_to_read(self.path)
             kinds = dict(select(database, "SELECT lower(name), type FROM sqlite_master"))
             is_layer = kinds.get(name) == "table" and name in _layer_numbers(database)
         if SYSTEM_TABLE.fullmatch(name) or name == "qgis_projects" or (name in kinds and not is_layer):
@@ -88,7 +88,7 @@ class DatabaseStage(FileStage):
 
     def check_stored_reviews(self) -> None:
         if not self._database:  # or they were checked when it was locked
-            self._check_reviews_in(self._open_to_read())
+            self._check_reviews_in(_open_to_read(self.path))
 
     def install(self) -> None:
         if self._database:
@@ -124,7 +124,7 @@ class DatabaseStage(FileStage):
         if self.destination.uri.table() or other_layers(self.destination, self.path):
             return False
         with gdal_exceptions():
-            database = self._open_to_read()
+            database = _open_to_read(self.path)
             styles = database.GetLayerByName(saved_styles.TABLE) or []
             return all(style["styleName"] == saved_styles.NAME for style in styles)
 
@@ -143,15 +143,12 @@ class DatabaseStage(FileStage):
             fingerprint = fingerprints.of_sqlite_table(database, table)
             select(database, fingerprints.saving_as_index(fingerprint, sql.name(table), names[0]))
 
-    def _open_to_read(self) -> gdal.Dataset:
-        return gdal.OpenEx(str(self.path), open_options=["LIST_ALL_TABLES=YES"])
-
     @gdal_exceptions()
     def _swap_tables(self) -> None:
         """Put the draft's tables in the destination, in a transaction that is left open."""
         database = self._database = _locked(self.path)
         self._check_reviews_in(database)
-        staged = gdal.OpenEx(str(self.staged), gdal.OF_VECTOR)
+        staged = _open_to_read(self.staged)
         for table in progress.steps(self._tables):
             if earlier := self._earlier_table(database, table):
                 self.delete_table(database, earlier.casefold())
@@ -162,11 +159,10 @@ class DatabaseStage(FileStage):
             if saved_styles.TABLE in _layer_numbers(database):
                 for statement in saved_styles.retiring(sql.statement("f_table_name = {table}", table=table)):
                     select(database, statement)
-        styles = staged.GetLayerByName(saved_styles.TABLE)
-        if styles is not None:
-            _copy(styles, database, ())
+        if saved_styles.TABLE in _layer_numbers(staged):
+            _copy(staged, saved_styles.TABLE, database, ())
         database.FlushCache()
-        del styles, staged
+        del staged
         self.staged.unlink()  # which leaves the commit room on the disk
 
     def _earlier_table(self, database: gdal.Dataset, table: str) -> str | None:
@@ -186,7 +182,7 @@ class SqliteStage(DatabaseStage):
         if self.destination.provider == "spatialite":
             return SPATIALITE
         with gdal_exceptions():
-            return SPATIALITE if has_contents(self.path) and _is_spatialite(self._open_to_read()) else SQLITE
+            return SPATIALITE if has_contents(self.path) and _is_spatialite(_open_to_read(self.path)) else SQLITE
 
     def delete_table(self, database: gdal.Dataset, table: str) -> None:
         column = database.GetLayer(_layer_numbers(database)[table]).GetGeometryColumn()
@@ -211,6 +207,10 @@ class SqliteStage(DatabaseStage):
                     "SELECT f_table_name, f_geometry_column FROM geometry_columns",
                 )
                 select(database, "SELECT UpdateLayerStatistics()")
+
+
+def _open_to_read(path: Path) -> gdal.Dataset:
+    return gdal.OpenEx(str(path), open_options=["LIST_ALL_TABLES=YES"])
 
 
 def _is_spatialite(database: gdal.Dataset) -> bool:
@@ -252,21 +252,12 @@ def _locked(path: Path) -> gdal.Dataset:
         progress.allow_cancel()
 
 
-def _copy(layer: ogr.Layer, database: gdal.Dataset, options: Sequence[str]) -> None:
-    """As a new table, or to the end of one. GDAL's own copying would commit our transaction."""
-    name = layer.GetName()
-    is_new = name.casefold() not in _layer_numbers(database)
+def _copy(draft: gdal.Dataset, table: str, database: gdal.Dataset, options: Sequence[str]) -> None:
+    """As a new table with the same keys, or to the end of one."""
+    is_new = table.casefold() not in _layer_numbers(database)
     if is_new:
+        layer = draft.GetLayerByName(table)
         options = [*options, f"FID={layer.GetFIDColumn()}", f"GEOMETRY_NAME={layer.GetGeometryColumn() or 'geom'}"]
-        created = database.CreateLayer(name, layer.GetSpatialRef(), layer.GetGeomType(), options)
-        created.CreateFields(layer.schema)
-    target = database.GetLayerByName(name)
-    row = ogr.Feature(target.GetLayerDefn())
-    left = layer.GetFeatureCount()
-    for feature in layer:
-        row.SetFrom(feature)
-        row.SetFID(feature.GetFID() if is_new else ogr.NullFID)
-        target.CreateFeature(row)
-        left -= 1
-        if left % ROWS_PER_STEP == 0:
-            progress.advance(ROWS_PER_STEP / (left + ROWS_PER_STEP))
+        database.CreateLayer(table, layer.GetSpatialRef(), layer.GetGeomType(), options).CreateFields(layer.schema)
+    keys = "-preserve_fid" if is_new else "-unsetFid"
+    bulk.append_rows(database, Path(draft.GetDescription()), [*WITHOUT_COMMITTING, keys, table])
