@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from qgis.core import QgsLayerMetadata, QgsMapLayer
+from qgis.PyQt.QtXml import QDomDocument
 
 VOCABULARY = "spatial-outliers"
 
@@ -20,6 +21,15 @@ def with_settings(metadata: QgsLayerMetadata, settings: Mapping[str, object]) ->
     copy = QgsLayerMetadata(metadata)
     copy.addKeywords(VOCABULARY, [f"{name}={value}" for name, value in merged.items() if value is not None])
     return copy
+
+
+def as_qmd(metadata: QgsLayerMetadata) -> str:
+    """The XML in which QGIS stores it."""
+    document = QDomDocument("qgis")
+    root = document.createElement("qgis")
+    document.appendChild(root)
+    metadata.writeMetadataXml(root, document)
+    return str(document.toString())
 
 
 def _settings(metadata: QgsLayerMetadata) -> dict[str, str]:

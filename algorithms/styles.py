@@ -39,7 +39,7 @@ from ..core.detection import Counts
 from ..language import tr
 from ..report.palette import BLUE, DARK_ORANGE, GREY, NOT_JUDGED, ORANGE, Stop
 from .compat import LINE_GEOMETRY, POLYGON_GEOMETRY
-from .write.saved_styles import Style
+from .write.stage import Style
 
 PROPERTIES: Any = QgsSymbolLayer.Property
 METRES: Any = QgsUnitTypes.DistanceUnit.DistanceMeters  # type: ignore[attr-defined]

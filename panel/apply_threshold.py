@@ -23,7 +23,7 @@ from ..algorithms import styles
 from ..algorithms.compat import QUndoCommand, save_default_style_in_database
 from ..algorithms.data_sources import stored_at
 from ..algorithms.metadata import settings_of, with_settings
-from ..algorithms.write import saved_styles
+from ..algorithms.write.stage import STYLE_NAME
 from ..core import WGS84
 from ..core.space.metric import Crs, Metric, distance_text, distance_unit
 from ..language import number, tr
@@ -217,9 +217,9 @@ def _save_description(layer: QgsVectorLayer) -> None:
     if layer.providerType() == "memory":
         return
     count, ids, names, *_ = layer.listStylesInDatabase()
-    if count == 1 and names[0] == saved_styles.NAME:
+    if count == 1 and names[0] == STYLE_NAME:
         layer.deleteStyleFromDatabase(ids[0])
-        save_default_style_in_database(layer, saved_styles.NAME)
+        save_default_style_in_database(layer, STYLE_NAME)
     elif count < 1 and Path(layer.styleURI()).is_file():
         layer.saveNamedStyle(layer.styleURI())
     if "ALGORITHM" in settings_of(layer):

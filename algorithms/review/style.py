@@ -26,7 +26,7 @@ from ...core.misplaced import Cause, Misplaced
 from ...language import tr
 from ...report.palette import BLUE, DARK_ORANGE, INK, LIGHT_GREY, ORANGE
 from ..styles import categorize, outlier_marker, unflagged
-from ..write.saved_styles import Style
+from ..write.stage import Style
 from ..write.table import Table
 
 NO_CHOICE = "{2839923C-8B7D-419E-B84B-CA2FE9B80EC7}"  # what QGIS's drop-down stores as NULL

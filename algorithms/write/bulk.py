@@ -63,7 +63,7 @@ def fill(dataset: gdal.Dataset, layout: Layout, scratch: Path) -> None:
         run_slow_sql(dataset, _inserting(dataset, name, scratch, values, "scratch.rows AS rows"), layout.count)
     else:
         keys = "-unsetFid" if layout.key is None else "-preserve_fid"
-        append_rows(dataset, scratch, ["-nln", name, "-gt", "unlimited", keys])
+        append_rows(dataset, scratch, ["-nln", name, "-fieldmap", "identity", "-gt", "unlimited", keys])
     if layout.format is GEOPACKAGE and layout.geometry:
         layout.geometry.declare_dimensions(dataset, name)
 
@@ -117,7 +117,7 @@ def _names(names: Iterable[str]) -> sql.Sql:
 
 
 def append_rows(dataset: gdal.Dataset, source: Path, options: list[str]) -> None:
-    """To a layer with the same fields, from an SQLite file. `options` are those of ogr2ogr."""
+    """From an SQLite file. `options` are those of ogr2ogr."""
     stops: list[Exception] = []  # an exception cannot pass through GDAL
     countdown = progress.Countdown(100)
 
@@ -128,11 +128,12 @@ def append_rows(dataset: gdal.Dataset, source: Path, options: list[str]) -> None
             stops.append(stop)
         return not stops
 
-    options = ["-append", "-fieldmap", "identity", *options]
+    gdal.SetThreadLocalConfigOption("OGR2OGR_USE_ARROW_API", "NO")  # Arrow can shift time zones
     try:
         rows = gdal.OpenEx(str(source), gdal.OF_VECTOR, ["SQLite", "GPKG"])
-        gdal.VectorTranslate(dataset, rows, options=options, callback=report)
+        gdal.VectorTranslate(dataset, rows, options=["-append", *options], callback=report)
     finally:
+        gdal.SetThreadLocalConfigOption("OGR2OGR_USE_ARROW_API", None)
         rows = None  # which closes it, even if a traceback keeps this frame
         if stops:
             raise stops.pop()

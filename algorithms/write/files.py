@@ -11,15 +11,16 @@ from typing import cast
 from uuid import uuid4
 
 from qgis.core import QgsMapLayer, QgsProcessingContext
+from qgis.PyQt.QtXml import QDomDocument
 
 from ...language import tr
 from ..compat import gdal_exceptions
 from ..formats import format_of
+from ..metadata import as_qmd
 from . import fingerprints, layers
 from .destinations import Destination
 from .guards import Guard, edited_review, has_contents
-from .saved_styles import Style, as_qmd, as_qml
-from .stage import Stage, memory_layer
+from .stage import Stage, Style, memory_layer
 from .table import Table
 
 
@@ -69,7 +70,10 @@ class FileStage(Stage):
         """Write the style, as it turns out on this layer, to a .qml file beside the output."""
         signature = f"<!-- The style of the {self.path.suffix} file -->"
         if self.guard.may_write_style(self.path, signature):
-            self.staged.with_suffix(".qml").write_text(f"{as_qml(style, layer)}{signature}\n", encoding="utf-8")
+            style(layer)
+            qml = QDomDocument("qgis")
+            layer.exportNamedStyle(qml)
+            self.staged.with_suffix(".qml").write_text(f"{qml.toString()}{signature}\n", encoding="utf-8")
         else:
             reason = tr("Another layer has the same file name, and would share its .qml style file.")
             self.warn_unstyled(self.path.name, reason)

@@ -5,15 +5,18 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from osgeo import gdal
+from qgis.core import QgsLayerMetadata
 
 from .. import sql
 from ..formats import GEOPACKAGE, Format
+from ..metadata import as_qmd
 from ..sql import select
 from .bulk import run_slow_sql
 from .destinations import Destination
-from .saved_styles import save_in_geopackage
 from .sqlite import DatabaseStage
 from .table import Table
+
+QGIS_STANDARD = "http://mrcc.com/qgis.dtd"  # by this name QGIS knows its own metadata in a GeoPackage
 
 
 class GeoPackageStage(DatabaseStage):
@@ -35,7 +38,7 @@ class GeoPackageStage(DatabaseStage):
             update = "UPDATE gpkg_contents SET (min_x, min_y, max_x, max_y) = ({box}) WHERE table_name = {table}"
             select(database, sql.statement(update, box=sql.listed(map(sql.Sql, map(repr, extent))), table=table))
         if column and table in self.metadata:
-            save_in_geopackage(database, table, self.metadata[table])
+            _save_metadata(database, table, self.metadata[table])
 
     def copy_table(self, staged: gdal.Dataset, table: str, database: gdal.Dataset) -> None:
         """With its word on whether Z and M are optional, which GDAL does not hand on."""
@@ -61,3 +64,16 @@ def _add_index(database: gdal.Dataset, table: str, column: str) -> None:
         ),
     ]
     run_slow_sql(database, statements, database.GetLayerByName(table).GetFeatureCount())
+
+
+def _save_metadata(database: gdal.Dataset, table: str, metadata: QgsLayerMetadata) -> None:
+    """For a table that has no metadata yet. QGIS's own call would need a second connection, outside our transaction.
+
+    Given any metadata, GDAL makes the standard's tables and a row in each. That row then gets our text.
+    """
+    database.GetLayerByName(table).SetMetadataItem("PLACEHOLDER", "1")
+    update = """
+        UPDATE gpkg_metadata SET md_standard_uri = {standard}, metadata = {qmd}
+        WHERE id IN (SELECT md_file_id FROM gpkg_metadata_reference WHERE table_name = {table})
+    """
+    select(database, sql.statement(update, standard=QGIS_STANDARD, qmd=as_qmd(metadata), table=table))

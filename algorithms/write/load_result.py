@@ -27,7 +27,7 @@ from ..data_sources import address_parts, same_file, stored_at
 from ..formats import format_of
 from .destinations import Destination
 from .layers import unstyled
-from .saved_styles import Style
+from .stage import Style
 
 LayerIds = dict[str, str]  # by the parameter of each output
 

@@ -28,10 +28,10 @@ from .. import sql
 from ..data_sources import cut_to_bytes
 from ..fields import free_name
 from ..formats import POSTGIS
-from . import fingerprints, layers, saved_styles
+from . import fingerprints, layers
 from .destinations import Destination
 from .guards import Guard, edited_review
-from .stage import Stage, hand_over
+from .stage import Stage, Style, hand_over, retiring_styles, save_style
 from .table import Table
 
 LOCK_ATTEMPTS = 30  # of a second each, for a table that another program is using
@@ -151,7 +151,7 @@ class PostgisStage(Stage):
                     if not saved or saved != earlier.fingerprint():
                         raise edited_review(destination, bool(saved))
 
-    def add_layer(self, destination: Destination, table: Table, style: saved_styles.Style | None) -> None:
+    def add_layer(self, destination: Destination, table: Table, style: Style | None) -> None:
         column = _geometry_column(destination, table)
         srid = self._srid(destination, table.crs) if column and table.crs.isValid() else None
         staged = _aside(destination, column)
@@ -199,7 +199,7 @@ class PostgisStage(Stage):
         for staged in self._staged.values():
             self._database.rows("DROP TABLE IF EXISTS {table}", table=_name(staged))
             with suppress(OSError):  # the database may have no table of styles
-                self._database.run_together(saved_styles.retiring(_styles_of(staged)))
+                self._database.run_together(retiring_styles(_styles_of(staged)))
 
     def address(self, destination: Destination, context: QgsProcessingContext) -> str:
         """The id of a layer, because the address may hold a password."""
@@ -220,14 +220,14 @@ class PostgisStage(Stage):
             raise layers.lost_crs(destination)
         return int(srids[0])
 
-    def _add_style(self, style: saved_styles.Style, staged: QgsDataSourceUri, destination: Destination) -> None:
+    def _add_style(self, style: Style, staged: QgsDataSourceUri, destination: Destination) -> None:
         """It is saved under the staged table's name, and renamed with it."""
         layer = QgsVectorLayer(staged.uri(False), "", "postgres", layers.unstyled())
-        if problem := saved_styles.save_style(style, layer):
+        if problem := save_style(style, layer):
             self.warn_unstyled(destination.table, problem)
             return
         rename = "UPDATE layer_styles SET f_table_name = {name} WHERE {rows}"
-        self._style_swap += saved_styles.retiring(_styles_of(destination.uri))
+        self._style_swap += retiring_styles(_styles_of(destination.uri))
         self._style_swap.append(statement(rename, name=destination.table, rows=_styles_of(staged)))
 
     def _wait_until_free(self, destination: Destination) -> None:

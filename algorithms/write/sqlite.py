@@ -21,13 +21,15 @@ from .. import sql
 from ..compat import gdal_exceptions
 from ..formats import GEOPACKAGE, JOURNALS, SPATIALITE, SQLITE, Format
 from ..sql import select
-from . import bulk, fingerprints, layers, saved_styles
+from . import bulk, fingerprints, layers
 from .destinations import Destination
 from .files import FileStage
 from .guards import SYSTEM_TABLE, edited_review, has_contents, is_alike, is_held_open, other_layers
 from .layers import Messages
+from .stage import STYLE_NAME, Style, retiring_styles, save_style
 from .table import Table
 
+STYLES = "layer_styles"  # the table in which QGIS keeps them
 LONGEST_WAIT = 300  # seconds, for another program's lock
 WITHOUT_COMMITTING = ("-gt", "0", "-lyr_transaction")  # or ogr2ogr would end our transaction
 
@@ -67,13 +69,13 @@ class DatabaseStage(FileStage):
         if SYSTEM_TABLE.fullmatch(name) or name == "qgis_projects" or (name in kinds and not is_layer):
             raise destination.refusal(tr("That name belongs to a view, a raster or a system table."))
 
-    def add_layer(self, destination: Destination, table: Table, style: saved_styles.Style | None) -> None:
+    def add_layer(self, destination: Destination, table: Table, style: Style | None) -> None:
         self.write(destination, table)
         self._tables += (destination.table,)
         progress.allow_cancel()  # a chance to cancel, before saving the style waits for the disk
         if style:
             layer = QgsVectorLayer(f"{self.staged}|layername={destination.table}", "", "ogr", layers.unstyled())
-            if problem := saved_styles.save_style(style, layer):
+            if problem := save_style(style, layer):
                 raise OSError(problem)
 
     def prepare(self) -> None:
@@ -125,8 +127,8 @@ class DatabaseStage(FileStage):
             return False
         with gdal_exceptions():
             database = _open_to_read(self.path)
-            styles = database.GetLayerByName(saved_styles.TABLE) or []
-            return all(style["styleName"] == saved_styles.NAME for style in styles)
+            styles = database.GetLayerByName(STYLES) or []
+            return all(style["styleName"] == STYLE_NAME for style in styles)
 
     def _check_reviews_in(self, database: gdal.Dataset) -> None:
         for destination in self.destinations:
@@ -156,11 +158,11 @@ class DatabaseStage(FileStage):
                 self.copy_table(staged, table, database)
             self.complete(database, table)
             self._save_fingerprint(database, table)
-            if saved_styles.TABLE in _layer_numbers(database):
-                for statement in saved_styles.retiring(sql.statement("f_table_name = {table}", table=table)):
+            if STYLES in _layer_numbers(database):
+                for statement in retiring_styles(sql.statement("f_table_name = {table}", table=table)):
                     select(database, statement)
-        if saved_styles.TABLE in _layer_numbers(staged):
-            _copy(staged, saved_styles.TABLE, database, ())
+        if STYLES in _layer_numbers(staged):
+            _copy(staged, STYLES, database, ())
         database.FlushCache()
         del staged
         self.staged.unlink()  # which leaves the commit room on the disk

@@ -1,12 +1,13 @@
-"""The steps that every kind of destination goes through, and the simplest kind."""
+"""The steps that every kind of destination goes through, the simplest kind, and what the databases share."""
 
 from __future__ import annotations
 
 from functools import partial
-from typing import cast
+from typing import Callable, cast
 
 from qgis.core import (
     QgsLayerMetadata,
+    QgsMapLayer,
     QgsMapLayerStore,
     QgsMemoryProviderUtils,
     QgsProcessingContext,
@@ -15,12 +16,18 @@ from qgis.core import (
 )
 
 from ...language import tr
+from .. import sql
+from ..compat import save_default_style_in_database
 from ..formats import MEMORY
 from . import layers
 from .destinations import Destination
 from .guards import Guard
-from .saved_styles import Style
 from .table import Table
+
+STYLE_NAME = "spatial_outliers"  # of our style in a database
+
+# Gives a layer its look.
+Style = Callable[[QgsMapLayer], None]
 
 
 class Stage:
@@ -95,3 +102,18 @@ def hand_over(layer: QgsVectorLayer, context: QgsProcessingContext) -> str:
     """Give the layer to the context, which QGIS moves to the main thread after the run. Returns its id."""
     cast(QgsMapLayerStore, context.temporaryLayerStore()).addMapLayer(layer)
     return layer.id()
+
+
+def save_style(style: Style, layer: QgsVectorLayer) -> str:
+    """As the default style in the layer's database, which must have none of ours for it. Returns any error."""
+    style(layer)
+    return save_default_style_in_database(layer, STYLE_NAME)
+
+
+def retiring_styles(of_table: str) -> list[sql.Sql]:
+    """SQL that makes way for a new default style among the rows that meet this condition. The user's own stay."""
+    rows = sql.Sql(of_table)
+    return [
+        sql.statement("DELETE FROM layer_styles WHERE {rows} AND styleName = {ours}", rows=rows, ours=STYLE_NAME),
+        sql.statement("UPDATE layer_styles SET useAsDefault = FALSE WHERE {rows}", rows=rows),
+    ]

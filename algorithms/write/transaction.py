@@ -23,9 +23,8 @@ from .geopackage import GeoPackageStage
 from .guards import Guard, IsReview
 from .load_result import EditWatch, Written
 from .postgis import PostgisStage
-from .saved_styles import Style
 from .sqlite import SqliteStage
-from .stage import MemoryStage, Stage
+from .stage import MemoryStage, Stage, Style
 from .table import Table, as_stored
 
 # Databases come first, as they may have to wait for a lock. With one fixed order, two runs cannot block each other.
