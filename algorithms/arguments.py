@@ -136,16 +136,19 @@ class Arguments:
             raise self.refusal(name, tr("Give a CRS such as EPSG:32633, or leave it empty."))
         return crs
 
-    def extent(self, name: str, crs: QgsCoordinateReferenceSystem) -> QgsReferencedRectangle | None:
-        """The extent in its own CRS, by default `crs`. QGIS would transform it wrongly at the antimeridian."""
+    def extent(self, name: str) -> QgsReferencedRectangle | None:
+        """The extent in its own CRS, if it names one. QGIS would transform it wrongly at the antimeridian."""
         if not self.is_set(name):
             return None
         given = (self.parameters, name, self.context)
         box = self.algorithm.parameterAsExtent(*given)
         if box.isEmpty() or not box.isFinite():
             raise self.refusal(name, tr("Give xmin,xmax,ymin,ymax around some area, or leave it empty."))
-        is_elsewhere = self.algorithm.parameterAsExtent(*given, crs) != box
-        return QgsReferencedRectangle(box, self.algorithm.parameterAsExtentCrs(*given) if is_elsewhere else crs)
+        # For one that names none, QGIS gives the project's CRS, but transforms nothing.
+        others = map(QgsCoordinateReferenceSystem, ("EPSG:4326", "EPSG:3857"))
+        has_crs = any(self.algorithm.parameterAsExtent(*given, other) != box for other in others)
+        crs = self.algorithm.parameterAsExtentCrs(*given) if has_crs else QgsCoordinateReferenceSystem()
+        return QgsReferencedRectangle(box, crs)
 
     def refusal(self, name: str, remedy: str) -> QgsProcessingException:
         return QgsProcessingException(f"{cannot_be(self.algorithm, name, self.raw(name))} {remedy}")
@@ -249,20 +252,19 @@ def _allowed_suffixes(destination: Destination, definition: QgsProcessingDestina
 # Writing the values down
 
 
-def command_line(given: Arguments, crs: QgsCoordinateReferenceSystem) -> dict[str, object]:
-    """The arguments with which qgis_process repeats the run, in the folder of its data. `crs` is that of the input."""
-    values = {each.name(): _value(given, each, crs) for each in given.algorithm.parameterDefinitions()}
+def command_line(given: Arguments) -> dict[str, object]:
+    """The arguments with which qgis_process repeats the run, in the folder of its data."""
+    values = {each.name(): _value(given, each) for each in given.algorithm.parameterDefinitions()}
     return {name: value for name, value in values.items() if value is not None} | {"OUTPUT": "repeated.gpkg"}
 
 
 def settings(given: Arguments) -> dict[str, object]:
     """The same without the destinations, and with the algorithm."""
     definitions = [each for each in given.algorithm.parameterDefinitions() if not each.isDestination()]
-    crs = given.sources["INPUT"].crs
-    return {"ALGORITHM": given.algorithm.id()} | {each.name(): _value(given, each, crs) for each in definitions}
+    return {"ALGORITHM": given.algorithm.id()} | {each.name(): _value(given, each) for each in definitions}
 
 
-def _value(given: Arguments, definition: QgsProcessingParameterDefinition, crs: QgsCoordinateReferenceSystem) -> object:
+def _value(given: Arguments, definition: QgsProcessingParameterDefinition) -> object:
     """None leaves the parameter out."""
     name = definition.name()
     kind = definition.type()
@@ -279,7 +281,7 @@ def _value(given: Arguments, definition: QgsProcessingParameterDefinition, crs: 
     if kind == "crs":
         return _crs_text(given.crs(name))
     if kind == "extent":
-        return _extent_text(given.extent(name, crs))
+        return _extent_text(given.extent(name))
     value = given.raw(name)
     return (";".join(value) or None) if isinstance(value, list) else value
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sqlite3
 import traceback
 
@@ -13,9 +14,13 @@ from .compat import QgsProcessingException
 from .messages import parameter_title, redacted
 from .tables import TableError
 
+# A parameter's name by itself. It gets its label, since the dialog shows no names. A user's own text stands in quotes.
+BARE_PARAMETER = re.compile(r"(?<= )([A-Z]+_FIELDS?|ENCODING|DEMAND|AREA)(?=[ ,.])(?![^“]*”)")
+
 
 def message_for(error: Exception, algorithm: QgsProcessingAlgorithm) -> str:
-    return redacted(_message(error, algorithm))
+    message = BARE_PARAMETER.sub(lambda name: parameter_title(algorithm, name[0]), _message(error, algorithm))
+    return redacted(message)
 
 
 def _message(error: Exception, algorithm: QgsProcessingAlgorithm) -> str:
@@ -40,8 +45,9 @@ def _tools_for(error: OutlierError) -> str:
     """How to follow the core's advice in QGIS."""
     if isinstance(error, NotDegreesError):
         return tr(
-            "Use “Assign projection” or “Swap X and Y coordinates”. For a table, set X_FIELD, Y_FIELD and CRS instead."
+            "Use “Assign projection” or “Swap X and Y coordinates”. For a table, set X_FIELD, Y_FIELD and "
+            "“CRS of the coordinate columns” (CRS) instead."
         )
     if isinstance(error, (LostPointsError, NoEllipsoidError)):
-        return tr("To set a CRS, use “Assign projection”, or for a table the parameter CRS.")
+        return tr("To set a CRS, use “Assign projection”, or for a table “CRS of the coordinate columns” (CRS).")
     return ""

@@ -82,5 +82,5 @@ class GlobalOutliers(ScoringAlgorithm):
             coincident=given.choice("COINCIDENT", terms.coincident_rules()),
         )
 
-    def summary_of(self, found: outliers.Outliers, remarks: list[str]) -> outlier_summary.OutlierSummary:
-        return outlier_summary.GlobalSummary(found, remarks)
+    def summary_of(self, found: outliers.Outliers, remarks: list[str], scope: str) -> outlier_summary.OutlierSummary:
+        return outlier_summary.GlobalSummary(found, remarks, scope)

@@ -92,5 +92,5 @@ class LocalOutliers(ScoringAlgorithm):
             min_distance=given.number("MIN_DISTANCE") or 0.0,
         )
 
-    def summary_of(self, found: outliers.Outliers, remarks: list[str]) -> outlier_summary.OutlierSummary:
-        return outlier_summary.LocalSummary(found, remarks)
+    def summary_of(self, found: outliers.Outliers, remarks: list[str], scope: str) -> outlier_summary.OutlierSummary:
+        return outlier_summary.LocalSummary(found, remarks, scope)

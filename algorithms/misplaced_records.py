@@ -66,7 +66,7 @@ class MisplacedRecords(Algorithm):
         self.background = given.background(self.input)
         review = given.review(self.input)
         self.layer = result_layers.ReviewLayer(review, given.previous(review), given.flag("OUTLIERS_ONLY"))
-        self.report = given.report(self.input)
+        self.report = given.report()
         self.outputs = given.outputs()
 
     @processing
@@ -79,7 +79,7 @@ class MisplacedRecords(Algorithm):
             self.layer.read_earlier_edits(self.outputs, records)
         with run.phase(feedback, tr("Finding outliers"), 0.3):
             found = misplaced.find_misplaced(self.detector, records, self.distances, self.transform, background)
-        summary = misplaced_summary.MisplacedSummary(found, self.input.remarks)
+        summary = misplaced_summary.MisplacedSummary(found, self.input.remarks, self.input.locator.scope)
         if self.report:
             self.report.write(self.outputs, feedback, summary, self.input)
         with run.phase(feedback, tr("Writing the layer"), 1):

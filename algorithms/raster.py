@@ -16,6 +16,7 @@ from ..core.grid import Grid, Surface, sample_box
 from ..core.placement import Placement
 from ..core.records import Records
 from ..core.space.area import Area
+from ..core.space.metric import Crs
 from ..language import tr
 from ..report.outlier_summary import OutlierSummary
 from ..report.palette import Stop, ramp_stops
@@ -60,7 +61,7 @@ class Raster:
         if reference and placement.reference:
             layers.append(replace(reference, reasons=placement.reference.reasons))
         with progress.share(0.01):
-            return Surface.covering(layers, self._samples_to_cover(), self.cell_size, self.transform)
+            return Surface.covering(layers, self._samples_to_cover(records.crs), self.cell_size, self.transform)
 
     def write(
         self, outputs: Transaction, feedback: QgsProcessingFeedback, surface: Surface, summary: OutlierSummary
@@ -89,11 +90,12 @@ class Raster:
             outputs.warnings.append(empty)
         return raster
 
-    def _samples_to_cover(self) -> Records | None:
-        """Points all over the extent, or else the mask, from which to tell where it lies in any CRS."""
+    def _samples_to_cover(self, crs: Crs) -> Records | None:
+        """Points all over the extent, or else the mask, from which to tell where it lies. `crs` is the input's."""
         if extent := self.extent:
             box = extent.xMinimum(), extent.yMinimum(), extent.xMaximum(), extent.yMaximum()
-            return Records.of(sample_box(box), crs=self.transform.describe(extent.crs()))
+            has_own_crs = extent.crs().isValid() and crs.is_known
+            return Records.of(sample_box(box), crs=self.transform.describe(extent.crs()) if has_own_crs else crs)
         if self.mask:
             area = read_mask(self.mask, self.transform)
             return Records.of(area.samples(), crs=area.crs)

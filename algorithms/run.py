@@ -51,11 +51,11 @@ def conclude(outputs: Transaction, feedback: QgsProcessingFeedback, summary: Sum
         feedback.pushInfo(line)
     for line in summary.cautions():
         feedback.pushWarning(line)
-    for line in (*summary.details(), summary.headline()):
+    for line in (*summary.details(), summary.verdict()):
         feedback.pushInfo(line)
     outputs.metadata = with_settings(outputs.metadata, summary.numbers())
     outputs.metadata.setTitle(summary.title())
-    outputs.metadata.setAbstract("\n".join([summary.headline(), *method]))
+    outputs.metadata.setAbstract("\n".join([summary.verdict(), *method]))
 
 
 def log_near_misses(feedback: QgsProcessingFeedback, summary: OutlierSummary, reader: RecordReader) -> None:

@@ -14,7 +14,7 @@ class ScoringAlgorithm(Algorithm):
     def detector_for(self, given: setup.Setup) -> outliers.Detector:
         raise NotImplementedError
 
-    def summary_of(self, found: outliers.Outliers, remarks: list[str]) -> outlier_summary.OutlierSummary:
+    def summary_of(self, found: outliers.Outliers, remarks: list[str], scope: str) -> outlier_summary.OutlierSummary:
         raise NotImplementedError
 
     @preparing
@@ -27,7 +27,7 @@ class ScoringAlgorithm(Algorithm):
         self.reference = given.optional_points("REFERENCE")
         self.layer = result_layers.ScoreLayer(given.review(self.input), given.flag("OUTLIERS_ONLY"))
         self.raster = given.raster(self.input)
-        self.report = given.report(self.input)
+        self.report = given.report()
         self.outputs = given.outputs()
 
     @processing
@@ -39,7 +39,7 @@ class ScoringAlgorithm(Algorithm):
             placements = outliers.place_groups(records, reference, self.distances, self.transform)
             surface = self.raster.plan(records, reference, placements[0]) if self.raster else None
             found = outliers.find_outliers(self.detector, records, placements)
-        summary = self.summary_of(found, run.remarks(self.input, self.reference))
+        summary = self.summary_of(found, run.remarks(self.input, self.reference), self.input.locator.scope)
         raster = self.raster.write(self.outputs, feedback, surface, summary) if self.raster and surface else None
         if self.report:
             self.report.write(self.outputs, feedback, summary, self.input, raster=raster)

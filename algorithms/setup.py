@@ -61,7 +61,7 @@ class Setup(Arguments):
         reader = RecordReader(
             source,
             locator,
-            self.transform.describe(locator.crs, source if use_z else None),
+            self.transform,
             use_z=use_z,
             only_points=self._only_points,
             group_fields=[source.field_index(field) for field in self.fields("GROUP_FIELD", source)],
@@ -112,7 +112,7 @@ class Setup(Arguments):
         source = self.source("PREVIOUS")
         named = self.coordinate_fields() if set(self.coordinate_fields()) <= set(source.fields.names()) else []
         locator = self._locate(source, False, named)
-        points = RecordReader(source, locator, self.transform.describe(locator.crs))
+        points = RecordReader(source, locator, self.transform)
         label_fields = self.fields("LABEL_FIELD", review.source)
         return Previous(self.review(points), review, label_fields[0] if label_fields else "")
 
@@ -122,7 +122,7 @@ class Setup(Arguments):
     def raster(self, reader: RecordReader) -> Raster | None:
         """The raster over these points, if one was asked for."""
         cell_size = self.number("CELL_SIZE")
-        extent = self.extent("EXTENT", reader.locator.crs)
+        extent = self.extent("EXTENT")
         mask = self.optional_source("MASK")
         if not self.is_set("OUTPUT_RASTER"):
             if cell_size or extent or mask:
@@ -138,12 +138,12 @@ class Setup(Arguments):
         driver = chosen_raster_format(self.parameters.get("OUTPUT_RASTER"))
         return Raster(cell_size, extent, mask, driver, self.transform)
 
-    def report(self, reader: RecordReader) -> Report | None:
-        """The report on these points, if one was asked for. Call it after opening every input."""
+    def report(self) -> Report | None:
+        """The report, if one was asked for. Call it after opening every input."""
         if not self.is_set("OUTPUT_REPORT"):
             return None
         require("matplotlib.figure")
-        return Report(self.algorithm.id(), command_line(self, reader.locator.crs), self.transform)
+        return Report(self.algorithm.id(), command_line(self), self.transform)
 
     def outputs(self) -> Transaction:
         """Check every destination. Call it last, so that it knows all the inputs that it must not overwrite."""

@@ -122,7 +122,7 @@ class SuggestSites(Algorithm):
         self.area = given.optional_source("AREA")
         self.demand = given.optional_points("DEMAND", weight_field="WEIGHT_FIELD")
         self.candidates = given.optional_points("CANDIDATES")
-        self.report = given.report(self.input)
+        self.report = given.report()
         self.outputs = given.outputs()
 
     @processing

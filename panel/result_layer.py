@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from functools import cached_property
 from math import isfinite, nan
-from typing import Any, cast
+from typing import Any
 
 from qgis.core import (
     QgsCoordinateReferenceSystem,
@@ -25,13 +25,14 @@ from qgis.core import (
 from ..algorithms.compat import QgsProcessingException
 from ..algorithms.fields import as_text
 from ..algorithms.metadata import settings_of
-from ..algorithms.read.coordinate_columns import ColumnLocator
 from ..algorithms.read.crs import Transformer
+from ..algorithms.read.geometry import Locator
 from ..algorithms.read.layer_source import LayerSource
 from ..algorithms.read.names import SAMPLE, naming_field
 from ..algorithms.review.fields import SCORES, ReviewFields
 from ..algorithms.review.places import Projections, crs_text
 from ..algorithms.review.read import description_of, fix_in, locate_records
+from ..algorithms.tables import TableError
 from ..algorithms.tables.numbers import number_in
 from ..core import progress
 from ..core.origins import Origins
@@ -63,15 +64,29 @@ class Result:
 
         transform = Transformer(layer.transformContext(), planar=True)
         self._projections = Projections(transform)
-        self._table: tuple[LayerSource, ColumnLocator] | None = None
+        self._locator = Locator(source, use_z=False)
+        self._table = source
         if not self.is_spatial:
             named = filter(None, (self.settings.get(name) for name in ("X_FIELD", "Y_FIELD")))
             crs = QgsCoordinateReferenceSystem(self.settings.get("CRS", ""))
             with suppress(QgsProcessingException):  # its records then have no place on the map
-                self._table = source, cast(ColumnLocator, locate_records(source, False, list(named), crs, transform))
-                source.capture()
-        self.crs = self._table[1].crs if self._table else layer.crs()
-        self.coordinate_columns = self._table[1].columns if self._table else []
+                self._locator = locate_records(source, False, list(named), crs, transform)
+            source.capture()
+
+    @cached_property
+    def locator(self) -> Locator:
+        """As Apply's. For a table, the first use may read the layer through."""
+        with suppress(QgsProcessingException, TableError):
+            self._locator.decide()
+        return self._locator
+
+    @property
+    def crs(self) -> QgsCoordinateReferenceSystem:
+        return self.locator.crs
+
+    @property
+    def coordinate_columns(self) -> list[int]:
+        return self.locator.columns
 
     def features(self, request: QgsFeatureRequest) -> Iterator[QgsFeature]:
         # An iterator that is left open holds one of the layer's few connections.
@@ -141,9 +156,6 @@ class Result:
     def _places(self) -> dict[int, list[float]]:
         """Of a table's rows, by id."""
         places: dict[int, list[float]] = {}
-        if self._table:
-            source, locator = self._table
-            locator.decide()
-            for ids, columns in source.blocks(locator.columns):
-                places.update(zip(ids.tolist(), locator.coordinates_in(columns)[0].tolist()))
+        for ids, columns in self._table.blocks(self.coordinate_columns) if self.coordinate_columns else ():
+            places.update(zip(ids.tolist(), self.locator.coordinates_in(columns)[0].tolist()))
         return places

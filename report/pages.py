@@ -69,7 +69,7 @@ class RunInfo:
 
 def render(summary: Summary, run: RunInfo) -> str:
     """The whole report, as one HTML text that needs no other file."""
-    body = [element("h1", summary.title()), element("p", summary.headline(), class_="headline")]
+    body = [element("h1", summary.title()), element("p", summary.verdict(), class_="headline")]
     body += [element("p", caution, class_="caution") for caution in summary.cautions()]
     for part in _sections(summary, run):
         body.append(part)

@@ -32,6 +32,11 @@ class Names:
 class Summary(ABC):
     """What the log and the page say of a run. Each algorithm has a subclass with its own words."""
 
+    scope = ""  # which of a table's coordinates were judged, if it has several
+
+    def verdict(self) -> str:
+        return f"{self.headline()} {self.scope}".strip()
+
     @abstractmethod
     def title(self) -> str: ...
 
@@ -71,8 +76,9 @@ class Summary(ABC):
 class DetectionSummary(Summary, Generic[Found]):
     """What all detectors say. `remarks` are lines on how the input was read."""
 
-    def __init__(self, detection: Found, remarks: Sequence[str] = ()) -> None:
+    def __init__(self, detection: Found, remarks: Sequence[str] = (), scope: str = "") -> None:
         self.detection: Found = detection
+        self.scope = scope
         self._remarks = remarks
 
     @abstractmethod

@@ -43,11 +43,10 @@ class PlacesReader:
     ) -> None:
         """The `skipped` fields hold no names. `crs` is that of a table's coordinate columns."""
         self._source = source
-        columns = ColumnLocator(source, [], crs) if QgsWkbTypes.geometryType(source.wkb_type) == NO_GEOMETRY else None
-        self._crs = transform.describe(columns.crs if columns else source.crs)
-        self._table = RecordReader(source, columns, self._crs) if columns else None
-        coordinates = columns.columns if columns else ()
-        self._fields = _text_fields(source, {*skipped, *coordinates}) if name_field is None else [name_field]
+        self._transform = transform
+        is_table = QgsWkbTypes.geometryType(source.wkb_type) == NO_GEOMETRY
+        self._table = RecordReader(source, ColumnLocator(source, [], crs), transform) if is_table else None
+        self._fields = _text_fields(source, skipped) if name_field is None else [name_field]
 
     def read(self) -> list[Gazetteer]:
         """One for each field that may hold the names."""
@@ -56,9 +55,10 @@ class PlacesReader:
 
     def _read_table(self, table: RecordReader) -> tuple[list[TextColumn], PlaceShapes]:
         with progress.share(0.5):
-            xy = table.read().coordinates
-        columns = _read_texts(table, self._fields, keep_all=True)
-        return columns, PlaceShapes(lambda place: as_shapes(xy[[place]]), self._crs)
+            records = table.read()
+        fields = [index for index in self._fields if index not in table.locator.columns]
+        columns = _read_texts(table, fields, keep_all=True)
+        return columns, PlaceShapes(lambda place: as_shapes(records.coordinates[[place]]), records.crs)
 
     def _read_layer(self) -> tuple[list[TextColumn], PlaceShapes]:
         """Names and shapes in one reading, since a second may give the features in another order."""
@@ -69,7 +69,7 @@ class PlacesReader:
             blocks.append(Block(len(wkbs) + np.arange(len(ids)), names))
             wkbs += geometries
         columns = _text_columns(self._source, self._fields, blocks, keep_all=True)
-        return columns, PlaceShapes(lambda place: shapes_of([wkbs[place]]), self._crs)
+        return columns, PlaceShapes(lambda place: shapes_of([wkbs[place]]), self._transform.describe(self._source.crs))
 
 
 class BackgroundReader:
@@ -86,13 +86,14 @@ class BackgroundReader:
         self._points = points
         self._places = places
         self._are_chosen = bool(chosen_fields)
-        self._fields = list(chosen_fields) or _text_fields(points.source, {*skipped, *points.locator.columns})
+        self._fields = list(chosen_fields) or _text_fields(points.source, skipped)
         self._degrees = transform.describe(QgsCoordinateReferenceSystem(DEGREES))
 
     def read(self) -> Background:
         """Call it after the points have been read."""
+        fields = [index for index in self._fields if self._are_chosen or index not in self._points.locator.columns]
         with progress.share(0.8 if self._places else 1):
-            columns = _read_texts(self._points, self._fields, self._are_chosen)
+            columns = _read_texts(self._points, fields, self._are_chosen)
         gazetteers = self._places.read() if self._places else []
         return Background(columns, self._are_chosen, gazetteers, world_map(self._degrees))
 

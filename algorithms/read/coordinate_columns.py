@@ -43,54 +43,64 @@ def number_reader(source: Source, index: int) -> Callable[[Sequence[Any]], np.nd
 
 
 class ColumnLocator(Locator):
-    """`named` is the field with both coordinates, or those of x and y, if the user gave them."""
+    """Its columns and its CRS are known only after `decide`."""
 
     def __init__(self, source: Source, named: list[str], crs: QgsCoordinateReferenceSystem) -> None:
-        self._source = source
-        self._cells = Cells.of_rows(source.fields.names(), source.sample)
-        chosen, *others = [self._named(named, crs)] if named else self._candidates()
-        self.crs = self._chosen_crs(chosen, crs)
-        self._parts = with_parts(chosen.columns, self.crs.isGeographic(), self._cells)
-        self.columns = [column for parts in self._parts for column in parts.columns]
+        """`named` is the field with both coordinates, or those of x and y, if the user gave them. So is `crs`."""
+        super().__init__(source, use_z=False)
         self.wkb_type = QgsWkbTypes.Type.Point
-        self.remarks = self._remarks_on_choice(chosen, others)
+        self.crs = crs
+        self._source = source
+        self._named = tuple(map(source.field_index, named))
 
     def decide(self) -> None:
-        """Settle the notation from all the rows. Call it on the worker thread, before reading any."""
-        cells = cells_of(self._source)
-        self.reader, self._remarks_on_notation = decide(
-            cells,
-            self._parts,
+        """Choose the columns, their CRS and their notation, from all the rows."""
+        self._cells = cells_of(self._source)
+        chosen, *others = [self._as_named()] if self._named else self._candidates()
+        self.crs = self._crs_of(chosen)
+        self.reader, remarks = decide(
+            self._cells,
+            with_parts(chosen.columns, self.crs.isGeographic(), self._cells),
             self.crs.isGeographic(),
             table_name=self._source.name,
             presumed_decimal_marks=self._presumed_decimal_marks(),
-            support=partial(support_for, cells),
+            support=partial(support_for, self._cells),
         )
         if not self.crs.isGeographic():
             check_one_zone(self.reader, self._source.name, _utm_zone(self.crs))
+        self.columns = self.reader.indices
+        self.remarks = [*self._remarks_on_choice(others), *remarks]
+        # Other columns of the same kind are other places, such as the end of a trip.
+        if unchecked := [each for each in others if each.in_degrees == chosen.in_degrees]:
+            scope = tr(
+                "This is for {used} only. To check {others}, run again with them as “X or longitude column” (X_FIELD) "
+                "and “Y or latitude column” (Y_FIELD)."
+            )
+            self.scope = scope.format(used=self._listed([chosen]), others=self._listed(unchecked))
 
     def coordinates_in(self, columns: Sequence[Sequence[Any]]) -> tuple[np.ndarray, np.ndarray]:
         """From the values of `self.columns`."""
         xy = self.reader.read(columns)
         return xy, np.isnan(xy).any(axis=1) * np.uint8(Reason.UNREADABLE)
 
-    def conclude(self, xy: np.ndarray) -> list[str]:
-        """After all rows have been read: refuse a table without one place, and return further remarks for the log."""
+    def check(self, xy: np.ndarray) -> None:
         if np.isnan(xy).any(axis=1).all():
             raise self._unreadable()
-        return self._remarks_on_notation
 
     def _names(self, columns: Sequence[int]) -> list[str]:
         return [self._cells.names[column] for column in columns]
 
-    def _named(self, named: list[str], crs: QgsCoordinateReferenceSystem) -> Candidate:
-        columns = tuple(map(self._source.field_index, named))
+    def _listed(self, candidates: list[Candidate]) -> str:
+        return "; ".join(", ".join(self._names(each.columns)) for each in candidates)
+
+    def _as_named(self) -> Candidate:
+        columns = self._named
         names = self._names(columns)
         texts = self._cells.with_digits(*columns) if len(columns) == 1 else []
         if texts and all(map(is_coordinate, texts)):
             message = tr("“{field}” holds one coordinate, not both. Name the column of the other in Y_FIELD.")
             raise QgsProcessingException(message.format(field=names[0]))
-        if crs.isValid():  # a CRS that comes with the names is meant for them
+        if self.crs.isValid():  # a CRS that comes with the names is meant for them
             return Candidate(columns, False)
         return Candidate(columns, say_degrees(names) or (not say_grid(names) and can_be_degrees(self._cells, columns)))
 
@@ -104,7 +114,8 @@ class ColumnLocator(Locator):
         cause = message.format(layer=self._source.name, fields=", ".join(self._cells.names))
         raise QgsProcessingException(" ".join([cause, *remarks_on_sheets(self._source)]))
 
-    def _chosen_crs(self, chosen: Candidate, given: QgsCoordinateReferenceSystem) -> QgsCoordinateReferenceSystem:
+    def _crs_of(self, chosen: Candidate) -> QgsCoordinateReferenceSystem:
+        given = self.crs
         if len(chosen.columns) == 1 and not given.isValid() and (srid := srid_in(self._cells, *chosen.columns)):
             return QgsCoordinateReferenceSystem(f"EPSG:{srid}")
         if chosen.in_degrees and not given.isGeographic():  # a projected CRS is meant for the other tables of the run
@@ -113,8 +124,8 @@ class ColumnLocator(Locator):
             return QgsCoordinateReferenceSystem(DEGREES)
         return given
 
-    def _remarks_on_choice(self, chosen: Candidate, others: list[Candidate]) -> list[str]:
-        names = [", ".join(self._names(parts.columns)) for parts in self._parts]
+    def _remarks_on_choice(self, others: list[Candidate]) -> list[str]:
+        names = [", ".join(self._names(parts.columns)) for parts in self.reader.parts]
         remark = (
             tr("Coordinates of “{layer}”: the column “{x}”, in {crs}.")
             if len(names) == 1
@@ -123,8 +134,11 @@ class ColumnLocator(Locator):
         crs_name = self.crs.authid() or self.crs.description() or tr("no CRS")
         remarks = [remark.format(layer=self._source.name, x=names[0], y=names[-1], crs=crs_name)]
         if others:
-            remark = tr("Not used: {columns}. To use other columns, name them in X_FIELD and Y_FIELD.")
-            remarks.append(remark.format(columns="; ".join(", ".join(self._names(each.columns)) for each in others)))
+            remark = tr(
+                "Not used: {columns}. To use other columns, name them in “X or longitude column” (X_FIELD) and "
+                "“Y or latitude column” (Y_FIELD)."
+            )
+            remarks.append(remark.format(columns=self._listed(others)))
         return remarks
 
     def _presumed_decimal_marks(self) -> str:

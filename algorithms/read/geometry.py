@@ -43,6 +43,7 @@ class Locator:
         self.crs = source.crs
         self.columns: list[int] = []  # the fields that the coordinates are read from
         self.remarks: list[str] = []  # for the log
+        self.scope = ""  # for the verdict, if the table has other coordinates too
         self._dimensions = 3 if use_z else 2
 
     def decide(self) -> None:
@@ -59,9 +60,8 @@ class Locator:
             xyz[row] = point.x(), point.y(), point.z()
         return xyz[:, : self._dimensions], reasons
 
-    def conclude(self, xy: np.ndarray) -> list[str]:
-        """After all rows have been read: further remarks for the log."""
-        return []
+    def check(self, xy: np.ndarray) -> None:
+        """After all rows have been read: refuse a table without one place."""
 
 
 def _points_like_the_first(wkbs: list[bytes]) -> np.ndarray:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from math import nan
 from typing import Any
 
@@ -14,12 +14,13 @@ from qgis.core import QgsCoordinateReferenceSystem, QgsWkbTypes
 from ...core import progress
 from ...core.records import Reason, Records, located
 from ...core.space.geometry import Shapes
-from ...core.space.metric import DEGREES, Crs
+from ...core.space.metric import DEGREES
 from ...language import tr
 from ..compat import NO_GEOMETRY, POINT_GEOMETRY, QgsProcessingException
 from ..fields import as_text
 from ..tables.block import GEOMETRY, Block
 from .coordinate_columns import ColumnLocator, number_reader
+from .crs import Transformer
 from .geometry import SHAPE_AS_WKT, SHAPE_GEOMETRIES, Locator, are_flat_points, as_features, points_as_wkb, shapes_of
 from .layer_source import LayerSource, PlainTable
 from .names import names_of
@@ -34,7 +35,7 @@ class RecordReader:
         self,
         source: Source,
         locator: Locator,
-        crs: Crs,
+        transform: Transformer,
         *,
         use_z: bool = False,
         only_points: bool = False,
@@ -46,8 +47,9 @@ class RecordReader:
         self.locator = locator
         self.group_fields = list(group_fields)
         self.group_values: dict[Hashable, list[Any]] = {} if group_fields else {None: []}  # by the group's label
-        self.remarks = list(locator.remarks)  # for the log; reading adds to them
-        self._crs = crs
+        self.remarks: list[str] = []  # for the log; reading adds to them
+        self._describe = partial(transform.describe, heights_of=source if use_z else None)
+        self._crs = self._describe(locator.crs)  # which refuses one that is not supported
         self._axes = 3 if use_z else 2
         self._name_field = name_field
         self._weight_fields = [] if weight_field is None else [weight_field]
@@ -60,7 +62,10 @@ class RecordReader:
 
     def read(self, with_shapes: bool = False) -> Records:
         """A line or a polygon lies at a point on it. `with_shapes` gives the records their whole shapes too."""
-        self.remarks += check_file(self.source)
+        remarks_on_file = check_file(self.source)
+        self.locator.decide()
+        self._crs = self._describe(self.locator.crs)
+        self.remarks = [*self.locator.remarks, *self.remarks, *remarks_on_file]
         kept_shapes: list[Shapes] | None = [] if with_shapes else None
         self.ids, self._records = self._read_all(kept_shapes)
         # QGIS calls a layer of mixed shapes after the first.
@@ -70,7 +75,7 @@ class RecordReader:
         if not len(self.ids):
             message = tr("“{layer}” has no features. Check its filter and selection, or choose another layer.")
             raise QgsProcessingException(message.format(layer=self.source.name))
-        self.remarks += self.locator.conclude(self.coordinates)
+        self.locator.check(self.coordinates)
 
         shapes = Shapes.joined(kept_shapes) if kept_shapes else None
         reasons = self._records["reason"]
@@ -148,7 +153,6 @@ class RecordReader:
         if self.has_shapes:
             members.append(("fingerprint", np.uint64))
 
-        self.locator.decide()
         weight_readers = [number_reader(self.source, index) for index in self._weight_fields]
         place_fields = self.locator.columns or [GEOMETRY]
         indices = [*self.group_fields, *self._weight_fields, *place_fields]

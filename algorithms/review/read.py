@@ -91,18 +91,20 @@ class RememberedPlaces(ColumnLocator):
         given_crs: QgsCoordinateReferenceSystem,
         projections: Projections,
     ) -> None:
+        super().__init__(source, [], projections.crs(description.crs) if description.crs else given_crs)
         self._description = description
         self._projections = projections
         self._remembered = remembered_columns(source, description, projections)
         self._origin = ReviewFields(source.fields.names(), description).named("OUT_ORIGIN")[0]
-        self.wkb_type = QgsWkbTypes.Type.Point
-        self.crs = projections.crs(description.crs) if description.crs else given_crs
         self.columns = [self._origin, *(index for each in self._remembered if each for index in each.indices)]
         remark = tr("Coordinates of “{layer}”: as the review remembers them, in {crs}.")
         self.remarks = [remark.format(layer=source.name, crs=self.crs.authid() or description.crs or tr("no CRS"))]
 
     def decide(self) -> None:
         """The review has stored the decision."""
+
+    def check(self, xy: np.ndarray) -> None:
+        """A review may well hold only records without a place."""
 
     def coordinates_in(self, columns: Sequence[Sequence[Any]]) -> tuple[np.ndarray, np.ndarray]:
         cells = dict(zip(self.columns, columns))
@@ -115,9 +117,6 @@ class RememberedPlaces(ColumnLocator):
                 is_edited = self._projections.gaps(first, now, each.crs) > 1
                 places[is_edited] = self._projections.reproject(now[is_edited], each.crs, self._description.crs)
         return places, np.isnan(places).any(axis=1) * np.uint8(Reason.UNREADABLE)
-
-    def conclude(self, xy: np.ndarray) -> list[str]:
-        return []
 
 
 class Review:

@@ -49,7 +49,7 @@ def test_other_columns_can_be_named(tmp_path):
     ("wrong", "message"),
     [
         ({"X_FIELD": "lon"}, "one coordinate, not both"),
-        ({"Y_FIELD": "lat"}, "needs X_FIELD"),
+        ({"Y_FIELD": "lat"}, "needs “X or longitude column”"),
         ({"X_FIELD": "lon", "Y_FIELD": "alt"}, "no field “alt”. Choose one of: id, lon, lat"),
         ({"CRS": "UTM"}, "CRS such as"),
         ({"ENCODING": "Excel"}, "ENCODING.*such as windows-1252"),

@@ -1,12 +1,13 @@
 """However a table writes its coordinates, every step finds the same places, and a fix goes back in the same form."""
 
+import re
 from random import Random
 
 import numpy as np
 import pytest
 from qgis.core import QgsFeatureRequest, QgsProcessingException, QgsVectorLayer
 from support.layers import Run
-from support.reviews import counts, on_the_ground, rows_in, work_on, write_rows
+from support.reviews import as_layer, counts, on_the_ground, rows_in, work_on, write_rows
 
 from spatial_outliers.panel.result_layer import Result
 
@@ -195,7 +196,7 @@ def test_empty_rows_at_the_top_hide_no_column(notation, tmp_path):
 )
 def test_cells_as_people_fill_them(header, cells, expected, tmp_path):
     row = dict(zip(header.split(","), cells.split(",")))
-    found = Run("global", write_rows(tmp_path / "in.csv", [row] * 2), THRESHOLD=1, COINCIDENT=0)
+    found = Run("global", write_rows(tmp_path / "in.csv", [row]), REFERENCE=as_layer(), THRESHOLD=1)
     assert tuple(next(found.layer().getFeatures()).geometry().asPoint()) == pytest.approx(expected)
 
 
@@ -230,6 +231,21 @@ def test_several_utm_zones_are_refused(heading, zones, crs, tmp_path):
 @pytest.mark.parametrize("zones", [["18S"], ["18L", "18M"], ["1", "2"], ["north", "18S"]], ids=" ".join)
 def test_one_utm_zone_and_zones_of_another_kind_are_fine(zones, tmp_path):
     assert Run("global", in_zones(tmp_path / "in.csv", "zone", *zones), CRS="EPSG:32718")["SKIPPED_COUNT"] == 0
+
+
+@pytest.mark.parametrize("kind", ["misplaced", "global"])
+def test_the_verdict_says_which_of_two_pairs_it_is_for(kind, tmp_path):
+    rows = [{"start_lat": y, "start_lng": x, "end_lat": y, "end_lng": -x} for x, y in around(KANSAS).values()]
+    found = Run(kind, write_rows(tmp_path / "in.csv", rows), OUTPUT_REPORT=tmp_path / "report.html")
+    scope = "This is for start_lng, start_lat only. To check end_lng, end_lat, run again with them as “X or longitude"
+    assert scope in found.log
+    assert re.search(f'"headline">[^<]*{scope}', (tmp_path / "report.html").read_text(encoding="utf-8"))
+
+
+def test_a_message_names_a_parameter_as_the_dialog_does(tmp_path):
+    table = write_rows(tmp_path / "in.csv", [{"depth": 1, "yield": 2}])
+    with pytest.raises(QgsProcessingException, match=r"in “X or longitude column” \(X_FIELD\) and “Y or latitude"):
+        Run("global", table)
 
 
 def test_the_panel_reads_a_typed_fix_as_apply_does(tmp_path):
