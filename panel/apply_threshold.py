@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import partial
-from pathlib import Path
+from math import isnan
 from typing import Any, cast
 
 import numpy as np
 from qgis.core import (
     QgsCategorizedSymbolRenderer,
     QgsExpression,
-    QgsFeatureRenderer,
     QgsLayerMetadata,
     QgsMapLayerStyle,
     QgsMemoryProviderUtils,
@@ -20,20 +18,15 @@ from qgis.core import (
 from qgis.gui import QgsMapCanvas
 
 from ..algorithms import styles
-from ..algorithms.compat import QUndoCommand, save_default_style_in_database
-from ..algorithms.data_sources import stored_at
-from ..algorithms.metadata import settings_of, with_settings
-from ..algorithms.write.stage import STYLE_NAME
+from ..algorithms.metadata import with_settings
 from ..core import WGS84
 from ..core.space.metric import Crs, Metric, distance_text, distance_unit
 from ..language import number, tr
 from ..report import terms
-from .editing import Change
-from .layer_scores import Scores, Verdicts
+from .layer_page import Change
+from .layer_scores import Scores, Verdicts, is_same
 from .result_layer import Result
-
-# The user may undo or save long after leaving the panel, and Python would have freed these by then.
-_unsaved: list[NewDescription] = []
+from .saving import Description
 
 
 class Wording:
@@ -68,7 +61,7 @@ class Wording:
         )
 
 
-def styled_copy(layer: QgsVectorLayer, result: Result, scores: Scores, verdicts: Verdicts) -> QgsVectorLayer:
+def _styled_copy(layer: QgsVectorLayer, result: Result, scores: Scores, verdicts: Verdicts) -> QgsVectorLayer:
     """An empty layer with the labels and other settings of this one, and the symbols of a run with these verdicts."""
     copy = cast(QgsVectorLayer, QgsMemoryProviderUtils.createMemoryLayer("", layer.fields(), layer.wkbType()))
     style = QgsMapLayerStyle()
@@ -82,7 +75,7 @@ def styled_copy(layer: QgsVectorLayer, result: Result, scores: Scores, verdicts:
 
 def show_trial(canvas: QgsMapCanvas, layer: QgsVectorLayer, result: Result, scores: Scores, trial: Verdicts) -> None:
     """Only this canvas draws the layer otherwise. The layer, its file and the project know nothing of it."""
-    copy = styled_copy(layer, result, scores, trial)
+    copy = _styled_copy(layer, result, scores, trial)
     cast(QgsCategorizedSymbolRenderer, copy.renderer()).setClassAttribute(_verdict_expression(result, scores, trial))
     style = QgsMapLayerStyle()
     style.readFromLayer(copy)
@@ -127,71 +120,34 @@ def _group_key(parts: list[str]) -> str:
 
 
 def changes_for(result: Result, scores: Scores, verdicts: Verdicts) -> tuple[Iterator[Change], int]:
-    """The changes, and how many they are."""
-    rows = np.flatnonzero(verdicts.is_outlier != scores.stored.is_outlier)
-    # A local outlier's distance to the nearest inlier is no longer true once the inliers are others.
-    outdated = scores.ids[scores.has_distance] if scores.is_local and len(rows) else scores.ids[:0]
-    outlier = cast(int, result.fields.index("OUTLIER"))
-    distance = cast(int, result.fields.index("OUT_DIST"))
-    as_stored = result.layer_fields.at(outlier).convertCompatible
+    """The changes to OUTLIER and OUT_DIST, and how many they are."""
+    old_and_new = {"OUTLIER": (scores.stored.is_outlier.astype(int), verdicts.is_outlier.astype(int))}
+    if scores.distances:
+        old_and_new["OUT_DIST"] = (scores.distances.stored, scores.distances.to_inliers(verdicts.is_outlier))
+    changed = {name: np.flatnonzero(~is_same(old, new)) for name, (old, new) in old_and_new.items()}
 
     def changes() -> Iterator[Change]:
-        no, yes = as_stored(0), as_stored(1)
-        for feature_id, is_outlier in zip(scores.ids[rows].tolist(), verdicts.is_outlier[rows].tolist()):
-            yield Change(feature_id, outlier, yes, no) if is_outlier else Change(feature_id, outlier, no, yes)
-        for feature_id in outdated.tolist():
-            yield Change(feature_id, distance, None, None)
+        for name, rows in changed.items():
+            index = cast(int, result.fields.index(name))
+            as_stored = result.layer_fields.at(index).convertCompatible  # a CSV file holds numbers as text
+            old, new = (values[rows].tolist() for values in old_and_new[name])
+            for feature_id, *values in zip(scores.ids[rows].tolist(), new, old):
+                yield Change(feature_id, index, *(None if isnan(value) else as_stored(value) for value in values))
 
-    return changes(), len(rows) + len(outdated)
+    return changes(), sum(map(len, changed.values()))
 
 
-class NewDescription(QUndoCommand):
-    """The legend and the metadata for these verdicts, as a step of Undo. A style of the user's own stays."""
-
-    def __init__(self, layer: QgsVectorLayer, result: Result, scores: Scores, verdicts: Verdicts) -> None:
-        super().__init__()
-        self._layer = layer
-        self._metadata = _metadata_for(layer.metadata(), Wording(result, scores), scores, verdicts)
-        self._renderer: QgsFeatureRenderer | None = None
-        if _is_categorized_by(layer, result.column_name("OUTLIER")):
-            self._renderer = _renderer_of(styled_copy(layer, result, scores, verdicts))
-
-        _unsaved.append(self)
-        # Saving deletes the steps of Undo, and Qt then calls none of their methods. It still calls a partial.
-        self._on_saving = partial(_save_description, layer)
-        self._on_stopping = partial(NewDescription._let_go, self)
-        layer.afterCommitChanges.connect(self._on_saving)
-        layer.editingStopped.connect(self._on_stopping)
-
-    def redo(self) -> None:
-        self._swap()
-
-    def undo(self) -> None:
-        self._swap()
-
-    def _let_go(self) -> None:
-        self._layer.afterCommitChanges.disconnect(self._on_saving)
-        self._layer.editingStopped.disconnect(self._on_stopping)
-        _unsaved.remove(self)
-
-    def _swap(self) -> None:
-        metadata = QgsLayerMetadata(self._layer.metadata())
-        self._layer.setMetadata(self._metadata)
-        self._metadata = metadata
-        if self._renderer:
-            renderer = _renderer_of(self._layer)
-            self._layer.setRenderer(self._renderer)
-            self._renderer = renderer
+def description_for(layer: QgsVectorLayer, result: Result, scores: Scores, verdicts: Verdicts) -> Description:
+    """The metadata and the legend for these verdicts. A style of the user's own stays."""
+    metadata = _metadata_for(layer.metadata(), Wording(result, scores), scores, verdicts)
+    if not _is_categorized_by(layer, result.column_name("OUTLIER")):
+        return Description(metadata, None)
+    return Description(metadata, Description.of(_styled_copy(layer, result, scores, verdicts)).renderer)
 
 
 def _is_categorized_by(layer: QgsVectorLayer, field: str) -> bool:
     renderer = layer.renderer()
     return isinstance(renderer, QgsCategorizedSymbolRenderer) and renderer.classAttribute().strip('"') == field
-
-
-def _renderer_of(layer: QgsVectorLayer) -> QgsFeatureRenderer | None:
-    """A copy, since the layer deletes its own."""
-    return cast(QgsFeatureRenderer, layer.renderer()).clone()
 
 
 def _metadata_for(old: QgsLayerMetadata, wording: Wording, scores: Scores, verdicts: Verdicts) -> QgsLayerMetadata:
@@ -210,28 +166,3 @@ def _metadata_for(old: QgsLayerMetadata, wording: Wording, scores: Scores, verdi
     lines = [wording.headline(verdicts), wording.legend(verdicts), tr("This threshold was chosen in the panel.")]
     metadata.setAbstract("\n".join(lines))
     return metadata
-
-
-def _save_description(layer: QgsVectorLayer) -> None:
-    """Renew the style and the metadata that the run stored with the file. A style of the user's own stays."""
-    if layer.providerType() == "memory":
-        return
-    count, ids, names, *_ = layer.listStylesInDatabase()
-    if count == 1 and names[0] == STYLE_NAME:
-        layer.deleteStyleFromDatabase(ids[0])
-        save_default_style_in_database(layer, STYLE_NAME)
-    elif count < 1 and Path(layer.styleURI()).is_file():
-        layer.saveNamedStyle(layer.styleURI())
-    if "ALGORITHM" in settings_of(layer):
-        _save_metadata(layer)
-
-
-def _save_metadata(layer: QgsVectorLayer) -> None:
-    if layer.storageType() != "GPKG" or "|layername=" in layer.source():
-        layer.saveDefaultMetadata()
-        return
-    # QGIS finds the table only by its name.
-    store = stored_at(layer.providerType(), layer.source())[0]
-    named = QgsVectorLayer(f"{layer.source()}|layername={store.table}")
-    named.setMetadata(layer.metadata())
-    named.saveDefaultMetadata()

@@ -15,6 +15,7 @@ from ..language import tr
 from .layer_page import Page, wait_for_cancelled_work
 from .result_layer import newest_score
 from .review_page import ReviewPage
+from .saving import end_watches
 from .threshold_page import ThresholdPage
 from .widgets import Sentence
 
@@ -58,6 +59,7 @@ class Dock(QDockWidget):
         self._iface.currentLayerChanged.disconnect(self._follow)
         self.toggleViewAction().toggled.disconnect(self._follow)
         self._let_go()
+        end_watches()
         wait_for_cancelled_work()
         self._iface.removeDockWidget(self)
         sip.delete(self)

@@ -1,27 +1,45 @@
-"""What the pages share: each belongs to one layer, which it reads on another thread whenever the layer changes."""
+"""What the pages share: each has one layer, which it reads on another thread and changes through its edit buffer."""
 
 from __future__ import annotations
 
 import threading
 from collections.abc import Iterable
 from functools import partial
-from typing import Any, Callable
+from time import monotonic
+from typing import Any, Callable, NamedTuple
 
-from qgis.core import QgsVectorLayer
+from qgis.core import QgsVectorDataProvider, QgsVectorLayer
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt import sip
-from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
-from qgis.PyQt.QtWidgets import QVBoxLayout, QWidget
+from qgis.PyQt.QtCore import QCoreApplication, QObject, Qt, QTimer, pyqtSignal
+from qgis.PyQt.QtWidgets import QProgressDialog, QVBoxLayout, QWidget
 
-from ..algorithms.compat import QUndoCommand, release_crss
+from ..algorithms.compat import release_crss
 from ..core import progress
 from ..language import tr
-from .editing import Change, SaveBar, change
 from .map_marks import Marks
 from .result_layer import Result
+from .saving import Description, SaveBar, watch_of
 from .widgets import Sentence, timer
 
-LOOK_EVERY = 10  # milliseconds
+LOOK_EVERY = 10  # milliseconds between two checks of a worker's thread
+LONGEST_PAUSE = 0.08  # seconds for which a long change may keep the window waiting
+
+
+class Change(NamedTuple):
+    feature_id: int
+    field: int
+    new: Any
+    old: Any  # without it, undoing would read each feature again
+
+
+def why_read_only(layer: QgsVectorLayer) -> str:
+    """Empty if its values can be changed."""
+    provider = layer.dataProvider()
+    can_change = provider and provider.capabilities() & QgsVectorDataProvider.Capability.ChangeAttributeValues
+    if can_change and not layer.readOnly():
+        return ""
+    return tr("This layer cannot be edited. Right-click it, choose Export → Save Features As, and work on that copy.")
 
 
 class Page(QWidget):
@@ -32,6 +50,7 @@ class Page(QWidget):
         self.layer = layer
         self.canvas = canvas
         self.marks = Marks(canvas)
+        self._watch = watch_of(layer)
         self._owes_welcome = False
         self.headline = Sentence(name="headline")
         self.headline.setStyleSheet("font-weight: bold")
@@ -40,7 +59,7 @@ class Page(QWidget):
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(self.headline)
-        layout.addWidget(SaveBar(layer))  # at the bottom, its coming would push the buttons from under the mouse
+        layout.addWidget(SaveBar(self._watch))  # at the bottom, it would push the buttons away as it appears
         layout.addWidget(self.body, 1)
         layout.addStretch()
         self.headline.say(tr("Reading the layer…"))
@@ -87,9 +106,13 @@ class Page(QWidget):
         self._reader.cancel()
         self._soon.start(100)
 
-    def edit(self, title: str, changes: Iterable[Change], count: int, also: QUndoCommand | None = None) -> bool:
-        """Like `editing.change`. After False the page may be gone, with its layer."""
-        is_done = change(self.layer, title, changes, count, also)
+    def edit(self, title: str, changes: Iterable[Change], count: int, description: Description | None = None) -> bool:
+        """Make all `count` changes as one step of Undo, or none. After False the page may be gone, with its layer."""
+        layer = self.layer
+        if self._watch.is_being_made_permanent:
+            self.headline.say(tr("The layer is being written to a file. Try again when that is done."))
+            return False
+        is_done = (layer.isEditable() or layer.startEditing()) and _change(layer, title, changes, count, description)
         if not (is_done or sip.isdeleted(self)):
             self.headline.say(tr("Nothing was changed: you cancelled, or the layer cannot be edited."))
         return is_done and not sip.isdeleted(self)
@@ -118,6 +141,54 @@ class Page(QWidget):
         self.present(contents)
         if self._owes_welcome:
             self.welcome_when_read()
+
+
+def _change(
+    layer: QgsVectorLayer, title: str, changes: Iterable[Change], count: int, description: Description | None
+) -> bool:
+    layer.beginEditCommand(title)
+    waiting = _Waiting(title, count)
+    is_complete = all(layer.changeAttributeValue(*each) and waiting.go_on(layer) for each in changes)
+    waiting.end()
+    if sip.isdeleted(layer):
+        return False
+    if not is_complete:
+        layer.destroyEditCommand()
+        return False
+    if description:
+        watch_of(layer).describe(description)
+    layer.endEditCommand()
+    layer.triggerRepaint()
+    return True
+
+
+class _Waiting:
+    """A progress dialog, which appears only if the changes take long."""
+
+    def __init__(self, title: str, count: int) -> None:
+        self._title = title
+        self._count = count
+        self._done = 0
+        self._due = monotonic() + LONGEST_PAUSE
+        self._dialog: QProgressDialog | None = None
+
+    def go_on(self, layer: QgsVectorLayer) -> bool:
+        """Count a change. False if the user has cancelled, or the layer has gone."""
+        self._done += 1
+        if monotonic() < self._due or self._done == self._count:
+            return True
+        if self._dialog is None:
+            self._dialog = QProgressDialog(self._title, tr("Cancel"), 0, self._count)
+            self._dialog.setWindowModality(Qt.WindowModality.ApplicationModal)
+            self._dialog.show()
+        self._dialog.setValue(self._done)
+        QCoreApplication.processEvents()
+        self._due = monotonic() + LONGEST_PAUSE
+        return not (self._dialog.wasCanceled() or sip.isdeleted(layer))
+
+    def end(self) -> None:
+        if self._dialog:
+            sip.delete(self._dialog)
 
 
 class Worker(QObject):

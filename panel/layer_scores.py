@@ -1,36 +1,37 @@
-"""The scores of a layer, and the verdicts that another threshold would give."""
+"""The scores of a layer, and the verdicts that another threshold would give under the settings in its metadata."""
 
 from __future__ import annotations
 
 from array import array
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
 from math import isfinite, isnan, nan
 from typing import Any
 
 import numpy as np
-from qgis.core import QgsExpression, QgsFeatureRequest, QgsGeometry
+from qgis.core import QgsCoordinateTransformContext, QgsFeatureRequest, QgsGeometry
 
 from ..algorithms.compat import POINT_GEOMETRY
 from ..algorithms.fields import as_text
+from ..algorithms.read.crs import Transformer
 from ..algorithms.tables.numbers import number_in
 from ..core import WGS84, LocalDetector, TooFewError, progress
 from ..core.detection import Counts
-from ..core.neighbors.locations import distinct_locations
+from ..core.neighbors.index import build_index
+from ..core.neighbors.locations import locations_of
 from ..core.outliers.detectors import COINCIDENT_RULES
 from ..core.outliers.models import MOST_SLACK
 from ..core.outliers.thresholds import Basis, Cutoff, Percent
-from ..core.records import label_text
+from ..core.placement import DISTANCES, Placement, place_groups
+from ..core.records import Records, label_text
 from ..core.sorting import rows_by_label
-from ..core.space.geodesy import cartesian
 from ..language import tr
 from .result_layer import Result, newest_score
 
 ANY_K = 1  # a cutoff only carries the number of neighbours along
 NEIGHBOURS_SHOWN = 5
-BEST_RANKS = 5  # the rows with such a rank are enough to find the group field by
+FILE_ROUNDING = 1e-9  # as a share of a number; some formats keep fewer digits than the run had
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,25 +61,15 @@ class Scores:
     slack: np.ndarray
     names: list[str]
     places: np.ndarray  # x and y, or NaN
-    has_distance: np.ndarray  # whether OUT_DIST is filled
+    distances: InlierDistances | None  # for a local result, if OUT_DIST can be worked out again
     stored: Verdicts
     groups: list[Group]
+    group_of_row: np.ndarray
     group_fields: list[str]
+    by_rank: np.ndarray  # all the rows; among groups, the higher score comes first
     skipped_ids: np.ndarray
     obstacle: str  # why no other threshold can be tried, if so
     caution: str  # what a percent has to assume, if anything
-
-    @cached_property
-    def by_rank(self) -> np.ndarray:
-        """All the rows. Among groups, the higher score comes first."""
-        return np.lexsort((-self.values, self.ranks))
-
-    @cached_property
-    def group_of_row(self) -> np.ndarray:
-        numbers = np.zeros(len(self.ids), np.int32)
-        for number, group in enumerate(self.groups):
-            numbers[group.rows] = number
-        return numbers
 
     def counts(self, verdicts: Verdicts) -> Counts:
         outliers = int(np.count_nonzero(verdicts.is_outlier))
@@ -109,36 +100,61 @@ class Scores:
         return float(np.partition(distances, last)[last])
 
 
+@dataclass(frozen=True, eq=False)
+class InlierDistances:
+    """OUT_DIST: from each local outlier to the nearest inlier of its group, measured as the run measured it."""
+
+    placements: list[Placement]
+    stored: np.ndarray
+
+    def to_inliers(self, is_outlier: np.ndarray) -> np.ndarray:
+        """NaN for the inliers."""
+        distances = np.full(len(is_outlier), np.nan)
+        for placement in self.placements:
+            ellipsoid = placement.metric.ellipsoid
+            for rows in progress.steps(list(placement.records.rows_by_group(placement.groups).values())):
+                flagged = is_outlier[rows]
+                if flagged.any():
+                    locations = locations_of(placement.records.coordinates[rows], ellipsoid)
+                    is_inlier = np.ones(len(locations), bool)
+                    is_inlier[locations.of_point[flagged]] = False
+                    queries = locations.coordinates[locations.of_point[flagged]]
+                    index = build_index(locations, locations.counts, ellipsoid)
+                    distances[rows[flagged]] = index.distances_to(is_inlier, queries)
+        return distances
+
+
+def is_same(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return np.isclose(first, second, rtol=FILE_ROUNDING, atol=0, equal_nan=True)
+
+
 def read_scores(result: Result) -> Scores:
     score_name = newest_score(result.fields) or ""
     is_local = score_name == "LOF"
-    group_fields = _group_fields(result, score_name)
+    named = map(result.field_named, filter(None, result.settings.get("GROUP_FIELD", "").split(";")))
+    group_fields = [index for index in named if index is not None]
     rows = _read_rows(result, score_name, group_fields)
-    values, verdicts, ranks, distances = np.frombuffer(rows.numbers).reshape(-1, 4).T.copy()
+    values, verdicts, ranks, stored_distances = np.frombuffer(rows.numbers).reshape(-1, 4).T.copy()
     is_outlier = verdicts == 1
     spots = np.frombuffer(rows.spots).reshape(-1, 3)
+    group_of_row = np.array(rows.groups, np.int32)
 
     # The slack of a local outlier factor is a share of it. That of a distance is the same for all.
     scales = values if is_local else np.ones(len(values))
     slack = np.zeros(len(values))
-    is_whole = True
-    has_stacks = False
     groups = []
-    for label, members in progress.steps(list(rows_by_value(rows.labels).items())):
+    for number, members in progress.steps(list(rows_by_label(group_of_row).items())):
         counted = members[_counted(result, spots[members], is_local)]
-        has_stacks |= len(counted) < len(members)
-        tie = widest_tie(values[counted], ranks[counted], scales[counted])
-        # Points on one location are 0 apart, and take a rank each, only if the run counted them all.
-        if "COINCIDENT" not in result.settings and (tie is None or 0 in values[members]):
-            counted = members
-        if tie is None:  # with a reference too, every row takes a rank
-            tie = widest_tie(values[members], ranks[members], scales[members])
-        is_whole &= tie is not None
-        slack[members] = scales[members] * (tie or 0)
-        groups.append(Group(label_text(label), rows.group_values[label], members, counted))
+        ranked = members if "REFERENCE" in result.settings else counted
+        slack[members] = scales[members] * _widest_tie(values[ranked], ranks[ranked], scales[ranked])
+        cells = rows.group_values[number]
+        groups.append(Group(label_text(tuple(map(as_text, cells))), cells, members, counted))
 
-    has_distance = ~np.isnan(distances)
-    scores = Scores(
+    obstacle = _obstacle(result, is_local, len(values), do_ranks_fit=not np.isnan(slack).any())
+    distances = None
+    if is_local and not obstacle:
+        distances = _inlier_distances(result, spots, group_of_row, is_outlier, stored_distances)
+    return Scores(
         is_local=is_local,
         ids=np.array(rows.ids, np.int64),
         values=values,
@@ -146,16 +162,16 @@ def read_scores(result: Result) -> Scores:
         slack=slack,
         names=rows.names,
         places=spots[:, :2],
-        has_distance=has_distance,
+        distances=distances,
         stored=_stored(result, values, is_outlier),
         groups=groups,
+        group_of_row=group_of_row,
         group_fields=[result.layer_fields.at(index).name() for index in group_fields],
+        by_rank=np.lexsort((-values, ranks)),
         skipped_ids=np.array(rows.skipped_ids, np.int64),
-        obstacle=_obstacle(result, is_outlier, has_distance & is_local, is_whole),
-        caution=_caution(result, spots, groups, has_stacks),
+        obstacle=obstacle,
+        caution=_caution(result, spots),
     )
-    _ = scores.by_rank, scores.group_of_row  # too slow to leave for the window's thread
-    return scores
 
 
 @dataclass
@@ -164,10 +180,10 @@ class _Rows:
 
     ids: list[int] = field(default_factory=list)
     names: list[str] = field(default_factory=list)
-    labels: list[Hashable] = field(default_factory=list)
+    groups: list[int] = field(default_factory=list)  # numbered as they are met
     numbers: array[float] = field(default_factory=lambda: array("d"))  # score, OUTLIER, OUT_RANK and OUT_DIST
     spots: array[float] = field(default_factory=lambda: array("d"))  # three numbers, as `_spot` gives them
-    group_values: dict[Hashable, list[Any]] = field(default_factory=dict)  # by label
+    group_values: dict[int, list[Any]] = field(default_factory=dict)
     skipped_ids: list[int] = field(default_factory=list)
 
 
@@ -177,20 +193,20 @@ def _read_rows(result: Result, score_name: str, group_fields: list[int]) -> _Row
     request = QgsFeatureRequest().setSubsetOfAttributes([index for index in wanted if index is not None])
     use_z = result.settings.get("USE_Z") == "true"
     rows = _Rows()
-    known_labels: dict[Hashable, Hashable] = {}
+    group_numbers: dict[Hashable, int] = {}
     for feature in result.features(request):
         numbers = [nan if index is None else number_in(feature[index]) for index in ours]
         if not isfinite(numbers[0] + numbers[1]):
             rows.skipped_ids.append(feature.id())
             continue
         values = [feature[index] for index in group_fields]
-        label = tuple(map(as_text, values))
+        group = group_numbers.setdefault(tuple(map(as_text, values)), len(group_numbers))
         rows.ids.append(feature.id())
         rows.names.append(result.name(feature))
-        rows.labels.append(known_labels.setdefault(label, label))
+        rows.groups.append(group)
         rows.numbers.extend(numbers)
         rows.spots.extend(_spot(result.geometry(feature), use_z))
-        rows.group_values.setdefault(label, values)
+        rows.group_values.setdefault(group, values)
     return rows
 
 
@@ -205,31 +221,16 @@ def _spot(geometry: QgsGeometry, use_z: bool) -> tuple[float, float, float]:
     return middle.x(), middle.y(), geometry.length()
 
 
-def _group_fields(result: Result, score_name: str) -> list[int]:
-    """As the settings name them. Without settings: none or one, whichever explains the ranks with the fewest groups."""
-    if "ALGORITHM" in result.settings:
-        named = map(result.field_named, filter(None, result.settings.get("GROUP_FIELD", "").split(";")))
-        return [index for index in named if index is not None]
-    rank = QgsExpression.quotedColumnRef(result.column_name("OUT_RANK"))
-    best = list(result.features(QgsFeatureRequest().setFilterExpression(f"try(to_real({rank})) <= {BEST_RANKS}")))
-    scores = np.array([result.number(feature, score_name) for feature in best])
-    ranks = np.array([result.number(feature, "OUT_RANK") for feature in best])
-    own = [index for index in range(result.layer_fields.count()) if index not in result.fields.ours]
-    group_counts = {}
-    for fields in progress.steps([(), *((index,) for index in own)]):
-        labels = [tuple(as_text(feature[index]) for index in fields) for feature in best]
-        if could_be_groups(labels, scores, ranks):
-            group_counts[fields] = len(set(labels))
-    return list(min(group_counts, key=group_counts.__getitem__, default=()))
+def _counts_locations(result: Result) -> bool:
+    return result.settings.get("COINCIDENT") == str(COINCIDENT_RULES.index("locations"))
 
 
 def _counted(result: Result, spots: np.ndarray, is_local: bool) -> np.ndarray:
     """Which rows of one group a percent counts."""
     everything = np.arange(len(spots))
-    coincident = COINCIDENT_RULES[int(result.settings.get("COINCIDENT", COINCIDENT_RULES.index("locations")))]
-    if coincident == "features" or not np.isfinite(spots).all():
+    if not _counts_locations(result) or not np.isfinite(spots).all():
         return everything
-    locations = distinct_locations(cartesian(spots, WGS84 if result.crs.isGeographic() else None))
+    locations = locations_of(spots, WGS84 if result.crs.isGeographic() else None)
     if is_local and "REFERENCE" not in result.settings:
         neighbors = int(float(result.settings.get("NEIGHBORS", 0))) or None
         with suppress(TooFewError):
@@ -254,60 +255,55 @@ def _stored(result: Result, values: np.ndarray, is_outlier: np.ndarray) -> Verdi
     return Verdicts(is_outlier, highest_inlier)
 
 
-def _obstacle(result: Result, is_outlier: np.ndarray, has_distance: np.ndarray, is_whole: bool) -> str:
-    if result.settings.get("OUTLIERS_ONLY") == "true" or is_outlier.all():
-        return tr("This layer holds only the outliers. To try another threshold, run again with all the features.")
-    # Only an outlier has a distance to the inliers, unless a minimum distance has spared it.
-    if number_in(result.settings.get("MIN_DISTANCE")) > 0 or (has_distance & ~is_outlier).any():
-        return tr("This run had a minimum distance. To try another threshold, run again.")
-    if not is_whole:
-        return tr(
-            "The ranks do not fit the scores: the layer is filtered, has been edited, or was grouped by several "
-            "fields. To try another threshold, clear the filter or run again."
-        )
-    return ""
+def _widest_tie(scores: np.ndarray, ranks: np.ndarray, scales: np.ndarray) -> float:
+    """The largest gap between scores of one rank, divided by their scale. NaN if the ranks do not fit the scores.
 
-
-def _caution(result: Result, spots: np.ndarray, groups: list[Group], has_stacks: bool) -> str:
-    counts_features = result.settings.get("COINCIDENT") == str(COINCIDENT_RULES.index("features"))
-    if not (counts_features or np.isfinite(spots).all()):
-        return tr("The panel cannot tell which rows share a location, so the percent counts every row.")
-    if "COINCIDENT" in result.settings or not has_stacks:
-        return ""
-    if any(len(group.counted) < len(group.rows) for group in groups):
-        return tr("Some points share a location. Going by the ranks, the percent counts each location once.")
-    return tr("Some points share a location. Going by the ranks, the percent counts every one of them.")
-
-
-def widest_tie(scores: np.ndarray, ranks: np.ndarray, scales: np.ndarray) -> float | None:
-    """The largest gap between two scores that tie, divided by their scale. As slack, it gives just the run's ties.
-
-    None if these are not the very scores that were ranked together.
+    A rank is one more than the number of scores that are higher and do not tie. So among the scores, from the highest
+    down, the one at a row's rank is the highest that ties with that row's own.
     """
     if not ((ranks >= 1) & (ranks <= len(scores))).all():
-        return None
+        return nan
     gaps = np.sort(scores)[len(scores) - ranks.astype(np.intp)] - scores
-    if _is_wide(gaps, scores).any():
-        return None
+    if (np.abs(gaps) > MOST_SLACK * (1 + scores)).any():
+        return nan
     return float(np.divide(gaps, scales, out=np.zeros(len(scores)), where=scales > 0).max(initial=0))
 
 
-def could_be_groups(values: Sequence[Hashable], scores: np.ndarray, ranks: np.ndarray) -> bool:
-    """Whether, among the rows with each value, the ranks start at 1 and rise as the scores fall."""
-    for rows in rows_by_value(values).values():
-        falling = rows[np.argsort(-scores[rows])]
-        is_lower = _is_wide(np.diff(scores[falling]), scores[falling[1:]])
-        if ranks[falling[0]] != 1 or (np.diff(ranks[falling])[is_lower] <= 0).any():
-            return False
-    return True
+def _inlier_distances(
+    result: Result, spots: np.ndarray, groups: np.ndarray, is_outlier: np.ndarray, stored: np.ndarray
+) -> InlierDistances | None:
+    """None if the inliers are those of a reference layer, or if the layer's coordinates do not give its OUT_DIST."""
+    if "REFERENCE" in result.settings or not result.column_name("OUT_DIST") or not np.isfinite(spots).all():
+        return None
+    measure = DISTANCES[int(result.settings["DISTANCES"])]
+    transform = Transformer(QgsCoordinateTransformContext(), planar=measure == "planar")
+    crs = transform.describe(result.crs)
+    if measure == "ellipsoid" and not crs.ellipsoid:
+        return None
+    crs = replace(crs, z_unit=1.0 if crs.is_geographic else crs.unit)
+    coordinates = spots if result.settings["USE_Z"] == "true" else spots[:, :2]
+    records = Records.of(coordinates, groups=groups, labels=tuple(range(groups.max() + 1)), crs=crs)
+    distances = InlierDistances(place_groups(records, None, measure, transform), stored)
+    return distances if is_same(distances.to_inliers(is_outlier), stored).all() else None
 
 
-def rows_by_value(values: Sequence[Hashable]) -> dict[Hashable, np.ndarray]:
-    numbers: dict[Hashable, int] = {}
-    labels = np.array([numbers.setdefault(value, len(numbers)) for value in values], np.intp)
-    return dict(zip(numbers, rows_by_label(labels).values()))
+def _obstacle(result: Result, is_local: bool, judged: int, do_ranks_fit: bool) -> str:
+    settings = result.settings
+    if not settings.get("ALGORITHM", "").endswith("localoutliers" if is_local else "globaloutliers"):
+        return tr("This layer lacks the settings of its run. To try another threshold, run again.")
+    if settings.get("OUTLIERS_ONLY") == "true":
+        return tr("This layer holds only the outliers. To try another threshold, run again with all the features.")
+    if number_in(settings.get("MIN_DISTANCE")) > 0:
+        return tr("This run had a minimum distance. To try another threshold, run again.")
+    if result.is_filtered:
+        return tr("This layer is filtered. To try another threshold, clear the filter or run again.")
+    judged_by_run = number_in(settings.get("OUTLIER_COUNT")) + number_in(settings.get("INLIER_COUNT"))
+    if judged != judged_by_run or not do_ranks_fit:
+        return tr("This layer has changed since its run. To try another threshold, run again.")
+    return ""
 
 
-def _is_wide(gaps: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """Too wide for a tie, or for the rounding of a file."""
-    return np.abs(gaps) > MOST_SLACK * (1 + scores)
+def _caution(result: Result, spots: np.ndarray) -> str:
+    if _counts_locations(result) and not np.isfinite(spots).all():
+        return tr("The panel cannot tell which rows share a location, so the percent counts every row.")
+    return ""

@@ -55,6 +55,7 @@ class Result:
         self.fields = ReviewFields(self.layer_fields.names(), self.description)
         self.settings = settings_of(layer)
         self.is_spatial = layer.isSpatial()
+        self.is_filtered = bool(layer.subsetString())
         self._source = QgsVectorLayerFeatureSource(layer)
 
         sample = list(self.features(QgsFeatureRequest().setLimit(SAMPLE)))

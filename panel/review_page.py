@@ -26,9 +26,8 @@ from qgis.PyQt.QtWidgets import QPushButton, QShortcut, QVBoxLayout
 from ..algorithms.compat import QgsCsException
 from ..algorithms.review.fields import DECISIONS
 from ..language import number, tr
-from .editing import Change, why_read_only
 from .finding_list import FindingLists, Findings, Record, decision_meanings, decision_names
-from .layer_page import Page
+from .layer_page import Change, Page, why_read_only
 from .map_marks import CHOSEN, Marks, Picker, in_units_of
 from .result_layer import Result
 from .widgets import Rows, Sentence, button, side_by_side, timer

@@ -11,9 +11,8 @@ from qgis.PyQt.QtCore import QObject, pyqtSignal, pyqtSlot
 from qgis.PyQt.QtWidgets import QDoubleSpinBox, QLabel, QVBoxLayout
 
 from ..language import number, tr
-from .apply_threshold import NewDescription, Wording, changes_for, end_trial, show_trial
-from .editing import why_read_only
-from .layer_page import Page, Worker
+from .apply_threshold import Wording, changes_for, description_for, end_trial, show_trial
+from .layer_page import Page, Worker, why_read_only
 from .layer_scores import Scores, Verdicts, read_scores
 from .map_marks import CHOSEN, in_units_of
 from .score_charts import Bars, Distribution
@@ -32,6 +31,8 @@ class ThresholdPage(Page):
 
     def __init__(self, layer: QgsVectorLayer, canvas: QgsMapCanvas) -> None:
         super().__init__(layer, canvas)
+        if not (layer.metadata().keywords() or layer.metadata().abstract()):
+            layer.loadDefaultMetadata()  # a layer that a script has added comes without its .qmd file
         self._layer_id = layer.id()
         self._build()
         self.body.hide()
@@ -126,7 +127,7 @@ class ThresholdPage(Page):
             self._judge.cancel()
             self._show_verdicts(self.scores.highest(self._percent.value()))
         changes, count = changes_for(self.result, self.scores, self.verdicts)
-        description = NewDescription(self.layer, self.result, self.scores, self.verdicts)
+        description = description_for(self.layer, self.result, self.scores, self.verdicts)
         if self.edit(tr("Keep threshold"), changes, count, description):
             self.read_again()
 
@@ -140,7 +141,7 @@ class ThresholdPage(Page):
         self._histogram.show_verdicts(verdicts)
         if verdicts.percent is None:
             self._show_percent(counts.percent)
-        self._keep.setEnabled(is_trial and not why_read_only(self.layer))
+        self._keep.setEnabled(is_trial and not self._why_not_kept())
         self._reset.setEnabled(is_trial)
         self._hint.say(self._hint_for(verdicts))
         self._listed = self.scores.by_rank[verdicts.is_outlier[self.scores.by_rank]]
@@ -161,13 +162,21 @@ class ThresholdPage(Page):
             return self.scores.obstacle
         if verdicts is self.scores.stored:
             return tr("Drag the dashed line, or type a percent. Drag over the bars to select.")
-        sentences = [why_read_only(self.layer) or tr("This is a trial. The layer changes only if you keep it.")]
+        sentences = [self._why_not_kept() or tr("This is a trial. The layer changes only if you keep it.")]
         if verdicts.percent is not None:
             sentences.append(self.scores.caution)
         if self.scores.group_fields:
             is_dragged = verdicts.percent is None
             sentences.append(tr("This threshold is for all groups.") if is_dragged else tr("The percent is per group."))
         return " ".join(filter(None, sentences))
+
+    def _why_not_kept(self) -> str:
+        if self.scores.is_local and not self.scores.distances and self.result.column_name("OUT_DIST"):
+            return tr(
+                "To keep this threshold, run again with it. OUT_DIST cannot be worked out here: the run had a "
+                "reference layer, or the coordinates are no longer those of the run."
+            )
+        return why_read_only(self.layer)
 
     def _draw_map(self) -> None:
         if self.verdicts is self.scores.stored:

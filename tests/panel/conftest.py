@@ -37,7 +37,7 @@ def canvas():
 
 @pytest.fixture
 def open_panel(canvas):
-    """Takes a layer, or a run. The user that it returns has the layer as `layer`."""
+    """Takes a layer, or a run. The user that it returns has the layer as `layer`. `close` takes all pages away."""
     pages = []
 
     def open_on(source):
@@ -55,8 +55,12 @@ def open_panel(canvas):
         user.layer = layer
         return user
 
+    def close():
+        while pages:
+            pages[-1].leave()
+            sip.delete(pages.pop())
+        wait_for_cancelled_work()
+
+    open_on.close = close
     yield open_on
-    for page in pages:
-        page.leave()
-        sip.delete(page)
-    wait_for_cancelled_work()
+    close()

@@ -95,34 +95,23 @@ def test_with_a_reference_the_percent_is_of_the_input(open_panel):
     assert selected(user) == sorted(flagged_by(Run("global", source, REFERENCE=reference, PERCENT=12)))
 
 
-@pytest.mark.parametrize(
-    ("suffix", "k", "coincident"), [(".gpkg", 13, 1), (".shp", 13, 0), (".csv", 13, 1), (".gpkg", 1, 0)]
-)
-def test_without_metadata_the_ranks_tell_groups_and_counting(suffix, k, coincident, open_panel, tmp_path):
-    source = awkward("EPSG:4326")
-    source.setSubsetString("kind_of <> ''")  # a file may not tell an empty text from none
-    settings = {"GROUP_FIELD": ["kind_of"], "NEIGHBORS": k, "COINCIDENT": coincident}
-    Run("global", source, **settings, OUTPUT=tmp_path / f"old{suffix}")
-    result = QgsVectorLayer(str(tmp_path / f"old{suffix}"))
-    result.setMetadata(QgsLayerMetadata())
-    user = open_panel(result)
-    user.type_percent(10)
-    assert selected(user) == sorted(flagged_by(Run("global", source, **settings, PERCENT=10)))
-    assert ("counts every one", "counts each location once")[coincident] in user.reads("hint")
+def test_a_result_without_its_settings_asks_for_a_new_run_and_can_still_be_explored(open_panel):
+    run = Run("global", awkward(), GROUP_FIELD=["kind_of"])
+    expected = sorted(flagged_by(run))
+    run.layer().setMetadata(QgsLayerMetadata())
+    user = open_panel(run)
+    assert "run again" in user.reads("hint")
+    assert not user["percent"].isEnabled()
+    assert selected(user) == expected != []
 
 
-@pytest.mark.parametrize("has_metadata", [True, False])
 @pytest.mark.parametrize(
     ("kind", "settings", "reason"),
     [("global", {"OUTLIERS_ONLY": True}, "only the outliers"), ("local", {"MIN_DISTANCE": 200}, "minimum distance")],
 )
-def test_a_result_that_needs_a_new_run_says_so_and_can_still_be_explored(
-    kind, settings, reason, has_metadata, open_panel
-):
+def test_a_result_that_needs_a_new_run_says_so_and_can_still_be_explored(kind, settings, reason, open_panel):
     run = Run(kind, awkward(), PERCENT=10, **settings)
     expected = sorted(flagged_by(run))
-    if not has_metadata:
-        run.layer().setMetadata(QgsLayerMetadata())
     user = open_panel(run)
     assert reason in user.reads("hint")
     assert not user["percent"].isEnabled()
@@ -138,6 +127,85 @@ def test_a_filtered_layer_takes_no_percent_until_the_filter_is_cleared(open_pane
     user.layer.setSubsetString("")
     user.wait()
     assert user["percent"].isEnabled()
+
+
+@pytest.mark.parametrize("how", ["filtered", "deleted"])
+def test_one_group_of_a_result_takes_no_other_threshold(how, open_panel):
+    user = open_panel(Run("global", awkward(), GROUP_FIELD=["kind_of"]))
+    if how == "filtered":
+        user.layer.setSubsetString("kind_of = 'stacked'")
+    else:
+        user.layer.startEditing()
+        user.layer.deleteFeatures([each.id() for each in user.layer.getFeatures("kind_of IS NULL")])
+    user.wait()
+    user.drag_over_histogram(user["histogram"].threshold, 40)
+    assert not user["keepThreshold"].isEnabled()
+    assert not user["percent"].isEnabled()
+    assert "run again" in user.reads("hint")
+
+
+def in_3d(crs):
+    points = np.c_[cloud(), np.random.default_rng(1).random(200) * 800]
+    return layer(points, crs, "PointZ")
+
+
+def in_plane_and_beyond():
+    """The plane of UTM serves for one group, but not for the other."""
+    return layer(np.r_[cloud(100), cloud(100, 1) + (1_500_000, 0)], kind_of=["near"] * 100 + ["far"] * 100)
+
+
+def table():
+    lon, lat = (cloud() / 1e5).T.tolist()
+    return layer([None] * 200, "", "None", lon=lon, lat=lat)
+
+
+@pytest.mark.parametrize(
+    ("source", "settings"),
+    [
+        (lambda: awkward("EPSG:4326"), {}),
+        (lambda: awkward("EPSG:4326"), {"DISTANCES": 1, "COINCIDENT": 0}),
+        (awkward, {"GROUP_FIELD": ["kind_of", "half"], "DISTANCES": 2}),
+        (awkward, {"THRESHOLD": 1e9}),
+        (in_plane_and_beyond, {"GROUP_FIELD": ["kind_of"]}),
+        (lambda: layer(cloud(), "EPSG:3857"), {}),
+        (lambda: in_3d("EPSG:32633"), {"USE_Z": True}),
+        (lambda: in_3d("EPSG:2263"), {"USE_Z": True, "DISTANCES": 1}),  # in feet
+        (table, {}),
+    ],
+)
+def test_a_kept_threshold_gives_the_distances_of_a_run_with_it(source, settings, open_panel):
+    user = open_panel(Run("local", source(), NEIGHBORS=5, **settings))
+    for percent in (30, 4):
+        run = Run("local", source(), NEIGHBORS=5, **settings | {"PERCENT": percent, "THRESHOLD": None})
+        user.type_percent(percent)
+        user.click("keepThreshold")
+        assert column(user.layer, "OUTLIER") == run["OUTLIER"]
+        assert column(user.layer, "OUT_DIST") == pytest.approx(run["OUT_DIST"], abs=1e-7)
+
+
+def test_a_kept_distance_is_that_to_the_nearest_inlier(open_panel):
+    user = open_panel(Run("local", layer(cloud()), NEIGHBORS=5))
+    user.drag_over_histogram(user["histogram"].threshold, 1.1)
+    user.click("keepThreshold")
+    is_outlier = np.array(column(user.layer, "OUTLIER")) == 1
+    nearest = np.linalg.norm(cloud()[:, None] - cloud()[~is_outlier], axis=2).min(axis=1)
+    assert is_outlier.sum() > 20
+    distances = np.array(column(user.layer, "OUT_DIST"), float)
+    np.testing.assert_allclose(distances, np.where(is_outlier, nearest, np.nan))
+
+
+@pytest.mark.parametrize("cause", ["a reference", "a moved point"])
+def test_a_threshold_is_tried_but_not_kept_where_the_distances_cannot_be_had(cause, open_panel):
+    settings = {"REFERENCE": layer(cloud(seed=1))} if cause == "a reference" else {}
+    user = open_panel(Run("local", layer(cloud()), NEIGHBORS=5, **settings))
+    if cause == "a moved point":
+        user.layer.startEditing()
+        user.layer.translateFeature(max(user.layer.allFeatureIds()), 500, 0)
+        user.wait()
+    user.type_percent(20)
+    assert user.reads("headline").startswith("Outliers: 40 of 200")
+    assert not user["keepThreshold"].isEnabled()
+    assert "OUT_DIST" in user.reads("hint")
 
 
 def test_a_dragged_threshold_flags_what_a_run_with_it_flags_and_changes_nothing(open_panel, canvas):
@@ -169,7 +237,7 @@ def test_keeping_writes_verdicts_legend_and_metadata_as_one_step_of_undo(open_pa
     user.click("keepThreshold")
     assert stored_state(user.layer)[:3] == stored_state(run.layer())[:3]
     assert float(settings_of(user.layer)["THRESHOLD_USED"]) == run["THRESHOLD_USED"]
-    assert set(column(user.layer, "OUT_DIST")) == {None}
+    assert column(user.layer, "OUT_DIST") == pytest.approx(run["OUT_DIST"], abs=1e-7)
     assert Run("apply", user.layer, UNDECIDED=2)["REMOVED_COUNT"] == run["OUTLIER_COUNT"]
 
     user.click("undo")

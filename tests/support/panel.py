@@ -1,6 +1,12 @@
 """Using the panel with the mouse and the keyboard, in the desktop or outside it."""
 
+import ctypes
+import os
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+
 from desktop import pause, wait_until
+from osgeo import gdal
 from qgis.core import QgsPointXY
 from qgis.PyQt.QtCore import QEvent, QPoint, QPointF, Qt
 from qgis.PyQt.QtGui import QMouseEvent
@@ -80,3 +86,41 @@ class User:
 def click_on_map(canvas, x, y):
     pixel = canvas.getCoordinateTransform().transform(QgsPointXY(x, y))
     QTest.mouseClick(canvas.viewport(), LEFT, NO_KEY, QPoint(round(pixel[0]), round(pixel[1])))
+
+
+@contextmanager
+def read_only(folder):
+    """Inside this, the folder and its files cannot be written, even by root."""
+    modes = {path: path.stat().st_mode for path in (folder, *folder.rglob("*"))}
+    for path, mode in modes.items():
+        path.chmod(mode & ~0o222)
+    try:
+        with _bound_by_permissions() if os.geteuid() == 0 else nullcontext():
+            yield
+    finally:
+        for path in filter(Path.exists, modes):
+            path.chmod(modes[path])
+
+
+@contextmanager
+def _bound_by_permissions():
+    """This thread does without the capability by which Linux lets root write to any file."""
+    libc = ctypes.CDLL(None)
+    header = (ctypes.c_uint32 * 2)(0x20080522, 0)  # version 3 of the call, for this thread
+    sets = (ctypes.c_uint32 * 6)()
+    libc.capget(header, sets)
+    effective = sets[0]
+    sets[0] &= ~2  # CAP_DAC_OVERRIDE
+    assert libc.capset(header, sets) == 0
+    try:
+        yield
+    finally:
+        sets[0] = effective
+        libc.capset(header, sets)
+
+
+def stored(path, name, by="title"):
+    """The filled cells of a column, as GDAL finds them in the file. QGIS has no part in it."""
+    dataset = gdal.OpenEx(str(path), gdal.OF_VECTOR)
+    rows = dataset.GetLayer(0)
+    return {row[by]: row[name] for row in rows if row[name]}

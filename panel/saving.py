@@ -1,0 +1,394 @@
+"""Seeing a layer's edits safely into its file, by whatever way the user saves them.
+
+QGIS loses edits in two ways. It reports a save as done although GDAL could not write the file, and forgets the edits.
+And Make Permanent puts a file under edits that still name the rows and the fields of the temporary layer.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from math import isnan
+from pathlib import Path
+from typing import Any, NamedTuple, cast
+
+from qgis.core import (
+    QgsApplication,
+    QgsDataProvider,
+    QgsFeatureRenderer,
+    QgsFeatureRequest,
+    QgsLayerMetadata,
+    QgsProject,
+    QgsTask,
+    QgsVectorLayer,
+)
+from qgis.PyQt import sip
+from qgis.PyQt.QtCore import QObject, pyqtSignal
+from qgis.PyQt.QtWidgets import QMessageBox, QWidget
+
+from ..algorithms.compat import QUndoCommand, QUndoStack, save_default_style_in_database
+from ..algorithms.data_sources import address_parts, stored_at
+from ..algorithms.fields import text_in
+from ..algorithms.metadata import settings_of
+from ..algorithms.review.fields import ReviewFields
+from ..algorithms.tables.numbers import number_in
+from ..algorithms.write.stage import STYLE_NAME
+from ..language import tr
+from .widgets import Sentence, button, side_by_side
+
+# GDAL holds these files in memory, and with them any edits that it could not write.
+HELD_IN_MEMORY = ("XLSX", "ODS", "GeoJSON", "LIBKML")
+GEOMETRY = ""  # stands among the names of a row's fields
+
+Row = dict[str, str]  # by the field's name in lower case, since a format may change the case
+
+# By the id of the layer. A watch outlasts the pages, because the user may save long after leaving the panel.
+_watches: dict[str, SaveWatch] = {}
+
+
+def watch_of(layer: QgsVectorLayer) -> SaveWatch:
+    if layer.id() not in _watches:
+        _watches[layer.id()] = SaveWatch(layer)
+    return _watches[layer.id()]
+
+
+def end_watches() -> None:
+    while _watches:
+        sip.delete(_watches.popitem()[1])
+
+
+class SaveWatch(QObject):
+    """Reads the file back after each save, and returns to the layer any edits that did not reach it."""
+
+    changed = pyqtSignal()
+
+    def __init__(self, layer: QgsVectorLayer) -> None:
+        super().__init__(layer)
+        self.layer = layer
+        self.undo_stack = cast(QUndoStack, layer.undoStack())
+        self.is_saved = False  # the last save was seen in the file
+        self.failure = ""
+        self._has_restored = False  # the layer holds edits that QGIS took for saved
+        self._edits: _Edits | None = None  # those being saved, or that QGIS failed to save
+        self._described: list[_Describe] = []  # since the last save; Python would free them while Undo needs them
+        self._path = _path_of(layer)
+        self._is_in_memory = layer.providerType() == "memory"
+        self._names = layer.fields().names()  # as the edit buffer numbers the fields
+
+        layer.beforeCommitChanges.connect(self._note_edits)
+        layer.afterCommitChanges.connect(self._check_save)
+        layer.afterRollBack.connect(self._forget_edits)
+        layer.updatedFields.connect(self._note_names)
+        layer.dataSourceChanged.connect(self._follow_source)
+        cast(QgsProject, QgsProject.instance()).layerWillBeRemoved[str].connect(self._end)
+
+    @property
+    def is_being_made_permanent(self) -> bool:
+        """QGIS writes the file in the background, and it misses whatever is changed meanwhile."""
+        manager: Any = QgsApplication.taskManager()
+        writers = [task for task in manager.tasks() if task.inherits("QgsVectorFileWriterTask")]
+        ended = (QgsTask.TaskStatus.Complete, QgsTask.TaskStatus.Terminated)
+        return self.layer.isTemporary() and any(task.status() not in ended for task in writers)
+
+    def save(self) -> None:
+        if not self.layer.commitChanges():
+            self._fail(" ".join(self.layer.commitErrors()))
+
+    def describe(self, new: Description, old: Description | None = None) -> None:
+        """Give the layer this description, as a part of the current step of Undo."""
+        self._described.append(_Describe(self.layer, old or Description.of(self.layer), new))
+        self.undo_stack.push(self._described[-1])
+
+    # Saving edits
+
+    def _note_edits(self) -> None:
+        # A copy in memory may number its rows unlike the file. After a failure, the file may be open for reading only.
+        storage = self.layer.storageType()
+        is_retry = self._edits is not None
+        if (storage in HELD_IN_MEMORY or (storage == "GPKG" and is_retry)) and _can_write(self.layer):
+            _reopen(self.layer)
+        if not self._is_in_memory:
+            self._edits = _Edits(self.layer)
+
+    def _check_save(self) -> None:
+        edits, self._edits = self._edits, None
+        if edits and not edits.drop_those_stored():
+            self._restore(edits)
+            self._fail(tr("Close the file in other programs, check that you may write to it, and save again."))
+            return
+        if edits and self._described:
+            _store_description(self.layer)
+        self._start_afresh(is_saved=edits is not None)
+
+    def _restore(self, edits: _Edits) -> None:
+        layer = self.layer
+        layer.startEditing()
+        if layer.storageType() in HELD_IN_MEMORY and _as_stored(layer).allFeatureIds():
+            layer.reload()  # or GDAL would write the edits later, even if the user discards them
+        layer.beginEditCommand(tr("Not saved yet."))
+        edits.make_again()
+        if self._described:
+            self.describe(Description.of(layer), old=self._described[0].old)
+        layer.endEditCommand()
+        self._has_restored = True
+
+    def _fail(self, errors: str) -> None:
+        self.is_saved = False
+        self.failure = tr("Could not save. Your changes are still here. {errors}").format(errors=errors)
+        self.layer.raiseError.emit(self.failure)  # for the message bar, since the panel may be closed
+        self.changed.emit()
+
+    def _forget_edits(self) -> None:
+        self._start_afresh(self.is_saved)
+
+    def _start_afresh(self, is_saved: bool, failure: str = "") -> None:
+        self.is_saved = is_saved
+        self.failure = failure
+        self._has_restored = False
+        self._described = []
+        self.changed.emit()
+
+    def _end(self, layer_id: str) -> None:
+        """On closing a project, QGIS asks whether to save, and goes on if the save seemed to succeed."""
+        if layer_id != self.layer.id():
+            return
+        while self._has_restored and QgsApplication.platform() == "desktop":
+            buttons = QMessageBox.StandardButton
+            answer = QMessageBox.warning(None, self.layer.name(), self.failure, buttons.Retry | buttons.Discard)
+            if answer == buttons.Discard:
+                break
+            self.save()
+        _watches.pop(layer_id, None)
+
+    # Make Permanent
+
+    def _note_names(self) -> None:
+        if _path_of(self.layer) == self._path:
+            self._names = self.layer.fields().names()
+
+    def _follow_source(self) -> None:
+        """Only Make Permanent changes the source of a layer that is being edited. Its file holds the edits already."""
+        layer = self.layer
+        if _path_of(layer) == self._path:
+            return
+        is_made_permanent = self._is_in_memory or layer.isEditable()
+        is_whole = not layer.isEditable() or _holds(_as_stored(layer), _edited_cells(layer, self._names))
+        self._path = _path_of(layer)
+        self._is_in_memory = layer.providerType() == "memory"
+        self.undo_stack.clear()  # so that rolling back undoes nothing
+        layer.rollBack()
+        layer.updateFields()
+        self._note_names()
+        if is_made_permanent:
+            _store_description(layer)
+        failure = tr("The new file lacks some of your latest changes. Check them, and make them again.")
+        self._start_afresh(is_saved=is_made_permanent and is_whole, failure="" if is_whole else failure)
+
+
+class _Edits:
+    """A copy of the edit buffer of a layer that is about to be saved."""
+
+    def __init__(self, layer: QgsVectorLayer) -> None:
+        buffer: Any = layer.editBuffer()
+        self._layer = layer
+        self._names = layer.fields().names()
+        self._new_fields = buffer.addedAttributes()
+        self._values = buffer.changedAttributeValues()
+        self._geometries = buffer.changedGeometries()
+        self._added = list(buffer.addedFeatures().values())
+        self._deleted = buffer.deletedFeatureIds()
+        self._cells = _edited_cells(layer, self._names)
+        self._rows, self._count = self._read(_as_stored(layer))
+
+    def drop_those_stored(self) -> bool:
+        """Call it after saving. True if the file holds them all, and none is left."""
+        stored = _as_stored(self._layer)
+        rows, count = self._read(stored)
+        added, deleted = len(self._added), len(self._deleted)
+        growth = count - self._count if (rows, count) != (self._rows, self._count) else None
+        if growth in (added, added - deleted):
+            self._added = []
+        if growth in (-deleted, added - deleted):
+            self._deleted = []
+
+        # A file may round or shorten the user's own values, so of those we ask only that their row has changed.
+        edited = [each for each, cells in self._cells.items() if not cells.items() <= self._rows.get(each, {}).items()]
+        is_renumbered = deleted and not self._deleted
+        has_changed = is_renumbered or (rows and all(rows.get(each) != self._rows.get(each) for each in edited))
+        if not edited or (has_changed and (_holds(stored, self._cells, list(rows)) or _holds(stored, self._cells))):
+            self._values = self._geometries = {}
+        return not (self._values or self._geometries or self._added or self._deleted)
+
+    def make_again(self) -> None:
+        layer = self._layer
+        for field in self._new_fields:
+            layer.addAttribute(field)
+        for feature_id, values in self._values.items():
+            for index, value in values.items():
+                layer.changeAttributeValue(feature_id, layer.fields().lookupField(self._names[index]), value)
+        for feature_id, geometry in self._geometries.items():
+            layer.changeGeometry(feature_id, geometry)
+        layer.addFeatures(self._added)
+        layer.deleteFeatures(self._deleted)
+
+    def _read(self, stored: Any) -> tuple[dict[int, Row], int]:
+        """The rows that the edits touch and, if it is to change, the number of all rows."""
+        names = [name.lower() for name in stored.fields().names()]
+        rows = {
+            feature.id(): {GEOMETRY: feature.geometry().asWkt(), **dict(zip(names, map(text_in, feature.attributes())))}
+            for feature in stored.getFeatures([*self._cells, *self._deleted])
+        }
+        return rows, len(stored.allFeatureIds()) if self._added or self._deleted else 0
+
+
+def _edited_cells(layer: QgsVectorLayer, names: list[str]) -> dict[int, Row]:
+    """By feature. `names` are those of the fields, as the edit buffer numbers them."""
+    buffer: Any = layer.editBuffer()
+    cells = {
+        feature_id: {names[index].lower(): text_in(value) for index, value in values.items()}
+        for feature_id, values in buffer.changedAttributeValues().items()
+    }
+    for feature_id, geometry in buffer.changedGeometries().items():
+        cells.setdefault(feature_id, {})[GEOMETRY] = geometry.asWkt()
+    return cells
+
+
+def _as_stored(layer: QgsVectorLayer) -> QgsVectorLayer:
+    """A new layer of the same file, without the filter. It has no features if the file cannot be read."""
+    options = QgsVectorLayer.LayerOptions(loadDefaultStyle=False)
+    options.skipCrsValidation = True
+    stored = QgsVectorLayer(layer.source(), "", layer.providerType(), options)
+    stored.setSubsetString("")
+    return stored
+
+
+def _holds(stored: Any, cells: dict[int, Row], ids: list[int] | None = None) -> bool:
+    """Whether our fields have these values, in the rows with these ids or, since a file may renumber them, in any."""
+    fields = ReviewFields(stored.fields().names())
+    ours = {fields.names[index].lower() for index in fields.ours}
+    wanted = Counter((name, _rounded(text)) for row in cells.values() for name, text in row.items() if name in ours)
+    names = list({name for name, _ in wanted})
+    request = QgsFeatureRequest().setSubsetOfAttributes(names, stored.fields())
+    features = stored.getFeatures(request if ids is None else request.setFilterFids(ids)) if names else []
+    return not wanted - Counter((name, _rounded(feature[name])) for feature in features for name in names)
+
+
+def _rounded(value: Any) -> str:
+    """A file may change a number's last digits."""
+    text = text_in(value)
+    return text if not text or isnan(number := number_in(value)) else format(number, ".7g")
+
+
+def _path_of(layer: QgsVectorLayer) -> str:
+    return address_parts(layer).get("path") or ""
+
+
+def _can_write(layer: QgsVectorLayer) -> bool:
+    """Only trying tells whether another program has locked the file."""
+    try:
+        Path(_path_of(layer)).open("r+b").close()
+    except OSError:
+        return False
+    return True
+
+
+def _reopen(layer: QgsVectorLayer) -> None:
+    """The edit buffer stays."""
+    crs = layer.crs()
+    layer.setDataSource(layer.source(), layer.name(), layer.providerType(), QgsDataProvider.ProviderOptions())
+    layer.setCrs(crs)
+
+
+class Description(NamedTuple):
+    """What a layer says of its threshold, beside its fields."""
+
+    metadata: QgsLayerMetadata
+    renderer: QgsFeatureRenderer | None  # None leaves the layer's own
+
+    @classmethod
+    def of(cls, layer: QgsVectorLayer) -> Description:
+        renderer = layer.renderer()
+        return cls(QgsLayerMetadata(layer.metadata()), renderer.clone() if renderer else None)
+
+    def give_to(self, layer: QgsVectorLayer) -> None:
+        layer.setMetadata(self.metadata)
+        if self.renderer:
+            layer.setRenderer(self.renderer.clone())
+
+
+class _Describe(QUndoCommand):
+    def __init__(self, layer: QgsVectorLayer, old: Description, new: Description) -> None:
+        super().__init__()
+        self._layer = layer
+        self.old = old if new.renderer else old._replace(renderer=None)
+        self._new = new
+
+    def redo(self) -> None:
+        self._new.give_to(self._layer)
+
+    def undo(self) -> None:
+        self.old.give_to(self._layer)
+
+
+def _store_description(layer: QgsVectorLayer) -> None:
+    """Renew the style and the metadata that the run stored with the file. A style of the user's own stays."""
+    count, ids, names, *_ = layer.listStylesInDatabase()
+    if count == 1 and names[0] == STYLE_NAME:
+        layer.deleteStyleFromDatabase(ids[0])
+        save_default_style_in_database(layer, STYLE_NAME)
+    elif count < 1 and Path(layer.styleURI()).is_file():
+        layer.saveNamedStyle(layer.styleURI())
+    if "ALGORITHM" in settings_of(layer) and (layer.isSpatial() or layer.storageType() == "GPKG"):
+        _save_metadata(layer)
+
+
+def _save_metadata(layer: QgsVectorLayer) -> None:
+    if layer.storageType() != "GPKG" or "|layername=" in layer.source():
+        layer.saveDefaultMetadata()
+        return
+    # QGIS finds the table only by its name.
+    store = stored_at(layer.providerType(), layer.source())[0]
+    named = QgsVectorLayer(f"{layer.source()}|layername={store.table}")
+    named.setMetadata(layer.metadata())
+    named.saveDefaultMetadata()
+
+
+class SaveBar(QWidget):
+    """Says whether the user's work is safe, and offers to undo or to save it. It appears with the first edit."""
+
+    def __init__(self, watch: SaveWatch) -> None:
+        super().__init__()
+        self._watch = watch
+        self._state = Sentence(name="saveState")
+        self._undo = button("undo", tr("Undo"), self._undo_last)
+        self._save = button("save", tr("Save"), watch.save, tr("Save the layer's edits, and stop editing"))
+        layout = side_by_side(self._state, self._undo, self._save)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setStretch(0, 1)
+        self.setLayout(layout)
+        watch.undo_stack.indexChanged.connect(self._show_state)
+        watch.changed.connect(self._show_state)
+        self.hide()
+        self._show_state()
+
+    def _show_state(self) -> None:
+        watch = self._watch
+        is_modified = watch.layer.isModified()
+        self._undo.setEnabled(is_modified)
+        self._save.setEnabled(is_modified)
+        self._state.say(self._sentence())
+        if self.isHidden() and (is_modified or watch.is_saved or watch.failure):
+            self.setHidden(False)
+
+    def _sentence(self) -> str:
+        watch = self._watch
+        if watch.failure:
+            return watch.failure
+        if watch.layer.providerType() == "memory":
+            return tr("This layer is temporary. To keep your work, right-click it and choose Make Permanent.")
+        if watch.layer.isModified():
+            return tr("Not saved yet.")
+        return tr("All is saved.") if watch.is_saved else tr("Nothing has changed.")
+
+    def _undo_last(self) -> None:
+        self._watch.undo_stack.undo()
+        self._watch.layer.triggerRepaint()
