@@ -23,9 +23,8 @@ from qgis.PyQt.QtGui import QIcon
 from .. import about
 from ..language import tr
 from .compat import QgsProcessingException, release_crss
-from .failures import message_for
 from .lazy import load_result, progress, run
-from .messages import redacted, require
+from .messages import message_for, redacted, require
 
 if TYPE_CHECKING:
     from .write.load_result import LayerIds, Written

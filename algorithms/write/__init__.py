@@ -1,7 +1,7 @@
 """From results to files and tables: all of them, or none. Start at `transaction`.
 
-A file of any format is written one way. A `table` gives its rows by the column. The `layout` fits them to the format,
-through `attributes`, `columns` and `shapes`. They are put in a `scratch` file, and `loading` has GDAL copy that into
-the output. The `checks` then read it back. There are two shortcuts: `text_file` for CSV, and `bulk` for a GeoPackage
-table that is copied from another.
+`guards` and `fingerprints` refuse the `destinations` that would do harm. Each of the others has a `stage`, which writes
+aside and then swaps in: see `files`, `sqlite`, `geopackage` and `postgis`. `load_result` then shows what was written.
+
+A `table` gives the rows, `layout` and `values` fit them to a format, and `layers` writes them, mostly through `bulk`.
 """
