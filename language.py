@@ -35,6 +35,11 @@ def shortened(text: str) -> str:
     return text if len(text) <= 120 else text[:119] + "…"
 
 
+def cut_to_bytes(text: str, count: int) -> str:
+    """The longest start of the text that has no more bytes than this."""
+    return text.encode()[:count].decode(errors="ignore")
+
+
 def without_accents(text: str) -> str:
     if text.isascii():
         return text

@@ -19,6 +19,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QUrl
 
+from ..language import cut_to_bytes
 from .compat import gdal_exceptions
 from .formats import format_of
 from .sql import select
@@ -50,11 +51,6 @@ class Store:
         if self.path is None:
             names = [cut_to_bytes(name, LONGEST_POSTGRES_NAME) for name in names]
         return [name.casefold() for name in names]
-
-
-def cut_to_bytes(name: str, count: int) -> str:
-    """The longest start of the name that has no more bytes than this."""
-    return name.encode()[:count].decode(errors="ignore")
 
 
 def same_file(first: Path, second: Path) -> bool:

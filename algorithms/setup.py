@@ -49,6 +49,7 @@ class Setup(Arguments):
         self.distances = self.choice("DISTANCES", terms.distances()) if measures else "planar"
         self.transform = Transformer(context.transformContext(), planar=self.distances == "planar")
         self._warnings: list[str] = []
+        self._copied_fields = 0  # how many of the input go into OUTPUT, at the least
 
     def points(self, name: str, weight_field: str = "") -> RecordReader:
         """A reader of this layer or table. `weight_field` is the parameter that names its weights."""
@@ -90,6 +91,8 @@ class Setup(Arguments):
 
     def review(self, points: RecordReader) -> Review:
         """A reader of the review that these points are, or are to become."""
+        if points.source is self.sources["INPUT"]:
+            self._copied_fields = points.source.fields.count() - len(_added_by_us(points.source))
         return Review(points, self.coordinate_fields(), self.transform)
 
     def whole_count(self, name: str) -> int | None:
@@ -150,6 +153,7 @@ class Setup(Arguments):
         inputs = [store for source in self.sources.values() for store in source.stores]
         destinations = read_destinations(self, _subject(self.sources["INPUT"]))
         transaction = Transaction(destinations, inputs, self.context, _is_review)
+        transaction.check_width("OUTPUT", self._copied_fields)
         transaction.warnings += self._warnings
         transaction.metadata = with_settings(transaction.metadata, settings(self))
         for source in self.sources.values():

@@ -8,7 +8,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from importlib import import_module
 from itertools import islice, takewhile
 from pathlib import Path, PurePath
 from typing import Any, cast
@@ -32,7 +33,7 @@ from qgis.PyQt.QtCore import QByteArray, QDate, QDateTime, QTime, QVariant
 
 from ...core import progress
 from ...language import tr
-from ..compat import gdal_exceptions
+from ..compat import QgsProcessingException, gdal_exceptions
 from ..data_sources import address_parts, read_by, stored_at
 from ..messages import redacted
 from ..tables.block import BLOCK_ROWS, GEOMETRY, Block
@@ -41,7 +42,6 @@ from .source import Source
 
 READS_PER_BLOCK = 10  # Cancel is heard between them, which matters for a slow source
 NULLABLE_TYPES = {QVariant, QByteArray, QDate, QDateTime, QTime}  # in which QGIS may give a NULL
-READS_ARROW = hasattr(ogr.Layer, "GetArrowStreamAsNumPy")  # GDAL 3.6
 
 
 class LayerSource(Source):
@@ -131,8 +131,8 @@ class LayerSource(Source):
         blocks: Iterator[Block]
         if not self._has_steady_ids:
             blocks = (Block(ids, [columns[index] for index in indices]) for ids, columns in self._in_memory)
-        elif list(indices) == [GEOMETRY] and self.plain_table and READS_ARROW:
-            blocks = self.plain_table.geometries()
+        elif list(indices) == [GEOMETRY] and self.plain_table and _has_arrow_stream():
+            blocks = self._stored_geometries(self.plain_table)
         else:
             blocks = self._read(QgsFeatureRequest(self._request), indices)
         return self._with_progress(blocks)
@@ -172,6 +172,23 @@ class LayerSource(Source):
             ids = np.array(list(map(QgsFeature.id, features)), np.int64)
             yield Block(ids, [_column(features, index) for index in indices])
 
+    def _stored_geometries(self, table: PlainTable) -> Iterator[Block]:
+        """GDAL stops at a damaged geometry, which QGIS takes for none. At a damaged page, QGIS stops without a word."""
+        done = 0
+        rest = QgsFeatureRequest()
+        try:
+            for block in table.geometries():
+                yield block
+                done += len(block.ids)
+                rest.setFilterExpression(f"$id > {block.ids[-1]}")
+        except RuntimeError as error:
+            for block in self._read(rest, [GEOMETRY]):
+                yield block
+                done += len(block.ids)
+            if done < self.count:
+                message = tr("“{layer}” is damaged, and cannot be read to its end. Copy or export it again.")
+                raise QgsProcessingException(message.format(layer=self.name)) from error
+
 
 @dataclass(frozen=True)
 class PlainTable:
@@ -186,13 +203,24 @@ class PlainTable:
         """GDAL's Arrow stream takes a fifth of QGIS's time. It is not used for fields, whose values it can alter."""
         with gdal_exceptions():
             dataset = gdal.OpenEx(str(self.path), gdal.OF_VECTOR)
-            table = dataset.GetLayerByName(self.name)
-            table.SetIgnoredFields([column.name for column in table.schema])
-            stream = table.GetArrowStreamAsNumPy([f"MAX_FEATURES_IN_BATCH={BLOCK_ROWS}"])
+            layer = dataset.GetLayerByName(self.name)
+            layer.SetIgnoredFields([column.name for column in layer.schema])
+            stream = layer.GetArrowStreamAsNumPy([f"MAX_FEATURES_IN_BATCH={BLOCK_ROWS}"])
+        next_batch = gdal_exceptions()(stream.GetNextRecordBatch)
         with stream:
-            for batch in stream:
+            while batch := next_batch():
                 wkbs = [None if wkb is None else bytes(wkb) or None for wkb in batch[self.geometry].tolist()]
                 yield Block(np.array(batch[self.key], np.int64), [wkbs])
+
+
+@cache
+def _has_arrow_stream() -> bool:
+    """GDAL has it from 3.6 on, if its module for arrays was built for this numpy."""
+    try:
+        import_module("osgeo.gdal_array")
+    except ImportError:
+        return False
+    return hasattr(ogr.Layer, "GetArrowStreamAsNumPy")
 
 
 def _read_into(reused: list[QgsFeature], iterator: QgsFeatureIterator) -> list[QgsFeature]:

@@ -14,7 +14,7 @@ from qgis.PyQt.QtCore import QDateTime
 from ...core import progress
 from .. import sql
 from ..compat import VERSION, gdal_exceptions
-from ..field_types import DATE_TIME, is_json
+from ..fields import DATE_TIME, is_json
 from ..sql import key_ranges, select
 from .source import Source
 

@@ -22,8 +22,7 @@ from ...core import progress
 from ...language import tr
 from ..compat import QgsProcessingException, field
 from ..data_sources import Store
-from ..field_types import TEXT
-from ..fields import joined, text_in
+from ..fields import TEXT, joined, text_in
 from ..tables.archives import StoredFile
 from ..tables.block import BLOCK_ROWS, Block
 from ..tables.dialect import Dialect

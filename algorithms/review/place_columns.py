@@ -11,7 +11,7 @@ from qgis.core import QgsFeature, QgsFields
 
 from ...core.origins import InputDescription, Origins, StoredColumns
 from ...core.space.metric import DEGREES
-from ..field_types import REAL
+from ..fields import REAL
 from ..read.record_reader import RecordReader
 from ..tables.column_names import say_degrees
 from ..tables.coordinates import CoordinateColumns, possible_readers

@@ -88,19 +88,22 @@ def _store(scratch: Path, table: str, types: Sequence[str], blocks: Iterable[Blo
         create = "CREATE TABLE {table} (id INTEGER PRIMARY KEY, {columns})"
         database.execute(sql.statement(create, table=sql.name(table), columns=columns))
         for ids, values in blocks:
-            filled = {name: column for name, column in zip(names, values) if column.count(None) < len(ids)}
-            _append(database, table, {"id": ids.tolist(), **filled})
+            _append(database, table, {"id": ids.tolist(), **dict(zip(names, values))})
         database.commit()
 
 
 def _append(database: sqlite3.Connection, table: str, columns: dict[str, Sequence[Any]]) -> None:
     """Many rows in a statement are twice as fast as one."""
-    width = len(columns)
-    values: list[Any] = [NULL] * (len(columns["id"]) * width)
-    for position, column in enumerate(columns.values()):
-        values[position::width] = [NULL if value is None else value for value in column] if None in column else column
+    size = len(columns["id"])
+    nulls = {name: column.count(None) for name, column in columns.items()}
+    names = [name for name in columns if nulls[name] < size]
+    width = len(names)
+    values: list[Any] = [NULL] * (size * width)
+    for position, name in enumerate(names):
+        column = columns[name]
+        values[position::width] = [NULL if value is None else value for value in column] if nulls[name] else column
     row = "(" + ",".join("?" * width) + ")"
-    start = sql.statement("INSERT INTO {table} ({names}) VALUES ", table=sql.name(table), names=_names(columns))
+    start = sql.statement("INSERT INTO {table} ({names}) VALUES ", table=sql.name(table), names=_names(names))
     for part in progress.slices(len(values), max(1, MOST_VALUES // width) * width):
         database.execute(start + ",".join([row] * ((part.stop - part.start) // width)), values[part])
 

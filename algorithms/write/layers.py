@@ -9,10 +9,11 @@ from __future__ import annotations
 import re
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import takewhile
+from itertools import cycle, takewhile
 from pathlib import Path
 from typing import Callable
 
@@ -22,8 +23,9 @@ from qgis.core import QgsFeature, QgsFeatureSink, QgsVectorLayer
 from ...core import progress
 from ...core.origins import TextForm
 from ...language import number, tr
-from .. import field_types, sql
+from .. import sql
 from ..compat import QgsProcessingException, gdal_exceptions
+from ..fields import REAL, TEXT
 from ..formats import CSV, GEOJSON, GEOJSON_LINES, GEOPACKAGE, Format, format_of
 from ..read.geometry import fill_features
 from ..tables.block import Block
@@ -63,18 +65,29 @@ def write_to_sink(
 
     def write(blocks: Iterator[Block]) -> None:
         sink = new_sink(layout.for_qgis())
-        reused: list[QgsFeature] = []
-        for block in blocks:
-            size = len(block.ids)
-            reused += [QgsFeature() for _ in range(size - len(reused))]
-            fill_features(reused, block)
-            if not sink.addFeatures(reused[:size], QgsFeatureSink.Flag.FastInsert):
-                raise failure(destination, sink.lastError())
+        # Two lists of features take turns: the sink takes one on another thread, while the other is filled.
+        turns: Iterator[list[QgsFeature]] = cycle([[], []])
+        with ThreadPoolExecutor(1) as thread:
+            adding = thread.submit(_add, sink, [], destination)
+            for block, reused in zip(blocks, turns):
+                size = len(block.ids)
+                reused += [QgsFeature() for _ in range(size - len(reused))]
+                fill_features(reused, block)
+                adding.result()
+                adding = thread.submit(_add, sink, reused[:size], destination)
+                if progress.thread_count() == 1:
+                    adding.result()
+            adding.result()
         if not sink.flushBuffer():
             raise failure(destination, sink.lastError())
 
     layout.write(write)
     return layout.count
+
+
+def _add(sink: QgsFeatureSink, features: list[QgsFeature], destination: Destination) -> None:
+    if not sink.addFeatures(features, QgsFeatureSink.Flag.FastInsert):
+        raise failure(destination, sink.lastError())
 
 
 def _write_through_gdal(path: Path, layout: Layout, destination: Destination) -> list[str]:
@@ -130,9 +143,9 @@ def _write_csv(path: Path, layout: Layout, blocks: Iterator[Block]) -> list[str]
             columns = []
             for kind, values in zip(kinds, block.columns):
                 texts = [value or "" for value in values]
-                if kind == field_types.REAL and form.decimal_mark != ".":
+                if kind == REAL and form.decimal_mark != ".":
                     texts = [text.replace(".", form.decimal_mark) for text in texts]
-                if kind == field_types.TEXT and has_formula(texts):
+                if kind == TEXT and has_formula(texts):
                     formulas += sum(bool(FORMULA.match(text)) for text in texts)
                     texts = list(map(guarded, texts))
                 columns.append(texts)

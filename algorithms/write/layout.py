@@ -13,10 +13,9 @@ import numpy as np
 from osgeo import gdal, ogr, osr
 from qgis.core import QgsCoordinateReferenceSystem, QgsGeometry, QgsWkbTypes
 
-from ...language import number, tr
+from ...language import cut_to_bytes, number, tr
 from .. import sql
 from ..compat import PREFERRED_WKT, QgsProcessingException, field
-from ..data_sources import cut_to_bytes
 from ..fields import free_name, joined
 from ..formats import ALL_DIGITS, MIXTURES, USUAL_DIGITS, Format, Holds
 from ..read.geometry import Wkbs, are_flat_points, as_geometry, as_wkb

@@ -23,9 +23,8 @@ from qgis.core import (
 )
 
 from ...core import progress
-from ...language import tr
+from ...language import cut_to_bytes, tr
 from .. import sql
-from ..data_sources import cut_to_bytes
 from ..fields import free_name
 from ..formats import POSTGIS
 from . import fingerprints, layers

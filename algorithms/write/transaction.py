@@ -16,11 +16,12 @@ from qgis.core import QgsLayerMetadata, QgsProcessingContext, QgsRasterLayer
 from ...core import progress
 from ...language import tr
 from ..data_sources import Store
-from ..formats import GEOPACKAGE, Format, format_of
+from ..formats import GEOPACKAGE, MEMORY, POSTGIS, Format, format_of
 from .destinations import Destination
 from .files import FileStage
 from .geopackage import GeoPackageStage
 from .guards import Guard, IsReview
+from .layout import check_width
 from .load_result import EditWatch, Written
 from .postgis import PostgisStage
 from .sqlite import SqliteStage
@@ -64,7 +65,14 @@ class Transaction:
         return parameter in self._destinations
 
     def format_of(self, parameter: str) -> Format:
-        return format_of(self._destinations[parameter].path or Path())
+        destination = self._destinations[parameter]
+        if destination.path:
+            return format_of(destination.path)
+        return POSTGIS if destination.store else MEMORY
+
+    def check_width(self, parameter: str, fields: int) -> None:
+        """Refuse, before any work is done, an output that will have at least so many fields and cannot take them."""
+        check_width(fields, self.format_of(parameter), self._destinations[parameter])
 
     def check_reviews(self) -> None:
         """Refuse to replace a review that someone has edited. `commit` does this too."""

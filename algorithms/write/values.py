@@ -19,11 +19,24 @@ from osgeo import ogr
 from qgis.core import QgsField, QgsGeometry
 from qgis.PyQt.QtCore import QByteArray, QDate, QDateTime, Qt, QTime
 
-from ...language import number, tr
-from .. import field_types
+from ...language import cut_to_bytes, number, tr
 from ..compat import QgsProcessingException, field, is_null
-from ..data_sources import cut_to_bytes
-from ..fields import long_field
+from ..fields import (
+    BOOLEAN,
+    BYTES,
+    DATE,
+    DATE_TIME,
+    INTEGER,
+    LIST,
+    LONG_INTEGER,
+    OBJECT,
+    REAL,
+    TEXT,
+    TEXT_LIST,
+    TIME,
+    is_json,
+    long_field,
+)
 from ..formats import CSV, GEODATABASE, GML, KML, MEMORY, SHAPEFILE, TEXT_STAYS_TEXT, USUAL_DIGITS, Format, Holds
 from .destinations import Destination
 
@@ -37,10 +50,10 @@ FIXED_SIZES = ((24, 15), (40, 25))  # for a real number: its characters, and how
 LONGEST_NUMBER = 60  # characters, beyond which GDAL cuts one short
 UNTIDY = re.compile("000000|999999")
 LIST_TYPES = {
-    field_types.INTEGER: (ogr.OFTIntegerList, int),
-    field_types.LONG_INTEGER: (ogr.OFTInteger64List, int),
-    field_types.REAL: (ogr.OFTRealList, float),
-    field_types.TEXT: (ogr.OFTStringList, str),
+    INTEGER: (ogr.OFTIntegerList, int),
+    LONG_INTEGER: (ogr.OFTInteger64List, int),
+    REAL: (ogr.OFTRealList, float),
+    TEXT: (ogr.OFTStringList, str),
 }
 JULIAN_DAY_OF_1970 = 2_440_588
 DECIMAL = re.compile(r"\d+\.\d+")
@@ -199,24 +212,24 @@ def _in_qgis(field: QgsField, file_format: Format) -> list[ColumnType]:
     """The types before text, in a layer that QGIS makes. It takes nearly every field as it is."""
     kind = field.type()
     # QGIS can write these nowhere, or not with mixed values.
-    if kind == field_types.OBJECT or field.typeName().lower() in ("json", "jsonb", "hstore", "geometry", "geography"):
+    if kind == OBJECT or field.typeName().lower() in ("json", "jsonb", "hstore", "geometry", "geography"):
         return []
-    if kind == field_types.INTEGER:  # QGIS takes the least one, which many programs write for "none", to be too large
+    if kind == INTEGER:  # QGIS takes the least one, which many programs write for "none", to be too large
         return [
             ColumnType(None, lambda numbers: -(2**31) not in numbers, None),
             ColumnType(ogr.OFTInteger64, _always, None),
         ]
-    if kind == field_types.DATE_TIME and Holds.ZONES not in file_format.holds:
+    if kind == DATE_TIME and Holds.ZONES not in file_format.holds:
         return [
             ColumnType(
                 None, lambda moments: not any(isinstance(each, QDateTime) and _has_zone(each) for each in moments), None
             )
         ]
-    if kind == field_types.BYTES and Holds.BYTES not in file_format.holds:  # QGIS would end them at the first zero
+    if kind == BYTES and Holds.BYTES not in file_format.holds:  # QGIS would end them at the first zero
         return [ColumnType(None, _always, lambda values: [f"\\x{text}" for text in _lossless_texts(values)])]
-    if kind == field_types.TEXT_LIST and Holds.LISTS not in file_format.holds:  # QGIS would split an item at a comma
+    if kind == TEXT_LIST and Holds.LISTS not in file_format.holds:  # QGIS would split an item at a comma
         return [ColumnType(None, partial(_are_all, list), lambda lists: list(map(_postgres_array, lists)))]
-    return [ColumnType(None, _always, _lossless_texts if kind == field_types.TEXT else None)]
+    return [ColumnType(None, _always, _lossless_texts if kind == TEXT else None)]
 
 
 def _postgres_array(texts: list[str]) -> str:
@@ -230,28 +243,28 @@ def _in_file(field: QgsField, file_format: Format, may_round: bool) -> list[Colu
         return []
     kind = field.type()
     holds = file_format.holds
-    is_json = kind in (field_types.OBJECT, field_types.LIST, field_types.TEXT_LIST) or field_types.is_json(field)
-    if is_json and Holds.JSON in holds:
+    is_object = kind in (OBJECT, LIST, TEXT_LIST) or is_json(field)
+    if is_object and Holds.JSON in holds:
         return [ColumnType(ogr.OFTString, _always, subtype=ogr.OFSTJSON)]
-    if kind in (field_types.LIST, field_types.TEXT_LIST) and Holds.LISTS in holds:
-        return _lists(field_types.TEXT if kind == field_types.TEXT_LIST else field.subType())
-    if kind == field_types.TEXT and 0 < field.length() <= (file_format.longest_text or math.inf):
+    if kind in (LIST, TEXT_LIST) and Holds.LISTS in holds:
+        return _lists(TEXT if kind == TEXT_LIST else field.subType())
+    if kind == TEXT and 0 < field.length() <= (file_format.longest_text or math.inf):
         return [ColumnType(ogr.OFTString, partial(_are_short_texts, field.length()), width=field.length())]
-    if kind == field_types.BOOLEAN:
+    if kind == BOOLEAN:
         return [ColumnType(ogr.OFTInteger, _are_booleans, None, ogr.OFSTBoolean)]
-    if kind == field_types.REAL and Holds.REALS in holds:
+    if kind == REAL and Holds.REALS in holds:
         reals = _reals(field, file_format, may_round)
         return [each for real in reals for each in _with_nan(real)] if Holds.NAN in holds else reals
-    if kind != field_types.REAL and field.isNumeric():
-        return _integers(kind == field_types.INTEGER, file_format)
-    if kind == field_types.BYTES and Holds.BYTES in holds:
+    if kind != REAL and field.isNumeric():
+        return _integers(kind == INTEGER, file_format)
+    if kind == BYTES and Holds.BYTES in holds:
         return [ColumnType(ogr.OFTBinary, partial(_are_all, QByteArray), None)]
-    if kind == field_types.DATE and Holds.DATES in holds:
+    if kind == DATE and Holds.DATES in holds:
         ogr_type = ogr.OFTDateTime if file_format is GEODATABASE else ogr.OFTDate  # which holds a date as its midnight
         return [ColumnType(ogr_type, partial(_are_dates, file_format))]
-    if kind == field_types.TIME and Holds.TIMES in holds:
+    if kind == TIME and Holds.TIMES in holds:
         return [ColumnType(ogr.OFTTime, partial(_are_times, file_format))]
-    if kind == field_types.DATE_TIME and Holds.DATE_TIMES in holds:
+    if kind == DATE_TIME and Holds.DATE_TIMES in holds:
         return [ColumnType(ogr.OFTDateTime, partial(_are_moments, file_format, zone)) for zone in _zones(holds)]
     return []
 

@@ -169,6 +169,20 @@ def test_verdicts_land_on_their_features_though_ids_change_between_reads(provide
     assert shuffled == plain
 
 
+def test_a_view_may_give_two_rows_the_same_id(tmp_path):
+    path = tmp_path / "data.gpkg"
+    save(layer(in_utm(B), label=list("vwxyz")), path, "wells")
+    with closing(sqlite3.connect(path)) as connection:
+        connection.executescript("""
+            CREATE VIEW twins AS SELECT other.fid, wells.geom, wells.label FROM wells, wells other WHERE other.fid = 1;
+            INSERT INTO gpkg_contents (table_name, data_type, srs_id) VALUES ('twins', 'features', 32633);
+            INSERT INTO gpkg_geometry_columns VALUES ('twins', 'geom', 'POINT', 32633, 0, 0);
+        """)
+    run = Run("global", f"{path}|layername=twins", LABEL_FIELD="label", OUTPUT_REPORT=tmp_path / "r.html")
+    assert (run["label"], run["NTHDIST"]) == (list("vwxyz"), B_DISTANCES)
+    assert ">z<" in (tmp_path / "r.html").read_text()
+
+
 @pytest.mark.parametrize(
     "change", ["DELETE FROM wells WHERE fid = 7", "UPDATE wells SET shop = 1 - shop WHERE fid = 7"]
 )

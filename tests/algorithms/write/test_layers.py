@@ -9,10 +9,10 @@ from dataclasses import replace
 import pytest
 from desktop import make_profile
 from osgeo import gdal
-from qgis.core import QgsApplication, QgsProcessingException, QgsVectorLayer
+from qgis.core import QgsApplication, QgsProcessingException, QgsProcessingFeedback, QgsVectorLayer
 from support.definitions import B
-from support.layers import Run, column, in_utm, layer, qgis_process, save, style_of, transformed
-from support.outputs import from_dialog, query, refused_and_untouched, table_in
+from support.layers import Run, cloud, column, in_utm, layer, qgis_process, save, style_of, transformed
+from support.outputs import from_dialog, open_files, query, refused_and_untouched, table_in
 
 from spatial_outliers.algorithms import formats
 from spatial_outliers.algorithms.write import layers
@@ -238,3 +238,46 @@ def test_no_format_gives_a_place_to_a_feature_that_had_none(form, key, again, tm
         result = run.layer()
     assert [feature.geometry().isEmpty() for feature in result.getFeatures()] == [False, True, False, False, True]
     assert result.extent().xMinimum() > 10
+
+
+def wide_table(path, fields):
+    rows = [["lon", "lat", *(f"c{index}" for index in range(fields - 2))]]
+    rows += [[x / 1000, 0, *["a"] * (fields - 2)] for x in B]
+    path.write_text("\n".join(",".join(map(str, row)) for row in rows))
+    return path
+
+
+@pytest.mark.parametrize("suffix", [".gpkg", ".geojson"])
+def test_too_many_fields_are_refused_before_a_row_is_read(suffix, tmp_path):
+    source = wide_table(tmp_path / "in.csv", 2500)
+    feedback = QgsProcessingFeedback()
+    with refused_and_untouched(tmp_path, "at most 1,998 fields.* 2,500 or more. Save as a CSV file or a temporary"):
+        Run("global", source, feedback, OUTPUT=tmp_path / f"out{suffix}")
+    assert "Reading" not in feedback.textLog()
+    assert Run("global", source)["c2497"] == ["a"] * 5
+    Run("global", source, OUTPUT=tmp_path / "out.csv")
+    assert [row["c2497"] for row in csv.DictReader((tmp_path / "out.csv").read_text().splitlines())] == ["a"] * 5
+
+
+def test_the_limit_on_fields_counts_the_added_ones(tmp_path):
+    run = Run("global", wide_table(tmp_path / "in.csv", 1994), OUTPUT=tmp_path / "out.gpkg")
+    assert query(run["OUTPUT"], "SELECT count(*) FROM pragma_table_info('out')") == [(2000,)]
+    with pytest.raises(QgsProcessingException, match="at most 1,998 fields"):
+        Run("global", wide_table(tmp_path / "in.csv", 1995), OUTPUT=tmp_path / "out.gpkg")
+
+
+@pytest.mark.parametrize("suffix", [".geojson", ".shp", ".sqlite"])
+def test_cancel_is_heard_while_gdal_copies_the_rows(suffix, tmp_path, monkeypatch):
+    feedback = QgsProcessingFeedback()
+    translate = gdal.VectorTranslate
+    finished = []
+
+    def cancel_and_translate(*arguments, **options):
+        feedback.cancel()
+        finished.append(translate(*arguments, **options))
+
+    monkeypatch.setattr(gdal, "VectorTranslate", cancel_and_translate)
+    with refused_and_untouched(tmp_path, "Cancelled"):
+        Run("global", layer(cloud(3000)), feedback, OUTPUT=tmp_path / f"out{suffix}")
+    assert not any(finished)
+    assert not [file for file in open_files() if ".unfinished" in str(file)]

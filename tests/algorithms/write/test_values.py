@@ -407,6 +407,24 @@ def test_the_least_integer_arrives_in_a_temporary_layer_and_in_postgis(tmp_path)
             assert Run("global", source, OUTPUT=output)["depth"] == depths
 
 
+def test_a_value_far_down_the_table_widens_a_temporary_layer_and_postgis(tmp_path):
+    count = 2100
+    source = QgsVectorLayer("Point?crs=EPSG:32633&field=seen:datetime&field=tags:stringlist", "points", "memory")
+    moments = [NOON] * (count - 1) + [NOON.replace(tzinfo=INDIA)]
+    tags = ['a,"b"', "c\\d", "NULL", "{}"]
+    rows = zip(in_utm(range(count)), moments)
+    assert source.dataProvider().addFeatures([feature_of(xy, [for_qt(moment), tags]) for xy, moment in rows])[0]
+    depths = [1] * (count - 1) + [-(2**31)]
+    path = save(layer(in_utm(range(count)), depth=[1] * count), tmp_path / "in.gpkg")
+    with closing(connect(path)) as database, database:
+        database.execute('UPDATE "in" SET depth = ? WHERE fid = ?', [depths[-1], count])
+    with running_server() as server:
+        for output in ("TEMPORARY_OUTPUT", f"postgres://{server.table('out')}"):
+            assert Run("global", path, OUTPUT=output)["depth"] == depths
+            assert [read_as(dt.datetime, each) for each in Run("global", source, OUTPUT=output)["seen"]] == moments
+        assert server.sql("SELECT unnest(tags) FROM (SELECT tags FROM out LIMIT 1) AS first") == tags
+
+
 def test_longitude_latitude_and_height_arrive_in_postgis(tmp_path):
     features = [{"type": "Feature", "geometry": {"type": "Point", "coordinates": [x, 47, 5]}} for x in (1, 2, 4, 9)]
     source = tmp_path / "in.geojson"
