@@ -11,7 +11,7 @@ from qgis.core import QgsExpression, QgsFeature, QgsFeatureRequest
 from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import QVBoxLayout, QWidget
 
-from ..algorithms.review.fields import DECISIONS
+from ..algorithms.review.fields import decision_in, decision_labels
 from ..core import progress
 from ..core.misplaced import Cause
 from ..language import number, tr
@@ -81,8 +81,7 @@ class Findings:
         return None
 
     def _note_work(self, record: Record) -> None:
-        word = self._result.text(record.feature, "DECISION").lower()
-        decision = word if word in DECISIONS else ""
+        decision = decision_in(self._result.text(record.feature, "DECISION"))
         if record.is_outlier:
             self.decided += bool(decision) - bool(record.decision)
         record.decision = decision
@@ -106,10 +105,8 @@ def decision_names() -> dict[str, str]:
 
 
 def decision_meanings() -> dict[str, str]:
-    return {
+    return decision_labels() | {
         "keep": tr("The record is right where it is"),
-        "move": tr("Move to the proposed place"),
-        "blank": tr("Keep, but clear the coordinates"),
         "remove": tr("Leave the record out of the cleaned data"),
     }
 

@@ -20,7 +20,7 @@ from ..fields import text_in
 from ..read.record_reader import RecordReader
 from ..tables.numbers import number_in, numbers_in
 from . import earlier_versions
-from .fields import DECISIONS, SCORES, ReviewFields
+from .fields import SCORES, ReviewFields, decision_in
 from .moves import Moves, moves_from_origins, moves_without_origins
 from .place_columns import PlaceColumns
 from .places import ROUGHLY, Correction, Place, Projections, is_place, without_rounding
@@ -196,7 +196,8 @@ def decisions_in(columns: Iterable[list[Any]]) -> dict[int, str]:
     by_row: dict[int, dict[str, str]] = {}
     for column in columns:
         for row, text in filled(column).items():
-            by_row.setdefault(row, {})[text.lower()] = text.lower() if text.lower() in DECISIONS else text
+            decision = decision_in(text) or text
+            by_row.setdefault(row, {})[decision.lower()] = decision
     return {row: " / ".join(texts.values()) for row, texts in by_row.items()}
 
 

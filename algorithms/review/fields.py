@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
+from ...language import tr
+
 if TYPE_CHECKING:
     from ...core.origins import InputDescription
 
@@ -22,6 +24,24 @@ OF_KML = re.compile(
     r"id|name|description|timestamp|begin|end|altitudemode|tessellate|extrude|visibility|draworder|icon", re.IGNORECASE
 )
 LONGEST_NAME_IN_SHAPEFILE = 10
+
+
+def decision_labels() -> dict[str, str]:
+    """As the drop-down of DECISION shows them."""
+    return {
+        "keep": tr("Keep"),
+        "move": tr("Move to the proposed place"),
+        "blank": tr("Keep, but clear the coordinates"),
+        "remove": tr("Remove"),
+    }
+
+
+def decision_in(text: str) -> str:
+    """One of DECISIONS, or empty. When QGIS exports a layer to a spreadsheet, it writes the drop-down's labels."""
+    word = text.lower()
+    if not word or word in DECISIONS:
+        return word
+    return next((decision for decision, label in decision_labels().items() if label.lower() == word), "")
 
 
 class ReviewFields:

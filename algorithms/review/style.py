@@ -28,6 +28,7 @@ from ...report.palette import BLUE, DARK_ORANGE, INK, LIGHT_GREY, ORANGE
 from ..styles import categorize, outlier_marker, unflagged
 from ..write.stage import Style
 from ..write.table import Table
+from .fields import decision_labels
 
 NO_CHOICE = "{2839923C-8B7D-419E-B84B-CA2FE9B80EC7}"  # what QGIS's drop-down stores as NULL
 FIRST_IN_TABLE = {"OUT_NOTE": 520, "DECISION": 190}  # with their widths in pixels
@@ -142,13 +143,7 @@ class _ReviewStyle:
     def _set_form(self, layer: QgsVectorLayer) -> None:
         fields = layer.fields()
         index = {ours: fields.lookupField(name) for ours, name in self.names.items()}
-        decisions = {
-            "keep": tr("Keep"),
-            "move": tr("Move to the proposed place"),
-            "blank": tr("Keep, but clear the coordinates"),
-            "remove": tr("Remove"),
-        }
-        choices = [{"": NO_CHOICE}, *({label: code} for code, label in decisions.items())]
+        choices = [{"": NO_CHOICE}, *({label: code} for code, label in decision_labels().items())]
         layer.setEditorWidgetSetup(index["OUT_NOTE"], QgsEditorWidgetSetup("TextEdit", {"IsMultiline": True}))
         layer.setEditorWidgetSetup(index["DECISION"], QgsEditorWidgetSetup("ValueMap", {"map": choices}))
 

@@ -158,6 +158,22 @@ def test_edits_from_elsewhere_show_in_the_panel(open_panel):
     assert user.reads("headline") == "0 of 5 decided"
 
 
+def test_the_labels_of_the_drop_down_count_as_decisions_since_an_export_writes_them(open_panel):
+    user = open_panel(reviewed())
+    index = user.layer.fields().indexOf("DECISION")
+    labels = {
+        word: label for each in user.layer.editorWidgetSetup(index).config()["map"] for label, word in each.items()
+    }
+    ids = {each["title"]: each.id() for each in user.layer.getFeatures()}
+    user.layer.startEditing()
+    for name, word in {"Sign": "move", "Zero one": "blank", "Zero two": "keep", "Off": "remove"}.items():
+        user.layer.changeAttributeValue(ids[name], index, labels[word])
+    user.wait()
+    assert user.reads("headline") == "4 of 5 decided"
+    run = Run("apply", user.layer)
+    assert [run[f"{name}_COUNT"] for name in ("MOVED", "BLANKED", "REMOVED", "UNDECIDED")] == [1, 1, 1, 1]
+
+
 def test_a_clean_table_has_nothing_to_decide(open_panel):
     user = open_panel(Run("misplaced", layer(np.random.default_rng(0).random((50, 2)) + 20, "EPSG:4326")))
     assert user.reads("headline") == "No record is misplaced."

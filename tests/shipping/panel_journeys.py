@@ -4,6 +4,7 @@ import gc
 import sys
 import threading
 import zipfile
+from contextlib import ExitStack
 from pathlib import Path
 
 import qgis.utils
@@ -12,20 +13,23 @@ from processing.gui.BatchAlgorithmDialog import BatchAlgorithmDialog
 from processing.tools.dataobjects import createContext
 from qgis import processing
 from qgis.core import QgsApplication, QgsPointXY, QgsProject, QgsRectangle, QgsVectorLayer
-from qgis.gui import QgsGui, QgsRubberBand
+from qgis.gui import QgsFileWidget, QgsGui, QgsRubberBand
+from qgis.PyQt import sip
 from qgis.PyQt.QtCore import Qt, QTimer
-from qgis.PyQt.QtWidgets import QAction, QApplication, QDockWidget, QMessageBox
+from qgis.PyQt.QtWidgets import QAction, QApplication, QComboBox, QDockWidget, QMessageBox
 from qgis.utils import iface
 
 sys.path.append(str(Path(__file__).parent))
 sys.path.append(str(Path(__file__).parents[1]))
 
 from journeys import REMOTE, TEMPORARY, loaded, names, read_table, step, town, write_table
-from support.panel import User, click_on_map
+from support.panel import User, click_on_map, read_only, stored
 
 WINDOW = iface.mainWindow()
 CANVAS = iface.mapCanvas()
 PROJECT = QgsProject.instance()
+ANSWER = QMessageBox.StandardButton
+SAVED = "All is saved."
 
 
 def story_another_threshold_is_tried_and_kept(folder):
@@ -122,7 +126,7 @@ def story_twenty_decisions_take_twenty_keys(folder):
     user.wait()
     user.press("2")
 
-    assert "save" in question_on(iface.actionNewProject().trigger).lower()
+    assert "save" in question_on(iface.actionNewProject().trigger, ANSWER.Cancel)
     assert review.isModified()
     user.click("save")
     assert len(names(QgsVectorLayer(str(folder / "review.gpkg")), "DECISION = 'move'")) == 20
@@ -136,6 +140,131 @@ def story_twenty_decisions_take_twenty_keys(folder):
     assert all(float(row["lat"]) < -32 for row in cleaned.values())
     assert abs(float(cleaned["Zero"]["lon"]) - 148.5) < 0.02
     assert len(cleaned["Zero"]["lon"]) <= len("148.123456")
+
+
+def story_a_file_is_saved_by_the_panel_and_by_qgis(folder):
+    path = folder / "review.gpkg"
+    review, user = start_review(folder, path)
+    user.press("1")
+    assert (user.reads("saveState"), decisions_in(path)) == ("Not saved yet.", {})
+    user.click("save")
+    assert (user.reads("saveState"), len(decisions_in(path))) == (SAVED, 1)
+
+    user.click("keep")
+    iface.actionSaveActiveLayerEdits().trigger()
+    user.wait()
+    assert (user.reads("saveState"), len(decisions_in(path)), review.isEditable()) == (SAVED, 2, True)
+
+    user.click("keep")
+    assert "save" in question_on(iface.actionToggleEditing().trigger, ANSWER.Save)
+    user.wait()
+    assert (user.reads("saveState"), len(decisions_in(path)), review.isEditable()) == (SAVED, 3, False)
+
+
+def story_a_save_fails_and_is_tried_again(folder):
+    (folder / "shared").mkdir()
+    path = folder / "shared/review.xlsx"
+    review, user = start_review(folder, path)
+    ways = [
+        lambda: user.click("save"),
+        iface.actionSaveActiveLayerEdits().trigger,
+        lambda: question_on(iface.actionToggleEditing().trigger, ANSWER.Save),
+    ]
+    for saved, save in enumerate(ways):
+        user.click("keep")
+        iface.messageBar().clearWidgets()
+        with read_only(path.parent):
+            save()
+            user.wait()
+        assert user.reads("saveState").startswith("Could not save")
+        assert "Could not save" in iface.messageBar().currentItem().text()
+        assert (len(decisions_in(path)), user.reads("headline")) == (saved, f"{saved + 1} of 4 decided")
+        assert iface.actionToggleEditing().isChecked()
+        save()
+        user.wait()
+        assert (user.reads("saveState"), len(decisions_in(path))) == (SAVED, saved + 1)
+
+    # QGIS closes the project once it believes that the layer is saved.
+    user.click("keep")
+    dock().close()
+    warnings = []
+
+    def answer(box):
+        if box.button(ANSWER.Retry):
+            warnings.append(box.text())
+        if len(warnings) == 2:
+            lock.close()
+        is_about_edits = "changes to layer" in box.text()
+        choices = [ANSWER.Save] if is_about_edits else [ANSWER.Retry, ANSWER.Discard, ANSWER.Yes]
+        next(filter(None, map(box.button, choices))).click()
+
+    with ExitStack() as lock:
+        lock.enter_context(read_only(path.parent))
+        with_dialogs(iface.actionNewProject().trigger, answer)
+    assert [each[:14] for each in warnings] == ["Could not save"] * 2
+    assert (sip.isdeleted(review), len(decisions_in(path))) == (True, 4)
+
+
+def story_a_temporary_review_is_made_permanent(folder):
+    for suffix, driver in ((".gpkg", "GPKG"), (".shp", "ESRI Shapefile"), (".geojson", "GeoJSON")):
+        path = folder / f"review{suffix}"
+        review, user = start_review(folder, TEMPORARY)
+        user.press("2", "4")
+        user.click("undo")
+        assert "Make Permanent" in user.reads("saveState")
+        if suffix == ".shp":
+            dock().close()
+        make_permanent(review, path, driver)
+        menu_entry().trigger()
+        user = at_the_panel()
+        assert (user.reads("saveState"), list(decisions_in(path).values())) == (SAVED, ["move"])
+
+        user.press("3", "3", "3")
+        user.click("save")
+        assert user.reads("saveState") == SAVED
+        assert sorted(decisions_in(path).values()) == ["blank", "blank", "blank", "move"]
+        results = processing.run("spatialoutliers:applydecisions", {"INPUT": review, "OUTPUT": TEMPORARY})
+        assert (results["MOVED_COUNT"], results["BLANKED_COUNT"]) == (1, 3)
+        PROJECT.clear()
+
+
+def story_a_kept_threshold_is_made_permanent(folder):
+    table = write_table(folder / "stations.csv", [*town("Station", 148, -34, 199), REMOTE])
+    (result,) = step("localoutliers", INPUT=table, NEIGHBORS=5)
+    user = at_the_panel()
+    user.type_percent(25)
+    user.click("keepThreshold")
+    legend = legend_of(result)
+    make_permanent(result, folder / "result.gpkg", "GPKG")
+    user.wait()
+    assert (user.reads("saveState"), legend_of(result)) == (SAVED, legend)
+    assert len(stored(folder / "result.gpkg", "OUT_DIST", by="name")) == 50
+
+    PROJECT.clear()
+    iface.addVectorLayer(str(folder / "result.gpkg"), "", "ogr")
+    user.wait()
+    user.type_percent(10)
+    user.click("keepThreshold")
+    user.click("save")
+    assert (user.reads("saveState"), len(stored(folder / "result.gpkg", "OUT_DIST", by="name"))) == (SAVED, 20)
+
+
+def story_a_review_is_exported_and_the_work_goes_on_in_the_copy(folder):
+    review, user = start_review(folder, folder / "review.gpkg")
+    user.press("2", "3", "1")
+    for suffix, driver in ((".gpkg", "GPKG"), (".csv", "CSV"), (".xlsx", "XLSX")):
+        iface.setActiveLayer(review)
+        user.wait()
+        assert user.reads("saveState") == "Not saved yet."
+        save_as(iface.actionLayerSaveAs().trigger, folder / f"copy{suffix}", driver)
+        wait_until(lambda: iface.activeLayer() is not review)
+        user = at_the_panel()
+        assert user.reads("headline") == "3 of 4 decided"
+        user.click("remove")
+        user.click("save")
+        assert (user.reads("saveState"), len(decisions_in(folder / f"copy{suffix}"))) == (SAVED, 4)
+        results = processing.run("spatialoutliers:applydecisions", {"INPUT": iface.activeLayer(), "OUTPUT": TEMPORARY})
+        assert (results["MOVED_COUNT"], results["BLANKED_COUNT"], results["REMOVED_COUNT"]) == (1, 1, 1)
 
 
 def story_the_panel_comes_when_asked_and_leaves_nothing_behind(folder):
@@ -263,18 +392,60 @@ def project_text(path):
         return archive.read(path.with_suffix(".qgs").name).decode()
 
 
-def question_on(action):
-    """What QGIS asks before it acts. The answer is Cancel."""
+def start_review(folder, output):
+    """Four findings of one record each, all with a fix."""
+    records = town("Record", 148, -34, 100)
+    for record in records[:4]:
+        record["lat"] = -record["lat"]
+    table = write_table(folder / "records.csv", records)
+    (review,) = step("misplacedrecords", INPUT=table, OUTPUT=output if output == TEMPORARY else loaded(output))
+    return review, at_the_panel()
+
+
+def decisions_in(path):
+    return stored(path, "DECISION", by="name")
+
+
+def make_permanent(layer, path, driver):
+    """From the layer's context menu."""
+    iface.setActiveLayer(layer)
+    menu = iface.layerTreeView().menuProvider().createContextMenu()
+    (action,) = [each for each in menu.actions() if each.text().startswith("Make Permanent")]
+    save_as(action.trigger, path, driver)
+    wait_until(lambda: layer.providerType() == "ogr")
+
+
+def save_as(action, path, driver):
+    """Choose the format and the file in the dialog that the action opens, and leave the rest as it is."""
+
+    def fill_in(dialog):
+        formats = dialog.findChild(QComboBox, "mFormatComboBox")
+        formats.setCurrentIndex(formats.findData(driver))
+        dialog.findChild(QgsFileWidget, "mFilename").setFilePath(str(path))
+        dialog.accept()
+
+    with_dialogs(action, fill_in)
+
+
+def question_on(action, button):
+    """What QGIS asks before it acts, in lower case. The answer is this button."""
     asked = []
 
-    def cancel():
-        if isinstance(box := QApplication.activeModalWidget(), QMessageBox):
-            asked.append(box.text())
-            box.button(QMessageBox.StandardButton.Cancel).click()
+    def answer(box):
+        asked.append(box.text().lower())
+        box.button(button).click()
 
-    watch = QTimer(interval=100, timeout=cancel)
+    with_dialogs(action, answer)
+    return " ".join(asked)
+
+
+def with_dialogs(action, use):
+    def look():
+        if dialog := QApplication.activeModalWidget():
+            use(dialog)
+
+    watch = QTimer(interval=100, timeout=look)
     watch.start()
     action()
     watch.stop()
     WINDOW.activateWindow()
-    return " ".join(asked)
