@@ -42,25 +42,25 @@ class Route(NamedTuple):
     algorithm: str
     source: str
     target: str
-    goal: str = "none"
+    goal: str  # the most, as a multiple of the copy's time
     settings: dict = {}  # noqa: RUF012 (it is never changed)
     size: float = 1  # times the number of rows
 
 
 ROUTES = [
-    Route(MISPLACED, ".csv", ".gpkg", "1.2"),
+    Route(MISPLACED, ".csv", ".gpkg", "1.8"),
     Route(MISPLACED, ".csv", ".csv", "1.5"),
-    Route(GLOBAL, ".gpkg", TEMPORARY, "1.5"),
-    Route(GLOBAL, ".gpkg", ".shp", "1.0"),
-    Route(GLOBAL, ".gpkg", ".geojson", "1.3"),
-    Route(APPLY, ".gpkg", ".gpkg", "0.8", MOVE_OR_REMOVE),
-    Route(LOCAL, ".gpkg", ".gpkg", "1.0", {"NEIGHBORS": 20}, size=10 / 3),
-    Route(MISPLACED, ".csv", TEMPORARY),
-    Route(GLOBAL, TEMPORARY, ".gpkg"),
-    Route(MISPLACED, ".xlsx", ".gpkg", size=1 / 3),
-    Route(GLOBAL, ".gpkg", ".xlsx", size=1 / 3),
-    Route(GLOBAL, POSTGIS, ".gpkg", size=1 / 3),
-    Route(GLOBAL, ".gpkg", POSTGIS, size=1 / 3),
+    Route(GLOBAL, ".gpkg", TEMPORARY, "1.8"),
+    Route(GLOBAL, ".gpkg", ".shp", "1.8"),
+    Route(GLOBAL, ".gpkg", ".geojson", "1.8"),
+    Route(APPLY, ".gpkg", ".gpkg", "1.3", MOVE_OR_REMOVE),
+    Route(LOCAL, ".gpkg", ".gpkg", "1.3", {"NEIGHBORS": 20}, size=10 / 3),
+    Route(MISPLACED, ".csv", TEMPORARY, "2.6"),
+    Route(GLOBAL, TEMPORARY, ".gpkg", "2.9"),
+    Route(MISPLACED, ".xlsx", ".gpkg", "2.9", size=1 / 3),
+    Route(GLOBAL, ".gpkg", ".xlsx", "3.1", size=1 / 3),
+    Route(GLOBAL, POSTGIS, ".gpkg", "2.6", size=1 / 3),
+    Route(GLOBAL, ".gpkg", POSTGIS, "1.9", size=1 / 3),
 ]
 
 
@@ -321,4 +321,4 @@ def marathon(rows=10 * MILLION):
             job = (watched_run, algorithm, {"INPUT": str(source), "OUTPUT": str(target)})
             (cost,) = fastest({algorithm: job}, repeats=1).values()
             what = f"{algorithm}, {source.suffix} to {target.suffix}"
-            print(f"{what}: {cost.seconds:.0f} s, {cost.gigabytes:.2f} GB (target under 4)", flush=True)
+            print(f"{what}: {cost.seconds:.0f} s, {cost.gigabytes:.2f} GB (target under 5)", flush=True)

@@ -1,12 +1,10 @@
-"""From layers and tables to the records that the core takes. Start reading at `records.RecordReader`.
+"""From layers and tables to the records that the core takes.
 
-- A *source* is a snapshot of an input that the worker thread can read. `opening` chooses its kind: a
-  `layer_source`, or a `table_source` for a text file or a workbook, whose cells `tables` makes sense of.
-- A *locator* gives the coordinates of its features, from their geometry or their `coordinate_columns`. `locating`
-  chooses which, and `crs` describes and transforms them.
-- A *batch* is some features, and a *block* some rows held by the column.
-- A feature has a *name*, for reports and messages: see `names`. A *label* is that of its group.
+1. `opening` makes a `source` of an input: a `layer_source`, a `table_source` or a `workbook`. Each gives its rows as
+   `tables.block.Block`s.
+2. `record_reader` makes records of those rows. Their coordinates come from the `geometry`, or from
+   `coordinate_columns`.
+3. To write a result, the same reader gives the rows again. `misread` restores the values that QGIS got wrong.
 
-`content` chooses the route: `geopackage`, with `geopackage_columns` and `geopackage_shapes`, is a faster way to the
-same records. `background` and `world` read the further evidence for misplaced records.
+`crs`, `names`, `background` and `world` read what else a run needs.
 """

@@ -249,6 +249,8 @@ def _has_steady_ids(layer: QgsVectorLayer) -> bool:
         return layer.providerType() in ("memory", "delimitedtext", "virtual")  # `capture` copies the last
     if re.search(r"^\s*(select|with)\b", layer.subsetString(), re.IGNORECASE | re.MULTILINE):
         return False
+    if layer.storageType() == "GPKG" and not layer.primaryKeyAttributes():  # its rows are numbered as they come
+        return False
     stores = stored_at("ogr", layer.source().partition("|subset=")[0])
     is_one_table = len(stores) == 1 or layer.storageType() == "OpenFileGDB"
     return is_one_table and stores[0].path is not None and stores[0].path.exists()

@@ -61,7 +61,7 @@ class Source(ABC):
 
     @abstractmethod
     def blocks(self, indices: Sequence[int]) -> Iterator[Block]:
-        """These fields of all the rows. A row keeps its id from one reading to the next, but not its turn."""
+        """These fields of all the rows. A row keeps its id from one reading to the next, but the order may change."""
 
     def blocks_with(self, ids: np.ndarray, indices: Sequence[int]) -> Iterator[Block]:
         """Likewise, but only the rows with these ids."""

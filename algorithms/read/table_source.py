@@ -50,7 +50,7 @@ class TableSource(Source):
         self.expression_context = view.expression_context if view else QgsExpressionContext()
         self.wkb_type = QgsWkbTypes.Type.NoGeometry
         self.crs = QgsCoordinateReferenceSystem()
-        self.is_plain = True
+        self.is_plain = view is None or view.is_as_stored
         self.id_fields = []
         self._limit = limit
 

@@ -173,9 +173,9 @@ def _stored_geometry(dataset: gdal.Dataset, name: str, table: str) -> sql.Sql:
 
 def _srs_id(dataset: gdal.Dataset, schema: str, table: str) -> int:
     query = "SELECT srs_id FROM {columns} WHERE table_name = {table}"
-    return int(
-        select(dataset, sql.statement(query, columns=sql.name(schema, "gpkg_geometry_columns"), table=table))[0][0]
-    )
+    columns = sql.name(schema, "gpkg_geometry_columns")
+    ((srs_id,),) = select(dataset, sql.statement(query, columns=columns, table=table))
+    return int(srs_id)
 
 
 def run_slow_sql(database: gdal.Dataset, statements: list[str], count: int) -> None:

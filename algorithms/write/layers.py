@@ -93,6 +93,7 @@ def _add(sink: QgsFeatureSink, features: list[QgsFeature], destination: Destinat
 def _write_through_gdal(path: Path, layout: Layout, destination: Destination) -> list[str]:
     scratch = path.with_name(f"{path.name}.rows")
     messages = Messages()
+    # A GeoPackage table is copied whole where that can be done. Any other rows go through the scratch file.
     with messages.collecting():
         count = bulk.copy_table(partial(_open_for_writing, path, layout.format), layout, scratch)
     if count is None:

@@ -144,6 +144,9 @@ def cannot_hold(destination: Destination, cause: str) -> QgsProcessingException:
     return destination.error(f"{cause} {tr('Save as a GeoPackage.')}")
 
 
+# Text that loses nothing
+
+
 def _lossless_text(value: Any) -> str:
     """Text from which the value can be had back: its digits, ISO 8601, JSON, hexadecimal or WKT."""
     if isinstance(value, str):
@@ -195,6 +198,9 @@ def _wkt(geometry: QgsGeometry) -> str:
     return DECIMAL.sub(lambda number: repr(float(number[0])), geometry.asWkt(30))
 
 
+# The types of column
+
+
 @dataclass(frozen=True)
 class ColumnType:
     """A type of column, with the test of what it holds. Its functions are given at least one value, and no NULL."""
@@ -215,21 +221,19 @@ def _in_qgis(field: QgsField, file_format: Format) -> list[ColumnType]:
     if kind == OBJECT or field.typeName().lower() in ("json", "jsonb", "hstore", "geometry", "geography"):
         return []
     if kind == INTEGER:  # QGIS takes the least one, which many programs write for "none", to be too large
-        return [
-            ColumnType(None, lambda numbers: -(2**31) not in numbers, None),
-            ColumnType(ogr.OFTInteger64, _always, None),
-        ]
+        short = ColumnType(None, lambda numbers: -(2**31) not in numbers, convert=None)
+        return [short, ColumnType(ogr.OFTInteger64, _always, convert=None)]
     if kind == DATE_TIME and Holds.ZONES not in file_format.holds:
-        return [
-            ColumnType(
-                None, lambda moments: not any(isinstance(each, QDateTime) and _has_zone(each) for each in moments), None
-            )
-        ]
+        return [ColumnType(None, _have_no_zones, convert=None)]
     if kind == BYTES and Holds.BYTES not in file_format.holds:  # QGIS would end them at the first zero
         return [ColumnType(None, _always, lambda values: [f"\\x{text}" for text in _lossless_texts(values)])]
     if kind == TEXT_LIST and Holds.LISTS not in file_format.holds:  # QGIS would split an item at a comma
         return [ColumnType(None, partial(_are_all, list), lambda lists: list(map(_postgres_array, lists)))]
     return [ColumnType(None, _always, _lossless_texts if kind == TEXT else None)]
+
+
+def _have_no_zones(moments: Values) -> bool:
+    return not any(isinstance(moment, QDateTime) and _has_zone(moment) for moment in moments)
 
 
 def _postgres_array(texts: list[str]) -> str:
@@ -251,14 +255,14 @@ def _in_file(field: QgsField, file_format: Format, may_round: bool) -> list[Colu
     if kind == TEXT and 0 < field.length() <= (file_format.longest_text or math.inf):
         return [ColumnType(ogr.OFTString, partial(_are_short_texts, field.length()), width=field.length())]
     if kind == BOOLEAN:
-        return [ColumnType(ogr.OFTInteger, _are_booleans, None, ogr.OFSTBoolean)]
+        return [ColumnType(ogr.OFTInteger, _are_booleans, convert=None, subtype=ogr.OFSTBoolean)]
     if kind == REAL and Holds.REALS in holds:
         reals = _reals(field, file_format, may_round)
         return [each for real in reals for each in _with_nan(real)] if Holds.NAN in holds else reals
     if kind != REAL and field.isNumeric():
         return _integers(kind == INTEGER, file_format)
     if kind == BYTES and Holds.BYTES in holds:
-        return [ColumnType(ogr.OFTBinary, partial(_are_all, QByteArray), None)]
+        return [ColumnType(ogr.OFTBinary, partial(_are_all, QByteArray), convert=None)]
     if kind == DATE and Holds.DATES in holds:
         ogr_type = ogr.OFTDateTime if file_format is GEODATABASE else ogr.OFTDate  # which holds a date as its midnight
         return [ColumnType(ogr_type, partial(_are_dates, file_format))]
@@ -271,7 +275,7 @@ def _in_file(field: QgsField, file_format: Format, may_round: bool) -> list[Colu
 
 def _integers(is_short: bool, file_format: Format) -> list[ColumnType]:
     def up_to(largest: int, ogr_type: int) -> ColumnType:
-        return ColumnType(ogr_type, partial(_are_integers, largest), None)
+        return ColumnType(ogr_type, partial(_are_integers, largest), convert=None)
 
     largest_short = 2**31 - 1
     if file_format.largest_integer == largest_short:
@@ -285,7 +289,7 @@ def _reals(field: QgsField, file_format: Format, may_round: bool) -> list[Column
         def holds_all(numbers: Values) -> bool:
             return _are_reals(file_format, numbers) and (may_round or holds(numbers))
 
-        return ColumnType(ogr.OFTReal, holds_all, None, width=width, precision=precision)
+        return ColumnType(ogr.OFTReal, holds_all, convert=None, width=width, precision=precision)
 
     fixed = [real(partial(_fit_exactly, *size), *size) for size in FIXED_SIZES]
     if file_format is SHAPEFILE:
@@ -325,6 +329,9 @@ def _zones(holds: Holds) -> list[Callable[[QDateTime], bool]]:
     if Holds.UTC in holds:
         zones.append(lambda moment: _has_zone(moment) and moment.offsetFromUtc() == 0)
     return zones
+
+
+# What each type holds
 
 
 def _has_zone(moment: QDateTime) -> bool:

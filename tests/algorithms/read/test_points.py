@@ -169,6 +169,20 @@ def test_verdicts_land_on_their_features_though_ids_change_between_reads(provide
     assert shuffled == plain
 
 
+def test_an_index_does_not_reorder_a_table_that_has_no_key(tmp_path):
+    path = tmp_path / "data.gpkg"
+    save(layer(in_utm(B)), path, "wells")
+    with closing(sqlite3.connect(path)) as connection:
+        connection.executescript("""
+            CREATE TABLE bare (x REAL, y REAL, label TEXT);
+            INSERT INTO bare VALUES (20, 0, 'z'), (0, 0, 'v'), (7, 0, 'y'), (1, 0, 'w'), (3, 0, 'x');
+            CREATE INDEX places ON bare (x, y);
+            INSERT INTO gpkg_contents (table_name, data_type) VALUES ('bare', 'attributes');
+        """)
+    run = Run("global", f"{path}|layername=bare")
+    assert dict(zip(run["label"], run["NTHDIST"])) == dict(zip("vwxyz", B_DISTANCES))
+
+
 def test_a_view_may_give_two_rows_the_same_id(tmp_path):
     path = tmp_path / "data.gpkg"
     save(layer(in_utm(B), label=list("vwxyz")), path, "wells")
