@@ -27,7 +27,7 @@ class Dock(QDockWidget):
         self._iface = iface
         self._canvas = cast(QgsMapCanvas, iface.mapCanvas())
         self._layer: QgsVectorLayer | None = None
-        self._shown: tuple[str, list[str]] | None = None  # the source and the fields that the page was made for
+        self._names: list[str] = []  # of the fields that the page was made for
         self.page: Page | None = None
 
         self._advice = Sentence(name="advice")
@@ -75,11 +75,10 @@ class Dock(QDockWidget):
         if not isinstance(layer, QgsVectorLayer):
             return
         self._layer = layer
-        self._shown = (layer.source(), layer.fields().names())
+        self._names = layer.fields().names()
         layer.willBeDeleted.connect(self._let_go)
         layer.updatedFields.connect(self._renew)
-        layer.dataSourceChanged.connect(self._renew)
-        fields = ReviewFields(layer.fields().names())
+        fields = ReviewFields(self._names)
         if newest_score(fields):
             self.page = ThresholdPage(layer, self._canvas)
         elif fields.is_of_misplaced_records:
@@ -92,7 +91,7 @@ class Dock(QDockWidget):
     def _renew(self) -> None:
         """QGIS also says that the fields have changed when editing starts or stops."""
         layer = self._layer
-        if layer is not None and self._shown != (layer.source(), layer.fields().names()):
+        if layer is not None and self._names != layer.fields().names():
             self._show_layer(layer)
 
     def _let_go(self) -> None:
@@ -102,7 +101,6 @@ class Dock(QDockWidget):
         if self._layer is not None and not sip.isdeleted(self._layer):
             self._layer.willBeDeleted.disconnect(self._let_go)
             self._layer.updatedFields.disconnect(self._renew)
-            self._layer.dataSourceChanged.disconnect(self._renew)
         self.page = None
         self._layer = None
         self._advice.say(

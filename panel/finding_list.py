@@ -92,12 +92,12 @@ class Findings:
         return tuple(inf if isnan(number) else number for number in numbers)
 
     def _key(self, feature: QgsFeature) -> Hashable:
-        """The number of its finding. In a review without such numbers, one cause on one spot is one finding."""
+        """The number of its finding. In a review without such numbers, one cause at one location is one finding."""
         number = self._result.number(feature, "FINDING")
         if not isnan(number):
             return number
-        spot = self._result.geometry(feature).asWkt() or feature.id()
-        return self._result.text(feature, "OUT_CAUSE"), spot
+        location = self._result.geometry(feature).asWkt() or feature.id()
+        return self._result.text(feature, "OUT_CAUSE"), location
 
 
 def decision_names() -> dict[str, str]:

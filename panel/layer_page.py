@@ -5,13 +5,12 @@ from __future__ import annotations
 import threading
 from collections.abc import Iterable
 from functools import partial
-from time import monotonic
 from typing import Any, Callable, NamedTuple
 
 from qgis.core import QgsVectorDataProvider, QgsVectorLayer
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt import sip
-from qgis.PyQt.QtCore import QCoreApplication, QObject, Qt, QTimer, pyqtSignal
+from qgis.PyQt.QtCore import QObject, Qt, QTimer, pyqtSignal
 from qgis.PyQt.QtWidgets import QProgressDialog, QVBoxLayout, QWidget
 
 from ..algorithms.compat import release_crss
@@ -23,7 +22,7 @@ from .saving import Description, SaveBar, watch_of
 from .widgets import Sentence, timer
 
 LOOK_EVERY = 10  # milliseconds between two checks of a worker's thread
-LONGEST_PAUSE = 0.08  # seconds for which a long change may keep the window waiting
+CHANGES_PER_STEP = 1000  # of the progress bar
 
 
 class Change(NamedTuple):
@@ -52,6 +51,7 @@ class Page(QWidget):
         self.marks = Marks(canvas)
         self._watch = watch_of(layer)
         self._owes_welcome = False
+        self._has_old_ids = False
         self.headline = Sentence(name="headline")
         self.headline.setStyleSheet("font-weight: bold")
         self.body = QWidget()
@@ -71,14 +71,14 @@ class Page(QWidget):
         self._soon = timer(self, self._start_reading)
         for signal in (
             layer.dataChanged,
-            layer.dataSourceChanged,
             layer.subsetStringChanged,
             layer.crsChanged,
             layer.featureAdded,
             layer.featureDeleted,
-            layer.afterCommitChanges,  # saving may number the features anew
         ):
             signal.connect(self.read_again)
+        layer.dataSourceChanged.connect(self._read_new_ids)
+        layer.afterCommitChanges.connect(self._read_new_ids)
         self._soon.start(0)
 
     @staticmethod
@@ -109,6 +109,9 @@ class Page(QWidget):
     def edit(self, title: str, changes: Iterable[Change], count: int, description: Description | None = None) -> bool:
         """Make all `count` changes as one step of Undo, or none. After False the page may be gone, with its layer."""
         layer = self.layer
+        if self._has_old_ids:
+            self.headline.say(tr("Reading the layer…"))
+            return False
         if self._watch.is_being_made_permanent:
             self.headline.say(tr("The layer is being written to a file. Try again when that is done."))
             return False
@@ -128,6 +131,11 @@ class Page(QWidget):
             worker.cancel()
         self.marks.clear()
 
+    def _read_new_ids(self) -> None:
+        """Saving may number the features anew. Until they are read, an edit might go to the wrong one."""
+        self._has_old_ids = True
+        self.read_again()
+
     def _start_reading(self) -> None:
         if self.layer.isEditCommandActive():
             self.read_again()
@@ -137,6 +145,7 @@ class Page(QWidget):
 
     def _take(self, contents: object) -> None:
         self.result = self._being_read
+        self._has_old_ids = False
         self.body.setEnabled(True)
         self.present(contents)
         if self._owes_welcome:
@@ -147,9 +156,7 @@ def _change(
     layer: QgsVectorLayer, title: str, changes: Iterable[Change], count: int, description: Description | None
 ) -> bool:
     layer.beginEditCommand(title)
-    waiting = _Waiting(title, count)
-    is_complete = all(layer.changeAttributeValue(*each) and waiting.go_on(layer) for each in changes)
-    waiting.end()
+    is_complete = _change_with_progress(layer, title, changes, count)
     if sip.isdeleted(layer):
         return False
     if not is_complete:
@@ -162,33 +169,20 @@ def _change(
     return True
 
 
-class _Waiting:
-    """A progress dialog, which appears only if the changes take long."""
-
-    def __init__(self, title: str, count: int) -> None:
-        self._title = title
-        self._count = count
-        self._done = 0
-        self._due = monotonic() + LONGEST_PAUSE
-        self._dialog: QProgressDialog | None = None
-
-    def go_on(self, layer: QgsVectorLayer) -> bool:
-        """Count a change. False if the user has cancelled, or the layer has gone."""
-        self._done += 1
-        if monotonic() < self._due or self._done == self._count:
-            return True
-        if self._dialog is None:
-            self._dialog = QProgressDialog(self._title, tr("Cancel"), 0, self._count)
-            self._dialog.setWindowModality(Qt.WindowModality.ApplicationModal)
-            self._dialog.show()
-        self._dialog.setValue(self._done)
-        QCoreApplication.processEvents()
-        self._due = monotonic() + LONGEST_PAUSE
-        return not (self._dialog.wasCanceled() or sip.isdeleted(layer))
-
-    def end(self) -> None:
-        if self._dialog:
-            sip.delete(self._dialog)
+def _change_with_progress(layer: QgsVectorLayer, title: str, changes: Iterable[Change], count: int) -> bool:
+    """False if a change fails, the user cancels, or the layer goes. The dialog appears only if this takes long."""
+    dialog = QProgressDialog(title, tr("Cancel"), 0, count)
+    dialog.setWindowModality(Qt.WindowModality.ApplicationModal)
+    dialog.setMinimumDuration(300)
+    try:
+        for done, change in enumerate(changes):
+            if done % CHANGES_PER_STEP == 0:
+                dialog.setValue(done)  # which handles events
+            if dialog.wasCanceled() or sip.isdeleted(layer) or not layer.changeAttributeValue(*change):
+                return False
+        return True
+    finally:
+        sip.delete(dialog)
 
 
 class Worker(QObject):

@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 from qgis.core import QgsCoordinateTransformContext, QgsFeatureRequest, QgsGeometry
 
-from ..algorithms.compat import POINT_GEOMETRY
+from ..algorithms.compat import POINT_GEOMETRY, QgsProcessingException
 from ..algorithms.fields import as_text
 from ..algorithms.read.crs import Transformer
 from ..algorithms.tables.numbers import number_in
-from ..core import WGS84, LocalDetector, TooFewError, progress
+from ..core import WGS84, LocalDetector, OutlierError, TooFewError, progress
 from ..core.detection import Counts
 from ..core.neighbors.index import build_index
 from ..core.neighbors.locations import locations_of
@@ -60,7 +60,7 @@ class Scores:
     ranks: np.ndarray
     slack: np.ndarray
     names: list[str]
-    places: np.ndarray  # x and y, or NaN
+    coordinates: np.ndarray  # x and y, or NaN
     distances: InlierDistances | None  # for a local result, if OUT_DIST can be worked out again
     stored: Verdicts
     groups: list[Group]
@@ -90,8 +90,8 @@ class Scores:
 
     def reach(self, row: int) -> float:
         """How far around a row its nearest neighbours in its group lie, in the units of the layer."""
-        others = self.places[self.groups[self.group_of_row[row]].rows]
-        distances = np.abs(others - self.places[row])
+        others = self.coordinates[self.groups[self.group_of_row[row]].rows]
+        distances = np.abs(others - self.coordinates[row])
         distances = np.maximum(distances[:, 0], distances[:, 1])
         distances = distances[distances > 0]
         if not len(distances):
@@ -136,15 +136,15 @@ def read_scores(result: Result) -> Scores:
     rows = _read_rows(result, score_name, group_fields)
     values, verdicts, ranks, stored_distances = np.frombuffer(rows.numbers).reshape(-1, 4).T.copy()
     is_outlier = verdicts == 1
-    spots = np.frombuffer(rows.spots).reshape(-1, 3)
+    positions = np.frombuffer(rows.positions).reshape(-1, 3)
     group_of_row = np.array(rows.groups, np.int32)
 
-    # The slack of a local outlier factor is a share of it. That of a distance is the same for all.
+    # Scores within their slack of each other tie. For a LOF it is a share of the score, and for a distance it is fixed.
     scales = values if is_local else np.ones(len(values))
     slack = np.zeros(len(values))
     groups = []
     for number, members in progress.steps(list(rows_by_label(group_of_row).items())):
-        counted = members[_counted(result, spots[members], is_local)]
+        counted = members[_counted(result, positions[members], is_local)]
         ranked = members if "REFERENCE" in result.settings else counted
         slack[members] = scales[members] * _widest_tie(values[ranked], ranks[ranked], scales[ranked])
         cells = rows.group_values[number]
@@ -153,7 +153,7 @@ def read_scores(result: Result) -> Scores:
     obstacle = _obstacle(result, is_local, len(values), do_ranks_fit=not np.isnan(slack).any())
     distances = None
     if is_local and not obstacle:
-        distances = _inlier_distances(result, spots, group_of_row, is_outlier, stored_distances)
+        distances = _inlier_distances(result, positions, group_of_row, is_outlier, stored_distances)
     return Scores(
         is_local=is_local,
         ids=np.array(rows.ids, np.int64),
@@ -161,7 +161,7 @@ def read_scores(result: Result) -> Scores:
         ranks=ranks,
         slack=slack,
         names=rows.names,
-        places=spots[:, :2],
+        coordinates=positions[:, :2],
         distances=distances,
         stored=_stored(result, values, is_outlier),
         groups=groups,
@@ -170,7 +170,7 @@ def read_scores(result: Result) -> Scores:
         by_rank=np.lexsort((-values, ranks)),
         skipped_ids=np.array(rows.skipped_ids, np.int64),
         obstacle=obstacle,
-        caution=_caution(result, spots),
+        caution=_caution(result, positions),
     )
 
 
@@ -182,7 +182,7 @@ class _Rows:
     names: list[str] = field(default_factory=list)
     groups: list[int] = field(default_factory=list)  # numbered as they are met
     numbers: array[float] = field(default_factory=lambda: array("d"))  # score, OUTLIER, OUT_RANK and OUT_DIST
-    spots: array[float] = field(default_factory=lambda: array("d"))  # three numbers, as `_spot` gives them
+    positions: array[float] = field(default_factory=lambda: array("d"))  # three numbers, as `_position` gives them
     group_values: dict[int, list[Any]] = field(default_factory=dict)
     skipped_ids: list[int] = field(default_factory=list)
 
@@ -205,13 +205,13 @@ def _read_rows(result: Result, score_name: str, group_fields: list[int]) -> _Row
         rows.names.append(result.name(feature))
         rows.groups.append(group)
         rows.numbers.extend(numbers)
-        rows.spots.extend(_spot(result.geometry(feature), use_z))
+        rows.positions.extend(_position(result.geometry(feature), use_z))
         rows.group_values.setdefault(group, values)
     return rows
 
 
-def _spot(geometry: QgsGeometry, use_z: bool) -> tuple[float, float, float]:
-    """x, y and a third number, which are the same for features on one location: a height, or a shape's length."""
+def _position(geometry: QgsGeometry, use_z: bool) -> tuple[float, float, float]:
+    """Three numbers that features on one location share: x, y, and a point's height or a shape's length."""
     if geometry.type() == POINT_GEOMETRY:
         point = geometry.vertexAt(0)
         return point.x(), point.y(), point.z() if use_z else 0.0
@@ -225,16 +225,16 @@ def _counts_locations(result: Result) -> bool:
     return result.settings.get("COINCIDENT") == str(COINCIDENT_RULES.index("locations"))
 
 
-def _counted(result: Result, spots: np.ndarray, is_local: bool) -> np.ndarray:
+def _counted(result: Result, positions: np.ndarray, is_local: bool) -> np.ndarray:
     """Which rows of one group a percent counts."""
-    everything = np.arange(len(spots))
-    if not _counts_locations(result) or not np.isfinite(spots).all():
+    everything = np.arange(len(positions))
+    if not _counts_locations(result) or not np.isfinite(positions).all():
         return everything
-    locations = locations_of(spots, WGS84 if result.crs.isGeographic() else None)
+    locations = locations_of(positions, WGS84 if result.crs.isGeographic() else None)
     if is_local and "REFERENCE" not in result.settings:
         neighbors = int(float(result.settings.get("NEIGHBORS", 0))) or None
         with suppress(TooFewError):
-            if LocalDetector(neighbors, percent=1).counting(len(spots), len(locations), False) == "features":
+            if LocalDetector(neighbors, percent=1).counting(len(positions), len(locations), False) == "features":
                 return everything
     one_for_each = np.empty(len(locations), np.intp)
     one_for_each[locations.of_point] = everything
@@ -270,21 +270,23 @@ def _widest_tie(scores: np.ndarray, ranks: np.ndarray, scales: np.ndarray) -> fl
 
 
 def _inlier_distances(
-    result: Result, spots: np.ndarray, groups: np.ndarray, is_outlier: np.ndarray, stored: np.ndarray
+    result: Result, positions: np.ndarray, groups: np.ndarray, is_outlier: np.ndarray, stored: np.ndarray
 ) -> InlierDistances | None:
     """None if the inliers are those of a reference layer, or if the layer's coordinates do not give its OUT_DIST."""
-    if "REFERENCE" in result.settings or not result.column_name("OUT_DIST") or not np.isfinite(spots).all():
+    if "REFERENCE" in result.settings or not result.column_name("OUT_DIST") or not np.isfinite(positions).all():
         return None
     measure = DISTANCES[int(result.settings["DISTANCES"])]
     transform = Transformer(QgsCoordinateTransformContext(), planar=measure == "planar")
-    crs = transform.describe(result.crs)
-    if measure == "ellipsoid" and not crs.ellipsoid:
+    coordinates = positions if result.settings["USE_Z"] == "true" else positions[:, :2]
+    try:
+        crs = transform.describe(result.crs)
+        crs = replace(crs, z_unit=1.0 if crs.is_geographic else crs.unit)
+        records = Records.of(coordinates, groups=groups, labels=tuple(range(groups.max() + 1)), crs=crs)
+        distances = InlierDistances(place_groups(records, None, measure, transform), stored)
+    except (OutlierError, QgsProcessingException):  # the layer has been given another CRS
         return None
-    crs = replace(crs, z_unit=1.0 if crs.is_geographic else crs.unit)
-    coordinates = spots if result.settings["USE_Z"] == "true" else spots[:, :2]
-    records = Records.of(coordinates, groups=groups, labels=tuple(range(groups.max() + 1)), crs=crs)
-    distances = InlierDistances(place_groups(records, None, measure, transform), stored)
-    return distances if is_same(distances.to_inliers(is_outlier), stored).all() else None
+    is_reproduced = is_same(distances.to_inliers(is_outlier), stored) | np.isnan(stored)
+    return distances if is_reproduced.all() else None
 
 
 def _obstacle(result: Result, is_local: bool, judged: int, do_ranks_fit: bool) -> str:
@@ -303,7 +305,7 @@ def _obstacle(result: Result, is_local: bool, judged: int, do_ranks_fit: bool) -
     return ""
 
 
-def _caution(result: Result, spots: np.ndarray) -> str:
-    if _counts_locations(result) and not np.isfinite(spots).all():
+def _caution(result: Result, positions: np.ndarray) -> str:
+    if _counts_locations(result) and not np.isfinite(positions).all():
         return tr("The panel cannot tell which rows share a location, so the percent counts every row.")
     return ""

@@ -29,7 +29,7 @@ from ..algorithms.read.crs import Transformer
 from ..algorithms.read.geometry import Locator
 from ..algorithms.read.layer_source import LayerSource
 from ..algorithms.read.names import SAMPLE, naming_field
-from ..algorithms.review.fields import SCORES, ReviewFields
+from ..algorithms.review.fields import LONGEST_NAME_IN_SHAPEFILE, SCORES, ReviewFields
 from ..algorithms.review.places import Projections, crs_text
 from ..algorithms.review.read import description_of, fix_in, locate_records
 from ..algorithms.tables import TableError
@@ -98,8 +98,9 @@ class Result:
                 yield feature
 
     def field_named(self, name: str) -> int | None:
-        index = self.layer_fields.lookupField(name)
-        return index if index >= 0 else None
+        """The field that had this name in the run's input."""
+        indices = (self.layer_fields.lookupField(each) for each in (name, name[:LONGEST_NAME_IN_SHAPEFILE]))
+        return next((index for index in indices if index >= 0), None)
 
     def column_name(self, ours: str) -> str:
         """The name that one of our fields really got. Empty if the layer lacks it."""

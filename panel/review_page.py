@@ -35,7 +35,7 @@ from .widgets import Rows, Sentence, button, side_by_side, timer
 # Half of a Processing dialog is Python's. Unless something holds on to that, its Run button soon does nothing.
 _open_dialogs: list[Any] = []
 FIX = "#2f7fd6"
-HOME = "#1a9850"
+NAMED_PLACE = "#1a9850"
 MOST_SHOWN = 100  # records of one finding
 
 
@@ -134,7 +134,7 @@ class ReviewPage(Page):
         self._lists.refresh()
 
         chosen = self._lists.chosen
-        self._map_key.say(show_records(self.marks, self.result, chosen, zoom))
+        self._map_key.say(_show_records(self.marks, self.result, chosen, zoom))
         self._evidence.say(self.result.text(chosen[0].feature, "OUT_NOTE") if chosen else "")
         own_values = self.result.own_values(chosen[0].feature) if chosen else []
         self._fields.fill(len(own_values), own_values.__getitem__)
@@ -230,7 +230,7 @@ class ReviewPage(Page):
         self._show_state()
 
 
-def show_records(marks: Marks, result: Result, records: Sequence[Record], zoom: bool) -> str:
+def _show_records(marks: Marks, result: Result, records: Sequence[Record], zoom: bool) -> str:
     """Returns the key to the marks, as HTML."""
     marks.clear()
     if not records:
@@ -242,7 +242,7 @@ def show_records(marks: Marks, result: Result, records: Sequence[Record], zoom: 
         geometry = result.geometry(feature)
         here = marks.on_map(geometry, result.crs)
         fix = _on_map(marks, result.fix(feature))
-        home = _on_map(marks, result.named_place(feature))
+        named_place = _on_map(marks, result.named_place(feature))
         if here:
             marks.add(here, CHOSEN)
             boxes.append(here.boundingBox())
@@ -250,17 +250,17 @@ def show_records(marks: Marks, result: Result, records: Sequence[Record], zoom: 
         if fix:
             marks.add(fix, FIX)
             key[FIX] = ("○", tr("Where it would move"))
-        if home:
-            marks.add(home, HOME, is_square=True)
-            key[HOME] = ("□", tr("Where it says it belongs"))
-        for there, colour in ((fix, FIX), (home, HOME)):
+        if named_place:
+            marks.add(named_place, NAMED_PLACE, is_square=True)
+            key[NAMED_PLACE] = ("□", tr("Where it says it belongs"))
+        for there, colour in ((fix, FIX), (named_place, NAMED_PLACE)):
             if there:
                 boxes.append(there.boundingBox())
             if there and here:
                 line = QgsGeometry.fromPolylineXY([here.centroid().asPoint(), there.asPoint()])
                 marks.add(line, colour, is_dashed=True)
         distance = result.number(feature, "OUT_DIST")
-        if here and not (fix or home) and isfinite(distance):  # so far away are the other records
+        if here and not (fix or named_place) and isfinite(distance):  # OUT_DIST is then the way to the other records
             boxes += marks.around(geometry, result.crs, in_units_of(result.crs, distance))
     if zoom:
         marks.zoom_to(boxes)

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from qgis.core import QgsGeometry, QgsPointXY, QgsVectorLayer
 from qgis.gui import QgsMapCanvas
-from qgis.PyQt.QtCore import QObject, pyqtSignal, pyqtSlot
+from qgis.PyQt.QtCore import pyqtSlot
 from qgis.PyQt.QtWidgets import QDoubleSpinBox, QLabel, QVBoxLayout
 
 from ..language import number, tr
@@ -39,8 +39,6 @@ class ThresholdPage(Page):
 
         self._judge = Worker(self)
         self._judge.done.connect(self._show_verdicts)
-        self._selection = Selection(self, layer)
-        self._selection.changed.connect(self._histogram.show_selection)
         self._map_due = timer(self, self._draw_map)
 
         self._bars.clicked.connect(self._select_bar)
@@ -50,6 +48,7 @@ class ThresholdPage(Page):
         self._outliers.chosen.connect(self._zoom_to)
         layer.attributeValueChanged.connect(self.read_again)
         layer.geometryChanged.connect(self.read_again)
+        layer.selectionChanged.connect(self._show_selection)
 
     def _build(self) -> None:
         self._rule = Sentence()
@@ -93,7 +92,7 @@ class ThresholdPage(Page):
         self._histogram.show_scores(scores.values, scores.stored, self._wording.axis())
         self._outliers.setColumnHidden(GROUP_COLUMN, not scores.group_fields)
         self._end_trial()
-        self._selection.use_ids(scores.ids)
+        self._show_selection()
 
     @pyqtSlot()
     def read_again(self) -> None:
@@ -174,7 +173,7 @@ class ThresholdPage(Page):
         if self.scores.is_local and not self.scores.distances and self.result.column_name("OUT_DIST"):
             return tr(
                 "To keep this threshold, run again with it. OUT_DIST cannot be worked out here: the run had a "
-                "reference layer, or the coordinates are no longer those of the run."
+                "reference layer, or the layer has changed since."
             )
         return why_read_only(self.layer)
 
@@ -191,14 +190,18 @@ class ThresholdPage(Page):
     # The selection
 
     def _select_bar(self, bar: int) -> None:
+        ids = self.scores.ids
         is_outlier = self.verdicts.is_outlier
-        if bar < 2:
-            self._selection.select(~is_outlier if bar else is_outlier)
-        else:
-            self.layer.selectByIds(self.scores.skipped_ids.tolist())
+        self.layer.selectByIds((ids[is_outlier], ids[~is_outlier], self.scores.skipped_ids)[bar].tolist())
 
     def _select_range(self, low: float, high: float) -> None:
-        self._selection.select((low <= self.scores.values) & (self.scores.values <= high))
+        is_in_range = (low <= self.scores.values) & (self.scores.values <= high)
+        self.layer.selectByIds(self.scores.ids[is_in_range].tolist())
+
+    @pyqtSlot()  # so that Qt does not turn a million ids into arguments
+    def _show_selection(self) -> None:
+        if self.body.isEnabled():
+            self._histogram.show_selection(np.isin(self.scores.ids, self.layer.selectedFeatureIds()))
 
     # The list
 
@@ -214,7 +217,7 @@ class ThresholdPage(Page):
         if self.result.is_spatial:
             geometry = self.layer.getGeometry(int(self.scores.ids[row]))
         else:
-            geometry = QgsGeometry.fromPointXY(QgsPointXY(*self.scores.places[row].tolist()))
+            geometry = QgsGeometry.fromPointXY(QgsPointXY(*self.scores.coordinates[row].tolist()))
         self.marks.clear()
         if on_map := self.marks.on_map(geometry, crs):
             reach = self.scores.reach(row)
@@ -222,33 +225,3 @@ class ThresholdPage(Page):
                 reach = max(reach, in_units_of(crs, self.scores.values[row]))
             self.marks.add(on_map, CHOSEN)
             self.marks.zoom_to([on_map.boundingBox(), *self.marks.around(geometry, crs, reach)])
-
-
-class Selection(QObject):
-    changed = pyqtSignal(object)  # whether each row is selected
-
-    def __init__(self, parent: QObject, layer: QgsVectorLayer) -> None:
-        super().__init__(parent)
-        self._layer = layer
-        self._ids = np.zeros(0, np.int64)
-        self._is_selecting = False
-        self._matcher = Worker(self)
-        self._matcher.done.connect(self.changed)
-        layer.selectionChanged.connect(self._follow)
-
-    def use_ids(self, ids: np.ndarray) -> None:
-        """Those of the rows."""
-        self._ids = ids
-        self._follow()
-
-    def select(self, is_selected: np.ndarray) -> None:
-        self._matcher.cancel()
-        self._is_selecting = True
-        self._layer.selectByIds(self._ids[is_selected].tolist())
-        self._is_selecting = False
-        self.changed.emit(is_selected)
-
-    @pyqtSlot()  # so that Qt does not turn a million ids into arguments
-    def _follow(self) -> None:
-        if not self._is_selecting:
-            self._matcher.start(partial(np.isin, self._ids, self._layer.selectedFeatureIds()))

@@ -16,6 +16,7 @@ from qgis.core import (
 )
 from support.layers import Run, cloud, column, layer, records, save
 from support.panel import read_only, stored
+from support.postgis import running_server
 
 from spatial_outliers.algorithms import formats
 from spatial_outliers.algorithms.metadata import settings_of
@@ -74,6 +75,22 @@ def test_a_review_of_any_format_is_saved_or_else_says_that_it_cannot_be_edited(s
     decide(user, "Sign", "move")  # changes nothing in the file
     user.click("save")
     assert user.reads("saveState") == SAVED
+
+
+def test_a_review_in_postgis_is_saved_once_the_server_takes_it(open_panel):
+    with running_server() as server:
+        Run("misplaced", layer(records()[0], "EPSG:4326", title=NAMES), OUTPUT=f"postgres://{server.table('review')}")
+        user = open_panel(QgsVectorLayer(server.table("review"), "review", "postgres"))
+        decide(user, "Sign", "move")
+        server.sql('ALTER TABLE review ADD CONSTRAINT frozen CHECK ("DECISION" IS NULL)')
+        user.click("save")
+        assert user.reads("saveState").startswith("Could not save")
+        server.sql("ALTER TABLE review DROP CONSTRAINT frozen")
+        user.click("save")
+        assert user.reads("saveState") == SAVED
+        assert server.sql('SELECT title, "DECISION" FROM review WHERE "DECISION" IS NOT NULL') == ["Sign|move"]
+        open_panel.close()
+        QgsProject.instance().clear()
 
 
 @pytest.mark.parametrize("way", WAYS_TO_SAVE)
@@ -239,6 +256,17 @@ def test_decisions_survive_make_permanent_at_any_moment(earlier, suffix, open_pa
     assert stored(path, "DECISION") == {"Sign": "move", "Zero one": "blank", "Zero two": "blank"}
     assert sorted(column(path, "title")) == sorted(NAMES)
     assert stored(path, "OUT_CAUSE")["Sign"] == "sign"
+
+
+def test_a_key_pressed_just_after_make_permanent_decides_no_other_record(open_panel, tmp_path):
+    user = open_panel(reviewed())
+    user.click_row("findings", user.column("findings", 2).index("Sign"))
+    make_permanent(user.layer, tmp_path / "review.shp")  # which numbers its rows from 0
+    user["remove"].click()
+    user.wait()
+    assert shown(user.layer) == {}
+    decide(user, "Sign", "remove")
+    assert shown(user.layer) == {"Sign": "remove"}
 
 
 def test_make_permanent_adds_and_deletes_each_row_once(open_panel, tmp_path):

@@ -1,9 +1,19 @@
 """A threshold that is tried in the panel, against a run with that threshold."""
 
+import time
+
 import numpy as np
 import pytest
 from desktop import pause
-from qgis.core import QgsExpression, QgsExpressionContext, QgsLayerMetadata, QgsMapLayerStyle, QgsVectorLayer
+from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsExpression,
+    QgsExpressionContext,
+    QgsLayerMetadata,
+    QgsMapLayerStyle,
+    QgsVectorLayer,
+)
+from qgis.PyQt.QtWidgets import QApplication
 from support.layers import ORIGIN, Run, cloud, column, layer
 
 from spatial_outliers.algorithms.metadata import settings_of
@@ -93,6 +103,19 @@ def test_with_a_reference_the_percent_is_of_the_input(open_panel):
     user = open_panel(Run("global", source, REFERENCE=reference))
     user.type_percent(12)
     assert selected(user) == sorted(flagged_by(Run("global", source, REFERENCE=reference, PERCENT=12)))
+
+
+@pytest.mark.parametrize("suffix", [".gpkg", ".shp", ".geojson"])
+def test_a_stored_result_has_the_groups_and_the_counting_of_its_run(suffix, open_panel, tmp_path):
+    source = awkward("EPSG:4326")
+    source.dataProvider().renameAttributes({1: "kind_of_station"})  # a Shapefile cuts it short
+    source.updateFields()
+    source.setSubsetString("kind_of_station <> ''")  # a file may not tell an empty text from none
+    settings = {"GROUP_FIELD": ["kind_of_station"], "NEIGHBORS": 13, "COINCIDENT": 0}
+    Run("global", source, **settings, OUTPUT=tmp_path / f"old{suffix}")
+    user = open_panel(QgsVectorLayer(str(tmp_path / f"old{suffix}")))
+    user.type_percent(10)
+    assert selected(user) == sorted(flagged_by(Run("global", source, **settings, PERCENT=10)))
 
 
 def test_a_result_without_its_settings_asks_for_a_new_run_and_can_still_be_explored(open_panel):
@@ -194,14 +217,16 @@ def test_a_kept_distance_is_that_to_the_nearest_inlier(open_panel):
     np.testing.assert_allclose(distances, np.where(is_outlier, nearest, np.nan))
 
 
-@pytest.mark.parametrize("cause", ["a reference", "a moved point"])
+@pytest.mark.parametrize("cause", ["a reference", "a moved point", "another CRS"])
 def test_a_threshold_is_tried_but_not_kept_where_the_distances_cannot_be_had(cause, open_panel):
     settings = {"REFERENCE": layer(cloud(seed=1))} if cause == "a reference" else {}
     user = open_panel(Run("local", layer(cloud()), NEIGHBORS=5, **settings))
     if cause == "a moved point":
         user.layer.startEditing()
         user.layer.translateFeature(max(user.layer.allFeatureIds()), 500, 0)
-        user.wait()
+    if cause == "another CRS":
+        user.layer.setCrs(QgsCoordinateReferenceSystem("EPSG:4326"))
+    user.wait()
     user.type_percent(20)
     assert user.reads("headline").startswith("Outliers: 40 of 200")
     assert not user["keepThreshold"].isEnabled()
@@ -258,6 +283,25 @@ def test_a_kept_threshold_reaches_the_file_only_when_it_is_saved(suffix, open_pa
     assert stored_state(opened(path)) == before != kept
     user.click("save")
     assert stored_state(opened(path)) == kept
+
+
+def test_a_long_change_can_be_cancelled_and_then_changes_nothing(open_panel):
+    user = open_panel(Run("global", layer(cloud(8000))))
+    before = stored_state(user.layer)
+    user.type_percent(50)
+
+    def dawdle_and_cancel():
+        if dialog := QApplication.activeModalWidget():
+            cancelled.append(True)
+            dialog.cancel()
+        elif not cancelled:
+            time.sleep(0.0005)
+
+    cancelled = []
+    user.layer.attributeValueChanged.connect(dawdle_and_cancel)
+    user.click("keepThreshold")
+    assert cancelled
+    assert stored_state(user.layer) == before
 
 
 def test_discarding_the_edits_brings_the_legend_back(open_panel):

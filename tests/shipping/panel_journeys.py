@@ -145,7 +145,11 @@ def story_twenty_decisions_take_twenty_keys(folder):
 def story_a_file_is_saved_by_the_panel_and_by_qgis(folder):
     path = folder / "review.gpkg"
     review, user = start_review(folder, path)
+    review.setSubsetString("OUTLIER = 1")
+    user.wait()
+    user["findings"].setFocus()
     user.press("1")
+    assert user["findings"].hasFocus()
     assert (user.reads("saveState"), decisions_in(path)) == ("Not saved yet.", {})
     user.click("save")
     assert (user.reads("saveState"), len(decisions_in(path))) == (SAVED, 1)
