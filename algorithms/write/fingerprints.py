@@ -27,6 +27,12 @@ INDEX_NAME = "fingerprint_([0-9a-f]{32})"  # as a regular expression, for Python
 BYTES_PER_STEP = 2**20
 ROWS_PER_STEP = 2000  # few enough for the text of large polygons to stay below SQLite's limit of 1 GB
 MOST_TITLE_ROWS = 100
+# Versions of SQLite write a real number with different digits, so take its whole part and its scaled fraction.
+COLUMN_AS_TEXT = """group_concat(
+    CASE WHEN typeof({name}) = 'real' AND abs({name}) BETWEEN 1e-9 AND 1e18
+    THEN printf('%d:%d', {name}, ({name} - CAST({name} AS INTEGER)) * 1e18)
+    ELSE quote({name}) END
+)"""
 
 
 def of_pieces(pieces: Iterable[bytes]) -> str:
@@ -109,7 +115,7 @@ def _values_of(database: gdal.Dataset, table: str) -> Iterator[object]:
     """The column names, and then for each range of rows a text for each column."""
     names = select(database, sql.statement("SELECT name FROM pragma_table_info({table})", table=table))
     yield names
-    texts = sql.listed(sql.statement("group_concat(quote({name}))", name=sql.name(name)) for (name,) in names)
+    texts = sql.listed(sql.statement(COLUMN_AS_TEXT, name=sql.name(name)) for (name,) in names)
     for rows in key_ranges(database, sql.name(table), sql.Sql("_rowid_"), ROWS_PER_STEP):
         query = sql.statement("SELECT {texts} FROM {table} WHERE {rows}", texts=texts, table=sql.name(table), rows=rows)
         yield from select(database, query)[0]

@@ -12,10 +12,12 @@ from osgeo import gdal, ogr
 from qgis.core import QgsApplication, QgsProcessingContext, QgsProcessingException, QgsVectorLayer, edit
 from support.layers import Run, column, layer, records, save
 from support.outputs import FORMS, At, output_in, query, refused_and_untouched, table_in
-from support.reviews import EDITS, as_layer, as_table, sites
+from support.reviews import EDITS, as_layer, as_table, sites, work_on
 
 from spatial_outliers.algorithms import formats
 from spatial_outliers.algorithms.compat import save_default_style_in_database
+from spatial_outliers.algorithms.sql import select
+from spatial_outliers.algorithms.write import fingerprints
 
 REFUSAL = "holds a review"
 
@@ -153,6 +155,22 @@ def test_an_untouched_review_of_longitudes_counted_westwards_is_replaced(tmp_pat
     table = as_table(tmp_path / "in.csv", header=("site", "lon_west", "lat"))
     for _ in range(2):
         assert Run("misplaced", table, OUTPUT=tmp_path / "out.gpkg")["OUTLIER_COUNT"] == 1
+
+
+def test_a_table_has_the_same_fingerprint_in_every_version_of_sqlite(tmp_path):
+    database = ogr.GetDriverByName("SQLite").CreateDataSource(str(tmp_path / "a.sqlite"))
+    select(database, "CREATE TABLE t (a, b)", "INSERT INTO t VALUES (1.0 / 3, 'ñ'), (-2e6 / 7, NULL), (0.0, X'00')")
+    assert fingerprints.of_sqlite_table(database, "t") == "f7c98a7f24fc233314c5464e80a61353"
+
+
+@pytest.mark.parametrize(("before", "after"), [(151.2, 151.20000000000002), (-0.5, 0.5), (1e30, 2e30), (1e-30, 2e-30)])
+def test_the_least_change_to_a_number_is_an_edit(before, after, tmp_path):
+    path = tmp_path / "out.gpkg"
+    source = as_layer(depth=lambda *_: before)
+    Run("misplaced", source, OUTPUT=path)
+    work_on(path, "s1", depth=after)
+    with refused_and_untouched(tmp_path, "has been edited"):
+        Run("misplaced", source, OUTPUT=path)
 
 
 def test_a_fingerprint_is_no_layer_and_goes_with_its_review(source, tmp_path):
