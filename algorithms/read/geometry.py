@@ -163,8 +163,10 @@ def as_features(block: Block, fields: QgsFields) -> list[QgsFeature]:
 def fill_features(features: list[QgsFeature], block: Block) -> None:
     """Give them the block's values and geometries, whatever they held before."""
     geometry = QgsGeometry()
-    for feature, (*values, wkb) in zip(features, zip(*block.columns)):
+    rows = map(list, zip(*block.columns[:GEOMETRY]))
+    for feature, values in zip(features, rows):
         feature.setAttributes(values)
+    for feature, wkb in zip(features, block.columns[GEOMETRY]):
         if wkb:
             geometry.fromWkb(wkb)  # in a third of the time that it takes to make a new one
             feature.setGeometry(geometry)
