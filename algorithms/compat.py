@@ -25,7 +25,7 @@ from qgis.core import (
 # The type stubs lack these. QGIS shows a QgsProcessingException without a traceback, but not a subclass of it.
 from qgis.core import QgsCsException as QgsCsException  # type: ignore[attr-defined]
 from qgis.core import QgsProcessingException as QgsProcessingException  # type: ignore[attr-defined]
-from qgis.PyQt.QtCore import QT_VERSION, QCoreApplication, QDate, QDateTime, QMetaType, QThread, QVariant
+from qgis.PyQt.QtCore import QT_VERSION, QCoreApplication, QDate, QDateTime, QMetaType, QThread, QTime, QVariant
 
 VERSION = Qgis.versionInt()
 QT6 = QT_VERSION >= 0x060000  # scripts/dev runs mypy with each value
@@ -61,11 +61,12 @@ def field_type(number: int) -> Any:
     return QMetaType.Type(number) if QT6 else number
 
 
-def field(name: str, kind: type[int | float | str | QDate | QDateTime]) -> QgsField:
+def field(name: str, kind: type[int | float | str | QDate | QDateTime | QTime]) -> QgsField:
     """A field with no declared precision, which would round its values."""
     types: Any = QMetaType.Type if VERSION >= 33800 else QVariant
     qt = "Q" if VERSION >= 33800 else ""
-    names = {int: "Int", float: "Double", str: f"{qt}String", QDate: f"{qt}Date", QDateTime: f"{qt}DateTime"}
+    names = {int: "Int", float: "Double", str: f"{qt}String"}
+    names |= {QDate: f"{qt}Date", QDateTime: f"{qt}DateTime", QTime: f"{qt}Time"}
     return QgsField(name, getattr(types, names[kind]))
 
 

@@ -14,6 +14,7 @@ from qgis.core import QgsMapLayerStore, QgsProcessingContext, QgsVectorLayer
 from ...language import number, shortened, tr
 from ..compat import QgsProcessingException, gdal_exceptions
 from ..data_sources import address_parts
+from ..tables import TableError
 from ..tables.archives import SUFFIXES, StoredFile
 from ..tables.finding import Cells
 from ..tables.pairs import WKT
@@ -21,7 +22,7 @@ from ..tables.text_file import TextFile, codec_name
 from .layer_source import LayerSource
 from .source import Source
 from .table_source import TextLayer, TextSource, rows_above_values
-from .workbook import WORKBOOK_DRIVERS, open_sheet, remarks_on_sheets
+from .workbook import GPX_POINTS, WORKBOOK_DRIVERS, open_sheet, remarks_on_sheets
 
 LAYER_SUFFIXES = (".shp", ".tab", ".mif", ".gdbtable", ".gpkg", ".geojson")  # a text file in their zip is a note
 DBF_SIZES = struct.Struct("<4xIHH")  # how a .dbf starts: its number of rows, the bytes of its header and of a row
@@ -40,7 +41,7 @@ class Opener:
 
     def text_file(self, address: str | Path) -> Source | None:
         """The source at this path, if it is a text file that needs nothing of QGIS. That is much quicker to open."""
-        stored = _table_in(StoredFile(address))
+        stored = self._table_in(StoredFile(address))
         if stored is None or _has_types(stored):
             return None
         file = TextFile(stored.address, self.encoding or "utf-8", self.wanted)
@@ -55,6 +56,45 @@ class Opener:
             return self._text_layer(layer, view)
         if view.driver in WORKBOOK_DRIVERS and view.path and not _is_reshaped(layer):
             return open_sheet(layer, view, self._limit, self.wanted, self.context)
+        if view.driver == "GPX" and not view.sheet and (self._is_opened_for_the_run(layer) or not layer.featureCount()):
+            return self._gpx_points(layer, view)
+        return view
+
+    def _table_in(self, stored: StoredFile) -> StoredFile | None:
+        """The file on disk if it is a text table. Of a zip that holds no layer, the table that has coordinates."""
+        files = stored.contents() if stored.path else []
+        tables = [file for file in files if file.suffix in SUFFIXES]
+        if not tables or any(file.suffix in LAYER_SUFFIXES for file in files):
+            return None
+        if len(tables) > 1:
+            tables = list(filter(self._has_coordinates, tables)) or tables
+        if len(tables) > 1:
+            message = tr(
+                "“{file}” holds several tables that could be meant: {tables}. Unpack the one that you want and choose "
+                "it, or add its name to the path, as in {example}."
+            )
+            names = ", ".join(sorted(table.member for table in tables))
+            raise QgsProcessingException(
+                message.format(file=stored.name, tables=names, example=tables[0].short_address)
+            )
+        return tables[0]
+
+    def _has_coordinates(self, stored: StoredFile) -> bool:
+        """Even if its encoding is wrong, which is refused later, since another table must not be taken instead."""
+        for encoding in (self.encoding or "utf-8", "latin-1"):
+            with suppress(TableError):
+                return TextFile(stored.address, encoding, self.wanted).has_coordinates
+        return False
+
+    def _is_opened_for_the_run(self, layer: QgsVectorLayer) -> bool:
+        return cast(QgsMapLayerStore, self.context.temporaryLayerStore()).mapLayer(layer.id()) is not None
+
+    def _gpx_points(self, layer: QgsVectorLayer, view: LayerSource) -> Source:
+        """QGIS opens the waypoints, of which a logger's file has few or none."""
+        for name in GPX_POINTS:
+            points = QgsVectorLayer(f"{view.address}|layername={name}", layer.name(), "ogr")
+            if points.featureCount() > 0:
+                return LayerSource(points, self.definition, self.context)
         return view
 
     def _text_layer(self, layer: QgsVectorLayer, view: LayerSource) -> Source:
@@ -68,7 +108,7 @@ class Opener:
         is_another_table = has_geometry or _is_reshaped(layer)
         if view.is_as_stored and not (has_types or is_another_table):
             return TextSource(file, view, self._limit)
-        if cast(QgsMapLayerStore, self.context.temporaryLayerStore()).mapLayer(layer.id()):  # opened for this run
+        if self._is_opened_for_the_run(layer):
             layer.setProviderEncoding(file.encoding)
             view = LayerSource(layer, self.definition, self.context)
         if codec_name(view.encoding) != file.encoding:
@@ -93,14 +133,6 @@ def check_file(source: Source) -> list[str]:
         for stored in _text_files_of(source):
             _check_rows(TextFile(stored.address, encoding))
     return [*_remarks_on_title(source), *remarks_on_sheets(source)]
-
-
-def _table_in(stored: StoredFile) -> StoredFile | None:
-    """The file on disk if it is a text table, or the only one in a zip that holds no layer."""
-    files = stored.contents() if stored.path else []
-    tables = [file for file in files if file.suffix in SUFFIXES]
-    has_layer = any(file.suffix in LAYER_SUFFIXES for file in files)
-    return tables[0] if len(tables) == 1 and not has_layer else None
 
 
 @gdal_exceptions()

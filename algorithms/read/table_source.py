@@ -159,8 +159,8 @@ class LayerTable(TableSource):
         self.count = self.view.count
 
     @abstractmethod
-    def _restored(self, index: int, cells: Sequence[Any]) -> Sequence[Any]:
-        """One of the table's own columns as the file has it, from what GDAL made of it."""
+    def _restored(self, index: int, ids: list[int], cells: Sequence[Any]) -> Sequence[Any]:
+        """One of the table's own columns, in the rows with these ids, as the file has it, from what GDAL made of it."""
 
     def _all_blocks(self, indices: Sequence[int]) -> Iterator[Block]:
         ids, columns = self._whole_table
@@ -185,7 +185,7 @@ class LayerTable(TableSource):
         columns: list[Sequence[Any]] = list(zip(*rows)) or [()] * self.fields.count()
         for index in self._own_fields:
             progress.allow_cancel()
-            columns[index] = self._restored(index, columns[index])
+            columns[index] = self._restored(index, ids, columns[index])
         return Block(np.array(ids, np.int64), columns)
 
 
@@ -207,7 +207,7 @@ class TextLayer(LayerTable):
         self.file = file
         self.title_rows = file.title_rows
 
-    def _restored(self, index: int, cells: Sequence[Any]) -> Sequence[Any]:
+    def _restored(self, index: int, ids: list[int], cells: Sequence[Any]) -> Sequence[Any]:
         if self.fields.at(index).type() != TEXT:
             return cells
         return self.file.as_meant([cell or "" for cell in cells])

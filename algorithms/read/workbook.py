@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
+import io
 import re
+import zipfile
 from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime, timedelta
+from functools import cached_property
 from typing import Any, cast
+from uuid import uuid4
 
+from osgeo import gdal
 from qgis.core import QgsFeatureRequest, QgsProcessingContext, QgsVectorDataProvider, QgsVectorLayer
-from qgis.PyQt.QtCore import QDate, QDateTime
+from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime
 
 from ...language import tr
 from ..compat import field, gdal_exceptions, is_null
-from ..fields import as_text, joined
+from ..fields import TEXT, as_text, joined
 from ..formats import format_of
 from ..tables.archives import StoredFile
 from ..tables.header import SAMPLE_ROWS, find_header
@@ -20,11 +27,18 @@ from .source import Source
 from .table_source import NUMBERED, LayerTable
 
 WORKBOOK_DRIVERS = ("XLSX", "ODS", "XLS")
+GPX_POINTS = ("track_points", "waypoints", "route_points")  # the first of these layers that has any is read
 MOST_SHEETS = 5  # are searched for coordinates, since each takes time to open
 # Numbers as a workbook stores them. A code such as 007, or one too long for a number, is text.
 WHOLE_NUMBER = re.compile(r"0|-?[1-9]\d{0,8}")
 REAL_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.0|\.\d*[1-9])?([eE][-+]\d+)?")
-TIME_FORMATS = {QDate: "yyyy/MM/dd", QDateTime: "yyyy/MM/dd HH:mm:ss"}  # as GDAL writes them
+# Dates and times as GDAL writes them.
+DATE = r"\d{4}/\d\d/\d\d"
+TIME = r"([01]\d|2[0-3]):\d\d:\d\d(\.\d{3})?"
+TIME_PATTERNS = {QDate: re.compile(DATE), QDateTime: re.compile(f"{DATE}( {TIME})?"), QTime: re.compile(TIME)}
+TIME_FORMATS = {QDate: "yyyy/MM/dd", QDateTime: "yyyy/MM/dd HH:mm:ss", QTime: "HH:mm:ss"}
+COUNTS_FROM_1904 = re.compile(rb"""date1904=["'](1|true)""")
+LONGEST_DURATION = 3653  # days; a larger number that is shown as a time is a moment
 
 
 class Sheet(LayerTable):
@@ -39,15 +53,54 @@ class Sheet(LayerTable):
         self.title_rows = header.title_rows
         self.has_coordinates = header.has_coordinates
 
-    def _restored(self, index: int, cells: Sequence[Any]) -> Sequence[Any]:
-        """GDAL makes text of every column in which it took the header for a value."""
-        kind = _type_of(cells) if self._header_id else None
-        if kind is None:
+    def _restored(self, index: int, ids: list[int], cells: Sequence[Any]) -> Sequence[Any]:
+        """GDAL makes text of every column in which it took the header for a value, and misreads some dates."""
+        needs_type = bool(self._header_id)
+        if self.driver == "XLSX" and not self.fields.at(index).isNumeric():
+            shown = list(map(_time_text, cells))
+            if any(shown) and (times := self._true_times(index, ids, shown)) != shown:
+                needs_type |= self.fields.at(index).type() != TEXT
+                cells = [time or cell for time, cell in zip(times, cells)]
+        if not needs_type or not all(isinstance(cell, str) or is_null(cell) for cell in cells):
             return cells
+        kind = _type_of([cell for cell in cells if not _is_empty(cell)])
         fields = self.fields.toList()
         fields[index] = field(fields[index].name(), kind)
         self.fields = joined(fields)
         return [None if _is_empty(cell) else _parsed(cell, kind) for cell in cells]
+
+    @gdal_exceptions()
+    def _true_times(self, index: int, ids: list[int], shown: list[str]) -> list[str]:
+        """The dates and times that GDAL shows in a column, worked out anew from the days that the workbook stores.
+
+        GDAL drops the time of day under most formats and the days of a duration, and always counts from 1900.
+        """
+        dataset, epoch = self._unformatted
+        column = self.view.fields.fieldOriginIndex(index)
+        stored = {row.GetFID(): row.GetFieldAsString(column) for row in dataset.GetLayer(self.sheet)}
+        times = list(shown)
+        for row, fid in enumerate(ids):
+            if shown[row] and index not in self.view.edits.get(fid, {}):
+                with suppress(KeyError, ValueError, OverflowError):  # a new row, a text, or no day of the calendar
+                    times[row] = _days_as_text(float(stored[fid]), shown[row], epoch)
+        return times
+
+    @cached_property
+    def _unformatted(self) -> tuple[gdal.Dataset, datetime]:
+        """The workbook without its formats, so that GDAL gives a date as its number; and the day that is 0."""
+        copy = io.BytesIO()
+        with zipfile.ZipFile(str(self.path)) as original, zipfile.ZipFile(copy, "w") as unformatted:
+            is_from_1904 = COUNTS_FROM_1904.search(original.read("xl/workbook.xml"))
+            for name in set(original.namelist()) - {"xl/styles.xml"}:
+                unformatted.writestr(name, original.read(name))
+        address = f"/vsimem/{uuid4()}.xlsx"
+        gdal.FileFromMemBuffer(address, copy.getvalue())
+        try:
+            dataset = gdal.OpenEx(address, gdal.OF_VECTOR)
+            dataset.GetLayer(self.sheet).GetFeatureCount()  # which takes the sheet into memory
+        finally:
+            gdal.Unlink(address)
+        return dataset, datetime(1904, 1, 1) if is_from_1904 else datetime(1899, 12, 30)
 
 
 def open_sheet(
@@ -68,14 +121,16 @@ def open_sheet(
 
 @gdal_exceptions()
 def remarks_on_sheets(source: Source) -> list[str]:
-    """Names the sheets of a workbook, or the folders of a KML file, that were not read."""
+    """Names the sheets of a workbook, the folders of a KML file or the points of a GPX file that were not read."""
     path = source.path
     if path is None or format_of(path).key:  # a database has tables that are rightly left alone
         return []
-    if not format_of(path).has_layers and path.suffix.lower() not in (".kmz", ".xls", ".xlsm"):
+    if not format_of(path).has_layers and path.suffix.lower() not in (".gpx", ".kmz", ".xls", ".xlsm"):
         return []
     dataset, layer = source.as_stored()
     names = (dataset.GetLayer(index).GetName() for index in range(dataset.GetLayerCount()))
+    if source.driver == "GPX":
+        names = (name for name in GPX_POINTS if dataset.GetLayer(name).GetFeatureCount())
     others = ", ".join(name for name in names if name != layer.GetName())
     remark = tr("Only “{sheet}” was read from “{file}”. Left out: {others}. To read one, add |layername=NAME.")
     return [remark.format(sheet=layer.GetName(), file=path.name, others=others)] if others else []
@@ -97,20 +152,43 @@ def _first_rows(layer: QgsVectorLayer) -> tuple[list[int], list[list[str]]]:
     return ids, rows
 
 
-def _type_of(cells: Sequence[Any]) -> Any:
-    """That of a column of text in which every cell is empty or of one other type. None for any other column."""
-    texts = [cell for cell in cells if not _is_empty(cell)]
-    if not texts or not all(isinstance(text, str) for text in texts):
-        return None
+def _type_of(texts: list[str]) -> Any:
+    """The type that all these texts are values of."""
+    if not texts:
+        return str
     if all(map(WHOLE_NUMBER.fullmatch, texts)):
         return int
     if all(map(REAL_NUMBER.fullmatch, texts)):
-        return float if any("." in text for text in texts) else None
-    return next((kind for kind in TIME_FORMATS if all(_parsed(text, kind).isValid() for text in texts)), None)
+        return float if any("." in text for text in texts) else str
+    for kind, pattern in TIME_PATTERNS.items():
+        if all(pattern.fullmatch(text) and _parsed(text, kind).isValid() for text in texts):
+            return kind
+    return str
 
 
 def _parsed(text: str, kind: Any) -> Any:
-    return kind.fromString(text, TIME_FORMATS[kind]) if kind in TIME_FORMATS else kind(text)
+    if kind in TIME_FORMATS:
+        return kind.fromString(text.replace("/", "-").replace(" ", "T"), Qt.DateFormat.ISODate)
+    return kind(text)
+
+
+def _time_text(cell: Any) -> str:
+    """The cell as GDAL writes it if it is a date or a time, and otherwise empty."""
+    if isinstance(cell, str):
+        return cell if TIME_PATTERNS[QDateTime].fullmatch(cell) or TIME_PATTERNS[QTime].fullmatch(cell) else ""
+    return cell.toString(TIME_FORMATS[type(cell)]) if type(cell) in TIME_FORMATS else ""
+
+
+def _days_as_text(days: float, shown: str, epoch: datetime) -> str:
+    """A date, a moment, a time or a duration, going by what GDAL has shown for it."""
+    milliseconds = round(days * 86_400_000)
+    moment = epoch + timedelta(milliseconds=milliseconds)
+    if "/" not in shown and abs(days) < LONGEST_DURATION:
+        hours, rest = divmod(abs(milliseconds), 3_600_000)
+        text = f"{'-' if days < 0 else ''}{hours:02}:{rest // 60_000:02}:{rest % 60_000 / 1000:06.3f}"
+    else:
+        text = moment.isoformat(" ", "milliseconds").replace("-", "/")
+    return text.removesuffix(".000") if ":" in shown else text.removesuffix(".000").removesuffix(" 00:00:00")
 
 
 def _is_empty(cell: Any) -> bool:

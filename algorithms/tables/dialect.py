@@ -100,30 +100,32 @@ def has_quoted_cells(lines: Callable[[], Iterable[str]]) -> bool:
     `lines` gives its lines from the header on, and may be called twice.
     """
     tab_counts = set()
-    has_marks = False
-    has_loose_marks = False
+    marked = enclosed = doubled = unclosed = 0  # cells
     for line in lines():
         if not line.isspace():
             tab_counts.add(line.count("\t"))
-        if '"' in line and not has_loose_marks:
-            cells = line.rstrip("\r\n").split("\t")
-            has_marks = True
-            has_loose_marks = any('"' in cell and not QUOTED_CELL.fullmatch(cell) for cell in cells)
-    if not has_loose_marks:
-        return has_marks
-    if len(tab_counts) == 1:  # every line is a whole row as it stands
-        return False
-    # The loose marks may enclose cells that hold tabs or line ends.
+        for cell in line.rstrip("\r\n").split("\t") if '"' in line else ():
+            is_enclosed = bool(QUOTED_CELL.fullmatch(cell))
+            marked += '"' in cell
+            enclosed += is_enclosed
+            doubled += is_enclosed and '"' in cell[1:-1]
+            unclosed += not is_enclosed and cell.startswith('"')
+    if not unclosed:  # a mark further in, as in 5" pipe, is text either way
+        return 2 * enclosed > marked
+    if len(tab_counts) == 1:  # every line is a whole row as it stands; only a program that quotes doubles a mark
+        return doubled > unclosed
+    # The marks may enclose cells that hold tabs or line ends.
     try:
-        return not any(has_swallowed_rows(row, "\t") for row in csv.reader(lines(), delimiter="\t", strict=True))
+        rows = csv.reader(lines(), delimiter="\t", strict=True)
+        return not any(has_swallowed_rows(row, "\t", max(tab_counts) + 1) for row in rows)
     except csv.Error:
         return False
 
 
-def has_swallowed_rows(cells: Sequence[str], separator: str) -> bool:
-    """Whether two stray quotation marks have made one row of several.
+def has_swallowed_rows(cells: Sequence[str], separator: str, width: int) -> bool:
+    """Whether two stray quotation marks have made one row of several, in a table of this width.
 
-    An address may have several lines too, but they do not each line up with the table's columns.
+    An address may have several lines too, but they do not line up with the table's columns.
     """
     for column, cell in enumerate(cells):
         if "\n" not in cell and "\r" not in cell:
@@ -131,18 +133,18 @@ def has_swallowed_rows(cells: Sequence[str], separator: str) -> bool:
         lines = [line.split(separator) for line in LINE_ENDS.split(cell)]
         lines[0] = [*cells[:column], *lines[0]]
         lines[-1] = [*lines[-1], *cells[column + 1 :]]
-        if all(len(line) == len(cells) for line in lines) and _are_rows(lines):
-            return True
+        for size in {width, len(cells)}:  # a row may lack its last cells
+            rows = [line for line in lines if len(line) == size]
+            if (size > 2 and len(rows) > max(2, len(lines) / 2)) or _have_coordinates(rows):
+                return True
     return False
 
 
-def _are_rows(lines: list[list[str]]) -> bool:
-    """Whether lines that have the table's width have it by more than chance."""
-    if len(lines) > 2 and len(lines[0]) > 2:
-        return True
-    columns = list(zip(*lines))
-    numbers = sum(all(map(LOOSE_NUMBER.fullmatch, column)) for column in columns)
-    return numbers > 1 or any(all(map(WKT.fullmatch, column)) for column in columns)
+def _have_coordinates(rows: list[list[str]]) -> bool:
+    """Whether two or more of them have numbers in two of the same columns, or WKT in one."""
+    columns = list(zip(*rows))
+    numbers = sum(sum(map(bool, map(LOOSE_NUMBER.fullmatch, column))) > 1 for column in columns)
+    return numbers > 1 or any(sum(map(bool, map(WKT.fullmatch, column))) > 1 for column in columns)
 
 
 def guarded(text: str) -> str:

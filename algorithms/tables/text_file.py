@@ -68,6 +68,7 @@ class TextFile:
         self._is_guarded = may_be_guarded(header.names)
         self.names = list(self.as_meant(header.names))
         self.title_rows = header.title_rows
+        self.has_coordinates = header.has_coordinates
         self.sample = [(row + [""] * len(self.names))[: len(self.names)] for row in start.values]
         self.rows_above = sum(map(bool, start.rows[: header.first_row]))  # the header too, but no empty line
         self._kept: dict[tuple[int, int], list[tuple[np.ndarray, list[str]]]] = {}  # by the file's time and size
@@ -142,7 +143,7 @@ class TextFile:
         for row in rows:
             text = "".join(row)
             line_ends = text.count("\n") + text.count("\r") - text.count("\r\n")
-            if line_ends and has_swallowed_rows(row, self.separator):
+            if line_ends and has_swallowed_rows(row, self.separator, len(self.names)):
                 raise self._stray_quote(line)
             if "".join(row[len(self.names) :]).strip():
                 message = tr(
@@ -195,8 +196,8 @@ class TextFile:
 
     def _wrong_encoding(self) -> TableError:
         message = tr(
-            "“{file}” is not {encoding} text, from line {line} on. Give its encoding in ENCODING, such as "
-            "windows-1252 or UTF-16, or save it as “CSV UTF-8”."
+            "“{file}” is not {encoding} text, from line {line} on. Give its encoding, such as windows-1252 or "
+            "UTF-16, in “Encoding of text files” (ENCODING), or save it as “CSV UTF-8”."
         )
         with self._explained(), self.stored.open() as file:
             text = file.read().decode(self.encoding, errors="replace")
@@ -210,6 +211,9 @@ def codec_name(encoding: str) -> str:
     try:
         "a".encode(encoding)  # which also refuses a codec that is not for text
     except (LookupError, ValueError) as error:
-        message = tr("The encoding “{encoding}” is not known. In ENCODING, give one such as windows-1252 or UTF-16.")
+        message = tr(
+            "The encoding “{encoding}” is not known. In “Encoding of text files” (ENCODING), give one such as "
+            "windows-1252 or UTF-16."
+        )
         raise TableError(message.format(encoding=encoding)) from error
     return codecs.lookup(encoding).name

@@ -7,7 +7,7 @@ import zipfile
 import pytest
 from qgis.core import QgsProcessingException, QgsProcessingFeatureSourceDefinition, QgsVectorLayer
 from support.definitions import B
-from support.layers import Run, in_utm, layer, save
+from support.layers import UTM, Run, in_utm, layer, save
 from support.tables import B_DISTANCES, IN_METRES, table
 
 PLACES = ["a", '"Old farm', "c", "d", "e"]
@@ -118,3 +118,26 @@ def test_a_layer_of_a_transit_feed_is_refused_if_rows_are_missing(tmp_path):
         pytest.skip("GDAL opens a GTFS feed from 3.7 on")
     with pytest.raises(QgsProcessingException, match="quotation mark in line 3"):
         Run("global", feed)
+
+
+OTHERS = {"agency.txt": "agency_id,name\n1,Trams\n", "empty.txt": "", "README.txt": "Año 2024".encode("cp1252")}
+
+
+def test_the_one_table_with_coordinates_is_read_from_a_zip(tmp_path):
+    run = Run("global", zipped(tmp_path / "feed.zip", {**OTHERS, "data/stops.txt": TEXT}))
+    assert run["NTHDIST"] == IN_METRES
+    assert "Coordinates of “stops”" in run.log
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_several_tables_with_coordinates_are_listed(encoding, tmp_path):
+    shapes = "name,lon,lat\nÁvila,1,1\n".encode(encoding)
+    path = zipped(tmp_path / "feed.zip", {**OTHERS, "stops.txt": TEXT, "shapes.txt": shapes})
+    with pytest.raises(QgsProcessingException, match=r"meant: shapes\.txt, stops\.txt\..*as in feed\.zip/s\w+\.txt"):
+        Run("global", path)
+    assert Run("global", path / "stops.txt")["NTHDIST"] == IN_METRES
+
+
+def test_named_columns_choose_the_table_in_a_zip(tmp_path):
+    path = zipped(tmp_path / "feed.zip", {**OTHERS, "own.txt": "a,b\n" + "".join(f"{x},0\n" for x in B)})
+    assert Run("global", path, X_FIELD="a", Y_FIELD="b", CRS=UTM)["NTHDIST"] == B_DISTANCES

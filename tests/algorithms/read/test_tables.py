@@ -2,7 +2,7 @@
 
 import pytest
 from qgis.core import QgsApplication, QgsProcessingContext, QgsProcessingException, QgsVectorLayer
-from qgis.PyQt.QtCore import QDate, QDateTime
+from qgis.PyQt.QtCore import QDate, QDateTime, QTime
 from support.definitions import B
 from support.layers import UTM, Run, column, in_utm, layer, save
 from support.tables import B_DISTANCES, IN_METRES, table, workbook
@@ -91,6 +91,13 @@ def test_further_folders_of_a_kml_are_named(tmp_path):
         ({"more": ['"open,1,1', "b,2,2"]}, "quotation mark in line 7"),
         ({"more": ['"open,1,1', "b,2,2", 'closed",3,3']}, "quotation mark in line 7"),
         ({"more": ['"open,1,1', 'closed",3,3']}, "quotation mark in line 7"),
+        ({"header": "id,lon,lat,note", "more": ['a,1,1,"', "b,2,2", 'c,3,3,"']}, "quotation mark in line 7"),
+        ({"header": "id,lon,lat,note,more", "more": ['a,1,1,"', "b,,", 'c,3,3,"']}, "quotation mark in line 7"),
+        ({"header": "id,lon,lat,note", "more": ['"a,1,1,x', 'c,3,3,5"']}, "quotation mark in line 7"),
+        (
+            {"header": "id\tlon\tlat", "row": '"a ""b"""\t{x}\t0', "more": ['"El Salto" 5 km N\t1\t1']},
+            "quotation mark in line 7",
+        ),
         ({"more": ["a,10,5,20,5"]}, "line 7 has more values"),
         ({"more": ['"two\nlines",1,1', *["a,1,1"] * 3000, "", "a,10,5,20,5"]}, "line 3010 has more values"),
         ({"more": [*["a,1,1"] * 3000, '"El Salto" 5 km N,1,1']}, "quotation mark in line 3007"),
@@ -111,6 +118,12 @@ def test_what_would_be_misread_is_refused_with_its_cause(options, message, tmp_p
 def test_an_inch_mark_loses_no_row(tmp_path):
     path = table(tmp_path, more=['a 5" pipe,1,1', "b,2,2", "c,3,3"])
     assert Run("global", path)["id"][5:] == ['a 5" pipe', "b", "c"]
+
+
+@pytest.mark.parametrize(("written", "meant"), [('"a, ""b"""', 'a, "b"'), ('"a"', "a")])
+def test_an_inch_mark_does_not_change_what_the_other_marks_mean(written, meant, tmp_path):
+    path = table(tmp_path, "id\tlon\tlat", written + "\t{x}\t0", "t.tsv", more=['5" pipe\t1\t1'])
+    assert Run("global", path)["id"] == [meant] * 5 + ['5" pipe']
 
 
 def test_a_shapefile_whose_table_is_cut_short_is_refused(tmp_path):
@@ -355,6 +368,56 @@ def test_dates_under_a_title_are_dates(tmp_path):
     assert run["day"][0] == QDate(2024, 2, 29)
     assert run["moment"][0] == QDateTime(2024, 2, 29, 10, 30)
     assert run["code"][0] == "2023/02/29"
+
+
+NOON = 45351.5  # of 29 February 2024, as a workbook counts days
+
+
+@pytest.mark.parametrize("title", [[], [["Wells"], []]], ids=len)
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        ([(NOON, "yyyy-mm-dd h:mm:ss")] * 2, [QDateTime(2024, 2, 29, 12, 0)] * 2),
+        ([(NOON + 1 / 172_800, "m/d/yy"), None], [QDateTime(2024, 2, 29, 12, 0, 0, 500), None]),
+        ([(45351, "dd.mm.yy"), (NOON, "dd.mm.yy")], [QDateTime(2024, 2, 29, 0, 0), QDateTime(2024, 2, 29, 12, 0)]),
+        ([(45351, "dd.mm.yy"), (2958465, "dd.mm.yy")], [QDate(2024, 2, 29), QDate(9999, 12, 31)]),
+        ([(NOON, "hh:mm")] * 2, [QDateTime(2024, 2, 29, 12, 0)] * 2),
+        ([(0.4375, "hh:mm"), (0, "hh:mm")], [QTime(10, 30), QTime(0, 0)]),
+        ([(0.25, "[hh]:mm"), (1.25, "[hh]:mm")], ["06:00:00", "30:00:00"]),
+        ([(NOON, "d/m/yy h:mm"), "unknown"], ["2024/02/29 12:00:00", "unknown"]),
+    ],
+)
+def test_a_workbook_gives_its_times_whole(cells, expected, title, tmp_path):
+    rows = [[x, 0, cells[n % 2]] for n, x in enumerate(B)]
+    path = workbook(tmp_path / "t.xlsx", wells=[*title, ["lon", "lat", "when"], *rows])
+    found = Run("global", path)["when"][:2]
+    assert [(type(value), value) for value in found] == [(type(value), value) for value in expected]
+
+
+def test_a_workbook_may_count_its_days_from_1904(tmp_path, project):
+    rows = [["lon", "lat", "day"], *([x, 0, (45351 - 1462, "yyyy-mm-dd")] for x in B)]
+    path = workbook(tmp_path / "t.xlsx", from_1904=True, notes=[["Wells"]], wells=rows)
+    assert Run("global", path)["day"] == [QDate(2024, 2, 29)] * 5
+    loaded = project.addMapLayer(QgsVectorLayer(f"{path}|layername=wells"))
+    assert loaded.startEditing()
+    loaded.changeAttributeValue(min(loaded.allFeatureIds()), 2, QDate(2001, 1, 1))
+    days = Run("global", loaded)["day"]
+    loaded.rollBack()
+    assert days == [QDate(2001, 1, 1)] + [QDate(2024, 2, 29)] * 4
+
+
+def test_a_gpx_file_gives_its_track_or_else_its_waypoints(tmp_path):
+    def run(*parts, layer_name=""):
+        (tmp_path / "a.gpx").write_text(f'<gpx version="1.1">{"".join(parts)}</gpx>')
+        return Run("global", f"{tmp_path / 'a.gpx'}{layer_name}")
+
+    track = "<trk><trkseg>" + "".join(f'<trkpt lat="0" lon="{x / 1000}"/>' for x in B) + "</trkseg></trk>"
+    waypoints = "".join(f'<wpt lat="1" lon="{x}"/>' for x in range(6))
+    assert run(track)["NTHDIST"] == IN_METRES
+    assert "Left out" not in run(track).log
+    assert "Only “track_points” was read from “a.gpx”. Left out: waypoints." in run(waypoints, track).log
+    assert len(run(waypoints)["NTHDIST"]) == 6
+    assert len(run(waypoints, track, layer_name="|layername=waypoints")["NTHDIST"]) == 6
 
 
 @pytest.mark.parametrize("parameter", ["REFERENCE", "DEMAND", "CANDIDATES"])
