@@ -1,12 +1,14 @@
-"""How a text table is written: its separator, what its quotation marks mean, and the apostrophe before a formula."""
+"""How a text table is written: its separator, its quotation marks, its numbers and the apostrophe before a formula."""
 
 from __future__ import annotations
 
 import csv
 import re
 from collections.abc import Iterable, Sequence
+from enum import IntEnum
 from typing import Any, Callable, NamedTuple
 
+from .block import Block
 from .header import SAMPLE_ROWS, Header, find_header
 from .pairs import WKT
 
@@ -18,6 +20,11 @@ NO_FIT = (False, 0, -SAMPLE_ROWS)
 QUOTED_CELL = re.compile(r'"(?:[^"]|"")*"')
 LINE_ENDS = re.compile(r"[\r\n]+")
 LOOSE_NUMBER = re.compile(r" ?[-+]?\d+([.,]\d+)?")
+
+# These are for cells that each follow a zero byte. A plain number has no needless zero or sign.
+PLAIN_NUMBERS = re.compile(r"(?:\0(?:-?(?:0(?=\.)|[1-9][0-9]*)(?:\.[0-9]*[1-9])?|0))+")
+CLEAR_DECIMALS = re.compile(r"\.(?![0-9]{3}\b)")
+MAY_LOSE_DIGITS = re.compile(r"\0([^\0]{16,}|-?0\.0000[^\0]*)")  # Python writes the second with an exponent
 
 # Text that a spreadsheet would compute. A number or a coordinate, such as -10,5 or -10°30'S, is left alone.
 FORMULA = re.compile(r"""[=@]|[+-](?![.,]?\d[\d.,°º'′’"″ ]*(e[+-]?\d+)?[NSEWO]?\Z)""", re.IGNORECASE)  # noqa: RUF001
@@ -33,6 +40,16 @@ class Dialect(NamedTuple):
     has_bom: bool  # the text starts with U+FEFF
     line_end: str
     is_quoted: bool  # false if a quotation mark is text like any other
+
+
+class Content(IntEnum):
+    """What some cells hold. A column holds the greatest of what its parts do."""
+
+    NOTHING = 0
+    WHOLE_NUMBERS = 1
+    DECIMALS_OR_THOUSANDS = 2  # such as 1.234
+    DECIMALS = 3
+    TEXT = 4
 
 
 class Start(NamedTuple):
@@ -145,6 +162,31 @@ def _have_coordinates(rows: list[list[str]]) -> bool:
     columns = list(zip(*rows))
     numbers = sum(sum(map(bool, map(LOOSE_NUMBER.fullmatch, column))) > 1 for column in columns)
     return numbers > 1 or any(sum(map(bool, map(WKT.fullmatch, column))) > 1 for column in columns)
+
+
+def kinds_of_numbers(
+    blocks: Callable[[Sequence[int]], Iterable[Block]], columns: Sequence[int], decimal_mark: str
+) -> dict[int, type]:
+    """int or float for each of these columns in which every cell is written just as we would write its number."""
+    to_point = str.maketrans(f"{decimal_mark}.", f".{decimal_mark}")
+    contents = dict.fromkeys(columns, Content.NOTHING)
+    for block in blocks(columns):
+        for column, cells in zip(columns, block.columns):
+            if contents[column] != Content.TEXT and (text := "\0".join(filter(None, cells))):
+                contents[column] = max(contents[column], _content(f"\0{text}".translate(to_point)))
+    kinds = {Content.WHOLE_NUMBERS: int, Content.DECIMALS: float}
+    return {column: kinds[content] for column, content in contents.items() if content in kinds}
+
+
+def _content(cells: str) -> Content:
+    if not PLAIN_NUMBERS.fullmatch(cells):
+        return Content.TEXT
+    doubtful = MAY_LOSE_DIGITS.findall(cells)
+    if list(map(repr, map(float, doubtful))) != doubtful:  # also a whole number so long that it must be a code
+        return Content.TEXT
+    if "." not in cells:
+        return Content.WHOLE_NUMBERS
+    return Content.DECIMALS if CLEAR_DECIMALS.search(cells) else Content.DECIMALS_OR_THOUSANDS
 
 
 def guarded(text: str) -> str:

@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Callable, NamedTuple
 
 import numpy as np
 from qgis.core import QgsCoordinateReferenceSystem, QgsFeature, QgsFields, QgsWkbTypes
 
+from ...core import progress
 from ...core.columns import Column
 from ...core.origins import TextForm
 from ..compat import field, is_null
-from ..fields import joined, long_field
+from ..fields import TEXT, joined, long_field
 from ..read.geometry import as_geometry, as_wkb
 from ..read.misread import GeojsonIds, Misread
 from ..read.record_reader import RecordReader
 from ..read.source import Source
 from ..tables.block import GEOMETRY, Block
+from ..tables.dialect import kinds_of_numbers
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,7 @@ class ExtendedRows:
     wanted: np.ndarray | None
     change: Change | None
     misread: Misread | None = None
+    to_number: Mapping[int, Callable[[str], float]] | None = None  # by field, for text that is written as numbers
 
     def __iter__(self) -> Iterator[Block]:
         indices = [*sorted({*self.kept, *(self.change.fields if self.change else ())}), GEOMETRY]
@@ -81,6 +84,8 @@ class ExtendedRows:
                 own = {index: self.misread.corrected(index, ids, values) for index, values in own.items()}
             if self.change:
                 self.change.apply_to(rows, own, self.reader.source.fields)
+            for index, convert in (self.to_number or {}).items():
+                own[index] = [convert(text) if text else None for text in own[index]]
             added = [values_at(rows, column) for column in self.added]
             yield Block(rows, [*(own[index] for index in self.kept), *added, own[GEOMETRY]])
 
@@ -135,6 +140,29 @@ def as_stored(table: Table, to_geojson: bool = False) -> Table:
         if index in misread.text_fields:
             fields[position] = field(fields[position].name(), str)
     return _with_geojson_ids(replace(table, fields=joined(fields), blocks=rows), rows, to_geojson)
+
+
+def with_numbers(table: Table) -> Table:
+    """With numbers for each column of a text file that would come back from them as it was written."""
+    rows = table.blocks
+    source = table.source
+    if not (isinstance(rows, ExtendedRows) and source and source.driver == "CSV"):
+        return table
+    if source.path and source.path.with_suffix(".csvt").exists():  # which says what is text
+        return table
+    texts = [index for index in rows.kept if source.fields.at(index).type() == TEXT]
+    with progress.share(0):
+        kinds = kinds_of_numbers(source.blocks, texts, table.text_form.decimal_mark)
+    coordinates = {*rows.reader.locator.columns, *(rows.change.fields if rows.change else ())}  # a move needs decimals
+    fields = table.fields.toList()
+    to_number: dict[int, Callable[[str], float]] = {}
+    for position, index in enumerate(rows.kept):
+        if index in kinds:
+            is_whole = kinds[index] is int and index not in coordinates
+            name = fields[position].name()
+            fields[position] = long_field(name) if is_whole else field(name, float)
+            to_number[index] = int if is_whole else lambda text: float(text.replace(",", "."))
+    return replace(table, fields=joined(fields), blocks=replace(rows, to_number=to_number))
 
 
 def _with_geojson_ids(table: Table, rows: ExtendedRows, to_geojson: bool) -> Table:

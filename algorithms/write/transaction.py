@@ -16,7 +16,7 @@ from qgis.core import QgsLayerMetadata, QgsProcessingContext, QgsRasterLayer
 from ...core import progress
 from ...language import tr
 from ..data_sources import Store
-from ..formats import GEOPACKAGE, MEMORY, POSTGIS, Format, format_of
+from ..formats import GEOPACKAGE, MEMORY, ODS, POSTGIS, XLSX, Format, format_of
 from .destinations import Destination
 from .files import FileStage
 from .geopackage import GeoPackageStage
@@ -26,7 +26,7 @@ from .load_result import EditWatch, Written
 from .postgis import PostgisStage
 from .sqlite import SqliteStage
 from .stage import MemoryStage, Stage, Style
-from .table import Table, as_stored
+from .table import Table, as_stored, with_numbers
 
 # Databases come first, as they may have to wait for a lock. With one fixed order, two runs cannot block each other.
 STAGE_ORDER: list[type[Stage]] = [GeoPackageStage, SqliteStage, PostgisStage, FileStage, MemoryStage]
@@ -83,6 +83,8 @@ class Transaction:
         destination = self._destinations[parameter]
         self._styles[parameter] = style
         table = as_stored(table, to_geojson=self.format_of(parameter).has_ids)
+        if self.format_of(parameter) in (GEOPACKAGE, XLSX, ODS):
+            table = with_numbers(table)
         self._stages[parameter].add_layer(destination, table, style)
 
     def staged_file(self, parameter: str) -> Path:

@@ -64,7 +64,7 @@ def test_a_correction_outlasts_a_second_run(work, name, june, tmp_path):
     Run("misplaced", work_on(june, "stray", **work), OUTPUT=tmp_path / name)
     run = Run("apply", tmp_path / name)
     assert on_the_ground(run.layer())["stray"] == BETTER
-    assert [by_site(run.layer(), name)["stray"] for name in ("lat", "OLD_Y")] == ["-33.9", 33.85]
+    assert [float(by_site(run.layer(), name)["stray"]) for name in ("lat", "OLD_Y")] == [-33.9, 33.85]
 
 
 def test_a_cleaned_layer_that_is_checked_and_applied_again_stays_where_it_is(june):

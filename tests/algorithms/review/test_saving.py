@@ -95,11 +95,7 @@ def test_a_dragged_point_and_edited_columns_reach_the_result(work, site, decisio
     run = Run("apply", work_on(review, site, DECISION=decision, **work))
     assert counts(run) == [60, 1, 0, 0]
     assert on_the_ground(run.layer())[site] == BETTER
-    assert [by_site(run.layer(), name)[site] for name in ("lon", "lat", "OLD_X", "OLD_Y")] == [
-        "151.3",
-        "-33.9",
-        *sites()[site],
-    ]
+    assert [by_site(run.layer(), name)[site] for name in ("lon", "lat", "OLD_X", "OLD_Y")] == [*BETTER, *sites()[site]]
 
 
 def test_a_point_that_was_dragged_before_an_export_with_its_geometry_as_columns(review, tmp_path, cleaned):
@@ -119,13 +115,19 @@ def test_a_point_that_was_dragged_before_an_export_with_its_geometry_as_columns(
         ({"FIX_Y": -561, "DECISION": "move"}, "the fix “151.25”, “-561”, which cannot be its place"),
         ({"FIX_Y": None, "DECISION": "move"}, "the fix “151.25”, “”, which cannot be its place"),
         ({"FIX_CRS": "Sydney", "DECISION": "move"}, "the FIX_CRS “Sydney”"),
-        ({"lat": "ask Ann"}, "new coordinates in lon, lat that cannot be a place"),
+        ({"lat": -561}, "new coordinates in lon, lat that cannot be a place"),
         ({"DECISION": "delete"}, "the decision “delete”"),
     ],
 )
 def test_work_that_cannot_be_followed_stops_the_run_and_names_the_record(work, message, review):
     with pytest.raises(QgsProcessingException, match=f"site “stray” has {message}"):
         Run("apply", work_on(review, "stray", **work))
+
+
+def test_words_among_coordinates_that_are_text_stop_the_run(tmp_path):
+    review = Run("misplaced", as_table(tmp_path / "t.csv"))
+    with pytest.raises(QgsProcessingException, match="new coordinates in lon, lat that cannot be a place"):
+        Run("apply", work_on(review.layer(), "stray", lat="ask Ann"))
 
 
 def test_places_that_agree_roughly_are_no_contradiction(review):
