@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import gc
 import threading
+from contextlib import suppress
 from functools import partial
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Callable, TypeVar
@@ -23,7 +24,7 @@ from qgis.PyQt.QtGui import QIcon
 from .. import about
 from ..language import tr
 from .compat import QgsProcessingException, release_crss
-from .lazy import load_result, progress, run
+from .lazy import load_result, opening, progress, run
 from .messages import message_for, redacted, require
 
 if TYPE_CHECKING:
@@ -68,6 +69,16 @@ class Algorithm(QgsProcessingAlgorithm):
 
     def svgIconPath(self) -> str:
         return about.ICON
+
+    def autogenerateParameterValues(self, parameters: Parameters, changed: str | None, _: Any) -> Parameters:
+        """From QGIS 3.44 on, the dialog asks this. Its field pickers open a .txt or a zip only by GDAL's address."""
+        path = parameters.get(changed or "")
+        if changed in ("INPUT", "PLACES") and isinstance(path, str) and path.lower().endswith((".txt", ".gz", ".zip")):
+            with suppress(Exception):  # a run explains what is wrong
+                table = opening.Opener(None, Context(), "", []).table_at(path)
+                if table and not path.startswith("CSV:"):
+                    return {changed: f"CSV:{table.address}"}
+        return {}
 
     def checkParameterValues(self, parameters: Parameters, context: Context) -> tuple[bool, str]:
         """Prepare a copy, so that the dialog reports whatever would stop the run from starting."""

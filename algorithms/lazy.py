@@ -12,6 +12,7 @@ __all__ = [
     "load_result",
     "misplaced",
     "misplaced_summary",
+    "opening",
     "outlier_summary",
     "outliers",
     "progress",
@@ -39,6 +40,7 @@ if TYPE_CHECKING:
     from ..core import misplaced, outliers, progress, siting
     from ..report import misplaced_summary, outlier_summary, sites_summary
     from . import result_layers, result_tables, run, setup, styles
+    from .read import opening
     from .review import apply, cleaned, edits
     from .write import load_result
 else:
@@ -52,6 +54,7 @@ else:
     apply = _LazyModule(".review.apply")
     cleaned = _LazyModule(".review.cleaned")
     edits = _LazyModule(".review.edits")
+    opening = _LazyModule(".read.opening")
     result_tables = _LazyModule(".result_tables")
     run = _LazyModule(".run")
     setup = _LazyModule(".setup")

@@ -41,7 +41,7 @@ class Opener:
 
     def text_file(self, address: str | Path) -> Source | None:
         """The source at this path, if it is a text file that needs nothing of QGIS. That is much quicker to open."""
-        stored = self._table_in(StoredFile(address))
+        stored = self.table_at(address)
         if stored is None or _has_types(stored):
             return None
         file = TextFile(stored.address, self.encoding or "utf-8", self.wanted)
@@ -60,8 +60,9 @@ class Opener:
             return self._gpx_points(layer, view)
         return view
 
-    def _table_in(self, stored: StoredFile) -> StoredFile | None:
+    def table_at(self, address: str | Path) -> StoredFile | None:
         """The file on disk if it is a text table. Of a zip that holds no layer, the table that has coordinates."""
+        stored = StoredFile(address)
         files = stored.contents() if stored.path else []
         tables = [file for file in files if file.suffix in SUFFIXES]
         if not tables or any(file.suffix in LAYER_SUFFIXES for file in files):

@@ -6,10 +6,11 @@ After each step the worker thread ends, as it does while a user looks at a resul
 
 import csv
 import json
+import zipfile
 from pathlib import Path
 
 import numpy as np
-from desktop import ROOT, decide_in_form, run_dialog, wait_until
+from desktop import ROOT, decide_in_form, open_dialog, press_run, run_dialog, wait_until
 from processing.core.ProcessingResults import resultsList
 from qgis.core import (
     Qgis,
@@ -24,7 +25,8 @@ from qgis.core import (
     QgsVectorLayer,
     edit,
 )
-from qgis.gui import QgsAttributeTableModel
+from qgis.gui import QgsAttributeTableModel, QgsFieldComboBox
+from qgis.PyQt import sip
 from qgis.PyQt.QtWidgets import QTableView
 from qgis.utils import iface
 
@@ -86,6 +88,25 @@ def story_which_buildings_are_far_from_roads(folder):
         assert "“buildings” holds lines or polygons, and this algorithm takes only points" in refused(
             algorithm, INPUT=buildings
         )
+
+
+def story_the_field_pickers_list_the_columns_of_a_txt_file_and_of_a_zip(folder):
+    path = folder / "occurrence.txt"
+    rows = (f"{row['name']}\t{row['lon']}\t{row['lat']}\n" for row in [*town("Jaguar", 148, -34, 30), REMOTE])
+    path.write_text("name\tdecimalLongitude\tdecimalLatitude\n" + "".join(rows))
+    with zipfile.ZipFile(folder / "download.zip", "w") as archive:
+        archive.writestr("citations.txt", "Please cite this download.")
+        archive.write(path, path.name)
+    for chosen in (path, folder / "download.zip"):
+        dialog = open_dialog("globaloutliers", INPUT=str(chosen), LABEL_FIELD="name", OUTPUT=loaded(TEMPORARY))
+        picker = sip.cast(dialog.mainWidget().wrappers["LABEL_FIELD"].wrappedWidget(), QgsFieldComboBox)
+        assert picker.fields().names() == ["name", "decimalLongitude", "decimalLatitude"]
+        assert picker.currentField() == "name"
+        press_run(dialog)
+        result = QgsProject.instance().mapLayer(dialog.results()["OUTPUT"])
+        assert (result.name(), names(result, "OUT_RANK = 1")) == ("occurrence: global outliers", ["Remote"])
+        dialog.close()
+        QgsProject.instance().removeAllMapLayers()
 
 
 def story_which_points_do_not_fit(folder):
