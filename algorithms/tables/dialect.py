@@ -1,12 +1,14 @@
-"""How a text table is written: its separator, what its quotation marks mean, and the apostrophe before a formula."""
+"""How a text table is written: its separator, its quotation marks, its numbers and the apostrophe before a formula."""
 
 from __future__ import annotations
 
 import csv
 import re
 from collections.abc import Iterable, Sequence
+from enum import IntEnum
 from typing import Any, Callable, NamedTuple
 
+from .block import Block
 from .header import SAMPLE_ROWS, Header, find_header
 from .pairs import WKT
 
@@ -18,6 +20,11 @@ NO_FIT = (False, 0, -SAMPLE_ROWS)
 QUOTED_CELL = re.compile(r'"(?:[^"]|"")*"')
 LINE_ENDS = re.compile(r"[\r\n]+")
 LOOSE_NUMBER = re.compile(r" ?[-+]?\d+([.,]\d+)?")
+
+# These are for cells that each follow a zero byte. A plain number has no needless zero or sign.
+PLAIN_NUMBERS = re.compile(r"(?:\0(?:-?(?:0(?=\.)|[1-9][0-9]*)(?:\.[0-9]*[1-9])?|0))+")
+CLEAR_DECIMALS = re.compile(r"\.(?![0-9]{3}\b)")
+MAY_LOSE_DIGITS = re.compile(r"\0([^\0]{16,}|-?0\.0000[^\0]*)")  # Python writes the second with an exponent
 
 # Text that a spreadsheet would compute. A number or a coordinate, such as -10,5 or -10°30'S, is left alone.
 FORMULA = re.compile(r"""[=@]|[+-](?![.,]?\d[\d.,°º'′’"″ ]*(e[+-]?\d+)?[NSEWO]?\Z)""", re.IGNORECASE)  # noqa: RUF001
@@ -33,6 +40,16 @@ class Dialect(NamedTuple):
     has_bom: bool  # the text starts with U+FEFF
     line_end: str
     is_quoted: bool  # false if a quotation mark is text like any other
+
+
+class Content(IntEnum):
+    """What some cells hold. A column holds the greatest of what its parts do."""
+
+    NOTHING = 0
+    WHOLE_NUMBERS = 1
+    DECIMALS_OR_THOUSANDS = 2  # such as 1.234
+    DECIMALS = 3
+    TEXT = 4
 
 
 class Start(NamedTuple):
@@ -100,30 +117,32 @@ def has_quoted_cells(lines: Callable[[], Iterable[str]]) -> bool:
     `lines` gives its lines from the header on, and may be called twice.
     """
     tab_counts = set()
-    has_marks = False
-    has_loose_marks = False
+    marked = enclosed = doubled = unclosed = 0  # cells
     for line in lines():
         if not line.isspace():
             tab_counts.add(line.count("\t"))
-        if '"' in line and not has_loose_marks:
-            cells = line.rstrip("\r\n").split("\t")
-            has_marks = True
-            has_loose_marks = any('"' in cell and not QUOTED_CELL.fullmatch(cell) for cell in cells)
-    if not has_loose_marks:
-        return has_marks
-    if len(tab_counts) == 1:  # every line is a whole row as it stands
-        return False
-    # The loose marks may enclose cells that hold tabs or line ends.
+        for cell in line.rstrip("\r\n").split("\t") if '"' in line else ():
+            is_enclosed = bool(QUOTED_CELL.fullmatch(cell))
+            marked += '"' in cell
+            enclosed += is_enclosed
+            doubled += is_enclosed and '"' in cell[1:-1]
+            unclosed += not is_enclosed and cell.startswith('"')
+    if not unclosed:  # a mark further in, as in 5" pipe, is text either way
+        return 2 * enclosed > marked
+    if len(tab_counts) == 1:  # every line is a whole row as it stands; only a program that quotes doubles a mark
+        return doubled > unclosed
+    # The marks may enclose cells that hold tabs or line ends.
     try:
-        return not any(has_swallowed_rows(row, "\t") for row in csv.reader(lines(), delimiter="\t", strict=True))
+        rows = csv.reader(lines(), delimiter="\t", strict=True)
+        return not any(has_swallowed_rows(row, "\t", max(tab_counts) + 1) for row in rows)
     except csv.Error:
         return False
 
 
-def has_swallowed_rows(cells: Sequence[str], separator: str) -> bool:
-    """Whether two stray quotation marks have made one row of several.
+def has_swallowed_rows(cells: Sequence[str], separator: str, width: int) -> bool:
+    """Whether two stray quotation marks have made one row of several, in a table of this width.
 
-    An address may have several lines too, but they do not each line up with the table's columns.
+    An address may have several lines too, but they do not line up with the table's columns.
     """
     for column, cell in enumerate(cells):
         if "\n" not in cell and "\r" not in cell:
@@ -131,18 +150,43 @@ def has_swallowed_rows(cells: Sequence[str], separator: str) -> bool:
         lines = [line.split(separator) for line in LINE_ENDS.split(cell)]
         lines[0] = [*cells[:column], *lines[0]]
         lines[-1] = [*lines[-1], *cells[column + 1 :]]
-        if all(len(line) == len(cells) for line in lines) and _are_rows(lines):
-            return True
+        for size in {width, len(cells)}:  # a row may lack its last cells
+            rows = [line for line in lines if len(line) == size]
+            if (size > 2 and len(rows) > max(2, len(lines) / 2)) or _have_coordinates(rows):
+                return True
     return False
 
 
-def _are_rows(lines: list[list[str]]) -> bool:
-    """Whether lines that have the table's width have it by more than chance."""
-    if len(lines) > 2 and len(lines[0]) > 2:
-        return True
-    columns = list(zip(*lines))
-    numbers = sum(all(map(LOOSE_NUMBER.fullmatch, column)) for column in columns)
-    return numbers > 1 or any(all(map(WKT.fullmatch, column)) for column in columns)
+def _have_coordinates(rows: list[list[str]]) -> bool:
+    """Whether two or more of them have numbers in two of the same columns, or WKT in one."""
+    columns = list(zip(*rows))
+    numbers = sum(sum(map(bool, map(LOOSE_NUMBER.fullmatch, column))) > 1 for column in columns)
+    return numbers > 1 or any(sum(map(bool, map(WKT.fullmatch, column))) > 1 for column in columns)
+
+
+def kinds_of_numbers(
+    blocks: Callable[[Sequence[int]], Iterable[Block]], columns: Sequence[int], decimal_mark: str
+) -> dict[int, type]:
+    """int or float for each of these columns in which every cell is written just as we would write its number."""
+    to_point = str.maketrans(f"{decimal_mark}.", f".{decimal_mark}")
+    contents = dict.fromkeys(columns, Content.NOTHING)
+    for block in blocks(columns):
+        for column, cells in zip(columns, block.columns):
+            if contents[column] != Content.TEXT and (text := "\0".join(filter(None, cells))):
+                contents[column] = max(contents[column], _content(f"\0{text}".translate(to_point)))
+    kinds = {Content.WHOLE_NUMBERS: int, Content.DECIMALS: float}
+    return {column: kinds[content] for column, content in contents.items() if content in kinds}
+
+
+def _content(cells: str) -> Content:
+    if not PLAIN_NUMBERS.fullmatch(cells):
+        return Content.TEXT
+    doubtful = MAY_LOSE_DIGITS.findall(cells)
+    if list(map(repr, map(float, doubtful))) != doubtful:  # also a whole number so long that it must be a code
+        return Content.TEXT
+    if "." not in cells:
+        return Content.WHOLE_NUMBERS
+    return Content.DECIMALS if CLEAR_DECIMALS.search(cells) else Content.DECIMALS_OR_THOUSANDS
 
 
 def guarded(text: str) -> str:
