@@ -1,7 +1,7 @@
 """Tables as people save them: their header, their coordinate columns and their numbers. Nothing here knows QGIS.
 
-Start reading at `text_file.TextFile`, which finds a file's `dialect` and `header`. `coordinate_names` finds the
-columns by their `vocabulary`. `notation` reads one coordinate, and `pairs` a *pair*: a cell that holds both.
+Start reading at `text_file.TextFile`, which finds a file's `dialect` and `header`. `coordinates` is the one reader of
+coordinates. It builds on `finding` and `column_names` for the columns, and on `numbers` and `pairs` for their cells.
 """
 
 
