@@ -149,16 +149,18 @@ class FindingLists(QWidget):
         return finding.undecided() or finding.records
 
     def fill(self, findings: Findings) -> None:
-        """It stays on the record that was chosen, or else starts at the first finding that is open."""
-        earlier = [record.feature.id() for record in self.chosen]
-        is_single = self._records.row > WHOLE_FINDING
+        """It stays on the chosen finding, or else starts at the first that is open. Saving may have changed the ids."""
+        earlier = self._findings.all[self._list.row] if self._list.row >= 0 else None
+        record_row = self._records.row
         self._findings = findings
         self._list.fill(len(findings.all), self._finding_cells)
         self._records.hide()
-        if earlier and (record := findings.by_id.get(earlier[0])):
-            self.go_to(record, is_single)
-        else:
+        numbers = [finding.number for finding in findings.all]
+        if earlier is None or earlier.number not in numbers:
             self._list.choose(findings.next_open(-1) or 0)
+            return
+        self._list.choose(numbers.index(earlier.number))
+        self._records.choose(record_row)
 
     def go_to(self, record: Record, is_single: bool) -> None:
         """Choose this record, or else its whole finding."""

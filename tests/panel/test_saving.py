@@ -265,7 +265,7 @@ def test_a_key_pressed_just_after_make_permanent_decides_no_other_record(open_pa
     user["remove"].click()
     user.wait()
     assert shown(user.layer) == {}
-    decide(user, "Sign", "remove")
+    user.click("remove")
     assert shown(user.layer) == {"Sign": "remove"}
 
 
