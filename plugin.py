@@ -20,6 +20,8 @@ from .manual import HelpHandler
 if TYPE_CHECKING:
     from .panel import Dock
 
+IN_PROJECT = ("spatial_outliers", "panel")  # the entry with the id of the layer that the panel shows
+
 
 class SpatialOutliersPlugin:
     def __init__(self, iface: Any) -> None:
@@ -60,7 +62,10 @@ class SpatialOutliersPlugin:
 
 
 class _PanelDoor:
-    """Opens the panel from the Plugins menu, and after a run from a dialog. Until then none of it is loaded."""
+    """Opens the panel from the Plugins menu, after a run from a dialog, and with a project that was saved with it open.
+
+    Until then none of it is loaded.
+    """
 
     def __init__(self, iface: Any, provider: Provider) -> None:
         self._iface = iface
@@ -72,15 +77,31 @@ class _PanelDoor:
         iface.pluginMenu().addAction(self._action)
         # Queued, because QGIS 4 goes on to make a layer of its own choice the active one.
         provider.result_loaded.connect(self._open_on_result, Qt.ConnectionType.QueuedConnection)  # type: ignore[call-arg]
+        self._project = cast(QgsProject, QgsProject.instance())
+        self._project.writeProject.connect(self._remember)
+        iface.projectRead.connect(self._come_back)
 
     def remove(self) -> None:
         self._provider.result_loaded.disconnect(self._open_on_result)
+        self._project.writeProject.disconnect(self._remember)
+        self._iface.projectRead.disconnect(self._come_back)
         if self._dock is not None:
             self._dock.remove()
         sip.delete(self._action)
 
+    def _remember(self) -> None:
+        if self._dock is not None and not self._dock.isHidden() and self._project.mapLayer(self._dock.last_result):
+            self._project.writeEntry(*IN_PROJECT, self._dock.last_result)
+        else:
+            self._project.removeEntry(*IN_PROJECT)
+
+    def _come_back(self) -> None:
+        layer_id, _ = self._project.readEntry(*IN_PROJECT)
+        if self._project.mapLayer(layer_id):
+            self._open_on_result(layer_id)
+
     def _open_on_result(self, layer_id: str) -> None:
-        self._iface.setActiveLayer(cast(QgsProject, QgsProject.instance()).mapLayer(layer_id))
+        self._iface.setActiveLayer(self._project.mapLayer(layer_id))
         self._open()
 
     def _open(self) -> None:

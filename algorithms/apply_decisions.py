@@ -69,7 +69,7 @@ class ApplyDecisions(Algorithm):
             ),
             definitions.with_help(
                 QgsProcessingParameterFeatureSink("OUTPUT_CHANGES", tr("Changes"), TABLE_SOURCE, optional=True),
-                tr("A row for each record that was moved, blanked or removed: the corrections to send to a colleague."),
+                tr("Each move, blank, removal and corrected label, with its row and comment: for the data's owner."),
             ),
         ):
             self.addParameter(definition)
@@ -105,7 +105,7 @@ class ApplyDecisions(Algorithm):
         if "OUTPUT_REMOVED" in outputs:
             outputs.add_layer("OUTPUT_REMOVED", cleaned.removed(outcome, outputs.format_of("OUTPUT_REMOVED")))
         if "OUTPUT_CHANGES" in outputs:
-            outputs.add_layer("OUTPUT_CHANGES", cleaned.changes(outcome))
+            outputs.add_layer("OUTPUT_CHANGES", cleaned.changes(outcome, is_whole=self.whole_count is None))
         for remark in self.review.points.remarks:
             feedback.pushInfo(remark)
         for caution in outcome.cautions(self.whole_count):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from itertools import count
 from math import isnan
@@ -25,6 +26,11 @@ BYTES = field_type(12)
 DATE = field_type(14)
 TIME = field_type(15)
 DATE_TIME = field_type(16)
+
+NUMBER = re.compile(r"[-+]?\d*[.,]?\d+(e[-+]?\d+)?")
+MOMENT = re.compile(r"(\d{4})[-/](\d\d)[-/](\d\d)(?:[t ](\d\d:\d\d(?::\d\d)?)[-+.:\dz]*)?")
+TRUTHS = {"true": "1", "t": "1", "false": "0", "f": "0"}
+SAFE_BYTES = 240  # of a text, which every format holds
 
 
 def is_json(field: QgsField) -> bool:
@@ -69,6 +75,27 @@ def as_text(value: Any) -> str | None:
 def text_in(value: Any) -> str:
     """Like `as_text`, but without the spaces around it, and empty if there is none."""
     return (as_text(value) or "").strip()
+
+
+def value_for(field: QgsField, text: str) -> Any:
+    """The text in the field's type; None if it is empty. Raises ValueError if the field cannot hold it."""
+    if not text or field.type() == TEXT:
+        return text or None
+    if field.type() in (INTEGER, LONG_INTEGER):  # QGIS would round 2.6
+        return int(text)
+    return field.convertCompatible(text)
+
+
+def plain_form(value: Any) -> str:
+    """What is left of a value after a trip through any format. It is for comparing, and not for showing."""
+    text = " ".join(text_in(value).casefold().split()).removeprefix("'")
+    if text.isdecimal():
+        return text.lstrip("0") or "0"
+    if NUMBER.fullmatch(text):
+        return format(float(text.replace(",", ".")), ".12g")
+    if moment := MOMENT.fullmatch(text):
+        return "".join(moment.groups("")).replace(":", "").ljust(14, "0")
+    return TRUTHS.get(text) or text.encode(errors="replace")[:SAFE_BYTES].decode(errors="ignore")
 
 
 def _free(wanted: str, taken: set[str]) -> str:

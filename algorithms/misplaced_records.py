@@ -39,8 +39,8 @@ class MisplacedRecords(Algorithm):
     def initAlgorithm(self, configuration: dict[str, Any] | None = None) -> None:
         spared = tr("A record that is nearer than this to where it should lie is not flagged.")
         carried = tr(
-            "Such as last month's. Its decisions and typed fixes are carried over to each record whose name and "
-            "coordinates are unchanged, so that only new findings are left to review. It is not changed."
+            "Such as last month's. Its decisions, fixes, comments and corrected labels are carried over to each record "
+            "that is found again at the same coordinates, so that only new findings are left. It is not changed."
         )
         definitions.add_detection(
             self,
@@ -77,6 +77,7 @@ class MisplacedRecords(Algorithm):
             background = self.background.read() if self.background else misplaced.Background()
         with progress.share(0.1):
             self.layer.read_earlier_edits(self.outputs, records)
+            background = self.layer.with_corrected_labels(background)
         with run.phase(feedback, tr("Finding outliers"), 0.3):
             found = misplaced.find_misplaced(self.detector, records, self.distances, self.transform, background)
         summary = misplaced_summary.MisplacedSummary(found, self.input.remarks, self.input.locator.scope)

@@ -5,23 +5,25 @@ from __future__ import annotations
 from dataclasses import replace
 
 import numpy as np
+from qgis.core import QgsFeature
 
 from ..core import progress
 from ..core.columns import Column, measured, repeated, texts
 from ..core.detection import Counts, Detection
-from ..core.misplaced import Misplaced
+from ..core.misplaced import Background, Misplaced
 from ..core.origins import VERSION, InputDescription, Origins, StoredColumns, review_columns
 from ..core.records import Records
 from ..language import number, tr
 from ..report.outlier_summary import OutlierSummary
 from . import styles
-from .fields import free_name, joined
+from .fields import free_name, joined, value_for
+from .metadata import with_settings
 from .result_tables import group_summary
 from .review.edits import decisions_in, read_edits
 from .review.previous import Entry, Previous, entries_from
-from .review.read import Review
+from .review.read import Review, filled
 from .review.style import for_review
-from .write.table import extended
+from .write.table import Change, extended
 from .write.transaction import Transaction
 
 
@@ -64,6 +66,7 @@ class ReviewLayer(ResultLayer):
         super().__init__(review, outliers_only)
         self._previous = previous
         self._entries: dict[int, Entry] = {}
+        self._corrected: dict[int, dict[int, str]] = {}  # by field and row, the labels that the input has yet to get
 
     def read_earlier_edits(self, outputs: Transaction, records: Records) -> None:
         """Find out what the review has to remember, and the edits that it starts with."""
@@ -76,7 +79,22 @@ class ReviewLayer(ResultLayer):
                 self._begin()
         self._kept_count = len(self._entries)
         if self._previous:
-            self._entries = self._previous.entries(self._origins.places, self._description.crs) | self._entries
+            carried = self._previous.entries(self._origins.places, self._description.crs)
+            self._entries = carried | self._entries
+            for row, entry in carried.items():
+                for name, _, new in entry.relabels if self._entries[row] is entry else ():
+                    self._corrected.setdefault(self._review.fields.names.index(name), {})[row] = new
+
+    def with_corrected_labels(self, background: Background) -> Background:
+        """So that a label which was corrected last month accuses nobody."""
+        by_name = {self._review.fields.names[index]: labels for index, labels in self._corrected.items()}
+        columns = []
+        for column in background.columns:
+            labels = by_name.get(column.name.strip(), {})
+            codes = column.codes.copy() if labels else column.codes
+            codes[list(labels)] = len(column.values) + np.arange(len(labels))
+            columns.append(replace(column, values=[*column.values, *labels.values()], codes=codes))
+        return replace(background, columns=columns)
 
     def write(self, outputs: Transaction, found: Misplaced) -> None:
         review = self._review
@@ -87,13 +105,17 @@ class ReviewLayer(ResultLayer):
             description = self._description_with(added_places)
         columns = [*added_places, *self._columns(found, description)]
         wanted = found.is_outlier if self._outliers_only else None
-        table = extended(review.points, columns, wanted, left_out=self._left_out)
+        table = extended(review.points, columns, wanted, self._relabelling(), self._left_out)
         is_written = np.ones(len(self._places), bool) if wanted is None else wanted
         table = review.with_places_in_columns(table)
         table = replace(table, text_form=description.text_form, extent=_extent(found, is_written))
         name_field, _ = review.points.names(np.array([0]))
         style = for_review(found, table, is_written, name_field, has_earlier_work=bool(self._entries))
-        outputs.add_layer("OUTPUT", table, style)
+        # A format may cut short the texts that we add, but not the user's words.
+        added = {ours: name for ours, name in table.added.items() if ours != "OUT_COMMENT"}
+        outputs.add_layer("OUTPUT", replace(table, added=added), style)
+        used = ";".join(dict.fromkeys(column.name for column in found.used_columns))
+        outputs.metadata = with_settings(outputs.metadata, {"PLACE_FIELDS_USED": used})
 
     def remarks(self, found: Misplaced) -> list[str]:
         """For the log."""
@@ -111,9 +133,12 @@ class ReviewLayer(ResultLayer):
         """The input is no review of misplaced records. If another detector gave it, it may have decisions."""
         review = self._review
         is_result = review.fields.index("OUT_RANK") is not None
-        self._left_out = set(review.fields.indices("DECISION") if is_result else ())
-        decisions = decisions_in(review.cells(self._left_out).values())
-        self._entries = {row: Entry(decision) for row, decision in decisions.items()}
+        decision_fields = review.fields.indices("DECISION") if is_result else []
+        comment_fields = review.fields.indices("OUT_COMMENT") if is_result else []
+        self._left_out = {*decision_fields, *comment_fields}
+        decisions = decisions_in(review.cells(decision_fields).values())
+        comments = filled(next(iter(review.cells(comment_fields).values()), []))
+        self._entries = {row: Entry(decisions.get(row, ""), comment=comments.get(row, "")) for row in decisions | comments}
         self._place_columns = review.place_columns(self._places)
         self._description = review.describe(self._place_columns, review.fields.ours if is_result else set())
         self._origins = self._first_origins(self._places)
@@ -151,6 +176,20 @@ class ReviewLayer(ResultLayer):
             origins.odd_cells.update(zip(np.flatnonzero(is_odd).tolist(), np.hstack(written)[is_odd].tolist()))
         return origins
 
+    def _relabelling(self) -> Change | None:
+        """What gives the records the labels that were corrected in the previous review."""
+        fields = self._review.source.fields
+        is_changed = np.zeros(len(self._places), bool)
+        for labels in self._corrected.values():
+            is_changed[list(labels)] = True
+
+        def apply(feature: QgsFeature, row: int) -> None:
+            for index, labels in self._corrected.items():
+                if row in labels:
+                    feature[index] = value_for(fields.at(index), labels[row])
+
+        return Change(is_changed, list(self._corrected), apply) if self._corrected else None
+
     def _description_with(self, added_places: list[Column]) -> InputDescription:
         """The description, which also name the coordinate columns that we add."""
         fields = self._review.source.fields.toList()
@@ -163,11 +202,16 @@ class ReviewLayer(ResultLayer):
         """The detector's fields, with the earlier edits in them."""
         count = len(self._places)
         decisions = np.full(count, None)
+        comments = np.full(count, None)
+        labels = {}
         fixes = found.fixes.copy() if self._entries else found.fixes
         fix_crss = repeated(self._review.crs or None, count)
         proposals = found.fixes.copy() if self._entries else found.fixes
-        for row, (decision, fix, is_typed) in self._entries.items():
+        for row, (decision, fix, is_typed, comment, relabels) in self._entries.items():
             decisions[row] = decision or None
+            comments[row] = comment or None
+            if relabels:
+                labels[row] = {each.name: each.old for each in relabels}
             if fix:
                 fixes[row] = fix.x, fix.y
                 fix_crss[row] = fix.crs or None
@@ -179,8 +223,8 @@ class ReviewLayer(ResultLayer):
         }
         findings = [with_edits.get(column.name, column) for column in found.finding_columns()]
         named_places = self._review.projections.reproject(found.homes, self._review.crs, description.crs)
-        origins = replace(self._origins, proposals=proposals).with_named_places(named_places)
-        return findings + review_columns(description, origins, fix_crss)
+        origins = replace(self._origins, proposals=proposals, labels=labels, spare_labels=found.labels)
+        return findings + review_columns(description, origins.with_named_places(named_places), fix_crss, comments)
 
 
 def _extent(found: Misplaced, is_written: np.ndarray) -> list[float] | None:

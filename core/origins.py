@@ -2,7 +2,7 @@
 
 It is text, because a field of text is all that survives an export to any format. It has the form of a URL's query:
 
-    v=3&crs=EPSG:4326&x=lon&y=lat&in=&separator=%3B&at=151.25+33.85&fix=151.25+-33.85
+    v=3&crs=EPSG:4326&x=lon&y=lat&in=&separator=%3B&at=151.25+33.85&row=7&fix=151.25+-33.85&was=state|NSW
 
 What stands before `at` describes the input, and is the same in every row. The rest describes the record.
 """
@@ -10,12 +10,12 @@ What stands before `at` describes the input, and is the same in every row. The r
 from __future__ import annotations
 
 from array import array
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import compress, count, zip_longest
 from math import isclose, nan
 from typing import NamedTuple
-from urllib.parse import parse_qs, urlencode
+from urllib.parse import parse_qs, quote_plus, unquote_plus, urlencode
 
 import numpy as np
 
@@ -24,8 +24,13 @@ from .columns import Column, texts
 # Version 1 has no such field. Version 2 lacks the notation, and the input's fields that are named like ours.
 VERSION = 3
 PLACE = "&at="
+ROW = "&row="
+LABEL = "&was="
 PART_JOINT = "|"
+LONGEST = 254  # bytes, which is all that a Shapefile holds
 SAME_NUMBER = 1e-8  # as a share; a spreadsheet saves only the digits that it shows
+
+Labels = dict[str, str]  # the values that some fields of a record had in the delivery, by the field's name
 
 
 class Notation(NamedTuple):
@@ -151,16 +156,19 @@ class Origins:
     """What some records were when they were judged. NaN stands for nothing."""
 
     is_known: np.ndarray  # false for a record that was added to the review later
+    numbers: np.ndarray  # of the record in the delivery, from 1; 0 if that is not known
     places: np.ndarray  # x and y, in the input's CRS
     proposals: np.ndarray  # the fix that the detector proposed, as it stands in FIX_X and FIX_Y
     # By row, for the records whose coordinate columns did not hold their place: x and y of each pair of columns.
     odd_cells: dict[int, list[float]]
     # By row, for the records that lie far from the place they name: x and y of that place, in the input's CRS.
     named_places: dict[int, list[float]]
+    labels: dict[int, Labels]  # by row; a field that now has another value has been corrected
+    spare_labels: Mapping[int, Labels] = field(default_factory=dict)  # likewise, but written only where there is room
 
     @classmethod
     def of(cls, places: np.ndarray, proposals: np.ndarray) -> Origins:
-        return cls(np.ones(len(places), bool), places, proposals, {}, {})
+        return cls(np.ones(len(places), bool), np.arange(1, len(places) + 1), places, proposals, {}, {}, {})
 
     @classmethod
     def from_texts(cls, origins: Sequence[object]) -> Origins:
@@ -168,9 +176,15 @@ class Origins:
         proposals = np.full((len(origins), 2), nan)
         odd_cells = {}
         named_places = {}
+        labels = {}
+        numbers = array("q")
         places = array("d")  # a list would take seven times the memory
         for row, origin in enumerate(origins):
             place, _, rest = str(origin).partition(PLACE)[2].partition("&")
+            number = "0"
+            if rest.startswith(ROW[1:]):
+                number, _, rest = rest.removeprefix(ROW[1:]).partition("&")
+            numbers.append(int(number) if number.isdecimal() else 0)
             try:
                 x, y = map(float, place.split("+"))
                 if rest:
@@ -181,19 +195,24 @@ class Origins:
                         odd_cells[row] = _numbers(more["cells"][0])
                     if "home" in more:
                         named_places[row] = _numbers(more["home"][0])
+                    if "was" in more:
+                        labels[row] = split_labels(str(origin))[1]
             except ValueError:
                 x, y = nan, nan
                 is_known[row] = False
             places.extend((x, y))
-        return cls(is_known, np.array(places).reshape(-1, 2), proposals, odd_cells, named_places)
+        xy = np.array(places).reshape(-1, 2)
+        return cls(is_known, np.array(numbers), xy, proposals, odd_cells, named_places, labels)
 
     def take_over(self, rows: np.ndarray, others: Origins) -> None:
         """Give these rows the other origins, of which there is one for each."""
         self.is_known[rows] = others.is_known
+        self.numbers[rows] = others.numbers
         self.places[rows] = others.places
         self.proposals[rows] = others.proposals
         self.odd_cells.update((int(rows[position]), cells) for position, cells in others.odd_cells.items())
         self.named_places.update((int(rows[position]), home) for position, home in others.named_places.items())
+        self.labels.update((int(rows[position]), labels) for position, labels in others.labels.items())
 
     def with_named_places(self, named_places: np.ndarray) -> Origins:
         """From x and y, or NaN, for each row. They are only shown, so five decimals keep the text short."""
@@ -216,23 +235,56 @@ class OriginTexts:
         origins = self.origins
         head = self.head
         places = origins.places[rows]
-        made = np.array([f"{head}{x!r}+{y!r}" for x, y in places.tolist()], object)
+        numbers = origins.numbers[rows].tolist()
+        made = np.array([f"{head}{x!r}+{y!r}{ROW}{n}" for (x, y), n in zip(places.tolist(), numbers)], object)
         # The exponent of a huge number has a plus too.
         for position in np.flatnonzero((np.abs(places) >= 1e16).any(axis=1)).tolist():
-            made[position] = head + _joined(places[position].tolist())
+            made[position] = f"{head}{_joined(places[position].tolist())}{ROW}{numbers[position]}"
         proposals = origins.proposals[rows]
         for position in np.flatnonzero(~np.isnan(proposals[:, 0])).tolist():
             made[position] += "&fix=" + _joined(proposals[position].tolist())
         for key, by_row in (("&cells=", origins.odd_cells), ("&home=", origins.named_places)):
-            for position in compress(count(), map(by_row.__contains__, rows.tolist())) if by_row else ():
-                made[position] += key + _joined(by_row[rows[position]])
+            for position, row in _among(rows, by_row):
+                made[position] += key + _joined(by_row[row])
+        for position, row in {*_among(rows, origins.labels), *_among(rows, origins.spare_labels)}:
+            made[position] = with_labels(made[position], origins.labels.get(row, {}), origins.spare_labels.get(row, {}))
         return made
 
 
-def review_columns(description: InputDescription, origins: Origins, fix_crss: np.ndarray) -> list[Column]:
-    """The fields with which a review describes itself. `fix_crss` has a text, or None, for each row."""
+def review_columns(
+    description: InputDescription, origins: Origins, fix_crss: np.ndarray, comments: np.ndarray | None = None
+) -> list[Column]:
+    """The fields that make a result a review. `fix_crss` and `comments` have a text, or None, for each row."""
     origin_texts = OriginTexts(origins, description.text() + PLACE)
-    return [texts("FIX_CRS", fix_crss), Column("OUT_ORIGIN", str, origin_texts, np.ones(len(fix_crss), bool))]
+    return [
+        texts("FIX_CRS", fix_crss),
+        Column("OUT_ORIGIN", str, origin_texts, np.ones(len(fix_crss), bool)),
+        texts("OUT_COMMENT", np.full(len(fix_crss), None) if comments is None else comments),
+    ]
+
+
+def split_labels(origin: str) -> tuple[str, Labels]:
+    """The text without its labels, and those."""
+    rest, *entries = origin.split(LABEL)
+    # A format that cuts a text short may have done so in the last entry.
+    whole = entries if len(origin.encode()) != LONGEST else entries[:-1]
+    pairs = (entry.partition(PART_JOINT) for entry in whole)
+    return rest, {unquote_plus(name): unquote_plus(value).strip() for name, _, value in pairs}
+
+
+def with_labels(origin: str, labels: Labels, spare: Labels) -> str:
+    """A text that has none yet gets all these labels, and as many of the spare ones as leave it fit for any format."""
+    for name, value in (labels | spare | labels).items():
+        longer = f"{origin}{LABEL}{quote_plus(name)}{PART_JOINT}{quote_plus(value)}"
+        if name in labels or len(longer) < LONGEST:
+            origin = longer
+    return f"{origin}+" if labels and len(origin) == LONGEST else origin  # a space, so that it does not look cut
+
+
+def _among(rows: np.ndarray, by_row: Mapping[int, object]) -> list[tuple[int, int]]:
+    """The position and the row of those that it has."""
+    positions = compress(count(), map(by_row.__contains__, rows.tolist())) if by_row else ()
+    return [(position, int(rows[position])) for position in positions]
 
 
 def _joined(numbers: Sequence[float]) -> str:

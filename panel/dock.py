@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import cast
+from functools import partial
+from typing import Any, cast
 
 from qgis.core import QgsMapLayer, QgsVectorLayer
 from qgis.gui import QgisInterface, QgsMapCanvas
@@ -17,7 +18,7 @@ from .result_layer import newest_score
 from .review_page import ReviewPage
 from .saving import end_watches
 from .threshold_page import ThresholdPage
-from .widgets import Sentence
+from .widgets import Sentence, button, open_dialog
 
 
 class Dock(QDockWidget):
@@ -29,26 +30,43 @@ class Dock(QDockWidget):
         self._layer: QgsVectorLayer | None = None
         self._names: list[str] = []  # of the fields that the page was made for
         self.page: Page | None = None
+        self.last_result = ""  # the id of the last layer that had a page
 
-        self._advice = Sentence(name="advice")
-        self._advice.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self._start = self._build_start()
+        # On a small screen a threshold's page scrolls. A review's buttons must stay where they are.
+        self._scrolling = QScrollArea()
+        self._scrolling.setWidgetResizable(True)
+        self._scrolling.setFrameShape(QFrame.Shape.NoFrame)
+        self._scrolling.hide()
         contents = QWidget()
         self._layout = QVBoxLayout(contents)
-        self._layout.setContentsMargins(6, 6, 6, 6)
-        self._layout.addWidget(self._advice)
-        # On a small screen the page scrolls, where it would else make the window taller.
-        scrolling = QScrollArea()
-        scrolling.setWidgetResizable(True)
-        scrolling.setFrameShape(QFrame.Shape.NoFrame)
-        scrolling.setWidget(contents)
-        scrolling.setMinimumWidth(44 * self.fontMetrics().horizontalAdvance("0"))
-        self.setWidget(scrolling)
+        self._layout.setContentsMargins(6, 4, 6, 4)
+        self._layout.addWidget(self._start)
+        self._layout.addWidget(self._scrolling)
+        self._layout.addStrut(52 * self.fontMetrics().horizontalAdvance("0"))
+        self.setWidget(contents)
 
         iface.currentLayerChanged.connect(self._follow)
         self.toggleViewAction().toggled.connect(self._follow)
 
+    def _build_start(self) -> QWidget:
+        advice = Sentence(name="advice")
+        advice.say(tr("In the Layers panel, click a result. Or start a run, here or in the Processing Toolbox:"))
+        start = QWidget()
+        layout = QVBoxLayout(start)
+        layout.addWidget(advice)
+        for name, title in (
+            ("misplacedrecords", tr("Find misplaced records")),
+            ("globaloutliers", tr("Find global outliers")),
+            ("localoutliers", tr("Find local outliers")),
+        ):
+            layout.addWidget(button(name, f"{title}…", partial(open_dialog, name)))
+        layout.addStretch()
+        return start
+
     def open(self) -> None:
         self.show()
+        self._take_full_height()
         self.raise_()
         self._follow()
         if self.page:
@@ -63,6 +81,14 @@ class Dock(QDockWidget):
         wait_for_cancelled_work()
         self._iface.removeDockWidget(self)
         sip.delete(self)
+
+    def _take_full_height(self) -> None:
+        """Docks above or beneath it, such as the Results Viewer, become tabs beside it."""
+        window: Any = self._iface.mainWindow()
+        for other in window.findChildren(QDockWidget) if not self.isFloating() else ():
+            is_stacked = other.isVisible() and not other.isFloating() and other is not self
+            if is_stacked and window.dockWidgetArea(other) == window.dockWidgetArea(self):
+                window.tabifyDockWidget(self, other)
 
     def _follow(self) -> None:
         """A closed dock reads nothing, and leaves the map alone."""
@@ -81,12 +107,15 @@ class Dock(QDockWidget):
         fields = ReviewFields(self._names)
         if newest_score(fields):
             self.page = ThresholdPage(layer, self._canvas)
+            self._scrolling.setWidget(self.page)
+            self._scrolling.show()
         elif fields.is_of_misplaced_records:
             self.page = ReviewPage(layer, self._canvas)
+            self._layout.addWidget(self.page)
         else:
             return
-        self._advice.hide()
-        self._layout.addWidget(self.page)
+        self._start.hide()
+        self.last_result = layer.id()
 
     def _renew(self) -> None:
         """QGIS also says that the fields have changed when editing starts or stops."""
@@ -103,10 +132,5 @@ class Dock(QDockWidget):
             self._layer.updatedFields.disconnect(self._renew)
         self.page = None
         self._layer = None
-        self._advice.say(
-            tr(
-                "In the Layers panel, click a result of “Find global outliers”, “Find local outliers” or "
-                "“Find misplaced records”.\n\nIf you have none yet, run one of them from the Processing Toolbox, "
-                "under Spatial Outliers."
-            )
-        )
+        self._scrolling.hide()
+        self._start.show()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from math import inf, isnan
@@ -25,6 +25,7 @@ WHOLE_FINDING = 0  # the first row among the records; they follow it
 class Record:
     feature: QgsFeature  # kept up to date with the layer's edits
     name: str
+    identity: str
     is_outlier: bool  # else it is only worth a look, and needs no decision
     position: int  # of its finding, among all
     decision: str = ""
@@ -33,40 +34,73 @@ class Record:
 
 @dataclass(eq=False)
 class Finding:
-    number: int
-    cause: str
+    key: Hashable  # the same at the next reading
+    number: str  # empty for a record that was not flagged
     records: list[Record] = field(default_factory=list)
-
-    def title(self) -> str:
-        return next((cause.about.title() for cause in Cause if cause.code == self.cause), self.cause or tr("Outlier"))
 
     def undecided(self) -> list[Record]:
         return [record for record in self.records if not record.decision]
 
 
 class Findings:
-    """The worst first. Making them reads the layer, but keeps only the records that have a finding."""
+    """The worst first. Making them reads the layer, but keeps only the records that have a finding or the user's work.
 
-    def __init__(self, result: Result) -> None:
+    `asked_for` has the identities, by id, of further records that the user wants to see.
+    """
+
+    def __init__(self, result: Result, asked_for: Mapping[int, str]) -> None:
         self._result = result
-        outlier, cause = (QgsExpression.quotedColumnRef(result.column_name(name)) for name in ("OUTLIER", "OUT_CAUSE"))
-        request = QgsFeatureRequest().setFilterExpression(f"{outlier} = 1 OR {cause} <> ''")
         self.by_id: dict[int, Record] = {}
         self.outliers = 0
         self.decided = 0  # of the outliers
         self.all: list[Finding] = []
-        positions: dict[Hashable, int] = {}
-        for feature in progress.steps(sorted(result.features(request), key=self._order)):
-            key = self._key(feature)
-            position = positions.setdefault(key, len(positions))
-            if position == len(self.all):
-                number = int(key) if isinstance(key, float) else position + 1
-                self.all.append(Finding(number, result.text(feature, "OUT_CAUSE")))
-            record = Record(feature, result.name(feature), result.number(feature, "OUTLIER") == 1, position)
-            self.all[position].records.append(record)
-            self.by_id[feature.id()] = record
-            self.outliers += record.is_outlier
-            self._note_work(record)
+        self._positions: dict[Hashable, int] = {}
+        tests = {"OUTLIER": "= 1", "OUT_CAUSE": "<> ''", "DECISION": "<> ''", "OUT_COMMENT": "<> ''"}
+        columns = {result.column_name(name): test for name, test in tests.items() if result.column_name(name)}
+        condition = " OR ".join(f"{QgsExpression.quotedColumnRef(name)} {test}" for name, test in columns.items())
+        features = list(result.features(QgsFeatureRequest().setFilterExpression(condition)))
+        further = result.features(QgsFeatureRequest().setFilterFids(list(asked_for)))
+        features += [each for each in further if result.identity(each) == asked_for[each.id()]]
+        for feature in progress.steps(sorted(features, key=self._order)):
+            self.add(feature)
+        if not result.is_spatial:
+            result.geometry(QgsFeature())  # which reads the places here, and not on the main thread
+
+    def add(self, feature: QgsFeature) -> Record:
+        """At the end, unless it is there already."""
+        if feature.id() in self.by_id:
+            return self.by_id[feature.id()]
+        result = self._result
+        is_outlier = result.number(feature, "OUTLIER") == 1
+        is_flagged = is_outlier or bool(result.text(feature, "OUT_CAUSE"))
+        identity = result.identity(feature)
+        key = self._key(feature) if is_flagged else identity
+        position = self._positions.setdefault(key, len(self.all))
+        if position == len(self.all):
+            label = int(key) if isinstance(key, float) else position + 1
+            self.all.append(Finding(key, str(label) if is_flagged else ""))
+        record = self.by_id[feature.id()] = Record(feature, result.name(feature), identity, is_outlier, position)
+        self.all[position].records.append(record)
+        self.outliers += is_outlier
+        self._note_work(record)
+        return record
+
+    def position_of(self, key: Hashable) -> int | None:
+        return self._positions.get(key)
+
+    def title(self, finding: Finding) -> str:
+        """It names the place where there is one, since many findings have the same cause."""
+        result = self._result
+        feature = finding.records[0].feature
+        code = result.text(feature, "OUT_CAUSE")
+        if not finding.number:
+            score = result.number(feature, "OUT_SCORE")
+            return tr("Not flagged") if isnan(score) else tr("Not flagged ({score})").format(score=number(score, 2))
+        index = result.place_field(feature)
+        if index is not None and code in (Cause.ELSEWHERE.code, Cause.LABEL.code):
+            text = tr("Not in {place}") if code == Cause.ELSEWHERE.code else tr("Label {place}?")
+            return text.format(place=result.delivered(feature, index))
+        return next((cause.about.title() for cause in Cause if cause.code == code), code or tr("Outlier"))
 
     def set_value(self, record: Record, index: int, value: object) -> None:
         record.feature.setAttribute(index, value)
@@ -85,11 +119,12 @@ class Findings:
         if record.is_outlier:
             self.decided += bool(decision) - bool(record.decision)
         record.decision = decision
+        record.name = self._result.name(record.feature)
         record.has_fix = self._result.fix(record.feature) is not None
 
     def _order(self, feature: QgsFeature) -> tuple[float, ...]:
-        numbers = (self._result.number(feature, name) for name in ("FINDING", "OUT_RANK"))
-        return tuple(inf if isnan(number) else number for number in numbers)
+        finding, score, rank = (self._result.number(feature, name) for name in ("FINDING", "OUT_SCORE", "OUT_RANK"))
+        return tuple(inf if isnan(number) else number for number in (finding, -score, rank))
 
     def _key(self, feature: QgsFeature) -> Hashable:
         """The number of its finding. In a review without such numbers, one cause at one location is one finding."""
@@ -126,12 +161,13 @@ class FindingLists(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self._list = Rows("findings", ["#", tr("Finding"), tr("Record"), tr("Decision")], [3, 0, 0, 8])
+        self._list = Rows("findings", ["#", tr("Finding"), tr("Record"), tr("Decision")], [3, 0, 0, 7])
         self._records = Rows("records", ["", ""], [0, 8])
-        self._records.setMaximumHeight(round(1.5 * self._records.minimumHeight()))
+        self._records.setMaximumHeight(round(1.1 * self._records.minimumHeight()))
         self._records.hide()
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(2)
         layout.addWidget(self._list, 3)
         layout.addWidget(self._records, 1)
         self.setFocusProxy(self._list)
@@ -155,11 +191,11 @@ class FindingLists(QWidget):
         self._findings = findings
         self._list.fill(len(findings.all), self._finding_cells)
         self._records.hide()
-        numbers = [finding.number for finding in findings.all]
-        if earlier is None or earlier.number not in numbers:
+        position = findings.position_of(earlier.key) if earlier else None
+        if position is None:
             self._list.choose(findings.next_open(-1) or 0)
             return
-        self._list.choose(numbers.index(earlier.number))
+        self._list.choose(position)
         self._records.choose(record_row)
 
     def go_to(self, record: Record, is_single: bool) -> None:
@@ -179,6 +215,8 @@ class FindingLists(QWidget):
                     self.go_to(record, is_single=True)
                     return
         position = self._findings.next_open(self._list.row)
+        if not records[0].is_outlier and self._list.row + 1 < len(self._findings.all):  # the user is reading on
+            position = self._list.row + 1
         if position is not None:
             self._list.choose(position)
 
@@ -200,7 +238,7 @@ class FindingLists(QWidget):
         finding = self._findings.all[position]
         count = len(finding.records)
         who = finding.records[0].name if count == 1 else tr("{count} records").format(count=number(count))
-        return [str(finding.number), finding.title(), who, _decision_of(finding.records)]
+        return [finding.number, self._findings.title(finding), who, _decision_of(finding.records)]
 
     def _record_cells(self, finding: Finding, row: int) -> list[str]:
         if row == WHOLE_FINDING:

@@ -81,8 +81,7 @@ class Page(QWidget):
         layer.afterCommitChanges.connect(self._read_new_ids)
         self._soon.start(0)
 
-    @staticmethod
-    def read(result: Result) -> Any:
+    def read(self, result: Result) -> Any:
         """What the page shows. This runs on another thread."""
         raise NotImplementedError
 
@@ -101,6 +100,10 @@ class Page(QWidget):
     @property
     def is_reading(self) -> bool:
         return self._soon.isActive() or self._reader.is_busy
+
+    @property
+    def can_edit_now(self) -> bool:
+        return not (self._has_old_ids or self._watch.is_being_made_permanent)
 
     def read_again(self) -> None:
         self._reader.cancel()

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from contextlib import suppress
 from math import isfinite
+from typing import Any, NamedTuple
 
 from qgis.core import (
     QgsCoordinateReferenceSystem,
@@ -15,22 +16,32 @@ from qgis.core import (
     QgsRectangle,
     QgsUnitTypes,
 )
-from qgis.gui import QgsMapCanvas, QgsMapTool, QgsMapToolEmitPoint, QgsRubberBand
+from qgis.gui import QgsMapCanvas, QgsMapCanvasItem, QgsMapTool, QgsMapToolEmitPoint, QgsRubberBand
 from qgis.PyQt import sip
-from qgis.PyQt.QtCore import QObject, Qt, pyqtSignal
-from qgis.PyQt.QtGui import QColor
+from qgis.PyQt.QtCore import QObject, QPointF, QRectF, Qt, pyqtSignal
+from qgis.PyQt.QtGui import QColor, QFontMetricsF, QPainter, QPainterPath, QPen
 
 from ..algorithms.compat import QgsCsException
 
 CHOSEN = "#d6008f"
 MARGIN = 1.25  # the map shows this many times the width of what it is to show
+GAP = 9  # pixels between a dot and its label
 GLOBE = (-180, -90, 360, 90)  # with longitudes in either convention
+
+
+class Dot(NamedTuple):
+    """A small mark, with a label where there is room for one."""
+
+    point: QgsPointXY
+    colour: str
+    label: str = ""
+    is_slanted: bool = False
 
 
 class Marks:
     def __init__(self, canvas: QgsMapCanvas) -> None:
         self._canvas = canvas
-        self._bands: list[QgsRubberBand] = []
+        self._bands: list[QgsMapCanvasItem] = []
 
     def clear(self) -> None:
         for band in self._bands:
@@ -60,6 +71,15 @@ class Marks:
         band.setIconSize(28)
         self._bands.append(band)
 
+    def add_dots(self, dots: Iterable[Dot], crs: QgsCoordinateReferenceSystem) -> None:
+        """Earlier labels go before later ones."""
+        to_map = self._to_map(crs)
+        placed = []
+        for dot in dots:
+            with suppress(QgsCsException):
+                placed.append(dot._replace(point=to_map.transform(dot.point)))
+        self._bands.append(Dots(self._canvas, placed))
+
     def around(self, geometry: QgsGeometry, crs: QgsCoordinateReferenceSystem, reach: float) -> list[QgsRectangle]:
         """On the map, the box that reaches this far around a geometry, in its own units; or no box."""
         box = geometry.boundingBox().buffered(reach)
@@ -69,7 +89,7 @@ class Marks:
             return [self._to_map(crs).transformBoundingBox(box)]
         return []
 
-    def zoom_to(self, boxes: Iterable[QgsRectangle]) -> None:
+    def zoom_to(self, boxes: Iterable[QgsRectangle], margin: float = MARGIN) -> None:
         """Show all these boxes. For a single point, the scale stays."""
         corners = [(box.xMinimum(), box.yMinimum(), box.xMaximum(), box.yMaximum()) for box in boxes]
         corners = [each for each in corners if isfinite(sum(each)) and each[0] <= each[2]]
@@ -79,13 +99,51 @@ class Marks:
         whole = QgsRectangle(min(wests), min(souths), max(easts), max(norths))
         size = max(whole.width(), whole.height())
         if size:
-            self._canvas.setExtent(whole.buffered(size * (MARGIN - 1) / 2))
+            self._canvas.setExtent(whole.buffered(size * (margin - 1) / 2))
         else:
             self._canvas.setCenter(whole.center())
         self._canvas.refresh()
 
     def _to_map(self, crs: QgsCoordinateReferenceSystem) -> QgsCoordinateTransform:
         return QgsCoordinateTransform(crs, self._canvas.mapSettings().destinationCrs(), QgsProject.instance())
+
+
+class Dots(QgsMapCanvasItem):
+    """It covers the whole map. Zooming in makes room for more labels."""
+
+    def __init__(self, canvas: QgsMapCanvas, dots: list[Dot]) -> None:
+        super().__init__(canvas)
+        self._canvas = canvas
+        self.dots = dots
+
+    def boundingRect(self) -> QRectF:
+        return QRectF(self._canvas.rect())
+
+    def updatePosition(self) -> None:
+        self.prepareGeometryChange()
+
+    def paint(self, painter: Any, *_: Any) -> None:  # type: ignore[override]
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        view = self.boundingRect()
+        in_view = [(at, dot) for dot in self.dots if view.contains(at := self.toCanvasCoordinates(dot.point))]
+        painter.setPen(QColor(Qt.GlobalColor.white))
+        for at, dot in reversed(in_view):
+            painter.setBrush(QColor(dot.colour))
+            painter.drawEllipse(at, 3.5, 3.5)
+
+        font = self._canvas.font()
+        taken: list[QRectF] = []
+        for at, dot in (each for each in in_view if each[1].label):
+            font.setItalic(dot.is_slanted)
+            size = QFontMetricsF(font).size(0, dot.label)
+            corners = [QPointF(x, y) for y in (-size.height() - 2, 2) for x in (GAP, -size.width() - GAP)]
+            boxes = (QRectF(at + corner, size) for corner in corners)
+            if box := next((each for each in boxes if view.contains(each) and not any(map(each.intersects, taken))), None):
+                taken.append(box)
+                letters = QPainterPath()
+                letters.addText(box.left(), box.top() + QFontMetricsF(font).ascent(), font, dot.label)
+                painter.strokePath(letters, QPen(QColor(Qt.GlobalColor.white), 3))
+                painter.fillPath(letters, QColor(dot.colour).darker(120))
 
 
 def in_units_of(crs: QgsCoordinateReferenceSystem, metres: float) -> float:

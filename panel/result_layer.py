@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from functools import cached_property
 from math import isfinite, nan
 from typing import Any
 
+import numpy as np
 from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsCoordinateTransform,
@@ -22,20 +24,26 @@ from qgis.core import (
     QgsVectorLayerFeatureSource,
 )
 
-from ..algorithms.compat import QgsProcessingException
-from ..algorithms.fields import as_text
+from ..algorithms.compat import QgsCsException, QgsProcessingException
+from ..algorithms.fields import as_text, text_in, value_for
 from ..algorithms.metadata import settings_of
 from ..algorithms.read.crs import Transformer
-from ..algorithms.read.geometry import Locator
+from ..algorithms.read.geometry import SHAPE_GEOMETRIES, Locator, shapes_of
 from ..algorithms.read.layer_source import LayerSource
 from ..algorithms.read.names import SAMPLE, naming_field
-from ..algorithms.review.fields import LONGEST_NAME_IN_SHAPEFILE, SCORES, ReviewFields
+from ..algorithms.review.fields import LONGEST_NAME_IN_SHAPEFILE, SCORES, ReviewFields, added_by_format
 from ..algorithms.review.places import Projections, crs_text
 from ..algorithms.review.read import description_of, fix_in, locate_records
 from ..algorithms.tables import TableError
-from ..algorithms.tables.numbers import number_in
+from ..algorithms.tables.block import GEOMETRY
+from ..algorithms.tables.coordinates import typed_cells
+from ..algorithms.tables.dialect import guarded, unguarded
+from ..algorithms.tables.numbers import number_in, numbers_in
 from ..core import progress
-from ..core.origins import Origins
+from ..core.origins import LONGEST, ROW, Origins, split_labels, with_labels
+from ..core.space.geometry import inner_points
+from ..core.space.metric import DEGREES, Crs
+from ..language import tr, without_accents
 
 
 def newest_score(fields: ReviewFields) -> str | None:
@@ -56,12 +64,19 @@ class Result:
         self.settings = settings_of(layer)
         self.is_spatial = layer.isSpatial()
         self.is_filtered = bool(layer.subsetString())
+        self._storage = layer.storageType()
+        self._has_shapes = layer.geometryType() in SHAPE_GEOMETRIES
+        self._added_by_format = set[int]()
+        if self.description:
+            self._added_by_format = added_by_format(self.fields.names, self.description, source.driver, False)
         self._source = QgsVectorLayerFeatureSource(layer)
 
         sample = list(self.features(QgsFeatureRequest().setLimit(SAMPLE)))
         self.name_field = self.field_named(self.settings.get("LABEL_FIELD", ""))
         if self.name_field is None:
             self.name_field = naming_field(self.layer_fields, sample, self.fields.ours)
+
+        self.place_fields = self.fields_named("PLACE_FIELDS_USED")
 
         transform = Transformer(layer.transformContext(), planar=True)
         self._projections = Projections(transform)
@@ -72,7 +87,7 @@ class Result:
             crs = QgsCoordinateReferenceSystem(self.settings.get("CRS", ""))
             with suppress(QgsProcessingException):  # its records then have no place on the map
                 self._locator = locate_records(source, False, list(named), crs, transform)
-            source.capture()
+        source.capture()
 
     @cached_property
     def locator(self) -> Locator:
@@ -110,7 +125,49 @@ class Result:
     def text(self, feature: QgsFeature, ours: str) -> str:
         """The value of one of our fields. Empty if there is none."""
         index = self.fields.index(ours)
-        return "" if index is None else (as_text(feature[index]) or "").strip()
+        return "" if index is None else self.cell(feature, index)
+
+    def cell(self, feature: QgsFeature, index: int) -> str:
+        text = text_in(feature[index])
+        return unguarded([text])[0] if self._storage == "CSV" else text
+
+    def as_stored(self, index: int, text: str) -> Any:
+        """The value that a field gets for this text. Raises ValueError, with the reason, if it cannot hold it."""
+        field = self.layer_fields.at(index)
+        if self._storage == "ESRI Shapefile" and len(text.encode()) > LONGEST:
+            raise ValueError(tr("That is too long for a Shapefile. Shorten it, or export the review as a GeoPackage."))
+        try:
+            return value_for(field, guarded(text) if self._storage == "CSV" else text)
+        except ValueError:
+            raise ValueError(tr("“{field}” cannot hold “{value}”.").format(field=field.name(), value=text)) from None
+
+    def corrected(self, feature: QgsFeature, index: int, text: str) -> dict[int, Any]:
+        """The values, by field, that give a record another label and let it remember the delivered one."""
+        values = {index: self.as_stored(index, text)}
+        origin_field = self.fields.index("OUT_ORIGIN")
+        origin, labels = split_labels(self.text(feature, "OUT_ORIGIN"))
+        if origin_field is None or not origin:
+            return values
+        fields = {name: self.field_named(name) for name in labels}
+        if index not in fields.values():
+            fields[self.fields.names[index]] = index
+            labels[self.fields.names[index]] = self.cell(feature, index)
+        changed = {
+            name: labels[name]
+            for name, each in fields.items()
+            if each is not None and (each == index or labels[name] != self.cell(feature, each))
+        }
+        return values | {origin_field: self.as_stored(origin_field, with_labels(origin, changed, labels))}
+
+    def delivered(self, feature: QgsFeature, index: int) -> str:
+        """The value that a field had before any correction."""
+        labels = split_labels(self.text(feature, "OUT_ORIGIN"))[1]
+        return next((labels[name] for name in labels if self.field_named(name) == index), self.cell(feature, index))
+
+    def identity(self, feature: QgsFeature) -> str:
+        """Unlike its id, this stays when the layer is saved, if the review knows the record's row."""
+        origin = split_labels(self.text(feature, "OUT_ORIGIN"))[0]
+        return origin if re.search(rf"{ROW}[1-9]", origin) else f"{feature.id()} {origin}"
 
     def number(self, feature: QgsFeature, ours: str) -> float:
         """The value of one of our fields. NaN if there is none."""
@@ -121,16 +178,49 @@ class Result:
         name = None if self.name_field is None else as_text(feature[self.name_field])
         return name or f"#{feature.id()}"
 
-    def own_values(self, feature: QgsFeature) -> list[tuple[str, str]]:
-        """The name and the value of each field that is not ours."""
-        values = enumerate(zip(self.fields.names, feature.attributes()))
-        return [(name, as_text(value) or "") for index, (name, value) in values if index not in self.fields.ours]
+    def spoken_of(self, feature: QgsFeature) -> list[int]:
+        """The record's own fields that its note names, in the order in which it does."""
+        note = self.text(feature, "OUT_NOTE")
+        starts = {}
+        for index, name in enumerate(self.fields.names):
+            end = r"(?!\w)" if len(name) != LONGEST_NAME_IN_SHAPEFILE else ""
+            if index not in self.fields.ours and (found := re.search(rf"(?<!\w){re.escape(name)}{end}", note)):
+                starts[index] = found.start()
+        return sorted(starts, key=starts.__getitem__)
+
+    def place_field(self, feature: QgsFeature) -> int | None:
+        """The field with the place that the note quotes, or had when the record was judged."""
+        note = without_accents(self.text(feature, "OUT_NOTE")).casefold()
+        labelled = set(map(self.field_named, split_labels(self.text(feature, "OUT_ORIGIN"))[1]))
+        for index in self.spoken_of(feature):
+            value = without_accents(self.cell(feature, index)).casefold()
+            if value and (index in labelled or value[:20] in note):
+                return index
+        return None
+
+    def fields_named(self, setting: str) -> list[int]:
+        """The fields that a setting of the run lists."""
+        found = map(self.field_named, filter(None, self.settings.get(setting, "").split(";")))
+        return [index for index in found if index is not None]
+
+    def own_fields(self, feature: QgsFeature) -> list[int]:
+        """Those that have a value: first what the note speaks of, then the name, the places and the coordinates."""
+        stored = self.description.coordinate_columns if self.description else ()
+        coordinates = [self.field_named(name) for each in stored for name in each[:2] if name]
+        spoken = self.spoken_of(feature)
+        if not spoken and self.text(feature, "OUT_NOTE"):  # it is about the coordinates
+            spoken = [index for index in coordinates if index is not None]
+        order = [*spoken, self.name_field, *self.place_fields, *coordinates, *range(len(self.fields.names))]
+        own = [index for index in dict.fromkeys(order) if index is not None and index not in self.fields.ours]
+        return [index for index in own if index not in self._added_by_format and self.cell(feature, index)]
 
     def geometry(self, feature: QgsFeature) -> QgsGeometry:
         """In `crs`. That of a table's row is the point at which Apply would find it."""
         if self.is_spatial:
             return feature.geometry()
-        x, y = self._places.get(feature.id(), (nan, nan))
+        ids, places = self.places
+        row = min(int(ids.searchsorted(feature.id())), len(ids) - 1)
+        x, y = places[row].tolist() if ids[row] == feature.id() else (nan, nan)
         return QgsGeometry.fromPointXY(QgsPointXY(x, y)) if isfinite(x + y) else QgsGeometry()
 
     def fix(self, feature: QgsFeature) -> QgsReferencedPointXY | None:
@@ -139,6 +229,18 @@ class Result:
         decimal_mark = self.description.text_form.decimal_mark if self.description else "."
         x, y, crs = fix_in(cells, self._projections.text_of(self.crs), self._projections, decimal_mark)
         return QgsReferencedPointXY(QgsPointXY(x, y), self._projections.crs(crs)) if isfinite(x + y) else None
+
+    def typed_place(self, text: str) -> QgsReferencedPointXY | None:
+        """From a latitude and a longitude, or from x and y in the layer's CRS. None if the text is neither."""
+        projections = self._projections
+        own = projections.text_of(self.crs)
+        is_geographic = projections.described(own).is_geographic
+        for crs in [DEGREES, own] if projections.described(own).base and not is_geographic else [own]:
+            cells = typed_cells(text, in_degrees=projections.described(crs).is_geographic)
+            place = fix_in([*cells, crs], own, projections, ".")
+            if projections.is_on_the_globe(place):
+                return QgsReferencedPointXY(QgsPointXY(place.x, place.y), projections.crs(crs))
+        return None
 
     def fix_values(self, point: QgsPointXY, crs: QgsCoordinateReferenceSystem) -> dict[int, Any]:
         """The values that make this point a feature's fix, by field index. They are in the layer's CRS."""
@@ -154,10 +256,37 @@ class Result:
         crs = self._projections.crs(self.description.crs) if self.description.crs else self.crs
         return QgsReferencedPointXY(QgsPointXY(*place), crs)
 
+    def in_own_crs(self, point: QgsReferencedPointXY | None) -> QgsPointXY | None:
+        if point is not None:
+            with suppress(QgsCsException):
+                return QgsCoordinateTransform(point.crs(), self.crs, QgsProject.instance()).transform(point)
+        return None
+
+    def most_suspect(self, count: int, skipped: Sequence[int]) -> list[int]:
+        """The ids of so many records, other than the skipped ones. A review without scores has ranks."""
+        name, sign = ("OUT_SCORE", -1) if self.column_name("OUT_SCORE") else ("OUT_RANK", 1)
+        best = np.empty((0, 2))
+        for ids, (cells,) in self._table.blocks(self.fields.indices(name)[:1]) if self.column_name(name) else ():
+            block = np.column_stack([sign * numbers_in(cells), ids])
+            best = np.concatenate([best, block[~np.isnan(block[:, 0]) & ~np.isin(ids, skipped)]])
+            best = best[best[:, 0].argsort(kind="stable")[:count]]
+        return [int(each) for each in best[:, 1]]
+
     @cached_property
-    def _places(self) -> dict[int, list[float]]:
-        """Of a table's rows, by id."""
-        places: dict[int, list[float]] = {}
-        for ids, columns in self._table.blocks(self.coordinate_columns) if self.coordinate_columns else ():
-            places.update(zip(ids.tolist(), self.locator.coordinates_in(columns)[0].tolist()))
-        return places
+    def places(self) -> tuple[np.ndarray, np.ndarray]:
+        """The ids of all records, in order, and x and y of each in `crs`. The first use reads the layer through."""
+        all_ids = [np.array([np.iinfo(np.int64).min])]  # so that they are never empty
+        places = [np.full((1, 2), nan)]
+        indices = [GEOMETRY] if self.is_spatial else self.coordinate_columns
+        for ids, columns in self._table.blocks(indices) if indices else ():
+            all_ids.append(ids)
+            if self._has_shapes:
+                places.append(inner_points(shapes_of(columns[0]), self._described))
+            else:
+                places.append(self.locator.coordinates_in(columns)[0])
+        order = np.concatenate(all_ids).argsort()
+        return np.concatenate(all_ids)[order], np.concatenate(places)[order]
+
+    @property
+    def _described(self) -> Crs:
+        return self._projections.described(self._projections.text_of(self.crs))

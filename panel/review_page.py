@@ -2,73 +2,74 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from functools import partial
-from math import isfinite
-from pathlib import Path
 from typing import Any, Callable, cast
 
-from qgis import processing
-from qgis.core import (
-    QgsApplication,
-    QgsGeometry,
-    QgsPointXY,
-    QgsProject,
-    QgsReferencedPointXY,
-    QgsVectorLayer,
-)
+from qgis.core import QgsCoordinateReferenceSystem, QgsFeatureRequest, QgsGeometry, QgsPointXY, QgsVectorLayer
 from qgis.gui import QgsMapCanvas
-from qgis.PyQt import sip
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QKeySequence
-from qgis.PyQt.QtWidgets import QPushButton, QShortcut, QVBoxLayout
+from qgis.PyQt.QtWidgets import QPushButton, QShortcut, QSizePolicy, QVBoxLayout
 
 from ..algorithms.compat import QgsCsException
 from ..algorithms.review.fields import DECISIONS
 from ..language import number, tr
+from .evidence import Key, Surroundings, add_street_map, add_world_map, has_backdrop, key_as_html, show_records
 from .finding_list import FindingLists, Findings, Record, decision_meanings, decision_names
-from .layer_page import Change, Page, why_read_only
-from .map_marks import CHOSEN, Marks, Picker, in_units_of
+from .layer_page import Page, Worker, why_read_only
+from .map_marks import Dot, Picker
+from .record_editor import RecordEditor
 from .result_layer import Result
-from .widgets import Rows, Sentence, button, side_by_side, timer
+from .widgets import Sentence, button, open_dialog, side_by_side, text_box, timer
 
-# Half of a Processing dialog is Python's. Unless something holds on to that, its Run button soon does nothing.
-_open_dialogs: list[Any] = []
-FIX = "#2f7fd6"
-NAMED_PLACE = "#1a9850"
-MOST_SHOWN = 100  # records of one finding
+MORE = 10  # records for each press of Show more
+# The settings of a run that hold for its review too, when that is run again.
+RUN_AGAIN_WITH = {"SENSITIVITY": int, "DISTANCES": int, "MIN_DISTANCE": float, "LABEL_FIELD": str}
 
 
 class ReviewPage(Page):
-    read = staticmethod(Findings)
-
     def __init__(self, layer: QgsVectorLayer, canvas: QgsMapCanvas) -> None:
         super().__init__(layer, canvas)
         self.findings: Findings | None = None
+        self._asked_for: dict[int, str] = {}  # the identities, by id, of the records that are listed on request
         self._reopened: list[Record] = []  # whose decisions have just been undone
+        self._problem = ""  # with what the user has just typed
+        self._key: Key = {}
+        self._may_zoom = True  # not to a record that the user has just clicked on the map
         self._picker = Picker(self, canvas)
+        self._looking_around = Worker(self)
+        self._ranking = Worker(self)
         self._build()
 
         self._after_edits = timer(self, self._catch_up)
         self._lists.changed.connect(self._show_choice)
-        self._picker.picked.connect(self._set_place)
+        self._editor.refused.connect(self._show_problem)
+        self._editor.done.connect(self._lists.setFocus)
+        self._editor.field_chosen.connect(self._offer_to_leave_out)
+        self._picker.picked.connect(self._set_picked_place)
         self._picker.toggled.connect(self._show_picking)
+        self._looking_around.done.connect(self._show_surroundings)
+        self._ranking.done.connect(self._list_more)
         canvas.destinationCrsChanged.connect(self._show_state)
-        canvas.layersChanged.connect(self._offer_world_map)
+        canvas.layersChanged.connect(self._offer_backdrops)
         layer.attributeValueChanged.connect(self._follow_value)
         layer.geometryChanged.connect(self._follow_geometry)
+        layer.selectionChanged.connect(self._follow_selection)
         self._add_key("Right", partial(self._lists.step_through_records, 1))
         self._add_key("Left", partial(self._lists.step_through_records, -1))
 
     def _build(self) -> None:
+        """Only the lists and the texts give way to each other. All that can be pressed is beneath them, and stays."""
         self._lists = FindingLists()
         self._evidence = Sentence(name="evidence")
+        self._evidence.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self._evidence.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._map_key = Sentence(name="mapKey")
         self._map_key.setTextFormat(Qt.TextFormat.RichText)
-        self._world = button("worldMap", tr("Add a world map"), add_world_map)
-        self._world.hide()
-        self._fields = Rows("fields", ["", ""], [14, 0])
         self._hint = Sentence(name="hint")
+        self._hint.setStyleSheet("font-style: italic")
+        self._editor = RecordEditor(self, lambda: self.findings)
+
         # Digits are the same in every language, and QGIS has given none of them a job.
         self._decide_buttons = {}
         for key, word in enumerate(DECISIONS, start=1):
@@ -77,18 +78,30 @@ class ReviewPage(Page):
             self._decide_buttons[word] = made
         self._place = self._keyed_button("place", 5, tr("Set place"), self._picker.toggle)
         self._place.setCheckable(True)
-        apply = button("apply", tr("Apply decisions…"), self._open_apply)
+        self._coordinates = text_box("coordinates", "", self._set_typed_place)
+        more = button("showMore", tr("Show more"), self._show_more, tr("List the next most suspect records"))
+        self._world = button("worldMap", tr("World map"), add_world_map, tr("Add countries and regions to the map"))
+        online = tr("Add QGIS's OpenStreetMap layer, which it loads from the internet")
+        self._streets = button("streetMap", "OpenStreetMap", add_street_map, online)
+        self._leave_out = button("leaveOut", "", self._run_without_field)
+        self._leave_out.setToolTip(tr("Run again without this field as evidence. Your decisions are kept."))
+        apply = button("apply", tr("Apply decisions…"), partial(open_dialog, "applydecisions", INPUT=self.layer))
+        for each in (self._leave_out, apply):  # half of the row each, whatever they say
+            each.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
 
         layout = QVBoxLayout(self.body)
         layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(self._lists, 3)
+        layout.setSpacing(3)
+        layout.addLayout(side_by_side(more, self._world, self._streets))
+        layout.addWidget(self._lists, 5)
         layout.addWidget(self._evidence)
         layout.addWidget(self._map_key)
-        layout.addWidget(self._world)
-        layout.addWidget(self._fields, 2)
+        layout.addWidget(self._editor.fields, 3)
         layout.addWidget(self._hint)
+        layout.addWidget(self._editor.comment)
+        layout.addLayout(side_by_side(self._coordinates, self._place))
         layout.addLayout(side_by_side(*self._decide_buttons.values()))
-        layout.addLayout(side_by_side(self._place, apply))
+        layout.addLayout(side_by_side(self._leave_out, apply))
 
     def _keyed_button(self, name: str, key: int, text: str, action: Callable[[], object]) -> QPushButton:
         made = button(name, f"{key} {text}", action)
@@ -102,14 +115,16 @@ class ReviewPage(Page):
         shortcut.setAutoRepeat(False)
         shortcut.activated.connect(action)
 
+    def read(self, result: Result) -> Findings:
+        return Findings(result, dict(self._asked_for))
+
     def present(self, findings: Findings) -> None:
         """The map stays where the user has it."""
         self.findings = findings
         self._reopened = []
-        self._lists.blockSignals(True)
-        self._lists.fill(findings)
-        self._lists.blockSignals(False)
-        self._offer_world_map()
+        self._fill_lists(findings)
+        self._editor.save_comments()
+        self._offer_backdrops()
         self._show_state()
 
     def welcome(self) -> None:
@@ -117,14 +132,23 @@ class ReviewPage(Page):
         self._show_choice()
 
     def leave(self) -> None:
+        self._editor.save_comments()
         self._picker.stop()
         super().leave()
 
     # Showing
 
+    def _fill_lists(self, findings: Findings) -> None:
+        self._lists.blockSignals(True)
+        self._lists.fill(findings)
+        self._lists.blockSignals(False)
+
     def _show_choice(self) -> None:
         self._picker.stop()
-        self._show_state(zoom=True)
+        self._editor.save_comments()
+        self._coordinates.clear()
+        self._problem = ""
+        self._show_state(zoom=self._may_zoom)
 
     def _show_state(self, zoom: bool = False) -> None:
         if self.findings is None:
@@ -133,21 +157,44 @@ class ReviewPage(Page):
         self.headline.say(progress.format(decided=number(self.findings.decided), total=number(self.findings.outliers)))
         self._lists.refresh()
 
+        result = self.result
         chosen = self._lists.chosen
-        self._map_key.say(_show_records(self.marks, self.result, chosen, zoom))
-        self._evidence.say(self.result.text(chosen[0].feature, "OUT_NOTE") if chosen else "")
-        own_values = self.result.own_values(chosen[0].feature) if chosen else []
-        self._fields.fill(len(own_values), own_values.__getitem__)
+        self._key = show_records(self.marks, result, [record.feature for record in chosen], zoom)
+        self._map_key.say(key_as_html(self._key) or (tr("It has no place on this map.") if chosen else ""))
+        if chosen:
+            self._looking_around.start(Surroundings(result, chosen[0].feature).find, reads_features=True)
+        else:
+            self._looking_around.cancel()
+        self._evidence.say(result.text(chosen[0].feature, "OUT_NOTE") if chosen else "")
 
         can_decide = bool(chosen) and not self._why_undecidable()
+        self._editor.show_records(chosen, can_decide)
         for each in self._decide_buttons.values():
             each.setEnabled(can_decide)
         self._decide_buttons["move"].setEnabled(can_decide and all(record.has_fix for record in chosen))
-        self._place.setEnabled(can_decide and all(map(self.result.column_name, ("FIX_X", "FIX_Y"))))
+        for each in (self._place, self._coordinates):
+            each.setEnabled(can_decide and all(map(result.column_name, ("FIX_X", "FIX_Y"))))
+        self._coordinates.setPlaceholderText(self._what_to_type())
+        self._offer_to_leave_out()
         self._hint.say(self._hint_for(self.findings, chosen) if chosen else "")
 
+    def _show_surroundings(self, found: tuple[list[Dot], Key]) -> None:
+        dots, key = found
+        self.marks.add_dots(dots, self.result.crs)
+        if self._key:
+            self._map_key.say(key_as_html(self._key | key))
+
+    def _show_problem(self, problem: str) -> None:
+        self._problem = problem
+        self._after_edits.start()
+
+    def _what_to_type(self) -> str:
+        if self.result.crs.isGeographic():
+            return tr("Type or paste: latitude, longitude")
+        return tr("Type or paste: x, y or latitude, longitude") if self.result.crs.isValid() else tr("Type or paste: x, y")
+
     def _hint_for(self, findings: Findings, chosen: list[Record]) -> str:
-        if reason := self._why_undecidable():
+        if reason := self._why_undecidable() or self._problem:
             return reason
         if self._picker.is_on:
             return tr("Click on the map where the record belongs. A right click cancels.")
@@ -164,45 +211,116 @@ class ReviewPage(Page):
             return tr("This layer has lost its DECISION field. Add a text field of that name.")
         return why_read_only(self.layer)
 
-    def _offer_world_map(self) -> None:
-        """Nobody can judge a place on a map that shows nothing else."""
-        self._world.setVisible(all(each is self.layer for each in self.canvas.layers()))
+    def _offer_backdrops(self) -> None:
+        self._world.setEnabled(not has_backdrop("world"))
+        self._streets.setEnabled(not has_backdrop("streets"))
 
     def _show_picking(self, is_on: bool) -> None:
         self._place.setChecked(is_on)
         self._after_edits.start()
 
+    # More records
+
+    def _show_more(self) -> None:
+        listed = list(cast(Findings, self.findings).by_id)
+        self._ranking.start(partial(self.result.most_suspect, MORE, listed), reads_features=True)
+
+    def _list_more(self, ids: list[int]) -> None:
+        if not ids:
+            self._show_problem(tr("There are no more records."))
+        elif self.can_edit_now:  # or the ids may be those of other records by now
+            self._lists.setFocus()
+            self._open(ids, is_single=False)
+
+    def _follow_selection(self) -> None:
+        """Of several records, such as those on one spot, the one with the worst finding is opened."""
+        if self.findings is None or not self.can_edit_now:
+            return
+        ids = self.layer.selectedFeatureIds()
+        listed = [self.findings.by_id[each] for each in ids if each in self.findings.by_id]
+        if listed:
+            ids = [min(listed, key=lambda record: record.position).feature.id()]
+        if len(ids) == 1:
+            self._open(ids, is_single=len(listed) < 2, zoom=False)
+
+    def _open(self, ids: list[int], is_single: bool, zoom: bool = True) -> None:
+        """List these records if they are not, and go to the first."""
+        findings = cast(Findings, self.findings)
+        features = {each.id(): each for each in self.layer.getFeatures(QgsFeatureRequest().setFilterFids(ids))}
+        records = [findings.add(features[each]) for each in ids if each in features]
+        self._asked_for |= {record.feature.id(): record.identity for record in records}
+        self._fill_lists(findings)
+        self._may_zoom = zoom
+        for record in records[:1]:
+            self._lists.go_to(record, is_single)
+        self._may_zoom = True
+
+    # Running again
+
+    def _field_to_leave_out(self) -> int | None:
+        """The field of places that the user has clicked, or else the one that the note speaks of."""
+        spoken = [index for record in self._lists.chosen[:1] for index in self.result.spoken_of(record.feature)]
+        used = self.result.place_fields
+        return next((index for index in (self._editor.chosen_field, *spoken) if index in used), None)
+
+    def _offer_to_leave_out(self) -> None:
+        index = self._field_to_leave_out()
+        name = "" if index is None else self.result.fields.names[index].replace("&", "&&")
+        self._leave_out.setText(tr("Leave out “{field}”…").format(field=name) if name else tr("Leave out a field…"))
+        self._leave_out.setEnabled(bool(name))
+
+    def _run_without_field(self) -> None:
+        self._editor.save_comments()
+        result = self.result
+        names = result.layer_fields.names()
+        kept = [names[index] for index in result.place_fields if index != self._field_to_leave_out()]
+        settings = {name: kind(result.settings[name]) for name, kind in RUN_AGAIN_WITH.items() if name in result.settings}
+        groups = [names[index] for index in result.fields_named("GROUP_FIELD")]
+        places = {"PLACE_FIELDS": kept, "USE_PLACES": bool(kept)}
+        open_dialog("misplacedrecords", INPUT=self.layer, GROUP_FIELD=groups, **places, **settings)
+
     # Editing
 
     def _decide(self, word: str) -> None:
+        self._editor.save_comments()
+        self._set_typed_place()
+        if word == "move" and self._coordinates.text():  # it would go to another place than the one in the box
+            return
         index = cast(int, self.result.fields.index("DECISION"))
         if self._write(decision_names()[word], {index: word}):
             self._lists.go_on()
 
-    def _set_place(self, point: QgsPointXY) -> None:
-        try:
-            values = self.result.fix_values(point, self.canvas.mapSettings().destinationCrs())
-        except QgsCsException:
-            return  # a click beside the globe
+    def _set_typed_place(self) -> None:
+        text = self._coordinates.text().strip()
+        point = self.result.typed_place(text) if text else None
+        if text and point is None:
+            self._show_problem(tr("“{text}” is no place. {advice}.").format(text=text[:40], advice=self._what_to_type()))
+            return
+        self._coordinates.clear()
+        if point is not None and not self._set_place(point, point.crs(), 9 if self.result.crs.isGeographic() else 4):
+            self._coordinates.setText(text)
+        elif point is not None:
+            self._show_choice()
+
+    def _set_picked_place(self, point: QgsPointXY) -> None:
+        self._coordinates.clear()
         decimals = 6 if self.result.crs.isGeographic() else 1  # a tenth of a metre; no click is finer
+        self._set_place(point, self.canvas.mapSettings().destinationCrs(), decimals)
+
+    def _set_place(self, point: QgsPointXY, crs: QgsCoordinateReferenceSystem, decimals: int) -> bool:
+        try:
+            values = self.result.fix_values(point, crs)
+        except QgsCsException:
+            self._show_problem(tr("That place lies outside the layer's CRS."))
+            return False
         rounded = {index: round(each, decimals) if isinstance(each, float) else each for index, each in values.items()}
-        self._write(tr("Set place"), rounded)
+        return self._write(tr("Set place"), rounded)
 
     def _write(self, title: str, values: dict[int, Any]) -> bool:
         """Give the chosen records these values, by field."""
+        self._problem = ""
         self._lists.setFocus()
-        records = self._lists.chosen
-        changes = (
-            Change(record.feature.id(), index, value, record.feature[index])
-            for record in records
-            for index, value in values.items()
-        )
-        return self.edit(title, changes, len(records) * len(values))
-
-    def _open_apply(self) -> None:
-        dialog: Any = processing.createAlgorithmDialog("spatialoutliers:applydecisions", {"INPUT": self.layer})
-        _open_dialogs[:] = [*(each for each in _open_dialogs if not sip.isdeleted(each)), dialog]
-        dialog.show()
+        return self._editor.write(title, dict.fromkeys(self._lists.chosen, values))
 
     # Following the layer's edits, wherever they are made or undone
 
@@ -228,56 +346,3 @@ class ReviewPage(Page):
             self._lists.go_to(self._reopened[-1], is_single=len(self._reopened) == 1)
             self._reopened = []
         self._show_state()
-
-
-def _show_records(marks: Marks, result: Result, records: Sequence[Record], zoom: bool) -> str:
-    """Returns the key to the marks, as HTML."""
-    marks.clear()
-    if not records:
-        return ""
-    boxes = []
-    key = {}
-    for record in records[:MOST_SHOWN]:
-        feature = record.feature
-        geometry = result.geometry(feature)
-        here = marks.on_map(geometry, result.crs)
-        fix = _on_map(marks, result.fix(feature))
-        named_place = _on_map(marks, result.named_place(feature))
-        if here:
-            marks.add(here, CHOSEN)
-            boxes.append(here.boundingBox())
-            key[CHOSEN] = ("○", tr("Where it is"))
-        if fix:
-            marks.add(fix, FIX)
-            key[FIX] = ("○", tr("Where it would move"))
-        if named_place:
-            marks.add(named_place, NAMED_PLACE, is_square=True)
-            key[NAMED_PLACE] = ("□", tr("Where it says it belongs"))
-        for there, colour in ((fix, FIX), (named_place, NAMED_PLACE)):
-            if there:
-                boxes.append(there.boundingBox())
-            if there and here:
-                line = QgsGeometry.fromPolylineXY([here.centroid().asPoint(), there.asPoint()])
-                marks.add(line, colour, is_dashed=True)
-        distance = result.number(feature, "OUT_DIST")
-        if here and not (fix or named_place) and isfinite(distance):  # OUT_DIST is then the way to the other records
-            boxes += marks.around(geometry, result.crs, in_units_of(result.crs, distance))
-    if zoom:
-        marks.zoom_to(boxes)
-    entries = [f'<b style="color: {colour}">{sign}</b> {text}' for colour, (sign, text) in key.items()]
-    return " &nbsp; ".join(f"<nobr>{entry}</nobr>" for entry in entries) or tr("It has no place on this map.")
-
-
-def add_world_map() -> None:
-    """The countries that come with QGIS, beneath all other layers."""
-    path = Path(QgsApplication.pkgDataPath(), "resources/data/world_map.gpkg")
-    world = QgsVectorLayer(f"{path}|layername=countries", tr("World map"))
-    project: Any = QgsProject.instance()
-    if project.addMapLayer(world, False):
-        project.layerTreeRoot().addLayer(world)
-
-
-def _on_map(marks: Marks, point: QgsReferencedPointXY | None) -> QgsGeometry | None:
-    if point is None:
-        return None
-    return marks.on_map(QgsGeometry.fromPointXY(point), point.crs())

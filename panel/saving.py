@@ -6,7 +6,9 @@ And Make Permanent puts a file under edits that still name the rows and the fiel
 
 from __future__ import annotations
 
+import re
 from collections import Counter
+from contextlib import suppress
 from math import isnan
 from pathlib import Path
 from typing import Any, NamedTuple, cast
@@ -14,22 +16,26 @@ from typing import Any, NamedTuple, cast
 from qgis.core import (
     QgsApplication,
     QgsDataProvider,
+    QgsExpression,
     QgsFeatureRenderer,
     QgsFeatureRequest,
     QgsLayerMetadata,
     QgsProject,
     QgsTask,
+    QgsTaskManager,
+    QgsVectorFileWriter,
+    QgsVectorFileWriterTask,
     QgsVectorLayer,
 )
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QObject, pyqtSignal
-from qgis.PyQt.QtWidgets import QMessageBox, QWidget
+from qgis.PyQt.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from ..algorithms.compat import QUndoCommand, QUndoStack, save_default_style_in_database
 from ..algorithms.data_sources import address_parts, stored_at
-from ..algorithms.fields import text_in
+from ..algorithms.fields import free_name, text_in
 from ..algorithms.metadata import settings_of
-from ..algorithms.review.fields import ReviewFields
+from ..algorithms.review.fields import FOR_THE_USER, ReviewFields
 from ..algorithms.tables.numbers import number_in
 from ..algorithms.write.stage import STYLE_NAME
 from ..language import tr
@@ -92,6 +98,26 @@ class SaveWatch(QObject):
     def save(self) -> None:
         if not self.layer.commitChanges():
             self._fail(" ".join(self.layer.commitErrors()))
+
+    def save_as(self, path: Path) -> None:
+        """Write a temporary layer to a new GeoPackage, in the background. It goes on there if that holds it all."""
+        layer = self.layer
+        if path.exists():
+            self._fail(tr("{name} exists already. Choose another name.").format(name=path.name))
+        elif layer.subsetString():
+            self._fail(tr("Clear the layer's filter first, or the file would lack the other records."))
+        elif not self.is_being_made_permanent:
+            options = QgsVectorFileWriter.SaveVectorOptions()
+            options.driverName = "GPKG"
+            options.layerName = re.sub(r"^(gpkg|sqlite_)|\W", "_", path.stem)
+            # A field of the user's must not become the key, or the geometry.
+            options.layerOptions = [f"FID={free_name('fid', layer.fields())}"]
+            options.layerOptions += [f"GEOMETRY_NAME={free_name('geom', layer.fields())}"]
+            self._new_file = (path, options.layerName)
+            task = QgsVectorFileWriterTask(layer, str(path), options)
+            task.taskCompleted.connect(self._move_to_new_file)
+            task.taskTerminated.connect(self._give_up_new_file)
+            cast(QgsTaskManager, QgsApplication.taskManager()).addTask(task)
 
     def describe(self, new: Description, old: Description | None = None) -> None:
         """Give the layer this description, as a part of the current step of Undo."""
@@ -159,7 +185,23 @@ class SaveWatch(QObject):
             self.save()
         _watches.pop(layer_id, None)
 
-    # Make Permanent
+    # Save As, and Make Permanent
+
+    def _move_to_new_file(self) -> None:
+        layer = self.layer
+        address = "{}|layername={}".format(*self._new_file)
+        stored = _as_stored(layer, address)
+        if stored.featureCount() != layer.featureCount() or not _holds(stored, _work_in(layer)):
+            del stored
+            self._give_up_new_file()
+            return
+        layer.setDataSource(address, layer.name(), "ogr", QgsDataProvider.ProviderOptions())
+        save_default_style_in_database(layer, STYLE_NAME)
+
+    def _give_up_new_file(self) -> None:
+        with suppress(OSError):
+            self._new_file[0].unlink()
+        self._fail(tr("Check that you may write to that folder and that it has room, or choose another."))
 
     def _note_names(self) -> None:
         if _path_of(self.layer) == self._path:
@@ -252,11 +294,20 @@ def _edited_cells(layer: QgsVectorLayer, names: list[str]) -> dict[int, Row]:
     return cells
 
 
-def _as_stored(layer: QgsVectorLayer) -> QgsVectorLayer:
-    """A new layer of the same file, without the filter. It has no features if the file cannot be read."""
+def _work_in(layer: Any) -> dict[int, Row]:
+    """By feature, the decisions, fixes and comments of a layer, whether they are still edits or not."""
+    fields = ReviewFields(layer.fields().names())
+    names = [fields.names[index] for name in (*FOR_THE_USER, "OUT_COMMENT") for index in fields.indices(name)]
+    condition = " OR ".join(f"{QgsExpression.quotedColumnRef(name)} IS NOT NULL" for name in names) or "FALSE"
+    rows = {each.id(): {name.lower(): text_in(each[name]) for name in names} for each in layer.getFeatures(condition)}
+    return rows | (_edited_cells(layer, fields.names) if layer.isEditable() else {})
+
+
+def _as_stored(layer: QgsVectorLayer, copy: str = "") -> QgsVectorLayer:
+    """A new layer of the same file or of a copy, without the filter. It has no features if that cannot be read."""
     options = QgsVectorLayer.LayerOptions(loadDefaultStyle=False)
     options.skipCrsValidation = True
-    stored = QgsVectorLayer(layer.source(), "", layer.providerType(), options)
+    stored = QgsVectorLayer(copy or layer.source(), "", "ogr" if copy else layer.providerType(), options)
     stored.setSubsetString("")
     return stored
 
@@ -353,7 +404,7 @@ def _save_metadata(layer: QgsVectorLayer) -> None:
 
 
 class SaveBar(QWidget):
-    """Says whether the user's work is safe, and offers to undo or to save it. It appears with the first edit."""
+    """Says whether the user's work is safe, and offers to undo or to save it. A file's appears with its first edit."""
 
     def __init__(self, watch: SaveWatch) -> None:
         super().__init__()
@@ -361,7 +412,8 @@ class SaveBar(QWidget):
         self._state = Sentence(name="saveState")
         self._undo = button("undo", tr("Undo"), self._undo_last)
         self._save = button("save", tr("Save"), watch.save, tr("Save the layer's edits, and stop editing"))
-        layout = side_by_side(self._state, self._undo, self._save)
+        self._save_as = button("saveAs", tr("Save as…"), self._ask_for_file, tr("Keep the layer in a GeoPackage"))
+        layout = side_by_side(self._state, self._undo, self._save, self._save_as)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setStretch(0, 1)
         self.setLayout(layout)
@@ -375,8 +427,11 @@ class SaveBar(QWidget):
         is_modified = watch.layer.isModified()
         self._undo.setEnabled(is_modified)
         self._save.setEnabled(is_modified)
+        is_temporary = watch.layer.providerType() == "memory"
+        self._save.setVisible(not is_temporary)
+        self._save_as.setVisible(is_temporary)
         self._state.say(self._sentence())
-        if self.isHidden() and (is_modified or watch.is_saved or watch.failure):
+        if self.isHidden() and (is_temporary or is_modified or watch.is_saved or watch.failure):
             self.setHidden(False)
 
     def _sentence(self) -> str:
@@ -384,10 +439,19 @@ class SaveBar(QWidget):
         if watch.failure:
             return watch.failure
         if watch.layer.providerType() == "memory":
-            return tr("This layer is temporary. To keep your work, right-click it and choose Make Permanent.")
+            return tr("This layer is temporary.")
         if watch.layer.isModified():
             return tr("Not saved yet.")
         return tr("All is saved.") if watch.is_saved else tr("Nothing has changed.")
+
+    def _ask_for_file(self) -> None:
+        watch = self._watch  # the page may go while the dialog is open
+        folder = cast(QgsProject, QgsProject.instance()).homePath() or Path.home()
+        proposed = Path(folder, re.sub(r"\W+", "_", watch.layer.name()) + ".gpkg")
+        never_replaces = QFileDialog.Option.DontConfirmOverwrite
+        name, _ = QFileDialog.getSaveFileName(self.window(), tr("Save as…"), str(proposed), "GeoPackage (*.gpkg)", options=never_replaces)
+        if name and not sip.isdeleted(watch):
+            watch.save_as(Path(name if name.lower().endswith(".gpkg") else f"{name}.gpkg"))
 
     def _undo_last(self) -> None:
         self._watch.undo_stack.undo()

@@ -6,8 +6,13 @@ from collections.abc import Sequence
 from html import escape
 from typing import Any, Callable
 
+from qgis import processing
+from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QAbstractTableModel, QModelIndex, QObject, Qt, QTimer, pyqtSignal
-from qgis.PyQt.QtWidgets import QAbstractItemView, QHBoxLayout, QHeaderView, QLabel, QPushButton, QTableView, QWidget
+from qgis.PyQt.QtWidgets import QAbstractItemView, QHBoxLayout, QHeaderView, QLabel, QLineEdit, QPushButton, QTableView, QWidget
+
+# Half of a Processing dialog is Python's. Unless something holds on to that, its Run button soon does nothing.
+_open_dialogs: list[Any] = []
 
 
 class Sentence(QLabel):
@@ -35,6 +40,21 @@ def button(name: str, text: str, action: Callable[[], object], tip: str = "") ->
     return made
 
 
+def text_box(name: str, placeholder: str, on_done: Callable[[], object]) -> QLineEdit:
+    """`on_done` is called on Enter, and when the user leaves the box."""
+    made = QLineEdit()
+    made.setObjectName(name)
+    made.setPlaceholderText(placeholder)
+    made.editingFinished.connect(on_done)
+    return made
+
+
+def open_dialog(algorithm: str, **parameters: object) -> None:
+    dialog: Any = processing.createAlgorithmDialog(f"spatialoutliers:{algorithm}", parameters)
+    _open_dialogs[:] = [*(each for each in _open_dialogs if not sip.isdeleted(each)), dialog]
+    dialog.show()
+
+
 def timer(parent: QObject, action: Callable[[], object]) -> QTimer:
     """It acts once, however often it was started, and never after its parent has gone."""
     made = QTimer(parent)
@@ -54,18 +74,20 @@ class Rows(QTableView):
     """A list with columns. It asks only for the rows in view, so it may have millions."""
 
     chosen = pyqtSignal(int)  # by the user or by `choose`
+    edited = pyqtSignal(int, str)  # the row, and what the user has typed into its last cell
 
-    def __init__(self, name: str, headings: Sequence[str], widths: Sequence[int]) -> None:
+    def __init__(self, name: str, headings: Sequence[str], widths: Sequence[int], is_editable: bool = False) -> None:
         """`widths` are in characters. The columns with 0 share the rest."""
         super().__init__()
         self.setObjectName(name)
-        self._model = _Cells(self, headings)
+        self._model = _Cells(self, headings, self.edited.emit if is_editable else None)
         self.setModel(self._model)
         self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
         self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.setShowGrid(False)
         self.setWordWrap(False)
         self.setTabKeyNavigation(False)
+        self.setEditTriggers(QAbstractItemView.EditTrigger.DoubleClicked | QAbstractItemView.EditTrigger.EditKeyPressed)
 
         row_height = self.fontMetrics().height() + 6
         self.setMinimumHeight(3 * row_height)
@@ -122,8 +144,9 @@ class Rows(QTableView):
 
 
 class _Cells(QAbstractTableModel):
-    def __init__(self, parent: QWidget, headings: Sequence[str]) -> None:
+    def __init__(self, parent: QWidget, headings: Sequence[str], on_edit: Callable[[int, str], object] | None) -> None:
         super().__init__(parent)
+        self._on_edit = on_edit
         self.count = 0
         self.cells: Callable[[int], Sequence[str]] = lambda row: ()
         self._headings = headings
@@ -135,11 +158,20 @@ class _Cells(QAbstractTableModel):
         return len(self._headings)
 
     def data(self, index: QModelIndex, role: int = Qt.ItemDataRole.DisplayRole) -> str | None:
-        if role not in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ToolTipRole):
+        if role not in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.EditRole, Qt.ItemDataRole.ToolTipRole):
             return None
         text = self.cells(index.row())[index.column()]
         # A narrow column cuts its text short, so the tip has all of it. A tip is HTML.
         return f"<p>{escape(text)}</p>" if text and role == Qt.ItemDataRole.ToolTipRole else text
+
+    def flags(self, index: QModelIndex) -> Any:
+        is_editable = self._on_edit and index.column() == len(self._headings) - 1
+        return super().flags(index) | Qt.ItemFlag.ItemIsEditable if is_editable else super().flags(index)
+
+    def setData(self, index: QModelIndex, value: Any, role: int = Qt.ItemDataRole.EditRole) -> bool:
+        if self._on_edit and value != self.data(index):
+            self._on_edit(index.row(), value.strip())
+        return True
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         is_heading = role == Qt.ItemDataRole.DisplayRole and orientation == Qt.Orientation.Horizontal

@@ -24,7 +24,7 @@ NAME_HEADING = re.compile(r"name|nombre|naam|nazwa|title|titulo|label|\b(nome?|n
 CODE_HEADING = re.compile(r"code\b|\b(id|cod|codigo|key|no|nr|num|number|ref)\b")
 # Row numbers that a format adds, and the texts that we add.
 OWN_HEADING = re.compile(
-    r"(fid|ogc_fid|out_note|out_cause|out_origin|fix_crs|decision|reason|action)(_\d+)?", re.IGNORECASE
+    r"(fid|ogc_fid|out_note|out_cause|out_origin|out_comment?|fix_crs|decision|reason|action)(_\d+)?", re.IGNORECASE
 )
 
 LONGEST_NAME = 100  # characters; a longer text is a description

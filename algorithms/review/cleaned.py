@@ -61,17 +61,29 @@ def removed(outcome: Outcome, file_format: Format) -> Table:
     return _own_records(edits, file_format, columns, _among(rows, edits))
 
 
-def changes(outcome: Outcome) -> Table:
-    """A row for each record that was moved, blanked or removed, with coordinates in the CRS of the input."""
+def changes(outcome: Outcome, is_whole: bool) -> Table:
+    """A row for each record that was moved, blanked or removed, and for each label that was corrected.
+
+    The coordinates are in the CRS of the input. `is_whole`: no filter or selection has left records out.
+    """
     edits = outcome.edits
-    rows = outcome.rows("move", "blank", "remove")
-    heading, names = edits.review.points.names(rows)
+    rows = sorted({*outcome.actions, *edits.relabels})
+    heading, names = edits.review.points.names(np.array(rows, np.intp))
     old_and_new = np.hstack([edits.moves.origins.places, outcome.new_places(edits.moves.description.crs)])
+    numbers = edits.moves.origins.numbers
+    if not numbers.any() and is_whole and not edits.is_outlier.all():  # they are not stored, so the order must tell
+        numbers = np.arange(1, len(numbers) + 1)
     values = []
-    for row, name in zip(rows.tolist(), names):
+    for row, name in zip(rows, names):
         coordinates = [None if np.isnan(value) else value for value in old_and_new[row].tolist()]
-        values.append([name, outcome.actions[row].kind, *coordinates, outcome.reason(row)])
+        for_the_owner = [int(numbers[row]) or None, edits.comments.get(row)]
+        if row in outcome.actions:
+            values.append([name, outcome.actions[row].kind, *coordinates, outcome.reason(row), *for_the_owner])
+        for field_name, old, new in edits.relabels.get(row, {}).values():
+            reason = tr("Its {field} was “{old}”, and is now “{new}”.").format(field=field_name, old=old, new=new)
+            values.append([name, "relabel", *coordinates[:2], None, None, reason, *for_the_owner])
     kinds = {"ACTION": str, "OLD_X": float, "OLD_Y": float, "NEW_X": float, "NEW_Y": float, "REASON": str}
+    kinds |= {"ROW": int, "COMMENT": str}
     fields = joined([field(heading, str), *(field(name, kind) for name, kind in kinds.items())])
     added = dict(zip(kinds, fields.names()[1:]))
     return replace(without_geometry(fields, values, added), text_form=edits.moves.description.text_form)

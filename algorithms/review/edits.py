@@ -1,4 +1,4 @@
-"""What the user has done in a review: decisions, typed fixes, and the `moves` of points and coordinate columns."""
+"""What the user has done in a review: decisions, typed fixes, comments, corrected labels, and `moves`."""
 
 from __future__ import annotations
 
@@ -11,22 +11,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...core.origins import Labels
 from ...core.records import Records
 from ...core.space.geometry import inner_points
 from ...core.space.metric import DEGREES
 from ...language import number, shortened, tr
 from ..compat import QgsProcessingException
-from ..fields import text_in
+from ..fields import plain_form, text_in
 from ..read.record_reader import RecordReader
 from ..tables.numbers import number_in, numbers_in
 from . import earlier_versions
-from .fields import SCORES, ReviewFields, decision_in
+from .fields import SCORES, ReviewFields, decision_in, find_fields
 from .moves import Moves, moves_from_origins, moves_without_origins
 from .place_columns import PlaceColumns
 from .places import ROUGHLY, Correction, Place, Projections, is_place, without_rounding
 from .read import Review, filled, fix_in
 
-NEEDED = ("OUTLIER", "OUT_NOTE", "FIX_X", "FIX_Y", "FIX_CRS", *SCORES)
+NEEDED = ("OUTLIER", "OUT_NOTE", "FIX_X", "FIX_Y", "FIX_CRS", "OUT_COMMENT", *SCORES)
 FAR_FROM_ZERO = 10_000  # records this far out on a grid have no neighbour with coordinates as small as degrees
 MOST_NAMED = 5
 
@@ -37,6 +38,14 @@ class Fix(NamedTuple):
     place: Place  # with NaN for a cell that holds no number
     is_typed: bool  # rather than proposed by the detector
     written: str  # for messages
+
+
+class Relabel(NamedTuple):
+    """A value that the user has corrected."""
+
+    name: str  # of its field in the delivery
+    old: str
+    new: str
 
 
 @dataclass(frozen=True)
@@ -51,6 +60,8 @@ class Edits:
     findings: dict[int, str]  # of the outliers, and of the other records with a decision
     decisions: dict[int, str]
     fixes: dict[int, Fix]
+    comments: dict[int, str]
+    relabels: dict[int, dict[int, Relabel]]  # by row, and then by field
 
     @property
     def projections(self) -> Projections:
@@ -188,7 +199,23 @@ def read_edits(review: Review, records: Records) -> Edits:
         findings={row: _finding(fields, cells, row, is_outlier[row]) for row in noted_rows},
         decisions=decisions,
         fixes=_fixes(review, cells, moves, decisions),
+        comments=filled(next((cells[index] for index in fields.indices("OUT_COMMENT")), [])),
+        relabels=_relabels(review, moves.origins.labels),
     )
+
+
+def _relabels(review: Review, labels: dict[int, Labels]) -> dict[int, dict[int, Relabel]]:
+    names = sorted({name for each in labels.values() for name in each})
+    fields = {name: find_fields(review.fields.names, [name])[0] for name in names}
+    present = {name: index for name, index in fields.items() if index is not None}
+    found: dict[int, dict[int, Relabel]] = {}
+    for row, values in review.rows(labels, list(present.values())):
+        for (name, index), value in zip(present.items(), values):
+            old, new = labels[row].get(name), text_in(value)
+            is_number = not isinstance(value, str)  # which a format may have made of 007
+            if old is not None and old != new and not (is_number and plain_form(old) == plain_form(new)):
+                found.setdefault(row, {})[index] = Relabel(name, old, new)
+    return found
 
 
 def decisions_in(columns: Iterable[list[Any]]) -> dict[int, str]:

@@ -15,7 +15,8 @@ DECISIONS = ("keep", "move", "blank", "remove")
 SCORES = ("NTHDIST", "LOF")
 OF_EVERY_RUN = ("OUTLIER", "OUT_RANK", "OUT_NOTE")
 FOR_THE_USER = ("DECISION", "FIX_X", "FIX_Y")
-OUR_NAMES = (*SCORES, *OF_EVERY_RUN, *FOR_THE_USER, "OUT_DIST", "OUT_CAUSE", "FINDING", "FIX_CRS", "OUT_ORIGIN")
+OF_SOME_RUNS = ("OUT_DIST", "OUT_CAUSE", "FINDING", "FIX_CRS", "OUT_ORIGIN", "OUT_COMMENT")
+OUR_NAMES = (*SCORES, *OF_EVERY_RUN, *FOR_THE_USER, *OF_SOME_RUNS)
 
 # The names that formats give to fields of their own.
 KEY = re.compile(r"(fid|ogc_fid0?|objectid|gml_id)(_\d+)?", re.IGNORECASE)
@@ -85,13 +86,15 @@ class ReviewFields:
             ours[name] = [index for index in self.named(name) if index in scores[: runs - misplaced_runs]]
         ours["OUT_DIST"] = self.named("OUT_DIST")[: misplaced_runs + len(ours["LOF"])]
 
+        # One that stands before the first verdict is the input's own.
+        first_verdict = min(ours["OUTLIER"])
+        ours["OUT_COMMENT"] = [index for index in self.named("OUT_COMMENT") if index > first_verdict][:1]
         if misplaced_runs:
             ours |= {name: self.named(name)[:misplaced_runs] for name in ("FIX_X", "FIX_Y")}
             ours |= {name: self.named(name)[:1] for name in ("DECISION", "FIX_CRS", "OUT_ORIGIN")}
             ours["FINDING"] = self.named("FINDING")[:1] if ours["OUT_ORIGIN"] or ours["FIX_CRS"] else []
         else:
             # The other detectors add none of these. One that stands behind their fields was added for the review.
-            first_verdict = min(ours["OUTLIER"])
             for name in (*FOR_THE_USER, "FIX_CRS"):
                 ours[name] = [index for index in self.named(name) if index > first_verdict][:1]
         return ours
@@ -138,6 +141,8 @@ def find_fields(names: Sequence[str], wanted: Sequence[str]) -> list[int | None]
 
 def _number_of(field: str, name: str) -> int:
     """1 for NAME, 2 for NAME_2 and so on; 0 for any other field."""
+    if name == "OUT_COMMENT" and (cut := re.fullmatch(r"OUT_COMM(EN|_(\d))", field, re.IGNORECASE)):  # by a Shapefile
+        return int(cut[2] or 0) + 1
     match = re.fullmatch(rf"{name}(_(\d*))?", field.replace(" ", "_"), re.IGNORECASE)
     if not match:
         return 0

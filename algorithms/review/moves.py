@@ -94,6 +94,7 @@ def moves_without_origins(review: Review, places: np.ndarray, is_outlier: np.nda
     projections = review.projections
     place_columns = [] if review.has_shapes else review.place_columns(places)  # those hold a centroid, not our point
     origins = Origins.of(places.copy(), np.full(places.shape, np.nan))
+    origins.numbers[:] = 0
     moves = Moves(review.describe(place_columns, review.fields.ours), origins, place_columns, places)
     inliers = places[~is_outlier & np.isfinite(places).all(axis=1)]
     centre = np.median(inliers, axis=0) if len(inliers) else np.full(2, np.nan)

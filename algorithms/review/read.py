@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from math import nan
@@ -161,13 +161,20 @@ class Review:
         return self._by_field(wanted, self.points.blocks(wanted) if wanted else ())
 
     def cells_of_findings(self, indices: Iterable[int]) -> dict[int, list[Any]]:
-        """Likewise, but a record with no finding, decision or fix may be left empty, where that is quicker."""
+        """Likewise, but a record with no finding, decision, fix or comment may be left empty, where that is quicker."""
         quoted = list(map(QgsExpression.quotedColumnRef, self.source.fields.names()))
-        entries = [*self.fields.named("DECISION"), *self.fields.indices("FIX_X"), *self.fields.indices("FIX_Y")]
+        entries = self.fields.named("DECISION")
+        entries += [index for name in ("FIX_X", "FIX_Y", "OUT_COMMENT") for index in self.fields.indices(name)]
         is_outlier = f"{quoted[self.fields.indices('OUTLIER')[0]]} <> 0"
         condition = " OR ".join([is_outlier, *(f"{quoted[index]} IS NOT NULL" for index in entries)])
         wanted = sorted(set(indices))
         return self._by_field(wanted, self.points.blocks_where(condition, wanted))
+
+    def rows(self, rows: Iterable[int], indices: Sequence[int]) -> Iterator[tuple[int, list[Any]]]:
+        """Each of these rows, with its values in these fields."""
+        wanted = np.unique(np.fromiter(rows, np.intp))
+        for found, columns in self.points.blocks_with(wanted, indices) if len(wanted) else ():
+            yield from ((row, values) for row, *values in zip(found.tolist(), *columns))
 
     def _by_field(self, indices: list[int], blocks: Iterable[Block]) -> dict[int, list[Any]]:
         cells: dict[int, list[Any]] = {index: [None] * len(self.points.ids) for index in indices}
@@ -188,10 +195,7 @@ class Review:
         """The columns, beyond the known ones, that hold these places of the records."""
         # Rows with different places, since a table may begin with any number of zeros or blanks.
         _, distinct = np.unique(np.nan_to_num(places[:, 0]), return_index=True)
-        by_row: dict[int, list[Any]] = {}
-        for rows, columns in self.points.blocks_with(np.sort(distinct)[:KNOWN_ROWS], range(self.source.fields.count())):
-            by_row |= zip(rows.tolist(), map(list, zip(*columns)))
-        by_row = dict(sorted(by_row.items()))
+        by_row = dict(sorted(self.rows(np.sort(distinct)[:KNOWN_ROWS], range(self.source.fields.count()))))
         sample = KnownPlaces(self.fields.names, list(by_row.values()), places[list(by_row)], crs, self.projections)
         former_places = {*self.fields.named("OLD_X"), *self.fields.named("OLD_Y")}
         skipped = {index for each in known for index in each.indices} | former_places | self.fields.ours

@@ -31,8 +31,8 @@ from ..write.table import Table
 from .fields import decision_labels
 
 NO_CHOICE = "{2839923C-8B7D-419E-B84B-CA2FE9B80EC7}"  # what QGIS's drop-down stores as NULL
-FIRST_IN_TABLE = {"OUT_NOTE": 520, "DECISION": 190}  # with their widths in pixels
-FIRST_IN_FORM = ("OUT_NOTE", "DECISION", "FIX_X", "FIX_Y", "FIX_CRS")
+FIRST_IN_TABLE = {"OUT_NOTE": 520, "DECISION": 190, "OUT_COMMENT": 190}  # with their widths in pixels
+FIRST_IN_FORM = ("OUT_NOTE", "DECISION", "OUT_COMMENT", "FIX_X", "FIX_Y", "FIX_CRS")
 
 DECIDED_COLOURS = {"keep": "white", "move": BLUE, "blank": LIGHT_GREY, "remove": INK}
 # A marker that depends on a field is drawn several times as slowly, so more inliers than this do not show a decision.

@@ -210,6 +210,13 @@ def possible_readers(cells: Cells, parts: tuple[Parts, ...], in_degrees: bool) -
         yield replace(reader, notation=Notation(x_is_first, tuple(signs), o_is_east, decimal_mark, thousands))
 
 
+def typed_cells(text: str, in_degrees: bool) -> tuple[str, str]:
+    """The cells of x and y in a pair that stands alone. Unless it says otherwise, a latitude is first, or else x."""
+    reader = CoordinateColumns(Cells.of_rows([""], []), (Parts(0),), in_degrees, Notation(x_is_first=not in_degrees))
+    (x,), (y,) = reader.texts([[text.strip()]])
+    return x, y
+
+
 def can_be_degrees(cells: Cells, columns: Sequence[int]) -> bool:
     """Whether most values of x and y, or of one column with both, are small enough."""
     texts = cells.with_digits(*columns)

@@ -21,7 +21,7 @@ from .ground import Ground
 from .marks import has_zero, is_placeholder, is_too_large_for_degrees
 from .places.background import Background
 from .repairs.whole_table import slip_of_most
-from .result import Misplaced, UsedColumn
+from .result import Misplaced, UsedColumn, labels_in
 from .rule import hear_evidence
 from .spots import FEWEST, huddles
 
@@ -154,6 +154,7 @@ def _detection(detector: MisplacedDetector, records: Records, case: Case, placem
         is_by_group=case.is_detached_from_group & bool(records.grouped_by),
         is_by_place=is_by_place,
         used_columns=list(dict.fromkeys(map(UsedColumn.of, case.places))),
+        labels=labels_in(case.background.columns, {each.column.name for each in case.places}, np.flatnonzero(causes)),
         vouched=int(np.count_nonzero(is_vouched & case.is_detached_from_group)),
         parts=None if is_explained else two_parts(case.layer, ground),
     )

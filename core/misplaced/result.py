@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -13,12 +14,13 @@ from ...language import number, tr
 from .. import progress
 from ..columns import Column, counted, measured, repeated, texts
 from ..detection import Detection
-from ..origins import InputDescription, Origins, review_columns
+from ..origins import InputDescription, Labels, Origins, review_columns
 from ..sorting import rank
 from .bodies.parts import Parts
 from .causes import CAUSES, Cause
 from .claims import Verdicts
 from .places.place_column import PlaceColumn
+from .places.words import TextColumn, text_of
 from .sentences import Facts
 
 
@@ -51,6 +53,7 @@ class Misplaced(Detection):
     is_by_group: np.ndarray  # it is the body of its group that the row is detached from
     is_by_place: np.ndarray  # its score is the distance to a place that it names
     used_columns: list[UsedColumn]
+    labels: dict[int, Labels]  # by row, what those columns say of each record that has a cause
     vouched: int  # the records that are far from the rest, but in a real remote place
     parts: Parts | None  # if the body falls into two, and no column says why
 
@@ -68,6 +71,7 @@ class Misplaced(Detection):
         crs = self.records.crs
         code = crs.name if re.fullmatch(r"\w+:\w+", crs.name) else crs.wkt
         origins = Origins.of(self.records.coordinates[:, :2], self.fixes).with_named_places(self.homes)
+        origins = replace(origins, spare_labels=self.labels)
         fix_crss = repeated(code or None, len(self.records))
         return self.finding_columns() + review_columns(InputDescription(code, knows_fields=False), origins, fix_crss)
 
@@ -106,6 +110,16 @@ class Misplaced(Detection):
         ranks[is_outlier] = rank(scores[is_outlier])
         ranks[~is_outlier] = np.count_nonzero(is_outlier) + rank(scores[~is_outlier])
         return ranks
+
+
+def labels_in(columns: Sequence[TextColumn], names: Collection[str], rows: np.ndarray) -> dict[int, Labels]:
+    """By row, its values in the columns with these names."""
+    labels: dict[int, Labels] = {}
+    for column in (each for each in columns if each.name in names):
+        progress.allow_cancel()
+        for row, code in zip(rows.tolist(), column.codes[rows].tolist()):
+            labels.setdefault(row, {})[column.name] = "" if code < 0 else text_of(column.values[code])
+    return labels
 
 
 def sentence(found: Misplaced, row: int) -> str:

@@ -1,0 +1,211 @@
+"""What the map shows of a finding: its records, where they may belong, what lies around them, and a backdrop."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from math import isfinite
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from qgis.core import (
+    QgsApplication,
+    QgsExpression,
+    QgsFeature,
+    QgsFeatureRequest,
+    QgsFillSymbol,
+    QgsGeometry,
+    QgsPalLayerSettings,
+    QgsPointXY,
+    QgsProject,
+    QgsRasterLayer,
+    QgsReferencedPointXY,
+    QgsSingleSymbolRenderer,
+    QgsTextFormat,
+    QgsVectorLayer,
+    QgsVectorLayerSimpleLabeling,
+)
+from qgis.PyQt.QtGui import QColor
+
+from ..language import number, tr
+from .map_marks import CHOSEN, Dot, Marks, in_units_of
+from .result_layer import Result
+
+FIX = "#2f7fd6"
+NAMED_PLACE = "#1a9850"
+SAME_SPOT = "#7b3294"
+NEIGHBOUR = "#555555"
+TOWN = "#8c510a"
+MOST_SHOWN = 100  # records of one finding
+MOST_OF_A_PLACE = 3000
+NEAREST_RECORDS = 6
+NEAREST_TOWNS = 5
+LONGEST_LABEL = 36  # characters
+MARGIN = 1.6  # which leaves room for the place around a mark, and for labels
+LEAST_REACH = 5000  # metres around a record that the map shows
+
+# What QGIS lists as OpenStreetMap in its Browser.
+STREET_MAP = "type=xyz&url=https://tile.openstreetmap.org/{z}/{x}/{y}.png&zmax=19&zmin=0"
+BACKDROP = "spatial_outliers/backdrop"  # a property of the layers that the panel has added
+
+Key = dict[tuple[str, str], str]  # the meaning of each mark, by its colour and its sign
+
+
+def show_records(marks: Marks, result: Result, features: Sequence[QgsFeature], zoom: bool) -> Key:
+    marks.clear()
+    boxes = []
+    key = {}
+    for feature in features[:MOST_SHOWN]:
+        geometry = result.geometry(feature)
+        here = marks.on_map(geometry, result.crs)
+        fix = _on_map(marks, result.fix(feature))
+        named_place = _on_map(marks, result.named_place(feature))
+        if here:
+            marks.add(here, CHOSEN)
+            boxes.append(here.boundingBox())
+            key[CHOSEN, "○"] = tr("Where it is")
+        if fix:
+            marks.add(fix, FIX)
+            key[FIX, "○"] = tr("Where it would move")
+        if named_place:
+            marks.add(named_place, NAMED_PLACE, is_square=True)
+            key[NAMED_PLACE, "□"] = tr("Where it says it belongs")
+        for there, colour in ((fix, FIX), (named_place, NAMED_PLACE)):
+            if there:
+                boxes.append(there.boundingBox())
+            if there and here:
+                line = QgsGeometry.fromPolylineXY([here.centroid().asPoint(), there.asPoint()])
+                marks.add(line, colour, is_dashed=True)
+        reach = LEAST_REACH if result.crs.isValid() else 0.0
+        distance = result.number(feature, "OUT_DIST")
+        if not (fix or named_place) and isfinite(distance):  # OUT_DIST is then the way to the other records
+            reach = max(reach, distance)
+        if here:
+            boxes += marks.around(geometry, result.crs, in_units_of(result.crs, reach))
+    if zoom:
+        marks.zoom_to(boxes, MARGIN)
+    return key
+
+
+def key_as_html(key: Key) -> str:
+    entries = (f'<b style="color: {colour}">{sign}</b> {text}' for (colour, sign), text in key.items())
+    return " &nbsp; ".join(f"<nobr>{entry}</nobr>" for entry in entries)
+
+
+def _on_map(marks: Marks, point: QgsReferencedPointXY | None) -> QgsGeometry | None:
+    if point is None:
+        return None
+    return marks.on_map(QgsGeometry.fromPointXY(point), point.crs())
+
+
+class Surroundings:
+    """The records around one, and those of the place that it names. Made on the main thread; `find` runs on another."""
+
+    def __init__(self, result: Result, feature: QgsFeature) -> None:
+        self._result = result
+        self._id = feature.id()
+        self._name = result.name(feature)
+        geometry = result.geometry(feature)
+        self._here = None if geometry.isEmpty() else geometry.pointOnSurface().asPoint()
+        others = map(result.in_own_crs, (result.fix(feature), result.named_place(feature)))
+        self._anchors = [(each.x(), each.y()) for each in (self._here, *others) if each is not None]
+        self._is_geographic = result.crs.isGeographic()
+        index = result.place_field(feature)
+        self._of_place = ""
+        if index is not None:
+            name = result.layer_fields.at(index).name()
+            self._of_place = QgsExpression.createFieldEqualityExpression(name, feature[index])
+
+    def find(self) -> tuple[list[Dot], Key]:
+        """The dots are in the layer's CRS, with the labels that matter most first."""
+        ids, places = self._result.places
+        is_other = (ids != self._id) & np.isfinite(places).all(axis=1)
+        dots = []
+        key = {}
+        if self._here is not None:
+            dots.append(Dot(self._here, CHOSEN, _short(self._name)))
+            is_on_spot = is_other & (places == (self._here.x(), self._here.y())).all(axis=1)
+            is_other &= ~is_on_spot
+            if count := int(is_on_spot.sum()):
+                dots += self._labelled(ids[is_on_spot][:3], places[is_on_spot][:3], SAME_SPOT)
+                key[SAME_SPOT, "●"] = tr("{count} more on its spot").format(count=number(count))
+
+        request = QgsFeatureRequest().setFilterExpression(self._of_place).setLimit(MOST_OF_A_PLACE)
+        fellows = [each.id() for each in self._result.features(request)] if self._of_place else []
+        is_fellow = is_other & np.isin(ids, fellows)
+        if is_fellow.any():
+            key[NAMED_PLACE, "●"] = tr("Others of that place")
+
+        dots += self._towns()
+        for anchor in self._anchors:
+            rows = np.flatnonzero(is_other)
+            rows = rows[self._nearest(places[rows], anchor)]
+            for colour, are_meant in ((NAMED_PLACE, is_fellow[rows]), (NEIGHBOUR, ~is_fellow[rows])):
+                dots += self._labelled(ids[rows[are_meant]], places[rows[are_meant]], colour)
+        return dots + [Dot(QgsPointXY(x, y), NAMED_PLACE) for x, y in places[is_fellow].tolist()], key
+
+    def _nearest(self, places: np.ndarray, anchor: tuple[float, float]) -> np.ndarray:
+        """The positions of the nearest, one for each spot."""
+        east, north = (places - anchor).T
+        distances = np.hypot(east * np.cos(np.radians(anchor[1])) if self._is_geographic else east, north)
+        return np.unique(distances, return_index=True)[1][:NEAREST_RECORDS]
+
+    def _labelled(self, ids: np.ndarray, places: np.ndarray, colour: str) -> list[Dot]:
+        features = self._result.features(QgsFeatureRequest().setFilterFids(ids.tolist()))
+        names = {feature.id(): self._result.name(feature) for feature in features}
+        return [Dot(QgsPointXY(*xy), colour, _short(names[each])) for each, xy in zip(ids.tolist(), places.tolist())]
+
+    def _towns(self) -> list[Dot]:
+        return []
+
+
+def _short(name: str) -> str:
+    line = " ".join(name.split())
+    return line if len(line) <= LONGEST_LABEL else f"{line[: LONGEST_LABEL - 1]}…"
+
+
+# Backdrops
+
+
+def has_backdrop(kind: str) -> bool:
+    project: Any = QgsProject.instance()
+    return any(layer.customProperty(BACKDROP) == kind for layer in project.mapLayers().values())
+
+
+def add_world_map() -> None:
+    """The countries and their regions, which come with QGIS."""
+    path = Path(QgsApplication.pkgDataPath(), "resources/data/world_map.gpkg")
+    for table, title, look, letters in (
+        ("countries", tr("Countries"), {"style": "no", "outline_color": "#77706a", "outline_width": "0.4"}, 12),
+        ("states_provinces", tr("Regions"), {"color": "#f6f3ec", "outline_color": "#c4bcb0"}, 10),
+    ):
+        layer = QgsVectorLayer(f"{path}|layername={table}", title)
+        layer.setRenderer(QgsSingleSymbolRenderer(QgsFillSymbol.createSimple(look)))
+        text = QgsTextFormat()
+        text.setSize(letters)
+        text.setColor(QColor("#9a9187"))
+        labels = QgsPalLayerSettings()
+        labels.fieldName = "name"
+        labels.setFormat(text)
+        labels.scaleVisibility = table != "countries"
+        labels.minimumScale = 15_000_000
+        layer.setLabeling(QgsVectorLayerSimpleLabeling(labels))
+        layer.setLabelsEnabled(True)
+        _add_beneath(layer, "world")
+
+
+def add_street_map() -> None:
+    """QGIS fetches its tiles as soon as it draws it."""
+    _add_beneath(QgsRasterLayer(STREET_MAP, "OpenStreetMap", "wms"), "streets")
+
+
+def _add_beneath(layer: Any, kind: str) -> None:
+    """Beneath all other layers. Only the world map stays beneath the streets, which it would hide."""
+    project: Any = QgsProject.instance()
+    root = project.layerTreeRoot()
+    nodes = root.children()
+    world = [node for node in root.findLayers() if node.layer() and node.layer().customProperty(BACKDROP) == "world"]
+    above = [nodes.index(node) for node in world if node in nodes and kind == "streets"]
+    layer.setCustomProperty(BACKDROP, kind)
+    if project.addMapLayer(layer, False):
+        root.insertLayer(min(above, default=len(nodes)), layer)
