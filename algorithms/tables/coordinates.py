@@ -12,6 +12,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from itertools import product
+from math import isfinite
 from typing import Any, Callable, cast
 
 import numpy as np
@@ -267,9 +268,10 @@ def _joined(parts: Parts, by_index: dict[int, Sequence[Any]]) -> Sequence[Any]:
 
 
 def _plain(cell: Any) -> str:
-    if isinstance(cell, str):
-        return tidied(cell)
-    return f"{cell:.12f}" if type(cell) in (int, float) else ""
+    """A number in plain digits, with no exponent. Any other text stays as it is."""
+    if isfinite(number := number_in(cell)):
+        return f"{number:.12f}"
+    return tidied(cell) if isinstance(cell, str) else ""
 
 
 def _as_angle(texts: list[str]) -> str:

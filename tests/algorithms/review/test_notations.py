@@ -183,6 +183,7 @@ def test_empty_rows_at_the_top_hide_no_column(notation, tmp_path):
         ("Latitud,Hemisferio,Longitud,Hemisferio 2", "33.5,Sur,70.25,Oeste", (-70.25, -33.5)),
         ("lat_deg,lat_min,lon_deg,lon_min", "50,57.6,11,3.6", (11.06, 50.96)),
         ("lat_deg,lat_min,lon_deg,lon_min", "51.0,30.0,0,-30", (-0.5, 51.5)),
+        ("lat_deg,lat_min,lon_deg,lon_min", "5.1E+01,3E+01,-0,30", (-0.5, 51.5)),
         ("Latitude,Min,Sec,Longitude,Min 2,Sec 2", "-33,-30,-36,151,15,", (151.25, -33.51)),
         ("lat,lat_min,lat_max,lon,lon_min,lon_max", "50.25,50,51,11.25,11,12", (11.25, 50.25)),
         ("altitude,latitude,longitude", "300,50.25,11.25", (11.25, 50.25)),
