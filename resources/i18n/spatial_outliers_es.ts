@@ -110,6 +110,54 @@ La capa depurada tiene las columnas propias de sus datos, y OLD_X y OLD_Y con el
       <translation>Escribiendo la capa</translation>
     </message>
     <message>
+      <source>Give a number with a decimal point, such as 1.5.</source>
+      <translation>Indique un número con punto decimal, como 1.5.</translation>
+    </message>
+    <message>
+      <source>Give a whole number.</source>
+      <translation>Indique un número entero.</translation>
+    </message>
+    <message>
+      <source>Give true or false.</source>
+      <translation>Indique true o false.</translation>
+    </message>
+    <message>
+      <source>Give a number from 0 to {last}.</source>
+      <translation>Indique un número de 0 a {last}.</translation>
+    </message>
+    <message>
+      <source>Check that the layer exists and that QGIS can open it.</source>
+      <translation>Compruebe que la capa existe y que QGIS puede abrirla.</translation>
+    </message>
+    <message>
+      <source>Y_FIELD needs X_FIELD too. Name a column there, or leave both empty.</source>
+      <translation>Y_FIELD necesita también X_FIELD. Indique allí una columna o deje ambos vacíos.</translation>
+    </message>
+    <message>
+      <source>Give a CRS such as EPSG:32633, or leave it empty.</source>
+      <translation>Indique un SRC como EPSG:32633, o déjelo vacío.</translation>
+    </message>
+    <message>
+      <source>Give xmin,xmax,ymin,ymax around some area, or leave it empty.</source>
+      <translation>Indique xmin,xmax,ymin,ymax alrededor de un área, o déjela vacía.</translation>
+    </message>
+    <message>
+      <source>Appending to a layer could not be undone after a failure. Write a new layer.</source>
+      <translation>Lo añadido a una capa no podría deshacerse tras un fallo. Escriba una capa nueva.</translation>
+    </message>
+    <message>
+      <source>Save to a file, or to a table in a GeoPackage, SpatiaLite or PostGIS.</source>
+      <translation>Guarde en un archivo, o en una tabla de GeoPackage, SpatiaLite o PostGIS.</translation>
+    </message>
+    <message>
+      <source>A name cannot hold “|”.</source>
+      <translation>Un nombre no puede contener «|».</translation>
+    </message>
+    <message>
+      <source>End the file name with one of: {formats}</source>
+      <translation>Termine el nombre del archivo con una de estas extensiones: {formats}</translation>
+    </message>
+    <message>
       <source>Which points are remote? “Find global outliers”.
 Which do not fit their surroundings? “Find local outliers”.
 Which are wrong? “Find misplaced records”, then “Apply review decisions”.
@@ -122,42 +170,6 @@ Where should the next one go? “Suggest new sites”.</source>
     <message>
       <source>spatial outlier detection</source>
       <translation>detección de valores atípicos espaciales</translation>
-    </message>
-    <message>
-      <source>The Python package {package} is missing or broken ({error}).</source>
-      <translation>El paquete de Python {package} falta o está dañado ({error}).</translation>
-    </message>
-    <message>
-      <source>Then restart QGIS.</source>
-      <translation>Después, reinicie QGIS.</translation>
-    </message>
-    <message>
-      <source>Install it in this environment with: conda install -c conda-forge {package}</source>
-      <translation>Instálelo en este entorno con: conda install -c conda-forge {package}</translation>
-    </message>
-    <message>
-      <source>Run the OSGeo4W Setup program, choose Advanced Install and select python3-{package}.</source>
-      <translation>Ejecute el instalador de OSGeo4W, elija la instalación avanzada y seleccione python3-{package}.</translation>
-    </message>
-    <message>
-      <source>Some macOS installers of QGIS 3 leave it out. Install QGIS 4, or QGIS from conda-forge with: conda create -n qgis -c conda-forge qgis scipy matplotlib</source>
-      <translation>Algunos instaladores de QGIS 3 para macOS no lo traen. Instale QGIS 4, o QGIS desde conda-forge con: conda create -n qgis -c conda-forge qgis scipy matplotlib</translation>
-    </message>
-    <message>
-      <source>Install it with your package manager; on Debian or Ubuntu: sudo apt install python3-{package}</source>
-      <translation>Instálelo con su gestor de paquetes; en Debian o Ubuntu: sudo apt install python3-{package}</translation>
-    </message>
-    <message>
-      <source>There is not enough memory. Set fewer neighbours, or split the layer.</source>
-      <translation>No hay memoria suficiente. Indique menos vecinos o divida la capa.</translation>
-    </message>
-    <message>
-      <source>The results could not be written: {error}. Check the free disk space, your rights, and that no other program has the output open.</source>
-      <translation>No se pudieron escribir los resultados: {error}. Compruebe el espacio libre en disco, sus permisos y que ningún otro programa tenga abierta la salida.</translation>
-    </message>
-    <message>
-      <source>Something unforeseen went wrong: {error}. Save the layer as a GeoPackage and try that.</source>
-      <translation>Ocurrió algo imprevisto: {error}. Guarde la capa como GeoPackage y pruebe con ella.</translation>
     </message>
     <message>
       <source>Find global outliers</source>
@@ -214,6 +226,18 @@ El resultado es una copia de su capa con los campos NTHDIST (la distancia a veci
     <message>
       <source>Flags every feature whose distance is above this. Use it instead of the sensitivity or a percent.</source>
       <translation>Marca todos los objetos cuya distancia supere este valor. Úselo en lugar de la sensibilidad o de un porcentaje.</translation>
+    </message>
+    <message>
+      <source>Making the report</source>
+      <translation>Generando el informe</translation>
+    </message>
+    <message>
+      <source>Mask</source>
+      <translation>Máscara</translation>
+    </message>
+    <message>
+      <source>Area</source>
+      <translation>Área</translation>
     </message>
     <message>
       <source>Find local outliers</source>
@@ -274,6 +298,54 @@ El resultado es una copia de su capa con los campos LOF, OUTLIER (1 o 0), OUT_RA
       <translation>Cómo se eligen los valores que quedan vacíos. La búsqueda publicada (Xu, Kakde y Chaudhuri, 2019) es para trabajos que deban citarla; siempre marca algo, incluso entre puntos aleatorios.</translation>
     </message>
     <message>
+      <source>There is not enough memory. Set fewer neighbours, or split the layer.</source>
+      <translation>No hay memoria suficiente. Indique menos vecinos o divida la capa.</translation>
+    </message>
+    <message>
+      <source>The results could not be written: {error}. Check the free disk space, your rights, and that no other program has the output open.</source>
+      <translation>No se pudieron escribir los resultados: {error}. Compruebe el espacio libre en disco, sus permisos y que ningún otro programa tenga abierta la salida.</translation>
+    </message>
+    <message>
+      <source>Something unforeseen went wrong: {error}. Save the layer as a GeoPackage and try that.</source>
+      <translation>Ocurrió algo imprevisto: {error}. Guarde la capa como GeoPackage y pruebe con ella.</translation>
+    </message>
+    <message>
+      <source>Use “Assign projection” or “Swap X and Y coordinates”. For a table, set X_FIELD, Y_FIELD and “CRS of the coordinate columns” (CRS) instead.</source>
+      <translation>Use «Asignar proyección» o «Intercambiar coordenadas X e Y». En una tabla, indique X_FIELD, Y_FIELD y «SRC de las columnas de coordenadas» (CRS).</translation>
+    </message>
+    <message>
+      <source>To set a CRS, use “Assign projection”, or for a table “CRS of the coordinate columns” (CRS).</source>
+      <translation>Para asignar un SRC, use «Asignar proyección» o, si es una tabla, «SRC de las columnas de coordenadas» (CRS).</translation>
+    </message>
+    <message>
+      <source>{parameter} cannot be “{value}”.</source>
+      <translation>{parameter} no puede ser «{value}».</translation>
+    </message>
+    <message>
+      <source>The Python package {package} is missing or broken ({error}).</source>
+      <translation>El paquete de Python {package} falta o está dañado ({error}).</translation>
+    </message>
+    <message>
+      <source>Then restart QGIS.</source>
+      <translation>Después, reinicie QGIS.</translation>
+    </message>
+    <message>
+      <source>Install it in this environment with: conda install -c conda-forge {package}</source>
+      <translation>Instálelo en este entorno con: conda install -c conda-forge {package}</translation>
+    </message>
+    <message>
+      <source>Run the OSGeo4W Setup program, choose Advanced Install and select python3-{package}.</source>
+      <translation>Ejecute el instalador de OSGeo4W, elija la instalación avanzada y seleccione python3-{package}.</translation>
+    </message>
+    <message>
+      <source>Some macOS installers of QGIS 3 leave it out. Install QGIS 4, or QGIS from conda-forge with: conda create -n qgis -c conda-forge qgis scipy matplotlib</source>
+      <translation>Algunos instaladores de QGIS 3 para macOS no lo traen. Instale QGIS 4, o QGIS desde conda-forge con: conda create -n qgis -c conda-forge qgis scipy matplotlib</translation>
+    </message>
+    <message>
+      <source>Install it with your package manager; on Debian or Ubuntu: sudo apt install python3-{package}</source>
+      <translation>Instálelo con su gestor de paquetes; en Debian o Ubuntu: sudo apt install python3-{package}</translation>
+    </message>
+    <message>
       <source>Find misplaced records</source>
       <translation>Buscar registros mal ubicados</translation>
     </message>
@@ -314,202 +386,6 @@ No se mueve ni se elimina nada. En el panel que se abre, decida sobre cada halla
     <message>
       <source>Finding outliers</source>
       <translation>Buscando valores atípicos</translation>
-    </message>
-    <message>
-      <source>That format cannot hold the control characters in the field “{field}”.</source>
-      <translation>Ese formato no admite los caracteres de control del campo «{field}».</translation>
-    </message>
-    <message>
-      <source>That format would take text in brackets in the field “{field}” for JSON.</source>
-      <translation>Ese formato tomaría por JSON el texto entre corchetes o llaves del campo «{field}».</translation>
-    </message>
-    <message>
-      <source>That format holds at most {limit} bytes of text, and the field “{field}” has more.</source>
-      <translation>Ese formato admite como máximo {limit} bytes de texto, y el campo «{field}» tiene más.</translation>
-    </message>
-    <message>
-      <source>Save as a GeoPackage.</source>
-      <translation>Guarde como GeoPackage.</translation>
-    </message>
-    <message>
-      <source>Only {found} of {written} features were stored.</source>
-      <translation>Solo se guardaron {found} de {written} objetos.</translation>
-    </message>
-    <message>
-      <source>It cannot hold a CRS that has no EPSG code. Save as a GeoPackage, or reproject first.</source>
-      <translation>No admite un SRC sin código EPSG. Guarde como GeoPackage, o reproyecte antes.</translation>
-    </message>
-    <message>
-      <source>{parameter} could not be written. {detail} If the format cannot hold these features, such as any without geometry, save as a GeoPackage. Otherwise check the free disk space, and that no other program has the file open.</source>
-      <translation>No se pudo escribir {parameter}. {detail} Si el formato no admite estos objetos, como los que no tienen geometría, guarde como GeoPackage. Si no, revise el espacio libre en disco y que ningún otro programa tenga abierto el archivo.</translation>
-    </message>
-    <message>
-      <source>Choose another name.</source>
-      <translation>Elija otro nombre.</translation>
-    </message>
-    <message>
-      <source>Choose another file, or add a layer with a new name to this one: in the dialog with “Save to GeoPackage…”, in a script with {example}</source>
-      <translation>Elija otro archivo o añada a este una capa con un nombre nuevo: en el diálogo, con «Guardar en GeoPackage…»; en un script, con {example}</translation>
-    </message>
-    <message>
-      <source>That file cannot be read, and may hold your work ({error}). Delete it, or choose another name.</source>
-      <translation>Ese archivo no se puede leer y podría contener su trabajo ({error}). Bórrelo, o elija otro nombre.</translation>
-    </message>
-    <message>
-      <source>Another layer has the same file name, and would share its .qml style file.</source>
-      <translation>Otra capa tiene el mismo nombre de archivo y compartiría su archivo de estilo .qml.</translation>
-    </message>
-    <message>
-      <source>Another output goes to the same place.</source>
-      <translation>Otra salida va al mismo lugar.</translation>
-    </message>
-    <message>
-      <source>Replacing that file would delete its other layers: {layers}.</source>
-      <translation>Reemplazar ese archivo borraría sus otras capas: {layers}.</translation>
-    </message>
-    <message>
-      <source>Its file {name} would belong to other data too.</source>
-      <translation>Su archivo {name} pertenecería también a otros datos.</translation>
-    </message>
-    <message>
-      <source>{name} is in the way. Delete it, or choose another name.</source>
-      <translation>{name} estorba. Bórrelo, o elija otro nombre.</translation>
-    </message>
-    <message>
-      <source>{name} is open. Remove it from QGIS and close it in other programs, or choose another name.</source>
-      <translation>{name} está abierto. Quítelo de QGIS y ciérrelo en otros programas, o elija otro nombre.</translation>
-    </message>
-    <message>
-      <source>It would overwrite an input.</source>
-      <translation>Sobrescribiría una entrada.</translation>
-    </message>
-    <message>
-      <source>That file cannot be checked for other layers ({error}). Delete it, or choose another name.</source>
-      <translation>No se puede comprobar si ese archivo tiene otras capas ({error}). Bórrelo o elija otro nombre.</translation>
-    </message>
-    <message>
-      <source>Its folder does not exist. Create it, or choose another.</source>
-      <translation>Su carpeta no existe. Créela o elija otra.</translation>
-    </message>
-    <message>
-      <source>You may not write there. Choose another folder or name.</source>
-      <translation>No tiene permiso para escribir ahí. Elija otra carpeta u otro nombre.</translation>
-    </message>
-    <message>
-      <source>That is a folder. Give a file name.</source>
-      <translation>Es una carpeta. Indique un nombre de archivo.</translation>
-    </message>
-    <message>
-      <source>That format does not allow some field names, so they were changed: {names}.</source>
-      <translation>Ese formato no permite algunos nombres de campo, así que se cambiaron: {names}.</translation>
-    </message>
-    <message>
-      <source>Texts that got an apostrophe in front, so that a spreadsheet does not compute them: {count}.</source>
-      <translation>Textos a los que se antepuso un apóstrofo para que una hoja de cálculo no los calcule: {count}.</translation>
-    </message>
-    <message>
-      <source>A sheet holds at most {limit} rows.</source>
-      <translation>Una hoja admite como máximo {limit} filas.</translation>
-    </message>
-    <message>
-      <source>PostgreSQL would cut that name short.</source>
-      <translation>PostgreSQL recortaría ese nombre.</translation>
-    </message>
-    <message>
-      <source>That table shares its rows with another.</source>
-      <translation>Esa tabla comparte sus filas con otra.</translation>
-    </message>
-    <message>
-      <source>That name belongs to a view, or to a table of another user.</source>
-      <translation>Ese nombre es de una vista o de una tabla de otro usuario.</translation>
-    </message>
-    <message>
-      <source>That table cannot be replaced, because other objects depend on it: {objects}.</source>
-      <translation>Esa tabla no se puede reemplazar, porque otros objetos dependen de ella: {objects}.</translation>
-    </message>
-    <message>
-      <source>Another program is using that table. Try again later, or choose another name.</source>
-      <translation>Otro programa está usando esa tabla. Inténtelo más tarde, o elija otro nombre.</translation>
-    </message>
-    <message>
-      <source>The database would not let it be written: {error}</source>
-      <translation>La base de datos no permitiría escribirla: {error}</translation>
-    </message>
-    <message>
-      <source>Its rows were changed at the last moment.</source>
-      <translation>Sus filas se modificaron en el último momento.</translation>
-    </message>
-    <message>
-      <source>Every raster cell is NoData. Check the mask, the extent, and that the cell size is in the units of the CRS.</source>
-      <translation>Ninguna celda del ráster tiene datos. Revise la máscara, la extensión y que el tamaño de celda esté en las unidades del SRC.</translation>
-    </message>
-    <message>
-      <source>That format cannot hold the M values of the geometry.</source>
-      <translation>Ese formato no admite los valores M de la geometría.</translation>
-    </message>
-    <message>
-      <source>That format cannot hold the curves of the geometry.</source>
-      <translation>Ese formato no admite las curvas de la geometría.</translation>
-    </message>
-    <message>
-      <source>That format cannot hold geometry that mixes points, lines or polygons.</source>
-      <translation>Ese formato no admite geometrías que mezclen puntos, líneas o polígonos.</translation>
-    </message>
-    <message>
-      <source>That format cannot hold geometry of which only some has Z or M values.</source>
-      <translation>Ese formato no admite que solo algunas geometrías tengan valores Z o M.</translation>
-    </message>
-    <message>
-      <source>That format cannot hold geometry that is not a longitude and a latitude on the globe.</source>
-      <translation>Ese formato no admite geometrías que no sean una longitud y una latitud dentro del globo.</translation>
-    </message>
-    <message>
-      <source>Its layer is being edited. Stop editing it, or choose another name.</source>
-      <translation>Su capa está en edición. Termine de editarla, o elija otro nombre.</translation>
-    </message>
-    <message>
-      <source>That name belongs to a view, a raster or a system table.</source>
-      <translation>Ese nombre es de una vista, un ráster o una tabla del sistema.</translation>
-    </message>
-    <message>
-      <source>The style of “{layer}” was not saved. {reason}</source>
-      <translation>No se guardó el estilo de «{layer}». {reason}</translation>
-    </message>
-    <message>
-      <source>An unfinished output could not be cleared away: {error}</source>
-      <translation>No se pudo retirar una salida inacabada: {error}</translation>
-    </message>
-    <message>
-      <source>Give a number with a decimal point, such as 1.5.</source>
-      <translation>Indique un número con punto decimal, como 1.5.</translation>
-    </message>
-    <message>
-      <source>Give a whole number.</source>
-      <translation>Indique un número entero.</translation>
-    </message>
-    <message>
-      <source>Give true or false.</source>
-      <translation>Indique true o false.</translation>
-    </message>
-    <message>
-      <source>Give a number from 0 to {last}.</source>
-      <translation>Indique un número de 0 a {last}.</translation>
-    </message>
-    <message>
-      <source>Check that the layer exists and that QGIS can open it.</source>
-      <translation>Compruebe que la capa existe y que QGIS puede abrirla.</translation>
-    </message>
-    <message>
-      <source>Y_FIELD needs X_FIELD too. Name a column there, or leave both empty.</source>
-      <translation>Y_FIELD necesita también X_FIELD. Indique allí una columna o deje ambos vacíos.</translation>
-    </message>
-    <message>
-      <source>Give a CRS such as EPSG:32633, or leave it empty.</source>
-      <translation>Indique un SRC como EPSG:32633, o déjelo vacío.</translation>
-    </message>
-    <message>
-      <source>Give xmin,xmax,ymin,ymax around some area, or leave it empty.</source>
-      <translation>Indique xmin,xmax,ymin,ymax alrededor de un área, o déjela vacía.</translation>
     </message>
     <message>
       <source>CRS of the coordinate columns</source>
@@ -744,60 +620,28 @@ No se mueve ni se elimina nada. En el panel que se abre, decida sobre cada halla
       <translation>Porcentaje de valores atípicos entre los objetos evaluados</translation>
     </message>
     <message>
-      <source>Appending to a layer could not be undone after a failure. Write a new layer.</source>
-      <translation>Lo añadido a una capa no podría deshacerse tras un fallo. Escriba una capa nueva.</translation>
-    </message>
-    <message>
-      <source>Save to a file, or to a table in a GeoPackage, SpatiaLite or PostGIS.</source>
-      <translation>Guarde en un archivo, o en una tabla de GeoPackage, SpatiaLite o PostGIS.</translation>
-    </message>
-    <message>
-      <source>A name cannot hold “|”.</source>
-      <translation>Un nombre no puede contener «|».</translation>
-    </message>
-    <message>
-      <source>End the file name with one of: {formats}</source>
-      <translation>Termine el nombre del archivo con una de estas extensiones: {formats}</translation>
-    </message>
-    <message>
-      <source>PLACES and PLACE_FIELDS were not used, because USE_PLACES is off.</source>
-      <translation>No se usaron PLACES ni PLACE_FIELDS, porque USE_PLACES está desactivado.</translation>
-    </message>
-    <message>
-      <source>The cell size, extent and mask apply only to the raster, and none was asked for.</source>
-      <translation>El tamaño de celda, la extensión y la máscara solo se aplican al ráster, y no se pidió ninguno.</translation>
-    </message>
-    <message>
-      <source>Give a value above 0, or leave it empty.</source>
-      <translation>Indique un valor mayor que 0 o déjelo vacío.</translation>
-    </message>
-    <message>
-      <source>A raster cannot be made together with {parameter}. Clear that setting, or skip the raster.</source>
-      <translation>No se puede generar un ráster junto con {parameter}. Quite ese ajuste u omita el ráster.</translation>
-    </message>
-    <message>
-      <source>Heights (Z) are included in the distances.</source>
-      <translation>Las distancias incluyen las alturas (Z).</translation>
-    </message>
-    <message>
-      <source>The layer has Z values, which were not used. Turn on “Use heights (Z)” to include them.</source>
-      <translation>La capa tiene valores Z, que no se usaron. Active «Usar alturas (Z)» para incluirlos.</translation>
-    </message>
-    <message>
       <source>Spatial Outliers</source>
       <translation>Valores atípicos espaciales</translation>
     </message>
     <message>
-      <source>The column “{field}” does not tell which coordinate is first, so latitude was taken to be. If longitude is, rename the column to lon_lat.</source>
-      <translation>La columna «{field}» no indica qué coordenada va primero, así que se supuso que la latitud. Si es la longitud, cambie el nombre de la columna a lon_lat.</translation>
+      <source>Computing the raster</source>
+      <translation>Calculando el ráster</translation>
     </message>
     <message>
-      <source>“{layer}” has no geometry, and no columns such as lon and lat among: {fields}. Name the two in X_FIELD and Y_FIELD, or one that holds both in X_FIELD.</source>
-      <translation>«{layer}» no tiene geometría, ni columnas como lon y lat entre: {fields}. Indique las dos en X_FIELD e Y_FIELD, o en X_FIELD una que contenga ambas coordenadas.</translation>
+      <source>Every raster cell is NoData. Check the mask, the extent, and that the cell size is in the units of the CRS.</source>
+      <translation>Ninguna celda del ráster tiene datos. Revise la máscara, la extensión y que el tamaño de celda esté en las unidades del SRC.</translation>
+    </message>
+    <message>
+      <source>This is for {used} only. To check {others}, run again with them as “X or longitude column” (X_FIELD) and “Y or latitude column” (Y_FIELD).</source>
+      <translation>Esto vale solo para {used}. Para comprobar {others}, ejecute de nuevo con ellas como «Columna de X o longitud» (X_FIELD) y «Columna de Y o latitud» (Y_FIELD).</translation>
     </message>
     <message>
       <source>“{field}” holds one coordinate, not both. Name the column of the other in Y_FIELD.</source>
       <translation>«{field}» contiene una coordenada, no las dos. Indique la columna de la otra en Y_FIELD.</translation>
+    </message>
+    <message>
+      <source>“{layer}” has no geometry, and no columns such as lon and lat among: {fields}. Name the two in X_FIELD and Y_FIELD, or one that holds both in X_FIELD.</source>
+      <translation>«{layer}» no tiene geometría, ni columnas como lon y lat entre: {fields}. Indique las dos en X_FIELD e Y_FIELD, o en X_FIELD una que contenga ambas coordenadas.</translation>
     </message>
     <message>
       <source>Coordinates of “{layer}”: the column “{x}”, in {crs}.</source>
@@ -812,8 +656,8 @@ No se mueve ni se elimina nada. En el panel que se abre, decida sobre cada halla
       <translation>sin SRC</translation>
     </message>
     <message>
-      <source>Not used: {columns}. To use other columns, name them in X_FIELD and Y_FIELD.</source>
-      <translation>Sin usar: {columns}. Para usar otras columnas, indíquelas en X_FIELD e Y_FIELD.</translation>
+      <source>Not used: {columns}. To use other columns, name them in “X or longitude column” (X_FIELD) and “Y or latitude column” (Y_FIELD).</source>
+      <translation>Sin usar: {columns}. Para usar otras columnas, indíquelas en «Columna de X o longitud» (X_FIELD) y «Columna de Y o latitud» (Y_FIELD).</translation>
     </message>
     <message>
       <source>No coordinates can be read from {fields} in “{layer}”, which has values such as {values}. Write them like -3.57 or 3°34'W, or name other columns in X_FIELD and Y_FIELD.</source>
@@ -836,40 +680,12 @@ No se mueve ni se elimina nada. En el panel que se abre, decida sobre cada halla
       <translation>{crs} cuenta la longitud hacia el oeste o la latitud desde el centro del planeta, lo que no se admite. Ejecute antes «Reproyectar capa» a un SRC sobre una esfera.</translation>
     </message>
     <message>
-      <source>QGIS finds {seen} rows in “{file}”, which has {rows}: it misreads a quotation mark or the encoding. Choose the file itself, with no selection, filter, edit or join, or save it anew from a spreadsheet.</source>
-      <translation>QGIS encuentra {seen} filas en «{file}», que tiene {rows}: interpreta mal unas comillas o la codificación. Elija el propio archivo, sin selección, filtro, edición ni unión, o guárdelo de nuevo desde una hoja de cálculo.</translation>
-    </message>
-    <message>
-      <source>Only “{sheet}” was read from “{file}”. Left out: {others}. To read one, add |layername=NAME.</source>
-      <translation>De «{file}» solo se leyó «{sheet}». Quedó fuera: {others}. Para leer una de ellas, añada |layername=NOMBRE.</translation>
-    </message>
-    <message>
-      <source>Rows above the header of “{layer}” that were passed over: {count}.</source>
-      <translation>Filas omitidas sobre el encabezado de «{layer}»: {count}.</translation>
-    </message>
-    <message>
-      <source>They begin with “{text}”.</source>
-      <translation>Empiezan por «{text}».</translation>
-    </message>
-    <message>
-      <source>“{file}” is cut short. Copy or export it again.</source>
-      <translation>«{file}» está incompleto. Cópielo o expórtelo de nuevo.</translation>
+      <source>“{layer}” is damaged, and cannot be read to its end. Copy or export it again.</source>
+      <translation>«{layer}» está dañada y no se puede leer hasta el final. Cópiela o expórtela de nuevo.</translation>
     </message>
     <message>
       <source>Point layer</source>
       <translation>Capa de puntos</translation>
-    </message>
-    <message>
-      <source>“{layer}” holds lines or polygons, which are measured on the map. Turn off “Use heights (Z)”.</source>
-      <translation>«{layer}» contiene líneas o polígonos, que se miden sobre el mapa. Desactive «Usar alturas (Z)».</translation>
-    </message>
-    <message>
-      <source>“{layer}” has no Z values. Turn off “Use heights (Z)”, or add them with “Set Z value”.</source>
-      <translation>«{layer}» no tiene valores Z. Desactive «Usar alturas (Z)» o añádalos con «Establecer el valor Z».</translation>
-    </message>
-    <message>
-      <source>“{layer}” holds lines or polygons, and this algorithm takes only points. To find the isolated ones, use “Find global outliers”. If the layer has points too, add |geometrytype=Point to its path.</source>
-      <translation>«{layer}» contiene líneas o polígonos, y este algoritmo solo admite puntos. Para encontrar los aislados, use «Buscar valores atípicos globales». Si la capa también tiene puntos, añada |geometrytype=Point a su ruta.</translation>
     </message>
     <message>
       <source>“{layer}” has no polygons. Check its filter and selection, or choose another layer.</source>
@@ -884,8 +700,44 @@ No se mueve ni se elimina nada. En el panel que se abre, decida sobre cada halla
       <translation>Id del objeto</translation>
     </message>
     <message>
+      <source>“{file}” holds several tables that could be meant: {tables}. Unpack the one that you want and choose it, or add its name to the path, as in {example}.</source>
+      <translation>«{file}» contiene varias tablas posibles: {tables}. Extraiga la que quiera y elíjala, o añada su nombre a la ruta, como en {example}.</translation>
+    </message>
+    <message>
+      <source>QGIS reads “{layer}” as {seen} text, not as {encoding}. Set the encoding under Source in the layer's properties, or choose the file itself, with no selection, filter, edit or join.</source>
+      <translation>QGIS lee «{layer}» como texto {seen}, no como {encoding}. Indique la codificación en Fuente, en las propiedades de la capa, o elija el archivo mismo, sin selección, filtro, edición ni unión.</translation>
+    </message>
+    <message>
+      <source>QGIS finds {seen} rows in “{file}”, which has {rows}: it misreads a quotation mark or the encoding. Choose the file itself, with no selection, filter, edit or join, or save it anew from a spreadsheet.</source>
+      <translation>QGIS encuentra {seen} filas en «{file}», que tiene {rows}: interpreta mal unas comillas o la codificación. Elija el propio archivo, sin selección, filtro, edición ni unión, o guárdelo de nuevo desde una hoja de cálculo.</translation>
+    </message>
+    <message>
+      <source>“{file}” is cut short. Copy or export it again.</source>
+      <translation>«{file}» está incompleto. Cópielo o expórtelo de nuevo.</translation>
+    </message>
+    <message>
+      <source>Rows above the header of “{layer}” that were passed over: {count}.</source>
+      <translation>Filas omitidas sobre el encabezado de «{layer}»: {count}.</translation>
+    </message>
+    <message>
+      <source>They begin with “{text}”.</source>
+      <translation>Empiezan por «{text}».</translation>
+    </message>
+    <message>
       <source>“{layer}” has no features. Check its filter and selection, or choose another layer.</source>
       <translation>«{layer}» no tiene objetos. Revise su filtro y su selección, o elija otra capa.</translation>
+    </message>
+    <message>
+      <source>“{layer}” holds lines or polygons, which are measured on the map. Turn off “Use heights (Z)”.</source>
+      <translation>«{layer}» contiene líneas o polígonos, que se miden sobre el mapa. Desactive «Usar alturas (Z)».</translation>
+    </message>
+    <message>
+      <source>“{layer}” has no Z values. Turn off “Use heights (Z)”, or add them with “Set Z value”.</source>
+      <translation>«{layer}» no tiene valores Z. Desactive «Usar alturas (Z)» o añádalos con «Establecer el valor Z».</translation>
+    </message>
+    <message>
+      <source>“{layer}” holds lines or polygons, and this algorithm takes only points. To find the isolated ones, use “Find global outliers”. If the layer has points too, add |geometrytype=Point to its path.</source>
+      <translation>«{layer}» contiene líneas o polígonos, y este algoritmo solo admite puntos. Para encontrar los aislados, use «Buscar valores atípicos globales». Si la capa también tiene puntos, añada |geometrytype=Point a su ruta.</translation>
     </message>
     <message>
       <source>“{layer}” has no field “{field}”. Choose one of: {fields}</source>
@@ -896,164 +748,24 @@ No se mueve ni se elimina nada. En el panel que se abre, decida sobre cada halla
       <translation>«{layer}» cambió mientras se leía. Vuelva a ejecutar, o guarde una copia y úsela.</translation>
     </message>
     <message>
-      <source>In “{layer}”, “{value}” could have thousands or decimals, and its column does not tell. Write the numbers without a mark between thousands, or give one of them a fourth decimal.</source>
-      <translation>En «{layer}», «{value}» podría llevar miles o decimales, y su columna no lo aclara. Escriba los números sin separador de miles o añada a uno de ellos un cuarto decimal.</translation>
+      <source>QGIS finds {seen} columns in “{file}”, which has {columns}: it misreads a title or the separator. Choose the file itself, with no selection, filter, edit or join, or save it anew from a spreadsheet.</source>
+      <translation>QGIS encuentra {seen} columnas en «{file}», que tiene {columns}: lee mal un título o el separador. Elija el archivo mismo, sin selección, filtro, edición ni unión, o guárdelo de nuevo desde una hoja de cálculo.</translation>
     </message>
     <message>
-      <source>“{file}” is empty. Copy or export it again.</source>
-      <translation>«{file}» está vacío. Cópielo o expórtelo de nuevo.</translation>
-    </message>
-    <message>
-      <source>In “{file}”, line {line} has more values than the header has names. Name every column, and put quotation marks around a value that holds “{separator}”.</source>
-      <translation>En «{file}», la línea {line} tiene más valores que nombres el encabezado. Dé nombre a todas las columnas y ponga entre comillas los valores que contengan «{separator}».</translation>
-    </message>
-    <message>
-      <source>In “{file}”, a quotation mark in line {line} is not closed where it should be. Remove it.</source>
-      <translation>En «{file}», unas comillas de la línea {line} no se cierran donde deberían. Quítelas.</translation>
-    </message>
-    <message>
-      <source>“{file}” cannot be read: {error}. Close it in other programs, and check your rights.</source>
-      <translation>No se puede leer «{file}»: {error}. Ciérrelo en otros programas y compruebe sus permisos.</translation>
-    </message>
-    <message>
-      <source>“{file}” is not {encoding} text, from line {line} on. Give its encoding in ENCODING, such as windows-1252 or UTF-16, or save it as “CSV UTF-8”.</source>
-      <translation>«{file}» no es texto {encoding} a partir de la línea {line}. Indique su codificación en ENCODING, como windows-1252 o UTF-16, o guárdelo como «CSV UTF-8».</translation>
-    </message>
-    <message>
-      <source>The encoding “{encoding}” is not known. In ENCODING, give one such as windows-1252 or UTF-16.</source>
-      <translation>No se conoce la codificación «{encoding}». Indique en ENCODING una como windows-1252 o UTF-16.</translation>
-    </message>
-    <message>
-      <source>QGIS shows “{layer}” with other columns than its file has, so its edits cannot be placed. Discard them, and correct the file in a spreadsheet.</source>
-      <translation>QGIS muestra «{layer}» con columnas distintas de las de su archivo, por lo que no se pueden situar sus ediciones. Descártelas y corrija el archivo en una hoja de cálculo.</translation>
+      <source>Only “{sheet}” was read from “{file}”. Left out: {others}. To read one, add |layername=NAME.</source>
+      <translation>De «{file}» solo se leyó «{sheet}». Quedó fuera: {others}. Para leer una de ellas, añada |layername=NOMBRE.</translation>
     </message>
     <message>
       <source>QGIS's world map</source>
       <translation>el mapamundi de QGIS</translation>
     </message>
     <message>
-      <source>Give a whole number of at least {least}. The limit is {limit}.</source>
-      <translation>Indique un número entero no menor que {least}. El límite es {limit}.</translation>
+      <source>Records that keep the decision or the fix that they had: {count}.</source>
+      <translation>Registros que conservan la decisión o la corrección que tenían: {count}.</translation>
     </message>
     <message>
-      <source>Give a whole number from 1 to {most_sites}.</source>
-      <translation>Indique un número entero de 1 a {most_sites}.</translation>
-    </message>
-    <message>
-      <source>Give a value above 0 and at most 50, or leave it empty.</source>
-      <translation>Indique un valor mayor que 0 y como máximo 50, o déjelo vacío.</translation>
-    </message>
-    <message>
-      <source>Give a value of at least 0, or leave it empty.</source>
-      <translation>Indique un valor no menor que 0, o déjelo vacío.</translation>
-    </message>
-    <message>
-      <source>“{layer}” has no CRS that places it on the Earth, so it cannot be compared with the other layer. Set its CRS with “Assign projection”, or for a table in CRS.</source>
-      <translation>«{layer}» no tiene un SRC que la sitúe en la Tierra, así que no se puede comparar con la otra capa. Asígneselo con «Asignar proyección» o, si es una tabla, en CRS.</translation>
-    </message>
-    <message>
-      <source>The points of “{layer}” enclose no area, because they lie on one spot or one line. Give the polygons that new sites may lie in as AREA.</source>
-      <translation>Los puntos de «{layer}» no encierran ningún área, porque están en un solo lugar o en una línea. Indique en AREA los polígonos donde pueden estar los sitios nuevos.</translation>
-    </message>
-    <message>
-      <source>“{layer}” has weights that are negative or infinite: {impossible}. Correct them, or choose another field.</source>
-      <translation>«{layer}» tiene pesos negativos o infinitos: {impossible}. Corríjalos o elija otro campo.</translation>
-    </message>
-    <message>
-      <source>Few records lie at the places of “{layer}” that they name. Check the CRS of both layers.</source>
-      <translation>Pocos registros están en los lugares de «{layer}» que nombran. Revise el SRC de las dos capas.</translation>
-    </message>
-    <message>
-      <source>No field of the records holds the names of the places in “{layer}”. Check that both spell them alike, and check PLACES_FIELD and PLACE_FIELDS.</source>
-      <translation>Ningún campo de los registros contiene los nombres de los lugares de «{layer}». Compruebe que se escriben igual, y revise PLACES_FIELD y PLACE_FIELDS.</translation>
-    </message>
-    <message>
-      <source>The coordinates of {count} records in “{layer}”, such as ({x}, {y}), are whole numbers that cannot be degrees. They may have lost their decimal point, as happens in a spreadsheet that expects a decimal comma: export the table again from its source. If they are metres or feet, set the right CRS with “Assign projection”, or for a table in CRS.</source>
-      <translation>Las coordenadas de {count} registros de «{layer}», como ({x}, {y}), son números enteros que no pueden ser grados. Puede que hayan perdido el punto decimal, como ocurre en una hoja de cálculo que espera una coma decimal: exporte de nuevo la tabla desde su origen. Si son metros o pies, asigne el SRC correcto con «Asignar proyección» o, si es una tabla, en CRS.</translation>
-    </message>
-    <message>
-      <source>“{layer}” has no usable points: {reasons}. Check its coordinates and its CRS.</source>
-      <translation>«{layer}» no tiene puntos utilizables: {reasons}. Compruebe sus coordenadas y su SRC.</translation>
-    </message>
-    <message>
-      <source>{percent} and {threshold} both set the threshold. Clear one of them.</source>
-      <translation>Tanto {percent} como {threshold} definen el umbral. Vacíe uno de los dos.</translation>
-    </message>
-    <message>
-      <source>{points} points with {neighbors} neighbours each is too much: points times neighbours may be at most {limit}. Set fewer neighbours, or split the layer.</source>
-      <translation>{points} puntos con {neighbors} vecinos cada uno es demasiado: puntos por vecinos no puede superar {limit}. Indique menos vecinos o divida la capa.</translation>
-    </message>
-    <message>
-      <source>The raster would have {columns} by {rows} cells, and the limit is {limit} cells. Set a larger cell size (it is in the units of the layer's CRS) or a smaller extent, or leave the cell size empty.</source>
-      <translation>El ráster tendría {columns} por {rows} celdas, y el límite es de {limit} celdas. Indique un tamaño de celda mayor (en las unidades del SRC de la capa) o una extensión menor, o deje vacío el tamaño de celda.</translation>
-    </message>
-    <message>
-      <source>The CRS of “{layer}” is in degrees, but {count} of its points, such as ({x}, {y}), cannot be a longitude and a latitude. If they are metres or feet, set the right CRS with “Assign projection”; if the columns are swapped, use “Swap X and Y coordinates”. For a table, set X_FIELD, Y_FIELD and CRS instead.</source>
-      <translation>El SRC de «{layer}» está en grados, pero {count} de sus puntos, como ({x}, {y}), no pueden ser una longitud y una latitud. Si son metros o pies, asigne el SRC correcto con «Asignar proyección»; si las columnas están intercambiadas, use «Intercambiar coordenadas X e Y». En una tabla, indique X_FIELD, Y_FIELD y CRS.</translation>
-    </message>
-    <message>
-      <source>“{layer}” has no CRS that places it on the Earth, so distances cannot be measured on the ellipsoid. Set its CRS with “Assign projection”, or for a table in CRS; or choose planar distances.</source>
-      <translation>«{layer}» no tiene un SRC que la sitúe en la Tierra, así que no se pueden medir distancias sobre el elipsoide. Asígneselo con «Asignar proyección» o, si es una tabla, en CRS; o elija distancias planas.</translation>
-    </message>
-    <message>
-      <source>“{layer}” covers no area. Choose a layer with polygons, and check its filter, selection and CRS.</source>
-      <translation>«{layer}» no cubre ningún área. Elija una capa con polígonos y revise su filtro, su selección y su SRC.</translation>
-    </message>
-    <message>
-      <source>No usable point of “{layer}” has a weight above 0. Choose a field that holds numbers, or none.</source>
-      <translation>Ningún punto utilizable de «{layer}» tiene un peso mayor que 0. Elija un campo con números, o ninguno.</translation>
-    </message>
-    <message>
-      <source>Planar distances in “{layer}” are degrees, which do not mix with heights. Choose automatic distances.</source>
-      <translation>Las distancias planas en «{layer}» son grados, que no se pueden combinar con alturas. Elija distancias automáticas.</translation>
-    </message>
-    <message>
-      <source>“{layer}” has too few distinct locations: {found}, where these settings need at least {needed}.</source>
-      <translation>«{layer}» tiene muy pocas ubicaciones distintas: {found}, y esta configuración necesita al menos {needed}.</translation>
-    </message>
-    <message>
-      <source>“{layer}” has too few usable points: {found}, where these settings need at least {needed}.</source>
-      <translation>«{layer}» tiene muy pocos puntos utilizables: {found}, y esta configuración necesita al menos {needed}.</translation>
-    </message>
-    <message>
-      <source>Set the number of neighbours to {most_neighbors} or less, or use a layer with more points.</source>
-      <translation>Fije la cantidad de vecinos en {most_neighbors} o menos, o use una capa con más puntos.</translation>
-    </message>
-    <message>
-      <source>Use a layer with more points, and check its filter and selection.</source>
-      <translation>Use una capa con más puntos y revise su filtro y su selección.</translation>
-    </message>
-    <message>
-      <source>{record} has the fix {fix}, which is not two numbers. Correct or clear its FIX_X and FIX_Y.</source>
-      <translation>{record} tiene la corrección {fix}, que no son dos números. Corrija o borre sus FIX_X y FIX_Y.</translation>
-    </message>
-    <message>
-      <source>It holds review decisions, which would be lost.</source>
-      <translation>Contiene decisiones de una revisión, que se perderían.</translation>
-    </message>
-    <message>
-      <source>Removed on review.</source>
-      <translation>Quitado en la revisión.</translation>
-    </message>
-    <message>
-      <source>Removed without review.</source>
-      <translation>Quitado sin revisión.</translation>
-    </message>
-    <message>
-      <source>on the map</source>
-      <translation>en el mapa</translation>
-    </message>
-    <message>
-      <source>in {fields}</source>
-      <translation>en {fields}</translation>
-    </message>
-    <message>
-      <source>“{layer}” mixes reviews that differ in CRS or coordinate columns. Use each on its own.</source>
-      <translation>«{layer}» mezcla revisiones con distinto SRC o distintas columnas de coordenadas. Use cada una por separado.</translation>
-    </message>
-    <message>
-      <source>Most records of “{layer}” no longer lie where they were judged. If you changed its CRS without reprojecting it, change that back. To take them as they lie now, delete the field OUT_ORIGIN.</source>
-      <translation>La mayoría de los registros de «{layer}» ya no están donde se evaluaron. Si cambió su SRC sin reproyectarla, deshaga ese cambio. Para tomarlos donde están ahora, borre el campo OUT_ORIGIN.</translation>
+      <source>Outliers left to review: {count}.</source>
+      <translation>Valores atípicos que quedan por revisar: {count}.</translation>
     </message>
     <message>
       <source>Moved on review.</source>
@@ -1072,8 +784,20 @@ No se mueve ni se elimina nada. En el panel que se abre, decida sobre cada halla
       <translation>Coordenadas borradas sin revisión.</translation>
     </message>
     <message>
+      <source>Removed on review.</source>
+      <translation>Quitado en la revisión.</translation>
+    </message>
+    <message>
+      <source>Removed without review.</source>
+      <translation>Quitado sin revisión.</translation>
+    </message>
+    <message>
       <source>Kept: {KEPT_COUNT}. Moved: {MOVED_COUNT}. Blanked: {BLANKED_COUNT}. Removed: {REMOVED_COUNT}. Outliers that were undecided: {UNDECIDED_COUNT}.</source>
       <translation>Conservados: {KEPT_COUNT}. Movidos: {MOVED_COUNT}. Dejados sin coordenadas: {BLANKED_COUNT}. Quitados: {REMOVED_COUNT}. Valores atípicos sin decisión: {UNDECIDED_COUNT}.</translation>
+    </message>
+    <message>
+      <source>A filter or a selection left out {count} of the review's {total} records, so the cleaned layer lacks them. To clean them all, clear it and run again.</source>
+      <translation>Un filtro o una selección dejó fuera {count} de los {total} registros de la revisión, así que faltan en la capa depurada. Para depurarlos todos, quítelo y ejecute de nuevo.</translation>
     </message>
     <message>
       <source>The review holds only outliers, so the cleaned layer lacks all the other records of your data.</source>
@@ -1098,38 +822,6 @@ No se mueve ni se elimina nada. En el panel que se abre, decida sobre cada halla
     <message>
       <source>{record} has a typed fix, but no decision. Decide move, or clear its FIX_X and FIX_Y.</source>
       <translation>{record} tiene una corrección escrita, pero ninguna decisión. Decida move, o borre sus FIX_X y FIX_Y.</translation>
-    </message>
-    <message>
-      <source>“{layer}” holds no decisions to carry over.</source>
-      <translation>«{layer}» no contiene decisiones que traspasar.</translation>
-    </message>
-    <message>
-      <source>Decisions carried over from “{layer}”, by “{field}”: {carried}. Not carried over, because the record has other coordinates or is gone: {left}.</source>
-      <translation>Decisiones traspasadas de «{layer}», por «{field}»: {carried}. No traspasadas, porque el registro tiene otras coordenadas o ya no está: {left}.</translation>
-    </message>
-    <message>
-      <source>“{field}” does not tell the records apart: more than one has “{name}”, or it is empty.</source>
-      <translation>«{field}» no distingue los registros: más de uno tiene «{name}», o está vacío.</translation>
-    </message>
-    <message>
-      <source>No field tells the records apart.</source>
-      <translation>Ningún campo distingue los registros.</translation>
-    </message>
-    <message>
-      <source>To carry the decisions of “{layer}” over, set “Name features by” (LABEL_FIELD) to a field that is different for every record, such as an id.</source>
-      <translation>Para traspasar las decisiones de «{layer}», indique en «Nombrar los objetos por» (LABEL_FIELD) un campo que sea distinto en cada registro, como un identificador.</translation>
-    </message>
-    <message>
-      <source>“{layer}” has no field OUTLIER. Run “Find misplaced records” on it first, and use that result.</source>
-      <translation>«{layer}» no tiene el campo OUTLIER. Ejecute antes «Buscar registros mal ubicados» y use ese resultado.</translation>
-    </message>
-    <message>
-      <source>An outlier, with {field} = {score}.</source>
-      <translation>Valor atípico, con {field} = {score}.</translation>
-    </message>
-    <message>
-      <source>Coordinates of “{layer}”: as the review remembers them, in {crs}.</source>
-      <translation>Coordenadas de «{layer}»: las que recuerda la revisión, en {crs}.</translation>
     </message>
     <message>
       <source>in FIX_X and FIX_Y</source>
@@ -1160,44 +852,8 @@ No se mueve ni se elimina nada. En el panel que se abre, decida sobre cada halla
       <translation>En «{layer}»:</translation>
     </message>
     <message>
-      <source>Mask</source>
-      <translation>Máscara</translation>
-    </message>
-    <message>
-      <source>Area</source>
-      <translation>Área</translation>
-    </message>
-    <message>
-      <source>Cancelled. No result was written.</source>
-      <translation>Cancelado. No se escribió ningún resultado.</translation>
-    </message>
-    <message>
-      <source>Computing the raster</source>
-      <translation>Calculando el ráster</translation>
-    </message>
-    <message>
-      <source>Making the report</source>
-      <translation>Generando el informe</translation>
-    </message>
-    <message>
-      <source>Records that keep the decision or the fix that they had: {count}.</source>
-      <translation>Registros que conservan la decisión o la corrección que tenían: {count}.</translation>
-    </message>
-    <message>
-      <source>Outliers left to review: {count}.</source>
-      <translation>Valores atípicos que quedan por revisar: {count}.</translation>
-    </message>
-    <message>
-      <source>Inlier</source>
-      <translation>Valor típico</translation>
-    </message>
-    <message>
-      <source>Not judged</source>
-      <translation>Sin evaluar</translation>
-    </message>
-    <message>
-      <source>{outlier} (the larger, the more isolated)</source>
-      <translation>{outlier} (cuanto más grande, más aislado)</translation>
+      <source>An outlier, with {field} = {score}.</source>
+      <translation>Valor atípico, con {field} = {score}.</translation>
     </message>
     <message>
       <source>Move to the proposed place</source>
@@ -1208,12 +864,100 @@ No se mueve ni se elimina nada. En el panel que se abre, decida sobre cada halla
       <translation>Conservar, pero borrar las coordenadas</translation>
     </message>
     <message>
+      <source>“{layer}” mixes reviews that differ in CRS or coordinate columns. Use each on its own.</source>
+      <translation>«{layer}» mezcla revisiones con distinto SRC o distintas columnas de coordenadas. Use cada una por separado.</translation>
+    </message>
+    <message>
+      <source>Most records of “{layer}” no longer lie where they were judged. If you changed its CRS without reprojecting it, or the format of its numbers, change that back. To take them as they lie now, delete the field OUT_ORIGIN.</source>
+      <translation>La mayoría de los registros de «{layer}» ya no están donde se evaluaron. Si cambió su SRC sin reproyectarla, o el formato de sus números, deshaga ese cambio. Para tomarlos donde están ahora, borre el campo OUT_ORIGIN.</translation>
+    </message>
+    <message>
+      <source>on the map</source>
+      <translation>en el mapa</translation>
+    </message>
+    <message>
+      <source>in {fields}</source>
+      <translation>en {fields}</translation>
+    </message>
+    <message>
+      <source>{record} has the fix {fix}, which is not two numbers. Correct or clear its FIX_X and FIX_Y.</source>
+      <translation>{record} tiene la corrección {fix}, que no son dos números. Corrija o borre sus FIX_X y FIX_Y.</translation>
+    </message>
+    <message>
+      <source>“{layer}” holds no decisions to carry over.</source>
+      <translation>«{layer}» no contiene decisiones que traspasar.</translation>
+    </message>
+    <message>
+      <source>Decisions carried over from “{layer}”, by “{field}”: {carried}. Not carried over, because the record has other coordinates or is gone: {left}.</source>
+      <translation>Decisiones traspasadas de «{layer}», por «{field}»: {carried}. No traspasadas, porque el registro tiene otras coordenadas o ya no está: {left}.</translation>
+    </message>
+    <message>
+      <source>“{field}” does not tell the records apart: more than one has “{name}”, or it is empty.</source>
+      <translation>«{field}» no distingue los registros: más de uno tiene «{name}», o está vacío.</translation>
+    </message>
+    <message>
+      <source>No field tells the records apart.</source>
+      <translation>Ningún campo distingue los registros.</translation>
+    </message>
+    <message>
+      <source>To carry the decisions of “{layer}” over, set “Name features by” (LABEL_FIELD) to a field that is different for every record, such as an id.</source>
+      <translation>Para traspasar las decisiones de «{layer}», indique en «Nombrar los objetos por» (LABEL_FIELD) un campo que sea distinto en cada registro, como un identificador.</translation>
+    </message>
+    <message>
+      <source>Coordinates of “{layer}”: as the review remembers them, in {crs}.</source>
+      <translation>Coordenadas de «{layer}»: las que recuerda la revisión, en {crs}.</translation>
+    </message>
+    <message>
+      <source>“{layer}” has no field OUTLIER. Run “Find misplaced records” on it first, and use that result.</source>
+      <translation>«{layer}» no tiene el campo OUTLIER. Ejecute antes «Buscar registros mal ubicados» y use ese resultado.</translation>
+    </message>
+    <message>
       <source>Finding</source>
       <translation>Hallazgo</translation>
     </message>
     <message>
       <source>Record</source>
       <translation>Registro</translation>
+    </message>
+    <message>
+      <source>Cancelled. No result was written.</source>
+      <translation>Cancelado. No se escribió ningún resultado.</translation>
+    </message>
+    <message>
+      <source>PLACES and PLACE_FIELDS were not used, because USE_PLACES is off.</source>
+      <translation>No se usaron PLACES ni PLACE_FIELDS, porque USE_PLACES está desactivado.</translation>
+    </message>
+    <message>
+      <source>The cell size, extent and mask apply only to the raster, and none was asked for.</source>
+      <translation>El tamaño de celda, la extensión y la máscara solo se aplican al ráster, y no se pidió ninguno.</translation>
+    </message>
+    <message>
+      <source>Give a value above 0, or leave it empty.</source>
+      <translation>Indique un valor mayor que 0 o déjelo vacío.</translation>
+    </message>
+    <message>
+      <source>A raster cannot be made together with {parameter}. Clear that setting, or skip the raster.</source>
+      <translation>No se puede generar un ráster junto con {parameter}. Quite ese ajuste u omita el ráster.</translation>
+    </message>
+    <message>
+      <source>Heights (Z) are included in the distances.</source>
+      <translation>Las distancias incluyen las alturas (Z).</translation>
+    </message>
+    <message>
+      <source>The layer has Z values, which were not used. Turn on “Use heights (Z)” to include them.</source>
+      <translation>La capa tiene valores Z, que no se usaron. Active «Usar alturas (Z)» para incluirlos.</translation>
+    </message>
+    <message>
+      <source>{outlier} (the larger, the more isolated)</source>
+      <translation>{outlier} (cuanto más grande, más aislado)</translation>
+    </message>
+    <message>
+      <source>Inlier</source>
+      <translation>Valor típico</translation>
+    </message>
+    <message>
+      <source>Not judged</source>
+      <translation>Sin evaluar</translation>
     </message>
     <message>
       <source>Suggest new sites</source>
@@ -1316,12 +1060,304 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Eligiendo los sitios</translation>
     </message>
     <message>
-      <source>{parameter} cannot be “{value}”.</source>
-      <translation>{parameter} no puede ser «{value}».</translation>
+      <source>“{layer}” has coordinates in several UTM zones: the column “{field}” names {zones}. Save the rows of each zone as a table of their own, and give each its CRS. If these are no UTM zones, rename that column.</source>
+      <translation>«{layer}» tiene coordenadas en varios husos UTM: la columna «{field}» indica {zones}. Guarde las filas de cada huso en una tabla aparte y dé a cada una su SRC. Si no son husos UTM, cambie el nombre de esa columna.</translation>
     </message>
     <message>
-      <source>(no value)</source>
-      <translation>(sin valor)</translation>
+      <source>The column “{field}” does not tell which coordinate is first, so latitude was taken to be. If longitude is, rename the column to lon_lat.</source>
+      <translation>La columna «{field}» no indica qué coordenada va primero, así que se supuso que la latitud. Si es la longitud, cambie el nombre de la columna a lon_lat.</translation>
+    </message>
+    <message>
+      <source>The places in the column “{field}” are at sea if latitude is first, and on land if longitude is. Rename the column to lat_lon or lon_lat, to say which.</source>
+      <translation>Los lugares de la columna «{field}» caen en el mar si la latitud va primero, y en tierra si va primero la longitud. Cambie el nombre de la columna a lat_lon o lon_lat para aclararlo.</translation>
+    </message>
+    <message>
+      <source>In the column “{field}” longitude is first, as the world map confirms.</source>
+      <translation>En la columna «{field}» la longitud va primero, como confirma el mapa del mundo.</translation>
+    </message>
+    <message>
+      <source>In the column “{field}”, O could be west, as in Spanish or French, or east, as in German or Dutch. Replace it with W or E.</source>
+      <translation>En la columna «{field}», O podría ser oeste, como en español o francés, o este, como en alemán o neerlandés. Sustitúyala por W o E.</translation>
+    </message>
+    <message>
+      <source>In “{layer}”, “{value}” could have thousands or decimals, and its column does not tell. Write the numbers without a mark between thousands, or give one of them a fourth decimal.</source>
+      <translation>En «{layer}», «{value}» podría llevar miles o decimales, y su columna no lo aclara. Escriba los números sin separador de miles o añada a uno de ellos un cuarto decimal.</translation>
+    </message>
+    <message>
+      <source>“{file}” is empty. Copy or export it again.</source>
+      <translation>«{file}» está vacío. Cópielo o expórtelo de nuevo.</translation>
+    </message>
+    <message>
+      <source>In “{file}”, line {line} has more values than the header has names. Name every column, and put quotation marks around a value that holds “{separator}”.</source>
+      <translation>En «{file}», la línea {line} tiene más valores que nombres el encabezado. Dé nombre a todas las columnas y ponga entre comillas los valores que contengan «{separator}».</translation>
+    </message>
+    <message>
+      <source>In “{file}”, a quotation mark in line {line} is not closed where it should be. Remove it.</source>
+      <translation>En «{file}», unas comillas de la línea {line} no se cierran donde deberían. Quítelas.</translation>
+    </message>
+    <message>
+      <source>“{file}” cannot be unpacked: {error}. Unpack it yourself, or copy or download it again.</source>
+      <translation>«{file}» no se puede descomprimir: {error}. Descomprímalo usted, o cópielo o descárguelo de nuevo.</translation>
+    </message>
+    <message>
+      <source>“{file}” cannot be read: {error}. Close it in other programs, and check your rights.</source>
+      <translation>No se puede leer «{file}»: {error}. Ciérrelo en otros programas y compruebe sus permisos.</translation>
+    </message>
+    <message>
+      <source>“{file}” is not {encoding} text, from line {line} on. Give its encoding, such as windows-1252 or UTF-16, in “Encoding of text files” (ENCODING), or save it as “CSV UTF-8”.</source>
+      <translation>«{file}» no es texto {encoding} a partir de la línea {line}. Indique su codificación, como windows-1252 o UTF-16, en «Codificación de los archivos de texto» (ENCODING), o guárdelo como «CSV UTF-8».</translation>
+    </message>
+    <message>
+      <source>The encoding “{encoding}” is not known. In “Encoding of text files” (ENCODING), give one such as windows-1252 or UTF-16.</source>
+      <translation>No se conoce la codificación «{encoding}». En «Codificación de los archivos de texto» (ENCODING), indique una como windows-1252 o UTF-16.</translation>
+    </message>
+    <message>
+      <source>Choose another name.</source>
+      <translation>Elija otro nombre.</translation>
+    </message>
+    <message>
+      <source>Choose another file, or add a layer with a new name to this one: in the dialog with “Save to GeoPackage…”, in a script with {example}</source>
+      <translation>Elija otro archivo o añada a este una capa con un nombre nuevo: en el diálogo, con «Guardar en GeoPackage…»; en un script, con {example}</translation>
+    </message>
+    <message>
+      <source>That file cannot be read, and may hold your work ({error}). Delete it, or choose another name.</source>
+      <translation>Ese archivo no se puede leer y podría contener su trabajo ({error}). Bórrelo, o elija otro nombre.</translation>
+    </message>
+    <message>
+      <source>Another layer has the same file name, and would share its .qml style file.</source>
+      <translation>Otra capa tiene el mismo nombre de archivo y compartiría su archivo de estilo .qml.</translation>
+    </message>
+    <message>
+      <source>Another output goes to the same place.</source>
+      <translation>Otra salida va al mismo lugar.</translation>
+    </message>
+    <message>
+      <source>Replacing that file would delete its other layers: {layers}.</source>
+      <translation>Reemplazar ese archivo borraría sus otras capas: {layers}.</translation>
+    </message>
+    <message>
+      <source>Its file {name} would belong to other data too.</source>
+      <translation>Su archivo {name} pertenecería también a otros datos.</translation>
+    </message>
+    <message>
+      <source>{name} is in the way. Delete it, or choose another name.</source>
+      <translation>{name} estorba. Bórrelo, o elija otro nombre.</translation>
+    </message>
+    <message>
+      <source>{name} is open. Remove it from QGIS and close it in other programs, or choose another name.</source>
+      <translation>{name} está abierto. Quítelo de QGIS y ciérrelo en otros programas, o elija otro nombre.</translation>
+    </message>
+    <message>
+      <source>It would overwrite an input.</source>
+      <translation>Sobrescribiría una entrada.</translation>
+    </message>
+    <message>
+      <source>It holds a review that has been edited, and the edits would be lost.</source>
+      <translation>Contiene una revisión que se ha editado, y los cambios se perderían.</translation>
+    </message>
+    <message>
+      <source>It holds a review that may have been edited: it has no fingerprint to tell by, as it is a copy or comes from an earlier release.</source>
+      <translation>Contiene una revisión que puede haberse editado: no tiene una huella con la que comprobarlo, porque es una copia o procede de una versión anterior.</translation>
+    </message>
+    <message>
+      <source>That file cannot be checked for other layers ({error}). Delete it, or choose another name.</source>
+      <translation>No se puede comprobar si ese archivo tiene otras capas ({error}). Bórrelo o elija otro nombre.</translation>
+    </message>
+    <message>
+      <source>Its folder does not exist. Create it, or choose another.</source>
+      <translation>Su carpeta no existe. Créela o elija otra.</translation>
+    </message>
+    <message>
+      <source>You may not write there. Choose another folder or name.</source>
+      <translation>No tiene permiso para escribir ahí. Elija otra carpeta u otro nombre.</translation>
+    </message>
+    <message>
+      <source>That is a folder. Give a file name.</source>
+      <translation>Es una carpeta. Indique un nombre de archivo.</translation>
+    </message>
+    <message>
+      <source>Texts that got an apostrophe in front, so that a spreadsheet does not compute them: {count}.</source>
+      <translation>Textos a los que se antepuso un apóstrofo para que una hoja de cálculo no los calcule: {count}.</translation>
+    </message>
+    <message>
+      <source>Only {found} of {written} features were stored.</source>
+      <translation>Solo se guardaron {found} de {written} objetos.</translation>
+    </message>
+    <message>
+      <source>It cannot hold a CRS that has no EPSG code. Save as a GeoPackage, or reproject first.</source>
+      <translation>No admite un SRC sin código EPSG. Guarde como GeoPackage, o reproyecte antes.</translation>
+    </message>
+    <message>
+      <source>{parameter} could not be written. {detail} If the format cannot hold these features, such as any without geometry, save as a GeoPackage. Otherwise check the free disk space, and that no other program has the file open.</source>
+      <translation>No se pudo escribir {parameter}. {detail} Si el formato no admite estos objetos, como los que no tienen geometría, guarde como GeoPackage. Si no, revise el espacio libre en disco y que ningún otro programa tenga abierto el archivo.</translation>
+    </message>
+    <message>
+      <source>That format does not allow some field names, so they were changed: {names}.</source>
+      <translation>Ese formato no permite algunos nombres de campo, así que se cambiaron: {names}.</translation>
+    </message>
+    <message>
+      <source>A sheet holds at most {limit} rows.</source>
+      <translation>Una hoja admite como máximo {limit} filas.</translation>
+    </message>
+    <message>
+      <source>That format takes at most {limit} fields, and the result has {count} or more. Save as a CSV file or a temporary layer, or drop some fields first.</source>
+      <translation>Ese formato admite como máximo {limit} campos, y el resultado tiene {count} o más. Guarde como archivo CSV o como capa temporal, o quite antes algunos campos.</translation>
+    </message>
+    <message>
+      <source>That format cannot hold the M values of the geometry.</source>
+      <translation>Ese formato no admite los valores M de la geometría.</translation>
+    </message>
+    <message>
+      <source>That format cannot hold the curves of the geometry.</source>
+      <translation>Ese formato no admite las curvas de la geometría.</translation>
+    </message>
+    <message>
+      <source>That format cannot hold geometry that mixes points, lines or polygons.</source>
+      <translation>Ese formato no admite geometrías que mezclen puntos, líneas o polígonos.</translation>
+    </message>
+    <message>
+      <source>That format cannot hold geometry that is not a longitude and a latitude on the globe.</source>
+      <translation>Ese formato no admite geometrías que no sean una longitud y una latitud dentro del globo.</translation>
+    </message>
+    <message>
+      <source>That format cannot hold geometry of which only some has Z or M values.</source>
+      <translation>Ese formato no admite que solo algunas geometrías tengan valores Z o M.</translation>
+    </message>
+    <message>
+      <source>Its layer is being edited. Stop editing it, or choose another name.</source>
+      <translation>Su capa está en edición. Termine de editarla, o elija otro nombre.</translation>
+    </message>
+    <message>
+      <source>PostgreSQL would cut that name short.</source>
+      <translation>PostgreSQL recortaría ese nombre.</translation>
+    </message>
+    <message>
+      <source>That table shares its rows with another.</source>
+      <translation>Esa tabla comparte sus filas con otra.</translation>
+    </message>
+    <message>
+      <source>That name belongs to a view, or to a table of another user.</source>
+      <translation>Ese nombre es de una vista o de una tabla de otro usuario.</translation>
+    </message>
+    <message>
+      <source>That table cannot be replaced, because other objects depend on it: {objects}.</source>
+      <translation>Esa tabla no se puede reemplazar, porque otros objetos dependen de ella: {objects}.</translation>
+    </message>
+    <message>
+      <source>Another program is using that table. Try again later, or choose another name.</source>
+      <translation>Otro programa está usando esa tabla. Inténtelo más tarde, o elija otro nombre.</translation>
+    </message>
+    <message>
+      <source>The database would not let it be written: {error}</source>
+      <translation>La base de datos no permitiría escribirla: {error}</translation>
+    </message>
+    <message>
+      <source>Its rows were changed at the last moment.</source>
+      <translation>Sus filas se modificaron en el último momento.</translation>
+    </message>
+    <message>
+      <source>That name belongs to a view, a raster or a system table.</source>
+      <translation>Ese nombre es de una vista, un ráster o una tabla del sistema.</translation>
+    </message>
+    <message>
+      <source>The style of “{layer}” was not saved. {reason}</source>
+      <translation>No se guardó el estilo de «{layer}». {reason}</translation>
+    </message>
+    <message>
+      <source>An unfinished output could not be cleared away: {error}</source>
+      <translation>No se pudo retirar una salida inacabada: {error}</translation>
+    </message>
+    <message>
+      <source>That format cannot hold the control characters in the field “{field}”.</source>
+      <translation>Ese formato no admite los caracteres de control del campo «{field}».</translation>
+    </message>
+    <message>
+      <source>That format would take text in brackets in the field “{field}” for JSON.</source>
+      <translation>Ese formato tomaría por JSON el texto entre corchetes o llaves del campo «{field}».</translation>
+    </message>
+    <message>
+      <source>That format holds at most {limit} bytes of text, and the field “{field}” has more.</source>
+      <translation>Ese formato admite como máximo {limit} bytes de texto, y el campo «{field}» tiene más.</translation>
+    </message>
+    <message>
+      <source>Save as a GeoPackage.</source>
+      <translation>Guarde como GeoPackage.</translation>
+    </message>
+    <message>
+      <source>{percent} and {threshold} both set the threshold. Clear one of them.</source>
+      <translation>Tanto {percent} como {threshold} definen el umbral. Vacíe uno de los dos.</translation>
+    </message>
+    <message>
+      <source>“{layer}” has too few distinct locations: {found}, where these settings need at least {needed}.</source>
+      <translation>«{layer}» tiene muy pocas ubicaciones distintas: {found}, y esta configuración necesita al menos {needed}.</translation>
+    </message>
+    <message>
+      <source>“{layer}” has too few usable points: {found}, where these settings need at least {needed}.</source>
+      <translation>«{layer}» tiene muy pocos puntos utilizables: {found}, y esta configuración necesita al menos {needed}.</translation>
+    </message>
+    <message>
+      <source>Set the number of neighbours to {most_neighbors} or less, or use a layer with more points.</source>
+      <translation>Fije la cantidad de vecinos en {most_neighbors} o menos, o use una capa con más puntos.</translation>
+    </message>
+    <message>
+      <source>Use a layer with more points, and check its filter and selection.</source>
+      <translation>Use una capa con más puntos y revise su filtro y su selección.</translation>
+    </message>
+    <message>
+      <source>The CRS of “{layer}” is in degrees, but {count} of its points, such as ({x}, {y}), cannot be a longitude and a latitude. If they are metres or feet, set the right CRS; if the columns are swapped, swap them back.</source>
+      <translation>El SRC de «{layer}» está en grados, pero {count} de sus puntos, como ({x}, {y}), no pueden ser una longitud y una latitud. Si son metros o pies, asigne el SRC correcto; si las columnas están intercambiadas, vuelva a intercambiarlas.</translation>
+    </message>
+    <message>
+      <source>The coordinates of {count} records in “{layer}”, such as ({x}, {y}), are whole numbers that cannot be degrees. They may have lost their decimal point, as happens in a spreadsheet that expects a decimal comma: export the table again from its source. If they are metres or feet, set the right CRS.</source>
+      <translation>Las coordenadas de {count} registros de «{layer}», como ({x}, {y}), son números enteros que no pueden ser grados. Puede que hayan perdido el punto decimal, como ocurre en una hoja de cálculo que espera una coma decimal: exporte de nuevo la tabla desde su origen. Si son metros o pies, asigne el SRC correcto.</translation>
+    </message>
+    <message>
+      <source>“{layer}” has no CRS that places it on the Earth, so it cannot be compared with the other layer. Set its CRS.</source>
+      <translation>«{layer}» no tiene un SRC que la sitúe en la Tierra, así que no se puede comparar con la otra capa. Asígnele su SRC.</translation>
+    </message>
+    <message>
+      <source>“{layer}” has no CRS that places it on the Earth, so distances cannot be measured on the ellipsoid. Set its CRS, or choose planar distances.</source>
+      <translation>«{layer}» no tiene un SRC que la sitúe en la Tierra, así que no se pueden medir distancias sobre el elipsoide. Asígnele su SRC o elija distancias planas.</translation>
+    </message>
+    <message>
+      <source>Few records lie at the places of “{layer}” that they name. Check the CRS of both layers.</source>
+      <translation>Pocos registros están en los lugares de «{layer}» que nombran. Revise el SRC de las dos capas.</translation>
+    </message>
+    <message>
+      <source>No field of the records holds the names of the places in “{layer}”. Check that both spell them alike, and check PLACES_FIELD and PLACE_FIELDS.</source>
+      <translation>Ningún campo de los registros contiene los nombres de los lugares de «{layer}». Compruebe que se escriben igual, y revise PLACES_FIELD y PLACE_FIELDS.</translation>
+    </message>
+    <message>
+      <source>The points of “{layer}” enclose no area, because they lie on one spot or one line. Give the polygons that new sites may lie in as AREA.</source>
+      <translation>Los puntos de «{layer}» no encierran ningún área, porque están en un solo lugar o en una línea. Indique en AREA los polígonos donde pueden estar los sitios nuevos.</translation>
+    </message>
+    <message>
+      <source>“{layer}” covers no area. Choose a layer with polygons, and check its filter, selection and CRS.</source>
+      <translation>«{layer}» no cubre ningún área. Elija una capa con polígonos y revise su filtro, su selección y su SRC.</translation>
+    </message>
+    <message>
+      <source>“{layer}” has weights that are negative or infinite: {impossible}. Correct them, or choose another field.</source>
+      <translation>«{layer}» tiene pesos negativos o infinitos: {impossible}. Corríjalos o elija otro campo.</translation>
+    </message>
+    <message>
+      <source>No usable point of “{layer}” has a weight above 0. Choose a field that holds numbers, or none.</source>
+      <translation>Ningún punto utilizable de «{layer}» tiene un peso mayor que 0. Elija un campo con números, o ninguno.</translation>
+    </message>
+    <message>
+      <source>Give a whole number of at least {least}. The limit is {limit}.</source>
+      <translation>Indique un número entero no menor que {least}. El límite es {limit}.</translation>
+    </message>
+    <message>
+      <source>Give a value above 0 and at most 50, or leave it empty.</source>
+      <translation>Indique un valor mayor que 0 y como máximo 50, o déjelo vacío.</translation>
+    </message>
+    <message>
+      <source>Give a value of at least 0, or leave it empty.</source>
+      <translation>Indique un valor no menor que 0, o déjelo vacío.</translation>
+    </message>
+    <message>
+      <source>The raster would have {columns} by {rows} cells, and the limit is {limit} cells. Set a larger cell size (it is in the units of the layer's CRS) or a smaller extent, or leave the cell size empty.</source>
+      <translation>El ráster tendría {columns} por {rows} celdas, y el límite es de {limit} celdas. Indique un tamaño de celda mayor (en las unidades del SRC de la capa) o una extensión menor, o deje vacío el tamaño de celda.</translation>
     </message>
     <message>
       <source>Rounded coordinates</source>
@@ -1540,12 +1576,16 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>{slip}: en {place} queda a {distance} de otros registros.</translation>
     </message>
     <message>
-      <source>layer units</source>
-      <translation>unidades de la capa</translation>
+      <source>{points} points with {neighbors} neighbours each is too much: points times neighbours may be at most {limit}. Set fewer neighbours, or split the layer.</source>
+      <translation>{points} puntos con {neighbors} vecinos cada uno es demasiado: puntos por vecinos no puede superar {limit}. Indique menos vecinos o divida la capa.</translation>
     </message>
     <message>
-      <source>degrees</source>
-      <translation>grados</translation>
+      <source>Planar distances in “{layer}” are degrees, which do not mix with heights. Choose automatic distances.</source>
+      <translation>Las distancias planas en «{layer}» son grados, que no se pueden combinar con alturas. Elija distancias automáticas.</translation>
+    </message>
+    <message>
+      <source>“{layer}” has no usable points: {reasons}. Check its coordinates and its CRS.</source>
+      <translation>«{layer}» no tiene puntos utilizables: {reasons}. Compruebe sus coordenadas y su SRC.</translation>
     </message>
     <message>
       <source>No geometry</source>
@@ -1596,6 +1636,22 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Coordenadas ausentes o ilegibles</translation>
     </message>
     <message>
+      <source>(no value)</source>
+      <translation>(sin valor)</translation>
+    </message>
+    <message>
+      <source>Give a whole number from 1 to {most_sites}.</source>
+      <translation>Indique un número entero de 1 a {most_sites}.</translation>
+    </message>
+    <message>
+      <source>layer units</source>
+      <translation>unidades de la capa</translation>
+    </message>
+    <message>
+      <source>degrees</source>
+      <translation>grados</translation>
+    </message>
+    <message>
       <source>1,234.5</source>
       <translation>1.234,5</translation>
     </message>
@@ -1616,60 +1672,44 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Este complemento necesita Python {oldest} o posterior, pero este QGIS tiene {found}: instale un QGIS más reciente.</translation>
     </message>
     <message>
+      <source>Local outlier factor</source>
+      <translation>Factor de valor atípico local</translation>
+    </message>
+    <message>
+      <source>Neighbour distance ({unit})</source>
+      <translation>Distancia a vecinos ({unit})</translation>
+    </message>
+    <message>
+      <source>Outlier: above its group's threshold</source>
+      <translation>Valor atípico: supera el umbral de su grupo</translation>
+    </message>
+    <message>
+      <source>Outlier</source>
+      <translation>Valor atípico</translation>
+    </message>
+    <message>
+      <source>Outlier: {threshold} or more</source>
+      <translation>Valor atípico: {threshold} o más</translation>
+    </message>
+    <message>
+      <source>Outlier: above {threshold}</source>
+      <translation>Valor atípico: más de {threshold}</translation>
+    </message>
+    <message>
+      <source>Outliers: {outliers} of {judged} ({percent} %)</source>
+      <translation>Valores atípicos: {outliers} de {judged} ({percent} %)</translation>
+    </message>
+    <message>
+      <source>This threshold was chosen in the panel.</source>
+      <translation>Este umbral se eligió en el panel.</translation>
+    </message>
+    <message>
       <source>In the Layers panel, click a result of “Find global outliers”, “Find local outliers” or “Find misplaced records”.
 
 If you have none yet, run one of them from the Processing Toolbox, under Spatial Outliers.</source>
       <translation>En el panel Capas, haga clic en un resultado de «Buscar valores atípicos globales», «Buscar valores atípicos locales» o «Buscar registros mal ubicados».
 
 Si aún no tiene ninguno, ejecute uno de ellos desde la caja de herramientas de Procesos, en Valores atípicos espaciales.</translation>
-    </message>
-    <message>
-      <source>This layer cannot be edited. Right-click it, choose Export → Save Features As, and work on that copy.</source>
-      <translation>Esta capa no se puede editar. Haga clic derecho en ella, elija Exportar → Guardar objetos como y trabaje en esa copia.</translation>
-    </message>
-    <message>
-      <source>Cancel</source>
-      <translation>Cancelar</translation>
-    </message>
-    <message>
-      <source>Undo</source>
-      <translation>Deshacer</translation>
-    </message>
-    <message>
-      <source>Save</source>
-      <translation>Guardar</translation>
-    </message>
-    <message>
-      <source>Save the layer's edits, and stop editing</source>
-      <translation>Guardar los cambios de la capa y terminar la edición</translation>
-    </message>
-    <message>
-      <source>This layer is temporary. To keep your work, right-click it and choose Make Permanent.</source>
-      <translation>Capa temporal. Para conservar su trabajo: clic derecho, Hacer permanente.</translation>
-    </message>
-    <message>
-      <source>Not saved yet.</source>
-      <translation>Aún sin guardar.</translation>
-    </message>
-    <message>
-      <source>All is saved.</source>
-      <translation>Todo está guardado.</translation>
-    </message>
-    <message>
-      <source>Could not save. Your changes are still here. {errors}</source>
-      <translation>No se pudo guardar. Sus cambios siguen aquí. {errors}</translation>
-    </message>
-    <message>
-      <source>Reading the layer…</source>
-      <translation>Leyendo la capa…</translation>
-    </message>
-    <message>
-      <source>Nothing was changed: you cancelled, or the layer cannot be edited.</source>
-      <translation>No se cambió nada: se canceló, o la capa no se puede editar.</translation>
-    </message>
-    <message>
-      <source>The layer could not be read: {error}</source>
-      <translation>No se pudo leer la capa: {error}</translation>
     </message>
     <message>
       <source>Move</source>
@@ -1688,10 +1728,6 @@ Si aún no tiene ninguno, ejecute uno de ellos desde la caja de herramientas de 
       <translation>Dejar el registro fuera de los datos depurados</translation>
     </message>
     <message>
-      <source>Outlier</source>
-      <translation>Valor atípico</translation>
-    </message>
-    <message>
       <source>Decision</source>
       <translation>Decisión</translation>
     </message>
@@ -1702,6 +1738,54 @@ Si aún no tiene ninguno, ejecute uno de ellos desde la caja de herramientas de 
     <message>
       <source>The whole finding</source>
       <translation>Todo el hallazgo</translation>
+    </message>
+    <message>
+      <source>This layer cannot be edited. Right-click it, choose Export → Save Features As, and work on that copy.</source>
+      <translation>Esta capa no se puede editar. Haga clic derecho en ella, elija Exportar → Guardar objetos como y trabaje en esa copia.</translation>
+    </message>
+    <message>
+      <source>Reading the layer…</source>
+      <translation>Leyendo la capa…</translation>
+    </message>
+    <message>
+      <source>The layer is being written to a file. Try again when that is done.</source>
+      <translation>La capa se está escribiendo en un archivo. Inténtelo de nuevo cuando termine.</translation>
+    </message>
+    <message>
+      <source>Nothing was changed: you cancelled, or the layer cannot be edited.</source>
+      <translation>No se cambió nada: se canceló, o la capa no se puede editar.</translation>
+    </message>
+    <message>
+      <source>The layer could not be read: {error}</source>
+      <translation>No se pudo leer la capa: {error}</translation>
+    </message>
+    <message>
+      <source>Cancel</source>
+      <translation>Cancelar</translation>
+    </message>
+    <message>
+      <source>This layer lacks the settings of its run. To try another threshold, run again.</source>
+      <translation>A esta capa le faltan los ajustes de su ejecución. Para probar otro umbral, ejecute de nuevo.</translation>
+    </message>
+    <message>
+      <source>This layer holds only the outliers. To try another threshold, run again with all the features.</source>
+      <translation>Esta capa solo contiene los valores atípicos. Para probar otro umbral, ejecute de nuevo con todos los objetos.</translation>
+    </message>
+    <message>
+      <source>This run had a minimum distance. To try another threshold, run again.</source>
+      <translation>Esta ejecución tenía una distancia mínima. Para probar otro umbral, ejecute de nuevo.</translation>
+    </message>
+    <message>
+      <source>This layer is filtered. To try another threshold, clear the filter or run again.</source>
+      <translation>Esta capa está filtrada. Para probar otro umbral, quite el filtro o ejecute de nuevo.</translation>
+    </message>
+    <message>
+      <source>This layer has changed since its run. To try another threshold, run again.</source>
+      <translation>Esta capa ha cambiado desde su ejecución. Para probar otro umbral, ejecute de nuevo.</translation>
+    </message>
+    <message>
+      <source>The panel cannot tell which rows share a location, so the percent counts every row.</source>
+      <translation>El panel no puede saber qué filas comparten ubicación, así que el porcentaje las cuenta todas.</translation>
     </message>
     <message>
       <source>Add a world map</source>
@@ -1764,6 +1848,46 @@ Si aún no tiene ninguno, ejecute uno de ellos desde la caja de herramientas de 
       <translation>Mapa del mundo</translation>
     </message>
     <message>
+      <source>Close the file in other programs, check that you may write to it, and save again.</source>
+      <translation>Cierre el archivo en otros programas, compruebe que puede escribir en él y guarde de nuevo.</translation>
+    </message>
+    <message>
+      <source>Not saved yet.</source>
+      <translation>Aún sin guardar.</translation>
+    </message>
+    <message>
+      <source>Could not save. Your changes are still here. {errors}</source>
+      <translation>No se pudo guardar. Sus cambios siguen aquí. {errors}</translation>
+    </message>
+    <message>
+      <source>The new file lacks some of your latest changes. Check them, and make them again.</source>
+      <translation>Al archivo nuevo le faltan algunos de sus últimos cambios. Compruébelos y hágalos de nuevo.</translation>
+    </message>
+    <message>
+      <source>Undo</source>
+      <translation>Deshacer</translation>
+    </message>
+    <message>
+      <source>Save</source>
+      <translation>Guardar</translation>
+    </message>
+    <message>
+      <source>Save the layer's edits, and stop editing</source>
+      <translation>Guardar los cambios de la capa y terminar la edición</translation>
+    </message>
+    <message>
+      <source>This layer is temporary. To keep your work, right-click it and choose Make Permanent.</source>
+      <translation>Capa temporal. Para conservar su trabajo: clic derecho, Hacer permanente.</translation>
+    </message>
+    <message>
+      <source>All is saved.</source>
+      <translation>Todo está guardado.</translation>
+    </message>
+    <message>
+      <source>Nothing has changed.</source>
+      <translation>No ha cambiado nada.</translation>
+    </message>
+    <message>
       <source>Click a bar to select its features.</source>
       <translation>Haga clic en una barra para seleccionar sus objetos.</translation>
     </message>
@@ -1774,10 +1898,6 @@ Si aún no tiene ninguno, ejecute uno de ellos desde la caja de herramientas de 
     <message>
       <source>Selected: {count}</source>
       <translation>Seleccionados: {count}</translation>
-    </message>
-    <message>
-      <source>This threshold was chosen in the panel.</source>
-      <translation>Este umbral se eligió en el panel.</translation>
     </message>
     <message>
       <source>Flag</source>
@@ -1836,72 +1956,12 @@ Si aún no tiene ninguno, ejecute uno de ellos desde la caja de herramientas de 
       <translation>El porcentaje es por grupo.</translation>
     </message>
     <message>
-      <source>This layer holds only the outliers. To try another threshold, run again with all the features.</source>
-      <translation>Esta capa solo contiene los valores atípicos. Para probar otro umbral, ejecute de nuevo con todos los objetos.</translation>
-    </message>
-    <message>
-      <source>This run had a minimum distance. To try another threshold, run again.</source>
-      <translation>Esta ejecución tenía una distancia mínima. Para probar otro umbral, ejecute de nuevo.</translation>
-    </message>
-    <message>
-      <source>The ranks do not fit the scores: the layer is filtered, has been edited, or was grouped by several fields. To try another threshold, clear the filter or run again.</source>
-      <translation>Los puestos no concuerdan con las puntuaciones: la capa está filtrada, se ha editado o se agrupó por varios campos. Para probar otro umbral, quite el filtro o ejecute de nuevo.</translation>
-    </message>
-    <message>
-      <source>The panel cannot tell which rows share a location, so the percent counts every row.</source>
-      <translation>El panel no puede saber qué filas comparten ubicación, así que el porcentaje las cuenta todas.</translation>
-    </message>
-    <message>
-      <source>Some points share a location. Going by the ranks, the percent counts each location once.</source>
-      <translation>Algunos puntos comparten ubicación. A juzgar por los puestos, el porcentaje cuenta cada ubicación una vez.</translation>
-    </message>
-    <message>
-      <source>Some points share a location. Going by the ranks, the percent counts every one of them.</source>
-      <translation>Algunos puntos comparten ubicación. A juzgar por los puestos, el porcentaje los cuenta todos.</translation>
-    </message>
-    <message>
-      <source>Local outlier factor</source>
-      <translation>Factor de valor atípico local</translation>
-    </message>
-    <message>
-      <source>Neighbour distance ({unit})</source>
-      <translation>Distancia a vecinos ({unit})</translation>
-    </message>
-    <message>
-      <source>Outlier: above its group's threshold</source>
-      <translation>Valor atípico: supera el umbral de su grupo</translation>
-    </message>
-    <message>
-      <source>Outlier: {threshold} or more</source>
-      <translation>Valor atípico: {threshold} o más</translation>
-    </message>
-    <message>
-      <source>Outlier: above {threshold}</source>
-      <translation>Valor atípico: más de {threshold}</translation>
-    </message>
-    <message>
-      <source>Outliers: {outliers} of {judged} ({percent} %)</source>
-      <translation>Valores atípicos: {outliers} de {judged} ({percent} %)</translation>
+      <source>To keep this threshold, run again with it. OUT_DIST cannot be worked out here: the run had a reference layer, or the layer has changed since.</source>
+      <translation>Para conservar este umbral, ejecute de nuevo con él. Aquí no se puede calcular OUT_DIST: la ejecución tenía una capa de referencia, o la capa ha cambiado desde entonces.</translation>
     </message>
     <message>
       <source>Spatial Outliers panel</source>
       <translation>Panel de valores atípicos espaciales</translation>
-    </message>
-    <message>
-      <source>Longitude (°)</source>
-      <translation>Longitud (°)</translation>
-    </message>
-    <message>
-      <source>Latitude (°)</source>
-      <translation>Latitud (°)</translation>
-    </message>
-    <message>
-      <source>The score that a new point would get</source>
-      <translation>La puntuación que tendría un punto nuevo</translation>
-    </message>
-    <message>
-      <source>{distance} at latitude {degrees}°</source>
-      <translation>{distance} en la latitud {degrees}°</translation>
     </message>
     <message>
       <source>Outliers</source>
@@ -1948,10 +2008,6 @@ Si aún no tiene ninguno, ejecute uno de ellos desde la caja de herramientas de 
       <translation>{label}, escala logarítmica</translation>
     </message>
     <message>
-      <source>To the nearest site ({unit})</source>
-      <translation>Al sitio más próximo ({unit})</translation>
-    </message>
-    <message>
       <source>Nearest to being outliers</source>
       <translation>Los más próximos a ser atípicos</translation>
     </message>
@@ -1960,20 +2016,28 @@ Si aún no tiene ninguno, ejecute uno de ellos desde la caja de herramientas de 
       <translation>Lugares propuestos</translation>
     </message>
     <message>
-      <source>Settings</source>
-      <translation>Configuración</translation>
+      <source>To the nearest site ({unit})</source>
+      <translation>Al sitio más próximo ({unit})</translation>
     </message>
     <message>
-      <source>Made on {date} with Spatial Outliers {version} in {program}.</source>
-      <translation>Creado el {date} con Spatial Outliers {version} en {program}.</translation>
+      <source>Longitude (°)</source>
+      <translation>Longitud (°)</translation>
     </message>
     <message>
-      <source>en</source>
-      <translation>es</translation>
+      <source>Latitude (°)</source>
+      <translation>Latitud (°)</translation>
     </message>
     <message>
-      <source>To repeat the run, give this command in the folder of the data; on Windows, in the OSGeo4W Shell. It reads whole files. For a name in &lt;&gt;, put that layer's path.</source>
-      <translation>Para repetir la ejecución, dé esta orden en la carpeta de los datos; en Windows, en OSGeo4W Shell. Lee los archivos enteros. En lugar de un nombre entre &lt;&gt;, ponga la ruta de esa capa.</translation>
+      <source>The score that a new point would get</source>
+      <translation>La puntuación que tendría un punto nuevo</translation>
+    </message>
+    <message>
+      <source>{distance} at latitude {degrees}°</source>
+      <translation>{distance} en la latitud {degrees}°</translation>
+    </message>
+    <message>
+      <source>{count} more</source>
+      <translation>{count} más</translation>
     </message>
     <message>
       <source>Coordinates: {crs}.</source>
@@ -1986,298 +2050,6 @@ Si aún no tiene ninguno, ejecute uno de ellos desde la caja de herramientas de 
     <message>
       <source>Latitude</source>
       <translation>Latitud</translation>
-    </message>
-    <message>
-      <source>{count} more</source>
-      <translation>{count} más</translation>
-    </message>
-    <message>
-      <source>Findings by cause</source>
-      <translation>Hallazgos por causa</translation>
-    </message>
-    <message>
-      <source>Findings</source>
-      <translation>Hallazgos</translation>
-    </message>
-    <message>
-      <source>A remote record can be real, and an error that lands among the other records is not seen. Look at each finding, choose its DECISION in the layer, and then run “Apply review decisions”.</source>
-      <translation>Un registro remoto puede ser real, y un error que cae entre los demás registros no se ve. Mire cada hallazgo, elija su DECISION en la capa y ejecute después «Aplicar las decisiones de la revisión».</translation>
-    </message>
-    <message>
-      <source>What to do next</source>
-      <translation>Qué hacer ahora</translation>
-    </message>
-    <message>
-      <source>The main body of the records. Numbers refer to the list of findings.</source>
-      <translation>El cuerpo principal de los registros. Los números remiten a la lista de hallazgos.</translation>
-    </message>
-    <message>
-      <source>The same from farther away, with every outlier that is on the globe.</source>
-      <translation>Lo mismo desde más lejos, con todos los valores atípicos que están en el globo.</translation>
-    </message>
-    <message>
-      <source>Cause</source>
-      <translation>Causa</translation>
-    </message>
-    <message>
-      <source>Records</source>
-      <translation>Registros</translation>
-    </message>
-    <message>
-      <source>With a fix</source>
-      <translation>Con corrección</translation>
-    </message>
-    <message>
-      <source>A stack or a huddle of records counts as one finding.</source>
-      <translation>Una pila o un grupito de registros cuenta como un solo hallazgo.</translation>
-    </message>
-    <message>
-      <source>Of these records, those that are only noted and do not count as outliers: {count}.</source>
-      <translation>De estos registros, los que solo se señalan y no cuentan como valores atípicos: {count}.</translation>
-    </message>
-    <message>
-      <source>{axis} (fix)</source>
-      <translation>{axis} (corrección)</translation>
-    </message>
-    <message>
-      <source>Showing {shown} of {total}, the worst first. Each has the same number in the field FINDING.</source>
-      <translation>Se muestran {shown} de {total}, primero los más graves. Cada uno lleva el mismo número en el campo FINDING.</translation>
-    </message>
-    <message>
-      <source>And {count} more, with FINDING = {finding}.</source>
-      <translation>Y {count} más, con FINDING = {finding}.</translation>
-    </message>
-    <message>
-      <source>Counts</source>
-      <translation>Recuentos</translation>
-    </message>
-    <message>
-      <source>Top outliers</source>
-      <translation>Principales valores atípicos</translation>
-    </message>
-    <message>
-      <source>There are no outliers. These features came nearest to the threshold.</source>
-      <translation>No hay valores atípicos. Estos objetos son los que más se acercaron al umbral.</translation>
-    </message>
-    <message>
-      <source>Groups</source>
-      <translation>Grupos</translation>
-    </message>
-    <message>
-      <source>An outlier is unusual, not necessarily wrong. Look at each one before you correct or remove it.</source>
-      <translation>Un valor atípico es inusual, no necesariamente erróneo. Examine cada uno antes de corregirlo o eliminarlo.</translation>
-    </message>
-    <message>
-      <source>Reading the scores</source>
-      <translation>Cómo leer las puntuaciones</translation>
-    </message>
-    <message>
-      <source>Map of the features, with the outliers in orange and the inliers in grey.</source>
-      <translation>Mapa de los objetos, con los valores atípicos en naranja y los típicos en gris.</translation>
-    </message>
-    <message>
-      <source>The numbers are those of the first rows in the table below.</source>
-      <translation>Los números son los de las primeras filas de la tabla de más abajo.</translation>
-    </message>
-    <message>
-      <source>The chart links to the table of top outliers.</source>
-      <translation>El gráfico enlaza con la tabla de principales valores atípicos.</translation>
-    </message>
-    <message>
-      <source>Showing {shown} of {total}, ordered by “{score}”.</source>
-      <translation>Se muestran {shown} de {total}, ordenados por «{score}».</translation>
-    </message>
-    <message>
-      <source>yes</source>
-      <translation>sí</translation>
-    </message>
-    <message>
-      <source>On the edge</source>
-      <translation>En el borde</translation>
-    </message>
-    <message>
-      <source>Each dot is a group: its size against its share of outliers.</source>
-      <translation>Cada punto es un grupo: su tamaño frente a su proporción de valores atípicos.</translation>
-    </message>
-    <message>
-      <source>Showing {shown} of {total} groups, those with the most outliers first. The summary table output lists all.</source>
-      <translation>Se muestran {shown} de {total} grupos; primero, los que tienen más valores atípicos. La tabla de resumen los incluye todos.</translation>
-    </message>
-    <message>
-      <source>Threshold</source>
-      <translation>Umbral</translation>
-    </message>
-    <message>
-      <source>The scores run from {low} to {high}, with a mean of {mean}. The threshold is {threshold}.</source>
-      <translation>Las puntuaciones van de {low} a {high}, con una media de {mean}. El umbral es {threshold}.</translation>
-    </message>
-    <message>
-      <source>Scores</source>
-      <translation>Puntuaciones</translation>
-    </message>
-    <message>
-      <source>Histogram of the scores.</source>
-      <translation>Histograma de las puntuaciones.</translation>
-    </message>
-    <message>
-      <source>What each sensitivity would flag</source>
-      <translation>Qué marcaría cada sensibilidad</translation>
-    </message>
-    <message>
-      <source>The distance to the nearest existing site.</source>
-      <translation>La distancia al sitio existente más próximo.</translation>
-    </message>
-    <message>
-      <source>Before</source>
-      <translation>Antes</translation>
-    </message>
-    <message>
-      <source>The same with the new sites, on the same colour scale. Numbers give the building order.</source>
-      <translation>Lo mismo con los sitios nuevos, en la misma escala de colores. Los números indican el orden de construcción.</translation>
-    </message>
-    <message>
-      <source>After</source>
-      <translation>Después</translation>
-    </message>
-    <message>
-      <source>What each site gains</source>
-      <translation>Lo que aporta cada sitio</translation>
-    </message>
-    <message>
-      <source>Average distance</source>
-      <translation>Distancia media</translation>
-    </message>
-    <message>
-      <source>Where this line flattens, further sites gain little.</source>
-      <translation>Donde esta línea se aplana, añadir más sitios aporta poco.</translation>
-    </message>
-    <message>
-      <source>Worst distance</source>
-      <translation>Peor distancia</translation>
-    </message>
-    <message>
-      <source>The distance of the worst-served place after each site.</source>
-      <translation>La distancia del lugar peor atendido después de cada sitio.</translation>
-    </message>
-    <message>
-      <source>Gap</source>
-      <translation>Hueco</translation>
-    </message>
-    <message>
-      <source>Gain (%)</source>
-      <translation>Mejora (%)</translation>
-    </message>
-    <message>
-      <source>None of the points in “{layer}” could be judged.</source>
-      <translation>No se pudo evaluar ningún punto de «{layer}».</translation>
-    </message>
-    <message>
-      <source>No outliers were found among the {judged} shapes judged in “{layer}”.</source>
-      <translation>No se encontraron valores atípicos entre las {judged} formas evaluadas de «{layer}».</translation>
-    </message>
-    <message>
-      <source>No outliers were found among the {judged} points judged in “{layer}”.</source>
-      <translation>No se encontraron valores atípicos entre los {judged} puntos evaluados de «{layer}».</translation>
-    </message>
-    <message>
-      <source>Outliers: {outliers}. Inliers: {inliers}. Not judged: {skipped}.</source>
-      <translation>Valores atípicos: {outliers}. Valores típicos: {inliers}. Sin evaluar: {skipped}.</translation>
-    </message>
-    <message>
-      <source>Groups by “{field}”: {groups}. With outliers: {flagged}. Not judged: {skipped}.</source>
-      <translation>Grupos por «{field}»: {groups}. Con valores atípicos: {flagged}. Sin evaluar: {skipped}.</translation>
-    </message>
-    <message>
-      <source>Not judged in “{layer}”: {reasons}.</source>
-      <translation>Sin evaluar en «{layer}»: {reasons}.</translation>
-    </message>
-    <message>
-      <source>The layer has no CRS, so distances are planar and in layer units. If it is in degrees, set its CRS and run again.</source>
-      <translation>La capa no tiene SRC, así que las distancias son planas y en unidades de la capa. Si está en grados, asígnele su SRC y vuelva a ejecutar.</translation>
-    </message>
-    <message>
-      <source>Planar distances in degrees are not ground distances. Choose automatic distances to get metres.</source>
-      <translation>Las distancias planas en grados no son distancias sobre el terreno. Elija distancias automáticas para obtener metros.</translation>
-    </message>
-    <message>
-      <source>All coordinates are small enough to be degrees, but the CRS is not in degrees. If they are, use “Assign projection”, or for a table set CRS, and run again.</source>
-      <translation>Todas las coordenadas son tan pequeñas que podrían ser grados, pero el SRC no está en grados. Si lo son, use «Asignar proyección» o, si es una tabla, indique CRS, y ejecute de nuevo.</translation>
-    </message>
-    <message>
-      <source>Distances: {how}.</source>
-      <translation>Distancias: {how}.</translation>
-    </message>
-    <message>
-      <source>planar, in layer units</source>
-      <translation>planas, en unidades de la capa</translation>
-    </message>
-    <message>
-      <source>on the ellipsoid of {crs}, in metres</source>
-      <translation>sobre el elipsoide de {crs}, en metros</translation>
-    </message>
-    <message>
-      <source>planar in {crs}, in degrees</source>
-      <translation>planas en {crs}, en grados</translation>
-    </message>
-    <message>
-      <source>planar in {crs}, in metres</source>
-      <translation>planas en {crs}, en metros</translation>
-    </message>
-    <message>
-      <source>Global outliers in “{layer}”</source>
-      <translation>Valores atípicos globales en «{layer}»</translation>
-    </message>
-    <message>
-      <source>Lines and polygons are measured from edge to edge. Those that touch or overlap are at 0.</source>
-      <translation>Las líneas y los polígonos se miden de borde a borde. Los que se tocan o se solapan están a 0.</translation>
-    </message>
-    <message>
-      <source>Far from the reference layer: {outliers} of the {judged} features in “{layer}” ({percent} %).</source>
-      <translation>Lejos de la capa de referencia: {outliers} de los {judged} objetos de «{layer}» ({percent} %).</translation>
-    </message>
-    <message>
-      <source>Far from their neighbours: {outliers} of the {judged} shapes in “{layer}” ({percent} %).</source>
-      <translation>Lejos de sus vecinas: {outliers} de las {judged} formas de «{layer}» ({percent} %).</translation>
-    </message>
-    <message>
-      <source>1 of {judged} points in “{layer}” ({percent} %) is a global outlier: far from its neighbours.</source>
-      <translation>1 de {judged} puntos de «{layer}» ({percent} %) es un valor atípico global: está lejos de sus vecinos.</translation>
-    </message>
-    <message>
-      <source>{outliers} of {judged} points in “{layer}” ({percent} %) are global outliers: far from their neighbours.</source>
-      <translation>{outliers} de {judged} puntos de «{layer}» ({percent} %) son valores atípicos globales: están lejos de sus vecinos.</translation>
-    </message>
-    <message>
-      <source>The score is the distance from a feature to its k-th nearest neighbour, where k is the number of neighbours. One threshold serves dense and sparse areas alike, so sparse areas hold most outliers. A huddle of more than k remote features is not flagged.</source>
-      <translation>La puntuación es la distancia de un objeto a su k-ésimo vecino más próximo, donde k es la cantidad de vecinos. Un mismo umbral sirve para zonas densas y dispersas, así que la mayoría de los valores atípicos están en las dispersas. Un grupito de más de k objetos remotos no se marca.</translation>
-    </message>
-    <message>
-      <source>sensitivity: {level}; most features are at 0, so it comes from the gaps and the shapes' size</source>
-      <translation>sensibilidad: {level}; la mayoría de los objetos están a 0, así que procede de los huecos y del tamaño de las formas</translation>
-    </message>
-    <message>
-      <source>sensitivity: {level}</source>
-      <translation>sensibilidad: {level}</translation>
-    </message>
-    <message>
-      <source>Distance divided by its group's threshold</source>
-      <translation>Distancia dividida por el umbral de su grupo</translation>
-    </message>
-    <message>
-      <source>Local outliers in “{layer}”</source>
-      <translation>Valores atípicos locales en «{layer}»</translation>
-    </message>
-    <message>
-      <source>1 of {judged} points in “{layer}” ({percent} %) is a local outlier: isolated for its surroundings.</source>
-      <translation>1 de {judged} puntos de «{layer}» ({percent} %) es un valor atípico local: está aislado respecto a su entorno.</translation>
-    </message>
-    <message>
-      <source>{outliers} of {judged} points in “{layer}” ({percent} %) are local outliers: isolated for their surroundings.</source>
-      <translation>{outliers} de {judged} puntos de «{layer}» ({percent} %) son valores atípicos locales: están aislados respecto a su entorno.</translation>
-    </message>
-    <message>
-      <source>The local outlier factor (LOF) compares the space around a point with the space around its neighbours. About 1 is ordinary; at 3, its neighbours lie about three times as close together as it lies to them. Factors from different layers, groups or numbers of neighbours are not comparable.</source>
-      <translation>El factor de valor atípico local (LOF) compara el espacio que rodea a un punto con el que rodea a sus vecinos. Cerca de 1 es normal; con 3, sus vecinos están unas tres veces más cerca entre sí que él de ellos. Los factores de distintas capas, grupos o cantidades de vecinos no son comparables.</translation>
     </message>
     <message>
       <source>Misplaced records in “{layer}”</source>
@@ -2440,6 +2212,254 @@ Si aún no tiene ninguno, ejecute uno de ellos desde la caja de herramientas de 
       <translation>{search}: se probó k = {ks}.</translation>
     </message>
     <message>
+      <source>Global outliers in “{layer}”</source>
+      <translation>Valores atípicos globales en «{layer}»</translation>
+    </message>
+    <message>
+      <source>Lines and polygons are measured from edge to edge. Those that touch or overlap are at 0.</source>
+      <translation>Las líneas y los polígonos se miden de borde a borde. Los que se tocan o se solapan están a 0.</translation>
+    </message>
+    <message>
+      <source>Far from the reference layer: {outliers} of the {judged} features in “{layer}” ({percent} %).</source>
+      <translation>Lejos de la capa de referencia: {outliers} de los {judged} objetos de «{layer}» ({percent} %).</translation>
+    </message>
+    <message>
+      <source>Far from their neighbours: {outliers} of the {judged} shapes in “{layer}” ({percent} %).</source>
+      <translation>Lejos de sus vecinas: {outliers} de las {judged} formas de «{layer}» ({percent} %).</translation>
+    </message>
+    <message>
+      <source>1 of {judged} points in “{layer}” ({percent} %) is a global outlier: far from its neighbours.</source>
+      <translation>1 de {judged} puntos de «{layer}» ({percent} %) es un valor atípico global: está lejos de sus vecinos.</translation>
+    </message>
+    <message>
+      <source>{outliers} of {judged} points in “{layer}” ({percent} %) are global outliers: far from their neighbours.</source>
+      <translation>{outliers} de {judged} puntos de «{layer}» ({percent} %) son valores atípicos globales: están lejos de sus vecinos.</translation>
+    </message>
+    <message>
+      <source>The score is the distance from a feature to its k-th nearest neighbour, where k is the number of neighbours. One threshold serves dense and sparse areas alike, so sparse areas hold most outliers. A huddle of more than k remote features is not flagged.</source>
+      <translation>La puntuación es la distancia de un objeto a su k-ésimo vecino más próximo, donde k es la cantidad de vecinos. Un mismo umbral sirve para zonas densas y dispersas, así que la mayoría de los valores atípicos están en las dispersas. Un grupito de más de k objetos remotos no se marca.</translation>
+    </message>
+    <message>
+      <source>sensitivity: {level}; most features are at 0, so it comes from the gaps and the shapes' size</source>
+      <translation>sensibilidad: {level}; la mayoría de los objetos están a 0, así que procede de los huecos y del tamaño de las formas</translation>
+    </message>
+    <message>
+      <source>sensitivity: {level}</source>
+      <translation>sensibilidad: {level}</translation>
+    </message>
+    <message>
+      <source>Distance divided by its group's threshold</source>
+      <translation>Distancia dividida por el umbral de su grupo</translation>
+    </message>
+    <message>
+      <source>Local outliers in “{layer}”</source>
+      <translation>Valores atípicos locales en «{layer}»</translation>
+    </message>
+    <message>
+      <source>1 of {judged} points in “{layer}” ({percent} %) is a local outlier: isolated for its surroundings.</source>
+      <translation>1 de {judged} puntos de «{layer}» ({percent} %) es un valor atípico local: está aislado respecto a su entorno.</translation>
+    </message>
+    <message>
+      <source>{outliers} of {judged} points in “{layer}” ({percent} %) are local outliers: isolated for their surroundings.</source>
+      <translation>{outliers} de {judged} puntos de «{layer}» ({percent} %) son valores atípicos locales: están aislados respecto a su entorno.</translation>
+    </message>
+    <message>
+      <source>The local outlier factor (LOF) compares the space around a point with the space around its neighbours. About 1 is ordinary; at 3, its neighbours lie about three times as close together as it lies to them. Factors from different layers, groups or numbers of neighbours are not comparable.</source>
+      <translation>El factor de valor atípico local (LOF) compara el espacio que rodea a un punto con el que rodea a sus vecinos. Cerca de 1 es normal; con 3, sus vecinos están unas tres veces más cerca entre sí que él de ellos. Los factores de distintas capas, grupos o cantidades de vecinos no son comparables.</translation>
+    </message>
+    <message>
+      <source>Settings</source>
+      <translation>Configuración</translation>
+    </message>
+    <message>
+      <source>Made on {date} with Spatial Outliers {version} in {program}.</source>
+      <translation>Creado el {date} con Spatial Outliers {version} en {program}.</translation>
+    </message>
+    <message>
+      <source>en</source>
+      <translation>es</translation>
+    </message>
+    <message>
+      <source>To repeat the run, give this command in the folder of the data; on Windows, in the OSGeo4W Shell. It reads whole files. For a name in &lt;&gt;, put that layer's path.</source>
+      <translation>Para repetir la ejecución, dé esta orden en la carpeta de los datos; en Windows, en OSGeo4W Shell. Lee los archivos enteros. En lugar de un nombre entre &lt;&gt;, ponga la ruta de esa capa.</translation>
+    </message>
+    <message>
+      <source>Counts</source>
+      <translation>Recuentos</translation>
+    </message>
+    <message>
+      <source>Top outliers</source>
+      <translation>Principales valores atípicos</translation>
+    </message>
+    <message>
+      <source>There are no outliers. These features came nearest to the threshold.</source>
+      <translation>No hay valores atípicos. Estos objetos son los que más se acercaron al umbral.</translation>
+    </message>
+    <message>
+      <source>Groups</source>
+      <translation>Grupos</translation>
+    </message>
+    <message>
+      <source>An outlier is unusual, not necessarily wrong. Look at each one before you correct or remove it.</source>
+      <translation>Un valor atípico es inusual, no necesariamente erróneo. Examine cada uno antes de corregirlo o eliminarlo.</translation>
+    </message>
+    <message>
+      <source>Reading the scores</source>
+      <translation>Cómo leer las puntuaciones</translation>
+    </message>
+    <message>
+      <source>Map of the features, with the outliers in orange and the inliers in grey.</source>
+      <translation>Mapa de los objetos, con los valores atípicos en naranja y los típicos en gris.</translation>
+    </message>
+    <message>
+      <source>The numbers are those of the first rows in the table below.</source>
+      <translation>Los números son los de las primeras filas de la tabla de más abajo.</translation>
+    </message>
+    <message>
+      <source>The chart links to the table of top outliers.</source>
+      <translation>El gráfico enlaza con la tabla de principales valores atípicos.</translation>
+    </message>
+    <message>
+      <source>Showing {shown} of {total}, ordered by “{score}”.</source>
+      <translation>Se muestran {shown} de {total}, ordenados por «{score}».</translation>
+    </message>
+    <message>
+      <source>yes</source>
+      <translation>sí</translation>
+    </message>
+    <message>
+      <source>On the edge</source>
+      <translation>En el borde</translation>
+    </message>
+    <message>
+      <source>Each dot is a group: its size against its share of outliers.</source>
+      <translation>Cada punto es un grupo: su tamaño frente a su proporción de valores atípicos.</translation>
+    </message>
+    <message>
+      <source>Showing {shown} of {total} groups, those with the most outliers first. The summary table output lists all.</source>
+      <translation>Se muestran {shown} de {total} grupos; primero, los que tienen más valores atípicos. La tabla de resumen los incluye todos.</translation>
+    </message>
+    <message>
+      <source>Threshold</source>
+      <translation>Umbral</translation>
+    </message>
+    <message>
+      <source>The scores run from {low} to {high}, with a mean of {mean}. The threshold is {threshold}.</source>
+      <translation>Las puntuaciones van de {low} a {high}, con una media de {mean}. El umbral es {threshold}.</translation>
+    </message>
+    <message>
+      <source>Scores</source>
+      <translation>Puntuaciones</translation>
+    </message>
+    <message>
+      <source>Histogram of the scores.</source>
+      <translation>Histograma de las puntuaciones.</translation>
+    </message>
+    <message>
+      <source>What each sensitivity would flag</source>
+      <translation>Qué marcaría cada sensibilidad</translation>
+    </message>
+    <message>
+      <source>Findings by cause</source>
+      <translation>Hallazgos por causa</translation>
+    </message>
+    <message>
+      <source>Findings</source>
+      <translation>Hallazgos</translation>
+    </message>
+    <message>
+      <source>A remote record can be real, and an error that lands among the other records is not seen. Look at each finding, choose its DECISION in the layer, and then run “Apply review decisions”.</source>
+      <translation>Un registro remoto puede ser real, y un error que cae entre los demás registros no se ve. Mire cada hallazgo, elija su DECISION en la capa y ejecute después «Aplicar las decisiones de la revisión».</translation>
+    </message>
+    <message>
+      <source>What to do next</source>
+      <translation>Qué hacer ahora</translation>
+    </message>
+    <message>
+      <source>The main body of the records. Numbers refer to the list of findings.</source>
+      <translation>El cuerpo principal de los registros. Los números remiten a la lista de hallazgos.</translation>
+    </message>
+    <message>
+      <source>The same from farther away, with every outlier that is on the globe.</source>
+      <translation>Lo mismo desde más lejos, con todos los valores atípicos que están en el globo.</translation>
+    </message>
+    <message>
+      <source>Cause</source>
+      <translation>Causa</translation>
+    </message>
+    <message>
+      <source>Records</source>
+      <translation>Registros</translation>
+    </message>
+    <message>
+      <source>With a fix</source>
+      <translation>Con corrección</translation>
+    </message>
+    <message>
+      <source>A stack or a huddle of records counts as one finding.</source>
+      <translation>Una pila o un grupito de registros cuenta como un solo hallazgo.</translation>
+    </message>
+    <message>
+      <source>Of these records, those that are only noted and do not count as outliers: {count}.</source>
+      <translation>De estos registros, los que solo se señalan y no cuentan como valores atípicos: {count}.</translation>
+    </message>
+    <message>
+      <source>{axis} (fix)</source>
+      <translation>{axis} (corrección)</translation>
+    </message>
+    <message>
+      <source>Showing {shown} of {total}, the worst first. Each has the same number in the field FINDING.</source>
+      <translation>Se muestran {shown} de {total}, primero los más graves. Cada uno lleva el mismo número en el campo FINDING.</translation>
+    </message>
+    <message>
+      <source>And {count} more, with FINDING = {finding}.</source>
+      <translation>Y {count} más, con FINDING = {finding}.</translation>
+    </message>
+    <message>
+      <source>The distance to the nearest existing site.</source>
+      <translation>La distancia al sitio existente más próximo.</translation>
+    </message>
+    <message>
+      <source>Before</source>
+      <translation>Antes</translation>
+    </message>
+    <message>
+      <source>The same with the new sites, on the same colour scale. Numbers give the building order.</source>
+      <translation>Lo mismo con los sitios nuevos, en la misma escala de colores. Los números indican el orden de construcción.</translation>
+    </message>
+    <message>
+      <source>After</source>
+      <translation>Después</translation>
+    </message>
+    <message>
+      <source>What each site gains</source>
+      <translation>Lo que aporta cada sitio</translation>
+    </message>
+    <message>
+      <source>Average distance</source>
+      <translation>Distancia media</translation>
+    </message>
+    <message>
+      <source>Where this line flattens, further sites gain little.</source>
+      <translation>Donde esta línea se aplana, añadir más sitios aporta poco.</translation>
+    </message>
+    <message>
+      <source>Worst distance</source>
+      <translation>Peor distancia</translation>
+    </message>
+    <message>
+      <source>The distance of the worst-served place after each site.</source>
+      <translation>La distancia del lugar peor atendido después de cada sitio.</translation>
+    </message>
+    <message>
+      <source>Gap</source>
+      <translation>Hueco</translation>
+    </message>
+    <message>
+      <source>Gain (%)</source>
+      <translation>Mejora (%)</translation>
+    </message>
+    <message>
       <source>New sites for “{layer}”</source>
       <translation>Sitios nuevos para «{layer}»</translation>
     </message>
@@ -2498,6 +2518,62 @@ Si aún no tiene ninguno, ejecute uno de ellos desde la caja de herramientas de 
     <message>
       <source>Site {rank}: {gap} from the nearest other; then the average is {mean}, and the worst {worst}.</source>
       <translation>Sitio {rank}: a {gap} del más próximo; con él, la media es {mean}, y la peor {worst}.</translation>
+    </message>
+    <message>
+      <source>None of the points in “{layer}” could be judged.</source>
+      <translation>No se pudo evaluar ningún punto de «{layer}».</translation>
+    </message>
+    <message>
+      <source>No outliers were found among the {judged} shapes judged in “{layer}”.</source>
+      <translation>No se encontraron valores atípicos entre las {judged} formas evaluadas de «{layer}».</translation>
+    </message>
+    <message>
+      <source>No outliers were found among the {judged} points judged in “{layer}”.</source>
+      <translation>No se encontraron valores atípicos entre los {judged} puntos evaluados de «{layer}».</translation>
+    </message>
+    <message>
+      <source>Outliers: {outliers}. Inliers: {inliers}. Not judged: {skipped}.</source>
+      <translation>Valores atípicos: {outliers}. Valores típicos: {inliers}. Sin evaluar: {skipped}.</translation>
+    </message>
+    <message>
+      <source>Groups by “{field}”: {groups}. With outliers: {flagged}. Not judged: {skipped}.</source>
+      <translation>Grupos por «{field}»: {groups}. Con valores atípicos: {flagged}. Sin evaluar: {skipped}.</translation>
+    </message>
+    <message>
+      <source>Not judged in “{layer}”: {reasons}.</source>
+      <translation>Sin evaluar en «{layer}»: {reasons}.</translation>
+    </message>
+    <message>
+      <source>The layer has no CRS, so distances are planar and in layer units. If it is in degrees, set its CRS and run again.</source>
+      <translation>La capa no tiene SRC, así que las distancias son planas y en unidades de la capa. Si está en grados, asígnele su SRC y vuelva a ejecutar.</translation>
+    </message>
+    <message>
+      <source>Planar distances in degrees are not ground distances. Choose automatic distances to get metres.</source>
+      <translation>Las distancias planas en grados no son distancias sobre el terreno. Elija distancias automáticas para obtener metros.</translation>
+    </message>
+    <message>
+      <source>All coordinates are small enough to be degrees, but the CRS is not in degrees. If they are, use “Assign projection”, or for a table set CRS, and run again.</source>
+      <translation>Todas las coordenadas son tan pequeñas que podrían ser grados, pero el SRC no está en grados. Si lo son, use «Asignar proyección» o, si es una tabla, indique CRS, y ejecute de nuevo.</translation>
+    </message>
+    <message>
+      <source>Distances: {how}.</source>
+      <translation>Distancias: {how}.</translation>
+    </message>
+    <message>
+      <source>planar, in layer units</source>
+      <translation>planas, en unidades de la capa</translation>
+    </message>
+    <message>
+      <source>on the ellipsoid of {crs}, in metres</source>
+      <translation>sobre el elipsoide de {crs}, en metros</translation>
+    </message>
+    <message>
+      <source>planar in {crs}, in degrees</source>
+      <translation>planas en {crs}, en grados</translation>
+    </message>
+    <message>
+      <source>planar in {crs}, in metres</source>
+      <translation>planas en {crs}, en metros</translation>
     </message>
     <message>
       <source>Low</source>
