@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -52,7 +53,7 @@ def select(dataset: gdal.Dataset, *statements: str) -> list[list[Any]]:
     """Run the statements in turn, and return the rows of the last that gives any."""
     rows = []
     for statement in statements:
-        answer = dataset.ExecuteSQL(statement)
+        answer = _executed(dataset, statement)
         if answer is not None:
             rows = [[row.GetField(column) for column in range(row.GetFieldCount())] for row in answer]
             dataset.ReleaseResultSet(answer)
@@ -73,6 +74,20 @@ def key_ranges(dataset: gdal.Dataset, table: Sql, key: Sql, size: int = ROWS_PER
         last = int(ends[0][0])
         yield statement("{unread} AND {key} <= {last}", unread=unread, key=key, last=last)
         unread = statement("{key} > {last}", key=key, last=last)
+
+
+def _executed(dataset: gdal.Dataset, statement: str) -> Any:
+    """GDAL raises any error that it hears meanwhile, even one from an old layer that the garbage collector closes.
+
+    Only pausing the collector keeps those out.
+    """
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        return dataset.ExecuteSQL(statement)
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _piece(part: str | int) -> str:

@@ -1,10 +1,11 @@
 """What GDAL says of another file, which Python may close at any moment and on any thread, is no failure of the run."""
 
+import gc
 import shutil
 from itertools import count
 
 import pytest
-from osgeo import gdal
+from osgeo import _gdal, gdal
 from qgis.core import QgsProcessingContext, QgsProcessingUtils
 from support.layers import Run, cloud, layer, save
 from support.outputs import query
@@ -27,14 +28,19 @@ def test_an_old_context_may_be_collected_after_any_call_to_gdal(is_stored, suffi
     def followed_by_collection(function):
         def call(*arguments, **options):
             result = function(*arguments, **options)
-            collect_an_old_context()
+            if gc.isenabled():
+                collect_an_old_context()
             return result
 
         return call
 
     with monkeypatch.context() as patch:
-        patch.setattr(gdal.Dataset, "ExecuteSQL", followed_by_collection(gdal.Dataset.ExecuteSQL))
+        # Not the methods: an older SWIG hides from Python that their class has changed, which ends in a crash.
+        for name in ("Dataset_ExecuteSQL", "Dataset_ReleaseResultSet"):
+            patch.setattr(_gdal, name, followed_by_collection(getattr(_gdal, name)))
         patch.setattr(gdal, "VectorTranslate", followed_by_collection(gdal.VectorTranslate))
         run = Run("global", source, OUTPUT=tmp_path / f"out{suffix}")
+    assert next(numbers) > 0
+    assert gc.isenabled()
     assert run["OUT_RANK"][-1] == 1
     assert "unable to open" not in run.log
