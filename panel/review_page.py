@@ -83,6 +83,10 @@ class ReviewPage(Page):
         self._world = button("worldMap", tr("World map"), add_world_map, tr("Add countries and regions to the map"))
         online = tr("Add QGIS's OpenStreetMap layer, which it loads from the internet")
         self._streets = button("streetMap", "OpenStreetMap", add_street_map, online)
+        for each in (self._world, self._streets):
+            policy = each.sizePolicy()
+            policy.setRetainSizeWhenHidden(True)
+            each.setSizePolicy(policy)
         self._leave_out = button("leaveOut", "", self._run_without_field)
         self._leave_out.setToolTip(tr("Run again without this field as evidence. Your decisions are kept."))
         apply = button("apply", tr("Apply decisions…"), partial(open_dialog, "applydecisions", INPUT=self.layer))
@@ -212,8 +216,8 @@ class ReviewPage(Page):
         return why_read_only(self.layer)
 
     def _offer_backdrops(self) -> None:
-        self._world.setEnabled(not has_backdrop("world"))
-        self._streets.setEnabled(not has_backdrop("streets"))
+        self._world.setVisible(not has_backdrop("world"))
+        self._streets.setVisible(not has_backdrop("streets"))
 
     def _show_picking(self, is_on: bool) -> None:
         self._place.setChecked(is_on)

@@ -13,6 +13,7 @@ from qgis.PyQt.QtGui import QTransform
 from ...core.columns import Column, measured, texts
 from ...core.space.geometry import inner_points
 from ...core.space.metric import Crs
+from ...language import tr
 from ..compat import field
 from ..fields import joined, text_in
 from ..formats import Format

@@ -1,5 +1,6 @@
 """Runs inside the QGIS desktop: the stories of docs/panel.md, with real clicks and keys. See journeys.py."""
 
+import csv
 import gc
 import sys
 import threading
@@ -7,16 +8,18 @@ import zipfile
 from contextlib import ExitStack
 from pathlib import Path
 
+import numpy as np
 import qgis.utils
-from desktop import open_dialog, pause, press_run, wait_until
+from desktop import end_worker_threads, open_dialog, pause, press_run, wait_until
 from processing.gui.BatchAlgorithmDialog import BatchAlgorithmDialog
 from processing.tools.dataobjects import createContext
 from qgis import processing
 from qgis.core import QgsApplication, QgsPointXY, QgsProject, QgsRectangle, QgsVectorLayer
 from qgis.gui import QgsFileWidget, QgsGui, QgsRubberBand
 from qgis.PyQt import sip
-from qgis.PyQt.QtCore import Qt, QTimer
-from qgis.PyQt.QtWidgets import QAction, QApplication, QComboBox, QDockWidget, QMessageBox
+from qgis.PyQt.QtCore import QPoint, Qt, QTimer
+from qgis.PyQt.QtTest import QTest
+from qgis.PyQt.QtWidgets import QAction, QApplication, QComboBox, QDockWidget, QLineEdit, QMessageBox
 from qgis.utils import iface
 
 sys.path.append(str(Path(__file__).parent))
@@ -117,7 +120,7 @@ def story_twenty_decisions_take_twenty_keys(folder):
     assert not any(QgsGui.shortcutsManager().objectForSequence(key) for key in ("1", "2", "3", "4", "5"))
 
     user.click("worldMap")
-    wait_until(lambda: len(CANVAS.layers()) == 2)
+    wait_until(lambda: len(CANVAS.layers()) == 3)
     assert (CANVAS.layers()[0], iface.activeLayer(), user["worldMap"].isVisible()) == (review, review, False)
     user.click_row("findings", user.column("findings", 2).index("Zero"))
     user.press("5")
@@ -131,11 +134,7 @@ def story_twenty_decisions_take_twenty_keys(folder):
     user.click("save")
     assert len(names(QgsVectorLayer(str(folder / "review.gpkg")), "DECISION = 'move'")) == 20
 
-    user.click("apply")
-    gc.collect()
-    (dialog,) = [each for each in QApplication.topLevelWidgets() if each.isVisible() and hasattr(each, "runButton")]
-    dialog.setParameters({"INPUT": review, "OUTPUT": str(folder / "cleaned.csv")})
-    press_run(dialog)
+    run_from(user, "apply", INPUT=review, OUTPUT=str(folder / "cleaned.csv"))
     cleaned = read_table(folder / "cleaned.csv")
     assert all(float(row["lat"]) < -32 for row in cleaned.values())
     assert abs(float(cleaned["Zero"]["lon"]) - 148.5) < 0.02
@@ -215,7 +214,7 @@ def story_a_temporary_review_is_made_permanent(folder):
         review, user = start_review(folder, TEMPORARY)
         user.press("2", "4")
         user.click("undo")
-        assert "Make Permanent" in user.reads("saveState")
+        assert "temporary" in user.reads("saveState")
         if suffix == ".shp":
             dock().close()
         make_permanent(review, path, driver)
@@ -340,6 +339,177 @@ def story_the_charts_can_be_read_in_a_dark_theme(folder):
     lightness = [legend.pixelColor(x, y).lightness() for x in range(legend.width()) for y in range(legend.height())]
     assert sorted(lightness)[len(lightness) // 2] < 80
     assert max(lightness) > 170
+
+
+def story_a_table_without_ids_is_cleaned_on_a_laptop_month_after_month(folder):
+    rng = np.random.default_rng(0)
+    districts = {f"Area {'ABCDEFGHI'[row]}": (-2.2 + 0.9 * (row % 3), 6.5 + 0.9 * (row // 3)) for row in range(9)}
+    rows = [
+        {"District": district, "Name": f"Clinic {row % 40}", "Beds": 3 + row % 7, "Latitude": y, "Longitude": x}
+        for district, centre in districts.items()
+        for row, (x, y) in enumerate(rng.normal(centre, 0.04, (30, 2)).round(5).tolist())
+    ]
+    for row, other in ((0, 260), (35, 200), (70, 190), (245, 10)):
+        rows[row] |= {"Latitude": rows[other]["Latitude"] + 0.01, "Longitude": rows[other]["Longitude"]}
+    rows[100]["Latitude"] *= -1
+    for row in (130, 131, 160):
+        rows[row] |= {"Latitude": 0, "Longitude": 0}
+    clean_month_after_month(save_rows(folder / "clinics.csv", rows, ","), folder, "7.1, -1.3")
+
+
+def clean_month_after_month(table, folder, typed_place, look=lambda name: None):
+    """For any table with a few records that are far from their places. `look` may take a picture of each step."""
+    WINDOW.setFixedSize(1366, 700)  # what a title bar and a task bar leave of 768
+    menu_entry().trigger()
+    user = at_the_panel()
+    look("empty panel")
+    run_from(user, "misplacedrecords", INPUT=str(table), OUTPUT=loaded(TEMPORARY), OUTPUT_REPORT=TEMPORARY)
+    review = iface.activeLayer()
+    (results_viewer,) = [each for each in WINDOW.findChildren(QDockWidget) if each.windowTitle() == "Results Viewer"]
+    assert not results_viewer.isHidden()
+    look("first view")
+    user.click("worldMap")
+
+    # Nothing that can be pressed moves, and the sentence is always whole.
+    def positions():
+        parts = [user[name] for name in ("keep", "move", "blank", "remove", "place", "comment", "apply", "showMore")]
+        assert all(each.visibleRegion().boundingRect() == each.rect() for each in [*parts, user["evidence"]])
+        assert user["evidence"].height() >= user["evidence"].heightForWidth(user["evidence"].width())
+        return [each.mapTo(WINDOW, QPoint()) for each in parts]
+
+    first = positions()
+    titles = user.column("findings", 1)
+    for row in range(len(titles)):
+        user.click_row("findings", row)
+        assert positions() == first
+        look(f"finding {row + 1}")
+
+    singles = [row for row, who in enumerate(user.column("findings", 2)) if not who.endswith(" records")]
+    relabelled, moved, removed, *_ = (row for row in singles if titles[row].startswith("Not in"))
+    user.click_row("findings", relabelled)
+    field = user.column("fields", 0)[0]
+    assert field in user.reads("evidence")
+    user.correct(field, "Right label")
+    user.type_into("comment", "=1+1, asked 2 nurses")
+    user.press(Qt.Key.Key_Return)
+    look("label and comment")
+    user.press("1")
+    assert positions() == first
+
+    user.click_row("findings", moved)
+    user.type_into("coordinates", typed_place)
+    user.press(Qt.Key.Key_Return)
+    look("typed place")
+    user.press("2")
+
+    # A click on the map opens a finding.
+    user.click_row("findings", removed)
+    record = user.panel.page.findings.all[removed].records[0].feature
+    user.click_row("findings", moved)
+    iface.actionSelect().trigger()
+    CANVAS.setExtent(record.geometry().boundingBox().buffered(0.002))
+    click_on_map(CANVAS, *record.geometry().asPoint())
+    user.wait()
+    assert user["findings"].row == removed
+    user.type_into("comment", "Closed")
+    look("selected on the map")
+    user.click("remove")
+    review.removeSelection()
+
+    user.click("showMore")
+    assert (user["findings"].row, len(user.column("findings", 0))) == (len(titles), len(titles) + 10)
+    look("show more")
+    user.press("3")
+
+    def choose_file(dialog):
+        dialog.findChild(QLineEdit, "fileNameEdit").setText(str(folder / "june.gpkg"))
+        QTest.keyClick(dialog, Qt.Key.Key_Return)
+
+    QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
+    with_dialogs(lambda: user.click("saveAs"), choose_file)
+    wait_until(lambda: user.reads("saveState") == SAVED)
+    user.wait()
+    look("saved as")
+    user.click_row("findings", 0)
+    while not user.reads("hint").startswith("All are decided"):
+        if user.column("findings", 3)[user["findings"].row] in ("Keep", "Move", "Blank", "Remove"):
+            user.press(Qt.Key.Key_Down)
+        else:
+            user.press("2" if user["move"].isEnabled() else "3" if "are 0" in user.reads("evidence") else "1")
+    user.click("save")
+    assert (user.reads("saveState"), positions()) == (SAVED, first)
+    all_decided = user.reads("headline")
+
+    PROJECT.write(str(folder / "project.qgz"))
+    dock().close()
+    PROJECT.clear()
+    iface.addProject(str(folder / "project.qgz"))
+    user = at_the_panel()
+    review = iface.activeLayer()
+    assert user.reads("headline") == all_decided
+    look("back with the project")
+
+    outputs = {"OUTPUT": str(folder / "cleaned.csv"), "OUTPUT_CHANGES": str(folder / "changes.csv")}
+    run_from(user, "apply", INPUT=review, **outputs)
+    delivered, separator = rows_of(table)
+    changes = {row["COMMENT"]: row for row in rows_of(folder / "changes.csv")[0]}
+    relabel, removal = changes["'=1+1, asked 2 nurses"], changes["Closed"]
+    assert (relabel["ACTION"], removal["ACTION"]) == ("relabel", "remove")
+    assert f"“{delivered[int(relabel['ROW']) - 1][field]}”" in relabel["REASON"]
+    assert removal["OLD_X"] in delivered[int(removal["ROW"]) - 1].values()
+    assert len(rows_of(folder / "cleaned.csv")[0]) == len(delivered) - 1
+
+    user.click_row("findings", removed)
+    misleading = user.column("fields", 0)[0]
+    run_from(user, "leaveOut")
+    again = iface.activeLayer()
+    assert again is not review
+    assert not any(f"Its {misleading} is" in str(each["OUT_NOTE"]) for each in again.getFeatures())
+    assert work_in(again) == work_in(review)
+    look("field left out")
+
+    # July has another order and a further column. The removed record is gone.
+    del delivered[int(removal["ROW"]) - 1]
+    july = save_rows(folder / f"july{table.suffix}", [row | {"Sent": "July"} for row in delivered[::-1]], separator)
+    (carried,) = step("misplacedrecords", INPUT=str(july), PREVIOUS=review, OUTPUT=loaded(folder / "july.gpkg"))
+    user = at_the_panel()
+    look("next month")
+    assert work_in(carried) == [each for each in work_in(review) if "Closed" not in each]
+    assert [each[field] for each in carried.getFeatures("OUT_COMMENT LIKE '=1%'")] == ["Right label"]
+
+
+def work_in(review):
+    """The place, the decision and the comment of each record that has a decision."""
+    decided = review.getFeatures("DECISION IS NOT NULL")
+    return sorted((each.geometry().asWkt(6), each["DECISION"], each["OUT_COMMENT"] or "") for each in decided)
+
+
+def rows_of(path):
+    """Of a text table, and its separator."""
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        separator = "\t" if "\t" in file.readline() else ","
+        file.seek(0)
+        return list(csv.DictReader(file, delimiter=separator)), separator
+
+
+def save_rows(path, rows, separator):
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.DictWriter(file, list(rows[0]), delimiter=separator)
+        writer.writeheader()
+        writer.writerows(rows)
+    return path
+
+
+def run_from(user, button, **parameters):
+    """Press a button of the panel, fill in the dialog that it opens, and run it."""
+    user.click(button)
+    gc.collect()
+    (dialog,) = [each for each in QApplication.topLevelWidgets() if each.isVisible() and hasattr(each, "runButton")]
+    dialog.setParameters(parameters)
+    press_run(dialog)
+    dialog.close()
+    end_worker_threads()
+    at_the_panel()
 
 
 def main(story, folder):

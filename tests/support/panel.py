@@ -64,6 +64,22 @@ class User:
             QTest.keyClick(QApplication.focusWidget(), key, modifier)
             self.wait()
 
+    def type_into(self, name, text):
+        """In place of what the box holds. The focus stays there."""
+        self.click(name)
+        self[name].selectAll()
+        QTest.keyClicks(self[name], text)
+
+    def correct(self, field, text):
+        """A value of the chosen record, after a double click on it."""
+        rows = self["fields"]
+        index = rows.model().index(self.column("fields", 0).index(field), 1)
+        rows.scrollTo(index)
+        for click in (QTest.mouseClick, QTest.mouseDClick):
+            click(rows.viewport(), LEFT, NO_KEY, rows.visualRect(index).center())
+        QTest.keyClicks(QApplication.focusWidget(), text)
+        self.press(Qt.Key.Key_Return)
+
     def type_percent(self, percent):
         box = self["percent"]
         box.selectAll()
