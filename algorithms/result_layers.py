@@ -138,7 +138,8 @@ class ReviewLayer(ResultLayer):
         self._left_out = {*decision_fields, *comment_fields}
         decisions = decisions_in(review.cells(decision_fields).values())
         comments = filled(next(iter(review.cells(comment_fields).values()), []))
-        self._entries = {row: Entry(decisions.get(row, ""), comment=comments.get(row, "")) for row in decisions | comments}
+        for row in decisions | comments:
+            self._entries[row] = Entry(decisions.get(row, ""), comment=comments.get(row, ""))
         self._place_columns = review.place_columns(self._places)
         self._description = review.describe(self._place_columns, review.fields.ours if is_result else set())
         self._origins = self._first_origins(self._places)

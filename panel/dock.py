@@ -8,7 +8,6 @@ from typing import Any, cast
 from qgis.core import QgsMapLayer, QgsVectorLayer
 from qgis.gui import QgisInterface, QgsMapCanvas
 from qgis.PyQt import sip
-from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QDockWidget, QFrame, QScrollArea, QVBoxLayout, QWidget
 
 from ..algorithms.review.fields import ReviewFields

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 from qgis.core import (
     QgsApplication,
-    QgsExpression,
     QgsFeature,
     QgsFeatureRequest,
     QgsFillSymbol,
@@ -111,10 +110,7 @@ class Surroundings:
         self._anchors = [(each.x(), each.y()) for each in (self._here, *others) if each is not None]
         self._is_geographic = result.crs.isGeographic()
         index = result.place_field(feature)
-        self._of_place = ""
-        if index is not None:
-            name = result.layer_fields.at(index).name()
-            self._of_place = QgsExpression.createFieldEqualityExpression(name, feature[index])
+        self._place = None if index is None else (index, result.cell(feature, index))
 
     def find(self) -> tuple[list[Dot], Key]:
         """The dots are in the layer's CRS, with the labels that matter most first."""
@@ -130,9 +126,7 @@ class Surroundings:
                 dots += self._labelled(ids[is_on_spot][:3], places[is_on_spot][:3], SAME_SPOT)
                 key[SAME_SPOT, "●"] = tr("{count} more on its spot").format(count=number(count))
 
-        request = QgsFeatureRequest().setFilterExpression(self._of_place).setLimit(MOST_OF_A_PLACE)
-        fellows = [each.id() for each in self._result.features(request)] if self._of_place else []
-        is_fellow = is_other & np.isin(ids, fellows)
+        is_fellow = is_other & np.isin(ids, self._result.ids_with(*self._place) if self._place else [])
         if is_fellow.any():
             key[NAMED_PLACE, "●"] = tr("Others of that place")
 
@@ -142,7 +136,9 @@ class Surroundings:
             rows = rows[self._nearest(places[rows], anchor)]
             for colour, are_meant in ((NAMED_PLACE, is_fellow[rows]), (NEIGHBOUR, ~is_fellow[rows])):
                 dots += self._labelled(ids[rows[are_meant]], places[rows[are_meant]], colour)
-        return dots + [Dot(QgsPointXY(x, y), NAMED_PLACE) for x, y in places[is_fellow].tolist()], key
+        fellows = places[is_fellow]
+        shown = fellows[:: len(fellows) // MOST_OF_A_PLACE + 1]
+        return dots + [Dot(QgsPointXY(x, y), NAMED_PLACE) for x, y in shown.tolist()], key
 
     def _nearest(self, places: np.ndarray, anchor: tuple[float, float]) -> np.ndarray:
         """The positions of the nearest, one for each spot."""

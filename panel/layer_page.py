@@ -54,12 +54,13 @@ class Page(QWidget):
         self._has_old_ids = False
         self.headline = Sentence(name="headline")
         self.headline.setStyleSheet("font-weight: bold")
+        self.save_bar = SaveBar(self._watch)
         self.body = QWidget()
         self.body.setEnabled(False)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(self.headline)
-        layout.addWidget(SaveBar(self._watch))  # at the bottom, it would push the buttons away as it appears
+        layout.addWidget(self.save_bar)  # at the bottom, it would push the buttons away as it appears
         layout.addWidget(self.body, 1)
         layout.addStretch()
         self.headline.say(tr("Reading the layer…"))

@@ -138,7 +138,8 @@ class Dots(QgsMapCanvasItem):
             size = QFontMetricsF(font).size(0, dot.label)
             corners = [QPointF(x, y) for y in (-size.height() - 2, 2) for x in (GAP, -size.width() - GAP)]
             boxes = (QRectF(at + corner, size) for corner in corners)
-            if box := next((each for each in boxes if view.contains(each) and not any(map(each.intersects, taken))), None):
+            free = (each for each in boxes if view.contains(each) and not any(map(each.intersects, taken)))
+            if box := next(free, None):
                 taken.append(box)
                 letters = QPainterPath()
                 letters.addText(box.left(), box.top() + QFontMetricsF(font).ascent(), font, dot.label)

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
-from functools import cached_property
+from functools import cache, cached_property
 from math import isfinite, nan
 from typing import Any
 
@@ -40,10 +41,11 @@ from ..algorithms.tables.coordinates import typed_cells
 from ..algorithms.tables.dialect import guarded, unguarded
 from ..algorithms.tables.numbers import number_in, numbers_in
 from ..core import progress
+from ..core.misplaced.places.words import folded
 from ..core.origins import LONGEST, ROW, Origins, split_labels, with_labels
 from ..core.space.geometry import inner_points
 from ..core.space.metric import DEGREES, Crs
-from ..language import tr, without_accents
+from ..language import tr
 
 
 def newest_score(fields: ReviewFields) -> str | None:
@@ -82,6 +84,7 @@ class Result:
         self._projections = Projections(transform)
         self._locator = Locator(source, use_z=False)
         self._table = source
+        self._ids_by_place: dict[int, dict[str, np.ndarray]] = {}  # by field
         if not self.is_spatial:
             named = filter(None, (self.settings.get(name) for name in ("X_FIELD", "Y_FIELD")))
             crs = QgsCoordinateReferenceSystem(self.settings.get("CRS", ""))
@@ -190,10 +193,10 @@ class Result:
 
     def place_field(self, feature: QgsFeature) -> int | None:
         """The field with the place that the note quotes, or had when the record was judged."""
-        note = without_accents(self.text(feature, "OUT_NOTE")).casefold()
+        note = folded(self.text(feature, "OUT_NOTE"))
         labelled = set(map(self.field_named, split_labels(self.text(feature, "OUT_ORIGIN"))[1]))
         for index in self.spoken_of(feature):
-            value = without_accents(self.cell(feature, index)).casefold()
+            value = folded(self.cell(feature, index))
             if value and (index in labelled or value[:20] in note):
                 return index
         return None
@@ -261,6 +264,17 @@ class Result:
             with suppress(QgsCsException):
                 return QgsCoordinateTransform(point.crs(), self.crs, QgsProject.instance()).transform(point)
         return None
+
+    def ids_with(self, index: int, place: str) -> np.ndarray:
+        """Of the records that name this place, in any spelling. The first use of a field reads the layer through."""
+        if index not in self._ids_by_place:
+            by_place = defaultdict(list)
+            fold = cache(folded)
+            for ids, (cells,) in self._table.blocks([index]):
+                for each, text in zip(ids.tolist(), map(text_in, cells)):
+                    by_place[fold(text)].append(each)
+            self._ids_by_place[index] = {name: np.array(ids) for name, ids in by_place.items()}
+        return self._ids_by_place[index].get(folded(place), np.empty(0, np.int64))
 
     def most_suspect(self, count: int, skipped: Sequence[int]) -> list[int]:
         """The ids of so many records, other than the skipped ones. A review without scores has ranks."""

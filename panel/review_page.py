@@ -59,7 +59,8 @@ class ReviewPage(Page):
         self._add_key("Left", partial(self._lists.step_through_records, -1))
 
     def _build(self) -> None:
-        """Only the lists and the texts give way to each other. All that can be pressed is beneath them, and stays."""
+        """Only the lists and the texts give way to each other. The buttons above and beneath them never move."""
+        self.save_bar.show()
         self._lists = FindingLists()
         self._evidence = Sentence(name="evidence")
         self._evidence.setAlignment(Qt.AlignmentFlag.AlignTop)
@@ -195,7 +196,9 @@ class ReviewPage(Page):
     def _what_to_type(self) -> str:
         if self.result.crs.isGeographic():
             return tr("Type or paste: latitude, longitude")
-        return tr("Type or paste: x, y or latitude, longitude") if self.result.crs.isValid() else tr("Type or paste: x, y")
+        if self.result.crs.isValid():
+            return tr("Type or paste: x, y or latitude, longitude")
+        return tr("Type or paste: x, y")
 
     def _hint_for(self, findings: Findings, chosen: list[Record]) -> str:
         if reason := self._why_undecidable() or self._problem:
@@ -278,7 +281,9 @@ class ReviewPage(Page):
         result = self.result
         names = result.layer_fields.names()
         kept = [names[index] for index in result.place_fields if index != self._field_to_leave_out()]
-        settings = {name: kind(result.settings[name]) for name, kind in RUN_AGAIN_WITH.items() if name in result.settings}
+        settings = {
+            name: kind(result.settings[name]) for name, kind in RUN_AGAIN_WITH.items() if name in result.settings
+        }
         groups = [names[index] for index in result.fields_named("GROUP_FIELD")]
         places = {"PLACE_FIELDS": kept, "USE_PLACES": bool(kept)}
         open_dialog("misplacedrecords", INPUT=self.layer, GROUP_FIELD=groups, **places, **settings)
@@ -298,7 +303,9 @@ class ReviewPage(Page):
         text = self._coordinates.text().strip()
         point = self.result.typed_place(text) if text else None
         if text and point is None:
-            self._show_problem(tr("“{text}” is no place. {advice}.").format(text=text[:40], advice=self._what_to_type()))
+            self._show_problem(
+                tr("“{text}” is no place. {advice}.").format(text=text[:40], advice=self._what_to_type())
+            )
             return
         self._coordinates.clear()
         if point is not None and not self._set_place(point, point.crs(), 9 if self.result.crs.isGeographic() else 4):

@@ -449,7 +449,9 @@ class SaveBar(QWidget):
         folder = cast(QgsProject, QgsProject.instance()).homePath() or Path.home()
         proposed = Path(folder, re.sub(r"\W+", "_", watch.layer.name()) + ".gpkg")
         never_replaces = QFileDialog.Option.DontConfirmOverwrite
-        name, _ = QFileDialog.getSaveFileName(self.window(), tr("Save as…"), str(proposed), "GeoPackage (*.gpkg)", options=never_replaces)
+        name, _ = QFileDialog.getSaveFileName(
+            self.window(), tr("Save as…"), str(proposed), "GeoPackage (*.gpkg)", options=never_replaces
+        )
         if name and not sip.isdeleted(watch):
             watch.save_as(Path(name if name.lower().endswith(".gpkg") else f"{name}.gpkg"))
 

@@ -9,7 +9,16 @@ from typing import Any, Callable
 from qgis import processing
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QAbstractTableModel, QModelIndex, QObject, Qt, QTimer, pyqtSignal
-from qgis.PyQt.QtWidgets import QAbstractItemView, QHBoxLayout, QHeaderView, QLabel, QLineEdit, QPushButton, QTableView, QWidget
+from qgis.PyQt.QtWidgets import (
+    QAbstractItemView,
+    QHBoxLayout,
+    QHeaderView,
+    QLabel,
+    QLineEdit,
+    QPushButton,
+    QTableView,
+    QWidget,
+)
 
 # Half of a Processing dialog is Python's. Unless something holds on to that, its Run button soon does nothing.
 _open_dialogs: list[Any] = []

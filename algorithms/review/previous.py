@@ -104,7 +104,8 @@ class Previous:
             "Decisions carried over from “{layer}”, by {means}: {carried}. "
             "Not carried over, because the record has other coordinates or is gone: {left}."
         )
-        means = tr("coordinates and values") if found.name is None else f"“{self._new.fields.names[fields[found.name]]}”"
+        names = self._new.fields.names
+        means = tr("coordinates and values") if found.name is None else f"“{names[fields[found.name]]}”"
         left = number(len(entries) - carried - found.alike)
         self.remarks.append(remark.format(layer=name, means=means, carried=number(carried), left=left))
         if found.alike:

@@ -2,13 +2,25 @@
 
 import numpy as np
 import pytest
-from qgis.core import QgsCoordinateReferenceSystem, QgsPointXY, QgsRectangle, QgsVectorLayer
+from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsNetworkAccessManager,
+    QgsPointXY,
+    QgsProject,
+    QgsRectangle,
+    QgsVectorLayer,
+)
 from qgis.gui import QgsMapToolPan, QgsRubberBand
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtTest import QTest
 from support.layers import Run, column, layer, records, save
-from support.panel import click_on_map
+from support.panel import click_on_map, stored
+from support.reviews import GRID, as_layer, in_towns, on_the_ground, write_rows
 
+from spatial_outliers.panel import evidence
+from spatial_outliers.panel.map_marks import Dots
+
+ENTER = Qt.Key.Key_Return
 NAMES = [*(f"Place {row}" for row in range(55)), "Sign", "<i>Swapped", "Zero one", "Zero two", "Off"]
 
 
@@ -201,3 +213,142 @@ def test_a_misplaced_polygon_is_outlined_and_shown_with_its_fix(open_panel, canv
     assert canvas.extent().contains(QgsPointXY(*records()[1][0]))
     user.press("2")
     assert decisions(user.layer) == {"Sign": "move"}
+
+
+def towns_review(tmp_path, suffix=".gpkg", rows=None):
+    table = write_rows(tmp_path / "in.csv", rows or in_towns())
+    return QgsVectorLayer(Run("misplaced", table, OUTPUT=tmp_path / f"review{suffix}")["OUTPUT"])
+
+
+@pytest.mark.parametrize("suffix", [".gpkg", ".csv"])
+def test_the_map_shows_the_records_of_its_place_and_of_its_spot_and_names_the_nearest(
+    suffix, open_panel, canvas, tmp_path
+):
+    rows = in_towns()
+    rows[1]["municipality"] = " TOWN 0"
+    rows[-1] |= {"site": "<b>Twin", "lon": rows[0]["lon"], "lat": rows[0]["lat"]}
+    user = open_panel(towns_review(tmp_path, suffix, rows))
+    (dots,) = [item.dots for item in canvas.scene().items() if isinstance(item, Dots)]
+    of_its_place = {tuple(dot.point) for dot in dots if dot.colour == evidence.NAMED_PLACE}
+    assert of_its_place == {(row["lon"], row["lat"]) for row in rows[1:30]}
+    assert [dot.label for dot in dots if dot.colour == evidence.SAME_SPOT] == ["<b>Twin"]
+    nearest = min(rows[1:-1], key=lambda row: np.hypot((row["lon"] - 22.001) * 0.682, row["lat"] - 47.001))
+    assert next(dot.label for dot in dots if dot.colour == evidence.NEIGHBOUR) == nearest["site"]
+    assert user.column("fields", 0) == ["municipality", "site", "lon", "lat"]
+    assert user.column("findings", 1) == ["Not in Town 0"]
+
+
+def test_the_street_map_goes_between_the_records_and_the_world_map_and_only_when_asked(open_panel, canvas):
+    requests = []
+    network = QgsNetworkAccessManager.instance()
+    listening = network.requestAboutToBeCreated.connect(lambda *request: requests.append(request))
+    user = open_panel(reviewed())
+    canvas.freeze()  # so that no tile is fetched
+    user.click("worldMap")
+    assert "wms" not in [each.providerType() for each in QgsProject.instance().mapLayers().values()]
+    user.click("streetMap")
+    _, streets, countries, regions = (node.layer() for node in QgsProject.instance().layerTreeRoot().findLayers())
+    network.disconnect(listening)
+    assert (streets.isValid(), streets.providerType(), requests) == (True, "wms", [])
+    assert "tile.openstreetmap.org" in streets.source()
+    assert regions.featureCount() > 10 * countries.featureCount() > 1000
+
+
+@pytest.mark.parametrize(
+    ("crs", "typed"),
+    [
+        *(
+            ("EPSG:4326", text)
+            for text in ("-33.9, 151.25", "-33,9 151,25", "151°15'E 33°54'S", "POINT (151.25 -33.9)")
+        ),
+        (GRID, "-33.9\t151.25"),
+        (GRID, "338194.6, 6247554.0"),
+    ],
+)
+def test_a_place_can_be_typed_or_pasted(crs, typed, open_panel):
+    user = open_panel(Run("misplaced", as_layer(crs=crs)))
+    user.click("coordinates")
+    user["coordinates"].insert(typed)
+    user.press(ENTER, "2")
+    assert on_the_ground(Run("apply", user.layer).layer())["stray"] == pytest.approx((151.25, -33.9), abs=1e-3)
+
+
+@pytest.mark.parametrize("typed", ["Sydney", "151.25, -33.9", "-33.9"])
+def test_what_is_no_place_moves_nothing(typed, open_panel):
+    user = open_panel(Run("misplaced", as_layer()))
+    user.type_into("coordinates", typed)
+    user.click("move")
+    assert "is no place" in user.reads("hint")
+    assert not user.layer.isModified()
+
+
+@pytest.mark.parametrize("suffix", [".gpkg", ".shp", ".csv", ".xlsx"])
+@pytest.mark.parametrize("then", ["enter", "decide", "another finding", "save", "leave"])
+def test_a_comment_goes_to_its_own_records_however_the_user_goes_on(then, suffix, open_panel, tmp_path):
+    path = tmp_path / f"review{suffix}"
+    reviewed(OUTPUT=path)
+    user = open_panel(QgsVectorLayer(str(path)))
+    choose(user, "2 records")
+    user.layer.startEditing()
+    user.type_into("comment", "=4 visits")
+    {
+        "enter": lambda: user.press(ENTER),
+        "decide": user["keep"].click,
+        "another finding": lambda: user["findings"].choose(user.column("findings", 2).index("Sign")),
+        "save": lambda: user.layer.commitChanges(False),
+        "leave": open_panel.close,
+    }[then]()
+    assert user.layer.commitChanges()
+    text = "'=4 visits" if suffix == ".csv" else "=4 visits"
+    assert stored(path, "OUT_COMMEN" if suffix == ".shp" else "OUT_COMMENT") == {"Zero one": text, "Zero two": text}
+    assert set(decisions(user.layer).values()) <= {"keep"}
+    user = open_panel(QgsVectorLayer(str(path)))
+    choose(user, "2 records")
+    assert user.reads("comment") == "=4 visits"
+
+
+def test_a_comment_on_a_whole_finding_replaces_none_on_one_of_its_records(open_panel):
+    user = open_panel(reviewed())
+    choose(user, "2 records")
+    user.press(Qt.Key.Key_Right)
+    user.type_into("comment", "Only this")
+    choose(user, "2 records")
+    assert not user["comment"].isEnabled()
+
+
+@pytest.mark.parametrize("suffix", [".gpkg", ".shp", ".csv"])
+def test_any_value_can_be_corrected_and_stays_so_next_month(suffix, open_panel, tmp_path):
+    user = open_panel(towns_review(tmp_path, suffix))
+    user.correct("site", "A & B|C")
+    user.correct(user.column("fields", 0)[0], "Town 7")
+    user.correct(user.column("fields", 0)[0], "Town 8")
+    user.click("save")
+    assert user.reads("saveState") == "All is saved."
+    july = Run("misplaced", tmp_path / "in.csv", PREVIOUS=user.layer)
+    assert (july["site"][0], july["municipality"][0], july["OUTLIER_COUNT"]) == ("A & B|C", "Town 8", 0)
+
+
+def test_a_selected_record_is_opened_even_without_a_finding(open_panel):
+    user = open_panel(reviewed())
+    for name in ("Zero two", "Place 7"):
+        user.layer.selectByExpression(f"title = '{name}'")
+        user.wait()
+        user.click("remove")
+    assert decisions(user.layer) == {"Zero two": "remove", "Place 7": "remove"}
+    assert Run("apply", user.layer)["REMOVED_COUNT"] == 2
+
+
+def test_show_more_lists_the_next_ranks_which_are_decided_like_the_rest(open_panel, tmp_path):
+    path = tmp_path / "review.gpkg"
+    reviewed(OUTPUT=path)
+    user = open_panel(QgsVectorLayer(str(path)))
+    user.click("showMore")
+    user.press("4", "1")
+    user.click("showMore")
+    more = user.column("findings", 2)[4:]
+    ranks = dict(zip(column(path, "title"), column(path, "OUT_RANK")))
+    assert [ranks[name] for name in more] == sorted(ranks.values())[5:25]
+    user.click("save")
+    assert user.column("findings", 2)[4:] == more
+    assert stored(path, "DECISION") == {more[0]: "remove", more[1]: "keep"}
+    assert open_panel(QgsVectorLayer(str(path))).column("findings", 2)[4:] == more[:2]

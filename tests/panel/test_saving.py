@@ -20,6 +20,7 @@ from support.postgis import running_server
 
 from spatial_outliers.algorithms import formats
 from spatial_outliers.algorithms.metadata import settings_of
+from spatial_outliers.panel.saving import watch_of
 
 NAMES = [*(f"Place {row}" for row in range(55)), "Sign", "Swapped", "Zero one", "Zero two", "Off"]
 SAVED = "All is saved."
@@ -322,3 +323,48 @@ def test_a_decision_made_elsewhere_while_the_file_was_written_is_not_called_save
     late = (id_of(review, "Sign"), review.fields().indexOf("DECISION"), "move")
     make_permanent(review, tmp_path / "review.gpkg", meanwhile=lambda: review.changeAttributeValue(*late))
     assert "lacks" in open_panel(review).reads("saveState")
+
+
+def save_as(user, path):
+    watch_of(user.layer).save_as(path)
+    wait_until(lambda: not QgsApplication.taskManager().countActiveTasks())
+    user.wait()
+
+
+def test_save_as_keeps_the_work_the_look_and_the_users_own_fid(open_panel, tmp_path):
+    path = tmp_path / "my review.gpkg"
+    own = {"title": NAMES, "fid": [7] * 60, "geom": ["round"] * 60}
+    user = open_panel(Run("misplaced", layer(records()[0], "EPSG:4326", **own)))
+    decide(user, "Sign", "move")
+    user.layer.commitChanges()
+    user.wait()
+    user.click_row("findings", user.column("findings", 2).index("Off"))
+    user.type_into("comment", "Ask")
+    user.click("remove")
+    save_as(user, path)
+    assert user.reads("saveState") == SAVED
+    assert (stored(path, "DECISION"), stored(path, "OUT_COMMENT")) == (
+        {"Sign": "move", "Off": "remove"},
+        {"Off": "Ask"},
+    )
+    reopened = QgsVectorLayer(str(path))
+    assert (reopened.renderer().dump(), settings_of(reopened)) == (
+        user.layer.renderer().dump(),
+        settings_of(user.layer),
+    )
+    cleaned = Run("apply", reopened).layer()
+    assert (cleaned.fields().names()[:3], set(column(cleaned, "fid"))) == (list(own), {7})
+
+
+@pytest.mark.parametrize("obstacle", ["a file", "no folder", "a filter"])
+def test_a_save_as_that_would_lose_anything_leaves_all_as_it_was(obstacle, open_panel, tmp_path):
+    (tmp_path / "a file.gpkg").write_text("precious")
+    user = open_panel(reviewed())
+    if obstacle == "a filter":
+        user.layer.setSubsetString("OUTLIER = 1")
+        user.wait()
+    decide(user, "Sign", "move")
+    save_as(user, tmp_path / ("no/folder.gpkg" if obstacle == "no folder" else f"{obstacle}.gpkg"))
+    assert user.reads("saveState").startswith("Could not save")
+    assert (user.layer.providerType(), shown(user.layer)) == ("memory", {"Sign": "move"})
+    assert [each.read_text() for each in tmp_path.iterdir()] == ["precious"]

@@ -31,6 +31,19 @@ def sites(count=60, **more):
     return {f"s{row}": tuple(place) for row, place in enumerate(places.tolist())} | {"stray": WRONG} | more
 
 
+def in_towns():
+    """Rows of nine made-up towns. The first lies in Town 8, but says Town 0."""
+    rng = np.random.default_rng(0)
+    towns = {f"Town {row}": (20 + row % 3, 45 + row // 3) for row in range(9)}
+    rows = [
+        {"site": f"{town[-1]}-{row}", "municipality": town, "remark": "", "lon": lon, "lat": lat}
+        for town, centre in towns.items()
+        for row, (lon, lat) in enumerate(rng.normal(centre, 0.03, (30, 2)).round(5).tolist())
+    ]
+    rows[0] |= {"lon": 22.001, "lat": 47.001}
+    return rows
+
+
 def as_table(path, places=None, header=("site", "lon", "lat"), separator=",", mark=".", encoding="utf-8", **columns):
     with path.open("w", encoding=encoding, newline="") as file:
         writer = csv.writer(file, delimiter=separator)

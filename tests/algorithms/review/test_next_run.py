@@ -1,8 +1,8 @@
 """A review lasts: through another run on itself, and to the next delivery of the data."""
 
 import pytest
-from qgis.core import QgsProcessingException
-from support.layers import Run
+from qgis.core import QgsProcessingException, edit
+from support.layers import Run, column
 from support.outputs import refused_and_untouched
 from support.reviews import (
     BETTER,
@@ -14,10 +14,12 @@ from support.reviews import (
     by_site,
     counts,
     exported,
+    in_towns,
     on_the_ground,
     opened,
     sites,
     work_on,
+    write_rows,
 )
 
 JUNE = sites(island=(159.08, -31.55), zero=(0, 0), perth=(115.86, -31.95))
@@ -129,15 +131,122 @@ def test_a_number_that_shifts_with_the_rows_does_not_name_them(tmp_path):
     assert decided(found) == {"stray": "remove"}
 
 
-def test_names_that_do_not_tell_the_records_apart_are_refused(tmp_path):
-    table = as_table(tmp_path / "in.csv", species=dict.fromkeys(sites(), "oak"))
-    first = Run("misplaced", table)
-    review = work_on(first.layer(), "stray", DECISION="move")
-    with pytest.raises(QgsProcessingException, match=r"“species” does not tell.*“oak”.*LABEL_FIELD"):
-        Run("misplaced", table, PREVIOUS=review, LABEL_FIELD="species")
-    table.write_text(table.read_text().replace("s1,", "stray,"))
-    with pytest.raises(QgsProcessingException, match=r"“site” does not tell.*“stray”.*LABEL_FIELD"):
-        Run("misplaced", table, PREVIOUS=review)
+def clinics(*on_one_spot):
+    """Rows that no single field tells apart: a kind and an owner, with these ones at 0, 0."""
+    rows = [
+        {"kind": f"kind {row % 3}", "owner": f"owner {row % 4}", "beds": row % 5, "lon": lon, "lat": lat}
+        for row, (lon, lat) in enumerate(sites().values())
+    ]
+    return rows + [dict(zip(rows[0], (*values, 0, 0))) for values in on_one_spot]
+
+
+def review_of(rows, tmp_path, work, **parameters):
+    """`work` has the values to type, by row."""
+    review = opened(
+        Run("misplaced", write_rows(tmp_path / "a.csv", rows), OUTPUT=tmp_path / "a.gpkg", **parameters)["OUTPUT"]
+    )
+    ids = [each.id() for each in review.getFeatures()]
+    with edit(review):
+        for row, values in work.items():
+            for name, value in values.items():
+                review.changeAttributeValue(ids[row], review.fields().indexOf(name), value)
+    return review
+
+
+def carried(rows, previous, tmp_path, *fields, **parameters):
+    """The run, and these fields of each record that has a decision."""
+    run = Run("misplaced", write_rows(tmp_path / "b.csv", rows), PREVIOUS=previous, **parameters)
+    values = zip(*(column(run.layer(), name) for name in ("DECISION", *fields)))
+    return run, sorted(each for each in values if each[0])
+
+
+@pytest.mark.parametrize("suffix", [".gpkg", ".csv", ".shp", ".xlsx", ".geojson"])
+@pytest.mark.parametrize("step", [1, -1])
+def test_without_an_id_only_records_that_are_alike_lose_their_decisions(step, suffix, tmp_path):
+    rows = clinics(("a", "x", "007"), ("a", "y", "1.50"), ("twin", "x", 1), ("twin", "x", 1))
+    work = {
+        -4: {"DECISION": "blank", "OUT_COMMENT": "=Ask, “Añe”"},
+        -3: {"DECISION": "remove"},
+        -2: {"DECISION": "remove"},
+        -1: {"DECISION": "keep"},
+    }
+    previous = exported(review_of(rows, tmp_path, work), tmp_path / f"previous{suffix}")
+    run, found = carried(rows[::step], previous, tmp_path, "owner", "OUT_COMMENT")
+    assert found == [("blank", "x", "=Ask, “Añe”"), ("remove", "y", None)]
+    assert "cannot be told from another on its spot: 2." in run.log
+
+
+def test_records_that_are_alike_keep_a_decision_that_they_share_unless_there_are_more_of_them(tmp_path):
+    rows = clinics(*[("twin", "x", 1)] * 2)
+    previous = review_of(rows, tmp_path, dict.fromkeys((-1, -2), {"DECISION": "blank"}))
+    assert carried(rows, previous, tmp_path)[1] == [("blank",)] * 2
+    assert carried([*rows, rows[-1]], previous, tmp_path)[1] == []
+
+
+def test_a_record_is_found_with_a_changed_value_but_another_on_its_spot_gets_nothing(tmp_path):
+    previous = review_of(clinics(("a", "x", 1)), tmp_path, {-1: {"DECISION": "remove"}})
+    assert carried(clinics(("a", "x", 2)), previous, tmp_path, "beds")[1] == [("remove", "2")]
+    assert carried(clinics(("b", "y", 1)), previous, tmp_path)[1] == []
+    assert carried(clinics(("a", "x", 2), ("a", "x", 3)), previous, tmp_path)[1] == []
+
+
+def test_a_new_name_on_an_old_spot_is_another_record(tmp_path):
+    rows = [{"name": f"clinic {row}", **values} for row, values in enumerate(clinics(("a", "x", 1)))]
+    previous = review_of(rows, tmp_path, {-1: {"DECISION": "remove"}})
+    assert carried([*rows[:-1], rows[-1] | {"name": "another"}], previous, tmp_path)[1] == []
+    changed = rows[-1] | {"kind": "b", "owner": "y", "beds": 9}
+    assert carried([*rows[:-1], changed], previous, tmp_path)[1] == [("remove",)]
+
+
+def test_row_numbers_and_time_stamps_do_not_count(tmp_path):
+    def delivery(rows, day):
+        return [{"no": row + 1, "read": f"2026-{day} 10:{row % 60:02}", **values} for row, values in enumerate(rows)]
+
+    rows = clinics(("a", "x", 1), ("a", "y", 1))
+    previous = review_of(delivery(rows, "06-01"), tmp_path, {-2: {"DECISION": "keep"}, -1: {"DECISION": "remove"}})
+    july = delivery([*rows[:55], rows[0] | {"lon": 151.2}, *rows[55:]], "07-01")
+    assert carried(july, previous, tmp_path, "owner")[1] == [("keep", "x"), ("remove", "y")]
+
+
+def test_the_label_field_has_to_be_unchanged_and_need_not_be_unique(tmp_path):
+    previous = review_of(clinics(("a", "x", 1), ("a", "y", 2)), tmp_path, {-1: {"DECISION": "remove"}})
+    july = clinics(("a", "y", 3), ("a", "x", 1))
+    assert carried(july, previous, tmp_path, "owner", LABEL_FIELD="kind")[1] == [("remove", "y")]
+    assert carried(july, previous, tmp_path, LABEL_FIELD="beds")[1] == []
+
+
+@pytest.mark.parametrize("suffix", [".gpkg", ".csv", ".shp"])
+@pytest.mark.parametrize(("delivered", "expected"), [("Town 0", "Town 8"), ("Town 8", "Town 8"), ("Town 5", "Town 5")])
+def test_a_corrected_label_carries_over_where_the_delivery_has_the_old_value(delivered, expected, suffix, tmp_path):
+    rows = in_towns()
+    review = review_of(rows, tmp_path, {0: {"municipality": "Town 8", "DECISION": "keep"}})
+    previous = exported(Run("misplaced", review).layer(), tmp_path / f"previous{suffix}")
+    rows[0]["municipality"] = delivered
+    for _ in ("July", "August"):
+        run, found = carried(rows[::-1], previous, tmp_path, "municipality", "OUTLIER")
+        assert found == [("keep", expected, int(expected != "Town 8"))]
+        previous = run.layer()
+
+
+def test_a_comment_alone_outlasts_a_second_run_and_is_never_cut_short(june, tmp_path):
+    work_on(june, "s1", OUT_COMMENT="long " * 60 + "end")
+    again = Run("misplaced", june)
+    assert by_site(again.layer(), "OUT_COMMENT")["s1"] == "long " * 60 + "end"
+    assert "OUT_COMMENT" not in Run("apply", june).layer().fields().names()
+    with pytest.raises(QgsProcessingException, match="254 bytes"):
+        Run("misplaced", june, OUTPUT=tmp_path / "again.shp")
+
+
+@pytest.mark.parametrize("suffix", [".gpkg", ".fgb", ".shp"])
+def test_the_changes_give_the_row_in_the_delivery_and_the_comment(suffix, tmp_path):
+    rows = in_towns()[::-1]
+    rows[99] |= {"lon": 0, "lat": 0}
+    work = {0: {"DECISION": "remove", "OUT_COMMENT": "Closed"}, 1: {"municipality": "Town 8"}}
+    review = exported(review_of(rows, tmp_path, work, OUTLIERS_ONLY=True), tmp_path / f"copy{suffix}")
+    changes = Run("apply", review, OUTPUT_CHANGES=tmp_path / "changes.csv")["OUTPUT_CHANGES"]
+    found = sorted(zip(*(column(changes, name) for name in ("ROW", "ACTION", "COMMENT", "REASON"))))
+    assert [each[:3] for each in found] == [("100", "remove", "Closed"), ("270", "relabel", "")]
+    assert found[1][3] == "Its municipality was “Town 0”, and is now “Town 8”."
 
 
 def test_the_previous_review_is_never_replaced(tmp_path):
