@@ -80,6 +80,7 @@ class Page(QWidget):
             signal.connect(self.read_again)
         layer.dataSourceChanged.connect(self._read_new_ids)
         layer.afterCommitChanges.connect(self._read_new_ids)
+        self._watch.about_to_save.connect(self.prepare_to_save)
         self._soon.start(0)
 
     def read(self, result: Result) -> Any:
@@ -127,6 +128,12 @@ class Page(QWidget):
     def show_failure(self, error: str) -> None:
         self.headline.say(tr("The layer could not be read: {error}").format(error=error))
         self.body.setEnabled(False)
+
+    def prepare_to_save(self) -> None:
+        """GDAL may crash if it writes a file that another thread is reading."""
+        if self.is_reading:
+            self.read_again()
+        wait_for_cancelled_work()
 
     def leave(self) -> None:
         """Stop all work, and take everything off the map. The page is deleted next."""
@@ -235,7 +242,7 @@ class Worker(QObject):
 def wait_for_cancelled_work() -> None:
     """QGIS must not quit while a thread still reads through one of its providers."""
     for thread in threading.enumerate():
-        if isinstance(thread, _Job):
+        if isinstance(thread, _Job) and thread.is_cancelled:
             thread.join()
 
 

@@ -39,7 +39,6 @@ class RecordEditor(QObject):
         self.comment = text_box("comment", "", self.save_comments)
         self.comment.textEdited.connect(self._note_comment)
         self.comment.returnPressed.connect(self.done)
-        page.layer.beforeCommitChanges.connect(self.save_comments)
 
     @property
     def chosen_field(self) -> int | None:

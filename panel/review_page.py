@@ -136,6 +136,12 @@ class ReviewPage(Page):
         self._lists.setFocus()
         self._show_choice()
 
+    def prepare_to_save(self) -> None:
+        self._editor.save_comments()
+        self._looking_around.cancel()
+        self._ranking.cancel()
+        super().prepare_to_save()
+
     def leave(self) -> None:
         self._editor.save_comments()
         self._picker.stop()

@@ -66,6 +66,7 @@ class SaveWatch(QObject):
     """Reads the file back after each save, and returns to the layer any edits that did not reach it."""
 
     changed = pyqtSignal()
+    about_to_save = pyqtSignal()  # the last moment for an edit
 
     def __init__(self, layer: QgsVectorLayer) -> None:
         super().__init__(layer)
@@ -127,6 +128,7 @@ class SaveWatch(QObject):
     # Saving edits
 
     def _note_edits(self) -> None:
+        self.about_to_save.emit()
         # A copy in memory may number its rows unlike the file. After a failure, the file may be open for reading only.
         storage = self.layer.storageType()
         is_retry = self._edits is not None

@@ -178,7 +178,7 @@ def test_without_an_id_only_records_that_are_alike_lose_their_decisions(step, su
 
 def test_records_that_are_alike_keep_a_decision_that_they_share_unless_there_are_more_of_them(tmp_path):
     rows = clinics(*[("twin", "x", 1)] * 2)
-    previous = review_of(rows, tmp_path, dict.fromkeys((-1, -2), {"DECISION": "blank"}))
+    previous = review_of(rows, tmp_path, {row: {"DECISION": "blank"} for row in (-1, -2)})
     assert carried(rows, previous, tmp_path)[1] == [("blank",)] * 2
     assert carried([*rows, rows[-1]], previous, tmp_path)[1] == []
 
