@@ -33,7 +33,7 @@ class MisplacedRecords(Algorithm):
             "their data. It finds the columns that name places by itself. It says why a record is wrong, such as "
             "swapped coordinates or a geocoder's fallback, and where just one repair fits, it proposes that place.\n"
             "Nothing is moved or removed. In the panel that opens, decide on each finding, and then run “Apply review "
-            "decisions”. Save the result to a GeoPackage, so that your decisions last."
+            "decisions”."
         )
 
     def initAlgorithm(self, configuration: dict[str, Any] | None = None) -> None:

@@ -8,6 +8,7 @@ from typing import Any, cast
 from qgis.core import QgsMapLayer, QgsVectorLayer
 from qgis.gui import QgisInterface, QgsMapCanvas
 from qgis.PyQt import sip
+from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QDockWidget, QFrame, QScrollArea, QVBoxLayout, QWidget
 
 from ..algorithms.review.fields import ReviewFields
@@ -18,6 +19,8 @@ from .review_page import ReviewPage
 from .saving import end_watches
 from .threshold_page import ThresholdPage
 from .widgets import Sentence, button, open_dialog
+
+SMALL_SCREEN = 1100  # pixels of height, which two docks cannot share
 
 
 class Dock(QDockWidget):
@@ -82,11 +85,16 @@ class Dock(QDockWidget):
         sip.delete(self)
 
     def _take_full_height(self) -> None:
-        """Docks above or beneath it, such as the Results Viewer, become tabs beside it."""
+        """On a small screen the other docks on the right, such as the Results Viewer, become tabs beside it."""
         window: Any = self._iface.mainWindow()
-        for other in window.findChildren(QDockWidget) if not self.isFloating() else ():
-            is_stacked = other.isVisible() and not other.isFloating() and other is not self
-            if is_stacked and window.dockWidgetArea(other) == window.dockWidgetArea(self):
+        on_the_right = [
+            dock
+            for dock in window.findChildren(QDockWidget)
+            if not dock.isFloating() and window.dockWidgetArea(dock) == Qt.DockWidgetArea.RightDockWidgetArea
+        ]
+        if self in on_the_right and window.height() < SMALL_SCREEN:
+            on_the_right.remove(self)
+            for other in on_the_right:
                 window.tabifyDockWidget(self, other)
 
     def _follow(self) -> None:

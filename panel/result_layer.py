@@ -68,6 +68,9 @@ class Result:
         self.is_filtered = bool(layer.subsetString())
         self._storage = layer.storageType()
         self._has_shapes = layer.geometryType() in SHAPE_GEOMETRIES
+        stored = self.description.coordinate_columns if self.description else ()
+        named = (self.field_named(name) for each in stored for name in (*each[:2], *each.parts) if name)
+        self._coordinate_fields = [index for index in named if index is not None]
         self._added_by_format = set[int]()
         if self.description:
             self._added_by_format = added_by_format(self.fields.names, self.description, source.driver, False)
@@ -86,10 +89,10 @@ class Result:
         self._table = source
         self._ids_by_place: dict[int, dict[str, np.ndarray]] = {}  # by field
         if not self.is_spatial:
-            named = filter(None, (self.settings.get(name) for name in ("X_FIELD", "Y_FIELD")))
+            given = filter(None, (self.settings.get(name) for name in ("X_FIELD", "Y_FIELD")))
             crs = QgsCoordinateReferenceSystem(self.settings.get("CRS", ""))
             with suppress(QgsProcessingException):  # its records then have no place on the map
-                self._locator = locate_records(source, False, list(named), crs, transform)
+                self._locator = locate_records(source, False, list(given), crs, transform)
         source.capture()
 
     @cached_property
@@ -146,6 +149,8 @@ class Result:
 
     def corrected(self, feature: QgsFeature, index: int, text: str) -> dict[int, Any]:
         """The values, by field, that give a record another label and let it remember the delivered one."""
+        if index in self._coordinate_fields:
+            raise ValueError(tr("To move the record, type its coordinates into the box below."))
         values = {index: self.as_stored(index, text)}
         origin_field = self.fields.index("OUT_ORIGIN")
         origin, labels = split_labels(self.text(feature, "OUT_ORIGIN"))
@@ -208,12 +213,10 @@ class Result:
 
     def own_fields(self, feature: QgsFeature) -> list[int]:
         """Those that have a value: first what the note speaks of, then the name, the places and the coordinates."""
-        stored = self.description.coordinate_columns if self.description else ()
-        coordinates = [self.field_named(name) for each in stored for name in each[:2] if name]
         spoken = self.spoken_of(feature)
         if not spoken and self.text(feature, "OUT_NOTE"):  # it is about the coordinates
-            spoken = [index for index in coordinates if index is not None]
-        order = [*spoken, self.name_field, *self.place_fields, *coordinates, *range(len(self.fields.names))]
+            spoken = self._coordinate_fields
+        order = [*spoken, self.name_field, *self.place_fields, *self._coordinate_fields, *range(len(self.fields.names))]
         own = [index for index in dict.fromkeys(order) if index is not None and index not in self.fields.ours]
         return [index for index in own if index not in self._added_by_format and self.cell(feature, index)]
 

@@ -7,7 +7,7 @@ from typing import Any, Callable, cast
 
 from qgis.core import QgsCoordinateReferenceSystem, QgsFeatureRequest, QgsGeometry, QgsPointXY, QgsVectorLayer
 from qgis.gui import QgsMapCanvas
-from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtCore import Qt, pyqtSlot
 from qgis.PyQt.QtGui import QKeySequence
 from qgis.PyQt.QtWidgets import QPushButton, QShortcut, QSizePolicy, QVBoxLayout
 
@@ -245,6 +245,7 @@ class ReviewPage(Page):
             self._lists.setFocus()
             self._open(ids, is_single=False)
 
+    @pyqtSlot()  # so that Qt does not turn a million ids into arguments
     def _follow_selection(self) -> None:
         """Of several records, such as those on one spot, the one with the worst finding is opened."""
         if self.findings is None or not self.can_edit_now:
@@ -255,6 +256,8 @@ class ReviewPage(Page):
             ids = [min(listed, key=lambda record: record.position).feature.id()]
         if len(ids) == 1:
             self._open(ids, is_single=len(listed) < 2, zoom=False)
+            if self.canvas.hasFocus():  # and not the attribute table, in which digits are values
+                self._lists.setFocus()
 
     def _open(self, ids: list[int], is_single: bool, zoom: bool = True) -> None:
         """List these records if they are not, and go to the first."""

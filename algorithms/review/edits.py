@@ -17,7 +17,7 @@ from ...core.space.geometry import inner_points
 from ...core.space.metric import DEGREES
 from ...language import number, shortened, tr
 from ..compat import QgsProcessingException
-from ..fields import plain_form, text_in
+from ..fields import text_in
 from ..read.record_reader import RecordReader
 from ..tables.numbers import number_in, numbers_in
 from . import earlier_versions
@@ -212,8 +212,7 @@ def _relabels(review: Review, labels: dict[int, Labels]) -> dict[int, dict[int, 
     for row, values in review.rows(labels, list(present.values())):
         for (name, index), value in zip(present.items(), values):
             old, new = labels[row].get(name), text_in(value)
-            is_number = not isinstance(value, str)  # which a format may have made of 007
-            if old is not None and old != new and not (is_number and plain_form(old) == plain_form(new)):
+            if old is not None and old != new and not (old.isdecimal() and old.lstrip("0") == new):  # 007 in a workbook
                 found.setdefault(row, {})[index] = Relabel(name, old, new)
     return found
 

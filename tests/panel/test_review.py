@@ -270,7 +270,8 @@ def test_a_place_can_be_typed_or_pasted(crs, typed, open_panel):
     user.click("coordinates")
     user["coordinates"].insert(typed)
     user.press(ENTER, "2")
-    assert on_the_ground(Run("apply", user.layer).layer())["stray"] == pytest.approx((151.25, -33.9), abs=1e-3)
+    cleaned = Run("apply", user.layer)
+    assert on_the_ground(cleaned.layer())["stray"] == pytest.approx((151.25, -33.9), abs=1e-3)
 
 
 @pytest.mark.parametrize("typed", ["Sydney", "151.25, -33.9", "-33.9"])

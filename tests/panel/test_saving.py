@@ -352,8 +352,8 @@ def test_save_as_keeps_the_work_the_look_and_the_users_own_fid(open_panel, tmp_p
         user.layer.renderer().dump(),
         settings_of(user.layer),
     )
-    cleaned = Run("apply", reopened).layer()
-    assert (cleaned.fields().names()[:3], set(column(cleaned, "fid"))) == (list(own), {7})
+    cleaned = Run("apply", reopened)
+    assert (cleaned.layer().fields().names()[:3], set(cleaned["fid"])) == (list(own), {7})
 
 
 @pytest.mark.parametrize("obstacle", ["a file", "no folder", "a filter"])

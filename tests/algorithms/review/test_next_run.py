@@ -220,7 +220,8 @@ def test_the_label_field_has_to_be_unchanged_and_need_not_be_unique(tmp_path):
 def test_a_corrected_label_carries_over_where_the_delivery_has_the_old_value(delivered, expected, suffix, tmp_path):
     rows = in_towns()
     review = review_of(rows, tmp_path, {0: {"municipality": "Town 8", "DECISION": "keep"}})
-    previous = exported(Run("misplaced", review).layer(), tmp_path / f"previous{suffix}")
+    again = Run("misplaced", review)
+    previous = exported(again.layer(), tmp_path / f"previous{suffix}")
     rows[0]["municipality"] = delivered
     for _ in ("July", "August"):
         run, found = carried(rows[::-1], previous, tmp_path, "municipality", "OUTLIER")
