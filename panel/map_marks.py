@@ -122,7 +122,7 @@ class Dots(QgsMapCanvasItem):
     def updatePosition(self) -> None:
         self.prepareGeometryChange()
 
-    def paint(self, painter: Any, *_: Any) -> None:  # type: ignore[override]
+    def paint(self, painter: Any, *_: Any) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         view = self.boundingRect()
         in_view = [(at, dot) for dot in self.dots if view.contains(at := self.toCanvasCoordinates(dot.point))]

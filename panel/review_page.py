@@ -183,8 +183,8 @@ class ReviewPage(Page):
         for each in self._decide_buttons.values():
             each.setEnabled(can_decide)
         self._decide_buttons["move"].setEnabled(can_decide and all(record.has_fix for record in chosen))
-        for each in (self._place, self._coordinates):
-            each.setEnabled(can_decide and all(map(result.column_name, ("FIX_X", "FIX_Y"))))
+        self._place.setEnabled(can_decide and all(map(result.column_name, ("FIX_X", "FIX_Y"))))
+        self._coordinates.setEnabled(self._place.isEnabled())
         self._coordinates.setPlaceholderText(self._what_to_type())
         self._offer_to_leave_out()
         self._hint.say(self._hint_for(self.findings, chosen) if chosen else "")

@@ -64,7 +64,7 @@ def match(earlier: Delivery, new: Delivery, work: Mapping[int, Hashable], crs: s
             spots[spot_of[record.row]][side].append(record)
 
     count = max(len(earlier_spots), len(new_spots))
-    is_same_table = 2 * np.count_nonzero(earlier_spots >= 0) > len(earlier_spots)
+    is_same_table = 2 * int(np.count_nonzero(earlier_spots >= 0)) > len(earlier_spots)
     rule = _Rule.of(list(spots.values()), len(new.fields), count, label, is_same_table)
     rows = {}
     alike = 0
@@ -93,7 +93,7 @@ def _spots(earlier: Delivery, new: Delivery, crs: str) -> tuple[np.ndarray, np.n
 
 
 def _records(delivery: Delivery, rows: np.ndarray) -> list[Record]:
-    records = []
+    records: list[Record] = []
     for row, cells in delivery.review.rows(rows, delivery.fields):
         if not len(records) % 1000:
             progress.allow_cancel()
