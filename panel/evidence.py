@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from html import escape
 from math import isfinite
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from qgis.core import (
     QgsPointXY,
     QgsProject,
     QgsRasterLayer,
+    QgsRectangle,
     QgsReferencedPointXY,
     QgsSingleSymbolRenderer,
     QgsTextFormat,
@@ -86,8 +88,17 @@ def show_records(marks: Marks, result: Result, features: Sequence[QgsFeature], z
     return key
 
 
+def zoom_to_neighbours(marks: Marks, result: Result, dots: Sequence[Dot], view: QgsRectangle) -> None:
+    """If this view shows a record alone."""
+    neighbours = (dot.point for dot in dots if dot.label and dot.colour in (NEIGHBOUR, NAMED_PLACE))
+    on_map = filter(None, (marks.on_map(QgsGeometry.fromPointXY(point), result.crs) for point in neighbours))
+    boxes = [each.boundingBox() for each in on_map]
+    if boxes and not any(map(view.intersects, boxes)):
+        marks.zoom_to([view, *boxes])
+
+
 def key_as_html(key: Key) -> str:
-    entries = (f'<b style="color: {colour}">{sign}</b> {text}' for (colour, sign), text in key.items())
+    entries = (f'<b style="color: {colour}">{sign}</b> {escape(text)}' for (colour, sign), text in key.items())
     return " &nbsp; ".join(f"<nobr>{entry}</nobr>" for entry in entries)
 
 
@@ -110,7 +121,8 @@ class Surroundings:
         self._anchors = [(each.x(), each.y()) for each in (self._here, *others) if each is not None]
         self._is_geographic = result.crs.isGeographic()
         index = result.place_field(feature)
-        self._place = None if index is None else (index, result.cell(feature, index))
+        fields = result.place_fields if index is None else [index]
+        self._places = [(each, result.cell(feature, each)) for each in fields if result.cell(feature, each)]
 
     def find(self) -> tuple[list[Dot], Key]:
         """The dots are in the layer's CRS, with the labels that matter most first."""
@@ -126,9 +138,13 @@ class Surroundings:
                 dots += self._labelled(ids[is_on_spot][:3], places[is_on_spot][:3], SAME_SPOT)
                 key[SAME_SPOT, "●"] = tr("{count} more on its spot").format(count=number(count))
 
-        is_fellow = is_other & np.isin(ids, self._result.ids_with(*self._place) if self._place else [])
-        if is_fellow.any():
-            key[NAMED_PLACE, "●"] = tr("Others of that place")
+        # If the note speaks of no place, the smallest one that it shares with others tells most.
+        is_fellow = np.zeros(len(ids), bool)
+        for place in sorted(self._places, key=lambda place: len(self._result.ids_with(*place))):
+            is_fellow = is_other & np.isin(ids, self._result.ids_with(*place))
+            if is_fellow.any():
+                key[NAMED_PLACE, "●"] = tr("Others of {place}").format(place=_short(place[1]))
+                break
 
         dots += self._towns()
         for anchor in self._anchors:
@@ -172,8 +188,8 @@ def add_world_map() -> None:
     """The countries and their regions, which come with QGIS."""
     path = Path(QgsApplication.pkgDataPath(), "resources/data/world_map.gpkg")
     for table, title, look, letters in (
-        ("countries", tr("Countries"), {"style": "no", "outline_color": "#77706a", "outline_width": "0.4"}, 12),
-        ("states_provinces", tr("Regions"), {"color": "#f6f3ec", "outline_color": "#c4bcb0"}, 10),
+        ("countries", tr("Countries"), {"style": "no", "outline_color": "#77706a", "outline_width": "0.25"}, 10),
+        ("states_provinces", tr("Regions"), {"color": "#f6f3ec", "outline_color": "#d4cdc2"}, 9),
     ):
         layer = QgsVectorLayer(f"{path}|layername={table}", title)
         layer.setRenderer(QgsSingleSymbolRenderer(QgsFillSymbol.createSimple(look)))
@@ -183,8 +199,8 @@ def add_world_map() -> None:
         labels = QgsPalLayerSettings()
         labels.fieldName = "name"
         labels.setFormat(text)
-        labels.scaleVisibility = table != "countries"
-        labels.minimumScale = 15_000_000
+        labels.scaleVisibility = True
+        labels.minimumScale, labels.maximumScale = (0, 5e6) if table == "countries" else (15e6, 0)
         layer.setLabeling(QgsVectorLayerSimpleLabeling(labels))
         layer.setLabelsEnabled(True)
         _add_beneath(layer, "world")

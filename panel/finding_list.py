@@ -98,7 +98,7 @@ class Findings:
             return tr("Not flagged") if isnan(score) else tr("Not flagged ({score})").format(score=number(score, 2))
         index = result.place_field(feature)
         if index is not None and code in (Cause.ELSEWHERE.code, Cause.LABEL.code):
-            text = tr("Not in {place}") if code == Cause.ELSEWHERE.code else tr("Label {place}?")
+            text = tr("Not in {place}") if code == Cause.ELSEWHERE.code else tr("Wrong label: {place}")
             return text.format(place=result.delivered(feature, index))
         return next((cause.about.title() for cause in Cause if cause.code == code), code or tr("Outlier"))
 

@@ -5,7 +5,14 @@ from __future__ import annotations
 from functools import partial
 from typing import Any, Callable, cast
 
-from qgis.core import QgsCoordinateReferenceSystem, QgsFeatureRequest, QgsGeometry, QgsPointXY, QgsVectorLayer
+from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsFeatureRequest,
+    QgsGeometry,
+    QgsPointXY,
+    QgsRectangle,
+    QgsVectorLayer,
+)
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtCore import Qt, pyqtSlot
 from qgis.PyQt.QtGui import QKeySequence
@@ -14,7 +21,16 @@ from qgis.PyQt.QtWidgets import QPushButton, QShortcut, QSizePolicy, QVBoxLayout
 from ..algorithms.compat import QgsCsException
 from ..algorithms.review.fields import DECISIONS
 from ..language import number, tr
-from .evidence import Key, Surroundings, add_street_map, add_world_map, has_backdrop, key_as_html, show_records
+from .evidence import (
+    Key,
+    Surroundings,
+    add_street_map,
+    add_world_map,
+    has_backdrop,
+    key_as_html,
+    show_records,
+    zoom_to_neighbours,
+)
 from .finding_list import FindingLists, Findings, Record, decision_meanings, decision_names
 from .layer_page import Page, Worker, why_read_only
 from .map_marks import Dot, Picker
@@ -35,6 +51,7 @@ class ReviewPage(Page):
         self._reopened: list[Record] = []  # whose decisions have just been undone
         self._problem = ""  # with what the user has just typed
         self._key: Key = {}
+        self._own_view: QgsRectangle | None = None  # where the page has just put the map
         self._may_zoom = True  # not to a record that the user has just clicked on the map
         self._picker = Picker(self, canvas)
         self._looking_around = Worker(self)
@@ -172,6 +189,7 @@ class ReviewPage(Page):
         chosen = self._lists.chosen
         self._key = show_records(self.marks, result, [record.feature for record in chosen], zoom)
         self._map_key.say(key_as_html(self._key) or (tr("It has no place on this map.") if chosen else ""))
+        self._own_view = self.canvas.extent() if zoom else self._own_view
         if chosen:
             self._looking_around.start(Surroundings(result, chosen[0].feature).find, reads_features=True)
         else:
@@ -192,6 +210,9 @@ class ReviewPage(Page):
     def _show_surroundings(self, found: tuple[list[Dot], Key]) -> None:
         dots, key = found
         self.marks.add_dots(dots, self.result.crs)
+        view, self._own_view = self._own_view, None
+        if view is not None and view == self.canvas.extent():
+            zoom_to_neighbours(self.marks, self.result, dots, view)
         if self._key:
             self._map_key.say(key_as_html(self._key | key))
 

@@ -459,6 +459,8 @@ def clean_month_after_month(table, folder, typed_place, look=lambda name: None):
     assert removal["OLD_X"] in delivered[int(removal["ROW"]) - 1].values()
     assert len(rows_of(folder / "cleaned.csv")[0]) == len(delivered) - 1
 
+    iface.setActiveLayer(review)
+    user.wait()
     user.click_row("findings", removed)
     misleading = user.column("fields", 0)[0]
     run_from(user, "leaveOut")
