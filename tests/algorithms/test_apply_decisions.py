@@ -104,7 +104,7 @@ def test_a_removed_record_has_its_reason(decided, tmp_path):
 def test_the_list_of_changes(decided, tmp_path):
     Run("apply", decided, UNDECIDED=3, OUTPUT_CHANGES=tmp_path / "changes.csv")
     changes = rows_in(tmp_path / "changes.csv")
-    assert list(changes["s3"]) == ["site", "ACTION", "OLD_X", "OLD_Y", "NEW_X", "NEW_Y", "REASON"]
+    assert list(changes["s3"]) == ["site", "ACTION", "OLD_X", "OLD_Y", "NEW_X", "NEW_Y", "REASON", "ROW", "COMMENT"]
     assert [[*list(row.values())[:6], row["REASON"].partition(".")[0]] for row in changes.values()] == [
         ["s3", "remove", *map(str, PLACES["s3"]), "", "", "Removed on review"],
         ["stray", "move", "151.25", "33.85", "151.25", "-33.85", "Moved on review"],
