@@ -84,7 +84,7 @@ class Meaning(NamedTuple):
     is_loose: bool  # the word may be there by chance, as "lat" is in "plat"
 
 
-@lru_cache(maxsize=1000)  # the search for the header asks again and again
+@lru_cache(maxsize=10_000)  # the search for the header asks again and again
 def meaning_of(name: str) -> Meaning | None:
     words = [part for word in _words_of_name(name) for part in _parted(_spelt_right(word))]
     for is_loose in (False, True):

@@ -27,12 +27,11 @@ INDEX_NAME = "fingerprint_([0-9a-f]{32})"  # as a regular expression, for Python
 BYTES_PER_STEP = 2**20
 ROWS_PER_STEP = 2000  # few enough for the text of large polygons to stay below SQLite's limit of 1 GB
 MOST_TITLE_ROWS = 100
+COLUMNS_PER_CALL = 100  # of a function, in an old SQLite
 # Versions of SQLite write a real number with different digits, so take its whole part and its scaled fraction.
-COLUMN_AS_TEXT = """group_concat(
-    CASE WHEN typeof({name}) = 'real' AND abs({name}) BETWEEN 1e-9 AND 1e18
+REAL_AS_TEXT = """CASE WHEN {name} = 0 THEN 0 WHEN abs({name}) BETWEEN 1e-9 AND 1e18
     THEN printf('%d:%d', {name}, ({name} - CAST({name} AS INTEGER)) * 1e18)
-    ELSE quote({name}) END
-)"""
+    ELSE {name} END"""
 
 
 def of_pieces(pieces: Iterable[bytes]) -> str:
@@ -112,10 +111,22 @@ def _bytes_of(path: Path) -> Iterator[bytes]:
 
 
 def _values_of(database: gdal.Dataset, table: str) -> Iterator[object]:
-    """The column names, and then for each range of rows a text for each column."""
-    names = select(database, sql.statement("SELECT name FROM pragma_table_info({table})", table=table))
-    yield names
-    texts = sql.listed(sql.statement(COLUMN_AS_TEXT, name=sql.name(name)) for (name,) in names)
+    """The column names, and then a text for each range of rows."""
+    columns = select(database, sql.statement("SELECT name, type FROM pragma_table_info({table})", table=table))
+    yield [name for name, _ in columns]
+    values = [_as_text(name, declared_type or "") for name, declared_type in columns]
+    # One printf for a row takes half as long as an aggregate for each column.
+    texts = sql.listed(
+        sql.statement("group_concat(printf({form}, {values}))", form="%Q," * len(part), values=sql.listed(part))
+        for part in (values[each] for each in progress.slices(len(values), COLUMNS_PER_CALL))
+    )
     for rows in key_ranges(database, sql.name(table), sql.Sql("_rowid_"), ROWS_PER_STEP):
         query = sql.statement("SELECT {texts} FROM {table} WHERE {rows}", texts=texts, table=sql.name(table), rows=rows)
         yield from select(database, query)[0]
+
+
+def _as_text(name: str, declared_type: str) -> sql.Sql:
+    if re.match("REAL|FLOAT|DOUBLE", declared_type, re.IGNORECASE):
+        return sql.statement(REAL_AS_TEXT, name=sql.name(name))
+    is_plain = re.match("(BIG|MEDIUM|SMALL|TINY)?INT|TEXT|VARCHAR", declared_type, re.IGNORECASE)
+    return sql.statement("{name}" if is_plain else "quote({name})", name=sql.name(name))  # which may hold bytes
