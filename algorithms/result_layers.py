@@ -16,6 +16,7 @@ from ..language import number, tr
 from ..report.outlier_summary import OutlierSummary
 from . import styles
 from .fields import free_name, joined
+from .read.coordinate_columns import ColumnLocator
 from .result_tables import group_summary
 from .review.edits import decisions_in, read_edits
 from .review.previous import Entry, Previous, entries_from
@@ -46,8 +47,7 @@ class ScoreLayer(ResultLayer):
         found = summary.detection
         columns = found.columns()
         places = found.records.coordinates[:, :2]
-        loses_geometry = not outputs.format_of("OUTPUT").has_geometry and not review.points.locator.columns
-        if loses_geometry and review.lacks_place(review.place_columns(places), places).any():
+        if not outputs.format_of("OUTPUT").has_geometry and self._needs_places(places):
             columns = review.as_columns(places) + columns
         wanted = found.is_outlier if self._outliers_only else None
         table = review.with_places_in_columns(extended(review.points, columns, wanted))
@@ -55,6 +55,17 @@ class ScoreLayer(ResultLayer):
         counts = Counts(found.counts.outliers, 0, 0) if self._outliers_only else found.counts
         style = styles.for_outliers(table.added, counts, found.scores[found.is_outlier], summary.legend())
         outputs.add_layer("OUTPUT", table, style)
+
+    def _needs_places(self, places: np.ndarray) -> bool:
+        """Whether the input's own columns would not give these places again."""
+        review = self._review
+        locator = review.points.locator
+        if not isinstance(locator, ColumnLocator):
+            return bool(review.lacks_place(review.place_columns(places), places).any())
+        if review.is_saved_as_table or not self._outliers_only:
+            return False
+        # This layer stores no notation, and the outliers alone would not show an unusual one.
+        return bool(locator.reader.notation._replace(decimal_mark=".").letters())
 
 
 class ReviewLayer(ResultLayer):
@@ -152,7 +163,7 @@ class ReviewLayer(ResultLayer):
         return origins
 
     def _description_with(self, added_places: list[Column]) -> InputDescription:
-        """The description, which also name the coordinate columns that we add."""
+        """The description, which also names the coordinate columns that we add."""
         fields = self._review.source.fields.toList()
         kept = joined(each for index, each in enumerate(fields) if index not in self._left_out)
         x, y = (free_name(column.name, kept) for column in added_places)

@@ -100,7 +100,7 @@ class ColumnLocator(Locator):
         if texts and all(map(is_coordinate, texts)):
             message = tr("“{field}” holds one coordinate, not both. Name the column of the other in Y_FIELD.")
             raise QgsProcessingException(message.format(field=names[0]))
-        if self.crs.isValid():  # a CRS that comes with the names is meant for them
+        if self.crs.isValid():  # then the CRS decides, whatever the names say
             return Candidate(columns, False)
         return Candidate(columns, say_degrees(names) or (not say_grid(names) and can_be_degrees(self._cells, columns)))
 

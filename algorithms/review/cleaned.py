@@ -58,7 +58,8 @@ def removed(outcome: Outcome, file_format: Format) -> Table:
     columns = [texts("REASON", reasons)]
     if not file_format.has_geometry and edits.review.lacks_place(edits.own_place_columns, edits.places)[rows].any():
         columns = edits.review.as_columns(edits.moves.unrounded_places) + columns
-    return _own_records(edits, file_format, columns, _among(rows, edits))
+    unrounding = _changing(outcome, np.zeros(len(edits.places), bool), edits.moves.unrounded_places)
+    return _own_records(edits, file_format, columns, _among(rows, edits), (), unrounding)
 
 
 def changes(outcome: Outcome) -> Table:
@@ -92,8 +93,8 @@ def _own_records(
     file_format: Format,
     columns: list[Column],
     is_wanted: np.ndarray,
-    replaced: Collection[int] = (),
-    change: Change | None = None,
+    replaced: Collection[int],
+    change: Change,
 ) -> Table:
     """These records with the input's own fields, but for the `replaced` ones, and then the columns."""
     description = edits.moves.description
@@ -104,6 +105,10 @@ def _own_records(
     table = replace(table, has_spare_key=bool(keys))
     spellings = {name.casefold(): name for name in description.own_fields}  # KML makes "Name" of "name"
     fields = table.fields.toList()
+    source_fields = edits.review.source.fields
+    whole = [index for each in edits.own_place_columns for index in each.whole_degree_fields(source_fields)]
+    widened = {source_fields.at(index).name() for index in whole if change.is_changed.any()}
+    fields = [field(each.name(), float) if each.name() in widened else each for each in fields]
     for each in fields:
         each.setName(spellings.get(each.name().casefold(), each.name()))
     return replace(edits.review.with_places_in_columns(table), fields=joined(fields), text_form=description.text_form)

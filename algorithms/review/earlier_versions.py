@@ -45,7 +45,8 @@ def joined_decision_fields(fields: ReviewFields, cells: dict[int, list[Any]]) ->
 
     One of the data's own, such as which trees to keep, has other words or is filled in for most rows.
     """
-    if fields.knows_own or not fields.is_of_misplaced_records:
+    has_lost_its_origins = fields.index("OUT_ORIGIN") is None and fields.index("FINDING") is not None
+    if fields.knows_own or has_lost_its_origins or not fields.is_of_misplaced_records:
         return []
     found = []
     for index in fields.named("DECISION")[1:]:

@@ -23,14 +23,14 @@ from . import earlier_versions
 from .fields import SCORES, ReviewFields, decision_in
 from .moves import Moves, moves_from_origins, moves_without_origins
 from .place_columns import PlaceColumns
-from .places import ROUGHLY, Correction, Place, Projections, is_place, without_rounding
+from .places import ROUGHLY, Correction, Place, Projections, is_place, rounded_decimals, without_rounding
 from .read import Review, filled, fix_in
 
 NEEDED = ("OUTLIER", "OUT_NOTE", "FIX_X", "FIX_Y", "FIX_CRS", *SCORES)
 FAR_FROM_ZERO = 10_000  # records this far out on a grid have no neighbour with coordinates as small as degrees
 MOST_NAMED = 5
 
-Cells = dict[int, list[Any]]  # by field, the value of each record
+FieldValues = dict[int, list[Any]]  # by field, the value of each record
 
 
 class Fix(NamedTuple):
@@ -212,7 +212,7 @@ def _places(review: Review, records: Records) -> np.ndarray:
     return projections.reproject(inner_points(shapes, projections.described(as_judged)), as_judged, review.crs)
 
 
-def _fixes(review: Review, cells: Cells, moves: Moves, decisions: dict[int, str]) -> dict[int, Fix]:
+def _fixes(review: Review, cells: FieldValues, moves: Moves, decisions: dict[int, str]) -> dict[int, Fix]:
     """Release 2.0.0 added a pair of fields at each run. A typed fix goes before a proposal, and then the newest."""
     fixes: dict[int, Fix] = {}
     for age, fields in enumerate(zip(review.fields.indices("FIX_X"), review.fields.indices("FIX_Y"))):
@@ -224,7 +224,7 @@ def _fixes(review: Review, cells: Cells, moves: Moves, decisions: dict[int, str]
     return fixes
 
 
-def _fixes_in(review: Review, cells: Cells, moves: Moves, fields: tuple[int, int]) -> dict[int, Fix]:
+def _fixes_in(review: Review, cells: FieldValues, moves: Moves, fields: tuple[int, int]) -> dict[int, Fix]:
     """By row, those in one FIX_X and FIX_Y."""
     xs, ys = (cells[index] for index in fields)
     rows = sorted(filled(xs).keys() | filled(ys).keys())
@@ -233,7 +233,11 @@ def _fixes_in(review: Review, cells: Cells, moves: Moves, fields: tuple[int, int
     decimal_mark = moves.description.text_form.decimal_mark
     places = [fix_in((xs[row], ys[row], crss[row]), review.crs, review.projections, decimal_mark) for row in rows]
     as_written = np.array([place[:2] for place in places]).reshape(-1, 2)
-    unrounded = without_rounding(moves.origins.proposals[rows], as_written, moves.decimals_shown)
+    proposals = moves.origins.proposals[rows]
+    # A single fix that is the rounded proposal was typed so, unless the coordinates have been rounded too.
+    own_decimals = rounded_decimals(proposals, as_written, fewest=2)
+    decimals = [shown if own is None else own for own, shown in zip(own_decimals, moves.decimals_shown)]
+    unrounded = without_rounding(proposals, as_written, decimals)
 
     fixes = {}
     for row, place, (x, y) in zip(rows, places, unrounded.tolist()):
@@ -247,7 +251,7 @@ def _fixes_in(review: Review, cells: Cells, moves: Moves, fields: tuple[int, int
     return fixes
 
 
-def _finding(fields: ReviewFields, cells: Cells, row: int, is_outlier: bool) -> str:
+def _finding(fields: ReviewFields, cells: FieldValues, row: int, is_outlier: bool) -> str:
     """Its note, or else the score that made it an outlier."""
     note = fields.index("OUT_NOTE")
     if note is not None and (text := text_in(cells[note][row])):

@@ -103,7 +103,9 @@ def to_remember(own_names: Iterable[str]) -> tuple[str, ...]:
         name
         for name in own_names
         if any(pattern.fullmatch(name) for pattern in (KEY, KEY_IN_POSTGIS, OF_KML))
-        or any(_number_of(name.strip(), ours) for ours in OUR_NAMES)
+        or any(
+            _number_of(each.strip(), ours) for each in (name, name[:LONGEST_NAME_IN_SHAPEFILE]) for ours in OUR_NAMES
+        )
     )
 
 
@@ -124,21 +126,28 @@ def added_by_format(names: Sequence[str], description: InputDescription, driver:
     }
 
 
+def possible_fields(names: Sequence[str], wanted: str) -> list[int]:
+    """The field with this name, in any letter case. Or else those that a Shapefile may have cut and numbered it to."""
+    folded = [name.strip().casefold() for name in names]
+    name = wanted.strip().casefold()
+    if name in folded:
+        return [folded.index(name)]
+    start = name[:LONGEST_NAME_IN_SHAPEFILE]
+    cut = re.compile(rf"{re.escape(start)}|{re.escape(start[:-2])}_\d")
+    return [index for index, each in enumerate(folded) if start != name and cut.fullmatch(each)]
+
+
 def find_fields(names: Sequence[str], wanted: Sequence[str]) -> list[int | None]:
-    """The fields that had these names, in any letter case, even if a Shapefile has cut and numbered them."""
-    left = {name.strip().casefold(): index for index, name in enumerate(names)}
-    found = {name: left.pop(name.strip().casefold(), None) for name in wanted}
-    for name in found:
-        if found[name] is None and len(name) > LONGEST_NAME_IN_SHAPEFILE:
-            start = name.casefold()[:LONGEST_NAME_IN_SHAPEFILE]
-            cut = re.compile(rf"{re.escape(start)}|{re.escape(start[:-2])}_\d")
-            found[name] = left.pop(next(filter(cut.fullmatch, left), ""), None)
-    return [found[name] for name in wanted]
+    """For each name the first field that may be it. Cut names are numbered in the order of their columns."""
+    found: list[int | None] = []
+    for name in wanted:
+        found.append(next((index for index in possible_fields(names, name) if index not in found), None))
+    return found
 
 
 def _number_of(field: str, name: str) -> int:
-    """1 for NAME, 2 for NAME_2 and so on; 0 for any other field."""
-    match = re.fullmatch(rf"{name}(_(\d*))?", field.replace(" ", "_"), re.IGNORECASE)
+    """1 for NAME, 2 for NAME_2 and so on; 0 for any other field, such as NAME_2024."""
+    match = re.fullmatch(rf"{name}(_(\d{{0,2}}))?", field.replace(" ", "_"), re.IGNORECASE)
     if not match:
         return 0
     return int(match[2] or 2) if match[1] else 1  # a Shapefile cuts OUT_CAUSE_2 to OUT_CAUSE_

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from math import dist
 
@@ -11,6 +12,7 @@ from ...core.origins import PLACE, InputDescription, Origins
 from ...language import tr
 from ..compat import QgsProcessingException
 from ..fields import text_in
+from ..tables.numbers import doubtful_mark, in_doubt
 from .fields import added_by_format
 from .place_columns import PlaceColumns, first_values
 from .places import ROUGHLY, Correction, rounded_decimals, without_rounding
@@ -38,7 +40,7 @@ class Moves:
     cleared: set[int] = field(default_factory=set)  # the rows of a table whose coordinates were deleted
     # The columns that a spreadsheet has rounded, each with its full x and y; NaN in the rows that lost nothing.
     rounded_columns: list[tuple[PlaceColumns, np.ndarray]] = field(default_factory=list)
-    decimals_shown: set[int] = field(default_factory=set)  # by those columns
+    decimals_shown: Sequence[int | None] = (None, None)  # by those columns, for x and y
 
 
 def moves_from_origins(
@@ -131,19 +133,24 @@ def _compare_columns(moves: Moves, review: Review, columns: PlaceColumns, first:
     """Note the rows in which these columns were edited, cleared or only rounded. `first` is what they held."""
     projections = review.projections
     written = columns.read(review.points)
-    decimals = set(rounded_decimals(first, written)) - {None}
-    now = without_rounding(first, written) if decimals else written
-    if decimals:
+    decimals = rounded_decimals(first, written)
+    now = without_rounding(first, written, decimals)
+    if now is not written:
         is_rounded = (np.abs(now - written) > 0).any(axis=1, keepdims=True)
         moves.rounded_columns.append((columns, np.where(is_rounded, now, np.nan)))
-        moves.decimals_shown.update(each for each in decimals if each is not None)
+        moves.decimals_shown = decimals
 
     rows = np.flatnonzero(moves.origins.is_known & (projections.gaps(first, now, columns.crs) > 1))
     # To fill in a blank or stale cell with the record's own place is not to move it.
     own_places = projections.reproject(moves.origins.places[rows], moves.description.crs, columns.crs)
     rows = rows[projections.gaps(own_places, now[rows], columns.crs) > 1]
-    cells = review.cells(columns.indices if np.isnan(now[rows]).any() else ()).values()
+    # 531,200 that is typed among eastings of 530000 would be read as 531.2.
+    usual = np.nanmedian(np.abs(first), axis=0) if len(rows) and np.isfinite(first).any() else 0
+    is_too_small = not columns.columns.in_degrees and (100 * np.abs(now[rows]) < usual).any()
+    cells = review.cells(columns.indices if is_too_small or np.isnan(now[rows]).any() else ()).values()
     for row in rows.tolist():
+        if is_too_small and (doubtful := [column[row] for column in cells if doubtful_mark(column[row])]):
+            raise in_doubt(doubtful[0], review.source.name)
         if not cells or any(text_in(column[row]) for column in cells):
             moves.corrections.setdefault(row, []).append(Correction.of(now[row], columns.crs, columns.columns.names))
         elif review.is_saved_as_table:
@@ -154,7 +161,7 @@ def _compare_points(moves: Moves, review: Review, places: np.ndarray, is_outlier
     """Note the records whose geometry has left its origin."""
     first = review.projections.reproject(moves.origins.places, moves.description.crs, review.crs)
     if not review.has_shapes:
-        moves.unrounded_places = without_rounding(first, places)
+        moves.unrounded_places = without_rounding(first, places, rounded_decimals(first, places))
     gaps = review.projections.gaps(first, moves.unrounded_places, review.crs)
     gaps[~np.isfinite(places).all(axis=1)] = 0  # an export drops a point that it cannot write
     of_inliers = gaps[~is_outlier & np.isfinite(gaps)]

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
-from qgis.core import QgsFeature, QgsFields
+from qgis.core import QgsFeature, QgsField, QgsFields
 
 from ...core.origins import InputDescription, Origins, StoredColumns
 from ...core.space.metric import DEGREES
@@ -17,7 +18,7 @@ from ..tables.column_names import say_degrees
 from ..tables.coordinates import CoordinateColumns, possible_readers
 from ..tables.finding import Candidate, Cells, Parts, named_candidates, unnamed_candidates, with_parts
 from ..tables.numbers import numbers_in
-from .fields import find_fields
+from .fields import possible_fields
 from .places import Projections
 
 
@@ -45,27 +46,41 @@ class PlaceColumns:
             places[rows] = self.columns.read(cells)
         return places
 
+    def whole_degree_fields(self, fields: QgsFields) -> list[int]:
+        """Those whose type could not hold a new place."""
+        alone = [each.value for each in self.columns.parts if each.minutes is None and self.columns.in_degrees]
+        return [index for index in alone if _kind(fields.at(index)) is int]
+
     def write(self, feature: QgsFeature, fields: QgsFields, xy: np.ndarray | None) -> None:
         """None clears the cells."""
         values: list[Any] = [None] * len(self.indices)
         if xy is not None:
-            kinds = [float if each.type() == REAL else int if each.isNumeric() else str for each in fields.toList()]
+            widened = self.whole_degree_fields(fields)
+            kinds = [float if index in widened else _kind(fields.at(index)) for index in self.indices]
             old = [feature[index] for index in self.indices]
-            values = self.columns.written(old, [kinds[index] for index in self.indices], *xy.tolist())
+            values = self.columns.written(old, kinds, *xy.tolist())
         for index, value in zip(self.indices, values):
             feature[index] = value
 
 
-def remembered(cells: Cells, stored: StoredColumns, projections: Projections) -> PlaceColumns | None:
-    """The columns that a review names. None if one of them has been deleted or renamed since."""
+def _kind(field: QgsField) -> type:
+    if not field.isNumeric():
+        return str
+    return float if field.type() == REAL else int
+
+
+def remembered(cells: Cells, stored: StoredColumns, projections: Projections) -> list[CoordinateColumns]:
+    """The columns that a review names. None if one is gone, and several if a Shapefile has cut their names alike."""
     by_axis = [(name, *stored.parts[3 * axis : 3 * axis + 3]) for axis, name in enumerate(filter(None, stored[:2]))]
     names = [name for each in by_axis for name in each if name]
-    found = dict(zip(names, find_fields(cells.names, names)))
-    if None in found.values():
-        return None
-    parts = tuple(Parts(*map(found.get, each)) for each in by_axis)  # type: ignore[arg-type]
     in_degrees = projections.described(stored.crs).is_geographic
-    return PlaceColumns(CoordinateColumns(cells, parts, in_degrees, stored.notation), stored.crs)
+    choices = []
+    for indices in product(*(possible_fields(cells.names, name) for name in names)):
+        if len(set(indices)) == len(indices):
+            index_of = dict(zip(names, indices))
+            parts = tuple(Parts(index_of[value], *map(index_of.get, others)) for value, *others in by_axis)
+            choices.append(CoordinateColumns(cells, parts, in_degrees, stored.notation))
+    return choices
 
 
 def first_values(number: int, origins: Origins, description: InputDescription, projections: Projections) -> np.ndarray:
@@ -104,11 +119,15 @@ class KnownPlaces:
         return found
 
     def best_fit(self, cells: Cells, indices: Sequence[int], crs: str) -> tuple[PlaceColumns, bool]:
-        """These columns in the notation that gives most places, and whether it gives those of most filled rows."""
+        """These columns, in the best of all notations."""
         in_degrees = self.projections.described(crs).is_geographic
+        return self.best_of(possible_readers(cells, with_parts(indices, in_degrees, cells), in_degrees), crs)
+
+    def best_of(self, readers: Iterable[CoordinateColumns], crs: str) -> tuple[PlaceColumns, bool]:
+        """The first that gives most places, and whether it gives those of most filled rows."""
         places = self.projections.reproject(self.places, self.crs, crs)
         fits = []
-        for reader in possible_readers(cells, with_parts(indices, in_degrees, cells), in_degrees):
+        for reader in readers:
             written = reader.read([[row[index] for row in self.rows] for index in reader.indices])
             has_both = np.isfinite(written + places).all(axis=1)
             fits.append((self.projections.agree(written, places, crs)[has_both].sum(), has_both.sum(), reader))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import partial
 from math import inf
 from typing import NamedTuple
@@ -21,8 +21,7 @@ TOLERANCE_IN_METRES = 0.2
 TOLERANCE_AS_SHARE = 1e-8
 # Two places that a person gave were meant to be the same if they are within so many tolerances: 20 m.
 ROUGHLY = 100
-# A single cell that equals its rounded value may have been typed so.
-FEWEST_ROUNDED = 2
+DECIMALS = range(-3, 13)  # to which a coordinate may have been rounded
 
 
 class Place(NamedTuple):
@@ -142,36 +141,46 @@ def is_place(xy: np.ndarray, crs: Crs) -> np.ndarray:
     return np.isfinite(xy).all(axis=-1)
 
 
-def rounded_decimals(first: np.ndarray, now: np.ndarray) -> list[int | None]:
+def rounded_decimals(first: np.ndarray, now: np.ndarray, fewest: int = 1) -> list[int | None]:
     """For x and for y, the decimals to which a spreadsheet or an export has rounded them, if it has.
 
-    Those round a whole column alike. That tells them from a person who types a round number.
+    Those round a whole column alike. That tells them from a person who types a round number. It takes `fewest` rounded
+    cells in a column to show it, and two in all.
     """
+    shown = _decimals_if_rounded(first, now)
+    if np.count_nonzero(~np.isnan(shown)) < 2:
+        return [None, None]
 
-    def is_rounded_to(before: np.ndarray, after: np.ndarray, changed: np.ndarray, decimals: int) -> bool:
-        count = int(_is_rounding(before[changed], after[changed], decimals).sum())
-        return count >= FEWEST_ROUNDED and 2 * count > _count_finer(before, decimals)
+    def most_show(axis: int, decimals: int) -> bool:
+        count = int(np.count_nonzero(shown[:, axis] >= decimals))
+        return count >= fewest and 2 * count > _count_finer(first[:, axis], decimals)
 
-    found = []
-    for before, after in zip(first.T, now.T):
-        changed = np.flatnonzero(before != after)
-        found.append(next(filter(partial(is_rounded_to, before, after, changed), range(-3, 13)), None))
-    return found
+    return [next(filter(partial(most_show, axis), reversed(DECIMALS)), None) for axis in (0, 1)]
 
 
-def without_rounding(first: np.ndarray, now: np.ndarray, also_to: Collection[int] = ()) -> np.ndarray:
-    """x and y as they are now, but with their first value where that was only rounded, or rounded `also_to` these."""
-    restored = now.copy()
-    for before, after, decimals in zip(first.T, restored.T, rounded_decimals(first, now)):
-        for each in also_to if decimals is None else [decimals]:
-            np.copyto(after, before, where=_is_rounding(before, after, each))
-    return restored
+def without_rounding(first: np.ndarray, now: np.ndarray, decimals: Sequence[int | None]) -> np.ndarray:
+    """x and y as they are now, but with their first value where that was only rounded to about these decimals.
+
+    Where the number of digits is fixed, a longer number has one decimal fewer.
+    """
+    if set(decimals) == {None}:
+        return now
+    least = [inf if each is None else each - 1 for each in decimals]
+    return np.where(_decimals_if_rounded(first, now) >= least, first, now)
 
 
 @np.errstate(invalid="ignore", over="ignore")
-def _is_rounding(before: np.ndarray, after: np.ndarray, decimals: int) -> np.ndarray:
-    is_near = np.abs(before - after) <= 0.5001 * 10.0**-decimals  # programs differ on halves
-    return is_near & (before != after) & (after.round(decimals) == after)
+def _decimals_if_rounded(first: np.ndarray, now: np.ndarray) -> np.ndarray:
+    """For each number, the most decimals to which its first value rounds to it. NaN if there are none."""
+    is_changed = np.abs(first - now) > 0
+    before, after = first[is_changed], now[is_changed]
+    found = np.full(len(before), np.nan)
+    for decimals in DECIMALS:
+        is_near = np.abs(before - after) <= 0.5001 * 10.0**-decimals  # programs differ on halves
+        found[is_near & (after.round(decimals) == after)] = decimals
+    shown = np.full(now.shape, np.nan)
+    shown[is_changed] = found
+    return shown
 
 
 @np.errstate(invalid="ignore", over="ignore")

@@ -23,12 +23,13 @@ from ..read.geometry import Locator, shape_fields
 from ..read.record_reader import RecordReader, locate
 from ..read.source import Source
 from ..tables.block import Block
+from ..tables.coordinates import possible_readers
 from ..tables.finding import Cells
 from ..tables.numbers import doubtful_mark, number_in
 from ..write.table import Table
-from .fields import ReviewFields, find_fields, to_remember
+from .fields import ReviewFields, find_fields, possible_fields, to_remember
 from .place_columns import KnownPlaces, PlaceColumns, first_values, remembered
-from .places import Place, Projections, without_rounding
+from .places import Place, Projections, rounded_decimals, without_rounding
 
 KNOWN_ROWS = 300  # enough to tell which columns hold the places
 
@@ -47,7 +48,8 @@ def locate_records(
     is_table = QgsWkbTypes.geometryType(source.wkb_type) == NO_GEOMETRY and not use_z
     if description := description_of(source) if is_table else None:
         names = [name for each in description.coordinate_columns for name in each[:2] if name]
-        if set(find_fields(source.fields.names(), names)).issuperset(map(source.field_index, named)):
+        fields = {index for name in names for index in possible_fields(source.fields.names(), name)}
+        if fields.issuperset(map(source.field_index, named)):
             return RememberedPlaces(source, description, crs, Projections(transform))
     return locate(source, use_z, named, crs)
 
@@ -56,18 +58,19 @@ def remembered_columns(
     source: Source, description: InputDescription, projections: Projections
 ) -> list[PlaceColumns | None]:
     """One for each that the description names; None where they have been deleted or renamed since."""
-    found = [remembered(cells_of(source), each, projections) for each in description.coordinate_columns]
-    if description.version >= 3:
-        return found
-    # Version 2 stored no notation. It is the one in which the cells give the origins.
     names = source.fields.names()
-    origin_field = ReviewFields(names).named("OUT_ORIGIN")[0]
+    origin_field = ReviewFields(names, description).named("OUT_ORIGIN")[0]
     origins = Origins.from_texts([row[origin_field] for row in source.sample])
-    for number, each in enumerate(found):
-        if each:
-            firsts = first_values(number, origins, description, projections)
-            known = KnownPlaces(names, source.sample, firsts, each.crs, projections)
-            found[number], _ = known.best_fit(Cells.of_rows(names, source.sample), each.indices, each.crs)
+    found = []
+    for number, stored in enumerate(description.coordinate_columns):
+        choices = remembered(cells_of(source), stored, projections)
+        if description.version < 3:  # which stored no notation
+            sample = Cells.of_rows(names, source.sample)
+            choices = [each for it in choices for each in possible_readers(sample, it.parts, it.in_degrees)]
+        # Where there is a choice, the right one gives the origins.
+        firsts = first_values(number, origins, description, projections)
+        known = KnownPlaces(names, source.sample, firsts, stored.crs, projections)
+        found.append(known.best_of(choices, stored.crs)[0] if choices else None)
     return found
 
 
@@ -113,7 +116,8 @@ class RememberedPlaces(ColumnLocator):
         for number, each in enumerate(self._remembered):
             if each:
                 first = first_values(number, origins, self._description, self._projections)
-                now = without_rounding(first, each.columns.read([cells[index] for index in each.indices]))
+                written = each.columns.read([cells[index] for index in each.indices])
+                now = without_rounding(first, written, rounded_decimals(first, written))
                 is_edited = self._projections.gaps(first, now, each.crs) > 1
                 places[is_edited] = self._projections.reproject(now[is_edited], each.crs, self._description.crs)
         return places, np.isnan(places).any(axis=1) * np.uint8(Reason.UNREADABLE)

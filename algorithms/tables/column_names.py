@@ -48,25 +48,29 @@ FAMILIES = (
 COMPANIONS = re.compile(
     r"[ck]o?ord\w*|geo|geogr\w*|geom|geometry|point|punto|punkt|pos|position|loc|location|centroid|gps|map|grid|proj|"
     r"utm|wgs|etrs|nad|epsg|osgb|bng|lambert|lv|rd|gk|d|dd|dms|dec|decimal\w*|deg|degrees?|grad|m|metres|meters|ft|"
-    r"feet|zemepisna|foldrajzi|γεωγραφικο|\d+|[xyenws]|east|north|west|oeste|ouest|ovest|south|sur|sud|sul"
+    r"feet|zemepisna|foldrajzi|γεωγραφικο|\d+|[xyenwso]|east|north|west|oeste|ouest|ovest|south|sur|sud|sul"
 )
 # Words for a column that holds a part of a coordinate.
 MINUTES = re.compile(r"mm?|min(s|ut\w*)?")
 SECONDS = re.compile(r"ss?|se[cgk](s|[ou]nd\w*)?")
-HEMISPHERE = re.compile(r"h?emisf\w*|hem\w*|ns|ew|we|ow|eo|[nsewo]")
+# These match all the words that set such a name apart, run together: "N/S" is ns.
+HEMISPHERE = re.compile(r"h?emisf\w*|hem\w*|ns|ew|we|ow|eo")
+DIRECTION = re.compile(r"ref(erence)?|dir(ection)?|sn|oe|h")  # by itself, a column of that name may mean anything
 NOT_THE_COORDINATE = re.compile(r"min(s|ut\w*)?|sec(s|onds)?|max|err(or)?|uncertainty|accuracy|precision|sd")
 # By axis: in the name of a column of degrees, these say that its numbers count westwards or southwards.
 BACKWARDS = ({"w", "west", "oeste", "ouest", "ovest"}, {"s", "south", "sur", "sud", "sul"})
+# A name that has one of these too only explains the signs, as "Latitude (N/S)" does.
+SIGNED = re.compile(r"[en]|east|este?|leste|o?ost|north|norte|no?ord|neg\w*|minus")
 # The name of a column that may hold both coordinates.
 PLACE = re.compile(
     r"[ck]o?ord\w*|geo\w*|wkt|shape|point|punto|punkt|pos[it]\w*|loca[tlc]\w*|ubicacion|standort|gps|xy|yx|centroid"
 )
 BOTH_IN_ONE_WORD = re.compile(r"(lat(?:itude)?)(lo?ng?(?:itude)?)|(lo?ng?(?:itude)?)(lat(?:itude)?)|(x)(y)|(y)(x)")
-ZONE = re.compile(r"(utm)?(zon[ea]|huso|fuso|fuseau|band|strefa)")
+ZONE = re.compile(r"(utm)?(zon[ea]|huso|fuso|fuseau|strefa)(utm|no|nr|num\w*|\d)*")  # matches the words run together
 
 # Headings that show the language of a table: O is east in German and Dutch, and west in the Romance languages.
 GERMANIC = re.compile(
-    r"la?e?nge(ngrad)?|breite(ngrad)?|lengte\w*|breedte\w*|o?ost|(koo|coo)rdinaten|\w*ort(schaft)?(?<![ph]ort)|"
+    r"la?e?nge(ngrad)?|breite(ngrad)?|lengte\w*|breedte\w*|o?ost|(koo|coo)rdinaten|(stand|fund|wohn)?ort|"
     r"stadt|gemeinde|plaats|naam|gemeente"
 )
 ROMANCE = re.compile(
@@ -124,7 +128,9 @@ def say_grid(names: Sequence[str]) -> bool:
 
 def says_backwards(names: Sequence[str], axis: int) -> bool:
     """Whether, of the names of x and y, that of this axis says west or south, as in "Longitude (°W)"."""
-    return bool(BACKWARDS[axis] & (set(heading_words(names[axis])) - set(heading_words(names[1 - axis]))))
+    own, others = (set(heading_words(re.sub(r"['\u2019]s\b", "", name))) for name in (names[axis], names[1 - axis]))
+    backwards = BACKWARDS[axis] | ({"o"} if axis == 0 and not says_o_is_east(names) else set())
+    return bool(backwards & (own - others)) and not any(map(SIGNED.fullmatch, own))
 
 
 def says_o_is_east(names: Iterable[str]) -> bool | None:

@@ -21,8 +21,8 @@ from ...core.column_types import heading_words
 from ...core.origins import Notation
 from ...language import tr
 from . import TableError
-from .column_names import ZONE, has_word, meaning_of, says_backwards, says_o_is_east
-from .finding import Cells, Columns, Parts
+from .column_names import ZONE, meaning_of, says_backwards, says_o_is_east
+from .finding import Cells, Columns, Parts, hemisphere_in
 from .numbers import (
     ANGLE,
     hemisphere_letter,
@@ -41,7 +41,7 @@ from .pairs import WKT, Pair, bare_form, has_x_first, pair_in, with_coordinates
 MOST_ERRORS = 0.05
 LETTER_O = re.compile(r"(?<![a-z])o(?![a-z])", re.IGNORECASE)
 LETTER_E = re.compile(r"(?<![a-z])e(?![a-z\d+-])", re.IGNORECASE)
-LETTER_W = re.compile(r"(?<![a-z])w(?![a-z])", re.IGNORECASE)
+AS_IN_GEOJSON = re.compile(r"\[\S+\]")  # Python and R would put a space in
 UNIT_MARKS = "°º˚:'\"\N{PRIME}\N{DOUBLE PRIME} "
 UTM_ZONE = re.compile(r"(?:UTM|zon[ae])?\s*0?([1-9]|[1-5]\d|60)(?:\.0)?\s*([C-X]?)", re.IGNORECASE)
 UTM_EASTINGS = (100_000, 900_000)
@@ -87,7 +87,7 @@ class CoordinateColumns:
         if len(self.parts) == 1:
             return self._split(columns[0])
         by_index = dict(zip(self.indices, columns))
-        xs, ys = (_joined(parts, by_index) for parts in self.parts)
+        xs, ys = (_joined(parts, axis, by_index) for axis, parts in enumerate(self.parts))
         return xs, ys
 
     def written(self, row: Sequence[Any], kinds: Sequence[type], x: float, y: float) -> list[Any]:
@@ -125,6 +125,8 @@ class CoordinateColumns:
             example = cast(Pair, pair_in(bare_form(other) if other else "0, 0"))
         axes = (0, 1) if self._has_x_first(example) else (1, 0)
         texts = [self._like(old, (x, y)[axis], axis) for old, axis in zip(example.group("first", "second"), axes)]
+        if is_coordinate(with_coordinates(example, *texts)):  # -34,151 would be one number
+            texts = [f"{text}.0" for text in texts]
         return with_coordinates(example, *texts)
 
     def _written_parts(
@@ -163,7 +165,7 @@ class CoordinateColumns:
     def _hemisphere_like(self, old: Any, value: float, axis: int) -> str:
         """The old cell if it is still true, so that a word stays a word."""
         letter = hemisphere_letter(value, axis)
-        old_letter = str(old).strip()[:1].upper() if isinstance(old, str) else ""
+        old_letter = hemisphere_in(old, axis)
         if self.notation.o_is_east:
             letter = letter.replace("E", "O")
         elif old_letter == "O":
@@ -229,7 +231,7 @@ def check_one_zone(reader: CoordinateColumns, table_name: str, zone_of_crs: int 
     """Refuse eastings and northings from several UTM zones. `zone_of_crs` is 0 for a CRS that is not UTM."""
     cells = reader.cells
     for column, name in enumerate(cells.names):
-        if not has_word(name, ZONE):
+        if not ZONE.fullmatch("".join(heading_words(name))):
             continue
         matches = [UTM_ZONE.fullmatch(text.strip()) for text in cells.with_digits(column)]
         zones = {(int(match[1]), match[2].upper()) for match in matches if match}
@@ -237,10 +239,10 @@ def check_one_zone(reader: CoordinateColumns, table_name: str, zone_of_crs: int 
         letters = {letter for _, letter in zones} - {""}
         # N and S alone are hemispheres. Other letters are bands of latitude, of which M is the last in the south.
         hemispheres = letters if letters <= {"N", "S"} else {letter <= "M" for letter in letters}
-        if not all(matches) or (len(numbers) < 2 and len(hemispheres) < 2):
+        if len(numbers) < 2 and len(hemispheres) < 2:
             continue
-        # Bare numbers that do not fit the given CRS are zones of another kind, such as for sales or fares.
-        is_utm = letters or "utm" in name.lower() or zone_of_crs is None or zone_of_crs in numbers
+        # Zones that do not fit the given CRS are of another kind, such as for sales or fares.
+        is_utm = "utm" in name.lower() or zone_of_crs is None or zone_of_crs in numbers or (letters and zone_of_crs)
         if is_utm and UTM_EASTINGS[0] < np.nanmedian(_sample(reader)[:, 0]) < UTM_EASTINGS[1]:
             message = tr(
                 "“{layer}” has coordinates in several UTM zones: the column “{field}” names {zones}. Save the rows of "
@@ -255,7 +257,7 @@ def _with(reader: CoordinateColumns, **decided: Any) -> CoordinateColumns:
     return replace(reader, notation=reader.notation._replace(**decided))
 
 
-def _joined(parts: Parts, by_index: dict[int, Sequence[Any]]) -> Sequence[Any]:
+def _joined(parts: Parts, axis: int, by_index: dict[int, Sequence[Any]]) -> Sequence[Any]:
     """A coordinate that is spread over several cells, as one text."""
     if len(parts.columns) == 1:
         return by_index[parts.value]
@@ -263,7 +265,7 @@ def _joined(parts: Parts, by_index: dict[int, Sequence[Any]]) -> Sequence[Any]:
     texts = [_as_angle([_plain(cell) for cell in row]) for row in numbers]
     if parts.hemisphere is None:
         return texts
-    letters = [cell.strip()[:1].upper() if isinstance(cell, str) else "" for cell in by_index[parts.hemisphere]]
+    letters = [hemisphere_in(cell, axis) for cell in by_index[parts.hemisphere]]
     return [text if text.upper().endswith(letter) else f"{text} {letter}" for text, letter in zip(texts, letters)]
 
 
@@ -350,8 +352,8 @@ def _with_order(
         return _with(reader, x_is_first=False), [remark.format(field=field)]
     if for_y_first > for_x_first:
         return _with(reader, x_is_first=False), []
-    # Land alone does not tell, for ships and buoys are at sea. Square brackets do: they are GeoJSON's.
-    if for_x_first == Support.ON_LAND and not texts[0].lstrip().startswith("["):
+    # Land alone does not tell, for ships and buoys are at sea. Together with GeoJSON's form, it does.
+    if for_x_first == Support.ON_LAND and not AS_IN_GEOJSON.fullmatch(texts[0]):
         message = tr(
             "The places in the column “{field}” are at sea if latitude is first, and on land if longitude is. "
             "Rename the column to lat_lon or lon_lat, to say which."
@@ -378,16 +380,16 @@ def _with_marks_and_letters(reader: CoordinateColumns, support: Callable[[np.nda
         text = x_text + joined_text(ys)
         commas += text.count(",")
         points += text.count(".")
-        if any(letter in x_text for letter in "OEWoew"):  # which is far quicker than the search
-            letters.update(letter for letter in (LETTER_O, LETTER_E, LETTER_W) if letter.search(x_text))
+        if any(letter in x_text for letter in "OEoe"):  # which is far quicker than the search
+            letters.update(letter for letter in (LETTER_O, LETTER_E) if letter.search(x_text))
     reader = _with(reader, decimal_mark="," if commas > points else ".")
     if LETTER_O not in letters:
         return reader
-    if (LETTER_E in letters) != (LETTER_W in letters):  # then O is the other
-        return _with(reader, o_is_east=LETTER_W in letters)
     for names in (reader.names, reader.cells.names):
         if (is_east := says_o_is_east(names)) is not None:
             return _with(reader, o_is_east=is_east)
+    if LETTER_E in letters:
+        return reader
     eastwards = _with(reader, o_is_east=True)
     for_west, for_east = support(_sample(reader)), support(_sample(eastwards))
     if for_west != for_east and max(for_west, for_east) == Support.IN_A_NAMED_PLACE:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from heapq import nsmallest
 from typing import Any, Callable, NamedTuple
@@ -11,6 +12,7 @@ from zlib import crc32
 from ...core.column_types import heading_words
 from .column_names import (
     COMPANIONS,
+    DIRECTION,
     FAMILIES,
     HEMISPHERE,
     MINUTES,
@@ -32,9 +34,10 @@ FINE_DECIMALS = re.compile(r"\d[.,]\d{3}|°")
 LEAST_EASTING = 10_000  # a whole number below this is more likely a count than a projected coordinate
 # By axis: a letter, or a word such as South, Sur, Ost or Oeste.
 HEMISPHERE_CELLS = (
-    re.compile(r"[ewo]|ea?ste?|west|o\w{0,2}ste?", re.IGNORECASE),
-    re.compile(r"[ns]|no?or\w{1,2}|s[ouü]\w{1,3}", re.IGNORECASE),
+    re.compile(r"[ewo]|(east|west)(ern)?|este?|o\w{0,2}ste?", re.IGNORECASE),
+    re.compile(r"[ns]|(north|south)(ern)?|norte|no?ord|s[uü][dlr]", re.IGNORECASE),
 )
+NO_VALUE = {"", "NA", "N/A", "NULL", "?", "-"}
 
 Columns = Sequence[Sequence[Any]]
 
@@ -109,25 +112,22 @@ def with_parts(columns: Sequence[int], in_degrees: bool, cells: Cells) -> tuple[
     """The columns of x and y, each with those that hold its minutes, seconds and hemisphere."""
     if not in_degrees or len(columns) == 1:
         return tuple(map(Parts, columns))
-    return tuple(_parts_of(column, axis, cells) for axis, column in enumerate(columns))
+    related = [_related_columns(column, axis, cells.names) for axis, column in enumerate(columns)]
+    hemispheres = _hemisphere_columns(related, cells)
+    minutes, seconds = (
+        [next(_named(each, pattern, other_than=hemispheres), None) for each in related]
+        for pattern in (MINUTES, SECONDS)
+    )
+    # Only whole degrees have minutes, and then both do. Any other "min" is a minimum.
+    if None in minutes or minutes[0] == minutes[1] or not all(_are_whole(cells.with_digits(each)) for each in columns):
+        minutes = seconds = [None, None]
+    return tuple(map(Parts, columns, minutes, seconds, hemispheres))
 
 
-def _parts_of(column: int, axis: int, cells: Cells) -> Parts:
-    others = _related_columns(column, axis, cells.names)
-
-    def named(pattern: re.Pattern[str]) -> int | None:
-        return next((other for other, words in others.items() if any(map(pattern.fullmatch, words))), None)
-
-    def holds_hemispheres(other: int) -> bool:
-        texts = cells.samples([other])[0]
-        return 2 * sum(bool(HEMISPHERE_CELLS[axis].fullmatch(text.strip())) for text in texts) >= max(len(texts), 1)
-
-    hemisphere = next(filter(holds_hemispheres, others), None)
-    others = {other: words for other, words in others.items() if other != hemisphere}
-    minutes = named(MINUTES)
-    if minutes is None or not _are_whole(cells.with_digits(column)):  # lat_min may well be a minimum
-        return Parts(column, hemisphere=hemisphere)
-    return Parts(column, minutes, named(SECONDS), hemisphere)
+def hemisphere_in(cell: Any, axis: int) -> str:
+    """The letter of the hemisphere that the cell names, if it does."""
+    names_one = isinstance(cell, str) and HEMISPHERE_CELLS[axis].fullmatch(cell.strip())
+    return cell.strip()[0].upper() if names_one else ""
 
 
 def _as_texts(cells: Sequence[Any]) -> Iterable[str]:
@@ -151,25 +151,27 @@ def _paired(meanings: dict[int, Meaning], cells: Cells) -> list[Candidate]:
             for column, meaning in meanings.items()
             if meaning.family == family and not any(map(NOT_THE_COORDINATE.fullmatch, meaning.other_words))
         }
-        pairs += [Candidate(columns, family.in_degrees) for columns in _pairs_among(members, cells)]
+        pairs += [Candidate(columns, family.in_degrees) for columns in sorted(_pairs_among(members, cells))]
     pairs.sort(key=lambda pair: len(set(meanings[pair.columns[0]].other_words) - {"decimal"}))
 
-    whole_pairs = []
-    parts: set[int] = set()
+    has_minutes = {}
+    taken: set[int] = set()
     for pair in pairs:
-        if parts.isdisjoint(pair.columns):
-            whole_pairs.append(pair)
-        parts.update(*(each.columns for each in with_parts(pair.columns, pair.in_degrees, cells)))
-    return whole_pairs
+        if taken.isdisjoint(pair.columns):
+            parts = with_parts(pair.columns, pair.in_degrees, cells)
+            has_minutes[pair] = parts[0].minutes is not None
+            taken.update(*(each.columns for each in parts))
+    return sorted(has_minutes, key=has_minutes.__getitem__)  # those come last, as they often lack their sign
 
 
 def _pairs_among(members: dict[int, Meaning], cells: Cells) -> Iterator[tuple[int, int]]:
     """Columns of x and y whose other words are the same, or the only two that are left with numbers."""
     xs = [column for column, meaning in members.items() if meaning.axes == (0,)]
     ys = [column for column, meaning in members.items() if meaning.axes == (1,)]
-    for x in list(xs):
-        y = next((y for y in ys if members[y].other_words == members[x].other_words), None)
-        if y is not None:
+    alike = [(x, y) for x in xs for y in ys if members[x].other_words == members[y].other_words]
+    # The nearest first: Lat goes with the Lon beside it, and not with a fish's Longitud.
+    for x, y in sorted(alike, key=lambda pair: abs(pair[0] - pair[1])):
+        if x in xs and y in ys:
             xs.remove(x)
             ys.remove(y)
             yield x, y
@@ -234,21 +236,57 @@ def _names_both(name: str) -> bool:
     return bool(meaning and len(meaning.axes) == 2 and not meaning.is_loose)
 
 
-def _related_columns(column: int, axis: int, names: Sequence[str]) -> dict[int, set[str]]:
-    """The columns that may hold a part of this coordinate, each with the words that set its name apart."""
+def _related_columns(column: int, axis: int, names: Sequence[str]) -> dict[int, str]:
+    """The columns that may hold a part of this coordinate, the likeliest first.
+
+    Each has the words that set its name apart, run together: "min" for lat_min, and "ns" for N/S.
+    """
     own = meaning_of(names[column])
-    own_words = {word for word in own.other_words if not COMPANIONS.fullmatch(word)} if own else set()
-    related = {}
+    own_words = set(own.other_words if own else ())
+    related = []
+    is_right_behind = False
     for other, name in enumerate(names):
         meaning = meaning_of(name)
-        is_same_axis = own and meaning and (meaning.family, meaning.axes) == (own.family, (axis,))
-        if other != column and own and meaning and is_same_axis and own_words <= set(meaning.other_words):
-            related[other] = set(meaning.other_words) - set(own.other_words)
-    # The columns behind it need not repeat its name: Latitude, Min, Sec, N/S.
-    for other in range(column + 1, len(names)):
-        words = {word for word in heading_words(names[other]) if not word.isdigit()}
-        if words and all(any(part.fullmatch(word) for part in (MINUTES, SECONDS, HEMISPHERE)) for word in words):
-            related[other] = words
-        elif other not in related:
-            break
-    return related
+        has_axis = own and meaning and (meaning.family, meaning.axes) == (own.family, (axis,))
+        words = meaning.other_words if meaning and has_axis else heading_words(name)
+        extra = [word for word in words if word not in own_words and not word.isdigit()]
+        joined = "".join(extra)
+        # A column right behind need not repeat the name: Latitude, Min, Sec, Dir.
+        is_part = any(part.fullmatch(joined) for part in (MINUTES, SECONDS, HEMISPHERE, DIRECTION))
+        if has_axis and (is_part or len(extra) == 1):
+            related.append((len(own_words - set(words)), abs(other - column), other, joined))
+        elif not has_axis and ((is_right_behind and is_part) or HEMISPHERE.fullmatch(joined)):
+            related.append((len(own_words), abs(other - column), other, joined))
+        is_right_behind = other == column or (is_right_behind and is_part)
+    return {other: joined for *_, other, joined in sorted(related)}
+
+
+def _named(related: dict[int, str], pattern: re.Pattern[str], other_than: Sequence[int | None]) -> Iterator[int]:
+    return (column for column, words in related.items() if pattern.fullmatch(words) and column not in other_than)
+
+
+def _hemisphere_columns(related: list[dict[int, str]], cells: Cells) -> list[int | None]:
+    """For x and for y. One that has no partner needs a name that says what it is, for S and N may be sí and no."""
+    found = [
+        next((column for column in columns if _holds_hemispheres(column, axis, cells)), None)
+        for axis, columns in enumerate(related)
+    ]
+    if None not in found:
+        return found
+    for axis, column in enumerate(found):
+        if column is not None:
+            words = related[axis][column]
+            has_axis = meaning_of(cells.names[column]) is not None and words != "sn"
+            if not (HEMISPHERE.fullmatch(words) or (has_axis and DIRECTION.fullmatch(words))):
+                found[axis] = None
+    return found
+
+
+def _holds_hemispheres(column: int, axis: int, cells: Cells) -> bool:
+    """Whether nearly all its filled cells do."""
+    if not any(hemisphere_in(text, axis) for text in cells.samples([column])[0]):
+        return False
+    counts = Counter(text for (block,) in cells.blocks([column]) for text in _as_texts(block))
+    matching = sum(count for text, count in counts.items() if hemisphere_in(text, axis))
+    filled = sum(count for text, count in counts.items() if text.strip().upper() not in NO_VALUE)
+    return matching >= 0.9 * filled

@@ -100,15 +100,19 @@ def settle_marks(blocks: Iterable[Sequence[Any]], presumed_decimal_marks: str, t
         shows_thousands = bool(between_thousands[mark])
         is_presumed = mark in presumed_decimal_marks and not before_decimals[other_mark]
         if shows_decimals == shows_thousands and not is_presumed:
-            message = tr(
-                "In “{layer}”, “{value}” could have thousands or decimals, and its column does not tell. "
-                "Write the numbers without a mark between thousands, or give one of them a fourth decimal."
-            )
-            raise TableError(message.format(layer=table_name, value=example))
+            raise in_doubt(example, table_name)
         if shows_thousands and not shows_decimals:
             thousands_marks += mark
     before_decimals.update(mark for mark in doubtful if mark not in thousands_marks)
     return "," if before_decimals[","] > before_decimals["."] else ".", thousands_marks
+
+
+def in_doubt(value: str, table_name: str) -> TableError:
+    message = tr(
+        "In “{layer}”, “{value}” could have thousands or decimals, and its column does not tell. "
+        "Write the numbers without a mark between thousands, or give one of them a fourth decimal."
+    )
+    return TableError(message.format(layer=table_name, value=value))
 
 
 def joined_text(cells: Sequence[Any], joint: str = "") -> str:

@@ -29,9 +29,11 @@ ROWS_PER_STEP = 2000  # few enough for the text of large polygons to stay below 
 MOST_TITLE_ROWS = 100
 COLUMNS_PER_CALL = 100  # of a function, in an old SQLite
 # Versions of SQLite write a real number with different digits, so take its whole part and its scaled fraction.
-REAL_AS_TEXT = """CASE WHEN {name} = 0 THEN 0 WHEN abs({name}) BETWEEN 1e-9 AND 1e18
+ANY_VALUE_AS_TEXT = """CASE WHEN {name} IS NULL THEN NULL
+    WHEN typeof({name}) = 'real' AND ({name} = 0 OR abs({name}) BETWEEN 1e-9 AND 1e18)
     THEN printf('%d:%d', {name}, ({name} - CAST({name} AS INTEGER)) * 1e18)
-    ELSE {name} END"""
+    ELSE quote({name}) END"""
+PLAIN_TYPE = re.compile("(BIG|MEDIUM|SMALL|TINY)?INT|TEXT|VARCHAR", re.IGNORECASE)  # which needs none of that
 
 
 def of_pieces(pieces: Iterable[bytes]) -> str:
@@ -114,7 +116,10 @@ def _values_of(database: gdal.Dataset, table: str) -> Iterator[object]:
     """The column names, and then a text for each range of rows."""
     columns = select(database, sql.statement("SELECT name, type FROM pragma_table_info({table})", table=table))
     yield [name for name, _ in columns]
-    values = [_as_text(name, declared_type or "") for name, declared_type in columns]
+    values = [
+        sql.name(name) if PLAIN_TYPE.match(kind or "") else sql.statement(ANY_VALUE_AS_TEXT, name=sql.name(name))
+        for name, kind in columns
+    ]
     # One printf for a row takes half as long as an aggregate for each column.
     texts = sql.listed(
         sql.statement("group_concat(printf({form}, {values}))", form="%Q," * len(part), values=sql.listed(part))
@@ -123,10 +128,3 @@ def _values_of(database: gdal.Dataset, table: str) -> Iterator[object]:
     for rows in key_ranges(database, sql.name(table), sql.Sql("_rowid_"), ROWS_PER_STEP):
         query = sql.statement("SELECT {texts} FROM {table} WHERE {rows}", texts=texts, table=sql.name(table), rows=rows)
         yield from select(database, query)[0]
-
-
-def _as_text(name: str, declared_type: str) -> sql.Sql:
-    if re.match("REAL|FLOAT|DOUBLE", declared_type, re.IGNORECASE):
-        return sql.statement(REAL_AS_TEXT, name=sql.name(name))
-    is_plain = re.match("(BIG|MEDIUM|SMALL|TINY)?INT|TEXT|VARCHAR", declared_type, re.IGNORECASE)
-    return sql.statement("{name}" if is_plain else "quote({name})", name=sql.name(name))  # which may hold bytes

@@ -65,24 +65,32 @@ def write_to_sink(
 
     def write(blocks: Iterator[Block]) -> None:
         sink = new_sink(layout.for_qgis())
-        # Two lists of features take turns: the sink takes one on another thread, while the other is filled.
-        turns: Iterator[list[QgsFeature]] = cycle([[], []])
-        with ThreadPoolExecutor(1) as thread:
-            adding = thread.submit(_add, sink, [], destination)
-            for block, reused in zip(blocks, turns):
-                size = len(block.ids)
-                reused += [QgsFeature() for _ in range(size - len(reused))]
-                fill_features(reused, block)
-                adding.result()
-                adding = thread.submit(_add, sink, reused[:size], destination)
-                if progress.thread_count() == 1:
+        batches = _as_features(blocks)
+        if progress.thread_count() == 1:
+            for features in batches:
+                _add(sink, features, destination)
+        else:
+            with ThreadPoolExecutor(1) as thread:
+                adding = thread.submit(_add, sink, [], destination)
+                for features in batches:
                     adding.result()
-            adding.result()
+                    adding = thread.submit(_add, sink, features, destination)
+                adding.result()
         if not sink.flushBuffer():
             raise failure(destination, sink.lastError())
 
     layout.write(write)
     return layout.count
+
+
+def _as_features(blocks: Iterator[Block]) -> Iterator[list[QgsFeature]]:
+    """Two lists take turns, so that the sink can take one on another thread while the other is filled."""
+    turns: Iterator[list[QgsFeature]] = cycle([[], []])
+    for block, reused in zip(blocks, turns):
+        size = len(block.ids)
+        reused += [QgsFeature() for _ in range(size - len(reused))]
+        fill_features(reused, block)
+        yield reused[:size]
 
 
 def _add(sink: QgsFeatureSink, features: list[QgsFeature], destination: Destination) -> None:

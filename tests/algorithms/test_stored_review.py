@@ -160,7 +160,7 @@ def test_an_untouched_review_of_longitudes_counted_westwards_is_replaced(tmp_pat
 def test_a_table_has_the_same_fingerprint_in_every_version_of_sqlite(tmp_path):
     database = ogr.GetDriverByName("SQLite").CreateDataSource(str(tmp_path / "a.sqlite"))
     select(database, "CREATE TABLE t (a, b)", "INSERT INTO t VALUES (1.0 / 3, 'ñ'), (-2e6 / 7, NULL), (0.0, X'00')")
-    assert fingerprints.of_sqlite_table(database, "t") == "07717c4eabd0ffd04ed2fcb10297fa92"
+    assert fingerprints.of_sqlite_table(database, "t") == "d6e896eb9cd9e12688477000e8405189"
 
 
 @pytest.mark.parametrize(("before", "after"), [(151.2, 151.20000000000002), (-0.5, 0.5), (1e30, 2e30), (1e-30, 2e-30)])

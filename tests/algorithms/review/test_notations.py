@@ -9,6 +9,7 @@ from qgis.core import QgsFeatureRequest, QgsProcessingException, QgsVectorLayer
 from support.layers import Run
 from support.reviews import as_layer, counts, on_the_ground, rows_in, work_on, write_rows
 
+from spatial_outliers.algorithms.tables.pairs import pair_in
 from spatial_outliers.panel.result_layer import Result
 
 SECOND = 1 / 3600
@@ -84,6 +85,7 @@ NOTATIONS = {
     "half misspelt": (VICTORIA, "Latitude,Longtitude", lambda x, y: (text(y), text(x))),
     "with the axis": (VICTORIA, "Xlong,Ylat", lambda x, y: (text(x), text(y))),
     "joined to any word": (VICTORIA, "pickuplat,pickuplon", lambda x, y: (text(y), text(x))),
+    "long names": (VICTORIA, "location_latitude,location_longitude", lambda x, y: (text(y), text(x))),
     "Korean": (VICTORIA, "위도,경도", lambda x, y: (text(y), text(x))),
     "a pair": (THURINGIA, "location", lambda x, y: (f"({text(y)}, {text(x)})",)),
     "longitude first, by its size": (VICTORIA, "coordinates", lambda x, y: (f"{text(x)}, {text(y)}",)),
@@ -186,6 +188,24 @@ def test_empty_rows_at_the_top_hide_no_column(notation, tmp_path):
         ("lat_deg,lat_min,lon_deg,lon_min", "5.1E+01,3E+01,-0,30", (-0.5, 51.5)),
         ("Latitude,Min,Sec,Longitude,Min 2,Sec 2", "-33,-30,-36,151,15,", (151.25, -33.51)),
         ("lat,lat_min,lat_max,lon,lon_min,lon_max", "50.25,50,51,11.25,11,12", (11.25, 50.25)),
+        ("lat,lon,lat_ok", "40.25,-3.5,S", (-3.5, 40.25)),
+        ("lat,S/N,lon", "40.25,S,-3.5", (-3.5, 40.25)),
+        ("lat,lon,lat_verified,lon_method", "-33.5,151.25,N,GPS", (151.25, -33.5)),
+        ("lon,lat,Direction", "-3.5,40.25,S", (-3.5, 40.25)),
+        ("lat,lon,NS,EW", "15.5,47.75,S,W", (-47.75, -15.5)),
+        ("N/S,lat,E/W,lon", "S,15.5,W,47.75", (-47.75, -15.5)),
+        ("Latitude,Dir,Longitude,Dir 2", "15.5,Southern,47.75,Western", (-47.75, -15.5)),
+        ("Latitude,Longitude,Hemisphere", "33.5,151.25,S", (151.25, -33.5)),
+        ("lat,lon,Min,Max", "50,10,12.5,20", (10, 50)),
+        ("lat,lon,mm", "50,10,75", (10, 50)),
+        ("Lat_grados,Lat_minutos,Lon_grados,Lon_minutos", "40,30,-3,15", (-3.25, 40.5)),
+        ("LAT_G,LAT_M,LAT_S,LON_G,LON_M,LON_S", "40,30,36,-3,15,0", (-3.25, 40.51)),
+        ("lat_deg,lat_min,lon_deg,lon_min,lat_dd,lon_dd", "39,30,105,15,39.5,-105.25", (-105.25, 39.5)),
+        ("Latitude (N/S),Longitude (E/W)", "51.25,10.5", (10.5, 51.25)),
+        ("Site's latitude,Longitude (negative = west)", "51.125,10.125", (10.125, 51.125)),
+        ("Latitud S,Longitud O", "33.5,70.25", (-70.25, -33.5)),
+        ("Longitud,peso,Lat,Lon", "31.5,2,40.25,-3.5", (-3.5, 40.25)),
+        ("sort,nom,Lat,Lon", "1,Brest,48.5 N,4.5 O", (-4.5, 48.5)),
         ("altitude,latitude,longitude", "300,50.25,11.25", (11.25, 50.25)),
         ("Plaats,Lat,Lon", "Assen,53 N,6.5 O", (6.5, 53)),
         ("Lieu,Lat,Lon", "Brest,48.5 N,4.5 O", (-4.5, 48.5)),
@@ -206,6 +226,7 @@ def test_cells_as_people_fill_them(header, cells, expected, tmp_path):
     [
         ("id,lat,lon", "1,50.5 N,10.5 O", "O could be west.*or east.*Replace it with W or E"),
         ("id,Latitude,Longitude", "1,50.5 N,12.5 O", "O could be west"),
+        ("buoy,position", "1,[56.125 19.525]", "at sea if latitude is first"),
         ("buoy,position", "1,35.125 18.525", "at sea if latitude is first.*lat_lon or lon_lat"),
     ],
 )
@@ -213,6 +234,51 @@ def test_what_nothing_settles_is_refused(header, cells, message, tmp_path):
     row = dict(zip(header.split(","), cells.split(",")))
     with pytest.raises(QgsProcessingException, match=message):
         Run("global", write_rows(tmp_path / "in.csv", [row] * 5))
+
+
+def test_a_few_odd_letters_change_no_other_row(tmp_path):
+    places = around(CASTILE)
+    rows = [row_of("Spanish west", *each) for each in places.items()]
+    rows[3]["Longitud"] = rows[3]["Longitud"].replace("O", "W")
+    found = Run("global", write_rows(tmp_path / "in.csv", rows))
+    assert_same(on_the_ground(found.layer()), places)
+
+    places = around(VICTORIA)
+    rows = [row_of("hemisphere columns", *each) for each in places.items()]
+    rows += [dict.fromkeys(rows[0], text) | {"site": "s0", "GPSLatitude": ""} for text in ("NA", "?", "unknown")]
+    found = Run("global", write_rows(tmp_path / "in.csv", rows[::-1]))
+    assert_same(on_the_ground(found.layer()), places)
+
+
+@pytest.mark.parametrize("outliers_only", [False, True])
+@pytest.mark.parametrize("notation", ["long names", "hemisphere columns"])
+def test_columns_whose_names_a_shapefile_cuts_alike_are_told_apart(notation, outliers_only, tmp_path):
+    table = table_of(notation, around(VICTORIA) | {"stray": (145.25, 37.5)}, tmp_path / "in.csv")
+    Run("misplaced", table, OUTLIERS_ONLY=outliers_only, OUTPUT=tmp_path / "review.shp")
+    assert Run("apply", tmp_path / "review.shp")["MOVED_COUNT"] == 0
+    Run("apply", tmp_path / "review.shp", UNDECIDED=1, OUTPUT=tmp_path / "cleaned.csv")
+    expected = row_of(notation, "stray", (145.25, -37.5))
+    assert list(rows_in(tmp_path / "cleaned.csv")["stray"].values())[:-2] == list(expected.values())
+
+
+@pytest.mark.parametrize(("notation", "saved_as"), [("decimals", "a.xlsx"), ("longitude first, by the map", "a.csv")])
+@pytest.mark.parametrize("fix", [(-11.75123, 8.54321), (-12, 8)], ids=["fine", "whole"])
+def test_a_fix_among_zeros_loses_nothing(fix, notation, saved_as, tmp_path):
+    table = table_of(notation, around(SIERRA_LEONE) | {"zero": (0, 0)}, tmp_path / "in.csv")
+    table.write_text(table.read_text().replace("[0,0]", "[0.0,0.0]"))
+    review = Run("misplaced", table, OUTLIERS_ONLY=True, OUTPUT=tmp_path / saved_as)["OUTPUT"]
+    work_on(review, "zero", DECISION="move", FIX_X=str(fix[0]), FIX_Y=str(fix[1]))
+    Run("apply", review, OUTPUT=tmp_path / "cleaned.csv")
+    cells = ",".join(list(rows_in(tmp_path / "cleaned.csv")["zero"].values())[1:-2])
+    assert tuple(map(float, cells.strip("[]").split(","))) == fix
+    assert pair_in(cells) or notation == "decimals"
+
+
+def test_the_outliers_of_another_detector_keep_the_order_of_their_pair(tmp_path):
+    table = table_of("longitude first, by its size", around(VICTORIA) | {"stray": (20.25, 30.5)}, tmp_path / "in.csv")
+    Run("global", table, THRESHOLD=1e6, OUTLIERS_ONLY=True, OUTPUT=tmp_path / "outliers.csv")
+    run = Run("apply", tmp_path / "outliers.csv")
+    assert on_the_ground(run.layer()) == {"stray": (20.25, 30.5)}
 
 
 def in_zones(path, heading, *zones):
@@ -227,6 +293,10 @@ def in_zones(path, heading, *zones):
 def test_several_utm_zones_are_refused(heading, zones, crs, tmp_path):
     with pytest.raises(QgsProcessingException, match=f"“{heading}” names {', '.join(zones)}. Save the rows of each"):
         Run("misplaced", in_zones(tmp_path / "in.csv", heading, *zones), CRS=crs)
+
+
+def test_flood_zones_are_no_utm_zones(tmp_path):
+    assert Run("global", in_zones(tmp_path / "in.csv", "flood_zone", "1", "2", "3"))["SKIPPED_COUNT"] == 0
 
 
 @pytest.mark.parametrize("zones", [["18S"], ["18L", "18M"], ["1", "2"], ["north", "18S"]], ids=" ".join)

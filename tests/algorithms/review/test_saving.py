@@ -307,6 +307,28 @@ def test_a_cell_that_a_spreadsheet_only_rounded_is_no_edit(decimals, names, run_
     assert on_the_ground(run.layer()) == expected
 
 
+@pytest.mark.parametrize(("form", "outliers_only"), [(".5g", False), (".2f", True)])
+def test_nor_is_rounding_to_a_number_of_digits_or_of_a_single_record(form, outliers_only, tmp_path, cleaned):
+    places = {site: (round(x - 141.2, 5), y) for site, (x, y) in sites(stray=(151.25478, 33.85132)).items()}
+    review = tmp_path / "review.csv"
+    Run("misplaced", as_table(tmp_path / "in.csv", places), OUTLIERS_ONLY=outliers_only, OUTPUT=review)
+    rows = [row | {name: format(float(row[name]), form) for name in ("lon", "lat")} for row in rows_in(review).values()]
+    run = Run("apply", write_rows(review, rows), UNDECIDED=2, OUTPUT_REMOVED=cleaned)
+    assert counts(run)[1:] == [0, 0, 1]
+    assert in_cells(rows_in(cleaned)["stray"]) == places["stray"]
+
+
+def test_own_decisions_stay_so_without_the_origins_and_so_does_a_column_that_is_joined_on(tmp_path):
+    table = as_table(tmp_path / "in.csv", DECISION=dict.fromkeys(sites(), "remove"))
+    Run("misplaced", table, OUTPUT=tmp_path / "review.csv")
+    rows = [row | {"decision_2023": "remove"} for row in rows_in(tmp_path / "review.csv").values()]
+    for left_out in ("", "OUT_ORIGIN"):
+        review = write_rows(tmp_path / "a.csv", [{name: row[name] for name in row if name != left_out} for row in rows])
+        run = Run("apply", review)
+        assert counts(run) == [61, 0, 0, 0]
+        assert run.layer().fields().names() == ["site", "lon", "lat", "DECISION", "decision_2023", "OLD_X", "OLD_Y"]
+
+
 def test_a_round_number_that_is_typed_among_full_ones_is_an_edit(review):
     x, y = sites()["s7"]
     run = Run("apply", work_on(review, "s7", lon=f"{x:.1f}", lat=f"{y:.1f}"))
@@ -324,7 +346,7 @@ def test_columns_that_a_spreadsheet_gave_thousands_are_refused(tmp_path):
     review = tmp_path / "review.csv"
     Run("misplaced", as_table(tmp_path / "in.csv", places, header=("site", "x", "y")), OUTPUT=review)
     rows = [row | {name: f"{float(row[name]):,.0f}" for name in "xy"} for row in rows_in(review).values()]
-    with pytest.raises(QgsProcessingException, match=r"no longer lie where they were judged.*format of its numbers"):
+    with pytest.raises(QgsProcessingException, match="could have thousands or decimals"):
         Run("apply", write_rows(review, rows))
 
 
