@@ -92,6 +92,9 @@ class Algorithm(QgsProcessingAlgorithm):
             trial.outputs.check_reviews()  # the run itself does so only at its end, since this reads them through
         except Exception as error:
             return False, message_for(error, self)
+        report = self.outputDefinition("OUTPUT_REPORT")
+        if report is not None and "OUTPUT_REPORT" in trial.outputs:  # the dialog lists it in the Results Viewer by this
+            report.setDescription(trial.outputs.title_of("OUTPUT"))
         # The trial has checked these. QGIS would load each file anew, and cannot see a .txt, or fields under a title.
         for name in [each.name() for each in trial.parameterDefinitions() if each.type() in ("source", "field")]:
             trial.removeParameter(name)

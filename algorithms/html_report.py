@@ -40,6 +40,7 @@ class Report:
         feedback: QgsProcessingFeedback,
         summary: Summary,
         listed: RecordReader,
+        reference: RecordReader | None = None,
         *,
         raster: WrittenRaster | None = None,
         area: Area | None = None,
@@ -50,13 +51,17 @@ class Report:
         with phase(feedback, tr("Making the report"), 0.06):
             with progress.share(0.2):
                 info = RunInfo(
-                    program=f"QGIS {Qgis.version().partition('-')[0]}",
-                    names=read_names(listed, summary),
+                    program=program(),
+                    names=read_names(listed, summary, reference),
                     basemaps=basemaps(summary, self.transform, raster, area),
                     command=[command_line_program(), "run", self.algorithm_id, "--"],
                     arguments=self.arguments,
                 )
             outputs.staged_file("OUTPUT_REPORT").write_text(render(summary, info), encoding="utf-8")
+
+
+def program() -> str:
+    return f"QGIS {Qgis.version().partition('-')[0]}"
 
 
 def basemaps(

@@ -9,6 +9,7 @@ __all__ = [
     "apply",
     "cleaned",
     "edits",
+    "land",
     "load_result",
     "misplaced",
     "misplaced_summary",
@@ -40,7 +41,7 @@ if TYPE_CHECKING:
     from ..core import misplaced, outliers, progress, siting
     from ..report import misplaced_summary, outlier_summary, sites_summary
     from . import result_layers, result_tables, run, setup, styles
-    from .read import opening
+    from .read import land, opening
     from .review import apply, cleaned, edits
     from .write import load_result
 else:
@@ -51,6 +52,7 @@ else:
     misplaced_summary = _LazyModule("..report.misplaced_summary")
     outlier_summary = _LazyModule("..report.outlier_summary")
     sites_summary = _LazyModule("..report.sites_summary")
+    land = _LazyModule(".read.land")
     apply = _LazyModule(".review.apply")
     cleaned = _LazyModule(".review.cleaned")
     edits = _LazyModule(".review.edits")

@@ -36,7 +36,7 @@ class LocalOutliers(ScoringAlgorithm):
             "Each point gets a local outlier factor (LOF). About 1 is ordinary; 3 means that its neighbours lie about "
             "three times as close together as it lies to them.\n"
             "Leave the number of neighbours and the percent empty to have them chosen for you. The log says what was "
-            "chosen, and “no outliers” is a possible answer.\n"
+            "chosen, and “no outliers” is a possible answer. Without a gap in the scores, at most 2 % are flagged.\n"
             "The result is a copy of your layer with the fields LOF, OUTLIER (1 or 0), OUT_RANK (1 is the most "
             "isolated), OUT_NOTE (why a feature could not be judged) and OUT_DIST (from an outlier to the nearest "
             "inlier, in metres). Outliers are orange. In the panel that opens, you can try another threshold."

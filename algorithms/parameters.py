@@ -225,8 +225,7 @@ def add_scoring(algorithm: QgsProcessingAlgorithm, title: str, *own: Definition,
     else:
         help_text = tr(
             "What to measure to, such as roads or service centres. Empty measures between the input's own features. "
-            "If both layers hold points, both lines, or both polygons, the sensitivity goes by the distances within "
-            "the reference."
+            "The field NEAREST names the nearest of them."
         )
         reference = points("REFERENCE", tr("Reference layer"), help_text, optional=True)
     specialist = (
@@ -244,7 +243,7 @@ def add_scoring(algorithm: QgsProcessingAlgorithm, title: str, *own: Definition,
         ),
         with_help(
             QgsProcessingParameterFeatureSource("MASK", tr("Raster mask"), [POLYGON_SOURCE], optional=True),
-            tr("Cells whose centre lies outside these polygons are NoData. The mask does not affect the points."),
+            tr("Cells outside these polygons are NoData. Empty keeps to the land, if the points are spread over it."),
         ),
     )
     raster = with_help(

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Callable
+from uuid import uuid4
 
 import numpy as np
 from osgeo import gdal
@@ -22,7 +23,9 @@ from ..report.outlier_summary import OutlierSummary
 from ..report.palette import Stop, ramp_stops
 from . import styles
 from .compat import gdal_exceptions
+from .metadata import with_settings
 from .read.crs import Transformer
+from .read.land import land_of
 from .read.mask import Mask, read_mask
 from .read.source import Source
 from .run import phase
@@ -33,6 +36,13 @@ SAMPLE_SIDE = 100
 
 NO_DATA = -9999.0
 GEOTIFF = ["TILED=YES", "COMPRESS=DEFLATE", "PREDICTOR=3", "ZLEVEL=1", "BIGTIFF=IF_SAFER"]
+
+
+@dataclass(frozen=True)
+class PlannedRaster:
+    surface: Surface
+    area: Area | None  # the mask, or else the land; the cells outside it are NoData
+    remarks: list[str]  # for the log
 
 
 @dataclass(frozen=True)
@@ -55,17 +65,23 @@ class Raster:
     driver: str  # empty where the file's suffix decides
     transform: Transformer
 
-    def plan(self, records: Records, reference: Records | None, placement: Placement) -> Surface:
+    def plan(self, records: Records, reference: Records | None, placement: Placement) -> PlannedRaster:
         """Lay out the cells. Do it before the detection, so that too many cells are refused at once."""
         layers = [replace(records, reasons=placement.records.reasons)]
         if reference and placement.reference:
             layers.append(replace(reference, reasons=placement.reference.reasons))
         with progress.share(0.01):
-            return Surface.covering(layers, self._samples_to_cover(records.crs), self.cell_size, self.transform)
+            mask = read_mask(self.mask, self.transform) if self.mask else None
+            surface = Surface.covering(layers, self._to_cover(mask, records.crs), self.cell_size, self.transform)
+            land = None if mask or self.extent else land_of(layers, None, self.transform)
+        remark = tr("The raster keeps to the land of {countries}. To cover other ground, give a mask or an extent.")
+        return PlannedRaster(surface, mask or land, [remark.format(countries=land.name)] if land else [])
 
     def write(
-        self, outputs: Transaction, feedback: QgsProcessingFeedback, surface: Surface, summary: OutlierSummary
+        self, outputs: Transaction, feedback: QgsProcessingFeedback, planned: PlannedRaster, summary: OutlierSummary
     ) -> WrittenRaster:
+        surface = planned.surface
+        inside = Mask(planned.area, surface, self.transform) if planned.area else None
         found = summary.detection
         fit = found.fits[0]  # there are no groups
 
@@ -76,12 +92,12 @@ class Raster:
         # A million cells take about as long as half a million features take to be written.
         with phase(feedback, tr("Computing the raster"), 5e5 / (5e5 + max(len(found.records), 1e5))):
             with progress.share(0.01):
-                inside = Mask(self.mask, surface, self.transform) if self.mask else None
                 sample = scores(surface.grid.coarse(SAMPLE_SIDE))
             stops = ramp_stops(sample, fit.as_reference().threshold, partial(summary.score_text, metric=found.metric))
-            raster = WrittenRaster(surface, scores, stops, inside.area if inside else None)
+            raster = WrittenRaster(surface, scores, stops, planned.area if self.mask else None)
             has_data = _write_file(outputs.staged_file("OUTPUT_RASTER"), self.driver, raster, summary.score_label())
             outputs.style_raster("OUTPUT_RASTER", styles.for_surface(stops))
+            outputs.metadata = with_settings(outputs.metadata, {"RUN": uuid4()})  # by which the panel finds the raster
         if not has_data:
             empty = tr(
                 "Every raster cell is NoData. "
@@ -90,16 +106,13 @@ class Raster:
             outputs.warnings.append(empty)
         return raster
 
-    def _samples_to_cover(self, crs: Crs) -> Records | None:
+    def _to_cover(self, mask: Area | None, crs: Crs) -> Records | None:
         """Points all over the extent, or else the mask, from which to tell where it lies. `crs` is the input's."""
         if extent := self.extent:
             box = extent.xMinimum(), extent.yMinimum(), extent.xMaximum(), extent.yMaximum()
             has_own_crs = extent.crs().isValid() and crs.is_known
             return Records.of(sample_box(box), crs=self.transform.describe(extent.crs()) if has_own_crs else crs)
-        if self.mask:
-            area = read_mask(self.mask, self.transform)
-            return Records.of(area.samples(), crs=area.crs)
-        return None
+        return Records.of(mask.samples(), crs=mask.crs) if mask else None
 
 
 @gdal_exceptions()

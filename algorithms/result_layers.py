@@ -17,6 +17,7 @@ from ..report.outlier_summary import OutlierSummary
 from . import styles
 from .fields import free_name, joined
 from .read.coordinate_columns import ColumnLocator
+from .read.record_reader import RecordReader
 from .result_tables import group_summary
 from .review.edits import decisions_in, read_edits
 from .review.previous import Entry, Previous, entries_from
@@ -42,10 +43,11 @@ class ResultLayer:
 class ScoreLayer(ResultLayer):
     """The layer of global or local outliers."""
 
-    def write(self, outputs: Transaction, summary: OutlierSummary) -> None:
+    def write(self, outputs: Transaction, summary: OutlierSummary, reference: RecordReader | None) -> None:
         review = self._review
         found = summary.detection
-        columns = found.columns()
+        with progress.share(0.1 if reference else 0):
+            columns = found.columns((lambda rows: reference.names(rows)[1]) if reference else None)
         places = found.records.coordinates[:, :2]
         if not outputs.format_of("OUTPUT").has_geometry and self._needs_places(places):
             columns = review.as_columns(places) + columns

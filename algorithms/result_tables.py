@@ -31,11 +31,11 @@ def group_summary(reader: RecordReader, found: Detection) -> Table:
 
 def new_sites(plan: Plan, existing_crs: QgsCoordinateReferenceSystem, candidates: RecordReader | None) -> Table:
     """In building order, each with its candidate's attributes."""
-    crs = existing_crs if plan.crs == plan.existing.crs else QgsCoordinateReferenceSystem.fromWkt(plan.crs.wkt)
+    crs = existing_crs if plan.crs == plan.main.crs else QgsCoordinateReferenceSystem.fromWkt(plan.crs.wkt)
     columns = site_columns(plan)
     own_fields, own_values = _chosen_candidates(plan, candidates)
     fields = joined([*own_fields, *(field(column.name, column.kind) for column in columns)])
-    added_values = [column.all_values().tolist() for column in columns]
+    added_values = [values_at(np.arange(len(plan.gaps)), column) for column in columns]
     places = zip(*added_values, points_as_wkb(plan.coordinates))
     blocks = in_one_block([*own, *place] for own, place in zip(own_values, places))
     added = dict(zip((column.name for column in columns), fields.names()[len(own_fields) :]))

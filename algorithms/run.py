@@ -81,13 +81,18 @@ def read_area(source: Source | None, transform: Transformer) -> Area | None:
         return geometry.read_area(source, transform)
 
 
-def read_names(reader: RecordReader, summary: Summary) -> Names:
-    """The names of the features that the summary lists."""
+def read_names(reader: RecordReader, summary: Summary, reference: RecordReader | None = None) -> Names:
+    """The names and descriptions of the features that the summary lists, with the nearest of the reference."""
     rows = summary.listed_rows()
     if not len(rows):
         return Names("", {})
     heading, names = reader.names(rows)
-    return Names(heading, dict(zip(rows.tolist(), names)))
+    nearest: list[str] = []
+    if reference and isinstance(summary, OutlierSummary):
+        with progress.share(0.5):
+            _, nearest = reference.names(summary.detection.nearest_rows[rows])
+    listed = rows.tolist()
+    return Names(heading, dict(zip(listed, names)), reader.descriptions(rows), dict(zip(listed, nearest)))
 
 
 def remarks(*readers: RecordReader | None) -> list[str]:

@@ -37,15 +37,16 @@ class ScoringAlgorithm(Algorithm):
             records = self.input.read(with_shapes=True)
         with run.phase(feedback, tr("Finding outliers"), 0.3):
             placements = outliers.place_groups(records, reference, self.distances, self.transform)
-            surface = self.raster.plan(records, reference, placements[0]) if self.raster else None
+            planned = self.raster.plan(records, reference, placements[0]) if self.raster else None
             found = outliers.find_outliers(self.detector, records, placements)
-        summary = self.summary_of(found, run.remarks(self.input, self.reference), self.input.locator.scope)
-        raster = self.raster.write(self.outputs, feedback, surface, summary) if self.raster and surface else None
+        remarks = run.remarks(self.input, self.reference) + (planned.remarks if planned else [])
+        summary = self.summary_of(found, remarks, self.input.locator.scope)
+        raster = self.raster.write(self.outputs, feedback, planned, summary) if self.raster and planned else None
         if self.report:
-            self.report.write(self.outputs, feedback, summary, self.input, raster=raster)
+            self.report.write(self.outputs, feedback, summary, self.input, self.reference, raster=raster)
         with run.phase(feedback, tr("Writing the layer"), 1):
             self.layer.write_summary(self.outputs, found)
-            self.layer.write(self.outputs, summary)
+            self.layer.write(self.outputs, summary, self.reference)
         run.conclude(self.outputs, feedback, summary)
         run.log_near_misses(feedback, summary, self.input)
         return summary.numbers()

@@ -45,6 +45,7 @@ class Setup(Arguments):
         """`only_points`: the algorithm takes no lines or polygons."""
         super().__init__(algorithm, parameters, context)
         self._only_points = only_points
+        self._main = "DEMAND" if self.is_set("DEMAND") and not self.is_set("INPUT") else "INPUT"
         measures = algorithm.parameterDefinition("DISTANCES") is not None
         self.distances = self.choice("DISTANCES", terms.distances()) if measures else "planar"
         self.transform = Transformer(context.transformContext(), planar=self.distances == "planar")
@@ -56,7 +57,7 @@ class Setup(Arguments):
         source = self.source(name)
         if self._only_points:
             check_has_points(source)
-        is_input = name == "INPUT"
+        is_input = name == self._main
         use_z = self.flag("USE_Z")
         locator = self._locate(source, use_z, self.coordinate_fields() if is_input else [])
         reader = RecordReader(
@@ -151,7 +152,7 @@ class Setup(Arguments):
     def outputs(self) -> Transaction:
         """Check every destination. Call it last, so that it knows all the inputs that it must not overwrite."""
         inputs = [store for source in self.sources.values() for store in source.stores]
-        destinations = read_destinations(self, _subject(self.sources["INPUT"]))
+        destinations = read_destinations(self, _subject(self.sources[self._main]))
         transaction = Transaction(destinations, inputs, self.context, _is_review)
         transaction.check_width("OUTPUT", self._copied_fields)
         transaction.warnings += self._warnings

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 from qgis.core import (
@@ -15,8 +16,8 @@ from ..language import tr
 from ..report import terms
 from . import parameters as definitions
 from .base import Algorithm, Context, Feedback, Parameters, Results, preparing, processing
-from .compat import POINT_SOURCE, POLYGON_SOURCE
-from .lazy import result_tables, run, setup, sites_summary, siting, styles
+from .compat import POINT_SOURCE, POLYGON_SOURCE, QgsProcessingException
+from .lazy import land, result_tables, run, setup, sites_summary, siting, styles
 
 DEFAULT_COUNT = 5
 
@@ -40,8 +41,8 @@ class SuggestSites(Algorithm):
         return tr(
             "Proposes where the next stations, shops or clinics should go. Each site takes the existing and the "
             "earlier ones into account. Distances are as the crow flies.\n"
-            "Give an area to keep the sites out of lakes and inside borders. All of it is served evenly, unless you "
-            "give points to serve, such as donors or towns.\n"
+            "The sites keep to the land that your points span, or to an area that you give. All of it is served "
+            "evenly, unless you give points to serve, such as donors or towns. With those, no site need exist yet.\n"
             "The result has the fields RANK (the building order), GAP (the distance to the nearest existing or "
             "earlier site), MEAN_AFTER and MAX_AFTER (the average and the worst distance once it is built), in "
             "metres."
@@ -54,7 +55,11 @@ class SuggestSites(Algorithm):
             definitions.points(
                 "INPUT",
                 tr("Existing sites"),
-                tr("Points in any CRS, or a table with coordinate columns. Those outside the area count too."),
+                tr(
+                    "Points in any CRS, or a table with coordinate columns. Those outside the area count too. "
+                    "If there is no site yet, leave it empty and give the points to serve."
+                ),
+                optional=True,
             ),
             with_help(
                 QgsProcessingParameterNumber("COUNT", tr("Number of new sites"), whole, DEFAULT_COUNT, minValue=1),
@@ -64,7 +69,7 @@ class SuggestSites(Algorithm):
                 QgsProcessingParameterFeatureSource("AREA", tr("Area"), [POLYGON_SOURCE], optional=True),
                 tr(
                     "Polygons that the new sites must lie in. Empty takes the area that all the given points span "
-                    "(their convex hull)."
+                    "(their convex hull). If they are spread over land, it keeps to that of their countries."
                 ),
             ),
             definitions.choice(
@@ -116,9 +121,11 @@ class SuggestSites(Algorithm):
         self.goal = given.choice("GOAL", terms.goals())
         if given.is_set("WEIGHT_FIELD") and not given.is_set("DEMAND"):
             raise given.refusal("WEIGHT_FIELD", tr("Give the points to serve as DEMAND, or leave it empty."))
+        if not given.is_set("INPUT") and not given.is_set("DEMAND"):
+            raise QgsProcessingException(tr("Give INPUT, DEMAND or both."))
         self.distances = given.distances
         self.transform = given.transform
-        self.input = given.points("INPUT")
+        self.input = given.optional_points("INPUT")
         self.area = given.optional_source("AREA")
         self.demand = given.optional_points("DEMAND", weight_field="WEIGHT_FIELD")
         self.candidates = given.optional_points("CANDIDATES")
@@ -131,7 +138,7 @@ class SuggestSites(Algorithm):
             area = run.read_area(self.area, self.transform)
             demand = run.read_optional(self.demand)
             candidates = run.read_optional(self.candidates)
-            existing = self.input.read()
+            existing = run.read_optional(self.input)
         with run.phase(feedback, tr("Choosing sites"), 0.85):
             plan = siting.plan_sites(
                 existing,
@@ -143,12 +150,14 @@ class SuggestSites(Algorithm):
                 weights=self.demand.weights if self.demand else None,
                 candidates=candidates,
                 distances=self.distances,
+                find_land=partial(land.land_of, transform=self.transform),
             )
         summary = sites_summary.SitesSummary(plan, run.remarks(self.input, self.demand, self.candidates))
+        main: Any = self.input or self.demand
         if self.report:
-            self.report.write(self.outputs, feedback, summary, self.candidates or self.input, area=area)
+            self.report.write(self.outputs, feedback, summary, self.candidates or main, area=area)
         with run.phase(feedback, tr("Writing the layer"), 1):
-            table = result_tables.new_sites(plan, self.input.locator.crs, self.candidates)
+            table = result_tables.new_sites(plan, main.locator.crs, self.candidates)
             self.outputs.add_layer("OUTPUT", table, styles.for_sites(table.added))
         run.conclude(self.outputs, feedback, summary)
         return summary.numbers()

@@ -187,8 +187,51 @@ def plumes(rng, count):
     return rng.choice(_centres(rng, 3) * 2, count) + np.c_[downwind, across]
 
 
+FURTHER_SHAPES = (spokes, villages, blocks, lakes, crescents, plumes)
+
+
+def spiral(rng, count):
+    """A mountain road that winds outwards."""
+    angle = np.sqrt(rng.uniform(4, 400, count))
+    return 3 * angle[:, None] * np.c_[np.cos(angle), np.sin(angle)] + rng.normal(0, 0.2, (count, 2))
+
+
+def pivots(rng, count):
+    """Round fields of two sizes, each sampled evenly."""
+    field = rng.integers(9, size=count)
+    return _centres(rng, 9)[field] + np.where(field % 2, 5, 11)[:, None] * _disc(rng, count)
+
+
+def hedges(rng, count):
+    """Trees along the four sides of five fields."""
+    field = rng.integers(5, size=count)
+    outwards = _directions(rng, count)
+    on_square = outwards / np.abs(outwards).max(axis=1, keepdims=True)
+    return _centres(rng, 5)[field] + rng.uniform(5, 11, (5, 2))[field] * on_square + rng.normal(0, 0.1, (count, 2))
+
+
+def dunes(rng, count):
+    """Wavy bands side by side."""
+    along = rng.uniform(0, 100, count)
+    return np.c_[along, 18 * rng.integers(4, size=count) + 4 * np.sin(along / 7) + rng.uniform(-1.5, 1.5, count)]
+
+
+def deltas(rng, count):
+    """Three fans, denser at the tip."""
+    fan = rng.integers(3, size=count)
+    angle = rng.uniform(0, 2 * np.pi, 3)[fan] + rng.uniform(0, 1, count)
+    return 2 * _centres(rng, 3)[fan] + rng.uniform(2, 25, (count, 1)) * np.c_[np.cos(angle), np.sin(angle)]
+
+
+def herds(rng, count):
+    """Long, bell-shaped groups that point in all directions."""
+    herd = rng.integers(5, size=count)
+    axis = _directions(rng, 5)[herd]
+    return _centres(rng, 5)[herd] + axis * rng.normal(0, 4, (count, 1)) + rng.normal(0, 0.7, (count, 2))
+
+
 # These played no part in choosing the constants of the search. Tune on them, and they no longer test it.
-HELD_OUT_SHAPES = (spokes, villages, blocks, lakes, crescents, plumes)
+HELD_OUT_SHAPES = (spiral, pivots, hedges, dunes, deltas, herds)
 
 
 def with_strays(rng, ordinary, count, gap=2.0):
@@ -214,30 +257,6 @@ def labelled_sets(seed=0, shapes=SHAPES, sizes=SIZES):
     for shape in shapes:
         for size, share in sizes:
             yield shape.__name__, *with_strays(rng, shape(rng, size), int(size * share))
-
-
-NOISY_SIZES = ((300, 0.12), (1000, 0.05), (1000, 0.2), (4000, 0.1))
-
-
-def with_noise(rng, ordinary, count):
-    """Scatter noise evenly over and around the ordinary points. What lands among them is no stray."""
-    distinct = np.unique(ordinary, axis=0)
-    tree = cKDTree(distinct)
-    spacing = tree.query(distinct, 6)[0][:, -1]
-    low, high = distinct.min(axis=0), distinct.max(axis=0)
-    margin = 0.1 * (high - low)
-    noise = rng.uniform(low - margin, high + margin, (count, 2))
-    distance, nearest = tree.query(noise)
-    is_stray = distance > spacing[nearest]
-    return np.r_[ordinary, noise], np.r_[np.zeros(len(ordinary), bool), is_stray]
-
-
-def noisy_sets(seed=0, shapes=SHAPES, sizes=NOISY_SIZES):
-    """As `labelled_sets`, with so much scattered noise that the strays are each other's neighbours."""
-    rng = np.random.default_rng(seed)
-    for shape in shapes:
-        for size, share in sizes:
-            yield shape.__name__, *with_noise(rng, shape(rng, size), int(size * share))
 
 
 def clustered(count, seed=0):

@@ -42,11 +42,15 @@ def read(path):
     """A CSV file with the columns lon and lat, or x and y."""
     with path.open(newline="", encoding="utf-8") as file:
         records = list(csv.DictReader(file))
-    x, y = next(pair for pair in [("lon", "lat"), ("lng", "lat"), ("x", "y")] if pair[0] in records[0])
+    x, y = next(
+        pair
+        for pair in [("lon", "lat"), ("lng", "lat"), ("longitude", "latitude"), ("x", "y")]
+        if pair[0] in records[0]
+    )
     records = [record for record in records if record[x] and record[y]]
     points = np.array([(record[x], record[y]) for record in records], float)
     truth = np.array([record["is_outlier"] == "1" for record in records]) if "is_outlier" in records[0] else None
-    return File(path.stem[:28], points, WGS84 if y == "lat" else None, truth)
+    return File(path.stem[:28], points, WGS84 if y != "y" else None, truth)
 
 
 def overlap(one, other):
@@ -77,7 +81,7 @@ def dropping(files):
     overlaps, jumps, shares = np.transpose(measures, (2, 0, 1))
     row(f"mean of {len(measures)} files", overlaps.mean(axis=0), ".3f")
     row("files that jump", jumps.sum(axis=0), ".0f")
-    row("share flagged", shares.mean(axis=0), ".1%")
+    row("share flagged", shares.mean(axis=0), ".2%")
 
 
 def mainland(files):
@@ -96,7 +100,7 @@ def labelled(files):
     for name, points, ellipsoid, truth in files:
         scores.append([f1(flag(points, ellipsoid), truth) for flag in METHODS.values()])
         row(name, scores[-1], ".2f")
-    row("mean", np.mean(scores, axis=0), ".2f")
+    row("mean", np.mean(scores, axis=0), ".3f")
 
 
 def run(folder):

@@ -17,6 +17,7 @@ from .frames import (
     crs_for,
     has_geometry,
     index_of,
+    names_in,
     read_area,
     read_background,
     read_crs,
@@ -69,7 +70,7 @@ def local_outliers(
     Args:
         points: A GeoDataFrame, a GeoSeries, or an (n, 2) or (n, 3) array. Rows without a place are not judged.
         neighbors: How many nearby points each point is compared with. None: searched.
-        percent: Flag this share of the points, at most 50. None: searched, unless there is a threshold.
+        percent: Flag this share of the rows, at most 50. None: searched, unless there is a threshold.
         threshold: Flag every point whose LOF is above this, instead of a percent.
         search: "recommended", or "published" (Xu, Kakde and Chaudhuri, 2019), which always flags something.
         coincident: "locations" counts each location once, and "features" every point.
@@ -116,13 +117,13 @@ def global_outliers(
         points: A GeoDataFrame, a GeoSeries, or an (n, 2) or (n, 3) array. Rows without a place are not judged.
             Lines and polygons are measured from edge to edge, and are at 0 from what they touch or contain.
         neighbors: Which neighbour the distance is measured to; 1 is the nearest.
-        percent: Flag this share of the points, at most 50, instead of using the sensitivity.
+        percent: Flag this share of the rows, at most 50, instead of using the sensitivity.
         threshold: Flag every distance above this, instead of using the sensitivity. In metres if there is a CRS.
         sensitivity: "low", "medium" or "high": 2, 1.5 or 1 interquartile ranges above the third quartile.
         coincident: "locations" counts each location once, and "features" every point.
         groups: A label for each point, or the name of a column, or several names. Each group is judged apart.
-        reference: Other points, lines or polygons, which supply the neighbours. If they are of the same kind as
-            `points`, the sensitivity takes its threshold from them too. An array is in the CRS of `points`.
+        reference: Other points, lines or polygons, which supply the neighbours. An array is in the CRS of
+            `points`. Where those are fewer than 20 and of the same kind, it supplies the sensitivity's threshold too.
         reference_groups: The `groups` of the reference. None: its columns of the same names.
         use_z: Include the heights of points. The third column of an array always counts.
         distances: "automatic" measures in the plane of the CRS where that is true to scale, and else on its
@@ -185,7 +186,7 @@ def misplaced_records(
 
 
 def suggest_sites(
-    existing: ArrayLike,
+    existing: ArrayLike | None = None,
     count: int = 5,
     *,
     area: ArrayLike | BaseGeometry | None = None,
@@ -204,6 +205,7 @@ def suggest_sites(
 
     Args:
         existing: A GeoDataFrame, a GeoSeries, or an (n, 2) array. Rows without a place are left out.
+            None: the first site is the weighted median of the demand, whose CRS then holds.
         count: How many sites to add. There are fewer if no further one would help.
         area: Where new sites must lie: a GeoDataFrame or a GeoSeries of polygons, a shapely polygon, or an array
             of one polygon's corners. None: the convex hull of all the points given.
@@ -222,12 +224,13 @@ def suggest_sites(
     """
     if weights is not None and demand is None:
         raise InvalidArgumentError("weights belong to the points to serve. Give those as demand.")
-    crs = crs_for(existing, ellipsoid, distances)
+    main = demand if existing is None else existing
+    crs = crs_for(main, ellipsoid, distances)
     crs_of = partial(read_crs, main=crs, distances=distances)
     served, amounts = (None, None) if demand is None else read_weighted(demand, "demand", crs_of(demand), weights)
     with reporting(progress, workers):
         plan = plan_sites(
-            read_points(existing, "existing sites", crs),
+            None if existing is None else read_points(existing, "existing sites", crs),
             count,
             goal,
             transform,
@@ -237,7 +240,7 @@ def suggest_sites(
             candidates=None if candidates is None else read_points(candidates, "candidates", crs_of(candidates)),
             distances=distances,
         )
-    return SitesResult(plan, index_of(candidates), has_geometry(existing))
+    return SitesResult(plan, index_of(candidates), has_geometry(main))
 
 
 def outliers_by_group(
@@ -295,7 +298,7 @@ def _detect(
         detector.counting(0, 0, as_reference=False)  # raises the detector's own TooFewError
     fitted = None if reference is None else _read_reference(read, reference, reference_groups, records, distances)
     placements = place_groups(records, fitted, distances, transform)
-    return Result(find_outliers(detector, records, placements), index_of(data))
+    return Result(find_outliers(detector, records, placements), index_of(data), names_in(reference, reference_groups))
 
 
 def _read_reference(read: Read, data: Any, groups: Any, records: Records, distances: str) -> Records:

@@ -5,6 +5,7 @@ A data frame is known by its members, so pandas is never imported. shapely and p
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 from math import degrees
@@ -12,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Callable, cast
 
 import numpy as np
 
-from .column_types import holds_words
+from .column_types import NAMING_SAMPLE, holds_words, naming_column
 from .errors import InvalidArgumentError
 from .misplaced import Background, Gazetteer, PlaceShapes, TextColumn
 from .records import Reason, Records, located, plain_value
@@ -31,7 +32,7 @@ if TYPE_CHECKING:
 Read = Callable[[Any, str, Crs, bool], Records]
 
 # How the fields of `to_frame()` begin. They may have been joined to the frame.
-ADDED_FIELDS = ("OUT_", "OUTLIER", "FIX_", "FINDING", "DECISION")
+ADDED_FIELDS = ("OUT_", "OUTLIER", "FIX_", "FINDING", "DECISION", "NEAREST")
 SAMPLE = 1000  # about this many rows tell what a column holds
 
 
@@ -190,6 +191,23 @@ def same_columns(reference: Any, data: Any, groups: Any) -> list[Any] | None:
 def index_of(data: Any) -> Any:
     """The index of a frame or a series; else None."""
     return data.index if hasattr(data, "iloc") else None
+
+
+def names_in(data: Any, groups: Any) -> Sequence[Any]:
+    """What to call each row: its value in the column that QGIS would choose, or else its index or its position."""
+    if index_of(data) is None:
+        return range(0 if data is None else len(data))
+    samples = {}
+    for position, heading in enumerate(getattr(data, "columns", ()) if has_geometry(data) else ()):
+        if heading != data.geometry.name and heading not in _column_names(data, groups):
+            first = data.iloc[:NAMING_SAMPLE, position]
+            samples[position] = str(heading), first.astype(str).where(first.notna(), "").tolist()
+    chosen = naming_column(samples)
+    if chosen is None:
+        return cast(Sequence[Any], data.index)
+    names = data.iloc[:, chosen].to_numpy(object, copy=True, na_value="")
+    names[names == ""] = [f"#{label}" for label in data.index[names == ""]]
+    return cast(Sequence[Any], names)
 
 
 def by_row(values: Any, index: Any, count: int, name: str) -> list[Any]:

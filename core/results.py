@@ -19,7 +19,7 @@ from .outliers.fitting import Fit
 from .outliers.search import SearchTable
 from .placement import Placement, converted
 from .progress import Progress, reporting
-from .records import Records
+from .records import Records, label_text, plain_value
 from .siting.plan import Plan, site_columns
 from .space.metric import Metric, distance_text
 
@@ -74,7 +74,10 @@ class DetectionResult(Generic[Found]):
 
     def to_frame(self) -> DataFrame:
         """The fields that QGIS adds to the layer, as a pandas DataFrame on the index of the input."""
-        return data_frame(self.detection.columns(), self.index)
+        return data_frame(self._columns(), self.index)
+
+    def _columns(self) -> list[Column]:
+        return self.detection.columns()
 
     def _summary(self, title: str, *more: str) -> str:
         counts = self.detection.counts
@@ -91,6 +94,10 @@ class DetectionResult(Generic[Found]):
 class Result(DetectionResult[Outliers]):
     """Local or global outliers. The settings as used, such as `threshold`, are in `fits` if there are groups."""
 
+    def __init__(self, detection: Outliers, index: Any, reference_names: Sequence[Any] = ()) -> None:
+        super().__init__(detection, index)
+        self._reference_names = reference_names
+
     def __repr__(self) -> str:
         fit = self.detection.fit
         used = [f"neighbors={fit.neighbors}, threshold={fit.threshold:.5g}"] if fit else []
@@ -101,6 +108,11 @@ class Result(DetectionResult[Outliers]):
     def inlier_distances(self) -> np.ndarray:
         """From each point that scored as a local outlier to the nearest that did not; NaN for the others."""
         return self.detection.inlier_distances.copy()
+
+    @property
+    def nearest_rows(self) -> np.ndarray | None:
+        """For each row, the position of the nearest in the reference, or -1. None without a reference."""
+        return self.detection.nearest_rows.copy() if self.detection.reference else None
 
     @cached_property
     def fits(self) -> dict[Hashable, Fit]:
@@ -168,7 +180,12 @@ class Result(DetectionResult[Outliers]):
         found = self.detection
         reasons = {group.number: group.reason for group in found.groups}
         fits = {number: fit.as_reference() for number, fit in found.fits.items()}
-        return Result(judge(found.detector, found.records, found.placements, {**reasons, **fits}), self.index)
+        judged = judge(found.detector, found.records, found.placements, {**reasons, **fits})
+        return Result(judged, self.index, self._reference_names)
+
+    def _columns(self) -> list[Column]:
+        names = self._reference_names
+        return self.detection.columns(lambda rows: [label_text(plain_value(names[row])) for row in rows.tolist()])
 
     @cached_property
     def _fit(self) -> Fit:
@@ -188,6 +205,7 @@ class GroupResult(Result):
         self._metric = metric
         self._fit = fit
         self.index = None
+        self._reference_names = ()
         self.scores = fit.scores
         self.is_outlier = fit.is_outlier
 
@@ -230,8 +248,9 @@ class SitesResult:
 
     def __repr__(self) -> str:
         plan = self.plan
-        mean = " to ".join(distance_text(value, plan.metric, 4) for value in plan.means[[0, -1]])
-        worst = " to ".join(distance_text(value, plan.metric, 4) for value in plan.worsts[[0, -1]])
+        shown = [0, -1] if plan.existing else [-1]
+        mean = " to ".join(distance_text(value, plan.metric, 4) for value in plan.means[shown])
+        worst = " to ".join(distance_text(value, plan.metric, 4) for value in plan.worsts[shown])
         return f"<New sites: {len(plan.new)}; average {mean}; worst {worst}; {plan.crs.name or 'no CRS'}>"
 
     @property

@@ -1,9 +1,10 @@
-"""Another threshold on the map: for a while, as a trial, or for good, in the layer's fields, legend and metadata."""
+"""Another threshold on the map: as a trial, or for good, in the layer's fields, legend and metadata and its raster."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
-from math import isnan
+from math import isnan, nan
 from typing import Any, cast
 
 import numpy as np
@@ -13,20 +14,28 @@ from qgis.core import (
     QgsLayerMetadata,
     QgsMapLayerStyle,
     QgsMemoryProviderUtils,
+    QgsProject,
+    QgsRasterLayer,
+    QgsSingleBandPseudoColorRenderer,
     QgsVectorLayer,
 )
 from qgis.gui import QgsMapCanvas
 
 from ..algorithms import styles
-from ..algorithms.metadata import with_settings
+from ..algorithms.metadata import settings_of, with_settings
+from ..algorithms.raster import SAMPLE_SIDE
 from ..core import WGS84
+from ..core.outliers.search import BLATANT
 from ..core.space.metric import Crs, Metric, distance_text, distance_unit
 from ..language import number, tr
 from ..report import terms
+from ..report.palette import ramp_stops
 from .layer_page import Change
 from .layer_scores import Scores, Verdicts, is_same
 from .result_layer import Result
 from .saving import Description
+
+METRES_IN = {"m": 1, "km": 1000, "ft": 0.3048, "mi": 1609.344}
 
 
 class Wording:
@@ -43,15 +52,28 @@ class Wording:
             return tr("Local outlier factor")
         return tr("Neighbour distance ({unit})").format(unit=distance_unit(self._metric))
 
-    def score(self, value: float) -> str:
-        return number(value) if self._scores.is_local else distance_text(value, self._metric, 4)
+    def score(self, value: float, digits: int = 4) -> str:
+        return number(value, digits) if self._scores.is_local else distance_text(value, self._metric, digits)
+
+    def score_in(self, text: str) -> float:
+        """The reverse of `score`, for what a user types. A bare distance is in metres. NaN if it is no score."""
+        unit = "lof" if self._scores.is_local else distance_unit(self._metric)
+        factors = {"": 1, **(METRES_IN if unit == "m" else {unit.lower(): 1})}
+        thousands = re.escape(number(1000)[1])
+        match = re.fullmatch(rf"(?:([1-9]\d{{0,2}}(?:{thousands}\d{{3}})+)|(\d*))(?:[.,](\d*))?\s*(\D*)", text.strip())
+        if not match or not any(match.groups()[:3]):
+            return nan
+        whole = re.sub(r"\D", "", match[1] or match[2])
+        return float(f"{whole}.{match[3] or 0}") * factors.get(match[4].lower(), nan)
+
+    def with_unit(self, value: float) -> str:
+        return f"LOF {self.score(value)}" if self._scores.is_local else self.score(value)
 
     def legend(self, verdicts: Verdicts) -> str:
         if verdicts.threshold is None:
             return tr("Outlier: above its group's threshold") if self._scores.group_fields else tr("Outlier")
-        threshold = self.score(verdicts.threshold)
         template = tr("Outlier: {threshold} or more") if verdicts.is_inclusive else tr("Outlier: above {threshold}")
-        return template.format(threshold=f"LOF {threshold}" if self._scores.is_local else threshold)
+        return template.format(threshold=self.with_unit(verdicts.threshold))
 
     def headline(self, verdicts: Verdicts) -> str:
         counts = self._scores.counts(verdicts)
@@ -143,6 +165,29 @@ def description_for(layer: QgsVectorLayer, result: Result, scores: Scores, verdi
     if not _is_categorized_by(layer, result.column_name("OUTLIER")):
         return Description(metadata, None)
     return Description(metadata, Description.of(_styled_copy(layer, result, scores, verdicts)).renderer)
+
+
+def rasters_of(layer: QgsVectorLayer) -> list[QgsRasterLayer]:
+    """Those in the project that came of the same run, unless the user has given them another kind of style."""
+    run = settings_of(layer).get("RUN")
+    layers = cast(QgsProject, QgsProject.instance()).mapLayers().values() if run else ()
+    rasters = [each for each in layers if isinstance(each, QgsRasterLayer) and settings_of(each).get("RUN") == run]
+    return [each for each in rasters if isinstance(each.renderer(), QgsSingleBandPseudoColorRenderer)]
+
+
+def keep_in_step(raster: QgsRasterLayer, result: Result, scores: Scores) -> None:
+    """Colour the raster by the threshold that the layer has now. Its cells do not depend on that."""
+    used = result.settings.get("THRESHOLD_USED")
+    if used is None or used == settings_of(raster).get("THRESHOLD_USED"):
+        return
+    is_searched = scores.is_local and not {"PERCENT", "THRESHOLD"} & result.settings.keys()
+    threshold = min(float(used), BLATANT) if is_searched else float(used)
+    provider: Any = raster.dataProvider()
+    block = provider.block(1, raster.extent(), SAMPLE_SIDE, SAMPLE_SIDE)
+    sample = np.array([block.value(cell) for cell in range(SAMPLE_SIDE**2) if not block.isNoData(cell)])
+    styles.for_surface(ramp_stops(sample, threshold, Wording(result, scores).with_unit))(raster)
+    raster.setMetadata(with_settings(raster.metadata(), {"THRESHOLD_USED": used}))
+    raster.triggerRepaint()
 
 
 def _is_categorized_by(layer: QgsVectorLayer, field: str) -> bool:

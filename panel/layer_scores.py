@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Hashable
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from math import isfinite, isnan, nan
+from sys import intern
 from typing import Any
 
 import numpy as np
@@ -15,12 +15,12 @@ from qgis.core import QgsCoordinateTransformContext, QgsFeatureRequest, QgsGeome
 from ..algorithms.compat import POINT_GEOMETRY, QgsProcessingException
 from ..algorithms.fields import as_text
 from ..algorithms.read.crs import Transformer
+from ..algorithms.read.names import description
 from ..algorithms.tables.numbers import number_in
-from ..core import WGS84, LocalDetector, OutlierError, TooFewError, progress
+from ..core import OutlierError, progress
 from ..core.detection import Counts
 from ..core.neighbors.index import build_index
 from ..core.neighbors.locations import locations_of
-from ..core.outliers.detectors import COINCIDENT_RULES
 from ..core.outliers.models import MOST_SLACK
 from ..core.outliers.thresholds import Basis, Cutoff, Percent
 from ..core.placement import DISTANCES, Placement, place_groups
@@ -30,7 +30,6 @@ from ..language import tr
 from .result_layer import Result, newest_score
 
 ANY_K = 1  # a cutoff only carries the number of neighbours along
-NEIGHBOURS_SHOWN = 5
 FILE_ROUNDING = 1e-9  # as a share of a number; some formats keep fewer digits than the run had
 
 
@@ -39,7 +38,6 @@ class Group:
     label: str
     values: list[Any]  # in the group fields
     rows: np.ndarray
-    counted: np.ndarray  # the rows that a percent counts: all, or one for each location
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +45,7 @@ class Verdicts:
     is_outlier: np.ndarray
     threshold: float | None  # None where each group has its own
     is_inclusive: bool = False
-    percent: float | None = None  # as typed
+    percent: float | None = None  # that gave them
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +58,7 @@ class Scores:
     ranks: np.ndarray
     slack: np.ndarray
     names: list[str]
+    descriptions: list[str]
     coordinates: np.ndarray  # x and y, or NaN
     distances: InlierDistances | None  # for a local result, if OUT_DIST can be worked out again
     stored: Verdicts
@@ -69,7 +68,6 @@ class Scores:
     by_rank: np.ndarray  # all the rows; among groups, the higher score comes first
     skipped_ids: np.ndarray
     obstacle: str  # why no other threshold can be tried, if so
-    caution: str  # what a percent has to assume, if anything
 
     def counts(self, verdicts: Verdicts) -> Counts:
         outliers = int(np.count_nonzero(verdicts.is_outlier))
@@ -83,21 +81,31 @@ class Scores:
         """As a run with this PERCENT gives them."""
         is_outlier = np.zeros(len(self.ids), bool)
         for group in progress.steps(self.groups):
-            cutoff = Percent(ANY_K, percent).cutoff_for(self.values[group.counted], self.slack[group.counted])
-            is_outlier[group.rows] = cutoff.flags(self.values[group.rows], self.slack[group.rows])
+            values, slack = self.values[group.rows], self.slack[group.rows]
+            cutoff = Percent(ANY_K, percent).cutoff_for(values, slack)
+            if self.group_fields:
+                cutoff = cutoff.in_group_of(len(values))
+            is_outlier[group.rows] = cutoff.flags(values, slack)
         threshold = cutoff.threshold if len(self.groups) == 1 else None
         return Verdicts(is_outlier, threshold, cutoff.inclusive, percent)
 
-    def reach(self, row: int) -> float:
-        """How far around a row its nearest neighbours in its group lie, in the units of the layer."""
-        others = self.coordinates[self.groups[self.group_of_row[row]].rows]
-        distances = np.abs(others - self.coordinates[row])
-        distances = np.maximum(distances[:, 0], distances[:, 1])
-        distances = distances[distances > 0]
-        if not len(distances):
-            return 0.0
-        last = min(NEIGHBOURS_SHOWN, len(distances)) - 1
-        return float(np.partition(distances, last)[last])
+    def percent_to_repeat(self, verdicts: Verdicts) -> float | None:
+        """The least percent that gives these verdicts, if one is known to."""
+        outliers = self.counts(verdicts).outliers
+        if verdicts.percent or self.group_fields or verdicts.threshold is None or self.obstacle:
+            return verdicts.percent
+        return 100 * outliers / len(self.ids) if 0 < 2 * outliers <= len(self.ids) else None
+
+    def threshold_to_repeat(self, verdicts: Verdicts) -> float | None:
+        """A fixed threshold of few digits that gives these verdicts, if there is one."""
+        if verdicts.threshold is None:
+            return None
+        threshold = verdicts.threshold
+        if verdicts.is_inclusive:
+            threshold = (threshold + self.values.max(initial=0, where=~verdicts.is_outlier)) / 2
+        is_round = threshold == float(f"{threshold:.7g}")  # as a typed one is
+        roundings = (float(f"{threshold:.{digits}g}") for digits in range(7 if is_round else 4, 15))
+        return next((each for each in roundings if (self.above(each).is_outlier == verdicts.is_outlier).all()), None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,9 +139,7 @@ def is_same(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 def read_scores(result: Result) -> Scores:
     score_name = newest_score(result.fields) or ""
     is_local = score_name == "LOF"
-    named = map(result.field_named, filter(None, result.settings.get("GROUP_FIELD", "").split(";")))
-    group_fields = [index for index in named if index is not None]
-    rows = _read_rows(result, score_name, group_fields)
+    rows = _read_rows(result, score_name)
     values, verdicts, ranks, stored_distances = np.frombuffer(rows.numbers).reshape(-1, 4).T.copy()
     is_outlier = verdicts == 1
     positions = np.frombuffer(rows.positions).reshape(-1, 3)
@@ -144,11 +150,9 @@ def read_scores(result: Result) -> Scores:
     slack = np.zeros(len(values))
     groups = []
     for number, members in progress.steps(list(rows_by_label(group_of_row).items())):
-        counted = members[_counted(result, positions[members], is_local)]
-        ranked = members if "REFERENCE" in result.settings else counted
-        slack[members] = scales[members] * _widest_tie(values[ranked], ranks[ranked], scales[ranked])
+        slack[members] = scales[members] * _widest_tie(values[members], ranks[members], scales[members])
         cells = rows.group_values[number]
-        groups.append(Group(label_text(tuple(map(as_text, cells))), cells, members, counted))
+        groups.append(Group(label_text(tuple(map(as_text, cells))), cells, members))
 
     obstacle = _obstacle(result, is_local, len(values), do_ranks_fit=not np.isnan(slack).any())
     distances = None
@@ -161,16 +165,16 @@ def read_scores(result: Result) -> Scores:
         ranks=ranks,
         slack=slack,
         names=rows.names,
+        descriptions=rows.descriptions,
         coordinates=positions[:, :2],
         distances=distances,
         stored=_stored(result, values, is_outlier),
         groups=groups,
         group_of_row=group_of_row,
-        group_fields=[result.layer_fields.at(index).name() for index in group_fields],
+        group_fields=[result.layer_fields.at(index).name() for index in result.group_fields],
         by_rank=np.lexsort((-values, ranks)),
         skipped_ids=np.array(rows.skipped_ids, np.int64),
         obstacle=obstacle,
-        caution=_caution(result, positions),
     )
 
 
@@ -180,16 +184,17 @@ class _Rows:
 
     ids: list[int] = field(default_factory=list)
     names: list[str] = field(default_factory=list)
+    descriptions: list[str] = field(default_factory=list)
     groups: list[int] = field(default_factory=list)  # numbered as they are met
     numbers: array[float] = field(default_factory=lambda: array("d"))  # score, OUTLIER, OUT_RANK and OUT_DIST
-    positions: array[float] = field(default_factory=lambda: array("d"))  # three numbers, as `_position` gives them
+    positions: array[float] = field(default_factory=lambda: array("d"))  # x, y and z
     group_values: dict[int, list[Any]] = field(default_factory=dict)
     skipped_ids: list[int] = field(default_factory=list)
 
 
-def _read_rows(result: Result, score_name: str, group_fields: list[int]) -> _Rows:
+def _read_rows(result: Result, score_name: str) -> _Rows:
     ours = [result.fields.index(name) for name in (score_name, "OUTLIER", "OUT_RANK", "OUT_DIST")]
-    wanted = {*ours, *group_fields, *result.coordinate_columns, result.name_field}
+    wanted = {*ours, *result.group_fields, *result.describing_fields, *result.coordinate_columns, result.name_field}
     request = QgsFeatureRequest().setSubsetOfAttributes([index for index in wanted if index is not None])
     use_z = result.settings.get("USE_Z") == "true"
     rows = _Rows()
@@ -199,10 +204,11 @@ def _read_rows(result: Result, score_name: str, group_fields: list[int]) -> _Row
         if not isfinite(numbers[0] + numbers[1]):
             rows.skipped_ids.append(feature.id())
             continue
-        values = [feature[index] for index in group_fields]
+        values = [feature[index] for index in result.group_fields]
         group = group_numbers.setdefault(tuple(map(as_text, values)), len(group_numbers))
         rows.ids.append(feature.id())
         rows.names.append(result.name(feature))
+        rows.descriptions.append(intern(description(feature[index] for index in result.describing_fields)))
         rows.groups.append(group)
         rows.numbers.extend(numbers)
         rows.positions.extend(_position(result.geometry(feature), use_z))
@@ -211,60 +217,35 @@ def _read_rows(result: Result, score_name: str, group_fields: list[int]) -> _Row
 
 
 def _position(geometry: QgsGeometry, use_z: bool) -> tuple[float, float, float]:
-    """Three numbers that features on one location share: x, y, and a point's height or a shape's length."""
-    if geometry.type() == POINT_GEOMETRY:
-        point = geometry.vertexAt(0)
-        return point.x(), point.y(), point.z() if use_z else 0.0
     if geometry.isEmpty():
         return nan, nan, nan
-    middle = geometry.centroid().vertexAt(0)
-    return middle.x(), middle.y(), geometry.length()
-
-
-def _counts_locations(result: Result) -> bool:
-    return result.settings.get("COINCIDENT") == str(COINCIDENT_RULES.index("locations"))
-
-
-def _counted(result: Result, positions: np.ndarray, is_local: bool) -> np.ndarray:
-    """Which rows of one group a percent counts."""
-    everything = np.arange(len(positions))
-    if not _counts_locations(result) or not np.isfinite(positions).all():
-        return everything
-    locations = locations_of(positions, WGS84 if result.crs.isGeographic() else None)
-    if is_local and "REFERENCE" not in result.settings:
-        neighbors = int(float(result.settings.get("NEIGHBORS", 0))) or None
-        with suppress(TooFewError):
-            if LocalDetector(neighbors, percent=1).counting(len(positions), len(locations), False) == "features":
-                return everything
-    one_for_each = np.empty(len(locations), np.intp)
-    one_for_each[locations.of_point] = everything
-    return one_for_each
+    point = (geometry if geometry.type() == POINT_GEOMETRY else geometry.centroid()).vertexAt(0)
+    return point.x(), point.y(), point.z() if use_z else 0.0
 
 
 def _stored(result: Result, values: np.ndarray, is_outlier: np.ndarray) -> Verdicts:
     """With the threshold that the settings give if it suits the verdicts, or else with one that does."""
+    given = number_in(result.settings.get("PERCENT"))
+    percent = given if given > 0 else None
     lowest_outlier = float(values.min(initial=np.inf, where=is_outlier))
     highest_inlier = float(values.max(initial=0, where=~is_outlier))
     if highest_inlier >= lowest_outlier:
-        return Verdicts(is_outlier, None)
+        return Verdicts(is_outlier, None, percent=percent)
     used = number_in(result.settings.get("THRESHOLD_USED"))
     if not isnan(used) and highest_inlier * (1 - MOST_SLACK) <= used <= lowest_outlier * (1 + MOST_SLACK):
-        return Verdicts(is_outlier, used, is_inclusive=used >= lowest_outlier)
+        return Verdicts(is_outlier, used, used >= lowest_outlier, percent)
     if is_outlier.any():
-        return Verdicts(is_outlier, lowest_outlier, is_inclusive=True)
-    return Verdicts(is_outlier, highest_inlier)
+        return Verdicts(is_outlier, lowest_outlier, True, percent)
+    return Verdicts(is_outlier, highest_inlier, percent=percent)
 
 
 def _widest_tie(scores: np.ndarray, ranks: np.ndarray, scales: np.ndarray) -> float:
-    """The largest gap between scores of one rank, divided by their scale. NaN if the ranks do not fit the scores.
-
-    A rank is one more than the number of scores that are higher and do not tie. So among the scores, from the highest
-    down, the one at a row's rank is the highest that ties with that row's own.
-    """
-    if not ((ranks >= 1) & (ranks <= len(scores))).all():
-        return nan
-    gaps = np.sort(scores)[len(scores) - ranks.astype(np.intp)] - scores
-    if (np.abs(gaps) > MOST_SLACK * (1 + scores)).any():
+    """The largest gap between scores of one rank, divided by their scale. NaN if the ranks do not fit the scores."""
+    order = np.lexsort((-scores, ranks))
+    scores, ranks, scales = scores[order], ranks[order], scales[order]
+    gaps = scores[ranks.searchsorted(ranks)] - scores
+    allowed = MOST_SLACK * (1 + scores)
+    if not (ranks >= 1).all() or (gaps > allowed).any() or (np.diff(scores) > allowed[1:]).any():
         return nan
     return float(np.divide(gaps, scales, out=np.zeros(len(scores)), where=scales > 0).max(initial=0))
 
@@ -302,10 +283,4 @@ def _obstacle(result: Result, is_local: bool, judged: int, do_ranks_fit: bool) -
     judged_by_run = number_in(settings.get("OUTLIER_COUNT")) + number_in(settings.get("INLIER_COUNT"))
     if judged != judged_by_run or not do_ranks_fit:
         return tr("This layer has changed since its run. To try another threshold, run again.")
-    return ""
-
-
-def _caution(result: Result, positions: np.ndarray) -> str:
-    if _counts_locations(result) and not np.isfinite(positions).all():
-        return tr("The panel cannot tell which rows share a location, so the percent counts every row.")
     return ""

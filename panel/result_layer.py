@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from functools import cached_property
 from math import isfinite, nan
-from typing import Any
+from typing import Any, cast
 
 from qgis.core import (
     QgsCoordinateReferenceSystem,
@@ -28,13 +28,14 @@ from ..algorithms.metadata import settings_of
 from ..algorithms.read.crs import Transformer
 from ..algorithms.read.geometry import Locator
 from ..algorithms.read.layer_source import LayerSource
-from ..algorithms.read.names import SAMPLE, naming_field
+from ..algorithms.read.names import describing_fields, naming_field
 from ..algorithms.review.fields import LONGEST_NAME_IN_SHAPEFILE, SCORES, ReviewFields
 from ..algorithms.review.places import Projections, crs_text
 from ..algorithms.review.read import description_of, fix_in, locate_records
 from ..algorithms.tables import TableError
 from ..algorithms.tables.numbers import number_in
 from ..core import progress
+from ..core.column_types import NAMING_SAMPLE
 from ..core.origins import Origins
 
 
@@ -43,6 +44,12 @@ def newest_score(fields: ReviewFields) -> str | None:
     added = {index: name for name in (*SCORES, "OUT_CAUSE") if (index := fields.index(name)) is not None}
     newest = added[max(added)] if added else None
     return newest if newest in SCORES else None
+
+
+def _goes_by(layer: QgsVectorLayer, short_address: str) -> bool:
+    """One of the two may name the only table of a file, where the other does not."""
+    own = LayerSource(layer, None, QgsProcessingContext()).short_address
+    return short_address in (own, own.partition("|")[0]) or short_address.partition("|")[0] == own
 
 
 class Result:
@@ -58,10 +65,14 @@ class Result:
         self.is_filtered = bool(layer.subsetString())
         self._source = QgsVectorLayerFeatureSource(layer)
 
-        sample = list(self.features(QgsFeatureRequest().setLimit(SAMPLE)))
+        sample = list(self.features(QgsFeatureRequest().setLimit(NAMING_SAMPLE)))
         self.name_field = self.field_named(self.settings.get("LABEL_FIELD", ""))
         if self.name_field is None:
             self.name_field = naming_field(self.layer_fields, sample, self.fields.ours)
+        groups = map(self.field_named, filter(None, self.settings.get("GROUP_FIELD", "").split(";")))
+        self.group_fields = [index for index in groups if index is not None]
+        shown_anyway = {*self.fields.ours, *self.group_fields, self.name_field}
+        self.describing_fields = describing_fields(self.layer_fields, sample, shown_anyway)
 
         transform = Transformer(layer.transformContext(), planar=True)
         self._projections = Projections(transform)
@@ -101,6 +112,14 @@ class Result:
         """The field that had this name in the run's input."""
         indices = (self.layer_fields.lookupField(each) for each in (name, name[:LONGEST_NAME_IN_SHAPEFILE]))
         return next((index for index in indices if index >= 0), None)
+
+    def loaded_reference(self) -> QgsVectorLayer | None:
+        """The run's reference layer, if the project has it. Call it on the main thread."""
+        address = self.settings.get("REFERENCE", "")
+        for layer in cast(QgsProject, QgsProject.instance()).mapLayers().values() if address else ():
+            if isinstance(layer, QgsVectorLayer) and layer.isValid() and _goes_by(layer, address):
+                return layer
+        return None
 
     def column_name(self, ours: str) -> str:
         """The name that one of our fields really got. Empty if the layer lacks it."""

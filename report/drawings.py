@@ -24,7 +24,7 @@ if TYPE_CHECKING:  # so that a run loads no other algorithm than its own
     from ..core.misplaced import Misplaced
     from ..core.siting.plan import Plan
 
-LIGHT_BLUE = "#7fb2e0"
+FEW_REFERENCE_POINTS = 300
 MOST_NUMBERED = 10
 MOST_LINES = 500
 
@@ -36,12 +36,17 @@ EMPTY = -1
 
 def draw_outliers(chart: Map, found: Outliers, listed_rows: np.ndarray) -> None:
     """The verdicts, with the first of the listed rows numbered from 1."""
-    if reference := found.reference:
-        if reference.shapes:
-            draw_shapes(chart, reference.shapes.only_rows(reference.usable), tr("Reference layer"), BLUE)
-        else:
-            chart.dots(reference.coordinates[reference.usable], tr("Reference points"), LIGHT_BLUE, 3.5)
+    reference = found.reference
+    points = reference.coordinates[reference.usable] if reference and not reference.shapes else np.empty((0, 2))
+    # A few centres go on top of the input, which crowds around them. Many would hide it.
+    are_few = len(points) <= FEW_REFERENCE_POINTS
+    if reference and reference.shapes:
+        draw_shapes(chart, reference.shapes.only_rows(reference.usable), tr("Reference layer"), BLUE)
+    elif not are_few:
+        chart.dots(points, tr("Reference points"), BLUE, 3, marker="s", alpha=0.6)
     _draw_verdicts(chart, found)
+    if are_few:
+        chart.dots(points, tr("Reference points"), BLUE, 8 if len(points) < 30 else 5, marker="s", mec="white", mew=1)
     numbered = found.map_placement.records.coordinates[listed_rows[:MOST_NUMBERED]]
     if not found.counts.outliers:
         chart.dots(numbered, tr("Nearest to being outliers"), INK, 4)
@@ -108,7 +113,7 @@ def draw_gains(axes: Axes, plan: Plan, distances: np.ndarray, label: str) -> Non
 def _draw_distances(chart: Map, plan: Plan, distances: np.ndarray) -> None:
     """Colour what is served by its distance to the nearest site, on the same scale before and after."""
     unit_length, unit = _unit(plan)
-    highest = plan.worsts[0] / unit_length or 1
+    highest = np.nanmax(plan.worsts) / unit_length or 1
     xy = chart.view.placed(plan.served)
     worst_points = _worst_in_each_cell(chart, xy, distances)
     draw = _colour_points if plan.demand else _colour_area
@@ -152,6 +157,8 @@ def _colour_area(
 
 
 def _draw_existing(chart: Map, plan: Plan) -> None:
+    if not plan.existing:
+        return
     existing = plan.existing.coordinates[plan.existing.usable]
     size = 5.5 if len(existing) < 100 else 2.2 if len(existing) < 5000 else 0.8
     chart.dots(existing, tr("Existing sites"), INK, size, marker="^")
@@ -160,4 +167,4 @@ def _draw_existing(chart: Map, plan: Plan) -> None:
 def _unit(plan: Plan) -> tuple[float, str]:
     """The length and the name of the unit that the charts use."""
     unit = distance_unit(plan.metric)
-    return (1000, "km") if unit == "m" and plan.worsts[0] >= 5000 else (1, unit)
+    return (1000, "km") if unit == "m" and np.nanmax(plan.worsts) >= 5000 else (1, unit)

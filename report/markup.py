@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from base64 import b64encode
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 from xml.etree.ElementTree import Element as Element  # it builds markup and parses none  # nosec B405
 
@@ -22,6 +22,7 @@ class TableColumn(NamedTuple):
     heading: str
     cells: Sequence[str]
     look: str = "number"  # its class: "number", "rank", "text", or "name" for what heads a row
+    notes: Sequence[str] = ()  # a second line for each cell
 
 
 def element(tag: str, *content: Element | str, **attributes: str) -> Element:
@@ -60,7 +61,8 @@ def table(columns: Sequence[TableColumn], *bodies: Element) -> Element:
 
 def table_rows(columns: Sequence[TableColumn], positions: range) -> list[Element]:
     def cell(column: TableColumn, position: int) -> Element:
-        return element("td", column.cells[position], class_=column.look, data_heading=column.heading)
+        note = [element("span", text, class_="note") for text in column.notes[position : position + 1] if text]
+        return element("td", column.cells[position], *note, class_=column.look, data_heading=column.heading)
 
     return [element("tr", *(cell(column, position) for column in columns)) for position in positions]
 
@@ -81,8 +83,15 @@ def crs_note(crs: Crs) -> Element:
     return element("p", tr("Coordinates: {crs}.").format(crs=crs.name or tr("no CRS")), class_="note")
 
 
-def name_column(names: Names, rows: np.ndarray) -> TableColumn:
-    return TableColumn(names.heading, [shortened(names.by_row[row]) for row in rows.tolist()], "name")
+def name_columns(names: Names, rows: np.ndarray) -> Iterator[TableColumn]:
+    """The name of each row over its description, and its nearest in the reference."""
+
+    def texts(by_row: Mapping[int, str]) -> list[str]:
+        return [shortened(by_row.get(row, "")) for row in rows.tolist()]
+
+    yield TableColumn(names.heading, texts(names.by_row), "name", texts(names.descriptions))
+    if names.nearest:
+        yield TableColumn(tr("Nearest"), texts(names.nearest), "text")
 
 
 def group_columns(records: Records, rows: np.ndarray) -> list[TableColumn]:

@@ -55,7 +55,9 @@ def _summary(result: AnyResult, name: str) -> AnySummary:
         return replace(records, name=name or records.name)
 
     if isinstance(result, SitesResult):
-        return SitesSummary(replace(result.plan, existing=renamed(result.plan.existing)))
+        plan = result.plan
+        main = renamed(plan.main)
+        return SitesSummary(replace(plan, existing=main) if plan.existing else replace(plan, demand=main))
     if isinstance(result, MisplacedResult):
         return MisplacedSummary(replace(result.detection, records=renamed(result.detection.records)))
     if isinstance(result, Result):

@@ -13,7 +13,7 @@ from ..core.detection import Group
 from ..core.outliers import Outliers
 from ..core.outliers.fitting import Fit
 from ..core.outliers.models import FEWEST_LOCATIONS
-from ..core.outliers.search import SearchTable
+from ..core.outliers.search import BLATANT, PERCENT_WITHOUT_GAP, SearchTable
 from ..core.outliers.thresholds import Basis
 from ..core.records import label_text
 from ..core.space.metric import Metric, distance_text, distance_unit
@@ -23,6 +23,7 @@ from .basemap import View
 from .summary import MOST_LISTED, DetectionSummary, Names, left_out
 
 GROUPS_IN_LOG = 10
+MANY_OUTLIERS = 30  # on one map
 
 
 class ComparableScores(NamedTuple):
@@ -48,8 +49,7 @@ class OutlierSummary(DetectionSummary[Outliers]):
 
     def comparable_scores(self) -> ComparableScores:
         detection = self.detection
-        thresholds = [fit.threshold for fit in detection.fits.values()]
-        median = float(np.median(thresholds)) if thresholds else np.nan
+        median = float(np.nanmedian(detection.thresholds)) if detection.counts.judged else np.nan
         remark = tr("Each group has its own threshold; this is their median.") if detection.records.grouped_by else ""
         return ComparableScores(detection.scores, median, self.score_label(), remark)
 
@@ -68,7 +68,17 @@ class OutlierSummary(DetectionSummary[Outliers]):
         shown = [found.map_placement.records.vertices(found.records.usable)[0]]
         if found.reference:
             shown.append(found.reference.vertices()[0])
-        return [View.around(np.concatenate(shown), found.metric)]
+        whole = View.around(np.concatenate(shown), found.metric)
+        # A few far places, such as a country's islands, must not shrink many outliers into one blot.
+        points = shown[0][:: 1 + len(shown[0]) // 10_000]
+        xy = whole.placed(points)
+        low, high = np.quantile(xy, [0.01, 0.99], axis=0)
+        is_central = ((low <= xy) & (xy <= high)).all(axis=1)
+        if found.counts.outliers < MANY_OUTLIERS or not is_central.any():
+            return [whole]
+        close = View.around(points[is_central], found.metric)
+        crowded = close.shows(found.map_placement.records.coordinates[found.is_outlier]).sum()
+        return [close, whole] if crowded >= MANY_OUTLIERS and 2 * close.width < whole.width else [whole]
 
     def near_misses(self, names: Names) -> str:
         """For a run without outliers."""
@@ -81,10 +91,30 @@ class OutlierSummary(DetectionSummary[Outliers]):
             heading=names.heading, names="; ".join(entries)
         )
 
+    def no_gap(self) -> Iterator[str]:
+        """Says so where the search found no natural cut."""
+        detection = self.detection
+        lacking = [fit for fit in detection.fits.values() if fit.cutoff.lacks_gap]
+        if not lacking:
+            return
+        if detection.records.grouped_by:
+            start = tr("Groups whose scores have no natural cut: {count}.").format(count=number(len(lacking)))
+        elif detection.reference:
+            start = tr("The scores of the reference layer have no natural cut.")
+        else:
+            start = tr("The scores have no natural cut.")
+        rule = tr("Only the features that stand out most are flagged, and at most {percent} %.")
+        if any(100 * fit.is_outlier.sum() > PERCENT_WITHOUT_GAP * len(fit.scores) for fit in lacking):
+            rule = tr(
+                "Only the features that stand out most are flagged: those above LOF {blatant}, or the top {percent} %."
+            )
+        rule = rule.format(percent=PERCENT_WITHOUT_GAP, blatant=number(BLATANT))
+        yield start if detection.reference else f"{start} {rule}"
+
     def edge(self) -> Iterator[str]:
         """How many outliers lie on the edge of the data. A reference has no such edge."""
         detection = self.detection
-        if not detection.counts.outliers or detection.reference:
+        if not detection.counts.outliers or detection.reference or not detection.fits:
             return
         sentence = tr("Outliers on the edge of the data, where neighbours may be missing: {count} of {outliers}.")
         count = int(detection.is_on_edge.sum())
@@ -109,7 +139,7 @@ class OutlierSummary(DetectionSummary[Outliers]):
 
     def reference(self) -> Iterator[str]:
         reference = self.detection.reference
-        if not reference:
+        if not reference or not self.detection.fits:
             return
         if any(fit.cutoff.from_input for fit in self.detection.fits.values()):
             sentence = tr("Neighbours come from the reference layer “{layer}”, and the threshold from the input.")
@@ -120,6 +150,8 @@ class OutlierSummary(DetectionSummary[Outliers]):
     def method(self) -> Iterator[str]:
         detection = self.detection
         yield from super().method()
+        if detection.counts.judged and not detection.fits:  # the scores were read back from a layer
+            return
         yield from self.reference()
         yield tr("Features that share a location: {count}. Rule: {rule}.").format(
             count=number(detection.stacked), rule=terms.coincident_rules()[detection.detector.coincident]
@@ -139,6 +171,7 @@ class OutlierSummary(DetectionSummary[Outliers]):
             )
         if detection.fit:
             yield from self._threshold_chosen(detection.fit, detection.groups[0].metric)
+        yield from self.no_gap()
 
     def details(self) -> Iterator[str]:
         for group in by_outlier_count(self.detection.groups)[:GROUPS_IN_LOG]:
@@ -180,7 +213,7 @@ class OutlierSummary(DetectionSummary[Outliers]):
             Basis.PERCENT: tr("the highest {percent} %").format(percent=number(fit.percent or 0, 10)),
             Basis.REFERENCE: tr("searched in the reference layer"),
             Basis.CAPPED: tr("the highest that a search sets for new points"),
-            Basis.BLATANT: tr("an LOF that is blatant in any data"),
+            Basis.MAJORITY: tr("searched; over half of the features stand out"),
             Basis.NOTHING_STOOD_OUT: tr("above every fitted point"),
         }
 
@@ -203,11 +236,13 @@ class OutlierSummary(DetectionSummary[Outliers]):
     def _percent_caution(self) -> Iterator[str]:
         detection = self.detection
         asked = detection.detector.percent
-        if asked and detection.records.grouped_by and detection.counts.percent > 2 * asked:
+        if not asked or not detection.records.grouped_by:
+            return
+        if unflagged := sum(not group.reason and not group.counts.outliers for group in detection.groups):
             yield tr(
-                "{reached} % were flagged, not {asked} %: each group has at least one outlier, and takes in its ties. "
-                "To flag only what stands out, clear the percent."
-            ).format(reached=number(detection.counts.percent, 3), asked=number(asked))
+                "Groups in which {asked} % comes to no feature: {count}. To flag what stands out in them, clear the "
+                "percent."
+            ).format(asked=number(asked), count=number(unflagged))
 
     def _threshold_chosen(self, fit: Fit, metric: Metric) -> Iterator[str]:
         if fit.search:

@@ -38,7 +38,7 @@ from .markup import (
     group_columns,
     image,
     listing,
-    name_column,
+    name_columns,
     section,
     table,
     table_rows,
@@ -127,7 +127,7 @@ def _quoted(word: str) -> str:
 def _outlier_sections(summary: OutlierSummary, run: RunInfo) -> Iterator[Element]:
     found = summary.detection
     rows = summary.listed_rows()
-    for line in (*summary.reference(), *summary.edge()):
+    for line in (*summary.no_gap(), *summary.reference(), *summary.edge()):
         yield element("p", line)
     yield from _outlier_map(summary, rows, run)
     yield section(tr("Counts"), _counts(summary))
@@ -176,7 +176,7 @@ def _top_outliers(summary: OutlierSummary, rows: np.ndarray, run: RunInfo) -> It
 def _listing(summary: OutlierSummary, rows: np.ndarray, run: RunInfo) -> Iterator[Element]:
     found = summary.detection
     columns = [
-        name_column(run.names, rows),
+        *name_columns(run.names, rows),
         *group_columns(found.records, rows),
         TableColumn(tr("Score"), [summary.score_text(score, found.metric) for score in found.scores[rows]]),
     ]
@@ -209,10 +209,16 @@ def _figures_of(group: Group, summary: OutlierSummary) -> list[str]:
     counts = group.counts
     sizes = [number(counts.features), number(counts.skipped)]
     fit = summary.detection.fits.get(group.number)
-    if not fit:
+    if group.reason:
         return sizes + ["—"] * 4
-    threshold = summary.score_text(fit.threshold, group.metric)
-    return [*sizes, number(counts.outliers), number(counts.percent, 3), number(fit.neighbors), threshold]
+    threshold = summary.score_text(group.threshold, group.metric)
+    return [
+        *sizes,
+        number(counts.outliers),
+        number(counts.percent, 3),
+        number(fit.neighbors) if fit else "—",
+        threshold,
+    ]
 
 
 def _histogram(summary: OutlierSummary) -> Iterator[Element]:
@@ -294,7 +300,7 @@ def _findings(found: Misplaced, rows: np.ndarray, run: RunInfo) -> Iterator[Elem
     """One table, in which each finding has a heading and then its records."""
     crs = found.records.crs
     columns = [
-        name_column(run.names, rows),
+        *name_columns(run.names, rows),
         *group_columns(found.records, rows),
         *coordinate_columns(found.records.coordinates[rows], crs),
     ]
@@ -340,18 +346,21 @@ def _sites_sections(summary: SitesSummary, run: RunInfo) -> Iterator[Element]:
     plan = summary.plan
     (basemap,) = run.basemaps
 
-    before = Map(basemap)
-    draw_before(before, plan)
-    caption = tr("The distance to the nearest existing site.")
-    yield section(tr("Before"), _map_figure(before, caption))
+    if plan.existing:
+        before = Map(basemap)
+        draw_before(before, plan)
+        yield section(tr("Before"), _map_figure(before, tr("The distance to the nearest existing site.")))
     if not len(plan.new):
         return
 
     after = Map(basemap)
     draw_after(after, plan)
     caption = tr("The same with the new sites, on the same colour scale. Numbers give the building order.")
+    if not plan.existing:
+        caption = tr("The distance to the nearest new site. Numbers give the building order.")
     yield section(tr("After"), _map_figure(after, caption))
-    yield section(tr("What each site gains"), *_gains(plan))
+    if plan.existing or len(plan.new) > 1:
+        yield section(tr("What each site gains"), *_gains(plan))
     yield section(tr("New sites"), *_new_sites(summary, run))
 
 
@@ -367,13 +376,13 @@ def _gains(plan: Plan) -> Iterator[Element]:
 
 def _new_sites(summary: SitesSummary, run: RunInfo) -> Iterator[Element]:
     plan = summary.plan
-    gains = -100 * np.diff(plan.means) / plan.means[0]
+    gains = -100 * np.diff(plan.means) / (plan.means[0 if plan.existing else 1] or 1)
     columns = [
         TableColumn(tr("Gap"), [summary.distance(gap) for gap in plan.gaps]),
         TableColumn(tr("Average distance"), [summary.distance(mean) for mean in plan.means[1:]]),
-        TableColumn(tr("Gain (%)"), [number(gain, 2) for gain in gains]),
+        TableColumn(tr("Gain (%)"), ["—" if np.isnan(gain) else number(gain, 2) for gain in gains]),
         TableColumn(tr("Worst distance"), [summary.distance(worst) for worst in plan.worsts[1:]]),
     ]
     if plan.candidates:
-        columns.insert(0, name_column(run.names, summary.listed_rows()))
+        columns[:0] = name_columns(run.names, summary.listed_rows())
     return listing(columns, plan.coordinates, plan.crs)

@@ -25,10 +25,10 @@ class SitesSummary(Summary):
         self._remarks = remarks
 
     def distance(self, value: float) -> str:
-        return distance_text(value, self.plan.metric, 4)
+        return "—" if np.isnan(value) else distance_text(value, self.plan.metric, 4)
 
     def title(self) -> str:
-        return tr("New sites for “{layer}”").format(layer=self.plan.existing.name)
+        return tr("New sites for “{layer}”").format(layer=self.plan.main.name)
 
     def headline(self) -> str:
         plan = self.plan
@@ -36,7 +36,11 @@ class SitesSummary(Summary):
             "New sites: {count}. The average distance to the nearest site goes from {mean} to {mean_after}, "
             "and the worst from {worst} to {worst_after}."
         )
-        if not len(plan.new):
+        if not plan.existing:
+            sentence = tr(
+                "New sites: {count}. The average distance to the nearest is {mean_after}, and the worst {worst_after}."
+            )
+        elif not len(plan.new):
             sentence = tr("No new site would help. The average distance stays {mean}, and the worst {worst}.")
         return sentence.format(
             count=number(len(plan.new)),
@@ -51,7 +55,12 @@ class SitesSummary(Summary):
         yield how_measured([plan.metric])
         yield from dict.fromkeys(self._remarks)  # one table may serve as two inputs
         yield tr("Goal: {goal}.").format(goal=terms.goals()[plan.goal])
-        if plan.area_name is None:
+        if not plan.existing:
+            yield tr("There is no existing site, so the first is where the average distance is shortest.")
+        if plan.land_name:
+            sentence = tr("Area: the land of {countries}, within the convex hull of all the points given.")
+            yield sentence.format(countries=plan.land_name)
+        elif plan.area_name is None:
             yield tr("Area: the convex hull of all the points given, with any water or foreign land in it.")
         else:
             yield tr("Area: “{layer}”.").format(layer=plan.area_name)
@@ -72,11 +81,11 @@ class SitesSummary(Summary):
         if plan.metric.on_ellipsoid:  # the plan has turned the existing sites into degrees
             yield from crs_cautions(plan.metric, plan.crs, plan.coordinates)
         else:
-            yield from crs_cautions(plan.metric, plan.existing.crs, plan.existing.coordinates[plan.existing.usable])
-        if plan.crs != plan.existing.crs:
+            yield from crs_cautions(plan.metric, plan.main.crs, plan.main.coordinates[plan.main.usable])
+        if plan.crs != plan.main.crs:
             yield tr(
                 "A new site lies too far outside the zone of {crs}, so all are given in longitude and latitude."
-            ).format(crs=plan.existing.crs.name)
+            ).format(crs=plan.main.crs.name)
         for layer in filter(None, (plan.existing, plan.demand, plan.candidates)):
             yield from left_out(layer, tr("Left out of “{layer}”: {reasons}."))
         if plan.weightless:
@@ -88,9 +97,10 @@ class SitesSummary(Summary):
             )
 
     def details(self) -> Iterator[str]:
-        sentence = tr("Site {rank}: {gap} from the nearest other; then the average is {mean}, and the worst {worst}.")
+        later = tr("Site {rank}: {gap} from the nearest other; then the average is {mean}, and the worst {worst}.")
+        first = tr("Site {rank}: the average is {mean}, and the worst {worst}.")
         for rank, gap in enumerate(self.plan.gaps[:SITES_IN_LOG], start=1):
-            yield sentence.format(
+            yield (first if np.isnan(gap) else later).format(
                 rank=rank,
                 gap=self.distance(gap),
                 mean=self.distance(self.plan.means[rank]),
@@ -106,4 +116,6 @@ class SitesSummary(Summary):
         return [View.around(np.concatenate([self.plan.served, self.plan.new]), self.plan.metric)]
 
     def numbers(self) -> dict[str, Any]:
+        if not self.plan.existing:
+            return {"MEAN_BEFORE": None, "MAX_BEFORE": None}
         return {"MEAN_BEFORE": float(self.plan.means[0]), "MAX_BEFORE": float(self.plan.worsts[0])}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -27,6 +27,8 @@ class Names:
 
     heading: str
     by_row: Mapping[int, str]
+    descriptions: Mapping[int, str] = field(default_factory=dict)
+    nearest: Mapping[int, str] = field(default_factory=dict)  # the name of the nearest in the reference
 
 
 class Summary(ABC):

@@ -16,14 +16,14 @@ from .source import Source
 
 
 class Mask:
-    """Tells which cells of a surface lie in a layer's polygons.
+    """Tells which cells of a surface lie in an area.
 
     The cells are taken to the polygons' CRS, not the other way round: only there are the edges straight, and a wide
     polygon may have no shape at all in the surface's CRS.
     """
 
-    def __init__(self, source: Source, surface: Surface, transform: Transformer) -> None:
-        self.area = read_mask(source, transform)
+    def __init__(self, area: Area, surface: Surface, transform: Transformer) -> None:
+        self.area = area
         self._shifts = self.area.world_shifts(transform)
         self._surface_crs = surface.crs
         self._transform = transform

@@ -1,101 +1,98 @@
-"""What to call a feature in a report or a message."""
+"""What to call a feature in a report, a message or the field NEAREST, and which other fields describe it."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property
 
 import numpy as np
 from qgis.core import QgsExpression, QgsFeature, QgsFields, QgsVectorLayerUtils
 
-from ...core.column_types import heading_words
+from ...core.column_types import NAMING_SAMPLE, describing_columns, naming_column
 from ...language import tr
-from ..fields import as_text
-from ..tables.block import Block
+from ..fields import as_text, text_in
+from ..tables.block import GEOMETRY, Block
 from ..tables.finding import Cells, named_candidates
 from .geometry import as_features
 from .source import Source
 
-# So many of a layer's first features are enough to choose a field by.
-SAMPLE = 300
 
-# Headings, in the main European languages.
-NAME_HEADING = re.compile(r"name|nombre|naam|nazwa|title|titulo|label|\b(nome?|navn|namn|site|station|species)\b")
-CODE_HEADING = re.compile(r"code\b|\b(id|cod|codigo|key|no|nr|num|number|ref)\b")
-# Row numbers that a format adds, and the texts that we add.
-OWN_HEADING = re.compile(
-    r"(fid|ogc_fid|out_note|out_cause|out_origin|fix_crs|decision|reason|action)(_\d+)?", re.IGNORECASE
-)
+class Naming:
+    """Names come from the chosen field, or as the layer displays its features, or else from `naming_field`."""
 
-LONGEST_NAME = 100  # characters; a longer text is a description
+    def __init__(self, source: Source, chosen: int | None, skipped: Collection[int]) -> None:
+        self._source = source
+        self._skipped = skipped
+        self._expression = QgsExpression(source.display_expression)
+        self._is_computed = chosen is None and self._expression.isValid() and not self._expression.isField()
+        self._field = self._default_field() if chosen is None and not self._is_computed else chosen
 
+    @property
+    def heading(self) -> str:
+        if self._is_computed:
+            return tr("Feature")
+        return tr("Feature id") if self._field is None else self._source.fields.at(self._field).name()
 
-def names_of(
-    source: Source, features: list[QgsFeature], field: int | None, used: Collection[int]
-) -> tuple[str, list[str]]:
-    """A heading, and a name for each feature: from this field, or as the layer displays it, or from `naming_field`."""
-    expression = QgsExpression(source.display_expression)
-    if field is None and expression.isValid() and not expression.isField():
-        heading = tr("Feature")
-        texts = [_evaluated(expression, source, feature) for feature in features]
-    else:
-        field = _default_field(source, used) if field is None else field
-        heading = tr("Feature id") if field is None else source.fields.at(field).name()
-        texts = [as_text(feature.id() if field is None else feature[field]) for feature in features]
-    return heading, [text or f"#{feature.id()}" for text, feature in zip(texts, features)]
+    @property
+    def needed(self) -> list[int]:
+        """The fields that `names` takes."""
+        if self._is_computed:
+            return [*range(self._source.fields.count()), GEOMETRY]
+        return [] if self._field is None else [self._field]
+
+    def names(self, block: Block) -> list[str]:
+        ids = block.ids.tolist()
+        values: Iterable[object] = block.columns[0] if self.needed else ids
+        if self._is_computed:
+            values = map(self._evaluated, as_features(block, self._source.fields))
+        return [as_text(value) or f"#{fid}" for value, fid in zip(values, ids)]
+
+    def describing_fields(self) -> list[int]:
+        fields = self._source.fields
+        in_name = map(fields.indexOf, self._expression.referencedColumns()) if self._is_computed else [self._field]
+        return describing_fields(fields, self._sample, {*self._skipped, *in_name})
+
+    def _default_field(self) -> int | None:
+        """The layer's display field if the user chose it, since QGIS's own guess can be any text."""
+        source = self._source
+        displayed = source.fields.indexOf(source.display_field)
+        if displayed >= 0 and source.display_field != QgsVectorLayerUtils.guessFriendlyIdentifierField(source.fields):
+            return displayed
+        return naming_field(source.fields, self._sample, self._skipped)
+
+    @cached_property
+    def _sample(self) -> list[QgsFeature]:
+        for ids, columns in self._source.blocks(range(self._source.fields.count())):
+            first = Block(ids, [*columns, [None] * len(ids)]).where(np.arange(len(ids)) < NAMING_SAMPLE)
+            return as_features(first, self._source.fields)
+        return []
+
+    def _evaluated(self, feature: QgsFeature) -> object:
+        self._source.expression_context.setFeature(feature)
+        return self._expression.evaluate(self._source.expression_context)
 
 
 def naming_field(fields: QgsFields, features: Sequence[QgsFeature], skipped: Collection[int] = ()) -> int | None:
-    """The field by which a person would name these features, such as a layer's first `SAMPLE`. None if none serves."""
+    """The field by which a person would name a layer's features, given the first of them. None if none serves."""
+    return naming_column(_samples(fields, features, skipped))
+
+
+def describing_fields(fields: QgsFields, features: Sequence[QgsFeature], skipped: Collection[int | None]) -> list[int]:
+    return describing_columns(_samples(fields, features, skipped))
+
+
+def description(values: Iterable[object]) -> str:
+    """Of a feature, from its values in the describing fields."""
+    return ", ".join(filter(None, map(text_in, values)))
+
+
+def _samples(
+    fields: QgsFields, features: Sequence[QgsFeature], skipped: Collection[int | None]
+) -> dict[int, tuple[str, list[str]]]:
     coordinates = {index for each in named_candidates(Cells.of_rows(fields.names(), [])) for index in each.columns}
-    rows = [feature.attributes() for feature in features]
-    merits = {}
-    for index, (heading, values) in enumerate(zip(fields.names(), zip(*rows))):
-        if index not in skipped and index not in coordinates and not OWN_HEADING.fullmatch(heading):
-            merits[index] = _merit(heading, [as_text(value) or "" for value in values])
-    best = max(merits, key=merits.__getitem__, default=None)
-    return best if best is not None and any(merits[best]) else None
-
-
-def _merit(heading: str, texts: list[str]) -> tuple[float, ...]:
-    """How well a field names features. The first entry counts most, and all are 0 if it does not serve."""
-    filled = [text for text in texts if text.strip()]
-    if len(filled) < len(texts) / 2:
-        return ()
-    variety = len(set(filled)) / len(texts)
-    is_unique = variety >= 0.9
-    is_words = sum(map(_is_words, filled)) > len(filled) / 2
-    words_of_heading = " ".join(heading_words(heading))
-    is_called_name = bool(NAME_HEADING.search(words_of_heading))
-    is_called_code = bool(CODE_HEADING.search(words_of_heading))
-    # A bare number is a measurement, unless its heading says otherwise.
-    is_code = is_called_name or is_called_code or all(re.fullmatch(r"\w*[^\W\d][\w-]{0,15}", text) for text in filled)
-    return (
-        is_words and is_called_name and variety >= 0.5,
-        is_words and is_unique,
-        is_called_name and is_unique,
-        is_code and is_unique,
-        is_words and is_called_name,
-        variety if is_words and len(set(filled)) > 1 else 0,
-    )
-
-
-def _is_words(text: str) -> bool:
-    letters = sum(map(str.isalpha, text))
-    return 0.6 * len(text) < letters and len(text) <= LONGEST_NAME and "://" not in text
-
-
-def _default_field(source: Source, used: Collection[int]) -> int | None:
-    """The layer's display field if the user chose it, since QGIS's own guess can be any text."""
-    displayed = source.fields.indexOf(source.display_field)
-    if displayed >= 0 and source.display_field != QgsVectorLayerUtils.guessFriendlyIdentifierField(source.fields):
-        return displayed
-    for ids, columns in source.blocks(range(source.fields.count())):
-        first = Block(ids, [*columns, [None] * len(ids)]).where(np.arange(len(ids)) < SAMPLE)
-        return naming_field(source.fields, as_features(first, source.fields), used)
-    return None
-
-
-def _evaluated(expression: QgsExpression, source: Source, feature: QgsFeature) -> str | None:
-    source.expression_context.setFeature(feature)
-    return as_text(expression.evaluate(source.expression_context))
+    columns = zip(*(feature.attributes() for feature in features))
+    return {
+        index: (heading, [as_text(value) or "" for value in values])
+        for index, (heading, values) in enumerate(zip(fields.names(), columns))
+        if index not in skipped and index not in coordinates
+    }

@@ -21,9 +21,9 @@ from ..fields import as_text
 from ..tables.block import GEOMETRY, Block
 from .coordinate_columns import ColumnLocator, number_reader
 from .crs import Transformer
-from .geometry import SHAPE_AS_WKT, SHAPE_GEOMETRIES, Locator, are_flat_points, as_features, points_as_wkb, shapes_of
+from .geometry import SHAPE_AS_WKT, SHAPE_GEOMETRIES, Locator, are_flat_points, points_as_wkb, shapes_of
 from .layer_source import LayerSource, PlainTable
-from .names import names_of
+from .names import Naming, description
 from .opening import check_file
 from .source import Source
 
@@ -127,13 +127,31 @@ class RecordReader:
 
     def names(self, rows: np.ndarray) -> tuple[str, list[str]]:
         """A heading, and a name for each of these rows."""
-        fields = self.source.fields
-        blocks = self.blocks_with(np.unique(rows), [*range(fields.count()), GEOMETRY])
-        features = [each for found, columns in blocks for each in as_features(Block(self.ids[found], columns), fields)]
+        naming = self._naming
+        name_of: dict[int, str] = {}
+        for found, columns in self.blocks_with(np.unique(rows), naming.needed):
+            name_of.update(zip(found.tolist(), naming.names(Block(self.ids[found], columns))))
+        return naming.heading, [name_of.get(row, f"#{self.ids[row]}") for row in rows.tolist()]
+
+    def descriptions(self, rows: np.ndarray, indices: Sequence[int] | None = None) -> dict[int, str]:
+        """By row, the values of these fields as one text. None takes a few that say what a record is."""
         with progress.share(0):
-            heading, names = names_of(self.source, features, self._name_field, self.group_fields)
-        name_of = {feature.id(): name for feature, name in zip(features, names)}
-        return heading, [name_of.get(fid, f"#{fid}") for fid in self.ids[rows].tolist()]
+            indices = self._naming.describing_fields() if indices is None else indices
+        texts: dict[int, str] = {}
+        for found, columns in self.blocks_with(np.unique(rows), indices) if indices else ():
+            texts.update(zip(found.tolist(), map(description, zip(*columns))))
+        return texts
+
+    @cached_property
+    def _naming(self) -> Naming:
+        with progress.share(0):
+            return Naming(self.source, self._name_field, self.group_fields)
+
+    def rows_of(self, ids: np.ndarray) -> np.ndarray:
+        rows = self._id_order.take(self.ids.searchsorted(ids, sorter=self._id_order), mode="clip")
+        if not np.array_equal(self.ids[rows], ids):
+            raise self.source.changed_error()
+        return rows
 
     def check_unchanged(self) -> None:
         """Stop if the records have changed since `read`. A change to another table of their file does no harm."""
@@ -202,9 +220,7 @@ class RecordReader:
         for ids, columns in blocks:
             rows = np.arange(done, done + len(ids))
             if not np.array_equal(ids, self.ids[done : done + len(ids)]):
-                rows = self._id_order.take(self.ids.searchsorted(ids, sorter=self._id_order), mode="clip")
-                if not np.array_equal(self.ids[rows], ids):
-                    raise self.source.changed_error()
+                rows = self.rows_of(ids)
             done += len(ids)
             lacks_points = len(columns) < len(indices)
             yield Block(rows, [*columns, points_as_wkb(self.coordinates[rows])] if lacks_points else columns)

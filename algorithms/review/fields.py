@@ -15,7 +15,8 @@ DECISIONS = ("keep", "move", "blank", "remove")
 SCORES = ("NTHDIST", "LOF")
 OF_EVERY_RUN = ("OUTLIER", "OUT_RANK", "OUT_NOTE")
 FOR_THE_USER = ("DECISION", "FIX_X", "FIX_Y")
-OUR_NAMES = (*SCORES, *OF_EVERY_RUN, *FOR_THE_USER, "OUT_DIST", "OUT_CAUSE", "FINDING", "FIX_CRS", "OUT_ORIGIN")
+OF_SOME_RUNS = ("OUT_DIST", "NEAREST", "OUT_CAUSE", "FINDING", "FIX_CRS", "OUT_ORIGIN")
+OUR_NAMES = (*SCORES, *OF_EVERY_RUN, *FOR_THE_USER, *OF_SOME_RUNS)
 
 # The names that formats give to fields of their own.
 KEY = re.compile(r"(fid|ogc_fid0?|objectid|gml_id)(_\d+)?", re.IGNORECASE)
@@ -84,6 +85,9 @@ class ReviewFields:
         for name in SCORES:
             ours[name] = [index for index in self.named(name) if index in scores[: runs - misplaced_runs]]
         ours["OUT_DIST"] = self.named("OUT_DIST")[: misplaced_runs + len(ours["LOF"])]
+        # Only a run with a reference adds NEAREST, and it does so last.
+        last_added = {*ours["OUT_NOTE"], *ours["OUT_DIST"]}
+        ours["NEAREST"] = [index for index in self.named("NEAREST") if index - 1 in last_added]
 
         if misplaced_runs:
             ours |= {name: self.named(name)[:misplaced_runs] for name in ("FIX_X", "FIX_Y")}

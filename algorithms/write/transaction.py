@@ -91,6 +91,9 @@ class Transaction:
         """Where to write an output that is no vector layer."""
         return cast(FileStage, self._stages[parameter]).staged
 
+    def title_of(self, parameter: str) -> str:
+        return self._destinations[parameter].title
+
     def style_raster(self, parameter: str, style: Style) -> None:
         """Once it has been written to its `staged_file`."""
         stage = cast(FileStage, self._stages[parameter])

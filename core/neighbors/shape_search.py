@@ -59,10 +59,10 @@ class ShapeSearch:
             inner = inner[is_other]
             outer = outer[is_other]
             shortlist.offer(np.append(inner, outer), np.append(outer, inner), np.zeros(2 * len(inner)))
-        return self._by_edges(self.edges, shortlist, k)
+        return np.sqrt(self._by_edges(self.edges, shortlist, k).bounds)
 
-    def from_others(self, others: Shapes, k: int) -> np.ndarray:
-        """The straight distance from each of the others to the k-th nearest of these shapes."""
+    def from_others(self, others: Shapes, k: int) -> Shortlist:
+        """The k nearest of these shapes to each of the others."""
         others = others.unwrapped() if self._ellipsoid else others
         shortlist = Shortlist(np.full(len(others), k), self._weights)
         for other, own in self._polygons.around(others):
@@ -72,14 +72,15 @@ class ShapeSearch:
         longest = max(self._longest_edge, others.edge_lengths.mean() / MOST_PIECES)
         return self._by_edges(Edges(others, self._ellipsoid, longest), shortlist, k)
 
-    def _by_edges(self, queries: Edges, shortlist: Shortlist, k: int) -> np.ndarray:
-        def measure(rows: slice) -> np.ndarray:
-            return _Descent(self, queries, rows, shortlist.part(rows)).squared_distances(k)
+    def _by_edges(self, queries: Edges, shortlist: Shortlist, k: int) -> Shortlist:
+        def measure(rows: slice) -> None:
+            _Descent(self, queries, rows, shortlist.part(rows)).search(k)
 
         # All the runs of a shape are in one block.
         firsts = np.unique(queries.run_rows[:: max(1, 4 * RUNS_PER_BLOCK // (k + 3))]).tolist()
         blocks = list(map(slice, firsts, [*firsts[1:], len(shortlist.bounds)]))
-        return np.sqrt(np.concatenate(progress.parallel(measure, blocks)))
+        progress.parallel(measure, blocks)
+        return shortlist
 
 
 class _Descent:
@@ -92,7 +93,7 @@ class _Descent:
         self._shortlist = shortlist
         self._are_own = queries is search.edges
 
-    def squared_distances(self, k: int) -> np.ndarray:
+    def search(self, k: int) -> None:
         runs = np.arange(*self._queries.run_rows.searchsorted([self._rows.start, self._rows.stop]))
         # Where shapes are long, a few of their runs go first. Often those touch a neighbour, and the rest need not go.
         are_long = len(runs) > 8 * len(self._shortlist.bounds)
@@ -100,7 +101,6 @@ class _Descent:
         self._offer_nearest_starts(runs[goes_first], k)
         self._descend(runs[goes_first])
         self._descend(runs[~goes_first])
-        return self._shortlist.bounds
 
     def _descend(self, query_runs: np.ndarray) -> None:
         for runs, boxes in self._search.tree.descend(query_runs, self._may_be_nearer):
@@ -354,16 +354,18 @@ class Shortlist:
     def __init__(self, needed: np.ndarray, weights: np.ndarray) -> None:
         """`needed` is each query's k, and `weights` the number of neighbours that each shape counts as."""
         self.bounds = np.where(needed > 0, np.inf, 0)
+        self.nearest = np.zeros(len(needed), np.intp)  # if k is 1, the shape at that distance
         self._needed = needed
         self._weights = weights
-        self._needs_only_nearest = needed.max(initial=0) <= 1  # then it does not matter which shape that is
+        self._needs_only_nearest = needed.max(initial=0) <= 1
         self._pairs = np.empty(0, np.int64)  # a query and a shape as one number, in ascending order
         self._distances = np.empty(0)
 
     def part(self, queries: slice) -> Shortlist:
-        """A list of its own for some of the queries, which it numbers from 0."""
+        """A list for some of the queries, which it numbers from 0. What it finds shows in this one too."""
         part = Shortlist(self._needed[queries], self._weights)
-        part.bounds = self.bounds[queries].copy()
+        part.bounds = self.bounds[queries]
+        part.nearest = self.nearest[queries]
         first_pair, end_pair = self._pairs_of(np.array([queries.start, queries.stop]), 0)
         entries = slice(*self._pairs.searchsorted([first_pair, end_pair]))
         part._pairs = self._pairs[entries] - first_pair
@@ -375,6 +377,8 @@ class Shortlist:
         better = np.flatnonzero(distances < self.to_beat(queries, shapes))
         if self._needs_only_nearest:
             np.minimum.at(self.bounds, queries[better], distances[better])
+            best = better[distances[better] == self.bounds[queries[better]]]
+            self.nearest[queries[best]] = shapes[best]
         elif len(better):
             self._merge(self._pairs_of(queries[better], shapes[better]), distances[better])
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import ceil
@@ -22,7 +22,9 @@ from ..space.geodesy import Ellipsoid, cartesian
 from ..space.geometry import Geometries, Shapes, as_shapes
 from .detectors import Detector, GlobalDetector, LocalDetector
 from .fitting import Fit, NewPoints, fit_groups, fit_groups_of_shapes
-from .thresholds import FEWEST_FOR_FENCE, Basis, Cutoff, Fence
+from .thresholds import FEWEST_FOR_FENCE, Basis, Cutoff, Fence, Percent
+
+NamesOfRows = Callable[[np.ndarray], Sequence[str]]
 
 NEAR_MISSES = 5
 
@@ -32,17 +34,40 @@ MOST_CORNERS = 500
 
 @dataclass(frozen=True, eq=False)
 class Outliers(Detection):
-    """Both mappings have an entry for each group that was judged, by its number."""
+    """Both mappings have an entry for each group that was judged, by its number.
+
+    They are empty where the scores were read back from a layer.
+    """
 
     detector: Detector
     fits: Mapping[int, Fit]  # of its own points, or of the reference's
     scored: Mapping[int, Fit | NewPoints]  # what was found for its rows; without a reference, the fit itself
 
-    def columns(self) -> list[Column]:
+    def columns(self, reference_names: NamesOfRows | None = None) -> list[Column]:
         shared = [*self._verdict_columns(), texts("OUT_NOTE", self.notes())]
+        nearest = [self._nearest_column(reference_names)] if self.reference and reference_names else []
         if isinstance(self.detector, LocalDetector):
-            return [measured("LOF", self.scores), *shared, measured("OUT_DIST", self.inlier_distances)]
-        return [measured("NTHDIST", self.scores), *shared]
+            return [measured("LOF", self.scores), *shared, measured("OUT_DIST", self.inlier_distances), *nearest]
+        return [measured("NTHDIST", self.scores), *shared, *nearest]
+
+    def _nearest_column(self, names_of: NamesOfRows) -> Column:
+        is_judged = self.records.usable
+        rows, positions = np.unique(self.nearest_rows[is_judged], return_inverse=True)
+        names = np.full(len(is_judged), None)
+        names[is_judged] = np.array(names_of(rows), object)[positions]
+        return texts("NEAREST", names)
+
+    @cached_property
+    def nearest_rows(self) -> np.ndarray:
+        """For each judged row, the nearest row of the reference in its group. Of several on one spot, the first."""
+        nearest = np.full(len(self.records), -1)
+        for placement in progress.steps(self.placements):
+            in_reference = placement.fitted.rows_by_group(placement.groups)
+            for group, rows in progress.steps(list(self.records.rows_by_group(placement.groups).items())):
+                index = self.fits[group].model.index
+                _, firsts = np.unique(index.locations.of_point, return_index=True)
+                nearest[rows] = in_reference[group][firsts[index.nearest_locations(placement.records.geometries(rows))]]
+        return nearest
 
     @property
     def reference(self) -> Records | None:
@@ -90,7 +115,7 @@ class Outliers(Detection):
         It may have neighbours beyond the edge that the layer leaves out. All false with a reference.
         """
         on_edge = np.zeros(len(self.records), bool)
-        if self.reference or not self.is_outlier.any():
+        if self.reference or not self.is_outlier.any() or not self.fits:
             return on_edge
         k_distances = np.empty(len(self.records))
         for group, rows in self.records.rows_by_group().items():
@@ -140,10 +165,12 @@ def judge(
                 reasons[rows] = fit
                 continue
             if placement.reference:
-                fit, new_points = _against_reference(detector, fit, placed.geometries(rows))
+                fit, new_points = _against_reference(detector, fit, placed.geometries(rows), bool(records.grouped_by))
                 if records.grouped_by and not fit.cutoff.can_flag:
                     reasons[rows] = Reason.REFERENCE_TOO_SMALL
                     continue
+            elif records.grouped_by and detector.percent:
+                fit = replace(fit, cutoff=fit.cutoff.in_group_of(len(rows)))
             used[group] = fit
             scored[group] = new_points if placement.reference else fit
             scores[rows] = scored[group].scores
@@ -172,29 +199,35 @@ def cutoff_at(sensitivity: str, found: Outliers) -> Cutoff:
     return _cutoff_for_input(detector, fit, found.map_placement.records.geometries(rows), found.scores[rows])
 
 
-def _against_reference(detector: Detector, fit: Fit, geometries: Geometries) -> tuple[Fit, NewPoints]:
+def _against_reference(detector: Detector, fit: Fit, geometries: Geometries, is_group: bool) -> tuple[Fit, NewPoints]:
     """The reference's fit with the cutoff that holds for these rows of the input, and what it finds for them."""
     scores = fit.score_new(geometries)
-    fit = replace(fit, cutoff=_cutoff_for_input(detector, fit, geometries, scores))
+    cutoff = _cutoff_for_input(detector, fit, geometries, scores)
+    fit = replace(fit, cutoff=cutoff.in_group_of(len(scores)) if is_group else cutoff)
     return fit, fit.judge_new(geometries, scores)
 
 
 def _cutoff_for_input(detector: Detector, fit: Fit, geometries: Geometries, scores: np.ndarray) -> Cutoff:
     index = fit.model.index
     cutoff = fit.cutoff
-    rule = detector.rule_for_input(cutoff, is_alike=_usual_dimension(geometries) == _usual_dimension(index.shapes))
+    is_alike = _usual_dimension(geometries) == _usual_dimension(index.shapes)
+    rule = detector.rule_for_input(cutoff, len(scores), is_alike)
     if rule is None:
         if cutoff.basis is not Basis.PERCENT:
             return cutoff
         # The search found a share of the reference. Only its threshold says anything of the input.
-        return Cutoff(cutoff.k, cutoff.threshold, Basis.REFERENCE)
+        return Cutoff(cutoff.k, cutoff.threshold, Basis.REFERENCE, lacks_gap=cutoff.lacks_gap)
+    if isinstance(rule, Percent):
+        return replace(rule.cutoff_for(scores, fit.model.slack(scores)), from_input=True)
     if detector.coincident == "locations":
         scores = _one_for_each_location(scores, geometries, index.ellipsoid)
-    if isinstance(rule, Fence) and index.shapes:
-        cutoff = rule.cutoff_for_shapes(scores, as_shapes(geometries), index.ellipsoid)
-    else:
-        cutoff = rule.cutoff_for(scores, fit.model.slack(scores))
-    return replace(cutoff, from_input=True)
+    own = (
+        rule.cutoff_for_shapes(scores, as_shapes(geometries), index.ellipsoid)
+        if index.shapes
+        else rule.cutoff_for(scores)
+    )
+    # Many features may stand on too few locations to have quartiles.
+    return cutoff if is_alike and cutoff.can_flag and not own.can_flag else replace(own, from_input=True)
 
 
 def _usual_dimension(geometries: Geometries | None) -> int:

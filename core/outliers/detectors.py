@@ -16,6 +16,7 @@ from .thresholds import FENCE_FACTORS, Cutoff, Fence, Fixed, Percent, given_rule
 
 COINCIDENT_RULES = ("features", "locations")
 SEARCHES = {search.name: search for search in (RecommendedSearch, PublishedSearch)}
+FEWEST_FOR_OWN_FENCE = 20
 
 # A way to find a cutoff. Rules are hashable, so that groups with the same rule can be fitted together.
 Rule = Union[Fixed, Percent, Fence, Search]
@@ -60,7 +61,7 @@ class LocalDetector:
         given = given_rule(ks[0], self.percent, self.threshold)
         return given if given and len(ks) == 1 else search(ks, given)
 
-    def rule_for_input(self, of_reference: Cutoff, is_alike: bool) -> Percent | None:
+    def rule_for_input(self, of_reference: Cutoff, features: int, is_alike: bool) -> Percent | None:
         """With a reference, the rule that takes the threshold from the input's scores. None: the reference's holds."""
         return None if self.percent is None else Percent(of_reference.k, self.percent)
 
@@ -105,12 +106,13 @@ class GlobalDetector:
         k = int(self.neighbors)
         return given_rule(k, self.percent, self.threshold) or Fence(k, self.sensitivity)
 
-    def rule_for_input(self, of_reference: Cutoff, is_alike: bool) -> Percent | Fence | None:
+    def rule_for_input(self, of_reference: Cutoff, features: int, is_alike: bool) -> Percent | Fence | None:
         """`is_alike`: the input and the reference are both points, both lines or both polygons."""
         if self.percent is not None:
             return Percent(of_reference.k, self.percent)
-        # How far roads are from each other says nothing of how far buildings are from roads.
-        holds = self.threshold is not None or (of_reference.can_flag and is_alike)
+        # How far centres are from each other says little of how far donors are from centres. It serves only where
+        # the input is too small to have quartiles of its own.
+        holds = self.threshold is not None or (features < FEWEST_FOR_OWN_FENCE and of_reference.can_flag and is_alike)
         return None if holds else Fence(of_reference.k, self.sensitivity)
 
     def fit(self, indexes: Sequence[NeighborIndex], ks: Sequence[int]) -> Sequence[Mapping[int, Model]]:

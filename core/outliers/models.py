@@ -15,6 +15,7 @@ import numpy as np
 
 from .. import progress
 from ..neighbors.index import JoinedIndex, Neighborhoods, NeighborIndex
+from ..neighbors.locations import Locations
 from ..space.geometry import Geometries
 
 # Two scores that differ by more than this share are never a tie, however coarse the coordinates are.
@@ -23,6 +24,9 @@ MOST_SLACK = 1e-5
 REMOTE = 3
 # With fewer locations than this, there is no telling what spacing is usual.
 FEWEST_LOCATIONS = 4
+# A favourite place holds at least so many features, and over this share of its group. It is never unusual.
+FEWEST_AT_FAVOURITE = 3
+FAVOURITE_SHARE = 1 / 5
 # Where locations times neighbours exceed this, the fit gives up a little time to save memory.
 MANY_ENTRIES = 200_000_000
 
@@ -58,6 +62,7 @@ class LofModel:
     k_distances: np.ndarray
     densities: np.ndarray
     scores: np.ndarray
+    favourites: Sequence[int] = ()  # the locations that score 1 at most
 
     def score(self, geometries: Geometries) -> np.ndarray:
         queries = self.index.queries(geometries)
@@ -69,6 +74,9 @@ class LofModel:
             scores[around.rows] = members.mean_density(self) / density
 
         self.index.visit_neighborhoods(score_batch, [self.k], queries)
+        for place in self.index.coordinates[list(self.favourites)]:
+            is_there = (np.abs(queries - place) <= self.index.tolerance).all(axis=1)
+            np.minimum(scores, 1, out=scores, where=is_there)
         return scores
 
     @cached_property
@@ -90,13 +98,25 @@ def fit_lof(indexes: Sequence[NeighborIndex], ks: Sequence[int]) -> list[dict[in
     start = 0
     for index in indexes:
         rows = slice(start, start + len(index))
-        fitted.append({model.k: _part_of(model, index, rows) for model in joined})
+        favourites = _favourites(index.locations)
+        fitted.append({model.k: _part_of(model, index, rows, favourites) for model in joined})
         start = rows.stop
     return fitted
 
 
-def _part_of(joined: LofModel, index: NeighborIndex, rows: slice) -> LofModel:
-    return LofModel(index, joined.k, joined.k_distances[rows], joined.densities[rows], joined.scores[rows])
+def _favourites(locations: Locations) -> list[int]:
+    features = len(locations.of_point)
+    if features == len(locations):
+        return []
+    is_favourite = (locations.counts >= FEWEST_AT_FAVOURITE) & (locations.counts > FAVOURITE_SHARE * features)
+    return list(np.flatnonzero(is_favourite))
+
+
+def _part_of(joined: LofModel, index: NeighborIndex, rows: slice, favourites: list[int]) -> LofModel:
+    scores = joined.scores[rows]
+    for location in favourites:
+        scores[location] = min(scores[location], 1)
+    return LofModel(index, joined.k, joined.k_distances[rows], joined.densities[rows], scores, favourites)
 
 
 def _fit(index: NeighborIndex, ks: Sequence[int]) -> list[LofModel]:

@@ -23,7 +23,7 @@ from .thresholds import Basis, Cutoff, Fixed, Percent, percent_for_count, quarti
 LADDER = (2, 3, 4, 5, 7, 10, 14, 20, 28, 40, 56, 80)
 # With more points than this, fewer values of k are tried.
 LARGE_INPUT = 100_000
-# A point this many times sparser than its neighbours is an outlier in any data.
+# A point this many times sparser than its neighbours is blatant.
 BLATANT = 5.0
 
 # No search is made among fewer points.
@@ -41,13 +41,18 @@ MARGIN = 4 / 3
 COUNT_POWER = 2
 SHARE_POWER = 8
 
-# The default level serves where the scores show no gap. It gets the votes that one clear outlier would give.
+# The default level gets the votes that one clear outlier would give. It is never below Tukey's fence.
 DEFAULT_VOTES = 1.0
-# Random points stay below the level CHANCE_PEAK / sqrt(k): an LOF of 1.85 at k = 28.
-CHANCE_PEAK = 3.25
-# That is the default level, unless noise is plentiful. With this share of points beyond Tukey's fence, the fence is.
-PLENTIFUL = 0.05
 TUKEY_FENCE = 1.5
+# Nor is it below CHANCE_PEAK / sqrt(k), which random points do not reach: an LOF of 1.85 at k = 28.
+CHANCE_PEAK = 3.25
+
+# The scores show a gap if it gets a vote for each point above it, or else this many.
+GAP_VOTES = 10
+# Where they show none, no more of the features are flagged than this.
+PERCENT_WITHOUT_GAP = 2
+# Among so few features that is only a handful, so there the blatant ones are flagged regardless.
+FEW_FEATURES = 500
 
 # A threshold above this LOF may have been pulled up by huge scores.
 HIGH_THRESHOLD = 2.2
@@ -156,22 +161,36 @@ class RecommendedSearch(Search):
         is_blatant = scores[smallest] > BLATANT
         fair = [vote for vote in votes_by_k if not _hides(vote, scores[vote.k], is_blatant)]
         # Scores are steadier at a larger k, so it wins a close vote.
-        k, threshold, _ = max(fair, key=lambda vote: vote.total * sqrt(vote.k))
+        k, threshold, votes = max(fair, key=lambda vote: vote.total * sqrt(vote.k))
 
-        total = len(scores[k])
-        count = int(np.count_nonzero(scores[k] > threshold))
-        if count == 0:
-            return Cutoff(k, threshold, Basis.NOTHING_STOOD_OUT)
-        if 2 * count > total:  # a percent can be at most 50
-            return Cutoff(k, BLATANT, Basis.BLATANT)
-        return Percent(k, percent_for_count(total, count)).find_cutoff(models)
+        if votes - DEFAULT_VOTES >= min(int(np.count_nonzero(scores[k] > threshold)), GAP_VOTES):
+            return _cutoff_above(threshold, models[k])
+        by_feature = models[k].index.by_feature(models[k].scores)
+        position = len(by_feature) - len(by_feature) * PERCENT_WITHOUT_GAP // 100 - 1
+        highest_spared = float(np.partition(by_feature, position)[position])
+        threshold = max(threshold, highest_spared)
+        cutoff = _cutoff_above(min(threshold, BLATANT) if len(by_feature) <= FEW_FEATURES else threshold, models[k])
+        return replace(cutoff, lacks_gap=cutoff.basis is not Basis.NOTHING_STOOD_OUT)
+
+
+def _cutoff_above(threshold: float, model: Model) -> Cutoff:
+    """The cutoff that flags the scores above a threshold: as a percent of the features, where one can say it."""
+    fixed = Cutoff(model.k, threshold, Basis.NOTHING_STOOD_OUT)
+    locations = model.index.locations
+    total = len(locations.of_point)
+    count = int(locations.counts[fixed.flags(model.scores, model.slack(model.scores))].sum())
+    if count == 0:
+        return fixed
+    if 2 * count > total:  # a percent can be at most 50
+        return replace(fixed, basis=Basis.MAJORITY)
+    return Percent(model.k, percent_for_count(total, count)).find_cutoff({model.k: model})
 
 
 def _vote(k: int, scores: np.ndarray, scores_at_half: np.ndarray) -> Vote:
     """The threshold at this k, which is never above a blatant score, and all the votes that were cast."""
     of_points = np.log(np.sort(scores))
     first, third = quartiles(of_points)
-    default = _default_level(k, of_points, third + TUKEY_FENCE * (third - first))
+    default = max(third + TUKEY_FENCE * (third - first), CHANCE_PEAK / sqrt(k))
     lowest = max(third + VOTING_FENCE * (third - first), CHANCE_GAP / k)
     if of_points[-1] <= lowest * MARGIN:  # no level would get a vote, as in most small groups
         return Vote(k, min(exp(default), BLATANT), DEFAULT_VOTES)
@@ -187,16 +206,6 @@ def _vote(k: int, scores: np.ndarray, scores_at_half: np.ndarray) -> Vote:
     all_votes = float(votes.sum()) + DEFAULT_VOTES
     mean = (float(votes @ levels) + DEFAULT_VOTES * default) / all_votes
     return Vote(k, min(exp(mean), BLATANT), all_votes)
-
-
-def _default_level(k: int, of_points: np.ndarray, fence: float) -> float:
-    """The level for scores without a gap: above what chance gives, or down at the fence if noise is plentiful."""
-    chance = CHANCE_PEAK / sqrt(k)
-    low = max(fence, chance / 2)
-    high = max(fence, chance)
-    beyond = np.count_nonzero(of_points > low) / len(of_points)
-    plenty = min(beyond / PLENTIFUL, 1) ** 2
-    return float(high - plenty * (high - low))
 
 
 def _hides(vote: Vote, scores: np.ndarray, is_blatant: np.ndarray) -> bool:
@@ -233,7 +242,9 @@ class PublishedSearch(Search):
         # The paper takes the largest P(Z < T), which rounds to 1. The smallest log P(Z > T) is the same choice.
         column = log_upper_tail(t.max(axis=0), df=2.0 * counts - 2, ncp=averaged.t()).argmin()
         k = self.ks[t[:, column].argmax()]
-        return Percent(k, percent_for_count(total, int(counts[column]))).find_cutoff(models)
+        slack = models[k].slack(scores[k])
+        highest = Percent(k, percent_for_count(total, int(counts[column]))).cutoff_for(scores[k], slack)
+        return _cutoff_above(float(scores[k][~highest.flags(scores[k], slack)].max()), models[k])
 
 
 def log_upper_tail(t: np.ndarray, df: np.ndarray, ncp: np.ndarray) -> np.ndarray:

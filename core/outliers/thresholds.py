@@ -24,6 +24,8 @@ FENCE_FLOOR = 1.01
 # of all and this many. Fewer would say nothing of what is usual.
 LEAST_SHARE_USED = 0.1
 FEWEST_USED = 20
+# Without this factor, floating point makes 0.7 % of 11,000 come to 76.999...
+ROUNDED_UP = 1 + 1e-14
 
 
 class Basis(Enum):
@@ -34,7 +36,7 @@ class Basis(Enum):
     SENSITIVITY = auto()
     TOUCHING = auto()  # a sensitivity, among shapes of which most touch
     NOTHING_STOOD_OUT = auto()
-    BLATANT = auto()  # searched, and over half stand out, which is more than PERCENT allows
+    MAJORITY = auto()  # searched, and over half stand out, which is more than PERCENT allows
     REFERENCE = auto()  # searched among the points of the reference
     CAPPED = auto()  # searched, and then lowered to judge new points
 
@@ -50,6 +52,7 @@ class Cutoff:
     percent: float | None = None
     can_flag: bool = True  # false where the scores are too few for the rule to flag any
     from_input: bool = False  # there is a reference, but the threshold was taken from the scores of the input
+    lacks_gap: bool = False  # a search flagged the highest scores, but found no natural cut below them
     for_new_points: Cutoff | None = None  # a lower cutoff, if this one is too high to judge new points by
 
     def flags(self, scores: np.ndarray, slack: np.ndarray | float) -> np.ndarray:
@@ -57,6 +60,11 @@ class Cutoff:
         if self.inclusive:
             return scores + slack >= self.threshold
         return scores - slack > self.threshold
+
+    def in_group_of(self, features: int) -> Cutoff:
+        """A percent flags at least one feature of a layer, but not of each group: many small ones would add up."""
+        is_too_small = self.percent is not None and features * self.percent * ROUNDED_UP < 100
+        return replace(self, inclusive=False) if is_too_small else self
 
 
 @dataclass(frozen=True)
@@ -87,11 +95,11 @@ class Percent(_AtOneK):
 
     def find_cutoff(self, models: Mapping[int, Model]) -> Cutoff:
         model = models[self.k]
-        scores = model.index.counted(model.scores)
+        scores = model.index.by_feature(model.scores)
         return self.cutoff_for(scores, model.slack(scores))
 
     def cutoff_for(self, scores: np.ndarray, slack: np.ndarray | float = 0.0) -> Cutoff:
-        """The cutoff for plain scores, one for each thing that counts. Those within `slack` of each other tie."""
+        """The cutoff for plain scores, one for each feature. Those within `slack` of each other tie."""
         position = len(scores) - count_for_percent(len(scores), self.percent)
         lowest = float(np.partition(scores, position)[position])
         with_ties = Cutoff(self.k, lowest, Basis.PERCENT, inclusive=True, percent=self.percent)
@@ -125,8 +133,7 @@ class Fence(_AtOneK):
         cutoff = self.cutoff_for(np.sort(scores)[-used:])
         return replace(cutoff, threshold=max(cutoff.threshold, median_size(shapes, ellipsoid)), basis=Basis.TOUCHING)
 
-    def cutoff_for(self, scores: np.ndarray, slack: np.ndarray | float = 0.0) -> Cutoff:
-        """The cutoff for plain scores. Ties do not matter to it, so `slack` is not used."""
+    def cutoff_for(self, scores: np.ndarray) -> Cutoff:
         first, third = quartiles(np.sort(scores))
         threshold = max(third + FENCE_FACTORS[self.sensitivity] * (third - first), FENCE_FLOOR * third)
         can_flag = len(scores) >= FEWEST_FOR_FENCE and not isnan(threshold)
@@ -147,8 +154,7 @@ def quartiles(ascending: np.ndarray) -> tuple[float, float]:
 
 def count_for_percent(total: int, percent: float) -> int:
     """How many of `total` a percent is: rounded down, but at least 1."""
-    # Without the last factor, floating point makes 0.7 % of 11,000 come to 76.999...
-    return max(1, floor(total * percent / 100 * (1 + 1e-14)))
+    return max(1, floor(total * percent / 100 * ROUNDED_UP))
 
 
 def percent_for_count(total: int, outliers: int) -> float:

@@ -198,13 +198,18 @@ class Network:
     worst_gap: float
     largest_circle: Maximum | None  # the largest empty one, when an area is served
 
-    def __init__(self, sites: PointSet, served: PointSet | Mesh, options: Options, ellipsoid: Ellipsoid | None) -> None:
+    def __init__(
+        self, sites: np.ndarray, served: PointSet | Mesh, options: Options, ellipsoid: Ellipsoid | None
+    ) -> None:
+        """`sites` are the positions of the existing ones, of which there may be none."""
         self.options = options
         self.served = served
-        self.least_gain = 1e-10 * np.abs(sites.positions).max()  # any less could be a rounding error
+        self.least_gain = (
+            1e-10 * np.abs(sites if len(sites) else served.positions).max()
+        )  # any less could be a rounding error
         self._ellipsoid = ellipsoid
-        self._existing = Tree(sites.positions)
-        self._added = Tree(sites.positions[:0])
+        self._existing = Tree(sites)
+        self._added = Tree(sites[:0])
 
         # A cell whose centre is outside the area has no weight. It is kept because the largest gap may lie in it.
         weights = served.sizes * served.cells.inside if isinstance(served, Mesh) else served.weights
@@ -225,10 +230,14 @@ class Network:
         self._measure()
 
     def gaps_at(self, positions: np.ndarray) -> np.ndarray:
-        gaps = self.distances_to(self._existing, positions)
-        if len(self._added.coordinates):
-            return np.minimum(gaps, self.distances_to(self._added, positions))
-        return gaps
+        gaps = [self.distances_to(tree, positions) for tree in (self._existing, self._added) if len(tree.coordinates)]
+        return np.minimum.reduce(gaps) if gaps else np.full(len(positions), self._beyond_all)
+
+    @cached_property
+    def _beyond_all(self) -> float:
+        """The gap without any site. It is the same for all, so the site that saves most is the weighted median."""
+        span = np.linalg.norm(np.ptp(np.concatenate([self.served.positions, self.options.positions]), axis=0))
+        return float(on_ground(np.array([span]), self._ellipsoid)[0]) * 1.01 + 2 * self.least_gain or 1.0
 
     def distances_to(self, tree: Tree, positions: np.ndarray) -> np.ndarray:
         """From each position to the nearest point of the tree, on the ground."""

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Callable, Optional
+from typing import Callable, Optional, cast
 
 import numpy as np
 
 from ...language import number, tr
 from .. import progress
 from ..columns import Column, counted, measured
-from ..errors import EmptyAreaError, SettingError, check_choice, is_whole_between
+from ..errors import EmptyAreaError, InvalidArgumentError, SettingError, check_choice, is_whole_between
 from ..placement import place
 from ..records import Frozen, Records
 from ..space.area import Area
@@ -23,6 +23,8 @@ from .study_area import Mesh, convex_hull, mended
 MAX_NEW_SITES = 1_000
 
 Goal = Callable[[Network], Optional[NewSite]]
+# Given some layers and their hull, the part of it that is their land. None if they do not keep to the land.
+LandFinder = Callable[[list[Records], Area], Optional[Area]]
 GOALS: dict[str, Goal] = {"average": shorten_average_gap, "gap": close_largest_gap}
 
 # The area is cut into cells in its own CRS. Averages are taken over their centres, by their size on the ground.
@@ -45,17 +47,23 @@ class Plan(Frozen):
     means: np.ndarray  # the average gap of the demand: before any new site, and then after each
     worsts: np.ndarray  # its largest gap, likewise
     area_name: str | None  # None for the convex hull
+    land_name: str | None  # the countries to whose land the hull was cut, if it was
     weightless: int  # how many points of the demand were left out for having no weight
     outside: int  # how many candidates were left out for lying outside the area
 
     # For maps. All points from here on are in the metric's coordinates.
-    existing: Records
+    existing: Records | None  # without them, what holds before the first new site is NaN
     demand: Records | None
     candidates: Records | None
     new: np.ndarray
     served: np.ndarray  # the distinct points of the demand, or else points all over the area
     before: np.ndarray  # the gaps of `served` without the new sites
     after: np.ndarray  # and with them
+
+    @property
+    def main(self) -> Records:
+        """The layer that gives the plan its name and its CRS."""
+        return cast(Records, self.existing or self.demand)
 
 
 def check_count(count: object) -> None:
@@ -65,7 +73,7 @@ def check_count(count: object) -> None:
 
 
 def plan_sites(
-    existing: Records,
+    existing: Records | None,
     count: int,
     goal: str,
     transform: Transform,
@@ -75,6 +83,7 @@ def plan_sites(
     weights: np.ndarray | None = None,
     candidates: Records | None = None,
     distances: str = "automatic",
+    find_land: LandFinder | None = None,
 ) -> Plan:
     """Add the best site, one at a time. `weights` has a value for each row of `demand`; NaN leaves the row out."""
     check_count(count)
@@ -83,32 +92,42 @@ def plan_sites(
         raise EmptyAreaError(area.name, is_hull=False)
 
     with progress.share(0.15):
-        existing = existing.on_globe()
-        demand = demand.on_globe() if demand else None
-        candidates = candidates.on_globe() if candidates else None
-        area = mended(area, existing, transform) if area else None
-        metric = _common_metric(existing, demand, candidates, area, distances, transform)
-        sites = PointSet.of(existing, metric, transform)
+        existing, demand, candidates = (layer and layer.on_globe() for layer in (existing, demand, candidates))
+        main = existing or demand
+        if not main:
+            raise InvalidArgumentError("Give the existing sites, or the points to serve as demand.")
+        area = mended(area, main, transform) if area else None
+        metric = _common_metric(main, demand, candidates, area, distances, transform)
+        sites = PointSet.of(existing, metric, transform) if existing else None
         to_serve = PointSet.of(demand, metric, transform, weights) if demand else None
         offered = PointSet.of(candidates, metric, transform) if candidates else None
 
     with progress.share(0.1):
-        mesh = _mesh(area, sites, to_serve, offered, metric, transform)
+        land = mesh = None
+        if not (to_serve and offered):
+            given = [points for points in (sites, to_serve, offered) if points]
+            region = area or convex_hull(np.concatenate([points.coordinates for points in given]), metric)
+            if find_land and not area and region.size > 0:
+                land = find_land([points.source for points in given], region)
+            mesh = _mesh(land or region, len(sites.rows) if sites else 0, metric, transform)
+            if area and not mesh:
+                raise EmptyAreaError(area.name, is_hull=False)
         served = to_serve or mesh
         if not served:
-            raise EmptyAreaError(existing.name, is_hull=True)
+            raise EmptyAreaError(main.name, is_hull=True)
 
     with progress.share(0.1):
         listed = offered or to_serve
+        # A candidate or a point to serve is a fit place, also where the world map's coast leaves it in the sea.
         if listed and area:
             listed = listed.within(area, transform)
         options = Options(listed, None if offered else mesh)
-        network = Network(sites, served, options, metric.ellipsoid)
+        network = Network(sites.positions if sites else served.positions[:0], served, options, metric.ellipsoid)
 
-    gaps_before = network.demand.gaps
-    added = _add_sites(network, int(count), GOALS[goal], metric, transform)
+    gaps_before = network.demand.gaps if sites else np.full(len(served.positions), np.nan)
+    added = _add_sites(network, int(count), GOALS[goal], bool(sites), metric, transform)
 
-    crs = _crs_for_result(existing.crs, added.sites, metric, transform)
+    crs = _crs_for_result(main.crs, added.sites, metric, transform)
     xy = np.reshape([transform(site.xy[None], site.crs, crs) for site in added.sites], (-1, 2))
     shown, shown_coordinates = _points_to_show(served, metric, transform)
     return Plan(
@@ -116,15 +135,16 @@ def plan_sites(
         asked=int(count),
         metric=metric,
         crs=crs,
-        coordinates=_with_longitudes_like(existing, xy, crs),
+        coordinates=_with_longitudes_like(main, xy, crs),
         candidate_rows=np.array([site.row for site in added.sites], np.intp) if offered else None,
         gaps=np.array(added.gaps),
         means=np.array(added.means),
-        worsts=np.minimum.accumulate(added.worsts),  # each is approximate, and must not seem to rise
+        worsts=np.fmin.accumulate(added.worsts),  # each is approximate, and must not seem to rise
         area_name=area.name if area else None,
+        land_name=land.name if land else None,
         weightless=int(np.isnan(weights).sum()) if demand and weights is not None else 0,
         outside=len(offered.rows) - len(options.positions) if offered else 0,
-        existing=sites.converted,
+        existing=sites.converted if sites else None,
         demand=to_serve.converted if to_serve else None,
         candidates=offered.converted if offered else None,
         new=np.reshape(added.coordinates, (-1, 2)),
@@ -162,31 +182,18 @@ def _samples_on_globe(area: Area) -> Records:
     return samples
 
 
-def _mesh(
-    area: Area | None,
-    sites: PointSet,
-    to_serve: PointSet | None,
-    offered: PointSet | None,
-    metric: Metric,
-    transform: Transform,
-) -> Mesh | None:
-    """Cells over the area, or else over the hull of all points. None if none are needed, or the hull is empty."""
-    if to_serve and offered:
-        return None
-    all_points = np.concatenate([points.coordinates for points in (sites, to_serve, offered) if points])
-    region = area or convex_hull(all_points, metric)
+def _mesh(region: Area, site_count: int, metric: Metric, transform: Transform) -> Mesh | None:
+    """Cells over the region, unless it is empty."""
 
     def to_positions(xy: np.ndarray) -> np.ndarray:
         with progress.share(0):
             return cartesian(metric.convert(xy, region.crs, transform), metric.ellipsoid)
 
     if region.size > 0:
-        cell_count = min(max(CELLS_PER_SITE * len(sites.rows), FEWEST_CELLS), MOST_CELLS)
+        cell_count = min(max(CELLS_PER_SITE * site_count, FEWEST_CELLS), MOST_CELLS)
         mesh = Mesh(region, cell_count, to_positions)
         if mesh.cells.inside.any():
             return mesh
-    if area:
-        raise EmptyAreaError(area.name, is_hull=False)
     return None
 
 
@@ -201,18 +208,24 @@ class _Added:
     worsts: list[float]
 
 
-def _add_sites(network: Network, count: int, next_site: Goal, metric: Metric, transform: Transform) -> _Added:
+def _add_sites(
+    network: Network, count: int, goal: Goal, has_sites: bool, metric: Metric, transform: Transform
+) -> _Added:
     """Add `count` sites to the network, or fewer if no further one would help."""
     added = _Added(sites=[], coordinates=[], gaps=[], means=[network.mean_gap], worsts=[network.worst_gap])
+    if not has_sites:
+        added.means[0] = added.worsts[0] = np.nan
     for _ in progress.steps(range(count)):
-        site = next_site(network)
+        # Until there is a site, no gap is larger than another.
+        site = goal(network) if has_sites else shorten_average_gap(network)
         if site is None:
             break
         coordinates = metric.convert(site.xy[None], site.crs, transform)
         position = cartesian(coordinates, metric.ellipsoid)
         added.sites.append(site)
         added.coordinates.append(coordinates[0])
-        added.gaps.append(network.gaps_at(position)[0])
+        added.gaps.append(network.gaps_at(position)[0] if has_sites else np.nan)
+        has_sites = True
         network.add(position[0])
         added.means.append(network.mean_gap)
         added.worsts.append(network.worst_gap)

@@ -39,6 +39,40 @@ def test_without_outliers_the_log_and_the_page_name_the_five_that_came_nearest()
     assert "Nearest" not in Run("global", source, THRESHOLD=14.5).log
 
 
+def test_a_listed_record_has_its_description_and_its_nearest():
+    towns = ["Ely", "Reno", "Elko", "Ely", "Reno"]
+    source = layer(in_utm(B), id=[1.5, 2.5, 3.5, 4.5, 5.5], town=towns, depth=[3] * 5, kind_of=list("aabbb"))
+    page = Page("global", source, LABEL_FIELD="id", PERCENT=20, REFERENCE=layer(in_utm([0]), title=["Depot"]))
+    assert page.after("Y", 5) == ["1", "5.5", "Reno, b", "Depot", "20 m"]
+
+
+def test_the_log_and_the_page_say_if_there_is_no_natural_cut():
+    rng = np.random.default_rng(0)
+    page = Page("local", layer(np.r_[rng.normal(0, 30, (1000, 2)), rng.uniform(-400, 400, (400, 2))] + 500_000))
+    assert 0 < page.run["OUTLIER_PERCENT"] <= 2
+    assert "no natural cut" in page.run.log
+    assert "no natural cut" in page.html
+    assert "natural cut" not in Page("local", layer(cloud())).html
+
+
+@pytest.mark.parametrize(
+    "shape", ["LineString({x} {y}, {east} {y})", "Polygon(({x} {y}, {east} {y}, {x} {north}, {x} {y}))"]
+)
+def test_lines_and_polygons_can_be_on_the_edge(shape):
+    corners = np.indices((9, 9)).reshape(2, -1).T * 20
+    corners = [*corners[np.abs(corners - 80).max(axis=1) > 40].tolist(), (80, 80), (400, 80)]
+    texts = [shape.format(x=x + 500_000, y=y, east=x + 500_010, north=y + 10) for x, y in corners]
+    page = Page("global", layer(texts, kind=shape.partition("(")[0]), THRESHOLD=30)
+    assert "Outliers on the edge of the data, where neighbours may be missing: 1 of 2." in page.texts
+
+
+def test_many_outliers_that_a_far_island_would_crowd_together_get_a_closer_map():
+    def maps(points):
+        return sum(image["class"] == "map" for image in Page("global", layer(points), PERCENT=10).images)
+
+    assert (maps(cloud(500)), maps(cloud(500)[:-1])) == (2, 1)
+
+
 def test_the_page_counts_the_outliers_on_the_edge():
     lattice = np.indices((21, 21)).reshape(2, -1).T * 10.0
     clearing = np.hypot(*(lattice - 100).T) < 35

@@ -33,7 +33,7 @@ def new_york(crs, seed=0):
     kinds = rng.choice(np.array(["oak", "pine", None]), len(texts)).tolist()
     kinds[1] = "elm"
     frame = gpd.GeoDataFrame({"tree": kinds}, geometry=gpd.GeoSeries.from_wkt(texts), crs=crs)
-    return layer(texts, crs, tree=kinds), frame
+    return layer(texts, crs, tree=kinds), frame.set_axis(frame.index + 1)  # as the layer numbers its features
 
 
 def assert_same_fields(run, added, own_fields):

@@ -159,7 +159,7 @@ def test_new_points_are_judged_against_the_reference():
 
 @pytest.mark.parametrize("crs", ["EPSG:4326", "EPSG:3857"])
 def test_the_reference_may_be_in_another_crs(crs):
-    new = cloud(20, seed=5) + 50
+    new = cloud(19, seed=5) + 50
     run = Run("global", layer(transformed(new, UTM, crs), crs), REFERENCE=layer(cloud()), NEIGHBORS=3)
     assert_allclose(run["NTHDIST"], definitions.k_distance(cloud(), 3, new), rtol=1e-6)
     assert run["THRESHOLD_USED"] == Run("global", layer(cloud()), NEIGHBORS=3)["THRESHOLD_USED"]
@@ -218,10 +218,23 @@ def test_one_centre_for_each_town_is_reference_enough():
     assert Run("global", addresses, NEIGHBORS=2, **options)["NTHDIST"] == [8990, 8500, 9000]
 
 
-def test_a_percent_that_groups_inflate_gets_a_warning():
+def test_a_percent_that_comes_to_no_feature_of_a_group_gets_a_warning():
     source = layer(cloud(1000), shop=[row % 25 for row in range(1000)])
-    assert "% were flagged, not 0.1 %" in Run("local", source, GROUP_FIELD="shop", PERCENT=0.1).log
-    assert "were flagged, not" not in Run("local", source, GROUP_FIELD="shop", PERCENT=10).log
+    assert "0.1 % comes to no feature: 25." in Run("local", source, GROUP_FIELD="shop", PERCENT=0.1).log
+    assert "comes to no feature" not in Run("local", source, GROUP_FIELD="shop", PERCENT=10).log
+
+
+@pytest.mark.parametrize("kind", ["global", "local"])
+def test_each_row_names_its_nearest_and_apply_leaves_that_field_out(kind):
+    places = cloud(12, seed=1)
+    centres = layer(places, beds=list(range(12)), name="centres", title=[f"Centre {row}" for row in range(12)])
+    run = Run(kind, layer([*cloud(), None], NEAREST=["own"] * 201), REFERENCE=centres)
+    nearest = np.linalg.norm(cloud()[:, None] - places, axis=2).argmin(axis=1)
+    assert run["NEAREST_2"] == [*(f"Centre {row}" for row in nearest), None]
+    assert Run("apply", run.layer(), UNDECIDED=2).layer().fields().names() == ["NEAREST", "OLD_X", "OLD_Y"]
+
+    centres.setDisplayExpression("beds || ' beds'")
+    assert Run(kind, layer(cloud()), REFERENCE=centres)["NEAREST"] == [f"{row} beds" for row in nearest]
 
 
 def test_each_group_that_is_not_judged_has_its_true_reason():
@@ -238,8 +251,6 @@ def test_shared_locations_are_those_of_the_input_whatever_its_groups_and_referen
     assert "share a location: 0." in Run("global", layer(in_utm(B)), REFERENCE=source).log
 
 
-@pytest.mark.parametrize(
-    ("parameters", "said"), [({"PERCENT": 10}, "and the threshold from the input"), ({}, "and threshold come from")]
-)
-def test_the_log_says_which_layer_set_the_threshold(parameters, said):
-    assert said in Run("global", layer(cloud()), REFERENCE=layer(cloud(seed=1)), **parameters).log
+@pytest.mark.parametrize(("count", "said"), [(20, "and the threshold from the input"), (19, "and threshold come from")])
+def test_the_log_says_which_layer_set_the_threshold(count, said):
+    assert said in Run("global", layer(cloud(count)), REFERENCE=layer(cloud(seed=1))).log

@@ -150,3 +150,13 @@ def test_a_weight_that_could_be_thousands_or_decimals_is_refused():
     corners, towns = [(0, 0), (1000, 0), (0, 1000)], [(400, 400), (100, 300)]
     with pytest.raises(QgsProcessingException, match="In “points”, “12,345” could have thousands"):
         Run("suggestsites", layer(corners), DEMAND=layer(towns, people=["12,345", "250"]), WEIGHT_FIELD="people")
+
+
+def test_without_existing_sites_the_first_is_the_weighted_median_in_the_crs_of_the_demand():
+    page = Page(SITES, None, DEMAND=points(CORNERS, people=[1, 1, 9, 1]), WEIGHT_FIELD="people", COUNT=2)
+    assert places(page.run)[0] == pytest.approx(CORNERS[2] + ORIGIN)
+    assert page.run.layer().crs().authid() == UTM
+    assert (page.run["GAP"][0], page.run["MEAN_BEFORE"]) == (None, None)
+    assert "nan" not in " ".join([*page.texts, page.run.log]).split()
+    with pytest.raises(QgsProcessingException, match="DEMAND"):
+        Run(SITES, None)

@@ -144,6 +144,19 @@ def test_where_many_stand_free_among_touching_ones_their_gaps_set_the_threshold(
     assert flagged([box(0, 900, 10, 910), *detached, *parcels(side=10)]) == [0]
 
 
+@pytest.mark.parametrize("k", [1, 2])
+def test_the_nearest_shape_is_that_with_the_nearest_edge_and_goes_by_its_name(k):
+    rng = np.random.default_rng(5)
+    lines = [LineString(start + rng.normal(0, 60, (12, 2)).cumsum(axis=0)) for start in rng.uniform(0, 3000, (40, 2))]
+    lake = LineString([(500, 500), (501, 500)]).buffer(300)
+    roads = GeoDataFrame({"name": [f"Road {row}" for row in range(41)]}, geometry=[*lines, lake])
+    buildings = GeoSeries(squares(rng.uniform(0, 3000, (500, 2))))
+    result = global_outliers(buildings, k, reference=roads)
+    distances = np.array([roads.distance(each) for each in buildings])
+    assert distances[range(500), result.nearest_rows] == pytest.approx(distances.min(axis=1))
+    assert result.to_frame()["NEAREST"].tolist() == roads["name"][result.nearest_rows].tolist()
+
+
 def test_a_reference_of_another_kind_leaves_the_threshold_to_the_input():
     roads = GeoSeries([LineString([(100 * step, 0), (100 * step + 100, 0)]) for step in range(30)])
     setbacks = [*np.random.default_rng(4).uniform(150, 300, 99), 900]
@@ -154,7 +167,7 @@ def test_a_reference_of_another_kind_leaves_the_threshold_to_the_input():
     assert np.flatnonzero(result.is_outlier).tolist() == [99]
     assert global_outliers(buildings, reference=roads, threshold=200).threshold == 200
     assert (
-        global_outliers(buildings.translate(0, 5), reference=buildings).threshold
+        global_outliers(buildings[:19].translate(0, 5), reference=buildings).threshold
         == global_outliers(buildings).threshold
     )
 

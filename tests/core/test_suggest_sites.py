@@ -7,6 +7,7 @@ import pytest
 import shapely
 from numpy.testing import assert_allclose
 from pyproj import Geod
+from scipy.optimize import minimize
 
 from spatial_outliers.core import OutlierError, suggest_sites
 
@@ -101,3 +102,31 @@ def test_sites_that_utm_cannot_express_come_in_degrees():
     assert result.to_frame().crs == 4326
     assert result.to_frame().within(singapore).all()
     assert repr(result).endswith("EPSG:4326>")
+
+
+@pytest.mark.parametrize("goal", ["average", "gap"])
+@pytest.mark.parametrize("count", [3, 60, 20_000])
+@pytest.mark.parametrize("seed", range(3))
+def test_the_first_site_is_the_weighted_median(seed, count, goal):
+    rng = np.random.default_rng(seed)
+    demand = rng.choice(rng.uniform(0, 1000, (5, 2)), count) + rng.normal(0, 40, (count, 2))
+    weights = rng.pareto(2, count)
+
+    def mean_distance(site):
+        return np.average(np.hypot(*(demand - site).T), weights=weights)
+
+    best = minimize(mean_distance, demand.mean(axis=0), method="Nelder-Mead").fun
+    result = suggest_sites(None, 2, demand=demand, weights=weights, goal=goal)
+    assert result.mean_distances[1] == pytest.approx(mean_distance(result.coordinates[0]))
+    assert result.mean_distances[1] <= best * 1.001
+    assert result.to_frame()["GAP"].isna().tolist() == [True, False]
+    assert "nan" not in repr(result)
+
+
+def test_the_first_site_of_one_point_of_a_line_and_among_candidates():
+    assert suggest_sites(demand=[(3, 4)]).coordinates.tolist() == [[3, 4]]
+    line = [(0, 0), (1, 0), (9, 0)]
+    assert suggest_sites(count=1, demand=line).coordinates.tolist() == [[1, 0]]
+    assert suggest_sites(count=1, demand=line, candidates=[(50, 50), (2, 30), (-90, 0)]).candidate_rows.tolist() == [1]
+    with pytest.raises(ValueError, match="demand"):
+        suggest_sites()

@@ -11,9 +11,14 @@ from qgis.core import (
     QgsExpressionContext,
     QgsLayerMetadata,
     QgsMapLayerStyle,
+    QgsProject,
+    QgsRasterLayer,
     QgsVectorLayer,
 )
-from qgis.PyQt.QtWidgets import QApplication
+from qgis.gui import QgsRubberBand
+from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtTest import QTest
+from qgis.PyQt.QtWidgets import QApplication, QFileDialog
 from support.layers import ORIGIN, Run, cloud, column, layer
 
 from spatial_outliers.algorithms.metadata import settings_of
@@ -364,3 +369,127 @@ def test_shapes_take_a_percent_as_a_run_does_and_can_be_zoomed_to(kind, open_pan
     (remote,) = user.layer.getFeatures("label = 'Shape 119'")
     assert canvas.extent().contains(remote.geometry().boundingBox())
     assert len(list(user.layer.getFeatures(canvas.extent()))) > 5
+
+
+def type_threshold(user, text):
+    user["threshold"].selectAll()
+    QTest.keyClicks(user["threshold"], text)
+    QTest.keyClick(user["threshold"], Qt.Key.Key_Return)
+    user.wait()
+
+
+@pytest.mark.parametrize(
+    ("kind", "text", "threshold"),
+    [
+        ("global", "1.2 km", 1200),
+        ("global", "1,200 m", 1200),
+        ("global", "40", 40),
+        ("global", "0,5km", 500),
+        ("local", "1.3", 1.3),
+    ],
+)
+def test_a_typed_threshold_flags_what_a_run_with_it_flags(kind, text, threshold, open_panel):
+    user = open_panel(Run(kind, awkward()))
+    type_threshold(user, text)
+    assert selected(user) == sorted(flagged_by(Run(kind, awkward(), THRESHOLD=threshold)))
+    user.click("keepThreshold")
+    assert float(settings_of(user.layer)["THRESHOLD"]) == threshold
+
+
+@pytest.mark.parametrize("text", ["far", "-3", "5 kg", "1.2.3", "."])
+def test_what_is_no_threshold_changes_nothing(text, open_panel):
+    user = open_panel(Run("global", awkward()))
+    before = user.reads("headline")
+    user["threshold"].setText(text)
+    QTest.keyClick(user["threshold"], Qt.Key.Key_Return)
+    assert (user.reads("headline"), user.reads("hint")) == (before, "Type a threshold such as 100 km.")
+
+
+@pytest.mark.parametrize("settings", [{}, {"PERCENT": 7.5}, {"THRESHOLD": 1.7}])
+@pytest.mark.parametrize("kind", ["global", "local"])
+def test_each_box_shows_what_would_repeat_the_verdicts(kind, settings, open_panel):
+    user = open_panel(Run(kind, awkward(), **settings))
+    expected, percent, threshold = selected(user), user["percent"].value(), user.reads("threshold")
+    assert bool(percent) == (2 * len(expected) <= 409)
+    if percent:
+        assert sorted(flagged_by(Run(kind, awkward(), PERCENT=percent))) == expected
+    type_threshold(user, threshold)
+    assert selected(user) == expected
+
+
+def test_with_small_groups_a_lower_percent_never_flags_more(open_panel):
+    points = np.concatenate([cloud(13, seed) for seed in range(20)])
+    source = layer(points, label=list(map(str, range(260))), customer=[row // 13 for row in range(260)])
+    user = open_panel(Run("local", source, GROUP_FIELD=["customer"]))
+    assert (len(selected(user)), user.reads("percent").strip()) == (20, "")
+    for percent, count in [(16, 40), (8, 20), (1, 0)]:
+        user.type_percent(percent)
+        assert len(selected(user)) == count
+
+
+def marked(canvas):
+    bands = [item for item in canvas.scene().items() if isinstance(item, QgsRubberBand)]
+    return sorted(tuple(band.getPoint(0)) for band in bands)
+
+
+@pytest.mark.parametrize("with_reference", [False, True])
+def test_a_chosen_outlier_is_described_and_its_neighbours_are_marked(with_reference, open_panel, canvas):
+    others = cloud(seed=1)[:-1] if with_reference else cloud()[:-1]
+    centres = QgsProject.instance().addMapLayer(layer(others, name="centres", title=["Depot"] * 199))
+    source = layer(cloud(), label=[f"Point {row}" for row in range(200)], town=["Ely", "Reno"] * 100)
+    user = open_panel(Run("global", source, NEIGHBORS=3, REFERENCE=centres if with_reference else None))
+    user.click_row("outliers", 0)
+    nearest = others[np.hypot(*(others - cloud()[-1]).T).argsort()[:3]]
+    assert marked(canvas) == sorted(map(tuple, [*nearest, cloud()[-1]]))
+    assert user.column("outliers", 4)[0] == "Reno"
+    assert user.reads("record") == "Point 199 · Reno" + " · Nearest: Depot" * with_reference
+
+
+def test_the_legend_of_the_runs_own_raster_follows_a_kept_threshold(open_panel, tmp_path):
+    def legend(raster):
+        return [item.label for item in raster.renderer().shader().rasterShaderFunction().colorRampItemList()]
+
+    def raster_of(name):
+        path = tmp_path / f"{name}.tif"
+        Run("global", layer(cloud()), THRESHOLD=80, OUTPUT=tmp_path / f"{name}.gpkg", OUTPUT_RASTER=path)
+        raster = QgsRasterLayer(str(path))
+        raster.loadDefaultMetadata()
+        return QgsProject.instance().addMapLayer(raster)
+
+    own, other = raster_of("own"), raster_of("other")
+    user = open_panel(opened(str(tmp_path / "own.gpkg")))
+    type_threshold(user, "1 km")
+    assert "Threshold: 80 m" in legend(own)
+    user.click("keepThreshold")
+    assert "Threshold: 1 km" in legend(own)
+    assert "Threshold: 80 m" in legend(other)
+    user.click("undo")
+    assert "Threshold: 80 m" in legend(own)
+    type_threshold(user, "2 km")
+    user.click("keepThreshold")
+    user.click("save")
+    assert "Threshold: 2 km" in legend(QgsRasterLayer(own.source()))
+
+
+@pytest.mark.parametrize(
+    ("kind", "source", "settings"),
+    [
+        ("global", awkward, {}),
+        ("local", awkward, {"GROUP_FIELD": ["kind_of"]}),
+        ("global", awkward, {"REFERENCE": lambda: layer(cloud(), name="centres", title=["Depot"] * 200)}),
+        ("local", table, {}),
+    ],
+)
+def test_one_button_saves_a_report_of_what_the_panel_shows(kind, source, settings, open_panel, tmp_path, monkeypatch):
+    settings = {name: value() if callable(value) else value for name, value in settings.items()}
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "shown"), ""))
+    user = open_panel(Run(kind, source(), **settings))
+    user.type_percent(12)
+    user.click("saveReport")
+    page = (tmp_path / "shown.html").read_text(encoding="utf-8")
+    assert Run(kind, source(), PERCENT=12, **settings).log.splitlines()[-1] in page
+    assert ("Depot" in page) == ("REFERENCE" in settings)
+
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "no" / "folder.html"), ""))
+    user.click("saveReport")
+    assert "could not be saved" in user.reads("hint")

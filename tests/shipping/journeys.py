@@ -50,6 +50,7 @@ def story_which_points_are_remote(folder):
     assert gaps.dataProvider().sample(QgsPointXY(149, -27), 1)[0] > 500_000
     assert gaps.dataProvider().sample(QgsPointXY(148, -34), 1)[0] < 30_000
     assert "Remote" in last_report()
+    assert resultsList.getResults()[-1].name == "stations: global outliers"
     assert is_drawn_over(isolated, gaps)
 
     # QGIS adds the outputs in the order of their names, which is now the other way round.

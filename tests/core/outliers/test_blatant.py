@@ -69,7 +69,7 @@ def test_two_strays_among_a_handful_are_both_found(count, strays):
 
 def test_where_most_scores_are_blatant_the_threshold_is_five():
     result = local_outliers(on_line(10.0 ** np.arange(9)), 2)
-    assert (result.threshold, result.percent, result.fits[None].cutoff.basis) == (5, None, Basis.BLATANT)
+    assert (result.threshold, result.percent, result.fits[None].cutoff.basis) == (5, None, Basis.MAJORITY)
     assert result.is_outlier.sum() > 4
 
 

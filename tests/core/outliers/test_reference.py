@@ -39,11 +39,32 @@ def test_each_group_has_its_own_share():
     assert_array_equal(result.is_outlier[100:], highest(cdist(DONORS[100:], CENTRES[1:2])[:, 0], 40))
 
 
-@pytest.mark.parametrize(("coincident", "flagged"), [("locations", [9, 10, 10, 10]), ("features", [10, 10, 10])])
-def test_the_input_is_counted_by_the_rule_for_stacks(coincident, flagged):
-    xs = np.array([*range(1, 11), 10, 10])
-    result = global_outliers(on_line(xs), percent=20, coincident=coincident, reference=on_line([0]))
-    assert xs[result.is_outlier].tolist() == flagged
+@pytest.mark.parametrize("coincident", ["locations", "features"])
+@pytest.mark.parametrize("reference", [None, CENTRES[:5]])
+@pytest.mark.parametrize("detect", [global_outliers, local_outliers])
+def test_a_tenth_is_a_tenth_of_the_features_however_many_share_an_address(detect, reference, coincident):
+    donors = np.r_[DONORS, DONORS[np.hypot(*DONORS.T) < 40].repeat(9, axis=0)]
+    result = detect(donors, 3, percent=10, coincident=coincident, reference=reference)
+    assert_array_equal(result.is_outlier, result.scores >= np.sort(result.scores)[-(len(donors) // 10)] - 1e-12)
+
+
+def test_small_groups_never_add_up_to_more_than_the_percent():
+    centres = {"reference": CENTRES[:6], "reference_groups": range(6)}
+    customers = np.minimum(np.arange(500) // 13, 5)  # five of 13, and one of 435
+    for percent, expected in [(1, 4), (7, 30), (8, 34 + 5)]:
+        assert local_outliers(DONORS, 4, percent, groups=customers).is_outlier.sum() == expected
+        assert global_outliers(DONORS, 1, percent, groups=customers, **centres).is_outlier.sum() == expected
+
+
+@pytest.mark.parametrize(("detect", "k"), [(global_outliers, 1), (global_outliers, 3), (local_outliers, 5)])
+def test_each_row_has_the_nearest_of_its_group_in_the_reference(detect, k):
+    donors, centres = np.r_[DONORS, [(np.nan, 0)]], np.r_[CENTRES, CENTRES[:50]]
+    own, theirs = np.arange(501) % 2, np.arange(350) % 2
+    result = detect(donors, k, groups=own, reference=centres, reference_groups=theirs)
+    expected = np.where(own[:500, None] == theirs, cdist(DONORS, centres), np.inf).argmin(axis=1)
+    assert result.nearest_rows.tolist() == [*expected, -1]
+    assert result.to_frame()["NEAREST"].dropna().tolist() == list(map(str, expected))
+    assert "NEAREST" not in detect(donors).to_frame()
 
 
 def test_a_percent_of_the_input_takes_the_whole_tie():
@@ -51,15 +72,17 @@ def test_a_percent_of_the_input_takes_the_whole_tie():
     assert xs[global_outliers(on_line(xs), percent=10, reference=on_line([0])).is_outlier].tolist() == [9, -9]
 
 
-@pytest.mark.parametrize("centres", [1, 2, 3])
-def test_a_reference_too_small_for_a_fence_leaves_it_to_the_input(centres):
+@pytest.mark.parametrize("centres", [1, 2, 3, 4, 5, 6, 300])
+def test_the_quartiles_are_the_inputs_however_many_centres_there_are(centres):
     first, third = np.percentile(cdist(DONORS, CENTRES[:centres]).min(axis=1), [25, 75])
     result = global_outliers(DONORS, reference=CENTRES[:centres])
     assert result.threshold == pytest.approx(third + 1.5 * (third - first))
 
 
-def test_a_larger_reference_sets_the_fence_itself():
-    assert global_outliers(DONORS, reference=CENTRES).threshold == global_outliers(CENTRES).threshold
+@pytest.mark.parametrize("few", [DONORS[:19], DONORS[:3].repeat(10, axis=0)])
+def test_an_input_too_small_for_quartiles_takes_those_of_the_reference(few):
+    assert global_outliers(few, reference=CENTRES).threshold == global_outliers(CENTRES).threshold
+    assert global_outliers(DONORS[:20], reference=CENTRES).fits[None].cutoff.from_input
 
 
 def test_one_point_and_one_centre_have_a_distance():

@@ -33,7 +33,26 @@ def test_a_remote_stack_does_not_hide_a_separate_stray(count, stack, coincident)
     town = np.random.default_rng(count).normal((11, 51), 0.3, (count, 2))
     result = local_outliers(np.r_[town, np.zeros((stack, 2)), [(5, -20)]], coincident=coincident, ellipsoid=WGS84)
     assert result.is_outlier[-1]
-    assert coincident == "features" or result.is_outlier[count:].all()
+    is_favourite = 5 * stack > count + stack + 1
+    assert coincident == "features" or (result.is_outlier[count:-1] != is_favourite).all()
+
+
+@pytest.mark.parametrize("coincident", ["features", "locations"])
+@pytest.mark.parametrize("options", [{}, {"percent": 10}, {"percent": 50}, {"threshold": 1.5}, {"search": "published"}])
+def test_a_customers_favourite_place_is_ordinary(options, coincident):
+    visits = np.r_[[(0, 0), (1, 0.2), (0.3, 1), (1.4, 1.3)], [(40, 30)] * 9]
+    result = local_outliers(visits, coincident=coincident, **options)
+    assert not result.is_outlier[4:].any()
+    assert (result.scores[4:] <= 1).all()
+    assert (result.flags(result.scores) == result.is_outlier).all()
+
+
+@pytest.mark.parametrize(("others", "visits", "is_ordinary"), [(5, 2, False), (11, 3, True), (12, 3, False)])
+def test_a_favourite_place_has_three_visits_and_over_a_fifth_of_them(others, visits, is_ordinary):
+    history = np.r_[np.random.default_rng(0).random((others, 2)), [(40, 30)] * visits]
+    assert local_outliers(history, 3, threshold=2).is_outlier[-1] != is_ordinary
+    again = local_outliers([(40, 30), (-40, 30)], 3, threshold=2, reference=history)
+    assert again.is_outlier.tolist() == [not is_ordinary, True]
 
 
 @pytest.mark.parametrize("stack", [6, 20, 300])

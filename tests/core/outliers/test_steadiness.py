@@ -1,4 +1,4 @@
-"""The recommended search is steady and local, and finds scattered noise."""
+"""The recommended search is steady and local, and gives a short list."""
 
 import numpy as np
 import pytest
@@ -40,16 +40,23 @@ def test_a_far_off_region_is_judged_by_its_own_surroundings_and_hides_nothing(se
     assert overlap(flagged[: len(mainland)], local_outliers(mainland).is_outlier) >= 0.9
 
 
-@pytest.mark.parametrize("count", [300, 1000, 3000])
 @pytest.mark.parametrize("seed", range(4))
-def test_scattered_noise_around_bell_shaped_clusters_is_found(count, seed):
+def test_without_a_gap_at_most_two_percent_of_the_features_are_flagged(seed):
     rng = np.random.default_rng(seed)
-    centres = np.array([(25, 25), (70, 30), (30, 75), (75, 70)])
-    clusters = rng.choice(centres, count) + rng.normal(0, 4, (count, 2))
-    noise = rng.uniform(0, 100, (count // 8, 2))
-    flagged = local_outliers(np.r_[clusters, noise]).is_outlier
-    assert flagged[count:].mean() >= 0.3
-    assert flagged[count:].sum() >= 2 * flagged[:count].sum()
+    towns = rng.choice(rng.uniform(0, 100, (8, 2)), 3000) + rng.normal(0, 2, (3000, 2))
+    points = np.r_[towns, rng.uniform(0, 100, (600, 2)).repeat(2, axis=0)]
+    found = local_outliers(points)
+    assert found.fits[None].cutoff.lacks_gap
+    assert 0.015 < found.is_outlier.mean() <= 0.02
+    assert (local_outliers(points, found.neighbors, found.percent).is_outlier == found.is_outlier).all()
+
+
+def test_a_gap_is_cut_however_many_lie_above_it():
+    road = np.c_[np.arange(1000), np.random.default_rng(0).normal(0, 0.1, 1000)]
+    strays = np.c_[np.arange(50) * 20 + 10, np.resize([-12, 12], 50)]
+    found = local_outliers(np.r_[road, strays])
+    assert found.is_outlier.tolist() == [False] * 1000 + [True] * 50
+    assert not found.fits[None].cutoff.lacks_gap
 
 
 @pytest.mark.parametrize("search", ["recommended", "published"])
