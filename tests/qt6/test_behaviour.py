@@ -12,12 +12,12 @@ from PyQt6.QtWidgets import QApplication, QTextBrowser, QWidget
 from spatial_outliers import language, plugin
 from spatial_outliers.about import HELP_SCHEME
 from spatial_outliers.algorithms import fields
-from spatial_outliers.algorithms.output.cells import Cells
-from spatial_outliers.algorithms.output.values import has_zone, lossless_text
+from spatial_outliers.algorithms.read.layer_source import _column
+from spatial_outliers.algorithms.write.values import _has_zone, _lossless_text
 from spatial_outliers.core.detection import Counts
 from spatial_outliers.manual import PICTURE_WIDTH, HelpHandler
-from spatial_outliers.panel.scores.charts import Bars, Distribution
-from spatial_outliers.panel.scores.scores import Verdicts
+from spatial_outliers.panel.layer_scores import Verdicts
+from spatial_outliers.panel.score_charts import Bars, Distribution
 from spatial_outliers.panel.widgets import Rows
 
 LEFT = Qt.MouseButton.LeftButton
@@ -45,7 +45,8 @@ def test_the_types_of_field_are_qts_own():
 
 
 def test_null_is_missing_in_each_of_its_forms():
-    assert Cells.of([None, QDate(), QDateTime(), QByteArray(), 0]) == ([False, False, False, False, True], [0])
+    features = [[None], [QDate()], [QDateTime()], [QByteArray()], [0]]
+    assert _column(features, 0) == [None, None, None, None, 0]
 
 
 @pytest.mark.parametrize(
@@ -58,12 +59,12 @@ def test_null_is_missing_in_each_of_its_forms():
     ],
 )
 def test_a_value_becomes_text(value, text):
-    assert lossless_text(value) == text
+    assert _lossless_text(value) == text
 
 
 def test_a_moment_has_a_zone_only_if_it_was_given_one():
-    assert has_zone(QDateTime(*NOON, QTimeZone.utc()))
-    assert not has_zone(QDateTime(*NOON))
+    assert _has_zone(QDateTime(*NOON, QTimeZone.utc()))
+    assert not _has_zone(QDateTime(*NOON))
 
 
 def test_a_text_that_is_not_ascii_is_translated(monkeypatch):
