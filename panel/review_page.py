@@ -314,7 +314,7 @@ class ReviewPage(Page):
         settings = {
             name: kind(result.settings[name]) for name, kind in RUN_AGAIN_WITH.items() if name in result.settings
         }
-        groups = [names[index] for index in result.fields_named("GROUP_FIELD")]
+        groups = [names[index] for index in result.group_fields]
         places = {"PLACE_FIELDS": kept, "USE_PLACES": bool(kept)}
         open_dialog("misplacedrecords", INPUT=self.layer, GROUP_FIELD=groups, **places, **settings)
 

@@ -15,7 +15,7 @@ DECISIONS = ("keep", "move", "blank", "remove")
 SCORES = ("NTHDIST", "LOF")
 OF_EVERY_RUN = ("OUTLIER", "OUT_RANK", "OUT_NOTE")
 FOR_THE_USER = ("DECISION", "FIX_X", "FIX_Y")
-OF_SOME_RUNS = ("OUT_DIST", "OUT_CAUSE", "FINDING", "FIX_CRS", "OUT_ORIGIN", "OUT_COMMENT")
+OF_SOME_RUNS = ("OUT_DIST", "NEAREST", "OUT_CAUSE", "FINDING", "FIX_CRS", "OUT_ORIGIN", "OUT_COMMENT")
 OUR_NAMES = (*SCORES, *OF_EVERY_RUN, *FOR_THE_USER, *OF_SOME_RUNS)
 
 # The names that formats give to fields of their own.
@@ -85,6 +85,9 @@ class ReviewFields:
         for name in SCORES:
             ours[name] = [index for index in self.named(name) if index in scores[: runs - misplaced_runs]]
         ours["OUT_DIST"] = self.named("OUT_DIST")[: misplaced_runs + len(ours["LOF"])]
+        # Only a run with a reference adds NEAREST, and it does so last.
+        last_added = {*ours["OUT_NOTE"], *ours["OUT_DIST"]}
+        ours["NEAREST"] = [index for index in self.named("NEAREST") if index - 1 in last_added]
 
         # One that stands before the first verdict is the input's own.
         first_verdict = min(ours["OUTLIER"])
@@ -106,7 +109,9 @@ def to_remember(own_names: Iterable[str]) -> tuple[str, ...]:
         name
         for name in own_names
         if any(pattern.fullmatch(name) for pattern in (KEY, KEY_IN_POSTGIS, OF_KML))
-        or any(_number_of(name.strip(), ours) for ours in OUR_NAMES)
+        or any(
+            _number_of(each.strip(), ours) for each in (name, name[:LONGEST_NAME_IN_SHAPEFILE]) for ours in OUR_NAMES
+        )
     )
 
 
@@ -127,23 +132,30 @@ def added_by_format(names: Sequence[str], description: InputDescription, driver:
     }
 
 
+def possible_fields(names: Sequence[str], wanted: str) -> list[int]:
+    """The field with this name, in any letter case. Or else those that a Shapefile may have cut and numbered it to."""
+    folded = [name.strip().casefold() for name in names]
+    name = wanted.strip().casefold()
+    if name in folded:
+        return [folded.index(name)]
+    start = name[:LONGEST_NAME_IN_SHAPEFILE]
+    cut = re.compile(rf"{re.escape(start)}|{re.escape(start[:-2])}_\d")
+    return [index for index, each in enumerate(folded) if start != name and cut.fullmatch(each)]
+
+
 def find_fields(names: Sequence[str], wanted: Sequence[str]) -> list[int | None]:
-    """The fields that had these names, in any letter case, even if a Shapefile has cut and numbered them."""
-    left = {name.strip().casefold(): index for index, name in enumerate(names)}
-    found = {name: left.pop(name.strip().casefold(), None) for name in wanted}
-    for name in found:
-        if found[name] is None and len(name) > LONGEST_NAME_IN_SHAPEFILE:
-            start = name.casefold()[:LONGEST_NAME_IN_SHAPEFILE]
-            cut = re.compile(rf"{re.escape(start)}|{re.escape(start[:-2])}_\d")
-            found[name] = left.pop(next(filter(cut.fullmatch, left), ""), None)
-    return [found[name] for name in wanted]
+    """For each name the first field that may be it. Cut names are numbered in the order of their columns."""
+    found: list[int | None] = []
+    for name in wanted:
+        found.append(next((index for index in possible_fields(names, name) if index not in found), None))
+    return found
 
 
 def _number_of(field: str, name: str) -> int:
-    """1 for NAME, 2 for NAME_2 and so on; 0 for any other field."""
+    """1 for NAME, 2 for NAME_2 and so on; 0 for any other field, such as NAME_2024."""
     if name == "OUT_COMMENT" and (cut := re.fullmatch(r"OUT_COMM(EN|_(\d))", field, re.IGNORECASE)):  # by a Shapefile
         return int(cut[2] or 0) + 1
-    match = re.fullmatch(rf"{name}(_(\d*))?", field.replace(" ", "_"), re.IGNORECASE)
+    match = re.fullmatch(rf"{name}(_(\d{{0,2}}))?", field.replace(" ", "_"), re.IGNORECASE)
     if not match:
         return 0
     return int(match[2] or 2) if match[1] else 1  # a Shapefile cuts OUT_CAUSE_2 to OUT_CAUSE_

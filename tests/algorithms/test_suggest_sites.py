@@ -128,7 +128,7 @@ def test_when_nothing_helps_the_layer_is_empty_and_the_report_says_so(tmp_path, 
         ("negative or infinite: 1", lambda: {"DEMAND": points(HOLE, w=[1, 2, -3, 4]), "WEIGHT_FIELD": "w"}),
         ("has a weight above 0", lambda: {"DEMAND": points(HOLE, w=list("abcd")), "WEIGHT_FIELD": "w"}),
         ("has no field “w”", lambda: {"DEMAND": points(HOLE), "WEIGHT_FIELD": "w"}),
-        ("as DEMAND", lambda: {"WEIGHT_FIELD": "w"}),
+        (r"as “Points to serve” \(DEMAND\)", lambda: {"WEIGHT_FIELD": "w"}),
         ("Cancelled", lambda: {"feedback": At("Choosing sites")}),
         ("Cancelled", lambda: {"feedback": At(50)}),
     ],
@@ -150,3 +150,13 @@ def test_a_weight_that_could_be_thousands_or_decimals_is_refused():
     corners, towns = [(0, 0), (1000, 0), (0, 1000)], [(400, 400), (100, 300)]
     with pytest.raises(QgsProcessingException, match="In “points”, “12,345” could have thousands"):
         Run("suggestsites", layer(corners), DEMAND=layer(towns, people=["12,345", "250"]), WEIGHT_FIELD="people")
+
+
+def test_without_existing_sites_the_first_is_the_weighted_median_in_the_crs_of_the_demand():
+    page = Page(SITES, None, DEMAND=points(CORNERS, people=[1, 1, 9, 1]), WEIGHT_FIELD="people", COUNT=2)
+    assert places(page.run)[0] == pytest.approx(CORNERS[2] + ORIGIN)
+    assert page.run.layer().crs().authid() == UTM
+    assert (page.run["GAP"][0], page.run["MEAN_BEFORE"]) == (None, None)
+    assert "nan" not in " ".join([*page.texts, page.run.log]).split()
+    with pytest.raises(QgsProcessingException, match="DEMAND"):
+        Run(SITES, None)
