@@ -49,7 +49,7 @@ class ReviewPage(Page):
         self.findings: Findings | None = None
         self._asked_for: dict[int, str] = {}  # the identities, by id, of the records that are listed on request
         self._reopened: list[Record] = []  # whose decisions have just been undone
-        self._problem = ""  # with what the user has just typed
+        self._remark = ""  # on what the user has just typed
         self._key: Key = {}
         self._own_view: QgsRectangle | None = None  # where the page has just put the map
         self._may_zoom = True  # not to a record that the user has just clicked on the map
@@ -60,7 +60,7 @@ class ReviewPage(Page):
 
         self._after_edits = timer(self, self._catch_up)
         self._lists.changed.connect(self._show_choice)
-        self._editor.refused.connect(self._show_problem)
+        self._editor.refused.connect(self._tell)
         self._editor.done.connect(self._lists.setFocus)
         self._editor.field_chosen.connect(self._offer_to_leave_out)
         self._picker.picked.connect(self._set_picked_place)
@@ -175,7 +175,7 @@ class ReviewPage(Page):
         self._picker.stop()
         self._editor.save_comments()
         self._coordinates.clear()
-        self._problem = ""
+        self._remark = ""
         self._show_state(zoom=self._may_zoom)
 
     def _show_state(self, zoom: bool = False) -> None:
@@ -216,8 +216,8 @@ class ReviewPage(Page):
         if self._key:
             self._map_key.say(key_as_html(self._key | key))
 
-    def _show_problem(self, problem: str) -> None:
-        self._problem = problem
+    def _tell(self, remark: str) -> None:
+        self._remark = remark
         self._after_edits.start()
 
     def _what_to_type(self) -> str:
@@ -228,7 +228,7 @@ class ReviewPage(Page):
         return tr("Type or paste: x, y")
 
     def _hint_for(self, findings: Findings, chosen: list[Record]) -> str:
-        if reason := self._why_undecidable() or self._problem:
+        if reason := self._why_undecidable() or self._remark:
             return reason
         if self._picker.is_on:
             return tr("Click on the map where the record belongs. A right click cancels.")
@@ -261,7 +261,7 @@ class ReviewPage(Page):
 
     def _list_more(self, ids: list[int]) -> None:
         if not ids:
-            self._show_problem(tr("There are no more records."))
+            self._tell(tr("There are no more records."))
         elif self.can_edit_now:  # or the ids may be those of other records by now
             self._lists.setFocus()
             self._open(ids, is_single=False)
@@ -286,6 +286,8 @@ class ReviewPage(Page):
         features = {each.id(): each for each in self.layer.getFeatures(QgsFeatureRequest().setFilterFids(ids))}
         records = [findings.add(features[each]) for each in ids if each in features]
         self._asked_for |= {record.feature.id(): record.identity for record in records}
+        if self.is_reading:  # without these
+            self.read_again()
         self._fill_lists(findings)
         self._may_zoom = zoom
         for record in records[:1]:
@@ -333,15 +335,13 @@ class ReviewPage(Page):
         text = self._coordinates.text().strip()
         point = self.result.typed_place(text) if text else None
         if text and point is None:
-            self._show_problem(
-                tr("“{text}” is no place. {advice}.").format(text=text[:40], advice=self._what_to_type())
-            )
+            self._tell(tr("“{text}” is no place. {advice}.").format(text=text[:40], advice=self._what_to_type()))
             return
         self._coordinates.clear()
         if point is not None and not self._set_place(point, point.crs(), 9 if self.result.crs.isGeographic() else 4):
             self._coordinates.setText(text)
         elif point is not None:
-            self._show_choice()
+            self._show_state(zoom=True)
 
     def _set_picked_place(self, point: QgsPointXY) -> None:
         self._coordinates.clear()
@@ -352,14 +352,17 @@ class ReviewPage(Page):
         try:
             values = self.result.fix_values(point, crs)
         except QgsCsException:
-            self._show_problem(tr("That place lies outside the layer's CRS."))
+            self._tell(tr("That place lies outside the layer's CRS."))
             return False
         rounded = {index: round(each, decimals) if isinstance(each, float) else each for index, each in values.items()}
-        return self._write(tr("Set place"), rounded)
+        is_set = self._write(tr("Set place"), rounded)
+        if is_set:
+            self._tell(tr("Press 2 to move it there."))
+        return is_set
 
     def _write(self, title: str, values: dict[int, Any]) -> bool:
         """Give the chosen records these values, by field."""
-        self._problem = ""
+        self._remark = ""
         self._lists.setFocus()
         return self._editor.write(title, dict.fromkeys(self._lists.chosen, values))
 

@@ -302,7 +302,7 @@ def _work_in(layer: Any) -> dict[int, Row]:
     names = [fields.names[index] for name in (*FOR_THE_USER, "OUT_COMMENT") for index in fields.indices(name)]
     condition = " OR ".join(f"{QgsExpression.quotedColumnRef(name)} IS NOT NULL" for name in names) or "FALSE"
     rows = {each.id(): {name.lower(): text_in(each[name]) for name in names} for each in layer.getFeatures(condition)}
-    return rows | (_edited_cells(layer, fields.names) if layer.isEditable() else {})
+    return (_edited_cells(layer, fields.names) if layer.isEditable() else {}) | rows
 
 
 def _as_stored(layer: QgsVectorLayer, copy: str = "") -> QgsVectorLayer:
