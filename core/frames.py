@@ -13,12 +13,12 @@ from typing import TYPE_CHECKING, Any, Callable, cast
 
 import numpy as np
 
-from .column_types import NAMING_SAMPLE, holds_words, naming_column
+from .column_types import NAMING_SAMPLE, naming_column
 from .errors import InvalidArgumentError
-from .misplaced import Background, Gazetteer, PlaceShapes, TextColumn
+from .misplaced import Background, Gazetteer, PlaceShapes, TextColumn, Towns
 from .records import Reason, Records, located, plain_value
 from .space.area import Area, polygons_of
-from .space.geodesy import Ellipsoid, check_ellipsoid, is_on_globe
+from .space.geodesy import WGS84, Ellipsoid, check_ellipsoid, is_on_globe
 from .space.geometry import MAX_COORDINATE, Shapes
 from .space.metric import UNDEFINED, Crs
 from .space.wkb import read_wkb
@@ -271,8 +271,11 @@ def read_background(
         columns = _text_columns(data)
     else:
         columns = [_text_column(split_off(data, [name], "points")[1]) for name in _listed(place_fields)]
+    # Where the towns' longitudes need no transformation, neither is pyproj needed.
+    degrees = replace(degrees_on(WGS84), wkt="EPSG:4326") if has_geometry(data) and data.crs else crs
+    towns = Towns(degrees) if columns or place_fields is None else None
     if places is None:
-        return Background(columns, place_fields is not None)
+        return Background(columns, place_fields is not None, towns=towns)
     if not has_geometry(places) or not hasattr(places, "columns"):
         raise InvalidArgumentError("places must be a GeoDataFrame with a column of names.")
     places_crs = read_crs(places, crs, distances)
@@ -282,7 +285,7 @@ def read_background(
         names = _text_columns(places)
     else:
         names = [_text_column(split_off(places, [places_field], "places")[1])]
-    return Background(columns, place_fields is not None, Gazetteer.by_each(names, shapes, "places"))
+    return Background(columns, place_fields is not None, Gazetteer.by_each(names, shapes, "places"), towns=towns)
 
 
 def _listed(names: Any) -> list[Any]:
@@ -299,7 +302,7 @@ def _text_columns(data: Any) -> list[TextColumn]:
     return [
         _text_column(column)
         for column in columns
-        if _holds_words(column) and (has_geometry(data) or not _holds_numbers(column))
+        if _may_hold_words(column) and (has_geometry(data) or not _holds_numbers(column))
     ]
 
 
@@ -317,10 +320,8 @@ def _holds_numbers(column: Any) -> bool:
     return bool(_sample(column))
 
 
-def _holds_words(column: Any) -> bool:
-    return (
-        not str(column.name).startswith(ADDED_FIELDS) and column.dtype.kind in "OUiuf" and holds_words(_sample(column))
-    )
+def _may_hold_words(column: Any) -> bool:
+    return not str(column.name).startswith(ADDED_FIELDS) and column.dtype.kind in "OUiuf"
 
 
 def _text_column(column: Any) -> TextColumn:
@@ -328,7 +329,7 @@ def _text_column(column: Any) -> TextColumn:
         codes, values = column.factorize()
     except TypeError:  # a list or a dictionary among its values
         codes, values = column.astype(str).factorize()
-    return TextColumn(str(column.name), values.array, codes.astype(np.int32))
+    return TextColumn(str(column.name), np.asarray(values, object), codes.astype(np.int32))
 
 
 def degrees_on(ellipsoid: Ellipsoid) -> Crs:

@@ -125,6 +125,14 @@ use_dask() {
     export DASK_PYTHON=$venv/bin/python
 }
 
+# The package that holds the towns is large, and only their script needs it.
+use_towns() {
+    local venv=$cache/towns
+    [ -x "$venv/bin/pip" ] || (use_qgis && python -m venv "$venv")
+    pip_install "$venv" "$scripts/requirements-towns.txt"
+    export PATH=$venv/bin:$PATH
+}
+
 # Names a Python with PyQt6, which must not meet the Qt 5 of QGIS.
 use_qt6() {
     local venv=$cache/qt6

@@ -11,11 +11,11 @@ import numpy as np
 from qgis.core import QgsCoordinateReferenceSystem, QgsWkbTypes
 
 from ...core import progress
-from ...core.column_types import holds_words
-from ...core.misplaced import Background, Gazetteer, PlaceShapes, TextColumn, may_name_places
+from ...core.misplaced import MOST_VALUES, Background, Gazetteer, PlaceShapes, TextColumn, Towns, may_name_places
 from ...core.space.geometry import as_shapes
 from ...core.space.metric import DEGREES
-from ..compat import NO_GEOMETRY, is_null
+from ..compat import NO_GEOMETRY
+from ..field_types import TEXT
 from ..fields import as_text
 from ..tables.block import GEOMETRY, Block
 from .coordinate_columns import ColumnLocator
@@ -25,9 +25,6 @@ from .opening import check_file
 from .record_reader import RecordReader
 from .source import Source
 from .world import world_map
-
-# A column with more distinct values holds ids or remarks, unless its heading says otherwise. They would fill memory.
-MOST_VALUES = 200_000
 
 
 class PlacesReader:
@@ -95,17 +92,16 @@ class BackgroundReader:
         with progress.share(0.8 if self._places else 1):
             columns = _read_texts(self._points, fields, self._are_chosen)
         gazetteers = self._places.read() if self._places else []
-        return Background(columns, self._are_chosen, gazetteers, world_map(self._degrees))
+        return Background(columns, self._are_chosen, gazetteers, world_map(self._degrees), Towns(self._degrees))
 
 
 def _text_fields(source: Source, skipped: Collection[int]) -> list[int]:
-    """Those that may name places, judged by the first rows."""
-    sample = source.sample
+    """Those whose type can hold words or whole numbers. Whether they do is judged from all their rows."""
     return [
         index
-        for index in range(source.fields.count())
+        for index, field in enumerate(source.fields)
         if index not in skipped and index not in source.id_fields
-        if holds_words(row[index] for row in sample if not is_null(row[index]))
+        if field.isNumeric() or field.type() == TEXT
     ]
 
 
@@ -136,8 +132,8 @@ class _Coder:
         self._blocks = [np.empty(0, np.int32)]
 
     def add(self, values: Sequence[Any]) -> None:
-        if not set(map(type, values)) <= {str, int}:
-            values = [value if type(value) in (str, int) else as_text(value) or "" for value in values]
+        if not set(map(type, values)) <= {str, int, float}:
+            values = [value if type(value) in (str, int, float) else as_text(value) or "" for value in values]
         self._blocks.append(np.fromiter(map(self.numbers.__getitem__, values), np.int32, len(values)))
 
     def column(self, name: str, rows: np.ndarray) -> TextColumn:

@@ -5,11 +5,13 @@ It gives the places that records name, and the land and the borders on a report'
 
 from __future__ import annotations
 
+import csv
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import closing
-from functools import cached_property, partial
+from dataclasses import replace
+from functools import cache, cached_property, partial
 from itertools import islice
 from pathlib import Path
 
@@ -26,7 +28,9 @@ from qgis.core import (
 
 from ...core.grid import sample_box
 from ...core.misplaced import Gazetteer, PlaceShapes, WorldMap
+from ...core.misplaced.ground import Ground
 from ...core.space.area import polygons_of
+from ...core.space.geodesy import is_on_globe
 from ...core.space.geometry import Shapes
 from ...core.space.metric import Crs, compact_range
 from ...core.space.wkb import read_wkb
@@ -39,9 +43,11 @@ from ..tables.finding import Cells
 from .crs import Transformer
 from .geometry import as_core_shapes
 
+STATE_CODES = Path(__file__).parents[2] / "resources" / "state_codes.csv"
 # What the map has in place of a missing code.
 NO_CODE = "-99"
-ANTARCTICA = "AQ"
+# In degrees. Land that lies farther from a record than this is not looked for.
+LAND_MARGIN = 5
 MOST_POINTS_CHECKED = 40
 ROUGH_COAST = 0.1  # degrees, by which the map's coasts may be off
 
@@ -98,6 +104,18 @@ def _rows(query: str) -> list[list[str]]:
         return [["" if cell is None else str(cell) for cell in row] for row in database.execute(query)]
 
 
+@cache
+def _state_codes() -> dict[tuple[str, str], str]:
+    with STATE_CODES.open(encoding="utf-8", newline="") as file:
+        return {(country, _key(name)): code for country, code, name in csv.reader(file)}
+
+
+def _codes(country: str, state: str) -> list[str]:
+    """Such as "OR" and "US-OR". The map itself has none."""
+    code = _state_codes().get((country, _key(state)))
+    return [code, f"{country}-{code}"] if code else []
+
+
 class _WorldMap(WorldMap):
     def __init__(self, degrees: Crs) -> None:
         self._degrees = degrees
@@ -105,7 +123,7 @@ class _WorldMap(WorldMap):
     @cached_property
     def countries(self) -> Gazetteer:
         """A territory also goes by the names of its sovereign, as Guam does by "United States"."""
-        rows = _rows("SELECT fid, iso_a2, ISO_A3, NAME FROM countries")
+        rows = self._countries
         names: dict[str, set[str]] = defaultdict(set, {"GB": {"UK"}})
         for _, code, long_code, name in rows:
             names[code] |= {code, long_code, name}
@@ -121,29 +139,37 @@ class _WorldMap(WorldMap):
                 homelands[sovereign] = code
         codes = [row[1] for row in rows]
         all_names = [(names[code] | names[homelands.get(sovereigns.get(code, ""), code)]) - {NO_CODE} for code in codes]
-        return self._gazetteer("countries", [row[0] for row in rows], list(map(sorted, all_names)), codes)
+        return self._gazetteer("countries", [row[0] for row in rows], list(map(sorted, all_names)))
 
     @cached_property
     def states(self) -> Gazetteer:
         rows = _rows("SELECT fid, iso_a2, woe_label, name, woe_name, gn_name FROM states_provinces")
-        names = [[label.partition(",")[0], *others] for _, _, label, *others in rows]
-        return self._gazetteer("states_provinces", [row[0] for row in rows], names, [row[1] for row in rows])
+        names = [[label.partition(",")[0], *others, *_codes(country, others[0])] for _, country, label, *others in rows]
+        return self._gazetteer("states_provinces", [row[0] for row in rows], names)
+
+    def land_near(self, xy: np.ndarray, ground: Ground) -> Gazetteer:
+        lon_lat = ground.transform(xy, ground.metric.crs, self._degrees)
+        lon_lat = lon_lat[is_on_globe(lon_lat)]
+        cells = np.unique(np.floor(lon_lat[:, 0] % 360) + 1j * np.floor(lon_lat[:, 1]))
+        boxes = np.array(_rows("SELECT id, minx, maxx, miny, maxy FROM rtree_countries_geom"), float)
+        ids, west, east, south, north = boxes.T[:, :, None]
+        is_near = (cells.real - west + LAND_MARGIN) % 360 <= east - west + 2 * LAND_MARGIN
+        is_near &= (cells.imag >= south - LAND_MARGIN) & (cells.imag <= north + LAND_MARGIN)
+        near = set(ids[is_near.any(axis=1), 0].astype(int).astype(str).tolist())
+        return replace(self.countries, names=[["land"] * (row[0] in near) for row in self._countries])
 
     @cached_property
-    def land(self) -> PlaceShapes:
-        countries = self.countries
-        inhabited = [place for place, code in enumerate(countries.countries) if code != ANTARCTICA]
-        land = Shapes.joined(list(map(countries.shapes.read, inhabited)))
-        return PlaceShapes(lambda _: land, self._degrees)
+    def _countries(self) -> list[list[str]]:
+        return _rows("SELECT fid, iso_a2, ISO_A3, NAME FROM countries")
 
     @cached_property
     def _dataset(self) -> gdal.Dataset:
         with gdal_exceptions():
             return gdal.OpenEx(str(_path()), gdal.OF_VECTOR)
 
-    def _gazetteer(self, layer: str, ids: list[str], names: list[list[str]], countries: list[str]) -> Gazetteer:
+    def _gazetteer(self, layer: str, ids: list[str], names: list[list[str]]) -> Gazetteer:
         shapes = PlaceShapes(partial(_shape, self._dataset, layer, ids), self._degrees)
-        return Gazetteer(tr("QGIS's world map"), names, shapes, countries)
+        return Gazetteer(tr("QGIS's world map"), names, shapes)
 
 
 @gdal_exceptions()

@@ -1,23 +1,21 @@
-"""Records that are in the wrong place, why, and where they belong. Start reading at `detector.find_misplaced`.
+"""Records that are in the wrong place, why, and where they belong. `detector.find_misplaced` runs four stages:
 
-It opens a *case*: the records, their main `bodies` and the `places` that they name. Each kind of `evidence` then
-makes *claims*, that a *cause* applies to some rows, and `rule` lets the cause that takes precedence stand.
-
-- A *spot* is one group's records at one location. A *huddle* is a chain of spots that lie close together.
-- A *chord* is the straight line between two *positions*. All distances are chords until they are shown: see `ground`.
-- A *mark* is something suspect in the coordinates themselves, such as a 0.
-- A *slip* is a mistake such as swapped axes, and one of the `repairs` undoes it. A *fix* is a repair that is trusted.
-- A *finding* is the records that went wrong together.
+1. `columns` finds the columns that name places.
+2. `measures` holds each record against its kind (`distances`), the `maps` and the `towns`.
+3. `score` combines those into one score, by the constants in `settings`.
+4. `repairs` and `findings` repair and explain the records that score high.
 """
 
 from .causes import Cause
+from .columns import Background
 from .detector import MisplacedDetector, find_misplaced
-from .places.background import Background
-from .places.gazetteer import Gazetteer, PlaceShapes, WorldMap
-from .places.words import TextColumn, may_name_places
+from .maps import Gazetteer, PlaceShapes, WorldMap
 from .result import Misplaced, sentence
+from .text import MOST_VALUES, TextColumn, may_name_places
+from .towns import Towns
 
 __all__ = [
+    "MOST_VALUES",
     "Background",
     "Cause",
     "Gazetteer",
@@ -25,6 +23,7 @@ __all__ = [
     "MisplacedDetector",
     "PlaceShapes",
     "TextColumn",
+    "Towns",
     "WorldMap",
     "find_misplaced",
     "may_name_places",

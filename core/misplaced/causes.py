@@ -1,14 +1,195 @@
-"""The table of causes. The fields, the notes, the report and the layer's style all follow it."""
+"""The causes and their sentences. The fields, the notes, the report and the layer's style all follow this table."""
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Callable
+from typing import Any
 
-from ...language import tr
-from . import sentences
-from .sentences import Facts
+import numpy as np
+
+from ...language import number, tr
+from ..space.metric import Metric, distance_text
+
+MOST_RIVALS = 4
+LONGEST_WORD = 50  # bytes
+
+
+@dataclass(frozen=True, eq=False)
+class Facts:
+    """What is known of one record, for its sentence. `facts["name"]` is what the detector added by that name."""
+
+    xy: np.ndarray
+    fix: np.ndarray  # NaN if it has none
+    gap: float  # from where it should lie; NaN off the globe
+    metric: Metric
+    added: Mapping[str, Any]
+
+    def __getitem__(self, name: str) -> Any:
+        return self.added[name]
+
+    @property
+    def has_fix(self) -> bool:
+        return not np.isnan(self.fix[0])
+
+    @property
+    def apart(self) -> str:
+        """How far it is from the other records, as the start of a sentence."""
+        if np.isnan(self.gap):
+            return tr("Off the globe")
+        if self.added.get("from") == "place":
+            text = tr("{gap} from the place that it names")
+        elif self.added.get("from") == "group":
+            text = tr("{gap} from the rest of its group")
+        else:
+            text = tr("{gap} from the rest")
+        return text.format(gap=distance_text(self.gap, self.metric))
+
+    def axis(self, is_meant: np.ndarray) -> str:
+        """The name of x or of y, whichever is flagged, as the start of a sentence."""
+        names = (tr("The longitude"), tr("The latitude")) if self.metric.crs.is_geographic else ("X", "Y")
+        return names[int(is_meant.argmax())]
+
+
+def _other_group(facts: Facts) -> str:
+    return tr("{apart}, among the records of {other}.").format(apart=facts.apart, other=_brief(facts["host"]))
+
+
+def _elsewhere(facts: Facts) -> str:
+    if "named_town" in facts.added:
+        text = tr("Its {column} is {value}, but it lies in {town}, {gap} from there.")
+        column, value = map(_brief, facts["named_town"])
+        return text.format(column=column, value=value, town=facts["town"], gap=distance_text(facts.gap, facts.metric))
+    if not facts["others"]:
+        text = tr("Its {column} is {value}, but on the map it lies {gap} from there")
+    elif facts["others"] == 1:
+        text = tr("Its {column} is {value}, but it lies {gap} from the other record there")
+    else:
+        text = tr("Its {column} is {value}, but it lies {gap} from the {count} other records there")
+    claim = text.format(
+        column=_brief(facts["column"]),
+        value=_brief(facts["value"]),
+        gap=distance_text(facts.gap, facts.metric),
+        count=number(facts["others"]),
+    )
+    if "host" not in facts.added:
+        return f"{claim}."
+    return tr("{claim}, among those of {other}.").format(claim=claim, other=_brief(facts["host"]))
+
+
+def _label(facts: Facts) -> str:
+    text = tr("Its {other} confirms where it lies, so its {column} is probably wrong.")
+    return f"{_elsewhere(facts)} {text.format(other=_brief(facts['confirmer']), column=_brief(facts['column']))}"
+
+
+def _shared_spot(facts: Facts) -> str:
+    text = tr(
+        "Records with {count} different values of {column} lie on this very spot, which may be a geocoder's fallback."
+    )
+    return text.format(count=number(facts["count"]), column=_brief(facts["column"]))
+
+
+def _at_sea(facts: Facts) -> str:
+    text = tr("It lies in the sea, {gap} from land, while the other records are on land.")
+    return text.format(gap=distance_text(facts["from_land"], facts.metric, 2))
+
+
+def _zero(facts: Facts) -> str:
+    if not facts.xy.any() and not facts.gap > 0:
+        return tr("Both coordinates are 0.")
+    text = tr("{apart}: {axis} is 0.") if facts.xy.any() else tr("{apart}: both coordinates are 0.")
+    return text.format(apart=facts.apart, axis=facts.axis(facts.xy == 0).lower())
+
+
+def _impossible(facts: Facts) -> str:
+    is_too_large = np.abs(facts.xy) > [360, 90]
+    if not facts.metric.crs.is_geographic or is_too_large.sum() != 1:
+        return tr("Off the globe, and no repair fits.")
+    text = tr("{axis} is {value}, which is off the globe, and no repair fits.")
+    return text.format(axis=facts.axis(is_too_large), value=number(facts.xy[is_too_large][0], 8))
+
+
+def _placeholder(facts: Facts) -> str:
+    is_meant = facts["axes"]
+    text = tr("{axis} is {value}, which stands for “unknown”.")
+    return text.format(axis=facts.axis(is_meant), value=number(facts.xy[is_meant][0], 8))
+
+
+def _rounded(facts: Facts) -> str:
+    text = tr("Its coordinates are far coarser than the others, so it may be up to {distance} from its true place.")
+    return text.format(distance=distance_text(facts["distance"], facts.metric, 2))
+
+
+def _series(facts: Facts) -> str:
+    slip = tr("From row to row a coordinate rises by exactly 1, as when a cell is dragged down in a spreadsheet.")
+    if not facts.has_fix:
+        return slip
+    start = tr("The series starts at {place}.").format(place=_pair(facts.fix))
+    return f"{slip} {start}"
+
+
+def _sign(facts: Facts) -> str:
+    return _repaired(facts, tr("Both coordinates have the wrong sign"), of_one=tr("{axis} has the wrong sign"))
+
+
+def _decimal(facts: Facts) -> str:
+    return _repaired(facts, tr("Both decimal points are misplaced"), tr("{axis} has its decimal point misplaced"))
+
+
+def _repaired(facts: Facts, slip: str, of_one: str = "") -> str:
+    """Names the slip and the fix. `of_one` names the slip where it concerns one coordinate alone."""
+    if rivals := facts.added.get("rivals"):
+        text = tr("More than one repair fits, so no place is proposed: {places}.")
+        return text.format(places=", ".join(map(_pair, rivals[:MOST_RIVALS])))
+    is_changed = facts.xy != facts["repaired"]
+    if of_one and not is_changed.all():
+        slip = of_one.format(axis=facts.axis(is_changed))
+    if not facts.has_fix:
+        return tr("{slip}, here or in the other records. Nothing tells which, so no place is proposed.").format(
+            slip=slip
+        )
+    if np.isnan(facts.added.get("distance", np.nan)):
+        return tr("{slip}: at {place} it fits the map.").format(slip=slip, place=_pair(facts.fix))
+    text = tr("{slip}: at {place} it lies {distance} from other records.")
+    return text.format(slip=slip, place=_pair(facts.fix), distance=distance_text(facts["distance"], facts.metric, 2))
+
+
+def _pair(xy: Iterable[float]) -> str:
+    return "({:.8g}, {:.8g})".format(*xy)
+
+
+def _brief(text: object) -> str:
+    """A word of the table, cut so that a note stays short."""
+    whole = str(text)
+    if len(whole.encode()) <= LONGEST_WORD:
+        return whole
+    start = whole.encode()[: LONGEST_WORD - 3].decode(errors="ignore")
+    return f"{start}…"
+
+
+def _far(facts: Facts) -> str:
+    return f"{facts.apart}."
+
+
+def _projected(facts: Facts) -> str:
+    return tr("These are not degrees, but probably metres or feet in a projected CRS.")
+
+
+def _equal(facts: Facts) -> str:
+    return tr("{apart}: one coordinate is a copy of the other.").format(apart=facts.apart)
+
+
+def _minutes(facts: Facts) -> str:
+    return _repaired(facts, tr("Degrees and minutes were written as a decimal"))
+
+
+def _degrees(facts: Facts) -> str:
+    return _repaired(facts, tr("The coordinates are degrees"))
+
+
+def _swapped(facts: Facts) -> str:
+    return _repaired(facts, tr("The coordinates are swapped"))
 
 
 @dataclass(frozen=True)
@@ -27,100 +208,25 @@ class Cause(IntEnum):
 
     about: About
 
-    # `str` gives the causes that are never shown an empty title.
     NONE = About(str, str, is_error=False)
-    ROUNDED = About(
-        lambda: tr("Rounded coordinates"),
-        sentences.rounded,
-        is_error=False,
-    )
-    FAR = About(
-        lambda: tr("Far from the rest"),
-        lambda facts: f"{facts.apart}.",
-    )
-    # Far from the rest, but in a real place. It overrules FAR, and is never shown.
-    VOUCHED = About(str, str, is_error=False)
-    LABEL = About(
-        lambda: tr("Right place, wrong label"),
-        sentences.label,
-        is_error=False,
-    )
-    ELSEWHERE = About(
-        lambda: tr("Far from the place it names"),
-        sentences.elsewhere,
-        marker="star",
-    )
-    OTHER_GROUP = About(
-        lambda: tr("Among another group"),
-        sentences.other_group,
-        marker="star",
-    )
-    SHARED_SPOT = About(
-        lambda: tr("On a shared fallback spot"),
-        sentences.shared_spot,
-        marker="octagon",
-    )
-    IMPOSSIBLE = About(
-        lambda: tr("Off the globe"),
-        sentences.impossible,
-        marker="cross_fill",
-    )
-    PROJECTED = About(
-        lambda: tr("Metres or feet among degrees"),
-        lambda facts: tr("These are not degrees, but probably metres or feet in a projected CRS."),
-        marker="cross_fill",
-    )
-    EQUAL = About(
-        lambda: tr("Both coordinates the same"),
-        lambda facts: tr("{apart}: one coordinate is a copy of the other.").format(apart=facts.apart),
-        marker="half_square",
-    )
-    PLACEHOLDER = About(
-        lambda: tr("A stand-in for “unknown”"),
-        sentences.placeholder,
-        marker="square",
-    )
-    ZERO = About(
-        lambda: tr("A coordinate is 0"),
-        sentences.zero,
-        marker="square",
-    )
-    MINUTES = About(
-        lambda: tr("Degrees and minutes as a decimal"),
-        lambda facts: sentences.repaired(facts, tr("Degrees and minutes were written as a decimal")),
-        marker="equilateral_triangle",
-        can_have_fix=True,
-    )
-    DEGREES = About(
-        lambda: tr("Degrees in a projected layer"),
-        lambda facts: sentences.repaired(facts, tr("The coordinates are degrees")),
-        marker="hexagon",
-        can_have_fix=True,
-    )
-    DECIMAL = About(
-        lambda: tr("Decimal point misplaced"),
-        sentences.decimal,
-        marker="pentagon",
-        can_have_fix=True,
-    )
-    SIGN = About(
-        lambda: tr("Wrong sign"),
-        sentences.sign,
-        marker="triangle",
-        can_have_fix=True,
-    )
-    SWAPPED = About(
-        lambda: tr("Coordinates swapped"),
-        lambda facts: sentences.repaired(facts, tr("The coordinates are swapped")),
-        marker="diamond",
-        can_have_fix=True,
-    )
-    SERIES = About(
-        lambda: tr("A series dragged down"),
-        sentences.series,
-        marker="arrow",
-        can_have_fix=True,
-    )
+    ROUNDED = About(lambda: tr("Rounded coordinates"), _rounded, is_error=False)
+    LABEL = About(lambda: tr("Right place, wrong label"), _label, is_error=False)
+    FAR = About(lambda: tr("Far from the rest"), _far)
+    ELSEWHERE = About(lambda: tr("Far from the place it names"), _elsewhere, "star")
+    OTHER_GROUP = About(lambda: tr("Among another group"), _other_group, "star")
+    AT_SEA = About(lambda: tr("In the sea"), _at_sea, "semi_circle")
+    SHARED_SPOT = About(lambda: tr("On a shared fallback spot"), _shared_spot, "octagon")
+    IMPOSSIBLE = About(lambda: tr("Off the globe"), _impossible, "cross_fill")
+    PROJECTED = About(lambda: tr("Metres or feet among degrees"), _projected, "cross_fill")
+    EQUAL = About(lambda: tr("Both coordinates the same"), _equal, "half_square")
+    PLACEHOLDER = About(lambda: tr("A stand-in for “unknown”"), _placeholder, "square")
+    ZERO = About(lambda: tr("A coordinate is 0"), _zero, "square")
+    MINUTES = About(lambda: tr("Degrees and minutes as a decimal"), _minutes, "equilateral_triangle", can_have_fix=True)
+    DEGREES = About(lambda: tr("Degrees in a projected layer"), _degrees, "hexagon", can_have_fix=True)
+    DECIMAL = About(lambda: tr("Decimal point misplaced"), _decimal, "pentagon", can_have_fix=True)
+    SIGN = About(lambda: tr("Wrong sign"), _sign, "triangle", can_have_fix=True)
+    SWAPPED = About(lambda: tr("Coordinates swapped"), _swapped, "diamond", can_have_fix=True)
+    SERIES = About(lambda: tr("A series dragged down"), _series, "arrow", can_have_fix=True)
 
     def __new__(cls, about: About) -> Cause:
         """Numbers the causes in their order, so that an array can hold them and the greater takes precedence."""

@@ -1,4 +1,4 @@
-"""The settings of the search for misplaced records, and its run from records to findings."""
+"""The search for misplaced records: its settings, and its four stages in order."""
 
 from __future__ import annotations
 
@@ -12,25 +12,19 @@ from ..placement import Placement, place
 from ..records import Reason, Records
 from ..space.geodesy import chord_of, is_on_globe
 from ..space.metric import Metric, Transform
-from .bodies.parts import two_parts
-from .bodies.survey import FEWEST_ON_GLOBE
-from .case import Case, open_case
-from .causes import CAUSES, Cause
-from .claims import Claim
-from .ground import Ground
-from .marks import has_zero, is_placeholder, is_too_large_for_degrees
-from .places.background import Background
-from .repairs.whole_table import slip_of_most
-from .result import Misplaced, UsedColumn
-from .rule import hear_evidence
-from .spots import FEWEST, huddles
+from . import settings
+from .columns import Background, Sample, place_columns
+from .distances import MainClusters
+from .findings import Findings
+from .ground import Ground, LocationIndex
+from .marks import has_zero, is_origin, is_placeholder, is_too_large_for_degrees
+from .measures import Measures
+from .repairs import Repairs
+from .result import Misplaced, Parts, UsedColumn
+from .score import Scores
+from .slips import slip_of_most
 
-# With a smaller share of its records on the globe, a layer is taken not to be in degrees at all.
-FEWEST_DEGREES = 0.05
 NO_BACKGROUND = Background()
-LIMIT_FACTORS = {"low": 2.5, "medium": 1.0, "high": 0.4}
-
-LARGE = 10  # records in a finding
 
 
 @dataclass(frozen=True)
@@ -39,7 +33,7 @@ class MisplacedDetector:
     min_distance: float = 0.0  # whatever is nearer than this to where it should lie is spared
 
     def __post_init__(self) -> None:
-        check_choice("sensitivity", self.sensitivity, LIMIT_FACTORS)
+        check_choice("sensitivity", self.sensitivity, settings.THRESHOLDS)
         check_not_negative("min_distance", self.min_distance)
 
 
@@ -54,41 +48,43 @@ def find_misplaced(
     records = replace(records, coordinates=records.coordinates[:, :2])
     records.check_any_usable()
     background = background.for_crs(records.crs, records.name)
-    # A slip that most of the table suffered is undone first, so that the rest is judged where it belongs.
-    with progress.share(0.03):
-        slip = None
-        if records.crs.is_geographic:
-            slip = slip_of_most(records, background, Ground(Metric(records.crs, on_ellipsoid=True), transform))
-        repaired = _with_fixes(records, slip)
+    with progress.share(0.1):
+        # A slip that most of the table suffered is undone first, so that the rest is judged where it belongs.
+        slip = slip_of_most(records, background, Ground(Metric(records.crs, on_ellipsoid=True), transform))
+        repaired = replace(records, coordinates=_with_fixes(records.coordinates, *slip[1:])) if slip else records
         if distances != "planar":
             _check_degrees(repaired)
         placement = _placement(repaired, distances, transform)
-    usable = int(records.usable.sum())
-    if not records.grouped_by and usable < FEWEST:
-        raise TooFewError(usable, FEWEST, locations=False, layer=records.name)
-
-    ground = Ground(placement.metric, transform)
-    spared = chord_of(detector.min_distance, ground.metric.ellipsoid)
-    with progress.share(0.8):
-        factor = LIMIT_FACTORS[detector.sensitivity]
-        case = open_case(repaired, placement.records.coordinates, background, ground, factor, spared)
+        if not records.grouped_by and (usable := int(records.usable.sum())) < settings.FEWEST:
+            raise TooFewError(usable, settings.FEWEST, locations=False, layer=records.name)
+        ground = Ground(placement.metric, transform)
+        locations = LocationIndex(repaired.coordinates, placement.records.coordinates, records.usable, ground)
+    with progress.share(0.2):
+        has_words = background.columns or background.gazetteers or records.grouped_by
+        sample = Sample(locations) if has_words and (locations.is_placed & ~is_origin(locations.xy)).any() else None
+        columns = place_columns(background, sample) if sample else []
+    with progress.share(0.6):
+        measures = Measures(repaired, locations, columns, background)
+    with progress.share(0.5):
+        scores = Scores(measures, sample, chord_of(detector.min_distance, ground.metric.ellipsoid))
     with progress.share(0.9):
-        hear_evidence(case)
+        repairs = Repairs(measures, scores)
+        findings = Findings(scores, repairs, settings.THRESHOLDS[detector.sensitivity])
     if slip:
+        cause, rows, fixes = slip
         # A record that is out of place even with the slip undone gets no fix.
-        is_still_wrong = case.verdicts.is_error[slip.rows, None]
-        case.verdicts.overrule(replace(slip, fixes=np.where(is_still_wrong, np.nan, repaired.coordinates[slip.rows])))
-        as_given = replace(placement.records, coordinates=ground.measured(records.coordinates))
-        placement = replace(placement, records=as_given)
-    return _detection(detector, records, case, placement)
+        is_still_wrong = findings.scores[rows, None] > 1
+        chords = ground.chords(records.coordinates[rows], fixes)
+        findings.overrule(rows, cause, np.where(is_still_wrong, np.nan, fixes), chords, keys=0)
+        findings.note(rows, repaired=fixes, distance=np.full(len(rows), np.nan))
+        placement = replace(placement, records=replace(placement.records, coordinates=ground.measured(records.coordinates)))
+    return _detection(detector, records, placement, scores, findings, _two_parts(measures, repairs.majority))
 
 
-def _with_fixes(records: Records, claim: Claim | None) -> Records:
-    if claim is None:
-        return records
-    coordinates = records.coordinates.copy()
-    coordinates[claim.rows] = claim.fixes
-    return replace(records, coordinates=coordinates)
+def _with_fixes(xy: np.ndarray, rows: np.ndarray, fixes: np.ndarray) -> np.ndarray:
+    xy = xy.copy()
+    xy[rows] = fixes
+    return xy
 
 
 def _check_degrees(records: Records) -> None:
@@ -98,7 +94,7 @@ def _check_degrees(records: Records) -> None:
     except NotDegreesError as error:
         xy = records.coordinates[records.usable]
         xy = xy[~has_zero(xy) & ~is_placeholder(xy).any(axis=1)]
-        if np.count_nonzero(is_on_globe(xy * records.crs.unit)) >= max(FEWEST_ON_GLOBE, FEWEST_DEGREES * len(xy)):
+        if np.count_nonzero(is_on_globe(xy * records.crs.unit)) >= max(settings.QUORUM, settings.FEWEST_DEGREES * len(xy)):
             return
         large = xy[is_too_large_for_degrees(xy)]
         if 2 * np.count_nonzero((large % 1 == 0).all(axis=1)) > len(xy):
@@ -113,81 +109,60 @@ def _placement(records: Records, distances: str, transform: Transform) -> Placem
     return replace(placement, groups=np.ones(len(records.labels), bool), records=measured)
 
 
-def _scores(case: Case) -> tuple[np.ndarray, np.ndarray]:
-    """The distance of each row from where it should lie, and whether a claim gave that, rather than a body."""
-    chords = case.verdicts.detail("chord")
-    is_claimed = ~np.isnan(chords)
-    np.copyto(chords, case.body_chords, where=~is_claimed)
-    is_away = chords != 0
-    chords[is_away] = case.ground.distances(chords[is_away])
-    return chords, is_claimed
+def _two_parts(measures: Measures, majority: MainClusters) -> Parts | None:
+    """If the main cluster falls into two, and no column says why."""
+    if measures.records.grouped_by or any(place.clusters for place in measures.places):
+        return None
+    rows = measures.locations.rows[measures.layer.ratios[measures.locations.rows] <= 1]
+    apart = rows[majority.ratios[rows] > settings.PLACE_LIMITS]
+    if len(rows) < settings.SPARSE or len(apart) < settings.LARGE_SHARE * len(rows):
+        return None
+    return Parts(len(apart) / len(rows), float(measures.ground.distances(majority.gaps[apart]).min()))
 
 
-def _detection(detector: MisplacedDetector, records: Records, case: Case, placement: Placement) -> Misplaced:
-    ground = case.ground
-    spots = case.by_group.spots
-    verdicts = case.verdicts
-    is_vouched = verdicts.causes == Cause.VOUCHED
-    causes = np.where(is_vouched, Cause.NONE, verdicts.causes).astype(np.uint8)
-    is_judged = records.usable & (case.group_has_body | (causes != Cause.NONE))
-    scores, is_by_place = _scores(case)
-    scores[is_vouched] = 0
-    scores[~is_judged] = np.nan
-    fixes = verdicts.detail("fix", np.flatnonzero(causes))
-    finding_ids = finding_numbers(case, causes, scores)
-    finding_sizes = np.append(np.bincount(finding_ids[finding_ids >= 0]), 0).astype(np.int32)
-    limits = np.maximum(ground.distances(case.by_group.body.limits), detector.min_distance)
-    is_explained = records.grouped_by or any(column.fellows for column in case.places)
+def _detection(
+    detector: MisplacedDetector,
+    records: Records,
+    placement: Placement,
+    scores: Scores,
+    findings: Findings,
+    parts: Parts | None,
+) -> Misplaced:
+    measures = scores.measures
+    ground = measures.ground
+    by_group = measures.by_group
+    threshold = settings.THRESHOLDS[detector.sensitivity]
+    is_judged = records.usable & ((by_group.kinds >= 0) | (findings.causes > 0))
+    is_outlier = is_judged & (findings.scores > threshold)
+    group_limits = np.full(len(records.labels), np.nan)
+    group_limits[records.groups[by_group.kinds >= 0]] = by_group.limits[by_group.kinds[by_group.kinds >= 0]]
+    finding_ids = findings.numbers()
     return Misplaced(
         records=records.excluding(~is_judged, Reason.GROUP_TOO_SMALL),
         placements=(placement,),
-        scores=scores,
-        is_outlier=verdicts.is_error,
-        thresholds=limits[spots.labels.argsort()],
+        scores=np.where(is_judged & measures.locations.is_placed, ground.distances(findings.chords), np.nan),
+        is_outlier=is_outlier,
+        thresholds=np.maximum(ground.distances(threshold * group_limits), detector.min_distance),
         sensitivity=detector.sensitivity,
-        causes=causes,
-        verdicts=verdicts,
-        map_fixes=ground.measured(fixes[~np.isnan(fixes[:, 0])]),
+        suspicions=np.where(is_judged, findings.scores, np.nan),
+        causes=findings.causes,
+        fixes=findings.fixes,
+        homes=findings.homes,
+        facts=dict(findings.facts),
+        map_fixes=ground.measured(findings.fixes[~np.isnan(findings.fixes[:, 0])]),
         finding_ids=finding_ids,
-        finding_sizes=finding_sizes[finding_ids],
-        stack_sizes=spots.by_row(spots.sizes, 0),
-        is_by_group=case.is_detached_from_group & bool(records.grouped_by),
-        is_by_place=is_by_place,
-        used_columns=list(dict.fromkeys(map(UsedColumn.of, case.places))),
-        vouched=int(np.count_nonzero(is_vouched & case.is_detached_from_group)),
-        parts=None if is_explained else two_parts(case.layer, ground),
+        finding_sizes=np.append(np.bincount(finding_ids[finding_ids >= 0]), 0).astype(np.int32)[finding_ids],
+        stack_sizes=_stack_sizes(measures),
+        used_columns=list(dict.fromkeys(used for place in measures.places for used in UsedColumn.of(place.named))),
+        vouched=int(np.count_nonzero(scores.is_vouched[0] & (by_group.ratios > threshold) & ~is_outlier)),
+        parts=parts,
     )
 
 
-def finding_numbers(case: Case, causes: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """For each row the number of its finding, from 0, or -1 if it has no cause.
-
-    A finding is some records that went wrong together, such as a stack or a huddle.
-    Errors come before the causes that are only noted. Large findings come first, by size, and then the farthest.
-    """
-    rows = np.flatnonzero(causes)
-    keys = _keys(case, rows)
-    distances = np.nan_to_num(scores[rows], nan=np.inf)
-    _, key_of, sizes = np.unique(keys, return_inverse=True, return_counts=True)
-    large_sizes = np.where(sizes >= LARGE, sizes, 0)[key_of]
-    order = np.lexsort((keys, -distances, -large_sizes, ~case.verdicts.is_error[rows]))
-    _, first, finding_of = np.unique(keys[order], return_index=True, return_inverse=True)
-    numbers = np.full(len(causes), -1, np.int32)
-    numbers[rows[order]] = first.argsort().argsort()[finding_of]
-    return numbers
-
-
-def _keys(case: Case, rows: np.ndarray) -> np.ndarray:
-    """Unless the evidence says otherwise, a finding is a huddle of one group and cause, or a spot off the globe."""
-    spots = case.by_group.spots
-    spot_of = spots.of_row[rows]
-    causes = case.verdicts.causes[rows].astype(np.int64)
-    steps = case.by_group.body.near[spots.groups[spot_of]]
-    keys = spot_of * np.int64(len(CAUSES)) + causes
-    can_huddle = spots.on_globe[spot_of] & (steps > 0)
-    placed = spot_of[can_huddle]
-    kinds = spots.groups[placed] * np.int64(len(CAUSES)) + causes[can_huddle]
-    huddle_of = huddles(spots.positions[placed], kinds, steps[can_huddle]).astype(np.int64)
-    keys[can_huddle] = len(spots) * len(CAUSES) + huddle_of
-    given = case.verdicts.detail("finding", rows)
-    return np.where(given >= 0, -1 - given, keys)
+def _stack_sizes(measures: Measures) -> np.ndarray:
+    """The records of each row's group on its very spot."""
+    at = measures.locations.of_row
+    if not measures.records.grouped_by:
+        return np.append(measures.locations.sizes, 0)[at]
+    _, stack_of, sizes = np.unique(at * np.int64(len(at)) + measures.records.groups, return_inverse=True, return_counts=True)
+    return sizes[stack_of]

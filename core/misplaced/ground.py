@@ -1,14 +1,24 @@
-"""From a layer's coordinates to positions, between which a straight line measures distance."""
+"""Where the records lie: their distinct locations, as positions between which a straight line measures distance."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import coo_matrix
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import cKDTree
 
+from .. import progress
+from ..neighbors.locations import distinct_locations
 from ..space.geodesy import cartesian, on_ground
 from ..space.metric import METRES_PER_DEGREE, Metric, Transform
-from .arrays import lengths
+
+# An extra coordinate holds the kinds farther apart than any two usable points can be.
+KIND_OFFSET = 1e130
+# Larger numbers, such as 1e38, stand for "no data".
+LARGEST_COORDINATE = 1e15
 
 
 @dataclass(frozen=True)
@@ -54,3 +64,115 @@ class Ground:
         distances = np.full(len(chords), np.nan)
         distances[is_finite] = on_ground(chords[is_finite], self.metric.ellipsoid)
         return distances
+
+
+class LocationIndex:
+    """The distinct locations of a layer, in an order that the rows do not affect."""
+
+    def __init__(self, xy: np.ndarray, measured: np.ndarray, is_usable: np.ndarray, ground: Ground) -> None:
+        """`measured` holds the coordinates of the metric."""
+        self.ground = ground
+        self.xy = xy  # of each row
+        self.of_row = np.full(len(xy), -1, np.int32)
+        self.is_placed = is_usable & ~np.isnan(measured[:, 0])  # false for a row off the globe
+        # Wild values are numbered apart, or their rounding could blur the real locations.
+        is_tame = self.is_placed & (lengths(xy) < LARGEST_COORDINATE)
+        is_wild = is_usable & ~is_tame
+        if is_tame.any():
+            self.of_row[is_tame] = distinct_locations(xy[is_tame]).of_point
+        wild_numbers = np.unique(xy[is_wild], axis=0, return_inverse=True)[1].ravel()
+        self.of_row[is_wild] = self.of_row.max() + 1 + wild_numbers
+        self.sizes = np.bincount(self.of_row[is_usable])
+        self.rows = np.empty(len(self), np.intp)  # one on each location
+        self.rows[self.of_row[is_usable]] = np.flatnonzero(is_usable)
+        self.positions = cartesian(measured[self.rows], ground.metric.ellipsoid)
+        self._placed = np.flatnonzero(self.is_placed[self.rows])
+        self._tree: cKDTree | None = None
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    def of(self, rows: np.ndarray) -> np.ndarray:
+        """The positions of these rows."""
+        return self.positions[self.of_row[rows]]
+
+    def around(self, positions: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """The chords to the nearest locations, and their numbers: a row for each position, the nearest first."""
+        self._tree = self._tree or _tree(self.positions[self._placed])
+        chords, found = _query(self._tree, positions, min(count, len(self._placed)))
+        return chords, self._placed[found]
+
+
+class KindTree:
+    """Finds the nearest of some positions that is of a given kind."""
+
+    def __init__(self, positions: np.ndarray, kinds: np.ndarray | int = 0) -> None:
+        self._tree = _tree(self._apart(positions, kinds))
+
+    def nearest(self, positions: np.ndarray, kinds: np.ndarray | int = 0) -> tuple[np.ndarray, np.ndarray]:
+        """The chord to it and its index; infinite and -1 off the globe, and if there is none."""
+        chords = np.full(len(positions), np.inf)
+        indices = np.full(len(positions), -1)
+        is_placed = ~np.isnan(positions[:, 0])
+        found_chords, found = _query(self._tree, self._apart(positions, kinds)[is_placed], 1)
+        chords[is_placed] = found_chords[:, 0]
+        indices[is_placed] = found[:, 0]
+        is_found = chords < KIND_OFFSET / 2
+        return np.where(is_found, chords, np.inf), np.where(is_found, indices, -1)
+
+    @staticmethod
+    def _apart(positions: np.ndarray, kinds: np.ndarray | int) -> np.ndarray:
+        return np.column_stack([positions, np.full(len(positions), KIND_OFFSET) * kinds])
+
+
+def _tree(positions: np.ndarray) -> cKDTree:
+    progress.allow_cancel()
+    # Compact nodes leave the empty space uncut, which makes a query from far away hundreds of times slower.
+    return cKDTree(positions, leafsize=32, balanced_tree=False, compact_nodes=False)
+
+
+def _query(tree: cKDTree, positions: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    chords = np.empty((len(positions), count))
+    indices = np.empty((len(positions), count), np.int32)
+
+    def look(block: slice) -> None:
+        chords[block], indices[block] = tree.query(positions[block], np.arange(1, count + 1))
+
+    with progress.share(0):
+        progress.parallel(look, progress.slices(len(positions), 2000))
+    return chords, indices
+
+
+def clusters(positions: np.ndarray, kinds: np.ndarray, steps: np.ndarray) -> np.ndarray:
+    """Number the chains of positions of one kind, each within about its `step` of the next."""
+    if not len(positions):
+        return np.empty(0, np.intp)
+    # Snapped to cells of a third of a step, so that a crowd has few pairs.
+    cells = np.floor(np.clip(3 * positions / steps[:, None], -1e9, 1e9))
+    distinct = distinct_locations(np.column_stack([cells, 4.0 * kinds]))
+    pairs = cKDTree(distinct.coordinates).query_pairs(3.5, output_type="ndarray")
+    graph = coo_matrix((np.ones(len(pairs), bool), tuple(pairs.T)), (len(distinct), len(distinct)))
+    return connected_components(graph, directed=False)[1][distinct.of_point]
+
+
+def kinds_by_size(kinds: np.ndarray) -> Iterator[np.ndarray]:
+    """Indices into the sorted `kinds`: a matrix for each size of kind, so that thousands of kinds cost what one does."""
+    sizes = np.bincount(kinds)
+    starts = sizes.cumsum() - sizes
+    for size in np.unique(sizes[sizes > 0]):
+        progress.allow_cancel()
+        yield starts[sizes == size, None] + np.arange(size)
+
+
+def share_of_kind(flags: np.ndarray, kinds: np.ndarray) -> np.ndarray:
+    """For each entry, the share of its kind that is flagged. The kind -1 counts like any other."""
+    return np.bincount(kinds + 1, flags)[kinds + 1] / np.bincount(kinds + 1)[kinds + 1]
+
+
+def spread(items: np.ndarray, most: int) -> np.ndarray:
+    """A sample of at most so many items, evenly spaced."""
+    return items[:: 1 + len(items) // most]
+
+
+def lengths(vectors: np.ndarray) -> np.ndarray:
+    return np.sqrt(np.einsum("...i,...i->...", vectors, vectors))

@@ -1,18 +1,16 @@
-"""Marks: what shows in coordinates by themselves. Each function takes rows of x and y."""
+"""What shows in coordinates by themselves: zeros, copies, placeholders, rounding and series."""
 
 from __future__ import annotations
 
 import numpy as np
 
-from .arrays import spread
-from .ground import Ground
-from .spots import LARGEST_COORDINATE
+from . import settings
+from .causes import Cause
+from .ground import LARGEST_COORDINATE, LocationIndex, spread
 
 # 99, 999.9, 9999 and so on, with either sign; and the limits of 16 and 32 bits.
 NINES = [round(10.0**whole - 10.0**-decimals, decimals) for whole in range(2, 11) for decimals in range(8)]
 PLACEHOLDERS = np.array([*NINES, 32767, 32768, 2**31 - 1, 2**31], float)
-# A record is rounded if it has so many digits fewer than is usual, and is then uncertain by about a kilometre or more.
-FEWER_DIGITS = 3
 NEARLY = 1e-7  # of a step
 
 
@@ -44,20 +42,71 @@ def is_too_large_for_degrees(xy: np.ndarray) -> np.ndarray:
     return (np.abs(xy[:, 0]) > 360) & (np.abs(xy[:, 1]) > 360)
 
 
-def rounding_steps(xy: np.ndarray, ground: Ground) -> np.ndarray:
+def is_marked(locations: LocationIndex) -> np.ndarray:
+    """Flags the rows that a 0, a copied coordinate or a placeholder makes suspect.
+
+    None is suspect in a local grid, which starts at 0. Only 0, 0 is where half of the locations have such a mark.
+    """
+    xy = locations.xy
+    has_mark = has_zero(xy) | has_copy(xy) | is_placeholder(xy).any(axis=1)
+    has_mark &= locations.is_placed & locations.ground.has_ellipsoid
+    is_rare = 2 * np.count_nonzero(has_mark[locations.rows]) < np.count_nonzero(locations.is_placed[locations.rows])
+    return has_mark & (is_rare | is_origin(xy))
+
+
+def placeholder_axes(xy: np.ndarray, is_in_degrees: bool) -> np.ndarray:
+    """Like `is_placeholder`, but 99.9 is also a real longitude."""
+    is_meant = is_placeholder(xy)
+    if is_in_degrees:
+        is_meant[:, 0] &= (np.abs(xy[:, 0]) > 180) | (np.abs(xy[:, 0]) == 99) | is_meant[:, 1]
+    return is_meant
+
+
+def causes_of(rows: np.ndarray, locations: LocationIndex) -> np.ndarray:
+    """What the coordinates say of rows that are out of place, or NONE. Most marks can be real, so they only explain."""
+    xy = locations.xy[rows]
+    is_placed = locations.is_placed[rows]
+    is_in_degrees = locations.ground.metric.crs.is_geographic
+    applies = {
+        Cause.ZERO: has_zero(xy) & is_placed,
+        Cause.PLACEHOLDER: placeholder_axes(xy, is_in_degrees).any(axis=1),
+        # A longitude that was copied into the latitude may be off the globe, but -5000 in both is no copy.
+        Cause.EQUAL: has_copy(xy) & (is_placed | (np.abs(xy[:, 0]) <= 180)),
+        Cause.PROJECTED: is_in_degrees & ~is_placed & is_too_large_for_degrees(xy) & (np.abs(xy) < 7e7).all(axis=1),
+        Cause.IMPOSSIBLE: ~is_placed,
+    }
+    return np.select(list(applies.values()), list(applies), Cause.NONE).astype(np.uint8)
+
+
+def series(xy: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rows of degrees over which a cell was dragged down, adding 1 to each; and for each the row where that began."""
+    before = np.flatnonzero((np.abs(np.diff(xy, axis=0) - 1) < NEARLY).any(axis=1))
+    steps = xy[before + 1] - xy[before]
+    is_round = _is_whole(20 * xy[before]) | _is_whole(8 * xy[before])  # those may be a grid
+    rows = 1 + before[(((np.abs(steps - 1) < NEARLY) & ~is_round) | (steps == 0)).all(axis=1)]
+    starts = np.flatnonzero(np.diff(rows, prepend=-1) > 1)
+    sizes = np.diff(starts, append=len(rows))
+    is_grid = 2 * len(rows) > len(xy)
+    is_series = (sizes.repeat(sizes) + 1 >= settings.QUORUM) & (not is_grid)
+    return rows[is_series], (rows[starts] - 1).repeat(sizes)[is_series]
+
+
+def rounding_steps(locations: LocationIndex) -> np.ndarray:
     """For a row that is far coarser than most, the step to which both its coordinates are rounded; else 0."""
+    xy = locations.xy
+    ground = locations.ground
     steps = np.zeros(len(xy))
     if not ground.has_ellipsoid:
         return steps
     in_degrees = ground.metric.crs.is_geographic
-    sample = xy[spread(np.flatnonzero(np.isfinite(xy[:, 0] + xy[:, 1]) & ~has_zero(xy)))]
-    if not len(sample) or (in_degrees and np.mean(_is_multiple(sample, 1 / 60, tolerance=0.01)) > 0.1):
+    sample = xy[spread(locations.rows[~has_zero(xy[locations.rows])], 3000)]
+    if not len(sample) or (in_degrees and np.mean(_is_multiple(sample, 1 / 60, tolerance=0.01)) > 1 - settings.NEARLY_ALL):
         return steps  # of coordinates in whole minutes, many are round by chance
     candidates = (0.01, 0.1, 1.0) if in_degrees else (1e3, 1e4, 1e5)
     rows = np.flatnonzero(_is_whole(xy[:, 0] / candidates[0]))
     for step in candidates:
         rows = rows[_is_multiple(xy[rows], step)]
-        if np.mean(_is_multiple(sample, step / 10 ** (FEWER_DIGITS - 1))) < 0.5:
+        if np.mean(_is_multiple(sample, step / 10 ** (settings.FEWER_DIGITS - 1))) < 0.5:
             steps[rows] = step
     return steps
 

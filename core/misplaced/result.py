@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,11 +14,9 @@ from ..columns import Column, counted, measured, repeated, texts
 from ..detection import Detection
 from ..origins import InputDescription, Origins, review_columns
 from ..sorting import rank
-from .bodies.parts import Parts
-from .causes import CAUSES, Cause
-from .claims import Verdicts
-from .places.place_column import PlaceColumn
-from .sentences import Facts
+from ..space.metric import distance_text
+from .causes import CAUSES, Cause, Facts
+from .columns import PlaceColumn
 
 
 class UsedColumn(NamedTuple):
@@ -30,39 +27,38 @@ class UsedColumn(NamedTuple):
     map_title: str  # of the gazetteer that it was held against, if any
 
     @classmethod
-    def of(cls, place: PlaceColumn) -> UsedColumn:
-        return cls(place.column.name, place.column.is_start, place.match.gazetteer.title if place.match else "")
+    def of(cls, place: PlaceColumn) -> list[UsedColumn]:
+        titles = [gazetteer.title for gazetteer in place.gazetteers] or [""] * place.is_compact
+        return [cls(place.column.name, place.is_start, title) for title in titles]
+
+
+class Parts(NamedTuple):
+    """A main cluster that falls into two, of which the coordinates alone cannot say that one is wrong."""
+
+    smaller_share: float  # of its locations
+    gap: float
 
 
 @dataclass(frozen=True, eq=False)
 class Misplaced(Detection):
-    """A score is the distance to the place that accuses a record, or else to the main body. It is NaN off the globe.
+    """`scores` is OUT_DIST: the distance to the place that accuses a record, or else to the main cluster.
 
-    A threshold is the widest gap that does not detach a record.
+    It is NaN off the globe. A threshold is the widest gap between a group's main cluster and a right record.
     """
 
     sensitivity: str
+    suspicions: np.ndarray  # OUT_SCORE, which decides the verdicts and the ranks
     causes: np.ndarray  # a Cause
-    verdicts: Verdicts
+    fixes: np.ndarray  # x and y in the layer's CRS; NaN unless just one repair fits
+    homes: np.ndarray  # x and y in the place that a row names, if it lies elsewhere; else NaN
+    facts: dict[int, dict[str, Any]]  # by row, for its sentence
     map_fixes: np.ndarray  # the fixes of the rows that have one, in the coordinates of the metric
     finding_ids: np.ndarray  # from 0, the worst first; -1 for a row without a cause
     finding_sizes: np.ndarray  # the records in its finding
     stack_sizes: np.ndarray  # the records of its group on its very spot
-    is_by_group: np.ndarray  # it is the body of its group that the row is detached from
-    is_by_place: np.ndarray  # its score is the distance to a place that it names
     used_columns: list[UsedColumn]
     vouched: int  # the records that are far from the rest, but in a real remote place
-    parts: Parts | None  # if the body falls into two, and no column says why
-
-    @cached_property
-    def fixes(self) -> np.ndarray:
-        """x and y in the layer's CRS; NaN unless just one repair fits."""
-        return self.verdicts.detail("fix")
-
-    @property
-    def homes(self) -> np.ndarray:
-        """x and y of a record in the place that a row names, if it lies elsewhere; else NaN."""
-        return self.verdicts.detail("home")
+    parts: Parts | None  # unless a column says why
 
     def columns(self) -> list[Column]:
         crs = self.records.crs
@@ -75,6 +71,7 @@ class Misplaced(Detection):
         """The fields, but for those with which a review describes itself."""
         return [
             measured("OUT_DIST", self.scores),
+            measured("OUT_SCORE", self.suspicions),
             *self._verdict_columns(),
             texts("OUT_CAUSE", self.cause_codes()),
             measured("FIX_X", self.fixes[:, 0]),
@@ -99,29 +96,20 @@ class Misplaced(Detection):
         return notes
 
     def _ranks_in(self, group: int, rows: np.ndarray) -> np.ndarray:
-        """Outliers come first, and then the farthest. Off the globe is farther than anywhere on it."""
-        scores = np.nan_to_num(self.scores[rows], nan=np.inf)
-        is_outlier = self.is_outlier[rows]
-        ranks = np.empty(len(rows), np.int32)
-        ranks[is_outlier] = rank(scores[is_outlier])
-        ranks[~is_outlier] = np.count_nonzero(is_outlier) + rank(scores[~is_outlier])
-        return ranks
+        return rank(self.suspicions[rows])
 
 
 def sentence(found: Misplaced, row: int) -> str:
     """The note on a row that has a cause."""
-    facts = Facts(
-        xy=found.records.coordinates[row],
-        fix=found.fixes[row],
-        gap=float(found.scores[row]),
-        is_grouped=bool(found.is_by_group[row]),
-        is_by_place=bool(found.is_by_place[row]),
-        metric=found.metric,
-        added=found.verdicts.facts(row),
-    )
-    parts = [CAUSES[found.causes[row]].about.sentence(facts)]
-    if CAUSES[found.causes[row]].about.can_have_fix or not found.is_outlier[row]:
+    about = CAUSES[found.causes[row]].about
+    added = found.facts.get(row, {})
+    facts = Facts(found.records.coordinates[row], found.fixes[row], float(found.scores[row]), found.metric, added)
+    parts = [about.sentence(facts)]
+    if about.can_have_fix or not found.is_outlier[row]:
         return parts[0]
+    if "town" in added and "named_town" not in added and "host" not in added:
+        text = tr("It lies {distance} from {town}.") if added["from_town"] else tr("It lies in {town}.")
+        parts.append(text.format(town=added["town"], distance=distance_text(added["from_town"], found.metric, 2)))
     if found.finding_sizes[row] > found.stack_sizes[row]:
         parts.append(tr("It is one of {count} that lie together.").format(count=number(found.finding_sizes[row])))
     elif found.stack_sizes[row] > 1:

@@ -1,80 +1,133 @@
-"""Slips of the pen: where a record would lie if each of them were undone."""
+"""Slips of the pen: where a record would lie if each were undone, and a slip that most of a table suffered."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 
+from ..records import Records
 from ..space.geodesy import is_on_globe
-from ..space.metric import METRES_PER_DEGREE
+from . import settings
 from .causes import Cause
-from .ground import Ground
+from .columns import LOOKED_UP, Background
+from .ground import Ground, KindTree, lengths, spread
+from .maps import Match, WorldMap
+from .marks import has_zero, is_too_large_for_degrees
+
+MIRRORS = (Cause.SIGN, Cause.SWAPPED)
 
 
 def undone(xy: np.ndarray, largest: np.ndarray, ground: Ground) -> Iterator[tuple[Cause, np.ndarray]]:
     """Each slip, with the coordinates that undo it; NaN where a record cannot have suffered it.
 
-    `largest` holds, for each record, the largest size that x and y have where it should lie.
+    `largest` holds the largest size that x and y have where each record should lie.
     """
     for signs in ([-1, 1], [1, -1], [-1, -1]):
         yield Cause.SIGN, xy * signs
     for signs in ([1, 1], [-1, 1], [1, -1], [-1, -1]):
         yield Cause.SWAPPED, xy[:, ::-1] * signs
-    for shifted in _decimal_shifts(xy, largest, is_off_globe=np.isnan(ground.measured(xy)[:, 0])):
-        yield Cause.DECIMAL, shifted
-    if ground.metric.crs.is_geographic:
-        yield Cause.MINUTES, _from_minutes(xy, has_seconds=False)
-        yield Cause.MINUTES, _from_minutes(xy, has_seconds=True)
-    if ground.metric.crs.base:
-        yield Cause.DEGREES, _projected(xy, ground)
-        yield Cause.DEGREES, _projected(xy[:, ::-1], ground)
-
-
-def shifted_by(xy: np.ndarray, powers: np.ndarray) -> np.ndarray:
-    """Times these powers of ten. It divides by 10 rather than multiplying by 0.1, which is not exact."""
-    return xy * 10 ** np.maximum(powers, 0) / 10 ** np.maximum(-powers, 0)
+    # The highest power of ten that leaves a coordinate no larger than about those of the others.
+    highest = np.floor(np.log10(np.maximum(2 * largest, 1e-30) / np.maximum(np.abs(xy), 1e-30)))
+    # A shift of its own for each coordinate would fit too much; but off the globe, both may have lost their point.
+    yield Cause.DECIMAL, np.where(np.isnan(ground.measured(xy)), _shifted(xy, highest), np.nan)
+    for powers in (highest, highest - 1, highest - 2):
+        for shifts in (powers * [1, 0], powers * [0, 1], powers[:, :1], powers[:, 1:]):
+            yield Cause.DECIMAL, _shifted(xy, shifts)
+    crs = ground.metric.crs
+    if crs.is_geographic:
+        yield Cause.MINUTES, _from_minutes(xy, has_seconds=(xy == xy.round(4)).all(axis=1, keepdims=True))
+    for degrees in (xy, xy[:, ::-1]):
+        if crs.base and (is_possible := is_on_globe(degrees)).any():
+            projected = np.full_like(xy, np.nan)
+            projected[is_possible] = ground.transform(degrees[is_possible] / crs.base.unit, crs.base, crs)
+            yield Cause.DEGREES, projected
 
 
 def from_minutes(xy: np.ndarray) -> np.ndarray:
     """Records that were all written alike: 12.3045 for 12° 30' 45" if all their digits allow it, or for 12° 30.45'."""
-    with_seconds = _from_minutes(xy, has_seconds=True)
-    is_telling = len(xy) >= 3 or np.array_equal(xy, xy.round(4))
-    return with_seconds if is_telling and not np.isnan(with_seconds).any() else _from_minutes(xy, has_seconds=False)
+    is_telling = len(xy) >= settings.QUORUM or np.array_equal(xy, xy.round(4))
+    return _from_minutes(xy, is_telling and bool((np.round(np.abs(xy) * 10_000, 6) % 100 <= 60).all()))
 
 
-def could_be_utm(xy: np.ndarray, lows: np.ndarray, highs: np.ndarray) -> np.ndarray:
-    """Whether each pair is an easting, and the northing of a latitude within these bounds."""
-    northings = xy[:, 1] - 10_000_000 * (highs[:, 1] < 0)
-    latitudes = northings / METRES_PER_DEGREE
-    is_easting = (xy[:, 0] >= 100_000) & (xy[:, 0] < 1_000_000)
-    return np.asarray(is_easting & (latitudes > lows[:, 1] - 0.5) & (latitudes < highs[:, 1] + 0.5))
-
-
-def _from_minutes(xy: np.ndarray, has_seconds: bool) -> np.ndarray:
+def _from_minutes(xy: np.ndarray, has_seconds: np.ndarray | bool) -> np.ndarray:
     degrees, digits = np.divmod(np.round(np.abs(xy) * 10_000, 6), 10_000)
     minutes, rest = np.divmod(digits, 100)
-    parts = 60 if has_seconds else 100
-    repaired = np.round(np.sign(xy) * (degrees + (minutes + rest / parts) / 60), 6)
-    return np.where((minutes < 60) & (rest <= parts), repaired, np.nan)
+    parts = np.where(has_seconds & (rest <= 60), 60, 100)
+    return np.where(minutes < 60, np.round(np.sign(xy) * (degrees + (minutes + rest / parts) / 60), 6), np.nan)
 
 
-def _decimal_shifts(xy: np.ndarray, largest: np.ndarray, is_off_globe: np.ndarray) -> Iterator[np.ndarray]:
-    # The highest power of ten that leaves a coordinate no larger than about those of the others.
-    highest = np.floor(np.log10(np.maximum(2 * largest, 1e-30) / np.maximum(np.abs(xy), 1e-30)))
-    for powers in (highest, highest - 1, highest - 2):
-        yield shifted_by(xy, powers * [1, 0])
-        yield shifted_by(xy, powers * [0, 1])
-        yield shifted_by(xy, powers[:, :1])
-        yield shifted_by(xy, powers[:, 1:])
-    # A shift of its own for each coordinate would fit too much; but off the globe, both may have lost their point.
-    yield np.where(is_off_globe[:, None], shifted_by(xy, highest), np.nan)
+def _shifted(xy: np.ndarray, powers: np.ndarray) -> np.ndarray:
+    """Times these powers of ten. It divides by 10 rather than multiplying by 0.1, which is not exact."""
+    return xy * 10 ** np.maximum(powers, 0) / 10 ** np.maximum(-powers, 0)
 
 
-def _projected(degrees: np.ndarray, ground: Ground) -> np.ndarray:
-    crs = ground.metric.crs
-    projected = np.full_like(degrees, np.nan)
-    is_possible = is_on_globe(degrees)
-    if crs.base and is_possible.any():
-        projected[is_possible] = ground.transform(degrees[is_possible] / crs.base.unit, crs.base, crs)
-    return projected
+def slip_of_most(records: Records, background: Background, ground: Ground) -> tuple[Cause, np.ndarray, np.ndarray] | None:
+    """The slip, the rows that suffered it, and their fixes. The other records cannot show it, so it takes the map."""
+    xy = records.coordinates
+    rows = np.flatnonzero(records.usable & ~has_zero(xy))
+    world = background.world
+    if world is None or not records.crs.is_geographic or not len(rows):
+        return None
+    sample = spread(rows[xy[rows].sum(axis=1).argsort()], LOOKED_UP)
+    found = _shown_by_names(sample, xy, background, world, ground) or _shown_by_land(sample, xy, world, ground)
+    if found is None:
+        return None
+    cause, repaired, confirmed = found
+    tree = KindTree(ground.positions(repaired[confirmed]))
+    before, after = (tree.nearest(ground.positions(each[rows]))[0] for each in (xy, repaired))
+    rows = rows[settings.QUORUM * after < before]
+    return cause, rows, repaired[rows]
+
+
+def _shown_by_names(
+    sample: np.ndarray, xy: np.ndarray, background: Background, world: WorldMap, ground: Ground
+) -> tuple[Cause, np.ndarray, np.ndarray] | None:
+    """The slip whose undoing puts most records in the countries or states that they name; and some that it does."""
+    near = settings.MAP_NEAR_KM * ground.kilometre
+    suspects = []
+    for column, gazetteer in product(background.columns, (world.countries, world.states)):
+        few = column.of_rows(sample).read()
+        match = Match(gazetteer, few.values, ground)
+        is_named = match.is_known[few.codes]
+        if is_named.mean() >= (settings.KNOWN_SHARE if match.is_known.sum() > 1 else settings.MATCHING_SHARE):
+            if np.mean(match.nearest(few.codes[is_named], xy[sample[is_named]])[0] <= near) >= 0.5:
+                return None
+            suspects.append((match, few.codes[is_named], sample[is_named]))
+    for match, codes, named in suspects:
+        largest = np.abs(match.gazetteer.middles(match.nearest(codes, np.zeros((len(codes), 2)))[1], ground)).max(axis=0)
+        are_points_lost = is_too_large_for_degrees(xy[named]).mean() >= 0.5
+        for number, (cause, repaired) in enumerate(undone(xy[named], largest, ground)):
+            # Lost points can be put back alike only if the coordinates are all of about one size.
+            is_narrow = (np.abs(repaired).max(axis=0) < settings.QUORUM * np.abs(repaired).min(axis=0)).all()
+            if (cause == Cause.DECIMAL and is_narrow) if are_points_lost else cause in MIRRORS:
+                is_there = match.nearest(codes, repaired)[0] <= near
+                if is_there.mean() >= 0.5:
+                    whole = next(each for index, (_, each) in enumerate(undone(xy, largest, ground)) if index == number)
+                    return cause, whole, named[is_there]
+    return None
+
+
+def _shown_by_land(
+    sample: np.ndarray, xy: np.ndarray, world: WorldMap, ground: Ground
+) -> tuple[Cause, np.ndarray, np.ndarray] | None:
+    """A swap, if the larger part is partly at sea, and once swapped lies on land among the smaller part."""
+    swapped = xy[:, ::-1]
+    positions, mirrored = (ground.positions(each[sample]) for each in (xy, swapped))
+    is_placed = ~np.isnan(positions[:, 0] + mirrored[:, 0])
+    if is_placed.mean() < 0.5:
+        return None
+    centre = np.median(positions[is_placed], axis=0)
+    is_larger = is_placed & (lengths(positions - centre) < lengths(mirrored - centre))
+    smaller = positions[is_placed & ~is_larger]
+    # Some surveys are at sea, so part of the table must be the right way round.
+    if len(smaller) < (1 - settings.NEARLY_ALL) * len(sample) or not is_larger.any():
+        return None
+    before, after = (np.median(KindTree(each[is_larger]).nearest(smaller)[0]) for each in (positions, mirrored))
+    if settings.GAIN * after > before:
+        return None
+    larger = sample[is_larger]
+    was_on_land, is_on_land = (world.is_on_land(each[larger], ground).mean() for each in (xy, swapped))
+    comes_ashore = was_on_land <= 1 - settings.LARGE_SHARE and is_on_land >= settings.NEARLY_ALL
+    return (Cause.SWAPPED, swapped, larger) if comes_ashore else None

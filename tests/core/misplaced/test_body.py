@@ -13,7 +13,7 @@ from spatial_outliers.core import TooFewError, progress
 from spatial_outliers.core.detection import Counts
 from spatial_outliers.core.errors import SettingError
 from spatial_outliers.core.misplaced import MisplacedDetector
-from spatial_outliers.core.misplaced.bodies.linkage import gaps, spanning_trees
+from spatial_outliers.core.misplaced.distances import gaps, spanning_trees
 from spatial_outliers.core.records import Reason
 from spatial_outliers.core.space.metric import Crs
 

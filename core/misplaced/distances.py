@@ -1,0 +1,270 @@
+"""Is a record far from its kind? A kind is the whole layer, a group, or the records that name one place.
+
+A record's gap is the longest step on the easiest path from it to a large cluster of its kind: single linkage.
+"""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+from scipy.ndimage import maximum_filter1d, minimum_filter1d
+
+from .. import progress
+from ..sorting import distinct_keys, quantile
+from . import settings
+from .ground import KindTree, LocationIndex, kinds_by_size, lengths
+
+# Cells across a kind's median radius. Farther out, they double in size whenever the distance does.
+CELLS = 6
+BATCH_ENTRIES = 40_000
+
+
+class Linkage:
+    """Each kind's locations in the order in which Prim's algorithm reaches them, where a cluster is one unbroken run."""
+
+    def __init__(self, row_kinds: np.ndarray, is_sound: np.ndarray, locations: LocationIndex) -> None:
+        """`row_kinds` is -1 for a row of no kind. Only the sound rows have a say in where a kind lies."""
+        self.row_kinds = row_kinds
+        self.locations = locations
+        rows = np.flatnonzero((row_kinds >= 0) & is_sound)
+        first, pair_of = distinct_keys(row_kinds[rows].astype(np.int64) * len(locations) + locations.of_row[rows])
+        kinds = row_kinds[rows[first]]
+        # Arrays by kind end in a spare entry, for the kind -1.
+        self.location_counts = np.bincount(kinds, minlength=row_kinds.max() + 2)
+        # A location counts once; but once for every record where its kind has too few to show a pattern.
+        repeats = np.where(self.location_counts[kinds] < settings.FEWEST, np.bincount(pair_of), 1)
+        pairs = np.arange(len(first)).repeat(repeats)
+        self.kinds = kinds[pairs]
+        radii, keys = _grid(locations.of(rows[first[pairs]]), self.kinds)
+        cells, cell_of = distinct_keys(keys)
+        turns, steps = spanning_trees(locations.of(rows[first[pairs[cells]]]), self.kinds[cells])
+        order = turns[cell_of].argsort()
+        self.rows = rows[first[pairs[order]]]  # one for each entry
+        self.radii = radii[order]  # from the median of the kind
+        self.links = np.where(np.diff(cell_of[order], prepend=-1) != 0, steps[cell_of[order]], 0)  # 0 within a cell
+        entry_of_pair = np.empty(len(first), np.int32)
+        entry_of_pair[pairs[order]] = np.arange(len(order))
+        self.entry_of_row = np.full(len(row_kinds), -1, np.int32)
+        self.entry_of_row[rows] = entry_of_pair[pair_of]
+
+    def by_row(self, values: np.ndarray, blank: float) -> np.ndarray:
+        return np.append(values, np.array(blank, values.dtype))[self.entry_of_row]
+
+
+class MainClusters:
+    """The main cluster of each kind, and how far every row lies from its own.
+
+    A place lies in one piece, where most of its records are. A layer or a group may have several large parts, and a
+    countryside around them.
+    """
+
+    def __init__(self, linkage: Linkage, is_place: bool, least_limit: float = 0) -> None:
+        self.linkage = linkage
+        self.kinds = linkage.row_kinds
+        self.counts = np.bincount(linkage.kinds, minlength=len(linkage.location_counts))
+        self.limits = np.full(len(self.counts), np.nan)  # the widest gap that a right record has
+        self.sizes = self.limits.copy()  # the same, without the countryside
+        entry_gaps = np.empty(len(linkage.kinds))
+        core_gaps = np.zeros(len(self.counts))
+        share = 0.5 if is_place else settings.LARGE_SHARE
+        for entries in kinds_by_size(linkage.kinds):
+            kinds = linkage.kinds[entries[:, 0]]
+            size = entries.shape[1]
+            found = gaps(linkage.links[entries], min(max(int(share * size) + 1, 2), size))
+            entry_gaps[entries] = np.maximum(found, linkage.radii[entries] / settings.LONGEST_CHAIN)
+            core_gaps[kinds] = quantile(entry_gaps[entries], 1 - share)
+            self.limits[kinds], self.sizes[kinds] = _grow(found, linkage, entries, share, is_place)
+        self._widen_small_kinds(least_limit)
+        is_inside = entry_gaps <= np.maximum(core_gaps, settings.NEAR * self.limits)[linkage.kinds]
+        self._inside = linkage.rows[is_inside]
+        self.is_inside = linkage.by_row(is_inside, False)
+        self.gaps = linkage.by_row(entry_gaps, np.nan)
+        unsound = np.flatnonzero((linkage.entry_of_row < 0) & (self.kinds >= 0) & (linkage.locations.of_row >= 0))
+        self.gaps[unsound] = self.distances(unsound)
+
+    def _widen_small_kinds(self, least_limit: float) -> None:
+        """A few records, or a stack, say little of how large their ground is."""
+        can_tell = self.counts >= settings.QUORUM
+        usual = np.median(self.limits[can_tell]) if can_tell.any() else 0
+        borrowed = usual * np.minimum(settings.SPARSE / np.maximum(self.linkage.location_counts, 1), 1)
+        for values in (self.limits, self.sizes):
+            values[:] = np.maximum(np.where(can_tell, values, 0), np.maximum(borrowed, least_limit))
+            values[values == 0] = self.linkage.locations.ground.kilometre
+            values[self.counts == 0] = np.nan
+
+    @cached_property
+    def ratios(self) -> np.ndarray:
+        """Each row's gap in limits; NaN if it has no kind."""
+        return self.gaps / self.limits[self.kinds]
+
+    def cluster_numbers(self) -> np.ndarray:
+        """For each entry of the linkage, a number that it shares with the entries near it."""
+        linkage = self.linkage
+        is_first = np.diff(linkage.kinds, prepend=-1) > 0
+        return np.cumsum(is_first | (linkage.links > settings.NEAR * self.limits[linkage.kinds]))
+
+    def distances(self, rows: np.ndarray) -> np.ndarray:
+        """From each row to the nearest one inside its cluster; or its gap, if it lies inside itself."""
+        chords = np.where(self.counts[self.kinds[rows]] > 0, self.gaps[rows], np.nan)
+        outside = np.flatnonzero(~self.is_inside[rows] & (self.counts[self.kinds[rows]] > 0))
+        chords[outside], _ = self.nearest(rows[outside], self.linkage.locations.of(rows[outside]))
+        return chords
+
+    def nearest(self, rows: np.ndarray, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """If these rows lay at these positions: the chord to the nearest row inside their cluster, and that row."""
+        if not len(rows):
+            return np.empty(0), np.empty(0, np.intp)
+        chords, found = self._tree.nearest(positions, self.kinds[rows])
+        return chords, np.append(self._inside, -1)[found]
+
+    def chords_within(self, rows: np.ndarray, positions: np.ndarray, most: np.ndarray) -> np.ndarray:
+        """The same chords, but infinite where they exceed `most`. That is far quicker."""
+        lows, highs = (bound[self.kinds[rows]] for bound in self._box)
+        is_in_box = ((positions >= lows - most[:, None]) & (positions <= highs + most[:, None])).all(axis=1)
+        chords = np.full(len(rows), np.inf)
+        chords[is_in_box], _ = self.nearest(rows[is_in_box], positions[is_in_box])
+        return np.where(chords <= most, chords, np.inf)
+
+    def bounds(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For each kind, the least and the greatest inside its cluster of some values that each location has."""
+        kinds, starts = np.unique(self.kinds[self._inside], return_index=True)
+        inside = values[self.linkage.locations.of_row[self._inside]]
+        lows, highs = np.full((2, len(self.counts), values.shape[1]), np.nan)
+        lows[kinds] = np.minimum.reduceat(inside, starts)
+        highs[kinds] = np.maximum.reduceat(inside, starts)
+        return lows, highs
+
+    @cached_property
+    def _box(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.bounds(self.linkage.locations.positions)
+
+    @cached_property
+    def _tree(self) -> KindTree:
+        return KindTree(self.linkage.locations.of(self._inside), self.kinds[self._inside])
+
+
+def _grow(
+    found: np.ndarray, linkage: Linkage, entries: np.ndarray, share: float, is_place: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """The limit and the size of some kinds. `entries`, and the gaps `found` for them, have a row for each kind.
+
+    A cluster starts as the best-attached records, takes in what is within reach, and is measured again until it stops
+    growing. So real outskirts widen the limit, while remote errors never get a say in it.
+    """
+    count, size = entries.shape
+    each = np.arange(count)
+    links = linkage.links[entries]
+    radii = linkage.radii[entries]
+    is_few = linkage.location_counts[linkage.kinds[entries[:, 0]]] < settings.FEWEST
+    sorted_gaps = np.sort(found, axis=1)
+    # All the locations of an island share one gap, but it takes several islands to make that gap ordinary.
+    widest_ordinary = np.sort(links, axis=1)[:, -min(settings.FEWEST, 1 + size // settings.SPARSE)]
+    reach = quantile(sorted_gaps, 1 - share, is_sorted=True)
+    while True:
+        is_inside = found <= reach[:, None]
+        last = is_inside.sum(axis=1) - 1
+        inside_radii = np.sort(np.where(is_inside, radii, np.inf), axis=1)
+        radius = inside_radii[each, np.ceil(settings.RADIUS_SHARE * last).astype(np.intp)]
+        gap = np.minimum(sorted_gaps[each, (settings.NEARLY_ALL * last).astype(np.intp)], widest_ordinary)
+        sizes = np.maximum(radius, settings.LIMIT_GAPS * np.maximum(gap, radius * is_few))  # stacks have no gaps
+        limits = sizes if is_place else np.maximum(sizes, _countryside(found, links, radii, radius))
+        reach = np.maximum(reach, settings.NEAR * limits if is_place else limits)
+        if np.count_nonzero(found <= reach[:, None]) == np.count_nonzero(is_inside):
+            return np.maximum(limits, reach), sizes
+
+
+def _countryside(found: np.ndarray, links: np.ndarray, radii: np.ndarray, radius: np.ndarray) -> np.ndarray:
+    """The limit that recurring wide gaps ask for. Scattered errors come singly, so it takes towns to ask for much."""
+    recurring = np.sort(links, axis=1)[:, -min(settings.FEWEST, links.shape[1])]
+    gap = np.minimum(quantile(found, 1 - settings.COUNTRYSIDE_SHARE), recurring)
+    is_wide = links > radius[:, None]
+    # Within a cell the link is 0 however large the cell, but the radii still tell its locations apart.
+    next_steps = np.maximum(links[:, 1:], np.abs(np.diff(radii, axis=1)))
+    towns = (is_wide[:, :-1] & (next_steps <= radius[:, None])).sum(axis=1)
+    has_towns = towns >= np.maximum(settings.FEWEST, is_wide.sum(axis=1) / settings.QUORUM)
+    return settings.LIMIT_GAPS * np.where(has_towns, gap, np.minimum(gap, radius))
+
+
+def _grid(offsets: np.ndarray, kinds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For some positions, which it overwrites: the distance from the median of their kind, and a key for their cell."""
+    radii, median_radii = np.empty((2, len(kinds)))
+    for entries in kinds_by_size(kinds):
+        for axis in offsets.T:
+            axis[entries] -= quantile(axis[entries], 0.5)[:, None]
+        radii[entries] = lengths(offsets[entries])
+        # Where most records share a location, the cells go by the distance from it alone.
+        median_radii[entries] = np.maximum(quantile(radii[entries], 0.5), 1e-9)[:, None]
+    doublings = np.floor(np.log2(np.maximum(radii / median_radii, 1)))
+    widths = median_radii * 2**doublings / CELLS
+    keys = kinds.astype(np.int64) * 1024 + doublings.astype(np.int64)
+    for axis in offsets.T:
+        keys = keys * (4 * CELLS + 2) + np.floor(axis / widths).astype(np.int64)
+    return radii, keys
+
+
+def gaps(links: np.ndarray, size: int) -> np.ndarray:
+    """The distance at which each location joins a cluster of this size, given a row of links for each kind.
+
+    That is the least, over the runs of this size that hold the location, of the longest link within the run.
+    """
+    if size == 1:
+        return np.zeros_like(links)
+    longest = maximum_filter1d(links, size - 1, mode="constant", cval=np.inf, origin=(size - 2) // 2)
+    longest[:, : size - 1] = np.inf  # no whole run ends here
+    return minimum_filter1d(longest, size, mode="constant", cval=np.inf, origin=-(size // 2))
+
+
+def spanning_trees(positions: np.ndarray, kinds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The turn at which Prim's algorithm reaches each position within its kind, and the length of that step."""
+    sizes = np.bincount(kinds)
+    starts = sizes.cumsum() - sizes
+    turns = np.empty(len(kinds), np.intp)
+    steps = np.empty(len(kinds))
+
+    def span(batch: np.ndarray) -> None:
+        columns = np.arange(sizes[batch].max())
+        is_real = columns < sizes[batch, None]
+        slots = starts[batch, None] + columns * is_real
+        padded = np.where(is_real, positions[slots].transpose(2, 0, 1), np.inf)
+        order, squares = _prim(padded.copy())
+        reached = (starts[batch, None] + order)[is_real]
+        turns[reached] = slots[is_real]
+        steps[reached] = np.sqrt(squares[is_real])
+
+    progress.parallel(span, _batches(sizes))
+    return turns, steps
+
+
+def _batches(sizes: np.ndarray) -> list[np.ndarray]:
+    """Kinds of nearly one size, which Prim's algorithm can work through side by side."""
+    size_classes = np.ceil(4 * np.log2(np.maximum(sizes, 1)))
+    batches = []
+    for size_class in np.unique(size_classes[sizes > 0]):
+        alike = np.flatnonzero((size_classes == size_class) & (sizes > 0))
+        per_batch = 1 + BATCH_ENTRIES // int(sizes[alike].max())
+        batches += [alike[part] for part in progress.slices(len(alike), per_batch)]
+    return batches
+
+
+def _prim(axes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The order in which each kind's points are reached, and the squared steps.
+
+    `axes` is indexed by axis, kind and point. Padding lies at infinity, and so does a point once it is reached.
+    """
+    _, count, size = axes.shape
+    each = np.arange(count)
+    order = np.zeros((count, size), np.intp)
+    squares = np.zeros((count, size))
+    nearest = np.full((count, size), np.inf)
+    offsets = np.empty_like(axes)
+    for turn in range(1, size):
+        last = order[:, turn - 1]
+        origins = np.minimum(axes[:, each, last, None], 1e150)  # finite, also for a kind that is done
+        axes[0, each, last] = np.inf
+        nearest[each, last] = np.inf
+        np.subtract(axes, origins, out=offsets)
+        np.minimum(nearest, np.einsum("ijk,ijk->jk", offsets, offsets), out=nearest)
+        order[:, turn] = nearest.argmin(axis=1)
+        squares[:, turn] = nearest[each, order[:, turn]]
+    return order, squares

@@ -1,0 +1,223 @@
+"""Stage 4: explain the records that score high, and gather those that went wrong together into findings."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+
+from . import marks, settings
+from .causes import CAUSES, Cause
+from .distances import MainClusters
+from .ground import clusters as chains
+from .repairs import Repairs
+from .score import CERTAIN, Evidence, Scores, harmless
+
+NEIGHBORS = 10  # among which to look for a record of another place
+
+
+class Findings:
+    """Its arrays have an entry for every row."""
+
+    def __init__(self, scores: Scores, repairs: Repairs, threshold: float) -> None:
+        self.measures = scores.measures
+        self.locations = self.measures.locations
+        self.ground = self.measures.ground
+        count = len(scores.values)
+        self.scores = scores.values.copy()
+        self.causes = np.zeros(count, np.uint8)
+        self.chords = np.zeros(count)  # from where it should lie
+        self.fixes, self.homes = np.full((2, count, 2), np.nan)
+        self.facts: dict[int, dict[str, Any]] = defaultdict(dict)  # by row, for its sentence
+        self._keys = np.full(count, -1, np.int64)  # equal within a finding of one cause; -1 for those that lie together
+        self._explain(scores, threshold)
+        self._add_slips(scores, repairs, threshold)
+        if self.ground.metric.crs.is_geographic:
+            self._add_series(repairs, scores.min_chord)
+        self._add_rounding()
+        self._add_towns()
+
+    def note(self, rows: np.ndarray, **facts: Any) -> None:
+        """Each fact has a value for each row, or None."""
+        for name, values in facts.items():
+            for row, value in zip(rows.tolist(), [values] * len(rows) if isinstance(values, str) else values):
+                if value is not None:
+                    self.facts[row][name] = value
+
+    def _explain(self, scores: Scores, threshold: float) -> None:
+        """Of the evidence that would flag a row by itself, that whose cause takes precedence; or else the strongest."""
+        rows = np.flatnonzero(np.maximum(self.scores, scores.unconfirmed) > threshold)
+        is_outlier = self.scores[rows] > threshold
+        ranks = [
+            np.where(is_outlier & (evidence.scores[rows] > threshold), 1 + evidence.cause, scores.strongest[rows] == number)
+            for number, evidence in enumerate(scores.evidence)
+        ]
+        chosen = np.argmax(ranks, axis=0)
+        for number, evidence in enumerate(scores.evidence):
+            self._describe(rows[chosen == number], evidence)
+        labelled = rows[~is_outlier]
+        self.causes[labelled] = Cause.LABEL
+        self.note(labelled, confirmer=[self.measures.places[number].name for number in scores.confirmers[labelled]])
+        rows = rows[is_outlier]
+        marked = marks.causes_of(rows, self.locations)
+        self.causes[rows] = np.maximum(self.causes[rows], marked)
+        self._keys[rows[marked > 0]] = np.where(marked[marked > 0] == Cause.PROJECTED, 0, -1)
+        unknown = rows[marked == Cause.PLACEHOLDER]
+        axes = marks.placeholder_axes(self.locations.xy[unknown], self.ground.metric.crs.is_geographic)
+        self._keys[unknown] = np.unique(self.locations.xy[unknown, axes.argmax(axis=1)], return_inverse=True)[1]
+        self.note(unknown, axes=axes)
+
+    def _describe(self, rows: np.ndarray, evidence: Evidence) -> None:
+        if not len(rows):
+            return
+        self.causes[rows] = evidence.cause
+        self._measure(rows, evidence)
+        if evidence.place:
+            self.homes[rows] = self._homes(rows, evidence)
+        if evidence.cause == Cause.AT_SEA:
+            self.note(rows, from_land=self.ground.distances(self.measures.sea_distances[rows]))
+        elif evidence.counts is not None:
+            self._keys[rows] = self.locations.of_row[rows]
+            self.note(rows, column=evidence.name, count=evidence.counts[rows])
+        elif evidence.cause == Cause.OTHER_GROUP and evidence.clusters:
+            hosts = self._hosts(rows, evidence.clusters)
+            self.causes[rows[hosts < 0]] = Cause.FAR
+            self.homes[rows] = self._homes(rows, evidence)
+            self.note(rows[hosts >= 0], host=[self.measures.groups.values[host] for host in hosts[hosts >= 0]])
+        elif place := evidence.place:
+            column = place.named.column
+            others = np.zeros(len(rows), int)
+            if evidence.clusters:
+                inside = np.bincount(place.codes[evidence.clusters.is_inside], minlength=len(column.values))
+                others = inside[place.codes[rows]] - evidence.clusters.is_inside[rows]
+            values = [f"… {value}" if place.named.is_part and not place.named.is_code else value for value in column.texts(rows)]
+            self.note(rows, column=place.name, value=values, others=others)
+            if place.clusters:
+                hosts = self._hosts(rows, place.clusters, is_wrong=self.scores > 1)
+                self.note(rows[hosts >= 0], host=[column.values[host] for host in hosts[hosts >= 0]])
+            # Records of one place went wrong together if they lie far nearer to each other than to that place.
+            scales = np.floor(np.log2(np.maximum(self.chords[rows], 1e-9)))
+            numbers = chains(self.locations.of(rows), place.codes[rows] * 256.0 + scales, 2**scales / 8)
+            self._keys[rows] = self._keys.max() + 1 + numbers
+
+    def _measure(self, rows: np.ndarray, evidence: Evidence | None) -> None:
+        """From the place that the evidence rests on; or else from the main cluster of the group, or of the layer."""
+        measures = self.measures
+        if evidence and (evidence.on_map or evidence.clusters):
+            self.chords[rows] = evidence.distances(rows)
+            is_by_layer = evidence.clusters is measures.layer
+            self.note(rows, **{"from": "place" if evidence.place else "layer" if is_by_layer else "group"})
+            return
+        for whole in (measures.layer, measures.by_group):
+            away = rows[whole.ratios[rows] > settings.NEAR]
+            self.chords[away] = whole.distances(away)
+
+    def _homes(self, rows: np.ndarray, evidence: Evidence) -> np.ndarray:
+        """Coordinates in the place that each row names: of a record there, or else from a map; or NaN."""
+        homes = np.full((len(rows), 2), np.nan)
+        clusters = evidence.place.clusters if evidence.place else evidence.clusters
+        if clusters:
+            away = np.flatnonzero(~clusters.is_inside[rows] & (clusters.counts[clusters.kinds[rows]] > 0))
+            nearest = clusters.nearest(rows[away], self.locations.of(rows[away]))[1]
+            is_right = (nearest >= 0) & (self.scores[nearest] <= 1)
+            homes[away[is_right]] = self.locations.xy[nearest[is_right]]
+        for on_map in evidence.place.maps if evidence.place else ():
+            if len(known := np.flatnonzero(np.isnan(homes[:, 0]) & (on_map.homes[rows] >= 0))):
+                homes[known] = on_map.match.gazetteer.middles(on_map.homes[rows[known]], self.ground)
+        return homes
+
+    def _hosts(self, rows: np.ndarray, clusters: MainClusters, is_wrong: np.ndarray | bool = False) -> np.ndarray:
+        """For each row, the other place among whose records it lies, or -1."""
+        kind_at = np.full(len(self.locations), -1)
+        inside = np.flatnonzero(clusters.is_inside & ~np.asarray(is_wrong))
+        np.maximum.at(kind_at, self.locations.of_row[inside], clusters.kinds[inside])
+        chords, around = self.locations.around(self.locations.of(rows), NEIGHBORS)
+        first = np.arange(len(rows)), (kind_at[around] >= 0).argmax(axis=1)
+        hosts = kind_at[around[first]]
+        is_among = (chords[first] <= clusters.limits[hosts] / 2) & (hosts != clusters.kinds[rows])
+        return np.where(is_among, hosts, -1)
+
+    def _add_slips(self, scores: Scores, repairs: Repairs, threshold: float) -> None:
+        """A repair that is no accident is evidence too, so a slip needs less of a distance."""
+        slips = repairs.slips()
+        jumps = self.ground.chords(self.locations.xy[slips.rows], slips.xy)
+        misfits = np.minimum(slips.misfits, CERTAIN / 2)
+        unmeasured = slips.rows[self.chords[slips.rows] == 0]
+        self.chords[unmeasured] = repairs.majority.distances(unmeasured)
+        is_spared = np.fmin(jumps, self.chords[slips.rows]) < np.maximum(scores.min_chord, self.measures.rounding[slips.rows])
+        self.scores[slips.rows] = np.maximum(self.scores[slips.rows], np.where(is_spared, harmless(misfits), misfits))
+        kept = np.flatnonzero(self.scores[slips.rows] > threshold)
+        rows = slips.rows[kept]
+        self.causes[rows] = slips.causes[kept]
+        self.chords[slips.rows[self.causes[slips.rows] == Cause.NONE]] = 0
+        self.fixes[rows] = np.where(slips.has_fix[kept, None], slips.xy[kept], np.nan)
+        self._keys[rows] = -1
+        distances = self.ground.distances(slips.chords[kept])
+        self.note(rows, repaired=slips.xy[kept], distance=distances, rivals=map(slips.rivals.get, rows.tolist()))
+
+    def _add_series(self, repairs: Repairs, min_chord: float) -> None:
+        """The fix is the value that was meant to be copied, if that fits what the row says."""
+        xy = self.locations.xy
+        rows, firsts = marks.series(xy)
+        chords = self.ground.chords(xy[rows], xy[firsts])
+        rows, firsts, chords = (each[(chords >= min_chord) & self.measures.records.usable[rows]] for each in (rows, firsts, chords))
+        fits = repairs.fit(rows, xy[firsts])[0] & (self.scores[firsts] <= 1)
+        self.overrule(rows, Cause.SERIES, np.where(fits[:, None], xy[firsts], np.nan), chords, firsts)
+
+    def overrule(self, rows: np.ndarray, cause: Cause, fixes: np.ndarray, chords: np.ndarray, keys: np.ndarray | int) -> None:
+        """These rows are wrong whatever their distances say, and at any sensitivity."""
+        self.scores[rows] = np.maximum(self.scores[rows], settings.CONFIRMED)
+        self.causes[rows] = cause
+        self.fixes[rows] = fixes
+        self.chords[rows] = chords
+        self._keys[rows] = keys
+
+    def _add_rounding(self) -> None:
+        rows = np.flatnonzero((self.measures.rounding > 0) & (self.causes == Cause.NONE))
+        self.causes[rows] = Cause.ROUNDED
+        self._keys[rows] = self.locations.of_row[rows]
+        self.note(rows, distance=self.ground.distances(self.measures.rounding[rows] * np.sqrt(0.5)))
+
+    def _add_towns(self) -> None:
+        """Say where each record lies. If that is a namesake of its own town, a geocoder chose the wrong one."""
+        towns = self.measures.background.towns
+        rows = np.flatnonzero((self.causes >= Cause.LABEL) & (self.causes <= Cause.SHARED_SPOT))
+        if towns is None or not len(rows):
+            return
+        chords, nearest = towns.nearest(self.locations.xy[rows], self.ground)
+        rows, chords, nearest = (each[nearest >= 0] for each in (rows, chords, nearest))
+        is_in = chords <= towns.reaches(nearest) * self.ground.kilometre
+        self.note(rows, town=towns.labels(nearest), from_town=np.where(is_in, 0, self.ground.distances(chords)))
+        for place in self.measures.places:
+            for on_map in place.maps:
+                if on_map.match.gazetteer is towns and place.named.plain:
+                    own = rows[on_map.is_there[rows] & (self.causes[rows] == Cause.ELSEWHERE)]
+                    own = own[[self.facts[row]["column"] != place.name for row in own.tolist()]]
+                    for row, town in zip(own.tolist(), place.named.plain.texts(own)):
+                        self.facts[row]["named_town"] = place.name, f"{town}, {self.facts[row]['value']}"
+                    places = on_map.match.nearest(on_map.codes[own], self.locations.xy[own])[1]
+                    self.note(own, town=towns.labels(places))
+
+    def numbers(self) -> np.ndarray:
+        """For each row the number of its finding, from 0, or -1 if it has no cause.
+
+        Errors come before the causes that are only noted. Large findings come first, by size, and then the worst.
+        """
+        rows = np.flatnonzero(self.causes)
+        by_group = self.measures.by_group
+        causes = self.causes[rows].astype(np.int64)
+        kinds = self.measures.groups.codes[rows] * np.int64(len(CAUSES)) + causes
+        steps = settings.NEAR * by_group.sizes[by_group.kinds[rows]]
+        keys = np.where(self._keys[rows] < 0, self.locations.of_row[rows], self._keys[rows])
+        is_loose = (self._keys[rows] < 0) & self.locations.is_placed[rows] & (steps > 0)
+        keys[is_loose] = -1 - chains(self.locations.of(rows[is_loose]), kinds[is_loose], steps[is_loose])
+        pairs = np.column_stack([np.where(self._keys[rows] < 0, kinds, -causes), keys])
+        _, key_of, sizes = np.unique(pairs, axis=0, return_inverse=True, return_counts=True)
+        key_of = key_of.ravel()
+        large_sizes = np.where(sizes >= settings.SPARSE, sizes, 0)[key_of]
+        order = np.lexsort((key_of, -self.scores[rows], -large_sizes, causes <= Cause.LABEL))
+        _, first, finding_of = np.unique(key_of[order], return_index=True, return_inverse=True)
+        numbers = np.full(len(self.causes), -1, np.int32)
+        numbers[rows[order]] = first.argsort().argsort()[finding_of]
+        return numbers

@@ -1,0 +1,189 @@
+"""Named places with their shapes: the user's districts or towns, the world map, and the built-in towns."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from .. import progress
+from ..sorting import rows_by_label
+from ..space.area import Area, polygons_of
+from ..space.geodesy import cartesian
+from ..space.geometry import Shapes, expand_ranges
+from ..space.metric import Crs, Metric
+from . import settings
+from .ground import Ground, KindTree
+from .text import TextColumn, folded, text_of
+
+# Distances are measured to points along an outline, which has at least so many.
+OUTLINE_POINTS = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class PlaceShapes:
+    """The shapes of places, each read when it is first needed."""
+
+    read: Callable[[int], Shapes]  # given the number of a place
+    crs: Crs
+
+
+@dataclass(frozen=True, eq=False)
+class Gazetteer:
+    """Names for shapes. Several places may share a name, and one place may have several."""
+
+    title: str
+    names: Sequence[Sequence[str]]  # of each place
+    shapes: PlaceShapes
+    _areas: dict[int, Area] = field(default_factory=dict)
+    _outlines: dict[int, np.ndarray] = field(default_factory=dict)
+
+    @classmethod
+    def by_each(cls, columns: Sequence[TextColumn], shapes: PlaceShapes, title: str) -> list[Gazetteer]:
+        """One for each column of a layer of places, or one without names if there is no column."""
+        rows = [column.texts(np.arange(len(column.codes))) for column in columns]
+        return [cls(title, [[text_of(name)] for name in names], shapes) for names in rows or [[]]]
+
+    @cached_property
+    def _places_by_name(self) -> dict[str, list[int]]:
+        """A country comes before its territories, which have its names besides their own."""
+        places: dict[str, list[int]] = {}
+        for place, names in sorted(enumerate(self.names), key=lambda entry: len(entry[1])):
+            for name in set(map(folded, names)) - {""}:
+                places.setdefault(name, []).append(place)
+        return places
+
+    def find(self, names: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        """Every pair of the index of a name and a place that has it, sorted by the former."""
+        found = [self._places_by_name.get(folded(name), []) for name in names]
+        places = np.array([place for namesakes in found for place in namesakes], np.intp)
+        return np.arange(len(names)).repeat(list(map(len, found))), places
+
+    def are_areas(self, places: np.ndarray) -> bool:
+        return any(self.shapes.read(place).is_ring.any() for place in places[:10].tolist())
+
+    def reaches(self, places: np.ndarray) -> np.ndarray:
+        """In kilometres, how far each place is known to reach beyond its shape."""
+        return np.zeros(len(places))
+
+    def outlines(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Points along the outlines of these places, and for each the index of its place among them."""
+        for place in set(places.tolist()) - self._outlines.keys():
+            progress.allow_cancel()
+            self._outlines[place] = _outline(self.shapes.read(place))
+        outlines = [self._outlines[place] for place in places.tolist()]
+        return np.concatenate([np.empty((0, 2)), *outlines]), np.arange(len(places)).repeat(list(map(len, outlines)))
+
+    def middles(self, places: np.ndarray, ground: Ground) -> np.ndarray:
+        """In the layer's CRS, the mean vertex of each place's longest path; NaN for a place without a shape."""
+        distinct, place_of = np.unique(places, return_inverse=True)
+        middles = np.full((len(distinct), 2), np.nan)
+        for entry, shape in enumerate(map(self.shapes.read, distinct.tolist())):
+            if len(shape.sizes):
+                middles[entry] = shape.only_paths(np.array([shape.sizes.argmax()])).vertices.mean(axis=0)
+        return ground.transform(middles, self.shapes.crs, ground.metric.crs)[place_of]
+
+    def contains(self, place: int, xy: np.ndarray) -> np.ndarray:
+        if place not in self._areas:
+            self._areas[place] = Area(polygons_of(self.shapes.read(place)), self.shapes.crs)
+        return self._areas[place].contains(xy)
+
+
+class Match:
+    """Some names, looked up in a gazetteer. Of several places with one name, the nearest counts."""
+
+    def __init__(self, gazetteer: Gazetteer, names: Sequence[str], ground: Ground) -> None:
+        self.gazetteer = gazetteer
+        self.ground = ground
+        self.codes, self.places = gazetteer.find(names)
+        self.is_known = np.bincount(self.codes, minlength=len(names) + 1) > 0  # by code, also for -1
+
+    @cached_property
+    def has_areas(self) -> bool:
+        return self.gazetteer.are_areas(self.places)
+
+    def nearest(self, codes: np.ndarray, xy: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The chord from the layer's coordinates to the place with each code's name, and that place.
+
+        It is 0 inside the place, infinite off the globe, and NaN for a name that the gazetteer lacks.
+        """
+        crs = self.ground.metric.crs
+        is_open = self.is_known[codes]
+        chords = np.where(is_open, 0.0, np.nan)
+        places = np.full(len(xy), -1)
+        if is_open.any() and self.has_areas:
+            own_xy = self.ground.transform(xy, crs, self.gazetteer.shapes.crs)
+            if self.gazetteer.shapes.crs.is_geographic:
+                longitudes = np.where(np.abs(own_xy[:, 0]) <= 360, own_xy[:, 0], np.nan)
+                own_xy = np.column_stack([(longitudes + 180) % 360 - 180, own_xy[:, 1]])
+            rows_by_code = rows_by_label(np.where(np.isfinite(own_xy.sum(axis=1)), codes, -1))
+            for code, place in zip(self.codes.tolist(), self.places.tolist()):
+                progress.allow_cancel()
+                if code in rows_by_code and len(rows := rows_by_code[code][is_open[rows_by_code[code]]]):
+                    inside = rows[self.gazetteer.contains(place, own_xy[rows])]
+                    is_open[inside] = False
+                    places[inside] = place
+        if is_open.any():
+            pairs = np.flatnonzero(np.isin(self.codes, codes[is_open]))
+            points, owners = self.gazetteer.outlines(self.places[pairs])
+            positions = earth_positions(points, self.gazetteer.shapes.crs, self.ground)
+            is_placed = ~np.isnan(positions[:, 0])
+            pairs = pairs[owners[is_placed]]
+            tree = KindTree(positions[is_placed], self.codes[pairs])
+            chords[is_open], found = tree.nearest(earth_positions(xy[is_open], crs, self.ground), codes[is_open])
+            places[is_open] = np.append(self.places[pairs], -1)[found]
+        return chords * self.ground.kilometre / 1000, places
+
+    def namesakes(self, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Every pair of an index into these codes and a place with that name."""
+        return pairs_in(self.codes, codes, self.places)
+
+
+class WorldMap(ABC):
+    """The countries and states of the world. QGIS supplies one; Python has none."""
+
+    @property
+    @abstractmethod
+    def countries(self) -> Gazetteer: ...
+
+    @property
+    @abstractmethod
+    def states(self) -> Gazetteer: ...
+
+    @abstractmethod
+    def land_near(self, xy: np.ndarray, ground: Ground) -> Gazetteer:
+        """The countries around these coordinates of the layer, each under the name "land"."""
+
+    def sea_chords(self, xy: np.ndarray, ground: Ground) -> np.ndarray:
+        """From each of the layer's coordinates to the nearest land; infinite on the open ocean."""
+        chords, _ = Match(self.land_near(xy, ground), ["land"], ground).nearest(np.zeros(len(xy), int), xy)
+        return np.where(np.isnan(chords), np.inf, chords)
+
+    def is_on_land(self, xy: np.ndarray, ground: Ground) -> np.ndarray:
+        return self.sea_chords(xy, ground) <= settings.MAP_NEAR_KM * ground.kilometre
+
+
+def pairs_in(keys: np.ndarray, wanted: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Every pair of an index into `wanted` and a value that has that key. The keys are sorted."""
+    starts = keys.searchsorted(wanted)
+    indices, entries = expand_ranges(starts, keys.searchsorted(wanted, side="right") - starts)
+    return indices, values[entries]
+
+
+def earth_positions(xy: np.ndarray, crs: Crs, ground: Ground) -> np.ndarray:
+    """On the ellipsoid wherever there is one, since a place may lie far outside the plane of the layer's CRS."""
+    metric = Metric(ground.metric.crs, on_ellipsoid=ground.has_ellipsoid)
+    with progress.share(0):
+        return cartesian(metric.convert(xy, crs, ground.transform) if len(xy) else xy, metric.ellipsoid)
+
+
+def _outline(shapes: Shapes) -> np.ndarray:
+    """The corners of all the rings, with points added along the long edges. Without a ring, all the vertices."""
+    if not shapes.is_ring.any():
+        return shapes.vertices
+    rings = shapes.only_paths(np.flatnonzero(shapes.is_ring))
+    perimeter = max(rings.edge_lengths.sum(), 1e-30)
+    return rings.cut(1 + np.floor(OUTLINE_POINTS * rings.edge_lengths / perimeter)).vertices

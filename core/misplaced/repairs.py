@@ -1,0 +1,256 @@
+"""Stage 4: undo each slip for the records that lie away from where they should, and trust only what cannot be chance.
+
+People apply fixes unseen, so a fix is right or absent.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import progress
+from ..sorting import distinct_keys, rows_by_label
+from ..space.metric import METRES_PER_DEGREE
+from . import settings
+from .causes import Cause
+from .distances import MainClusters
+from .ground import clusters as chains
+from .ground import share_of_kind
+from .marks import has_copy, has_zero, is_too_large_for_degrees, placeholder_axes
+from .measures import Measures, OnMap
+from .score import Scores
+from .slips import MIRRORS, from_minutes, undone
+
+BLOCK = 10_000  # rows that are tried at a time
+VOTERS = 50  # so many locations of a cluster show whether most of it has a repair
+
+
+class Target(NamedTuple):
+    """Where some rows should lie. The arrays have an entry for every row."""
+
+    measure: MainClusters | OnMap
+    binds: np.ndarray
+    gaps: np.ndarray  # from it
+    near: np.ndarray  # the chord within which a repaired row fits
+    sizes: np.ndarray
+    is_named: bool
+
+    @classmethod
+    def of(cls, clusters: MainClusters, binds: np.ndarray, is_named: bool) -> Target:
+        near = settings.NEAR * clusters.sizes * (1 + settings.SPARSE / np.maximum(clusters.counts, 1))
+        sizes = clusters.sizes.astype(np.float32)
+        return cls(clusters, binds, clusters.gaps, near.astype(np.float32)[clusters.kinds], sizes[clusters.kinds], is_named)
+
+    @property
+    def misfits(self) -> np.ndarray:
+        """Above 1 for a row that lies too far from it. Of a score of repairs one may fit by chance, so not just beyond."""
+        return np.where(self.binds, self.gaps / (settings.UNSURE * self.near), 0)
+
+
+@dataclass(frozen=True, eq=False)
+class Slips:
+    """The rows that suffered a slip. The arrays have an entry for each."""
+
+    rows: np.ndarray
+    causes: np.ndarray
+    xy: np.ndarray  # with the slip undone
+    has_fix: np.ndarray
+    misfits: np.ndarray  # of where it lies now
+    chords: np.ndarray  # from `xy` to the other records; NaN if only a map shows where it belongs
+    rivals: dict[int, list[list[float]]]  # by row, the coordinates of its repairs if several fit
+
+
+class Repairs:
+    def __init__(self, measures: Measures, scores: Scores) -> None:
+        self.measures = measures
+        self.xy = measures.locations.xy
+        self.ground = measures.ground
+        self.is_accused = scores.values > 1
+        self.majority = MainClusters(measures.layer.linkage, is_place=True)
+        self.targets: list[Target] = []
+        # The records of a whole town may have suffered one slip, and then vouch for each other. Or the town is real.
+        self.is_with_its_kind = scores.is_vouched.any(axis=0)
+        self._add_named_places()
+        self.is_named = np.any([np.zeros(len(self.xy), bool), *(target.binds for target in self.targets)], axis=0)
+        self.is_on_map = np.any([np.zeros(len(self.xy), bool), *(each.is_outlined for each in measures.places)], axis=0)
+        self._add_main_clusters(scores.is_remote)
+
+    def _add_named_places(self) -> None:
+        is_away = self.majority.ratios > 1
+        for place in self.measures.places:
+            for on_map in place.maps:
+                near = np.full(len(self.xy), on_map.near) if on_map.match.has_areas else on_map.limits
+                sizes = np.full(len(self.xy), np.inf) if on_map.match.has_areas else on_map.limits
+                binds = on_map.is_there | (on_map.homes >= 0)
+                self.targets.append(Target(on_map, binds, on_map.distances, near, sizes, is_named=True))
+            if place.clusters:
+                is_off_map = np.any([on_map.homes >= 0 for on_map in place.maps], axis=0)
+                is_astray = place.is_inside & (share_of_kind(is_away | is_off_map, place.codes) > 0.5)
+                has_others = place.clusters.linkage.location_counts[place.codes] > place.clusters.is_inside
+                self.is_with_its_kind |= is_astray & ~is_off_map
+                self.targets.append(Target.of(place.clusters, has_others & ~is_astray & ~place.is_outlined, True))
+
+    def _add_main_clusters(self, is_remote: np.ndarray) -> None:
+        """A row must return to the first of these that it has left, unless it names a place that lies apart."""
+        measures = self.measures
+        is_open = np.ones(len(self.xy), bool)
+        for whole, is_apart in zip(dict.fromkeys((measures.by_group, measures.layer)), is_remote):
+            majority = self.majority if whole is measures.layer else MainClusters(whole.linkage, is_place=True)
+            for clusters, is_free in ((whole, self.is_named & is_apart), (majority, self.is_named)):
+                target = Target.of(clusters, is_open & ~is_free, is_named=False)
+                self.targets.append(target._replace(binds=target.misfits > 1))
+                is_open &= ~self.targets[-1].binds
+            if whole is not measures.layer:
+                self.is_with_its_kind |= is_open & (whole.ratios <= 1)
+
+    def fit(self, rows: np.ndarray, xy: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Whether each row would be at home at these coordinates; whether that is a gain; and the chord to the others."""
+        with progress.share(0):
+            positions = self.ground.positions(xy)
+        fits = ~np.isnan(positions[:, 0])
+        is_gain = np.zeros(len(rows), bool)
+        chords = np.full(len(rows), np.nan)
+        for target in sorted(self.targets, key=lambda target: isinstance(target.measure, OnMap)):
+            asked = np.flatnonzero(fits & target.binds[rows])
+            if isinstance(target.measure, OnMap):
+                after = target.measure.chords_within(rows[asked], xy[asked])
+            else:
+                after = target.measure.chords_within(rows[asked], positions[asked], target.near[rows[asked]])
+                chords[asked] = np.fmax(chords[asked], after)
+            fits[asked] = np.isfinite(after)
+            is_gain[asked] |= target.gaps[rows[asked]] >= np.maximum(settings.GAIN * after, target.near[rows[asked]])
+        return fits, is_gain, chords
+
+    def slips(self) -> Slips:
+        misfits = np.zeros(len(self.xy))
+        for target in self.targets:
+            misfits = np.fmax(misfits, target.misfits)
+        tried = np.flatnonzero((misfits > 1) | (self.is_accused & (misfits > 0)))
+        # A coordinate that is 0, a copy or a placeholder is lost, and no repair brings it back.
+        is_lost = placeholder_axes(self.xy[tried], self.ground.metric.crs.is_geographic).any(axis=1)
+        tried = tried[~is_lost & ~has_zero(self.xy[tried]) & ~has_copy(self.xy[tried])]
+        is_named = self.is_named[tried] & ~self.is_with_its_kind[tried]
+        all_rows, causes, xy, chords = self._candidates(tried[is_named | self._is_backed(tried, ~is_named)])
+        rows, best, counts = np.unique(all_rows, return_index=True, return_counts=True)
+        contested = np.flatnonzero(counts.repeat(counts) > 1)
+        rivals = {row: xy[contested[own]].tolist() for row, own in rows_by_label(all_rows[contested]).items()}
+        causes, xy, chords = causes[best], xy[best], chords[best]
+        is_slip, is_sure = self._is_no_accident(rows, causes, xy, len(tried))
+        is_slip &= self.is_accused[rows] | (counts == 1)
+        rows, causes, xy, chords, counts, is_sure = (each[is_slip] for each in (rows, causes, xy, chords, counts, is_sure))
+        xy[causes == Cause.MINUTES] = from_minutes(self.xy[rows[causes == Cause.MINUTES]])
+        has_fix = is_sure & (counts == 1) & ~self._may_be_the_right_way_round(rows, causes, xy)
+        return Slips(rows, causes, xy, has_fix, misfits[rows], chords, rivals)
+
+    def _candidates(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """The distinct repairs that fit these rows: the row, cause, coordinates and chord of each, the nearest first."""
+        found = [(rows[:0], np.empty(0, np.uint8), np.empty((0, 2)), np.empty(0))]
+        lows, highs = self._bounds(rows)
+        could_be_degrees = ~self._could_be_utm(rows, lows, highs)
+        largest = np.maximum(np.abs(lows), np.abs(highs))[could_be_degrees]
+        rows = rows[could_be_degrees]
+        for block in progress.slices(len(rows), BLOCK):
+            slips, repaired = zip(*undone(self.xy[rows[block]], largest[block], self.ground))
+            own = np.tile(rows[block], len(slips))
+            causes = np.repeat(np.array(slips, np.uint8), len(rows[block]))
+            xy = np.concatenate(repaired)
+            is_changed = xy != self.xy[own]
+            # Near the equator or Greenwich, any one number fits once its decimal point is moved far enough.
+            is_shifted_to_zero = (is_changed & (np.abs(xy) < np.minimum(np.abs(self.xy[own]), 1))).any(axis=1)
+            is_shifted_to_zero &= (causes == Cause.DECIMAL) & ~is_changed.all(axis=1) & ~self.is_named[own]
+            kept = np.flatnonzero(is_changed.any(axis=1) & np.isfinite(xy.sum(axis=1)) & ~is_shifted_to_zero)
+            fits, is_gain, chords = self.fit(own[kept], xy[kept])
+            kept, chords = kept[fits & is_gain], chords[fits & is_gain]
+            distinct = np.unique(np.column_stack([own[kept], xy[kept]]), axis=0, return_index=True)[1]
+            order = distinct[np.lexsort((chords[distinct], own[kept[distinct]]))]
+            found.append((own[kept[order]], causes[kept[order]], xy[kept[order]], chords[order]))
+        own, causes, xy, chords = map(np.concatenate, zip(*found))
+        return own, causes, xy, chords
+
+    def _bounds(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The least and the greatest coordinates where each row should lie: in its smallest cluster, or in the layer."""
+        location_xy = self.xy[self.measures.locations.rows]
+        lows, highs = (bound[np.zeros(len(rows), int)] for bound in self.measures.layer.bounds(location_xy))
+        smallest = np.full(len(rows), np.inf)
+        for target in self.targets:
+            own = np.flatnonzero(target.binds[rows] & (target.sizes[rows] < smallest))
+            if isinstance(target.measure, MainClusters) and len(own):
+                kinds = target.measure.kinds[rows[own]]
+                lows[own], highs[own] = (bound[kinds] for bound in target.measure.bounds(location_xy))
+                smallest[own] = target.sizes[rows[own]]
+        return lows, highs
+
+    def _could_be_utm(self, rows: np.ndarray, lows: np.ndarray, highs: np.ndarray) -> np.ndarray:
+        """Metres in UTM look much like degrees that lost their points, but are about a tenth off."""
+        x, y = self.xy[rows].T
+        latitudes = (y - 10_000_000 * (highs[:, 1] < 0)) / METRES_PER_DEGREE
+        is_northing = (latitudes > lows[:, 1] - 0.5) & (latitudes < highs[:, 1] + 0.5)
+        return self.ground.metric.crs.is_geographic & (x >= 100_000) & (x < 1_000_000) & is_northing
+
+    def _is_backed(self, tried: np.ndarray, is_asked: np.ndarray) -> np.ndarray:
+        """Records that lie together went astray together, so a repair counts only if half of them have one.
+
+        Otherwise a real remote town would lose those few records whose mirror image happens to fit.
+        """
+        locations = self.measures.locations
+        rows = tried[is_asked]
+        # Off the globe each record stands alone; but those too large for degrees may all be metres, and vote as one.
+        numbers = len(rows) + np.where(is_too_large_for_degrees(self.xy[rows]), 0, 1 + np.arange(len(rows)))
+        placed = np.flatnonzero(locations.is_placed[rows])
+        groups = self.measures.by_group.kinds[rows[placed]]
+        steps = np.nan_to_num(np.fmin(self.measures.by_group.sizes[groups], self.majority.sizes[0]), nan=1)
+        numbers[placed] = chains(locations.of(rows[placed]), groups, steps)
+        voters = distinct_keys(numbers.astype(np.int64) * len(locations) + locations.of_row[rows])[0]
+        voters = voters[np.arange(len(voters)) % (1 + np.bincount(numbers[voters]) // VOTERS)[numbers[voters]] == 0]
+        has_repair = np.isin(rows[voters], self._candidates(rows[voters])[0])
+        is_backed = np.zeros(len(tried), bool)
+        is_backed[is_asked] = np.bincount(numbers[voters], 2 * has_repair - 1, 2 * len(rows) + 1)[numbers] >= 0
+        return is_backed
+
+    def _is_no_accident(
+        self, rows: np.ndarray, causes: np.ndarray, xy: np.ndarray, tried: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Flags the repairs that show a slip, and those that are sure enough for a fix."""
+        sizes = np.min([np.where(target.binds[rows], target.sizes[rows], np.inf) for target in self.targets], axis=0)
+        jumps = self.ground.chords(self.xy[rows], xy)
+        leaps = np.divide(jumps, sizes, out=jumps, where=np.isfinite(jumps))
+        is_accused = self.is_accused[rows]
+        is_mirror = np.isin(causes, MIRRORS)
+        is_with_its_kind = self.is_with_its_kind[rows] & ~is_accused
+        # The more records are tried, the more will fit by chance.
+        is_sure = leaps >= settings.LONG_LEAP * max(1, np.sqrt(tried / settings.LONG_LEAP))
+        is_sure |= is_with_its_kind & (leaps >= settings.LONG_LEAP)
+        # A geocoder's namesake lies on land, so a mirror image at sea is not one.
+        asked = np.flatnonzero(is_mirror & ~is_sure & (is_accused | self.is_on_map[rows] | (leaps >= settings.GAIN)))
+        is_sure[asked] = self._comes_ashore(self.xy[rows[asked]], xy[asked])
+        # A slip of minutes moves a record so little that it often fits, and shows only if many records have it.
+        is_plain = ~is_with_its_kind & ((causes != Cause.MINUTES) | (leaps >= 1))
+        alike = np.bincount(causes, is_plain)[causes]
+        accused = np.count_nonzero(self.is_accused)
+        is_common = alike >= np.maximum(settings.QUORUM, settings.LARGE_SHARE * np.where(is_accused, accused, tried))
+        is_usual = np.count_nonzero(is_accused & (causes != Cause.MINUTES)) >= settings.LARGE_SHARE * accused
+        is_sure |= is_plain & (is_common | (is_usual & is_accused & (causes != Cause.MINUTES)))
+        return is_sure | (is_with_its_kind & is_mirror & (leaps >= settings.GAIN)), is_sure
+
+    def _may_be_the_right_way_round(self, rows: np.ndarray, causes: np.ndarray, xy: np.ndarray) -> np.ndarray:
+        """Flags the mirror images where nothing tells whether they or the other records are the wrong ones."""
+        measures = self.measures
+        is_mirrored = np.isin(causes, MIRRORS) & measures.locations.is_placed[rows] & ~self.is_on_map[rows]
+        groups = measures.records.groups
+        counts = np.bincount(groups[rows], is_mirrored, groups.max() + 1)
+        is_large = (counts >= settings.FEWEST) & (counts > settings.LARGE_SHARE * np.bincount(groups, measures.records.usable))
+        is_in_doubt = is_mirrored & is_large[groups[rows]]
+        if is_in_doubt.any() and self._comes_ashore(self.xy[rows[is_in_doubt]], xy[is_in_doubt]).mean() > settings.LARGE_SHARE:
+            is_in_doubt[:] = False
+        # However few they are, no swap is trusted that takes records from the land out to sea.
+        swapped = np.flatnonzero(is_mirrored & (causes == Cause.SWAPPED))
+        is_in_doubt[swapped] |= self._comes_ashore(xy[swapped], self.xy[rows[swapped]])
+        return is_in_doubt
+
+    def _comes_ashore(self, before: np.ndarray, after: np.ndarray) -> np.ndarray:
+        world = self.measures.background.world
+        if world is None or not len(before):
+            return np.zeros(len(before), bool)
+        return ~world.is_on_land(before, self.ground) & world.is_on_land(after, self.ground)

@@ -1,0 +1,291 @@
+"""Stage 3: turn each measure into a score, and combine them.
+
+A record's score is its highest, plus a share of the next. One wrong label can explain one column, so the highest
+is divided if another column confirms where the record lies.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from .. import progress
+from ..sorting import distinct_keys, quantile, rows_by_label
+from . import settings, text
+from .causes import Cause
+from .columns import Sample
+from .distances import MainClusters
+from .ground import clusters as chains
+from .ground import share_of_kind
+from .marks import is_origin
+from .measures import Measures, OnMap, Place
+
+# The score of what cannot be right: off the globe, and 0, 0. No other score is as high.
+CERTAIN = 1e6
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """A score for every row, 0 where it has no say, and what that rests on."""
+
+    cause: Cause
+    scores: np.ndarray
+    name: str = ""  # of the column
+    place: Place | None = None
+    clusters: MainClusters | None = None
+    on_map: OnMap | None = None
+    counts: np.ndarray | None = None  # of the different values on each row's location
+
+    def distances(self, rows: np.ndarray) -> np.ndarray:
+        if self.clusters:
+            return self.clusters.distances(rows)
+        return self.on_map.distances[rows] if self.on_map else np.full(len(rows), np.nan)
+
+
+class Scores:
+    def __init__(self, measures: Measures, sample: Sample | None, min_chord: float) -> None:
+        self.measures = measures
+        self.min_chord = min_chord
+        self.is_remote, self.is_vouched = remote_places(measures)
+        self.evidence: list[Evidence] = []
+        for found in self._evidence(sample):
+            self.evidence.append(self._spared(found))
+            progress.advance(0.1)
+        self._combine()
+
+    def _evidence(self, sample: Sample | None) -> Iterator[Evidence]:
+        """Of equal causes, the first gives the note. That of a coarse column that surely names places is the plainest."""
+        measures = self.measures
+        yield from far_from_the_rest(measures, self.is_vouched)
+        if sample and (territories := measures.territories(sample)):
+            scores = np.where(self.is_vouched[0], 0, place_scores(territories, measures, is_sure=True))
+            yield Evidence(Cause.OTHER_GROUP, scores, measures.groups.name, clusters=territories)
+        for place in sorted(measures.places, key=lambda place: not place.named.is_sure):
+            yield from far_from_its_place(place, measures)
+        yield from at_sea(measures)
+        yield from shared_spots(measures)
+
+    def _spared(self, evidence: Evidence) -> Evidence:
+        """Whatever lies within the least distance, or within what rounding explains, is harmless."""
+        measures = self.measures
+        scores = np.nan_to_num(evidence.scores, nan=0, posinf=0).clip(0, CERTAIN / 2).astype(np.float32)
+        slack = np.maximum(self.min_chord, measures.rounding)
+        if evidence.clusters:  # a single location keeps its kilometre at any sensitivity
+            is_single = evidence.clusters.limits == measures.ground.kilometre
+            slack = np.maximum(slack, measures.ground.kilometre * is_single[evidence.clusters.kinds])
+        rows = np.flatnonzero((slack > 0) & (scores > settings.NEAR))
+        distances = measures.sea_distances[rows] if evidence.cause == Cause.AT_SEA else evidence.distances(rows)
+        rows = rows[distances < slack[rows]]
+        scores[rows] = harmless(scores[rows])
+        return Evidence(**{**vars(evidence), "scores": scores})
+
+    def _combine(self) -> None:
+        locations = self.measures.locations
+        self.strongest = np.zeros(len(locations.xy), np.int16)  # an index into the evidence
+        first, second = np.zeros((2, len(locations.xy)))
+        for number, evidence in enumerate(self.evidence):
+            self.strongest[evidence.scores > first] = number
+            first = np.maximum(first, evidence.scores)
+        names = np.unique([evidence.name for evidence in self.evidence], return_inverse=True)[1]
+        for name, evidence in zip(names, self.evidence):
+            second = np.maximum(second, evidence.scores * (names[self.strongest] != name))
+        self.unconfirmed = first.copy()
+        self.confirmers = np.full(len(first), -1, np.int16)  # an index into the places
+        for number, evidence in enumerate(self.evidence):
+            if evidence.cause == Cause.ELSEWHERE:
+                rows = np.flatnonzero((self.strongest == number) & (first > settings.NEAR))
+                self.confirmers[rows] = confirming_columns(evidence, rows, self.measures)
+        first[self.confirmers >= 0] /= settings.CONFIRMED
+        self.values = np.maximum(first, second) + settings.SECOND_WEIGHT * np.minimum(first, second)
+        is_null_island = is_origin(locations.xy) & locations.ground.has_ellipsoid
+        self.values[(locations.of_row >= 0) & (~locations.is_placed | is_null_island)] = CERTAIN
+
+
+def harmless(scores: np.ndarray) -> np.ndarray:
+    """In the same order, but below every threshold."""
+    return settings.NEAR * scores / (1 + scores)
+
+
+def remote_places(measures: Measures) -> tuple[np.ndarray, np.ndarray]:
+    """Flags the rows that name a place which lies away from the rest, as Hawaii does, and those that lie in it.
+
+    Each has a row of flags for the groups, and one for the layer.
+    """
+    is_remote, is_vouched = np.zeros((2, 2, len(measures.records)), bool)
+    for level, whole in enumerate((measures.by_group, measures.layer)):
+        is_away = whole.ratios > settings.THRESHOLDS["high"]
+        for place in measures.places:
+            is_there = np.any([on_map.is_there & on_map.match.has_areas for on_map in place.maps], axis=0)
+            is_place_away = (share_of_kind(is_away, place.codes) > 0.5) & (place.codes >= 0)
+            if level == 0 and place.name == measures.records.grouped_by and len(place.named.column.values) > 1:
+                is_vouched[level] |= is_there  # the groups are places on a map
+            is_remote[level] |= is_place_away
+            is_vouched[level] |= is_place_away & (place.is_inside | is_there)
+    if measures.records.grouped_by:  # a group may lie far from the others, as a species of another continent does
+        is_vouched[1] |= (share_of_kind(is_away, measures.groups.codes) > 0.5) & (measures.by_group.ratios <= 1)
+    return is_remote, is_vouched
+
+
+def far_from_the_rest(measures: Measures, is_vouched: np.ndarray) -> Iterator[Evidence]:
+    """From its group, and from the whole layer: a group must hide nothing."""
+    for whole, is_real in zip(dict.fromkeys((measures.by_group, measures.layer)), is_vouched):
+        scores = np.nan_to_num(whole.ratios, posinf=0)
+        scores = np.where(is_real & ~measures.is_marked, harmless(scores), scores)
+        yield Evidence(Cause.FAR, np.where(measures.is_marked, scores / settings.NEAR, scores), clusters=whole)
+
+
+def far_from_its_place(place: Place, measures: Measures) -> Iterator[Evidence]:
+    is_there = np.any([on_map.is_there for on_map in place.maps], axis=0)
+    for on_map in place.maps:
+        scores = map_scores(on_map, measures)
+        if not on_map.match.has_areas:  # one list of towns may have what another lacks
+            scores = np.where(is_there & ~on_map.is_there, 0, scores)
+        yield Evidence(Cause.ELSEWHERE, scores, place.name, place, on_map=on_map)
+    if place.clusters:
+        scores = place_scores(place.clusters, measures, place.named.is_sure and not place.named.is_start)
+        scores = np.where(is_there, np.where(place.is_outlined, harmless(scores), scores / settings.CONFIRMED), scores)
+        yield Evidence(Cause.ELSEWHERE, scores, place.name, place, place.clusters)
+
+
+def place_scores(clusters: MainClusters, measures: Measures, is_sure: bool) -> np.ndarray:
+    """The gap to the other records of its place, which counts for more if other places lie in between."""
+    linkage = clusters.linkage
+    scores = np.nan_to_num(clusters.ratios, posinf=0) / settings.PLACE_LIMITS
+    rows = np.flatnonzero(~clusters.is_inside & (scores > 0) & (clusters.ratios > settings.NEAR))
+    numbers = clusters.cluster_numbers()
+    first_entries = distinct_keys(numbers * len(measures.locations) + measures.locations.of_row[linkage.rows])[0]
+    company = linkage.by_row(np.bincount(numbers[first_entries])[numbers], 1)
+    scores[rows] *= (1 + others_between(clusters, rows, measures) / company[rows]) ** settings.BETWEEN_POWER
+    scores /= looseness(scores[linkage.rows], numbers) * (1 if is_sure else settings.UNSURE)
+    # Of two records that lie apart, nothing tells which is wrong.
+    return np.where(clusters.counts[clusters.kinds] < settings.QUORUM, scores / (1 + scores), scores)
+
+
+def others_between(clusters: MainClusters, rows: np.ndarray, measures: Measures) -> np.ndarray:
+    """The locations of other places in the circle from each row to the nearest record of its own."""
+    locations = measures.locations
+    kind_at = np.full(len(locations), -1, np.int32)
+    kind_at[locations.of_row[clusters.linkage.rows]] = clusters.linkage.kinds
+    chords, nearest = clusters.nearest(rows, locations.of(rows))
+    middles = (locations.of(rows) + locations.of(nearest)) / 2
+    counts = np.zeros(len(rows))
+    for block in progress.slices(len(rows), 20_000):
+        around_chords, around = locations.around(middles[block], settings.MOST_BETWEEN)
+        is_other = (kind_at[around] != clusters.kinds[rows[block], None]) & (kind_at[around] >= 0)
+        counts[block] = np.count_nonzero(is_other & (around_chords < chords[block, None] / 2), axis=1)
+    return counts
+
+
+def looseness(scores: np.ndarray, cluster_numbers: np.ndarray) -> float:
+    """A column needs more if many clusters of its records lie away from their places, as an operator's plants do."""
+    highest = np.sort(scores[np.flatnonzero(np.diff(cluster_numbers, prepend=0))])[::-1]
+    rank = settings.SPARSE + int(settings.LOOSE_SHARE * len(scores))
+    return max(1.0, highest[rank] / settings.NEAR) if rank < len(highest) else 1.0
+
+
+def map_scores(on_map: OnMap, measures: Measures) -> np.ndarray:
+    """The distance to its place on a map, which counts for less where the map may be the one that is wrong."""
+    scores = np.nan_to_num(on_map.distances / on_map.limits, posinf=0)
+    if on_map.is_own and on_map.match.has_areas:
+        return scores
+    rows = np.flatnonzero(~on_map.is_there & (scores > 0))
+    scores[rows] /= company_of(rows, on_map, measures) ** (1 if on_map.match.has_areas else 2)
+    if on_map.match.has_areas:
+        scores[rows[may_be_on_islet(rows, on_map, measures)]] /= settings.ISLETS_KM / settings.MAP_LIMIT_KM
+    unknown = rows[on_map.homes[rows] < 0]
+    scores[unknown] = harmless(scores[unknown])
+    return scores
+
+
+def company_of(rows: np.ndarray, on_map: OnMap, measures: Measures) -> np.ndarray:
+    """How many locations of that name lie together there. Several mean another place of the name, or a wider one."""
+    locations = measures.locations
+    steps = np.full(len(rows), on_map.limits.min())
+    numbers = chains(locations.of(rows), on_map.codes[rows], steps).astype(np.int64)
+    first, _ = distinct_keys(numbers * len(locations) + locations.of_row[rows])
+    return np.bincount(numbers[first])[numbers]
+
+
+def may_be_on_islet(rows: np.ndarray, on_map: OnMap, measures: Measures) -> np.ndarray:
+    return measures.sea_distances[rows] > 0
+
+
+def confirming_columns(evidence: Evidence, rows: np.ndarray, measures: Measures) -> np.ndarray:
+    """For rows that one column accuses, the number of another that confirms where they lie, or -1."""
+    confirmers = np.full(len(rows), -1)
+    accuser = evidence.place
+    for number, other in enumerate(measures.places if accuser and len(rows) else ()):
+        # A coarser column may have been derived from the wrong coordinates, as time zones often are.
+        is_finer = len(other.named.column.values) >= len(accuser.named.column.values)
+        if other.name != accuser.name and (is_finer or (other.named.is_sure and not accuser.named.is_sure)):
+            # A place that also holds the accuser's other records cannot tell the two locations apart.
+            pairs = accuser.codes.astype(np.int64) * (len(other.named.column.values) + 1) + other.codes
+            is_shared = np.isin(pairs[rows], pairs[evidence.scores <= settings.NEAR])
+            # If most of the place names the same, it went astray as a whole, or is an exclave.
+            asked = np.flatnonzero(np.isin(other.codes, other.codes[rows]))
+            pair_counts = np.bincount(pair_of := np.unique(pairs[asked], return_inverse=True)[1])[pair_of]
+            is_few = 2 * pair_counts <= np.bincount(other.codes[asked] + 1)[other.codes[asked] + 1]
+            confirmers[other.is_inside[rows] & ~is_shared & is_few[asked.searchsorted(rows)]] = number
+    return confirmers
+
+
+def at_sea(measures: Measures) -> Iterator[Evidence]:
+    """Ships and buoys are at sea by habit, and a wind farm or an islet has several records close together."""
+    locations = measures.locations
+    distances = measures.sea_distances
+    kilometre = measures.ground.kilometre
+    rows = np.flatnonzero(distances > settings.MAP_NEAR_KM * kilometre)
+    sound = locations.rows[(locations.is_placed & ~measures.is_marked)[locations.rows]]
+    if not len(rows) or not len(sound):
+        return
+    usual = quantile(distances[sound], settings.NEARLY_ALL)
+    wide = settings.SEA_SHARE * np.nan_to_num(measures.layer.sizes[0])
+    limit = max(settings.SEA_KM * kilometre, settings.TOWN_DISTANCES * usual, wide)
+    if usual <= settings.SEA_KM * kilometre:
+        numbers = chains(locations.of(rows), np.zeros(len(rows)), np.full(len(rows), limit))
+        first, _ = distinct_keys(locations.of_row[rows])
+        scores = np.zeros(len(distances))
+        scores[rows] = np.minimum(distances[rows], 5000 * kilometre) / limit / np.bincount(numbers[first])[numbers]
+        yield Evidence(Cause.AT_SEA, scores, "sea")
+
+
+def shared_spots(measures: Measures) -> Iterator[Evidence]:
+    """A geocoder falls back on one spot, such as the centre of a city, for whatever it cannot find."""
+    locations = measures.locations
+    is_stacked = locations.is_placed & (np.append(locations.sizes, 0)[locations.of_row] > 1)
+    # Rounding puts a few neighbours on one spot by itself.
+    weights = np.where(measures.rounding > 0, 1 / settings.UNSURE, 1)
+    for place in measures.places if is_stacked.any() else ():
+        if place.named.is_sure and not place.named.is_start:
+            counts, usual, has_most = _values_on_spots(place.codes, measures)
+            is_own = has_most | np.any([on_map.is_there for on_map in place.maps], axis=0)
+            if place.clusters:
+                is_own |= place.clusters.is_inside & (place.clusters.linkage.location_counts[place.codes] > 2)
+            scores = weights * ~is_own * (counts - 1) / (settings.QUORUM * usual - 1.5)
+            yield Evidence(Cause.SHARED_SPOT, scores, place.name, place, counts=counts)
+    for column in measures.background.columns if is_stacked.any() else ():
+        if text.are_addresses(column.name, column.of_rows(np.flatnonzero(is_stacked)).read().values):
+            counts, usual, _ = _values_on_spots(column.codes, measures)
+            streets = np.zeros(len(counts))
+            rows = np.flatnonzero(counts >= settings.QUORUM * usual)
+            for own in rows_by_label(locations.of_row[rows]).values():
+                progress.allow_cancel()
+                streets[rows[own]] = text.count_streets(sorted(set(map(text.text_of, column.texts(rows[own])))))
+            scores = weights * np.minimum(streets, counts / usual) / (settings.FEWEST - 0.5)
+            yield Evidence(Cause.SHARED_SPOT, scores * (streets > 1), column.name, counts=counts)
+
+
+def _values_on_spots(codes: np.ndarray, measures: Measures) -> tuple[np.ndarray, int, np.ndarray]:
+    """The different values on each row's location; the most that is usual; and whether its own has the majority."""
+    locations = measures.locations
+    rows = np.flatnonzero((codes >= 0) & locations.is_placed)
+    at = locations.of_row[rows]
+    first, pair_of = distinct_keys(codes[rows].astype(np.int64) * len(locations) + at)
+    by_location = np.bincount(at[first])
+    filled = by_location[by_location > 0]
+    counts, has_most = np.zeros(len(codes), np.int32), np.zeros(len(codes), bool)
+    counts[rows] = by_location[at]
+    has_most[rows] = 2 * np.bincount(pair_of)[pair_of] > np.bincount(at)[at]
+    return counts, int(quantile(filled, settings.NEARLY_ALL)) if len(filled) > settings.SPARSE else 1, has_most

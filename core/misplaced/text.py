@@ -1,0 +1,165 @@
+"""A table's own words: its columns of text, what their headings mean, and the parts of an address."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ...language import without_accents
+from .. import progress
+from ..column_types import heading_words, holds_words
+from ..records import plain_value
+
+# Headings, in the main languages and without accents. A * stands for any further letters.
+TOWN = (
+    "city town village suburb borough parish settlement localit* localid* municip* commune comune comuna concelho "
+    "ciudad poblacion cidade ville citta stadt gemeinde gemeente ort plaats woonplaats"
+)
+POSTCODE = "zip zipcode zip5 postcode postal postalcode plz cep cap"
+REGION = (
+    "*country countrycode pais pays paese land *state stateprovince estado provinc* region regiao regione *county "
+    "district distrito departm* departam* departem* prefecture canton kanton bundesland kreis landkreis oblast "
+    "governorate regency territory ward barrio bairro neighbo* admin adm uf"
+)
+ADDRESS = "address addr street streetaddr* direccion domicilio calle adres* strasse indirizzo morada endereco 住所 所在地 地址"
+# These name the place of someone else than the record, or no place at all.
+OF_ANOTHER = "publish* owner mailing billing email mail web ip"
+
+# Values that stand for "not known", once folded.
+BLANK = re.compile(r"|0|n ?a|null|none|nan|unknown|other|not (applicable|available|recorded|specified|stated|known)")
+# A column with more distinct values holds ids or remarks, unless its heading says otherwise. They would fill memory.
+MOST_VALUES = 200_000
+
+WORD_WITH_DIGIT = re.compile(r"\S*\d\S*")
+# The last long number, unless the address starts with it: that is the house's.
+POSTCODE_IN_ADDRESS = re.compile(r".*[ ,〒-](\d{3,4}-\d{3,4}|\d{4,6})\b")
+# Japanese and Chinese addresses run without spaces from the province, by the town and the quarter, to the house.
+EASTERN_ADDRESS = re.compile(r"[〒\d\s-]*(?:\w{2,3}?[都道府県省])?(?:\w{1,4}郡)?(\w+?[市区町村县])([^\W\d]*)")
+
+# Turns each of some texts into the name of a place, or into "".
+Reader = Callable[[list[str]], list[str]]
+
+
+@dataclass(frozen=True, eq=False)
+class TextColumn:
+    """A column of text or of whole numbers."""
+
+    name: str
+    values: Sequence[Any]  # the distinct ones
+    codes: np.ndarray  # for each row, an index into `values`; -1 where it is blank
+
+    def read(self, reader: Reader = list) -> TextColumn:
+        """What the reader makes of its values: one for all spellings that fold alike, in alphabetical order."""
+        texts: list[str] = []
+        keys: list[str] = []
+        for block in progress.slices(len(self.values), 20_000):
+            progress.allow_cancel()
+            texts += reader([text_of(value) for value in self.values[block]])
+            keys += map(folded, texts[block])
+        spelling: dict[str, str] = {}
+        for key, text in zip(keys, texts):
+            spelling[key] = min(text, spelling.get(key, text))
+        ordered = sorted(key for key in spelling if not BLANK.fullmatch(key))
+        number_of = {key: number for number, key in enumerate(ordered)}
+        numbers = np.array([*(number_of.get(key, -1) for key in keys), -1], np.int32)
+        return TextColumn(self.name, [spelling[key] for key in ordered], numbers[self.codes])
+
+    def of_rows(self, rows: np.ndarray) -> TextColumn:
+        codes, numbers = np.unique(self.codes[rows], return_inverse=True)
+        return TextColumn(self.name, [self.values[code] if code >= 0 else "" for code in codes.tolist()], numbers)
+
+    def within(self, other: TextColumn) -> TextColumn:
+        """Each value split by those of a coarser column, as in "Springfield, Illinois"."""
+        is_known = self.codes >= 0
+        endings = ["", *(f", {value}" for value in other.values)]
+        keys = self.codes[is_known].astype(np.int64) * len(endings) + other.codes[is_known] + 1
+        pairs, numbers = np.unique(keys, return_inverse=True)
+        codes = np.full(len(self.codes), -1, np.int32)
+        codes[is_known] = numbers
+        values = [self.values[pair // len(endings)] + endings[pair % len(endings)] for pair in pairs.tolist()]
+        return replace(self, values=values, codes=codes)
+
+    def texts(self, rows: np.ndarray) -> list[str]:
+        return [self.values[code] if code >= 0 else "" for code in self.codes[rows].tolist()]
+
+    def holds_words(self) -> bool:
+        if len(self.values) > MOST_VALUES:
+            return may_name_places(self.name)
+        return holds_words(self.values)
+
+
+def has_word(heading: str, *lists: str) -> bool:
+    pattern = "|".join(" ".join(lists).split()).replace("*", r"\w*")
+    return any(re.fullmatch(pattern, word) for word in heading_words(heading))
+
+
+def may_name_places(heading: str) -> bool:
+    return has_word(heading, TOWN, POSTCODE, REGION, ADDRESS)
+
+
+def text_of(value: Any) -> str:
+    if isinstance(value, str):
+        return value.strip()
+    plain = plain_value(value)
+    return "" if plain is None else str(plain)
+
+
+def folded(text: str) -> str:
+    """Without case, accents or punctuation, so that "SAO-PAULO" and "São Paulo" are equal."""
+    return re.sub(r"[\W_]+", " ", without_accents(text).casefold()).strip()
+
+
+def each(part_of: Callable[[str], str]) -> Reader:
+    return lambda texts: list(map(part_of, texts))
+
+
+def without_extension(postcode: str) -> str:
+    """The last four digits of a ZIP+4 code name a building or a block, and would part the records of one area."""
+    return re.sub(r"(?<=^\d{5})-\d{4}$", "", postcode)
+
+
+def postcode_in(address: str) -> str:
+    found = POSTCODE_IN_ADDRESS.match(re.sub(r"(?<=\d{5})-\d{4}\b", "", address))
+    return found[1] if found else ""
+
+
+def start_of(length: int, digits: int, code: str) -> str:
+    """A number with fewer than so many digits has lost its leading zeros, as in a spreadsheet."""
+    return code and f"{(code.zfill(digits) if code.isdigit() else code)[:length]}…"
+
+
+def part_from_end(count: int, address: str) -> str:
+    """The words of the part that is so many commas from the end. The first part is the street."""
+    if eastern := EASTERN_ADDRESS.match(address):
+        return "".join(eastern.groups()[:count])
+    parts = address.split(",")
+    return WORD_WITH_DIGIT.sub("", parts[-count]).strip() if count < len(parts) else ""
+
+
+def last_phrases(text: str) -> Iterator[str]:
+    """The runs of up to three words that could name a town, the last and longest first."""
+    words = re.findall(r"[^\W\d_]+", WORD_WITH_DIGIT.sub("", text))
+    for end in range(len(words), max(len(words) - 4, 0), -1):
+        for start in range(max(end - 3, 0), end):
+            if len(phrase := " ".join(words[start:end])) > 3:
+                yield phrase
+
+
+def are_addresses(heading: str, texts: Sequence[str]) -> bool:
+    """By their heading, or because most start with a house number and go on with words."""
+    numbered = sum(bool(re.match(r"\d{1,5}\w? +[^\W\d]+\.? +\w", text)) for text in texts)
+    return has_word(heading, ADDRESS) or 2 * numbered > len(texts)
+
+
+def count_streets(addresses: Sequence[str]) -> int:
+    """Flats differ only in numbers, letters and a few words, and keep one house number next to one street's name."""
+    texts = list(map(folded, addresses))
+    house = r"(?=\b(\d{1,3}\w? [^\W\d]{3,}|[^\W\d]{3,} \d{1,3})\b)"
+    houses = [found for text in texts for found in set(re.findall(house, text))]
+    if houses and 2 * np.unique(houses, return_counts=True)[1].max() > len(texts):
+        return 1
+    return len({frozenset(re.findall(r"[^\W\d]{3,}", text)) for text in texts})

@@ -1,0 +1,57 @@
+"""The built-in towns as a gazetteer, so that they are used just as a user's places are."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from zlib import crc32
+
+import numpy as np
+
+from ...language import tr
+from ..space.geometry import as_shapes
+from ..space.metric import Crs
+from ..town_list import town_list
+from . import settings
+from .ground import Ground
+from .maps import Gazetteer, PlaceShapes, pairs_in
+from .text import folded
+
+
+def checksum(name: str) -> int:
+    """A million names would not fit the plugin, so the list holds these. One name in 5,000 meets another's by chance."""
+    without_remark = re.sub(r"\(.*\)", "", name)
+    return crc32(folded(without_remark).encode())
+
+
+class Towns(Gazetteer):
+    def __init__(self, degrees: Crs) -> None:
+        """`degrees` describes longitude and latitude on WGS 84. Nothing is read until it is needed."""
+        shapes = PlaceShapes(lambda town: as_shapes(town_list().lon_lat[[town]]), degrees)
+        super().__init__(tr("the towns of GeoNames"), (), shapes)
+
+    def find(self, names: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        with_letters = np.flatnonzero([bool(re.search(r"[^\W\d_]{2}", name)) for name in names])
+        if not len(with_letters):
+            return with_letters, with_letters
+        checksums, towns = town_list().index
+        wanted = np.array([checksum(names[entry]) for entry in with_letters.tolist()], np.uint32)
+        entries, places = pairs_in(checksums, wanted, towns)
+        return with_letters[entries], places
+
+    def reaches(self, places: np.ndarray) -> np.ndarray:
+        return settings.TOWN_REACH_KM * np.sqrt(town_list().populations[places])
+
+    def outlines(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return town_list().lon_lat[places], np.arange(len(places))
+
+    def middles(self, places: np.ndarray, ground: Ground) -> np.ndarray:
+        return ground.transform(town_list().lon_lat[places], self.shapes.crs, ground.metric.crs)
+
+    def labels(self, towns: np.ndarray) -> list[str]:
+        return town_list().labels(towns)
+
+    def nearest(self, xy: np.ndarray, ground: Ground) -> tuple[np.ndarray, np.ndarray]:
+        """The chord from each of the layer's coordinates to the nearest town, and that town; or infinite and -1."""
+        metres, towns = town_list().nearest(ground.transform(xy, ground.metric.crs, self.shapes.crs))
+        return metres * ground.kilometre / 1000, towns

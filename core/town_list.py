@@ -1,0 +1,73 @@
+"""The world's towns of 500 people or more, from GeoNames (CC BY 4.0). scripts/make_towns.py writes their file."""
+
+from __future__ import annotations
+
+from functools import cache, cached_property
+from pathlib import Path
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from . import progress
+from .space.geodesy import WGS84, is_on_globe
+
+PATH = Path(__file__).parents[1] / "resources" / "towns.npz"
+STEPS_PER_DEGREE = 1000
+
+
+class TownList:
+    """Each part of the file is read when it is first needed."""
+
+    @cached_property
+    def lon_lat(self) -> np.ndarray:
+        return np.column_stack([_numbers(axis).cumsum(dtype=np.int32) for axis in ("lon", "lat")]) / STEPS_PER_DEGREE
+
+    @cached_property
+    def populations(self) -> np.ndarray:
+        """To within a factor of √2."""
+        return 2.0 ** _part("log_populations")
+
+    @cached_property
+    def index(self) -> tuple[np.ndarray, np.ndarray]:
+        """The sorted checksums of all the names that towns go by, and the town of each."""
+        return _numbers("checksums").cumsum(dtype=np.uint32), _numbers("named_towns")
+
+    def nearest(self, lon_lat: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The distance in metres to the nearest town, and its number; infinite and -1 off the globe."""
+        distances = np.full(len(lon_lat), np.inf)
+        towns = np.full(len(lon_lat), -1)
+        rows = np.flatnonzero(is_on_globe(lon_lat))
+        for block in progress.slices(len(rows), 20_000):
+            progress.allow_cancel()
+            chords, towns[rows[block]] = self._tree.query(WGS84.geocentric(lon_lat[rows[block]]))
+            distances[rows[block]] = WGS84.ground_distance(chords)
+        return distances, towns
+
+    def labels(self, towns: np.ndarray) -> list[str]:
+        """Such as "Lyon, France" and "Portland, Maine"."""
+        names, regions, region_of = self._names
+        return [f"{names[town]}, {regions[region_of[town]]}" for town in towns.tolist()]
+
+    @cached_property
+    def _names(self) -> tuple[list[str], list[str], np.ndarray]:
+        names, regions = (_part(name).tobytes().decode().split("\n") for name in ("names", "regions"))
+        return names, regions, _part("region_of")
+
+    @cached_property
+    def _tree(self) -> cKDTree:
+        return cKDTree(WGS84.geocentric(self.lon_lat), leafsize=64, balanced_tree=False, compact_nodes=False)
+
+
+@cache
+def town_list() -> TownList:
+    return TownList()
+
+
+def _part(name: str) -> np.ndarray:
+    with np.load(PATH, allow_pickle=False) as file:
+        return np.asarray(file[name])
+
+
+def _numbers(name: str) -> np.ndarray:
+    """They are stored as four rows of bytes, which compress far better than whole numbers do."""
+    return np.ascontiguousarray(_part(name).T).view("<i4").ravel()
