@@ -1,6 +1,6 @@
 import argparse
 
-from . import accuracy, buildings, core_speed, misplaced, misplaced_tables, qgis_speed, sites, steadiness
+from . import accuracy, buildings, core_speed, misplaced, misplaced_rule, misplaced_tables, qgis_speed, sites, steadiness
 
 
 def both_accuracies():
@@ -11,6 +11,7 @@ def both_accuracies():
 USUAL = {
     "accuracy": both_accuracies,
     "whole": lambda: misplaced_tables.accuracy(arguments.real),
+    "rule": lambda: misplaced_rule.run(arguments.real),
     "steadiness": lambda: steadiness.run(arguments.real),
     "core": core_speed.million,
     "layouts": core_speed.layouts,
@@ -28,7 +29,7 @@ USUAL = {
     "scale": core_speed.ten_million,
 }
 REAL_HELP = (
-    "for accuracy: CSV files in its subfolders errors and clean; for whole: in whole/errors and whole/clean; "
+    "for accuracy: CSV files in its subfolders errors and clean; for whole and rule: in whole/errors and whole/clean; "
     "for steadiness: all the CSV files below it"
 )
 ON_REQUEST = {"marathon": lambda: qgis_speed.marathon(*arguments.rows[:1])}

@@ -8,8 +8,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from spatial_outliers.core import WGS84, local_outliers
-from spatial_outliers.core.misplaced import Cause, MisplacedDetector, find_misplaced
-from spatial_outliers.core.misplaced.bodies import body
+from spatial_outliers.core.misplaced import Cause, MisplacedDetector, find_misplaced, settings
 from spatial_outliers.core.records import Records
 from spatial_outliers.core.space.metric import Crs
 
@@ -19,13 +18,7 @@ from .measuring import fastest, show
 from .shapes import clustered
 
 SEEDS = range(3)
-CONSTANTS = {
-    "LIMIT_RADII": (1, 1.5, 2),
-    "LIMIT_GAPS": (6, 8, 12),
-    "NEAR_RADII": (0.15, 0.25),
-    "NEAR_GAPS": (2, 3),
-    "RADIUS_SHARE": (0.95, 0.98),
-}
+CONSTANTS = {"LIMIT_GAPS": (6, 8, 12), "NEAR": (0.15, 0.25), "RADIUS_SHARE": (0.95, 0.98)}
 
 
 def find(points, sensitivity="medium"):
@@ -95,7 +88,7 @@ def leave_one_out(named_sets):
     """Score each set with the constants that are best for the others."""
     scores = []
     for values in itertools.product(*CONSTANTS.values()):
-        with mock.patch.multiple(body, **dict(zip(CONSTANTS, values))):
+        with mock.patch.multiple(settings, **dict(zip(CONSTANTS, values))):
             scores.append([scored_f1(find(points).is_outlier, points) for _, points in named_sets])
     scores = np.array(scores)
     best = (scores.sum(axis=1, keepdims=True) - scores).argmax(axis=0)

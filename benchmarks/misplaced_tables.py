@@ -3,7 +3,6 @@
 import csv
 import itertools
 import os
-from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 from unittest import mock
@@ -14,8 +13,7 @@ from qgis.core import QgsApplication
 
 from spatial_outliers.algorithms.read.world import world_map
 from spatial_outliers.core import WGS84, misplaced_records
-from spatial_outliers.core.misplaced import Background, MisplacedDetector, TextColumn, find_misplaced
-from spatial_outliers.core.misplaced.places import fellows, maps
+from spatial_outliers.core.misplaced import Background, MisplacedDetector, TextColumn, Towns, find_misplaced, settings
 from spatial_outliers.core.records import Records
 from spatial_outliers.core.space.metric import Crs
 
@@ -24,12 +22,8 @@ from .measuring import fastest, show
 from .misplaced_sets import UNCLEAR
 
 DEGREES = Crs("degrees", "wkt", ellipsoid=WGS84)
-CONSTANTS = {
-    (fellows, "BETWEEN"): (10, 25),
-    (fellows, "REACH_RADII"): (0.4, 1),
-    (fellows, "FEW_RADII"): (3, 6, 10),
-    (maps, "WORLD_BEYOND_KM"): (50, 100),
-}
+TOWNS = Towns(DEGREES)
+CONSTANTS = {"PLACE_LIMITS": (6, 10, 14), "BETWEEN_POWER": (0.4, 0.6), "TOWN_DISTANCES": (8, 14)}
 
 
 @dataclass(frozen=True)
@@ -55,6 +49,13 @@ class Table:
 
     def f1(self, found):
         return f1(found.is_outlier & (self.errors != UNCLEAR), self.errors == 1)
+
+    def average_precision(self, found):
+        """Of OUT_RANK: 1 if every error ranks above every other record. Ties are taken together."""
+        is_scored = (self.errors != UNCLEAR) & (found.ranks > 0)
+        _, step_of, sizes = np.unique(found.ranks[is_scored], return_inverse=True, return_counts=True)
+        hits = np.bincount(step_of, self.errors[is_scored] == 1)
+        return hits @ (hits.cumsum() / sizes.cumsum()) / np.count_nonzero(self.errors == 1)
 
 
 def text_column(name, cells):
@@ -87,18 +88,10 @@ def with_namesakes(table):
     return replace(table, xy=xy, errors=errors, true_xy=table.xy)
 
 
-def find(table, world=None, columns=True, group=None):
+def find(table, world=None, towns=TOWNS):
+    background = Background(table.columns, world=world, towns=towns)
     records = Records.of(table.xy, crs=DEGREES)
-    if group:
-        records = records.grouped(group.name, [*group.values, None], group.codes)
-    background = Background(table.columns if columns else (), world=world)
     return find_misplaced(MisplacedDetector(), records, "automatic", lambda xy, source, target: xy, background)
-
-
-def best_by_group(table):
-    """With the coordinates alone, grouped by whichever column turns out best."""
-    columns = [column for column in table.columns if len(column.values) < len(table.xy) / 5]
-    return max(table.f1(find(table, columns=False, group=column)) for column in columns)
 
 
 def count_fixes(table, found):
@@ -111,13 +104,14 @@ def count_fixes(table, found):
 
 def compare(title, tables, world):
     print()
-    row(title, ["nothing set", "no world map", "no columns", "best group"], "")
+    row(title, ["nothing set", "no world map", "no towns", "precision"], "")
     scores = []
     fixes = np.zeros(2, int)
     for table in tables:
         found = find(table, world)
         fixes += count_fixes(table, found)
-        scores.append([*map(table.f1, (found, find(table), find(table, columns=False))), best_by_group(table)])
+        runs = (found, find(table), find(table, world, towns=None))
+        scores.append([*map(table.f1, runs), table.average_precision(found)])
         row(table.name, scores[-1], ".2f")
     row("mean", np.mean(scores, axis=0), ".2f")
     print("Fixes offered for known errors: {}. Right: {}.".format(*fixes))
@@ -126,18 +120,18 @@ def compare(title, tables, world):
 def flagged(title, tables, world):
     print()
     row(title, ["nothing set", "no world map"], "")
-    shares = [[find(table, each).is_outlier.mean() for each in (world, None)] for table in tables]
+    runs = [[find(table, each) for each in (world, None)] for table in tables]
+    shares = [[found.is_outlier.mean() for found in pair] for pair in runs]
     for name, values in zip([*(table.name for table in tables), "mean"], [*shares, np.mean(shares, axis=0)]):
         row(name, values, ".3%")
+    print(f"Fixes offered: {sum(np.isfinite(found.fixes[:, 0]).sum() for found, _ in runs)}.")
 
 
 def leave_one_out(tables, world):
     """Score each table with the constants that are best for the others."""
     scores = []
     for values in itertools.product(*CONSTANTS.values()):
-        with ExitStack() as patches:
-            for (module, name), value in zip(CONSTANTS, values):
-                patches.enter_context(mock.patch.object(module, name, value))
+        with mock.patch.multiple(settings, **dict(zip(CONSTANTS, values))):
             scores.append([table.f1(find(table, world)) for table in tables])
     scores = np.array(scores)
     best = (scores.sum(axis=1, keepdims=True) - scores).argmax(axis=0)
@@ -146,10 +140,14 @@ def leave_one_out(tables, world):
     print(f"Leaving one table out: {scores[best].diagonal().mean():.2f}")
 
 
+def qgis_world():
+    QgsApplication.setPrefixPath(os.environ.get("QGIS_PREFIX_PATH", "/usr"), True)
+    return world_map(DEGREES)
+
+
 def accuracy(folder=None):
     """`folder` may have the subfolders whole/errors and whole/clean."""
-    QgsApplication.setPrefixPath(os.environ.get("QGIS_PREFIX_PATH", "/usr"), True)
-    world = world_map(DEGREES)
+    world = qgis_world()
     airports = list(airport_tables())
     compare("F1, planted namesakes", map(with_namesakes, airports), world)
     flagged("Flagged, none planted", airports, world)

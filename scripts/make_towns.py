@@ -10,8 +10,8 @@ SMALLEST = 500  # inhabitants; the list also has the seats of districts, for whi
 
 
 def names_of(town):
-    """Names in lower-case ASCII are transliterations by machine, which no table uses."""
-    others = [name for name in town["alternatenames"] if name and not (name.isascii() and name.islower())]
+    """Other names in ASCII of one case are transliterations by machine, or the codes of airports."""
+    others = [name for name in town["alternatenames"] if not (name.isascii() and (name.islower() or name.isupper()))]
     return [town["name"], *others]
 
 

@@ -15,7 +15,7 @@ DECISIONS = ("keep", "move", "blank", "remove")
 SCORES = ("NTHDIST", "LOF")
 OF_EVERY_RUN = ("OUTLIER", "OUT_RANK", "OUT_NOTE")
 FOR_THE_USER = ("DECISION", "FIX_X", "FIX_Y")
-OF_SOME_RUNS = ("OUT_DIST", "NEAREST", "OUT_CAUSE", "FINDING", "FIX_CRS", "OUT_ORIGIN")
+OF_SOME_RUNS = ("OUT_DIST", "OUT_SCORE", "NEAREST", "OUT_CAUSE", "FINDING", "FIX_CRS", "OUT_ORIGIN")
 OUR_NAMES = (*SCORES, *OF_EVERY_RUN, *FOR_THE_USER, *OF_SOME_RUNS)
 
 # The names that formats give to fields of their own.
@@ -85,6 +85,8 @@ class ReviewFields:
         for name in SCORES:
             ours[name] = [index for index in self.named(name) if index in scores[: runs - misplaced_runs]]
         ours["OUT_DIST"] = self.named("OUT_DIST")[: misplaced_runs + len(ours["LOF"])]
+        # Older releases added no OUT_SCORE, so there a field of that name is the user's.
+        ours["OUT_SCORE"] = [index for index in self.named("OUT_SCORE") if index - 1 in ours["OUT_DIST"]]
         # Only a run with a reference adds NEAREST, and it does so last.
         last_added = {*ours["OUT_NOTE"], *ours["OUT_DIST"]}
         ours["NEAREST"] = [index for index in self.named("NEAREST") if index - 1 in last_added]

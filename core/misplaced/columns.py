@@ -61,6 +61,7 @@ class PlaceColumn:
     is_start: bool = False  # only the first characters of its codes are read
     is_part: bool = False  # of a longer text, which need not be the name of anything
     gazetteers: tuple[Gazetteer, ...] = ()  # that know its places
+    is_town: bool = False
     is_compact: bool = False  # the records of each value lie together
     plain: TextColumn | None = None  # its values without the regions that tell namesakes apart
 
@@ -96,7 +97,9 @@ class Sample:
         neighbors = self._neighbors[self._centres.searchsorted(at[tested])]
         count = len(self.locations)
         agrees = np.isin(values[tested, None] * count + neighbors, values * count + at) | is_revisited[tested, None]
-        observed = agrees.sum() / max(np.count_nonzero(agrees | np.isin(neighbors, at)), 1)
+        # A location has one place, but many dates if it is visited often.
+        weights = 1 / np.maximum(np.bincount(at, minlength=count)[neighbors], 1)
+        observed = np.where(is_revisited[tested, None], 1, agrees * weights).sum() / max(np.count_nonzero(agrees | np.isin(neighbors, at)), 1)
         by_chance = (sizes[tested] - 1).mean() / (len(values) - 1)
         return float((observed - by_chance) / (1 - by_chance))
 
@@ -131,13 +134,19 @@ def place_columns(background: Background, sample: Sample) -> list[PlaceColumn]:
             column = place.column.read(place.reader)
             if column.values and not any(_say_the_same(column, other.column) for other in kept):
                 kept.append(replace(place, column=column, plain=column))
+    world = background.world
+
+    def fineness(place: PlaceColumn) -> tuple[bool, int]:
+        return not (world and world.countries in place.gazetteers), len(place.column.values)
+
     places: list[PlaceColumn] = []
-    for place in sorted(kept, key=lambda place: len(place.column.values)):
-        place = replace(place, column=without_namesakes(place.column, places))
+    for place in sorted(kept, key=fineness):
+        is_town = background.towns in place.gazetteers or has_word(place.column.name, text.TOWN)
+        place = replace(place, is_town=is_town, column=without_namesakes(place.column, is_town, places))
         is_compact = (background.are_chosen and not place.is_part) or _is_compact(place, sample)
         if is_compact or place.gazetteers or has_word(place.column.name, text.TOWN):
             places.append(replace(place, is_compact=is_compact))
-    return sorted(places, key=lambda place: len(place.column.values))
+    return sorted(places, key=fineness)
 
 
 def _readings(background: Background, sample: Sample) -> Iterator[PlaceColumn]:
@@ -209,16 +218,18 @@ def towns_in(gazetteers: Sequence[Gazetteer], locations: LocationIndex, texts: l
 
 
 def _built_in_gazetteer(few: TextColumn, background: Background, sample: Sample) -> tuple[Gazetteer, ...]:
-    """The first of the countries, the states and the towns in which the column's records lie; or none."""
+    """Of the countries, the states and the towns, those in which most of the column's records lie; or none."""
     world = background.world
+    best: tuple[Gazetteer, ...] = ()
+    best_share = 0.0
     for gazetteer in filter(None, (world and world.countries, world and world.states, background.towns)):
         match, codes, xy, known_share = sample.look_up(few, gazetteer)
-        if known_share >= settings.KNOWN_SHARE:
+        if known_share >= max(settings.KNOWN_SHARE, best_share):
             chords, places = match.nearest(codes, xy)
-            near = (settings.MAP_NEAR_KM + gazetteer.reaches(places)) * match.ground.kilometre
-            if np.mean(chords <= near) >= settings.MATCHING_SHARE:
-                return (gazetteer,)
-    return ()
+            share = np.mean(chords <= (settings.MAP_NEAR_KM + gazetteer.reaches(places)) * match.ground.kilometre)
+            if share >= settings.MATCHING_SHARE and share * known_share > best_share:
+                best, best_share = (gazetteer,), share * known_share
+    return best
 
 
 def _named_by_user(
@@ -254,14 +265,15 @@ def _is_split(codes: np.ndarray, others: np.ndarray) -> np.ndarray:
     return np.bincount(codes, any_other[codes] != others) > 0
 
 
-def without_namesakes(column: TextColumn, coarser: Sequence[PlaceColumn]) -> TextColumn:
+def without_namesakes(column: TextColumn, is_town: bool, coarser: Sequence[PlaceColumn]) -> TextColumn:
     """There are many Jefferson counties. A coarser column, such as the state, tells them apart."""
     for other in coarser:
         is_known = (column.codes >= 0) & (other.column.codes >= 0)
-        if other.is_sure and not other.is_code and other.column.name != column.name and other.plain:
+        is_region = other.is_sure and not other.is_code and not other.is_town
+        if (is_region or (is_town and other.is_start)) and other.column.name != column.name and other.plain:
             split = np.count_nonzero(_is_split(column.codes[is_known], other.column.codes[is_known]))
             repeated = np.count_nonzero(np.bincount(column.codes[is_known]) > 1)
-            if split >= max(settings.QUORUM, settings.NAMESAKE_SHARE * repeated):
+            if split >= (1 if is_town and is_region else max(settings.QUORUM, settings.NAMESAKE_SHARE * repeated)):
                 column = column.within(other.plain)
     return column
 

@@ -76,7 +76,7 @@ class MainClusters:
             core_gaps[kinds] = quantile(entry_gaps[entries], 1 - share)
             self.limits[kinds], self.sizes[kinds] = _grow(found, linkage, entries, share, is_place)
         self._widen_small_kinds(least_limit)
-        is_inside = entry_gaps <= np.maximum(core_gaps, settings.NEAR * self.limits)[linkage.kinds]
+        is_inside = entry_gaps <= np.maximum(core_gaps, settings.NEAR * np.maximum(self.limits, self.sizes))[linkage.kinds]
         self._inside = linkage.rows[is_inside]
         self.is_inside = linkage.by_row(is_inside, False)
         self.gaps = linkage.by_row(entry_gaps, np.nan)
@@ -126,18 +126,15 @@ class MainClusters:
         chords[is_in_box], _ = self.nearest(rows[is_in_box], positions[is_in_box])
         return np.where(chords <= most, chords, np.inf)
 
-    def bounds(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """For each kind, the least and the greatest inside its cluster of some values that each location has."""
-        kinds, starts = np.unique(self.kinds[self._inside], return_index=True)
-        inside = values[self.linkage.locations.of_row[self._inside]]
-        lows, highs = np.full((2, len(self.counts), values.shape[1]), np.nan)
-        lows[kinds] = np.minimum.reduceat(inside, starts)
-        highs[kinds] = np.maximum.reduceat(inside, starts)
-        return lows, highs
-
     @cached_property
     def _box(self) -> tuple[np.ndarray, np.ndarray]:
-        return self.bounds(self.linkage.locations.positions)
+        """For each kind, the least and the greatest position inside its cluster."""
+        kinds, starts = np.unique(self.kinds[self._inside], return_index=True)
+        positions = self.linkage.locations.of(self._inside)
+        lows, highs = np.full((2, len(self.counts), positions.shape[1]), np.nan)
+        lows[kinds] = np.minimum.reduceat(positions, starts)
+        highs[kinds] = np.maximum.reduceat(positions, starts)
+        return lows, highs
 
     @cached_property
     def _tree(self) -> KindTree:
@@ -171,6 +168,8 @@ def _grow(
         limits = sizes if is_place else np.maximum(sizes, _countryside(found, links, radii, radius))
         reach = np.maximum(reach, settings.NEAR * limits if is_place else limits)
         if np.count_nonzero(found <= reach[:, None]) == np.count_nonzero(is_inside):
+            if is_place:
+                limits = np.maximum(radius, settings.PLACE_GAPS * np.maximum(gap, radius * is_few))
             return np.maximum(limits, reach), sizes
 
 

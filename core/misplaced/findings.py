@@ -49,13 +49,15 @@ class Findings:
         """Of the evidence that would flag a row by itself, that whose cause takes precedence; or else the strongest."""
         rows = np.flatnonzero(np.maximum(self.scores, scores.unconfirmed) > threshold)
         is_outlier = self.scores[rows] > threshold
-        ranks = [
+        ranks = np.array([
             np.where(is_outlier & (evidence.scores[rows] > threshold), 1 + evidence.cause, scores.strongest[rows] == number)
             for number, evidence in enumerate(scores.evidence)
-        ]
-        chosen = np.argmax(ranks, axis=0)
+        ])
+        has_distance = [[bool(evidence.on_map or evidence.clusters)] for evidence in scores.evidence]
         for number, evidence in enumerate(scores.evidence):
-            self._describe(rows[chosen == number], evidence)
+            self._measure(rows[(ranks * has_distance).argmax(axis=0) == number], evidence)
+        for number, evidence in enumerate(scores.evidence):
+            self._describe(rows[ranks.argmax(axis=0) == number], evidence)
         labelled = rows[~is_outlier]
         self.causes[labelled] = Cause.LABEL
         self.note(labelled, confirmer=[self.measures.places[number].name for number in scores.confirmers[labelled]])
@@ -72,7 +74,6 @@ class Findings:
         if not len(rows):
             return
         self.causes[rows] = evidence.cause
-        self._measure(rows, evidence)
         if evidence.place:
             self.homes[rows] = self._homes(rows, evidence)
         if evidence.cause == Cause.AT_SEA:
@@ -89,8 +90,8 @@ class Findings:
             column = place.named.column
             others = np.zeros(len(rows), int)
             if evidence.clusters:
-                inside = np.bincount(place.codes[evidence.clusters.is_inside], minlength=len(column.values))
-                others = inside[place.codes[rows]] - evidence.clusters.is_inside[rows]
+                inside = np.bincount(place.codes[evidence.clusters.ratios <= 1], minlength=len(column.values))
+                others = np.maximum(inside[place.codes[rows]] - (evidence.clusters.ratios[rows] <= 1), 1)
             values = [f"… {value}" if place.named.is_part and not place.named.is_code else value for value in column.texts(rows)]
             self.note(rows, column=place.name, value=values, others=others)
             if place.clusters:
@@ -101,17 +102,10 @@ class Findings:
             numbers = chains(self.locations.of(rows), place.codes[rows] * 256.0 + scales, 2**scales / 8)
             self._keys[rows] = self._keys.max() + 1 + numbers
 
-    def _measure(self, rows: np.ndarray, evidence: Evidence | None) -> None:
-        """From the place that the evidence rests on; or else from the main cluster of the group, or of the layer."""
-        measures = self.measures
-        if evidence and (evidence.on_map or evidence.clusters):
-            self.chords[rows] = evidence.distances(rows)
-            is_by_layer = evidence.clusters is measures.layer
-            self.note(rows, **{"from": "place" if evidence.place else "layer" if is_by_layer else "group"})
-            return
-        for whole in (measures.layer, measures.by_group):
-            away = rows[whole.ratios[rows] > settings.NEAR]
-            self.chords[away] = whole.distances(away)
+    def _measure(self, rows: np.ndarray, evidence: Evidence) -> None:
+        self.chords[rows] = evidence.distances(rows)
+        source = "place" if evidence.place else "layer" if evidence.clusters is self.measures.layer else "group"
+        self.note(rows, **{"from": source})
 
     def _homes(self, rows: np.ndarray, evidence: Evidence) -> np.ndarray:
         """Coordinates in the place that each row names: of a record there, or else from a map; or NaN."""
@@ -187,17 +181,17 @@ class Findings:
             return
         chords, nearest = towns.nearest(self.locations.xy[rows], self.ground)
         rows, chords, nearest = (each[nearest >= 0] for each in (rows, chords, nearest))
+        regions = [place.name for place in self.measures.places if place.is_outlined.any()]
         is_in = chords <= towns.reaches(nearest) * self.ground.kilometre
         self.note(rows, town=towns.labels(nearest), from_town=np.where(is_in, 0, self.ground.distances(chords)))
         for place in self.measures.places:
             for on_map in place.maps:
-                if on_map.match.gazetteer is towns and place.named.plain:
-                    own = rows[on_map.is_there[rows] & (self.causes[rows] == Cause.ELSEWHERE)]
-                    own = own[[self.facts[row]["column"] != place.name for row in own.tolist()]]
+                if on_map.match.gazetteer is towns:
+                    own = rows[on_map.is_there[rows] & (on_map.homes[rows] >= 0) & (self.causes[rows] == Cause.ELSEWHERE)]
+                    own = own[np.isin([self.facts[row]["column"] for row in own.tolist()], regions)]
                     for row, town in zip(own.tolist(), place.named.plain.texts(own)):
                         self.facts[row]["named_town"] = place.name, f"{town}, {self.facts[row]['value']}"
-                    places = on_map.match.nearest(on_map.codes[own], self.locations.xy[own])[1]
-                    self.note(own, town=towns.labels(places))
+                    self.note(own, town=towns.labels(on_map.match.nearest(on_map.codes[own], self.locations.xy[own])[1]))
 
     def numbers(self) -> np.ndarray:
         """For each row the number of its finding, from 0, or -1 if it has no cause.

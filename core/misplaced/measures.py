@@ -40,7 +40,7 @@ class OnMap:
             limit = max(limit, (settings.OUTLINE_KM if is_own else settings.MAP_LIMIT_KM) * ground.kilometre)
             self.near = limit if is_own else settings.MAP_NEAR_KM * ground.kilometre
         else:
-            limit = self.near = max(limit, ground.kilometre * ground.has_ellipsoid, np.finfo(float).eps)
+            limit = self.near = max(limit, settings.MAP_NEAR_KM * ground.kilometre * ground.has_ellipsoid, np.finfo(float).eps)
         self.limits = limit + gazetteer.reaches(places) * ground.kilometre
         self.is_there = self.distances <= (self.near if self.match.has_areas else self.limits)
         self.homes = np.full(len(places), -1, np.int32)  # for a row that is not there, the place that it must mean
@@ -76,6 +76,22 @@ class Place:
             if on_map.match.has_areas:
                 is_outlined |= on_map.is_there | (on_map.homes >= 0)
         return is_outlined
+
+    @cached_property
+    def is_away(self) -> np.ndarray:
+        """Flags the rows that lie away from their place, by the map or else by the other records."""
+        is_away = np.zeros(len(self.codes), bool) if self.clusters is None else self.clusters.ratios > 1
+        for on_map in self.maps:
+            is_away = np.where(self.is_outlined, ~on_map.is_there, is_away)
+        return is_away
+
+    @cached_property
+    def is_in_town(self) -> np.ndarray:
+        """Flags the rows that lie in the town that they name, unless their region has another of that name."""
+        is_in_town = np.zeros(len(self.codes), bool)
+        for on_map in self.maps:
+            is_in_town |= on_map.is_there & (on_map.homes < 0) & (not on_map.match.has_areas)
+        return is_in_town
 
     @cached_property
     def is_inside(self) -> np.ndarray:
@@ -156,8 +172,9 @@ class Measures:
 
     def _find_homes(self, on_map: OnMap) -> None:
         """A village that a list lacks often has a far namesake, so a place must lie in the row's larger ones."""
-        rows = np.flatnonzero(on_map.is_known & ~on_map.is_there)
-        regions = [place for place in self.places if not place.named.is_code]
+        regions = self.places
+        is_away = np.any([~on_map.is_there, self.layer.ratios > 1, *(region.is_away for region in regions)], axis=0)
+        rows = np.flatnonzero(on_map.is_known & is_away)
         keys = on_map.codes[rows].astype(np.int64)
         for region in regions:
             keys = np.unique(keys * (len(region.named.column.values) + 1) + region.codes[rows], return_inverse=True)[1]
@@ -182,9 +199,9 @@ class Measures:
             if len(outlined):
                 fits[outlined] = np.isfinite(region.maps[0].chords_within(rows[outlined], xy[outlined]))
             if clusters := region.clusters:
-                can_tell = clusters.counts[region.codes[rows]] >= settings.QUORUM
+                can_tell = clusters.counts[region.codes[rows]] > 1
                 asked = np.flatnonzero(fits & can_tell & ~region.is_outlined[rows])
-                limits = clusters.limits[region.codes[rows[asked]]]
+                limits = clusters.limits[region.codes[rows[asked]]] / 2
                 fits[asked] = np.isfinite(clusters.chords_within(rows[asked], positions[asked], limits))
                 is_named[asked] = True
         limits = self.layer.limits[self.layer.kinds[rows]]

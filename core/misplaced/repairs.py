@@ -46,7 +46,7 @@ class Target(NamedTuple):
     @property
     def misfits(self) -> np.ndarray:
         """Above 1 for a row that lies too far from it. Of a score of repairs one may fit by chance, so not just beyond."""
-        return np.where(self.binds, self.gaps / (settings.UNSURE * self.near), 0)
+        return np.where(self.binds, self.gaps / (settings.WEAKER * self.near), 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +68,9 @@ class Repairs:
         self.xy = measures.locations.xy
         self.ground = measures.ground
         self.is_accused = scores.values > 1
+        placed = self.xy[measures.locations.is_placed & ~measures.is_marked]
+        shares = [1 - settings.RADIUS_SHARE, settings.RADIUS_SHARE]
+        self.lows, self.highs = np.quantile(placed, shares, axis=0) if len(placed) else np.zeros((2, 2))
         self.majority = MainClusters(measures.layer.linkage, is_place=True)
         self.targets: list[Target] = []
         # The records of a whole town may have suffered one slip, and then vouch for each other. Or the town is real.
@@ -81,13 +84,13 @@ class Repairs:
         is_away = self.majority.ratios > 1
         for place in self.measures.places:
             for on_map in place.maps:
-                near = np.full(len(self.xy), on_map.near) if on_map.match.has_areas else on_map.limits
                 sizes = np.full(len(self.xy), np.inf) if on_map.match.has_areas else on_map.limits
                 binds = on_map.is_there | (on_map.homes >= 0)
-                self.targets.append(Target(on_map, binds, on_map.distances, near, sizes, is_named=True))
+                self.targets.append(Target(on_map, binds, on_map.distances, on_map.limits, sizes, is_named=True))
             if place.clusters:
                 is_off_map = np.any([on_map.homes >= 0 for on_map in place.maps], axis=0)
                 is_astray = place.is_inside & (share_of_kind(is_away | is_off_map, place.codes) > 0.5)
+                is_astray &= ~self.is_accused | (share_of_kind(self.is_accused, place.codes) > 0.5)
                 has_others = place.clusters.linkage.location_counts[place.codes] > place.clusters.is_inside
                 self.is_with_its_kind |= is_astray & ~is_off_map
                 self.targets.append(Target.of(place.clusters, has_others & ~is_astray & ~place.is_outlined, True))
@@ -147,12 +150,10 @@ class Repairs:
     def _candidates(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """The distinct repairs that fit these rows: the row, cause, coordinates and chord of each, the nearest first."""
         found = [(rows[:0], np.empty(0, np.uint8), np.empty((0, 2)), np.empty(0))]
-        lows, highs = self._bounds(rows)
-        could_be_degrees = ~self._could_be_utm(rows, lows, highs)
-        largest = np.maximum(np.abs(lows), np.abs(highs))[could_be_degrees]
-        rows = rows[could_be_degrees]
+        rows = rows[~self._could_be_utm(rows)]
+        largest = np.maximum(np.abs(self.lows), np.abs(self.highs))
         for block in progress.slices(len(rows), BLOCK):
-            slips, repaired = zip(*undone(self.xy[rows[block]], largest[block], self.ground))
+            slips, repaired = zip(*undone(self.xy[rows[block]], largest, self.ground))
             own = np.tile(rows[block], len(slips))
             causes = np.repeat(np.array(slips, np.uint8), len(rows[block]))
             xy = np.concatenate(repaired)
@@ -169,24 +170,11 @@ class Repairs:
         own, causes, xy, chords = map(np.concatenate, zip(*found))
         return own, causes, xy, chords
 
-    def _bounds(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The least and the greatest coordinates where each row should lie: in its smallest cluster, or in the layer."""
-        location_xy = self.xy[self.measures.locations.rows]
-        lows, highs = (bound[np.zeros(len(rows), int)] for bound in self.measures.layer.bounds(location_xy))
-        smallest = np.full(len(rows), np.inf)
-        for target in self.targets:
-            own = np.flatnonzero(target.binds[rows] & (target.sizes[rows] < smallest))
-            if isinstance(target.measure, MainClusters) and len(own):
-                kinds = target.measure.kinds[rows[own]]
-                lows[own], highs[own] = (bound[kinds] for bound in target.measure.bounds(location_xy))
-                smallest[own] = target.sizes[rows[own]]
-        return lows, highs
-
-    def _could_be_utm(self, rows: np.ndarray, lows: np.ndarray, highs: np.ndarray) -> np.ndarray:
+    def _could_be_utm(self, rows: np.ndarray) -> np.ndarray:
         """Metres in UTM look much like degrees that lost their points, but are about a tenth off."""
         x, y = self.xy[rows].T
-        latitudes = (y - 10_000_000 * (highs[:, 1] < 0)) / METRES_PER_DEGREE
-        is_northing = (latitudes > lows[:, 1] - 0.5) & (latitudes < highs[:, 1] + 0.5)
+        latitudes = (y - 10_000_000 * (self.highs[1] < 0)) / METRES_PER_DEGREE
+        is_northing = (latitudes > self.lows[1] - 0.5) & (latitudes < self.highs[1] + 0.5)
         return self.ground.metric.crs.is_geographic & (x >= 100_000) & (x < 1_000_000) & is_northing
 
     def _is_backed(self, tried: np.ndarray, is_asked: np.ndarray) -> np.ndarray:
@@ -219,19 +207,20 @@ class Repairs:
         is_accused = self.is_accused[rows]
         is_mirror = np.isin(causes, MIRRORS)
         is_with_its_kind = self.is_with_its_kind[rows] & ~is_accused
-        # The more records are tried, the more will fit by chance.
-        is_sure = leaps >= settings.LONG_LEAP * max(1, np.sqrt(tried / settings.LONG_LEAP))
-        is_sure |= is_with_its_kind & (leaps >= settings.LONG_LEAP)
-        # A geocoder's namesake lies on land, so a mirror image at sea is not one.
-        asked = np.flatnonzero(is_mirror & ~is_sure & (is_accused | self.is_on_map[rows] | (leaps >= settings.GAIN)))
-        is_sure[asked] = self._comes_ashore(self.xy[rows[asked]], xy[asked])
-        # A slip of minutes moves a record so little that it often fits, and shows only if many records have it.
-        is_plain = ~is_with_its_kind & ((causes != Cause.MINUTES) | (leaps >= 1))
+        is_minutes = causes == Cause.MINUTES
+        is_plain = ~is_with_its_kind & (~is_minutes | (leaps >= 1))  # within a large place, so small a move shows nothing
         alike = np.bincount(causes, is_plain)[causes]
         accused = np.count_nonzero(self.is_accused)
-        is_common = alike >= np.maximum(settings.QUORUM, settings.LARGE_SHARE * np.where(is_accused, accused, tried))
-        is_usual = np.count_nonzero(is_accused & (causes != Cause.MINUTES)) >= settings.LARGE_SHARE * accused
-        is_sure |= is_plain & (is_common | (is_usual & is_accused & (causes != Cause.MINUTES)))
+        # The more records are tried, the more will fit by chance; but not with one and the same slip.
+        chances = np.maximum(1, np.sqrt(np.where(is_accused, accused, tried) / settings.LONG_LEAP))
+        is_sure = leaps * np.where(is_accused & is_plain, alike, 1) >= settings.LONG_LEAP * np.where(is_plain, chances, 1)
+        is_sure &= is_plain | ~is_minutes
+        is_sure |= is_plain & (alike >= settings.QUORUM + settings.CHANCE_SHARE * tried)
+        if np.count_nonzero(is_accused & ~is_minutes) >= settings.LARGE_SHARE * accused:
+            is_sure |= is_accused & ~is_minutes
+        # A geocoder's namesake lies on land, so a mirror image at sea is not one.
+        asked = np.flatnonzero(is_mirror & ~is_sure & (is_accused | (leaps >= settings.GAIN)))
+        is_sure[asked] = self._comes_ashore(self.xy[rows[asked]], xy[asked])
         return is_sure | (is_with_its_kind & is_mirror & (leaps >= settings.GAIN)), is_sure
 
     def _may_be_the_right_way_round(self, rows: np.ndarray, causes: np.ndarray, xy: np.ndarray) -> np.ndarray:

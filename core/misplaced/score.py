@@ -60,7 +60,7 @@ class Scores:
         measures = self.measures
         yield from far_from_the_rest(measures, self.is_vouched)
         if sample and (territories := measures.territories(sample)):
-            scores = np.where(self.is_vouched[0], 0, place_scores(territories, measures, is_sure=True))
+            scores = np.where(self.is_vouched[0], 0, settings.WEAKER * place_scores(territories, measures))
             yield Evidence(Cause.OTHER_GROUP, scores, measures.groups.name, clusters=territories)
         for place in sorted(measures.places, key=lambda place: not place.named.is_sure):
             yield from far_from_its_place(place, measures)
@@ -103,6 +103,11 @@ class Scores:
         self.values[(locations.of_row >= 0) & (~locations.is_placed | is_null_island)] = CERTAIN
 
 
+def doubtful(scores: np.ndarray) -> np.ndarray:
+    """In the same order, but too low to flag a record without a second column."""
+    return settings.DOUBTFUL * scores / (1 + scores)
+
+
 def harmless(scores: np.ndarray) -> np.ndarray:
     """In the same order, but below every threshold."""
     return settings.NEAR * scores / (1 + scores)
@@ -130,26 +135,44 @@ def remote_places(measures: Measures) -> tuple[np.ndarray, np.ndarray]:
 
 def far_from_the_rest(measures: Measures, is_vouched: np.ndarray) -> Iterator[Evidence]:
     """From its group, and from the whole layer: a group must hide nothing."""
+    is_in_town = np.any([place.is_in_town for place in measures.places], axis=0)
     for whole, is_real in zip(dict.fromkeys((measures.by_group, measures.layer)), is_vouched):
-        scores = np.nan_to_num(whole.ratios, posinf=0)
+        scores = np.nan_to_num(whole.ratios, posinf=0) / np.where(is_in_town, settings.CONFIRMED, 1)
         scores = np.where(is_real & ~measures.is_marked, harmless(scores), scores)
         yield Evidence(Cause.FAR, np.where(measures.is_marked, scores / settings.NEAR, scores), clusters=whole)
 
 
 def far_from_its_place(place: Place, measures: Measures) -> Iterator[Evidence]:
     is_there = np.any([on_map.is_there for on_map in place.maps], axis=0)
+    doubt = doubt_by_other_columns(place, measures)
     for on_map in place.maps:
         scores = map_scores(on_map, measures)
         if not on_map.match.has_areas:  # one list of towns may have what another lacks
             scores = np.where(is_there & ~on_map.is_there, 0, scores)
-        yield Evidence(Cause.ELSEWHERE, scores, place.name, place, on_map=on_map)
+        yield Evidence(Cause.ELSEWHERE, scores / doubt, place.name, place, on_map=on_map)
     if place.clusters:
-        scores = place_scores(place.clusters, measures, place.named.is_sure and not place.named.is_start)
-        scores = np.where(is_there, np.where(place.is_outlined, harmless(scores), scores / settings.CONFIRMED), scores)
-        yield Evidence(Cause.ELSEWHERE, scores, place.name, place, place.clusters)
+        scores = place_scores(place.clusters, measures)
+        scores = np.where(is_there, np.where(place.is_outlined, harmless(scores), doubtful(scores)), scores)
+        yield Evidence(Cause.ELSEWHERE, scores / doubt, place.name, place, place.clusters)
 
 
-def place_scores(clusters: MainClusters, measures: Measures, is_sure: bool) -> np.ndarray:
+def doubt_by_other_columns(place: Place, measures: Measures) -> np.ndarray:
+    """What to divide a column's scores by, where a finer column that surely names places finds the row at home.
+
+    A state or a county outweighs a town, since a geocoder may have chosen a namesake that the list lacks.
+    """
+    doubt = np.ones(len(place.codes))
+    is_weak = place.named.is_town or place.named.is_start or not place.named.is_sure
+    for other in measures.places:
+        is_finer = len(other.named.column.values) >= len(place.named.column.values)
+        if other is not place and (is_finer or place.named.is_town):
+            doubt[other.is_in_town] = settings.CONFIRMED if is_weak else settings.WEAKER
+            if not place.named.is_sure:
+                doubt[other.is_inside & ~other.is_away] = settings.CONFIRMED
+    return doubt
+
+
+def place_scores(clusters: MainClusters, measures: Measures) -> np.ndarray:
     """The gap to the other records of its place, which counts for more if other places lie in between."""
     linkage = clusters.linkage
     scores = np.nan_to_num(clusters.ratios, posinf=0) / settings.PLACE_LIMITS
@@ -157,10 +180,11 @@ def place_scores(clusters: MainClusters, measures: Measures, is_sure: bool) -> n
     numbers = clusters.cluster_numbers()
     first_entries = distinct_keys(numbers * len(measures.locations) + measures.locations.of_row[linkage.rows])[0]
     company = linkage.by_row(np.bincount(numbers[first_entries])[numbers], 1)
-    scores[rows] *= (1 + others_between(clusters, rows, measures) / company[rows]) ** settings.BETWEEN_POWER
-    scores /= looseness(scores[linkage.rows], numbers) * (1 if is_sure else settings.UNSURE)
-    # Of two records that lie apart, nothing tells which is wrong.
-    return np.where(clusters.counts[clusters.kinds] < settings.QUORUM, scores / (1 + scores), scores)
+    scores[rows] *= (1 + others_between(clusters, rows, measures) / (1 + (company[rows] / settings.QUORUM) ** 2)) ** settings.BETWEEN_POWER
+    scores /= looseness(scores[linkage.rows], numbers)
+    # A few records can outvote another only so far. Of two that lie apart, nothing tells which is wrong.
+    most = settings.DOUBTFUL * np.maximum(clusters.counts[clusters.kinds] - 1, 1) ** 2
+    return scores * most / np.hypot(scores, most)
 
 
 def others_between(clusters: MainClusters, rows: np.ndarray, measures: Measures) -> np.ndarray:
@@ -219,7 +243,7 @@ def confirming_columns(evidence: Evidence, rows: np.ndarray, measures: Measures)
     for number, other in enumerate(measures.places if accuser and len(rows) else ()):
         # A coarser column may have been derived from the wrong coordinates, as time zones often are.
         is_finer = len(other.named.column.values) >= len(accuser.named.column.values)
-        if other.name != accuser.name and (is_finer or (other.named.is_sure and not accuser.named.is_sure)):
+        if other.name != accuser.name and is_finer and not other.named.is_start:
             # A place that also holds the accuser's other records cannot tell the two locations apart.
             pairs = accuser.codes.astype(np.int64) * (len(other.named.column.values) + 1) + other.codes
             is_shared = np.isin(pairs[rows], pairs[evidence.scores <= settings.NEAR])
@@ -256,11 +280,13 @@ def shared_spots(measures: Measures) -> Iterator[Evidence]:
     locations = measures.locations
     is_stacked = locations.is_placed & (np.append(locations.sizes, 0)[locations.of_row] > 1)
     # Rounding puts a few neighbours on one spot by itself.
-    weights = np.where(measures.rounding > 0, 1 / settings.UNSURE, 1)
+    weights = np.where(measures.rounding > 0, 1 / settings.WEAKER, 1)
     for place in measures.places if is_stacked.any() else ():
         if place.named.is_sure and not place.named.is_start:
             counts, usual, has_most = _values_on_spots(place.codes, measures)
             is_own = has_most | np.any([on_map.is_there for on_map in place.maps], axis=0)
+            if not place.named.is_headed:  # the names of shops or schools, of which only some are towns
+                is_own |= ~np.any([on_map.homes >= 0 for on_map in place.maps], axis=0)
             if place.clusters:
                 is_own |= place.clusters.is_inside & (place.clusters.linkage.location_counts[place.codes] > 2)
             scores = weights * ~is_own * (counts - 1) / (settings.QUORUM * usual - 1.5)

@@ -37,6 +37,8 @@ MATCHING_SHARE = 0.6
 RADIUS_SHARE = 0.98
 # Its limit is that radius or, if more, so many of its ordinary gaps. That guards small and sparse samples.
 LIMIT_GAPS = 8
+# A place need show fewer, since its column tells how large places are.
+PLACE_GAPS = 4
 # The next right record falls within this share of the limit. A suspect, such as one with a 0, gets no more.
 NEAR = 0.25
 # One city may hold most records. Gaps that all but this share stay within are then the countryside.
@@ -49,13 +51,15 @@ SPARSE = 10
 # The score of a column
 
 # Places have ragged outlines, so with nothing in between a record must lie so many limits from its place.
-PLACE_LIMITS = 4.5
+PLACE_LIMITS = 10
 # Other places in between show that the gap is no sea or desert. Their number counts to this power,
 BETWEEN_POWER = 0.6
 # up to so many.
 MOST_BETWEEN = 64
-# A column that only seems to name places, or the start of a code, needs this many times the distance.
-UNSURE = 2
+# Evidence that is open to an innocent reading, or that may be chance, must be this many times as strong.
+WEAKER = 2
+# Where nothing tells which of two is wrong, the score stays below this: high in the ranks, but no outlier.
+DOUBTFUL = 0.5
 # A column is loose, and needs more, if this share of its records lie away from their places. Errors are rarer.
 LOOSE_SHARE = 0.05
 # A second column that accuses the record adds this share of its score. It often rests on the same mistake.
@@ -70,7 +74,7 @@ MAP_NEAR_KM = 20
 # It accuses beyond this, since borders are disputed and regions redrawn.
 MAP_LIMIT_KM = 100
 # It lacks islets, which lie up to this far from their country.
-ISLETS_KM = 1500
+ISLETS_KM = 500
 # A record is at sea beyond this, which is farther than the map's coasts are off.
 SEA_KM = 30
 # A wide table takes in remote islets, so there it must also be this share of the layer's limit from land.
@@ -88,6 +92,8 @@ TOWN_REACH_KM = 0.05
 GAIN = 5
 # It is no accident if it carries the record so many times the size of its target.
 LONG_LEAP = 20
+# Up to this share of the records that are tried fit one repair by chance.
+CHANCE_SHARE = 0.05
 # A record is rounded if it has so many digits fewer than is usual. One or two fewer happen by chance.
 FEWER_DIGITS = 3
 # With a smaller share of its records on the globe, a layer is taken not to be in degrees at all.

@@ -17,15 +17,15 @@ from ..records import plain_value
 # Headings, in the main languages and without accents. A * stands for any further letters.
 TOWN = (
     "city town village suburb borough parish settlement localit* localid* municip* commune comune comuna concelho "
-    "ciudad poblacion cidade ville citta stadt gemeinde gemeente ort plaats woonplaats"
+    "ciudad poblacion cidade ville citta stadt gemeinde gemeente ort plaats woonplaats kommune miasto город 市区町村*"
 )
-POSTCODE = "zip zipcode zip5 postcode postal postalcode plz cep cap"
+POSTCODE = "zip zipcode zip5 postcode post postal postalcode plz cep cap cp 郵便番号"
 REGION = (
     "*country countrycode pais pays paese land *state stateprovince estado provinc* region regiao regione *county "
     "district distrito departm* departam* departem* prefecture canton kanton bundesland kreis landkreis oblast "
-    "governorate regency territory ward barrio bairro neighbo* admin adm uf"
+    "governorate wilaya regency territory ward barrio bairro neighbo* admin adm uf регион 都道府県*"
 )
-ADDRESS = "address addr street streetaddr* direccion domicilio calle adres* strasse indirizzo morada endereco 住所 所在地 地址"
+ADDRESS = "address addr street streetaddr* direccion domicilio calle adres* strasse indirizzo morada endereco адрес 住所 所在地 地址"
 # These name the place of someone else than the record, or no place at all.
 OF_ANOTHER = "publish* owner mailing billing email mail web ip"
 
@@ -34,9 +34,10 @@ BLANK = re.compile(r"|0|n ?a|null|none|nan|unknown|other|not (applicable|availab
 # A column with more distinct values holds ids or remarks, unless its heading says otherwise. They would fill memory.
 MOST_VALUES = 200_000
 
+DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[-/.]\d\d?[-/.]\d{4}")
 WORD_WITH_DIGIT = re.compile(r"\S*\d\S*")
 # The last long number, unless the address starts with it: that is the house's.
-POSTCODE_IN_ADDRESS = re.compile(r".*[ ,〒-](\d{3,4}-\d{3,4}|\d{4,6})\b")
+POSTCODE_IN_ADDRESS = re.compile(r".*[ ,〒-](?<!\d-)(\d{3,5}-\d{3,4}|\d{4,6}|[A-Z]{1,2}\d[A-Z\d]? \d[A-Z][A-Z\d])\b")
 # Japanese and Chinese addresses run without spaces from the province, by the town and the quarter, to the house.
 EASTERN_ADDRESS = re.compile(r"[〒\d\s-]*(?:\w{2,3}?[都道府県省])?(?:\w{1,4}郡)?(\w+?[市区町村县])([^\W\d]*)")
 
@@ -89,7 +90,7 @@ class TextColumn:
     def holds_words(self) -> bool:
         if len(self.values) > MOST_VALUES:
             return may_name_places(self.name)
-        return holds_words(self.values)
+        return holds_words(self.values) and 2 * sum(bool(DATE.match(str(each))) for each in self.values) <= len(self.values)
 
 
 def has_word(heading: str, *lists: str) -> bool:
@@ -141,12 +142,13 @@ def part_from_end(count: int, address: str) -> str:
 
 
 def last_phrases(text: str) -> Iterator[str]:
-    """The runs of up to three words that could name a town, the last and longest first."""
+    """The runs of up to three words that could name a town, the last and longest first; then whole parts."""
     words = re.findall(r"[^\W\d_]+", WORD_WITH_DIGIT.sub("", text))
-    for end in range(len(words), max(len(words) - 4, 0), -1):
+    for end in range(len(words), max(len(words) - 3, 0), -1):
         for start in range(max(end - 3, 0), end):
             if len(phrase := " ".join(words[start:end])) > 3:
                 yield phrase
+    yield from (part.strip() for part in text.split(",")[:-1] if not WORD_WITH_DIGIT.search(part))
 
 
 def are_addresses(heading: str, texts: Sequence[str]) -> bool:

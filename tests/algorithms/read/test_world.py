@@ -20,4 +20,4 @@ def test_it_opens_from_a_network_path(tmp_path, monkeypatch):
     (tmp_path / str(on_server)).symlink_to(world._path())
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(world, "_path", lambda: on_server)
-    assert "AU" in world.world_map(None).countries.countries
+    assert any("AU" in names for names in world.world_map(None).countries.names)
