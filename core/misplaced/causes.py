@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ...language import number, tr
+from ...language import cut_to_bytes, number, tr
 from ..space.metric import Metric, distance_text
 
 MOST_RIVALS = 4
@@ -163,8 +163,7 @@ def _brief(text: object) -> str:
     whole = str(text)
     if len(whole.encode()) <= LONGEST_WORD:
         return whole
-    start = whole.encode()[: LONGEST_WORD - 3].decode(errors="ignore")
-    return f"{start}…"
+    return f"{cut_to_bytes(whole, LONGEST_WORD - 3)}…"
 
 
 def _far(facts: Facts) -> str:
