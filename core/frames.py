@@ -329,7 +329,7 @@ def _text_column(column: Any) -> TextColumn:
         codes, values = column.factorize()
     except TypeError:  # a list or a dictionary among its values
         codes, values = column.astype(str).factorize()
-    return TextColumn(str(column.name), np.asarray(values, object), codes.astype(np.int32))
+    return TextColumn(str(column.name), values.array, codes.astype(np.int32))
 
 
 def degrees_on(ellipsoid: Ellipsoid) -> Crs:

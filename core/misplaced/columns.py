@@ -125,7 +125,8 @@ def place_columns(background: Background, sample: Sample) -> list[PlaceColumn]:
         gazetteers = () if place.is_code else _built_in_gazetteer(few, background, sample)
         if own_gazetteer and place is own_place:
             gazetteers = (own_gazetteer, *gazetteers)
-        if gazetteers or place.is_headed or sample.agreement(few.codes) >= settings.AGREEMENT:
+        needed = settings.AGREEMENT_IF_HEADED if place.is_headed else settings.AGREEMENT
+        if gazetteers or (place.is_headed and not place.is_part) or sample.agreement(few.codes) >= needed:
             found.append(replace(place, gazetteers=gazetteers))
     found.sort(key=lambda place: (not place.gazetteers, not place.is_headed, place.is_part))
     kept: list[PlaceColumn] = []

@@ -16,7 +16,8 @@ from . import settings
 from .ground import KindTree, LocationIndex, kinds_by_size, lengths
 
 # Cells across a kind's median radius. Farther out, they double in size whenever the distance does.
-CELLS = 6
+CELLS = 4
+MOST_EXACT = 100_000
 BATCH_ENTRIES = 40_000
 
 
@@ -36,13 +37,17 @@ class Linkage:
         repeats = np.where(self.location_counts[kinds] < settings.FEWEST, np.bincount(pair_of), 1)
         pairs = np.arange(len(first)).repeat(repeats)
         self.kinds = kinds[pairs]
-        radii, keys = _grid(locations.of(rows[first[pairs]]), self.kinds)
+        rows_of_pairs = rows[first[pairs]]
+        radii, keys = _grid(locations.of(rows_of_pairs), self.kinds)
         cells, cell_of = distinct_keys(keys)
-        turns, steps = spanning_trees(locations.of(rows[first[pairs[cells]]]), self.kinds[cells])
+        turns, steps = spanning_trees(locations.of(rows_of_pairs[cells]), self.kinds[cells])
         order = turns[cell_of].argsort()
-        self.rows = rows[first[pairs[order]]]  # one for each entry
+        cell_of = cell_of[order]
+        self.rows = rows_of_pairs[order]  # one for each entry
+        self.repeats = repeats[pairs[order]].astype(np.int32)
         self.radii = radii[order]  # from the median of the kind
-        self.links = np.where(np.diff(cell_of[order], prepend=-1) != 0, steps[cell_of[order]], 0)  # 0 within a cell
+        self.starts_cell = np.diff(cell_of, prepend=-1) != 0
+        self.links = np.where(self.starts_cell, steps[cell_of], 0)
         entry_of_pair = np.empty(len(first), np.int32)
         entry_of_pair[pairs[order]] = np.arange(len(order))
         self.entry_of_row = np.full(len(row_kinds), -1, np.int32)
@@ -77,7 +82,8 @@ class MainClusters:
             self.limits[kinds], self.sizes[kinds] = _grow(found, linkage, entries, share, is_place)
         self._widen_small_kinds(least_limit)
         is_inside = entry_gaps <= np.maximum(core_gaps, settings.NEAR * np.maximum(self.limits, self.sizes))[linkage.kinds]
-        self._inside = linkage.rows[is_inside]
+        # In a large table, one location of each cell shows a cluster well enough to measure from.
+        self._inside = linkage.rows[is_inside & (linkage.starts_cell | (len(is_inside) <= MOST_EXACT))]
         self.is_inside = linkage.by_row(is_inside, False)
         self.gaps = linkage.by_row(entry_gaps, np.nan)
         unsound = np.flatnonzero((linkage.entry_of_row < 0) & (self.kinds >= 0) & (linkage.locations.of_row >= 0))
@@ -190,8 +196,9 @@ def _grid(offsets: np.ndarray, kinds: np.ndarray) -> tuple[np.ndarray, np.ndarra
     radii, median_radii = np.empty((2, len(kinds)))
     for entries in kinds_by_size(kinds):
         for axis in offsets.T:
-            axis[entries] -= quantile(axis[entries], 0.5)[:, None]
-        radii[entries] = lengths(offsets[entries])
+            block = axis[entries]
+            axis[entries] = block - quantile(block, 0.5)[:, None]
+        radii[entries] = lengths(offsets.take(entries, axis=0))
         # Where most records share a location, the cells go by the distance from it alone.
         median_radii[entries] = np.maximum(quantile(radii[entries], 0.5), 1e-9)[:, None]
     doublings = np.floor(np.log2(np.maximum(radii / median_radii, 1)))

@@ -124,8 +124,8 @@ class Findings:
     def _hosts(self, rows: np.ndarray, clusters: MainClusters, is_wrong: np.ndarray | bool = False) -> np.ndarray:
         """For each row, the other place among whose records it lies, or -1."""
         kind_at = np.full(len(self.locations), -1)
-        inside = np.flatnonzero(clusters.is_inside & ~np.asarray(is_wrong))
-        np.maximum.at(kind_at, self.locations.of_row[inside], clusters.kinds[inside])
+        inside = clusters.linkage.rows[(clusters.is_inside & ~np.asarray(is_wrong))[clusters.linkage.rows]]
+        kind_at[self.locations.of_row[inside]] = clusters.kinds[inside]
         chords, around = self.locations.around(self.locations.of(rows), NEIGHBORS)
         first = np.arange(len(rows)), (kind_at[around] >= 0).argmax(axis=1)
         hosts = kind_at[around[first]]

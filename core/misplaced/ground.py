@@ -94,7 +94,7 @@ class LocationIndex:
 
     def of(self, rows: np.ndarray) -> np.ndarray:
         """The positions of these rows."""
-        return self.positions[self.of_row[rows]]
+        return self.positions.take(self.of_row[rows], axis=0)
 
     def around(self, positions: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
         """The chords to the nearest locations, and their numbers: a row for each position, the nearest first."""

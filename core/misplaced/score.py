@@ -178,8 +178,7 @@ def place_scores(clusters: MainClusters, measures: Measures) -> np.ndarray:
     scores = np.nan_to_num(clusters.ratios, posinf=0) / settings.PLACE_LIMITS
     rows = np.flatnonzero(~clusters.is_inside & (scores > 0) & (clusters.ratios > settings.NEAR))
     numbers = clusters.cluster_numbers()
-    first_entries = distinct_keys(numbers * len(measures.locations) + measures.locations.of_row[linkage.rows])[0]
-    company = linkage.by_row(np.bincount(numbers[first_entries])[numbers], 1)
+    company = linkage.by_row(np.bincount(numbers, 1 / linkage.repeats)[numbers], 1)
     scores[rows] *= (1 + others_between(clusters, rows, measures) / (1 + (company[rows] / settings.QUORUM) ** 2)) ** settings.BETWEEN_POWER
     scores /= looseness(scores[linkage.rows], numbers)
     # A few records can outvote another only so far. Of two that lie apart, nothing tells which is wrong.
@@ -245,13 +244,14 @@ def confirming_columns(evidence: Evidence, rows: np.ndarray, measures: Measures)
         is_finer = len(other.named.column.values) >= len(accuser.named.column.values)
         if other.name != accuser.name and is_finer and not other.named.is_start:
             # A place that also holds the accuser's other records cannot tell the two locations apart.
-            pairs = accuser.codes.astype(np.int64) * (len(other.named.column.values) + 1) + other.codes
-            is_shared = np.isin(pairs[rows], pairs[evidence.scores <= settings.NEAR])
-            # If most of the place names the same, it went astray as a whole, or is an exclave.
             asked = np.flatnonzero(np.isin(other.codes, other.codes[rows]))
-            pair_counts = np.bincount(pair_of := np.unique(pairs[asked], return_inverse=True)[1])[pair_of]
-            is_few = 2 * pair_counts <= np.bincount(other.codes[asked] + 1)[other.codes[asked] + 1]
-            confirmers[other.is_inside[rows] & ~is_shared & is_few[asked.searchsorted(rows)]] = number
+            pairs = accuser.codes[asked].astype(np.int64) * (len(other.named.column.values) + 1) + other.codes[asked]
+            pair_of = np.unique(pairs, return_inverse=True)[1]
+            own_pairs = pair_of[asked.searchsorted(rows)]
+            is_shared = np.bincount(pair_of, evidence.scores[asked] <= settings.NEAR)[own_pairs] > 0
+            # If most of the place names the same, it went astray as a whole, or is an exclave.
+            is_few = 2 * np.bincount(pair_of)[own_pairs] <= np.bincount(other.codes[asked] + 1)[other.codes[rows] + 1]
+            confirmers[other.is_inside[rows] & ~is_shared & is_few] = number
     return confirmers
 
 
