@@ -56,6 +56,7 @@ class Report:
                     basemaps=basemaps(summary, self.transform, raster, area),
                     command=[command_line_program(), "run", self.algorithm_id, "--"],
                     arguments=self.arguments,
+                    near_towns=summary.near_towns(self.transform),
                 )
             outputs.staged_file("OUTPUT_REPORT").write_text(render(summary, info), encoding="utf-8")
 

@@ -1,6 +1,16 @@
 import argparse
 
-from . import accuracy, buildings, core_speed, misplaced, misplaced_rule, misplaced_tables, qgis_speed, sites, steadiness
+from . import (
+    accuracy,
+    buildings,
+    core_speed,
+    misplaced,
+    misplaced_rule,
+    misplaced_tables,
+    qgis_speed,
+    sites,
+    steadiness,
+)
 
 
 def both_accuracies():

@@ -5,7 +5,17 @@ from unittest import mock
 
 import numpy as np
 
-from spatial_outliers.core.misplaced import columns, detector, distances, marks, measures, repairs, score, settings, text
+from spatial_outliers.core.misplaced import (
+    columns,
+    detector,
+    distances,
+    marks,
+    measures,
+    repairs,
+    score,
+    settings,
+    text,
+)
 
 from .accuracy import row
 from .misplaced_tables import airport_tables, find, qgis_world, read_tables, with_namesakes
@@ -36,7 +46,7 @@ SPECIAL_CASES = {
     "places in between": (settings, "BETWEEN_POWER", 0),
     "loose columns": (score, "looseness", always(1)),
     "second column": (settings, "SECOND_WEIGHT", 0),
-    "wrong labels": (score, "confirming_columns", lambda _, rows, __: np.full(len(rows), -1)),
+    "wrong labels": (score, "confirming_columns", lambda _, __, rows, ___: np.full(len(rows), -1)),
     "finer columns": (score, "doubt_by_other_columns", always(1)),
     "remote places": (score, "remote_places", lambda found: np.zeros((2, 2, len(found.records)), bool)),
     "far namesakes": (measures.Measures, "lies_in", lambda _, __, rows, ___: np.ones(len(rows), bool)),

@@ -18,7 +18,7 @@ from .errors import InvalidArgumentError
 from .misplaced import Background, Gazetteer, PlaceShapes, TextColumn, Towns
 from .records import Reason, Records, located, plain_value
 from .space.area import Area, polygons_of
-from .space.geodesy import WGS84, Ellipsoid, check_ellipsoid, is_on_globe
+from .space.geodesy import Ellipsoid, check_ellipsoid, is_on_globe
 from .space.geometry import MAX_COORDINATE, Shapes
 from .space.metric import UNDEFINED, Crs
 from .space.wkb import read_wkb
@@ -271,9 +271,7 @@ def read_background(
         columns = _text_columns(data)
     else:
         columns = [_text_column(split_off(data, [name], "points")[1]) for name in _listed(place_fields)]
-    # Where the towns' longitudes need no transformation, neither is pyproj needed.
-    degrees = replace(degrees_on(WGS84), wkt="EPSG:4326") if has_geometry(data) and data.crs else crs
-    towns = Towns(degrees) if columns or place_fields is None else None
+    towns = Towns(crs) if columns or place_fields is None else None
     if places is None:
         return Background(columns, place_fields is not None, towns=towns)
     if not has_geometry(places) or not hasattr(places, "columns"):

@@ -2,17 +2,26 @@
 
 from __future__ import annotations
 
+import re
 from functools import cache, cached_property
-from pathlib import Path
 
 import numpy as np
 from scipy.spatial import cKDTree
 
+from .. import about
 from . import progress
 from .space.geodesy import WGS84, is_on_globe
+from .space.metric import Crs, Transform
 
-PATH = Path(__file__).parents[1] / "resources" / "towns.npz"
+PATH = about.RESOURCES / "towns.npz"
 STEPS_PER_DEGREE = 1000
+FROM_GREENWICH = Crs(
+    "EPSG:4326",
+    'GEOGCS["WGS 84",DATUM["WGS_1984",SPHEROID["WGS 84",6378137,298.257223563]],PRIMEM["Greenwich",0],'
+    'UNIT["degree",0.0174532925199433],AUTHORITY["EPSG","4326"]]',
+    unit_name="deg",
+    ellipsoid=WGS84,
+)
 
 
 class TownList:
@@ -61,6 +70,21 @@ class TownList:
 @cache
 def town_list() -> TownList:
     return TownList()
+
+
+def degrees_for(crs: Crs) -> Crs:
+    """The CRS in which to take the towns. They are too rough for a datum to matter, but a prime meridian does."""
+    base = crs.base or crs
+    return FROM_GREENWICH if base.unit != 1 or re.search(r'PRIMEM\["(?!Greenwich)', base.wkt) else base
+
+
+def nearest_towns(xy: np.ndarray, crs: Crs, transform: Transform) -> np.ndarray:
+    """The label of the town that is nearest to each point, or None if it is not on the Earth."""
+    labels = np.full(len(xy), None)
+    if crs.is_on_earth and len(xy):
+        _, towns = town_list().nearest(transform(xy[:, :2], crs, degrees_for(crs)))
+        labels[towns >= 0] = town_list().labels(towns[towns >= 0])
+    return labels
 
 
 def _part(name: str) -> np.ndarray:

@@ -62,10 +62,10 @@ class MisplacedSummary(DetectionSummary["Misplaced"]):
         if not found.used_columns:
             yield tr("No field that names places was used, so only the coordinates were evidence.")
             return
-        names = [
+        names = dict.fromkeys(
             (tr("the start of “{field}”") if each.is_start else "“{field}”").format(field=each.name)
             for each in found.used_columns
-        ]
+        )
         yield tr("Fields that name places: {fields}.").format(fields=", ".join(names))
         for each in found.used_columns:
             if each.map_title:
@@ -81,14 +81,13 @@ class MisplacedSummary(DetectionSummary["Misplaced"]):
         yield from super().details()
 
     def listed_rows(self) -> np.ndarray:
-        """The records of the findings, in the order of the findings, and within each the farthest first.
+        """The records of the findings, in the order of the findings, and within each the most suspect first.
 
         Where they are too many, each finding gets its first record before any gets a second.
         """
         found = self.detection
         rows = np.flatnonzero(found.finding_ids >= 0)
-        distances = np.nan_to_num(found.scores[rows], nan=np.inf)
-        rows = rows[np.lexsort((-distances, found.finding_ids[rows]))]
+        rows = rows[np.lexsort((-found.suspicions[rows], found.finding_ids[rows]))]
         finding_ids = found.finding_ids[rows]
         place_in_finding = np.arange(len(rows)) - np.searchsorted(finding_ids, finding_ids)
         has_fix = ~np.isnan(found.fixes[rows, 0])

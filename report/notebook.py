@@ -9,7 +9,7 @@ from typing import Any, Union
 from matplotlib.axes import Axes
 
 from ..core import InvalidArgumentError, LocalDetector, MisplacedResult, Result, SitesResult
-from ..core.frames import by_row
+from ..core.frames import by_row, transform
 from ..core.records import Records, label_text, plain_value
 from .basemap import Basemap
 from .drawings import draw_after, draw_misplaced, draw_outliers
@@ -47,7 +47,10 @@ def draw(result: AnyResult, axes: Axes | None) -> Axes:
 def page(result: AnyResult, name: str, labels: Any) -> str:
     summary = _summary(result, name)
     basemaps = [Basemap(view) for view in summary.views()]  # the world map belongs to QGIS
-    return render(summary, RunInfo(f"Python {python_version()}", _names(summary, result.index, labels), basemaps))
+    names = _names(summary, result.index, labels)
+    return render(
+        summary, RunInfo(f"Python {python_version()}", names, basemaps, near_towns=summary.near_towns(transform))
+    )
 
 
 def _summary(result: AnyResult, name: str) -> AnySummary:

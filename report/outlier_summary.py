@@ -16,7 +16,8 @@ from ..core.outliers.models import FEWEST_LOCATIONS
 from ..core.outliers.search import BLATANT, PERCENT_WITHOUT_GAP, SearchTable
 from ..core.outliers.thresholds import Basis
 from ..core.records import label_text
-from ..core.space.metric import Metric, distance_text, distance_unit
+from ..core.space.metric import Metric, Transform, distance_text, distance_unit
+from ..core.town_list import nearest_towns
 from ..language import number, shortened, tr
 from . import terms
 from .basemap import View
@@ -52,6 +53,10 @@ class OutlierSummary(DetectionSummary[Outliers]):
         median = float(np.nanmedian(detection.thresholds)) if detection.counts.judged else np.nan
         remark = tr("Each group has its own threshold; this is their median.") if detection.records.grouped_by else ""
         return ComparableScores(detection.scores, median, self.score_label(), remark)
+
+    def near_towns(self, transform: Transform) -> list[str | None]:
+        records = self.detection.records
+        return list(nearest_towns(records.coordinates[self.listed_rows()], records.crs, transform))
 
     def listed_rows(self) -> np.ndarray:
         """The outliers, the highest score first. If there are none, the inliers that came nearest."""

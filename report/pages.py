@@ -65,6 +65,7 @@ class RunInfo:
     basemaps: Sequence[Basemap]  # for each of the summary's `views`
     command: Sequence[str] = ()  # that repeats the run, up to its arguments
     arguments: Mapping[str, object] = field(default_factory=dict)
+    near_towns: Sequence[str | None] = ()  # for the listed outliers
 
 
 def render(summary: Summary, run: RunInfo) -> str:
@@ -183,7 +184,12 @@ def _listing(summary: OutlierSummary, rows: np.ndarray, run: RunInfo) -> Iterato
     if found.is_on_edge[rows].any():
         marks = [tr("yes") if is_on_edge else "" for is_on_edge in found.is_on_edge[rows]]
         columns.append(TableColumn(tr("On the edge"), marks))
-    return listing(columns, found.records.coordinates[rows], found.records.crs)
+    return listing([*columns, *_towns(run.near_towns)], found.records.coordinates[rows], found.records.crs)
+
+
+def _towns(labels: Sequence[str | None]) -> Iterator[TableColumn]:
+    if any(labels):
+        yield TableColumn(tr("Nearest town (GeoNames)"), [label or "" for label in labels], "name")
 
 
 def _groups(summary: OutlierSummary) -> Iterator[Element]:
@@ -385,4 +391,4 @@ def _new_sites(summary: SitesSummary, run: RunInfo) -> Iterator[Element]:
     ]
     if plan.candidates:
         columns[:0] = name_columns(run.names, summary.listed_rows())
-    return listing(columns, plan.coordinates, plan.crs)
+    return listing([*columns, *_towns(plan.near_towns.tolist())], plan.coordinates, plan.crs)

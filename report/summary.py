@@ -12,7 +12,7 @@ import numpy as np
 from ..core.detection import Detection
 from ..core.records import Records, tally_text
 from ..core.space.geodesy import is_on_globe
-from ..core.space.metric import Crs, Metric
+from ..core.space.metric import Crs, Metric, Transform
 from ..language import number, tr
 from .basemap import View
 
@@ -61,6 +61,10 @@ class Summary(ABC):
     @abstractmethod
     def listed_rows(self) -> np.ndarray:
         """The rows of the input that the page lists by name, in its order."""
+
+    def near_towns(self, transform: Transform) -> list[str | None]:
+        """The town nearest to each listed row, unless its note or its fields name one."""
+        return []
 
     @abstractmethod
     def views(self) -> list[View]:

@@ -15,8 +15,7 @@ from ...core.misplaced import MOST_VALUES, Background, Gazetteer, PlaceShapes, T
 from ...core.space.geometry import as_shapes
 from ...core.space.metric import DEGREES
 from ..compat import NO_GEOMETRY
-from ..field_types import TEXT
-from ..fields import as_text
+from ..fields import TEXT, as_text
 from ..tables.block import GEOMETRY, Block
 from .coordinate_columns import ColumnLocator
 from .crs import Transformer
@@ -84,6 +83,7 @@ class BackgroundReader:
         self._places = places
         self._are_chosen = bool(chosen_fields)
         self._fields = list(chosen_fields) or _text_fields(points.source, skipped)
+        self._crs = transform.describe(points.locator.crs)
         self._degrees = transform.describe(QgsCoordinateReferenceSystem(DEGREES))
 
     def read(self) -> Background:
@@ -92,14 +92,14 @@ class BackgroundReader:
         with progress.share(0.8 if self._places else 1):
             columns = _read_texts(self._points, fields, self._are_chosen)
         gazetteers = self._places.read() if self._places else []
-        return Background(columns, self._are_chosen, gazetteers, world_map(self._degrees), Towns(self._degrees))
+        return Background(columns, self._are_chosen, gazetteers, world_map(self._degrees), Towns(self._crs))
 
 
 def _text_fields(source: Source, skipped: Collection[int]) -> list[int]:
     """Those whose type can hold words or whole numbers. Whether they do is judged from all their rows."""
     return [
         index
-        for index, field in enumerate(source.fields)
+        for index, field in enumerate(source.fields.toList())
         if index not in skipped and index not in source.id_fields
         if field.isNumeric() or field.type() == TEXT
     ]

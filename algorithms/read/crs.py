@@ -38,7 +38,7 @@ class Transformer:
         self._originals = {"": QgsCoordinateReferenceSystem()}  # by their WKT
 
     def __call__(self, xy: np.ndarray, source: Crs, target: Crs) -> np.ndarray:
-        transform = QgsCoordinateTransform(self._originals[source.wkt], self._originals[target.wkt], self._context)
+        transform = QgsCoordinateTransform(self._original(source), self._original(target), self._context)
         if transform.isShortCircuited():
             return xy
         moved = np.full(xy.shape, np.nan)
@@ -48,6 +48,12 @@ class Transformer:
             progress.advance(len(xy[block]) / (len(xy) + 1e6))  # a few points hardly move the bar
         moved[np.isinf(moved)] = np.nan
         return moved
+
+    def _original(self, crs: Crs) -> QgsCoordinateReferenceSystem:
+        """The core has one CRS of its own, that of the towns."""
+        if crs.wkt in self._originals:
+            return self._originals[crs.wkt]
+        return QgsCoordinateReferenceSystem.fromWkt(crs.wkt)
 
     def describe(self, original: QgsCoordinateReferenceSystem, heights_of: Source | None = None) -> Crs:
         """The core's description of a CRS. With `heights_of`, it has the unit of that source's heights too."""

@@ -59,7 +59,9 @@ def _other_group(facts: Facts) -> str:
 def _elsewhere(facts: Facts) -> str:
     if "named_town" in facts.added:
         column, value = map(_brief, facts["named_town"])
-        return tr("Its {column} is {value}, but it lies in {town}.").format(column=column, value=value, town=facts["town"])
+        return tr("Its {column} is {value}, but it lies in {town}.").format(
+            column=column, value=value, town=facts["town"]
+        )
     if not facts["others"]:
         text = tr("Its {column} is {value}, but on the map it lies {gap} from there")
     elif facts["others"] == 1:

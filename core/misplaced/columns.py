@@ -47,7 +47,9 @@ class Background:
             for column in sorted(self.columns, key=lambda column: column.name)
             if self.are_chosen or (column.holds_words() and not has_word(column.name, text.OF_ANOTHER))
         ]
-        return replace(self, columns=columns) if crs.is_on_earth else Background(columns, self.are_chosen, self.gazetteers)
+        return (
+            replace(self, columns=columns) if crs.is_on_earth else Background(columns, self.are_chosen, self.gazetteers)
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +101,9 @@ class Sample:
         agrees = np.isin(values[tested, None] * count + neighbors, values * count + at) | is_revisited[tested, None]
         # A location has one place, but many dates if it is visited often.
         weights = 1 / np.maximum(np.bincount(at, minlength=count)[neighbors], 1)
-        observed = np.where(is_revisited[tested, None], 1, agrees * weights).sum() / max(np.count_nonzero(agrees | np.isin(neighbors, at)), 1)
+        observed = np.where(is_revisited[tested, None], 1, agrees * weights).sum() / max(
+            np.count_nonzero(agrees | np.isin(neighbors, at)), 1
+        )
         by_chance = (sizes[tested] - 1).mean() / (len(values) - 1)
         return float((observed - by_chance) / (1 - by_chance))
 
@@ -179,11 +183,11 @@ def start_of_codes(whole: PlaceColumn, few: TextColumn, sample: Sample) -> Itera
         return  # serial numbers fill their range, and only follow the order of the rows
     digits = int(np.median([len(re.split(r"\D", code)[0]) for code in codes]))
     for length in range(5, 0, -1):
-        reader = each(partial(text.start_of, length, digits))
-        starts = few.read(reader)
+        reader = partial(text.starts_of, whole.reader, length, digits)
+        starts = few.read(partial(text.starts_of, list, length, digits))
         is_shared = len(sample.pairs(starts.codes)[0]) >= settings.LOCATIONS_PER_AREA * len(starts.values)
         if is_shared and sample.agreement(starts.codes) >= settings.AGREEMENT:
-            yield replace(whole, reader=lambda texts: reader(whole.reader(texts)), is_code=True, is_start=True)
+            yield replace(whole, reader=reader, is_code=True, is_start=True)
             return
 
 
@@ -220,10 +224,10 @@ def towns_in(gazetteers: Sequence[Gazetteer], locations: LocationIndex, texts: l
 
 def _built_in_gazetteer(few: TextColumn, background: Background, sample: Sample) -> tuple[Gazetteer, ...]:
     """Of the countries, the states and the towns, those in which most of the column's records lie; or none."""
-    world = background.world
+    gazetteers = [background.world.countries, background.world.states] if background.world else []
     best: tuple[Gazetteer, ...] = ()
     best_share = 0.0
-    for gazetteer in filter(None, (world and world.countries, world and world.states, background.towns)):
+    for gazetteer in filter(None, [*gazetteers, background.towns]):
         match, codes, xy, known_share = sample.look_up(few, gazetteer)
         if known_share >= max(settings.KNOWN_SHARE, best_share):
             chords, places = match.nearest(codes, xy)

@@ -77,7 +77,9 @@ def find_misplaced(
         chords = ground.chords(records.coordinates[rows], fixes)
         findings.overrule(rows, cause, np.where(is_still_wrong, np.nan, fixes), chords, keys=0)
         findings.note(rows, repaired=fixes, distance=np.full(len(rows), np.nan))
-        placement = replace(placement, records=replace(placement.records, coordinates=ground.measured(records.coordinates)))
+        placement = replace(
+            placement, records=replace(placement.records, coordinates=ground.measured(records.coordinates))
+        )
     return _detection(detector, records, placement, scores, findings, _two_parts(measures, repairs.majority))
 
 
@@ -94,7 +96,9 @@ def _check_degrees(records: Records) -> None:
     except NotDegreesError as error:
         xy = records.coordinates[records.usable]
         xy = xy[~has_zero(xy) & ~is_placeholder(xy).any(axis=1)]
-        if np.count_nonzero(is_on_globe(xy * records.crs.unit)) >= max(settings.QUORUM, settings.FEWEST_DEGREES * len(xy)):
+        if np.count_nonzero(is_on_globe(xy * records.crs.unit)) >= max(
+            settings.QUORUM, settings.FEWEST_DEGREES * len(xy)
+        ):
             return
         large = xy[is_too_large_for_degrees(xy)]
         if 2 * np.count_nonzero((large % 1 == 0).all(axis=1)) > len(xy):
@@ -164,5 +168,7 @@ def _stack_sizes(measures: Measures) -> np.ndarray:
     at = measures.locations.of_row
     if not measures.records.grouped_by:
         return np.append(measures.locations.sizes, 0)[at]
-    _, stack_of, sizes = np.unique(at * np.int64(len(at)) + measures.records.groups, return_inverse=True, return_counts=True)
+    _, stack_of, sizes = np.unique(
+        at * np.int64(len(at)) + measures.records.groups, return_inverse=True, return_counts=True
+    )
     return sizes[stack_of]

@@ -22,7 +22,7 @@ BATCH_ENTRIES = 40_000
 
 
 class Linkage:
-    """Each kind's locations in the order in which Prim's algorithm reaches them, where a cluster is one unbroken run."""
+    """Each kind's locations in the order in which Prim's algorithm reaches them. There a cluster is one run."""
 
     def __init__(self, row_kinds: np.ndarray, is_sound: np.ndarray, locations: LocationIndex) -> None:
         """`row_kinds` is -1 for a row of no kind. Only the sound rows have a say in where a kind lies."""
@@ -81,7 +81,9 @@ class MainClusters:
             core_gaps[kinds] = quantile(entry_gaps[entries], 1 - share)
             self.limits[kinds], self.sizes[kinds] = _grow(found, linkage, entries, share, is_place)
         self._widen_small_kinds(least_limit)
-        is_inside = entry_gaps <= np.maximum(core_gaps, settings.NEAR * np.maximum(self.limits, self.sizes))[linkage.kinds]
+        is_inside = (
+            entry_gaps <= np.maximum(core_gaps, settings.NEAR * np.maximum(self.limits, self.sizes))[linkage.kinds]
+        )
         # In a large table, one location of each cell shows a cluster well enough to measure from.
         self._inside = linkage.rows[is_inside & (linkage.starts_cell | (len(is_inside) <= MOST_EXACT))]
         self.is_inside = linkage.by_row(is_inside, False)

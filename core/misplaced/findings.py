@@ -47,12 +47,18 @@ class Findings:
 
     def _explain(self, scores: Scores, threshold: float) -> None:
         """Of the evidence that would flag a row by itself, that whose cause takes precedence; or else the strongest."""
-        rows = np.flatnonzero(np.maximum(self.scores, scores.unconfirmed) > threshold)
+        rows = np.flatnonzero((self.scores > threshold) | (scores.unconfirmed > threshold))
         is_outlier = self.scores[rows] > threshold
-        ranks = np.array([
-            np.where(is_outlier & (evidence.scores[rows] > threshold), 1 + evidence.cause, scores.strongest[rows] == number)
-            for number, evidence in enumerate(scores.evidence)
-        ])
+        ranks = np.array(
+            [
+                np.where(
+                    is_outlier & (evidence.scores[rows] > threshold),
+                    1 + evidence.cause,
+                    scores.strongest[rows] == number,
+                )
+                for number, evidence in enumerate(scores.evidence)
+            ]
+        )
         has_distance = [[bool(evidence.on_map or evidence.clusters)] for evidence in scores.evidence]
         for number, evidence in enumerate(scores.evidence):
             self._measure(rows[(ranks * has_distance).argmax(axis=0) == number], evidence)
@@ -92,7 +98,10 @@ class Findings:
             if evidence.clusters:
                 inside = np.bincount(place.codes[evidence.clusters.ratios <= 1], minlength=len(column.values))
                 others = np.maximum(inside[place.codes[rows]] - (evidence.clusters.ratios[rows] <= 1), 1)
-            values = [f"… {value}" if place.named.is_part and not place.named.is_code else value for value in column.texts(rows)]
+            values = [
+                f"… {value}" if place.named.is_part and not place.named.is_code else value
+                for value in column.texts(rows)
+            ]
             self.note(rows, column=place.name, value=values, others=others)
             if place.clusters:
                 hosts = self._hosts(rows, place.clusters, is_wrong=self.scores > 1)
@@ -103,7 +112,8 @@ class Findings:
             self._keys[rows] = self._keys.max() + 1 + numbers
 
     def _measure(self, rows: np.ndarray, evidence: Evidence) -> None:
-        self.chords[rows] = evidence.distances(rows)
+        is_within = (evidence.cause == Cause.FAR) & (evidence.scores[rows] <= settings.NEAR)
+        self.chords[rows] = np.where(is_within, 0, evidence.distances(rows))
         source = "place" if evidence.place else "layer" if evidence.clusters is self.measures.layer else "group"
         self.note(rows, **{"from": source})
 
@@ -139,7 +149,9 @@ class Findings:
         misfits = np.minimum(slips.misfits, CERTAIN / 2)
         unmeasured = slips.rows[self.chords[slips.rows] == 0]
         self.chords[unmeasured] = repairs.majority.distances(unmeasured)
-        is_spared = np.fmin(jumps, self.chords[slips.rows]) < np.maximum(scores.min_chord, self.measures.rounding[slips.rows])
+        is_spared = np.fmin(jumps, self.chords[slips.rows]) < np.maximum(
+            scores.min_chord, self.measures.rounding[slips.rows]
+        )
         self.scores[slips.rows] = np.maximum(self.scores[slips.rows], np.where(is_spared, harmless(misfits), misfits))
         kept = np.flatnonzero(self.scores[slips.rows] > threshold)
         rows = slips.rows[kept]
@@ -155,11 +167,15 @@ class Findings:
         xy = self.locations.xy
         rows, firsts = marks.series(xy)
         chords = self.ground.chords(xy[rows], xy[firsts])
-        rows, firsts, chords = (each[(chords >= min_chord) & self.measures.records.usable[rows]] for each in (rows, firsts, chords))
+        rows, firsts, chords = (
+            each[(chords >= min_chord) & self.measures.records.usable[rows]] for each in (rows, firsts, chords)
+        )
         fits = repairs.fit(rows, xy[firsts])[0] & (self.scores[firsts] <= 1)
         self.overrule(rows, Cause.SERIES, np.where(fits[:, None], xy[firsts], np.nan), chords, firsts)
 
-    def overrule(self, rows: np.ndarray, cause: Cause, fixes: np.ndarray, chords: np.ndarray, keys: np.ndarray | int) -> None:
+    def overrule(
+        self, rows: np.ndarray, cause: Cause, fixes: np.ndarray, chords: np.ndarray, keys: np.ndarray | int
+    ) -> None:
         """These rows are wrong whatever their distances say, and at any sensitivity."""
         self.scores[rows] = np.maximum(self.scores[rows], settings.CONFIRMED)
         self.causes[rows] = cause
@@ -186,12 +202,16 @@ class Findings:
         self.note(rows, town=towns.labels(nearest), from_town=np.where(is_in, 0, self.ground.distances(chords)))
         for place in self.measures.places:
             for on_map in place.maps:
-                if on_map.match.gazetteer is towns:
-                    own = rows[on_map.is_there[rows] & (on_map.homes[rows] >= 0) & (self.causes[rows] == Cause.ELSEWHERE)]
+                if on_map.match.gazetteer is towns and place.named.plain:
+                    own = rows[
+                        on_map.is_there[rows] & (on_map.homes[rows] >= 0) & (self.causes[rows] == Cause.ELSEWHERE)
+                    ]
                     own = own[np.isin([self.facts[row]["column"] for row in own.tolist()], regions)]
                     for row, town in zip(own.tolist(), place.named.plain.texts(own)):
                         self.facts[row]["named_town"] = place.name, f"{town}, {self.facts[row]['value']}"
-                    self.note(own, town=towns.labels(on_map.match.nearest(on_map.codes[own], self.locations.xy[own])[1]))
+                    self.note(
+                        own, town=towns.labels(on_map.match.nearest(on_map.codes[own], self.locations.xy[own])[1])
+                    )
 
     def numbers(self) -> np.ndarray:
         """For each row the number of its finding, from 0, or -1 if it has no cause.

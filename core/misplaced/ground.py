@@ -156,7 +156,7 @@ def clusters(positions: np.ndarray, kinds: np.ndarray, steps: np.ndarray) -> np.
 
 
 def kinds_by_size(kinds: np.ndarray) -> Iterator[np.ndarray]:
-    """Indices into the sorted `kinds`: a matrix for each size of kind, so that thousands of kinds cost what one does."""
+    """Indices into the sorted `kinds`: a matrix for each size of kind, so that many kinds cost what one does."""
     sizes = np.bincount(kinds)
     starts = sizes.cumsum() - sizes
     for size in np.unique(sizes[sizes > 0]):

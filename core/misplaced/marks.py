@@ -79,7 +79,7 @@ def causes_of(rows: np.ndarray, locations: LocationIndex) -> np.ndarray:
 
 
 def series(xy: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The rows of degrees over which a cell was dragged down, adding 1 to each; and for each the row where that began."""
+    """The rows over which a cell was dragged down, adding 1 to each; and for each the row where that began."""
     before = np.flatnonzero((np.abs(np.diff(xy, axis=0) - 1) < NEARLY).any(axis=1))
     steps = xy[before + 1] - xy[before]
     is_round = _is_whole(20 * xy[before]) | _is_whole(8 * xy[before])  # those may be a grid
@@ -100,7 +100,9 @@ def rounding_steps(locations: LocationIndex) -> np.ndarray:
         return steps
     in_degrees = ground.metric.crs.is_geographic
     sample = xy[spread(locations.rows[~has_zero(xy[locations.rows])], 3000)]
-    if not len(sample) or (in_degrees and np.mean(_is_multiple(sample, 1 / 60, tolerance=0.01)) > 1 - settings.NEARLY_ALL):
+    if not len(sample) or (
+        in_degrees and np.mean(_is_multiple(sample, 1 / 60, tolerance=0.01)) > 1 - settings.NEARLY_ALL
+    ):
         return steps  # of coordinates in whole minutes, many are round by chance
     candidates = (0.01, 0.1, 1.0) if in_degrees else (1e3, 1e4, 1e5)
     rows = np.flatnonzero(_is_whole(xy[:, 0] / candidates[0]))

@@ -26,9 +26,10 @@ SEA_CELL_KM = 2
 class OnMap:
     """How far each row lies from the place that it names, by one gazetteer. NaN where that lacks the name."""
 
-    def __init__(self, column: TextColumn, gazetteer: Gazetteer, is_own: bool, locations: LocationIndex) -> None:
+    def __init__(self, column: TextColumn, gazetteer: Gazetteer, measures: Measures) -> None:
+        locations = measures.locations
         ground = locations.ground
-        self.is_own = is_own
+        self.is_own = is_own = gazetteer in measures.background.gazetteers
         self.match = Match(gazetteer, column.values, ground)
         self.codes = np.where(locations.of_row >= 0, column.codes, -1)
         self.distances, places = self.match.nearest(self.codes, locations.xy)
@@ -40,7 +41,11 @@ class OnMap:
             limit = max(limit, (settings.OUTLINE_KM if is_own else settings.MAP_LIMIT_KM) * ground.kilometre)
             self.near = limit if is_own else settings.MAP_NEAR_KM * ground.kilometre
         else:
-            limit = self.near = max(limit, settings.MAP_NEAR_KM * ground.kilometre * ground.has_ellipsoid, np.finfo(float).eps)
+            # The user's points may be the wells of one valley, so there the layer's size has a say.
+            least = settings.MAP_NEAR_KM * ground.kilometre
+            limit = self.near = max(
+                limit, np.fmin(least, settings.LAYER_SHARE * measures.layer.sizes[0]) if is_own else least
+            )
         self.limits = limit + gazetteer.reaches(places) * ground.kilometre
         self.is_there = self.distances <= (self.near if self.match.has_areas else self.limits)
         self.homes = np.full(len(places), -1, np.int32)  # for a row that is not there, the place that it must mean
@@ -165,8 +170,7 @@ class Measures:
             clusters = MainClusters(linkage, True, least_limit=self.ground.kilometre * self.ground.has_ellipsoid)
         maps = []
         for gazetteer in named.gazetteers:
-            is_own = gazetteer in self.background.gazetteers
-            maps.append(OnMap(named.plain or named.column, gazetteer, is_own, self.locations))
+            maps.append(OnMap(named.plain or named.column, gazetteer, self))
             self._find_homes(maps[-1])
         return Place(named, clusters, maps)
 
@@ -181,7 +185,9 @@ class Measures:
         _, first, key_of = np.unique(keys, return_index=True, return_inverse=True)
         entries, places = on_map.match.namesakes(on_map.codes[rows[first]])
         world = self.background.world
-        is_complete = (world and on_map.match.gazetteer is world.countries) or (on_map.is_own and on_map.match.has_areas)
+        is_complete = (world and on_map.match.gazetteer is world.countries) or (
+            on_map.is_own and on_map.match.has_areas
+        )
         if len(places) and not is_complete:
             fits = self.lies_in(regions, rows[first[entries]], on_map.match.gazetteer.middles(places, self.ground))
             entries, places = entries[fits], places[fits]

@@ -41,11 +41,13 @@ class Target(NamedTuple):
     def of(cls, clusters: MainClusters, binds: np.ndarray, is_named: bool) -> Target:
         near = settings.NEAR * clusters.sizes * (1 + settings.SPARSE / np.maximum(clusters.counts, 1))
         sizes = clusters.sizes.astype(np.float32)
-        return cls(clusters, binds, clusters.gaps, near.astype(np.float32)[clusters.kinds], sizes[clusters.kinds], is_named)
+        return cls(
+            clusters, binds, clusters.gaps, near.astype(np.float32)[clusters.kinds], sizes[clusters.kinds], is_named
+        )
 
     @property
     def misfits(self) -> np.ndarray:
-        """Above 1 for a row that lies too far from it. Of a score of repairs one may fit by chance, so not just beyond."""
+        """Above 1 for a row that lies clearly too far from it."""
         return np.where(self.binds, self.gaps / (settings.WEAKER * self.near), 0)
 
 
@@ -70,7 +72,7 @@ class Repairs:
         self.is_accused = scores.values > 1
         placed = self.xy[measures.locations.is_placed & ~measures.is_marked]
         shares = [1 - settings.RADIUS_SHARE, settings.RADIUS_SHARE]
-        self.lows, self.highs = np.quantile(placed, shares, axis=0) if len(placed) else np.zeros((2, 2))
+        self.bounds = np.quantile(placed, shares, axis=0) if len(placed) else np.zeros((2, 2))
         self.majority = MainClusters(measures.layer.linkage, is_place=True)
         self.targets: list[Target] = []
         # The records of a whole town may have suffered one slip, and then vouch for each other. Or the town is real.
@@ -109,7 +111,7 @@ class Repairs:
                 self.is_with_its_kind |= is_open & (whole.ratios <= 1)
 
     def fit(self, rows: np.ndarray, xy: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Whether each row would be at home at these coordinates; whether that is a gain; and the chord to the others."""
+        """Whether each row fits at these coordinates; whether that is a gain; and its chord to other records there."""
         with progress.share(0):
             positions = self.ground.positions(xy)
         fits = ~np.isnan(positions[:, 0])
@@ -142,16 +144,18 @@ class Repairs:
         causes, xy, chords = causes[best], xy[best], chords[best]
         is_slip, is_sure = self._is_no_accident(rows, causes, xy, len(tried))
         is_slip &= self.is_accused[rows] | (counts == 1)
-        rows, causes, xy, chords, counts, is_sure = (each[is_slip] for each in (rows, causes, xy, chords, counts, is_sure))
+        rows, causes, xy, chords, counts, is_sure = (
+            each[is_slip] for each in (rows, causes, xy, chords, counts, is_sure)
+        )
         xy[causes == Cause.MINUTES] = from_minutes(self.xy[rows[causes == Cause.MINUTES]])
         has_fix = is_sure & (counts == 1) & ~self._may_be_the_right_way_round(rows, causes, xy)
         return Slips(rows, causes, xy, has_fix, misfits[rows], chords, rivals)
 
     def _candidates(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        """The distinct repairs that fit these rows: the row, cause, coordinates and chord of each, the nearest first."""
+        """The repairs that fit these rows: the row, cause, coordinates and chord of each, the nearest first."""
         found = [(rows[:0], np.empty(0, np.uint8), np.empty((0, 2)), np.empty(0))]
         rows = rows[~self._could_be_utm(rows)]
-        largest = np.maximum(np.abs(self.lows), np.abs(self.highs))
+        largest = np.abs(self.bounds).max(axis=0)
         for block in progress.slices(len(rows), BLOCK):
             slips, repaired = zip(*undone(self.xy[rows[block]], largest, self.ground))
             own = np.tile(rows[block], len(slips))
@@ -173,8 +177,9 @@ class Repairs:
     def _could_be_utm(self, rows: np.ndarray) -> np.ndarray:
         """Metres in UTM look much like degrees that lost their points, but are about a tenth off."""
         x, y = self.xy[rows].T
-        latitudes = (y - 10_000_000 * (self.highs[1] < 0)) / METRES_PER_DEGREE
-        is_northing = (latitudes > self.lows[1] - 0.5) & (latitudes < self.highs[1] + 0.5)
+        south, north = self.bounds[:, 1]
+        latitudes = (y - 10_000_000 * (north < 0)) / METRES_PER_DEGREE
+        is_northing = (latitudes > south - 0.5) & (latitudes < north + 0.5)
         return self.ground.metric.crs.is_geographic & (x >= 100_000) & (x < 1_000_000) & is_northing
 
     def _is_backed(self, tried: np.ndarray, is_asked: np.ndarray) -> np.ndarray:
@@ -208,12 +213,16 @@ class Repairs:
         is_mirror = np.isin(causes, MIRRORS)
         is_with_its_kind = self.is_with_its_kind[rows] & ~is_accused
         is_minutes = causes == Cause.MINUTES
-        is_plain = ~is_with_its_kind & (~is_minutes | (leaps >= 1))  # within a large place, so small a move shows nothing
+        is_plain = ~is_with_its_kind & (
+            ~is_minutes | (leaps >= 1)
+        )  # within a large place, so small a move shows nothing
         alike = np.bincount(causes, is_plain)[causes]
         accused = np.count_nonzero(self.is_accused)
         # The more records are tried, the more will fit by chance; but not with one and the same slip.
         chances = np.maximum(1, np.sqrt(np.where(is_accused, accused, tried) / settings.LONG_LEAP))
-        is_sure = leaps * np.where(is_accused & is_plain, alike, 1) >= settings.LONG_LEAP * np.where(is_plain, chances, 1)
+        is_sure = leaps * np.where(is_accused & is_plain, alike, 1) >= settings.LONG_LEAP * np.where(
+            is_plain, chances, 1
+        )
         is_sure &= is_plain | ~is_minutes
         is_sure |= is_plain & (alike >= settings.QUORUM + settings.CHANCE_SHARE * tried)
         if np.count_nonzero(is_accused & ~is_minutes) >= settings.LARGE_SHARE * accused:
@@ -229,9 +238,14 @@ class Repairs:
         is_mirrored = np.isin(causes, MIRRORS) & measures.locations.is_placed[rows] & ~self.is_on_map[rows]
         groups = measures.records.groups
         counts = np.bincount(groups[rows], is_mirrored, groups.max() + 1)
-        is_large = (counts >= settings.FEWEST) & (counts > settings.LARGE_SHARE * np.bincount(groups, measures.records.usable))
+        is_large = (counts >= settings.FEWEST) & (
+            counts > settings.LARGE_SHARE * np.bincount(groups, measures.records.usable)
+        )
         is_in_doubt = is_mirrored & is_large[groups[rows]]
-        if is_in_doubt.any() and self._comes_ashore(self.xy[rows[is_in_doubt]], xy[is_in_doubt]).mean() > settings.LARGE_SHARE:
+        if (
+            is_in_doubt.any()
+            and self._comes_ashore(self.xy[rows[is_in_doubt]], xy[is_in_doubt]).mean() > settings.LARGE_SHARE
+        ):
             is_in_doubt[:] = False
         # However few they are, no swap is trusted that takes records from the land out to sea.
         swapped = np.flatnonzero(is_mirrored & (causes == Cause.SWAPPED))

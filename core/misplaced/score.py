@@ -7,7 +7,7 @@ is divided if another column confirms where the record lies.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -56,7 +56,7 @@ class Scores:
         self._combine()
 
     def _evidence(self, sample: Sample | None) -> Iterator[Evidence]:
-        """Of equal causes, the first gives the note. That of a coarse column that surely names places is the plainest."""
+        """Of equal causes the first gives the note, so a coarse column that surely names places leads."""
         measures = self.measures
         yield from far_from_the_rest(measures, self.is_vouched)
         if sample and (territories := measures.territories(sample)):
@@ -79,7 +79,7 @@ class Scores:
         distances = measures.sea_distances[rows] if evidence.cause == Cause.AT_SEA else evidence.distances(rows)
         rows = rows[distances < slack[rows]]
         scores[rows] = harmless(scores[rows])
-        return Evidence(**{**vars(evidence), "scores": scores})
+        return replace(evidence, scores=scores)
 
     def _combine(self) -> None:
         locations = self.measures.locations
@@ -94,9 +94,9 @@ class Scores:
         self.unconfirmed = first.copy()
         self.confirmers = np.full(len(first), -1, np.int16)  # an index into the places
         for number, evidence in enumerate(self.evidence):
-            if evidence.cause == Cause.ELSEWHERE:
+            if evidence.place and evidence.cause == Cause.ELSEWHERE:
                 rows = np.flatnonzero((self.strongest == number) & (first > settings.NEAR))
-                self.confirmers[rows] = confirming_columns(evidence, rows, self.measures)
+                self.confirmers[rows] = confirming_columns(evidence.place, evidence.scores, rows, self.measures)
         first[self.confirmers >= 0] /= settings.CONFIRMED
         self.values = np.maximum(first, second) + settings.SECOND_WEIGHT * np.minimum(first, second)
         is_null_island = is_origin(locations.xy) & locations.ground.has_ellipsoid
@@ -179,7 +179,9 @@ def place_scores(clusters: MainClusters, measures: Measures) -> np.ndarray:
     rows = np.flatnonzero(~clusters.is_inside & (scores > 0) & (clusters.ratios > settings.NEAR))
     numbers = clusters.cluster_numbers()
     company = linkage.by_row(np.bincount(numbers, 1 / linkage.repeats)[numbers], 1)
-    scores[rows] *= (1 + others_between(clusters, rows, measures) / (1 + (company[rows] / settings.QUORUM) ** 2)) ** settings.BETWEEN_POWER
+    scores[rows] *= (
+        1 + others_between(clusters, rows, measures) / (1 + (company[rows] / settings.QUORUM) ** 2)
+    ) ** settings.BETWEEN_POWER
     scores /= looseness(scores[linkage.rows], numbers)
     # A few records can outvote another only so far. Of two that lie apart, nothing tells which is wrong.
     most = settings.DOUBTFUL * np.maximum(clusters.counts[clusters.kinds] - 1, 1) ** 2
@@ -216,7 +218,7 @@ def map_scores(on_map: OnMap, measures: Measures) -> np.ndarray:
     rows = np.flatnonzero(~on_map.is_there & (scores > 0))
     scores[rows] /= company_of(rows, on_map, measures) ** (1 if on_map.match.has_areas else 2)
     if on_map.match.has_areas:
-        scores[rows[may_be_on_islet(rows, on_map, measures)]] /= settings.ISLETS_KM / settings.MAP_LIMIT_KM
+        scores[rows[measures.sea_distances[rows] > 0]] /= settings.ISLETS_KM / settings.MAP_LIMIT_KM
     unknown = rows[on_map.homes[rows] < 0]
     scores[unknown] = harmless(scores[unknown])
     return scores
@@ -231,15 +233,10 @@ def company_of(rows: np.ndarray, on_map: OnMap, measures: Measures) -> np.ndarra
     return np.bincount(numbers[first])[numbers]
 
 
-def may_be_on_islet(rows: np.ndarray, on_map: OnMap, measures: Measures) -> np.ndarray:
-    return measures.sea_distances[rows] > 0
-
-
-def confirming_columns(evidence: Evidence, rows: np.ndarray, measures: Measures) -> np.ndarray:
+def confirming_columns(accuser: Place, scores: np.ndarray, rows: np.ndarray, measures: Measures) -> np.ndarray:
     """For rows that one column accuses, the number of another that confirms where they lie, or -1."""
     confirmers = np.full(len(rows), -1)
-    accuser = evidence.place
-    for number, other in enumerate(measures.places if accuser and len(rows) else ()):
+    for number, other in enumerate(measures.places if len(rows) else ()):
         # A coarser column may have been derived from the wrong coordinates, as time zones often are.
         is_finer = len(other.named.column.values) >= len(accuser.named.column.values)
         if other.name != accuser.name and is_finer and not other.named.is_start:
@@ -248,7 +245,7 @@ def confirming_columns(evidence: Evidence, rows: np.ndarray, measures: Measures)
             pairs = accuser.codes[asked].astype(np.int64) * (len(other.named.column.values) + 1) + other.codes[asked]
             pair_of = np.unique(pairs, return_inverse=True)[1]
             own_pairs = pair_of[asked.searchsorted(rows)]
-            is_shared = np.bincount(pair_of, evidence.scores[asked] <= settings.NEAR)[own_pairs] > 0
+            is_shared = np.bincount(pair_of, scores[asked] <= settings.NEAR)[own_pairs] > 0
             # If most of the place names the same, it went astray as a whole, or is an exclave.
             is_few = 2 * np.bincount(pair_of)[own_pairs] <= np.bincount(other.codes[asked] + 1)[other.codes[rows] + 1]
             confirmers[other.is_inside[rows] & ~is_shared & is_few] = number
@@ -265,7 +262,7 @@ def at_sea(measures: Measures) -> Iterator[Evidence]:
     if not len(rows) or not len(sound):
         return
     usual = quantile(distances[sound], settings.NEARLY_ALL)
-    wide = settings.SEA_SHARE * np.nan_to_num(measures.layer.sizes[0])
+    wide = settings.LAYER_SHARE * np.nan_to_num(measures.layer.sizes[0])
     limit = max(settings.SEA_KM * kilometre, settings.TOWN_DISTANCES * usual, wide)
     if usual <= settings.SEA_KM * kilometre:
         numbers = chains(locations.of(rows), np.zeros(len(rows)), np.full(len(rows), limit))

@@ -77,8 +77,8 @@ MAP_LIMIT_KM = 100
 ISLETS_KM = 500
 # A record is at sea beyond this, which is farther than the map's coasts are off.
 SEA_KM = 30
-# A wide table takes in remote islets, so there it must also be this share of the layer's limit from land.
-SEA_SHARE = 0.05
+# This share of the layer's size is a short way: a table of the world takes in islets that one of a county does not.
+LAYER_SHARE = 0.05
 # A user's outlines are true to this.
 OUTLINE_KM = 0.1
 # A town accuses beyond so many times the distance that three quarters of the records stay within.

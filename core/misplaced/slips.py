@@ -63,7 +63,9 @@ def _shifted(xy: np.ndarray, powers: np.ndarray) -> np.ndarray:
     return xy * 10 ** np.maximum(powers, 0) / 10 ** np.maximum(-powers, 0)
 
 
-def slip_of_most(records: Records, background: Background, ground: Ground) -> tuple[Cause, np.ndarray, np.ndarray] | None:
+def slip_of_most(
+    records: Records, background: Background, ground: Ground
+) -> tuple[Cause, np.ndarray, np.ndarray] | None:
     """The slip, the rows that suffered it, and their fixes. The other records cannot show it, so it takes the map."""
     xy = records.coordinates
     rows = np.flatnonzero(records.usable & ~has_zero(xy))
@@ -96,7 +98,9 @@ def _shown_by_names(
                 return None
             suspects.append((match, few.codes[is_named], sample[is_named]))
     for match, codes, named in suspects:
-        largest = np.abs(match.gazetteer.middles(match.nearest(codes, np.zeros((len(codes), 2)))[1], ground)).max(axis=0)
+        largest = np.abs(match.gazetteer.middles(match.nearest(codes, np.zeros((len(codes), 2)))[1], ground)).max(
+            axis=0
+        )
         are_points_lost = is_too_large_for_degrees(xy[named]).mean() >= 0.5
         for number, (cause, repaired) in enumerate(undone(xy[named], largest, ground)):
             # Lost points can be put back alike only if the coordinates are all of about one size.

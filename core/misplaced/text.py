@@ -25,7 +25,7 @@ REGION = (
     "district distrito departm* departam* departem* prefecture canton kanton bundesland kreis landkreis oblast "
     "governorate wilaya regency territory ward barrio bairro neighbo* admin adm uf регион 都道府県*"
 )
-ADDRESS = "address addr street streetaddr* direccion domicilio calle adres* strasse indirizzo morada endereco адрес 住所 所在地 地址"
+ADDRESS = "addr* street streetaddr* direccion domicilio calle adres* strasse indirizzo morada endereco адрес 住所 地址"
 # These name the place of someone else than the record, or no place at all.
 OF_ANOTHER = "publish* owner mailing billing email mail web ip"
 
@@ -90,7 +90,9 @@ class TextColumn:
     def holds_words(self) -> bool:
         if len(self.values) > MOST_VALUES:
             return may_name_places(self.name)
-        return holds_words(self.values) and 2 * sum(bool(DATE.match(str(each))) for each in self.values) <= len(self.values)
+        return holds_words(self.values) and 2 * sum(bool(DATE.match(str(each))) for each in self.values) <= len(
+            self.values
+        )
 
 
 def has_word(heading: str, *lists: str) -> bool:
@@ -128,9 +130,9 @@ def postcode_in(address: str) -> str:
     return found[1] if found else ""
 
 
-def start_of(length: int, digits: int, code: str) -> str:
+def starts_of(reader: Reader, length: int, digits: int, texts: list[str]) -> list[str]:
     """A number with fewer than so many digits has lost its leading zeros, as in a spreadsheet."""
-    return code and f"{(code.zfill(digits) if code.isdigit() else code)[:length]}…"
+    return [code and f"{(code.zfill(digits) if code.isdigit() else code)[:length]}…" for code in reader(texts)]
 
 
 def part_from_end(count: int, address: str) -> str:

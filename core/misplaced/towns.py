@@ -11,7 +11,7 @@ import numpy as np
 from ...language import tr
 from ..space.geometry import as_shapes
 from ..space.metric import Crs
-from ..town_list import town_list
+from ..town_list import degrees_for, town_list
 from . import settings
 from .ground import Ground
 from .maps import Gazetteer, PlaceShapes, pairs_in
@@ -19,16 +19,16 @@ from .text import folded
 
 
 def checksum(name: str) -> int:
-    """A million names would not fit the plugin, so the list holds these. One name in 5,000 meets another's by chance."""
+    """The names themselves would not fit the plugin. One unknown name in 5,000 meets a town's by chance."""
     without_remark = re.sub(r"\(.*\)", "", name)
     return crc32(folded(without_remark).encode())
 
 
 class Towns(Gazetteer):
-    def __init__(self, degrees: Crs) -> None:
-        """`degrees` describes longitude and latitude on WGS 84. Nothing is read until it is needed."""
-        shapes = PlaceShapes(lambda town: as_shapes(town_list().lon_lat[[town]]), degrees)
-        super().__init__(tr("the towns of GeoNames"), (), shapes)
+    def __init__(self, crs: Crs) -> None:
+        """For records in this CRS. Nothing is read until it is needed."""
+        shapes = PlaceShapes(lambda town: as_shapes(town_list().lon_lat[[town]]), degrees_for(crs))
+        super().__init__(tr("the towns of GeoNames (CC BY 4.0)"), (), shapes)
 
     def find(self, names: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         with_letters = np.flatnonzero([bool(re.search(r"[^\W\d_]{2}", name)) for name in names])

@@ -9,13 +9,14 @@ import numpy as np
 
 from ...language import number, tr
 from .. import progress
-from ..columns import Column, counted, measured
+from ..columns import Column, counted, measured, texts
 from ..errors import EmptyAreaError, InvalidArgumentError, SettingError, check_choice, is_whole_between
 from ..placement import place
 from ..records import Frozen, Records
 from ..space.area import Area
 from ..space.geodesy import cartesian, is_on_globe
 from ..space.metric import Crs, Metric, Transform, is_expressible
+from ..town_list import nearest_towns
 from .goals import close_largest_gap, shorten_average_gap
 from .network import Network, NewSite, Options, PointSet
 from .study_area import Mesh, convex_hull, mended
@@ -42,6 +43,7 @@ class Plan(Frozen):
     metric: Metric
     crs: Crs  # that of the existing sites, or its longitude and latitude if it cannot express a new one
     coordinates: np.ndarray  # of the new sites, in `crs`
+    near_towns: np.ndarray  # None where the CRS is not on the Earth
     candidate_rows: np.ndarray | None
     gaps: np.ndarray  # from each new site to the nearest existing or earlier one
     means: np.ndarray  # the average gap of the demand: before any new site, and then after each
@@ -136,6 +138,7 @@ def plan_sites(
         metric=metric,
         crs=crs,
         coordinates=_with_longitudes_like(main, xy, crs),
+        near_towns=nearest_towns(xy, crs, transform),
         candidate_rows=np.array([site.row for site in added.sites], np.intp) if offered else None,
         gaps=np.array(added.gaps),
         means=np.array(added.means),
@@ -266,4 +269,5 @@ def site_columns(plan: Plan) -> list[Column]:
         measured("GAP", plan.gaps),
         measured("MEAN_AFTER", plan.means[1:]),
         measured("MAX_AFTER", plan.worsts[1:]),
+        texts("NEAR_TOWN", plan.near_towns),
     ]

@@ -256,3 +256,43 @@ def test_a_country_does_not_confirm_a_record_that_lies_in_the_wrong_one_of_its_s
     countries = ["US", *(state["iso_a2"] for state in states)]
     run = Run("misplaced", layer(np.array(xy), WGS84, division=names, country=countries))
     assert causes(run) == {0: "elsewhere"}
+
+
+US_CITIES = {
+    "Portland,OR": (-122.68, 45.52),
+    "Columbus,OH": (-83.0, 39.96),
+    "Denver,CO": (-104.98, 39.74),
+    "Austin,TX": (-97.74, 30.27),
+    "Boston,MA": (-71.06, 42.36),
+    "Atlanta,GA": (-84.39, 33.75),
+    "Chicago,IL": (-87.65, 41.85),
+    "Seattle,WA": (-122.33, 47.61),
+}
+
+
+@pytest.mark.parametrize("crs", [WGS84, "EPSG:3857", "EPSG:4807"])
+def test_a_state_code_shows_that_a_geocoder_chose_a_namesake(crs):
+    xy = np.array([(-70.26, 43.66), *list(US_CITIES.values())[1:]])
+    cities, states = map(list, zip(*(name.split(",") for name in US_CITIES)))
+    source = layer(transformed(xy, WGS84, crs), crs, city=cities, state=states)
+    run = Run("misplaced", source)
+    assert causes(run) == {0: "elsewhere"}
+    assert run["OUT_NOTE"][0] == "Its city is Portland, OR, but it lies in Portland, Maine."
+    assert run["OUT_RANK"][0] == 1
+    assert Run("misplaced", source, USE_PLACES=False)["OUTLIER_COUNT"] == 0
+
+
+def test_a_school_in_the_sea_is_found_but_not_a_ship_or_a_wind_farm():
+    schools = town(120, (-50, -27.3), 2).round(5)
+    at_sea = (-47.7012, -27.4123)
+    assert causes(Run("misplaced", layer([at_sea, *schools], WGS84))) == {0: "at_sea"}
+    assert causes(Run("misplaced", layer([*town(12, at_sea, 0.1), *schools], WGS84))) == {}
+    assert causes(Run("misplaced", layer(town(120, (-48, -27.3), 3), WGS84))) == {}
+
+
+def test_a_column_that_begins_with_other_things_than_words_is_judged_by_all_its_rows(tmp_path):
+    xy, numbers = squares(3000)
+    xy[-1] = (25.0123, 45.0123)
+    numbers[-1] = 0
+    states = ["1.5"] * 400 + [f"S{number}" for number in numbers[400:]]
+    assert causes(Run("misplaced", table(tmp_path / "shops.csv", xy, state=states)))[2999] == "elsewhere"

@@ -26,7 +26,18 @@ def two_towns():
 def test_each_flag_has_a_cause_a_sentence_and_where_one_fits_a_fix():
     points, truth = records()
     run = Run("misplaced", layer([None, *points], WGS84))
-    added = ["OUT_DIST", "OUT_SCORE", "OUTLIER", "OUT_RANK", "OUT_CAUSE", "FIX_X", "FIX_Y", "OUT_NOTE", "FINDING", "DECISION"]
+    added = [
+        "OUT_DIST",
+        "OUT_SCORE",
+        "OUTLIER",
+        "OUT_RANK",
+        "OUT_CAUSE",
+        "FIX_X",
+        "FIX_Y",
+        "OUT_NOTE",
+        "FINDING",
+        "DECISION",
+    ]
     assert run.layer().fields().names() == [*added, "FIX_CRS", "OUT_ORIGIN"]
     assert run["OUTLIER"] == [None] + [0] * 55 + [1] * 5
     assert run["OUT_CAUSE"] == [None] * 56 + ["sign", "swapped", "zero", "zero", "impossible"]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from spatial_outliers.core import WGS84
-from spatial_outliers.core.misplaced import Background, MisplacedDetector, TextColumn, find_misplaced
+from spatial_outliers.core.misplaced import Background, MisplacedDetector, TextColumn, Towns, find_misplaced
 from spatial_outliers.core.records import Records
 from spatial_outliers.core.space.metric import Crs
 
@@ -28,13 +28,16 @@ def text_column(name, values):
     return TextColumn(name, distinct.tolist(), codes.astype(np.int32))
 
 
-def find(xy, labels=None, crs=DEGREES, distances="automatic", columns=None, gazetteers=(), **settings):
+def find(
+    xy, labels=None, crs=DEGREES, distances="automatic", columns=None, gazetteers=(), with_towns=False, **settings
+):
     """`labels` are the groups, and `columns` a dictionary of the table's other columns."""
     records = Records.of(np.array(xy, float), crs=crs)
     if labels is not None:
         distinct = list(dict.fromkeys(labels))
         records = records.grouped("kind", distinct, np.array(list(map(distinct.index, labels))))
-    background = Background([text_column(*column) for column in (columns or {}).items()], gazetteers=gazetteers)
+    texts = [text_column(*column) for column in (columns or {}).items()]
+    background = Background(texts, gazetteers=gazetteers, towns=Towns(crs) if with_towns else None)
     return find_misplaced(MisplacedDetector(**settings), records, distances, transform, background)
 
 

@@ -1,0 +1,143 @@
+"""One score for every record, and the built-in towns."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from scipy.stats import rankdata
+from support.misplaced import DEGREES, causes, find, first, square_of, squares, town, transform
+
+from spatial_outliers.core import WGS84, suggest_sites
+from spatial_outliers.core.misplaced import settings
+from spatial_outliers.core.town_list import PATH, nearest_towns
+
+CITIES = {
+    "Lyon": (4.84, 45.76),
+    "Nantes": (-1.55, 47.22),
+    "Lille": (3.06, 50.63),
+    "Bordeaux": (-0.58, 44.84),
+    "Toulouse": (1.44, 43.6),
+    "Strasbourg": (7.75, 48.58),
+    "Rennes": (-1.68, 48.11),
+    "Dijon": (5.04, 47.32),
+    "Limoges": (1.26, 45.83),
+    "Reims": (4.03, 49.26),
+    "Orléans": (1.9, 47.9),
+    "Nîmes": (4.36, 43.84),
+}
+BOURGES = (2.3981, 47.0812)
+
+
+def cities():
+    return np.array(list(CITIES.values())) + 0.00123, list(CITIES)
+
+
+def states_with_strays():
+    """The first six are of state 0, and lie ever farther beyond its border."""
+    xy, numbers = squares(3000)
+    xy[:6] = np.column_stack([22 + np.array([0.15, 0.3, 0.6, 1.2, 2.4, 3.8]), np.linspace(40.2, 41.8, 6)]) + 0.000123
+    numbers[:6] = 0
+    return xy, {"state": [f"S{number}" for number in numbers]}
+
+
+def test_the_sensitivity_moves_only_the_threshold_and_the_rank_follows_the_score():
+    xy, columns = states_with_strays()
+    runs = {level: find(xy, columns=columns, sensitivity=level) for level in settings.THRESHOLDS}
+    for level, found in runs.items():
+        assert_array_equal(found.suspicions, runs["medium"].suspicions)
+        assert_array_equal(found.is_outlier, found.suspicions > settings.THRESHOLDS[level])
+        assert_array_equal(found.ranks, rankdata(-found.suspicions, "min"))
+    assert runs["low"].counts.outliers < runs["high"].counts.outliers
+
+
+def test_the_records_below_the_threshold_are_ranked_too():
+    xy, columns = states_with_strays()
+    found = find(xy, columns=columns)
+    assert not found.is_outlier[1]
+    assert found.ranks[1:6].tolist() == [5, 4, 3, 2, 1]
+    assert len(np.unique(found.ranks)) > 100
+
+
+def test_correcting_one_record_hides_no_other():
+    xy, columns = states_with_strays()
+    before = find(xy, columns=columns).is_outlier
+    xy[5] = (21.0123, 41.0123)
+    assert np.flatnonzero(before != find(xy, columns=columns).is_outlier).tolist() == [5]
+
+
+def test_the_order_of_columns_and_a_column_of_bookkeeping_change_nothing():
+    xy, columns = states_with_strays()
+    columns["district"] = square_of(xy, across=9) + 1
+    kept = {
+        "entered": [f"2024-01-{number + 10}" for number in square_of(xy, across=4)],
+        "publishingCountry": xy[:, 0] > 23,
+    }
+    found = find(xy, columns=columns)
+    other = find(xy, columns={**kept, **dict(reversed(columns.items()))})
+    assert_array_equal(found.suspicions, other.suspicions)
+    assert other.used_columns == found.used_columns
+
+
+def test_a_postcode_from_the_same_wrong_match_does_not_confirm_a_record():
+    xy, states = squares(1500)
+    postcodes = [f"{state + 11}{row:04}" for row, state in enumerate(states)]
+    wrong = np.flatnonzero(states == 8)[:12]
+    states[wrong] = 0
+    found = find(xy, columns={"province": [f"P{state}" for state in states], "postcode": postcodes})
+    assert set(np.flatnonzero(found.ranks <= 12)) == set(wrong)
+    assert found.is_outlier[wrong].all()
+
+
+def test_a_visit_that_lies_away_from_its_station():
+    xy = town(25, width=1.5, seed=2).round(4).repeat(8, axis=0)
+    xy[0] += (0, 0.2)
+    columns = {"site_id": [f"ST{row // 8}" for row in range(200)], "month": [f"M{row % 8}" for row in range(200)]}
+    assert causes(find(xy, columns=columns)) == {0: "elsewhere"}
+
+
+def test_many_places_on_one_round_spot_are_a_fallback():
+    xy, _ = squares(900)
+    names = [f"Place {number}" for number in square_of(xy, across=9)]
+    xy[:15] = (23, 43)
+    found = find(xy, columns={"town": names})
+    assert [found.cause_codes()[row] for row in range(15) if names[row] != "Place 40"] == ["shared_spot"] * 15
+
+
+@pytest.mark.parametrize("pattern", ["{name}", "{name} (centre)", "12 rue Haute, {name}", "12 RUE HAUTE {name} FR"])
+def test_a_town_judges_a_single_record(pattern):
+    xy, names = cities()
+    columns = {"address" if "12" in pattern else "f7": [pattern.format(name=name) for name in names]}
+    assert causes(find(xy, columns=columns, with_towns=True)) == {}
+    xy[0] = BOURGES
+    found = find(xy, columns=columns, with_towns=True)
+    assert causes(found) == first(1, "elsewhere")
+    assert found.notes()[0].endswith("It lies in Bourges, France.")
+    assert found.scores[0] == pytest.approx(238_000, rel=0.02)
+    assert causes(find(xy, columns=columns)) == {}
+
+
+def test_a_village_that_the_list_lacks_is_not_its_far_namesake():
+    xy, names = cities()
+    assert causes(find([BOURGES, *xy], columns={"town": ["Wollongong", *names]}, with_towns=True)) == {}
+
+
+def test_a_town_confirms_the_repair_of_a_sign():
+    xy, names = cities()
+    xy[0, 0] *= -1
+    found = find(xy, columns={"town": names}, with_towns=True)
+    assert causes(found) == {0: "sign"}
+    assert found.fixes[0].tolist() == [-xy[0, 0], xy[0, 1]]
+
+
+def test_the_nearest_town_is_named_with_its_state_or_country():
+    points = np.array([(-70.26, 43.66), BOURGES, (500, 95)])
+    assert nearest_towns(points, DEGREES, transform).tolist() == ["Portland, Maine", "Bourges, France", None]
+    assert PATH.stat().st_size < 6_000_000
+
+
+def test_new_sites_name_the_nearest_town_only_on_the_earth():
+    pytest.importorskip("pandas")
+    xy, _ = cities()
+    assert suggest_sites(xy, 1, candidates=[BOURGES], ellipsoid=WGS84).to_frame()["NEAR_TOWN"].tolist() == [
+        "Bourges, France"
+    ]
+    assert suggest_sites(xy, 1, candidates=[BOURGES]).to_frame()["NEAR_TOWN"].isna().all()
