@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import re
 from functools import cache, cached_property
+from pathlib import Path
 
 import numpy as np
 from scipy.spatial import cKDTree
 
-from .. import about
 from . import progress
 from .space.geodesy import WGS84, is_on_globe
 from .space.metric import Crs, Transform
 
-PATH = about.RESOURCES / "towns.npz"
+PATH = Path(__file__).parents[1] / "resources" / "towns.npz"
 STEPS_PER_DEGREE = 1000
 FROM_GREENWICH = Crs(
     "EPSG:4326",

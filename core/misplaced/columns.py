@@ -80,7 +80,9 @@ class Sample:
         self.locations = locations
         is_sound = (locations.is_placed & ~is_origin(locations.xy))[locations.rows]
         self._centres = spread(np.flatnonzero(is_sound), SAMPLED_LOCATIONS)
-        self._neighbors = locations.around(locations.positions[self._centres], 3)[1][:, 1:]
+        chords, around = locations.around(locations.positions[self._centres], 3)
+        self._neighbors = around[:, 1:]
+        self.spacing = float(np.quantile(chords[:, -1], settings.NEARLY_ALL))
         self.rows = np.flatnonzero(np.isin(locations.of_row, np.r_[self._centres, self._neighbors.ravel()]))
 
     def pairs(self, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -139,10 +141,10 @@ def place_columns(background: Background, sample: Sample) -> list[PlaceColumn]:
             column = place.column.read(place.reader)
             if column.values and not any(_say_the_same(column, other.column) for other in kept):
                 kept.append(replace(place, column=column, plain=column))
-    world = background.world
+    on_world_map = [background.world.countries, background.world.states] if background.world else []
 
-    def fineness(place: PlaceColumn) -> tuple[bool, int]:
-        return not (world and world.countries in place.gazetteers), len(place.column.values)
+    def fineness(place: PlaceColumn) -> list[int]:
+        return [*(gazetteer not in place.gazetteers for gazetteer in on_world_map), len(place.column.values)]
 
     places: list[PlaceColumn] = []
     for place in sorted(kept, key=fineness):
@@ -204,20 +206,21 @@ def parts_of_addresses(
         for count in (1, 2, 3):
             yield PlaceColumn(column, each(partial(text.part_from_end, count)), is_part=True)
         gazetteers = [*background.gazetteers, *filter(None, [background.towns])]
-        yield PlaceColumn(column, partial(towns_in, gazetteers, sample.locations), is_part=True)
+        yield PlaceColumn(column, partial(towns_in, gazetteers, sample), is_part=True)
 
 
-def towns_in(gazetteers: Sequence[Gazetteer], locations: LocationIndex, texts: list[str]) -> list[str]:
+def towns_in(gazetteers: Sequence[Gazetteer], sample: Sample, texts: list[str]) -> list[str]:
     """In each text, the last name of a town that lies among the records. That needs no commas."""
     phrases = [list(text.last_phrases(each_text)) for each_text in texts]
     distinct = list({phrase for own in phrases for phrase in own})
-    ground = locations.ground
+    ground = sample.locations.ground
+    near = max(settings.MAP_NEAR_KM * ground.kilometre, sample.spacing)
     local: set[str] = set()
     for gazetteer in gazetteers:
         entries, places = gazetteer.find(distinct)
         positions = ground.positions(gazetteer.middles(places, ground))
         is_placed = ~np.isnan(positions[:, 0])
-        is_near = locations.around(positions[is_placed], 1)[0][:, 0] <= settings.MAP_NEAR_KM * ground.kilometre
+        is_near = sample.locations.around(positions[is_placed], 1)[0][:, 0] <= near
         local.update(distinct[entry] for entry in entries[is_placed][is_near].tolist())
     return [next((phrase for phrase in own if phrase in local), "") for own in phrases]
 

@@ -16,7 +16,8 @@ from . import settings
 from .ground import KindTree, LocationIndex, kinds_by_size, lengths
 
 # Cells across a kind's median radius. Farther out, they double in size whenever the distance does.
-CELLS = 4
+CELLS = 8
+# With more locations than this, the cells are twice as wide, and distances are measured to one location of each.
 MOST_EXACT = 100_000
 BATCH_ENTRIES = 40_000
 
@@ -84,7 +85,6 @@ class MainClusters:
         is_inside = (
             entry_gaps <= np.maximum(core_gaps, settings.NEAR * np.maximum(self.limits, self.sizes))[linkage.kinds]
         )
-        # In a large table, one location of each cell shows a cluster well enough to measure from.
         self._inside = linkage.rows[is_inside & (linkage.starts_cell | (len(is_inside) <= MOST_EXACT))]
         self.is_inside = linkage.by_row(is_inside, False)
         self.gaps = linkage.by_row(entry_gaps, np.nan)
@@ -96,6 +96,8 @@ class MainClusters:
         can_tell = self.counts >= settings.QUORUM
         usual = np.median(self.limits[can_tell]) if can_tell.any() else 0
         borrowed = usual * np.minimum(settings.SPARSE / np.maximum(self.linkage.location_counts, 1), 1)
+        # One that was sampled in a corner of its ground borrows too, but only so far.
+        self.limits = np.clip(usual, self.limits, settings.LIMIT_GAPS * self.limits)
         for values in (self.limits, self.sizes):
             values[:] = np.maximum(np.where(can_tell, values, 0), np.maximum(borrowed, least_limit))
             values[values == 0] = self.linkage.locations.ground.kilometre
@@ -204,7 +206,7 @@ def _grid(offsets: np.ndarray, kinds: np.ndarray) -> tuple[np.ndarray, np.ndarra
         # Where most records share a location, the cells go by the distance from it alone.
         median_radii[entries] = np.maximum(quantile(radii[entries], 0.5), 1e-9)[:, None]
     doublings = np.floor(np.log2(np.maximum(radii / median_radii, 1)))
-    widths = median_radii * 2**doublings / CELLS
+    widths = median_radii * 2 ** (doublings + (len(kinds) > MOST_EXACT)) / CELLS
     keys = kinds.astype(np.int64) * 1024 + doublings.astype(np.int64)
     for axis in offsets.T:
         keys = keys * (4 * CELLS + 2) + np.floor(axis / widths).astype(np.int64)

@@ -138,6 +138,8 @@ class Repairs:
         tried = tried[~is_lost & ~has_zero(self.xy[tried]) & ~has_copy(self.xy[tried])]
         is_named = self.is_named[tried] & ~self.is_with_its_kind[tried]
         all_rows, causes, xy, chords = self._candidates(tried[is_named | self._is_backed(tried, ~is_named)])
+        is_kept = self._is_best_or_rival(all_rows, xy, chords)
+        all_rows, causes, xy, chords = (each[is_kept] for each in (all_rows, causes, xy, chords))
         rows, best, counts = np.unique(all_rows, return_index=True, return_counts=True)
         contested = np.flatnonzero(counts.repeat(counts) > 1)
         rivals = {row: xy[contested[own]].tolist() for row, own in rows_by_label(all_rows[contested]).items()}
@@ -173,6 +175,14 @@ class Repairs:
             found.append((own[kept[order]], causes[kept[order]], xy[kept[order]], chords[order]))
         own, causes, xy, chords = map(np.concatenate, zip(*found))
         return own, causes, xy, chords
+
+    def _is_best_or_rival(self, rows: np.ndarray, xy: np.ndarray, chords: np.ndarray) -> np.ndarray:
+        """A second repair spoils the fix, unless it is much farther from any record than the best does from several."""
+        _, best, best_of = np.unique(rows, return_index=True, return_inverse=True)
+        if len(best) == len(rows):
+            return np.ones(len(rows), bool)
+        crowding = self.measures.locations.around(self.ground.positions(xy[best]), settings.FEWEST)[0][:, -1]
+        return ~(chords > settings.WEAKER * np.fmax(crowding, chords[best])[best_of])
 
     def _could_be_utm(self, rows: np.ndarray) -> np.ndarray:
         """Metres in UTM look much like degrees that lost their points, but are about a tenth off."""

@@ -51,7 +51,7 @@ SPARSE = 10
 # The score of a column
 
 # Places have ragged outlines, so with nothing in between a record must lie so many limits from its place.
-PLACE_LIMITS = 10
+PLACE_LIMITS = 8
 # Other places in between show that the gap is no sea or desert. Their number counts to this power,
 BETWEEN_POWER = 0.6
 # up to so many.

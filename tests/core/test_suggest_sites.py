@@ -18,9 +18,11 @@ STRIP = shapely.box(0, 0, 1000, 100)
 def test_the_largest_gap_in_a_square_is_its_centre():
     result = suggest_sites([*CORNERS, (np.nan, 0)], 1, goal="gap")
     sites = result.to_frame()
-    assert sites.columns.tolist() == ["RANK", "GAP", "MEAN_AFTER", "MAX_AFTER", "X", "Y"]
+    assert sites.columns.tolist() == ["RANK", "GAP", "MEAN_AFTER", "MAX_AFTER", "NEAR_TOWN", "X", "Y"]
     assert_allclose(
-        sites.loc[0, ["RANK", "GAP", "MAX_AFTER", "X", "Y"]].tolist(), [1, 707.107, 500, 500, 500], atol=0.1
+        sites.loc[0, ["RANK", "GAP", "MAX_AFTER", "NEAR_TOWN", "X", "Y"]].tolist(),
+        [1, 707.107, 500, 500, 500],
+        atol=0.1,
     )
     assert repr(result).startswith("<New sites: 1; average 382.6 layer units to ")
 
