@@ -51,6 +51,7 @@ SPECIAL_CASES = {
     "remote places": (score, "remote_places", lambda found: np.zeros((2, 2, len(found.records)), bool)),
     "far namesakes": (measures.Measures, "lies_in", lambda _, __, rows, ___: np.ones(len(rows), bool)),
     "company on a map": (score, "company_of", always(1)),
+    "empty country": (score, "emptiness", always(1)),
     "islets": (settings, "ISLETS_KM", settings.MAP_LIMIT_KM),
     "size of a town": (settings, "TOWN_REACH_KM", 0),
     "at sea": (score, "at_sea", nothing),

@@ -147,8 +147,9 @@ def far_from_its_place(place: Place, measures: Measures) -> Iterator[Evidence]:
     doubt = doubt_by_other_columns(place, measures)
     for on_map in place.maps:
         scores = map_scores(on_map, measures)
-        if not on_map.match.has_areas:  # one list of towns may have what another lacks
-            scores = np.where(is_there & ~on_map.is_there, 0, scores)
+        for other in place.maps:  # one list of towns may have what another lacks
+            is_nearer = other.distances / other.limits < on_map.distances / on_map.limits
+            scores[is_nearer & (other.is_there | (other.homes >= 0)) & (not on_map.match.has_areas)] = 0
         yield Evidence(Cause.ELSEWHERE, scores / doubt, place.name, place, on_map=on_map)
     if place.clusters:
         scores = place_scores(place.clusters, measures)
@@ -219,6 +220,8 @@ def map_scores(on_map: OnMap, measures: Measures) -> np.ndarray:
     scores[rows] /= company_of(rows, on_map, measures) ** (1 if on_map.match.has_areas else 2)
     if on_map.match.has_areas:
         scores[rows[measures.sea_distances[rows] > 0]] /= settings.ISLETS_KM / settings.MAP_LIMIT_KM
+    else:
+        scores[rows] /= emptiness(rows, on_map, measures)
     unknown = rows[on_map.homes[rows] < 0]
     scores[unknown] = harmless(scores[unknown])
     return scores
@@ -231,6 +234,15 @@ def company_of(rows: np.ndarray, on_map: OnMap, measures: Measures) -> np.ndarra
     numbers = chains(locations.of(rows), on_map.codes[rows], steps).astype(np.int64)
     first, _ = distinct_keys(numbers * len(locations) + locations.of_row[rows])
     return np.bincount(numbers[first])[numbers]
+
+
+def emptiness(rows: np.ndarray, on_map: OnMap, measures: Measures) -> np.ndarray:
+    """A town reaches farther in empty country, where no other town is much nearer."""
+    towns = measures.background.towns
+    if towns is None or not len(rows):
+        return np.ones(len(rows))
+    chords, _ = towns.nearest(measures.locations.xy[rows], measures.ground)
+    return np.where(measures.sea_distances[rows] > 0, 1, np.maximum(settings.WEAKER * chords / on_map.limits[rows], 1))
 
 
 def confirming_columns(accuser: Place, scores: np.ndarray, rows: np.ndarray, measures: Measures) -> np.ndarray:
