@@ -40,10 +40,7 @@ class Target(NamedTuple):
     @classmethod
     def of(cls, clusters: MainClusters, binds: np.ndarray, is_named: bool) -> Target:
         near = settings.NEAR * clusters.sizes * (1 + settings.SPARSE / np.maximum(clusters.counts, 1))
-        sizes = clusters.sizes.astype(np.float32)
-        return cls(
-            clusters, binds, clusters.gaps, near.astype(np.float32)[clusters.kinds], sizes[clusters.kinds], is_named
-        )
+        return cls(clusters, binds, clusters.gaps, near[clusters.kinds], clusters.sizes[clusters.kinds], is_named)
 
     @property
     def misfits(self) -> np.ndarray:
