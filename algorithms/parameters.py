@@ -127,7 +127,7 @@ def min_distance(help_text: str) -> Definition:
 def for_places() -> list[Definition]:
     use = with_help(
         QgsProcessingParameterBoolean("USE_PLACES", tr("Check the places that records name"), True),
-        tr("Compares each record with its own state, town or postcode, and with QGIS's world map."),
+        tr("Compares each record with its own state, town or postcode, QGIS's world map and GeoNames' towns."),
     )
     fields = column(
         "PLACE_FIELDS",

@@ -160,7 +160,7 @@ def misplaced_records(
         points: A GeoDataFrame, a GeoSeries, or an (n, 2) array. Rows without a place are not judged.
             The other columns of a frame are evidence: a record is held against the state or town that it names.
             A line or a polygon is judged by a point on it, and its fix is where that point belongs.
-        groups: A label for each point, or the name of a column, or several names. Each group has its own body.
+        groups: A label for each point, or the name of a column, or several names. Each is judged on its own too.
         place_fields: The columns that name places. None finds them from the data, and [] uses none.
         places: A GeoDataFrame of named polygons or points, such as districts or towns.
         places_field: Its column of names. None finds it by matching values.
@@ -173,7 +173,7 @@ def misplaced_records(
         workers: The most threads to use. None or -1: all cores.
 
     Returns:
-        A MisplacedResult with a value for every row: `is_outlier`, `causes`, `fixes`, `notes`, `scores`, `ranks`,
+        A MisplacedResult with a value for every row: `is_outlier`, `suspicions`, `ranks`, `causes`, `fixes`, `notes`,
         or all in `to_frame()`.
     """
     detector = MisplacedDetector(sensitivity, min_distance)

@@ -54,7 +54,7 @@ class DetectionResult(Generic[Found]):
 
     @cached_property
     def scores(self) -> np.ndarray:
-        """The LOF, the neighbour distance, or the gap to the main body. NaN where a row was not judged."""
+        """The LOF, the neighbour distance, or the distance from its place. NaN where a row was not judged."""
         return self.detection.scores.copy()
 
     @cached_property
@@ -226,6 +226,11 @@ class MisplacedResult(DetectionResult[Misplaced]):
     def causes(self) -> np.ndarray:
         """A code such as "swapped" for each outlier, and "label" or "rounded" for some inliers; else None."""
         return self.detection.cause_codes()
+
+    @property
+    def suspicions(self) -> np.ndarray:
+        """OUT_SCORE: how suspect each record is. The verdicts and the ranks follow it. NaN where it was not judged."""
+        return self.detection.suspicions
 
     @property
     def place_fields(self) -> list[str]:

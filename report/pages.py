@@ -274,7 +274,7 @@ def _misplaced_sections(summary: MisplacedSummary, run: RunInfo) -> Iterator[Ele
 
 def _misplaced_maps(summary: MisplacedSummary, rows: np.ndarray, run: RunInfo) -> Iterator[Element]:
     captions = (
-        tr("The main body of the records. Numbers refer to the list of findings.") if len(rows) else summary.counts(),
+        tr("Where most records lie. Numbers refer to the list of findings.") if len(rows) else summary.counts(),
         tr("The same from farther away, with every outlier that is on the globe."),
     )
     coordinates = summary.detection.map_placement.records.coordinates
@@ -294,7 +294,7 @@ def _causes(summary: MisplacedSummary) -> Iterator[Element]:
         TableColumn(tr("With a fix"), fixes),
     ]
     yield table(columns)
-    yield element("p", tr("A stack or a huddle of records counts as one finding."), class_="note")
+    yield element("p", tr("A stack or a cluster of records counts as one finding."), class_="note")
     found = summary.detection
     noted = int(np.count_nonzero((found.finding_ids >= 0) & ~found.is_outlier))
     if noted:

@@ -81,7 +81,7 @@ def test_the_report_leads_with_the_findings_and_counts_a_stack_once():
     assert page.html.index("Findings by cause") < page.html.index("<img")
     assert page.after("With a fix", 8) == ["A coordinate is 0", "1", "2", "0", "Coordinates swapped", "1", "1", "1"]
     assert "Showing 4 of 4, the worst first." in page.html
-    assert [image["alt"][:17] for image in page.images] == ["The main body of ", "The same from far"]
+    assert [image["alt"][:17] for image in page.images] == ["Where most record", "The same from far"]
     assert "Proposed places" in page.chart_texts
 
 
