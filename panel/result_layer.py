@@ -42,7 +42,7 @@ from ..algorithms.tables.dialect import guarded, unguarded
 from ..algorithms.tables.numbers import number_in, numbers_in
 from ..core import progress
 from ..core.column_types import NAMING_SAMPLE
-from ..core.misplaced.places.words import folded
+from ..core.misplaced.text import folded
 from ..core.origins import LONGEST, ROW, Origins, split_labels, with_labels
 from ..core.space.geometry import inner_points
 from ..core.space.metric import DEGREES, Crs

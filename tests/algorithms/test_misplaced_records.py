@@ -26,7 +26,18 @@ def two_towns():
 def test_each_flag_has_a_cause_a_sentence_and_where_one_fits_a_fix():
     points, truth = records()
     run = Run("misplaced", layer([None, *points], WGS84))
-    added = ["OUT_DIST", "OUTLIER", "OUT_RANK", "OUT_CAUSE", "FIX_X", "FIX_Y", "OUT_NOTE", "FINDING", "DECISION"]
+    added = [
+        "OUT_DIST",
+        "OUT_SCORE",
+        "OUTLIER",
+        "OUT_RANK",
+        "OUT_CAUSE",
+        "FIX_X",
+        "FIX_Y",
+        "OUT_NOTE",
+        "FINDING",
+        "DECISION",
+    ]
     assert run.layer().fields().names() == [*added, "FIX_CRS", "OUT_ORIGIN", "OUT_COMMENT"]
     assert run["OUTLIER"] == [None] + [0] * 55 + [1] * 5
     assert run["OUT_CAUSE"] == [None] * 56 + ["sign", "swapped", "zero", "zero", "impossible"]
@@ -70,7 +81,7 @@ def test_the_report_leads_with_the_findings_and_counts_a_stack_once():
     assert page.html.index("Findings by cause") < page.html.index("<img")
     assert page.after("With a fix", 8) == ["A coordinate is 0", "1", "2", "0", "Coordinates swapped", "1", "1", "1"]
     assert "Showing 4 of 4, the worst first." in page.html
-    assert [image["alt"][:17] for image in page.images] == ["The main body of ", "The same from far"]
+    assert [image["alt"][:17] for image in page.images] == ["Where most record", "The same from far"]
     assert "Proposed places" in page.chart_texts
 
 
