@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from html import escape
+from itertools import chain
 from math import isfinite
 from pathlib import Path
 from typing import Any
@@ -11,6 +13,8 @@ from typing import Any
 import numpy as np
 from qgis.core import (
     QgsApplication,
+    QgsCoordinateReferenceSystem,
+    QgsCoordinateTransform,
     QgsFeature,
     QgsFeatureRequest,
     QgsFillSymbol,
@@ -28,6 +32,9 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QColor
 
+from ..algorithms.compat import QgsCsException
+from ..core.space.metric import DEGREES
+from ..core.town_list import town_list
 from ..language import number, tr
 from .map_marks import CHOSEN, Dot, Marks, in_units_of
 from .result_layer import Result
@@ -40,7 +47,7 @@ TOWN = "#8c510a"
 MOST_SHOWN = 100  # records of one finding
 MOST_OF_A_PLACE = 3000
 NEAREST_RECORDS = 6
-NEAREST_TOWNS = 5
+NEAREST_TOWNS = 3
 LONGEST_LABEL = 36  # characters
 MARGIN = 1.6  # which leaves room for the place around a mark, and for labels
 LEAST_REACH = 5000  # metres around a record that the map shows
@@ -118,8 +125,17 @@ class Surroundings:
         geometry = result.geometry(feature)
         self._here = None if geometry.isEmpty() else geometry.pointOnSurface().asPoint()
         others = map(result.in_own_crs, (result.fix(feature), result.named_place(feature)))
-        self._anchors = [(each.x(), each.y()) for each in (self._here, *others) if each is not None]
+        points = [each for each in (self._here, *others) if each is not None]
+        self._anchors = [(each.x(), each.y()) for each in points]
         self._is_geographic = result.crs.isGeographic()
+        self._from_degrees = None
+        self._in_degrees: list[tuple[float, float]] = []
+        if result.is_on_earth:
+            degrees = QgsCoordinateReferenceSystem(DEGREES)
+            self._from_degrees = QgsCoordinateTransform(degrees, result.crs, QgsProject.instance())
+            to_degrees = QgsCoordinateTransform(result.crs, degrees, QgsProject.instance())
+            with suppress(QgsCsException):
+                self._in_degrees = [(each.x(), each.y()) for each in map(to_degrees.transform, points)]
         index = result.place_field(feature)
         fields = result.place_fields if index is None else [index]
         self._places = [(each, result.cell(feature, each)) for each in fields if result.cell(feature, each)]
@@ -146,21 +162,16 @@ class Surroundings:
                 key[NAMED_PLACE, "●"] = tr("Others of {place}").format(place=_short(place[1]))
                 break
 
-        dots += self._towns()
+        dots[1:1] = self._towns()
         for anchor in self._anchors:
             rows = np.flatnonzero(is_other)
-            rows = rows[self._nearest(places[rows], anchor)]
+            _, of_each_spot = np.unique(_distances(places[rows], anchor, self._is_geographic), return_index=True)
+            rows = rows[of_each_spot[:NEAREST_RECORDS]]
             for colour, are_meant in ((NAMED_PLACE, is_fellow[rows]), (NEIGHBOUR, ~is_fellow[rows])):
                 dots += self._labelled(ids[rows[are_meant]], places[rows[are_meant]], colour)
         fellows = places[is_fellow]
         shown = fellows[:: len(fellows) // MOST_OF_A_PLACE + 1]
         return dots + [Dot(QgsPointXY(x, y), NAMED_PLACE) for x, y in shown.tolist()], key
-
-    def _nearest(self, places: np.ndarray, anchor: tuple[float, float]) -> np.ndarray:
-        """The positions of the nearest, one for each spot."""
-        east, north = (places - anchor).T
-        distances = np.hypot(east * np.cos(np.radians(anchor[1])) if self._is_geographic else east, north)
-        return np.unique(distances, return_index=True)[1][:NEAREST_RECORDS]
 
     def _labelled(self, ids: np.ndarray, places: np.ndarray, colour: str) -> list[Dot]:
         features = self._result.features(QgsFeatureRequest().setFilterFids(ids.tolist()))
@@ -168,7 +179,30 @@ class Surroundings:
         return [Dot(QgsPointXY(*xy), colour, _short(names[each])) for each, xy in zip(ids.tolist(), places.tolist())]
 
     def _towns(self) -> list[Dot]:
-        return []
+        """The nearest one to each place, and then the largest within sight and the next nearest."""
+        if self._from_degrees is None or not self._in_degrees:
+            return []
+        towns = town_list()
+        span = _distances(np.array(self._in_degrees), self._in_degrees[0], True).max()
+        by_place = []
+        for place in self._in_degrees:
+            distances = _distances(towns.lon_lat, place, True)
+            nearest = distances.argsort()[:NEAREST_TOWNS]
+            in_sight = np.flatnonzero(distances <= max(span / 2, distances[nearest[-1]]))
+            largest = in_sight[towns.populations[in_sight].argsort()[::-1][:NEAREST_TOWNS]]
+            by_place.append([nearest[0], *largest, *nearest[1:]])
+        chosen = np.array(list(dict.fromkeys(chain(*zip(*by_place)))))
+        dots = []
+        for lon_lat, label in zip(towns.lon_lat[chosen].tolist(), towns.labels(chosen)):
+            with suppress(QgsCsException):
+                dots.append(Dot(self._from_degrees.transform(QgsPointXY(*lon_lat)), TOWN, label.split(", ")[0], True))
+        return dots
+
+
+def _distances(places: np.ndarray, place: tuple[float, float], in_degrees: bool) -> np.ndarray:
+    """Roughly, and in the units of y."""
+    east, north = (places - place).T
+    return np.asarray(np.hypot(east * np.cos(np.radians(place[1])) if in_degrees else east, north))
 
 
 def _short(name: str) -> str:

@@ -97,8 +97,8 @@ class Findings:
             score = result.number(feature, "OUT_SCORE")
             return tr("Not flagged") if isnan(score) else tr("Not flagged ({score})").format(score=number(score, 2))
         index = result.place_field(feature)
-        if index is not None and code in (Cause.ELSEWHERE.code, Cause.LABEL.code):
-            text = tr("Not in {place}") if code == Cause.ELSEWHERE.code else tr("Wrong label: {place}")
+        if index is not None and code in (Cause.ELSEWHERE.code, Cause.LABEL.code, Cause.SHARED_SPOT.code):
+            text = tr("Wrong label: {place}") if code == Cause.LABEL.code else tr("Not in {place}")
             return text.format(place=result.delivered(feature, index))
         return next((cause.about.title() for cause in Cause if cause.code == code), code or tr("Outlier"))
 

@@ -217,10 +217,9 @@ class Result:
     def place_field(self, feature: QgsFeature) -> int | None:
         """The field with the place that the note quotes, or had when the record was judged."""
         note = folded(self.text(feature, "OUT_NOTE"))
-        labelled = set(map(self.field_named, split_labels(self.text(feature, "OUT_ORIGIN"))[1]))
         for index in self.spoken_of(feature):
-            value = folded(self.cell(feature, index))
-            if value and (index in labelled or value[:20] in note):
+            value = folded(self.delivered(feature, index))[:20]  # a note cuts a long one short
+            if value and f" {value}" in note:
                 return index
         return None
 
@@ -321,6 +320,10 @@ class Result:
                 places.append(self.locator.coordinates_in(columns)[0])
         order = np.concatenate(all_ids).argsort()
         return np.concatenate(all_ids)[order], np.concatenate(places)[order]
+
+    @property
+    def is_on_earth(self) -> bool:
+        return self._described.is_on_earth
 
     @property
     def _described(self) -> Crs:

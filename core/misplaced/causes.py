@@ -88,7 +88,8 @@ def _shared_spot(facts: Facts) -> str:
     text = tr(
         "Records with {count} different values of {column} lie on this very spot, which may be a geocoder's fallback."
     )
-    return text.format(count=number(facts["count"]), column=_brief(facts["column"]))
+    spot = text.format(count=number(facts["count"]), column=_brief(facts["spot_column"]))
+    return f"{_elsewhere(facts)} {spot}" if "value" in facts.added else spot
 
 
 def _at_sea(facts: Facts) -> str:

@@ -35,7 +35,7 @@ class Findings:
         self._add_slips(scores, repairs, threshold)
         if self.ground.metric.crs.is_geographic:
             self._add_series(repairs, scores.min_chord)
-        self._add_rounding()
+        self._add_rounding(scores.min_chord)
         self._add_towns()
 
     def note(self, rows: np.ndarray, **facts: Any) -> None:
@@ -60,8 +60,12 @@ class Findings:
             ]
         )
         has_distance = [[bool(evidence.on_map or evidence.clusters)] for evidence in scores.evidence]
+        has_spot = np.array([evidence.counts is not None for evidence in scores.evidence])[ranks.argmax(axis=0)]
         for number, evidence in enumerate(scores.evidence):
-            self._measure(rows[(ranks * has_distance).argmax(axis=0) == number], evidence)
+            is_measured = (ranks * has_distance).argmax(axis=0) == number
+            self._measure(rows[is_measured], evidence)
+            if evidence.cause == Cause.ELSEWHERE:  # which a note says before anything about a shared spot
+                self._describe(rows[is_measured & has_spot & (evidence.scores[rows] > threshold)], evidence)
         for number, evidence in enumerate(scores.evidence):
             self._describe(rows[ranks.argmax(axis=0) == number], evidence)
         labelled = rows[~is_outlier]
@@ -81,12 +85,13 @@ class Findings:
             return
         self.causes[rows] = evidence.cause
         if evidence.place:
-            self.homes[rows] = self._homes(rows, evidence)
+            homeless = rows[np.isnan(self.homes[rows, 0])]
+            self.homes[homeless] = self._homes(homeless, evidence)
         if evidence.cause == Cause.AT_SEA:
             self.note(rows, from_land=self.ground.distances(self.measures.sea_distances[rows]))
         elif evidence.counts is not None:
             self._keys[rows] = self.locations.of_row[rows]
-            self.note(rows, column=evidence.name, count=evidence.counts[rows])
+            self.note(rows, spot_column=evidence.name, count=evidence.counts[rows])
         elif evidence.cause == Cause.OTHER_GROUP and evidence.clusters:
             hosts = self._hosts(rows, evidence.clusters)
             self.causes[rows[hosts < 0]] = Cause.FAR
@@ -183,11 +188,15 @@ class Findings:
         self.chords[rows] = chords
         self._keys[rows] = keys
 
-    def _add_rounding(self) -> None:
-        rows = np.flatnonzero((self.measures.rounding > 0) & (self.causes == Cause.NONE))
+    def _add_rounding(self, min_chord: float) -> None:
+        """Less than a kilometre matters only in a layer that is no larger than a town."""
+        kilometre = self.ground.kilometre
+        is_wide = self.measures.layer.sizes[0] > settings.MAP_NEAR_KM * kilometre
+        chords = self.measures.rounding * np.sqrt(0.5)
+        rows = np.flatnonzero((chords > max(min_chord, kilometre * is_wide)) & (self.causes == Cause.NONE))
         self.causes[rows] = Cause.ROUNDED
         self._keys[rows] = self.locations.of_row[rows]
-        self.note(rows, distance=self.ground.distances(self.measures.rounding[rows] * np.sqrt(0.5)))
+        self.note(rows, distance=self.ground.distances(chords[rows]))
 
     def _add_towns(self) -> None:
         """Say where each record lies. If that is a namesake of its own town, a geocoder chose the wrong one."""
