@@ -134,6 +134,16 @@ def release_crss() -> None:
         QgsCoordinateReferenceSystem.invalidateCache()
 
 
+def claim_crss(crs: QgsCoordinateReferenceSystem) -> None:
+    """Call this on the main thread after `release_crss`, or after a task of QGIS's own.
+
+    A thread that draws the map would else be the first to make this CRS again, and take it along when it ends.
+    """
+    QgsCoordinateReferenceSystem.invalidateCache()
+    for code in filter(None, {"EPSG:4326", crs.authid()}):
+        QgsCoordinateReferenceSystem(code)
+
+
 def command_line_program() -> str:
     """What to type for qgis_process on this system."""
     if sys.platform == "win32":  # in the OSGeo4W Shell, with the name of the package: qgis or qgis-ltr

@@ -23,7 +23,6 @@ from qgis.core import (
     QgsPointXY,
     QgsProject,
     QgsRasterLayer,
-    QgsRectangle,
     QgsReferencedPointXY,
     QgsSingleSymbolRenderer,
     QgsTextFormat,
@@ -95,15 +94,6 @@ def show_records(marks: Marks, result: Result, features: Sequence[QgsFeature], z
     return key
 
 
-def zoom_to_neighbours(marks: Marks, result: Result, dots: Sequence[Dot], view: QgsRectangle) -> None:
-    """If this view shows a record alone."""
-    neighbours = (dot.point for dot in dots if dot.label and dot.colour in (NEIGHBOUR, NAMED_PLACE))
-    on_map = filter(None, (marks.on_map(QgsGeometry.fromPointXY(point), result.crs) for point in neighbours))
-    boxes = [each.boundingBox() for each in on_map]
-    if boxes and not any(map(view.intersects, boxes)):
-        marks.zoom_to([view, *boxes])
-
-
 def key_as_html(key: Key) -> str:
     entries = (f'<b style="color: {colour}">{sign}</b> {escape(text)}' for (colour, sign), text in key.items())
     return " &nbsp; ".join(f"<nobr>{entry}</nobr>" for entry in entries)
@@ -116,62 +106,71 @@ def _on_map(marks: Marks, point: QgsReferencedPointXY | None) -> QgsGeometry | N
 
 
 class Surroundings:
-    """The records around one, and those of the place that it names. Made on the main thread; `find` runs on another."""
+    """The records around one, those of the place that it names, and the towns.
+
+    Make it on the main thread. `find` may run on another, and so touches no CRS.
+    """
 
     def __init__(self, result: Result, feature: QgsFeature) -> None:
+        self.dots: list[Dot] = []  # with the labels that matter most first
+        self.key: Key = {}
+        self.to_show: list[QgsPointXY] = []  # beside a record that the map would else show alone
         self._result = result
         self._id = feature.id()
-        self._name = result.name(feature)
         geometry = result.geometry(feature)
         self._here = None if geometry.isEmpty() else geometry.pointOnSurface().asPoint()
+        if self._here is not None:
+            self.dots.append(Dot(self._here, CHOSEN, _short(result.name(feature))))
         others = map(result.in_own_crs, (result.fix(feature), result.named_place(feature)))
         points = [each for each in (self._here, *others) if each is not None]
         self._anchors = [(each.x(), each.y()) for each in points]
         self._is_geographic = result.crs.isGeographic()
-        self._from_degrees = None
         self._in_degrees: list[tuple[float, float]] = []
         if result.is_on_earth:
-            degrees = QgsCoordinateReferenceSystem(DEGREES)
-            self._from_degrees = QgsCoordinateTransform(degrees, result.crs, QgsProject.instance())
-            to_degrees = QgsCoordinateTransform(result.crs, degrees, QgsProject.instance())
+            to_degrees = QgsCoordinateTransform(
+                result.crs, QgsCoordinateReferenceSystem(DEGREES), QgsProject.instance()
+            )
             with suppress(QgsCsException):
                 self._in_degrees = [(each.x(), each.y()) for each in map(to_degrees.transform, points)]
         index = result.place_field(feature)
         fields = result.place_fields if index is None else [index]
         self._places = [(each, result.cell(feature, each)) for each in fields if result.cell(feature, each)]
 
-    def find(self) -> tuple[list[Dot], Key]:
-        """The dots are in the layer's CRS, with the labels that matter most first."""
+    def find(self) -> Surroundings:
         ids, places = self._result.places
         is_other = (ids != self._id) & np.isfinite(places).all(axis=1)
-        dots = []
-        key = {}
+        self.dots += self._towns()
         if self._here is not None:
-            dots.append(Dot(self._here, CHOSEN, _short(self._name)))
-            is_on_spot = is_other & (places == (self._here.x(), self._here.y())).all(axis=1)
+            is_on_spot = is_other & (places == self._anchors[0]).all(axis=1)
             is_other &= ~is_on_spot
             if count := int(is_on_spot.sum()):
-                dots += self._labelled(ids[is_on_spot][:3], places[is_on_spot][:3], SAME_SPOT)
-                key[SAME_SPOT, "●"] = tr("{count} more on its spot").format(count=number(count))
+                self.dots += self._labelled(ids[is_on_spot][:3], places[is_on_spot][:3], SAME_SPOT)
+                self.key[SAME_SPOT, "●"] = tr("{count} more on its spot").format(count=number(count))
 
         # If the note speaks of no place, the smallest one that it shares with others tells most.
         is_fellow = np.zeros(len(ids), bool)
         for place in sorted(self._places, key=lambda place: len(self._result.ids_with(*place))):
             is_fellow = is_other & np.isin(ids, self._result.ids_with(*place))
             if is_fellow.any():
-                key[NAMED_PLACE, "●"] = tr("Others of {place}").format(place=_short(place[1]))
+                self.key[NAMED_PLACE, "●"] = tr("Others of {place}").format(place=_short(place[1]))
                 break
 
-        dots[1:1] = self._towns()
         for anchor in self._anchors:
-            rows = np.flatnonzero(is_other)
-            _, of_each_spot = np.unique(_distances(places[rows], anchor, self._is_geographic), return_index=True)
-            rows = rows[of_each_spot[:NEAREST_RECORDS]]
+            rows = self._nearest(is_other, anchor)
             for colour, are_meant in ((NAMED_PLACE, is_fellow[rows]), (NEIGHBOUR, ~is_fellow[rows])):
-                dots += self._labelled(ids[rows[are_meant]], places[rows[are_meant]], colour)
-        fellows = places[is_fellow]
-        shown = fellows[:: len(fellows) // MOST_OF_A_PLACE + 1]
-        return dots + [Dot(QgsPointXY(x, y), NAMED_PLACE) for x, y in shown.tolist()], key
+                self.dots += self._labelled(ids[rows[are_meant]], places[rows[are_meant]], colour)
+        if len(self._anchors) == 1:
+            rows = self._nearest(is_fellow if is_fellow.any() else is_other, self._anchors[0])
+            self.to_show = [QgsPointXY(x, y) for x, y in places[rows].tolist()]
+        shown = places[is_fellow][:: int(is_fellow.sum()) // MOST_OF_A_PLACE + 1]
+        self.dots += [Dot(QgsPointXY(x, y), NAMED_PLACE) for x, y in shown.tolist()]
+        return self
+
+    def _nearest(self, among: np.ndarray, anchor: tuple[float, float]) -> np.ndarray:
+        """The rows of the nearest records, one for each spot."""
+        rows = np.flatnonzero(among)
+        distances = _distances(self._result.places[1][rows], anchor, self._is_geographic)
+        return np.asarray(rows[np.unique(distances, return_index=True)[1][:NEAREST_RECORDS]])
 
     def _labelled(self, ids: np.ndarray, places: np.ndarray, colour: str) -> list[Dot]:
         features = self._result.features(QgsFeatureRequest().setFilterFids(ids.tolist()))
@@ -180,7 +179,7 @@ class Surroundings:
 
     def _towns(self) -> list[Dot]:
         """The nearest one to each place, and then the largest within sight and the next nearest."""
-        if self._from_degrees is None or not self._in_degrees:
+        if not self._in_degrees:
             return []
         towns = town_list()
         span = _distances(np.array(self._in_degrees), self._in_degrees[0], True).max()
@@ -192,11 +191,8 @@ class Surroundings:
             largest = in_sight[towns.populations[in_sight].argsort()[::-1][:NEAREST_TOWNS]]
             by_place.append([nearest[0], *largest, *nearest[1:]])
         chosen = np.array(list(dict.fromkeys(chain(*zip(*by_place)))))
-        dots = []
-        for lon_lat, label in zip(towns.lon_lat[chosen].tolist(), towns.labels(chosen)):
-            with suppress(QgsCsException):
-                dots.append(Dot(self._from_degrees.transform(QgsPointXY(*lon_lat)), TOWN, label.split(", ")[0], True))
-        return dots
+        named = zip(towns.lon_lat[chosen].tolist(), towns.labels(chosen))
+        return [Dot(QgsPointXY(*lon_lat), TOWN, label.split(", ")[0], is_town=True) for lon_lat, label in named]
 
 
 def _distances(places: np.ndarray, place: tuple[float, float], in_degrees: bool) -> np.ndarray:

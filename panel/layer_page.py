@@ -13,7 +13,7 @@ from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QObject, Qt, QTimer, pyqtSignal
 from qgis.PyQt.QtWidgets import QProgressDialog, QVBoxLayout, QWidget
 
-from ..algorithms.compat import release_crss
+from ..algorithms.compat import claim_crss, release_crss
 from ..core import progress
 from ..language import tr
 from .map_marks import Marks
@@ -155,6 +155,7 @@ class Page(QWidget):
         self._reader.start(partial(self.read, self._being_read), reads_features=True)
 
     def _take(self, contents: object) -> None:
+        claim_crss(self.layer.crs())
         self.result = self._being_read
         self._has_old_ids = False
         self.body.setEnabled(True)

@@ -22,6 +22,7 @@ from qgis.PyQt.QtCore import QObject, QPointF, QRectF, Qt, pyqtSignal
 from qgis.PyQt.QtGui import QColor, QFontMetricsF, QPainter, QPainterPath, QPen
 
 from ..algorithms.compat import QgsCsException
+from ..core.space.metric import DEGREES
 
 CHOSEN = "#d6008f"
 MARGIN = 1.25  # the map shows this many times the width of what it is to show
@@ -35,7 +36,7 @@ class Dot(NamedTuple):
     point: QgsPointXY
     colour: str
     label: str = ""
-    is_slanted: bool = False
+    is_town: bool = False  # its point is then in degrees
 
 
 class Marks:
@@ -73,11 +74,11 @@ class Marks:
 
     def add_dots(self, dots: Iterable[Dot], crs: QgsCoordinateReferenceSystem) -> None:
         """Earlier labels go before later ones."""
-        to_map = self._to_map(crs)
+        to_map = self._to_map(crs), self._to_map(QgsCoordinateReferenceSystem(DEGREES))
         placed = []
         for dot in dots:
             with suppress(QgsCsException):
-                placed.append(dot._replace(point=to_map.transform(dot.point)))
+                placed.append(dot._replace(point=to_map[dot.is_town].transform(dot.point)))
         self._bands.append(Dots(self._canvas, placed))
 
     def around(self, geometry: QgsGeometry, crs: QgsCoordinateReferenceSystem, reach: float) -> list[QgsRectangle]:
@@ -134,7 +135,7 @@ class Dots(QgsMapCanvasItem):
         font = self._canvas.font()
         taken: list[QRectF] = []
         for at, dot in (each for each in in_view if each[1].label):
-            font.setItalic(dot.is_slanted)
+            font.setItalic(dot.is_town)
             size = QFontMetricsF(font).size(0, dot.label)
             corners = [QPointF(x, y) for y in (-size.height() - 2, 2) for x in (GAP, -size.width() - GAP)]
             boxes = (QRectF(at + corner, size) for corner in corners)

@@ -29,11 +29,10 @@ from .evidence import (
     has_backdrop,
     key_as_html,
     show_records,
-    zoom_to_neighbours,
 )
 from .finding_list import FindingLists, Findings, Record, decision_meanings, decision_names
 from .layer_page import Page, Worker, why_read_only
-from .map_marks import Dot, Picker
+from .map_marks import Picker
 from .record_editor import RecordEditor
 from .result_layer import Result
 from .widgets import Sentence, button, open_dialog, side_by_side, text_box, timer
@@ -191,7 +190,7 @@ class ReviewPage(Page):
         self._map_key.say(key_as_html(self._key) or (tr("It has no place on this map.") if chosen else ""))
         self._own_view = self.canvas.extent() if zoom else self._own_view
         if chosen:
-            self._looking_around.start(Surroundings(result, chosen[0].feature).find, reads_features=True)
+            self._looking_around.start(Surroundings(result, chosen[0].feature).find)
         else:
             self._looking_around.cancel()
         self._evidence.say(result.text(chosen[0].feature, "OUT_NOTE") if chosen else "")
@@ -207,14 +206,16 @@ class ReviewPage(Page):
         self._offer_to_leave_out()
         self._hint.say(self._hint_for(self.findings, chosen) if chosen else "")
 
-    def _show_surroundings(self, found: tuple[list[Dot], Key]) -> None:
-        dots, key = found
-        self.marks.add_dots(dots, self.result.crs)
-        view, self._own_view = self._own_view, None
-        if view is not None and view == self.canvas.extent():
-            zoom_to_neighbours(self.marks, self.result, dots, view)
+    def _show_surroundings(self, found: Surroundings) -> None:
+        crs = self.result.crs
+        self.marks.add_dots(found.dots, crs)
         if self._key:
-            self._map_key.say(key_as_html(self._key | key))
+            self._map_key.say(key_as_html(self._key | found.key))
+        view, self._own_view = self._own_view, None
+        on_map = filter(None, (self.marks.on_map(QgsGeometry.fromPointXY(each), crs) for each in found.to_show))
+        boxes = [each.boundingBox() for each in on_map]
+        if view is not None and view == self.canvas.extent() and not all(map(view.contains, boxes)):
+            self.marks.zoom_to([view, *boxes])
 
     def _tell(self, remark: str) -> None:
         self._remark = remark
@@ -257,7 +258,7 @@ class ReviewPage(Page):
 
     def _show_more(self) -> None:
         listed = list(cast(Findings, self.findings).by_id)
-        self._ranking.start(partial(self.result.most_suspect, MORE, listed), reads_features=True)
+        self._ranking.start(partial(self.result.most_suspect, MORE, listed))
 
     def _list_more(self, ids: list[int]) -> None:
         if not ids:

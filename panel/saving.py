@@ -31,7 +31,7 @@ from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 from qgis.PyQt.QtWidgets import QFileDialog, QMessageBox, QWidget
 
-from ..algorithms.compat import QUndoCommand, QUndoStack, save_default_style_in_database
+from ..algorithms.compat import QUndoCommand, QUndoStack, claim_crss, save_default_style_in_database
 from ..algorithms.data_sources import address_parts, stored_at
 from ..algorithms.fields import free_name, text_in
 from ..algorithms.metadata import settings_of
@@ -191,6 +191,7 @@ class SaveWatch(QObject):
 
     def _move_to_new_file(self) -> None:
         layer = self.layer
+        claim_crss(layer.crs())
         address = "{}|layername={}".format(*self._new_file)
         stored = _as_stored(layer, address)
         if stored.featureCount() != layer.featureCount() or not _holds(stored, _work_in(layer)):

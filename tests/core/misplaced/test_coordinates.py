@@ -130,6 +130,13 @@ def test_rounded_records_are_noted_but_are_no_outliers(centre, decimals):
     assert "coarser" in found.notes()[0]
 
 
+@pytest.mark.parametrize(("spread", "expected"), [(0.03, 3), (3, 0)])
+def test_rounding_by_less_than_a_kilometre_matters_in_a_town_but_not_in_a_country(spread, expected):
+    xy = town(300, MILDURA, spread).round(6)
+    xy[:3] = xy[:3].round(2)
+    assert causes(find(xy)) == first(expected, "rounded")
+
+
 def test_rounding_excuses_only_as_much_as_it_explains():
     assert causes(find([(14, 50), *town(50).round(6)])) == {0: "far"}
 

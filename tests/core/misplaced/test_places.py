@@ -200,6 +200,16 @@ def test_several_places_on_one_spot_are_a_fallback_but_for_its_own():
     assert causes(find(xy, columns={"state": states})) == first(3, "shared_spot")
 
 
+def test_a_record_in_the_wrong_state_says_so_before_it_speaks_of_its_spot():
+    xy, states = region(wrong=0)
+    xy[:4] = (25.01234, 45.01234)
+    states[:4] = ["State A", "State B", "State D", "State I"]
+    found = find(xy, columns={"state": states})
+    assert causes(found)[0] == "shared_spot"
+    assert found.notes()[0].startswith("Its state is State A, but")
+    assert "fallback" in found.notes()[0]
+
+
 def test_a_town_that_lies_on_one_spot_keeps_it():
     xy, states = region(wrong=0)
     xy[:9] = (23.01234, 43.01234)
