@@ -234,7 +234,7 @@ def test_the_map_shows_the_records_of_its_place_and_of_its_spot_and_names_the_ne
     assert [dot.label for dot in dots if dot.colour == evidence.SAME_SPOT] == ["<b>Twin"]
     nearest = min(rows[1:-1], key=lambda row: np.hypot((row["lon"] - 22.001) * 0.682, row["lat"] - 47.001))
     assert next(dot.label for dot in dots if dot.colour == evidence.NEIGHBOUR) == nearest["site"]
-    assert next(dot.label for dot in dots if dot.colour == evidence.TOWN) == "XXX"
+    assert next(dot.label for dot in dots if dot.colour == evidence.TOWN) == "Haieu"  # beside Oradea
     assert user.column("fields", 0) == ["municipality", "site", "lon", "lat"]
     assert user.column("findings", 1) == ["Not in Town 0"]
 
