@@ -128,7 +128,10 @@ class Dock(QDockWidget):
         """QGIS also says that the fields have changed when editing starts or stops."""
         layer = self._layer
         if layer is not None and self._names != layer.fields().names():
+            bookmark = self.page.bookmark() if isinstance(self.page, ReviewPage) else None
             self._show_layer(layer)
+            if bookmark and isinstance(self.page, ReviewPage):
+                self.page.go_on_from(bookmark)
 
     def _let_go(self) -> None:
         if self.page:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
@@ -158,6 +159,7 @@ class FindingLists(QWidget):
     changed = pyqtSignal()  # another finding or record was chosen
 
     _findings: Findings
+    first_key: Hashable = None  # of the finding to start at
 
     def __init__(self) -> None:
         super().__init__()
@@ -184,14 +186,20 @@ class FindingLists(QWidget):
             return [finding.records[self._records.row - 1]]
         return finding.undecided() or finding.records
 
+    @property
+    def key(self) -> Hashable:
+        """Of the chosen finding."""
+        return self._findings.all[self._list.row].key if self._list.row >= 0 else self.first_key
+
     def fill(self, findings: Findings) -> None:
         """It stays on the chosen finding, or else starts at the first that is open. Saving may have changed the ids."""
-        earlier = self._findings.all[self._list.row] if self._list.row >= 0 else None
+        key = self.key
         record_row = self._records.row
         self._findings = findings
+        self._sizes = Counter(len(each.records) for each in findings.all)
         self._list.fill(len(findings.all), self._finding_cells)
         self._records.hide()
-        position = findings.position_of(earlier.key) if earlier else None
+        position = findings.position_of(key)
         if position is None:
             self._list.choose(findings.next_open(-1) or 0)
             return
@@ -238,6 +246,8 @@ class FindingLists(QWidget):
         finding = self._findings.all[position]
         count = len(finding.records)
         who = finding.records[0].name if count == 1 else tr("{count} records").format(count=number(count))
+        if count > 1 and self._sizes[count] > 1:
+            who = f"{who}: {finding.records[0].name}"
         return [finding.number, self._findings.title(finding), who, _decision_of(finding.records)]
 
     def _record_cells(self, finding: Finding, row: int) -> list[str]:

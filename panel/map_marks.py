@@ -133,15 +133,15 @@ class Dots(QgsMapCanvasItem):
             painter.drawEllipse(at, 3.5, 3.5)
 
         font = self._canvas.font()
-        taken: list[QRectF] = []
-        for at, dot in (each for each in in_view if each[1].label):
+        taken: dict[tuple[str, str], QRectF] = {}  # a name that many records share is written once
+        for at, dot in (each for each in in_view if each[1].label and each[1][1:3] not in taken):
             font.setItalic(dot.is_town)
             size = QFontMetricsF(font).size(0, dot.label)
             corners = [QPointF(x, y) for y in (-size.height() - 2, 2) for x in (GAP, -size.width() - GAP)]
             boxes = (QRectF(at + corner, size) for corner in corners)
-            free = (each for each in boxes if view.contains(each) and not any(map(each.intersects, taken)))
+            free = (each for each in boxes if view.contains(each) and not any(map(each.intersects, taken.values())))
             if box := next(free, None):
-                taken.append(box)
+                taken[dot.colour, dot.label] = box
                 letters = QPainterPath()
                 letters.addText(box.left(), box.top() + QFontMetricsF(font).ascent(), font, dot.label)
                 painter.strokePath(letters, QPen(QColor(Qt.GlobalColor.white), 3))

@@ -93,6 +93,9 @@ class RecordEditor(QObject):
 
     def _note_comment(self, text: str) -> None:
         result = self._page.result
+        if not self._page.can_edit_now:
+            self.refused.emit(tr("The layer is being written to a file. Try again when that is done."))
+            return
         try:
             result.as_stored(result.fields.indices("OUT_COMMENT")[0], text.strip())
         except ValueError as error:

@@ -219,7 +219,7 @@ class Result:
         note = folded(self.text(feature, "OUT_NOTE"))
         for index in self.spoken_of(feature):
             value = folded(self.delivered(feature, index))[:20]  # a note cuts a long one short
-            if value and f" {value}" in note:
+            if value and re.search(rf"{folded(self.fields.names[index])}\w* (\w+ ){{0,2}}{value}", note):
                 return index
         return None
 

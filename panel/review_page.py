@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from functools import partial
 from typing import Any, Callable, cast
 
@@ -147,6 +148,13 @@ class ReviewPage(Page):
         self._editor.save_comments()
         self._offer_backdrops()
         self._show_state()
+
+    def bookmark(self) -> tuple[Hashable, dict[int, str]]:
+        return self._lists.key, self._asked_for
+
+    def go_on_from(self, bookmark: tuple[Hashable, dict[int, str]]) -> None:
+        """That of an earlier page of this layer."""
+        self._lists.first_key, self._asked_for = bookmark
 
     def welcome(self) -> None:
         self._lists.setFocus()

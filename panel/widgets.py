@@ -113,7 +113,6 @@ class Rows(QTableView):
             else:
                 header.setSectionResizeMode(column, QHeaderView.ResizeMode.Stretch)
         self.selectionModel().currentRowChanged.connect(self._announce)
-        self.clicked.connect(self._announce)  # also on the row that is chosen already
 
     @property
     def row(self) -> int:
@@ -135,6 +134,17 @@ class Rows(QTableView):
 
     def refresh(self) -> None:
         self.viewport().update()
+
+    def mousePressEvent(self, event: Any) -> None:
+        """A choice may resize the list, so that another row comes under the mouse. The press alone counts."""
+        index = self.indexAt(event.pos())
+        if index.row() == self.row:
+            self._announce(index)
+        super().mousePressEvent(event)
+        self.setCurrentIndex(self.currentIndex())  # which selects its row
+
+    def mouseMoveEvent(self, event: Any) -> None:
+        """Dragging chooses nothing."""
 
     def keyboardSearch(self, search: str | None) -> None:
         """Qt would jump to a row that starts with a mistyped key, and the next key would decide that row."""

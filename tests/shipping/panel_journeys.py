@@ -382,9 +382,10 @@ def clean_month_after_month(table, folder, typed_place, look=lambda name: None):
     for row in range(len(titles)):
         user.click_row("findings", row)
         assert positions() == first
+        assert [each.row() for each in user["findings"].selectionModel().selectedRows()] == [row]
         look(f"finding {row + 1}")
 
-    singles = [row for row, who in enumerate(user.column("findings", 2)) if not who.endswith(" records")]
+    singles = [row for row, who in enumerate(user.column("findings", 2)) if " records" not in who]
     relabelled, moved, removed, *_ = (row for row in singles if titles[row].startswith("Not in"))
     user.click_row("findings", relabelled)
     field = user.column("fields", 0)[0]
@@ -429,6 +430,7 @@ def clean_month_after_month(table, folder, typed_place, look=lambda name: None):
     with_dialogs(lambda: user.click("saveAs"), choose_file)
     wait_until(lambda: user.reads("saveState") == SAVED)
     user.wait()
+    assert user["findings"].row == len(titles) + 1
     look("saved as")
     user.click_row("findings", 0)
     while not user.reads("hint").startswith("All are decided"):
