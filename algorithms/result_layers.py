@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..core import progress
 from ..core.columns import Column, measured, repeated, texts
 from ..core.detection import Counts, Detection
-from ..core.misplaced import Misplaced
 from ..core.origins import VERSION, InputDescription, Origins, StoredColumns, review_columns
 from ..core.records import Records
 from ..language import number, tr
@@ -25,6 +25,9 @@ from .review.read import Review
 from .review.style import for_review
 from .write.table import extended
 from .write.transaction import Transaction
+
+if TYPE_CHECKING:  # so that a run loads no other algorithm than its own
+    from ..core.misplaced import Misplaced
 
 
 class ResultLayer:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from qgis.core import (
     QgsProcessingAlgorithm,
@@ -20,7 +20,6 @@ from .html_report import Report
 from .messages import parameter_title, require
 from .metadata import with_settings
 from .raster import Raster
-from .read.background import BackgroundReader, PlacesReader
 from .read.crs import Transformer
 from .read.geometry import SHAPE_GEOMETRIES, Locator
 from .read.record_reader import RecordReader, check_has_points
@@ -30,6 +29,9 @@ from .review.fields import ReviewFields
 from .review.previous import Previous
 from .review.read import Review, description_of, locate_records
 from .write.transaction import Transaction
+
+if TYPE_CHECKING:  # so that a run loads no other algorithm than its own
+    from .read.background import BackgroundReader
 
 
 class Setup(Arguments):
@@ -79,6 +81,8 @@ class Setup(Arguments):
 
     def background(self, points: RecordReader) -> BackgroundReader | None:
         """A reader of the places that these records name; None if they are not to be used."""
+        from .read.background import BackgroundReader, PlacesReader  # only this algorithm needs core.misplaced
+
         if not self.flag("USE_PLACES"):
             if self.is_set("PLACES") or self.fields("PLACE_FIELDS", points.source):
                 self._warnings.append(tr("PLACES and PLACE_FIELDS were not used, because USE_PLACES is off."))

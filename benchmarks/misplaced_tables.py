@@ -11,7 +11,7 @@ import airportsdata
 import numpy as np
 from qgis.core import QgsApplication
 
-from spatial_outliers.algorithms.read.world import world_map
+from spatial_outliers.algorithms.read.world_places import world_map
 from spatial_outliers.core import WGS84, misplaced_records
 from spatial_outliers.core.misplaced import Background, MisplacedDetector, TextColumn, Towns, find_misplaced, settings
 from spatial_outliers.core.records import Records

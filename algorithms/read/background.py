@@ -23,7 +23,7 @@ from .geometry import shapes_of
 from .opening import check_file
 from .record_reader import RecordReader
 from .source import Source
-from .world import world_map
+from .world_places import world_map
 
 
 class PlacesReader:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from qgis.core import (
@@ -22,13 +22,15 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
-from ...core.misplaced import Cause, Misplaced
 from ...language import tr
 from ...report.palette import BLUE, DARK_ORANGE, INK, LIGHT_GREY, ORANGE
 from ..styles import categorize, outlier_marker, unflagged
 from ..write.stage import Style
 from ..write.table import Table
 from .fields import decision_labels
+
+if TYPE_CHECKING:  # so that a run loads no other algorithm than its own
+    from ...core.misplaced import Cause, Misplaced
 
 NO_CHOICE = "{2839923C-8B7D-419E-B84B-CA2FE9B80EC7}"  # what QGIS's drop-down stores as NULL
 FIRST_IN_TABLE = {"OUT_NOTE": 520, "DECISION": 190}  # with their widths in pixels

@@ -17,7 +17,7 @@ def test_a_global_report_has_the_finding_the_top_outliers_and_each_sensitivity()
     source.setDisplayExpression("upper(label)")
     page = Page("global", source)
     assert "1 of 5 points in “wells” (20 %) is a global outlier: far from its neighbours." in page.texts
-    assert page.after("Y", 6) == ["1", "E", "13 m", "yes", "500020", "4400000"]
+    assert page.after("Y", 7) == ["1", "E", "13 m", "yes", "Palinuro, Italy", "500020", "4400000"]
     assert page.after("Low", 8) == ["10 m", "1", "Medium", "8.5 m", "1", "High", "7 m", "1"]
     assert {"Mean: 4.2", "Threshold: 8.5", "Neighbour distance (m)"} <= set(page.chart_texts)
 

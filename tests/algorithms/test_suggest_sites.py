@@ -28,7 +28,7 @@ def places(run):
 
 def test_five_sites_by_default_in_building_order():
     run = Run(SITES, points(CORNERS))
-    assert run.layer().fields().names() == ["RANK", "GAP", "MEAN_AFTER", "MAX_AFTER"]
+    assert run.layer().fields().names() == ["RANK", "GAP", "MEAN_AFTER", "MAX_AFTER", "NEAR_TOWN"]
     assert run["RANK"] == [1, 2, 3, 4, 5]
     assert (np.diff([run["MEAN_BEFORE"], *run["MEAN_AFTER"]]) < 0).all()
     assert run["MAX_BEFORE"] == pytest.approx(707.107, abs=1e-3)

@@ -20,7 +20,7 @@ def test_the_largest_gap_in_a_square_is_its_centre():
     sites = result.to_frame()
     assert sites.columns.tolist() == ["RANK", "GAP", "MEAN_AFTER", "MAX_AFTER", "NEAR_TOWN", "X", "Y"]
     assert_allclose(
-        sites.loc[0, ["RANK", "GAP", "MAX_AFTER", "NEAR_TOWN", "X", "Y"]].tolist(),
+        sites.loc[0, ["RANK", "GAP", "MAX_AFTER", "X", "Y"]].tolist(),
         [1, 707.107, 500, 500, 500],
         atol=0.1,
     )

@@ -2,7 +2,7 @@
 
 from pathlib import Path, PureWindowsPath
 
-from spatial_outliers.algorithms.read import world
+from spatial_outliers.algorithms.read import world_places
 
 
 class NetworkPath(PureWindowsPath):
@@ -17,7 +17,7 @@ class NetworkPath(PureWindowsPath):
 
 def test_it_opens_from_a_network_path(tmp_path, monkeypatch):
     on_server = NetworkPath(r"\\server\QGIS #4\resources\data\world_map.gpkg")
-    (tmp_path / str(on_server)).symlink_to(world._path())
+    (tmp_path / str(on_server)).symlink_to(world_places.map_path())
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(world, "_path", lambda: on_server)
-    assert any("AU" in names for names in world.world_map(None).countries.names)
+    monkeypatch.setattr(world_places, "map_path", lambda: on_server)
+    assert any("AU" in names for names in world_places.world_map(None).countries.names)

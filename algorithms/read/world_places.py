@@ -1,0 +1,115 @@
+"""QGIS's world map as gazetteers of countries, states and land, for misplaced records."""
+
+from __future__ import annotations
+
+import csv
+import sqlite3
+from collections import defaultdict
+from contextlib import closing
+from dataclasses import replace
+from functools import cache, cached_property, partial
+from pathlib import Path
+
+import numpy as np
+from osgeo import gdal, ogr
+
+from ...core.misplaced import Gazetteer, PlaceShapes, WorldMap
+from ...core.misplaced.ground import Ground
+from ...core.space.geodesy import is_on_globe
+from ...core.space.geometry import Shapes
+from ...core.space.metric import Crs
+from ...core.space.wkb import read_wkb
+from ...language import tr
+from ..compat import gdal_exceptions
+from .world import map_path, name_key
+
+STATE_CODES = Path(__file__).parents[2] / "resources" / "state_codes.csv"
+# What the map has in place of a missing code.
+NO_CODE = "-99"
+# In degrees. Land that lies farther from a record than this is not looked for.
+LAND_MARGIN = 5
+
+
+def world_map(degrees: Crs) -> WorldMap | None:
+    """`degrees` describes EPSG:4326. Nothing is read until it is needed."""
+    return _WorldMap(degrees) if map_path().exists() else None
+
+
+def _rows(query: str) -> list[list[str]]:
+    """GDAL would take several times as long to hand over the cells."""
+    with closing(sqlite3.connect(map_path())) as database:  # not by a URI, which SQLite refuses for a network path
+        return [["" if cell is None else str(cell) for cell in row] for row in database.execute(query)]
+
+
+@cache
+def _state_codes() -> dict[tuple[str, str], str]:
+    with STATE_CODES.open(encoding="utf-8", newline="") as file:
+        return {(country, name_key(name)): code for country, code, name in csv.reader(file)}
+
+
+def _codes(country: str, state: str) -> list[str]:
+    """Such as "OR" and "US-OR". The map itself has none."""
+    code = _state_codes().get((country, name_key(state)))
+    return [code, f"{country}-{code}"] if code else []
+
+
+class _WorldMap(WorldMap):
+    def __init__(self, degrees: Crs) -> None:
+        self._degrees = degrees
+
+    @cached_property
+    def countries(self) -> Gazetteer:
+        """A territory also goes by the names of its sovereign, as Guam does by "United States"."""
+        rows = self._countries
+        names: dict[str, set[str]] = defaultdict(set, {"GB": {"UK"}})
+        for _, code, long_code, name in rows:
+            names[code] |= {code, long_code, name}
+        homelands = {}
+        sovereigns = {}
+        query = "SELECT iso_a2, adm0_a3, sov_a3, admin, woe_label FROM states_provinces"
+        for code, long_code, sovereign, name, label in _rows(query):
+            names[code] |= {name}
+            if label.split(", ")[1:2] == [code]:  # as in "Ohio, US, United States"
+                names[code].add(label.split(", ", 2)[-1])
+            sovereigns[code] = sovereign
+            if long_code[:2] == sovereign[:2]:  # as "USA" and "US1" do
+                homelands[sovereign] = code
+        codes = [row[1] for row in rows]
+        all_names = [(names[code] | names[homelands.get(sovereigns.get(code, ""), code)]) - {NO_CODE} for code in codes]
+        return self._gazetteer("countries", [row[0] for row in rows], list(map(sorted, all_names)))
+
+    @cached_property
+    def states(self) -> Gazetteer:
+        rows = _rows("SELECT fid, iso_a2, woe_label, name, woe_name, gn_name FROM states_provinces")
+        names = [[label.partition(",")[0], *others, *_codes(country, others[0])] for _, country, label, *others in rows]
+        return self._gazetteer("states_provinces", [row[0] for row in rows], names)
+
+    def land_near(self, xy: np.ndarray, ground: Ground) -> Gazetteer:
+        lon_lat = ground.transform(xy, ground.metric.crs, self._degrees)
+        lon_lat = lon_lat[is_on_globe(lon_lat)]
+        cells = np.unique(np.floor(lon_lat[:, 0] % 360) + 1j * np.floor(lon_lat[:, 1]))
+        boxes = np.array(_rows("SELECT id, minx, maxx, miny, maxy FROM rtree_countries_geom"), float)
+        ids, west, east, south, north = boxes.T[:, :, None]
+        is_near = (cells.real - west + LAND_MARGIN) % 360 <= east - west + 2 * LAND_MARGIN
+        is_near &= (cells.imag >= south - LAND_MARGIN) & (cells.imag <= north + LAND_MARGIN)
+        near = set(ids[is_near.any(axis=1), 0].astype(int).astype(str).tolist())
+        return replace(self.countries, names=[["land"] * (row[0] in near) for row in self._countries])
+
+    @cached_property
+    def _countries(self) -> list[list[str]]:
+        return _rows("SELECT fid, iso_a2, ISO_A3, NAME FROM countries")
+
+    @cached_property
+    def _dataset(self) -> gdal.Dataset:
+        with gdal_exceptions():
+            return gdal.OpenEx(str(map_path()), gdal.OF_VECTOR)
+
+    def _gazetteer(self, layer: str, ids: list[str], names: list[list[str]]) -> Gazetteer:
+        shapes = PlaceShapes(partial(_shape, self._dataset, layer, ids), self._degrees)
+        return Gazetteer(tr("QGIS's world map"), names, shapes)
+
+
+@gdal_exceptions()
+def _shape(dataset: gdal.Dataset, layer: str, ids: list[str], place: int) -> Shapes:
+    feature = dataset.GetLayerByName(layer).GetFeature(int(ids[place]))
+    return read_wkb([bytes(feature.GetGeometryRef().ExportToWkb(ogr.wkbNDR))])
