@@ -50,7 +50,7 @@ SPECIAL_CASES = {
     "finer columns": (score, "doubt_by_other_columns", always(1)),
     "remote places": (score, "remote_places", lambda found: np.zeros((2, 2, len(found.records)), bool)),
     "far namesakes": (measures.Measures, "lies_in", lambda _, __, rows, ___: np.ones(len(rows), bool)),
-    "company on a map": (score, "company_of", always(1)),
+    "company on a map or at sea": (score, "company_of", always(1)),
     "empty country": (score, "emptiness", always(1)),
     "islets": (settings, "ISLETS_KM", settings.MAP_LIMIT_KM),
     "size of a town": (settings, "TOWN_REACH_KM", 0),

@@ -10,9 +10,10 @@ import numpy as np
 from . import marks, settings
 from .causes import CAUSES, Cause
 from .distances import MainClusters
-from .ground import clusters as chains
+from .ground import chains
 from .repairs import Repairs
 from .score import CERTAIN, Evidence, Scores, harmless
+from .towns import Towns
 
 NEIGHBORS = 10  # among which to look for a record of another place
 
@@ -49,16 +50,10 @@ class Findings:
         """Of the evidence that would flag a row by itself, that whose cause takes precedence; or else the strongest."""
         rows = np.flatnonzero((self.scores > threshold) | (scores.unconfirmed > threshold))
         is_outlier = self.scores[rows] > threshold
-        ranks = np.array(
-            [
-                np.where(
-                    is_outlier & (evidence.scores[rows] > threshold),
-                    1 + evidence.cause,
-                    scores.strongest[rows] == number,
-                )
-                for number, evidence in enumerate(scores.evidence)
-            ]
-        )
+        ranks = np.zeros((len(scores.evidence), len(rows)), int)
+        for number, evidence in enumerate(scores.evidence):
+            would_flag = is_outlier & (evidence.scores[rows] > threshold)
+            ranks[number] = np.where(would_flag, 1 + evidence.cause, scores.strongest[rows] == number)
         has_distance = [[bool(evidence.on_map or evidence.clusters)] for evidence in scores.evidence]
         for number, evidence in enumerate(scores.evidence):
             self._measure(rows[(ranks * has_distance).argmax(axis=0) == number], evidence)
@@ -67,7 +62,9 @@ class Findings:
         labelled = rows[~is_outlier]
         self.causes[labelled] = Cause.LABEL
         self.note(labelled, confirmer=[self.measures.places[number].name for number in scores.confirmers[labelled]])
-        rows = rows[is_outlier]
+        self._name_marks(rows[is_outlier])
+
+    def _name_marks(self, rows: np.ndarray) -> None:
         marked = marks.causes_of(rows, self.locations)
         self.causes[rows] = np.maximum(self.causes[rows], marked)
         self._keys[rows[marked > 0]] = np.where(marked[marked > 0] == Cause.PROJECTED, 0, -1)
@@ -149,9 +146,8 @@ class Findings:
         misfits = np.minimum(slips.misfits, CERTAIN / 2)
         unmeasured = slips.rows[self.chords[slips.rows] == 0]
         self.chords[unmeasured] = repairs.majority.distances(unmeasured)
-        is_spared = np.fmin(jumps, self.chords[slips.rows]) < np.maximum(
-            scores.min_chord, self.measures.rounding[slips.rows]
-        )
+        slack = np.maximum(scores.min_chord, self.measures.rounding[slips.rows])
+        is_spared = np.fmin(jumps, self.chords[slips.rows]) < slack
         self.scores[slips.rows] = np.maximum(self.scores[slips.rows], np.where(is_spared, harmless(misfits), misfits))
         kept = np.flatnonzero(self.scores[slips.rows] > threshold)
         rows = slips.rows[kept]
@@ -167,9 +163,8 @@ class Findings:
         xy = self.locations.xy
         rows, firsts = marks.series(xy)
         chords = self.ground.chords(xy[rows], xy[firsts])
-        rows, firsts, chords = (
-            each[(chords >= min_chord) & self.measures.records.usable[rows]] for each in (rows, firsts, chords)
-        )
+        is_kept = (chords >= min_chord) & self.measures.records.usable[rows]
+        rows, firsts, chords = rows[is_kept], firsts[is_kept], chords[is_kept]
         fits = repairs.fit(rows, xy[firsts])[0] & (self.scores[firsts] <= 1)
         self.overrule(rows, Cause.SERIES, np.where(fits[:, None], xy[firsts], np.nan), chords, firsts)
 
@@ -190,28 +185,29 @@ class Findings:
         self.note(rows, distance=self.ground.distances(self.measures.rounding[rows] * np.sqrt(0.5)))
 
     def _add_towns(self) -> None:
-        """Say where each record lies. If that is a namesake of its own town, a geocoder chose the wrong one."""
+        """Say where each record lies."""
         towns = self.measures.background.towns
         rows = np.flatnonzero((self.causes >= Cause.LABEL) & (self.causes <= Cause.SHARED_SPOT))
         if towns is None or not len(rows):
             return
         chords, nearest = towns.nearest(self.locations.xy[rows], self.ground)
         rows, chords, nearest = (each[nearest >= 0] for each in (rows, chords, nearest))
-        regions = [place.name for place in self.measures.places if place.is_outlined.any()]
         is_in = chords <= towns.reaches(nearest) * self.ground.kilometre
         self.note(rows, town=towns.labels(nearest), from_town=np.where(is_in, 0, self.ground.distances(chords)))
+        self._add_namesakes(rows[self.causes[rows] == Cause.ELSEWHERE], towns)
+
+    def _add_namesakes(self, rows: np.ndarray, towns: Towns) -> None:
+        """If a row lies in a town of its own town's name, but in the wrong state, a geocoder chose the namesake."""
+        regions = [place.name for place in self.measures.places if place.is_outlined.any()]
+        rows = rows[np.isin([self.facts[row]["column"] for row in rows.tolist()], regions)]
         for place in self.measures.places:
             for on_map in place.maps:
                 if on_map.match.gazetteer is towns and place.named.plain:
-                    own = rows[
-                        on_map.is_there[rows] & (on_map.homes[rows] >= 0) & (self.causes[rows] == Cause.ELSEWHERE)
-                    ]
-                    own = own[np.isin([self.facts[row]["column"] for row in own.tolist()], regions)]
+                    own = rows[on_map.is_there[rows] & (on_map.homes[rows] >= 0)]
+                    _, namesakes = on_map.match.nearest(on_map.codes[own], self.locations.xy[own])
+                    self.note(own, town=towns.labels(namesakes))
                     for row, town in zip(own.tolist(), place.named.plain.texts(own)):
                         self.facts[row]["named_town"] = place.name, f"{town}, {self.facts[row]['value']}"
-                    self.note(
-                        own, town=towns.labels(on_map.match.nearest(on_map.codes[own], self.locations.xy[own])[1])
-                    )
 
     def numbers(self) -> np.ndarray:
         """For each row the number of its finding, from 0, or -1 if it has no cause.

@@ -143,7 +143,7 @@ def _query(tree: cKDTree, positions: np.ndarray, count: int) -> tuple[np.ndarray
     return chords, indices
 
 
-def clusters(positions: np.ndarray, kinds: np.ndarray, steps: np.ndarray) -> np.ndarray:
+def chains(positions: np.ndarray, kinds: np.ndarray, steps: np.ndarray) -> np.ndarray:
     """Number the chains of positions of one kind, each within about its `step` of the next."""
     if not len(positions):
         return np.empty(0, np.intp)

@@ -16,8 +16,7 @@ from ..space.metric import METRES_PER_DEGREE
 from . import settings
 from .causes import Cause
 from .distances import MainClusters
-from .ground import clusters as chains
-from .ground import share_of_kind
+from .ground import chains, share_of_kind
 from .marks import has_copy, has_zero, is_too_large_for_degrees, placeholder_axes
 from .measures import Measures, OnMap
 from .score import Scores

@@ -17,13 +17,14 @@ from . import settings, text
 from .causes import Cause
 from .columns import Sample
 from .distances import MainClusters
-from .ground import clusters as chains
-from .ground import share_of_kind
+from .ground import LocationIndex, chains, share_of_kind
 from .marks import is_origin
 from .measures import Measures, OnMap, Place
 
 # The score of what cannot be right: off the globe, and 0, 0. No other score is as high.
 CERTAIN = 1e6
+# Stands for the distance to land where the map has none in sight.
+OPEN_OCEAN_KM = 5000
 
 
 @dataclass(frozen=True, eq=False)
@@ -180,9 +181,9 @@ def place_scores(clusters: MainClusters, measures: Measures) -> np.ndarray:
     rows = np.flatnonzero(~clusters.is_inside & (scores > 0) & (clusters.ratios > settings.NEAR))
     numbers = clusters.cluster_numbers()
     company = linkage.by_row(np.bincount(numbers, 1 / linkage.repeats)[numbers], 1)
-    scores[rows] *= (
-        1 + others_between(clusters, rows, measures) / (1 + (company[rows] / settings.QUORUM) ** 2)
-    ) ** settings.BETWEEN_POWER
+    # Several records that lie together may be an exclave, which has other places in between by nature.
+    between = others_between(clusters, rows, measures) / (1 + (company[rows] / settings.QUORUM) ** 2)
+    scores[rows] *= (1 + between) ** settings.BETWEEN_POWER
     scores /= looseness(scores[linkage.rows], numbers)
     # A few records can outvote another only so far. Of two that lie apart, nothing tells which is wrong.
     most = settings.DOUBTFUL * np.maximum(clusters.counts[clusters.kinds] - 1, 1) ** 2
@@ -217,21 +218,21 @@ def map_scores(on_map: OnMap, measures: Measures) -> np.ndarray:
     if on_map.is_own and on_map.match.has_areas:
         return scores
     rows = np.flatnonzero(~on_map.is_there & (scores > 0))
-    scores[rows] /= company_of(rows, on_map, measures) ** (1 if on_map.match.has_areas else 2)
+    # Several locations of one name that lie together mean another place of that name, or a wider one.
+    company = company_of(rows, on_map.codes[rows], on_map.limits.min(), measures.locations)
     if on_map.match.has_areas:
+        scores[rows] /= company
         scores[rows[measures.sea_distances[rows] > 0]] /= settings.ISLETS_KM / settings.MAP_LIMIT_KM
     else:
-        scores[rows] /= emptiness(rows, on_map, measures)
+        scores[rows] /= company**2 * emptiness(rows, on_map, measures)
     unknown = rows[on_map.homes[rows] < 0]
     scores[unknown] = harmless(scores[unknown])
     return scores
 
 
-def company_of(rows: np.ndarray, on_map: OnMap, measures: Measures) -> np.ndarray:
-    """How many locations of that name lie together there. Several mean another place of the name, or a wider one."""
-    locations = measures.locations
-    steps = np.full(len(rows), on_map.limits.min())
-    numbers = chains(locations.of(rows), on_map.codes[rows], steps).astype(np.int64)
+def company_of(rows: np.ndarray, kinds: np.ndarray, step: float, locations: LocationIndex) -> np.ndarray:
+    """For each of these rows, how many of their locations of its kind lie together there."""
+    numbers = chains(locations.of(rows), kinds, np.full(len(rows), step)).astype(np.int64)
     first, _ = distinct_keys(numbers * len(locations) + locations.of_row[rows])
     return np.bincount(numbers[first])[numbers]
 
@@ -277,10 +278,9 @@ def at_sea(measures: Measures) -> Iterator[Evidence]:
     wide = settings.LAYER_SHARE * np.nan_to_num(measures.layer.sizes[0])
     limit = max(settings.SEA_KM * kilometre, settings.TOWN_DISTANCES * usual, wide)
     if usual <= settings.SEA_KM * kilometre:
-        numbers = chains(locations.of(rows), np.zeros(len(rows)), np.full(len(rows), limit))
-        first, _ = distinct_keys(locations.of_row[rows])
+        company = company_of(rows, np.zeros(len(rows)), limit, locations)
         scores = np.zeros(len(distances))
-        scores[rows] = np.minimum(distances[rows], 5000 * kilometre) / limit / np.bincount(numbers[first])[numbers]
+        scores[rows] = np.minimum(distances[rows], OPEN_OCEAN_KM * kilometre) / limit / company
         yield Evidence(Cause.AT_SEA, scores, "sea")
 
 

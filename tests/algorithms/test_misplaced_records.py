@@ -110,3 +110,9 @@ def test_its_file_opens_ready_for_review(name, tmp_path):
     choices = opened.editorWidgetSetup(opened.fields().lookupField("DECISION")).config()["map"]
     assert [next(iter(choice.values())) for choice in choices[1:]] == ["keep", "move", "blank", "remove"]
     assert [field.name() for field in opened.editFormConfig().tabs()[0].children()][:2] == ["OUT_NOTE", "DECISION"]
+
+
+def test_applying_a_review_drops_the_score():
+    review = Run("misplaced", two_towns())
+    assert min(review["OUT_SCORE"]) >= 0
+    assert "OUT_SCORE" not in Run("apply", review.layer()).layer().fields().names()
