@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 from qgis.core import QgsFeature
@@ -10,7 +11,6 @@ from qgis.core import QgsFeature
 from ..core import progress
 from ..core.columns import Column, measured, repeated, texts
 from ..core.detection import Counts, Detection
-from ..core.misplaced import Background, Misplaced
 from ..core.origins import VERSION, InputDescription, Origins, StoredColumns, review_columns
 from ..core.records import Records
 from ..language import number, tr
@@ -27,6 +27,9 @@ from .review.read import Review, filled
 from .review.style import for_review
 from .write.table import Change, extended
 from .write.transaction import Transaction
+
+if TYPE_CHECKING:  # so that a run loads no other algorithm than its own
+    from ..core.misplaced import Background, Misplaced
 
 
 class ResultLayer:
