@@ -162,7 +162,7 @@ class Repairs:
             is_changed = xy != self.xy[own]
             # Near the equator or Greenwich, any one number fits once its decimal point is moved far enough.
             is_shifted_to_zero = (is_changed & (np.abs(xy) < np.minimum(np.abs(self.xy[own]), 1))).any(axis=1)
-            is_shifted_to_zero &= (causes == Cause.DECIMAL) & ~is_changed.all(axis=1) & ~self.is_named[own]
+            is_shifted_to_zero &= (causes == Cause.DECIMAL) & ~is_changed.all(axis=1)
             kept = np.flatnonzero(is_changed.any(axis=1) & np.isfinite(xy.sum(axis=1)) & ~is_shifted_to_zero)
             fits, is_gain, chords = self.fit(own[kept], xy[kept])
             kept, chords = kept[fits & is_gain], chords[fits & is_gain]

@@ -151,3 +151,11 @@ def test_degrees_in_a_projected_layer(distances):
     found = find([*degrees[:50], degrees[50, ::-1], *true[51:]], crs=ZONE, distances=distances)
     assert causes(found) == first(51, "degrees")
     assert_allclose(found.fixes[:51], true[:51])
+
+
+def test_near_greenwich_no_fix_shifts_a_longitude_towards_zero():
+    xy, names = towns({"A": (0.017, 8.07), "B": (-0.5, 7.5), "C": (-1, 8.5)}, 90, 0.008)
+    xy[0, 0] = 0.169541
+    found = find(xy, columns={"town": names})
+    assert causes(found) == {0: "elsewhere"}
+    assert np.isnan(found.fixes).all()
