@@ -1,5 +1,8 @@
 """Reviewing misplaced records in the panel."""
 
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pytest
 from qgis.core import (
@@ -354,3 +357,13 @@ def test_show_more_lists_the_next_ranks_which_are_decided_like_the_rest(open_pan
     assert user.column("findings", 2)[4:] == more
     assert stored(path, "DECISION") == {more[0]: "remove", more[1]: "keep"}
     assert open_panel(QgsVectorLayer(str(path))).column("findings", 2)[4:] == more[:2]
+
+
+def test_a_review_of_version_2_opens_whole_but_has_no_place_for_a_comment(open_panel, tmp_path):
+    path = shutil.copy(Path(__file__).parents[1] / "algorithms/review/version_2/dragged.gpkg", tmp_path)
+    user = open_panel(QgsVectorLayer(path))
+    assert user.reads("headline").endswith(f"of {sum(filter(None, column(path, 'OUTLIER')))} decided")
+    assert (user["keep"].isEnabled(), user["comment"].isEnabled()) == (True, False)
+    listed = len(user.column("findings", 0))
+    user.click("showMore")
+    assert len(user.column("findings", 0)) == listed + 10
