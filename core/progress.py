@@ -7,11 +7,12 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass
 from numbers import Integral
+from threading import Event
 from typing import Any, Callable, TypeVar
 
 from .errors import InvalidArgumentError
@@ -20,6 +21,9 @@ Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 Progress = Callable[[float], object]
 
+# While other threads work, the user gets a chance to cancel this often.
+WAIT_SECONDS = 0.25
+
 
 @dataclass
 class _Bar:
@@ -27,6 +31,7 @@ class _Bar:
     threads: int | None = None
     position: float = 0.0
     end: float = 1.0  # of the current step
+    check: Callable[[], None] | None = None  # inside a task of `parallel`: raises if the work has been cancelled
 
 
 _bar: ContextVar[_Bar | None] = ContextVar("bar", default=None)
@@ -51,6 +56,8 @@ def advance(fraction: float) -> None:
     if bar and bar.callback:
         bar.position += min(fraction, 1) * (bar.end - bar.position)
         bar.callback(bar.position)
+    elif bar and bar.check:
+        bar.check()
 
 
 def allow_cancel() -> None:
@@ -97,26 +104,47 @@ def steps(items: Sequence[Item], costs: Iterable[float] | None = None) -> Iterat
 
 
 def parallel(task: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
-    """Run `task` on every item. Threads suffice because numpy and the KD-tree release the GIL."""
+    """Run `task` on every item. Threads suffice because numpy and the KD-tree release the GIL.
 
-    def quietly(item: Item) -> Outcome:
-        with reporting(None, workers=1):
-            return task(item)
-
+    A task does not move the bar, but it is cancelled wherever it calls `advance` or `allow_cancel`.
+    """
     bar = _bar.get() or _Bar()
     if bar.threads == 1 and not bar.callback:  # inside another task, where a pool would only cost time
         return [task(item) for item in items]
     threads = min(len(items), thread_count())
     pool = ThreadPoolExecutor(threads) if threads > 1 else None
+    has_ended = Event()
+
+    def check() -> None:
+        if has_ended.is_set():
+            raise CancelledError
+        if bar.callback and not pool:
+            bar.callback(bar.position)
+
+    def quietly(item: Item) -> Outcome:
+        token = _bar.set(_Bar(threads=1, check=check))
+        try:
+            return task(item)
+        finally:
+            _bar.reset(token)
+
     outcomes: list[Outcome] = []
     try:
-        for outcome in pool.map(quietly, items) if pool else map(quietly, items):
+        results = map(_awaited, [pool.submit(quietly, item) for item in items]) if pool else map(quietly, items)
+        for outcome in results:
             advance(1 / (len(items) - len(outcomes)))
             outcomes.append(outcome)
     finally:
+        has_ended.set()
         if pool:
             pool.shutdown(cancel_futures=True)
     return outcomes
+
+
+def _awaited(future: Future[Outcome]) -> Outcome:
+    while wait([future], WAIT_SECONDS).not_done:
+        allow_cancel()
+    return future.result()
 
 
 def side_by_side(first: Callable[[], Item], second: Callable[[], Outcome]) -> tuple[Item, Outcome]:

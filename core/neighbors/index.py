@@ -87,14 +87,13 @@ class NeighborIndex:
 
     shapes: Shapes | None = None  # of the locations, unless they are points
 
-    def __init__(
-        self, coordinates: np.ndarray, weights: np.ndarray, tolerance: float, ellipsoid: Ellipsoid | None
-    ) -> None:
-        self.coordinates = coordinates
+    def __init__(self, locations: Locations, weights: np.ndarray, ellipsoid: Ellipsoid | None) -> None:
+        self.locations = locations
+        self.coordinates = locations.coordinates
         self.weights = weights
-        self.tolerance = tolerance
+        self.tolerance = locations.tolerance
         self.ellipsoid = ellipsoid
-        self._tree = Tree(coordinates)
+        self._tree = Tree(self.coordinates)
         self.total = int(weights.sum())  # points or locations, as they are counted
         self.has_stacks = self.total > len(weights)
 
@@ -102,8 +101,19 @@ class NeighborIndex:
         return len(self.coordinates)
 
     def counted(self, per_location: np.ndarray) -> np.ndarray:
-        """Each value repeated by its location's weight. Quartiles, percents and ranks are taken over these."""
+        """Each value repeated by its location's weight. Quartiles and ranks are taken over these."""
         return per_location.repeat(self.weights.astype(np.intp)) if self.has_stacks else per_location
+
+    def by_feature(self, per_location: np.ndarray) -> np.ndarray:
+        """Each value repeated for every feature on its location. A percent is taken over these."""
+        locations = self.locations
+        return per_location.repeat(locations.counts) if len(locations.of_point) > len(self) else per_location
+
+    def nearest_locations(self, geometries: Geometries) -> np.ndarray:
+        """The location that is nearest to each new point or shape."""
+        queries = self.queries(geometries)
+        found = parallel(lambda block: self._tree.nearest(queries[block], 1)[1][:, 0], _blocks(len(queries), 1))
+        return np.concatenate(found)
 
     def own_k_distances(self, k: int) -> np.ndarray:
         """The distance from each location to its k-th neighbour."""
@@ -259,7 +269,8 @@ class JoinedIndex(NeighborIndex):
         weights = np.concatenate([index.weights for index in indexes])
         self._tolerances = np.repeat([index.tolerance for index in indexes], lengths)
         self._others = np.repeat(lengths, lengths) - 1
-        super().__init__(np.column_stack([coordinates, apart]), weights, self._tolerances.max(), indexes[0].ellipsoid)
+        joined = Locations(np.column_stack([coordinates, apart]), weights, np.empty(0), self._tolerances.max())
+        super().__init__(joined, weights, indexes[0].ellipsoid)
 
     def others(self, rows: np.ndarray) -> np.ndarray:
         return self._others[rows]
@@ -287,7 +298,7 @@ class ShapeIndex(NeighborIndex):
     """Gives k-distances alone. The local outlier factor, which needs whole neighbourhoods, is for points."""
 
     def __init__(self, locations: ShapeLocations, weights: np.ndarray, ellipsoid: Ellipsoid | None) -> None:
-        super().__init__(locations.coordinates, weights, locations.tolerance, ellipsoid)
+        super().__init__(locations, weights, ellipsoid)
         self.shapes = locations.shapes
         self._search = ShapeSearch(locations.shapes, weights, ellipsoid)
 
@@ -302,11 +313,16 @@ class ShapeIndex(NeighborIndex):
         shapes = as_shapes(geometries)
         order = nearby_order(shapes.first_vertices)
         distances = np.empty(len(shapes))
-        distances[order] = self._search.from_others(shapes.take(order), k)
+        distances[order] = np.sqrt(self._search.from_others(shapes.take(order), k).bounds)
         return self._ground(distances)
+
+    def nearest_locations(self, geometries: Geometries) -> np.ndarray:
+        shapes = as_shapes(geometries)
+        order = nearby_order(shapes.first_vertices)
+        return self._search.from_others(shapes.take(order), 1).nearest[order.argsort()]
 
 
 def build_index(locations: Locations, weights: np.ndarray, ellipsoid: Ellipsoid | None) -> NeighborIndex:
     if isinstance(locations, ShapeLocations):
         return ShapeIndex(locations, weights, ellipsoid)
-    return NeighborIndex(locations.coordinates, weights, locations.tolerance, ellipsoid)
+    return NeighborIndex(locations, weights, ellipsoid)

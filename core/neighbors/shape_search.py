@@ -3,31 +3,27 @@
 Runs of consecutive edges go down a tree of boxes together. One vertex of each box on the way gives an upper bound on
 the distance. A box that lies beyond the bound is dropped, and the edges that remain are measured.
 
-An edge is straight on the map, which on an ellipsoid is in longitude and latitude. There, distances are chords.
+The boxes of long slanting edges overlap however far apart the edges are, so a slab along the edges is tried too.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import takewhile
 
 import numpy as np
 
 from .. import progress
 from ..space.area import Polygons
-from ..space.boxes import Boxes, BoxTree, by_axis, in_pairs, squared_lengths, tree_order
+from ..space.boxes import BoxTree, Capsules, Slabs, in_pairs, squared_lengths, tree_order
 from ..space.geodesy import Ellipsoid
-from ..space.geometry import Kind, Shapes, expand_ranges
+from ..space.geometry import Shapes
+from .edges import Edges
 from .kdtree import Tree
 
 RUNS_PER_BLOCK = 4096  # when k is 1
-MOST_PIECES = 64  # that an average edge is cut into
 MIXED = -1
-
-EDGES_PER_RUN = 8
-# On an ellipsoid an edge is a curve in space. Its nearest point is found step by step, until a step is this short.
-LAST_STEP = 1e-8  # metres
-MOST_STEPS = 8
 
 
 class ShapeSearch:
@@ -46,6 +42,8 @@ class ShapeSearch:
         # The boxes of the tree's lowest level are the runs, in this order.
         self.runs = tree_order(self.edges.run_boxes)
         self.tree = BoxTree(self.edges.run_boxes.take(self.runs))
+        progress.allow_cancel()
+        self.slabs = _slabs_by_level(self.tree, self.edges.run_capsules.take(self.runs))
         self.owners = [self.edges.run_rows[self.runs]]  # by level, the shape that has all of a box's runs, or MIXED
         while len(below := self.owners[-1]) > 1:
             lowest = in_pairs(np.minimum, below)
@@ -54,32 +52,33 @@ class ShapeSearch:
     def among_themselves(self, k: int) -> np.ndarray:
         """The straight distance from each shape to its k-th neighbour. Its equals come first, at 0."""
         shortlist = Shortlist(k + 1 - self._weights.astype(np.intp), self._weights)
-        for inner, outer in self._polygons.around(self._shapes):
+        for inner, outer in self._polygons.around(self._shapes, shortlist, shortlist):
             is_other = inner != outer
             inner = inner[is_other]
             outer = outer[is_other]
             shortlist.offer(np.append(inner, outer), np.append(outer, inner), np.zeros(2 * len(inner)))
-        return self._by_edges(self.edges, shortlist, k)
+        return np.sqrt(self._by_edges(self.edges, shortlist, k).bounds)
 
-    def from_others(self, others: Shapes, k: int) -> np.ndarray:
-        """The straight distance from each of the others to the k-th nearest of these shapes."""
+    def from_others(self, others: Shapes, k: int) -> Shortlist:
+        """The k nearest of these shapes to each of the others."""
         others = others.unwrapped() if self._ellipsoid else others
         shortlist = Shortlist(np.full(len(others), k), self._weights)
-        for other, own in self._polygons.around(others):
+        for other, own in self._polygons.around(others, for_inner=shortlist):
             shortlist.offer(other, own, np.zeros(len(own)))
-        for own, other in _PolygonsAmong(others, in_degrees=bool(self._ellipsoid)).around(self._shapes):
+        other_polygons = _PolygonsAmong(others, in_degrees=bool(self._ellipsoid))
+        for own, other in other_polygons.around(self._shapes, for_outer=shortlist):
             shortlist.offer(other, own, np.zeros(len(own)))
-        longest = max(self._longest_edge, others.edge_lengths.mean() / MOST_PIECES)
-        return self._by_edges(Edges(others, self._ellipsoid, longest), shortlist, k)
+        return self._by_edges(Edges(others, self._ellipsoid, self._longest_edge), shortlist, k)
 
-    def _by_edges(self, queries: Edges, shortlist: Shortlist, k: int) -> np.ndarray:
-        def measure(rows: slice) -> np.ndarray:
-            return _Descent(self, queries, rows, shortlist.part(rows)).squared_distances(k)
+    def _by_edges(self, queries: Edges, shortlist: Shortlist, k: int) -> Shortlist:
+        def measure(rows: slice) -> None:
+            _Descent(self, queries, rows, shortlist.part(rows)).search(k)
 
         # All the runs of a shape are in one block.
         firsts = np.unique(queries.run_rows[:: max(1, 4 * RUNS_PER_BLOCK // (k + 3))]).tolist()
         blocks = list(map(slice, firsts, [*firsts[1:], len(shortlist.bounds)]))
-        return np.sqrt(np.concatenate(progress.parallel(measure, blocks)))
+        progress.parallel(measure, blocks)
+        return shortlist
 
 
 class _Descent:
@@ -92,21 +91,21 @@ class _Descent:
         self._shortlist = shortlist
         self._are_own = queries is search.edges
 
-    def squared_distances(self, k: int) -> np.ndarray:
+    def search(self, k: int) -> None:
         runs = np.arange(*self._queries.run_rows.searchsorted([self._rows.start, self._rows.stop]))
+        runs = runs[self._shortlist.bounds.take(self._numbers(runs)) > 0]
         # Where shapes are long, a few of their runs go first. Often those touch a neighbour, and the rest need not go.
         are_long = len(runs) > 8 * len(self._shortlist.bounds)
         goes_first = runs % (32 if are_long else 1) == 0
         self._offer_nearest_starts(runs[goes_first], k)
         self._descend(runs[goes_first])
         self._descend(runs[~goes_first])
-        return self._shortlist.bounds
 
     def _descend(self, query_runs: np.ndarray) -> None:
         for runs, boxes in self._search.tree.descend(query_runs, self._may_be_nearer):
             # The nearest box of each query is measured first, which rules out most of the others.
             numbers = self._numbers(runs)
-            gaps = self._gaps(0, runs, boxes)
+            gaps = self._gaps(0, runs, boxes, self._shortlist.bounds.take(numbers))
             least = np.full(len(self._shortlist.bounds), np.inf)
             np.minimum.at(least, numbers, gaps)
             is_nearest = gaps == least[numbers]
@@ -118,8 +117,8 @@ class _Descent:
         search = self._search
         numbers = self._numbers(runs)
         owners = search.owners[level].take(boxes)
-        gaps = self._gaps(level, runs, boxes)
-        passes = (gaps < self._shortlist.to_beat(numbers, owners)) & self._is_other(numbers, owners)
+        to_beat = np.where(self._is_other(numbers, owners), self._shortlist.to_beat(numbers, owners), 0)
+        passes = self._gaps(level, runs, boxes, to_beat) < to_beat
 
         # The first run of an even box is that of the box above it, which has offered it already.
         is_top = level == len(search.owners) - 1
@@ -172,8 +171,18 @@ class _Descent:
         measured = pairs[near[firsts]]
         self._shortlist.offer(numbers[measured], shapes[measured], np.minimum.reduceat(squares, firsts))
 
-    def _gaps(self, level: int, runs: np.ndarray, boxes: np.ndarray) -> np.ndarray:
-        return self._queries.run_boxes.take(runs).squared_gaps(self._search.tree.levels[level].take(boxes))
+    def _gaps(self, level: int, runs: np.ndarray, boxes: np.ndarray, to_beat: np.ndarray) -> np.ndarray:
+        """A least squared distance from each run to what is in the box."""
+        queries = self._queries
+        others = self._search.tree.levels[level].take(boxes)
+        gaps = queries.run_boxes.take(runs).squared_gaps(others)
+        if level < len(self._search.slabs):
+            slabs = self._search.slabs[level]
+            near = np.flatnonzero((gaps < to_beat) & slabs.is_thin.take(boxes))
+            gaps[near] = np.maximum(gaps[near], slabs.squared_gaps(boxes[near], queries.run_capsules.take(runs[near])))
+        near = np.flatnonzero((gaps < to_beat) & queries.run_slabs.is_thin.take(runs))
+        gaps[near] = np.maximum(gaps[near], queries.run_slabs.squared_gaps(runs[near], others.take(near)))
+        return gaps
 
     def _numbers(self, runs: np.ndarray) -> np.ndarray:
         """The shapes of these runs, as the shortlist numbers them."""
@@ -190,21 +199,31 @@ class _PolygonsAmong:
     def __init__(self, shapes: Shapes, in_degrees: bool) -> None:
         rings = shapes.only_paths(np.flatnonzero(shapes.is_ring))
         rings = _closed_at_poles(rings) if in_degrees else rings
-        _, first_rings, polygon_of_ring = np.unique(rings.polygons, return_index=True, return_inverse=True)
-        self._in_degrees = in_degrees
+        first_rings = np.flatnonzero(np.diff(rings.polygons, prepend=-1))
+        sizes = np.add.reduceat(rings.sizes, first_rings)
         self._rows = rings.rows[first_rings]
-        self._index = (
-            Polygons(rings.vertices, rings.edge_ends, rings.sizes, polygon_of_ring) if len(first_rings) else None
-        )
+        self._index = Polygons(rings.vertices, rings.edge_ends, sizes, in_degrees) if len(sizes) else None
 
-    def around(self, shapes: Shapes) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    def around(
+        self, shapes: Shapes, for_inner: Shortlist | None = None, for_outer: Shortlist | None = None
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Yield batches of pairs: the row of one of these shapes, and the row of a polygon that it reaches into.
 
+        Only pairs that can still change a list are sure to come: that of the shapes, or that of the polygons.
         One vertex of each path is tried. A path that is only partly inside crosses a ring, and is found by its edges.
         """
-        if self._index:
-            for paths, polygons in self._index.containing(shapes.vertices[shapes.firsts], self._in_degrees):
-                yield shapes.rows[paths], self._rows[polygons]
+        if not self._index:
+            return
+        wanted_paths = _can_improve(for_inner, shapes.rows)
+        wanted_polygons = _can_improve(for_outer, self._rows)
+        for paths, polygons in self._index.containing(shapes.vertices[shapes.firsts], wanted_paths, wanted_polygons):
+            yield shapes.rows[paths], self._rows[polygons]
+            wanted_paths[paths] = _can_improve(for_inner, shapes.rows[paths])
+            wanted_polygons[polygons] = _can_improve(for_outer, self._rows[polygons])
+
+
+def _can_improve(shortlist: Shortlist | None, queries: np.ndarray) -> np.ndarray:
+    return shortlist.bounds[queries] > 0 if shortlist else np.zeros(len(queries), bool)
 
 
 def _closed_at_poles(rings: Shapes) -> Shapes:
@@ -220,6 +239,12 @@ def _closed_at_poles(rings: Shapes) -> Shapes:
     return replace(rings, vertices=vertices, sizes=rings.sizes + 3 * is_open)
 
 
+def _slabs_by_level(tree: BoxTree, capsules: Capsules) -> list[Slabs]:
+    """From the lowest level up, as long as any slab is thin."""
+    levels = (Slabs.within(boxes, capsules, 2**level) for level, boxes in enumerate(tree.levels))
+    return list(takewhile(lambda slabs: slabs.is_thin.any(), levels))
+
+
 def _longest_edge(shapes: Shapes) -> float:
     """How long an edge may be before its box takes in too many others. It affects only the speed."""
     sample = shapes.vertices[:: 1 + len(shapes.vertices) // 10_000]
@@ -229,120 +254,7 @@ def _longest_edge(shapes: Shapes) -> float:
     # As they would be if they were spread evenly. Long lines that cross lie much closer together than their vertices.
     between_vertices = width / np.sqrt(len(lengths))
     between_lines = width**2 / (lengths.sum() or 1)
-    return max(min(4 * between_vertices, 16 * between_lines), lengths.mean() / MOST_PIECES) or np.inf
-
-
-class Edges:
-    """The edges of some shapes. A run is a few consecutive edges, which share a box in the search."""
-
-    def __init__(self, shapes: Shapes, ellipsoid: Ellipsoid | None, longest: float) -> None:
-        """No edge and no run is much longer on the map than `longest`: its box would be mostly empty."""
-        self.ellipsoid = ellipsoid
-        shapes = shapes.cut_to(longest)
-        if ellipsoid:
-            shapes = shapes.cut(shapes.edge_lengths)  # to a degree at most, which is nearly straight in space
-
-        # The last vertex of a ring is its first one again.
-        counts = shapes.sizes - ((shapes.kinds >= Kind.SHELL) & (shapes.sizes > 1))
-        paths, vertices = expand_ranges(shapes.firsts, counts)
-        self.map_starts = by_axis(shapes.vertices.take(vertices, axis=0))
-        self.map_ends = by_axis(shapes.edge_ends.take(vertices, axis=0))
-        self.starts = self._in_space(self.map_starts)
-        self.ends = self._in_space(self.map_ends)
-        map_lengths = shapes.edge_lengths.take(vertices)
-        self.are_points = not map_lengths.any()
-        self.boxes = self._boxes(map_lengths)
-
-        starts_run = (vertices - shapes.firsts.take(paths)) % EDGES_PER_RUN == 0
-        along = map_lengths.cumsum() - map_lengths
-        along_path = along - along[counts.cumsum() - counts].repeat(counts)
-        starts_run[1:] |= np.diff(np.floor(along_path / (4 * longest))) != 0
-        starts_run |= map_lengths > 0.75 * longest
-        self.run_firsts = np.flatnonzero(starts_run)
-        self.run_sizes = np.diff(self.run_firsts, append=len(paths))
-        self.run_rows = shapes.rows[paths[self.run_firsts]]
-        self.run_starts = self.starts.take(self.run_firsts, axis=1)
-        self.run_boxes = self.boxes.merged(self.run_firsts)
-
-    def of_runs(self, runs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """For each edge of these runs, the position of its run among them, and its own number."""
-        return expand_ranges(self.run_firsts.take(runs), self.run_sizes.take(runs))
-
-    def squared_distances(self, edges: np.ndarray, others: Edges, other_edges: np.ndarray) -> np.ndarray:
-        """For each pair of edges, from the start of either to the other edge; 0 if they meet.
-
-        That is enough: unless two shapes cross, they are nearest at a vertex, and every vertex starts an edge.
-        """
-        squares = others._squares_from(self.starts.take(edges, axis=1), other_edges)
-        if self.are_points:
-            return squares
-        np.minimum(squares, self._squares_from(others.starts.take(other_edges, axis=1), edges), out=squares)
-        near = np.flatnonzero(self.boxes.take(edges).squared_gaps(others.boxes.take(other_edges)) == 0)
-        squares[near[self._meet(edges[near], others, other_edges[near])]] = 0
-        return squares
-
-    def _squares_from(self, points: np.ndarray, edges: np.ndarray) -> np.ndarray:
-        """The squared distance from each point in space to the edge of the same number."""
-        starts = self.starts.take(edges, axis=1)
-        chords = self.ends.take(edges, axis=1) - starts
-        chord_squares = np.maximum(squared_lengths(chords), np.finfo(float).tiny)
-        offsets = points - starts
-        shares = np.clip(np.einsum("ij,ij->j", offsets, chords) / chord_squares, 0, 1)
-        if not self.ellipsoid:
-            return squared_lengths(offsets - shares * chords)
-
-        offsets -= shares * chords  # which is right where an end of the edge is nearest
-        moving = np.flatnonzero((shares > 0) & (shares < 1))
-        for _ in range(MOST_STEPS):
-            offsets[:, moving] = points[:, moving] - self._along(edges[moving], shares[moving])
-            steps = np.einsum("ij,ij->j", offsets[:, moving], chords[:, moving]) / chord_squares[moving]
-            shares[moving] = np.clip(shares[moving] + steps, 0, 1)
-            # A step along the edge hardly changes a distance that is far longer than itself.
-            matters = np.maximum(LAST_STEP**2, 1e-12 * squared_lengths(offsets[:, moving]))
-            moving = moving[steps**2 * chord_squares[moving] > matters]
-            if not len(moving):
-                break
-        return squared_lengths(offsets)
-
-    def _along(self, edges: np.ndarray, shares: np.ndarray) -> np.ndarray:
-        """The points in space that lie these shares of the way along the edges."""
-        starts = self.map_starts.take(edges, axis=1)
-        return self._in_space(starts + shares * (self.map_ends.take(edges, axis=1) - starts))
-
-    def _meet(self, edges: np.ndarray, others: Edges, other_edges: np.ndarray) -> np.ndarray:
-        """Whether each pair of edges cross or touch on the map."""
-        own = self.map_starts[:, edges], self.map_ends[:, edges]
-        other = others.map_starts[:, other_edges], others.map_ends[:, other_edges]
-        if self.ellipsoid:
-            whole_turns = 360 * np.round((own[0][0] - other[0][0]) / 360)
-            for end in other:
-                end[0] += whole_turns
-        boxes_meet = Boxes.between(*own).squared_gaps(Boxes.between(*other)) == 0
-        return boxes_meet & _straddle(own, other) & _straddle(other, own)
-
-    def _boxes(self, map_lengths: np.ndarray) -> Boxes:
-        lows, highs = Boxes.between(self.starts, self.ends)
-        if not self.ellipsoid:
-            return Boxes(lows, highs)
-        # More than an edge can bulge away from the straight line between its ends.
-        bulges = np.sqrt(squared_lengths(self.ends - self.starts)) * np.radians(map_lengths) / 2
-        return Boxes(lows - bulges, highs + bulges)
-
-    def _in_space(self, on_map: np.ndarray) -> np.ndarray:
-        return by_axis(self.ellipsoid.geocentric(on_map.T)) if self.ellipsoid else on_map
-
-
-def _sides(starts: np.ndarray, ends: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """1 for each point that lies to the left of the line from a start to an end, -1 to the right, and 0 on it."""
-    line_x, line_y = ends - starts
-    point_x, point_y = points - starts
-    return np.sign(line_x * point_y - line_y * point_x)
-
-
-def _straddle(edges: tuple[np.ndarray, np.ndarray], lines: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
-    """Whether each edge reaches the endless line through the other, or passes it."""
-    starts, ends = edges
-    return _sides(*lines, starts) * _sides(*lines, ends) <= 0
+    return min(4 * between_vertices, 16 * between_lines) or np.inf
 
 
 class Shortlist:
@@ -354,16 +266,18 @@ class Shortlist:
     def __init__(self, needed: np.ndarray, weights: np.ndarray) -> None:
         """`needed` is each query's k, and `weights` the number of neighbours that each shape counts as."""
         self.bounds = np.where(needed > 0, np.inf, 0)
+        self.nearest = np.zeros(len(needed), np.intp)  # if k is 1, the shape at that distance
         self._needed = needed
         self._weights = weights
-        self._needs_only_nearest = needed.max(initial=0) <= 1  # then it does not matter which shape that is
+        self._needs_only_nearest = needed.max(initial=0) <= 1
         self._pairs = np.empty(0, np.int64)  # a query and a shape as one number, in ascending order
         self._distances = np.empty(0)
 
     def part(self, queries: slice) -> Shortlist:
-        """A list of its own for some of the queries, which it numbers from 0."""
+        """A list for some of the queries, which it numbers from 0. What it finds shows in this one too."""
         part = Shortlist(self._needed[queries], self._weights)
-        part.bounds = self.bounds[queries].copy()
+        part.bounds = self.bounds[queries]
+        part.nearest = self.nearest[queries]
         first_pair, end_pair = self._pairs_of(np.array([queries.start, queries.stop]), 0)
         entries = slice(*self._pairs.searchsorted([first_pair, end_pair]))
         part._pairs = self._pairs[entries] - first_pair
@@ -375,6 +289,8 @@ class Shortlist:
         better = np.flatnonzero(distances < self.to_beat(queries, shapes))
         if self._needs_only_nearest:
             np.minimum.at(self.bounds, queries[better], distances[better])
+            best = better[distances[better] == self.bounds[queries[better]]]
+            self.nearest[queries[best]] = shapes[best]
         elif len(better):
             self._merge(self._pairs_of(queries[better], shapes[better]), distances[better])
 

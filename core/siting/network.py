@@ -25,6 +25,8 @@ from .study_area import Maximum, Mesh
 
 # Points are measured in blocks of this many, each against only the sites that are near enough to help it.
 BLOCK = 192
+# Few enough for Cancel to be heard inside a ring of sites, where all are about as near and the tree is of no help.
+QUERIES_PER_TASK = 4000
 # Large odd numbers, with which a row of integers is hashed to one.
 HASH_FACTORS = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0xD6E8FEB86659FD93, 0xFF51AFD7ED558CCD], np.uint64)
 
@@ -238,7 +240,7 @@ class Network:
             chords[block] = tree.nearest(positions[block], 1)[0][:, 0]
 
         with progress.share(min(len(positions) / 2e6, 0.5)):
-            progress.parallel(measure, progress.slices(len(positions), 50_000))
+            progress.parallel(measure, progress.slices(len(positions), QUERIES_PER_TASK))
         return on_ground(chords, self._ellipsoid)
 
     def improvable_rows(self) -> np.ndarray:

@@ -16,14 +16,17 @@ from ..space.geodesy import Ellipsoid
 from ..space.metric import Metric, Transform
 
 WHOLE_GLOBE = np.array([(-180.0, -90), (180, -90), (180, 90), (-180, 90)])
-# A great circle is a curve in longitude and latitude, so each edge is traced with this many vertices.
-VERTICES_PER_EDGE = 200
+# A great circle is a curve in longitude and latitude, so the hull is traced with this many vertices besides its corners.
+HULL_VERTICES = 4000
 
 # Only an edge that spans more than this share of the map's width can be a tear.
 LEAST_TEAR = 300 / 360
 
 # From a cell's centre to those of its quarters.
 QUARTERS = np.array([(-1, -1), (1, -1), (-1, 1), (1, 1)])
+
+# The outline is at most this many cells long, unless more were asked for. A sliver would otherwise have countless.
+OUTLINE_CELLS = 1_000_000
 
 # A thorough search misses no point whose value is better by this share.
 TOLERANCE = 5e-4
@@ -57,8 +60,10 @@ def _ring_on_globe(lon_lat: np.ndarray) -> np.ndarray:
     projected = directions @ axes[1:].T / (directions @ middle)[:, None]
     corners = directions[_corner_rows(projected)]
 
-    next_corners = np.roll(corners, -1, axis=0)
-    x, y, z = np.linspace(corners, next_corners, VERTICES_PER_EDGE, axis=1).reshape(-1, 3).T
+    closed = np.vstack([corners, corners[0]])
+    along = np.append(0, np.linalg.norm(np.diff(closed, axis=0), axis=1).cumsum())
+    stops = np.union1d(along, np.linspace(0, along[-1], HULL_VERTICES))
+    x, y, z = (np.interp(stops, along, axis) for axis in closed.T)
     longitudes = np.degrees(np.unwrap(np.arctan2(y, x)))
     latitudes = np.degrees(np.arctan2(z, np.hypot(x, y)))
     ring = np.column_stack([longitudes, latitudes])
@@ -149,7 +154,7 @@ class QuadCells:
         edges = self.crossing_edges.repeat(4)
 
         inside = self.inside.repeat(4)  # which is right wherever no edge crosses the cell
-        doubtful = np.unique(cells)
+        doubtful = np.flatnonzero(np.bincount(cells))
         inside[doubtful] = self.area.contains(centres[doubtful])
 
         crosses = _crosses(self.area.starts[edges], self.area.ends[edges], centres[cells], half_size)
@@ -242,7 +247,7 @@ class Mesh:
 def _cut(area: Area, count: int) -> QuadCells:
     """About `count` cells that are nearly square in the area's CRS."""
     perimeter = fsum(np.hypot(*(area.ends - area.starts).T))
-    least_side = perimeter / (20 * count)  # or a sliver would have countless cells along its edges
+    least_side = perimeter / max(count, OUTLINE_CELLS)
     side = max(sqrt(area.size / count), least_side)
     extent = np.ptp(area.starts, axis=0)
     columns_and_rows = np.ceil(extent / side)

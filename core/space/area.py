@@ -14,8 +14,8 @@ from math import ceil
 import numpy as np
 
 from .. import progress
-from .boxes import Boxes, BoxTree, by_axis, tree_order
-from .geometry import Kind, Shapes, expand_ranges
+from .boxes import Boxes, BoxTree, by_axis, in_pairs, tree_order
+from .geometry import Kind, Shapes, batches_of_ranges, expand_ranges
 from .metric import Crs, Transform, world_width
 
 Polygon = Sequence[np.ndarray]  # its rings, each as rows of x and y
@@ -34,13 +34,16 @@ NUDGES = np.array([(1, 0.5), (-0.5, 1), (-1, -0.5), (0.5, -1)])
 class Polygons:
     """Tells which polygons each point lies in. One on a boundary may fall either way."""
 
-    def __init__(self, starts: np.ndarray, ends: np.ndarray, sizes: np.ndarray, polygon_of_ring: np.ndarray) -> None:
-        """The edges run from `starts` to `ends`, ring after ring. `sizes` has the number of edges of each ring."""
-        self._polygon_of_ring = polygon_of_ring
-        self._ring_of_edge = np.arange(len(sizes)).repeat(sizes)
+    def __init__(self, starts: np.ndarray, ends: np.ndarray, sizes: np.ndarray, in_degrees: bool = False) -> None:
+        """The edges run from `starts` to `ends`, polygon after polygon. `sizes` has the number of edges of each.
+
+        With `in_degrees`, a longitude is found in every way that the rings may write it, such as -170 and 190.
+        """
+        self._in_degrees = in_degrees
+        self._polygon_of_edge = np.arange(len(sizes)).repeat(sizes)
         boxes = Boxes(by_axis(starts), by_axis(starts)).merged(sizes.cumsum() - sizes)
-        self._ring_of_box = tree_order(boxes)
-        self._tree = BoxTree(boxes.take(self._ring_of_box))
+        self._polygon_of_box = tree_order(boxes)
+        self._tree = BoxTree(boxes.take(self._polygon_of_box))
 
         # Edges are followed upwards, so that two polygons which share one agree on it to the last bit.
         rises = starts[:, 1] < ends[:, 1]
@@ -49,68 +52,82 @@ class Polygons:
         heights = self._top_y - self._bottom_y
         self._x_per_y = np.divide(top_x - self._bottom_x, heights, out=np.zeros(len(heights)), where=heights > 0)
 
-    def containing(self, xy: np.ndarray, in_degrees: bool = False) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    def __len__(self) -> int:
+        return len(self._polygon_of_box)
+
+    def containing(
+        self, xy: np.ndarray, wanted_points: np.ndarray, wanted_polygons: np.ndarray
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Yield batches of pairs: the row of a point, and a polygon that it lies in.
 
-        With `in_degrees`, each longitude is tried in every way that the rings may write it, such as -170 and 190.
+        A pair is looked for only while its point or its polygon is wanted. The caller clears those flags between
+        batches, once it knows enough: where all polygons overlap, the pairs are too many to list.
         """
         bottom_up = xy[:, 1].argsort()
+        axes = by_axis(xy.take(bottom_up, axis=0))
+        wanted_boxes = self._boxes_around(wanted_polygons)
+
+        def may_hold(level: int, points: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+            is_wanted = wanted_points.take(bottom_up.take(points)) | wanted_boxes[level].take(boxes)
+            return is_wanted & self._tree.levels[level].take(boxes).hold(axes.take(points, axis=1), self._in_degrees)
+
         for block in progress.slices(len(xy), POINTS_PER_BLOCK):
-            progress.allow_cancel()
-            rows = bottom_up[block]
-            x, y = by_axis(xy.take(rows, axis=0))
-            found = [np.empty(0, np.int64)]  # each pair of a polygon and a point, as one number
-            for shift in self._whole_turns(x) if in_degrees else [0]:
-                for points, rings in self._rings_around(np.stack([x + shift, y])):
-                    found.append(self._polygon_of_ring[rings].astype(np.int64) * len(rows) + points)
-            # A point in a hole is in two rings of one polygon.
-            pairs, counts = np.unique(np.concatenate(found), return_counts=True)
-            polygons, points = np.divmod(pairs[counts % 2 == 1], len(rows))
-            yield rows[points], polygons
+            for points, boxes in self._tree.descend(np.arange(block.start, block.stop), may_hold):
+                points, polygons = self._inside(axes[:, block], points - block.start, self._polygon_of_box[boxes])
+                yield bottom_up[block][points], polygons
+                wanted_boxes = self._boxes_around(wanted_polygons)
 
     def widths_at(self, y: np.ndarray) -> np.ndarray:
         """How much of the horizontal line at each ascending y lies in any of the polygons."""
-        first_lines = y.searchsorted(self._bottom_y)
-        edges, lines = expand_ranges(first_lines, y.searchsorted(self._top_y) - first_lines)
-        x = self._x_at(edges, y[lines])
+        crossings = np.sort(self._bottom_y).searchsorted(y, "right") - np.sort(self._top_y).searchsorted(y, "right")
+        return np.concatenate([self._widths_at(y[batch]) for batch in batches_of_ranges(crossings)])
+
+    def _widths_at(self, y: np.ndarray) -> np.ndarray:
+        edges = self._edges_between(y[0], y[-1])
+        first_lines = y.searchsorted(self._bottom_y[edges])
+        positions, lines = expand_ranges(first_lines, y.searchsorted(self._top_y[edges]) - first_lines)
+        x = self._x_at(edges[positions], y[lines])
         # Along a line, the crossings of one polygon enter it and leave it by turns.
-        polygons = self._polygon_of_ring[self._ring_of_edge[edges]]
-        entering = np.empty(len(x), int)
-        entering[np.lexsort((x, polygons, lines))] = np.resize([1, -1], len(x))
+        polygons = self._polygon_of_edge[edges[positions]]
         left_to_right = np.lexsort((x, lines))
-        in_any_polygon = entering[left_to_right].cumsum()[:-1] > 0
-        stretches = np.diff(x[left_to_right]) * in_any_polygon
+        entering = np.empty(len(x), int)
+        entering[polygons[left_to_right].argsort(kind="stable")] = 1 - 2 * (np.arange(len(x)) % 2)
+        stretches = np.diff(x[left_to_right]) * (entering.cumsum()[:-1] > 0)
         return np.bincount(lines[left_to_right][:-1], stretches, minlength=len(y))
 
-    def _whole_turns(self, longitudes: np.ndarray) -> np.ndarray:
-        """The multiples of 360° that could bring one of these longitudes among the rings."""
-        everything = self._tree.levels[-1]
-        least = np.floor((everything.lows[0, 0] - longitudes.max()) / 360)
-        most = np.ceil((everything.highs[0, 0] - longitudes.min()) / 360)
-        return 360 * np.arange(least, most + 1)
+    def _boxes_around(self, is_chosen: np.ndarray) -> list[np.ndarray]:
+        """For each level of the tree, which boxes have one of the chosen polygons in them."""
+        levels = [is_chosen.take(self._polygon_of_box)]
+        while len(levels[-1]) > 1:
+            levels.append(in_pairs(np.logical_or, levels[-1]))
+        return levels
 
-    def _rings_around(self, axes: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Yield batches of pairs of a point and a ring that it lies in. `axes` has x, and y in ascending order."""
-
-        def box_holds(level: int, points: np.ndarray, boxes: np.ndarray) -> np.ndarray:
-            return self._tree.levels[level].take(boxes).hold(axes.take(points, axis=1))
-
+    def _inside(self, axes: np.ndarray, points: np.ndarray, polygons: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Those of the pairs in which the polygon contains the point. `axes` has x, and y in ascending order."""
         x, y = axes
-        for points, boxes in self._tree.descend(np.arange(len(y)), box_holds):
-            # Once the pairs are sorted by ring and then by y, those that are level with an edge lie together.
-            pairs = np.sort(self._ring_of_box[boxes].astype(np.int64) * len(y) + points)
-            rings, points = np.divmod(pairs, len(y))
-            is_tried = np.bincount(rings, minlength=len(self._ring_of_box)) > 0
-            edges = np.flatnonzero((self._top_y > y[points.min()]) & (self._bottom_y <= y[points.max()]))
-            edges = edges[is_tried[self._ring_of_edge[edges]]]
-            offsets = self._ring_of_edge[edges].astype(np.int64) * len(y)
-            firsts = pairs.searchsorted(offsets + y.searchsorted(self._bottom_y[edges]))
-            stops = pairs.searchsorted(offsets + y.searchsorted(self._top_y[edges]))  # an edge excludes its top
-            positions, level_pairs = expand_ranges(firsts, stops - firsts)
+        # Once the pairs are sorted by polygon and then by y, those that are level with an edge lie together.
+        pairs = np.sort(polygons.astype(np.int64) * len(y) + points)
+        polygons, points = np.divmod(pairs, len(y))
+        is_tried = np.bincount(polygons, minlength=len(self)) > 0
+        edges = self._edges_between(y[points.min()], y[points.max()])
+        edges = edges[is_tried[self._polygon_of_edge[edges]]]
+        offsets = self._polygon_of_edge[edges].astype(np.int64) * len(y)
+        firsts = pairs.searchsorted(offsets + y.searchsorted(self._bottom_y[edges]))
+        counts = pairs.searchsorted(offsets + y.searchsorted(self._top_y[edges])) - firsts
 
-            is_to_the_right = self._x_at(edges[positions], y[points][level_pairs]) > x[points][level_pairs]
-            is_inside = np.bincount(level_pairs[is_to_the_right], minlength=len(pairs)) % 2 == 1
-            yield points[is_inside], rings[is_inside]
+        crossings = np.zeros(len(pairs))
+        for batch in batches_of_ranges(counts):
+            positions, level_pairs = expand_ranges(firsts[batch], counts[batch])
+            ahead = self._x_at(edges[batch][positions], y[points][level_pairs]) - x[points][level_pairs]
+            # In degrees the point repeats every turn, and the ray from each repeat west of the edge crosses it.
+            times = np.ceil(ahead / 360) if self._in_degrees else ahead > 0
+            crossings += np.bincount(level_pairs, times, minlength=len(pairs))
+        is_inside = crossings % 2 == 1
+        return points[is_inside], polygons[is_inside]
+
+    def _edges_between(self, low: float, high: float) -> np.ndarray:
+        """The edges that are level with some y in this range. An edge excludes its top."""
+        return np.flatnonzero((self._top_y > low) & (self._bottom_y <= high))
 
     def _x_at(self, edges: np.ndarray, y: np.ndarray) -> np.ndarray:
         return self._bottom_x[edges] + (y - self._bottom_y[edges]) * self._x_per_y[edges]
@@ -134,8 +151,8 @@ class Area:
         # Each vertex starts one edge.
         self.starts = np.concatenate([np.empty((0, 2)), *rings])
         self.ends = np.concatenate([np.empty((0, 2)), *(np.roll(ring, -1, axis=0) for ring in rings)])
-        sizes = np.array([len(ring) for ring in rings])
-        self._index = Polygons(self.starts, self.ends, sizes, np.array(polygon_of_ring)) if rings else None
+        sizes = np.bincount(np.array(polygon_of_ring, np.intp), [len(ring) for ring in rings]).astype(np.intp)
+        self._index = Polygons(self.starts, self.ends, sizes[sizes > 0]) if rings else None
 
     @cached_property
     def size(self) -> float:
@@ -150,11 +167,11 @@ class Area:
 
     def contains(self, xy: np.ndarray) -> np.ndarray:
         """Which points are inside. One on the boundary may fall either way."""
-        inside = np.zeros(len(xy), bool)
+        outside = np.ones(len(xy), bool)
         if self._index:
-            for rows, _polygons in self._index.containing(xy):
-                inside[rows] = True
-        return inside
+            for rows, _polygons in self._index.containing(xy, outside, np.zeros(len(self._index), bool)):
+                outside[rows] = False
+        return ~outside
 
     def covers(self, xy: np.ndarray, transform: Transform) -> np.ndarray:
         """Like `contains`, but the boundary counts, and so does any way of writing a longitude."""

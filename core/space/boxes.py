@@ -7,8 +7,12 @@ from typing import Callable, NamedTuple
 
 import numpy as np
 
+from .. import progress
+
 # Pairs of a query and a box in one step down the tree: enough to keep numpy busy, and few enough for the CPU's cache.
 MOST_PAIRS = 30_000
+# A slab is thin if its box is several times as wide.
+THIN = 1 / 3
 
 # Given a level of the tree and pairs of a query and a box on that level, says which pairs to follow further down.
 BoxFilter = Callable[[int, np.ndarray, np.ndarray], np.ndarray]
@@ -38,9 +42,64 @@ class Boxes(NamedTuple):
         gaps = np.maximum(self.lows - others.highs, others.lows - self.highs)
         return squared_lengths(np.maximum(gaps, 0, out=gaps))
 
-    def hold(self, points: np.ndarray) -> np.ndarray:
-        """Whether each box holds the point of the same number."""
-        return ((self.lows <= points) & (points <= self.highs)).all(axis=0)
+    def along(self, directions: np.ndarray) -> Boxes:
+        """The stretch that each box covers in the direction of the same number, as a box with one axis."""
+        lows, highs = Boxes.between(self.lows * directions, self.highs * directions)
+        return Boxes(lows.sum(axis=0)[None], highs.sum(axis=0)[None])
+
+    def hold(self, points: np.ndarray, in_degrees: bool) -> np.ndarray:
+        """Whether each box holds the point of the same number, or in degrees one that is whole turns from it."""
+        offsets = points - self.lows
+        if in_degrees:
+            offsets[0] -= 360 * np.floor(offsets[0] / 360)
+        return ((offsets >= 0) & (offsets <= self.highs - self.lows)).all(axis=0)
+
+
+class Capsules(NamedTuple):
+    """Each is all that lies within a radius of a straight line. It fits a slanting shape, whose box is mostly empty."""
+
+    centres: np.ndarray
+    halves: np.ndarray  # from the centre to an end of the line
+    radii: np.ndarray
+
+    def take(self, numbers: np.ndarray) -> Capsules:
+        return Capsules(*(values.take(numbers, axis=-1) for values in self))
+
+    def along(self, directions: np.ndarray) -> Boxes:
+        """Like `Boxes.along`."""
+        middles = dots(self.centres, directions)[None]
+        reaches = np.abs(dots(self.halves, directions)) + self.radii
+        return Boxes(middles - reaches, middles + reaches)
+
+    def normals(self) -> np.ndarray:
+        """A unit vector across each line. In three dimensions, the one that is level with the Earth's surface."""
+        is_planar = len(self.halves) == 2
+        across = self.halves[::-1] * [[1], [-1]] if is_planar else np.cross(self.halves, self.centres, axis=0)
+        return across / np.maximum(np.sqrt(squared_lengths(across)), 1e-100)
+
+
+class Slabs(NamedTuple):
+    """For each of some boxes, two parallel sides that enclose what is in it."""
+
+    normals: np.ndarray
+    stretches: Boxes  # along the normals
+    is_thin: np.ndarray  # whether the slab leaves out most of the box, and so is worth a look
+
+    @classmethod
+    def within(cls, boxes: Boxes, capsules: Capsules, per_box: int = 1) -> Slabs:
+        """Each box holds that many consecutive capsules. Its slab follows the longest."""
+        count = len(capsules.radii)
+        firsts = np.arange(0, count, per_box)
+        lengths = np.pad(squared_lengths(capsules.halves), (0, -count % per_box))
+        normals = capsules.take(firsts + lengths.reshape(-1, per_box).argmax(axis=1)).normals()
+        stretches = capsules.along(normals.repeat(per_box, axis=1)[:, :count]).merged(firsts)
+        of_boxes = boxes.along(normals)
+        is_thin = stretches.highs - stretches.lows < THIN * (of_boxes.highs - of_boxes.lows)
+        return cls(normals, stretches, is_thin[0])
+
+    def squared_gaps(self, numbers: np.ndarray, others: Boxes | Capsules) -> np.ndarray:
+        """From each of these slabs to the same one among the others."""
+        return self.stretches.take(numbers).squared_gaps(others.along(self.normals.take(numbers, axis=1)))
 
 
 class BoxTree:
@@ -53,14 +112,17 @@ class BoxTree:
             self.levels.append(boxes)
 
     def descend(self, queries: np.ndarray, passes: BoxFilter) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Yield batches of the pairs of a query and a box of level 0 that pass the filter at every level."""
+        """Yield batches of the pairs of a query and a box of level 0 that pass the filter at every level.
+
+        A batch is spread over many queries and many boxes, so what it shows can spare the filter most of the others.
+        """
         pending = [(len(self.levels) - 1, queries, np.zeros(len(queries), np.intp))]
         while pending:
             level, queries, boxes = pending.pop()
             if len(queries) > MOST_PAIRS:
-                half = len(queries) // 2
-                pending += [(level, queries[half:], boxes[half:]), (level, queries[:half], boxes[:half])]
+                pending += [(level, queries[1::2], boxes[1::2]), (level, queries[::2], boxes[::2])]
                 continue
+            progress.allow_cancel()
             passed = np.flatnonzero(passes(level, queries, boxes))
             if not len(passed):
                 continue
@@ -70,6 +132,7 @@ class BoxTree:
             queries = queries.take(passed).repeat(2)
             boxes = (2 * boxes.take(passed)).repeat(2)
             boxes[1::2] += 1
+            boxes ^= (queries >> level % 12) & 1  # queries differ in which half comes first, so a batch spans the tree
             if self.levels[level - 1].length % 2:
                 exists = boxes < self.levels[level - 1].length
                 queries = queries[exists]
@@ -100,8 +163,12 @@ def in_pairs(combine: np.ufunc, values: np.ndarray) -> np.ndarray:
     return combined
 
 
+def dots(vectors: np.ndarray, others: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->j", vectors, others)
+
+
 def squared_lengths(vectors: np.ndarray) -> np.ndarray:
-    return np.einsum("ij,ij->j", vectors, vectors)
+    return dots(vectors, vectors)
 
 
 def by_axis(points: np.ndarray) -> np.ndarray:

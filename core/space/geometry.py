@@ -6,7 +6,7 @@ Every vertex starts an edge, which leads to the next vertex of its path. That of
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
@@ -14,6 +14,7 @@ from typing import Union
 
 import numpy as np
 
+from .. import progress
 from .metric import Crs
 
 # Squares of larger coordinates could overflow.
@@ -21,6 +22,8 @@ MAX_COORDINATE = 1e100
 
 # Cutting edges into pieces adds at most about this many vertices, however long they are.
 MOST_ADDED_VERTICES = 1_000_000
+# Ranges that may hold any amount of numbers are expanded about this many at a time.
+NUMBERS_PER_BATCH = 250_000
 
 # A review identifies a shape by its inner point, which must not jump when an export rounds the coordinates.
 TIE_BREAK = 1e-3  # of two parts whose sizes differ by less than about this share, the western one wins
@@ -208,6 +211,15 @@ def expand_ranges(firsts: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, n
     ranges = np.arange(len(counts)).repeat(counts)
     offsets = firsts - (counts.cumsum() - counts)
     return ranges, np.arange(len(ranges)) + offsets.take(ranges)
+
+
+def batches_of_ranges(counts: np.ndarray) -> Iterator[slice]:
+    """Cut ranges of these lengths into batches that are small enough to expand."""
+    batch_of_range = (counts.cumsum() - counts) // NUMBERS_PER_BATCH
+    firsts = np.flatnonzero(np.diff(batch_of_range, prepend=-1)).tolist()
+    for first, stop in zip(firsts, [*firsts[1:], len(counts)]):
+        progress.allow_cancel()
+        yield slice(first, stop)
 
 
 def _hash_of_points(xy: np.ndarray) -> np.ndarray:
