@@ -1,6 +1,6 @@
 import argparse
 
-from . import accuracy, buildings, core_speed, misplaced, misplaced_tables, qgis_speed, sites, steadiness
+from . import accuracy, copies, headline, misplaced, misplaced_tables, sites, sizes, steadiness
 
 
 def both_accuracies():
@@ -12,33 +12,27 @@ USUAL = {
     "accuracy": both_accuracies,
     "whole": lambda: misplaced_tables.accuracy(arguments.real),
     "steadiness": lambda: steadiness.run(arguments.real),
-    "core": core_speed.million,
-    "layouts": core_speed.layouts,
-    "groups": core_speed.groups,
     "misplaced": misplaced.speed,
     "columns": misplaced_tables.speed,
-    "routes": lambda: qgis_speed.routes(*arguments.rows[:1]),
-    "interfaces": lambda: qgis_speed.interfaces(*arguments.rows),
-    "dialog": lambda: qgis_speed.dialog(*arguments.rows),
-    "report": qgis_speed.report,
-    "raster": qgis_speed.raster,
-    "buildings": buildings.run,
+    "headline": headline.jobs,
+    "first": lambda: headline.first_run(arguments.against),
+    "copies": lambda: copies.run(*arguments.rows[:1]),
+    "interfaces": lambda: sizes.interfaces(*arguments.rows),
     "sites": sites.run,
-    "startup": qgis_speed.startup,
-    "scale": core_speed.ten_million,
 }
 REAL_HELP = (
     "for accuracy: CSV files in its subfolders errors and clean; for whole: in whole/errors and whole/clean; "
     "for steadiness: all the CSV files below it"
 )
-ON_REQUEST = {"marathon": lambda: qgis_speed.marathon(*arguments.rows[:1])}
+ON_REQUEST = {"marathon": lambda: sizes.marathon(*arguments.rows[:1])}
 
 if __name__ == "__main__":
     known = USUAL | ON_REQUEST
     parser = argparse.ArgumentParser(prog="scripts/dev bench")
     parser.add_argument("names", nargs="*", help=f"any of {', '.join(known)}; by default all but the marathon")
     parser.add_argument("--real", metavar="FOLDER", help=REAL_HELP)
-    parser.add_argument("--rows", type=int, nargs="+", default=[], help="for routes, interfaces, dialog and marathon")
+    parser.add_argument("--rows", type=int, nargs="+", default=[], help="for copies, interfaces and marathon")
+    parser.add_argument("--against", metavar="FOLDER", help="for first: another checkout, such as that of a release")
     arguments = parser.parse_args()
     for name in arguments.names or USUAL:
         if name not in known:

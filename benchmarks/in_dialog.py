@@ -1,20 +1,19 @@
-"""Runs inside the QGIS desktop: one algorithm on a loaded layer, from the click on Run until its result is loaded."""
+"""Runs inside the QGIS desktop: one algorithm on a loaded layer, from the click on Run until its result is shown."""
 
 import time
 
-import numpy as np
 import processing
 from desktop import end_worker_threads, pause, wait_until
 from qgis.core import QgsProject, QgsVectorLayer
 from qgis.PyQt.QtCore import QTimer
+from qgis.PyQt.QtWidgets import QDockWidget
 from qgis.utils import iface
 
 
-def main(algorithm, warm_up, source):
-    """The seconds that it takes, and the longest for which QGIS does not answer."""
+def main(algorithm, *sources):
+    """For each source in turn: the seconds, those of the processor, and the longest for which QGIS does not answer."""
     iface.mapCanvas().setRenderFlag(False)  # drawing the input would take a core
-    timed(algorithm, warm_up)
-    return timed(algorithm, source)
+    return [timed(algorithm, source) for source in sources]
 
 
 def timed(algorithm, source):
@@ -28,13 +27,24 @@ def timed(algorithm, source):
     dialog.algorithmFinished.connect(lambda succeeded, _: outcomes.append(succeeded))
     moments = [time.perf_counter()]
     heartbeat = QTimer(interval=10, timeout=lambda: moments.append(time.perf_counter()))
+    used_before = time.process_time()
     heartbeat.start()
     dialog.runButton().click()
     wait_until(lambda: outcomes, seconds=200)
+    pause(0.02)  # in which the panel opens
     moments.append(time.perf_counter())
+    used = time.process_time() - used_before
     heartbeat.stop()
     assert outcomes == [True]
 
     dialog.close()
     end_worker_threads()
-    return moments[-1] - moments[0], np.diff(moments).max()
+    return {
+        "seconds": moments[-1] - moments[0],
+        "processor": used,
+        "frozen": max(later - earlier for earlier, later in zip(moments, moments[1:])),
+        "has_panel": any(
+            dock.isVisible() and type(dock).__module__.startswith("spatial_outliers")
+            for dock in iface.mainWindow().findChildren(QDockWidget)
+        ),
+    }

@@ -4,10 +4,10 @@ import subprocess
 
 import numpy as np
 
-from .core_speed import laid_out
 from .shapes import clustered
 
-ORIGIN = (450_000, 4_400_000)  # in UTM zone 33
+UTM = "EPSG:32633"
+ORIGIN = (450_000, 4_400_000)
 ROWS_AT_ONCE = 100_000
 
 
@@ -26,20 +26,50 @@ def towns(folder, count):
     return path
 
 
-def roads(folder, count):
+def roadkill(folder, count):
     """A GeoPackage unlike that: along lines, in metres, with dates, and with many empty cells."""
     rng = np.random.default_rng(1)
-    points = laid_out("lines", max(count, 1000))[:count] + ORIGIN + rng.normal(0, 20, (count, 2))
+    starts, ends = clustered(1000)[:200].reshape(2, 100, 2)[:, rng.integers(100, size=count)]
+    points = starts + (ends - starts) * rng.random((count, 1)) + ORIGIN + rng.normal(0, 20, (count, 2))
     days = (np.datetime64("2020-01-01") + rng.integers(2000, size=count)).astype(str)
     kinds = rng.choice(["", "deer", "boar", "fox"], count)
     weights = np.where(rng.random(count) < 0.7, "", rng.uniform(1, 90, count).round(1).astype(str))
-    path = folder / f"roads{count}.csv"
+    path = folder / f"roadkill{count}.csv"
     with path.open("w") as file:
         file.write("x,y,day,kind,weight\n")
         rows = zip(points.tolist(), days.tolist(), kinds.tolist(), weights.tolist())
         file.writelines(f"{x!r},{y!r},{day},{kind},{weight}\n" for (x, y), day, kind, weight in rows)
     options = ["-oo", "KEEP_GEOM_COLUMNS=NO", "-oo", "EMPTY_STRING_AS_NULL=YES"]
-    return converted(path, ".gpkg", "EPSG:32633", options)
+    return converted(path, ".gpkg", UTM, options)
+
+
+def buildings(folder, count):
+    """A GeoPackage of rectangles and L shapes, turned every way, in towns."""
+    import geopandas  # here, to keep it out of the memory figures
+    import shapely
+
+    random = np.random.default_rng(0)
+    corners = np.array([(0, 0), (1, 0), (1, 0.5), (0.5, 0.5), (0.5, 1), (0, 1)]) @ (1, 1j)
+    turns = random.uniform(6, 16, (count, 1)) * np.exp(1j * random.uniform(0, 2 * np.pi, (count, 1)))
+    rings = (clustered(count) + ORIGIN)[:, None] + (corners * turns).view(float).reshape(count, -1, 2)
+    shapes = shapely.polygons(rings)
+    shapes[::2] = shapely.oriented_envelope(shapes[::2])
+    path = folder / f"buildings{count}.gpkg"
+    geopandas.GeoSeries(shapes, crs=UTM).to_file(path)
+    return path
+
+
+def addresses(folder, count):
+    """A GeoPackage of points in towns, with three columns. In metres, since the alternatives know no ellipsoid."""
+    import geopandas
+
+    ids = np.arange(count)
+    columns = {"id": ids, "name": np.char.add("Site ", ids.astype(str)), "value": ids / 7}
+    path = folder / f"addresses{count}.gpkg"
+    geopandas.GeoDataFrame(columns, geometry=geopandas.points_from_xy(*(clustered(count) + ORIGIN).T), crs=UTM).to_file(
+        path
+    )
+    return path
 
 
 def converted(table, suffix, crs="EPSG:4326", options=()):

@@ -20,7 +20,8 @@ def _processor_seconds():
     return time.process_time() + times.children_user + times.children_system
 
 
-def _measure(prepare, arguments):
+def cost_of(prepare, *arguments):
+    """`prepare` returns the work, and only that is timed. The memory is the peak of the whole process."""
     job = prepare(*arguments)
     used_before = _processor_seconds()
     start = time.perf_counter()
@@ -39,7 +40,7 @@ def fastest(jobs, repeats=3):
         for name, (prepare, *arguments) in jobs.items():
             # Not multiprocessing.Pool: inside its workers, scikit-learn falls back to one core.
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-                costs[name].append(pool.submit(_measure, prepare, arguments).result())
+                costs[name].append(pool.submit(cost_of, prepare, *arguments).result())
     return {name: min(measured) for name, measured in costs.items()}
 
 
@@ -48,3 +49,14 @@ def show(what, numerator, denominator, target, unit="s"):
         f"{what:58}{numerator / denominator:6.2f}  ({numerator:.2f} / {denominator:.2f} {unit}; target {target})",
         flush=True,
     )
+
+
+def print_heading(*names):
+    """Start a table in Markdown, as the manual has them."""
+    print_row(*names)
+    print("|---" * len(names) + "|")
+
+
+def print_row(*cells):
+    texts = (format(cell, {int: ",", float: ".2f"}.get(type(cell), "")) for cell in cells)
+    print(f"| {' | '.join(texts)} |", flush=True)

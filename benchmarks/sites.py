@@ -15,8 +15,8 @@ from spatial_outliers.core.siting.plan import GOALS, plan_sites
 from spatial_outliers.core.space.area import Area
 from spatial_outliers.core.space.metric import Crs
 
+from .in_qgis import command, program
 from .measuring import fastest, show
-from .qgis_speed import command, program
 
 COUNT = 20
 DEGREES = Crs("degrees", "degrees", ellipsoid=WGS84)

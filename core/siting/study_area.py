@@ -16,7 +16,7 @@ from ..space.geodesy import Ellipsoid
 from ..space.metric import Metric, Transform
 
 WHOLE_GLOBE = np.array([(-180.0, -90), (180, -90), (180, 90), (-180, 90)])
-# A great circle is a curve in longitude and latitude, so the hull is traced with this many vertices besides its corners.
+# A great circle is a curve in longitude and latitude, so this many vertices are added to the hull's corners.
 HULL_VERTICES = 4000
 
 # Only an edge that spans more than this share of the map's width can be a tear.
