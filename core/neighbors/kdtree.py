@@ -124,12 +124,11 @@ class Tiling:
         padding = -len(queries) % self.size  # the last tile is filled up with its last point
         tiles = queries.take(np.arange(len(queries) + padding), axis=0, mode="clip")
         tiles = tiles.reshape(-1, self.size, queries.shape[1])
-        centres = tiles.mean(axis=1, keepdims=True)
+        centres = np.einsum("tij->tj", tiles)[:, None] / self.size  # several times as fast as `mean`
+        tiles -= centres
         from_centre, candidates = tree.nearest(centres[:, 0], count)
-        numbers, to_other_candidates = _rank(
-            tiles - centres, tree.coordinates.take(candidates, axis=0) - centres, width
-        )
-        to_other_locations = from_centre[:, -1:] * (1 - 1e-9) - np.linalg.norm(tiles - centres, axis=2)
+        numbers, to_other_candidates = _rank(tiles, tree.coordinates.take(candidates, axis=0) - centres, width)
+        to_other_locations = from_centre[:, -1:] * (1 - 1e-9) - np.sqrt(np.einsum("tij,tij->ti", tiles, tiles))
         to_others = np.minimum(to_other_candidates, to_other_locations).ravel()[: len(queries)]
 
         first_of_tile = np.arange(len(queries)) // self.size * count
