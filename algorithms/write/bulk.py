@@ -162,7 +162,16 @@ def _inserting(dataset: gdal.Dataset, name: str, scratch: Path, values: list[str
         values=sql.listed(map(sql.Sql, values)),
         tables=sql.Sql(tables),
     )
-    return [*sql.attaching_scratch(scratch), insert, "DETACH scratch"]
+    return [*sql.attaching_scratch(scratch), *_counting_once(dataset, name, insert), "DETACH scratch"]
+
+
+def _counting_once(dataset: gdal.Dataset, name: str, insert: str) -> list[str]:
+    """GDAL's trigger counts row by row, which takes longer than the insert. GDAL too sets it aside while it writes."""
+    trigger = f"trigger_insert_feature_count_{name}"
+    ((create,),) = select(dataset, sql.statement("SELECT sql FROM sqlite_master WHERE name = {name}", name=trigger))
+    drop = sql.statement("DROP TRIGGER main.{trigger}", trigger=sql.name(trigger))
+    count = "UPDATE main.gpkg_ogr_contents SET feature_count = changes() WHERE table_name = {table}"
+    return [drop, insert, sql.statement(count, table=name), create]
 
 
 def _stored_geometry(dataset: gdal.Dataset, name: str, table: str) -> sql.Sql:
