@@ -12,6 +12,7 @@ from scipy.spatial import ConvexHull
 from .. import progress
 from ..records import Records
 from ..space.area import Area, Polygon
+from ..space.boxes import by_axis, dots
 from ..space.geodesy import Ellipsoid
 from ..space.metric import Metric, Transform
 
@@ -141,37 +142,38 @@ class QuadCells:
         """The cells that `wanted` has a true flag for."""
         kept = wanted[self.crossed_cells]
         renumbered = np.flatnonzero(wanted).searchsorted(self.crossed_cells[kept])
-        return QuadCells(
-            self.area, self.half_size, self.centres[wanted], self.inside[wanted], renumbered, self.crossing_edges[kept]
-        )
+        centres = self.centres.compress(wanted, axis=0)
+        return QuadCells(self.area, self.half_size, centres, self.inside[wanted], renumbered, self.crossing_edges[kept])
 
     def quartered(self) -> tuple[QuadCells, np.ndarray]:
         """The quarters that have some of the area in them, and the number of the cell that each came from."""
         half_size = self.half_size / 2
         centres = (self.centres[:, None] + QUARTERS * half_size).reshape(-1, 2)
-        # Each edge that crosses a cell may cross any of its quarters.
-        cells = (4 * self.crossed_cells[:, None] + np.arange(4)).ravel()
-        edges = self.crossing_edges.repeat(4)
-
         inside = self.inside.repeat(4)  # which is right wherever no edge crosses the cell
-        doubtful = np.flatnonzero(np.bincount(cells))
-        inside[doubtful] = self.area.contains(centres[doubtful])
+        doubtful = np.flatnonzero(np.bincount(self.crossed_cells).repeat(4))
+        inside[doubtful] = self.area.contains(centres.take(doubtful, axis=0))
 
-        crosses = _crosses(self.area.starts[edges], self.area.ends[edges], centres[cells], half_size)
-        quarters = QuadCells(self.area, half_size, centres, inside, cells[crosses], edges[crosses])
+        parents = self.centres.take(self.crossed_cells, axis=0)
+        starts = self.area.starts.take(self.crossing_edges, axis=0) - parents
+        ends = self.area.ends.take(self.crossing_edges, axis=0) - parents
+        entries, corners = np.nonzero(_crosses_quarters(starts, ends, half_size).T)
+        cells = 4 * self.crossed_cells[entries] + corners
+        quarters = QuadCells(self.area, half_size, centres, inside, cells, self.crossing_edges[entries])
         has_area = inside.copy()
         has_area[quarters.crossed_cells] = True
         return quarters.only(has_area), np.flatnonzero(has_area) // 4
 
 
-def _crosses(starts: np.ndarray, ends: np.ndarray, centres: np.ndarray, half_size: np.ndarray) -> np.ndarray:
-    """Whether each edge meets its rectangle: it does if they overlap along x, along y, and across the edge."""
-    half_edge = (ends - starts) / 2
-    to_midpoint = starts - centres + half_edge
-    overlap_along_axes = (np.abs(to_midpoint) <= np.abs(half_edge) + half_size).all(axis=1)
-    offset_across = np.abs(to_midpoint[:, 0] * half_edge[:, 1] - to_midpoint[:, 1] * half_edge[:, 0])
-    reach_across = np.abs(half_edge) @ half_size[::-1]
-    return overlap_along_axes & (offset_across <= reach_across)
+def _crosses_quarters(starts: np.ndarray, ends: np.ndarray, half_size: np.ndarray) -> np.ndarray:
+    """A row for each quarter of a cell around 0: which edges meet it. They overlap along x, y, and across the edge."""
+    half_x, half_y = by_axis(ends - starts) / 2
+    middle_x, middle_y = by_axis(ends + starts) / 2
+    half_width, half_height = half_size
+    x = middle_x - half_width * QUARTERS[:, :1]
+    y = middle_y - half_height * QUARTERS[:, 1:]
+    overlap_along_axes = (np.abs(x) <= np.abs(half_x) + half_width) & (np.abs(y) <= np.abs(half_y) + half_height)
+    reach_across = np.abs(half_x) * half_height + np.abs(half_y) * half_width
+    return overlap_along_axes & (np.abs(x * half_y - y * half_x) <= reach_across)
 
 
 class Maximum(NamedTuple):
@@ -189,12 +191,13 @@ class Mesh:
         step_right, step_up = np.diag(cells.half_size / 2)
         right = 2 * (to_positions(cells.centres + step_right) - positions)
         up = 2 * (to_positions(cells.centres + step_up) - positions)
-        on_earth = ~np.isnan(right + up).any(axis=1)
 
         # On the ground, a cell is close to a parallelogram.
-        right_squared = (right * right).sum(axis=1)[on_earth]
-        up_squared = (up * up).sum(axis=1)[on_earth]
-        skew = (right * up).sum(axis=1)[on_earth]
+        skew = dots(right.T, up.T)
+        on_earth = ~np.isnan(skew)
+        skew = skew[on_earth]
+        right_squared = dots(right.T, right.T)[on_earth]
+        up_squared = dots(up.T, up.T)[on_earth]
         to_far_corner = np.sqrt(right_squared + up_squared + 2 * np.abs(skew))
 
         self.crs = area.crs

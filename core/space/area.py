@@ -141,18 +141,13 @@ class Area:
         self.crs = crs
         self.name = name
 
-        rings = []
-        polygon_of_ring = []
-        for number, polygon in enumerate(polygons):
-            for ring in polygon:
-                if len(ring) > 2 and np.isfinite(ring).all():
-                    rings.append(ring)
-                    polygon_of_ring.append(number)
+        drawn = [[ring for ring in polygon if len(ring) > 2 and np.isfinite(ring).all()] for polygon in polygons]
+        rings = [ring for polygon in drawn for ring in polygon]
         # Each vertex starts one edge.
         self.starts = np.concatenate([np.empty((0, 2)), *rings])
-        self.ends = np.concatenate([np.empty((0, 2)), *(np.roll(ring, -1, axis=0) for ring in rings)])
-        sizes = np.bincount(np.array(polygon_of_ring, np.intp), [len(ring) for ring in rings]).astype(np.intp)
-        self._index = Polygons(self.starts, self.ends, sizes[sizes > 0]) if rings else None
+        self.ends = np.concatenate([np.empty((0, 2)), *(part for ring in rings for part in (ring[1:], ring[:1]))])
+        sizes = np.array([sum(map(len, polygon)) for polygon in drawn if polygon])
+        self._index = Polygons(self.starts, self.ends, sizes) if rings else None
 
     @cached_property
     def size(self) -> float:
