@@ -51,7 +51,7 @@ ROUTES = [
     Route(MISPLACED, ".xlsx", ".gpkg", "2.9", size=1 / 3),
     Route(GLOBAL, ".gpkg", ".xlsx", "3.1", size=1 / 3),
     Route(GLOBAL, POSTGIS, ".gpkg", "2.6", size=1 / 3),
-    Route(GLOBAL, ".gpkg", POSTGIS, "1.9", size=1 / 3),
+    Route(GLOBAL, ".gpkg", POSTGIS, "1.9", size=1 / 6),
 ]
 
 
