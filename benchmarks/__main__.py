@@ -1,6 +1,6 @@
 import argparse
 
-from . import accuracy, copies, headline, misplaced, misplaced_tables, sites, sizes, steadiness
+from . import accuracy, copies, headline, misplaced, misplaced_rule, misplaced_tables, sites, sizes, steadiness
 
 
 def both_accuracies():
@@ -11,6 +11,7 @@ def both_accuracies():
 USUAL = {
     "accuracy": both_accuracies,
     "whole": lambda: misplaced_tables.accuracy(arguments.real),
+    "rule": lambda: misplaced_rule.run(arguments.real),
     "steadiness": lambda: steadiness.run(arguments.real),
     "misplaced": misplaced.speed,
     "columns": misplaced_tables.speed,
@@ -21,7 +22,7 @@ USUAL = {
     "sites": sites.run,
 }
 REAL_HELP = (
-    "for accuracy: CSV files in its subfolders errors and clean; for whole: in whole/errors and whole/clean; "
+    "for accuracy: CSV files in its subfolders errors and clean; for whole and rule: in whole/errors and whole/clean; "
     "for steadiness: all the CSV files below it"
 )
 ON_REQUEST = {"marathon": lambda: sizes.marathon(*arguments.rows[:1])}
