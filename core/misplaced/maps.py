@@ -52,7 +52,7 @@ class Gazetteer:
         """A country comes before its territories, which have its names besides their own."""
         places: dict[str, list[int]] = {}
         for place, names in sorted(enumerate(self.names), key=lambda entry: len(entry[1])):
-            for name in set(map(folded, names)) - {""}:
+            for name in set(map(folded, set(names))) - {""}:
                 places.setdefault(name, []).append(place)
         return places
 
