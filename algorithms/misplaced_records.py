@@ -65,7 +65,7 @@ class MisplacedRecords(Algorithm):
         self.input = given.points("INPUT")
         self.background = given.background(self.input)
         review = given.review(self.input)
-        self.layer = result_layers.ReviewLayer(review, given.previous(review), given.flag("OUTLIERS_ONLY"))
+        self.result_layer = result_layers.ReviewLayer(review, given.previous(review), given.flag("OUTLIERS_ONLY"))
         self.report = given.report()
         self.outputs = given.outputs()
 
@@ -76,17 +76,17 @@ class MisplacedRecords(Algorithm):
                 records = self.input.read()
             background = self.background.read() if self.background else misplaced.Background()
         with progress.share(0.1):
-            self.layer.read_earlier_edits(self.outputs, records)
-            background = self.layer.with_corrected_labels(background)
+            self.result_layer.read_earlier_edits(self.outputs, records)
+            background = self.result_layer.with_corrected_labels(background)
         with run.phase(feedback, tr("Finding outliers"), 0.3):
             found = misplaced.find_misplaced(self.detector, records, self.distances, self.transform, background)
         summary = misplaced_summary.MisplacedSummary(found, self.input.remarks, self.input.locator.scope)
         if self.report:
             self.report.write(self.outputs, feedback, summary, self.input)
         with run.phase(feedback, tr("Writing the layer"), 1):
-            self.layer.write_summary(self.outputs, found)
-            self.layer.write(self.outputs, found)
+            self.result_layer.write_summary(self.outputs, found)
+            self.result_layer.write(self.outputs, found)
         run.conclude(self.outputs, feedback, summary)
-        for remark in self.layer.remarks(found):
+        for remark in self.result_layer.remarks(found):
             feedback.pushInfo(remark)
         return summary.numbers()

@@ -16,7 +16,7 @@ from ..core.records import Records
 from ..language import number, tr
 from ..report.outlier_summary import OutlierSummary
 from . import styles
-from .fields import free_name, joined, value_for
+from .attributes import free_name, joined, value_for
 from .metadata import with_settings
 from .read.coordinate_columns import ColumnLocator
 from .read.record_reader import RecordReader

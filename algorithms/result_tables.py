@@ -9,9 +9,9 @@ from qgis.core import QgsCoordinateReferenceSystem, QgsField, QgsWkbTypes
 
 from ..core.detection import Detection
 from ..core.siting.plan import Plan, site_columns
+from .attributes import as_text, joined
 from .compat import field
-from .fields import as_text, joined
-from .read.geometry import points_as_wkb
+from .read.geometry_column import points_as_wkb
 from .read.record_reader import RecordReader
 from .write.table import Table, as_stored, extended, in_one_block, values_at, without_geometry
 

@@ -15,7 +15,7 @@ from ..report.outlier_summary import OutlierSummary
 from ..report.summary import Names, Summary
 from .compat import QgsProcessingException, thread_limit
 from .metadata import with_settings
-from .read import geometry
+from .read import geometry_column
 from .read.crs import Transformer
 from .read.record_reader import RecordReader
 from .read.source import Source
@@ -78,7 +78,7 @@ def read_area(source: Source | None, transform: Transformer) -> Area | None:
     if source is None:
         return None
     with progress.share(0.01):
-        return geometry.read_area(source, transform)
+        return geometry_column.read_area(source, transform)
 
 
 def read_names(reader: RecordReader, summary: Summary, reference: RecordReader | None = None) -> Names:

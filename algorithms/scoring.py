@@ -25,7 +25,7 @@ class ScoringAlgorithm(Algorithm):
         self.transform = given.transform
         self.input = given.points("INPUT")
         self.reference = given.optional_points("REFERENCE")
-        self.layer = result_layers.ScoreLayer(given.review(self.input), given.flag("OUTLIERS_ONLY"))
+        self.result_layer = result_layers.ScoreLayer(given.review(self.input), given.flag("OUTLIERS_ONLY"))
         self.raster = given.raster(self.input)
         self.report = given.report()
         self.outputs = given.outputs()
@@ -45,8 +45,8 @@ class ScoringAlgorithm(Algorithm):
         if self.report:
             self.report.write(self.outputs, feedback, summary, self.input, self.reference, raster=raster)
         with run.phase(feedback, tr("Writing the layer"), 1):
-            self.layer.write_summary(self.outputs, found)
-            self.layer.write(self.outputs, summary, self.reference)
+            self.result_layer.write_summary(self.outputs, found)
+            self.result_layer.write(self.outputs, summary, self.reference)
         run.conclude(self.outputs, feedback, summary)
         run.log_near_misses(feedback, summary, self.input)
         return summary.numbers()

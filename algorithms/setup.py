@@ -21,7 +21,7 @@ from .messages import parameter_title, require
 from .metadata import with_settings
 from .raster import Raster
 from .read.crs import Transformer
-from .read.geometry import SHAPE_GEOMETRIES, Locator
+from .read.geometry_column import SHAPE_GEOMETRIES, Locator
 from .read.record_reader import RecordReader, check_has_points
 from .read.source import Source
 from .review.apply import unfiltered_count

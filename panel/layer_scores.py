@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 from qgis.core import QgsCoordinateTransformContext, QgsFeatureRequest, QgsGeometry
 
+from ..algorithms.attributes import as_text
 from ..algorithms.compat import POINT_GEOMETRY, QgsProcessingException
-from ..algorithms.fields import as_text
 from ..algorithms.read.crs import Transformer
 from ..algorithms.read.names import description
 from ..algorithms.tables.numbers import number_in

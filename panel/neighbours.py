@@ -16,8 +16,8 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
+from ..algorithms.attributes import as_text
 from ..algorithms.compat import QgsCsException
-from ..algorithms.fields import as_text
 from ..core import WGS84
 from ..core.space.geodesy import cartesian
 from .layer_scores import Scores

@@ -25,11 +25,11 @@ from qgis.core import (
     QgsVectorLayerFeatureSource,
 )
 
+from ..algorithms.attributes import as_text, text_in, value_for
 from ..algorithms.compat import QgsCsException, QgsProcessingException
-from ..algorithms.fields import as_text, text_in, value_for
 from ..algorithms.metadata import settings_of
 from ..algorithms.read.crs import Transformer
-from ..algorithms.read.geometry import SHAPE_GEOMETRIES, Locator, shapes_of
+from ..algorithms.read.geometry_column import SHAPE_GEOMETRIES, Locator, shapes_of
 from ..algorithms.read.layer_source import LayerSource
 from ..algorithms.read.names import describing_fields, naming_field
 from ..algorithms.review.fields import LONGEST_NAME_IN_SHAPEFILE, SCORES, ReviewFields, added_by_format

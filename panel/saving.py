@@ -31,9 +31,9 @@ from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 from qgis.PyQt.QtWidgets import QFileDialog, QMessageBox, QWidget
 
+from ..algorithms.attributes import free_name, text_in
 from ..algorithms.compat import QUndoCommand, QUndoStack, claim_crss, save_default_style_in_database
 from ..algorithms.data_sources import address_parts, stored_at
-from ..algorithms.fields import free_name, text_in
 from ..algorithms.metadata import settings_of
 from ..algorithms.review.fields import FOR_THE_USER, ReviewFields
 from ..algorithms.tables.numbers import number_in

@@ -1,6 +1,7 @@
 """Imports run one way: plugin → algorithms, panel → report → core."""
 
 import ast
+from collections import Counter
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -68,3 +69,16 @@ def test_a_folder_knows_nothing_of_what_is_built_on_it(folder, unknown):
         if path.is_relative_to(ROOT / folder) and any(file.is_relative_to(ROOT / name) for name in unknown.split())
     ]
     assert crossings == []
+
+
+def test_no_two_folders_beside_each_other_import_each_other():
+    folders = {}
+    for path, files in IMPORTS.items():
+        beside = {file.parent for file in files if file.parent.parent == path.parent.parent} - {path.parent}
+        folders.setdefault(path.parent, set()).update(beside)
+    assert len(list(TopologicalSorter(folders).static_order())) == len(folders)
+
+
+def test_no_two_files_share_a_name():
+    names = Counter(path.name for path in FILES if path.name != "__init__.py")
+    assert [name for name, count in names.items() if count > 1] == []

@@ -14,12 +14,12 @@ from ...core import progress
 from ...core.misplaced import MOST_VALUES, Background, Gazetteer, PlaceShapes, TextColumn, Towns, may_name_places
 from ...core.space.geometry import as_shapes
 from ...core.space.metric import DEGREES
+from ..attributes import TEXT, as_text
 from ..compat import NO_GEOMETRY
-from ..fields import TEXT, as_text
 from ..tables.block import GEOMETRY, Block
 from .coordinate_columns import ColumnLocator
 from .crs import Transformer
-from .geometry import shapes_of
+from .geometry_column import shapes_of
 from .opening import check_file
 from .record_reader import RecordReader
 from .source import Source

@@ -13,13 +13,13 @@ from ...core import progress
 from ...core.records import Reason
 from ...core.space.metric import DEGREES
 from ...language import shortened, tr
+from ..attributes import text_in
 from ..compat import QgsProcessingException
-from ..fields import text_in
 from ..tables.column_names import say_degrees, say_grid
 from ..tables.coordinates import can_be_degrees, check_one_zone, decide, srid_in
 from ..tables.finding import Candidate, Cells, Columns, named_candidates, unnamed_candidates, with_parts
 from ..tables.numbers import is_coordinate, numbers_in, settle_marks
-from .geometry import Locator
+from .geometry_column import Locator
 from .source import Source
 from .workbook import remarks_on_sheets
 from .world import support_for

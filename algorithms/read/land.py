@@ -14,7 +14,7 @@ from ...core.space.geodesy import is_on_globe
 from ...core.space.metric import Crs
 from ...language import number, tr
 from .crs import Transformer
-from .geometry import as_core_shapes
+from .geometry_column import as_core_shapes
 from .world import ROUGH_COAST, world_layer
 
 NEARLY_ALL = 0.95

@@ -11,7 +11,7 @@ from ...core.space.metric import truly_inside
 from ...language import tr
 from ..compat import QgsProcessingException
 from .crs import Transformer
-from .geometry import read_area
+from .geometry_column import read_area
 from .source import Source
 
 

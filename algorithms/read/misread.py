@@ -13,8 +13,8 @@ from qgis.PyQt.QtCore import QDateTime
 
 from ...core import progress
 from .. import sql
+from ..attributes import DATE_TIME, is_json
 from ..compat import VERSION, gdal_exceptions
-from ..fields import DATE_TIME, is_json
 from ..sql import key_ranges, select
 from .source import Source
 

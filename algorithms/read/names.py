@@ -10,10 +10,10 @@ from qgis.core import QgsExpression, QgsFeature, QgsFields, QgsVectorLayerUtils
 
 from ...core.column_types import NAMING_SAMPLE, describing_columns, naming_column
 from ...language import tr
-from ..fields import as_text, text_in
+from ..attributes import as_text, text_in
 from ..tables.block import GEOMETRY, Block
 from ..tables.finding import Cells, named_candidates
-from .geometry import as_features
+from .geometry_column import as_features
 from .source import Source
 
 

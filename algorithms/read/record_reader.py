@@ -16,12 +16,12 @@ from ...core.records import Reason, Records, located
 from ...core.space.geometry import Shapes
 from ...core.space.metric import DEGREES
 from ...language import tr
+from ..attributes import as_text
 from ..compat import NO_GEOMETRY, POINT_GEOMETRY, QgsProcessingException
-from ..fields import as_text
 from ..tables.block import GEOMETRY, Block
 from .coordinate_columns import ColumnLocator, number_reader
 from .crs import Transformer
-from .geometry import SHAPE_AS_WKT, SHAPE_GEOMETRIES, Locator, are_flat_points, points_as_wkb, shapes_of
+from .geometry_column import SHAPE_AS_WKT, SHAPE_GEOMETRIES, Locator, are_flat_points, points_as_wkb, shapes_of
 from .layer_source import LayerSource, PlainTable
 from .names import Naming, description
 from .opening import check_file

@@ -20,9 +20,9 @@ from qgis.core import (
 
 from ...core import progress
 from ...language import tr
+from ..attributes import TEXT, joined, text_in
 from ..compat import QgsProcessingException, field
 from ..data_sources import Store
-from ..fields import TEXT, joined, text_in
 from ..tables.archives import StoredFile
 from ..tables.block import BLOCK_ROWS, Block
 from ..tables.dialect import Dialect

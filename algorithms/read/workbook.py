@@ -17,8 +17,8 @@ from qgis.core import QgsFeatureRequest, QgsProcessingContext, QgsVectorDataProv
 from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime
 
 from ...language import tr
+from ..attributes import TEXT, as_text, joined
 from ..compat import field, gdal_exceptions, is_null
-from ..fields import TEXT, as_text, joined
 from ..formats import format_of
 from ..tables.archives import StoredFile
 from ..tables.header import SAMPLE_ROWS, find_header

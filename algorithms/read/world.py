@@ -24,11 +24,11 @@ from ...core.space.area import polygons_of
 from ...core.space.metric import Crs, compact_range
 from ...language import without_accents
 from ...report.basemap import View
-from ..fields import text_in
+from ..attributes import text_in
 from ..tables.coordinates import Support
 from ..tables.finding import Cells
 from .crs import Transformer
-from .geometry import as_core_shapes
+from .geometry_column import as_core_shapes
 
 MOST_POINTS_CHECKED = 40
 ROUGH_COAST = 0.1  # degrees, by which the map's coasts may be off

@@ -14,10 +14,10 @@ from ...core.columns import Column, measured, texts
 from ...core.space.geometry import inner_points
 from ...core.space.metric import Crs
 from ...language import tr
+from ..attributes import joined, text_in
 from ..compat import field
-from ..fields import joined, text_in
 from ..formats import Format
-from ..read.geometry import SHAPE_GEOMETRIES, as_core_shapes
+from ..read.geometry_column import SHAPE_GEOMETRIES, as_core_shapes
 from ..tables.numbers import numbers_in
 from ..write.table import Change, Table, extended, without_geometry
 from .apply import Outcome

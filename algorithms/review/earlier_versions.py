@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from math import isclose, nan
 from typing import Any
 
-from ..fields import TEXT, text_in
+from ..attributes import TEXT, text_in
 from ..tables.finding import Cells, named_candidates
 from .fields import DECISIONS, KEY, ReviewFields
 from .read import Review, filled

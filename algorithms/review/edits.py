@@ -16,8 +16,8 @@ from ...core.records import Records
 from ...core.space.geometry import inner_points
 from ...core.space.metric import DEGREES
 from ...language import number, shortened, tr
+from ..attributes import text_in
 from ..compat import QgsProcessingException
-from ..fields import text_in
 from ..read.record_reader import RecordReader
 from ..tables.numbers import number_in, numbers_in
 from . import earlier_versions

@@ -16,7 +16,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from ...core import progress
-from ..fields import plain_form
+from ..attributes import plain_form
 from .edits import Relabel
 from .read import Review
 

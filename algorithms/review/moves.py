@@ -10,8 +10,8 @@ import numpy as np
 
 from ...core.origins import PLACE, InputDescription, Origins
 from ...language import tr
+from ..attributes import text_in
 from ..compat import QgsProcessingException
-from ..fields import text_in
 from ..tables.numbers import doubtful_mark, in_doubt
 from .fields import added_by_format
 from .place_columns import PlaceColumns, first_values

@@ -12,7 +12,7 @@ from qgis.core import QgsFeature, QgsField, QgsFields
 
 from ...core.origins import InputDescription, Origins, StoredColumns
 from ...core.space.metric import DEGREES
-from ..fields import REAL
+from ..attributes import REAL
 from ..read.record_reader import RecordReader
 from ..tables.column_names import say_degrees
 from ..tables.coordinates import CoordinateColumns, possible_readers

@@ -10,7 +10,7 @@ from qgis.core import QgsField
 
 from ...core import progress
 from ...language import number, tr
-from ..fields import plain_form, text_in, value_for
+from ..attributes import plain_form, text_in, value_for
 from .edits import Edits, RecordError, Relabel, read_edits, stop_for
 from .fields import KEY, find_fields
 from .matching import Delivery, match

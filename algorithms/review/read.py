@@ -15,11 +15,11 @@ from ...core.columns import Column, measured
 from ...core.origins import InputDescription, Origins, TextForm
 from ...core.records import Reason
 from ...language import tr
+from ..attributes import text_in
 from ..compat import NO_GEOMETRY, QgsProcessingException
-from ..fields import text_in
 from ..read.coordinate_columns import ColumnLocator, cells_of
 from ..read.crs import Transformer
-from ..read.geometry import Locator, shape_fields
+from ..read.geometry_column import Locator, shape_fields
 from ..read.record_reader import RecordReader, locate
 from ..read.source import Source
 from ..tables.block import Block

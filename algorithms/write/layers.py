@@ -24,10 +24,10 @@ from ...core import progress
 from ...core.origins import TextForm
 from ...language import number, tr
 from .. import sql
+from ..attributes import REAL, TEXT
 from ..compat import QgsProcessingException, gdal_exceptions
-from ..fields import REAL, TEXT
 from ..formats import CSV, GEOJSON, GEOJSON_LINES, GEOPACKAGE, Format, format_of
-from ..read.geometry import fill_features
+from ..read.geometry_column import fill_features
 from ..tables.block import Block
 from ..tables.dialect import FORMULA, guarded, has_formula
 from . import bulk

@@ -15,10 +15,10 @@ from qgis.core import QgsCoordinateReferenceSystem, QgsGeometry, QgsWkbTypes
 
 from ...language import cut_to_bytes, number, tr
 from .. import sql
+from ..attributes import free_name, joined
 from ..compat import PREFERRED_WKT, QgsProcessingException, field
-from ..fields import free_name, joined
 from ..formats import ALL_DIGITS, MIXTURES, USUAL_DIGITS, Format, Holds
-from ..read.geometry import Wkbs, are_flat_points, as_geometry, as_wkb
+from ..read.geometry_column import Wkbs, are_flat_points, as_geometry, as_wkb
 from ..sql import select
 from ..tables.block import Block
 from .destinations import Destination

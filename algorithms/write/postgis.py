@@ -25,7 +25,7 @@ from qgis.core import (
 from ...core import progress
 from ...language import cut_to_bytes, tr
 from .. import sql
-from ..fields import free_name
+from ..attributes import free_name
 from ..formats import POSTGIS
 from . import fingerprints, layers
 from .destinations import Destination

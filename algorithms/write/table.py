@@ -12,9 +12,9 @@ from qgis.core import QgsCoordinateReferenceSystem, QgsFeature, QgsFields, QgsWk
 from ...core import progress
 from ...core.columns import Column
 from ...core.origins import TextForm
+from ..attributes import TEXT, joined, long_field
 from ..compat import field, is_null
-from ..fields import TEXT, joined, long_field
-from ..read.geometry import as_geometry, as_wkb
+from ..read.geometry_column import as_geometry, as_wkb
 from ..read.misread import GeojsonIds, Misread
 from ..read.record_reader import RecordReader
 from ..read.source import Source

@@ -20,8 +20,7 @@ from qgis.core import QgsField, QgsGeometry
 from qgis.PyQt.QtCore import QByteArray, QDate, QDateTime, Qt, QTime
 
 from ...language import cut_to_bytes, number, tr
-from ..compat import QgsProcessingException, field, is_null
-from ..fields import (
+from ..attributes import (
     BOOLEAN,
     BYTES,
     DATE,
@@ -37,6 +36,7 @@ from ..fields import (
     is_json,
     long_field,
 )
+from ..compat import QgsProcessingException, field, is_null
 from ..formats import CSV, GEODATABASE, GML, KML, MEMORY, SHAPEFILE, TEXT_STAYS_TEXT, USUAL_DIGITS, Format, Holds
 from .destinations import Destination
 

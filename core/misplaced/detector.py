@@ -13,12 +13,12 @@ from ..records import Reason, Records
 from ..space.geodesy import chord_of, is_on_globe
 from ..space.metric import Metric, Transform
 from . import settings
-from .columns import Background, Sample, place_columns
 from .distances import MainClusters
 from .findings import Findings
 from .ground import Ground, LocationIndex
 from .marks import has_zero, is_origin, is_placeholder, is_too_large_for_degrees
 from .measures import Measures
+from .place_columns import Background, Sample, place_columns
 from .repairs import Repairs
 from .result import Misplaced, Parts, UsedColumn, labels_in
 from .score import Scores

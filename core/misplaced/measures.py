@@ -12,11 +12,11 @@ from .. import progress
 from ..records import Records, label_text
 from ..sorting import distinct_keys, quantile
 from . import settings
-from .columns import Background, PlaceColumn, Sample
 from .distances import Linkage, MainClusters
 from .ground import LocationIndex
 from .maps import Gazetteer, Match
 from .marks import is_marked, rounding_steps
+from .place_columns import Background, PlaceColumn, Sample
 from .text import TextColumn
 
 # Locations within one cell of so many kilometres are at sea alike.

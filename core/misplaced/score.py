@@ -15,11 +15,11 @@ from .. import progress
 from ..sorting import distinct_keys, quantile, rows_by_label
 from . import settings, text
 from .causes import Cause
-from .columns import Sample
 from .distances import MainClusters
 from .ground import LocationIndex, chains, share_of_kind
 from .marks import is_origin
 from .measures import Measures, OnMap, Place
+from .place_columns import Sample
 
 # The score of what cannot be right: off the globe, and 0, 0. No other score is as high.
 CERTAIN = 1e6

@@ -11,10 +11,10 @@ from ..records import Records
 from ..space.geodesy import is_on_globe
 from . import settings
 from .causes import Cause
-from .columns import LOOKED_UP, Background
 from .ground import Ground, KindTree, lengths, spread
 from .maps import Match, WorldMap
 from .marks import has_zero, is_too_large_for_degrees
+from .place_columns import LOOKED_UP, Background
 
 MIRRORS = (Cause.SIGN, Cause.SWAPPED)
 

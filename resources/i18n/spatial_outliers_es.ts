@@ -74,8 +74,8 @@ La capa depurada tiene las columnas propias de sus datos, y OLD_X y OLD_Y con el
       <translation>Cambios</translation>
     </message>
     <message>
-      <source>A row for each record that was moved, blanked or removed: the corrections to send to a colleague.</source>
-      <translation>Una fila por cada registro movido, dejado sin coordenadas o quitado: las correcciones para enviar a un colega.</translation>
+      <source>Each move, blank, removal and corrected label, with its row and comment: for the data's owner.</source>
+      <translation>Cada traslado, vaciado, eliminación y etiqueta corregida, con su fila y su comentario: para el propietario de los datos.</translation>
     </message>
     <message>
       <source>Number of records kept in place</source>
@@ -254,12 +254,12 @@ El resultado es una copia de su capa con los campos NTHDIST (la distancia a veci
     <message>
       <source>Finds points that are isolated for their surroundings: a house 500 m outside a town stands out, while farms 5 km apart do not.
 Each point gets a local outlier factor (LOF). About 1 is ordinary; 3 means that its neighbours lie about three times as close together as it lies to them.
-Leave the number of neighbours and the percent empty to have them chosen for you. The log says what was chosen, and “no outliers” is a possible answer.
+Leave the number of neighbours and the percent empty to have them chosen for you. The log says what was chosen, and “no outliers” is a possible answer. Without a gap in the scores, at most 2 % are flagged.
 The result is a copy of your layer with the fields LOF, OUTLIER (1 or 0), OUT_RANK (1 is the most isolated), OUT_NOTE (why a feature could not be judged) and OUT_DIST (from an outlier to the nearest inlier, in metres). Outliers are orange. In the panel that opens, you can try another threshold.</source>
-      <translation>Encuentra puntos aislados respecto a su entorno: una casa a 500 m de un pueblo destaca, y unas granjas separadas 5 km no.
-Cada punto recibe un factor de valor atípico local (LOF). Cerca de 1 es lo normal; 3 significa que sus vecinos están unas tres veces más juntos entre sí que él de ellos.
-Deje vacíos la cantidad de vecinos y el porcentaje para que se elijan solos. El registro dice qué se eligió, y «ningún valor atípico» es una respuesta posible.
-El resultado es una copia de su capa con los campos LOF, OUTLIER (1 o 0), OUT_RANK (1 es el más aislado), OUT_NOTE (por qué no se pudo evaluar un objeto) y OUT_DIST (de un valor atípico al valor típico más cercano, en metros). Los valores atípicos se muestran en naranja. En el panel que se abre puede probar otro umbral.</translation>
+      <translation>Encuentra puntos aislados para su entorno: destaca una casa a 500 m de un pueblo, pero no las granjas separadas 5 km entre sí.
+Cada punto recibe un factor de valor atípico local (LOF). Cerca de 1 es normal; 3 significa que sus vecinos están unas tres veces más juntos entre sí que él de ellos.
+Deje vacíos el número de vecinos y el porcentaje para que se elijan solos. El registro dice qué se eligió, y «ningún atípico» es una respuesta posible. Sin un salto en las puntuaciones, se marca como máximo el 2 %.
+El resultado es una copia de su capa con los campos LOF, OUTLIER (1 o 0), OUT_RANK (1 es el más aislado), OUT_NOTE (por qué no se pudo evaluar un objeto) y OUT_DIST (de un atípico al valor típico más cercano, en metros). Los atípicos son de color naranja. En el panel que se abre puede probar otro umbral.</translation>
     </message>
     <message>
       <source>Local outliers</source>
@@ -359,17 +359,17 @@ El resultado es una copia de su capa con los campos LOF, OUTLIER (1 o 0), OUT_RA
     </message>
     <message>
       <source>Finds records that lie far from the state, town or postcode that they name, or far from the rest of their data. It finds the columns that name places by itself. It says why a record is wrong, such as swapped coordinates or a geocoder's fallback, and where just one repair fits, it proposes that place.
-Nothing is moved or removed. In the panel that opens, decide on each finding, and then run “Apply review decisions”. Save the result to a GeoPackage, so that your decisions last.</source>
-      <translation>Encuentra registros que están lejos de la provincia, la localidad o el código postal que nombran, o lejos del resto de sus datos. Encuentra por sí mismo las columnas que nombran lugares. Dice por qué un registro está mal, como unas coordenadas intercambiadas o el punto de reserva de un geocodificador, y si encaja una sola corrección, propone ese lugar.
-No se mueve ni se elimina nada. En el panel que se abre, decida sobre cada hallazgo y ejecute después «Aplicar las decisiones de la revisión». Guarde el resultado en un GeoPackage para que sus decisiones se conserven.</translation>
+Nothing is moved or removed. In the panel that opens, decide on each finding, and then run “Apply review decisions”.</source>
+      <translation>Encuentra registros que están lejos del estado, la localidad o el código postal que nombran, o lejos del resto de sus datos. Encuentra por sí solo las columnas que nombran lugares. Dice por qué un registro está mal, como coordenadas intercambiadas o el punto de reserva de un geocodificador, y, si solo encaja una corrección, propone ese lugar.
+No se mueve ni se elimina nada. En el panel que se abre, decida sobre cada hallazgo y después ejecute «Aplicar las decisiones de la revisión».</translation>
     </message>
     <message>
       <source>A record that is nearer than this to where it should lie is not flagged.</source>
       <translation>No se marca un registro que esté a menos de esta distancia de donde debería estar.</translation>
     </message>
     <message>
-      <source>Such as last month's. Its decisions and typed fixes are carried over to each record whose name and coordinates are unchanged, so that only new findings are left to review. It is not changed.</source>
-      <translation>Por ejemplo, la del mes pasado. Sus decisiones y correcciones escritas pasan a cada registro cuyo nombre y coordenadas no han cambiado, de modo que solo quedan por revisar los hallazgos nuevos. No se modifica.</translation>
+      <source>Such as last month's. Its decisions, fixes, comments and corrected labels are carried over to each record that is found again at the same coordinates, so that only new findings are left. It is not changed.</source>
+      <translation>Por ejemplo, la del mes pasado. Sus decisiones, correcciones, comentarios y etiquetas corregidas pasan a cada registro que se vuelva a encontrar con las mismas coordenadas, de modo que solo quedan los hallazgos nuevos. No se modifica.</translation>
     </message>
     <message>
       <source>Misplaced records</source>
@@ -456,8 +456,8 @@ No se mueve ni se elimina nada. En el panel que se abre, decida sobre cada halla
       <translation>Comprobar los lugares que nombran los registros</translation>
     </message>
     <message>
-      <source>Compares each record with its own state, town or postcode, and with QGIS's world map.</source>
-      <translation>Compara cada registro con su propia provincia, localidad o código postal, y con el mapamundi de QGIS.</translation>
+      <source>Compares each record with its own state, town or postcode, QGIS's world map and GeoNames' towns.</source>
+      <translation>Compara cada registro con su propio estado, localidad o código postal, con el mapa del mundo de QGIS y con las localidades de GeoNames.</translation>
     </message>
     <message>
       <source>Fields that name a place</source>
@@ -560,8 +560,8 @@ No se mueve ni se elimina nada. En el panel que se abre, decida sobre cada halla
       <translation>Puntos de referencia</translation>
     </message>
     <message>
-      <source>What to measure to, such as roads or service centres. Empty measures between the input's own features. If both layers hold points, both lines, or both polygons, the sensitivity goes by the distances within the reference.</source>
-      <translation>Aquello hasta lo que se mide, como carreteras o centros de servicio. Si queda vacía, se mide entre los propios objetos de entrada. Si las dos capas son de puntos, de líneas o de polígonos, la sensibilidad se basa en las distancias dentro de la referencia.</translation>
+      <source>What to measure to, such as roads or service centres. Empty measures between the input's own features. The field NEAREST names the nearest of them.</source>
+      <translation>Hasta qué medir, como carreteras o centros de servicio. Si se deja vacío, se mide entre los propios objetos de la entrada. El campo NEAREST nombra el más cercano.</translation>
     </message>
     <message>
       <source>Reference layer</source>
@@ -596,8 +596,8 @@ No se mueve ni se elimina nada. En el panel que se abre, decida sobre cada halla
       <translation>Máscara del ráster</translation>
     </message>
     <message>
-      <source>Cells whose centre lies outside these polygons are NoData. The mask does not affect the points.</source>
-      <translation>Las celdas cuyo centro queda fuera de estos polígonos no tienen datos. La máscara no afecta a los puntos.</translation>
+      <source>Cells outside these polygons are NoData. Empty keeps to the land, if the points are spread over it.</source>
+      <translation>Las celdas fuera de estos polígonos quedan sin datos. Si se deja vacío, se limita a tierra firme cuando los puntos están repartidos por ella.</translation>
     </message>
     <message>
       <source>Prediction raster</source>
@@ -622,6 +622,10 @@ No se mueve ni se elimina nada. En el panel que se abre, decida sobre cada halla
     <message>
       <source>Spatial Outliers</source>
       <translation>Valores atípicos espaciales</translation>
+    </message>
+    <message>
+      <source>The raster keeps to the land of {countries}. To cover other ground, give a mask or an extent.</source>
+      <translation>El ráster se limita al territorio de {countries}. Para cubrir otra zona, indique una máscara o una extensión.</translation>
     </message>
     <message>
       <source>Computing the raster</source>
@@ -678,6 +682,10 @@ No se mueve ni se elimina nada. En el panel que se abre, decida sobre cada halla
     <message>
       <source>{crs} counts longitude westwards or latitude from the planet's centre, which is not supported. Run “Reproject layer” to a CRS on a sphere first.</source>
       <translation>{crs} cuenta la longitud hacia el oeste o la latitud desde el centro del planeta, lo que no se admite. Ejecute antes «Reproyectar capa» a un SRC sobre una esfera.</translation>
+    </message>
+    <message>
+      <source>{count} countries</source>
+      <translation>{count} países</translation>
     </message>
     <message>
       <source>“{layer}” is damaged, and cannot be read to its end. Copy or export it again.</source>
@@ -824,6 +832,10 @@ No se mueve ni se elimina nada. En el panel que se abre, decida sobre cada halla
       <translation>{record} tiene una corrección escrita, pero ninguna decisión. Decida move, o borre sus FIX_X y FIX_Y.</translation>
     </message>
     <message>
+      <source>Its {field} was “{old}”, and is now “{new}”.</source>
+      <translation>Su {field} era «{old}» y ahora es «{new}».</translation>
+    </message>
+    <message>
       <source>in FIX_X and FIX_Y</source>
       <translation>en FIX_X y FIX_Y</translation>
     </message>
@@ -888,20 +900,16 @@ No se mueve ni se elimina nada. En el panel que se abre, decida sobre cada halla
       <translation>«{layer}» no contiene decisiones que traspasar.</translation>
     </message>
     <message>
-      <source>Decisions carried over from “{layer}”, by “{field}”: {carried}. Not carried over, because the record has other coordinates or is gone: {left}.</source>
-      <translation>Decisiones traspasadas de «{layer}», por «{field}»: {carried}. No traspasadas, porque el registro tiene otras coordenadas o ya no está: {left}.</translation>
+      <source>Decisions carried over from “{layer}”, by {means}: {carried}. Not carried over, because the record has other coordinates or is gone: {left}.</source>
+      <translation>Decisiones traspasadas desde «{layer}», por {means}: {carried}. Sin traspasar, porque el registro tiene otras coordenadas o ya no está: {left}.</translation>
     </message>
     <message>
-      <source>“{field}” does not tell the records apart: more than one has “{name}”, or it is empty.</source>
-      <translation>«{field}» no distingue los registros: más de uno tiene «{name}», o está vacío.</translation>
+      <source>coordinates and values</source>
+      <translation>coordenadas y valores</translation>
     </message>
     <message>
-      <source>No field tells the records apart.</source>
-      <translation>Ningún campo distingue los registros.</translation>
-    </message>
-    <message>
-      <source>To carry the decisions of “{layer}” over, set “Name features by” (LABEL_FIELD) to a field that is different for every record, such as an id.</source>
-      <translation>Para traspasar las decisiones de «{layer}», indique en «Nombrar los objetos por» (LABEL_FIELD) un campo que sea distinto en cada registro, como un identificador.</translation>
+      <source>Not carried over, because the record cannot be told from another on its spot: {count}.</source>
+      <translation>Sin traspasar, porque el registro no se distingue de otro en el mismo punto: {count}.</translation>
     </message>
     <message>
       <source>Coordinates of “{layer}”: as the review remembers them, in {crs}.</source>
@@ -973,19 +981,19 @@ No se mueve ni se elimina nada. En el panel que se abre, decida sobre cada halla
     </message>
     <message>
       <source>Proposes where the next stations, shops or clinics should go. Each site takes the existing and the earlier ones into account. Distances are as the crow flies.
-Give an area to keep the sites out of lakes and inside borders. All of it is served evenly, unless you give points to serve, such as donors or towns.
+The sites keep to the land that your points span, or to an area that you give. All of it is served evenly, unless you give points to serve, such as donors or towns. With those, no site need exist yet.
 The result has the fields RANK (the building order), GAP (the distance to the nearest existing or earlier site), MEAN_AFTER and MAX_AFTER (the average and the worst distance once it is built), in metres.</source>
       <translation>Propone dónde deberían ir las próximas estaciones, tiendas o clínicas. Cada sitio tiene en cuenta los existentes y los anteriores. Las distancias son en línea recta.
-Indique un área para que los sitios queden fuera de los lagos y dentro de las fronteras. Toda ella se atiende por igual, salvo que indique puntos que atender, como donantes o pueblos.
-El resultado tiene los campos RANK (el orden de construcción), GAP (la distancia al sitio existente o anterior más próximo), MEAN_AFTER y MAX_AFTER (la distancia media y la peor una vez construido), en metros.</translation>
+Los sitios se limitan a la tierra firme que abarcan sus puntos, o al área que usted indique. Toda ella se atiende por igual, salvo que indique puntos a los que dar servicio, como donantes o localidades. Con ellos, no hace falta que exista aún ningún sitio.
+El resultado tiene los campos RANK (el orden de construcción), GAP (la distancia al sitio existente o anterior más cercano), MEAN_AFTER y MAX_AFTER (la distancia media y la peor una vez construido), en metros.</translation>
     </message>
     <message>
       <source>Existing sites</source>
       <translation>Sitios existentes</translation>
     </message>
     <message>
-      <source>Points in any CRS, or a table with coordinate columns. Those outside the area count too.</source>
-      <translation>Puntos en cualquier SRC, o una tabla con columnas de coordenadas. También cuentan los que están fuera del área.</translation>
+      <source>Points in any CRS, or a table with coordinate columns. Those outside the area count too. If there is no site yet, leave it empty and give the points to serve.</source>
+      <translation>Puntos en cualquier SRC, o una tabla con columnas de coordenadas. También cuentan los que están fuera del área. Si aún no hay ningún sitio, déjelo vacío e indique los puntos a los que dar servicio.</translation>
     </message>
     <message>
       <source>Number of new sites</source>
@@ -996,8 +1004,8 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Como máximo 1.000. Obtendrá menos si ningún otro sitio ayuda.</translation>
     </message>
     <message>
-      <source>Polygons that the new sites must lie in. Empty takes the area that all the given points span (their convex hull).</source>
-      <translation>Polígonos donde deben estar los sitios nuevos. Si se deja vacío, se toma el área que abarcan todos los puntos indicados (su envolvente convexa).</translation>
+      <source>Polygons that the new sites must lie in. Empty takes the area that all the given points span (their convex hull). If they are spread over land, it keeps to that of their countries.</source>
+      <translation>Polígonos en los que deben estar los sitios nuevos. Si se deja vacío, se toma el área que abarcan todos los puntos indicados (su envolvente convexa). Si están repartidos por tierra firme, se limita a la de sus países.</translation>
     </message>
     <message>
       <source>Goal</source>
@@ -1054,6 +1062,10 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
     <message>
       <source>Give the points to serve as DEMAND, or leave it empty.</source>
       <translation>Indique en DEMAND los puntos que atender, o déjelo vacío.</translation>
+    </message>
+    <message>
+      <source>Give INPUT, DEMAND or both.</source>
+      <translation>Indique INPUT, DEMAND o ambos.</translation>
     </message>
     <message>
       <source>Choosing sites</source>
@@ -1360,104 +1372,8 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>El ráster tendría {columns} por {rows} celdas, y el límite es de {limit} celdas. Indique un tamaño de celda mayor (en las unidades del SRC de la capa) o una extensión menor, o deje vacío el tamaño de celda.</translation>
     </message>
     <message>
-      <source>Rounded coordinates</source>
-      <translation>Coordenadas redondeadas</translation>
-    </message>
-    <message>
-      <source>Far from the rest</source>
-      <translation>Lejos del resto</translation>
-    </message>
-    <message>
-      <source>Right place, wrong label</source>
-      <translation>Lugar correcto, etiqueta equivocada</translation>
-    </message>
-    <message>
-      <source>Far from the place it names</source>
-      <translation>Lejos del lugar que nombra</translation>
-    </message>
-    <message>
-      <source>Among another group</source>
-      <translation>Entre otro grupo</translation>
-    </message>
-    <message>
-      <source>On a shared fallback spot</source>
-      <translation>En un punto de reserva compartido</translation>
-    </message>
-    <message>
       <source>Off the globe</source>
       <translation>Fuera del globo</translation>
-    </message>
-    <message>
-      <source>Metres or feet among degrees</source>
-      <translation>Metros o pies entre grados</translation>
-    </message>
-    <message>
-      <source>These are not degrees, but probably metres or feet in a projected CRS.</source>
-      <translation>No son grados, sino probablemente metros o pies de un SRC proyectado.</translation>
-    </message>
-    <message>
-      <source>Both coordinates the same</source>
-      <translation>Ambas coordenadas iguales</translation>
-    </message>
-    <message>
-      <source>{apart}: one coordinate is a copy of the other.</source>
-      <translation>{apart}: una coordenada es copia de la otra.</translation>
-    </message>
-    <message>
-      <source>A stand-in for “unknown”</source>
-      <translation>Un valor que significa «desconocido»</translation>
-    </message>
-    <message>
-      <source>A coordinate is 0</source>
-      <translation>Una coordenada es 0</translation>
-    </message>
-    <message>
-      <source>Degrees and minutes as a decimal</source>
-      <translation>Grados y minutos como decimal</translation>
-    </message>
-    <message>
-      <source>Degrees and minutes were written as a decimal</source>
-      <translation>Los grados y minutos se escribieron como un decimal</translation>
-    </message>
-    <message>
-      <source>Degrees in a projected layer</source>
-      <translation>Grados en una capa proyectada</translation>
-    </message>
-    <message>
-      <source>The coordinates are degrees</source>
-      <translation>Las coordenadas son grados</translation>
-    </message>
-    <message>
-      <source>Decimal point misplaced</source>
-      <translation>Separador decimal desplazado</translation>
-    </message>
-    <message>
-      <source>Wrong sign</source>
-      <translation>Signo equivocado</translation>
-    </message>
-    <message>
-      <source>Coordinates swapped</source>
-      <translation>Coordenadas intercambiadas</translation>
-    </message>
-    <message>
-      <source>The coordinates are swapped</source>
-      <translation>Las coordenadas están intercambiadas</translation>
-    </message>
-    <message>
-      <source>A series dragged down</source>
-      <translation>Una serie arrastrada hacia abajo</translation>
-    </message>
-    <message>
-      <source>postcode in {column}</source>
-      <translation>código postal en {column}</translation>
-    </message>
-    <message>
-      <source>It is one of {count} that lie together.</source>
-      <translation>Es uno de {count} que están juntos.</translation>
-    </message>
-    <message>
-      <source>This spot has {count} records.</source>
-      <translation>Este punto tiene {count} registros.</translation>
     </message>
     <message>
       <source>{gap} from the place that it names</source>
@@ -1484,6 +1400,10 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>{apart}, entre los registros de {other}.</translation>
     </message>
     <message>
+      <source>Its {column} is {value}, but it lies in {town}.</source>
+      <translation>Su {column} es {value}, pero está en {town}.</translation>
+    </message>
+    <message>
       <source>Its {column} is {value}, but on the map it lies {gap} from there</source>
       <translation>Su {column} es {value}, pero en el mapa queda a {gap} de allí</translation>
     </message>
@@ -1506,6 +1426,10 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
     <message>
       <source>Records with {count} different values of {column} lie on this very spot, which may be a geocoder's fallback.</source>
       <translation>En este mismo punto hay registros con {count} valores distintos de {column}; puede ser el punto de reserva de un geocodificador.</translation>
+    </message>
+    <message>
+      <source>It lies in the sea, {gap} from land, while the other records are on land.</source>
+      <translation>Está en el mar, a {gap} de tierra, mientras que los demás registros están en tierra.</translation>
     </message>
     <message>
       <source>Both coordinates are 0.</source>
@@ -1574,6 +1498,118 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
     <message>
       <source>{slip}: at {place} it lies {distance} from other records.</source>
       <translation>{slip}: en {place} queda a {distance} de otros registros.</translation>
+    </message>
+    <message>
+      <source>These are not degrees, but probably metres or feet in a projected CRS.</source>
+      <translation>No son grados, sino probablemente metros o pies de un SRC proyectado.</translation>
+    </message>
+    <message>
+      <source>{apart}: one coordinate is a copy of the other.</source>
+      <translation>{apart}: una coordenada es copia de la otra.</translation>
+    </message>
+    <message>
+      <source>Degrees and minutes were written as a decimal</source>
+      <translation>Los grados y minutos se escribieron como un decimal</translation>
+    </message>
+    <message>
+      <source>The coordinates are degrees</source>
+      <translation>Las coordenadas son grados</translation>
+    </message>
+    <message>
+      <source>The coordinates are swapped</source>
+      <translation>Las coordenadas están intercambiadas</translation>
+    </message>
+    <message>
+      <source>Rounded coordinates</source>
+      <translation>Coordenadas redondeadas</translation>
+    </message>
+    <message>
+      <source>Right place, wrong label</source>
+      <translation>Lugar correcto, etiqueta equivocada</translation>
+    </message>
+    <message>
+      <source>Far from the rest</source>
+      <translation>Lejos del resto</translation>
+    </message>
+    <message>
+      <source>Far from the place it names</source>
+      <translation>Lejos del lugar que nombra</translation>
+    </message>
+    <message>
+      <source>Among another group</source>
+      <translation>Entre otro grupo</translation>
+    </message>
+    <message>
+      <source>In the sea</source>
+      <translation>En el mar</translation>
+    </message>
+    <message>
+      <source>On a shared fallback spot</source>
+      <translation>En un punto de reserva compartido</translation>
+    </message>
+    <message>
+      <source>Metres or feet among degrees</source>
+      <translation>Metros o pies entre grados</translation>
+    </message>
+    <message>
+      <source>Both coordinates the same</source>
+      <translation>Ambas coordenadas iguales</translation>
+    </message>
+    <message>
+      <source>A stand-in for “unknown”</source>
+      <translation>Un valor que significa «desconocido»</translation>
+    </message>
+    <message>
+      <source>A coordinate is 0</source>
+      <translation>Una coordenada es 0</translation>
+    </message>
+    <message>
+      <source>Degrees and minutes as a decimal</source>
+      <translation>Grados y minutos como decimal</translation>
+    </message>
+    <message>
+      <source>Degrees in a projected layer</source>
+      <translation>Grados en una capa proyectada</translation>
+    </message>
+    <message>
+      <source>Decimal point misplaced</source>
+      <translation>Separador decimal desplazado</translation>
+    </message>
+    <message>
+      <source>Wrong sign</source>
+      <translation>Signo equivocado</translation>
+    </message>
+    <message>
+      <source>Coordinates swapped</source>
+      <translation>Coordenadas intercambiadas</translation>
+    </message>
+    <message>
+      <source>A series dragged down</source>
+      <translation>Una serie arrastrada hacia abajo</translation>
+    </message>
+    <message>
+      <source>postcode in {column}</source>
+      <translation>código postal en {column}</translation>
+    </message>
+    <message>
+      <source>It lies {distance} from {town}.</source>
+      <translation>Está a {distance} de {town}.</translation>
+    </message>
+    <message>
+      <source>It lies in {town}.</source>
+      <translation>Está en {town}.</translation>
+    </message>
+    <message>
+      <source>It is one of {count} that lie together.</source>
+      <translation>Es uno de {count} que están juntos.</translation>
+    </message>
+    <message>
+      <source>This spot has {count} records.</source>
+      <translation>Este punto tiene {count} registros.</translation>
+    </message>
+    <message>
+      <source>the towns of GeoNames (CC BY 4.0)</source>
+      <translation>las localidades de GeoNames (CC BY 4.0)</translation>
     </message>
     <message>
       <source>{points} points with {neighbors} neighbours each is too much: points times neighbours may be at most {limit}. Set fewer neighbours, or split the layer.</source>
@@ -1704,12 +1740,52 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Este umbral se eligió en el panel.</translation>
     </message>
     <message>
-      <source>In the Layers panel, click a result of “Find global outliers”, “Find local outliers” or “Find misplaced records”.
-
-If you have none yet, run one of them from the Processing Toolbox, under Spatial Outliers.</source>
-      <translation>En el panel Capas, haga clic en un resultado de «Buscar valores atípicos globales», «Buscar valores atípicos locales» o «Buscar registros mal ubicados».
-
-Si aún no tiene ninguno, ejecute uno de ellos desde la caja de herramientas de Procesos, en Valores atípicos espaciales.</translation>
+      <source>In the Layers panel, click a result. Or start a run, here or in the Processing Toolbox:</source>
+      <translation>En el panel Capas, haga clic en un resultado. O inicie una ejecución, aquí o en la Caja de herramientas de Procesos:</translation>
+    </message>
+    <message>
+      <source>Where it is</source>
+      <translation>Dónde está</translation>
+    </message>
+    <message>
+      <source>Where it would move</source>
+      <translation>Adónde se movería</translation>
+    </message>
+    <message>
+      <source>Where it says it belongs</source>
+      <translation>Dónde dice estar</translation>
+    </message>
+    <message>
+      <source>{count} more on its spot</source>
+      <translation>{count} más en el mismo punto</translation>
+    </message>
+    <message>
+      <source>Others of {place}</source>
+      <translation>Otros de {place}</translation>
+    </message>
+    <message>
+      <source>Countries</source>
+      <translation>Países</translation>
+    </message>
+    <message>
+      <source>Regions</source>
+      <translation>Regiones</translation>
+    </message>
+    <message>
+      <source>Not flagged</source>
+      <translation>Sin marcar</translation>
+    </message>
+    <message>
+      <source>Not flagged ({score})</source>
+      <translation>Sin marcar ({score})</translation>
+    </message>
+    <message>
+      <source>Wrong label: {place}</source>
+      <translation>Etiqueta errónea: {place}</translation>
+    </message>
+    <message>
+      <source>Not in {place}</source>
+      <translation>No está en {place}</translation>
     </message>
     <message>
       <source>Move</source>
@@ -1784,16 +1860,60 @@ Si aún no tiene ninguno, ejecute uno de ellos desde la caja de herramientas de 
       <translation>Esta capa ha cambiado desde su ejecución. Para probar otro umbral, ejecute de nuevo.</translation>
     </message>
     <message>
-      <source>The panel cannot tell which rows share a location, so the percent counts every row.</source>
-      <translation>El panel no puede saber qué filas comparten ubicación, así que el porcentaje las cuenta todas.</translation>
+      <source>For comments, add a text field OUT_COMMENT</source>
+      <translation>Para comentar, añada un campo de texto OUT_COMMENT</translation>
     </message>
     <message>
-      <source>Add a world map</source>
-      <translation>Añadir un mapa del mundo</translation>
+      <source>These records differ in their comments. Press → for one.</source>
+      <translation>Estos registros tienen comentarios distintos. Pulse → para ver uno.</translation>
+    </message>
+    <message>
+      <source>Comment</source>
+      <translation>Comentario</translation>
+    </message>
+    <message>
+      <source>Correct a label</source>
+      <translation>Corregir una etiqueta</translation>
+    </message>
+    <message>
+      <source>That is too long for a Shapefile. Shorten it, or export the review as a GeoPackage.</source>
+      <translation>Es demasiado largo para un Shapefile. Acórtelo, o exporte la revisión como GeoPackage.</translation>
+    </message>
+    <message>
+      <source>“{field}” cannot hold “{value}”.</source>
+      <translation>«{field}» no admite «{value}».</translation>
+    </message>
+    <message>
+      <source>To move the record, type its coordinates into the box below.</source>
+      <translation>Para mover el registro, escriba sus coordenadas en el cuadro de abajo.</translation>
     </message>
     <message>
       <source>Set place</source>
       <translation>Indicar lugar</translation>
+    </message>
+    <message>
+      <source>Show more</source>
+      <translation>Mostrar más</translation>
+    </message>
+    <message>
+      <source>List the next most suspect records</source>
+      <translation>Listar los siguientes registros más sospechosos</translation>
+    </message>
+    <message>
+      <source>World map</source>
+      <translation>Mapa del mundo</translation>
+    </message>
+    <message>
+      <source>Add countries and regions to the map</source>
+      <translation>Añadir países y regiones al mapa</translation>
+    </message>
+    <message>
+      <source>Add QGIS's OpenStreetMap layer, which it loads from the internet</source>
+      <translation>Añadir la capa de OpenStreetMap de QGIS, que se carga desde internet</translation>
+    </message>
+    <message>
+      <source>Run again without this field as evidence. Your decisions are kept.</source>
+      <translation>Volver a ejecutar sin este campo como indicio. Sus decisiones se conservan.</translation>
     </message>
     <message>
       <source>Apply decisions…</source>
@@ -1806,6 +1926,22 @@ Si aún no tiene ninguno, ejecute uno de ellos desde la caja de herramientas de 
     <message>
       <source>No record is misplaced.</source>
       <translation>Ningún registro está mal ubicado.</translation>
+    </message>
+    <message>
+      <source>It has no place on this map.</source>
+      <translation>No tiene lugar en este mapa.</translation>
+    </message>
+    <message>
+      <source>Type or paste: latitude, longitude</source>
+      <translation>Escriba o pegue: latitud, longitud</translation>
+    </message>
+    <message>
+      <source>Type or paste: x, y or latitude, longitude</source>
+      <translation>Escriba o pegue: x, y o latitud, longitud</translation>
+    </message>
+    <message>
+      <source>Type or paste: x, y</source>
+      <translation>Escriba o pegue: x, y</translation>
     </message>
     <message>
       <source>Click on the map where the record belongs. A right click cancels.</source>
@@ -1828,24 +1964,36 @@ Si aún no tiene ninguno, ejecute uno de ellos desde la caja de herramientas de 
       <translation>Esta capa ha perdido su campo DECISION. Añada un campo de texto con ese nombre.</translation>
     </message>
     <message>
-      <source>Where it is</source>
-      <translation>Dónde está</translation>
+      <source>There are no more records.</source>
+      <translation>No hay más registros.</translation>
     </message>
     <message>
-      <source>Where it would move</source>
-      <translation>Adónde se movería</translation>
+      <source>Leave out a field…</source>
+      <translation>Excluir un campo…</translation>
     </message>
     <message>
-      <source>Where it says it belongs</source>
-      <translation>Dónde dice estar</translation>
+      <source>Leave out “{field}”…</source>
+      <translation>Excluir «{field}»…</translation>
     </message>
     <message>
-      <source>It has no place on this map.</source>
-      <translation>No tiene lugar en este mapa.</translation>
+      <source>“{text}” is no place. {advice}.</source>
+      <translation>«{text}» no es un lugar. {advice}.</translation>
     </message>
     <message>
-      <source>World map</source>
-      <translation>Mapa del mundo</translation>
+      <source>That place lies outside the layer's CRS.</source>
+      <translation>Ese lugar queda fuera del SRC de la capa.</translation>
+    </message>
+    <message>
+      <source>Press 2 to move it there.</source>
+      <translation>Pulse 2 para moverlo allí.</translation>
+    </message>
+    <message>
+      <source>{name} exists already. Choose another name.</source>
+      <translation>{name} ya existe. Elija otro nombre.</translation>
+    </message>
+    <message>
+      <source>Clear the layer's filter first, or the file would lack the other records.</source>
+      <translation>Quite primero el filtro de la capa, o al archivo le faltarían los demás registros.</translation>
     </message>
     <message>
       <source>Close the file in other programs, check that you may write to it, and save again.</source>
@@ -1858,6 +2006,10 @@ Si aún no tiene ninguno, ejecute uno de ellos desde la caja de herramientas de 
     <message>
       <source>Could not save. Your changes are still here. {errors}</source>
       <translation>No se pudo guardar. Sus cambios siguen aquí. {errors}</translation>
+    </message>
+    <message>
+      <source>Check that you may write to that folder and that it has room, or choose another.</source>
+      <translation>Compruebe que puede escribir en esa carpeta y que tiene espacio, o elija otra.</translation>
     </message>
     <message>
       <source>The new file lacks some of your latest changes. Check them, and make them again.</source>
@@ -1876,8 +2028,16 @@ Si aún no tiene ninguno, ejecute uno de ellos desde la caja de herramientas de 
       <translation>Guardar los cambios de la capa y terminar la edición</translation>
     </message>
     <message>
-      <source>This layer is temporary. To keep your work, right-click it and choose Make Permanent.</source>
-      <translation>Capa temporal. Para conservar su trabajo: clic derecho, Hacer permanente.</translation>
+      <source>Save as…</source>
+      <translation>Guardar como…</translation>
+    </message>
+    <message>
+      <source>Keep the layer in a GeoPackage</source>
+      <translation>Conservar la capa en un GeoPackage</translation>
+    </message>
+    <message>
+      <source>This layer is temporary.</source>
+      <translation>Esta capa es temporal.</translation>
     </message>
     <message>
       <source>All is saved.</source>
@@ -1898,10 +2058,6 @@ Si aún no tiene ninguno, ejecute uno de ellos desde la caja de herramientas de 
     <message>
       <source>Selected: {count}</source>
       <translation>Seleccionados: {count}</translation>
-    </message>
-    <message>
-      <source>Flag</source>
-      <translation>Marcar</translation>
     </message>
     <message>
       <source>Keep threshold</source>
@@ -1932,16 +2088,40 @@ Si aún no tiene ninguno, ejecute uno de ellos desde la caja de herramientas de 
       <translation>Puntuación</translation>
     </message>
     <message>
+      <source>Description</source>
+      <translation>Descripción</translation>
+    </message>
+    <message>
+      <source>Save report…</source>
+      <translation>Guardar informe…</translation>
+    </message>
+    <message>
+      <source>A report of the outliers shown here</source>
+      <translation>Un informe de los atípicos que se muestran aquí</translation>
+    </message>
+    <message>
       <source>Select outliers</source>
       <translation>Seleccionar los valores atípicos</translation>
+    </message>
+    <message>
+      <source>Flag</source>
+      <translation>Marcar</translation>
+    </message>
+    <message>
+      <source>or above</source>
+      <translation>o más</translation>
     </message>
     <message>
       <source>This layer has no features with a score.</source>
       <translation>Esta capa no tiene objetos con puntuación.</translation>
     </message>
     <message>
-      <source>Drag the dashed line, or type a percent. Drag over the bars to select.</source>
-      <translation>Arrastre la línea discontinua o escriba un porcentaje. Arrastre sobre las barras para seleccionar.</translation>
+      <source>Type a threshold such as {example}.</source>
+      <translation>Escriba un umbral como {example}.</translation>
+    </message>
+    <message>
+      <source>Drag the dashed line, or type a percent or a threshold. Drag over the bars to select.</source>
+      <translation>Arrastre la línea discontinua, o escriba un porcentaje o un umbral. Arrastre sobre las barras para seleccionar.</translation>
     </message>
     <message>
       <source>This is a trial. The layer changes only if you keep it.</source>
@@ -1958,6 +2138,26 @@ Si aún no tiene ninguno, ejecute uno de ellos desde la caja de herramientas de 
     <message>
       <source>To keep this threshold, run again with it. OUT_DIST cannot be worked out here: the run had a reference layer, or the layer has changed since.</source>
       <translation>Para conservar este umbral, ejecute de nuevo con él. Aquí no se puede calcular OUT_DIST: la ejecución tenía una capa de referencia, o la capa ha cambiado desde entonces.</translation>
+    </message>
+    <message>
+      <source>Save report</source>
+      <translation>Guardar informe</translation>
+    </message>
+    <message>
+      <source>The scores are those of “{layer}”, and the threshold is that of the panel.</source>
+      <translation>Las puntuaciones son las de «{layer}», y el umbral es el del panel.</translation>
+    </message>
+    <message>
+      <source>The report is saved as {file}.</source>
+      <translation>El informe se ha guardado como {file}.</translation>
+    </message>
+    <message>
+      <source>The report could not be saved: {error}</source>
+      <translation>No se pudo guardar el informe: {error}</translation>
+    </message>
+    <message>
+      <source>Nearest</source>
+      <translation>Más cercano</translation>
     </message>
     <message>
       <source>Spatial Outliers panel</source>
@@ -2112,6 +2312,26 @@ Si aún no tiene ninguno, ejecute uno de ellos desde la caja de herramientas de 
       <translation>Los más próximos a ser atípicos, por «{heading}»: {names}.</translation>
     </message>
     <message>
+      <source>Groups whose scores have no natural cut: {count}.</source>
+      <translation>Grupos cuyas puntuaciones no tienen un corte natural: {count}.</translation>
+    </message>
+    <message>
+      <source>The scores of the reference layer have no natural cut.</source>
+      <translation>Las puntuaciones de la capa de referencia no tienen un corte natural.</translation>
+    </message>
+    <message>
+      <source>The scores have no natural cut.</source>
+      <translation>Las puntuaciones no tienen un corte natural.</translation>
+    </message>
+    <message>
+      <source>Only the features that stand out most are flagged, and at most {percent} %.</source>
+      <translation>Solo se marcan los objetos que más destacan, y como máximo el {percent} %.</translation>
+    </message>
+    <message>
+      <source>Only the features that stand out most are flagged: those above LOF {blatant}, or the top {percent} %.</source>
+      <translation>Solo se marcan los objetos que más destacan: los que superan un LOF de {blatant}, o el {percent} % superior.</translation>
+    </message>
+    <message>
       <source>Outliers on the edge of the data, where neighbours may be missing: {count} of {outliers}.</source>
       <translation>Valores atípicos en el borde de los datos, donde pueden faltar vecinos: {count} de {outliers}.</translation>
     </message>
@@ -2172,8 +2392,8 @@ Si aún no tiene ninguno, ejecute uno de ellos desde la caja de herramientas de 
       <translation>el más alto que una búsqueda fija para puntos nuevos</translation>
     </message>
     <message>
-      <source>an LOF that is blatant in any data</source>
-      <translation>un LOF que es flagrante en cualquier conjunto de datos</translation>
+      <source>searched; over half of the features stand out</source>
+      <translation>buscado; destaca más de la mitad de los objetos</translation>
     </message>
     <message>
       <source>above every fitted point</source>
@@ -2184,8 +2404,8 @@ Si aún no tiene ninguno, ejecute uno de ellos desde la caja de herramientas de 
       <translation>Hasta {count} objetos están en un mismo lugar. Una pila de más de k objetos nunca es un valor atípico, por remota que sea. Para evaluar también esos lugares, elija «Contar cada ubicación una vez».</translation>
     </message>
     <message>
-      <source>{reached} % were flagged, not {asked} %: each group has at least one outlier, and takes in its ties. To flag only what stands out, clear the percent.</source>
-      <translation>Se marcó el {reached} %, no el {asked} %: cada grupo tiene al menos un valor atípico e incluye sus empates. Para marcar solo lo que destaca, borre el porcentaje.</translation>
+      <source>Groups in which {asked} % comes to no feature: {count}. To flag what stands out in them, clear the percent.</source>
+      <translation>Grupos en los que el {asked} % no llega a un objeto: {count}. Para marcar lo que destaca en ellos, borre el porcentaje.</translation>
     </message>
     <message>
       <source>To repeat this result without searching, use {settings}</source>
@@ -2332,6 +2552,10 @@ Si aún no tiene ninguno, ejecute uno de ellos desde la caja de herramientas de 
       <translation>En el borde</translation>
     </message>
     <message>
+      <source>Nearest town (GeoNames)</source>
+      <translation>Localidad más cercana (GeoNames)</translation>
+    </message>
+    <message>
       <source>Each dot is a group: its size against its share of outliers.</source>
       <translation>Cada punto es un grupo: su tamaño frente a su proporción de valores atípicos.</translation>
     </message>
@@ -2376,8 +2600,8 @@ Si aún no tiene ninguno, ejecute uno de ellos desde la caja de herramientas de 
       <translation>Qué hacer ahora</translation>
     </message>
     <message>
-      <source>The main body of the records. Numbers refer to the list of findings.</source>
-      <translation>El cuerpo principal de los registros. Los números remiten a la lista de hallazgos.</translation>
+      <source>Where most records lie. Numbers refer to the list of findings.</source>
+      <translation>Donde están la mayoría de los registros. Los números remiten a la lista de hallazgos.</translation>
     </message>
     <message>
       <source>The same from farther away, with every outlier that is on the globe.</source>
@@ -2396,8 +2620,8 @@ Si aún no tiene ninguno, ejecute uno de ellos desde la caja de herramientas de 
       <translation>Con corrección</translation>
     </message>
     <message>
-      <source>A stack or a huddle of records counts as one finding.</source>
-      <translation>Una pila o un grupito de registros cuenta como un solo hallazgo.</translation>
+      <source>A stack or a cluster of records counts as one finding.</source>
+      <translation>Una pila o un conglomerado de registros cuenta como un solo hallazgo.</translation>
     </message>
     <message>
       <source>Of these records, those that are only noted and do not count as outliers: {count}.</source>
@@ -2416,16 +2640,20 @@ Si aún no tiene ninguno, ejecute uno de ellos desde la caja de herramientas de 
       <translation>Y {count} más, con FINDING = {finding}.</translation>
     </message>
     <message>
-      <source>The distance to the nearest existing site.</source>
-      <translation>La distancia al sitio existente más próximo.</translation>
-    </message>
-    <message>
       <source>Before</source>
       <translation>Antes</translation>
     </message>
     <message>
+      <source>The distance to the nearest existing site.</source>
+      <translation>La distancia al sitio existente más próximo.</translation>
+    </message>
+    <message>
       <source>The same with the new sites, on the same colour scale. Numbers give the building order.</source>
       <translation>Lo mismo con los sitios nuevos, en la misma escala de colores. Los números indican el orden de construcción.</translation>
+    </message>
+    <message>
+      <source>The distance to the nearest new site. Numbers give the building order.</source>
+      <translation>La distancia al sitio nuevo más cercano. Los números dan el orden de construcción.</translation>
     </message>
     <message>
       <source>After</source>
@@ -2468,12 +2696,24 @@ Si aún no tiene ninguno, ejecute uno de ellos desde la caja de herramientas de 
       <translation>Sitios nuevos: {count}. La distancia media al sitio más próximo pasa de {mean} a {mean_after}, y la peor de {worst} a {worst_after}.</translation>
     </message>
     <message>
+      <source>New sites: {count}. The average distance to the nearest is {mean_after}, and the worst {worst_after}.</source>
+      <translation>Sitios nuevos: {count}. La distancia media al más cercano es de {mean_after}, y la peor, de {worst_after}.</translation>
+    </message>
+    <message>
       <source>No new site would help. The average distance stays {mean}, and the worst {worst}.</source>
       <translation>Ningún sitio nuevo ayudaría. La distancia media sigue siendo {mean}, y la peor {worst}.</translation>
     </message>
     <message>
       <source>Goal: {goal}.</source>
       <translation>Objetivo: {goal}.</translation>
+    </message>
+    <message>
+      <source>There is no existing site, so the first is where the average distance is shortest.</source>
+      <translation>No hay ningún sitio existente, así que el primero va donde la distancia media es menor.</translation>
+    </message>
+    <message>
+      <source>Area: the land of {countries}, within the convex hull of all the points given.</source>
+      <translation>Área: el territorio de {countries}, dentro de la envolvente convexa de todos los puntos indicados.</translation>
     </message>
     <message>
       <source>Area: the convex hull of all the points given, with any water or foreign land in it.</source>
@@ -2518,6 +2758,10 @@ Si aún no tiene ninguno, ejecute uno de ellos desde la caja de herramientas de 
     <message>
       <source>Site {rank}: {gap} from the nearest other; then the average is {mean}, and the worst {worst}.</source>
       <translation>Sitio {rank}: a {gap} del más próximo; con él, la media es {mean}, y la peor {worst}.</translation>
+    </message>
+    <message>
+      <source>Site {rank}: the average is {mean}, and the worst {worst}.</source>
+      <translation>Sitio {rank}: la media es de {mean}, y la peor, de {worst}.</translation>
     </message>
     <message>
       <source>None of the points in “{layer}” could be judged.</source>

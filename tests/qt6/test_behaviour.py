@@ -11,7 +11,7 @@ from PyQt6.QtWidgets import QApplication, QTextBrowser, QWidget
 
 from spatial_outliers import language, plugin
 from spatial_outliers.about import HELP_SCHEME
-from spatial_outliers.algorithms import fields
+from spatial_outliers.algorithms import attributes
 from spatial_outliers.algorithms.read.layer_source import _column
 from spatial_outliers.algorithms.write.values import _has_zone, _lossless_text
 from spatial_outliers.core.detection import Counts
@@ -39,9 +39,9 @@ def heard(signal):
 
 
 def test_the_types_of_field_are_qts_own():
-    assert fields.TEXT is QMetaType.Type.QString
-    assert fields.LONG_INTEGER is QMetaType.Type.LongLong
-    assert fields.DATE_TIME is QMetaType.Type.QDateTime
+    assert attributes.TEXT is QMetaType.Type.QString
+    assert attributes.LONG_INTEGER is QMetaType.Type.LongLong
+    assert attributes.DATE_TIME is QMetaType.Type.QDateTime
 
 
 def test_null_is_missing_in_each_of_its_forms():

@@ -8,7 +8,7 @@ from support.layers import Run, transformed
 from support.reviews import DEGREES, GRID, as_layer, by_site, counts, exported, on_the_ground, opened, sites, work_on
 
 from spatial_outliers.algorithms import formats
-from spatial_outliers.algorithms.fields import joined
+from spatial_outliers.algorithms.attributes import joined
 
 CRSS = [DEGREES, GRID, "EPSG:3857", "EPSG:3308"]
 FAR = {f"far{number}": (140.0 + 2 * number, -20.0 - number) for number in range(6)}

@@ -14,10 +14,10 @@ from qgis.core import (
 )
 
 from spatial_outliers.algorithms import formats
+from spatial_outliers.algorithms.attributes import joined
 from spatial_outliers.algorithms.compat import field, gdal_exceptions
 from spatial_outliers.algorithms.data_sources import Store
-from spatial_outliers.algorithms.fields import joined
-from spatial_outliers.algorithms.read.geometry import as_wkb
+from spatial_outliers.algorithms.read.geometry_column import as_wkb
 from spatial_outliers.algorithms.write.destinations import Destination
 from spatial_outliers.algorithms.write.layers import write_file
 from spatial_outliers.algorithms.write.table import Table, in_one_block
