@@ -9,7 +9,7 @@
 from .causes import Cause
 from .detector import MisplacedDetector, find_misplaced
 from .maps import Gazetteer, PlaceShapes, WorldMap
-from .place_columns import Background
+from .place_names import Background
 from .result import Misplaced, sentence
 from .text import MOST_VALUES, TextColumn, may_name_places
 from .towns import Towns

@@ -18,7 +18,7 @@ from .findings import Findings
 from .ground import Ground, LocationIndex
 from .marks import has_zero, is_origin, is_placeholder, is_too_large_for_degrees
 from .measures import Measures
-from .place_columns import Background, Sample, place_columns
+from .place_names import Background, Sample, place_columns
 from .repairs import Repairs
 from .result import Misplaced, Parts, UsedColumn, labels_in
 from .score import Scores

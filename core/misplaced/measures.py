@@ -16,7 +16,7 @@ from .distances import Linkage, MainClusters
 from .ground import LocationIndex
 from .maps import Gazetteer, Match
 from .marks import is_marked, rounding_steps
-from .place_columns import Background, PlaceColumn, Sample
+from .place_names import Background, PlaceColumn, Sample
 from .text import TextColumn
 
 # Locations within one cell of so many kilometres are at sea alike.

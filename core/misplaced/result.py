@@ -17,7 +17,7 @@ from ..origins import InputDescription, Labels, Origins, review_columns
 from ..sorting import rank
 from ..space.metric import distance_text
 from .causes import CAUSES, Cause, Facts
-from .place_columns import PlaceColumn
+from .place_names import PlaceColumn
 from .text import TextColumn, text_of
 
 

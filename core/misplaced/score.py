@@ -19,7 +19,7 @@ from .distances import MainClusters
 from .ground import LocationIndex, chains, share_of_kind
 from .marks import is_origin
 from .measures import Measures, OnMap, Place
-from .place_columns import Sample
+from .place_names import Sample
 
 # The score of what cannot be right: off the globe, and 0, 0. No other score is as high.
 CERTAIN = 1e6

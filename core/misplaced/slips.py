@@ -14,7 +14,7 @@ from .causes import Cause
 from .ground import Ground, KindTree, lengths, spread
 from .maps import Match, WorldMap
 from .marks import has_zero, is_too_large_for_degrees
-from .place_columns import LOOKED_UP, Background
+from .place_names import LOOKED_UP, Background
 
 MIRRORS = (Cause.SIGN, Cause.SWAPPED)
 
