@@ -44,7 +44,7 @@ class Linkage:
         turns, steps = spanning_trees(locations.of(rows_of_pairs[cells]), self.kinds[cells])
         order = turns[cell_of].argsort()
         cell_of = cell_of[order]
-        self.rows = rows_of_pairs[order]  # one for each entry
+        self.rows = rows_of_pairs[order].astype(np.int32)  # one for each entry
         self.repeats = repeats[pairs[order]].astype(np.int32)
         self.radii = radii[order]  # from the median of the kind
         self.starts_cell = np.diff(cell_of, prepend=-1) != 0
@@ -103,7 +103,7 @@ class MainClusters:
             values[values == 0] = self.linkage.locations.ground.kilometre
             values[self.counts == 0] = np.nan
 
-    @cached_property
+    @property
     def ratios(self) -> np.ndarray:
         """Each row's gap in limits; NaN if it has no kind."""
         return self.gaps / self.limits[self.kinds]

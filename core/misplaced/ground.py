@@ -83,10 +83,10 @@ class LocationIndex:
         wild_numbers = np.unique(xy[is_wild], axis=0, return_inverse=True)[1].ravel()
         self.of_row[is_wild] = self.of_row.max() + 1 + wild_numbers
         self.sizes = np.bincount(self.of_row[is_usable])
-        self.rows = np.empty(len(self), np.intp)  # one on each location
+        self.rows = np.empty(len(self), np.int32)  # one on each location
         self.rows[self.of_row[is_usable]] = np.flatnonzero(is_usable)
         self.positions = cartesian(measured[self.rows], ground.metric.ellipsoid)
-        self._placed = np.flatnonzero(self.is_placed[self.rows])
+        self._placed = np.flatnonzero(self.is_placed[self.rows]).astype(np.int32)
         self._tree: cKDTree | None = None
 
     def __len__(self) -> int:

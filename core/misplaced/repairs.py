@@ -27,24 +27,33 @@ VOTERS = 50  # so many locations of a cluster show whether most of it has a repa
 
 
 class Target(NamedTuple):
-    """Where some rows should lie. The arrays have an entry for every row."""
+    """Where some rows should lie."""
 
     measure: MainClusters | OnMap
-    binds: np.ndarray
-    gaps: np.ndarray  # from it
-    near: np.ndarray  # the chord within which a repaired row fits
-    sizes: np.ndarray
-    is_named: bool
+    binds: np.ndarray  # flags those rows
 
-    @classmethod
-    def of(cls, clusters: MainClusters, binds: np.ndarray, is_named: bool) -> Target:
+    def gaps(self, rows: np.ndarray) -> np.ndarray:
+        return (self.measure.distances if isinstance(self.measure, OnMap) else self.measure.gaps)[rows]
+
+    def sizes(self, rows: np.ndarray) -> np.ndarray:
+        if isinstance(self.measure, OnMap):
+            return np.where(self.measure.match.has_areas, np.inf, self.measure.limits[rows])
+        return self.measure.sizes[self.measure.kinds[rows]]
+
+    def near(self, rows: np.ndarray) -> np.ndarray:
+        """The chord within which a repaired row fits."""
+        if isinstance(self.measure, OnMap):
+            return self.measure.limits[rows]
+        clusters = self.measure
         near = settings.NEAR * clusters.sizes * (1 + settings.SPARSE / np.maximum(clusters.counts, 1))
-        return cls(clusters, binds, clusters.gaps, near[clusters.kinds], clusters.sizes[clusters.kinds], is_named)
+        return near[clusters.kinds[rows]]
 
-    @property
     def misfits(self) -> np.ndarray:
-        """Above 1 for a row that lies clearly too far from it."""
-        return np.where(self.binds, self.gaps / (settings.WEAKER * self.near), 0)
+        """For every row; above 1 if it lies clearly too far."""
+        misfits = np.zeros(len(self.binds))
+        rows = np.flatnonzero(self.binds)
+        misfits[rows] = self.gaps(rows) / (settings.WEAKER * self.near(rows))
+        return misfits
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,16 +91,14 @@ class Repairs:
         is_away = self.majority.ratios > 1
         for place in self.measures.places:
             for on_map in place.maps:
-                sizes = np.full(len(self.xy), np.inf) if on_map.match.has_areas else on_map.limits
-                binds = on_map.is_there | (on_map.homes >= 0)
-                self.targets.append(Target(on_map, binds, on_map.distances, on_map.limits, sizes, is_named=True))
+                self.targets.append(Target(on_map, on_map.is_there | (on_map.homes >= 0)))
             if place.clusters:
                 is_off_map = np.any([on_map.homes >= 0 for on_map in place.maps], axis=0)
                 is_astray = place.is_inside & (share_of_kind(is_away | is_off_map, place.codes) > 0.5)
                 is_astray &= ~self.is_accused | (share_of_kind(self.is_accused, place.codes) > 0.5)
                 has_others = place.clusters.linkage.location_counts[place.codes] > place.clusters.is_inside
                 self.is_with_its_kind |= is_astray & ~is_off_map
-                self.targets.append(Target.of(place.clusters, has_others & ~is_astray & ~place.is_outlined, True))
+                self.targets.append(Target(place.clusters, has_others & ~is_astray & ~place.is_outlined))
 
     def _add_main_clusters(self, is_remote: np.ndarray) -> None:
         """A row must return to the first of these that it has left, unless it names a place that lies apart."""
@@ -100,9 +107,9 @@ class Repairs:
         for whole, is_apart in zip(dict.fromkeys((measures.by_group, measures.layer)), is_remote):
             majority = self.majority if whole is measures.layer else MainClusters(whole.linkage, is_place=True)
             for clusters, is_free in ((whole, self.is_named & is_apart), (majority, self.is_named)):
-                target = Target.of(clusters, is_open & ~is_free, is_named=False)
-                self.targets.append(target._replace(binds=target.misfits > 1))
-                is_open &= ~self.targets[-1].binds
+                has_left = Target(clusters, is_open & ~is_free).misfits() > 1
+                self.targets.append(Target(clusters, has_left))
+                is_open &= ~has_left
             if whole is not measures.layer:
                 self.is_with_its_kind |= is_open & (whole.ratios <= 1)
 
@@ -115,19 +122,20 @@ class Repairs:
         chords = np.full(len(rows), np.nan)
         for target in sorted(self.targets, key=lambda target: isinstance(target.measure, OnMap)):
             asked = np.flatnonzero(fits & target.binds[rows])
+            near = target.near(rows[asked])
             if isinstance(target.measure, OnMap):
                 after = target.measure.chords_within(rows[asked], xy[asked])
             else:
-                after = target.measure.chords_within(rows[asked], positions[asked], target.near[rows[asked]])
+                after = target.measure.chords_within(rows[asked], positions[asked], near)
                 chords[asked] = np.fmax(chords[asked], after)
             fits[asked] = np.isfinite(after)
-            is_gain[asked] |= target.gaps[rows[asked]] >= np.maximum(settings.GAIN * after, target.near[rows[asked]])
+            is_gain[asked] |= target.gaps(rows[asked]) >= np.maximum(settings.GAIN * after, near)
         return fits, is_gain, chords
 
     def slips(self) -> Slips:
         misfits = np.zeros(len(self.xy))
         for target in self.targets:
-            misfits = np.fmax(misfits, target.misfits)
+            np.fmax(misfits, target.misfits(), out=misfits)
         tried = np.flatnonzero((misfits > 1) | (self.is_accused & (misfits > 0)))
         # A coordinate that is 0, a copy or a placeholder is lost, and no repair brings it back.
         is_lost = placeholder_axes(self.xy[tried], self.ground.metric.crs.is_geographic).any(axis=1)
@@ -212,7 +220,7 @@ class Repairs:
         self, rows: np.ndarray, causes: np.ndarray, xy: np.ndarray, tried: int
     ) -> tuple[np.ndarray, np.ndarray]:
         """Flags the repairs that show a slip, and those that are sure enough for a fix."""
-        sizes = np.min([np.where(target.binds[rows], target.sizes[rows], np.inf) for target in self.targets], axis=0)
+        sizes = np.min([np.where(target.binds[rows], target.sizes(rows), np.inf) for target in self.targets], axis=0)
         jumps = self.ground.chords(self.xy[rows], xy)
         leaps = np.divide(jumps, sizes, out=jumps, where=np.isfinite(jumps))
         is_accused = self.is_accused[rows]

@@ -92,7 +92,7 @@ class Scores:
         names = np.unique([evidence.name for evidence in self.evidence], return_inverse=True)[1]
         for name, evidence in zip(names, self.evidence):
             second = np.maximum(second, evidence.scores * (names[self.strongest] != name))
-        self.unconfirmed = first.copy()
+        self.unconfirmed = first.astype(np.float32)  # as the evidence is
         self.confirmers = np.full(len(first), -1, np.int16)  # an index into the places
         for number, evidence in enumerate(self.evidence):
             if evidence.place and evidence.cause == Cause.ELSEWHERE:
