@@ -70,6 +70,8 @@ def find_misplaced(
     with progress.share(0.9):
         repairs = Repairs(measures, scores)
         findings = Findings(scores, repairs, settings.THRESHOLDS[detector.sensitivity])
+    parts = _two_parts(measures, repairs.majority)
+    del repairs  # to make room for the result
     if slip:
         cause, rows, fixes = slip
         # A record that is out of place even with the slip undone gets no fix.
@@ -80,7 +82,7 @@ def find_misplaced(
         placement = replace(
             placement, records=replace(placement.records, coordinates=ground.measured(records.coordinates))
         )
-    return _detection(detector, records, placement, scores, findings, _two_parts(measures, repairs.majority))
+    return _detection(detector, records, placement, scores, findings, parts)
 
 
 def _with_fixes(xy: np.ndarray, rows: np.ndarray, fixes: np.ndarray) -> np.ndarray:
@@ -168,7 +170,7 @@ def _stack_sizes(measures: Measures) -> np.ndarray:
     """The records of each row's group on its very spot."""
     at = measures.locations.of_row
     if not measures.records.grouped_by:
-        return np.append(measures.locations.sizes, 0)[at]
+        return np.append(measures.locations.sizes, 0).astype(np.int32)[at]
     _, stack_of, sizes = np.unique(
         at * np.int64(len(at)) + measures.records.groups, return_inverse=True, return_counts=True
     )

@@ -232,7 +232,9 @@ def _built_in_gazetteer(few: TextColumn, background: Background, sample: Sample)
     best_share = 0.0
     for gazetteer in filter(None, [*gazetteers, background.towns]):
         match, codes, xy, known_share = sample.look_up(few, gazetteer)
-        if known_share >= max(settings.KNOWN_SHARE, best_share):
+        # Under a heading that says "town", the few that are known count, even if most are villages.
+        is_headed = gazetteer is background.towns and has_word(few.name, text.TOWN) and len(codes) >= settings.FEWEST
+        if (is_headed or known_share >= settings.KNOWN_SHARE) and known_share >= best_share:
             chords, places = match.nearest(codes, xy)
             share = np.mean(chords <= (settings.MAP_NEAR_KM + gazetteer.reaches(places)) * match.ground.kilometre)
             if share >= settings.MATCHING_SHARE and share * known_share > best_share:

@@ -104,6 +104,15 @@ def may_name_places(heading: str) -> bool:
     return has_word(heading, TOWN, POSTCODE, REGION, ADDRESS)
 
 
+def without_repeats(place: str) -> str:
+    """Several columns often give one region: "Palizada, Campeche, CAMPECHE" becomes "Palizada, Campeche"."""
+    name, *regions = place.split(", ")
+    spellings: dict[str, str] = {}
+    for region in regions:
+        spellings.setdefault(folded(region), region)
+    return ", ".join([name, *spellings.values()])
+
+
 def text_of(value: Any) -> str:
     if isinstance(value, str):
         return value.strip()

@@ -8,6 +8,7 @@ from support.misplaced import DEGREES, causes, find, first, square_of, squares, 
 
 from spatial_outliers.core import WGS84, suggest_sites
 from spatial_outliers.core.misplaced import settings
+from spatial_outliers.core.misplaced.text import without_repeats
 from spatial_outliers.core.town_list import PATH, nearest_towns
 
 CITIES = {
@@ -119,6 +120,22 @@ def test_a_town_judges_a_single_record(pattern):
 def test_a_village_that_the_list_lacks_is_not_its_far_namesake():
     xy, names = cities()
     assert causes(find([BOURGES, *xy], columns={"town": ["Wollongong", *names]}, with_towns=True)) == {}
+
+
+def test_a_record_in_its_own_town_passes_although_most_towns_are_on_no_list():
+    rng = np.random.default_rng(0)
+    centres, names = cities()
+    centres = np.r_[centres, rng.uniform((0, 44), (6, 49), (60, 2))]
+    names += [f"Qx{first}{second}z" for first in "bcdfgh" for second in "jklmnpqrst"]
+    xy = centres.repeat(4, axis=0) + rng.normal(0, 0.002, (4 * len(centres), 2))
+    xy[[0, -1], 1] += (0.15, 1)
+    assert causes(find(xy, columns={"town": np.repeat(names, 4).tolist()}, with_towns=True)) == {
+        len(xy) - 1: "elsewhere"
+    }
+
+
+def test_a_note_names_a_region_once():
+    assert without_repeats("Campeche, México, Mexico, Campeche, CAMPECHE") == "Campeche, México, Campeche"
 
 
 def test_a_town_confirms_the_repair_of_a_sign():
