@@ -129,9 +129,8 @@ def test_a_record_in_its_own_town_passes_although_most_towns_are_on_no_list():
     names += [f"Qx{first}{second}z" for first in "bcdfgh" for second in "jklmnpqrst"]
     xy = centres.repeat(4, axis=0) + rng.normal(0, 0.002, (4 * len(centres), 2))
     xy[[0, -1], 1] += (0.15, 1)
-    assert causes(find(xy, columns={"town": np.repeat(names, 4).tolist()}, with_towns=True)) == {
-        len(xy) - 1: "elsewhere"
-    }
+    found = find(xy, columns={"town": np.repeat(names, 4).tolist()}, with_towns=True)
+    assert causes(found) == {len(xy) - 1: "elsewhere"}
 
 
 def test_a_note_names_a_region_once():
