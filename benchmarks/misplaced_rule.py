@@ -6,11 +6,11 @@ from unittest import mock
 import numpy as np
 
 from spatial_outliers.core.misplaced import (
-    columns,
     detector,
     distances,
     marks,
     measures,
+    place_names,
     repairs,
     score,
     settings,
@@ -35,11 +35,11 @@ def no_flags(_, rows, *__):
 
 # Each is switched off by putting something else in the place of a function or a constant.
 SPECIAL_CASES = {
-    "start of codes": (columns, "start_of_codes", nothing),
-    "parts of addresses": (columns, "parts_of_addresses", nothing),
+    "start of codes": (place_names, "start_of_codes", nothing),
+    "parts of addresses": (place_names, "parts_of_addresses", nothing),
     "towns in addresses": (text, "last_phrases", nothing),
-    "namesakes": (columns, "without_namesakes", lambda column, *_: column),
-    "copies of a column": (columns, "_say_the_same", always(False)),
+    "namesakes": (place_names, "without_namesakes", lambda column, *_: column),
+    "copies of a column": (place_names, "_say_the_same", always(False)),
     "headings": (settings, "AGREEMENT_IF_HEADED", settings.AGREEMENT),
     "countryside": (distances, "_countryside", always(0)),
     "stepping stones": (settings, "LONGEST_CHAIN", np.inf),

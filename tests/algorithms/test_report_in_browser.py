@@ -16,7 +16,7 @@ BROWSER = shutil.which("chromium") or shutil.which("chromium-browser")
 OFFLINE = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
 # In CSS pixels: phones, both sides of the width at which tables change their layout, and a desktop.
-SCREENS = (320, 412, 752, 753, 1280)
+SCREENS = (320, 412, 800, 801, 1280)
 A4_PAPER = 718
 
 # Of each frame: the texts that are clipped or stick out, and how many rows are not shown.
