@@ -109,36 +109,35 @@ use_postgis() {
     export POSTGRES_PROGRAMS
 }
 
+# own_environment NAME: installs requirements-NAME.txt into $cache/NAME.
+own_environment() {
+    local venv=$cache/$1
+    [ -x "$venv/bin/pip" ] || (use_qgis && python -m venv "$venv")
+    pip_install "$venv" "$scripts/requirements-$1.txt"
+}
+
 # The linters get an environment of their own, where the type stubs cannot shadow the real QGIS.
 use_linters() {
-    local venv=$cache/lint
-    [ -x "$venv/bin/pip" ] || (use_qgis && python -m venv "$venv")
-    pip_install "$venv" "$scripts/requirements-lint.txt"
-    export PATH=$venv/bin:$PATH
+    own_environment lint
+    export PATH=$cache/lint/bin:$PATH
 }
 
 # Names a Python with Dask. It has an environment of its own, since Dask's Arrow must not meet GDAL's.
 use_dask() {
-    local venv=$cache/dask
-    [ -x "$venv/bin/pip" ] || (use_qgis && python -m venv "$venv")
-    pip_install "$venv" "$scripts/requirements-dask.txt"
-    export DASK_PYTHON=$venv/bin/python
+    own_environment dask
+    export DASK_PYTHON=$cache/dask/bin/python
 }
 
 # The package that holds the towns is large, and only their script needs it.
 use_towns() {
-    local venv=$cache/towns
-    [ -x "$venv/bin/pip" ] || (use_qgis && python -m venv "$venv")
-    pip_install "$venv" "$scripts/requirements-towns.txt"
-    export PATH=$venv/bin:$PATH
+    own_environment towns
+    export PATH=$cache/towns/bin:$PATH
 }
 
 # Names a Python with PyQt6, which must not meet the Qt 5 of QGIS.
 use_qt6() {
-    local venv=$cache/qt6
-    [ -x "$venv/bin/pip" ] || (use_qgis && python -m venv "$venv")
-    pip_install "$venv" "$scripts/requirements-qt6.txt"
-    QT6_PYTHON=$venv/bin/python
+    own_environment qt6
+    QT6_PYTHON=$cache/qt6/bin/python
 }
 
 # One temporary folder is the QGIS profile, the plugin folder and the import path.
