@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import gc
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import Any
 
 from osgeo import gdal
 
 from .compat import gdal_exceptions
 
-SAFEGUARDS = ("journal_mode", "synchronous")
+# These make SQLite write faster. They are for a file that is thrown away after a failure.
+UNPROTECTED = ("PRAGMA main.journal_mode = OFF", "PRAGMA main.synchronous = OFF")
 ROWS_PER_STATEMENT = 100_000  # a run can be cancelled between two statements
 
 
@@ -32,16 +32,6 @@ def name(*path: str) -> Sql:
 def listed(parts: Iterable[str | int]) -> Sql:
     """The parts with commas between them. One that is not `Sql` goes in as a value."""
     return Sql(", ".join(map(_piece, parts)))
-
-
-def unprotected(schema: str) -> list[Sql]:
-    """The statements that make SQLite write a file faster. It must be one that is thrown away after a failure."""
-    return [statement("PRAGMA {schema}.{setting} = OFF", schema=name(schema), setting=Sql(each)) for each in SAFEGUARDS]
-
-
-def attaching_scratch(path: Path) -> list[Sql]:
-    """The statements that open or make such a file, under the name `scratch`."""
-    return [statement("ATTACH {path} AS scratch", path=str(path)), *unprotected("scratch")]
 
 
 def postgres_text(text: str) -> Sql:

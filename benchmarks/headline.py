@@ -27,12 +27,13 @@ def scikit_learn():
 
 def their_fit():
     points = clustered(MILLION)
-    model = scikit_learn()
+    model = scikit_learn().fit(points[:WARM_UP_ROWS])
     return lambda: model.fit(points)
 
 
 def our_fit(neighbors):
     points = clustered(MILLION)
+    core.local_outliers(points[:WARM_UP_ROWS], neighbors)  # which loads SciPy
     return lambda: core.local_outliers(points, neighbors).inlier_distances  # the plugin always asks for those
 
 

@@ -1,6 +1,6 @@
-"""Filling a layer in bulk. By its own calls GDAL takes one value at a time, so it gets them in an SQLite scratch file.
+"""Filling a layer in bulk. By its own calls GDAL takes one value at a time, so the rows go into SQLite instead.
 
-From there GDAL copies them into a file of any format. Into a GeoPackage SQL can copy them, in a quarter of the time.
+Most can go straight into a GeoPackage. For any other output they go into a scratch file, which GDAL copies.
 If the source is a plain GeoPackage table too, its own values need not pass through Python at all.
 """
 
@@ -11,9 +11,9 @@ import sqlite3
 import struct
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any, Callable
+from typing import Any, Callable, NamedTuple
 
 import numpy as np
 from osgeo import gdal, ogr
@@ -27,85 +27,60 @@ from ..sql import select
 from ..tables.block import BLOCK_ROWS, GEOMETRY, Block
 from .layout import Layout
 from .table import ExtendedRows, values_at
-from .values import ColumnType
 
 MOST_VALUES = 999  # in one statement, for an old SQLite
 NULL = math.nan  # SQLite stores it as NULL, and Python hands it over much faster than None
 SQL_TYPES = {ogr.OFTInteger: "BIGINT", ogr.OFTInteger64: "BIGINT", ogr.OFTReal: "FLOAT", ogr.OFTBinary: "BLOB"}
 SCRATCH_START = """
     PRAGMA page_size = 32768;  -- large pages are written in less time
-    CREATE TABLE geometry_columns (  -- by which GDAL finds the geometry
-        f_table_name, f_geometry_column, geometry_type, coord_dimension, srid, geometry_format
-    );
-    INSERT INTO geometry_columns VALUES ('rows', 'shape', 0, 2, NULL, 'WKB');
+    CREATE TABLE IF NOT EXISTS geometry_columns AS SELECT  -- by which GDAL finds the geometry
+        'rows' AS f_table_name, 'shape' AS f_geometry_column, 0 AS geometry_type, 2 AS coord_dimension,
+        NULL AS srid, 'WKB' AS geometry_format;
 """
 SECONDS_PER_ROW = 3e-6  # a guess at the time of a slow statement, to pace the progress bar
 PAUSE = 0.1  # seconds between two chances to cancel it
 
 
-def store(layout: Layout, scratch: Path) -> int:
-    """Put the fitted rows in a new scratch file. Returns their number."""
-
-    def write(blocks: Iterator[Block]) -> None:
-        scratch.unlink(missing_ok=True)  # an earlier attempt
-        _store(scratch, "rows", [_sql_type(column.column_type) for column in layout.columns], blocks)
-
-    layout.write(write)
-    return layout.count
+# From Python to SQLite. GDAL must not have the file open meanwhile, as it may have its own copy of SQLite.
 
 
-def fill(dataset: gdal.Dataset, layout: Layout, scratch: Path) -> None:
-    """Make the layer, and give it the rows of the scratch file."""
-    name = layout.create(dataset).GetName()
-    if _is_stored_as_in_geopackage(layout):
-        dataset.FlushCache()
-        values = ["id", *map(_column, range(len(layout.columns))), _stored_geometry(dataset, name, "rows")]
-        run_slow_sql(dataset, _inserting(dataset, name, scratch, values, "scratch.rows AS rows"), layout.count)
-    else:
-        keys = "-unsetFid" if layout.key is None else "-preserve_fid"
-        append_rows(dataset, scratch, ["-nln", name, "-fieldmap", "identity", "-gt", "unlimited", keys])
-    if layout.format is GEOPACKAGE and layout.geometry:
-        layout.geometry.declare_dimensions(dataset, name)
+@contextmanager
+def _connected(path: Path) -> Iterator[sqlite3.Connection]:
+    with closing(sqlite3.connect(path)) as database:
+        database.executescript(";".join(sql.UNPROTECTED))
+        try:
+            yield database
+        finally:
+            database.commit()  # without a journal a rollback would damage the file, and the writing may start anew
 
 
-# The scratch file
+def _insert(database: sqlite3.Connection, table: str, placeholders: dict[str, str], blocks: Iterable[Block]) -> None:
+    """`placeholders` has SQL with a "?" for the column of the ids, and for each column of the blocks."""
+    for ids, columns in blocks:
+        filled = {name: each for name, each in zip(placeholders, [ids.tolist(), *columns]) if not _is_null(each)}
+        width = len(filled)
+        values: list[Any] = [NULL] * (len(ids) * width)
+        for position, column in enumerate(filled.values()):
+            values[position::width] = [NULL if value is None else value for value in column]
+        start = sql.statement("INSERT INTO {table} ({names}) VALUES ", table=sql.name(table), names=_names(filled))
+        row = "(" + ",".join(map(placeholders.__getitem__, filled)) + ")"
+        # Many rows in a statement are twice as fast as one.
+        for part in progress.slices(len(values), max(1, MOST_VALUES // width) * width):
+            database.execute(start + ",".join([row] * ((part.stop - part.start) // width)), values[part])
 
 
-def _sql_type(column_type: ColumnType) -> str:
-    return "TEXT" if column_type.convert else SQL_TYPES[column_type.ogr_type]
+def _is_null(column: Sequence[Any]) -> bool:
+    return column[0] is None and column.count(None) == len(column)
 
 
 def _store(scratch: Path, table: str, types: Sequence[str], blocks: Iterable[Block]) -> None:
-    """Add a table with the columns `id`, one for each of the types, and `shape`.
-
-    The file is closed before GDAL opens it, because Python and GDAL may each have their own copy of SQLite.
-    """
-    names = [*map(_column, range(len(types))), "shape"]
-    columns = sql.Sql(", ".join(f"{name} {kind}" for name, kind in zip(names, [*types, "BLOB"])))
-    start = "" if scratch.exists() else SCRATCH_START
-    with closing(sqlite3.connect(scratch)) as database:
-        database.executescript(";".join([*sql.unprotected("main"), start]))
-        create = "CREATE TABLE {table} (id INTEGER PRIMARY KEY, {columns})"
-        database.execute(sql.statement(create, table=sql.name(table), columns=columns))
-        for ids, values in blocks:
-            _append(database, table, {"id": ids.tolist(), **dict(zip(names, values))})
-        database.commit()
-
-
-def _append(database: sqlite3.Connection, table: str, columns: dict[str, Sequence[Any]]) -> None:
-    """Many rows in a statement are twice as fast as one."""
-    size = len(columns["id"])
-    nulls = {name: column.count(None) for name, column in columns.items()}
-    names = [name for name in columns if nulls[name] < size]
-    width = len(names)
-    values: list[Any] = [NULL] * (size * width)
-    for position, name in enumerate(names):
-        column = columns[name]
-        values[position::width] = [NULL if value is None else value for value in column] if nulls[name] else column
-    row = "(" + ",".join("?" * width) + ")"
-    start = sql.statement("INSERT INTO {table} ({names}) VALUES ", table=sql.name(table), names=_names(names))
-    for part in progress.slices(len(values), max(1, MOST_VALUES // width) * width):
-        database.execute(start + ",".join([row] * ((part.stop - part.start) // width)), values[part])
+    """Add a table to the scratch file, with the columns `id`, one for each of the types, and `shape`."""
+    names = ["id", *map(_column, range(len(types))), "shape"]
+    columns = sql.Sql(", ".join(map(" ".join, zip(names, ["INTEGER PRIMARY KEY", *types, "BLOB"]))))
+    with _connected(scratch) as database:
+        database.executescript(SCRATCH_START)
+        database.execute(sql.statement("CREATE TABLE {table} ({columns})", table=sql.name(table), columns=columns))
+        _insert(database, table, dict.fromkeys(names, "?"), blocks)
 
 
 def _column(position: int) -> str:
@@ -116,7 +91,21 @@ def _names(names: Iterable[str]) -> sql.Sql:
     return sql.listed(map(sql.name, names))
 
 
-# From there to a file of any format, by GDAL
+# From a scratch file to any format, by GDAL
+
+
+def store(layout: Layout, blocks: Iterator[Block], scratch: Path) -> None:
+    """Put the fitted rows in a new scratch file."""
+    scratch.unlink(missing_ok=True)  # an earlier attempt
+    kinds = [column.column_type for column in layout.columns]
+    _store(scratch, "rows", ["TEXT" if kind.convert else SQL_TYPES[kind.ogr_type] for kind in kinds], blocks)
+
+
+def fill(dataset: gdal.Dataset, layout: Layout, scratch: Path) -> None:
+    """Make the layer, and give it the rows of the scratch file."""
+    name = layout.create(dataset).GetName()
+    keys = "-unsetFid" if layout.key is None else "-preserve_fid"
+    append_rows(dataset, scratch, ["-nln", name, "-fieldmap", "identity", "-gt", "unlimited", keys])
 
 
 def append_rows(dataset: gdal.Dataset, source: Path, options: list[str]) -> None:
@@ -142,42 +131,54 @@ def append_rows(dataset: gdal.Dataset, source: Path, options: list[str]) -> None
             raise stops.pop()
 
 
-# From there to a GeoPackage, by SQL
+# Into a GeoPackage, by SQL
 
 
-def _is_stored_as_in_geopackage(layout: Layout) -> bool:
+def is_stored_as_in_geopackage(layout: Layout) -> bool:
     """Not so with moments, which GDAL rewrites, nor with lines, polygons and empty points, whose header it fills in."""
     has_moments = any(column.column_type.ogr_type == ogr.OFTDateTime for column in layout.columns)
     has_only_points = layout.geometry is not None and layout.geometry.has_only_points
     return layout.format is GEOPACKAGE and has_only_points and not has_moments
 
 
-def _inserting(dataset: gdal.Dataset, name: str, scratch: Path, values: list[str], tables: str) -> list[str]:
-    """`values` and `tables` are SQL. The values are those of the key, of each field, and of the geometry."""
-    layer = dataset.GetLayerByName(name)
-    insert = sql.statement(
-        "INSERT INTO {table} ({columns}) SELECT {values} FROM {tables}",
-        table=sql.name("main", name),
-        columns=_names([layer.GetFIDColumn(), *(each.name for each in layer.schema), layer.GetGeometryColumn()]),
-        values=sql.listed(map(sql.Sql, values)),
-        tables=sql.Sql(tables),
-    )
-    return [*sql.attaching_scratch(scratch), *_counting_once(dataset, name, insert), "DETACH scratch"]
+class NewTable(NamedTuple):
+    """An empty table in a GeoPackage."""
+
+    name: str
+    columns: list[str]  # the key, the fields, and the geometry
+    srs_id: int
+    # GDAL's trigger counts row by row, which takes longer than the insert. GDAL too sets it aside while it writes.
+    before_insert: str
+    after_insert: list[str]
+
+    def geometry(self, wkb: str) -> sql.Sql:
+        """SQL that puts the header before some WKB: "GP", a version, a flag for little-endian, and the CRS."""
+        header = struct.pack("<2sBBi", b"GP", 0, 1, self.srs_id)
+        return sql.statement("CAST(X{header} || {wkb} AS BLOB)", header=header.hex(), wkb=sql.Sql(wkb))
 
 
-def _counting_once(dataset: gdal.Dataset, name: str, insert: str) -> list[str]:
-    """GDAL's trigger counts row by row, which takes longer than the insert. GDAL too sets it aside while it writes."""
+def new_table(dataset: gdal.Dataset, layout: Layout) -> NewTable:
+    layer = layout.create(dataset)
+    dataset.FlushCache()  # which makes the table
+    name = layer.GetName()
+    columns = [layer.GetFIDColumn(), *(each.name for each in layer.schema), layer.GetGeometryColumn()]
     trigger = f"trigger_insert_feature_count_{name}"
     ((create,),) = select(dataset, sql.statement("SELECT sql FROM sqlite_master WHERE name = {name}", name=trigger))
     drop = sql.statement("DROP TRIGGER main.{trigger}", trigger=sql.name(trigger))
-    count = "UPDATE main.gpkg_ogr_contents SET feature_count = changes() WHERE table_name = {table}"
-    return [drop, insert, sql.statement(count, table=name), create]
+    count = sql.statement(
+        "UPDATE main.gpkg_ogr_contents SET feature_count = (SELECT count(*) FROM {table}) WHERE table_name = {name}",
+        table=sql.name("main", name),
+        name=name,
+    )
+    return NewTable(name, columns, _srs_id(dataset, "main", name), drop, [count, create])
 
 
-def _stored_geometry(dataset: gdal.Dataset, name: str, table: str) -> sql.Sql:
-    """The scratch table's WKB after a GeoPackage's header: "GP", a version, a flag for little-endian, and the CRS."""
-    header = struct.pack("<2sBBi", b"GP", 0, 1, _srs_id(dataset, "main", name))
-    return sql.statement("CAST(X{header} || {shape} AS BLOB)", header=header.hex(), shape=sql.name(table, "shape"))
+def insert_into_geopackage(path: Path, table: NewTable, blocks: Iterator[Block]) -> None:
+    placeholders = dict.fromkeys(table.columns, "?") | {table.columns[GEOMETRY]: table.geometry("?")}
+    with _connected(path) as database:
+        database.execute(table.before_insert)
+        _insert(database, table.name, placeholders, blocks)
+        database.executescript(";".join(table.after_insert))
 
 
 def _srs_id(dataset: gdal.Dataset, schema: str, table: str) -> int:
@@ -224,9 +225,8 @@ def copy_table(open_dataset: Callable[[], gdal.Dataset], layout: Layout, scratch
     if not isinstance(rows, ExtendedRows) or not (source := _table_to_copy(rows, layout)):
         return None
     dataset = open_dataset()
-    name = layout.create(dataset).GetName()
-    dataset.FlushCache()  # which makes the table
-    if not _can_copy(dataset, name, source):
+    table = new_table(dataset, layout)
+    if not _can_copy(dataset, table, source):
         return None
 
     reader = rows.reader
@@ -244,10 +244,14 @@ def copy_table(open_dataset: Callable[[], gdal.Dataset], layout: Layout, scratch
     values = [stored(reader.source.fields.at(index).name(), new_values.get(index)) for index in rows.kept]
     values += [f"rows.{_column(position)}" for position in range(len(rows.added))]
     key = "NULL" if layout.key is None else values.pop(layout.key)
-    geometry = stored(source.geometry, _stored_geometry(dataset, name, "changed"))
-    tables = sql.statement(
-        "scratch.rows AS rows CROSS JOIN {source} AS source ON source.{key} = rows.id "
+    geometry = stored(source.geometry, table.geometry("changed.shape"))
+    insert = sql.statement(
+        "INSERT INTO {table} ({columns}) SELECT {values} "
+        "FROM scratch.rows AS rows CROSS JOIN {source} AS source ON source.{key} = rows.id "
         "LEFT JOIN scratch.changed AS changed ON changed.id = rows.id",
+        table=sql.name("main", table.name),
+        columns=_names(table.columns),
+        values=sql.listed(map(sql.Sql, [key, *values, geometry])),
         source=sql.name("input", source.name),
         key=sql.name(source.key),
     )
@@ -255,10 +259,11 @@ def copy_table(open_dataset: Callable[[], gdal.Dataset], layout: Layout, scratch
         "UPDATE main.gpkg_geometry_columns SET (z, m) = "
         "(SELECT z, m FROM input.gpkg_geometry_columns WHERE table_name = {source}) WHERE table_name = {table}",
         source=source.name,
-        table=name,
+        table=table.name,
     )
-    inserting = _inserting(dataset, name, scratch, [key, *values, geometry], tables)
-    run_slow_sql(dataset, [_attaching(source), *inserting, copying_dimensions, "DETACH input"], len(wanted))
+    select(dataset, _attaching(source.path, "input"), _attaching(scratch, "scratch"), table.before_insert)
+    run_slow_sql(dataset, [insert, *table.after_insert], len(wanted))
+    select(dataset, copying_dimensions, "DETACH input", "DETACH scratch")
     reader.check_unchanged()
     return len(wanted)
 
@@ -274,20 +279,20 @@ def _table_to_copy(rows: ExtendedRows, layout: Layout) -> PlainTable | None:
     return rows.reader.plain_table if has_known_key else None
 
 
-def _can_copy(dataset: gdal.Dataset, name: str, source: PlainTable) -> bool:
+def _can_copy(dataset: gdal.Dataset, table: NewTable, source: PlainTable) -> bool:
     """Each geometry holds its file's number for the CRS, so the two tables must have the same."""
     try:
-        select(dataset, _attaching(source))
+        select(dataset, _attaching(source.path, "input"))
     except RuntimeError:  # a file in another encoding, or with a write-ahead log in a read-only folder
         return False
     try:
-        return _srs_id(dataset, "main", name) == _srs_id(dataset, "input", source.name)
+        return table.srs_id == _srs_id(dataset, "input", source.name)
     finally:
         select(dataset, "DETACH input")  # or GDAL could take a table of the input for one of its own
 
 
-def _attaching(source: PlainTable) -> sql.Sql:
-    return sql.statement("ATTACH {path} AS input", path=str(source.path))
+def _attaching(path: Path, schema: str) -> sql.Sql:
+    return sql.statement("ATTACH {path} AS {schema}", path=str(path), schema=sql.name(schema))
 
 
 def _added_blocks(rows: ExtendedRows, wanted: np.ndarray) -> Iterator[Block]:

@@ -17,6 +17,7 @@ from .sqlite import DatabaseStage
 from .table import Table
 
 QGIS_STANDARD = "http://mrcc.com/qgis.dtd"  # by this name QGIS knows its own metadata in a GeoPackage
+INDEX_ROWS_PER_PAGE = 200  # of the index's table of keys, which is filled in no order
 
 
 class GeoPackageStage(DatabaseStage):
@@ -51,19 +52,15 @@ class GeoPackageStage(DatabaseStage):
 
 def _add_index(database: gdal.Dataset, table: str, column: str) -> None:
     """Left to itself, GDAL would build it while closing the file, deaf to Cancel."""
+    count = database.GetLayerByName(table).GetFeatureCount()
     statements: list[str] = [
-        "PRAGMA cache_size = -100000",  # with the small default it takes half as long again
+        f"PRAGMA cache_size = {1000 + count // INDEX_ROWS_PER_PAGE}",  # with too few it takes half as long again
         sql.statement("SELECT CreateSpatialIndex({table}, {column})", table=table, column=column),
-        # A table that was filled by SQL has no extent yet. This also fails if no index was made.
-        sql.statement(
-            "UPDATE gpkg_contents SET (min_x, min_y, max_x, max_y) = "
-            "(SELECT min(minx), min(miny), max(maxx), max(maxy) FROM {index} WHERE abs(minx + miny) < 1e38) "
-            "WHERE min_x IS NULL AND table_name = {table}",
-            index=sql.name(f"rtree_{table}_{column}"),
-            table=table,
-        ),
+        # This fails if no index was made, of which GDAL says nothing.
+        sql.statement("SELECT 1 FROM {index} LIMIT 1", index=sql.name(f"rtree_{table}_{column}")),
+        f"RECOMPUTE EXTENT ON {table}",  # a table that was filled by SQL has none; GDAL takes the name unquoted
     ]
-    run_slow_sql(database, statements, database.GetLayerByName(table).GetFeatureCount())
+    run_slow_sql(database, statements, count)
 
 
 def _save_metadata(database: gdal.Dataset, table: str, metadata: QgsLayerMetadata) -> None:

@@ -100,16 +100,28 @@ def _add(sink: QgsFeatureSink, features: list[QgsFeature], destination: Destinat
 
 def _write_through_gdal(path: Path, layout: Layout, destination: Destination) -> list[str]:
     scratch = path.with_name(f"{path.name}.rows")
+    open_dataset = partial(open_draft, path, layout.format)
     messages = Messages()
-    # A GeoPackage table is copied whole where that can be done. Any other rows go through the scratch file.
+
+    def write(blocks: Iterator[Block]) -> None:
+        if bulk.is_stored_as_in_geopackage(layout):
+            with messages.collecting():
+                table = bulk.new_table(open_dataset(), layout)
+            bulk.insert_into_geopackage(path, table, blocks)
+        else:
+            with progress.share(0.6):
+                bulk.store(layout, blocks, scratch)
+            with messages.collecting():
+                bulk.fill(open_dataset(), layout, scratch)
+
     with messages.collecting():
-        count = bulk.copy_table(partial(_open_for_writing, path, layout.format), layout, scratch)
+        count = bulk.copy_table(open_dataset, layout, scratch)
     if count is None:
-        with progress.share(0.6):
-            count = bulk.store(layout, scratch)
-        with messages.collecting():
-            bulk.fill(_open_for_writing(path, layout.format), layout, scratch)
-    scratch.unlink()
+        layout.write(write)
+        count = layout.count
+        if layout.format is GEOPACKAGE and layout.geometry:
+            layout.geometry.declare_dimensions(open_dataset())
+    scratch.unlink(missing_ok=True)
     for suffix, mark in layout.format.end_marks:
         with path.with_suffix(suffix).open("ab") as file:
             file.write(mark)
@@ -117,7 +129,7 @@ def _write_through_gdal(path: Path, layout: Layout, destination: Destination) ->
     return [*messages.warnings, *layout.warnings()]
 
 
-def _open_for_writing(path: Path, file_format: Format) -> gdal.Dataset:
+def open_draft(path: Path, file_format: Format) -> gdal.Dataset:
     """A new file, or a database that has been begun."""
     if file_format.is_database and path.exists():
         dataset = open_database(path)
@@ -125,7 +137,7 @@ def _open_for_writing(path: Path, file_format: Format) -> gdal.Dataset:
         driver = gdal.GetDriverByName(file_format.driver)
         dataset = driver.Create(str(path), 0, 0, 0, gdal.GDT_Unknown, list(file_format.file_options))
     if file_format.is_database:
-        sql.select(dataset, *sql.unprotected("main"))  # it is a draft
+        sql.select(dataset, *sql.UNPROTECTED)
     return dataset
 
 

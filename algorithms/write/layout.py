@@ -122,7 +122,8 @@ class Layout:
 
     def _state(self) -> list[object]:
         """All that a value can change."""
-        return [self.key, self.geometry and self.geometry.ogr_type, [each.column_type for each in self._all_columns]]
+        geometry = self.geometry and (self.geometry.ogr_type, self.geometry.has_only_points)
+        return [self.key, geometry, [each.column_type for each in self._all_columns]]
 
     def _check_length(self) -> None:
         if self.format.most_rows and self.count > self.format.most_rows:
@@ -246,13 +247,13 @@ class GeometryColumn:
             wkbs = self._one_by_one(list(map(as_geometry, wkbs)))
         return [wkb and self._in_degrees(wkb) for wkb in wkbs] if self._format.has_one_crs else wkbs
 
-    def declare_dimensions(self, geopackage: gdal.Dataset, table: str) -> None:
+    def declare_dimensions(self, geopackage: gdal.Dataset) -> None:
         """Mark Z or M as optional where the features do not all have what the layer declares."""
         dimensions = {(self._has_z, self._has_m), *map(_dimensions, self._types)}
         for flag, values in zip("zm", zip(*dimensions)):
             if len(set(values)) > 1:
                 update = "UPDATE gpkg_geometry_columns SET {flag} = 2 WHERE table_name = {table}"
-                select(geopackage, sql.statement(update, flag=sql.name(flag), table=table))
+                select(geopackage, sql.statement(update, flag=sql.name(flag), table=self._destination.table))
 
     def _one_by_one(self, geometries: list[QgsGeometry]) -> Wkbs:
         is_absent = QgsGeometry.isNull if Holds.EMPTY_SHAPES in self._format.holds else QgsGeometry.isEmpty

@@ -84,8 +84,7 @@ class DatabaseStage(FileStage):
             return
         with gdal_exceptions():
             for table in progress.steps(self._tables):
-                self.complete(layers.open_database(self.staged), table)
-                self._save_fingerprint(layers.open_database(self.staged), table)
+                self._finish(layers.open_draft(self.staged, self.file_format), table)
         super().prepare()
 
     def check_stored_reviews(self) -> None:
@@ -139,7 +138,8 @@ class DatabaseStage(FileStage):
                 if not saved or saved != fingerprints.of_sqlite_table(database, table):
                     raise edited_review(destination, bool(saved))
 
-    def _save_fingerprint(self, database: gdal.Dataset, table: str) -> None:
+    def _finish(self, database: gdal.Dataset, table: str) -> None:
+        self.complete(database, table)
         names = _column_names(database, table)
         if self.guard.is_review(names):
             fingerprint = fingerprints.of_sqlite_table(database, table)
@@ -156,8 +156,7 @@ class DatabaseStage(FileStage):
                 self.delete_table(database, earlier.casefold())
             with progress.share(0.7):
                 self.copy_table(staged, table, database)
-            self.complete(database, table)
-            self._save_fingerprint(database, table)
+            self._finish(database, table)
             if STYLES in _layer_numbers(database):
                 for statement in retiring_styles(sql.statement("f_table_name = {table}", table=table)):
                     select(database, statement)

@@ -36,7 +36,7 @@ def test_sqlite_fills_a_geopackage_as_gdal_does(make, tmp_path, monkeypatch):
         return schema, [tables[name] for name in ("out", "gpkg_ogr_contents", "gpkg_geometry_columns")]
 
     by_sqlite = written("sqlite")
-    monkeypatch.setattr(bulk, "_is_stored_as_in_geopackage", lambda _: False)
+    monkeypatch.setattr(bulk, "is_stored_as_in_geopackage", lambda _: False)
     assert written("gdal") == by_sqlite
 
 

@@ -25,6 +25,13 @@ def indexed_points(path):
     return execute(path, f"SELECT count(*), sum({on_its_point}) FROM rtree_out_geom LEFT JOIN out ON id = out.rowid")[0]
 
 
+@pytest.mark.parametrize("name", ["out", "Año 2, o'clock"])
+def test_the_extent_is_stored_under_any_name(name, tmp_path):
+    output = tmp_path / "out.gpkg"
+    Run("global", layer([*cloud(), "POINT (900000 -70)"]), OUTPUT=table_in(output, name))
+    assert query(output, "SELECT max_x, min_y FROM gpkg_contents WHERE srs_id > 0") == [pytest.approx((900_000, -70))]
+
+
 def test_the_index_follows_later_edits(many, tmp_path):
     output = tmp_path / "out.gpkg"
     Run("global", many, OUTPUT=table_in(output, "out"), OUTPUT_SUMMARY=table_in(output, "summary"))
@@ -79,6 +86,14 @@ def check_index(path):
     assert indexed_points(path) == [count, count]
     assert execute(path, "SELECT rtreecheck('rtree_out_geom')") == [["ok"]]
     assert validate_gpkg.check(str(path), abort_at_first_error=False) == []
+
+
+def test_a_late_row_that_makes_the_writing_start_anew_harms_nothing(tmp_path):
+    output = tmp_path / "out.gpkg"
+    source = layer([*cloud(MANY), "POINT EMPTY"])
+    Run("global", source, OUTPUT=table_in(output, "out"), OUTPUT_SUMMARY=table_in(output, "summary"))
+    assert query(output, "PRAGMA integrity_check") == [("ok",)]
+    assert query(output, "SELECT count(*), (SELECT count(*) FROM summary) FROM out") == [(MANY + 1, 1)]
 
 
 @pytest.mark.parametrize("fids", [None, range(1, 63), range(62, 0, -1), range(100, 162)], ids=str)
