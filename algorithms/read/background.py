@@ -25,6 +25,8 @@ from .record_reader import RecordReader
 from .source import Source
 from .world_places import world_map
 
+PLAIN_TYPES = {str, int, float, type(None)}
+
 
 class PlacesReader:
     """Named polygons or points, or a table of them."""
@@ -132,13 +134,14 @@ class _Coder:
         self._blocks = [np.empty(0, np.int32)]
 
     def add(self, values: Sequence[Any]) -> None:
-        if not set(map(type, values)) <= {str, int, float}:
-            values = [value if type(value) in (str, int, float) else as_text(value) or "" for value in values]
+        if not set(map(type, values)) <= PLAIN_TYPES:
+            values = [value if type(value) in PLAIN_TYPES else as_text(value) or "" for value in values]
         self._blocks.append(np.fromiter(map(self.numbers.__getitem__, values), np.int32, len(values)))
 
     def column(self, name: str, rows: np.ndarray) -> TextColumn:
         """`rows` are those of the values, in the order in which they arrived."""
         codes = np.empty(len(rows), np.int32)
         codes[rows] = np.concatenate(self._blocks)
-        codes[codes == self.numbers.get("", -1)] = -1
-        return TextColumn(name, list(self.numbers), codes)
+        for blank in ("", None):
+            codes[codes == self.numbers.get(blank, -1)] = -1
+        return TextColumn(name, ["" if value is None else value for value in self.numbers], codes)

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib import import_module
 from itertools import islice, takewhile
+from operator import itemgetter
 from pathlib import Path, PurePath
 from typing import Any, cast
 
@@ -40,7 +41,7 @@ from ..tables.block import BLOCK_ROWS, GEOMETRY, Block
 from ..tables.header import SAMPLE_ROWS
 from .source import Source
 
-READS_PER_BLOCK = 10  # Cancel is heard between them, which matters for a slow source
+READS_PER_BLOCK = 2  # Cancel is heard between them, which matters for a slow source
 NULLABLE_TYPES = {QVariant, QByteArray, QDate, QDateTime, QTime}  # in which QGIS may give a NULL
 
 
@@ -237,7 +238,7 @@ def _column(features: list[QgsFeature], index: int) -> list[Any]:
     if index == GEOMETRY:
         wkbs = map(QgsGeometry.asWkb, map(QgsFeature.geometry, features))
         return [wkb or None for wkb in map(QByteArray.data, wkbs)]
-    values = [feature[index] for feature in features]
+    values = list(map(itemgetter(index), features))
     if NULLABLE_TYPES.isdisjoint(map(type, values)):
         return values
     return [None if type(value) in NULLABLE_TYPES and value.isNull() else value for value in values]

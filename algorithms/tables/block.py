@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-BLOCK_ROWS = 2000
+BLOCK_ROWS = 500  # more would outgrow the processor's cache, and keep the garbage collector busy
 GEOMETRY = -1  # stands for the geometry among the indices of fields. Its column holds WKB, and comes last.
 
 
