@@ -19,6 +19,7 @@ USUAL = {
     "first": lambda: headline.first_run(arguments.against),
     "copies": lambda: copies.run(*arguments.rows[:1]),
     "interfaces": lambda: sizes.interfaces(*arguments.rows),
+    "review": lambda: sizes.review(*arguments.rows),
     "sites": sites.run,
 }
 REAL_HELP = (
@@ -32,7 +33,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="scripts/dev bench")
     parser.add_argument("names", nargs="*", help=f"any of {', '.join(known)}; by default all but the marathon")
     parser.add_argument("--real", metavar="FOLDER", help=REAL_HELP)
-    parser.add_argument("--rows", type=int, nargs="+", default=[], help="for copies, interfaces and marathon")
+    parser.add_argument("--rows", type=int, nargs="+", default=[], help="for copies, interfaces, review and marathon")
     parser.add_argument("--against", metavar="FOLDER", help="for first: another checkout, such as that of a release")
     arguments = parser.parse_args()
     for name in arguments.names or USUAL:

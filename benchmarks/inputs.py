@@ -1,8 +1,11 @@
 """Generated files for the benchmarks that run in QGIS."""
 
+import csv
 import subprocess
 
 import numpy as np
+
+from spatial_outliers.core.town_list import town_list
 
 from .shapes import clustered
 
@@ -23,6 +26,24 @@ def towns(folder, count):
             rows = slice(first, first + ROWS_AT_ONCE)
             for row, district, (x, y) in zip(range(count)[rows], districts[rows].tolist(), points[rows].tolist()):
                 file.write(f"{row},Site {row},District {district:.0f},{x:.6f},{y:.6f}\n")
+    return path
+
+
+def shops(folder, count):
+    """A CSV file as an office keeps it: no id, real towns, and degrees and minutes. One in 500 names the wrong town."""
+    rng = np.random.default_rng(2)
+    lon, lat = town_list().lon_lat.T
+    in_europe = np.flatnonzero((lon > 1) & (lon < 30) & (lat > 42) & (lat < 55))
+    named = rng.choice(rng.choice(in_europe, 50 + count // 20), count)
+    points = town_list().lon_lat[named] + rng.normal(0, 0.01, (count, 2))
+    named[::500] = rng.choice(named, len(named[::500]))
+    path = folder / f"shops{count}.csv"
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, delimiter=";")
+        writer.writerow(["shop", "address", "town", "country", "longitude", "latitude"])
+        for row, (label, point) in enumerate(zip(town_list().labels(named), points.tolist())):
+            x, y = (f"{int(degrees)}°{degrees % 1 * 60:.3f}'{side}" for degrees, side in zip(point, "EN"))
+            writer.writerow([f"Shop {row}", f"{row % 90 + 1} Street {row % 997}", *label.rsplit(", ", 1), x, y])
     return path
 
 

@@ -28,6 +28,8 @@ from .in_qgis import (
 )
 from .measuring import fastest, print_heading, print_row
 
+SIZES = (2000, 100_000, 1_000_000)
+IN_PANEL = IN_DIALOG.with_name("in_panel.py")
 FUNCTIONS = {
     GLOBAL: core.global_outliers,
     LOCAL: core.local_outliers,
@@ -50,7 +52,7 @@ def interfaces(*sizes):
     with TemporaryDirectory() as name:
         folder = Path(name)
         small = inputs.roadkill(folder, WARM_UP_ROWS)
-        for count in sizes or (2000, 100_000, 1_000_000):
+        for count in sizes or SIZES:
             layer = inputs.roadkill(folder, count)
             for algorithm in (COPY, *FUNCTIONS, APPLY):
                 warm_up, source = map(review_of, (small, layer)) if algorithm == APPLY else (small, layer)
@@ -61,6 +63,15 @@ def interfaces(*sizes):
                     jobs["python"] = (in_python, FUNCTIONS[algorithm], layer)
                 seconds = [cost.seconds for cost in fastest(jobs, repeats=1).values()]
                 print_row(algorithm.partition(":")[2], count, in_dialog["seconds"], in_dialog["frozen"], *seconds)
+
+
+def review(*sizes):
+    """A month's work in the panel, on a table with towns."""
+    print_heading("Step", "Rows", "Seconds", "QGIS frozen")
+    for count in sizes or SIZES:
+        with TemporaryDirectory() as folder:
+            for step, *seconds in run_in_desktop(IN_PANEL, inputs.shops(Path(folder), count), folder):
+                print_row(step, count, *seconds)
 
 
 def watched_run(algorithm, parameters):

@@ -23,6 +23,7 @@ LONGEST_ANGLE = 50  # characters
 ANGLE_DECIMALS = (9, 7, 5)  # of degrees, of minutes and of seconds: each is finer than a millimetre
 # East Asian keyboards type digits and signs of their own.
 FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
+HAS_FULL_WIDTH = re.compile("[\uff01-\uff5e]")
 
 SIGN = "[-+\N{MINUS SIGN}\N{EN DASH}]"
 _DIGITS = r"(?:\d+(?:[.,]\d*)?|[.,]\d+)"
@@ -129,7 +130,7 @@ def is_coordinate(value: Any) -> bool:
 
 def tidied(text: str) -> str:
     """With plain digits and single spaces, and without the apostrophe by which a spreadsheet marks a cell as text."""
-    narrow = text if text.isascii() else text.translate(FULL_WIDTH)
+    narrow = text.translate(FULL_WIDTH) if HAS_FULL_WIDTH.search(text) else text
     return " ".join(narrow.split()).removeprefix("'")
 
 
@@ -191,20 +192,22 @@ def _angle(text: str, axis: int) -> float:
     match = ANGLE.fullmatch(text) if len(text) < LONGEST_ANGLE else None
     if not match:
         return nan
-    parts = [part for part in match.group("degrees", "minutes", "seconds") if part]
-    letter = match["before"] or match["after"]
-    if match["before"] and match["after"]:
+    sign, before, degrees, mark, minutes, seconds, after = match.groups("")
+    letter = before or after
+    if before and after:
         return nan
-    if not (letter or match["mark"]):  # spaces alone do not show that it is an angle
+    if not (letter or mark):  # spaces alone do not show that it is an angle
         return nan
-    if not all(part.isdigit() for part in parts[:-1]):  # only the last part may have decimals
+    if (minutes and not degrees.isdigit()) or (seconds and not minutes.isdigit()):  # only the last has decimals
         return nan
-    if any(_decimal(part) >= 60 for part in parts[1:]):
+    direction = HEMISPHERES[axis].get(letter.upper(), nan) if letter else _sign(match)
+    if sign and direction != _sign(match):  # the sign contradicts the letter
         return nan
-    sign = HEMISPHERES[axis].get(letter.upper(), nan) if letter else _sign(match)
-    if match["sign"] and sign != _sign(match):  # the sign contradicts the letter
+    minute_count = _decimal(minutes) if minutes else 0
+    second_count = _decimal(seconds) if seconds else 0
+    if minute_count >= 60 or second_count >= 60:
         return nan
-    return sign * sum(_decimal(part) / 60**place for place, part in enumerate(parts))
+    return direction * (_decimal(degrees) + minute_count / 60 + second_count / 3600)
 
 
 def _written_as_angle(example: re.Match[str], value: float, axis: int, mark: str) -> str:
