@@ -56,9 +56,15 @@ def _add_index(database: gdal.Dataset, table: str, column: str) -> None:
     statements: list[str] = [
         f"PRAGMA cache_size = {1000 + count // INDEX_ROWS_PER_PAGE}",  # with too few it takes half as long again
         sql.statement("SELECT CreateSpatialIndex({table}, {column})", table=table, column=column),
-        # This fails if no index was made, of which GDAL says nothing.
-        sql.statement("SELECT 1 FROM {index} LIMIT 1", index=sql.name(f"rtree_{table}_{column}")),
-        f"RECOMPUTE EXTENT ON {table}",  # a table that was filled by SQL has none; GDAL takes the name unquoted
+        # A table that was filled by SQL has no extent yet, and GDAL's own would fail on an infinite coordinate.
+        # This also fails if no index was made.
+        sql.statement(
+            "UPDATE gpkg_contents SET (min_x, min_y, max_x, max_y) = "
+            "(SELECT min(minx), min(miny), max(maxx), max(maxy) FROM {index} WHERE abs(minx + miny) < 1e38) "
+            "WHERE min_x IS NULL AND table_name = {table}",
+            index=sql.name(f"rtree_{table}_{column}"),
+            table=table,
+        ),
     ]
     run_slow_sql(database, statements, count)
 
