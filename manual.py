@@ -7,7 +7,6 @@ read the plugin's folder.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from typing import Any
 
 from qgis.PyQt.QtCore import QObject, Qt, QUrl, pyqtSlot
@@ -118,7 +117,7 @@ class _Browser(QTextBrowser):
         editing = QTextCursor(document)
         editing.beginEditBlock()  # laid out after each change, the page loses paragraphs
         document.setDocumentMargin(20)
-        for block in _blocks(document):
+        for block in map(document.findBlockByNumber, range(document.blockCount())):
             if block.blockFormat().headingLevel():
                 _finish_heading(block)
             elif block.blockFormat().hasProperty(QTextFormat.Property.BlockCodeLanguage):
@@ -128,10 +127,6 @@ class _Browser(QTextBrowser):
                 _finish_table(frame)
         editing.endEditBlock()
         self.scrollToAnchor(address.fragment())
-
-
-def _blocks(document: QTextDocument) -> Iterator[QTextBlock]:
-    return map(document.findBlockByNumber, range(document.blockCount()))
 
 
 def _finish_heading(heading: QTextBlock) -> None:

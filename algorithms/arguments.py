@@ -67,11 +67,16 @@ class Arguments:
     def is_set(self, name: str) -> bool:
         return self.raw(name) is not None
 
+    def _given_or_default(self, name: str) -> Any:
+        definition = self.algorithm.parameterDefinition(name)
+        return self.raw(name) if self.is_set(name) or definition is None else definition.defaultValue()
+
     def number(self, name: str) -> float | None:
-        if not self.is_set(name):
+        given = self._given_or_default(name)
+        if is_null(given):
             return None
         try:
-            value = float(self.raw(name))
+            value = float(given)
         except (TypeError, ValueError):
             value = nan
         if not isfinite(value):
@@ -85,18 +90,17 @@ class Arguments:
         return None if value is None else int(value)
 
     def flag(self, name: str) -> bool:
-        definition = self.algorithm.parameterDefinition(name)
-        default = definition is not None and definition.defaultValue()
-        text = str((self.raw(name) if self.is_set(name) else default) or False).lower()
+        text = str(self._given_or_default(name) or False).lower()
         if text not in ("true", "false", "1", "0"):
             raise self.refusal(name, tr("Give true or false."))
         return text in ("true", "1")
 
     def choice(self, name: str, options: Iterable[str]) -> str:
-        options = list(options)
-        if self.is_set(name) and self.whole_number(name) not in range(len(options)):
-            raise self.refusal(name, tr("Give a number from 0 to {last}.").format(last=len(options) - 1))
-        return options[self.algorithm.parameterAsEnum(self.parameters, name, self.context)]
+        by_number = dict(enumerate(options))
+        number = self.whole_number(name)
+        if number not in by_number:
+            raise self.refusal(name, tr("Give a number from 0 to {last}.").format(last=len(by_number) - 1))
+        return by_number[number]
 
     def source(self, name: str) -> Source:
         """What a layer or table parameter holds."""
@@ -271,27 +275,18 @@ def _value(given: Arguments, definition: QgsProcessingParameterDefinition) -> ob
     if name in given.sources:
         return given.sources[name].short_address  # a whole address might hold a password
     if kind == "enum":
-        return given.algorithm.parameterAsEnum(given.parameters, name, given.context)
+        return given.whole_number(name)
     if kind == "boolean":
         return str(given.flag(name)).lower()
-    if not given.is_set(name) or (definition.isDestination() and kind != "rasterDestination"):
+    if not given.is_set(name):
         return None
-    if kind == "rasterDestination":
-        return "repeated.tif"
+    if definition.isDestination():
+        return "repeated.tif" if kind == "rasterDestination" else None
     if kind == "crs":
-        return _crs_text(given.crs(name))
-    if kind == "extent":
-        return _extent_text(given.extent(name))
+        crs = given.crs(name)
+        return (crs.authid() or f"PROJ:{crs.toProj()}") if crs.isValid() else None
+    if kind == "extent" and (box := given.extent(name)) is not None:
+        code = f" [{box.crs().authid()}]" if box.crs().authid() else ""
+        return f"{box.xMinimum()},{box.xMaximum()},{box.yMinimum()},{box.yMaximum()}{code}"
     value = given.raw(name)
     return (";".join(value) or None) if isinstance(value, list) else value
-
-
-def _crs_text(crs: QgsCoordinateReferenceSystem) -> str | None:
-    return (crs.authid() or f"PROJ:{crs.toProj()}") if crs.isValid() else None
-
-
-def _extent_text(box: QgsReferencedRectangle | None) -> str | None:
-    if box is None:
-        return None
-    code = f" [{box.crs().authid()}]" if box.crs().authid() else ""
-    return f"{box.xMinimum()},{box.xMaximum()},{box.yMinimum()},{box.yMaximum()}{code}"

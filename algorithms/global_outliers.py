@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, cast
 
 from ..language import tr
 from ..report import terms
-from . import parameters as definitions
 from .base import detector_tags
-from .lazy import outlier_summary, outliers, setup
+from .lazy import outliers, setup
+from .parameters import add_scoring, advanced, coincident, number, points, sensitivity, whole_number
 from .scoring import ScoringAlgorithm
 
 
@@ -43,44 +43,40 @@ class GlobalOutliers(ScoringAlgorithm):
         )
 
     def initAlgorithm(self, configuration: dict[str, Any] | None = None) -> None:
-        definitions.add_scoring(
+        neighbors_help = tr(
+            "Which neighbour the distance is measured to: 1 is the nearest. "
+            "A huddle of remote points is found only if this is at least its size."
+        )
+        sensitivity_help = tr(
+            "Higher sensitivity flags more features. The threshold lies 2 (low), 1.5 (medium) or 1 (high) "
+            "interquartile ranges above the third quartile of the distances."
+        )
+        percent_help = tr(
+            "Flags this share, the most remote, instead of using the sensitivity. Above 0 and at most 50."
+        )
+        threshold_help = tr(
+            "Flags every feature whose distance is above this. Use it instead of the sensitivity or a percent."
+        )
+        reference_help = tr(
+            "What to measure to, such as roads or service centres. Empty measures between the input's own features. "
+            "The field NEAREST names the nearest of them."
+        )
+        add_scoring(
             self,
             tr("Global outliers"),
-            definitions.neighbors(
-                tr("Number of neighbours"),
-                tr(
-                    "Which neighbour the distance is measured to: 1 is the nearest. "
-                    "A huddle of remote points is found only if this is at least its size."
-                ),
-                least=1,
-                default=1,
-            ),
-            definitions.sensitivity(
-                tr(
-                    "Higher sensitivity flags more features. The threshold lies 2 (low), 1.5 (medium) or 1 (high) "
-                    "interquartile ranges above the third quartile of the distances."
-                )
-            ),
-            definitions.percent(
-                tr("Percent of features to flag"),
-                tr("Flags this share, the most remote, instead of using the sensitivity. Above 0 and at most 50."),
-            ),
-            definitions.threshold(
-                tr("Fixed distance threshold (metres)"),
-                tr("Flags every feature whose distance is above this. Use it instead of the sensitivity or a percent."),
-            ),
-            definitions.coincident(),
+            whole_number("NEIGHBORS", tr("Number of neighbours"), neighbors_help, least=1, default=1),
+            sensitivity(sensitivity_help),
+            number("PERCENT", tr("Percent of features to flag"), percent_help),
+            advanced(number("THRESHOLD", tr("Fixed distance threshold (metres)"), threshold_help)),
+            coincident(),
+            points("REFERENCE", tr("Reference layer"), reference_help, optional=True),
         )
 
     def detector_for(self, given: setup.Setup) -> outliers.Detector:
-        neighbors = given.whole_number("NEIGHBORS")
         return outliers.GlobalDetector(
-            neighbors=1 if neighbors is None else neighbors,
+            neighbors=cast(int, given.whole_number("NEIGHBORS")),
             percent=given.number("PERCENT"),
             threshold=given.number("THRESHOLD"),
             sensitivity=given.choice("SENSITIVITY", terms.sensitivities()),
             coincident=given.choice("COINCIDENT", terms.coincident_rules()),
         )
-
-    def summary_of(self, found: outliers.Outliers, remarks: list[str], scope: str) -> outlier_summary.OutlierSummary:
-        return outlier_summary.GlobalSummary(found, remarks, scope)

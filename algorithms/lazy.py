@@ -1,30 +1,12 @@
 """The modules that a run needs. Each is imported when first used, so QGIS starts without numpy, SciPy or GDAL."""
 
+# Every name here is for others to import.
+# mypy: implicit-reexport
+
 from __future__ import annotations
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
-
-__all__ = [
-    "apply",
-    "cleaned",
-    "edits",
-    "land",
-    "load_result",
-    "misplaced",
-    "misplaced_summary",
-    "opening",
-    "outlier_summary",
-    "outliers",
-    "progress",
-    "result_layers",
-    "result_tables",
-    "run",
-    "setup",
-    "sites_summary",
-    "siting",
-    "styles",
-]
 
 
 class _LazyModule:
@@ -41,7 +23,7 @@ if TYPE_CHECKING:
     from ..core import misplaced, outliers, progress, siting
     from ..report import misplaced_summary, outlier_summary, sites_summary
     from . import result_layers, result_tables, run, setup, styles
-    from .read import land, opening
+    from .read import geometry_column, land, opening
     from .review import apply, cleaned, edits
     from .write import load_result
 else:
@@ -52,6 +34,7 @@ else:
     misplaced_summary = _LazyModule("..report.misplaced_summary")
     outlier_summary = _LazyModule("..report.outlier_summary")
     sites_summary = _LazyModule("..report.sites_summary")
+    geometry_column = _LazyModule(".read.geometry_column")
     land = _LazyModule(".read.land")
     apply = _LazyModule(".review.apply")
     cleaned = _LazyModule(".review.cleaned")

@@ -6,9 +6,9 @@ from typing import Any
 
 from ..language import tr
 from ..report import terms
-from . import parameters as definitions
 from .base import detector_tags
-from .lazy import outlier_summary, outliers, setup
+from .lazy import outliers, setup
+from .parameters import add_scoring, advanced, choice, coincident, min_distance, number, points, whole_number
 from .scoring import ScoringAlgorithm
 
 
@@ -43,42 +43,32 @@ class LocalOutliers(ScoringAlgorithm):
         )
 
     def initAlgorithm(self, configuration: dict[str, Any] | None = None) -> None:
-        definitions.add_scoring(
+        neighbors_help = tr(
+            "How many nearby points each point is compared with. It should exceed the size of the largest "
+            "huddle of strays, and stay below that of the smallest real cluster. Empty chooses it for you."
+        )
+        percent_help = tr(
+            "Flags this share of the points, those with the highest LOF: at most 50. Empty chooses it for you."
+        )
+        threshold_help = tr("Flags every point whose LOF is above this value, such as 2. Use it instead of a percent.")
+        search_help = tr(
+            "How empty settings are chosen. The published search (Xu, Kakde and Chaudhuri, 2019) is "
+            "for work that must cite it; it always flags something, even among random points."
+        )
+        reference_help = tr(
+            "Trusted points, such as last year's records. Each input point is compared with them alone. They also set "
+            "the threshold, unless you give one or a percent."
+        )
+        add_scoring(
             self,
             tr("Local outliers"),
-            definitions.neighbors(
-                tr("Number of neighbours"),
-                tr(
-                    "How many nearby points each point is compared with. It should exceed the size of the largest "
-                    "huddle of strays, and stay below that of the smallest real cluster. Empty chooses it for you."
-                ),
-                least=2,
-                default=None,
-            ),
-            definitions.percent(
-                tr("Percent of points to flag"),
-                tr("Flags this share of the points, those with the highest LOF: at most 50. Empty chooses it for you."),
-            ),
-            definitions.min_distance(
-                tr("A point that is nearer than this to an inlier is not flagged, however high its LOF.")
-            ),
-            definitions.threshold(
-                tr("Fixed LOF threshold"),
-                tr("Flags every point whose LOF is above this value, such as 2. Use it instead of a percent."),
-            ),
-            definitions.advanced(
-                definitions.choice(
-                    "SEARCH",
-                    tr("Automatic search"),
-                    tr(
-                        "How empty settings are chosen. The published search (Xu, Kakde and Chaudhuri, 2019) is "
-                        "for work that must cite it; it always flags something, even among random points."
-                    ),
-                    terms.searches(),
-                    default="recommended",
-                )
-            ),
-            definitions.coincident(),
+            whole_number("NEIGHBORS", tr("Number of neighbours"), neighbors_help, least=2, default=None),
+            number("PERCENT", tr("Percent of points to flag"), percent_help),
+            min_distance(tr("A point that is nearer than this to an inlier is not flagged, however high its LOF.")),
+            advanced(number("THRESHOLD", tr("Fixed LOF threshold"), threshold_help)),
+            advanced(choice("SEARCH", tr("Automatic search"), search_help, terms.searches(), default="recommended")),
+            coincident(),
+            advanced(points("REFERENCE", tr("Reference points"), reference_help, optional=True)),
             only_points=self.only_points,
         )
 
@@ -91,6 +81,3 @@ class LocalOutliers(ScoringAlgorithm):
             coincident=given.choice("COINCIDENT", terms.coincident_rules()),
             min_distance=given.number("MIN_DISTANCE") or 0.0,
         )
-
-    def summary_of(self, found: outliers.Outliers, remarks: list[str], scope: str) -> outlier_summary.OutlierSummary:
-        return outlier_summary.LocalSummary(found, remarks, scope)

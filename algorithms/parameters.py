@@ -47,8 +47,27 @@ def points(name: str, label: str, help_text: str, optional: bool = False) -> Def
     return with_help(QgsProcessingParameterFeatureSource(name, label, [TABLE_SOURCE], optional=optional), help_text)
 
 
-def column(name: str, label: str, help_text: str, several: bool = False) -> Definition:
-    definition = QgsProcessingParameterField(name, label, None, "INPUT", allowMultiple=several, optional=True)
+def polygons(name: str, label: str, help_text: str) -> Definition:
+    return with_help(QgsProcessingParameterFeatureSource(name, label, [POLYGON_SOURCE], optional=True), help_text)
+
+
+def column(name: str, label: str, help_text: str, several: bool = False, of: str = "INPUT") -> Definition:
+    definition = QgsProcessingParameterField(name, label, None, of, allowMultiple=several, optional=True)
+    return with_help(definition, help_text)
+
+
+def flag(name: str, label: str, help_text: str, default: bool = False) -> Definition:
+    return with_help(QgsProcessingParameterBoolean(name, label, default), help_text)
+
+
+def number(name: str, label: str, help_text: str) -> Definition:
+    kind = QgsProcessingParameterNumber.Type.Double
+    return with_help(QgsProcessingParameterNumber(name, label, kind, None, optional=True, minValue=0), help_text)
+
+
+def whole_number(name: str, label: str, help_text: str, least: int, default: int | None) -> Definition:
+    kind = QgsProcessingParameterNumber.Type.Integer
+    definition = QgsProcessingParameterNumber(name, label, kind, default, optional=default is None, minValue=least)
     return with_help(definition, help_text)
 
 
@@ -94,9 +113,8 @@ def sensitivity(help_text: str) -> Definition:
 
 def report(help_text: str) -> Definition:
     html = tr("HTML files") + " (*.html)"
-    return with_help(
-        QgsProcessingParameterFileDestination("OUTPUT_REPORT", tr("Report"), html, optional=True), help_text
-    )
+    definition = QgsProcessingParameterFileDestination("OUTPUT_REPORT", tr("Report"), html, optional=True)
+    return with_help(definition, help_text)
 
 
 def add_numbers(algorithm: QgsProcessingAlgorithm, **descriptions: str) -> None:
@@ -104,65 +122,30 @@ def add_numbers(algorithm: QgsProcessingAlgorithm, **descriptions: str) -> None:
         algorithm.addOutput(QgsProcessingOutputNumber(name, description))
 
 
-def neighbors(label: str, help_text: str, least: int, default: int | None) -> Definition:
-    whole = QgsProcessingParameterNumber.Type.Integer
-    return with_help(
-        QgsProcessingParameterNumber("NEIGHBORS", label, whole, default, optional=default is None, minValue=least),
-        help_text,
-    )
-
-
-def percent(label: str, help_text: str) -> Definition:
-    return with_help(_optional_number("PERCENT", label), help_text)
-
-
-def threshold(label: str, help_text: str) -> Definition:
-    return advanced(with_help(_optional_number("THRESHOLD", label), help_text))
-
-
 def min_distance(help_text: str) -> Definition:
-    return with_help(_optional_number("MIN_DISTANCE", tr("Minimum distance (metres)")), help_text)
+    return number("MIN_DISTANCE", tr("Minimum distance (metres)"), help_text)
 
 
 def for_places() -> list[Definition]:
-    use = with_help(
-        QgsProcessingParameterBoolean("USE_PLACES", tr("Check the places that records name"), True),
-        tr("Compares each record with its own state, town or postcode, QGIS's world map and GeoNames' towns."),
-    )
-    fields = column(
-        "PLACE_FIELDS",
-        tr("Fields that name a place"),
-        tr("Empty finds them from the data. The log says which were used."),
-        several=True,
-    )
-    places = points(
-        "PLACES",
-        tr("Named places"),
-        tr("Polygons or points with names, such as districts or towns. Countries and states need no layer."),
-        optional=True,
-    )
-    names = with_help(
-        QgsProcessingParameterField(
-            "PLACES_FIELD", tr("Field with the names of those places"), None, "PLACES", optional=True
-        ),
-        tr("Empty finds the field by matching its values. Case and accents do not matter."),
-    )
-    return list(map(advanced, (use, fields, places, names)))
+    use_help = tr("Compares each record with its own state, town or postcode, QGIS's world map and GeoNames' towns.")
+    fields_help = tr("Empty finds them from the data. The log says which were used.")
+    places_help = tr("Polygons or points with names, such as districts or towns. Countries and states need no layer.")
+    names_help = tr("Empty finds the field by matching its values. Case and accents do not matter.")
+    return [
+        advanced(flag("USE_PLACES", tr("Check the places that records name"), use_help, default=True)),
+        advanced(column("PLACE_FIELDS", tr("Fields that name a place"), fields_help, several=True)),
+        advanced(points("PLACES", tr("Named places"), places_help, optional=True)),
+        advanced(column("PLACES_FIELD", tr("Field with the names of those places"), names_help, of="PLACES")),
+    ]
 
 
 def coincident() -> Definition:
-    return advanced(
-        choice(
-            "COINCIDENT",
-            tr("Features that share a location"),
-            tr(
-                "Counted once, donors at one remote address do not hide each other, or make outliers of their "
-                "neighbours. Count every feature when repeats are real density, like crashes at a junction."
-            ),
-            terms.coincident_rules(),
-            "locations",
-        )
+    label = tr("Features that share a location")
+    help_text = tr(
+        "Counted once, donors at one remote address do not hide each other, or make outliers of their "
+        "neighbours. Count every feature when repeats are real density, like crashes at a junction."
     )
+    return advanced(choice("COINCIDENT", label, help_text, terms.coincident_rules(), default="locations"))
 
 
 def add_detection(algorithm: QgsProcessingAlgorithm, title: str, *own: Definition, only_points: bool = False) -> None:
@@ -176,21 +159,13 @@ def add_detection(algorithm: QgsProcessingAlgorithm, title: str, *own: Definitio
             "Points, lines or polygons in any CRS, or a table with coordinate columns, such as a CSV file. "
             "It is not changed."
         )
+    group_help = tr("Each value, such as a species, or each combination of several fields, is analysed on its own.")
+    only_help = tr("Leaves inliers, and features that could not be judged, out of the output layer.")
     for definition in (
         points("INPUT", label, help_text),
         *(each for each in own if not each.isDestination()),
-        column(
-            "GROUP_FIELD",
-            tr("Analyse separately by"),
-            tr("Each value, such as a species, or each combination of several fields, is analysed on its own."),
-            several=True,
-        ),
-        advanced(
-            with_help(
-                QgsProcessingParameterBoolean("OUTLIERS_ONLY", tr("Keep only the outliers"), False),
-                tr("Leaves inliers, and features that could not be judged, out of the output layer."),
-            )
-        ),
+        column("GROUP_FIELD", tr("Analyse separately by"), group_help, several=True),
+        advanced(flag("OUTLIERS_ONLY", tr("Keep only the outliers"), only_help)),
         distances(),
         *for_tables(),
         label_field(),
@@ -215,49 +190,30 @@ def add_detection(algorithm: QgsProcessingAlgorithm, title: str, *own: Definitio
 
 
 def add_scoring(algorithm: QgsProcessingAlgorithm, title: str, *own: Definition, only_points: bool = False) -> None:
-    """Like `add_detection`, with a reference and a raster, for an algorithm that scores by neighbours."""
-    if only_points:
-        help_text = tr(
-            "Trusted points, such as last year's records. Each input point is compared with them alone. They also set "
-            "the threshold, unless you give one or a percent."
-        )
-        reference = advanced(points("REFERENCE", tr("Reference points"), help_text, optional=True))
-    else:
-        help_text = tr(
-            "What to measure to, such as roads or service centres. Empty measures between the input's own features. "
-            "The field NEAREST names the nearest of them."
-        )
-        reference = points("REFERENCE", tr("Reference layer"), help_text, optional=True)
-    specialist = (
-        with_help(
-            QgsProcessingParameterBoolean("USE_Z", tr("Use heights (Z)"), False),
-            tr("Measures in three dimensions. Z must be in the unit of the CRS, or in metres if that is degrees."),
-        ),
-        with_help(
-            QgsProcessingParameterDistance("CELL_SIZE", tr("Raster cell size"), None, "INPUT", True, minValue=0),
-            tr("In the units of the layer's CRS. Empty gives 1,000 cells along the longer side."),
-        ),
-        with_help(
-            QgsProcessingParameterExtent("EXTENT", tr("Raster extent"), optional=True),
-            tr("Empty covers the mask, or else the points with a margin."),
-        ),
-        with_help(
-            QgsProcessingParameterFeatureSource("MASK", tr("Raster mask"), [POLYGON_SOURCE], optional=True),
-            tr("Cells outside these polygons are NoData. Empty keeps to the land, if the points are spread over it."),
-        ),
+    """Like `add_detection`, with heights and a raster, for an algorithm that scores by neighbours."""
+    z_help = tr("Measures in three dimensions. Z must be in the unit of the CRS, or in metres if that is degrees.")
+    use_z = flag("USE_Z", tr("Use heights (Z)"), z_help)
+    cell_size = with_help(
+        QgsProcessingParameterDistance("CELL_SIZE", tr("Raster cell size"), None, "INPUT", True, minValue=0),
+        tr("In the units of the layer's CRS. Empty gives 1,000 cells along the longer side."),
     )
+    extent = with_help(
+        QgsProcessingParameterExtent("EXTENT", tr("Raster extent"), optional=True),
+        tr("Empty covers the mask, or else the points with a margin."),
+    )
+    mask_help = tr(
+        "Cells outside these polygons are NoData. Empty keeps to the land, if the points are spread over it."
+    )
+    mask = polygons("MASK", tr("Raster mask"), mask_help)
     raster = with_help(
         QgsProcessingParameterRasterDestination("OUTPUT_RASTER", tr("Prediction raster"), None, True, False),
         tr("The score that a new point would get in each cell. Not available with groups or heights."),
     )
-    add_detection(algorithm, title, *own, reference, *map(advanced, specialist), raster, only_points=only_points)
+    specialist = map(advanced, (use_z, cell_size, extent, mask))
+    add_detection(algorithm, title, *own, *specialist, raster, only_points=only_points)
     add_numbers(
         algorithm,
         NEIGHBORS_USED=tr("Number of neighbours used"),
         THRESHOLD_USED=tr("Threshold used"),
         OUTLIER_PERCENT=tr("Percent of judged features that are outliers"),
     )
-
-
-def _optional_number(name: str, label: str) -> Definition:
-    return QgsProcessingParameterNumber(name, label, QgsProcessingParameterNumber.Type.Double, None, True, minValue=0)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Callable
 from uuid import uuid4
 
 import numpy as np
@@ -16,11 +15,10 @@ from ..core import progress
 from ..core.grid import Grid, Surface, sample_box
 from ..core.placement import Placement
 from ..core.records import Records
-from ..core.space.area import Area
 from ..core.space.metric import Crs
 from ..language import tr
 from ..report.outlier_summary import OutlierSummary
-from ..report.palette import Stop, ramp_stops
+from ..report.palette import ramp_stops
 from . import styles
 from .compat import gdal_exceptions
 from .metadata import with_settings
@@ -38,26 +36,9 @@ NO_DATA = -9999.0
 GEOTIFF = ["TILED=YES", "COMPRESS=DEFLATE", "PREDICTOR=3", "ZLEVEL=1", "BIGTIFF=IF_SAFER"]
 
 
-@dataclass(frozen=True)
-class PlannedRaster:
-    surface: Surface
-    area: Area | None  # the mask, or else the land; the cells outside it are NoData
-    remarks: list[str]  # for the log
-
-
-@dataclass(frozen=True)
-class WrittenRaster:
-    """What the file is written from, and what the report needs to draw the same surface."""
-
-    surface: Surface
-    scores: Callable[[Grid], np.ndarray]  # of the cells of any grid in the surface's CRS; NaN for NoData
-    stops: list[Stop]
-    mask: Area | None
-
-
-@dataclass(frozen=True)
+@dataclass
 class Raster:
-    """The settings of a raster that was asked for. Call `plan` before the detection, and `write` after it."""
+    """A raster that was asked for. Call `plan` before the detection, and `write` after it."""
 
     cell_size: float | None
     extent: QgsReferencedRectangle | None
@@ -65,38 +46,33 @@ class Raster:
     driver: str  # empty where the file's suffix decides
     transform: Transformer
 
-    def plan(self, records: Records, reference: Records | None, placement: Placement) -> PlannedRaster:
-        """Lay out the cells. Do it before the detection, so that too many cells are refused at once."""
+    def plan(self, records: Records, reference: Records | None, placement: Placement) -> None:
+        """Lay out the `surface`, so that too many cells are refused at once. The `remarks` are for the log."""
         layers = [replace(records, reasons=placement.records.reasons)]
         if reference and placement.reference:
             layers.append(replace(reference, reasons=placement.reference.reasons))
         with progress.share(0.01):
-            mask = read_mask(self.mask, self.transform) if self.mask else None
-            surface = Surface.covering(layers, self._to_cover(mask, records.crs), self.cell_size, self.transform)
-            land = None if mask or self.extent else land_of(layers, None, self.transform)
+            self.mask_area = read_mask(self.mask, self.transform) if self.mask else None
+            self.surface = Surface.covering(layers, self._to_cover(records.crs), self.cell_size, self.transform)
+            land = None if self.mask or self.extent else land_of(layers, None, self.transform)
+        area = self.mask_area or land
+        self._inside = Mask(area, self.surface, self.transform) if area else None
         remark = tr("The raster keeps to the land of {countries}. To cover other ground, give a mask or an extent.")
-        return PlannedRaster(surface, mask or land, [remark.format(countries=land.name)] if land else [])
+        self.remarks = [remark.format(countries=land.name)] if land else []
 
-    def write(
-        self, outputs: Transaction, feedback: QgsProcessingFeedback, planned: PlannedRaster, summary: OutlierSummary
-    ) -> WrittenRaster:
-        surface = planned.surface
-        inside = Mask(planned.area, surface, self.transform) if planned.area else None
+    def write(self, outputs: Transaction, feedback: QgsProcessingFeedback, summary: OutlierSummary) -> None:
+        """From then on, a report can draw the same `scores` in the colours of the same `stops`."""
         found = summary.detection
-        fit = found.fits[0]  # there are no groups
-
-        def scores(window: Grid) -> np.ndarray:
-            wanted = inside.covers(window) if inside else True
-            return surface.scores(window, wanted, fit.score_new, found.metric, self.transform)
-
+        self._fit = found.fits[0]  # there are no groups
+        self._metric = found.metric
         # A million cells take about as long as half a million features take to be written.
         with phase(feedback, tr("Computing the raster"), 5e5 / (5e5 + max(len(found.records), 1e5))):
             with progress.share(0.01):
-                sample = scores(surface.grid.coarse(SAMPLE_SIDE))
-            stops = ramp_stops(sample, fit.as_reference().threshold, partial(summary.score_text, metric=found.metric))
-            raster = WrittenRaster(surface, scores, stops, planned.area if self.mask else None)
-            has_data = _write_file(outputs.staged_file("OUTPUT_RASTER"), self.driver, raster, summary.score_label())
-            outputs.style_raster("OUTPUT_RASTER", styles.for_surface(stops))
+                sample = self.scores(self.surface.grid.coarse(SAMPLE_SIDE))
+            threshold = self._fit.as_reference().threshold
+            self.stops = ramp_stops(sample, threshold, partial(summary.score_text, metric=found.metric))
+            has_data = _write_file(outputs.staged_file("OUTPUT_RASTER"), self, summary.score_label())
+            outputs.style_raster("OUTPUT_RASTER", styles.for_surface(self.stops))
             outputs.metadata = with_settings(outputs.metadata, {"RUN": uuid4()})  # by which the panel finds the raster
         if not has_data:
             empty = tr(
@@ -104,21 +80,25 @@ class Raster:
                 "Check the mask, the extent, and that the cell size is in the units of the CRS."
             )
             outputs.warnings.append(empty)
-        return raster
 
-    def _to_cover(self, mask: Area | None, crs: Crs) -> Records | None:
+    def scores(self, window: Grid) -> np.ndarray:
+        """Of the cells of any grid in the surface's CRS. NaN stands for NoData."""
+        wanted = self._inside.covers(window) if self._inside else True
+        return self.surface.scores(window, wanted, self._fit.score_new, self._metric, self.transform)
+
+    def _to_cover(self, crs: Crs) -> Records | None:
         """Points all over the extent, or else the mask, from which to tell where it lies. `crs` is the input's."""
         if extent := self.extent:
             box = extent.xMinimum(), extent.yMinimum(), extent.xMaximum(), extent.yMaximum()
             has_own_crs = extent.crs().isValid() and crs.is_known
             return Records.of(sample_box(box), crs=self.transform.describe(extent.crs()) if has_own_crs else crs)
-        return Records.of(mask.samples(), crs=mask.crs) if mask else None
+        return Records.of(self.mask_area.samples(), crs=self.mask_area.crs) if self.mask_area else None
 
 
 @gdal_exceptions()
-def _write_file(path: Path, driver: str, raster: WrittenRaster, band_name: str) -> bool:
-    """Returns whether any cell has a value. With no driver, the suffix chooses one."""
-    driver = driver or QgsRasterFileWriter.driverForExtension(path.suffix)
+def _write_file(path: Path, raster: Raster, band_name: str) -> bool:
+    """Returns whether any cell has a value."""
+    driver = raster.driver or QgsRasterFileWriter.driverForExtension(path.suffix)
     # Most other formats cannot be written piece by piece.
     geotiff = path if driver == "GTiff" else path.with_name("unconverted.tif")
     has_data = _write_geotiff(geotiff, raster, band_name)
@@ -141,7 +121,7 @@ def _convert(geotiff: Path, path: Path, driver: str) -> None:
         converted.FlushCache()
 
 
-def _write_geotiff(path: Path, raster: WrittenRaster, band_name: str) -> bool:
+def _write_geotiff(path: Path, raster: Raster, band_name: str) -> bool:
     grid = raster.surface.grid
     has_data = False
     dataset = gdal.GetDriverByName("GTiff").Create(str(path), grid.columns, grid.rows, 1, gdal.GDT_Float32, GEOTIFF)

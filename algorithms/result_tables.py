@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from qgis.core import QgsCoordinateReferenceSystem, QgsField, QgsWkbTypes
 
+from ..core.columns import Column
 from ..core.detection import Detection
-from ..core.siting.plan import Plan, site_columns
 from .attributes import as_text, joined
 from .compat import field
 from .read.geometry_column import points_as_wkb
 from .read.record_reader import RecordReader
 from .write.table import Table, as_stored, extended, in_one_block, values_at, without_geometry
+
+if TYPE_CHECKING:  # so that a run loads no other algorithm than its own
+    from ..core.siting import Plan
 
 
 def group_summary(reader: RecordReader, found: Detection) -> Table:
@@ -29,10 +32,11 @@ def group_summary(reader: RecordReader, found: Detection) -> Table:
     return without_geometry(fields, ([*own, *numbers] for own, numbers in zip(group_values, zip(*cells))), {})
 
 
-def new_sites(plan: Plan, existing_crs: QgsCoordinateReferenceSystem, candidates: RecordReader | None) -> Table:
-    """In building order, each with its candidate's attributes."""
+def new_sites(
+    plan: Plan, columns: list[Column], existing_crs: QgsCoordinateReferenceSystem, candidates: RecordReader | None
+) -> Table:
+    """In building order, each with its candidate's attributes and then these columns."""
     crs = existing_crs if plan.crs == plan.main.crs else QgsCoordinateReferenceSystem.fromWkt(plan.crs.wkt)
-    columns = site_columns(plan)
     own_fields, own_values = _chosen_candidates(plan, candidates)
     fields = joined([*own_fields, *(field(column.name, column.kind) for column in columns)])
     added_values = [values_at(np.arange(len(plan.gaps)), column) for column in columns]

@@ -9,16 +9,12 @@ from qgis.PyQt.QtCore import QCoreApplication
 
 from ..core import progress
 from ..core.records import Records
-from ..core.space.area import Area
 from ..language import tr
 from ..report.outlier_summary import OutlierSummary
 from ..report.summary import Names, Summary
 from .compat import QgsProcessingException, thread_limit
 from .metadata import with_settings
-from .read import geometry_column
-from .read.crs import Transformer
 from .read.record_reader import RecordReader
-from .read.source import Source
 from .write.transaction import Transaction
 
 
@@ -58,27 +54,12 @@ def conclude(outputs: Transaction, feedback: QgsProcessingFeedback, summary: Sum
     outputs.metadata.setAbstract("\n".join([summary.verdict(), *method]))
 
 
-def log_near_misses(feedback: QgsProcessingFeedback, summary: OutlierSummary, reader: RecordReader) -> None:
-    """If there are no outliers, name the features that came nearest."""
-    counts = summary.detection.counts
-    if counts.inliers and not counts.outliers:
-        feedback.pushInfo(summary.near_misses(read_names(reader, summary)))
-
-
 def read_optional(reader: RecordReader | None, with_shapes: bool = False) -> Records | None:
     """The records of an optional input, which gets half of what is left of the bar."""
     if reader is None:
         return None
     with progress.share(0.5):
         return reader.read(with_shapes)
-
-
-def read_area(source: Source | None, transform: Transformer) -> Area | None:
-    """The polygons of an optional input."""
-    if source is None:
-        return None
-    with progress.share(0.01):
-        return geometry_column.read_area(source, transform)
 
 
 def read_names(reader: RecordReader, summary: Summary, reference: RecordReader | None = None) -> Names:

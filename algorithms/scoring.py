@@ -15,7 +15,7 @@ class ScoringAlgorithm(Algorithm):
         raise NotImplementedError
 
     def summary_of(self, found: outliers.Outliers, remarks: list[str], scope: str) -> outlier_summary.OutlierSummary:
-        raise NotImplementedError
+        return outlier_summary.summary_of(found, remarks, scope)
 
     @preparing
     def prepareAlgorithm(self, parameters: Parameters, context: Context, feedback: Feedback) -> None:
@@ -37,16 +37,19 @@ class ScoringAlgorithm(Algorithm):
             records = self.input.read(with_shapes=True)
         with run.phase(feedback, tr("Finding outliers"), 0.3):
             placements = outliers.place_groups(records, reference, self.distances, self.transform)
-            planned = self.raster.plan(records, reference, placements[0]) if self.raster else None
+            if self.raster:
+                self.raster.plan(records, reference, placements[0])
             found = outliers.find_outliers(self.detector, records, placements)
-        remarks = run.remarks(self.input, self.reference) + (planned.remarks if planned else [])
+        remarks = run.remarks(self.input, self.reference) + (self.raster.remarks if self.raster else [])
         summary = self.summary_of(found, remarks, self.input.locator.scope)
-        raster = self.raster.write(self.outputs, feedback, planned, summary) if self.raster and planned else None
+        if self.raster:
+            self.raster.write(self.outputs, feedback, summary)
         if self.report:
-            self.report.write(self.outputs, feedback, summary, self.input, self.reference, raster=raster)
+            self.report.write(self.outputs, feedback, summary, self.input, self.reference, raster=self.raster)
         with run.phase(feedback, tr("Writing the layer"), 1):
             self.result_layer.write_summary(self.outputs, found)
             self.result_layer.write(self.outputs, summary, self.reference)
         run.conclude(self.outputs, feedback, summary)
-        run.log_near_misses(feedback, summary, self.input)
+        if found.counts.inliers and not found.counts.outliers:
+            feedback.pushInfo(summary.near_misses(run.read_names(self.input, summary)))
         return summary.numbers()

@@ -3,23 +3,16 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
-from qgis.core import (
-    QgsProcessingParameterFeatureSink,
-    QgsProcessingParameterFeatureSource,
-    QgsProcessingParameterField,
-    QgsProcessingParameterNumber,
-)
+from qgis.core import QgsProcessingParameterFeatureSink
 
 from ..language import tr
 from ..report import terms
 from . import parameters as definitions
 from .base import Algorithm, Context, Feedback, Parameters, Results, preparing, processing
-from .compat import POINT_SOURCE, POLYGON_SOURCE, QgsProcessingException
-from .lazy import land, result_tables, run, setup, sites_summary, siting, styles
-
-DEFAULT_COUNT = 5
+from .compat import POINT_SOURCE, QgsProcessingException
+from .lazy import geometry_column, land, progress, result_tables, run, setup, sites_summary, siting, styles
 
 
 class SuggestSites(Algorithm):
@@ -49,57 +42,30 @@ class SuggestSites(Algorithm):
         )
 
     def initAlgorithm(self, configuration: dict[str, Any] | None = None) -> None:
-        with_help = definitions.with_help
-        whole = QgsProcessingParameterNumber.Type.Integer
+        input_help = tr(
+            "Points in any CRS, or a table with coordinate columns. Those outside the area count too. "
+            "If there is no site yet, leave it empty and give the points to serve."
+        )
+        count_help = tr("At most 1,000. You get fewer if no further site would help.")
+        area_help = tr(
+            "Polygons that the new sites must lie in. Empty takes the area that all the given points span "
+            "(their convex hull). If they are spread over land, it keeps to that of their countries."
+        )
+        goal_help = tr("The average does the most good overall. The largest gap puts the worst-served place first.")
+        demand_help = tr("Such as donors or towns. Empty serves all of the area evenly.")
+        weight_help = tr("Such as its population. Points whose weight is 0 or missing are left out.")
+        sites_help = tr("Chooses only among these, such as schools, and keeps their attributes.")
         for definition in (
-            definitions.points(
-                "INPUT",
-                tr("Existing sites"),
-                tr(
-                    "Points in any CRS, or a table with coordinate columns. Those outside the area count too. "
-                    "If there is no site yet, leave it empty and give the points to serve."
-                ),
-                optional=True,
-            ),
-            with_help(
-                QgsProcessingParameterNumber("COUNT", tr("Number of new sites"), whole, DEFAULT_COUNT, minValue=1),
-                tr("At most 1,000. You get fewer if no further site would help."),
-            ),
-            with_help(
-                QgsProcessingParameterFeatureSource("AREA", tr("Area"), [POLYGON_SOURCE], optional=True),
-                tr(
-                    "Polygons that the new sites must lie in. Empty takes the area that all the given points span "
-                    "(their convex hull). If they are spread over land, it keeps to that of their countries."
-                ),
-            ),
-            definitions.choice(
-                "GOAL",
-                tr("Goal"),
-                tr("The average does the most good overall. The largest gap puts the worst-served place first."),
-                terms.goals(),
-                default="average",
-            ),
-            definitions.points(
-                "DEMAND",
-                tr("Points to serve"),
-                tr("Such as donors or towns. Empty serves all of the area evenly."),
-                optional=True,
-            ),
-            with_help(
-                QgsProcessingParameterField("WEIGHT_FIELD", tr("Weight of each point"), None, "DEMAND", optional=True),
-                tr("Such as its population. Points whose weight is 0 or missing are left out."),
-            ),
-            definitions.advanced(
-                definitions.points(
-                    "CANDIDATES",
-                    tr("Candidate sites"),
-                    tr("Chooses only among these, such as schools, and keeps their attributes."),
-                    optional=True,
-                )
-            ),
+            definitions.points("INPUT", tr("Existing sites"), input_help, optional=True),
+            definitions.whole_number("COUNT", tr("Number of new sites"), count_help, least=1, default=5),
+            definitions.polygons("AREA", tr("Area"), area_help),
+            definitions.choice("GOAL", tr("Goal"), goal_help, terms.goals(), default="average"),
+            definitions.points("DEMAND", tr("Points to serve"), demand_help, optional=True),
+            definitions.column("WEIGHT_FIELD", tr("Weight of each point"), weight_help, of="DEMAND"),
+            definitions.advanced(definitions.points("CANDIDATES", tr("Candidate sites"), sites_help, optional=True)),
             definitions.distances(),
             *definitions.for_tables(),
-            with_help(
+            definitions.with_help(
                 QgsProcessingParameterFeatureSink("OUTPUT", tr("New sites"), POINT_SOURCE),
                 tr("In building order, and in the CRS of the existing sites."),
             ),
@@ -115,8 +81,7 @@ class SuggestSites(Algorithm):
     @preparing
     def prepareAlgorithm(self, parameters: Parameters, context: Context, feedback: Feedback) -> None:
         given = setup.Setup(self, parameters, context, only_points=True)
-        count = given.whole_number("COUNT")
-        self.count = DEFAULT_COUNT if count is None else count
+        self.count = cast(int, given.whole_number("COUNT"))
         siting.check_count(self.count)
         self.goal = given.choice("GOAL", terms.goals())
         if given.is_set("WEIGHT_FIELD") and not given.is_set("DEMAND"):
@@ -135,7 +100,8 @@ class SuggestSites(Algorithm):
     @processing
     def processAlgorithm(self, parameters: Parameters, context: Context, feedback: Feedback) -> Results:
         with run.phase(feedback, tr("Reading points"), 0.15):
-            area = run.read_area(self.area, self.transform)
+            with progress.share(0.01):
+                area = geometry_column.read_area(self.area, self.transform) if self.area else None
             demand = run.read_optional(self.demand)
             candidates = run.read_optional(self.candidates)
             existing = run.read_optional(self.input)
@@ -157,7 +123,7 @@ class SuggestSites(Algorithm):
         if self.report:
             self.report.write(self.outputs, feedback, summary, self.candidates or main, area=area)
         with run.phase(feedback, tr("Writing the layer"), 1):
-            table = result_tables.new_sites(plan, main.locator.crs, self.candidates)
+            table = result_tables.new_sites(plan, siting.plan.site_columns(plan), main.locator.crs, self.candidates)
             self.outputs.add_layer("OUTPUT", table, styles.for_sites(table.added))
         run.conclude(self.outputs, feedback, summary)
         return summary.numbers()

@@ -21,6 +21,10 @@ FLATTEST = 2.4
 # A view grows to at most this many times its width to take in a mask.
 MOST_WIDENING = 3
 
+# A map is this many small cells wide. One dot in each looks the same as a million, and draws at once.
+DOTS_ACROSS = 300
+EMPTY = -1
+
 
 @dataclass(frozen=True, eq=False)
 class View:
@@ -75,11 +79,6 @@ class View:
     def crs(self) -> Crs:
         return self.metric.coordinate_crs
 
-    @property
-    def units_of_crs(self) -> float:
-        """In one unit of the map. It is 1, but for angles that are not degrees."""
-        return 1 / self.crs.unit if self.metric.on_ellipsoid else 1
-
     def distance_across(self, latitude: float) -> float:
         """From west to east, as the metric measures. On the ellipsoid, that is along this latitude."""
         ellipsoid = self.metric.ellipsoid
@@ -93,22 +92,30 @@ class View:
         return ceil(columns * self.stretch * self.height / self.width), columns
 
     def cell_centres(self, columns: int) -> np.ndarray:
-        """x and y of each of those cells, by row and column. The first row is the southernmost."""
+        """x and y in the CRS of each of those cells, by row and column. The first row is the southernmost."""
         rows, columns = self.cells(columns)
         x = self.west + (np.arange(columns) + 0.5) * self.width / columns
         y = self.south + (np.arange(rows) + 0.5) * self.height / rows
-        return np.stack(np.meshgrid(x, y), axis=-1)
+        return np.stack(np.meshgrid(x, y), axis=-1) / (self.crs.unit if self.metric.on_ellipsoid else 1)
+
+    def last_in_each_cell(self, coordinates: np.ndarray) -> np.ndarray:
+        """Small cells that fill the map, each with the index of the last of these points that lies in it, or EMPTY."""
+        cells = np.full(self.cells(DOTS_ACROSS), EMPTY)
+        shown = np.flatnonzero(self.shows(coordinates))
+        rows, columns = (self.shares(coordinates[shown])[:, ::-1] * cells.shape).astype(np.intp).T
+        cells.put(np.ravel_multi_index((rows, columns), cells.shape, mode="clip"), shown)
+        return cells
 
     def placed(self, coordinates: np.ndarray) -> np.ndarray:
         """The metric's coordinates as x and y on the map."""
         return _placed(coordinates, self.metric, self.seam)
 
-    def shares(self, xy: np.ndarray) -> np.ndarray:
-        """How far across and up the map each x and y lies: from 0 to 1 within it."""
-        return (xy - (self.west, self.south)) / (self.width, self.height)
+    def shares(self, coordinates: np.ndarray) -> np.ndarray:
+        """How far across and up the map each point lies: from 0 to 1 within it."""
+        return (self.placed(coordinates) - (self.west, self.south)) / (self.width, self.height)
 
     def shows(self, coordinates: np.ndarray) -> np.ndarray:
-        across, up = self.shares(self.placed(coordinates)).T
+        across, up = self.shares(coordinates).T
         return (across >= 0) & (across <= 1) & (up >= 0) & (up <= 1)
 
 
@@ -124,27 +131,13 @@ def _placed(coordinates: np.ndarray, metric: Metric, seam: float) -> np.ndarray:
 
 
 @dataclass(frozen=True, eq=False)
-class Outline:
-    """The boundary of a mask or of an area."""
-
-    label: str
-    segments: np.ndarray  # for each, x and y of its start and of its end
-
-
-@dataclass(frozen=True, eq=False)
-class Shading:
-    """The raster's scores, in equal cells that fill the view. The first row is the southernmost."""
-
-    scores: np.ndarray  # NaN where the raster has none
-    stops: Sequence[Stop]
-
-
-@dataclass(frozen=True, eq=False)
 class Basemap:
     """What lies beneath the points of one map. All coordinates are x and y on that map."""
 
     view: View
     countries: Sequence[np.ndarray] = ()  # their rings
     states: Sequence[np.ndarray] = ()
-    outline: Outline | None = None
-    shading: Shading | None = None
+    outline: np.ndarray | None = None  # of a mask or an area: the start and the end of each of its pieces
+    outline_label: str = ""
+    scores: np.ndarray | None = None  # of the raster, in the view's `cell_centres`; NaN where it has none
+    stops: Sequence[Stop] = ()  # their colours

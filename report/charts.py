@@ -15,7 +15,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLocator
+from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from ..core.detection import Counts
 from ..language import number, tr
@@ -112,6 +112,7 @@ class Histogram:
     ) -> None:
         self._axes = axes
         self._edges = _bin_edges(axes, scores, threshold, label, characters)
+        self.start = float(self._edges[0])  # of the first bar, which also holds all lower scores
         self._bins = self._edges[1:-1].searchsorted(scores, side="right")
         self._mean = float(scores.mean())
         totals = np.bincount(self._bins, minlength=BINS)
@@ -119,11 +120,6 @@ class Histogram:
         self._fill(totals, GREY, tr("Inliers"))
         axes.set(ylim=(0, 1.05 * self._tallest), ylabel=tr("Features"))
         round_ticks(axes.yaxis, 4, integer=True)
-
-    @property
-    def start(self) -> float:
-        """Of the first bar, which also holds all lower scores."""
-        return float(self._edges[0])
 
     def bar_at(self, score: float) -> tuple[float, float]:
         """Where the nearest bar starts and ends."""
@@ -158,14 +154,6 @@ class Histogram:
         return self._axes.axvline(position, color=colour, linestyle=style, label=label.format(value=number(value)))
 
 
-def draw_histogram(axes: Axes, scores: np.ndarray, is_outlier: np.ndarray, threshold: float, label: str) -> None:
-    """The scores, with their mean and the threshold. They must all be finite."""
-    histogram = Histogram(axes, scores, threshold, label)
-    histogram.draw_outliers(is_outlier)
-    histogram.draw_mean()
-    histogram.draw_threshold(threshold)
-
-
 def draw_groups(axes: Axes, groups: Sequence[Counts]) -> None:
     """A dot for each group: its size against its share of outliers."""
     sizes = np.array([counts.judged for counts in groups])
@@ -186,12 +174,13 @@ def _bin_edges(axes: Axes, scores: np.ndarray, threshold: float, label: str, cha
     """Set up the axis of the scores, and return the edges of the bins along it."""
     low = min(float(scores.min()), threshold)
     high = max(float(scores.max()), threshold)
+    most_ticks = max(2, characters // (len(number(high)) + 1))  # that fit without their labels touching
     positive = scores[scores > 0]
     median = float(np.median(positive)) if len(positive) else high
     if high > LONG_TAIL * median:  # on a linear axis, nearly all would fall into one bin
         low = max(float(positive.min()), median / 1000)
         low = min(low, threshold) if threshold > 0 else low
-        _use_logarithmic_axis(axes, low, high, label, characters)
+        _use_logarithmic_axis(axes, low, high, label, most_ticks)
         if len(positive) < len(scores):  # as for shapes that touch
             axes.set_xlabel(tr("{label}; 0 is in the first bar").format(label=axes.get_xlabel()))
         return np.geomspace(low, high, BINS + 1)
@@ -200,24 +189,19 @@ def _bin_edges(axes: Axes, scores: np.ndarray, threshold: float, label: str, cha
         high = 1.1 * high or 1
     margin = 0.02 * (high - low)
     axes.set(xlim=(low - margin, high + margin), xlabel=label)
-    round_ticks(axes.xaxis, _most_ticks(high, characters) - 1)
+    round_ticks(axes.xaxis, most_ticks - 1)
     return np.linspace(low, high, BINS + 1)
 
 
-def _use_logarithmic_axis(axes: Axes, low: float, high: float, label: str, characters: int) -> None:
+def _use_logarithmic_axis(axes: Axes, low: float, high: float, label: str, most_ticks: int) -> None:
     margin = (high / low) ** 0.02
     axes.set_xscale("log")
     axes.set(xlim=(low / margin, high * margin), xlabel=tr("{label}, logarithmic scale").format(label=label))
     powers = 10.0 ** np.arange(floor(log10(low)), ceil(log10(high)) + 1)
     for multiples in ((1, 2, 5), (1, 3), (1,)):
         ticks = [tick for tick in np.outer(powers, multiples).flat if low / margin <= tick <= high * margin]
-        if len(ticks) <= _most_ticks(high, characters):
+        if len(ticks) <= most_ticks:
             break
-    axes.xaxis.set_major_locator(FixedLocator(ticks[:: ceil(len(ticks) / _most_ticks(high, characters))]))
-    axes.xaxis.set_minor_locator(NullLocator())
+    axes.set_xticks(ticks[:: ceil(len(ticks) / most_ticks)])
+    axes.minorticks_off()
     plain_numbers(axes.xaxis)
-
-
-def _most_ticks(highest: float, characters: int) -> int:
-    """How many fit without their labels touching."""
-    return max(2, characters // (len(number(highest)) + 1))

@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.cm import ScalarMappable
-from matplotlib.collections import LineCollection
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.ticker import MaxNLocator
-from scipy.ndimage import grey_closing
 
 from ..core.detection import Detection
 from ..core.outliers import Outliers
 from ..core.space.metric import distance_unit
 from ..language import tr
+from .basemap import EMPTY
 from .charts import round_ticks
-from .map import BORDER_LEVEL, DOT_LEVEL, DOTS_ACROSS, Map, draw_shapes
+from .map import DOT_LEVEL, Map, draw_shapes
 from .palette import BLUE, DARK_ORANGE, GREY, INK, ORANGE
 
 if TYPE_CHECKING:  # so that a run loads no other algorithm than its own
@@ -31,7 +29,6 @@ MOST_LINES = 500
 # Neither the blue of the new sites nor the orange of outliers.
 NEAR_TO_FAR = LinearSegmentedColormap.from_list("near_to_far", ["#e4f2cf", "#a5d69a", "#4fa86e", "#14603c"])
 MOST_NUMBERED_SITES = 25
-EMPTY = -1
 
 
 def draw_outliers(chart: Map, found: Outliers, listed_rows: np.ndarray) -> None:
@@ -59,9 +56,7 @@ def draw_misplaced(chart: Map, found: Misplaced, numbered_rows: np.ndarray) -> N
     fixed = coordinates[~np.isnan(found.fixes[:, 0])]
     joined = slice(None, None, 1 + len(fixed) // MOST_LINES)
     lines = np.stack([chart.view.placed(fixed[joined]), chart.view.placed(found.map_fixes[joined])], axis=1)
-    drawn = LineCollection(list(lines), colors=DARK_ORANGE, linewidths=0.5, alpha=0.6)
-    drawn.set(zorder=BORDER_LEVEL, rasterized=True)
-    chart.axes.add_collection(drawn, autolim=False)
+    chart.lines(lines, DARK_ORANGE, 0.5, alpha=0.6)
     _draw_verdicts(chart, found)
     chart.dots(found.map_fixes, tr("Proposed places"), "none", 5, mec=BLUE, mew=1.1)
 
@@ -87,14 +82,8 @@ def _draw_verdicts(chart: Map, found: Detection) -> None:
         chart.dots(outliers, tr("Outliers"), ORANGE, 2)
 
 
-def draw_before(chart: Map, plan: Plan) -> None:
-    _draw_distances(chart, plan, plan.before)
-    _draw_existing(chart, plan)
-
-
-def draw_after(chart: Map, plan: Plan) -> None:
-    _draw_distances(chart, plan, plan.after)
-    _draw_existing(chart, plan)
+def draw_new_sites(chart: Map, plan: Plan) -> None:
+    draw_served(chart, plan, plan.after)
     chart.dots(plan.new, tr("New sites"), BLUE, 7 if len(plan.new) < 100 else 4, mec="white", mew=1)
     chart.keep_clear(plan.new)
     chart.number(plan.new, range(1, len(plan.new) + 1), MOST_NUMBERED_SITES)
@@ -110,58 +99,37 @@ def draw_gains(axes: Axes, plan: Plan, distances: np.ndarray, label: str) -> Non
     axes.grid(axis="y", alpha=0.4)
 
 
-def _draw_distances(chart: Map, plan: Plan, distances: np.ndarray) -> None:
-    """Colour what is served by its distance to the nearest site, on the same scale before and after."""
+def draw_served(chart: Map, plan: Plan, distances: np.ndarray) -> None:
+    """The existing sites, over what is served. Its colour is its distance, on the same scale before and after."""
     unit_length, unit = _unit(plan)
+    label = tr("To the nearest site ({unit})").format(unit=unit)
     highest = np.nanmax(plan.worsts) / unit_length or 1
-    xy = chart.view.placed(plan.served)
-    worst_points = _worst_in_each_cell(chart, xy, distances)
-    draw = _colour_points if plan.demand else _colour_area
-    colours = draw(chart, xy, worst_points, distances / unit_length, highest)
-    bar = chart.colour_bar(colours, tr("To the nearest site ({unit})").format(unit=unit))
-    bar.set_ticks([tick for tick in MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(0, highest) if tick <= highest])
-
-
-def _worst_in_each_cell(chart: Map, xy: np.ndarray, distances: np.ndarray) -> np.ndarray:
-    """Small cells that fill the map, each with the number of its farthest point, or EMPTY."""
-    shape = chart.view.cells(DOTS_ACROSS)
     nearest_first = np.argsort(distances)
-    rows, columns = (chart.view.shares(xy[nearest_first])[:, ::-1] * shape).astype(np.intp).T
-    points = np.full(shape, EMPTY)
-    points[rows.clip(0, shape[0] - 1), columns.clip(0, shape[1] - 1)] = nearest_first  # the last one stays
-    return points
+    served = plan.served[nearest_first]
+    distances = distances[nearest_first] / unit_length
+    farthest = chart.view.last_in_each_cell(served)
+    if plan.demand:
+        shown = np.sort(farthest[farthest != EMPTY])  # the farthest on top
+        x, y = chart.view.placed(served[shown]).T
+        dots = chart.axes.scatter(x, y, 16 if len(shown) < 2000 else 5, distances[shown], linewidths=0)
+        dots.set(cmap=NEAR_TO_FAR, clim=(0, highest), zorder=DOT_LEVEL, rasterized=True)
+        bar = chart.colour_bar(dots, label)
+    else:
+        cells = _without_gaps(np.where(farthest == EMPTY, EMPTY, distances[farthest]))
+        bar = chart.colour_bar(chart.fill(cells, NEAR_TO_FAR, highest), label)
+    bar.set_ticks([tick for tick in MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(0, highest) if tick <= highest])
+    if plan.existing:
+        existing = plan.existing.coordinates[plan.existing.usable]
+        size = 5.5 if len(existing) < 100 else 2.2 if len(existing) < 5000 else 0.8
+        chart.dots(existing, tr("Existing sites"), INK, size, marker="^")
 
 
-def _colour_points(
-    chart: Map, xy: np.ndarray, worst_points: np.ndarray, distances: np.ndarray, highest: float
-) -> ScalarMappable:
-    shown = worst_points[worst_points != EMPTY]
-    shown = shown[np.argsort(distances[shown])]  # the farthest on top
-    x, y = xy[shown].T
-    look: dict[str, Any] = {
-        "s": 16 if len(shown) < 2000 else 5,
-        "linewidths": 0,
-        "zorder": DOT_LEVEL,
-        "rasterized": True,
-    }
-    return chart.axes.scatter(x, y, c=distances[shown], cmap=NEAR_TO_FAR, vmin=0, vmax=highest, **look)
+def _without_gaps(cells: np.ndarray) -> np.ndarray:
+    """The points that stand for an area miss a cell here and there. What stays EMPTY becomes NaN."""
+    from scipy.ndimage import grey_closing  # it is slow to load, and no other map needs it
 
-
-def _colour_area(
-    chart: Map, xy: np.ndarray, worst_points: np.ndarray, distances: np.ndarray, highest: float
-) -> ScalarMappable:
-    cells = np.where(worst_points == EMPTY, EMPTY, distances[worst_points])
-    # The points that stand for the area miss a cell here and there.
     cells = np.where(cells == EMPTY, grey_closing(cells, size=(3, 3)), cells)
-    return chart.fill(np.where(cells == EMPTY, np.nan, cells), NEAR_TO_FAR, highest)
-
-
-def _draw_existing(chart: Map, plan: Plan) -> None:
-    if not plan.existing:
-        return
-    existing = plan.existing.coordinates[plan.existing.usable]
-    size = 5.5 if len(existing) < 100 else 2.2 if len(existing) < 5000 else 0.8
-    chart.dots(existing, tr("Existing sites"), INK, size, marker="^")
+    return np.where(cells == EMPTY, np.nan, cells)
 
 
 def _unit(plan: Plan) -> tuple[float, str]:

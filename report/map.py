@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from math import floor, log10
 from textwrap import wrap
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -23,11 +23,10 @@ from ..core import progress
 from ..core.space.geometry import Kind, Shapes
 from ..core.space.metric import distance_text
 from ..language import number, tr
-from .basemap import Basemap, Outline, Shading, View
+from .basemap import EMPTY, Basemap, View
 from .charts import DOTS_PER_INCH, WIDTH, as_svg, figure_of, new_axes, plain_numbers
-from .palette import INK, LIGHT_GREY
+from .palette import INK, LIGHT_GREY, Stop
 
-DOTS_ACROSS = 300
 POINTS_PER_INCH = 72
 LAND = "#f1eee4"
 BORDER = "#9a968a"
@@ -49,10 +48,10 @@ DIGIT_WIDTH = 0.7 * FONT_SIZE
 PADDING = 1
 DOT_RADIUS = 3
 
-# A number stands beside its point if it can. Farther away, it needs a line to it.
-BESIDE = DOT_RADIUS + 0.5
-GAPS = (BESIDE, 11, 19, 28, 38)
+# A number stands at the first of these gaps from its point if it can. Farther away, it needs a line to it.
+GAPS = (DOT_RADIUS + 0.5, 11, 19, 28, 38)
 ANGLES = np.radians([25, 155, -25, -155, 0, 180, 90, -90, 45, 135, -45, -135, 68, 112, -68, -112])
+LEADER = {"arrowstyle": "-", "color": INK, "linewidth": 0.6, "shrinkA": 5.5, "shrinkB": 2, "patchA": None}
 
 # As shares of the map's width.
 SMALLEST = 1 / 250  # a smaller path is drawn as a dot
@@ -73,31 +72,35 @@ class Map:
         self._has_ticks = axes is not None
         self._bottom_margin = 0.02  # in inches
         self._dot_count = 0
-        self._kept_clear = np.empty((0, 2))
+        self._kept_clear = np.empty((0, 4))
         if self._has_ticks:
             self._label_axes()
         else:
             self._frame_axes()
-        self._draw_land(basemap)
-        if basemap.shading:
-            self._draw_shading(basemap.shading)
-        if basemap.outline:
-            self._draw_outline(basemap.outline)
+        if basemap.countries:
+            self._draw_land(basemap)
+        if basemap.scores is not None:
+            self._draw_scores(basemap.scores, basemap.stops)
+        if basemap.outline is not None:
+            self.lines(basemap.outline, INK, 0.6, label=basemap.outline_label)
         self._scale_bar = self._draw_scale_bar()
         progress.advance(0.2)
 
     def dots(self, coordinates: np.ndarray, label: str, colour: str, size: float = 2.5, **look: Any) -> None:
         if not len(coordinates):
             return
-        # One dot in each small cell looks the same as a million, and draws at once.
-        xy = self.view.placed(coordinates[self.view.shows(coordinates)])
-        columns, rows = (self.view.shares(xy) * DOTS_ACROSS).astype(np.intp).T
-        point_in_cell = np.full((DOTS_ACROSS + 1, DOTS_ACROSS + 1), -1)
-        point_in_cell[columns, rows] = np.arange(len(xy))
-        x, y = xy[point_in_cell[point_in_cell >= 0]].T
+        cells = self.view.last_in_each_cell(coordinates)
+        x, y = self.view.placed(coordinates[cells[cells != EMPTY]]).T
         look = {"marker": "o", "mec": "none", "mew": 0.5, "zorder": DOT_LEVEL, "rasterized": True, **look}
         self.axes.plot(x, y, linestyle="", markersize=size, color=colour, label=label, **look)
         self._dot_count += len(x)
+
+    def lines(self, paths: Sequence[np.ndarray] | np.ndarray, colour: str, width: float, **look: Any) -> None:
+        """Each path has x and y on the map. They become one line with gaps, which draws far sooner than many."""
+        if len(paths):
+            ends = np.cumsum([len(path) for path in paths])
+            x, y = np.insert(np.concatenate(paths, dtype=float), ends, np.nan, axis=0).T
+            self.axes.plot(x, y, color=colour, linewidth=width, zorder=BORDER_LEVEL, rasterized=True, **look)
 
     def fill(self, cells: np.ndarray, colours: Colormap, highest: float) -> ScalarMappable:
         """Colour equal cells that fill the view, on a scale from 0. The first row is the southernmost."""
@@ -119,23 +122,31 @@ class Map:
 
     def keep_clear(self, coordinates: np.ndarray) -> None:
         """Write no number on these points, as far as there is room elsewhere."""
-        self._kept_clear = self.view.shares(self.view.placed(coordinates)) * self._size()
+        self._kept_clear = self._boxes_at(coordinates, DOT_RADIUS / 2)
 
     def number(self, coordinates: np.ndarray, numbers: Sequence[int], most: int) -> None:
-        """Write their numbers beside the first `most` of these points that the map shows."""
+        """Write their numbers beside the first `most` of these points that the map shows, where there is room.
+
+        A number never covers another, a numbered point or the scale bar.
+        """
         shown = np.flatnonzero(self.view.shows(coordinates))[:most]
-        xy = self.view.placed(coordinates[shown])
-        width, height = self._size()
-        points = self.view.shares(xy) * (width, height)
-        texts = [number(numbers[index]) for index in shown]
-        slots = place_numbers(points, texts, width, height, self._scale_bar, self._kept_clear)
-        line = {"arrowstyle": "-", "color": INK, "linewidth": 0.6, "shrinkA": 5.5, "shrinkB": 2, "patchA": None}
-        for (x, y), point, text, slot in zip(xy, points, texts, slots):
-            if slot:
-                offset = (slot.box.x - point[0], slot.box.y - point[1])
-                arrow = line if slot.needs_line else None
-                written = self.axes.annotate(text, (x, y), offset, textcoords="offset points", arrowprops=arrow)
-                written.set(ha="center", va="center_baseline", weight="bold", size=FONT_SIZE, path_effects=HALO)
+        dots = self._boxes_at(coordinates[shown], DOT_RADIUS)
+        taken = np.vstack([self._scale_bar, dots])
+        for index, (x, y), point in zip(shown, self.view.placed(coordinates[shown]), dots[:, :2]):
+            text = number(numbers[index])
+            boxes = _boxes_around(point, text)
+            centres, reaches = np.hsplit(boxes, 2)
+            is_on_map = ((reaches <= centres) & (centres + reaches <= self._size())).all(axis=1)
+            is_free = is_on_map & ~_overlap(boxes, taken)
+            if not is_free.any():
+                continue
+            is_clear = is_free & ~_overlap(boxes, self._kept_clear)
+            best = np.argmax(is_clear if is_clear.any() else is_free)
+            taken = np.vstack([taken, boxes[best]])
+            leader = None if best < len(ANGLES) else LEADER
+            offset = centres[best] - point
+            written = self.axes.annotate(text, (x, y), offset, textcoords="offset points", arrowprops=leader)
+            written.set(ha="center", va="center_baseline", weight="bold", size=FONT_SIZE, path_effects=HALO)
 
     def as_svg(self) -> bytes:
         # A crowded picture compresses badly, and the report must stay small enough to send.
@@ -146,6 +157,11 @@ class Map:
         """Its width and height in points."""
         width, height = self.axes.get_position().size * figure_of(self.axes).get_size_inches() * POINTS_PER_INCH
         return width, height
+
+    def _boxes_at(self, coordinates: np.ndarray, radius: float) -> np.ndarray:
+        """A box is a row of four lengths in points: x and y of its centre, and half its width and height."""
+        centres = self.view.shares(coordinates) * self._size()
+        return np.hstack([centres, np.full(centres.shape, radius)])
 
     def _frame_axes(self) -> None:
         self.axes.xaxis.set_visible(False)
@@ -165,24 +181,19 @@ class Map:
             self.axes.set(xlabel=f"X ({unit})", ylabel=f"Y ({unit})")
 
     def _draw_land(self, basemap: Basemap) -> None:
-        for rings, fill, width, level in (
-            (basemap.countries, LAND, 0, LAND_LEVEL),
-            (basemap.states, "none", 0.2, BORDER_LEVEL),
-            (basemap.countries, "none", 0.45, BORDER_LEVEL),
-        ):
-            if rings:
-                shapes = PolyCollection(rings, closed=False, facecolors=fill, edgecolors=BORDER, linewidths=width)
-                shapes.set(zorder=level, rasterized=True)
-                self.axes.add_collection(shapes, autolim=False)
+        land = PolyCollection(basemap.countries, closed=False, facecolors=LAND, linewidths=0)
+        land.set(zorder=LAND_LEVEL, rasterized=True)
+        self.axes.add_collection(land, autolim=False)
+        self.lines(basemap.states, BORDER, 0.2)
+        self.lines(basemap.countries, BORDER, 0.45)
 
-    def _draw_shading(self, shading: Shading) -> None:
+    def _draw_scores(self, scores: np.ndarray, stops: Sequence[Stop]) -> None:
         """The stops stand evenly along the colour bar, so that each has room for its label."""
-        stops = shading.stops
         positions = np.cumsum([0 if stop.is_step else 1 for stop in stops]) - 1
         last = max(positions[-1], 1)
         colours = [(position / last, stop.colour) for position, stop in zip(positions, stops)]
         ramp = LinearSegmentedColormap.from_list("surface", [*colours, (1, stops[-1].colour)])
-        cells = np.interp(shading.scores, [stop.score for stop in stops], positions)
+        cells = np.interp(scores, [stop.score for stop in stops], positions)
         bar = self.colour_bar(self.fill(cells, ramp, last), tr("The score that a new point would get"))
         labels = {position: wrap(stop.label, 15) for position, stop in zip(positions, stops) if not stop.is_step}
         bar.set_ticks(list(labels))
@@ -190,13 +201,8 @@ class Map:
         self._bottom_margin += 0.14 * (max(map(len, labels.values())) - 1)
         bar.ax.tick_params(labelsize=8)
 
-    def _draw_outline(self, outline: Outline) -> None:
-        breaks = np.full((len(outline.segments), 1, 2), np.nan)
-        x, y = np.concatenate([outline.segments, breaks], axis=1).reshape(-1, 2).T
-        self.axes.plot(x, y, color=INK, linewidth=0.6, label=outline.label, zorder=BORDER_LEVEL, rasterized=True)
-
-    def _draw_scale_bar(self) -> Box:
-        """A round length in the lower left corner. Returns the room that it takes."""
+    def _draw_scale_bar(self) -> np.ndarray:
+        """A round length in the lower left corner. Returns the box that it takes."""
         view = self.view
         latitude = (view.south + view.north) / 2
         is_uneven = view.metric.on_ellipsoid and view.height > EVEN_SCALE
@@ -217,7 +223,7 @@ class Map:
         backing = {"facecolor": "white", "alpha": 0.75, "linewidth": 0, "pad": 1}
         self.axes.text(left, (margin + 6) / height, label, size=FONT_SIZE, bbox=backing, **look)
         room = margin + max(width * (right - left), 0.6 * FONT_SIZE * len(label))
-        return Box(0, 0, room, margin + 6 + FONT_SIZE)
+        return np.array([0, 0, room, margin + 6 + FONT_SIZE])
 
 
 def _rounded_down(length: float) -> float:
@@ -231,67 +237,22 @@ def _longitude_text(x: float, position: int) -> str:
     return number(round(longitude, 9), 9)
 
 
-class Box(NamedTuple):
-    """A rectangle by its centre, and half its width and height."""
-
-    x: float
-    y: float
-    half_width: float
-    half_height: float
-
-    def overlaps(self, other: Box) -> bool:
-        is_near_in_x = abs(self.x - other.x) < self.half_width + other.half_width
-        is_near_in_y = abs(self.y - other.y) < self.half_height + other.half_height
-        return is_near_in_x and is_near_in_y
-
-    def covers_any(self, dots: np.ndarray) -> bool:
-        reach = (self.half_width + DOT_RADIUS / 2, self.half_height + DOT_RADIUS / 2)
-        return bool((np.abs(dots - (self.x, self.y)) < reach).all(axis=1).any())
-
-    def is_within(self, width: float, height: float) -> bool:
-        fits_across = self.half_width <= self.x <= width - self.half_width
-        fits_up = self.half_height <= self.y <= height - self.half_height
-        return fits_across and fits_up
+def _boxes_around(point: np.ndarray, text: str) -> np.ndarray:
+    """Where a number could be written, the nearest first."""
+    reach = np.array([len(text) * DIGIT_WIDTH + 2 * PADDING, FONT_SIZE + PADDING]) / 2
+    circle = np.column_stack([np.cos(ANGLES), np.sin(ANGLES)])
+    # On a circle, the corner of a box would come too near.
+    square = circle / np.abs(circle).max(axis=1, keepdims=True)
+    centres = point + np.concatenate([square * (gap + reach) for gap in GAPS])
+    return np.hstack([centres, np.full(centres.shape, reach)])
 
 
-class Slot(NamedTuple):
-    """Where a number could be written."""
-
-    box: Box
-    needs_line: bool
-
-
-def place_numbers(
-    points: np.ndarray, texts: Sequence[str], width: float, height: float, scale_bar: Box, dots: np.ndarray
-) -> Iterator[Slot | None]:
-    """For each point in turn, the nearest free slot on a map of this size, or None if there is none.
-
-    A number never covers another, a numbered point or the scale bar. It covers one of the `dots` only if it must.
-    """
-    taken = [scale_bar, *(Box(x, y, DOT_RADIUS, DOT_RADIUS) for x, y in points)]
-    for (x, y), text in zip(points.tolist(), texts):
-        chosen = None
-        for slot in _slots_around(x, y, text):
-            if not slot.box.is_within(width, height) or any(map(slot.box.overlaps, taken)):
-                continue
-            if not slot.box.covers_any(dots):
-                chosen = slot
-                break
-            chosen = chosen or slot
-        if chosen:
-            taken.append(chosen.box)
-        yield chosen
-
-
-def _slots_around(x: float, y: float, text: str) -> Iterator[Slot]:
-    half_width = len(text) * DIGIT_WIDTH / 2 + PADDING
-    half_height = FONT_SIZE / 2 + PADDING / 2
-    for gap in GAPS:
-        for angle in ANGLES:
-            direction = np.array([np.cos(angle), np.sin(angle)])
-            # On a rectangle around the point, since a circle would bring the corner of the box too near.
-            across, up = direction / np.abs(direction).max() * (gap + half_width, gap + half_height)
-            yield Slot(Box(x + across, y + up, half_width, half_height), needs_line=gap > BESIDE)
+def _overlap(boxes: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Whether each box overlaps any of the others."""
+    x, y, half_width, half_height = boxes.T[:, :, None]
+    is_near_in_x = np.abs(x - others[:, 0]) < half_width + others[:, 2]
+    is_near_in_y = np.abs(y - others[:, 1]) < half_height + others[:, 3]
+    return (is_near_in_x & is_near_in_y).any(axis=1)
 
 
 def draw_shapes(chart: Map, shapes: Shapes, label: str, colour: str) -> None:
@@ -321,9 +282,8 @@ def _on_both_sides(shapes: Shapes, view: View) -> Shapes:
     lows, highs = shapes.path_boxes()
     copies = []
     for shift in (-720, -360, 0, 360, 720):
-        shown = shapes.only_paths(
-            np.flatnonzero((highs[:, 0] + shift >= view.west) & (lows[:, 0] + shift <= view.east))
-        )
+        is_shown = (highs[:, 0] + shift >= view.west) & (lows[:, 0] + shift <= view.east)
+        shown = shapes.only_paths(np.flatnonzero(is_shown))
         copies.append(replace(shown, vertices=shown.vertices + (shift, 0)))
     return Shapes.joined(copies)
 
@@ -335,9 +295,8 @@ def _as_path(shapes: Shapes, detail: float) -> Path:
     is_clockwise = np.add.reduceat((end_x - x) * (end_y + y), shapes.firsts) > 0
     is_reversed = (is_clockwise != (shapes.kinds == Kind.HOLE)).repeat(shapes.sizes)
     numbers = np.arange(len(x))
-    vertices = shapes.vertices[
-        np.where(is_reversed, (shapes.firsts + shapes.lasts).repeat(shapes.sizes) - numbers, numbers)
-    ]
+    backwards = (shapes.firsts + shapes.lasts).repeat(shapes.sizes) - numbers
+    vertices = shapes.vertices[np.where(is_reversed, backwards, numbers)]
 
     is_kept = np.diff(np.round(vertices / detail), axis=0, prepend=np.nan).any(axis=1)
     is_kept[shapes.firsts] = True

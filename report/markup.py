@@ -45,46 +45,41 @@ def figure(picture: Element, caption: str) -> Element:
     return element("figure", picture, element("figcaption", caption))
 
 
-def folded(count: int, content: Element) -> Element:
-    """Content that opens on a click. It has this many entries."""
-    return element("details", element("summary", tr("{count} more").format(count=number(count))), content)
-
-
-def table(columns: Sequence[TableColumn], *bodies: Element) -> Element:
-    """With all the rows of the columns, unless `bodies` are given."""
+def table(columns: Sequence[TableColumn], entries: Sequence[Element] = ()) -> Element:
+    """With all the rows of the columns, unless `entries` are given: rows, or groups of them."""
     headings = (element("th", column.heading, class_=column.look, scope="col") for column in columns)
-    bodies = bodies or (element("tbody", *table_rows(columns, range(len(columns[0].cells)))),)
     # On a narrow screen, the style sheet sets each row of a wide table as a few lines of its own.
     look = "wide" if len(columns) > 3 else "narrow"
-    return element("table", element("thead", element("tr", *headings)), *bodies, class_=look)
+    return element("table", element("thead", element("tr", *headings)), *(entries or table_rows(columns)), class_=look)
 
 
-def table_rows(columns: Sequence[TableColumn], positions: range) -> list[Element]:
+def table_rows(columns: Sequence[TableColumn]) -> list[Element]:
     def cell(column: TableColumn, position: int) -> Element:
         note = [element("span", text, class_="note") for text in column.notes[position : position + 1] if text]
         return element("td", column.cells[position], *note, class_=column.look, data_heading=column.heading)
 
+    positions = range(len(columns[0].cells))
     return [element("tr", *(cell(column, position) for column in columns)) for position in positions]
+
+
+def long_table(columns: Sequence[TableColumn], entries: Sequence[Element], crs: Crs) -> Iterator[Element]:
+    """A table of places in this CRS. All but its first entries open on a click."""
+    yield table(columns, entries[:UNFOLDED])
+    if rest := entries[UNFOLDED:]:
+        more = element("summary", tr("{count} more").format(count=number(len(rest))))
+        yield element("details", more, table(columns, rest))
+    yield element("p", tr("Coordinates: {crs}.").format(crs=crs.name or tr("no CRS")), class_="note")
 
 
 def listing(columns: Sequence[TableColumn], coordinates: np.ndarray, crs: Crs) -> Iterator[Element]:
     """These columns, between the rows' numbers and their coordinates."""
-    count = len(coordinates)
-    numbers = TableColumn("#", [number(position) for position in range(1, count + 1)], "rank")
+    numbers = TableColumn("#", [number(position + 1) for position in range(len(coordinates))], "rank")
     columns = [numbers, *columns, *coordinate_columns(coordinates, crs)]
-    positions = range(count)
-    yield table(columns, element("tbody", *table_rows(columns, positions[:UNFOLDED])))
-    if rest := positions[UNFOLDED:]:
-        yield folded(len(rest), table(columns, element("tbody", *table_rows(columns, rest))))
-    yield crs_note(crs)
+    return long_table(columns, table_rows(columns), crs)
 
 
-def crs_note(crs: Crs) -> Element:
-    return element("p", tr("Coordinates: {crs}.").format(crs=crs.name or tr("no CRS")), class_="note")
-
-
-def name_columns(names: Names, rows: np.ndarray) -> Iterator[TableColumn]:
-    """The name of each row over its description, and its nearest in the reference."""
+def name_columns(names: Names, records: Records, rows: np.ndarray) -> Iterator[TableColumn]:
+    """The name of each row over its description, its nearest in the reference, and its group."""
 
     def texts(by_row: Mapping[int, str]) -> list[str]:
         return [shortened(by_row.get(row, "")) for row in rows.tolist()]
@@ -92,14 +87,9 @@ def name_columns(names: Names, rows: np.ndarray) -> Iterator[TableColumn]:
     yield TableColumn(names.heading, texts(names.by_row), "name", texts(names.descriptions))
     if names.nearest:
         yield TableColumn(tr("Nearest"), texts(names.nearest), "text")
-
-
-def group_columns(records: Records, rows: np.ndarray) -> list[TableColumn]:
-    """The label of each row's group, if there are groups."""
-    if not records.grouped_by:
-        return []
-    labels = [shortened(label_text(records.labels[group])) for group in records.groups[rows]]
-    return [TableColumn(records.grouped_by, labels, "text")]
+    if records.grouped_by:
+        labels = [shortened(label_text(records.labels[group])) for group in records.groups[rows]]
+        yield TableColumn(records.grouped_by, labels, "text")
 
 
 def coordinate_columns(coordinates: np.ndarray, crs: Crs, heading: str = "{axis}") -> Iterator[TableColumn]:

@@ -8,14 +8,14 @@ from typing import Any, Union
 
 from matplotlib.axes import Axes
 
-from ..core import InvalidArgumentError, LocalDetector, MisplacedResult, Result, SitesResult
+from ..core import InvalidArgumentError, MisplacedResult, Result, SitesResult
 from ..core.frames import by_row, transform
 from ..core.records import Records, label_text, plain_value
 from .basemap import Basemap
-from .drawings import draw_after, draw_misplaced, draw_outliers
+from .drawings import draw_misplaced, draw_new_sites, draw_outliers
 from .map import Map
 from .misplaced_summary import MisplacedSummary
-from .outlier_summary import GlobalSummary, LocalSummary, OutlierSummary
+from .outlier_summary import OutlierSummary, summary_of
 from .pages import RunInfo, render
 from .sites_summary import SitesSummary
 from .summary import Names
@@ -35,7 +35,7 @@ def draw(result: AnyResult, axes: Axes | None) -> Axes:
         axes = pyplot.figure(figsize=(8, 5), constrained_layout=True).add_subplot()
     chart = Map(Basemap(views[-1]), axes)
     if isinstance(summary, SitesSummary):
-        draw_after(chart, summary.plan)
+        draw_new_sites(chart, summary.plan)
     elif isinstance(summary, OutlierSummary):
         draw_outliers(chart, summary.detection, summary.listed_rows())
     else:
@@ -48,9 +48,8 @@ def page(result: AnyResult, name: str, labels: Any) -> str:
     summary = _summary(result, name)
     basemaps = [Basemap(view) for view in summary.views()]  # the world map belongs to QGIS
     names = _names(summary, result.index, labels)
-    return render(
-        summary, RunInfo(f"Python {python_version()}", names, basemaps, near_towns=summary.near_towns(transform))
-    )
+    run = RunInfo(f"Python {python_version()}", names, basemaps, near_towns=summary.near_towns(transform))
+    return render(summary, run)
 
 
 def _summary(result: AnyResult, name: str) -> AnySummary:
@@ -64,8 +63,7 @@ def _summary(result: AnyResult, name: str) -> AnySummary:
     if isinstance(result, MisplacedResult):
         return MisplacedSummary(replace(result.detection, records=renamed(result.detection.records)))
     if isinstance(result, Result):
-        found = replace(result.detection, records=renamed(result.detection.records))
-        return LocalSummary(found) if isinstance(found.detector, LocalDetector) else GlobalSummary(found)
+        return summary_of(replace(result.detection, records=renamed(result.detection.records)))
     raise InvalidArgumentError(f"Give the result of a function in spatial_outliers.core, not {type(result)}.")
 
 

@@ -13,7 +13,7 @@ from ..core.detection import Group
 from ..core.outliers import Outliers
 from ..core.outliers.fitting import Fit
 from ..core.outliers.models import FEWEST_LOCATIONS
-from ..core.outliers.search import BLATANT, PERCENT_WITHOUT_GAP, SearchTable
+from ..core.outliers.search import BLATANT, PERCENT_WITHOUT_GAP
 from ..core.outliers.thresholds import Basis
 from ..core.records import label_text
 from ..core.space.metric import Metric, Transform, distance_text, distance_unit
@@ -251,7 +251,8 @@ class OutlierSummary(DetectionSummary[Outliers]):
 
     def _threshold_chosen(self, fit: Fit, metric: Metric) -> Iterator[str]:
         if fit.search:
-            yield _tried(fit.search)
+            search = tr("Published search") if fit.search.name == "published" else tr("Recommended search")
+            yield tr("{search}: tried k = {ks}.").format(search=search, ks=", ".join(map(str, fit.search.ks)))
             settings = " ".join(f"{key}={value}" for key, value in self.fixed_settings().items())
             yield tr("To repeat this result without searching, use {settings}").format(settings=settings)
         yield tr("Number of neighbours (k): {k}. Threshold: {threshold} ({origin}).").format(
@@ -271,9 +272,9 @@ def by_outlier_count(groups: Sequence[Group]) -> list[Group]:
     return sorted(groups, key=lambda group: (-group.counts.outliers, -group.counts.judged))
 
 
-def _tried(table: SearchTable) -> str:
-    names = {"published": tr("Published search"), "recommended": tr("Recommended search")}
-    return tr("{search}: tried k = {ks}.").format(search=names[table.name], ks=", ".join(map(str, table.ks)))
+def summary_of(found: Outliers, remarks: Sequence[str] = (), scope: str = "") -> OutlierSummary:
+    kind = GlobalSummary if isinstance(found.detector, GlobalDetector) else LocalSummary
+    return kind(found, remarks, scope)
 
 
 class GlobalSummary(OutlierSummary):

@@ -22,22 +22,20 @@ from ..core.records import label_text
 from ..language import number, shortened, tr
 from . import terms
 from .basemap import Basemap
-from .charts import as_svg, draw_counts, draw_groups, draw_histogram, new_axes
-from .drawings import draw_after, draw_before, draw_gains, draw_misplaced, draw_outliers
+from .charts import Histogram, as_svg, draw_counts, draw_groups, new_axes
+from .drawings import draw_gains, draw_misplaced, draw_new_sites, draw_outliers, draw_served
 from .map import Map
 from .markup import (
     UNFOLDED,
     Element,
     TableColumn,
     coordinate_columns,
-    crs_note,
     decimal_mark,
     element,
     figure,
-    folded,
-    group_columns,
     image,
     listing,
+    long_table,
     name_columns,
     section,
     table,
@@ -130,10 +128,18 @@ def _outlier_sections(summary: OutlierSummary, run: RunInfo) -> Iterator[Element
     rows = summary.listed_rows()
     for line in (*summary.no_gap(), *summary.reference(), *summary.edge()):
         yield element("p", line)
-    yield from _outlier_map(summary, rows, run)
+    description = tr("Map of the features, with the outliers in orange and the inliers in grey.")
+    caption = tr("The numbers are those of the first rows in the table below.")
+    for basemap in run.basemaps:
+        chart = Map(basemap)
+        draw_outliers(chart, found, rows)
+        yield figure(image(chart.as_svg(), description, "map"), caption)
     yield section(tr("Counts"), _counts(summary))
     if found.counts.outliers:
-        yield section(tr("Top outliers"), *_top_outliers(summary, rows, run), id="top-outliers")
+        text = tr("Showing {shown} of {total}, ordered by “{score}”.").format(
+            shown=number(len(rows)), total=number(found.counts.outliers), score=summary.comparable_scores().label
+        )
+        yield section(tr("Top outliers"), element("p", text), *_listing(summary, rows, run), id="top-outliers")
     elif len(rows):
         text = tr("There are no outliers. These features came nearest to the threshold.")
         yield section(tr("Nearest to being outliers"), element("p", text), *_listing(summary, rows, run))
@@ -146,15 +152,6 @@ def _outlier_sections(summary: OutlierSummary, run: RunInfo) -> Iterator[Element
     yield section(tr("Reading the scores"), element("p", summary.meaning()), element("p", advice))
 
 
-def _outlier_map(summary: OutlierSummary, rows: np.ndarray, run: RunInfo) -> Iterator[Element]:
-    description = tr("Map of the features, with the outliers in orange and the inliers in grey.")
-    caption = tr("The numbers are those of the first rows in the table below.")
-    for basemap in run.basemaps:
-        chart = Map(basemap)
-        draw_outliers(chart, summary.detection, rows)
-        yield figure(image(chart.as_svg(), description, "map"), caption)
-
-
 def _counts(summary: OutlierSummary) -> Element:
     counts = summary.detection.counts
     axes = new_axes(1 if counts.skipped else 0.7)
@@ -165,22 +162,10 @@ def _counts(summary: OutlierSummary) -> Element:
     return figure(element("a", picture, href="#top-outliers"), tr("The chart links to the table of top outliers."))
 
 
-def _top_outliers(summary: OutlierSummary, rows: np.ndarray, run: RunInfo) -> Iterator[Element]:
-    text = tr("Showing {shown} of {total}, ordered by “{score}”.")
-    total = summary.detection.counts.outliers
-    yield element(
-        "p", text.format(shown=number(len(rows)), total=number(total), score=summary.comparable_scores().label)
-    )
-    yield from _listing(summary, rows, run)
-
-
 def _listing(summary: OutlierSummary, rows: np.ndarray, run: RunInfo) -> Iterator[Element]:
     found = summary.detection
-    columns = [
-        *name_columns(run.names, rows),
-        *group_columns(found.records, rows),
-        TableColumn(tr("Score"), [summary.score_text(score, found.metric) for score in found.scores[rows]]),
-    ]
+    scores = [summary.score_text(score, found.metric) for score in found.scores[rows]]
+    columns = [*name_columns(run.names, found.records, rows), TableColumn(tr("Score"), scores)]
     if found.is_on_edge[rows].any():
         marks = [tr("yes") if is_on_edge else "" for is_on_edge in found.is_on_edge[rows]]
         columns.append(TableColumn(tr("On the edge"), marks))
@@ -214,17 +199,11 @@ def _groups(summary: OutlierSummary) -> Iterator[Element]:
 def _figures_of(group: Group, summary: OutlierSummary) -> list[str]:
     counts = group.counts
     sizes = [number(counts.features), number(counts.skipped)]
-    fit = summary.detection.fits.get(group.number)
     if group.reason:
         return sizes + ["—"] * 4
-    threshold = summary.score_text(group.threshold, group.metric)
-    return [
-        *sizes,
-        number(counts.outliers),
-        number(counts.percent, 3),
-        number(fit.neighbors) if fit else "—",
-        threshold,
-    ]
+    fit = summary.detection.fits.get(group.number)
+    settings = [number(fit.neighbors) if fit else "—", summary.score_text(group.threshold, group.metric)]
+    return [*sizes, number(counts.outliers), number(counts.percent, 3), *settings]
 
 
 def _histogram(summary: OutlierSummary) -> Iterator[Element]:
@@ -241,7 +220,10 @@ def _histogram(summary: OutlierSummary) -> Iterator[Element]:
     )
     caption = f"{scores.label}. {facts} {scores.remark}".strip()
     axes = new_axes(1.9)
-    draw_histogram(axes, values, summary.detection.is_outlier[is_shown], scores.threshold, scores.label)
+    histogram = Histogram(axes, values, scores.threshold, scores.label)
+    histogram.draw_outliers(summary.detection.is_outlier[is_shown])
+    histogram.draw_mean()
+    histogram.draw_threshold(scores.threshold)
     yield section(tr("Scores"), figure(image(as_svg(axes), tr("Histogram of the scores.") + " " + caption), caption))
 
 
@@ -305,37 +287,27 @@ def _causes(summary: MisplacedSummary) -> Iterator[Element]:
 def _findings(found: Misplaced, rows: np.ndarray, run: RunInfo) -> Iterator[Element]:
     """One table, in which each finding has a heading and then its records."""
     crs = found.records.crs
-    columns = [
-        *name_columns(run.names, rows),
-        *group_columns(found.records, rows),
-        *coordinate_columns(found.records.coordinates[rows], crs),
-    ]
+    columns = [*name_columns(run.names, found.records, rows), *coordinate_columns(found.records.coordinates[rows], crs)]
     if not np.isnan(found.fixes[rows]).all():
         columns += coordinate_columns(found.fixes[rows], crs, tr("{axis} (fix)"))
+    lines = table_rows(columns)
     _, starts, counts = np.unique(found.finding_ids[rows], return_index=True, return_counts=True)
-    bodies = [
-        _finding(found, rows[start], columns, range(start, start + count)) for start, count in zip(starts, counts)
-    ]
-
+    bodies = [_finding(found, rows[start], lines[start : start + count]) for start, count in zip(starts, counts)]
     text = tr("Showing {shown} of {total}, the worst first. Each has the same number in the field FINDING.")
     yield element("p", text.format(shown=number(len(bodies)), total=number(found.finding_ids.max() + 1)))
-    yield table(columns, *bodies[:UNFOLDED])
-    if rest := bodies[UNFOLDED:]:
-        yield folded(len(rest), table(columns, *rest))
-    yield crs_note(crs)
+    yield from long_table(columns, bodies, crs)
 
 
-def _finding(found: Misplaced, first_row: int, columns: Sequence[TableColumn], positions: range) -> Element:
-    """Its number, its cause and the note on its first record, and then these rows of the columns."""
+def _finding(found: Misplaced, first_row: int, listed: list[Element]) -> Element:
+    """Its number, its cause and the note on its first record, and then the rows of its listed records."""
     from ..core.misplaced import Cause, sentence  # no other page needs that package
 
     finding = int(found.finding_ids[first_row]) + 1
     title = element("strong", f"{number(finding)}. {Cause(found.causes[first_row]).about.title()}")
     note = element("span", _with_local_decimals(sentence(found, first_row)))
-    span = str(len(columns))
-    lines = [element("tr", element("th", title, note, colspan=span, scope="rowgroup"))]
-    lines += table_rows(columns, positions)
-    if unlisted := found.finding_sizes[first_row] - len(positions):
+    span = str(len(listed[0]))
+    lines = [element("tr", element("th", title, note, colspan=span, scope="rowgroup")), *listed]
+    if unlisted := found.finding_sizes[first_row] - len(listed):
         text = tr("And {count} more, with FINDING = {finding}.").format(count=number(unlisted), finding=finding)
         lines.append(element("tr", element("td", text, colspan=span, class_="note")))
     return element("tbody", *lines, class_="finding")
@@ -354,13 +326,13 @@ def _sites_sections(summary: SitesSummary, run: RunInfo) -> Iterator[Element]:
 
     if plan.existing:
         before = Map(basemap)
-        draw_before(before, plan)
+        draw_served(before, plan, plan.before)
         yield section(tr("Before"), _map_figure(before, tr("The distance to the nearest existing site.")))
     if not len(plan.new):
         return
 
     after = Map(basemap)
-    draw_after(after, plan)
+    draw_new_sites(after, plan)
     caption = tr("The same with the new sites, on the same colour scale. Numbers give the building order.")
     if not plan.existing:
         caption = tr("The distance to the nearest new site. Numbers give the building order.")
@@ -390,5 +362,5 @@ def _new_sites(summary: SitesSummary, run: RunInfo) -> Iterator[Element]:
         TableColumn(tr("Worst distance"), [summary.distance(worst) for worst in plan.worsts[1:]]),
     ]
     if plan.candidates:
-        columns[:0] = name_columns(run.names, summary.listed_rows())
+        columns[:0] = name_columns(run.names, plan.candidates, summary.listed_rows())
     return listing([*columns, *_towns(plan.near_towns.tolist())], plan.coordinates, plan.crs)
