@@ -12,14 +12,13 @@ from qgis.core import QgsCoordinateReferenceSystem, QgsWkbTypes
 
 from ...core import progress
 from ...core.misplaced import MOST_VALUES, Background, Gazetteer, PlaceShapes, TextColumn, Towns, may_name_places
-from ...core.space.geometry import as_shapes
 from ...core.space.metric import DEGREES
 from ..attributes import TEXT, as_text
 from ..compat import NO_GEOMETRY
 from ..tables.block import GEOMETRY, Block
 from .coordinate_columns import ColumnLocator
 from .crs import Transformer
-from .geometry_column import shapes_of
+from .geometry_column import Locator, shapes_of
 from .opening import check_file
 from .record_reader import RecordReader
 from .source import Source
@@ -43,31 +42,27 @@ class PlacesReader:
         self._source = source
         self._transform = transform
         is_table = QgsWkbTypes.geometryType(source.wkb_type) == NO_GEOMETRY
-        self._table = RecordReader(source, ColumnLocator(source, [], crs), transform) if is_table else None
+        self._locator = ColumnLocator(source, [], crs) if is_table else Locator(source, use_z=False)
+        self._table = RecordReader(source, self._locator, transform) if is_table else None
         self._fields = _text_fields(source, skipped) if name_field is None else [name_field]
 
     def read(self) -> list[Gazetteer]:
         """One for each field that may hold the names."""
-        columns, shapes = self._read_table(self._table) if self._table else self._read_layer()
-        return Gazetteer.by_each(columns, shapes, self._source.name)
-
-    def _read_table(self, table: RecordReader) -> tuple[list[TextColumn], PlaceShapes]:
-        with progress.share(0.5):
-            records = table.read()
-        fields = [index for index in self._fields if index not in table.locator.columns]
-        columns = _read_texts(table, fields, keep_all=True)
-        return columns, PlaceShapes(lambda place: as_shapes(records.coordinates[[place]]), records.crs)
-
-    def _read_layer(self) -> tuple[list[TextColumn], PlaceShapes]:
-        """Names and shapes in one reading, since a second may give the features in another order."""
-        check_file(self._source)
+        if self._table:
+            with progress.share(0.5):
+                self._table.read()
+        else:
+            check_file(self._source)
+        fields = [index for index in self._fields if index not in self._locator.columns]
         blocks = []
         wkbs: list[bytes | None] = []
-        for ids, (*names, geometries) in self._source.blocks([*self._fields, GEOMETRY]):
+        # Names and shapes in one reading, since a second may give the features in another order.
+        for ids, (*names, geometries) in (self._table or self._source).blocks([*fields, GEOMETRY]):
             blocks.append(Block(len(wkbs) + np.arange(len(ids)), names))
             wkbs += geometries
-        columns = _text_columns(self._source, self._fields, blocks, keep_all=True)
-        return columns, PlaceShapes(lambda place: shapes_of([wkbs[place]]), self._transform.describe(self._source.crs))
+        columns = _text_columns(self._source, fields, blocks, keep_all=True)
+        shapes = PlaceShapes(lambda place: shapes_of([wkbs[place]]), self._transform.describe(self._locator.crs))
+        return Gazetteer.by_each(columns, shapes, self._source.name)
 
 
 class BackgroundReader:
@@ -90,9 +85,10 @@ class BackgroundReader:
 
     def read(self) -> Background:
         """Call it after the points have been read."""
-        fields = [index for index in self._fields if self._are_chosen or index not in self._points.locator.columns]
+        points = self._points
+        fields = [index for index in self._fields if self._are_chosen or index not in points.locator.columns]
         with progress.share(0.8 if self._places else 1):
-            columns = _read_texts(self._points, fields, self._are_chosen)
+            columns = _text_columns(points.source, fields, points.blocks(fields), self._are_chosen) if fields else []
         gazetteers = self._places.read() if self._places else []
         return Background(columns, self._are_chosen, gazetteers, world_map(self._degrees), Towns(self._crs))
 
@@ -105,11 +101,6 @@ def _text_fields(source: Source, skipped: Collection[int]) -> list[int]:
         if index not in skipped and index not in source.id_fields
         if field.isNumeric() or field.type() == TEXT
     ]
-
-
-def _read_texts(points: RecordReader, fields: Sequence[int], keep_all: bool) -> list[TextColumn]:
-    """These fields, in the order of the records. Call it after `points.read`."""
-    return _text_columns(points.source, fields, points.blocks(fields), keep_all) if fields else []
 
 
 def _text_columns(source: Source, fields: Sequence[int], blocks: Iterable[Block], keep_all: bool) -> list[TextColumn]:

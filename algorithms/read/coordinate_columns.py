@@ -84,8 +84,21 @@ class ColumnLocator(Locator):
         return xy, np.isnan(xy).any(axis=1) * np.uint8(Reason.UNREADABLE)
 
     def check(self, xy: np.ndarray) -> None:
-        if np.isnan(xy).any(axis=1).all():
-            raise self._unreadable()
+        if not np.isnan(xy).any(axis=1).all():
+            return
+        names = ", ".join(self._names(self.columns))
+        for block in self._source.blocks(self.columns):
+            for row in zip(*block.columns):
+                texts = [shortened(text_in(cell)) for cell in row]
+                if any(texts):
+                    message = tr(
+                        "No coordinates can be read from {fields} in “{layer}”, which has values such as {values}. "
+                        "Write them like -3.57 or 3°34'W, or name other columns in X_FIELD and Y_FIELD."
+                    )
+                    values = ", ".join(f"“{text}”" for text in texts)
+                    raise QgsProcessingException(message.format(fields=names, layer=self._source.name, values=values))
+        message = tr("“{layer}” has nothing in {fields}. Name other columns in X_FIELD and Y_FIELD.")
+        raise QgsProcessingException(message.format(fields=names, layer=self._source.name))
 
     def _names(self, columns: Sequence[int]) -> list[str]:
         return [self._cells.names[column] for column in columns]
@@ -145,22 +158,8 @@ class ColumnLocator(Locator):
         """The marks that stand before decimals where no number tells."""
         if self.crs.authid().startswith(("EPSG", "ESRI")):  # on a national grid, 530.000 may well be thousands
             return ""
-        return ".," if self._source.separator == ";" else "."
-
-    def _unreadable(self) -> QgsProcessingException:
-        names = ", ".join(self._names(self.columns))
-        for block in self._source.blocks(self.columns):
-            for row in zip(*block.columns):
-                texts = [shortened(text_in(cell)) for cell in row]
-                if any(texts):
-                    message = tr(
-                        "No coordinates can be read from {fields} in “{layer}”, which has values such as {values}. "
-                        "Write them like -3.57 or 3°34'W, or name other columns in X_FIELD and Y_FIELD."
-                    )
-                    values = ", ".join(f"“{text}”" for text in texts)
-                    return QgsProcessingException(message.format(fields=names, layer=self._source.name, values=values))
-        message = tr("“{layer}” has nothing in {fields}. Name other columns in X_FIELD and Y_FIELD.")
-        return QgsProcessingException(message.format(fields=names, layer=self._source.name))
+        dialect = self._source.dialect
+        return ".," if dialect and dialect.separator == ";" else "."
 
 
 def _utm_zone(crs: QgsCoordinateReferenceSystem) -> int | None:

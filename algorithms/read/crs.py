@@ -51,9 +51,7 @@ class Transformer:
 
     def _original(self, crs: Crs) -> QgsCoordinateReferenceSystem:
         """The core has one CRS of its own, that of the towns."""
-        if crs.wkt in self._originals:
-            return self._originals[crs.wkt]
-        return QgsCoordinateReferenceSystem.fromWkt(crs.wkt)
+        return self._originals.get(crs.wkt) or QgsCoordinateReferenceSystem.fromWkt(crs.wkt)
 
     def describe(self, original: QgsCoordinateReferenceSystem, heights_of: Source | None = None) -> Crs:
         """The core's description of a CRS. With `heights_of`, it has the unit of that source's heights too."""

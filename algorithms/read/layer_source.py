@@ -51,8 +51,9 @@ class LayerSource(Source):
     def __init__(self, layer: QgsVectorLayer, definition: object, context: QgsProcessingContext) -> None:
         provider = cast(QgsVectorDataProvider, layer.dataProvider())
         parts = address_parts(layer)
-        self._layer = layer
+        self.layer = layer  # until `capture`
         self.fields = layer.fields()
+        self.stored_fields = provider.fields()
         self.wkb_type = layer.wkbType()
         self.crs = layer.crs()
         self.stores = read_by(layer, context.project())
@@ -71,17 +72,17 @@ class LayerSource(Source):
         self.short_address = f"{self.path.name}{table}" if self.path else f"<{self.name}>"
 
         self._selected_only = getattr(definition, "selectedFeaturesOnly", False)
-        limit = getattr(definition, "featureLimit", -1)
+        self.limit = getattr(definition, "featureLimit", -1)
         expression = getattr(definition, "filterExpression", "")  # QGIS 3.32
-        self._request = QgsFeatureRequest().setLimit(limit)
+        self._request = QgsFeatureRequest()
         if expression:
             self._request.setFilterExpression(expression).setExpressionContext(context.expressionContext())
 
         # An option that is not known here may change what is read.
         options = {name for name, value in parts.items() if value is not None and value != ""}
         is_table = bool(self.path) and len(self.stores) == 1 and options <= {"path", "layerName", "layerId"}
-        is_altered = layer.isModified() or self.fields.count() != provider.fields().count()
-        is_narrowed = layer.subsetString() or self._selected_only or expression or limit >= 0
+        is_altered = layer.isModified() or self.fields.count() != self.stored_fields.count()
+        is_narrowed = layer.subsetString() or self._selected_only or expression or self.limit >= 0
         self.is_as_stored = not (is_altered or is_narrowed)  # no edit, join, filter, selection or limit
         self.is_plain = (is_table or layer.providerType() == "memory") and self.is_as_stored
         self.id_fields = layer.primaryKeyAttributes() if self.is_plain else []
@@ -93,27 +94,22 @@ class LayerSource(Source):
     def first_rows(self) -> dict[int, list[Any]]:
         """The sample, by id."""
         request = QgsFeatureRequest().setLimit(SAMPLE_ROWS).setFlags(QgsFeatureRequest.Flag.NoGeometry)
-        return {feature.id(): feature.attributes() for feature in self._layer.getFeatures(request)}
+        return {feature.id(): feature.attributes() for feature in self.layer.getFeatures(request)}
 
-    @property
+    @cached_property
     def sample(self) -> list[list[Any]]:
         return list(self.first_rows.values())
 
     def capture(self) -> None:
-        layer = self._layer
-        del self._layer
+        layer = self.layer
+        del self.layer
         # Not counted sooner, because QGIS reads a text file through to do so.
-        self.count = max(0, layer.selectedFeatureCount() if self._selected_only else layer.featureCount())
-        if self._request.limit() >= 0:
-            self.count = min(self.count, self._request.limit())
+        self._promised = max(0, layer.selectedFeatureCount() if self._selected_only else layer.featureCount())
+        self.count = self._promised
         features = QgsVectorLayerSelectedFeatureSource(layer) if self._selected_only else layer
         if layer.providerType() == "virtual":  # which reads from other live layers, and numbers its rows anew each time
             features = features.materialize(QgsFeatureRequest())  # type: ignore[assignment]
         self._features = QgsVectorLayerFeatureSource(features) if isinstance(features, QgsVectorLayer) else features
-
-    def drop_limit(self) -> None:
-        """For a caller that counts the rows itself."""
-        self._request.setLimit(-1)
 
     @cached_property
     def plain_table(self) -> PlainTable | None:
@@ -128,16 +124,6 @@ class LayerSource(Source):
             return None
         return PlainTable(self.path, table.GetName(), table.GetFIDColumn(), table.GetGeometryColumn())
 
-    def blocks(self, indices: Sequence[int]) -> Iterator[Block]:
-        blocks: Iterator[Block]
-        if not self._has_steady_ids:
-            blocks = (Block(ids, [columns[index] for index in indices]) for ids, columns in self._in_memory)
-        elif list(indices) == [GEOMETRY] and self.plain_table and _has_arrow_stream():
-            blocks = self._stored_geometries(self.plain_table)
-        else:
-            blocks = self._read(QgsFeatureRequest(self._request), indices)
-        return self._with_progress(blocks)
-
     def blocks_with(self, ids: np.ndarray, indices: Sequence[int]) -> Iterator[Block]:
         if not self._has_steady_ids:
             return super().blocks_with(ids, indices)
@@ -147,23 +133,24 @@ class LayerSource(Source):
         """The rows of a plain source for which this expression is true."""
         return self._read(QgsFeatureRequest().setFilterExpression(condition), indices)
 
+    def _all_blocks(self, indices: Sequence[int]) -> Iterator[Block]:
+        if not self._has_steady_ids:
+            return (Block(ids, [columns[index] for index in indices]) for ids, columns in self._in_memory)
+        if list(indices) == [GEOMETRY] and self.plain_table and _has_arrow_stream():
+            return self._stored_geometries(self.plain_table)
+        return self._read(QgsFeatureRequest(self._request), indices)
+
     @cached_property
     def _in_memory(self) -> list[Block]:
         """Every field and the geometry, for a layer that could give other rows or ids if it were read again."""
-        indices = [*range(self.fields.count()), GEOMETRY]
+        request = QgsFeatureRequest(self._request).setLimit(self.limit)  # so that a server sends no more
         with progress.share(0.9):
-            blocks = list(self._with_progress(self._read(QgsFeatureRequest(self._request), indices)))
+            blocks = list(self._counted(self._read(request, [*range(self.fields.count()), GEOMETRY])))
         ids = np.concatenate([np.empty(0, np.int64), *(block.ids for block in blocks)])
         if len(np.unique(ids)) == len(ids):
             return blocks
         # A view may repeat an id.
         return [Block(turn * BLOCK_ROWS + np.arange(len(each.ids)), each.columns) for turn, each in enumerate(blocks)]
-
-    def _with_progress(self, blocks: Iterator[Block]) -> Iterator[Block]:
-        countdown = progress.Countdown(self.count)
-        for block in blocks:
-            yield block
-            countdown.advance(len(block.ids))
 
     def _read(self, request: QgsFeatureRequest, indices: Sequence[int]) -> Iterator[Block]:
         request.setSubsetOfAttributes([index for index in indices if index != GEOMETRY])
@@ -186,7 +173,7 @@ class LayerSource(Source):
             for block in self._read(rest, [GEOMETRY]):
                 yield block
                 done += len(block.ids)
-            if done < self.count:
+            if done < self._promised:
                 message = tr("“{layer}” is damaged, and cannot be read to its end. Copy or export it again.")
                 raise QgsProcessingException(message.format(layer=self.name)) from error
 

@@ -23,26 +23,22 @@ class Mask:
     """
 
     def __init__(self, area: Area, surface: Surface, transform: Transformer) -> None:
-        self.area = area
-        self._shifts = self.area.world_shifts(transform)
+        self._area = area
+        self._shifts = area.world_shifts(transform)
         self._surface_crs = surface.crs
         self._transform = transform
 
     def covers(self, window: Grid) -> np.ndarray:
         """Which cell centres are inside, also where the raster or the mask runs on past the antimeridian."""
         centres = window.centres()
+        inside = np.zeros(len(centres), bool)
         with progress.share(0.2):
-            inside = self._contains(self._transform(centres, self._surface_crs, self.area.crs))
-            return truly_inside(inside, centres, self._surface_crs, self.area.crs, self._transform)
-
-    def _contains(self, xy: np.ndarray) -> np.ndarray:
-        inside = np.zeros(len(xy), bool)
-        for shift in self._shifts:
-            shifted = xy + shift
-            near = self.area.box_contains(shifted)
-            if near.any():
-                inside[near] |= self.area.contains(shifted.compress(near, axis=0))
-        return inside
+            xy = self._transform(centres, self._surface_crs, self._area.crs)
+            for shift in self._shifts:
+                shifted = xy + shift
+                near = self._area.box_contains(shifted)
+                inside[near] |= self._area.contains(shifted.compress(near, axis=0))
+            return truly_inside(inside, centres, self._surface_crs, self._area.crs, self._transform)
 
 
 def read_mask(source: Source, transform: Transformer) -> Area:

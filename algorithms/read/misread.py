@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,8 @@ MISFITS = {
     ogr.OFTDateTime: "{column} NOT NULL AND (julianday({column}) IS NULL OR {column} NOT LIKE '____-__-__%')",
 }
 NOT_A_BOOLEAN = "{column} NOT IN (0, 1)"
+ANY_MISFIT = "SELECT 1 FROM {table} WHERE {rows} AND ({misfit}) LIMIT 1"
+EVERY_MISFIT = "SELECT {key} || '', {column} || '' FROM {table} WHERE {rows} AND ({misfit})"
 
 
 class Misread:
@@ -89,21 +92,17 @@ class Misread:
         table = sql.name(layer.GetName())
         key = sql.name(layer.GetFIDColumn())
         conditions = {index: condition for index, each in columns.items() if (condition := _misfit_condition(each))}
-        # One pass answers for nearly every table.
         any_misfit = sql.Sql(" OR ".join(f"({condition})" for condition in conditions.values()) or "0")
-        if not _has_any(dataset, table, key, any_misfit):
-            return
-        for index, condition in conditions.items():
-            rows = sql.statement(
-                "SELECT {key} || '', {column} || '' FROM {table} WHERE {misfit}",
-                key=key,
-                column=sql.name(columns[index].name),
-                table=table,
-                misfit=condition,
-            )
-            if texts := {int(fid): text for fid, text in select(dataset, rows)}:
-                self._misfits[index] = texts
+        for rows in key_ranges(dataset, table, key):  # so that Cancel is heard
             progress.allow_cancel()
+            statement = partial(sql.statement, table=table, key=key, rows=rows)
+            # One pass answers for nearly every table.
+            if not select(dataset, statement(ANY_MISFIT, misfit=any_misfit)):
+                continue
+            for index, condition in conditions.items():
+                query = statement(EVERY_MISFIT, misfit=condition, column=sql.name(columns[index].name))
+                for fid, text in select(dataset, query):
+                    self._misfits.setdefault(index, {})[int(fid)] = text
 
     def _find_json_and_zones(self, layer: ogr.Layer, columns: dict[int, ogr.FieldDefn]) -> None:
         objects = {index: each.name for index, each in columns.items() if each.GetSubType() == ogr.OFSTJSON}
@@ -146,16 +145,6 @@ class GeojsonIds:
                 properties[row.GetFID()] = feature["properties"]["id"]
         is_field = "id" in source.fields.names() and not properties
         return cls(members, is_field, members == properties) if members else None
-
-
-def _has_any(dataset: gdal.Dataset, table: sql.Sql, key: sql.Sql, condition: sql.Sql) -> bool:
-    """Whether any row meets the condition. It is asked range by range, so that Cancel is heard."""
-    for rows in key_ranges(dataset, table, key):
-        query = "SELECT 1 FROM {table} WHERE {rows} AND ({condition}) LIMIT 1"
-        if select(dataset, sql.statement(query, table=table, rows=rows, condition=condition)):
-            return True
-        progress.allow_cancel()
-    return False
 
 
 def _misfit_condition(column: ogr.FieldDefn) -> sql.Sql | None:

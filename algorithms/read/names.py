@@ -25,20 +25,13 @@ class Naming:
         self._skipped = skipped
         self._expression = QgsExpression(source.display_expression)
         self._is_computed = chosen is None and self._expression.isValid() and not self._expression.isField()
-        self._field = self._default_field() if chosen is None and not self._is_computed else chosen
-
-    @property
-    def heading(self) -> str:
         if self._is_computed:
-            return tr("Feature")
-        return tr("Feature id") if self._field is None else self._source.fields.at(self._field).name()
-
-    @property
-    def needed(self) -> list[int]:
-        """The fields that `names` takes."""
-        if self._is_computed:
-            return [*range(self._source.fields.count()), GEOMETRY]
-        return [] if self._field is None else [self._field]
+            self.heading = tr("Feature")
+            self.needed = [*range(source.fields.count()), GEOMETRY]  # the fields that `names` takes
+        else:
+            index = self._default_field() if chosen is None else chosen
+            self.heading = tr("Feature id") if index is None else source.fields.at(index).name()
+            self.needed = [] if index is None else [index]
 
     def names(self, block: Block) -> list[str]:
         ids = block.ids.tolist()
@@ -49,7 +42,7 @@ class Naming:
 
     def describing_fields(self) -> list[int]:
         fields = self._source.fields
-        in_name = map(fields.indexOf, self._expression.referencedColumns()) if self._is_computed else [self._field]
+        in_name = map(fields.indexOf, self._expression.referencedColumns()) if self._is_computed else self.needed
         return describing_fields(fields, self._sample, {*self._skipped, *in_name})
 
     def _default_field(self) -> int | None:

@@ -35,10 +35,6 @@ class Opener:
     encoding: str  # of a text file; empty for UTF-8, or for what its layer was loaded with
     wanted: list[str]  # names that the header of a table is known to have
 
-    @property
-    def _limit(self) -> int:
-        return getattr(self.definition, "featureLimit", -1)
-
     def text_file(self, address: str | Path) -> Source | None:
         """The source at this path, if it is a text file that needs nothing of QGIS. That is much quicker to open."""
         stored = self.table_at(address)
@@ -48,16 +44,19 @@ class Opener:
         has_own_crs = stored.has_beside(".prj") and _wkt_columns(file)
         if has_own_crs or _has_shapes(file) or getattr(self.definition, "filterExpression", None):
             return None
-        return TextSource(file, None, self._limit)
+        return TextSource(file, None, getattr(self.definition, "featureLimit", -1))
 
     def layer(self, layer: QgsVectorLayer) -> Source:
         view = LayerSource(layer, self.definition, self.context)
         if view.driver == "CSV":
-            return self._text_layer(layer, view)
+            return self._text_layer(view)
         if view.driver in WORKBOOK_DRIVERS and view.path and not _is_reshaped(layer):
-            return open_sheet(layer, view, self._limit, self.wanted, self.context)
+            return open_sheet(view, self.wanted, self.context)
         if view.driver == "GPX" and not view.sheet and (self._is_opened_for_the_run(layer) or not layer.featureCount()):
-            return self._gpx_points(layer, view)
+            for name in GPX_POINTS:  # QGIS opens the waypoints, of which a logger's file has few or none
+                points = QgsVectorLayer(f"{view.address}|layername={name}", layer.name(), "ogr")
+                if points.featureCount() > 0:
+                    return LayerSource(points, self.definition, self.context)
         return view
 
     def table_at(self, address: str | Path) -> StoredFile | None:
@@ -90,16 +89,9 @@ class Opener:
     def _is_opened_for_the_run(self, layer: QgsVectorLayer) -> bool:
         return cast(QgsMapLayerStore, self.context.temporaryLayerStore()).mapLayer(layer.id()) is not None
 
-    def _gpx_points(self, layer: QgsVectorLayer, view: LayerSource) -> Source:
-        """QGIS opens the waypoints, of which a logger's file has few or none."""
-        for name in GPX_POINTS:
-            points = QgsVectorLayer(f"{view.address}|layername={name}", layer.name(), "ogr")
-            if points.featureCount() > 0:
-                return LayerSource(points, self.definition, self.context)
-        return view
-
-    def _text_layer(self, layer: QgsVectorLayer, view: LayerSource) -> Source:
+    def _text_layer(self, view: LayerSource) -> Source:
         """Our own reader, unless the layer adds something to the file."""
+        layer = view.layer
         (stored,) = _text_files_of(view)
         file = TextFile(stored.address, self.encoding or view.encoding, self.wanted)
         has_types = _has_types(stored)
@@ -108,7 +100,7 @@ class Opener:
         )
         is_another_table = has_geometry or _is_reshaped(layer)
         if view.is_as_stored and not (has_types or is_another_table):
-            return TextSource(file, view, self._limit)
+            return TextSource(file, view)
         if self._is_opened_for_the_run(layer):
             layer.setProviderEncoding(file.encoding)
             view = LayerSource(layer, self.definition, self.context)
@@ -118,7 +110,7 @@ class Opener:
                 "properties, or choose the file itself, with no selection, filter, edit or join."
             )
             raise QgsProcessingException(message.format(layer=view.name, seen=view.encoding, encoding=file.encoding))
-        return view if is_another_table else TextLayer(file, layer, view, self._limit)
+        return view if is_another_table else TextLayer(file, view)
 
 
 def check_file(source: Source) -> list[str]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ import numpy as np
 from osgeo import gdal, ogr
 from qgis.core import QgsCoordinateReferenceSystem, QgsExpressionContext, QgsFields
 
+from ...core import progress
 from ...language import tr
 from ..compat import QgsProcessingException, gdal_exceptions
 from ..data_sources import Store
@@ -18,7 +18,7 @@ from ..tables.block import Block
 from ..tables.dialect import Dialect
 
 
-class Source(ABC):
+class Source:
     """Made on the main thread. After `capture` it holds no layer, and so outlives the one it was made from."""
 
     name: str
@@ -26,7 +26,9 @@ class Source(ABC):
     fields: QgsFields
     wkb_type: Any
     crs: QgsCoordinateReferenceSystem
-    count = 0  # of its features: known after `capture`, and for a text file only roughly until it has been read
+    sample: list[list[Any]]  # the values of its first rows; ask for them before `capture`
+    limit = -1  # the most rows that it gives, or -1 for all
+    count = 0  # of its features: known after `capture`, but only roughly until it has been read
     stores: list[Store]  # all that it reads from
     path: Path | None  # if it is a file on disk
     driver: str  # GDAL's name for the file's format
@@ -39,29 +41,14 @@ class Source(ABC):
     has_own_crs = False  # the CRS is the one in its file
     sheet: str | int = 0  # the name or the position of its table in the file
     title_rows: Sequence[Sequence[str]] = ()  # what stands above the header
+    dialect: Dialect | None = None  # how it is written, if it is a text file
 
-    @property
-    def dialect(self) -> Dialect | None:
-        """How it is written, if it is a text file."""
-        return None
-
-    @property
-    def separator(self) -> str:
-        """That of its dialect, known without reading the file through."""
-        return ""
-
-    @property
-    @abstractmethod
-    def sample(self) -> list[list[Any]]:
-        """The values of its first rows. Ask for them before `capture`."""
-
-    @abstractmethod
     def capture(self) -> None:
-        """Let go of the layer."""
+        """Let go of the layer, if there is one."""
 
-    @abstractmethod
     def blocks(self, indices: Sequence[int]) -> Iterator[Block]:
         """These fields of all the rows. A row keeps its id from one reading to the next, but the order may change."""
+        return self._counted(self._all_blocks(indices))
 
     def blocks_with(self, ids: np.ndarray, indices: Sequence[int]) -> Iterator[Block]:
         """Likewise, but only the rows with these ids."""
@@ -97,3 +84,21 @@ class Source(ABC):
         with gdal_exceptions():
             dataset = gdal.OpenEx(str(self.path), gdal.OF_VECTOR)
             return dataset, dataset.GetLayer(self.sheet)
+
+    def _all_blocks(self, indices: Sequence[int]) -> Iterator[Block]:
+        """Each kind of source has its own. Like `blocks`, but with no limit and no progress."""
+        raise NotImplementedError
+
+    def _counted(self, blocks: Iterator[Block]) -> Iterator[Block]:
+        """The rows up to the limit. They move the progress bar."""
+        countdown = progress.Countdown(self.count if self.limit < 0 else min(self.count, self.limit))
+        done = 0
+        for whole in blocks:
+            block = whole if self.limit < 0 else whole.where(done + np.arange(len(whole.ids)) < self.limit)
+            if size := len(block.ids):
+                yield block
+                countdown.advance(size)
+            done += size
+            if done == self.limit:
+                break
+        self.count = done

@@ -3,20 +3,12 @@
 from __future__ import annotations
 
 import re
-from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
-from qgis.core import (
-    QgsCoordinateReferenceSystem,
-    QgsExpressionContext,
-    QgsFields,
-    QgsVectorDataProvider,
-    QgsVectorLayer,
-    QgsWkbTypes,
-)
+from qgis.core import QgsCoordinateReferenceSystem, QgsExpressionContext, QgsField, QgsWkbTypes
 
 from ...core import progress
 from ...language import tr
@@ -25,7 +17,6 @@ from ..compat import QgsProcessingException, field
 from ..data_sources import Store
 from ..tables.archives import StoredFile
 from ..tables.block import BLOCK_ROWS, Block
-from ..tables.dialect import Dialect
 from ..tables.text_file import TextFile
 from .layer_source import LayerSource
 from .source import Source
@@ -35,11 +26,10 @@ NUMBERED = re.compile(r"field_?(\d+)", re.IGNORECASE)
 
 
 class TableSource(Source):
-    """`view` is the layer through which QGIS shows the file, if there is one. `limit` is the most rows, or -1."""
+    """`view` is the layer through which QGIS shows the file, if there is one."""
 
-    file: TextFile | None = None  # unless it is a workbook
-
-    def __init__(self, stored: StoredFile, view: LayerSource | None, limit: int) -> None:
+    def __init__(self, stored: StoredFile, fields: list[QgsField], view: LayerSource | None) -> None:
+        self.fields = joined(fields)
         self.path = stored.path
         self.name = view.name if view else stored.stem
         self.driver = view.driver if view else "CSV"
@@ -52,33 +42,10 @@ class TableSource(Source):
         self.crs = QgsCoordinateReferenceSystem()
         self.is_plain = view is None or view.is_as_stored
         self.id_fields = []
-        self._limit = limit
-
-    @abstractmethod
-    def _all_blocks(self, indices: Sequence[int]) -> Iterator[Block]:
-        """Like `blocks`, but with no limit and no progress."""
-
-    @property
-    def dialect(self) -> Dialect | None:
-        return self.file.dialect if self.file else None
-
-    @property
-    def separator(self) -> str:
-        return self.file.separator if self.file else ""
-
-    def blocks(self, indices: Sequence[int]) -> Iterator[Block]:
-        countdown = progress.Countdown(self.count)
-        done = 0
-        for whole in self._all_blocks(indices):
-            block = whole if self._limit < 0 else whole.where(done + np.arange(len(whole.ids)) < self._limit)
-            size = len(block.ids)
-            if size:
-                yield block
-                countdown.advance(size)
-            done += size
-            if done == self._limit:
-                break
-        self.count = done
+        # QGIS has other fields if it took a title for the header.
+        if view and set(view.fields.names()) >= set(self.fields.names()):
+            self.display_expression = view.display_expression
+            self.display_field = view.display_field
 
     def field_index(self, name: str) -> int:
         """Also by the name that the dialog offers: GDAL takes a title for the header, and numbers the other columns."""
@@ -91,32 +58,18 @@ class TableSource(Source):
                 return title.index(name)
         return super().field_index(name)
 
-    def _name_features_like(self, view: LayerSource | None) -> None:
-        """Unless QGIS has other fields, because it took a title for the header."""
-        if view and set(view.fields.names()) >= set(self.fields.names()):
-            self.display_expression = view.display_expression
-            self.display_field = view.display_field
-
 
 class TextSource(TableSource):
     """Every row of a text file, with every column as text."""
 
-    file: TextFile
-
-    def __init__(self, file: TextFile, view: LayerSource | None, limit: int) -> None:
-        super().__init__(file.stored, view, limit)
+    def __init__(self, file: TextFile, view: LayerSource | None, limit: int = -1) -> None:
+        super().__init__(file.stored, [field(name, str) for name in column_names(file.names)], view)
         self.file = file
-        self.fields = joined(field(name, str) for name in column_names(file.names))
+        self.limit = limit
         self.count = file.estimated_rows
+        self.sample = file.sample
         self.title_rows = file.title_rows
-        self._name_features_like(view)
-
-    @property
-    def sample(self) -> list[list[Any]]:
-        return self.file.sample
-
-    def capture(self) -> None:
-        """There is no layer to let go of."""
+        self.dialect = file.dialect
 
     def _all_blocks(self, indices: Sequence[int]) -> Iterator[Block]:
         return self.file.blocks(indices)
@@ -128,13 +81,12 @@ class LayerTable(TableSource):
     `names` are those in the header. `header_id` is the id of its row if QGIS shows it as a feature, and otherwise 0.
     """
 
-    def __init__(
-        self, layer: QgsVectorLayer, view: LayerSource, stored: StoredFile, limit: int, names: list[str], header_id: int
-    ) -> None:
-        super().__init__(stored, view, limit)
+    def __init__(self, view: LayerSource, stored: StoredFile, names: list[str], header_id: int) -> None:
         self.view = view
+        self.limit = view.limit
+        view.limit = -1  # it would count the header
         self._header_id = header_id
-        originals = stored_fields(layer)
+        originals = view.stored_fields
         fields = view.fields.toList()
         # Those that are not joined, virtual or newly added.
         self._own_fields = [
@@ -146,21 +98,19 @@ class LayerTable(TableSource):
             is_renamed = fields[index].name() != originals.at(column).name()
             if column < len(names) and not is_renamed:
                 fields[index].setName(names[column])
-        self.fields = joined(fields)
-        self._name_features_like(view)
+        super().__init__(stored, fields, view)
 
-    @property
+    @cached_property
     def sample(self) -> list[list[Any]]:
         return [row for fid, row in self.view.first_rows.items() if self._holds_values(fid, row)]
 
     def capture(self) -> None:
         self.view.capture()
-        self.view.drop_limit()  # it would count the header
         self.count = self.view.count
 
-    @abstractmethod
     def _restored(self, index: int, ids: list[int], cells: Sequence[Any]) -> Sequence[Any]:
         """One of the table's own columns, in the rows with these ids, as the file has it, from what GDAL made of it."""
+        raise NotImplementedError
 
     def _all_blocks(self, indices: Sequence[int]) -> Iterator[Block]:
         ids, columns = self._whole_table
@@ -192,10 +142,8 @@ class LayerTable(TableSource):
 class TextLayer(LayerTable):
     """A text file that has to be read through QGIS: for its selection, filter, edits or joins, or a .csvt's types."""
 
-    file: TextFile
-
-    def __init__(self, file: TextFile, layer: QgsVectorLayer, view: LayerSource, limit: int) -> None:
-        shown = stored_fields(layer).names()
+    def __init__(self, file: TextFile, view: LayerSource) -> None:
+        shown = view.stored_fields.names()
         named = max((column + 1 for column, name in enumerate(file.names) if name), default=0)
         if not named <= len(shown) <= max(len(row) for row in [file.names, *file.title_rows]):
             message = tr(
@@ -203,18 +151,15 @@ class TextLayer(LayerTable):
                 "Choose the file itself, with no selection, filter, edit or join, or save it anew from a spreadsheet."
             )
             raise QgsProcessingException(message.format(seen=len(shown), file=file.name, columns=len(file.names)))
-        super().__init__(layer, view, file.stored, limit, file.names, rows_above_values(file, shown))
+        super().__init__(view, file.stored, file.names, rows_above_values(file, shown))
         self.file = file
         self.title_rows = file.title_rows
+        self.dialect = file.dialect
 
     def _restored(self, index: int, ids: list[int], cells: Sequence[Any]) -> Sequence[Any]:
         if self.fields.at(index).type() != TEXT:
             return cells
         return self.file.as_meant([cell or "" for cell in cells])
-
-
-def stored_fields(layer: QgsVectorLayer) -> QgsFields:
-    return cast(QgsVectorDataProvider, layer.dataProvider()).fields()
 
 
 def rows_above_values(file: TextFile, names: list[str]) -> int:

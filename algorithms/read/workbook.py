@@ -18,7 +18,7 @@ from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime
 
 from ...language import tr
 from ..attributes import TEXT, as_text, joined
-from ..compat import field, gdal_exceptions, is_null
+from ..compat import field, gdal_exceptions
 from ..formats import format_of
 from ..tables.archives import StoredFile
 from ..tables.header import SAMPLE_ROWS, find_header
@@ -44,11 +44,11 @@ LONGEST_DURATION = 3653  # days; a larger number that is shown as a time is a mo
 class Sheet(LayerTable):
     """`wanted` are names that the header is known to have. A row's id is the one that QGIS gives it."""
 
-    def __init__(self, layer: QgsVectorLayer, view: LayerSource, limit: int, wanted: Sequence[str]) -> None:
-        ids, rows = _first_rows(layer)
+    def __init__(self, view: LayerSource, wanted: Sequence[str]) -> None:
+        ids, rows = _first_rows(view.layer)
         header = find_header(rows, wanted)
         header_id = ids[header.first_row - 1] if header.first_row else 0
-        super().__init__(layer, view, StoredFile(view.address), limit, header.names if header_id else [], header_id)
+        super().__init__(view, StoredFile(view.address), header.names if header_id else [], header_id)
         self.sheet = view.sheet
         self.title_rows = header.title_rows
         self.has_coordinates = header.has_coordinates
@@ -61,13 +61,13 @@ class Sheet(LayerTable):
             if any(shown) and (times := self._true_times(index, ids, shown)) != shown:
                 needs_type |= self.fields.at(index).type() != TEXT
                 cells = [time or cell for time, cell in zip(times, cells)]
-        if not needs_type or not all(isinstance(cell, str) or is_null(cell) for cell in cells):
+        if not needs_type or not all(isinstance(cell, str) or cell is None for cell in cells):
             return cells
-        kind = _type_of([cell for cell in cells if not _is_empty(cell)])
+        kind = _type_of(list(filter(None, cells)))
         fields = self.fields.toList()
         fields[index] = field(fields[index].name(), kind)
         self.fields = joined(fields)
-        return [None if _is_empty(cell) else _parsed(cell, kind) for cell in cells]
+        return [_parsed(cell, kind) if cell else None for cell in cells]
 
     @gdal_exceptions()
     def _true_times(self, index: int, ids: list[int], shown: list[str]) -> list[str]:
@@ -103,17 +103,15 @@ class Sheet(LayerTable):
         return dataset, datetime(1904, 1, 1) if is_from_1904 else datetime(1899, 12, 30)
 
 
-def open_sheet(
-    layer: QgsVectorLayer, view: LayerSource, limit: int, wanted: Sequence[str], context: QgsProcessingContext
-) -> Sheet:
+def open_sheet(view: LayerSource, wanted: Sequence[str], context: QgsProcessingContext) -> Sheet:
     """Unless a sheet was chosen, the first one that has coordinates."""
-    first = Sheet(layer, view, limit, wanted)
+    first = Sheet(view, wanted)
     if first.has_coordinates or view.sheet or not view.is_plain:
         return first
     dataset, _ = view.as_stored()
     for index in range(1, min(dataset.GetLayerCount(), MOST_SHEETS)):
-        other_layer = QgsVectorLayer(f"{view.path}|layername={dataset.GetLayer(index).GetName()}", layer.name(), "ogr")
-        other = Sheet(other_layer, LayerSource(other_layer, None, context), limit, wanted)
+        layer = QgsVectorLayer(f"{view.path}|layername={dataset.GetLayer(index).GetName()}", view.name, "ogr")
+        other = Sheet(LayerSource(layer, None, context), wanted)
         if other.has_coordinates:
             return other
     return first
@@ -189,7 +187,3 @@ def _days_as_text(days: float, shown: str, epoch: datetime) -> str:
     else:
         text = moment.isoformat(" ", "milliseconds").replace("-", "/")
     return text.removesuffix(".000") if ":" in shown else text.removesuffix(".000").removesuffix(" 00:00:00")
-
-
-def _is_empty(cell: Any) -> bool:
-    return is_null(cell) or cell == ""

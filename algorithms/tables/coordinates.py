@@ -11,7 +11,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
-from itertools import product
+from itertools import chain, product
 from math import isfinite
 from typing import Any, Callable, cast
 
@@ -35,7 +35,7 @@ from .numbers import (
     tidied,
     written_like,
 )
-from .pairs import WKT, Pair, bare_form, has_x_first, pair_in, with_coordinates
+from .pairs import WKT, Pair, bare_form, has_x_first, pair_in, with_coordinates, x_and_y
 
 # A few latitudes beyond 90 are errors. More than this share of a column shows that they are longitudes.
 MOST_ERRORS = 0.05
@@ -85,7 +85,8 @@ class CoordinateColumns:
     def texts(self, columns: Columns) -> tuple[Sequence[Any], Sequence[Any]]:
         """One cell for each x and one for each y, however many the table has for them."""
         if len(self.parts) == 1:
-            return self._split(columns[0])
+            pairs = [x_and_y(cell, self.notation.x_is_first) for cell in columns[0]]
+            return [x for x, _ in pairs], [y for _, y in pairs]
         by_index = dict(zip(self.indices, columns))
         xs, ys = (_joined(parts, axis, by_index) for axis, parts in enumerate(self.parts))
         return xs, ys
@@ -104,26 +105,12 @@ class CoordinateColumns:
     def _axis(self, axis: int) -> int | None:
         return axis if self.in_degrees else None
 
-    def _split(self, cells: Sequence[Any]) -> tuple[list[str], list[str]]:
-        xs = []
-        ys = []
-        for pair in map(pair_in, cells):
-            first, second = pair.group("first", "second") if pair else ("", "")
-            x, y = (first, second) if pair and self._has_x_first(pair) else (second, first)
-            xs.append(x)
-            ys.append(y)
-        return xs, ys
-
-    def _has_x_first(self, pair: Pair) -> bool:
-        told = has_x_first(pair)
-        return self.notation.x_is_first if told is None else told
-
     def _written_pair(self, cell: Any, x: float, y: float) -> str:
         example = pair_in(cell)
         if not example:
             other = next(filter(None, map(pair_in, self.cells.with_digits(*self.indices))), None)
             example = cast(Pair, pair_in(bare_form(other) if other else "0, 0"))
-        axes = (0, 1) if self._has_x_first(example) else (1, 0)
+        axes = (0, 1) if has_x_first(example, self.notation.x_is_first) else (1, 0)
         texts = [self._like(old, (x, y)[axis], axis) for old, axis in zip(example.group("first", "second"), axes)]
         if is_coordinate(with_coordinates(example, *texts)):  # -34,151 would be one number
             texts = [f"{text}.0" for text in texts]
@@ -141,7 +128,9 @@ class CoordinateColumns:
             example = next(filter(is_coordinate, self.cells.with_digits(parts.value)), "")
         new: dict[int, Any] = {}
         if parts.hemisphere is not None:
-            new[parts.hemisphere] = self._hemisphere_like(old[parts.hemisphere], value, axis)
+            old_letter = hemisphere_in(old[parts.hemisphere], axis)
+            letter = hemisphere_letter(value, axis, old_letter, self.notation.o_is_east)
+            new[parts.hemisphere] = old[parts.hemisphere] if letter == old_letter else letter  # a word stays a word
             if not _has_own_sign(example):
                 value = abs(value)
 
@@ -157,20 +146,7 @@ class CoordinateColumns:
         return new
 
     def _like(self, example: str, value: float, axis: int) -> str:
-        if not self.notation.o_is_east:
-            return written_like(example, value, self._axis(axis), self.notation.decimal_mark)
-        text = written_like(LETTER_O.sub("E", example), value, self._axis(axis), self.notation.decimal_mark)
-        return LETTER_E.sub("O", text)
-
-    def _hemisphere_like(self, old: Any, value: float, axis: int) -> str:
-        """The old cell if it is still true, so that a word stays a word."""
-        letter = hemisphere_letter(value, axis)
-        old_letter = hemisphere_in(old, axis)
-        if self.notation.o_is_east:
-            letter = letter.replace("E", "O")
-        elif old_letter == "O":
-            letter = letter.replace("W", "O")
-        return old if letter == old_letter else letter
+        return written_like(example, value, self._axis(axis), self.notation.decimal_mark, self.notation.o_is_east)
 
 
 def decide(
@@ -185,7 +161,10 @@ def decide(
     """How to read x and y, or the one column with both; and remarks for the log. Raises where nothing tells."""
     reader = CoordinateColumns(cells, parts, in_degrees, Notation(x_is_first=len(parts) == 1))
     if not in_degrees:
-        return _as_grid(reader, presumed_decimal_marks, table_name), []
+        all_texts = chain.from_iterable(_all_texts(reader))
+        decimal_mark, thousands_marks = settle_marks(all_texts, presumed_decimal_marks, table_name)
+        x_is_first = len(parts) == 1 and _first_axis_by_name(reader) != 1
+        return _with(reader, x_is_first=x_is_first, decimal_mark=decimal_mark, thousands_marks=thousands_marks), []
 
     remarks: list[str] = []
     if len(parts) == 1:
@@ -199,7 +178,7 @@ def decide(
 def possible_readers(cells: Cells, parts: tuple[Parts, ...], in_degrees: bool) -> Iterator[CoordinateColumns]:
     """Every way to read these columns, the usual one first. For a caller that knows which places they should give."""
     reader = CoordinateColumns(cells, parts, in_degrees, Notation())
-    text = "".join(joined_text(texts) for xs_and_ys in _all_texts(reader) for texts in xs_and_ys)
+    text = "".join(map(joined_text, chain.from_iterable(_all_texts(reader))))
     is_pair = len(parts) == 1
     choices = product(
         (not in_degrees, in_degrees) if is_pair else (False,),
@@ -215,9 +194,7 @@ def possible_readers(cells: Cells, parts: tuple[Parts, ...], in_degrees: bool) -
 
 def typed_cells(text: str, in_degrees: bool) -> tuple[str, str]:
     """The cells of x and y in a pair that stands alone. Unless it says otherwise, a latitude is first, or else x."""
-    reader = CoordinateColumns(Cells.of_rows([""], []), (Parts(0),), in_degrees, Notation(x_is_first=not in_degrees))
-    (x,), (y,) = reader.texts([[text.strip()]])
-    return x, y
+    return x_and_y(text.strip(), x_is_first=not in_degrees)
 
 
 def can_be_degrees(cells: Cells, columns: Sequence[int]) -> bool:
@@ -315,13 +292,6 @@ def _sample(reader: CoordinateColumns) -> np.ndarray:
     xy = np.concatenate([reader.read(block) for block in reader.cells.blocks(reader.indices)])
     distinct = np.unique(xy[np.isfinite(xy).all(axis=1)], axis=0)
     return distinct[:: len(distinct) // 500 + 1]
-
-
-def _as_grid(reader: CoordinateColumns, presumed_decimal_marks: str, table_name: str) -> CoordinateColumns:
-    blocks = (texts for xs_and_ys in _all_texts(reader) for texts in xs_and_ys)
-    decimal_mark, thousands_marks = settle_marks(blocks, presumed_decimal_marks, table_name)
-    x_is_first = len(reader.parts) == 1 and _first_axis_by_name(reader) != 1
-    return _with(reader, x_is_first=x_is_first, decimal_mark=decimal_mark, thousands_marks=thousands_marks)
 
 
 def _first_axis_by_name(reader: CoordinateColumns) -> int | None:

@@ -28,18 +28,15 @@ MAY_LOSE_DIGITS = re.compile(r"\0([^\0]{16,}|-?0\.0000[^\0]*)")  # Python writes
 
 # Text that a spreadsheet would compute. A number or a coordinate, such as -10,5 or -10°30'S, is left alone.
 FORMULA = re.compile(r"""[=@]|[+-](?![.,]?\d[\d.,°º'′’"″ ]*(e[+-]?\d+)?[NSEWO]?\Z)""", re.IGNORECASE)  # noqa: RUF001
-# A file with one of these columns was written by this plugin. In any other, an apostrophe is the owner's text.
-OUR_COLUMN = re.compile(r"(OUTLIER|OLD_X|REASON)(_\d+)?")
 
 
 class Dialect(NamedTuple):
     """How a text file is written."""
 
     separator: str
-    encoding: str  # as Python names it. "utf-16" writes its own byte-order mark.
-    has_bom: bool  # the text starts with U+FEFF
+    encoding: str  # as Python names it
+    has_bom: bool  # it is marked as UTF-8
     line_end: str
-    is_quoted: bool  # false if a quotation mark is text like any other
 
 
 class Content(IntEnum):
@@ -98,11 +95,6 @@ def _start(lines: list[str], separator: str, wanted: Sequence[str]) -> Start:
         rows.append(row)
         lines_before.append(reader.line_num)
     return Start(separator, rows, lines_before, find_header(rows, wanted))
-
-
-def pads_with_spaces(header_line: str, separator: str) -> bool:
-    """Whether a space follows every separator, as in "id, lon, lat", and so is no part of the values."""
-    return separator == " " or header_line.count(separator) == header_line.count(f"{separator} ") > 0
 
 
 def row_reader(lines: Iterable[str], separator: str, is_quoted: bool, skips_spaces: bool, strict: bool) -> Any:
@@ -204,8 +196,3 @@ def unguarded(texts: Sequence[str]) -> Sequence[str]:
     if "'" not in "".join(texts):
         return texts
     return [text[1:] if text.startswith("'") and FORMULA.match(text, 1) else text for text in texts]
-
-
-def may_be_guarded(names: Sequence[str]) -> bool:
-    """Whether a file with these columns is one of our results."""
-    return any(map(OUR_COLUMN.fullmatch, names))

@@ -114,10 +114,8 @@ def with_parts(columns: Sequence[int], in_degrees: bool, cells: Cells) -> tuple[
         return tuple(map(Parts, columns))
     related = [_related_columns(column, axis, cells.names) for axis, column in enumerate(columns)]
     hemispheres = _hemisphere_columns(related, cells)
-    minutes, seconds = (
-        [next(_named(each, pattern, other_than=hemispheres), None) for each in related]
-        for pattern in (MINUTES, SECONDS)
-    )
+    minutes = [_first_named(each, MINUTES, other_than=hemispheres) for each in related]
+    seconds = [_first_named(each, SECONDS, other_than=hemispheres) for each in related]
     # Only whole degrees have minutes, and then both do. Any other "min" is a minimum.
     if None in minutes or minutes[0] == minutes[1] or not all(_are_whole(cells.with_digits(each)) for each in columns):
         minutes = seconds = [None, None]
@@ -261,8 +259,8 @@ def _related_columns(column: int, axis: int, names: Sequence[str]) -> dict[int, 
     return {other: joined for *_, other, joined in sorted(related)}
 
 
-def _named(related: dict[int, str], pattern: re.Pattern[str], other_than: Sequence[int | None]) -> Iterator[int]:
-    return (column for column, words in related.items() if pattern.fullmatch(words) and column not in other_than)
+def _first_named(related: dict[int, str], pattern: re.Pattern[str], other_than: Sequence[int | None]) -> int | None:
+    return next((each for each, words in related.items() if pattern.fullmatch(words) and each not in other_than), None)
 
 
 def _hemisphere_columns(related: list[dict[int, str]], cells: Cells) -> list[int | None]:

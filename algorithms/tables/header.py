@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import partial
 from statistics import median_high
-from typing import Callable, NamedTuple
+from typing import NamedTuple
 
 from .column_names import speaks_of_coordinates
 from .finding import Cells, named_candidates
@@ -29,11 +28,12 @@ class Header(NamedTuple):
 
 def find_header(rows: Rows, wanted: Sequence[str] = ()) -> Header:
     """The first row that has the `wanted` names, or else names the coordinates, or else has the full width."""
-    naming = dict(_naming_rows(rows, partial(_wanted_columns, wanted))) or dict(_naming_rows(rows, _named_columns))
-    if naming:
+    if naming := dict(_naming_rows(rows, wanted)):
         # A title may speak of longitude and latitude too, but it fills fewer cells.
         position = max(naming, key=lambda each: (naming[each], _filled(rows[each])))
         return _header_at(rows, position, naming[position])
+    if wanted:
+        return find_header(rows)
     filled = [position for position, row in enumerate(rows) if _filled(row)]
     if not filled:
         return Header([], [], len(rows), has_coordinates=False)
@@ -51,12 +51,12 @@ def _header_at(rows: Rows, position: int, has_coordinates: bool) -> Header:
     return Header(names, list(map(list, rows[:position])), position + 1, has_coordinates)
 
 
-def _naming_rows(rows: Rows, columns_in: Callable[[Sequence[str], Rows], Sequence[int]]) -> Iterator[tuple[int, bool]]:
+def _naming_rows(rows: Rows, wanted: Sequence[str]) -> Iterator[tuple[int, bool]]:
     """The positions of the rows that name the coordinates, each with whether any stand below it."""
     rows_of_numbers = 0
     for position, row in enumerate(rows):
         below = rows[position + 1 :]
-        if columns := columns_in(row, below):
+        if columns := _wanted_columns(row, wanted) if wanted else _named_columns(row, below):
             has_coordinates = all(_holds_coordinates(below, column) for column in columns)
             if has_coordinates or not rows_of_numbers:
                 yield position, has_coordinates
@@ -67,7 +67,7 @@ def _naming_rows(rows: Rows, columns_in: Callable[[Sequence[str], Rows], Sequenc
             return
 
 
-def _wanted_columns(wanted: Sequence[str], row: Sequence[str], _below: Rows) -> Sequence[int]:
+def _wanted_columns(row: Sequence[str], wanted: Sequence[str]) -> Sequence[int]:
     names = [cell.strip().casefold() for cell in row]
     columns = [names.index(name.casefold()) for name in wanted if name.casefold() in names]
     return columns if len(columns) == len(wanted) else ()

@@ -134,13 +134,12 @@ def tidied(text: str) -> str:
     return " ".join(narrow.split()).removeprefix("'")
 
 
-def written_like(example: str, value: float, axis: int | None, usual_mark: str) -> str:
+def written_like(example: str, value: float, axis: int | None, usual_mark: str, o_is_east: bool = False) -> str:
     """The value in the notation of the example. `usual_mark` is the decimal mark, if the example shows none."""
     text = tidied(example)
-    is_angle = axis is not None and not DECIMAL.fullmatch(text) and isfinite(_angle(text, axis))
-    match = ANGLE.fullmatch(text)
-    if axis is not None and is_angle and match:
-        return _written_as_angle(match, value, axis, "," if "," in text else usual_mark)
+    if axis is not None and (match := ANGLE.fullmatch(text)) and isfinite(_angle(text, axis)):
+        letter = hemisphere_letter(value, axis, match["before"] or match["after"] or "", o_is_east)
+        return _written_as_angle(match, value, letter, "," if "," in text else usual_mark)
     return f"{value:.15g}".replace(".", usual_mark)
 
 
@@ -153,8 +152,12 @@ def sexagesimal(value: float, count: int, mark: str) -> list[str]:
     return [f"{part:.{decimals}f}".rstrip("0").rstrip(".").replace(".", mark) for part in parts]
 
 
-def hemisphere_letter(value: float, axis: int) -> str:
-    return ("EW", "NS")[axis][value < 0]
+def hemisphere_letter(value: float, axis: int, old_letter: str, o_is_east: bool) -> str:
+    """In the language of the table, or of the letter that it replaces."""
+    letter = ("EW", "NS")[axis][value < 0]
+    if o_is_east:
+        return letter.replace("E", "O")
+    return letter.replace("W", "O") if old_letter.upper() == "O" else letter
 
 
 def _plain_numbers(cells: Sequence[Any]) -> np.ndarray:
@@ -210,7 +213,7 @@ def _angle(text: str, axis: int) -> float:
     return direction * (_decimal(degrees) + minute_count / 60 + second_count / 3600)
 
 
-def _written_as_angle(example: re.Match[str], value: float, axis: int, mark: str) -> str:
+def _written_as_angle(example: re.Match[str], value: float, letter: str, mark: str) -> str:
     units = [unit for unit in ("degrees", "minutes", "seconds") if example[unit]]
     texts = dict(zip(units, sexagesimal(value, len(units), mark)))
     for unit in units[1:]:
@@ -219,8 +222,7 @@ def _written_as_angle(example: re.Match[str], value: float, axis: int, mark: str
 
     letter_group = next((group for group in ("before", "after") if example[group]), None)
     if letter_group:
-        letter = hemisphere_letter(value, axis)
-        texts[letter_group] = "O" if letter == "W" and example[letter_group].upper() == "O" else letter
+        texts[letter_group] = letter
     if example["sign"]:
         texts["sign"] = ""
     text = example.string

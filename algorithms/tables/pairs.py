@@ -48,16 +48,24 @@ def pair_in(cell: Any) -> Pair | None:
     return None
 
 
-def has_x_first(pair: Pair) -> bool | None:
-    """What the pair itself says of its order, as WKT or by a hemisphere's letter. None if it says nothing."""
+def has_x_first(pair: Pair, otherwise: bool | None = None) -> bool | None:
+    """What the pair itself says of its order, as WKT or by a hemisphere's letter. `otherwise` if it says nothing."""
     if pair.re is WKT:
         return True
     if pair.re is PLAIN:
-        return None
+        return otherwise
     first, second = pair.group("first", "second")
     fits_x_first = isfinite(number_in(first, 0) + number_in(second, 1))
     fits_y_first = isfinite(number_in(first, 1) + number_in(second, 0))
-    return None if fits_x_first == fits_y_first else fits_x_first
+    return otherwise if fits_x_first == fits_y_first else fits_x_first
+
+
+def x_and_y(cell: Any, x_is_first: bool) -> tuple[str, str]:
+    """The texts of the two coordinates; empty if the cell holds no pair. `x_is_first` holds unless it says more."""
+    if not (pair := pair_in(cell)):
+        return "", ""
+    first, second = pair.group("first", "second")
+    return (first, second) if has_x_first(pair, x_is_first) else (second, first)
 
 
 def with_coordinates(pair: Pair, first: str, second: str) -> str:

@@ -9,8 +9,8 @@ import codecs
 import csv
 import io
 import re
-from collections.abc import Generator, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property, partial
 from itertools import chain, compress, islice
 from operator import itemgetter
@@ -23,16 +23,7 @@ from ...language import tr
 from . import TableError
 from .archives import UNPACKING_ERRORS, StoredFile
 from .block import BLOCK_ROWS, Block
-from .dialect import (
-    Dialect,
-    has_quoted_cells,
-    has_swallowed_rows,
-    may_be_guarded,
-    pads_with_spaces,
-    read_start,
-    row_reader,
-    unguarded,
-)
+from .dialect import Dialect, has_quoted_cells, has_swallowed_rows, read_start, row_reader, unguarded
 from .header import SAMPLE_ROWS
 
 BYTE_ORDER_MARK = "\ufeff"
@@ -41,6 +32,8 @@ CHUNK = 1 << 18  # characters read at once
 # A run reads a file three times or more. Up to this size in bytes it is parsed once, and kept by the column.
 LARGEST_KEPT = 200_000_000
 JOINT = "\0"  # between the cells of a kept column; no cell has one
+# A file with one of these columns was written by this plugin. In any other, an apostrophe is the owner's text.
+OUR_COLUMN = re.compile(r"(OUTLIER|OLD_X|REASON)(_\d+)?")
 
 
 class TextFile:
@@ -50,22 +43,24 @@ class TextFile:
         csv.field_size_limit(LONGEST_CELL)  # for all of QGIS, since Python has no such setting for one reader
         self.stored = StoredFile(address)
         self.name = self.stored.name
+        with self._explained(), self.stored.open() as file:
+            has_bom = file.read(len(codecs.BOM_UTF8)) == codecs.BOM_UTF8
         # ENCODING holds for all the tables of a run, but the review that we write of such a file is marked as UTF-8.
-        self.encoding = "utf-8" if self._is_marked_utf8() else codec_name(encoding)
-        lines = self._first_lines()
+        self.encoding = "utf-8" if has_bom else codec_name(encoding)
+        lines = list(islice(self._lines(0), SAMPLE_ROWS))
         if not "".join(lines).strip():
             raise TableError(tr("“{file}” is empty. Copy or export it again.").format(file=self.name))
-        self._has_bom = lines[0].startswith(BYTE_ORDER_MARK)
-        self._line_end = lines[0][len(lines[0].rstrip("\r\n")) :] or "\n"
-        lines[0] = lines[0].lstrip(BYTE_ORDER_MARK)
 
         start = read_start(lines, wanted)
         header = start.header
-        self.separator = start.separator
+        self._separator = separator = start.separator
+        self.dialect = Dialect(separator, self.encoding, has_bom, lines[0][len(lines[0].rstrip("\r\n")) :] or "\n")
         self._skipped_lines = start.lines_before[header.first_row]
         self._header_line = start.lines_before[len(header.title_rows)]
-        self._skips_spaces = pads_with_spaces(lines[self._header_line], start.separator)
-        self._is_guarded = may_be_guarded(header.names)
+        heading = lines[self._header_line]
+        # Where a space follows every separator, as in "id, lon, lat", it is no part of the values.
+        self._skips_spaces = separator == " " or heading.count(separator) == heading.count(f"{separator} ") > 0
+        self._is_guarded = any(map(OUR_COLUMN.fullmatch, header.names))
         self.names = list(self.as_meant(header.names))
         self.title_rows = header.title_rows
         self.has_coordinates = header.has_coordinates
@@ -73,12 +68,6 @@ class TextFile:
         self.rows_above = sum(map(bool, start.rows[: header.first_row]))  # the header too, but no empty line
         self._kept: dict[tuple[int, int], list[tuple[np.ndarray, list[str]]]] = {}  # by the file's time and size
         self.estimated_rows = self.stored.state()[1] * len(lines) // max(len("".join(lines)), 1)
-
-    @cached_property
-    def dialect(self) -> Dialect:
-        """For a tab-separated file, this reads it through."""
-        is_quoted = self.separator != "\t" or has_quoted_cells(partial(self._lines, self._header_line))
-        return Dialect(self.separator, self.encoding, self._has_bom, self._line_end, is_quoted)
 
     def blocks(self, columns: Sequence[int]) -> Iterator[Block]:
         """These columns of every row that is not blank."""
@@ -104,6 +93,11 @@ class TextFile:
         """Without the apostrophes that we put before formulas, if we wrote the file."""
         return unguarded(texts) if self._is_guarded else texts
 
+    @cached_property
+    def _is_quoted(self) -> bool:
+        """False if a quotation mark is text like any other. For a tab-separated file, this reads it through."""
+        return self._separator != "\t" or has_quoted_cells(partial(self._lines, self._header_line))
+
     def _parsed(self, columns: Sequence[int]) -> Iterator[Block]:
         last_id = 0
         for rows in self._checked_rows():
@@ -121,7 +115,7 @@ class TextFile:
         """Runs of rows, each with a cell for every name. An empty line is no row."""
         width = len(self.names)
         lines = self._lines(self._skipped_lines)
-        reader = row_reader(lines, self.separator, self.dialect.is_quoted, self._skips_spaces, strict=True)
+        reader = row_reader(lines, self._separator, self._is_quoted, self._skips_spaces, strict=True)
         while True:
             lines_read = reader.line_num
             first_line = self._skipped_lines + lines_read + 1
@@ -143,14 +137,14 @@ class TextFile:
         for row in rows:
             text = "".join(row)
             line_ends = text.count("\n") + text.count("\r") - text.count("\r\n")
-            if line_ends and has_swallowed_rows(row, self.separator, len(self.names)):
+            if line_ends and has_swallowed_rows(row, self._separator, len(self.names)):
                 raise self._stray_quote(line)
             if "".join(row[len(self.names) :]).strip():
                 message = tr(
                     "In “{file}”, line {line} has more values than the header has names. Name every column, "
                     "and put quotation marks around a value that holds “{separator}”."
                 )
-                raise TableError(message.format(file=self.name, line=line, separator=self.separator))
+                raise TableError(message.format(file=self.name, line=line, separator=self._separator))
             line += 1 + line_ends
         return line
 
@@ -158,27 +152,19 @@ class TextFile:
         message = tr("In “{file}”, a quotation mark in line {line} is not closed where it should be. Remove it.")
         return TableError(message.format(file=self.name, line=line))
 
-    def _is_marked_utf8(self) -> bool:
-        with self._explained(), self.stored.open() as file:
-            return file.read(len(codecs.BOM_UTF8)) == codecs.BOM_UTF8
-
-    def _first_lines(self) -> list[str]:
-        with closing(self._chunks()) as chunks:
-            return list(islice(chain.from_iterable(chunks), SAMPLE_ROWS)) or [""]
-
     def _lines(self, skipped: int) -> Iterator[str]:
-        lines = chain.from_iterable(self._chunks())
-        first = [line.lstrip(BYTE_ORDER_MARK) for line in islice(lines, 1)]
-        return islice(chain(first, lines), skipped, None)
+        return islice(chain.from_iterable(self._chunks()), skipped, None)
 
-    def _chunks(self) -> Generator[list[str], None, None]:
+    def _chunks(self) -> Iterator[list[str]]:
         """All the lines, many at a time."""
         with self._explained(), io.TextIOWrapper(self.stored.open(), self.encoding, newline="") as file:
-            while lines := file.readlines(CHUNK):
+            lines = [file.readline().lstrip(BYTE_ORDER_MARK)]
+            while lines:
                 if "\0" in "".join(lines):  # as UTF-16 has, between the letters
                     raise self._wrong_encoding()
                 progress.allow_cancel()
                 yield lines
+                lines = file.readlines(CHUNK)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

@@ -152,7 +152,7 @@ def test_the_types_in_a_csvt_file_count(tmp_path):
 def test_a_file_tells_how_to_write_it_again(tmp_path):
     path = table(tmp_path, "id;lon;lat", "{n};{n},5;7", encoding="utf-8-sig", newline="\r\n")
     source = Opener(None, QgsProcessingContext(), "", []).text_file(path)
-    assert source.dialect == (";", "utf-8", True, "\r\n", True)
+    assert source.dialect == (";", "utf-8", True, "\r\n")
     columns = ColumnLocator(source, [], source.crs)
     columns.decide()
     assert columns.reader.written(["0,5", "7"], [str, str], -3.5, 40.25) == ["-3,5", "40,25"]
