@@ -96,7 +96,7 @@ class LayerSource(Source):
         request = QgsFeatureRequest().setLimit(SAMPLE_ROWS).setFlags(QgsFeatureRequest.Flag.NoGeometry)
         return {feature.id(): feature.attributes() for feature in self.layer.getFeatures(request)}
 
-    @cached_property
+    @property
     def sample(self) -> list[list[Any]]:
         return list(self.first_rows.values())
 

@@ -147,6 +147,12 @@ class RecordReader:
         with progress.share(0):
             return Naming(self.source, self._name_field, self.group_fields)
 
+    def rows_of(self, ids: np.ndarray) -> np.ndarray:
+        rows = self._id_order.take(self.ids.searchsorted(ids, sorter=self._id_order), mode="clip")
+        if not np.array_equal(self.ids[rows], ids):
+            raise self.source.changed_error()
+        return rows
+
     def check_unchanged(self) -> None:
         """Stop if the records have changed since `read`. A change to another table of their file does no harm."""
         stamp = self.source.stamp()
@@ -211,9 +217,7 @@ class RecordReader:
     def _by_row(self, blocks: Iterable[Block], indices: Sequence[int]) -> Iterator[Block]:
         """The source's blocks, with rows for ids, and with the points that `_stored` left out."""
         for ids, columns in blocks:
-            rows = self._id_order.take(self.ids.searchsorted(ids, sorter=self._id_order), mode="clip")
-            if not np.array_equal(self.ids[rows], ids):
-                raise self.source.changed_error()
+            rows = self.rows_of(ids)
             lacks_points = len(columns) < len(indices)
             yield Block(rows, [*columns, points_as_wkb(self.coordinates[rows])] if lacks_points else columns)
 

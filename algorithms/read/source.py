@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,7 @@ from ..tables.block import Block
 from ..tables.dialect import Dialect
 
 
-class Source:
+class Source(ABC):
     """Made on the main thread. After `capture` it holds no layer, and so outlives the one it was made from."""
 
     name: str
@@ -26,7 +27,6 @@ class Source:
     fields: QgsFields
     wkb_type: Any
     crs: QgsCoordinateReferenceSystem
-    sample: list[list[Any]]  # the values of its first rows; ask for them before `capture`
     limit = -1  # the most rows that it gives, or -1 for all
     count = 0  # of its features: known after `capture`, but only roughly until it has been read
     stores: list[Store]  # all that it reads from
@@ -43,8 +43,14 @@ class Source:
     title_rows: Sequence[Sequence[str]] = ()  # what stands above the header
     dialect: Dialect | None = None  # how it is written, if it is a text file
 
+    @property
+    @abstractmethod
+    def sample(self) -> list[list[Any]]:
+        """The values of its first rows. Ask for them before `capture`."""
+
+    @abstractmethod
     def capture(self) -> None:
-        """Let go of the layer, if there is one."""
+        """Let go of the layer."""
 
     def blocks(self, indices: Sequence[int]) -> Iterator[Block]:
         """These fields of all the rows. A row keeps its id from one reading to the next, but the order may change."""
@@ -85,9 +91,9 @@ class Source:
             dataset = gdal.OpenEx(str(self.path), gdal.OF_VECTOR)
             return dataset, dataset.GetLayer(self.sheet)
 
+    @abstractmethod
     def _all_blocks(self, indices: Sequence[int]) -> Iterator[Block]:
-        """Each kind of source has its own. Like `blocks`, but with no limit and no progress."""
-        raise NotImplementedError
+        """Like `blocks`, but with no limit and no progress."""
 
     def _counted(self, blocks: Iterator[Block]) -> Iterator[Block]:
         """The rows up to the limit. They move the progress bar."""

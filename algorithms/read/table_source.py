@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
@@ -67,9 +68,15 @@ class TextSource(TableSource):
         self.file = file
         self.limit = limit
         self.count = file.estimated_rows
-        self.sample = file.sample
         self.title_rows = file.title_rows
         self.dialect = file.dialect
+
+    @property
+    def sample(self) -> list[list[Any]]:
+        return self.file.sample
+
+    def capture(self) -> None:
+        """There is no layer to let go of."""
 
     def _all_blocks(self, indices: Sequence[int]) -> Iterator[Block]:
         return self.file.blocks(indices)
@@ -100,7 +107,7 @@ class LayerTable(TableSource):
                 fields[index].setName(names[column])
         super().__init__(stored, fields, view)
 
-    @cached_property
+    @property
     def sample(self) -> list[list[Any]]:
         return [row for fid, row in self.view.first_rows.items() if self._holds_values(fid, row)]
 
@@ -108,9 +115,9 @@ class LayerTable(TableSource):
         self.view.capture()
         self.count = self.view.count
 
+    @abstractmethod
     def _restored(self, index: int, ids: list[int], cells: Sequence[Any]) -> Sequence[Any]:
         """One of the table's own columns, in the rows with these ids, as the file has it, from what GDAL made of it."""
-        raise NotImplementedError
 
     def _all_blocks(self, indices: Sequence[int]) -> Iterator[Block]:
         ids, columns = self._whole_table

@@ -159,6 +159,15 @@ def shuffling_view(tmp_path):
     return path
 
 
+@pytest.mark.parametrize("limit", [500, 501, 2000])
+@pytest.mark.parametrize("table", ["wells", "shuffled"])
+def test_a_feature_limit_may_end_anywhere_in_a_block(table, limit, shuffling_view):
+    run = Run("global", QgsProcessingFeatureSourceDefinition(f"{shuffling_view}|layername={table}", False, limit))
+    places = [each.geometry().asPoint() for each in run.layer().getFeatures()]
+    assert len(places) == min(limit, 900)
+    assert run["label"] == [f"{place.x()} {place.y()}" for place in places]
+
+
 @pytest.mark.parametrize("provider", ["ogr", "virtual"])
 def test_verdicts_land_on_their_features_though_ids_change_between_reads(provider, shuffling_view, project):
     wells = project.addMapLayer(QgsVectorLayer(f"{shuffling_view}|layername=wells"))
