@@ -216,12 +216,8 @@ class RecordReader:
 
     def _by_row(self, blocks: Iterable[Block], indices: Sequence[int]) -> Iterator[Block]:
         """The source's blocks, with rows for ids, and with the points that `_stored` left out."""
-        done = 0
         for ids, columns in blocks:
-            rows = np.arange(done, done + len(ids))
-            if not np.array_equal(ids, self.ids[done : done + len(ids)]):
-                rows = self.rows_of(ids)
-            done += len(ids)
+            rows = self.rows_of(ids)
             lacks_points = len(columns) < len(indices)
             yield Block(rows, [*columns, points_as_wkb(self.coordinates[rows])] if lacks_points else columns)
 
