@@ -15,6 +15,20 @@ def settings_of(layer: QgsMapLayer) -> dict[str, str]:
     return _settings(layer.metadata())
 
 
+def stored_settings(layer: QgsMapLayer | None) -> dict[str, str]:
+    """The same, but a layer that a script has opened first gets the metadata that lies with its file."""
+    if layer is None:
+        return {}
+    if not (layer.metadata().keywords() or layer.metadata().abstract()):
+        layer.loadDefaultMetadata()
+    return settings_of(layer)
+
+
+def listed(settings: Mapping[str, str], name: str) -> list[str]:
+    """The fields that a setting names."""
+    return list(filter(None, settings.get(name, "").split(";")))
+
+
 def with_settings(metadata: QgsLayerMetadata, settings: Mapping[str, object]) -> QgsLayerMetadata:
     """A copy that has these settings too. None removes one."""
     merged = {**_settings(metadata), **settings}

@@ -63,9 +63,9 @@ class MisplacedRecords(Algorithm):
         self.distances = given.distances
         self.transform = given.transform
         self.input = given.points("INPUT")
-        self.background = given.background(self.input)
         review = given.review(self.input)
         self.result_layer = result_layers.ReviewLayer(review, given.previous(review), given.flag("OUTLIERS_ONLY"))
+        self.background = given.background(self.input)
         self.report = given.report()
         self.outputs = given.outputs()
 

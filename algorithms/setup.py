@@ -18,14 +18,14 @@ from .arguments import Arguments, command_line, read_destinations, settings
 from .compat import QgsProcessingException, chosen_raster_format
 from .html_report import Report
 from .messages import parameter_title, require
-from .metadata import with_settings
+from .metadata import listed, stored_settings, with_settings
 from .raster import Raster
 from .read.crs import Transformer
 from .read.geometry_column import SHAPE_GEOMETRIES, Locator
 from .read.record_reader import RecordReader, check_has_points
 from .read.source import Source
 from .review.apply import unfiltered_count
-from .review.fields import ReviewFields
+from .review.fields import ReviewFields, possible_fields
 from .review.previous import Previous
 from .review.read import Review, description_of, locate_records
 from .write.transaction import Transaction
@@ -52,6 +52,7 @@ class Setup(Arguments):
         self.distances = self.choice("DISTANCES", terms.distances()) if measures else "planar"
         self.transform = Transformer(context.transformContext(), planar=self.distances == "planar")
         self._warnings: list[str] = []
+        self._remembered: dict[str, object] = {}  # for the metadata, beside the parameters
         self._copied_fields = 0  # how many of the input go into OUTPUT, at the least
 
     def points(self, name: str, weight_field: str = "") -> RecordReader:
@@ -83,16 +84,17 @@ class Setup(Arguments):
         """A reader of the places that these records name; None if they are not to be used."""
         from .read.background import BackgroundReader, PlacesReader  # only this algorithm needs core.misplaced
 
+        chosen = [points.source.field_index(field) for field in self.fields("PLACE_FIELDS", points.source)]
+        left_out = self._left_out_places(points, chosen)
         if not self.flag("USE_PLACES"):
-            if self.is_set("PLACES") or self.fields("PLACE_FIELDS", points.source):
+            if self.is_set("PLACES") or chosen:
                 self._warnings.append(tr("PLACES and PLACE_FIELDS were not used, because USE_PLACES is off."))
             return None
         places = None
         if source := self.optional_source("PLACES"):
             name_field = self._field_index("PLACES_FIELD", source)
             places = PlacesReader(source, name_field, _added_by_us(source), self.crs("CRS"), self.transform)
-        chosen = [points.source.field_index(field) for field in self.fields("PLACE_FIELDS", points.source)]
-        return BackgroundReader(points, chosen, _added_by_us(points.source), places, self.transform)
+        return BackgroundReader(points, chosen, _added_by_us(points.source) | left_out, places, self.transform)
 
     def review(self, points: RecordReader) -> Review:
         """A reader of the review that these points are, or are to become."""
@@ -102,19 +104,15 @@ class Setup(Arguments):
 
     def whole_count(self, name: str) -> int | None:
         """The number of features that the layer has, if a filter or a selection may hide some."""
-        value = self.raw(name)
-        may_load = not self.sources[name].is_plain  # a plain file's path has no filter
-        layer = (
-            QgsProcessingUtils.mapLayerFromString(value, self.context, may_load) if isinstance(value, str) else value
-        )
-        if not isinstance(layer, QgsVectorLayer):
+        layer = self._layer(name, may_load=not self.sources[name].is_plain)  # a plain file's path has no filter
+        if layer is None:
             return None
         definition = self.parameters[name]
         is_narrowed = getattr(definition, "selectedFeaturesOnly", False) or getattr(definition, "filterExpression", "")
         return unfiltered_count(layer) if layer.subsetString() or is_narrowed else None
 
     def previous(self, review: Review) -> Previous | None:
-        """The review whose work is to be carried over into this one, if any was given."""
+        """The review whose work is to be carried over into this one, if any was given. Call it before `background`."""
         if not self.is_set("PREVIOUS"):
             return None
         source = self.source("PREVIOUS")
@@ -160,10 +158,31 @@ class Setup(Arguments):
         transaction = Transaction(destinations, inputs, self.context, _is_review)
         transaction.check_width("OUTPUT", self._copied_fields)
         transaction.warnings += self._warnings
-        transaction.metadata = with_settings(transaction.metadata, settings(self))
+        transaction.metadata = with_settings(transaction.metadata, settings(self) | self._remembered)
         for source in self.sources.values():
             source.capture()
         return transaction
+
+    def _layer(self, name: str, may_load: bool = False) -> QgsVectorLayer | None:
+        layer = self.raw(name)
+        if isinstance(layer, str):
+            layer = QgsProcessingUtils.mapLayerFromString(layer, self.context, may_load)
+        return layer if isinstance(layer, QgsVectorLayer) else None
+
+    def _left_out_places(self, points: RecordReader, chosen: list[int]) -> set[int]:
+        """A field that a review's rerun did without stays out of the reviews that follow, until it is chosen."""
+        own = stored_settings(self._layer("INPUT")) if _added_by_us(points.source) else {}
+        previous = stored_settings(self._layer("PREVIOUS"))
+        names = listed(own, "PLACE_FIELDS_LEFT_OUT") + listed(previous, "PLACE_FIELDS_LEFT_OUT")
+        if chosen or not self.flag("USE_PLACES"):
+            names += listed(own, "PLACE_FIELDS_USED")
+        fields = {name: set(possible_fields(points.source.fields.names(), name)) for name in names}
+        left_out = {name: indices for name, indices in fields.items() if indices and indices.isdisjoint(chosen)}
+        if left_out:
+            self._remembered["PLACE_FIELDS_LEFT_OUT"] = ";".join(left_out)
+            remark = tr("Left out, until you choose them as fields that name places: {fields}.")
+            points.remarks.append(remark.format(fields=", ".join(f"“{name}”" for name in left_out)))
+        return set().union(*left_out.values())
 
     def _locate(self, source: Source, use_z: bool, named: list[str]) -> Locator:
         return locate_records(source, use_z, named, self.crs("CRS"), self.transform)

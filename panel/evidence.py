@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from html import escape
 from itertools import chain
-from math import isfinite
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +30,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QColor
 
-from ..algorithms.compat import QgsCsException
+from ..algorithms.compat import NO_GEOMETRY, POINT_GEOMETRY, QgsCsException
 from ..core.space.metric import DEGREES
 from ..core.town_list import town_list
 from ..language import number, tr
@@ -62,33 +61,26 @@ def show_records(marks: Marks, result: Result, features: Sequence[QgsFeature], z
     marks.clear()
     boxes = []
     key = {}
+    reach = in_units_of(result.crs, LEAST_REACH) if result.crs.isValid() else 0.0
     for feature in features[:MOST_SHOWN]:
         geometry = result.geometry(feature)
         here = marks.on_map(geometry, result.crs)
-        fix = _on_map(marks, result.fix(feature))
-        named_place = _on_map(marks, result.named_place(feature))
         if here:
             marks.add(here, CHOSEN)
-            boxes.append(here.boundingBox())
+            boxes += [here.boundingBox(), *marks.around(geometry, result.crs, reach)]
             key[CHOSEN, "○"] = tr("Where it is")
-        if fix:
-            marks.add(fix, FIX)
-            key[FIX, "○"] = tr("Where it would move")
-        if named_place:
-            marks.add(named_place, NAMED_PLACE, is_square=True)
-            key[NAMED_PLACE, "□"] = tr("Where it says it belongs")
-        for there, colour in ((fix, FIX), (named_place, NAMED_PLACE)):
+        for point, colour, sign, meaning in (
+            (result.fix(feature), FIX, "○", tr("Where it would move")),
+            (result.named_place(feature), NAMED_PLACE, "□", tr("Where it says it belongs")),
+        ):
+            there = None if point is None else marks.on_map(QgsGeometry.fromPointXY(point), point.crs())
             if there:
+                marks.add(there, colour, is_square=sign == "□")
                 boxes.append(there.boundingBox())
+                key[colour, sign] = meaning
             if there and here:
                 line = QgsGeometry.fromPolylineXY([here.centroid().asPoint(), there.asPoint()])
                 marks.add(line, colour, is_dashed=True)
-        reach = LEAST_REACH if result.crs.isValid() else 0.0
-        distance = result.number(feature, "OUT_DIST")
-        if not (fix or named_place) and isfinite(distance):  # OUT_DIST is then the way to the other records
-            reach = max(reach, distance)
-        if here:
-            boxes += marks.around(geometry, result.crs, in_units_of(result.crs, reach))
     if zoom:
         marks.zoom_to(boxes, MARGIN)
     return key
@@ -99,39 +91,29 @@ def key_as_html(key: Key) -> str:
     return " &nbsp; ".join(f"<nobr>{entry}</nobr>" for entry in entries)
 
 
-def _on_map(marks: Marks, point: QgsReferencedPointXY | None) -> QgsGeometry | None:
-    if point is None:
-        return None
-    return marks.on_map(QgsGeometry.fromPointXY(point), point.crs())
-
-
 class Surroundings:
     """The records around one, those of the place that it names, and the towns.
 
     Make it on the main thread. `find` may run on another, and so touches no CRS.
     """
 
-    def __init__(self, result: Result, feature: QgsFeature) -> None:
+    def __init__(self, result: Result, feature: QgsFeature, outlier_ids: Collection[int]) -> None:
         self.dots: list[Dot] = []  # with the labels that matter most first
         self.key: Key = {}
         self.to_show: list[QgsPointXY] = []  # beside a record that the map would else show alone
         self._result = result
         self._id = feature.id()
+        self._outlier_ids = list(outlier_ids)
         geometry = result.geometry(feature)
-        self._here = None if geometry.isEmpty() else geometry.pointOnSurface().asPoint()
-        if self._here is not None:
-            self.dots.append(Dot(self._here, CHOSEN, _short(result.name(feature))))
-        others = map(result.in_own_crs, (result.fix(feature), result.named_place(feature)))
-        points = [each for each in (self._here, *others) if each is not None]
-        self._anchors = [(each.x(), each.y()) for each in points]
+        here = None if geometry.isEmpty() else QgsReferencedPointXY(geometry.pointOnSurface().asPoint(), result.crs)
+        self._has_place = here is not None
+        if here is not None:
+            self.dots.append(Dot(here, CHOSEN, _short(result.name(feature))))
+        others = (result.fix(feature), result.named_place(feature))
+        self._anchors = _in_crs([here, *others], result.crs)
         self._is_geographic = result.crs.isGeographic()
-        self._in_degrees: list[tuple[float, float]] = []
-        if result.is_on_earth:
-            to_degrees = QgsCoordinateTransform(
-                result.crs, QgsCoordinateReferenceSystem(DEGREES), QgsProject.instance()
-            )
-            with suppress(QgsCsException):
-                self._in_degrees = [(each.x(), each.y()) for each in map(to_degrees.transform, points)]
+        degrees = QgsCoordinateReferenceSystem(DEGREES)
+        self._in_degrees = _in_crs([here, *others], degrees) if result.is_on_earth else []
         index = result.place_field(feature)
         fields = result.place_fields if index is None else [index]
         self._places = [(each, result.cell(feature, each)) for each in fields if result.cell(feature, each)]
@@ -140,31 +122,36 @@ class Surroundings:
         ids, places = self._result.places
         is_other = (ids != self._id) & np.isfinite(places).all(axis=1)
         self.dots += self._towns()
-        if self._here is not None:
+        if self._has_place:
             is_on_spot = is_other & (places == self._anchors[0]).all(axis=1)
             is_other &= ~is_on_spot
             if count := int(is_on_spot.sum()):
                 self.dots += self._labelled(ids[is_on_spot][:3], places[is_on_spot][:3], SAME_SPOT)
                 self.key[SAME_SPOT, "●"] = tr("{count} more on its spot").format(count=number(count))
 
-        # If the note speaks of no place, the smallest one that it shares with others tells most.
-        is_fellow = np.zeros(len(ids), bool)
-        for place in sorted(self._places, key=lambda place: len(self._result.ids_with(*place))):
-            is_fellow = is_other & np.isin(ids, self._result.ids_with(*place))
-            if is_fellow.any():
-                self.key[NAMED_PLACE, "●"] = tr("Others of {place}").format(place=_short(place[1]))
-                break
-
+        is_trusted = is_other & ~np.isin(ids, self._outlier_ids)
+        is_fellow = self._of_its_place(ids, is_other, is_trusted)
         for anchor in self._anchors:
             rows = self._nearest(is_other, anchor)
             for colour, are_meant in ((NAMED_PLACE, is_fellow[rows]), (NEIGHBOUR, ~is_fellow[rows])):
                 self.dots += self._labelled(ids[rows[are_meant]], places[rows[are_meant]], colour)
         if len(self._anchors) == 1:
-            rows = self._nearest(is_fellow if is_fellow.any() else is_other, self._anchors[0])
+            rows = self._nearest(is_trusted & is_fellow if is_fellow.any() else is_trusted, self._anchors[0])
             self.to_show = [QgsPointXY(x, y) for x, y in places[rows].tolist()]
         shown = places[is_fellow][:: int(is_fellow.sum()) // MOST_OF_A_PLACE + 1]
         self.dots += [Dot(QgsPointXY(x, y), NAMED_PLACE) for x, y in shown.tolist()]
         return self
+
+    def _of_its_place(self, ids: np.ndarray, is_other: np.ndarray, is_trusted: np.ndarray) -> np.ndarray:
+        """Those in its smallest place that has a trusted record. Going from the largest keeps namesakes out."""
+        is_fellow = np.zeros(len(ids), bool)
+        is_inside = is_other
+        for index, place in sorted(self._places, key=lambda each: -len(self._result.ids_with(*each))):
+            is_in_both = is_inside & np.isin(ids, self._result.ids_with(index, place))
+            if (is_in_both & is_trusted).any():
+                is_fellow = is_inside = is_in_both
+                self.key[NAMED_PLACE, "●"] = tr("Others of {place}").format(place=_short(place))
+        return is_fellow
 
     def _nearest(self, among: np.ndarray, anchor: tuple[float, float]) -> np.ndarray:
         """The rows of the nearest records, one for each spot."""
@@ -195,6 +182,18 @@ class Surroundings:
         return [Dot(QgsPointXY(*lon_lat), TOWN, label.split(", ")[0], is_town=True) for lon_lat, label in named]
 
 
+def _in_crs(
+    points: Sequence[QgsReferencedPointXY | None], crs: QgsCoordinateReferenceSystem
+) -> list[tuple[float, float]]:
+    """x and y of those that have a place there."""
+    places = []
+    for point in (each for each in points if each is not None):
+        with suppress(QgsCsException):
+            moved = QgsCoordinateTransform(point.crs(), crs, QgsProject.instance()).transform(point)
+            places.append((moved.x(), moved.y()))
+    return places
+
+
 def _distances(places: np.ndarray, place: tuple[float, float], in_degrees: bool) -> np.ndarray:
     """Roughly, and in the units of y."""
     east, north = (places - place).T
@@ -210,8 +209,18 @@ def _short(name: str) -> str:
 
 
 def has_backdrop(kind: str) -> bool:
+    return any(layer.customProperty(BACKDROP) == kind for layer in _layers())
+
+
+def has_only_points() -> bool:
+    """Whether the project lacks anything that would show where they are."""
+    kinds = [layer.geometryType() if isinstance(layer, QgsVectorLayer) else None for layer in _layers()]
+    return all(kind in (POINT_GEOMETRY, NO_GEOMETRY) for kind in kinds)
+
+
+def _layers() -> list[Any]:
     project: Any = QgsProject.instance()
-    return any(layer.customProperty(BACKDROP) == kind for layer in project.mapLayers().values())
+    return list(project.mapLayers().values())
 
 
 def add_world_map() -> None:
@@ -229,6 +238,7 @@ def add_world_map() -> None:
         labels = QgsPalLayerSettings()
         labels.fieldName = "name"
         labels.setFormat(text)
+        labels.fitInPolygonOnly = True  # or small countries would bury a map of the world in names
         labels.scaleVisibility = True
         labels.minimumScale, labels.maximumScale = (0, 5e6) if table == "countries" else (15e6, 0)
         layer.setLabeling(QgsVectorLayerSimpleLabeling(labels))

@@ -9,7 +9,7 @@ from functools import partial
 from math import inf, isnan
 
 from qgis.core import QgsExpression, QgsFeature, QgsFeatureRequest
-from qgis.PyQt.QtCore import pyqtSignal
+from qgis.PyQt.QtCore import QSignalBlocker, pyqtSignal
 from qgis.PyQt.QtWidgets import QVBoxLayout, QWidget
 
 from ..algorithms.review.fields import decision_in, decision_labels
@@ -19,13 +19,13 @@ from ..language import number, tr
 from .result_layer import Result
 from .widgets import Rows
 
+SAMPLE = 500  # records, which show what fields tell them apart
 WHOLE_FINDING = 0  # the first row among the records; they follow it
 
 
 @dataclass(eq=False)
 class Record:
     feature: QgsFeature  # kept up to date with the layer's edits
-    name: str
     identity: str
     is_outlier: bool  # else it is only worth a look, and needs no decision
     position: int  # of its finding, among all
@@ -52,10 +52,11 @@ class Findings:
     def __init__(self, result: Result, asked_for: Mapping[int, str]) -> None:
         self._result = result
         self.by_id: dict[int, Record] = {}
-        self.outliers = 0
+        self.outlier_ids: list[int] = []
         self.decided = 0  # of the outliers
         self.all: list[Finding] = []
-        self._positions: dict[Hashable, int] = {}
+        self.positions: dict[Hashable, int] = {}
+        self._names: Counter[str] = Counter()
         tests = {"OUTLIER": "= 1", "OUT_CAUSE": "<> ''", "DECISION": "<> ''", "OUT_COMMENT": "<> ''"}
         columns = {result.column_name(name): test for name, test in tests.items() if result.column_name(name)}
         condition = " OR ".join(f"{QgsExpression.quotedColumnRef(name)} {test}" for name, test in columns.items())
@@ -64,6 +65,11 @@ class Findings:
         features += [each for each in further if result.identity(each) == asked_for[each.id()]]
         for feature in progress.steps(sorted(features, key=self._order)):
             self.add(feature)
+        variety = {
+            index: len({result.cell(each, index) for each in features[:SAMPLE]})
+            for index in result.place_fields or result.describing_fields
+        }
+        self._telling_fields = sorted(variety, key=variety.__getitem__, reverse=True)
         if not result.is_spatial:
             result.geometry(QgsFeature())  # which reads the places here, and not on the main thread
 
@@ -76,25 +82,35 @@ class Findings:
         is_flagged = is_outlier or bool(result.text(feature, "OUT_CAUSE"))
         identity = result.identity(feature)
         key = self._key(feature) if is_flagged else identity
-        position = self._positions.setdefault(key, len(self.all))
+        position = self.positions.setdefault(key, len(self.all))
         if position == len(self.all):
             label = int(key) if isinstance(key, float) else position + 1
             self.all.append(Finding(key, str(label) if is_flagged else ""))
-        record = self.by_id[feature.id()] = Record(feature, result.name(feature), identity, is_outlier, position)
+        record = self.by_id[feature.id()] = Record(feature, identity, is_outlier, position)
         self.all[position].records.append(record)
-        self.outliers += is_outlier
+        self._names[result.name(feature)] += 1
+        if is_outlier:
+            self.outlier_ids.append(feature.id())
         self._note_work(record)
         return record
 
-    def position_of(self, key: Hashable) -> int | None:
-        return self._positions.get(key)
+    def name(self, record: Record) -> str:
+        """A record without a name of its own in the list goes by its most telling value, and its id."""
+        result = self._result
+        name = result.name(record.feature)
+        bare = f"#{record.feature.id()}"
+        if self._names[name] < 2 and name != bare:
+            return name
+        values = (result.cell(record.feature, index) for index in self._telling_fields)
+        telling = next((value for value in values if value not in ("", name)), "")
+        return " · ".join(dict.fromkeys(filter(None, (telling, name, bare))))
 
-    def title(self, finding: Finding) -> str:
+    def title(self, record: Record) -> str:
         """It names the place where there is one, since many findings have the same cause."""
         result = self._result
-        feature = finding.records[0].feature
+        feature = record.feature
         code = result.text(feature, "OUT_CAUSE")
-        if not finding.number:
+        if not self.all[record.position].number:
             score = result.number(feature, "OUT_SCORE")
             return tr("Not flagged") if isnan(score) else tr("Not flagged ({score})").format(score=number(score, 2))
         index = result.place_field(feature)
@@ -120,7 +136,6 @@ class Findings:
         if record.is_outlier:
             self.decided += bool(decision) - bool(record.decision)
         record.decision = decision
-        record.name = self._result.name(record.feature)
         record.has_fix = self._result.fix(record.feature) is not None
 
     def _order(self, feature: QgsFeature) -> tuple[float, ...]:
@@ -192,19 +207,18 @@ class FindingLists(QWidget):
         return self._findings.all[self._list.row].key if self._list.row >= 0 else self.first_key
 
     def fill(self, findings: Findings) -> None:
-        """It stays on the chosen finding, or else starts at the first that is open. Saving may have changed the ids."""
-        key = self.key
+        """It stays on the chosen finding, or else starts at the first that is open. It signals no change."""
+        position = findings.positions.get(self.key)
         record_row = self._records.row
         self._findings = findings
-        self._sizes = Counter(len(each.records) for each in findings.all)
         self._list.fill(len(findings.all), self._finding_cells)
         self._records.hide()
-        position = findings.position_of(key)
-        if position is None:
-            self._list.choose(findings.next_open(-1) or 0)
-            return
-        self._list.choose(position)
-        self._records.choose(record_row)
+        with QSignalBlocker(self):
+            if position is None:
+                self._list.choose(findings.next_open(-1) or 0)
+            else:
+                self._list.choose(position)
+                self._records.choose(record_row)
 
     def go_to(self, record: Record, is_single: bool) -> None:
         """Choose this record, or else its whole finding."""
@@ -244,14 +258,14 @@ class FindingLists(QWidget):
 
     def _finding_cells(self, position: int) -> list[str]:
         finding = self._findings.all[position]
-        count = len(finding.records)
-        who = finding.records[0].name if count == 1 else tr("{count} records").format(count=number(count))
-        if count > 1 and self._sizes[count] > 1:
-            who = f"{who}: {finding.records[0].name}"
-        return [finding.number, self._findings.title(finding), who, _decision_of(finding.records)]
+        first, *others = finding.records
+        who = self._findings.name(first)
+        if others:
+            who = tr("{count} records").format(count=number(len(finding.records))) + f": {who}"
+        return [finding.number, self._findings.title(first), who, _decision_of(finding.records)]
 
     def _record_cells(self, finding: Finding, row: int) -> list[str]:
         if row == WHOLE_FINDING:
             return [tr("The whole finding"), _decision_of(finding.records)]
         record = finding.records[row - 1]
-        return [record.name, _decision_of([record])]
+        return [self._findings.name(record), _decision_of([record])]

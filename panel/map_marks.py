@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from math import isfinite
 from typing import Any, NamedTuple
@@ -16,17 +16,19 @@ from qgis.core import (
     QgsRectangle,
     QgsUnitTypes,
 )
-from qgis.gui import QgsMapCanvas, QgsMapCanvasItem, QgsMapTool, QgsMapToolEmitPoint, QgsRubberBand
+from qgis.gui import QgsMapCanvas, QgsMapCanvasItem, QgsMapTool, QgsRubberBand
 from qgis.PyQt import sip
-from qgis.PyQt.QtCore import QObject, QPointF, QRectF, Qt, pyqtSignal
+from qgis.PyQt.QtCore import QObject, QPointF, QRectF, QSizeF, Qt, pyqtSignal
 from qgis.PyQt.QtGui import QColor, QFontMetricsF, QPainter, QPainterPath, QPen
 
-from ..algorithms.compat import QgsCsException
+from ..algorithms.compat import POINT_GEOMETRY, QgsCsException
 from ..core.space.metric import DEGREES
 
 CHOSEN = "#d6008f"
 MARGIN = 1.25  # the map shows this many times the width of what it is to show
-GAP = 9  # pixels between a dot and its label
+RING = 28  # pixels across
+GAPS = (7, 18)  # pixels between a dot and its label; the second clears a ring
+MOST_IN_CROWD = 2  # labels for the dots that lie within a ring's width of each other
 GLOBE = (-180, -90, 360, 90)  # with longitudes in either convention
 
 
@@ -43,11 +45,13 @@ class Marks:
     def __init__(self, canvas: QgsMapCanvas) -> None:
         self._canvas = canvas
         self._bands: list[QgsMapCanvasItem] = []
+        self._rings: list[QgsPointXY] = []
 
     def clear(self) -> None:
         for band in self._bands:
             sip.delete(band)
         self._bands = []
+        self._rings = []
 
     def on_map(self, geometry: QgsGeometry, crs: QgsCoordinateReferenceSystem) -> QgsGeometry | None:
         """In the CRS of the map. None if it has no place there."""
@@ -69,8 +73,10 @@ class Marks:
         band.setWidth(2)
         band.setLineStyle(Qt.PenStyle.DashLine if is_dashed else Qt.PenStyle.SolidLine)
         band.setIcon(QgsRubberBand.IconType.ICON_BOX if is_square else QgsRubberBand.IconType.ICON_CIRCLE)
-        band.setIconSize(28)
+        band.setIconSize(RING)
         self._bands.append(band)
+        if geometry.type() == POINT_GEOMETRY:
+            self._rings.append(geometry.centroid().asPoint())
 
     def add_dots(self, dots: Iterable[Dot], crs: QgsCoordinateReferenceSystem) -> None:
         """Earlier labels go before later ones."""
@@ -79,7 +85,7 @@ class Marks:
         for dot in dots:
             with suppress(QgsCsException):
                 placed.append(dot._replace(point=to_map[dot.is_town].transform(dot.point)))
-        self._bands.append(Dots(self._canvas, placed))
+        self._bands.append(Dots(self._canvas, placed, self._rings))
 
     def around(self, geometry: QgsGeometry, crs: QgsCoordinateReferenceSystem, reach: float) -> list[QgsRectangle]:
         """On the map, the box that reaches this far around a geometry, in its own units; or no box."""
@@ -112,8 +118,9 @@ class Marks:
 class Dots(QgsMapCanvasItem):
     """It covers the whole map. Zooming in makes room for more labels."""
 
-    def __init__(self, canvas: QgsMapCanvas, dots: list[Dot]) -> None:
+    def __init__(self, canvas: QgsMapCanvas, dots: list[Dot], rings: list[QgsPointXY]) -> None:
         super().__init__(canvas)
+        self._rings = rings
         self._canvas = canvas
         self.dots = dots
 
@@ -125,27 +132,46 @@ class Dots(QgsMapCanvasItem):
 
     def paint(self, painter: Any, *_: Any) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        view = self.boundingRect()
-        in_view = [(at, dot) for dot in self.dots if view.contains(at := self.toCanvasCoordinates(dot.point))]
         painter.setPen(QColor(Qt.GlobalColor.white))
-        for at, dot in reversed(in_view):
+        for dot in reversed(self.dots):
             painter.setBrush(QColor(dot.colour))
-            painter.drawEllipse(at, 3.5, 3.5)
-
+            painter.drawEllipse(self.toCanvasCoordinates(dot.point), 3.5, 3.5)
         font = self._canvas.font()
-        taken: dict[tuple[str, str], QRectF] = {}  # a name that many records share is written once
-        for at, dot in (each for each in in_view if each[1].label and each[1][1:3] not in taken):
+        for dot, box in self.labels():
             font.setItalic(dot.is_town)
-            size = QFontMetricsF(font).size(0, dot.label)
-            corners = [QPointF(x, y) for y in (-size.height() - 2, 2) for x in (GAP, -size.width() - GAP)]
-            boxes = (QRectF(at + corner, size) for corner in corners)
-            free = (each for each in boxes if view.contains(each) and not any(map(each.intersects, taken.values())))
-            if box := next(free, None):
-                taken[dot.colour, dot.label] = box
-                letters = QPainterPath()
-                letters.addText(box.left(), box.top() + QFontMetricsF(font).ascent(), font, dot.label)
-                painter.strokePath(letters, QPen(QColor(Qt.GlobalColor.white), 3))
-                painter.fillPath(letters, QColor(dot.colour).darker(120))
+            letters = QPainterPath()
+            letters.addText(box.left(), box.top() + QFontMetricsF(font).ascent(), font, dot.label)
+            painter.strokePath(letters, QPen(QColor(Qt.GlobalColor.white), 3))
+            painter.fillPath(letters, QColor(dot.colour).darker(120))
+
+    def labels(self) -> Iterator[tuple[Dot, QRectF]]:
+        """The dots that have room for their label, and where it goes. A name that many share is written once."""
+        view = self.boundingRect()
+        metrics = QFontMetricsF(self._canvas.font())
+        taken = [_box(self.toCanvasCoordinates(each), QSizeF(RING, RING)) for each in self._rings]
+        written: dict[tuple[str, str], QPointF] = {}
+        for dot in self.dots:
+            at = self.toCanvasCoordinates(dot.point)
+            if not (dot.label and view.contains(at)) or (dot.colour, dot.label) in written:
+                continue
+            crowd = sum((at - other).manhattanLength() < RING for other in written.values())
+            boxes = filter(view.contains, _boxes_beside(at, metrics.size(0, dot.label)))
+            free = [box for box in boxes if not any(map(box.intersects, taken))]
+            if free and crowd < MOST_IN_CROWD:
+                written[dot.colour, dot.label] = at
+                taken += [free[0], _box(at, QSizeF(GAPS[0], GAPS[0]))]
+                yield dot, free[0]
+
+
+def _boxes_beside(at: QPointF, size: QSizeF) -> Iterator[QRectF]:
+    for gap in GAPS:
+        across = QPointF(gap + size.width() / 2, 0)
+        down = QPointF(0, gap + size.height() / 2)
+        yield from (_box(centre, size) for centre in (at + across, at - across, at - down, at + down))
+
+
+def _box(centre: QPointF, size: QSizeF) -> QRectF:
+    return QRectF(centre - QPointF(size.width(), size.height()) / 2, size)
 
 
 def in_units_of(crs: QgsCoordinateReferenceSystem, metres: float) -> float:
@@ -154,41 +180,33 @@ def in_units_of(crs: QgsCoordinateReferenceSystem, metres: float) -> float:
     return metres * QgsUnitTypes.fromUnitToUnitFactor(unit, crs.mapUnits())
 
 
-class Picker(QObject):
+class Picker(QgsMapTool):
     """Afterwards the map has the tool again that it had before."""
 
     picked = pyqtSignal(QgsPointXY)  # in the CRS of the map
-    toggled = pyqtSignal(bool)
 
     def __init__(self, parent: QObject, canvas: QgsMapCanvas) -> None:
-        super().__init__(parent)
+        super().__init__(canvas)
+        self.setParent(parent)
         self._canvas = canvas
         self._earlier_tool: QgsMapTool | None = None
-        self._tool = QgsMapToolEmitPoint(canvas)
-        self._tool.setParent(self)
-        self._tool.canvasClicked.connect(self._take_click)
-        self._tool.activated.connect(lambda: self.toggled.emit(True))
-        self._tool.deactivated.connect(lambda: self.toggled.emit(False))
-
-    @property
-    def is_on(self) -> bool:
-        return self._canvas.mapTool() is self._tool
 
     def toggle(self) -> None:
-        if self.is_on:
+        if self.isActive():
             self.stop()
         else:
             self._earlier_tool = self._canvas.mapTool()
-            self._canvas.setMapTool(self._tool)
+            self._canvas.setMapTool(self)
 
     def stop(self) -> None:
-        if not self.is_on:
+        if not self.isActive():
             return
-        self._canvas.unsetMapTool(self._tool)
+        self._canvas.unsetMapTool(self)
         if self._earlier_tool is not None and not sip.isdeleted(self._earlier_tool):
             self._canvas.setMapTool(self._earlier_tool)
 
-    def _take_click(self, point: QgsPointXY, mouse_button: Qt.MouseButton) -> None:
+    def canvasReleaseEvent(self, event: Any) -> None:
+        """Not on the press, or the earlier tool would get the release, and pan the map or select a feature."""
         self.stop()
-        if mouse_button == Qt.MouseButton.LeftButton:
-            self.picked.emit(point)
+        if event.button() == Qt.MouseButton.LeftButton:
+            self.picked.emit(event.mapPoint())

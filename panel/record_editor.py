@@ -18,7 +18,7 @@ PAUSE = 700  # milliseconds without a key, after which a comment goes into the l
 class RecordEditor(QObject):
     """The page lays out `fields` and `comment`."""
 
-    refused = pyqtSignal(str)  # with the reason, or with nothing once all is well again
+    remarked = pyqtSignal(str)  # why something was refused, or what comes next
     done = pyqtSignal()  # the user has finished typing
     field_chosen = pyqtSignal()
 
@@ -94,12 +94,12 @@ class RecordEditor(QObject):
     def _note_comment(self, text: str) -> None:
         result = self._page.result
         if not self._page.can_edit_now:
-            self.refused.emit(tr("The layer is being written to a file. Try again when that is done."))
+            self.remarked.emit(tr("The layer is being written to a file. Try again when that is done."))
             return
         try:
             result.as_stored(result.fields.indices("OUT_COMMENT")[0], text.strip())
         except ValueError as error:
-            self.refused.emit(str(error))  # after which the box shows the last text that fitted
+            self.remarked.emit(str(error))  # after which the box shows the last text that fitted
             return
         self._comments |= {record.identity: text.strip() for record in self._records}
         self._pause.start(PAUSE)
@@ -118,8 +118,8 @@ class RecordEditor(QObject):
         try:
             values = {record: result.corrected(record.feature, index, text) for record in records}
         except ValueError as error:
-            self.refused.emit(str(error))
+            self.remarked.emit(str(error))
             return
-        self.refused.emit("")
         if values and self.write(tr("Correct a label"), values):
+            self.remarked.emit(tr("If its place is right, press 1."))
             timer(self, self.done.emit).start()  # once Qt has closed the cell

@@ -26,8 +26,8 @@ from qgis.core import (
 )
 
 from ..algorithms.attributes import as_text, text_in, value_for
-from ..algorithms.compat import QgsCsException, QgsProcessingException
-from ..algorithms.metadata import settings_of
+from ..algorithms.compat import QgsProcessingException
+from ..algorithms.metadata import listed, stored_settings
 from ..algorithms.read.crs import Transformer
 from ..algorithms.read.geometry_column import SHAPE_GEOMETRIES, Locator, shapes_of
 from ..algorithms.read.layer_source import LayerSource
@@ -70,7 +70,7 @@ class Result:
         self.layer_fields = layer.fields()
         self.description = description_of(source)
         self.fields = ReviewFields(self.layer_fields.names(), self.description)
-        self.settings = settings_of(layer)
+        self.settings = stored_settings(layer)
         self.is_spatial = layer.isSpatial()
         self.is_filtered = bool(layer.subsetString())
         self._storage = layer.storageType()
@@ -225,7 +225,7 @@ class Result:
 
     def _fields_named(self, setting: str) -> list[int]:
         """The fields that a setting of the run lists."""
-        found = map(self.field_named, filter(None, self.settings.get(setting, "").split(";")))
+        found = map(self.field_named, listed(self.settings, setting))
         return [index for index in found if index is not None]
 
     def own_fields(self, feature: QgsFeature) -> list[int]:
@@ -278,12 +278,6 @@ class Result:
             return None
         crs = self._projections.crs(self.description.crs) if self.description.crs else self.crs
         return QgsReferencedPointXY(QgsPointXY(*place), crs)
-
-    def in_own_crs(self, point: QgsReferencedPointXY | None) -> QgsPointXY | None:
-        if point is not None:
-            with suppress(QgsCsException):
-                return QgsCoordinateTransform(point.crs(), self.crs, QgsProject.instance()).transform(point)
-        return None
 
     def ids_with(self, index: int, place: str) -> np.ndarray:
         """Of the records that name this place, in any spelling. The first use of a field reads the layer through."""

@@ -15,7 +15,7 @@ from qgis.core import (
     QgsVectorLayer,
 )
 from qgis.gui import QgsMapCanvas
-from qgis.PyQt.QtCore import Qt, pyqtSlot
+from qgis.PyQt.QtCore import QSignalBlocker, Qt, pyqtSlot
 from qgis.PyQt.QtGui import QKeySequence
 from qgis.PyQt.QtWidgets import QPushButton, QShortcut, QSizePolicy, QVBoxLayout
 
@@ -23,11 +23,13 @@ from ..algorithms.compat import QgsCsException
 from ..algorithms.review.fields import DECISIONS
 from ..language import number, tr
 from .evidence import (
+    MOST_SHOWN,
     Key,
     Surroundings,
     add_street_map,
     add_world_map,
     has_backdrop,
+    has_only_points,
     key_as_html,
     show_records,
 )
@@ -52,7 +54,6 @@ class ReviewPage(Page):
         self._remark = ""  # on what the user has just typed
         self._key: Key = {}
         self._own_view: QgsRectangle | None = None  # where the page has just put the map
-        self._may_zoom = True  # not to a record that the user has just clicked on the map
         self._picker = Picker(self, canvas)
         self._looking_around = Worker(self)
         self._ranking = Worker(self)
@@ -60,11 +61,12 @@ class ReviewPage(Page):
 
         self._after_edits = timer(self, self._catch_up)
         self._lists.changed.connect(self._show_choice)
-        self._editor.refused.connect(self._tell)
+        self._editor.remarked.connect(self._tell)
         self._editor.done.connect(self._lists.setFocus)
         self._editor.field_chosen.connect(self._offer_to_leave_out)
         self._picker.picked.connect(self._set_picked_place)
-        self._picker.toggled.connect(self._show_picking)
+        self._picker.activated.connect(self._after_edits.start)
+        self._picker.deactivated.connect(self._after_edits.start)
         self._looking_around.done.connect(self._show_surroundings)
         self._ranking.done.connect(self._list_more)
         canvas.destinationCrsChanged.connect(self._show_state)
@@ -144,7 +146,7 @@ class ReviewPage(Page):
         """The map stays where the user has it."""
         self.findings = findings
         self._reopened = []
-        self._fill_lists(findings)
+        self._lists.fill(findings)
         self._editor.save_comments()
         self._offer_backdrops()
         self._show_state()
@@ -157,6 +159,8 @@ class ReviewPage(Page):
         self._lists.first_key, self._asked_for = bookmark
 
     def welcome(self) -> None:
+        if self.findings and self.result.is_on_earth and has_only_points():
+            add_world_map()
         self._lists.setFocus()
         self._show_choice()
 
@@ -173,23 +177,19 @@ class ReviewPage(Page):
 
     # Showing
 
-    def _fill_lists(self, findings: Findings) -> None:
-        self._lists.blockSignals(True)
-        self._lists.fill(findings)
-        self._lists.blockSignals(False)
-
-    def _show_choice(self) -> None:
+    def _show_choice(self, zoom: bool = True) -> None:
         self._picker.stop()
         self._editor.save_comments()
         self._coordinates.clear()
         self._remark = ""
-        self._show_state(zoom=self._may_zoom)
+        self._show_state(zoom)
 
     def _show_state(self, zoom: bool = False) -> None:
         if self.findings is None:
             return
-        progress = tr("{decided} of {total} decided") if self.findings.outliers else tr("No record is misplaced.")
-        self.headline.say(progress.format(decided=number(self.findings.decided), total=number(self.findings.outliers)))
+        total = len(self.findings.outlier_ids)
+        progress = tr("{decided} of {total} decided") if total else tr("No record is misplaced.")
+        self.headline.say(progress.format(decided=number(self.findings.decided), total=number(total)))
         self._lists.refresh()
 
         result = self.result
@@ -198,7 +198,7 @@ class ReviewPage(Page):
         self._map_key.say(key_as_html(self._key) or (tr("It has no place on this map.") if chosen else ""))
         self._own_view = self.canvas.extent() if zoom else self._own_view
         if chosen:
-            self._looking_around.start(Surroundings(result, chosen[0].feature).find)
+            self._looking_around.start(Surroundings(result, chosen[0].feature, self.findings.outlier_ids).find)
         else:
             self._looking_around.cancel()
         self._evidence.say(result.text(chosen[0].feature, "OUT_NOTE") if chosen else "")
@@ -209,6 +209,7 @@ class ReviewPage(Page):
             each.setEnabled(can_decide)
         self._decide_buttons["move"].setEnabled(can_decide and all(record.has_fix for record in chosen))
         self._place.setEnabled(can_decide and all(map(result.column_name, ("FIX_X", "FIX_Y"))))
+        self._place.setChecked(self._picker.isActive())
         self._coordinates.setEnabled(self._place.isEnabled())
         self._coordinates.setPlaceholderText(self._what_to_type())
         self._offer_to_leave_out()
@@ -239,12 +240,14 @@ class ReviewPage(Page):
     def _hint_for(self, findings: Findings, chosen: list[Record]) -> str:
         if reason := self._why_undecidable() or self._remark:
             return reason
-        if self._picker.is_on:
+        if self._picker.isActive():
             return tr("Click on the map where the record belongs. A right click cancels.")
-        if 0 < findings.decided == findings.outliers:
+        if 0 < findings.decided == len(findings.outlier_ids):
             return tr("All are decided. Apply the decisions to get the cleaned data.")
         if not chosen[0].is_outlier:
             return tr("This is only worth a look, and needs no decision.")
+        if len(set(map(findings.title, chosen[:MOST_SHOWN]))) > 1:
+            return tr("These records were flagged for different reasons. To see each, press →.")
         if len(chosen) > 1:
             return tr("A decision is for {count} records. To decide one, press →.").format(count=number(len(chosen)))
         return ""
@@ -257,10 +260,6 @@ class ReviewPage(Page):
     def _offer_backdrops(self) -> None:
         self._world.setVisible(not has_backdrop("world"))
         self._streets.setVisible(not has_backdrop("streets"))
-
-    def _show_picking(self, is_on: bool) -> None:
-        self._place.setChecked(is_on)
-        self._after_edits.start()
 
     # More records
 
@@ -297,11 +296,11 @@ class ReviewPage(Page):
         self._asked_for |= {record.feature.id(): record.identity for record in records}
         if self.is_reading:  # without these
             self.read_again()
-        self._fill_lists(findings)
-        self._may_zoom = zoom
-        for record in records[:1]:
-            self._lists.go_to(record, is_single)
-        self._may_zoom = True
+        self._lists.fill(findings)
+        if records:
+            with QSignalBlocker(self._lists):
+                self._lists.go_to(records[0], is_single)
+            self._show_choice(zoom)
 
     # Running again
 

@@ -39,8 +39,6 @@ class ThresholdPage(Page):
 
     def __init__(self, layer: QgsVectorLayer, canvas: QgsMapCanvas) -> None:
         super().__init__(layer, canvas)
-        if not (layer.metadata().keywords() or layer.metadata().abstract()):
-            layer.loadDefaultMetadata()  # a layer that a script has added comes without its .qmd file
         self._layer_id = layer.id()
         self._build()
         self.body.hide()

@@ -8,9 +8,8 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from typing import Callable, NamedTuple
 
 import numpy as np
 from scipy.spatial import cKDTree
@@ -65,17 +64,18 @@ def match(earlier: Delivery, new: Delivery, work: Mapping[int, Hashable], crs: s
 
     count = max(len(earlier_spots), len(new_spots))
     is_same_table = 2 * int(np.count_nonzero(earlier_spots >= 0)) > len(earlier_spots)
-    rule = _Rule.of(list(spots.values()), len(new.fields), count, label, is_same_table)
+    habits = [_habit(field, list(spots.values()), count) for field in progress.steps(range(len(new.fields)))]
+    roles = _roles([each for each in habits if each], label, is_same_table)
     rows = {}
     alike = 0
     for spot in progress.steps(sorted(wanted)):
-        for olds, news in rule.pairs(*spots[spot]):
+        for olds, news in _pairs(*spots[spot], roles):
             # Records that are alike need not be told apart if the same was done to them all.
             if 0 < len(news) <= len(olds) and len({work.get(old.row) for old in olds}) == 1:
                 rows.update({new.row: old.row for old, new in zip(olds, news) if old.row in work})
             else:
                 alike += sum(old.row in work for old in olds)
-    return Match(rows, alike, rule.name)
+    return Match(rows, alike, roles.name)
 
 
 def _spots(earlier: Delivery, new: Delivery, crs: str) -> tuple[np.ndarray, np.ndarray]:
@@ -105,81 +105,93 @@ def _records(delivery: Delivery, rows: np.ndarray) -> list[Record]:
     return records
 
 
-@dataclass(frozen=True)
-class _Rule:
+class _Habit(NamedTuple):
+    """How a field behaves on the spots that both deliveries have."""
+
+    field: int
+    is_steady: bool
+    is_constant: bool
+    merit_as_name: tuple[int, float] | None  # its number of values, and then how steady it is
+
+
+def _habit(field: int, spots: list[Spot], count: int) -> _Habit | None:
+    """None for row numbers that a new row has shifted. `count` is the number of records in the larger delivery."""
+    shares = [_unchanged_share(spot, field) for spot in spots]
+    values = [record.values[field] for _, news in spots for record in news]
+    distinct = set(values) - {""}
+    are_row_numbers = len(distinct) == len(values) and all(_is_at_most(each, count) for each in distinct)
+    if are_row_numbers and sum(share < 1 for share in shares) > 1:
+        return None
+    is_steady = sum(shares) >= STEADY * len(shares)
+    may_name = is_steady and len(distinct) > DISTINCT * len(values) and not any(map(MEASURE.fullmatch, distinct))
+    return _Habit(field, is_steady, len(set(values)) < 2, (len(distinct), sum(shares)) if may_name else None)
+
+
+class _Roles(NamedTuple):
     """What the fields are good for, by their positions."""
 
     name: int | None
     steady: list[int]  # these tell the records of a spot apart
     varied: list[int]  # without a name, most of these must be equal
 
-    @classmethod
-    def of(cls, spots: list[Spot], width: int, count: int, label: int | None, is_same_table: bool) -> _Rule:
-        """From some spots that both deliveries have. `count` is the number of records in the larger one.
 
-        Unless they are the same table, a field that changes on most of those spots may show other records there.
-        """
-        steady = []
-        varied = []
-        names = {}
-        for field in range(width):
-            progress.allow_cancel()
-            shares = [_unchanged_share(spot, field) for spot in spots]
-            values = [record.values[field] for _, news in spots for record in news]
-            distinct = set(values) - {""}
-            are_row_numbers = len(distinct) == len(values) and all(_is_at_most(each, count) for each in distinct)
-            if are_row_numbers and sum(share < 1 for share in shares) > 1:  # a new row has shifted them
-                continue
-            is_steady = sum(shares) >= STEADY * len(shares)
-            if len(set(values)) > 1 if is_steady else not is_same_table:
-                varied.append(field)
-            if is_steady:
-                steady.append(field)
-                if len(distinct) > DISTINCT * len(values) and not any(map(MEASURE.fullmatch, distinct)):
-                    names[field] = (len(distinct), sum(shares))
-        name = max(names, key=names.__getitem__, default=None) if label is None else label
-        return cls(name, steady, varied)
+def _roles(habits: list[_Habit], label: int | None, is_same_table: bool) -> _Roles:
+    merits = {each.field: each.merit_as_name for each in habits if each.merit_as_name}
+    name = max(merits, key=merits.__getitem__, default=None) if label is None else label
+    steady = [each.field for each in habits if each.is_steady]
+    varied = [each.field for each in habits if each.is_steady and not each.is_constant]
+    if not is_same_table:  # then a field that changes on most spots may show that other records lie there
+        varied += [each.field for each in habits if not each.is_steady]
+    return _Roles(name, steady, varied)
 
-    def pairs(self, olds: list[Record], news: list[Record]) -> list[Spot]:
-        """The records of a spot that are the same. Earlier ones that fit several come with no new one."""
-        fields = sorted({*self.steady, *self.varied, *([] if self.name is None else [self.name])})
-        equal: dict[Values, Spot] = defaultdict(lambda: ([], []))
-        for side, records in enumerate((olds, news)):
-            for record in records:
-                equal[tuple(record.values[field] for field in fields)][side].append(record)
-        found = [each for each in equal.values() if all(each)]
-        olds = [record for theirs, others in equal.values() if not others for record in theirs]
-        news = [record for others, theirs in equal.values() if not others for record in theirs]
 
-        changed: dict[str, Spot] = defaultdict(lambda: ([], []))  # by name
-        new_names = {self._name_in(record.values) for record in news}
-        for record in olds:
-            name = self._name_in(record.values)
-            changed[name if name in new_names else self._name_in(record.corrected)][0].append(record)
-        for record in news:
-            changed[self._name_in(record.values)][1].append(record)
-        for name, (olds, news) in changed.items():
-            found += self._closest(olds, news, bool(name)) if olds and news else []
-        return found
+def _pairs(olds: list[Record], news: list[Record], roles: _Roles) -> Iterator[Spot]:
+    """The records of a spot that are the same: first the unchanged ones, and then namesakes among the rest."""
+    naming = [] if roles.name is None else [roles.name]
+    compared = [*naming, *roles.steady, *roles.varied]
+    groups = _grouped(olds, news, lambda record: _only(record.values, compared)).values()
+    yield from (group for group in groups if all(group))
 
-    def _name_in(self, values: Values) -> str:
-        return "" if self.name is None else values[self.name]
+    changed_olds = [record for earlier, later in groups if not later for record in earlier]
+    changed_news = [record for earlier, later in groups if not earlier for record in later]
+    new_names = {_only(record.values, naming) for record in changed_news}
 
-    def _closest(self, olds: list[Record], news: list[Record], have_name: bool) -> list[Spot]:
-        """Of namesakes whose values have changed, those that are closer to each other than to any third."""
-        if len(olds) * len(news) > MOST_COMPARISONS:
-            return [(olds, [])]
-        scores = 1 + _equal_values(olds, news, self.steady)
-        if not have_name:
-            varied = [field for field in self.varied if any(record.values[field] for record in olds + news)]
-            scores[2 * _equal_values(olds, news, varied) <= len(varied)] = 0
-        pairs: list[Spot] = []
-        for old, own in zip(olds, scores):
-            best = own.argmax()
-            is_sole = np.count_nonzero(own == own[best]) == np.count_nonzero(scores[:, best] >= own[best]) == 1
-            if own[best]:
-                pairs.append(([old], [news[best]] if is_sole else []))
-        return pairs
+    def name_now(record: Record) -> Values:
+        """The owner may have taken over a name that the user corrected."""
+        delivered = _only(record.values, naming)
+        return delivered if delivered in new_names else _only(record.corrected, naming)
+
+    for name, namesakes in _grouped(changed_olds, changed_news, name_now).items():
+        if all(namesakes):
+            yield from _closest(*namesakes, roles, have_name=any(name))
+
+
+def _only(values: Values, fields: list[int]) -> Values:
+    return tuple(values[field] for field in fields)
+
+
+def _grouped(olds: list[Record], news: list[Record], key: Callable[[Record], Values]) -> dict[Values, Spot]:
+    groups: dict[Values, Spot] = defaultdict(lambda: ([], []))
+    for side, records in enumerate((olds, news)):
+        for record in records:
+            groups[key(record)][side].append(record)
+    return groups
+
+
+def _closest(olds: list[Record], news: list[Record], roles: _Roles, have_name: bool) -> Iterator[Spot]:
+    """Those that are closer to each other than to any third. An earlier one that fits several comes alone."""
+    if len(olds) * len(news) > MOST_COMPARISONS:
+        yield olds, []
+        return
+    scores = 1 + _equal_values(olds, news, roles.steady)
+    if not have_name:
+        varied = [field for field in roles.varied if any(record.values[field] for record in olds + news)]
+        scores[2 * _equal_values(olds, news, varied) <= len(varied)] = 0
+    for old, own in zip(olds, scores):
+        best = own.argmax()
+        is_sole = np.count_nonzero(own == own[best]) == np.count_nonzero(scores[:, best] >= own[best]) == 1
+        if own[best]:
+            yield [old], [news[best]] if is_sole else []
 
 
 def _equal_values(olds: list[Record], news: list[Record], fields: Sequence[int]) -> np.ndarray:

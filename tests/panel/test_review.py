@@ -1,6 +1,7 @@
 """Reviewing misplaced records in the panel."""
 
 import shutil
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,7 @@ from qgis.core import (
     QgsVectorLayer,
 )
 from qgis.gui import QgsMapToolPan, QgsRubberBand
-from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtCore import QPointF, Qt
 from qgis.PyQt.QtTest import QTest
 from support.layers import Run, column, layer, records, save
 from support.panel import click_on_map, stored
@@ -39,15 +40,25 @@ def marks_on(canvas):
     return [item for item in canvas.scene().items() if isinstance(item, QgsRubberBand)]
 
 
+def listed(user):
+    """The name of each finding's record, or the number of its records."""
+    return [who.partition(": ")[0] for who in user.column("findings", 2)]
+
+
+def dots_on(canvas):
+    (dots,) = [item for item in canvas.scene().items() if isinstance(item, Dots)]
+    return dots
+
+
 def choose(user, who):
-    user.click_row("findings", user.column("findings", 2).index(who))
+    user.click_row("findings", listed(user).index(who))
 
 
 def test_a_key_decides_a_whole_finding_and_goes_on(open_panel):
     user = open_panel(reviewed())
     assert user.reads("headline") == "0 of 5 decided"
     keys = {"Sign": "2", "<i>Swapped": "1", "2 records": "3", "Off": "4"}
-    user.press(*(keys[who] for who in user.column("findings", 2)))
+    user.press(*(keys[who] for who in listed(user)))
     expected = {"Sign": "move", "<i>Swapped": "keep", "Zero one": "blank", "Zero two": "blank", "Off": "remove"}
     assert decisions(user.layer) == expected
     assert user.reads("headline") == "5 of 5 decided"
@@ -104,9 +115,10 @@ def test_move_waits_for_a_place_which_a_click_on_a_map_in_any_crs_gives(open_pan
     assert not user.layer.isModified()
     user.click("place")
     canvas.setExtent(QgsRectangle.fromCenterAndSize(QgsPointXY(-7_347_086, -1_920_825), 1000, 1000))  # 66 W, 17 S
-    click_on_map(canvas, *canvas.center())
+    view = canvas.extent()
+    click_on_map(canvas, view.center().x() + 50, view.center().y())
     user.wait()
-    assert canvas.mapTool() is pan
+    assert (canvas.mapTool(), canvas.extent()) == (pan, view)
     user.click("move")
     cleaned = Run("apply", user.layer)
     (moved,) = cleaned.layer().getFeatures("title = 'Off'")
@@ -147,7 +159,7 @@ def test_a_review_of_version_1_has_findings_too(open_panel, tmp_path):
         DECISION=["", None, None, None],
     )
     user = open_panel(QgsVectorLayer(save(old, tmp_path / "old.gpkg")))
-    assert user.column("findings", 2) == ["2 records", "Sign"]
+    assert user.column("findings", 2) == ["2 records: Zero one", "Sign"]
     user.press("4", "2")
     assert decisions(user.layer) == {"Zero one": "remove", "Zero two": "remove", "Sign": "move"}
 
@@ -231,7 +243,7 @@ def test_the_map_shows_the_records_of_its_place_and_of_its_spot_and_names_the_ne
     rows[1]["municipality"] = " TOWN 0"
     rows[-1] |= {"site": "<b>Twin", "lon": rows[0]["lon"], "lat": rows[0]["lat"]}
     user = open_panel(towns_review(tmp_path, suffix, rows))
-    (dots,) = [item.dots for item in canvas.scene().items() if isinstance(item, Dots)]
+    dots = dots_on(canvas).dots
     of_its_place = {tuple(dot.point) for dot in dots if dot.colour == evidence.NAMED_PLACE}
     assert of_its_place == {(row["lon"], row["lat"]) for row in rows[1:30]}
     assert [dot.label for dot in dots if dot.colour == evidence.SAME_SPOT] == ["<b>Twin"]
@@ -242,13 +254,63 @@ def test_the_map_shows_the_records_of_its_place_and_of_its_spot_and_names_the_ne
     assert user.column("findings", 1) == ["Not in Town 0"]
 
 
+def test_labels_keep_off_each_other_and_the_rings_and_are_few_in_a_crowd(open_panel, canvas, tmp_path):
+    open_panel(towns_review(tmp_path))
+    dots = dots_on(canvas)
+    boxes = [box for _, box in dots.labels()]
+    rim = dots.toCanvasCoordinates(dots.dots[0].point) + QPointF(12, 0)
+    assert len(boxes) > 4
+    assert not any(box.contains(rim) for box in boxes)
+    assert not any(first.intersects(second) for first, second in combinations(boxes, 2))
+    canvas.setExtent(QgsRectangle(-180, -90, 180, 90))
+    assert [dot.colour for dot, _ in dots.labels()] == [evidence.CHOSEN, evidence.TOWN]
+
+
+def test_a_wrong_record_of_its_place_does_not_draw_the_map_away(open_panel, canvas, tmp_path):
+    rows = in_towns()
+    rows[31] |= {"lon": 0, "lat": 0}
+    user = open_panel(towns_review(tmp_path, rows=rows))
+    for site, is_near_0 in (("1-2", False), ("1-1", True)):
+        canvas.setExtent(QgsRectangle(0, 0, 1, 1))
+        user.layer.selectByExpression(f"site = '{site}'")
+        user.wait()
+        user.click_row("findings", user["findings"].row)
+        assert canvas.extent().contains(QgsPointXY(21, 45))
+        assert canvas.extent().contains(QgsPointXY(0, 0)) == is_near_0
+        assert canvas.extent().yMinimum() > -30
+
+
+def test_namesakes_and_records_without_a_name_are_listed_by_what_tells_them_apart(open_panel, tmp_path):
+    rows = in_towns()
+    rows[0]["site"] = rows[40]["site"] = "Clinic"
+    rows[40] |= {"lon": 22.002, "lat": 47.002}
+    rows[70] |= {"site": "", "lon": 20.002, "lat": 47.002}
+    user = open_panel(towns_review(tmp_path, rows=rows))
+    assert sorted(user.column("findings", 2)) == ["Town 0 · Clinic · #1", "Town 1 · Clinic · #41", "Town 2 · #71"]
+
+
+def test_a_finding_says_so_if_its_sentence_is_not_true_of_all_its_records(open_panel, tmp_path):
+    rows = in_towns()
+    for row in (40, 250):
+        rows[row] |= {"lon": rows[0]["lon"], "lat": rows[0]["lat"]}
+    user = open_panel(towns_review(tmp_path, rows=rows))
+    assert "different reasons" in user.reads("hint")
+
+
+def test_a_project_with_a_backdrop_of_its_own_gets_the_world_map_only_when_asked(open_panel):
+    QgsProject.instance().addMapLayer(QgsVectorLayer("Polygon?crs=EPSG:4326", "districts", "memory"))
+    user = open_panel(reviewed())
+    assert QgsProject.instance().count() == 2
+    user.click("worldMap")
+    assert QgsProject.instance().count() == 4
+
+
 def test_the_street_map_goes_between_the_records_and_the_world_map_and_only_when_asked(open_panel, canvas):
     requests = []
     network = QgsNetworkAccessManager.instance()
     listening = network.requestAboutToBeCreated.connect(lambda *request: requests.append(request))
     user = open_panel(reviewed())
     canvas.freeze()  # so that no tile is fetched
-    user.click("worldMap")
     assert "wms" not in [each.providerType() for each in QgsProject.instance().mapLayers().values()]
     user.click("streetMap")
     _, streets, countries, regions = (node.layer() for node in QgsProject.instance().layerTreeRoot().findLayers())
@@ -299,7 +361,7 @@ def test_a_comment_goes_to_its_own_records_however_the_user_goes_on(then, suffix
     {
         "enter": lambda: user.press(ENTER),
         "decide": user["keep"].click,
-        "another finding": lambda: user["findings"].choose(user.column("findings", 2).index("Sign")),
+        "another finding": lambda: user["findings"].choose(listed(user).index("Sign")),
         "save": lambda: user.layer.commitChanges(False),
         "leave": open_panel.close,
     }[then]()
@@ -364,6 +426,6 @@ def test_a_review_of_version_2_opens_whole_but_has_no_place_for_a_comment(open_p
     user = open_panel(QgsVectorLayer(path))
     assert user.reads("headline").endswith(f"of {sum(filter(None, column(path, 'OUTLIER')))} decided")
     assert (user["keep"].isEnabled(), user["comment"].isEnabled()) == (True, False)
-    listed = len(user.column("findings", 0))
+    count = len(listed(user))
     user.click("showMore")
-    assert len(user.column("findings", 0)) == listed + 10
+    assert len(listed(user)) == count + 10

@@ -250,6 +250,20 @@ def test_the_changes_give_the_row_in_the_delivery_and_the_comment(suffix, tmp_pa
     assert found[1][3] == "Its municipality was “Town 0”, and is now “Town 8”."
 
 
+@pytest.mark.parametrize("suffix", [".gpkg", ".shp"])
+@pytest.mark.parametrize("without", [{"USE_PLACES": False}, {"PLACE_FIELDS": ["remark"]}])
+def test_a_field_that_was_left_out_stays_out_month_after_month_until_it_is_chosen(without, suffix, tmp_path):
+    table = write_rows(tmp_path / "in.csv", in_towns())
+    first = Run("misplaced", table, OUTPUT=tmp_path / f"first{suffix}")
+    june = Run("misplaced", first["OUTPUT"], OUTPUT=tmp_path / f"june{suffix}", **without)
+    july = Run("misplaced", table, PREVIOUS=june["OUTPUT"], OUTPUT=tmp_path / f"july{suffix}")
+    august = Run("misplaced", table, PREVIOUS=july["OUTPUT"])
+    chosen = Run("misplaced", table, PREVIOUS=july["OUTPUT"], PLACE_FIELDS=["municipality"])
+    after_that = Run("misplaced", table, PREVIOUS=chosen.layer())
+    assert [run["OUTLIER_COUNT"] for run in (first, june, july, august, chosen, after_that)] == [1, 0, 0, 0, 1, 1]
+    assert "Left out, until you choose them as fields that name places: “municipality”." in august.log
+
+
 def test_the_previous_review_is_never_replaced(tmp_path):
     table = as_table(tmp_path / "in.csv")
     for name in ("review.gpkg", "review.csv"):
