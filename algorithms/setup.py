@@ -81,11 +81,12 @@ class Setup(Arguments):
         return self.points(name, weight_field) if self.is_set(name) else None
 
     def background(self, points: RecordReader) -> BackgroundReader | None:
-        """A reader of the places that these records name; None if they are not to be used."""
+        """A reader of the places that these records name; None if they are not to be used. Call it after `previous`."""
         from .read.background import BackgroundReader, PlacesReader  # only this algorithm needs core.misplaced
 
         chosen = [points.source.field_index(field) for field in self.fields("PLACE_FIELDS", points.source)]
-        left_out = self._left_out_places(points, chosen)
+        previous = stored_settings(self._layer("PREVIOUS"))
+        left_out = self._left_out_places(points, chosen, previous)
         if not self.flag("USE_PLACES"):
             if self.is_set("PLACES") or chosen:
                 self._warnings.append(tr("PLACES and PLACE_FIELDS were not used, because USE_PLACES is off."))
@@ -94,6 +95,9 @@ class Setup(Arguments):
         if source := self.optional_source("PLACES"):
             name_field = self._field_index("PLACES_FIELD", source)
             places = PlacesReader(source, name_field, _added_by_us(source), self.crs("CRS"), self.transform)
+        if left_out and not chosen:  # or a worse field might take the place of the one that was left out
+            used = listed(previous, "PLACE_FIELDS_USED")
+            chosen = [index for index, name in enumerate(points.source.fields.names()) if possible_fields(used, name)]
         return BackgroundReader(points, chosen, _added_by_us(points.source) | left_out, places, self.transform)
 
     def review(self, points: RecordReader) -> Review:
@@ -112,7 +116,7 @@ class Setup(Arguments):
         return unfiltered_count(layer) if layer.subsetString() or is_narrowed else None
 
     def previous(self, review: Review) -> Previous | None:
-        """The review whose work is to be carried over into this one, if any was given. Call it before `background`."""
+        """The review whose work is to be carried over into this one, if any was given."""
         if not self.is_set("PREVIOUS"):
             return None
         source = self.source("PREVIOUS")
@@ -169,10 +173,9 @@ class Setup(Arguments):
             layer = QgsProcessingUtils.mapLayerFromString(layer, self.context, may_load)
         return layer if isinstance(layer, QgsVectorLayer) else None
 
-    def _left_out_places(self, points: RecordReader, chosen: list[int]) -> set[int]:
+    def _left_out_places(self, points: RecordReader, chosen: list[int], previous: dict[str, str]) -> set[int]:
         """A field that a review's rerun did without stays out of the reviews that follow, until it is chosen."""
         own = stored_settings(self._layer("INPUT")) if _added_by_us(points.source) else {}
-        previous = stored_settings(self._layer("PREVIOUS"))
         names = listed(own, "PLACE_FIELDS_LEFT_OUT") + listed(previous, "PLACE_FIELDS_LEFT_OUT")
         if chosen or not self.flag("USE_PLACES"):
             names += listed(own, "PLACE_FIELDS_USED")

@@ -11,6 +11,7 @@ from qgis.core import (
     QgsFeatureRequest,
     QgsGeometry,
     QgsPointXY,
+    QgsProject,
     QgsRectangle,
     QgsVectorLayer,
 )
@@ -326,7 +327,8 @@ class ReviewPage(Page):
         }
         groups = [names[index] for index in result.group_fields]
         places = {"PLACE_FIELDS": kept, "USE_PLACES": bool(kept)}
-        open_dialog("misplacedrecords", INPUT=self.layer, GROUP_FIELD=groups, **places, **settings)
+        dialog = open_dialog("misplacedrecords", INPUT=self.layer, GROUP_FIELD=groups, **places, **settings)
+        dialog.algorithmFinished.connect(partial(_set_aside, self.layer.id(), self.layer.name()))
 
     # Editing
 
@@ -398,3 +400,12 @@ class ReviewPage(Page):
             self._lists.go_to(self._reopened[-1], is_single=len(self._reopened) == 1)
             self._reopened = []
         self._show_state()
+
+
+def _set_aside(layer_id: str, name: str, has_succeeded: bool, _: object) -> None:
+    """A review that was run again must not pass for its successor, on the map or next month."""
+    project: Any = QgsProject.instance()
+    node = project.layerTreeRoot().findLayer(layer_id)
+    if has_succeeded and node is not None:
+        node.setItemVisibilityChecked(False)
+        node.setName(tr("(Earlier) {layer}").format(layer=name))

@@ -58,10 +58,11 @@ def text_box(name: str, placeholder: str, on_done: Callable[[], object]) -> QLin
     return made
 
 
-def open_dialog(algorithm: str, **parameters: object) -> None:
+def open_dialog(algorithm: str, **parameters: object) -> Any:
     dialog: Any = processing.createAlgorithmDialog(f"spatialoutliers:{algorithm}", parameters)
     _open_dialogs[:] = [*(each for each in _open_dialogs if not sip.isdeleted(each)), dialog]
     dialog.show()
+    return dialog
 
 
 def timer(parent: QObject, action: Callable[[], object]) -> QTimer:

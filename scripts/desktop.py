@@ -122,7 +122,8 @@ def open_dialog(algorithm, **parameters):
 
 def press_run(dialog):
     """Wait for the run to end. If it is refused or fails, raise with what the user would read."""
-    from qgis.PyQt.QtCore import QTimer
+    from qgis.PyQt.QtCore import Qt, QTimer
+    from qgis.PyQt.QtTest import QTest
     from qgis.PyQt.QtWidgets import QApplication, QMessageBox, QTextEdit
 
     finished = []
@@ -137,7 +138,7 @@ def press_run(dialog):
     watch = QTimer(interval=100, timeout=dismiss_refusal)
     watch.start()
     dialog.algorithmFinished.connect(lambda succeeded, _: finished.append(succeeded))
-    dialog.runButton().click()
+    QTest.mouseClick(dialog.runButton(), Qt.MouseButton.LeftButton)
     watch.stop()
     assert not refusals, refusals[0]
     wait_until(lambda: finished)

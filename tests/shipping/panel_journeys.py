@@ -6,6 +6,7 @@ import sys
 import threading
 import zipfile
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +20,16 @@ from qgis.gui import QgsFileWidget, QgsGui, QgsRubberBand
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QPoint, Qt, QTimer
 from qgis.PyQt.QtTest import QTest
-from qgis.PyQt.QtWidgets import QAction, QApplication, QComboBox, QDockWidget, QLineEdit, QMessageBox
+from qgis.PyQt.QtWidgets import (
+    QAction,
+    QApplication,
+    QComboBox,
+    QDockWidget,
+    QLineEdit,
+    QMenu,
+    QMessageBox,
+    QToolButton,
+)
 from qgis.utils import iface
 
 sys.path.append(str(Path(__file__).parent))
@@ -119,7 +129,6 @@ def story_twenty_decisions_take_twenty_keys(folder):
     assert names(review, "DECISION = 'remove'") == []
     assert not any(QgsGui.shortcutsManager().objectForSequence(key) for key in ("1", "2", "3", "4", "5"))
 
-    user.click("worldMap")
     wait_until(lambda: len(CANVAS.layers()) == 3)
     assert (CANVAS.layers()[0], iface.activeLayer(), user["worldMap"].isVisible()) == (review, review, False)
     user.click_row("findings", user.column("findings", 2).index("Zero"))
@@ -134,7 +143,7 @@ def story_twenty_decisions_take_twenty_keys(folder):
     user.click("save")
     assert len(names(QgsVectorLayer(str(folder / "review.gpkg")), "DECISION = 'move'")) == 20
 
-    run_from(user, "apply", INPUT=review, OUTPUT=str(folder / "cleaned.csv"))
+    run_from(user, "apply", OUTPUT=folder / "cleaned.csv")
     cleaned = read_table(folder / "cleaned.csv")
     assert all(float(row["lat"]) < -32 for row in cleaned.values())
     assert abs(float(cleaned["Zero"]["lon"]) - 148.5) < 0.02
@@ -354,21 +363,16 @@ def story_a_table_without_ids_is_cleaned_on_a_laptop_month_after_month(folder):
     rows[100]["Latitude"] *= -1
     for row in (130, 131, 160):
         rows[row] |= {"Latitude": 0, "Longitude": 0}
-    clean_month_after_month(save_rows(folder / "clinics.csv", rows, ","), folder, "7.1, -1.3")
+    table = save_rows(folder / "clinics.csv", rows)
 
-
-def clean_month_after_month(table, folder, typed_place, look=lambda name: None):
-    """For any table with a few records that are far from their places. `look` may take a picture of each step."""
     WINDOW.setFixedSize(1366, 700)  # what a title bar and a task bar leave of 768
     menu_entry().trigger()
     user = at_the_panel()
-    look("empty panel")
-    run_from(user, "misplacedrecords", INPUT=str(table), OUTPUT=loaded(TEMPORARY), OUTPUT_REPORT=TEMPORARY)
+    run_from(user, "misplacedrecords", INPUT=table)
     review = iface.activeLayer()
     (results_viewer,) = [each for each in WINDOW.findChildren(QDockWidget) if each.windowTitle() == "Results Viewer"]
     assert not results_viewer.isHidden()
-    look("first view")
-    user.click("worldMap")
+    assert [each.name() for each in CANVAS.layers()[1:]] == ["Countries", "Regions"]
 
     # Nothing that can be pressed moves, and the sentence is always whole.
     def positions():
@@ -383,7 +387,6 @@ def clean_month_after_month(table, folder, typed_place, look=lambda name: None):
         user.click_row("findings", row)
         assert positions() == first
         assert [each.row() for each in user["findings"].selectionModel().selectedRows()] == [row]
-        look(f"finding {row + 1}")
 
     singles = [row for row, who in enumerate(user.column("findings", 2)) if " records" not in who]
     relabelled, moved, removed, *_ = (row for row in singles if titles[row].startswith("Not in"))
@@ -393,14 +396,12 @@ def clean_month_after_month(table, folder, typed_place, look=lambda name: None):
     user.correct(field, "Right label")
     user.type_into("comment", "=1+1, asked 2 nurses")
     user.press(Qt.Key.Key_Return)
-    look("label and comment")
     user.press("1")
     assert positions() == first
 
     user.click_row("findings", moved)
-    user.type_into("coordinates", typed_place)
+    user.type_into("coordinates", "7.1, -1.3")
     user.press(Qt.Key.Key_Return)
-    look("typed place")
     user.press("2")
 
     # A click on the map opens a finding.
@@ -413,25 +414,17 @@ def clean_month_after_month(table, folder, typed_place, look=lambda name: None):
     user.wait()
     assert user["findings"].row == removed
     user.type_into("comment", "Closed")
-    look("selected on the map")
     user.click("remove")
     review.removeSelection()
 
     user.click("showMore")
     assert (user["findings"].row, len(user.column("findings", 0))) == (len(titles), len(titles) + 10)
-    look("show more")
     user.press("3")
 
-    def choose_file(dialog):
-        dialog.findChild(QLineEdit, "fileNameEdit").setText(str(folder / "june.gpkg"))
-        QTest.keyClick(dialog, Qt.Key.Key_Return)
-
-    QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
-    with_dialogs(lambda: user.click("saveAs"), choose_file)
+    with_dialogs(lambda: user.click("saveAs"), partial(choose_file, folder / "june.gpkg"))
     wait_until(lambda: user.reads("saveState") == SAVED)
     user.wait()
     assert user["findings"].row == len(titles) + 1
-    look("saved as")
     user.click_row("findings", 0)
     while not user.reads("hint").startswith("All are decided"):
         if user.column("findings", 3)[user["findings"].row] in ("Keep", "Move", "Blank", "Remove"):
@@ -449,17 +442,15 @@ def clean_month_after_month(table, folder, typed_place, look=lambda name: None):
     user = at_the_panel()
     review = iface.activeLayer()
     assert user.reads("headline") == all_decided
-    look("back with the project")
 
-    outputs = {"OUTPUT": str(folder / "cleaned.csv"), "OUTPUT_CHANGES": str(folder / "changes.csv")}
-    run_from(user, "apply", INPUT=review, **outputs)
-    delivered, separator = rows_of(table)
-    changes = {row["COMMENT"]: row for row in rows_of(folder / "changes.csv")[0]}
+    run_from(user, "apply", OUTPUT=folder / "cleaned.csv", OUTPUT_CHANGES=folder / "changes.csv")
+    delivered = rows_of(table)
+    changes = {row["COMMENT"]: row for row in rows_of(folder / "changes.csv")}
     relabel, removal = changes["'=1+1, asked 2 nurses"], changes["Closed"]
     assert (relabel["ACTION"], removal["ACTION"]) == ("relabel", "remove")
     assert f"“{delivered[int(relabel['ROW']) - 1][field]}”" in relabel["REASON"]
     assert removal["OLD_X"] in delivered[int(removal["ROW"]) - 1].values()
-    assert len(rows_of(folder / "cleaned.csv")[0]) == len(delivered) - 1
+    assert len(rows_of(folder / "cleaned.csv")) == len(delivered) - 1
 
     iface.setActiveLayer(review)
     user.wait()
@@ -467,18 +458,22 @@ def clean_month_after_month(table, folder, typed_place, look=lambda name: None):
     misleading = user.column("fields", 0)[0]
     run_from(user, "leaveOut")
     again = iface.activeLayer()
-    assert again is not review
+    assert review.name() == f"(Earlier) {again.name()}"
+    assert review not in CANVAS.layers()
     assert not any(f"Its {misleading} is" in str(each["OUT_NOTE"]) for each in again.getFeatures())
     assert work_in(again) == work_in(review)
-    look("field left out")
+    work = work_in(review)
 
     # July has another order and a further column. The removed record is gone.
     del delivered[int(removal["ROW"]) - 1]
-    july = save_rows(folder / f"july{table.suffix}", [row | {"Sent": "July"} for row in delivered[::-1]], separator)
-    (carried,) = step("misplacedrecords", INPUT=str(july), PREVIOUS=review, OUTPUT=loaded(folder / "july.gpkg"))
-    user = at_the_panel()
-    look("next month")
-    assert work_in(carried) == [each for each in work_in(review) if "Closed" not in each]
+    july = save_rows(folder / "july.csv", [row | {"Sent": "July"} for row in delivered[::-1]])
+    with_dialogs(lambda: user.click("saveAs"), partial(choose_file, folder / "again.gpkg"))
+    wait_until(lambda: user.reads("saveState") == SAVED)
+    iface.newProject()
+    run_from(user, "misplacedrecords", INPUT=july, PREVIOUS=folder / "again.gpkg")
+    carried = iface.activeLayer()
+    assert not any(f"Its {misleading} is" in str(each["OUT_NOTE"]) for each in carried.getFeatures())
+    assert work_in(carried) == [each for each in work if "Closed" not in each]
     assert [each[field] for each in carried.getFeatures("OUT_COMMENT LIKE '=1%'")] == ["Right label"]
 
 
@@ -489,34 +484,50 @@ def work_in(review):
 
 
 def rows_of(path):
-    """Of a text table, and its separator."""
     with path.open(encoding="utf-8-sig", newline="") as file:
-        separator = "\t" if "\t" in file.readline() else ","
-        file.seek(0)
-        return list(csv.DictReader(file, delimiter=separator)), separator
+        return list(csv.DictReader(file))
 
 
-def save_rows(path, rows, separator):
+def save_rows(path, rows):
     with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.DictWriter(file, list(rows[0]), delimiter=separator)
+        writer = csv.DictWriter(file, list(rows[0]))
         writer.writeheader()
         writer.writerows(rows)
     return path
 
 
-def run_from(user, button, **parameters):
-    """Press a button of the panel, fill in the dialog that it opens, and run it."""
+def run_from(user, button, **files):
+    """Press a button of the panel, give the dialog that it opens these files by clicks and keys, and run it."""
     user.click(button)
     gc.collect()
     (dialog,) = [each for each in QApplication.topLevelWidgets() if each.isVisible() and hasattr(each, "runButton")]
-    dialog.setParameters(parameters)
+    for name, path in files.items():
+        box = dialog.mainWidget().wrappers[name].wrappedWidget()
+        if name.startswith("OUTPUT"):
+            type_in(box.findChild(QLineEdit), str(path))
+            QTest.keyClick(box.findChild(QLineEdit), Qt.Key.Key_Tab)
+        else:
+            (browse,) = [each for each in box.findChildren(QToolButton) if each.text() == "…"]
+            with_dialogs(partial(QTest.mouseClick, browse, Qt.MouseButton.LeftButton), partial(choose_file, path))
     press_run(dialog)
     dialog.close()
     end_worker_threads()
     at_the_panel()
 
 
+def choose_file(path, dialog):
+    name = dialog.findChild(QLineEdit, "fileNameEdit")
+    type_in(name, str(path))
+    QTest.keyClick(name, Qt.Key.Key_Return)
+
+
+def type_in(box, text):
+    QTest.keyClick(box, "a", Qt.KeyboardModifier.ControlModifier)
+    QTest.keyClicks(box, text)
+
+
 def main(story, folder):
+    QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
     WINDOW.resize(1300, 950)
     globals()[story](Path(folder))
     return "finished"
@@ -618,12 +629,23 @@ def question_on(action, button):
 
 
 def with_dialogs(action, use):
-    def look():
+    """`use` gets each dialog that the action opens. Of a menu that it opens, the first entry is taken."""
+
+    def use_dialog():
         if dialog := QApplication.activeModalWidget():
             use(dialog)
 
-    watch = QTimer(interval=100, timeout=look)
-    watch.start()
+    def use_menu():
+        menu = QApplication.activePopupWidget()
+        if isinstance(menu, QMenu):
+            QTest.keyClick(menu, Qt.Key.Key_Down)
+            QTest.keyClick(menu, Qt.Key.Key_Return)
+
+    # Each has a timer of its own, since one does not fire while it waits for a dialog.
+    watches = [QTimer(interval=100, timeout=each) for each in (use_dialog, use_menu)]
+    for watch in watches:
+        watch.start()
     action()
-    watch.stop()
+    for watch in watches:
+        watch.stop()
     WINDOW.activateWindow()

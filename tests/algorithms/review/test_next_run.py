@@ -22,6 +22,8 @@ from support.reviews import (
     write_rows,
 )
 
+from spatial_outliers.algorithms.metadata import settings_of
+
 JUNE = sites(island=(159.08, -31.55), zero=(0, 0), perth=(115.86, -31.95))
 TYPED = {"DECISION": "move", "FIX_X": BETTER[0], "FIX_Y": BETTER[1]}
 
@@ -262,6 +264,15 @@ def test_a_field_that_was_left_out_stays_out_month_after_month_until_it_is_chose
     after_that = Run("misplaced", table, PREVIOUS=chosen.layer())
     assert [run["OUTLIER_COUNT"] for run in (first, june, july, august, chosen, after_that)] == [1, 0, 0, 0, 1, 1]
     assert "Left out, until you choose them as fields that name places: “municipality”." in august.log
+
+
+def test_no_other_field_takes_the_place_of_one_that_was_left_out(tmp_path):
+    rows = [row | {"state": row["municipality"], "county": f"County {row['site'][0]}"} for row in in_towns()]
+    table = write_rows(tmp_path / "in.csv", rows)
+    first = Run("misplaced", table, PLACE_FIELDS=["municipality", "county"])
+    june = Run("misplaced", first.layer(), PLACE_FIELDS=["county"])
+    july = Run("misplaced", table, PREVIOUS=june.layer())
+    assert settings_of(july.layer())["PLACE_FIELDS_USED"] == "county"
 
 
 def test_the_previous_review_is_never_replaced(tmp_path):
