@@ -10,7 +10,7 @@ from ..language import tr
 from . import parameters as definitions
 from .base import Algorithm, Context, Feedback, Parameters, Results, preparing, processing
 from .compat import ANY_GEOMETRY_SOURCE, TABLE_SOURCE
-from .lazy import apply, cleaned, edits, progress, run, setup
+from .lazy import apply, edits, progress, run, setup
 
 
 def policies() -> dict[str, str]:
@@ -101,11 +101,11 @@ class ApplyDecisions(Algorithm):
                 found = edits.read_edits(self.review, records)
             outcome = apply.decide(found, self.policy)
         with run.phase(feedback, tr("Writing the layer"), 0.7):
-            outputs.add_layer("OUTPUT", cleaned.cleaned(outcome, outputs.format_of("OUTPUT")))
+            outputs.add_layer("OUTPUT", apply.cleaned(outcome, outputs.format_of("OUTPUT")))
         if "OUTPUT_REMOVED" in outputs:
-            outputs.add_layer("OUTPUT_REMOVED", cleaned.removed(outcome, outputs.format_of("OUTPUT_REMOVED")))
+            outputs.add_layer("OUTPUT_REMOVED", apply.removed(outcome, outputs.format_of("OUTPUT_REMOVED")))
         if "OUTPUT_CHANGES" in outputs:
-            outputs.add_layer("OUTPUT_CHANGES", cleaned.changes(outcome, is_whole=self.whole_count is None))
+            outputs.add_layer("OUTPUT_CHANGES", apply.changes(outcome, is_whole=self.whole_count is None))
         for remark in self.review.points.remarks:
             feedback.pushInfo(remark)
         for caution in outcome.cautions(self.whole_count):

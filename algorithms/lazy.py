@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 __all__ = [
     "apply",
-    "cleaned",
     "edits",
     "land",
     "load_result",
@@ -42,7 +41,7 @@ if TYPE_CHECKING:
     from ..report import misplaced_summary, outlier_summary, sites_summary
     from . import result_layers, result_tables, run, setup, styles
     from .read import land, opening
-    from .review import apply, cleaned, edits
+    from .review import apply, edits
     from .write import load_result
 else:
     misplaced = _LazyModule("..core.misplaced")
@@ -54,7 +53,6 @@ else:
     sites_summary = _LazyModule("..report.sites_summary")
     land = _LazyModule(".read.land")
     apply = _LazyModule(".review.apply")
-    cleaned = _LazyModule(".review.cleaned")
     edits = _LazyModule(".review.edits")
     opening = _LazyModule(".read.opening")
     result_tables = _LazyModule(".result_tables")

@@ -183,10 +183,17 @@ def _symbol_for(layer: QgsVectorLayer, marker: QgsMarkerSymbol, always_marked: b
     is_outlier = model.renderingPass() >= OUTLIER_LEVEL
     is_line = layer.geometryType() == LINE_GEOMETRY
     symbol = _line(model, is_outlier) if is_line else _fill(model, is_outlier)
+    by_decision = model.dataDefinedProperties().property(PROPERTIES.PropertyFillColor)
+    colour = PROPERTIES.PropertyStrokeColor if is_line else PROPERTIES.PropertyFillColor
+    symbol.symbolLayer(0).setDataDefinedProperty(colour, by_decision)
     symbol.setOpacity(1 if is_outlier else 0.8)
     symbol.symbolLayer(0).setRenderingPass(model.renderingPass())
     if is_outlier:
-        bearer = _on_line() if is_line else _on_polygon()
+        bearer: Any
+        if is_line:
+            bearer = QgsMarkerLineSymbolLayer.create({"placement": "centralpoint", "rotate": "0"})
+        else:
+            bearer = QgsCentroidFillSymbolLayer.create({"point_on_surface": "1", "point_on_all_parts": "0"})
         bearer.setSubSymbol(marker.clone())
         bearer.setRenderingPass(model.renderingPass() + 1)
         if not always_marked:
@@ -199,7 +206,6 @@ def _line(model: Any, is_outlier: bool) -> Any:
     width = OUTLIER_LINE_WIDTH if is_outlier else QUIET_WIDTH
     symbol: Any = QgsLineSymbol.createSimple({"width": str(width), "capstyle": "round", "joinstyle": "round"})
     symbol.setColor(model.color())
-    symbol.symbolLayer(0).setDataDefinedProperty(PROPERTIES.PropertyStrokeColor, _changing_colour(model))
     return symbol
 
 
@@ -210,20 +216,7 @@ def _fill(model: Any, is_outlier: bool) -> Any:
     fill = symbol.symbolLayer(0)
     fill.setFillColor(inside)
     fill.setStrokeColor(model.strokeColor() if is_outlier else model.color())
-    fill.setDataDefinedProperty(PROPERTIES.PropertyFillColor, _changing_colour(model))
     return symbol
-
-
-def _changing_colour(model: Any) -> QgsProperty:
-    return model.dataDefinedProperties().property(PROPERTIES.PropertyFillColor)
-
-
-def _on_line() -> Any:
-    return QgsMarkerLineSymbolLayer.create({"placement": "centralpoint", "rotate": "0"})
-
-
-def _on_polygon() -> Any:
-    return QgsCentroidFillSymbolLayer.create({"point_on_surface": "1", "point_on_all_parts": "0"})
 
 
 def _looks_small(layer: QgsVectorLayer) -> QgsProperty:

@@ -23,6 +23,13 @@ from .widgets import Sentence, button, open_dialog
 SMALL_SCREEN = 1100  # pixels of height, which two docks cannot share
 
 
+def page_for(layer: QgsVectorLayer) -> type[Page] | None:
+    fields = ReviewFields(layer.fields().names())
+    if newest_score(fields):
+        return ThresholdPage
+    return ReviewPage if fields.is_of_misplaced_records else None
+
+
 class Dock(QDockWidget):
     def __init__(self, iface: QgisInterface) -> None:
         super().__init__(tr("Spatial Outliers"), iface.mainWindow())
@@ -30,7 +37,6 @@ class Dock(QDockWidget):
         self._iface = iface
         self._canvas = cast(QgsMapCanvas, iface.mapCanvas())
         self._layer: QgsVectorLayer | None = None
-        self._names: list[str] = []  # of the fields that the page was made for
         self.page: Page | None = None
         self.last_result = ""  # the id of the last layer that had a page
 
@@ -108,30 +114,24 @@ class Dock(QDockWidget):
         if not isinstance(layer, QgsVectorLayer):
             return
         self._layer = layer
-        self._names = layer.fields().names()
         layer.willBeDeleted.connect(self._let_go)
         layer.updatedFields.connect(self._renew)
-        fields = ReviewFields(self._names)
-        if newest_score(fields):
-            self.page = ThresholdPage(layer, self._canvas)
+        kind = page_for(layer)
+        if kind is None:
+            return
+        self.page = kind(layer, self._canvas)
+        if kind is ThresholdPage:
             self._scrolling.setWidget(self.page)
             self._scrolling.show()
-        elif fields.is_of_misplaced_records:
-            self.page = ReviewPage(layer, self._canvas)
-            self._layout.addWidget(self.page)
         else:
-            return
+            self._layout.addWidget(self.page)
         self._start.hide()
         self.last_result = layer.id()
 
     def _renew(self) -> None:
-        """QGIS also says that the fields have changed when editing starts or stops."""
-        layer = self._layer
-        if layer is not None and self._names != layer.fields().names():
-            bookmark = self.page.bookmark() if isinstance(self.page, ReviewPage) else None
-            self._show_layer(layer)
-            if bookmark and isinstance(self.page, ReviewPage):
-                self.page.go_on_from(bookmark)
+        """A change of its fields may make a layer a result, or end that."""
+        if self._layer is not None and page_for(self._layer) is not (self.page and type(self.page)):
+            self._show_layer(self._layer)
 
     def _let_go(self) -> None:
         if self.page:

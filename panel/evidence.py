@@ -113,7 +113,7 @@ class Surroundings:
         self._anchors = _in_crs([here, *others], result.crs)
         self._is_geographic = result.crs.isGeographic()
         degrees = QgsCoordinateReferenceSystem(DEGREES)
-        self._in_degrees = _in_crs([here, *others], degrees) if result.is_on_earth else []
+        self._in_degrees = _in_crs([here, *others], degrees) if result.described_crs.is_on_earth else []
         index = result.place_field(feature)
         fields = result.place_fields if index is None else [index]
         self._places = [(each, result.cell(feature, each)) for each in fields if result.cell(feature, each)]

@@ -12,7 +12,7 @@ from qgis.core import QgsExpression, QgsFeature, QgsFeatureRequest
 from qgis.PyQt.QtCore import QSignalBlocker, pyqtSignal
 from qgis.PyQt.QtWidgets import QVBoxLayout, QWidget
 
-from ..algorithms.review.fields import decision_in, decision_labels
+from ..algorithms.review.fields import decision_in
 from ..core import progress
 from ..core.misplaced import Cause
 from ..language import number, tr
@@ -155,13 +155,6 @@ def decision_names() -> dict[str, str]:
     return {"keep": tr("Keep"), "move": tr("Move"), "blank": tr("Blank"), "remove": tr("Remove")}
 
 
-def decision_meanings() -> dict[str, str]:
-    return decision_labels() | {
-        "keep": tr("The record is right where it is"),
-        "remove": tr("Leave the record out of the cleaned data"),
-    }
-
-
 def _decision_of(records: list[Record]) -> str:
     """The decision that these records share, or else how many of them have one."""
     decisions = [record.decision for record in records]
@@ -174,7 +167,6 @@ class FindingLists(QWidget):
     changed = pyqtSignal()  # another finding or record was chosen
 
     _findings: Findings
-    first_key: Hashable = None  # of the finding to start at
 
     def __init__(self) -> None:
         super().__init__()
@@ -201,14 +193,10 @@ class FindingLists(QWidget):
             return [finding.records[self._records.row - 1]]
         return finding.undecided() or finding.records
 
-    @property
-    def key(self) -> Hashable:
-        """Of the chosen finding."""
-        return self._findings.all[self._list.row].key if self._list.row >= 0 else self.first_key
-
     def fill(self, findings: Findings) -> None:
         """It stays on the chosen finding, or else starts at the first that is open. It signals no change."""
-        position = findings.positions.get(self.key)
+        key = self._findings.all[self._list.row].key if self._list.row >= 0 else None
+        position = findings.positions.get(key)
         record_row = self._records.row
         self._findings = findings
         self._list.fill(len(findings.all), self._finding_cells)

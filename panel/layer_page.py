@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Iterable
+from concurrent.futures import CancelledError
 from functools import partial
 from typing import Any, Callable, NamedTuple
 
@@ -52,6 +53,7 @@ class Page(QWidget):
         self._watch = watch_of(layer)
         self._owes_welcome = False
         self._has_old_ids = False
+        self._names = layer.fields().names()
         self.headline = Sentence(name="headline")
         self.headline.setStyleSheet("font-weight: bold")
         self.save_bar = SaveBar(self._watch)
@@ -76,10 +78,12 @@ class Page(QWidget):
             layer.crsChanged,
             layer.featureAdded,
             layer.featureDeleted,
+            layer.geometryChanged,
         ):
             signal.connect(self.read_again)
         layer.dataSourceChanged.connect(self._read_new_ids)
         layer.afterCommitChanges.connect(self._read_new_ids)
+        layer.updatedFields.connect(self._follow_fields)
         self._watch.about_to_save.connect(self.prepare_to_save)
         self._soon.start(0)
 
@@ -104,8 +108,11 @@ class Page(QWidget):
         return self._soon.isActive() or self._reader.is_busy
 
     @property
-    def can_edit_now(self) -> bool:
-        return not (self._has_old_ids or self._watch.is_being_made_permanent)
+    def why_wait(self) -> str:
+        """Empty if an edit can be made now."""
+        if self._watch.is_being_made_permanent:
+            return tr("The layer is being written to a file. Try again when that is done.")
+        return tr("Reading the layer…") if self._has_old_ids else ""
 
     def read_again(self) -> None:
         self._reader.cancel()
@@ -114,11 +121,8 @@ class Page(QWidget):
     def edit(self, title: str, changes: Iterable[Change], count: int, description: Description | None = None) -> bool:
         """Make all `count` changes as one step of Undo, or none. After False the page may be gone, with its layer."""
         layer = self.layer
-        if self._has_old_ids:
-            self.headline.say(tr("Reading the layer…"))
-            return False
-        if self._watch.is_being_made_permanent:
-            self.headline.say(tr("The layer is being written to a file. Try again when that is done."))
+        if self.why_wait:
+            self.headline.say(self.why_wait)
             return False
         is_done = (layer.isEditable() or layer.startEditing()) and _change(layer, title, changes, count, description)
         if not (is_done or sip.isdeleted(self)):
@@ -143,9 +147,15 @@ class Page(QWidget):
         self.marks.clear()
 
     def _read_new_ids(self) -> None:
-        """Saving may number the features anew. Until they are read, an edit might go to the wrong one."""
+        """Saving may number the features and the fields anew. Until they are read, an edit might go astray."""
         self._has_old_ids = True
         self.read_again()
+
+    def _follow_fields(self) -> None:
+        """QGIS also says that they have changed when editing starts or stops."""
+        if self._names != self.layer.fields().names():
+            self._names = self.layer.fields().names()
+            self._read_new_ids()
 
     def _start_reading(self) -> None:
         if self.layer.isEditCommandActive():
@@ -167,8 +177,19 @@ class Page(QWidget):
 def _change(
     layer: QgsVectorLayer, title: str, changes: Iterable[Change], count: int, description: Description | None
 ) -> bool:
+    """False if a change fails, the user cancels, or the layer goes. The dialog appears only if this takes long."""
+    dialog = QProgressDialog(title, tr("Cancel"), 0, count)
+    dialog.setWindowModality(Qt.WindowModality.ApplicationModal)
+    dialog.setMinimumDuration(300)
+
+    def make(done: int, change: Change) -> bool:
+        if done % CHANGES_PER_STEP == 0:
+            dialog.setValue(done)  # which handles events
+        return not (dialog.wasCanceled() or sip.isdeleted(layer)) and layer.changeAttributeValue(*change)
+
     layer.beginEditCommand(title)
-    is_complete = _change_with_progress(layer, title, changes, count)
+    is_complete = all(make(done, change) for done, change in enumerate(changes))
+    sip.delete(dialog)
     if sip.isdeleted(layer):
         return False
     if not is_complete:
@@ -179,22 +200,6 @@ def _change(
     layer.endEditCommand()
     layer.triggerRepaint()
     return True
-
-
-def _change_with_progress(layer: QgsVectorLayer, title: str, changes: Iterable[Change], count: int) -> bool:
-    """False if a change fails, the user cancels, or the layer goes. The dialog appears only if this takes long."""
-    dialog = QProgressDialog(title, tr("Cancel"), 0, count)
-    dialog.setWindowModality(Qt.WindowModality.ApplicationModal)
-    dialog.setMinimumDuration(300)
-    try:
-        for done, change in enumerate(changes):
-            if done % CHANGES_PER_STEP == 0:
-                dialog.setValue(done)  # which handles events
-            if dialog.wasCanceled() or sip.isdeleted(layer) or not layer.changeAttributeValue(*change):
-                return False
-        return True
-    finally:
-        sip.delete(dialog)
 
 
 class Worker(QObject):
@@ -247,10 +252,6 @@ def wait_for_cancelled_work() -> None:
             thread.join()
 
 
-class _CancelledError(Exception):
-    pass
-
-
 class _Job(threading.Thread):
     def __init__(self, work: Callable[[], Any], reads_features: bool) -> None:
         super().__init__()
@@ -271,4 +272,4 @@ class _Job(threading.Thread):
 
     def _check(self, _: float) -> None:
         if self.is_cancelled:
-            raise _CancelledError
+            raise CancelledError

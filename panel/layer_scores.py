@@ -10,10 +10,10 @@ from sys import intern
 from typing import Any
 
 import numpy as np
-from qgis.core import QgsCoordinateTransformContext, QgsFeatureRequest, QgsGeometry
+from qgis.core import QgsCoordinateTransformContext, QgsFeatureRequest
 
 from ..algorithms.attributes import as_text
-from ..algorithms.compat import POINT_GEOMETRY, QgsProcessingException
+from ..algorithms.compat import QgsProcessingException
 from ..algorithms.read.crs import Transformer
 from ..algorithms.read.names import description
 from ..algorithms.tables.numbers import number_in
@@ -142,7 +142,8 @@ def read_scores(result: Result) -> Scores:
     rows = _read_rows(result, score_name)
     values, verdicts, ranks, stored_distances = np.frombuffer(rows.numbers).reshape(-1, 4).T.copy()
     is_outlier = verdicts == 1
-    positions = np.frombuffer(rows.positions).reshape(-1, 3)
+    all_ids, places = result.places
+    positions = places[all_ids.searchsorted(rows.ids)]
     group_of_row = np.array(rows.groups, np.int32)
 
     # Scores within their slack of each other tie. For a LOF it is a share of the score, and for a distance it is fixed.
@@ -187,16 +188,14 @@ class _Rows:
     descriptions: list[str] = field(default_factory=list)
     groups: list[int] = field(default_factory=list)  # numbered as they are met
     numbers: array[float] = field(default_factory=lambda: array("d"))  # score, OUTLIER, OUT_RANK and OUT_DIST
-    positions: array[float] = field(default_factory=lambda: array("d"))  # x, y and z
     group_values: dict[int, list[Any]] = field(default_factory=dict)
     skipped_ids: list[int] = field(default_factory=list)
 
 
 def _read_rows(result: Result, score_name: str) -> _Rows:
     ours = [result.fields.index(name) for name in (score_name, "OUTLIER", "OUT_RANK", "OUT_DIST")]
-    wanted = {*ours, *result.group_fields, *result.describing_fields, *result.coordinate_columns, result.name_field}
+    wanted = {*ours, *result.group_fields, *result.describing_fields, result.name_field}
     request = QgsFeatureRequest().setSubsetOfAttributes([index for index in wanted if index is not None])
-    use_z = result.settings.get("USE_Z") == "true"
     rows = _Rows()
     group_numbers: dict[Hashable, int] = {}
     for feature in result.features(request):
@@ -211,16 +210,8 @@ def _read_rows(result: Result, score_name: str) -> _Rows:
         rows.descriptions.append(intern(description(feature[index] for index in result.describing_fields)))
         rows.groups.append(group)
         rows.numbers.extend(numbers)
-        rows.positions.extend(_position(result.geometry(feature), use_z))
         rows.group_values.setdefault(group, values)
     return rows
-
-
-def _position(geometry: QgsGeometry, use_z: bool) -> tuple[float, float, float]:
-    if geometry.isEmpty():
-        return nan, nan, nan
-    point = (geometry if geometry.type() == POINT_GEOMETRY else geometry.centroid()).vertexAt(0)
-    return point.x(), point.y(), point.z() if use_z else 0.0
 
 
 def _stored(result: Result, values: np.ndarray, is_outlier: np.ndarray) -> Verdicts:
@@ -258,11 +249,10 @@ def _inlier_distances(
         return None
     measure = DISTANCES[int(result.settings["DISTANCES"])]
     transform = Transformer(QgsCoordinateTransformContext(), planar=measure == "planar")
-    coordinates = positions if result.settings["USE_Z"] == "true" else positions[:, :2]
     try:
         crs = transform.describe(result.crs)
         crs = replace(crs, z_unit=1.0 if crs.is_geographic else crs.unit)
-        records = Records.of(coordinates, groups=groups, labels=tuple(range(groups.max() + 1)), crs=crs)
+        records = Records.of(positions, groups=groups, labels=tuple(range(groups.max() + 1)), crs=crs)
         distances = InlierDistances(place_groups(records, None, measure, transform), stored)
     except (OutlierError, QgsProcessingException):  # the layer has been given another CRS
         return None

@@ -20,7 +20,6 @@ class RecordEditor(QObject):
 
     remarked = pyqtSignal(str)  # why something was refused, or what comes next
     done = pyqtSignal()  # the user has finished typing
-    field_chosen = pyqtSignal()
 
     def __init__(self, page: Page, findings: Callable[[], Findings | None]) -> None:
         super().__init__(page)
@@ -35,8 +34,7 @@ class RecordEditor(QObject):
 
         self.fields = Rows("fields", ["", ""], [14, 0], is_editable=True)
         self.fields.edited.connect(self._correct)
-        self.fields.chosen.connect(self.field_chosen)
-        self.comment = text_box("comment", "", self.save_comments)
+        self.comment = text_box("comment", self.save_comments)
         self.comment.textEdited.connect(self._note_comment)
         self.comment.returnPressed.connect(self.done)
 
@@ -83,7 +81,7 @@ class RecordEditor(QObject):
         if not (self._comments and findings):
             return
         index = self._page.result.fields.index("OUT_COMMENT")
-        if index is None or not self._page.can_edit_now:
+        if index is None or self._page.why_wait:
             self._pause.start(PAUSE)
             return
         comments, self._comments = self._comments, {}
@@ -93,8 +91,8 @@ class RecordEditor(QObject):
 
     def _note_comment(self, text: str) -> None:
         result = self._page.result
-        if not self._page.can_edit_now:
-            self.remarked.emit(tr("The layer is being written to a file. Try again when that is done."))
+        if self._page.why_wait:
+            self.remarked.emit(self._page.why_wait)
             return
         try:
             result.as_stored(result.fields.indices("OUT_COMMENT")[0], text.strip())

@@ -90,12 +90,12 @@ class Result:
         self.group_fields = self._fields_named("GROUP_FIELD")
         shown_anyway = {*self.fields.ours, *self.group_fields, self.name_field}
         self.describing_fields = describing_fields(self.layer_fields, sample, shown_anyway)
-
         self.place_fields = self._fields_named("PLACE_FIELDS_USED")
 
         transform = Transformer(layer.transformContext(), planar=True)
         self._projections = Projections(transform)
-        self._locator = Locator(source, use_z=False)
+        self._use_z = self.settings.get("USE_Z") == "true"
+        self._locator = Locator(source, self._use_z)
         self._table = source
         self._ids_by_place: dict[int, dict[str, np.ndarray]] = {}  # by field
         if not self.is_spatial:
@@ -117,8 +117,8 @@ class Result:
         return self.locator.crs
 
     @property
-    def coordinate_columns(self) -> list[int]:
-        return self.locator.columns
+    def described_crs(self) -> Crs:
+        return self._projections.described(self._projections.text_of(self.crs))
 
     def features(self, request: QgsFeatureRequest) -> Iterator[QgsFeature]:
         # An iterator that is left open holds one of the layer's few connections.
@@ -257,8 +257,8 @@ class Result:
         """From a latitude and a longitude, or from x and y in the layer's CRS. None if the text is neither."""
         projections = self._projections
         own = projections.text_of(self.crs)
-        is_geographic = projections.described(own).is_geographic
-        for crs in [DEGREES, own] if projections.described(own).base and not is_geographic else [own]:
+        is_projected = self.described_crs.base and not self.described_crs.is_geographic
+        for crs in [DEGREES, own] if is_projected else [own]:
             cells = typed_cells(text, in_degrees=projections.described(crs).is_geographic)
             place = fix_in([*cells, crs], own, projections, ".")
             if projections.is_on_the_globe(place):
@@ -302,23 +302,15 @@ class Result:
 
     @cached_property
     def places(self) -> tuple[np.ndarray, np.ndarray]:
-        """The ids of all records, in order, and x and y of each in `crs`. The first use reads the layer through."""
+        """The ids of all records, sorted, and the coordinates of each in `crs`. The first use reads the layer."""
         all_ids = [np.array([np.iinfo(np.int64).min])]  # so that they are never empty
-        places = [np.full((1, 2), nan)]
-        indices = [GEOMETRY] if self.is_spatial else self.coordinate_columns
+        places = [np.full((1, 3 if self._use_z else 2), nan)]
+        indices = [GEOMETRY] if self.is_spatial else self.locator.columns
         for ids, columns in self._table.blocks(indices) if indices else ():
             all_ids.append(ids)
             if self._has_shapes:
-                places.append(inner_points(shapes_of(columns[0]), self._described))
+                places.append(inner_points(shapes_of(columns[0]), self.described_crs))
             else:
                 places.append(self.locator.coordinates_in(columns)[0])
         order = np.concatenate(all_ids).argsort()
         return np.concatenate(all_ids)[order], np.concatenate(places)[order]
-
-    @property
-    def is_on_earth(self) -> bool:
-        return self._described.is_on_earth
-
-    @property
-    def _described(self) -> Crs:
-        return self._projections.described(self._projections.text_of(self.crs))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
 from functools import partial
 from typing import Any, Callable, cast
 
@@ -21,20 +20,10 @@ from qgis.PyQt.QtGui import QKeySequence
 from qgis.PyQt.QtWidgets import QPushButton, QShortcut, QSizePolicy, QVBoxLayout
 
 from ..algorithms.compat import QgsCsException
-from ..algorithms.review.fields import DECISIONS
+from ..algorithms.review.fields import DECISIONS, decision_labels
 from ..language import number, tr
-from .evidence import (
-    MOST_SHOWN,
-    Key,
-    Surroundings,
-    add_street_map,
-    add_world_map,
-    has_backdrop,
-    has_only_points,
-    key_as_html,
-    show_records,
-)
-from .finding_list import FindingLists, Findings, Record, decision_meanings, decision_names
+from . import evidence
+from .finding_list import FindingLists, Findings, Record, decision_names
 from .layer_page import Page, Worker, why_read_only
 from .map_marks import Picker
 from .record_editor import RecordEditor
@@ -53,7 +42,7 @@ class ReviewPage(Page):
         self._asked_for: dict[int, str] = {}  # the identities, by id, of the records that are listed on request
         self._reopened: list[Record] = []  # whose decisions have just been undone
         self._remark = ""  # on what the user has just typed
-        self._key: Key = {}
+        self._key: evidence.Key = {}
         self._own_view: QgsRectangle | None = None  # where the page has just put the map
         self._picker = Picker(self, canvas)
         self._looking_around = Worker(self)
@@ -64,7 +53,7 @@ class ReviewPage(Page):
         self._lists.changed.connect(self._show_choice)
         self._editor.remarked.connect(self._tell)
         self._editor.done.connect(self._lists.setFocus)
-        self._editor.field_chosen.connect(self._offer_to_leave_out)
+        self._editor.fields.chosen.connect(self._offer_to_leave_out)
         self._picker.picked.connect(self._set_picked_place)
         self._picker.activated.connect(self._after_edits.start)
         self._picker.deactivated.connect(self._after_edits.start)
@@ -73,7 +62,6 @@ class ReviewPage(Page):
         canvas.destinationCrsChanged.connect(self._show_state)
         canvas.layersChanged.connect(self._offer_backdrops)
         layer.attributeValueChanged.connect(self._follow_value)
-        layer.geometryChanged.connect(self._follow_geometry)
         layer.selectionChanged.connect(self._follow_selection)
         self._add_key("Right", partial(self._lists.step_through_records, 1))
         self._add_key("Left", partial(self._lists.step_through_records, -1))
@@ -82,9 +70,9 @@ class ReviewPage(Page):
         """Only the lists and the texts give way to each other. The buttons above and beneath them never move."""
         self.save_bar.show()
         self._lists = FindingLists()
-        self._evidence = Sentence(name="evidence")
-        self._evidence.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self._evidence.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self._note = Sentence(name="evidence")
+        self._note.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self._note.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._map_key = Sentence(name="mapKey")
         self._map_key.setTextFormat(Qt.TextFormat.RichText)
         self._hint = Sentence(name="hint")
@@ -95,19 +83,17 @@ class ReviewPage(Page):
         self._decide_buttons = {}
         for key, word in enumerate(DECISIONS, start=1):
             made = self._keyed_button(word, key, decision_names()[word], partial(self._decide, word))
-            made.setToolTip(decision_meanings()[word])
+            made.setToolTip(decision_labels()[word])
             self._decide_buttons[word] = made
         self._place = self._keyed_button("place", 5, tr("Set place"), self._picker.toggle)
         self._place.setCheckable(True)
-        self._coordinates = text_box("coordinates", "", self._set_typed_place)
+        self._coordinates = text_box("coordinates", self._set_typed_place)
         more = button("showMore", tr("Show more"), self._show_more, tr("List the next most suspect records"))
-        self._world = button("worldMap", tr("World map"), add_world_map, tr("Add countries and regions to the map"))
+        self._world = button(
+            "worldMap", tr("World map"), evidence.add_world_map, tr("Add countries and regions to the map")
+        )
         online = tr("Add QGIS's OpenStreetMap layer, which it loads from the internet")
-        self._streets = button("streetMap", "OpenStreetMap", add_street_map, online)
-        for each in (self._world, self._streets):
-            policy = each.sizePolicy()
-            policy.setRetainSizeWhenHidden(True)
-            each.setSizePolicy(policy)
+        self._streets = button("streetMap", "OpenStreetMap", evidence.add_street_map, online)
         self._leave_out = button("leaveOut", "", self._run_without_field)
         self._leave_out.setToolTip(tr("Run again without this field as evidence. Your decisions are kept."))
         apply = button("apply", tr("Apply decisions…"), partial(open_dialog, "applydecisions", INPUT=self.layer))
@@ -119,7 +105,7 @@ class ReviewPage(Page):
         layout.setSpacing(3)
         layout.addLayout(side_by_side(more, self._world, self._streets))
         layout.addWidget(self._lists, 5)
-        layout.addWidget(self._evidence)
+        layout.addWidget(self._note)
         layout.addWidget(self._map_key)
         layout.addWidget(self._editor.fields, 3)
         layout.addWidget(self._hint)
@@ -152,16 +138,9 @@ class ReviewPage(Page):
         self._offer_backdrops()
         self._show_state()
 
-    def bookmark(self) -> tuple[Hashable, dict[int, str]]:
-        return self._lists.key, self._asked_for
-
-    def go_on_from(self, bookmark: tuple[Hashable, dict[int, str]]) -> None:
-        """That of an earlier page of this layer."""
-        self._lists.first_key, self._asked_for = bookmark
-
     def welcome(self) -> None:
-        if self.findings and self.result.is_on_earth and has_only_points():
-            add_world_map()
+        if self.findings and self.result.described_crs.is_on_earth and evidence.has_only_points():
+            evidence.add_world_map()
         self._lists.setFocus()
         self._show_choice()
 
@@ -195,14 +174,14 @@ class ReviewPage(Page):
 
         result = self.result
         chosen = self._lists.chosen
-        self._key = show_records(self.marks, result, [record.feature for record in chosen], zoom)
-        self._map_key.say(key_as_html(self._key) or (tr("It has no place on this map.") if chosen else ""))
+        self._key = evidence.show_records(self.marks, result, [record.feature for record in chosen], zoom)
+        self._map_key.say(evidence.key_as_html(self._key) or (tr("It has no place on this map.") if chosen else ""))
         self._own_view = self.canvas.extent() if zoom else self._own_view
         if chosen:
-            self._looking_around.start(Surroundings(result, chosen[0].feature, self.findings.outlier_ids).find)
+            self._looking_around.start(evidence.Surroundings(result, chosen[0].feature, self.findings.outlier_ids).find)
         else:
             self._looking_around.cancel()
-        self._evidence.say(result.text(chosen[0].feature, "OUT_NOTE") if chosen else "")
+        self._note.say(result.text(chosen[0].feature, "OUT_NOTE") if chosen else "")
 
         can_decide = bool(chosen) and not self._why_undecidable()
         self._editor.show_records(chosen, can_decide)
@@ -216,11 +195,11 @@ class ReviewPage(Page):
         self._offer_to_leave_out()
         self._hint.say(self._hint_for(self.findings, chosen) if chosen else "")
 
-    def _show_surroundings(self, found: Surroundings) -> None:
+    def _show_surroundings(self, found: evidence.Surroundings) -> None:
         crs = self.result.crs
         self.marks.add_dots(found.dots, crs)
         if self._key:
-            self._map_key.say(key_as_html(self._key | found.key))
+            self._map_key.say(evidence.key_as_html(self._key | found.key))
         view, self._own_view = self._own_view, None
         on_map = filter(None, (self.marks.on_map(QgsGeometry.fromPointXY(each), crs) for each in found.to_show))
         boxes = [each.boundingBox() for each in on_map]
@@ -247,7 +226,7 @@ class ReviewPage(Page):
             return tr("All are decided. Apply the decisions to get the cleaned data.")
         if not chosen[0].is_outlier:
             return tr("This is only worth a look, and needs no decision.")
-        if len(set(map(findings.title, chosen[:MOST_SHOWN]))) > 1:
+        if len(set(map(findings.title, chosen[: evidence.MOST_SHOWN]))) > 1:
             return tr("These records were flagged for different reasons. To see each, press →.")
         if len(chosen) > 1:
             return tr("A decision is for {count} records. To decide one, press →.").format(count=number(len(chosen)))
@@ -259,8 +238,8 @@ class ReviewPage(Page):
         return why_read_only(self.layer)
 
     def _offer_backdrops(self) -> None:
-        self._world.setVisible(not has_backdrop("world"))
-        self._streets.setVisible(not has_backdrop("streets"))
+        self._world.setEnabled(not evidence.has_backdrop("world"))
+        self._streets.setEnabled(not evidence.has_backdrop("streets"))
 
     # More records
 
@@ -271,14 +250,14 @@ class ReviewPage(Page):
     def _list_more(self, ids: list[int]) -> None:
         if not ids:
             self._tell(tr("There are no more records."))
-        elif self.can_edit_now:  # or the ids may be those of other records by now
+        elif not self.why_wait:  # or the ids may be those of other records by now
             self._lists.setFocus()
             self._open(ids, is_single=False)
 
     @pyqtSlot()  # so that Qt does not turn a million ids into arguments
     def _follow_selection(self) -> None:
         """Of several records, such as those on one spot, the one with the worst finding is opened."""
-        if self.findings is None or not self.can_edit_now:
+        if self.findings is None or self.why_wait:
             return
         ids = self.layer.selectedFeatureIds()
         listed = [self.findings.by_id[each] for each in ids if each in self.findings.by_id]
@@ -380,18 +359,13 @@ class ReviewPage(Page):
 
     def _follow_value(self, feature_id: int, index: int, value: object) -> None:
         is_read = self.findings is not None and not self.is_reading
-        if not is_read or index in (self.result.fields.index("OUTLIER"), *self.result.coordinate_columns):
+        if not is_read or index in (self.result.fields.index("OUTLIER"), *self.result.locator.columns):
             self.read_again()
-        if self.findings and (record := self.findings.by_id.get(feature_id)):
+        if self.findings and not self.why_wait and (record := self.findings.by_id.get(feature_id)):
             was_decided = bool(record.decision)
             self.findings.set_value(record, index, value)
             if was_decided and not record.decision:
                 self._reopened.append(record)
-            self._after_edits.start()
-
-    def _follow_geometry(self, feature_id: int, geometry: QgsGeometry) -> None:
-        if self.findings and (record := self.findings.by_id.get(feature_id)):
-            record.feature.setGeometry(geometry)
             self._after_edits.start()
 
     def _catch_up(self) -> None:

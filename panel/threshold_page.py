@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from qgis.core import QgsVectorLayer
 from qgis.gui import QgsMapCanvas
-from qgis.PyQt.QtCore import pyqtSlot
+from qgis.PyQt.QtCore import QSignalBlocker, pyqtSlot
 from qgis.PyQt.QtWidgets import QDoubleSpinBox, QFileDialog, QLabel, QLineEdit, QVBoxLayout, QWidget
 
 from ..algorithms.compat import QgsProcessingException
@@ -58,7 +58,6 @@ class ThresholdPage(Page):
         self._threshold.returnPressed.connect(self._finish_typing)
         self._outliers.chosen.connect(self._zoom_to)
         layer.attributeValueChanged.connect(self.read_again)
-        layer.geometryChanged.connect(self.read_again)
         layer.afterCommitChanges.connect(self._save_raster_styles)
         layer.selectionChanged.connect(self._show_selection)
 
@@ -103,9 +102,8 @@ class ThresholdPage(Page):
             self.headline.say(tr("This layer has no features with a score."))
             return
         self._wording = Wording(self.result, scores)
-        self._percent.blockSignals(True)
-        self._percent.setDecimals(max(2, len(str(len(scores.ids))) - 2))
-        self._percent.blockSignals(False)
+        with QSignalBlocker(self._percent):
+            self._percent.setDecimals(max(2, len(str(len(scores.ids))) - 2))
         self._percent.setEnabled(not scores.obstacle)
         self._threshold.setEnabled(not scores.obstacle)
         self._histogram.can_drag = not scores.obstacle
@@ -133,7 +131,6 @@ class ThresholdPage(Page):
     # Trying a threshold
 
     def _try_threshold(self, threshold: float) -> None:
-        self._judge.cancel()
         self._show_verdicts(self.scores.above(threshold))
 
     def _try_percent(self, percent: float) -> None:
@@ -146,7 +143,6 @@ class ThresholdPage(Page):
             example = "2" if self.scores.is_local else self._wording.score(100_000)
             self._hint.say(tr("Type a threshold such as {example}.").format(example=example))
         else:
-            self._judge.cancel()
             self._show_verdicts(self.scores.above(threshold), is_being_typed=True)
 
     def _finish_typing(self) -> None:
@@ -155,12 +151,10 @@ class ThresholdPage(Page):
             self._show_threshold()
 
     def _end_trial(self) -> None:
-        self._judge.cancel()
         self._show_verdicts(self.scores.stored)
 
     def _keep_trial(self) -> None:
         if self._judge.is_busy:  # the percent that was just typed
-            self._judge.cancel()
             self._show_verdicts(self.scores.highest(self._percent.value()))
         changes, count = changes_for(self.result, self.scores, self.verdicts)
         description = description_for(self.layer, self.result, self.scores, self.verdicts)
@@ -173,6 +167,7 @@ class ThresholdPage(Page):
             raster.saveDefaultMetadata()
 
     def _show_verdicts(self, verdicts: Verdicts, is_being_typed: bool = False) -> None:
+        self._judge.cancel()
         self.verdicts = verdicts
         is_trial = verdicts is not self.scores.stored
         counts = self.scores.counts(verdicts)
@@ -197,9 +192,8 @@ class ThresholdPage(Page):
     def _show_percent(self, percent: float) -> None:
         """Rounded up, since a percent's count is rounded down."""
         steps = 10 ** self._percent.decimals()
-        self._percent.blockSignals(True)
-        self._percent.setValue(ceil(percent * steps / ROUNDED_UP) / steps)
-        self._percent.blockSignals(False)
+        with QSignalBlocker(self._percent):
+            self._percent.setValue(ceil(percent * steps / ROUNDED_UP) / steps)
 
     def _show_threshold(self) -> None:
         threshold = self.scores.threshold_to_repeat(self.verdicts)
@@ -243,12 +237,8 @@ class ThresholdPage(Page):
         path, _ = QFileDialog.getSaveFileName(self, tr("Save report"), suggested, tr("HTML files") + " (*.html)")
         if not path:
             return
-        remarks = [
-            self._wording.legend(self.verdicts) + ".",
-            tr("The scores are those of “{layer}”, and the threshold is that of the panel.").format(
-                layer=self.layer.name()
-            ),
-        ]
+        source = tr("The scores are those of “{layer}”, and the threshold is that of the panel.")
+        remarks = [self._wording.legend(self.verdicts) + ".", source.format(layer=self.layer.name())]
         try:
             report = ShownReport(self.layer, self.result, self.scores, self.verdicts, remarks)
         except QgsProcessingException as error:
@@ -288,20 +278,12 @@ class ThresholdPage(Page):
         group = scores.groups[scores.group_of_row[row]]
         return [rank, scores.names[row], group.label, self._wording.score(scores.values[row]), scores.descriptions[row]]
 
-    def _about(self, row: int) -> str:
-        """In full, since the list cuts its texts short."""
-        parts = [
-            self.scores.names[row],
-            self.scores.groups[self.scores.group_of_row[row]].label,
-            self.scores.descriptions[row],
-        ]
-        if nearest := self.result.text(self.layer.getFeature(int(self.scores.ids[row])), "NEAREST"):
-            parts.append(tr("Nearest") + f": {nearest}")
-        return " · ".join(filter(None, parts))
-
     def _zoom_to(self, position: int) -> None:
         row = self._listed[position]
-        self._record.say(self._about(row))
+        _, name, group, _, description = self._cells(self.scores, self._listed, position)
+        nearest = self.result.text(self.layer.getFeature(int(self.scores.ids[row])), "NEAREST")
+        parts = [name, group, description, nearest and tr("Nearest") + f": {nearest}"]
+        self._record.say(" · ".join(filter(None, parts)))  # in full, since the list cuts its texts short
         crs = self.result.crs
         geometry = geometry_of(self.layer, self.scores, row)
         self.marks.clear()

@@ -49,11 +49,10 @@ def button(name: str, text: str, action: Callable[[], object], tip: str = "") ->
     return made
 
 
-def text_box(name: str, placeholder: str, on_done: Callable[[], object]) -> QLineEdit:
+def text_box(name: str, on_done: Callable[[], object]) -> QLineEdit:
     """`on_done` is called on Enter, and when the user leaves the box."""
     made = QLineEdit()
     made.setObjectName(name)
-    made.setPlaceholderText(placeholder)
     made.editingFinished.connect(on_done)
     return made
 

@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
 from math import isfinite
-from typing import Any, NamedTuple
+from typing import Any, Callable, NamedTuple, TypeVar
 
 import numpy as np
 
+from ...core import progress
 from ...core.origins import Labels
 from ...core.records import Records
 from ...core.space.geometry import inner_points
@@ -31,6 +32,7 @@ NEEDED = ("OUTLIER", "OUT_NOTE", "FIX_X", "FIX_Y", "FIX_CRS", "OUT_COMMENT", *SC
 FAR_FROM_ZERO = 10_000  # records this far out on a grid have no neighbour with coordinates as small as degrees
 MOST_NAMED = 5
 
+Item = TypeVar("Item")
 FieldValues = dict[int, list[Any]]  # by field, the value of each record
 
 
@@ -153,14 +155,22 @@ class RecordError(Exception):
     """What is wrong with one record, and the remedy. `{record}` in its text stands for the record's name."""
 
 
-def stop_for(errors: dict[int, RecordError], reader: RecordReader) -> None:
-    """Stop the run if there are any errors, naming the first few records. The errors are by row."""
+def for_each_row(rows: Iterable[int], work: Callable[[int], Item], reader: RecordReader) -> dict[int, Item]:
+    """What the work gives, by row. If it raises a RecordError for any, the run stops and names the first few."""
+    done = {}
+    errors = {}
+    for row in progress.steps(sorted(rows)):
+        try:
+            done[row] = work(row)
+        except RecordError as error:
+            errors[row] = error
     if not errors:
-        return
-    rows = sorted(errors)[:MOST_NAMED]
-    lines = [str(errors[row]).replace("{record}", name, 1) for row, name in zip(rows, names_for_message(rows, reader))]
-    if len(errors) > len(rows):
-        lines.append(tr("Further records with a problem: {count}.").format(count=number(len(errors) - len(rows))))
+        return done
+    first = list(errors)[:MOST_NAMED]
+    names = names_for_message(first, reader)
+    lines = [str(errors[row]).replace("{record}", name, 1) for row, name in zip(first, names)]
+    if len(errors) > len(first):
+        lines.append(tr("Further records with a problem: {count}.").format(count=number(len(errors) - len(first))))
     raise QgsProcessingException("\n".join([tr("In “{layer}”:").format(layer=reader.source.name), *lines]))
 
 

@@ -11,7 +11,7 @@ from qgis.core import QgsField
 from ...core import progress
 from ...language import number, tr
 from ..attributes import plain_form, text_in, value_for
-from .edits import Edits, RecordError, Relabel, read_edits, stop_for
+from .edits import Edits, RecordError, Relabel, for_each_row, read_edits
 from .fields import KEY, find_fields
 from .matching import Delivery, match
 from .places import Place
@@ -30,17 +30,12 @@ class Entry(NamedTuple):
 
 def entries_from(edits: Edits, with_corrections: bool) -> dict[int, Entry]:
     """By row. `with_corrections` makes a dragged point or edited columns a typed fix, as the new review lacks them."""
-    found = {}
-    errors = {}
-    for row in sorted({*edits.edited_rows, *edits.comments, *edits.relabels}):
-        try:
-            entry = _entry(edits, row, with_corrections)
-        except RecordError as error:
-            errors[row] = error
-            continue
+
+    def entry_of(row: int) -> Entry:
         relabels = tuple(edits.relabels.get(row, {}).values())
-        found[row] = entry._replace(comment=edits.comments.get(row, ""), relabels=relabels)
-    stop_for(errors, edits.review.points)
+        return _entry(edits, row, with_corrections)._replace(comment=edits.comments.get(row, ""), relabels=relabels)
+
+    found = for_each_row({*edits.edited_rows, *edits.comments, *edits.relabels}, entry_of, edits.review.points)
     return {row: entry for row, entry in found.items() if any(entry)}
 
 

@@ -5,11 +5,8 @@ from qgis.PyQt import sip
 from support.panel import User
 
 from spatial_outliers import classFactory
-from spatial_outliers.algorithms.review.fields import ReviewFields
+from spatial_outliers.panel.dock import page_for
 from spatial_outliers.panel.layer_page import wait_for_cancelled_work
-from spatial_outliers.panel.result_layer import newest_score
-from spatial_outliers.panel.review_page import ReviewPage
-from spatial_outliers.panel.threshold_page import ThresholdPage
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -45,7 +42,7 @@ def open_panel(canvas):
         QgsProject.instance().addMapLayer(layer)
         canvas.setDestinationCrs(layer.crs())
         canvas.setLayers([layer] if layer.isSpatial() else [])
-        page = (ThresholdPage if newest_score(ReviewFields(layer.fields().names())) else ReviewPage)(layer, canvas)
+        page = page_for(layer)(layer, canvas)
         pages.append(page)
         page.resize(380, 800)
         page.show()

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from qgis.core import (
     QgsCoordinateReferenceSystem,
+    QgsGeometry,
     QgsNetworkAccessManager,
     QgsPointXY,
     QgsProject,
@@ -183,6 +184,21 @@ def test_edits_from_elsewhere_show_in_the_panel(open_panel):
     user.layer.rollBack()
     user.wait()
     assert user.reads("headline") == "0 of 5 decided"
+
+
+def test_the_review_goes_on_where_it_was_after_a_field_is_deleted_or_a_point_is_dragged(open_panel, canvas):
+    user = open_panel(Run("misplaced", layer(records()[0], "EPSG:4326", spare=[1] * 60, title=NAMES)))
+    choose(user, "Sign")
+    user.layer.startEditing()
+    user.layer.deleteAttribute(0)
+    user["remove"].click()  # before the fields have been read anew
+    (sign,) = user.layer.getFeatures("title = 'Sign'")
+    user.layer.changeGeometry(sign.id(), QgsGeometry.fromPointXY(QgsPointXY(10, 20)))
+    user.wait()
+    assert tuple(dots_on(canvas).dots[0].point) == (10, 20)
+    user.click("keep")
+    assert decisions(user.layer) == {"Sign": "keep"}
+    assert user.layer.undoStack().count() == 3
 
 
 def test_the_labels_of_the_drop_down_count_as_decisions_since_an_export_writes_them(open_panel):

@@ -101,7 +101,7 @@ def test_a_save_that_fails_says_so_and_keeps_the_decisions_for_another_try(suffi
     user = open_panel(reviewed(path))
     expected = {"Sign": "move", "Zero one": "blank", "Zero two": "blank"}
     with read_only(tmp_path):
-        for who, button in (("Sign", "move"), ("2 records", "blank")):
+        for who, button in (("Sign", "move"), ("2 records: Zero one", "blank")):
             decide(user, who, button)
             WAYS_TO_SAVE[way](user)
             user.wait()
@@ -239,7 +239,7 @@ def test_a_kept_threshold_whose_save_fails_can_still_be_discarded_whole(open_pan
 @pytest.mark.parametrize("earlier", [0, 1, 2])
 def test_decisions_survive_make_permanent_at_any_moment(earlier, suffix, open_panel, tmp_path):
     path = tmp_path / f"review{suffix}"
-    steps = [("Sign", "move"), ("2 records", "blank")]
+    steps = [("Sign", "move"), ("2 records: Zero one", "blank")]
     user = open_panel(reviewed())
     for step in steps[:earlier]:
         decide(user, *step)

@@ -130,7 +130,7 @@ def story_twenty_decisions_take_twenty_keys(folder):
     assert not any(QgsGui.shortcutsManager().objectForSequence(key) for key in ("1", "2", "3", "4", "5"))
 
     wait_until(lambda: len(CANVAS.layers()) == 3)
-    assert (CANVAS.layers()[0], iface.activeLayer(), user["worldMap"].isVisible()) == (review, review, False)
+    assert (CANVAS.layers()[0], iface.activeLayer(), user["worldMap"].isEnabled()) == (review, review, False)
     user.click_row("findings", user.column("findings", 2).index("Zero"))
     user.press("5")
     CANVAS.setExtent(QgsRectangle(147, -35, 149, -33))
