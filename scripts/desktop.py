@@ -147,7 +147,7 @@ def press_run(dialog):
 
 
 def run_dialog(algorithm, **parameters):
-    """Run it and let its worker thread end. Returns the layers that the run loads, by name."""
+    """Run it and let its worker thread end. Returns the layers that the run loads, by name, without any backdrop."""
     from qgis.core import QgsProject
 
     before = set(QgsProject.instance().mapLayers())
@@ -155,7 +155,8 @@ def run_dialog(algorithm, **parameters):
     press_run(dialog)
     dialog.close()
     end_worker_threads()
-    return {layer.name(): layer for key, layer in QgsProject.instance().mapLayers().items() if key not in before}
+    added = [layer for key, layer in QgsProject.instance().mapLayers().items() if key not in before]
+    return {layer.name(): layer for layer in added if not layer.customProperty("spatial_outliers/backdrop")}
 
 
 def decide_in_form(layer, feature, choice):
