@@ -227,7 +227,7 @@ class ReviewPage(Page):
         if not chosen[0].is_outlier:
             return tr("This is only worth a look, and needs no decision.")
         if len(set(map(findings.title, chosen[: evidence.MOST_SHOWN]))) > 1:
-            return tr("These records were flagged for different reasons. To see each, press →.")
+            return tr("These records have different reasons. Press → for each.")
         if len(chosen) > 1:
             return tr("A decision is for {count} records. To decide one, press →.").format(count=number(len(chosen)))
         return ""

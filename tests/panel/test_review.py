@@ -189,10 +189,10 @@ def test_edits_from_elsewhere_show_in_the_panel(open_panel):
 def test_the_review_goes_on_where_it_was_after_a_field_is_deleted_or_a_point_is_dragged(open_panel, canvas):
     user = open_panel(Run("misplaced", layer(records()[0], "EPSG:4326", spare=[1] * 60, title=NAMES)))
     choose(user, "Sign")
+    (sign,) = user.layer.getFeatures("title = 'Sign'")
     user.layer.startEditing()
     user.layer.deleteAttribute(0)
     user["remove"].click()  # before the fields have been read anew
-    (sign,) = user.layer.getFeatures("title = 'Sign'")
     user.layer.changeGeometry(sign.id(), QgsGeometry.fromPointXY(QgsPointXY(10, 20)))
     user.wait()
     assert tuple(dots_on(canvas).dots[0].point) == (10, 20)
