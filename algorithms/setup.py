@@ -85,8 +85,10 @@ class Setup(Arguments):
         from .read.background import BackgroundReader, PlacesReader  # only this algorithm needs core.misplaced
 
         chosen = [points.source.field_index(field) for field in self.fields("PLACE_FIELDS", points.source)]
-        previous = stored_settings(self._layer("PREVIOUS"))
-        left_out = self._left_out_places(points, chosen, previous)
+        own = stored_settings(self._layer("INPUT")) if _added_by_us(points.source) else {}
+        earlier = own | stored_settings(self._layer("PREVIOUS"))
+        dropped = listed(own, "PLACE_FIELDS_USED") if chosen or not self.flag("USE_PLACES") else []
+        left_out = self._leave_out([*listed(earlier, "PLACE_FIELDS_LEFT_OUT"), *dropped], points, chosen)
         if not self.flag("USE_PLACES"):
             if self.is_set("PLACES") or chosen:
                 self._warnings.append(tr("PLACES and PLACE_FIELDS were not used, because USE_PLACES is off."))
@@ -96,7 +98,7 @@ class Setup(Arguments):
             name_field = self._field_index("PLACES_FIELD", source)
             places = PlacesReader(source, name_field, _added_by_us(source), self.crs("CRS"), self.transform)
         if left_out and not chosen:  # or a worse field might take the place of the one that was left out
-            used = listed(previous, "PLACE_FIELDS_USED")
+            used = listed(earlier, "PLACE_FIELDS_USED")
             chosen = [index for index, name in enumerate(points.source.fields.names()) if possible_fields(used, name)]
         return BackgroundReader(points, chosen, _added_by_us(points.source) | left_out, places, self.transform)
 
@@ -173,12 +175,8 @@ class Setup(Arguments):
             layer = QgsProcessingUtils.mapLayerFromString(layer, self.context, may_load)
         return layer if isinstance(layer, QgsVectorLayer) else None
 
-    def _left_out_places(self, points: RecordReader, chosen: list[int], previous: dict[str, str]) -> set[int]:
-        """A field that a review's rerun did without stays out of the reviews that follow, until it is chosen."""
-        own = stored_settings(self._layer("INPUT")) if _added_by_us(points.source) else {}
-        names = listed(own, "PLACE_FIELDS_LEFT_OUT") + listed(previous, "PLACE_FIELDS_LEFT_OUT")
-        if chosen or not self.flag("USE_PLACES"):
-            names += listed(own, "PLACE_FIELDS_USED")
+    def _leave_out(self, names: list[str], points: RecordReader, chosen: list[int]) -> set[int]:
+        """Those of these fields that are not chosen. They stay out of the reviews that follow."""
         fields = {name: set(possible_fields(points.source.fields.names(), name)) for name in names}
         left_out = {name: indices for name, indices in fields.items() if indices and indices.isdisjoint(chosen)}
         if left_out:

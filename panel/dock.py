@@ -130,7 +130,8 @@ class Dock(QDockWidget):
 
     def _renew(self) -> None:
         """A change of its fields may make a layer a result, or end that."""
-        if self._layer is not None and page_for(self._layer) is not (self.page and type(self.page)):
+        shown = type(self.page) if self.page else None
+        if self._layer is not None and page_for(self._layer) is not shown:
             self._show_layer(self._layer)
 
     def _let_go(self) -> None:

@@ -106,7 +106,7 @@ class Surroundings:
         self._outlier_ids = list(outlier_ids)
         geometry = result.geometry(feature)
         here = None if geometry.isEmpty() else QgsReferencedPointXY(geometry.pointOnSurface().asPoint(), result.crs)
-        self._has_place = here is not None
+        self._here = None if here is None else (here.x(), here.y())
         if here is not None:
             self.dots.append(Dot(here, CHOSEN, _short(result.name(feature))))
         others = (result.fix(feature), result.named_place(feature))
@@ -122,30 +122,31 @@ class Surroundings:
         ids, places = self._result.places
         is_other = (ids != self._id) & np.isfinite(places).all(axis=1)
         self.dots += self._towns()
-        if self._has_place:
-            is_on_spot = is_other & (places == self._anchors[0]).all(axis=1)
+        if self._here is not None:
+            is_on_spot = is_other & (places == self._here).all(axis=1)
             is_other &= ~is_on_spot
             if count := int(is_on_spot.sum()):
                 self.dots += self._labelled(ids[is_on_spot][:3], places[is_on_spot][:3], SAME_SPOT)
                 self.key[SAME_SPOT, "●"] = tr("{count} more on its spot").format(count=number(count))
 
         is_trusted = is_other & ~np.isin(ids, self._outlier_ids)
-        is_fellow = self._of_its_place(ids, is_other, is_trusted)
+        # The one place that a note quotes is shown even if all its records are flagged.
+        is_fellow = self._of_its_place(ids, is_other, is_trusted if len(self._places) > 1 else is_other)
         for anchor in self._anchors:
             rows = self._nearest(is_other, anchor)
             for colour, are_meant in ((NAMED_PLACE, is_fellow[rows]), (NEIGHBOUR, ~is_fellow[rows])):
                 self.dots += self._labelled(ids[rows[are_meant]], places[rows[are_meant]], colour)
         if len(self._anchors) == 1:
-            rows = self._nearest(is_trusted & is_fellow if is_fellow.any() else is_trusted, self._anchors[0])
+            is_trusted_fellow = is_trusted & is_fellow
+            rows = self._nearest(is_trusted_fellow if is_trusted_fellow.any() else is_trusted, self._anchors[0])
             self.to_show = [QgsPointXY(x, y) for x, y in places[rows].tolist()]
         shown = places[is_fellow][:: int(is_fellow.sum()) // MOST_OF_A_PLACE + 1]
         self.dots += [Dot(QgsPointXY(x, y), NAMED_PLACE) for x, y in shown.tolist()]
         return self
 
-    def _of_its_place(self, ids: np.ndarray, is_other: np.ndarray, is_trusted: np.ndarray) -> np.ndarray:
+    def _of_its_place(self, ids: np.ndarray, is_inside: np.ndarray, is_trusted: np.ndarray) -> np.ndarray:
         """Those in its smallest place that has a trusted record. Going from the largest keeps namesakes out."""
         is_fellow = np.zeros(len(ids), bool)
-        is_inside = is_other
         for index, place in sorted(self._places, key=lambda each: -len(self._result.ids_with(*each))):
             is_in_both = is_inside & np.isin(ids, self._result.ids_with(index, place))
             if (is_in_both & is_trusted).any():

@@ -270,6 +270,16 @@ def test_the_map_shows_the_records_of_its_place_and_of_its_spot_and_names_the_ne
     assert user.column("findings", 1) == ["Not in Town 0"]
 
 
+def test_the_records_of_its_place_are_marked_even_if_they_are_all_flagged(open_panel, tmp_path):
+    user = open_panel(towns_review(tmp_path))
+    user.layer.startEditing()
+    for each in user.layer.getFeatures("municipality = 'Town 0'"):
+        user.layer.changeAttributeValue(each.id(), user.layer.fields().indexOf("OUTLIER"), 1)
+    user.wait()
+    assert user.reads("headline") == "0 of 30 decided"
+    assert "Others of Town 0" in user.reads("mapKey")
+
+
 def test_labels_keep_off_each_other_and_the_rings_and_are_few_in_a_crowd(open_panel, canvas, tmp_path):
     open_panel(towns_review(tmp_path))
     dots = dots_on(canvas)

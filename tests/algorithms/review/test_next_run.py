@@ -271,8 +271,8 @@ def test_no_other_field_takes_the_place_of_one_that_was_left_out(tmp_path):
     table = write_rows(tmp_path / "in.csv", rows)
     first = Run("misplaced", table, PLACE_FIELDS=["municipality", "county"])
     june = Run("misplaced", first.layer(), PLACE_FIELDS=["county"])
-    july = Run("misplaced", table, PREVIOUS=june.layer())
-    assert settings_of(july.layer())["PLACE_FIELDS_USED"] == "county"
+    for later in (Run("misplaced", june.layer()), Run("misplaced", table, PREVIOUS=june.layer())):
+        assert settings_of(later.layer())["PLACE_FIELDS_USED"] == "county"
 
 
 def test_the_previous_review_is_never_replaced(tmp_path):
