@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from ..report import misplaced_summary, outlier_summary, sites_summary
     from . import result_layers, result_tables, run, setup, styles
     from .read import geometry_column, land, opening
-    from .review import apply, cleaned, edits
+    from .review import apply, edits
     from .write import load_result
 else:
     misplaced = _LazyModule("..core.misplaced")
@@ -37,7 +37,6 @@ else:
     geometry_column = _LazyModule(".read.geometry_column")
     land = _LazyModule(".read.land")
     apply = _LazyModule(".review.apply")
-    cleaned = _LazyModule(".review.cleaned")
     edits = _LazyModule(".review.edits")
     opening = _LazyModule(".read.opening")
     result_tables = _LazyModule(".result_tables")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
 from functools import partial
 from typing import Any, Callable, cast
 
@@ -11,27 +10,20 @@ from qgis.core import (
     QgsFeatureRequest,
     QgsGeometry,
     QgsPointXY,
+    QgsProject,
     QgsRectangle,
     QgsVectorLayer,
 )
 from qgis.gui import QgsMapCanvas
-from qgis.PyQt.QtCore import Qt, pyqtSlot
+from qgis.PyQt.QtCore import QSignalBlocker, Qt, pyqtSlot
 from qgis.PyQt.QtGui import QKeySequence
 from qgis.PyQt.QtWidgets import QPushButton, QShortcut, QSizePolicy, QVBoxLayout
 
 from ..algorithms.compat import QgsCsException
-from ..algorithms.review.fields import DECISIONS
+from ..algorithms.review.fields import DECISIONS, decision_labels
 from ..language import number, tr
-from .evidence import (
-    Key,
-    Surroundings,
-    add_street_map,
-    add_world_map,
-    has_backdrop,
-    key_as_html,
-    show_records,
-)
-from .finding_list import FindingLists, Findings, Record, decision_meanings, decision_names
+from . import evidence
+from .finding_list import FindingLists, Findings, Record, decision_names
 from .layer_page import Page, Worker, why_read_only
 from .map_marks import Picker
 from .record_editor import RecordEditor
@@ -50,9 +42,8 @@ class ReviewPage(Page):
         self._asked_for: dict[int, str] = {}  # the identities, by id, of the records that are listed on request
         self._reopened: list[Record] = []  # whose decisions have just been undone
         self._remark = ""  # on what the user has just typed
-        self._key: Key = {}
+        self._key: evidence.Key = {}
         self._own_view: QgsRectangle | None = None  # where the page has just put the map
-        self._may_zoom = True  # not to a record that the user has just clicked on the map
         self._picker = Picker(self, canvas)
         self._looking_around = Worker(self)
         self._ranking = Worker(self)
@@ -60,17 +51,17 @@ class ReviewPage(Page):
 
         self._after_edits = timer(self, self._catch_up)
         self._lists.changed.connect(self._show_choice)
-        self._editor.refused.connect(self._tell)
+        self._editor.remarked.connect(self._tell)
         self._editor.done.connect(self._lists.setFocus)
-        self._editor.field_chosen.connect(self._offer_to_leave_out)
+        self._editor.fields.chosen.connect(self._offer_to_leave_out)
         self._picker.picked.connect(self._set_picked_place)
-        self._picker.toggled.connect(self._show_picking)
+        self._picker.activated.connect(self._after_edits.start)
+        self._picker.deactivated.connect(self._after_edits.start)
         self._looking_around.done.connect(self._show_surroundings)
         self._ranking.done.connect(self._list_more)
         canvas.destinationCrsChanged.connect(self._show_state)
         canvas.layersChanged.connect(self._offer_backdrops)
         layer.attributeValueChanged.connect(self._follow_value)
-        layer.geometryChanged.connect(self._follow_geometry)
         layer.selectionChanged.connect(self._follow_selection)
         self._add_key("Right", partial(self._lists.step_through_records, 1))
         self._add_key("Left", partial(self._lists.step_through_records, -1))
@@ -79,9 +70,9 @@ class ReviewPage(Page):
         """Only the lists and the texts give way to each other. The buttons above and beneath them never move."""
         self.save_bar.show()
         self._lists = FindingLists()
-        self._evidence = Sentence(name="evidence")
-        self._evidence.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self._evidence.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self._note = Sentence(name="evidence")
+        self._note.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self._note.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._map_key = Sentence(name="mapKey")
         self._map_key.setTextFormat(Qt.TextFormat.RichText)
         self._hint = Sentence(name="hint")
@@ -92,19 +83,17 @@ class ReviewPage(Page):
         self._decide_buttons = {}
         for key, word in enumerate(DECISIONS, start=1):
             made = self._keyed_button(word, key, decision_names()[word], partial(self._decide, word))
-            made.setToolTip(decision_meanings()[word])
+            made.setToolTip(decision_labels()[word])
             self._decide_buttons[word] = made
         self._place = self._keyed_button("place", 5, tr("Set place"), self._picker.toggle)
         self._place.setCheckable(True)
-        self._coordinates = text_box("coordinates", "", self._set_typed_place)
+        self._coordinates = text_box("coordinates", self._set_typed_place)
         more = button("showMore", tr("Show more"), self._show_more, tr("List the next most suspect records"))
-        self._world = button("worldMap", tr("World map"), add_world_map, tr("Add countries and regions to the map"))
+        self._world = button(
+            "worldMap", tr("World map"), evidence.add_world_map, tr("Add countries and regions to the map")
+        )
         online = tr("Add QGIS's OpenStreetMap layer, which it loads from the internet")
-        self._streets = button("streetMap", "OpenStreetMap", add_street_map, online)
-        for each in (self._world, self._streets):
-            policy = each.sizePolicy()
-            policy.setRetainSizeWhenHidden(True)
-            each.setSizePolicy(policy)
+        self._streets = button("streetMap", "OpenStreetMap", evidence.add_street_map, online)
         self._leave_out = button("leaveOut", "", self._run_without_field)
         self._leave_out.setToolTip(tr("Run again without this field as evidence. Your decisions are kept."))
         apply = button("apply", tr("Apply decisions…"), partial(open_dialog, "applydecisions", INPUT=self.layer))
@@ -116,7 +105,7 @@ class ReviewPage(Page):
         layout.setSpacing(3)
         layout.addLayout(side_by_side(more, self._world, self._streets))
         layout.addWidget(self._lists, 5)
-        layout.addWidget(self._evidence)
+        layout.addWidget(self._note)
         layout.addWidget(self._map_key)
         layout.addWidget(self._editor.fields, 3)
         layout.addWidget(self._hint)
@@ -144,19 +133,14 @@ class ReviewPage(Page):
         """The map stays where the user has it."""
         self.findings = findings
         self._reopened = []
-        self._fill_lists(findings)
+        self._lists.fill(findings)
         self._editor.save_comments()
         self._offer_backdrops()
         self._show_state()
 
-    def bookmark(self) -> tuple[Hashable, dict[int, str]]:
-        return self._lists.key, self._asked_for
-
-    def go_on_from(self, bookmark: tuple[Hashable, dict[int, str]]) -> None:
-        """That of an earlier page of this layer."""
-        self._lists.first_key, self._asked_for = bookmark
-
     def welcome(self) -> None:
+        if self.findings and self.result.described_crs.is_on_earth and evidence.has_only_points():
+            evidence.add_world_map()
         self._lists.setFocus()
         self._show_choice()
 
@@ -173,35 +157,31 @@ class ReviewPage(Page):
 
     # Showing
 
-    def _fill_lists(self, findings: Findings) -> None:
-        self._lists.blockSignals(True)
-        self._lists.fill(findings)
-        self._lists.blockSignals(False)
-
-    def _show_choice(self) -> None:
+    def _show_choice(self, zoom: bool = True) -> None:
         self._picker.stop()
         self._editor.save_comments()
         self._coordinates.clear()
         self._remark = ""
-        self._show_state(zoom=self._may_zoom)
+        self._show_state(zoom)
 
     def _show_state(self, zoom: bool = False) -> None:
         if self.findings is None:
             return
-        progress = tr("{decided} of {total} decided") if self.findings.outliers else tr("No record is misplaced.")
-        self.headline.say(progress.format(decided=number(self.findings.decided), total=number(self.findings.outliers)))
+        total = len(self.findings.outlier_ids)
+        progress = tr("{decided} of {total} decided") if total else tr("No record is misplaced.")
+        self.headline.say(progress.format(decided=number(self.findings.decided), total=number(total)))
         self._lists.refresh()
 
         result = self.result
         chosen = self._lists.chosen
-        self._key = show_records(self.marks, result, [record.feature for record in chosen], zoom)
-        self._map_key.say(key_as_html(self._key) or (tr("It has no place on this map.") if chosen else ""))
+        self._key = evidence.show_records(self.marks, result, [record.feature for record in chosen], zoom)
+        self._map_key.say(evidence.key_as_html(self._key) or (tr("It has no place on this map.") if chosen else ""))
         self._own_view = self.canvas.extent() if zoom else self._own_view
         if chosen:
-            self._looking_around.start(Surroundings(result, chosen[0].feature).find)
+            self._looking_around.start(evidence.Surroundings(result, chosen[0].feature, self.findings.outlier_ids).find)
         else:
             self._looking_around.cancel()
-        self._evidence.say(result.text(chosen[0].feature, "OUT_NOTE") if chosen else "")
+        self._note.say(result.text(chosen[0].feature, "OUT_NOTE") if chosen else "")
 
         can_decide = bool(chosen) and not self._why_undecidable()
         self._editor.show_records(chosen, can_decide)
@@ -209,16 +189,17 @@ class ReviewPage(Page):
             each.setEnabled(can_decide)
         self._decide_buttons["move"].setEnabled(can_decide and all(record.has_fix for record in chosen))
         self._place.setEnabled(can_decide and all(map(result.column_name, ("FIX_X", "FIX_Y"))))
+        self._place.setChecked(self._picker.isActive())
         self._coordinates.setEnabled(self._place.isEnabled())
         self._coordinates.setPlaceholderText(self._what_to_type())
         self._offer_to_leave_out()
         self._hint.say(self._hint_for(self.findings, chosen) if chosen else "")
 
-    def _show_surroundings(self, found: Surroundings) -> None:
+    def _show_surroundings(self, found: evidence.Surroundings) -> None:
         crs = self.result.crs
         self.marks.add_dots(found.dots, crs)
         if self._key:
-            self._map_key.say(key_as_html(self._key | found.key))
+            self._map_key.say(evidence.key_as_html(self._key | found.key))
         view, self._own_view = self._own_view, None
         on_map = filter(None, (self.marks.on_map(QgsGeometry.fromPointXY(each), crs) for each in found.to_show))
         boxes = [each.boundingBox() for each in on_map]
@@ -239,12 +220,14 @@ class ReviewPage(Page):
     def _hint_for(self, findings: Findings, chosen: list[Record]) -> str:
         if reason := self._why_undecidable() or self._remark:
             return reason
-        if self._picker.is_on:
+        if self._picker.isActive():
             return tr("Click on the map where the record belongs. A right click cancels.")
-        if 0 < findings.decided == findings.outliers:
+        if 0 < findings.decided == len(findings.outlier_ids):
             return tr("All are decided. Apply the decisions to get the cleaned data.")
         if not chosen[0].is_outlier:
             return tr("This is only worth a look, and needs no decision.")
+        if len(set(map(findings.title, chosen[: evidence.MOST_SHOWN]))) > 1:
+            return tr("These records have different reasons. Press → for each.")
         if len(chosen) > 1:
             return tr("A decision is for {count} records. To decide one, press →.").format(count=number(len(chosen)))
         return ""
@@ -255,12 +238,8 @@ class ReviewPage(Page):
         return why_read_only(self.layer)
 
     def _offer_backdrops(self) -> None:
-        self._world.setVisible(not has_backdrop("world"))
-        self._streets.setVisible(not has_backdrop("streets"))
-
-    def _show_picking(self, is_on: bool) -> None:
-        self._place.setChecked(is_on)
-        self._after_edits.start()
+        self._world.setEnabled(not evidence.has_backdrop("world"))
+        self._streets.setEnabled(not evidence.has_backdrop("streets"))
 
     # More records
 
@@ -271,14 +250,14 @@ class ReviewPage(Page):
     def _list_more(self, ids: list[int]) -> None:
         if not ids:
             self._tell(tr("There are no more records."))
-        elif self.can_edit_now:  # or the ids may be those of other records by now
+        elif not self.why_wait:  # or the ids may be those of other records by now
             self._lists.setFocus()
             self._open(ids, is_single=False)
 
     @pyqtSlot()  # so that Qt does not turn a million ids into arguments
     def _follow_selection(self) -> None:
         """Of several records, such as those on one spot, the one with the worst finding is opened."""
-        if self.findings is None or not self.can_edit_now:
+        if self.findings is None or self.why_wait:
             return
         ids = self.layer.selectedFeatureIds()
         listed = [self.findings.by_id[each] for each in ids if each in self.findings.by_id]
@@ -297,11 +276,11 @@ class ReviewPage(Page):
         self._asked_for |= {record.feature.id(): record.identity for record in records}
         if self.is_reading:  # without these
             self.read_again()
-        self._fill_lists(findings)
-        self._may_zoom = zoom
-        for record in records[:1]:
-            self._lists.go_to(record, is_single)
-        self._may_zoom = True
+        self._lists.fill(findings)
+        if records:
+            with QSignalBlocker(self._lists):
+                self._lists.go_to(records[0], is_single)
+            self._show_choice(zoom)
 
     # Running again
 
@@ -327,7 +306,8 @@ class ReviewPage(Page):
         }
         groups = [names[index] for index in result.group_fields]
         places = {"PLACE_FIELDS": kept, "USE_PLACES": bool(kept)}
-        open_dialog("misplacedrecords", INPUT=self.layer, GROUP_FIELD=groups, **places, **settings)
+        dialog = open_dialog("misplacedrecords", INPUT=self.layer, GROUP_FIELD=groups, **places, **settings)
+        dialog.algorithmFinished.connect(partial(_set_aside, self.layer.id(), self.layer.name()))
 
     # Editing
 
@@ -379,18 +359,13 @@ class ReviewPage(Page):
 
     def _follow_value(self, feature_id: int, index: int, value: object) -> None:
         is_read = self.findings is not None and not self.is_reading
-        if not is_read or index in (self.result.fields.index("OUTLIER"), *self.result.coordinate_columns):
+        if not is_read or index in (self.result.fields.index("OUTLIER"), *self.result.locator.columns):
             self.read_again()
-        if self.findings and (record := self.findings.by_id.get(feature_id)):
+        if self.findings and not self.why_wait and (record := self.findings.by_id.get(feature_id)):
             was_decided = bool(record.decision)
             self.findings.set_value(record, index, value)
             if was_decided and not record.decision:
                 self._reopened.append(record)
-            self._after_edits.start()
-
-    def _follow_geometry(self, feature_id: int, geometry: QgsGeometry) -> None:
-        if self.findings and (record := self.findings.by_id.get(feature_id)):
-            record.feature.setGeometry(geometry)
             self._after_edits.start()
 
     def _catch_up(self) -> None:
@@ -399,3 +374,12 @@ class ReviewPage(Page):
             self._lists.go_to(self._reopened[-1], is_single=len(self._reopened) == 1)
             self._reopened = []
         self._show_state()
+
+
+def _set_aside(layer_id: str, name: str, has_succeeded: bool, _: object) -> None:
+    """A review that was run again must not pass for its successor, on the map or next month."""
+    project: Any = QgsProject.instance()
+    node = project.layerTreeRoot().findLayer(layer_id)
+    if has_succeeded and node is not None:
+        node.setItemVisibilityChecked(False)
+        node.setName(tr("(Earlier) {layer}").format(layer=name))

@@ -49,19 +49,19 @@ def button(name: str, text: str, action: Callable[[], object], tip: str = "") ->
     return made
 
 
-def text_box(name: str, placeholder: str, on_done: Callable[[], object]) -> QLineEdit:
+def text_box(name: str, on_done: Callable[[], object]) -> QLineEdit:
     """`on_done` is called on Enter, and when the user leaves the box."""
     made = QLineEdit()
     made.setObjectName(name)
-    made.setPlaceholderText(placeholder)
     made.editingFinished.connect(on_done)
     return made
 
 
-def open_dialog(algorithm: str, **parameters: object) -> None:
+def open_dialog(algorithm: str, **parameters: object) -> Any:
     dialog: Any = processing.createAlgorithmDialog(f"spatialoutliers:{algorithm}", parameters)
     _open_dialogs[:] = [*(each for each in _open_dialogs if not sip.isdeleted(each)), dialog]
     dialog.show()
+    return dialog
 
 
 def timer(parent: QObject, action: Callable[[], object]) -> QTimer:

@@ -122,7 +122,8 @@ def open_dialog(algorithm, **parameters):
 
 def press_run(dialog):
     """Wait for the run to end. If it is refused or fails, raise with what the user would read."""
-    from qgis.PyQt.QtCore import QTimer
+    from qgis.PyQt.QtCore import Qt, QTimer
+    from qgis.PyQt.QtTest import QTest
     from qgis.PyQt.QtWidgets import QApplication, QMessageBox, QTextEdit
 
     finished = []
@@ -137,7 +138,7 @@ def press_run(dialog):
     watch = QTimer(interval=100, timeout=dismiss_refusal)
     watch.start()
     dialog.algorithmFinished.connect(lambda succeeded, _: finished.append(succeeded))
-    dialog.runButton().click()
+    QTest.mouseClick(dialog.runButton(), Qt.MouseButton.LeftButton)
     watch.stop()
     assert not refusals, refusals[0]
     wait_until(lambda: finished)
@@ -146,7 +147,7 @@ def press_run(dialog):
 
 
 def run_dialog(algorithm, **parameters):
-    """Run it and let its worker thread end. Returns the layers that the run loads, by name."""
+    """Run it and let its worker thread end. Returns the layers that the run loads, by name, without any backdrop."""
     from qgis.core import QgsProject
 
     before = set(QgsProject.instance().mapLayers())
@@ -154,7 +155,8 @@ def run_dialog(algorithm, **parameters):
     press_run(dialog)
     dialog.close()
     end_worker_threads()
-    return {layer.name(): layer for key, layer in QgsProject.instance().mapLayers().items() if key not in before}
+    added = [layer for key, layer in QgsProject.instance().mapLayers().items() if key not in before]
+    return {layer.name(): layer for layer in added if not layer.customProperty("spatial_outliers/backdrop")}
 
 
 def decide_in_form(layer, feature, choice):
