@@ -14,9 +14,6 @@ class ScoringAlgorithm(Algorithm):
     def detector_for(self, given: setup.Setup) -> outliers.Detector:
         raise NotImplementedError
 
-    def summary_of(self, found: outliers.Outliers, remarks: list[str], scope: str) -> outlier_summary.OutlierSummary:
-        return outlier_summary.summary_of(found, remarks, scope)
-
     @preparing
     def prepareAlgorithm(self, parameters: Parameters, context: Context, feedback: Feedback) -> None:
         given = setup.Setup(self, parameters, context, self.only_points)
@@ -41,7 +38,7 @@ class ScoringAlgorithm(Algorithm):
                 self.raster.plan(records, reference, placements[0])
             found = outliers.find_outliers(self.detector, records, placements)
         remarks = run.remarks(self.input, self.reference) + (self.raster.remarks if self.raster else [])
-        summary = self.summary_of(found, remarks, self.input.locator.scope)
+        summary = outlier_summary.summary_of(found, remarks, self.input.locator.scope)
         if self.raster:
             self.raster.write(self.outputs, feedback, summary)
         if self.report:

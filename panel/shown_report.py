@@ -16,6 +16,7 @@ from ..algorithms.setup import Setup
 from ..core import GlobalDetector, LocalDetector
 from ..core.outliers import Outliers, place_groups
 from ..core.records import Reason, Records
+from ..report.outlier_summary import summary_of
 from ..report.pages import RunInfo, render
 from .layer_scores import Scores, Verdicts
 from .result_layer import Result
@@ -30,13 +31,13 @@ class ShownReport:
     def __init__(
         self, layer: QgsVectorLayer, result: Result, scores: Scores, verdicts: Verdicts, remarks: list[str]
     ) -> None:
-        self._algorithm = LocalOutliers() if scores.is_local else GlobalOutliers()
-        self._algorithm.initAlgorithm()
+        algorithm = LocalOutliers() if scores.is_local else GlobalOutliers()
+        algorithm.initAlgorithm()
         context = QgsProcessingContext()
         context.setProject(QgsProject.instance())
         parameters: dict[str, object] = {name: result.settings.get(name) for name in FOR_READING}
         parameters |= {"INPUT": layer, "REFERENCE": result.loaded_reference()}
-        given = Setup(self._algorithm, parameters | {"GROUP_FIELD": scores.group_fields}, context)
+        given = Setup(algorithm, parameters | {"GROUP_FIELD": scores.group_fields}, context)
         self._input = given.points("INPUT")
         self._reference = given.optional_points("REFERENCE")
         for source in given.sources.values():
@@ -50,10 +51,11 @@ class ShownReport:
         self._remarks = remarks
 
     def save(self, path: Path) -> Path:
-        summary = self._algorithm.summary_of(self._found(), self._remarks, "")
+        summary = summary_of(self._found(), self._remarks)
         nearest = self._input.descriptions(summary.listed_rows(), self._nearest_fields)
         names = replace(read_names(self._input, summary), nearest=nearest)
-        info = RunInfo(program(), names, basemaps(summary, self._transform, None, None))
+        maps = basemaps(summary, self._transform, None, None)
+        info = RunInfo(program(), names, maps, near_towns=summary.near_towns(self._transform))
         path.write_text(render(summary, info), encoding="utf-8")
         return path
 

@@ -489,6 +489,7 @@ def test_one_button_saves_a_report_of_what_the_panel_shows(kind, source, setting
     page = (tmp_path / "shown.html").read_text(encoding="utf-8")
     assert Run(kind, source(), PERCENT=12, **settings).log.splitlines()[-1] in page
     assert ("Depot" in page) == ("REFERENCE" in settings)
+    assert "Nearest town" in page
 
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "no" / "folder.html"), ""))
     user.click("saveReport")
