@@ -10,37 +10,19 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from . import frames
 from .errors import InvalidArgumentError, TooFewError
-from .frames import (
-    Read,
-    as_coordinates,
-    crs_for,
-    has_geometry,
-    index_of,
-    names_in,
-    read_area,
-    read_background,
-    read_crs,
-    read_grouped,
-    read_points,
-    read_shapes,
-    read_weighted,
-    same_columns,
-    transform,
-    without_words,
-)
 from .misplaced import MisplacedDetector, find_misplaced
 from .outliers.detect import find_outliers
 from .outliers.detectors import Detector, GlobalDetector, LocalDetector
 from .outliers.fitting import Fit, fit_groups
 from .placement import place_groups
 from .progress import Progress, reporting
-from .records import Records
+from .records import reason_texts
 from .results import GroupResult, MisplacedResult, Result, SitesResult
 from .siting.plan import plan_sites
 from .sorting import rows_by_label
 from .space.geodesy import Ellipsoid
-from .space.metric import Metric
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -177,12 +159,14 @@ def misplaced_records(
         or all in `to_frame()`.
     """
     detector = MisplacedDetector(sensitivity, min_distance)
-    crs = crs_for(points, ellipsoid, distances)
-    records = read_grouped(read_shapes, without_words(points, groups, place_fields), "points", crs, groups)
+    crs = frames.crs_for(points, ellipsoid, distances)
+    geometries = frames.without_words(points, groups, place_fields)
+    records = frames.read_records(geometries, "points", crs, groups, with_shapes=True)
     records = replace(records, shapes=None)  # a shape is judged by a point on it
-    background = read_background(points, place_fields, places, places_field, crs, distances)
+    background = frames.read_background(points, place_fields, places, places_field, crs, distances)
     with reporting(progress, workers):
-        return MisplacedResult(find_misplaced(detector, records, distances, transform, background), index_of(points))
+        found = find_misplaced(detector, records, distances, frames.transform, background)
+    return MisplacedResult(found, frames.index_of(points))
 
 
 def suggest_sites(
@@ -225,22 +209,25 @@ def suggest_sites(
     if weights is not None and demand is None:
         raise InvalidArgumentError("weights belong to the points to serve. Give those as demand.")
     main = demand if existing is None else existing
-    crs = crs_for(main, ellipsoid, distances)
-    crs_of = partial(read_crs, main=crs, distances=distances)
-    served, amounts = (None, None) if demand is None else read_weighted(demand, "demand", crs_of(demand), weights)
+    crs = frames.crs_for(main, ellipsoid, distances)
+    crs_of = partial(frames.read_crs, main=crs, distances=distances)
+    served = amounts = None
+    if demand is not None:
+        served, amounts = frames.read_weighted(demand, "demand", crs_of(demand), weights)
+    offered = None if candidates is None else frames.read_records(candidates, "candidates", crs_of(candidates))
     with reporting(progress, workers):
         plan = plan_sites(
-            None if existing is None else read_points(existing, "existing sites", crs),
+            None if existing is None else frames.read_records(existing, "existing sites", crs),
             count,
             goal,
-            transform,
-            area=None if area is None else read_area(area, crs_of(area)),
+            frames.transform,
+            area=None if area is None else frames.read_area(area, crs_of(area)),
             demand=served,
             weights=amounts,
-            candidates=None if candidates is None else read_points(candidates, "candidates", crs_of(candidates)),
+            candidates=offered,
             distances=distances,
         )
-    return SitesResult(plan, index_of(candidates), has_geometry(main))
+    return SitesResult(plan, frames.index_of(candidates), frames.has_geometry(main))
 
 
 def outliers_by_group(
@@ -263,21 +250,24 @@ def outliers_by_group(
     Returns:
         By label, a Result for its rows in their original order, or a TooFewError if the group is too small.
     """
-    coordinates = as_coordinates(points, detector.ellipsoid)
+    crs = frames.crs_for(None, detector.ellipsoid, "automatic")
+    records = frames.read_records(frames.as_array(points), "points", crs).on_globe()
+    if not records.usable.all():
+        row = records.usable.argmin()
+        raise InvalidArgumentError(f"Row {row} has no place: {reason_texts(records.reasons)[row]}. Remove such rows.")
     labels = np.asarray(labels)
-    if labels.shape != coordinates.shape[:1]:
-        raise InvalidArgumentError(f"Give one label per point, not {labels.size} for the shape {coordinates.shape}.")
+    if labels.shape != (len(records),):
+        raise InvalidArgumentError(f"Give one label for each of the {len(records)} points, not {labels.size}.")
     try:
         groups = rows_by_label(labels)
     except TypeError as error:
         raise InvalidArgumentError("Labels must be all text or all numbers. Give missing ones a label too.") from error
-    metric = Metric(crs_for(coordinates, detector.ellipsoid, "automatic"), on_ellipsoid=bool(detector.ellipsoid))
     with reporting(progress, workers):
-        fits = fit_groups(detector, coordinates, groups, detector.ellipsoid)
-        return {
-            label: GroupResult(detector, coordinates[groups[label]], metric, fit) if isinstance(fit, Fit) else fit
-            for label, fit in fits.items()
-        }
+        fits = fit_groups(detector, records.coordinates, groups, detector.ellipsoid)
+    return {
+        label: GroupResult(detector, records.coordinates[groups[label]], crs, fit) if isinstance(fit, Fit) else fit
+        for label, fit in fits.items()
+    }
 
 
 def _detect(
@@ -286,25 +276,19 @@ def _detect(
     if reference_groups is not None and (groups is None or reference is None):
         raise InvalidArgumentError("reference_groups needs both groups and a reference.")
     if reference is not None and groups is not None and reference_groups is None:
-        reference_groups = same_columns(reference, data, groups)
+        reference_groups = frames.same_columns(reference, data, groups)
         if reference_groups is None:
             message = "The reference has no labels, so all points are judged against all of it. Give reference_groups."
             warnings.warn(message, stacklevel=3)
             groups = None
-    crs = crs_for(data, detector.ellipsoid, distances)
-    read = read_shapes if isinstance(detector, GlobalDetector) else read_points
-    records = read_grouped(read, data, "points", crs, groups, use_z)
+    crs = frames.crs_for(data, detector.ellipsoid, distances)
+    with_shapes = isinstance(detector, GlobalDetector)
+    records = frames.read_records(data, "points", crs, groups, use_z, with_shapes)
     if not len(records):
         detector.counting(0, 0, as_reference=False)  # raises the detector's own TooFewError
-    fitted = None if reference is None else _read_reference(read, reference, reference_groups, records, distances)
-    placements = place_groups(records, fitted, distances, transform)
-    return Result(find_outliers(detector, records, placements), index_of(data), names_in(reference, reference_groups))
-
-
-def _read_reference(read: Read, data: Any, groups: Any, records: Records, distances: str) -> Records:
-    dimensions = records.coordinates.shape[1]
-    use_z = dimensions == 3 and has_geometry(data)
-    reference = read_grouped(read, data, "reference", read_crs(data, records.crs, distances), groups, use_z)
-    if reference.coordinates.shape[1] != dimensions:
-        raise InvalidArgumentError(f"The reference needs {dimensions} columns, like the points.")
-    return reference
+    fitted = None
+    if reference is not None:
+        fitted = frames.read_like(records, reference, "reference", distances, reference_groups, with_shapes)
+    placements = place_groups(records, fitted, distances, frames.transform)
+    names = frames.names_in(reference, reference_groups)
+    return Result(find_outliers(detector, records, placements), frames.index_of(data), names)

@@ -142,36 +142,6 @@ class UnmatchedPlacesError(_DataclassError, InvalidArgumentError):
         ).format(layer=self.layer)
 
 
-@dataclass(eq=False)
-class EmptyAreaError(_DataclassError):
-    layer: str
-    is_hull: bool  # no area was given, and the points enclose none
-
-    def message(self, title_of: Callable[[str], str]) -> str:
-        if self.is_hull:
-            return tr(
-                "The points of “{layer}” enclose no area, because they lie on one spot or one line. "
-                "Give the polygons that new sites may lie in as AREA."
-            ).format(layer=self.layer)
-        text = tr("“{layer}” covers no area. Choose a layer with polygons, and check its filter, selection and CRS.")
-        return text.format(layer=self.layer)
-
-
-@dataclass(eq=False)
-class WeightsError(_DataclassError):
-    layer: str
-    impossible: int  # how many are negative or infinite
-
-    def message(self, title_of: Callable[[str], str]) -> str:
-        if self.impossible:
-            return tr(
-                "“{layer}” has weights that are negative or infinite: {impossible}. "
-                "Correct them, or choose another field."
-            ).format(layer=self.layer, impossible=number(self.impossible))
-        text = tr("No usable point of “{layer}” has a weight above 0. Choose a field that holds numbers, or none.")
-        return text.format(layer=self.layer)
-
-
 def is_whole_between(value: object, least: int, most: int) -> bool:
     return isinstance(value, Real) and least <= float(value) <= most and float(value).is_integer()
 

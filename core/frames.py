@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 from math import degrees
-from typing import TYPE_CHECKING, Any, Callable, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -18,18 +18,14 @@ from .errors import InvalidArgumentError
 from .misplaced import Background, Gazetteer, PlaceShapes, TextColumn, Towns
 from .records import Reason, Records, located, plain_value
 from .space.area import Area, polygons_of
-from .space.geodesy import Ellipsoid, check_ellipsoid, is_on_globe
-from .space.geometry import MAX_COORDINATE, Shapes
+from .space.geodesy import Ellipsoid, check_ellipsoid
+from .space.geometry import Shapes
 from .space.metric import UNDEFINED, Crs
 from .space.wkb import read_wkb
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
     from pyproj import CRS, Transformer
-
-
-# `read_points` or `read_shapes`.
-Read = Callable[[Any, str, Crs, bool], Records]
 
 # How the fields of `to_frame()` begin. They may have been joined to the frame.
 ADDED_FIELDS = ("OUT_", "OUTLIER", "FIX_", "FINDING", "DECISION", "NEAREST")
@@ -51,31 +47,47 @@ def read_crs(data: Any, main: Crs, distances: str) -> Crs:
     return crs_for(data, None, distances) if has_geometry(data) else main
 
 
-def read_points(data: Any, name: str, crs: Crs, use_z: bool = False) -> Records:
-    if has_geometry(data):
+def read_records(
+    data: Any, name: str, crs: Crs, groups: Any = None, use_z: bool = False, with_shapes: bool = False
+) -> Records:
+    """`groups` are labels, or the names of columns. Lines and polygons are usable only `with_shapes`."""
+    if columns := _column_names(data, groups):
+        data, groups = split_off(data, columns, name)
+    shapes = _shapes_in(data) if with_shapes else None
+    if shapes and use_z:
+        raise InvalidArgumentError(f"“{name}” holds lines or polygons, which are measured on the map. Leave out use_z.")
+    if shapes:
+        coordinates, reasons = located(shapes, crs)
+    elif has_geometry(data):
         coordinates, reasons = _from_geometries(np.asarray(data.geometry), name, use_z)
     else:
         coordinates = as_array(data)
         reasons = (np.isnan(coordinates[:, 0]) | np.isnan(coordinates[:, 1])) * Reason.UNREADABLE
         if use_z and coordinates.shape[1] == 2:
             raise InvalidArgumentError(f"“{name}” has no third column for the heights. Leave out use_z.")
-    return Records.of(coordinates, reasons=reasons.astype(np.uint8), crs=crs, name=name)
+    records = Records.of(coordinates, reasons=reasons.astype(np.uint8), crs=crs, name=name, shapes=shapes)
+    return records if groups is None else _grouped(records, groups, index_of(data))
 
 
-def read_shapes(data: Any, name: str, crs: Crs, use_z: bool = False) -> Records:
-    """Like `read_points`, but lines and polygons are welcome too."""
+def read_like(model: Records, data: Any, name: str, distances: str, groups: Any, with_shapes: bool) -> Records:
+    """Read further records that are to be measured against the model, with heights if it has them."""
+    dimensions = model.coordinates.shape[1]
+    use_z = dimensions == 3 and has_geometry(data)
+    records = read_records(data, name, read_crs(data, model.crs, distances), groups, use_z, with_shapes)
+    if records.coordinates.shape[1] != dimensions:
+        raise InvalidArgumentError(f"“{name}” needs {dimensions} columns, like the points.")
+    return records
+
+
+def _shapes_in(data: Any) -> Shapes | None:
+    """All its geometries, if any is a line or a polygon."""
     if not has_geometry(data):
-        return read_points(data, name, crs, use_z)
+        return None
     import shapely
 
     geometries = np.asarray(data.geometry)
-    if not ((shapely.get_dimensions(geometries) > 0) & ~shapely.is_empty(geometries)).any():
-        return read_points(data, name, crs, use_z)
-    if use_z:
-        raise InvalidArgumentError(f"“{name}” holds lines or polygons, which are measured on the map. Leave out use_z.")
-    shapes = from_shapely(geometries)
-    coordinates, reasons = located(shapes, crs)
-    return Records.of(coordinates, reasons=reasons, crs=crs, name=name, shapes=shapes)
+    is_extended = (shapely.get_dimensions(geometries) > 0) & ~shapely.is_empty(geometries)
+    return from_shapely(geometries) if is_extended.any() else None
 
 
 def read_area(data: Any, crs: Crs) -> Area:
@@ -134,29 +146,8 @@ def as_array(points: ArrayLike) -> np.ndarray:
     )
 
 
-def as_coordinates(points: ArrayLike, ellipsoid: Ellipsoid | None) -> np.ndarray:
-    """Refuses rows without a place."""
-    array = as_array(points)
-    usable = np.abs(array) < MAX_COORDINATE
-    if not usable.all():
-        raise InvalidArgumentError(
-            f"Row {usable.all(axis=1).argmin()} has a NaN, infinite or absurdly large coordinate. Remove such rows."
-        )
-    if ellipsoid and not (on_globe := is_on_globe(array)).all():
-        raise InvalidArgumentError(
-            f"Row {on_globe.argmin()} is not a longitude and a latitude in degrees. "
-            "Check the order of the columns, or leave out the ellipsoid for projected coordinates."
-        )
-    return array
-
-
-def read_grouped(read: Read, data: Any, name: str, crs: Crs, groups: Any, use_z: bool = False) -> Records:
-    if groups is None:
-        return read(data, name, crs, use_z)
-    if columns := _column_names(data, groups):
-        data, groups = split_off(data, columns, name)
-    records = read(data, name, crs, use_z)
-    values = by_row(groups, index_of(data), len(records), "groups")
+def _grouped(records: Records, groups: Any, index: Any) -> Records:
+    values = by_row(groups, index, len(records), "groups")
     try:
         number_of = {value: number for number, value in enumerate(dict.fromkeys(values))}
     except TypeError as error:
@@ -169,7 +160,7 @@ def read_weighted(data: Any, name: str, crs: Crs, weights: Any) -> tuple[Records
     """The records and their weights, which are numbers or the name of a column. A missing weight becomes NaN."""
     if isinstance(weights, str):
         data, weights = split_off(data, [weights], name)
-    records = read_points(data, name, crs)
+    records = read_records(data, name, crs)
     if weights is None:
         return records, None
     values = by_row(weights, index_of(data), len(records), "weights")
@@ -256,21 +247,16 @@ def without_words(data: Any, groups: Any, place_fields: Any) -> Any:
     """The points alone. A frame without geometry loses the columns that cannot be coordinates, but not its groups."""
     if has_geometry(data) or not hasattr(data, "columns"):
         return data
-    # `groups` may hold a label for each row instead, of which only as many as there are columns could be names.
-    group_names = _listed(groups)[: len(data.columns)] if isinstance(groups, (str, list, tuple)) else []
     chosen = _listed(place_fields)
     words = [name for name in data.columns if name in chosen or not _holds_numbers(data[name])]
-    points = data.drop(columns=[name for name in words if name not in group_names])
+    points = data.drop(columns=[name for name in words if name not in _column_names(data, groups)])
     return points if len(points.columns) >= 2 else data
 
 
 def read_background(
     data: Any, place_fields: Any, places: Any, places_field: Any, crs: Crs, distances: str
 ) -> Background:
-    if place_fields is None:
-        columns = _text_columns(data)
-    else:
-        columns = [_text_column(split_off(data, [name], "points")[1]) for name in _listed(place_fields)]
+    columns = _text_columns(data, place_fields, "points")
     towns = Towns(crs) if columns or place_fields is None else None
     if places is None:
         return Background(columns, place_fields is not None, towns=towns)
@@ -279,10 +265,7 @@ def read_background(
     places_crs = read_crs(places, crs, distances)
     geometries = np.asarray(places.geometry)
     shapes = PlaceShapes(lambda place: from_shapely(geometries[[place]]), places_crs)
-    if places_field is None:
-        names = _text_columns(places)
-    else:
-        names = [_text_column(split_off(places, [places_field], "places")[1])]
+    names = _text_columns(places, places_field, "places")
     return Background(columns, place_fields is not None, Gazetteer.by_each(names, shapes, "places"), towns=towns)
 
 
@@ -292,34 +275,27 @@ def _listed(names: Any) -> list[Any]:
     return [names] if isinstance(names, str) else list(names)
 
 
-def _text_columns(data: Any) -> list[TextColumn]:
-    """Without a geometry, the columns of numbers are the coordinates."""
-    if not hasattr(data, "columns"):
-        return []
-    columns = (data.iloc[:, position] for position in range(len(data.columns)))
-    return [
-        _text_column(column)
-        for column in columns
-        if _may_hold_words(column) and (has_geometry(data) or not _holds_numbers(column))
-    ]
-
-
-def _sample(column: Any) -> list[Any]:
-    return list(column.iloc[:: 1 + len(column) // SAMPLE].dropna().tolist())
+def _text_columns(data: Any, chosen: Any, name: str) -> list[TextColumn]:
+    """The chosen columns, or else all that may hold words. Without a geometry, those of numbers are the coordinates."""
+    if chosen is not None:
+        return [_text_column(split_off(data, [heading], name)[1]) for heading in _listed(chosen)]
+    columns = []
+    for heading, column in data.items() if hasattr(data, "columns") else ():
+        may_hold_words = column.dtype.kind in "OUiuf" and not str(heading).startswith(ADDED_FIELDS)
+        if may_hold_words and (has_geometry(data) or not _holds_numbers(column)):
+            columns.append(_text_column(column))
+    return columns
 
 
 def _holds_numbers(column: Any) -> bool:
     if column.dtype.kind in "iuf":
         return True
+    sample = column.iloc[:: 1 + len(column) // SAMPLE].dropna().tolist()
     try:
-        np.array(_sample(column), float)
+        np.array(sample, float)
     except (TypeError, ValueError):
         return False
-    return bool(_sample(column))
-
-
-def _may_hold_words(column: Any) -> bool:
-    return not str(column.name).startswith(ADDED_FIELDS) and column.dtype.kind in "OUiuf"
+    return bool(sample)
 
 
 def _text_column(column: Any) -> TextColumn:

@@ -111,11 +111,10 @@ def _converted_shapes(shapes: Shapes, source: Crs, metric: Metric, transform: Tr
 
 def _with_reasons_of(model: Placement, placement: Placement) -> Placement:
     records = replace(placement.records, reasons=model.records.reasons)
-    if placement.reference and model.reference:
-        return replace(
-            placement, records=records, reference=replace(placement.reference, reasons=model.reference.reasons)
-        )
-    return replace(placement, records=records)
+    reference = placement.reference
+    if reference and model.reference:
+        reference = replace(reference, reasons=model.reference.reasons)
+    return replace(placement, records=records, reference=reference)
 
 
 def _is_plane_true(flat: Placement, ellipsoid: Ellipsoid, group_count: int, transform: Transform) -> np.ndarray:

@@ -8,12 +8,12 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from numbers import Integral
 from threading import Event
-from typing import Any, Callable, TypeVar
+from typing import Callable, TypeVar
 
 from .errors import InvalidArgumentError
 
@@ -76,14 +76,10 @@ class Countdown:
         self.left -= rows
 
 
-def share(fraction: float) -> AbstractContextManager[None]:
-    """A step that takes this fraction of what is left of the current one. With 0, the bar stands still during it."""
-    bar = _bar.get()
-    return _step(bar, fraction) if bar and bar.callback else nullcontext()
-
-
 @contextmanager
-def _step(bar: _Bar, fraction: float) -> Iterator[None]:
+def share(fraction: float) -> Iterator[None]:
+    """A step that takes this fraction of what is left of the current one. With 0, the bar stands still during it."""
+    bar = _bar.get() or _Bar()
     outer_end = bar.end
     bar.end = bar.position + fraction * (bar.end - bar.position)
     try:
@@ -147,13 +143,6 @@ def _awaited(future: Future[Outcome]) -> Outcome:
     return future.result()
 
 
-def side_by_side(first: Callable[[], Item], second: Callable[[], Outcome]) -> tuple[Item, Outcome]:
-    """Run two tasks that do not depend on each other."""
-    tasks: list[Callable[[], Any]] = [first, second]
-    one, other = parallel(lambda task: task(), tasks)
-    return one, other
-
-
 def slices(count: int, size: int) -> list[slice]:
     """Cut range(count) into consecutive pieces of at most `size`."""
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
@@ -161,8 +150,5 @@ def slices(count: int, size: int) -> list[slice]:
 
 def thread_count() -> int:
     """How many threads the work may keep busy."""
-    return (_bar.get() or _Bar()).threads or _usable_cores()
-
-
-def _usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return (_bar.get() or _Bar()).threads or cores or 1

@@ -10,8 +10,8 @@ import numpy as np
 
 from .columns import Column
 from .detection import Detection
-from .errors import InvalidArgumentError, NoEllipsoidError
-from .frames import read_crs, read_points, read_shapes, transform
+from .errors import NoEllipsoidError
+from .frames import read_like, transform
 from .misplaced import Misplaced
 from .outliers.detect import Outliers, judge
 from .outliers.detectors import Detector, LocalDetector
@@ -21,7 +21,7 @@ from .placement import Placement, converted
 from .progress import Progress, reporting
 from .records import Records, label_text, plain_value
 from .siting.plan import Plan, site_columns
-from .space.metric import Metric, distance_text
+from .space.metric import Crs, Metric, distance_text
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -157,13 +157,11 @@ class Result(DetectionResult[Outliers]):
         """
         fit = self._fit
         metric = self.detection.metric
-        crs = read_crs(new_points, self.detection.records.crs, "ellipsoid" if metric.crs.ellipsoid else "planar")
-        read = read_shapes if fit.model.index.shapes else read_points
-        new = read(new_points, "new_points", crs, use_z=fit.dimensions == 3)
-        if new.coordinates.shape[1] != fit.dimensions:
-            raise InvalidArgumentError(f"New points need {fit.dimensions} columns, like the fitted ones.")
-        if bool(crs.ellipsoid) != bool(metric.crs.ellipsoid):
-            raise NoEllipsoidError(self.detection.records.name if crs.ellipsoid else new.name, compared=True)
+        records = self.detection.records
+        distances = "ellipsoid" if metric.crs.ellipsoid else "planar"
+        new = read_like(records, new_points, "new_points", distances, None, with_shapes=bool(fit.model.index.shapes))
+        if bool(new.crs.ellipsoid) != bool(metric.crs.ellipsoid):
+            raise NoEllipsoidError(records.name if new.crs.ellipsoid else new.name, compared=True)
         scores = np.full(len(new), np.nan)
         with reporting(progress, workers):
             new = converted(new, metric, transform)
@@ -199,10 +197,10 @@ class Result(DetectionResult[Outliers]):
 class GroupResult(Result):
     """One of what may be thousands from `outliers_by_group`. To save time, its detection is made only on demand."""
 
-    def __init__(self, detector: Detector, coordinates: np.ndarray, metric: Metric, fit: Fit) -> None:
+    def __init__(self, detector: Detector, coordinates: np.ndarray, crs: Crs, fit: Fit) -> None:
         self._detector = detector
         self._coordinates = coordinates
-        self._metric = metric
+        self._crs = crs
         self._fit = fit
         self.index = None
         self._reference_names = ()
@@ -211,8 +209,8 @@ class GroupResult(Result):
 
     @cached_property
     def detection(self) -> Outliers:  # type: ignore[override]
-        records = Records.of(self._coordinates, crs=self._metric.crs, name="points")
-        placement = Placement(self._metric, np.ones(1, bool), records, None)
+        records = Records.of(self._coordinates, crs=self._crs, name="points")
+        placement = Placement(Metric(self._crs, self._crs.is_geographic), np.ones(1, bool), records, None)
         return judge(self._detector, records, [placement], {0: self._fit})
 
 
@@ -244,10 +242,23 @@ class MisplacedResult(DetectionResult[Misplaced]):
 
 
 class SitesResult:
-    """New sites in building order. Distances are in metres if there is a CRS."""
+    """New sites in building order. Distances are in metres if there is a CRS.
+
+    Attributes:
+        coordinates: Rows of x and y in the CRS of the existing sites, or in degrees if it cannot express a new one.
+        candidate_rows: The position of each site among the candidates; None without candidates.
+        gaps: From each site to the nearest existing or earlier one.
+        mean_distances: The average distance to the nearest site: before any new one, and then after each.
+        max_distances: The worst such distance, likewise.
+    """
 
     def __init__(self, plan: Plan, index: Any, is_geo: bool) -> None:
         self.plan = plan
+        self.coordinates = plan.coordinates
+        self.candidate_rows = plan.candidate_rows
+        self.gaps = plan.gaps
+        self.mean_distances = plan.means
+        self.max_distances = plan.worsts
         self._is_geo = is_geo
         self.index = index  # of the candidates, if they were a frame or a series
 
@@ -257,31 +268,6 @@ class SitesResult:
         mean = " to ".join(distance_text(value, plan.metric, 4) for value in plan.means[shown])
         worst = " to ".join(distance_text(value, plan.metric, 4) for value in plan.worsts[shown])
         return f"<New sites: {len(plan.new)}; average {mean}; worst {worst}; {plan.crs.name or 'no CRS'}>"
-
-    @property
-    def coordinates(self) -> np.ndarray:
-        """Rows of x and y in the CRS of the existing sites, or in degrees if it cannot express a new one."""
-        return self.plan.coordinates
-
-    @property
-    def candidate_rows(self) -> np.ndarray | None:
-        """The position of each site among the candidates; None without candidates."""
-        return self.plan.candidate_rows
-
-    @property
-    def gaps(self) -> np.ndarray:
-        """From each site to the nearest existing or earlier one."""
-        return self.plan.gaps
-
-    @property
-    def mean_distances(self) -> np.ndarray:
-        """The average distance to the nearest site: before any new one, and then after each."""
-        return self.plan.means
-
-    @property
-    def max_distances(self) -> np.ndarray:
-        """The worst distance to the nearest site: before any new one, and then after each."""
-        return self.plan.worsts
 
     def to_frame(self) -> DataFrame:
         """The layer that QGIS gives: a GeoDataFrame if the existing sites had geometry, and else with X and Y.

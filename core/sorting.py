@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from math import ceil, floor
+from math import floor
 from typing import Any
 
 import numpy as np
@@ -21,18 +21,14 @@ def rank(scores: np.ndarray, slack: np.ndarray | float = 0.0) -> np.ndarray:
     return ranks
 
 
-def quantile(values: np.ndarray, share: float, method: str = "lower", is_sorted: bool = False) -> np.ndarray:
-    """The quantile of some values, or of each row of them. `method` is numpy's "lower", "higher" or "linear".
+def quantile(values: np.ndarray, share: float, is_sorted: bool = False) -> np.ndarray:
+    """The quantile of some values, or of each row of them. Between two values, it is the lower.
 
-    np.quantile takes longer than the scoring of a small group, and numpy 1.20 has another name for `method`.
+    np.quantile takes longer than the scoring of a small group, and numpy 1.20 has another name for its `method`.
     """
-    position = share * (values.shape[-1] - 1)
-    below = ceil(position) if method == "higher" else floor(position)
-    above = ceil(position) if method == "linear" else below
-    ordered = (values if is_sorted else np.partition(values, list({below, above}))).T
-    if above == below:
-        return ordered[below]
-    return ordered[below] + position % 1 * (ordered[above] - ordered[below])
+    position = floor(share * (values.shape[-1] - 1))
+    ordered = values if is_sorted else np.partition(values, position)
+    return ordered.T[position]
 
 
 def distinct_keys(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -9,6 +9,7 @@ from __future__ import annotations
 import mmap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain
 from typing import Callable, TypeVar, cast
 
@@ -18,7 +19,7 @@ from ..progress import parallel, share, slices
 from ..space.geodesy import Ellipsoid, cartesian, on_ground
 from ..space.geometry import Geometries, Shapes, as_shapes
 from .kdtree import FEWEST_QUERIES, LOCATIONS_PER_TILE, Tiling, Tree, chords_between
-from .locations import Locations, ShapeLocations, nearby_order
+from .locations import Locations
 from .shape_search import ShapeSearch
 
 # A smaller array is not worth its own memory map.
@@ -58,14 +59,6 @@ class Neighborhoods:
         nearest = _returnable(numbers.take(offsets))
         return replace(self, rows=self.rows.astype(np.int32), nearest=nearest, involved=involved)
 
-    def up_to(self, k: int) -> Neighborhoods:
-        """Without the neighbours that only a larger k needs."""
-        return replace(self, nearest=_returnable(self.nearest[: self.sizes[k].max()]))
-
-    def widened(self) -> Neighborhoods:
-        """The same with indices of numpy's own type, which saves a conversion in every `gather`."""
-        return replace(self, rows=self.rows.astype(np.intp), nearest=self.nearest.astype(np.intp))
-
     def gather(self, per_location: np.ndarray, depth: int | None = None) -> np.ndarray:
         """The values of the first `depth` locations in each column."""
         values = per_location if self.involved is None else per_location.take(self.involved, axis=0)
@@ -85,11 +78,10 @@ def _returnable(array: np.ndarray) -> np.ndarray:
 class NeighborIndex:
     """Answers which locations are around a query point, and how far away they are."""
 
-    shapes: Shapes | None = None  # of the locations, unless they are points
-
     def __init__(self, locations: Locations, weights: np.ndarray, ellipsoid: Ellipsoid | None) -> None:
         self.locations = locations
         self.coordinates = locations.coordinates
+        self.shapes = locations.shapes
         self.weights = weights
         self.tolerance = locations.tolerance
         self.ellipsoid = ellipsoid
@@ -297,10 +289,9 @@ def _count(mask: np.ndarray) -> np.ndarray:
 class ShapeIndex(NeighborIndex):
     """Gives k-distances alone. The local outlier factor, which needs whole neighbourhoods, is for points."""
 
-    def __init__(self, locations: ShapeLocations, weights: np.ndarray, ellipsoid: Ellipsoid | None) -> None:
-        super().__init__(locations, weights, ellipsoid)
-        self.shapes = locations.shapes
-        self._search = ShapeSearch(locations.shapes, weights, ellipsoid)
+    @cached_property
+    def _search(self) -> ShapeSearch:
+        return ShapeSearch(cast(Shapes, self.shapes), self.weights, self.ellipsoid)
 
     def own_k_distances(self, k: int) -> np.ndarray:
         distances = self._ground(self._search.among_themselves(k))
@@ -308,21 +299,14 @@ class ShapeIndex(NeighborIndex):
         return distances
 
     def new_k_distances(self, geometries: Geometries, k: int) -> np.ndarray:
-        if not len(geometries):
-            return np.empty(0)
-        shapes = as_shapes(geometries)
-        order = nearby_order(shapes.first_vertices)
-        distances = np.empty(len(shapes))
-        distances[order] = np.sqrt(self._search.from_others(shapes.take(order), k).bounds)
-        return self._ground(distances)
+        chords, _ = self._search.from_others(as_shapes(geometries), k)
+        return self._ground(chords)
 
     def nearest_locations(self, geometries: Geometries) -> np.ndarray:
-        shapes = as_shapes(geometries)
-        order = nearby_order(shapes.first_vertices)
-        return self._search.from_others(shapes.take(order), 1).nearest[order.argsort()]
+        _, nearest = self._search.from_others(as_shapes(geometries), 1)
+        return nearest
 
 
 def build_index(locations: Locations, weights: np.ndarray, ellipsoid: Ellipsoid | None) -> NeighborIndex:
-    if isinstance(locations, ShapeLocations):
-        return ShapeIndex(locations, weights, ellipsoid)
-    return NeighborIndex(locations, weights, ellipsoid)
+    kind = ShapeIndex if locations.shapes else NeighborIndex
+    return kind(locations, weights, ellipsoid)

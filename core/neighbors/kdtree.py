@@ -14,6 +14,8 @@ from threading import Lock
 import numpy as np
 from scipy.spatial import cKDTree
 
+from ..space.boxes import by_axis, tree_order
+
 SQUARE_SIDE = 4  # of a tile of raster cells
 LOCATIONS_PER_TILE = 31  # not 32: columns that lie a power of two apart in memory crowd each other out of the cache
 # Below these, the tree alone is as fast.
@@ -89,16 +91,8 @@ class Tiling:
         return tiling if tiling._pays(tree, tree.coordinates[trial], width) else None
 
     def arrange(self, tree: Tree, rows: np.ndarray) -> np.ndarray:
-        """Order these locations tile by tile, by halving them again and again across their longest side."""
-        axes = np.ascontiguousarray(tree.coordinates.take(rows, axis=0).T)
-        parts = np.arange(len(rows))[None]
-        while (length := parts.shape[1]) > self.size and length % 2 == 0:
-            values = axes.take(parts, axis=1)
-            each = np.arange(len(parts))
-            longest_axis = np.ptp(values, axis=2).argmax(axis=0)
-            halves = values[longest_axis, each].argpartition(length // 2)
-            parts = parts.take(halves + length * each[:, None]).reshape(-1, length // 2)
-        return rows.take(parts.ravel())
+        """Order these locations tile by tile."""
+        return rows.take(tree_order(by_axis(tree.coordinates.take(rows, axis=0)), self.size))
 
     def nearest(self, tree: Tree, queries: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:
         """Straight-line distances and indices of the `width` nearest, in order, with a column for each query point.

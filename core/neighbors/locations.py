@@ -22,10 +22,11 @@ FAR_SMALLER = 1e-6
 class Locations:
     """The distinct locations, in an order that does not depend on the order of the input."""
 
-    coordinates: np.ndarray
+    coordinates: np.ndarray  # for a shape, those of a vertex
     counts: np.ndarray  # points on each location
     of_point: np.ndarray  # for each input point, the index of its location
     tolerance: float  # lengths that differ by no more than this are equal
+    shapes: Shapes | None = None  # unless they are points
 
     def __len__(self) -> int:
         return len(self.coordinates)
@@ -59,8 +60,6 @@ def distinct_locations_of_each(groups: np.ndarray) -> list[Locations]:
     Small groups with nothing to merge are sorted together, which is several times as fast.
     """
     count, size = groups.shape[:2]
-    if not size:
-        return [Locations(groups[0], np.empty(0, np.intp), np.empty(0, np.int32), 0)] * count
     if count == 1 or size > _strip_length(size):
         return [distinct_locations(points) for points in groups]
     magnitudes = reduce(np.maximum, np.abs(groups).T)
@@ -136,13 +135,6 @@ def _strip_length(count: int) -> int:
     return 8 * isqrt(count)
 
 
-@dataclass(frozen=True)
-class ShapeLocations(Locations):
-    """Its `coordinates` are a vertex of each."""
-
-    shapes: Shapes
-
-
 def locations_of(geometries: Geometries, ellipsoid: Ellipsoid | None) -> Locations:
     """The distinct points, or the distinct shapes."""
     if not isinstance(geometries, Shapes):
@@ -154,4 +146,4 @@ def locations_of(geometries: Geometries, ellipsoid: Ellipsoid | None) -> Locatio
     distinct = geometries.take(examples[order])
     vertices = cartesian(distinct.first_vertices, ellipsoid)
     tolerance = rounding_of(vertices if ellipsoid else np.concatenate(distinct.path_boxes()))
-    return ShapeLocations(vertices, counts[order], order.argsort()[of_row], tolerance, distinct)
+    return Locations(vertices, counts[order], order.argsort()[of_row], tolerance, distinct)

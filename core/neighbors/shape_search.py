@@ -21,6 +21,7 @@ from ..space.geodesy import Ellipsoid
 from ..space.geometry import Shapes
 from .edges import Edges
 from .kdtree import Tree
+from .locations import nearby_order
 
 RUNS_PER_BLOCK = 4096  # when k is 1
 MIXED = -1
@@ -40,7 +41,7 @@ class ShapeSearch:
         progress.allow_cancel()
 
         # The boxes of the tree's lowest level are the runs, in this order.
-        self.runs = tree_order(self.edges.run_boxes)
+        self.runs = tree_order(self.edges.run_boxes.centres)
         self.tree = BoxTree(self.edges.run_boxes.take(self.runs))
         progress.allow_cancel()
         self.slabs = _slabs_by_level(self.tree, self.edges.run_capsules.take(self.runs))
@@ -57,10 +58,15 @@ class ShapeSearch:
             inner = inner[is_other]
             outer = outer[is_other]
             shortlist.offer(np.append(inner, outer), np.append(outer, inner), np.zeros(2 * len(inner)))
-        return np.sqrt(self._by_edges(self.edges, shortlist, k).bounds)
+        self._by_edges(self.edges, shortlist, k)
+        return np.sqrt(shortlist.bounds)
 
-    def from_others(self, others: Shapes, k: int) -> Shortlist:
-        """The k nearest of these shapes to each of the others."""
+    def from_others(self, others: Shapes, k: int) -> tuple[np.ndarray, np.ndarray]:
+        """The straight distance from each of the others to its k-th nearest shape, and if k is 1, that shape."""
+        if not len(others):
+            return np.empty(0), np.empty(0, np.intp)
+        order = nearby_order(others.first_vertices)
+        others = others.take(order)
         others = others.unwrapped() if self._ellipsoid else others
         shortlist = Shortlist(np.full(len(others), k), self._weights)
         for other, own in self._polygons.around(others, for_inner=shortlist):
@@ -68,9 +74,11 @@ class ShapeSearch:
         other_polygons = _PolygonsAmong(others, in_degrees=bool(self._ellipsoid))
         for own, other in other_polygons.around(self._shapes, for_outer=shortlist):
             shortlist.offer(other, own, np.zeros(len(own)))
-        return self._by_edges(Edges(others, self._ellipsoid, self._longest_edge), shortlist, k)
+        self._by_edges(Edges(others, self._ellipsoid, self._longest_edge), shortlist, k)
+        as_given = order.argsort()
+        return np.sqrt(shortlist.bounds[as_given]), shortlist.nearest[as_given]
 
-    def _by_edges(self, queries: Edges, shortlist: Shortlist, k: int) -> Shortlist:
+    def _by_edges(self, queries: Edges, shortlist: Shortlist, k: int) -> None:
         def measure(rows: slice) -> None:
             _Descent(self, queries, rows, shortlist.part(rows)).search(k)
 
@@ -78,7 +86,6 @@ class ShapeSearch:
         firsts = np.unique(queries.run_rows[:: max(1, 4 * RUNS_PER_BLOCK // (k + 3))]).tolist()
         blocks = list(map(slice, firsts, [*firsts[1:], len(shortlist.bounds)]))
         progress.parallel(measure, blocks)
-        return shortlist
 
 
 class _Descent:

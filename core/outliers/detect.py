@@ -21,12 +21,14 @@ from ..records import Reason, Records
 from ..space.geodesy import Ellipsoid, cartesian
 from ..space.geometry import Geometries, Shapes, as_shapes
 from .detectors import Detector, GlobalDetector, LocalDetector
-from .fitting import Fit, NewPoints, fit_groups, fit_groups_of_shapes
-from .thresholds import FEWEST_FOR_FENCE, Basis, Cutoff, Fence, Percent
+from .fitting import Fit, fit_groups
+from .thresholds import FEWEST_FOR_FENCE, Basis, Cutoff, fence, percent_cutoff
 
 NamesOfRows = Callable[[np.ndarray], Sequence[str]]
 
 NEAR_MISSES = 5
+# Against a reference, an input of fewer features has no telling quartiles of its own.
+FEWEST_FOR_OWN_FENCE = 20
 
 # A hull with more corners is thinned. Every point of a ring is a corner, and the work would be quadratic.
 MOST_CORNERS = 500
@@ -34,14 +36,10 @@ MOST_CORNERS = 500
 
 @dataclass(frozen=True, eq=False)
 class Outliers(Detection):
-    """Both mappings have an entry for each group that was judged, by its number.
-
-    They are empty where the scores were read back from a layer.
-    """
+    """`fits` has an entry for each group that was judged. It is empty where the scores were read back from a layer."""
 
     detector: Detector
     fits: Mapping[int, Fit]  # of its own points, or of the reference's
-    scored: Mapping[int, Fit | NewPoints]  # what was found for its rows; without a reference, the fit itself
 
     def columns(self, reference_names: NamesOfRows | None = None) -> list[Column]:
         shared = [*self._verdict_columns(), texts("OUT_NOTE", self.notes())]
@@ -82,9 +80,17 @@ class Outliers(Detection):
     def inlier_distances(self) -> np.ndarray:
         """From each point that scored as a local outlier to the nearest inlier; NaN for the others."""
         distances = np.full(len(self.records), np.nan)
+        if not isinstance(self.detector, LocalDetector):
+            return distances
         with progress.share(0):
-            for group, rows in self.records.rows_by_group().items():
-                distances[rows] = self.scored[group].inlier_distances
+            for placement in self.placements:
+                for group, rows in self.records.rows_by_group(placement.groups).items():
+                    fit = self.fits[group]
+                    if placement.reference:
+                        points = placement.records.geometries(rows)
+                        distances[rows] = fit.new_inlier_distances(points, self.scores[rows])
+                    else:
+                        distances[rows] = fit.inlier_distances
         return distances
 
     @cached_property
@@ -127,7 +133,8 @@ class Outliers(Detection):
         return on_edge
 
     def _ranks_in(self, group: int, rows: np.ndarray) -> np.ndarray:
-        return self.scored[group].ranks
+        fit = self.fits[group]
+        return fit.rank(self.scores[rows]) if self.reference else fit.ranks
 
     def _setting_columns(self) -> list[Column]:
         neighbors = np.zeros(len(self.thresholds), np.int32)
@@ -154,7 +161,6 @@ def judge(
     is_outlier = np.zeros(len(records), bool)
     thresholds = np.full(len(records.labels), np.nan)
     used: dict[int, Fit] = {}
-    scored: dict[int, Fit | NewPoints] = {}
     for placement in progress.steps(placements):
         placed = placement.records
         np.copyto(reasons, placed.reasons, where=placement.groups[records.groups])
@@ -164,70 +170,56 @@ def judge(
             if isinstance(fit, Reason):
                 reasons[rows] = fit
                 continue
-            if placement.reference:
-                fit, new_points = _against_reference(detector, fit, placed.geometries(rows), bool(records.grouped_by))
-                if records.grouped_by and not fit.cutoff.can_flag:
-                    reasons[rows] = Reason.REFERENCE_TOO_SMALL
-                    continue
-            elif records.grouped_by and detector.percent:
-                fit = replace(fit, cutoff=fit.cutoff.in_group_of(len(rows)))
+            new = placed.geometries(rows) if placement.reference else None  # else they are the fitted ones
+            group_scores = fit.scores if new is None else fit.score_new(new)
+            cutoff = fit.cutoff if new is None else _cutoff_for_input(detector, fit, new, group_scores)
+            if records.grouped_by and not cutoff.can_flag:
+                reasons[rows] = Reason.REFERENCE_TOO_SMALL
+                continue
+            if records.grouped_by and detector.percent:
+                cutoff = cutoff.in_group_of(len(rows))
+            if cutoff is not fit.cutoff:
+                fit = replace(fit, cutoff=cutoff)
             used[group] = fit
-            scored[group] = new_points if placement.reference else fit
-            scores[rows] = scored[group].scores
-            is_outlier[rows] = scored[group].is_outlier
+            scores[rows] = group_scores
+            is_outlier[rows] = fit.is_outlier if new is None else fit.judge_new(new, group_scores)
             thresholds[group] = fit.threshold
-    return Outliers(
-        records=replace(records, reasons=reasons),
-        placements=tuple(placements),
-        scores=scores,
-        is_outlier=is_outlier,
-        thresholds=thresholds,
-        detector=detector,
-        fits=dict(sorted(used.items())),
-        scored=scored,
-    )
+    judged = replace(records, reasons=reasons)
+    return Outliers(judged, tuple(placements), scores, is_outlier, thresholds, detector, dict(sorted(used.items())))
 
 
 def cutoff_at(sensitivity: str, found: Outliers) -> Cutoff:
     """The cutoff that this sensitivity would give, for global outliers without groups."""
     fit = found.fits[0]
     detector = GlobalDetector(fit.neighbors, sensitivity=sensitivity, coincident=found.detector.coincident)
-    fit = replace(fit, cutoff=Fence(fit.neighbors, sensitivity).find_cutoff({fit.neighbors: fit.model}))
+    fit = replace(fit, cutoff=detector.cutoff_for(fit.model))
     if not found.reference:
         return fit.cutoff
     rows = np.flatnonzero(found.records.usable)
     return _cutoff_for_input(detector, fit, found.map_placement.records.geometries(rows), found.scores[rows])
 
 
-def _against_reference(detector: Detector, fit: Fit, geometries: Geometries, is_group: bool) -> tuple[Fit, NewPoints]:
-    """The reference's fit with the cutoff that holds for these rows of the input, and what it finds for them."""
-    scores = fit.score_new(geometries)
-    cutoff = _cutoff_for_input(detector, fit, geometries, scores)
-    fit = replace(fit, cutoff=cutoff.in_group_of(len(scores)) if is_group else cutoff)
-    return fit, fit.judge_new(geometries, scores)
-
-
 def _cutoff_for_input(detector: Detector, fit: Fit, geometries: Geometries, scores: np.ndarray) -> Cutoff:
-    index = fit.model.index
+    """The cutoff for rows that have these scores against the fit of a reference."""
     cutoff = fit.cutoff
-    is_alike = _usual_dimension(geometries) == _usual_dimension(index.shapes)
-    rule = detector.rule_for_input(cutoff, len(scores), is_alike)
-    if rule is None:
-        if cutoff.basis is not Basis.PERCENT:
-            return cutoff
+    if detector.percent is not None:
+        return replace(percent_cutoff(detector.percent, scores, fit.model.slack(scores)), from_input=True)
+    if cutoff.basis is Basis.PERCENT:
         # The search found a share of the reference. Only its threshold says anything of the input.
-        return Cutoff(cutoff.k, cutoff.threshold, Basis.REFERENCE, lacks_gap=cutoff.lacks_gap)
-    if isinstance(rule, Percent):
-        return replace(rule.cutoff_for(scores, fit.model.slack(scores)), from_input=True)
+        return Cutoff(cutoff.threshold, Basis.REFERENCE, lacks_gap=cutoff.lacks_gap)
+    if isinstance(detector, LocalDetector) or detector.threshold is not None:
+        return cutoff
+
+    # How far centres are from each other says little of how far donors are from centres. It serves only where the
+    # input has too few features, or too few locations, for quartiles of its own.
+    index = fit.model.index
+    can_serve = cutoff.can_flag and _usual_dimension(geometries) == _usual_dimension(index.shapes)
+    if can_serve and len(scores) < FEWEST_FOR_OWN_FENCE:
+        return cutoff
     if detector.coincident == "locations":
         scores = _one_for_each_location(scores, geometries, index.ellipsoid)
-    own = (
-        rule.cutoff_for_shapes(scores, as_shapes(geometries), index.ellipsoid)
-        if index.shapes
-        else rule.cutoff_for(scores)
-    )
-    # Many features may stand on too few locations to have quartiles.
-    return cutoff if is_alike and cutoff.can_flag and not own.can_flag else replace(own, from_input=True)
+    own = fence(detector.sensitivity, scores, as_shapes(geometries) if index.shapes else None, index.ellipsoid)
+    return cutoff if can_serve and not own.can_flag else replace(own, from_input=True)
 
 
 def _usual_dimension(geometries: Geometries | None) -> int:
@@ -251,12 +243,8 @@ def _fit(detector: Detector, placement: Placement) -> dict[int, Fit | Reason]:
         in_reference = placement.reference.rows_by_group(placement.groups)
         rows_by_group = {group: rows for group, rows in in_reference.items() if group in fits}
     fitted = placement.fitted
-    ellipsoid = placement.metric.ellipsoid
-    if fitted.shapes or placement.records.shapes:
-        shapes = as_shapes(fitted.shapes or fitted.coordinates)
-        outcomes = fit_groups_of_shapes(detector, shapes, rows_by_group, ellipsoid, bool(placement.reference))
-    else:
-        outcomes = fit_groups(detector, fitted.coordinates, rows_by_group, ellipsoid, bool(placement.reference))
+    geometries = fitted.shapes or (as_shapes(fitted.coordinates) if placement.records.shapes else fitted.coordinates)
+    outcomes = fit_groups(detector, geometries, rows_by_group, placement.metric.ellipsoid, bool(placement.reference))
     for group, outcome in outcomes.items():
         if isinstance(outcome, Fit) and (outcome.cutoff.can_flag or placement.reference or not is_grouped):
             fits[group] = outcome

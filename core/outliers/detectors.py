@@ -1,25 +1,23 @@
-"""The two detectors. Each holds its settings, and says what to score and which rule sets the threshold."""
+"""The two detectors. Each holds its settings, and says what to score and how to set the threshold."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import ClassVar, Union
+from dataclasses import dataclass, replace
+from typing import ClassVar, Optional, Union
 
 from .. import progress
 from ..errors import TooFewError, check_choice, check_neighbors, check_not_negative, check_threshold
 from ..neighbors.index import NeighborIndex
 from ..space.geodesy import Ellipsoid, check_ellipsoid
 from .models import FEWEST_LOCATIONS, KDistanceModel, Model, fit_lof
-from .search import FEWEST_POINTS, PublishedSearch, RecommendedSearch, Search
-from .thresholds import FENCE_FACTORS, Cutoff, Fence, Fixed, Percent, given_rule
+from .search import BLATANT, FEWEST_POINTS, SEARCHES, SearchTable
+from .thresholds import FENCE_FACTORS, Basis, Cutoff, fence, given_cutoff
 
 COINCIDENT_RULES = ("features", "locations")
-SEARCHES = {search.name: search for search in (RecommendedSearch, PublishedSearch)}
-FEWEST_FOR_OWN_FENCE = 20
 
-# A way to find a cutoff. Rules are hashable, so that groups with the same rule can be fitted together.
-Rule = Union[Fixed, Percent, Fence, Search]
+# The model at the k to use, the cutoff for its scores, and the search that found them, if any.
+Choice = tuple[Model, Cutoff, Optional[SearchTable]]
 
 
 @dataclass(frozen=True)
@@ -46,7 +44,7 @@ class LocalDetector:
     def counting(self, points: int, locations: int, as_reference: bool) -> str:
         """Whether to count "features" or "locations" in a group of this size. Raises TooFewError if neither works."""
         k = int(self.neighbors or 0)
-        fewest = 3 if k and given_rule(k, self.percent, self.threshold) else FEWEST_POINTS
+        fewest = 3 if k and self._is_cutoff_given else FEWEST_POINTS
         if points < max(k + 1, fewest):
             most_neighbors = points - 1 if points >= fewest and locations > 1 else 0
             raise TooFewError(points, max(k + 1, fewest), locations=False, most_neighbors=most_neighbors)
@@ -54,20 +52,33 @@ class LocalDetector:
             raise TooFewError(locations, 2, locations=True)
         return "features" if locations < min(points, max(k + 1, FEWEST_LOCATIONS)) else self.coincident
 
-    def rule(self, total: int) -> Rule:
-        """The rule that sets the threshold for this many points."""
-        search = SEARCHES[self.search]
-        ks = (int(self.neighbors),) if self.neighbors else search.candidate_ks(max(total, FEWEST_POINTS))
-        given = given_rule(ks[0], self.percent, self.threshold)
-        return given if given and len(ks) == 1 else search(ks, given)
+    def ks_to_try(self, total: int) -> tuple[int, ...]:
+        """The values of k to choose among, for this many points."""
+        if self.neighbors:
+            return (int(self.neighbors),)
+        return SEARCHES[self.search].candidate_ks(max(total, FEWEST_POINTS))
 
-    def rule_for_input(self, of_reference: Cutoff, features: int, is_alike: bool) -> Percent | None:
-        """With a reference, the rule that takes the threshold from the input's scores. None: the reference's holds."""
-        return None if self.percent is None else Percent(of_reference.k, self.percent)
+    def fit(self, indexes: Sequence[NeighborIndex], ks: tuple[int, ...]) -> list[Choice]:
+        """Score the locations of each index, and choose among `ks`."""
+        needs_search = len(ks) > 1 or not self._is_cutoff_given
+        with progress.share(0.95):
+            fitted = fit_lof(indexes, SEARCHES[self.search].ks_to_fit(ks) if needs_search else ks)
+        return [self._choose(models, ks) for models in fitted]
 
-    def fit(self, indexes: Sequence[NeighborIndex], ks: Sequence[int]) -> Sequence[Mapping[int, Model]]:
-        """For each index, a model for each k."""
-        return fit_lof(indexes, ks)
+    def _choose(self, models: Mapping[int, Model], ks: tuple[int, ...]) -> Choice:
+        if len(ks) == 1 and (given := given_cutoff(models[ks[0]], self.percent, self.threshold)):
+            return models[ks[0]], given, None
+        table = SearchTable(self.search, {k: models[k].index.counted(models[k].scores) for k in ks})
+        model, cutoff = SEARCHES[self.search].choose(table, models)
+        if cutoff.threshold > BLATANT:
+            # The threshold is the score of the mildest outlier. If even that is huge, new outliers would pass.
+            cutoff = replace(cutoff, for_new_points=Cutoff(BLATANT, Basis.CAPPED))
+        # What was given has no say in k, so that a larger percent keeps all the flags of a smaller one.
+        return model, given_cutoff(model, self.percent, self.threshold) or cutoff, table
+
+    @property
+    def _is_cutoff_given(self) -> bool:
+        return self.percent is not None or self.threshold is not None
 
 
 @dataclass(frozen=True)
@@ -80,7 +91,7 @@ class GlobalDetector:
     sensitivity: str = "medium"
     coincident: str = "locations"
     ellipsoid: Ellipsoid | None = None
-    min_distance: ClassVar[None] = None  # the distance to an inlier is measured only for local outliers
+    min_distance: ClassVar[float] = 0.0  # only local outliers are cleared by a nearby inlier
 
     def __post_init__(self) -> None:
         check_neighbors(self.neighbors, least=1)
@@ -102,21 +113,17 @@ class GlobalDetector:
             raise TooFewError(locations, needed, locations=True, most_neighbors=most_neighbors)
         return self.coincident
 
-    def rule(self, total: int) -> Rule:
-        k = int(self.neighbors)
-        return given_rule(k, self.percent, self.threshold) or Fence(k, self.sensitivity)
+    def ks_to_try(self, total: int) -> tuple[int, ...]:
+        return (int(self.neighbors),)
 
-    def rule_for_input(self, of_reference: Cutoff, features: int, is_alike: bool) -> Percent | Fence | None:
-        """`is_alike`: the input and the reference are both points, both lines or both polygons."""
-        if self.percent is not None:
-            return Percent(of_reference.k, self.percent)
-        # How far centres are from each other says little of how far donors are from centres. It serves only where
-        # the input is too small to have quartiles of its own.
-        holds = self.threshold is not None or (features < FEWEST_FOR_OWN_FENCE and of_reference.can_flag and is_alike)
-        return None if holds else Fence(of_reference.k, self.sensitivity)
+    def fit(self, indexes: Sequence[NeighborIndex], ks: tuple[int, ...]) -> list[Choice]:
+        models = [KDistanceModel(index, ks[0]) for index in progress.steps(indexes)]
+        return [(model, self.cutoff_for(model), None) for model in models]
 
-    def fit(self, indexes: Sequence[NeighborIndex], ks: Sequence[int]) -> Sequence[Mapping[int, Model]]:
-        return [{k: KDistanceModel(index, k) for k in ks} for index in progress.steps(indexes)]
+    def cutoff_for(self, model: Model) -> Cutoff:
+        index = model.index
+        given = given_cutoff(model, self.percent, self.threshold)
+        return given or fence(self.sensitivity, index.counted(model.scores), index.shapes, index.ellipsoid)
 
 
 Detector = Union[LocalDetector, GlobalDetector]

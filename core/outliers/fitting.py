@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 from itertools import groupby
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -19,9 +19,9 @@ from ..neighbors.locations import Locations, distinct_locations_of_each, locatio
 from ..sorting import rank
 from ..space.geodesy import Ellipsoid, cartesian
 from ..space.geometry import Geometries, Shapes
-from .detectors import Detector, Rule
+from .detectors import Detector
 from .models import Model
-from .search import Search, SearchTable
+from .search import SearchTable
 from .thresholds import Cutoff
 
 if TYPE_CHECKING:
@@ -34,15 +34,6 @@ BATCH_ENTRIES = 300_000
 GROUP_OVERHEAD = 1000
 
 
-class NewPoints(NamedTuple):
-    """What a fit says of other points than its own."""
-
-    scores: np.ndarray
-    is_outlier: np.ndarray
-    ranks: np.ndarray
-    inlier_distances: np.ndarray
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit:
     """Scores and verdicts in the order of the input points, and the fitted model behind them."""
@@ -51,9 +42,8 @@ class Fit:
     model: Model
     cutoff: Cutoff
     search: SearchTable | None
-    dimensions: int
     coincident: str  # as used: "features" also where the locations were too few to be counted
-    min_distance: float | None
+    min_distance: float
 
     def __repr__(self) -> str:
         return f"Fit(neighbors={self.neighbors}, threshold={self.threshold}, percent={self.percent})"
@@ -86,7 +76,7 @@ class Fit:
 
     @property
     def neighbors(self) -> int:
-        return self.cutoff.k
+        return self.model.k
 
     @property
     def threshold(self) -> float:
@@ -106,13 +96,15 @@ class Fit:
         """Score usable points or shapes, in the metric's coordinates, against the fitted ones, which stay the same."""
         return self.model.score(geometries)
 
-    def judge_new(self, geometries: Geometries, scores: np.ndarray) -> NewPoints:
-        """The verdicts and ranks of new points, given their scores from `score_new`."""
-        distances = np.full(len(scores), np.nan)
-        if self.min_distance is not None:
-            distances = self._inlier_distances(self.model.index.queries(geometries), scores)
-        is_outlier = self.flags(scores) & ~self._is_too_near(distances)
-        return NewPoints(scores, is_outlier, self.rank(scores), distances)
+    def judge_new(self, geometries: Geometries, scores: np.ndarray) -> np.ndarray:
+        """Which new points are outliers, given their scores from `score_new`."""
+        flagged = self.flags(scores)
+        if not self.min_distance:
+            return flagged
+        return flagged & ~self._is_too_near(self.new_inlier_distances(geometries, scores))
+
+    def new_inlier_distances(self, geometries: Geometries, scores: np.ndarray) -> np.ndarray:
+        return self._inlier_distances(self.model.index.queries(geometries), scores)
 
     def as_reference(self) -> Fit:
         """This fit, with a threshold that suits new points."""
@@ -131,18 +123,18 @@ class Fit:
     def _inlier_distances(self, queries: np.ndarray, scores: np.ndarray) -> np.ndarray:
         flagged = self.flags(scores)
         distances = np.full(len(scores), np.nan)
-        if self.min_distance is not None and flagged.any():
+        if flagged.any():
             is_inlier = ~self.flags(self.model.scores)
             distances[flagged] = self.model.index.distances_to(is_inlier, queries[flagged])
         return distances
 
     def _is_too_near(self, distances: np.ndarray) -> np.ndarray:
-        return distances + self.model.index.tolerance < (self.min_distance or 0)
+        return distances + self.model.index.tolerance < self.min_distance
 
 
-def largest_k(detector: Detector, points: int) -> int:
+def _largest_k(detector: Detector, points: int) -> int:
     """The largest k that the detector would try. Refuses a job that is too large."""
-    k = max(detector.rule(points).ks)
+    k = max(detector.ks_to_try(points))
     if points * k > MAX_POINTS_TIMES_NEIGHBORS:
         text = tr(
             "{points} points with {neighbors} neighbours each is too much: points times neighbours may be at most "
@@ -155,21 +147,22 @@ def largest_k(detector: Detector, points: int) -> int:
 
 def fit_groups(
     detector: Detector,
-    coordinates: np.ndarray,
+    geometries: Geometries,
     groups: Mapping[Any, np.ndarray],
     ellipsoid: Ellipsoid | None,
     as_reference: bool = False,
 ) -> dict[Any, Fit | TooFewError]:
     """Fit the rows of each group on their own. A group that is too small gives its error in place of a fit."""
-    k_for = cache(partial(largest_k, detector))  # many groups have the same size
+    k_for = cache(partial(_largest_k, detector))  # many groups have the same size
     costs = {label: len(rows) * (k_for(len(rows)) + 2) + GROUP_OVERHEAD for label, rows in groups.items()}
-    large = {label: cost for label, cost in costs.items() if cost >= BATCH_ENTRIES}
-    small = {label: cost for label, cost in costs.items() if cost < BATCH_ENTRIES}
+    are_points = not isinstance(geometries, Shapes)  # a few shapes may have millions of vertices
+    small = {label: cost for label, cost in costs.items() if are_points and cost < BATCH_ENTRIES}
+    large = {label: cost for label, cost in costs.items() if label not in small}
 
     def fit(batch: list[Any]) -> dict[Any, Fit | TooFewError]:
         with progress.share(0.06):
-            located = _locate([groups[label] for label in batch], coordinates, ellipsoid)
-        return _fit_batch(detector, dict(zip(batch, located)), coordinates.shape[1], ellipsoid, as_reference)
+            located = _locate([groups[label] for label in batch], geometries, ellipsoid)
+        return _fit_batch(detector, dict(zip(batch, located)), ellipsoid, as_reference)
 
     outcomes: dict[Any, Fit | TooFewError] = {}
     with progress.share(sum(large.values()) / (sum(costs.values()) or 1)):
@@ -180,31 +173,14 @@ def fit_groups(
     return {label: outcomes[label] for label in groups}
 
 
-def fit_groups_of_shapes(
-    detector: Detector,
-    shapes: Shapes,
-    groups: Mapping[Any, np.ndarray],
-    ellipsoid: Ellipsoid | None,
-    as_reference: bool,
-) -> dict[Any, Fit | TooFewError]:
-    """Like `fit_groups`, but one group at a time: a few shapes may have millions of vertices."""
-    outcomes: dict[Any, Fit | TooFewError] = {}
-    for label, rows in progress.steps(list(groups.items()), map(len, groups.values())):
-        largest_k(detector, len(rows))
-        with progress.share(0.06):
-            locations = locations_of(shapes.take(rows), ellipsoid)
-        outcomes |= _fit_batch(detector, {label: locations}, 2, ellipsoid, as_reference)
-    return outcomes
-
-
 def _fit_batch(
-    detector: Detector, groups: dict[Any, Locations], dimensions: int, ellipsoid: Ellipsoid | None, as_reference: bool
+    detector: Detector, groups: dict[Any, Locations], ellipsoid: Ellipsoid | None, as_reference: bool
 ) -> dict[Any, Fit | TooFewError]:
-    """Groups with the same rule are scored together, which is far faster than one by one."""
+    """Groups that try the same values of k are scored together, which is far faster than one by one."""
     outcomes: dict[Any, Fit | TooFewError] = {}
     coincident: dict[Any, str] = {}
-    indexes_by_rule: dict[Rule, dict[Any, NeighborIndex]] = defaultdict(dict)
-    rule_for = cache(detector.rule)
+    indexes_by_ks: dict[tuple[int, ...], dict[Any, NeighborIndex]] = defaultdict(dict)
+    ks_for = cache(detector.ks_to_try)
     for label, locations in groups.items():
         try:
             coincident[label] = detector.counting(len(locations.of_point), len(locations), as_reference)
@@ -214,27 +190,24 @@ def _fit_batch(
         counts_once = coincident[label] == "locations"
         weights = np.ones(len(locations), np.uint8) if counts_once else locations.counts.astype(float)
         index = build_index(locations, weights, ellipsoid)
-        indexes_by_rule[rule_for(index.total)][label] = index
+        indexes_by_ks[ks_for(index.total)][label] = index
 
-    for rule, indexes in indexes_by_rule.items():
-        with progress.share(0.95):
-            models_by_group = detector.fit(list(indexes.values()), rule.ks)
-        for label, models in zip(indexes, models_by_group):
-            cutoff = rule.find_cutoff(models)
-            model = models[cutoff.k]
-            search = rule.table(models) if isinstance(rule, Search) else None
-            fit = Fit(groups[label], model, cutoff, search, dimensions, coincident[label], detector.min_distance)
+    for ks, indexes in indexes_by_ks.items():
+        for label, (model, cutoff, search) in zip(indexes, detector.fit(list(indexes.values()), ks)):
+            fit = Fit(groups[label], model, cutoff, search, coincident[label], detector.min_distance)
             outcomes[label] = fit.as_reference() if as_reference else fit
     return outcomes
 
 
-def _locate(groups: list[np.ndarray], coordinates: np.ndarray, ellipsoid: Ellipsoid | None) -> list[Locations]:
+def _locate(groups: list[np.ndarray], geometries: Geometries, ellipsoid: Ellipsoid | None) -> list[Locations]:
     """The distinct locations of each group of rows."""
+    if isinstance(geometries, Shapes):
+        return [locations_of(geometries.take(rows), ellipsoid) for rows in groups]
     found = []
     for size, of_size in groupby(groups, len):
         rows = np.array(list(of_size))
         with progress.share(0.2):
-            points = cartesian(coordinates.take(rows.ravel(), axis=0), ellipsoid)
+            points = cartesian(geometries.take(rows.ravel(), axis=0), ellipsoid)
         found += distinct_locations_of_each(points.reshape(len(rows), size, points.shape[1]))
     return found
 

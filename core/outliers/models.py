@@ -27,8 +27,6 @@ FEWEST_LOCATIONS = 4
 # A favourite place holds at least so many features, and over this share of its group. It is never unusual.
 FEWEST_AT_FAVOURITE = 3
 FAVOURITE_SHARE = 1 / 5
-# Where locations times neighbours exceed this, the fit gives up a little time to save memory.
-MANY_ENTRIES = 200_000_000
 
 
 class KDistanceModel:
@@ -128,43 +126,25 @@ def _fit(index: NeighborIndex, ks: Sequence[int]) -> list[LofModel]:
             model.k_distances[around.rows] = k_distances[model.k]
         return around.packed()
 
-    with progress.share(0.75):
-        batches = index.visit_neighborhoods(keep_k_distances, ks)
-    if index.has_stacks:
-        with progress.share(0.1):
-            progress.parallel(lambda model: _tighten_remote_stacks(model, batches), models)
-    if len(models) == 1 or len(index) * max(ks) < MANY_ENTRIES:
-        _find_factors(models, batches)
-        return models
-    # Do the largest k first, and drop the neighbours that only it needs. That makes room for the other models.
-    with progress.share(0.5):
-        _find_factors(models[-1:], batches)
-    for position, around in enumerate(batches):
-        batches[position] = around.up_to(models[-2].k)
-        progress.allow_cancel()
-    _find_factors(models[:-1], batches)
-    return models
-
-
-def _find_factors(models: list[LofModel], batches: list[Neighborhoods]) -> None:
-    """Fill in the densities, and then the scores, of models that have their k-distances."""
-    index = models[0].index
-
     def find_densities(around: Neighborhoods) -> None:
-        around = around.widened()
         members = _Members(index, around)
         distances = index.distances(index.coordinates, around)
         for model in models:
             model.densities[around.rows] = members.density(model, distances)
 
     def find_scores(around: Neighborhoods) -> None:
-        around = around.widened()
         members = _Members(index, around)
         for model in models:
             model.scores[around.rows] = members.mean_density(model) / model.densities[around.rows]
 
+    with progress.share(0.75):
+        batches = index.visit_neighborhoods(keep_k_distances, ks)
+    if index.has_stacks:
+        with progress.share(0.1):
+            progress.parallel(lambda model: _tighten_remote_stacks(model, batches), models)
     for stage in progress.steps([find_densities, find_scores], costs=[2, 1]):
         progress.parallel(stage, batches)
+    return models
 
 
 def _tighten_remote_stacks(model: LofModel, batches: list[Neighborhoods]) -> None:

@@ -5,19 +5,18 @@ docs/method.md has both as tables.
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import exp, log, sqrt
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import gammaln, log_ndtr, logsumexp
 
 from .. import progress
 from .models import Model
-from .thresholds import Basis, Cutoff, Fixed, Percent, percent_for_count, quartiles
+from .thresholds import Basis, Cutoff, percent_cutoff, percent_for_count, quartiles
 
 # The values of k to choose from. From 5 on, every second one is twice as large.
 LADDER = (2, 3, 4, 5, 7, 10, 14, 20, 28, 40, 56, 80)
@@ -61,71 +60,58 @@ HIGH_THRESHOLD = 2.2
 LEAST_VARIANCE = 1e-14
 
 
-@dataclass(frozen=True)
-class Search(ABC):
-    """A rule that tries several values of k, and chooses one."""
-
-    ks_to_try: tuple[int, ...]
-    given: Fixed | Percent | None  # the user's threshold or percent; its k is ignored
-
-    name: ClassVar[str]
-    smallest_k: ClassVar[int]
-    largest_k: ClassVar[int]
-    points_per_neighbor: ClassVar[int]  # k is at most the number of points divided by this
-    large_input_ks: ClassVar[tuple[int, ...]]
-
-    @classmethod
-    def candidate_ks(cls, total: int) -> tuple[int, ...]:
-        """The values of k to try for this many points. A small input gets the three largest that suit it."""
-        if total > LARGE_INPUT:
-            return cls.large_input_ks
-        largest = max(total // cls.points_per_neighbor, min(total // 2, 7))
-        usable = [k for k in LADDER if k <= min(largest, cls.largest_k)]
-        return tuple(k for k in usable if k >= cls.smallest_k or k in usable[-3:])
-
-    @property
-    def ks(self) -> tuple[int, ...]:
-        return self.ks_to_try
-
-    @abstractmethod
-    def choose(self, models: Mapping[int, Model], scores: Mapping[int, np.ndarray]) -> Cutoff:
-        """The best k and threshold. `scores` has those of each model, one for each point or location that counts."""
-
-    def find_cutoff(self, models: Mapping[int, Model]) -> Cutoff:
-        scores = {k: model.index.counted(model.scores) for k, model in models.items()}
-        cutoff = self.choose(models, scores)
-        if self.given:
-            # What was given has no say in k, so that a larger percent keeps all the flags of a smaller one.
-            cutoff = replace(self.given, k=cutoff.k).find_cutoff(models)
-        elif cutoff.threshold > BLATANT:
-            # The threshold is the score of the mildest outlier. If even that is huge, new outliers would pass.
-            cutoff = replace(cutoff, for_new_points=Cutoff(cutoff.k, BLATANT, Basis.CAPPED))
-        return cutoff
-
-    def table(self, models: Mapping[int, Model]) -> SearchTable:
-        return SearchTable(self.name, {k: models[k].index.counted(models[k].scores) for k in self.ks_to_try})
-
-
 @dataclass(frozen=True, eq=False)
 class SearchTable:
     """Which search ran, and how the scores fall off at each k that it tried."""
 
     name: str
-    _scores: Mapping[int, np.ndarray]  # for each k
+    scores: Mapping[int, np.ndarray]  # for each k, those of the points or the locations that count
 
     @property
     def ks(self) -> tuple[int, ...]:
-        return tuple(self._scores)
+        return tuple(self.scores)
 
     @cached_property
     def counts(self) -> np.ndarray:
-        """The numbers of outliers that `t` has a column for."""
-        return counts_to_try(len(self._scores[self.ks[0]]))
+        """The numbers of outliers that `t` has a column for: 2 to 200, then steps of 1 %, up to a quarter of all."""
+        most = max(2, len(self.scores[self.ks[0]]) // 4)
+        last_single = min(most, 200)
+        steps = int(np.log(most / last_single) / np.log(1.01)) + 2
+        in_steps = np.geomspace(last_single, most, steps).round().astype(int)
+        return np.union1d(np.arange(2, last_single + 1), in_steps)
 
     @cached_property
+    def contrasts(self) -> np.ndarray:
+        """The `contrast` at each k."""
+        return np.array(progress.parallel(lambda k: contrast(self.scores[k], self.counts), self.ks))
+
+    @property
     def t(self) -> np.ndarray:
         """The T statistic, with a row for each k and a column for each count."""
-        return contrast_table(self._scores.values(), self.counts).t()
+        return np.array([t_statistic(at_k, self.counts) for at_k in self.contrasts])
+
+
+@dataclass(frozen=True)
+class Search:
+    """A way to try several values of k, and to choose one with its threshold."""
+
+    choose: Callable[[SearchTable, Mapping[int, Model]], tuple[Model, Cutoff]]  # it also gets a model for each k
+    smallest_k: int
+    largest_k: int
+    points_per_neighbor: int  # k is at most the number of points divided by this
+    large_input_ks: tuple[int, ...]
+    needs_halves: bool  # the models at half of each k too
+
+    def candidate_ks(self, total: int) -> tuple[int, ...]:
+        """The values of k to try for this many points. A small input gets the three largest that suit it."""
+        if total > LARGE_INPUT:
+            return self.large_input_ks
+        largest = max(total // self.points_per_neighbor, min(total // 2, 7))
+        usable = [k for k in LADDER if k <= min(largest, self.largest_k)]
+        return tuple(k for k in usable if k >= self.smallest_k or k in usable[-3:])
+
+    def ks_to_fit(self, candidates: tuple[int, ...]) -> tuple[int, ...]:
+        return tuple({*candidates, *map(_half, candidates)}) if self.needs_halves else candidates
 
 
 class Vote(NamedTuple):
@@ -136,57 +122,48 @@ class Vote(NamedTuple):
     total: float  # of all the votes that were cast
 
 
-class RecommendedSearch(Search):
-    """A vote on k and the threshold, in which a few rows more or less change little.
+def _choose_by_vote(table: SearchTable, models: Mapping[int, Model]) -> tuple[Model, Cutoff]:
+    """The recommended search: a vote on k and the threshold, in which a few rows more or less change little.
 
     At each k, a threshold gets votes for the points that lie clearly above it, and loses them for those that lie
     near it. The mean of the thresholds, weighted by their votes, is used. The k with the most votes wins.
     """
+    scores = table.scores
+    smallest, *larger = table.ks
+    index = models[smallest].index
+    # Where stacks count in full, k can exceed the locations. Every neighbourhood then spans the whole data.
+    ks = [smallest, *(k for k in larger if k < len(index))]
+    votes_by_k = progress.parallel(lambda k: _vote(k, scores[k], models[_half(k)]), ks)
+    is_blatant = scores[smallest] > BLATANT
+    fair = [vote for vote in votes_by_k if not _hides(vote, scores[vote.k], is_blatant)]
+    # Scores are steadier at a larger k, so it wins a close vote.
+    k, threshold, votes = max(fair, key=lambda vote: vote.total * sqrt(vote.k))
 
-    name = "recommended"
-    smallest_k = 5  # strays beside a road show only at a small k
-    largest_k = 28  # a larger one takes whole regions for outliers, such as every hospital on an island
-    points_per_neighbor = 12
-    large_input_ks = (7, 14, 28)
-
-    @property
-    def ks(self) -> tuple[int, ...]:
-        return tuple(sorted({*self.ks_to_try, *map(_half, self.ks_to_try)}))
-
-    def choose(self, models: Mapping[int, Model], scores: Mapping[int, np.ndarray]) -> Cutoff:
-        smallest, *larger = self.ks_to_try
-        # Where stacks count in full, k can exceed the locations. Every neighbourhood then spans the whole data.
-        larger = [k for k in larger if k < len(models[k].index)]
-        votes_by_k = progress.parallel(lambda k: _vote(k, scores[k], scores[_half(k)]), [smallest, *larger])
-        is_blatant = scores[smallest] > BLATANT
-        fair = [vote for vote in votes_by_k if not _hides(vote, scores[vote.k], is_blatant)]
-        # Scores are steadier at a larger k, so it wins a close vote.
-        k, threshold, votes = max(fair, key=lambda vote: vote.total * sqrt(vote.k))
-
-        if votes - DEFAULT_VOTES >= min(int(np.count_nonzero(scores[k] > threshold)), GAP_VOTES):
-            return _cutoff_above(threshold, models[k])
-        by_feature = models[k].index.by_feature(models[k].scores)
-        position = len(by_feature) - len(by_feature) * PERCENT_WITHOUT_GAP // 100 - 1
-        highest_spared = float(np.partition(by_feature, position)[position])
-        threshold = max(threshold, highest_spared)
-        cutoff = _cutoff_above(min(threshold, BLATANT) if len(by_feature) <= FEW_FEATURES else threshold, models[k])
-        return replace(cutoff, lacks_gap=cutoff.basis is not Basis.NOTHING_STOOD_OUT)
+    model = models[k]
+    if votes - DEFAULT_VOTES >= min(int(np.count_nonzero(scores[k] > threshold)), GAP_VOTES):
+        return model, _cutoff_above(threshold, model)
+    by_feature = index.by_feature(model.scores)
+    position = len(by_feature) - len(by_feature) * PERCENT_WITHOUT_GAP // 100 - 1
+    highest_spared = float(np.partition(by_feature, position)[position])
+    threshold = max(threshold, highest_spared)
+    cutoff = _cutoff_above(min(threshold, BLATANT) if len(by_feature) <= FEW_FEATURES else threshold, model)
+    return model, replace(cutoff, lacks_gap=cutoff.basis is not Basis.NOTHING_STOOD_OUT)
 
 
 def _cutoff_above(threshold: float, model: Model) -> Cutoff:
     """The cutoff that flags the scores above a threshold: as a percent of the features, where one can say it."""
-    fixed = Cutoff(model.k, threshold, Basis.NOTHING_STOOD_OUT)
-    locations = model.index.locations
-    total = len(locations.of_point)
-    count = int(locations.counts[fixed.flags(model.scores, model.slack(model.scores))].sum())
+    scores = model.index.by_feature(model.scores)
+    slack = model.slack(scores)
+    fixed = Cutoff(threshold, Basis.NOTHING_STOOD_OUT)
+    count = int(np.count_nonzero(fixed.flags(scores, slack)))
     if count == 0:
         return fixed
-    if 2 * count > total:  # a percent can be at most 50
+    if 2 * count > len(scores):  # a percent can be at most 50
         return replace(fixed, basis=Basis.MAJORITY)
-    return Percent(model.k, percent_for_count(total, count)).find_cutoff({model.k: model})
+    return percent_cutoff(percent_for_count(len(scores), count), scores, slack)
 
 
-def _vote(k: int, scores: np.ndarray, scores_at_half: np.ndarray) -> Vote:
+def _vote(k: int, scores: np.ndarray, at_half: Model) -> Vote:
     """The threshold at this k, which is never above a blatant score, and all the votes that were cast."""
     of_points = np.log(np.sort(scores))
     first, third = quartiles(of_points)
@@ -197,7 +174,7 @@ def _vote(k: int, scores: np.ndarray, scores_at_half: np.ndarray) -> Vote:
 
     levels = np.arange(lowest, HIGHEST_LEVEL, LEVEL_STEP)
     # A point is clearly above a level only if it is so at half the k too. A small cluster beside a large one is not.
-    confirmed = np.log(np.sort(np.minimum(scores, scores_at_half)))
+    confirmed = np.log(np.sort(np.minimum(scores, at_half.index.counted(at_half.scores))))
     clear = _count_above(confirmed, levels * MARGIN)
     clear_or_near = _count_above(of_points, levels / MARGIN)
     share = clear / np.maximum(clear_or_near, 1)
@@ -224,27 +201,17 @@ def _half(k: int) -> int:
     return max(2, k // 2)
 
 
-class PublishedSearch(Search):
-    """The choice of k and the count as published by Xu, Kakde and Chaudhuri (2019)."""
-
-    name = "published"
-    smallest_k = 10
-    largest_k = 80
-    points_per_neighbor = 8
-    large_input_ks = (14, 28, 56)
-
-    def choose(self, models: Mapping[int, Model], scores: Mapping[int, np.ndarray]) -> Cutoff:
-        total = len(scores[self.ks[0]])
-        counts = counts_to_try(total)
-        table = contrast_table((scores[k] for k in self.ks), counts)
-        t = table.t()
-        averaged = Contrast(counts, table.difference.mean(axis=0), table.variance.mean(axis=0))
-        # The paper takes the largest P(Z < T), which rounds to 1. The smallest log P(Z > T) is the same choice.
-        column = log_upper_tail(t.max(axis=0), df=2.0 * counts - 2, ncp=averaged.t()).argmin()
-        k = self.ks[t[:, column].argmax()]
-        slack = models[k].slack(scores[k])
-        highest = Percent(k, percent_for_count(total, int(counts[column]))).cutoff_for(scores[k], slack)
-        return _cutoff_above(float(scores[k][~highest.flags(scores[k], slack)].max()), models[k])
+def _choose_as_published(table: SearchTable, models: Mapping[int, Model]) -> tuple[Model, Cutoff]:
+    """The choice of k and the count by Xu, Kakde and Chaudhuri (2019)."""
+    t = table.t
+    noncentrality = t_statistic(table.contrasts.mean(axis=0), table.counts)
+    # The paper takes the largest P(Z < T), which rounds to 1. The smallest log P(Z > T) is the same choice.
+    column = log_upper_tail(t.max(axis=0), df=2.0 * table.counts - 2, ncp=noncentrality).argmin()
+    model = models[table.ks[t[:, column].argmax()]]
+    scores = table.scores[model.k]
+    slack = model.slack(scores)
+    highest = percent_cutoff(percent_for_count(len(scores), int(table.counts[column])), scores, slack)
+    return model, _cutoff_above(float(scores[~highest.flags(scores, slack)].max()), model)
 
 
 def log_upper_tail(t: np.ndarray, df: np.ndarray, ncp: np.ndarray) -> np.ndarray:
@@ -267,29 +234,16 @@ def log_upper_tail(t: np.ndarray, df: np.ndarray, ncp: np.ndarray) -> np.ndarray
     return np.asarray(logsumexp(terms, axis=1))
 
 
-@dataclass(frozen=True)
-class Contrast:
-    """The T statistic: how far the m highest values of log LOF lie above the next m. The last axis is for m."""
-
-    counts: np.ndarray
-    difference: np.ndarray  # mean of the top minus mean of the next
-    variance: np.ndarray  # sample variance of the top plus that of the next
-
-    def t(self) -> np.ndarray:
-        return self.difference / np.sqrt((self.variance + LEAST_VARIANCE) / self.counts)
+def t_statistic(contrast: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    difference, variance = contrast
+    return difference / np.sqrt((variance + LEAST_VARIANCE) / counts)
 
 
-def counts_to_try(total: int) -> np.ndarray:
-    """Every count from 2 to 200, then steps of 1 %, up to a quarter of the points."""
-    most = max(2, total // 4)
-    last_single = min(most, 200)
-    steps = int(np.log(most / last_single) / np.log(1.01)) + 2
-    in_steps = np.geomspace(last_single, most, steps).round().astype(int)
-    return np.union1d(np.arange(2, last_single + 1), in_steps)
+def contrast(scores: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Compare the m highest values of log LOF with the next m, for every m in `counts` at once.
 
-
-def contrast(scores: np.ndarray, counts: np.ndarray) -> Contrast:
-    """Compare the top m with the next m for every m in `counts` at once, from cumulative sums."""
+    Gives two rows: the difference of their means, and the sum of their sample variances.
+    """
     descending = np.sort(scores)[::-1]
     logs = np.log(descending[: 2 * counts.max()])
     # Centring on the smallest, and summing from there, keeps a few huge scores from swamping the variances.
@@ -301,17 +255,29 @@ def contrast(scores: np.ndarray, counts: np.ndarray) -> Contrast:
     following = sums[counts] - sums[2 * counts]
     deviations = squares[0] - squares[2 * counts] - (top**2 + following**2) / counts
     variance = np.maximum(deviations, 0) / (counts - 1)
-    return Contrast(counts, (top - following) / counts, variance)
-
-
-def contrast_table(scores_per_k: Iterable[np.ndarray], counts: np.ndarray) -> Contrast:
-    """The contrasts at several values of k, with a row for each."""
-    rows = progress.parallel(lambda scores: contrast(scores, counts), list(scores_per_k))
-    differences = np.array([row.difference for row in rows])
-    variances = np.array([row.variance for row in rows])
-    return Contrast(counts, differences, variances)
+    return np.array([(top - following) / counts, variance])
 
 
 def _sums_to_end(values: np.ndarray) -> np.ndarray:
     """Element i is the sum of values[i:]."""
     return np.append(values[::-1].cumsum()[::-1], 0)
+
+
+SEARCHES = {
+    "recommended": Search(
+        _choose_by_vote,
+        smallest_k=5,  # strays beside a road show only at a small k
+        largest_k=28,  # a larger one takes whole regions for outliers, such as every hospital on an island
+        points_per_neighbor=12,
+        large_input_ks=(7, 14, 28),
+        needs_halves=True,
+    ),
+    "published": Search(
+        _choose_as_published,
+        smallest_k=10,
+        largest_k=80,
+        points_per_neighbor=8,
+        large_input_ks=(14, 28, 56),
+        needs_halves=False,
+    ),
+}

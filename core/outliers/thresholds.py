@@ -1,8 +1,7 @@
-"""Which scores are those of outliers, and the rules that decide it at a given k: a value, a percent, Tukey's fence."""
+"""Which scores are those of outliers, and the rules that decide it: a value, a percent, Tukey's fence."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from math import ceil, floor, isnan
@@ -10,7 +9,6 @@ from math import ceil, floor, isnan
 import numpy as np
 
 from .. import progress
-from ..sorting import quantile
 from ..space.geodesy import Ellipsoid, cartesian, on_ground
 from ..space.geometry import Shapes
 from .models import Model
@@ -43,9 +41,8 @@ class Basis(Enum):
 
 @dataclass(frozen=True)
 class Cutoff:
-    """A threshold for the scores at one k, and how it was arrived at."""
+    """A threshold for some scores, and how it was arrived at."""
 
-    k: int
     threshold: float
     basis: Basis
     inclusive: bool = False  # whether a score that equals the threshold is an outlier
@@ -67,88 +64,46 @@ class Cutoff:
         return replace(self, inclusive=False) if is_too_small else self
 
 
-@dataclass(frozen=True)
-class _AtOneK:
-    k: int
-
-    @property
-    def ks(self) -> tuple[int, ...]:
-        """The values of k that the rule needs scores at."""
-        return (self.k,)
-
-
-@dataclass(frozen=True)
-class Fixed(_AtOneK):
-    """Flags the scores above a value that the user gave."""
-
-    threshold: float
-
-    def find_cutoff(self, models: Mapping[int, Model]) -> Cutoff:
-        return Cutoff(self.k, self.threshold, Basis.FIXED)
-
-
-@dataclass(frozen=True)
-class Percent(_AtOneK):
-    """Flags the highest scores and those that tie with them, unless the ties would make outliers the majority."""
-
-    percent: float
-
-    def find_cutoff(self, models: Mapping[int, Model]) -> Cutoff:
-        model = models[self.k]
-        scores = model.index.by_feature(model.scores)
-        return self.cutoff_for(scores, model.slack(scores))
-
-    def cutoff_for(self, scores: np.ndarray, slack: np.ndarray | float = 0.0) -> Cutoff:
-        """The cutoff for plain scores, one for each feature. Those within `slack` of each other tie."""
-        position = len(scores) - count_for_percent(len(scores), self.percent)
-        lowest = float(np.partition(scores, position)[position])
-        with_ties = Cutoff(self.k, lowest, Basis.PERCENT, inclusive=True, percent=self.percent)
-        is_majority = 2 * np.count_nonzero(with_ties.flags(scores, slack)) > len(scores)
-        return replace(with_ties, inclusive=False) if is_majority else with_ties
-
-
-@dataclass(frozen=True)
-class Fence(_AtOneK):
-    """Flags the scores that lie some interquartile ranges above the third quartile."""
-
-    sensitivity: str
-
-    def find_cutoff(self, models: Mapping[int, Model]) -> Cutoff:
-        model = models[self.k]
-        index = model.index
-        scores = index.counted(model.scores)
-        return (
-            self.cutoff_for_shapes(scores, index.shapes, index.ellipsoid) if index.shapes else self.cutoff_for(scores)
-        )
-
-    def cutoff_for_shapes(self, scores: np.ndarray, shapes: Shapes, ellipsoid: Ellipsoid | None) -> Cutoff:
-        """Where most shapes touch, as parcels do, a plain fence would flag every street and every sliver.
-
-        The fence is then that of the gaps, and no lower than the size of a usual shape.
-        """
-        touching = int(np.count_nonzero(scores == 0))
-        if 2 * touching <= len(scores):
-            return self.cutoff_for(scores)
-        used = max(len(scores) - touching, ceil(LEAST_SHARE_USED * len(scores)), FEWEST_USED)
-        cutoff = self.cutoff_for(np.sort(scores)[-used:])
-        return replace(cutoff, threshold=max(cutoff.threshold, median_size(shapes, ellipsoid)), basis=Basis.TOUCHING)
-
-    def cutoff_for(self, scores: np.ndarray) -> Cutoff:
-        first, third = quartiles(np.sort(scores))
-        threshold = max(third + FENCE_FACTORS[self.sensitivity] * (third - first), FENCE_FLOOR * third)
-        can_flag = len(scores) >= FEWEST_FOR_FENCE and not isnan(threshold)
-        return Cutoff(self.k, threshold, Basis.SENSITIVITY, can_flag=can_flag)
-
-
-def given_rule(k: int, percent: float | None, threshold: float | None) -> Fixed | Percent | None:
-    """The rule that the user set, if any."""
+def given_cutoff(model: Model, percent: float | None, threshold: float | None) -> Cutoff | None:
+    """The cutoff that a fixed threshold or a percent of the features gives, if either is set."""
     if threshold is not None:
-        return Fixed(k, threshold)
-    return None if percent is None else Percent(k, percent)
+        return Cutoff(threshold, Basis.FIXED)
+    if percent is None:
+        return None
+    scores = model.index.by_feature(model.scores)
+    return percent_cutoff(percent, scores, model.slack(scores))
+
+
+def percent_cutoff(percent: float, scores: np.ndarray, slack: np.ndarray | float) -> Cutoff:
+    """Flag the highest scores and those within `slack` of them, unless such ties would make outliers the majority."""
+    position = len(scores) - count_for_percent(len(scores), percent)
+    lowest = float(np.partition(scores, position)[position])
+    with_ties = Cutoff(lowest, Basis.PERCENT, inclusive=True, percent=percent)
+    is_majority = 2 * np.count_nonzero(with_ties.flags(scores, slack)) > len(scores)
+    return replace(with_ties, inclusive=False) if is_majority else with_ties
+
+
+def fence(sensitivity: str, scores: np.ndarray, shapes: Shapes | None, ellipsoid: Ellipsoid | None) -> Cutoff:
+    """Flag the scores that lie some interquartile ranges above the third quartile.
+
+    Where most shapes touch, as parcels do, that would flag every street and every sliver. The fence is then that of
+    the gaps, and no lower than the size of a usual shape.
+    """
+    ascending = np.sort(scores)
+    basis = Basis.SENSITIVITY
+    least = 0.0
+    if shapes and 2 * (gaps := int(np.count_nonzero(scores))) < len(scores):
+        ascending = ascending[-max(gaps, ceil(LEAST_SHARE_USED * len(scores)), FEWEST_USED) :]
+        basis = Basis.TOUCHING
+        least = _median_size(shapes, ellipsoid)
+    first, third = quartiles(ascending)
+    threshold = max(third + FENCE_FACTORS[sensitivity] * (third - first), FENCE_FLOOR * third, least)
+    return Cutoff(threshold, basis, can_flag=len(scores) >= FEWEST_FOR_FENCE and not isnan(threshold))
 
 
 def quartiles(ascending: np.ndarray) -> tuple[float, float]:
-    first, third = (float(quantile(ascending, share, "linear", is_sorted=True)) for share in (0.25, 0.75))
+    last = len(ascending) - 1
+    first, third = np.interp([0.25 * last, 0.75 * last], np.arange(len(ascending)), ascending).tolist()
     return first, third
 
 
@@ -168,7 +123,7 @@ def percent_for_count(total: int, outliers: int) -> float:
         decimals += 1
 
 
-def median_size(shapes: Shapes, ellipsoid: Ellipsoid | None) -> float:
+def _median_size(shapes: Shapes, ellipsoid: Ellipsoid | None) -> float:
     """The size of a shape is the diagonal of the box around its largest part."""
     lows, highs = (shapes.unwrapped() if ellipsoid else shapes).path_boxes()
     with progress.share(0):

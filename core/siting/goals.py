@@ -7,7 +7,6 @@ far from any site are merged during the climb, but not for the final choice or t
 from __future__ import annotations
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -37,11 +36,9 @@ def shorten_average_gap(network: Network) -> NewSite | None:
     demand = network.demand.only(rows)
     possible_gains = demand.weights * (demand.gaps - network.least_gaps[rows])
 
-    with progress.share(0.4):
-        seeds, rough_demand = progress.side_by_side(
-            partial(_seeds, options, demand, possible_gains), partial(_simplified, demand, demand.gaps)
-        )
-    finalists = _climb(network, seeds, rough_demand, FIRST_CLIMB, first_stride=1 / 4)
+    seeds = _seeds(options, demand, possible_gains)
+    progress.advance(0.4)
+    finalists = _climb(network, seeds, _simplified(demand, demand.gaps), FIRST_CLIMB, first_stride=1 / 4)
     local_demand = _seen_from(options.positions[finalists], demand)
     finalists = _climb(network, finalists, local_demand, FINAL_CLIMB, first_stride=1 / 16)
 
@@ -123,18 +120,13 @@ def _highest(values: np.ndarray, count: int) -> np.ndarray:
 
 def close_largest_gap(network: Network) -> NewSite | None:
     """The best next site, or None if no site would help."""
+    options = network.options
     if not network.largest_circle:
         return _nearest_to_worst_served(network)
-    if network.options.mesh:
-        return NewSite(network.largest_circle.xy, network.options.mesh.crs)
-    return _loneliest_candidate(network)
-
-
-def _loneliest_candidate(network: Network) -> NewSite | None:
-    gaps = network.gaps_at(network.options.positions)
-    if gaps.max(initial=0) <= network.least_gain:
-        return None
-    return network.options.site_at(int(gaps.argmax()))
+    if options.mesh:
+        return NewSite(network.largest_circle.xy, options.mesh.crs)
+    gaps = network.gaps_at(options.positions)
+    return options.site_at(int(gaps.argmax())) if gaps.max(initial=0) > network.least_gain else None
 
 
 def _nearest_to_worst_served(network: Network) -> NewSite | None:

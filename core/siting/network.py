@@ -11,8 +11,9 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from ...language import number, tr
 from .. import progress
-from ..errors import WeightsError
+from ..errors import InvalidArgumentError
 from ..neighbors.kdtree import Tree
 from ..neighbors.locations import distinct_locations
 from ..placement import converted
@@ -51,10 +52,16 @@ class PointSet:
 
         if weights is None:
             weights = np.ones(len(coordinates))
+        if impossible := np.count_nonzero((weights < 0) | np.isinf(weights)):
+            text = tr(
+                "“{layer}” has weights that are negative or infinite: {impossible}. "
+                "Correct them, or choose another field."
+            )
+            raise InvalidArgumentError(text.format(layer=source.name, impossible=number(impossible)))
         rows = np.flatnonzero(placed.usable & (weights > 0))
-        impossible = int(np.count_nonzero((weights < 0) | np.isinf(weights)))
-        if impossible or not len(rows):
-            raise WeightsError(source.name, impossible)
+        if not len(rows):
+            text = tr("No usable point of “{layer}” has a weight above 0. Choose a field that holds numbers, or none.")
+            raise InvalidArgumentError(text.format(layer=source.name))
         rows = rows[weights[rows].argsort(kind="stable")]  # the rounding of a sum depends on the order of its terms
         relative_weights = weights[rows] / weights[rows].max()  # so that no sum overflows
 
@@ -140,16 +147,9 @@ def _box_numbers(positions: np.ndarray, box_sizes: np.ndarray) -> np.ndarray:
     hashes = exponents.astype(np.uint64) * HASH_FACTORS[positions.shape[1]]
     for axis, factor in zip(positions.T, HASH_FACTORS):
         hashes += np.floor(np.ldexp(axis, -exponents)).astype(np.int64).view(np.uint64) * factor
-
-    # Neighbouring rows often share a box, and sorting one row of each such run is enough.
-    starts_run = np.concatenate([[True], hashes[1:] != hashes[:-1]])
-    first_runs, boxes = distinct_keys(hashes[starts_run])
-
+    first_rows, boxes = distinct_keys(hashes)
     # Number the boxes in the order of their first rows, which keeps neighbours in neighbouring rows.
-    is_first = np.zeros(len(boxes), bool)
-    is_first[first_runs] = True
-    numbers = is_first.cumsum()[first_runs] - 1
-    return numbers[boxes][starts_run.cumsum() - 1]
+    return first_rows.argsort().argsort()[boxes]
 
 
 @dataclass(frozen=True)
@@ -196,19 +196,19 @@ class Options:
 class Network:
     """The existing sites and those added since. They serve either a set of points, or all the area of a mesh."""
 
-    mean_gap: float
-    worst_gap: float
-    largest_circle: Maximum | None  # the largest empty one, when an area is served
-
     def __init__(
         self, sites: np.ndarray, served: PointSet | Mesh, options: Options, ellipsoid: Ellipsoid | None
     ) -> None:
         """`sites` are the positions of the existing ones, of which there may be none."""
         self.options = options
         self.served = served
-        self.least_gain = (
-            1e-10 * np.abs(sites if len(sites) else served.positions).max()
-        )  # any less could be a rounding error
+        largest_coordinate = np.abs(sites if len(sites) else served.positions).max()
+        self.least_gain = 1e-10 * largest_coordinate  # any less could be a rounding error
+        self.has_sites = len(sites) > 0
+        self.largest_circle: Maximum | None = None  # the largest empty one, when an area is served
+        self.gaps: list[float] = []  # from each added site to the nearest before it; NaN if there was none
+        self.means: list[float] = []  # the average gap of the demand: at first, and then after each added site
+        self.worsts: list[float] = []  # its largest gap, likewise
         self._ellipsoid = ellipsoid
         self._existing = Tree(sites)
         self._added = Tree(sites[:0])
@@ -226,6 +226,8 @@ class Network:
         self._measure()
 
     def add(self, position: np.ndarray) -> None:
+        self.gaps.append(self.gaps_at(position[None])[0] if self.has_sites else np.nan)
+        self.has_sites = True
         self._added = Tree(np.vstack([self._added.coordinates, position]))
         gaps = np.minimum(self.demand.gaps, self.demand.distances_to(position))
         self.demand = replace(self.demand, gaps=gaps)
@@ -258,10 +260,8 @@ class Network:
 
     def _measure(self) -> None:
         gaps = self.demand.gaps
-        self.mean_gap = float(np.average(gaps, weights=self.demand.weights))
         if isinstance(self.served, Mesh):
             self.largest_circle = self.served.maximum(self.gaps_at, gaps)
-            self.worst_gap = self.largest_circle.value
-        else:
-            self.largest_circle = None
-            self.worst_gap = float(gaps.max())
+        worst = self.largest_circle.value if self.largest_circle else gaps.max()
+        self.means.append(float(np.average(gaps, weights=self.demand.weights)) if self.has_sites else np.nan)
+        self.worsts.append(worst if self.has_sites else np.nan)

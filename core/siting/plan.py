@@ -10,7 +10,7 @@ import numpy as np
 from ...language import number, tr
 from .. import progress
 from ..columns import Column, counted, measured, texts
-from ..errors import EmptyAreaError, InvalidArgumentError, SettingError, check_choice, is_whole_between
+from ..errors import InvalidArgumentError, SettingError, check_choice, is_whole_between
 from ..placement import place
 from ..records import Frozen, Records
 from ..space.area import Area
@@ -91,7 +91,7 @@ def plan_sites(
     check_count(count)
     check_choice("goal", goal, GOALS)
     if area and not area.size > 0:
-        raise EmptyAreaError(area.name, is_hull=False)
+        raise _covers_nothing(area)
 
     with progress.share(0.15):
         existing, demand, candidates = (layer and layer.on_globe() for layer in (existing, demand, candidates))
@@ -113,10 +113,14 @@ def plan_sites(
                 land = find_land([points.source for points in given], region)
             mesh = _mesh(land or region, len(sites.rows) if sites else 0, metric, transform)
             if area and not mesh:
-                raise EmptyAreaError(area.name, is_hull=False)
+                raise _covers_nothing(area)
         served = to_serve or mesh
         if not served:
-            raise EmptyAreaError(main.name, is_hull=True)
+            text = tr(
+                "The points of “{layer}” enclose no area, because they lie on one spot or one line. "
+                "Give the polygons that new sites may lie in as AREA."
+            )
+            raise InvalidArgumentError(text.format(layer=main.name))
 
     with progress.share(0.1):
         listed = offered or to_serve
@@ -127,10 +131,10 @@ def plan_sites(
         network = Network(sites.positions if sites else served.positions[:0], served, options, metric.ellipsoid)
 
     gaps_before = network.demand.gaps if sites else np.full(len(served.positions), np.nan)
-    added = _add_sites(network, int(count), GOALS[goal], bool(sites), metric, transform)
+    added = _add_sites(network, int(count), GOALS[goal], metric, transform)
 
-    crs = _crs_for_result(main.crs, added.sites, metric, transform)
-    xy = np.reshape([transform(site.xy[None], site.crs, crs) for site in added.sites], (-1, 2))
+    crs = _crs_for_result(main.crs, added, metric, transform)
+    xy = np.reshape([transform(site.xy[None], site.crs, crs) for site in added], (-1, 2))
     shown, shown_coordinates = _points_to_show(served, metric, transform)
     return Plan(
         goal=goal,
@@ -139,10 +143,10 @@ def plan_sites(
         crs=crs,
         coordinates=_with_longitudes_like(main, xy, crs),
         near_towns=nearest_towns(xy, crs, transform),
-        candidate_rows=np.array([site.row for site in added.sites], np.intp) if offered else None,
-        gaps=np.array(added.gaps),
-        means=np.array(added.means),
-        worsts=np.fmin.accumulate(added.worsts),  # each is approximate, and must not seem to rise
+        candidate_rows=np.array([site.row for site in added], np.intp) if offered else None,
+        gaps=np.array(network.gaps),
+        means=np.array(network.means),
+        worsts=np.fmin.accumulate(network.worsts),  # each is approximate, and must not seem to rise
         area_name=area.name if area else None,
         land_name=land.name if land else None,
         weightless=int(np.isnan(weights).sum()) if demand and weights is not None else 0,
@@ -150,11 +154,16 @@ def plan_sites(
         existing=sites.converted if sites else None,
         demand=to_serve.converted if to_serve else None,
         candidates=offered.converted if offered else None,
-        new=np.reshape(added.coordinates, (-1, 2)),
+        new=np.reshape([metric.convert(site.xy[None], site.crs, transform) for site in added], (-1, 2)),
         served=shown_coordinates,
         before=gaps_before[shown],
         after=network.demand.gaps[shown],
     )
+
+
+def _covers_nothing(area: Area) -> InvalidArgumentError:
+    text = tr("“{layer}” covers no area. Choose a layer with polygons, and check its filter, selection and CRS.")
+    return InvalidArgumentError(text.format(layer=area.name))
 
 
 def _common_metric(
@@ -200,38 +209,17 @@ def _mesh(region: Area, site_count: int, metric: Metric, transform: Transform) -
     return None
 
 
-@dataclass
-class _Added:
-    """What is noted as sites are added. `means` and `worsts` begin with their values before the first."""
-
-    sites: list[NewSite]
-    coordinates: list[np.ndarray]
-    gaps: list[float]
-    means: list[float]
-    worsts: list[float]
-
-
-def _add_sites(
-    network: Network, count: int, goal: Goal, has_sites: bool, metric: Metric, transform: Transform
-) -> _Added:
+def _add_sites(network: Network, count: int, goal: Goal, metric: Metric, transform: Transform) -> list[NewSite]:
     """Add `count` sites to the network, or fewer if no further one would help."""
-    added = _Added(sites=[], coordinates=[], gaps=[], means=[network.mean_gap], worsts=[network.worst_gap])
-    if not has_sites:
-        added.means[0] = added.worsts[0] = np.nan
+    added = []
     for _ in progress.steps(range(count)):
         # Until there is a site, no gap is larger than another.
-        site = goal(network) if has_sites else shorten_average_gap(network)
+        site = goal(network) if network.has_sites else shorten_average_gap(network)
         if site is None:
             break
         coordinates = metric.convert(site.xy[None], site.crs, transform)
-        position = cartesian(coordinates, metric.ellipsoid)
-        added.sites.append(site)
-        added.coordinates.append(coordinates[0])
-        added.gaps.append(network.gaps_at(position)[0] if has_sites else np.nan)
-        has_sites = True
-        network.add(position[0])
-        added.means.append(network.mean_gap)
-        added.worsts.append(network.worst_gap)
+        network.add(cartesian(coordinates, metric.ellipsoid)[0])
+        added.append(site)
     return added
 
 

@@ -132,12 +132,6 @@ class QuadCells:
     crossed_cells: np.ndarray
     crossing_edges: np.ndarray
 
-    @classmethod
-    def single(cls, area: Area, centre: np.ndarray, half_size: np.ndarray) -> QuadCells:
-        """One cell to start from. Until it is quartered, every edge is taken to cross it."""
-        edges = np.arange(len(area.starts))
-        return cls(area, half_size, centre[None], np.zeros(1, bool), np.zeros_like(edges), edges)
-
     def only(self, wanted: np.ndarray) -> QuadCells:
         """The cells that `wanted` has a true flag for."""
         kept = wanted[self.crossed_cells]
@@ -258,7 +252,9 @@ def _cut(area: Area, count: int) -> QuadCells:
     # Start from one cell that is so large that quartering it this often gives cells of the right size.
     levels = ceil(log2(columns_and_rows.max()))
     half_size = extent / columns_and_rows * 2.0 ** (levels - 1)
-    cells = QuadCells.single(area, area.starts.min(axis=0) + half_size, half_size)
+    centre = area.starts.min(axis=0) + half_size
+    edges = np.arange(len(area.starts))  # which all cross it
+    cells = QuadCells(area, half_size, centre[None], np.zeros(1, bool), np.zeros_like(edges), edges)
     for _ in progress.steps(range(levels), costs=2.0 ** np.arange(levels)):
         cells, _parents = cells.quartered()
     return cells

@@ -42,7 +42,7 @@ class Polygons:
         self._in_degrees = in_degrees
         self._polygon_of_edge = np.arange(len(sizes)).repeat(sizes)
         boxes = Boxes(by_axis(starts), by_axis(starts)).merged(sizes.cumsum() - sizes)
-        self._polygon_of_box = tree_order(boxes)
+        self._polygon_of_box = tree_order(boxes.centres)
         self._tree = BoxTree(boxes.take(self._polygon_of_box))
 
         # Edges are followed upwards, so that two polygons which share one agree on it to the last bit.

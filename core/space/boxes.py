@@ -30,6 +30,10 @@ class Boxes(NamedTuple):
     def length(self) -> int:
         return self.lows.shape[1]
 
+    @property
+    def centres(self) -> np.ndarray:
+        return (self.lows + self.highs) / 2
+
     def take(self, numbers: np.ndarray) -> Boxes:
         return Boxes(self.lows.take(numbers, axis=1), self.highs.take(numbers, axis=1))
 
@@ -140,14 +144,13 @@ class BoxTree:
             pending.append((level - 1, queries, boxes))
 
 
-def tree_order(boxes: Boxes) -> np.ndarray:
-    """The order that makes a tree's boxes small: halved again and again across the longest side."""
-    count = boxes.length
-    parts = np.arange(2 ** (count - 1).bit_length())[None]
-    centres = np.full((len(boxes.lows), parts.size), np.nan)  # NaN sorts last
-    centres[:, :count] = (boxes.lows + boxes.highs) / 2
-    while (length := parts.shape[1]) > 2:
-        values = centres.take(parts, axis=1)
+def tree_order(points: np.ndarray, leaf_size: int = 2) -> np.ndarray:
+    """The order that makes a tree's boxes small: halved again and again across the longest side, down to leaves."""
+    count = points.shape[1]
+    parts = np.arange(leaf_size * 2 ** ((count - 1) // leaf_size).bit_length())[None]
+    padded = np.pad(points, ((0, 0), (0, parts.size - count)), constant_values=np.nan)  # NaN sorts last
+    while (length := parts.shape[1]) > leaf_size:
+        values = padded.take(parts, axis=1)
         longest_axis = (np.fmax.reduce(values, axis=2) - np.fmin.reduce(values, axis=2)).argmax(axis=0)
         halves = values[longest_axis, np.arange(len(parts))].argpartition(length // 2)
         parts = np.take_along_axis(parts, halves, axis=1).reshape(-1, length // 2)
@@ -157,10 +160,7 @@ def tree_order(boxes: Boxes) -> np.ndarray:
 
 def in_pairs(combine: np.ufunc, values: np.ndarray) -> np.ndarray:
     """Combine each value with the next, along the last axis. An odd one at the end stays as it is."""
-    combined = values[..., ::2].copy()
-    paired = combined[..., : values.shape[-1] // 2]
-    combine(paired, values[..., 1::2], out=paired)
-    return combined
+    return combine.reduceat(values, np.arange(0, values.shape[-1], 2), axis=-1)
 
 
 def dots(vectors: np.ndarray, others: np.ndarray) -> np.ndarray:

@@ -7,15 +7,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from math import sin
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from .. import progress
 from ..errors import SettingError
-
-if TYPE_CHECKING:
-    pass
 
 
 @dataclass(frozen=True)

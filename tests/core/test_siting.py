@@ -8,7 +8,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from spatial_outliers.core import WGS84, progress
-from spatial_outliers.core.errors import EmptyAreaError, SettingError, WeightsError
+from spatial_outliers.core.errors import InvalidArgumentError
 from spatial_outliers.core.records import Records
 from spatial_outliers.core.siting.plan import plan_sites
 from spatial_outliers.core.space.area import Area
@@ -248,20 +248,21 @@ def test_rows_without_a_place_or_a_weight_are_left_out():
 
 
 @pytest.mark.parametrize(
-    ("error", "arguments"),
+    ("message", "arguments"),
     [
-        *((SettingError, {"count": count}) for count in (0, 2.5, 1001, np.nan, "3")),
-        (SettingError, {"goal": "best"}),
-        (EmptyAreaError, {"polygons": []}),
-        (EmptyAreaError, {"polygons": [[box(0, 0, 0, 5)]]}),
-        (EmptyAreaError, {"polygons": [[SQUARE, SQUARE]]}),
-        (EmptyAreaError, {"sites": SQUARE[:1]}),
-        (EmptyAreaError, {"sites": [(0, 0), (1, 1), (2, 2)]}),
-        *((WeightsError, {"demand": SQUARE[:2], "weights": pair}) for pair in ([1, -1], [1, np.inf], [0, np.nan])),
+        *(("whole number", {"count": count}) for count in (0, 2.5, 1001, np.nan, "3")),
+        ("one of", {"goal": "best"}),
+        ("covers no area", {"polygons": []}),
+        ("covers no area", {"polygons": [[box(0, 0, 0, 5)]]}),
+        ("covers no area", {"polygons": [[SQUARE, SQUARE]]}),
+        ("enclose no area", {"sites": SQUARE[:1]}),
+        ("enclose no area", {"sites": [(0, 0), (1, 1), (2, 2)]}),
+        *(("negative or infinite", {"demand": SQUARE[:2], "weights": pair}) for pair in ([1, -1], [1, np.inf])),
+        ("a weight above 0", {"demand": SQUARE[:2], "weights": [0, np.nan]}),
     ],
 )
-def test_refusals(error, arguments):
-    with pytest.raises(error):
+def test_refusals(message, arguments):
+    with pytest.raises(InvalidArgumentError, match=message):
         plan(**{"sites": SQUARE, **arguments})
 
 

@@ -9,7 +9,6 @@ from spatial_outliers.core import WGS84, global_outliers, local_outliers
 from spatial_outliers.core.grid import Grid
 from spatial_outliers.core.neighbors import kdtree
 from spatial_outliers.core.neighbors.kdtree import Tree
-from spatial_outliers.core.outliers import models
 
 B_FACTORS = [0.9167, 1.2, 0.9167, 1.8333, 4.5]
 STACKED = [0, 0, 0, *B]
@@ -122,16 +121,6 @@ def test_tiles_give_the_distances_that_the_tree_gives(draw, width):
     assert_allclose(chords[:-1], expected[:-1], rtol=1e-15)
     assert_allclose(chords[:-1], np.linalg.norm(tree.coordinates[nearest[:-1]] - queries, axis=2), rtol=1e-15)
     assert (chords[-1] <= expected[-1] * (1 + 1e-15)).all()
-
-
-@pytest.mark.parametrize("coincident", ["features", "locations"])
-def test_saving_memory_changes_no_score(coincident, monkeypatch):
-    points = np.random.default_rng(0).standard_t(3, (5000, 2)).round(2)
-    usual = local_outliers(points, coincident=coincident)
-    monkeypatch.setattr(models, "MANY_ENTRIES", 0)
-    frugal = local_outliers(points, coincident=coincident)
-    assert_array_equal(frugal.scores, usual.scores)
-    assert_array_equal(frugal.search.t, usual.search.t)
 
 
 def test_a_tie_of_hundreds_is_followed_to_its_end():

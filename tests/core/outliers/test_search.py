@@ -5,7 +5,7 @@ from scipy.stats import nct
 from support import definitions
 
 from spatial_outliers.core import LocalDetector, local_outliers
-from spatial_outliers.core.outliers.search import contrast, log_upper_tail
+from spatial_outliers.core.outliers.search import contrast, log_upper_tail, t_statistic
 
 # Old SciPy warns inside its own noncentral t, which only the tests use.
 pytestmark = pytest.mark.filterwarnings("ignore:.*_nct_sf")
@@ -52,7 +52,7 @@ def test_t_stays_exact_over_a_million_scores():
         (logs[:m].mean() - logs[m : 2 * m].mean()) / np.sqrt((logs[:m].var(ddof=1) + logs[m : 2 * m].var(ddof=1)) / m)
         for m in counts
     ]
-    assert_allclose(contrast(scores, counts).t(), expected, rtol=1e-5)
+    assert_allclose(t_statistic(contrast(scores, counts), counts), expected, rtol=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -65,8 +65,8 @@ def test_t_stays_exact_over_a_million_scores():
     ],
 )
 def test_the_values_of_k_suit_the_size(count, recommended, published):
-    assert LocalDetector().rule(count).ks_to_try == recommended
-    assert LocalDetector(search="published").rule(count).ks_to_try == published
+    assert LocalDetector().ks_to_try(count) == recommended
+    assert LocalDetector(search="published").ks_to_try(count) == published
 
 
 @pytest.mark.parametrize("seed", range(4))
