@@ -272,7 +272,7 @@ def read_background(
 def _listed(names: Any) -> list[Any]:
     if names is None:
         return []
-    return [names] if isinstance(names, str) else list(names)
+    return [names] if np.isscalar(names) else list(names)
 
 
 def _text_columns(data: Any, chosen: Any, name: str) -> list[TextColumn]:

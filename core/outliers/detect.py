@@ -27,7 +27,7 @@ from .thresholds import FEWEST_FOR_FENCE, Basis, Cutoff, fence, percent_cutoff
 NamesOfRows = Callable[[np.ndarray], Sequence[str]]
 
 NEAR_MISSES = 5
-# Against a reference, an input of fewer features has no telling quartiles of its own.
+# With a reference, an input needs this many features for its own quartiles to set the threshold.
 FEWEST_FOR_OWN_FENCE = 20
 
 # A hull with more corners is thinned. Every point of a ring is a corner, and the work would be quadratic.

@@ -52,7 +52,7 @@ class PointSet:
 
         if weights is None:
             weights = np.ones(len(coordinates))
-        if impossible := np.count_nonzero((weights < 0) | np.isinf(weights)):
+        if impossible := int(np.count_nonzero((weights < 0) | np.isinf(weights))):
             text = tr(
                 "“{layer}” has weights that are negative or infinite: {impossible}. "
                 "Correct them, or choose another field."
