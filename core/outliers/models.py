@@ -178,7 +178,8 @@ class _Members:
     """Takes means over the members of each neighbourhood in a batch. A stack counts once for each of its points."""
 
     def __init__(self, index: NeighborIndex, around: Neighborhoods) -> None:
-        self._around = around
+        # Indices of numpy's own type save a conversion in every `gather`.
+        self._around = replace(around, nearest=around.nearest.astype(np.intp, copy=False))
         self._weights = None
         if index.has_stacks:
             self._weights = around.gather(index.weights)
