@@ -148,12 +148,14 @@ def tree_order(points: np.ndarray, leaf_size: int = 2) -> np.ndarray:
     """The order that makes a tree's boxes small: halved again and again across the longest side, down to leaves."""
     count = points.shape[1]
     parts = np.arange(leaf_size * 2 ** ((count - 1) // leaf_size).bit_length())[None]
-    padded = np.pad(points, ((0, 0), (0, parts.size - count)), constant_values=np.nan)  # NaN sorts last
+    padded = np.full((len(points), parts.size), np.nan)  # NaN sorts last
+    padded[:, :count] = points
     while (length := parts.shape[1]) > leaf_size:
         values = padded.take(parts, axis=1)
         longest_axis = (np.fmax.reduce(values, axis=2) - np.fmin.reduce(values, axis=2)).argmax(axis=0)
-        halves = values[longest_axis, np.arange(len(parts))].argpartition(length // 2)
-        parts = np.take_along_axis(parts, halves, axis=1).reshape(-1, length // 2)
+        each = np.arange(len(parts))
+        halves = values[longest_axis, each].argpartition(length // 2)
+        parts = parts.take(halves + length * each[:, None]).reshape(-1, length // 2)  # faster than take_along_axis
         parts = parts[: -(-count // parts.shape[1])]
     return parts[parts < count]
 
