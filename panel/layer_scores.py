@@ -22,14 +22,13 @@ from ..core.detection import Counts
 from ..core.neighbors.index import build_index
 from ..core.neighbors.locations import locations_of
 from ..core.outliers.models import MOST_SLACK
-from ..core.outliers.thresholds import Basis, Cutoff, Percent
+from ..core.outliers.thresholds import Basis, Cutoff, percent_cutoff
 from ..core.placement import DISTANCES, Placement, place_groups
 from ..core.records import Records, label_text
 from ..core.sorting import rows_by_label
 from ..language import tr
 from .result_layer import Result, newest_score
 
-ANY_K = 1  # a cutoff only carries the number of neighbours along
 FILE_ROUNDING = 1e-9  # as a share of a number; some formats keep fewer digits than the run had
 
 
@@ -75,14 +74,14 @@ class Scores:
 
     def above(self, threshold: float) -> Verdicts:
         """As a run with this THRESHOLD gives them."""
-        return Verdicts(Cutoff(ANY_K, threshold, Basis.FIXED).flags(self.values, self.slack), threshold)
+        return Verdicts(Cutoff(threshold, Basis.FIXED).flags(self.values, self.slack), threshold)
 
     def highest(self, percent: float) -> Verdicts:
         """As a run with this PERCENT gives them."""
         is_outlier = np.zeros(len(self.ids), bool)
         for group in progress.steps(self.groups):
             values, slack = self.values[group.rows], self.slack[group.rows]
-            cutoff = Percent(ANY_K, percent).cutoff_for(values, slack)
+            cutoff = percent_cutoff(percent, values, slack)
             if self.group_fields:
                 cutoff = cutoff.in_group_of(len(values))
             is_outlier[group.rows] = cutoff.flags(values, slack)

@@ -83,7 +83,6 @@ class ShownReport:
             thresholds=self._thresholds(records, scores, is_outlier),
             detector=LocalDetector() if self._scores.is_local else GlobalDetector(),
             fits={},
-            scored={},
         )
 
     def _thresholds(self, records: Records, scores: np.ndarray, is_outlier: np.ndarray) -> np.ndarray:
