@@ -196,14 +196,6 @@ Dos puntos remotos juntos se ocultan entre sí, porque cada uno tiene un vecino 
 El resultado es una copia de su capa con los campos NTHDIST (la distancia a vecinos), OUTLIER (1 o 0), OUT_RANK (1 es el más aislado) y OUT_NOTE (por qué no se pudo evaluar un objeto). Los valores atípicos se muestran en naranja. En el panel que se abre puede probar otro umbral.</translation>
     </message>
     <message>
-      <source>Global outliers</source>
-      <translation>Valores atípicos globales</translation>
-    </message>
-    <message>
-      <source>Number of neighbours</source>
-      <translation>Cantidad de vecinos</translation>
-    </message>
-    <message>
       <source>Which neighbour the distance is measured to: 1 is the nearest. A huddle of remote points is found only if this is at least its size.</source>
       <translation>Hasta qué vecino se mide la distancia: 1 es el más próximo. Un grupito de puntos remotos solo se encuentra si este valor es al menos su tamaño.</translation>
     </message>
@@ -212,20 +204,36 @@ El resultado es una copia de su capa con los campos NTHDIST (la distancia a veci
       <translation>Una sensibilidad mayor marca más objetos. El umbral queda 2 (baja), 1,5 (media) o 1 (alta) rangos intercuartílicos por encima del tercer cuartil de las distancias.</translation>
     </message>
     <message>
-      <source>Percent of features to flag</source>
-      <translation>Porcentaje de objetos que marcar</translation>
-    </message>
-    <message>
       <source>Flags this share, the most remote, instead of using the sensitivity. Above 0 and at most 50.</source>
       <translation>Marca esta proporción, los más remotos, en lugar de usar la sensibilidad. Mayor que 0 y como máximo 50.</translation>
+    </message>
+    <message>
+      <source>Flags every feature whose distance is above this. Use it instead of the sensitivity or a percent.</source>
+      <translation>Marca todos los objetos cuya distancia supere este valor. Úselo en lugar de la sensibilidad o de un porcentaje.</translation>
+    </message>
+    <message>
+      <source>What to measure to, such as roads or service centres. Empty measures between the input's own features. The field NEAREST names the nearest of them.</source>
+      <translation>Hasta qué medir, como carreteras o centros de servicio. Si se deja vacío, se mide entre los propios objetos de la entrada. El campo NEAREST nombra el más cercano.</translation>
+    </message>
+    <message>
+      <source>Global outliers</source>
+      <translation>Valores atípicos globales</translation>
+    </message>
+    <message>
+      <source>Number of neighbours</source>
+      <translation>Cantidad de vecinos</translation>
+    </message>
+    <message>
+      <source>Percent of features to flag</source>
+      <translation>Porcentaje de objetos que marcar</translation>
     </message>
     <message>
       <source>Fixed distance threshold (metres)</source>
       <translation>Umbral fijo de distancia (metros)</translation>
     </message>
     <message>
-      <source>Flags every feature whose distance is above this. Use it instead of the sensitivity or a percent.</source>
-      <translation>Marca todos los objetos cuya distancia supere este valor. Úselo en lugar de la sensibilidad o de un porcentaje.</translation>
+      <source>Reference layer</source>
+      <translation>Capa de referencia</translation>
     </message>
     <message>
       <source>Making the report</source>
@@ -262,20 +270,32 @@ Deje vacíos el número de vecinos y el porcentaje para que se elijan solos. El 
 El resultado es una copia de su capa con los campos LOF, OUTLIER (1 o 0), OUT_RANK (1 es el más aislado), OUT_NOTE (por qué no se pudo evaluar un objeto) y OUT_DIST (de un atípico al valor típico más cercano, en metros). Los atípicos son de color naranja. En el panel que se abre puede probar otro umbral.</translation>
     </message>
     <message>
-      <source>Local outliers</source>
-      <translation>Valores atípicos locales</translation>
-    </message>
-    <message>
       <source>How many nearby points each point is compared with. It should exceed the size of the largest huddle of strays, and stay below that of the smallest real cluster. Empty chooses it for you.</source>
       <translation>Con cuántos puntos cercanos se compara cada punto. Debe superar el tamaño del mayor grupito de puntos extraviados y ser menor que el del conglomerado real más pequeño. Si queda vacía, se elige automáticamente.</translation>
     </message>
     <message>
-      <source>Percent of points to flag</source>
-      <translation>Porcentaje de puntos que marcar</translation>
-    </message>
-    <message>
       <source>Flags this share of the points, those with the highest LOF: at most 50. Empty chooses it for you.</source>
       <translation>Marca esta proporción de los puntos, los de mayor LOF: 50 como máximo. Si queda vacío, se elige automáticamente.</translation>
+    </message>
+    <message>
+      <source>Flags every point whose LOF is above this value, such as 2. Use it instead of a percent.</source>
+      <translation>Marca todos los puntos cuyo LOF supere este valor, por ejemplo 2. Úselo en lugar de un porcentaje.</translation>
+    </message>
+    <message>
+      <source>How empty settings are chosen. The published search (Xu, Kakde and Chaudhuri, 2019) is for work that must cite it; it always flags something, even among random points.</source>
+      <translation>Cómo se eligen los valores que quedan vacíos. La búsqueda publicada (Xu, Kakde y Chaudhuri, 2019) es para trabajos que deban citarla; siempre marca algo, incluso entre puntos aleatorios.</translation>
+    </message>
+    <message>
+      <source>Trusted points, such as last year's records. Each input point is compared with them alone. They also set the threshold, unless you give one or a percent.</source>
+      <translation>Puntos de confianza, como los registros del año pasado. Cada punto de entrada se compara solo con ellos. También fijan el umbral, salvo que indique uno o un porcentaje.</translation>
+    </message>
+    <message>
+      <source>Local outliers</source>
+      <translation>Valores atípicos locales</translation>
+    </message>
+    <message>
+      <source>Percent of points to flag</source>
+      <translation>Porcentaje de puntos que marcar</translation>
     </message>
     <message>
       <source>A point that is nearer than this to an inlier is not flagged, however high its LOF.</source>
@@ -286,16 +306,12 @@ El resultado es una copia de su capa con los campos LOF, OUTLIER (1 o 0), OUT_RA
       <translation>Umbral fijo de LOF</translation>
     </message>
     <message>
-      <source>Flags every point whose LOF is above this value, such as 2. Use it instead of a percent.</source>
-      <translation>Marca todos los puntos cuyo LOF supere este valor, por ejemplo 2. Úselo en lugar de un porcentaje.</translation>
-    </message>
-    <message>
       <source>Automatic search</source>
       <translation>Búsqueda automática</translation>
     </message>
     <message>
-      <source>How empty settings are chosen. The published search (Xu, Kakde and Chaudhuri, 2019) is for work that must cite it; it always flags something, even among random points.</source>
-      <translation>Cómo se eligen los valores que quedan vacíos. La búsqueda publicada (Xu, Kakde y Chaudhuri, 2019) es para trabajos que deban citarla; siempre marca algo, incluso entre puntos aleatorios.</translation>
+      <source>Reference points</source>
+      <translation>Puntos de referencia</translation>
     </message>
     <message>
       <source>There is not enough memory. Set fewer neighbours, or split the layer.</source>
@@ -452,36 +468,36 @@ No se mueve ni se elimina nada. En el panel que se abre, decida sobre cada halla
       <translation>Distancia mínima (metros)</translation>
     </message>
     <message>
-      <source>Check the places that records name</source>
-      <translation>Comprobar los lugares que nombran los registros</translation>
-    </message>
-    <message>
       <source>Compares each record with its own state, town or postcode, QGIS's world map and GeoNames' towns.</source>
       <translation>Compara cada registro con su propio estado, localidad o código postal, con el mapa del mundo de QGIS y con las localidades de GeoNames.</translation>
-    </message>
-    <message>
-      <source>Fields that name a place</source>
-      <translation>Campos que nombran un lugar</translation>
     </message>
     <message>
       <source>Empty finds them from the data. The log says which were used.</source>
       <translation>Vacío los busca en los datos. El registro de mensajes dice cuáles se usaron.</translation>
     </message>
     <message>
-      <source>Named places</source>
-      <translation>Lugares con nombre</translation>
-    </message>
-    <message>
       <source>Polygons or points with names, such as districts or towns. Countries and states need no layer.</source>
       <translation>Polígonos o puntos con nombre, como distritos o localidades. Los países y las provincias no necesitan capa.</translation>
     </message>
     <message>
-      <source>Field with the names of those places</source>
-      <translation>Campo con los nombres de esos lugares</translation>
-    </message>
-    <message>
       <source>Empty finds the field by matching its values. Case and accents do not matter.</source>
       <translation>Vacío busca el campo comparando sus valores. No importan las mayúsculas ni los acentos.</translation>
+    </message>
+    <message>
+      <source>Check the places that records name</source>
+      <translation>Comprobar los lugares que nombran los registros</translation>
+    </message>
+    <message>
+      <source>Fields that name a place</source>
+      <translation>Campos que nombran un lugar</translation>
+    </message>
+    <message>
+      <source>Named places</source>
+      <translation>Lugares con nombre</translation>
+    </message>
+    <message>
+      <source>Field with the names of those places</source>
+      <translation>Campo con los nombres de esos lugares</translation>
     </message>
     <message>
       <source>Features that share a location</source>
@@ -508,20 +524,20 @@ No se mueve ni se elimina nada. En el panel que se abre, decida sobre cada halla
       <translation>Puntos, líneas o polígonos en cualquier SRC, o una tabla con columnas de coordenadas, como un archivo CSV. No se modifica.</translation>
     </message>
     <message>
-      <source>Analyse separately by</source>
-      <translation>Analizar por separado según</translation>
-    </message>
-    <message>
       <source>Each value, such as a species, or each combination of several fields, is analysed on its own.</source>
       <translation>Cada valor, como una especie, o cada combinación de varios campos, se analiza por separado.</translation>
     </message>
     <message>
-      <source>Keep only the outliers</source>
-      <translation>Conservar solo los valores atípicos</translation>
-    </message>
-    <message>
       <source>Leaves inliers, and features that could not be judged, out of the output layer.</source>
       <translation>Excluye de la capa de salida los valores típicos y los objetos que no se pudieron evaluar.</translation>
+    </message>
+    <message>
+      <source>Analyse separately by</source>
+      <translation>Analizar por separado según</translation>
+    </message>
+    <message>
+      <source>Keep only the outliers</source>
+      <translation>Conservar solo los valores atípicos</translation>
     </message>
     <message>
       <source>The input features, in their order, with a score, a verdict and a rank.</source>
@@ -552,28 +568,12 @@ No se mueve ni se elimina nada. En el panel que se abre, decida sobre cada halla
       <translation>Cantidad de objetos sin evaluar</translation>
     </message>
     <message>
-      <source>Trusted points, such as last year's records. Each input point is compared with them alone. They also set the threshold, unless you give one or a percent.</source>
-      <translation>Puntos de confianza, como los registros del año pasado. Cada punto de entrada se compara solo con ellos. También fijan el umbral, salvo que indique uno o un porcentaje.</translation>
-    </message>
-    <message>
-      <source>Reference points</source>
-      <translation>Puntos de referencia</translation>
-    </message>
-    <message>
-      <source>What to measure to, such as roads or service centres. Empty measures between the input's own features. The field NEAREST names the nearest of them.</source>
-      <translation>Hasta qué medir, como carreteras o centros de servicio. Si se deja vacío, se mide entre los propios objetos de la entrada. El campo NEAREST nombra el más cercano.</translation>
-    </message>
-    <message>
-      <source>Reference layer</source>
-      <translation>Capa de referencia</translation>
+      <source>Measures in three dimensions. Z must be in the unit of the CRS, or in metres if that is degrees.</source>
+      <translation>Mide en tres dimensiones. Z debe estar en la unidad del SRC, o en metros si este usa grados.</translation>
     </message>
     <message>
       <source>Use heights (Z)</source>
       <translation>Usar alturas (Z)</translation>
-    </message>
-    <message>
-      <source>Measures in three dimensions. Z must be in the unit of the CRS, or in metres if that is degrees.</source>
-      <translation>Mide en tres dimensiones. Z debe estar en la unidad del SRC, o en metros si este usa grados.</translation>
     </message>
     <message>
       <source>Raster cell size</source>
@@ -592,12 +592,12 @@ No se mueve ni se elimina nada. En el panel que se abre, decida sobre cada halla
       <translation>Si queda vacía, cubre la máscara o, si no la hay, los puntos con un margen.</translation>
     </message>
     <message>
-      <source>Raster mask</source>
-      <translation>Máscara del ráster</translation>
-    </message>
-    <message>
       <source>Cells outside these polygons are NoData. Empty keeps to the land, if the points are spread over it.</source>
       <translation>Las celdas fuera de estos polígonos quedan sin datos. Si se deja vacío, se limita a tierra firme cuando los puntos están repartidos por ella.</translation>
+    </message>
+    <message>
+      <source>Raster mask</source>
+      <translation>Máscara del ráster</translation>
     </message>
     <message>
       <source>Prediction raster</source>
@@ -640,6 +640,14 @@ No se mueve ni se elimina nada. En el panel que se abre, decida sobre cada halla
       <translation>Esto vale solo para {used}. Para comprobar {others}, ejecute de nuevo con ellas como «Columna de X o longitud» (X_FIELD) y «Columna de Y o latitud» (Y_FIELD).</translation>
     </message>
     <message>
+      <source>No coordinates can be read from {fields} in “{layer}”, which has values such as {values}. Write them like -3.57 or 3°34'W, or name other columns in X_FIELD and Y_FIELD.</source>
+      <translation>No se puede leer ninguna coordenada de {fields} en «{layer}», que tiene valores como {values}. Escríbalas como -3,57 o 3°34'O, o indique otras columnas en X_FIELD e Y_FIELD.</translation>
+    </message>
+    <message>
+      <source>“{layer}” has nothing in {fields}. Name other columns in X_FIELD and Y_FIELD.</source>
+      <translation>«{layer}» no tiene nada en {fields}. Indique otras columnas en X_FIELD e Y_FIELD.</translation>
+    </message>
+    <message>
       <source>“{field}” holds one coordinate, not both. Name the column of the other in Y_FIELD.</source>
       <translation>«{field}» contiene una coordenada, no las dos. Indique la columna de la otra en Y_FIELD.</translation>
     </message>
@@ -662,14 +670,6 @@ No se mueve ni se elimina nada. En el panel que se abre, decida sobre cada halla
     <message>
       <source>Not used: {columns}. To use other columns, name them in “X or longitude column” (X_FIELD) and “Y or latitude column” (Y_FIELD).</source>
       <translation>Sin usar: {columns}. Para usar otras columnas, indíquelas en «Columna de X o longitud» (X_FIELD) y «Columna de Y o latitud» (Y_FIELD).</translation>
-    </message>
-    <message>
-      <source>No coordinates can be read from {fields} in “{layer}”, which has values such as {values}. Write them like -3.57 or 3°34'W, or name other columns in X_FIELD and Y_FIELD.</source>
-      <translation>No se puede leer ninguna coordenada de {fields} en «{layer}», que tiene valores como {values}. Escríbalas como -3,57 o 3°34'O, o indique otras columnas en X_FIELD e Y_FIELD.</translation>
-    </message>
-    <message>
-      <source>“{layer}” has nothing in {fields}. Name other columns in X_FIELD and Y_FIELD.</source>
-      <translation>«{layer}» no tiene nada en {fields}. Indique otras columnas en X_FIELD e Y_FIELD.</translation>
     </message>
     <message>
       <source>A geocentric CRS is not supported. Run “Reproject layer” to longitude and latitude first.</source>
@@ -948,6 +948,10 @@ No se mueve ni se elimina nada. En el panel que se abre, decida sobre cada halla
       <translation>No se puede generar un ráster junto con {parameter}. Quite ese ajuste u omita el ráster.</translation>
     </message>
     <message>
+      <source>Left out, until you choose them as fields that name places: {fields}.</source>
+      <translation>Omitidos hasta que los elija como campos que nombran lugares: {fields}.</translation>
+    </message>
+    <message>
       <source>Heights (Z) are included in the distances.</source>
       <translation>Las distancias incluyen las alturas (Z).</translation>
     </message>
@@ -988,16 +992,8 @@ Los sitios se limitan a la tierra firme que abarcan sus puntos, o al área que u
 El resultado tiene los campos RANK (el orden de construcción), GAP (la distancia al sitio existente o anterior más cercano), MEAN_AFTER y MAX_AFTER (la distancia media y la peor una vez construido), en metros.</translation>
     </message>
     <message>
-      <source>Existing sites</source>
-      <translation>Sitios existentes</translation>
-    </message>
-    <message>
       <source>Points in any CRS, or a table with coordinate columns. Those outside the area count too. If there is no site yet, leave it empty and give the points to serve.</source>
       <translation>Puntos en cualquier SRC, o una tabla con columnas de coordenadas. También cuentan los que están fuera del área. Si aún no hay ningún sitio, déjelo vacío e indique los puntos a los que dar servicio.</translation>
-    </message>
-    <message>
-      <source>Number of new sites</source>
-      <translation>Número de sitios nuevos</translation>
     </message>
     <message>
       <source>At most 1,000. You get fewer if no further site would help.</source>
@@ -1008,36 +1004,44 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Polígonos en los que deben estar los sitios nuevos. Si se deja vacío, se toma el área que abarcan todos los puntos indicados (su envolvente convexa). Si están repartidos por tierra firme, se limita a la de sus países.</translation>
     </message>
     <message>
-      <source>Goal</source>
-      <translation>Objetivo</translation>
-    </message>
-    <message>
       <source>The average does the most good overall. The largest gap puts the worst-served place first.</source>
       <translation>La media logra el mayor beneficio en conjunto. El mayor hueco da prioridad al lugar peor atendido.</translation>
-    </message>
-    <message>
-      <source>Points to serve</source>
-      <translation>Puntos que atender</translation>
     </message>
     <message>
       <source>Such as donors or towns. Empty serves all of the area evenly.</source>
       <translation>Por ejemplo, donantes o pueblos. Si se deja vacío, se atiende toda el área por igual.</translation>
     </message>
     <message>
-      <source>Weight of each point</source>
-      <translation>Peso de cada punto</translation>
-    </message>
-    <message>
       <source>Such as its population. Points whose weight is 0 or missing are left out.</source>
       <translation>Por ejemplo, su población. Se excluyen los puntos sin peso o con peso 0.</translation>
     </message>
     <message>
-      <source>Candidate sites</source>
-      <translation>Sitios candidatos</translation>
-    </message>
-    <message>
       <source>Chooses only among these, such as schools, and keeps their attributes.</source>
       <translation>Elige solo entre estos, por ejemplo escuelas, y conserva sus atributos.</translation>
+    </message>
+    <message>
+      <source>Existing sites</source>
+      <translation>Sitios existentes</translation>
+    </message>
+    <message>
+      <source>Number of new sites</source>
+      <translation>Número de sitios nuevos</translation>
+    </message>
+    <message>
+      <source>Goal</source>
+      <translation>Objetivo</translation>
+    </message>
+    <message>
+      <source>Points to serve</source>
+      <translation>Puntos que atender</translation>
+    </message>
+    <message>
+      <source>Weight of each point</source>
+      <translation>Peso de cada punto</translation>
+    </message>
+    <message>
+      <source>Candidate sites</source>
+      <translation>Sitios candidatos</translation>
     </message>
     <message>
       <source>New sites</source>
@@ -1338,22 +1342,6 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
     <message>
       <source>No field of the records holds the names of the places in “{layer}”. Check that both spell them alike, and check PLACES_FIELD and PLACE_FIELDS.</source>
       <translation>Ningún campo de los registros contiene los nombres de los lugares de «{layer}». Compruebe que se escriben igual, y revise PLACES_FIELD y PLACE_FIELDS.</translation>
-    </message>
-    <message>
-      <source>The points of “{layer}” enclose no area, because they lie on one spot or one line. Give the polygons that new sites may lie in as AREA.</source>
-      <translation>Los puntos de «{layer}» no encierran ningún área, porque están en un solo lugar o en una línea. Indique en AREA los polígonos donde pueden estar los sitios nuevos.</translation>
-    </message>
-    <message>
-      <source>“{layer}” covers no area. Choose a layer with polygons, and check its filter, selection and CRS.</source>
-      <translation>«{layer}» no cubre ningún área. Elija una capa con polígonos y revise su filtro, su selección y su SRC.</translation>
-    </message>
-    <message>
-      <source>“{layer}” has weights that are negative or infinite: {impossible}. Correct them, or choose another field.</source>
-      <translation>«{layer}» tiene pesos negativos o infinitos: {impossible}. Corríjalos o elija otro campo.</translation>
-    </message>
-    <message>
-      <source>No usable point of “{layer}” has a weight above 0. Choose a field that holds numbers, or none.</source>
-      <translation>Ningún punto utilizable de «{layer}» tiene un peso mayor que 0. Elija un campo con números, o ninguno.</translation>
     </message>
     <message>
       <source>Give a whole number of at least {least}. The limit is {limit}.</source>
@@ -1676,8 +1664,24 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>(sin valor)</translation>
     </message>
     <message>
+      <source>“{layer}” has weights that are negative or infinite: {impossible}. Correct them, or choose another field.</source>
+      <translation>«{layer}» tiene pesos negativos o infinitos: {impossible}. Corríjalos o elija otro campo.</translation>
+    </message>
+    <message>
+      <source>No usable point of “{layer}” has a weight above 0. Choose a field that holds numbers, or none.</source>
+      <translation>Ningún punto utilizable de «{layer}» tiene un peso mayor que 0. Elija un campo con números, o ninguno.</translation>
+    </message>
+    <message>
       <source>Give a whole number from 1 to {most_sites}.</source>
       <translation>Indique un número entero de 1 a {most_sites}.</translation>
+    </message>
+    <message>
+      <source>The points of “{layer}” enclose no area, because they lie on one spot or one line. Give the polygons that new sites may lie in as AREA.</source>
+      <translation>Los puntos de «{layer}» no encierran ningún área, porque están en un solo lugar o en una línea. Indique en AREA los polígonos donde pueden estar los sitios nuevos.</translation>
+    </message>
+    <message>
+      <source>“{layer}” covers no area. Choose a layer with polygons, and check its filter, selection and CRS.</source>
+      <translation>«{layer}» no cubre ningún área. Elija una capa con polígonos y revise su filtro, su selección y su SRC.</translation>
     </message>
     <message>
       <source>layer units</source>
@@ -1796,14 +1800,6 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Vaciar</translation>
     </message>
     <message>
-      <source>The record is right where it is</source>
-      <translation>El registro está bien donde está</translation>
-    </message>
-    <message>
-      <source>Leave the record out of the cleaned data</source>
-      <translation>Dejar el registro fuera de los datos depurados</translation>
-    </message>
-    <message>
       <source>Decision</source>
       <translation>Decisión</translation>
     </message>
@@ -1874,6 +1870,10 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
     <message>
       <source>Correct a label</source>
       <translation>Corregir una etiqueta</translation>
+    </message>
+    <message>
+      <source>If its place is right, press 1.</source>
+      <translation>Si su ubicación es correcta, pulse 1.</translation>
     </message>
     <message>
       <source>That is too long for a Shapefile. Shorten it, or export the review as a GeoPackage.</source>
@@ -1956,6 +1956,10 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Solo merece un vistazo; no requiere decisión.</translation>
     </message>
     <message>
+      <source>These records have different reasons. Press → for each.</source>
+      <translation>Estos registros tienen motivos distintos. Pulse → para ver cada uno.</translation>
+    </message>
+    <message>
       <source>A decision is for {count} records. To decide one, press →.</source>
       <translation>La decisión vale para {count} registros. Para decidir uno solo, pulse →.</translation>
     </message>
@@ -1986,6 +1990,10 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
     <message>
       <source>Press 2 to move it there.</source>
       <translation>Pulse 2 para moverlo allí.</translation>
+    </message>
+    <message>
+      <source>(Earlier) {layer}</source>
+      <translation>(Anterior) {layer}</translation>
     </message>
     <message>
       <source>{name} exists already. Choose another name.</source>
@@ -2408,18 +2416,6 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Grupos en los que el {asked} % no llega a un objeto: {count}. Para marcar lo que destaca en ellos, borre el porcentaje.</translation>
     </message>
     <message>
-      <source>To repeat this result without searching, use {settings}</source>
-      <translation>Para repetir este resultado sin búsqueda, use {settings}</translation>
-    </message>
-    <message>
-      <source>Number of neighbours (k): {k}. Threshold: {threshold} ({origin}).</source>
-      <translation>Cantidad de vecinos (k): {k}. Umbral: {threshold} ({origin}).</translation>
-    </message>
-    <message>
-      <source>Distinct locations flagged: {flagged} of {total} ({percent} %).</source>
-      <translation>Ubicaciones distintas marcadas: {flagged} de {total} ({percent} %).</translation>
-    </message>
-    <message>
       <source>Published search</source>
       <translation>Búsqueda publicada</translation>
     </message>
@@ -2430,6 +2426,18 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
     <message>
       <source>{search}: tried k = {ks}.</source>
       <translation>{search}: se probó k = {ks}.</translation>
+    </message>
+    <message>
+      <source>To repeat this result without searching, use {settings}</source>
+      <translation>Para repetir este resultado sin búsqueda, use {settings}</translation>
+    </message>
+    <message>
+      <source>Number of neighbours (k): {k}. Threshold: {threshold} ({origin}).</source>
+      <translation>Cantidad de vecinos (k): {k}. Umbral: {threshold} ({origin}).</translation>
+    </message>
+    <message>
+      <source>Distinct locations flagged: {flagged} of {total} ({percent} %).</source>
+      <translation>Ubicaciones distintas marcadas: {flagged} de {total} ({percent} %).</translation>
     </message>
     <message>
       <source>Global outliers in “{layer}”</source>
@@ -2504,8 +2512,20 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Para repetir la ejecución, dé esta orden en la carpeta de los datos; en Windows, en OSGeo4W Shell. Lee los archivos enteros. En lugar de un nombre entre &lt;&gt;, ponga la ruta de esa capa.</translation>
     </message>
     <message>
+      <source>Map of the features, with the outliers in orange and the inliers in grey.</source>
+      <translation>Mapa de los objetos, con los valores atípicos en naranja y los típicos en gris.</translation>
+    </message>
+    <message>
+      <source>The numbers are those of the first rows in the table below.</source>
+      <translation>Los números son los de las primeras filas de la tabla de más abajo.</translation>
+    </message>
+    <message>
       <source>Counts</source>
       <translation>Recuentos</translation>
+    </message>
+    <message>
+      <source>Showing {shown} of {total}, ordered by “{score}”.</source>
+      <translation>Se muestran {shown} de {total}, ordenados por «{score}».</translation>
     </message>
     <message>
       <source>Top outliers</source>
@@ -2528,20 +2548,8 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Cómo leer las puntuaciones</translation>
     </message>
     <message>
-      <source>Map of the features, with the outliers in orange and the inliers in grey.</source>
-      <translation>Mapa de los objetos, con los valores atípicos en naranja y los típicos en gris.</translation>
-    </message>
-    <message>
-      <source>The numbers are those of the first rows in the table below.</source>
-      <translation>Los números son los de las primeras filas de la tabla de más abajo.</translation>
-    </message>
-    <message>
       <source>The chart links to the table of top outliers.</source>
       <translation>El gráfico enlaza con la tabla de principales valores atípicos.</translation>
-    </message>
-    <message>
-      <source>Showing {shown} of {total}, ordered by “{score}”.</source>
-      <translation>Se muestran {shown} de {total}, ordenados por «{score}».</translation>
     </message>
     <message>
       <source>yes</source>
