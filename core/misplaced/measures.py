@@ -34,19 +34,19 @@ class OnMap:
         self.codes = np.where(locations.of_row >= 0, column.codes, -1)
         self.distances, places = self.match.nearest(self.codes, locations.xy)
         self.is_known = ~np.isnan(self.distances)
-        finite = self.distances[np.isfinite(self.distances)]
+        reaches = gazetteer.reaches(places) * ground.kilometre
+        # That the records of a city lie far from its centre says nothing of those of a village.
+        finite = np.maximum(self.distances - reaches / 2, 0)[np.isfinite(self.distances)]
         usual = quantile(finite, 0.5 if self.match.has_areas else 0.75) if len(finite) else 0
         limit = settings.TOWN_DISTANCES * usual
         if self.match.has_areas:
             limit = max(limit, (settings.OUTLINE_KM if is_own else settings.MAP_LIMIT_KM) * ground.kilometre)
             self.near = limit if is_own else settings.MAP_NEAR_KM * ground.kilometre
         else:
-            # The user's points may be the wells of one valley, so there the layer's size has a say.
-            least = settings.MAP_NEAR_KM * ground.kilometre
-            limit = self.near = max(
-                limit, np.fmin(least, settings.LAYER_SHARE * measures.layer.sizes[0]) if is_own else least
-            )
-        self.limits = limit + gazetteer.reaches(places) * ground.kilometre
+            # The places may be the quarters of one city, so the layer's size has a say.
+            least = np.fmin(settings.MAP_NEAR_KM * ground.kilometre, settings.LAYER_SHARE * measures.layer.sizes[0])
+            limit = self.near = max(limit, least)
+        self.limits = limit + reaches
         self.is_there = self.distances <= (self.near if self.match.has_areas else self.limits)
         self.homes = np.full(len(places), -1, np.int32)  # for a row that is not there, the place that it must mean
 
@@ -210,5 +210,5 @@ class Measures:
                 limits = clusters.limits[region.codes[rows[asked]]] / 2
                 fits[asked] = np.isfinite(clusters.chords_within(rows[asked], positions[asked], limits))
                 is_named[asked] = True
-        limits = self.layer.limits[self.layer.kinds[rows]]
+        limits = settings.NEAR * self.layer.limits[self.layer.kinds[rows]]
         return fits & (is_named | np.isfinite(self.layer.chords_within(rows, positions, limits)))

@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +16,7 @@ from .. import progress
 from ..errors import NoEllipsoidError, UnmatchedPlacesError
 from ..space.metric import Crs
 from . import settings, text
-from .ground import LocationIndex, spread
+from .ground import Ground, LocationIndex, spread
 from .maps import Gazetteer, Match, WorldMap
 from .marks import is_origin
 from .text import Reader, TextColumn, each, has_word
@@ -62,6 +64,7 @@ class PlaceColumn:
     is_code: bool = False  # such as a postcode
     is_start: bool = False  # only the first characters of its codes are read
     is_part: bool = False  # of a longer text, which need not be the name of anything
+    is_guess: bool = False  # it counts only if a map knows its names, and no whole column's
     gazetteers: tuple[Gazetteer, ...] = ()  # that know its places
     is_town: bool = False
     is_compact: bool = False  # the records of each value lie together
@@ -71,6 +74,27 @@ class PlaceColumn:
     def is_sure(self) -> bool:
         """More than the agreement of neighbours says that it names places."""
         return self.is_headed or bool(self.gazetteers)
+
+
+class Glance(NamedTuple):
+    """A column at a few locations all over the map. That shows what it holds, and whether a map knows its names."""
+
+    column: TextColumn
+    xy: np.ndarray
+    ground: Ground
+
+    def read(self, reader: Reader) -> Glance:
+        return self._replace(column=self.column.read(reader))
+
+    @property
+    def is_mostly_filled(self) -> bool:
+        return 2 * np.count_nonzero(self.column.codes >= 0) > len(self.xy)
+
+    def look_up(self, gazetteer: Gazetteer) -> tuple[Match, np.ndarray, np.ndarray]:
+        """The match, and the codes and coordinates of the records that it knows."""
+        match = Match(gazetteer, self.column.values, self.ground)
+        is_known = match.is_known[self.column.codes]
+        return match, self.column.codes[is_known], self.xy[is_known]
 
 
 class Sample:
@@ -84,6 +108,9 @@ class Sample:
         self._neighbors = around[:, 1:]
         self.spacing = float(np.quantile(chords[:, -1], settings.NEARLY_ALL))
         self.rows = np.flatnonzero(np.isin(locations.of_row, np.r_[self._centres, self._neighbors.ravel()]))
+
+    def read(self, place: PlaceColumn) -> TextColumn:
+        return place.column.of_rows(self.rows).read(place.reader)
 
     def pairs(self, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The distinct pairs of a value and a location, given the codes of the sample's rows."""
@@ -109,75 +136,78 @@ class Sample:
         by_chance = (sizes[tested] - 1).mean() / (len(values) - 1)
         return float((observed - by_chance) / (1 - by_chance))
 
-    def look_up(self, few: TextColumn, gazetteer: Gazetteer) -> tuple[Match, np.ndarray, np.ndarray, float]:
-        """The match; the codes and coordinates of some rows that it knows; and their share of those with a value."""
-        values, at = self.pairs(few.codes)
-        kept = spread(np.arange(len(values)), LOOKED_UP)
-        distinct, codes = np.unique(values[kept], return_inverse=True)
-        match = Match(gazetteer, [few.values[value] for value in distinct.tolist()], self.locations.ground)
-        is_known = match.is_known[codes]
-        xy = self.locations.xy[self.locations.rows[at[kept[is_known]]]]
-        return match, codes[is_known], xy, len(xy) / max(len(kept), 1)
+    def glance(self, column: TextColumn) -> Glance:
+        codes, at = self.pairs(column.codes[self.rows])
+        is_seen = np.isin(at, spread(np.unique(at), LOOKED_UP))
+        seen = replace(column, codes=codes[is_seen]).of_rows(slice(None)).read()
+        kept = spread(np.lexsort((at[is_seen], seen.codes)), LOOKED_UP)
+        kept = kept[seen.codes[kept] >= 0]
+        xy = self.locations.xy[self.locations.rows[at[is_seen][kept]]]
+        return Glance(seen.of_rows(kept), xy, self.locations.ground)
 
 
 def place_columns(background: Background, sample: Sample) -> list[PlaceColumn]:
     """The columns that name places, as they were read; the coarsest first."""
-    tried = [(place, place.column.of_rows(sample.rows).read(place.reader)) for place in _readings(background, sample)]
-    own_place, own_gazetteer = _named_by_user(tried, background.gazetteers, sample)
-    found = []
-    for place, few in progress.steps(tried):
-        if place.is_part and 2 * np.count_nonzero(few.codes >= 0) <= len(few.codes):
-            continue
-        gazetteers = () if place.is_code else _built_in_gazetteer(few, background, sample)
-        if own_gazetteer and place is own_place:
-            gazetteers = (own_gazetteer, *gazetteers)
-        needed = settings.AGREEMENT_IF_HEADED if place.is_headed else settings.AGREEMENT
-        if gazetteers or (place.is_headed and not place.is_part) or sample.agreement(few.codes) >= needed:
-            found.append(replace(place, gazetteers=gazetteers))
-    found.sort(key=lambda place: (not place.gazetteers, not place.is_headed, place.is_part))
-    kept: list[PlaceColumn] = []
-    for place in found:
-        if len(kept) < MOST_COLUMNS or background.are_chosen:
-            column = place.column.read(place.reader)
-            if column.values and not any(_say_the_same(column, other.column) for other in kept):
-                kept.append(replace(place, column=column, plain=column))
     on_world_map = [background.world.countries, background.world.states] if background.world else []
 
     def fineness(place: PlaceColumn) -> list[int]:
         return [*(gazetteer not in place.gazetteers for gazetteer in on_world_map), len(place.column.values)]
 
+    kept = _without_copies(_likely_places(background, sample), sample)
+    kept = kept if background.are_chosen else islice(kept, MOST_COLUMNS)
+    read = [replace(place, column=place.column.read(place.reader)) for place in kept]
     places: list[PlaceColumn] = []
-    for place in sorted(kept, key=fineness):
-        is_town = background.towns in place.gazetteers or has_word(place.column.name, text.TOWN)
-        place = replace(place, is_town=is_town, column=without_namesakes(place.column, is_town, places))
+    for place in sorted((place for place in read if place.column.values), key=fineness):
+        is_headed_town = has_word(place.column.name, text.TOWN)
+        place = replace(place, is_town=is_headed_town or background.towns in place.gazetteers, plain=place.column)
+        place = replace(place, column=without_namesakes(place, places))
         is_compact = (background.are_chosen and not place.is_part) or _is_compact(place, sample)
-        if is_compact or place.gazetteers or has_word(place.column.name, text.TOWN):
+        if is_compact or place.gazetteers or is_headed_town:
             places.append(replace(place, is_compact=is_compact))
     return sorted(places, key=fineness)
 
 
-def _readings(background: Background, sample: Sample) -> Iterator[PlaceColumn]:
-    has_towns, has_postcodes = (
-        any(has_word(column.name, words) for column in background.columns) for words in (text.TOWN, text.POSTCODE)
-    )
-    for column in background.columns:
-        progress.allow_cancel()
-        is_postcode = has_word(column.name, text.POSTCODE)
-        is_headed = background.are_chosen or is_postcode or has_word(column.name, text.TOWN, text.REGION)
-        whole = PlaceColumn(column, each(text.without_extension), is_headed, is_code=is_postcode)
-        yield whole
-        few = column.of_rows(sample.rows).read(whole.reader)
-        yield from start_of_codes(replace(whole, is_headed=is_postcode or background.are_chosen), few, sample)
-        if text.are_addresses(column.name, few.values):
-            yield from parts_of_addresses(column, background, sample, has_towns, has_postcodes)
+def _likely_places(background: Background, sample: Sample) -> list[PlaceColumn]:
+    """The readings that a map, a heading or the agreement of neighbours speaks for; the surest first."""
+    tried = [reading for column in background.columns for reading in _readings(column, background, sample)]
+    own_place, own_gazetteer = _named_by_user(tried, background.gazetteers)
+    found = []
+    for place, glance in progress.steps(tried):
+        gazetteers = () if place.is_code else _built_in_gazetteer(glance, background)
+        if own_gazetteer and place is own_place:
+            gazetteers = (own_gazetteer, *gazetteers)
+        needed = settings.AGREEMENT_IF_HEADED if place.is_headed else settings.AGREEMENT
+        is_sure = gazetteers or (place.is_headed and not place.is_part)
+        if is_sure or (not place.is_guess and sample.agreement(sample.read(place).codes) >= needed):
+            found.append(replace(place, gazetteers=gazetteers))
+    of_whole_columns = [place.gazetteers for place in found if not place.is_part]
+    found = [place for place in found if not (place.is_guess and place.gazetteers in of_whole_columns)]
+    return sorted(found, key=lambda place: (not place.gazetteers, not place.is_headed, place.is_part))
 
 
-def start_of_codes(whole: PlaceColumn, few: TextColumn, sample: Sample) -> Iterator[PlaceColumn]:
+def _readings(column: TextColumn, background: Background, sample: Sample) -> Iterator[tuple[PlaceColumn, Glance]]:
+    """The whole of a column, and those parts of it that most rows have."""
+    progress.allow_cancel()
+    glance = sample.glance(column)
+    is_postcode = has_word(column.name, text.POSTCODE)
+    is_headed = background.are_chosen or is_postcode or has_word(column.name, text.TOWN, text.REGION)
+    whole = PlaceColumn(column, each(text.without_extension), is_headed, is_code=is_postcode)
+    is_address = text.are_addresses(column.name, glance.column.values)
+    for place in (whole, *parts_of_addresses(column, is_address, background, sample)):
+        seen = glance.read(place.reader)
+        if place is whole or seen.is_mostly_filled:
+            yield place, seen
+            if place is whole or place.is_code:
+                code = replace(place, is_headed=place.is_headed and (place.is_code or background.are_chosen))
+                yield from ((start, seen) for start in start_of_codes(code, seen.column.values, sample))
+
+
+def start_of_codes(whole: PlaceColumn, codes: Sequence[str], sample: Sample) -> Iterator[PlaceColumn]:
     """The longest start in which neighbours agree well. In a code such as a postcode, that names an area."""
-    codes = few.values[:: 1 + len(few.values) // LOOKED_UP]
-    if len(few.values) < settings.QUORUM * settings.LOCATIONS_PER_AREA:
+    if sum(bool(CODE.fullmatch(code)) for code in codes) <= settings.NEARLY_ALL * len(codes):
         return
-    if np.mean([bool(CODE.fullmatch(code)) for code in codes]) < settings.NEARLY_ALL:
+    few = sample.read(whole)
+    if len(few.values) < settings.QUORUM * settings.LOCATIONS_PER_AREA:
         return
     numbers = [int(found[0]) for code in codes if (found := re.search(r"\d+$", code))]
     is_serial = 2 * len(numbers) > len(codes) and np.ptp(numbers) < settings.QUORUM * len(whole.column.values)
@@ -194,19 +224,16 @@ def start_of_codes(whole: PlaceColumn, few: TextColumn, sample: Sample) -> Itera
 
 
 def parts_of_addresses(
-    column: TextColumn, background: Background, sample: Sample, has_towns: bool, has_postcodes: bool
+    column: TextColumn, is_address: bool, background: Background, sample: Sample
 ) -> Iterator[PlaceColumn]:
-    """An address ends in a town, a state and a country, and has a postcode. The table's own columns go first."""
-    if not has_postcodes:
-        named = replace(column, name=tr("postcode in {column}").format(column=column.name))
-        postcode = PlaceColumn(named, each(text.postcode_in), is_headed=True, is_code=True, is_part=True)
-        yield postcode
-        yield from start_of_codes(postcode, column.of_rows(sample.rows).read(postcode.reader), sample)
-    if not has_towns:
-        for count in (1, 2, 3):
-            yield PlaceColumn(column, each(partial(text.part_from_end, count)), is_part=True)
+    """An address has a postcode, and ends in a town, a state and a country. Other texts may, as "Austin, TX" does."""
+    named = replace(column, name=tr("postcode in {column}").format(column=column.name))
+    yield PlaceColumn(named, each(text.postcode_in), is_headed=is_address, is_code=True, is_part=True)
+    for index in (-1, -2, -3, 0):
+        yield PlaceColumn(column, each(partial(text.part_of, index)), is_part=True, is_guess=not is_address)
+    if is_address:
         gazetteers = [*background.gazetteers, *filter(None, [background.towns])]
-        yield PlaceColumn(column, partial(towns_in, gazetteers, sample), is_part=True)
+        yield PlaceColumn(column, partial(towns_in, gazetteers, sample), is_part=True, is_guess=True)
 
 
 def towns_in(gazetteers: Sequence[Gazetteer], sample: Sample, texts: list[str]) -> list[str]:
@@ -225,15 +252,17 @@ def towns_in(gazetteers: Sequence[Gazetteer], sample: Sample, texts: list[str]) 
     return [next((phrase for phrase in own if phrase in local), "") for own in phrases]
 
 
-def _built_in_gazetteer(few: TextColumn, background: Background, sample: Sample) -> tuple[Gazetteer, ...]:
+def _built_in_gazetteer(glance: Glance, background: Background) -> tuple[Gazetteer, ...]:
     """Of the countries, the states and the towns, those in which most of the column's records lie; or none."""
     gazetteers = [background.world.countries, background.world.states] if background.world else []
     best: tuple[Gazetteer, ...] = ()
     best_share = 0.0
+    is_town = has_word(glance.column.name, text.TOWN)
     for gazetteer in filter(None, [*gazetteers, background.towns]):
-        match, codes, xy, known_share = sample.look_up(few, gazetteer)
+        match, codes, xy = glance.look_up(gazetteer)
+        known_share = len(codes) / max(np.count_nonzero(glance.column.codes >= 0), 1)
         # Under a heading that says "town", the few that are known count, even if most are villages.
-        is_headed = gazetteer is background.towns and has_word(few.name, text.TOWN) and len(codes) >= settings.FEWEST
+        is_headed = is_town and gazetteer is background.towns and len(codes) >= settings.FEWEST
         if (is_headed or known_share >= settings.KNOWN_SHARE) and known_share >= best_share:
             chords, places = match.nearest(codes, xy)
             share = np.mean(chords <= (settings.MAP_NEAR_KM + gazetteer.reaches(places)) * match.ground.kilometre)
@@ -243,13 +272,13 @@ def _built_in_gazetteer(few: TextColumn, background: Background, sample: Sample)
 
 
 def _named_by_user(
-    tried: Sequence[tuple[PlaceColumn, TextColumn]], gazetteers: Sequence[Gazetteer], sample: Sample
+    tried: Sequence[tuple[PlaceColumn, Glance]], gazetteers: Sequence[Gazetteer]
 ) -> tuple[PlaceColumn | None, Gazetteer | None]:
     """The column that names most of the user's places, of those whose records lie nearer to them than by chance."""
     if not gazetteers:
         return None, None
-    found = [(place, *sample.look_up(few, gazetteer)[:3]) for place, few in tried for gazetteer in gazetteers]
-    found = [entry for entry in found if len(entry[2])]
+    found = [(place, *glance.look_up(gazetteer)) for place, glance in tried for gazetteer in gazetteers]
+    found = [entry for entry in found if len(entry[2]) and not entry[0].is_start]
     for place, match, codes, xy in sorted(found, key=lambda entry: (-len(set(entry[2])), -len(entry[2]))):
         by_chance = np.quantile(match.nearest(np.random.default_rng(0).permutation(codes), xy)[0], 0.75)
         if len(set(codes)) == 1 or np.median(match.nearest(codes, xy)[0]) <= settings.NEAR * by_chance < np.inf:
@@ -257,12 +286,26 @@ def _named_by_user(
     raise UnmatchedPlacesError(gazetteers[0].title, are_far=bool(found))
 
 
+def _without_copies(places: Sequence[PlaceColumn], sample: Sample) -> Iterator[PlaceColumn]:
+    """A copy would count as a second column, and confirm or accuse twice."""
+    seen: list[TextColumn] = []
+    for place in places:
+        few = sample.read(place)
+        if not any(_say_the_same(few, other) for other in seen):
+            seen.append(few)
+            yield place
+
+
 def _say_the_same(one: TextColumn, other: TextColumn) -> bool:
-    """As a state's name and its code do."""
+    """As a state's name and its code do, or a town and the town in the address."""
     is_known = (one.codes >= 0) & (other.codes >= 0)
     if len(one.values) < 2 or np.count_nonzero(is_known) < settings.NEARLY_ALL * np.count_nonzero(one.codes >= 0):
         return False
     ours, theirs = one.codes[is_known], other.codes[is_known]
+    code_of = {text.folded(value): code for code, value in enumerate(other.values)}
+    as_theirs = np.array([code_of.get(text.folded(value), -1) for value in one.values])
+    if np.mean(as_theirs[ours] == theirs) >= settings.NEARLY_ALL:
+        return True
     is_one_to_one = not _is_split(ours, theirs).any() and not _is_split(theirs, ours).any()
     # Two columns with a value of its own in every row, such as capitals and their countries, are no copies.
     return is_one_to_one and 2 * len(one.values) <= len(ours)
@@ -275,15 +318,20 @@ def _is_split(codes: np.ndarray, others: np.ndarray) -> np.ndarray:
     return np.bincount(codes, any_other[codes] != others) > 0
 
 
-def without_namesakes(column: TextColumn, is_town: bool, coarser: Sequence[PlaceColumn]) -> TextColumn:
+def without_namesakes(place: PlaceColumn, coarser: Sequence[PlaceColumn]) -> TextColumn:
     """There are many Jefferson counties. A coarser column, such as the state, tells them apart."""
+    column = place.column
     for other in coarser:
-        is_known = (column.codes >= 0) & (other.column.codes >= 0)
-        is_region = other.is_sure and not other.is_code and not other.is_town
-        if (is_region or (is_town and other.is_start)) and other.column.name != column.name and other.plain:
+        if other.is_start:
+            can_tell = place.is_town or (other.is_sure and not place.is_code)
+        else:
+            can_tell = other.is_sure and not other.is_code and not other.is_town
+        # Within one address, only a part that is on a map is surely a region.
+        if can_tell and other.plain and (other.column.name != column.name or other.gazetteers):
+            is_known = (column.codes >= 0) & (other.column.codes >= 0)
             split = np.count_nonzero(_is_split(column.codes[is_known], other.column.codes[is_known]))
             repeated = np.count_nonzero(np.bincount(column.codes[is_known]) > 1)
-            if split >= (1 if is_town and is_region else max(settings.QUORUM, settings.NAMESAKE_SHARE * repeated)):
+            if split >= (1 if place.is_town else max(settings.QUORUM, settings.NAMESAKE_SHARE * repeated)):
                 column = column.within(other.plain)
     return column
 

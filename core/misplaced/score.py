@@ -1,7 +1,7 @@
 """Stage 3: turn each measure into a score, and combine them.
 
-A record's score is its highest, plus a share of the next. One wrong label can explain one column, so the highest
-is divided if another column confirms where the record lies.
+A record's score is its highest, raised by a share of the next. One wrong label can explain one column, so the
+highest is divided if another column confirms where the record lies.
 """
 
 from __future__ import annotations
@@ -38,6 +38,11 @@ class Evidence:
     clusters: MainClusters | None = None
     on_map: OnMap | None = None
     counts: np.ndarray | None = None  # of the different values on each row's location
+
+    @property
+    def witness(self) -> tuple[str, bool]:
+        """All the distances by one column tell the same, but a shared spot is a fact of its own."""
+        return self.name, self.cause == Cause.SHARED_SPOT
 
     def distances(self, rows: np.ndarray) -> np.ndarray:
         if self.clusters:
@@ -89,9 +94,9 @@ class Scores:
         for number, evidence in enumerate(self.evidence):
             self.strongest[evidence.scores > first] = number
             first = np.maximum(first, evidence.scores)
-        names = np.unique([evidence.name for evidence in self.evidence], return_inverse=True)[1]
-        for name, evidence in zip(names, self.evidence):
-            second = np.maximum(second, evidence.scores * (names[self.strongest] != name))
+        for evidence in self.evidence:
+            is_other = np.array([each.witness != evidence.witness for each in self.evidence])
+            second = np.maximum(second, evidence.scores * is_other[self.strongest])
         self.unconfirmed = first.astype(np.float32)  # as the evidence is
         self.confirmers = np.full(len(first), -1, np.int16)  # an index into the places
         for number, evidence in enumerate(self.evidence):
@@ -99,7 +104,9 @@ class Scores:
                 rows = np.flatnonzero((self.strongest == number) & (first > settings.NEAR))
                 self.confirmers[rows] = confirming_columns(evidence.place, evidence.scores, rows, self.measures)
         first[self.confirmers >= 0] /= settings.CONFIRMED
-        self.values = np.maximum(first, second) + settings.SECOND_WEIGHT * np.minimum(first, second)
+        first, second = np.maximum(first, second), np.minimum(first, second)
+        # Among outliers it multiplies: two columns that accuse a record are surer than one great distance.
+        self.values = np.minimum(first + settings.SECOND_WEIGHT * second * np.maximum(first, 1), CERTAIN / 2)
         is_null_island = is_origin(locations.xy) & locations.ground.has_ellipsoid
         self.values[(locations.of_row >= 0) & (~locations.is_placed | is_null_island)] = CERTAIN
 
@@ -184,7 +191,8 @@ def place_scores(clusters: MainClusters, measures: Measures) -> np.ndarray:
     # Several records that lie together may be an exclave, which has other places in between by nature.
     between = others_between(clusters, rows, measures) / (1 + (company[rows] / settings.QUORUM) ** 2)
     scores[rows] *= (1 + between) ** settings.BETWEEN_POWER
-    scores /= looseness(scores[linkage.rows], numbers)
+    one_of_each = linkage.rows[np.diff(numbers, prepend=0) > 0]
+    scores /= looseness(scores[one_of_each] / settings.NEAR, len(linkage.rows))
     # A few records can outvote another only so far. Of two that lie apart, nothing tells which is wrong.
     most = settings.DOUBTFUL * np.maximum(clusters.counts[clusters.kinds] - 1, 1) ** 2
     return scores * most / np.hypot(scores, most)
@@ -205,11 +213,14 @@ def others_between(clusters: MainClusters, rows: np.ndarray, measures: Measures)
     return counts
 
 
-def looseness(scores: np.ndarray, cluster_numbers: np.ndarray) -> float:
-    """A column needs more if many clusters of its records lie away from their places, as an operator's plants do."""
-    highest = np.sort(scores[np.flatnonzero(np.diff(cluster_numbers, prepend=0))])[::-1]
-    rank = settings.SPARSE + int(settings.LOOSE_SHARE * len(scores))
-    return max(1.0, highest[rank] / settings.NEAR) if rank < len(highest) else 1.0
+def looseness(scores: np.ndarray, locations: int) -> float:
+    """What to divide a column's scores by, so that no more of them exceed 1 than could be errors.
+
+    An operator's plants lie apart by nature, and so do hamlets from the listed towns of their names.
+    """
+    rank = settings.SPARSE + int(settings.LOOSE_SHARE * locations)
+    high = np.sort(scores[scores > 1])[::-1]
+    return float(high[rank]) if rank < len(high) else 1.0
 
 
 def map_scores(on_map: OnMap, measures: Measures) -> np.ndarray:
@@ -227,7 +238,10 @@ def map_scores(on_map: OnMap, measures: Measures) -> np.ndarray:
         scores[rows] /= company**2 * emptiness(rows, on_map, measures)
     unknown = rows[on_map.homes[rows] < 0]
     scores[unknown] = harmless(scores[unknown])
-    return scores
+    if on_map.match.has_areas:
+        return scores
+    known = measures.locations.rows[on_map.is_known[measures.locations.rows]]
+    return scores / looseness(scores[known] / settings.DOUBTFUL, len(known))
 
 
 def company_of(rows: np.ndarray, kinds: np.ndarray, step: float, locations: LocationIndex) -> np.ndarray:
@@ -250,9 +264,14 @@ def confirming_columns(accuser: Place, scores: np.ndarray, rows: np.ndarray, mea
     """For rows that one column accuses, the number of another that confirms where they lie, or -1."""
     confirmers = np.full(len(rows), -1)
     for number, other in enumerate(measures.places if len(rows) else ()):
-        # A coarser column may have been derived from the wrong coordinates, as time zones often are.
+        # A coarser column may have been derived from the wrong coordinates, as time zones often are. But a town
+        # comes with the address, and is mistyped less often than its postcode.
+        is_town_of_code = other.named.is_town and accuser.named.is_code
+        if is_town_of_code and accuser.clusters:
+            for on_map in other.maps:
+                confirmers[other.is_in_town[rows] & (accuser.clusters.gaps[rows] > on_map.limits[rows])] = number
         is_finer = len(other.named.column.values) >= len(accuser.named.column.values)
-        if other.name != accuser.name and is_finer and not other.named.is_start:
+        if other.name != accuser.name and (is_finer or is_town_of_code) and not other.named.is_start:
             # A place that also holds the accuser's other records cannot tell the two locations apart.
             asked = np.flatnonzero(np.isin(other.codes, other.codes[rows]))
             pairs = accuser.codes[asked].astype(np.int64) * (len(other.named.column.values) + 1) + other.codes[asked]

@@ -62,8 +62,8 @@ WEAKER = 2
 DOUBTFUL = 0.5
 # A column is loose, and needs more, if this share of its records lie away from their places. Errors are rarer.
 LOOSE_SHARE = 0.05
-# A second column that accuses the record adds this share of its score. It often rests on the same mistake.
-SECOND_WEIGHT = 0.3
+# A second column that accuses the record raises its score by this share of its own. It may rest on the same mistake.
+SECOND_WEIGHT = 0.5
 # Where the rest of the row speaks for the record's location, the score is divided by this.
 CONFIRMED = 10
 
@@ -72,7 +72,7 @@ CONFIRMED = 10
 # The world map's coasts and borders are true to this, and most towns reach no farther.
 MAP_NEAR_KM = 20
 # It accuses beyond this, since borders are disputed and regions redrawn.
-MAP_LIMIT_KM = 100
+MAP_LIMIT_KM = 60
 # It lacks islets, which lie up to this far from their country.
 ISLETS_KM = 500
 # A record is at sea beyond this, which is farther than the map's coasts are off.

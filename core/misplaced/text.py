@@ -25,7 +25,10 @@ REGION = (
     "district distrito departm* departam* departem* prefecture canton kanton bundesland kreis landkreis oblast "
     "governorate wilaya regency territory ward barrio bairro neighbo* admin adm uf регион 都道府県*"
 )
-ADDRESS = "addr* street streetaddr* direccion domicilio calle adres* strasse indirizzo morada endereco адрес 住所 地址"
+ADDRESS = (
+    "addr* street streetaddr* direccion domicilio calle adres* strasse anschrift indirizzo morada endereco "
+    "alamat osoite адрес 住所 所在地 地址 주소"
+)
 # These name the place of someone else than the record, or no place at all.
 OF_ANOTHER = "publish* owner mailing billing email mail web ip"
 
@@ -35,11 +38,20 @@ BLANK = re.compile(r"|0|n ?a|null|none|nan|unknown|other|not (applicable|availab
 MOST_VALUES = 200_000
 
 DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[-/.]\d\d?[-/.]\d{4}")
+ZIP_PLUS_4 = re.compile(r"\d{5}-\d{4}")
 WORD_WITH_DIGIT = re.compile(r"\S*\d\S*")
 # The last long number, unless the address starts with it: that is the house's.
-POSTCODE_IN_ADDRESS = re.compile(r".*[ ,〒-](?<!\d-)(\d{3,5}-\d{3,4}|\d{4,6}|[A-Z]{1,2}\d[A-Z\d]? \d[A-Z][A-Z\d])\b")
-# Japanese and Chinese addresses run without spaces from the province, by the town and the quarter, to the house.
-EASTERN_ADDRESS = re.compile(r"[〒\d\s-]*(?:\w{2,3}?[都道府県省])?(?:\w{1,4}郡)?(\w+?[市区町村县])([^\W\d]*)")
+POSTCODE_IN_ADDRESS = re.compile(
+    r".*[ ,〒-](?<!\d-)(\d{2,5}-\d{3,4}|\d{4,6}|\d{3} \d\d|[A-Z]{1,2}\d[A-Z\d]? \d[A-Z][A-Z\d])\b"
+)
+# East Asian addresses run from the province, by the town and the quarter, to the house, often without spaces.
+EASTERN_ADDRESS = re.compile(
+    r"(?:日本|中国)?[、〒\d\s-]*(\w{2,3}?[都道府県省縣]|\w+[도시] )?(?:\w{1,4}郡(?=[^市]+[町村]))?"
+    r"(\w+?[市区區町村县鄉鎮]+|\w+[시군구] )([^\W\d]*)"
+)
+WITH_HOUSE = re.compile(r"\d{1,5}\w? +[^\W\d]+\.? +\w|" + EASTERN_ADDRESS.pattern + r"\d")
+# An address has a break at a postcode, and before the code of a state, with or without a comma.
+BREAK = re.compile(r"[,;\n]| [-\u2013] | \d{4,6}\b| (?=[A-Z]{2,3}(?: [\d-]{4,}|$))")
 
 # Turns each of some texts into the name of a place, or into "".
 Reader = Callable[[list[str]], list[str]]
@@ -69,7 +81,7 @@ class TextColumn:
         numbers = np.array([*(number_of.get(key, -1) for key in keys), -1], np.int32)
         return TextColumn(self.name, [spelling[key] for key in ordered], numbers[self.codes])
 
-    def of_rows(self, rows: np.ndarray) -> TextColumn:
+    def of_rows(self, rows: np.ndarray | slice) -> TextColumn:
         codes, numbers = np.unique(self.codes[rows], return_inverse=True)
         return TextColumn(self.name, [self.values[code] if code >= 0 else "" for code in codes.tolist()], numbers)
 
@@ -96,7 +108,7 @@ class TextColumn:
 
 
 def has_word(heading: str, *lists: str) -> bool:
-    pattern = "|".join(" ".join(lists).split()).replace("*", r"\w*")
+    pattern = "|".join(lists).replace(" ", "|").replace("*", r"\w*")
     return any(re.fullmatch(pattern, word) for word in heading_words(heading))
 
 
@@ -120,9 +132,20 @@ def text_of(value: Any) -> str:
     return "" if plain is None else str(plain)
 
 
+class _Folds(dict[int, str]):
+    """What each character folds to, worked out when it is first met."""
+
+    def __missing__(self, code: int) -> str:
+        self[code] = re.sub(r"[\W_]", " ", without_accents(chr(code)).casefold())
+        return self[code]
+
+
+_FOLDS = _Folds()
+
+
 def folded(text: str) -> str:
     """Without case, accents or punctuation, so that "SAO-PAULO" and "São Paulo" are equal."""
-    return re.sub(r"[\W_]+", " ", without_accents(text).casefold()).strip()
+    return " ".join(text.translate(_FOLDS).split())
 
 
 def each(part_of: Callable[[str], str]) -> Reader:
@@ -131,7 +154,7 @@ def each(part_of: Callable[[str], str]) -> Reader:
 
 def without_extension(postcode: str) -> str:
     """The last four digits of a ZIP+4 code name a building or a block, and would part the records of one area."""
-    return re.sub(r"(?<=^\d{5})-\d{4}$", "", postcode)
+    return postcode[:5] if ZIP_PLUS_4.fullmatch(postcode) else postcode
 
 
 def postcode_in(address: str) -> str:
@@ -144,28 +167,29 @@ def starts_of(reader: Reader, length: int, digits: int, texts: list[str]) -> lis
     return [code and f"{(code.zfill(digits) if code.isdigit() else code)[:length]}…" for code in reader(texts)]
 
 
-def part_from_end(count: int, address: str) -> str:
-    """The words of the part that is so many commas from the end. The first part is the street."""
+def part_of(index: int, address: str) -> str:
+    """The words of one of its parts, which run from the street to the country. Nothing if it has only one."""
     if eastern := EASTERN_ADDRESS.match(address):
-        return "".join(eastern.groups()[:count])
-    parts = address.split(",")
-    return WORD_WITH_DIGIT.sub("", parts[-count]).strip() if count < len(parts) else ""
+        province, town, quarter = eastern.groups("")
+        parts = ["", town + quarter, town, province]
+    else:
+        parts = [words for part in BREAK.split(address) if (words := WORD_WITH_DIGIT.sub("", part).strip())]
+    return parts[index] if len(parts) >= max(-index, 2) else ""
 
 
 def last_phrases(text: str) -> Iterator[str]:
-    """The runs of up to three words that could name a town, the last and longest first; then whole parts."""
+    """The runs of up to five words that could name a town, the last and longest first; then whole parts."""
     words = re.findall(r"[^\W\d_]+", WORD_WITH_DIGIT.sub("", text))
     for end in range(len(words), max(len(words) - 3, 0), -1):
-        for start in range(max(end - 3, 0), end):
+        for start in range(max(end - 5, 0), end):
             if len(phrase := " ".join(words[start:end])) > 3:
                 yield phrase
     yield from (part.strip() for part in text.split(",")[:-1] if not WORD_WITH_DIGIT.search(part))
 
 
 def are_addresses(heading: str, texts: Sequence[str]) -> bool:
-    """By their heading, or because most start with a house number and go on with words."""
-    numbered = sum(bool(re.match(r"\d{1,5}\w? +[^\W\d]+\.? +\w", text)) for text in texts)
-    return has_word(heading, ADDRESS) or 2 * numbered > len(texts)
+    """By their heading, or because most have a house number where an address has it."""
+    return has_word(heading, ADDRESS) or 2 * sum(bool(WITH_HOUSE.match(text)) for text in texts) > len(texts)
 
 
 def count_streets(addresses: Sequence[str]) -> int:

@@ -17,11 +17,20 @@ from .ground import Ground
 from .maps import Gazetteer, PlaceShapes, pairs_in
 from .text import folded
 
+LETTERS = re.compile(r"[^\W\d_]{2}")
+SAINT = re.compile(r"\bst(e?)\b", re.IGNORECASE)
+
 
 def checksum(name: str) -> int:
     """The names themselves would not fit the plugin. One unknown name in 5,000 meets a town's by chance."""
     without_remark = re.sub(r"\(.*\)", "", name)
     return crc32(folded(without_remark).encode())
+
+
+def spellings(name: str) -> list[str]:
+    """The list may have "St" in full, and a Japanese name without the ending that means town or village."""
+    listed = SAINT.sub(r"saint\1", name[:2] + name[2:].rstrip("市区町村"))
+    return list(dict.fromkeys([name, listed])) if LETTERS.search(name) else []
 
 
 class Towns(Gazetteer):
@@ -31,13 +40,13 @@ class Towns(Gazetteer):
         super().__init__(tr("the towns of GeoNames (CC BY 4.0)"), (), shapes)
 
     def find(self, names: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-        with_letters = np.flatnonzero([bool(re.search(r"[^\W\d_]{2}", name)) for name in names])
-        if not len(with_letters):
-            return with_letters, with_letters
+        spelt = [(entry, checksum(each)) for entry, name in enumerate(names) for each in spellings(name)]
+        entries, wanted = np.array(spelt, np.int64).reshape(-1, 2).T
+        if not spelt:
+            return entries, entries
         checksums, towns = town_list().index
-        wanted = np.array([checksum(names[entry]) for entry in with_letters.tolist()], np.uint32)
-        entries, places = pairs_in(checksums, wanted, towns)
-        return with_letters[entries], places
+        found, places = pairs_in(checksums, wanted.astype(np.uint32), towns)
+        return entries[found], places
 
     def reaches(self, places: np.ndarray) -> np.ndarray:
         return settings.TOWN_REACH_KM * np.sqrt(town_list().populations[places])
