@@ -42,15 +42,17 @@ def _rows(query: str) -> list[list[str]]:
 
 
 @cache
-def _state_codes() -> dict[tuple[str, str], str]:
+def _state_codes() -> dict[str, dict[str, list[str]]]:
+    """By country and state, such as "OR" and "US-OR". The map itself has none."""
+    codes: dict[str, dict[str, list[str]]] = defaultdict(dict)
     with STATE_CODES.open(encoding="utf-8", newline="") as file:
-        return {(country, name_key(name)): code for country, code, name in csv.reader(file)}
+        for country, code, name in csv.reader(file):
+            codes[country][name_key(name)] = [code, f"{country}-{code}"]
+    return codes
 
 
 def _codes(country: str, state: str) -> list[str]:
-    """Such as "OR" and "US-OR". The map itself has none."""
-    code = _state_codes().get((country, name_key(state)))
-    return [code, f"{country}-{code}"] if code else []
+    return _state_codes()[country].get(name_key(state), []) if country in _state_codes() else []
 
 
 class _WorldMap(WorldMap):

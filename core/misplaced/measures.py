@@ -204,6 +204,7 @@ class Measures:
             outlined = np.flatnonzero(fits & region.is_outlined[rows])
             if len(outlined):
                 fits[outlined] = np.isfinite(region.maps[0].chords_within(rows[outlined], xy[outlined]))
+                is_named[outlined] = True
             if clusters := region.clusters:
                 can_tell = clusters.counts[region.codes[rows]] > 1
                 asked = np.flatnonzero(fits & can_tell & ~region.is_outlined[rows])

@@ -46,12 +46,12 @@ POSTCODE_IN_ADDRESS = re.compile(
 )
 # East Asian addresses run from the province, by the town and the quarter, to the house, often without spaces.
 EASTERN_ADDRESS = re.compile(
-    r"(?:日本|中国)?[、〒\d\s-]*(\w{2,3}?[都道府県省縣]|\w+[도시] )?(?:\w{1,4}郡(?=[^市]+[町村]))?"
-    r"(\w+?[市区區町村县鄉鎮]+|\w+[시군구] )([^\W\d]*)"
+    r"(?:日本|中国)?[、〒\d\s-]*(\w{2,3}?[都道府県省縣]|[가-힣]+(?= ))? ?(?:\w{1,4}郡(?=[^市]+[町村]))? ?"
+    r"(\w+?[市区區町村县鄉鎮]+|\w+[시군구]\b)( ?\w{1,4}[区區]| ?[^\W\d]*)"
 )
-WITH_HOUSE = re.compile(r"\d{1,5}\w? +[^\W\d]+\.? +\w|" + EASTERN_ADDRESS.pattern + r"\d")
+WITH_HOUSE = re.compile(r"\d{1,5}\w? +[^\W\d]+\.? +\w|" + EASTERN_ADDRESS.pattern + r"\D*\d")
 # An address has a break at a postcode, and before the code of a state, with or without a comma.
-BREAK = re.compile(r"[,;\n]| [-\u2013] | \d{4,6}\b| (?=[A-Z]{2,3}(?: [\d-]{4,}|$))")
+BREAK = re.compile(r"[,;\n]| [-\u2013] | \d{4,6}\b| (?=[A-Z]{2,3}(?:,? \S*\d|$))")
 
 # Turns each of some texts into the name of a place, or into "".
 Reader = Callable[[list[str]], list[str]]
