@@ -11,6 +11,7 @@ from scipy.spatial import cKDTree
 
 from . import progress
 from .space.geodesy import WGS84, is_on_globe
+from .space.geometry import expand_ranges
 from .space.metric import Crs, Transform
 
 PATH = Path(__file__).parents[1] / "resources" / "towns.npz"
@@ -36,10 +37,10 @@ class TownList:
         """To within a factor of √2."""
         return 2.0 ** _part("log_populations")
 
-    @cached_property
-    def index(self) -> tuple[np.ndarray, np.ndarray]:
-        """The sorted checksums of all the names that towns go by, and the town of each."""
-        return _numbers("checksums").cumsum(dtype=np.uint32), _numbers("named_towns")
+    def named(self, checksums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Every pair of an index into these checksums of names, and a town that goes by that name."""
+        entries, found = pairs_in(self._checksums, checksums)
+        return entries, self._named_towns[found] if len(found) else found
 
     def nearest(self, lon_lat: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The distance in metres to the nearest town, and its number; infinite and -1 off the globe."""
@@ -54,17 +55,30 @@ class TownList:
 
     def labels(self, towns: np.ndarray) -> list[str]:
         """Such as "Lyon, France" and "Portland, Maine"."""
-        names, regions, region_of = self._names
-        return [f"{names[town]}, {regions[region_of[town]]}" for town in towns.tolist()]
+        names, breaks, regions, region_of = self._names
+        return [
+            f"{names[breaks[town] + 1 : breaks[town + 1]].tobytes().decode()}, {regions[region_of[town]]}"
+            for town in towns.tolist()
+        ]
 
     @cached_property
-    def _names(self) -> tuple[list[str], list[str], np.ndarray]:
-        names, regions = (_part(name).tobytes().decode().split("\n") for name in ("names", "regions"))
-        return names, regions, _part("region_of")
+    def _checksums(self) -> np.ndarray:
+        return _numbers("checksums").cumsum(dtype=np.uint32)
+
+    @cached_property
+    def _named_towns(self) -> np.ndarray:
+        return _numbers("named_towns")
+
+    @cached_property
+    def _names(self) -> tuple[np.ndarray, np.ndarray, list[str], np.ndarray]:
+        """The names stay bytes, with the breaks around them: a run needs only a few."""
+        names = _part("names")
+        breaks = np.r_[-1, np.flatnonzero(names == ord("\n")), len(names)]
+        return names, breaks, _part("regions").tobytes().decode().split("\n"), _part("region_of")
 
     @cached_property
     def _tree(self) -> cKDTree:
-        return cKDTree(WGS84.geocentric(self.lon_lat), leafsize=64, balanced_tree=False, compact_nodes=False)
+        return cKDTree(WGS84.geocentric(self.lon_lat), leafsize=512, balanced_tree=False, compact_nodes=False)
 
 
 @cache
@@ -87,6 +101,12 @@ def nearest_towns(xy: np.ndarray, crs: Crs, transform: Transform) -> np.ndarray:
     return labels
 
 
+def pairs_in(keys: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Every pair of an index into `wanted` and one into the sorted keys, where the two are equal."""
+    starts = keys.searchsorted(wanted)
+    return expand_ranges(starts, keys.searchsorted(wanted, side="right") - starts)
+
+
 def _part(name: str) -> np.ndarray:
     with np.load(PATH, allow_pickle=False) as file:
         return np.asarray(file[name])
@@ -94,4 +114,4 @@ def _part(name: str) -> np.ndarray:
 
 def _numbers(name: str) -> np.ndarray:
     """They are stored as four rows of bytes, which compress far better than whole numbers do."""
-    return np.ascontiguousarray(_part(name).T).view("<i4").ravel()
+    return np.column_stack(list(_part(name))).view("<i4").ravel()

@@ -13,8 +13,9 @@ from .. import progress
 from ..sorting import rows_by_label
 from ..space.area import Area, polygons_of
 from ..space.geodesy import cartesian
-from ..space.geometry import Shapes, expand_ranges
+from ..space.geometry import Shapes
 from ..space.metric import Crs, Metric
+from ..town_list import pairs_in
 from . import settings
 from .ground import Ground, KindTree
 from .text import TextColumn, folded, text_of
@@ -139,7 +140,8 @@ class Match:
 
     def namesakes(self, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Every pair of an index into these codes and a place with that name."""
-        return pairs_in(self.codes, codes, self.places)
+        entries, found = pairs_in(self.codes, codes)
+        return entries, self.places[found]
 
 
 class WorldMap(ABC):
@@ -164,13 +166,6 @@ class WorldMap(ABC):
 
     def is_on_land(self, xy: np.ndarray, ground: Ground) -> np.ndarray:
         return self.sea_chords(xy, ground) <= settings.MAP_NEAR_KM * ground.kilometre
-
-
-def pairs_in(keys: np.ndarray, wanted: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Every pair of an index into `wanted` and a value that has that key. The keys are sorted."""
-    starts = keys.searchsorted(wanted)
-    indices, entries = expand_ranges(starts, keys.searchsorted(wanted, side="right") - starts)
-    return indices, values[entries]
 
 
 def earth_positions(xy: np.ndarray, crs: Crs, ground: Ground) -> np.ndarray:

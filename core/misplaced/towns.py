@@ -14,7 +14,7 @@ from ..space.metric import Crs
 from ..town_list import degrees_for, town_list
 from . import settings
 from .ground import Ground
-from .maps import Gazetteer, PlaceShapes, pairs_in
+from .maps import Gazetteer, PlaceShapes
 from .text import folded
 
 LETTERS = re.compile(r"[^\W\d_]{2}")
@@ -44,8 +44,7 @@ class Towns(Gazetteer):
         entries, wanted = np.array(spelt, np.int64).reshape(-1, 2).T
         if not spelt:
             return entries, entries
-        checksums, towns = town_list().index
-        found, places = pairs_in(checksums, wanted.astype(np.uint32), towns)
+        found, places = town_list().named(wanted.astype(np.uint32))
         return entries[found], places
 
     def reaches(self, places: np.ndarray) -> np.ndarray:
