@@ -78,7 +78,8 @@ class TownList:
 
     @cached_property
     def _tree(self) -> cKDTree:
-        return cKDTree(WGS84.geocentric(self.lon_lat), leafsize=512, balanced_tree=False, compact_nodes=False)
+        positions = WGS84.geocentric(self.lon_lat.astype(np.float32))  # true to a metre, and far quicker
+        return cKDTree(positions, leafsize=256, balanced_tree=False, compact_nodes=False)
 
 
 @cache

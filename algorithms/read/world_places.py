@@ -107,7 +107,7 @@ class _WorldMap(WorldMap):
             return gdal.OpenEx(str(map_path()), gdal.OF_VECTOR)
 
     def _gazetteer(self, layer: str, ids: list[str], names: list[list[str]]) -> Gazetteer:
-        shapes = PlaceShapes(partial(_shape, self._dataset, layer, ids), self._degrees)
+        shapes = PlaceShapes(cache(partial(_shape, self._dataset, layer, ids)), self._degrees)
         return Gazetteer(tr("QGIS's world map"), names, shapes)
 
 

@@ -166,7 +166,8 @@ def kinds_by_size(kinds: np.ndarray) -> Iterator[np.ndarray]:
 
 def share_of_kind(flags: np.ndarray, kinds: np.ndarray) -> np.ndarray:
     """For each entry, the share of its kind that is flagged. The kind -1 counts like any other."""
-    return np.bincount(kinds + 1, flags)[kinds + 1] / np.bincount(kinds + 1)[kinds + 1]
+    numbers = kinds + np.intp(1)
+    return (np.bincount(numbers, flags) / np.maximum(np.bincount(numbers), 1))[numbers]
 
 
 def spread(items: np.ndarray, most: int) -> np.ndarray:

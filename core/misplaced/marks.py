@@ -99,7 +99,8 @@ def rounding_steps(locations: LocationIndex) -> np.ndarray:
     if not ground.has_ellipsoid:
         return steps
     in_degrees = ground.metric.crs.is_geographic
-    sample = xy[spread(locations.rows[~has_zero(xy[locations.rows])], 3000)]
+    sample = xy[spread(locations.rows, 3000)]
+    sample = sample[~has_zero(sample)]
     if not len(sample) or (
         in_degrees and np.mean(_is_multiple(sample, 1 / 60, tolerance=0.01)) > 1 - settings.NEARLY_ALL
     ):

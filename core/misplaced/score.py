@@ -127,7 +127,7 @@ def remote_places(measures: Measures) -> tuple[np.ndarray, np.ndarray]:
     Each has a row of flags for the groups, and one for the layer.
     """
     is_remote, is_vouched = np.zeros((2, 2, len(measures.records)), bool)
-    for level, whole in enumerate((measures.by_group, measures.layer)):
+    for level, whole in enumerate(dict.fromkeys((measures.by_group, measures.layer))):
         is_away = whole.ratios > settings.THRESHOLDS["high"]
         for place in measures.places:
             is_there = np.any([on_map.is_there & on_map.match.has_areas for on_map in place.maps], axis=0)
