@@ -58,6 +58,7 @@ def find_misplaced(
         if not records.grouped_by and (usable := int(records.usable.sum())) < settings.FEWEST:
             raise TooFewError(usable, settings.FEWEST, locations=False, layer=records.name)
         ground = Ground(placement.metric, transform)
+        progress.allow_cancel()
         locations = LocationIndex(repaired.coordinates, placement.records.coordinates, records.usable, ground)
     with progress.share(0.2):
         has_words = background.columns or background.gazetteers or records.grouped_by

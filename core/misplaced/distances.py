@@ -30,27 +30,28 @@ class Linkage:
         self.row_kinds = row_kinds
         self.locations = locations
         rows = np.flatnonzero((row_kinds >= 0) & is_sound)
-        first, pair_of = distinct_keys(row_kinds[rows].astype(np.int64) * len(locations) + locations.of_row[rows])
-        kinds = row_kinds[rows[first]]
+        keys = row_kinds[rows].astype(np.int64) * len(locations) + locations.of_row[rows]
+        first, pair_of = distinct_keys(keys)
+        kinds, at = np.divmod(keys[first], len(locations))
         # Arrays by kind end in a spare entry, for the kind -1.
         self.location_counts = np.bincount(kinds, minlength=row_kinds.max() + 2)
         # A location counts once; but once for every record where its kind has too few to show a pattern.
-        repeats = np.where(self.location_counts[kinds] < settings.FEWEST, np.bincount(pair_of), 1)
+        repeats = np.where((self.location_counts < settings.FEWEST)[kinds], np.bincount(pair_of), 1)
         pairs = np.arange(len(first)).repeat(repeats)
-        self.kinds = kinds[pairs]
-        rows_of_pairs = rows[first[pairs]]
-        radii, keys = _grid(locations.of(rows_of_pairs), self.kinds)
+        self.kinds = kinds[pairs].astype(np.int32)
+        radii, keys = _grid(locations.positions.take(at[pairs], axis=0), self.kinds)
         cells, cell_of = distinct_keys(keys)
-        turns, steps = spanning_trees(locations.of(rows_of_pairs[cells]), self.kinds[cells])
+        turns, steps = spanning_trees(locations.positions.take(at[pairs[cells]], axis=0), self.kinds[cells])
         order = turns[cell_of].argsort()
-        cell_of = cell_of[order]
-        self.rows = rows_of_pairs[order].astype(np.int32)  # one for each entry
-        self.repeats = repeats[pairs[order]].astype(np.int32)
+        progress.allow_cancel()
+        cell_of, pairs = cell_of[order], pairs[order]
+        self.rows = rows[first[pairs]].astype(np.int32)  # one for each entry
+        self.repeats = repeats[pairs].astype(np.int32)
         self.radii = radii[order]  # from the median of the kind
         self.starts_cell = np.diff(cell_of, prepend=-1) != 0
         self.links = np.where(self.starts_cell, steps[cell_of], 0)
         entry_of_pair = np.empty(len(first), np.int32)
-        entry_of_pair[pairs[order]] = np.arange(len(order))
+        entry_of_pair[pairs] = np.arange(len(order))
         self.entry_of_row = np.full(len(row_kinds), -1, np.int32)
         self.entry_of_row[rows] = entry_of_pair[pair_of]
 
@@ -81,6 +82,7 @@ class MainClusters:
             entry_gaps[entries] = np.maximum(found, linkage.radii[entries] / settings.LONGEST_CHAIN)
             core_gaps[kinds] = quantile(entry_gaps[entries], 1 - share)
             self.limits[kinds], self.sizes[kinds] = _grow(found, linkage, entries, share, is_place)
+        progress.allow_cancel()
         self._widen_small_kinds(least_limit)
         is_inside = (
             entry_gaps <= np.maximum(core_gaps, settings.NEAR * np.maximum(self.limits, self.sizes))[linkage.kinds]
@@ -169,6 +171,7 @@ def _grow(
     widest_ordinary = np.sort(links, axis=1)[:, -min(settings.FEWEST, 1 + size // settings.SPARSE)]
     reach = quantile(sorted_gaps, 1 - share, is_sorted=True)
     while True:
+        progress.allow_cancel()
         is_inside = found <= reach[:, None]
         last = is_inside.sum(axis=1) - 1
         inside_radii = np.sort(np.where(is_inside, radii, np.inf), axis=1)
@@ -200,6 +203,7 @@ def _grid(offsets: np.ndarray, kinds: np.ndarray) -> tuple[np.ndarray, np.ndarra
     radii, median_radii = np.empty((2, len(kinds)))
     for entries in kinds_by_size(kinds):
         for axis in offsets.T:
+            progress.allow_cancel()
             block = axis[entries]
             axis[entries] = block - quantile(block, 0.5)[:, None]
         radii[entries] = lengths(offsets.take(entries, axis=0))
@@ -209,6 +213,7 @@ def _grid(offsets: np.ndarray, kinds: np.ndarray) -> tuple[np.ndarray, np.ndarra
     widths = median_radii * 2 ** (doublings + (len(kinds) > MOST_EXACT)) / CELLS
     keys = kinds.astype(np.int64) * 1024 + doublings.astype(np.int64)
     for axis in offsets.T:
+        progress.allow_cancel()
         keys = keys * (4 * CELLS + 2) + np.floor(axis / widths).astype(np.int64)
     return radii, keys
 

@@ -96,10 +96,13 @@ class LocationIndex:
         """The positions of these rows."""
         return self.positions.take(self.of_row[rows], axis=0)
 
-    def around(self, positions: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-        """The chords to the nearest locations, and their numbers: a row for each position, the nearest first."""
+    def around(self, positions: np.ndarray, count: int, slack: float = 0) -> tuple[np.ndarray, np.ndarray]:
+        """The chords to the nearest locations, and their numbers: a row for each position, the nearest first.
+
+        They may lie farther than the very nearest by the share `slack`, which is far quicker in empty space.
+        """
         self._tree = self._tree or _tree(self.positions[self._placed])
-        chords, found = _query(self._tree, positions, min(count, len(self._placed)))
+        chords, found = _query(self._tree, positions, min(count, len(self._placed)), slack)
         return chords, self._placed[found]
 
 
@@ -131,12 +134,12 @@ def _tree(positions: np.ndarray) -> cKDTree:
     return cKDTree(positions, leafsize=32, balanced_tree=False, compact_nodes=False)
 
 
-def _query(tree: cKDTree, positions: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+def _query(tree: cKDTree, positions: np.ndarray, count: int, slack: float = 0) -> tuple[np.ndarray, np.ndarray]:
     chords = np.empty((len(positions), count))
     indices = np.empty((len(positions), count), np.int32)
 
     def look(block: slice) -> None:
-        chords[block], indices[block] = tree.query(positions[block], np.arange(1, count + 1))
+        chords[block], indices[block] = tree.query(positions[block], np.arange(1, count + 1), eps=slack)
 
     with progress.share(0):
         progress.parallel(look, progress.slices(len(positions), 2000))

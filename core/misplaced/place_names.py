@@ -215,10 +215,10 @@ def start_of_codes(whole: PlaceColumn, codes: Sequence[str], sample: Sample) -> 
         return  # serial numbers fill their range, and only follow the order of the rows
     digits = int(np.median([len(re.split(r"\D", code)[0]) for code in codes]))
     for length in range(5, 0, -1):
-        reader = partial(text.starts_of, whole.reader, length, digits)
-        starts = few.read(partial(text.starts_of, list, length, digits))
-        is_shared = len(sample.pairs(starts.codes)[0]) >= settings.LOCATIONS_PER_AREA * len(starts.values)
-        if is_shared and sample.agreement(starts.codes) >= settings.AGREEMENT:
+        few = few.read(partial(text.starts_of, list, length, digits))
+        is_shared = len(sample.pairs(few.codes)[0]) >= settings.LOCATIONS_PER_AREA * len(few.values)
+        if is_shared and sample.agreement(few.codes) >= settings.AGREEMENT:
+            reader = partial(text.starts_of, whole.reader, length, digits)
             yield replace(whole, reader=reader, is_code=True, is_start=True)
             return
 

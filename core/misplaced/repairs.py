@@ -90,6 +90,7 @@ class Repairs:
     def _add_named_places(self) -> None:
         is_away = self.majority.ratios > 1
         for place in self.measures.places:
+            progress.allow_cancel()
             for on_map in place.maps:
                 self.targets.append(Target(on_map, on_map.is_there | (on_map.homes >= 0)))
             if place.clusters:
@@ -135,6 +136,7 @@ class Repairs:
     def slips(self) -> Slips:
         misfits = np.zeros(len(self.xy))
         for target in self.targets:
+            progress.allow_cancel()
             np.fmax(misfits, target.misfits(), out=misfits)
         tried = np.flatnonzero((misfits > 1) | (self.is_accused & (misfits > 0)))
         # A coordinate that is 0, a copy or a placeholder is lost, and no repair brings it back.

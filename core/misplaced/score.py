@@ -95,6 +95,7 @@ class Scores:
             self.strongest[evidence.scores > first] = number
             first = np.maximum(first, evidence.scores)
         for evidence in self.evidence:
+            progress.allow_cancel()
             is_other = np.array([each.witness != evidence.witness for each in self.evidence])
             second = np.maximum(second, evidence.scores * is_other[self.strongest])
         self.unconfirmed = first.astype(np.float32)  # as the evidence is
@@ -185,17 +186,17 @@ def place_scores(clusters: MainClusters, measures: Measures) -> np.ndarray:
     """The gap to the other records of its place, which counts for more if other places lie in between."""
     linkage = clusters.linkage
     scores = np.nan_to_num(clusters.ratios, posinf=0) / settings.PLACE_LIMITS
-    rows = np.flatnonzero(~clusters.is_inside & (scores > 0) & (clusters.ratios > settings.NEAR))
+    rows = np.flatnonzero(~clusters.is_inside & (scores > settings.NEAR / settings.PLACE_LIMITS))
     numbers = clusters.cluster_numbers()
-    company = linkage.by_row(np.bincount(numbers, 1 / linkage.repeats)[numbers], 1)
+    company = np.append(np.bincount(numbers, 1 / linkage.repeats)[numbers], 1)[linkage.entry_of_row[rows]]
     # Several records that lie together may be an exclave, which has other places in between by nature.
-    between = others_between(clusters, rows, measures) / (1 + (company[rows] / settings.QUORUM) ** 2)
+    between = others_between(clusters, rows, measures) / (1 + (company / settings.QUORUM) ** 2)
     scores[rows] *= (1 + between) ** settings.BETWEEN_POWER
     one_of_each = linkage.rows[np.diff(numbers, prepend=0) > 0]
     scores /= looseness(scores[one_of_each] / settings.NEAR, len(linkage.rows))
     # A few records can outvote another only so far. Of two that lie apart, nothing tells which is wrong.
-    most = settings.DOUBTFUL * np.maximum(clusters.counts[clusters.kinds] - 1, 1) ** 2
-    return scores * most / np.hypot(scores, most)
+    most = settings.DOUBTFUL * np.maximum(clusters.counts - 1, 1) ** 2
+    return scores / np.sqrt(1 + (scores / most[clusters.kinds]) ** 2)
 
 
 def others_between(clusters: MainClusters, rows: np.ndarray, measures: Measures) -> np.ndarray:
@@ -207,8 +208,9 @@ def others_between(clusters: MainClusters, rows: np.ndarray, measures: Measures)
     middles = (locations.of(rows) + locations.of(nearest)) / 2
     counts = np.zeros(len(rows))
     for block in progress.slices(len(rows), 20_000):
-        around_chords, around = locations.around(middles[block], settings.MOST_BETWEEN)
-        is_other = (kind_at[around] != clusters.kinds[rows[block], None]) & (kind_at[around] >= 0)
+        around_chords, around = locations.around(middles[block], settings.MOST_BETWEEN, slack=0.25)
+        kinds = kind_at[around]
+        is_other = (kinds != clusters.kinds[rows[block], None]) & (kinds >= 0)
         counts[block] = np.count_nonzero(is_other & (around_chords < chords[block, None] / 2), axis=1)
     return counts
 
@@ -340,6 +342,7 @@ def _values_on_spots(codes: np.ndarray, measures: Measures) -> tuple[np.ndarray,
     by_location = np.bincount(at[first])
     filled = by_location[by_location > 0]
     counts, has_most = np.zeros(len(codes), np.int32), np.zeros(len(codes), bool)
+    progress.allow_cancel()
     counts[rows] = by_location[at]
     has_most[rows] = 2 * np.bincount(pair_of)[pair_of] > np.bincount(at)[at]
     return counts, int(quantile(filled, settings.NEARLY_ALL)) if len(filled) > settings.SPARSE else 1, has_most
