@@ -2,13 +2,12 @@
 
 import itertools
 from pathlib import Path
-from unittest import mock
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from spatial_outliers.core import WGS84, local_outliers
-from spatial_outliers.core.misplaced import Cause, MisplacedDetector, find_misplaced, settings
+from spatial_outliers.core.misplaced import Background, Cause, MisplacedDetector, find_misplaced
 from spatial_outliers.core.records import Records
 from spatial_outliers.core.space.metric import Crs
 
@@ -18,14 +17,15 @@ from .measuring import fastest, show
 from .shapes import clustered
 
 SEEDS = range(3)
-CONSTANTS = {"LIMIT_GAPS": (6, 8, 12), "NEAR": (0.15, 0.25), "RADIUS_SHARE": (0.95, 0.98)}
 
 
 def find(points, sensitivity="medium"):
     crs = Crs("degrees", "wkt", ellipsoid=WGS84) if points.in_degrees else Crs()
     labels = tuple(range(points.groups.max() + 1))
     layer = Records.of(points.xy, crs=crs, groups=points.groups, labels=labels, grouped_by="group")
-    return find_misplaced(MisplacedDetector(sensitivity), layer, "automatic", lambda xy, source, target: xy)
+    return find_misplaced(
+        MisplacedDetector(sensitivity), layer, "automatic", lambda xy, source, target: xy, Background()
+    )
 
 
 def coordinate_cleaner(points):
@@ -84,17 +84,6 @@ def fixes(named_sets):
     print(f"{totals[1] / totals[0]:.1%} put right; {totals[3] / totals[2]:.1%} of the fixes offered are right")
 
 
-def leave_one_out(named_sets):
-    """Score each set with the constants that are best for the others."""
-    scores = []
-    for values in itertools.product(*CONSTANTS.values()):
-        with mock.patch.multiple(settings, **dict(zip(CONSTANTS, values))):
-            scores.append([scored_f1(find(points).is_outlier, points) for _, points in named_sets])
-    scores = np.array(scores)
-    best = (scores.sum(axis=1, keepdims=True) - scores).argmax(axis=0)
-    print(f"Leaving one set out, over {len(scores)} choices of constants: {scores[best].diagonal().mean():.2f}")
-
-
 def accuracy(folder=None):
     rng = np.random.default_rng(0)
     clean = list(sets.clean_sets(rng))
@@ -104,7 +93,6 @@ def accuracy(folder=None):
     if folder:
         errors, clean = (list(sets.read_folder(Path(folder) / part)) for part in ("errors", "clean"))
         table("F1, real errors", errors, scored_f1, ".2f")
-        leave_one_out(errors)
         table("Flagged, real and clean", clean, lambda flagged, _: flagged.mean(), ".3%")
         fixes(clean)
 

@@ -15,6 +15,7 @@ from spatial_outliers.core.misplaced import (
     score,
     settings,
     text,
+    towns,
 )
 
 from .accuracy import row
@@ -38,7 +39,8 @@ SPECIAL_CASES = {
     "start of codes": (place_names, "start_of_codes", nothing),
     "parts of addresses": (place_names, "parts_of_addresses", nothing),
     "towns in addresses": (text, "last_phrases", nothing),
-    "namesakes": (place_names, "without_namesakes", lambda column, *_: column),
+    "other spellings": (towns, "spellings", lambda name: [name] if towns.LETTERS.search(name) else []),
+    "namesakes": (place_names, "without_namesakes", lambda place, _: place.column),
     "copies of a column": (place_names, "_say_the_same", always(False)),
     "headings": (settings, "AGREEMENT_IF_HEADED", settings.AGREEMENT),
     "countryside": (distances, "_countryside", always(0)),

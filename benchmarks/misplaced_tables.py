@@ -1,11 +1,10 @@
-"""Misplaced records in whole tables, with nothing set: accuracy, how general the constants are, and speed."""
+"""Misplaced records in whole tables, with nothing set: accuracy and speed."""
 
 import csv
 import itertools
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
-from unittest import mock
 
 import airportsdata
 import numpy as np
@@ -13,7 +12,7 @@ from qgis.core import QgsApplication
 
 from spatial_outliers.algorithms.read.world_places import world_map
 from spatial_outliers.core import WGS84, misplaced_records
-from spatial_outliers.core.misplaced import Background, MisplacedDetector, TextColumn, Towns, find_misplaced, settings
+from spatial_outliers.core.misplaced import Background, MisplacedDetector, TextColumn, Towns, find_misplaced
 from spatial_outliers.core.records import Records
 from spatial_outliers.core.space.metric import Crs
 
@@ -23,7 +22,6 @@ from .misplaced_sets import UNCLEAR
 
 DEGREES = Crs("degrees", "wkt", ellipsoid=WGS84)
 TOWNS = Towns(DEGREES)
-CONSTANTS = {"PLACE_LIMITS": (6, 10, 14), "BETWEEN_POWER": (0.4, 0.6), "TOWN_DISTANCES": (8, 14)}
 
 
 @dataclass(frozen=True)
@@ -127,19 +125,6 @@ def flagged(title, tables, world):
     print(f"Fixes offered: {sum(np.isfinite(found.fixes[:, 0]).sum() for found, _ in runs)}.")
 
 
-def leave_one_out(tables, world):
-    """Score each table with the constants that are best for the others."""
-    scores = []
-    for values in itertools.product(*CONSTANTS.values()):
-        with mock.patch.multiple(settings, **dict(zip(CONSTANTS, values))):
-            scores.append([table.f1(find(table, world)) for table in tables])
-    scores = np.array(scores)
-    best = (scores.sum(axis=1, keepdims=True) - scores).argmax(axis=0)
-    means = scores.mean(axis=1)
-    print(f"Over {len(scores)} choices of constants, the mean runs from {means.min():.2f} to {means.max():.2f}.")
-    print(f"Leaving one table out: {scores[best].diagonal().mean():.2f}")
-
-
 def qgis_world():
     QgsApplication.setPrefixPath(os.environ.get("QGIS_PREFIX_PATH", "/usr"), True)
     return world_map(DEGREES)
@@ -154,7 +139,6 @@ def accuracy(folder=None):
     if folder:
         errors, clean = (list(read_tables(Path(folder, "whole", part))) for part in ("errors", "clean"))
         compare("F1, real errors", errors, world)
-        leave_one_out(errors, world)
         flagged("Flagged, real and clean", clean, world)
         compare("F1, namesakes planted there", map(with_namesakes, clean), world)
 

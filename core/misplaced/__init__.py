@@ -1,6 +1,6 @@
 """Records that are in the wrong place, why, and where they belong. `detector.find_misplaced` runs four stages:
 
-1. `columns` finds the columns that name places.
+1. `place_names` finds the columns that name places.
 2. `measures` holds each record against its kind (`distances`), the `maps` and the `towns`.
 3. `score` combines those into one score, by the constants in `settings`.
 4. `repairs` and `findings` repair and explain the records that score high.

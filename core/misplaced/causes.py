@@ -20,6 +20,7 @@ LONGEST_WORD = 50  # bytes
 class Facts:
     """What is known of one record, for its sentence. `facts["name"]` is what the detector added by that name."""
 
+    cause: Cause
     xy: np.ndarray
     fix: np.ndarray  # NaN if it has none
     gap: float  # from where it should lie; NaN off the globe
@@ -28,10 +29,6 @@ class Facts:
 
     def __getitem__(self, name: str) -> Any:
         return self.added[name]
-
-    @property
-    def has_fix(self) -> bool:
-        return not np.isnan(self.fix[0])
 
     @property
     def apart(self) -> str:
@@ -59,9 +56,8 @@ def _other_group(facts: Facts) -> str:
 def _elsewhere(facts: Facts) -> str:
     if "named_town" in facts.added:
         column, value = map(_brief, facts["named_town"])
-        return tr("Its {column} is {value}, but it lies in {town}.").format(
-            column=column, value=value, town=facts["town"]
-        )
+        text = tr("Its {column} is {value}, but it lies in {town}.")
+        return text.format(column=column, value=value, town=facts["town"])
     if not facts["others"]:
         text = tr("Its {column} is {value}, but on the map it lies {gap} from there")
     elif facts["others"] == 1:
@@ -125,32 +121,29 @@ def _rounded(facts: Facts) -> str:
 
 def _series(facts: Facts) -> str:
     slip = tr("From row to row a coordinate rises by exactly 1, as when a cell is dragged down in a spreadsheet.")
-    if not facts.has_fix:
+    if np.isnan(facts.fix[0]):
         return slip
     start = tr("The series starts at {place}.").format(place=_pair(facts.fix))
     return f"{slip} {start}"
 
 
-def _sign(facts: Facts) -> str:
-    return _repaired(facts, tr("Both coordinates have the wrong sign"), of_one=tr("{axis} has the wrong sign"))
-
-
-def _decimal(facts: Facts) -> str:
-    return _repaired(facts, tr("Both decimal points are misplaced"), tr("{axis} has its decimal point misplaced"))
-
-
-def _repaired(facts: Facts, slip: str, of_one: str = "") -> str:
-    """Names the slip and the fix. `of_one` names the slip where it concerns one coordinate alone."""
+def _repaired(facts: Facts) -> str:
+    """Names the slip and the fix."""
     if rivals := facts.added.get("rivals"):
         text = tr("More than one repair fits, so no place is proposed: {places}.")
         return text.format(places=", ".join(map(_pair, rivals[:MOST_RIVALS])))
+    slips = {
+        Cause.SIGN: [tr("Both coordinates have the wrong sign"), tr("{axis} has the wrong sign")],
+        Cause.DECIMAL: [tr("Both decimal points are misplaced"), tr("{axis} has its decimal point misplaced")],
+        Cause.MINUTES: [tr("Degrees and minutes were written as a decimal")],
+        Cause.DEGREES: [tr("The coordinates are degrees")],
+        Cause.SWAPPED: [tr("The coordinates are swapped")],
+    }[facts.cause]
     is_changed = facts.xy != facts["repaired"]
-    if of_one and not is_changed.all():
-        slip = of_one.format(axis=facts.axis(is_changed))
-    if not facts.has_fix:
-        return tr("{slip}, here or in the other records. Nothing tells which, so no place is proposed.").format(
-            slip=slip
-        )
+    slip = slips[0] if is_changed.all() else slips[-1].format(axis=facts.axis(is_changed))
+    if np.isnan(facts.fix[0]):
+        text = tr("{slip}, here or in the other records. Nothing tells which, so no place is proposed.")
+        return text.format(slip=slip)
     if np.isnan(facts.added.get("distance", np.nan)):
         return tr("{slip}: at {place} it fits the map.").format(slip=slip, place=_pair(facts.fix))
     text = tr("{slip}: at {place} it lies {distance} from other records.")
@@ -164,13 +157,7 @@ def _pair(xy: Iterable[float]) -> str:
 def _brief(text: object) -> str:
     """A word of the table, cut so that a note stays short."""
     whole = str(text)
-    if len(whole.encode()) <= LONGEST_WORD:
-        return whole
-    return f"{cut_to_bytes(whole, LONGEST_WORD - 3)}…"
-
-
-def _far(facts: Facts) -> str:
-    return f"{facts.apart}."
+    return whole if len(whole.encode()) <= LONGEST_WORD else f"{cut_to_bytes(whole, LONGEST_WORD - 3)}…"
 
 
 def _projected(facts: Facts) -> str:
@@ -181,18 +168,6 @@ def _equal(facts: Facts) -> str:
     return tr("{apart}: one coordinate is a copy of the other.").format(apart=facts.apart)
 
 
-def _minutes(facts: Facts) -> str:
-    return _repaired(facts, tr("Degrees and minutes were written as a decimal"))
-
-
-def _degrees(facts: Facts) -> str:
-    return _repaired(facts, tr("The coordinates are degrees"))
-
-
-def _swapped(facts: Facts) -> str:
-    return _repaired(facts, tr("The coordinates are swapped"))
-
-
 @dataclass(frozen=True)
 class About:
     """How a cause is shown and treated. Its texts are functions, so that they follow the user's language."""
@@ -200,7 +175,6 @@ class About:
     title: Callable[[], str]  # in the legend and the report
     sentence: Callable[[Facts], str]  # in OUT_NOTE
     marker: str = "circle"  # the name of one of QGIS's simple markers
-    can_have_fix: bool = False
     is_error: bool = True  # false if the record is worth a look, but no outlier
 
 
@@ -212,7 +186,7 @@ class Cause(IntEnum):
     NONE = About(str, str, is_error=False)
     ROUNDED = About(lambda: tr("Rounded coordinates"), _rounded, is_error=False)
     LABEL = About(lambda: tr("Right place, wrong label"), _label, is_error=False)
-    FAR = About(lambda: tr("Far from the rest"), _far)
+    FAR = About(lambda: tr("Far from the rest"), lambda facts: f"{facts.apart}.")
     ELSEWHERE = About(lambda: tr("Far from the place it names"), _elsewhere, "star")
     OTHER_GROUP = About(lambda: tr("Among another group"), _other_group, "star")
     AT_SEA = About(lambda: tr("In the sea"), _at_sea, "semi_circle")
@@ -222,12 +196,13 @@ class Cause(IntEnum):
     EQUAL = About(lambda: tr("Both coordinates the same"), _equal, "half_square")
     PLACEHOLDER = About(lambda: tr("A stand-in for “unknown”"), _placeholder, "square")
     ZERO = About(lambda: tr("A coordinate is 0"), _zero, "square")
-    MINUTES = About(lambda: tr("Degrees and minutes as a decimal"), _minutes, "equilateral_triangle", can_have_fix=True)
-    DEGREES = About(lambda: tr("Degrees in a projected layer"), _degrees, "hexagon", can_have_fix=True)
-    DECIMAL = About(lambda: tr("Decimal point misplaced"), _decimal, "pentagon", can_have_fix=True)
-    SIGN = About(lambda: tr("Wrong sign"), _sign, "triangle", can_have_fix=True)
-    SWAPPED = About(lambda: tr("Coordinates swapped"), _swapped, "diamond", can_have_fix=True)
-    SERIES = About(lambda: tr("A series dragged down"), _series, "arrow", can_have_fix=True)
+    # From here on, a record can have a fix.
+    MINUTES = About(lambda: tr("Degrees and minutes as a decimal"), _repaired, "equilateral_triangle")
+    DEGREES = About(lambda: tr("Degrees in a projected layer"), _repaired, "hexagon")
+    DECIMAL = About(lambda: tr("Decimal point misplaced"), _repaired, "pentagon")
+    SIGN = About(lambda: tr("Wrong sign"), _repaired, "triangle")
+    SWAPPED = About(lambda: tr("Coordinates swapped"), _repaired, "diamond")
+    SERIES = About(lambda: tr("A series dragged down"), _series, "arrow")
 
     def __new__(cls, about: About) -> Cause:
         """Numbers the causes in their order, so that an array can hold them and the greater takes precedence."""
@@ -241,6 +216,3 @@ class Cause(IntEnum):
     def code(self) -> str:
         """Its name in OUT_CAUSE, the same in every language."""
         return self.name.lower()
-
-
-CAUSES = tuple(Cause)  # by their numbers

@@ -10,6 +10,7 @@ from .. import progress
 from ..errors import LostPointsError, NotDegreesError, TooFewError, check_choice, check_not_negative
 from ..placement import Placement, place
 from ..records import Reason, Records
+from ..sorting import distinct_keys
 from ..space.geodesy import chord_of, is_on_globe
 from ..space.metric import Metric, Transform
 from . import settings
@@ -24,8 +25,6 @@ from .result import Misplaced, Parts, UsedColumn, labels_in
 from .score import Scores
 from .slips import slip_of_most
 
-NO_BACKGROUND = Background()
-
 
 @dataclass(frozen=True)
 class MisplacedDetector:
@@ -38,11 +37,7 @@ class MisplacedDetector:
 
 
 def find_misplaced(
-    detector: MisplacedDetector,
-    records: Records,
-    distances: str,
-    transform: Transform,
-    background: Background = NO_BACKGROUND,
+    detector: MisplacedDetector, records: Records, distances: str, transform: Transform, background: Background
 ) -> Misplaced:
     """Find the records that are in the wrong place. Heights play no part."""
     records = replace(records, coordinates=records.coordinates[:, :2])
@@ -51,7 +46,12 @@ def find_misplaced(
     with progress.share(0.1):
         # A slip that most of the table suffered is undone first, so that the rest is judged where it belongs.
         slip = slip_of_most(records, background, Ground(Metric(records.crs, on_ellipsoid=True), transform))
-        repaired = replace(records, coordinates=_with_fixes(records.coordinates, *slip[1:])) if slip else records
+        repaired = records
+        if slip:
+            cause, rows, fixes = slip
+            xy = records.coordinates.copy()
+            xy[rows] = fixes
+            repaired = replace(records, coordinates=xy)
         if distances != "planar":
             _check_degrees(repaired)
         placement = _placement(repaired, distances, transform)
@@ -72,24 +72,16 @@ def find_misplaced(
         repairs = Repairs(measures, scores)
         findings = Findings(scores, repairs, settings.THRESHOLDS[detector.sensitivity])
     parts = _two_parts(measures, repairs.majority)
-    del repairs  # to make room for the result
+    del repairs, scores  # to make room for the result
     if slip:
-        cause, rows, fixes = slip
         # A record that is out of place even with the slip undone gets no fix.
         is_still_wrong = findings.scores[rows, None] > 1
         chords = ground.chords(records.coordinates[rows], fixes)
         findings.overrule(rows, cause, np.where(is_still_wrong, np.nan, fixes), chords, keys=0)
         findings.note(rows, repaired=fixes, distance=np.full(len(rows), np.nan))
-        placement = replace(
-            placement, records=replace(placement.records, coordinates=ground.measured(records.coordinates))
-        )
-    return _detection(detector, records, placement, scores, findings, parts)
-
-
-def _with_fixes(xy: np.ndarray, rows: np.ndarray, fixes: np.ndarray) -> np.ndarray:
-    xy = xy.copy()
-    xy[rows] = fixes
-    return xy
+        as_given = replace(placement.records, coordinates=ground.measured(records.coordinates))
+        placement = replace(placement, records=as_given)
+    return _detection(detector, records, placement, findings, parts)
 
 
 def _check_degrees(records: Records) -> None:
@@ -99,9 +91,8 @@ def _check_degrees(records: Records) -> None:
     except NotDegreesError as error:
         xy = records.coordinates[records.usable]
         xy = xy[~has_zero(xy) & ~is_placeholder(xy).any(axis=1)]
-        if np.count_nonzero(is_on_globe(xy * records.crs.unit)) >= max(
-            settings.QUORUM, settings.FEWEST_DEGREES * len(xy)
-        ):
+        on_globe = np.count_nonzero(is_on_globe(xy * records.crs.unit))
+        if on_globe >= max(settings.QUORUM, settings.FEWEST_DEGREES * len(xy)):
             return
         large = xy[is_too_large_for_degrees(xy)]
         if 2 * np.count_nonzero((large % 1 == 0).all(axis=1)) > len(xy):
@@ -128,14 +119,9 @@ def _two_parts(measures: Measures, majority: MainClusters) -> Parts | None:
 
 
 def _detection(
-    detector: MisplacedDetector,
-    records: Records,
-    placement: Placement,
-    scores: Scores,
-    findings: Findings,
-    parts: Parts | None,
+    detector: MisplacedDetector, records: Records, placement: Placement, findings: Findings, parts: Parts | None
 ) -> Misplaced:
-    measures = scores.measures
+    measures = findings.measures
     ground = measures.ground
     by_group = measures.by_group
     threshold = settings.THRESHOLDS[detector.sensitivity]
@@ -144,6 +130,7 @@ def _detection(
     group_limits = np.full(len(records.labels), np.nan)
     group_limits[records.groups[by_group.kinds >= 0]] = by_group.limits[by_group.kinds[by_group.kinds >= 0]]
     finding_ids = findings.numbers()
+    _, stack_of = distinct_keys(measures.locations.of_row * np.int64(len(records.labels)) + records.groups)
     return Misplaced(
         records=records.excluding(~is_judged, Reason.GROUP_TOO_SMALL),
         placements=(placement,),
@@ -159,20 +146,9 @@ def _detection(
         map_fixes=ground.measured(findings.fixes[~np.isnan(findings.fixes[:, 0])]),
         finding_ids=finding_ids,
         finding_sizes=np.append(np.bincount(finding_ids[finding_ids >= 0]), 0).astype(np.int32)[finding_ids],
-        stack_sizes=_stack_sizes(measures),
+        stack_sizes=np.bincount(stack_of)[stack_of],
         used_columns=list(dict.fromkeys(used for place in measures.places for used in UsedColumn.of(place.named))),
         labels=labels_in(measures.background.columns, {place.name for place in measures.places}, findings.causes),
-        vouched=int(np.count_nonzero(scores.is_vouched[0] & (by_group.ratios > threshold) & ~is_outlier)),
+        vouched=int(np.count_nonzero(findings.is_vouched & (by_group.ratios > threshold) & ~is_outlier)),
         parts=parts,
     )
-
-
-def _stack_sizes(measures: Measures) -> np.ndarray:
-    """The records of each row's group on its very spot."""
-    at = measures.locations.of_row
-    if not measures.records.grouped_by:
-        return np.append(measures.locations.sizes, 0).astype(np.int32)[at]
-    _, stack_of, sizes = np.unique(
-        at * np.int64(len(at)) + measures.records.groups, return_inverse=True, return_counts=True
-    )
-    return sizes[stack_of]

@@ -13,7 +13,7 @@ from scipy.ndimage import maximum_filter1d, minimum_filter1d
 from .. import progress
 from ..sorting import distinct_keys, quantile
 from . import settings
-from .ground import KindTree, LocationIndex, kinds_by_size, lengths
+from .ground import FARTHEST, KindTree, LocationIndex, kinds_by_size, lengths
 
 # Cells across a kind's median radius. Farther out, they double in size whenever the distance does.
 CELLS = 8
@@ -39,6 +39,7 @@ class Linkage:
         repeats = np.where((self.location_counts < settings.FEWEST)[kinds], np.bincount(pair_of), 1)
         pairs = np.arange(len(first)).repeat(repeats)
         self.kinds = kinds[pairs].astype(np.int32)
+        progress.allow_cancel()
         radii, keys = _grid(locations.positions.take(at[pairs], axis=0), self.kinds)
         cells, cell_of = distinct_keys(keys)
         turns, steps = spanning_trees(locations.positions.take(at[pairs[cells]], axis=0), self.kinds[cells])
@@ -54,9 +55,6 @@ class Linkage:
         entry_of_pair[pairs] = np.arange(len(order))
         self.entry_of_row = np.full(len(row_kinds), -1, np.int32)
         self.entry_of_row[rows] = entry_of_pair[pair_of]
-
-    def by_row(self, values: np.ndarray, blank: float) -> np.ndarray:
-        return np.append(values, np.array(blank, values.dtype))[self.entry_of_row]
 
 
 class MainClusters:
@@ -84,12 +82,11 @@ class MainClusters:
             self.limits[kinds], self.sizes[kinds] = _grow(found, linkage, entries, share, is_place)
         progress.allow_cancel()
         self._widen_small_kinds(least_limit)
-        is_inside = (
-            entry_gaps <= np.maximum(core_gaps, settings.NEAR * np.maximum(self.limits, self.sizes))[linkage.kinds]
-        )
+        near = settings.NEAR * np.maximum(self.limits, self.sizes)
+        is_inside = entry_gaps <= np.maximum(core_gaps, near)[linkage.kinds]
         self._inside = linkage.rows[is_inside & (linkage.starts_cell | (len(is_inside) <= MOST_EXACT))]
-        self.is_inside = linkage.by_row(is_inside, False)
-        self.gaps = linkage.by_row(entry_gaps, np.nan)
+        self.is_inside = np.append(is_inside, False)[linkage.entry_of_row]
+        self.gaps = np.append(entry_gaps, np.nan)[linkage.entry_of_row]
         unsound = np.flatnonzero((linkage.entry_of_row < 0) & (self.kinds >= 0) & (linkage.locations.of_row >= 0))
         self.gaps[unsound] = self.distances(unsound)
 
@@ -123,30 +120,17 @@ class MainClusters:
         chords[outside], _ = self.nearest(rows[outside], self.linkage.locations.of(rows[outside]))
         return chords
 
-    def nearest(self, rows: np.ndarray, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def nearest(self, rows: np.ndarray, positions: np.ndarray, most: float = FARTHEST) -> tuple[np.ndarray, np.ndarray]:
         """If these rows lay at these positions: the chord to the nearest row inside their cluster, and that row."""
         if not len(rows):
             return np.empty(0), np.empty(0, np.intp)
-        chords, found = self._tree.nearest(positions, self.kinds[rows])
+        chords, found = self._tree.nearest(positions, self.kinds[rows], most)
         return chords, np.append(self._inside, -1)[found]
 
     def chords_within(self, rows: np.ndarray, positions: np.ndarray, most: np.ndarray) -> np.ndarray:
         """The same chords, but infinite where they exceed `most`. That is far quicker."""
-        lows, highs = (bound[self.kinds[rows]] for bound in self._box)
-        is_in_box = ((positions >= lows - most[:, None]) & (positions <= highs + most[:, None])).all(axis=1)
-        chords = np.full(len(rows), np.inf)
-        chords[is_in_box], _ = self.nearest(rows[is_in_box], positions[is_in_box])
+        chords, _ = self.nearest(rows, positions, np.nanmax(most, initial=0))
         return np.where(chords <= most, chords, np.inf)
-
-    @cached_property
-    def _box(self) -> tuple[np.ndarray, np.ndarray]:
-        """For each kind, the least and the greatest position inside its cluster."""
-        kinds, starts = np.unique(self.kinds[self._inside], return_index=True)
-        positions = self.linkage.locations.of(self._inside)
-        lows, highs = np.full((2, len(self.counts), positions.shape[1]), np.nan)
-        lows[kinds] = np.minimum.reduceat(positions, starts)
-        highs[kinds] = np.maximum.reduceat(positions, starts)
-        return lows, highs
 
     @cached_property
     def _tree(self) -> KindTree:

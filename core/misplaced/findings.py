@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from ..town_list import town_list
 from . import marks, settings
-from .causes import CAUSES, Cause
+from .causes import Cause
 from .distances import MainClusters
 from .ground import chains
 from .repairs import Repairs
@@ -28,6 +29,7 @@ class Findings:
         self.ground = self.measures.ground
         count = len(scores.values)
         self.scores = scores.values.copy()
+        self.is_vouched = scores.is_vouched[0]
         self.causes = np.zeros(count, np.uint8)
         self.chords = np.zeros(count)  # from where it should lie
         self.fixes, self.homes = np.full((2, count, 2), np.nan)
@@ -203,7 +205,7 @@ class Findings:
         chords, nearest = towns.nearest(self.locations.xy[rows], self.ground)
         rows, chords, nearest = (each[nearest >= 0] for each in (rows, chords, nearest))
         is_in = chords <= towns.reaches(nearest) * self.ground.kilometre
-        self.note(rows, town=towns.labels(nearest), from_town=np.where(is_in, 0, self.ground.distances(chords)))
+        self.note(rows, town=town_list().labels(nearest), from_town=np.where(is_in, 0, self.ground.distances(chords)))
         self._add_namesakes(rows[self.causes[rows] == Cause.ELSEWHERE], towns)
 
     def _add_namesakes(self, rows: np.ndarray, towns: Towns) -> None:
@@ -215,7 +217,7 @@ class Findings:
                 if on_map.match.gazetteer is towns and place.named.plain:
                     own = rows[on_map.is_there[rows] & (on_map.homes[rows] >= 0)]
                     _, namesakes = on_map.match.nearest(on_map.codes[own], self.locations.xy[own])
-                    self.note(own, town=towns.labels(namesakes))
+                    self.note(own, town=town_list().labels(namesakes))
                     for row, town in zip(own.tolist(), place.named.plain.texts(own)):
                         self.facts[row]["named_town"] = place.name, f"{town}, {self.facts[row]['value']}"
 
@@ -227,7 +229,7 @@ class Findings:
         rows = np.flatnonzero(self.causes)
         by_group = self.measures.by_group
         causes = self.causes[rows].astype(np.int64)
-        kinds = self.measures.groups.codes[rows] * np.int64(len(CAUSES)) + causes
+        kinds = self.measures.groups.codes[rows] * np.int64(len(Cause)) + causes
         steps = settings.NEAR * by_group.sizes[by_group.kinds[rows]]
         keys = np.where(self._keys[rows] < 0, self.locations.of_row[rows], self._keys[rows])
         is_loose = (self._keys[rows] < 0) & self.locations.is_placed[rows] & (steps > 0)

@@ -17,6 +17,7 @@ from ..space.metric import METRES_PER_DEGREE, Metric, Transform
 
 # An extra coordinate holds the kinds farther apart than any two usable points can be.
 KIND_OFFSET = 1e130
+FARTHEST = KIND_OFFSET / 2
 # Larger numbers, such as 1e38, stand for "no data".
 LARGEST_COORDINATE = 1e15
 
@@ -102,7 +103,7 @@ class LocationIndex:
         They may lie farther than the very nearest by the share `slack`, which is far quicker in empty space.
         """
         self._tree = self._tree or _tree(self.positions[self._placed])
-        chords, found = _query(self._tree, positions, min(count, len(self._placed)), slack)
+        chords, found = _query(self._tree, positions, min(count, len(self._placed)), eps=slack)
         return chords, self._placed[found]
 
 
@@ -112,16 +113,13 @@ class KindTree:
     def __init__(self, positions: np.ndarray, kinds: np.ndarray | int = 0) -> None:
         self._tree = _tree(self._apart(positions, kinds))
 
-    def nearest(self, positions: np.ndarray, kinds: np.ndarray | int = 0) -> tuple[np.ndarray, np.ndarray]:
-        """The chord to it and its index; infinite and -1 off the globe, and if there is none."""
-        chords = np.full(len(positions), np.inf)
-        indices = np.full(len(positions), -1)
-        is_placed = ~np.isnan(positions[:, 0])
-        found_chords, found = _query(self._tree, self._apart(positions, kinds)[is_placed], 1)
-        chords[is_placed] = found_chords[:, 0]
-        indices[is_placed] = found[:, 0]
-        is_found = chords < KIND_OFFSET / 2
-        return np.where(is_found, chords, np.inf), np.where(is_found, indices, -1)
+    def nearest(
+        self, positions: np.ndarray, kinds: np.ndarray | int = 0, most: float = FARTHEST
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The chord to it and its index; infinite and -1 off the globe, and if there is none within `most`."""
+        apart = np.nan_to_num(self._apart(positions, kinds), nan=KIND_OFFSET)
+        chords, found = _query(self._tree, apart, 1, distance_upper_bound=most)
+        return chords[:, 0], np.where(np.isfinite(chords), found, -1)[:, 0]
 
     @staticmethod
     def _apart(positions: np.ndarray, kinds: np.ndarray | int) -> np.ndarray:
@@ -134,12 +132,12 @@ def _tree(positions: np.ndarray) -> cKDTree:
     return cKDTree(positions, leafsize=32, balanced_tree=False, compact_nodes=False)
 
 
-def _query(tree: cKDTree, positions: np.ndarray, count: int, slack: float = 0) -> tuple[np.ndarray, np.ndarray]:
+def _query(tree: cKDTree, positions: np.ndarray, count: int, **options: float) -> tuple[np.ndarray, np.ndarray]:
     chords = np.empty((len(positions), count))
     indices = np.empty((len(positions), count), np.int32)
 
     def look(block: slice) -> None:
-        chords[block], indices[block] = tree.query(positions[block], np.arange(1, count + 1), eps=slack)
+        chords[block], indices[block] = tree.query(positions[block], np.arange(1, count + 1), **options)
 
     with progress.share(0):
         progress.parallel(look, progress.slices(len(positions), 2000))

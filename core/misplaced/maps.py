@@ -15,7 +15,6 @@ from ..space.area import Area, polygons_of
 from ..space.geodesy import cartesian
 from ..space.geometry import Shapes
 from ..space.metric import Crs, Metric
-from ..town_list import pairs_in
 from . import settings
 from .ground import Ground, KindTree
 from .text import TextColumn, folded, text_of
@@ -63,9 +62,6 @@ class Gazetteer:
         places = np.array([place for namesakes in found for place in namesakes], np.intp)
         return np.arange(len(names)).repeat(list(map(len, found))), places
 
-    def are_areas(self, places: np.ndarray) -> bool:
-        return any(self.shapes.read(place).is_ring.any() for place in places[:10].tolist())
-
     def reaches(self, places: np.ndarray) -> np.ndarray:
         """In kilometres, how far each place is known to reach beyond its shape."""
         return np.zeros(len(places))
@@ -104,7 +100,7 @@ class Match:
 
     @cached_property
     def has_areas(self) -> bool:
-        return self.gazetteer.are_areas(self.places)
+        return any(self.gazetteer.shapes.read(place).is_ring.any() for place in self.places[:10].tolist())
 
     def nearest(self, codes: np.ndarray, xy: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The chord from the layer's coordinates to the place with each code's name, and that place.
@@ -138,22 +134,12 @@ class Match:
             places[is_open] = np.append(self.places[pairs], -1)[found]
         return chords * self.ground.kilometre / 1000, places
 
-    def namesakes(self, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Every pair of an index into these codes and a place with that name."""
-        entries, found = pairs_in(self.codes, codes)
-        return entries, self.places[found]
-
 
 class WorldMap(ABC):
     """The countries and states of the world. QGIS supplies one; Python has none."""
 
-    @property
-    @abstractmethod
-    def countries(self) -> Gazetteer: ...
-
-    @property
-    @abstractmethod
-    def states(self) -> Gazetteer: ...
+    countries: Gazetteer
+    states: Gazetteer
 
     @abstractmethod
     def land_near(self, xy: np.ndarray, ground: Ground) -> Gazetteer:

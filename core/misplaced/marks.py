@@ -101,9 +101,8 @@ def rounding_steps(locations: LocationIndex) -> np.ndarray:
     in_degrees = ground.metric.crs.is_geographic
     sample = xy[spread(locations.rows, 3000)]
     sample = sample[~has_zero(sample)]
-    if not len(sample) or (
-        in_degrees and np.mean(_is_multiple(sample, 1 / 60, tolerance=0.01)) > 1 - settings.NEARLY_ALL
-    ):
+    is_in_minutes = in_degrees & _is_multiple(sample, 1 / 60, tolerance=0.01)
+    if not len(sample) or is_in_minutes.mean() > 1 - settings.NEARLY_ALL:
         return steps  # of coordinates in whole minutes, many are round by chance
     candidates = (0.01, 0.1, 1.0) if in_degrees else (1e3, 1e4, 1e5)
     rows = np.flatnonzero(_is_whole(xy[:, 0] / candidates[0]))

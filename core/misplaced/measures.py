@@ -11,12 +11,13 @@ import numpy as np
 from .. import progress
 from ..records import Records, label_text
 from ..sorting import distinct_keys, quantile
+from ..town_list import pairs_in
 from . import settings
 from .distances import Linkage, MainClusters
 from .ground import LocationIndex
 from .maps import Gazetteer, Match
 from .marks import is_marked, rounding_steps
-from .place_names import Background, PlaceColumn, Sample
+from .place_names import Background, PlaceColumn
 from .text import TextColumn
 
 # Locations within one cell of so many kilometres are at sea alike.
@@ -29,8 +30,8 @@ class OnMap:
     def __init__(self, column: TextColumn, gazetteer: Gazetteer, measures: Measures) -> None:
         locations = measures.locations
         ground = locations.ground
-        self.is_own = is_own = gazetteer in measures.background.gazetteers
         self.match = Match(gazetteer, column.values, ground)
+        self.is_exact = gazetteer in measures.background.gazetteers and self.match.has_areas  # the user's outlines
         self.codes = np.where(locations.of_row >= 0, column.codes, -1)
         self.distances, places = self.match.nearest(self.codes, locations.xy)
         self.is_known = ~np.isnan(self.distances)
@@ -40,8 +41,8 @@ class OnMap:
         usual = quantile(finite, 0.5 if self.match.has_areas else 0.75) if len(finite) else 0
         limit = settings.TOWN_DISTANCES * usual
         if self.match.has_areas:
-            limit = max(limit, (settings.OUTLINE_KM if is_own else settings.MAP_LIMIT_KM) * ground.kilometre)
-            self.near = limit if is_own else settings.MAP_NEAR_KM * ground.kilometre
+            limit = max(limit, (settings.OUTLINE_KM if self.is_exact else settings.MAP_LIMIT_KM) * ground.kilometre)
+            self.near = limit if self.is_exact else settings.MAP_NEAR_KM * ground.kilometre
         else:
             # The places may be the quarters of one city, so the layer's size has a say.
             least = np.fmin(settings.MAP_NEAR_KM * ground.kilometre, settings.LAYER_SHARE * measures.layer.sizes[0])
@@ -86,9 +87,7 @@ class Place:
     def is_away(self) -> np.ndarray:
         """Flags the rows that lie away from their place, by the map or else by the other records."""
         is_away = np.zeros(len(self.codes), bool) if self.clusters is None else self.clusters.ratios > 1
-        for on_map in self.maps:
-            is_away = np.where(self.is_outlined, ~on_map.is_there, is_away)
-        return is_away
+        return np.where(self.is_outlined, ~self.maps[-1].is_there, is_away) if self.maps else is_away
 
     @cached_property
     def is_in_town(self) -> np.ndarray:
@@ -132,12 +131,6 @@ class Measures:
         order = np.argsort(names, kind="stable")
         codes = order.argsort().astype(np.int32)[self.records.groups]
         return TextColumn(str(self.records.grouped_by), [names[number] for number in order], codes)
-
-    def territories(self, sample: Sample) -> MainClusters | None:
-        """The groups as places, if each keeps to its own ground as states do."""
-        if self.records.grouped_by and sample.agreement(self.groups.codes[sample.rows]) >= settings.AGREEMENT:
-            return MainClusters(self.by_group.linkage, is_place=True)
-        return None
 
     @cached_property
     def sea_distances(self) -> np.ndarray:
@@ -183,11 +176,10 @@ class Measures:
         for region in regions:
             keys = np.unique(keys * (len(region.named.column.values) + 1) + region.codes[rows], return_inverse=True)[1]
         _, first, key_of = np.unique(keys, return_index=True, return_inverse=True)
-        entries, places = on_map.match.namesakes(on_map.codes[rows[first]])
+        entries, found = pairs_in(on_map.match.codes, on_map.codes[rows[first]])
+        places = on_map.match.places[found]
         world = self.background.world
-        is_complete = (world and on_map.match.gazetteer is world.countries) or (
-            on_map.is_own and on_map.match.has_areas
-        )
+        is_complete = on_map.is_exact or (world and on_map.match.gazetteer is world.countries)
         if len(places) and not is_complete:
             fits = self.lies_in(regions, rows[first[entries]], on_map.match.gazetteer.middles(places, self.ground))
             entries, places = entries[fits], places[fits]

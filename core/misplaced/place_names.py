@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +18,7 @@ from . import settings, text
 from .ground import Ground, LocationIndex, spread
 from .maps import Gazetteer, Match, WorldMap
 from .marks import is_origin
-from .text import Reader, TextColumn, each, has_word
+from .text import Reader, TextColumn, has_word
 from .towns import Towns
 
 # These keep a large or a wide table quick.
@@ -49,9 +48,8 @@ class Background:
             for column in sorted(self.columns, key=lambda column: column.name)
             if self.are_chosen or (column.holds_words() and not has_word(column.name, text.OF_ANOTHER))
         ]
-        return (
-            replace(self, columns=columns) if crs.is_on_earth else Background(columns, self.are_chosen, self.gazetteers)
-        )
+        maps = self if crs.is_on_earth else replace(self, world=None, towns=None)
+        return replace(maps, columns=columns)
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,13 +80,6 @@ class Glance(NamedTuple):
     column: TextColumn
     xy: np.ndarray
     ground: Ground
-
-    def read(self, reader: Reader) -> Glance:
-        return self._replace(column=self.column.read(reader))
-
-    @property
-    def is_mostly_filled(self) -> bool:
-        return 2 * np.count_nonzero(self.column.codes >= 0) > len(self.xy)
 
     def look_up(self, gazetteer: Gazetteer) -> tuple[Match, np.ndarray, np.ndarray]:
         """The match, and the codes and coordinates of the records that it knows."""
@@ -130,9 +121,8 @@ class Sample:
         agrees = np.isin(values[tested, None] * count + neighbors, values * count + at) | is_revisited[tested, None]
         # A location has one place, but many dates if it is visited often.
         weights = 1 / np.maximum(np.bincount(at, minlength=count)[neighbors], 1)
-        observed = np.where(is_revisited[tested, None], 1, agrees * weights).sum() / max(
-            np.count_nonzero(agrees | np.isin(neighbors, at)), 1
-        )
+        asked = max(np.count_nonzero(agrees | np.isin(neighbors, at)), 1)
+        observed = np.where(is_revisited[tested, None], 1, agrees * weights).sum() / asked
         by_chance = (sizes[tested] - 1).mean() / (len(values) - 1)
         return float((observed - by_chance) / (1 - by_chance))
 
@@ -153,11 +143,17 @@ def place_columns(background: Background, sample: Sample) -> list[PlaceColumn]:
     def fineness(place: PlaceColumn) -> list[int]:
         return [*(gazetteer not in place.gazetteers for gazetteer in on_world_map), len(place.column.values)]
 
-    kept = _without_copies(_likely_places(background, sample), sample)
-    kept = kept if background.are_chosen else islice(kept, MOST_COLUMNS)
-    read = [replace(place, column=place.column.read(place.reader)) for place in kept]
+    kept: list[PlaceColumn] = []
+    samples: list[TextColumn] = []
+    for place in _likely_places(background, sample):
+        few = sample.read(place)
+        has_room = len(kept) < MOST_COLUMNS or background.are_chosen
+        # A copy would count as a second column, and confirm or accuse twice.
+        if has_room and not any(_say_the_same(few, other) for other in samples):
+            samples.append(few)
+            kept.append(replace(place, column=place.column.read(place.reader)))
     places: list[PlaceColumn] = []
-    for place in sorted((place for place in read if place.column.values), key=fineness):
+    for place in sorted((place for place in kept if place.column.values), key=fineness):
         is_headed_town = has_word(place.column.name, text.TOWN)
         place = replace(place, is_town=is_headed_town or background.towns in place.gazetteers, plain=place.column)
         place = replace(place, column=without_namesakes(place, places))
@@ -191,11 +187,11 @@ def _readings(column: TextColumn, background: Background, sample: Sample) -> Ite
     glance = sample.glance(column)
     is_postcode = has_word(column.name, text.POSTCODE)
     is_headed = background.are_chosen or is_postcode or has_word(column.name, text.TOWN, text.REGION)
-    whole = PlaceColumn(column, each(text.without_extension), is_headed, is_code=is_postcode)
+    whole = PlaceColumn(column, partial(map, text.without_extension), is_headed, is_code=is_postcode)
     is_address = text.are_addresses(column.name, glance.column.values)
-    for place in (whole, *parts_of_addresses(column, is_address, background, sample)):
-        seen = glance.read(place.reader)
-        if place is whole or seen.is_mostly_filled:
+    for place in (whole, *parts_of_addresses(column, is_address, partial(towns_in, background, sample))):
+        seen = glance._replace(column=glance.column.read(place.reader))
+        if place is whole or 2 * np.count_nonzero(seen.column.codes >= 0) > len(seen.xy):
             yield place, seen
             if place is whole or place.is_code:
                 code = replace(place, is_headed=place.is_headed and (place.is_code or background.are_chosen))
@@ -223,27 +219,24 @@ def start_of_codes(whole: PlaceColumn, codes: Sequence[str], sample: Sample) -> 
             return
 
 
-def parts_of_addresses(
-    column: TextColumn, is_address: bool, background: Background, sample: Sample
-) -> Iterator[PlaceColumn]:
+def parts_of_addresses(column: TextColumn, is_address: bool, town_reader: Reader) -> Iterator[PlaceColumn]:
     """An address has a postcode, and ends in a town, a state and a country. Other texts may, as "Austin, TX" does."""
     named = replace(column, name=tr("postcode in {column}").format(column=column.name))
-    yield PlaceColumn(named, each(text.postcode_in), is_headed=is_address, is_code=True, is_part=True)
+    yield PlaceColumn(named, partial(map, text.postcode_in), is_headed=is_address, is_code=True, is_part=True)
     for index in (-1, -2, -3, 0):
-        yield PlaceColumn(column, each(partial(text.part_of, index)), is_part=True, is_guess=not is_address)
+        yield PlaceColumn(column, partial(map, partial(text.part_of, index)), is_part=True, is_guess=not is_address)
     if is_address:
-        gazetteers = [*background.gazetteers, *filter(None, [background.towns])]
-        yield PlaceColumn(column, partial(towns_in, gazetteers, sample), is_part=True, is_guess=True)
+        yield PlaceColumn(column, town_reader, is_part=True, is_guess=True)
 
 
-def towns_in(gazetteers: Sequence[Gazetteer], sample: Sample, texts: list[str]) -> list[str]:
+def towns_in(background: Background, sample: Sample, texts: list[str]) -> list[str]:
     """In each text, the last name of a town that lies among the records. That needs no commas."""
-    phrases = [list(text.last_phrases(each_text)) for each_text in texts]
+    phrases = [list(text.last_phrases(each)) for each in texts]
     distinct = list({phrase for own in phrases for phrase in own})
     ground = sample.locations.ground
     near = max(settings.MAP_NEAR_KM * ground.kilometre, sample.spacing)
     local: set[str] = set()
-    for gazetteer in gazetteers:
+    for gazetteer in filter(None, [*background.gazetteers, background.towns]):
         entries, places = gazetteer.find(distinct)
         positions = ground.positions(gazetteer.middles(places, ground))
         is_placed = ~np.isnan(positions[:, 0])
@@ -284,16 +277,6 @@ def _named_by_user(
         if len(set(codes)) == 1 or np.median(match.nearest(codes, xy)[0]) <= settings.NEAR * by_chance < np.inf:
             return place, match.gazetteer
     raise UnmatchedPlacesError(gazetteers[0].title, are_far=bool(found))
-
-
-def _without_copies(places: Sequence[PlaceColumn], sample: Sample) -> Iterator[PlaceColumn]:
-    """A copy would count as a second column, and confirm or accuse twice."""
-    seen: list[TextColumn] = []
-    for place in places:
-        few = sample.read(place)
-        if not any(_say_the_same(few, other) for other in seen):
-            seen.append(few)
-            yield place
 
 
 def _say_the_same(one: TextColumn, other: TextColumn) -> bool:

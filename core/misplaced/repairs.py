@@ -152,11 +152,10 @@ class Repairs:
         causes, xy, chords = causes[best], xy[best], chords[best]
         is_slip, is_sure = self._is_no_accident(rows, causes, xy, len(tried))
         is_slip &= self.is_accused[rows] | (counts == 1)
-        rows, causes, xy, chords, counts, is_sure = (
-            each[is_slip] for each in (rows, causes, xy, chords, counts, is_sure)
-        )
+        has_fix = (is_sure & (counts == 1))[is_slip]
+        rows, causes, xy, chords = (each[is_slip] for each in (rows, causes, xy, chords))
         xy[causes == Cause.MINUTES] = from_minutes(self.xy[rows[causes == Cause.MINUTES]])
-        has_fix = is_sure & (counts == 1) & ~self._may_be_the_right_way_round(rows, causes, xy)
+        has_fix &= ~self._may_be_the_right_way_round(rows, causes, xy)
         return Slips(rows, causes, xy, has_fix, misfits[rows], chords, rivals)
 
     def _candidates(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
@@ -229,16 +228,14 @@ class Repairs:
         is_mirror = np.isin(causes, MIRRORS)
         is_with_its_kind = self.is_with_its_kind[rows] & ~is_accused
         is_minutes = causes == Cause.MINUTES
-        is_plain = ~is_with_its_kind & (
-            ~is_minutes | (leaps >= 1)
-        )  # within a large place, so small a move shows nothing
+        # Within a large place, so small a move as that of minutes shows nothing.
+        is_plain = ~is_with_its_kind & (~is_minutes | (leaps >= 1))
         alike = np.bincount(causes, is_plain)[causes]
         accused = np.count_nonzero(self.is_accused)
         # The more records are tried, the more will fit by chance; but not with one and the same slip.
         chances = np.maximum(1, np.sqrt(np.where(is_accused, accused, tried) / settings.LONG_LEAP))
-        is_sure = leaps * np.where(is_accused & is_plain, alike, 1) >= settings.LONG_LEAP * np.where(
-            is_plain, chances, 1
-        )
+        needed = settings.LONG_LEAP * np.where(is_plain, chances, 1)
+        is_sure = leaps * np.where(is_accused & is_plain, alike, 1) >= needed
         is_sure &= is_plain | ~is_minutes
         is_sure |= is_plain & (alike >= settings.QUORUM + settings.CHANCE_SHARE * tried)
         if np.count_nonzero(is_accused & ~is_minutes) >= settings.LARGE_SHARE * accused:
@@ -254,15 +251,11 @@ class Repairs:
         is_mirrored = np.isin(causes, MIRRORS) & measures.locations.is_placed[rows] & ~self.is_on_map[rows]
         groups = measures.records.groups
         counts = np.bincount(groups[rows], is_mirrored, groups.max() + 1)
-        is_large = (counts >= settings.FEWEST) & (
-            counts > settings.LARGE_SHARE * np.bincount(groups, measures.records.usable)
-        )
+        sizes = np.bincount(groups, measures.records.usable)
+        is_large = (counts >= settings.FEWEST) & (counts > settings.LARGE_SHARE * sizes)
         is_in_doubt = is_mirrored & is_large[groups[rows]]
-        if (
-            is_in_doubt.any()
-            and self._comes_ashore(self.xy[rows[is_in_doubt]], xy[is_in_doubt]).mean() > settings.LARGE_SHARE
-        ):
-            is_in_doubt[:] = False
+        ashore = self._comes_ashore(self.xy[rows[is_in_doubt]], xy[is_in_doubt])
+        is_in_doubt &= ashore.sum() <= settings.LARGE_SHARE * len(ashore)
         # However few they are, no swap is trusted that takes records from the land out to sea.
         swapped = np.flatnonzero(is_mirrored & (causes == Cause.SWAPPED))
         is_in_doubt[swapped] |= self._comes_ashore(xy[swapped], self.xy[rows[swapped]])

@@ -16,7 +16,7 @@ from ..detection import Detection
 from ..origins import InputDescription, Labels, Origins, review_columns
 from ..sorting import rank
 from ..space.metric import distance_text
-from .causes import CAUSES, Cause, Facts
+from .causes import Cause, Facts
 from .place_names import PlaceColumn
 from .text import TextColumn, text_of
 
@@ -91,7 +91,7 @@ class Misplaced(Detection):
 
     def present_causes(self) -> list[Cause]:
         """Those that some record has, in their order of precedence."""
-        return [CAUSES[number] for number in np.unique(self.causes)[::-1] if number != Cause.NONE]
+        return [Cause(number) for number in np.unique(self.causes)[::-1] if number != Cause.NONE]
 
     def notes(self) -> np.ndarray:
         notes = super().notes()
@@ -116,11 +116,11 @@ def labels_in(columns: Sequence[TextColumn], names: Collection[str], causes: np.
 
 def sentence(found: Misplaced, row: int) -> str:
     """The note on a row that has a cause."""
-    about = CAUSES[found.causes[row]].about
+    cause = Cause(found.causes[row])
     added = found.facts.get(row, {})
-    facts = Facts(found.records.coordinates[row], found.fixes[row], float(found.scores[row]), found.metric, added)
-    parts = [about.sentence(facts)]
-    if about.can_have_fix or not found.is_outlier[row]:
+    facts = Facts(cause, found.records.coordinates[row], found.fixes[row], found.scores[row], found.metric, added)
+    parts = [cause.about.sentence(facts)]
+    if cause >= Cause.MINUTES or not found.is_outlier[row]:
         return parts[0]
     if "town" in added and "named_town" not in added and "host" not in added:
         text = tr("It lies {distance} from {town}.") if added["from_town"] else tr("It lies in {town}.")

@@ -39,11 +39,6 @@ class Evidence:
     on_map: OnMap | None = None
     counts: np.ndarray | None = None  # of the different values on each row's location
 
-    @property
-    def witness(self) -> tuple[str, bool]:
-        """All the distances by one column tell the same, but a shared spot is a fact of its own."""
-        return self.name, self.cause == Cause.SHARED_SPOT
-
     def distances(self, rows: np.ndarray) -> np.ndarray:
         if self.clusters:
             return self.clusters.distances(rows)
@@ -65,9 +60,11 @@ class Scores:
         """Of equal causes the first gives the note, so a coarse column that surely names places leads."""
         measures = self.measures
         yield from far_from_the_rest(measures, self.is_vouched)
-        if sample and (territories := measures.territories(sample)):
+        groups = measures.groups if measures.records.grouped_by else None
+        if sample and groups and sample.agreement(groups.codes[sample.rows]) >= settings.AGREEMENT:
+            territories = MainClusters(measures.by_group.linkage, is_place=True)  # each keeps to its own ground
             scores = np.where(self.is_vouched[0], 0, settings.WEAKER * place_scores(territories, measures))
-            yield Evidence(Cause.OTHER_GROUP, scores, measures.groups.name, clusters=territories)
+            yield Evidence(Cause.OTHER_GROUP, scores, groups.name, clusters=territories)
         for place in sorted(measures.places, key=lambda place: not place.named.is_sure):
             yield from far_from_its_place(place, measures)
         yield from at_sea(measures)
@@ -94,9 +91,11 @@ class Scores:
         for number, evidence in enumerate(self.evidence):
             self.strongest[evidence.scores > first] = number
             first = np.maximum(first, evidence.scores)
-        for evidence in self.evidence:
+        # All the distances by one column tell the same, but a shared spot is a fact of its own.
+        sources = [(evidence.name, evidence.cause == Cause.SHARED_SPOT) for evidence in self.evidence]
+        for source, evidence in zip(sources, self.evidence):
             progress.allow_cancel()
-            is_other = np.array([each.witness != evidence.witness for each in self.evidence])
+            is_other = np.array([each != source for each in sources])
             second = np.maximum(second, evidence.scores * is_other[self.strongest])
         self.unconfirmed = first.astype(np.float32)  # as the evidence is
         self.confirmers = np.full(len(first), -1, np.int16)  # an index into the places
@@ -110,11 +109,6 @@ class Scores:
         self.values = np.minimum(first + settings.SECOND_WEIGHT * second * np.maximum(first, 1), CERTAIN / 2)
         is_null_island = is_origin(locations.xy) & locations.ground.has_ellipsoid
         self.values[(locations.of_row >= 0) & (~locations.is_placed | is_null_island)] = CERTAIN
-
-
-def doubtful(scores: np.ndarray) -> np.ndarray:
-    """In the same order, but too low to flag a record without a second column."""
-    return settings.DOUBTFUL * scores / (1 + scores)
 
 
 def harmless(scores: np.ndarray) -> np.ndarray:
@@ -162,7 +156,9 @@ def far_from_its_place(place: Place, measures: Measures) -> Iterator[Evidence]:
         yield Evidence(Cause.ELSEWHERE, scores / doubt, place.name, place, on_map=on_map)
     if place.clusters:
         scores = place_scores(place.clusters, measures)
-        scores = np.where(is_there, np.where(place.is_outlined, harmless(scores), doubtful(scores)), scores)
+        # A row that lies in a town of the right name may just be in a namesake of the other records' town.
+        doubtful = settings.DOUBTFUL * scores / (1 + scores)
+        scores = np.where(is_there, np.where(place.is_outlined, harmless(scores), doubtful), scores)
         yield Evidence(Cause.ELSEWHERE, scores / doubt, place.name, place, place.clusters)
 
 
@@ -228,7 +224,7 @@ def looseness(scores: np.ndarray, locations: int) -> float:
 def map_scores(on_map: OnMap, measures: Measures) -> np.ndarray:
     """The distance to its place on a map, which counts for less where the map may be the one that is wrong."""
     scores = np.nan_to_num(on_map.distances / on_map.limits, posinf=0)
-    if on_map.is_own and on_map.match.has_areas:
+    if on_map.is_exact:
         return scores
     rows = np.flatnonzero(~on_map.is_there & (scores > 0))
     # Several locations of one name that lie together mean another place of that name, or a wider one.

@@ -98,9 +98,8 @@ def _shown_by_names(
                 return None
             suspects.append((match, few.codes[is_named], sample[is_named]))
     for match, codes, named in suspects:
-        largest = np.abs(match.gazetteer.middles(match.nearest(codes, np.zeros((len(codes), 2)))[1], ground)).max(
-            axis=0
-        )
+        _, places = match.nearest(codes, np.zeros((len(codes), 2)))
+        largest = np.abs(match.gazetteer.middles(places, ground)).max(axis=0)
         are_points_lost = is_too_large_for_degrees(xy[named]).mean() >= 0.5
         for number, (cause, repaired) in enumerate(undone(xy[named], largest, ground)):
             # Lost points can be put back alike only if the coordinates are all of about one size.

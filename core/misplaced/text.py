@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -54,7 +55,7 @@ WITH_HOUSE = re.compile(r"\d{1,5}\w? +[^\W\d]+\.? +\w|" + EASTERN_ADDRESS.patter
 BREAK = re.compile(r"[,;\n]| [-\u2013] | \d{4,6}\b| (?=[A-Z]{2,3}(?:,? \S*\d|$))")
 
 # Turns each of some texts into the name of a place, or into "".
-Reader = Callable[[list[str]], list[str]]
+Reader = Callable[[list[str]], Iterable[str]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,9 +103,8 @@ class TextColumn:
     def holds_words(self) -> bool:
         if len(self.values) > MOST_VALUES:
             return may_name_places(self.name)
-        return holds_words(self.values) and 2 * sum(bool(DATE.match(str(each))) for each in self.values) <= len(
-            self.values
-        )
+        dates = sum(bool(DATE.match(str(value))) for value in self.values)
+        return holds_words(self.values) and 2 * dates <= len(self.values)
 
 
 def has_word(heading: str, *lists: str) -> bool:
@@ -132,24 +132,14 @@ def text_of(value: Any) -> str:
     return "" if plain is None else str(plain)
 
 
-class _Folds(dict[int, str]):
-    """What each character folds to, worked out when it is first met."""
-
-    def __missing__(self, code: int) -> str:
-        self[code] = re.sub(r"[\W_]", " ", without_accents(chr(code)).casefold())
-        return self[code]
-
-
-_FOLDS = _Folds()
-
-
 def folded(text: str) -> str:
     """Without case, accents or punctuation, so that "SAO-PAULO" and "São Paulo" are equal."""
-    return " ".join(text.translate(_FOLDS).split())
+    return " ".join("".join(map(_folded_character, text)).split())
 
 
-def each(part_of: Callable[[str], str]) -> Reader:
-    return lambda texts: list(map(part_of, texts))
+@cache
+def _folded_character(character: str) -> str:
+    return re.sub(r"[\W_]", " ", without_accents(character).casefold())
 
 
 def without_extension(postcode: str) -> str:
@@ -178,13 +168,12 @@ def part_of(index: int, address: str) -> str:
 
 
 def last_phrases(text: str) -> Iterator[str]:
-    """The runs of up to five words that could name a town, the last and longest first; then whole parts."""
+    """The runs of up to five words that could name a town, the last and longest first."""
     words = re.findall(r"[^\W\d_]+", WORD_WITH_DIGIT.sub("", text))
     for end in range(len(words), max(len(words) - 3, 0), -1):
         for start in range(max(end - 5, 0), end):
             if len(phrase := " ".join(words[start:end])) > 3:
                 yield phrase
-    yield from (part.strip() for part in text.split(",")[:-1] if not WORD_WITH_DIGIT.search(part))
 
 
 def are_addresses(heading: str, texts: Sequence[str]) -> bool:

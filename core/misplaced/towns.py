@@ -42,8 +42,6 @@ class Towns(Gazetteer):
     def find(self, names: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         spelt = [(entry, checksum(each)) for entry, name in enumerate(names) for each in spellings(name)]
         entries, wanted = np.array(spelt, np.int64).reshape(-1, 2).T
-        if not spelt:
-            return entries, entries
         found, places = town_list().named(wanted.astype(np.uint32))
         return entries[found], places
 
@@ -55,9 +53,6 @@ class Towns(Gazetteer):
 
     def middles(self, places: np.ndarray, ground: Ground) -> np.ndarray:
         return ground.transform(town_list().lon_lat[places], self.shapes.crs, ground.metric.crs)
-
-    def labels(self, towns: np.ndarray) -> list[str]:
-        return town_list().labels(towns)
 
     def nearest(self, xy: np.ndarray, ground: Ground) -> tuple[np.ndarray, np.ndarray]:
         """The chord from each of the layer's coordinates to the nearest town, and that town; or infinite and -1."""

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from support.misplaced import causes, find, first, square_of, squares, town
 
+from spatial_outliers.core.misplaced.text import part_of, postcode_in
+
 NAMES = np.array(["Ash", "Birch", "Cedar", "Elm", "Fir", "Hazel", "Larch", "Oak", "Pine"], object)
 
 
@@ -69,3 +71,43 @@ def test_the_last_four_digits_of_a_long_zip_code_do_not_part_its_records():
     found = find(xy, columns={"zip": codes})
     assert causes(found) == {0: "elsewhere"}
     assert found.notes()[0].startswith("Its zip is 92101,")
+
+
+@pytest.mark.parametrize(
+    ("address", "postcode", "last_parts"),
+    [
+        ("9 Elm St, Austin, TX 78701-1234", "78701", ["Austin", "TX"]),
+        ("9 Elm St, Austin TX, 78701", "78701", ["Austin", "TX"]),
+        ("9 Elm Dr, Ottawa ON K1M 1M4", "K1M 1M4", ["Ottawa", "ON"]),
+        ("Rua Alta, 15 - Centro, Penedo - AL", "", ["Penedo", "AL"]),
+        ("Lindenweg 5 10115 Berlin", "10115", ["Lindenweg", "Berlin"]),
+        ("ul. Długa 5, 00-950 Warszawa", "00-950", ["ul. Długa", "Warszawa"]),
+        ("Storgatan 1, 114 55 Stockholm", "114 55", ["Storgatan", "Stockholm"]),
+        ("〒160-0022 東京都 新宿区 新宿2-1", "160-0022", ["新宿区", "東京都"]),
+        ("奈良県大和郡山市高田町1", "", ["大和郡山市", "奈良県"]),
+        ("山梨県南都留郡道志村12", "", ["道志村", "山梨県"]),
+        ("경기도 성남시 분당구 판교로 1", "", ["성남시", "경기도"]),
+        ("12345 Mill Road", "", ["", ""]),
+    ],
+)
+def test_the_parts_of_an_address(address, postcode, last_parts):
+    assert postcode_in(address) == postcode
+    assert [part_of(-2, address), part_of(-1, address)] == last_parts
+
+
+def test_a_postcode_tells_counties_of_one_name_apart_where_no_state_is_given():
+    xy, states = squares(4000)
+    cells = square_of(xy, across=9)
+    names = [f"County {cell % 3} {cell // 9 % 3} {state % 7}" for cell, state in zip(cells, states)]
+    kept = (states < 7) | (np.arange(len(xy)) % 15 == 0)  # the namesakes are small
+    postcodes = (states + 11) * 1000 + np.random.default_rng(0).integers(1000, size=len(xy))
+    assert causes(find(xy[kept], columns={"zip": postcodes[kept], "county": np.array(names)[kept]})) == {}
+
+
+def test_a_town_shows_that_a_postcode_is_wrong_and_not_the_place():
+    xy, towns = squares(2000)
+    postcodes = square_of(xy, across=4) + 50_000
+    xy[:2] = [(25.1234, 45.1234), (25.5123, 44.5123)]
+    postcodes[:2] = 50_000
+    towns[:2] = [8, 0]
+    assert causes(find(xy, columns={"zip": postcodes, "town": NAMES[towns]})) == {0: "label", 1: "elsewhere"}

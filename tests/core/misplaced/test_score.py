@@ -7,9 +7,9 @@ from scipy.stats import rankdata
 from support.misplaced import DEGREES, causes, find, first, square_of, squares, town, transform
 
 from spatial_outliers.core import WGS84, suggest_sites
-from spatial_outliers.core.misplaced import settings
+from spatial_outliers.core.misplaced import Towns, settings
 from spatial_outliers.core.misplaced.text import without_repeats
-from spatial_outliers.core.town_list import PATH, nearest_towns
+from spatial_outliers.core.town_list import PATH, nearest_towns, town_list
 
 CITIES = {
     "Lyon": (4.84, 45.76),
@@ -158,3 +158,48 @@ def test_new_sites_name_the_nearest_town_only_on_the_earth():
         "Bourges, France"
     ]
     assert suggest_sites(xy, 1, candidates=[BOURGES]).to_frame()["NEAR_TOWN"].isna().all()
+
+
+@pytest.mark.parametrize("pattern", ["{name}, France", "Rue Haute {row} 4{row:04} {name}", "{name} - Gare, Nord, Sud"])
+def test_a_part_of_any_text_may_name_a_town(pattern):
+    xy, names = cities()
+    xy[0] = BOURGES
+    texts = [pattern.format(name=name, row=row * 7 % 12) for row, name in enumerate(names)]
+    assert causes(find(xy, columns={"f7": texts}, with_towns=True)) == first(1, "elsewhere")
+
+
+@pytest.mark.parametrize(("written", "listed"), [("ST PERE EN RETZ", "Saint-Père-en-Retz"), ("那須塩原市", "那須塩原")])
+def test_a_town_is_found_by_a_short_saint_and_with_a_japanese_ending(written, listed):
+    entries, places = Towns(DEGREES).find([written, listed])
+    assert set(places[entries == 0]) >= set(places[entries == 1]) != set()
+
+
+def test_a_town_that_the_address_repeats_counts_once():
+    xy, names = cities()
+    xy[0] = BOURGES
+    alone = find(xy, columns={"town": names}, with_towns=True)
+    both = find(xy, columns={"town": names, "address": [f"1 rue Haute, {name}" for name in names]}, with_towns=True)
+    assert_array_equal(both.suspicions, alone.suspicions)
+
+
+def test_towns_accuse_nobody_if_far_more_records_miss_them_than_errors_would():
+    listed = town_list()
+    chosen = np.flatnonzero((np.abs(listed.lon_lat - BOURGES) < 2).all(axis=1))[::3][:400]
+    names = [label.partition(",")[0] for label in listed.labels(chosen)]
+
+    def flagged(hamlets):
+        """So many records lie in other places, which have the same names."""
+        xy = listed.lon_lat[chosen] + 0.00123
+        xy[:hamlets] = xy[-hamlets:] + 0.01
+        return find(xy, columns={"town": names}, with_towns=True).counts.outliers
+
+    assert flagged(8) >= 7
+    assert flagged(80) == 0
+
+
+def test_a_single_record_in_its_town_has_a_wrong_postcode_and_not_a_wrong_place():
+    centres, names = cities()
+    xy = np.vstack([BOURGES, town(120, centres.repeat(10, axis=0), 0.05)])
+    postcodes = 10_000 + 1000 * np.r_[0, np.arange(12).repeat(10)]
+    columns = {"town": ["Bourges", *np.repeat(names, 10)], "postcode": postcodes}
+    assert causes(find(xy, columns=columns, with_towns=True)) == first(1, "label")
