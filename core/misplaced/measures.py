@@ -94,8 +94,8 @@ class Place:
         """Flags the rows that lie in the town that they name, unless their region has another of that name."""
         is_in_town = np.zeros(len(self.codes), bool)
         for on_map in self.maps:
-            is_in_town |= on_map.is_there & (on_map.homes < 0) & (not on_map.match.has_areas)
-        return is_in_town
+            is_in_town |= on_map.is_there & (not on_map.match.has_areas)
+        return is_in_town & np.all([on_map.homes < 0 for on_map in self.maps], axis=0)
 
     @cached_property
     def is_inside(self) -> np.ndarray:

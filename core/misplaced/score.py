@@ -151,7 +151,7 @@ def far_from_its_place(place: Place, measures: Measures) -> Iterator[Evidence]:
     for on_map in place.maps:
         scores = map_scores(on_map, measures)
         for other in place.maps:  # one list of towns may have what another lacks
-            is_nearer = other.distances / other.limits < on_map.distances / on_map.limits
+            is_nearer = settings.WEAKER * other.distances < on_map.distances
             scores[is_nearer & (other.is_there | (other.homes >= 0)) & (not on_map.match.has_areas)] = 0
         yield Evidence(Cause.ELSEWHERE, scores / doubt, place.name, place, on_map=on_map)
     if place.clusters:
