@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.sparse import coo_matrix
@@ -132,7 +133,7 @@ def _tree(positions: np.ndarray) -> cKDTree:
     return cKDTree(positions, leafsize=32, balanced_tree=False, compact_nodes=False)
 
 
-def _query(tree: cKDTree, positions: np.ndarray, count: int, **options: float) -> tuple[np.ndarray, np.ndarray]:
+def _query(tree: cKDTree, positions: np.ndarray, count: int, **options: Any) -> tuple[np.ndarray, np.ndarray]:
     chords = np.empty((len(positions), count))
     indices = np.empty((len(positions), count), np.int32)
 

@@ -114,8 +114,7 @@ def rounding_steps(locations: LocationIndex) -> np.ndarray:
 
 
 def _is_multiple(xy: np.ndarray, step: float, tolerance: float = NEARLY) -> np.ndarray:
-    is_whole = _is_whole(xy / step, tolerance)
-    return is_whole[:, 0] & is_whole[:, 1]
+    return np.asarray(_is_whole(xy / step, tolerance).all(axis=1))
 
 
 def _is_whole(counts: np.ndarray, tolerance: float = NEARLY) -> np.ndarray:

@@ -253,7 +253,7 @@ def _built_in_gazetteer(glance: Glance, background: Background) -> tuple[Gazette
     is_town = has_word(glance.column.name, text.TOWN)
     for gazetteer in filter(None, [*gazetteers, background.towns]):
         match, codes, xy = glance.look_up(gazetteer)
-        known_share = len(codes) / max(np.count_nonzero(glance.column.codes >= 0), 1)
+        known_share = len(codes) / (np.count_nonzero(glance.column.codes >= 0) or 1)
         # Under a heading that says "town", the few that are known count, even if most are villages.
         is_headed = is_town and gazetteer is background.towns and len(codes) >= settings.FEWEST
         if (is_headed or known_share >= settings.KNOWN_SHARE) and known_share >= best_share:

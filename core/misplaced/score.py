@@ -92,7 +92,8 @@ class Scores:
             self.strongest[evidence.scores > first] = number
             first = np.maximum(first, evidence.scores)
         # All the distances by one column tell the same, but a shared spot is a fact of its own.
-        sources = [(evidence.name, evidence.cause == Cause.SHARED_SPOT) for evidence in self.evidence]
+        group = self.measures.records.grouped_by  # the distances from the rest have no name, and go with it
+        sources = [(evidence.name or group, evidence.cause == Cause.SHARED_SPOT) for evidence in self.evidence]
         for source, evidence in zip(sources, self.evidence):
             progress.allow_cancel()
             is_other = np.array([each != source for each in sources])
@@ -152,6 +153,8 @@ def far_from_its_place(place: Place, measures: Measures) -> Iterator[Evidence]:
         scores = map_scores(on_map, measures)
         for other in place.maps:  # one list of towns may have what another lacks
             is_nearer = settings.WEAKER * other.distances < on_map.distances
+            if other.match.gazetteer is measures.background.towns:  # which alone knows how far a city reaches
+                is_nearer |= other.distances / other.limits < on_map.distances / on_map.limits
             scores[is_nearer & (other.is_there | (other.homes >= 0)) & (not on_map.match.has_areas)] = 0
         yield Evidence(Cause.ELSEWHERE, scores / doubt, place.name, place, on_map=on_map)
     if place.clusters:
