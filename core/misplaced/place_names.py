@@ -306,7 +306,8 @@ def without_namesakes(place: PlaceColumn, coarser: Sequence[PlaceColumn]) -> Tex
     column = place.column
     for other in coarser:
         if other.is_start:
-            can_tell = place.is_town or (other.is_sure and not place.is_code)
+            is_far_smaller = len(column.values) >= settings.QUORUM * len(other.column.values)  # unlike a province
+            can_tell = place.is_town or (other.is_sure and is_far_smaller and not place.is_code)
         else:
             can_tell = other.is_sure and not other.is_code and not other.is_town
         # Within one address, only a part that is on a map is surely a region.

@@ -203,3 +203,13 @@ def test_a_single_record_in_its_town_has_a_wrong_postcode_and_not_a_wrong_place(
     postcodes = 10_000 + 1000 * np.r_[0, np.arange(12).repeat(10)]
     columns = {"town": ["Bourges", *np.repeat(names, 10)], "postcode": postcodes}
     assert causes(find(xy, columns=columns, with_towns=True)) == first(1, "label")
+
+
+def test_postcodes_from_wrong_matches_do_not_split_the_provinces_that_they_contradict():
+    xy, zones = squares(1600)
+    provinces = zones * 2 + (xy[:, 0] % 2 > 1)
+    postcodes = [f"{zone + 11}{row:04}" for row, zone in enumerate(zones)]
+    wrong = np.flatnonzero(zones == 8)[:6]
+    provinces[wrong] = np.arange(6)
+    found = find(xy, columns={"province": [f"P{number}" for number in provinces], "postcode": postcodes})
+    assert set(np.flatnonzero(found.ranks <= 6)) == set(wrong)
