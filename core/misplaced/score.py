@@ -107,7 +107,8 @@ class Scores:
         first[self.confirmers >= 0] /= settings.CONFIRMED
         first, second = np.maximum(first, second), np.minimum(first, second)
         # Among outliers it multiplies: two columns that accuse a record are surer than one great distance.
-        self.values = np.minimum(first + settings.SECOND_WEIGHT * second * np.maximum(first, 1), CERTAIN / 2)
+        weights = settings.SECOND_WEIGHT * first.clip(1, settings.CONFIRMED)
+        self.values = np.minimum(first + weights * second, CERTAIN / 2)
         is_null_island = is_origin(locations.xy) & locations.ground.has_ellipsoid
         self.values[(locations.of_row >= 0) & (~locations.is_placed | is_null_island)] = CERTAIN
 
