@@ -13,7 +13,7 @@ from .. import progress
 from ..sorting import rows_by_label
 from ..space.area import Area, polygons_of
 from ..space.geodesy import cartesian
-from ..space.geometry import Shapes, expand_ranges
+from ..space.geometry import Shapes
 from ..space.metric import Crs, Metric
 from . import settings
 from .ground import Ground, KindTree
@@ -62,9 +62,6 @@ class Gazetteer:
         places = np.array([place for namesakes in found for place in namesakes], np.intp)
         return np.arange(len(names)).repeat(list(map(len, found))), places
 
-    def are_areas(self, places: np.ndarray) -> bool:
-        return any(self.shapes.read(place).is_ring.any() for place in places[:10].tolist())
-
     def reaches(self, places: np.ndarray) -> np.ndarray:
         """In kilometres, how far each place is known to reach beyond its shape."""
         return np.zeros(len(places))
@@ -103,7 +100,7 @@ class Match:
 
     @cached_property
     def has_areas(self) -> bool:
-        return self.gazetteer.are_areas(self.places)
+        return any(self.gazetteer.shapes.read(place).is_ring.any() for place in self.places[:10].tolist())
 
     def nearest(self, codes: np.ndarray, xy: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The chord from the layer's coordinates to the place with each code's name, and that place.
@@ -137,10 +134,6 @@ class Match:
             places[is_open] = np.append(self.places[pairs], -1)[found]
         return chords * self.ground.kilometre / 1000, places
 
-    def namesakes(self, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Every pair of an index into these codes and a place with that name."""
-        return pairs_in(self.codes, codes, self.places)
-
 
 class WorldMap(ABC):
     """The countries and states of the world. QGIS supplies one; Python has none."""
@@ -164,13 +157,6 @@ class WorldMap(ABC):
 
     def is_on_land(self, xy: np.ndarray, ground: Ground) -> np.ndarray:
         return self.sea_chords(xy, ground) <= settings.MAP_NEAR_KM * ground.kilometre
-
-
-def pairs_in(keys: np.ndarray, wanted: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Every pair of an index into `wanted` and a value that has that key. The keys are sorted."""
-    starts = keys.searchsorted(wanted)
-    indices, entries = expand_ranges(starts, keys.searchsorted(wanted, side="right") - starts)
-    return indices, values[entries]
 
 
 def earth_positions(xy: np.ndarray, crs: Crs, ground: Ground) -> np.ndarray:

@@ -99,10 +99,10 @@ def rounding_steps(locations: LocationIndex) -> np.ndarray:
     if not ground.has_ellipsoid:
         return steps
     in_degrees = ground.metric.crs.is_geographic
-    sample = xy[spread(locations.rows[~has_zero(xy[locations.rows])], 3000)]
-    if not len(sample) or (
-        in_degrees and np.mean(_is_multiple(sample, 1 / 60, tolerance=0.01)) > 1 - settings.NEARLY_ALL
-    ):
+    sample = xy[spread(locations.rows, 3000)]
+    sample = sample[~has_zero(sample)]
+    is_in_minutes = in_degrees & _is_multiple(sample, 1 / 60, tolerance=0.01)
+    if not len(sample) or is_in_minutes.mean() > 1 - settings.NEARLY_ALL:
         return steps  # of coordinates in whole minutes, many are round by chance
     candidates = (0.01, 0.1, 1.0) if in_degrees else (1e3, 1e4, 1e5)
     rows = np.flatnonzero(_is_whole(xy[:, 0] / candidates[0]))
@@ -114,8 +114,7 @@ def rounding_steps(locations: LocationIndex) -> np.ndarray:
 
 
 def _is_multiple(xy: np.ndarray, step: float, tolerance: float = NEARLY) -> np.ndarray:
-    is_whole = _is_whole(xy / step, tolerance)
-    return is_whole[:, 0] & is_whole[:, 1]
+    return np.asarray(_is_whole(xy / step, tolerance).all(axis=1))
 
 
 def _is_whole(counts: np.ndarray, tolerance: float = NEARLY) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Stage 3: turn each measure into a score, and combine them.
 
-A record's score is its highest, plus a share of the next. One wrong label can explain one column, so the highest
-is divided if another column confirms where the record lies.
+A record's score is its highest, raised by a share of the next. One wrong label can explain one column, so the
+highest is divided if another column confirms where the record lies.
 """
 
 from __future__ import annotations
@@ -60,9 +60,11 @@ class Scores:
         """Of equal causes the first gives the note, so a coarse column that surely names places leads."""
         measures = self.measures
         yield from far_from_the_rest(measures, self.is_vouched)
-        if sample and (territories := measures.territories(sample)):
+        groups = measures.groups if measures.records.grouped_by else None
+        if sample and groups and sample.agreement(groups.codes[sample.rows]) >= settings.AGREEMENT:
+            territories = MainClusters(measures.by_group.linkage, is_place=True)  # each keeps to its own ground
             scores = np.where(self.is_vouched[0], 0, settings.WEAKER * place_scores(territories, measures))
-            yield Evidence(Cause.OTHER_GROUP, scores, measures.groups.name, clusters=territories)
+            yield Evidence(Cause.OTHER_GROUP, scores, groups.name, clusters=territories)
         for place in sorted(measures.places, key=lambda place: not place.named.is_sure):
             yield from far_from_its_place(place, measures)
         yield from at_sea(measures)
@@ -89,9 +91,13 @@ class Scores:
         for number, evidence in enumerate(self.evidence):
             self.strongest[evidence.scores > first] = number
             first = np.maximum(first, evidence.scores)
-        names = np.unique([evidence.name for evidence in self.evidence], return_inverse=True)[1]
-        for name, evidence in zip(names, self.evidence):
-            second = np.maximum(second, evidence.scores * (names[self.strongest] != name))
+        # All the distances by one column tell the same, but a shared spot is a fact of its own.
+        group = self.measures.records.grouped_by  # the distances from the rest have no name, and go with it
+        sources = [(evidence.name or group, evidence.cause == Cause.SHARED_SPOT) for evidence in self.evidence]
+        for source, evidence in zip(sources, self.evidence):
+            progress.allow_cancel()
+            is_other = np.array([each != source for each in sources])
+            second = np.maximum(second, evidence.scores * is_other[self.strongest])
         self.unconfirmed = first.astype(np.float32)  # as the evidence is
         self.confirmers = np.full(len(first), -1, np.int16)  # an index into the places
         for number, evidence in enumerate(self.evidence):
@@ -99,14 +105,12 @@ class Scores:
                 rows = np.flatnonzero((self.strongest == number) & (first > settings.NEAR))
                 self.confirmers[rows] = confirming_columns(evidence.place, evidence.scores, rows, self.measures)
         first[self.confirmers >= 0] /= settings.CONFIRMED
-        self.values = np.maximum(first, second) + settings.SECOND_WEIGHT * np.minimum(first, second)
+        first, second = np.maximum(first, second), np.minimum(first, second)
+        # Among outliers it multiplies: two columns that accuse a record are surer than one great distance.
+        weights = settings.SECOND_WEIGHT * first.clip(1, settings.CONFIRMED)
+        self.values = np.minimum(first + weights * second, CERTAIN / 2)
         is_null_island = is_origin(locations.xy) & locations.ground.has_ellipsoid
         self.values[(locations.of_row >= 0) & (~locations.is_placed | is_null_island)] = CERTAIN
-
-
-def doubtful(scores: np.ndarray) -> np.ndarray:
-    """In the same order, but too low to flag a record without a second column."""
-    return settings.DOUBTFUL * scores / (1 + scores)
 
 
 def harmless(scores: np.ndarray) -> np.ndarray:
@@ -120,7 +124,7 @@ def remote_places(measures: Measures) -> tuple[np.ndarray, np.ndarray]:
     Each has a row of flags for the groups, and one for the layer.
     """
     is_remote, is_vouched = np.zeros((2, 2, len(measures.records)), bool)
-    for level, whole in enumerate((measures.by_group, measures.layer)):
+    for level, whole in enumerate(dict.fromkeys((measures.by_group, measures.layer))):
         is_away = whole.ratios > settings.THRESHOLDS["high"]
         for place in measures.places:
             is_there = np.any([on_map.is_there & on_map.match.has_areas for on_map in place.maps], axis=0)
@@ -149,12 +153,16 @@ def far_from_its_place(place: Place, measures: Measures) -> Iterator[Evidence]:
     for on_map in place.maps:
         scores = map_scores(on_map, measures)
         for other in place.maps:  # one list of towns may have what another lacks
-            is_nearer = other.distances / other.limits < on_map.distances / on_map.limits
+            is_nearer = settings.WEAKER * other.distances < on_map.distances
+            if other.match.gazetteer is measures.background.towns:  # which alone knows how far a city reaches
+                is_nearer |= other.distances / other.limits < on_map.distances / on_map.limits
             scores[is_nearer & (other.is_there | (other.homes >= 0)) & (not on_map.match.has_areas)] = 0
         yield Evidence(Cause.ELSEWHERE, scores / doubt, place.name, place, on_map=on_map)
     if place.clusters:
         scores = place_scores(place.clusters, measures)
-        scores = np.where(is_there, np.where(place.is_outlined, harmless(scores), doubtful(scores)), scores)
+        # A row that lies in a town of the right name may just be in a namesake of the other records' town.
+        doubtful = settings.DOUBTFUL * scores / (1 + scores)
+        scores = np.where(is_there, np.where(place.is_outlined, harmless(scores), doubtful), scores)
         yield Evidence(Cause.ELSEWHERE, scores / doubt, place.name, place, place.clusters)
 
 
@@ -178,16 +186,17 @@ def place_scores(clusters: MainClusters, measures: Measures) -> np.ndarray:
     """The gap to the other records of its place, which counts for more if other places lie in between."""
     linkage = clusters.linkage
     scores = np.nan_to_num(clusters.ratios, posinf=0) / settings.PLACE_LIMITS
-    rows = np.flatnonzero(~clusters.is_inside & (scores > 0) & (clusters.ratios > settings.NEAR))
+    rows = np.flatnonzero(~clusters.is_inside & (scores > settings.NEAR / settings.PLACE_LIMITS))
     numbers = clusters.cluster_numbers()
-    company = linkage.by_row(np.bincount(numbers, 1 / linkage.repeats)[numbers], 1)
+    company = np.append(np.bincount(numbers, 1 / linkage.repeats)[numbers], 1)[linkage.entry_of_row[rows]]
     # Several records that lie together may be an exclave, which has other places in between by nature.
-    between = others_between(clusters, rows, measures) / (1 + (company[rows] / settings.QUORUM) ** 2)
+    between = others_between(clusters, rows, measures) / (1 + (company / settings.QUORUM) ** 2)
     scores[rows] *= (1 + between) ** settings.BETWEEN_POWER
-    scores /= looseness(scores[linkage.rows], numbers)
+    one_of_each = linkage.rows[np.diff(numbers, prepend=0) > 0]
+    scores /= looseness(scores[one_of_each] / settings.NEAR, len(linkage.rows))
     # A few records can outvote another only so far. Of two that lie apart, nothing tells which is wrong.
-    most = settings.DOUBTFUL * np.maximum(clusters.counts[clusters.kinds] - 1, 1) ** 2
-    return scores * most / np.hypot(scores, most)
+    most = settings.DOUBTFUL * np.maximum(clusters.counts - 1, 1) ** 2
+    return scores / np.sqrt(1 + (scores / most[clusters.kinds]) ** 2)
 
 
 def others_between(clusters: MainClusters, rows: np.ndarray, measures: Measures) -> np.ndarray:
@@ -199,23 +208,27 @@ def others_between(clusters: MainClusters, rows: np.ndarray, measures: Measures)
     middles = (locations.of(rows) + locations.of(nearest)) / 2
     counts = np.zeros(len(rows))
     for block in progress.slices(len(rows), 20_000):
-        around_chords, around = locations.around(middles[block], settings.MOST_BETWEEN)
-        is_other = (kind_at[around] != clusters.kinds[rows[block], None]) & (kind_at[around] >= 0)
+        around_chords, around = locations.around(middles[block], settings.MOST_BETWEEN, slack=0.25)
+        kinds = kind_at[around]
+        is_other = (kinds != clusters.kinds[rows[block], None]) & (kinds >= 0)
         counts[block] = np.count_nonzero(is_other & (around_chords < chords[block, None] / 2), axis=1)
     return counts
 
 
-def looseness(scores: np.ndarray, cluster_numbers: np.ndarray) -> float:
-    """A column needs more if many clusters of its records lie away from their places, as an operator's plants do."""
-    highest = np.sort(scores[np.flatnonzero(np.diff(cluster_numbers, prepend=0))])[::-1]
-    rank = settings.SPARSE + int(settings.LOOSE_SHARE * len(scores))
-    return max(1.0, highest[rank] / settings.NEAR) if rank < len(highest) else 1.0
+def looseness(scores: np.ndarray, locations: int) -> float:
+    """What to divide a column's scores by, so that no more of them exceed 1 than could be errors.
+
+    An operator's plants lie apart by nature, and so do hamlets from the listed towns of their names.
+    """
+    rank = settings.SPARSE + int(settings.LOOSE_SHARE * locations)
+    high = np.sort(scores[scores > 1])[::-1]
+    return float(high[rank]) if rank < len(high) else 1.0
 
 
 def map_scores(on_map: OnMap, measures: Measures) -> np.ndarray:
     """The distance to its place on a map, which counts for less where the map may be the one that is wrong."""
     scores = np.nan_to_num(on_map.distances / on_map.limits, posinf=0)
-    if on_map.is_own and on_map.match.has_areas:
+    if on_map.is_exact:
         return scores
     rows = np.flatnonzero(~on_map.is_there & (scores > 0))
     # Several locations of one name that lie together mean another place of that name, or a wider one.
@@ -227,7 +240,10 @@ def map_scores(on_map: OnMap, measures: Measures) -> np.ndarray:
         scores[rows] /= company**2 * emptiness(rows, on_map, measures)
     unknown = rows[on_map.homes[rows] < 0]
     scores[unknown] = harmless(scores[unknown])
-    return scores
+    if on_map.match.has_areas:
+        return scores
+    known = measures.locations.rows[on_map.is_known[measures.locations.rows]]
+    return scores / looseness(scores[known] / settings.DOUBTFUL, len(known))
 
 
 def company_of(rows: np.ndarray, kinds: np.ndarray, step: float, locations: LocationIndex) -> np.ndarray:
@@ -250,9 +266,14 @@ def confirming_columns(accuser: Place, scores: np.ndarray, rows: np.ndarray, mea
     """For rows that one column accuses, the number of another that confirms where they lie, or -1."""
     confirmers = np.full(len(rows), -1)
     for number, other in enumerate(measures.places if len(rows) else ()):
-        # A coarser column may have been derived from the wrong coordinates, as time zones often are.
+        # A coarser column may have been derived from the wrong coordinates, as time zones often are. But a town
+        # comes with the address, and is mistyped less often than its postcode.
+        is_town_of_code = other.named.is_town and accuser.named.is_code
+        if is_town_of_code and accuser.clusters:
+            for on_map in other.maps:
+                confirmers[other.is_in_town[rows] & (accuser.clusters.gaps[rows] > on_map.limits[rows])] = number
         is_finer = len(other.named.column.values) >= len(accuser.named.column.values)
-        if other.name != accuser.name and is_finer and not other.named.is_start:
+        if other.name != accuser.name and (is_finer or is_town_of_code) and not other.named.is_start:
             # A place that also holds the accuser's other records cannot tell the two locations apart.
             asked = np.flatnonzero(np.isin(other.codes, other.codes[rows]))
             pairs = accuser.codes[asked].astype(np.int64) * (len(other.named.column.values) + 1) + other.codes[asked]
@@ -321,6 +342,7 @@ def _values_on_spots(codes: np.ndarray, measures: Measures) -> tuple[np.ndarray,
     by_location = np.bincount(at[first])
     filled = by_location[by_location > 0]
     counts, has_most = np.zeros(len(codes), np.int32), np.zeros(len(codes), bool)
+    progress.allow_cancel()
     counts[rows] = by_location[at]
     has_most[rows] = 2 * np.bincount(pair_of)[pair_of] > np.bincount(at)[at]
     return counts, int(quantile(filled, settings.NEARLY_ALL)) if len(filled) > settings.SPARSE else 1, has_most
