@@ -41,6 +41,7 @@ SPECIAL_CASES = {
     "towns in addresses": (text, "last_phrases", nothing),
     "other spellings": (towns, "spellings", lambda name: [name] if towns.LETTERS.search(name) else []),
     "namesakes": (place_names, "without_namesakes", lambda place, _: place.column),
+    "a country as a locality": (place_names, "without_own_country", lambda column, *_: column),
     "copies of a column": (place_names, "_say_the_same", always(False)),
     "headings": (settings, "AGREEMENT_IF_HEADED", settings.AGREEMENT),
     "countryside": (distances, "_countryside", always(0)),

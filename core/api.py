@@ -163,8 +163,8 @@ def misplaced_records(
     geometries = frames.without_words(points, groups, place_fields)
     records = frames.read_records(geometries, "points", crs, groups, with_shapes=True)
     records = replace(records, shapes=None)  # a shape is judged by a point on it
-    background = frames.read_background(points, place_fields, places, places_field, crs, distances)
     with reporting(progress, workers):
+        background = frames.read_background(points, place_fields, places, places_field, crs, distances)
         found = find_misplaced(detector, records, distances, frames.transform, background)
     return MisplacedResult(found, frames.index_of(points))
 

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
+from . import progress
 from .column_types import NAMING_SAMPLE, naming_column
 from .errors import InvalidArgumentError
 from .misplaced import Background, Gazetteer, PlaceShapes, TextColumn, Towns
@@ -281,6 +282,7 @@ def _text_columns(data: Any, chosen: Any, name: str) -> list[TextColumn]:
         return [_text_column(split_off(data, [heading], name)[1]) for heading in _listed(chosen)]
     columns = []
     for heading, column in data.items() if hasattr(data, "columns") else ():
+        progress.allow_cancel()
         may_hold_words = column.dtype.kind in "OUiuf" and not str(heading).startswith(ADDED_FIELDS)
         if may_hold_words and (has_geometry(data) or not _holds_numbers(column)):
             columns.append(_text_column(column))

@@ -15,6 +15,7 @@ from .read import Review, filled
 # How a note quotes the fix that the detector proposed: as a pair, or as the one coordinate that changes.
 NUMBER = r"-?\d+(?:\.\d+)?(?:e[-+]\d+)?"
 QUOTED_PAIR = re.compile(rf"\(({NUMBER}), ({NUMBER})\)")
+IN_DEGREES = re.compile(rf"({NUMBER}) ([NS]), ({NUMBER}) ([EW])")  # today's pair, for an export without OUT_ORIGIN
 QUOTED_COORDINATE = re.compile(rf": \w+ ({NUMBER}) ")
 QUOTED_PRECISION = 1e-7  # a note gives eight digits
 
@@ -72,7 +73,10 @@ def likely_key_of_ours(review: Review) -> set[int]:
 def is_quoted_in_notes(x: float, y: float, notes: Iterable[str], place: Sequence[float] = (nan, nan)) -> bool:
     """Whether one of the notes of a record at this place quotes this fix. If none does, the user typed it."""
     for note in notes:
-        if pairs := QUOTED_PAIR.findall(note):
+        pairs = QUOTED_PAIR.findall(note)
+        for latitude, north_or_south, longitude, east_or_west in IN_DEGREES.findall(note):
+            pairs.append(("-" * (east_or_west == "W") + longitude, "-" * (north_or_south == "S") + latitude))
+        if pairs:
             # Several are repairs for the user to choose from.
             if len(pairs) == 1 and _is_quoted(x, pairs[0][0]) and _is_quoted(y, pairs[0][1]):
                 return True

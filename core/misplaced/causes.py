@@ -43,6 +43,13 @@ class Facts:
             text = tr("{gap} from the rest")
         return text.format(gap=distance_text(self.gap, self.metric))
 
+    def place(self, xy: Iterable[float]) -> str:
+        """Degrees get their letters, since web maps and the panel put the latitude first, and QGIS the longitude."""
+        x, y = xy
+        if self.metric.crs.is_geographic:
+            return f"{abs(y):.8g} {'NS'[int(y < 0)]}, {abs(x):.8g} {'EW'[int(x < 0)]}"
+        return f"({x:.8g}, {y:.8g})"
+
     def axis(self, is_meant: np.ndarray) -> str:
         """The name of x or of y, whichever is flagged, as the start of a sentence."""
         names = (tr("The longitude"), tr("The latitude")) if self.metric.crs.is_geographic else ("X", "Y")
@@ -123,7 +130,7 @@ def _series(facts: Facts) -> str:
     slip = tr("From row to row a coordinate rises by exactly 1, as when a cell is dragged down in a spreadsheet.")
     if np.isnan(facts.fix[0]):
         return slip
-    start = tr("The series starts at {place}.").format(place=_pair(facts.fix))
+    start = tr("The series starts at {place}.").format(place=facts.place(facts.fix))
     return f"{slip} {start}"
 
 
@@ -131,7 +138,7 @@ def _repaired(facts: Facts) -> str:
     """Names the slip and the fix."""
     if rivals := facts.added.get("rivals"):
         text = tr("More than one repair fits, so no place is proposed: {places}.")
-        return text.format(places=", ".join(map(_pair, rivals[:MOST_RIVALS])))
+        return text.format(places="; ".join(map(facts.place, rivals[:MOST_RIVALS])))
     slips = {
         Cause.SIGN: [tr("Both coordinates have the wrong sign"), tr("{axis} has the wrong sign")],
         Cause.DECIMAL: [tr("Both decimal points are misplaced"), tr("{axis} has its decimal point misplaced")],
@@ -145,13 +152,11 @@ def _repaired(facts: Facts) -> str:
         text = tr("{slip}, here or in the other records. Nothing tells which, so no place is proposed.")
         return text.format(slip=slip)
     if np.isnan(facts.added.get("distance", np.nan)):
-        return tr("{slip}: at {place} it fits the map.").format(slip=slip, place=_pair(facts.fix))
+        return tr("{slip}: at {place} it fits the map.").format(slip=slip, place=facts.place(facts.fix))
     text = tr("{slip}: at {place} it lies {distance} from other records.")
-    return text.format(slip=slip, place=_pair(facts.fix), distance=distance_text(facts["distance"], facts.metric, 2))
-
-
-def _pair(xy: Iterable[float]) -> str:
-    return "({:.8g}, {:.8g})".format(*xy)
+    return text.format(
+        slip=slip, place=facts.place(facts.fix), distance=distance_text(facts["distance"], facts.metric, 2)
+    )
 
 
 def _brief(text: object) -> str:

@@ -18,6 +18,7 @@ from .text import without_repeats
 from .towns import Towns
 
 NEIGHBORS = 10  # among which to look for a record of another place
+NEXT_SUSPECTS = 100  # more than anyone reads
 
 
 class Findings:
@@ -41,6 +42,7 @@ class Findings:
             self._add_series(repairs, scores.min_chord)
         self._add_rounding(scores.min_chord)
         self._add_towns()
+        self._explain_next_suspects(scores)
 
     def note(self, rows: np.ndarray, **facts: Any) -> None:
         """Each fact has a value for each row, or None."""
@@ -70,6 +72,19 @@ class Findings:
         self.causes[labelled] = Cause.LABEL
         self.note(labelled, confirmer=[self.measures.places[number].name for number in scores.confirmers[labelled]])
         self._name_marks(rows[is_outlier])
+
+    def _explain_next_suspects(self, scores: Scores) -> None:
+        """Whoever reads on below the threshold needs a sentence too. These rows keep it, but get no cause."""
+        is_judged = self.measures.by_group.kinds >= 0
+        rows = np.flatnonzero(is_judged & (scores.values > settings.NEAR) & (self.causes == Cause.NONE))
+        if len(rows) > NEXT_SUSPECTS:
+            rows = rows[scores.values[rows] > np.sort(scores.values[rows])[-NEXT_SUSPECTS - 1]]
+        for number, evidence in enumerate(scores.evidence):
+            own = rows[scores.strongest[rows] == number]
+            self._measure(own, evidence)
+            self._describe(own, evidence)
+        self.note(rows, suspicion=self.causes[rows])
+        self.causes[rows] = Cause.NONE
 
     def _name_marks(self, rows: np.ndarray) -> None:
         marked = marks.causes_of(rows, self.locations)

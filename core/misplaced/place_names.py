@@ -156,6 +156,8 @@ def place_columns(background: Background, sample: Sample) -> list[PlaceColumn]:
     for place in sorted((place for place in kept if place.column.values), key=fineness):
         is_headed_town = has_word(place.column.name, text.TOWN)
         place = replace(place, is_town=is_headed_town or background.towns in place.gazetteers, plain=place.column)
+        if background.world and not set(place.gazetteers) & set(on_world_map):
+            place = replace(place, column=without_own_country(place.column, places, background.world.countries))
         place = replace(place, column=without_namesakes(place, places))
         is_compact = (background.are_chosen and not place.is_part) or _is_compact(place, sample)
         if is_compact or place.gazetteers or is_headed_town:
@@ -299,6 +301,23 @@ def _is_split(codes: np.ndarray, others: np.ndarray) -> np.ndarray:
     any_other = np.zeros(codes.max(initial=0) + 1, others.dtype)
     any_other[codes] = others
     return np.bincount(codes, any_other[codes] != others) > 0
+
+
+def without_own_country(column: TextColumn, coarser: Sequence[PlaceColumn], countries: Gazetteer) -> TextColumn:
+    """A locality "Mexico", in Mexico, means only that nothing closer is known."""
+
+    def country_of_rows(named: TextColumn) -> np.ndarray:
+        repeated = np.flatnonzero(np.bincount(named.codes[named.codes >= 0]) >= settings.QUORUM)
+        entries, places = countries.find([named.values[code] for code in repeated.tolist()])
+        by_code = np.full(len(named.values) + 1, -1, np.int16)
+        by_code[repeated[entries]] = places
+        return by_code[named.codes]
+
+    if not coarser or countries not in coarser[0].gazetteers:
+        return column
+    own = country_of_rows(column)
+    is_country = (own >= 0) & (own == country_of_rows(coarser[0].column))
+    return replace(column, codes=np.where(is_country, -1, column.codes))
 
 
 def without_namesakes(place: PlaceColumn, coarser: Sequence[PlaceColumn]) -> TextColumn:

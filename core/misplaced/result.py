@@ -95,7 +95,8 @@ class Misplaced(Detection):
 
     def notes(self) -> np.ndarray:
         notes = super().notes()
-        for row in progress.steps(np.flatnonzero(self.causes).tolist()):
+        suspects = [row for row, facts in self.facts.items() if "suspicion" in facts and not self.causes[row]]
+        for row in progress.steps([*np.flatnonzero(self.causes).tolist(), *suspects]):
             notes[row] = sentence(self, row)
         return notes
 
@@ -115,9 +116,9 @@ def labels_in(columns: Sequence[TextColumn], names: Collection[str], causes: np.
 
 
 def sentence(found: Misplaced, row: int) -> str:
-    """The note on a row that has a cause."""
-    cause = Cause(found.causes[row])
+    """The note on a row that has a cause, or is one of the next suspects."""
     added = found.facts.get(row, {})
+    cause = Cause(found.causes[row] or added["suspicion"])
     facts = Facts(cause, found.records.coordinates[row], found.fixes[row], found.scores[row], found.metric, added)
     parts = [cause.about.sentence(facts)]
     if cause >= Cause.MINUTES or not found.is_outlier[row]:

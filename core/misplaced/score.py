@@ -91,9 +91,9 @@ class Scores:
         for number, evidence in enumerate(self.evidence):
             self.strongest[evidence.scores > first] = number
             first = np.maximum(first, evidence.scores)
-        # All the distances by one column tell the same, but a shared spot is a fact of its own.
+        # All the distances by one column tell the same, and so do all the columns that differ on a shared spot.
         group = self.measures.records.grouped_by  # the distances from the rest have no name, and go with it
-        sources = [(evidence.name or group, evidence.cause == Cause.SHARED_SPOT) for evidence in self.evidence]
+        sources = [each.cause if each.cause == Cause.SHARED_SPOT else each.name or group for each in self.evidence]
         for source, evidence in zip(sources, self.evidence):
             progress.allow_cancel()
             is_other = np.array([each != source for each in sources])

@@ -107,6 +107,16 @@ def test_the_world_map_judges_a_country_or_state_with_a_single_record(places, wr
     assert f"Its where is {next(iter(places))}, but on the map it lies" in run["OUT_NOTE"][0]
 
 
+@pytest.mark.parametrize(("vague", "flagged"), [("France", []), ("Nowhere", [0])])
+def test_a_locality_that_only_repeats_the_country_names_no_place(vague, flagged, tmp_path):
+    xy, names = towns(FRANCE, 200)
+    in_lyon = [row for row, name in enumerate(names) if name == "Lyon"]
+    xy[0] = xy[list(names).index("Lille")] + 0.001
+    names = [vague if row in (0, *in_lyon[-8:]) else name for row, name in enumerate(names)]
+    run = Run("misplaced", table(tmp_path / "in.csv", xy, country=["FR"] * len(xy), locality=names))
+    assert [row for row, is_outlier in enumerate(run["OUTLIER"]) if is_outlier] == flagged
+
+
 def test_records_that_are_misplaced_themselves_do_not_tell_where_another_lies():
     xy, countries = towns(CAPITALS, 120, 0.3)
     in_texas = town(21, (-95.55, 33.66))

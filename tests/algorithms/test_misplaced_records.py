@@ -44,7 +44,7 @@ def test_each_flag_has_a_cause_a_sentence_and_where_one_fits_a_fix():
     assert list(zip(run["FIX_X"], run["FIX_Y"]))[-5:] == [*map(tuple, truth), *[(None, None)] * 3]
     notes = run["OUT_NOTE"]
     assert (notes[0], notes[1], set(run["DECISION"])) == ("No geometry", None, {None})
-    assert notes[-5].startswith(f"The longitude has the wrong sign: at ({truth[0, 0]}, {truth[0, 1]}) it lies ")
+    assert notes[-5].startswith(f"The longitude has the wrong sign: at {-truth[0, 1]} S, {-truth[0, 0]} W it lies ")
     assert re.fullmatch(r"7,2\d\d km from the rest: both coordinates are 0. This spot has 2 records.", notes[-2])
     assert re.fullmatch(r"The latitude is \d+, which is off the globe, and no repair fits.", notes[-1])
     assert [feature.geometry().asPoint().x() for feature in list(run.layer().getFeatures())[1:]] == points[

@@ -351,8 +351,14 @@ def test_the_street_map_goes_between_the_records_and_the_world_map_and_only_when
     [
         *(
             ("EPSG:4326", text)
-            for text in ("-33.9, 151.25", "-33,9 151,25", "151°15'E 33°54'S", "POINT (151.25 -33.9)")
+            for text in (
+                "-33.9, 151.25",
+                "-33,9 151,25",
+                "151°15'E 33°54'S",
+                "POINT (151.25 -33.9)",
+            )
         ),
+        ("EPSG:4326", "33.9 S, 151.25 E"),  # as a note has it
         (GRID, "-33.9\t151.25"),
         (GRID, "338194.6, 6247554.0"),
     ],

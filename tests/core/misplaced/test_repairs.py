@@ -102,7 +102,7 @@ def test_two_repairs_that_fit_give_no_fix_but_are_named():
     found = find([(-30.2, 30.1), *town(500, (30, 30), 2)])
     assert causes(found)[0] in ("sign", "swapped")
     assert np.isnan(found.fixes).all()
-    assert all(pair in found.notes()[0] for pair in ("(30.2, 30.1)", "(30.1, 30.2)"))
+    assert all(pair in found.notes()[0] for pair in ("30.1 N, 30.2 E", "30.2 N, 30.1 E"))
 
 
 def test_a_fix_must_fit_the_place_that_the_record_names():

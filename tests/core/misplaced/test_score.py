@@ -50,6 +50,26 @@ def test_the_sensitivity_moves_only_the_threshold_and_the_rank_follows_the_score
     assert runs["low"].counts.outliers < runs["high"].counts.outliers
 
 
+def test_the_next_suspects_have_a_note_but_no_cause():
+    xy, columns = states_with_strays()
+    flagged = find(xy, columns=columns, sensitivity="high")
+    found = find(xy, columns=columns, sensitivity="low")
+    rows = np.flatnonzero(flagged.is_outlier & ~found.is_outlier)
+    assert len(rows)
+    assert all(note.startswith("Its state is S0, but it lies") for note in found.notes()[rows])
+    assert not found.causes[rows].any()
+    assert (found.finding_ids[rows] == -1).all()
+    assert not found.notes()[found.suspicions <= settings.NEAR].any()
+
+
+def test_two_neighbours_on_one_spot_pass_however_many_of_their_columns_differ():
+    rng = np.random.default_rng(0)
+    xy = (20, 40) + rng.random((200, 2))
+    xy[1] = xy[0]
+    columns = {heading: [f"{heading} {row}x" for row in range(len(xy))] for heading in ("village", "parish", "ward")}
+    assert not find(xy, columns=columns).is_outlier.any()
+
+
 def test_the_records_below_the_threshold_are_ranked_too():
     xy, columns = states_with_strays()
     found = find(xy, columns=columns)
