@@ -11,10 +11,10 @@ from ..town_list import town_list
 from . import marks, settings
 from .causes import Cause
 from .distances import MainClusters
-from .ground import chains
+from .ground import chains, chains_far_away
 from .repairs import Repairs
 from .score import CERTAIN, Evidence, Scores, harmless
-from .text import without_repeats
+from .text import with_finest_region
 from .towns import Towns
 
 NEIGHBORS = 10  # among which to look for a record of another place
@@ -118,17 +118,14 @@ class Findings:
             if evidence.clusters:
                 inside = np.bincount(place.codes[evidence.clusters.ratios <= 1], minlength=len(column.values))
                 others = np.maximum(inside[place.codes[rows]] - (evidence.clusters.ratios[rows] <= 1), 1)
-            values = [
-                f"… {value}" if place.named.is_part and not place.named.is_code else without_repeats(value)
-                for value in column.texts(rows)
-            ]
+            start = "… " if place.named.is_part and not place.named.is_code else ""
+            values = [start + with_finest_region(value) for value in column.texts(rows)]
             self.note(rows, column=place.name, value=values, others=others)
             if place.clusters:
                 hosts = self._hosts(rows, place.clusters, is_wrong=self.scores > 1)
-                self.note(rows[hosts >= 0], host=[without_repeats(column.values[host]) for host in hosts[hosts >= 0]])
-            # Records of one place went wrong together if they lie far nearer to each other than to that place.
-            scales = np.floor(np.log2(np.maximum(self.chords[rows], 1e-9)))
-            numbers = chains(self.locations.of(rows), place.codes[rows] * 256.0 + scales, 2**scales / 8)
+                names = [with_finest_region(column.values[host]) for host in hosts[hosts >= 0]]
+                self.note(rows[hosts >= 0], host=names)
+            numbers = chains_far_away(self.locations.of(rows), place.codes[rows], self.chords[rows])
             self._keys[rows] = self._keys.max() + 1 + numbers
 
     def _measure(self, rows: np.ndarray, evidence: Evidence) -> None:

@@ -157,6 +157,12 @@ def chains(positions: np.ndarray, kinds: np.ndarray, steps: np.ndarray) -> np.nd
     return connected_components(graph, directed=False)[1][distinct.of_point]
 
 
+def chains_far_away(positions: np.ndarray, kinds: np.ndarray, distances: np.ndarray) -> np.ndarray:
+    """Number those of one kind that lie far nearer to each other than their `distances` from where they belong."""
+    scales = np.floor(np.log2(np.maximum(distances, 1e-9)))
+    return chains(positions, kinds * 256.0 + scales, 2**scales / 8)
+
+
 def kinds_by_size(kinds: np.ndarray) -> Iterator[np.ndarray]:
     """Indices into the sorted `kinds`: a matrix for each size of kind, so that many kinds cost what one does."""
     sizes = np.bincount(kinds)

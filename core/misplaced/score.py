@@ -16,7 +16,7 @@ from ..sorting import distinct_keys, quantile, rows_by_label
 from . import settings, text
 from .causes import Cause
 from .distances import MainClusters
-from .ground import LocationIndex, chains, share_of_kind
+from .ground import LocationIndex, chains, chains_far_away, share_of_kind
 from .marks import is_origin
 from .measures import Measures, OnMap, Place
 from .place_names import Sample
@@ -160,6 +160,8 @@ def far_from_its_place(place: Place, measures: Measures) -> Iterator[Evidence]:
         yield Evidence(Cause.ELSEWHERE, scores / doubt, place.name, place, on_map=on_map)
     if place.clusters:
         scores = place_scores(place.clusters, measures)
+        if place.named.is_start and not place.named.is_sure:  # ids follow roads and railways as often as areas
+            scores /= settings.WEAKER
         # A row that lies in a town of the right name may just be in a namesake of the other records' town.
         doubtful = settings.DOUBTFUL * scores / (1 + scores)
         scores = np.where(is_there, np.where(place.is_outlined, harmless(scores), doubtful), scores)
@@ -194,9 +196,12 @@ def place_scores(clusters: MainClusters, measures: Measures) -> np.ndarray:
     scores[rows] *= (1 + between) ** settings.BETWEEN_POWER
     one_of_each = linkage.rows[np.diff(numbers, prepend=0) > 0]
     scores /= looseness(scores[one_of_each] / settings.NEAR, len(linkage.rows))
-    # A few records can outvote another only so far. Of two that lie apart, nothing tells which is wrong.
-    most = settings.DOUBTFUL * np.maximum(clusters.counts - 1, 1) ** 2
-    return scores / np.sqrt(1 + (scores / most[clusters.kinds]) ** 2)
+    # The others outvote them only so far. Two parts of like size may be namesakes, and nothing tells which is wrong.
+    parts = chains_far_away(measures.locations.of(rows), clusters.kinds[rows], clusters.gaps[rows])
+    odds = clusters.counts[clusters.kinds].astype(float)
+    odds[rows] /= locations_in(parts, rows, measures.locations)
+    most = settings.DOUBTFUL * np.maximum(odds - 1, 1) ** 2
+    return scores / np.hypot(1, scores / most)
 
 
 def others_between(clusters: MainClusters, rows: np.ndarray, measures: Measures) -> np.ndarray:
@@ -248,8 +253,12 @@ def map_scores(on_map: OnMap, measures: Measures) -> np.ndarray:
 
 def company_of(rows: np.ndarray, kinds: np.ndarray, step: float, locations: LocationIndex) -> np.ndarray:
     """For each of these rows, how many of their locations of its kind lie together there."""
-    numbers = chains(locations.of(rows), kinds, np.full(len(rows), step)).astype(np.int64)
-    first, _ = distinct_keys(numbers * len(locations) + locations.of_row[rows])
+    return locations_in(chains(locations.of(rows), kinds, np.full(len(rows), step)), rows, locations)
+
+
+def locations_in(numbers: np.ndarray, rows: np.ndarray, locations: LocationIndex) -> np.ndarray:
+    """For each of these rows, how many locations have rows with its number."""
+    first, _ = distinct_keys(numbers.astype(np.int64) * len(locations) + locations.of_row[rows])
     return np.bincount(numbers[first])[numbers]
 
 

@@ -116,13 +116,11 @@ def may_name_places(heading: str) -> bool:
     return has_word(heading, TOWN, POSTCODE, REGION, ADDRESS)
 
 
-def without_repeats(place: str) -> str:
-    """Several columns often give one region: "Palizada, Campeche, CAMPECHE" becomes "Palizada, Campeche"."""
+def with_finest_region(place: str) -> str:
+    """For a note, "Casper, United States, Wyoming, 82…" becomes "Casper, Wyoming"."""
     name, *regions = place.split(", ")
-    spellings: dict[str, str] = {}
-    for region in regions:
-        spellings.setdefault(folded(region), region)
-    return ", ".join([name, *spellings.values()])
+    named = [region for region in regions if not region.endswith("…")]
+    return ", ".join([name, *named[-1:]])
 
 
 def text_of(value: Any) -> str:

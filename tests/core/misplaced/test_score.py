@@ -8,7 +8,7 @@ from support.misplaced import DEGREES, causes, find, first, square_of, squares, 
 
 from spatial_outliers.core import WGS84, suggest_sites
 from spatial_outliers.core.misplaced import Towns, settings
-from spatial_outliers.core.misplaced.text import without_repeats
+from spatial_outliers.core.misplaced.text import with_finest_region
 from spatial_outliers.core.town_list import PATH, nearest_towns, town_list
 
 CITIES = {
@@ -153,8 +153,25 @@ def test_a_record_in_its_own_town_passes_although_most_towns_are_on_no_list():
     assert causes(found) == {len(xy) - 1: "elsewhere"}
 
 
-def test_a_note_names_a_region_once():
-    assert without_repeats("Campeche, México, Mexico, Campeche, CAMPECHE") == "Campeche, México, Campeche"
+def test_a_note_names_one_region():
+    assert with_finest_region("Casper, United States, Wyoming, 82…") == "Casper, Wyoming"
+
+
+@pytest.mark.parametrize(("away", "flagged"), [(2, 2), (12, 0)])
+def test_two_parts_of_like_size_under_one_name_may_be_namesakes(away, flagged):
+    xy, numbers = squares(1600, across=10)
+    names = np.array([f"D{number}" for number in numbers], object)
+    names[np.flatnonzero(numbers == numbers.max())[:away]] = "D0"
+    names[np.flatnonzero(numbers == 0)[16:]] = "D1"
+    assert find(xy, columns={"district": names}).counts.outliers == flagged
+
+
+def test_the_start_of_an_id_counts_for_less_than_that_of_a_postcode():
+    xy, numbers = squares(3000)
+    numbers[0] = (numbers[0] + 4) % 9
+    codes = [f"{number + 1}{row * 7919 % 100_000:05}" for row, number in enumerate(numbers)]
+    as_id, as_postcode = (find(xy, columns={heading: codes}).suspicions[0] for heading in ("stop", "postcode"))
+    assert 0 < as_id < 0.6 * as_postcode
 
 
 def test_a_town_confirms_the_repair_of_a_sign():
