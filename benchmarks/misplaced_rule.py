@@ -48,6 +48,7 @@ SPECIAL_CASES = {
     "stepping stones": (settings, "LONGEST_CHAIN", np.inf),
     "places in between": (settings, "BETWEEN_POWER", 0),
     "parts of like size": (score, "chains_far_away", lambda positions, *_: np.arange(len(positions))),
+    "odds against a namesake": (score, "capped", lambda scores, odds: scores),
     "loose columns": (score, "looseness", always(1)),
     "second column": (settings, "SECOND_WEIGHT", 0),
     "wrong labels": (score, "confirming_columns", lambda _, __, rows, ___: np.full(len(rows), -1)),

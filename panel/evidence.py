@@ -6,12 +6,10 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from html import escape
 from itertools import chain
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from qgis.core import (
-    QgsApplication,
     QgsCoordinateReferenceSystem,
     QgsCoordinateTransform,
     QgsFeature,
@@ -31,6 +29,7 @@ from qgis.core import (
 from qgis.PyQt.QtGui import QColor
 
 from ..algorithms.compat import NO_GEOMETRY, POINT_GEOMETRY, QgsCsException
+from ..algorithms.read.world import world_layer
 from ..core.space.metric import DEGREES
 from ..core.town_list import town_list
 from ..language import number, tr
@@ -226,12 +225,14 @@ def _layers() -> list[Any]:
 
 def add_world_map() -> None:
     """The countries and their regions, which come with QGIS."""
-    path = Path(QgsApplication.pkgDataPath(), "resources/data/world_map.gpkg")
     for table, title, look, letters in (
         ("countries", tr("Countries"), {"style": "no", "outline_color": "#77706a", "outline_width": "0.25"}, 10),
         ("states_provinces", tr("Regions"), {"color": "#f6f3ec", "outline_color": "#d4cdc2"}, 9),
     ):
-        layer = QgsVectorLayer(f"{path}|layername={table}", title)
+        layer = world_layer(table)
+        if layer is None:
+            return
+        layer.setName(title)
         layer.setRenderer(QgsSingleSymbolRenderer(QgsFillSymbol.createSimple(look)))
         text = QgsTextFormat()
         text.setSize(letters)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import sqlite3
 from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import cache, cached_property, partial
@@ -35,10 +36,10 @@ def world_map(degrees: Crs) -> WorldMap | None:
     return _WorldMap(degrees) if map_path().exists() else None
 
 
-def _rows(query: str) -> list[list[str]]:
-    """GDAL would take several times as long to hand over the cells."""
+def _rows(query: str) -> list[tuple[str, ...]]:
+    """GDAL would take several times as long. Tuples of texts spare the garbage collector, unlike lists."""
     with closing(sqlite3.connect(map_path())) as database:  # not by a URI, which SQLite refuses for a network path
-        return [["" if cell is None else str(cell) for cell in row] for row in database.execute(query)]
+        return [tuple("" if cell is None else str(cell) for cell in row) for row in database.execute(query)]
 
 
 @cache
@@ -83,7 +84,7 @@ class _WorldMap(WorldMap):
     @cached_property
     def states(self) -> Gazetteer:
         rows = _rows("SELECT fid, iso_a2, woe_label, name, woe_name, gn_name FROM states_provinces")
-        names = [[label.partition(",")[0], *others, *_codes(country, others[0])] for _, country, label, *others in rows]
+        names = [(label.partition(",")[0], *others, *_codes(country, others[0])) for _, country, label, *others in rows]
         return self._gazetteer("states_provinces", [row[0] for row in rows], names)
 
     def land_near(self, xy: np.ndarray, ground: Ground) -> Gazetteer:
@@ -98,7 +99,7 @@ class _WorldMap(WorldMap):
         return replace(self.countries, names=[["land"] * (row[0] in near) for row in self._countries])
 
     @cached_property
-    def _countries(self) -> list[list[str]]:
+    def _countries(self) -> list[tuple[str, ...]]:
         return _rows("SELECT fid, iso_a2, ISO_A3, NAME FROM countries")
 
     @cached_property
@@ -106,7 +107,7 @@ class _WorldMap(WorldMap):
         with gdal_exceptions():
             return gdal.OpenEx(str(map_path()), gdal.OF_VECTOR)
 
-    def _gazetteer(self, layer: str, ids: list[str], names: list[list[str]]) -> Gazetteer:
+    def _gazetteer(self, layer: str, ids: list[str], names: Sequence[Sequence[str]]) -> Gazetteer:
         shapes = PlaceShapes(cache(partial(_shape, self._dataset, layer, ids)), self._degrees)
         return Gazetteer(tr("QGIS's world map"), names, shapes)
 

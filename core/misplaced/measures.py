@@ -97,13 +97,15 @@ class Place:
             is_in_town |= on_map.is_there & (not on_map.match.has_areas)
         return is_in_town & np.all([on_map.homes < 0 for on_map in self.maps], axis=0)
 
+    @property
+    def location_counts(self) -> np.ndarray:
+        """For each row, how many locations the records of its place have; 0 unless those lie together."""
+        return self.clusters.linkage.location_counts[self.codes] if self.clusters else np.zeros(len(self.codes), int)
+
     @cached_property
     def is_inside(self) -> np.ndarray:
         """Flags the rows that lie with other records of their place."""
-        if self.clusters is None:
-            return np.zeros(len(self.codes), bool)
-        has_others = self.clusters.linkage.location_counts[self.codes] > 1
-        return has_others & (self.clusters.ratios <= 1)
+        return (self.location_counts > 1) & (self.clusters is not None and self.clusters.ratios <= 1)
 
 
 class Measures:

@@ -155,10 +155,13 @@ def place_columns(background: Background, sample: Sample) -> list[PlaceColumn]:
     places: list[PlaceColumn] = []
     for place in sorted((place for place in kept if place.column.values), key=fineness):
         is_headed_town = has_word(place.column.name, text.TOWN)
-        place = replace(place, is_town=is_headed_town or background.towns in place.gazetteers, plain=place.column)
+        plain = place.column
+        place = replace(place, is_town=is_headed_town or background.towns in place.gazetteers, plain=plain)
         if background.world and not set(place.gazetteers) & set(on_world_map):
             place = replace(place, column=without_own_country(place.column, places, background.world.countries))
         place = replace(place, column=without_namesakes(place, places))
+        if not place.is_sure and len(place.column.values) > settings.QUORUM * len(plain.values):
+            continue  # its values recur in many regions, so they are kinds, such as materials or years
         is_compact = (background.are_chosen and not place.is_part) or _is_compact(place, sample)
         if is_compact or place.gazetteers or is_headed_town:
             places.append(replace(place, is_compact=is_compact))
@@ -328,7 +331,8 @@ def without_namesakes(place: PlaceColumn, coarser: Sequence[PlaceColumn]) -> Tex
             is_far_smaller = len(column.values) >= settings.QUORUM * len(other.column.values)  # unlike a province
             can_tell = place.is_town or (other.is_sure and is_far_smaller and not place.is_code)
         else:
-            can_tell = other.is_sure and not other.is_code and not other.is_town
+            is_region = not other.is_town or has_word(other.column.name, text.REGION)  # counties are named after towns
+            can_tell = other.is_sure and is_region and not other.is_code
         # Within one address, only a part that is on a map is surely a region.
         if can_tell and other.plain and (other.column.name != column.name or other.gazetteers):
             is_known = (column.codes >= 0) & (other.column.codes >= 0)

@@ -230,7 +230,8 @@ class Repairs:
         is_minutes = causes == Cause.MINUTES
         # Within a large place, so small a move as that of minutes shows nothing.
         is_plain = ~is_with_its_kind & (~is_minutes | (leaps >= 1))
-        alike = np.bincount(causes, is_plain)[causes]
+        # Near Greenwich many right records fit with the other sign too, so such a short move backs no other.
+        alike = np.bincount(causes, is_plain & (is_accused | (leaps >= 1)))[causes]
         accused = np.count_nonzero(self.is_accused)
         # The more records are tried, the more will fit by chance; but not with one and the same slip.
         chances = np.maximum(1, np.sqrt(np.where(is_accused, accused, tried) / settings.LONG_LEAP))

@@ -118,6 +118,12 @@ def harmless(scores: np.ndarray) -> np.ndarray:
     return settings.NEAR * scores / (1 + scores)
 
 
+def capped(scores: np.ndarray, odds: np.ndarray | float) -> np.ndarray:
+    """In the same order, but no higher than these odds against an innocent reading allow. Even odds flag nothing."""
+    most = settings.DOUBTFUL * np.maximum(odds, 1) ** 2
+    return scores / np.hypot(1, scores / most)
+
+
 def remote_places(measures: Measures) -> tuple[np.ndarray, np.ndarray]:
     """Flags the rows that name a place which lies away from the rest, as Hawaii does, and those that lie in it.
 
@@ -159,9 +165,11 @@ def far_from_its_place(place: Place, measures: Measures) -> Iterator[Evidence]:
             scores[is_nearer & (other.is_there | (other.homes >= 0)) & (not on_map.match.has_areas)] = 0
         yield Evidence(Cause.ELSEWHERE, scores / doubt, place.name, place, on_map=on_map)
     if place.clusters:
-        scores = place_scores(place.clusters, measures)
+        scores = place_scores(place.clusters, measures, place.named.is_headed)
         if place.named.is_start and not place.named.is_sure:  # ids follow roads and railways as often as areas
             scores /= settings.WEAKER
+        if place.named.is_guess:  # a word of some text, which namesakes share
+            scores = capped(scores, odds=1)
         # A row that lies in a town of the right name may just be in a namesake of the other records' town.
         doubtful = settings.DOUBTFUL * scores / (1 + scores)
         scores = np.where(is_there, np.where(place.is_outlined, harmless(scores), doubtful), scores)
@@ -184,7 +192,7 @@ def doubt_by_other_columns(place: Place, measures: Measures) -> np.ndarray:
     return doubt
 
 
-def place_scores(clusters: MainClusters, measures: Measures) -> np.ndarray:
+def place_scores(clusters: MainClusters, measures: Measures, is_headed: bool = True) -> np.ndarray:
     """The gap to the other records of its place, which counts for more if other places lie in between."""
     linkage = clusters.linkage
     scores = np.nan_to_num(clusters.ratios, posinf=0) / settings.PLACE_LIMITS
@@ -195,13 +203,13 @@ def place_scores(clusters: MainClusters, measures: Measures) -> np.ndarray:
     between = others_between(clusters, rows, measures) / (1 + (company / settings.QUORUM) ** 2)
     scores[rows] *= (1 + between) ** settings.BETWEEN_POWER
     one_of_each = linkage.rows[np.diff(numbers, prepend=0) > 0]
-    scores /= looseness(scores[one_of_each] / settings.NEAR, len(linkage.rows))
+    # Without a heading to vouch for the column, fewer strays show that it is loose.
+    scores /= looseness(scores[one_of_each] / settings.NEAR, len(linkage.rows) // (1 if is_headed else settings.QUORUM))
     # The others outvote them only so far. Two parts of like size may be namesakes, and nothing tells which is wrong.
     parts = chains_far_away(measures.locations.of(rows), clusters.kinds[rows], clusters.gaps[rows])
     odds = clusters.counts[clusters.kinds].astype(float)
     odds[rows] /= locations_in(parts, rows, measures.locations)
-    most = settings.DOUBTFUL * np.maximum(odds - 1, 1) ** 2
-    return scores / np.hypot(1, scores / most)
+    return capped(scores, odds - 1)
 
 
 def others_between(clusters: MainClusters, rows: np.ndarray, measures: Measures) -> np.ndarray:
@@ -247,8 +255,12 @@ def map_scores(on_map: OnMap, measures: Measures) -> np.ndarray:
     scores[unknown] = harmless(scores[unknown])
     if on_map.match.has_areas:
         return scores
-    known = measures.locations.rows[on_map.is_known[measures.locations.rows]]
-    return scores / looseness(scores[known] / settings.DOUBTFUL, len(known))
+    named = measures.locations.rows[on_map.codes[measures.locations.rows] >= 0]
+    known = named[on_map.is_known[named]]
+    scores /= looseness(scores[known] / settings.DOUBTFUL, len(known))
+    # The more of a column's places the list lacks, the likelier it is that a name has met a namesake.
+    found = np.count_nonzero(on_map.is_there[named])
+    return capped(scores, found / max(len(named) - found, 1))
 
 
 def company_of(rows: np.ndarray, kinds: np.ndarray, step: float, locations: LocationIndex) -> np.ndarray:
@@ -289,9 +301,11 @@ def confirming_columns(accuser: Place, scores: np.ndarray, rows: np.ndarray, mea
             pair_of = np.unique(pairs, return_inverse=True)[1]
             own_pairs = pair_of[asked.searchsorted(rows)]
             is_shared = np.bincount(pair_of, scores[asked] <= settings.NEAR)[own_pairs] > 0
-            # If most of the place names the same, it went astray as a whole, or is an exclave.
+            # If most of the place names the same, it may have gone astray as a whole.
             is_few = 2 * np.bincount(pair_of)[own_pairs] <= np.bincount(other.codes[asked] + 1)[other.codes[rows] + 1]
-            confirmers[other.is_inside[rows] & ~is_shared & is_few] = number
+            # A geocoder puts a place that it gets wrong on one spot. One with several locations is really there.
+            is_spread = other.named.is_sure & (other.location_counts[rows] >= settings.QUORUM)
+            confirmers[other.is_inside[rows] & ~is_shared & (is_few | is_spread)] = number
     return confirmers
 
 

@@ -25,7 +25,7 @@ AGREEMENT_IF_HEADED = 0.3
 # The start of a code names an area if so many locations share it, on average. Longer starts are nearly ids.
 LOCATIONS_PER_AREA = 8
 # If this share of a column's values recur in several regions, they are namesakes rather than wrong labels.
-NAMESAKE_SHARE = 0.05
+NAMESAKE_SHARE = 0.02
 # A column names the places of a map if the map knows this share of its rows: lists lack many villages.
 KNOWN_SHARE = 0.3
 # And this share of those must lie there, which chance matches never do.

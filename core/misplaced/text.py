@@ -31,7 +31,7 @@ ADDRESS = (
     "alamat osoite адрес 住所 所在地 地址 주소"
 )
 # These name the place of someone else than the record, or no place at all.
-OF_ANOTHER = "publish* owner mailing billing email mail web ip"
+OF_ANOTHER = "lang language* locale publish* owner mailing billing email mail web ip"
 
 # Values that stand for "not known", once folded.
 BLANK = re.compile(r"|0|n ?a|null|none|nan|unknown|other|not (applicable|available|recorded|specified|stated|known)")

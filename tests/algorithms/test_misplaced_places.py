@@ -117,6 +117,13 @@ def test_a_locality_that_only_repeats_the_country_names_no_place(vague, flagged,
     assert [row for row, is_outlier in enumerate(run["OUTLIER"]) if is_outlier] == flagged
 
 
+def test_the_code_of_a_language_is_not_that_of_a_country(tmp_path):
+    places = {"fr": CAPITALS["France"], "es": CAPITALS["Spain"], "de": CAPITALS["Germany"], "it": (12.5, 41.9)}
+    xy, languages = towns(places, 200)
+    languages[0] = "it"
+    assert Run("misplaced", table(tmp_path / "in.csv", xy, language=languages))["OUTLIER_COUNT"] == 0
+
+
 def test_records_that_are_misplaced_themselves_do_not_tell_where_another_lies():
     xy, countries = towns(CAPITALS, 120, 0.3)
     in_texas = town(21, (-95.55, 33.66))

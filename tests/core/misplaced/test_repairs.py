@@ -81,6 +81,17 @@ def test_a_lost_minus_near_zero_shows_by_the_place_it_names(places, axis, count)
     assert_allclose(found.fixes[wrong], true[wrong])
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_right_records_beside_greenwich_get_no_fix_from_a_ragged_district(seed):
+    """Each district lies east of it, but for one record."""
+    rng = np.random.default_rng(seed)
+    districts = np.arange(1200) // 40
+    xy = np.column_stack([rng.uniform(0.02, 0.12, 1200), 51 + (districts + rng.random(1200)) / 15])
+    xy[::40, 0] = -0.06
+    found = find(xy.round(6), columns={"district": [f"D{number}" for number in districts]})
+    assert np.isnan(found.fixes).all()
+
+
 def as_minutes(xy, with_seconds):
     degrees, minutes = np.divmod(np.abs(xy) * 60, 60)
     if with_seconds:

@@ -250,3 +250,37 @@ def test_postcodes_from_wrong_matches_do_not_split_the_provinces_that_they_contr
     provinces[wrong] = np.arange(6)
     found = find(xy, columns={"province": [f"P{number}" for number in provinces], "postcode": postcodes})
     assert set(np.flatnonzero(found.ranks <= 6)) == set(wrong)
+
+
+@pytest.mark.parametrize(("unlisted", "flagged"), [(0, [0]), (0.55, [])])
+def test_a_town_accuses_only_if_the_list_has_most_of_the_column(unlisted, flagged):
+    lon, lat = town_list().lon_lat.T
+    listed = np.flatnonzero((lon > 0) & (lon < 5) & (lat > 45) & (lat < 49))[::15]
+    xy = town_list().lon_lat[listed] + 0.00123
+    names = [label.partition(",")[0] for label in town_list().labels(listed)]
+    names[0] = "Dijon"
+    xy[0] = BOURGES
+    for row in range(1, int(unlisted * len(names))):
+        names[row] = f"Hamlet {row}x"
+    found = find(xy, columns={"name": names}, with_towns=True)
+    assert np.flatnonzero(found.is_outlier).tolist() == flagged
+    assert found.ranks[0] == 1
+
+
+def test_a_village_with_several_locations_is_an_exclave_and_one_on_a_single_spot_is_misplaced():
+    xy, numbers = squares(3000, across=6)
+    villages = np.array([f"V{number}" for number in square_of(xy, across=18)], object)
+    away = np.flatnonzero(villages == villages[np.argmax(numbers == 2)])[:3]
+    villages[away] = "Isle"
+    numbers[away] = 0
+    columns = {"district": [f"D{number}" for number in numbers], "village": villages}
+    assert causes(find(xy, columns=columns)) == dict.fromkeys(away.tolist(), "label")
+    xy[away] = xy[away[0]]
+    assert find(xy, columns=columns).is_outlier[away].all()
+
+
+def test_a_column_whose_values_recur_in_every_country_names_no_places():
+    xy, numbers = squares(3000, across=12)
+    materials = [f"M{number % 11}" for number in numbers]
+    found = find(xy, columns={"country": [f"C{number}" for number in square_of(xy)], "material": materials})
+    assert [column.name for column in found.used_columns] == ["country"]
