@@ -114,5 +114,5 @@ def _part(name: str) -> np.ndarray:
 
 
 def _numbers(name: str) -> np.ndarray:
-    """They are stored as four rows of bytes, which compress far better than whole numbers do."""
+    """They are stored as four rows of bytes, which the zip compresses far better than whole numbers."""
     return np.column_stack(list(_part(name))).view("<i4").ravel()

@@ -41,7 +41,8 @@ def main():
     lon, lat = (np.round([town[axis] * STEPS_PER_DEGREE for town in towns]) for axis in ("longitude", "latitude"))
     pairs = {(checksum(name), number) for number, town in enumerate(towns) for name in names_of(town)}
     checksums, named_towns = np.array(sorted(pair for pair in pairs if pair[0] != checksum(""))).T
-    np.savez_compressed(
+    # The plugin's zip compresses the file. Once that is unpacked, a first run need not.
+    np.savez(
         PATH,
         lon=byte_rows(np.diff(lon, prepend=0)),
         lat=byte_rows(np.diff(lat, prepend=0)),
