@@ -166,7 +166,7 @@ def far_from_its_place(place: Place, measures: Measures) -> Iterator[Evidence]:
         yield Evidence(Cause.ELSEWHERE, scores / doubt, place.name, place, on_map=on_map)
     if place.clusters:
         scores = place_scores(place.clusters, measures, place.named.is_headed)
-        if place.named.is_start and not place.named.is_sure:  # ids follow roads and railways as often as areas
+        if place.named.is_start:  # codes follow roads, railways and the alphabet as often as areas
             scores /= settings.WEAKER
         if place.named.is_guess:  # a word of some text, which namesakes share
             scores = capped(scores, odds=1)
@@ -203,13 +203,14 @@ def place_scores(clusters: MainClusters, measures: Measures, is_headed: bool = T
     between = others_between(clusters, rows, measures) / (1 + (company / settings.QUORUM) ** 2)
     scores[rows] *= (1 + between) ** settings.BETWEEN_POWER
     one_of_each = linkage.rows[np.diff(numbers, prepend=0) > 0]
-    # Without a heading to vouch for the column, fewer strays show that it is loose.
-    scores /= looseness(scores[one_of_each] / settings.NEAR, len(linkage.rows) // (1 if is_headed else settings.QUORUM))
+    # Without a heading to vouch for the column, fewer strays show that it is loose, and it takes more to outvote one.
+    doubt = 1 if is_headed else settings.QUORUM
+    scores /= looseness(scores[one_of_each] / settings.NEAR, len(linkage.rows) // doubt)
     # The others outvote them only so far. Two parts of like size may be namesakes, and nothing tells which is wrong.
     parts = chains_far_away(measures.locations.of(rows), clusters.kinds[rows], clusters.gaps[rows])
     odds = clusters.counts[clusters.kinds].astype(float)
     odds[rows] /= locations_in(parts, rows, measures.locations)
-    return capped(scores, odds - 1)
+    return capped(scores, (odds - 1) / doubt)
 
 
 def others_between(clusters: MainClusters, rows: np.ndarray, measures: Measures) -> np.ndarray:

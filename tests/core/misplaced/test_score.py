@@ -168,12 +168,20 @@ def test_two_parts_of_like_size_under_one_name_may_be_namesakes(away, flagged):
     assert find(xy, columns={"district": names}).counts.outliers == flagged
 
 
-def test_the_start_of_an_id_counts_for_less_than_that_of_a_postcode():
+def test_the_start_of_a_code_counts_for_less_than_a_named_area():
     xy, numbers = squares(3000)
     numbers[0] = (numbers[0] + 4) % 9
     codes = [f"{number + 1}{row * 7919 % 100_000:05}" for row, number in enumerate(numbers)]
-    as_id, as_postcode = (find(xy, columns={heading: codes}).suspicions[0] for heading in ("stop", "postcode"))
-    assert 0 < as_id < 0.6 * as_postcode
+    by_code = find(xy, columns={"postcode": codes}).suspicions[0]
+    assert 0 < by_code < 0.6 * find(xy, columns={"county": [f"C{number}" for number in numbers]}).suspicions[0]
+
+
+@pytest.mark.parametrize(("heading", "flagged"), [("village", [0]), ("stop", [])])
+def test_a_few_records_of_one_name_accuse_only_under_a_heading_of_places(heading, flagged):
+    xy = town(600, town(150, (23, 43), 1).repeat(4, axis=0), 0.001).round(6)
+    names = [f"N{row // 4}x" for row in range(len(xy))]
+    xy[0] = (23.4321, 43.4321) if xy[0, 0] < 23 else (22.5679, 42.5679)
+    assert np.flatnonzero(find(xy, columns={heading: names}).is_outlier).tolist() == flagged
 
 
 def test_a_town_confirms_the_repair_of_a_sign():
