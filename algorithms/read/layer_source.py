@@ -37,7 +37,7 @@ from ...language import tr
 from ..compat import QgsProcessingException, gdal_exceptions
 from ..data_sources import address_parts, read_by, stored_at
 from ..messages import redacted
-from ..tables.block import BLOCK_ROWS, GEOMETRY, Block
+from ..tables.block import BLOCK_ROWS, GEOMETRY, NUMERIC_BLOCK_ROWS, Block
 from ..tables.header import SAMPLE_ROWS
 from .source import Source
 
@@ -193,7 +193,7 @@ class PlainTable:
             dataset = gdal.OpenEx(str(self.path), gdal.OF_VECTOR)
             layer = dataset.GetLayerByName(self.name)
             layer.SetIgnoredFields([column.name for column in layer.schema])
-            stream = layer.GetArrowStreamAsNumPy([f"MAX_FEATURES_IN_BATCH={BLOCK_ROWS}"])
+            stream = layer.GetArrowStreamAsNumPy([f"MAX_FEATURES_IN_BATCH={NUMERIC_BLOCK_ROWS}"])
         next_batch = gdal_exceptions()(stream.GetNextRecordBatch)
         with stream:
             while batch := next_batch():

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 BLOCK_ROWS = 500  # more would outgrow the processor's cache, and keep the garbage collector busy
+NUMERIC_BLOCK_ROWS = 20 * BLOCK_ROWS  # where numpy does the work, its calls cost more than the rows
 GEOMETRY = -1  # stands for the geometry among the indices of fields. Its column holds WKB, and comes last.
 
 

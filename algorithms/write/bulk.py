@@ -24,7 +24,7 @@ from ..compat import gdal_exceptions
 from ..formats import GEOPACKAGE
 from ..read.layer_source import PlainTable
 from ..sql import select
-from ..tables.block import BLOCK_ROWS, GEOMETRY, Block
+from ..tables.block import GEOMETRY, NUMERIC_BLOCK_ROWS, Block
 from .layout import Layout
 from .table import ExtendedRows, values_at
 
@@ -296,7 +296,7 @@ def _attaching(path: Path, schema: str) -> sql.Sql:
 
 
 def _added_blocks(rows: ExtendedRows, wanted: np.ndarray) -> Iterator[Block]:
-    for part in progress.steps(progress.slices(len(wanted), BLOCK_ROWS)):
+    for part in progress.steps(progress.slices(len(wanted), NUMERIC_BLOCK_ROWS)):
         yield Block(rows.reader.ids[wanted[part]], [values_at(wanted[part], column) for column in rows.added])
 
 
