@@ -260,7 +260,7 @@ def map_scores(on_map: OnMap, measures: Measures) -> np.ndarray:
     known = named[on_map.is_known[named]]
     scores /= looseness(scores[known] / settings.DOUBTFUL, len(known))
     # The more of a column's places the list lacks, the likelier it is that a name has met a namesake.
-    found = np.count_nonzero(on_map.is_there[named])
+    found = int(np.count_nonzero(on_map.is_there[named]))
     return capped(scores, found / max(len(named) - found, 1))
 
 

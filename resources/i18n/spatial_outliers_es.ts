@@ -1456,6 +1456,10 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>La serie empieza en {place}.</translation>
     </message>
     <message>
+      <source>More than one repair fits, so no place is proposed: {places}.</source>
+      <translation>Encaja más de una corrección, así que no se propone ningún lugar: {places}.</translation>
+    </message>
+    <message>
       <source>Both coordinates have the wrong sign</source>
       <translation>Ambas coordenadas tienen el signo equivocado</translation>
     </message>
@@ -1472,8 +1476,16 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>{axis} tiene desplazado el separador decimal</translation>
     </message>
     <message>
-      <source>More than one repair fits, so no place is proposed: {places}.</source>
-      <translation>Encaja más de una corrección, así que no se propone ningún lugar: {places}.</translation>
+      <source>Degrees and minutes were written as a decimal</source>
+      <translation>Los grados y minutos se escribieron como un decimal</translation>
+    </message>
+    <message>
+      <source>The coordinates are degrees</source>
+      <translation>Las coordenadas son grados</translation>
+    </message>
+    <message>
+      <source>The coordinates are swapped</source>
+      <translation>Las coordenadas están intercambiadas</translation>
     </message>
     <message>
       <source>{slip}, here or in the other records. Nothing tells which, so no place is proposed.</source>
@@ -1494,18 +1506,6 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
     <message>
       <source>{apart}: one coordinate is a copy of the other.</source>
       <translation>{apart}: una coordenada es copia de la otra.</translation>
-    </message>
-    <message>
-      <source>Degrees and minutes were written as a decimal</source>
-      <translation>Los grados y minutos se escribieron como un decimal</translation>
-    </message>
-    <message>
-      <source>The coordinates are degrees</source>
-      <translation>Las coordenadas son grados</translation>
-    </message>
-    <message>
-      <source>The coordinates are swapped</source>
-      <translation>Las coordenadas están intercambiadas</translation>
     </message>
     <message>
       <source>Rounded coordinates</source>
