@@ -259,6 +259,8 @@ def map_scores(on_map: OnMap, measures: Measures) -> np.ndarray:
     named = measures.locations.rows[on_map.codes[measures.locations.rows] >= 0]
     known = named[on_map.is_known[named]]
     scores /= looseness(scores[known] / settings.DOUBTFUL, len(known))
+    if on_map.match.gazetteer is not measures.background.towns:  # the user's may be meant for a part of the table
+        return scores
     # The more of a column's places the list lacks, the likelier it is that a name has met a namesake.
     found = int(np.count_nonzero(on_map.is_there[named]))
     return capped(scores, found / max(len(named) - found, 1))

@@ -243,6 +243,8 @@ def test_named_points_allow_for_the_size_of_a_town():
     xy[:3] = xy[3:6] + 0.01
     places = gazetteer(names, list(map(Point, centres)))
     assert causes(find(xy, columns={"city": names}, gazetteers=places)) == first(3, "elsewhere")
+    some = gazetteer(names[:60], list(map(Point, centres[:60])))
+    assert causes(find(xy, columns={"city": names}, gazetteers=some)) == first(3, "elsewhere")
     with pytest.raises(UnmatchedPlacesError, match="No field of the records holds"):
         find(xy, columns={"city": ["Other"] * 200}, gazetteers=places)
     with pytest.raises(UnmatchedPlacesError, match="Check the CRS"):
