@@ -96,7 +96,7 @@ def installed(checkout, plugins):
     return {"QGIS_PLUGINPATH": str(plugins), "PYTHONPATH": f"{plugins}{os.pathsep}{os.environ['PYTHONPATH']}"}
 
 
-def first_run(other=None, repeats=2):
+def first_run(other=None, repeats=6):
     """From the click on Run in a QGIS that has just started, on 2,000 rows, until the report and the panel show."""
     print_heading("First run", "Seconds", *(("The other", "Ratio", "In CPU time", "At most") if other else ()))
     with TemporaryDirectory() as name:
