@@ -51,7 +51,7 @@ if TYPE_CHECKING:  # so that a run loads no other algorithm than its own
     from ..core.siting.plan import Plan
 
 _COORDINATE = r"-?\d+(?:\.\d+)?(?:e[-+]\d+)?"
-QUOTED_PLACE = re.compile(rf"\({_COORDINATE}, {_COORDINATE}\)")
+QUOTED_PLACE = re.compile(rf"\({_COORDINATE}, {_COORDINATE}\)|{_COORDINATE} [NS], {_COORDINATE} [EW]")
 
 
 @dataclass(frozen=True)
@@ -314,7 +314,7 @@ def _finding(found: Misplaced, first_row: int, listed: list[Element]) -> Element
 
 
 def _with_local_decimals(note: str) -> str:
-    """A note quotes a place as (1.5, 2.5) in every language, so that it can be read back. The page need not."""
+    """A note quotes a place with decimal points in every language, so that it can be read back. The page need not."""
     if decimal_mark() == ".":
         return note
     return QUOTED_PLACE.sub(lambda place: place[0].replace(",", ";").replace(".", decimal_mark()), note)

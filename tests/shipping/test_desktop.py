@@ -16,7 +16,7 @@ def seen(points_file, tmp_path_factory):
 def test_a_table_is_cleaned_by_way_of_the_attribute_table_and_the_form(seen):
     review = seen["review"]
     truth = records()[1]
-    assert review["first"] == ["impossible", "zero", "zero", "sign", "swapped", None]
+    assert review["first"] == ["impossible", "zero", "zero", "swapped", "sign", None]  # the swap lies at sea too
     assert review["names"][0] == "records: registros mal ubicados"
     cleaned, removed = review["lines"]
     assert [[float(cell.strip('"')) for cell in line.split(",")[:2]] for line in cleaned[56:]] == truth.tolist()
