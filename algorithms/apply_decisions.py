@@ -4,22 +4,20 @@ from __future__ import annotations
 
 from typing import Any
 
-from qgis.core import QgsProcessingParameterFeatureSink
-
 from ..language import tr
-from . import parameters as definitions
 from .base import Algorithm, Context, Feedback, Parameters, Results, preparing, processing
 from .compat import ANY_GEOMETRY_SOURCE, TABLE_SOURCE
 from .lazy import apply, edits, progress, run, setup
+from .parameters import add, choice, for_tables, label_field, points, sink
 
 
-def policies() -> dict[str, str]:
-    """The choices for outliers without a decision, by their names in `review.apply`."""
+def policies() -> dict[tuple[str, ...], str]:
+    """What may become of outliers without a decision."""
     return {
-        "keep": tr("Keep"),
-        "move or remove": tr("Move where there is a fix, remove the rest"),
-        "remove": tr("Remove"),
-        "move or blank": tr("Move where there is a fix, blank the rest"),
+        ("keep",): tr("Keep"),
+        ("move", "remove"): tr("Move where there is a fix, remove the rest"),
+        ("remove",): tr("Remove"),
+        ("move", "blank"): tr("Move where there is a fix, blank the rest"),
     }
 
 
@@ -49,32 +47,19 @@ class ApplyDecisions(Algorithm):
         )
 
     def initAlgorithm(self, configuration: dict[str, Any] | None = None) -> None:
+        reviewed = tr("A result of “Find misplaced records”, or of local or global outliers.")
         undecided = tr("What becomes of an outlier whose DECISION is empty. Other records without one are kept.")
-        for definition in (
-            definitions.points(
-                "INPUT",
-                tr("Reviewed layer or table"),
-                tr("A result of “Find misplaced records”, or of local or global outliers."),
-            ),
-            definitions.choice("UNDECIDED", tr("Outliers without a decision"), undecided, policies(), default="keep"),
-            *definitions.for_tables(),
-            definitions.label_field(),
-            definitions.with_help(
-                QgsProcessingParameterFeatureSink("OUTPUT", tr("Cleaned"), ANY_GEOMETRY_SOURCE),
-                tr("The records that were kept, moved or blanked."),
-            ),
-            definitions.with_help(
-                QgsProcessingParameterFeatureSink("OUTPUT_REMOVED", tr("Removed"), ANY_GEOMETRY_SOURCE, optional=True),
-                tr("The other records, each with its REASON."),
-            ),
-            definitions.with_help(
-                QgsProcessingParameterFeatureSink("OUTPUT_CHANGES", tr("Changes"), TABLE_SOURCE, optional=True),
-                tr("Each move, blank, removal and corrected label, with its row and comment: for the data's owner."),
-            ),
-        ):
-            self.addParameter(definition)
-        definitions.add_numbers(
+        removed = tr("The other records, each with its REASON.")
+        changes = tr("Each move, blank, removal and corrected label, with its row and comment: for the data's owner.")
+        add(
             self,
+            points("INPUT", tr("Reviewed layer or table"), reviewed),
+            choice("UNDECIDED", tr("Outliers without a decision"), undecided, policies(), default=("keep",)),
+            *for_tables(),
+            label_field(),
+            sink("OUTPUT", tr("Cleaned"), tr("The records that were kept, moved or blanked."), ANY_GEOMETRY_SOURCE),
+            sink("OUTPUT_REMOVED", tr("Removed"), removed, ANY_GEOMETRY_SOURCE, optional=True),
+            sink("OUTPUT_CHANGES", tr("Changes"), changes, TABLE_SOURCE, optional=True),
             KEPT_COUNT=tr("Number of records kept in place"),
             MOVED_COUNT=tr("Number of records moved"),
             BLANKED_COUNT=tr("Number of records whose coordinates were cleared"),

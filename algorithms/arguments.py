@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from math import isfinite, nan
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from qgis.core import (
     QgsCoordinateReferenceSystem,
@@ -38,6 +38,7 @@ from .read.opening import Opener
 from .read.source import Source
 from .write.destinations import Destination
 
+Option = TypeVar("Option")
 # Such as postgres://dbname=… or memory:name. A Windows drive has too few letters to match.
 PROVIDER_AND_ADDRESS = re.compile(r"(\w{3,}):(?://)?(.*)", re.DOTALL)
 
@@ -95,7 +96,7 @@ class Arguments:
             raise self.refusal(name, tr("Give true or false."))
         return text in ("true", "1")
 
-    def choice(self, name: str, options: Iterable[str]) -> str:
+    def choice(self, name: str, options: Iterable[Option]) -> Option:
         by_number = dict(enumerate(options))
         number = self.whole_number(name)
         if number not in by_number:

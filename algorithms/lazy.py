@@ -22,9 +22,9 @@ class _LazyModule:
 if TYPE_CHECKING:
     from ..core import misplaced, outliers, progress, siting
     from ..report import misplaced_summary, outlier_summary, sites_summary
-    from . import result_layers, result_tables, run, setup, styles
+    from . import result_tables, run, setup, styles
     from .read import geometry_column, land, opening
-    from .review import apply, edits
+    from .review import apply, edits, new_review
     from .write import load_result
 else:
     misplaced = _LazyModule("..core.misplaced")
@@ -38,10 +38,10 @@ else:
     land = _LazyModule(".read.land")
     apply = _LazyModule(".review.apply")
     edits = _LazyModule(".review.edits")
+    new_review = _LazyModule(".review.new_review")
     opening = _LazyModule(".read.opening")
     result_tables = _LazyModule(".result_tables")
     run = _LazyModule(".run")
     setup = _LazyModule(".setup")
-    result_layers = _LazyModule(".result_layers")
     styles = _LazyModule(".styles")
     load_result = _LazyModule(".write.load_result")

@@ -6,9 +6,9 @@ from typing import Any
 
 from ..language import tr
 from ..report import terms
-from . import parameters as definitions
 from .base import Algorithm, Context, Feedback, Parameters, Results, detector_tags, preparing, processing
-from .lazy import misplaced, misplaced_summary, progress, result_layers, run, setup
+from .lazy import misplaced, misplaced_summary, new_review, progress, result_tables, run, setup
+from .parameters import add_detection, advanced, for_places, min_distance, points, sensitivity
 
 
 class MisplacedRecords(Algorithm):
@@ -42,15 +42,13 @@ class MisplacedRecords(Algorithm):
             "Such as last month's. Its decisions, fixes, comments and corrected labels are carried over to each record "
             "that is found again at the same coordinates, so that only new findings are left. It is not changed."
         )
-        definitions.add_detection(
+        add_detection(
             self,
             tr("Misplaced records"),
-            definitions.sensitivity(
-                tr("Higher sensitivity flags records that are less far from where they should lie.")
-            ),
-            definitions.points("PREVIOUS", tr("Previous review"), carried, optional=True),
-            definitions.advanced(definitions.min_distance(spared)),
-            *definitions.for_places(),
+            sensitivity(tr("Higher sensitivity flags records that are less far from where they should lie.")),
+            points("PREVIOUS", tr("Previous review"), carried, optional=True),
+            advanced(min_distance(spared)),
+            *for_places(),
         )
 
     @preparing
@@ -64,7 +62,7 @@ class MisplacedRecords(Algorithm):
         self.transform = given.transform
         self.input = given.points("INPUT")
         review = given.review(self.input)
-        self.result_layer = result_layers.ReviewLayer(review, given.previous(review), given.flag("OUTLIERS_ONLY"))
+        self.new_review = new_review.NewReview(review, given.previous(review), given.flag("OUTLIERS_ONLY"))
         self.background = given.background(self.input)
         self.report = given.report()
         self.outputs = given.outputs()
@@ -76,17 +74,17 @@ class MisplacedRecords(Algorithm):
                 records = self.input.read()
             background = self.background.read() if self.background else misplaced.Background()
         with progress.share(0.1):
-            self.result_layer.read_earlier_edits(self.outputs, records)
-            background = self.result_layer.with_corrected_labels(background)
+            self.new_review.read_earlier_edits(self.outputs, records)
+            background = self.new_review.with_corrected_labels(background)
         with run.phase(feedback, tr("Finding outliers"), 0.3):
             found = misplaced.find_misplaced(self.detector, records, self.distances, self.transform, background)
         summary = misplaced_summary.MisplacedSummary(found, self.input.remarks, self.input.locator.scope)
         if self.report:
             self.report.write(self.outputs, feedback, summary, self.input)
         with run.phase(feedback, tr("Writing the layer"), 1):
-            self.result_layer.write_summary(self.outputs, found)
-            self.result_layer.write(self.outputs, found)
+            result_tables.write_summary(self.outputs, self.input, found)
+            self.new_review.write(self.outputs, found)
         run.conclude(self.outputs, feedback, summary)
-        for remark in self.result_layer.remarks(found):
+        for remark in self.new_review.remarks(found):
             feedback.pushInfo(remark)
         return summary.numbers()

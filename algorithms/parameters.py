@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from qgis.core import (
     QgsProcessingAlgorithm,
     QgsProcessingOutputNumber,
@@ -37,7 +39,7 @@ def advanced(definition: Definition) -> Definition:
     return definition
 
 
-def choice(name: str, label: str, help_text: str, options: dict[str, str], default: str) -> Definition:
+def choice(name: str, label: str, help_text: str, options: dict[Any, str], default: object) -> Definition:
     definition = QgsProcessingParameterEnum(name, label, list(options.values()), False, list(options).index(default))
     return with_help(definition, help_text)
 
@@ -73,10 +75,8 @@ def whole_number(name: str, label: str, help_text: str, least: int, default: int
 
 def for_tables() -> list[Definition]:
     """What every algorithm has, so that a table will do for a point layer."""
-    crs = with_help(
-        QgsProcessingParameterCrs("CRS", tr("CRS of the coordinate columns"), optional=True),
-        tr("For tables. Empty takes longitude and latitude as EPSG:4326, and x and y as having no CRS."),
-    )
+    crs = QgsProcessingParameterCrs("CRS", tr("CRS of the coordinate columns"), optional=True)
+    crs.setHelp(tr("For tables. Empty takes longitude and latitude as EPSG:4326, and x and y as having no CRS."))
     x_help = tr(
         "For a table. Empty finds it by its name, such as lon, x or easting. "
         "Alone, it names a column that holds both coordinates."
@@ -84,13 +84,8 @@ def for_tables() -> list[Definition]:
     y_help = tr("For a table. Empty finds it by its name, such as lat, y or northing.")
     x = column("X_FIELD", tr("X or longitude column"), x_help)
     y = column("Y_FIELD", tr("Y or latitude column"), y_help)
-    encoding = with_help(
-        QgsProcessingParameterString("ENCODING", tr("Encoding of text files"), optional=True),
-        tr(
-            "Such as windows-1252, which Excel often uses, or UTF-16. Empty means UTF-8, or what a loaded layer is "
-            "set to."
-        ),
-    )
+    encoding = QgsProcessingParameterString("ENCODING", tr("Encoding of text files"), optional=True)
+    encoding.setHelp(tr("Such as windows-1252, which Excel often uses. Empty means UTF-8, or a loaded layer's own."))
     return list(map(advanced, (x, y, crs, encoding)))
 
 
@@ -117,8 +112,16 @@ def report(help_text: str) -> Definition:
     return with_help(definition, help_text)
 
 
-def add_numbers(algorithm: QgsProcessingAlgorithm, **descriptions: str) -> None:
-    for name, description in descriptions.items():
+def sink(name: str, label: str, help_text: str, kind: Any, optional: bool = False, skipped: bool = False) -> Definition:
+    """`skipped`: the dialog makes this optional output only on request."""
+    return with_help(QgsProcessingParameterFeatureSink(name, label, kind, None, optional, not skipped), help_text)
+
+
+def add(algorithm: QgsProcessingAlgorithm, *definitions: Definition, **numbers: str) -> None:
+    """`numbers` are those that a run returns, with their descriptions."""
+    for definition in definitions:
+        algorithm.addParameter(definition)
+    for name, description in numbers.items():
         algorithm.addOutput(QgsProcessingOutputNumber(name, description))
 
 
@@ -150,18 +153,14 @@ def coincident() -> Definition:
 
 def add_detection(algorithm: QgsProcessingAlgorithm, title: str, *own: Definition, only_points: bool = False) -> None:
     """The parameters and outputs of an algorithm that flags features, around its own. `title` names its layer."""
-    if only_points:
-        label = tr("Point layer or table")
-        help_text = tr("Points in any CRS, or a table with coordinate columns, such as a CSV file. It is not changed.")
-    else:
-        label = tr("Layer or table")
-        help_text = tr(
-            "Points, lines or polygons in any CRS, or a table with coordinate columns, such as a CSV file. "
-            "It is not changed."
-        )
+    label = tr("Point layer or table") if only_points else tr("Layer or table")
+    help_text = tr("A layer in any CRS, or a table with coordinate columns, such as a CSV file. It is not changed.")
     group_help = tr("Each value, such as a species, or each combination of several fields, is analysed on its own.")
     only_help = tr("Leaves inliers, and features that could not be judged, out of the output layer.")
-    for definition in (
+    output_help = tr("The input features, in their order, with a score, a verdict and a rank.")
+    summary_help = tr("A row for each group, with its counts and its threshold.")
+    add(
+        algorithm,
         points("INPUT", label, help_text),
         *(each for each in own if not each.isDestination()),
         column("GROUP_FIELD", tr("Analyse separately by"), group_help, several=True),
@@ -169,20 +168,10 @@ def add_detection(algorithm: QgsProcessingAlgorithm, title: str, *own: Definitio
         distances(),
         *for_tables(),
         label_field(),
-        with_help(
-            QgsProcessingParameterFeatureSink("OUTPUT", title, POINT_SOURCE if only_points else ANY_GEOMETRY_SOURCE),
-            tr("The input features, in their order, with a score, a verdict and a rank."),
-        ),
+        sink("OUTPUT", title, output_help, POINT_SOURCE if only_points else ANY_GEOMETRY_SOURCE),
         report(tr("One HTML file with the finding, a map, charts, the top outliers and the settings.")),
         *(each for each in own if each.isDestination()),
-        with_help(
-            QgsProcessingParameterFeatureSink("OUTPUT_SUMMARY", tr("Summary table"), TABLE_SOURCE, None, True, False),
-            tr("A row for each group, with its counts and its threshold."),
-        ),
-    ):
-        algorithm.addParameter(definition)
-    add_numbers(
-        algorithm,
+        sink("OUTPUT_SUMMARY", tr("Summary table"), summary_help, TABLE_SOURCE, optional=True, skipped=True),
         OUTLIER_COUNT=tr("Number of outliers"),
         INLIER_COUNT=tr("Number of inliers"),
         SKIPPED_COUNT=tr("Number of features not judged"),
@@ -193,25 +182,17 @@ def add_scoring(algorithm: QgsProcessingAlgorithm, title: str, *own: Definition,
     """Like `add_detection`, with heights and a raster, for an algorithm that scores by neighbours."""
     z_help = tr("Measures in three dimensions. Z must be in the unit of the CRS, or in metres if that is degrees.")
     use_z = flag("USE_Z", tr("Use heights (Z)"), z_help)
-    cell_size = with_help(
-        QgsProcessingParameterDistance("CELL_SIZE", tr("Raster cell size"), None, "INPUT", True, minValue=0),
-        tr("In the units of the layer's CRS. Empty gives 1,000 cells along the longer side."),
-    )
-    extent = with_help(
-        QgsProcessingParameterExtent("EXTENT", tr("Raster extent"), optional=True),
-        tr("Empty covers the mask, or else the points with a margin."),
-    )
-    mask_help = tr(
-        "Cells outside these polygons are NoData. Empty keeps to the land, if the points are spread over it."
-    )
+    cell_size = QgsProcessingParameterDistance("CELL_SIZE", tr("Raster cell size"), None, "INPUT", True, minValue=0)
+    cell_size.setHelp(tr("In the units of the layer's CRS. Empty gives 1,000 cells along the longer side."))
+    extent = QgsProcessingParameterExtent("EXTENT", tr("Raster extent"), optional=True)
+    extent.setHelp(tr("Empty covers the mask, or else the points with a margin."))
+    mask_help = tr("Cells outside these polygons are NoData. Empty keeps to the land, if the points spread over it.")
     mask = polygons("MASK", tr("Raster mask"), mask_help)
-    raster = with_help(
-        QgsProcessingParameterRasterDestination("OUTPUT_RASTER", tr("Prediction raster"), None, True, False),
-        tr("The score that a new point would get in each cell. Not available with groups or heights."),
-    )
+    raster = QgsProcessingParameterRasterDestination("OUTPUT_RASTER", tr("Prediction raster"), None, True, False)
+    raster.setHelp(tr("The score that a new point would get in each cell. Not available with groups or heights."))
     specialist = map(advanced, (use_z, cell_size, extent, mask))
     add_detection(algorithm, title, *own, *specialist, raster, only_points=only_points)
-    add_numbers(
+    add(
         algorithm,
         NEIGHBORS_USED=tr("Number of neighbours used"),
         THRESHOLD_USED=tr("Threshold used"),

@@ -1,4 +1,4 @@
-"""The outputs that are no copy of the input: the summary of the groups, and the new sites."""
+"""The tables that runs write: the scored layer, the summary of its groups, and new sites. Reviews are in `review`."""
 
 from __future__ import annotations
 
@@ -7,20 +7,57 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from qgis.core import QgsCoordinateReferenceSystem, QgsField, QgsWkbTypes
 
+from ..core import progress
 from ..core.columns import Column
-from ..core.detection import Detection
+from ..core.detection import Counts, Detection
+from ..report.outlier_summary import OutlierSummary
+from . import styles
 from .attributes import as_text, joined
 from .compat import field
+from .read.coordinate_columns import ColumnLocator
 from .read.geometry_column import points_as_wkb
 from .read.record_reader import RecordReader
+from .review.read import Review
 from .write.table import Table, as_stored, extended, in_one_block, values_at, without_geometry
+from .write.transaction import Transaction
 
 if TYPE_CHECKING:  # so that a run loads no other algorithm than its own
     from ..core.siting import Plan
 
 
-def group_summary(reader: RecordReader, found: Detection) -> Table:
+def write_scores(
+    outputs: Transaction, review: Review, summary: OutlierSummary, reference: RecordReader | None, outliers_only: bool
+) -> None:
+    """The input with the fields of global or local outliers. Such a layer can be reviewed too."""
+    found = summary.detection
+    with progress.share(0.1 if reference else 0):
+        columns = found.columns((lambda rows: reference.names(rows)[1]) if reference else None)
+    places = found.records.coordinates[:, :2]
+    if not outputs.format_of("OUTPUT").has_geometry and _needs_places(review, places, outliers_only):
+        columns = review.as_columns(places) + columns
+    wanted = found.is_outlier if outliers_only else None
+    table = review.with_places_in_columns(extended(review.points, columns, wanted))
+
+    counts = Counts(found.counts.outliers, 0, 0) if outliers_only else found.counts
+    style = styles.for_outliers(table.added, counts, found.scores[found.is_outlier], summary.legend())
+    outputs.add_layer("OUTPUT", table, style)
+
+
+def _needs_places(review: Review, places: np.ndarray, outliers_only: bool) -> bool:
+    """Whether the input's own columns would not give these places again."""
+    locator = review.points.locator
+    if not isinstance(locator, ColumnLocator):
+        return bool(review.lacks_place(review.place_columns(places), places).any())
+    if review.is_saved_as_table or not outliers_only:
+        return False
+    # This layer stores no notation, and the outliers alone would not show an unusual one.
+    return bool(locator.reader.notation._replace(decimal_mark=".").letters())
+
+
+def write_summary(outputs: Transaction, reader: RecordReader, found: Detection) -> None:
     """Each row starts with the group's own values, which keep their type so that the table can be joined."""
+    if "OUTPUT_SUMMARY" not in outputs:
+        return
     group_fields = [reader.source.fields.at(index) for index in reader.group_fields]
     group_values = [reader.group_values[label] for label in found.records.labels]
     if any(isinstance(value, (list, dict)) for values in group_values for value in values):  # few formats hold those
@@ -29,7 +66,9 @@ def group_summary(reader: RecordReader, found: Detection) -> Table:
     columns = found.summary_columns()
     fields = joined([*group_fields, *(field(column.name, column.kind) for column in columns)])
     cells = [values_at(np.arange(len(group_values)), column) for column in columns]
-    return without_geometry(fields, ([*own, *numbers] for own, numbers in zip(group_values, zip(*cells))), {})
+    rows = ([*own, *numbers] for own, numbers in zip(group_values, zip(*cells)))
+    with progress.share(0.01):
+        outputs.add_layer("OUTPUT_SUMMARY", without_geometry(fields, rows, {}))
 
 
 def new_sites(

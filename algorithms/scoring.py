@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..language import tr
 from .base import Algorithm, Context, Feedback, Parameters, Results, preparing, processing
-from .lazy import outlier_summary, outliers, result_layers, run, setup
+from .lazy import outlier_summary, outliers, result_tables, run, setup
 
 
 class ScoringAlgorithm(Algorithm):
@@ -22,7 +22,8 @@ class ScoringAlgorithm(Algorithm):
         self.transform = given.transform
         self.input = given.points("INPUT")
         self.reference = given.optional_points("REFERENCE")
-        self.result_layer = result_layers.ScoreLayer(given.review(self.input), given.flag("OUTLIERS_ONLY"))
+        self.review = given.review(self.input)
+        self.outliers_only = given.flag("OUTLIERS_ONLY")
         self.raster = given.raster(self.input)
         self.report = given.report()
         self.outputs = given.outputs()
@@ -44,8 +45,8 @@ class ScoringAlgorithm(Algorithm):
         if self.report:
             self.report.write(self.outputs, feedback, summary, self.input, self.reference, raster=self.raster)
         with run.phase(feedback, tr("Writing the layer"), 1):
-            self.result_layer.write_summary(self.outputs, found)
-            self.result_layer.write(self.outputs, summary, self.reference)
+            result_tables.write_summary(self.outputs, self.input, found)
+            result_tables.write_scores(self.outputs, self.review, summary, self.reference, self.outliers_only)
         run.conclude(self.outputs, feedback, summary)
         if found.counts.inliers and not found.counts.outliers:
             feedback.pushInfo(summary.near_misses(run.read_names(self.input, summary)))

@@ -5,8 +5,6 @@ from __future__ import annotations
 from functools import partial
 from typing import Any, cast
 
-from qgis.core import QgsProcessingParameterFeatureSink
-
 from ..language import tr
 from ..report import terms
 from . import parameters as definitions
@@ -38,7 +36,7 @@ class SuggestSites(Algorithm):
             "evenly, unless you give points to serve, such as donors or towns. With those, no site need exist yet.\n"
             "The result has the fields RANK (the building order), GAP (the distance to the nearest existing or "
             "earlier site), MEAN_AFTER and MAX_AFTER (the average and the worst distance once it is built), in "
-            "metres."
+            "metres, and NEAR_TOWN."
         )
 
     def initAlgorithm(self, configuration: dict[str, Any] | None = None) -> None:
@@ -55,7 +53,9 @@ class SuggestSites(Algorithm):
         demand_help = tr("Such as donors or towns. Empty serves all of the area evenly.")
         weight_help = tr("Such as its population. Points whose weight is 0 or missing are left out.")
         sites_help = tr("Chooses only among these, such as schools, and keeps their attributes.")
-        for definition in (
+        output_help = tr("In building order, and in the CRS of the existing sites.")
+        definitions.add(
+            self,
             definitions.points("INPUT", tr("Existing sites"), input_help, optional=True),
             definitions.whole_number("COUNT", tr("Number of new sites"), count_help, least=1, default=5),
             definitions.polygons("AREA", tr("Area"), area_help),
@@ -65,15 +65,8 @@ class SuggestSites(Algorithm):
             definitions.advanced(definitions.points("CANDIDATES", tr("Candidate sites"), sites_help, optional=True)),
             definitions.distances(),
             *definitions.for_tables(),
-            definitions.with_help(
-                QgsProcessingParameterFeatureSink("OUTPUT", tr("New sites"), POINT_SOURCE),
-                tr("In building order, and in the CRS of the existing sites."),
-            ),
+            definitions.sink("OUTPUT", tr("New sites"), output_help, POINT_SOURCE),
             definitions.report(tr("One HTML file with maps of before and after, and what each site gains.")),
-        ):
-            self.addParameter(definition)
-        definitions.add_numbers(
-            self,
             MEAN_BEFORE=tr("Average distance to the nearest existing site"),
             MAX_BEFORE=tr("Worst distance to the nearest existing site"),
         )

@@ -33,21 +33,6 @@ SAME_REPAIR = 1e-9
 WKT_DECIMALS = 12
 
 
-class Policy(NamedTuple):
-    """What becomes of an outlier without a decision."""
-
-    takes_fix: bool
-    otherwise: str
-
-
-POLICIES = {
-    "keep": Policy(False, "keep"),
-    "move or remove": Policy(True, "remove"),
-    "remove": Policy(False, "remove"),
-    "move or blank": Policy(True, "blank"),
-}
-
-
 class Action(NamedTuple):
     kind: str  # one of the decisions
     is_reviewed: bool  # the user asked for it, rather than the policy
@@ -136,21 +121,21 @@ def unfiltered_count(layer: QgsVectorLayer) -> int:
     return whole.featureCount()
 
 
-def decide(edits: Edits, policy_name: str) -> Outcome:
-    """Raises, naming the records, if some decision cannot be followed."""
+def decide(edits: Edits, policy: tuple[str, ...]) -> Outcome:
+    """An undecided outlier gets the first decision of the policy that it can. Raises if one cannot be followed."""
     rows = {*edits.edited_rows, *np.flatnonzero(edits.is_outlier).tolist()}
-    decided = for_each_row(rows, lambda row: _action(edits, row, POLICIES[policy_name]), edits.review.points)
+    decided = for_each_row(rows, lambda row: _action(edits, row, policy), edits.review.points)
     actions = {row: action for row, action in decided.items() if action.kind != "keep"}
     undecided = sum(not action.is_reviewed for action in decided.values())
     overruled = [row for row in edits.edited_rows if _is_overruled(edits, row)]
     return Outcome(edits, actions, undecided, overruled)
 
 
-def _action(edits: Edits, row: int, policy: Policy) -> Action:
+def _action(edits: Edits, row: int, policy: tuple[str, ...]) -> Action:
     decision = edits.decisions.get(row, "")
     if decision and decision not in DECISIONS:
         message = tr("{record} has the decision “{decision}”. Write keep, move, blank or remove, or leave it empty.")
-        raise RecordError(message.format(record="{record}", decision=shortened(decision)))
+        raise RecordError(message, decision=shortened(decision))
     if decision in ("blank", "remove"):
         return Action(decision, True)
 
@@ -161,15 +146,15 @@ def _action(edits: Edits, row: int, policy: Policy) -> Action:
         return Action("move", True, place or edits.fix_place(row))
     if row in edits.moves.corrections:
         return Action("move", True, place)
-    if place and not (policy.takes_fix and edits.is_outlier[row]):
+    if place and not ("move" in policy and edits.is_outlier[row]):
         raise RecordError(tr("{record} has a typed fix, but no decision. Decide move, or clear its FIX_X and FIX_Y."))
     if row in edits.moves.cleared and not place:
         return Action("blank", True)
     if decision == "keep":
         return Action("keep", True)
-    if policy.takes_fix and row in edits.fixes:
+    if "move" in policy and row in edits.fixes:
         return Action("move", False, edits.fix_place(row))
-    return Action(policy.otherwise, False)
+    return Action(policy[-1], False)
 
 
 def _is_overruled(edits: Edits, row: int) -> bool:

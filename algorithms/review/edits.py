@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import combinations
 from math import isfinite
 from typing import Any, Callable, NamedTuple, TypeVar
@@ -55,6 +55,8 @@ class Edits:
     """What a review holds. Its arrays and dictionaries are by row."""
 
     review: Review
+    projections: Projections
+    crs: str  # of the review
     places: np.ndarray  # where the records lie now
     moves: Moves
     not_own: set[int]  # the fields that the input did not have
@@ -64,14 +66,6 @@ class Edits:
     fixes: dict[int, Fix]
     comments: dict[int, str]
     relabels: dict[int, dict[int, Relabel]]  # by row, and then by field
-
-    @property
-    def projections(self) -> Projections:
-        return self.review.projections
-
-    @property
-    def crs(self) -> str:
-        return self.review.crs
 
     @cached_property
     def edited_rows(self) -> list[int]:
@@ -92,12 +86,14 @@ class Edits:
         if with_typed_fix and self.has_typed_fix(row):
             corrections = [Correction(self.fix_place(row), tr("in FIX_X and FIX_Y")), *corrections]
         for correction in corrections:
-            self._check(correction)
+            if not self._can_be(correction.place):
+                message = tr("{record} has new coordinates {where} that cannot be a place. Correct them.")
+                raise RecordError(message, where=correction.where)
         for first, second in combinations(corrections, 2):
             first_xy, second_xy = (self.projections.xy(each.place, self.crs) for each in (first, second))
             if self.projections.gaps(first_xy, second_xy, self.crs) > ROUGHLY:
                 message = tr("{record} has one new place {here} and another {there}. Make them agree, or undo one.")
-                raise RecordError(message.format(record="{record}", here=first.where, there=second.where))
+                raise RecordError(message, here=first.where, there=second.where)
         return corrections[0].place if corrections else None
 
     def fix_place(self, row: int) -> Place:
@@ -105,7 +101,7 @@ class Edits:
         place, _, written = self.fixes[row]
         if place.crs and not self.projections.crs(place.crs).isValid():
             message = tr("{record} has the FIX_CRS “{crs}”, which QGIS does not know. Write one such as EPSG:4326.")
-            raise RecordError(message.format(record="{record}", crs=shortened(place.crs)))
+            raise RecordError(message, crs=shortened(place.crs))
         if self._is_in_degrees_by_mistake(place):
             place = Place(place.x, place.y, DEGREES)
             is_good = self._is_among_the_records(place)
@@ -117,13 +113,8 @@ class Edits:
                 "Correct FIX_X and FIX_Y, or name their CRS in FIX_CRS."
             )
             crs = self.fixes[row].place.crs or tr("no CRS")
-            raise RecordError(message.format(record="{record}", fix=written, crs=crs))
+            raise RecordError(message, fix=written, crs=crs)
         return place
-
-    def _check(self, correction: Correction) -> None:
-        if not self._can_be(correction.place):
-            message = tr("{record} has new coordinates {where} that cannot be a place. Correct them.")
-            raise RecordError(message.format(record="{record}", where=correction.where))
 
     def _can_be(self, place: Place) -> bool:
         """Whether it lies on the globe, and can be written in the layer and in all its coordinate columns."""
@@ -152,7 +143,10 @@ class Edits:
 
 
 class RecordError(Exception):
-    """What is wrong with one record, and the remedy. `{record}` in its text stands for the record's name."""
+    """What is wrong with one record, and the remedy. The text gets these values, and the name of the `{record}`."""
+
+    def __init__(self, text: str, **values: str) -> None:
+        self.message = partial(text.format, **values)
 
 
 def for_each_row(rows: Iterable[int], work: Callable[[int], Item], reader: RecordReader) -> dict[int, Item]:
@@ -168,7 +162,7 @@ def for_each_row(rows: Iterable[int], work: Callable[[int], Item], reader: Recor
         return done
     first = list(errors)[:MOST_NAMED]
     names = names_for_message(first, reader)
-    lines = [str(errors[row]).replace("{record}", name, 1) for row, name in zip(first, names)]
+    lines = [errors[row].message(record=name) for row, name in zip(first, names)]
     if len(errors) > len(first):
         lines.append(tr("Further records with a problem: {count}.").format(count=number(len(errors) - len(first))))
     raise QgsProcessingException("\n".join([tr("In “{layer}”:").format(layer=reader.source.name), *lines]))
@@ -202,6 +196,8 @@ def read_edits(review: Review, records: Records) -> Edits:
     noted_rows = {*np.flatnonzero(is_outlier).tolist(), *decisions}
     return Edits(
         review=review,
+        projections=review.projections,
+        crs=review.crs,
         places=places,
         moves=moves,
         not_own=fields.ours | set(decision_fields) | moves.added_fields,

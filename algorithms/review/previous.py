@@ -52,7 +52,7 @@ def _entry(edits: Edits, row: int, with_corrections: bool) -> Entry:
         return Entry(decision)
     if not isfinite(fix.place.x + fix.place.y):
         message = tr("{record} has the fix {fix}, which is not two numbers. Correct or clear its FIX_X and FIX_Y.")
-        raise RecordError(message.format(record="{record}", fix=fix.written))
+        raise RecordError(message, fix=fix.written)
     return Entry(decision, fix.place, fix.is_typed)
 
 

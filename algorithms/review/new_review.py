@@ -1,85 +1,34 @@
-"""The layer that a detector gives: the input with its fields. That of misplaced records is a new review."""
+"""A new review: the input with the findings, with what it has to remember, and with the user's earlier edits."""
 
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 from qgis.core import QgsFeature
 
-from ..core import progress
-from ..core.columns import Column, measured, repeated, texts
-from ..core.detection import Counts, Detection
-from ..core.origins import VERSION, InputDescription, Origins, StoredColumns, review_columns
-from ..core.records import Records
-from ..language import number, tr
-from ..report.outlier_summary import OutlierSummary
-from . import styles
-from .attributes import free_name, joined, value_for
-from .metadata import with_settings
-from .read.coordinate_columns import ColumnLocator
-from .read.record_reader import RecordReader
-from .result_tables import group_summary
-from .review.edits import decisions_in, read_edits
-from .review.previous import Entry, Previous, entries_from
-from .review.read import Review, filled
-from .review.style import for_review
-from .write.table import Change, extended
-from .write.transaction import Transaction
-
-if TYPE_CHECKING:  # so that a run loads no other algorithm than its own
-    from ..core.misplaced import Background, Misplaced
+from ...core import progress
+from ...core.columns import Column, measured, repeated, texts
+from ...core.misplaced import Background, Misplaced
+from ...core.origins import VERSION, InputDescription, Origins, StoredColumns, review_columns
+from ...core.records import Records
+from ...language import number, tr
+from ..attributes import free_name, joined, value_for
+from ..metadata import with_settings
+from ..write.table import Change, extended
+from ..write.transaction import Transaction
+from .edits import decisions_in, read_edits
+from .previous import Entry, Previous, entries_from
+from .read import Review, filled
+from .style import for_review
 
 
-class ResultLayer:
-    """The features of the input, or only its outliers, with a detector's fields. Any such layer can be reviewed."""
-
-    def __init__(self, review: Review, outliers_only: bool) -> None:
-        self._review = review  # of the input
-        self._outliers_only = outliers_only
-
-    def write_summary(self, outputs: Transaction, found: Detection) -> None:
-        if "OUTPUT_SUMMARY" in outputs:
-            with progress.share(0.01):
-                outputs.add_layer("OUTPUT_SUMMARY", group_summary(self._review.points, found))
-
-
-class ScoreLayer(ResultLayer):
-    """The layer of global or local outliers."""
-
-    def write(self, outputs: Transaction, summary: OutlierSummary, reference: RecordReader | None) -> None:
-        review = self._review
-        found = summary.detection
-        with progress.share(0.1 if reference else 0):
-            columns = found.columns((lambda rows: reference.names(rows)[1]) if reference else None)
-        places = found.records.coordinates[:, :2]
-        if not outputs.format_of("OUTPUT").has_geometry and self._needs_places(places):
-            columns = review.as_columns(places) + columns
-        wanted = found.is_outlier if self._outliers_only else None
-        table = review.with_places_in_columns(extended(review.points, columns, wanted))
-
-        counts = Counts(found.counts.outliers, 0, 0) if self._outliers_only else found.counts
-        style = styles.for_outliers(table.added, counts, found.scores[found.is_outlier], summary.legend())
-        outputs.add_layer("OUTPUT", table, style)
-
-    def _needs_places(self, places: np.ndarray) -> bool:
-        """Whether the input's own columns would not give these places again."""
-        review = self._review
-        locator = review.points.locator
-        if not isinstance(locator, ColumnLocator):
-            return bool(review.lacks_place(review.place_columns(places), places).any())
-        if review.is_saved_as_table or not self._outliers_only:
-            return False
-        # This layer stores no notation, and the outliers alone would not show an unusual one.
-        return bool(locator.reader.notation._replace(decimal_mark=".").letters())
-
-
-class ReviewLayer(ResultLayer):
+class NewReview:
     """Made on the main thread. On the worker, call `read_earlier_edits` and then `write`."""
 
     def __init__(self, review: Review, previous: Previous | None, outliers_only: bool) -> None:
-        super().__init__(review, outliers_only)
+        self._review = review  # of the input
+        self._outliers_only = outliers_only
         self._previous = previous
         self._entries: dict[int, Entry] = {}
         self._corrected: dict[int, dict[int, str]] = {}  # by field and row, the labels that the input has yet to get
