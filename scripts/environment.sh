@@ -134,6 +134,10 @@ use_towns() {
     export PATH=$cache/towns/bin:$PATH
 }
 
+use_lakes() {
+    conda_install "$cache/lakes" "Natural Earth" --no-deps cartopy_offlinedata=0.25.0
+}
+
 # Names a Python with PyQt6, which must not meet the Qt 5 of QGIS.
 use_qt6() {
     own_environment qt6

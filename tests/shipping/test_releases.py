@@ -26,7 +26,7 @@ def test_the_model_of_1_0_0_removes_local_outliers(points_file, tmp_path):
     assert style_of(tmp_path / "scored.gpkg").type() == "categorizedSymbol"
 
 
-def test_the_model_of_2_0_0_moves_what_has_a_fix_and_removes_the_rest(qgis_app, tmp_path):
+def test_the_model_of_2_0_0_and_3_0_0_moves_what_has_a_fix_and_removes_the_rest(qgis_app, tmp_path):
     points, truth = records()
     (tmp_path / "in.csv").write_text("lon,lat\n" + "".join(f"{x},{y}\n" for x, y in points))
     outputs = ["find:scored=scored.gpkg", "keep:cleaned=cleaned.gpkg", "keep:removed=removed.gpkg"]
