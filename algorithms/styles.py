@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from functools import partial
-from math import inf
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from qgis.core import (
@@ -16,7 +13,6 @@ from qgis.core import (
     QgsExpression,
     QgsFillSymbol,
     QgsLineSymbol,
-    QgsMapLayer,
     QgsMarkerLineSymbolLayer,
     QgsMarkerSymbol,
     QgsPalLayerSettings,
@@ -26,7 +22,6 @@ from qgis.core import (
     QgsRendererCategory,
     QgsSingleBandPseudoColorRenderer,
     QgsSingleSymbolRenderer,
-    QgsSymbol,
     QgsSymbolLayer,
     QgsTextFormat,
     QgsUnitTypes,
@@ -44,183 +39,140 @@ from .write.stage import Style
 PROPERTIES: Any = QgsSymbolLayer.Property
 METRES: Any = QgsUnitTypes.DistanceUnit.DistanceMeters  # type: ignore[attr-defined]
 
-# For lines and polygons
-FILL_OPACITY = 0.6
-# In millimetres. An outline also keeps the smallest shape visible, as a speck.
-QUIET_WIDTH = 0.4
-OUTLIER_LINE_WIDTH = 0.8
+# Markers of this level are those of outliers. A higher level is drawn on top.
+OUTLIER_LEVEL = 3
+# A line or a polygon that looks larger than this many millimetres can be seen without a marker.
 LARGEST_WITH_MARKER = 4
-# Markers of this level and above are those of outliers.
-OUTLIER_LEVEL = 2
+
+Names = dict[str, str]  # that our fields really got
+Category = tuple[object, QgsMarkerSymbol, str]  # its value, its marker and its text in the legend
 
 
-def for_outliers(names: dict[str, str], counts: Counts, outlier_scores: np.ndarray, legend: str) -> Style:
+def for_outliers(names: Names, counts: Counts, outlier_scores: np.ndarray, legend: str) -> Style:
     """Orange outliers among grey inliers, larger as their score is higher.
 
-    `names` are those that our fields really got, and `counts` those of the features in the layer.
-    `legend` says what an outlier is.
+    `counts` are those of the features in the layer, and `legend` says what an outlier is.
     """
     if len(outlier_scores) and np.ptp(outlier_scores) > 0:
         legend = tr("{outlier} (the larger, the more isolated)").format(outlier=legend)
-    size = _growing_size(names.get("LOF") or names["NTHDIST"], outlier_scores)
-    return partial(_by_verdict, field=names["OUTLIER"], counts=counts, legend=legend, size=size)
+    positive = outlier_scores[outlier_scores > 0]
+
+    def style(layer: Any) -> None:
+        marker = outlier_marker()
+        if len(positive):
+            low = positive.min()
+            high = np.clip(positive.max(), 2 * low, 10 * low)  # one wild score must not shrink all others
+            score = QgsExpression.quotedColumnRef(names.get("LOF") or names["NTHDIST"])
+            size = f"scale_linear(ln({score}), ln({low}), ln({high}), 2.4, 5)"
+            marker.setDataDefinedSize(QgsProperty.fromExpression(size))
+        categories = zip([(1, marker, legend), *unflagged(0)], (counts.outliers, counts.inliers, counts.skipped))
+        categorize(layer, names["OUTLIER"], [category for category, count in categories if count], always_marked=False)
+
+    return style
 
 
-def _by_verdict(layer: QgsMapLayer, field: str, counts: Counts, legend: str, size: str) -> None:
-    outlier = outlier_marker()
-    outlier.setDataDefinedSize(QgsProperty.fromExpression(size))
-    classes = [(1, outlier, legend), *unflagged(0)]
-    sizes = counts.outliers, counts.inliers, counts.skipped
-    categorize(layer, field, [each for each, features in zip(classes, sizes) if features], always_marked=False)
+def for_sites(names: Names) -> Style:
+    """Blue diamonds, numbered in building order."""
 
+    def style(layer: Any) -> None:
+        text = QgsTextFormat()  # the default one names a font that QGIS would try to download
+        text.setSize(12)
+        text.buffer().setEnabled(True)
+        text.buffer().setSize(1.5)
+        labels = QgsPalLayerSettings()
+        labels.fieldName = names["RANK"]
+        labels.dist = 2
+        labels.setFormat(text)
+        layer.setRenderer(QgsSingleSymbolRenderer(outlier_marker("diamond", BLUE, size=5, outline="white")))
+        layer.setLabeling(QgsVectorLayerSimpleLabeling(labels))
+        layer.setLabelsEnabled(True)
 
-def _growing_size(field: str, scores: np.ndarray) -> str:
-    """An expression that grows from the mildest score to the worst. One wild score must not shrink all others."""
-    low = float(scores.min(initial=inf, where=scores > 0))
-    if low == inf:
-        return "2.8"
-    high = float(np.clip(scores.max(), 2 * low, 10 * low))
-    return f"scale_linear(ln({QgsExpression.quotedColumnRef(field)}), ln({low!r}), ln({high!r}), 2.4, 5)"
-
-
-def for_sites(names: dict[str, str]) -> Style:
-    """Blue diamonds, numbered in building order. `names` are those that our fields really got."""
-    return partial(_numbered, field=names["RANK"])
-
-
-def _numbered(layer: QgsMapLayer, field: str) -> None:
-    marker = outlier_marker("diamond", BLUE, outline="white")
-    marker.setSize(5)
-    text = QgsTextFormat()  # the default one names a font that QGIS would try to download
-    text.setSize(12)
-    text.buffer().setEnabled(True)
-    text.buffer().setSize(1.5)
-    labels = QgsPalLayerSettings()
-    labels.fieldName = field
-    labels.dist = 2
-    labels.setFormat(text)
-    points = cast(QgsVectorLayer, layer)
-    points.setRenderer(QgsSingleSymbolRenderer(marker))
-    points.setLabeling(QgsVectorLayerSimpleLabeling(labels))
-    points.setLabelsEnabled(True)
+    return style
 
 
 def for_surface(stops: list[Stop]) -> Style:
-    return partial(_shade, stops=stops)
+    def style(layer: Any) -> None:
+        if not isinstance(layer, QgsRasterLayer):  # the project may show the same file as a mesh
+            return
+        ramp = QgsColorRampShader()
+        ramp.setColorRampItemList([ramp.ColorRampItem(stop.score, QColor(stop.colour), stop.label) for stop in stops])
+        # QGIS's legend of a ramp labels only its ends, which would leave the threshold unmarked.
+        legend = QgsColorRampLegendNodeSettings()
+        legend.setUseContinuousLegend(False)
+        ramp.setLegendSettings(legend)
+        shader = QgsRasterShader()
+        shader.setRasterShaderFunction(ramp)
+        renderer = QgsSingleBandPseudoColorRenderer(layer.dataProvider(), 1, shader)
+        renderer.setClassificationMin(stops[0].score)
+        renderer.setClassificationMax(stops[-1].score)
+        renderer.setOpacity(0.8)
+        layer.setRenderer(renderer)
+
+    return style
 
 
-def _shade(layer: QgsMapLayer, stops: list[Stop]) -> None:
-    if not isinstance(layer, QgsRasterLayer):
-        return
-    low = stops[0].score
-    high = stops[-1].score
-    ramp = QgsColorRampShader(low, high)
-    ramp.setColorRampItemList(
-        [QgsColorRampShader.ColorRampItem(stop.score, QColor(stop.colour), stop.label) for stop in stops]
-    )
-    # QGIS's legend of a ramp labels only its ends, which would leave the threshold unmarked.
-    legend = QgsColorRampLegendNodeSettings()
-    legend.setUseContinuousLegend(False)
-    ramp.setLegendSettings(legend)
-    shader = QgsRasterShader(low, high)
-    shader.setRasterShaderFunction(ramp)
-    renderer = QgsSingleBandPseudoColorRenderer(layer.dataProvider(), 1, shader)
-    renderer.setClassificationMin(low)
-    renderer.setClassificationMax(high)
-    renderer.setOpacity(0.8)
-    layer.setRenderer(renderer)
-
-
-# Markers, which all the vector styles share
-
-
-def categorize(
-    map_layer: QgsMapLayer,
-    expression: str,
-    classes: Iterable[tuple[object, QgsMarkerSymbol, str]],
-    always_marked: bool = True,
-) -> None:
-    """Draw the layer by the value of an expression. Each class has its value, its marker and its text in the legend.
+def categorize(layer: QgsVectorLayer, expression: str, categories: list[Category], always_marked: bool) -> None:
+    """Draw the layer by the value of an expression.
 
     Without `always_marked`, a line or a polygon loses its marker once it is large enough to be seen.
     """
-    layer = cast(QgsVectorLayer, map_layer)
-    categories = [
-        QgsRendererCategory(value, _symbol_for(layer, marker, always_marked), label) for value, marker, label in classes
-    ]
-    renderer = QgsCategorizedSymbolRenderer(expression, categories)
+    has_shapes = layer.geometryType() in (LINE_GEOMETRY, POLYGON_GEOMETRY)
+    renderer = QgsCategorizedSymbolRenderer(expression)
+    for value, marker, label in categories:
+        symbol = _shape_symbol(layer, marker, always_marked) if has_shapes else marker
+        renderer.addCategory(QgsRendererCategory(value, symbol, label))
     renderer.setUsingSymbolLevels(True)
     layer.setRenderer(renderer)
 
 
-def outlier_marker(shape: str = "circle", colour: str = ORANGE, outline: str = DARK_ORANGE) -> QgsMarkerSymbol:
-    return _marker(3, name=shape, color=colour, outline_color=outline, outline_width="0.25", size="2.8")
+def outlier_marker(shape: str = "circle", colour: str = ORANGE, size: float = 2.8, outline: str = DARK_ORANGE) -> Any:
+    return _marker(OUTLIER_LEVEL, name=shape, color=colour, outline_color=outline, outline_width="0.25", size=str(size))
 
 
-def unflagged(inlier_value: object) -> list[tuple[object, QgsMarkerSymbol, str]]:
-    """The classes of the inliers, and of the features that were not judged."""
+def unflagged(inlier_value: object) -> list[Category]:
+    """The categories of the inliers, and of the features that were not judged."""
     inlier = _marker(1, color=GREY, outline_style="no", size="1.6")
     inlier.setOpacity(0.5)
     not_judged = _marker(0, name="cross2", color=NOT_JUDGED, outline_color=NOT_JUDGED, outline_width="0.25", size="1.6")
     return [(inlier_value, inlier, tr("Inlier")), (None, not_judged, tr("Not judged"))]
 
 
-def _marker(level: int, **properties: str) -> QgsMarkerSymbol:
-    """One of a higher level is drawn on top."""
-    symbol = cast(QgsMarkerSymbol, QgsMarkerSymbol.createSimple(properties))
+def _marker(level: int, **properties: str) -> Any:
+    symbol: Any = QgsMarkerSymbol.createSimple(properties)
     symbol.symbolLayer(0).setRenderingPass(level)
     return symbol
 
 
-# Symbols for lines and polygons, made from the marker that a point would get
-
-
-def _symbol_for(layer: QgsVectorLayer, marker: QgsMarkerSymbol, always_marked: bool) -> QgsSymbol:
-    """The marker itself for points. A shape takes its colours, and an outlier also bears it while it looks small."""
-    if layer.geometryType() not in (LINE_GEOMETRY, POLYGON_GEOMETRY):
-        return marker
-    model: Any = marker.symbolLayer(marker.symbolLayerCount() - 1)
-    is_outlier = model.renderingPass() >= OUTLIER_LEVEL
-    is_line = layer.geometryType() == LINE_GEOMETRY
-    symbol = _line(model, is_outlier) if is_line else _fill(model, is_outlier)
-    by_decision = model.dataDefinedProperties().property(PROPERTIES.PropertyFillColor)
-    colour = PROPERTIES.PropertyStrokeColor if is_line else PROPERTIES.PropertyFillColor
-    symbol.symbolLayer(0).setDataDefinedProperty(colour, by_decision)
+def _shape_symbol(layer: QgsVectorLayer, marker: Any, always_marked: bool) -> Any:
+    """A line or a polygon takes the colours of the marker that a point would get. An outlier bears that marker too."""
+    model = marker.symbolLayer(marker.symbolLayerCount() - 1)
+    is_outlier = model.renderingPass() == OUTLIER_LEVEL
+    colour = model.color()
+    if layer.geometryType() == LINE_GEOMETRY:
+        width = "0.8" if is_outlier else "0.4"
+        symbol: Any = QgsLineSymbol.createSimple({"width": width, "capstyle": "round", "joinstyle": "round"})
+        coloured = PROPERTIES.PropertyStrokeColor
+        bearer: Any = QgsMarkerLineSymbolLayer.create({"placement": "centralpoint", "rotate": "0"})
+        size = "length($geometry)"
+    else:
+        outline = model.strokeColor() if is_outlier else model.color()  # it keeps the smallest visible, as a speck
+        symbol = QgsFillSymbol.createSimple({"outline_width": "0.4", "joinstyle": "round"})
+        symbol.symbolLayer(0).setStrokeColor(outline)
+        colour.setAlphaF(0.6)
+        coloured = PROPERTIES.PropertyFillColor
+        bearer = QgsCentroidFillSymbolLayer.create({"point_on_surface": "1", "point_on_all_parts": "0"})
+        size = "sqrt(area($geometry))"  # a thin or scattered shape is hard to see, however far it reaches
+    symbol.setColor(colour)
     symbol.setOpacity(1 if is_outlier else 0.8)
     symbol.symbolLayer(0).setRenderingPass(model.renderingPass())
+    by_decision = model.dataDefinedProperties().property(PROPERTIES.PropertyFillColor)
+    symbol.symbolLayer(0).setDataDefinedProperty(coloured, by_decision)
     if is_outlier:
-        bearer: Any
-        if is_line:
-            bearer = QgsMarkerLineSymbolLayer.create({"placement": "centralpoint", "rotate": "0"})
-        else:
-            bearer = QgsCentroidFillSymbolLayer.create({"point_on_surface": "1", "point_on_all_parts": "0"})
         bearer.setSubSymbol(marker.clone())
-        bearer.setRenderingPass(model.renderingPass() + 1)
+        bearer.setRenderingPass(OUTLIER_LEVEL + 1)
         if not always_marked:
-            bearer.setDataDefinedProperty(PROPERTIES.PropertyLayerEnabled, _looks_small(layer))
+            millimetres = 1000 * QgsUnitTypes.fromUnitToUnitFactor(layer.crs().mapUnits(), METRES)
+            looks_small = QgsProperty.fromExpression(f"{size} * {millimetres!r} < {LARGEST_WITH_MARKER} * @map_scale")
+            bearer.setDataDefinedProperty(PROPERTIES.PropertyLayerEnabled, looks_small)
         symbol.appendSymbolLayer(bearer)
     return symbol
-
-
-def _line(model: Any, is_outlier: bool) -> Any:
-    width = OUTLIER_LINE_WIDTH if is_outlier else QUIET_WIDTH
-    symbol: Any = QgsLineSymbol.createSimple({"width": str(width), "capstyle": "round", "joinstyle": "round"})
-    symbol.setColor(model.color())
-    return symbol
-
-
-def _fill(model: Any, is_outlier: bool) -> Any:
-    symbol: Any = QgsFillSymbol.createSimple({"outline_width": str(QUIET_WIDTH), "joinstyle": "round"})
-    inside = model.color()
-    inside.setAlphaF(FILL_OPACITY)
-    fill = symbol.symbolLayer(0)
-    fill.setFillColor(inside)
-    fill.setStrokeColor(model.strokeColor() if is_outlier else model.color())
-    return symbol
-
-
-def _looks_small(layer: QgsVectorLayer) -> QgsProperty:
-    millimetres = 1000 * QgsUnitTypes.fromUnitToUnitFactor(layer.crs().mapUnits(), METRES)
-    # A thin or scattered shape is hard to see, however far it reaches.
-    size = "sqrt(area($geometry))" if layer.geometryType() == POLYGON_GEOMETRY else "length($geometry)"
-    return QgsProperty.fromExpression(f"{size} * {millimetres!r} < {LARGEST_WITH_MARKER} * @map_scale")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from qgis.core import (
@@ -13,17 +13,15 @@ from qgis.core import (
     QgsExpression,
     QgsGeometryGeneratorSymbolLayer,
     QgsLineSymbol,
-    QgsMapLayer,
     QgsMarkerSymbol,
     QgsProperty,
     QgsRectangle,
-    QgsSymbolLayer,
     QgsVectorLayer,
 )
 
 from ...language import tr
 from ...report.palette import BLUE, DARK_ORANGE, INK, LIGHT_GREY, ORANGE
-from ..styles import categorize, outlier_marker, unflagged
+from ..styles import PROPERTIES, Category, Names, categorize, outlier_marker, unflagged
 from ..write.stage import Style
 from ..write.table import Table
 from .fields import decision_labels
@@ -38,26 +36,19 @@ FIRST_IN_FORM = ("OUT_NOTE", "DECISION", "OUT_COMMENT", "FIX_X", "FIX_Y", "FIX_C
 DECIDED_COLOURS = {"keep": "white", "move": BLUE, "blank": LIGHT_GREY, "remove": INK}
 # A marker that depends on a field is drawn several times as slowly, so more inliers than this do not show a decision.
 MOST_INLIERS_TO_COLOUR = 100_000
-FILL_COLOUR = QgsSymbolLayer.Property.PropertyFillColor  # type: ignore[attr-defined]
-
-Names = dict[str, str]  # that our fields really got
 
 
 def for_review(
     found: Misplaced, table: Table, is_written: np.ndarray, name_field: str, has_earlier_work: bool
 ) -> Style:
     """For the table that holds the written rows. `name_field` names the records, if the table has such a field."""
-    codes = found.cause_codes()
-    has_no_cause = is_written & ~codes.astype(bool)
-    present = set(codes[is_written & ~has_no_cause])
-    causes = [cause for cause in found.present_causes() if cause.code in present]
-    inliers = int(np.count_nonzero(has_no_cause & found.records.usable))
-    not_judged = int(np.count_nonzero(has_no_cause & ~found.records.usable))
+    causes = [cause for cause in found.present_causes() if (found.causes[is_written] == cause).any()]
+    is_judged = found.records.usable[is_written & (found.causes == 0)]  # of the rows without a cause
+    unflagged_counts = int(is_judged.sum()), int((~is_judged).sum())
     names, extent = table.added, table.extent
 
-    def style(map_layer: QgsMapLayer) -> None:
-        layer = cast(QgsVectorLayer, map_layer)
-        _set_markers(layer, names, causes, (inliers, not_judged))
+    def style(layer: Any) -> None:
+        _set_markers(layer, names, causes, unflagged_counts)
         _set_table(layer, names, name_field, has_earlier_work)
         _set_form(layer, names)
         if name_field in layer.fields().names():
@@ -78,22 +69,22 @@ def _with_fields(expression: str, names: Names) -> str:
 
 def _set_markers(layer: QgsVectorLayer, names: Names, causes: list[Cause], unflagged_counts: tuple[int, int]) -> None:
     """The shape shows the cause. The colour is orange until the record is decided, and then shows the decision."""
-    classes: list[tuple[object, QgsMarkerSymbol, str]] = []
+    categories: list[Category] = []
     for cause in causes:
-        marker = outlier_marker(cause.about.marker, ORANGE if cause.about.is_error else LIGHT_GREY)
-        if not cause.about.is_error:
-            marker.setSize(1.8)
+        colour, size = (ORANGE, 2.8) if cause.about.is_error else (LIGHT_GREY, 1.8)
+        marker = outlier_marker(cause.about.marker, colour, size)
         _show_decision(marker, names)
         _add_line_to_fix(marker, names)
-        classes.append((cause.code, marker, cause.about.title()))
+        categories.append((cause.code, marker, cause.about.title()))
     for count, (value, marker, label) in zip(unflagged_counts, unflagged("inlier")):
         if 0 < count <= MOST_INLIERS_TO_COLOUR:
             _show_decision(marker, names)
-            size = f"if(trim({{DECISION}}) <> '', 2.8, {marker.size()})"
-            marker.setDataDefinedSize(QgsProperty.fromExpression(_with_fields(size, names)))
+            growing = f"if(trim({{DECISION}}) <> '', 2.8, {marker.size()})"
+            marker.setDataDefinedSize(QgsProperty.fromExpression(_with_fields(growing, names)))
         if count:
-            classes.append((value, marker, label))
-    categorize(layer, _with_fields("coalesce({OUT_CAUSE}, if({OUTLIER} = 0, 'inlier', NULL))", names), classes)
+            categories.append((value, marker, label))
+    cause_or_verdict = _with_fields("coalesce({OUT_CAUSE}, if({OUTLIER} = 0, 'inlier', NULL))", names)
+    categorize(layer, cause_or_verdict, categories, always_marked=True)
 
 
 def _show_decision(marker: QgsMarkerSymbol, names: Names) -> None:
@@ -102,7 +93,7 @@ def _show_decision(marker: QgsMarkerSymbol, names: Names) -> None:
     colours = DECIDED_COLOURS if has_outline else DECIDED_COLOURS | {"keep": LIGHT_GREY}
     cases = " ".join(f"WHEN lower(trim({{DECISION}})) = '{word}' THEN '{colours[word]}'" for word in colours)
     colour = QgsProperty.fromExpression(_with_fields(f"CASE {cases} END", names))
-    marker.symbolLayer(0).setDataDefinedProperty(FILL_COLOUR, colour)
+    marker.symbolLayer(0).setDataDefinedProperty(PROPERTIES.PropertyFillColor, colour)
 
 
 def _add_line_to_fix(marker: QgsMarkerSymbol, names: Names) -> None:
