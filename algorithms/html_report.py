@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from qgis.core import Qgis, QgsProcessingFeedback
 
 from ..core import progress
 from ..core.space.area import Area
-from ..core.space.geometry import expand_ranges
+from ..core.space.geometry import Kind, Shapes
 from ..language import tr
 from ..report.basemap import Basemap, View
 from ..report.summary import Summary
@@ -22,6 +22,9 @@ from .run import phase, read_names
 from .write.transaction import Transaction
 
 SHADED_CELLS_ACROSS = 400
+
+# A view grows to at most this many times its width to take in a mask or an area.
+MOST_WIDENING = 3
 
 # An edge is cut into pieces no longer than this share of its area's width, since in another CRS it is a curve.
 LONGEST_PIECE = 1 / 200
@@ -66,59 +69,54 @@ def program() -> str:
 def basemaps(summary: Summary, transform: Transformer, raster: Raster | None, area: Area | None) -> list[Basemap]:
     """One for each of the summary's maps. `area` is that of new sites."""
     outlined = raster.mask_area if raster else area
-    label = tr("Mask") if raster else tr("Area")
     result = []
     for view in summary.views():
-        outline = None
-        if outlined:
-            starts, ends = (view.metric.convert(xy, outlined.crs, transform) for xy in _pieces(outlined))
-            view = view.widened_to(starts)
-            outline = _segments(starts, ends, view)
+        view, outline = _with_outline(view, outlined, transform) if outlined else (view, np.empty(0))
         countries, states = countries_and_states(view, transform)
         scores = _scores_on_map(raster, view, transform) if raster else None
-        result.append(Basemap(view, countries, states, outline, label, scores, raster.stops if raster else ()))
+        result.append(Basemap(view, countries, states, outline, scores, raster.stops if raster else ()))
     return result
 
 
-def _pieces(area: Area) -> tuple[np.ndarray, np.ndarray]:
-    """The starts and the ends of short pieces of the area's boundary."""
-    four_numbers = "V32"
-    forwards = np.hstack([area.starts, area.ends]).view(four_numbers).ravel()
-    backwards = np.hstack([area.ends, area.starts]).view(four_numbers).ravel()
-    is_outer = ~np.isin(forwards, backwards)  # two polygons that share an edge run along it in opposite directions
-    steps = (area.ends - area.starts)[is_outer]
+def _with_outline(view: View, area: Area, transform: Transformer) -> tuple[View, np.ndarray]:
+    """A view that shows the area too, if it can, and the pieces of the area's boundary on that map."""
+    boundary = _boundary(area)
+    vertices = view.metric.convert(boundary.vertices, area.crs, transform)
+    # Points between the corners keep the seam of the longitudes from falling among them.
+    shown = np.linspace(view.corners[0], view.corners[1], 50) * view.unit
+    wider = View(np.concatenate([shown, vertices[~np.isnan(vertices[:, 0])]]), view.metric)
+    view = wider if wider.width <= MOST_WIDENING * view.width else view
 
-    longest = LONGEST_PIECE * np.ptp(area.starts, axis=0).max() or 1
-    counts = np.ceil(np.hypot(*steps.T) / longest).astype(np.intp)
-    edges, pieces_before = expand_ranges(np.zeros_like(counts), counts)
-    piece_steps = steps[edges] / counts[edges, None]
-    starts = area.starts[is_outer][edges] + pieces_before[:, None] * piece_steps
-    return starts, starts + piece_steps
-
-
-def _segments(starts: np.ndarray, ends: np.ndarray, view: View) -> np.ndarray:
-    """The pieces on the map, without those that are too short to see or that jump across it."""
     detail = view.width / DETAILS_ACROSS
-    segments = np.round(np.stack([view.placed(starts), view.placed(ends)], axis=1) / detail) * detail
-    steps = np.abs(segments[:, 1] - segments[:, 0])
-    is_drawn = steps.sum(axis=1) > 0
-    if view.metric.on_ellipsoid:
-        is_drawn &= steps[:, 0] < 180
-    return segments[is_drawn]
+    boundary = replace(boundary, vertices=np.round(view.placed(vertices) / detail) * detail)
+    pieces = np.stack([boundary.vertices, boundary.edge_ends], axis=1)
+    across, up = np.abs(boundary.edge_ends - boundary.vertices).T
+    crosses_seam = view.metric.on_ellipsoid & (across >= 180)
+    return view, pieces[(across + up > 0) & ~crosses_seam]
+
+
+def _boundary(area: Area) -> Shapes:
+    """Without the edges that two polygons share, along which they run in opposite directions."""
+    four_numbers = "V32"
+    edges = np.hstack([area.starts, area.ends])
+    backwards = np.hstack([area.ends, area.starts])
+    edges = edges[~np.isin(edges.view(four_numbers), backwards.view(four_numbers)).ravel()]
+    count = len(edges)
+    lines = Shapes(count, edges.reshape(-1, 2), np.full(count, 2), np.full(count, Kind.LINE), np.arange(count))
+    return lines.cut_to(LONGEST_PIECE * np.ptp(area.starts, axis=0).max() or 1)
 
 
 def _scores_on_map(raster: Raster, view: View, transform: Transformer) -> np.ndarray:
     """Each cell of the map takes the score of the cell of the raster that it lies in."""
     surface = raster.surface
     grid = surface.grid.coarse(SHADED_CELLS_ACROSS)
-    scores = raster.scores(grid).reshape(grid.rows, grid.columns)
-
-    centres = view.cell_centres(SHADED_CELLS_ACROSS)
-    x, y = transform(centres.reshape(-1, 2), view.crs, surface.crs).T
+    scores = np.pad(raster.scores(grid).reshape(grid.rows, grid.columns), 1, constant_values=np.nan)
+    across = np.linspace(view.west, view.east, SHADED_CELLS_ACROSS)
+    up = np.linspace(view.south, view.north, round(SHADED_CELLS_ACROSS * view.height_per_width))
+    cells = np.dstack(np.meshgrid(across, up)).reshape(-1, 2) * view.unit / view.crs.unit
+    x, y = transform(cells, view.crs, surface.crs).T
     from_left = (x - grid.left) % surface.world_width if surface.world_width else x - grid.left
-    columns = from_left / grid.cell
-    rows = (grid.top - y) / grid.cell
-    is_inside = (columns >= 0) & (columns < grid.columns) & (rows >= 0) & (rows < grid.rows)
-    cells = np.full(len(x), np.nan)
-    cells[is_inside] = scores[rows[is_inside].astype(np.intp), columns[is_inside].astype(np.intp)]
-    return cells.reshape(centres.shape[:2])
+    # What lies beyond the raster falls on the padding.
+    columns = np.digitize(from_left / grid.cell, range(grid.columns + 1))
+    rows = np.digitize((grid.top - y) / grid.cell, range(grid.rows + 1))
+    return scores[rows, columns].reshape(len(up), len(across))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import product
 from pathlib import Path
 from uuid import uuid4
 
@@ -13,6 +14,7 @@ from qgis.core import QgsProcessingFeedback, QgsRasterFileWriter, QgsReferencedR
 
 from ..core import progress
 from ..core.grid import Grid, Surface, sample_box
+from ..core.neighbors.kdtree import cells_by_tile
 from ..core.placement import Placement
 from ..core.records import Records
 from ..core.space.metric import Crs
@@ -31,6 +33,8 @@ from .write.transaction import Transaction
 
 # The colours are fitted to a sample of the raster with this many cells along its longer side.
 SAMPLE_SIDE = 100
+# It is computed in squares of this many cells a side, so that memory does not depend on its size.
+WINDOW_SIDE = 1024
 
 NO_DATA = -9999.0
 GEOTIFF = ["TILED=YES", "COMPRESS=DEFLATE", "PREDICTOR=3", "ZLEVEL=1", "BIGTIFF=IF_SAFER"]
@@ -71,7 +75,7 @@ class Raster:
                 sample = self.scores(self.surface.grid.coarse(SAMPLE_SIDE))
             threshold = self._fit.as_reference().threshold
             self.stops = ramp_stops(sample, threshold, partial(summary.score_text, metric=found.metric))
-            has_data = _write_file(outputs.staged_file("OUTPUT_RASTER"), self, summary.score_label())
+            has_data = self._write_file(outputs.staged_file("OUTPUT_RASTER"), summary.score_label())
             outputs.style_raster("OUTPUT_RASTER", styles.for_surface(self.stops))
             outputs.metadata = with_settings(outputs.metadata, {"RUN": uuid4()})  # by which the panel finds the raster
         if not has_data:
@@ -82,9 +86,18 @@ class Raster:
             outputs.warnings.append(empty)
 
     def scores(self, window: Grid) -> np.ndarray:
-        """Of the cells of any grid in the surface's CRS. NaN stands for NoData."""
-        wanted = self._inside.covers(window) if self._inside else True
-        return self.surface.scores(window, wanted, self._fit.score_new, self._metric, self.transform)
+        """Of any grid in the surface's CRS, row by row from the top. NaN outside the mask, and off the globe."""
+        is_wanted = self._inside.covers(window) if self._inside else True
+        centres = window.centres()
+        if self.surface.crs.is_geographic and self.surface.world_width and self._metric.on_ellipsoid:
+            centres[:, 0] = np.fmod(centres[:, 0], self.surface.world_width)
+        coordinates = self._metric.convert(centres, self.surface.crs, self.transform)
+        is_scored = is_wanted & ~np.isnan(coordinates[:, 0] + coordinates[:, 1])
+        cells = cells_by_tile(window.rows, window.columns)
+        cells = cells[is_scored[cells]]
+        scores = np.full(len(centres), np.nan, np.float32)
+        scores[cells] = self._fit.score_new(coordinates.take(cells, axis=0))
+        return scores
 
     def _to_cover(self, crs: Crs) -> Records | None:
         """Points all over the extent, or else the mask, from which to tell where it lies. `crs` is the input's."""
@@ -94,46 +107,39 @@ class Raster:
             return Records.of(sample_box(box), crs=self.transform.describe(extent.crs()) if has_own_crs else crs)
         return Records.of(self.mask_area.samples(), crs=self.mask_area.crs) if self.mask_area else None
 
+    @gdal_exceptions()
+    def _write_file(self, path: Path, band_name: str) -> bool:
+        """Returns whether any cell has a value."""
+        driver = self.driver or QgsRasterFileWriter.driverForExtension(path.suffix)
+        # Most other formats cannot be written piece by piece.
+        geotiff = path if driver == "GTiff" else path.with_name("unconverted.tif")
+        has_data = self._write_geotiff(geotiff, band_name)
+        if geotiff != path:
+            converted = gdal.Translate(str(path), str(geotiff), format=driver, strict=True)
+            if converted is None:
+                raise OSError(gdal.GetLastErrorMsg() or path.name)
+            # If it were left to close itself, a failure would only be printed. Close came with GDAL 3.8.
+            getattr(converted, "Close", converted.FlushCache)()
+            del converted
+            gdal.GetDriverByName("GTiff").Delete(str(geotiff))
+        grid = self.surface.grid
+        gdal.Open(str(path)).ReadRaster(0, grid.rows - 1, grid.columns, 1)  # fails if the file is cut short
+        return has_data
 
-@gdal_exceptions()
-def _write_file(path: Path, raster: Raster, band_name: str) -> bool:
-    """Returns whether any cell has a value."""
-    driver = raster.driver or QgsRasterFileWriter.driverForExtension(path.suffix)
-    # Most other formats cannot be written piece by piece.
-    geotiff = path if driver == "GTiff" else path.with_name("unconverted.tif")
-    has_data = _write_geotiff(geotiff, raster, band_name)
-    if geotiff != path:
-        _convert(geotiff, path, driver)
-        gdal.GetDriverByName("GTiff").Delete(str(geotiff))
-    grid = raster.surface.grid
-    gdal.Open(str(path)).ReadRaster(0, grid.rows - 1, grid.columns, 1)  # fails if the file is cut short
-    return has_data
-
-
-def _convert(geotiff: Path, path: Path, driver: str) -> None:
-    converted = gdal.Translate(str(path), str(geotiff), format=driver, strict=True)
-    if converted is None:
-        raise OSError(gdal.GetLastErrorMsg() or path.name)
-    # If it were left to close itself, a failure would only be printed.
-    if hasattr(converted, "Close"):  # GDAL 3.8
-        converted.Close()
-    else:
-        converted.FlushCache()
-
-
-def _write_geotiff(path: Path, raster: Raster, band_name: str) -> bool:
-    grid = raster.surface.grid
-    has_data = False
-    dataset = gdal.GetDriverByName("GTiff").Create(str(path), grid.columns, grid.rows, 1, gdal.GDT_Float32, GEOTIFF)
-    dataset.SetGeoTransform((grid.left, grid.cell, 0, grid.top, 0, -grid.cell))
-    dataset.SetProjection(raster.surface.crs.wkt)
-    dataset.GetRasterBand(1).SetNoDataValue(NO_DATA)
-    dataset.GetRasterBand(1).SetDescription(band_name)  # which QGIS shows in the legend
-    windows = grid.windows()
-    for window in progress.steps(windows, [window.columns * window.rows for window in windows]):
-        cells = raster.scores(window)
-        has_data |= not np.isnan(cells).all()
-        cells[np.isnan(cells)] = NO_DATA
-        dataset.WriteRaster(window.first_column, window.first_row, window.columns, window.rows, cells.tobytes())
-        dataset.FlushCache()  # or GDAL's cache would grow with the raster
-    return has_data
+    def _write_geotiff(self, path: Path, band_name: str) -> bool:
+        grid = self.surface.grid
+        has_data = False
+        dataset = gdal.GetDriverByName("GTiff").Create(str(path), grid.columns, grid.rows, 1, gdal.GDT_Float32, GEOTIFF)
+        dataset.SetGeoTransform((grid.left, grid.cell, 0, grid.top, 0, -grid.cell))
+        dataset.SetProjection(self.surface.crs.wkt)
+        dataset.GetRasterBand(1).SetNoDataValue(NO_DATA)
+        dataset.GetRasterBand(1).SetDescription(band_name)  # which QGIS shows in the legend
+        corners = product(range(0, grid.rows, WINDOW_SIDE), range(0, grid.columns, WINDOW_SIDE))
+        windows = [(column, row, grid.window(column, row, WINDOW_SIDE)) for row, column in corners]
+        for column, row, window in progress.steps(windows, [each.columns * each.rows for _, _, each in windows]):
+            cells = self.scores(window)
+            has_data |= not np.isnan(cells).all()
+            cells[np.isnan(cells)] = NO_DATA
+            dataset.WriteRaster(column, row, window.columns, window.rows, cells.tobytes())
+            dataset.FlushCache()  # or GDAL's cache would grow with the raster
+        return has_data

@@ -1,71 +1,42 @@
-"""The raster of scores: its grid, the box that it covers, and the score that a new point would get in each cell."""
+"""The grid of a raster, and the box that it covers."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from math import ceil
-from typing import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from ..language import number, tr
 from .errors import TooLargeError
-from .neighbors.kdtree import cells_by_tile
-from .progress import slices
 from .records import Records
-from .space.metric import Crs, Metric, Transform, compact_range, world_width
+from .space.metric import Crs, Transform, compact_range, world_width
 
-DEFAULT_CELLS_ALONG = 1000
-WINDOW = 1024  # cells a side
 Box = tuple[float, float, float, float]  # left, bottom, right and top
 
+DEFAULT_CELLS_ALONG = 1000
 MAX_RASTER_CELLS = 400_000_000
 
 # Around the points, as a share of the longer side of their box.
 MARGIN = 0.05
 
-# Gives the scores of points in the coordinates of a metric.
-Score = Callable[[np.ndarray], np.ndarray]
 
-
-@dataclass(frozen=True)
-class Grid:
+class Grid(NamedTuple):
     left: float
     top: float
     cell: float
     columns: int
     rows: int
 
-    @classmethod
-    def covering(cls, left: float, bottom: float, right: float, top: float, cell: float | None) -> Grid:
-        """Square cells from the top left corner, reaching at least to the other edges."""
-        cell = cell or max(right - left, top - bottom) / DEFAULT_CELLS_ALONG
-        return cls(left, top, cell, _cells_along(right - left, cell), _cells_along(top - bottom, cell))
-
-    @property
-    def bounds(self) -> Box:
-        return self.left, self.top - self.rows * self.cell, self.left + self.columns * self.cell, self.top
-
     def coarse(self, cells_along: int) -> Grid:
         """A grid over the same ground, with at most this many cells along its longer side."""
         factor = ceil(max(self.columns, self.rows) / cells_along)
-        return Grid.covering(*self.bounds, factor * self.cell)
+        return Grid(self.left, self.top, factor * self.cell, ceil(self.columns / factor), ceil(self.rows / factor))
 
-    def windows(self) -> list[Window]:
-        """Pieces small enough that memory does not depend on the size of the grid."""
-        return [
-            Window(
-                self.left + across.start * self.cell,
-                self.top - down.start * self.cell,
-                self.cell,
-                across.stop - across.start,
-                down.stop - down.start,
-                across.start,
-                down.start,
-            )
-            for down in slices(self.rows, WINDOW)
-            for across in slices(self.columns, WINDOW)
-        ]
+    def window(self, column: int, row: int, side: int) -> Grid:
+        """The square of cells that starts at this one, as far as the grid reaches."""
+        left, top = self.left + column * self.cell, self.top - row * self.cell
+        return Grid(left, top, self.cell, min(side, self.columns - column), min(side, self.rows - row))
 
     def centres(self) -> np.ndarray:
         """x and y of every cell, row by row from the top."""
@@ -74,25 +45,13 @@ class Grid:
         return np.column_stack([np.tile(x, self.rows), y.repeat(self.columns)])
 
 
-@dataclass(frozen=True)
-class Window(Grid):
-    first_column: int
-    first_row: int
-
-
 def sample_box(box: Box) -> np.ndarray:
     """Points all over a box, from which to tell where it lies in another CRS."""
     left, bottom, right, top = box
     return np.stack(np.meshgrid(np.linspace(left, right, 41), np.linspace(bottom, top, 41)), axis=-1).reshape(-1, 2)
 
 
-def _cells_along(side: float, cell: float) -> int:
-    count = min(side / cell, 1e18)  # finite, however absurd the cell size
-    return max(1, ceil(count - 1e-6))  # rounding must not add a cell
-
-
-@dataclass(frozen=True)
-class Surface:
+class Surface(NamedTuple):
     grid: Grid
     crs: Crs
     world_width: float | None  # how far along x the map repeats itself
@@ -106,46 +65,28 @@ class Surface:
         xy = np.concatenate([transform(layer.vertices()[0], layer.crs, crs) for layer in layers])
         width = world_width(crs, xy[0, 0], xy[0, 1], transform)
         edges = transform(to_cover.coordinates, to_cover.crs, crs) if to_cover else np.empty((0, 2))
-        if np.isfinite(edges).all(axis=1).any():
-            box = _box_around(edges, width)
-        else:
-            box = _with_margin(_box_around(xy, width), crs, width)
-        grid = Grid.covering(*box, cell)
-        if grid.columns * grid.rows > MAX_RASTER_CELLS:
+        has_edges = np.isfinite(edges).all(axis=1).any()
+        left, bottom, right, top = _box_around(edges if has_edges else xy, crs, width, with_margin=not has_edges)
+        sides = (right - left, top - bottom)
+        cell = cell or max(sides) / DEFAULT_CELLS_ALONG
+        # Rounding must not add a cell, and the counts stay finite however absurd the cell size.
+        columns, rows = (ceil(np.clip(side / cell - 1e-6, 1, 1e18)) for side in sides)
+        if columns * rows > MAX_RASTER_CELLS:
             text = tr(
                 "The raster would have {columns} by {rows} cells, and the limit is {limit} cells. Set a larger cell "
                 "size (it is in the units of the layer's CRS) or a smaller extent, or leave the cell size empty."
             )
-            limit = number(MAX_RASTER_CELLS)
-            raise TooLargeError(text.format(columns=number(grid.columns), rows=number(grid.rows), limit=limit))
-        return cls(grid, crs, width)
-
-    def scores(
-        self, window: Grid, wanted: np.ndarray | bool, score: Score, metric: Metric, transform: Transform
-    ) -> np.ndarray:
-        """Score the cells of a window, row by row from the top. NaN where one is not wanted or is off the globe."""
-        centres = window.centres()
-        if self.crs.is_geographic and self.world_width and metric.on_ellipsoid:
-            centres[:, 0] = np.fmod(centres[:, 0], self.world_width)
-        coordinates = metric.convert(centres, self.crs, transform)
-        is_scored = wanted & ~np.isnan(coordinates[:, 0] + coordinates[:, 1])
-        cells = cells_by_tile(window.rows, window.columns)
-        cells = cells[is_scored[cells]]
-        scores = np.full(len(centres), np.nan, np.float32)
-        scores[cells] = score(coordinates.take(cells, axis=0))
-        return scores
+            raise TooLargeError(text.format(columns=number(columns), rows=number(rows), limit=number(MAX_RASTER_CELLS)))
+        return cls(Grid(left, top, cell, columns, rows), crs, width)
 
 
-def _box_around(xy: np.ndarray, width: float | None) -> Box:
+def _box_around(xy: np.ndarray, crs: Crs, width: float | None, with_margin: bool) -> Box:
+    """The margin goes neither round the world nor over a pole."""
     x, y = xy[~np.isnan(xy[:, 0] + xy[:, 1])].T
     left, right = compact_range(x, width)
-    return left, float(y.min()), right, float(y.max())
-
-
-def _with_margin(box: Box, crs: Crs, width: float | None) -> Box:
-    left, bottom, right, top = box
+    bottom, top = float(y.min()), float(y.max())
     # Points all on one spot are refused later, by the detector.
-    margin = MARGIN * max(right - left, top - bottom) or 1.0
+    margin = (MARGIN * max(right - left, top - bottom) or 1.0) if with_margin else 0
     sideways = min(margin, max(width - (right - left), 0) / 2) if width else margin
     pole = 90 / crs.unit if crs.is_geographic and max(-bottom, top) * crs.unit <= 90 else np.inf
     return left - sideways, max(bottom - margin, -pole), right + sideways, min(top + margin, pole)

@@ -8,14 +8,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from io import BytesIO
 from math import ceil, floor, log10
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, MaxNLocator
+from matplotlib.ticker import FixedLocator, Locator, MaxNLocator
 
 from ..core.detection import Counts
 from ..language import number, tr
@@ -32,9 +32,6 @@ BINS = 60
 # Scores get a logarithmic axis if the highest is this many times their median.
 LONG_TAIL = 8
 
-# This many characters fit along the axis of the scores.
-AXIS_CHARACTERS = 50
-
 
 def new_axes(height: float) -> Axes:
     """Axes that fill a figure, until `as_svg` adds the margins."""
@@ -45,18 +42,18 @@ def new_axes(height: float) -> Axes:
     return axes
 
 
-def plain_numbers(axis: Axis) -> None:
-    """Label the ticks as the text writes numbers."""
-    axis.set_major_formatter(FuncFormatter(lambda value, _: number(round(value, 12), 9)))
+def tick_text(value: float, position: float) -> str:
+    """A tick's number as the text writes it."""
+    return number(round(value, 12), 9)
 
 
-def round_ticks(axis: Axis, most_steps: int, integer: bool = False) -> None:
-    axis.set_major_locator(MaxNLocator(most_steps, integer=integer, steps=[1, 2, 5, 10]))
-    plain_numbers(axis)
+def round_ticks(most_steps: int, integer: bool = False) -> MaxNLocator:
+    return MaxNLocator(most_steps, integer=integer, steps=[1, 2, 5, 10])
 
 
-def figure_of(axes: Axes) -> Figure:
-    return cast(Figure, axes.figure)
+def use_ticks(axis: Axis, ticks: Locator) -> None:
+    axis.set_major_locator(ticks)
+    axis.set_major_formatter(tick_text)
 
 
 def as_svg(axes: Axes, left: float = 1.05, right: float = 0.3, bottom: float = 0.5, dpi: int = DOTS_PER_INCH) -> bytes:
@@ -64,28 +61,61 @@ def as_svg(axes: Axes, left: float = 1.05, right: float = 0.3, bottom: float = 0
 
     The margins are fixed because matplotlib would draw everything twice to work them out.
     """
-    top = 0.08 + LEGEND_ROW * _add_legend(axes)
-    figure = figure_of(axes)
+    _, labels = axes.get_legend_handles_labels()
+    legend_rows = ceil(len(labels) / 3)
+    if labels:
+        look = {"frameon": False, "borderaxespad": 0, "borderpad": 0.3, "handlelength": 1.6, "handletextpad": 0.4}
+        columns = ceil(len(labels) / legend_rows)
+        axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncol=columns, columnspacing=1.2, **look)
+    figure: Any = axes.figure
     inner_height = figure.get_figheight()
-    height = bottom + inner_height + top
+    height = bottom + inner_height + 0.08 + LEGEND_ROW * legend_rows
     figure.set_figheight(height)
     axes.set_position((left / WIDTH, bottom / height, 1 - (left + right) / WIDTH, inner_height / height))
     buffer = BytesIO()
-    no_metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
-    figure.savefig(buffer, format="svg", dpi=dpi, metadata=no_metadata)
+    figure.savefig(buffer, format="svg", dpi=dpi, metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
     return buffer.getvalue()
 
 
-def _add_legend(axes: Axes) -> int:
-    """Returns how many rows it has."""
-    handles, labels = axes.get_legend_handles_labels()
-    if not labels:
-        return 0
-    rows = ceil(len(labels) / 3)
-    columns = ceil(len(labels) / rows)
-    look = {"frameon": False, "borderaxespad": 0, "borderpad": 0.3, "handlelength": 1.6, "handletextpad": 0.4}
-    axes.legend(handles, labels, loc="lower left", bbox_to_anchor=(0, 1), ncol=columns, columnspacing=1.2, **look)
-    return rows
+def counts_chart(counts: Counts) -> bytes:
+    axes = new_axes(1 if counts.skipped else 0.7)
+    draw_counts(axes, counts)
+    return as_svg(axes, left=1.3, bottom=0.05)
+
+
+def scores_chart(scores: np.ndarray, is_outlier: np.ndarray, threshold: float, label: str) -> bytes:
+    axes = new_axes(1.9)
+    histogram = Histogram(axes, scores, threshold, label, characters=50)
+    histogram.draw_outliers(is_outlier)
+    histogram.draw_mean(BLUE)
+    histogram.draw_threshold(threshold)
+    return as_svg(axes)
+
+
+def groups_chart(groups: Sequence[Counts]) -> bytes:
+    """A dot for each group: its size against its share of outliers."""
+    axes = new_axes(1.8)
+    sizes, percents = np.array([(counts.judged, counts.percent) for counts in groups]).T
+    look: dict[str, Any] = {"ms": 5, "alpha": 0.6, "rasterized": True}
+    axes.plot(sizes[percents == 0], percents[percents == 0], "o", c=GREY, label=tr("Group without outliers"), **look)
+    axes.plot(sizes[percents > 0], percents[percents > 0], "o", c=ORANGE, label=tr("Group with outliers"), **look)
+    highest = max(1, percents.max())
+    axes.set(xlim=(0, 1.1 * sizes.max()), xlabel=tr("Features judged in the group"))
+    axes.set(ylim=(-0.05 * highest, 1.1 * highest), ylabel=tr("Outliers (%)"))
+    use_ticks(axes.xaxis, round_ticks(5, integer=True))
+    use_ticks(axes.yaxis, round_ticks(5))
+    return as_svg(axes)
+
+
+def gains_chart(distances: np.ndarray, label: str) -> bytes:
+    """`distances` has a value for before the first new site, and one for after each."""
+    axes = new_axes(1.7)
+    axes.plot(distances, marker="o" if len(distances) < 60 else "", markersize=4, color=BLUE)
+    axes.set(xlabel=tr("Number of new sites"), ylabel=label)
+    use_ticks(axes.xaxis, round_ticks(6, integer=True))
+    use_ticks(axes.yaxis, round_ticks(5))
+    axes.grid(axis="y", alpha=0.4)
+    return as_svg(axes)
 
 
 def draw_counts(axes: Axes, counts: Counts) -> None:
@@ -107,9 +137,7 @@ def draw_counts(axes: Axes, counts: Counts) -> None:
 class Histogram:
     """The scores, with their mean. They must all be finite. `characters` says how many fit along their axis."""
 
-    def __init__(
-        self, axes: Axes, scores: np.ndarray, threshold: float, label: str, characters: int = AXIS_CHARACTERS
-    ) -> None:
+    def __init__(self, axes: Axes, scores: np.ndarray, threshold: float, label: str, characters: int) -> None:
         self._axes = axes
         self._edges = _bin_edges(axes, scores, threshold, label, characters)
         self.start = float(self._edges[0])  # of the first bar, which also holds all lower scores
@@ -119,7 +147,7 @@ class Histogram:
         self._tallest = int(totals.max())
         self._fill(totals, GREY, tr("Inliers"))
         axes.set(ylim=(0, 1.05 * self._tallest), ylabel=tr("Features"))
-        round_ticks(axes.yaxis, 4, integer=True)
+        use_ticks(axes.yaxis, round_ticks(4, integer=True))
 
     def bar_at(self, score: float) -> tuple[float, float]:
         """Where the nearest bar starts and ends."""
@@ -138,7 +166,7 @@ class Histogram:
         look: dict[str, Any] = {"ms": 4, "color": colour, "mec": DARK_ORANGE, "mew": 0.5, "clip_on": False, "zorder": 3}
         return [self._fill(counts, colour, label), *self._axes.plot(middles, counts[is_too_low], "o", **look)]
 
-    def draw_mean(self, colour: str = BLUE) -> Artist:
+    def draw_mean(self, colour: str) -> Artist:
         return self._line(self._mean, tr("Mean: {value}"), colour, ":")
 
     def draw_threshold(self, threshold: float, label: str = "") -> Artist:
@@ -154,22 +182,6 @@ class Histogram:
         return self._axes.axvline(position, color=colour, linestyle=style, label=label.format(value=number(value)))
 
 
-def draw_groups(axes: Axes, groups: Sequence[Counts]) -> None:
-    """A dot for each group: its size against its share of outliers."""
-    sizes = np.array([counts.judged for counts in groups])
-    percents = np.array([counts.percent for counts in groups])
-    for is_shown, colour, label in (
-        (percents == 0, GREY, tr("Group without outliers")),
-        (percents > 0, ORANGE, tr("Group with outliers")),
-    ):
-        axes.plot(sizes[is_shown], percents[is_shown], "o", ms=5, color=colour, alpha=0.6, label=label, rasterized=True)
-    highest = max(1, percents.max())
-    axes.set(xlim=(0, 1.1 * sizes.max()), xlabel=tr("Features judged in the group"))
-    axes.set(ylim=(-0.05 * highest, 1.1 * highest), ylabel=tr("Outliers (%)"))
-    round_ticks(axes.xaxis, 5, integer=True)
-    round_ticks(axes.yaxis, 5)
-
-
 def _bin_edges(axes: Axes, scores: np.ndarray, threshold: float, label: str, characters: int) -> np.ndarray:
     """Set up the axis of the scores, and return the edges of the bins along it."""
     low = min(float(scores.min()), threshold)
@@ -177,31 +189,27 @@ def _bin_edges(axes: Axes, scores: np.ndarray, threshold: float, label: str, cha
     most_ticks = max(2, characters // (len(number(high)) + 1))  # that fit without their labels touching
     positive = scores[scores > 0]
     median = float(np.median(positive)) if len(positive) else high
-    if high > LONG_TAIL * median:  # on a linear axis, nearly all would fall into one bin
-        low = max(float(positive.min()), median / 1000)
-        low = min(low, threshold) if threshold > 0 else low
-        _use_logarithmic_axis(axes, low, high, label, most_ticks)
-        if len(positive) < len(scores):  # as for shapes that touch
-            axes.set_xlabel(tr("{label}; 0 is in the first bar").format(label=axes.get_xlabel()))
-        return np.geomspace(low, high, BINS + 1)
-    if high - low <= 1e-5 * high:  # all scores are the same, as on a lattice
-        low = 0.9 * low
-        high = 1.1 * high or 1
-    margin = 0.02 * (high - low)
-    axes.set(xlim=(low - margin, high + margin), xlabel=label)
-    round_ticks(axes.xaxis, most_ticks - 1)
-    return np.linspace(low, high, BINS + 1)
+    if high <= LONG_TAIL * median:
+        if high - low <= 1e-5 * high:  # all scores are the same, as on a lattice
+            low = 0.9 * low
+            high = 1.1 * high or 1
+        margin = 0.02 * (high - low)
+        axes.set(xlim=(low - margin, high + margin), xlabel=label)
+        use_ticks(axes.xaxis, round_ticks(most_ticks - 1))
+        return np.linspace(low, high, BINS + 1)
 
-
-def _use_logarithmic_axis(axes: Axes, low: float, high: float, label: str, most_ticks: int) -> None:
+    # On a linear axis, nearly all would fall into one bin.
+    low = min(max(float(positive.min()), median / 1000), threshold or np.inf)
+    label = tr("{label}, logarithmic scale").format(label=label)
+    if len(positive) < len(scores):  # as for shapes that touch
+        label = tr("{label}; 0 is in the first bar").format(label=label)
     margin = (high / low) ** 0.02
-    axes.set_xscale("log")
-    axes.set(xlim=(low / margin, high * margin), xlabel=tr("{label}, logarithmic scale").format(label=label))
+    axes.set(xscale="log", xlim=(low / margin, high * margin), xlabel=label)
     powers = 10.0 ** np.arange(floor(log10(low)), ceil(log10(high)) + 1)
     for multiples in ((1, 2, 5), (1, 3), (1,)):
         ticks = [tick for tick in np.outer(powers, multiples).flat if low / margin <= tick <= high * margin]
         if len(ticks) <= most_ticks:
             break
-    axes.set_xticks(ticks[:: ceil(len(ticks) / most_ticks)])
+    use_ticks(axes.xaxis, FixedLocator(ticks[:: ceil(len(ticks) / most_ticks)]))
     axes.minorticks_off()
-    plain_numbers(axes.xaxis)
+    return np.geomspace(low, high, BINS + 1)

@@ -16,7 +16,6 @@ from .summary import MOST_LISTED, DetectionSummary
 if TYPE_CHECKING:  # so that a run loads no other algorithm than its own
     from ..core.misplaced import Misplaced
 
-
 # Of each finding, at most this many records without a fix are listed.
 MOST_UNFIXED = 10
 
@@ -37,15 +36,13 @@ class MisplacedSummary(DetectionSummary["Misplaced"]):
         found = self.detection
         yield tr("Sensitivity: {level}.").format(level=terms.sensitivities()[found.sensitivity])
         if not found.records.grouped_by and not found.groups[0].reason:
-            yield self._limit(found.groups[0].threshold)
+            limit = found.groups[0].threshold
+            if found.metric.ellipsoid and limit > np.pi * found.metric.ellipsoid.semi_major:
+                yield tr("The records span the globe, so none is flagged for its distance alone.")
+            else:
+                text = tr("Without other evidence, a record is flagged if it lies more than {limit} from the rest.")
+                yield text.format(limit=distance_text(limit, found.metric))
         yield from self._places()
-
-    def _limit(self, distance: float) -> str:
-        metric = self.detection.metric
-        if metric.ellipsoid and distance > np.pi * metric.ellipsoid.semi_major:
-            return tr("The records span the globe, so none is flagged for its distance alone.")
-        text = tr("Without other evidence, a record is flagged if it lies more than {limit} from the rest.")
-        return text.format(limit=distance_text(distance, metric))
 
     def cautions(self) -> Iterator[str]:
         yield from super().cautions()
@@ -78,7 +75,7 @@ class MisplacedSummary(DetectionSummary["Misplaced"]):
         for name, findings, records, fixes in self.by_cause():
             line = tr("{cause}. Findings: {findings}. Records: {records}. With a fix: {fixes}.")
             yield line.format(cause=name, findings=findings, records=records, fixes=fixes)
-        yield from super().details()
+        yield self.counts()
 
     def listed_rows(self) -> np.ndarray:
         """The records of the findings, in the order of the findings, and within each the most suspect first.
@@ -103,10 +100,10 @@ class MisplacedSummary(DetectionSummary["Misplaced"]):
         coordinates = found.map_placement.records.coordinates
         inliers = coordinates[found.records.usable & ~found.is_outlier]
         outliers = coordinates[found.is_outlier & ~np.isnan(coordinates[:, 0])]
-        near = View.around(np.concatenate([inliers, found.map_fixes]), found.metric)
+        near = View(np.concatenate([inliers, found.map_fixes]), found.metric)
         if near.shows(outliers).all():
             return [near]
-        return [near, View.around(np.concatenate([inliers, found.map_fixes, outliers]), found.metric)]
+        return [near, View(np.concatenate([inliers, found.map_fixes, outliers]), found.metric)]
 
     def by_cause(self) -> list[list[str]]:
         """Its name, and the numbers of findings, records and fixes. A stack or a cluster is one finding."""

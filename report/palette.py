@@ -1,9 +1,6 @@
 """The colours that QGIS's layers and the report share. The raster is cool below the threshold, and orange above it."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass
-from typing import Callable
+from typing import Callable, NamedTuple
 
 import numpy as np
 
@@ -22,8 +19,7 @@ BELOW = ("#f7fbff", "#bdd3e6", "#7f9fc4")
 ABOVE = ("#fff0d6", "#ffc98f", "#f59a4a")
 
 
-@dataclass(frozen=True)
-class Stop:
+class Stop(NamedTuple):
     score: float
     colour: str
     label: str
@@ -42,16 +38,11 @@ def ramp_stops(sample: np.ndarray, threshold: float, text: Callable[[float], str
         Stop(threshold, BELOW[2], tr("Threshold: {value}").format(value=text(threshold))),
         Stop(just_above, ABOVE[0], tr("Outlier: above {threshold}").format(threshold=text(threshold)), is_step=True),
     ]
-
-    def add_stop(cells: np.ndarray, quantile: float, colour: str) -> None:
+    wanted = [(below, 0, BELOW[0]), (below, 0.5, BELOW[1]), (above, 1, ABOVE[2]), (above, 0.5, ABOVE[1])]
+    if not len(above):  # the threshold may lie far beyond every cell
+        wanted.append((below, 1, BELOW[2]))
+    for cells, quantile, colour in wanted:
         score = float(np.quantile(cells, quantile)) if len(cells) else threshold
         if all(score != stop.score for stop in stops):
             stops.append(Stop(score, colour, text(float(f"{score:.3g}"))))
-
-    add_stop(below, 0, BELOW[0])
-    add_stop(below, 0.5, BELOW[1])
-    add_stop(above, 1, ABOVE[2])
-    add_stop(above, 0.5, ABOVE[1])
-    if not len(above):  # the threshold may lie far beyond every cell
-        add_stop(below, 1, BELOW[2])
     return sorted(stops, key=lambda stop: stop.score)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..core.space.metric import distance_text
+from ..core.space.metric import distance_text, distance_unit
 from ..language import number, tr
 from . import terms
 from .basemap import View
@@ -27,10 +27,15 @@ class SitesSummary(Summary):
     def distance(self, value: float) -> str:
         return "—" if np.isnan(value) else distance_text(value, self.plan.metric, 4)
 
+    def chart_unit(self) -> tuple[float, str]:
+        """The length and the name of the unit that the maps and charts use."""
+        unit = distance_unit(self.plan.metric)
+        return (1000, "km") if unit == "m" and np.nanmax(self.plan.worsts) >= 5000 else (1, unit)
+
     def title(self) -> str:
         return tr("New sites for “{layer}”").format(layer=self.plan.main.name)
 
-    def headline(self) -> str:
+    def verdict(self) -> str:
         plan = self.plan
         sentence = tr(
             "New sites: {count}. The average distance to the nearest site goes from {mean} to {mean_after}, "
@@ -42,13 +47,9 @@ class SitesSummary(Summary):
             )
         elif not len(plan.new):
             sentence = tr("No new site would help. The average distance stays {mean}, and the worst {worst}.")
-        return sentence.format(
-            count=number(len(plan.new)),
-            mean=self.distance(plan.means[0]),
-            mean_after=self.distance(plan.means[-1]),
-            worst=self.distance(plan.worsts[0]),
-            worst_after=self.distance(plan.worsts[-1]),
-        )
+        before = {"mean": self.distance(plan.means[0]), "worst": self.distance(plan.worsts[0])}
+        after = {"mean_after": self.distance(plan.means[-1]), "worst_after": self.distance(plan.worsts[-1])}
+        return sentence.format(count=number(len(plan.new)), **before, **after)
 
     def method(self) -> Iterator[str]:
         plan = self.plan
@@ -92,20 +93,15 @@ class SitesSummary(Summary):
             sentence = tr("Points left out because their weight is missing or not a number: {count}.")
             yield sentence.format(count=number(plan.weightless))
         if plan.outside:
-            yield tr("Candidate places left out for lying outside the area: {count}.").format(
-                count=number(plan.outside)
-            )
+            sentence = tr("Candidate places left out for lying outside the area: {count}.")
+            yield sentence.format(count=number(plan.outside))
 
     def details(self) -> Iterator[str]:
         later = tr("Site {rank}: {gap} from the nearest other; then the average is {mean}, and the worst {worst}.")
         first = tr("Site {rank}: the average is {mean}, and the worst {worst}.")
         for rank, gap in enumerate(self.plan.gaps[:SITES_IN_LOG], start=1):
-            yield (first if np.isnan(gap) else later).format(
-                rank=rank,
-                gap=self.distance(gap),
-                mean=self.distance(self.plan.means[rank]),
-                worst=self.distance(self.plan.worsts[rank]),
-            )
+            after = {"mean": self.distance(self.plan.means[rank]), "worst": self.distance(self.plan.worsts[rank])}
+            yield (first if np.isnan(gap) else later).format(rank=rank, gap=self.distance(gap), **after)
 
     def listed_rows(self) -> np.ndarray:
         """The chosen rows of the candidates. Other new sites have no names."""
@@ -113,7 +109,7 @@ class SitesSummary(Summary):
         return np.zeros(0, np.intp) if rows is None else rows
 
     def views(self) -> list[View]:
-        return [View.around(np.concatenate([self.plan.served, self.plan.new]), self.plan.metric)]
+        return [View(np.concatenate([self.plan.served, self.plan.new]), self.plan.metric)]
 
     def numbers(self) -> dict[str, Any]:
         if not self.plan.existing:

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 
@@ -31,34 +30,23 @@ class Names:
     nearest: Mapping[int, str] = field(default_factory=dict)  # the name of the nearest in the reference
 
 
-class Summary(ABC):
+class Summary(Protocol):
     """What the log and the page say of a run. Each algorithm has a subclass with its own words."""
 
-    scope = ""  # which of a table's coordinates were judged, if it has several
-
-    def verdict(self) -> str:
-        return f"{self.headline()} {self.scope}".strip()
-
-    @abstractmethod
     def title(self) -> str: ...
 
-    @abstractmethod
-    def headline(self) -> str:
+    def verdict(self) -> str:
         """The answer, in a sentence or two."""
 
-    @abstractmethod
     def method(self) -> Iterator[str]:
         """How it was done."""
 
-    @abstractmethod
     def cautions(self) -> Iterator[str]:
         """What the user should know before relying on it."""
 
-    @abstractmethod
     def details(self) -> Iterator[str]:
         """Lines for the log alone. The page has tables for the same."""
 
-    @abstractmethod
     def listed_rows(self) -> np.ndarray:
         """The rows of the input that the page lists by name, in its order."""
 
@@ -66,32 +54,26 @@ class Summary(ABC):
         """The town nearest to each listed row, unless its note or its fields name one."""
         return []
 
-    @abstractmethod
     def views(self) -> list[View]:
         """What the page's maps show, the closest first. There is none if nothing was judged."""
 
-    @abstractmethod
     def numbers(self) -> dict[str, Any]:
         """The numbers that the algorithm returns, by the names of its outputs."""
 
-    def fixed_settings(self) -> dict[str, float]:
-        """The parameters that repeat the result with nothing left to search."""
-        return {}
-
 
 class DetectionSummary(Summary, Generic[Found]):
-    """What all detectors say. `remarks` are lines on how the input was read."""
+    """What all detectors say. `remarks` say how the input was read, and `scope` which columns were judged."""
 
     def __init__(self, detection: Found, remarks: Sequence[str] = (), scope: str = "") -> None:
         self.detection: Found = detection
-        self.scope = scope
+        self._scope = scope
         self._remarks = remarks
 
-    @abstractmethod
     def headline_template(self, outliers: int) -> str:
         """For a run that found outliers. It may have {outliers}, {judged}, {layer} and {percent}."""
+        raise NotImplementedError
 
-    def headline(self) -> str:
+    def verdict(self) -> str:
         counts = self.detection.counts
         if not counts.judged:
             sentence = tr("None of the points in “{layer}” could be judged.")
@@ -101,12 +83,9 @@ class DetectionSummary(Summary, Generic[Found]):
             sentence = tr("No outliers were found among the {judged} points judged in “{layer}”.")
         else:
             sentence = self.headline_template(counts.outliers)
-        return sentence.format(
-            outliers=number(counts.outliers),
-            judged=number(counts.judged),
-            layer=self.detection.records.name,
-            percent=number(counts.percent, 3),
-        )
+        figures = {"outliers": number(counts.outliers), "judged": number(counts.judged)}
+        headline = sentence.format(layer=self.detection.records.name, percent=number(counts.percent, 3), **figures)
+        return f"{headline} {self._scope}".strip()
 
     def counts(self) -> str:
         counts = self.detection.counts
@@ -114,25 +93,19 @@ class DetectionSummary(Summary, Generic[Found]):
             outliers=number(counts.outliers), inliers=number(counts.inliers), skipped=number(counts.skipped)
         )
 
-    def details(self) -> Iterator[str]:
-        yield self.counts()
-
     def numbers(self) -> dict[str, Any]:
         counts = self.detection.counts
         return {"OUTLIER_COUNT": counts.outliers, "INLIER_COUNT": counts.inliers, "SKIPPED_COUNT": counts.skipped}
 
     def method(self) -> Iterator[str]:
-        detection = self.detection
-        groups = detection.groups
-        yield how_measured([placement.metric for placement in detection.placements])
+        groups = self.detection.groups
+        yield how_measured([placement.metric for placement in self.detection.placements])
         yield from self._remarks
-        if detection.records.grouped_by:
-            yield tr("Groups by “{field}”: {groups}. With outliers: {flagged}. Not judged: {skipped}.").format(
-                field=detection.records.grouped_by,
-                groups=number(len(groups)),
-                flagged=number(sum(group.counts.outliers > 0 for group in groups)),
-                skipped=number(sum(bool(group.reason) for group in groups)),
-            )
+        if grouped_by := self.detection.records.grouped_by:
+            flagged = number(sum(group.counts.outliers > 0 for group in groups))
+            skipped = number(sum(bool(group.reason) for group in groups))
+            sentence = tr("Groups by “{field}”: {groups}. With outliers: {flagged}. Not judged: {skipped}.")
+            yield sentence.format(field=grouped_by, groups=number(len(groups)), flagged=flagged, skipped=skipped)
 
     def cautions(self) -> Iterator[str]:
         records = self.detection.records

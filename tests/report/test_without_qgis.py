@@ -30,7 +30,7 @@ from spatial_outliers.core.outliers import find_outliers
 from spatial_outliers.core.outliers import place_groups
 from spatial_outliers.core.space.metric import Crs
 from spatial_outliers.core.records import Records
-from spatial_outliers.report.outlier_summary import GlobalSummary
+from spatial_outliers.report.outlier_summary import OutlierSummary
 from spatial_outliers.language import set_translator
 from spatial_outliers.report.basemap import Basemap
 from spatial_outliers.report.summary import Names
@@ -42,7 +42,7 @@ frames = place_groups(points, None, "automatic", lambda xy, *_: xy)
 detection = pickle.loads(pickle.dumps(find_outliers(GlobalDetector(), points, frames)))
 set_translator(lambda text: text.replace("Global", "Remote"))
 island = [np.array([(0, 0), (9, 0), (9, 9)])]
-summary = GlobalSummary(detection)
+summary = OutlierSummary(detection)
 names = Names("Name", {row: f"well {row}" for row in summary.listed_rows().tolist()})
 run = pickle.loads(pickle.dumps(RunInfo("Python", names, [Basemap(view, island) for view in summary.views()])))
 sys.stdout.buffer.write(render(summary, run).encode())
