@@ -13,16 +13,15 @@ import numpy as np
 from . import frames
 from .errors import InvalidArgumentError, TooFewError
 from .misplaced import MisplacedDetector, find_misplaced
-from .outliers.detect import find_outliers
-from .outliers.detectors import Detector, GlobalDetector, LocalDetector
-from .outliers.fitting import Fit, fit_groups
-from .placement import place_groups
+from .outliers.detect import find_outliers, judge
+from .outliers.fitting import Detector, Fit, GlobalDetector, LocalDetector, fit_groups
+from .placement import Placement, place_groups
 from .progress import Progress, reporting
-from .records import reason_texts
-from .results import GroupResult, MisplacedResult, Result, SitesResult
+from .records import Records, reason_texts
+from .results import MisplacedResult, Result, SitesResult
 from .siting.plan import plan_sites
-from .sorting import rows_by_label
 from .space.geodesy import Ellipsoid
+from .space.metric import Metric
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -62,8 +61,7 @@ def local_outliers(
             An array is in the CRS of `points`.
         reference_groups: The `groups` of the reference. None: its columns of the same names.
         use_z: Include the heights of geometries. The third column of an array always counts.
-        distances: "automatic" measures in the plane of the CRS where that is true to scale, and else on its
-            ellipsoid; or "planar", or "ellipsoid".
+        distances: "planar", "ellipsoid", or "automatic": planar only where the CRS is true to scale.
         ellipsoid: For points without a CRS, such as WGS84: they are longitude, latitude and height. None: planar.
         progress: Called with the fraction done, on the calling thread. Raise from it to cancel.
         workers: The most threads to use. None or -1: all cores.
@@ -108,8 +106,7 @@ def global_outliers(
             `points`. Where those are fewer than 20 and of the same kind, it supplies the sensitivity's threshold too.
         reference_groups: The `groups` of the reference. None: its columns of the same names.
         use_z: Include the heights of points. The third column of an array always counts.
-        distances: "automatic" measures in the plane of the CRS where that is true to scale, and else on its
-            ellipsoid; or "planar", or "ellipsoid".
+        distances: "planar", "ellipsoid", or "automatic": planar only where the CRS is true to scale.
         ellipsoid: For points without a CRS, such as WGS84: they are longitude, latitude and height. None: planar.
         progress: Called with the fraction done, on the calling thread. Raise from it to cancel.
         workers: The most threads to use. None or -1: all cores.
@@ -148,8 +145,7 @@ def misplaced_records(
         places_field: Its column of names. None finds it by matching values.
         sensitivity: "low", "medium" or "high". Higher flags records that are less far from the rest.
         min_distance: A record that is nearer than this to where it should lie is not flagged. In metres with a CRS.
-        distances: "automatic" measures in the plane of the CRS where that is true to scale, and else on its
-            ellipsoid; or "planar", or "ellipsoid".
+        distances: "planar", "ellipsoid", or "automatic": planar only where the CRS is true to scale.
         ellipsoid: For points without a CRS, such as WGS84: they are longitude and latitude. None: planar.
         progress: Called with the fraction done, on the calling thread. Raise from it to cancel.
         workers: The most threads to use. None or -1: all cores.
@@ -197,8 +193,7 @@ def suggest_sites(
         demand: The points to serve. None: all of the area, evenly.
         weights: A number for each point of the demand, or the name of its column. 0 or NaN leaves the point out.
         candidates: Records to choose among. None: anywhere in the area.
-        distances: "automatic" measures in the plane of the CRS where that is true to scale, and else on its
-            ellipsoid; or "planar", or "ellipsoid".
+        distances: "planar", "ellipsoid", or "automatic": planar only where the CRS is true to scale.
         ellipsoid: For points without a CRS, such as WGS84: they are longitude and latitude. None: planar.
         progress: Called with the fraction done, on the calling thread. Raise from it to cancel.
         workers: The most threads to use. None or -1: all cores.
@@ -213,7 +208,7 @@ def suggest_sites(
     crs_of = partial(frames.read_crs, main=crs, distances=distances)
     served = amounts = None
     if demand is not None:
-        served, amounts = frames.read_weighted(demand, "demand", crs_of(demand), weights)
+        served, amounts = frames.read_weighted(demand, "demand", crs if demand is main else crs_of(demand), weights)
     offered = None if candidates is None else frames.read_records(candidates, "candidates", crs_of(candidates))
     with reporting(progress, workers):
         plan = plan_sites(
@@ -243,7 +238,7 @@ def outliers_by_group(
     Args:
         detector: A LocalDetector or a GlobalDetector.
         points: An (n, 2) or (n, 3) array of finite numbers.
-        labels: One for each point, all texts or all numbers.
+        labels: One for each point.
         progress: Called with the fraction done, on the calling thread. Raise from it to cancel.
         workers: The most threads to use. None or -1: all cores.
 
@@ -251,23 +246,22 @@ def outliers_by_group(
         By label, a Result for its rows in their original order, or a TooFewError if the group is too small.
     """
     crs = frames.crs_for(None, detector.ellipsoid, "automatic")
-    records = frames.read_records(frames.as_array(points), "points", crs).on_globe()
+    records = frames.read_records(frames.as_array(points), "points", crs, labels).on_globe()
     if not records.usable.all():
         row = records.usable.argmin()
         raise InvalidArgumentError(f"Row {row} has no place: {reason_texts(records.reasons)[row]}. Remove such rows.")
-    labels = np.asarray(labels)
-    if labels.shape != (len(records),):
-        raise InvalidArgumentError(f"Give one label for each of the {len(records)} points, not {labels.size}.")
-    try:
-        groups = rows_by_label(labels)
-    except TypeError as error:
-        raise InvalidArgumentError("Labels must be all text or all numbers. Give missing ones a label too.") from error
+
+    def result_of(rows: np.ndarray, fit: Fit | TooFewError) -> Result | TooFewError:
+        if isinstance(fit, TooFewError):
+            return fit
+        own = Records.of(records.coordinates[rows], crs=crs, name="points")
+        placement = Placement(Metric(crs, crs.is_geographic), np.ones(1, bool), own, None)
+        return Result(judge(detector, own, [placement], {0: fit}), None)
+
+    groups = records.rows_by_group()
     with reporting(progress, workers):
         fits = fit_groups(detector, records.coordinates, groups, detector.ellipsoid)
-    return {
-        label: GroupResult(detector, records.coordinates[groups[label]], crs, fit) if isinstance(fit, Fit) else fit
-        for label, fit in fits.items()
-    }
+    return {label: result_of(groups[group], fits[group]) for group, label in enumerate(records.labels)}
 
 
 def _detect(
@@ -285,10 +279,10 @@ def _detect(
     with_shapes = isinstance(detector, GlobalDetector)
     records = frames.read_records(data, "points", crs, groups, use_z, with_shapes)
     if not len(records):
-        detector.counting(0, 0, as_reference=False)  # raises the detector's own TooFewError
+        detector.counts_features(0, 0, as_reference=False)  # raises the detector's own TooFewError
     fitted = None
     if reference is not None:
         fitted = frames.read_like(records, reference, "reference", distances, reference_groups, with_shapes)
     placements = place_groups(records, fitted, distances, frames.transform)
-    names = frames.names_in(reference, reference_groups)
+    names = () if reference is None else frames.names_in(reference, reference_groups)
     return Result(find_outliers(detector, records, placements), frames.index_of(data), names)

@@ -23,9 +23,6 @@ class Column:
     values: Values
     known: np.ndarray
 
-    def all_values(self) -> np.ndarray:
-        return self.values[np.arange(len(self.known))]
-
 
 def measured(name: str, values: np.ndarray) -> Column:
     """A column of decimal numbers, NULL where they are NaN."""

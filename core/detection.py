@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,8 +16,7 @@ from .records import REASONS_OF_GROUPS, Frozen, Reason, Records, reason_texts
 from .space.metric import Metric
 
 
-@dataclass(frozen=True)
-class Counts:
+class Counts(NamedTuple):
     outliers: int
     inliers: int
     skipped: int
@@ -34,8 +34,7 @@ class Counts:
         return 100 * self.outliers / max(self.judged, 1)
 
 
-@dataclass(frozen=True)
-class Group:
+class Group(NamedTuple):
     number: int
     label: Hashable
     counts: Counts
@@ -62,7 +61,7 @@ class Detection(Frozen, ABC):
     def _ranks_in(self, group: int, rows: np.ndarray) -> np.ndarray:
         """The ranks of these rows, which are all the judged ones of the group."""
 
-    @property
+    @cached_property
     def map_placement(self) -> Placement:
         """The placement in which every judged row has coordinates."""
         return max(self.placements, key=lambda placement: placement.metric.on_ellipsoid)
@@ -81,64 +80,49 @@ class Detection(Frozen, ABC):
 
     @cached_property
     def counts(self) -> Counts:
-        return Counts(*self._counts_by_group.sum(axis=0).tolist())
+        outliers, judged = int(self.is_outlier.sum()), int(self.records.usable.sum())
+        return Counts(outliers, judged - outliers, len(self.records) - judged)
 
     @cached_property
     def groups(self) -> list[Group]:
         """One for each label of the records."""
-        metrics = {
-            number: placement.metric
-            for placement in self.placements
-            for number in np.flatnonzero(placement.groups).tolist()
-        }
-        counts = [Counts(*row) for row in self._counts_by_group.tolist()]
-        thresholds = self.thresholds.tolist()
-        reasons = list(map(Reason, self._reasons_by_group.tolist()))
-        return [
-            Group(number, label, counts[number], metrics[number], thresholds[number], reasons[number])
-            for number, label in enumerate(self.records.labels)
-        ]
+        records = self.records
+        cells = records.groups.astype(np.intp) * len(Reason) + records.reasons
+        tallies = np.bincount(cells, minlength=len(records.labels) * len(Reason)).reshape(-1, len(Reason))
+        outliers = np.bincount(records.groups[self.is_outlier], minlength=len(records.labels)).tolist()
+        groups = []
+        for number, (label, tally) in enumerate(zip(records.labels, tallies.tolist())):
+            judged = tally[Reason.NONE]
+            counts = Counts(outliers[number], judged - outliers[number], sum(tally) - judged)
+            metric = next(each.metric for each in self.placements if each.groups[number])
+            threshold = float(self.thresholds[number])
+            reason = _reason_of_group(tally) if np.isnan(threshold) else Reason.NONE
+            groups.append(Group(number, label, counts, metric, threshold, reason))
+        return groups
 
     def notes(self) -> np.ndarray:
         """For each row a sentence, such as why it was not judged, or None."""
         return reason_texts(self.records.reasons)
 
-    def summary_columns(self) -> list[Column]:
-        """The fields of the summary table, which has a row for each group."""
-        outliers, inliers, skipped = self._counts_by_group.T
-        percents = np.array([np.nan if group.reason else group.counts.percent for group in self.groups])
+    def summary_columns(self, *settings: Column) -> list[Column]:
+        """The fields of the summary table, which has a row for each group. `settings` go beside the threshold."""
+        counts = np.array([group.counts for group in self.groups])
         return [
-            counted("FEATURES", outliers + inliers + skipped),
-            counted("OUTLIERS", outliers),
-            counted("INLIERS", inliers),
-            counted("SKIPPED", skipped),
-            *self._setting_columns(),
-            measured("PERCENT", percents),
-            texts("OUT_NOTE", reason_texts(self._reasons_by_group)),
+            counted("FEATURES", counts.sum(axis=1)),
+            *map(counted, ("OUTLIERS", "INLIERS", "SKIPPED"), counts.T),
+            *settings,
+            measured("THRESHOLD", self.thresholds),
+            measured("PERCENT", np.array([np.nan if group.reason else group.counts.percent for group in self.groups])),
+            texts("OUT_NOTE", reason_texts(np.array([group.reason for group in self.groups]))),
         ]
 
     def _verdict_columns(self) -> list[Column]:
         is_judged = self.records.usable
         return [counted("OUTLIER", self.is_outlier.view("u1"), is_judged), counted("OUT_RANK", self.ranks, is_judged)]
 
-    def _setting_columns(self) -> list[Column]:
-        """What each group was judged by."""
-        return [measured("THRESHOLD", self.thresholds)]
 
-    @cached_property
-    def _counts_by_group(self) -> np.ndarray:
-        """A row for each group, with its outliers, inliers and skipped rows."""
-        verdicts = np.where(self.records.usable, ~self.is_outlier, 2)
-        cells = 3 * self.records.groups.astype(np.intp) + verdicts
-        return np.bincount(cells, minlength=3 * len(self.records.labels)).reshape(-1, 3)
-
-    @cached_property
-    def _reasons_by_group(self) -> np.ndarray:
-        """Why each group was not judged: a reason that concerns the whole group, or else its rows' commonest."""
-        records = self.records
-        unusable = ~records.usable
-        votes = np.zeros((len(records.labels), len(Reason)), np.intp)
-        np.add.at(votes, (records.groups[unusable], records.reasons[unusable]), 1)
-        votes[:, REASONS_OF_GROUPS] *= len(records)
-        reasons = np.where(votes.any(axis=1), votes.argmax(axis=1), Reason.GROUP_TOO_SMALL)
-        return np.where(np.isnan(self.thresholds), reasons, Reason.NONE)
+def _reason_of_group(tally: list[int]) -> Reason:
+    """From its number of rows for each Reason: one that concerns the whole group, or else the commonest."""
+    present = [reason for reason in Reason if reason and tally[reason]]
+    of_group = [reason for reason in present if reason in REASONS_OF_GROUPS]
+    return max(of_group or present, key=tally.__getitem__, default=Reason.GROUP_TOO_SMALL)

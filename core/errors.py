@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
-from dataclasses import astuple, dataclass
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
 from math import inf
 from numbers import Real
-from typing import Any, Callable
+from typing import Any
 
 from ..language import number, tr
 
@@ -18,7 +18,14 @@ class OutlierError(ValueError):
 
     def message(self, title_of: Callable[[str], str]) -> str:
         """The message for a front end, whose `title_of` gives its own name for a setting."""
-        return str(self)
+        return super().__str__()
+
+    def __str__(self) -> str:
+        return self.message(str)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Unpickle without calling `__init__`, whose arguments are not the `args` that are kept."""
+        return type(self).__new__, (type(self), *self.args), vars(self)
 
 
 class InvalidArgumentError(OutlierError):
@@ -29,37 +36,8 @@ class TooLargeError(OutlierError):
     """A job that is refused at once, because it would exhaust memory or patience."""
 
 
-class _DataclassError(OutlierError):
-    """An error whose `message` is made from its fields."""
-
-    def __str__(self) -> str:
-        return self.message(str)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), astuple(self)  # type: ignore[call-overload]
-
-
 @dataclass(eq=False)
-class SettingError(_DataclassError, InvalidArgumentError):
-    name: str
-    value: object
-    remedy: str
-
-    def message(self, title_of: Callable[[str], str]) -> str:
-        value = f"{self.value:g}" if isinstance(self.value, float) else self.value
-        cause = tr("{parameter} cannot be “{value}”.").format(parameter=title_of(self.name), value=value)
-        return f"{cause} {self.remedy}"
-
-
-@dataclass(eq=False)
-class TwoThresholdsError(_DataclassError, InvalidArgumentError):
-    def message(self, title_of: Callable[[str], str]) -> str:
-        text = tr("{percent} and {threshold} both set the threshold. Clear one of them.")
-        return text.format(percent=title_of("percent"), threshold=title_of("threshold"))
-
-
-@dataclass(eq=False)
-class TooFewError(_DataclassError):
+class TooFewError(OutlierError):
     found: int
     needed: int
     locations: bool  # it is distinct locations that are too few, not points
@@ -82,64 +60,69 @@ class TooFewError(_DataclassError):
 
 
 @dataclass(eq=False)
-class NotDegreesError(_DataclassError, InvalidArgumentError):
-    layer: str
-    count: int
-    x: float
-    y: float
+class SettingError(InvalidArgumentError):
+    name: str
+    value: object
+    remedy: str
 
     def message(self, title_of: Callable[[str], str]) -> str:
-        return tr(
+        value = f"{self.value:g}" if isinstance(self.value, float) else self.value
+        cause = tr("{parameter} cannot be “{value}”.").format(parameter=title_of(self.name), value=value)
+        return f"{cause} {self.remedy}"
+
+
+class TwoThresholdsError(InvalidArgumentError):
+    def message(self, title_of: Callable[[str], str]) -> str:
+        text = tr("{percent} and {threshold} both set the threshold. Clear one of them.")
+        return text.format(percent=title_of("percent"), threshold=title_of("threshold"))
+
+
+class NotDegreesError(InvalidArgumentError):
+    def __init__(self, layer: str, count: int, x: float, y: float) -> None:
+        self.layer = layer
+        self.count = count
+        text = tr(
             "The CRS of “{layer}” is in degrees, but {count} of its points, such as ({x}, {y}), cannot be a longitude "
             "and a latitude. If they are metres or feet, set the right CRS; if the columns are swapped, swap them back."
-        ).format(layer=self.layer, count=number(self.count), x=self.x, y=self.y)
+        )
+        super().__init__(text.format(layer=layer, count=number(count), x=x, y=y))
 
 
-@dataclass(eq=False)
-class LostPointsError(_DataclassError, InvalidArgumentError):
-    layer: str
-    count: int
-    x: str
-    y: str
-
-    def message(self, title_of: Callable[[str], str]) -> str:
-        return tr(
+class LostPointsError(InvalidArgumentError):
+    def __init__(self, layer: str, count: int, x: str, y: str) -> None:
+        text = tr(
             "The coordinates of {count} records in “{layer}”, such as ({x}, {y}), are whole numbers that cannot be "
             "degrees. They may have lost their decimal point, as happens in a spreadsheet that expects a decimal "
             "comma: export the table again from its source. If they are metres or feet, set the right CRS."
-        ).format(layer=self.layer, count=number(self.count), x=self.x, y=self.y)
+        )
+        super().__init__(text.format(layer=layer, count=number(count), x=x, y=y))
 
 
-@dataclass(eq=False)
-class NoEllipsoidError(_DataclassError):
-    layer: str
-    compared: bool  # it is the other layer that calls for one, not the setting
-
-    def message(self, title_of: Callable[[str], str]) -> str:
-        if self.compared:
-            return tr(
+class NoEllipsoidError(OutlierError):
+    def __init__(self, layer: str, compared: bool) -> None:
+        if compared:  # it is the other layer that calls for one, not the setting
+            text = tr(
                 "“{layer}” has no CRS that places it on the Earth, so it cannot be compared with the other "
                 "layer. Set its CRS."
-            ).format(layer=self.layer)
-        return tr(
-            "“{layer}” has no CRS that places it on the Earth, so distances cannot be measured on the "
-            "ellipsoid. Set its CRS, or choose planar distances."
-        ).format(layer=self.layer)
+            )
+        else:
+            text = tr(
+                "“{layer}” has no CRS that places it on the Earth, so distances cannot be measured on the "
+                "ellipsoid. Set its CRS, or choose planar distances."
+            )
+        super().__init__(text.format(layer=layer))
 
 
-@dataclass(eq=False)
-class UnmatchedPlacesError(_DataclassError, InvalidArgumentError):
-    layer: str
-    are_far: bool  # a column holds their names, but its records lie elsewhere
-
-    def message(self, title_of: Callable[[str], str]) -> str:
-        if self.are_far:
+class UnmatchedPlacesError(InvalidArgumentError):
+    def __init__(self, layer: str, are_far: bool) -> None:
+        if are_far:  # a column holds their names, but its records lie elsewhere
             text = tr("Few records lie at the places of “{layer}” that they name. Check the CRS of both layers.")
-            return text.format(layer=self.layer)
-        return tr(
-            "No field of the records holds the names of the places in “{layer}”. Check that both spell them alike, "
-            "and check PLACES_FIELD and PLACE_FIELDS."
-        ).format(layer=self.layer)
+        else:
+            text = tr(
+                "No field of the records holds the names of the places in “{layer}”. Check that both spell them alike, "
+                "and check PLACES_FIELD and PLACE_FIELDS."
+            )
+        super().__init__(text.format(layer=layer))
 
 
 def is_whole_between(value: object, least: int, most: int) -> bool:

@@ -5,11 +5,10 @@ A data frame is known by its members, so pandas is never imported. shapely and p
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 from math import degrees
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -25,7 +24,6 @@ from .space.metric import UNDEFINED, Crs
 from .space.wkb import read_wkb
 
 if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
     from pyproj import CRS, Transformer
 
 # How the fields of `to_frame()` begin. They may have been joined to the frame.
@@ -33,19 +31,18 @@ ADDED_FIELDS = ("OUT_", "OUTLIER", "FIX_", "FINDING", "DECISION", "NEAREST")
 SAMPLE = 1000  # about this many rows tell what a column holds
 
 
-def crs_for(data: Any, ellipsoid: Ellipsoid | None, distances: str) -> Crs:
-    """The CRS of the main input, which also holds for any array that comes with it."""
-    check_ellipsoid(ellipsoid)
-    if not has_geometry(data) or data.crs is None:
-        return degrees_on(ellipsoid) if ellipsoid else Crs()
-    if ellipsoid:
-        raise InvalidArgumentError("These points have a CRS, which decides how to measure. Leave out the ellipsoid.")
-    return describe(data.crs, distances == "planar")
+def has_geometry(data: Any) -> bool:
+    return hasattr(data, "geom_type") and hasattr(data, "crs") and hasattr(data, "geometry")
 
 
-def read_crs(data: Any, main: Crs, distances: str) -> Crs:
-    """The CRS of a further input, such as the reference."""
-    return crs_for(data, None, distances) if has_geometry(data) else main
+def index_of(data: Any) -> Any:
+    """The index of a frame or a series; else None."""
+    return data.index if hasattr(data, "iloc") else None
+
+
+def _headings_of(data: Any) -> list[Any]:
+    """The names of a frame's columns; else none."""
+    return list(getattr(data, "columns", ()))
 
 
 def read_records(
@@ -53,21 +50,24 @@ def read_records(
 ) -> Records:
     """`groups` are labels, or the names of columns. Lines and polygons are usable only `with_shapes`."""
     if columns := _column_names(data, groups):
-        data, groups = split_off(data, columns, name)
-    shapes = _shapes_in(data) if with_shapes else None
-    if shapes and use_z:
-        raise InvalidArgumentError(f"“{name}” holds lines or polygons, which are measured on the map. Leave out use_z.")
-    if shapes:
-        coordinates, reasons = located(shapes, crs)
-    elif has_geometry(data):
-        coordinates, reasons = _from_geometries(np.asarray(data.geometry), name, use_z)
+        data, groups = _split_off(data, columns, name)
+    if has_geometry(data):
+        records = _from_geometries(np.asarray(data.geometry), name, crs, use_z, with_shapes)
     else:
         coordinates = as_array(data)
-        reasons = (np.isnan(coordinates[:, 0]) | np.isnan(coordinates[:, 1])) * Reason.UNREADABLE
         if use_z and coordinates.shape[1] == 2:
             raise InvalidArgumentError(f"“{name}” has no third column for the heights. Leave out use_z.")
-    records = Records.of(coordinates, reasons=reasons.astype(np.uint8), crs=crs, name=name, shapes=shapes)
-    return records if groups is None else _grouped(records, groups, index_of(data))
+        is_missing = np.isnan(coordinates[:, 0]) | np.isnan(coordinates[:, 1])
+        records = Records.of(coordinates, reasons=is_missing * np.uint8(Reason.UNREADABLE), crs=crs, name=name)
+    if groups is None:
+        return records
+    number_of: dict[Any, int] = {}
+    labels = by_row(groups, index_of(data), len(records), "groups")
+    try:
+        numbers = np.array([number_of.setdefault(label, len(number_of)) for label in labels], np.int32)
+    except TypeError as error:
+        raise InvalidArgumentError(f"A group's label must be a single value, such as a text: {error}") from error
+    return records.grouped(", ".join(map(str, _names_of(groups))) or "group", list(number_of), numbers)
 
 
 def read_like(model: Records, data: Any, name: str, distances: str, groups: Any, with_shapes: bool) -> Records:
@@ -80,87 +80,10 @@ def read_like(model: Records, data: Any, name: str, distances: str, groups: Any,
     return records
 
 
-def _shapes_in(data: Any) -> Shapes | None:
-    """All its geometries, if any is a line or a polygon."""
-    if not has_geometry(data):
-        return None
-    import shapely
-
-    geometries = np.asarray(data.geometry)
-    is_extended = (shapely.get_dimensions(geometries) > 0) & ~shapely.is_empty(geometries)
-    return from_shapely(geometries) if is_extended.any() else None
-
-
-def read_area(data: Any, crs: Crs) -> Area:
-    """An area from polygons, or from the corners of one."""
-    if not hasattr(data, "geom_type"):
-        return Area([[as_array(data)[:, :2]]], crs, "area")
-    geometries = np.atleast_1d(data.geometry if has_geometry(data) else data)
-    return Area(polygons_of(from_shapely(geometries)), crs, "area")
-
-
-def from_shapely(geometries: np.ndarray) -> Shapes:
-    import shapely
-
-    return read_wkb(shapely.to_wkb(geometries, output_dimension=2).tolist())
-
-
-def has_geometry(data: Any) -> bool:
-    return hasattr(data, "geom_type") and hasattr(data, "crs") and hasattr(data, "geometry")
-
-
-def _from_geometries(geometries: np.ndarray, name: str, use_z: bool) -> tuple[np.ndarray, np.ndarray]:
-    """The coordinates of each geometry, and why it has none. A collection of one point counts as that point."""
-    import shapely
-
-    counts = shapely.get_num_coordinates(geometries)
-    is_extended = shapely.get_dimensions(geometries) > 0
-    is_plain = shapely.get_type_id(geometries) == shapely.GeometryType.POINT  # an empty one has invalid coordinates
-    reasons = np.select(
-        [is_plain, counts == 0, is_extended, counts > 1],
-        [Reason.NONE, Reason.NO_GEOMETRY, Reason.NOT_A_POINT, Reason.SEVERAL_PARTS],
-    )
-    is_point = (counts == 1) & ~is_extended
-    if not is_point.any() and Reason.NOT_A_POINT in reasons:
-        raise InvalidArgumentError(f"“{name}” holds lines or polygons, not points. Use global_outliers() for those.")
-    coordinates = np.full((len(geometries), 3 if use_z else 2), np.nan)
-    coordinates[is_point] = shapely.get_coordinates(geometries[is_point], include_z=use_z)
-    if use_z and is_point.any() and np.isnan(coordinates[:, 2]).all():
-        raise InvalidArgumentError(f"“{name}” has no Z values. Leave out use_z.")
-    return coordinates, reasons
-
-
-def as_array(points: ArrayLike) -> np.ndarray:
-    """Whatever is masked or missing becomes NaN."""
-    try:
-        if hasattr(points, "iloc"):  # numpy cannot convert the NA of pandas
-            points = cast(Any, points).astype("Float64").to_numpy(float, na_value=np.nan)
-        array = np.asarray(points, dtype=float)
-    except (TypeError, ValueError) as error:
-        raise InvalidArgumentError(
-            f"Points must be a GeoDataFrame, a GeoSeries, or two or three columns of numbers: {error}"
-        ) from error
-    if array.ndim != 2 or array.shape[1] not in (2, 3):
-        raise InvalidArgumentError(f"Points must have the shape (n, 2) or (n, 3), not {array.shape}.")
-    return np.ascontiguousarray(
-        np.where(points.mask, np.nan, array) if isinstance(points, np.ma.MaskedArray) else array
-    )
-
-
-def _grouped(records: Records, groups: Any, index: Any) -> Records:
-    values = by_row(groups, index, len(records), "groups")
-    try:
-        number_of = {value: number for number, value in enumerate(dict.fromkeys(values))}
-    except TypeError as error:
-        raise InvalidArgumentError(f"A group's label must be a single value, such as a text: {error}") from error
-    title = ", ".join(map(str, _names_of(groups))) or "group"
-    return records.grouped(title, list(number_of), np.fromiter(map(number_of.get, values), np.int32))
-
-
 def read_weighted(data: Any, name: str, crs: Crs, weights: Any) -> tuple[Records, np.ndarray | None]:
     """The records and their weights, which are numbers or the name of a column. A missing weight becomes NaN."""
     if isinstance(weights, str):
-        data, weights = split_off(data, [weights], name)
+        data, weights = _split_off(data, [weights], name)
     records = read_records(data, name, crs)
     if weights is None:
         return records, None
@@ -171,35 +94,85 @@ def read_weighted(data: Any, name: str, crs: Crs, weights: Any) -> tuple[Records
         raise InvalidArgumentError(f"weights must be one number for each point: {error}") from error
 
 
+def read_area(data: Any, crs: Crs) -> Area:
+    """An area from polygons, or from the corners of one."""
+    if not hasattr(data, "geom_type"):
+        return Area([[as_array(data)[:, :2]]], crs, "area")
+    geometries = np.atleast_1d(data.geometry if has_geometry(data) else data)
+    return Area(polygons_of(_as_shapes(geometries)), crs, "area")
+
+
+def _as_shapes(geometries: np.ndarray) -> Shapes:
+    import shapely
+
+    return read_wkb(shapely.to_wkb(geometries, output_dimension=2).tolist())
+
+
+def _from_geometries(geometries: np.ndarray, name: str, crs: Crs, use_z: bool, with_shapes: bool) -> Records:
+    """A collection of one point counts as that point."""
+    import shapely
+
+    counts = shapely.get_num_coordinates(geometries)
+    is_extended = (shapely.get_dimensions(geometries) > 0) & (counts > 0)
+    if with_shapes and is_extended.any():
+        if use_z:
+            raise InvalidArgumentError(
+                f"“{name}” holds lines or polygons, which are measured on the map. Leave out use_z."
+            )
+        shapes = _as_shapes(geometries)
+        coordinates, reasons = located(shapes, crs)
+        return Records.of(coordinates, reasons=reasons, crs=crs, name=name, shapes=shapes)
+    is_point = (counts == 1) & ~is_extended
+    if is_extended.any() and not is_point.any():
+        raise InvalidArgumentError(f"“{name}” holds lines or polygons, not points. Use global_outliers() for those.")
+    coordinates = np.full((len(geometries), 3 if use_z else 2), np.nan)
+    coordinates[is_point] = shapely.get_coordinates(geometries[is_point], include_z=use_z)
+    if use_z and is_point.any() and np.isnan(coordinates[:, 2]).all():
+        raise InvalidArgumentError(f"“{name}” has no Z values. Leave out use_z.")
+    is_plain = shapely.get_type_id(geometries) == shapely.GeometryType.POINT  # an empty one has invalid coordinates
+    reasons = np.select(
+        [is_plain, counts == 0, is_extended, counts > 1],
+        [Reason.NONE, Reason.NO_GEOMETRY, Reason.NOT_A_POINT, Reason.SEVERAL_PARTS],
+    )
+    return Records.of(coordinates, reasons=reasons.astype(np.uint8), crs=crs, name=name)
+
+
+def as_array(points: Any) -> np.ndarray:
+    """Whatever is masked or missing becomes NaN."""
+    try:
+        if hasattr(points, "iloc"):  # numpy cannot convert the NA of pandas
+            points = points.astype("Float64").to_numpy(float, na_value=np.nan)
+        array = points.astype(float).filled(np.nan) if np.ma.isMaskedArray(points) else np.asarray(points, float)
+    except (TypeError, ValueError) as error:
+        raise InvalidArgumentError(
+            f"Points must be a GeoDataFrame, a GeoSeries, or two or three columns of numbers: {error}"
+        ) from error
+    if array.ndim != 2 or array.shape[1] not in (2, 3):
+        raise InvalidArgumentError(f"Points must have the shape (n, 2) or (n, 3), not {array.shape}.")
+    return np.ascontiguousarray(array)
+
+
 def same_columns(reference: Any, data: Any, groups: Any) -> list[Any] | None:
     """The columns of the reference that correspond to the `groups` of the data, if that can be told."""
     if names := _column_names(data, groups):
-        split_off(reference, names, "reference")  # refuses one that lacks them
-        return names
-    names = _names_of(groups)
-    return names if names and all(name in getattr(reference, "columns", ()) for name in names) else None
+        _split_off(reference, names, "reference")  # refuses one that lacks them
+    names = names or _names_of(groups)
+    return names if names and all(name in _headings_of(reference) for name in names) else None
 
 
-def index_of(data: Any) -> Any:
-    """The index of a frame or a series; else None."""
-    return data.index if hasattr(data, "iloc") else None
-
-
-def names_in(data: Any, groups: Any) -> Sequence[Any]:
+def names_in(data: Any, groups: Any) -> Any:
     """What to call each row: its value in the column that QGIS would choose, or else its index or its position."""
-    if index_of(data) is None:
-        return range(0 if data is None else len(data))
     samples = {}
-    for position, heading in enumerate(getattr(data, "columns", ()) if has_geometry(data) else ()):
+    for position, heading in enumerate(_headings_of(data) if has_geometry(data) else ()):
         if heading != data.geometry.name and heading not in _column_names(data, groups):
             first = data.iloc[:NAMING_SAMPLE, position]
             samples[position] = str(heading), first.astype(str).where(first.notna(), "").tolist()
     chosen = naming_column(samples)
     if chosen is None:
-        return cast(Sequence[Any], data.index)
+        return range(len(data)) if index_of(data) is None else data.index
     names = data.iloc[:, chosen].to_numpy(object, copy=True, na_value="")
     names[names == ""] = [f"#{label}" for label in data.index[names == ""]]
-    return cast(Sequence[Any], names)
+    return names
 
 
 def by_row(values: Any, index: Any, count: int, name: str) -> list[Any]:
@@ -217,9 +190,9 @@ def by_row(values: Any, index: Any, count: int, name: str) -> list[Any]:
     return list(map(tuple, array.tolist())) if array.ndim == 2 else array.tolist()
 
 
-def split_off(data: Any, names: list[Any], name: str) -> tuple[Any, Any]:
+def _split_off(data: Any, names: list[Any], name: str) -> tuple[Any, Any]:
     """Split a frame into its points and these columns: one as a series, or several as a frame."""
-    present = list(getattr(data, "columns", ()))
+    present = _headings_of(data)
     if missing := [each for each in names if each not in present]:
         known = f"Its columns are {', '.join(map(repr, present))}." if present else "Give the values themselves."
         raise InvalidArgumentError(f"“{name}” has no column {missing[0]!r}. {known}")
@@ -231,12 +204,11 @@ def _column_names(data: Any, groups: Any) -> list[Any]:
     """The columns that `groups` names; none if it holds the labels themselves."""
     if isinstance(groups, str):
         return [groups]
-    if not isinstance(groups, (list, tuple)) or not hasattr(data, "columns"):
+    if not isinstance(groups, (list, tuple)) or len(groups) > len(_headings_of(data)):
         return []
     # A short list with a misspelt name is still meant as names.
-    is_short = len(groups) != len(data) and len(groups) <= len(data.columns)
-    are_columns = len(groups) <= len(data.columns) and all(name in list(data.columns) for name in groups)
-    return list(groups) if is_short or are_columns else []
+    are_names = len(groups) != len(data) or all(name in _headings_of(data) for name in groups)
+    return list(groups) if are_names else []
 
 
 def _names_of(labels: Any) -> list[Any]:
@@ -246,9 +218,9 @@ def _names_of(labels: Any) -> list[Any]:
 
 def without_words(data: Any, groups: Any, place_fields: Any) -> Any:
     """The points alone. A frame without geometry loses the columns that cannot be coordinates, but not its groups."""
-    if has_geometry(data) or not hasattr(data, "columns"):
+    if has_geometry(data) or not _headings_of(data):
         return data
-    chosen = _listed(place_fields)
+    chosen = [] if place_fields is None else _listed(place_fields)
     words = [name for name in data.columns if name in chosen or not _holds_numbers(data[name])]
     points = data.drop(columns=[name for name in words if name not in _column_names(data, groups)])
     return points if len(points.columns) >= 2 else data
@@ -261,27 +233,24 @@ def read_background(
     towns = Towns(crs) if columns or place_fields is None else None
     if places is None:
         return Background(columns, place_fields is not None, towns=towns)
-    if not has_geometry(places) or not hasattr(places, "columns"):
+    if not has_geometry(places) or not _headings_of(places):
         raise InvalidArgumentError("places must be a GeoDataFrame with a column of names.")
-    places_crs = read_crs(places, crs, distances)
     geometries = np.asarray(places.geometry)
-    shapes = PlaceShapes(lambda place: from_shapely(geometries[[place]]), places_crs)
+    shapes = PlaceShapes(lambda place: _as_shapes(geometries[[place]]), read_crs(places, crs, distances))
     names = _text_columns(places, places_field, "places")
     return Background(columns, place_fields is not None, Gazetteer.by_each(names, shapes, "places"), towns=towns)
 
 
 def _listed(names: Any) -> list[Any]:
-    if names is None:
-        return []
     return [names] if np.isscalar(names) else list(names)
 
 
 def _text_columns(data: Any, chosen: Any, name: str) -> list[TextColumn]:
     """The chosen columns, or else all that may hold words. Without a geometry, those of numbers are the coordinates."""
     if chosen is not None:
-        return [_text_column(split_off(data, [heading], name)[1]) for heading in _listed(chosen)]
+        return [_text_column(_split_off(data, [heading], name)[1]) for heading in _listed(chosen)]
     columns = []
-    for heading, column in data.items() if hasattr(data, "columns") else ():
+    for heading, column in data.items() if _headings_of(data) else ():
         progress.allow_cancel()
         may_hold_words = column.dtype.kind in "OUiuf" and not str(heading).startswith(ADDED_FIELDS)
         if may_hold_words and (has_geometry(data) or not _holds_numbers(column)):
@@ -290,14 +259,11 @@ def _text_columns(data: Any, chosen: Any, name: str) -> list[TextColumn]:
 
 
 def _holds_numbers(column: Any) -> bool:
-    if column.dtype.kind in "iuf":
-        return True
-    sample = column.iloc[:: 1 + len(column) // SAMPLE].dropna().tolist()
+    sample = column.iloc[:: 1 + len(column) // SAMPLE].dropna()
     try:
-        np.array(sample, float)
+        return column.dtype.kind in "iuf" or len(sample.astype(float)) > 0
     except (TypeError, ValueError):
         return False
-    return bool(sample)
 
 
 def _text_column(column: Any) -> TextColumn:
@@ -308,9 +274,21 @@ def _text_column(column: Any) -> TextColumn:
     return TextColumn(str(column.name), values.array, codes.astype(np.int32))
 
 
-def degrees_on(ellipsoid: Ellipsoid) -> Crs:
+def crs_for(data: Any, ellipsoid: Ellipsoid | None, distances: str) -> Crs:
+    """The CRS of the main input, which also holds for any array that comes with it."""
+    check_ellipsoid(ellipsoid)
+    has_crs = has_geometry(data) and data.crs is not None
+    if not ellipsoid:
+        return describe(data.crs, distances == "planar") if has_crs else Crs()
+    if has_crs:
+        raise InvalidArgumentError("These points have a CRS, which decides how to measure. Leave out the ellipsoid.")
     definition = f"+proj=longlat +a={ellipsoid.semi_major} +b={ellipsoid.semi_minor} +type=crs"
     return Crs("longitude and latitude", definition, unit_name="deg", ellipsoid=ellipsoid)
+
+
+def read_crs(data: Any, main: Crs, distances: str) -> Crs:
+    """The CRS of a further input, such as the reference."""
+    return crs_for(data, None, distances) if has_geometry(data) else main
 
 
 def describe(original: CRS, planar: bool) -> Crs:

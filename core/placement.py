@@ -10,6 +10,7 @@ from ..language import tr
 from . import progress
 from .errors import NoEllipsoidError, OutlierError, check_choice
 from .records import Frozen, Reason, Records
+from .sorting import rows_by_label
 from .space.geodesy import Ellipsoid
 from .space.geometry import Shapes
 from .space.metric import METRES_PER_DEGREE, Crs, Metric, Transform, is_true_to_scale
@@ -49,7 +50,7 @@ def place_groups(records: Records, reference: Records | None, distances: str, tr
 def place(records: Records, reference: Records | None, distances: str, transform: Transform) -> list[Placement]:
     """One placement or, where groups differ, a planar and an ellipsoidal one. A reference sets the CRS."""
     check_choice("distances", distances, DISTANCES)
-    _check_measurable(records, reference, distances)
+    _check_measurable([records, reference] if reference else [records], distances)
     crs = (reference or records).crs
     if crs.ellipsoid and (distances == "ellipsoid" or (distances == "automatic" and crs.is_geographic)):
         return [_placed(records, reference, Metric(crs, on_ellipsoid=True), transform)]
@@ -57,13 +58,15 @@ def place(records: Records, reference: Records | None, distances: str, transform
     if distances == "planar" or crs.ellipsoid is None:
         return [flat]
     holds_every_row = np.array_equal(flat.records.reasons, records.reasons)
-    if holds_every_row and _is_plane_true(flat, crs.ellipsoid, 1, transform)[0]:
+    if holds_every_row and _is_plane_true(flat, crs.ellipsoid, transform, by_group=False)[0]:
         return [flat]
 
     # Decided again for each group, so that one group's stray does not change how another is measured.
     curved = _placed(records, reference, Metric(crs, on_ellipsoid=True), transform)
-    flat = _with_reasons_of(curved, flat)
-    is_flat = _is_plane_true(flat, crs.ellipsoid, len(flat.groups), transform)
+    flat = replace(flat, records=replace(flat.records, reasons=curved.records.reasons))
+    if flat.reference and curved.reference:
+        flat = replace(flat, reference=replace(flat.reference, reasons=curved.reference.reasons))
+    is_flat = _is_plane_true(flat, crs.ellipsoid, transform, by_group=True)
     both = replace(flat, groups=is_flat), replace(curved, groups=~is_flat)
     return [placement for placement in both if placement.groups.any()]
 
@@ -71,13 +74,12 @@ def place(records: Records, reference: Records | None, distances: str, transform
 def _placed(records: Records, reference: Records | None, metric: Metric, transform: Transform) -> Placement:
     every_group = np.ones(len((reference or records).labels), bool)
     with progress.share(0.5):
-        converted_records = converted(records, metric, transform)
-        converted_reference = reference and converted(reference, metric, transform)
+        placed = converted(records, metric, transform)
+        placed_reference = reference and converted(reference, metric, transform)
     # A row that fails in the plane may still convert on the ellipsoid. So only there is a failure final.
-    for layer in (converted_records, converted_reference) if metric.on_ellipsoid else (records, reference):
-        if layer:
-            layer.check_any_usable()
-    return Placement(metric, every_group, converted_records, converted_reference)
+    for layer in filter(None, (placed, placed_reference) if metric.on_ellipsoid else (records, reference)):
+        layer.check_any_usable()
+    return Placement(metric, every_group, placed, placed_reference)
 
 
 def converted(records: Records, metric: Metric, transform: Transform) -> Records:
@@ -109,44 +111,28 @@ def _converted_shapes(shapes: Shapes, source: Crs, metric: Metric, transform: Tr
     return replace(shapes, vertices=metric.convert(shapes.vertices, source, transform))
 
 
-def _with_reasons_of(model: Placement, placement: Placement) -> Placement:
-    records = replace(placement.records, reasons=model.records.reasons)
-    reference = placement.reference
-    if reference and model.reference:
-        reference = replace(reference, reasons=model.reference.reasons)
-    return replace(placement, records=records, reference=reference)
+def _is_plane_true(flat: Placement, ellipsoid: Ellipsoid, transform: Transform, by_group: bool) -> np.ndarray:
+    """Whether the plane is true to scale in the box around each group, or in one box around them all.
 
-
-def _is_plane_true(flat: Placement, ellipsoid: Ellipsoid, group_count: int, transform: Transform) -> np.ndarray:
-    """For each group, whether the plane is true to scale around it. A count of 1 takes all groups together."""
+    A group has no box, and so no true plane, if it has no usable row or one that the plane cannot hold.
+    """
     layers = [flat.records, flat.reference] if flat.reference else [flat.records]
-    lows, highs = _boxes(layers, group_count)
-    with progress.share(0):
-        return is_true_to_scale(flat.metric.crs, ellipsoid, lows, highs, transform)
-
-
-def _boxes(layers: list[Records], group_count: int) -> tuple[np.ndarray, np.ndarray]:
-    """The low and the high corner of the box around each group; NaN for a group without usable rows."""
     vertices, rows = zip(*(layer.vertices() for layer in layers))
-    xy = np.concatenate(vertices)
-    if group_count == 1:
-        return np.array([[axis.min() for axis in xy.T]]), np.array([[axis.max() for axis in xy.T]])
+    x, y = np.concatenate(vertices).T
     groups = np.concatenate([layer.groups[of_layer] for layer, of_layer in zip(layers, rows)])
-    order = groups.argsort()
-    present, starts = np.unique(groups[order], return_index=True)
-    lows, highs = np.full((2, group_count, 2), np.nan)
-    lows[present] = np.minimum.reduceat(xy[order], starts)
-    highs[present] = np.maximum.reduceat(xy[order], starts)
-    return lows, highs
+    boxes = np.full((len(flat.groups) if by_group else 1, 4), np.nan)
+    for group, members in rows_by_label(groups).items() if by_group else [(0, slice(None))]:
+        boxes[group] = x[members].min(), y[members].min(), x[members].max(), y[members].max()
+    with progress.share(0):
+        return is_true_to_scale(flat.metric.crs, ellipsoid, boxes[:, :2], boxes[:, 2:], transform)
 
 
-def _check_measurable(records: Records, reference: Records | None, distances: str) -> None:
-    layers = [records, reference] if reference else [records]
+def _check_measurable(layers: list[Records], distances: str) -> None:
     needs_ellipsoid = distances == "ellipsoid" or any(layer.crs.ellipsoid for layer in layers)
     for layer in layers:
         if needs_ellipsoid and layer.crs.ellipsoid is None:
             raise NoEllipsoidError(layer.name, compared=distances != "ellipsoid")
-    fitted = reference or records
+    fitted = layers[-1]
     if fitted.crs.is_geographic and distances == "planar" and fitted.coordinates.shape[1] == 3:
         text = tr(
             "Planar distances in “{layer}” are degrees, which do not mix with heights. Choose automatic distances."

@@ -7,9 +7,9 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from dataclasses import dataclass
 from numbers import Integral
 from threading import Event
@@ -31,7 +31,7 @@ class _Bar:
     threads: int | None = None
     position: float = 0.0
     end: float = 1.0  # of the current step
-    check: Callable[[], None] | None = None  # inside a task of `parallel`: raises if the work has been cancelled
+    is_in_task: bool = False  # of `parallel`
 
 
 _bar: ContextVar[_Bar | None] = ContextVar("bar", default=None)
@@ -56,8 +56,6 @@ def advance(fraction: float) -> None:
     if bar and bar.callback:
         bar.position += min(fraction, 1) * (bar.end - bar.position)
         bar.callback(bar.position)
-    elif bar and bar.check:
-        bar.check()
 
 
 def allow_cancel() -> None:
@@ -105,42 +103,35 @@ def parallel(task: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Out
     A task does not move the bar, but it is cancelled wherever it calls `advance` or `allow_cancel`.
     """
     bar = _bar.get() or _Bar()
-    if bar.threads == 1 and not bar.callback:  # inside another task, where a pool would only cost time
+    if bar.is_in_task:  # where a pool would only cost time
         return [task(item) for item in items]
     threads = min(len(items), thread_count())
-    pool = ThreadPoolExecutor(threads) if threads > 1 else None
     has_ended = Event()
 
-    def check() -> None:
+    def check_cancel(_: float) -> None:
         if has_ended.is_set():
             raise CancelledError
-        if bar.callback and not pool:
+        if bar.callback and threads == 1:
             bar.callback(bar.position)
 
     def quietly(item: Item) -> Outcome:
-        token = _bar.set(_Bar(threads=1, check=check))
-        try:
-            return task(item)
-        finally:
-            _bar.reset(token)
+        context = copy_context()
+        context.run(_bar.set, _Bar(check_cancel, threads=1, is_in_task=True))
+        return context.run(task, item)
 
-    outcomes: list[Outcome] = []
+    if threads <= 1:
+        return [quietly(item) for item in steps(items)]
+    pool = ThreadPoolExecutor(threads)
     try:
-        results = map(_awaited, [pool.submit(quietly, item) for item in items]) if pool else map(quietly, items)
-        for outcome in results:
-            advance(1 / (len(items) - len(outcomes)))
-            outcomes.append(outcome)
+        futures = [pool.submit(quietly, item) for item in items]
+        for future in steps(futures):
+            while wait([future], WAIT_SECONDS).not_done:
+                allow_cancel()
+            future.result()  # raises a task's error without waiting for the rest
     finally:
         has_ended.set()
-        if pool:
-            pool.shutdown(cancel_futures=True)
-    return outcomes
-
-
-def _awaited(future: Future[Outcome]) -> Outcome:
-    while wait([future], WAIT_SECONDS).not_done:
-        allow_cancel()
-    return future.result()
+        pool.shutdown(cancel_futures=True)
+    return [future.result() for future in futures]
 
 
 def slices(count: int, size: int) -> list[slice]:

@@ -110,28 +110,28 @@ class Records(Frozen):
             raise InvalidArgumentError(text.format(layer=self.name, reasons=tally_text(self.reasons)))
 
     def check_degrees(self) -> None:
-        """Refuse a CRS in degrees if most rows, and most locations, are off the globe: they must be metres or feet.
-
-        Locations count too, because one placeholder such as -9999 may stand in most rows.
-        """
-        is_off = self._is_off_globe()
-        is_on = self.usable & ~is_off
-        if is_off.sum() <= is_on.sum():
-            return
-        off_globe = self.coordinates[is_off, :2]
-        if len(np.unique(off_globe, axis=0)) > len(np.unique(self.coordinates[is_on, :2], axis=0)):
-            raise NotDegreesError(self.name, len(off_globe), *off_globe[0].tolist())
+        self.on_globe()
 
     def on_globe(self) -> Records:
-        """Exclude the rows that are impossible as degrees."""
-        self.check_degrees()
-        return self.excluding(self._is_off_globe(), Reason.OFF_GLOBE)
+        """Exclude the rows that are impossible as degrees.
+
+        Refuses the CRS if most rows, and most locations, are off the globe: they must be metres or feet.
+        Locations count too, because one placeholder such as -9999 may stand in most rows.
+        """
+        if not self.crs.is_geographic:
+            return self
+        xy = self.coordinates[:, :2]
+        is_on = self.usable & is_on_globe(xy * self.crs.unit)
+        is_off = self.usable & ~is_on
+        if is_off.sum() > is_on.sum() and len(np.unique(xy[is_off], axis=0)) > len(np.unique(xy[is_on], axis=0)):
+            raise NotDegreesError(self.name, int(is_off.sum()), *xy[is_off][0].tolist())
+        return self.excluding(is_off, Reason.OFF_GLOBE)
 
     def grouped(self, by: str, values: Sequence[Hashable], value_of_row: np.ndarray) -> Records:
         """Group the rows by a field, given its distinct values and, for each row, an index into those."""
         labels = list(map(plain_value, values))
-        distinct = {label_key(label): label for label in reversed(labels)}
-        ordered = tuple(sorted(distinct.values(), key=label_order))
+        distinct = {_label_key(label): label for label in reversed(labels)}
+        ordered = tuple(sorted(distinct.values(), key=_label_order))
         return replace(self, groups=_numbers(labels, ordered)[value_of_row], labels=ordered, grouped_by=by)
 
     def ungrouped(self) -> Records:
@@ -140,19 +140,14 @@ class Records(Frozen):
 
     def grouped_like(self, other: Records) -> Records:
         """Number the groups as `other` does. Those that it lacks come after its own."""
-        known = set(map(label_key, other.labels))
-        labels = other.labels + tuple(label for label in self.labels if label_key(label) not in known)
+        known = set(map(_label_key, other.labels))
+        labels = other.labels + tuple(label for label in self.labels if _label_key(label) not in known)
         return replace(self, groups=_numbers(self.labels, labels)[self.groups], labels=labels)
 
     def rows_by_group(self, wanted: np.ndarray | None = None) -> dict[int, np.ndarray]:
         """The usable rows of each group, or of each for which `wanted` is true."""
         rows = np.flatnonzero(self.usable if wanted is None else self.usable & wanted[self.groups])
         return {group: rows[members] for group, members in rows_by_label(self.groups[rows]).items()}
-
-    def _is_off_globe(self) -> np.ndarray:
-        if not self.crs.is_geographic:
-            return np.zeros(len(self), bool)
-        return self.usable & ~is_on_globe(self.coordinates[:, :2] * self.crs.unit)
 
 
 def located(shapes: Shapes, crs: Crs) -> tuple[np.ndarray, np.ndarray]:
@@ -165,26 +160,19 @@ def located(shapes: Shapes, crs: Crs) -> tuple[np.ndarray, np.ndarray]:
 
 def _numbers(labels: Sequence[Hashable], among: Sequence[Hashable]) -> np.ndarray:
     """Where each of the labels stands among the others."""
-    number_of = {label_key(label): number for number, label in enumerate(among)}
-    return np.array([number_of[label_key(label)] for label in labels], np.int32)
-
-
-def reason_texts(reasons: np.ndarray) -> np.ndarray:
-    """Each Reason in words, and None where there is none."""
-    wording = _wording_of_reasons()
-    return np.array([wording.get(reason) for reason in Reason], object)[reasons]
+    number_of = {_label_key(label): number for number, label in enumerate(among)}
+    return np.array([number_of[_label_key(label)] for label in labels], np.int32)
 
 
 def tally_text(reasons: np.ndarray) -> str:
     """Each Reason that occurs, in words, with its number of rows."""
-    counts = np.bincount(reasons, minlength=len(Reason)).tolist()
-    return "; ".join(
-        f"{text} ({number(counts[reason])})" for reason, text in _wording_of_reasons().items() if counts[reason]
-    )
+    present, counts = np.unique(reasons[reasons != Reason.NONE], return_counts=True)
+    return "; ".join(f"{text} ({number(count)})" for text, count in zip(reason_texts(present), counts))
 
 
-def _wording_of_reasons() -> dict[int, str]:
-    return {
+def reason_texts(reasons: np.ndarray) -> np.ndarray:
+    """Each Reason in words, and None where there is none."""
+    wording = {
         Reason.NO_GEOMETRY: tr("No geometry"),
         Reason.NOT_A_POINT: tr("Not a point"),
         Reason.SEVERAL_PARTS: tr("Several parts; run Multipart to singleparts first"),
@@ -198,6 +186,7 @@ def _wording_of_reasons() -> dict[int, str]:
         Reason.REFERENCE_TOO_SMALL: tr("Group has too few reference points"),
         Reason.UNREADABLE: tr("Coordinates missing or not readable"),
     }
+    return np.array([wording.get(reason) for reason in Reason], object)[reasons]
 
 
 def plain_value(value: Any) -> Hashable:
@@ -211,14 +200,14 @@ def plain_value(value: Any) -> Hashable:
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
-def label_key(label: Hashable) -> Hashable:
+def _label_key(label: Hashable) -> Hashable:
     """Equal for labels that mean the same group: one table may hold 7 where another holds "7"."""
     if isinstance(label, tuple):
-        return tuple(map(label_key, label))
+        return tuple(map(_label_key, label))
     return None if label is None else str(label)
 
 
-def label_order(label: Hashable) -> list[tuple[bool, float, str]]:
+def _label_order(label: Hashable) -> list[tuple[bool, float, str]]:
     """Sorts numbers by size and texts by letter, with missing values last."""
     parts = label if isinstance(label, tuple) else (label,)
     return [(part is None, part if isinstance(part, (int, float)) else 0, str(part)) for part in parts]

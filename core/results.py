@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
@@ -14,14 +14,13 @@ from .errors import NoEllipsoidError
 from .frames import read_like, transform
 from .misplaced import Misplaced
 from .outliers.detect import Outliers, judge
-from .outliers.detectors import Detector, LocalDetector
-from .outliers.fitting import Fit
-from .outliers.search import SearchTable
-from .placement import Placement, converted
+from .outliers.fitting import Fit, LocalDetector
+from .outliers.search import Search
+from .placement import converted
 from .progress import Progress, reporting
-from .records import Records, label_text, plain_value
+from .records import label_text, plain_value
 from .siting.plan import Plan, site_columns
-from .space.metric import Crs, Metric, distance_text
+from .space.metric import distance_text
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -30,37 +29,37 @@ if TYPE_CHECKING:
 Found = TypeVar("Found", bound=Detection)
 
 
-def data_frame(columns: Sequence[Column], index: Any) -> DataFrame:
+def _data_frame(columns: Sequence[Column], index: Any) -> DataFrame:
     """The columns as a frame. NULL becomes NaN among floats, and NA among whole numbers and texts."""
     import pandas as pd
 
     types = {int: "Int32", float: "float64", str: "string"}
-    series = {each.name: pd.Series(each.all_values(), dtype=types[each.kind]).where(each.known) for each in columns}
+    rows = np.arange(len(columns[0].known))
+    series = {each.name: pd.Series(each.values[rows], dtype=types[each.kind]).where(each.known) for each in columns}
     frame = pd.DataFrame(series)
     return frame if index is None else frame.set_axis(index, axis=0)
 
 
+def _of_fit(name: str, doc: str) -> Any:
+    """A property that gives a member of a result's only fit."""
+    return property(lambda result: getattr(result._fit, name), doc=doc)
+
+
 class DetectionResult(Generic[Found]):
-    """What all three detectors give. Each array has a value for every row of the input, in its order."""
+    """What all three detectors give. Each array has a value for every row of the input, in its order.
+
+    Attributes:
+        is_judged: False where a row could not be judged; `notes` says why.
+        scores: The LOF, the neighbour distance, or the distance from its place. NaN where a row was not judged.
+        is_outlier: False for inliers, and where a row was not judged.
+    """
 
     def __init__(self, detection: Found, index: Any) -> None:
         self.detection = detection
         self.index = index  # of the input, if that was a frame or a series
-
-    @cached_property
-    def is_judged(self) -> np.ndarray:
-        """False where a row could not be judged; `notes` says why."""
-        return self.detection.records.usable
-
-    @cached_property
-    def scores(self) -> np.ndarray:
-        """The LOF, the neighbour distance, or the distance from its place. NaN where a row was not judged."""
-        return self.detection.scores.copy()
-
-    @cached_property
-    def is_outlier(self) -> np.ndarray:
-        """False for inliers, and where a row was not judged."""
-        return self.detection.is_outlier.copy()
+        self.is_judged = detection.records.usable
+        self.scores = detection.scores.copy()
+        self.is_outlier = detection.is_outlier.copy()
 
     @cached_property
     def ranks(self) -> np.ndarray:
@@ -71,13 +70,6 @@ class DetectionResult(Generic[Found]):
     def notes(self) -> np.ndarray:
         """Why a row was not judged, or the finding on a misplaced record; None for the others."""
         return self.detection.notes()
-
-    def to_frame(self) -> DataFrame:
-        """The fields that QGIS adds to the layer, as a pandas DataFrame on the index of the input."""
-        return data_frame(self._columns(), self.index)
-
-    def _columns(self) -> list[Column]:
-        return self.detection.columns()
 
     def _summary(self, title: str, *more: str) -> str:
         counts = self.detection.counts
@@ -92,10 +84,17 @@ class DetectionResult(Generic[Found]):
 
 
 class Result(DetectionResult[Outliers]):
-    """Local or global outliers. The settings as used, such as `threshold`, are in `fits` if there are groups."""
+    """Local or global outliers. With groups, the settings as used are in `fits` by label: `fits["oak"].threshold`."""
+
+    neighbors: int = _of_fit("neighbors", "The number of neighbours that was used.")
+    threshold: float = _of_fit("threshold", "The threshold that was used.")
+    percent: float | None = _of_fit("percent", "As given or as searched; None where the threshold came another way.")
+    coincident: str = _of_fit("coincident", "As used: local outliers count features where the locations are too few.")
+    search: Search | None = _of_fit("search", "What was tried, if anything: `ks`, `counts` and `t`.")
 
     def __init__(self, detection: Outliers, index: Any, reference_names: Sequence[Any] = ()) -> None:
         super().__init__(detection, index)
+        self.fits = {detection.records.labels[group]: fit for group, fit in detection.fits.items()}
         self._reference_names = reference_names
 
     def __repr__(self) -> str:
@@ -114,36 +113,6 @@ class Result(DetectionResult[Outliers]):
         """For each row, the position of the nearest in the reference, or -1. None without a reference."""
         return self.detection.nearest_rows.copy() if self.detection.reference else None
 
-    @cached_property
-    def fits(self) -> dict[Hashable, Fit]:
-        """By label, for each group that was judged: its `neighbors`, `threshold`, `percent`, `search` and so on."""
-        return {self.detection.records.labels[number]: fit for number, fit in self.detection.fits.items()}
-
-    @property
-    def neighbors(self) -> int:
-        """The number of neighbours that was used."""
-        return self._fit.neighbors
-
-    @property
-    def threshold(self) -> float:
-        """The threshold that was used."""
-        return self._fit.threshold
-
-    @property
-    def percent(self) -> float | None:
-        """As given or as searched; None where the threshold came another way."""
-        return self._fit.percent
-
-    @property
-    def coincident(self) -> str:
-        """As used: local outliers count "features" where the locations are too few."""
-        return self._fit.coincident
-
-    @property
-    def search(self) -> SearchTable | None:
-        """What was tried, if anything: `ks`, `counts`, and `t` with a row per k and a column per count."""
-        return self._fit.search
-
     def score(
         self, new_points: ArrayLike, *, progress: Progress | None = None, workers: int | None = None
     ) -> np.ndarray:
@@ -159,7 +128,7 @@ class Result(DetectionResult[Outliers]):
         metric = self.detection.metric
         records = self.detection.records
         distances = "ellipsoid" if metric.crs.ellipsoid else "planar"
-        new = read_like(records, new_points, "new_points", distances, None, with_shapes=bool(fit.model.index.shapes))
+        new = read_like(records, new_points, "new_points", distances, None, with_shapes=bool(fit.locations.shapes))
         if bool(new.crs.ellipsoid) != bool(metric.crs.ellipsoid):
             raise NoEllipsoidError(records.name if new.crs.ellipsoid else new.name, compared=True)
         scores = np.full(len(new), np.nan)
@@ -176,16 +145,16 @@ class Result(DetectionResult[Outliers]):
     def as_reference(self) -> Result:
         """The same fit, with a threshold that suits new points."""
         found = self.detection
-        reasons = {group.number: group.reason for group in found.groups}
-        fits = {number: fit.as_reference() for number, fit in found.fits.items()}
-        judged = judge(found.detector, found.records, found.placements, {**reasons, **fits})
-        return Result(judged, self.index, self._reference_names)
+        fits = {group: fit.as_reference() for group, fit in found.fits.items()}
+        return Result(judge(found.detector, found.records, found.placements, fits), self.index, self._reference_names)
 
-    def _columns(self) -> list[Column]:
+    def to_frame(self) -> DataFrame:
+        """The fields that QGIS adds to the layer, as a pandas DataFrame on the index of the input."""
         names = self._reference_names
-        return self.detection.columns(lambda rows: [label_text(plain_value(names[row])) for row in rows.tolist()])
+        columns = self.detection.columns(lambda rows: [label_text(plain_value(names[row])) for row in rows.tolist()])
+        return _data_frame(columns, self.index)
 
-    @cached_property
+    @property
     def _fit(self) -> Fit:
         if not self.detection.fit:
             raise AttributeError(
@@ -194,51 +163,29 @@ class Result(DetectionResult[Outliers]):
         return self.detection.fit
 
 
-class GroupResult(Result):
-    """One of what may be thousands from `outliers_by_group`. To save time, its detection is made only on demand."""
-
-    def __init__(self, detector: Detector, coordinates: np.ndarray, crs: Crs, fit: Fit) -> None:
-        self._detector = detector
-        self._coordinates = coordinates
-        self._crs = crs
-        self._fit = fit
-        self.index = None
-        self._reference_names = ()
-        self.scores = fit.scores
-        self.is_outlier = fit.is_outlier
-
-    @cached_property
-    def detection(self) -> Outliers:  # type: ignore[override]
-        records = Records.of(self._coordinates, crs=self._crs, name="points")
-        placement = Placement(Metric(self._crs, self._crs.is_geographic), np.ones(1, bool), records, None)
-        return judge(self._detector, records, [placement], {0: self._fit})
-
-
 class MisplacedResult(DetectionResult[Misplaced]):
-    """Misplaced records, with their causes and fixes."""
+    """Misplaced records, with their causes and fixes.
+
+    Attributes:
+        suspicions: OUT_SCORE, or NaN: how suspect each record is. The verdicts and the ranks follow it.
+        causes: A code such as "swapped" for each outlier, and "label" or "rounded" for some inliers; else None.
+        fixes: Rows of x and y in the CRS of the input: where a record probably belongs. NaN unless one repair fits.
+        place_fields: The columns that were found to name places.
+    """
+
+    def __init__(self, detection: Misplaced, index: Any) -> None:
+        super().__init__(detection, index)
+        self.suspicions = detection.suspicions
+        self.causes = detection.cause_codes()
+        self.fixes = detection.fixes.copy()
+        self.place_fields = list(dict.fromkeys(column.name for column in detection.used_columns))
 
     def __repr__(self) -> str:
         return self._summary("Misplaced records", f"{np.count_nonzero(~np.isnan(self.fixes[:, 0])):,} with a fix")
 
-    @cached_property
-    def causes(self) -> np.ndarray:
-        """A code such as "swapped" for each outlier, and "label" or "rounded" for some inliers; else None."""
-        return self.detection.cause_codes()
-
-    @property
-    def suspicions(self) -> np.ndarray:
-        """OUT_SCORE: how suspect each record is. The verdicts and the ranks follow it. NaN where it was not judged."""
-        return self.detection.suspicions
-
-    @property
-    def place_fields(self) -> list[str]:
-        """The columns that were found to name places."""
-        return list(dict.fromkeys(column.name for column in self.detection.used_columns))
-
-    @cached_property
-    def fixes(self) -> np.ndarray:
-        """Rows of x and y in the CRS of the input: where a record probably belongs. NaN unless one repair fits."""
-        return self.detection.fixes.copy()
+    def to_frame(self) -> DataFrame:
+        """The fields that QGIS adds to the layer, as a pandas DataFrame on the index of the input."""
+        return _data_frame(self.detection.columns(), self.index)
 
 
 class SitesResult:
@@ -276,7 +223,7 @@ class SitesResult:
         """
         rows = self.candidate_rows
         x, y = self.coordinates.T
-        frame = data_frame(site_columns(self.plan), rows if self.index is None else self.index[rows])
+        frame = _data_frame(site_columns(self.plan), rows if self.index is None else self.index[rows])
         if not self._is_geo:
             return frame.assign(X=x, Y=y)
         from geopandas import GeoDataFrame, points_from_xy

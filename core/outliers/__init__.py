@@ -2,6 +2,6 @@
 
 from ..placement import place_groups
 from .detect import Outliers, find_outliers
-from .detectors import Detector, GlobalDetector, LocalDetector
+from .fitting import Detector, GlobalDetector, LocalDetector
 
 __all__ = ["Detector", "GlobalDetector", "LocalDetector", "Outliers", "find_outliers", "place_groups"]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import ceil
@@ -18,18 +18,15 @@ from ..errors import TooFewError
 from ..neighbors.locations import locations_of
 from ..placement import Placement
 from ..records import Reason, Records
+from ..sorting import rank
 from ..space.geodesy import Ellipsoid, cartesian
 from ..space.geometry import Geometries, Shapes, as_shapes
-from .detectors import Detector, GlobalDetector, LocalDetector
-from .fitting import Fit, fit_groups
+from .fitting import Detector, Fit, GlobalDetector, LocalDetector, fit_groups
 from .thresholds import FEWEST_FOR_FENCE, Basis, Cutoff, fence, percent_cutoff
-
-NamesOfRows = Callable[[np.ndarray], Sequence[str]]
 
 NEAR_MISSES = 5
 # With a reference, an input needs this many features for its own quartiles to set the threshold.
 FEWEST_FOR_OWN_FENCE = 20
-
 # A hull with more corners is thinned. Every point of a ring is a corner, and the work would be quadratic.
 MOST_CORNERS = 500
 
@@ -41,32 +38,6 @@ class Outliers(Detection):
     detector: Detector
     fits: Mapping[int, Fit]  # of its own points, or of the reference's
 
-    def columns(self, reference_names: NamesOfRows | None = None) -> list[Column]:
-        shared = [*self._verdict_columns(), texts("OUT_NOTE", self.notes())]
-        nearest = [self._nearest_column(reference_names)] if self.reference and reference_names else []
-        if isinstance(self.detector, LocalDetector):
-            return [measured("LOF", self.scores), *shared, measured("OUT_DIST", self.inlier_distances), *nearest]
-        return [measured("NTHDIST", self.scores), *shared, *nearest]
-
-    def _nearest_column(self, names_of: NamesOfRows) -> Column:
-        is_judged = self.records.usable
-        rows, positions = np.unique(self.nearest_rows[is_judged], return_inverse=True)
-        names = np.full(len(is_judged), None)
-        names[is_judged] = np.array(names_of(rows), object)[positions]
-        return texts("NEAREST", names)
-
-    @cached_property
-    def nearest_rows(self) -> np.ndarray:
-        """For each judged row, the nearest row of the reference in its group. Of several on one spot, the first."""
-        nearest = np.full(len(self.records), -1)
-        for placement in progress.steps(self.placements):
-            in_reference = placement.fitted.rows_by_group(placement.groups)
-            for group, rows in progress.steps(list(self.records.rows_by_group(placement.groups).items())):
-                index = self.fits[group].model.index
-                _, firsts = np.unique(index.locations.of_point, return_index=True)
-                nearest[rows] = in_reference[group][firsts[index.nearest_locations(placement.records.geometries(rows))]]
-        return nearest
-
     @property
     def reference(self) -> Records | None:
         return self.map_placement.reference
@@ -76,21 +47,45 @@ class Outliers(Detection):
         """The only one, in a run without groups."""
         return None if self.records.grouped_by else self.fits.get(0)
 
+    def columns(self, reference_names: Callable[[np.ndarray], Sequence[str]] | None = None) -> list[Column]:
+        is_local = isinstance(self.detector, LocalDetector)
+        score = measured("LOF" if is_local else "NTHDIST", self.scores)
+        columns = [score, *self._verdict_columns(), texts("OUT_NOTE", self.notes())]
+        if is_local:
+            columns.append(measured("OUT_DIST", self.inlier_distances))
+        if self.reference and reference_names:
+            is_judged = self.records.usable
+            rows, positions = np.unique(self.nearest_rows[is_judged], return_inverse=True)
+            names = np.full(len(is_judged), None)
+            names[is_judged] = np.array(reference_names(rows), object)[positions]
+            columns.append(texts("NEAREST", names))
+        return columns
+
+    def summary_columns(self, *settings: Column) -> list[Column]:
+        ks = np.array([self.fits[group.number].neighbors if group.number in self.fits else 0 for group in self.groups])
+        return super().summary_columns(counted("NEIGHBORS", ks, ks > 0), *settings)
+
+    @cached_property
+    def nearest_rows(self) -> np.ndarray:
+        """For each judged row, the nearest row of the reference in its group. Of several on one spot, the first."""
+        nearest = np.full(len(self.records), -1)
+        in_reference = {group: rows for _, group, rows in _groups(self.map_placement.fitted, self.placements)}
+        for placed, group, rows in _groups(self.records, self.placements):
+            index = self.fits[group].model.index
+            _, firsts = np.unique(index.locations.of_point, return_index=True)
+            nearest[rows] = in_reference[group][firsts[index.nearest_locations(placed.geometries(rows))]]
+        return nearest
+
     @cached_property
     def inlier_distances(self) -> np.ndarray:
         """From each point that scored as a local outlier to the nearest inlier; NaN for the others."""
         distances = np.full(len(self.records), np.nan)
-        if not isinstance(self.detector, LocalDetector):
-            return distances
-        with progress.share(0):
-            for placement in self.placements:
-                for group, rows in self.records.rows_by_group(placement.groups).items():
+        if isinstance(self.detector, LocalDetector):
+            with progress.share(0):
+                for placed, group, rows in _groups(self.records, self.placements):
                     fit = self.fits[group]
-                    if placement.reference:
-                        points = placement.records.geometries(rows)
-                        distances[rows] = fit.new_inlier_distances(points, self.scores[rows])
-                    else:
-                        distances[rows] = fit.inlier_distances
+                    if len(flagged := rows[fit.flags(self.scores[rows])]):
+                        distances[flagged] = fit.inlier_distances(placed.coordinates[flagged])
         return distances
 
     @cached_property
@@ -125,83 +120,103 @@ class Outliers(Detection):
             return on_edge
         k_distances = np.empty(len(self.records))
         for group, rows in self.records.rows_by_group().items():
-            k_distances[rows] = self.fits[group].k_distances
+            k_distances[rows] = self.fits[group].model.k_distances[self.fits[group].locations.of_point]
         vertices, rows = self.map_placement.records.vertices()
-        of_outliers = np.flatnonzero(self.is_outlier[rows])
+        xy = _flattened(vertices, self.metric.ellipsoid) if self.metric.ellipsoid else vertices
+        of_outliers = self.is_outlier[rows]
         rows = rows[of_outliers]
-        on_edge[rows[distances_to_edge(vertices, of_outliers, self.metric.ellipsoid) < k_distances[rows]]] = True
+        on_edge[rows[_distances_to_hull(xy[of_outliers], xy) < k_distances[rows]]] = True
         return on_edge
 
     def _ranks_in(self, group: int, rows: np.ndarray) -> np.ndarray:
-        fit = self.fits[group]
-        return fit.rank(self.scores[rows]) if self.reference else fit.ranks
-
-    def _setting_columns(self) -> list[Column]:
-        neighbors = np.zeros(len(self.thresholds), np.int32)
-        neighbors[list(self.fits)] = [fit.neighbors for fit in self.fits.values()]
-        return [counted("NEIGHBORS", neighbors, neighbors > 0), *super()._setting_columns()]
+        model = self.fits[group].model
+        if self.reference or model.index.has_stacks:
+            return rank(self.scores[rows], model.slack(self.scores[rows]))
+        # Each location counts once.
+        return rank(model.scores, model.slack(model.scores)).take(model.index.locations.of_point)
 
 
 def find_outliers(detector: Detector, records: Records, placements: Sequence[Placement]) -> Outliers:
     """Judge each group on its own, or against the reference's group of the same label."""
     reference = placements[0].reference
-    fits: dict[int, Fit | Reason] = {}
+    reasons = records.reasons.copy()
+    outcomes: dict[int, Fit | TooFewError] = {}
     with progress.share(len(reference) / (len(reference) + len(records)) if reference else 0.95):
         for placement in progress.steps(placements, [int(each.groups.sum()) for each in placements]):
-            fits |= _fit(detector, placement)
-    return judge(detector, records, placements, fits)
+            np.copyto(reasons, placement.records.reasons, where=placement.groups[records.groups])
+            outcomes |= _fit(detector, placement)
+    if not records.grouped_by and isinstance(error := outcomes.get(0), TooFewError):
+        raise replace(error, layer=(reference or records).name)
+    return judge(detector, replace(records, reasons=reasons), placements, outcomes)
 
 
 def judge(
-    detector: Detector, records: Records, placements: Sequence[Placement], fits: Mapping[int, Fit | Reason]
+    detector: Detector, records: Records, placements: Sequence[Placement], outcomes: Mapping[int, Fit | TooFewError]
 ) -> Outliers:
-    """Give every row its verdict. `fits` has, for each group with usable rows, its fit or why it has none."""
+    """Give each usable row its verdict by the fit of its group, or else the reason why it gets none."""
+    reference = placements[0].reference
     reasons = records.reasons.copy()
     scores = np.full(len(records), np.nan)
     is_outlier = np.zeros(len(records), bool)
     thresholds = np.full(len(records.labels), np.nan)
-    used: dict[int, Fit] = {}
-    for placement in progress.steps(placements):
-        placed = placement.records
-        np.copyto(reasons, placed.reasons, where=placement.groups[records.groups])
-        rows_by_group = placed.rows_by_group(placement.groups)
-        for group, rows in progress.steps(list(rows_by_group.items()), map(len, rows_by_group.values())):
-            fit = fits[group]
-            if isinstance(fit, Reason):
-                reasons[rows] = fit
-                continue
-            new = placed.geometries(rows) if placement.reference else None  # else they are the fitted ones
-            group_scores = fit.scores if new is None else fit.score_new(new)
-            cutoff = fit.cutoff if new is None else _cutoff_for_input(detector, fit, new, group_scores)
-            if records.grouped_by and not cutoff.can_flag:
-                reasons[rows] = Reason.REFERENCE_TOO_SMALL
-                continue
-            if records.grouped_by and detector.percent:
-                cutoff = cutoff.in_group_of(len(rows))
-            if cutoff is not fit.cutoff:
-                fit = replace(fit, cutoff=cutoff)
-            used[group] = fit
-            scores[rows] = group_scores
-            is_outlier[rows] = fit.is_outlier if new is None else fit.judge_new(new, group_scores)
-            thresholds[group] = fit.threshold
+    fits: dict[int, Fit] = {}
+    for placed, group, rows in _groups(records, placements):
+        fit = outcomes.get(group)
+        if isinstance(fit, Fit):
+            group_scores = fit.score_new(placed.geometries(rows)) if reference else fit.scores
+            cutoff = _cutoff_for_input(fit, placed, rows, group_scores) if reference else fit.cutoff
+        if not isinstance(fit, Fit) or (records.grouped_by and not cutoff.can_flag):
+            reasons[rows] = _why_not_judged(fit, len(rows), bool(reference))
+            continue
+        if records.grouped_by and detector.percent:
+            cutoff = cutoff.in_group_of(len(rows))
+        fits[group] = fit = replace(fit, cutoff=cutoff)
+        scores[rows] = group_scores
+        thresholds[group] = fit.threshold
+        flagged = rows[fit.flags(group_scores)]
+        is_outlier[flagged] = True
+        if detector.min_distance and len(flagged):
+            distances = fit.inlier_distances(placed.coordinates[flagged])
+            is_outlier[flagged[distances + fit.locations.tolerance < detector.min_distance]] = False
     judged = replace(records, reasons=reasons)
-    return Outliers(judged, tuple(placements), scores, is_outlier, thresholds, detector, dict(sorted(used.items())))
+    return Outliers(judged, tuple(placements), scores, is_outlier, thresholds, detector, dict(sorted(fits.items())))
+
+
+def _groups(records: Records, placements: Sequence[Placement]) -> Iterator[tuple[Records, int, np.ndarray]]:
+    """A step for each group that has usable rows: the input as placed for that group, its number, and those rows."""
+    found = [(each.records, *group) for each in placements for group in records.rows_by_group(each.groups).items()]
+    return progress.steps(found, [len(rows) for _, _, rows in found])
+
+
+def _fit(detector: Detector, placement: Placement) -> dict[int, Fit | TooFewError]:
+    """Fit the groups of the placement that have rows to judge: those rows themselves, or else the reference's."""
+    placed, fitted = placement.records, placement.fitted
+    has_rows = np.bincount(placed.groups[placed.usable], minlength=len(placement.groups)) > 0
+    geometries = fitted.shapes or (as_shapes(fitted.coordinates) if placed.shapes else fitted.coordinates)
+    groups = fitted.rows_by_group(placement.groups & has_rows)
+    return fit_groups(detector, geometries, groups, placement.metric.ellipsoid, bool(placement.reference))
+
+
+def _why_not_judged(outcome: Fit | TooFewError | None, points: int, has_reference: bool) -> Reason:
+    if has_reference:
+        return Reason.NO_REFERENCE if outcome is None else Reason.REFERENCE_TOO_SMALL
+    has_enough_points = outcome.locations if isinstance(outcome, TooFewError) else points >= FEWEST_FOR_FENCE
+    return Reason.TOO_FEW_LOCATIONS if has_enough_points else Reason.GROUP_TOO_SMALL
 
 
 def cutoff_at(sensitivity: str, found: Outliers) -> Cutoff:
     """The cutoff that this sensitivity would give, for global outliers without groups."""
-    fit = found.fits[0]
-    detector = GlobalDetector(fit.neighbors, sensitivity=sensitivity, coincident=found.detector.coincident)
-    fit = replace(fit, cutoff=detector.cutoff_for(fit.model))
+    fit = GlobalDetector(sensitivity=sensitivity, coincident=found.detector.coincident).fit_to(found.fits[0].model)
     if not found.reference:
         return fit.cutoff
     rows = np.flatnonzero(found.records.usable)
-    return _cutoff_for_input(detector, fit, found.map_placement.records.geometries(rows), found.scores[rows])
+    return _cutoff_for_input(fit, found.map_placement.records, rows, found.scores[rows])
 
 
-def _cutoff_for_input(detector: Detector, fit: Fit, geometries: Geometries, scores: np.ndarray) -> Cutoff:
+def _cutoff_for_input(fit: Fit, placed: Records, rows: np.ndarray, scores: np.ndarray) -> Cutoff:
     """The cutoff for rows that have these scores against the fit of a reference."""
-    cutoff = fit.cutoff
+    detector = fit.detector
+    cutoff = fit.as_reference().cutoff
     if detector.percent is not None:
         return replace(percent_cutoff(detector.percent, scores, fit.model.slack(scores)), from_input=True)
     if cutoff.basis is Basis.PERCENT:
@@ -213,11 +228,14 @@ def _cutoff_for_input(detector: Detector, fit: Fit, geometries: Geometries, scor
     # How far centres are from each other says little of how far donors are from centres. It serves only where the
     # input has too few features, or too few locations, for quartiles of its own.
     index = fit.model.index
+    geometries = placed.geometries(rows)
     can_serve = cutoff.can_flag and _usual_dimension(geometries) == _usual_dimension(index.shapes)
     if can_serve and len(scores) < FEWEST_FOR_OWN_FENCE:
         return cutoff
     if detector.coincident == "locations":
-        scores = _one_for_each_location(scores, geometries, index.ellipsoid)
+        with progress.share(0):
+            locations = locations_of(geometries, index.ellipsoid)
+        scores = scores[np.unique(locations.of_point, return_index=True)[1]]
     own = fence(detector.sensitivity, scores, as_shapes(geometries) if index.shapes else None, index.ellipsoid)
     return cutoff if can_serve and not own.can_flag else replace(own, from_input=True)
 
@@ -226,57 +244,17 @@ def _usual_dimension(geometries: Geometries | None) -> int:
     return int(np.bincount(geometries.dimensions).argmax()) if isinstance(geometries, Shapes) else 0
 
 
-def _one_for_each_location(scores: np.ndarray, geometries: Geometries, ellipsoid: Ellipsoid | None) -> np.ndarray:
-    with progress.share(0):
-        locations = locations_of(geometries, ellipsoid)
-    by_location = np.empty(len(locations))
-    by_location[locations.of_point] = scores
-    return by_location
-
-
-def _fit(detector: Detector, placement: Placement) -> dict[int, Fit | Reason]:
-    """For each group of the placement that has usable rows, its fit or why it has none."""
-    is_grouped = bool(placement.records.grouped_by)
-    rows_by_group = placement.records.rows_by_group(placement.groups)
-    fits: dict[int, Fit | Reason] = dict.fromkeys(rows_by_group, Reason.NO_REFERENCE)
-    if placement.reference:
-        in_reference = placement.reference.rows_by_group(placement.groups)
-        rows_by_group = {group: rows for group, rows in in_reference.items() if group in fits}
-    fitted = placement.fitted
-    geometries = fitted.shapes or (as_shapes(fitted.coordinates) if placement.records.shapes else fitted.coordinates)
-    outcomes = fit_groups(detector, geometries, rows_by_group, placement.metric.ellipsoid, bool(placement.reference))
-    for group, outcome in outcomes.items():
-        if isinstance(outcome, Fit) and (outcome.cutoff.can_flag or placement.reference or not is_grouped):
-            fits[group] = outcome
-        elif isinstance(outcome, TooFewError) and not is_grouped:
-            raise replace(outcome, layer=fitted.name)
-        elif placement.reference:
-            fits[group] = Reason.REFERENCE_TOO_SMALL
-        else:
-            fits[group] = _why_too_small(outcome, len(rows_by_group[group]))
-    return fits
-
-
-def _why_too_small(outcome: Fit | TooFewError, points: int) -> Reason:
-    has_enough_points = outcome.locations if isinstance(outcome, TooFewError) else points >= FEWEST_FOR_FENCE
-    return Reason.TOO_FEW_LOCATIONS if has_enough_points else Reason.GROUP_TOO_SMALL
-
-
-def distances_to_edge(coordinates: np.ndarray, rows: np.ndarray, ellipsoid: Ellipsoid | None) -> np.ndarray:
-    """From the points in these rows to the hull of all the points. Heights play no part."""
-    xy = _flattened(coordinates[:, :2], ellipsoid) if ellipsoid else coordinates[:, :2]
+def _distances_to_hull(points: np.ndarray, xy: np.ndarray) -> np.ndarray:
+    """From each of the points to the convex hull of `xy`, which holds them."""
     try:
         corners = xy[ConvexHull(xy).vertices]
+        sides = ConvexHull(corners[:: ceil(len(corners) / MOST_CORNERS)]).equations
     except RuntimeError:  # they lie on one line, which is all edge
-        return np.zeros(len(rows))
-    corners = corners[:: ceil(len(corners) / MOST_CORNERS)]
-    x, y = xy[rows].T
-    distances = np.full(len(rows), np.inf)
-    for start, end in zip(corners, np.roll(corners, -1, axis=0)):
+        return np.zeros(len(points))
+    distances = np.full(len(points), np.inf)
+    for *outwards, offset in sides:
         progress.allow_cancel()
-        dx, dy = (end - start) / np.hypot(*(end - start))
-        inwards = dx * (y - start[1]) - dy * (x - start[0])  # the corners run anticlockwise
-        np.minimum(distances, inwards, out=distances)
+        np.minimum(distances, -offset - points @ outwards, out=distances)
     return np.maximum(distances, 0)
 
 

@@ -1,32 +1,30 @@
-"""Fitting one group or thousands: from its coordinates to its scores and their threshold."""
+"""From a detector's settings and the coordinates of one group, or of thousands, to the scores and their threshold."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property, partial
+from functools import cache
 from itertools import groupby
-from typing import TYPE_CHECKING, Any
+from typing import ClassVar, Union
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ...language import number, tr
 from .. import progress
-from ..errors import TooFewError, TooLargeError
+from ..errors import TooFewError, TooLargeError, check_choice, check_neighbors, check_not_negative, check_threshold
 from ..neighbors.index import NeighborIndex, build_index
 from ..neighbors.locations import Locations, distinct_locations_of_each, locations_of
-from ..sorting import rank
-from ..space.geodesy import Ellipsoid, cartesian
+from ..sorting import rows_by_label
+from ..space.geodesy import Ellipsoid, cartesian, check_ellipsoid
 from ..space.geometry import Geometries, Shapes
-from .detectors import Detector
-from .models import Model
-from .search import SearchTable
-from .thresholds import Cutoff
+from .models import FEWEST_LOCATIONS, KDistanceModel, Model, fit_lof
+from .search import BLATANT, FEWEST_POINTS, SEARCHES, Search, half
+from .thresholds import FENCE_FACTORS, Basis, Cutoff, fence, given_cutoff
 
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
-
+COINCIDENT_RULES = ("features", "locations")
 MAX_POINTS_TIMES_NEIGHBORS = 1_500_000_000
 # Points times neighbours. A larger group gets all cores; smaller ones go to one core in batches of this size.
 BATCH_ENTRIES = 300_000
@@ -36,43 +34,15 @@ GROUP_OVERHEAD = 1000
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit:
-    """Scores and verdicts in the order of the input points, and the fitted model behind them."""
+    """The scores of one group, and the settings that it is judged by."""
 
-    locations: Locations
+    detector: Detector
     model: Model
     cutoff: Cutoff
-    search: SearchTable | None
-    coincident: str  # as used: "features" also where the locations were too few to be counted
-    min_distance: float
+    search: Search | None = None
 
     def __repr__(self) -> str:
         return f"Fit(neighbors={self.neighbors}, threshold={self.threshold}, percent={self.percent})"
-
-    @cached_property
-    def scores(self) -> np.ndarray:
-        return self.model.scores.take(self.locations.of_point)
-
-    @cached_property
-    def is_outlier(self) -> np.ndarray:
-        flagged = self.flags(self.scores)
-        return flagged & ~self._is_too_near(self.inlier_distances) if self.min_distance else flagged
-
-    @cached_property
-    def inlier_distances(self) -> np.ndarray:
-        """From each point that scored as a local outlier to the nearest that did not; NaN for the others."""
-        return self._inlier_distances(self.locations.coordinates, self.model.scores).take(self.locations.of_point)
-
-    @cached_property
-    def ranks(self) -> np.ndarray:
-        """1 for the most isolated point; ties share a rank."""
-        if self.model.index.total == len(self.locations):
-            return self.rank(self.model.scores).take(self.locations.of_point)
-        return self.rank(self.scores)
-
-    @property
-    def k_distances(self) -> np.ndarray:
-        """From each point to its k-th neighbour."""
-        return self.model.k_distances.take(self.locations.of_point)
 
     @property
     def neighbors(self) -> int:
@@ -88,6 +58,25 @@ class Fit:
         return self.cutoff.percent
 
     @property
+    def coincident(self) -> str:
+        """As used: "features" also where the locations were too few to be counted."""
+        return "features" if self.model.index.has_stacks else self.detector.coincident
+
+    @property
+    def locations(self) -> Locations:
+        return self.model.index.locations
+
+    @property
+    def scores(self) -> np.ndarray:
+        """Of the fitted points, in their order."""
+        return self.model.scores.take(self.locations.of_point)
+
+    @property
+    def is_outlier(self) -> np.ndarray:
+        """Of the fitted points, without regard to `min_distance`."""
+        return self.flags(self.scores)
+
+    @property
     def counted_scores(self) -> np.ndarray:
         """The scores of the fitted points as they count: one for each point, or one for each location."""
         return self.model.index.counted(self.model.scores)
@@ -96,45 +85,174 @@ class Fit:
         """Score usable points or shapes, in the metric's coordinates, against the fitted ones, which stay the same."""
         return self.model.score(geometries)
 
-    def judge_new(self, geometries: Geometries, scores: np.ndarray) -> np.ndarray:
-        """Which new points are outliers, given their scores from `score_new`."""
-        flagged = self.flags(scores)
-        if not self.min_distance:
-            return flagged
-        return flagged & ~self._is_too_near(self.new_inlier_distances(geometries, scores))
-
-    def new_inlier_distances(self, geometries: Geometries, scores: np.ndarray) -> np.ndarray:
-        return self._inlier_distances(self.model.index.queries(geometries), scores)
-
-    def as_reference(self) -> Fit:
-        """This fit, with a threshold that suits new points."""
-        for_new = self.cutoff.for_new_points
-        return replace(self, cutoff=for_new) if for_new else self
-
     def flags(self, scores: ArrayLike) -> np.ndarray:
         """Which of these scores are those of outliers, without regard to `min_distance`."""
         values = np.asarray(scores, float)
         return self.cutoff.flags(values, self.model.slack(values))
 
-    def rank(self, scores: np.ndarray) -> np.ndarray:
-        """Rank these scores among themselves."""
-        return rank(scores, self.model.slack(scores))
+    def inlier_distances(self, points: np.ndarray) -> np.ndarray:
+        """From each point, in the metric's coordinates, to the nearest fitted one that did not score as an outlier."""
+        index = self.model.index
+        return index.distances_to(~self.flags(self.model.scores), index.queries(points))
 
-    def _inlier_distances(self, queries: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        flagged = self.flags(scores)
-        distances = np.full(len(scores), np.nan)
-        if flagged.any():
-            is_inlier = ~self.flags(self.model.scores)
-            distances[flagged] = self.model.index.distances_to(is_inlier, queries[flagged])
-        return distances
+    def as_reference(self) -> Fit:
+        """This fit, with a threshold that suits new points.
 
-    def _is_too_near(self, distances: np.ndarray) -> np.ndarray:
-        return distances + self.model.index.tolerance < self.min_distance
+        A searched threshold is the score of the mildest outlier. If even that is huge, new outliers would pass.
+        """
+        if self.search and not _sets_cutoff(self.detector) and self.threshold > BLATANT:
+            return replace(self, cutoff=Cutoff(BLATANT, Basis.CAPPED))
+        return self
 
 
-def _largest_k(detector: Detector, points: int) -> int:
-    """The largest k that the detector would try. Refuses a job that is too large."""
-    k = max(detector.ks_to_try(points))
+@dataclass(frozen=True)
+class LocalDetector:
+    """The settings of `local_outliers`."""
+
+    neighbors: int | None = None
+    percent: float | None = None
+    threshold: float | None = None
+    search: str = "recommended"
+    coincident: str = "locations"
+    ellipsoid: Ellipsoid | None = None
+    min_distance: float = 0.0
+
+    def __post_init__(self) -> None:
+        if self.neighbors is not None:
+            check_neighbors(self.neighbors, least=2)
+        check_threshold(self.percent, self.threshold)
+        check_choice("search", self.search, SEARCHES)
+        check_choice("coincident", self.coincident, COINCIDENT_RULES)
+        check_ellipsoid(self.ellipsoid)
+        check_not_negative("min_distance", self.min_distance)
+
+    def counts_features(self, points: int, locations: int, as_reference: bool) -> bool:
+        """Whether a group of this size counts its features, not its locations. Raises TooFewError if neither works."""
+        k = int(self.neighbors or 0)
+        fewest = 3 if k and _sets_cutoff(self) else FEWEST_POINTS
+        if points < max(k + 1, fewest):
+            most_neighbors = points - 1 if points >= fewest and locations > 1 else 0
+            raise TooFewError(points, max(k + 1, fewest), locations=False, most_neighbors=most_neighbors)
+        if locations < 2:
+            raise TooFewError(locations, 2, locations=True)
+        return self.coincident == "features" or locations < max(k + 1, FEWEST_LOCATIONS)
+
+    def ks_to_try(self, total: int) -> tuple[int, ...]:
+        """The values of k to choose among, for this many points."""
+        return (int(self.neighbors),) if self.neighbors else SEARCHES[self.search].candidate_ks(total)
+
+    def fit(self, indexes: Sequence[NeighborIndex], ks: tuple[int, ...]) -> list[Fit]:
+        """Score the locations of each index, and choose among `ks`."""
+        needs_search = len(ks) > 1 or not _sets_cutoff(self)
+        halves = map(half, ks) if needs_search and self.search == "recommended" else ()
+        with progress.share(0.95):
+            fitted = fit_lof(indexes, sorted({*ks, *halves}))
+        return [self._choose(ks, models) for models in fitted]
+
+    def _choose(self, ks: tuple[int, ...], models: Mapping[int, Model]) -> Fit:
+        if len(ks) == 1 and (given := given_cutoff(models[ks[0]], self.percent, self.threshold)):
+            return Fit(self, models[ks[0]], given)
+        search = SEARCHES[self.search](ks, models)
+        # What was given has no say in k, so that a larger percent keeps all the flags of a smaller one.
+        model, cutoff = search.choose(models)
+        return Fit(self, model, given_cutoff(model, self.percent, self.threshold) or cutoff, search)
+
+
+@dataclass(frozen=True)
+class GlobalDetector:
+    """The settings of `global_outliers`. Its methods do what those of LocalDetector do."""
+
+    neighbors: int = 1
+    percent: float | None = None
+    threshold: float | None = None
+    sensitivity: str = "medium"
+    coincident: str = "locations"
+    ellipsoid: Ellipsoid | None = None
+    min_distance: ClassVar[float] = 0.0  # only local outliers are cleared by a nearby inlier
+
+    def __post_init__(self) -> None:
+        check_neighbors(self.neighbors, least=1)
+        check_threshold(self.percent, self.threshold)
+        check_choice("sensitivity", self.sensitivity, FENCE_FACTORS)
+        check_choice("coincident", self.coincident, COINCIDENT_RULES)
+        check_ellipsoid(self.ellipsoid)
+
+    def counts_features(self, points: int, locations: int, as_reference: bool) -> bool:
+        # A point is not its own neighbour, so it takes one more than k. A reference can do without scores of its own.
+        own = 0 if as_reference else 1
+        needed = int(self.neighbors) + own
+        counted = locations if self.coincident == "locations" else points
+        most_neighbors = counted - own if locations > own else 0
+        if points < needed:
+            raise TooFewError(points, needed, locations=False, most_neighbors=most_neighbors)
+        if counted < needed or locations <= own:
+            needed = needed if self.coincident == "locations" else 2
+            raise TooFewError(locations, needed, locations=True, most_neighbors=most_neighbors)
+        return self.coincident == "features"
+
+    def ks_to_try(self, total: int) -> tuple[int, ...]:
+        return (int(self.neighbors),)
+
+    def fit(self, indexes: Sequence[NeighborIndex], ks: tuple[int, ...]) -> list[Fit]:
+        return [self.fit_to(KDistanceModel(index, ks[0])) for index in progress.steps(indexes)]
+
+    def fit_to(self, model: Model) -> Fit:
+        index = model.index
+        given = given_cutoff(model, self.percent, self.threshold)
+        cutoff = given or fence(self.sensitivity, index.counted(model.scores), index.shapes, index.ellipsoid)
+        return Fit(self, model, cutoff)
+
+
+Detector = Union[LocalDetector, GlobalDetector]
+
+
+def _sets_cutoff(detector: Detector) -> bool:
+    return detector.percent is not None or detector.threshold is not None
+
+
+def fit_groups(
+    detector: Detector,
+    geometries: Geometries,
+    groups: Mapping[int, np.ndarray],
+    ellipsoid: Ellipsoid | None,
+    as_reference: bool = False,
+) -> dict[int, Fit | TooFewError]:
+    """Fit the rows of each group on their own. A group that is too small gives its error in place of a fit."""
+    ks_for = cache(detector.ks_to_try)  # many groups have the same size
+    outcomes: dict[int, Fit | TooFewError] = {}
+
+    def fit(batch: list[int]) -> None:
+        with progress.share(0.06):
+            located = _locate([groups[group] for group in batch], geometries, ellipsoid)
+        # Groups that try the same values of k are scored together, which is far faster than one by one.
+        indexes_by_ks: dict[tuple[int, ...], dict[int, NeighborIndex]] = defaultdict(dict)
+        for group, locations in zip(batch, located):
+            try:
+                counts_features = detector.counts_features(len(locations.of_point), len(locations), as_reference)
+            except TooFewError as error:
+                outcomes[group] = error.with_traceback(None)
+                continue
+            weights = locations.counts.astype(float) if counts_features else np.ones(len(locations), np.uint8)
+            index = build_index(locations, weights, ellipsoid)
+            indexes_by_ks[ks_for(index.total)][group] = index
+        for ks, indexes in indexes_by_ks.items():
+            outcomes.update(zip(indexes, detector.fit(list(indexes.values()), ks)))
+
+    costs = {group: _cost(len(rows), max(ks_for(len(rows)))) for group, rows in groups.items()}
+    has_shapes = isinstance(geometries, Shapes)  # a few of which may have millions of vertices
+    large = {group: cost for group, cost in costs.items() if has_shapes or cost >= BATCH_ENTRIES}
+    with progress.share(sum(large.values()) / (sum(costs.values()) or 1)):
+        for group in progress.steps(list(large), large.values()):
+            fit([group])
+    # Groups of similar size share a batch, because they tend to try the same values of k.
+    small = sorted((group for group in costs if group not in large), key=costs.__getitem__)
+    batch_numbers = np.cumsum([costs[group] for group in small]) // BATCH_ENTRIES
+    progress.parallel(fit, [np.take(small, batch).tolist() for batch in rows_by_label(batch_numbers).values()])
+    return outcomes
+
+
+def _cost(points: int, k: int) -> int:
+    """Refuses a job that is too large."""
     if points * k > MAX_POINTS_TIMES_NEIGHBORS:
         text = tr(
             "{points} points with {neighbors} neighbours each is too much: points times neighbours may be at most "
@@ -142,61 +260,7 @@ def _largest_k(detector: Detector, points: int) -> int:
         )
         limit = number(MAX_POINTS_TIMES_NEIGHBORS)
         raise TooLargeError(text.format(points=number(points), neighbors=number(k), limit=limit))
-    return k
-
-
-def fit_groups(
-    detector: Detector,
-    geometries: Geometries,
-    groups: Mapping[Any, np.ndarray],
-    ellipsoid: Ellipsoid | None,
-    as_reference: bool = False,
-) -> dict[Any, Fit | TooFewError]:
-    """Fit the rows of each group on their own. A group that is too small gives its error in place of a fit."""
-    k_for = cache(partial(_largest_k, detector))  # many groups have the same size
-    costs = {label: len(rows) * (k_for(len(rows)) + 2) + GROUP_OVERHEAD for label, rows in groups.items()}
-    are_points = not isinstance(geometries, Shapes)  # a few shapes may have millions of vertices
-    small = {label: cost for label, cost in costs.items() if are_points and cost < BATCH_ENTRIES}
-    large = {label: cost for label, cost in costs.items() if label not in small}
-
-    def fit(batch: list[Any]) -> dict[Any, Fit | TooFewError]:
-        with progress.share(0.06):
-            located = _locate([groups[label] for label in batch], geometries, ellipsoid)
-        return _fit_batch(detector, dict(zip(batch, located)), ellipsoid, as_reference)
-
-    outcomes: dict[Any, Fit | TooFewError] = {}
-    with progress.share(sum(large.values()) / (sum(costs.values()) or 1)):
-        for label in progress.steps(list(large), large.values()):
-            outcomes |= fit([label])
-    for of_batch in progress.parallel(fit, _batches(small)):
-        outcomes |= of_batch
-    return {label: outcomes[label] for label in groups}
-
-
-def _fit_batch(
-    detector: Detector, groups: dict[Any, Locations], ellipsoid: Ellipsoid | None, as_reference: bool
-) -> dict[Any, Fit | TooFewError]:
-    """Groups that try the same values of k are scored together, which is far faster than one by one."""
-    outcomes: dict[Any, Fit | TooFewError] = {}
-    coincident: dict[Any, str] = {}
-    indexes_by_ks: dict[tuple[int, ...], dict[Any, NeighborIndex]] = defaultdict(dict)
-    ks_for = cache(detector.ks_to_try)
-    for label, locations in groups.items():
-        try:
-            coincident[label] = detector.counting(len(locations.of_point), len(locations), as_reference)
-        except TooFewError as error:
-            outcomes[label] = error.with_traceback(None)
-            continue
-        counts_once = coincident[label] == "locations"
-        weights = np.ones(len(locations), np.uint8) if counts_once else locations.counts.astype(float)
-        index = build_index(locations, weights, ellipsoid)
-        indexes_by_ks[ks_for(index.total)][label] = index
-
-    for ks, indexes in indexes_by_ks.items():
-        for label, (model, cutoff, search) in zip(indexes, detector.fit(list(indexes.values()), ks)):
-            fit = Fit(groups[label], model, cutoff, search, coincident[label], detector.min_distance)
-            outcomes[label] = fit.as_reference() if as_reference else fit
-    return outcomes
+    return points * (k + 2) + GROUP_OVERHEAD
 
 
 def _locate(groups: list[np.ndarray], geometries: Geometries, ellipsoid: Ellipsoid | None) -> list[Locations]:
@@ -205,18 +269,7 @@ def _locate(groups: list[np.ndarray], geometries: Geometries, ellipsoid: Ellipso
         return [locations_of(geometries.take(rows), ellipsoid) for rows in groups]
     found = []
     for size, of_size in groupby(groups, len):
-        rows = np.array(list(of_size))
         with progress.share(0.2):
-            points = cartesian(geometries.take(rows.ravel(), axis=0), ellipsoid)
-        found += distinct_locations_of_each(points.reshape(len(rows), size, points.shape[1]))
+            points = cartesian(geometries.take(np.concatenate(list(of_size)), axis=0), ellipsoid)
+        found += distinct_locations_of_each(points.reshape(-1, size, points.shape[1]))
     return found
-
-
-def _batches(costs: dict[Any, int]) -> list[list[Any]]:
-    """Groups of similar size share a batch, because they tend to try the same values of k."""
-    batches: dict[int, list[Any]] = {}
-    total = 0
-    for label in sorted(costs, key=costs.__getitem__):
-        batches.setdefault(total // BATCH_ENTRIES, []).append(label)
-        total += costs[label]
-    return list(batches.values())

@@ -9,13 +9,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import accumulate
 from typing import Union
 
 import numpy as np
 
 from .. import progress
 from ..neighbors.index import JoinedIndex, Neighborhoods, NeighborIndex
-from ..neighbors.locations import Locations
 from ..space.geometry import Geometries
 
 # Two scores that differ by more than this share are never a tie, however coarse the coordinates are.
@@ -92,34 +92,25 @@ Model = Union[KDistanceModel, LofModel]
 def fit_lof(indexes: Sequence[NeighborIndex], ks: Sequence[int]) -> list[dict[int, LofModel]]:
     """For each index, a model for each k. Several indexes are fitted as one, and then taken apart."""
     joined = _fit(indexes[0] if len(indexes) == 1 else JoinedIndex(indexes), ks)
-    fitted = []
-    start = 0
-    for index in indexes:
-        rows = slice(start, start + len(index))
-        favourites = _favourites(index.locations)
-        fitted.append({model.k: _part_of(model, index, rows, favourites) for model in joined})
-        start = rows.stop
-    return fitted
+    ends = accumulate(map(len, indexes))
+    return [_part_of(joined, index, slice(end - len(index), end)) for index, end in zip(indexes, ends)]
 
 
-def _favourites(locations: Locations) -> list[int]:
-    features = len(locations.of_point)
-    if features == len(locations):
-        return []
-    is_favourite = (locations.counts >= FEWEST_AT_FAVOURITE) & (locations.counts > FAVOURITE_SHARE * features)
-    return list(np.flatnonzero(is_favourite))
-
-
-def _part_of(joined: LofModel, index: NeighborIndex, rows: slice, favourites: list[int]) -> LofModel:
-    scores = joined.scores[rows]
-    for location in favourites:
-        scores[location] = min(scores[location], 1)
-    return LofModel(index, joined.k, joined.k_distances[rows], joined.densities[rows], scores, favourites)
+def _part_of(joined: list[LofModel], index: NeighborIndex, rows: slice) -> dict[int, LofModel]:
+    fewest = max(FEWEST_AT_FAVOURITE, int(FAVOURITE_SHARE * len(index.locations.of_point)) + 1)
+    favourites = np.flatnonzero(index.locations.counts >= fewest).tolist()
+    models = {}
+    for whole in joined:
+        scores = whole.scores[rows]
+        for location in favourites:
+            scores[location] = min(scores[location], 1)
+        models[whole.k] = LofModel(index, whole.k, whole.k_distances[rows], whole.densities[rows], scores, favourites)
+    return models
 
 
 def _fit(index: NeighborIndex, ks: Sequence[int]) -> list[LofModel]:
     """A model for each k. One query for neighbours, at the largest k, serves them all."""
-    models = [LofModel(index, k, *np.empty((3, len(index)))) for k in sorted(ks)]
+    models = [LofModel(index, k, *np.empty((3, len(index)))) for k in ks]
 
     def keep_k_distances(around: Neighborhoods, k_distances: dict[int, np.ndarray]) -> Neighborhoods:
         for model in models:

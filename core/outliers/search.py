@@ -5,11 +5,11 @@ docs/method.md has both as tables.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from math import exp, log, sqrt
-from typing import NamedTuple
 
 import numpy as np
 from scipy.special import gammaln, log_ndtr, logsumexp
@@ -60,16 +60,31 @@ HIGH_THRESHOLD = 2.2
 LEAST_VARIANCE = 1e-14
 
 
-@dataclass(frozen=True, eq=False)
-class SearchTable:
-    """Which search ran, and how the scores fall off at each k that it tried."""
+class Search(ABC):
+    """A way to choose among the values `ks`. `t` shows how the scores fall off at each."""
 
     name: str
-    scores: Mapping[int, np.ndarray]  # for each k, those of the points or the locations that count
+    smallest_k: int
+    largest_k: int
+    points_per_neighbor: int  # k is at most the number of points divided by this
+    large_input_ks: tuple[int, ...]
 
-    @property
-    def ks(self) -> tuple[int, ...]:
-        return tuple(self.scores)
+    def __init__(self, ks: tuple[int, ...], models: Mapping[int, Model]) -> None:
+        self.ks = ks
+        self.scores = {k: models[k].index.counted(models[k].scores) for k in ks}
+
+    @classmethod
+    def candidate_ks(cls, total: int) -> tuple[int, ...]:
+        """The values of k to try for this many points. A small input gets the three largest that suit it."""
+        if total > LARGE_INPUT:
+            return cls.large_input_ks
+        largest = max(total // cls.points_per_neighbor, min(total // 2, 7), LADDER[0])
+        usable = [k for k in LADDER if k <= min(largest, cls.largest_k)]
+        return tuple(k for k in usable if k >= cls.smallest_k or k in usable[-3:])
+
+    @abstractmethod
+    def choose(self, models: Mapping[int, Model]) -> tuple[Model, Cutoff]:
+        """The model at the best k, and the cutoff for its scores."""
 
     @cached_property
     def counts(self) -> np.ndarray:
@@ -82,7 +97,6 @@ class SearchTable:
 
     @cached_property
     def contrasts(self) -> np.ndarray:
-        """The `contrast` at each k."""
         return np.array(progress.parallel(lambda k: contrast(self.scores[k], self.counts), self.ks))
 
     @property
@@ -91,63 +105,64 @@ class SearchTable:
         return np.array([t_statistic(at_k, self.counts) for at_k in self.contrasts])
 
 
-@dataclass(frozen=True)
-class Search:
-    """A way to try several values of k, and to choose one with its threshold."""
-
-    choose: Callable[[SearchTable, Mapping[int, Model]], tuple[Model, Cutoff]]  # it also gets a model for each k
-    smallest_k: int
-    largest_k: int
-    points_per_neighbor: int  # k is at most the number of points divided by this
-    large_input_ks: tuple[int, ...]
-    needs_halves: bool  # the models at half of each k too
-
-    def candidate_ks(self, total: int) -> tuple[int, ...]:
-        """The values of k to try for this many points. A small input gets the three largest that suit it."""
-        if total > LARGE_INPUT:
-            return self.large_input_ks
-        largest = max(total // self.points_per_neighbor, min(total // 2, 7))
-        usable = [k for k in LADDER if k <= min(largest, self.largest_k)]
-        return tuple(k for k in usable if k >= self.smallest_k or k in usable[-3:])
-
-    def ks_to_fit(self, candidates: tuple[int, ...]) -> tuple[int, ...]:
-        return tuple({*candidates, *map(_half, candidates)}) if self.needs_halves else candidates
-
-
-class Vote(NamedTuple):
-    """How the vote went at one k."""
-
-    k: int
-    threshold: float
-    total: float  # of all the votes that were cast
-
-
-def _choose_by_vote(table: SearchTable, models: Mapping[int, Model]) -> tuple[Model, Cutoff]:
-    """The recommended search: a vote on k and the threshold, in which a few rows more or less change little.
+class RecommendedSearch(Search):
+    """A vote on k and the threshold, in which a few rows more or less change little. It needs each `half` of k too.
 
     At each k, a threshold gets votes for the points that lie clearly above it, and loses them for those that lie
     near it. The mean of the thresholds, weighted by their votes, is used. The k with the most votes wins.
     """
-    scores = table.scores
-    smallest, *larger = table.ks
-    index = models[smallest].index
-    # Where stacks count in full, k can exceed the locations. Every neighbourhood then spans the whole data.
-    ks = [smallest, *(k for k in larger if k < len(index))]
-    votes_by_k = progress.parallel(lambda k: _vote(k, scores[k], models[_half(k)]), ks)
-    is_blatant = scores[smallest] > BLATANT
-    fair = [vote for vote in votes_by_k if not _hides(vote, scores[vote.k], is_blatant)]
-    # Scores are steadier at a larger k, so it wins a close vote.
-    k, threshold, votes = max(fair, key=lambda vote: vote.total * sqrt(vote.k))
 
-    model = models[k]
-    if votes - DEFAULT_VOTES >= min(int(np.count_nonzero(scores[k] > threshold)), GAP_VOTES):
-        return model, _cutoff_above(threshold, model)
-    by_feature = index.by_feature(model.scores)
-    position = len(by_feature) - len(by_feature) * PERCENT_WITHOUT_GAP // 100 - 1
-    highest_spared = float(np.partition(by_feature, position)[position])
-    threshold = max(threshold, highest_spared)
-    cutoff = _cutoff_above(min(threshold, BLATANT) if len(by_feature) <= FEW_FEATURES else threshold, model)
-    return model, replace(cutoff, lacks_gap=cutoff.basis is not Basis.NOTHING_STOOD_OUT)
+    name = "recommended"
+    smallest_k = 5  # strays beside a road show only at a small k
+    largest_k = 28  # a larger one takes whole regions for outliers, such as every hospital on an island
+    points_per_neighbor = 12
+    large_input_ks = (7, 14, 28)
+
+    def choose(self, models: Mapping[int, Model]) -> tuple[Model, Cutoff]:
+        scores = self.scores
+        smallest, *larger = self.ks
+        # Where stacks count in full, k can exceed the locations. Every neighbourhood then spans the whole data.
+        ks = [smallest, *(k for k in larger if k < len(models[k].index))]
+        outcomes = progress.parallel(lambda k: _vote(k, scores[k], models[half(k)]), ks)
+        thresholds, votes = (dict(zip(ks, column)) for column in zip(*outcomes))
+        is_blatant = scores[smallest] > BLATANT
+        fair = [k for k in ks if not _hides(thresholds[k], scores[k], is_blatant)]
+        # Scores are steadier at a larger k, so it wins a close vote.
+        k = max(fair, key=lambda k: votes[k] * sqrt(k))
+
+        model, threshold = models[k], thresholds[k]
+        if votes[k] - DEFAULT_VOTES >= min(int(np.count_nonzero(scores[k] > threshold)), GAP_VOTES):
+            return model, _cutoff_above(threshold, model)
+        by_feature = model.index.by_feature(model.scores)
+        position = len(by_feature) - len(by_feature) * PERCENT_WITHOUT_GAP // 100 - 1
+        highest_spared = float(np.partition(by_feature, position)[position])
+        threshold = max(threshold, highest_spared)
+        cutoff = _cutoff_above(min(threshold, BLATANT) if len(by_feature) <= FEW_FEATURES else threshold, model)
+        return model, replace(cutoff, lacks_gap=cutoff.basis is not Basis.NOTHING_STOOD_OUT)
+
+
+class PublishedSearch(Search):
+    """The choice of k and the count by Xu, Kakde and Chaudhuri (2019)."""
+
+    name = "published"
+    smallest_k = 10
+    largest_k = 80
+    points_per_neighbor = 8
+    large_input_ks = (14, 28, 56)
+
+    def choose(self, models: Mapping[int, Model]) -> tuple[Model, Cutoff]:
+        t = self.t
+        noncentrality = t_statistic(self.contrasts.mean(axis=0), self.counts)
+        # The paper takes the largest P(Z < T), which rounds to 1. The smallest log P(Z > T) is the same choice.
+        column = log_upper_tail(t.max(axis=0), df=2.0 * self.counts - 2, ncp=noncentrality).argmin()
+        model = models[self.ks[t[:, column].argmax()]]
+        scores = self.scores[model.k]
+        slack = model.slack(scores)
+        highest = percent_cutoff(percent_for_count(len(scores), int(self.counts[column])), scores, slack)
+        return model, _cutoff_above(float(scores[~highest.flags(scores, slack)].max()), model)
+
+
+SEARCHES: dict[str, type[Search]] = {"recommended": RecommendedSearch, "published": PublishedSearch}
 
 
 def _cutoff_above(threshold: float, model: Model) -> Cutoff:
@@ -163,55 +178,38 @@ def _cutoff_above(threshold: float, model: Model) -> Cutoff:
     return percent_cutoff(percent_for_count(len(scores), count), scores, slack)
 
 
-def _vote(k: int, scores: np.ndarray, at_half: Model) -> Vote:
+def _vote(k: int, scores: np.ndarray, at_half: Model) -> tuple[float, float]:
     """The threshold at this k, which is never above a blatant score, and all the votes that were cast."""
     of_points = np.log(np.sort(scores))
     first, third = quartiles(of_points)
     default = max(third + TUKEY_FENCE * (third - first), CHANCE_PEAK / sqrt(k))
     lowest = max(third + VOTING_FENCE * (third - first), CHANCE_GAP / k)
     if of_points[-1] <= lowest * MARGIN:  # no level would get a vote, as in most small groups
-        return Vote(k, min(exp(default), BLATANT), DEFAULT_VOTES)
+        return min(exp(default), BLATANT), DEFAULT_VOTES
 
     levels = np.arange(lowest, HIGHEST_LEVEL, LEVEL_STEP)
     # A point is clearly above a level only if it is so at half the k too. A small cluster beside a large one is not.
     confirmed = np.log(np.sort(np.minimum(scores, at_half.index.counted(at_half.scores))))
-    clear = _count_above(confirmed, levels * MARGIN)
-    clear_or_near = _count_above(of_points, levels / MARGIN)
+    clear = len(scores) - confirmed.searchsorted(levels * MARGIN, side="right")
+    clear_or_near = len(scores) - of_points.searchsorted(levels / MARGIN, side="right")
     share = clear / np.maximum(clear_or_near, 1)
     votes = clear**COUNT_POWER * share**SHARE_POWER
 
     all_votes = float(votes.sum()) + DEFAULT_VOTES
     mean = (float(votes @ levels) + DEFAULT_VOTES * default) / all_votes
-    return Vote(k, min(exp(mean), BLATANT), all_votes)
+    return min(exp(mean), BLATANT), all_votes
 
 
-def _hides(vote: Vote, scores: np.ndarray, is_blatant: np.ndarray) -> bool:
+def _hides(threshold: float, scores: np.ndarray, is_blatant: np.ndarray) -> bool:
     """Whether a few huge scores have pulled the threshold up, past points that are blatant at the smallest k."""
-    if vote.threshold <= HIGH_THRESHOLD or not is_blatant.any():
+    if threshold <= HIGH_THRESHOLD:
         return False
-    is_flagged = scores > vote.threshold
+    is_flagged = scores > threshold
     return bool(is_blatant[is_flagged].all() and not is_flagged[is_blatant].all())
 
 
-def _count_above(ascending: np.ndarray, limits: np.ndarray) -> np.ndarray:
-    return len(ascending) - ascending.searchsorted(limits, side="right")
-
-
-def _half(k: int) -> int:
+def half(k: int) -> int:
     return max(2, k // 2)
-
-
-def _choose_as_published(table: SearchTable, models: Mapping[int, Model]) -> tuple[Model, Cutoff]:
-    """The choice of k and the count by Xu, Kakde and Chaudhuri (2019)."""
-    t = table.t
-    noncentrality = t_statistic(table.contrasts.mean(axis=0), table.counts)
-    # The paper takes the largest P(Z < T), which rounds to 1. The smallest log P(Z > T) is the same choice.
-    column = log_upper_tail(t.max(axis=0), df=2.0 * table.counts - 2, ncp=noncentrality).argmin()
-    model = models[table.ks[t[:, column].argmax()]]
-    scores = table.scores[model.k]
-    slack = model.slack(scores)
-    highest = percent_cutoff(percent_for_count(len(scores), int(table.counts[column])), scores, slack)
-    return model, _cutoff_above(float(scores[~highest.flags(scores, slack)].max()), model)
 
 
 def log_upper_tail(t: np.ndarray, df: np.ndarray, ncp: np.ndarray) -> np.ndarray:
@@ -221,9 +219,7 @@ def log_upper_tail(t: np.ndarray, df: np.ndarray, ncp: np.ndarray) -> np.ndarray
     P is the mean of Phi(ncp - t u), with df u² chi-squared. It is integrated over log u in
     logarithms, on nodes that crowd around the peak of the integrand.
     """
-    t = t[:, None]
-    df = df[:, None]
-    ncp = ncp[:, None]
+    t, df, ncp = t[:, None], df[:, None], ncp[:, None]
     peak = np.minimum(1, (t * ncp + np.sqrt((t * ncp) ** 2 + 4 * df * (df + t**2))) / (2 * (df + t**2)))
     width = 1 / np.sqrt(2 * df + (t * peak) ** 2)
     step = np.arcsinh(20 / width) / 100
@@ -248,36 +244,11 @@ def contrast(scores: np.ndarray, counts: np.ndarray) -> np.ndarray:
     logs = np.log(descending[: 2 * counts.max()])
     # Centring on the smallest, and summing from there, keeps a few huge scores from swamping the variances.
     centred = logs - logs[-1]
-    sums = _sums_to_end(centred)
-    squares = _sums_to_end(centred**2)
+    # Element i is the sum from the i-th highest on.
+    sums, squares = (np.append(values[::-1].cumsum()[::-1], 0) for values in (centred, centred**2))
 
     top = sums[0] - sums[counts]
     following = sums[counts] - sums[2 * counts]
     deviations = squares[0] - squares[2 * counts] - (top**2 + following**2) / counts
     variance = np.maximum(deviations, 0) / (counts - 1)
     return np.array([(top - following) / counts, variance])
-
-
-def _sums_to_end(values: np.ndarray) -> np.ndarray:
-    """Element i is the sum of values[i:]."""
-    return np.append(values[::-1].cumsum()[::-1], 0)
-
-
-SEARCHES = {
-    "recommended": Search(
-        _choose_by_vote,
-        smallest_k=5,  # strays beside a road show only at a small k
-        largest_k=28,  # a larger one takes whole regions for outliers, such as every hospital on an island
-        points_per_neighbor=12,
-        large_input_ks=(7, 14, 28),
-        needs_halves=True,
-    ),
-    "published": Search(
-        _choose_as_published,
-        smallest_k=10,
-        largest_k=80,
-        points_per_neighbor=8,
-        large_input_ks=(14, 28, 56),
-        needs_halves=False,
-    ),
-}

@@ -50,7 +50,6 @@ class Cutoff:
     can_flag: bool = True  # false where the scores are too few for the rule to flag any
     from_input: bool = False  # there is a reference, but the threshold was taken from the scores of the input
     lacks_gap: bool = False  # a search flagged the highest scores, but found no natural cut below them
-    for_new_points: Cutoff | None = None  # a lower cutoff, if this one is too high to judge new points by
 
     def flags(self, scores: np.ndarray, slack: np.ndarray | float) -> np.ndarray:
         """Which scores are those of outliers. One within `slack` of the threshold counts as equal to it."""
