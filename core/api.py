@@ -260,8 +260,8 @@ def outliers_by_group(
 
     groups = records.rows_by_group()
     with reporting(progress, workers):
-        fits = fit_groups(detector, records.coordinates, groups, detector.ellipsoid)
-    return {label: result_of(groups[group], fits[group]) for group, label in enumerate(records.labels)}
+        fits = fit_groups(detector, records, groups, detector.ellipsoid, as_reference=False)
+        return {label: result_of(groups[group], fits[group]) for group, label in enumerate(records.labels)}
 
 
 def _detect(

@@ -142,14 +142,14 @@ def as_array(points: Any) -> np.ndarray:
     try:
         if hasattr(points, "iloc"):  # numpy cannot convert the NA of pandas
             points = points.astype("Float64").to_numpy(float, na_value=np.nan)
-        array = points.astype(float).filled(np.nan) if np.ma.isMaskedArray(points) else np.asarray(points, float)
+        array = np.asarray(points, float)
     except (TypeError, ValueError) as error:
         raise InvalidArgumentError(
             f"Points must be a GeoDataFrame, a GeoSeries, or two or three columns of numbers: {error}"
         ) from error
     if array.ndim != 2 or array.shape[1] not in (2, 3):
         raise InvalidArgumentError(f"Points must have the shape (n, 2) or (n, 3), not {array.shape}.")
-    return np.ascontiguousarray(array)
+    return np.ascontiguousarray(np.where(points.mask, np.nan, array) if np.ma.is_masked(points) else array)
 
 
 def same_columns(reference: Any, data: Any, groups: Any) -> list[Any] | None:

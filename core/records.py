@@ -90,7 +90,7 @@ class Records(Frozen):
 
     def geometries(self, rows: np.ndarray) -> Geometries:
         """The shapes of these rows if there are any, and else their coordinates."""
-        return self.shapes.take(rows) if self.shapes else self.coordinates[rows]
+        return self.shapes.take(rows) if self.shapes else self.coordinates.take(rows, axis=0)
 
     def vertices(self, is_wanted: np.ndarray | bool = True) -> tuple[np.ndarray, np.ndarray]:
         """x and y of all the vertices of the usable rows, and the row of each. A point is its own vertex."""
@@ -110,6 +110,7 @@ class Records(Frozen):
             raise InvalidArgumentError(text.format(layer=self.name, reasons=tally_text(self.reasons)))
 
     def check_degrees(self) -> None:
+        """Refuse what `on_globe` refuses."""
         self.on_globe()
 
     def on_globe(self) -> Records:

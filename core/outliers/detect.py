@@ -162,11 +162,13 @@ def judge(
     fits: dict[int, Fit] = {}
     for placed, group, rows in _groups(records, placements):
         fit = outcomes.get(group)
-        if isinstance(fit, Fit):
-            group_scores = fit.score_new(placed.geometries(rows)) if reference else fit.scores
-            cutoff = _cutoff_for_input(fit, placed, rows, group_scores) if reference else fit.cutoff
-        if not isinstance(fit, Fit) or (records.grouped_by and not cutoff.can_flag):
-            reasons[rows] = _why_not_judged(fit, len(rows), bool(reference))
+        if not isinstance(fit, Fit):
+            reasons[rows] = _too_few(fit.locations, reference) if fit else Reason.NO_REFERENCE
+            continue
+        group_scores = fit.score_new(placed.geometries(rows)) if reference else fit.scores
+        cutoff = _cutoff_for_input(fit, placed, rows, group_scores) if reference else fit.cutoff
+        if records.grouped_by and not cutoff.can_flag:
+            reasons[rows] = _too_few(len(rows) >= FEWEST_FOR_FENCE, reference)
             continue
         if records.grouped_by and detector.percent:
             cutoff = cutoff.in_group_of(len(rows))
@@ -192,15 +194,15 @@ def _fit(detector: Detector, placement: Placement) -> dict[int, Fit | TooFewErro
     """Fit the groups of the placement that have rows to judge: those rows themselves, or else the reference's."""
     placed, fitted = placement.records, placement.fitted
     has_rows = np.bincount(placed.groups[placed.usable], minlength=len(placement.groups)) > 0
-    geometries = fitted.shapes or (as_shapes(fitted.coordinates) if placed.shapes else fitted.coordinates)
+    if placed.shapes and not fitted.shapes:  # only an index of shapes can measure from an edge
+        fitted = replace(fitted, shapes=as_shapes(fitted.coordinates))
     groups = fitted.rows_by_group(placement.groups & has_rows)
-    return fit_groups(detector, geometries, groups, placement.metric.ellipsoid, bool(placement.reference))
+    return fit_groups(detector, fitted, groups, placement.metric.ellipsoid, bool(placement.reference))
 
 
-def _why_not_judged(outcome: Fit | TooFewError | None, points: int, has_reference: bool) -> Reason:
-    if has_reference:
-        return Reason.NO_REFERENCE if outcome is None else Reason.REFERENCE_TOO_SMALL
-    has_enough_points = outcome.locations if isinstance(outcome, TooFewError) else points >= FEWEST_FOR_FENCE
+def _too_few(has_enough_points: bool, reference: Records | None) -> Reason:
+    if reference:
+        return Reason.REFERENCE_TOO_SMALL
     return Reason.TOO_FEW_LOCATIONS if has_enough_points else Reason.GROUP_TOO_SMALL
 
 

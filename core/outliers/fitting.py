@@ -17,9 +17,10 @@ from .. import progress
 from ..errors import TooFewError, TooLargeError, check_choice, check_neighbors, check_not_negative, check_threshold
 from ..neighbors.index import NeighborIndex, build_index
 from ..neighbors.locations import Locations, distinct_locations_of_each, locations_of
+from ..records import Records
 from ..sorting import rows_by_label
 from ..space.geodesy import Ellipsoid, cartesian, check_ellipsoid
-from ..space.geometry import Geometries, Shapes
+from ..space.geometry import Geometries
 from .models import FEWEST_LOCATIONS, KDistanceModel, Model, fit_lof
 from .search import BLATANT, FEWEST_POINTS, SEARCHES, Search, half
 from .thresholds import FENCE_FACTORS, Basis, Cutoff, fence, given_cutoff
@@ -212,10 +213,10 @@ def _sets_cutoff(detector: Detector) -> bool:
 
 def fit_groups(
     detector: Detector,
-    geometries: Geometries,
+    records: Records,
     groups: Mapping[int, np.ndarray],
     ellipsoid: Ellipsoid | None,
-    as_reference: bool = False,
+    as_reference: bool,
 ) -> dict[int, Fit | TooFewError]:
     """Fit the rows of each group on their own. A group that is too small gives its error in place of a fit."""
     ks_for = cache(detector.ks_to_try)  # many groups have the same size
@@ -223,7 +224,7 @@ def fit_groups(
 
     def fit(batch: list[int]) -> None:
         with progress.share(0.06):
-            located = _locate([groups[group] for group in batch], geometries, ellipsoid)
+            located = _locate(records, [groups[group] for group in batch], ellipsoid)
         # Groups that try the same values of k are scored together, which is far faster than one by one.
         indexes_by_ks: dict[tuple[int, ...], dict[int, NeighborIndex]] = defaultdict(dict)
         for group, locations in zip(batch, located):
@@ -239,8 +240,8 @@ def fit_groups(
             outcomes.update(zip(indexes, detector.fit(list(indexes.values()), ks)))
 
     costs = {group: _cost(len(rows), max(ks_for(len(rows)))) for group, rows in groups.items()}
-    has_shapes = isinstance(geometries, Shapes)  # a few of which may have millions of vertices
-    large = {group: cost for group, cost in costs.items() if has_shapes or cost >= BATCH_ENTRIES}
+    # A few shapes may have millions of vertices.
+    large = {group: cost for group, cost in costs.items() if records.shapes or cost >= BATCH_ENTRIES}
     with progress.share(sum(large.values()) / (sum(costs.values()) or 1)):
         for group in progress.steps(list(large), large.values()):
             fit([group])
@@ -249,6 +250,18 @@ def fit_groups(
     batch_numbers = np.cumsum([costs[group] for group in small]) // BATCH_ENTRIES
     progress.parallel(fit, [np.take(small, batch).tolist() for batch in rows_by_label(batch_numbers).values()])
     return outcomes
+
+
+def _locate(records: Records, groups: list[np.ndarray], ellipsoid: Ellipsoid | None) -> list[Locations]:
+    """The distinct locations of each group of rows."""
+    if records.shapes:
+        return [locations_of(records.geometries(rows), ellipsoid) for rows in groups]
+    found = []
+    for size, of_size in groupby(groups, len):
+        with progress.share(0.2):
+            points = cartesian(records.coordinates.take(np.concatenate(list(of_size)), axis=0), ellipsoid)
+        found += distinct_locations_of_each(points.reshape(-1, size, points.shape[1]))
+    return found
 
 
 def _cost(points: int, k: int) -> int:
@@ -261,15 +274,3 @@ def _cost(points: int, k: int) -> int:
         limit = number(MAX_POINTS_TIMES_NEIGHBORS)
         raise TooLargeError(text.format(points=number(points), neighbors=number(k), limit=limit))
     return points * (k + 2) + GROUP_OVERHEAD
-
-
-def _locate(groups: list[np.ndarray], geometries: Geometries, ellipsoid: Ellipsoid | None) -> list[Locations]:
-    """The distinct locations of each group of rows."""
-    if isinstance(geometries, Shapes):
-        return [locations_of(geometries.take(rows), ellipsoid) for rows in groups]
-    found = []
-    for size, of_size in groupby(groups, len):
-        with progress.share(0.2):
-            points = cartesian(geometries.take(np.concatenate(list(of_size)), axis=0), ellipsoid)
-        found += distinct_locations_of_each(points.reshape(-1, size, points.shape[1]))
-    return found

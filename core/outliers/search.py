@@ -202,7 +202,7 @@ def _vote(k: int, scores: np.ndarray, at_half: Model) -> tuple[float, float]:
 
 def _hides(threshold: float, scores: np.ndarray, is_blatant: np.ndarray) -> bool:
     """Whether a few huge scores have pulled the threshold up, past points that are blatant at the smallest k."""
-    if threshold <= HIGH_THRESHOLD:
+    if threshold <= HIGH_THRESHOLD or not is_blatant.any():
         return False
     is_flagged = scores > threshold
     return bool(is_blatant[is_flagged].all() and not is_flagged[is_blatant].all())

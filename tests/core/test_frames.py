@@ -8,7 +8,14 @@ from numpy.testing import assert_allclose, assert_array_equal
 from pyproj import Geod
 from support.definitions import B, on_line
 
-from spatial_outliers.core import WGS84, InvalidArgumentError, OutlierError, global_outliers, local_outliers
+from spatial_outliers.core import (
+    WGS84,
+    InvalidArgumentError,
+    OutlierError,
+    global_outliers,
+    local_outliers,
+    suggest_sites,
+)
 
 UTM = 32633
 
@@ -106,6 +113,14 @@ def test_new_points_are_frames_in_any_crs_or_arrays_in_that_of_the_input():
     assert_allclose(global_outliers(lon_lat[3:], ellipsoid=WGS84, reference=mercator[:3]).scores, expected, rtol=1e-6)
     with pytest.raises(OutlierError, match="no CRS"):
         result.score(series(lon_lat, None))
+
+
+def test_the_ellipsoid_holds_for_a_demand_without_a_crs():
+    lon_lat = np.array([(0, 60), (1.5, 60), (0, 61)])
+    as_array = suggest_sites(None, 1, demand=lon_lat, ellipsoid=WGS84)
+    as_series = suggest_sites(None, 1, demand=series(lon_lat, None), ellipsoid=WGS84)
+    assert_allclose(as_series.max_distances[-1], as_array.max_distances[-1])
+    assert as_series.max_distances[-1] > 50_000
 
 
 def test_heights_count_only_when_asked_for():

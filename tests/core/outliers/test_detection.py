@@ -10,7 +10,7 @@ from support.definitions import B, on_line
 
 from spatial_outliers.core import WGS84, GlobalDetector, LocalDetector, TooFewError
 from spatial_outliers.core.detection import Counts
-from spatial_outliers.core.errors import NotDegreesError
+from spatial_outliers.core.errors import NoEllipsoidError, NotDegreesError, SettingError
 from spatial_outliers.core.outliers import find_outliers, place_groups
 from spatial_outliers.core.outliers.thresholds import Basis
 from spatial_outliers.core.records import Reason, Records
@@ -90,6 +90,12 @@ def test_an_error_pickles_with_its_values():
     with pytest.raises(TooFewError) as refusal:
         run(GlobalDetector(7), points(on_line(B), name="wells"))
     assert vars(pickle.loads(pickle.dumps(refusal.value))) == vars(TooFewError(5, 8, False, "wells", 4))
+
+
+@pytest.mark.parametrize("error", [NoEllipsoidError("wells", compared=True), SettingError("percent", 99, "Give less.")])
+def test_an_error_pickles_with_its_message(error):
+    copy = pickle.loads(pickle.dumps(error))
+    assert (type(copy), str(copy)) == (type(error), str(error))
 
 
 @pytest.mark.parametrize("k", [1, 3])
