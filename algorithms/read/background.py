@@ -25,6 +25,7 @@ from .source import Source
 from .world_places import world_map
 
 PLAIN_TYPES = {str, int, float, type(None)}
+BLANKS = {"": -1, None: -1}
 
 
 class PlacesReader:
@@ -60,7 +61,7 @@ class PlacesReader:
         for ids, (*names, geometries) in (self._table or self._source).blocks([*fields, GEOMETRY]):
             blocks.append(Block(len(wkbs) + np.arange(len(ids)), names))
             wkbs += geometries
-        columns = _text_columns(self._source, fields, blocks, keep_all=True)
+        columns = _text_columns(self._source, fields, blocks, len(wkbs), keep_all=True)
         shapes = PlaceShapes(lambda place: shapes_of([wkbs[place]]), self._transform.describe(self._locator.crs))
         return Gazetteer.by_each(columns, shapes, self._source.name)
 
@@ -87,8 +88,9 @@ class BackgroundReader:
         """Call it after the points have been read."""
         points = self._points
         fields = [index for index in self._fields if self._are_chosen or index not in points.locator.columns]
+        blocks = points.blocks(fields) if fields else ()
         with progress.share(0.8 if self._places else 1):
-            columns = _text_columns(points.source, fields, points.blocks(fields), self._are_chosen) if fields else []
+            columns = _text_columns(points.source, fields, blocks, len(points.ids), self._are_chosen)
         gazetteers = self._places.read() if self._places else []
         return Background(columns, self._are_chosen, gazetteers, world_map(self._degrees), Towns(self._crs))
 
@@ -103,36 +105,20 @@ def _text_fields(source: Source, skipped: Collection[int]) -> list[int]:
     ]
 
 
-def _text_columns(source: Source, fields: Sequence[int], blocks: Iterable[Block], keep_all: bool) -> list[TextColumn]:
-    """The blocks of these fields as columns. The ids of a block are its rows."""
+def _text_columns(
+    source: Source, fields: Sequence[int], blocks: Iterable[Block], size: int, keep_all: bool
+) -> list[TextColumn]:
+    """The blocks of these fields as columns of `size` rows. The ids of a block are its rows."""
     names = [source.fields.at(index).name() for index in fields]
-    coders = {position: _Coder() for position in range(len(fields))}
-    rows = [np.empty(0, np.int64)]
-    for block in blocks:
-        rows.append(block.ids)
-        for position, coder in list(coders.items()):
-            coder.add(block.columns[position])
-            if len(coder.numbers) > MOST_VALUES and not keep_all and not may_name_places(names[position]):
-                del coders[position]
-    return [coder.column(names[position], np.concatenate(rows)) for position, coder in coders.items()]
-
-
-class _Coder:
-    """Numbers the distinct values of a column as they arrive."""
-
-    def __init__(self) -> None:
-        self.numbers: dict[Any, int] = defaultdict(count().__next__)
-        self._blocks = [np.empty(0, np.int32)]
-
-    def add(self, values: Sequence[Any]) -> None:
-        if not set(map(type, values)) <= PLAIN_TYPES:
-            values = [value if type(value) in PLAIN_TYPES else as_text(value) or "" for value in values]
-        self._blocks.append(np.fromiter(map(self.numbers.__getitem__, values), np.int32, len(values)))
-
-    def column(self, name: str, rows: np.ndarray) -> TextColumn:
-        """`rows` are those of the values, in the order in which they arrived."""
-        codes = np.empty(len(rows), np.int32)
-        codes[rows] = np.concatenate(self._blocks)
-        for blank in ("", None):
-            codes[codes == self.numbers.get(blank, -1)] = -1
-        return TextColumn(name, ["" if value is None else value for value in self.numbers], codes)
+    codes = {position: np.empty(size, np.int32) for position in range(len(fields))}
+    # Each column numbers its distinct values as they arrive.
+    numbers: dict[int, dict[Any, int]] = {position: defaultdict(count().__next__, BLANKS) for position in codes}
+    for rows, columns in blocks:
+        for position, number_of in list(numbers.items()):
+            values = columns[position]
+            if not set(map(type, values)) <= PLAIN_TYPES:
+                values = [value if type(value) in PLAIN_TYPES else as_text(value) for value in values]
+            codes[position][rows] = np.fromiter(map(number_of.__getitem__, values), np.int32, len(values))
+            if len(number_of) - len(BLANKS) > MOST_VALUES and not keep_all and not may_name_places(names[position]):
+                del codes[position], numbers[position]
+    return [TextColumn(names[position], list(numbers[position])[len(BLANKS) :], codes[position]) for position in codes]

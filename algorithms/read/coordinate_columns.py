@@ -20,8 +20,8 @@ from ..tables.coordinates import can_be_degrees, check_one_zone, decide, srid_in
 from ..tables.finding import Candidate, Cells, Columns, named_candidates, unnamed_candidates, with_parts
 from ..tables.numbers import is_coordinate, numbers_in, settle_marks
 from .geometry_column import Locator
+from .opening import remarks_on_parts
 from .source import Source
-from .workbook import remarks_on_sheets
 from .world import support_for
 
 
@@ -33,7 +33,7 @@ def cells_of(source: Source) -> Cells:
             for block in source.blocks(indices):
                 yield block.columns
 
-    return Cells(source.fields.names(), blocks)
+    return Cells(source.fields.names(), blocks, source.name)
 
 
 def number_reader(source: Source, index: int) -> Callable[[Sequence[Any]], np.ndarray]:
@@ -58,16 +58,12 @@ class ColumnLocator(Locator):
         self._cells = cells_of(self._source)
         chosen, *others = [self._as_named()] if self._named else self._candidates()
         self.crs = self._crs_of(chosen)
-        self.reader, remarks = decide(
-            self._cells,
-            with_parts(chosen.columns, self.crs.isGeographic(), self._cells),
-            self.crs.isGeographic(),
-            table_name=self._source.name,
-            presumed_decimal_marks=self._presumed_decimal_marks(),
-            support=partial(support_for, self._cells),
-        )
-        if not self.crs.isGeographic():
-            check_one_zone(self.reader, self._source.name, _utm_zone(self.crs))
+        in_degrees = self.crs.isGeographic()
+        parts = with_parts(chosen.columns, in_degrees, self._cells)
+        support = partial(support_for, self._cells)
+        self.reader, remarks = decide(self._cells, parts, in_degrees, self._presumed_decimal_marks(), support)
+        if not in_degrees:
+            check_one_zone(self.reader, _utm_zone(self.crs))
         self.columns = self.reader.indices
         self.remarks = [*self._remarks_on_choice(others), *remarks]
         # Other columns of the same kind are other places, such as the end of a trip.
@@ -87,16 +83,14 @@ class ColumnLocator(Locator):
         if not np.isnan(xy).any(axis=1).all():
             return
         names = ", ".join(self._names(self.columns))
-        for block in self._source.blocks(self.columns):
-            for row in zip(*block.columns):
-                texts = [shortened(text_in(cell)) for cell in row]
-                if any(texts):
-                    message = tr(
-                        "No coordinates can be read from {fields} in “{layer}”, which has values such as {values}. "
-                        "Write them like -3.57 or 3°34'W, or name other columns in X_FIELD and Y_FIELD."
-                    )
-                    values = ", ".join(f"“{text}”" for text in texts)
-                    raise QgsProcessingException(message.format(fields=names, layer=self._source.name, values=values))
+        rows = (row for columns in self._cells.blocks(self.columns) for row in zip(*columns))
+        if example := next((row for row in rows if any(map(text_in, row))), None):
+            message = tr(
+                "No coordinates can be read from {fields} in “{layer}”, which has values such as {values}. "
+                "Write them like -3.57 or 3°34'W, or name other columns in X_FIELD and Y_FIELD."
+            )
+            values = ", ".join(f"“{shortened(text_in(cell))}”" for cell in example)
+            raise QgsProcessingException(message.format(fields=names, layer=self._source.name, values=values))
         message = tr("“{layer}” has nothing in {fields}. Name other columns in X_FIELD and Y_FIELD.")
         raise QgsProcessingException(message.format(fields=names, layer=self._source.name))
 
@@ -125,7 +119,7 @@ class ColumnLocator(Locator):
             "Name the two in X_FIELD and Y_FIELD, or one that holds both in X_FIELD."
         )
         cause = message.format(layer=self._source.name, fields=", ".join(self._cells.names))
-        raise QgsProcessingException(" ".join([cause, *remarks_on_sheets(self._source)]))
+        raise QgsProcessingException(" ".join([cause, *remarks_on_parts(self._source)]))
 
     def _crs_of(self, chosen: Candidate) -> QgsCoordinateReferenceSystem:
         given = self.crs

@@ -21,6 +21,7 @@ from ...core import Ellipsoid, progress
 from ...core.space.metric import UNDEFINED, Crs
 from ...language import tr
 from ..compat import PREFERRED_WKT, QgsCsException, QgsProcessingException, gdal_exceptions
+from .layer_source import LayerSource
 from .source import Source
 
 LINE_HEADER = struct.Struct("=BII")  # of WKB: the byte order, the type and the number of vertices
@@ -53,15 +54,9 @@ class Transformer:
         """The core has one CRS of its own, that of the towns."""
         return self._originals.get(crs.wkt) or QgsCoordinateReferenceSystem.fromWkt(crs.wkt)
 
-    def describe(self, original: QgsCoordinateReferenceSystem, heights_of: Source | None = None) -> Crs:
-        """The core's description of a CRS. With `heights_of`, it has the unit of that source's heights too."""
-        with gdal_exceptions():
-            crs = self._described(original)
-            if heights_of and crs.is_known:
-                return replace(crs, z_unit=_unit_of_heights(crs, original.authid(), heights_of))
-            return crs
-
-    def _described(self, original: QgsCoordinateReferenceSystem) -> Crs:
+    @gdal_exceptions()
+    def describe(self, original: QgsCoordinateReferenceSystem) -> Crs:
+        """The core's description of a CRS. Refuses one that is not supported."""
         wkt = original.toWkt(PREFERRED_WKT)
         if not original.isValid():
             return Crs()
@@ -80,7 +75,9 @@ class Transformer:
         if is_local_grid:
             return replace(crs, unit=definition.GetLinearUnits())
         base = definition.CloneGeogCS()
-        is_usual = _has_usual_axes(base)
+        # Planets have CRSs with other axes, which PROJ hands over in another order.
+        directions = (base.GetAxisOrientation(None, axis) for axis in (0, 1))
+        is_usual = base.IsGeographic() and osr.OAO_West not in directions
         if not is_usual and not (self._planar and definition.IsProjected()):
             message = tr(
                 "{crs} counts longitude westwards or latitude from the planet's centre, which is not supported. "
@@ -93,7 +90,7 @@ class Transformer:
         base_crs = QgsCoordinateReferenceSystem.fromWkt(base.ExportToWkt(["FORMAT=WKT2_2018"]))
         # GetLinearUnits gives the vertical unit of a compound CRS on GDAL 3.3.
         unit = definition.GetTargetLinearUnits("PROJCS")
-        return replace(crs, unit=unit, base=self._described(base_crs) if is_usual else None)
+        return replace(crs, unit=unit, base=self.describe(base_crs) if is_usual else None)
 
 
 def _transformed(xy: np.ndarray, transform: QgsCoordinateTransform) -> np.ndarray:
@@ -104,21 +101,16 @@ def _transformed(xy: np.ndarray, transform: QgsCoordinateTransform) -> np.ndarra
     return np.frombuffer(line.asWkb().data(), offset=LINE_HEADER.size).reshape(-1, 2)
 
 
-def _has_usual_axes(base: osr.SpatialReference) -> bool:
-    """Planets have CRSs with other axes, which PROJ hands over in another order."""
-    directions = (base.GetAxisOrientation(None, axis) for axis in (0, 1))
-    return bool(base.IsGeographic()) and osr.OAO_West not in directions
-
-
-def _unit_of_heights(crs: Crs, code: str, source: Source) -> float:
+@gdal_exceptions()
+def unit_of_heights(crs: Crs, source: Source) -> float:
     """In metres. QGIS may have dropped the vertical part of the CRS, which the file or the code still has."""
     definitions = [osr.SpatialReference(crs.wkt)]
-    if source.has_own_crs:
+    if isinstance(source, LayerSource) and source.has_own_crs:
         _dataset, layer = source.as_stored()
         definitions.append(layer.GetSpatialRef())
     with suppress(RuntimeError):
         by_code = osr.SpatialReference()
-        by_code.SetFromUserInput(code)
+        by_code.SetFromUserInput(source.crs.authid())
         definitions.append(by_code)
     for definition in definitions:
         if definition and definition.IsCompound():

@@ -10,7 +10,7 @@ from math import nan
 from typing import Any, Optional, cast
 
 import numpy as np
-from qgis.core import QgsFeature, QgsFields, QgsGeometry, QgsGeometryCollection, QgsPoint, QgsWkbTypes
+from qgis.core import QgsFeature, QgsGeometry, QgsGeometryCollection, QgsPoint, QgsWkbTypes
 
 from ...core.records import Reason
 from ...core.space.area import Area, polygons_of
@@ -130,9 +130,7 @@ def as_core_shapes(geometries: Sequence[QgsGeometry]) -> Shapes:
 def read_area(source: Source, transform: Transformer) -> Area:
     """All the polygons of the source."""
     check_file(source)
-    polygons = []
-    for _, (wkbs,) in source.blocks([GEOMETRY]):
-        polygons += polygons_of(shapes_of(wkbs))
+    polygons = [each for _, (wkbs,) in source.blocks([GEOMETRY]) for each in polygons_of(shapes_of(wkbs))]
     return Area(polygons, transform.describe(source.crs), source.name)
 
 
@@ -153,15 +151,8 @@ def as_wkb(geometry: QgsGeometry) -> bytes | None:
     return geometry.asWkb().data() or None
 
 
-def as_features(block: Block, fields: QgsFields) -> list[QgsFeature]:
-    """For the calls of QGIS that take nothing else. The block has all the fields, and then the geometry."""
-    features = [QgsFeature(fields, fid) for fid in block.ids.tolist()]
-    fill_features(features, block)
-    return features
-
-
 def fill_features(features: list[QgsFeature], block: Block) -> None:
-    """Give them the block's values and geometries, whatever they held before."""
+    """Give them the block's values and geometries, whatever they held before. The block has every field."""
     geometry = QgsGeometry()
     rows = map(list, zip(*block.columns[:GEOMETRY]))
     for feature, values in zip(features, rows):

@@ -7,13 +7,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib import import_module
 from itertools import islice, takewhile
 from operator import itemgetter
 from pathlib import Path, PurePath
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from osgeo import gdal, ogr
@@ -21,7 +20,6 @@ from qgis.core import (
     QgsExpressionContext,
     QgsExpressionContextUtils,
     QgsFeature,
-    QgsFeatureIterator,
     QgsFeatureRequest,
     QgsGeometry,
     QgsProcessingContext,
@@ -29,6 +27,7 @@ from qgis.core import (
     QgsVectorLayer,
     QgsVectorLayerFeatureSource,
     QgsVectorLayerSelectedFeatureSource,
+    QgsVectorLayerUtils,
 )
 from qgis.PyQt.QtCore import QByteArray, QDate, QDateTime, QTime, QVariant
 
@@ -41,8 +40,17 @@ from ..tables.block import BLOCK_ROWS, GEOMETRY, NUMERIC_BLOCK_ROWS, Block
 from ..tables.header import SAMPLE_ROWS
 from .source import Source
 
-READS_PER_BLOCK = 2  # Cancel is heard between them, which matters for a slow source
+QUERY = re.compile(r"^\s*(select|with)\b", re.IGNORECASE | re.MULTILINE)
 NULLABLE_TYPES = {QVariant, QByteArray, QDate, QDateTime, QTime}  # in which QGIS may give a NULL
+
+
+class PlainTable(NamedTuple):
+    """A GeoPackage table, with the names of its key and its geometry column."""
+
+    path: Path
+    name: str
+    key: str
+    geometry: str
 
 
 class LayerSource(Source):
@@ -50,7 +58,6 @@ class LayerSource(Source):
 
     def __init__(self, layer: QgsVectorLayer, definition: object, context: QgsProcessingContext) -> None:
         provider = cast(QgsVectorDataProvider, layer.dataProvider())
-        parts = address_parts(layer)
         self.layer = layer  # until `capture`
         self.fields = layer.fields()
         self.stored_fields = provider.fields()
@@ -58,25 +65,30 @@ class LayerSource(Source):
         self.crs = layer.crs()
         self.stores = read_by(layer, context.project())
         self.name = _name(layer, self.stores[0].table if self.stores else "")
-        self.display_expression = layer.displayExpression()
-        self.display_field = layer.displayField()
         self.expression_context = QgsExpressionContext(QgsExpressionContextUtils.globalProjectLayerScopes(layer))
+        guess = QgsVectorLayerUtils.guessFriendlyIdentifierField(self.fields)  # which can be any field of text
+        self.display_expression = "" if guess and layer.displayField() == guess else layer.displayExpression()
 
+        parts = address_parts(layer)
+        path = Path(parts.get("path") or "")
         self.driver = layer.storageType() if layer.providerType() == "ogr" else ""
         self.encoding = "utf-8" if provider.encoding() in ("System", "") else provider.encoding()
-        self.path = _file_on_disk(parts) if self.driver else None
-        self.address = layer.source().partition("|")[0] if self.driver else ""  # as GDAL takes it
-        self.sheet = parts.get("layerName") or parts.get("layerId") or 0
-        self.has_own_crs = bool(self.path) and layer.crs() == provider.crs()
+        self.path = path if self.driver and path.is_file() and not parts.get("vsiPrefix") else None
+        self.address = str(self.path or layer.source().partition("|")[0])  # as GDAL takes it
+        self.sheet: str | int = parts.get("layerName") or parts.get("layerId") or 0  # its table in the file
+        self.query = layer.subsetString() if QUERY.search(layer.subsetString()) else ""
+        self.is_reshaped = bool(self.query or parts.get("openOptions"))  # into another table than the file has
+        self.has_own_crs = bool(self.path) and layer.crs() == provider.crs()  # the one in its file
         table = f"|layername={parts['layerName']}" if parts.get("layerName") else ""
-        self.short_address = f"{self.path.name}{table}" if self.path else f"<{self.name}>"
+        self.short_address = f"{path.name}{table}" if self.path else f"<{self.name}>"
 
         self._selected_only = getattr(definition, "selectedFeaturesOnly", False)
-        self.limit = getattr(definition, "featureLimit", -1)
-        expression = getattr(definition, "filterExpression", "")  # QGIS 3.32
         self._request = QgsFeatureRequest()
-        if expression:
+        if expression := getattr(definition, "filterExpression", ""):  # QGIS 3.32
             self._request.setFilterExpression(expression).setExpressionContext(context.expressionContext())
+        self.limit = getattr(definition, "featureLimit", -1)
+        edit_buffer = layer.editBuffer()
+        self.edits = edit_buffer.changedAttributeValues() if edit_buffer else {}  # by id and field
 
         # An option that is not known here may change what is read.
         options = {name for name, value in parts.items() if value is not None and value != ""}
@@ -86,19 +98,12 @@ class LayerSource(Source):
         self.is_as_stored = not (is_altered or is_narrowed)  # no edit, join, filter, selection or limit
         self.is_plain = (is_table or layer.providerType() == "memory") and self.is_as_stored
         self.id_fields = layer.primaryKeyAttributes() if self.is_plain else []
-        self._has_steady_ids = _has_steady_ids(layer)
-        edit_buffer = layer.editBuffer()
-        self.edits = edit_buffer.changedAttributeValues() if edit_buffer else {}
+        self._is_read_once = bool(self.query) or not _has_steady_ids(layer)
 
     @cached_property
-    def first_rows(self) -> dict[int, list[Any]]:
-        """The sample, by id."""
+    def sample(self) -> list[list[Any]]:  # type: ignore[override]
         request = QgsFeatureRequest().setLimit(SAMPLE_ROWS).setFlags(QgsFeatureRequest.Flag.NoGeometry)
-        return {feature.id(): feature.attributes() for feature in self.layer.getFeatures(request)}
-
-    @property
-    def sample(self) -> list[list[Any]]:
-        return list(self.first_rows.values())
+        return [feature.attributes() for feature in self.layer.getFeatures(request)]
 
     def capture(self) -> None:
         layer = self.layer
@@ -111,6 +116,12 @@ class LayerSource(Source):
             features = features.materialize(QgsFeatureRequest())  # type: ignore[assignment]
         self._features = QgsVectorLayerFeatureSource(features) if isinstance(features, QgsVectorLayer) else features
 
+    @gdal_exceptions()
+    def as_stored(self) -> tuple[gdal.Dataset, ogr.Layer]:
+        """Its file and its table as GDAL sees them. The table lives as long as the dataset."""
+        dataset = gdal.OpenEx(self.address, gdal.OF_VECTOR)
+        return dataset, dataset.GetLayer(self.sheet)
+
     @cached_property
     def plain_table(self) -> PlainTable | None:
         """The GeoPackage table whose rows are just the features, if there is one."""
@@ -120,12 +131,11 @@ class LayerSource(Source):
             _dataset, table = self.as_stored()
         except RuntimeError:  # only QGIS can read it
             return None
-        if not table.GetGeometryColumn():
-            return None
-        return PlainTable(self.path, table.GetName(), table.GetFIDColumn(), table.GetGeometryColumn())
+        geometry = table.GetGeometryColumn()
+        return PlainTable(self.path, table.GetName(), table.GetFIDColumn(), geometry) if geometry else None
 
     def blocks_with(self, ids: np.ndarray, indices: Sequence[int]) -> Iterator[Block]:
-        if not self._has_steady_ids:
+        if self._is_read_once:
             return super().blocks_with(ids, indices)
         return self._read(QgsFeatureRequest().setFilterFids(ids.tolist()), indices)
 
@@ -134,7 +144,7 @@ class LayerSource(Source):
         return self._read(QgsFeatureRequest().setFilterExpression(condition), indices)
 
     def _all_blocks(self, indices: Sequence[int]) -> Iterator[Block]:
-        if not self._has_steady_ids:
+        if self._is_read_once:
             return (Block(ids, [columns[index] for index in indices]) for ids, columns in self._in_memory)
         if list(indices) == [GEOMETRY] and self.plain_table and _has_arrow_stream():
             return self._stored_geometries(self.plain_table)
@@ -156,16 +166,24 @@ class LayerSource(Source):
         request.setSubsetOfAttributes([index for index in indices if index != GEOMETRY])
         iterator = self._features.getFeatures(request)
         reused = [QgsFeature() for _ in range(BLOCK_ROWS)]  # new ones for each block would cost a third more
-        while features := _read_into(reused, iterator):
+        while True:
+            # Each step fills the next feature, and counts 1. These functions loop in C.
+            reads = takewhile(bool, map(iterator.nextFeature, reused))
+            count = sum(islice(reads, BLOCK_ROWS // 2))
+            progress.allow_cancel()  # within a block too, which matters for a slow source
+            features = reused[: count + sum(reads)]
+            if not features:
+                return
             ids = np.array(list(map(QgsFeature.id, features)), np.int64)
             yield Block(ids, [_column(features, index) for index in indices])
+            progress.allow_cancel()
 
     def _stored_geometries(self, table: PlainTable) -> Iterator[Block]:
         """GDAL stops at a damaged geometry, which QGIS takes for none. At a damaged page, QGIS stops without a word."""
         done = 0
         rest = QgsFeatureRequest()
         try:
-            for block in table.geometries():
+            for block in self._arrow_stream(table):
                 yield block
                 done += len(block.ids)
                 rest.setFilterExpression(f"$id > {block.ids[-1]}")
@@ -177,28 +195,17 @@ class LayerSource(Source):
                 message = tr("“{layer}” is damaged, and cannot be read to its end. Copy or export it again.")
                 raise QgsProcessingException(message.format(layer=self.name)) from error
 
-
-@dataclass(frozen=True)
-class PlainTable:
-    """A GeoPackage table, with the names of its key and its geometry column."""
-
-    path: Path
-    name: str
-    key: str
-    geometry: str
-
-    def geometries(self) -> Iterator[Block]:
-        """GDAL's Arrow stream takes a fifth of QGIS's time. It is not used for fields, whose values it can alter."""
+    def _arrow_stream(self, table: PlainTable) -> Iterator[Block]:
+        """It takes a fifth of QGIS's time. It is not used for fields, whose values it can alter."""
+        _dataset, layer = self.as_stored()
         with gdal_exceptions():
-            dataset = gdal.OpenEx(str(self.path), gdal.OF_VECTOR)
-            layer = dataset.GetLayerByName(self.name)
             layer.SetIgnoredFields([column.name for column in layer.schema])
             stream = layer.GetArrowStreamAsNumPy([f"MAX_FEATURES_IN_BATCH={NUMERIC_BLOCK_ROWS}"])
         next_batch = gdal_exceptions()(stream.GetNextRecordBatch)
         with stream:
             while batch := next_batch():
-                wkbs = [None if wkb is None else bytes(wkb) or None for wkb in batch[self.geometry].tolist()]
-                yield Block(np.array(batch[self.key], np.int64), [wkbs])
+                wkbs = [None if wkb is None else bytes(wkb) or None for wkb in batch[table.geometry].tolist()]
+                yield Block(np.array(batch[table.key], np.int64), [wkbs])
 
 
 @cache
@@ -209,16 +216,6 @@ def _has_arrow_stream() -> bool:
     except ImportError:
         return False
     return hasattr(ogr.Layer, "GetArrowStreamAsNumPy")
-
-
-def _read_into(reused: list[QgsFeature], iterator: QgsFeatureIterator) -> list[QgsFeature]:
-    # Each step fills the next feature, and counts 1. These functions loop in C.
-    reads = takewhile(bool, map(iterator.nextFeature, reused))
-    count = 0
-    for _ in range(READS_PER_BLOCK):
-        progress.allow_cancel()
-        count += sum(islice(reads, BLOCK_ROWS // READS_PER_BLOCK))
-    return reused[:count]
 
 
 def _column(features: list[QgsFeature], index: int) -> list[Any]:
@@ -232,21 +229,14 @@ def _column(features: list[QgsFeature], index: int) -> list[Any]:
 
 
 def _has_steady_ids(layer: QgsVectorLayer) -> bool:
-    """Whether an id means the same row at every reading. It need not in a view, in a query, or on a server."""
+    """Whether an id means the same row at every reading. It need not in a view, or on a server."""
     if layer.providerType() != "ogr":
         return layer.providerType() in ("memory", "delimitedtext", "virtual")  # `capture` copies the last
-    if re.search(r"^\s*(select|with)\b", layer.subsetString(), re.IGNORECASE | re.MULTILINE):
-        return False
     if layer.storageType() == "GPKG" and not layer.primaryKeyAttributes():  # its rows are numbered as they come
         return False
     stores = stored_at("ogr", layer.source().partition("|subset=")[0])
     is_one_table = len(stores) == 1 or layer.storageType() == "OpenFileGDB"
     return is_one_table and stores[0].path is not None and stores[0].path.exists()
-
-
-def _file_on_disk(parts: dict[str, Any]) -> Path | None:
-    path = Path(parts.get("path") or "")
-    return path if path.is_file() and not parts.get("vsiPrefix") else None
 
 
 def _name(layer: QgsVectorLayer, table: str) -> str:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from osgeo import gdal, ogr
@@ -17,7 +17,8 @@ from .. import sql
 from ..attributes import DATE_TIME, is_json
 from ..compat import VERSION, gdal_exceptions
 from ..sql import key_ranges, select
-from .source import Source
+from .layer_source import LayerSource
+from .source import TABLE_DRIVERS, Source
 
 READS_ZONES = VERSION >= 33400
 UTC = 100  # GDAL counts a time zone in quarters of an hour from this number
@@ -42,38 +43,34 @@ class Misread:
     @gdal_exceptions()
     def __init__(self, source: Source) -> None:
         # Each is by the index of the source's field, and then by the id of the row.
-        self._misfits: dict[int, dict[int, str]] = {}
-        self._plain_json: dict[int, dict[int, Any]] = {}
-        self._offsets: dict[int, dict[int, int]] = {}  # from UTC, in seconds
-        self._edits = source.edits
+        self._misfits: dict[int, dict[int, str]] = defaultdict(dict)
+        self._plain_json: dict[int, dict[int, Any]] = defaultdict(dict)
+        self._offsets: dict[int, dict[int, int]] = defaultdict(dict)  # from UTC, in seconds
+        self.text_fields: set[int] = set()  # whose values only a text field can hold
 
         fields = source.fields.toList()
-        has_json = any(map(is_json, fields))
         lacks_zones = not READS_ZONES and any(each.type() == DATE_TIME for each in fields)
+        needs_rows = lacks_zones or any(map(is_json, fields))
         is_database = source.driver in ("GPKG", "SQLite")
-        # Tables of text and workbooks hold nothing of the kind.
-        if not source.path or source.driver in ("CSV", "XLSX", "ODS") or not (is_database or has_json or lacks_zones):
+        may_be_misread = is_database or (needs_rows and source.driver not in TABLE_DRIVERS)
+        if not (may_be_misread and isinstance(source, LayerSource) and source.path):
             return
+        self._edits = source.edits
         dataset, layer = source.as_stored()
+        if source.query and not is_database:
+            layer = dataset.ExecuteSQL(source.query)
         if layer is None:
             return
         names = source.fields.names()
         columns = {names.index(column.name): column for column in layer.schema if column.name in names}
         if is_database and layer.GetFIDColumn():
             self._find_misfits(dataset, layer, columns)
-        if has_json or lacks_zones:
+        if needs_rows:
             self._find_json_and_zones(layer, columns)
-
-    @property
-    def text_fields(self) -> list[int]:
-        """The fields whose values only a text field can hold."""
-        return list(self._misfits)
 
     def corrected(self, index: int, ids: np.ndarray, values: Sequence[Any]) -> Sequence[Any]:
         """The values of one field as the file holds them, but for those that the user has edited in QGIS."""
-        misfits = self._misfits.get(index, {})
-        plain_json = self._plain_json.get(index, {})
-        offsets = self._offsets.get(index, {})
+        misfits, plain_json, offsets = self._misfits[index], self._plain_json[index], self._offsets[index]
         if not (misfits or plain_json or offsets):
             return values
 
@@ -102,7 +99,8 @@ class Misread:
             for index, condition in conditions.items():
                 query = statement(EVERY_MISFIT, misfit=condition, column=sql.name(columns[index].name))
                 for fid, text in select(dataset, query):
-                    self._misfits.setdefault(index, {})[int(fid)] = text
+                    self._misfits[index][int(fid)] = text
+                    self.text_fields.add(index)
 
     def _find_json_and_zones(self, layer: ogr.Layer, columns: dict[int, ogr.FieldDefn]) -> None:
         objects = {index: each.name for index, each in columns.items() if each.GetSubType() == ogr.OFSTJSON}
@@ -111,15 +109,14 @@ class Misread:
             for index, name in objects.items():
                 text = row.GetField(name)
                 if text and not text.startswith("{"):
-                    self._plain_json.setdefault(index, {})[row.GetFID()] = text
+                    self._plain_json[index][row.GetFID()] = text
             for index, name in () if READS_ZONES else moments.items():
                 zone = row.GetFieldAsDateTime(name)[-1] if row.IsFieldSetAndNotNull(name) else 0
                 if zone > 1:  # 0 is unknown, and 1 is local time
-                    self._offsets.setdefault(index, {})[row.GetFID()] = (zone - UTC) * 15 * 60
+                    self._offsets[index][row.GetFID()] = (zone - UTC) * 15 * 60
 
 
-@dataclass(frozen=True)
-class GeojsonIds:
+class GeojsonIds(NamedTuple):
     """The `id` members of a GeoJSON file's features. GDAL makes a field of them only if some are text."""
 
     by_fid: dict[int, Any]  # by QGIS's id for the feature
@@ -153,7 +150,6 @@ def _misfit_condition(column: ogr.FieldDefn) -> sql.Sql | None:
 
 
 def _rows(layer: ogr.Layer) -> Iterator[ogr.Feature]:
-    layer.ResetReading()
     for count, row in enumerate(layer):
         if count % 10_000 == 0:
             progress.allow_cancel()

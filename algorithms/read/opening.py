@@ -8,22 +8,24 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
 
-from osgeo import gdal
+from osgeo import gdal, ogr
 from qgis.core import QgsMapLayerStore, QgsProcessingContext, QgsVectorLayer
 
 from ...language import number, shortened, tr
+from .. import sql
 from ..compat import QgsProcessingException, gdal_exceptions
-from ..data_sources import address_parts
 from ..tables import TableError
 from ..tables.archives import SUFFIXES, StoredFile
 from ..tables.finding import Cells
 from ..tables.pairs import WKT
 from ..tables.text_file import TextFile, codec_name
 from .layer_source import LayerSource
-from .source import Source
+from .source import WORKBOOK_DRIVERS, Source
 from .table_source import TextLayer, TextSource, rows_above_values
-from .workbook import GPX_POINTS, WORKBOOK_DRIVERS, open_sheet, remarks_on_sheets
+from .workbook import Sheet
 
+POINT_DRIVERS = ("GPX", "KML", "LIBKML")  # their files may have points in several layers
+GPX_POINTS = ("track_points", "waypoints", "route_points")  # the first of these layers that has any is read
 LAYER_SUFFIXES = (".shp", ".tab", ".mif", ".gdbtable", ".gpkg", ".geojson")  # a text file in their zip is a note
 DBF_SIZES = struct.Struct("<4xIHH")  # how a .dbf starts: its number of rows, the bytes of its header and of a row
 
@@ -50,13 +52,11 @@ class Opener:
         view = LayerSource(layer, self.definition, self.context)
         if view.driver == "CSV":
             return self._text_layer(view)
-        if view.driver in WORKBOOK_DRIVERS and view.path and not _is_reshaped(layer):
-            return open_sheet(view, self.wanted, self.context)
-        if view.driver == "GPX" and not view.sheet and (self._is_opened_for_the_run(layer) or not layer.featureCount()):
-            for name in GPX_POINTS:  # QGIS opens the waypoints, of which a logger's file has few or none
-                points = QgsVectorLayer(f"{view.address}|layername={name}", layer.name(), "ogr")
-                if points.featureCount() > 0:
-                    return LayerSource(points, self.definition, self.context)
+        if view.driver in WORKBOOK_DRIVERS and view.path and not view.is_reshaped:
+            return self._sheet(view)
+        is_whole_file = view.driver in POINT_DRIVERS and not (view.sheet or layer.subsetString())
+        if is_whole_file and (self._is_opened_for_the_run(layer) or not layer.featureCount()):
+            return self._points(view)
         return view
 
     def table_at(self, address: str | Path) -> StoredFile | None:
@@ -89,6 +89,27 @@ class Opener:
     def _is_opened_for_the_run(self, layer: QgsVectorLayer) -> bool:
         return cast(QgsMapLayerStore, self.context.temporaryLayerStore()).mapLayer(layer.id()) is not None
 
+    def _sheet(self, view: LayerSource) -> Source:
+        """Unless a sheet was chosen, the first one that has coordinates."""
+        first = Sheet(self.wanted, view.layer, self.definition, self.context)
+        if first.has_coordinates or view.sheet or not view.is_plain:
+            return first
+        dataset, _ = view.as_stored()
+        layers = (_part(view, f"layername={part.GetName()}") for part in _parts(dataset)[1:])
+        sheets = (Sheet(self.wanted, layer, None, self.context) for layer in layers)
+        return next((sheet for sheet in sheets if sheet.has_coordinates), first)
+
+    def _points(self, view: LayerSource) -> Source:
+        """QGIS opens just the waypoints of a GPX file, and the first folder of a KML file. Others may have more."""
+        dataset, opened = view.as_stored()
+        names = [part.GetName() for part in _parts(dataset) if any(map(_is_point, part))]
+        if names in ([], [opened.GetName()]):
+            return view
+        option = (
+            f"layername={names[0]}" if view.driver == "GPX" else f"subset={' UNION ALL '.join(map(_select, names))}"
+        )
+        return LayerSource(_part(view, option), self.definition, self.context)
+
     def _text_layer(self, view: LayerSource) -> Source:
         """Our own reader, unless the layer adds something to the file."""
         layer = view.layer
@@ -98,7 +119,7 @@ class Opener:
         has_geometry = layer.isSpatial() and (
             has_types or layer.crs().isValid() or layer.isModified() or _has_shapes(file)
         )
-        is_another_table = has_geometry or _is_reshaped(layer)
+        is_another_table = has_geometry or view.is_reshaped
         if view.is_as_stored and not (has_types or is_another_table):
             return TextSource(file, view)
         if self._is_opened_for_the_run(layer):
@@ -110,7 +131,7 @@ class Opener:
                 "properties, or choose the file itself, with no selection, filter, edit or join."
             )
             raise QgsProcessingException(message.format(layer=view.name, seen=view.encoding, encoding=file.encoding))
-        return view if is_another_table else TextLayer(file, view)
+        return view if is_another_table else TextLayer(file, layer, self.definition, self.context)
 
 
 def check_file(source: Source) -> list[str]:
@@ -120,33 +141,58 @@ def check_file(source: Source) -> list[str]:
             _check_length(dbf)
     if isinstance(source, TextLayer):
         _check_rows(source.file)
-    elif isinstance(source, LayerSource):
+    elif isinstance(source, LayerSource) and source.driver in ("CSV", "GTFS", "OGR_VRT"):
         # A VRT does not say how its files are encoded, and any bytes will do for counting rows.
         encoding = source.encoding if source.driver == "CSV" else "latin-1"
         for stored in _text_files_of(source):
             _check_rows(TextFile(stored.address, encoding))
-    return [*_remarks_on_title(source), *remarks_on_sheets(source)]
+    return [*_remarks_on_title(source), *remarks_on_parts(source)]
 
 
-@gdal_exceptions()
+def remarks_on_parts(source: Source) -> list[str]:
+    """Names the parts of the file that were not read. Those of a database are rightly left alone."""
+    has_parts = source.driver in (*WORKBOOK_DRIVERS, *POINT_DRIVERS, "GML")
+    if not (has_parts and isinstance(source, LayerSource) and source.path):
+        return []
+    dataset, opened = source.as_stored()
+    names = [part.GetName() for part in _parts(dataset)]
+    read = [name for name in names if _select(name) in source.query] or [opened.GetName()]
+    others = ", ".join(name for name in names if name not in read)
+    remark = tr("Only “{sheet}” was read from “{file}”. Left out: {others}. To read one, add |layername=NAME.")
+    return [remark.format(sheet=" + ".join(read), file=source.path.name, others=others)] if others else []
+
+
+def _parts(dataset: gdal.Dataset) -> list[ogr.Layer]:
+    """The sheets of a workbook, the folders of a KML file, or those layers of a GPX file that have points."""
+    if dataset.GetDriver().ShortName == "GPX":
+        return [part for part in map(dataset.GetLayer, GPX_POINTS) if part.GetFeatureCount()]
+    return list(map(dataset.GetLayer, range(dataset.GetLayerCount())))
+
+
+def _part(view: LayerSource, option: str) -> QgsVectorLayer:
+    return QgsVectorLayer(f"{view.layer.source()}|{option}", view.name, "ogr")
+
+
+def _select(name: str) -> str:
+    """A whole layer, in GDAL's own dialect of SQL."""
+    escaped = name.replace("\\", "\\\\").replace('"', '\\"')
+    return sql.statement("SELECT * FROM {layer}", layer=sql.Sql(f'"{escaped}"'))
+
+
+def _is_point(row: ogr.Feature) -> bool:
+    return row.geometry() is not None and row.geometry().GetDimension() == 0
+
+
 def _text_files_of(view: LayerSource) -> list[StoredFile]:
     """Those that GDAL's reader of CSV reads for this layer."""
-    if view.driver not in ("CSV", "GTFS", "OGR_VRT"):
-        return []
-    dataset = gdal.OpenEx(view.address, gdal.OF_VECTOR)
+    dataset, table = view.as_stored()
     if view.driver == "OGR_VRT":
         return [file for file in map(StoredFile, dataset.GetFileList() or ()) if file.suffix in SUFFIXES]
     stored = StoredFile(view.address)
-    table = dataset.GetLayer(view.sheet).GetName()
-    named = [file for file in stored.contents() if file.suffix in SUFFIXES and file.stem == table]
+    named = [file for file in stored.contents() if file.suffix in SUFFIXES and file.stem == table.GetName()]
     if not named and view.driver == "CSV":
         return [stored]
     return sorted(named, key=lambda file: file.suffix)[:1]  # a .csv before a .txt
-
-
-def _is_reshaped(layer: QgsVectorLayer) -> bool:
-    """Whether options for GDAL, or a query, make another table of the file."""
-    return bool(address_parts(layer).get("openOptions")) or layer.subsetString().lower().startswith("select")
 
 
 def _has_types(file: StoredFile) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from math import nan
-from typing import Any
+from typing import Any, Callable
 
 import numpy as np
 from qgis.core import QgsCoordinateReferenceSystem, QgsWkbTypes
@@ -14,13 +14,13 @@ from qgis.core import QgsCoordinateReferenceSystem, QgsWkbTypes
 from ...core import progress
 from ...core.records import Reason, Records, located
 from ...core.space.geometry import Shapes
-from ...core.space.metric import DEGREES
+from ...core.space.metric import DEGREES, Crs
 from ...language import tr
 from ..attributes import as_text
 from ..compat import NO_GEOMETRY, POINT_GEOMETRY, QgsProcessingException
 from ..tables.block import GEOMETRY, Block
 from .coordinate_columns import ColumnLocator, number_reader
-from .crs import Transformer
+from .crs import Transformer, unit_of_heights
 from .geometry_column import SHAPE_AS_WKT, SHAPE_GEOMETRIES, Locator, are_flat_points, points_as_wkb, shapes_of
 from .layer_source import LayerSource, PlainTable
 from .names import Naming, description
@@ -48,9 +48,9 @@ class RecordReader:
         self.group_fields = list(group_fields)
         self.group_values: dict[Hashable, list[Any]] = {} if group_fields else {None: []}  # by the group's label
         self.remarks: list[str] = []  # for the log; reading adds to them
-        self._describe = partial(transform.describe, heights_of=source if use_z else None)
-        self._crs = self._describe(locator.crs)  # which refuses one that is not supported
-        self._axes = 3 if use_z else 2
+        self._transform = transform
+        self._use_z = use_z
+        self._crs = self._described_crs()  # which refuses one that is not supported
         self._name_field = name_field
         self._weight_fields = [] if weight_field is None else [weight_field]
         self._group_numbers: dict[Hashable, int] = {}  # by the values as text, in the order of `group_values`
@@ -64,7 +64,7 @@ class RecordReader:
         """A line or a polygon lies at a point on it. `with_shapes` gives the records their whole shapes too."""
         remarks_on_file = check_file(self.source)
         self.locator.decide()
-        self._crs = self._describe(self.locator.crs)
+        self._crs = self._described_crs()
         self.remarks = [*self.locator.remarks, *self.remarks, *remarks_on_file]
         kept_shapes: list[Shapes] | None = [] if with_shapes else None
         self.ids, self._records = self._read_all(kept_shapes)
@@ -75,19 +75,15 @@ class RecordReader:
         if not len(self.ids):
             message = tr("“{layer}” has no features. Check its filter and selection, or choose another layer.")
             raise QgsProcessingException(message.format(layer=self.source.name))
-        self.locator.check(self.coordinates)
+        xyz = self._records["xyz"]
+        self.locator.check(xyz)
 
         shapes = Shapes.joined(kept_shapes) if kept_shapes else None
-        reasons = self._records["reason"]
-        records = Records.of(self.coordinates, reasons=reasons, crs=self._crs, name=self.source.name, shapes=shapes)
+        records = Records.of(xyz, reasons=self._records["reason"], crs=self._crs, name=self.source.name, shapes=shapes)
         if not self.group_fields:
             return records
         title = ", ".join(self.source.fields.at(index).name() for index in self.group_fields)
         return records.grouped(title, list(self.group_values), self._records["group"])
-
-    @property
-    def coordinates(self) -> np.ndarray:
-        return self._records["xyz"]
 
     @property
     def weights(self) -> np.ndarray | None:
@@ -102,22 +98,22 @@ class RecordReader:
     def blocks(self, indices: Sequence[int]) -> Iterator[Block]:
         """These fields of every record. The ids of a block are its rows among the records."""
         done = 0
-        for block in self._by_row(self.source.blocks(self._stored(indices)), indices):
+        for block in self._by_row(self.source.blocks, indices):
             yield block
             done += len(block.ids)
         if done != len(self.ids):
-            raise self.source.changed_error()
+            raise self._changed_error()
         self.check_unchanged()
 
     def blocks_with(self, rows: np.ndarray, indices: Sequence[int]) -> Iterator[Block]:
         """Likewise, but only these rows."""
         with progress.share(0):
-            yield from self._by_row(self.source.blocks_with(self.ids[rows], self._stored(indices)), indices)
+            yield from self._by_row(partial(self.source.blocks_with, self.ids[rows]), indices)
 
     def blocks_where(self, condition: str, indices: Sequence[int]) -> Iterator[Block]:
         """Likewise, but a row for which this expression is false may be left out, where that is quicker."""
         if isinstance(self.source, LayerSource) and self.plain_table:
-            return self._by_row(self.source.blocks_where(condition, self._stored(indices)), indices)
+            return self._by_row(partial(self.source.blocks_where, condition), indices)
         return self.blocks(indices)
 
     def read_shapes(self) -> Shapes:
@@ -135,8 +131,7 @@ class RecordReader:
 
     def descriptions(self, rows: np.ndarray, indices: Sequence[int] | None = None) -> dict[int, str]:
         """By row, the values of these fields as one text. None takes a few that say what a record is."""
-        with progress.share(0):
-            indices = self._naming.describing_fields() if indices is None else indices
+        indices = self._naming.describing_fields if indices is None else indices
         texts: dict[int, str] = {}
         for found, columns in self.blocks_with(np.unique(rows), indices) if indices else ():
             texts.update(zip(found.tolist(), map(description, zip(*columns))))
@@ -144,13 +139,12 @@ class RecordReader:
 
     @cached_property
     def _naming(self) -> Naming:
-        with progress.share(0):
-            return Naming(self.source, self._name_field, self.group_fields)
+        return Naming(self.source, self._name_field, self.group_fields)
 
     def rows_of(self, ids: np.ndarray) -> np.ndarray:
         rows = self._id_order.take(self.ids.searchsorted(ids, sorter=self._id_order), mode="clip")
         if not np.array_equal(self.ids[rows], ids):
-            raise self.source.changed_error()
+            raise self._changed_error()
         return rows
 
     def check_unchanged(self) -> None:
@@ -160,12 +154,20 @@ class RecordReader:
             with progress.share(0):
                 ids, records = self._read_all(None)
             if not np.array_equal(ids, self.ids) or records.tobytes() != self._records.tobytes():
-                raise self.source.changed_error()
+                raise self._changed_error()
             self._stamp = stamp
+
+    def _changed_error(self) -> QgsProcessingException:
+        message = tr("“{layer}” changed while it was being read. Run again, or save a copy and use that.")
+        return QgsProcessingException(message.format(layer=self.source.name))
+
+    def _described_crs(self) -> Crs:
+        crs = self._transform.describe(self.locator.crs)
+        return replace(crs, z_unit=unit_of_heights(crs, self.source)) if self._use_z and crs.is_known else crs
 
     def _read_all(self, kept_shapes: list[Shapes] | None) -> tuple[np.ndarray, np.ndarray]:
         """The id and the record of every row. The shapes of each block, if it has any, are added to `kept_shapes`."""
-        members: list[Any] = [("xyz", float, self._axes), ("group", np.int32), ("reason", np.uint8)]
+        members: list[Any] = [("xyz", float, 3 if self._use_z else 2), ("group", np.int32), ("reason", np.uint8)]
         if self._weight_fields:
             members.append(("weight", float))
         if self.has_shapes:
@@ -210,16 +212,12 @@ class RecordReader:
             self.group_values[tuple(parts) if len(parts) > 1 else parts[0]] = list(values)
         return self._group_numbers[texts]
 
-    def _stored(self, indices: Sequence[int]) -> list[int]:
-        """Those that have to be read from the source."""
-        return [index for index in indices if index != GEOMETRY or not self._has_flat_points]
-
-    def _by_row(self, blocks: Iterable[Block], indices: Sequence[int]) -> Iterator[Block]:
-        """The source's blocks, with rows for ids, and with the points that `_stored` left out."""
-        for ids, columns in blocks:
+    def _by_row(self, read: Callable[[list[int]], Iterable[Block]], indices: Sequence[int]) -> Iterator[Block]:
+        """The blocks that `read` gives, with rows for ids. Flat points are not read, but made from the records."""
+        makes_points = GEOMETRY in indices and self._has_flat_points
+        for ids, columns in read(list(indices[:GEOMETRY] if makes_points else indices)):
             rows = self.rows_of(ids)
-            lacks_points = len(columns) < len(indices)
-            yield Block(rows, [*columns, points_as_wkb(self.coordinates[rows])] if lacks_points else columns)
+            yield Block(rows, [*columns, points_as_wkb(self._records["xyz"][rows])] if makes_points else columns)
 
     @cached_property
     def _id_order(self) -> np.ndarray:

@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from osgeo import gdal, ogr
-from qgis.core import QgsCoordinateReferenceSystem, QgsExpressionContext, QgsFields
+from qgis.core import QgsCoordinateReferenceSystem, QgsExpressionContext, QgsFields, QgsWkbTypes
 
 from ...core import progress
 from ...language import tr
-from ..compat import QgsProcessingException, gdal_exceptions
+from ..compat import QgsProcessingException
 from ..data_sources import Store
 from ..tables.block import Block
 from ..tables.dialect import Dialect
+
+WORKBOOK_DRIVERS = ("XLSX", "ODS", "XLS")
+TABLE_DRIVERS = ("CSV", *WORKBOOK_DRIVERS)
+NUMBERED = re.compile(r"field_?(\d+)", re.IGNORECASE)  # what GDAL calls a column for which it has no name
 
 
 class Source(ABC):
@@ -25,32 +29,28 @@ class Source(ABC):
     name: str
     short_address: str  # names it on a command line, with no folder and no password
     fields: QgsFields
-    wkb_type: Any
+    wkb_type: Any = QgsWkbTypes.Type.NoGeometry
     crs: QgsCoordinateReferenceSystem
+    sample: list[list[Any]]  # the values of its first rows; ask for them before `capture`
     limit = -1  # the most rows that it gives, or -1 for all
     count = 0  # of its features: known after `capture`, but only roughly until it has been read
     stores: list[Store]  # all that it reads from
     path: Path | None  # if it is a file on disk
-    driver: str  # GDAL's name for the file's format
-    is_plain: bool  # its features are the rows of one stored table, with no edit, join, filter, selection or limit
-    id_fields: list[int]  # that hold the ids of those rows
-    edits: Mapping[int, Mapping[int, Any]] = {}  # the values that are not saved yet, by id and field
+    driver = "CSV"  # GDAL's name for the file's format
+    is_plain = True  # its features are the rows of one stored table, with no edit, join, filter, selection or limit
+    id_fields: Sequence[int] = ()  # that hold the ids of those rows
     expression_context: QgsExpressionContext
     display_expression = ""
-    display_field = ""
-    has_own_crs = False  # the CRS is the one in its file
-    sheet: str | int = 0  # the name or the position of its table in the file
     title_rows: Sequence[Sequence[str]] = ()  # what stands above the header
     dialect: Dialect | None = None  # how it is written, if it is a text file
-
-    @property
-    @abstractmethod
-    def sample(self) -> list[list[Any]]:
-        """The values of its first rows. Ask for them before `capture`."""
 
     @abstractmethod
     def capture(self) -> None:
         """Let go of the layer."""
+
+    @abstractmethod
+    def _all_blocks(self, indices: Sequence[int]) -> Iterator[Block]:
+        """Like `blocks`, but with no limit and no progress."""
 
     def blocks(self, indices: Sequence[int]) -> Iterator[Block]:
         """These fields of all the rows. A row keeps its id from one reading to the next, but the order may change."""
@@ -67,33 +67,24 @@ class Source(ABC):
                 return
 
     def field_index(self, name: str) -> int:
-        if (index := self.fields.lookupField(name)) < 0:
+        """Also by the name that the dialog offers: GDAL takes a title for the header, and numbers the other columns."""
+        index = self.fields.lookupField(name)
+        title = next(filter(any, self.title_rows), ())
+        if index < 0 and self.driver in TABLE_DRIVERS and (numbered := NUMBERED.fullmatch(name)):
+            index = int(numbered[1]) - 1
+        elif index < 0 and name in title:
+            index = title.index(name)
+        if not self.fields.exists(index):
             message = tr("“{layer}” has no field “{field}”. Choose one of: {fields}")
-            raise QgsProcessingException(
-                message.format(layer=self.name, field=name, fields=", ".join(self.fields.names()))
-            )
+            names = ", ".join(self.fields.names())
+            raise QgsProcessingException(message.format(layer=self.name, field=name, fields=names))
         return index
-
-    def changed_error(self) -> QgsProcessingException:
-        """To raise when a second reading does not agree with the first."""
-        message = tr("“{layer}” changed while it was being read. Run again, or save a copy and use that.")
-        return QgsProcessingException(message.format(layer=self.name))
 
     def stamp(self) -> list[tuple[int, int]]:
         """Differs once one of its files has been written to."""
         paths = sorted({store.path for store in self.stores if store.path})
         files = (file for path in paths for file in (path, Path(f"{path}-wal"), path.with_suffix(".dbf")))
         return [(state.st_mtime_ns, state.st_size) for state in map(Path.stat, filter(Path.exists, files))]
-
-    def as_stored(self) -> tuple[gdal.Dataset, ogr.Layer]:
-        """The file at `path` as GDAL sees it. The layer lives as long as the dataset."""
-        with gdal_exceptions():
-            dataset = gdal.OpenEx(str(self.path), gdal.OF_VECTOR)
-            return dataset, dataset.GetLayer(self.sheet)
-
-    @abstractmethod
-    def _all_blocks(self, indices: Sequence[int]) -> Iterator[Block]:
-        """Like `blocks`, but with no limit and no progress."""
 
     def _counted(self, blocks: Iterator[Block]) -> Iterator[Block]:
         """The rows up to the limit. They move the progress bar."""

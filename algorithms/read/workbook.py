@@ -16,19 +16,12 @@ from osgeo import gdal
 from qgis.core import QgsFeatureRequest, QgsProcessingContext, QgsVectorDataProvider, QgsVectorLayer
 from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime
 
-from ...language import tr
 from ..attributes import TEXT, as_text, joined
 from ..compat import field, gdal_exceptions
-from ..formats import format_of
-from ..tables.archives import StoredFile
 from ..tables.header import SAMPLE_ROWS, find_header
-from .layer_source import LayerSource
-from .source import Source
-from .table_source import NUMBERED, LayerTable
+from .source import NUMBERED
+from .table_source import LayerTable
 
-WORKBOOK_DRIVERS = ("XLSX", "ODS", "XLS")
-GPX_POINTS = ("track_points", "waypoints", "route_points")  # the first of these layers that has any is read
-MOST_SHEETS = 5  # are searched for coordinates, since each takes time to open
 # Numbers as a workbook stores them. A code such as 007, or one too long for a number, is text.
 WHOLE_NUMBER = re.compile(r"0|-?[1-9]\d{0,8}")
 REAL_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.0|\.\d*[1-9])?([eE][-+]\d+)?")
@@ -44,12 +37,14 @@ LONGEST_DURATION = 3653  # days; a larger number that is shown as a time is a mo
 class Sheet(LayerTable):
     """`wanted` are names that the header is known to have. A row's id is the one that QGIS gives it."""
 
-    def __init__(self, view: LayerSource, wanted: Sequence[str]) -> None:
-        ids, rows = _first_rows(view.layer)
-        header = find_header(rows, wanted)
-        header_id = ids[header.first_row - 1] if header.first_row else 0
-        super().__init__(view, StoredFile(view.address), header.names if header_id else [], header_id)
-        self.sheet = view.sheet
+    def __init__(
+        self, wanted: Sequence[str], layer: QgsVectorLayer, definition: object, context: QgsProcessingContext
+    ) -> None:
+        super().__init__(layer, definition, context)
+        rows = _first_rows(layer)
+        header = find_header(list(rows.values()), wanted)
+        header_id = [0, *rows][header.first_row]
+        self._take_header(header.names if header_id else [], header_id)
         self.title_rows = header.title_rows
         self.has_coordinates = header.has_coordinates
 
@@ -76,11 +71,10 @@ class Sheet(LayerTable):
         GDAL drops the time of day under most formats and the days of a duration, and always counts from 1900.
         """
         dataset, epoch = self._unformatted
-        column = self.view.fields.fieldOriginIndex(index)
-        stored = {row.GetFID(): row.GetFieldAsString(column) for row in dataset.GetLayer(self.sheet)}
+        stored = {row.GetFID(): row.GetFieldAsString(self._columns[index]) for row in dataset.GetLayer(self.sheet)}
         times = list(shown)
         for row, fid in enumerate(ids):
-            if shown[row] and index not in self.view.edits.get(fid, {}):
+            if shown[row] and index not in self.edits.get(fid, {}):
                 with suppress(KeyError, ValueError, OverflowError):  # a new row, a text, or no day of the calendar
                     times[row] = _days_as_text(float(stored[fid]), shown[row], epoch)
         return times
@@ -89,7 +83,7 @@ class Sheet(LayerTable):
     def _unformatted(self) -> tuple[gdal.Dataset, datetime]:
         """The workbook without its formats, so that GDAL gives a date as its number; and the day that is 0."""
         copy = io.BytesIO()
-        with zipfile.ZipFile(str(self.path)) as original, zipfile.ZipFile(copy, "w") as unformatted:
+        with zipfile.ZipFile(self.address) as original, zipfile.ZipFile(copy, "w") as unformatted:
             is_from_1904 = COUNTS_FROM_1904.search(original.read("xl/workbook.xml"))
             for name in set(original.namelist()) - {"xl/styles.xml"}:
                 unformatted.writestr(name, original.read(name))
@@ -103,51 +97,17 @@ class Sheet(LayerTable):
         return dataset, datetime(1904, 1, 1) if is_from_1904 else datetime(1899, 12, 30)
 
 
-def open_sheet(view: LayerSource, wanted: Sequence[str], context: QgsProcessingContext) -> Sheet:
-    """Unless a sheet was chosen, the first one that has coordinates."""
-    first = Sheet(view, wanted)
-    if first.has_coordinates or view.sheet or not view.is_plain:
-        return first
-    dataset, _ = view.as_stored()
-    for index in range(1, min(dataset.GetLayerCount(), MOST_SHEETS)):
-        layer = QgsVectorLayer(f"{view.path}|layername={dataset.GetLayer(index).GetName()}", view.name, "ogr")
-        other = Sheet(LayerSource(layer, None, context), wanted)
-        if other.has_coordinates:
-            return other
-    return first
-
-
-@gdal_exceptions()
-def remarks_on_sheets(source: Source) -> list[str]:
-    """Names the sheets of a workbook, the folders of a KML file or the points of a GPX file that were not read."""
-    path = source.path
-    if path is None or format_of(path).key:  # a database has tables that are rightly left alone
-        return []
-    if not format_of(path).has_layers and path.suffix.lower() not in (".gpx", ".kmz", ".xls", ".xlsm"):
-        return []
-    dataset, layer = source.as_stored()
-    names = (dataset.GetLayer(index).GetName() for index in range(dataset.GetLayerCount()))
-    if source.driver == "GPX":
-        names = (name for name in GPX_POINTS if dataset.GetLayer(name).GetFeatureCount())
-    others = ", ".join(name for name in names if name != layer.GetName())
-    remark = tr("Only “{sheet}” was read from “{file}”. Left out: {others}. To read one, add |layername=NAME.")
-    return [remark.format(sheet=layer.GetName(), file=path.name, others=others)] if others else []
-
-
-def _first_rows(layer: QgsVectorLayer) -> tuple[list[int], list[list[str]]]:
-    """The ids and the texts of the first rows as they are stored. A row that GDAL took for the header has the id 0."""
-    unfiltered = layer
+def _first_rows(layer: QgsVectorLayer) -> dict[int, list[str]]:
+    """By id, the texts of the first rows as they are stored. A row that GDAL took for the header has the id 0."""
     if layer.subsetString():
-        unfiltered = cast(QgsVectorLayer, layer.clone())
-        unfiltered.setSubsetString("")
-    provider = cast(QgsVectorDataProvider, unfiltered.dataProvider())
+        layer = cast(QgsVectorLayer, layer.clone())
+        layer.setSubsetString("")
+    provider = cast(QgsVectorDataProvider, layer.dataProvider())
     names = ["" if NUMBERED.fullmatch(name) else name for name in provider.fields().names()]
-    ids = [0] if any(names) else []
-    rows = [names] if any(names) else []
+    rows = {0: names} if any(names) else {}
     for feature in provider.getFeatures(QgsFeatureRequest().setLimit(SAMPLE_ROWS)):
-        ids.append(feature.id())
-        rows.append([as_text(value) or "" for value in feature.attributes()])
-    return ids, rows
+        rows[feature.id()] = [as_text(value) or "" for value in feature.attributes()]
+    return rows
 
 
 def _type_of(texts: list[str]) -> Any:

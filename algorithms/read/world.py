@@ -30,7 +30,6 @@ from ..tables.finding import Cells
 from .crs import Transformer
 from .geometry_column import as_core_shapes
 
-MOST_POINTS_CHECKED = 40
 ROUGH_COAST = 0.1  # degrees, by which the map's coasts may be off
 
 # In degrees of longitude. The world map is too coarse for a narrower view.
@@ -49,21 +48,20 @@ def world_layer(name: str) -> QgsVectorLayer | None:
 
 
 def support_for(cells: Cells, lon_lat: np.ndarray) -> Support:
-    """What the map says of most of these points, from a table with these cells."""
+    """What the map says of most of these few points, from a table with these cells."""
     states = world_layer("states_provinces")
     if states is None:
         return Support.NONE
-    points = lon_lat[np.isfinite(lon_lat).all(axis=1)][:MOST_POINTS_CHECKED].tolist()
     names_at_points = []
-    for x, y in points:
+    for x, y in lon_lat.tolist():
         near = QgsRectangle(x - ROUGH_COAST, y - ROUGH_COAST, x + ROUGH_COAST, y + ROUGH_COAST)
         found = states.getFeatures(QgsFeatureRequest(near).setFlags(QgsFeatureRequest.Flag.ExactIntersect))
         if names := {name_key(state[field]) for state in found for field in ("name", "woe_name", "admin", "iso_a2")}:
             names_at_points.append(names - {""})
-    if 2 * len(names_at_points) <= len(points):
+    if 2 * len(names_at_points) <= len(lon_lat):
         return Support.NONE
     named = {name_key(text) for sample in cells.samples(range(len(cells.names))) for text in sample}
-    is_named = 2 * sum(not named.isdisjoint(names) for names in names_at_points) > len(points)
+    is_named = 2 * sum(not named.isdisjoint(names) for names in names_at_points) > len(lon_lat)
     return Support.IN_A_NAMED_PLACE if is_named else Support.ON_LAND
 
 

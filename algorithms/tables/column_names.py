@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from ...core.column_types import heading_words
@@ -56,6 +56,7 @@ SECONDS = re.compile(r"ss?|se[cgk](s|[ou]nd\w*)?")
 # These match all the words that set such a name apart, run together: "N/S" is ns.
 HEMISPHERE = re.compile(r"h?emisf\w*|hem\w*|ns|ew|we|ow|eo")
 DIRECTION = re.compile(r"ref(erence)?|dir(ection)?|sn|oe|h")  # by itself, a column of that name may mean anything
+OUR_COLUMN = re.compile(r"(FIX|OLD|NEW)_[XY](_\d+)?", re.IGNORECASE)
 NOT_THE_COORDINATE = re.compile(r"min(s|ut\w*)?|sec(s|onds)?|max|err(or)?|uncertainty|accuracy|precision|sd")
 # By axis: in the name of a column of degrees, these say that its numbers count westwards or southwards.
 BACKWARDS = ({"w", "west", "oeste", "ouest", "ovest"}, {"s", "south", "sur", "sud", "sul"})
@@ -105,12 +106,60 @@ def meaning_of(name: str) -> Meaning | None:
     return None
 
 
+def single_axes(names: Sequence[str]) -> dict[int, Meaning]:
+    """By column, the names that may be those of x or y itself."""
+    meanings = {column: meaning_of(name) for column, name in enumerate(names) if not OUR_COLUMN.fullmatch(name)}
+    return {
+        column: meaning
+        for column, meaning in meanings.items()
+        if meaning and len(meaning.axes) == 1 and not any(map(NOT_THE_COORDINATE.fullmatch, meaning.other_words))
+    }
+
+
 def has_word(name: str, pattern: re.Pattern[str]) -> bool:
     return any(map(pattern.fullmatch, _words_of_name(name)))
 
 
-def speaks_of_coordinates(name: str) -> bool:
-    return bool(meaning_of(name)) or has_word(name, PLACE)
+def says_both(name: str) -> bool:
+    meaning = meaning_of(name)
+    return bool(meaning and len(meaning.axes) == 2 and not meaning.is_loose)
+
+
+def leave_no_doubt(x: Meaning, y: Meaning) -> bool:
+    """stop_lon and stop_lat are coordinates, but size_x and size_y need not be."""
+    if x.family.is_vague or (x.is_loose and not x.family.in_degrees):
+        return False
+    x_words, y_words = set(x.other_words), set(y.other_words)
+    return all(map(COMPANIONS.fullmatch, x_words ^ y_words if x.family.in_degrees else x_words | y_words))
+
+
+def related_columns(column: int, axis: int, names: Sequence[str]) -> dict[int, str]:
+    """The columns that may hold a part of this coordinate, the likeliest first.
+
+    Each has the words that set its name apart, run together: "min" for lat_min, and "ns" for N/S.
+    """
+    own = meaning_of(names[column])
+    own_words = set(own.other_words if own else ())
+    related = []
+    is_right_behind = False  # such a column need not repeat the name: Latitude, Min, Sec, Dir
+    for other, name in enumerate(names):
+        meaning = meaning_of(name)
+        has_axis = own and meaning and (meaning.family, meaning.axes) == (own.family, (axis,))
+        words = meaning.other_words if meaning and has_axis else heading_words(name)
+        extra = [word for word in words if word not in own_words and not word.isdigit()]
+        joined = "".join(extra)
+        is_part = any(part.fullmatch(joined) for part in (MINUTES, SECONDS, HEMISPHERE, DIRECTION))
+        if has_axis and (is_part or len(extra) == 1):
+            related.append((len(own_words - set(words)), abs(other - column), other, joined))
+        elif not has_axis and ((is_right_behind and is_part) or HEMISPHERE.fullmatch(joined)):
+            related.append((len(own_words), abs(other - column), other, joined))
+        is_right_behind = other == column or (is_right_behind and is_part)
+    return {other: joined for *_, other, joined in sorted(related)}
+
+
+def says_hemisphere(name: str, words: str) -> bool:
+    """`words` are those that set the name apart. S/N does not say so, for it may be sí or no."""
+    return bool(HEMISPHERE.fullmatch(words) or (meaning_of(name) and words != "sn" and DIRECTION.fullmatch(words)))
 
 
 def say_degrees(names: Sequence[str]) -> bool:
@@ -157,26 +206,20 @@ def _parted(word: str) -> list[str]:
 
 def _axis_and_rest(word: str, family: Family, is_loose: bool) -> tuple[int | None, list[str]]:
     """The axis that the word names, if any, and what is joined to that name."""
-    for known, axis in _AXES[family]:
+    for known, axis in _words_with_axes(family):
         for before, found, after in (word.partition(known), word.rpartition(known)):
             rest = list(filter(None, (before, after)))
             if not found or (rest and family.is_vague):
                 break
-            is_sure = len(known) >= UNMISTAKABLE_LETTERS or all(map(_may_be_joined, rest))
-            if is_sure or (is_loose and len(rest) == 1):
+            # Of single letters only x and y may be joined to it, or "late" and "my" would name coordinates.
+            is_explained = all(each in "xy" if len(each) == 1 else COMPANIONS.fullmatch(each) for each in rest)
+            if is_explained or len(known) >= UNMISTAKABLE_LETTERS or (is_loose and len(rest) == 1):
                 return axis, rest
     return None, [word]
 
 
-def _may_be_joined(word: str) -> bool:
-    """Of single letters only x and y, or "late" and "my" would name coordinates."""
-    return word in ("x", "y") or (len(word) > 1 and bool(COMPANIONS.fullmatch(word)))
-
-
+@cache
 def _words_with_axes(family: Family) -> list[tuple[str, int]]:
     """The longest first, so that "longitude" is not taken for "long"."""
     axes = [(word, axis) for axis, words in enumerate(family[:2]) for word in heading_words(words)]
     return sorted(axes, key=lambda entry: -len(entry[0]))
-
-
-_AXES = {family: _words_with_axes(family) for family in FAMILIES}

@@ -8,7 +8,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from itertools import chain, product
@@ -20,25 +20,15 @@ import numpy as np
 from ...core.column_types import heading_words
 from ...core.origins import Notation
 from ...language import tr
-from . import TableError
+from . import TableError, numbers
 from .column_names import ZONE, meaning_of, says_backwards, says_o_is_east
-from .finding import Cells, Columns, Parts, hemisphere_in
-from .numbers import (
-    ANGLE,
-    hemisphere_letter,
-    is_coordinate,
-    joined_text,
-    number_in,
-    numbers_in,
-    settle_marks,
-    sexagesimal,
-    tidied,
-    written_like,
-)
+from .finding import Cells, Columns, Parts, hemisphere_in, most
+from .numbers import is_coordinate, joined_text, number_in, numbers_in
 from .pairs import WKT, Pair, bare_form, has_x_first, pair_in, with_coordinates, x_and_y
 
 # A few latitudes beyond 90 are errors. More than this share of a column shows that they are longitudes.
 MOST_ERRORS = 0.05
+SAMPLE_PLACES = 40
 LETTER_O = re.compile(r"(?<![a-z])o(?![a-z])", re.IGNORECASE)
 LETTER_E = re.compile(r"(?<![a-z])e(?![a-z\d+-])", re.IGNORECASE)
 AS_IN_GEOJSON = re.compile(r"\[\S+\]")  # Python and R would put a space in
@@ -53,6 +43,9 @@ class Support(IntEnum):
     NONE = 0
     ON_LAND = 1
     IN_A_NAMED_PLACE = 2  # a country or a state that the table names
+
+
+MapCheck = Callable[[np.ndarray], Support]
 
 
 @dataclass(frozen=True)
@@ -102,14 +95,17 @@ class CoordinateColumns:
             new |= self._written_parts(parts, old, kind_of, axis, value * sign)
         return [new[column] for column in self.indices]
 
+    def with_notation(self, **decided: Any) -> CoordinateColumns:
+        return replace(self, notation=self.notation._replace(**decided))
+
     def _axis(self, axis: int) -> int | None:
         return axis if self.in_degrees else None
 
     def _written_pair(self, cell: Any, x: float, y: float) -> str:
         example = pair_in(cell)
         if not example:
-            other = next(filter(None, map(pair_in, self.cells.with_digits(*self.indices))), None)
-            example = cast(Pair, pair_in(bare_form(other) if other else "0, 0"))
+            others = self.cells.pairs(*self.indices)
+            example = cast(Pair, pair_in(bare_form(others[0]) if others else "0, 0"))
         axes = (0, 1) if has_x_first(example, self.notation.x_is_first) else (1, 0)
         texts = [self._like(old, (x, y)[axis], axis) for old, axis in zip(example.group("first", "second"), axes)]
         if is_coordinate(with_coordinates(example, *texts)):  # -34,151 would be one number
@@ -129,15 +125,16 @@ class CoordinateColumns:
         new: dict[int, Any] = {}
         if parts.hemisphere is not None:
             old_letter = hemisphere_in(old[parts.hemisphere], axis)
-            letter = hemisphere_letter(value, axis, old_letter, self.notation.o_is_east)
+            letter = numbers.hemisphere_letter(value, axis, old_letter, self.notation.o_is_east)
             new[parts.hemisphere] = old[parts.hemisphere] if letter == old_letter else letter  # a word stays a word
-            if not _has_own_sign(example):
+            angle = numbers.ANGLE.fullmatch(_plain(example))
+            if not (angle and any(angle.group("sign", "before", "after"))):  # the numbers have no sign of their own
                 value = abs(value)
 
         if len(columns) == 1:
             kind = kinds[parts.value]
             return new | {parts.value: self._like(str(example), value, axis) if kind is str else kind(value)}
-        texts = sexagesimal(value, len(columns), self.notation.decimal_mark)
+        texts = numbers.sexagesimal(value, len(columns), self.notation.decimal_mark)
         if value < 0:
             signed = next((place for place, text in enumerate(texts) if text != "0"), 0)  # a number has no -0
             texts[signed] = f"-{texts[signed]}"
@@ -146,39 +143,32 @@ class CoordinateColumns:
         return new
 
     def _like(self, example: str, value: float, axis: int) -> str:
-        return written_like(example, value, self._axis(axis), self.notation.decimal_mark, self.notation.o_is_east)
+        notation = self.notation
+        return numbers.written_like(example, value, self._axis(axis), notation.decimal_mark, notation.o_is_east)
 
 
 def decide(
-    cells: Cells,
-    parts: tuple[Parts, ...],
-    in_degrees: bool,
-    *,
-    table_name: str,
-    presumed_decimal_marks: str,
-    support: Callable[[np.ndarray], Support],
+    cells: Cells, parts: tuple[Parts, ...], in_degrees: bool, presumed_decimal_marks: str, support: MapCheck
 ) -> tuple[CoordinateColumns, list[str]]:
     """How to read x and y, or the one column with both; and remarks for the log. Raises where nothing tells."""
     reader = CoordinateColumns(cells, parts, in_degrees, Notation(x_is_first=len(parts) == 1))
+    x_is_first, remarks = _order(reader, support) if len(parts) == 1 else (False, [])
+    reader = reader.with_notation(x_is_first=x_is_first)
     if not in_degrees:
-        all_texts = chain.from_iterable(_all_texts(reader))
-        decimal_mark, thousands_marks = settle_marks(all_texts, presumed_decimal_marks, table_name)
-        x_is_first = len(parts) == 1 and _first_axis_by_name(reader) != 1
-        return _with(reader, x_is_first=x_is_first, decimal_mark=decimal_mark, thousands_marks=thousands_marks), []
-
-    remarks: list[str] = []
-    if len(parts) == 1:
-        reader, remarks = _with_order(reader, support)
-    else:
-        signs = [-1 if _counts_backwards(reader, axis) else 1 for axis in (0, 1)]
-        reader = _with(reader, signs=tuple(signs))
-    return _with_marks_and_letters(reader, support), remarks
+        texts = chain.from_iterable(map(reader.texts, _blocks(reader)))
+        decimal_mark, thousands_marks = numbers.settle_marks(texts, presumed_decimal_marks, cells.table)
+        return reader.with_notation(decimal_mark=decimal_mark, thousands_marks=thousands_marks), remarks
+    if len(parts) == 2:
+        reader = reader.with_notation(signs=(_sign(reader, 0), _sign(reader, 1)))
+    decimal_mark, letters = _mark_and_letters(reader)
+    o_is_east = LETTER_O in letters and _is_o_east(reader, LETTER_E in letters, support)
+    return reader.with_notation(decimal_mark=decimal_mark, o_is_east=o_is_east), remarks
 
 
 def possible_readers(cells: Cells, parts: tuple[Parts, ...], in_degrees: bool) -> Iterator[CoordinateColumns]:
     """Every way to read these columns, the usual one first. For a caller that knows which places they should give."""
     reader = CoordinateColumns(cells, parts, in_degrees, Notation())
-    text = "".join(map(joined_text, chain.from_iterable(_all_texts(reader))))
+    usual_mark, _ = _mark_and_letters(reader)
     is_pair = len(parts) == 1
     choices = product(
         (not in_degrees, in_degrees) if is_pair else (False,),
@@ -187,8 +177,7 @@ def possible_readers(cells: Cells, parts: tuple[Parts, ...], in_degrees: bool) -
         ("",) if in_degrees else ("", ",", "."),
     )
     for x_is_first, signs, o_is_east, thousands in choices:
-        has_decimal_comma = thousands == "." or (not thousands and text.count(",") > text.count("."))
-        decimal_mark = "," if has_decimal_comma else "."
+        decimal_mark = {".": ",", ",": "."}.get(thousands, usual_mark)
         yield replace(reader, notation=Notation(x_is_first, tuple(signs), o_is_east, decimal_mark, thousands))
 
 
@@ -201,17 +190,16 @@ def can_be_degrees(cells: Cells, columns: Sequence[int]) -> bool:
     """Whether most values of x and y, or of one column with both, are small enough."""
     texts = cells.with_digits(*columns)
     if len(columns) == 1:
-        texts = [text for pair in filter(None, map(pair_in, texts)) for text in pair.group("first", "second")]
+        texts = [text for pair in cells.pairs(*columns) for text in pair.group("first", "second")]
     return 2 * sum(abs(number_in(text)) > 360 for text in texts) < max(len(texts), 1)
 
 
 def srid_in(cells: Cells, column: int) -> str:
     """The EPSG code that a column of WKT names, if any."""
-    points = filter(None, map(WKT.fullmatch, cells.with_digits(column)))
-    return next((point["srid"] for point in points if point["srid"]), "")
+    return next((pair["srid"] for pair in cells.pairs(column) if pair.re is WKT and pair["srid"]), "")
 
 
-def check_one_zone(reader: CoordinateColumns, table_name: str, zone_of_crs: int | None) -> None:
+def check_one_zone(reader: CoordinateColumns, zone_of_crs: int | None) -> None:
     """Refuse eastings and northings from several UTM zones. `zone_of_crs` is 0 for a CRS that is not UTM."""
     cells = reader.cells
     for column, name in enumerate(cells.names):
@@ -219,14 +207,16 @@ def check_one_zone(reader: CoordinateColumns, table_name: str, zone_of_crs: int 
             continue
         matches = [UTM_ZONE.fullmatch(text.strip()) for text in cells.with_digits(column)]
         zones = {(int(match[1]), match[2].upper()) for match in matches if match}
-        numbers = {number for number, _ in zones}
+        zone_numbers = {number for number, _ in zones}
         letters = {letter for _, letter in zones} - {""}
         # N and S alone are hemispheres. Other letters are bands of latitude, of which M is the last in the south.
         hemispheres = letters if letters <= {"N", "S"} else {letter <= "M" for letter in letters}
-        if len(numbers) < 2 and len(hemispheres) < 2:
+        if len(zone_numbers) < 2 and len(hemispheres) < 2:
             continue
         # Zones that do not fit the given CRS are of another kind, such as for sales or fares.
-        is_utm = "utm" in name.lower() or zone_of_crs is None or zone_of_crs in numbers or (letters and zone_of_crs)
+        is_utm = (
+            "utm" in name.lower() or zone_of_crs is None or zone_of_crs in zone_numbers or (letters and zone_of_crs)
+        )
         if is_utm and UTM_EASTINGS[0] < np.nanmedian(_sample(reader)[:, 0]) < UTM_EASTINGS[1]:
             message = tr(
                 "“{layer}” has coordinates in several UTM zones: the column “{field}” names {zones}. Save the rows of "
@@ -234,19 +224,15 @@ def check_one_zone(reader: CoordinateColumns, table_name: str, zone_of_crs: int 
                 "column."
             )
             listed = ", ".join(f"{number}{letter}" for number, letter in sorted(zones))
-            raise TableError(message.format(layer=table_name, field=name, zones=listed))
-
-
-def _with(reader: CoordinateColumns, **decided: Any) -> CoordinateColumns:
-    return replace(reader, notation=reader.notation._replace(**decided))
+            raise TableError(message.format(layer=cells.table, field=name, zones=listed))
 
 
 def _joined(parts: Parts, axis: int, by_index: dict[int, Sequence[Any]]) -> Sequence[Any]:
     """A coordinate that is spread over several cells, as one text."""
     if len(parts.columns) == 1:
         return by_index[parts.value]
-    numbers = zip(*(by_index[column] for column in parts[:3] if column is not None))
-    texts = [_as_angle([_plain(cell) for cell in row]) for row in numbers]
+    rows = zip(*(by_index[column] for column in parts[:3] if column is not None))
+    texts = [_as_angle([_plain(cell) for cell in row]) for row in rows]
     if parts.hemisphere is None:
         return texts
     letters = [hemisphere_in(cell, axis) for cell in by_index[parts.hemisphere]]
@@ -257,7 +243,7 @@ def _plain(cell: Any) -> str:
     """A number in plain digits, with no exponent. Any other text stays as it is."""
     if isfinite(number := number_in(cell)):
         return f"{number:.12f}"
-    return tidied(cell) if isinstance(cell, str) else ""
+    return numbers.tidied(cell) if isinstance(cell, str) else ""
 
 
 def _as_angle(texts: list[str]) -> str:
@@ -265,70 +251,54 @@ def _as_angle(texts: list[str]) -> str:
     if len(texts) == 1:
         return texts[0]
     sign = "-" if any(text.startswith("-") for text in texts) else ""
-    numbers = [re.sub(r"[.,]0*$", "", text.lstrip("-").rstrip(UNIT_MARKS)) for text in texts]
-    if not numbers[0]:
+    counts = [re.sub(r"[.,]0*$", "", text.lstrip("-").rstrip(UNIT_MARKS)) for text in texts]
+    if not counts[0]:
         return ""
-    while not numbers[-1].strip("0") and len(numbers) > 1:  # so that the minutes may have decimals
-        numbers.pop()
-    return sign + "".join(f"{number or 0}{mark}" for number, mark in zip(numbers, "°'\""))
+    while not counts[-1].strip("0") and len(counts) > 1:  # so that the minutes may have decimals
+        counts.pop()
+    return sign + "".join(f"{count or 0}{mark}" for count, mark in zip(counts, "°'\""))
 
 
-def _has_own_sign(cell: Any) -> bool:
-    match = ANGLE.fullmatch(_plain(cell))
-    return bool(match and any(match.group("sign", "before", "after")))
-
-
-def _all_texts(reader: CoordinateColumns) -> Iterator[tuple[Sequence[Any], Sequence[Any]]]:
-    """Every x and y. Pairs are slow to take apart, so of those a sample will do."""
-    if len(reader.parts) == 1:
-        return iter([reader.texts([reader.cells.with_digits(*reader.indices)])])
-    return map(reader.texts, reader.cells.blocks(reader.indices))
+def _blocks(reader: CoordinateColumns) -> Iterable[Columns]:
+    """All the cells of its columns. Pairs are slow to take apart, so of those a sample will do."""
+    cells = reader.cells
+    return [[cells.with_digits(*reader.indices)]] if len(reader.parts) == 1 else cells.blocks(reader.indices)
 
 
 def _sample(reader: CoordinateColumns) -> np.ndarray:
     """Some distinct places, whatever the order of the rows."""
-    if len(reader.parts) == 1:
-        return reader.read([reader.cells.with_digits(*reader.indices)])
-    xy = np.concatenate([reader.read(block) for block in reader.cells.blocks(reader.indices)])
+    xy = np.concatenate(list(map(reader.read, _blocks(reader))))
     distinct = np.unique(xy[np.isfinite(xy).all(axis=1)], axis=0)
-    return distinct[:: len(distinct) // 500 + 1]
+    return distinct[:: len(distinct) // SAMPLE_PLACES + 1]
 
 
-def _first_axis_by_name(reader: CoordinateColumns) -> int | None:
-    """In degrees, a column called "xy" holds either order."""
-    meaning = meaning_of(reader.names[0])
-    tells = meaning and len(meaning.axes) == 2 and meaning.family.in_degrees == reader.in_degrees
-    return meaning.axes[0] if meaning and tells else None
-
-
-def _with_order(
-    reader: CoordinateColumns, support: Callable[[np.ndarray], Support]
-) -> tuple[CoordinateColumns, list[str]]:
-    """Of pairs of degrees: as the column's name tells, or else their sizes, or else the map."""
-    if (axis := _first_axis_by_name(reader)) is not None:
-        return _with(reader, x_is_first=axis == 0), []
-    pairs = filter(None, map(pair_in, reader.cells.with_digits(*reader.indices)))
-    texts = [pair.string for pair in pairs if has_x_first(pair) is None]
-    if not texts:
-        return _with(reader, x_is_first=False), []
+def _order(reader: CoordinateColumns, support: MapCheck) -> tuple[bool, list[str]]:
+    """Whether x is first in a pair, with remarks. The column's name tells, or for degrees their sizes or the map."""
+    (field,) = reader.names
+    meaning = meaning_of(field)
+    # In degrees, a column called "xy" holds either order.
+    if meaning and len(meaning.axes) == 2 and meaning.family.in_degrees == reader.in_degrees:
+        return meaning.axes[0] == 0, []
+    texts = [pair.string for pair in reader.cells.pairs(*reader.indices) if has_x_first(pair) is None]
+    if not (texts and reader.in_degrees):
+        return not reader.in_degrees, []
     as_written = reader.read([texts])
     first, second = np.abs(as_written).T
     need_x_first = np.count_nonzero((second <= 90) & (first > 90) & (first <= 360))
     need_y_first = np.count_nonzero((first <= 90) & (second > 90) & (second <= 360))
     if abs(need_x_first - need_y_first) > MOST_ERRORS * len(texts):
-        return _with(reader, x_is_first=bool(need_x_first > need_y_first)), []
+        return bool(need_x_first > need_y_first), []
 
-    for_x_first = support(as_written)
-    for_y_first = support(as_written[:, ::-1])
-    field = reader.names[0]
-    if for_x_first == for_y_first:
+    sample = as_written[np.isfinite(as_written).all(axis=1)][:SAMPLE_PLACES]
+    for_x_first, for_y_first = support(sample), support(sample[:, ::-1])
+    if for_y_first > for_x_first:
+        return False, []
+    if for_y_first == for_x_first:
         remark = tr(
             "The column “{field}” does not tell which coordinate is first, so latitude was taken to be. "
             "If longitude is, rename the column to lon_lat."
         )
-        return _with(reader, x_is_first=False), [remark.format(field=field)]
-    if for_y_first > for_x_first:
-        return _with(reader, x_is_first=False), []
+        return False, [remark.format(field=field)]
     # Land alone does not tell, for ships and buoys are at sea. Together with GeoJSON's form, it does.
     if for_x_first == Support.ON_LAND and not AS_IN_GEOJSON.fullmatch(texts[0]):
         message = tr(
@@ -336,43 +306,44 @@ def _with_order(
             "Rename the column to lat_lon or lon_lat, to say which."
         )
         raise TableError(message.format(field=field))
-    return reader, [tr("In the column “{field}” longitude is first, as the world map confirms.").format(field=field)]
+    return True, [tr("In the column “{field}” longitude is first, as the world map confirms.").format(field=field)]
 
 
-def _counts_backwards(reader: CoordinateColumns, axis: int) -> bool:
-    """Whether a name such as "Longitude (°W)" stands over numbers that have no sign of their own."""
+def _sign(reader: CoordinateColumns, axis: int) -> int:
+    """-1 if a name such as "Longitude (°W)" stands over numbers that have no sign of their own."""
     parts = reader.parts[axis]
     if parts.hemisphere is not None or not says_backwards(reader.names, axis):
-        return False
-    numbers = [number for text in reader.cells.with_digits(parts.value) if (number := number_in(text, axis))]
-    return 2 * sum(number > 0 for number in numbers) > len(numbers)
+        return 1
+    values = (number_in(text, axis) for text in reader.cells.with_digits(parts.value))
+    return -1 if most(value > 0 for value in values if value) else 1
 
 
-def _with_marks_and_letters(reader: CoordinateColumns, support: Callable[[np.ndarray], Support]) -> CoordinateColumns:
-    """Of degrees: the decimal mark that most cells have, and what the letter O means."""
+def _mark_and_letters(reader: CoordinateColumns) -> tuple[str, set[re.Pattern[str]]]:
+    """The decimal mark that most cells have, and which of the letters O and E stand in those of x."""
     commas = points = 0
     letters: set[re.Pattern[str]] = set()
-    for xs, ys in _all_texts(reader):
+    for xs, ys in map(reader.texts, _blocks(reader)):
         x_text = joined_text(xs, " ")
         text = x_text + joined_text(ys)
         commas += text.count(",")
         points += text.count(".")
         if any(letter in x_text for letter in "OEoe"):  # which is far quicker than the search
             letters.update(letter for letter in (LETTER_O, LETTER_E) if letter.search(x_text))
-    reader = _with(reader, decimal_mark="," if commas > points else ".")
-    if LETTER_O not in letters:
-        return reader
+    return "," if commas > points else ".", letters
+
+
+def _is_o_east(reader: CoordinateColumns, has_letter_e: bool, support: MapCheck) -> bool:
+    """As the language of the headings tells, or else an E beside it, or else the map."""
     for names in (reader.names, reader.cells.names):
         if (is_east := says_o_is_east(names)) is not None:
-            return _with(reader, o_is_east=is_east)
-    if LETTER_E in letters:
-        return reader
-    eastwards = _with(reader, o_is_east=True)
-    for_west, for_east = support(_sample(reader)), support(_sample(eastwards))
+            return is_east
+    if has_letter_e:
+        return False
+    for_west, for_east = support(_sample(reader)), support(_sample(reader.with_notation(o_is_east=True)))
     if for_west != for_east and max(for_west, for_east) == Support.IN_A_NAMED_PLACE:
-        return eastwards if for_east > for_west else reader
+        return for_east > for_west
     if for_west >= for_east and "longitude" in heading_words(reader.names[0]):  # French or Portuguese: English has no O
-        return reader
+        return False
     message = tr(
         "In the column “{field}”, O could be west, as in Spanish or French, or east, as in German or Dutch. "
         "Replace it with W or E."

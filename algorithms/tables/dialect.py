@@ -5,11 +5,10 @@ from __future__ import annotations
 import csv
 import re
 from collections.abc import Iterable, Sequence
-from enum import IntEnum
 from typing import Any, Callable, NamedTuple
 
 from .block import Block
-from .header import SAMPLE_ROWS, Header, find_header
+from .header import SAMPLE_ROWS, find_header
 from .pairs import WKT
 
 SEPARATORS = "\t;|, "  # where two fit a file equally well, the rarer in text is meant
@@ -39,62 +38,38 @@ class Dialect(NamedTuple):
     line_end: str
 
 
-class Content(IntEnum):
-    """What some cells hold. A column holds the greatest of what its parts do."""
-
-    NOTHING = 0
-    WHOLE_NUMBERS = 1
-    DECIMALS_OR_THOUSANDS = 2  # such as 1.234
-    DECIMALS = 3
-    TEXT = 4
-
-
-class Start(NamedTuple):
+class Start:
     """The first lines of a file, as they read with one separator."""
 
-    separator: str
-    rows: list[list[str]]
-    lines_before: list[int]  # how many lines stand before each row; the last entry counts them all
-    header: Header
-
-    @property
-    def values(self) -> list[list[str]]:
-        return [row for row in self.rows[self.header.first_row :] if "".join(row).strip()]
-
-    def fit(self) -> tuple[bool, float, int]:
-        """Greatest for the true separator: it finds coordinates, gives rows of one width, and leaves few out."""
-        width = len(self.header.names)
-        share = sum(len(row) == width for row in self.values) / max(len(self.values), 1)
-        is_prose = self.separator == " " and not (self.header.has_coordinates and share == 1)
-        if width < 2 or is_prose:
-            return NO_FIT
-        return self.header.has_coordinates, share, -len(self.header.title_rows)
+    def __init__(self, lines: list[str], separator: str, wanted: Sequence[str]) -> None:
+        self.separator = separator
+        is_quoted = separator != "\t" or has_quoted_cells(lambda: lines)
+        reader = row_reader(lines, separator, is_quoted, skips_spaces=True, strict=False)
+        self.rows: list[list[str]] = []
+        self.lines_before = [0]  # how many lines stand before each row; the last entry counts them all
+        for row in reader:
+            self.rows.append(row)
+            self.lines_before.append(reader.line_num)
+        self.header = header = find_header(self.rows, wanted)
+        self.values = [row for row in self.rows[header.first_row :] if "".join(row).strip()]
+        # The true separator fits best: it finds coordinates, gives rows of one width, and leaves few out.
+        share = sum(len(row) == len(header.names) for row in self.values) / max(len(self.values), 1)
+        is_prose = separator == " " and not (header.has_coordinates and share == 1)
+        is_table = len(header.names) > 1 and not is_prose
+        self.fit = (header.has_coordinates, share, -len(header.title_rows)) if is_table else NO_FIT
 
 
 def read_start(lines: list[str], wanted: Sequence[str]) -> Start:
     """The lines as they read with the separator that fits them best."""
     if named := SEPARATOR_LINE.fullmatch(lines[0]):
-        return _start(lines, named[1], wanted)
-    text = "".join(lines)
-    best = None
-    for separator in filter(text.__contains__, SEPARATORS):
-        start = _start(lines, separator, wanted)
-        if start.fit() > (best.fit() if best else NO_FIT):
-            best = start
-        if start.fit() == PERFECT_FIT:
+        return Start(lines, named[1], wanted)
+    starts = []
+    for separator in filter("".join(lines).__contains__, SEPARATORS):
+        starts.append(Start(lines, separator, wanted))
+        if starts[-1].fit == PERFECT_FIT:
             break
-    return best or _start(lines, ",", wanted)
-
-
-def _start(lines: list[str], separator: str, wanted: Sequence[str]) -> Start:
-    is_quoted = separator != "\t" or has_quoted_cells(lambda: lines)
-    reader = row_reader(lines, separator, is_quoted, skips_spaces=True, strict=False)
-    rows = []
-    lines_before = [0]
-    for row in reader:
-        rows.append(row)
-        lines_before.append(reader.line_num)
-    return Start(separator, rows, lines_before, find_header(rows, wanted))
+    tables = [start for start in starts if start.fit > NO_FIT]
+    return max(tables, key=lambda start: start.fit) if tables else Start(lines, ",", wanted)
 
 
 def row_reader(lines: Iterable[str], separator: str, is_quoted: bool, skips_spaces: bool, strict: bool) -> Any:
@@ -161,24 +136,25 @@ def kinds_of_numbers(
 ) -> dict[int, type]:
     """int or float for each of these columns in which every cell is written just as we would write its number."""
     to_point = str.maketrans(f"{decimal_mark}.", f".{decimal_mark}")
-    contents = dict.fromkeys(columns, Content.NOTHING)
+    kinds: dict[int, type] = {}
+    texts = set()
+    unclear = set()  # with numbers such as 1.234, which may have thousands
     for block in blocks(columns):
         for column, cells in zip(columns, block.columns):
-            if contents[column] != Content.TEXT and (text := "\0".join(filter(None, cells))):
-                contents[column] = max(contents[column], _content(f"\0{text}".translate(to_point)))
-    kinds = {Content.WHOLE_NUMBERS: int, Content.DECIMALS: float}
-    return {column: kinds[content] for column, content in contents.items() if content in kinds}
-
-
-def _content(cells: str) -> Content:
-    if not PLAIN_NUMBERS.fullmatch(cells):
-        return Content.TEXT
-    doubtful = MAY_LOSE_DIGITS.findall(cells)
-    if list(map(repr, map(float, doubtful))) != doubtful:  # also a whole number so long that it must be a code
-        return Content.TEXT
-    if "." not in cells:
-        return Content.WHOLE_NUMBERS
-    return Content.DECIMALS if CLEAR_DECIMALS.search(cells) else Content.DECIMALS_OR_THOUSANDS
+            if column in texts or not any(cells):
+                continue
+            text = "\0".join(["", *filter(None, cells)]).translate(to_point)
+            # Digits are also lost from a whole number so long that it must be a code.
+            if not PLAIN_NUMBERS.fullmatch(text) or any(repr(float(n)) != n for n in MAY_LOSE_DIGITS.findall(text)):
+                texts.add(column)
+            elif "." not in text:
+                kinds.setdefault(column, int)
+            elif CLEAR_DECIMALS.search(text):
+                kinds[column] = float
+            else:
+                unclear.add(column)
+    texts.update(column for column in unclear if kinds.get(column) is not float)
+    return {column: kind for column, kind in kinds.items() if column not in texts}
 
 
 def guarded(text: str) -> str:

@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from statistics import median_high
 from typing import NamedTuple
 
-from .column_names import speaks_of_coordinates
 from .finding import Cells, named_candidates
 from .numbers import DECIMAL, is_coordinate
 from .pairs import pair_in
@@ -56,7 +55,7 @@ def _naming_rows(rows: Rows, wanted: Sequence[str]) -> Iterator[tuple[int, bool]
     rows_of_numbers = 0
     for position, row in enumerate(rows):
         below = rows[position + 1 :]
-        if columns := _wanted_columns(row, wanted) if wanted else _named_columns(row, below):
+        if columns := _named_columns(row, below, wanted):
             has_coordinates = all(_holds_coordinates(below, column) for column in columns)
             if has_coordinates or not rows_of_numbers:
                 yield position, has_coordinates
@@ -67,16 +66,13 @@ def _naming_rows(rows: Rows, wanted: Sequence[str]) -> Iterator[tuple[int, bool]
             return
 
 
-def _wanted_columns(row: Sequence[str], wanted: Sequence[str]) -> Sequence[int]:
-    names = [cell.strip().casefold() for cell in row]
-    columns = [names.index(name.casefold()) for name in wanted if name.casefold() in names]
-    return columns if len(columns) == len(wanted) else ()
-
-
-def _named_columns(row: Sequence[str], below: Rows) -> Sequence[int]:
-    if not any(map(speaks_of_coordinates, row)) or any(map(pair_in, row)):
-        return ()
-    return next((each.columns for each in named_candidates(Cells.of_rows(row, below))), ())
+def _named_columns(row: Sequence[str], below: Rows, wanted: Sequence[str]) -> Sequence[int]:
+    if wanted:
+        names = [cell.strip().casefold() for cell in row]
+        columns = [names.index(name.casefold()) for name in wanted if name.casefold() in names]
+        return columns if len(columns) == len(wanted) else ()
+    candidates = named_candidates(Cells.of_rows(row, below))
+    return candidates[0].columns if candidates and not any(map(pair_in, row)) else ()
 
 
 def _holds_coordinates(rows: Rows, column: int) -> bool:

@@ -23,7 +23,6 @@ LONGEST_ANGLE = 50  # characters
 ANGLE_DECIMALS = (9, 7, 5)  # of degrees, of minutes and of seconds: each is finer than a millimetre
 # East Asian keyboards type digits and signs of their own.
 FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
-HAS_FULL_WIDTH = re.compile("[\uff01-\uff5e]")
 
 SIGN = "[-+\N{MINUS SIGN}\N{EN DASH}]"
 _DIGITS = r"(?:\d+(?:[.,]\d*)?|[.,]\d+)"
@@ -56,7 +55,8 @@ def number_in(value: Any, axis: int | None = None) -> float:
     if match := DECIMAL.fullmatch(text):
         number = _sign(match) * _decimal(match["digits"])
         return number if isfinite(number) else nan
-    if (match := GROUPED.fullmatch(text)) and (axis is None or _has_lost_its_point(match)):
+    # A spreadsheet set to another language turns the degrees 39.455109 into 39.455.109. The detector mends that.
+    if (match := GROUPED.fullmatch(text)) and (axis is None or (match["thousands"] in ".," and not match["fraction"])):
         whole = match["whole"].replace(match["thousands"], "")
         return _sign(match) * float(f"{whole}.{match['fraction'] or 0}")
     return nan if axis is None else _angle(text, axis)
@@ -130,17 +130,26 @@ def is_coordinate(value: Any) -> bool:
 
 def tidied(text: str) -> str:
     """With plain digits and single spaces, and without the apostrophe by which a spreadsheet marks a cell as text."""
-    narrow = text.translate(FULL_WIDTH) if HAS_FULL_WIDTH.search(text) else text
+    narrow = text if text.isascii() else text.translate(FULL_WIDTH)
     return " ".join(narrow.split()).removeprefix("'")
 
 
 def written_like(example: str, value: float, axis: int | None, usual_mark: str, o_is_east: bool = False) -> str:
     """The value in the notation of the example. `usual_mark` is the decimal mark, if the example shows none."""
     text = tidied(example)
-    if axis is not None and (match := ANGLE.fullmatch(text)) and isfinite(_angle(text, axis)):
-        letter = hemisphere_letter(value, axis, match["before"] or match["after"] or "", o_is_east)
-        return _written_as_angle(match, value, letter, "," if "," in text else usual_mark)
-    return f"{value:.15g}".replace(".", usual_mark)
+    if axis is None or not (old := ANGLE.fullmatch(text)) or not isfinite(_angle(text, axis)):
+        return f"{value:.15g}".replace(".", usual_mark)
+    mark = "," if "," in text else usual_mark
+    units = [unit for unit in ("degrees", "minutes", "seconds") if old[unit]]
+    new = dict(zip(units, sexagesimal(value, len(units), mark)), sign="")
+    for unit in units[1:]:
+        has_one_digit = len(new[unit].partition(mark)[0]) == 1
+        new[unit] = "0" * has_one_digit + new[unit]
+    old_letter = old["before"] or old["after"] or ""
+    new["before"] = new["after"] = hemisphere_letter(value, axis, old_letter, o_is_east)
+    for group in sorted(filter(old.group, new), key=old.start, reverse=True):
+        text = text[: old.start(group)] + new[group] + text[old.end(group) :]
+    return f"-{text}" if value < 0 and not old_letter else text
 
 
 def sexagesimal(value: float, count: int, mark: str) -> list[str]:
@@ -186,49 +195,21 @@ def _one_of_each_form(blocks: Iterable[Sequence[Any]]) -> Iterable[str]:
     return examples.values()
 
 
-def _has_lost_its_point(grouped: re.Match[str]) -> bool:
-    """A spreadsheet set to another language turns 39.455109 into 39.455.109. The detector puts the point back."""
-    return grouped["thousands"] in ".," and not grouped["fraction"]
-
-
 def _angle(text: str, axis: int) -> float:
     match = ANGLE.fullmatch(text) if len(text) < LONGEST_ANGLE else None
     if not match:
         return nan
     sign, before, degrees, mark, minutes, seconds, after = match.groups("")
     letter = before or after
-    if before and after:
-        return nan
-    if not (letter or mark):  # spaces alone do not show that it is an angle
+    if (before and after) or not (letter or mark):  # spaces alone do not show that it is an angle
         return nan
     if (minutes and not degrees.isdigit()) or (seconds and not minutes.isdigit()):  # only the last has decimals
         return nan
     direction = HEMISPHERES[axis].get(letter.upper(), nan) if letter else _sign(match)
-    if sign and direction != _sign(match):  # the sign contradicts the letter
-        return nan
-    minute_count = _decimal(minutes) if minutes else 0
-    second_count = _decimal(seconds) if seconds else 0
-    if minute_count >= 60 or second_count >= 60:
+    minute_count, second_count = _decimal(minutes or "0"), _decimal(seconds or "0")
+    if (sign and direction != _sign(match)) or minute_count >= 60 or second_count >= 60:
         return nan
     return direction * (_decimal(degrees) + minute_count / 60 + second_count / 3600)
-
-
-def _written_as_angle(example: re.Match[str], value: float, letter: str, mark: str) -> str:
-    units = [unit for unit in ("degrees", "minutes", "seconds") if example[unit]]
-    texts = dict(zip(units, sexagesimal(value, len(units), mark)))
-    for unit in units[1:]:
-        has_one_digit = len(texts[unit].partition(mark)[0]) == 1
-        texts[unit] = "0" * has_one_digit + texts[unit]
-
-    letter_group = next((group for group in ("before", "after") if example[group]), None)
-    if letter_group:
-        texts[letter_group] = letter
-    if example["sign"]:
-        texts["sign"] = ""
-    text = example.string
-    for group in sorted(texts, key=example.start, reverse=True):
-        text = text[: example.start(group)] + texts[group] + text[example.end(group) :]
-    return f"-{text}" if value < 0 and not letter_group else text
 
 
 def _sign(match: re.Match[str]) -> int:

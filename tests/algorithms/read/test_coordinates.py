@@ -138,6 +138,5 @@ def test_a_new_coordinate_is_written_like_the_old_one(example, value, axis, expe
     ],
 )
 def test_a_new_place_is_written_like_the_pairs_of_its_column(first, cell, expected):
-    options = {"table_name": "t", "presumed_decimal_marks": ".", "support": lambda _: Support.NONE}
-    column, _ = decide(Cells.of_rows(["place"], [[first]]), (Parts(0),), True, **options)
+    column, _ = decide(Cells.of_rows(["place"], [[first]]), (Parts(0),), True, ".", lambda _: Support.NONE)
     assert column.written([cell], [str], -3.5, 40.25) == [expected]

@@ -74,11 +74,39 @@ def test_a_workbook_or_a_database_table(suffix, as_text, tmp_path):
         Run("global", f"{path}|layername=notes")
 
 
-def test_further_folders_of_a_kml_are_named(tmp_path):
-    marks = "".join(f"<Placemark><Point><coordinates>{x},0</coordinates></Point></Placemark>" for x in B)
-    folders = "".join(f"<Folder><name>{name}</name>{marks}</Folder>" for name in ("wells", "springs"))
-    (tmp_path / "a.kml").write_text(f'<kml xmlns="http://www.opengis.net/kml/2.2"><Document>{folders}</Document></kml>')
-    assert "Left out: springs." in Run("global", tmp_path / "a.kml").log
+def kml(path, **folders):
+    marks = {name: "".join(f"<Placemark>{each}</Placemark>" for each in contents) for name, contents in folders.items()}
+    body = "".join(f"<Folder><name>{name}</name>{each}</Folder>" for name, each in marks.items())
+    path.write_text(f'<kml xmlns="http://www.opengis.net/kml/2.2"><Document>{body}</Document></kml>')
+    return path
+
+
+MARKS = [f"<Point><coordinates>{x / 1000},0</coordinates></Point>" for x in B]
+ROUTE = "<LineString><coordinates>0,0 1,1</coordinates></LineString>"
+
+
+def test_every_folder_of_a_kml_that_has_points_is_read(tmp_path):
+    path = kml(tmp_path / "a.kml", **{"wells": MARKS[:2], 'a \\ "b" | c': MARKS[2:]})
+    run = Run("global", path)
+    assert run["NTHDIST"] == IN_METRES
+    assert "Left out" not in run.log
+    with pytest.raises(QgsProcessingException, match="input"):
+        Run("global", path, OUTPUT=path)
+
+
+def test_the_other_folders_of_a_kml_are_named(tmp_path):
+    path = kml(tmp_path / "a.kml", route=[ROUTE], wells=MARKS[:4], springs=MARKS[4:])
+    run = Run("global", path)
+    assert run["NTHDIST"] == IN_METRES
+    assert "Only “wells + springs” was read from “a.kml”. Left out: route." in run.log
+    assert "Left out: route, springs." in Run("global", f"{path}|layername=wells").log
+
+
+def test_the_placemarks_of_several_folders_keep_their_time_zones(tmp_path):
+    times = [f"2024-06-01T12:00:00+0{hours}:30" for hours in range(5)]
+    marks = [f"<TimeStamp><when>{time}</when></TimeStamp>{mark}" for time, mark in zip(times, MARKS)]
+    run = Run("global", kml(tmp_path / "a.kml", wells=marks[:2], springs=marks[2:]), OUTPUT=tmp_path / "out.shp")
+    assert run["timestamp"] == times
 
 
 @pytest.mark.parametrize(
@@ -201,6 +229,12 @@ def test_a_sheet_gives_the_same_values_whatever_stands_above_its_header(above, s
     assert run["NTHDIST"] == IN_METRES
     assert [run[name] for name in ("id", "lon", "lat", "2020")] == list(map(list, zip(*rows)))
     assert not any(above) or "They begin with “Wells" in run.log
+
+
+def test_the_sheet_with_coordinates_may_come_after_any_number_of_others(tmp_path):
+    notes = {f"Notes{number}": [["By the survey"]] for number in range(8)}
+    wells = [["lon", "lat"], *([x / 1000, 0] for x in B)]
+    assert Run("global", workbook(tmp_path / "t.xlsx", **notes, Wells=wells))["NTHDIST"] == IN_METRES
 
 
 def test_the_first_sheet_with_coordinates_is_read(tmp_path):
