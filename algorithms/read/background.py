@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from itertools import count
 from typing import Any
 
@@ -15,11 +15,10 @@ from ...core.misplaced import MOST_VALUES, Background, Gazetteer, PlaceShapes, T
 from ...core.space.metric import DEGREES
 from ..attributes import TEXT, as_text
 from ..compat import NO_GEOMETRY
-from ..tables.block import GEOMETRY, Block
+from ..tables.block import GEOMETRY
 from .coordinate_columns import ColumnLocator
 from .crs import Transformer
 from .geometry_column import Locator, shapes_of
-from .opening import check_file
 from .record_reader import RecordReader
 from .source import Source
 from .world_places import world_map
@@ -40,30 +39,23 @@ class PlacesReader:
         transform: Transformer,
     ) -> None:
         """The `skipped` fields hold no names. `crs` is that of a table's coordinate columns."""
-        self._source = source
-        self._transform = transform
         is_table = QgsWkbTypes.geometryType(source.wkb_type) == NO_GEOMETRY
-        self._locator = ColumnLocator(source, [], crs) if is_table else Locator(source, use_z=False)
-        self._table = RecordReader(source, self._locator, transform) if is_table else None
+        locator = ColumnLocator(source, [], crs) if is_table else Locator(source, use_z=False)
+        self._reader = RecordReader(source, locator, transform, only_points=True)
+        self._transform = transform
         self._fields = _text_fields(source, skipped) if name_field is None else [name_field]
 
     def read(self) -> list[Gazetteer]:
         """One for each field that may hold the names."""
-        if self._table:
-            with progress.share(0.5):
-                self._table.read()
-        else:
-            check_file(self._source)
-        fields = [index for index in self._fields if index not in self._locator.columns]
-        blocks = []
-        wkbs: list[bytes | None] = []
-        # Names and shapes in one reading, since a second may give the features in another order.
-        for ids, (*names, geometries) in (self._table or self._source).blocks([*fields, GEOMETRY]):
-            blocks.append(Block(len(wkbs) + np.arange(len(ids)), names))
-            wkbs += geometries
-        columns = _text_columns(self._source, fields, blocks, len(wkbs), keep_all=True)
-        shapes = PlaceShapes(lambda place: shapes_of([wkbs[place]]), self._transform.describe(self._locator.crs))
-        return Gazetteer.by_each(columns, shapes, self._source.name)
+        reader = self._reader
+        wkbs: dict[int, bytes | None] = {}
+        with progress.share(0):
+            reader.read()
+            for rows, (column,) in reader.blocks([GEOMETRY]):
+                wkbs.update(zip(rows.tolist(), column))
+        shapes = PlaceShapes(lambda place: shapes_of([wkbs[place]]), self._transform.describe(reader.locator.crs))
+        fields = [index for index in self._fields if index not in reader.locator.columns]
+        return Gazetteer.by_each(_text_columns(reader, fields, keep_all=True), shapes, reader.source.name)
 
 
 class BackgroundReader:
@@ -88,9 +80,8 @@ class BackgroundReader:
         """Call it after the points have been read."""
         points = self._points
         fields = [index for index in self._fields if self._are_chosen or index not in points.locator.columns]
-        blocks = points.blocks(fields) if fields else ()
         with progress.share(0.8 if self._places else 1):
-            columns = _text_columns(points.source, fields, blocks, len(points.ids), self._are_chosen)
+            columns = _text_columns(points, fields, keep_all=self._are_chosen)
         gazetteers = self._places.read() if self._places else []
         return Background(columns, self._are_chosen, gazetteers, world_map(self._degrees), Towns(self._crs))
 
@@ -105,15 +96,13 @@ def _text_fields(source: Source, skipped: Collection[int]) -> list[int]:
     ]
 
 
-def _text_columns(
-    source: Source, fields: Sequence[int], blocks: Iterable[Block], size: int, keep_all: bool
-) -> list[TextColumn]:
-    """The blocks of these fields as columns of `size` rows. The ids of a block are its rows."""
-    names = [source.fields.at(index).name() for index in fields]
-    codes = {position: np.empty(size, np.int32) for position in range(len(fields))}
+def _text_columns(reader: RecordReader, fields: Sequence[int], keep_all: bool) -> list[TextColumn]:
+    """Unless all are to be kept, a column is left out once it has too many values to name places."""
+    names = [reader.source.fields.at(index).name() for index in fields]
+    codes = {position: np.empty(len(reader.ids), np.int32) for position in range(len(fields))}
     # Each column numbers its distinct values as they arrive.
     numbers: dict[int, dict[Any, int]] = {position: defaultdict(count().__next__, BLANKS) for position in codes}
-    for rows, columns in blocks:
+    for rows, columns in reader.blocks(fields) if fields else ():
         for position, number_of in list(numbers.items()):
             values = columns[position]
             if not set(map(type, values)) <= PLAIN_TYPES:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Any, Callable
+from typing import Any
 
 import numpy as np
 from qgis.core import QgsCoordinateReferenceSystem, QgsWkbTypes
@@ -18,7 +18,7 @@ from ..compat import QgsProcessingException
 from ..tables.column_names import say_degrees, say_grid
 from ..tables.coordinates import can_be_degrees, check_one_zone, decide, srid_in
 from ..tables.finding import Candidate, Cells, Columns, named_candidates, unnamed_candidates, with_parts
-from ..tables.numbers import is_coordinate, numbers_in, settle_marks
+from ..tables.numbers import is_coordinate
 from .geometry_column import Locator
 from .opening import remarks_on_parts
 from .source import Source
@@ -36,12 +36,6 @@ def cells_of(source: Source) -> Cells:
     return Cells(source.fields.names(), blocks, source.name)
 
 
-def number_reader(source: Source, index: int) -> Callable[[Sequence[Any]], np.ndarray]:
-    """For one field of numbers, such as weights. A comma may well stand between their thousands."""
-    _, thousands_marks = settle_marks((cells for (cells,) in cells_of(source).blocks([index])), ".", source.name)
-    return partial(numbers_in, thousands_marks=thousands_marks)
-
-
 class ColumnLocator(Locator):
     """Its columns and its CRS are known only after `decide`."""
 
@@ -56,7 +50,7 @@ class ColumnLocator(Locator):
     def decide(self) -> None:
         """Choose the columns, their CRS and their notation, from all the rows."""
         self._cells = cells_of(self._source)
-        chosen, *others = [self._as_named()] if self._named else self._candidates()
+        chosen, *others = self._candidates()
         self.crs = self._crs_of(chosen)
         in_degrees = self.crs.isGeographic()
         parts = with_parts(chosen.columns, in_degrees, self._cells)
@@ -100,18 +94,14 @@ class ColumnLocator(Locator):
     def _listed(self, candidates: list[Candidate]) -> str:
         return "; ".join(", ".join(self._names(each.columns)) for each in candidates)
 
-    def _as_named(self) -> Candidate:
-        columns = self._named
-        names = self._names(columns)
-        texts = self._cells.with_digits(*columns) if len(columns) == 1 else []
+    def _candidates(self) -> list[Candidate]:
+        names = self._names(self._named)
+        texts = self._cells.with_digits(*self._named) if len(names) == 1 else []
         if texts and all(map(is_coordinate, texts)):
             message = tr("“{field}” holds one coordinate, not both. Name the column of the other in Y_FIELD.")
             raise QgsProcessingException(message.format(field=names[0]))
-        if self.crs.isValid():  # then the CRS decides, whatever the names say
-            return Candidate(columns, False)
-        return Candidate(columns, say_degrees(names) or (not say_grid(names) and can_be_degrees(self._cells, columns)))
-
-    def _candidates(self) -> list[Candidate]:
+        if names:
+            return [Candidate(self._named, say_degrees(names))]
         if found := named_candidates(self._cells) or unnamed_candidates(self._cells):
             return found
         message = tr(
@@ -122,14 +112,15 @@ class ColumnLocator(Locator):
         raise QgsProcessingException(" ".join([cause, *remarks_on_parts(self._source)]))
 
     def _crs_of(self, chosen: Candidate) -> QgsCoordinateReferenceSystem:
-        given = self.crs
-        if len(chosen.columns) == 1 and not given.isValid() and (srid := srid_in(self._cells, *chosen.columns)):
+        columns, in_degrees = chosen
+        if self.crs.isValid():
+            is_for_other_tables = in_degrees and not self._named and not self.crs.isGeographic()
+            return QgsCoordinateReferenceSystem(DEGREES) if is_for_other_tables else self.crs
+        if len(columns) == 1 and (srid := srid_in(self._cells, *columns)):
             return QgsCoordinateReferenceSystem(f"EPSG:{srid}")
-        if chosen.in_degrees and not given.isGeographic():  # a projected CRS is meant for the other tables of the run
-            return QgsCoordinateReferenceSystem(DEGREES)
-        if len(chosen.columns) == 1 and not given.isValid() and can_be_degrees(self._cells, chosen.columns):
-            return QgsCoordinateReferenceSystem(DEGREES)
-        return given
+        sizes_tell = len(columns) == 1 or (self._named and not say_grid(self._names(columns)))
+        in_degrees = in_degrees or bool(sizes_tell and can_be_degrees(self._cells, columns))
+        return QgsCoordinateReferenceSystem(DEGREES if in_degrees else "")
 
     def _remarks_on_choice(self, others: list[Candidate]) -> list[str]:
         names = [", ".join(self._names(parts.columns)) for parts in self.reader.parts]

@@ -37,7 +37,7 @@ from ..compat import QgsProcessingException, gdal_exceptions
 from ..data_sources import address_parts, read_by, stored_at
 from ..messages import redacted
 from ..tables.block import BLOCK_ROWS, GEOMETRY, NUMERIC_BLOCK_ROWS, Block
-from ..tables.header import SAMPLE_ROWS
+from ..tables.finding import SAMPLE_ROWS
 from .source import Source
 
 QUERY = re.compile(r"^\s*(select|with)\b", re.IGNORECASE | re.MULTILINE)

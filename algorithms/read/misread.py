@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,8 +32,7 @@ MISFITS = {
     ogr.OFTDateTime: "{column} NOT NULL AND (julianday({column}) IS NULL OR {column} NOT LIKE '____-__-__%')",
 }
 NOT_A_BOOLEAN = "{column} NOT IN (0, 1)"
-ANY_MISFIT = "SELECT 1 FROM {table} WHERE {rows} AND ({misfit}) LIMIT 1"
-EVERY_MISFIT = "SELECT {key} || '', {column} || '' FROM {table} WHERE {rows} AND ({misfit})"
+MISFIT_ROWS = "SELECT {key} || '', {texts} FROM {table} WHERE {rows} AND CASE {any_misfit} END NOT NULL"
 
 
 class Misread:
@@ -88,19 +86,20 @@ class Misread:
     def _find_misfits(self, dataset: gdal.Dataset, layer: ogr.Layer, columns: dict[int, ogr.FieldDefn]) -> None:
         table = sql.name(layer.GetName())
         key = sql.name(layer.GetFIDColumn())
-        conditions = {index: condition for index, each in columns.items() if (condition := _misfit_condition(each))}
-        any_misfit = sql.Sql(" OR ".join(f"({condition})" for condition in conditions.values()) or "0")
-        for rows in key_ranges(dataset, table, key):  # so that Cancel is heard
+        cases = {}  # each gives the text of a value that does not fit its column
+        for index, column in columns.items():
+            if misfit := NOT_A_BOOLEAN if column.GetSubType() == ogr.OFSTBoolean else MISFITS.get(column.type):
+                cases[index] = sql.statement(f"WHEN {misfit} THEN {{column}} || ''", column=sql.name(column.name))
+        texts = sql.listed(sql.Sql(f"CASE {case} END") for case in cases.values())
+        any_misfit = sql.Sql(" ".join(cases.values()))  # SQLite allows only 1,000 conditions with OR between them
+        for rows in key_ranges(dataset, table, key) if cases else ():  # so that Cancel is heard
             progress.allow_cancel()
-            statement = partial(sql.statement, table=table, key=key, rows=rows)
-            # One pass answers for nearly every table.
-            if not select(dataset, statement(ANY_MISFIT, misfit=any_misfit)):
-                continue
-            for index, condition in conditions.items():
-                query = statement(EVERY_MISFIT, misfit=condition, column=sql.name(columns[index].name))
-                for fid, text in select(dataset, query):
-                    self._misfits[index][int(fid)] = text
-                    self.text_fields.add(index)
+            query = sql.statement(MISFIT_ROWS, key=key, texts=texts, table=table, rows=rows, any_misfit=any_misfit)
+            for fid, *found in select(dataset, query):
+                for index, text in zip(cases, found):
+                    if text is not None:
+                        self._misfits[index][int(fid)] = text
+                        self.text_fields.add(index)
 
     def _find_json_and_zones(self, layer: ogr.Layer, columns: dict[int, ogr.FieldDefn]) -> None:
         objects = {index: each.name for index, each in columns.items() if each.GetSubType() == ogr.OFSTJSON}
@@ -142,11 +141,6 @@ class GeojsonIds(NamedTuple):
                 properties[row.GetFID()] = feature["properties"]["id"]
         is_field = "id" in source.fields.names() and not properties
         return cls(members, is_field, members == properties) if members else None
-
-
-def _misfit_condition(column: ogr.FieldDefn) -> sql.Sql | None:
-    template = NOT_A_BOOLEAN if column.GetSubType() == ogr.OFSTBoolean else MISFITS.get(column.type)
-    return sql.statement(template, column=sql.name(column.name)) if template else None
 
 
 def _rows(layer: ogr.Layer) -> Iterator[ogr.Feature]:

@@ -15,14 +15,12 @@ from ...language import number, shortened, tr
 from .. import sql
 from ..compat import QgsProcessingException, gdal_exceptions
 from ..tables import TableError
-from ..tables.archives import SUFFIXES, StoredFile
 from ..tables.finding import Cells
 from ..tables.pairs import WKT
-from ..tables.text_file import TextFile, codec_name
+from ..tables.text_file import SUFFIXES, StoredFile, TextFile, codec_name
 from .layer_source import LayerSource
 from .source import WORKBOOK_DRIVERS, Source
-from .table_source import TextLayer, TextSource, rows_above_values
-from .workbook import Sheet
+from .table_source import Sheet, TextLayer, TextSource, rows_above_values
 
 POINT_DRIVERS = ("GPX", "KML", "LIBKML")  # their files may have points in several layers
 GPX_POINTS = ("track_points", "waypoints", "route_points")  # the first of these layers that has any is read
@@ -105,9 +103,8 @@ class Opener:
         names = [part.GetName() for part in _parts(dataset) if any(map(_is_point, part))]
         if names in ([], [opened.GetName()]):
             return view
-        option = (
-            f"layername={names[0]}" if view.driver == "GPX" else f"subset={' UNION ALL '.join(map(_select, names))}"
-        )
+        every_folder = " UNION ALL ".join(map(_select, names))
+        option = f"layername={names[0]}" if view.driver == "GPX" else f"subset={every_folder}"
         return LayerSource(_part(view, option), self.definition, self.context)
 
     def _text_layer(self, view: LayerSource) -> Source:
@@ -139,7 +136,7 @@ def check_file(source: Source) -> list[str]:
     if source.path and source.driver == "ESRI Shapefile":
         for dbf in filter(Path.exists, map(source.path.with_suffix, (".dbf", ".DBF"))):
             _check_length(dbf)
-    if isinstance(source, TextLayer):
+    elif isinstance(source, TextLayer):
         _check_rows(source.file)
     elif isinstance(source, LayerSource) and source.driver in ("CSV", "GTFS", "OGR_VRT"):
         # A VRT does not say how its files are encoded, and any bytes will do for counting rows.

@@ -19,7 +19,9 @@ from ...language import tr
 from ..attributes import as_text
 from ..compat import NO_GEOMETRY, POINT_GEOMETRY, QgsProcessingException
 from ..tables.block import GEOMETRY, Block
-from .coordinate_columns import ColumnLocator, number_reader
+from ..tables.finding import most
+from ..tables.numbers import numbers_in, settle_marks
+from .coordinate_columns import ColumnLocator, cells_of
 from .crs import Transformer, unit_of_heights
 from .geometry_column import SHAPE_AS_WKT, SHAPE_GEOMETRIES, Locator, are_flat_points, points_as_wkb, shapes_of
 from .layer_source import LayerSource, PlainTable
@@ -141,6 +143,10 @@ class RecordReader:
     def _naming(self) -> Naming:
         return Naming(self.source, self._name_field, self.group_fields)
 
+    @cached_property
+    def _id_order(self) -> np.ndarray:
+        return self.ids.argsort()
+
     def rows_of(self, ids: np.ndarray) -> np.ndarray:
         rows = self._id_order.take(self.ids.searchsorted(ids, sorter=self._id_order), mode="clip")
         if not np.array_equal(self.ids[rows], ids):
@@ -170,10 +176,11 @@ class RecordReader:
         members: list[Any] = [("xyz", float, 3 if self._use_z else 2), ("group", np.int32), ("reason", np.uint8)]
         if self._weight_fields:
             members.append(("weight", float))
+            weights = (cells for (cells,) in cells_of(self.source).blocks(self._weight_fields))
+            _, thousands_marks = settle_marks(weights, ".", self.source.name)
         if self.has_shapes:
             members.append(("fingerprint", np.uint64))
 
-        weight_readers = [number_reader(self.source, index) for index in self._weight_fields]
         place_fields = self.locator.columns or [GEOMETRY]
         indices = [*self.group_fields, *self._weight_fields, *place_fields]
         all_ids = bytearray()  # these grow in place, where joining arrays would hold every record twice
@@ -181,8 +188,8 @@ class RecordReader:
         for ids, columns in self.source.blocks(indices):
             records = np.zeros(len(ids), members)
             self._locate(records, columns[-len(place_fields) :], kept_shapes)
-            for read_weights in weight_readers:
-                records["weight"] = read_weights(columns[len(self.group_fields)])
+            if self._weight_fields:
+                records["weight"] = numbers_in(columns[len(self.group_fields)], None, thousands_marks)
             if self.group_fields:
                 groups = columns[: len(self.group_fields)]
                 texts = zip(*(map(as_text, column) for column in groups))
@@ -219,10 +226,6 @@ class RecordReader:
             rows = self.rows_of(ids)
             yield Block(rows, [*columns, points_as_wkb(self._records["xyz"][rows])] if makes_points else columns)
 
-    @cached_property
-    def _id_order(self) -> np.ndarray:
-        return self.ids.argsort()
-
 
 def locate(source: Source, use_z: bool, named: list[str], crs: QgsCoordinateReferenceSystem) -> Locator:
     """`named` and `crs` are for a table: its coordinate columns and their CRS, if the user gave them."""
@@ -254,6 +257,5 @@ def check_has_points(source: Source) -> None:
 def _likely_crs(source: Source) -> QgsCoordinateReferenceSystem:
     """Of shapes that a table has as WKT: longitude and latitude, unless most are too large for that."""
     vertices = [SHAPE_AS_WKT.match(cell) for row in source.sample for cell in row if isinstance(cell, str)]
-    sizes = [max(abs(float(number)) for number in vertex.groups()) for vertex in vertices if vertex]
-    are_degrees = 2 * sum(size <= 360 for size in sizes) > len(sizes)
+    are_degrees = most(all(abs(float(number)) <= 360 for number in each.groups()) for each in vertices if each)
     return QgsCoordinateReferenceSystem(DEGREES if are_degrees else "")

@@ -52,7 +52,7 @@ def support_for(cells: Cells, lon_lat: np.ndarray) -> Support:
     states = world_layer("states_provinces")
     if states is None:
         return Support.NONE
-    names_at_points = []
+    names_at_points = []  # of those on land
     for x, y in lon_lat.tolist():
         near = QgsRectangle(x - ROUGH_COAST, y - ROUGH_COAST, x + ROUGH_COAST, y + ROUGH_COAST)
         found = states.getFeatures(QgsFeatureRequest(near).setFlags(QgsFeatureRequest.Flag.ExactIntersect))

@@ -42,20 +42,6 @@ def _rows(query: str) -> list[tuple[str, ...]]:
         return [tuple("" if cell is None else str(cell) for cell in row) for row in database.execute(query)]
 
 
-@cache
-def _state_codes() -> dict[str, dict[str, list[str]]]:
-    """By country and state, such as "OR" and "US-OR". The map itself has none."""
-    codes: dict[str, dict[str, list[str]]] = defaultdict(dict)
-    with STATE_CODES.open(encoding="utf-8", newline="") as file:
-        for country, code, name in csv.reader(file):
-            codes[country][name_key(name)] = [code, f"{country}-{code}"]
-    return codes
-
-
-def _codes(country: str, state: str) -> list[str]:
-    return _state_codes()[country].get(name_key(state), []) if country in _state_codes() else []
-
-
 class _WorldMap(WorldMap):
     def __init__(self, degrees: Crs) -> None:
         self._degrees = degrees
@@ -83,8 +69,15 @@ class _WorldMap(WorldMap):
 
     @cached_property
     def states(self) -> Gazetteer:
+        """They also go by codes such as "OR" and "US-OR", which the map itself lacks."""
+        with STATE_CODES.open(encoding="utf-8", newline="") as file:
+            codes = {(country, name_key(name)): [code, f"{country}-{code}"] for country, code, name in csv.reader(file)}
+        coded_countries = {country for country, _ in codes}
         rows = _rows("SELECT fid, iso_a2, woe_label, name, woe_name, gn_name FROM states_provinces")
-        names = [(label.partition(",")[0], *others, *_codes(country, others[0])) for _, country, label, *others in rows]
+        names = []
+        for _, country, label, *others in rows:
+            own_codes = codes.get((country, name_key(others[0])), []) if country in coded_countries else []
+            names.append((label.partition(",")[0], *others, *own_codes))
         return self._gazetteer("states_provinces", [row[0] for row in rows], names)
 
     def land_near(self, xy: np.ndarray, ground: Ground) -> Gazetteer:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, Callable, NamedTuple
 
 from .block import Block
-from .header import SAMPLE_ROWS, find_header
+from .finding import SAMPLE_ROWS, find_header
 from .pairs import WKT
 
 SEPARATORS = "\t;|, "  # where two fit a file equally well, the rarer in text is meant

@@ -79,6 +79,12 @@ def test_an_odd_geometry_gets_the_same_verdict(geometry, rows, tmp_path):
     assert described(plain.layer()) == described(filtered.layer())
 
 
+def test_text_among_numbers_is_kept_in_a_very_wide_table(tmp_path):
+    path = save(layer(cloud(5), **{f"band{number}": [0.5] * 5 for number in range(1100)}), tmp_path / "in.gpkg")
+    execute(path, """UPDATE "in" SET band1099 = 'n/a' WHERE fid = 2""")
+    assert Run("global", path)["band1099"][:2] == ["0.5", "n/a"]
+
+
 def test_qgis_reads_it_where_gdal_has_no_arrow_stream(source, tmp_path, monkeypatch):
     by_gdal = written(source, tmp_path / "gdal", ".gpkg")
     monkeypatch.setattr(layer_source, "_has_arrow_stream", lambda: False)
