@@ -128,9 +128,10 @@ def as_core_shapes(geometries: Sequence[QgsGeometry]) -> Shapes:
 
 
 def read_area(source: Source, transform: Transformer) -> Area:
-    """All the polygons of the source."""
+    """All the polygons of the source. A plain table has none."""
     check_file(source)
-    polygons = [each for _, (wkbs,) in source.blocks([GEOMETRY]) for each in polygons_of(shapes_of(wkbs))]
+    blocks = () if source.wkb_type == QgsWkbTypes.Type.NoGeometry else source.blocks([GEOMETRY])
+    polygons = [each for _, (wkbs,) in blocks for each in polygons_of(shapes_of(wkbs))]
     return Area(polygons, transform.describe(source.crs), source.name)
 
 

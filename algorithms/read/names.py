@@ -27,7 +27,8 @@ class Naming:
         self._source = source
         fields = source.fields
         with progress.share(0):
-            sample = list(islice(zip(*next(source.blocks(range(fields.count()))).columns), NAMING_SAMPLE))
+            first_blocks = islice(source.blocks(range(fields.count())), 1)
+            sample = [row for _, columns in first_blocks for row in zip(*columns)][:NAMING_SAMPLE]
         self._expression = QgsExpression(source.display_expression)
         referenced = self._expression.referencedColumns() - {QgsFeatureRequest.ALL_ATTRIBUTES}
         in_name = list(map(fields.lookupField, referenced))

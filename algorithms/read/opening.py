@@ -103,9 +103,11 @@ class Opener:
         names = [part.GetName() for part in _parts(dataset) if any(map(_is_point, part))]
         if names in ([], [opened.GetName()]):
             return view
-        every_folder = " UNION ALL ".join(map(_select, names))
-        option = f"layername={names[0]}" if view.driver == "GPX" else f"subset={every_folder}"
-        return LayerSource(_part(view, option), self.definition, self.context)
+        if view.driver == "GPX":
+            return LayerSource(_part(view, f"layername={names[0]}"), self.definition, self.context)
+        folders = _part(view, "subset=" + " UNION ALL ".join(map(_select, names)))
+        # An old GDAL rejects the query if a name has a backslash. The log then names the folders that are left out.
+        return LayerSource(folders, self.definition, self.context) if folders.subsetString() else view
 
     def _text_layer(self, view: LayerSource) -> Source:
         """Our own reader, unless the layer adds something to the file."""

@@ -144,6 +144,11 @@ def test_a_mask_that_qgis_would_cut_short_is_refused(tmp_path):
         Run("global", table(tmp_path, "id,x,y"), MASK=mask, OUTPUT_RASTER="TEMPORARY_OUTPUT")
 
 
+def test_a_table_without_polygons_is_no_mask(tmp_path):
+    with pytest.raises(QgsProcessingException, match="“t” has no polygons"):
+        Run("global", table(tmp_path), MASK=table(tmp_path), OUTPUT_RASTER="TEMPORARY_OUTPUT")
+
+
 def test_the_types_in_a_csvt_file_count(tmp_path):
     (tmp_path / "t.csvt").write_text("Integer,Real,Real")
     assert Run("global", table(tmp_path))["id"] == [0, 1, 2, 3, 4]

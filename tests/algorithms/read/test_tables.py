@@ -86,12 +86,17 @@ ROUTE = "<LineString><coordinates>0,0 1,1</coordinates></LineString>"
 
 
 def test_every_folder_of_a_kml_that_has_points_is_read(tmp_path):
-    path = kml(tmp_path / "a.kml", **{"wells": MARKS[:2], 'a \\ "b" | c': MARKS[2:]})
+    path = kml(tmp_path / "a.kml", **{"wells": MARKS[:2], 'a "b" | c': MARKS[2:]})
     run = Run("global", path)
     assert run["NTHDIST"] == IN_METRES
     assert "Left out" not in run.log
     with pytest.raises(QgsProcessingException, match="input"):
         Run("global", path, OUTPUT=path)
+
+
+def test_a_folder_with_a_backslash_in_its_name_is_read_or_named(tmp_path):
+    run = Run("global", kml(tmp_path / "a.kml", **{"wells": MARKS[:4], "a\\b": MARKS[4:]}))
+    assert len(run["NTHDIST"]) == (4 if "Left out: a\\b." in run.log else 5)
 
 
 def test_the_other_folders_of_a_kml_are_named(tmp_path):
