@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from itertools import count
 from typing import Any
 
@@ -15,16 +15,16 @@ from ...core.misplaced import MOST_VALUES, Background, Gazetteer, PlaceShapes, T
 from ...core.space.metric import DEGREES
 from ..attributes import TEXT, as_text
 from ..compat import NO_GEOMETRY
-from ..tables.block import GEOMETRY, Block
+from ..tables.block import GEOMETRY
 from .coordinate_columns import ColumnLocator
 from .crs import Transformer
 from .geometry_column import Locator, shapes_of
-from .opening import check_file
 from .record_reader import RecordReader
 from .source import Source
 from .world_places import world_map
 
 PLAIN_TYPES = {str, int, float, type(None)}
+BLANKS = {"": -1, None: -1}
 
 
 class PlacesReader:
@@ -39,30 +39,23 @@ class PlacesReader:
         transform: Transformer,
     ) -> None:
         """The `skipped` fields hold no names. `crs` is that of a table's coordinate columns."""
-        self._source = source
-        self._transform = transform
         is_table = QgsWkbTypes.geometryType(source.wkb_type) == NO_GEOMETRY
-        self._locator = ColumnLocator(source, [], crs) if is_table else Locator(source, use_z=False)
-        self._table = RecordReader(source, self._locator, transform) if is_table else None
+        locator = ColumnLocator(source, [], crs) if is_table else Locator(source, use_z=False)
+        self._reader = RecordReader(source, locator, transform, only_points=True)
+        self._transform = transform
         self._fields = _text_fields(source, skipped) if name_field is None else [name_field]
 
     def read(self) -> list[Gazetteer]:
         """One for each field that may hold the names."""
-        if self._table:
-            with progress.share(0.5):
-                self._table.read()
-        else:
-            check_file(self._source)
-        fields = [index for index in self._fields if index not in self._locator.columns]
-        blocks = []
-        wkbs: list[bytes | None] = []
-        # Names and shapes in one reading, since a second may give the features in another order.
-        for ids, (*names, geometries) in (self._table or self._source).blocks([*fields, GEOMETRY]):
-            blocks.append(Block(len(wkbs) + np.arange(len(ids)), names))
-            wkbs += geometries
-        columns = _text_columns(self._source, fields, blocks, keep_all=True)
-        shapes = PlaceShapes(lambda place: shapes_of([wkbs[place]]), self._transform.describe(self._locator.crs))
-        return Gazetteer.by_each(columns, shapes, self._source.name)
+        reader = self._reader
+        wkbs: dict[int, bytes | None] = {}
+        with progress.share(0):
+            reader.read()
+            for rows, (column,) in reader.blocks([GEOMETRY]):
+                wkbs.update(zip(rows.tolist(), column))
+        shapes = PlaceShapes(lambda place: shapes_of([wkbs[place]]), self._transform.describe(reader.locator.crs))
+        fields = [index for index in self._fields if index not in reader.locator.columns]
+        return Gazetteer.by_each(_text_columns(reader, fields, keep_all=True), shapes, reader.source.name)
 
 
 class BackgroundReader:
@@ -88,7 +81,7 @@ class BackgroundReader:
         points = self._points
         fields = [index for index in self._fields if self._are_chosen or index not in points.locator.columns]
         with progress.share(0.8 if self._places else 1):
-            columns = _text_columns(points.source, fields, points.blocks(fields), self._are_chosen) if fields else []
+            columns = _text_columns(points, fields, keep_all=self._are_chosen)
         gazetteers = self._places.read() if self._places else []
         return Background(columns, self._are_chosen, gazetteers, world_map(self._degrees), Towns(self._crs))
 
@@ -103,36 +96,18 @@ def _text_fields(source: Source, skipped: Collection[int]) -> list[int]:
     ]
 
 
-def _text_columns(source: Source, fields: Sequence[int], blocks: Iterable[Block], keep_all: bool) -> list[TextColumn]:
-    """The blocks of these fields as columns. The ids of a block are its rows."""
-    names = [source.fields.at(index).name() for index in fields]
-    coders = {position: _Coder() for position in range(len(fields))}
-    rows = [np.empty(0, np.int64)]
-    for block in blocks:
-        rows.append(block.ids)
-        for position, coder in list(coders.items()):
-            coder.add(block.columns[position])
-            if len(coder.numbers) > MOST_VALUES and not keep_all and not may_name_places(names[position]):
-                del coders[position]
-    return [coder.column(names[position], np.concatenate(rows)) for position, coder in coders.items()]
-
-
-class _Coder:
-    """Numbers the distinct values of a column as they arrive."""
-
-    def __init__(self) -> None:
-        self.numbers: dict[Any, int] = defaultdict(count().__next__)
-        self._blocks = [np.empty(0, np.int32)]
-
-    def add(self, values: Sequence[Any]) -> None:
-        if not set(map(type, values)) <= PLAIN_TYPES:
-            values = [value if type(value) in PLAIN_TYPES else as_text(value) or "" for value in values]
-        self._blocks.append(np.fromiter(map(self.numbers.__getitem__, values), np.int32, len(values)))
-
-    def column(self, name: str, rows: np.ndarray) -> TextColumn:
-        """`rows` are those of the values, in the order in which they arrived."""
-        codes = np.empty(len(rows), np.int32)
-        codes[rows] = np.concatenate(self._blocks)
-        for blank in ("", None):
-            codes[codes == self.numbers.get(blank, -1)] = -1
-        return TextColumn(name, ["" if value is None else value for value in self.numbers], codes)
+def _text_columns(reader: RecordReader, fields: Sequence[int], keep_all: bool) -> list[TextColumn]:
+    """Unless all are to be kept, a column is left out once it has too many values to name places."""
+    names = [reader.source.fields.at(index).name() for index in fields]
+    codes = {position: np.empty(len(reader.ids), np.int32) for position in range(len(fields))}
+    # Each column numbers its distinct values as they arrive.
+    numbers: dict[int, dict[Any, int]] = {position: defaultdict(count().__next__, BLANKS) for position in codes}
+    for rows, columns in reader.blocks(fields) if fields else ():
+        for position, number_of in list(numbers.items()):
+            values = columns[position]
+            if not set(map(type, values)) <= PLAIN_TYPES:
+                values = [value if type(value) in PLAIN_TYPES else as_text(value) for value in values]
+            codes[position][rows] = np.fromiter(map(number_of.__getitem__, values), np.int32, len(values))
+            if len(number_of) - len(BLANKS) > MOST_VALUES and not keep_all and not may_name_places(names[position]):
+                del codes[position], numbers[position]
+    return [TextColumn(names[position], list(numbers[position])[len(BLANKS) :], codes[position]) for position in codes]

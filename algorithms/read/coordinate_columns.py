@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Any, Callable
+from typing import Any
 
 import numpy as np
 from qgis.core import QgsCoordinateReferenceSystem, QgsWkbTypes
@@ -18,10 +18,10 @@ from ..compat import QgsProcessingException
 from ..tables.column_names import say_degrees, say_grid
 from ..tables.coordinates import can_be_degrees, check_one_zone, decide, srid_in
 from ..tables.finding import Candidate, Cells, Columns, named_candidates, unnamed_candidates, with_parts
-from ..tables.numbers import is_coordinate, numbers_in, settle_marks
+from ..tables.numbers import is_coordinate
 from .geometry_column import Locator
+from .opening import remarks_on_parts
 from .source import Source
-from .workbook import remarks_on_sheets
 from .world import support_for
 
 
@@ -33,13 +33,7 @@ def cells_of(source: Source) -> Cells:
             for block in source.blocks(indices):
                 yield block.columns
 
-    return Cells(source.fields.names(), blocks)
-
-
-def number_reader(source: Source, index: int) -> Callable[[Sequence[Any]], np.ndarray]:
-    """For one field of numbers, such as weights. A comma may well stand between their thousands."""
-    _, thousands_marks = settle_marks((cells for (cells,) in cells_of(source).blocks([index])), ".", source.name)
-    return partial(numbers_in, thousands_marks=thousands_marks)
+    return Cells(source.fields.names(), blocks, source.name)
 
 
 class ColumnLocator(Locator):
@@ -56,18 +50,14 @@ class ColumnLocator(Locator):
     def decide(self) -> None:
         """Choose the columns, their CRS and their notation, from all the rows."""
         self._cells = cells_of(self._source)
-        chosen, *others = [self._as_named()] if self._named else self._candidates()
+        chosen, *others = self._candidates()
         self.crs = self._crs_of(chosen)
-        self.reader, remarks = decide(
-            self._cells,
-            with_parts(chosen.columns, self.crs.isGeographic(), self._cells),
-            self.crs.isGeographic(),
-            table_name=self._source.name,
-            presumed_decimal_marks=self._presumed_decimal_marks(),
-            support=partial(support_for, self._cells),
-        )
-        if not self.crs.isGeographic():
-            check_one_zone(self.reader, self._source.name, _utm_zone(self.crs))
+        in_degrees = self.crs.isGeographic()
+        parts = with_parts(chosen.columns, in_degrees, self._cells)
+        support = partial(support_for, self._cells)
+        self.reader, remarks = decide(self._cells, parts, in_degrees, self._presumed_decimal_marks(), support)
+        if not in_degrees:
+            check_one_zone(self.reader, _utm_zone(self.crs))
         self.columns = self.reader.indices
         self.remarks = [*self._remarks_on_choice(others), *remarks]
         # Other columns of the same kind are other places, such as the end of a trip.
@@ -87,16 +77,14 @@ class ColumnLocator(Locator):
         if not np.isnan(xy).any(axis=1).all():
             return
         names = ", ".join(self._names(self.columns))
-        for block in self._source.blocks(self.columns):
-            for row in zip(*block.columns):
-                texts = [shortened(text_in(cell)) for cell in row]
-                if any(texts):
-                    message = tr(
-                        "No coordinates can be read from {fields} in “{layer}”, which has values such as {values}. "
-                        "Write them like -3.57 or 3°34'W, or name other columns in X_FIELD and Y_FIELD."
-                    )
-                    values = ", ".join(f"“{text}”" for text in texts)
-                    raise QgsProcessingException(message.format(fields=names, layer=self._source.name, values=values))
+        rows = (row for columns in self._cells.blocks(self.columns) for row in zip(*columns))
+        if example := next((row for row in rows if any(map(text_in, row))), None):
+            message = tr(
+                "No coordinates can be read from {fields} in “{layer}”, which has values such as {values}. "
+                "Write them like -3.57 or 3°34'W, or name other columns in X_FIELD and Y_FIELD."
+            )
+            values = ", ".join(f"“{shortened(text_in(cell))}”" for cell in example)
+            raise QgsProcessingException(message.format(fields=names, layer=self._source.name, values=values))
         message = tr("“{layer}” has nothing in {fields}. Name other columns in X_FIELD and Y_FIELD.")
         raise QgsProcessingException(message.format(fields=names, layer=self._source.name))
 
@@ -106,18 +94,14 @@ class ColumnLocator(Locator):
     def _listed(self, candidates: list[Candidate]) -> str:
         return "; ".join(", ".join(self._names(each.columns)) for each in candidates)
 
-    def _as_named(self) -> Candidate:
-        columns = self._named
-        names = self._names(columns)
-        texts = self._cells.with_digits(*columns) if len(columns) == 1 else []
+    def _candidates(self) -> list[Candidate]:
+        names = self._names(self._named)
+        texts = self._cells.with_digits(*self._named) if len(names) == 1 else []
         if texts and all(map(is_coordinate, texts)):
             message = tr("“{field}” holds one coordinate, not both. Name the column of the other in Y_FIELD.")
             raise QgsProcessingException(message.format(field=names[0]))
-        if self.crs.isValid():  # then the CRS decides, whatever the names say
-            return Candidate(columns, False)
-        return Candidate(columns, say_degrees(names) or (not say_grid(names) and can_be_degrees(self._cells, columns)))
-
-    def _candidates(self) -> list[Candidate]:
+        if names:
+            return [Candidate(self._named, say_degrees(names))]
         if found := named_candidates(self._cells) or unnamed_candidates(self._cells):
             return found
         message = tr(
@@ -125,17 +109,18 @@ class ColumnLocator(Locator):
             "Name the two in X_FIELD and Y_FIELD, or one that holds both in X_FIELD."
         )
         cause = message.format(layer=self._source.name, fields=", ".join(self._cells.names))
-        raise QgsProcessingException(" ".join([cause, *remarks_on_sheets(self._source)]))
+        raise QgsProcessingException(" ".join([cause, *remarks_on_parts(self._source)]))
 
     def _crs_of(self, chosen: Candidate) -> QgsCoordinateReferenceSystem:
-        given = self.crs
-        if len(chosen.columns) == 1 and not given.isValid() and (srid := srid_in(self._cells, *chosen.columns)):
+        columns, in_degrees = chosen
+        if self.crs.isValid():
+            is_for_other_tables = in_degrees and not self._named and not self.crs.isGeographic()
+            return QgsCoordinateReferenceSystem(DEGREES) if is_for_other_tables else self.crs
+        if len(columns) == 1 and (srid := srid_in(self._cells, *columns)):
             return QgsCoordinateReferenceSystem(f"EPSG:{srid}")
-        if chosen.in_degrees and not given.isGeographic():  # a projected CRS is meant for the other tables of the run
-            return QgsCoordinateReferenceSystem(DEGREES)
-        if len(chosen.columns) == 1 and not given.isValid() and can_be_degrees(self._cells, chosen.columns):
-            return QgsCoordinateReferenceSystem(DEGREES)
-        return given
+        sizes_tell = len(columns) == 1 or (self._named and not say_grid(self._names(columns)))
+        in_degrees = in_degrees or bool(sizes_tell and can_be_degrees(self._cells, columns))
+        return QgsCoordinateReferenceSystem(DEGREES if in_degrees else "")
 
     def _remarks_on_choice(self, others: list[Candidate]) -> list[str]:
         names = [", ".join(self._names(parts.columns)) for parts in self.reader.parts]
