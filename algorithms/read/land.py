@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
-from qgis.core import QgsFeatureRequest, QgsGeometry, QgsLineString, QgsPolygon, QgsRectangle
+from qgis.core import QgsFeatureRequest, QgsGeometry, QgsLineString, QgsPolygon, QgsRectangle, QgsVectorLayer
 
+from ...about import RESOURCES
 from ...core import WGS84, progress
 from ...core.records import Records
 from ...core.space.area import Area, polygons_of
@@ -51,14 +52,22 @@ def land_of(layers: Sequence[Records], hull: Area | None, transform: Transformer
 
     box = QgsRectangle(*cells.min(axis=0).tolist(), *cells.max(axis=0).tolist()).buffered(ROUGH_COAST)
     nearby = list(countries.getFeatures(QgsFeatureRequest(box)))
-    holders = [nearby[each] for each in _holders([each.geometry() for each in nearby], cells, counts, degrees)]
-    shapes = [each.geometry() for each in holders]
+    lakes = QgsVectorLayer(str(RESOURCES / "lakes.geojson"))  # the world map counts them as land
+    lands = [_without(lakes, each.geometry()) for each in nearby]
+    holders = _holders(lands, cells, counts, degrees)
+    shapes = [lands[each] for each in holders]
     if hull:
         shapes = _within(hull, shapes, degrees, transform)
-    names = [each["NAME"] for each in holders]
+    names = [nearby[each]["NAME"] for each in holders]
     name = ", ".join(names) if len(names) <= MOST_NAMED else tr("{count} countries").format(count=number(len(names)))
     land = Area(polygons_of(as_core_shapes(shapes)) if shapes else [], degrees, name)
     return land if land.size > 0 else None
+
+
+def _without(lakes: QgsVectorLayer, country: QgsGeometry) -> QgsGeometry:
+    progress.allow_cancel()
+    water = [lake.geometry() for lake in lakes.getFeatures(country.boundingBox())]
+    return country.makeValid().difference(QgsGeometry.unaryUnion(water)) if water else country
 
 
 def _cells(lon_lat: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

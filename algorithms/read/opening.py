@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import struct
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,7 +10,8 @@ from pathlib import Path
 from typing import cast
 
 from osgeo import gdal, ogr
-from qgis.core import QgsMapLayerStore, QgsProcessingContext, QgsVectorLayer
+from qgis.core import QgsMapLayerStore, QgsProcessingContext, QgsVectorLayer, QgsWkbTypes
+from qgis.PyQt.QtCore import QUrl, QUrlQuery
 
 from ...language import number, shortened, tr
 from .. import sql
@@ -52,6 +54,8 @@ class Opener:
             return self._text_layer(view)
         if view.driver in WORKBOOK_DRIVERS and view.path and not view.is_reshaped:
             return self._sheet(view)
+        if layer.providerType() == "delimitedtext" and view.is_as_stored:
+            return self._with_every_row(view)
         is_whole_file = view.driver in POINT_DRIVERS and not (view.sheet or layer.subsetString())
         if is_whole_file and (self._is_opened_for_the_run(layer) or not layer.featureCount()):
             return self._points(view)
@@ -108,6 +112,21 @@ class Opener:
         folders = _part(view, "subset=" + " UNION ALL ".join(map(_select, names)))
         # An old GDAL rejects the query if a name has a backslash. The log then names the folders that are left out.
         return LayerSource(folders, self.definition, self.context) if folders.subsetString() else view
+
+    def _with_every_row(self, view: LayerSource) -> Source:
+        """QGIS leaves out a row of delimited text whose coordinates it cannot read. Without geometry, it keeps all."""
+        options = QUrlQuery(QUrl.fromEncoded(view.layer.source().encode()))
+        if view.wkb_type != QgsWkbTypes.Type.Point or not options.hasQueryItem("xField"):
+            return view
+        address = re.sub(r"(?<=[?&])([xy]Field|geomType)=[^&]*", "geomType=none", view.layer.source())
+        table = QgsVectorLayer(address, view.name, "delimitedtext")
+        if table.featureCount() <= view.layer.featureCount():
+            return view
+        whole = LayerSource(table, None, self.context)
+        decoded = QUrl.ComponentFormattingOption.FullyDecoded
+        whole.coordinate_fields = [options.queryItemValue(name, decoded) for name in ("xField", "yField")]
+        whole.crs = view.crs
+        return whole
 
     def _text_layer(self, view: LayerSource) -> Source:
         """Our own reader, unless the layer adds something to the file."""

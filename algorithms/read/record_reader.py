@@ -236,6 +236,8 @@ def locate(source: Source, use_z: bool, named: list[str], crs: QgsCoordinateRefe
     if use_z and kind in (POINT_GEOMETRY, NO_GEOMETRY) and not QgsWkbTypes.hasZ(source.wkb_type):
         message = tr("“{layer}” has no Z values. Turn off “Use heights (Z)”, or add them with “Set Z value”.")
         raise QgsProcessingException(message.format(layer=source.name))
+    if source.coordinate_fields:
+        return ColumnLocator(source, list(source.coordinate_fields), source.crs)
     if kind == NO_GEOMETRY:
         return ColumnLocator(source, named, crs)
     locator = Locator(source, use_z)

@@ -42,6 +42,7 @@ class Source(ABC):
     expression_context: QgsExpressionContext
     display_expression = ""
     title_rows: Sequence[Sequence[str]] = ()  # what stands above the header
+    coordinate_fields: Sequence[str] = ()  # of a table, if its layer has named them; they are then in its `crs`
     dialect: Dialect | None = None  # how it is written, if it is a text file
 
     @abstractmethod

@@ -17,6 +17,7 @@ PERFECT_FIT = (True, 1, 0)
 NO_FIT = (False, 0, -SAMPLE_ROWS)
 
 QUOTED_CELL = re.compile(r'"(?:[^"]|"")*"')
+ROW_NUMBER = re.compile(r'"\d+"')
 LINE_ENDS = re.compile(r"[\r\n]+")
 LOOSE_NUMBER = re.compile(r" ?[-+]?\d+([.,]\d+)?")
 
@@ -43,13 +44,15 @@ class Start:
 
     def __init__(self, lines: list[str], separator: str, wanted: Sequence[str]) -> None:
         self.separator = separator
-        is_quoted = separator != "\t" or has_quoted_cells(lambda: lines)
+        is_quoted = has_quoted_cells(lambda: lines, separator)
         reader = row_reader(lines, separator, is_quoted, skips_spaces=True, strict=False)
         self.rows: list[list[str]] = []
         self.lines_before = [0]  # how many lines stand before each row; the last entry counts them all
         for row in reader:
             self.rows.append(row)
             self.lines_before.append(reader.line_num)
+        if _has_row_numbers(lines, self.rows):
+            self.rows[0].insert(0, "")
         self.header = header = find_header(self.rows, wanted)
         self.values = [row for row in self.rows[header.first_row :] if "".join(row).strip()]
         # The true separator fits best: it finds coordinates, gives rows of one width, and leaves few out.
@@ -57,6 +60,12 @@ class Start:
         is_prose = separator == " " and not (header.has_coordinates and share == 1)
         is_table = len(header.names) > 1 and not is_prose
         self.fit = (header.has_coordinates, share, -len(header.title_rows)) if is_table else NO_FIT
+
+
+def _has_row_numbers(lines: list[str], rows: list[list[str]]) -> bool:
+    """R starts each row with its number in quotation marks, and gives that column no heading."""
+    are_longer = {len(row) for row in rows[1:]} == {len(rows[0]) + 1}
+    return are_longer and all(map(ROW_NUMBER.match, lines[1:])) and any(row[-1] for row in rows[1:])
 
 
 def read_start(lines: list[str], wanted: Sequence[str]) -> Start:
@@ -78,17 +87,19 @@ def row_reader(lines: Iterable[str], separator: str, is_quoted: bool, skips_spac
     return csv.reader(lines, delimiter=separator, quoting=quoting, skipinitialspace=skips_spaces, strict=strict)
 
 
-def has_quoted_cells(lines: Callable[[], Iterable[str]]) -> bool:
-    """Whether the quotation marks of a tab-separated table enclose cells. In many, such as GBIF's, they are text.
+def has_quoted_cells(lines: Callable[[], Iterable[str]], separator: str) -> bool:
+    """Whether quotation marks enclose cells. Between tabs or bars, which few texts hold, they are often plain text.
 
     `lines` gives its lines from the header on, and may be called twice.
     """
-    tab_counts = set()
+    if separator not in "\t|":
+        return True
+    counts = set()  # of the separators in a line
     marked = enclosed = doubled = unclosed = 0  # cells
     for line in lines():
         if not line.isspace():
-            tab_counts.add(line.count("\t"))
-        for cell in line.rstrip("\r\n").split("\t") if '"' in line else ():
+            counts.add(line.count(separator))
+        for cell in line.rstrip("\r\n").split(separator) if '"' in line else ():
             is_enclosed = bool(QUOTED_CELL.fullmatch(cell))
             marked += '"' in cell
             enclosed += is_enclosed
@@ -96,12 +107,12 @@ def has_quoted_cells(lines: Callable[[], Iterable[str]]) -> bool:
             unclosed += not is_enclosed and cell.startswith('"')
     if not unclosed:  # a mark further in, as in 5" pipe, is text either way
         return 2 * enclosed > marked
-    if len(tab_counts) == 1:  # every line is a whole row as it stands; only a program that quotes doubles a mark
+    if len(counts) == 1:  # every line is a whole row as it stands; only a program that quotes doubles a mark
         return doubled > unclosed
-    # The marks may enclose cells that hold tabs or line ends.
+    # The marks may enclose cells that hold separators or line ends.
     try:
-        rows = csv.reader(lines(), delimiter="\t", strict=True)
-        return not any(has_swallowed_rows(row, "\t", max(tab_counts) + 1) for row in rows)
+        rows = csv.reader(lines(), delimiter=separator, strict=True)
+        return not any(has_swallowed_rows(row, separator, max(counts) + 1) for row in rows)
     except csv.Error:
         return False
 

@@ -106,8 +106,8 @@ class TextFile:
 
     @cached_property
     def _is_quoted(self) -> bool:
-        """False if a quotation mark is text like any other. For a tab-separated file, this reads it through."""
-        return self._separator != "\t" or has_quoted_cells(partial(self._lines, self._header_line))
+        """False if a quotation mark is text like any other. This may read the file through."""
+        return has_quoted_cells(partial(self._lines, self._header_line), self._separator)
 
     def _parsed(self, columns: Sequence[int]) -> Iterator[Block]:
         last_id = 0
@@ -153,9 +153,9 @@ class TextFile:
             if "".join(row[len(self.names) :]).strip():
                 message = tr(
                     "In “{file}”, line {line} has more values than the header has names. Name every column, "
-                    "and put quotation marks around a value that holds “{separator}”."
+                    "and put quotation marks around a value that holds the separator."
                 )
-                raise TableError(message.format(file=self.name, line=line, separator=self._separator))
+                raise TableError(message.format(file=self.name, line=line))
             line += 1 + line_ends
         return line
 

@@ -50,6 +50,14 @@ def test_new_sites_stay_on_land_across_the_antimeridian():
     assert {each.geometry().asPoint().x() > 0 for each in run.layer().getFeatures()} == {True, False}
 
 
+def test_new_sites_and_the_raster_keep_out_of_a_large_lake():
+    shore = layer([(-87.7, 41.9), (-88, 43), (-88.1, 44.5), (-85.6, 44.6), (-86.1, 43.2), (-86.2, 41.7)], DEGREES)
+    run = Run("suggestsites", shore, COUNT=1, GOAL=1)
+    (site,) = run.layer().getFeatures()
+    assert not -87.4 < site.geometry().asPoint().x() < -86.6
+    assert has_values(with_raster(shore), (-87, 43.5), (-85.9, 43.5)) == [False, True]
+
+
 def test_one_stray_record_does_not_bring_in_its_country():
     plains = np.random.default_rng(0).uniform((-105, 35), (-92, 45), (400, 2))
     assert countries_of(Run("suggestsites", layer([*plains, (-100, 55)], DEGREES))) == {"USA"}
@@ -79,9 +87,10 @@ def test_an_extent_of_the_users_is_covered_whole():
     [
         np.r_[US_CITIES, [GULF, (-70, 35)]],
         US_CITIES / 50 + (-38, 30),
+        np.random.default_rng(0).uniform((-87.3, 42.2), (-86.7, 44), (9, 2)),
         np.r_[np.random.default_rng(0).normal((-122.42, 37.76), 0.02, (99, 2)), [KANSAS]],
     ],
-    ids=["partly at sea", "at sea", "one city and a stray"],
+    ids=["partly at sea", "at sea", "on a lake", "one city and a stray"],
 )
 def test_data_at_sea_or_in_one_city_is_not_kept_to_the_land(points):
     source = layer(points, DEGREES)

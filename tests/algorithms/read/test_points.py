@@ -123,6 +123,18 @@ def test_a_spreadsheet_export_with_semicolons_decimal_commas_and_a_bom(tmp_path)
     assert run["región"] == ["Cañón"] * 6
 
 
+@pytest.mark.parametrize("more", ["", "&geomType=point"])
+def test_a_row_that_a_delimited_text_layer_leaves_out_is_kept(more, tmp_path):
+    path = tmp_path / "t.csv"
+    path.write_text("\n".join(["name,a ñ,b", "lost,NA,NA", *(f"site,{500_000 + x},4400000" for x in B)]), "utf-8")
+    shown = QgsVectorLayer(f"{path.as_uri()}?xField=a%20%C3%B1&yField=b&crs=EPSG:32633{more}", "t", "delimitedtext")
+    assert shown.featureCount() == 5
+    run = Run("global", shown)
+    assert run["name"] == ["lost", *["site"] * 5]
+    assert run["NTHDIST"] == [None, *B_DISTANCES]
+    assert run.layer().crs().authid() == "EPSG:32633"
+
+
 def test_dates_and_lists_can_be_groups(tmp_path):
     features = [
         {

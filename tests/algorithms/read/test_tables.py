@@ -295,21 +295,36 @@ def test_a_column_of_wkt_with_heights_gives_them(tmp_path):
         ['"open', "a", "b", "c", "d"],
     ],
 )
-def test_in_a_darwin_core_file_a_quotation_mark_is_text(places, more, tmp_path):
+@pytest.mark.parametrize("separator", "\t|")
+def test_between_tabs_or_bars_a_quotation_mark_is_text(separator, places, more, tmp_path):
     rows = [f"{n}\t{place}\t0\t{x / 1000}" for n, (place, x) in enumerate(zip(places, B))]
     path = tmp_path / "occurrence.txt"
-    path.write_text("\n".join(["gbifID\tlocality\tdecimalLatitude\tdecimalLongitude", *rows, *more]))
+    path.write_text(
+        "\n".join(["gbifID\tlocality\tdecimalLatitude\tdecimalLongitude", *rows, *more]).replace("\t", separator)
+    )
     run = Run("global", path)
     assert run["locality"][:5] == places
     assert run["NTHDIST"][:5] == IN_METRES
 
 
-@pytest.mark.parametrize("separator", [",", ";", "\t"])
-@pytest.mark.parametrize("text", ['Flat 2, 12, High St,\nLeeds, 5, "UK"\n\nEurope', "a\tb;c", "x" * 140_000], ids=len)
+@pytest.mark.parametrize("separator", [",", ";", "\t", "|"])
+@pytest.mark.parametrize("text", ['Flat 2, 12, High St,\nLeeds, 5, "UK"\n\nEurope', "a\tb;c|d", "x" * 140_000], ids=len)
 def test_a_quoted_cell_may_hold_anything(text, separator, tmp_path):
     cell = '"' + text.replace('"', '""') + '"'
     path = table(tmp_path, separator.join(["lon", "lat", "address"]), separator.join(["{x}", "0", cell]))
     assert Run("global", path)["address"] == [text] * 5
+
+
+@pytest.mark.parametrize("separator", "\t, ")
+def test_a_table_from_r_has_row_numbers_without_a_heading(separator, tmp_path):
+    header = separator.join(['"name"', '"lat"', '"lon"'])
+    run = Run("global", table(tmp_path, header, separator.join(['"{n}"', '"a b"', "0", "{x}"])))
+    assert run["name"] == ["a b"] * 5
+    assert run["NTHDIST"] == IN_METRES
+
+
+def test_a_separator_at_the_end_of_each_row_is_no_sign_of_row_numbers(tmp_path):
+    assert Run("global", table(tmp_path, '"id","lon","lat"', '"{n}",{x},0,'))["NTHDIST"] == IN_METRES
 
 
 def british(tmp_path, *cells):
