@@ -39,8 +39,7 @@ class TownList:
 
     def named(self, checksums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Every pair of an index into these checksums of names, and a town that goes by that name."""
-        entries, found = pairs_in(self._checksums, checksums)
-        return entries, self._named_towns[found] if len(found) else found
+        return look_up(*self._by_name, checksums)
 
     def nearest(self, lon_lat: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The distance in metres to the nearest town, and its number; infinite and -1 off the globe."""
@@ -62,12 +61,8 @@ class TownList:
         ]
 
     @cached_property
-    def _checksums(self) -> np.ndarray:
-        return _numbers("checksums").cumsum(dtype=np.uint32)
-
-    @cached_property
-    def _named_towns(self) -> np.ndarray:
-        return _numbers("named_towns")
+    def _by_name(self) -> tuple[np.ndarray, np.ndarray]:
+        return _numbers("checksums").cumsum(dtype=np.uint32), _numbers("named_towns")
 
     @cached_property
     def _names(self) -> tuple[np.ndarray, np.ndarray, list[str], np.ndarray]:
@@ -102,10 +97,11 @@ def nearest_towns(xy: np.ndarray, crs: Crs, transform: Transform) -> np.ndarray:
     return labels
 
 
-def pairs_in(keys: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Every pair of an index into `wanted` and one into the sorted keys, where the two are equal."""
+def look_up(keys: np.ndarray, values: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Every pair of an index into `wanted` and a value that has it for its key. The keys are sorted."""
     starts = keys.searchsorted(wanted)
-    return expand_ranges(starts, keys.searchsorted(wanted, side="right") - starts)
+    entries, found = expand_ranges(starts, keys.searchsorted(wanted, side="right") - starts)
+    return entries, values[found]
 
 
 def _part(name: str) -> np.ndarray:

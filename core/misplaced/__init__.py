@@ -1,18 +1,17 @@
 """Records that are in the wrong place, why, and where they belong. `detector.find_misplaced` runs four stages:
 
 1. `place_names` finds the columns that name places.
-2. `measures` holds each record against its kind (`distances`), the `maps` and the `towns`.
+2. `measures` holds each record against its kind (`distances`) and against the `maps` and towns.
 3. `score` combines those into one score, by the constants in `settings`.
 4. `repairs` and `findings` repair and explain the records that score high.
 """
 
 from .causes import Cause
 from .detector import MisplacedDetector, find_misplaced
-from .maps import Gazetteer, PlaceShapes, WorldMap
+from .maps import Gazetteer, PlaceShapes, Towns, WorldMap
 from .place_names import Background
 from .result import Misplaced, sentence
 from .text import MOST_VALUES, TextColumn, may_name_places
-from .towns import Towns
 
 __all__ = [
     "MOST_VALUES",

@@ -10,18 +10,17 @@ from .. import progress
 from ..errors import LostPointsError, NotDegreesError, TooFewError, check_choice, check_not_negative
 from ..placement import Placement, place
 from ..records import Reason, Records
-from ..sorting import distinct_keys
 from ..space.geodesy import chord_of, is_on_globe
 from ..space.metric import Metric, Transform
 from . import settings
 from .distances import MainClusters
 from .findings import Findings
-from .ground import Ground, LocationIndex
+from .ground import Ground, LocationIndex, distinct_pairs
 from .marks import has_zero, is_origin, is_placeholder, is_too_large_for_degrees
 from .measures import Measures
 from .place_names import Background, Sample, place_columns
 from .repairs import Repairs
-from .result import Misplaced, Parts, UsedColumn, labels_in
+from .result import Misplaced, Parts, UsedColumn
 from .score import Scores
 from .slips import slip_of_most
 
@@ -45,13 +44,7 @@ def find_misplaced(
     background = background.for_crs(records.crs, records.name)
     with progress.share(0.1):
         # A slip that most of the table suffered is undone first, so that the rest is judged where it belongs.
-        slip = slip_of_most(records, background, Ground(Metric(records.crs, on_ellipsoid=True), transform))
-        repaired = records
-        if slip:
-            cause, rows, fixes = slip
-            xy = records.coordinates.copy()
-            xy[rows] = fixes
-            repaired = replace(records, coordinates=xy)
+        slip, repaired = slip_of_most(records, background, Ground(Metric(records.crs, on_ellipsoid=True), transform))
         if distances != "planar":
             _check_degrees(repaired)
         placement = _placement(repaired, distances, transform)
@@ -74,11 +67,7 @@ def find_misplaced(
     parts = _two_parts(measures, repairs.majority)
     del repairs, scores  # to make room for the result
     if slip:
-        # A record that is out of place even with the slip undone gets no fix.
-        is_still_wrong = findings.scores[rows, None] > 1
-        chords = ground.chords(records.coordinates[rows], fixes)
-        findings.overrule(rows, cause, np.where(is_still_wrong, np.nan, fixes), chords, keys=0)
-        findings.note(rows, repaired=fixes, distance=np.full(len(rows), np.nan))
+        findings.add_slip_of_most(slip, records.coordinates)
         as_given = replace(placement.records, coordinates=ground.measured(records.coordinates))
         placement = replace(placement, records=as_given)
     return _detection(detector, records, placement, findings, parts)
@@ -90,7 +79,7 @@ def _check_degrees(records: Records) -> None:
         records.check_degrees()
     except NotDegreesError as error:
         xy = records.coordinates[records.usable]
-        xy = xy[~has_zero(xy) & ~is_placeholder(xy).any(axis=1)]
+        xy = xy[~has_zero(xy) & ~is_placeholder(xy, records.crs).any(axis=1)]
         on_globe = np.count_nonzero(is_on_globe(xy * records.crs.unit))
         if on_globe >= max(settings.QUORUM, settings.FEWEST_DEGREES * len(xy)):
             return
@@ -130,7 +119,12 @@ def _detection(
     group_limits = np.full(len(records.labels), np.nan)
     group_limits[records.groups[by_group.kinds >= 0]] = by_group.limits[by_group.kinds[by_group.kinds >= 0]]
     finding_ids = findings.numbers()
-    _, stack_of = distinct_keys(measures.locations.of_row * np.int64(len(records.labels)) + records.groups)
+    _, stack_of = distinct_pairs(measures.locations.of_row, records.groups)
+    used = [
+        UsedColumn(place.name, place.named.is_start, title)
+        for place in measures.places
+        for title in [gazetteer.title for gazetteer in place.named.gazetteers] or [""] * place.named.is_compact
+    ]
     return Misplaced(
         records=records.excluding(~is_judged, Reason.GROUP_TOO_SMALL),
         placements=(placement,),
@@ -147,8 +141,8 @@ def _detection(
         finding_ids=finding_ids,
         finding_sizes=np.append(np.bincount(finding_ids[finding_ids >= 0]), 0).astype(np.int32)[finding_ids],
         stack_sizes=np.bincount(stack_of)[stack_of],
-        used_columns=list(dict.fromkeys(used for place in measures.places for used in UsedColumn.of(place.named))),
-        labels=labels_in(measures.background.columns, {place.name for place in measures.places}, findings.causes),
+        used_columns=list(dict.fromkeys(used)),
+        labels=findings.labels(),
         vouched=int(np.count_nonzero(findings.is_vouched & (by_group.ratios > threshold) & ~is_outlier)),
         parts=parts,
     )

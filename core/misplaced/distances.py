@@ -5,15 +5,16 @@ A record's gap is the longest step on the easiest path from it to a large cluste
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
 from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
 from .. import progress
-from ..sorting import distinct_keys, quantile
+from ..sorting import distinct_keys, quantile, rows_by_label
 from . import settings
-from .ground import FARTHEST, KindTree, LocationIndex, kinds_by_size, lengths
+from .ground import FARTHEST, LocationIndex, Tree, by_kind, distinct_pairs, lengths
 
 # Cells across a kind's median radius. Farther out, they double in size whenever the distance does.
 CELLS = 8
@@ -30,9 +31,8 @@ class Linkage:
         self.row_kinds = row_kinds
         self.locations = locations
         rows = np.flatnonzero((row_kinds >= 0) & is_sound)
-        keys = row_kinds[rows].astype(np.int64) * len(locations) + locations.of_row[rows]
-        first, pair_of = distinct_keys(keys)
-        kinds, at = np.divmod(keys[first], len(locations))
+        first, pair_of = distinct_pairs(row_kinds[rows], locations.of_row[rows])
+        kinds, at = row_kinds[rows[first]], locations.of_row[rows[first]]
         # Arrays by kind end in a spare entry, for the kind -1.
         self.location_counts = np.bincount(kinds, minlength=row_kinds.max() + 2)
         # A location counts once; but once for every record where its kind has too few to show a pattern.
@@ -107,11 +107,10 @@ class MainClusters:
         """Each row's gap in limits; NaN if it has no kind."""
         return self.gaps / self.limits[self.kinds]
 
-    def cluster_numbers(self) -> np.ndarray:
-        """For each entry of the linkage, a number that it shares with the entries near it."""
-        linkage = self.linkage
-        is_first = np.diff(linkage.kinds, prepend=-1) > 0
-        return np.cumsum(is_first | (linkage.links > settings.NEAR * self.limits[linkage.kinds]))
+    @property
+    def location_counts(self) -> np.ndarray:
+        """For each row, how many locations its kind has."""
+        return self.linkage.location_counts[self.kinds]
 
     def distances(self, rows: np.ndarray) -> np.ndarray:
         """From each row to the nearest one inside its cluster; or its gap, if it lies inside itself."""
@@ -124,7 +123,7 @@ class MainClusters:
         """If these rows lay at these positions: the chord to the nearest row inside their cluster, and that row."""
         if not len(rows):
             return np.empty(0), np.empty(0, np.intp)
-        chords, found = self._tree.nearest(positions, self.kinds[rows], most)
+        chords, found = self._tree.nearest(by_kind(positions, self.kinds[rows]), most)
         return chords, np.append(self._inside, -1)[found]
 
     def chords_within(self, rows: np.ndarray, positions: np.ndarray, most: np.ndarray) -> np.ndarray:
@@ -133,8 +132,17 @@ class MainClusters:
         return np.where(chords <= most, chords, np.inf)
 
     @cached_property
-    def _tree(self) -> KindTree:
-        return KindTree(self.linkage.locations.of(self._inside), self.kinds[self._inside])
+    def _tree(self) -> Tree:
+        return Tree(by_kind(self.linkage.locations.of(self._inside), self.kinds[self._inside]))
+
+
+def kinds_by_size(kinds: np.ndarray) -> Iterator[np.ndarray]:
+    """Indices into the sorted `kinds`: a matrix for each size of kind, so that many kinds cost what one does."""
+    sizes = np.bincount(kinds)
+    starts = sizes.cumsum() - sizes
+    for size in np.unique(sizes[sizes > 0]):
+        progress.allow_cancel()
+        yield starts[sizes == size, None] + np.arange(size)
 
 
 def _grow(
@@ -145,14 +153,13 @@ def _grow(
     A cluster starts as the best-attached records, takes in what is within reach, and is measured again until it stops
     growing. So real outskirts widen the limit, while remote errors never get a say in it.
     """
-    count, size = entries.shape
-    each = np.arange(count)
+    each = np.arange(len(entries))
     links = linkage.links[entries]
     radii = linkage.radii[entries]
     is_few = linkage.location_counts[linkage.kinds[entries[:, 0]]] < settings.FEWEST
     sorted_gaps = np.sort(found, axis=1)
     # All the locations of an island share one gap, but it takes several islands to make that gap ordinary.
-    widest_ordinary = np.sort(links, axis=1)[:, -min(settings.FEWEST, 1 + size // settings.SPARSE)]
+    widest_ordinary = np.sort(links, axis=1)[:, -min(settings.FEWEST, 1 + links.shape[1] // settings.SPARSE)]
     reach = quantile(sorted_gaps, 1 - share, is_sorted=True)
     while True:
         progress.allow_cancel()
@@ -161,13 +168,12 @@ def _grow(
         inside_radii = np.sort(np.where(is_inside, radii, np.inf), axis=1)
         radius = inside_radii[each, np.ceil(settings.RADIUS_SHARE * last).astype(np.intp)]
         gap = np.minimum(sorted_gaps[each, (settings.NEARLY_ALL * last).astype(np.intp)], widest_ordinary)
-        sizes = np.maximum(radius, settings.LIMIT_GAPS * np.maximum(gap, radius * is_few))  # stacks have no gaps
+        gap = np.maximum(gap, radius * is_few)  # stacks have no gaps
+        sizes = np.maximum(radius, settings.LIMIT_GAPS * gap)
         limits = sizes if is_place else np.maximum(sizes, _countryside(found, links, radii, radius))
         reach = np.maximum(reach, settings.NEAR * limits if is_place else limits)
         if np.count_nonzero(found <= reach[:, None]) == np.count_nonzero(is_inside):
-            if is_place:
-                limits = np.maximum(radius, settings.PLACE_GAPS * np.maximum(gap, radius * is_few))
-            return np.maximum(limits, reach), sizes
+            return np.maximum(reach, np.maximum(radius, settings.PLACE_GAPS * gap)) if is_place else reach, sizes
 
 
 def _countryside(found: np.ndarray, links: np.ndarray, radii: np.ndarray, radius: np.ndarray) -> np.ndarray:
@@ -222,46 +228,37 @@ def spanning_trees(positions: np.ndarray, kinds: np.ndarray) -> tuple[np.ndarray
     steps = np.empty(len(kinds))
 
     def span(batch: np.ndarray) -> None:
+        # The smaller kinds are filled up with copies of their first position, which change nothing for the others.
         columns = np.arange(sizes[batch].max())
         is_real = columns < sizes[batch, None]
         slots = starts[batch, None] + columns * is_real
-        padded = np.where(is_real, positions[slots].transpose(2, 0, 1), np.inf)
-        order, squares = _prim(padded.copy())
-        reached = (starts[batch, None] + order)[is_real]
+        order, squares = _prim(positions[slots].transpose(2, 0, 1).copy())
+        is_real_turn = order < sizes[batch, None]
+        reached = (starts[batch, None] + order)[is_real_turn]
         turns[reached] = slots[is_real]
-        steps[reached] = np.sqrt(squares[is_real])
+        steps[reached] = np.sqrt(squares[is_real_turn])
 
-    progress.parallel(span, _batches(sizes))
+    # Kinds of nearly one size are worked through side by side.
+    present = np.flatnonzero(sizes)
+    batches = []
+    for alike in rows_by_label(np.ceil(4 * np.log2(sizes[present]))).values():
+        per_batch = 1 + BATCH_ENTRIES // int(sizes[present[alike]].max())
+        batches += [present[alike[part]] for part in progress.slices(len(alike), per_batch)]
+    progress.parallel(span, batches)
     return turns, steps
 
 
-def _batches(sizes: np.ndarray) -> list[np.ndarray]:
-    """Kinds of nearly one size, which Prim's algorithm can work through side by side."""
-    size_classes = np.ceil(4 * np.log2(np.maximum(sizes, 1)))
-    batches = []
-    for size_class in np.unique(size_classes[sizes > 0]):
-        alike = np.flatnonzero((size_classes == size_class) & (sizes > 0))
-        per_batch = 1 + BATCH_ENTRIES // int(sizes[alike].max())
-        batches += [alike[part] for part in progress.slices(len(alike), per_batch)]
-    return batches
-
-
 def _prim(axes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The order in which each kind's points are reached, and the squared steps.
-
-    `axes` is indexed by axis, kind and point. Padding lies at infinity, and so does a point once it is reached.
-    """
-    _, count, size = axes.shape
-    each = np.arange(count)
-    order = np.zeros((count, size), np.intp)
-    squares = np.zeros((count, size))
-    nearest = np.full((count, size), np.inf)
+    """The order in which each kind's points are reached, and the squared steps. `axes` is by axis, kind and point."""
+    each = np.arange(axes.shape[1])
+    order = np.zeros(axes.shape[1:], np.intp)
+    squares = np.zeros(order.shape)
+    nearest = np.full(order.shape, np.inf)
     offsets = np.empty_like(axes)
-    for turn in range(1, size):
+    for turn in range(1, axes.shape[2]):
         last = order[:, turn - 1]
-        origins = np.minimum(axes[:, each, last, None], 1e150)  # finite, also for a kind that is done
-        axes[0, each, last] = np.inf
-        nearest[each, last] = np.inf
+        origins = axes[:, each, last, None]
+        axes[0, each, last] = nearest[each, last] = np.inf  # so that it is not reached again
         np.subtract(axes, origins, out=offsets)
         np.minimum(nearest, np.einsum("ijk,ijk->jk", offsets, offsets), out=nearest)
         order[:, turn] = nearest.argmin(axis=1)

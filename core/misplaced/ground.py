@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,8 +12,9 @@ from scipy.spatial import cKDTree
 
 from .. import progress
 from ..neighbors.locations import distinct_locations
+from ..sorting import distinct_keys
 from ..space.geodesy import cartesian, on_ground
-from ..space.metric import METRES_PER_DEGREE, Metric, Transform
+from ..space.metric import METRES_PER_DEGREE, Crs, Metric, Transform
 
 # An extra coordinate holds the kinds farther apart than any two usable points can be.
 KIND_OFFSET = 1e130
@@ -37,23 +37,18 @@ class Ground:
         return 1000 / METRES_PER_DEGREE if is_in_degrees else 1000.0
 
     @property
-    def unit(self) -> float:
-        """The layer's unit as a chord, roughly: a degree is counted as on the equator."""
-        crs = self.metric.crs
-        return crs.unit * (METRES_PER_DEGREE if crs.is_geographic and self.metric.on_ellipsoid else 1)
-
-    @property
     def has_ellipsoid(self) -> bool:
         """False for a local grid, and for a layer without a CRS."""
         return self.metric.crs.ellipsoid is not None
 
-    def measured(self, xy: np.ndarray) -> np.ndarray:
-        """The layer's coordinates as those of the metric; NaN off the globe."""
-        return self.metric.convert(xy, self.metric.crs, self.transform) if len(xy) else xy
+    def measured(self, xy: np.ndarray, crs: Crs | None = None) -> np.ndarray:
+        """Coordinates in this CRS, or else in the layer's, as those of the metric; NaN off the globe."""
+        return self.metric.convert(xy, crs or self.metric.crs, self.transform) if len(xy) else xy
 
-    def positions(self, xy: np.ndarray) -> np.ndarray:
-        """The layer's coordinates as positions; NaN off the globe."""
-        return cartesian(self.measured(xy), self.metric.ellipsoid)
+    def positions(self, xy: np.ndarray, crs: Crs | None = None) -> np.ndarray:
+        """The same as positions."""
+        with progress.share(0):
+            return cartesian(self.measured(xy, crs), self.metric.ellipsoid)
 
     def chords(self, xy: np.ndarray, others: np.ndarray) -> np.ndarray:
         """Between pairs of the layer's coordinates; infinite where one is off the globe."""
@@ -62,10 +57,7 @@ class Ground:
 
     def distances(self, chords: np.ndarray) -> np.ndarray:
         """The distances over the ground; NaN where a chord is not finite."""
-        is_finite = np.isfinite(chords)
-        distances = np.full(len(chords), np.nan)
-        distances[is_finite] = on_ground(chords[is_finite], self.metric.ellipsoid)
-        return distances
+        return on_ground(np.where(np.isfinite(chords), chords, np.nan), self.metric.ellipsoid)
 
 
 class LocationIndex:
@@ -89,7 +81,7 @@ class LocationIndex:
         self.rows[self.of_row[is_usable]] = np.flatnonzero(is_usable)
         self.positions = cartesian(measured[self.rows], ground.metric.ellipsoid)
         self._placed = np.flatnonzero(self.is_placed[self.rows]).astype(np.int32)
-        self._tree: cKDTree | None = None
+        self._tree: Tree | None = None
 
     def __len__(self) -> int:
         return len(self.sizes)
@@ -103,46 +95,44 @@ class LocationIndex:
 
         They may lie farther than the very nearest by the share `slack`, which is far quicker in empty space.
         """
-        self._tree = self._tree or _tree(self.positions[self._placed])
-        chords, found = _query(self._tree, positions, min(count, len(self._placed)), eps=slack)
+        self._tree = self._tree or Tree(self.positions[self._placed])
+        chords, found = self._tree.around(positions, min(count, len(self._placed)), eps=slack)
         return chords, self._placed[found]
 
+    def count_by(self, labels: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """For each of these rows, how many locations have rows with its label."""
+        first, _ = distinct_pairs(labels, self.of_row[rows])
+        return np.bincount(labels[first])[labels]
 
-class KindTree:
-    """Finds the nearest of some positions that is of a given kind."""
 
-    def __init__(self, positions: np.ndarray, kinds: np.ndarray | int = 0) -> None:
-        self._tree = _tree(self._apart(positions, kinds))
+class Tree:
+    """A KD-tree whose queries use every core and can be cancelled."""
 
-    def nearest(
-        self, positions: np.ndarray, kinds: np.ndarray | int = 0, most: float = FARTHEST
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The chord to it and its index; infinite and -1 off the globe, and if there is none within `most`."""
-        apart = np.nan_to_num(self._apart(positions, kinds), nan=KIND_OFFSET)
-        chords, found = _query(self._tree, apart, 1, distance_upper_bound=most)
+    def __init__(self, positions: np.ndarray) -> None:
+        progress.allow_cancel()
+        # Compact nodes leave the empty space uncut, which makes a query from far away hundreds of times slower.
+        self._tree = cKDTree(positions, leafsize=32, balanced_tree=False, compact_nodes=False)
+
+    def around(self, positions: np.ndarray, count: int, **options: Any) -> tuple[np.ndarray, np.ndarray]:
+        chords = np.empty((len(positions), count))
+        indices = np.empty((len(positions), count), np.int32)
+
+        def look(block: slice) -> None:
+            chords[block], indices[block] = self._tree.query(positions[block], np.arange(1, count + 1), **options)
+
+        with progress.share(0):
+            progress.parallel(look, progress.slices(len(positions), 2000))
+        return chords, indices
+
+    def nearest(self, positions: np.ndarray, most: float = FARTHEST) -> tuple[np.ndarray, np.ndarray]:
+        """The chord to the nearest and its index; infinite and -1 off the globe, and if none is within `most`."""
+        chords, found = self.around(np.nan_to_num(positions, nan=KIND_OFFSET), 1, distance_upper_bound=most)
         return chords[:, 0], np.where(np.isfinite(chords), found, -1)[:, 0]
 
-    @staticmethod
-    def _apart(positions: np.ndarray, kinds: np.ndarray | int) -> np.ndarray:
-        return np.column_stack([positions, np.full(len(positions), KIND_OFFSET) * kinds])
 
-
-def _tree(positions: np.ndarray) -> cKDTree:
-    progress.allow_cancel()
-    # Compact nodes leave the empty space uncut, which makes a query from far away hundreds of times slower.
-    return cKDTree(positions, leafsize=32, balanced_tree=False, compact_nodes=False)
-
-
-def _query(tree: cKDTree, positions: np.ndarray, count: int, **options: Any) -> tuple[np.ndarray, np.ndarray]:
-    chords = np.empty((len(positions), count))
-    indices = np.empty((len(positions), count), np.int32)
-
-    def look(block: slice) -> None:
-        chords[block], indices[block] = tree.query(positions[block], np.arange(1, count + 1), **options)
-
-    with progress.share(0):
-        progress.parallel(look, progress.slices(len(positions), 2000))
-    return chords, indices
+def by_kind(positions: np.ndarray, kinds: np.ndarray) -> np.ndarray:
+    """Positions for a Tree in which only those of one kind find each other."""
+    return np.column_stack([positions, KIND_OFFSET * kinds.astype(float)])
 
 
 def chains(positions: np.ndarray, kinds: np.ndarray, steps: np.ndarray) -> np.ndarray:
@@ -163,19 +153,15 @@ def chains_far_away(positions: np.ndarray, kinds: np.ndarray, distances: np.ndar
     return chains(positions, kinds * 256.0 + scales, 2**scales / 8)
 
 
-def kinds_by_size(kinds: np.ndarray) -> Iterator[np.ndarray]:
-    """Indices into the sorted `kinds`: a matrix for each size of kind, so that many kinds cost what one does."""
-    sizes = np.bincount(kinds)
-    starts = sizes.cumsum() - sizes
-    for size in np.unique(sizes[sizes > 0]):
-        progress.allow_cancel()
-        yield starts[sizes == size, None] + np.arange(size)
+def distinct_pairs(major: np.ndarray, minor: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Like `distinct_keys`, for pairs of whole numbers from -1 up."""
+    return distinct_keys(major.astype(np.int64) * (int(minor.max(initial=0)) + 2) + minor)
 
 
-def share_of_kind(flags: np.ndarray, kinds: np.ndarray) -> np.ndarray:
-    """For each entry, the share of its kind that is flagged. The kind -1 counts like any other."""
+def most_of_kind(flags: np.ndarray, kinds: np.ndarray) -> np.ndarray:
+    """For each entry, whether over half of its kind is flagged. The kind -1 counts like any other."""
     numbers = kinds + np.intp(1)
-    return (np.bincount(numbers, flags) / np.maximum(np.bincount(numbers), 1))[numbers]
+    return (2 * np.bincount(numbers, flags) > np.bincount(numbers))[numbers]
 
 
 def spread(items: np.ndarray, most: int) -> np.ndarray:

@@ -2,25 +2,30 @@
 
 from __future__ import annotations
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from zlib import crc32
 
 import numpy as np
 
+from ...language import tr
 from .. import progress
 from ..sorting import rows_by_label
 from ..space.area import Area, polygons_of
-from ..space.geodesy import cartesian
-from ..space.geometry import Shapes
+from ..space.geometry import Shapes, as_shapes
 from ..space.metric import Crs, Metric
+from ..town_list import degrees_for, town_list
 from . import settings
-from .ground import Ground, KindTree
+from .ground import Ground, Tree, by_kind
 from .text import TextColumn, folded, text_of
 
 # Distances are measured to points along an outline, which has at least so many.
 OUTLINE_POINTS = 1000
+LETTERS = re.compile(r"[^\W\d_]{2}")
+SAINT = re.compile(r"\bst(e?)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,6 +94,34 @@ class Gazetteer:
         return self._areas[place].contains(xy)
 
 
+class Towns(Gazetteer):
+    """The built-in towns, used just as a user's places are. Nothing is read until it is needed."""
+
+    def __init__(self, crs: Crs) -> None:
+        shapes = PlaceShapes(lambda town: as_shapes(town_list().lon_lat[[town]]), degrees_for(crs))
+        super().__init__(tr("the towns of GeoNames (CC BY 4.0)"), (), shapes)
+
+    def find(self, names: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        spelt = [(entry, checksum(each)) for entry, name in enumerate(names) for each in spellings(name)]
+        entries, wanted = np.array(spelt, np.int64).reshape(-1, 2).T
+        found, places = town_list().named(wanted.astype(np.uint32))
+        return entries[found], places
+
+    def reaches(self, places: np.ndarray) -> np.ndarray:
+        return settings.TOWN_REACH_KM * np.sqrt(town_list().populations[places])
+
+    def outlines(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return town_list().lon_lat[places], np.arange(len(places))
+
+    def middles(self, places: np.ndarray, ground: Ground) -> np.ndarray:
+        return ground.transform(town_list().lon_lat[places], self.shapes.crs, ground.metric.crs)
+
+    def nearest(self, xy: np.ndarray, ground: Ground) -> tuple[np.ndarray, np.ndarray]:
+        """The chord from each of the layer's coordinates to the nearest town, and that town; or infinite and -1."""
+        metres, towns = town_list().nearest(ground.transform(xy, ground.metric.crs, self.shapes.crs))
+        return metres * ground.kilometre / 1000, towns
+
+
 class Match:
     """Some names, looked up in a gazetteer. Of several places with one name, the nearest counts."""
 
@@ -107,13 +140,13 @@ class Match:
 
         It is 0 inside the place, infinite off the globe, and NaN for a name that the gazetteer lacks.
         """
-        crs = self.ground.metric.crs
+        crs, own_crs = self.ground.metric.crs, self.gazetteer.shapes.crs
         is_open = self.is_known[codes]
         chords = np.where(is_open, 0.0, np.nan)
         places = np.full(len(xy), -1)
         if is_open.any() and self.has_areas:
-            own_xy = self.ground.transform(xy, crs, self.gazetteer.shapes.crs)
-            if self.gazetteer.shapes.crs.is_geographic:
+            own_xy = self.ground.transform(xy, crs, own_crs)
+            if own_crs.is_geographic:
                 longitudes = np.where(np.abs(own_xy[:, 0]) <= 360, own_xy[:, 0], np.nan)
                 own_xy = np.column_stack([(longitudes + 180) % 360 - 180, own_xy[:, 1]])
             rows_by_code = rows_by_label(np.where(np.isfinite(own_xy.sum(axis=1)), codes, -1))
@@ -124,13 +157,15 @@ class Match:
                     is_open[inside] = False
                     places[inside] = place
         if is_open.any():
+            # On the ellipsoid wherever there is one, since a place may lie far outside the plane of the layer's CRS.
+            earth = Ground(Metric(crs, on_ellipsoid=self.ground.has_ellipsoid), self.ground.transform)
             pairs = np.flatnonzero(np.isin(self.codes, codes[is_open]))
             points, owners = self.gazetteer.outlines(self.places[pairs])
-            positions = earth_positions(points, self.gazetteer.shapes.crs, self.ground)
+            positions = earth.positions(points, own_crs)
             is_placed = ~np.isnan(positions[:, 0])
             pairs = pairs[owners[is_placed]]
-            tree = KindTree(positions[is_placed], self.codes[pairs])
-            chords[is_open], found = tree.nearest(earth_positions(xy[is_open], crs, self.ground), codes[is_open])
+            tree = Tree(by_kind(positions[is_placed], self.codes[pairs]))
+            chords[is_open], found = tree.nearest(by_kind(earth.positions(xy[is_open]), codes[is_open]))
             places[is_open] = np.append(self.places[pairs], -1)[found]
         return chords * self.ground.kilometre / 1000, places
 
@@ -138,13 +173,8 @@ class Match:
 class WorldMap(ABC):
     """The countries and states of the world. QGIS supplies one; Python has none."""
 
-    @property
-    @abstractmethod
-    def countries(self) -> Gazetteer: ...
-
-    @property
-    @abstractmethod
-    def states(self) -> Gazetteer: ...
+    countries: Gazetteer
+    states: Gazetteer
 
     @abstractmethod
     def land_near(self, xy: np.ndarray, ground: Ground) -> Gazetteer:
@@ -159,11 +189,16 @@ class WorldMap(ABC):
         return self.sea_chords(xy, ground) <= settings.MAP_NEAR_KM * ground.kilometre
 
 
-def earth_positions(xy: np.ndarray, crs: Crs, ground: Ground) -> np.ndarray:
-    """On the ellipsoid wherever there is one, since a place may lie far outside the plane of the layer's CRS."""
-    metric = Metric(ground.metric.crs, on_ellipsoid=ground.has_ellipsoid)
-    with progress.share(0):
-        return cartesian(metric.convert(xy, crs, ground.transform) if len(xy) else xy, metric.ellipsoid)
+def checksum(name: str) -> int:
+    """The names themselves would not fit the plugin. One unknown name in 5,000 meets a town's by chance."""
+    without_remark = re.sub(r"\(.*\)", "", name)
+    return crc32(folded(without_remark).encode())
+
+
+def spellings(name: str) -> list[str]:
+    """The list may have "St" in full, and a Japanese name without the ending that means town or village."""
+    listed = SAINT.sub(r"saint\1", name[:2] + name[2:].rstrip("市区町村"))
+    return list(dict.fromkeys([name, listed])) if LETTERS.search(name) else []
 
 
 def _outline(shapes: Shapes) -> np.ndarray:

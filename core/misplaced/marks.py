@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..space.metric import METRES_PER_DEGREE, Crs
 from . import settings
 from .causes import Cause
 from .ground import LARGEST_COORDINATE, LocationIndex, spread
 
 # 99, 999.9, 9999 and so on, with either sign; and the limits of 16 and 32 bits.
 NINES = [round(10.0**whole - 10.0**-decimals, decimals) for whole in range(2, 11) for decimals in range(8)]
-PLACEHOLDERS = np.array([*NINES, 32767, 32768, 2**31 - 1, 2**31], float)
+WRITTEN = np.array([*NINES, 32767, 32768, 2**31 - 1, 2**31], float)
+PLACEHOLDERS = np.union1d(WRITTEN, WRITTEN.astype(np.float32))
 NEARLY = 1e-7  # of a step
 
 
@@ -22,19 +24,19 @@ def has_zero(xy: np.ndarray) -> np.ndarray:
     return (xy[:, 0] == 0) | (xy[:, 1] == 0)
 
 
-def has_copy(xy: np.ndarray) -> np.ndarray:
-    """One coordinate is a copy of the other."""
-    return xy[:, 0] == xy[:, 1]
-
-
-def is_placeholder(xy: np.ndarray) -> np.ndarray:
+def is_placeholder(xy: np.ndarray, crs: Crs) -> np.ndarray:
     """For each coordinate, whether it is a number that people and programs write for "unknown"."""
     sizes = np.abs(xy)
-    known = np.sort(np.r_[PLACEHOLDERS, PLACEHOLDERS.astype(np.float32)])
-    is_large = sizes >= known[0]
-    large = sizes[is_large]
-    is_large[is_large] = (known.take(known.searchsorted(large), mode="clip") == large) | (large > LARGEST_COORDINATE)
-    return np.asarray(is_large)
+    is_meant = PLACEHOLDERS.take(PLACEHOLDERS.searchsorted(sizes), mode="clip") == sizes
+    is_meant |= sizes > LARGEST_COORDINATE
+    if crs.is_geographic:  # 99.9 is also a real longitude
+        is_meant[:, 0] &= (sizes[:, 0] > 180) | (sizes[:, 0] == 99) | is_meant[:, 1]
+    return is_meant
+
+
+def is_lost(xy: np.ndarray, crs: Crs) -> np.ndarray:
+    """A coordinate is 0, a copy of the other or a placeholder. No repair brings it back."""
+    return has_zero(xy) | (xy[:, 0] == xy[:, 1]) | is_placeholder(xy, crs).any(axis=1)
 
 
 def is_too_large_for_degrees(xy: np.ndarray) -> np.ndarray:
@@ -43,36 +45,26 @@ def is_too_large_for_degrees(xy: np.ndarray) -> np.ndarray:
 
 
 def is_marked(locations: LocationIndex) -> np.ndarray:
-    """Flags the rows that a 0, a copied coordinate or a placeholder makes suspect.
+    """Flags the rows that a lost coordinate makes suspect.
 
     None is suspect in a local grid, which starts at 0. Only 0, 0 is where half of the locations have such a mark.
     """
-    xy = locations.xy
-    has_mark = has_zero(xy) | has_copy(xy) | is_placeholder(xy).any(axis=1)
-    has_mark &= locations.is_placed & locations.ground.has_ellipsoid
+    has_mark = is_lost(locations.xy, locations.ground.metric.crs) & locations.is_placed & locations.ground.has_ellipsoid
     is_rare = 2 * np.count_nonzero(has_mark[locations.rows]) < np.count_nonzero(locations.is_placed[locations.rows])
-    return has_mark & (is_rare | is_origin(xy))
-
-
-def placeholder_axes(xy: np.ndarray, is_in_degrees: bool) -> np.ndarray:
-    """Like `is_placeholder`, but 99.9 is also a real longitude."""
-    is_meant = is_placeholder(xy)
-    if is_in_degrees:
-        is_meant[:, 0] &= (np.abs(xy[:, 0]) > 180) | (np.abs(xy[:, 0]) == 99) | is_meant[:, 1]
-    return is_meant
+    return has_mark & (is_rare | is_origin(locations.xy))
 
 
 def causes_of(rows: np.ndarray, locations: LocationIndex) -> np.ndarray:
     """What the coordinates say of rows that are out of place, or NONE. Most marks can be real, so they only explain."""
     xy = locations.xy[rows]
     is_placed = locations.is_placed[rows]
-    is_in_degrees = locations.ground.metric.crs.is_geographic
+    crs = locations.ground.metric.crs
     applies = {
         Cause.ZERO: has_zero(xy) & is_placed,
-        Cause.PLACEHOLDER: placeholder_axes(xy, is_in_degrees).any(axis=1),
+        Cause.PLACEHOLDER: is_placeholder(xy, crs).any(axis=1),
         # A longitude that was copied into the latitude may be off the globe, but -5000 in both is no copy.
-        Cause.EQUAL: has_copy(xy) & (is_placed | (np.abs(xy[:, 0]) <= 180)),
-        Cause.PROJECTED: is_in_degrees & ~is_placed & is_too_large_for_degrees(xy) & (np.abs(xy) < 7e7).all(axis=1),
+        Cause.EQUAL: (xy[:, 0] == xy[:, 1]) & (is_placed | (np.abs(xy[:, 0]) <= 180)),
+        Cause.PROJECTED: crs.is_geographic & is_too_large_for_degrees(xy) & (np.abs(xy) < 7e7).all(axis=1) & ~is_placed,
         Cause.IMPOSSIBLE: ~is_placed,
     }
     return np.select(list(applies.values()), list(applies), Cause.NONE).astype(np.uint8)
@@ -92,29 +84,24 @@ def series(xy: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def rounding_steps(locations: LocationIndex) -> np.ndarray:
-    """For a row that is far coarser than most, the step to which both its coordinates are rounded; else 0."""
+    """For a row that is far coarser than most, the step to which both its coordinates are rounded, as a chord; or 0."""
     xy = locations.xy
-    ground = locations.ground
+    metric = locations.ground.metric
+    in_degrees = metric.crs.is_geographic
     steps = np.zeros(len(xy))
-    if not ground.has_ellipsoid:
-        return steps
-    in_degrees = ground.metric.crs.is_geographic
     sample = xy[spread(locations.rows, 3000)]
     sample = sample[~has_zero(sample)]
-    is_in_minutes = in_degrees & _is_multiple(sample, 1 / 60, tolerance=0.01)
-    if not len(sample) or is_in_minutes.mean() > 1 - settings.NEARLY_ALL:
-        return steps  # of coordinates in whole minutes, many are round by chance
+    is_in_minutes = in_degrees & _is_whole(60 * sample, tolerance=0.01).all(axis=1)  # then many are round by chance
+    if not metric.crs.ellipsoid or not len(sample) or is_in_minutes.mean() > 1 - settings.NEARLY_ALL:
+        return steps
+    unit = metric.crs.unit * (METRES_PER_DEGREE if in_degrees and metric.on_ellipsoid else 1)
     candidates = (0.01, 0.1, 1.0) if in_degrees else (1e3, 1e4, 1e5)
-    rows = np.flatnonzero(_is_whole(xy[:, 0] / candidates[0]))
+    rows = np.flatnonzero(_is_whole(xy[:, 0] / candidates[0]) & locations.is_placed)
     for step in candidates:
-        rows = rows[_is_multiple(xy[rows], step)]
-        if np.mean(_is_multiple(sample, step / 10 ** (settings.FEWER_DIGITS - 1))) < 0.5:
-            steps[rows] = step
+        rows = rows[_is_whole(xy[rows] / step).all(axis=1)]
+        if _is_whole(sample / (step / 10 ** (settings.FEWER_DIGITS - 1))).all(axis=1).mean() < 0.5:
+            steps[rows] = step * unit
     return steps
-
-
-def _is_multiple(xy: np.ndarray, step: float, tolerance: float = NEARLY) -> np.ndarray:
-    return np.asarray(_is_whole(xy / step, tolerance).all(axis=1))
 
 
 def _is_whole(counts: np.ndarray, tolerance: float = NEARLY) -> np.ndarray:

@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from .. import progress
 from ..records import Records, label_text
 from ..sorting import distinct_keys, quantile
-from ..town_list import pairs_in
+from ..town_list import look_up
 from . import settings
 from .distances import Linkage, MainClusters
-from .ground import LocationIndex
+from .ground import LocationIndex, distinct_pairs
 from .maps import Gazetteer, Match
 from .marks import is_marked, rounding_steps
 from .place_names import Background, PlaceColumn
@@ -24,88 +22,84 @@ from .text import TextColumn
 SEA_CELL_KM = 2
 
 
-class OnMap:
-    """How far each row lies from the place that it names, by one gazetteer. NaN where that lacks the name."""
+class OnMap(Match):
+    """How far each row lies from the place that it names, by one gazetteer."""
 
     def __init__(self, column: TextColumn, gazetteer: Gazetteer, measures: Measures) -> None:
-        locations = measures.locations
-        ground = locations.ground
-        self.match = Match(gazetteer, column.values, ground)
-        self.is_exact = gazetteer in measures.background.gazetteers and self.match.has_areas  # the user's outlines
-        self.codes = np.where(locations.of_row >= 0, column.codes, -1)
-        self.distances, places = self.match.nearest(self.codes, locations.xy)
-        self.is_known = ~np.isnan(self.distances)
-        reaches = gazetteer.reaches(places) * ground.kilometre
+        super().__init__(gazetteer, column.values, measures.ground)
+        kilometre = self.ground.kilometre
+        self.column = column
+        self.is_exact = gazetteer in measures.background.gazetteers and self.has_areas  # the user's outlines
+        self.kinds = np.where(measures.locations.of_row >= 0, column.codes, -1)
+        self.gaps, places = self.nearest(self.kinds, measures.locations.xy)
+        reaches = gazetteer.reaches(places) * kilometre
         # That the records of a city lie far from its centre says nothing of those of a village.
-        finite = np.maximum(self.distances - reaches / 2, 0)[np.isfinite(self.distances)]
-        usual = quantile(finite, 0.5 if self.match.has_areas else 0.75) if len(finite) else 0
-        limit = settings.TOWN_DISTANCES * usual
-        if self.match.has_areas:
-            limit = max(limit, (settings.OUTLINE_KM if self.is_exact else settings.MAP_LIMIT_KM) * ground.kilometre)
-            self.near = limit if self.is_exact else settings.MAP_NEAR_KM * ground.kilometre
-        else:
-            # The places may be the quarters of one city, so the layer's size has a say.
-            least = np.fmin(settings.MAP_NEAR_KM * ground.kilometre, settings.LAYER_SHARE * measures.layer.sizes[0])
-            limit = self.near = max(limit, least)
+        finite = np.maximum(self.gaps - reaches / 2, 0)[np.isfinite(self.gaps)]
+        limit = settings.TOWN_DISTANCES * (quantile(finite, 0.5 if self.has_areas else 0.75) if len(finite) else 0)
+        self.near = settings.MAP_NEAR_KM * kilometre
+        if self.is_exact:
+            limit = self.near = max(limit, settings.OUTLINE_KM * kilometre)
+        elif self.has_areas:
+            limit = max(limit, settings.MAP_LIMIT_KM * kilometre)
+        else:  # the places may be the quarters of one city, so the layer's size has a say
+            limit = self.near = max(limit, np.fmin(self.near, settings.LAYER_SHARE * measures.layer.sizes[0]))
         self.limits = limit + reaches
-        self.is_there = self.distances <= (self.near if self.match.has_areas else self.limits)
-        self.homes = np.full(len(places), -1, np.int32)  # for a row that is not there, the place that it must mean
+        self.is_there = self.gaps <= self.near + reaches
+        self.homes = self._homes(measures)
 
     def chords_within(self, rows: np.ndarray, xy: np.ndarray) -> np.ndarray:
         """If these rows lay at these coordinates: the chord to their place, or infinite if they were not there."""
-        chords, places = self.match.nearest(self.codes[rows], xy)
-        reaches = self.match.gazetteer.reaches(places) * self.match.ground.kilometre
-        return np.where(chords <= self.near + reaches, chords, np.inf)
+        chords, places = self.nearest(self.kinds[rows], xy)
+        return np.where(chords <= self.near + self.gazetteer.reaches(places) * self.ground.kilometre, chords, np.inf)
+
+    def _homes(self, measures: Measures) -> np.ndarray:
+        """For each row that is away from any of its places, the one on this map that it must mean; else -1.
+
+        A village that a list lacks often has a far namesake, so it must lie in the larger places, measured before.
+        """
+        is_away = np.any([~self.is_there, measures.layer.ratios > 1, *(each.is_away for each in measures.places)], 0)
+        rows = np.flatnonzero(self.is_known[self.kinds] & is_away)
+        first, key_of = distinct_keys(self.kinds[rows])
+        for region in measures.places:
+            first, key_of = distinct_pairs(key_of, region.codes[rows])
+        entries, places = look_up(self.codes, self.places, self.kinds[rows[first]])
+        world = measures.background.world
+        if len(places) and not self.is_exact and not (world and self.gazetteer is world.countries):
+            fits = measures.lies_in(rows[first[entries]], self.gazetteer.middles(places, self.ground))
+            entries, places = entries[fits], places[fits]
+        by_key = np.full(len(first), -1)
+        by_key[entries[::-1]] = places[::-1]
+        homes = np.full(len(self.kinds), -1, np.int32)
+        homes[rows] = by_key[key_of]
+        return homes
 
 
-@dataclass(frozen=True, eq=False)
 class Place:
-    """A column that names places, with its measures."""
+    """A column that names places, with its measures. Its flags have an entry for every row."""
 
-    named: PlaceColumn
-    clusters: MainClusters | None  # if the records of each value lie together
-    maps: list[OnMap]
-
-    @property
-    def name(self) -> str:
-        return self.named.column.name
-
-    @property
-    def codes(self) -> np.ndarray:
-        return self.named.column.codes
-
-    @cached_property
-    def is_outlined(self) -> np.ndarray:
-        """Flags the rows whose place has an outline on a map, which is a better guide than the other records."""
-        is_outlined = np.zeros(len(self.codes), bool)
+    def __init__(self, named: PlaceColumn, measures: Measures) -> None:
+        self.named = named
+        self.name = named.column.name
+        self.codes = named.column.codes
+        self.maps = [OnMap(named.plain or named.column, gazetteer, measures) for gazetteer in named.gazetteers]
+        self.is_there, self.has_home, self.is_outlined, self.is_in_town = np.zeros((4, len(self.codes)), bool)
         for on_map in self.maps:
-            if on_map.match.has_areas:
-                is_outlined |= on_map.is_there | (on_map.homes >= 0)
-        return is_outlined
-
-    @cached_property
-    def is_away(self) -> np.ndarray:
-        """Flags the rows that lie away from their place, by the map or else by the other records."""
-        is_away = np.zeros(len(self.codes), bool) if self.clusters is None else self.clusters.ratios > 1
-        return np.where(self.is_outlined, ~self.maps[-1].is_there, is_away) if self.maps else is_away
-
-    @cached_property
-    def is_in_town(self) -> np.ndarray:
-        """Flags the rows that lie in the town that they name, unless their region has another of that name."""
-        is_in_town = np.zeros(len(self.codes), bool)
-        for on_map in self.maps:
-            is_in_town |= on_map.is_there & (not on_map.match.has_areas)
-        return is_in_town & np.all([on_map.homes < 0 for on_map in self.maps], axis=0)
-
-    @property
-    def location_counts(self) -> np.ndarray:
-        """For each row, how many locations the records of its place have; 0 unless those lie together."""
-        return self.clusters.linkage.location_counts[self.codes] if self.clusters else np.zeros(len(self.codes), int)
-
-    @cached_property
-    def is_inside(self) -> np.ndarray:
-        """Flags the rows that lie with other records of their place."""
-        return (self.location_counts > 1) & (self.clusters is not None and self.clusters.ratios <= 1)
+            self.is_there |= on_map.is_there
+            self.has_home |= on_map.homes >= 0
+            if on_map.has_areas:  # an outline is a better guide than the other records
+                self.is_outlined |= on_map.is_there | (on_map.homes >= 0)
+            else:
+                self.is_in_town |= on_map.is_there
+        self.is_in_town &= ~self.has_home  # unless its region has another town of that name
+        self.clusters: MainClusters | None = None
+        self.is_inside, self.is_away = np.zeros((2, len(self.codes)), bool)  # with others of its place, or not
+        if named.is_compact:
+            linkage = Linkage(self.codes, measures.is_sound, measures.locations)
+            self.clusters = MainClusters(linkage, True, measures.ground.kilometre * measures.ground.has_ellipsoid)
+            self.is_inside = (self.clusters.location_counts > 1) & (self.clusters.ratios <= 1)
+            self.is_away = self.clusters.ratios > 1
+        if self.maps:
+            self.is_away = np.where(self.is_outlined, ~self.maps[-1].is_there, self.is_away)
 
 
 class Measures:
@@ -116,26 +110,27 @@ class Measures:
         self.locations = locations
         self.background = background
         self.ground = locations.ground
+        self.groups = TextColumn(str(records.grouped_by), list(map(label_text, records.labels)), records.groups)
         self.is_marked = is_marked(locations)
-        self.rounding = rounding_steps(locations) * self.ground.unit * locations.is_placed  # as a chord
-        self._is_sound = locations.is_placed & ~self.is_marked
+        self.is_sound = locations.is_placed & ~self.is_marked
+        self.rounding = rounding_steps(locations)
         with progress.share(1 / (2 + len(named))):
             self.layer = self._main_clusters(np.zeros(len(records), np.int32))
-            self.by_group = self._main_clusters(self.groups.codes) if records.grouped_by else self.layer
+            self.by_group = self._main_clusters(records.groups) if records.grouped_by else self.layer
+            self.wholes = [self.by_group, self.layer] if records.grouped_by else [self.layer]
+            self.sea_distances = self._sea_distances()
         self.places: list[Place] = []
         for column in progress.steps(named):
-            self.places.append(self._measured(column))
+            self.places.append(Place(column, self))
 
-    @cached_property
-    def groups(self) -> TextColumn:
-        """In an order that the rows do not affect."""
-        names = [label_text(label) for label in self.records.labels]
-        order = np.argsort(names, kind="stable")
-        codes = order.argsort().astype(np.int32)[self.records.groups]
-        return TextColumn(str(self.records.grouped_by), [names[number] for number in order], codes)
+    def _main_clusters(self, groups: np.ndarray) -> MainClusters:
+        """Off the globe a record counts towards the fewest, but it takes a few on it to show where a group lies."""
+        is_large = np.bincount(groups, self.records.usable) >= settings.FEWEST
+        is_large &= np.bincount(groups, self.is_sound) >= settings.QUORUM
+        kinds = np.where(is_large[groups] & self.records.usable, groups, -1)
+        return MainClusters(Linkage(kinds, self.is_sound, self.locations), is_place=False)
 
-    @cached_property
-    def sea_distances(self) -> np.ndarray:
+    def _sea_distances(self) -> np.ndarray:
         """From each row to the land, or to a town on an island that the map lacks; 0 without a world map."""
         world, towns = self.background.world, self.background.towns
         rows = self.locations.rows[self.locations.is_placed[self.locations.rows]]
@@ -151,57 +146,17 @@ class Measures:
             chords[self.locations.of_row[rows]] = found[cell_of]
         return chords[self.locations.of_row]
 
-    def _main_clusters(self, groups: np.ndarray) -> MainClusters:
-        """Off the globe a record counts towards the fewest, but it takes a few on it to show where a group lies."""
-        is_large = np.bincount(groups, self.records.usable) >= settings.FEWEST
-        is_large &= np.bincount(groups, self._is_sound) >= settings.QUORUM
-        kinds = np.where(is_large[groups] & self.records.usable, groups, -1)
-        return MainClusters(Linkage(kinds, self._is_sound, self.locations), is_place=False)
-
-    def _measured(self, named: PlaceColumn) -> Place:
-        clusters = None
-        if named.is_compact:
-            linkage = Linkage(named.column.codes, self._is_sound, self.locations)
-            clusters = MainClusters(linkage, True, least_limit=self.ground.kilometre * self.ground.has_ellipsoid)
-        maps = []
-        for gazetteer in named.gazetteers:
-            maps.append(OnMap(named.plain or named.column, gazetteer, self))
-            self._find_homes(maps[-1])
-        return Place(named, clusters, maps)
-
-    def _find_homes(self, on_map: OnMap) -> None:
-        """A village that a list lacks often has a far namesake, so a place must lie in the row's larger ones."""
-        regions = self.places
-        is_away = np.any([~on_map.is_there, self.layer.ratios > 1, *(region.is_away for region in regions)], axis=0)
-        rows = np.flatnonzero(on_map.is_known & is_away)
-        keys = on_map.codes[rows].astype(np.int64)
-        for region in regions:
-            keys = np.unique(keys * (len(region.named.column.values) + 1) + region.codes[rows], return_inverse=True)[1]
-        _, first, key_of = np.unique(keys, return_index=True, return_inverse=True)
-        entries, found = pairs_in(on_map.match.codes, on_map.codes[rows[first]])
-        places = on_map.match.places[found]
-        world = self.background.world
-        is_complete = on_map.is_exact or (world and on_map.match.gazetteer is world.countries)
-        if len(places) and not is_complete:
-            fits = self.lies_in(regions, rows[first[entries]], on_map.match.gazetteer.middles(places, self.ground))
-            entries, places = entries[fits], places[fits]
-        homes = np.full(len(first), -1)
-        homes[entries[::-1]] = places[::-1]
-        on_map.homes[rows] = homes[key_of]
-
-    def lies_in(self, regions: Sequence[Place], rows: np.ndarray, xy: np.ndarray) -> np.ndarray:
-        """Whether these coordinates lie in the regions that the rows name; or, if they name none, in the layer."""
+    def lies_in(self, rows: np.ndarray, xy: np.ndarray) -> np.ndarray:
+        """Whether these coordinates lie in the places that the rows name; or, if they name none, in the layer."""
         positions = self.ground.positions(xy)
         fits = np.ones(len(rows), bool)
         is_named = np.zeros(len(rows), bool)
-        for region in regions:
-            outlined = np.flatnonzero(fits & region.is_outlined[rows])
-            if len(outlined):
-                fits[outlined] = np.isfinite(region.maps[0].chords_within(rows[outlined], xy[outlined]))
-                is_named[outlined] = True
+        for region in self.places:
+            if len(asked := np.flatnonzero(fits & region.is_outlined[rows])):
+                fits[asked] = np.isfinite(region.maps[0].chords_within(rows[asked], xy[asked]))
+                is_named[asked] = True
             if clusters := region.clusters:
-                can_tell = clusters.counts[region.codes[rows]] > 1
-                asked = np.flatnonzero(fits & can_tell & ~region.is_outlined[rows])
+                asked = np.flatnonzero(fits & ~region.is_outlined[rows] & (clusters.counts[region.codes[rows]] > 1))
                 limits = clusters.limits[region.codes[rows[asked]]] / 2
                 fits[asked] = np.isfinite(clusters.chords_within(rows[asked], positions[asked], limits))
                 is_named[asked] = True

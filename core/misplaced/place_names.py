@@ -16,10 +16,9 @@ from ..errors import NoEllipsoidError, UnmatchedPlacesError
 from ..space.metric import Crs
 from . import settings, text
 from .ground import Ground, LocationIndex, spread
-from .maps import Gazetteer, Match, WorldMap
+from .maps import Gazetteer, Match, Towns, WorldMap
 from .marks import is_origin
 from .text import Reader, TextColumn, has_word
-from .towns import Towns
 
 # These keep a large or a wide table quick.
 SAMPLED_LOCATIONS = 4000

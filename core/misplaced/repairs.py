@@ -5,19 +5,19 @@ People apply fixes unseen, so a fix is right or absent.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from .. import progress
-from ..sorting import distinct_keys, rows_by_label
+from ..sorting import rows_by_label
 from ..space.metric import METRES_PER_DEGREE
 from . import settings
 from .causes import Cause
 from .distances import MainClusters
-from .ground import chains, share_of_kind
-from .marks import has_copy, has_zero, is_too_large_for_degrees, placeholder_axes
+from .ground import chains, distinct_pairs, most_of_kind
+from .marks import is_lost, is_too_large_for_degrees
 from .measures import Measures, OnMap
 from .score import Scores
 from .slips import MIRRORS, from_minutes, undone
@@ -32,41 +32,32 @@ class Target(NamedTuple):
     measure: MainClusters | OnMap
     binds: np.ndarray  # flags those rows
 
-    def gaps(self, rows: np.ndarray) -> np.ndarray:
-        return (self.measure.distances if isinstance(self.measure, OnMap) else self.measure.gaps)[rows]
-
-    def sizes(self, rows: np.ndarray) -> np.ndarray:
-        if isinstance(self.measure, OnMap):
-            return np.where(self.measure.match.has_areas, np.inf, self.measure.limits[rows])
-        return self.measure.sizes[self.measure.kinds[rows]]
-
-    def near(self, rows: np.ndarray) -> np.ndarray:
-        """The chord within which a repaired row fits."""
-        if isinstance(self.measure, OnMap):
-            return self.measure.limits[rows]
-        clusters = self.measure
-        near = settings.NEAR * clusters.sizes * (1 + settings.SPARSE / np.maximum(clusters.counts, 1))
-        return near[clusters.kinds[rows]]
+    def extents(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For each of these rows, the size of its target and the chord within which it fits once it is repaired."""
+        measure = self.measure
+        if isinstance(measure, OnMap):
+            return np.where(measure.has_areas, np.inf, measure.limits[rows]), measure.limits[rows]
+        near = settings.NEAR * measure.sizes * (1 + settings.SPARSE / np.maximum(measure.counts, 1))
+        return measure.sizes[measure.kinds[rows]], near[measure.kinds[rows]]
 
     def misfits(self) -> np.ndarray:
         """For every row; above 1 if it lies clearly too far."""
         misfits = np.zeros(len(self.binds))
         rows = np.flatnonzero(self.binds)
-        misfits[rows] = self.gaps(rows) / (settings.WEAKER * self.near(rows))
+        misfits[rows] = self.measure.gaps[rows] / (settings.WEAKER * self.extents(rows)[1])
         return misfits
 
 
-@dataclass(frozen=True, eq=False)
-class Slips:
-    """The rows that suffered a slip. The arrays have an entry for each."""
+class Slips(NamedTuple):
+    """Slips that some rows may have suffered. The arrays have an entry for each."""
 
     rows: np.ndarray
     causes: np.ndarray
     xy: np.ndarray  # with the slip undone
-    has_fix: np.ndarray
-    misfits: np.ndarray  # of where it lies now
-    chords: np.ndarray  # from `xy` to the other records; NaN if only a map shows where it belongs
-    rivals: dict[int, list[list[float]]]  # by row, the coordinates of its repairs if several fit
+    chords: np.ndarray  # from there to the other records; NaN if only a map shows where it belongs
+
+    def take(self, entries: np.ndarray) -> Slips:
+        return Slips(*(each[entries] for each in self))
 
 
 class Repairs:
@@ -75,37 +66,35 @@ class Repairs:
         self.xy = measures.locations.xy
         self.ground = measures.ground
         self.is_accused = scores.values > 1
-        placed = self.xy[measures.locations.is_placed & ~measures.is_marked]
+        sound = self.xy[measures.is_sound]
         shares = [1 - settings.RADIUS_SHARE, settings.RADIUS_SHARE]
-        self.bounds = np.quantile(placed, shares, axis=0) if len(placed) else np.zeros((2, 2))
+        self.bounds = np.quantile(sound, shares, axis=0) if len(sound) else np.zeros((2, 2))
         self.majority = MainClusters(measures.layer.linkage, is_place=True)
         self.targets: list[Target] = []
         # The records of a whole town may have suffered one slip, and then vouch for each other. Or the town is real.
         self.is_with_its_kind = scores.is_vouched.any(axis=0)
         self._add_named_places()
         self.is_named = np.any([np.zeros(len(self.xy), bool), *(target.binds for target in self.targets)], axis=0)
-        self.is_on_map = np.any([np.zeros(len(self.xy), bool), *(each.is_outlined for each in measures.places)], axis=0)
         self._add_main_clusters(scores.is_remote)
+        self.misfits = reduce(np.fmax, map(Target.misfits, self.targets))
 
     def _add_named_places(self) -> None:
         is_away = self.majority.ratios > 1
         for place in self.measures.places:
             progress.allow_cancel()
-            for on_map in place.maps:
-                self.targets.append(Target(on_map, on_map.is_there | (on_map.homes >= 0)))
+            self.targets += [Target(on_map, on_map.is_there | (on_map.homes >= 0)) for on_map in place.maps]
             if place.clusters:
-                is_off_map = np.any([on_map.homes >= 0 for on_map in place.maps], axis=0)
-                is_astray = place.is_inside & (share_of_kind(is_away | is_off_map, place.codes) > 0.5)
-                is_astray &= ~self.is_accused | (share_of_kind(self.is_accused, place.codes) > 0.5)
-                has_others = place.clusters.linkage.location_counts[place.codes] > place.clusters.is_inside
-                self.is_with_its_kind |= is_astray & ~is_off_map
+                is_astray = place.is_inside & most_of_kind(is_away | place.has_home, place.codes)
+                is_astray &= ~self.is_accused | most_of_kind(self.is_accused, place.codes)
+                has_others = place.clusters.location_counts > place.clusters.is_inside
+                self.is_with_its_kind |= is_astray & ~place.has_home
                 self.targets.append(Target(place.clusters, has_others & ~is_astray & ~place.is_outlined))
 
     def _add_main_clusters(self, is_remote: np.ndarray) -> None:
         """A row must return to the first of these that it has left, unless it names a place that lies apart."""
         measures = self.measures
         is_open = np.ones(len(self.xy), bool)
-        for whole, is_apart in zip(dict.fromkeys((measures.by_group, measures.layer)), is_remote):
+        for whole, is_apart in zip(measures.wholes, is_remote):
             majority = self.majority if whole is measures.layer else MainClusters(whole.linkage, is_place=True)
             for clusters, is_free in ((whole, self.is_named & is_apart), (majority, self.is_named)):
                 has_left = Target(clusters, is_open & ~is_free).misfits() > 1
@@ -116,55 +105,45 @@ class Repairs:
 
     def fit(self, rows: np.ndarray, xy: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Whether each row fits at these coordinates; whether that is a gain; and its chord to other records there."""
-        with progress.share(0):
-            positions = self.ground.positions(xy)
+        positions = self.ground.positions(xy)
         fits = ~np.isnan(positions[:, 0])
         is_gain = np.zeros(len(rows), bool)
         chords = np.full(len(rows), np.nan)
         for target in sorted(self.targets, key=lambda target: isinstance(target.measure, OnMap)):
             asked = np.flatnonzero(fits & target.binds[rows])
-            near = target.near(rows[asked])
+            _, near = target.extents(rows[asked])
             if isinstance(target.measure, OnMap):
                 after = target.measure.chords_within(rows[asked], xy[asked])
             else:
                 after = target.measure.chords_within(rows[asked], positions[asked], near)
                 chords[asked] = np.fmax(chords[asked], after)
             fits[asked] = np.isfinite(after)
-            is_gain[asked] |= target.gaps(rows[asked]) >= np.maximum(settings.GAIN * after, near)
+            is_gain[asked] |= target.measure.gaps[rows[asked]] >= np.maximum(settings.GAIN * after, near)
         return fits, is_gain, chords
 
-    def slips(self) -> Slips:
-        misfits = np.zeros(len(self.xy))
-        for target in self.targets:
-            progress.allow_cancel()
-            np.fmax(misfits, target.misfits(), out=misfits)
-        tried = np.flatnonzero((misfits > 1) | (self.is_accused & (misfits > 0)))
-        # A coordinate that is 0, a copy or a placeholder is lost, and no repair brings it back.
-        is_lost = placeholder_axes(self.xy[tried], self.ground.metric.crs.is_geographic).any(axis=1)
-        tried = tried[~is_lost & ~has_zero(self.xy[tried]) & ~has_copy(self.xy[tried])]
-        is_named = self.is_named[tried] & ~self.is_with_its_kind[tried]
-        all_rows, causes, xy, chords = self._candidates(tried[is_named | self._is_backed(tried, ~is_named)])
-        is_kept = self._is_best_or_rival(all_rows, xy, chords)
-        all_rows, causes, xy, chords = (each[is_kept] for each in (all_rows, causes, xy, chords))
-        rows, best, counts = np.unique(all_rows, return_index=True, return_counts=True)
-        contested = np.flatnonzero(counts.repeat(counts) > 1)
-        rivals = {row: xy[contested[own]].tolist() for row, own in rows_by_label(all_rows[contested]).items()}
-        causes, xy, chords = causes[best], xy[best], chords[best]
-        is_slip, is_sure = self._is_no_accident(rows, causes, xy, len(tried))
-        is_slip &= self.is_accused[rows] | (counts == 1)
-        has_fix = (is_sure & (counts == 1))[is_slip]
-        rows, causes, xy, chords = (each[is_slip] for each in (rows, causes, xy, chords))
-        xy[causes == Cause.MINUTES] = from_minutes(self.xy[rows[causes == Cause.MINUTES]])
-        has_fix &= ~self._may_be_the_right_way_round(rows, causes, xy)
-        return Slips(rows, causes, xy, has_fix, misfits[rows], chords, rivals)
+    def slips(self) -> tuple[Slips, np.ndarray, dict[int, np.ndarray]]:
+        """The slip of each row that suffered one; whether it is a fix; and by row, all the repairs if several fit."""
+        tried = np.flatnonzero((self.misfits > 1) | (self.is_accused & (self.misfits > 0)))
+        tried = tried[~is_lost(self.xy[tried], self.ground.metric.crs)]
+        is_kept = self.is_named[tried] & ~self.is_with_its_kind[tried]
+        is_kept[~is_kept] = self._is_backed(tried[~is_kept])
+        found = self._best_and_rivals(self._candidates(tried[is_kept]))
+        _, best, counts = np.unique(found.rows, return_index=True, return_counts=True)
+        contested = found.take(counts.repeat(counts) > 1)
+        rivals = {row: contested.xy[own] for row, own in rows_by_label(contested.rows).items()}
+        is_slip, is_sure = self._is_no_accident(found.take(best), len(tried))
+        is_slip &= self.is_accused[found.rows[best]] | (counts == 1)
+        slips = found.take(best[is_slip])
+        is_minutes = slips.causes == Cause.MINUTES
+        slips.xy[is_minutes] = from_minutes(self.xy[slips.rows[is_minutes]])
+        return slips, (is_sure & (counts == 1))[is_slip] & ~self._may_be_the_right_way_round(slips), rivals
 
-    def _candidates(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        """The repairs that fit these rows: the row, cause, coordinates and chord of each, the nearest first."""
-        found = [(rows[:0], np.empty(0, np.uint8), np.empty((0, 2)), np.empty(0))]
+    def _candidates(self, rows: np.ndarray) -> Slips:
+        """The repairs that fit these rows, by row and the nearest first."""
+        found = [Slips(rows[:0], np.empty(0, np.uint8), np.empty((0, 2)), np.empty(0))]
         rows = rows[~self._could_be_utm(rows)]
-        largest = np.abs(self.bounds).max(axis=0)
         for block in progress.slices(len(rows), BLOCK):
-            slips, repaired = zip(*undone(self.xy[rows[block]], largest, self.ground))
+            slips, repaired = zip(*undone(self.xy[rows[block]], np.abs(self.bounds).max(axis=0), self.ground))
             own = np.tile(rows[block], len(slips))
             causes = np.repeat(np.array(slips, np.uint8), len(rows[block]))
             xy = np.concatenate(repaired)
@@ -174,20 +153,18 @@ class Repairs:
             is_shifted_to_zero &= (causes == Cause.DECIMAL) & ~is_changed.all(axis=1)
             kept = np.flatnonzero(is_changed.any(axis=1) & np.isfinite(xy.sum(axis=1)) & ~is_shifted_to_zero)
             fits, is_gain, chords = self.fit(own[kept], xy[kept])
-            kept, chords = kept[fits & is_gain], chords[fits & is_gain]
-            distinct = np.unique(np.column_stack([own[kept], xy[kept]]), axis=0, return_index=True)[1]
-            order = distinct[np.lexsort((chords[distinct], own[kept[distinct]]))]
-            found.append((own[kept[order]], causes[kept[order]], xy[kept[order]], chords[order]))
-        own, causes, xy, chords = map(np.concatenate, zip(*found))
-        return own, causes, xy, chords
+            fitting = Slips(own[kept], causes[kept], xy[kept], chords).take(fits & is_gain)
+            distinct = np.unique(np.column_stack([fitting.rows, fitting.xy]), axis=0, return_index=True)[1]
+            found.append(fitting.take(distinct[np.lexsort((fitting.chords[distinct], fitting.rows[distinct]))]))
+        return Slips(*map(np.concatenate, zip(*found)))
 
-    def _is_best_or_rival(self, rows: np.ndarray, xy: np.ndarray, chords: np.ndarray) -> np.ndarray:
-        """A second repair spoils the fix, unless it is much farther from any record than the best does from several."""
-        _, best, best_of = np.unique(rows, return_index=True, return_inverse=True)
-        if len(best) == len(rows):
-            return np.ones(len(rows), bool)
-        crowding = self.measures.locations.around(self.ground.positions(xy[best]), settings.FEWEST)[0][:, -1]
-        return ~(chords > settings.WEAKER * np.fmax(crowding, chords[best])[best_of])
+    def _best_and_rivals(self, found: Slips) -> Slips:
+        """A second repair is no rival if it lands much farther from the records than the best does from several."""
+        _, best, best_of = np.unique(found.rows, return_index=True, return_inverse=True)
+        if len(best) == len(best_of):
+            return found
+        crowding = self.measures.locations.around(self.ground.positions(found.xy[best]), settings.FEWEST)[0][:, -1]
+        return found.take(~(found.chords > settings.WEAKER * np.fmax(crowding, found.chords[best])[best_of]))
 
     def _could_be_utm(self, rows: np.ndarray) -> np.ndarray:
         """Metres in UTM look much like degrees that lost their points, but are about a tenth off."""
@@ -197,31 +174,27 @@ class Repairs:
         is_northing = (latitudes > south - 0.5) & (latitudes < north + 0.5)
         return self.ground.metric.crs.is_geographic & (x >= 100_000) & (x < 1_000_000) & is_northing
 
-    def _is_backed(self, tried: np.ndarray, is_asked: np.ndarray) -> np.ndarray:
+    def _is_backed(self, rows: np.ndarray) -> np.ndarray:
         """Records that lie together went astray together, so a repair counts only if half of them have one.
 
         Otherwise a real remote town would lose those few records whose mirror image happens to fit.
         """
         locations = self.measures.locations
-        rows = tried[is_asked]
         # Off the globe each record stands alone; but those too large for degrees may all be metres, and vote as one.
         numbers = len(rows) + np.where(is_too_large_for_degrees(self.xy[rows]), 0, 1 + np.arange(len(rows)))
         placed = np.flatnonzero(locations.is_placed[rows])
         groups = self.measures.by_group.kinds[rows[placed]]
         steps = np.nan_to_num(np.fmin(self.measures.by_group.sizes[groups], self.majority.sizes[0]), nan=1)
         numbers[placed] = chains(locations.of(rows[placed]), groups, steps)
-        voters = distinct_keys(numbers.astype(np.int64) * len(locations) + locations.of_row[rows])[0]
+        voters = distinct_pairs(numbers, locations.of_row[rows])[0]
         voters = voters[np.arange(len(voters)) % (1 + np.bincount(numbers[voters]) // VOTERS)[numbers[voters]] == 0]
-        has_repair = np.isin(rows[voters], self._candidates(rows[voters])[0])
-        is_backed = np.zeros(len(tried), bool)
-        is_backed[is_asked] = np.bincount(numbers[voters], 2 * has_repair - 1, 2 * len(rows) + 1)[numbers] >= 0
-        return is_backed
+        has_repair = np.isin(rows[voters], self._candidates(rows[voters]).rows)
+        return np.bincount(numbers[voters], 2 * has_repair - 1)[numbers] >= 0
 
-    def _is_no_accident(
-        self, rows: np.ndarray, causes: np.ndarray, xy: np.ndarray, tried: int
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def _is_no_accident(self, slips: Slips, tried: int) -> tuple[np.ndarray, np.ndarray]:
         """Flags the repairs that show a slip, and those that are sure enough for a fix."""
-        sizes = np.min([np.where(target.binds[rows], target.sizes(rows), np.inf) for target in self.targets], axis=0)
+        rows, causes, xy, _ = slips
+        sizes = np.min([np.where(each.binds[rows], each.extents(rows)[0], np.inf) for each in self.targets], axis=0)
         jumps = self.ground.chords(self.xy[rows], xy)
         leaps = np.divide(jumps, sizes, out=jumps, where=np.isfinite(jumps))
         is_accused = self.is_accused[rows]
@@ -246,10 +219,12 @@ class Repairs:
         is_sure[asked] = self._comes_ashore(self.xy[rows[asked]], xy[asked])
         return is_sure | (is_with_its_kind & is_mirror & (leaps >= settings.GAIN)), is_sure
 
-    def _may_be_the_right_way_round(self, rows: np.ndarray, causes: np.ndarray, xy: np.ndarray) -> np.ndarray:
+    def _may_be_the_right_way_round(self, slips: Slips) -> np.ndarray:
         """Flags the mirror images where nothing tells whether they or the other records are the wrong ones."""
         measures = self.measures
-        is_mirrored = np.isin(causes, MIRRORS) & measures.locations.is_placed[rows] & ~self.is_on_map[rows]
+        rows, causes, xy, _ = slips
+        is_on_map = np.any([place.is_outlined[rows] for place in measures.places], axis=0)
+        is_mirrored = np.isin(causes, MIRRORS) & measures.locations.is_placed[rows] & ~is_on_map
         groups = measures.records.groups
         counts = np.bincount(groups[rows], is_mirrored, groups.max() + 1)
         sizes = np.bincount(groups, measures.records.usable)

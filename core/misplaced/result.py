@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -16,9 +15,7 @@ from ..detection import Detection
 from ..origins import InputDescription, Labels, Origins, review_columns
 from ..sorting import rank
 from ..space.metric import distance_text
-from .causes import Cause, Facts
-from .place_names import PlaceColumn
-from .text import TextColumn, text_of
+from .causes import Cause, Note
 
 
 class UsedColumn(NamedTuple):
@@ -27,11 +24,6 @@ class UsedColumn(NamedTuple):
     name: str
     is_start: bool  # only the first characters of its codes were used
     map_title: str  # of the gazetteer that it was held against, if any
-
-    @classmethod
-    def of(cls, place: PlaceColumn) -> list[UsedColumn]:
-        titles = [gazetteer.title for gazetteer in place.gazetteers] or [""] * place.is_compact
-        return [cls(place.column.name, place.is_start, title) for title in titles]
 
 
 class Parts(NamedTuple):
@@ -104,28 +96,17 @@ class Misplaced(Detection):
         return rank(self.suspicions[rows])
 
 
-def labels_in(columns: Sequence[TextColumn], names: Collection[str], causes: np.ndarray) -> dict[int, Labels]:
-    """For each row that has a cause, its values in the columns with these names."""
-    rows = np.flatnonzero(causes)
-    labels: dict[int, Labels] = {}
-    for column in (each for each in columns if each.name in names):
-        progress.allow_cancel()
-        for row, code in zip(rows.tolist(), column.codes[rows].tolist()):
-            labels.setdefault(row, {})[column.name] = "" if code < 0 else text_of(column.values[code])
-    return labels
-
-
 def sentence(found: Misplaced, row: int) -> str:
     """The note on a row that has a cause, or is one of the next suspects."""
-    added = found.facts.get(row, {})
-    cause = Cause(found.causes[row] or added["suspicion"])
-    facts = Facts(cause, found.records.coordinates[row], found.fixes[row], found.scores[row], found.metric, added)
-    parts = [cause.about.sentence(facts)]
+    facts = found.facts.get(row, {})
+    cause = Cause(found.causes[row] or facts["suspicion"])
+    note = Note(cause, found.records.coordinates[row], found.fixes[row], found.scores[row], found.metric, facts)
+    parts = [cause.about.sentence(note)]
     if cause >= Cause.MINUTES or not found.is_outlier[row]:
         return parts[0]
-    if "town" in added and "named_town" not in added and "host" not in added:
-        text = tr("It lies {distance} from {town}.") if added["from_town"] else tr("It lies in {town}.")
-        parts.append(text.format(town=added["town"], distance=distance_text(added["from_town"], found.metric, 2)))
+    if "town" in facts and "namesake" not in facts and "other" not in facts:
+        text = tr("It lies {distance} from {town}.") if facts["from_town"] else tr("It lies in {town}.")
+        parts.append(text.format(town=facts["town"], distance=distance_text(facts["from_town"], found.metric, 2)))
     if found.finding_sizes[row] > found.stack_sizes[row]:
         parts.append(tr("It is one of {count} that lie together.").format(count=number(found.finding_sizes[row])))
     elif found.stack_sizes[row] > 1:

@@ -6,17 +6,17 @@ highest is divided if another column confirms where the record lies.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from .. import progress
-from ..sorting import distinct_keys, quantile, rows_by_label
+from ..sorting import quantile, rows_by_label
 from . import settings, text
 from .causes import Cause
 from .distances import MainClusters
-from .ground import LocationIndex, chains, chains_far_away, share_of_kind
+from .ground import LocationIndex, chains, chains_far_away, distinct_pairs, most_of_kind
 from .marks import is_origin
 from .measures import Measures, OnMap, Place
 from .place_names import Sample
@@ -27,22 +27,16 @@ CERTAIN = 1e6
 OPEN_OCEAN_KM = 5000
 
 
-@dataclass(frozen=True, eq=False)
-class Evidence:
+class Evidence(NamedTuple):
     """A score for every row, 0 where it has no say, and what that rests on."""
 
     cause: Cause
     scores: np.ndarray
+    distances: Callable[[np.ndarray], np.ndarray] | None = None  # of some rows, from where they should lie
     name: str = ""  # of the column
     place: Place | None = None
     clusters: MainClusters | None = None
-    on_map: OnMap | None = None
     counts: np.ndarray | None = None  # of the different values on each row's location
-
-    def distances(self, rows: np.ndarray) -> np.ndarray:
-        if self.clusters:
-            return self.clusters.distances(rows)
-        return self.on_map.distances[rows] if self.on_map else np.full(len(rows), np.nan)
 
 
 class Scores:
@@ -50,21 +44,18 @@ class Scores:
         self.measures = measures
         self.min_chord = min_chord
         self.is_remote, self.is_vouched = remote_places(measures)
-        self.evidence: list[Evidence] = []
-        for found in self._evidence(sample):
-            self.evidence.append(self._spared(found))
-            progress.advance(0.1)
+        self.evidence = [self._spared(found) for found in self._evidence(sample)]
         self._combine()
 
     def _evidence(self, sample: Sample | None) -> Iterator[Evidence]:
         """Of equal causes the first gives the note, so a coarse column that surely names places leads."""
         measures = self.measures
         yield from far_from_the_rest(measures, self.is_vouched)
-        groups = measures.groups if measures.records.grouped_by else None
-        if sample and groups and sample.agreement(groups.codes[sample.rows]) >= settings.AGREEMENT:
+        groups = measures.groups
+        if sample and sample.agreement(groups.codes[sample.rows]) >= settings.AGREEMENT:
             territories = MainClusters(measures.by_group.linkage, is_place=True)  # each keeps to its own ground
             scores = np.where(self.is_vouched[0], 0, settings.WEAKER * place_scores(territories, measures))
-            yield Evidence(Cause.OTHER_GROUP, scores, groups.name, clusters=territories)
+            yield Evidence(Cause.OTHER_GROUP, scores, territories.distances, groups.name, clusters=territories)
         for place in sorted(measures.places, key=lambda place: not place.named.is_sure):
             yield from far_from_its_place(place, measures)
         yield from at_sea(measures)
@@ -72,17 +63,17 @@ class Scores:
 
     def _spared(self, evidence: Evidence) -> Evidence:
         """Whatever lies within the least distance, or within what rounding explains, is harmless."""
-        measures = self.measures
+        progress.advance(0.1)
+        kilometre = self.measures.ground.kilometre
         scores = np.nan_to_num(evidence.scores, nan=0, posinf=0).clip(0, CERTAIN / 2).astype(np.float32)
-        slack = np.maximum(self.min_chord, measures.rounding)
-        if evidence.clusters:  # a single location keeps its kilometre at any sensitivity
-            is_single = evidence.clusters.limits == measures.ground.kilometre
-            slack = np.maximum(slack, measures.ground.kilometre * is_single[evidence.clusters.kinds])
-        rows = np.flatnonzero((slack > 0) & (scores > settings.NEAR))
-        distances = measures.sea_distances[rows] if evidence.cause == Cause.AT_SEA else evidence.distances(rows)
-        rows = rows[distances < slack[rows]]
-        scores[rows] = harmless(scores[rows])
-        return replace(evidence, scores=scores)
+        slack = np.maximum(self.min_chord, self.measures.rounding)
+        if clusters := evidence.clusters:  # a single location keeps its kilometre at any sensitivity
+            slack = np.maximum(slack, kilometre * (clusters.limits == kilometre)[clusters.kinds])
+        if evidence.distances:
+            rows = np.flatnonzero((slack > 0) & (scores > settings.NEAR))
+            rows = rows[evidence.distances(rows) < slack[rows]]
+            scores[rows] = harmless(scores[rows])
+        return evidence._replace(scores=scores)
 
     def _combine(self) -> None:
         locations = self.measures.locations
@@ -92,12 +83,10 @@ class Scores:
             self.strongest[evidence.scores > first] = number
             first = np.maximum(first, evidence.scores)
         # All the distances by one column tell the same, and so do all the columns that differ on a shared spot.
-        group = self.measures.records.grouped_by  # the distances from the rest have no name, and go with it
-        sources = [each.cause if each.cause == Cause.SHARED_SPOT else each.name or group for each in self.evidence]
+        sources = np.array([each.name if each.distances else None for each in self.evidence])
         for source, evidence in zip(sources, self.evidence):
             progress.allow_cancel()
-            is_other = np.array([each != source for each in sources])
-            second = np.maximum(second, evidence.scores * is_other[self.strongest])
+            second = np.maximum(second, evidence.scores * (sources != source)[self.strongest])
         self.unconfirmed = first.astype(np.float32)  # as the evidence is
         self.confirmers = np.full(len(first), -1, np.int16)  # an index into the places
         for number, evidence in enumerate(self.evidence):
@@ -129,41 +118,36 @@ def remote_places(measures: Measures) -> tuple[np.ndarray, np.ndarray]:
 
     Each has a row of flags for the groups, and one for the layer.
     """
-    is_remote, is_vouched = np.zeros((2, 2, len(measures.records)), bool)
-    for level, whole in enumerate(dict.fromkeys((measures.by_group, measures.layer))):
+    records = measures.records
+    is_remote, is_vouched = np.zeros((2, 2, len(records)), bool)
+    for level, whole in enumerate(measures.wholes):
         is_away = whole.ratios > settings.THRESHOLDS["high"]
         for place in measures.places:
-            is_there = np.any([on_map.is_there & on_map.match.has_areas for on_map in place.maps], axis=0)
-            is_place_away = (share_of_kind(is_away, place.codes) > 0.5) & (place.codes >= 0)
-            if level == 0 and place.name == measures.records.grouped_by and len(place.named.column.values) > 1:
+            is_there = np.any([on_map.is_there & on_map.has_areas for on_map in place.maps], axis=0)
+            is_place_away = most_of_kind(is_away, place.codes) & (place.codes >= 0)
+            if level == 0 and place.name == records.grouped_by and len(place.named.column.values) > 1:
                 is_vouched[level] |= is_there  # the groups are places on a map
             is_remote[level] |= is_place_away
             is_vouched[level] |= is_place_away & (place.is_inside | is_there)
-    if measures.records.grouped_by:  # a group may lie far from the others, as a species of another continent does
-        is_vouched[1] |= (share_of_kind(is_away, measures.groups.codes) > 0.5) & (measures.by_group.ratios <= 1)
+    if records.grouped_by:  # a group may lie far from the others, as a species of another continent does
+        is_vouched[1] |= most_of_kind(is_away, records.groups) & (measures.by_group.ratios <= 1)
     return is_remote, is_vouched
 
 
 def far_from_the_rest(measures: Measures, is_vouched: np.ndarray) -> Iterator[Evidence]:
     """From its group, and from the whole layer: a group must hide nothing."""
     is_in_town = np.any([place.is_in_town for place in measures.places], axis=0)
-    for whole, is_real in zip(dict.fromkeys((measures.by_group, measures.layer)), is_vouched):
+    for whole, is_real in zip(measures.wholes, is_vouched):
         scores = np.nan_to_num(whole.ratios, posinf=0) / np.where(is_in_town, settings.CONFIRMED, 1)
-        scores = np.where(is_real & ~measures.is_marked, harmless(scores), scores)
-        yield Evidence(Cause.FAR, np.where(measures.is_marked, scores / settings.NEAR, scores), clusters=whole)
+        scores = np.select([measures.is_marked, is_real], [scores / settings.NEAR, harmless(scores)], scores)
+        yield Evidence(Cause.FAR, scores, whole.distances, measures.groups.name, clusters=whole)
 
 
 def far_from_its_place(place: Place, measures: Measures) -> Iterator[Evidence]:
-    is_there = np.any([on_map.is_there for on_map in place.maps], axis=0)
     doubt = doubt_by_other_columns(place, measures)
     for on_map in place.maps:
-        scores = map_scores(on_map, measures)
-        for other in place.maps:  # one list of towns may have what another lacks
-            is_nearer = settings.WEAKER * other.distances < on_map.distances
-            if other.match.gazetteer is measures.background.towns:  # which alone knows how far a city reaches
-                is_nearer |= other.distances / other.limits < on_map.distances / on_map.limits
-            scores[is_nearer & (other.is_there | (other.homes >= 0)) & (not on_map.match.has_areas)] = 0
-        yield Evidence(Cause.ELSEWHERE, scores / doubt, place.name, place, on_map=on_map)
+        scores = outline_scores(on_map, measures) if on_map.has_areas else town_scores(on_map, place, measures)
+        yield Evidence(Cause.ELSEWHERE, scores / doubt, on_map.gaps.take, place.name, place)
     if place.clusters:
         scores = place_scores(place.clusters, measures, place.named.is_headed)
         if place.named.is_start:  # codes follow roads, railways and the alphabet as often as areas
@@ -172,8 +156,8 @@ def far_from_its_place(place: Place, measures: Measures) -> Iterator[Evidence]:
             scores = capped(scores, odds=1)
         # A row that lies in a town of the right name may just be in a namesake of the other records' town.
         doubtful = settings.DOUBTFUL * scores / (1 + scores)
-        scores = np.where(is_there, np.where(place.is_outlined, harmless(scores), doubtful), scores)
-        yield Evidence(Cause.ELSEWHERE, scores / doubt, place.name, place, place.clusters)
+        scores = np.where(place.is_there, np.where(place.is_outlined, harmless(scores), doubtful), scores)
+        yield Evidence(Cause.ELSEWHERE, scores / doubt, place.clusters.distances, place.name, place, place.clusters)
 
 
 def doubt_by_other_columns(place: Place, measures: Measures) -> np.ndarray:
@@ -197,19 +181,19 @@ def place_scores(clusters: MainClusters, measures: Measures, is_headed: bool = T
     linkage = clusters.linkage
     scores = np.nan_to_num(clusters.ratios, posinf=0) / settings.PLACE_LIMITS
     rows = np.flatnonzero(~clusters.is_inside & (scores > settings.NEAR / settings.PLACE_LIMITS))
-    numbers = clusters.cluster_numbers()
+    starts = (np.diff(linkage.kinds, prepend=-1) > 0) | (linkage.links > settings.NEAR * clusters.limits[linkage.kinds])
+    numbers = starts.cumsum()  # of each entry's cluster
     company = np.append(np.bincount(numbers, 1 / linkage.repeats)[numbers], 1)[linkage.entry_of_row[rows]]
     # Several records that lie together may be an exclave, which has other places in between by nature.
     between = others_between(clusters, rows, measures) / (1 + (company / settings.QUORUM) ** 2)
     scores[rows] *= (1 + between) ** settings.BETWEEN_POWER
-    one_of_each = linkage.rows[np.diff(numbers, prepend=0) > 0]
     # Without a heading to vouch for the column, fewer strays show that it is loose, and it takes more to outvote one.
     doubt = 1 if is_headed else settings.QUORUM
-    scores /= looseness(scores[one_of_each] / settings.NEAR, len(linkage.rows) // doubt)
+    scores /= looseness(scores[linkage.rows[starts]] / settings.NEAR, len(linkage.rows) // doubt)
     # The others outvote them only so far. Two parts of like size may be namesakes, and nothing tells which is wrong.
     parts = chains_far_away(measures.locations.of(rows), clusters.kinds[rows], clusters.gaps[rows])
     odds = clusters.counts[clusters.kinds].astype(float)
-    odds[rows] /= locations_in(parts, rows, measures.locations)
+    odds[rows] /= measures.locations.count_by(parts, rows)
     return capped(scores, (odds - 1) / doubt)
 
 
@@ -239,42 +223,45 @@ def looseness(scores: np.ndarray, locations: int) -> float:
     return float(high[rank]) if rank < len(high) else 1.0
 
 
-def map_scores(on_map: OnMap, measures: Measures) -> np.ndarray:
-    """The distance to its place on a map, which counts for less where the map may be the one that is wrong."""
-    scores = np.nan_to_num(on_map.distances / on_map.limits, posinf=0)
+def outline_scores(on_map: OnMap, measures: Measures) -> np.ndarray:
+    """The distance to its country, state or polygon. Unlike the user's polygons, the world map lacks islets."""
     if on_map.is_exact:
-        return scores
-    rows = np.flatnonzero(~on_map.is_there & (scores > 0))
-    # Several locations of one name that lie together mean another place of that name, or a wider one.
-    company = company_of(rows, on_map.codes[rows], on_map.limits.min(), measures.locations)
-    if on_map.match.has_areas:
-        scores[rows] /= company
-        scores[rows[measures.sea_distances[rows] > 0]] /= settings.ISLETS_KM / settings.MAP_LIMIT_KM
-    else:
-        scores[rows] /= company**2 * emptiness(rows, on_map, measures)
-    unknown = rows[on_map.homes[rows] < 0]
-    scores[unknown] = harmless(scores[unknown])
-    if on_map.match.has_areas:
-        return scores
-    named = measures.locations.rows[on_map.codes[measures.locations.rows] >= 0]
-    known = named[on_map.is_known[named]]
-    scores /= looseness(scores[known] / settings.DOUBTFUL, len(known))
-    if on_map.match.gazetteer is not measures.background.towns:  # the user's may be meant for a part of the table
-        return scores
+        return on_map.gaps / on_map.limits
+    scores, rows, company = strays_on(on_map, measures.locations)
+    scores[rows] /= company * np.where(measures.sea_distances[rows] > 0, settings.ISLETS_KM / settings.MAP_LIMIT_KM, 1)
+    return np.where(on_map.is_there | (on_map.homes >= 0), scores, harmless(scores))
+
+
+def town_scores(on_map: OnMap, place: Place, measures: Measures) -> np.ndarray:
+    """The distance to its town, which counts for less where the list may be the one that is wrong."""
+    towns = measures.background.towns
+    scores, rows, company = strays_on(on_map, measures.locations)
+    scores[rows] /= company**2 * emptiness(rows, on_map, measures)
+    scores = np.where(on_map.is_there | (on_map.homes >= 0), scores, harmless(scores))
+    named = measures.locations.rows[on_map.kinds[measures.locations.rows] >= 0]
+    scores /= looseness(scores[named] / settings.DOUBTFUL, np.count_nonzero(on_map.is_known[on_map.kinds[named]]))
     # The more of a column's places the list lacks, the likelier it is that a name has met a namesake.
-    found = int(np.count_nonzero(on_map.is_there[named]))
-    return capped(scores, found / max(len(named) - found, 1))
+    if on_map.gazetteer is towns:  # the user's may be meant for a part of the table
+        found = int(np.count_nonzero(on_map.is_there[named]))
+        scores = capped(scores, found / max(len(named) - found, 1))
+    for other in place.maps:  # one list may have what another lacks
+        is_nearer = settings.WEAKER * other.gaps < on_map.gaps
+        if other.gazetteer is towns:  # which alone knows how far a city reaches
+            is_nearer |= other.gaps / other.limits < on_map.gaps / on_map.limits
+        scores[is_nearer & (other.is_there | (other.homes >= 0))] = 0
+    return scores
+
+
+def strays_on(on_map: OnMap, locations: LocationIndex) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Every row's gap in limits; the rows that are not there; and their company, which suggests a namesake."""
+    scores = np.nan_to_num(on_map.gaps / on_map.limits, posinf=0)
+    rows = np.flatnonzero(~on_map.is_there & (scores > 0))
+    return scores, rows, company_of(rows, on_map.kinds[rows], on_map.limits.min(), locations)
 
 
 def company_of(rows: np.ndarray, kinds: np.ndarray, step: float, locations: LocationIndex) -> np.ndarray:
     """For each of these rows, how many of their locations of its kind lie together there."""
-    return locations_in(chains(locations.of(rows), kinds, np.full(len(rows), step)), rows, locations)
-
-
-def locations_in(numbers: np.ndarray, rows: np.ndarray, locations: LocationIndex) -> np.ndarray:
-    """For each of these rows, how many locations have rows with its number."""
-    first, _ = distinct_keys(numbers.astype(np.int64) * len(locations) + locations.of_row[rows])
-    return np.bincount(numbers[first])[numbers]
+    return locations.count_by(chains(locations.of(rows), kinds, np.full(len(rows), step)), rows)
 
 
 def emptiness(rows: np.ndarray, on_map: OnMap, measures: Measures) -> np.ndarray:
@@ -297,17 +284,16 @@ def confirming_columns(accuser: Place, scores: np.ndarray, rows: np.ndarray, mea
             for on_map in other.maps:
                 confirmers[other.is_in_town[rows] & (accuser.clusters.gaps[rows] > on_map.limits[rows])] = number
         is_finer = len(other.named.column.values) >= len(accuser.named.column.values)
-        if other.name != accuser.name and (is_finer or is_town_of_code) and not other.named.is_start:
+        if other.clusters and other.name != accuser.name and (is_finer or is_town_of_code) and not other.named.is_start:
             # A place that also holds the accuser's other records cannot tell the two locations apart.
             asked = np.flatnonzero(np.isin(other.codes, other.codes[rows]))
-            pairs = accuser.codes[asked].astype(np.int64) * (len(other.named.column.values) + 1) + other.codes[asked]
-            pair_of = np.unique(pairs, return_inverse=True)[1]
+            _, pair_of = distinct_pairs(accuser.codes[asked], other.codes[asked])
             own_pairs = pair_of[asked.searchsorted(rows)]
             is_shared = np.bincount(pair_of, scores[asked] <= settings.NEAR)[own_pairs] > 0
             # If most of the place names the same, it may have gone astray as a whole.
             is_few = 2 * np.bincount(pair_of)[own_pairs] <= np.bincount(other.codes[asked] + 1)[other.codes[rows] + 1]
             # A geocoder puts a place that it gets wrong on one spot. One with several locations is really there.
-            is_spread = other.named.is_sure & (other.location_counts[rows] >= settings.QUORUM)
+            is_spread = other.named.is_sure & (other.clusters.location_counts[rows] >= settings.QUORUM)
             confirmers[other.is_inside[rows] & ~is_shared & (is_few | is_spread)] = number
     return confirmers
 
@@ -318,7 +304,7 @@ def at_sea(measures: Measures) -> Iterator[Evidence]:
     distances = measures.sea_distances
     kilometre = measures.ground.kilometre
     rows = np.flatnonzero(distances > settings.MAP_NEAR_KM * kilometre)
-    sound = locations.rows[(locations.is_placed & ~measures.is_marked)[locations.rows]]
+    sound = locations.rows[measures.is_sound[locations.rows]]
     if not len(rows) or not len(sound):
         return
     usual = quantile(distances[sound], settings.NEARLY_ALL)
@@ -328,7 +314,7 @@ def at_sea(measures: Measures) -> Iterator[Evidence]:
         company = company_of(rows, np.zeros(len(rows)), limit, locations)
         scores = np.zeros(len(distances))
         scores[rows] = np.minimum(distances[rows], OPEN_OCEAN_KM * kilometre) / limit / company
-        yield Evidence(Cause.AT_SEA, scores, "sea")
+        yield Evidence(Cause.AT_SEA, scores, distances.take, "sea")
 
 
 def shared_spots(measures: Measures) -> Iterator[Evidence]:
@@ -340,13 +326,13 @@ def shared_spots(measures: Measures) -> Iterator[Evidence]:
     for place in measures.places if is_stacked.any() else ():
         if place.named.is_sure and not place.named.is_start:
             counts, usual, has_most = _values_on_spots(place.codes, measures)
-            is_own = has_most | np.any([on_map.is_there for on_map in place.maps], axis=0)
+            is_own = has_most | place.is_there
             if not place.named.is_headed:  # the names of shops or schools, of which only some are towns
-                is_own |= ~np.any([on_map.homes >= 0 for on_map in place.maps], axis=0)
+                is_own |= ~place.has_home
             if place.clusters:
-                is_own |= place.clusters.is_inside & (place.clusters.linkage.location_counts[place.codes] > 2)
+                is_own |= place.clusters.is_inside & (place.clusters.location_counts > 2)
             scores = weights * ~is_own * (counts - 1) / (settings.QUORUM * usual - 1.5)
-            yield Evidence(Cause.SHARED_SPOT, scores, place.name, place, counts=counts)
+            yield Evidence(Cause.SHARED_SPOT, scores, None, place.name, place, counts=counts)
     for column in measures.background.columns if is_stacked.any() else ():
         if text.are_addresses(column.name, column.of_rows(np.flatnonzero(is_stacked)).read().values):
             counts, usual, _ = _values_on_spots(column.codes, measures)
@@ -356,7 +342,7 @@ def shared_spots(measures: Measures) -> Iterator[Evidence]:
                 progress.allow_cancel()
                 streets[rows[own]] = text.count_streets(sorted(set(map(text.text_of, column.texts(rows[own])))))
             scores = weights * np.minimum(streets, counts / usual) / (settings.FEWEST - 0.5)
-            yield Evidence(Cause.SHARED_SPOT, scores * (streets > 1), column.name, counts=counts)
+            yield Evidence(Cause.SHARED_SPOT, scores * (streets > 1), None, column.name, counts=counts)
 
 
 def _values_on_spots(codes: np.ndarray, measures: Measures) -> tuple[np.ndarray, int, np.ndarray]:
@@ -364,7 +350,7 @@ def _values_on_spots(codes: np.ndarray, measures: Measures) -> tuple[np.ndarray,
     locations = measures.locations
     rows = np.flatnonzero((codes >= 0) & locations.is_placed)
     at = locations.of_row[rows]
-    first, pair_of = distinct_keys(codes[rows].astype(np.int64) * len(locations) + at)
+    first, pair_of = distinct_pairs(codes[rows], at)
     by_location = np.bincount(at[first])
     filled = by_location[by_location > 0]
     counts, has_most = np.zeros(len(codes), np.int32), np.zeros(len(codes), bool)

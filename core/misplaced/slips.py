@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -11,7 +12,7 @@ from ..records import Records
 from ..space.geodesy import is_on_globe
 from . import settings
 from .causes import Cause
-from .ground import Ground, KindTree, lengths, spread
+from .ground import Ground, Tree, lengths, spread
 from .maps import Match, WorldMap
 from .marks import has_zero, is_too_large_for_degrees
 from .place_names import LOOKED_UP, Background
@@ -63,24 +64,22 @@ def _shifted(xy: np.ndarray, powers: np.ndarray) -> np.ndarray:
     return xy * 10 ** np.maximum(powers, 0) / 10 ** np.maximum(-powers, 0)
 
 
-def slip_of_most(
-    records: Records, background: Background, ground: Ground
-) -> tuple[Cause, np.ndarray, np.ndarray] | None:
-    """The slip, the rows that suffered it, and their fixes. The other records cannot show it, so it takes the map."""
+def slip_of_most(records: Records, background: Background, ground: Ground) -> tuple[Cause, Records]:
+    """A slip that most records suffered, or NONE, and the records without it. Only the map can show one."""
     xy = records.coordinates
     rows = np.flatnonzero(records.usable & ~has_zero(xy))
     world = background.world
     if world is None or not records.crs.is_geographic or not len(rows):
-        return None
+        return Cause.NONE, records
     sample = spread(rows[xy[rows].sum(axis=1).argsort()], LOOKED_UP)
     found = _shown_by_names(sample, xy, background, world, ground) or _shown_by_land(sample, xy, world, ground)
     if found is None:
-        return None
+        return Cause.NONE, records
     cause, repaired, confirmed = found
-    tree = KindTree(ground.positions(repaired[confirmed]))
-    before, after = (tree.nearest(ground.positions(each[rows]))[0] for each in (xy, repaired))
-    rows = rows[settings.QUORUM * after < before]
-    return cause, rows, repaired[rows]
+    tree = Tree(ground.positions(repaired[confirmed]))
+    before, after = (tree.nearest(ground.positions(each))[0] for each in (xy, repaired))
+    has_slip = (settings.QUORUM * after < before) & records.usable & ~has_zero(xy)
+    return cause, replace(records, coordinates=np.where(has_slip[:, None], repaired, xy))
 
 
 def _shown_by_names(
@@ -127,7 +126,7 @@ def _shown_by_land(
     # Some surveys are at sea, so part of the table must be the right way round.
     if len(smaller) < (1 - settings.NEARLY_ALL) * len(sample) or not is_larger.any():
         return None
-    before, after = (np.median(KindTree(each[is_larger]).nearest(smaller)[0]) for each in (positions, mirrored))
+    before, after = (np.median(Tree(each[is_larger]).nearest(smaller)[0]) for each in (positions, mirrored))
     if settings.GAIN * after > before:
         return None
     larger = sample[is_larger]

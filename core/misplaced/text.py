@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
@@ -12,8 +12,9 @@ import numpy as np
 
 from ...language import without_accents
 from .. import progress
-from ..column_types import heading_words, holds_words
+from ..column_types import heading_words
 from ..records import plain_value
+from .ground import distinct_pairs
 
 # Headings, in the main languages and without accents. A * stands for any further letters.
 TOWN = (
@@ -37,8 +38,9 @@ OF_ANOTHER = "lang language* locale publish* owner mailing billing email mail we
 BLANK = re.compile(r"|0|n ?a|null|none|nan|unknown|other|not (applicable|available|recorded|specified|stated|known)")
 # A column with more distinct values holds ids or remarks, unless its heading says otherwise. They would fill memory.
 MOST_VALUES = 200_000
+LONGEST_TEXT = 200  # characters; a longer one is a description
 
-DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[-/.]\d\d?[-/.]\d{4}")
+DATE_OR_DECIMAL = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[-/.]\d\d?[-/.]\d{4}|\s*[-+]?\d*[.,]\d+\s*$")
 ZIP_PLUS_4 = re.compile(r"\d{5}-\d{4}")
 WORD_WITH_DIGIT = re.compile(r"\S*\d\S*")
 # The last long number, unless the address starts with it: that is the house's.
@@ -88,23 +90,27 @@ class TextColumn:
 
     def within(self, other: TextColumn) -> TextColumn:
         """Each value split by those of a coarser column, as in "Springfield, Illinois"."""
-        is_known = self.codes >= 0
-        endings = ["", *(f", {value}" for value in other.values)]
-        keys = self.codes[is_known].astype(np.int64) * len(endings) + other.codes[is_known] + 1
-        pairs, numbers = np.unique(keys, return_inverse=True)
+        rows = np.flatnonzero(self.codes >= 0)
         codes = np.full(len(self.codes), -1, np.int32)
-        codes[is_known] = numbers
-        values = [self.values[pair // len(endings)] + endings[pair % len(endings)] for pair in pairs.tolist()]
-        return replace(self, values=values, codes=codes)
+        first, codes[rows] = distinct_pairs(self.codes[rows], other.codes[rows])
+        names = zip(self.texts(rows[first]), other.texts(rows[first]))
+        return TextColumn(self.name, [f"{name}, {region}" if region else name for name, region in names], codes)
 
     def texts(self, rows: np.ndarray) -> list[str]:
         return [self.values[code] if code >= 0 else "" for code in self.codes[rows].tolist()]
 
     def holds_words(self) -> bool:
+        """Whether at least half of its values could name a place: short texts, or whole numbers such as postcodes."""
         if len(self.values) > MOST_VALUES:
             return may_name_places(self.name)
-        dates = sum(bool(DATE.match(str(value))) for value in self.values)
-        return holds_words(self.values) and 2 * dates <= len(self.values)
+        filled = [value for value in self.values if not isinstance(value, str) or value]
+        return 2 * sum(map(_is_word, filled)) >= len(filled)
+
+
+def _is_word(value: object) -> bool:
+    if isinstance(value, str):
+        return len(value) <= LONGEST_TEXT and not DATE_OR_DECIMAL.match(value)
+    return type(value) is int or (isinstance(value, float) and value.is_integer())
 
 
 def has_word(heading: str, *lists: str) -> bool:

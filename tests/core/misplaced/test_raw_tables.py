@@ -1,10 +1,12 @@
 """Tables as people keep them: whole addresses, postcodes as numbers, small towns, and towns sent to a namesake."""
 
+from datetime import date
+
 import numpy as np
 import pytest
 from support.misplaced import causes, find, first, square_of, squares, town
 
-from spatial_outliers.core.misplaced.text import part_of, postcode_in
+from spatial_outliers.core.misplaced.text import TextColumn, part_of, postcode_in
 
 NAMES = np.array(["Ash", "Birch", "Cedar", "Elm", "Fir", "Hazel", "Larch", "Oak", "Pine"], object)
 
@@ -111,3 +113,20 @@ def test_a_town_shows_that_a_postcode_is_wrong_and_not_the_place():
     postcodes[:2] = 50_000
     towns[:2] = [8, 0]
     assert causes(find(xy, columns={"zip": postcodes, "town": NAMES[towns]})) == {0: "label", 1: "elsewhere"}
+
+
+@pytest.mark.parametrize(
+    ("sample", "expected"),
+    [
+        (["Lima", "Cusco", "", "", "", 1.5], True),
+        ([10115, 10117.0, "10119"], True),
+        (["1.5", "2,5", "n/a"], False),
+        ([1.5, 2.5, 3.0], False),
+        (["remark " * 40], False),
+        ([True, False], False),
+        (["2020-01-01", "1/2/2020", "Lima"], False),
+        ([date(2020, 1, 1)], False),
+    ],
+)
+def test_a_column_holds_words_if_half_of_its_values_are_short_texts_or_whole_numbers(sample, expected):
+    assert TextColumn("f7", sample, np.arange(len(sample))).holds_words() == expected
