@@ -11,7 +11,6 @@ from scipy.spatial import cKDTree
 
 from . import progress
 from .space.geodesy import WGS84, is_on_globe
-from .space.geometry import expand_ranges
 from .space.metric import Crs, Transform
 
 PATH = Path(__file__).parents[1] / "resources" / "towns.npz"
@@ -37,10 +36,6 @@ class TownList:
         """To within a factor of √2."""
         return 2.0 ** _part("log_populations")
 
-    def named(self, checksums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Every pair of an index into these checksums of names, and a town that goes by that name."""
-        return look_up(*self._by_name, checksums)
-
     def nearest(self, lon_lat: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The distance in metres to the nearest town, and its number; infinite and -1 off the globe."""
         distances = np.full(len(lon_lat), np.inf)
@@ -61,7 +56,8 @@ class TownList:
         ]
 
     @cached_property
-    def _by_name(self) -> tuple[np.ndarray, np.ndarray]:
+    def by_name(self) -> tuple[np.ndarray, np.ndarray]:
+        """The sorted checksums of all the names, and for each a town that goes by it."""
         return _numbers("checksums").cumsum(dtype=np.uint32), _numbers("named_towns")
 
     @cached_property
@@ -95,13 +91,6 @@ def nearest_towns(xy: np.ndarray, crs: Crs, transform: Transform) -> np.ndarray:
         _, towns = town_list().nearest(transform(xy[:, :2], crs, degrees_for(crs)))
         labels[towns >= 0] = town_list().labels(towns[towns >= 0])
     return labels
-
-
-def look_up(keys: np.ndarray, values: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Every pair of an index into `wanted` and a value that has it for its key. The keys are sorted."""
-    starts = keys.searchsorted(wanted)
-    entries, found = expand_ranges(starts, keys.searchsorted(wanted, side="right") - starts)
-    return entries, values[found]
 
 
 def _part(name: str) -> np.ndarray:

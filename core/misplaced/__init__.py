@@ -7,10 +7,9 @@
 """
 
 from .causes import Cause
-from .detector import MisplacedDetector, find_misplaced
+from .detector import Misplaced, MisplacedDetector, find_misplaced, sentence
 from .maps import Gazetteer, PlaceShapes, Towns, WorldMap
 from .place_names import Background
-from .result import Misplaced, sentence
 from .text import MOST_VALUES, TextColumn, may_name_places
 
 __all__ = [

@@ -64,7 +64,11 @@ class Findings:
         leading = ranks.argmax(axis=0)
         measured = (ranks * (causes < Cause.AT_SEA)[:, None]).argmax(axis=0)  # the sea and a spot give no OUT_DIST
         for number, evidence in enumerate(scores.evidence):
-            self._measure(rows[measured == number], evidence)
+            if evidence.distances and len(own := rows[measured == number]):
+                is_within = (evidence.cause == Cause.FAR) & (evidence.scores[own] <= settings.NEAR)
+                self.chords[own] = np.where(is_within, 0, evidence.distances(own))
+                whole = "layer" if evidence.clusters is self.measures.layer else "group"
+                self._note(own, apart_from=repeat("place" if evidence.place else whole))
             if evidence.cause == Cause.ELSEWHERE:  # which a note says before anything about a shared spot
                 has_spot = (measured == number) & (causes[leading] == Cause.SHARED_SPOT)
                 self._describe(rows[has_spot & (evidence.scores[rows] > threshold)], evidence)
@@ -118,13 +122,6 @@ class Findings:
                 self._note(rows[hosts >= 0], other=names)
             numbers = chains_far_away(self.locations.of(rows), place.codes[rows], self.chords[rows])
             self._keys[rows] = self._keys.max() + 1 + numbers
-
-    def _measure(self, rows: np.ndarray, evidence: Evidence) -> None:
-        if evidence.distances:
-            is_within = (evidence.cause == Cause.FAR) & (evidence.scores[rows] <= settings.NEAR)
-            self.chords[rows] = np.where(is_within, 0, evidence.distances(rows))
-            whole = "layer" if evidence.clusters is self.measures.layer else "group"
-            self._note(rows, apart_from=repeat("place" if evidence.place else whole))
 
     def _add_homes(self, rows: np.ndarray, evidence: Evidence) -> None:
         """Coordinates in the place or the group that each row names: of a record there, or else from a map."""

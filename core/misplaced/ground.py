@@ -14,6 +14,7 @@ from .. import progress
 from ..neighbors.locations import distinct_locations
 from ..sorting import distinct_keys
 from ..space.geodesy import cartesian, on_ground
+from ..space.geometry import expand_ranges
 from ..space.metric import METRES_PER_DEGREE, Crs, Metric, Transform
 
 # An extra coordinate holds the kinds farther apart than any two usable points can be.
@@ -57,7 +58,8 @@ class Ground:
 
     def distances(self, chords: np.ndarray) -> np.ndarray:
         """The distances over the ground; NaN where a chord is not finite."""
-        return on_ground(np.where(np.isfinite(chords), chords, np.nan), self.metric.ellipsoid)
+        distances = on_ground(np.nan_to_num(chords, posinf=0), self.metric.ellipsoid)
+        return np.where(np.isfinite(chords), distances, np.nan)
 
 
 class LocationIndex:
@@ -156,6 +158,13 @@ def chains_far_away(positions: np.ndarray, kinds: np.ndarray, distances: np.ndar
 def distinct_pairs(major: np.ndarray, minor: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Like `distinct_keys`, for pairs of whole numbers from -1 up."""
     return distinct_keys(major.astype(np.int64) * (int(minor.max(initial=0)) + 2) + minor)
+
+
+def look_up(keys: np.ndarray, values: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Every pair of an index into `wanted` and a value that has it for its key. The keys are sorted."""
+    starts = keys.searchsorted(wanted)
+    entries, found = expand_ranges(starts, keys.searchsorted(wanted, side="right") - starts)
+    return entries, values[found]
 
 
 def most_of_kind(flags: np.ndarray, kinds: np.ndarray) -> np.ndarray:

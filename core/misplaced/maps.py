@@ -19,7 +19,7 @@ from ..space.geometry import Shapes, as_shapes
 from ..space.metric import Crs, Metric
 from ..town_list import degrees_for, town_list
 from . import settings
-from .ground import Ground, Tree, by_kind
+from .ground import Ground, Tree, by_kind, look_up
 from .text import TextColumn, folded, text_of
 
 # Distances are measured to points along an outline, which has at least so many.
@@ -104,7 +104,7 @@ class Towns(Gazetteer):
     def find(self, names: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         spelt = [(entry, checksum(each)) for entry, name in enumerate(names) for each in spellings(name)]
         entries, wanted = np.array(spelt, np.int64).reshape(-1, 2).T
-        found, places = town_list().named(wanted.astype(np.uint32))
+        found, places = look_up(*town_list().by_name, wanted.astype(np.uint32))
         return entries[found], places
 
     def reaches(self, places: np.ndarray) -> np.ndarray:

@@ -9,10 +9,9 @@ import numpy as np
 from .. import progress
 from ..records import Records, label_text
 from ..sorting import distinct_keys, quantile
-from ..town_list import look_up
 from . import settings
 from .distances import Linkage, MainClusters
-from .ground import LocationIndex, distinct_pairs
+from .ground import LocationIndex, distinct_pairs, look_up
 from .maps import Gazetteer, Match
 from .marks import is_marked, rounding_steps
 from .place_names import Background, PlaceColumn
@@ -110,7 +109,7 @@ class Measures:
         self.locations = locations
         self.background = background
         self.ground = locations.ground
-        self.groups = TextColumn(str(records.grouped_by), list(map(label_text, records.labels)), records.groups)
+        self.groups = TextColumn(records.grouped_by or "", list(map(label_text, records.labels)), records.groups)
         self.is_marked = is_marked(locations)
         self.is_sound = locations.is_placed & ~self.is_marked
         self.rounding = rounding_steps(locations)

@@ -1,29 +1,40 @@
 """Stage 4: undo each slip for the records that lie away from where they should, and trust only what cannot be chance.
 
-People apply fixes unseen, so a fix is right or absent.
+People apply fixes unseen, so a fix is right or absent. The other records show where one belongs, unless most of them
+suffered the slip too. Only the map shows that, so `slip_of_most` asks it before anything is measured.
 """
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import reduce
+from itertools import islice, product
 from typing import NamedTuple
 
 import numpy as np
 
 from .. import progress
+from ..records import Records
 from ..sorting import rows_by_label
+from ..space.geodesy import is_on_globe
 from ..space.metric import METRES_PER_DEGREE
 from . import settings
 from .causes import Cause
 from .distances import MainClusters
-from .ground import chains, distinct_pairs, most_of_kind
-from .marks import is_lost, is_too_large_for_degrees
+from .ground import Ground, Tree, chains, distinct_pairs, lengths, most_of_kind, spread
+from .maps import WorldMap
+from .marks import has_zero, is_lost, is_too_large_for_degrees
 from .measures import Measures, OnMap
+from .place_names import LOOKED_UP, Background, Glance
 from .score import Scores
-from .slips import MIRRORS, from_minutes, undone
 
+MIRRORS = (Cause.SIGN, Cause.SWAPPED)
 BLOCK = 10_000  # rows that are tried at a time
 VOTERS = 50  # so many locations of a cluster show whether most of it has a repair
+
+# A slip, all the coordinates with it undone, and some of those that the map confirms.
+Shown = tuple[Cause, np.ndarray, np.ndarray]
 
 
 class Target(NamedTuple):
@@ -134,8 +145,11 @@ class Repairs:
         is_slip, is_sure = self._is_no_accident(found.take(best), len(tried))
         is_slip &= self.is_accused[found.rows[best]] | (counts == 1)
         slips = found.take(best[is_slip])
-        is_minutes = slips.causes == Cause.MINUTES
-        slips.xy[is_minutes] = from_minutes(self.xy[slips.rows[is_minutes]])
+        # The records in minutes were all written alike: with seconds, if all their digits allow it.
+        written = self.xy[slips.rows[slips.causes == Cause.MINUTES]]
+        is_telling = len(written) >= settings.QUORUM or np.array_equal(written, written.round(4))
+        has_seconds = is_telling and bool((np.round(np.abs(written) * 10_000, 6) % 100 <= 60).all())
+        slips.xy[slips.causes == Cause.MINUTES] = from_minutes(written, has_seconds)
         return slips, (is_sure & (counts == 1))[is_slip] & ~self._may_be_the_right_way_round(slips), rivals
 
     def _candidates(self, rows: np.ndarray) -> Slips:
@@ -242,3 +256,105 @@ class Repairs:
         if world is None or not len(before):
             return np.zeros(len(before), bool)
         return ~world.is_on_land(before, self.ground) & world.is_on_land(after, self.ground)
+
+
+def undone(xy: np.ndarray, largest: np.ndarray, ground: Ground) -> Iterator[tuple[Cause, np.ndarray]]:
+    """Each slip, with the coordinates that undo it; NaN where a record cannot have suffered it.
+
+    `largest` holds the largest size that x and y have where each record should lie.
+    """
+    for signs in ([-1, 1], [1, -1], [-1, -1]):
+        yield Cause.SIGN, xy * signs
+    for signs in ([1, 1], [-1, 1], [1, -1], [-1, -1]):
+        yield Cause.SWAPPED, xy[:, ::-1] * signs
+    # The highest power of ten that leaves a coordinate no larger than about those of the others.
+    highest = np.floor(np.log10(np.maximum(2 * largest, 1e-30) / np.maximum(np.abs(xy), 1e-30)))
+    # A shift of its own for each coordinate would fit too much; but off the globe, both may have lost their point.
+    yield Cause.DECIMAL, np.where(np.isnan(ground.measured(xy)), _shifted(xy, highest), np.nan)
+    for powers in (highest, highest - 1, highest - 2):
+        for shifts in (powers * [1, 0], powers * [0, 1], powers[:, :1], powers[:, 1:]):
+            yield Cause.DECIMAL, _shifted(xy, shifts)
+    crs = ground.metric.crs
+    if crs.is_geographic:
+        yield Cause.MINUTES, from_minutes(xy, has_seconds=(xy == xy.round(4)).all(axis=1, keepdims=True))
+    for degrees in (xy, xy[:, ::-1]):
+        if crs.base and (is_possible := is_on_globe(degrees)).any():
+            projected = np.full_like(xy, np.nan)
+            projected[is_possible] = ground.transform(degrees[is_possible] / crs.base.unit, crs.base, crs)
+            yield Cause.DEGREES, projected
+
+
+def from_minutes(xy: np.ndarray, has_seconds: np.ndarray | bool) -> np.ndarray:
+    """12.3045 stands for 12° 30' 45", or without seconds for 12° 30.45'."""
+    degrees, digits = np.divmod(np.round(np.abs(xy) * 10_000, 6), 10_000)
+    minutes, rest = np.divmod(digits, 100)
+    parts = np.where(has_seconds & (rest <= 60), 60, 100)
+    return np.where(minutes < 60, np.round(np.sign(xy) * (degrees + (minutes + rest / parts) / 60), 6), np.nan)
+
+
+def _shifted(xy: np.ndarray, powers: np.ndarray) -> np.ndarray:
+    """Times these powers of ten. It divides by 10 rather than multiplying by 0.1, which is not exact."""
+    return xy * 10 ** np.maximum(powers, 0) / 10 ** np.maximum(-powers, 0)
+
+
+def slip_of_most(records: Records, background: Background, ground: Ground) -> tuple[Cause, Records]:
+    """A slip that most records suffered, or NONE, and the records without it. Only the map can show one."""
+    xy = records.coordinates
+    rows = np.flatnonzero(records.usable & ~has_zero(xy))
+    world = background.world
+    if world is None or not records.crs.is_geographic or not len(rows):
+        return Cause.NONE, records
+    sample = spread(rows[xy[rows].sum(axis=1).argsort()], LOOKED_UP)
+    glances = [Glance(column.of_rows(sample).read(), xy[sample], ground) for column in background.columns]
+    found = _shown_by_names(glances, xy, world, ground) or _shown_by_land(xy[sample], xy, world, ground)
+    if found is None:
+        return Cause.NONE, records
+    cause, repaired, confirmed = found
+    tree = Tree(ground.positions(confirmed))
+    before, after = (tree.nearest(ground.positions(each))[0] for each in (xy, repaired))
+    has_slip = (settings.QUORUM * after < before) & records.usable & ~has_zero(xy)
+    return cause, replace(records, coordinates=np.where(has_slip[:, None], repaired, xy))
+
+
+def _shown_by_names(glances: list[Glance], xy: np.ndarray, world: WorldMap, ground: Ground) -> Shown | None:
+    """The slip whose undoing puts most records in the countries or states that they name."""
+    near = settings.MAP_NEAR_KM * ground.kilometre
+    suspects = []
+    for glance, gazetteer in product(glances, (world.countries, world.states)):
+        match, codes, named = glance.look_up(gazetteer)
+        if len(named) / len(glance.xy) >= (settings.KNOWN_SHARE if len(set(codes)) > 1 else settings.MATCHING_SHARE):
+            if np.mean(match.nearest(codes, named)[0] <= near) >= 0.5:
+                return None
+            suspects.append((match, codes, named))
+    for match, codes, named in suspects:
+        _, places = match.nearest(codes, np.zeros_like(named))
+        largest = np.abs(match.gazetteer.middles(places, ground)).max(axis=0)
+        are_points_lost = is_too_large_for_degrees(named).mean() >= 0.5
+        for number, (cause, repaired) in enumerate(undone(named, largest, ground)):
+            # Lost points can be put back alike only if the coordinates are all of about one size.
+            is_narrow = (np.abs(repaired).max(axis=0) < settings.QUORUM * np.abs(repaired).min(axis=0)).all()
+            if (cause == Cause.DECIMAL and is_narrow) if are_points_lost else cause in MIRRORS:
+                is_there = match.nearest(codes, repaired)[0] <= near
+                if is_there.mean() >= 0.5:
+                    _, whole = next(islice(undone(xy, largest, ground), number, None))
+                    return cause, whole, repaired[is_there]
+    return None
+
+
+def _shown_by_land(sample: np.ndarray, xy: np.ndarray, world: WorldMap, ground: Ground) -> Shown | None:
+    """A swap, if the larger part is partly at sea, and once swapped lies on land among the smaller part."""
+    positions, mirrored = ground.positions(sample), ground.positions(sample[:, ::-1])
+    is_placed = ~np.isnan(positions[:, 0] + mirrored[:, 0])
+    if is_placed.mean() < 0.5:
+        return None
+    centre = np.median(positions[is_placed], axis=0)
+    is_larger = is_placed & (lengths(positions - centre) < lengths(mirrored - centre))
+    larger, smaller = sample[is_larger], positions[is_placed & ~is_larger]
+    # Some surveys are at sea, so part of the table must be the right way round.
+    if len(smaller) < (1 - settings.NEARLY_ALL) * len(sample) or not len(larger):
+        return None
+    before, after = (np.median(Tree(each[is_larger]).nearest(smaller)[0]) for each in (positions, mirrored))
+    if settings.GAIN * after > before or world.is_on_land(larger, ground).mean() > 1 - settings.LARGE_SHARE:
+        return None
+    comes_ashore = world.is_on_land(larger[:, ::-1], ground).mean() >= settings.NEARLY_ALL
+    return (Cause.SWAPPED, xy[:, ::-1], larger[:, ::-1]) if comes_ashore else None

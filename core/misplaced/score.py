@@ -52,7 +52,7 @@ class Scores:
         measures = self.measures
         yield from far_from_the_rest(measures, self.is_vouched)
         groups = measures.groups
-        if sample and sample.agreement(groups.codes[sample.rows]) >= settings.AGREEMENT:
+        if sample and groups.name and sample.agreement(groups.codes[sample.rows]) >= settings.AGREEMENT:
             territories = MainClusters(measures.by_group.linkage, is_place=True)  # each keeps to its own ground
             scores = np.where(self.is_vouched[0], 0, settings.WEAKER * place_scores(territories, measures))
             yield Evidence(Cause.OTHER_GROUP, scores, territories.distances, groups.name, clusters=territories)
@@ -87,7 +87,7 @@ class Scores:
         for source, evidence in zip(sources, self.evidence):
             progress.allow_cancel()
             second = np.maximum(second, evidence.scores * (sources != source)[self.strongest])
-        self.unconfirmed = first.astype(np.float32)  # as the evidence is
+        self.unconfirmed = first.astype(np.float32)
         self.confirmers = np.full(len(first), -1, np.int16)  # an index into the places
         for number, evidence in enumerate(self.evidence):
             if evidence.place and evidence.cause == Cause.ELSEWHERE:
@@ -146,7 +146,9 @@ def far_from_the_rest(measures: Measures, is_vouched: np.ndarray) -> Iterator[Ev
 def far_from_its_place(place: Place, measures: Measures) -> Iterator[Evidence]:
     doubt = doubt_by_other_columns(place, measures)
     for on_map in place.maps:
-        scores = outline_scores(on_map, measures) if on_map.has_areas else town_scores(on_map, place, measures)
+        scores = map_scores(on_map, measures)
+        if not on_map.has_areas:
+            scores = doubting_the_list(scores, on_map, place, measures)
         yield Evidence(Cause.ELSEWHERE, scores / doubt, on_map.gaps.take, place.name, place)
     if place.clusters:
         scores = place_scores(place.clusters, measures, place.named.is_headed)
@@ -223,21 +225,32 @@ def looseness(scores: np.ndarray, locations: int) -> float:
     return float(high[rank]) if rank < len(high) else 1.0
 
 
-def outline_scores(on_map: OnMap, measures: Measures) -> np.ndarray:
-    """The distance to its country, state or polygon. Unlike the user's polygons, the world map lacks islets."""
+def map_scores(on_map: OnMap, measures: Measures) -> np.ndarray:
+    """The distance to its place on a map, which counts for less where the map may be the one that is wrong."""
+    scores = np.nan_to_num(on_map.gaps / on_map.limits, posinf=0)
     if on_map.is_exact:
-        return on_map.gaps / on_map.limits
-    scores, rows, company = strays_on(on_map, measures.locations)
-    scores[rows] /= company * np.where(measures.sea_distances[rows] > 0, settings.ISLETS_KM / settings.MAP_LIMIT_KM, 1)
+        return scores
+    rows = np.flatnonzero(~on_map.is_there & (scores > 0))
+    is_at_sea = measures.sea_distances[rows] > 0
+    # Several locations of one name that lie together mean another place of that name, or a wider one.
+    company = company_of(rows, on_map.kinds[rows], on_map.limits.min(), measures.locations)
+    if on_map.has_areas:
+        scores[rows] /= company * np.where(is_at_sea, settings.ISLETS_KM / settings.MAP_LIMIT_KM, 1)
+    else:
+        scores[rows] /= company**2 * np.where(is_at_sea, 1, emptiness(rows, on_map, measures))
     return np.where(on_map.is_there | (on_map.homes >= 0), scores, harmless(scores))
 
 
-def town_scores(on_map: OnMap, place: Place, measures: Measures) -> np.ndarray:
-    """The distance to its town, which counts for less where the list may be the one that is wrong."""
+def emptiness(rows: np.ndarray, on_map: OnMap, measures: Measures) -> np.ndarray:
+    """A town reaches farther in empty country, where no other town is much nearer."""
     towns = measures.background.towns
-    scores, rows, company = strays_on(on_map, measures.locations)
-    scores[rows] /= company**2 * emptiness(rows, on_map, measures)
-    scores = np.where(on_map.is_there | (on_map.homes >= 0), scores, harmless(scores))
+    chords = towns.nearest(measures.locations.xy[rows], measures.ground)[0] if towns and len(rows) else 0
+    return np.maximum(settings.WEAKER * chords / on_map.limits[rows], 1)
+
+
+def doubting_the_list(scores: np.ndarray, on_map: OnMap, place: Place, measures: Measures) -> np.ndarray:
+    """Lowers the scores by a list of towns, as far as that fits the column badly, or another list fits a row better."""
+    towns = measures.background.towns
     named = measures.locations.rows[on_map.kinds[measures.locations.rows] >= 0]
     scores /= looseness(scores[named] / settings.DOUBTFUL, np.count_nonzero(on_map.is_known[on_map.kinds[named]]))
     # The more of a column's places the list lacks, the likelier it is that a name has met a namesake.
@@ -252,25 +265,9 @@ def town_scores(on_map: OnMap, place: Place, measures: Measures) -> np.ndarray:
     return scores
 
 
-def strays_on(on_map: OnMap, locations: LocationIndex) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Every row's gap in limits; the rows that are not there; and their company, which suggests a namesake."""
-    scores = np.nan_to_num(on_map.gaps / on_map.limits, posinf=0)
-    rows = np.flatnonzero(~on_map.is_there & (scores > 0))
-    return scores, rows, company_of(rows, on_map.kinds[rows], on_map.limits.min(), locations)
-
-
 def company_of(rows: np.ndarray, kinds: np.ndarray, step: float, locations: LocationIndex) -> np.ndarray:
     """For each of these rows, how many of their locations of its kind lie together there."""
     return locations.count_by(chains(locations.of(rows), kinds, np.full(len(rows), step)), rows)
-
-
-def emptiness(rows: np.ndarray, on_map: OnMap, measures: Measures) -> np.ndarray:
-    """A town reaches farther in empty country, where no other town is much nearer."""
-    towns = measures.background.towns
-    if towns is None or not len(rows):
-        return np.ones(len(rows))
-    chords, _ = towns.nearest(measures.locations.xy[rows], measures.ground)
-    return np.where(measures.sea_distances[rows] > 0, 1, np.maximum(settings.WEAKER * chords / on_map.limits[rows], 1))
 
 
 def confirming_columns(accuser: Place, scores: np.ndarray, rows: np.ndarray, measures: Measures) -> np.ndarray:
@@ -305,15 +302,13 @@ def at_sea(measures: Measures) -> Iterator[Evidence]:
     kilometre = measures.ground.kilometre
     rows = np.flatnonzero(distances > settings.MAP_NEAR_KM * kilometre)
     sound = locations.rows[measures.is_sound[locations.rows]]
-    if not len(rows) or not len(sound):
-        return
-    usual = quantile(distances[sound], settings.NEARLY_ALL)
-    wide = settings.LAYER_SHARE * np.nan_to_num(measures.layer.sizes[0])
-    limit = max(settings.SEA_KM * kilometre, settings.TOWN_DISTANCES * usual, wide)
+    usual = quantile(distances[sound], settings.NEARLY_ALL) if len(rows) and len(sound) else np.inf
     if usual <= settings.SEA_KM * kilometre:
-        company = company_of(rows, np.zeros(len(rows)), limit, locations)
+        wide = settings.LAYER_SHARE * np.nan_to_num(measures.layer.sizes[0])
+        limit = max(settings.SEA_KM * kilometre, settings.TOWN_DISTANCES * usual, wide)
         scores = np.zeros(len(distances))
-        scores[rows] = np.minimum(distances[rows], OPEN_OCEAN_KM * kilometre) / limit / company
+        scores[rows] = np.minimum(distances[rows], OPEN_OCEAN_KM * kilometre) / limit
+        scores[rows] /= company_of(rows, np.zeros(len(rows)), limit, locations)
         yield Evidence(Cause.AT_SEA, scores, distances.take, "sea")
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -41,6 +40,7 @@ MOST_VALUES = 200_000
 LONGEST_TEXT = 200  # characters; a longer one is a description
 
 DATE_OR_DECIMAL = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[-/.]\d\d?[-/.]\d{4}|\s*[-+]?\d*[.,]\d+\s*$")
+WORD = re.compile(r"[^\W_]+")
 ZIP_PLUS_4 = re.compile(r"\d{5}-\d{4}")
 WORD_WITH_DIGIT = re.compile(r"\S*\d\S*")
 # The last long number, unless the address starts with it: that is the house's.
@@ -138,12 +138,7 @@ def text_of(value: Any) -> str:
 
 def folded(text: str) -> str:
     """Without case, accents or punctuation, so that "SAO-PAULO" and "São Paulo" are equal."""
-    return " ".join("".join(map(_folded_character, text)).split())
-
-
-@cache
-def _folded_character(character: str) -> str:
-    return re.sub(r"[\W_]", " ", without_accents(character).casefold())
+    return " ".join(WORD.findall(without_accents(text).casefold()))
 
 
 def without_extension(postcode: str) -> str:
