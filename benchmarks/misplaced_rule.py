@@ -6,8 +6,10 @@ from unittest import mock
 import numpy as np
 
 from spatial_outliers.core.misplaced import (
+    Cause,
     detector,
     distances,
+    maps,
     marks,
     measures,
     place_names,
@@ -15,7 +17,6 @@ from spatial_outliers.core.misplaced import (
     score,
     settings,
     text,
-    towns,
 )
 
 from .accuracy import row
@@ -39,7 +40,7 @@ SPECIAL_CASES = {
     "start of codes": (place_names, "start_of_codes", nothing),
     "parts of addresses": (place_names, "parts_of_addresses", nothing),
     "towns in addresses": (text, "last_phrases", nothing),
-    "other spellings": (towns, "spellings", lambda name: [name] if towns.LETTERS.search(name) else []),
+    "other spellings": (maps, "spellings", lambda name: [name] if maps.LETTERS.search(name) else []),
     "namesakes": (place_names, "without_namesakes", lambda place, _: place.column),
     "a country as a locality": (place_names, "without_own_country", lambda column, *_: column),
     "copies of a column": (place_names, "_say_the_same", always(False)),
@@ -54,7 +55,7 @@ SPECIAL_CASES = {
     "wrong labels": (score, "confirming_columns", lambda _, __, rows, ___: np.full(len(rows), -1)),
     "finer columns": (score, "doubt_by_other_columns", always(1)),
     "remote places": (score, "remote_places", lambda found: np.zeros((2, 2, len(found.records)), bool)),
-    "far namesakes": (measures.Measures, "lies_in", lambda _, __, rows, ___: np.ones(len(rows), bool)),
+    "far namesakes": (measures.Measures, "lies_in", lambda _, rows, __: np.ones(len(rows), bool)),
     "company on a map or at sea": (score, "company_of", always(1)),
     "empty country": (score, "emptiness", always(1)),
     "islets": (settings, "ISLETS_KM", settings.MAP_LIMIT_KM),
@@ -63,11 +64,11 @@ SPECIAL_CASES = {
     "shared spots": (score, "shared_spots", nothing),
     "rounding": (measures, "rounding_steps", lambda locations: np.zeros(len(locations.xy))),
     "series": (marks, "series", always(np.empty((2, 0), int))),
-    "slip of most": (detector, "slip_of_most", always(None)),
-    "vote on repairs": (repairs.Repairs, "_is_backed", lambda _, rows, __: np.ones(len(rows), bool)),
+    "slip of most": (detector, "slip_of_most", lambda records, *_: (Cause.NONE, records)),
+    "vote on repairs": (repairs.Repairs, "_is_backed", lambda _, rows: np.ones(len(rows), bool)),
     "coming ashore": (repairs.Repairs, "_comes_ashore", no_flags),
     "metres in UTM": (repairs.Repairs, "_could_be_utm", no_flags),
-    "which side is wrong": (repairs.Repairs, "_may_be_the_right_way_round", no_flags),
+    "which side is wrong": (repairs.Repairs, "_may_be_the_right_way_round", lambda _, slips: slips.rows < 0),
 }
 
 

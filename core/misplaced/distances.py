@@ -68,10 +68,9 @@ class MainClusters:
         self.linkage = linkage
         self.kinds = linkage.row_kinds
         self.counts = np.bincount(linkage.kinds, minlength=len(linkage.location_counts))
-        self.limits = np.full(len(self.counts), np.nan)  # the widest gap that a right record has
-        self.sizes = self.limits.copy()  # the same, without the countryside
+        # A limit is the widest gap that a right record has. A size is the same, without the countryside.
+        self.limits, self.sizes, core_gaps = np.full((3, len(self.counts)), np.nan)
         entry_gaps = np.empty(len(linkage.kinds))
-        core_gaps = np.zeros(len(self.counts))
         share = 0.5 if is_place else settings.LARGE_SHARE
         for entries in kinds_by_size(linkage.kinds):
             kinds = linkage.kinds[entries[:, 0]]
@@ -173,7 +172,8 @@ def _grow(
         limits = sizes if is_place else np.maximum(sizes, _countryside(found, links, radii, radius))
         reach = np.maximum(reach, settings.NEAR * limits if is_place else limits)
         if np.count_nonzero(found <= reach[:, None]) == np.count_nonzero(is_inside):
-            return np.maximum(reach, np.maximum(radius, settings.PLACE_GAPS * gap)) if is_place else reach, sizes
+            least = np.maximum(radius, settings.PLACE_GAPS * gap) if is_place else limits
+            return np.maximum(least, reach), sizes
 
 
 def _countryside(found: np.ndarray, links: np.ndarray, radii: np.ndarray, radius: np.ndarray) -> np.ndarray:

@@ -45,6 +45,7 @@ class OnMap(Match):
         self.limits = limit + reaches
         self.is_there = self.gaps <= self.near + reaches
         self.homes = self._homes(measures)
+        self.is_found = self.is_there | (self.homes >= 0)  # the map has the very place that the row means
 
     def chords_within(self, rows: np.ndarray, xy: np.ndarray) -> np.ndarray:
         """If these rows lay at these coordinates: the chord to their place, or infinite if they were not there."""
@@ -86,12 +87,13 @@ class Place:
             self.is_there |= on_map.is_there
             self.has_home |= on_map.homes >= 0
             if on_map.has_areas:  # an outline is a better guide than the other records
-                self.is_outlined |= on_map.is_there | (on_map.homes >= 0)
+                self.is_outlined |= on_map.is_found
             else:
                 self.is_in_town |= on_map.is_there
         self.is_in_town &= ~self.has_home  # unless its region has another town of that name
         self.clusters: MainClusters | None = None
-        self.is_inside, self.is_away = np.zeros((2, len(self.codes)), bool)  # with others of its place, or not
+        # A row is inside if it lies with others of its place. It is away by the map, or else by those others.
+        self.is_inside, self.is_away = np.zeros((2, len(self.codes)), bool)
         if named.is_compact:
             linkage = Linkage(self.codes, measures.is_sound, measures.locations)
             self.clusters = MainClusters(linkage, True, measures.ground.kilometre * measures.ground.has_ellipsoid)

@@ -57,12 +57,13 @@ class PlaceColumn:
 
     column: TextColumn
     reader: Reader
+    glance: Glance  # at what the reader makes of it
     is_headed: bool = False  # its heading or the user says that it names places
     is_code: bool = False  # such as a postcode
     is_start: bool = False  # only the first characters of its codes are read
     is_part: bool = False  # of a longer text, which need not be the name of anything
     is_guess: bool = False  # it counts only if a map knows its names, and no whole column's
-    gazetteers: tuple[Gazetteer, ...] = ()  # that know its places
+    gazetteers: Sequence[Gazetteer] = ()  # that know its places
     is_town: bool = False
     is_compact: bool = False  # the records of each value lie together
     plain: TextColumn | None = None  # its values without the regions that tell namesakes apart
@@ -142,15 +143,13 @@ def place_columns(background: Background, sample: Sample) -> list[PlaceColumn]:
     def fineness(place: PlaceColumn) -> list[int]:
         return [*(gazetteer not in place.gazetteers for gazetteer in on_world_map), len(place.column.values)]
 
-    kept: list[PlaceColumn] = []
-    samples: list[TextColumn] = []
+    kept: dict[PlaceColumn, TextColumn] = {}  # with the sample of each
     for place in _likely_places(background, sample):
         few = sample.read(place)
         has_room = len(kept) < MOST_COLUMNS or background.are_chosen
         # A copy would count as a second column, and confirm or accuse twice.
-        if has_room and not any(_say_the_same(few, other) for other in samples):
-            samples.append(few)
-            kept.append(replace(place, column=place.column.read(place.reader)))
+        if has_room and not any(_say_the_same(few, other) for other in kept.values()):
+            kept[replace(place, column=place.column.read(place.reader))] = few
     places: list[PlaceColumn] = []
     for place in sorted((place for place in kept if place.column.values), key=fineness):
         is_headed_town = has_word(place.column.name, text.TOWN)
@@ -170,12 +169,10 @@ def place_columns(background: Background, sample: Sample) -> list[PlaceColumn]:
 def _likely_places(background: Background, sample: Sample) -> list[PlaceColumn]:
     """The readings that a map, a heading or the agreement of neighbours speaks for; the surest first."""
     tried = [reading for column in background.columns for reading in _readings(column, background, sample)]
-    own_place, own_gazetteer = _named_by_user(tried, background.gazetteers)
+    own = _named_by_user(tried, background.gazetteers) if background.gazetteers else {}
     found = []
-    for place, glance in progress.steps(tried):
-        gazetteers = () if place.is_code else _built_in_gazetteer(glance, background)
-        if own_gazetteer and place is own_place:
-            gazetteers = (own_gazetteer, *gazetteers)
+    for place in progress.steps(tried):
+        gazetteers = own.get(place, []) + ([] if place.is_code else _built_in_gazetteer(place.glance, background))
         needed = settings.AGREEMENT_IF_HEADED if place.is_headed else settings.AGREEMENT
         is_sure = gazetteers or (place.is_headed and not place.is_part)
         if is_sure or (not place.is_guess and sample.agreement(sample.read(place).codes) >= needed):
@@ -185,35 +182,34 @@ def _likely_places(background: Background, sample: Sample) -> list[PlaceColumn]:
     return sorted(found, key=lambda place: (not place.gazetteers, not place.is_headed, place.is_part))
 
 
-def _readings(column: TextColumn, background: Background, sample: Sample) -> Iterator[tuple[PlaceColumn, Glance]]:
+def _readings(column: TextColumn, background: Background, sample: Sample) -> Iterator[PlaceColumn]:
     """The whole of a column, and those parts of it that most rows have."""
     progress.allow_cancel()
     glance = sample.glance(column)
     is_postcode = has_word(column.name, text.POSTCODE)
     is_headed = background.are_chosen or is_postcode or has_word(column.name, text.TOWN, text.REGION)
-    whole = PlaceColumn(column, partial(map, text.without_extension), is_headed, is_code=is_postcode)
-    is_address = text.are_addresses(column.name, glance.column.values)
-    for place in (whole, *parts_of_addresses(column, is_address, partial(towns_in, background, sample))):
-        seen = glance._replace(column=glance.column.read(place.reader))
-        if place is whole or 2 * np.count_nonzero(seen.column.codes >= 0) > len(seen.xy):
-            yield place, seen
-            if place is whole or place.is_code:
-                code = replace(place, is_headed=place.is_headed and (place.is_code or background.are_chosen))
-                yield from ((start, seen) for start in start_of_codes(code, seen.column.values, sample))
+    whole = PlaceColumn(column, partial(map, text.without_extension), glance, is_headed, is_code=is_postcode)
+    for reading in (whole, *parts_of_addresses(whole, partial(towns_in, background, sample))):
+        seen = glance.column.read(reading.reader)
+        place = replace(reading, glance=glance._replace(column=seen))
+        if not place.is_part or 2 * np.count_nonzero(seen.codes >= 0) > len(seen.codes):
+            yield place
+            if not place.is_part or place.is_code:
+                is_headed = place.is_headed and (place.is_code or background.are_chosen)
+                yield from start_of_codes(replace(place, is_headed=is_headed), sample)
 
 
-def start_of_codes(whole: PlaceColumn, codes: Sequence[str], sample: Sample) -> Iterator[PlaceColumn]:
+def start_of_codes(whole: PlaceColumn, sample: Sample) -> Iterator[PlaceColumn]:
     """The longest start in which neighbours agree well. In a code such as a postcode, that names an area."""
+    codes = whole.glance.column.values
     if sum(bool(CODE.fullmatch(code)) for code in codes) <= settings.NEARLY_ALL * len(codes):
-        return
-    few = sample.read(whole)
-    if len(few.values) < settings.QUORUM * settings.LOCATIONS_PER_AREA:
         return
     numbers = [int(found[0]) for code in codes if (found := re.search(r"\d+$", code))]
     is_serial = 2 * len(numbers) > len(codes) and np.ptp(numbers) < settings.QUORUM * len(whole.column.values)
     if is_serial and not whole.is_headed:
         return  # serial numbers fill their range, and only follow the order of the rows
     digits = int(np.median([len(re.split(r"\D", code)[0]) for code in codes]))
+    few = sample.read(whole)
     for length in range(5, 0, -1):
         few = few.read(partial(text.starts_of, list, length, digits))
         is_shared = len(sample.pairs(few.codes)[0]) >= settings.LOCATIONS_PER_AREA * len(few.values)
@@ -223,14 +219,16 @@ def start_of_codes(whole: PlaceColumn, codes: Sequence[str], sample: Sample) -> 
             return
 
 
-def parts_of_addresses(column: TextColumn, is_address: bool, town_reader: Reader) -> Iterator[PlaceColumn]:
+def parts_of_addresses(whole: PlaceColumn, town_reader: Reader) -> Iterator[PlaceColumn]:
     """An address has a postcode, and ends in a town, a state and a country. Other texts may, as "Austin, TX" does."""
-    named = replace(column, name=tr("postcode in {column}").format(column=column.name))
-    yield PlaceColumn(named, partial(map, text.postcode_in), is_headed=is_address, is_code=True, is_part=True)
+    is_address = text.are_addresses(whole.column.name, whole.glance.column.values)
+    part = partial(PlaceColumn, glance=whole.glance, is_part=True)
+    named = replace(whole.column, name=tr("postcode in {column}").format(column=whole.column.name))
+    yield part(named, partial(map, text.postcode_in), is_headed=is_address, is_code=True)
     for index in (-1, -2, -3, 0):
-        yield PlaceColumn(column, partial(map, partial(text.part_of, index)), is_part=True, is_guess=not is_address)
+        yield part(whole.column, partial(map, partial(text.part_of, index)), is_guess=not is_address)
     if is_address:
-        yield PlaceColumn(column, town_reader, is_part=True, is_guess=True)
+        yield part(whole.column, town_reader, is_guess=True)
 
 
 def towns_in(background: Background, sample: Sample, texts: list[str]) -> list[str]:
@@ -249,11 +247,10 @@ def towns_in(background: Background, sample: Sample, texts: list[str]) -> list[s
     return [next((phrase for phrase in own if phrase in local), "") for own in phrases]
 
 
-def _built_in_gazetteer(glance: Glance, background: Background) -> tuple[Gazetteer, ...]:
+def _built_in_gazetteer(glance: Glance, background: Background) -> list[Gazetteer]:
     """Of the countries, the states and the towns, those in which most of the column's records lie; or none."""
     gazetteers = [background.world.countries, background.world.states] if background.world else []
-    best: tuple[Gazetteer, ...] = ()
-    best_share = 0.0
+    best, best_share = [], 0.0
     is_town = has_word(glance.column.name, text.TOWN)
     for gazetteer in filter(None, [*gazetteers, background.towns]):
         match, codes, xy = glance.look_up(gazetteer)
@@ -264,22 +261,18 @@ def _built_in_gazetteer(glance: Glance, background: Background) -> tuple[Gazette
             chords, places = match.nearest(codes, xy)
             share = np.mean(chords <= (settings.MAP_NEAR_KM + gazetteer.reaches(places)) * match.ground.kilometre)
             if share >= settings.MATCHING_SHARE and share * known_share > best_share:
-                best, best_share = (gazetteer,), share * known_share
+                best, best_share = [gazetteer], share * known_share
     return best
 
 
-def _named_by_user(
-    tried: Sequence[tuple[PlaceColumn, Glance]], gazetteers: Sequence[Gazetteer]
-) -> tuple[PlaceColumn | None, Gazetteer | None]:
+def _named_by_user(tried: list[PlaceColumn], gazetteers: Sequence[Gazetteer]) -> dict[PlaceColumn, list[Gazetteer]]:
     """The column that names most of the user's places, of those whose records lie nearer to them than by chance."""
-    if not gazetteers:
-        return None, None
-    found = [(place, *glance.look_up(gazetteer)) for place, glance in tried for gazetteer in gazetteers]
-    found = [entry for entry in found if len(entry[2]) and not entry[0].is_start]
+    found = [(place, *place.glance.look_up(each)) for place in tried if not place.is_start for each in gazetteers]
+    found = [entry for entry in found if len(entry[2])]
     for place, match, codes, xy in sorted(found, key=lambda entry: (-len(set(entry[2])), -len(entry[2]))):
         by_chance = np.quantile(match.nearest(np.random.default_rng(0).permutation(codes), xy)[0], 0.75)
         if len(set(codes)) == 1 or np.median(match.nearest(codes, xy)[0]) <= settings.NEAR * by_chance < np.inf:
-            return place, match.gazetteer
+            return {place: [match.gazetteer]}
     raise UnmatchedPlacesError(gazetteers[0].title, are_far=bool(found))
 
 

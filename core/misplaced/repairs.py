@@ -53,6 +53,7 @@ class Target(NamedTuple):
 
     def misfits(self) -> np.ndarray:
         """For every row; above 1 if it lies clearly too far."""
+        progress.allow_cancel()
         misfits = np.zeros(len(self.binds))
         rows = np.flatnonzero(self.binds)
         misfits[rows] = self.measure.gaps[rows] / (settings.WEAKER * self.extents(rows)[1])
@@ -87,13 +88,13 @@ class Repairs:
         self._add_named_places()
         self.is_named = np.any([np.zeros(len(self.xy), bool), *(target.binds for target in self.targets)], axis=0)
         self._add_main_clusters(scores.is_remote)
-        self.misfits = reduce(np.fmax, map(Target.misfits, self.targets))
+        self.misfits = reduce(np.fmax, map(Target.misfits, self.targets))  # the worst of each row
 
     def _add_named_places(self) -> None:
         is_away = self.majority.ratios > 1
         for place in self.measures.places:
             progress.allow_cancel()
-            self.targets += [Target(on_map, on_map.is_there | (on_map.homes >= 0)) for on_map in place.maps]
+            self.targets += [Target(on_map, on_map.is_found) for on_map in place.maps]
             if place.clusters:
                 is_astray = place.is_inside & most_of_kind(is_away | place.has_home, place.codes)
                 is_astray &= ~self.is_accused | most_of_kind(self.is_accused, place.codes)

@@ -238,7 +238,7 @@ def map_scores(on_map: OnMap, measures: Measures) -> np.ndarray:
         scores[rows] /= company * np.where(is_at_sea, settings.ISLETS_KM / settings.MAP_LIMIT_KM, 1)
     else:
         scores[rows] /= company**2 * np.where(is_at_sea, 1, emptiness(rows, on_map, measures))
-    return np.where(on_map.is_there | (on_map.homes >= 0), scores, harmless(scores))
+    return np.where(on_map.is_found, scores, harmless(scores))
 
 
 def emptiness(rows: np.ndarray, on_map: OnMap, measures: Measures) -> np.ndarray:
@@ -249,10 +249,10 @@ def emptiness(rows: np.ndarray, on_map: OnMap, measures: Measures) -> np.ndarray
 
 
 def doubting_the_list(scores: np.ndarray, on_map: OnMap, place: Place, measures: Measures) -> np.ndarray:
-    """Lowers the scores by a list of towns, as far as that fits the column badly, or another list fits a row better."""
+    """A list of towns counts for less if it fits the column badly, and for nothing where another fits a row better."""
     towns = measures.background.towns
     named = measures.locations.rows[on_map.kinds[measures.locations.rows] >= 0]
-    scores /= looseness(scores[named] / settings.DOUBTFUL, np.count_nonzero(on_map.is_known[on_map.kinds[named]]))
+    scores /= looseness(scores[named] / settings.DOUBTFUL, int(on_map.is_known[on_map.kinds[named]].sum()))
     # The more of a column's places the list lacks, the likelier it is that a name has met a namesake.
     if on_map.gazetteer is towns:  # the user's may be meant for a part of the table
         found = int(np.count_nonzero(on_map.is_there[named]))
@@ -261,7 +261,7 @@ def doubting_the_list(scores: np.ndarray, on_map: OnMap, place: Place, measures:
         is_nearer = settings.WEAKER * other.gaps < on_map.gaps
         if other.gazetteer is towns:  # which alone knows how far a city reaches
             is_nearer |= other.gaps / other.limits < on_map.gaps / on_map.limits
-        scores[is_nearer & (other.is_there | (other.homes >= 0))] = 0
+        scores[is_nearer & other.is_found] = 0
     return scores
 
 

@@ -93,6 +93,13 @@ def test_nines_that_are_a_real_longitude():
     assert causes(find([(99.9999, 13.8123), *xy], columns={"site": ["Bangkok", *names]})) == {}
 
 
+def test_nines_that_are_a_real_longitude_are_no_more_suspect_than_their_neighbours():
+    country = town(300, (101, 15), 1)
+    nines, beside = (find([(longitude, 15.0123), *country]) for longitude in (99.9999, 99.9998))
+    assert not nines.is_outlier.any()
+    assert nines.suspicions[0] == pytest.approx(beside.suspicions[0], rel=0.01)
+
+
 @pytest.mark.parametrize("with_towns", [True, False])
 @pytest.mark.parametrize("decimals", [0, 1])
 @pytest.mark.parametrize(("count", "wrong"), [(260, 1), (260, 40), (260, 200), (5000, 1000)])

@@ -210,6 +210,15 @@ def test_a_record_in_the_wrong_state_says_so_before_it_speaks_of_its_spot():
     assert "fallback" in found.notes()[0]
 
 
+def test_a_next_suspect_on_a_shared_spot_keeps_its_distance():
+    xy = town(200).round(6)
+    xy[:3] = xy[0]
+    found = find(xy, columns={"address": ["1 Elm Rd", "2 Ash Ave", "3 Dock Rd", *addresses(197)]})
+    assert causes(found) == {}
+    assert "fallback" in found.notes()[0]
+    assert found.scores[:3].tolist() == [0, 0, 0]
+
+
 def test_a_town_that_lies_on_one_spot_keeps_it():
     xy, states = region(wrong=0)
     xy[:9] = (23.01234, 43.01234)
