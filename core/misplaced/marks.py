@@ -27,16 +27,19 @@ def has_zero(xy: np.ndarray) -> np.ndarray:
 def is_placeholder(xy: np.ndarray, crs: Crs) -> np.ndarray:
     """For each coordinate, whether it is a number that people and programs write for "unknown"."""
     sizes = np.abs(xy)
-    is_meant = PLACEHOLDERS.take(PLACEHOLDERS.searchsorted(sizes), mode="clip") == sizes
-    is_meant |= sizes > LARGEST_COORDINATE
+    is_meant = sizes >= PLACEHOLDERS[0]
+    large = sizes[is_meant]
+    is_listed = PLACEHOLDERS.take(PLACEHOLDERS.searchsorted(large), mode="clip") == large
+    is_meant[is_meant] = is_listed | (large > LARGEST_COORDINATE)
     if crs.is_geographic:  # 99.9 is also a real longitude
         is_meant[:, 0] &= (sizes[:, 0] > 180) | (sizes[:, 0] == 99) | is_meant[:, 1]
-    return is_meant
+    return np.asarray(is_meant)
 
 
 def is_lost(xy: np.ndarray, crs: Crs) -> np.ndarray:
     """A coordinate is 0, a copy of the other or a placeholder. No repair brings it back."""
-    return has_zero(xy) | (xy[:, 0] == xy[:, 1]) | is_placeholder(xy, crs).any(axis=1)
+    is_x_unknown, is_y_unknown = is_placeholder(xy, crs).T
+    return has_zero(xy) | (xy[:, 0] == xy[:, 1]) | is_x_unknown | is_y_unknown
 
 
 def is_too_large_for_degrees(xy: np.ndarray) -> np.ndarray:

@@ -93,9 +93,10 @@ def test_nines_that_are_a_real_longitude():
     assert causes(find([(99.9999, 13.8123), *xy], columns={"site": ["Bangkok", *names]})) == {}
 
 
-def test_nines_that_are_a_real_longitude_are_no_more_suspect_than_their_neighbours():
+@pytest.mark.parametrize("real", [99.9999, 100.0])
+def test_a_real_longitude_that_looks_like_a_placeholder_is_no_more_suspect_than_its_neighbours(real):
     country = town(300, (101, 15), 1)
-    nines, beside = (find([(longitude, 15.0123), *country]) for longitude in (99.9999, 99.9998))
+    nines, beside = (find([(longitude, 15.0123), *country]) for longitude in (real, real - 0.0002))
     assert not nines.is_outlier.any()
     assert nines.suspicions[0] == pytest.approx(beside.suspicions[0], rel=0.01)
 
