@@ -81,6 +81,17 @@ def read_by(layer: QgsMapLayer | None, project: QgsProject | None) -> list[Store
     return stores
 
 
+def shows(layer: QgsMapLayer, store: Store) -> bool:
+    """Whether the layer's own data is in that store."""
+    if store.path:  # finding a layer's table may open its file, so first rule out the layers of other files
+        path = address_parts(layer).get("path")
+        is_candidate = path and same_file(Path(path), store.path)
+    else:
+        is_candidate = layer.providerType() == "postgres"
+    return bool(is_candidate) and stored_at(layer.providerType(), layer.source())[0].overlaps(store)
+
+
+@gdal_exceptions()
 def stored_at(provider: str, source: str) -> list[Store]:
     """Every store that a layer with this address reads. Its own comes first.
 
@@ -95,58 +106,45 @@ def stored_at(provider: str, source: str) -> list[Store]:
         own = Store(None, uri.table(), uri.schema(), uri.database())
         return [own, *(Store(None, table, database=uri.database()) for table in mentioned)]
     if provider == "ogr" and source.upper().startswith(("PG:", "POSTGRESQL:")):
-        return _in_postgres_through_gdal(source, parts, mentioned)
+        dataset = gdal.OpenEx(source.partition("|")[0], gdal.OF_VECTOR)
+        ((database,),) = select(dataset, "SELECT current_database()::text")
+        name = _own_table(dataset, parts)
+        bare_name = name.partition("(")[0].rpartition(".")[2]  # GDAL may call it schema.table(geometry)
+        return [Store(None, table, database=database) for table in (name, bare_name, *mentioned)]
     if not parts.get("path"):
         return []
+    return [Store(Path(parts["path"]))] if provider == "gdal" else _behind_file(provider, parts, mentioned)
 
+
+def _behind_file(provider: str, parts: dict[str, Any], mentioned: list[str]) -> list[Store]:
+    """The tables that are read in a database, the files behind a folder or a VRT, or else just the file."""
     path = Path(parts["path"])
-    if provider == "gdal":
+    is_database = provider == "spatialite" or (format_of(path).is_database and path.is_file())
+    if not (is_database or path.is_dir() or path.suffix.lower() == ".vrt"):
         return [Store(path)]
-    if provider == "spatialite" or (format_of(path).is_database and path.is_file()):
-        return _in_database_file(parts, mentioned)
-    if path.is_dir() or path.suffix.lower() == ".vrt":
-        return _behind_folder_or_vrt(parts)
-    return [Store(path)]
-
-
-@gdal_exceptions()
-def _in_postgres_through_gdal(source: str, parts: dict[str, Any], mentioned: list[str]) -> list[Store]:
-    dataset = gdal.OpenEx(source.partition("|")[0], gdal.OF_VECTOR)
-    database = select(dataset, "SELECT current_database()::text")[0][0]
-    name = _layer_name(dataset, parts)
-    bare_name = name.partition("(")[0].rpartition(".")[2]  # GDAL may call it schema.table(geometry)
-    return [Store(None, table, database=database) for table in (name, bare_name, *mentioned)]
-
-
-@gdal_exceptions()
-def _in_database_file(parts: dict[str, Any], mentioned: list[str]) -> list[Store]:
-    dataset = _opened(parts)
-    views = dict(select(dataset, "SELECT lower(name), sql FROM sqlite_master WHERE type = 'view'"))
-    tables = [_layer_name(dataset, parts), *mentioned]
-    for table in tables:  # the list grows by what each view reads
-        tables += _words(views.pop(table.lower(), ""))
-    return [Store(Path(parts["path"]), table) for table in tables]
-
-
-@gdal_exceptions()
-def _behind_folder_or_vrt(parts: dict[str, Any]) -> list[Store]:
-    path = Path(parts["path"])
-    stores = [Store(Path(file)) for file in (path, *_opened(parts).GetFileList())]
+    dataset = gdal.OpenEx(parts.get("vsiPrefix", "") + parts["path"], gdal.OF_VECTOR)
+    if is_database:
+        views = dict(select(dataset, "SELECT lower(name), sql FROM sqlite_master WHERE type = 'view'"))
+        tables = [_own_table(dataset, parts), *mentioned]
+        for table in tables:  # the list grows by what each view reads
+            tables += _words(views.pop(table.lower(), ""))
+        return [Store(path, table) for table in tables]
+    stores = [Store(Path(file)) for file in (path, *dataset.GetFileList())]
     text = path.read_text(errors="replace") if path.is_file() else ""
     if "PG:" in text.upper():
         stores += [Store(None, word) for word in _words(text.replace('"', " "))]
     return stores
 
 
+def layer_names(dataset: gdal.Dataset) -> list[str]:
+    return [dataset.GetLayer(index).GetName() for index in range(dataset.GetLayerCount())]
+
+
 def _decoded(provider: str, source: str) -> dict[str, Any]:
     return cast(QgsProviderRegistry, QgsProviderRegistry.instance()).decodeUri(provider, source)
 
 
-def _opened(parts: dict[str, Any]) -> gdal.Dataset:
-    return gdal.OpenEx(parts.get("vsiPrefix", "") + parts["path"], gdal.OF_VECTOR)
-
-
-def _layer_name(dataset: gdal.Dataset, parts: dict[str, Any]) -> str:
+def _own_table(dataset: gdal.Dataset, parts: dict[str, Any]) -> str:
     return parts.get("layerName") or dataset.GetLayer(parts.get("layerId") or 0).GetName()
 
 

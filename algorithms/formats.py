@@ -21,11 +21,10 @@ ALL_DIGITS = "SIGNIFICANT_FIGURES=21"
 
 
 class Holds(Flag):
-    """What a format may hold, beyond text, whole numbers and straight shapes."""
+    """What a format may hold, beyond text, finite numbers and straight shapes."""
 
     NOTHING = 0
     # A field with values that the format does not hold is written as text.
-    REALS = auto()
     INFINITY = auto()
     DATES = auto()
     TIMES = auto()
@@ -47,10 +46,9 @@ class Holds(Flag):
     MIXED_SHAPES = auto()  # such as points among lines
 
 
-FLOATS = Holds.REALS | Holds.INFINITY | Holds.NAN
+FLOATS = Holds.INFINITY | Holds.NAN
 MOMENTS = Holds.DATE_TIMES | Holds.MILLISECONDS | Holds.UTC | Holds.ZONES
 MIXTURES = Holds.MIXED_DIMENSIONS | Holds.MIXED_SHAPES
-EVERYTHING = ~Holds.NOTHING
 
 
 @dataclass(frozen=True)
@@ -59,7 +57,6 @@ class Format:
     companions: tuple[str, ...] = ()  # suffixes of the other files that it writes or reads
     file_options: tuple[str, ...] = ()
     layer_options: tuple[str, ...] = ()
-    end_marks: tuple[tuple[str, bytes], ...] = ()  # by suffix, what we append to a file that GDAL has finished
     key: str = ""  # the column that it numbers its rows in
     least_key: int = 1
     geometry_column: str = ""
@@ -71,23 +68,22 @@ class Format:
     has_one_crs: bool = False  # longitude and latitude
     counts_in_header: bool = False  # it says how many rows it has, however many are there
     is_sink: bool = False  # QGIS writes it, and not GDAL
-    has_ids: bool = False  # a feature has an id apart from its fields
-    holds: Holds = EVERYTHING
+    is_geojson: bool = False  # its features have ids apart from their fields, and each has a line of the file
+    holds: Holds = ~Holds.NOTHING
     largest_integer: int = 2**63
     number_form: str = ""  # where it writes real numbers as text, with too few digits for some
     first_year: int = 1
     most_rows: int | None = None
-    most_fields: int | None = (
-        1998  # with a key and a geometry, the 2,000 columns of SQLite, which all rows pass through
-    )
+    most_fields: int | None = 1998  # all rows pass through SQLite, which has 2,000 columns with the key and geometry
     longest_text: int | None = None  # bytes
     longest_name: int | None = None  # bytes
     not_in_names: str = ""  # characters
 
-    def offered_options(self) -> list[str]:
-        """The layer options that this version of GDAL knows. It would warn of the others."""
-        offered = _driver(self).GetMetadataItem("DS_LAYER_CREATIONOPTIONLIST") or ""
-        return [option for option in self.layer_options if option.partition("=")[0] in offered]
+    def lacks_option(self, option: str) -> bool:
+        """Whether it is one of the layer options, but unknown to this version of GDAL."""
+        if option not in self.layer_options:
+            return False
+        return option.partition("=")[0] not in (_driver(self).GetMetadataItem("DS_LAYER_CREATIONOPTIONLIST") or "")
 
 
 GEOPACKAGE = Format(
@@ -118,8 +114,7 @@ SPATIALITE = replace(
 SHAPEFILE = Format(
     "ESRI Shapefile",
     companions=(".shx", ".dbf", ".prj", ".cpg", ".qpj", ".qix", ".sbn", ".sbx"),
-    layer_options=("ENCODING=UTF-8", "DBF_EOF_CHAR=NO"),  # or it is written after every row, in twice the time
-    end_marks=((".dbf", b"\x1a"),),
+    layer_options=("ENCODING=UTF-8", "DBF_EOF_CHAR=NO"),  # we add it once; GDAL would after every row
     needs_geometry=True,
     holds=FLOATS | Holds.DATES | Holds.CONTROL_CHARACTERS | Holds.MEASURES,
     largest_integer=10**17 - 1,
@@ -133,16 +128,15 @@ GEODATABASE = Format(
     geometry_column="SHAPE",
     counts_in_header=True,
     has_layers=True,
-    holds=(FLOATS | Holds.DATES | Holds.DATE_TIMES | Holds.UTC | Holds.BYTES)
-    | (Holds.CONTROL_CHARACTERS | Holds.MEASURES | Holds.CURVES),
+    holds=~(Holds.TIMES | Holds.MILLISECONDS | Holds.ZONES | Holds.LISTS | Holds.JSON | Holds.EMPTY_SHAPES | MIXTURES),
     largest_integer=2**31 - 1,
     first_year=1970,
 )
 GEOJSON = Format(
     "GeoJSON",
     layer_options=(USUAL_DIGITS, TEXT_STAYS_TEXT),
-    has_ids=True,
-    holds=Holds.REALS | Holds.DATES | Holds.TIMES | MOMENTS | Holds.JSON | Holds.CONTROL_CHARACTERS | MIXTURES,
+    is_geojson=True,
+    holds=Holds.DATES | Holds.TIMES | MOMENTS | Holds.JSON | Holds.CONTROL_CHARACTERS | MIXTURES,
 )
 GEOJSON_LINES = replace(
     GEOJSON,
@@ -179,13 +173,7 @@ FLATGEOBUF = Format(
     layer_options=("SPATIAL_INDEX=NO",),  # it would sort the rows
     counts_in_header=True,
     needs_geometry=True,
-    holds=FLOATS
-    | MOMENTS
-    | Holds.BYTES
-    | Holds.CONTROL_CHARACTERS
-    | Holds.MEASURES
-    | Holds.CURVES
-    | Holds.MIXED_SHAPES,
+    holds=~(Holds.DATES | Holds.TIMES | Holds.LISTS | Holds.JSON | Holds.EMPTY_SHAPES | Holds.MIXED_DIMENSIONS),
 )
 PARQUET = Format(
     "Parquet",
@@ -205,7 +193,7 @@ XLSX = Format(
     "XLSX",
     has_layers=True,
     has_geometry=False,
-    holds=Holds.REALS | Holds.DATES | Holds.TIMES | Holds.DATE_TIMES,
+    holds=Holds.DATES | Holds.TIMES | Holds.DATE_TIMES,
     largest_integer=10**15,
     number_form=".16g",
     first_year=1901,

@@ -29,24 +29,31 @@ def name(*path: str) -> Sql:
     return Sql(".".join('"' + each.replace('"', '""') + '"' for each in path))
 
 
-def listed(parts: Iterable[str | int]) -> Sql:
-    """The parts with commas between them. One that is not `Sql` goes in as a value."""
-    return Sql(", ".join(map(_piece, parts)))
+def names(columns: Iterable[str]) -> Sql:
+    """The quoted names, with commas between them."""
+    return listed(map(name, columns))
 
 
-def postgres_text(text: str) -> Sql:
-    """A text that PostgreSQL reads rightly, whatever the server is set to make of a backslash."""
-    return Sql("E" + _piece(text.replace("\\", "\\\\")))
+def listed(parts: Iterable[Sql]) -> Sql:
+    return Sql(", ".join(parts))
 
 
-def select(dataset: gdal.Dataset, *statements: str) -> list[list[Any]]:
-    """Run the statements in turn, and return the rows of the last that gives any."""
+def select(dataset: gdal.Dataset, *statements: str, **parts: str | int) -> list[list[Any]]:
+    """Run the statements in turn, and return the rows of the last that gives any. With `parts`, they are templates."""
     rows = []
-    for statement in statements:
-        answer = _executed(dataset, statement)
-        if answer is not None:
-            rows = [[row.GetField(column) for column in range(row.GetFieldCount())] for row in answer]
-            dataset.ReleaseResultSet(answer)
+    # GDAL raises any error that it hears during a call, even one from an old layer that the garbage collector closes.
+    # Only pausing the collector keeps those out.
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        for each in statements:
+            answer = dataset.ExecuteSQL(statement(each, **parts) if parts else each)
+            if answer is not None:
+                rows = [[row.GetField(column) for column in range(row.GetFieldCount())] for row in answer]
+                dataset.ReleaseResultSet(answer)
+    finally:
+        if was_enabled:
+            gc.enable()
     return rows
 
 
@@ -57,27 +64,13 @@ def key_ranges(dataset: gdal.Dataset, table: Sql, key: Sql, size: int = ROWS_PER
     query = "SELECT quote({key}) FROM {table} WHERE {unread} ORDER BY {key} LIMIT 1 OFFSET {skipped}"
     while True:
         with gdal_exceptions():
-            ends = select(dataset, statement(query, key=key, table=table, unread=unread, skipped=size - 1))
+            ends = select(dataset, query, key=key, table=table, unread=unread, skipped=size - 1)
         if not ends:
             yield unread
             return
         last = int(ends[0][0])
         yield statement("{unread} AND {key} <= {last}", unread=unread, key=key, last=last)
         unread = statement("{key} > {last}", key=key, last=last)
-
-
-def _executed(dataset: gdal.Dataset, statement: str) -> Any:
-    """GDAL raises any error that it hears meanwhile, even one from an old layer that the garbage collector closes.
-
-    Only pausing the collector keeps those out.
-    """
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        return dataset.ExecuteSQL(statement)
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def _piece(part: str | int) -> str:

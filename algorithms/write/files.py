@@ -19,7 +19,8 @@ from ..formats import format_of
 from ..metadata import as_qmd
 from . import fingerprints, layers
 from .destinations import Destination
-from .guards import Guard, edited_review, has_contents
+from .guards import Guard, has_contents
+from .layout import Layout
 from .stage import Stage, Style, memory_layer
 from .table import Table
 
@@ -53,16 +54,16 @@ class FileStage(Stage):
             raise self.destination.error(cause.format(error=error)) from error
 
     def check_stored_reviews(self) -> None:
-        saved = fingerprints.saved_beside(self.path)
-        if saved and saved == fingerprints.of_file(self.path):
+        saved = fingerprints.beside(self.path)
+        if saved.is_file() and saved.read_bytes() == fingerprints.of_file(self.path).encode():
             return
         if any(map(self.guard.is_review, fingerprints.possible_headers(self.path))):
-            raise edited_review(self.destination, bool(saved))
+            raise fingerprints.edited_review(self.destination, saved.is_file())
 
     def add_layer(self, destination: Destination, table: Table, style: Style | None) -> None:
-        self.warnings += layers.write_file(self.staged, destination, table)
+        self.warnings += layers.write_file(self.staged, Layout(table, format_of(self.path), destination))
         if self.guard.is_review(table.fields.names()):
-            fingerprints.save_beside(self.staged)
+            fingerprints.beside(self.staged).write_bytes(fingerprints.of_file(self.staged).encode())
         if style and format_of(self.path).has_geometry:
             self.add_style(style, memory_layer(destination, table))
 
@@ -96,43 +97,30 @@ class FileStage(Stage):
         for file, existed in self._existed.items():
             new = self.staged.with_name(file.name)
             if not new.exists():
-                self._remove(file)
+                with suppress(FileNotFoundError):
+                    file.rename(self._earlier(file))
+                    self._installed.append(file)
             elif existed:
-                self._replace(file, new)
+                shutil.copymode(file, new)
+                _link_or_move(file, self._earlier(file))  # with a link, the name is never without a file
+                self._installed.append(file)
+                new.replace(file)
             else:
-                self._add(file, new)
+                _link_or_move(new, file)  # a rename would replace a file that has just appeared
+                self._installed.append(file)
 
     def close(self, undo: bool) -> None:
-        if undo:
-            for file in self._installed:
-                self._restore(file)
+        for file in self._installed if undo else ():
+            earlier = self._earlier(file)
+            was_added = file.exists() and not earlier.exists()
+            if was_added or file.is_dir():  # a folder cannot be replaced in one step
+                file.rename(self.staged.with_name(f"undone-{file.name}"))
+            if earlier.exists() and not (file.exists() and file.samefile(earlier)):
+                earlier.replace(file)
         shutil.rmtree(self._folder, ignore_errors=True)
 
     def address(self, destination: Destination, context: QgsProcessingContext) -> str:
-        return destination.address
-
-    def _remove(self, file: Path) -> None:
-        with suppress(FileNotFoundError):
-            file.rename(self._earlier(file))
-            self._installed.append(file)
-
-    def _replace(self, file: Path, new: Path) -> None:
-        shutil.copymode(file, new)
-        _link_or_move(file, self._earlier(file))  # with a link, the name is never without a file
-        self._installed.append(file)
-        new.replace(file)
-
-    def _add(self, file: Path, new: Path) -> None:
-        _link_or_move(new, file)  # a rename would replace a file that has just appeared
-        self._installed.append(file)
-
-    def _restore(self, file: Path) -> None:
-        earlier = self._earlier(file)
-        was_added = file.exists() and not earlier.exists()
-        if was_added or file.is_dir():  # a folder cannot be replaced in one step
-            file.rename(self.staged.with_name(f"undone-{file.name}"))
-        if earlier.exists() and not (file.exists() and file.samefile(earlier)):
-            earlier.replace(file)
+        return f"{destination.path}|layername={destination.table}" if destination.uri.table() else str(destination.path)
 
     def _earlier(self, file: Path) -> Path:
         return self._folder / "earlier" / file.name

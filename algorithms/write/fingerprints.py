@@ -12,16 +12,20 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from hashlib import sha256
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
+from typing import Callable
 from uuid import uuid4
 
 from osgeo import gdal
 
 from ...core import progress
+from ...language import tr
 from .. import sql
+from ..compat import QgsProcessingException
 from ..formats import FINGERPRINT_ENDING
 from ..sql import key_ranges, select
+from .destinations import Destination
 
 INDEX_NAME = "fingerprint_([0-9a-f]{32})"  # as a regular expression, for Python and for PostgreSQL
 BYTES_PER_STEP = 2**20
@@ -45,16 +49,17 @@ def of_pieces(pieces: Iterable[bytes]) -> str:
 
 
 def of_file(path: Path) -> str:
-    return of_pieces(_bytes_of(path))
+    """Of the files that hold the rows. An index or a lock file may appear without any edit."""
+    if path.is_dir():
+        files = sorted(path.glob("*.gdbtabl*"))
+    else:
+        files = [path, path.with_suffix(".dbf")] if path.suffix == ".shp" else [path]
+    return of_pieces(chain.from_iterable(map(_bytes_of, filter(Path.exists, files))))
 
 
-def save_beside(path: Path) -> None:
-    _beside(path).write_text(of_file(path), encoding="ascii")
-
-
-def saved_beside(path: Path) -> str:
-    """Empty if the file has none."""
-    return _beside(path).read_text(encoding="ascii", errors="replace") if _beside(path).is_file() else ""
+def beside(path: Path) -> Path:
+    """Where the fingerprint of a plain file is kept."""
+    return Path(f"{path}{FINGERPRINT_ENDING}")
 
 
 def of_sqlite_table(database: gdal.Dataset, table: str) -> str:
@@ -68,9 +73,21 @@ def saving_as_index(fingerprint: str, table: sql.Sql, column: str) -> sql.Sql:
     return sql.statement(create, index=index, table=table, column=sql.name(column))
 
 
-def saved_as_index(index_names: Iterable[str]) -> str:
-    """The fingerprint of the table that has these indexes. Empty if it has none."""
-    return next((match[1] for name in index_names if (match := re.match(INDEX_NAME, name))), "")
+def check_index(destination: Destination, index_names: list[str], fingerprint: Callable[[], str]) -> None:
+    """Refuse to replace a review in a database, unless one of its indexes is named after its fingerprint."""
+    saved = [match[1] for name in index_names if (match := re.match(INDEX_NAME, name))]
+    if not saved or fingerprint() not in saved:
+        raise edited_review(destination, bool(saved))
+
+
+def edited_review(destination: Destination, has_fingerprint: bool) -> QgsProcessingException:
+    if has_fingerprint:
+        return destination.refusal(tr("It holds a review that has been edited, and the edits would be lost."))
+    cause = tr(
+        "It holds a review that may have been edited: it has no fingerprint to tell by, "
+        "as it is a copy or comes from an earlier release."
+    )
+    return destination.refusal(cause)
 
 
 def possible_headers(path: Path) -> list[list[str]]:
@@ -96,25 +113,15 @@ def _first_rows_of_text(path: Path) -> list[list[str]]:
     return [re.split(r"[,;|\t]", line) for line in lines]
 
 
-def _beside(path: Path) -> Path:
-    return Path(f"{path}{FINGERPRINT_ENDING}")
-
-
 def _bytes_of(path: Path) -> Iterator[bytes]:
-    """Of the files that hold the rows. An index or a lock file may appear without any edit."""
-    if path.is_dir():
-        files = sorted(path.glob("*.gdbtabl*"))
-    else:
-        files = [path, path.with_suffix(".dbf")] if path.suffix == ".shp" else [path]
-    for each in filter(Path.exists, files):
-        with each.open("rb") as file:
-            while piece := file.read(BYTES_PER_STEP):
-                yield piece
+    with path.open("rb") as file:
+        while piece := file.read(BYTES_PER_STEP):
+            yield piece
 
 
 def _values_of(database: gdal.Dataset, table: str) -> Iterator[object]:
     """The column names, and then a text for each range of rows."""
-    columns = select(database, sql.statement("SELECT name, type FROM pragma_table_info({table})", table=table))
+    columns = select(database, "SELECT name, type FROM pragma_table_info({table})", table=table)
     yield [name for name, _ in columns]
     values = [
         sql.name(name) if PLAIN_TYPE.match(kind or "") else sql.statement(ANY_VALUE_AS_TEXT, name=sql.name(name))
@@ -125,6 +132,6 @@ def _values_of(database: gdal.Dataset, table: str) -> Iterator[object]:
         sql.statement("group_concat(printf({form}, {values}))", form="%Q," * len(part), values=sql.listed(part))
         for part in (values[each] for each in progress.slices(len(values), COLUMNS_PER_CALL))
     )
-    for rows in key_ranges(database, sql.name(table), sql.Sql("_rowid_"), ROWS_PER_STEP):
-        query = sql.statement("SELECT {texts} FROM {table} WHERE {rows}", texts=texts, table=sql.name(table), rows=rows)
-        yield from select(database, query)[0]
+    quoted = sql.name(table)
+    for rows in key_ranges(database, quoted, sql.Sql("_rowid_"), ROWS_PER_STEP):
+        yield from select(database, "SELECT {texts} FROM {table} WHERE {rows}", texts=texts, table=quoted, rows=rows)[0]

@@ -12,8 +12,8 @@ from typing import Callable
 from osgeo import gdal
 
 from ...language import tr
-from ..compat import QgsProcessingException, gdal_exceptions
-from ..data_sources import Store
+from ..compat import gdal_exceptions
+from ..data_sources import Store, layer_names
 from ..formats import ALL, APPENDICES, format_of
 from ..sql import select
 from .destinations import Destination
@@ -57,7 +57,8 @@ class Guard:
 
     def check_files(self, destination: Destination, path: Path, produced: Iterable[Path]) -> set[Path]:
         """Check all the files that replacing `path` touches, and return them. `produced` are those written so far."""
-        companions = {*produced, *_companions(path)} - {path, *_appendices(path)}
+        own_files = {path, *(Path(f"{path}{ending}") for ending in APPENDICES)}  # such as a.tif and a.tif.ovr
+        companions = {*produced, *_companions(path)} - own_files
         names_in_use = {
             file.name.casefold() for namesake in self._namesakes(path, companions) for file in _files_of(namesake)
         }
@@ -69,7 +70,7 @@ class Guard:
                 message = tr("{name} is in the way. Delete it, or choose another name.")
                 raise destination.error(message.format(name=file.name))
 
-        files = {path, *companions, *_appendices(path)}
+        files = own_files | companions
         for file in filter(is_held_open, files):
             message = tr("{name} is open. Remove it from QGIS and close it in other programs, or choose another name.")
             raise destination.error(message.format(name=file.name))
@@ -107,18 +108,6 @@ class Guard:
         return namesakes
 
 
-def edited_review(destination: Destination, has_fingerprint: bool) -> QgsProcessingException:
-    """The refusal of a review that does not match a fingerprint."""
-    if has_fingerprint:
-        cause = tr("It holds a review that has been edited, and the edits would be lost.")
-    else:
-        cause = tr(
-            "It holds a review that may have been edited: it has no fingerprint to tell by, "
-            "as it is a copy or comes from an earlier release."
-        )
-    return destination.refusal(cause)
-
-
 def has_contents(path: Path) -> bool:
     return path.is_dir() or (path.exists() and path.stat().st_size > 0)
 
@@ -137,17 +126,17 @@ def other_layers(destination: Destination, path: Path) -> list[str]:
     if not format_of(path).has_layers or not has_contents(path):
         return []
     try:
-        names = _layer_names(path)
+        names = _contents(path)
     except RuntimeError as error:
         cause = tr("That file cannot be checked for other layers ({error}). Delete it, or choose another name.")
         raise destination.error(cause.format(error=error)) from error
-    ours = next((name for name in names if is_alike(name, destination.table)), None)
+    ours = next((name for name in names if laundered(name) == laundered(destination.table)), None)
     return [name for name in names if name != ours]
 
 
-def is_alike(*names: str) -> bool:
-    """Whether the names are the same, apart from the case and punctuation that GDAL's drivers change."""
-    return len({re.sub(r"\W", "_", name.casefold()).strip("_") for name in names}) == 1
+def laundered(name: str) -> str:
+    """The name without the case and the punctuation, which GDAL's drivers may change."""
+    return re.sub(r"\W", "_", name.casefold()).strip("_")
 
 
 def _check_writable(destination: Destination, path: Path) -> None:
@@ -160,10 +149,10 @@ def _check_writable(destination: Destination, path: Path) -> None:
 
 
 @gdal_exceptions()
-def _layer_names(path: Path) -> list[str]:
+def _contents(path: Path) -> list[str]:
     dataset = gdal.OpenEx(str(path))
     if dataset.GetDriver().ShortName not in ("GPKG", "SQLite"):
-        return [dataset.GetLayer(index).GetName() for index in range(dataset.GetLayerCount())]
+        return layer_names(dataset)
     # GDAL's list of layers leaves out rasters, stored projects and plain tables.
     query = "SELECT name FROM sqlite_master WHERE type IN ('table', 'view') AND sql NOT LIKE '%USING rtree%'"
     return [name for (name,) in select(dataset, query) if not SYSTEM_TABLE.fullmatch(name)]
@@ -177,11 +166,6 @@ def _has_style_file(path: Path) -> bool:
 def _companions(path: Path) -> list[Path]:
     """The files that its format keeps under other suffixes, such as a.dbf for a.shp."""
     return [path.with_suffix(suffix) for suffix in format_of(path).companions]
-
-
-def _appendices(path: Path) -> list[Path]:
-    """The files that add an ending to its whole name, such as a.tif.ovr."""
-    return [Path(f"{path}{ending}") for ending in APPENDICES]
 
 
 def _files_of(path: Path) -> list[Path]:

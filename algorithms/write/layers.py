@@ -1,36 +1,35 @@
 """Writing a table to its output, so that every value lands in its place and a failure is an error.
 
-There are four ways: SQL for a GeoPackage and GDAL for any other file, both in `bulk`; our own lines for CSV; and a sink
-of QGIS for a temporary layer or PostGIS. QGIS's writer of files would drop time zones, and invent heights.
+There are four ways: SQL for a GeoPackage, GDAL for any other file, our own lines for CSV, and a sink of QGIS for a
+temporary layer or PostGIS. QGIS's writer of files would drop time zones, and invent heights.
 """
 
 from __future__ import annotations
 
 import re
-import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import replace
 from functools import partial
 from itertools import cycle, takewhile
 from pathlib import Path
 from typing import Callable
 
 from osgeo import gdal, ogr
-from qgis.core import QgsFeature, QgsFeatureSink, QgsVectorLayer
+from qgis.core import QgsFeature, QgsFeatureSink
 
 from ...core import progress
 from ...core.origins import TextForm
 from ...language import number, tr
 from .. import sql
-from ..attributes import REAL, TEXT
-from ..compat import QgsProcessingException, gdal_exceptions
-from ..formats import CSV, GEOJSON, GEOJSON_LINES, GEOPACKAGE, Format, format_of
+from ..attributes import REAL, TEXT, joined
+from ..compat import gdal_exceptions
+from ..formats import CSV, GEOPACKAGE, SHAPEFILE, Format
 from ..read.geometry_column import fill_features
 from ..tables.block import Block
 from ..tables.dialect import FORMULA, guarded, has_formula
-from . import bulk
+from . import bulk, geopackage
 from .destinations import Destination
 from .layout import Layout
 from .table import Table
@@ -40,99 +39,87 @@ MOST_MESSAGES = 5
 FALSE_WARNING = "Z component will be discarded"
 GEOJSON_FEATURE = re.compile(r'{ ?"type": ?"Feature"')
 CHUNK = 1 << 20  # characters read at once
+SQL_TYPES = {ogr.OFTInteger: "BIGINT", ogr.OFTInteger64: "BIGINT", ogr.OFTReal: "FLOAT", ogr.OFTBinary: "BLOB"}
+DBF_END = b"\x1a"
 
 
-def write_file(path: Path, destination: Destination, table: Table, file_format: Format | None = None) -> list[str]:
-    """Make the file, or add a layer to a database. Returns warnings."""
-    file_format = file_format or format_of(path)
-    try:
-        with gdal_exceptions():
-            layout = Layout(table, file_format, destination)
-            if file_format is CSV:
-                warnings = layout.write(partial(_write_csv, path, layout))
-            else:
-                warnings = _write_through_gdal(path, layout, destination)
-    except (OSError, RuntimeError, sqlite3.Error) as error:
-        raise failure(destination, str(error)) from error
-    return [f"{destination.parameter}: {warning}" for warning in warnings]
-
-
-def write_to_sink(
-    new_sink: Callable[[Table], QgsFeatureSink], destination: Destination, table: Table, sink_format: Format
-) -> int:
+def write_to_sink(new_sink: Callable[[Table], QgsFeatureSink], destination: Destination, table: Table) -> int:
     """Returns the number of rows. `new_sink` makes the empty layer, and anew if a field has to be widened."""
-    layout = Layout(table, sink_format, destination)
+    layout = Layout(table, destination.format, destination)
 
     def write(blocks: Iterator[Block]) -> None:
-        sink = new_sink(layout.for_qgis())
-        batches = _as_features(blocks)
-        if progress.thread_count() == 1:
-            for features in batches:
-                _add(sink, features, destination)
-        else:
-            with ThreadPoolExecutor(1) as thread:
-                adding = thread.submit(_add, sink, [], destination)
-                for features in batches:
-                    adding.result()
-                    adding = thread.submit(_add, sink, features, destination)
+        sink = new_sink(replace(table, fields=joined(column.for_qgis() for column in layout.columns.values())))
+
+        def add(features: list[QgsFeature]) -> None:
+            if not sink.addFeatures(features, QgsFeatureSink.Flag.FastInsert):
+                raise OSError(sink.lastError())
+
+        # Two lists take turns, so that the sink can take one on another thread while the other is filled.
+        turns: Iterator[list[QgsFeature]] = cycle([[], []])
+        with ThreadPoolExecutor(1) as thread:
+            adding = thread.submit(add, [])
+            for block, features in zip(blocks, turns):
+                features += [QgsFeature() for _ in range(len(block.ids) - len(features))]
+                fill_features(features, block)
                 adding.result()
+                adding = thread.submit(add, features[: len(block.ids)])
+                if progress.thread_count() == 1:
+                    adding.result()
+            adding.result()
         if not sink.flushBuffer():
-            raise failure(destination, sink.lastError())
+            raise OSError(sink.lastError())
 
     layout.write(write)
     return layout.count
 
 
-def _as_features(blocks: Iterator[Block]) -> Iterator[list[QgsFeature]]:
-    """Two lists take turns, so that the sink can take one on another thread while the other is filled."""
-    turns: Iterator[list[QgsFeature]] = cycle([[], []])
-    for block, reused in zip(blocks, turns):
-        size = len(block.ids)
-        reused += [QgsFeature() for _ in range(size - len(reused))]
-        fill_features(reused, block)
-        yield reused[:size]
+@gdal_exceptions()
+def write_file(path: Path, layout: Layout) -> list[str]:
+    """Make the file, or add a layer to a database. Returns warnings."""
+    if layout.format is CSV:
+        layout.write(partial(_write_csv, path, layout))
+    else:
+        _write_through_gdal(path, layout)
+    return [f"{layout.destination.parameter}: {warning}" for warning in layout.warnings]
 
 
-def _add(sink: QgsFeatureSink, features: list[QgsFeature], destination: Destination) -> None:
-    if not sink.addFeatures(features, QgsFeatureSink.Flag.FastInsert):
-        raise failure(destination, sink.lastError())
-
-
-def _write_through_gdal(path: Path, layout: Layout, destination: Destination) -> list[str]:
+def _write_through_gdal(path: Path, layout: Layout) -> None:
     scratch = path.with_name(f"{path.name}.rows")
-    open_dataset = partial(open_draft, path, layout.format)
-    messages = Messages()
+    messages: dict[int, list[str]] = {gdal.CE_Warning: [], gdal.CE_Failure: []}
 
-    def write(blocks: Iterator[Block]) -> None:
-        if bulk.is_stored_as_in_geopackage(layout):
-            with messages.collecting():
-                table = bulk.new_table(open_dataset(), layout)
-            bulk.insert_into_geopackage(path, table, blocks)
-        else:
-            with progress.share(0.6):
-                bulk.store(layout, blocks, scratch)
-            with messages.collecting():
-                bulk.fill(open_dataset(), layout, scratch)
+    def by_sql(blocks: Iterator[Block]) -> None:
+        with gdal_messages(messages):
+            target = geopackage.new_table(open_draft(path, layout.format), layout)
+        target.insert(path, blocks)
 
-    with messages.collecting():
-        count = bulk.copy_table(open_dataset, layout, scratch)
-    if count is None:
-        layout.write(write)
-        count = layout.count
-        if layout.format is GEOPACKAGE and layout.geometry:
-            layout.geometry.declare_dimensions(open_dataset())
+    def by_gdal(blocks: Iterator[Block]) -> None:
+        scratch.unlink(missing_ok=True)  # an earlier attempt
+        types = ["TEXT" if each.type.to_text else SQL_TYPES[each.type.ogr_type] for each in layout.columns.values()]
+        with progress.share(0.6):
+            bulk.store(scratch, "rows", types, blocks)
+        with gdal_messages(messages):
+            dataset = open_draft(path, layout.format)
+            options = ["-nln", layout.create(dataset).GetName(), "-fieldmap", "identity", "-gt", "unlimited"]
+            bulk.append_rows(dataset, scratch, options, keeps_keys=layout.key is not None)
+
+    with gdal_messages(messages):
+        source = geopackage.table_to_copy(layout)
+        is_copied = source and geopackage.copy_table(open_draft(path, layout.format), layout, source, scratch)
+    if not is_copied:
+        layout.write(lambda blocks: by_sql(blocks) if geopackage.can_insert(layout) else by_gdal(blocks))
     scratch.unlink(missing_ok=True)
-    for suffix, mark in layout.format.end_marks:
-        with path.with_suffix(suffix).open("ab") as file:
-            file.write(mark)
-    read_back(path, destination, layout.table, count, messages.errors)
-    return [*messages.warnings, *layout.warnings()]
+    if layout.format is SHAPEFILE:
+        with path.with_suffix(".dbf").open("ab") as file:
+            file.write(DBF_END)
+    if layout.count:
+        read_back(path, layout, messages[gdal.CE_Failure])
+    layout.warnings += messages[gdal.CE_Warning]
 
 
 def open_draft(path: Path, file_format: Format) -> gdal.Dataset:
     """A new file, or a database that has been begun."""
     if file_format.is_database and path.exists():
-        dataset = open_database(path)
+        dataset = open_database(path, gdal.OF_UPDATE)
     else:
         driver = gdal.GetDriverByName(file_format.driver)
         dataset = driver.Create(str(path), 0, 0, 0, gdal.GDT_Unknown, list(file_format.file_options))
@@ -141,22 +128,37 @@ def open_draft(path: Path, file_format: Format) -> gdal.Dataset:
     return dataset
 
 
-def open_database(path: Path) -> gdal.Dataset:
-    """For update, and with the tables that have no geometry too."""
-    return gdal.OpenEx(str(path), gdal.OF_VECTOR | gdal.OF_UPDATE, open_options=["LIST_ALL_TABLES=YES"])
+def open_database(path: Path, mode: int = gdal.OF_READONLY) -> gdal.Dataset:
+    """With the tables that have no geometry too."""
+    kinds = gdal.OF_VECTOR if mode == gdal.OF_UPDATE else gdal.OF_ALL  # to be read, it may have only rasters
+    return gdal.OpenEx(str(path), kinds | mode, open_options=["LIST_ALL_TABLES=YES"])
 
 
-def unstyled() -> QgsVectorLayer.LayerOptions:
-    options = QgsVectorLayer.LayerOptions(loadDefaultStyle=False)
-    options.skipCrsValidation = True
-    return options
+@contextmanager
+def gdal_messages(by_severity: dict[int, list[str]]) -> Iterator[None]:
+    """Add the first few things that GDAL says on this thread to these lists, and let it print none.
+
+    They may explain a failure, but never prove one: at any moment, Python may free an old layer of another file,
+    and GDAL's complaints about that one arrive here too. Only a call that raises has failed.
+    """
+
+    def keep(severity: int, _: int, text: str) -> None:
+        kept = by_severity.get(severity, [])
+        if len(kept) < MOST_MESSAGES and text not in kept and FALSE_WARNING not in text:
+            kept.append(text)
+
+    gdal.PushErrorHandler(keep)
+    try:
+        yield
+    finally:
+        gdal.PopErrorHandler()
 
 
-def _write_csv(path: Path, layout: Layout, blocks: Iterator[Block]) -> list[str]:
+def _write_csv(path: Path, layout: Layout, blocks: Iterator[Block]) -> None:
     """In the table's own form. GDAL knows only some separators, and would quote every decimal comma."""
     form = layout.table.text_form
-    kinds = [column.field.type() for column in layout.columns]
-    names = [guarded(column.name) for column in layout.columns]
+    kinds = [column.field.type() for column in layout.columns.values()]
+    names = [guarded(column.name) for column in layout.columns.values()]
     formulas = sum(name.startswith("'") for name in names)
     with path.open("w", encoding="utf-8-sig" if form.has_bom else "utf-8", newline="") as file:
         file.write(_as_lines([[name] for name in names], form))
@@ -171,8 +173,9 @@ def _write_csv(path: Path, layout: Layout, blocks: Iterator[Block]) -> list[str]
                     texts = list(map(guarded, texts))
                 columns.append(texts)
             file.write(_as_lines(columns, form))
-    message = tr("Texts that got an apostrophe in front, so that a spreadsheet does not compute them: {count}.")
-    return [message.format(count=number(formulas))] if formulas else []
+    if formulas:
+        message = tr("Texts that got an apostrophe in front, so that a spreadsheet does not compute them: {count}.")
+        layout.warnings.append(message.format(count=number(formulas)))
 
 
 def _as_lines(columns: Iterable[Sequence[str]], form: TextForm) -> str:
@@ -190,77 +193,32 @@ def _quoted(cells: Sequence[str], separator: str) -> Sequence[str]:
     return ['"' + cell.replace('"', '""') + '"' if needs_quotes(cell) else cell for cell in cells]
 
 
-@dataclass
-class Messages:
-    """The first few things that GDAL had to say.
-
-    They may explain a failure, but never prove one: at any moment, Python may free an old layer of another file,
-    and GDAL's complaints about that one arrive here too. Only a call that raises has failed.
-    """
-
-    warnings: list[str] = field(default_factory=list)
-    errors: list[str] = field(default_factory=list)
-
-    @contextmanager
-    def collecting(self) -> Iterator[Messages]:
-        """Take them, on this thread, instead of letting GDAL print them."""
-        gdal.PushErrorHandler(self._keep)
-        try:
-            yield self
-        finally:
-            gdal.PopErrorHandler()
-
-    def _keep(self, severity: int, _: int, text: str) -> None:
-        if severity == gdal.CE_Warning and FALSE_WARNING in text:
-            return
-        kept = self.warnings if severity == gdal.CE_Warning else self.errors
-        if severity != gdal.CE_Debug and len(kept) < MOST_MESSAGES and text not in kept:
-            kept.append(text)
-
-
-@gdal_exceptions()
-def read_back(path: Path, destination: Destination, table: Table, written: int, errors: Iterable[str] = ()) -> None:
+def read_back(path: Path, layout: Layout, errors: list[str]) -> None:
     """Raise unless the file has every row, and the CRS. Not every driver reports the rows that it drops."""
-    if not written:
-        return
-    file_format = format_of(path)
+    is_geojson = layout.format.is_geojson
+    stored = 0
     try:
-        is_geojson = file_format in (GEOJSON, GEOJSON_LINES)
         dataset = gdal.OpenEx(_without_features(path) if is_geojson else str(path), gdal.OF_VECTOR)
-        layer = dataset.GetLayer(destination.table if file_format.is_database else 0)
-        stored = _count_features(path) if is_geojson else _count_rows(layer, file_format)
+        layer = dataset.GetLayer(layout.destination.table if layout.format.is_database else 0)
+        if layer is not None:
+            stored = _count_features(path) if is_geojson else _count_rows(layer, layout.format)
     except RuntimeError as error:
-        stored = 0
-        errors = [*errors, str(error).rstrip(".") + "."]
-    check_count(destination, stored, written, errors)
+        errors.append(str(error).rstrip(".") + ".")
+    check_count(stored, layout.count, errors[0] if errors else "")
     # A GeoPackage holds any CRS, but has none to show for an "undefined" one, which QGIS 3.22 calls valid.
-    may_lose_crs = file_format.has_geometry and not file_format.has_one_crs and file_format is not GEOPACKAGE
-    if may_lose_crs and table.crs.isValid():
+    wanted = layout.geometry.crs
+    if wanted is not None and not layout.format.has_one_crs and layout.format is not GEOPACKAGE:
         crs = layer.GetSpatialRef()
-        if crs is None or bool(crs.IsGeographic()) != table.crs.isGeographic():
-            raise lost_crs(destination)
+        # GeoJSON that names no CRS is read as WGS 84.
+        is_alike = crs is not None and crs.IsGeographic() == wanted.IsGeographic()
+        if not is_alike or abs(crs.GetSemiMajor() - wanted.GetSemiMajor()) > 0.01:
+            raise layout.destination.lost_crs()
 
 
-def check_count(destination: Destination, stored: int, written: int, errors: Iterable[str] = ()) -> None:
+def check_count(stored: int, written: int, cause: str = "") -> None:
     if stored != written:
-        detail = tr("Only {found} of {written} features were stored.")
-        detail = detail.format(found=number(stored), written=number(written))
-        raise failure(destination, f"{detail} {next(iter(errors), '')}".strip())
-
-
-def lost_crs(destination: Destination) -> QgsProcessingException:
-    return destination.error(
-        tr("It cannot hold a CRS that has no EPSG code. Save as a GeoPackage, or reproject first.")
-    )
-
-
-def failure(destination: Destination, detail: str) -> QgsProcessingException:
-    message = tr(
-        "{parameter} could not be written. {detail} If the format cannot hold these features, such as any "
-        "without geometry, save as a GeoPackage. Otherwise check the free disk space, and that no other program "
-        "has the file open."
-    )
-    return QgsProcessingException(message.format(parameter=destination.parameter, detail=detail))
+        message = tr("Only {found} of {written} features were stored.")
+        raise OSError(f"{message.format(found=number(stored), written=number(written))} {cause}".strip())
 
 
 def _without_features(geojson: Path) -> str:
@@ -280,13 +238,9 @@ def _count_features(geojson: Path) -> int:
     return count
 
 
-def _count_rows(layer: ogr.Layer | None, file_format: Format) -> int:
-    if layer is None:
-        return 0
+def _count_rows(layer: ogr.Layer, file_format: Format) -> int:
     count = int(layer.GetFeatureCount())
-    # The header of a file that was cut short may still promise every row.
-    if file_format.counts_in_header:
+    if count and file_format.counts_in_header:  # which may promise every row of a file that was cut short
         layer.SetNextByIndex(count - 1)
-        if layer.GetNextFeature() is None:
-            return 0
+        return 0 if layer.GetNextFeature() is None else count
     return count

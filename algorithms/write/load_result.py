@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any, Callable
 
@@ -23,11 +22,9 @@ from qgis.core import (
 
 from ...language import tr
 from ..compat import release_crss
-from ..data_sources import address_parts, same_file, stored_at
-from ..formats import format_of
+from ..data_sources import shows
 from .destinations import Destination
-from .layers import unstyled
-from .stage import Style
+from .stage import Style, unstyled
 
 LayerIds = dict[str, str]  # by the parameter of each output
 
@@ -64,15 +61,18 @@ class EditWatch:
 
 def load(outputs: list[Written], context: QgsProcessingContext, on_loaded: Callable[[LayerIds], None]) -> None:
     """Refresh the layers that showed the earlier results, load the new ones if that was asked, and style them all."""
-    Arrival([written.destination.load_as for written in outputs if written.destination.load_as], on_loaded)
+    layer_ids = {written.destination.parameter: "" for written in outputs if written.destination.load_as}
     for written in outputs:
-        _load_one(written, context)
+        if details := written.destination.load_as:
+            details.setPostProcessor(_Arrival(written.destination.parameter, layer_ids, on_loaded))
+            context.addLayerToLoadOnCompletion(written.address, details)
+        _refresh(written, context)
     release_crss()  # a script may take this step on a worker thread too
 
 
-def _load_one(written: Written, context: QgsProcessingContext) -> None:
+def _refresh(written: Written, context: QgsProcessingContext) -> None:
     destination = written.destination
-    if destination.path and format_of(destination.path).is_database:
+    if destination.path and destination.format.is_database:
         _drop_shared_connection(destination.path, destination.table)
 
     layers = _layers_showing(destination, context)
@@ -80,8 +80,6 @@ def _load_one(written: Written, context: QgsProcessingContext) -> None:
         layer.reload()
         layer.setDataSource(layer.source(), layer.name(), layer.providerType(), QgsDataProvider.ProviderOptions())
 
-    if destination.load_as:
-        context.addLayerToLoadOnCompletion(written.address, destination.load_as)
     # On Windows an open file cannot be replaced, so none is opened unless it is to be shown.
     may_open = bool(destination.load_as)
     # Without a hint, QGIS would first try a raster as a vector layer, and log that it cannot be opened.
@@ -105,75 +103,42 @@ def _drop_shared_connection(path: Path, table: str) -> None:
     newer than when it last connected. So the file is made to look old while QGIS connects, and then new again.
     Nothing else will do: Python cannot reach QGIS's call for this, nor every layer that holds the connection.
     """
-    open_table = partial(QgsVectorLayer, f"{path}|layername={table}", "", "ogr", unstyled())
+    held = []
     with suppress(OSError):
         times = {file: file.stat().st_mtime for file in (path, Path(f"{path}-wal")) if file.exists()}
-        _set_back(times, seconds=10)
-        held = [open_table(), open_table()]  # only the second is sure to connect
-        _set_back(times, seconds=0)
-        held.append(open_table())
-
-
-def _set_back(times: dict[Path, float], seconds: float) -> None:
-    for file, time in times.items():
-        os.utime(file, (time, time - seconds))
+        for seconds_back in (10, 10, 0):  # only the second opening is sure to connect
+            for file, time in times.items():
+                os.utime(file, (time, time - seconds_back))
+            held.append(unstyled(f"{path}|layername={table}"))
 
 
 def _layers_showing(destination: Destination, context: QgsProcessingContext) -> list[QgsMapLayer]:
     holders: list[Any] = [context.project(), context.temporaryLayerStore()]
     layers = [layer for holder in holders if holder is not None for layer in holder.mapLayers().values()]
-    return [layer for layer in layers if _shows(layer, destination)]
+    return [layer for layer in layers if destination.store and shows(layer, destination.store)]
 
 
-def _shows(layer: QgsMapLayer, destination: Destination) -> bool:
-    if not destination.store:
-        return False
-    # Finding a layer's table may open its file, so first rule out the layers of other files.
-    if destination.path:
-        path = address_parts(layer).get("path")
-        if not path or not same_file(Path(path), destination.path):
-            return False
-    elif layer.providerType() != "postgres":
-        return False
-    own_store = stored_at(layer.providerType(), layer.source())[0]
-    return own_store.overlaps(destination.store)
+class _Arrival(QgsProcessingLayerPostProcessorInterface):
+    """Keeps the rasters beneath the vector layers, and calls `on_loaded` once all the layers are there.
 
-
-class Arrival:
-    """Keeps the rasters beneath the vector layers, and calls `on_loaded` once all the layers are there."""
-
-    def __init__(
-        self, expected: list[QgsProcessingContext.LayerDetails], on_loaded: Callable[[LayerIds], None]
-    ) -> None:
-        self._count = len(expected)
-        self._on_loaded = on_loaded
-        self._added: LayerIds = {}
-        for details in expected:
-            details.setPostProcessor(_PostProcessor(self, str(details.outputName)))
-
-    def add(self, parameter: str, layer: QgsMapLayer, project: Any) -> None:
-        self._added[parameter] = layer.id()
-        _put_rasters_beneath(list(self._added.values()), project)
-        if len(self._added) == self._count:
-            self._on_loaded(self._added)
-
-
-class _PostProcessor(QgsProcessingLayerPostProcessorInterface):
-    """QGIS calls it once its layer is in the layer tree, and deletes it. So each layer needs its own.
-
-    It works only while Python holds the details that it was given to, as the algorithm does in `written`.
+    QGIS calls it when its layer is in the layer tree, and deletes it. So each layer has its own, and they share
+    `layer_ids`. It works only while Python holds the details that it was given to, as the algorithm does in `written`.
     """
 
-    def __init__(self, arrival: Arrival, parameter: str) -> None:
+    def __init__(self, parameter: str, layer_ids: LayerIds, on_loaded: Callable[[LayerIds], None]) -> None:
         super().__init__()
-        self._arrival = arrival
         self._parameter = parameter
+        self._layer_ids = layer_ids  # empty for a layer that is still to come
+        self._on_loaded = on_loaded
 
     def postProcessLayer(
         self, layer: QgsMapLayer | None, context: QgsProcessingContext, feedback: QgsProcessingFeedback | None
     ) -> None:
         if layer is not None and context.project() is not None:
-            self._arrival.add(self._parameter, layer, context.project())
+            self._layer_ids[self._parameter] = layer.id()
+            _put_rasters_beneath(list(self._layer_ids.values()), context.project())
+            if all(self._layer_ids.values()):
+                self._on_loaded(self._layer_ids)
 
 
 def _put_rasters_beneath(layer_ids: list[str], project: Any) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import partial
 from typing import Callable, cast
 
 from qgis.core import (
@@ -18,7 +17,6 @@ from qgis.core import (
 from ...language import tr
 from .. import sql
 from ..compat import save_default_style_in_database
-from ..formats import MEMORY
 from . import layers
 from .destinations import Destination
 from .guards import Guard
@@ -40,7 +38,7 @@ class Stage:
 
     def __init__(self, destination: Destination, guard: Guard, warnings: list[str]) -> None:
         self.destination = destination
-        self.destinations = [destination]  # a database may get more
+        self.destinations: list[Destination] = []  # a database may have more than that first one
         self.guard = guard
         self.warnings = warnings
         self.metadata: dict[str, QgsLayerMetadata] = {}  # by table; set before `prepare`, which stores it if it can
@@ -72,23 +70,20 @@ class Stage:
         raise NotImplementedError
 
     def warn_unstyled(self, layer: str, reason: str) -> None:
-        if reason:
-            self.warnings.append(
-                tr("The style of “{layer}” was not saved. {reason}").format(layer=layer, reason=reason)
-            )
+        self.warnings.append(tr("The style of “{layer}” was not saved. {reason}").format(layer=layer, reason=reason))
 
 
 class MemoryStage(Stage):
     """A temporary layer, which nobody knows of until it is in the context."""
 
     def add_layer(self, destination: Destination, table: Table, style: Style | None) -> None:
-        layers.write_to_sink(partial(self._new_sink, destination), destination, table, MEMORY)
+        layers.write_to_sink(self._new_sink, destination, table)
 
     def address(self, destination: Destination, context: QgsProcessingContext) -> str:
         return hand_over(self._layer, context)
 
-    def _new_sink(self, destination: Destination, table: Table) -> QgsProxyFeatureSink:
-        self._layer = memory_layer(destination, table)
+    def _new_sink(self, table: Table) -> QgsProxyFeatureSink:
+        self._layer = memory_layer(self.destination, table)
         return QgsProxyFeatureSink(self._layer.dataProvider())  # the provider would hand every feature back to Python
 
 
@@ -96,6 +91,12 @@ def memory_layer(destination: Destination, table: Table) -> QgsVectorLayer:
     """An empty layer with the table's fields, kind of geometry and CRS."""
     layer = QgsMemoryProviderUtils.createMemoryLayer(destination.title, table.fields, table.wkb_type, table.crs)
     return cast(QgsVectorLayer, layer)
+
+
+def unstyled(address: str, provider: str = "ogr", name: str = "") -> QgsVectorLayer:
+    options = QgsVectorLayer.LayerOptions(loadDefaultStyle=False)
+    options.skipCrsValidation = True
+    return QgsVectorLayer(address, name, provider, options)
 
 
 def hand_over(layer: QgsVectorLayer, context: QgsProcessingContext) -> str:
@@ -110,9 +111,8 @@ def save_style(style: Style, layer: QgsVectorLayer) -> str:
     return save_default_style_in_database(layer, STYLE_NAME)
 
 
-def retiring_styles(of_table: str) -> list[sql.Sql]:
+def retiring_styles(rows: sql.Sql) -> list[sql.Sql]:
     """SQL that makes way for a new default style among the rows that meet this condition. The user's own stay."""
-    rows = sql.Sql(of_table)
     return [
         sql.statement("DELETE FROM layer_styles WHERE {rows} AND styleName = {ours}", rows=rows, ours=STYLE_NAME),
         sql.statement("UPDATE layer_styles SET useAsDefault = FALSE WHERE {rows}", rows=rows),

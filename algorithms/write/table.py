@@ -67,7 +67,7 @@ class ExtendedRows:
     reader: RecordReader
     kept: list[int]  # the fields of the source that they have
     added: list[Column]
-    wanted: np.ndarray | None
+    wanted: np.ndarray  # for each row, whether it is written
     change: Change | None
     misread: Misread | None = None
     to_number: Mapping[int, Callable[[str], float]] | None = None  # by field, for text that is written as numbers
@@ -75,7 +75,7 @@ class ExtendedRows:
     def __iter__(self) -> Iterator[Block]:
         indices = [*sorted({*self.kept, *(self.change.fields if self.change else ())}), GEOMETRY]
         for block in self.reader.blocks(indices):
-            rows, columns = block if self.wanted is None else block.where(self.wanted[block.ids])
+            rows, columns = block.where(self.wanted[block.ids])
             if not len(rows):
                 continue
             own = dict(zip(indices, columns))
@@ -103,7 +103,7 @@ def extended(
     fields = joined([*map(source.fields.at, kept), *(field(column.name, column.kind) for column in columns)])
     added_names = fields.names()[len(kept) :]
     added = {column.name: name for column, name in zip(columns, added_names)}
-    rows = ExtendedRows(reader, kept, columns, wanted, change)
+    rows = ExtendedRows(reader, kept, columns, np.ones(len(reader.ids), bool) if wanted is None else wanted, change)
     locator = reader.locator
     return Table(fields, locator.wkb_type, locator.crs, rows, source, added, bool(locator.columns))
 

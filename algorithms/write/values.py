@@ -8,7 +8,7 @@ from __future__ import annotations
 import json
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import compress, repeat
@@ -20,73 +20,73 @@ from qgis.core import QgsField, QgsGeometry
 from qgis.PyQt.QtCore import QByteArray, QDate, QDateTime, Qt, QTime
 
 from ...language import cut_to_bytes, number, tr
-from ..attributes import (
-    BOOLEAN,
-    BYTES,
-    DATE,
-    DATE_TIME,
-    INTEGER,
-    LIST,
-    LONG_INTEGER,
-    OBJECT,
-    REAL,
-    TEXT,
-    TEXT_LIST,
-    TIME,
-    is_json,
-    long_field,
-)
-from ..compat import QgsProcessingException, field, is_null
+from .. import attributes
+from ..compat import field, is_null
 from ..formats import CSV, GEODATABASE, GML, KML, MEMORY, SHAPEFILE, TEXT_STAYS_TEXT, USUAL_DIGITS, Format, Holds
-from .destinations import Destination
+from .destinations import CannotHoldError
 
 Values = Sequence[Any]
 
 NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 LIKE_JSON = re.compile(r"""[\[{]\s*([\[\]{}"'\d-]|true|false|null|nan|inf).*(?<=[\]}])\Z""", re.IGNORECASE | re.DOTALL)
-MOST_BYTES_PER_CHARACTER = 4
-QUARTER_HOUR = 15 * 60  # GDAL knows no time zone in between
+ZONES = range(-24 * 3600, 24 * 3600, 15 * 60)  # in seconds from UTC; GDAL knows only quarters of an hour
 FIXED_SIZES = ((24, 15), (40, 25))  # for a real number: its characters, and how many of them are decimals
 LONGEST_NUMBER = 60  # characters, beyond which GDAL cuts one short
 UNTIDY = re.compile("000000|999999")
+LARGEST_SHORT = 2**31 - 1
 LIST_TYPES = {
-    INTEGER: (ogr.OFTIntegerList, int),
-    LONG_INTEGER: (ogr.OFTInteger64List, int),
-    REAL: (ogr.OFTRealList, float),
-    TEXT: (ogr.OFTStringList, str),
+    attributes.INTEGER: (ogr.OFTIntegerList, int),
+    attributes.LONG_INTEGER: (ogr.OFTInteger64List, int),
+    attributes.REAL: (ogr.OFTRealList, float),
+    attributes.TEXT: (ogr.OFTStringList, str),
 }
 JULIAN_DAY_OF_1970 = 2_440_588
 DECIMAL = re.compile(r"\d+\.\d+")
 
 
+@dataclass(frozen=True)
+class ColumnType:
+    """A type of column, with the test of what it holds. Its functions are given at least one value, and no NULL."""
+
+    ogr_type: int | None  # None for the field's own type, in a layer that QGIS makes
+    classes: set[type] | None = None  # of the values that it takes, if not of all
+    test: Callable[[Values], bool] = lambda _: True
+    to_text: Callable[[Values], Sequence[str]] | None = None  # if they travel as that, from which GDAL reads any type
+    subtype: int = ogr.OFSTNone
+    width: int = 0
+    precision: int = 0
+    needs_all_digits: bool = False  # in GeoJSON
+
+    def holds(self, values: Values) -> bool:
+        return (not self.classes or set(map(type, values)) <= self.classes) and self.test(values)
+
+
 class FieldColumn:
     """One field, as a column of an output."""
 
-    def __init__(self, field: QgsField, name: str, is_added: bool, file_format: Format, destination: Destination):
+    def __init__(self, field: QgsField, name: str, is_added: bool, file_format: Format) -> None:
         """`is_added` says that the run computed the field, which may be rounded or shortened rather than stop it."""
         self.field = field
         self.name = name
         self._is_added = is_added
         self._format = file_format
-        self._destination = destination
         typed = _in_qgis(field, file_format) if file_format.is_sink else _in_file(field, file_format, is_added)
-        self._types = [*typed, ColumnType(ogr.OFTString, _always, width=254 if file_format is SHAPEFILE else 0)]
-
-    @property
-    def column_type(self) -> ColumnType:
-        return self._types[0]
+        text = ColumnType(ogr.OFTString, to_text=_lossless_texts, width=254 if file_format is SHAPEFILE else 0)
+        self.type, *self._wider_types = [*typed, text]
 
     def fitted(self, values: Values) -> Values:
         """The values as the column takes them. It may get a wider type on the way."""
         known = [value for value in values if value is not None]
         if not known:
             return values
-        while not self.column_type.holds(known):
-            del self._types[0]
-        if not self.column_type.convert:
+        while not self.type.holds(known):
+            self.type = self._wider_types.pop(0)
+        if self.type.ogr_type == ogr.OFTReal and Holds.NAN in self._format.holds and any(map(math.isnan, known)):
+            self.type = replace(self.type, to_text=_lossless_texts)  # or the scratch file would make NULL of NaN
+        if not self.type.to_text:
             return values
-        texts = self.column_type.convert(known)
-        if self.column_type.ogr_type == ogr.OFTString:
+        texts = self.type.to_text(known)
+        if self.type.ogr_type == ogr.OFTString:
             texts = self._checked(texts)
         if len(texts) == len(values):
             return texts
@@ -94,20 +94,19 @@ class FieldColumn:
         return [None if value is None else next(remaining) for value in values]
 
     def for_gdal(self) -> ogr.FieldDefn:
-        column_type = self.column_type
-        definition = ogr.FieldDefn(self.name, column_type.ogr_type)
-        definition.SetSubType(column_type.subtype)
-        definition.SetWidth(column_type.width)
-        definition.SetPrecision(column_type.precision)
+        definition = ogr.FieldDefn(self.name, self.type.ogr_type)
+        definition.SetSubType(self.type.subtype)
+        definition.SetWidth(self.type.width)
+        definition.SetPrecision(self.type.precision)
         if self._format.key and hasattr(definition, "SetComment"):  # GDAL 3.7
             definition.SetAlternativeName(self.field.alias())
             definition.SetComment(self.field.comment())
         return definition
 
     def for_qgis(self) -> QgsField:
-        if self.column_type.ogr_type == ogr.OFTInteger64:
-            return long_field(self.name)
-        if self.column_type.ogr_type == ogr.OFTString:
+        if self.type.ogr_type == ogr.OFTInteger64:
+            return attributes.long_field(self.name)
+        if self.type.ogr_type == ogr.OFTString:
             return field(self.name, str)
         kept = QgsField(self.field)
         if self._format is MEMORY:  # it would refuse a text that is longer than declared, and round a number
@@ -117,123 +116,53 @@ class FieldColumn:
 
     def _checked(self, texts: Sequence[str]) -> Sequence[str]:
         """Raises if the format cannot hold the texts."""
+        limit = self._format.longest_text or 0
+        guesses_json = self.type.subtype != ogr.OFSTJSON and self._format.lacks_option(TEXT_STAYS_TEXT)
         if Holds.CONTROL_CHARACTERS not in self._format.holds and NOT_IN_XML.search("".join(texts)):
-            raise self._refusal(tr("That format cannot hold the control characters in the field “{field}”."))
-        if self._is_taken_for_json() and any(map(LIKE_JSON.match, texts)):
-            raise self._refusal(tr("That format would take text in brackets in the field “{field}” for JSON."))
-        limit = self._format.longest_text
-        if not limit or max(map(len, texts)) * MOST_BYTES_PER_CHARACTER <= limit:
+            cause = tr("That format cannot hold the control characters in the field “{field}”.")
+        elif guesses_json and any(map(LIKE_JSON.match, texts)):
+            cause = tr("That format would take text in brackets in the field “{field}” for JSON.")
+        elif not limit or max(map(len, map(str.encode, texts))) <= limit:
             return texts
-        if max(map(len, map(str.encode, texts))) <= limit:
-            return texts
-        if self._is_added:
+        elif self._is_added:
             return [text if len(text.encode()) <= limit else f"{cut_to_bytes(text, limit - 3)}…" for text in texts]
-        raise self._refusal(tr("That format holds at most {limit} bytes of text, and the field “{field}” has more."))
-
-    def _is_taken_for_json(self) -> bool:
-        if TEXT_STAYS_TEXT not in self._format.layer_options or self.column_type.subtype == ogr.OFSTJSON:
-            return False
-        return TEXT_STAYS_TEXT not in self._format.offered_options()
-
-    def _refusal(self, cause: str) -> QgsProcessingException:
-        cause = cause.format(field=self.field.name(), limit=number(self._format.longest_text or 0))
-        return cannot_hold(self._destination, cause)
-
-
-def cannot_hold(destination: Destination, cause: str) -> QgsProcessingException:
-    return destination.error(f"{cause} {tr('Save as a GeoPackage.')}")
+        else:
+            cause = tr("That format holds at most {limit} bytes of text, and the field “{field}” has more.")
+        raise CannotHoldError(cause.format(field=self.field.name(), limit=number(limit)))
 
 
 # Text that loses nothing
 
 
-def _lossless_text(value: Any) -> str:
-    """Text from which the value can be had back: its digits, ISO 8601, JSON, hexadecimal or WKT."""
-    if isinstance(value, str):
-        return value
-    if isinstance(value, float):
-        return repr(value).removesuffix(".0")
-    if isinstance(value, QDate):
-        return _iso_dates([value])[0]
-    if isinstance(value, (QDateTime, QTime)):
-        return str(value.toString(Qt.DateFormat.ISODateWithMs).replace(".000", ""))
-    if isinstance(value, QByteArray):
-        return value.data().hex()
-    if isinstance(value, QgsGeometry):
-        return _wkt(value)
-    if isinstance(value, (dict, list, bool)):
-        return json.dumps(value, ensure_ascii=False, default=_json_value)
-    return str(value)
-
-
-def _lossless_texts(values: Sequence[Any]) -> Sequence[str]:
-    """The same for each value, and much faster for a column of texts, numbers or dates."""
-    types = set(map(type, values))
-    if types == {str}:
+def _lossless_texts(values: Values) -> Sequence[str]:
+    """Texts from which the values can be had back: their digits, ISO 8601, JSON, hexadecimal or WKT."""
+    kind, *other_kinds = set(map(type, values))
+    if other_kinds:
+        return list(map(_lossless_text, values))
+    if kind is str:
         return values
-    if types == {int}:
-        return list(map(str, values))
-    if types == {float}:
+    if kind is float:
         return list(map(str.removesuffix, map(repr, values), repeat(".0")))
-    if types == {QDate}:
-        return _iso_dates(values)
-    if types == {QDateTime}:
-        texts = map(QDateTime.toString, values, repeat(Qt.DateFormat.ISODateWithMs))
-        return [text.replace(".000", "") for text in texts]
-    return list(map(_lossless_text, values))
+    if kind is QDate:  # Qt would take three times as long, and give no text for a year beyond 9999
+        days = np.array(list(map(QDate.toJulianDay, values))) - JULIAN_DAY_OF_1970
+        return list(days.astype("datetime64[D]").astype(str).tolist())
+    if kind in (QDateTime, QTime):
+        return [text.replace(".000", "") for text in map(kind.toString, values, repeat(Qt.DateFormat.ISODateWithMs))]
+    if kind is QByteArray:
+        return [value.data().hex() for value in values]
+    if issubclass(kind, QgsGeometry):  # QGIS writes 0.1 as 0.10000000000000001
+        return [DECIMAL.sub(lambda digits: repr(float(digits[0])), value.asWkt(30)) for value in values]
+    if issubclass(kind, (dict, list, bool)):
+        return [json.dumps(value, ensure_ascii=False, default=_json_value) for value in values]
+    return list(map(str, values))
 
 
-def _iso_dates(dates: Sequence[QDate]) -> list[str]:
-    """Qt would take three times as long, and give no text for a year beyond 9999."""
-    days = np.array(list(map(QDate.toJulianDay, dates))) - JULIAN_DAY_OF_1970
-    return list(days.astype("datetime64[D]").astype(str).tolist())
+def _lossless_text(value: Any) -> str:
+    return _lossless_texts([value])[0]
 
 
 def _json_value(value: Any) -> str | None:
     return None if is_null(value) else _lossless_text(value)
-
-
-def _wkt(geometry: QgsGeometry) -> str:
-    """With just the digits that are needed. QGIS would write 0.1 as 0.10000000000000001."""
-    return DECIMAL.sub(lambda number: repr(float(number[0])), geometry.asWkt(30))
-
-
-# The types of column
-
-
-@dataclass(frozen=True)
-class ColumnType:
-    """A type of column, with the test of what it holds. Its functions are given at least one value, and no NULL."""
-
-    ogr_type: int | None  # None for the field's own type, in a layer that QGIS makes
-    holds: Callable[[Values], bool]
-    convert: Callable[[Values], Sequence[str]] | None = _lossless_texts  # GDAL reads any type from text
-    subtype: int = ogr.OFSTNone
-    width: int = 0
-    precision: int = 0
-    needs_all_digits: bool = False  # in GeoJSON
-
-
-def _in_qgis(field: QgsField, file_format: Format) -> list[ColumnType]:
-    """The types before text, in a layer that QGIS makes. It takes nearly every field as it is."""
-    kind = field.type()
-    # QGIS can write these nowhere, or not with mixed values.
-    if kind == OBJECT or field.typeName().lower() in ("json", "jsonb", "hstore", "geometry", "geography"):
-        return []
-    if kind == INTEGER:  # QGIS takes the least one, which many programs write for "none", to be too large
-        short = ColumnType(None, lambda numbers: -(2**31) not in numbers, convert=None)
-        return [short, ColumnType(ogr.OFTInteger64, _always, convert=None)]
-    if kind == DATE_TIME and Holds.ZONES not in file_format.holds:
-        return [ColumnType(None, _have_no_zones, convert=None)]
-    if kind == BYTES and Holds.BYTES not in file_format.holds:  # QGIS would end them at the first zero
-        return [ColumnType(None, _always, lambda values: [f"\\x{text}" for text in _lossless_texts(values)])]
-    if kind == TEXT_LIST and Holds.LISTS not in file_format.holds:  # QGIS would split an item at a comma
-        return [ColumnType(None, partial(_are_all, list), lambda lists: list(map(_postgres_array, lists)))]
-    return [ColumnType(None, _always, _lossless_texts if kind == TEXT else None)]
-
-
-def _have_no_zones(moments: Values) -> bool:
-    return not any(isinstance(moment, QDateTime) and _has_zone(moment) for moment in moments)
 
 
 def _postgres_array(texts: list[str]) -> str:
@@ -241,127 +170,103 @@ def _postgres_array(texts: list[str]) -> str:
     return "{" + ",".join(f'"{text}"' for text in escaped) + "}"
 
 
+# The types that a field may have before text
+
+
+def _in_qgis(field: QgsField, file_format: Format) -> list[ColumnType]:
+    """In a layer that QGIS makes, which takes nearly every field as it is."""
+    kind = field.type()
+    # QGIS can write these nowhere, or not with mixed values.
+    if kind == attributes.OBJECT or field.typeName().lower() in ("json", "jsonb", "hstore", "geometry", "geography"):
+        return []
+    if kind == attributes.INTEGER:  # QGIS takes the least one, which many programs write for "none", to be too large
+        return [ColumnType(None, test=lambda numbers: -(2**31) not in numbers), ColumnType(ogr.OFTInteger64)]
+    if kind == attributes.DATE_TIME and Holds.ZONES not in file_format.holds:
+        return [ColumnType(None, test=lambda moments: not any(map(_has_zone, moments)))]
+    if kind == attributes.BYTES and Holds.BYTES not in file_format.holds:  # QGIS would end them at the first zero
+        return [ColumnType(None, to_text=lambda values: [f"\\x{text}" for text in _lossless_texts(values)])]
+    if kind == attributes.TEXT_LIST and Holds.LISTS not in file_format.holds:  # QGIS would split an item at a comma
+        return [ColumnType(None, {list}, to_text=lambda lists: list(map(_postgres_array, lists)))]
+    return [ColumnType(None, to_text=_lossless_texts if kind == attributes.TEXT else None)]
+
+
 def _in_file(field: QgsField, file_format: Format, may_round: bool) -> list[ColumnType]:
-    """The types before text. `may_round` is for the numbers that a run computes, whose last digits mean nothing."""
+    """`may_round` is for the numbers that a run computes, whose last digits mean nothing."""
     if file_format is CSV:
         return []
     kind = field.type()
     holds = file_format.holds
-    is_object = kind in (OBJECT, LIST, TEXT_LIST) or is_json(field)
-    if is_object and Holds.JSON in holds:
-        return [ColumnType(ogr.OFTString, _always, subtype=ogr.OFSTJSON)]
-    if kind in (LIST, TEXT_LIST) and Holds.LISTS in holds:
-        return _lists(TEXT if kind == TEXT_LIST else field.subType())
-    if kind == TEXT and 0 < field.length() <= (file_format.longest_text or math.inf):
-        return [ColumnType(ogr.OFTString, partial(_are_short_texts, field.length()), width=field.length())]
-    if kind == BOOLEAN:
-        return [ColumnType(ogr.OFTInteger, _are_booleans, convert=None, subtype=ogr.OFSTBoolean)]
-    if kind == REAL and Holds.REALS in holds:
-        reals = _reals(field, file_format, may_round)
-        return [each for real in reals for each in _with_nan(real)] if Holds.NAN in holds else reals
-    if kind != REAL and field.isNumeric():
-        return _integers(kind == INTEGER, file_format)
-    if kind == BYTES and Holds.BYTES in holds:
-        return [ColumnType(ogr.OFTBinary, partial(_are_all, QByteArray), convert=None)]
-    if kind == DATE and Holds.DATES in holds:
+    is_list = kind in (attributes.LIST, attributes.TEXT_LIST)
+    item_kind = attributes.TEXT if kind == attributes.TEXT_LIST else field.subType()
+    as_text = partial(ColumnType, to_text=_lossless_texts)
+    if Holds.JSON in holds and (is_list or kind == attributes.OBJECT or attributes.is_json(field)):
+        return [as_text(ogr.OFTString, subtype=ogr.OFSTJSON)]
+    if Holds.LISTS in holds and is_list and item_kind in LIST_TYPES:
+        ogr_type, item_class = LIST_TYPES[item_kind]
+        return [as_text(ogr_type, {list}, lambda lists: all(set(map(type, each)) <= {item_class} for each in lists))]
+    if kind == attributes.TEXT and 0 < (width := field.length()) <= (file_format.longest_text or math.inf):
+        return [as_text(ogr.OFTString, {str}, lambda texts: max(map(len, texts)) <= width, width=width)]
+    if kind == attributes.BOOLEAN:
+        return [ColumnType(ogr.OFTInteger, {bool, int}, lambda flags: set(flags) <= {0, 1}, subtype=ogr.OFSTBoolean)]
+    if kind == attributes.REAL:
+        return _reals(field, file_format, may_round)
+    if field.isNumeric():
+        short = ColumnType(ogr.OFTInteger, {int}, partial(_are_within, LARGEST_SHORT))
+        long = ColumnType(ogr.OFTInteger64, {int}, partial(_are_within, file_format.largest_integer))
+        if file_format.largest_integer == LARGEST_SHORT:
+            return [short]
+        return [short, long] if kind == attributes.INTEGER else [long]
+    if kind == attributes.BYTES and Holds.BYTES in holds:
+        return [ColumnType(ogr.OFTBinary, {QByteArray})]
+    if kind == attributes.DATE and Holds.DATES in holds:
         ogr_type = ogr.OFTDateTime if file_format is GEODATABASE else ogr.OFTDate  # which holds a date as its midnight
-        return [ColumnType(ogr_type, partial(_are_dates, file_format))]
-    if kind == TIME and Holds.TIMES in holds:
-        return [ColumnType(ogr.OFTTime, partial(_are_times, file_format))]
-    if kind == DATE_TIME and Holds.DATE_TIMES in holds:
-        return [ColumnType(ogr.OFTDateTime, partial(_are_moments, file_format, zone)) for zone in _zones(holds)]
+        return [as_text(ogr_type, {QDate}, partial(_dates_fit, file_format))]
+    if kind == attributes.TIME and Holds.TIMES in holds:
+        return [as_text(ogr.OFTTime, {QTime}, partial(_times_fit, file_format))]
+    if kind == attributes.DATE_TIME and Holds.DATE_TIMES in holds:
+        tests = [partial(_moments_fit, file_format, zones) for zones in _zones(holds)]
+        return [as_text(ogr.OFTDateTime, {QDateTime}, test) for test in tests]
     return []
 
 
-def _integers(is_short: bool, file_format: Format) -> list[ColumnType]:
-    def up_to(largest: int, ogr_type: int) -> ColumnType:
-        return ColumnType(ogr_type, partial(_are_integers, largest), convert=None)
-
-    largest_short = 2**31 - 1
-    if file_format.largest_integer == largest_short:
-        return [up_to(largest_short, ogr.OFTInteger)]
-    long = up_to(file_format.largest_integer, ogr.OFTInteger64)
-    return [up_to(largest_short, ogr.OFTInteger), long] if is_short else [long]
-
-
 def _reals(field: QgsField, file_format: Format, may_round: bool) -> list[ColumnType]:
-    def real(holds: Callable[[Values], bool], width: int = 0, precision: int = 0) -> ColumnType:
-        def holds_all(numbers: Values) -> bool:
-            return _are_reals(file_format, numbers) and (may_round or holds(numbers))
+    def real(keeps_digits: Callable[[Values], bool], width: int = 0, precision: int = 0) -> ColumnType:
+        def test(numbers: Values) -> bool:
+            loses_infinity = Holds.INFINITY not in file_format.holds and any(map(math.isinf, numbers))
+            return not loses_infinity and (may_round or keeps_digits(numbers))
 
-        return ColumnType(ogr.OFTReal, holds_all, convert=None, width=width, precision=precision)
+        return ColumnType(ogr.OFTReal, {float, int}, test, width=width, precision=precision)
 
+    exact = real(lambda _: True)
     fixed = [real(partial(_fit_exactly, *size), *size) for size in FIXED_SIZES]
     if file_format is SHAPEFILE:
         size = (field.length() + 1, field.precision())
         is_declared = 0 < field.precision() < field.length() < 40
         return [real(partial(_fit_exactly, *size), *size), *fixed] if is_declared else fixed
     if USUAL_DIGITS in file_format.layer_options:
-        return [real(_survive_tidying), replace(real(_always), needs_all_digits=True)]
+        return [real(_survive_tidying), replace(exact, needs_all_digits=True)]
     if file_format.number_form:
         usual = real(partial(_survive, file_format.number_form))
         return [usual, *fixed] if file_format in (GML, KML) else [usual]
-    return [real(_always)]
+    return [exact]
 
 
-def _with_nan(real: ColumnType) -> list[ColumnType]:
-    """A scratch file makes NULL of NaN, so a column that has one must travel as text."""
-    without_nan = replace(real, holds=lambda numbers: real.holds(numbers) and not any(map(math.isnan, numbers)))
-    return [without_nan, replace(real, convert=_lossless_texts)]
-
-
-def _lists(item_kind: object) -> list[ColumnType]:
-    if item_kind not in LIST_TYPES:
-        return []
-    ogr_type, item_type = LIST_TYPES[item_kind]
-
-    def holds(lists: Values) -> bool:
-        return _are_all(list, lists) and all(_are_all(item_type, items) for items in lists)
-
-    return [ColumnType(ogr_type, holds)]
-
-
-def _zones(holds: Holds) -> list[Callable[[QDateTime], bool]]:
-    """For each type of column, the test that it holds a moment's time zone."""
+def _zones(holds: Holds) -> list[set[int | None]]:
+    """For each type of column, the offsets from UTC that it holds, in seconds. None stands for no zone."""
     if Holds.ZONES in holds:
-        return [lambda moment: not _has_zone(moment) or moment.offsetFromUtc() % QUARTER_HOUR == 0]
-    zones: list[Callable[[QDateTime], bool]] = [lambda moment: not _has_zone(moment)]
-    if Holds.UTC in holds:
-        zones.append(lambda moment: _has_zone(moment) and moment.offsetFromUtc() == 0)
-    return zones
+        return [{None, *ZONES}]
+    return [{None}, {0}] if Holds.UTC in holds else [{None}]
 
 
 # What each type holds
 
 
-def _has_zone(moment: QDateTime) -> bool:
-    return bool(moment.timeSpec() != Qt.TimeSpec.LocalTime)
+def _has_zone(value: object) -> bool:
+    return isinstance(value, QDateTime) and value.timeSpec() != Qt.TimeSpec.LocalTime
 
 
-def _always(_: Values) -> bool:
-    return True
-
-
-def _are_all(kind: type, items: Values) -> bool:
-    return set(map(type, items)) <= {kind}
-
-
-def _are_booleans(items: Values) -> bool:
-    return set(map(type, items)) <= {bool, int} and set(items) <= {0, 1}
-
-
-def _are_short_texts(width: int, texts: Values) -> bool:
-    return _are_all(str, texts) and max(map(len, texts)) <= width
-
-
-def _are_integers(largest: int, numbers: Values) -> bool:
-    return _are_all(int, numbers) and -largest <= min(numbers) and max(numbers) <= min(largest, 2**63 - 1)
-
-
-def _are_reals(file_format: Format, numbers: Values) -> bool:
-    if not set(map(type, numbers)) <= {float, int}:
-        return False
-    return Holds.INFINITY in file_format.holds or not any(map(math.isinf, numbers))
+def _are_within(largest: int, numbers: Values) -> bool:
+    return bool(-largest <= min(numbers) and max(numbers) <= min(largest, 2**63 - 1))
 
 
 def _fit_exactly(width: int, decimals: int, numbers: Values) -> bool:
@@ -391,20 +296,17 @@ def _with_many_digits(numbers: Values) -> list[float]:
     return list(finite[finite.clip(-1e8, 1e8).round(6) != finite].tolist())
 
 
-def _are_dates(file_format: Format, dates: Values) -> bool:
-    return _are_all(QDate, dates) and all(
-        file_format.first_year <= year <= 9999 for year in set(map(QDate.year, dates))
-    )
+def _dates_fit(file_format: Format, dates: Iterable[QDate]) -> bool:
+    return all(file_format.first_year <= year <= 9999 for year in set(map(QDate.year, dates)))
 
 
-def _are_times(file_format: Format, times: Values) -> bool:
-    return _are_all(QTime, times) and (Holds.MILLISECONDS in file_format.holds or not any(map(QTime.msec, times)))
+def _times_fit(file_format: Format, times: Iterable[QTime]) -> bool:
+    return Holds.MILLISECONDS in file_format.holds or not any(map(QTime.msec, times))
 
 
-def _are_moments(file_format: Format, holds_zone: Callable[[QDateTime], bool], moments: Values) -> bool:
+def _moments_fit(file_format: Format, zones: set[int | None], moments: Values) -> bool:
     return (
-        _are_all(QDateTime, moments)
-        and all(map(holds_zone, moments))
-        and _are_dates(file_format, list(map(QDateTime.date, moments)))
-        and _are_times(file_format, list(map(QDateTime.time, moments)))
+        {moment.offsetFromUtc() if _has_zone(moment) else None for moment in moments} <= zones
+        and _dates_fit(file_format, map(QDateTime.date, moments))
+        and _times_fit(file_format, map(QDateTime.time, moments))
     )

@@ -20,6 +20,7 @@ from spatial_outliers.algorithms.data_sources import Store
 from spatial_outliers.algorithms.read.geometry_column import as_wkb
 from spatial_outliers.algorithms.write.destinations import Destination
 from spatial_outliers.algorithms.write.layers import write_file
+from spatial_outliers.algorithms.write.layout import Layout
 from spatial_outliers.algorithms.write.table import Table, in_one_block
 
 SHAPES = {
@@ -66,7 +67,8 @@ def through(form, wkts, folder, declared=None):
     fields = joined([field("row", int), field("text", str)])
     table = Table(fields, wkb_type, QgsCoordinateReferenceSystem("EPSG:4326"), blocks, None, {})
     destination = Destination("OUTPUT", "out", "No.", Store(path), "", QgsDataSourceUri(), True, None)
-    assert write_file(path, destination, table, FILES[form]) == []
+    with destination.writing():
+        assert write_file(path, Layout(table, FILES[form], destination)) == []
     dataset = gdal.OpenEx(str(path), gdal.OF_VECTOR)
     if not FILES[form].has_geometry:
         return [QgsGeometry.fromWkt(row["GEOMETRY"] or "") for row in dataset.GetLayer(0)]
