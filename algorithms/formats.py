@@ -241,8 +241,7 @@ def format_of(path: Path) -> Format:
 
 def for_layers() -> list[str]:
     """The suffixes that this QGIS can write."""
-    writable = filter(QgsVectorFileWriter.driverForExtension, VECTORS)
-    drivers = {suffix: _driver(VECTORS[suffix]) for suffix in writable}
+    drivers = {suffix: _driver(VECTORS[suffix]) for suffix in filter(QgsVectorFileWriter.driverForExtension, VECTORS)}
     return [suffix for suffix, driver in drivers.items() if driver and driver.GetMetadataItem("DCAP_CREATE")]
 
 

@@ -19,8 +19,8 @@ class Sql(str):
     """A piece of SQL that is safe as it stands: our own words, or a name or value that has been quoted."""
 
 
-def statement(template: str, **parts: str | int) -> Sql:
-    """Fill the braces of a literal template. A part that is not `Sql` goes in as a value."""
+def statement(template: str, **parts: str | int | Iterable[Sql]) -> Sql:
+    """Fill the braces of a literal template. A plain text or a number goes in as a value, and pieces with commas."""
     return Sql(template.format(**{key: _piece(part) for key, part in parts.items()}))
 
 
@@ -29,16 +29,7 @@ def name(*path: str) -> Sql:
     return Sql(".".join('"' + each.replace('"', '""') + '"' for each in path))
 
 
-def names(columns: Iterable[str]) -> Sql:
-    """The quoted names, with commas between them."""
-    return listed(map(name, columns))
-
-
-def listed(parts: Iterable[Sql]) -> Sql:
-    return Sql(", ".join(parts))
-
-
-def select(dataset: gdal.Dataset, *statements: str, **parts: str | int) -> list[list[Any]]:
+def select(dataset: gdal.Dataset, *statements: str, **parts: str | int | Iterable[Sql]) -> list[list[Any]]:
     """Run the statements in turn, and return the rows of the last that gives any. With `parts`, they are templates."""
     rows = []
     # GDAL raises any error that it hears during a call, even one from an old layer that the garbage collector closes.
@@ -73,9 +64,9 @@ def key_ranges(dataset: gdal.Dataset, table: Sql, key: Sql, size: int = ROWS_PER
         unread = statement("{key} > {last}", key=key, last=last)
 
 
-def _piece(part: str | int) -> str:
+def _piece(part: str | int | Iterable[Sql]) -> str:
     if isinstance(part, Sql):
         return part
     if isinstance(part, str):
         return "'" + part.replace("'", "''") + "'"
-    return str(int(part))
+    return ", ".join(map(_piece, part)) if isinstance(part, Iterable) else str(int(part))

@@ -55,7 +55,8 @@ class Target(NamedTuple):
         values: list[Any] = [NULL] * (len(block.ids) * width)
         for position, column in enumerate(filled.values()):
             values[position::width] = [NULL if value is None else value for value in column]
-        start = sql.statement("INSERT INTO {into} ({names}) VALUES ", into=sql.name(self.name), names=sql.names(filled))
+        names = map(sql.name, filled)
+        start = sql.statement("INSERT INTO {table} ({names}) VALUES ", table=sql.name(self.name), names=names)
         row = "(" + ",".join(self.placeholders[name] for name in filled) + ")"
         # Many rows in a statement are twice as fast as one.
         for part in progress.slices(len(values), max(1, MOST_VALUES // width) * width):
@@ -65,7 +66,7 @@ class Target(NamedTuple):
 def store(scratch: Path, table: str, types: Sequence[str], blocks: Iterable[Block]) -> None:
     """Add a table to the scratch file. Its columns are `id`, then `column0` and so on with these types, and `shape`."""
     names = ["id", *(f"column{position}" for position in range(len(types))), "shape"]
-    columns = sql.Sql(", ".join(map(" ".join, zip(names, ["INTEGER PRIMARY KEY", *types, "BLOB"]))))
+    columns = [sql.Sql(f"{name} {kind}") for name, kind in zip(names, ["INTEGER PRIMARY KEY", *types, "BLOB"])]
     create = sql.statement(NEW_SCRATCH_TABLE, table=sql.name(table), columns=columns)
     Target(table, dict.fromkeys(names, "?"), [create], []).insert(scratch, blocks)
 

@@ -92,8 +92,10 @@ def edited_review(destination: Destination, has_fingerprint: bool) -> QgsProcess
 
 def possible_headers(path: Path) -> list[list[str]]:
     """The column names of each table in a plain file. In a text file or a sheet, any of the first rows may be those."""
-    if path.suffix == ".csv":
-        return _first_rows_of_text(path)
+    if path.suffix == ".csv":  # in any encoding: its ASCII is enough to recognise our own names
+        start = next(_bytes_of(path), b"")
+        text = start.replace(b"\0", b"").decode("ascii", errors="ignore")  # UTF-16 has a zero beside each letter
+        return [re.split(r"[,;|\t]", line) for line in text.replace('"', "").splitlines()[:MOST_TITLE_ROWS]]
     dataset = gdal.OpenEx(str(path))
     is_workbook = dataset.GetDriver().ShortName in ("XLSX", "ODS")
     headers = []
@@ -102,15 +104,6 @@ def possible_headers(path: Path) -> list[list[str]]:
         if is_workbook:
             headers += [list(map(str, row.items().values())) for row in islice(layer, MOST_TITLE_ROWS)]
     return headers
-
-
-def _first_rows_of_text(path: Path) -> list[list[str]]:
-    """Whatever the separator and the encoding. Only ASCII is kept, which is enough to recognise our own names."""
-    with path.open("rb") as file:
-        start = file.read(BYTES_PER_STEP)
-    text = start.replace(b"\0", b"").decode("ascii", errors="ignore")  # UTF-16 has a zero beside each letter
-    lines = text.replace('"', "").splitlines()[:MOST_TITLE_ROWS]
-    return [re.split(r"[,;|\t]", line) for line in lines]
 
 
 def _bytes_of(path: Path) -> Iterator[bytes]:
@@ -128,10 +121,10 @@ def _values_of(database: gdal.Dataset, table: str) -> Iterator[object]:
         for name, kind in columns
     ]
     # One printf for a row takes half as long as an aggregate for each column.
-    texts = sql.listed(
-        sql.statement("group_concat(printf({form}, {values}))", form="%Q," * len(part), values=sql.listed(part))
+    texts = [
+        sql.statement("group_concat(printf({form}, {values}))", form="%Q," * len(part), values=part)
         for part in (values[each] for each in progress.slices(len(values), COLUMNS_PER_CALL))
-    )
+    ]
     quoted = sql.name(table)
     for rows in key_ranges(database, quoted, sql.Sql("_rowid_"), ROWS_PER_STEP):
         yield from select(database, "SELECT {texts} FROM {table} WHERE {rows}", texts=texts, table=quoted, rows=rows)[0]

@@ -126,8 +126,8 @@ def _copy_rows(dataset: gdal.Dataset, target: bulk.Target, layout: Layout, sourc
     insert = sql.statement(
         COPY_ROWS,
         table=sql.name("main", target.name),
-        columns=sql.names(target.placeholders),
-        values=sql.Sql(", ".join([key, *values, geometry])),
+        columns=map(sql.name, target.placeholders),
+        values=map(sql.Sql, [key, *values, geometry]),
         source=sql.name("input", source.name),
         key=sql.name(source.key),
     )
@@ -162,7 +162,7 @@ def describing(layout: Layout) -> list[str]:
         statements.append(sql.statement(update, axis=sql.name(axis), mark=mark, table=table))
     if extent := layout.table.extent:
         update = "UPDATE gpkg_contents SET (min_x, min_y, max_x, max_y) = ({box}) WHERE table_name = {table}"
-        statements.append(sql.statement(update, box=sql.Sql(", ".join(map(repr, extent))), table=table))
+        statements.append(sql.statement(update, box=[sql.Sql(repr(side)) for side in extent], table=table))
     return statements
 
 

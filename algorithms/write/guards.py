@@ -18,6 +18,7 @@ from ..formats import ALL, APPENDICES, format_of
 from ..sql import select
 from .destinations import Destination
 
+ALL_TABLES = "SELECT name FROM sqlite_master WHERE type IN ('table', 'view') AND sql NOT LIKE '%USING rtree%'"
 # The tables of a database file that hold no data of the user's.
 SYSTEM_TABLE = re.compile(
     r"(gpkg|sqlite)_.*|rtree_.*_(node|parent|rowid)|geometry_columns|spatial_ref_sys|layer_styles", re.IGNORECASE
@@ -121,12 +122,16 @@ def is_held_open(path: Path) -> bool:
     return False
 
 
+@gdal_exceptions()
 def other_layers(destination: Destination, path: Path) -> list[str]:
     """The layers of the file, except the one that an earlier run to this destination would have left."""
     if not format_of(path).has_layers or not has_contents(path):
         return []
     try:
-        names = _contents(path)
+        dataset = gdal.OpenEx(str(path))
+        names = layer_names(dataset)
+        if dataset.GetDriver().ShortName in ("GPKG", "SQLite"):  # GDAL leaves out rasters, projects and plain tables
+            names = [name for (name,) in select(dataset, ALL_TABLES) if not SYSTEM_TABLE.fullmatch(name)]
     except RuntimeError as error:
         cause = tr("That file cannot be checked for other layers ({error}). Delete it, or choose another name.")
         raise destination.error(cause.format(error=error)) from error
@@ -146,16 +151,6 @@ def _check_writable(destination: Destination, path: Path) -> None:
         raise destination.error(tr("You may not write there. Choose another folder or name."))
     if path.is_dir() and path.suffix != ".gdb":
         raise destination.error(tr("That is a folder. Give a file name."))
-
-
-@gdal_exceptions()
-def _contents(path: Path) -> list[str]:
-    dataset = gdal.OpenEx(str(path))
-    if dataset.GetDriver().ShortName not in ("GPKG", "SQLite"):
-        return layer_names(dataset)
-    # GDAL's list of layers leaves out rasters, stored projects and plain tables.
-    query = "SELECT name FROM sqlite_master WHERE type IN ('table', 'view') AND sql NOT LIKE '%USING rtree%'"
-    return [name for (name,) in select(dataset, query) if not SYSTEM_TABLE.fullmatch(name)]
 
 
 def _has_style_file(path: Path) -> bool:

@@ -206,12 +206,9 @@ def read_back(path: Path, layout: Layout, errors: list[str]) -> None:
         errors.append(str(error).rstrip(".") + ".")
     check_count(stored, layout.count, errors[0] if errors else "")
     # A GeoPackage holds any CRS, but has none to show for an "undefined" one, which QGIS 3.22 calls valid.
-    wanted = layout.geometry.crs
-    if wanted is not None and not layout.format.has_one_crs and layout.format is not GEOPACKAGE:
+    if layout.geometry.crs is not None and not layout.format.has_one_crs and layout.format is not GEOPACKAGE:
         crs = layer.GetSpatialRef()
-        # GeoJSON that names no CRS is read as WGS 84.
-        is_alike = crs is not None and crs.IsGeographic() == wanted.IsGeographic()
-        if not is_alike or abs(crs.GetSemiMajor() - wanted.GetSemiMajor()) > 0.01:
+        if crs is None or bool(crs.IsGeographic()) != layout.table.crs.isGeographic():
             raise layout.destination.lost_crs()
 
 

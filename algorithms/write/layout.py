@@ -14,7 +14,7 @@ from qgis.core import QgsCoordinateReferenceSystem, QgsGeometry, QgsWkbTypes
 
 from ...language import cut_to_bytes, number, tr
 from ..attributes import free_name, joined
-from ..compat import PREFERRED_WKT, field
+from ..compat import PREFERRED_WKT, field, gdal_exceptions
 from ..formats import ALL_DIGITS, GEOPACKAGE, MIXTURES, USUAL_DIGITS, Format, Holds
 from ..read.geometry_column import Wkbs, are_flat_points, as_geometry, as_wkb
 from ..tables.block import Block
@@ -157,6 +157,7 @@ def _allowed_names(names: list[str], reserved: Sequence[str], file_format: Forma
 class GeometryColumn:
     """The geometries on their way into an output: unchanged, or refused."""
 
+    @gdal_exceptions()
     def __init__(self, table: Table, file_format: Format) -> None:
         self._format = file_format
         self._declared_type = table.wkb_type

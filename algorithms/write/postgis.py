@@ -39,8 +39,11 @@ PAGES_PER_STEP = 10_000  # a run can be cancelled between two steps
 # Matches the names of our drafts, and so those of the indexes that we gave them.
 OUR_NAMES = "_tmp_[0-9a-f]{8}|" + fingerprints.INDEX_NAME
 
-# In all the SQL here, {table} is the name of a table, and {oid} its entry in the catalogue, or NULL if there is none.
+# Each statement is about a table. {table} is its identifier, {schema} and {name} are the parts of that as texts, and
+# {oid} is its entry in the catalogue, or NULL if there is none.
 
+OF_TABLE = "f_table_schema = {schema} AND f_table_name = {name}"  # the condition for its styles
+TOO_LONG = "SELECT 1 WHERE {schema}::text::name::text <> {schema} OR {name}::text::name::text <> {name}"
 SHARES_ROWS = "SELECT 1 FROM pg_inherits WHERE {oid} IN (inhrelid, inhparent)"
 NOT_DROPPABLE = "SELECT 1 FROM pg_class WHERE oid = {oid} AND NOT (relkind = 'r' AND pg_has_role(relowner, 'USAGE'))"
 # What needs the table, such as a view; and what goes with it and is not carried over, such as a policy or a trigger.
@@ -121,9 +124,8 @@ class PostgisStage(Stage):
         """Takes no lock on the table, so a client that reads it holds nothing up."""
         uri = destination.uri
         with _as_refusal(destination):
-            for name in (uri.schema(), uri.table()):
-                if self._ask("SELECT {name}::text::name::text", uri, name=name) != [name]:
-                    raise destination.refusal(tr("PostgreSQL would cut that name short."))
+            if self._ask(TOO_LONG, uri):
+                raise destination.refusal(tr("PostgreSQL would cut that name short."))
             self._run(_statement("CREATE TABLE {table} ()", _new_draft(destination, "")), TAKE_BACK)
             if self._ask(SHARES_ROWS, uri):
                 raise destination.refusal(tr("That table shares its rows with another."))
@@ -157,14 +159,14 @@ class PostgisStage(Stage):
         if problem := save_style(style, unstyled(draft.uri(False), "postgres")):
             self.warn_unstyled(destination.table, problem)
         else:
-            rename = "UPDATE layer_styles SET f_table_name = {name} WHERE {rows}"
-            self._swap += retiring_styles(_styles_of(destination.uri))
-            self._swap.append(_statement(rename, draft, name=destination.table, rows=_styles_of(draft)))
+            rename = "UPDATE layer_styles SET f_table_name = {new} WHERE {rows}"
+            self._swap += retiring_styles(_statement(OF_TABLE, destination.uri))
+            self._swap.append(_statement(rename, draft, new=destination.table, rows=_statement(OF_TABLE, draft)))
 
     def prepare(self) -> None:
         for destination in self.destinations:
             uri, draft = destination.uri, self._drafts[destination.parameter]
-            rename = _statement("ALTER TABLE {table} RENAME TO {name}", draft, name=sql.name(destination.table))
+            rename = _statement("ALTER TABLE {table} RENAME TO {new}", draft, new=sql.name(destination.table))
             with _as_refusal(destination):
                 if self._ask("SELECT 1 WHERE {oid} IS NOT NULL", uri):
                     self._wait_until_free(destination)
@@ -181,11 +183,12 @@ class PostgisStage(Stage):
         for draft in self._drafts.values() if undo else ():
             self._ask("DROP TABLE IF EXISTS {table}", draft)
             with suppress(OSError):  # the database may have no table of styles
-                self._run(*retiring_styles(_styles_of(draft)))
+                self._run(*retiring_styles(_statement(OF_TABLE, draft)))
 
     def address(self, destination: Destination, context: QgsProcessingContext) -> str:
         """The id of a layer, because the address may hold a password."""
-        uri = _beside(destination, destination.table, self._drafts[destination.parameter].geometryColumn())
+        uri = QgsDataSourceUri(self._drafts[destination.parameter])
+        uri.setTable(destination.table)
         return hand_over(unstyled(uri.uri(False), "postgres", destination.table), context)
 
     def _export(self, destination: Destination, table: Table, draft: QgsDataSourceUri) -> None:
@@ -199,8 +202,8 @@ class PostgisStage(Stage):
         written = layers.write_to_sink(partial(_new_exporter, draft), destination, table)
         layers.check_count(self._ask("SELECT count(*) FROM {table}", draft)[0], written)
         if srids:
-            names = sql.listed(map(_text, [draft.schema(), draft.table(), draft.geometryColumn()]))
-            self._ask("SELECT UpdateGeometrySRID({names}, {srid})", draft, names=names, srid=int(srids[0]))
+            update = "SELECT UpdateGeometrySRID({schema}, {name}, {column}, {srid})"
+            self._ask(update, draft, column=draft.geometryColumn(), srid=int(srids[0]))
 
     def _fingerprint(self, uri: QgsDataSourceUri) -> str:
         total = 0
@@ -263,13 +266,10 @@ def _new_exporter(uri: QgsDataSourceUri, table: Table) -> QgsVectorLayerExporter
 
 
 def _new_draft(destination: Destination, geometry_column: str) -> QgsDataSourceUri:
-    return _beside(destination, f"{cut_to_bytes(destination.table, 30)}_tmp_{uuid4().hex[:8]}", geometry_column)
-
-
-def _beside(destination: Destination, table: str, geometry_column: str) -> QgsDataSourceUri:
-    """The address of a table in the destination's schema."""
+    """A new name in the destination's schema."""
     uri = QgsDataSourceUri(destination.uri)
-    uri.setDataSource(uri.schema(), table, geometry_column, "", uri.keyColumn())
+    name = f"{cut_to_bytes(destination.table, 30)}_tmp_{uuid4().hex[:8]}"
+    uri.setDataSource(uri.schema(), name, geometry_column, "", uri.keyColumn())
     return uri
 
 
@@ -277,15 +277,11 @@ def _name(uri: QgsDataSourceUri) -> sql.Sql:
     return sql.name(uri.schema(), uri.table())
 
 
-def _styles_of(uri: QgsDataSourceUri) -> sql.Sql:
-    return _statement("f_table_schema = {schema} AND f_table_name = {name}", uri, schema=uri.schema(), name=uri.table())
-
-
 def _statement(template: str, uri: QgsDataSourceUri, **parts: str | int) -> sql.Sql:
-    """Like `sql.statement`, with texts quoted for PostgreSQL, and with the {table} and {oid} of that table."""
+    """Like `sql.statement`, with texts quoted for PostgreSQL, and with the words for the table at this address."""
+    parts = {"table": _name(uri), "schema": uri.schema(), "name": uri.table(), **parts}
     quoted = {key: _text(part) if type(part) is str else part for key, part in parts.items()}
-    oid = sql.statement("to_regclass({name})", name=_text(_name(uri)))
-    return sql.statement(template, table=_name(uri), oid=oid, **quoted)
+    return sql.statement(template, oid=sql.statement("to_regclass({table})", table=_text(_name(uri))), **quoted)
 
 
 def _text(text: str) -> sql.Sql:

@@ -75,14 +75,14 @@ class SqliteStage(FileStage):
         if style and (problem := save_style(style, unstyled(f"{self.staged}|layername={destination.table}"))):
             raise OSError(problem)
 
-    @gdal_exceptions()
     def prepare(self) -> None:
-        if self._is_replaceable():
+        with gdal_exceptions():
+            if not self._is_replaceable():
+                self._swap_tables()
+                return
             for table in progress.steps(list(self._tables)):
                 self._complete(open_draft(self.staged, self._format), table)
-            super().prepare()
-        else:
-            self._swap_tables()
+        super().prepare()
 
     def check_stored_reviews(self) -> None:
         if not self._database:  # or they were checked when it was locked

@@ -29,7 +29,12 @@ Values = Sequence[Any]
 
 NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 LIKE_JSON = re.compile(r"""[\[{]\s*([\[\]{}"'\d-]|true|false|null|nan|inf).*(?<=[\]}])\Z""", re.IGNORECASE | re.DOTALL)
-ZONES = range(-24 * 3600, 24 * 3600, 15 * 60)  # in seconds from UTC; GDAL knows only quarters of an hour
+# The offsets from UTC, in seconds, that can share a column of moments. None stands for no zone.
+ZONES: dict[Holds, set[int | None]] = {
+    Holds.ZONES: {None, *range(-24 * 3600, 24 * 3600, 15 * 60)},  # GDAL knows only quarters of an hour
+    Holds.DATE_TIMES: {None},
+    Holds.UTC: {0},
+}
 FIXED_SIZES = ((24, 15), (40, 25))  # for a real number: its characters, and how many of them are decimals
 LONGEST_NUMBER = 60  # characters, beyond which GDAL cuts one short
 UNTIDY = re.compile("000000|999999")
@@ -224,8 +229,8 @@ def _in_file(field: QgsField, file_format: Format, may_round: bool) -> list[Colu
     if kind == attributes.TIME and Holds.TIMES in holds:
         return [as_text(ogr.OFTTime, {QTime}, partial(_times_fit, file_format))]
     if kind == attributes.DATE_TIME and Holds.DATE_TIMES in holds:
-        tests = [partial(_moments_fit, file_format, zones) for zones in _zones(holds)]
-        return [as_text(ogr.OFTDateTime, {QDateTime}, test) for test in tests]
+        zones = [zone for flag, zone in ZONES.items() if flag in holds]
+        return [as_text(ogr.OFTDateTime, {QDateTime}, partial(_moments_fit, file_format, each)) for each in zones]
     return []
 
 
@@ -249,13 +254,6 @@ def _reals(field: QgsField, file_format: Format, may_round: bool) -> list[Column
         usual = real(partial(_survive, file_format.number_form))
         return [usual, *fixed] if file_format in (GML, KML) else [usual]
     return [exact]
-
-
-def _zones(holds: Holds) -> list[set[int | None]]:
-    """For each type of column, the offsets from UTC that it holds, in seconds. None stands for no zone."""
-    if Holds.ZONES in holds:
-        return [{None, *ZONES}]
-    return [{None}, {0}] if Holds.UTC in holds else [{None}]
 
 
 # What each type holds

@@ -9,7 +9,12 @@ from dataclasses import replace
 import pytest
 from desktop import make_profile
 from osgeo import gdal
-from qgis.core import QgsApplication, QgsProcessingException, QgsProcessingFeedback, QgsVectorLayer
+from qgis.core import (
+    QgsApplication,
+    QgsProcessingException,
+    QgsProcessingFeedback,
+    QgsVectorLayer,
+)
 from support.definitions import B
 from support.layers import Run, cloud, column, in_utm, layer, qgis_process, save, style_of, transformed
 from support.outputs import from_dialog, open_files, query, refused_and_untouched, table_in
@@ -215,6 +220,13 @@ def test_no_format_loses_the_crs(crs, suffix, tmp_path):
     opened = QgsVectorLayer(Run("global", source, OUTPUT=path)["OUTPUT"])
     first = next(opened.getFeatures()).geometry().asPoint()
     assert transformed([first], opened.crs(), crs)[0] == pytest.approx(in_utm(B)[0], abs=0.1)
+
+
+@pytest.mark.parametrize("datum", ["+ellps=bessel", "+ellps=WGS84 +pm=paris"])
+def test_degrees_in_a_crs_without_a_code_do_not_become_those_of_wgs_84(datum, tmp_path):
+    source = layer([(11 + x / 100, 47) for x in B], f"PROJ:+proj=longlat {datum}")
+    with refused_and_untouched(tmp_path, "no EPSG code"):
+        Run("global", source, OUTPUT=tmp_path / "out.geojson")
 
 
 @pytest.mark.parametrize("again", [False, True])

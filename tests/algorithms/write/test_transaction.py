@@ -4,10 +4,28 @@ import itertools
 import stat
 
 import pytest
-from qgis.core import Qgis, QgsProcessingContext, QgsProcessingException, QgsRasterLayer, QgsVectorLayer
+from qgis.core import (
+    Qgis,
+    QgsApplication,
+    QgsProcessingContext,
+    QgsProcessingException,
+    QgsProcessingFeedback,
+    QgsProcessingUtils,
+    QgsRasterLayer,
+    QgsVectorLayer,
+)
 from support.definitions import B
 from support.layers import Run, cloud, column, in_utm, layer, save
-from support.outputs import At, before_each_move, contents, disk_full_after, open_files, refused_and_untouched, table_in
+from support.outputs import (
+    At,
+    before_each_move,
+    contents,
+    disk_full_after,
+    from_dialog,
+    open_files,
+    refused_and_untouched,
+    table_in,
+)
 
 from spatial_outliers.algorithms import formats
 
@@ -152,6 +170,22 @@ def test_a_loaded_raster_shows_the_new_result_at_once(project, tmp_path):
     assert shown.width() == 44
     assert shown.dataProvider().sample(shown.extent().center(), 1)[0] > 500
     assert "Threshold: 77 m" in dict(shown.renderer().legendSymbologyItems())
+
+
+def test_a_raster_arrives_beneath_the_layer(project, tmp_path):
+    outputs = {"OUTPUT": tmp_path / "a.gpkg", "OUTPUT_RASTER": tmp_path / "b.tif"}
+    algorithm = QgsApplication.processingRegistry().createAlgorithmById("spatialoutliers:globaloutliers")
+    parameters = {name: from_dialog(path) for name, path in outputs.items()}
+    context, feedback = QgsProcessingContext(), QgsProcessingFeedback()
+    context.setProject(project)
+    assert algorithm.prepare({"INPUT": layer(cloud()), "CELL_SIZE": 500, **parameters}, context, feedback)
+    algorithm.runPrepared(parameters, context, feedback)
+    algorithm.postProcess(context, feedback)
+    for address, details in sorted(context.layersToLoadOnCompletion().items()):
+        opened = QgsProcessingUtils.mapLayerFromString(address, context)
+        project.addMapLayer(context.temporaryLayerStore().takeMapLayer(opened))
+        details.postProcessor().postProcessLayer(opened, context, feedback)
+    assert [type(each) for each in project.layerTreeRoot().layerOrder()] == [QgsVectorLayer, QgsRasterLayer]
 
 
 def test_a_layer_that_is_being_edited_is_not_replaced(project, tmp_path):
