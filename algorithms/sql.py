@@ -20,7 +20,7 @@ class Sql(str):
 
 
 def statement(template: str, **parts: str | int | Iterable[Sql]) -> Sql:
-    """Fill the braces of a literal template. A plain text or a number goes in as a value, and pieces with commas."""
+    """Fill the braces of a literal template. A plain text or number goes in as a value. A list is joined by commas."""
     return Sql(template.format(**{key: _piece(part) for key, part in parts.items()}))
 
 
@@ -32,19 +32,19 @@ def name(*path: str) -> Sql:
 def select(dataset: gdal.Dataset, *statements: str, **parts: str | int | Iterable[Sql]) -> list[list[Any]]:
     """Run the statements in turn, and return the rows of the last that gives any. With `parts`, they are templates."""
     rows = []
-    # GDAL raises any error that it hears during a call, even one from an old layer that the garbage collector closes.
-    # Only pausing the collector keeps those out.
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        for each in statements:
+    for each in statements:
+        # GDAL raises any error that it hears meanwhile, even one from an old layer that the garbage collector closes.
+        # Only pausing the collector keeps those out.
+        was_enabled = gc.isenabled()
+        gc.disable()
+        try:
             answer = dataset.ExecuteSQL(statement(each, **parts) if parts else each)
-            if answer is not None:
-                rows = [[row.GetField(column) for column in range(row.GetFieldCount())] for row in answer]
-                dataset.ReleaseResultSet(answer)
-    finally:
-        if was_enabled:
-            gc.enable()
+        finally:
+            if was_enabled:
+                gc.enable()
+        if answer is not None:
+            rows = [[row.GetField(column) for column in range(row.GetFieldCount())] for row in answer]
+            dataset.ReleaseResultSet(answer)
     return rows
 
 
