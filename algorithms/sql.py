@@ -19,8 +19,8 @@ class Sql(str):
     """A piece of SQL that is safe as it stands: our own words, or a name or value that has been quoted."""
 
 
-def statement(template: str, **parts: str | int) -> Sql:
-    """Fill the braces of a literal template. A part that is not `Sql` goes in as a value."""
+def statement(template: str, **parts: str | int | Iterable[Sql]) -> Sql:
+    """Fill the braces of a literal template. A plain text or number goes in as a value. A list is joined by commas."""
     return Sql(template.format(**{key: _piece(part) for key, part in parts.items()}))
 
 
@@ -29,21 +29,19 @@ def name(*path: str) -> Sql:
     return Sql(".".join('"' + each.replace('"', '""') + '"' for each in path))
 
 
-def listed(parts: Iterable[str | int]) -> Sql:
-    """The parts with commas between them. One that is not `Sql` goes in as a value."""
-    return Sql(", ".join(map(_piece, parts)))
-
-
-def postgres_text(text: str) -> Sql:
-    """A text that PostgreSQL reads rightly, whatever the server is set to make of a backslash."""
-    return Sql("E" + _piece(text.replace("\\", "\\\\")))
-
-
-def select(dataset: gdal.Dataset, *statements: str) -> list[list[Any]]:
-    """Run the statements in turn, and return the rows of the last that gives any."""
+def select(dataset: gdal.Dataset, *statements: str, **parts: str | int | Iterable[Sql]) -> list[list[Any]]:
+    """Run the statements in turn, and return the rows of the last that gives any. With `parts`, they are templates."""
     rows = []
-    for statement in statements:
-        answer = _executed(dataset, statement)
+    for each in statements:
+        # GDAL raises any error that it hears meanwhile, even one from an old layer that the garbage collector closes.
+        # Only pausing the collector keeps those out.
+        was_enabled = gc.isenabled()
+        gc.disable()
+        try:
+            answer = dataset.ExecuteSQL(statement(each, **parts) if parts else each)
+        finally:
+            if was_enabled:
+                gc.enable()
         if answer is not None:
             rows = [[row.GetField(column) for column in range(row.GetFieldCount())] for row in answer]
             dataset.ReleaseResultSet(answer)
@@ -57,7 +55,7 @@ def key_ranges(dataset: gdal.Dataset, table: Sql, key: Sql, size: int = ROWS_PER
     query = "SELECT quote({key}) FROM {table} WHERE {unread} ORDER BY {key} LIMIT 1 OFFSET {skipped}"
     while True:
         with gdal_exceptions():
-            ends = select(dataset, statement(query, key=key, table=table, unread=unread, skipped=size - 1))
+            ends = select(dataset, query, key=key, table=table, unread=unread, skipped=size - 1)
         if not ends:
             yield unread
             return
@@ -66,23 +64,9 @@ def key_ranges(dataset: gdal.Dataset, table: Sql, key: Sql, size: int = ROWS_PER
         unread = statement("{key} > {last}", key=key, last=last)
 
 
-def _executed(dataset: gdal.Dataset, statement: str) -> Any:
-    """GDAL raises any error that it hears meanwhile, even one from an old layer that the garbage collector closes.
-
-    Only pausing the collector keeps those out.
-    """
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        return dataset.ExecuteSQL(statement)
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
-def _piece(part: str | int) -> str:
+def _piece(part: str | int | Iterable[Sql]) -> str:
     if isinstance(part, Sql):
         return part
     if isinstance(part, str):
         return "'" + part.replace("'", "''") + "'"
-    return str(int(part))
+    return ", ".join(map(_piece, part)) if isinstance(part, Iterable) else str(int(part))
