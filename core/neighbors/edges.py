@@ -41,7 +41,6 @@ class Edges:
         self.starts = self._in_space(self.map_starts)
         self.ends = self._in_space(self.map_ends)
         map_lengths = shapes.edge_lengths.take(vertices)
-        self.are_points = not map_lengths.any()
         angles = np.radians(map_lengths) if ellipsoid else 0
         # More than an edge can bulge away from the straight line between its ends.
         bulges = np.sqrt(squared_lengths(self.ends - self.starts)) * angles / 2
@@ -71,22 +70,27 @@ class Edges:
         radii = np.sqrt(np.maximum.reduceat(squared_lengths(to_line), self.run_firsts))
         return Capsules(centres, halves, radii + np.maximum.reduceat(bulges, self.run_firsts))
 
-    def of_runs(self, runs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """For each edge of these runs, the position of its run among them, and its own number."""
-        return expand_ranges(self.run_firsts.take(runs), self.run_sizes.take(runs))
+    def squares_to(self, runs: np.ndarray, others: Edges, other_runs: np.ndarray, limits: np.ndarray) -> np.ndarray:
+        """The squared distance within each pair of runs. One that is not below the pair's limit may come out longer."""
+        # The edges of the run that are near enough to the other run.
+        pairs, edges = expand_ranges(self.run_firsts.take(runs), self.run_sizes.take(runs))
+        near = self.boxes.take(edges).squared_gaps(others.run_boxes.take(other_runs[pairs])) < limits[pairs]
+        pairs, edges = pairs[near], edges[near]
 
-    def squared_distances(self, edges: np.ndarray, others: Edges, other_edges: np.ndarray) -> np.ndarray:
-        """For each pair of edges, from the start of either to the other edge; 0 if they meet.
+        # The edges of the other run that are near enough to those.
+        copies, other_edges = expand_ranges(others.run_firsts[other_runs[pairs]], others.run_sizes[other_runs[pairs]])
+        gaps = self.boxes.take(edges[copies]).squared_gaps(others.boxes.take(other_edges))
+        near = np.flatnonzero(gaps < limits[pairs][copies])
+        pairs, edges, other_edges = pairs[copies[near]], edges[copies[near]], other_edges[near]
 
-        That is enough: unless two shapes cross, they are nearest at a vertex, and every vertex starts an edge.
-        """
+        # Unless two shapes cross, they are nearest at a vertex, and every vertex starts an edge.
         squares = others._squares_from(self.starts.take(edges, axis=1), other_edges)
-        if self.are_points:
-            return squares
         np.minimum(squares, self._squares_from(others.starts.take(other_edges, axis=1), edges), out=squares)
-        near = np.flatnonzero(self.boxes.take(edges).squared_gaps(others.boxes.take(other_edges)) == 0)
-        squares[near[self._meet(edges[near], others, other_edges[near])]] = 0
-        return squares
+        overlapping = np.flatnonzero(gaps[near] == 0)
+        squares[overlapping[self._meet(edges[overlapping], others, other_edges[overlapping])]] = 0
+        least = np.full(len(runs), np.inf)
+        np.minimum.at(least, pairs, squares)
+        return least
 
     def _squares_from(self, points: np.ndarray, edges: np.ndarray) -> np.ndarray:
         """The squared distance from each point in space to the edge of the same number."""
@@ -136,14 +140,8 @@ def _nearest_on_lines(points: np.ndarray, lines: np.ndarray) -> tuple[np.ndarray
     return shares, points - shares * lines
 
 
-def _sides(starts: np.ndarray, ends: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """1 for each point that lies to the left of the line from a start to an end, -1 to the right, and 0 on it."""
-    line_x, line_y = ends - starts
-    point_x, point_y = points - starts
-    return np.sign(line_x * point_y - line_y * point_x)
-
-
 def _straddle(edges: tuple[np.ndarray, np.ndarray], lines: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
     """Whether each edge reaches the endless line through the other, or passes it."""
-    starts, ends = edges
-    return _sides(*lines, starts) * _sides(*lines, ends) <= 0
+    line_x, line_y = lines[1] - lines[0]
+    x, y = (np.array(edges) - lines[0]).swapaxes(0, 1)  # each has a row for the starts, and one for the ends
+    return np.sign(line_x * y - line_y * x).prod(axis=0) <= 0

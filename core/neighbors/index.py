@@ -76,7 +76,10 @@ def _returnable(array: np.ndarray) -> np.ndarray:
 
 
 class NeighborIndex:
-    """Answers which locations are around a query point, and how far away they are."""
+    """Answers which locations are around a query point, and how far away they are.
+
+    Of shapes it knows only the nearest and the k-distances. Whole neighbourhoods, which the LOF needs, are for points.
+    """
 
     def __init__(self, locations: Locations, weights: np.ndarray, ellipsoid: Ellipsoid | None) -> None:
         self.locations = locations
@@ -85,9 +88,17 @@ class NeighborIndex:
         self.weights = weights
         self.tolerance = locations.tolerance
         self.ellipsoid = ellipsoid
-        self._tree = Tree(self.coordinates)
         self.total = int(weights.sum())  # points or locations, as they are counted
         self.has_stacks = self.total > len(weights)
+
+    @cached_property
+    def _tree(self) -> Tree:
+        """Shapes need none, and nor may a group that is fitted in a JoinedIndex."""
+        return Tree(self.coordinates)
+
+    @cached_property
+    def _shape_search(self) -> ShapeSearch:
+        return ShapeSearch(cast(Shapes, self.shapes), self.weights, self.ellipsoid)
 
     def __len__(self) -> int:
         return len(self.coordinates)
@@ -103,20 +114,25 @@ class NeighborIndex:
 
     def nearest_locations(self, geometries: Geometries) -> np.ndarray:
         """The location that is nearest to each new point or shape."""
-        queries = self.queries(geometries)
-        found = parallel(lambda block: self._tree.nearest(queries[block], 1)[1][:, 0], _blocks(len(queries), 1))
-        return np.concatenate(found)
+        if self.shapes:
+            return self._shape_search.from_others(as_shapes(geometries), 1)[1]
+        return self._tree.closest(self.queries(geometries))[1]
 
     def own_k_distances(self, k: int) -> np.ndarray:
         """The distance from each location to its k-th neighbour."""
-        return self._k_distances(self.coordinates, k, fitted=True)
+        if not self.shapes:
+            return self._k_distances(self.coordinates, k, fitted=True)
+        distances = self._ground(self._shape_search.among_themselves(k))
+        return np.where(distances <= self.tolerance, 0, distances)
 
     def new_k_distances(self, geometries: Geometries, k: int) -> np.ndarray:
         """From each new point or shape, in the metric's coordinates, to its k-th neighbour among the locations."""
+        if self.shapes:
+            return self._ground(self._shape_search.from_others(as_shapes(geometries), k)[0])
         return self._k_distances(self.queries(geometries), k, fitted=False)
 
     def queries(self, points: Geometries) -> np.ndarray:
-        """New points in the metric's coordinates, as query points. Shapes need a ShapeIndex."""
+        """New points in the metric's coordinates, as query points."""
         with share(0.02):
             return cartesian(cast(np.ndarray, points), self.ellipsoid)
 
@@ -124,7 +140,8 @@ class NeighborIndex:
         """`fitted`: the query points are the locations themselves."""
         width = min(k + fitted, len(self))
         distances = np.empty(len(queries))
-        tiling = None if fitted else Tiling.of_cells(self._tree, queries, width + 1)
+        tree = self._tree  # built here, and not by each thread
+        tiling = None if fitted else Tiling.of_cells(tree, queries, width + 1)
 
         def measure(block: slice) -> None:
             chords, nearest = self._nearest(queries[block], width + bool(tiling), tiling)
@@ -170,29 +187,22 @@ class NeighborIndex:
         On a stack of more than k the k-distance is 0, which would make densities infinite. The
         distance to the nearest other location stands in for it.
         """
-        pending = [(rows, width, tiling)]
-        while pending:
-            rows, width, tiling = pending.pop()
-            width = min(width, len(self))
-            chords, nearest = self._nearest(queries.take(rows, axis=0), width, tiling)
-            k_chords = self._k_chords(chords, nearest, ks, fitted)
+        width = min(width, len(self))
+        chords, nearest = self._nearest(queries.take(rows, axis=0), width, tiling)
+        k_chords = self._k_chords(chords, nearest, ks, fitted)
+        tolerance = self._tolerance_at(rows)
+        sizes = {k: _count(chords <= chord + tolerance) for k, chord in k_chords.items()}
+        k_distances = {k: self._ground(np.maximum(chord, chords[1])) for k, chord in k_chords.items()}
 
-            tie_runs_on = chords[-1] <= k_chords[max(ks)] + self._tolerance_at(rows)
-            if width < len(self) and tie_runs_on.any():
-                tied = rows[tie_runs_on]
-                wider = _wider(width)
-                pending += [(tied[piece], wider, None) for piece in _blocks(len(tied), wider)]
-                done = np.flatnonzero(~tie_runs_on)
-                if not len(done):
-                    continue
-                rows = rows[done]
-                chords = chords.take(done, axis=1)
-                nearest = nearest.take(done, axis=1)
-                k_chords = {k: chord[done] for k, chord in k_chords.items()}
-
-            tolerance = self._tolerance_at(rows)
-            sizes = {k: _count(chords <= chord + tolerance) for k, chord in k_chords.items()}
-            k_distances = {k: self._ground(np.maximum(chord, chords[1])) for k, chord in k_chords.items()}
+        tied = rows[sizes[max(ks)] == width]
+        if width < len(self) and len(tied):
+            for piece in _blocks(len(tied), _wider(width)):
+                yield from self._neighborhoods(queries, tied[piece], _wider(width), None, ks, fitted)
+            done = np.flatnonzero(sizes[max(ks)] < width)
+            rows = rows[done]
+            nearest = nearest.take(done, axis=1)
+            sizes, k_distances = ({k: by_k[k][done] for k in ks} for by_k in (sizes, k_distances))
+        if len(rows):
             yield Neighborhoods(rows, nearest, sizes, fitted), k_distances
 
     def distances(self, queries: np.ndarray, around: Neighborhoods) -> np.ndarray:
@@ -213,8 +223,7 @@ class NeighborIndex:
             pending = pending[np.isinf(chords[pending])]
             width *= 4
         if len(pending):
-            tree = Tree(self.coordinates.compress(targets, axis=0))
-            chords[pending] = tree.nearest(queries.take(pending, axis=0), 1)[0][:, 0]
+            chords[pending], _ = Tree(self.coordinates[targets]).closest(queries[pending])
         return self._ground(chords)
 
     def others(self, rows: np.ndarray) -> np.ndarray:
@@ -286,27 +295,4 @@ def _count(mask: np.ndarray) -> np.ndarray:
     return mask.view(np.uint8).sum(axis=0, dtype=np.min_scalar_type(len(mask)))
 
 
-class ShapeIndex(NeighborIndex):
-    """Gives k-distances alone. The local outlier factor, which needs whole neighbourhoods, is for points."""
-
-    @cached_property
-    def _search(self) -> ShapeSearch:
-        return ShapeSearch(cast(Shapes, self.shapes), self.weights, self.ellipsoid)
-
-    def own_k_distances(self, k: int) -> np.ndarray:
-        distances = self._ground(self._search.among_themselves(k))
-        distances[distances <= self.tolerance] = 0
-        return distances
-
-    def new_k_distances(self, geometries: Geometries, k: int) -> np.ndarray:
-        chords, _ = self._search.from_others(as_shapes(geometries), k)
-        return self._ground(chords)
-
-    def nearest_locations(self, geometries: Geometries) -> np.ndarray:
-        _, nearest = self._search.from_others(as_shapes(geometries), 1)
-        return nearest
-
-
-def build_index(locations: Locations, weights: np.ndarray, ellipsoid: Ellipsoid | None) -> NeighborIndex:
-    kind = ShapeIndex if locations.shapes else NeighborIndex
-    return kind(locations, weights, ellipsoid)
+build_index = NeighborIndex

@@ -9,13 +9,15 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cache
-from threading import Lock
 
 import numpy as np
 from scipy.spatial import cKDTree
 
+from .. import progress
 from ..space.boxes import by_axis, tree_order
 
+# Few enough for Cancel to be heard inside a ring of locations, where all are about as near and the tree is of no help.
+QUERIES_PER_TASK = 4000
 SQUARE_SIDE = 4  # of a tile of raster cells
 LOCATIONS_PER_TILE = 31  # not 32: columns that lie a power of two apart in memory crowd each other out of the cache
 # Below these, the tree alone is as fast.
@@ -31,30 +33,26 @@ KEY_ERROR = 2**11  # four times what rounding to 32 bits can add to a key
 
 
 class Tree:
-    """A KD-tree that is built on first use, and can be pickled."""
+    """SciPy's KD-tree, with the settings that build it fastest."""
 
     def __init__(self, coordinates: np.ndarray) -> None:
         self.coordinates = coordinates
-        self._tree: cKDTree | None = None
-        self._building = Lock()
-
-    def __reduce__(self) -> tuple[type[Tree], tuple[np.ndarray]]:
-        return Tree, (self.coordinates,)  # a lock does not pickle
+        self._tree = cKDTree(coordinates, leafsize=24, balanced_tree=False, compact_nodes=False)
 
     def nearest(self, queries: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:
         """Straight-line distances and indices of the `width` nearest, in order, with a row for each query point."""
-        chords, indices = self._built().query(queries, width)
+        chords, indices = self._tree.query(queries, width)
         return np.reshape(chords, (-1, width)), np.reshape(indices, (-1, width))
+
+    def closest(self, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The distance and the index of the nearest one for each query point, found on all cores."""
+        blocks = progress.slices(len(queries), QUERIES_PER_TASK) or [slice(0)]
+        chords, indices = zip(*progress.parallel(lambda block: self._tree.query(queries[block]), blocks))
+        return np.concatenate(chords), np.concatenate(indices)
 
     def leaf_order(self) -> np.ndarray:
         """All the indices, in an order in which any stretch covers a compact area."""
-        return self._built().indices
-
-    def _built(self) -> cKDTree:
-        with self._building:  # a group that is fitted in a JoinedIndex may never need its own tree
-            if self._tree is None:
-                self._tree = cKDTree(self.coordinates, leafsize=24, balanced_tree=False, compact_nodes=False)
-        return self._tree
+        return self._tree.indices
 
 
 @dataclass(frozen=True)

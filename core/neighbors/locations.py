@@ -34,7 +34,7 @@ class Locations:
 
 def distinct_locations(points: np.ndarray) -> Locations:
     """Merge the points whose coordinates differ by rounding at most."""
-    tolerance = rounding_of(points)
+    tolerance = _rounding_of(points)
     order, is_first = _sort_into_stacks(points, tolerance)
     coordinates = points.take(order, axis=0)
     bounds = is_first.nonzero()[0]
@@ -44,7 +44,9 @@ def distinct_locations(points: np.ndarray) -> Locations:
         coordinates = np.minimum.reduceat(coordinates, starts)
     progress.advance(0.3)
 
-    nearby = _strips(coordinates)
+    # Strips along x, each sorted by y, keep neighbours close in memory. That halves a query's time.
+    strips = progress.slices(len(starts), 8 * isqrt(len(starts)))
+    nearby = np.concatenate([strip.start + coordinates[strip, 1].argsort() for strip in strips])
     progress.advance(0.3)
     position = np.empty(len(starts), np.int32)
     position[nearby] = np.arange(len(starts))
@@ -55,42 +57,17 @@ def distinct_locations(points: np.ndarray) -> Locations:
 
 
 def distinct_locations_of_each(groups: np.ndarray) -> list[Locations]:
-    """`distinct_locations` for each of several groups of one size.
-
-    Small groups with nothing to merge are sorted together, which is several times as fast.
-    """
-    count, size = groups.shape[:2]
-    if count == 1 or size > _strip_length(size):
-        return [distinct_locations(points) for points in groups]
-    magnitudes = reduce(np.maximum, np.abs(groups).T)
-    largest = magnitudes.max(axis=0)
-    tolerances = ROUNDING * largest
-    each = np.arange(count)[:, None]
-    by_x = groups[..., 0].argsort()
-    has_distinct_xs = (np.diff(groups[each, by_x, 0]) > tolerances[:, None]).all(axis=1)
-    is_plain = has_distinct_xs & (magnitudes.min(axis=0) >= FAR_SMALLER * largest)
-    order = by_x[each, groups[each, by_x, 1].argsort()]
-    of_point = order.argsort().astype(np.int32)
-    if_plain = map(Locations, groups[each, order], np.ones_like(order), of_point, tolerances.tolist())
-    return [
-        locations if plain else distinct_locations(points)
-        for points, plain, locations in zip(groups, is_plain, if_plain)
-    ]
+    return [distinct_locations(points) for points in groups]
 
 
-def rounding_of(points: np.ndarray) -> float:
-    """How far rounding can have moved these coordinates."""
-    return ROUNDING * _magnitude(points)
-
-
-def _magnitude(points: np.ndarray) -> float:
-    """The largest coordinate, ignoring no-data values such as 1e38, whose tolerance would merge all the others."""
+def _rounding_of(points: np.ndarray) -> float:
+    """How far rounding can have moved these coordinates. A no-data value such as 1e38 must not merge all the others."""
     sizes = reduce(np.maximum, np.abs(points).T)
     largest = float(sizes.max())
     ordinary = (sizes > 0) & (sizes < FAR_SMALLER * largest)
     if 2 * np.count_nonzero(ordinary) > np.count_nonzero(sizes):
-        return _magnitude(points[ordinary])
-    return largest
+        return _rounding_of(points[ordinary])
+    return ROUNDING * largest
 
 
 def _sort_into_stacks(points: np.ndarray, tolerance: float) -> tuple[np.ndarray, np.ndarray]:
@@ -120,19 +97,9 @@ def _sort_into_stacks(points: np.ndarray, tolerance: float) -> tuple[np.ndarray,
 
 
 def nearby_order(points: np.ndarray) -> np.ndarray:
-    """An order that keeps neighbours close in memory. It halves a query's time."""
-    by_x = points[:, 0].argsort()
-    return by_x[_strips(points.take(by_x, axis=0))]
-
-
-def _strips(sorted_by_x: np.ndarray) -> np.ndarray:
-    """That order, for points that are sorted already: strips along x, each sorted by y."""
-    strips = progress.slices(len(sorted_by_x), _strip_length(len(sorted_by_x)))
-    return np.concatenate([strip.start + sorted_by_x[strip, 1].argsort() for strip in strips])
-
-
-def _strip_length(count: int) -> int:
-    return 8 * isqrt(count)
+    """An order that keeps neighbours close in memory."""
+    with progress.share(0):
+        return distinct_locations(points).of_point.argsort(kind="stable")
 
 
 def locations_of(geometries: Geometries, ellipsoid: Ellipsoid | None) -> Locations:
@@ -145,5 +112,5 @@ def locations_of(geometries: Geometries, ellipsoid: Ellipsoid | None) -> Locatio
     order = nearby_order(geometries.first_vertices[examples])
     distinct = geometries.take(examples[order])
     vertices = cartesian(distinct.first_vertices, ellipsoid)
-    tolerance = rounding_of(vertices if ellipsoid else np.concatenate(distinct.path_boxes()))
+    tolerance = _rounding_of(vertices if ellipsoid else np.concatenate(distinct.path_boxes()))
     return Locations(vertices, counts[order], order.argsort()[of_row], tolerance, distinct)

@@ -9,22 +9,24 @@ The boxes of long slanting edges overlap however far apart the edges are, so a s
 from __future__ import annotations
 
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import replace
+from functools import partial
 from itertools import takewhile
 
 import numpy as np
 
 from .. import progress
 from ..space.area import Polygons
-from ..space.boxes import BoxTree, Capsules, Slabs, in_pairs, squared_lengths, tree_order
+from ..space.boxes import BoxTree, Slabs, squared_lengths
 from ..space.geodesy import Ellipsoid
-from ..space.geometry import Shapes
+from ..space.geometry import Shapes, batches_of_ranges
 from .edges import Edges
 from .kdtree import Tree
 from .locations import nearby_order
 
 RUNS_PER_BLOCK = 4096  # when k is 1
-MIXED = -1
+ANY_SHAPE = -1
 
 
 class ShapeSearch:
@@ -34,31 +36,27 @@ class ShapeSearch:
         self._ellipsoid = ellipsoid
         self._weights = weights
         self._shapes = shapes.unwrapped() if ellipsoid else shapes
-        self._polygons = _PolygonsAmong(self._shapes, in_degrees=bool(ellipsoid))
         self._longest_edge = _longest_edge(self._shapes)
-        self.edges = Edges(self._shapes, ellipsoid, self._longest_edge)
-        self.run_starts = Tree(self.edges.run_starts.T)
+        self._edges = Edges(self._shapes, ellipsoid, self._longest_edge)
+        self._run_starts = Tree(self._edges.run_starts.T)
+        progress.allow_cancel()
+        self._tree = BoxTree(self._edges.run_boxes)
         progress.allow_cancel()
 
-        # The boxes of the tree's lowest level are the runs, in this order.
-        self.runs = tree_order(self.edges.run_boxes.centres)
-        self.tree = BoxTree(self.edges.run_boxes.take(self.runs))
-        progress.allow_cancel()
-        self.slabs = _slabs_by_level(self.tree, self.edges.run_capsules.take(self.runs))
-        self.owners = [self.edges.run_rows[self.runs]]  # by level, the shape that has all of a box's runs, or MIXED
-        while len(below := self.owners[-1]) > 1:
-            lowest = in_pairs(np.minimum, below)
-            self.owners.append(np.where(lowest == in_pairs(np.maximum, below), lowest, MIXED))
+        # The tree's slabs, from the lowest level up as long as any is thin.
+        capsules = self._edges.run_capsules.take(self._tree.order)
+        slabs = (Slabs.within(boxes, capsules, 2**level) for level, boxes in enumerate(self._tree.levels))
+        self._slabs = list(takewhile(lambda of_level: of_level.is_thin.any(), slabs))
+        # By level, the shape that has all the runs in a box, if one does.
+        lowest, highest = (self._tree.by_level(pick, self._edges.run_rows) for pick in (np.minimum, np.maximum))
+        self._owners = [np.where(low == high, low, ANY_SHAPE) for low, high in zip(lowest, highest)]
 
     def among_themselves(self, k: int) -> np.ndarray:
         """The straight distance from each shape to its k-th neighbour. Its equals come first, at 0."""
-        shortlist = Shortlist(k + 1 - self._weights.astype(np.intp), self._weights)
-        for inner, outer in self._polygons.around(self._shapes, shortlist, shortlist):
-            is_other = inner != outer
-            inner = inner[is_other]
-            outer = outer[is_other]
+        shortlist = Shortlist(k + 1 - self._weights.astype(np.intp), self._weights, are_own=True)
+        for inner, outer in self._nested(self._shapes, shortlist.bounds, self._shapes, shortlist.bounds):
             shortlist.offer(np.append(inner, outer), np.append(outer, inner), np.zeros(2 * len(inner)))
-        self._by_edges(self.edges, shortlist, k)
+        self._search(self._edges, shortlist, k)
         return np.sqrt(shortlist.bounds)
 
     def from_others(self, others: Shapes, k: int) -> tuple[np.ndarray, np.ndarray]:
@@ -66,171 +64,83 @@ class ShapeSearch:
         if not len(others):
             return np.empty(0), np.empty(0, np.intp)
         order = nearby_order(others.first_vertices)
-        others = others.take(order)
-        others = others.unwrapped() if self._ellipsoid else others
-        shortlist = Shortlist(np.full(len(others), k), self._weights)
-        for other, own in self._polygons.around(others, for_inner=shortlist):
+        others = others.take(order).unwrapped() if self._ellipsoid else others.take(order)
+        shortlist = Shortlist(np.full(len(others), k), self._weights, are_own=False)
+        settled = np.zeros(len(self._shapes))
+        for other, own in self._nested(others, shortlist.bounds, self._shapes, settled):
             shortlist.offer(other, own, np.zeros(len(own)))
-        other_polygons = _PolygonsAmong(others, in_degrees=bool(self._ellipsoid))
-        for own, other in other_polygons.around(self._shapes, for_outer=shortlist):
+        for own, other in self._nested(self._shapes, settled, others, shortlist.bounds):
             shortlist.offer(other, own, np.zeros(len(own)))
-        self._by_edges(Edges(others, self._ellipsoid, self._longest_edge), shortlist, k)
+        self._search(Edges(others, self._ellipsoid, self._longest_edge), shortlist, k)
         as_given = order.argsort()
         return np.sqrt(shortlist.bounds[as_given]), shortlist.nearest[as_given]
 
-    def _by_edges(self, queries: Edges, shortlist: Shortlist, k: int) -> None:
-        def measure(rows: slice) -> None:
-            _Descent(self, queries, rows, shortlist.part(rows)).search(k)
-
-        # All the runs of a shape are in one block.
-        firsts = np.unique(queries.run_rows[:: max(1, 4 * RUNS_PER_BLOCK // (k + 3))]).tolist()
-        blocks = list(map(slice, firsts, [*firsts[1:], len(shortlist.bounds)]))
-        progress.parallel(measure, blocks)
-
-
-class _Descent:
-    """The search for one block of query shapes."""
-
-    def __init__(self, search: ShapeSearch, queries: Edges, rows: slice, shortlist: Shortlist) -> None:
-        self._search = search
-        self._queries = queries
-        self._rows = rows
-        self._shortlist = shortlist
-        self._are_own = queries is search.edges
-
-    def search(self, k: int) -> None:
-        runs = np.arange(*self._queries.run_rows.searchsorted([self._rows.start, self._rows.stop]))
-        runs = runs[self._shortlist.bounds.take(self._numbers(runs)) > 0]
-        # Where shapes are long, a few of their runs go first. Often those touch a neighbour, and the rest need not go.
-        are_long = len(runs) > 8 * len(self._shortlist.bounds)
-        goes_first = runs % (32 if are_long else 1) == 0
-        self._offer_nearest_starts(runs[goes_first], k)
-        self._descend(runs[goes_first])
-        self._descend(runs[~goes_first])
-
-    def _descend(self, query_runs: np.ndarray) -> None:
-        for runs, boxes in self._search.tree.descend(query_runs, self._may_be_nearer):
-            # The nearest box of each query is measured first, which rules out most of the others.
-            numbers = self._numbers(runs)
-            gaps = self._gaps(0, runs, boxes, self._shortlist.bounds.take(numbers))
-            least = np.full(len(self._shortlist.bounds), np.inf)
-            np.minimum.at(least, numbers, gaps)
-            is_nearest = gaps == least[numbers]
-            for chosen in (is_nearest, ~is_nearest):
-                self._measure(runs[chosen], boxes[chosen], gaps[chosen])
-
-    def _may_be_nearer(self, level: int, runs: np.ndarray, boxes: np.ndarray) -> np.ndarray:
-        """Which boxes may hold an edge nearer to the run than any so far. A vertex of each tightens the bound."""
-        search = self._search
-        numbers = self._numbers(runs)
-        owners = search.owners[level].take(boxes)
-        to_beat = np.where(self._is_other(numbers, owners), self._shortlist.to_beat(numbers, owners), 0)
-        passes = self._gaps(level, runs, boxes, to_beat) < to_beat
-
-        # The first run of an even box is that of the box above it, which has offered it already.
-        is_top = level == len(search.owners) - 1
-        offering = np.flatnonzero(passes if is_top else passes & (boxes & 1).astype(bool))
-        self._offer_starts(runs.take(offering), search.runs.take(boxes.take(offering) << level))
-        return passes
-
-    def _offer_nearest_starts(self, runs: np.ndarray, k: int) -> None:
-        """A first guess, which is mostly so good that the descent has little to correct."""
-        runs = runs[:: 1 + len(runs) * k // (8 * RUNS_PER_BLOCK)]  # one shape may have a million
-        width = min(k + self._are_own, len(self._search.runs))
-        _, nearest = self._search.run_starts.nearest(self._queries.run_starts[:, runs].T, width)
-        self._offer_starts(runs.repeat(width), nearest.ravel())
-
-    def _offer_starts(self, runs: np.ndarray, other_runs: np.ndarray) -> None:
-        """Offer the distances between the first vertices of these pairs of runs."""
-        others = self._search.edges
-        numbers = self._numbers(runs)
-        shapes = others.run_rows.take(other_runs)
-        squares = squared_lengths(
-            others.run_starts.take(other_runs, axis=1) - self._queries.run_starts.take(runs, axis=1)
-        )
-        self._shortlist.offer(numbers, shapes, np.where(self._is_other(numbers, shapes), squares, np.inf))
-
-    def _measure(self, runs: np.ndarray, boxes: np.ndarray, gaps: np.ndarray) -> None:
-        """Offer the distances between the edges of these runs and those in these boxes, where they may matter."""
-        queries = self._queries
-        others = self._search.edges
-        numbers = self._numbers(runs)
-        other_runs = self._search.runs.take(boxes)
-        shapes = others.run_rows.take(other_runs)
-        to_beat = self._shortlist.to_beat(numbers, shapes)
-        pairs = np.flatnonzero(gaps < to_beat)
-
-        # The edges of the run that are near enough to the other run.
-        positions, edges = queries.of_runs(runs[pairs])
-        pairs = pairs[positions]
-        gaps = queries.boxes.take(edges).squared_gaps(others.run_boxes.take(other_runs[pairs]))
-        near = np.flatnonzero(gaps < to_beat[pairs])
-
-        # The edges of the other run that are near enough to those.
-        positions, other_edges = others.of_runs(other_runs[pairs[near]])
-        pairs = pairs[near][positions]
-        edges = edges[near][positions]
-        gaps = queries.boxes.take(edges).squared_gaps(others.boxes.take(other_edges))
-        near = np.flatnonzero(gaps < to_beat[pairs])
-
-        squares = queries.squared_distances(edges[near], others, other_edges[near])
-        firsts = np.flatnonzero(np.diff(pairs[near], prepend=-1))
-        measured = pairs[near[firsts]]
-        self._shortlist.offer(numbers[measured], shapes[measured], np.minimum.reduceat(squares, firsts))
-
-    def _gaps(self, level: int, runs: np.ndarray, boxes: np.ndarray, to_beat: np.ndarray) -> np.ndarray:
-        """A least squared distance from each run to what is in the box."""
-        queries = self._queries
-        others = self._search.tree.levels[level].take(boxes)
-        gaps = queries.run_boxes.take(runs).squared_gaps(others)
-        if level < len(self._search.slabs):
-            slabs = self._search.slabs[level]
-            near = np.flatnonzero((gaps < to_beat) & slabs.is_thin.take(boxes))
-            gaps[near] = np.maximum(gaps[near], slabs.squared_gaps(boxes[near], queries.run_capsules.take(runs[near])))
-        near = np.flatnonzero((gaps < to_beat) & queries.run_slabs.is_thin.take(runs))
-        gaps[near] = np.maximum(gaps[near], queries.run_slabs.squared_gaps(runs[near], others.take(near)))
-        return gaps
-
-    def _numbers(self, runs: np.ndarray) -> np.ndarray:
-        """The shapes of these runs, as the shortlist numbers them."""
-        return self._queries.run_rows.take(runs) - self._rows.start
-
-    def _is_other(self, numbers: np.ndarray, shapes: np.ndarray) -> np.ndarray | bool:
-        """A shape is never its own neighbour."""
-        return numbers + self._rows.start != shapes if self._are_own else True
-
-
-class _PolygonsAmong:
-    """The polygons among some shapes. With `in_degrees`, the shapes are in longitude and latitude, and unwrapped."""
-
-    def __init__(self, shapes: Shapes, in_degrees: bool) -> None:
-        rings = shapes.only_paths(np.flatnonzero(shapes.is_ring))
-        rings = _closed_at_poles(rings) if in_degrees else rings
-        first_rings = np.flatnonzero(np.diff(rings.polygons, prepend=-1))
-        sizes = np.add.reduceat(rings.sizes, first_rings)
-        self._rows = rings.rows[first_rings]
-        self._index = Polygons(rings.vertices, rings.edge_ends, sizes, in_degrees) if len(sizes) else None
-
-    def around(
-        self, shapes: Shapes, for_inner: Shortlist | None = None, for_outer: Shortlist | None = None
+    def _nested(
+        self, inner: Shapes, inner_bounds: np.ndarray, outer: Shapes, outer_bounds: np.ndarray
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Yield batches of pairs: the row of one of these shapes, and the row of a polygon that it reaches into.
+        """Yield batches of pairs: the row of an inner shape, and that of an outer one whose polygon it reaches into.
 
-        Only pairs that can still change a list are sure to come: that of the shapes, or that of the polygons.
+        A pair may be left out once the bounds of both have fallen to 0.
         One vertex of each path is tried. A path that is only partly inside crosses a ring, and is found by its edges.
         """
-        if not self._index:
-            return
-        wanted_paths = _can_improve(for_inner, shapes.rows)
-        wanted_polygons = _can_improve(for_outer, self._rows)
-        for paths, polygons in self._index.containing(shapes.vertices[shapes.firsts], wanted_paths, wanted_polygons):
-            yield shapes.rows[paths], self._rows[polygons]
-            wanted_paths[paths] = _can_improve(for_inner, shapes.rows[paths])
-            wanted_polygons[polygons] = _can_improve(for_outer, self._rows[polygons])
+        rings = outer.only_paths(np.flatnonzero(outer.is_ring))
+        rings = _closed_at_poles(rings) if self._ellipsoid else rings
+        first_rings = np.flatnonzero(np.diff(rings.polygons, prepend=-1))
+        outer_rows = rings.rows[first_rings]
+        sizes = np.add.reduceat(rings.sizes, first_rings)
+        index = Polygons(rings.vertices, rings.edge_ends, sizes, in_degrees=bool(self._ellipsoid))
+        wanted_paths = inner_bounds[inner.rows] > 0
+        wanted_polygons = outer_bounds[outer_rows] > 0
+        for paths, polygons in index.containing(inner.vertices[inner.firsts], wanted_paths, wanted_polygons):
+            yield inner.rows[paths], outer_rows[polygons]
+            wanted_paths[paths] = inner_bounds[inner.rows[paths]] > 0
+            wanted_polygons[polygons] = outer_bounds[outer_rows[polygons]] > 0
 
+    def _search(self, queries: Edges, whole_list: Shortlist, k: int) -> None:
+        """Offer every distance between edges that matters, for a block of query shapes at a time."""
 
-def _can_improve(shortlist: Shortlist | None, queries: np.ndarray) -> np.ndarray:
-    return shortlist.bounds[queries] > 0 if shortlist else np.zeros(len(queries), bool)
+        def search_block(rows: slice) -> None:
+            shortlist = whole_list.part(rows)
+            runs = np.arange(*queries.run_rows.searchsorted([rows.start, rows.stop]))
+            runs = runs[shortlist.bounds.take(queries.run_rows[runs]) > 0]
+
+            # A first guess, which is mostly so good that the descent has little to correct.
+            sample = runs[:: 1 + len(runs) * k // (8 * RUNS_PER_BLOCK)]  # one shape may have a million
+            width = min(k + shortlist.are_own, len(self._tree.order))
+            _, nearest = self._run_starts.nearest(queries.run_starts[:, sample].T, width)
+            self._offer_starts(queries, shortlist, sample.repeat(width), nearest.ravel())
+
+            for near_runs, boxes in self._tree.descend(runs, partial(self._may_be_nearer, queries, shortlist)):
+                own_runs = self._tree.order.take(boxes)
+                pairs = queries.run_rows.take(near_runs), self._edges.run_rows.take(own_runs)
+                shortlist.offer(*pairs, queries.squares_to(near_runs, self._edges, own_runs, shortlist.to_beat(*pairs)))
+
+        blocks = batches_of_ranges(np.bincount(queries.run_rows), max(1, 4 * RUNS_PER_BLOCK // (k + 3)))
+        progress.parallel(search_block, list(blocks))
+
+    def _may_be_nearer(
+        self, queries: Edges, shortlist: Shortlist, level: int, runs: np.ndarray, boxes: np.ndarray
+    ) -> np.ndarray:
+        """Which boxes may hold an edge nearer to the run than any so far. A vertex of each tightens the bound."""
+        to_beat = shortlist.to_beat(queries.run_rows.take(runs), self._owners[level].take(boxes))
+        others = self._tree.levels[level].take(boxes)
+        gaps = queries.run_boxes.take(runs).squared_gaps(others)
+        if level < len(self._slabs):
+            near = np.flatnonzero((gaps < to_beat) & self._slabs[level].is_thin.take(boxes))
+            gaps[near] = self._slabs[level].squared_gaps(boxes[near], queries.run_capsules.take(runs[near]))
+        near = np.flatnonzero((gaps < to_beat) & queries.run_slabs.is_thin.take(runs))
+        gaps[near] = queries.run_slabs.squared_gaps(runs[near], others.take(near))
+
+        passes = gaps < to_beat
+        # An even box has the same first run as the box above it, so it has nothing new to offer.
+        odd = np.flatnonzero(passes & (boxes & 1).astype(bool))
+        self._offer_starts(queries, shortlist, runs.take(odd), self._tree.order.take(boxes.take(odd) << level))
+        return passes
+
+    def _offer_starts(self, queries: Edges, shortlist: Shortlist, runs: np.ndarray, own_runs: np.ndarray) -> None:
+        """Offer the distances between the first vertices of these pairs of runs."""
+        steps = self._edges.run_starts.take(own_runs, axis=1) - queries.run_starts.take(runs, axis=1)
+        shortlist.offer(queries.run_rows.take(runs), self._edges.run_rows.take(own_runs), squared_lengths(steps))
 
 
 def _closed_at_poles(rings: Shapes) -> Shapes:
@@ -238,18 +148,10 @@ def _closed_at_poles(rings: Shapes) -> Shapes:
     starts = rings.vertices[rings.firsts]
     ends = rings.vertices[rings.lasts]
     is_open = np.abs(ends[:, 0] - starts[:, 0]) > 180
-    if not is_open.any():
-        return rings
     poles = np.copysign(90, np.add.reduceat(rings.vertices[:, 1], rings.firsts))
     way_back = np.column_stack([ends[:, 0], poles, starts[:, 0], poles, starts])[is_open].reshape(-1, 2)
     vertices = np.insert(rings.vertices, (rings.lasts[is_open] + 1).repeat(3), way_back, axis=0)
     return replace(rings, vertices=vertices, sizes=rings.sizes + 3 * is_open)
-
-
-def _slabs_by_level(tree: BoxTree, capsules: Capsules) -> list[Slabs]:
-    """From the lowest level up, as long as any slab is thin."""
-    levels = (Slabs.within(boxes, capsules, 2**level) for level, boxes in enumerate(tree.levels))
-    return list(takewhile(lambda slabs: slabs.is_thin.any(), levels))
 
 
 def _longest_edge(shapes: Shapes) -> float:
@@ -270,8 +172,9 @@ class Shortlist:
     `bounds` has the distance of each query's k-th neighbour so far. Once the search has ended, that is the answer.
     """
 
-    def __init__(self, needed: np.ndarray, weights: np.ndarray) -> None:
+    def __init__(self, needed: np.ndarray, weights: np.ndarray, are_own: bool) -> None:
         """`needed` is each query's k, and `weights` the number of neighbours that each shape counts as."""
+        self.are_own = are_own  # the queries are the shapes themselves, and none is its own neighbour
         self.bounds = np.where(needed > 0, np.inf, 0)
         self.nearest = np.zeros(len(needed), np.intp)  # if k is 1, the shape at that distance
         self._needed = needed
@@ -281,13 +184,10 @@ class Shortlist:
         self._distances = np.empty(0)
 
     def part(self, queries: slice) -> Shortlist:
-        """A list for some of the queries, which it numbers from 0. What it finds shows in this one too."""
-        part = Shortlist(self._needed[queries], self._weights)
-        part.bounds = self.bounds[queries]
-        part.nearest = self.nearest[queries]
-        first_pair, end_pair = self._pairs_of(np.array([queries.start, queries.stop]), 0)
-        entries = slice(*self._pairs.searchsorted([first_pair, end_pair]))
-        part._pairs = self._pairs[entries] - first_pair
+        """A list for some of the queries, which one thread may have to itself. It shares `bounds` and `nearest`."""
+        part = copy(self)
+        entries = slice(*self._pairs.searchsorted(self._pairs_of(np.array([queries.start, queries.stop]), 0)))
+        part._pairs = self._pairs[entries]
         part._distances = self._distances[entries]
         return part
 
@@ -302,15 +202,15 @@ class Shortlist:
             self._merge(self._pairs_of(queries[better], shapes[better]), distances[better])
 
     def to_beat(self, queries: np.ndarray, shapes: np.ndarray) -> np.ndarray:
-        """Only a distance below this, from each query to that shape, can change the list. A shape of -1 is any."""
+        """Only a distance below this, from each query to that shape, can change the list."""
         bounds = self.bounds.take(queries)
         if len(self._pairs):
-            known = np.flatnonzero(shapes >= 0)
+            known = np.flatnonzero(shapes != ANY_SHAPE)
             pairs = self._pairs_of(queries[known], shapes[known])
             entries = np.minimum(self._pairs.searchsorted(pairs), len(self._pairs) - 1)
             is_listed = self._pairs[entries] == pairs
             bounds[known[is_listed]] = self._distances[entries[is_listed]]
-        return bounds
+        return np.where(queries == shapes, 0, bounds) if self.are_own else bounds
 
     def _merge(self, pairs: np.ndarray, distances: np.ndarray) -> None:
         distances = np.concatenate([self._distances, distances])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Callable, Optional, cast
 
 import numpy as np
@@ -11,27 +11,21 @@ from ...language import number, tr
 from .. import progress
 from ..columns import Column, counted, measured, texts
 from ..errors import InvalidArgumentError, SettingError, check_choice, is_whole_between
-from ..placement import place
+from ..neighbors.locations import distinct_locations
+from ..placement import converted, place
 from ..records import Frozen, Records
 from ..space.area import Area
 from ..space.geodesy import cartesian, is_on_globe
-from ..space.metric import Crs, Metric, Transform, is_expressible
+from ..space.metric import Crs, Metric, Transform, is_expressible, truly_inside
 from ..town_list import nearest_towns
-from .goals import close_largest_gap, shorten_average_gap
-from .network import Network, NewSite, Options, PointSet
-from .study_area import Mesh, convex_hull, mended
+from .search import Network
+from .study_area import Mesh, Points, convex_hull, mended
 
 MAX_NEW_SITES = 1_000
+GOALS = ("average", "gap")
 
-Goal = Callable[[Network], Optional[NewSite]]
 # Given some layers and their hull, the part of it that is their land. None if they do not keep to the land.
 LandFinder = Callable[[list[Records], Area], Optional[Area]]
-GOALS: dict[str, Goal] = {"average": shorten_average_gap, "gap": close_largest_gap}
-
-# The area is cut into cells in its own CRS. Averages are taken over their centres, by their size on the ground.
-CELLS_PER_SITE = 10
-FEWEST_CELLS = 50_000
-MOST_CELLS = 2_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,22 +93,30 @@ def plan_sites(
         if not main:
             raise InvalidArgumentError("Give the existing sites, or the points to serve as demand.")
         area = mended(area, main, transform) if area else None
-        metric = _common_metric(main, demand, candidates, area, distances, transform)
-        sites = PointSet.of(existing, metric, transform) if existing else None
-        to_serve = PointSet.of(demand, metric, transform, weights) if demand else None
-        offered = PointSet.of(candidates, metric, transform) if candidates else None
+        others = [layer for layer in (demand, candidates) if layer]
+        metric = _common_metric(main, others, area, distances, transform)
+        converted_sites, sites = _located(existing, metric, transform)
+        converted_demand, served = _located(demand, metric, transform, weights)
+        converted_candidates, offered = _located(candidates, metric, transform)
 
     with progress.share(0.1):
         land = mesh = None
-        if not (to_serve and offered):
-            given = [points for points in (sites, to_serve, offered) if points]
-            region = area or convex_hull(np.concatenate([points.coordinates for points in given]), metric)
-            if find_land and not area and region.size > 0:
-                land = find_land([points.source for points in given], region)
-            mesh = _mesh(land or region, len(sites.rows) if sites else 0, metric, transform)
+        if not (demand and candidates):
+            coordinates = np.concatenate([sites.coordinates, served.coordinates, offered.coordinates])
+            region = area or convex_hull(coordinates, metric)
+            if region.size > 0:
+                if find_land and not area:
+                    land = find_land([existing, *others] if existing else others, region)
+                mesh = Mesh(land or region, len(sites), metric, transform)
             if area and not mesh:
                 raise _covers_nothing(area)
-        served = to_serve or mesh
+        # A candidate or a point to serve is a fit place, also where the world map's coast leaves it in the sea.
+        listed = offered or served
+        if listed and area:
+            covered = area.covers(transform(listed.xy, listed.crs, area.crs), transform)
+            listed = listed.only(np.flatnonzero(truly_inside(covered, listed.xy, listed.crs, area.crs, transform)))
+        if mesh and not demand:
+            served = mesh.centres
         if not served:
             text = tr(
                 "The points of “{layer}” enclose no area, because they lie on one spot or one line. "
@@ -123,19 +125,13 @@ def plan_sites(
             raise InvalidArgumentError(text.format(layer=main.name))
 
     with progress.share(0.1):
-        listed = offered or to_serve
-        # A candidate or a point to serve is a fit place, also where the world map's coast leaves it in the sea.
-        if listed and area:
-            listed = listed.within(area, transform)
-        options = Options(listed, None if offered else mesh)
-        network = Network(sites.positions if sites else served.positions[:0], served, options, metric.ellipsoid)
+        network = Network(sites, served, listed, mesh, not candidates, metric.ellipsoid)
+    gaps_before = network.demand.gaps if sites else np.full(len(served), np.nan)
+    added = list(network.add_sites(int(count), goal))
 
-    gaps_before = network.demand.gaps if sites else np.full(len(served.positions), np.nan)
-    added = _add_sites(network, int(count), GOALS[goal], metric, transform)
-
-    crs = _crs_for_result(main.crs, added, metric, transform)
-    xy = np.reshape([transform(site.xy[None], site.crs, crs) for site in added], (-1, 2))
-    shown, shown_coordinates = _points_to_show(served, metric, transform)
+    crs = _crs_for_result(added, metric, transform)
+    xy = np.reshape([transform(site.xy, site.crs, crs) for site in added], (-1, 2))
+    is_shown = served.weights > 0
     return Plan(
         goal=goal,
         asked=int(count),
@@ -143,21 +139,21 @@ def plan_sites(
         crs=crs,
         coordinates=_with_longitudes_like(main, xy, crs),
         near_towns=nearest_towns(xy, crs, transform),
-        candidate_rows=np.array([site.row for site in added], np.intp) if offered else None,
+        candidate_rows=np.array([site.rows[0] for site in added], np.intp) if candidates else None,
         gaps=np.array(network.gaps),
         means=np.array(network.means),
         worsts=np.fmin.accumulate(network.worsts),  # each is approximate, and must not seem to rise
         area_name=area.name if area else None,
         land_name=land.name if land else None,
         weightless=int(np.isnan(weights).sum()) if demand and weights is not None else 0,
-        outside=len(offered.rows) - len(options.positions) if offered else 0,
-        existing=sites.converted if sites else None,
-        demand=to_serve.converted if to_serve else None,
-        candidates=offered.converted if offered else None,
-        new=np.reshape([metric.convert(site.xy[None], site.crs, transform) for site in added], (-1, 2)),
-        served=shown_coordinates,
-        before=gaps_before[shown],
-        after=network.demand.gaps[shown],
+        outside=len(offered) - len(listed) if candidates else 0,
+        existing=converted_sites,
+        demand=converted_demand,
+        candidates=converted_candidates,
+        new=np.reshape([site.coordinates for site in added], (-1, 2)),
+        served=served.coordinates[is_shown],
+        before=gaps_before[is_shown],
+        after=network.demand.gaps[is_shown],
     )
 
 
@@ -167,76 +163,53 @@ def _covers_nothing(area: Area) -> InvalidArgumentError:
 
 
 def _common_metric(
-    existing: Records,
-    demand: Records | None,
-    candidates: Records | None,
-    area: Area | None,
-    distances: str,
-    transform: Transform,
+    main: Records, others: list[Records], area: Area | None, distances: str, transform: Transform
 ) -> Metric:
-    """The plane of the existing sites' CRS if it is true to scale for every layer, and else its ellipsoid."""
-    others = [layer for layer in (demand, candidates) if layer]
+    """The plane of the main layer's CRS if it is true to scale for every layer, and else its ellipsoid."""
     if area:
-        others.append(_samples_on_globe(area))
-    on_ellipsoid = False
+        samples = Records.of(area.samples(), crs=area.crs, name=area.name)
+        others = [*others, samples]
+        # An area may reach a little past the poles. If it is mostly off the globe, its CRS is wrong.
+        if area.crs.is_geographic and is_on_globe(samples.coordinates * area.crs.unit).mean() < 0.5:
+            Records.of(area.starts, crs=area.crs, name=area.name).on_globe()  # whose error quotes the user's own vertex
     with progress.share(0.5):
-        for layer in progress.steps(others or [existing]):
-            (placement,) = place(layer, existing, distances, transform)
-            on_ellipsoid |= placement.metric.on_ellipsoid
-    return Metric(existing.crs, on_ellipsoid)
+        placements = [place(layer, main, distances, transform)[0] for layer in progress.steps(others or [main])]
+    return Metric(main.crs, any(placement.metric.on_ellipsoid for placement in placements))
 
 
-def _samples_on_globe(area: Area) -> Records:
-    """An area may reach a little past the poles. If it is mostly off the globe, its CRS is wrong."""
-    samples = Records.of(area.samples(), crs=area.crs, name=area.name)
-    if area.crs.is_geographic and is_on_globe(samples.coordinates * area.crs.unit).mean() < 0.5:
-        Records.of(area.starts, crs=area.crs, name=area.name).on_globe()  # whose error quotes the user's own vertex
-    return samples
+def _located(
+    layer: Records | None, metric: Metric, transform: Transform, weights: np.ndarray | None = None
+) -> tuple[Records | None, Points]:
+    """A layer in the metric's coordinates, and its distinct locations. Rows whose weight is NaN or 0 are left out."""
+    if not layer:
+        return None, Points.at(np.empty((0, 2)), metric.coordinate_crs, metric, transform)
+    placed = converted(replace(layer, coordinates=layer.coordinates[:, :2]), metric, transform)
+    placed.check_any_usable()
+
+    weights = np.ones(len(layer)) if weights is None else weights
+    if impossible := int(np.count_nonzero((weights < 0) | np.isinf(weights))):
+        text = tr(
+            "“{layer}” has weights that are negative or infinite: {impossible}. Correct them, or choose another field."
+        )
+        raise InvalidArgumentError(text.format(layer=layer.name, impossible=number(impossible)))
+    rows = np.flatnonzero(placed.usable & (weights > 0))
+    if not len(rows):
+        text = tr("No usable point of “{layer}” has a weight above 0. Choose a field that holds numbers, or none.")
+        raise InvalidArgumentError(text.format(layer=layer.name))
+    rows = rows[weights[rows].argsort(kind="stable")]  # the rounding of a sum depends on the order of its terms
+
+    locations = distinct_locations(placed.coordinates[rows])
+    sums = np.bincount(locations.of_point, weights[rows] / weights[rows].max())  # relative, so that none overflows
+    firsts = rows[np.unique(locations.of_point, return_index=True)[1]]
+    positions = cartesian(locations.coordinates, metric.ellipsoid)
+    return placed, Points(layer.crs, layer.coordinates[firsts, :2], locations.coordinates, positions, sums, firsts)
 
 
-def _mesh(region: Area, site_count: int, metric: Metric, transform: Transform) -> Mesh | None:
-    """Cells over the region, unless it is empty."""
-
-    def to_positions(xy: np.ndarray) -> np.ndarray:
-        with progress.share(0):
-            return cartesian(metric.convert(xy, region.crs, transform), metric.ellipsoid)
-
-    if region.size > 0:
-        cell_count = min(max(CELLS_PER_SITE * site_count, FEWEST_CELLS), MOST_CELLS)
-        mesh = Mesh(region, cell_count, to_positions)
-        if mesh.cells.inside.any():
-            return mesh
-    return None
-
-
-def _add_sites(network: Network, count: int, goal: Goal, metric: Metric, transform: Transform) -> list[NewSite]:
-    """Add `count` sites to the network, or fewer if no further one would help."""
-    added = []
-    for _ in progress.steps(range(count)):
-        # Until there is a site, no gap is larger than another.
-        site = goal(network) if network.has_sites else shorten_average_gap(network)
-        if site is None:
-            break
-        coordinates = metric.convert(site.xy[None], site.crs, transform)
-        network.add(cartesian(coordinates, metric.ellipsoid)[0])
-        added.append(site)
-    return added
-
-
-def _points_to_show(served: PointSet | Mesh, metric: Metric, transform: Transform) -> tuple[np.ndarray, np.ndarray]:
-    """Which rows of the demand belong on a map, and their coordinates."""
-    if isinstance(served, PointSet):
-        return np.ones(len(served.rows), bool), served.coordinates
-    inside = served.cells.inside
-    return inside, metric.convert(served.cells.centres[inside], served.crs, transform)
-
-
-def _crs_for_result(crs: Crs, sites: list[NewSite], metric: Metric, transform: Transform) -> Crs:
-    """The existing sites' CRS, unless a new site lies so far outside its zone that only degrees can say where."""
-    if not (crs.base and metric.on_ellipsoid):
-        return crs
-    expressible = [is_expressible(site.xy[None], site.crs, crs, transform, metres=1) for site in sites]
-    return crs if np.all(expressible) else crs.base
+def _crs_for_result(sites: list[Points], metric: Metric, transform: Transform) -> Crs:
+    """The main layer's CRS, unless a new site lies so far outside its zone that only degrees can say where."""
+    if metric.on_ellipsoid and not all(is_expressible(site.xy, site.crs, metric.crs, transform, 1) for site in sites):
+        return metric.coordinate_crs
+    return metric.crs
 
 
 def _with_longitudes_like(existing: Records, xy: np.ndarray, crs: Crs) -> np.ndarray:

@@ -1,10 +1,11 @@
-"""The area that new sites may lie in: its outline, and the cells over which it is averaged and searched."""
+"""Where new sites may lie: the outline of the area, and the cells over which it is averaged and searched."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from math import ceil, fsum, log2, sqrt
-from typing import Callable, NamedTuple
+from typing import Any, Callable
 
 import numpy as np
 from scipy.spatial import ConvexHull
@@ -12,9 +13,9 @@ from scipy.spatial import ConvexHull
 from .. import progress
 from ..records import Records
 from ..space.area import Area, Polygon
-from ..space.boxes import by_axis, dots
-from ..space.geodesy import Ellipsoid
-from ..space.metric import Metric, Transform
+from ..space.boxes import by_axis, dots, squared_lengths
+from ..space.geodesy import Ellipsoid, cartesian
+from ..space.metric import Crs, Metric, Transform
 
 WHOLE_GLOBE = np.array([(-180.0, -90), (180, -90), (180, 90), (-180, 90)])
 # A great circle is a curve in longitude and latitude, so this many vertices are added to the hull's corners.
@@ -26,27 +27,55 @@ LEAST_TEAR = 300 / 360
 # From a cell's centre to those of its quarters.
 QUARTERS = np.array([(-1, -1), (1, -1), (-1, 1), (1, 1)])
 
+# The area is cut into cells in its own CRS. Averages are taken over their centres, by their size on the ground.
+CELLS_PER_SITE = 10
+FEWEST_CELLS = 50_000
+MOST_CELLS = 2_000_000
 # The outline is at most this many cells long, unless more were asked for. A sliver would otherwise have countless.
 OUTLINE_CELLS = 1_000_000
 
 # A thorough search misses no point whose value is better by this share.
 TOLERANCE = 5e-4
 
-# Takes an array with a row for each point, and gives one with an entry for each.
-PointFunction = Callable[[np.ndarray], np.ndarray]
+
+@dataclass(frozen=True)
+class Points:
+    """The distinct locations of a layer, or the centres of cells. A new site is one of either."""
+
+    crs: Crs  # of the layer or the area
+    xy: np.ndarray  # in that CRS
+    coordinates: np.ndarray  # the metric's
+    positions: np.ndarray  # what `cartesian` makes of those
+    weights: np.ndarray
+    rows: np.ndarray  # the record or the cell that each stands for
+
+    @classmethod
+    def at(cls, xy: np.ndarray, crs: Crs, metric: Metric, transform: Transform) -> Points:
+        """Points without weight. Those that are off the globe have NaN for a position."""
+        with progress.share(0):
+            coordinates = metric.convert(xy, crs, transform)
+            positions = cartesian(coordinates, metric.ellipsoid)
+        return cls(crs, xy, coordinates, positions, np.zeros(len(xy)), np.arange(len(xy)))
+
+    def __len__(self) -> int:
+        return len(self.xy)
+
+    def only(self, chosen: Any) -> Points:
+        arrays = self.xy, self.coordinates, self.positions, self.weights, self.rows
+        return Points(self.crs, *(array.take(chosen, axis=0) for array in arrays))
 
 
 def convex_hull(coordinates: np.ndarray, metric: Metric) -> Area:
     """On the ellipsoid its edges are great circles. It is empty if the points lie on one line."""
     crs = metric.coordinate_crs
     try:
-        ring = _ring_on_globe(coordinates) if metric.on_ellipsoid else coordinates[_corner_rows(coordinates)]
+        ring = _ring_on_globe(coordinates) if metric.on_ellipsoid else coordinates[_corners(coordinates)]
     except RuntimeError:  # Qhull's error for points on one line
         return Area([], crs)
     return Area([[ring / crs.unit]], crs)
 
 
-def _corner_rows(points: np.ndarray) -> np.ndarray:
+def _corners(points: np.ndarray) -> np.ndarray:
     return ConvexHull(points - points[0]).vertices
 
 
@@ -59,7 +88,7 @@ def _ring_on_globe(lon_lat: np.ndarray) -> np.ndarray:
     # The gnomonic projection makes great circles straight, so the hull in its plane has the right corners.
     _, _, axes = np.linalg.svd(middle[None])  # the first is along `middle`, and the other two are across it
     projected = directions @ axes[1:].T / (directions @ middle)[:, None]
-    corners = directions[_corner_rows(projected)]
+    corners = directions[_corners(projected)]
 
     closed = np.vstack([corners, corners[0]])
     along = np.append(0, np.linalg.norm(np.diff(closed, axis=0), axis=1).cumsum())
@@ -104,15 +133,14 @@ def mended(area: Area, sites: Records, transform: Transform) -> Area:
     def sites_in(polygon: Polygon) -> int:
         return int(Area([polygon], area.crs).covers(sites_xy, transform).sum())
 
-    polygons = list(area.polygons)
-    for number, drawn in enumerate(area.polygons):
+    def as_meant(drawn: Polygon) -> Polygon:
         if not _widest_edge(drawn) > LEAST_TEAR * width:
-            continue
+            return drawn
         short_way = [np.column_stack([ring[:, 0] % width, ring[:, 1]]) for ring in drawn]
         is_whole = 0 < _widest_edge(short_way) < width / 2
-        if is_whole and sites_in(short_way) >= max(sites_in(drawn), 1):
-            polygons[number] = short_way
-    return Area(polygons, area.crs, area.name)
+        return short_way if is_whole and sites_in(short_way) >= max(sites_in(drawn), 1) else drawn
+
+    return Area([as_meant(polygon) for polygon in area.polygons], area.crs, area.name)
 
 
 def _widest_edge(polygon: Polygon) -> float:
@@ -132,12 +160,15 @@ class QuadCells:
     crossed_cells: np.ndarray
     crossing_edges: np.ndarray
 
-    def only(self, wanted: np.ndarray) -> QuadCells:
-        """The cells that `wanted` has a true flag for."""
-        kept = wanted[self.crossed_cells]
-        renumbered = np.flatnonzero(wanted).searchsorted(self.crossed_cells[kept])
-        centres = self.centres.compress(wanted, axis=0)
-        return QuadCells(self.area, self.half_size, centres, self.inside[wanted], renumbered, self.crossing_edges[kept])
+    def only(self, cells: np.ndarray) -> QuadCells:
+        """The cells of these numbers, which are in ascending order."""
+        numbers = np.full(len(self.inside), -1)
+        numbers[cells] = np.arange(len(cells))
+        crossed = numbers[self.crossed_cells]
+        kept = crossed >= 0
+        centres = self.centres.take(cells, axis=0)
+        inside = self.inside[cells]
+        return QuadCells(self.area, self.half_size, centres, inside, crossed[kept], self.crossing_edges[kept])
 
     def quartered(self) -> tuple[QuadCells, np.ndarray]:
         """The quarters that have some of the area in them, and the number of the cell that each came from."""
@@ -153,9 +184,8 @@ class QuadCells:
         entries, corners = np.nonzero(_crosses_quarters(starts, ends, half_size).T)
         cells = 4 * self.crossed_cells[entries] + corners
         quarters = QuadCells(self.area, half_size, centres, inside, cells, self.crossing_edges[entries])
-        has_area = inside.copy()
-        has_area[quarters.crossed_cells] = True
-        return quarters.only(has_area), np.flatnonzero(has_area) // 4
+        with_area = np.flatnonzero(inside | (np.bincount(cells, minlength=len(inside)) > 0))
+        return quarters.only(with_area), with_area // 4
 
 
 def _crosses_quarters(starts: np.ndarray, ends: np.ndarray, half_size: np.ndarray) -> np.ndarray:
@@ -170,75 +200,71 @@ def _crosses_quarters(starts: np.ndarray, ends: np.ndarray, half_size: np.ndarra
     return overlap_along_axes & (np.abs(x * half_y - y * half_x) <= reach_across)
 
 
-class Maximum(NamedTuple):
-    value: float
-    xy: np.ndarray
-
-
 class Mesh:
-    """About `count` cells over an area. `to_positions` takes x and y in the area's CRS, and may give NaN."""
+    """Cells over an area that is not empty. The more existing sites, the finer they are."""
 
-    def __init__(self, area: Area, count: int, to_positions: PointFunction) -> None:
-        cells = _cut(area, count)
-        positions = to_positions(cells.centres)
+    def __init__(self, area: Area, site_count: int, metric: Metric, transform: Transform) -> None:
+        self._points_at = partial(Points.at, crs=area.crs, metric=metric, transform=transform)
+        cells = _cut(area, min(max(CELLS_PER_SITE * site_count, FEWEST_CELLS), MOST_CELLS))
+        centres = self._points_at(cells.centres)
         # From each centre to the cell's right edge and its top edge. Half the step is measured, to stay well inside.
-        step_right, step_up = np.diag(cells.half_size / 2)
-        right = 2 * (to_positions(cells.centres + step_right) - positions)
-        up = 2 * (to_positions(cells.centres + step_up) - positions)
+        steps = np.diag(cells.half_size / 2)
+        right, up = (2 * (self._points_at(cells.centres + step).positions - centres.positions).T for step in steps)
 
         # On the ground, a cell is close to a parallelogram.
-        skew = dots(right.T, up.T)
-        on_earth = ~np.isnan(skew)
-        skew = skew[on_earth]
-        right_squared = dots(right.T, right.T)[on_earth]
-        up_squared = dots(up.T, up.T)[on_earth]
-        to_far_corner = np.sqrt(right_squared + up_squared + 2 * np.abs(skew))
-
-        self.crs = area.crs
+        skew = dots(right, up)
+        sizes = 4 * np.sqrt(np.maximum(squared_lengths(right) * squared_lengths(up) - skew**2, 0))
+        to_far_corner = np.sqrt(squared_lengths(right) + squared_lengths(up) + 2 * np.abs(skew))
+        on_earth = np.flatnonzero(~np.isnan(skew))
         self.cells = cells.only(on_earth)
-        self.positions = positions[on_earth]
-        self.sizes = 4 * np.sqrt(np.maximum(right_squared * up_squared - skew**2, 0))
-        self.radii = 1.05 * to_far_corner  # the scale varies a little within a cell
-        self._to_positions = to_positions
+        # A cell whose centre is outside the area has no weight. It is kept because the largest gap may lie in it.
+        self.centres = replace(centres, weights=sizes * cells.inside).only(on_earth)
+        self.radii = 1.05 * to_far_corner[on_earth]  # the scale varies a little within a cell
 
-    def maximum(self, value_at: PointFunction, values: np.ndarray, rough: bool = False) -> Maximum:
-        """Find where in the area a function of position is greatest. `values` are those at `self.positions`.
+    def __bool__(self) -> bool:
+        """False if the area is so thin that it holds no centre."""
+        return bool(self.cells.inside.any())
+
+    def maximum(
+        self, value_at: Callable[[np.ndarray], np.ndarray], values: np.ndarray, rough: bool = False
+    ) -> tuple[float, Points]:
+        """The greatest value of a function of positions in the area, and its place. `values` are those of the centres.
 
         The function may change by at most 1 per unit of distance. So no point of a cell exceeds the value at its
         centre plus its radius, and only the cells that could still beat the best are quartered.
         A rough search follows just a few of those.
         """
-        rounds = 10 if rough else 20
-        followed = 12 if rough else 200
+        rounds, followed = (10, 12) if rough else (20, 200)
         cells = self.cells
+        centres = self.centres
         radii = self.radii
-        best = Maximum(-np.inf, np.full(2, np.nan))
+        best = -np.inf
+        place = centres.only([])
         for _ in range(rounds):
-            better = np.flatnonzero(cells.inside & (values > best.value))
+            better = np.flatnonzero(cells.inside & (values > best))
             if len(better):
                 winner = better[values[better].argmax()]
-                best = Maximum(float(values[winner]), cells.centres[winner])
+                best = values[winner]
+                place = centres.only([winner])
 
-            hopeful = values + radii > best.value
-            within_tolerance = radii[hopeful].max(initial=0) < TOLERANCE * abs(best.value)
-            if rough or within_tolerance:
-                rows = np.flatnonzero(hopeful)
-                best_first = rows[np.argsort(-values[rows], kind="stable")]
-                hopeful[best_first[followed:]] = False
-            if not hopeful.any():
+            hopeful = np.flatnonzero(values + radii > best)
+            if not len(hopeful):
                 break
+            if rough or radii[hopeful].max() < TOLERANCE * abs(best):
+                hopeful = np.sort(hopeful[highest(values[hopeful], followed)])
 
             cells, parents = cells.only(hopeful).quartered()
             radii = radii[hopeful][parents] / 2
-            values = self._values_of(cells, value_at)
-        return best
+            centres = self._points_at(cells.centres)
+            on_earth = ~np.isnan(centres.positions[:, 0])
+            values = np.full(len(centres), -np.inf)
+            values[on_earth] = value_at(centres.positions[on_earth])
+        return best, place
 
-    def _values_of(self, cells: QuadCells, value_at: PointFunction) -> np.ndarray:
-        positions = self._to_positions(cells.centres)
-        on_earth = ~np.isnan(positions[:, 0])
-        values = np.full(len(positions), -np.inf)
-        values[on_earth] = value_at(positions[on_earth])
-        return values
+
+def highest(values: np.ndarray, count: int) -> np.ndarray:
+    """The indices of the `count` highest values, highest first."""
+    return np.argsort(-values, kind="stable")[:count]
 
 
 def _cut(area: Area, count: int) -> QuadCells:

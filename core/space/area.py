@@ -14,7 +14,7 @@ from math import ceil
 import numpy as np
 
 from .. import progress
-from .boxes import Boxes, BoxTree, by_axis, in_pairs, tree_order
+from .boxes import Boxes, BoxTree, by_axis
 from .geometry import Kind, Shapes, batches_of_ranges, expand_ranges
 from .metric import Crs, Transform, world_width
 
@@ -22,6 +22,7 @@ Polygon = Sequence[np.ndarray]  # its rings, each as rows of x and y
 
 # So many points are tried at a time. They lie in a horizontal band, which few of the edges reach.
 POINTS_PER_BLOCK = 8192
+CROSSINGS_PER_BATCH = 250_000
 # An area is measured in this many strips of equal height, which are cut again at up to as many of its vertices.
 STRIPS = 500
 # Its samples are this many along the boundary, and a grid of this many a side.
@@ -41,9 +42,7 @@ class Polygons:
         """
         self._in_degrees = in_degrees
         self._polygon_of_edge = np.arange(len(sizes)).repeat(sizes)
-        boxes = Boxes(by_axis(starts), by_axis(starts)).merged(sizes.cumsum() - sizes)
-        self._polygon_of_box = tree_order(boxes.centres)
-        self._tree = BoxTree(boxes.take(self._polygon_of_box))
+        self._tree = BoxTree(Boxes(by_axis(starts), by_axis(starts)).merged(sizes.cumsum() - sizes))
 
         # Edges are followed upwards, so that two polygons which share one agree on it to the last bit.
         rises = starts[:, 1] < ends[:, 1]
@@ -53,7 +52,7 @@ class Polygons:
         self._x_per_y = np.divide(top_x - self._bottom_x, heights, out=np.zeros(len(heights)), where=heights > 0)
 
     def __len__(self) -> int:
-        return len(self._polygon_of_box)
+        return len(self._tree.order)
 
     def containing(
         self, xy: np.ndarray, wanted_points: np.ndarray, wanted_polygons: np.ndarray
@@ -65,42 +64,31 @@ class Polygons:
         """
         bottom_up = xy[:, 1].argsort()
         axes = by_axis(xy.take(bottom_up, axis=0))
-        wanted_boxes = self._boxes_around(wanted_polygons)
 
         def may_hold(level: int, points: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+            lows, highs = self._tree.levels[level].take(boxes)
+            offsets = axes.take(points, axis=1) - lows
+            if self._in_degrees:
+                offsets[0] -= 360 * np.floor(offsets[0] / 360)
             is_wanted = wanted_points.take(bottom_up.take(points)) | wanted_boxes[level].take(boxes)
-            return is_wanted & self._tree.levels[level].take(boxes).hold(axes.take(points, axis=1), self._in_degrees)
+            return is_wanted & ((offsets >= 0) & (offsets <= highs - lows)).all(axis=0)
 
-        for block in progress.slices(len(xy), POINTS_PER_BLOCK):
+        wanted_boxes = self._tree.by_level(np.logical_or, wanted_polygons)
+        for block in progress.slices(len(xy) if len(self) else 0, POINTS_PER_BLOCK):
             for points, boxes in self._tree.descend(np.arange(block.start, block.stop), may_hold):
-                points, polygons = self._inside(axes[:, block], points - block.start, self._polygon_of_box[boxes])
+                points, polygons = self._inside(axes[:, block], points - block.start, self._tree.order[boxes])
                 yield bottom_up[block][points], polygons
-                wanted_boxes = self._boxes_around(wanted_polygons)
+                wanted_boxes = self._tree.by_level(np.logical_or, wanted_polygons)
 
-    def widths_at(self, y: np.ndarray) -> np.ndarray:
-        """How much of the horizontal line at each ascending y lies in any of the polygons."""
-        crossings = np.sort(self._bottom_y).searchsorted(y, "right") - np.sort(self._top_y).searchsorted(y, "right")
-        return np.concatenate([self._widths_at(y[batch]) for batch in batches_of_ranges(crossings)])
-
-    def _widths_at(self, y: np.ndarray) -> np.ndarray:
-        edges = self._edges_between(y[0], y[-1])
-        first_lines = y.searchsorted(self._bottom_y[edges])
-        positions, lines = expand_ranges(first_lines, y.searchsorted(self._top_y[edges]) - first_lines)
-        x = self._x_at(edges[positions], y[lines])
-        # Along a line, the crossings of one polygon enter it and leave it by turns.
-        polygons = self._polygon_of_edge[edges[positions]]
-        left_to_right = np.lexsort((x, lines))
-        entering = np.empty(len(x), int)
-        entering[polygons[left_to_right].argsort(kind="stable")] = 1 - 2 * (np.arange(len(x)) % 2)
-        stretches = np.diff(x[left_to_right]) * (entering.cumsum()[:-1] > 0)
-        return np.bincount(lines[left_to_right][:-1], stretches, minlength=len(y))
-
-    def _boxes_around(self, is_chosen: np.ndarray) -> list[np.ndarray]:
-        """For each level of the tree, which boxes have one of the chosen polygons in them."""
-        levels = [is_chosen.take(self._polygon_of_box)]
-        while len(levels[-1]) > 1:
-            levels.append(in_pairs(np.logical_or, levels[-1]))
-        return levels
+    def width_at(self, y: float) -> float:
+        """How much of a horizontal line lies in any of the polygons."""
+        progress.allow_cancel()
+        edges = self._edges_between(y, y)
+        x = self._x_at(edges, y)
+        # From left to right, the line enters and leaves each polygon by turns.
+        stretches = x[np.lexsort((x, self._polygon_of_edge[edges]))].reshape(-1, 2)
+        entries, exits = np.sort(stretches, axis=0).T
+        return np.minimum(exits - entries, np.diff(exits, prepend=-np.inf)).sum()  # an overlap counts once
 
     def _inside(self, axes: np.ndarray, points: np.ndarray, polygons: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Those of the pairs in which the polygon contains the point. `axes` has x, and y in ascending order."""
@@ -116,7 +104,7 @@ class Polygons:
         counts = pairs.searchsorted(offsets + y.searchsorted(self._top_y[edges])) - firsts
 
         crossings = np.zeros(len(pairs))
-        for batch in batches_of_ranges(counts):
+        for batch in batches_of_ranges(counts, CROSSINGS_PER_BATCH):
             positions, level_pairs = expand_ranges(firsts[batch], counts[batch])
             ahead = self._x_at(edges[batch][positions], y[points][level_pairs]) - x[points][level_pairs]
             # In degrees the point repeats every turn, and the ray from each repeat west of the edge crosses it.
@@ -129,7 +117,7 @@ class Polygons:
         """The edges that are level with some y in this range. An edge excludes its top."""
         return np.flatnonzero((self._top_y > low) & (self._bottom_y <= high))
 
-    def _x_at(self, edges: np.ndarray, y: np.ndarray) -> np.ndarray:
+    def _x_at(self, edges: np.ndarray, y: np.ndarray | float) -> np.ndarray:
         return self._bottom_x[edges] + (y - self._bottom_y[edges]) * self._x_per_y[edges]
 
 
@@ -146,8 +134,10 @@ class Area:
         # Each vertex starts one edge.
         self.starts = np.concatenate([np.empty((0, 2)), *rings])
         self.ends = np.concatenate([np.empty((0, 2)), *(part for ring in rings for part in (ring[1:], ring[:1]))])
-        sizes = np.array([sum(map(len, polygon)) for polygon in drawn if polygon])
-        self._index = Polygons(self.starts, self.ends, sizes) if rings else None
+        sizes = np.array([sum(map(len, polygon)) for polygon in drawn if polygon], np.intp)
+        self._index = Polygons(self.starts, self.ends, sizes)
+        self._low = self.starts.min(axis=0, initial=np.inf)
+        self._high = self.starts.max(axis=0, initial=-np.inf)
 
     @cached_property
     def size(self) -> float:
@@ -157,15 +147,13 @@ class Area:
         vertex_y = np.unique(self.starts[:, 1])
         even_y = np.linspace(vertex_y[0], vertex_y[-1], STRIPS + 1)
         cuts = np.union1d(even_y, vertex_y[:: ceil(len(vertex_y) / STRIPS)])
-        middles = (cuts[:-1] + cuts[1:]) / 2
-        return float(self._index.widths_at(middles) @ np.diff(cuts))
+        return float(np.dot([self._index.width_at(y) for y in (cuts[:-1] + cuts[1:]) / 2], np.diff(cuts)))
 
     def contains(self, xy: np.ndarray) -> np.ndarray:
         """Which points are inside. One on the boundary may fall either way."""
         outside = np.ones(len(xy), bool)
-        if self._index:
-            for rows, _polygons in self._index.containing(xy, outside, np.zeros(len(self._index), bool)):
-                outside[rows] = False
+        for rows, _polygons in self._index.containing(xy, outside, np.zeros(len(self._index), bool)):
+            outside[rows] = False
         return ~outside
 
     def covers(self, xy: np.ndarray, transform: Transform) -> np.ndarray:
@@ -181,14 +169,12 @@ class Area:
 
     def box_contains(self, xy: np.ndarray) -> np.ndarray:
         """Which points are in the box around the area."""
-        low, high = self._box
         x, y = xy.T
-        return (low[0] <= x) & (x <= high[0]) & (low[1] <= y) & (y <= high[1])
+        return (self._low[0] <= x) & (x <= self._high[0]) & (self._low[1] <= y) & (y <= self._high[1])
 
     def world_width(self, transform: Transform) -> float | None:
         """How far along x the map repeats itself, if it does."""
-        x, y = self.starts.min(axis=0)
-        return world_width(self.crs, x, y, transform)
+        return world_width(self.crs, self._low[0], self._low[1], transform)
 
     def world_shifts(self, transform: Transform) -> np.ndarray:
         """The steps in x and y that lead to the same place on the Earth, as from longitude -170 to 190."""
@@ -204,14 +190,9 @@ class Area:
         edges = np.minimum(edges.astype(int), len(lengths) - 1)
         boundary = self.starts[edges] + shares[:, None] * (self.ends[edges] - self.starts[edges])
 
-        low, high = self._box
-        x, y = np.linspace(low, high, GRID_SAMPLES).T
+        x, y = np.linspace(self._low, self._high, GRID_SAMPLES).T
         grid = np.stack(np.meshgrid(x, y), axis=-1).reshape(-1, 2)
         return np.concatenate([self.starts, boundary, grid[self.contains(grid)]])
-
-    @cached_property
-    def _box(self) -> tuple[np.ndarray, np.ndarray]:
-        return self.starts.min(axis=0, initial=np.inf), self.starts.max(axis=0, initial=-np.inf)
 
 
 def polygons_of(shapes: Shapes) -> list[Polygon]:

@@ -26,14 +26,6 @@ class Boxes(NamedTuple):
     def between(cls, starts: np.ndarray, ends: np.ndarray) -> Boxes:
         return cls(np.minimum(starts, ends), np.maximum(starts, ends))
 
-    @property
-    def length(self) -> int:
-        return self.lows.shape[1]
-
-    @property
-    def centres(self) -> np.ndarray:
-        return (self.lows + self.highs) / 2
-
     def take(self, numbers: np.ndarray) -> Boxes:
         return Boxes(self.lows.take(numbers, axis=1), self.highs.take(numbers, axis=1))
 
@@ -50,13 +42,6 @@ class Boxes(NamedTuple):
         """The stretch that each box covers in the direction of the same number, as a box with one axis."""
         lows, highs = Boxes.between(self.lows * directions, self.highs * directions)
         return Boxes(lows.sum(axis=0)[None], highs.sum(axis=0)[None])
-
-    def hold(self, points: np.ndarray, in_degrees: bool) -> np.ndarray:
-        """Whether each box holds the point of the same number, or in degrees one that is whole turns from it."""
-        offsets = points - self.lows
-        if in_degrees:
-            offsets[0] -= 360 * np.floor(offsets[0] / 360)
-        return ((offsets >= 0) & (offsets <= self.highs - self.lows)).all(axis=0)
 
 
 class Capsules(NamedTuple):
@@ -107,13 +92,18 @@ class Slabs(NamedTuple):
 
 
 class BoxTree:
-    """Level 0 has the boxes as given. Box n of any other level is around boxes 2n and 2n + 1 of the level below."""
+    """Level 0 has the boxes in `order`. Box n of any other level is around boxes 2n and 2n + 1 of the level below."""
 
     def __init__(self, boxes: Boxes) -> None:
-        self.levels = [boxes]
-        while boxes.length > 1:
-            boxes = Boxes(in_pairs(np.minimum, boxes.lows), in_pairs(np.maximum, boxes.highs))
-            self.levels.append(boxes)
+        self.order = tree_order((boxes.lows + boxes.highs) / 2)
+        self.levels = list(map(Boxes, self.by_level(np.minimum, boxes.lows), self.by_level(np.maximum, boxes.highs)))
+
+    def by_level(self, combine: np.ufunc, values: np.ndarray) -> list[np.ndarray]:
+        """From a value for each box as it was given, a combined value for each box of each level."""
+        levels = [values.take(self.order, axis=-1)]
+        while (count := levels[-1].shape[-1]) > 1:
+            levels.append(combine.reduceat(levels[-1], np.arange(0, count, 2), axis=-1))
+        return levels
 
     def descend(self, queries: np.ndarray, passes: BoxFilter) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Yield batches of the pairs of a query and a box of level 0 that pass the filter at every level.
@@ -137,11 +127,8 @@ class BoxTree:
             boxes = (2 * boxes.take(passed)).repeat(2)
             boxes[1::2] += 1
             boxes ^= (queries >> level % 12) & 1  # queries differ in which half comes first, so a batch spans the tree
-            if self.levels[level - 1].length % 2:
-                exists = boxes < self.levels[level - 1].length
-                queries = queries[exists]
-                boxes = boxes[exists]
-            pending.append((level - 1, queries, boxes))
+            exists = np.flatnonzero(boxes < self.levels[level - 1].lows.shape[1])
+            pending.append((level - 1, queries.take(exists), boxes.take(exists)))
 
 
 def tree_order(points: np.ndarray, leaf_size: int = 2) -> np.ndarray:
@@ -158,11 +145,6 @@ def tree_order(points: np.ndarray, leaf_size: int = 2) -> np.ndarray:
         parts = parts.take(halves + length * each[:, None]).reshape(-1, length // 2)  # faster than take_along_axis
         parts = parts[: -(-count // parts.shape[1])]
     return parts[parts < count]
-
-
-def in_pairs(combine: np.ufunc, values: np.ndarray) -> np.ndarray:
-    """Combine each value with the next, along the last axis. An odd one at the end stays as it is."""
-    return combine.reduceat(values, np.arange(0, values.shape[-1], 2), axis=-1)
 
 
 def dots(vectors: np.ndarray, others: np.ndarray) -> np.ndarray:

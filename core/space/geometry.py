@@ -22,8 +22,6 @@ MAX_COORDINATE = 1e100
 
 # Cutting edges into pieces adds at most about this many vertices, however long they are.
 MOST_ADDED_VERTICES = 1_000_000
-# Ranges that may hold any amount of numbers are expanded about this many at a time.
-NUMBERS_PER_BATCH = 250_000
 
 # A review identifies a shape by its inner point, which must not jump when an export rounds the coordinates.
 TIE_BREAK = 1e-3  # of two parts whose sizes differ by less than about this share, the western one wins
@@ -184,7 +182,8 @@ class Shapes:
 
     def fingerprints(self) -> np.ndarray:
         """For each row, a number that equal shapes share, wherever their rings begin and whichever way they run."""
-        starts = _hash_of_points(self.vertices)
+        x, y = (self.vertices + 0.0).view(np.uint64).T  # the sum makes 0 of -0
+        starts = _scrambled(x + _scrambled(y))
         ends = np.roll(starts, -1)
         ends[self.lasts] = starts[self.lasts]
         dimensions = np.minimum(self.kinds, Kind.SHELL).astype(np.uint64).repeat(self.sizes)
@@ -213,18 +212,13 @@ def expand_ranges(firsts: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, n
     return ranges, np.arange(len(ranges)) + offsets.take(ranges)
 
 
-def batches_of_ranges(counts: np.ndarray) -> Iterator[slice]:
-    """Cut ranges of these lengths into batches that are small enough to expand."""
-    batch_of_range = (counts.cumsum() - counts) // NUMBERS_PER_BATCH
+def batches_of_ranges(counts: np.ndarray, size: int) -> Iterator[slice]:
+    """Cut ranges of these lengths into batches of about `size` numbers, to be expanded one at a time."""
+    batch_of_range = (counts.cumsum() - counts) // size
     firsts = np.flatnonzero(np.diff(batch_of_range, prepend=-1)).tolist()
     for first, stop in zip(firsts, [*firsts[1:], len(counts)]):
         progress.allow_cancel()
         yield slice(first, stop)
-
-
-def _hash_of_points(xy: np.ndarray) -> np.ndarray:
-    x, y = (xy + 0.0).view(np.uint64).T  # the sum makes 0 of -0
-    return _scrambled(x + _scrambled(y))
 
 
 def _scrambled(numbers: np.ndarray) -> np.ndarray:
@@ -249,32 +243,28 @@ def inner_points(shapes: Shapes, crs: Crs) -> np.ndarray:
         shapes = shapes.unwrapped(360 / crs.unit)
 
     lows, highs = shapes.path_boxes()
-    extents = np.hypot(*(highs - lows).T)
-    extents *= 1 + TIE_BREAK * _westernness(shapes.rows, lows[:, 0] + lows[:, 1] / np.pi)
-    largest = _best_of_each(shapes.rows, extents, np.where(shapes.kinds == Kind.HOLE, 0, shapes.kinds))
-    points[shapes.rows[largest]] = shapes.vertices[shapes.firsts[largest]]
+    ranks = np.where(shapes.kinds == Kind.HOLE, 0, shapes.kinds)
+    largest = _largest_of_each(shapes.rows, np.hypot(*(highs - lows).T), lows[:, 0] + lows[:, 1] / np.pi, ranks)
 
-    lines = shapes.only_paths(largest[shapes.kinds[largest] == Kind.LINE])
-    points[lines.rows] = _middles_of_lines(lines)
+    # On a line, it is the middle of the middle edge or, if the edges are even in number, the vertex between two.
+    sizes = np.where(shapes.kinds[largest] == Kind.LINE, shapes.sizes[largest], 1)
+    before = shapes.vertices[shapes.firsts[largest] + (sizes - 1) // 2]
+    after = shapes.vertices[shapes.firsts[largest] + sizes // 2]
+    points[shapes.rows[largest]] = (before + after) / 2
 
+    # In a polygon, it lies on a horizontal line at about half the height.
     shells = largest[shapes.kinds[largest] == Kind.SHELL]
     rings = shapes.only_paths(np.flatnonzero(shapes.is_ring & np.isin(shapes.polygons, shapes.polygons[shells])))
-    middle_y = np.zeros(len(shapes))
-    middle_y[shapes.rows[shells]] = (lows[shells, 1] + highs[shells, 1]) / 2
-    clearances = np.zeros(len(shapes))
-    clearances[shapes.rows[shells]] = CLEARANCE * (highs[shells, 1] - lows[shells, 1])
+    bottoms, tops = np.zeros((2, len(shapes)))
+    bottoms[shapes.rows[shells]] = lows[shells, 1]
+    tops[shapes.rows[shells]] = highs[shells, 1]
+    middle_y = (bottoms + tops) / 2
+    clearances = CLEARANCE * (tops - bottoms)
     is_near = np.abs(rings.vertices[:, 1] - middle_y[rings.vertex_rows]) < clearances[rings.vertex_rows]
     middle_y += np.pi * clearances * rings.has_any(is_near)
     rows, x = _middles_of_widest_stretches(rings, middle_y)
     points[rows] = np.column_stack([x, middle_y[rows]])
     return points
-
-
-def _middles_of_lines(lines: Shapes) -> np.ndarray:
-    """The middle of each line's middle edge or, if its edges are even in number, the vertex between two."""
-    before = lines.vertices[lines.firsts + (lines.sizes - 1) // 2]
-    after = lines.vertices[lines.firsts + lines.sizes // 2]
-    return (before + after) / 2
 
 
 def _middles_of_widest_stretches(rings: Shapes, y_of_row: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -292,19 +282,13 @@ def _middles_of_widest_stretches(rings: Shapes, y_of_row: np.ndarray) -> tuple[n
     order = np.lexsort((x, rows))
     entering, leaving = x[order].reshape(-1, 2).T
     rows = rows[order][::2]
-    widest = _best_of_each(rows, (leaving - entering) * (1 + TIE_BREAK * _westernness(rows, entering)))
+    widest = _largest_of_each(rows, leaving - entering, entering)
     return rows[widest], (entering[widest] + leaving[widest]) / 2
 
 
-def _westernness(rows: np.ndarray, x: np.ndarray) -> np.ndarray:
-    """1 for the entry of each row with the least x, 1/2 for the next, and so on. The rows are in ascending order."""
-    shares = np.empty(len(rows))
-    shares[np.lexsort((x, rows))] = 1 / (1 + np.arange(len(rows)) - rows.searchsorted(rows))
-    return shares
-
-
-def _best_of_each(rows: np.ndarray, *merits: np.ndarray) -> np.ndarray:
-    """For each distinct row, the position of its entry of the highest merit. The last merit counts most."""
-    order = np.lexsort((*merits, rows))
-    is_last = np.diff(rows[order], append=-1) != 0
-    return order[is_last]
+def _largest_of_each(rows: np.ndarray, sizes: np.ndarray, x: np.ndarray, *ranks: np.ndarray) -> np.ndarray:
+    """For each of the ascending rows, where its largest entry is. Rank counts before size, and a low x breaks a tie."""
+    from_west = np.empty(len(rows))
+    from_west[np.lexsort((x, rows))] = 1 + np.arange(len(rows)) - rows.searchsorted(rows)
+    order = np.lexsort((sizes * (1 + TIE_BREAK * (1 / from_west)), *ranks, rows))
+    return order[np.diff(rows[order], append=-1) != 0]
