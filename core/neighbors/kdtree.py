@@ -39,6 +39,9 @@ class Tree:
         self.coordinates = coordinates
         self._tree = cKDTree(coordinates, leafsize=24, balanced_tree=False, compact_nodes=False)
 
+    def __reduce__(self) -> tuple[type[Tree], tuple[np.ndarray]]:
+        return Tree, (self.coordinates,)  # a saved result should not depend on the version of SciPy
+
     def nearest(self, queries: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:
         """Straight-line distances and indices of the `width` nearest, in order, with a row for each query point."""
         chords, indices = self._tree.query(queries, width)

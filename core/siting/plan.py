@@ -125,7 +125,7 @@ def plan_sites(
             raise InvalidArgumentError(text.format(layer=main.name))
 
     with progress.share(0.1):
-        network = Network(sites, served, listed, mesh, not candidates, metric.ellipsoid)
+        network = Network(sites, served, listed, mesh, anywhere=not candidates, metric=metric)
     gaps_before = network.demand.gaps if sites else np.full(len(served), np.nan)
     added = list(network.add_sites(int(count), goal))
 

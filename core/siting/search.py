@@ -17,6 +17,7 @@ from .. import progress
 from ..neighbors.kdtree import Tree
 from ..sorting import distinct_keys
 from ..space.geodesy import Ellipsoid, on_ground
+from ..space.metric import Metric
 from .study_area import Mesh, Points, highest
 
 # Up to this many options are all tried, and up to this many points of demand are never merged.
@@ -98,14 +99,14 @@ class Demand:
 class Network:
     """The existing sites, of which there may be none, and those added since. They serve points, or a mesh's centres.
 
-    The options for a new site are the `listed` points. If it may go `anywhere`, the centres in the area are options
-    too, and so that nothing between them is missed, the mesh is searched at the end.
+    The options for a new site are the `listed` points. If it may go `anywhere` in the area, the centres there are
+    options too, and the place that is chosen may lie between them.
     """
 
     def __init__(
-        self, sites: Points, served: Points, listed: Points, mesh: Mesh | None, anywhere: bool, body: Ellipsoid | None
+        self, sites: Points, served: Points, listed: Points, mesh: Mesh | None, anywhere: bool, metric: Metric
     ) -> None:
-        self._ellipsoid = body
+        self._ellipsoid = metric.ellipsoid
         self._served_area = mesh if mesh and served is mesh.centres else None
         self._allowed_area = mesh if anywhere else None
         self._listed = listed
@@ -121,13 +122,13 @@ class Network:
         if not sites:
             # Every gap is this one at first, which any site shortens. So the best site is the weighted median.
             span = np.linalg.norm(np.ptp(np.concatenate([served.positions, self._options]), axis=0), keepdims=True)
-            self._first_gap = on_ground(span, body)[0] * 1.01 + 2 * self._least_gain or 1.0
-        self.demand = Demand(served.positions, served.weights, self._gaps_at(served.positions), body)
+            self._first_gap = on_ground(span, self._ellipsoid)[0] * 1.01 + 2 * self._least_gain or 1.0
+        self.demand = Demand(served.positions, served.weights, self._gaps_at(served.positions), self._ellipsoid)
 
         # The gap that each point of the demand would have with a site on the option nearest to it.
         has_weight = served.weights > 0
         self._least_gaps = np.where(has_weight, 0, np.inf)
-        if not (self._served_area and anywhere):  # where it is an option itself
+        if not (self._served_area and anywhere):  # else each is an option itself
             self._least_gaps[has_weight] = self._distances_to(self._option_tree, served.positions[has_weight])
 
         self.gaps: list[float] = []  # from each added site to the nearest before it; NaN if there was none
