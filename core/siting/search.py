@@ -110,9 +110,9 @@ class Network:
         self._served_area = mesh if mesh and served is mesh.centres else None
         self._allowed_area = mesh if anywhere else None
         self._listed = listed
-        centres = mesh.centres if mesh and anywhere else listed.only([])
-        self._centres = centres.only(np.flatnonzero(centres.weights))
-        self._options = np.concatenate([listed.positions, self._centres.positions])
+        self._centres = mesh.centres if mesh and anywhere else listed.only([])
+        self._inside = np.flatnonzero(self._centres.weights)
+        self._options = np.concatenate([listed.positions, self._centres.positions[self._inside]])
         self._option_tree = Tree(self._options)
         self._existing = Tree(sites.positions)
         self._added = Tree(sites.positions[:0])
@@ -216,8 +216,9 @@ class Network:
         return np.flatnonzero(self.demand.gaps > self._least_gaps + self._least_gain)
 
     def _option(self, number: int | np.intp) -> Points:
-        among_centres = number - len(self._listed)
-        return self._listed.only([number]) if among_centres < 0 else self._centres.only([among_centres])
+        if number < len(self._listed):
+            return self._listed.only([number])
+        return self._centres.only([self._inside[number - len(self._listed)]])
 
     def _options_nearest_to(self, positions: np.ndarray) -> np.ndarray:
         return np.unique(self._option_tree.nearest(positions, 1)[1])
