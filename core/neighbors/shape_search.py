@@ -118,9 +118,7 @@ class ShapeSearch:
             self._offer_starts(queries, shortlist, sample.repeat(width), nearest.ravel())
 
             for near_runs, boxes in self._tree.descend(runs, partial(self._may_be_nearer, queries, shortlist)):
-                own_runs = self._tree.order.take(boxes)
-                pairs = queries.run_rows.take(near_runs), self._edges.run_rows.take(own_runs)
-                shortlist.offer(*pairs, queries.squares_to(near_runs, self._edges, own_runs, shortlist.to_beat(*pairs)))
+                self._measure(queries, shortlist, near_runs, self._tree.order.take(boxes))
 
         blocks = batches_of_ranges(np.bincount(queries.run_rows), max(1, 4 * RUNS_PER_BLOCK // (k + 3)))
         progress.parallel(search_block, list(blocks))
@@ -143,6 +141,19 @@ class ShapeSearch:
         odd = np.flatnonzero(passes & (boxes & 1).astype(bool))
         self._offer_starts(queries, shortlist, runs.take(odd), self._tree.order.take(boxes.take(odd) << level))
         return passes
+
+    def _measure(self, queries: Edges, shortlist: Shortlist, runs: np.ndarray, own_runs: np.ndarray) -> None:
+        """Offer the distances within these pairs of runs. Each query's nearest goes first, to rule out most others."""
+        rows = queries.run_rows.take(runs)
+        shapes = self._edges.run_rows.take(own_runs)
+        gaps = queries.run_boxes.take(runs).squared_gaps(self._edges.run_boxes.take(own_runs))
+        least = np.full(len(shortlist.bounds), np.inf)
+        np.minimum.at(least, rows, gaps)
+        for is_chosen in (gaps == least[rows], gaps > least[rows]):
+            to_beat = shortlist.to_beat(rows, shapes)
+            pairs = np.flatnonzero(is_chosen & (gaps < to_beat))
+            squares = queries.squares_to(runs[pairs], self._edges, own_runs[pairs], to_beat[pairs])
+            shortlist.offer(rows[pairs], shapes[pairs], squares)
 
     def _offer_starts(self, queries: Edges, shortlist: Shortlist, runs: np.ndarray, own_runs: np.ndarray) -> None:
         """Offer the distances between the first vertices of these pairs of runs."""
@@ -177,7 +188,7 @@ class Edges:
     """The edges of some shapes. A run is a few consecutive edges, which share a box in the search."""
 
     def __init__(self, shapes: Shapes, ellipsoid: Ellipsoid | None, longest: float) -> None:
-        """An edge of about `longest` on the map starts a run: the box of several such would be mostly empty."""
+        """No run of several edges is much longer on the map than `longest`: its box would be mostly empty."""
         self.ellipsoid = ellipsoid
         # An unusually long edge would swell every box that it is in.
         shapes = shapes.cut_to(max(longest, 2 * shapes.edge_lengths.mean()))
@@ -201,6 +212,7 @@ class Edges:
         progress.allow_cancel()
 
         starts_run = (vertices - shapes.firsts.take(paths)) % EDGES_PER_RUN == 0
+        starts_run[1:] |= np.diff(map_lengths.cumsum() // (4 * longest)) != 0
         starts_run |= map_lengths > 0.75 * longest
         self.run_firsts = np.flatnonzero(starts_run)
         self.run_sizes = np.diff(self.run_firsts, append=len(paths))
