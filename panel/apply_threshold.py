@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable
 from math import isnan, nan
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from qgis.core import (
     QgsCategorizedSymbolRenderer,
     QgsExpression,
-    QgsLayerMetadata,
     QgsMapLayerStyle,
     QgsMemoryProviderUtils,
-    QgsProject,
     QgsRasterLayer,
     QgsSingleBandPseudoColorRenderer,
     QgsVectorLayer,
@@ -28,24 +26,23 @@ from ..core import WGS84
 from ..core.outliers.search import BLATANT
 from ..core.space.metric import Crs, Metric, distance_text, distance_unit
 from ..language import number, tr
-from ..report import terms
 from ..report.palette import ramp_stops
 from .layer_page import Change
 from .layer_scores import Scores, Verdicts, is_same
-from .result_layer import Result
+from .result_layer import project
 from .saving import Description
 
 METRES_IN = {"m": 1, "km": 1000, "ft": 0.3048, "mi": 1609.344}
 
 
 class Wording:
-    def __init__(self, result: Result, scores: Scores) -> None:
+    def __init__(self, scores: Scores) -> None:
         self._scores = scores
-        # Only the unit matters here. A table has no CRS of its own, but the run had one.
+        # Only the unit matters here. A table may have no CRS of its own, but the run had one.
+        result = scores.result
         is_known = result.crs.isValid() or not result.is_spatial
         crs = Crs(wkt="known" if is_known else "", ellipsoid=WGS84 if result.crs.isGeographic() else None)
-        is_planar = result.settings.get("DISTANCES") == str(list(terms.distances()).index("planar"))
-        self._metric = Metric(crs, on_ellipsoid=not is_planar)
+        self._metric = Metric(crs, on_ellipsoid=scores.measure != "planar")
 
     def axis(self) -> str:
         if self._scores.is_local:
@@ -71,7 +68,7 @@ class Wording:
 
     def legend(self, verdicts: Verdicts) -> str:
         if verdicts.threshold is None:
-            return tr("Outlier: above its group's threshold") if self._scores.group_fields else tr("Outlier")
+            return tr("Outlier: above its group's threshold") if self._scores.result.group_fields else tr("Outlier")
         template = tr("Outlier: {threshold} or more") if verdicts.is_inclusive else tr("Outlier: above {threshold}")
         return template.format(threshold=self.with_unit(verdicts.threshold))
 
@@ -83,22 +80,22 @@ class Wording:
         )
 
 
-def _styled_copy(layer: QgsVectorLayer, result: Result, scores: Scores, verdicts: Verdicts) -> QgsVectorLayer:
+def _styled_copy(layer: QgsVectorLayer, scores: Scores, verdicts: Verdicts) -> Any:
     """An empty layer with the labels and other settings of this one, and the symbols of a run with these verdicts."""
-    copy = cast(QgsVectorLayer, QgsMemoryProviderUtils.createMemoryLayer("", layer.fields(), layer.wkbType()))
+    copy: Any = QgsMemoryProviderUtils.createMemoryLayer("", layer.fields(), layer.wkbType())
     style = QgsMapLayerStyle()
     style.readFromLayer(layer)
     style.writeToLayer(copy)
-    names = {ours: result.column_name(ours) for ours in ("OUTLIER", _score_name(scores))}
-    legend = Wording(result, scores).legend(verdicts)
+    names = {ours: scores.result.column_name(ours) for ours in ("OUTLIER", scores.field)}
+    legend = Wording(scores).legend(verdicts)
     styles.for_outliers(names, scores.counts(verdicts), scores.values[verdicts.is_outlier], legend)(copy)
     return copy
 
 
-def show_trial(canvas: QgsMapCanvas, layer: QgsVectorLayer, result: Result, scores: Scores, trial: Verdicts) -> None:
+def show_trial(canvas: QgsMapCanvas, layer: QgsVectorLayer, scores: Scores, trial: Verdicts) -> None:
     """Only this canvas draws the layer otherwise. The layer, its file and the project know nothing of it."""
-    copy = _styled_copy(layer, result, scores, trial)
-    cast(QgsCategorizedSymbolRenderer, copy.renderer()).setClassAttribute(_verdict_expression(result, scores, trial))
+    copy = _styled_copy(layer, scores, trial)
+    copy.renderer().setClassAttribute(_verdict_expression(scores, trial))
     style = QgsMapLayerStyle()
     style.readFromLayer(copy)
     overrides: Any = canvas.layerStyleOverrides()
@@ -113,89 +110,45 @@ def end_trial(canvas: QgsMapCanvas, layer_id: str) -> None:
         canvas.refresh()
 
 
-def _score_name(scores: Scores) -> str:
-    return "LOF" if scores.is_local else "NTHDIST"
-
-
-def _verdict_expression(result: Result, scores: Scores, verdicts: Verdicts) -> str:
+def _verdict_expression(scores: Scores, verdicts: Verdicts) -> str:
     """Gives 1, 0 or NULL, as OUTLIER would. In a group, the outliers are the rows from its lowest outlier up."""
-
-    def lowest_outlier(rows: Any) -> str:
-        return repr(float(scores.values[rows].min(initial=1e300, where=verdicts.is_outlier[rows])))
-
-    score = f"to_real({QgsExpression.quotedColumnRef(result.column_name(_score_name(scores)))})"
-    lowest = lowest_outlier(slice(None))
+    result = scores.result
+    outlier_scores = np.where(verdicts.is_outlier, scores.values, 1e300)
+    score = f"to_real({QgsExpression.quotedColumnRef(result.column_name(scores.field))})"
+    is_outlier = f"{score} >= {outlier_scores.min()}"
     if verdicts.threshold is not None:
-        return f"to_int({score} >= {lowest})"
-    entries = [
-        f"{_group_key(list(map(QgsExpression.quotedValue, group.values)))}, {lowest_outlier(group.rows)}"
-        for group in scores.groups
-    ]
-    key = _group_key(list(map(QgsExpression.quotedColumnRef, scores.group_fields)))
-    return f"to_int({score} >= {lowest} AND {score} >= map_get(map({', '.join(entries)}), {key}))"
+        return f"to_int({is_outlier})"
+    entries = []
+    for group, members in scores.groups.items():
+        values = result.points.group_values[result.records.labels[group]]
+        entries.append(f"{_group_key(map(QgsExpression.quotedValue, values))}, {outlier_scores[members].min()}")
+    key = _group_key(QgsExpression.quotedColumnRef(result.layer_fields.at(each).name()) for each in result.group_fields)
+    return f"to_int({is_outlier} AND {score} >= map_get(map({', '.join(entries)}), {key}))"
 
 
-def _group_key(parts: list[str]) -> str:
+def _group_key(parts: Iterable[str]) -> str:
     """An expression for a text that tells groups apart, also NULL from an empty text."""
     texts = [f"coalesce(to_string({part}), '\\n'), '\\t'" for part in parts]
     return f"concat({', '.join(texts)})"
 
 
-def changes_for(result: Result, scores: Scores, verdicts: Verdicts) -> tuple[Iterator[Change], int]:
-    """The changes to OUTLIER and OUT_DIST, and how many they are."""
-    old_and_new = {"OUTLIER": (scores.stored.is_outlier.astype(int), verdicts.is_outlier.astype(int))}
-    if scores.distances:
-        old_and_new["OUT_DIST"] = (scores.distances.stored, scores.distances.to_inliers(verdicts.is_outlier))
-    changed = {name: np.flatnonzero(~is_same(old, new)) for name, (old, new) in old_and_new.items()}
-
-    def changes() -> Iterator[Change]:
-        for name, rows in changed.items():
-            index = cast(int, result.fields.index(name))
-            as_stored = result.layer_fields.at(index).convertCompatible  # a CSV file holds numbers as text
-            old, new = (values[rows].tolist() for values in old_and_new[name])
-            for feature_id, *values in zip(scores.ids[rows].tolist(), new, old):
-                yield Change(feature_id, index, *(None if isnan(value) else as_stored(value) for value in values))
-
-    return changes(), sum(map(len, changed.values()))
+def changes_for(scores: Scores, verdicts: Verdicts) -> list[Change]:
+    """Those of OUTLIER and OUT_DIST."""
+    columns = {"OUTLIER": (verdicts.is_outlier.astype(int), scores.stored.is_outlier.astype(int))}
+    if scores.has_distances:
+        columns["OUT_DIST"] = (scores.distances_to_inliers(verdicts), scores.distances)
+    changes = []
+    for name, (new, old) in columns.items():
+        index = scores.result.fields.indices(name)[0]
+        as_stored = scores.result.layer_fields.at(index).convertCompatible  # a CSV file holds numbers as text
+        differs = ~is_same(old, new)
+        for feature_id, *values in zip(scores.ids[differs].tolist(), new[differs].tolist(), old[differs].tolist()):
+            changes.append(Change(feature_id, index, *(None if isnan(each) else as_stored(each) for each in values)))
+    return changes
 
 
-def description_for(layer: QgsVectorLayer, result: Result, scores: Scores, verdicts: Verdicts) -> Description:
+def description_for(layer: QgsVectorLayer, scores: Scores, verdicts: Verdicts) -> Description:
     """The metadata and the legend for these verdicts. A style of the user's own stays."""
-    metadata = _metadata_for(layer.metadata(), Wording(result, scores), scores, verdicts)
-    if not _is_categorized_by(layer, result.column_name("OUTLIER")):
-        return Description(metadata, None)
-    return Description(metadata, Description.of(_styled_copy(layer, result, scores, verdicts)).renderer)
-
-
-def rasters_of(layer: QgsVectorLayer) -> list[QgsRasterLayer]:
-    """Those in the project that came of the same run, unless the user has given them another kind of style."""
-    run = settings_of(layer).get("RUN")
-    layers = cast(QgsProject, QgsProject.instance()).mapLayers().values() if run else ()
-    rasters = [each for each in layers if isinstance(each, QgsRasterLayer) and settings_of(each).get("RUN") == run]
-    return [each for each in rasters if isinstance(each.renderer(), QgsSingleBandPseudoColorRenderer)]
-
-
-def keep_in_step(raster: QgsRasterLayer, result: Result, scores: Scores) -> None:
-    """Colour the raster by the threshold that the layer has now. Its cells do not depend on that."""
-    used = result.settings.get("THRESHOLD_USED")
-    if used is None or used == settings_of(raster).get("THRESHOLD_USED"):
-        return
-    is_searched = scores.is_local and not {"PERCENT", "THRESHOLD"} & result.settings.keys()
-    threshold = min(float(used), BLATANT) if is_searched else float(used)
-    provider: Any = raster.dataProvider()
-    block = provider.block(1, raster.extent(), SAMPLE_SIDE, SAMPLE_SIDE)
-    sample = np.array([block.value(cell) for cell in range(SAMPLE_SIDE**2) if not block.isNoData(cell)])
-    styles.for_surface(ramp_stops(sample, threshold, Wording(result, scores).with_unit))(raster)
-    raster.setMetadata(with_settings(raster.metadata(), {"THRESHOLD_USED": used}))
-    raster.triggerRepaint()
-
-
-def _is_categorized_by(layer: QgsVectorLayer, field: str) -> bool:
-    renderer = layer.renderer()
-    return isinstance(renderer, QgsCategorizedSymbolRenderer) and renderer.classAttribute().strip('"') == field
-
-
-def _metadata_for(old: QgsLayerMetadata, wording: Wording, scores: Scores, verdicts: Verdicts) -> QgsLayerMetadata:
     counts = scores.counts(verdicts)
     settings = {
         "PERCENT": verdicts.percent,
@@ -205,9 +158,38 @@ def _metadata_for(old: QgsLayerMetadata, wording: Wording, scores: Scores, verdi
         "INLIER_COUNT": counts.inliers,
         "OUTLIER_PERCENT": counts.percent,
     }
-    metadata = with_settings(old, settings)
-    if old.abstract():
-        metadata.addHistoryItem(old.abstract())
+    metadata = with_settings(layer.metadata(), settings)
+    if metadata.abstract():
+        metadata.addHistoryItem(metadata.abstract())
+    wording = Wording(scores)
     lines = [wording.headline(verdicts), wording.legend(verdicts), tr("This threshold was chosen in the panel.")]
     metadata.setAbstract("\n".join(lines))
-    return metadata
+
+    renderer = layer.renderer()
+    field = renderer.classAttribute().strip('"') if isinstance(renderer, QgsCategorizedSymbolRenderer) else None
+    if field != scores.result.column_name("OUTLIER"):
+        return Description(metadata, None)
+    return Description(metadata, Description.of(_styled_copy(layer, scores, verdicts)).renderer)
+
+
+def rasters_of(layer: QgsVectorLayer) -> list[QgsRasterLayer]:
+    """Those in the project that came of the same run, unless the user has given them another kind of style."""
+    run = settings_of(layer).get("RUN")
+    layers = project().mapLayers().values() if run else ()
+    rasters = [each for each in layers if isinstance(each, QgsRasterLayer) and settings_of(each).get("RUN") == run]
+    return [each for each in rasters if isinstance(each.renderer(), QgsSingleBandPseudoColorRenderer)]
+
+
+def keep_in_step(raster: QgsRasterLayer, scores: Scores) -> None:
+    """Colour the raster by the threshold that the layer has now. Its cells do not depend on that."""
+    used = scores.result.settings.get("THRESHOLD_USED")
+    if used is None or used == settings_of(raster).get("THRESHOLD_USED"):
+        return
+    is_searched = scores.is_local and not {"PERCENT", "THRESHOLD"} & scores.result.settings.keys()
+    threshold = min(float(used), BLATANT) if is_searched else float(used)
+    provider: Any = raster.dataProvider()
+    block = provider.block(1, raster.extent(), SAMPLE_SIDE, SAMPLE_SIDE)
+    sample = np.array([block.value(cell) for cell in range(SAMPLE_SIDE**2) if not block.isNoData(cell)])
+    styles.for_surface(ramp_stops(sample, threshold, Wording(scores).with_unit))(raster)
+    raster.setMetadata(with_settings(raster.metadata(), {"THRESHOLD_USED": used}))
+    raster.triggerRepaint()

@@ -2,41 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from html import escape
 from itertools import chain
 from typing import Any
 
 import numpy as np
 from qgis.core import (
-    QgsCoordinateReferenceSystem,
-    QgsCoordinateTransform,
     QgsFeature,
     QgsFeatureRequest,
     QgsFillSymbol,
     QgsGeometry,
     QgsPalLayerSettings,
     QgsPointXY,
-    QgsProject,
     QgsRasterLayer,
-    QgsReferencedPointXY,
     QgsSingleSymbolRenderer,
     QgsTextFormat,
+    QgsUnitTypes,
     QgsVectorLayer,
     QgsVectorLayerSimpleLabeling,
 )
 from qgis.PyQt.QtGui import QColor
 
-from ..algorithms.compat import NO_GEOMETRY, POINT_GEOMETRY, QgsCsException
+from ..algorithms.compat import NO_GEOMETRY, POINT_GEOMETRY
 from ..algorithms.read.world import world_layer
 from ..core.space.metric import DEGREES
 from ..core.town_list import town_list
 from ..language import number, tr
-from .map_marks import CHOSEN, Dot, Marks, in_units_of
-from .result_layer import Result
+from .map_marks import BLUE, CHOSEN, Dot, Marks
+from .result_layer import Result, in_crs, project
 
-FIX = "#2f7fd6"
 NAMED_PLACE = "#1a9850"
 SAME_SPOT = "#7b3294"
 NEIGHBOUR = "#555555"
@@ -60,19 +55,20 @@ def show_records(marks: Marks, result: Result, features: Sequence[QgsFeature], z
     marks.clear()
     boxes = []
     key = {}
-    reach = in_units_of(result.crs, LEAST_REACH) if result.crs.isValid() else 0.0
+    metres = QgsUnitTypes.DistanceUnit.DistanceMeters  # type: ignore[attr-defined]
+    has_units = result.crs.isValid() and marks.crs.isValid()
+    reach = LEAST_REACH * QgsUnitTypes.fromUnitToUnitFactor(metres, marks.crs.mapUnits()) if has_units else 0
     for feature in features[:MOST_SHOWN]:
-        geometry = result.geometry(feature)
-        here = marks.on_map(geometry, result.crs)
+        here = marks.on_map(result.geometry(feature), result.crs)
         if here:
             marks.add(here, CHOSEN)
-            boxes += [here.boundingBox(), *marks.around(geometry, result.crs, reach)]
+            boxes.append(here.boundingBox().buffered(reach))
             key[CHOSEN, "○"] = tr("Where it is")
         for point, colour, sign, meaning in (
-            (result.fix(feature), FIX, "○", tr("Where it would move")),
+            (result.fix(feature), BLUE, "○", tr("Where it would move")),
             (result.named_place(feature), NAMED_PLACE, "□", tr("Where it says it belongs")),
         ):
-            there = None if point is None else marks.on_map(QgsGeometry.fromPointXY(point), point.crs())
+            there = None if point is None else marks.on_map(QgsGeometry.fromPointXY(point), result.crs)
             if there:
                 marks.add(there, colour, is_square=sign == "□")
                 boxes.append(there.boundingBox())
@@ -80,7 +76,7 @@ def show_records(marks: Marks, result: Result, features: Sequence[QgsFeature], z
             if there and here:
                 line = QgsGeometry.fromPolylineXY([here.centroid().asPoint(), there.asPoint()])
                 marks.add(line, colour, is_dashed=True)
-    if zoom:
+    if zoom and boxes:
         marks.zoom_to(boxes, MARGIN)
     return key
 
@@ -96,80 +92,82 @@ class Surroundings:
     Make it on the main thread. `find` may run on another, and so touches no CRS.
     """
 
-    def __init__(self, result: Result, feature: QgsFeature, outlier_ids: Collection[int]) -> None:
+    def __init__(self, result: Result, feature: QgsFeature, is_outlier: np.ndarray) -> None:
         self.dots: list[Dot] = []  # with the labels that matter most first
         self.key: Key = {}
         self.to_show: list[QgsPointXY] = []  # beside a record that the map would else show alone
         self._result = result
-        self._id = feature.id()
-        self._outlier_ids = list(outlier_ids)
+        self._feature = feature
+        self._is_outlier = is_outlier
+        self._xy = result.records.coordinates[:, :2]
         geometry = result.geometry(feature)
-        here = None if geometry.isEmpty() else QgsReferencedPointXY(geometry.pointOnSurface().asPoint(), result.crs)
-        self._here = None if here is None else (here.x(), here.y())
-        if here is not None:
-            self.dots.append(Dot(here, CHOSEN, _short(result.name(feature))))
-        others = (result.fix(feature), result.named_place(feature))
-        self._anchors = _in_crs([here, *others], result.crs)
-        self._is_geographic = result.crs.isGeographic()
-        degrees = QgsCoordinateReferenceSystem(DEGREES)
-        self._in_degrees = _in_crs([here, *others], degrees) if result.described_crs.is_on_earth else []
-        index = result.place_field(feature)
-        fields = result.place_fields if index is None else [index]
-        self._places = [(each, result.cell(feature, each)) for each in fields if result.cell(feature, each)]
+        self._here = None if geometry.isEmpty() else geometry.pointOnSurface().asPoint()
+        if self._here:
+            self.dots.append(Dot(self._here, CHOSEN, _short(result.name(feature))))
+        self._anchors = list(filter(None, (self._here, result.fix(feature), result.named_place(feature))))
+        degrees = result.projections.crs(DEGREES)
+        on_earth = self._anchors if result.records.crs.is_on_earth else []
+        self._in_degrees = list(filter(None, (in_crs(each, result.crs, degrees) for each in on_earth)))
 
     def find(self) -> Surroundings:
-        ids, places = self._result.places
-        is_other = (ids != self._id) & np.isfinite(places).all(axis=1)
-        self.dots += self._towns()
-        if self._here is not None:
-            is_on_spot = is_other & (places == self._here).all(axis=1)
-            is_other &= ~is_on_spot
-            if count := int(is_on_spot.sum()):
-                self.dots += self._labelled(ids[is_on_spot][:3], places[is_on_spot][:3], SAME_SPOT)
-                self.key[SAME_SPOT, "●"] = tr("{count} more on its spot").format(count=number(count))
+        is_other = (self._result.ids != self._feature.id()) & np.isfinite(self._xy).all(axis=1)
+        self.dots += self._towns() if self._in_degrees else []
+        if self._here:
+            on_spot = np.flatnonzero(is_other & (self._xy == (self._here.x(), self._here.y())).all(axis=1))
+            is_other[on_spot] = False
+            if len(on_spot):
+                self.dots += self._labelled(on_spot[:3], SAME_SPOT)
+                self.key[SAME_SPOT, "●"] = tr("{count} more on its spot").format(count=number(len(on_spot)))
 
-        is_trusted = is_other & ~np.isin(ids, self._outlier_ids)
-        # The one place that a note quotes is shown even if all its records are flagged.
-        is_fellow = self._of_its_place(ids, is_other, is_trusted if len(self._places) > 1 else is_other)
+        is_of_place = self._of_its_place(is_other)
         for anchor in self._anchors:
             rows = self._nearest(is_other, anchor)
-            for colour, are_meant in ((NAMED_PLACE, is_fellow[rows]), (NEIGHBOUR, ~is_fellow[rows])):
-                self.dots += self._labelled(ids[rows[are_meant]], places[rows[are_meant]], colour)
+            self.dots += self._labelled(rows[is_of_place[rows]], NAMED_PLACE)
+            self.dots += self._labelled(rows[~is_of_place[rows]], NEIGHBOUR)
         if len(self._anchors) == 1:
-            is_trusted_fellow = is_trusted & is_fellow
-            rows = self._nearest(is_trusted_fellow if is_trusted_fellow.any() else is_trusted, self._anchors[0])
-            self.to_show = [QgsPointXY(x, y) for x, y in places[rows].tolist()]
-        shown = places[is_fellow][:: int(is_fellow.sum()) // MOST_OF_A_PLACE + 1]
+            is_trusted = is_other & ~self._is_outlier
+            is_best = is_trusted & is_of_place
+            rows = self._nearest(is_best if is_best.any() else is_trusted, self._anchors[0])
+            self.to_show = [QgsPointXY(x, y) for x, y in self._xy[rows].tolist()]
+        shown = self._xy[is_of_place][:: int(is_of_place.sum()) // MOST_OF_A_PLACE + 1]
         self.dots += [Dot(QgsPointXY(x, y), NAMED_PLACE) for x, y in shown.tolist()]
         return self
 
-    def _of_its_place(self, ids: np.ndarray, is_inside: np.ndarray, is_trusted: np.ndarray) -> np.ndarray:
-        """Those in its smallest place that has a trusted record. Going from the largest keeps namesakes out."""
-        is_fellow = np.zeros(len(ids), bool)
-        for index, place in sorted(self._places, key=lambda each: -len(self._result.ids_with(*each))):
-            is_in_both = is_inside & np.isin(ids, self._result.ids_with(index, place))
-            if (is_in_both & is_trusted).any():
-                is_fellow = is_inside = is_in_both
-                self.key[NAMED_PLACE, "●"] = tr("Others of {place}").format(place=_short(place))
-        return is_fellow
+    def _of_its_place(self, is_inside: np.ndarray) -> np.ndarray:
+        """Those in its smallest place that has an inlier. Going from the largest keeps namesakes out."""
+        result = self._result
+        quoted = result.place_field(self._feature)
+        names = {index: result.cell(self._feature, index) for index in result.place_fields}
+        if quoted is not None:
+            names = {quoted: result.cell(self._feature, quoted)}
+        places = [(name, result.is_of_place(index, name)) for index, name in names.items() if name]
+        is_of_place = np.zeros(len(is_inside), bool)
+        for name, is_member in sorted(places, key=lambda place: -place[1].sum()):
+            is_in_both = is_inside & is_member
+            # The one place that a note quotes is shown even if all its records are flagged.
+            if (is_in_both & ~self._is_outlier if len(places) > 1 else is_in_both).any():
+                is_of_place = is_inside = is_in_both
+                self.key[NAMED_PLACE, "●"] = tr("Others of {place}").format(place=_short(name))
+        return is_of_place
 
-    def _nearest(self, among: np.ndarray, anchor: tuple[float, float]) -> np.ndarray:
+    def _nearest(self, among: np.ndarray, anchor: QgsPointXY) -> np.ndarray:
         """The rows of the nearest records, one for each spot."""
         rows = np.flatnonzero(among)
-        distances = _distances(self._result.places[1][rows], anchor, self._is_geographic)
+        distances = _distances(self._xy[rows], anchor, self._result.records.crs.is_geographic)
         return np.asarray(rows[np.unique(distances, return_index=True)[1][:NEAREST_RECORDS]])
 
-    def _labelled(self, ids: np.ndarray, places: np.ndarray, colour: str) -> list[Dot]:
-        features = self._result.features(QgsFeatureRequest().setFilterFids(ids.tolist()))
+    def _labelled(self, rows: np.ndarray, colour: str) -> list[Dot]:
+        ids = self._result.ids[rows].tolist()
+        features = self._result.features(QgsFeatureRequest().setFilterFids(ids))
         names = {feature.id(): self._result.name(feature) for feature in features}
-        return [Dot(QgsPointXY(*xy), colour, _short(names[each])) for each, xy in zip(ids.tolist(), places.tolist())]
+        return [Dot(QgsPointXY(*xy), colour, _short(names[each])) for each, xy in zip(ids, self._xy[rows].tolist())]
 
     def _towns(self) -> list[Dot]:
         """The nearest one to each place, and then the largest within sight and the next nearest."""
-        if not self._in_degrees:
-            return []
         towns = town_list()
-        span = _distances(np.array(self._in_degrees), self._in_degrees[0], True).max()
+        span = _distances(
+            np.array([(each.x(), each.y()) for each in self._in_degrees]), self._in_degrees[0], True
+        ).max()
         by_place = []
         for place in self._in_degrees:
             distances = _distances(towns.lon_lat, place, True)
@@ -182,22 +180,10 @@ class Surroundings:
         return [Dot(QgsPointXY(*lon_lat), TOWN, label.split(", ")[0], is_town=True) for lon_lat, label in named]
 
 
-def _in_crs(
-    points: Sequence[QgsReferencedPointXY | None], crs: QgsCoordinateReferenceSystem
-) -> list[tuple[float, float]]:
-    """x and y of those that have a place there."""
-    places = []
-    for point in (each for each in points if each is not None):
-        with suppress(QgsCsException):
-            moved = QgsCoordinateTransform(point.crs(), crs, QgsProject.instance()).transform(point)
-            places.append((moved.x(), moved.y()))
-    return places
-
-
-def _distances(places: np.ndarray, place: tuple[float, float], in_degrees: bool) -> np.ndarray:
+def _distances(places: np.ndarray, place: QgsPointXY, in_degrees: bool) -> np.ndarray:
     """Roughly, and in the units of y."""
-    east, north = (places - place).T
-    return np.asarray(np.hypot(east * np.cos(np.radians(place[1])) if in_degrees else east, north))
+    east, north = (places - (place.x(), place.y())).T
+    return np.asarray(np.hypot(east * np.cos(np.radians(place.y())) if in_degrees else east, north))
 
 
 def _short(name: str) -> str:
@@ -209,18 +195,14 @@ def _short(name: str) -> str:
 
 
 def has_backdrop(kind: str) -> bool:
-    return any(layer.customProperty(BACKDROP) == kind for layer in _layers())
+    return any(layer.customProperty(BACKDROP) == kind for layer in project().mapLayers().values())
 
 
 def has_only_points() -> bool:
     """Whether the project lacks anything that would show where they are."""
-    kinds = [layer.geometryType() if isinstance(layer, QgsVectorLayer) else None for layer in _layers()]
-    return all(kind in (POINT_GEOMETRY, NO_GEOMETRY) for kind in kinds)
-
-
-def _layers() -> list[Any]:
-    project: Any = QgsProject.instance()
-    return list(project.mapLayers().values())
+    layers = project().mapLayers().values()
+    kinds = (POINT_GEOMETRY, NO_GEOMETRY)
+    return all(isinstance(layer, QgsVectorLayer) and layer.geometryType() in kinds for layer in layers)
 
 
 def add_world_map() -> None:
@@ -255,11 +237,10 @@ def add_street_map() -> None:
 
 def _add_beneath(layer: Any, kind: str) -> None:
     """Beneath all other layers. Only the world map stays beneath the streets, which it would hide."""
-    project: Any = QgsProject.instance()
-    root = project.layerTreeRoot()
+    root = project().layerTreeRoot()
     nodes = root.children()
     world = [node for node in root.findLayers() if node.layer() and node.layer().customProperty(BACKDROP) == "world"]
     above = [nodes.index(node) for node in world if node in nodes and kind == "streets"]
     layer.setCustomProperty(BACKDROP, kind)
-    if project.addMapLayer(layer, False):
+    if project().addMapLayer(layer, False):
         root.insertLayer(min(above, default=len(nodes)), layer)

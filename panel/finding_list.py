@@ -4,20 +4,21 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from math import inf, isnan
 
+import numpy as np
 from qgis.core import QgsExpression, QgsFeature, QgsFeatureRequest
 from qgis.PyQt.QtCore import QSignalBlocker, pyqtSignal
-from qgis.PyQt.QtWidgets import QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import QWidget
 
 from ..algorithms.review.fields import decision_in
 from ..core import progress
 from ..core.misplaced import Cause
 from ..language import number, tr
 from .result_layer import Result
-from .widgets import Rows
+from .widgets import Rows, stack
 
 SAMPLE = 500  # records, which show what fields tell them apart
 WHOLE_FINDING = 0  # the first row among the records; they follow it
@@ -28,19 +29,9 @@ class Record:
     feature: QgsFeature  # kept up to date with the layer's edits
     identity: str
     is_outlier: bool  # else it is only worth a look, and needs no decision
-    position: int  # of its finding, among all
-    decision: str = ""
-    has_fix: bool = False
-
-
-@dataclass(eq=False)
-class Finding:
-    key: Hashable  # the same at the next reading
-    number: str  # empty for a record that was not flagged
-    records: list[Record] = field(default_factory=list)
-
-    def undecided(self) -> list[Record]:
-        return [record for record in self.records if not record.decision]
+    is_flagged: bool  # else it is listed for the user's work on it, or on request
+    finding: Hashable  # the same at the next reading
+    decision: str
 
 
 class Findings:
@@ -52,10 +43,8 @@ class Findings:
     def __init__(self, result: Result, asked_for: Mapping[int, str]) -> None:
         self._result = result
         self.by_id: dict[int, Record] = {}
-        self.outlier_ids: list[int] = []
-        self.decided = 0  # of the outliers
-        self.all: list[Finding] = []
-        self.positions: dict[Hashable, int] = {}
+        self.all: list[list[Record]] = []  # the records of each finding
+        self.positions: dict[Hashable, int] = {}  # of each finding among them
         self._names: Counter[str] = Counter()
         tests = {"OUTLIER": "= 1", "OUT_CAUSE": "<> ''", "DECISION": "<> ''", "OUT_COMMENT": "<> ''"}
         columns = {result.column_name(name): test for name, test in tests.items() if result.column_name(name)}
@@ -70,8 +59,12 @@ class Findings:
             for index in result.place_fields or result.describing_fields
         }
         self._telling_fields = sorted(variety, key=variety.__getitem__, reverse=True)
-        if not result.is_spatial:
-            result.geometry(QgsFeature())  # which reads the places here, and not on the main thread
+        self.outliers = [record for record in self.by_id.values() if record.is_outlier]
+        self.is_outlier = np.isin(result.ids, [each.feature.id() for each in self.outliers])  # of all the records
+
+    @property
+    def decided(self) -> int:
+        return sum(1 for record in self.outliers if record.decision)
 
     def add(self, feature: QgsFeature) -> Record:
         """At the end, unless it is there already."""
@@ -81,17 +74,14 @@ class Findings:
         is_outlier = result.number(feature, "OUTLIER") == 1
         is_flagged = is_outlier or bool(result.text(feature, "OUT_CAUSE"))
         identity = result.identity(feature)
-        key = self._key(feature) if is_flagged else identity
-        position = self.positions.setdefault(key, len(self.all))
-        if position == len(self.all):
-            label = int(key) if isinstance(key, float) else position + 1
-            self.all.append(Finding(key, str(label) if is_flagged else ""))
-        record = self.by_id[feature.id()] = Record(feature, identity, is_outlier, position)
-        self.all[position].records.append(record)
+        finding = self._finding_of(feature) if is_flagged else identity
+        record = Record(feature, identity, is_outlier, is_flagged, finding, self._decision_of(feature))
+        if finding not in self.positions:
+            self.positions[finding] = len(self.all)
+            self.all.append([])
+        self.all[self.positions[finding]].append(record)
+        self.by_id[feature.id()] = record
         self._names[result.name(feature)] += 1
-        if is_outlier:
-            self.outlier_ids.append(feature.id())
-        self._note_work(record)
         return record
 
     def name(self, record: Record) -> str:
@@ -110,7 +100,7 @@ class Findings:
         result = self._result
         feature = record.feature
         code = result.text(feature, "OUT_CAUSE")
-        if not self.all[record.position].number:
+        if not record.is_flagged:
             score = result.number(feature, "OUT_SCORE")
             return tr("Not flagged") if isnan(score) else tr("Not flagged ({score})").format(score=number(score, 2))
         index = result.place_field(feature)
@@ -121,28 +111,24 @@ class Findings:
 
     def set_value(self, record: Record, index: int, value: object) -> None:
         record.feature.setAttribute(index, value)
-        self._note_work(record)
+        record.decision = self._decision_of(record.feature)
 
     def next_open(self, after: int) -> int | None:
         """The position of the next finding with an undecided outlier. After the last comes the first."""
         for step in range(1, len(self.all) + 1):
             position = (after + step) % len(self.all)
-            if any(record.is_outlier and not record.decision for record in self.all[position].records):
+            if any(record.is_outlier and not record.decision for record in self.all[position]):
                 return position
         return None
 
-    def _note_work(self, record: Record) -> None:
-        decision = decision_in(self._result.text(record.feature, "DECISION"))
-        if record.is_outlier:
-            self.decided += bool(decision) - bool(record.decision)
-        record.decision = decision
-        record.has_fix = self._result.fix(record.feature) is not None
+    def _decision_of(self, feature: QgsFeature) -> str:
+        return decision_in(self._result.text(feature, "DECISION"))
 
     def _order(self, feature: QgsFeature) -> tuple[float, ...]:
         finding, score, rank = (self._result.number(feature, name) for name in ("FINDING", "OUT_SCORE", "OUT_RANK"))
         return tuple(inf if isnan(number) else number for number in (finding, -score, rank))
 
-    def _key(self, feature: QgsFeature) -> Hashable:
+    def _finding_of(self, feature: QgsFeature) -> Hashable:
         """The number of its finding. In a review without such numbers, one cause at one location is one finding."""
         number = self._result.number(feature, "FINDING")
         if not isnan(number):
@@ -155,7 +141,7 @@ def decision_names() -> dict[str, str]:
     return {"keep": tr("Keep"), "move": tr("Move"), "blank": tr("Blank"), "remove": tr("Remove")}
 
 
-def _decision_of(records: list[Record]) -> str:
+def _progress_of(records: list[Record]) -> str:
     """The decision that these records share, or else how many of them have one."""
     decisions = [record.decision for record in records]
     if len(set(decisions)) == 1:
@@ -170,15 +156,15 @@ class FindingLists(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
+        self._finding: list[Record] = []  # the chosen one
         self._list = Rows("findings", ["#", tr("Finding"), tr("Record"), tr("Decision")], [3, 0, 0, 7])
         self._records = Rows("records", ["", ""], [0, 8])
         self._records.setMaximumHeight(round(1.1 * self._records.minimumHeight()))
         self._records.hide()
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
+        layout = stack(self, self._list, self._records)
         layout.setSpacing(2)
-        layout.addWidget(self._list, 3)
-        layout.addWidget(self._records, 1)
+        layout.setStretch(0, 3)
+        layout.setStretch(1, 1)
         self.setFocusProxy(self._list)
         self._list.chosen.connect(self._open_finding)
         self._records.chosen.connect(self.changed)
@@ -186,19 +172,16 @@ class FindingLists(QWidget):
     @property
     def chosen(self) -> list[Record]:
         """Choosing a whole finding spares the records that were decided one by one."""
-        if self._list.row < 0:
-            return []
-        finding = self._findings.all[self._list.row]
-        if self._records.row > WHOLE_FINDING:
-            return [finding.records[self._records.row - 1]]
-        return finding.undecided() or finding.records
+        if self._finding and self._records.row > WHOLE_FINDING:
+            return [self._finding[self._records.row - 1]]
+        return [record for record in self._finding if not record.decision] or self._finding
 
     def fill(self, findings: Findings) -> None:
         """It stays on the chosen finding, or else starts at the first that is open. It signals no change."""
-        key = self._findings.all[self._list.row].key if self._list.row >= 0 else None
-        position = findings.positions.get(key)
+        position = findings.positions.get(self._finding[0].finding) if self._finding else None
         record_row = self._records.row
         self._findings = findings
+        self._finding = []
         self._list.fill(len(findings.all), self._finding_cells)
         self._records.hide()
         with QSignalBlocker(self):
@@ -210,20 +193,18 @@ class FindingLists(QWidget):
 
     def go_to(self, record: Record, is_single: bool) -> None:
         """Choose this record, or else its whole finding."""
-        records = self._findings.all[record.position].records
-        self._list.choose(record.position)
-        if is_single and len(records) > 1:
-            self._records.choose(records.index(record) + 1)
+        self._list.choose(self._findings.positions[record.finding])
+        if is_single and len(self._finding) > 1:
+            self._records.choose(self._finding.index(record) + 1)
 
     def go_on(self) -> None:
         """To the next undecided record of this finding, or else to the next finding that has one."""
-        records = self._findings.all[self._list.row].records
+        records = self._finding
         row = self._records.row
-        if row > WHOLE_FINDING:
-            for record in records[row:] + records[:row]:
-                if not record.decision:
-                    self.go_to(record, is_single=True)
-                    return
+        undecided = [record for record in records[row:] + records[:row] if not record.decision]
+        if row > WHOLE_FINDING and undecided:
+            self.go_to(undecided[0], is_single=True)
+            return
         position = self._findings.next_open(self._list.row)
         if not records[0].is_outlier and self._list.row + 1 < len(self._findings.all):  # the user is reading on
             position = self._list.row + 1
@@ -239,21 +220,21 @@ class FindingLists(QWidget):
         self._records.refresh()
 
     def _open_finding(self, position: int) -> None:
-        finding = self._findings.all[position]
-        self._records.fill(1 + len(finding.records), partial(self._record_cells, finding))
-        self._records.setVisible(len(finding.records) > 1)
+        records = self._finding = self._findings.all[position]
+        self._records.fill(1 + len(records), partial(self._record_cells, records))
+        self._records.setVisible(len(records) > 1)
         self._records.choose(WHOLE_FINDING)
 
     def _finding_cells(self, position: int) -> list[str]:
-        finding = self._findings.all[position]
-        first, *others = finding.records
+        records = self._findings.all[position]
+        first = records[0]
+        label = int(first.finding) if isinstance(first.finding, float) else position + 1
         who = self._findings.name(first)
-        if others:
-            who = tr("{count} records").format(count=number(len(finding.records))) + f": {who}"
-        return [finding.number, self._findings.title(first), who, _decision_of(finding.records)]
+        if len(records) > 1:
+            who = tr("{count} records").format(count=number(len(records))) + f": {who}"
+        return [str(label) if first.is_flagged else "", self._findings.title(first), who, _progress_of(records)]
 
-    def _record_cells(self, finding: Finding, row: int) -> list[str]:
+    def _record_cells(self, records: list[Record], row: int) -> list[str]:
         if row == WHOLE_FINDING:
-            return [tr("The whole finding"), _decision_of(finding.records)]
-        record = finding.records[row - 1]
-        return [self._findings.name(record), _decision_of([record])]
+            return [tr("The whole finding"), _progress_of(records)]
+        return [self._findings.name(records[row - 1]), _progress_of([records[row - 1]])]

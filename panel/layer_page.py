@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterable
 from concurrent.futures import CancelledError
 from functools import partial
 from typing import Any, Callable, NamedTuple
@@ -11,16 +10,16 @@ from typing import Any, Callable, NamedTuple
 from qgis.core import QgsVectorDataProvider, QgsVectorLayer
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt import sip
-from qgis.PyQt.QtCore import QObject, Qt, QTimer, pyqtSignal
-from qgis.PyQt.QtWidgets import QProgressDialog, QVBoxLayout, QWidget
+from qgis.PyQt.QtCore import QObject, Qt
+from qgis.PyQt.QtWidgets import QProgressDialog, QWidget
 
-from ..algorithms.compat import claim_crss, release_crss
+from ..algorithms.compat import QgsProcessingException, claim_crss, release_crss
 from ..core import progress
 from ..language import tr
 from .map_marks import Marks
 from .result_layer import Result
 from .saving import Description, SaveBar, watch_of
-from .widgets import Sentence, timer
+from .widgets import Sentence, stack, timer
 
 LOOK_EVERY = 10  # milliseconds between two checks of a worker's thread
 CHANGES_PER_STEP = 1000  # of the progress bar
@@ -59,17 +58,13 @@ class Page(QWidget):
         self.save_bar = SaveBar(self._watch)
         self.body = QWidget()
         self.body.setEnabled(False)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(self.headline)
-        layout.addWidget(self.save_bar)  # at the bottom, it would push the buttons away as it appears
-        layout.addWidget(self.body, 1)
+        # At the bottom, the save bar would push the buttons away as it appears.
+        layout = stack(self, self.headline, self.save_bar, self.body)
+        layout.setStretchFactor(self.body, 1)
         layout.addStretch()
         self.headline.say(tr("Reading the layer…"))
 
-        self._reader = Worker(self)
-        self._reader.done.connect(self._take)
-        self._reader.failed.connect(self.show_failure)
+        self._reader = Worker(self, self._take, self.show_failure)
         # One edit may send thousands of signals. The timer makes one reading of them.
         self._soon = timer(self, self._start_reading)
         for signal in (
@@ -118,13 +113,13 @@ class Page(QWidget):
         self._reader.cancel()
         self._soon.start(100)
 
-    def edit(self, title: str, changes: Iterable[Change], count: int, description: Description | None = None) -> bool:
-        """Make all `count` changes as one step of Undo, or none. After False the page may be gone, with its layer."""
+    def edit(self, title: str, changes: list[Change], description: Description | None = None) -> bool:
+        """Make all the changes as one step of Undo, or none. After False the page may be gone, with its layer."""
         layer = self.layer
         if self.why_wait:
             self.headline.say(self.why_wait)
             return False
-        is_done = (layer.isEditable() or layer.startEditing()) and _change(layer, title, changes, count, description)
+        is_done = (layer.isEditable() or layer.startEditing()) and _change(layer, title, changes, description)
         if not (is_done or sip.isdeleted(self)):
             self.headline.say(tr("Nothing was changed: you cancelled, or the layer cannot be edited."))
         return is_done and not sip.isdeleted(self)
@@ -161,7 +156,11 @@ class Page(QWidget):
         if self.layer.isEditCommandActive():
             self.read_again()
             return
-        self._being_read = Result(self.layer)
+        try:
+            self._being_read = Result(self.layer)
+        except QgsProcessingException as error:  # its CRS is not supported
+            self.show_failure(str(error))
+            return
         self._reader.start(partial(self.read, self._being_read), reads_features=True)
 
     def _take(self, contents: object) -> None:
@@ -174,11 +173,9 @@ class Page(QWidget):
             self.welcome_when_read()
 
 
-def _change(
-    layer: QgsVectorLayer, title: str, changes: Iterable[Change], count: int, description: Description | None
-) -> bool:
+def _change(layer: QgsVectorLayer, title: str, changes: list[Change], description: Description | None) -> bool:
     """False if a change fails, the user cancels, or the layer goes. The dialog appears only if this takes long."""
-    dialog = QProgressDialog(title, tr("Cancel"), 0, count)
+    dialog = QProgressDialog(title, tr("Cancel"), 0, len(changes))
     dialog.setWindowModality(Qt.WindowModality.ApplicationModal)
     dialog.setMinimumDuration(300)
 
@@ -208,14 +205,13 @@ class Worker(QObject):
     The thread knows nothing of the worker, which may therefore be deleted at any moment.
     """
 
-    done = pyqtSignal(object)  # with what the work returned
-    failed = pyqtSignal(str)
-
-    def __init__(self, parent: QObject) -> None:
-        super().__init__(parent)
+    def __init__(self, page: Page, done: Callable[[Any], None], failed: Callable[[str], None] | None = None) -> None:
+        """`done` gets what the work returns, and `failed` its error."""
+        super().__init__(page)
+        self._done = done
+        self._failed = failed
         self._job: _Job | None = None
-        self._watch = QTimer(self)
-        self._watch.timeout.connect(self._hand_over)
+        self._next_look = timer(self, self._hand_over)
 
     @property
     def is_busy(self) -> bool:
@@ -226,23 +222,23 @@ class Worker(QObject):
         self.cancel()
         self._job = _Job(work, reads_features)
         self._job.start()
-        self._watch.start(LOOK_EVERY)
+        self._next_look.start(LOOK_EVERY)
 
     def cancel(self) -> None:
         if self._job:
             self._job.is_cancelled = True
         self._job = None
-        self._watch.stop()
 
     def _hand_over(self) -> None:
         job = self._job
-        if job is None or job.is_alive():
-            return
-        self.cancel()
-        if job.error:
-            self.failed.emit(job.error)
-        else:
-            self.done.emit(job.outcome)
+        if job and job.is_alive():
+            self._next_look.start()
+        elif job:
+            self._job = None
+            if not job.error:
+                self._done(job.outcome)
+            elif self._failed:
+                self._failed(job.error)
 
 
 def wait_for_cancelled_work() -> None:

@@ -4,18 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from math import isfinite
 from typing import Any, NamedTuple
 
-from qgis.core import (
-    QgsCoordinateReferenceSystem,
-    QgsCoordinateTransform,
-    QgsGeometry,
-    QgsPointXY,
-    QgsProject,
-    QgsRectangle,
-    QgsUnitTypes,
-)
+from qgis.core import QgsCoordinateReferenceSystem, QgsCoordinateTransform, QgsGeometry, QgsPointXY, QgsRectangle
 from qgis.gui import QgsMapCanvas, QgsMapCanvasItem, QgsMapTool, QgsRubberBand
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QObject, QPointF, QRectF, QSizeF, Qt, pyqtSignal
@@ -23,8 +14,10 @@ from qgis.PyQt.QtGui import QColor, QFontMetricsF, QPainter, QPainterPath, QPen
 
 from ..algorithms.compat import POINT_GEOMETRY, QgsCsException
 from ..core.space.metric import DEGREES
+from .result_layer import project
 
 CHOSEN = "#d6008f"
+BLUE = "#2f7fd6"
 MARGIN = 1.25  # the map shows this many times the width of what it is to show
 RING = 28  # pixels across
 GAPS = (7, 18)  # pixels between a dot and its label; the second clears a ring
@@ -47,6 +40,10 @@ class Marks:
         self._bands: list[QgsMapCanvasItem] = []
         self._rings: list[QgsPointXY] = []
 
+    @property
+    def crs(self) -> QgsCoordinateReferenceSystem:
+        return self._canvas.mapSettings().destinationCrs()
+
     def clear(self) -> None:
         for band in self._bands:
             sip.delete(band)
@@ -59,7 +56,7 @@ class Marks:
             return None
         moved = QgsGeometry(geometry)
         try:
-            moved.transform(self._to_map(crs))
+            moved.transform(QgsCoordinateTransform(crs, self.crs, project()))
         except QgsCsException:
             return None
         return moved if moved.boundingBox().isFinite() else None
@@ -80,28 +77,17 @@ class Marks:
 
     def add_dots(self, dots: Iterable[Dot], crs: QgsCoordinateReferenceSystem) -> None:
         """Earlier labels go before later ones."""
-        to_map = self._to_map(crs), self._to_map(QgsCoordinateReferenceSystem(DEGREES))
+        sources = crs, QgsCoordinateReferenceSystem(DEGREES)
+        to_map = [QgsCoordinateTransform(source, self.crs, project()) for source in sources]
         placed = []
         for dot in dots:
             with suppress(QgsCsException):
                 placed.append(dot._replace(point=to_map[dot.is_town].transform(dot.point)))
         self._bands.append(Dots(self._canvas, placed, self._rings))
 
-    def around(self, geometry: QgsGeometry, crs: QgsCoordinateReferenceSystem, reach: float) -> list[QgsRectangle]:
-        """On the map, the box that reaches this far around a geometry, in its own units; or no box."""
-        box = geometry.boundingBox().buffered(reach)
-        if crs.isGeographic():
-            box = box.intersect(QgsRectangle(*GLOBE))
-        with suppress(QgsCsException):
-            return [self._to_map(crs).transformBoundingBox(box)]
-        return []
-
     def zoom_to(self, boxes: Iterable[QgsRectangle], margin: float = MARGIN) -> None:
-        """Show all these boxes. For a single point, the scale stays."""
+        """Show all these boxes, of which there must be one. For a single point, the scale stays."""
         corners = [(box.xMinimum(), box.yMinimum(), box.xMaximum(), box.yMaximum()) for box in boxes]
-        corners = [each for each in corners if isfinite(sum(each)) and each[0] <= each[2]]
-        if not corners:
-            return
         wests, souths, easts, norths = zip(*corners)
         whole = QgsRectangle(min(wests), min(souths), max(easts), max(norths))
         size = max(whole.width(), whole.height())
@@ -110,9 +96,6 @@ class Marks:
         else:
             self._canvas.setCenter(whole.center())
         self._canvas.refresh()
-
-    def _to_map(self, crs: QgsCoordinateReferenceSystem) -> QgsCoordinateTransform:
-        return QgsCoordinateTransform(crs, self._canvas.mapSettings().destinationCrs(), QgsProject.instance())
 
 
 class Dots(QgsMapCanvasItem):
@@ -172,12 +155,6 @@ def _boxes_beside(at: QPointF, size: QSizeF) -> Iterator[QRectF]:
 
 def _box(centre: QPointF, size: QSizeF) -> QRectF:
     return QRectF(centre - QPointF(size.width(), size.height()) / 2, size)
-
-
-def in_units_of(crs: QgsCoordinateReferenceSystem, metres: float) -> float:
-    """Roughly, for a CRS in degrees."""
-    unit = QgsUnitTypes.DistanceUnit.DistanceMeters  # type: ignore[attr-defined]
-    return metres * QgsUnitTypes.fromUnitToUnitFactor(unit, crs.mapUnits())
 
 
 class Picker(QgsMapTool):

@@ -69,12 +69,12 @@ class RecordEditor(QObject):
 
     def write(self, title: str, values: Mapping[Record, Mapping[int, Any]]) -> bool:
         """Give these records their values, by field, as one step of Undo."""
-        changes = (
+        changes = [
             Change(record.feature.id(), index, value, record.feature[index])
             for record, own in values.items()
             for index, value in own.items()
-        )
-        return self._page.edit(title, changes, sum(map(len, values.values())))
+        ]
+        return self._page.edit(title, changes)
 
     def save_comments(self) -> None:
         findings = self._findings()

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from functools import cache, cached_property
 from math import isfinite, nan
-from typing import Any, cast
+from sys import intern
+from typing import Any
 
 import numpy as np
 from qgis.core import (
@@ -20,23 +20,22 @@ from qgis.core import (
     QgsPointXY,
     QgsProcessingContext,
     QgsProject,
-    QgsReferencedPointXY,
     QgsVectorLayer,
     QgsVectorLayerFeatureSource,
 )
 
 from ..algorithms.attributes import as_text, text_in, value_for
-from ..algorithms.compat import QgsProcessingException
+from ..algorithms.compat import QgsCsException, QgsProcessingException
 from ..algorithms.metadata import listed, stored_settings
 from ..algorithms.read.crs import Transformer
-from ..algorithms.read.geometry_column import SHAPE_GEOMETRIES, Locator, shapes_of
+from ..algorithms.read.geometry_column import Locator
 from ..algorithms.read.layer_source import LayerSource
-from ..algorithms.read.names import describing_fields, naming_field
+from ..algorithms.read.names import describing_fields, description, naming_field
+from ..algorithms.read.record_reader import RecordReader
 from ..algorithms.review.fields import LONGEST_NAME_IN_SHAPEFILE, SCORES, ReviewFields, added_by_format
-from ..algorithms.review.places import Projections, crs_text
+from ..algorithms.review.places import Projections
 from ..algorithms.review.read import description_of, fix_in, locate_records
 from ..algorithms.tables import TableError
-from ..algorithms.tables.block import GEOMETRY
 from ..algorithms.tables.coordinates import typed_cells
 from ..algorithms.tables.dialect import guarded, unguarded
 from ..algorithms.tables.numbers import number_in, numbers_in
@@ -44,9 +43,23 @@ from ..core import progress
 from ..core.column_types import NAMING_SAMPLE
 from ..core.misplaced.text import folded
 from ..core.origins import LONGEST, ROW, Origins, split_labels, with_labels
-from ..core.space.geometry import inner_points
-from ..core.space.metric import DEGREES, Crs
+from ..core.records import Records
+from ..core.space.metric import DEGREES
 from ..language import tr
+
+
+def project() -> Any:
+    """The stubs say that there may be none."""
+    return QgsProject.instance()
+
+
+def in_crs(
+    point: QgsPointXY, source: QgsCoordinateReferenceSystem, target: QgsCoordinateReferenceSystem
+) -> QgsPointXY | None:
+    """None if it has no place there."""
+    with suppress(QgsCsException):
+        return QgsCoordinateTransform(source, target, project()).transform(point)
+    return None
 
 
 def newest_score(fields: ReviewFields) -> str | None:
@@ -56,69 +69,112 @@ def newest_score(fields: ReviewFields) -> str | None:
     return newest if newest in SCORES else None
 
 
-def _goes_by(layer: QgsVectorLayer, short_address: str) -> bool:
-    """One of the two may name the only table of a file, where the other does not."""
-    own = LayerSource(layer, None, QgsProcessingContext()).short_address
-    return short_address in (own, own.partition("|")[0]) or short_address.partition("|")[0] == own
+def _loaded_layer(short_address: str) -> QgsVectorLayer | None:
+    """Either the address or the layer may name the only table of a file, where the other does not."""
+    for layer in project().mapLayers().values() if short_address else ():
+        if isinstance(layer, QgsVectorLayer) and layer.isValid():
+            own = LayerSource(layer, None, QgsProcessingContext()).short_address
+            if short_address in (own, own.partition("|")[0]) or short_address.partition("|")[0] == own:
+                return layer
+    return None
 
 
 class Result:
     """A result layer as it is at one moment. It keeps no hold on the layer, so another thread may read it."""
 
-    def __init__(self, layer: QgsVectorLayer) -> None:
+    def __init__(self, layer: QgsVectorLayer, settings: dict[str, str] | None = None) -> None:
+        """`settings` take the place of those in its metadata."""
         source = LayerSource(layer, None, QgsProcessingContext())
         self.layer_fields = layer.fields()
         self.description = description_of(source)
         self.fields = ReviewFields(self.layer_fields.names(), self.description)
-        self.settings = stored_settings(layer)
+        self.settings = stored_settings(layer) if settings is None else settings
         self.is_spatial = layer.isSpatial()
         self.is_filtered = bool(layer.subsetString())
         self._storage = layer.storageType()
-        self._has_shapes = layer.geometryType() in SHAPE_GEOMETRIES
-        stored = self.description.coordinate_columns if self.description else ()
-        named = (self.field_named(name) for each in stored for name in (*each[:2], *each.parts) if name)
-        self._coordinate_fields = [index for index in named if index is not None]
-        self._added_by_format = set[int]()
-        if self.description:
-            self._added_by_format = added_by_format(self.fields.names, self.description, source.driver, False)
-        self._source = QgsVectorLayerFeatureSource(layer)
+        self._source = source
+        self._features = QgsVectorLayerFeatureSource(layer)
+        self._places: dict[int, np.ndarray] = {}  # by field, the one that each record names
 
         sample = list(self.features(QgsFeatureRequest().setLimit(NAMING_SAMPLE)))
+        self._is_empty = not sample
         self.name_field = self.field_named(self.settings.get("LABEL_FIELD", ""))
         if self.name_field is None:
             self.name_field = naming_field(self.layer_fields, sample, self.fields.ours)
-        self.group_fields = self._fields_named("GROUP_FIELD")
+        self.group_fields = self._fields_named(listed(self.settings, "GROUP_FIELD"))
         shown_anyway = {*self.fields.ours, *self.group_fields, self.name_field}
         self.describing_fields = describing_fields(self.layer_fields, sample, shown_anyway)
-        self.place_fields = self._fields_named("PLACE_FIELDS_USED")
+        self.place_fields = self._fields_named(listed(self.settings, "PLACE_FIELDS_USED"))
+        stored = self.description.coordinate_columns if self.description else ()
+        self._coordinate_fields = self._fields_named([name for each in stored for name in (*each[:2], *each.parts)])
 
-        transform = Transformer(layer.transformContext(), planar=True)
-        self._projections = Projections(transform)
-        self._use_z = self.settings.get("USE_Z") == "true"
-        self._locator = Locator(source, self._use_z)
-        self._table = source
-        self._ids_by_place: dict[int, dict[str, np.ndarray]] = {}  # by field
-        if not self.is_spatial:
-            given = filter(None, (self.settings.get(name) for name in ("X_FIELD", "Y_FIELD")))
-            crs = QgsCoordinateReferenceSystem(self.settings.get("CRS", ""))
-            with suppress(QgsProcessingException):  # its records then have no place on the map
-                self._locator = locate_records(source, False, list(given), crs, transform)
+        self.transform = Transformer(layer.transformContext(), planar=True)
+        self.projections = Projections(self.transform)
+        use_z = self.settings.get("USE_Z") == "true"
+        named = [self.settings[name] for name in ("X_FIELD", "Y_FIELD") if name in self.settings]
+        crs = QgsCoordinateReferenceSystem(self.settings.get("CRS", ""))
+        try:
+            self.points = self._reader(locate_records(source, use_z, named, crs, self.transform), use_z)
+        except QgsProcessingException:  # it has lost its heights or its coordinate columns
+            self.points = self._reader(Locator(source, use_z=False))
         source.capture()
 
+        reference = _loaded_layer(self.settings.get("REFERENCE", ""))
+        shared = {name: self.settings.get(name, "") for name in ("GROUP_FIELD", "CRS", "USE_Z")}
+        self.reference: Result | None = None if reference is None else Result(reference, shared)
+
+    def _reader(self, locator: Locator, use_z: bool = False) -> RecordReader:
+        fields: dict[str, Any] = {"group_fields": self.group_fields, "name_field": self.name_field}
+        return RecordReader(self._source, locator, self.transform, use_z=use_z, **fields)
+
+    # All the records
+
     @cached_property
-    def locator(self) -> Locator:
-        """As Apply's. For a table, the first use may read the layer through."""
-        with suppress(QgsProcessingException, TableError):
-            self._locator.decide()
-        return self._locator
+    def records(self) -> Records:
+        """As a run or Apply reads them. The first use reads the layer through."""
+        if self._is_empty:
+            return Records.of(np.empty((0, 2)))
+        try:
+            return self.points.read(with_shapes=True)
+        except (QgsProcessingException, TableError):  # without its coordinates, a table can still be listed
+            self.points = self._reader(Locator(self._source, use_z=False))
+            return self.points.read()
+
+    @property
+    def ids(self) -> np.ndarray:
+        return self.points.ids if len(self.records) else np.empty(0, np.int64)
 
     @property
     def crs(self) -> QgsCoordinateReferenceSystem:
-        return self.locator.crs
+        """That of a table may be known only once `records` has been read."""
+        return self.points.locator.crs
 
-    @property
-    def described_crs(self) -> Crs:
-        return self._projections.described(self._projections.text_of(self.crs))
+    def numbers(self, *ours: str) -> np.ndarray:
+        """A row for each of these fields of ours, with the value of each record. NaN if there is none."""
+        numbers = np.full((len(ours), len(self.records)), nan)
+        indices = {row: index for row, name in enumerate(ours) if (index := self.fields.index(name)) is not None}
+        for ids, columns in self._source.blocks(list(indices.values())) if indices else ():
+            numbers[np.ix_(list(indices), self.points.rows_of(ids))] = list(map(numbers_in, columns))
+        return numbers
+
+    def texts(self, indices: Sequence[int]) -> np.ndarray:
+        """For each record, its values in these fields as one text."""
+        texts = np.full(len(self.records), "", object)
+        for ids, columns in self._source.blocks(indices) if indices else ():
+            texts[self.points.rows_of(ids)] = [intern(description(values)) for values in zip(*columns)]
+        return texts
+
+    def is_of_place(self, index: int, place: str) -> np.ndarray:
+        """Whether each record names this place, in any spelling. The first use of a field reads the layer through."""
+        if index not in self._places:
+            self._places[index] = np.array(list(map(cache(folded), self.texts([index]))), object)
+        return np.asarray(self._places[index] == folded(place))
+
+    def most_suspect(self, count: int, skipped: Sequence[int]) -> list[int]:
+        """The ids of so many records, other than the skipped ones. A review without scores has ranks."""
+        (ranks,) = -self.numbers("OUT_SCORE") if self.column_name("OUT_SCORE") else self.numbers("OUT_RANK")
+        rows = np.flatnonzero(~np.isnan(ranks) & ~np.isin(self.ids, skipped))
+        return [int(self.ids[row]) for row in rows[ranks[rows].argsort(kind="stable")[:count]]]
 
     def features(self, request: QgsFeatureRequest) -> Iterator[QgsFeature]:
         # An iterator that is left open holds one of the layer's few connections.
@@ -133,18 +189,15 @@ class Result:
         indices = (self.layer_fields.lookupField(each) for each in (name, name[:LONGEST_NAME_IN_SHAPEFILE]))
         return next((index for index in indices if index >= 0), None)
 
-    def loaded_reference(self) -> QgsVectorLayer | None:
-        """The run's reference layer, if the project has it. Call it on the main thread."""
-        address = self.settings.get("REFERENCE", "")
-        for layer in cast(QgsProject, QgsProject.instance()).mapLayers().values() if address else ():
-            if isinstance(layer, QgsVectorLayer) and layer.isValid() and _goes_by(layer, address):
-                return layer
-        return None
+    def _fields_named(self, names: list[str]) -> list[int]:
+        return [index for name in names if name and (index := self.field_named(name)) is not None]
 
     def column_name(self, ours: str) -> str:
         """The name that one of our fields really got. Empty if the layer lacks it."""
         index = self.fields.index(ours)
         return "" if index is None else self.layer_fields.at(index).name()
+
+    # One record
 
     def text(self, feature: QgsFeature, ours: str) -> str:
         """The value of one of our fields. Empty if there is none."""
@@ -197,8 +250,7 @@ class Result:
 
     def number(self, feature: QgsFeature, ours: str) -> float:
         """The value of one of our fields. NaN if there is none."""
-        index = self.fields.index(ours)
-        return nan if index is None else number_in(feature[index])
+        return number_in(self.text(feature, ours))
 
     def name(self, feature: QgsFeature) -> str:
         name = None if self.name_field is None else as_text(feature[self.name_field])
@@ -223,94 +275,53 @@ class Result:
                 return index
         return None
 
-    def _fields_named(self, setting: str) -> list[int]:
-        """The fields that a setting of the run lists."""
-        found = map(self.field_named, listed(self.settings, setting))
-        return [index for index in found if index is not None]
-
     def own_fields(self, feature: QgsFeature) -> list[int]:
         """Those that have a value: first what the note speaks of, then the name, the places and the coordinates."""
         spoken = self.spoken_of(feature)
         if not spoken and self.text(feature, "OUT_NOTE"):  # it is about the coordinates
             spoken = self._coordinate_fields
         order = [*spoken, self.name_field, *self.place_fields, *self._coordinate_fields, *range(len(self.fields.names))]
-        own = [index for index in dict.fromkeys(order) if index is not None and index not in self.fields.ours]
-        return [index for index in own if index not in self._added_by_format and self.cell(feature, index)]
+        not_own = set(self.fields.ours)
+        if self.description:
+            not_own |= added_by_format(self.fields.names, self.description, self._source.driver, False)
+        own = [index for index in dict.fromkeys(order) if index is not None and index not in not_own]
+        return [index for index in own if self.cell(feature, index)]
+
+    # Places, all in `crs`
 
     def geometry(self, feature: QgsFeature) -> QgsGeometry:
-        """In `crs`. That of a table's row is the point at which Apply would find it."""
-        if self.is_spatial:
-            return feature.geometry()
-        ids, places = self.places
-        row = min(int(ids.searchsorted(feature.id())), len(ids) - 1)
-        x, y = places[row].tolist() if ids[row] == feature.id() else (nan, nan)
+        """That of a table's row is the point at which Apply would find it."""
+        with suppress(QgsProcessingException):  # the row was added after the reading
+            if not self.is_spatial and len(self.records):
+                return self.geometry_at(self.points.rows_of(np.array([feature.id()]))[0])
+        return feature.geometry()
+
+    def geometry_at(self, row: int) -> QgsGeometry:
+        if self.records.shapes:
+            return next(self.features(QgsFeatureRequest(int(self.ids[row]))), QgsFeature()).geometry()
+        x, y = self.records.coordinates[row, :2].tolist()
         return QgsGeometry.fromPointXY(QgsPointXY(x, y)) if isfinite(x + y) else QgsGeometry()
 
-    def fix(self, feature: QgsFeature) -> QgsReferencedPointXY | None:
-        """Where the feature is to be moved to, in the CRS that it is written in."""
+    def fix(self, feature: QgsFeature) -> QgsPointXY | None:
+        """Where the feature is to be moved to."""
         cells = [self.text(feature, name) for name in ("FIX_X", "FIX_Y", "FIX_CRS")]
         decimal_mark = self.description.text_form.decimal_mark if self.description else "."
-        x, y, crs = fix_in(cells, self._projections.text_of(self.crs), self._projections, decimal_mark)
-        return QgsReferencedPointXY(QgsPointXY(x, y), self._projections.crs(crs)) if isfinite(x + y) else None
+        return self._point(*fix_in(cells, self.projections.text_of(self.crs), self.projections, decimal_mark))
 
-    def typed_place(self, text: str) -> QgsReferencedPointXY | None:
+    def named_place(self, feature: QgsFeature) -> QgsPointXY | None:
+        """The place that the record names, if it lies far from there."""
+        x, y = Origins.from_texts([self.text(feature, "OUT_ORIGIN")]).named_places.get(0, (nan, nan))
+        return self._point(x, y, self.description.crs) if self.description else None
+
+    def typed_place(self, text: str) -> QgsPointXY | None:
         """From a latitude and a longitude, or from x and y in the layer's CRS. None if the text is neither."""
-        projections = self._projections
-        own = projections.text_of(self.crs)
-        is_projected = self.described_crs.base and not self.described_crs.is_geographic
-        for crs in [DEGREES, own] if is_projected else [own]:
-            cells = typed_cells(text, in_degrees=projections.described(crs).is_geographic)
-            place = fix_in([*cells, crs], own, projections, ".")
-            if projections.is_on_the_globe(place):
-                return QgsReferencedPointXY(QgsPointXY(place.x, place.y), projections.crs(crs))
+        own = self.projections.text_of(self.crs)
+        for crs in [DEGREES, own] if self.records.crs.base else [own]:
+            cells = typed_cells(text, in_degrees=self.projections.described(crs).is_geographic)
+            place = fix_in([*cells, crs], own, self.projections, ".")
+            if self.projections.is_on_the_globe(place):
+                return self._point(*place)
         return None
 
-    def fix_values(self, point: QgsPointXY, crs: QgsCoordinateReferenceSystem) -> dict[int, Any]:
-        """The values that make this point a feature's fix, by field index. They are in the layer's CRS."""
-        fix = QgsCoordinateTransform(crs, self.crs, QgsProject.instance()).transform(point)
-        values = {"FIX_X": fix.x(), "FIX_Y": fix.y(), "FIX_CRS": crs_text(self.crs) or None}
-        return {index: value for name, value in values.items() if (index := self.fields.index(name)) is not None}
-
-    def named_place(self, feature: QgsFeature) -> QgsReferencedPointXY | None:
-        """The place that the record names, if it lies far from there."""
-        place = Origins.from_texts([self.text(feature, "OUT_ORIGIN")]).named_places.get(0)
-        if self.description is None or place is None:
-            return None
-        crs = self._projections.crs(self.description.crs) if self.description.crs else self.crs
-        return QgsReferencedPointXY(QgsPointXY(*place), crs)
-
-    def ids_with(self, index: int, place: str) -> np.ndarray:
-        """Of the records that name this place, in any spelling. The first use of a field reads the layer through."""
-        if index not in self._ids_by_place:
-            by_place = defaultdict(list)
-            fold = cache(folded)
-            for ids, (cells,) in self._table.blocks([index]):
-                for each, text in zip(ids.tolist(), map(text_in, cells)):
-                    by_place[fold(text)].append(each)
-            self._ids_by_place[index] = {name: np.array(ids) for name, ids in by_place.items()}
-        return self._ids_by_place[index].get(folded(place), np.empty(0, np.int64))
-
-    def most_suspect(self, count: int, skipped: Sequence[int]) -> list[int]:
-        """The ids of so many records, other than the skipped ones. A review without scores has ranks."""
-        name, sign = ("OUT_SCORE", -1) if self.column_name("OUT_SCORE") else ("OUT_RANK", 1)
-        best = np.empty((0, 2))
-        for ids, (cells,) in self._table.blocks(self.fields.indices(name)[:1]) if self.column_name(name) else ():
-            block = np.column_stack([sign * numbers_in(cells), ids])
-            best = np.concatenate([best, block[~np.isnan(block[:, 0]) & ~np.isin(ids, skipped)]])
-            best = best[best[:, 0].argsort(kind="stable")[:count]]
-        return [int(each) for each in best[:, 1]]
-
-    @cached_property
-    def places(self) -> tuple[np.ndarray, np.ndarray]:
-        """The ids of all records, sorted, and the coordinates of each in `crs`. The first use reads the layer."""
-        all_ids = [np.array([np.iinfo(np.int64).min])]  # so that they are never empty
-        places = [np.full((1, 3 if self._use_z else 2), nan)]
-        indices = [GEOMETRY] if self.is_spatial else self.locator.columns
-        for ids, columns in self._table.blocks(indices) if indices else ():
-            all_ids.append(ids)
-            if self._has_shapes:
-                places.append(inner_points(shapes_of(columns[0]), self.described_crs))
-            else:
-                places.append(self.locator.coordinates_in(columns)[0])
-        order = np.concatenate(all_ids).argsort()
-        return np.concatenate(all_ids)[order], np.concatenate(places)[order]
+    def _point(self, x: float, y: float, crs: str) -> QgsPointXY | None:
+        return in_crs(QgsPointXY(x, y), self.projections.crs(crs), self.crs) if isfinite(x + y) else None

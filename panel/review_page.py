@@ -5,30 +5,22 @@ from __future__ import annotations
 from functools import partial
 from typing import Any, Callable, cast
 
-from qgis.core import (
-    QgsCoordinateReferenceSystem,
-    QgsFeatureRequest,
-    QgsGeometry,
-    QgsPointXY,
-    QgsProject,
-    QgsRectangle,
-    QgsVectorLayer,
-)
+from qgis.core import QgsFeatureRequest, QgsGeometry, QgsPointXY, QgsRectangle, QgsVectorLayer
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtCore import QSignalBlocker, Qt, pyqtSlot
 from qgis.PyQt.QtGui import QKeySequence
-from qgis.PyQt.QtWidgets import QPushButton, QShortcut, QSizePolicy, QVBoxLayout
+from qgis.PyQt.QtWidgets import QPushButton, QShortcut, QSizePolicy
 
-from ..algorithms.compat import QgsCsException
 from ..algorithms.review.fields import DECISIONS, decision_labels
+from ..algorithms.review.places import crs_text
 from ..language import number, tr
 from . import evidence
 from .finding_list import FindingLists, Findings, Record, decision_names
 from .layer_page import Page, Worker, why_read_only
 from .map_marks import Picker
 from .record_editor import RecordEditor
-from .result_layer import Result
-from .widgets import Sentence, button, open_dialog, side_by_side, text_box, timer
+from .result_layer import Result, in_crs, project
+from .widgets import Sentence, button, open_dialog, stack, text_box, timer
 
 MORE = 10  # records for each press of Show more
 # The settings of a run that hold for its review too, when that is run again.
@@ -45,8 +37,8 @@ class ReviewPage(Page):
         self._key: evidence.Key = {}
         self._own_view: QgsRectangle | None = None  # where the page has just put the map
         self._picker = Picker(self, canvas)
-        self._looking_around = Worker(self)
-        self._ranking = Worker(self)
+        self._looking_around = Worker(self, self._show_surroundings)
+        self._ranking = Worker(self, self._list_more)
         self._build()
 
         self._after_edits = timer(self, self._catch_up)
@@ -57,8 +49,6 @@ class ReviewPage(Page):
         self._picker.picked.connect(self._set_picked_place)
         self._picker.activated.connect(self._after_edits.start)
         self._picker.deactivated.connect(self._after_edits.start)
-        self._looking_around.done.connect(self._show_surroundings)
-        self._ranking.done.connect(self._list_more)
         canvas.destinationCrsChanged.connect(self._show_state)
         canvas.layersChanged.connect(self._offer_backdrops)
         layer.attributeValueChanged.connect(self._follow_value)
@@ -100,19 +90,12 @@ class ReviewPage(Page):
         for each in (self._leave_out, apply):  # half of the row each, whatever they say
             each.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
 
-        layout = QVBoxLayout(self.body)
-        layout.setContentsMargins(0, 0, 0, 0)
+        texts = (self._note, self._map_key, self._editor.fields, self._hint, self._editor.comment)
+        actions = ([self._coordinates, self._place], list(self._decide_buttons.values()), [self._leave_out, apply])
+        layout = stack(self.body, [more, self._world, self._streets], self._lists, *texts, *actions)
         layout.setSpacing(3)
-        layout.addLayout(side_by_side(more, self._world, self._streets))
-        layout.addWidget(self._lists, 5)
-        layout.addWidget(self._note)
-        layout.addWidget(self._map_key)
-        layout.addWidget(self._editor.fields, 3)
-        layout.addWidget(self._hint)
-        layout.addWidget(self._editor.comment)
-        layout.addLayout(side_by_side(self._coordinates, self._place))
-        layout.addLayout(side_by_side(*self._decide_buttons.values()))
-        layout.addLayout(side_by_side(self._leave_out, apply))
+        layout.setStretchFactor(self._lists, 5)
+        layout.setStretchFactor(self._editor.fields, 3)
 
     def _keyed_button(self, name: str, key: int, text: str, action: Callable[[], object]) -> QPushButton:
         made = button(name, f"{key} {text}", action)
@@ -139,7 +122,7 @@ class ReviewPage(Page):
         self._show_state()
 
     def welcome(self) -> None:
-        if self.findings and self.result.described_crs.is_on_earth and evidence.has_only_points():
+        if self.findings and self.result.records.crs.is_on_earth and evidence.has_only_points():
             evidence.add_world_map()
         self._lists.setFocus()
         self._show_choice()
@@ -167,7 +150,7 @@ class ReviewPage(Page):
     def _show_state(self, zoom: bool = False) -> None:
         if self.findings is None:
             return
-        total = len(self.findings.outlier_ids)
+        total = len(self.findings.outliers)
         progress = tr("{decided} of {total} decided") if total else tr("No record is misplaced.")
         self.headline.say(progress.format(decided=number(self.findings.decided), total=number(total)))
         self._lists.refresh()
@@ -178,7 +161,7 @@ class ReviewPage(Page):
         self._map_key.say(evidence.key_as_html(self._key) or (tr("It has no place on this map.") if chosen else ""))
         self._own_view = self.canvas.extent() if zoom else self._own_view
         if chosen:
-            self._looking_around.start(evidence.Surroundings(result, chosen[0].feature, self.findings.outlier_ids).find)
+            self._looking_around.start(evidence.Surroundings(result, chosen[0].feature, self.findings.is_outlier).find)
         else:
             self._looking_around.cancel()
         self._note.say(result.text(chosen[0].feature, "OUT_NOTE") if chosen else "")
@@ -187,7 +170,7 @@ class ReviewPage(Page):
         self._editor.show_records(chosen, can_decide)
         for each in self._decide_buttons.values():
             each.setEnabled(can_decide)
-        self._decide_buttons["move"].setEnabled(can_decide and all(record.has_fix for record in chosen))
+        self._decide_buttons["move"].setEnabled(can_decide and all(result.fix(record.feature) for record in chosen))
         self._place.setEnabled(can_decide and all(map(result.column_name, ("FIX_X", "FIX_Y"))))
         self._place.setChecked(self._picker.isActive())
         self._coordinates.setEnabled(self._place.isEnabled())
@@ -222,7 +205,7 @@ class ReviewPage(Page):
             return reason
         if self._picker.isActive():
             return tr("Click on the map where the record belongs. A right click cancels.")
-        if 0 < findings.decided == len(findings.outlier_ids):
+        if 0 < findings.decided == len(findings.outliers):
             return tr("All are decided. Apply the decisions to get the cleaned data.")
         if not chosen[0].is_outlier:
             return tr("This is only worth a look, and needs no decision.")
@@ -261,8 +244,9 @@ class ReviewPage(Page):
             return
         ids = self.layer.selectedFeatureIds()
         listed = [self.findings.by_id[each] for each in ids if each in self.findings.by_id]
+        positions = self.findings.positions
         if listed:
-            ids = [min(listed, key=lambda record: record.position).feature.id()]
+            ids = [min(listed, key=lambda record: positions[record.finding]).feature.id()]
         if len(ids) == 1:
             self._open(ids, is_single=len(listed) < 2, zoom=False)
             if self.canvas.hasFocus():  # and not the attribute table, in which digits are values
@@ -316,8 +300,7 @@ class ReviewPage(Page):
         self._set_typed_place()
         if word == "move" and self._coordinates.text():  # it would go to another place than the one in the box
             return
-        index = cast(int, self.result.fields.index("DECISION"))
-        if self._write(decision_names()[word], {index: word}):
+        if self._write(decision_names()[word], {"DECISION": word}):
             self._lists.go_on()
 
     def _set_typed_place(self) -> None:
@@ -327,39 +310,38 @@ class ReviewPage(Page):
             self._tell(tr("“{text}” is no place. {advice}.").format(text=text[:40], advice=self._what_to_type()))
             return
         self._coordinates.clear()
-        if point is not None and not self._set_place(point, point.crs(), 9 if self.result.crs.isGeographic() else 4):
-            self._coordinates.setText(text)
-        elif point is not None:
+        if point and self._set_place(point, 9 if self.result.crs.isGeographic() else 4):
             self._show_state(zoom=True)
+        else:
+            self._coordinates.setText(text)
 
-    def _set_picked_place(self, point: QgsPointXY) -> None:
+    def _set_picked_place(self, on_map: QgsPointXY) -> None:
         self._coordinates.clear()
-        decimals = 6 if self.result.crs.isGeographic() else 1  # a tenth of a metre; no click is finer
-        self._set_place(point, self.canvas.mapSettings().destinationCrs(), decimals)
-
-    def _set_place(self, point: QgsPointXY, crs: QgsCoordinateReferenceSystem, decimals: int) -> bool:
-        try:
-            values = self.result.fix_values(point, crs)
-        except QgsCsException:
+        if point := in_crs(on_map, self.marks.crs, self.result.crs):
+            self._set_place(point, 6 if self.result.crs.isGeographic() else 1)  # a tenth of a metre; no click is finer
+        else:
             self._tell(tr("That place lies outside the layer's CRS."))
-            return False
-        rounded = {index: round(each, decimals) if isinstance(each, float) else each for index, each in values.items()}
-        is_set = self._write(tr("Set place"), rounded)
+
+    def _set_place(self, point: QgsPointXY, decimals: int) -> bool:
+        crs = crs_text(self.result.crs) or None
+        values = {"FIX_X": round(point.x(), decimals), "FIX_Y": round(point.y(), decimals), "FIX_CRS": crs}
+        is_set = self._write(tr("Set place"), values)
         if is_set:
             self._tell(tr("Press 2 to move it there."))
         return is_set
 
-    def _write(self, title: str, values: dict[int, Any]) -> bool:
-        """Give the chosen records these values, by field."""
+    def _write(self, title: str, values: dict[str, Any]) -> bool:
+        """Give the chosen records these values, in those of our fields that the layer has."""
+        by_index = {index: values[name] for name in values if (index := self.result.fields.index(name)) is not None}
         self._remark = ""
         self._lists.setFocus()
-        return self._editor.write(title, dict.fromkeys(self._lists.chosen, values))
+        return self._editor.write(title, dict.fromkeys(self._lists.chosen, by_index))
 
     # Following the layer's edits, wherever they are made or undone
 
     def _follow_value(self, feature_id: int, index: int, value: object) -> None:
         is_read = self.findings is not None and not self.is_reading
-        if not is_read or index in (self.result.fields.index("OUTLIER"), *self.result.locator.columns):
+        if not is_read or index in (self.result.fields.index("OUTLIER"), *self.result.points.locator.columns):
             self.read_again()
         if self.findings and not self.why_wait and (record := self.findings.by_id.get(feature_id)):
             was_decided = bool(record.decision)
@@ -378,8 +360,7 @@ class ReviewPage(Page):
 
 def _set_aside(layer_id: str, name: str, has_succeeded: bool, _: object) -> None:
     """A review that was run again must not pass for its successor, on the map or next month."""
-    project: Any = QgsProject.instance()
-    node = project.layerTreeRoot().findLayer(layer_id)
+    node = project().layerTreeRoot().findLayer(layer_id)
     if has_succeeded and node is not None:
         node.setItemVisibilityChecked(False)
         node.setName(tr("(Earlier) {layer}").format(layer=name))

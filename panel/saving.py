@@ -20,7 +20,6 @@ from qgis.core import (
     QgsFeatureRenderer,
     QgsFeatureRequest,
     QgsLayerMetadata,
-    QgsProject,
     QgsTask,
     QgsTaskManager,
     QgsVectorFileWriter,
@@ -39,7 +38,8 @@ from ..algorithms.review.fields import FOR_THE_USER, ReviewFields
 from ..algorithms.tables.numbers import number_in
 from ..algorithms.write.stage import STYLE_NAME
 from ..language import tr
-from .widgets import Sentence, button, side_by_side
+from .result_layer import project
+from .widgets import Sentence, button, stack
 
 # GDAL holds these files in memory, and with them any edits that it could not write.
 HELD_IN_MEMORY = ("XLSX", "ODS", "GeoJSON", "LIBKML")
@@ -86,7 +86,7 @@ class SaveWatch(QObject):
         layer.afterRollBack.connect(self._forget_edits)
         layer.updatedFields.connect(self._note_names)
         layer.dataSourceChanged.connect(self._follow_source)
-        cast(QgsProject, QgsProject.instance()).layerWillBeRemoved[str].connect(self._end)
+        project().layerWillBeRemoved[str].connect(self._end)
 
     @property
     def is_being_made_permanent(self) -> bool:
@@ -416,10 +416,8 @@ class SaveBar(QWidget):
         self._undo = button("undo", tr("Undo"), self._undo_last)
         self._save = button("save", tr("Save"), watch.save, tr("Save the layer's edits, and stop editing"))
         self._save_as = button("saveAs", tr("Save as…"), self._ask_for_file, tr("Keep the layer in a GeoPackage"))
-        layout = side_by_side(self._state, self._undo, self._save, self._save_as)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setStretch(0, 1)
-        self.setLayout(layout)
+        row: Any = stack(self, [self._state, self._undo, self._save, self._save_as]).children()[0]
+        row.setStretch(0, 1)
         watch.undo_stack.indexChanged.connect(self._show_state)
         watch.changed.connect(self._show_state)
         self.hide()
@@ -449,7 +447,7 @@ class SaveBar(QWidget):
 
     def _ask_for_file(self) -> None:
         watch = self._watch  # the page may go while the dialog is open
-        folder = cast(QgsProject, QgsProject.instance()).homePath() or Path.home()
+        folder = project().homePath() or Path.home()
         proposed = Path(folder, re.sub(r"\W+", "_", watch.layer.name()) + ".gpkg")
         never_replaces = QFileDialog.Option.DontConfirmOverwrite
         name, _ = QFileDialog.getSaveFileName(

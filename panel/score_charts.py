@@ -177,10 +177,7 @@ class Distribution(Chart):
 
     def show_verdicts(self, verdicts: Verdicts) -> None:
         self._verdicts = verdicts
-        if verdicts.threshold is None:
-            self.threshold = float(self._values.min(initial=self._values.max(), where=verdicts.is_outlier))
-        else:
-            self.threshold = verdicts.threshold
+        self.threshold = verdicts.line_in(self._values)
         self.redraw()
 
     def show_selection(self, is_selected: np.ndarray) -> None:

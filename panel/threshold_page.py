@@ -10,29 +10,28 @@ import numpy as np
 from qgis.core import QgsVectorLayer
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtCore import QSignalBlocker, pyqtSlot
-from qgis.PyQt.QtWidgets import QDoubleSpinBox, QFileDialog, QLabel, QLineEdit, QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import QDoubleSpinBox, QFileDialog, QLabel, QLineEdit, QWidget
 
-from ..algorithms.compat import QgsProcessingException
 from ..core.outliers.thresholds import ROUNDED_UP
+from ..core.records import label_text
 from ..language import number, tr
 from .apply_threshold import Wording, changes_for, description_for, end_trial, keep_in_step, rasters_of, show_trial
 from .layer_page import Page, Worker, why_read_only
-from .layer_scores import Scores, Verdicts, read_scores
-from .map_marks import CHOSEN, in_units_of
-from .neighbours import geometry_of, nearest_in_layer, nearest_in_reference, neighbor_count
+from .layer_scores import Scores, Verdicts
+from .map_marks import BLUE, CHOSEN
 from .score_charts import Bars, Distribution
-from .widgets import Rows, Sentence, button, side_by_side, timer
+from .widgets import Rows, Sentence, button, stack, timer
 
 MOST_PERCENT = 50  # as in the algorithms
 MAP_DELAY = 80  # milliseconds between two drawings of the map, while the threshold is dragged
 GROUP_COLUMN = 2
 DESCRIPTION_COLUMN = 4
-NEIGHBOUR = "#2f7fd6"
+K_IF_UNKNOWN = 5  # the search gives each group a k of its own
 FEWEST_IN_VIEW = 5  # of the features around a chosen outlier
 
 
 class ThresholdPage(Page):
-    read = staticmethod(read_scores)
+    read = Scores
 
     scores: Scores
     verdicts: Verdicts  # those on show: the layer's own, or a trial
@@ -43,11 +42,8 @@ class ThresholdPage(Page):
         self._build()
         self.body.hide()
 
-        self._judge = Worker(self)
-        self._judge.done.connect(self._show_verdicts)
-        self._reporter = Worker(self)
-        self._reporter.done.connect(self._show_report_saved)
-        self._reporter.failed.connect(self._show_report_failure)
+        self._judge = Worker(self, self._show_verdicts)
+        self._reporter = Worker(self, self._show_report_saved, self._show_report_failure)
         self._map_due = timer(self, self._draw_map)
 
         self._bars.clicked.connect(self._select_bar)
@@ -81,37 +77,31 @@ class ThresholdPage(Page):
         report = button("saveReport", tr("Save report…"), self._save_report, tr("A report of the outliers shown here"))
         select = button("selectOutliers", tr("Select outliers"), partial(self._select_bar, 0))
 
-        layout = QVBoxLayout(self.body)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(self._rule)
-        layout.addWidget(self._bars)
-        layout.addWidget(self._histogram, 2)
-        layout.addLayout(
-            side_by_side(*_captioned(tr("Flag"), self._percent), *_captioned(tr("or above"), self._threshold))
-        )
-        layout.addLayout(side_by_side(self._keep, self._reset))
-        layout.addWidget(self._hint)
-        layout.addWidget(self._outliers, 3)
-        layout.addWidget(self._record)
-        layout.addLayout(side_by_side(select, report))
+        boxes = [*_captioned(tr("Flag"), self._percent), *_captioned(tr("or above"), self._threshold)]
+        controls = (boxes, [self._keep, self._reset], self._hint)
+        charts = (self._rule, self._bars, self._histogram)
+        layout = stack(self.body, *charts, *controls, self._outliers, self._record, [select, report])
+        layout.setStretchFactor(self._histogram, 2)
+        layout.setStretchFactor(self._outliers, 3)
 
     def present(self, scores: Scores) -> None:
+        self._outliers.fill(0, self._cells)
         self.scores = scores
         self.body.setVisible(bool(len(scores.ids)))
         if not len(scores.ids):
             self.headline.say(tr("This layer has no features with a score."))
             return
-        self._wording = Wording(self.result, scores)
+        self._wording = Wording(scores)
         with QSignalBlocker(self._percent):
             self._percent.setDecimals(max(2, len(str(len(scores.ids))) - 2))
         self._percent.setEnabled(not scores.obstacle)
         self._threshold.setEnabled(not scores.obstacle)
         self._histogram.can_drag = not scores.obstacle
         self._histogram.show_scores(scores.values, scores.stored, self._wording.axis())
-        self._outliers.setColumnHidden(GROUP_COLUMN, not scores.group_fields)
+        self._outliers.setColumnHidden(GROUP_COLUMN, not self.result.group_fields)
         self._outliers.setColumnHidden(DESCRIPTION_COLUMN, not self.result.describing_fields)
         for raster in rasters_of(self.layer):
-            keep_in_step(raster, self.result, scores)
+            keep_in_step(raster, scores)
         self._end_trial()
         self._show_selection()
 
@@ -156,9 +146,8 @@ class ThresholdPage(Page):
     def _keep_trial(self) -> None:
         if self._judge.is_busy:  # the percent that was just typed
             self._show_verdicts(self.scores.highest(self._percent.value()))
-        changes, count = changes_for(self.result, self.scores, self.verdicts)
-        description = description_for(self.layer, self.result, self.scores, self.verdicts)
-        if self.edit(tr("Keep threshold"), changes, count, description):
+        description = description_for(self.layer, self.scores, self.verdicts)
+        if self.edit(tr("Keep threshold"), changes_for(self.scores, self.verdicts), description):
             self.read_again()
 
     def _save_raster_styles(self) -> None:
@@ -183,7 +172,7 @@ class ThresholdPage(Page):
         self._reset.setEnabled(is_trial)
         self._hint.say(self._hint_for(verdicts))
         self._listed = self.scores.by_rank[verdicts.is_outlier[self.scores.by_rank]]
-        self._outliers.fill(len(self._listed), partial(self._cells, self.scores, self._listed))
+        self._outliers.fill(len(self._listed), self._cells)
         self.marks.clear()
         self._record.say("")
         if not self._map_due.isActive():
@@ -205,13 +194,13 @@ class ThresholdPage(Page):
         if verdicts is self.scores.stored:
             return tr("Drag the dashed line, or type a percent or a threshold. Drag over the bars to select.")
         sentences = [self._why_not_kept() or tr("This is a trial. The layer changes only if you keep it.")]
-        if self.scores.group_fields:
+        if self.result.group_fields:
             is_dragged = verdicts.percent is None
             sentences.append(tr("This threshold is for all groups.") if is_dragged else tr("The percent is per group."))
         return " ".join(filter(None, sentences))
 
     def _why_not_kept(self) -> str:
-        if self.scores.is_local and not self.scores.distances and self.result.column_name("OUT_DIST"):
+        if not self.scores.can_be_kept:
             return tr(
                 "To keep this threshold, run again with it. OUT_DIST cannot be worked out here: the run had a "
                 "reference layer, or the layer has changed since."
@@ -222,7 +211,7 @@ class ThresholdPage(Page):
         if self.verdicts is self.scores.stored:
             self._take_trial_off_map()
         elif self.result.is_spatial:
-            show_trial(self.canvas, self.layer, self.result, self.scores, self.verdicts)
+            show_trial(self.canvas, self.layer, self.scores, self.verdicts)
 
     def _take_trial_off_map(self) -> None:
         self._map_due.stop()
@@ -231,7 +220,7 @@ class ThresholdPage(Page):
     # The report
 
     def _save_report(self) -> None:
-        from .shown_report import ShownReport  # which needs all that a run does
+        from .shown_report import save_report  # which needs all that a run does
 
         suggested = self.layer.name().replace(":", "") + ".html"
         path, _ = QFileDialog.getSaveFileName(self, tr("Save report"), suggested, tr("HTML files") + " (*.html)")
@@ -239,14 +228,9 @@ class ThresholdPage(Page):
             return
         source = tr("The scores are those of “{layer}”, and the threshold is that of the panel.")
         remarks = [self._wording.legend(self.verdicts) + ".", source.format(layer=self.layer.name())]
-        try:
-            report = ShownReport(self.layer, self.result, self.scores, self.verdicts, remarks)
-        except QgsProcessingException as error:
-            self._show_report_failure(str(error))
-            return
         self._hint.say(tr("Making the report") + "…")
-        is_html = Path(path).suffix.lower() in (".html", ".htm")
-        self._reporter.start(partial(report.save, Path(path if is_html else f"{path}.html")), reads_features=True)
+        file = Path(path if path.lower().endswith((".html", ".htm")) else f"{path}.html")
+        self._reporter.start(partial(save_report, file, self.scores, self.verdicts, remarks), reads_features=True)
 
     def _show_report_saved(self, path: Path) -> None:
         self._hint.say(tr("The report is saved as {file}.").format(file=path))
@@ -259,7 +243,8 @@ class ThresholdPage(Page):
     def _select_bar(self, bar: int) -> None:
         ids = self.scores.ids
         is_outlier = self.verdicts.is_outlier
-        self.layer.selectByIds((ids[is_outlier], ids[~is_outlier], self.scores.skipped_ids)[bar].tolist())
+        skipped = np.delete(self.result.ids, self.scores.rows)
+        self.layer.selectByIds((ids[is_outlier], ids[~is_outlier], skipped)[bar].tolist())
 
     def _select_range(self, low: float, high: float) -> None:
         is_in_range = (low <= self.scores.values) & (self.scores.values <= high)
@@ -272,36 +257,36 @@ class ThresholdPage(Page):
 
     # The list
 
-    def _cells(self, scores: Scores, rows: np.ndarray, position: int) -> list[str]:
-        row = rows[position]
-        rank = "" if np.isnan(scores.ranks[row]) else number(scores.ranks[row])
-        group = scores.groups[scores.group_of_row[row]]
-        return [rank, scores.names[row], group.label, self._wording.score(scores.values[row]), scores.descriptions[row]]
+    def _cells(self, position: int) -> list[str]:
+        scores = self.scores
+        entry = self._listed[position]
+        records = scores.result.records
+        rank = "" if np.isnan(scores.ranks[entry]) else number(scores.ranks[entry])
+        name = scores.names[entry] or f"#{scores.ids[entry]}"
+        group = label_text(records.labels[records.groups[scores.rows[entry]]]) if records.grouped_by else ""
+        return [rank, name, group, self._wording.score(scores.values[entry]), scores.descriptions[entry]]
 
     def _zoom_to(self, position: int) -> None:
-        row = self._listed[position]
-        _, name, group, _, description = self._cells(self.scores, self._listed, position)
-        nearest = self.result.text(self.layer.getFeature(int(self.scores.ids[row])), "NEAREST")
+        result = self.result
+        row = self.scores.rows[self._listed[position]]
+        _, name, group, _, description = self._cells(position)
+        nearest = result.text(self.layer.getFeature(int(result.ids[row])), "NEAREST")
         parts = [name, group, description, nearest and tr("Nearest") + f": {nearest}"]
         self._record.say(" · ".join(filter(None, parts)))  # in full, since the list cuts its texts short
-        crs = self.result.crs
-        geometry = geometry_of(self.layer, self.scores, row)
+
         self.marks.clear()
-        on_map = self.marks.on_map(geometry, crs)
-        if not on_map:
+        here = self.marks.on_map(result.geometry_at(row), result.crs)
+        if not here:
             return
-        k = neighbor_count(self.result)
-        around = nearest_in_layer(self.layer, self.result, self.scores, row, max(k, FEWEST_IN_VIEW))
-        neighbours = around[:k]
-        if "REFERENCE" in self.result.settings:
-            neighbours = nearest_in_reference(geometry, self.result, self.scores, row)
-        for neighbour in filter(None, (self.marks.on_map(each, crs) for each in neighbours)):
-            self.marks.add(neighbour, NEIGHBOUR, is_square=True)
-        self.marks.add(on_map, CHOSEN)
-        reaches = [geometry.distance(each) for each in around + neighbours]
-        if not self.scores.is_local:  # the project may lack the reference
-            reaches.append(in_units_of(crs, self.scores.values[row]))
-        self.marks.zoom_to([on_map.boundingBox(), *self.marks.around(geometry, crs, max(reaches, default=0))])
+        k = int(float(result.settings.get("NEIGHBORS_USED") or result.settings.get("NEIGHBORS") or K_IF_UNKNOWN))
+        among = result.reference or result
+        rows = self.scores.neighbours(row, max(k, FEWEST_IN_VIEW))
+        around = list(filter(None, (self.marks.on_map(among.geometry_at(each), among.crs) for each in rows)))
+        if result.reference or "REFERENCE" not in result.settings:  # else they only give the map its scale
+            for neighbour in around[:k]:
+                self.marks.add(neighbour, BLUE, is_square=True)
+        self.marks.add(here, CHOSEN)
+        self.marks.zoom_to([here.boundingBox().buffered(max(map(here.distance, around), default=0))])
 
 
 def _captioned(text: str, box: QWidget) -> tuple[QLabel, QWidget]:

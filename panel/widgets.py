@@ -17,6 +17,7 @@ from qgis.PyQt.QtWidgets import (
     QLineEdit,
     QPushButton,
     QTableView,
+    QVBoxLayout,
     QWidget,
 )
 
@@ -72,10 +73,18 @@ def timer(parent: QObject, action: Callable[[], object]) -> QTimer:
     return made
 
 
-def side_by_side(*widgets: QWidget) -> QHBoxLayout:
-    layout = QHBoxLayout()
-    for widget in widgets:
-        layout.addWidget(widget)
+def stack(parent: QWidget, *parts: QWidget | Sequence[QWidget]) -> QVBoxLayout:
+    """Lay the parts out from the top down, without margins. The widgets of a list go side by side."""
+    layout = QVBoxLayout(parent)
+    layout.setContentsMargins(0, 0, 0, 0)
+    for part in parts:
+        if isinstance(part, QWidget):
+            layout.addWidget(part)
+        else:
+            row = QHBoxLayout()
+            layout.addLayout(row)
+            for widget in part:
+                row.addWidget(widget)
     return layout
 
 

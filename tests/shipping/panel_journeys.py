@@ -406,7 +406,7 @@ def story_a_table_without_ids_is_cleaned_on_a_laptop_month_after_month(folder):
 
     # A click on the map opens a finding.
     user.click_row("findings", removed)
-    record = user.panel.page.findings.all[removed].records[0].feature
+    record = user.panel.page.findings.all[removed][0].feature
     user.click_row("findings", moved)
     iface.actionSelect().trigger()
     CANVAS.setExtent(record.geometry().boundingBox().buffered(0.002))
