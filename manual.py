@@ -67,7 +67,7 @@ class ManualWindow(QDialog):
         back.clicked.connect(self._browser.backward)
         self._browser.backwardAvailable.connect(back.setEnabled)
         contents = QPushButton(tr("Contents"))
-        contents.clicked.connect(self._open_contents)
+        contents.clicked.connect(lambda: self.open_page(CONTENTS))
         buttons = QHBoxLayout()
         buttons.addWidget(back)
         buttons.addWidget(contents)
@@ -81,9 +81,6 @@ class ManualWindow(QDialog):
     def open_page(self, page: str) -> None:
         """`page` is a link from the plugin's folder, such as docs/reference.md#formats."""
         self._browser.follow(QUrl.fromLocalFile(f"{ROOT}/").resolved(QUrl(page)))
-
-    def _open_contents(self) -> None:
-        self.open_page(CONTENTS)
 
 
 class _Browser(QTextBrowser):

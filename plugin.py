@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any, cast
 
 from qgis.core import Qgis, QgsApplication, QgsProcessingRegistry, QgsProject
@@ -27,10 +28,8 @@ class SpatialOutliersPlugin:
     def __init__(self, iface: Any) -> None:
         """`iface` is None where there is no desktop."""
         self._iface = iface
-        self._registry = cast(QgsProcessingRegistry, QgsApplication.processingRegistry())
         self._provider: Provider | None = None
-        self._door: _PanelDoor | None = None
-        self._help: HelpHandler | None = None
+        self._on_unload = ExitStack()
 
     def initProcessing(self) -> None:
         """All that qgis_process calls."""
@@ -40,54 +39,45 @@ class SpatialOutliersPlugin:
             translator.load(f"spatial_outliers_{locale}", str(RESOURCES / "i18n"))  # Qt falls back from es_MX to es
             set_translator(lambda text: translator.translate("SpatialOutliers", text.encode()) or text)  # type: ignore[arg-type]
             self._provider = Provider()
-            self._registry.addProvider(self._provider)
+            registry = cast(QgsProcessingRegistry, QgsApplication.processingRegistry())
+            registry.addProvider(self._provider)
+            self._on_unload.callback(registry.removeProvider, self._provider)
 
     def initGui(self) -> None:
         self.initProcessing()
         if self._iface is not None:
-            self._door = _PanelDoor(self._iface, cast(Provider, self._provider))
-            self._help = HelpHandler(self._iface.mainWindow())
+            self._on_unload.callback(HelpHandler(self._iface.mainWindow()).remove)
+            self._on_unload.callback(_PanelAction(self._iface, cast(Provider, self._provider)).remove)
 
     def unload(self) -> None:
-        if self._door is not None:
-            self._door.remove()
-        if self._help is not None:
-            self._help.remove()
-        if self._provider is not None:
-            self._registry.removeProvider(self._provider)
-        self._door = None
-        self._help = None
+        self._on_unload.close()
         self._provider = None
         set_translator(str)
 
 
-class _PanelDoor:
+class _PanelAction(QAction):
     """Opens the panel from the Plugins menu, after a run from a dialog, and with a project that was saved with it open.
 
     Until then none of it is loaded.
     """
 
     def __init__(self, iface: Any, provider: Provider) -> None:
+        super().__init__(QIcon(ICON), tr("Spatial Outliers panel"), iface.mainWindow())
+        self.setObjectName("SpatialOutliersPanelAction")
         self._iface = iface
-        self._provider = provider
         self._dock: Dock | None = None
-        self._action = QAction(QIcon(ICON), tr("Spatial Outliers panel"), iface.mainWindow())
-        self._action.setObjectName("SpatialOutliersPanelAction")
-        self._action.triggered.connect(self._open)
-        iface.pluginMenu().addAction(self._action)
+        self._project = cast(QgsProject, QgsProject.instance())
+        iface.pluginMenu().addAction(self)
+        self.triggered.connect(self._open)
         # Queued, because QGIS 4 goes on to make a layer of its own choice the active one.
         provider.result_loaded.connect(self._open_on_result, Qt.ConnectionType.QueuedConnection)  # type: ignore[call-arg]
-        self._project = cast(QgsProject, QgsProject.instance())
         self._project.writeProject.connect(self._remember)
         iface.projectRead.connect(self._come_back)
 
     def remove(self) -> None:
-        self._provider.result_loaded.disconnect(self._open_on_result)
-        self._project.writeProject.disconnect(self._remember)
-        self._iface.projectRead.disconnect(self._come_back)
         if self._dock is not None:
             self._dock.remove()
-        sip.delete(self._action)
+        sip.delete(self)  # after which no signal reaches it
 
     def _remember(self) -> None:
         if self._dock is not None and not self._dock.isHidden() and self._project.mapLayer(self._dock.last_result):
@@ -109,7 +99,7 @@ class _PanelDoor:
             try:
                 require("numpy", "scipy.spatial", "matplotlib.figure")
             except QgsProcessingException as error:
-                self._iface.messageBar().pushMessage(self._action.text(), str(error), Qgis.MessageLevel.Warning)
+                self._iface.messageBar().pushMessage(self.text(), str(error), Qgis.MessageLevel.Warning)
                 return
             from .panel import Dock
 

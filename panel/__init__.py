@@ -2,7 +2,7 @@
 
 Start at `dock.py`, which gives the active layer a `review_page` or a `threshold_page`. Both build on `layer_page`,
 which reads and edits the layer, and on `saving`, which sees the edits into the file. A review's page
-has a `finding_list` and a `record_editor`, and shows the `evidence` on the map.
+has a `finding_list`, and shows the `evidence` on the map.
 """
 
 from .dock import Dock

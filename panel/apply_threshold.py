@@ -22,6 +22,7 @@ from qgis.gui import QgsMapCanvas
 from ..algorithms import styles
 from ..algorithms.metadata import settings_of, with_settings
 from ..algorithms.raster import SAMPLE_SIDE
+from ..algorithms.tables.numbers import numbers_in
 from ..core import WGS84
 from ..core.outliers.search import BLATANT
 from ..core.space.metric import Crs, Metric, distance_text, distance_unit
@@ -56,12 +57,8 @@ class Wording:
         """The reverse of `score`, for what a user types. A bare distance is in metres. NaN if it is no score."""
         unit = "lof" if self._scores.is_local else distance_unit(self._metric)
         factors = {"": 1, **(METRES_IN if unit == "m" else {unit.lower(): 1})}
-        thousands = re.escape(number(1000)[1])
-        match = re.fullmatch(rf"(?:([1-9]\d{{0,2}}(?:{thousands}\d{{3}})+)|(\d*))(?:[.,](\d*))?\s*(\D*)", text.strip())
-        if not match or not any(match.groups()[:3]):
-            return nan
-        whole = re.sub(r"\D", "", match[1] or match[2])
-        return float(f"{whole}.{match[3] or 0}") * factors.get(match[4].lower(), nan)
+        digits, typed_unit = re.findall(r"([\d.,]*)\s*(.*)", text.strip().lower())[0]
+        return float(numbers_in([digits], thousands_marks=number(1000)[1])[0]) * factors.get(typed_unit, nan)
 
     def with_unit(self, value: float) -> str:
         return f"LOF {self.score(value)}" if self._scores.is_local else self.score(value)
@@ -74,8 +71,7 @@ class Wording:
 
     def headline(self, verdicts: Verdicts) -> str:
         counts = self._scores.counts(verdicts)
-        share = tr("Outliers: {outliers} of {judged} ({percent} %)")
-        return share.format(
+        return tr("Outliers: {outliers} of {judged} ({percent} %)").format(
             outliers=number(counts.outliers), judged=number(counts.judged), percent=number(counts.percent, 2)
         )
 
@@ -92,7 +88,7 @@ def _styled_copy(layer: QgsVectorLayer, scores: Scores, verdicts: Verdicts) -> A
     return copy
 
 
-def show_trial(canvas: QgsMapCanvas, layer: QgsVectorLayer, scores: Scores, trial: Verdicts) -> None:
+def draw_trial(canvas: QgsMapCanvas, layer: QgsVectorLayer, scores: Scores, trial: Verdicts) -> None:
     """Only this canvas draws the layer otherwise. The layer, its file and the project know nothing of it."""
     copy = _styled_copy(layer, scores, trial)
     copy.renderer().setClassAttribute(_verdict_expression(scores, trial))
@@ -101,13 +97,6 @@ def show_trial(canvas: QgsMapCanvas, layer: QgsVectorLayer, scores: Scores, tria
     overrides: Any = canvas.layerStyleOverrides()
     canvas.setLayerStyleOverrides(overrides | {layer.id(): style.xmlData()})
     canvas.refresh()
-
-
-def end_trial(canvas: QgsMapCanvas, layer_id: str) -> None:
-    overrides: Any = canvas.layerStyleOverrides()
-    if overrides.pop(layer_id, None) is not None:
-        canvas.setLayerStyleOverrides(overrides)
-        canvas.refresh()
 
 
 def _verdict_expression(scores: Scores, verdicts: Verdicts) -> str:

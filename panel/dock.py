@@ -5,11 +5,11 @@ from __future__ import annotations
 from functools import partial
 from typing import Any, cast
 
-from qgis.core import QgsMapLayer, QgsVectorLayer
+from qgis.core import QgsVectorLayer
 from qgis.gui import QgisInterface, QgsMapCanvas
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import Qt
-from qgis.PyQt.QtWidgets import QDockWidget, QFrame, QScrollArea, QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import QDockWidget, QWidget
 
 from ..algorithms.review.fields import ReviewFields
 from ..language import tr
@@ -18,7 +18,7 @@ from .result_layer import newest_score
 from .review_page import ReviewPage
 from .saving import end_watches
 from .threshold_page import ThresholdPage
-from .widgets import Sentence, button, open_dialog
+from .widgets import Sentence, button, open_dialog, stack
 
 SMALL_SCREEN = 1100  # pixels of height, which two docks cannot share
 
@@ -35,42 +35,28 @@ class Dock(QDockWidget):
         super().__init__(tr("Spatial Outliers"), iface.mainWindow())
         self.setObjectName("SpatialOutliersPanel")
         self._iface = iface
-        self._canvas = cast(QgsMapCanvas, iface.mapCanvas())
         self._layer: QgsVectorLayer | None = None
         self.page: Page | None = None
         self.last_result = ""  # the id of the last layer that had a page
 
-        self._start = self._build_start()
-        # On a small screen a threshold's page scrolls. A review's buttons must stay where they are.
-        self._scrolling = QScrollArea()
-        self._scrolling.setWidgetResizable(True)
-        self._scrolling.setFrameShape(QFrame.Shape.NoFrame)
-        self._scrolling.hide()
+        advice = Sentence("advice")
+        advice.say(tr("In the Layers panel, click a result. Or start a run, here or in the Processing Toolbox:"))
+        titles = {
+            "misplacedrecords": tr("Find misplaced records"),
+            "globaloutliers": tr("Find global outliers"),
+            "localoutliers": tr("Find local outliers"),
+        }
+        buttons = [button(name, f"{title}…", partial(open_dialog, name)) for name, title in titles.items()]
+        self._start = QWidget()
+        stack(self._start, advice, *buttons).addStretch()
         contents = QWidget()
-        self._layout = QVBoxLayout(contents)
+        self._layout = stack(contents, self._start)
         self._layout.setContentsMargins(6, 4, 6, 4)
-        self._layout.addWidget(self._start)
-        self._layout.addWidget(self._scrolling)
         self._layout.addStrut(52 * self.fontMetrics().horizontalAdvance("0"))
         self.setWidget(contents)
 
         iface.currentLayerChanged.connect(self._follow)
         self.toggleViewAction().toggled.connect(self._follow)
-
-    def _build_start(self) -> QWidget:
-        advice = Sentence(name="advice")
-        advice.say(tr("In the Layers panel, click a result. Or start a run, here or in the Processing Toolbox:"))
-        start = QWidget()
-        layout = QVBoxLayout(start)
-        layout.addWidget(advice)
-        for name, title in (
-            ("misplacedrecords", tr("Find misplaced records")),
-            ("globaloutliers", tr("Find global outliers")),
-            ("localoutliers", tr("Find local outliers")),
-        ):
-            layout.addWidget(button(name, f"{title}…", partial(open_dialog, name)))
-        layout.addStretch()
-        return start
 
     def open(self) -> None:
         self.show()
@@ -78,16 +64,14 @@ class Dock(QDockWidget):
         self.raise_()
         self._follow()
         if self.page:
-            self.page.welcome_when_read()
+            self.page.welcome()
 
     def remove(self) -> None:
         """Leave nothing behind. Edits that are not saved stay with their layer."""
-        self._iface.currentLayerChanged.disconnect(self._follow)
-        self.toggleViewAction().toggled.disconnect(self._follow)
+        self._iface.removeDockWidget(self)
         self._let_go()
         end_watches()
         wait_for_cancelled_work()
-        self._iface.removeDockWidget(self)
         sip.delete(self)
 
     def _take_full_height(self) -> None:
@@ -104,35 +88,23 @@ class Dock(QDockWidget):
                 window.tabifyDockWidget(self, other)
 
     def _follow(self) -> None:
-        """A closed dock reads nothing, and leaves the map alone."""
+        """A closed dock reads nothing. A change of its fields may make a layer a result, or end that."""
         layer = None if self.isHidden() else self._iface.activeLayer()
-        if layer is None or layer is not self._layer:
-            self._show_layer(layer)
-
-    def _show_layer(self, layer: QgsMapLayer | None) -> None:
-        self._let_go()
         if not isinstance(layer, QgsVectorLayer):
+            self._let_go()
             return
+        kind = page_for(layer)
+        if layer is self._layer and kind is (type(self.page) if self.page else None):
+            return
+        self._let_go()
         self._layer = layer
         layer.willBeDeleted.connect(self._let_go)
-        layer.updatedFields.connect(self._renew)
-        kind = page_for(layer)
-        if kind is None:
-            return
-        self.page = kind(layer, self._canvas)
-        if kind is ThresholdPage:
-            self._scrolling.setWidget(self.page)
-            self._scrolling.show()
-        else:
+        layer.updatedFields.connect(self._follow)
+        if kind:
+            self.page = kind(layer, cast(QgsMapCanvas, self._iface.mapCanvas()))
             self._layout.addWidget(self.page)
-        self._start.hide()
-        self.last_result = layer.id()
-
-    def _renew(self) -> None:
-        """A change of its fields may make a layer a result, or end that."""
-        shown = type(self.page) if self.page else None
-        if self._layer is not None and page_for(self._layer) is not shown:
-            self._show_layer(self._layer)
+            self._start.hide()
+            self.last_result = layer.id()
 
     def _let_go(self) -> None:
         if self.page:
@@ -140,8 +112,7 @@ class Dock(QDockWidget):
             sip.delete(self.page)
         if self._layer is not None and not sip.isdeleted(self._layer):
             self._layer.willBeDeleted.disconnect(self._let_go)
-            self._layer.updatedFields.disconnect(self._renew)
+            self._layer.updatedFields.disconnect(self._follow)
         self.page = None
         self._layer = None
-        self._scrolling.hide()
         self._start.show()

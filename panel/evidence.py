@@ -16,12 +16,14 @@ from qgis.core import (
     QgsPalLayerSettings,
     QgsPointXY,
     QgsRasterLayer,
+    QgsRectangle,
     QgsSingleSymbolRenderer,
     QgsTextFormat,
     QgsUnitTypes,
     QgsVectorLayer,
     QgsVectorLayerSimpleLabeling,
 )
+from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QColor
 
 from ..algorithms.compat import NO_GEOMETRY, POINT_GEOMETRY
@@ -29,8 +31,10 @@ from ..algorithms.read.world import world_layer
 from ..core.space.metric import DEGREES
 from ..core.town_list import town_list
 from ..language import number, tr
-from .map_marks import BLUE, CHOSEN, Dot, Marks
+from .layer_page import Page, Worker
+from .map_marks import BLUE, CHOSEN, Dot
 from .result_layer import Result, in_crs, project
+from .widgets import Sentence
 
 NAMED_PLACE = "#1a9850"
 SAME_SPOT = "#7b3294"
@@ -43,6 +47,7 @@ NEAREST_TOWNS = 3
 LONGEST_LABEL = 36  # characters
 MARGIN = 1.6  # which leaves room for the place around a mark, and for labels
 LEAST_REACH = 5000  # metres around a record that the map shows
+METRES = QgsUnitTypes.DistanceUnit.DistanceMeters  # type: ignore[attr-defined]
 
 # What QGIS lists as OpenStreetMap in its Browser.
 STREET_MAP = "type=xyz&url=https://tile.openstreetmap.org/{z}/{x}/{y}.png&zmax=19&zmin=0"
@@ -51,37 +56,68 @@ BACKDROP = "spatial_outliers/backdrop"  # a property of the layers that the pane
 Key = dict[tuple[str, str], str]  # the meaning of each mark, by its colour and its sign
 
 
-def show_records(marks: Marks, result: Result, features: Sequence[QgsFeature], zoom: bool) -> Key:
-    marks.clear()
-    boxes = []
-    key = {}
-    metres = QgsUnitTypes.DistanceUnit.DistanceMeters  # type: ignore[attr-defined]
-    has_units = result.crs.isValid() and marks.crs.isValid()
-    reach = LEAST_REACH * QgsUnitTypes.fromUnitToUnitFactor(metres, marks.crs.mapUnits()) if has_units else 0
-    for feature in features[:MOST_SHOWN]:
-        here = marks.on_map(result.geometry(feature), result.crs)
-        if here:
+class Evidence(Sentence):
+    """Marks the records on the map, and is the key to those marks."""
+
+    def __init__(self, page: Page) -> None:
+        super().__init__("mapKey")
+        self.setTextFormat(Qt.TextFormat.RichText)
+        self.worker = Worker(page, self._show_surroundings)
+        self._page = page
+        self._key: Key = {}
+        self._own_view: QgsRectangle | None = None  # where it has just put the map
+
+    def show_records(self, features: Sequence[QgsFeature], is_outlier: np.ndarray, zoom: bool) -> None:
+        marks, result = self._page.marks, self._page.result
+        marks.clear()
+        self.worker.cancel()
+        self._key = {}
+        boxes: list[QgsRectangle] = []
+        for feature in features[:MOST_SHOWN]:
+            boxes += self._mark(feature)
+        if zoom and boxes:
+            marks.zoom_to(boxes, MARGIN)
+            self._own_view = self._page.canvas.extent()
+        self.say(_as_html(self._key) or (tr("It has no place on this map.") if features else ""))
+        if features:
+            self.worker.start(Surroundings(result, features[0], is_outlier).find)
+
+    def _mark(self, feature: QgsFeature) -> list[QgsRectangle]:
+        """Returns what the map should show."""
+        marks, result = self._page.marks, self._page.result
+        boxes = []
+        if here := marks.on_map(result.geometry(feature), result.crs):
             marks.add(here, CHOSEN)
+            self._key[CHOSEN, "○"] = tr("Where it is")
+            units = (marks.crs if marks.crs.isValid() else result.crs).mapUnits()
+            reach = LEAST_REACH * QgsUnitTypes.fromUnitToUnitFactor(METRES, units) if result.crs.isValid() else 0
             boxes.append(here.boundingBox().buffered(reach))
-            key[CHOSEN, "○"] = tr("Where it is")
         for point, colour, sign, meaning in (
             (result.fix(feature), BLUE, "○", tr("Where it would move")),
             (result.named_place(feature), NAMED_PLACE, "□", tr("Where it says it belongs")),
         ):
-            there = None if point is None else marks.on_map(QgsGeometry.fromPointXY(point), result.crs)
-            if there:
+            if point and (there := marks.on_map(QgsGeometry.fromPointXY(point), result.crs)):
                 marks.add(there, colour, is_square=sign == "□")
+                self._key[colour, sign] = meaning
                 boxes.append(there.boundingBox())
-                key[colour, sign] = meaning
-            if there and here:
-                line = QgsGeometry.fromPolylineXY([here.centroid().asPoint(), there.asPoint()])
-                marks.add(line, colour, is_dashed=True)
-    if zoom and boxes:
-        marks.zoom_to(boxes, MARGIN)
-    return key
+                if here:
+                    line = QgsGeometry.fromPolylineXY([here.centroid().asPoint(), there.asPoint()])
+                    marks.add(line, colour, is_dashed=True)
+        return boxes
+
+    def _show_surroundings(self, found: Surroundings) -> None:
+        marks, crs = self._page.marks, self._page.result.crs
+        marks.add_dots(found.dots, crs)
+        if self._key:
+            self.say(_as_html(self._key | found.key))
+        view, self._own_view = self._own_view, None
+        on_map = filter(None, (marks.on_map(QgsGeometry.fromPointXY(each), crs) for each in found.to_show))
+        boxes = [each.boundingBox() for each in on_map]
+        if view is not None and view == self._page.canvas.extent() and not all(map(view.contains, boxes)):
+            marks.zoom_to([view, *boxes])
 
 
-def key_as_html(key: Key) -> str:
+def _as_html(key: Key) -> str:
     entries = (f'<b style="color: {colour}">{sign}</b> {escape(text)}' for (colour, sign), text in key.items())
     return " &nbsp; ".join(f"<nobr>{entry}</nobr>" for entry in entries)
 
@@ -137,9 +173,8 @@ class Surroundings:
         """Those in its smallest place that has an inlier. Going from the largest keeps namesakes out."""
         result = self._result
         quoted = result.place_field(self._feature)
-        names = {index: result.cell(self._feature, index) for index in result.place_fields}
-        if quoted is not None:
-            names = {quoted: result.cell(self._feature, quoted)}
+        fields = result.place_fields if quoted is None else [quoted]
+        names = {index: result.cell(self._feature, index) for index in fields}
         places = [(name, result.is_of_place(index, name)) for index, name in names.items() if name]
         is_of_place = np.zeros(len(is_inside), bool)
         for name, is_member in sorted(places, key=lambda place: -place[1].sum()):
@@ -165,9 +200,8 @@ class Surroundings:
     def _towns(self) -> list[Dot]:
         """The nearest one to each place, and then the largest within sight and the next nearest."""
         towns = town_list()
-        span = _distances(
-            np.array([(each.x(), each.y()) for each in self._in_degrees]), self._in_degrees[0], True
-        ).max()
+        lon_lat = np.array([(each.x(), each.y()) for each in self._in_degrees])
+        span = _distances(lon_lat, self._in_degrees[0], True).max()
         by_place = []
         for place in self._in_degrees:
             distances = _distances(towns.lon_lat, place, True)

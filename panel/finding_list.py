@@ -212,12 +212,8 @@ class FindingLists(QWidget):
             self._list.choose(position)
 
     def step_through_records(self, step: int) -> None:
-        if not self._records.isHidden():
+        if len(self._finding) > 1:
             self._records.choose(self._records.row + step)
-
-    def refresh(self) -> None:
-        self._list.refresh()
-        self._records.refresh()
 
     def _open_finding(self, position: int) -> None:
         records = self._finding = self._findings.all[position]

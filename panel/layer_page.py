@@ -50,11 +50,9 @@ class Page(QWidget):
         self.canvas = canvas
         self.marks = Marks(canvas)
         self._watch = watch_of(layer)
-        self._owes_welcome = False
         self._has_old_ids = False
         self._names = layer.fields().names()
-        self.headline = Sentence(name="headline")
-        self.headline.setStyleSheet("font-weight: bold")
+        self.headline = Sentence("headline", "font-weight: bold")
         self.save_bar = SaveBar(self._watch)
         self.body = QWidget()
         self.body.setEnabled(False)
@@ -92,11 +90,6 @@ class Page(QWidget):
 
     def welcome(self) -> None:
         """Get ready for a user who has asked for the panel, and not merely clicked on a layer."""
-
-    def welcome_when_read(self) -> None:
-        self._owes_welcome = self.is_reading
-        if not self.is_reading:
-            self.welcome()
 
     @property
     def is_reading(self) -> bool:
@@ -169,8 +162,6 @@ class Page(QWidget):
         self._has_old_ids = False
         self.body.setEnabled(True)
         self.present(contents)
-        if self._owes_welcome:
-            self.welcome_when_read()
 
 
 def _change(layer: QgsVectorLayer, title: str, changes: list[Change], description: Description | None) -> bool:
@@ -254,7 +245,6 @@ class _Job(threading.Thread):
         self._work = work
         self._reads_features = reads_features
         self.is_cancelled = False
-        self.outcome: Any = None
         self.error = ""
 
     def run(self) -> None:

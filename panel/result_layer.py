@@ -91,7 +91,6 @@ class Result:
         self.settings = stored_settings(layer) if settings is None else settings
         self.is_spatial = layer.isSpatial()
         self.is_filtered = bool(layer.subsetString())
-        self._storage = layer.storageType()
         self._source = source
         self._features = QgsVectorLayerFeatureSource(layer)
         self._places: dict[int, np.ndarray] = {}  # by field, the one that each record names
@@ -178,10 +177,9 @@ class Result:
 
     def features(self, request: QgsFeatureRequest) -> Iterator[QgsFeature]:
         # An iterator that is left open holds one of the layer's few connections.
-        with closing(self._source.getFeatures(request)) as features:
-            for count, feature in enumerate(features):
-                if count % 1000 == 0:
-                    progress.allow_cancel()
+        with closing(self._features.getFeatures(request)) as features:
+            for feature in features:
+                progress.allow_cancel()
                 yield feature
 
     def field_named(self, name: str) -> int | None:
@@ -206,15 +204,15 @@ class Result:
 
     def cell(self, feature: QgsFeature, index: int) -> str:
         text = text_in(feature[index])
-        return unguarded([text])[0] if self._storage == "CSV" else text
+        return unguarded([text])[0] if self._source.driver == "CSV" else text
 
     def as_stored(self, index: int, text: str) -> Any:
         """The value that a field gets for this text. Raises ValueError, with the reason, if it cannot hold it."""
         field = self.layer_fields.at(index)
-        if self._storage == "ESRI Shapefile" and len(text.encode()) > LONGEST:
+        if self._source.driver == "ESRI Shapefile" and len(text.encode()) > LONGEST:
             raise ValueError(tr("That is too long for a Shapefile. Shorten it, or export the review as a GeoPackage."))
         try:
-            return value_for(field, guarded(text) if self._storage == "CSV" else text)
+            return value_for(field, guarded(text) if self._source.driver == "CSV" else text)
         except ValueError:
             raise ValueError(tr("“{field}” cannot hold “{value}”.").format(field=field.name(), value=text)) from None
 
@@ -249,7 +247,6 @@ class Result:
         return origin if re.search(rf"{ROW}[1-9]", origin) else f"{feature.id()} {origin}"
 
     def number(self, feature: QgsFeature, ours: str) -> float:
-        """The value of one of our fields. NaN if there is none."""
         return number_in(self.text(feature, ours))
 
     def name(self, feature: QgsFeature) -> str:

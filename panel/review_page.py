@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import Any, Callable, cast
 
-from qgis.core import QgsFeatureRequest, QgsGeometry, QgsPointXY, QgsRectangle, QgsVectorLayer
+from qgis.core import QgsFeatureRequest, QgsPointXY, QgsVectorLayer
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtCore import QSignalBlocker, Qt, pyqtSlot
 from qgis.PyQt.QtGui import QKeySequence
@@ -16,13 +16,13 @@ from ..algorithms.review.places import crs_text
 from ..language import number, tr
 from . import evidence
 from .finding_list import FindingLists, Findings, Record, decision_names
-from .layer_page import Page, Worker, why_read_only
+from .layer_page import Change, Page, Worker, why_read_only
 from .map_marks import Picker
-from .record_editor import RecordEditor
 from .result_layer import Result, in_crs, project
-from .widgets import Sentence, button, open_dialog, stack, text_box, timer
+from .widgets import Rows, Sentence, button, open_dialog, stack, text_box, timer
 
 MORE = 10  # records for each press of Show more
+PAUSE = 700  # milliseconds without a key, after which a comment goes into the layer
 # The settings of a run that hold for its review too, when that is run again.
 RUN_AGAIN_WITH = {"SENSITIVITY": int, "DISTANCES": int, "MIN_DISTANCE": float, "LABEL_FIELD": str}
 
@@ -31,21 +31,23 @@ class ReviewPage(Page):
     def __init__(self, layer: QgsVectorLayer, canvas: QgsMapCanvas) -> None:
         super().__init__(layer, canvas)
         self.findings: Findings | None = None
+        self._chosen: list[Record] = []
+        self._shown: tuple[str, list[int]] = ("", [])  # the identity of the record whose fields are shown, and those
         self._asked_for: dict[int, str] = {}  # the identities, by id, of the records that are listed on request
+        self._comments: dict[str, str] = {}  # typed but not written; by identity, since the ids may change meanwhile
         self._reopened: list[Record] = []  # whose decisions have just been undone
         self._remark = ""  # on what the user has just typed
-        self._key: evidence.Key = {}
-        self._own_view: QgsRectangle | None = None  # where the page has just put the map
+        self._owes_welcome = False
         self._picker = Picker(self, canvas)
-        self._looking_around = Worker(self, self._show_surroundings)
         self._ranking = Worker(self, self._list_more)
+        self._after_edits = timer(self, self._catch_up)
+        self._after_typing = timer(self, self._save_comments)
         self._build()
 
-        self._after_edits = timer(self, self._catch_up)
         self._lists.changed.connect(self._show_choice)
-        self._editor.remarked.connect(self._tell)
-        self._editor.done.connect(self._lists.setFocus)
-        self._editor.fields.chosen.connect(self._offer_to_leave_out)
+        self._fields.chosen.connect(self._offer_to_leave_out)
+        self._comment.textEdited.connect(self._note_comment)
+        self._comment.returnPressed.connect(self._lists.setFocus)
         self._picker.picked.connect(self._set_picked_place)
         self._picker.activated.connect(self._after_edits.start)
         self._picker.deactivated.connect(self._after_edits.start)
@@ -60,14 +62,13 @@ class ReviewPage(Page):
         """Only the lists and the texts give way to each other. The buttons above and beneath them never move."""
         self.save_bar.show()
         self._lists = FindingLists()
-        self._note = Sentence(name="evidence")
+        self._note = Sentence("evidence")
         self._note.setAlignment(Qt.AlignmentFlag.AlignTop)
         self._note.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self._map_key = Sentence(name="mapKey")
-        self._map_key.setTextFormat(Qt.TextFormat.RichText)
-        self._hint = Sentence(name="hint")
-        self._hint.setStyleSheet("font-style: italic")
-        self._editor = RecordEditor(self, lambda: self.findings)
+        self._evidence = evidence.Evidence(self)
+        self._fields = Rows("fields", ["", ""], [14, 0], self._correct)
+        self._hint = Sentence("hint", "font-style: italic")
+        self._comment = text_box("comment", self._save_comments)
 
         # Digits are the same in every language, and QGIS has given none of them a job.
         self._decide_buttons = {}
@@ -79,9 +80,8 @@ class ReviewPage(Page):
         self._place.setCheckable(True)
         self._coordinates = text_box("coordinates", self._set_typed_place)
         more = button("showMore", tr("Show more"), self._show_more, tr("List the next most suspect records"))
-        self._world = button(
-            "worldMap", tr("World map"), evidence.add_world_map, tr("Add countries and regions to the map")
-        )
+        offline = tr("Add countries and regions to the map")
+        self._world = button("worldMap", tr("World map"), evidence.add_world_map, offline)
         online = tr("Add QGIS's OpenStreetMap layer, which it loads from the internet")
         self._streets = button("streetMap", "OpenStreetMap", evidence.add_street_map, online)
         self._leave_out = button("leaveOut", "", self._run_without_field)
@@ -90,12 +90,12 @@ class ReviewPage(Page):
         for each in (self._leave_out, apply):  # half of the row each, whatever they say
             each.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
 
-        texts = (self._note, self._map_key, self._editor.fields, self._hint, self._editor.comment)
+        texts = (self._note, self._evidence, self._fields, self._hint, self._comment)
         actions = ([self._coordinates, self._place], list(self._decide_buttons.values()), [self._leave_out, apply])
         layout = stack(self.body, [more, self._world, self._streets], self._lists, *texts, *actions)
         layout.setSpacing(3)
         layout.setStretchFactor(self._lists, 5)
-        layout.setStretchFactor(self._editor.fields, 3)
+        layout.setStretchFactor(self._fields, 3)
 
     def _keyed_button(self, name: str, key: int, text: str, action: Callable[[], object]) -> QPushButton:
         made = button(name, f"{key} {text}", action)
@@ -117,24 +117,29 @@ class ReviewPage(Page):
         self.findings = findings
         self._reopened = []
         self._lists.fill(findings)
-        self._editor.save_comments()
+        self._save_comments()
         self._offer_backdrops()
         self._show_state()
+        if self._owes_welcome:
+            self.welcome()
 
     def welcome(self) -> None:
+        self._owes_welcome = self.is_reading
+        if self.is_reading:
+            return
         if self.findings and self.result.records.crs.is_on_earth and evidence.has_only_points():
             evidence.add_world_map()
         self._lists.setFocus()
         self._show_choice()
 
     def prepare_to_save(self) -> None:
-        self._editor.save_comments()
-        self._looking_around.cancel()
+        self._save_comments()
+        self._evidence.worker.cancel()
         self._ranking.cancel()
         super().prepare_to_save()
 
     def leave(self) -> None:
-        self._editor.save_comments()
+        self._save_comments()
         self._picker.stop()
         super().leave()
 
@@ -142,7 +147,6 @@ class ReviewPage(Page):
 
     def _show_choice(self, zoom: bool = True) -> None:
         self._picker.stop()
-        self._editor.save_comments()
         self._coordinates.clear()
         self._remark = ""
         self._show_state(zoom)
@@ -153,21 +157,20 @@ class ReviewPage(Page):
         total = len(self.findings.outliers)
         progress = tr("{decided} of {total} decided") if total else tr("No record is misplaced.")
         self.headline.say(progress.format(decided=number(self.findings.decided), total=number(total)))
-        self._lists.refresh()
+        self.update()  # the lists
 
         result = self.result
-        chosen = self._lists.chosen
-        self._key = evidence.show_records(self.marks, result, [record.feature for record in chosen], zoom)
-        self._map_key.say(evidence.key_as_html(self._key) or (tr("It has no place on this map.") if chosen else ""))
-        self._own_view = self.canvas.extent() if zoom else self._own_view
-        if chosen:
-            self._looking_around.start(evidence.Surroundings(result, chosen[0].feature, self.findings.is_outlier).find)
-        else:
-            self._looking_around.cancel()
+        chosen = self._chosen = self._lists.chosen
+        self._evidence.show_records([record.feature for record in chosen], self.findings.is_outlier, zoom)
         self._note.say(result.text(chosen[0].feature, "OUT_NOTE") if chosen else "")
+        shown = (chosen[0].identity, result.own_fields(chosen[0].feature)) if chosen else ("", [])
+        if shown != self._shown:  # filling it anew would close a cell that is being edited
+            self._shown = shown
+            self._fields.fill(len(shown[1]), self._field_cells)
+            self._fields.scrollToTop()
 
         can_decide = bool(chosen) and not self._why_undecidable()
-        self._editor.show_records(chosen, can_decide)
+        self._show_comment(can_decide)
         for each in self._decide_buttons.values():
             each.setEnabled(can_decide)
         self._decide_buttons["move"].setEnabled(can_decide and all(result.fix(record.feature) for record in chosen))
@@ -178,16 +181,23 @@ class ReviewPage(Page):
         self._offer_to_leave_out()
         self._hint.say(self._hint_for(self.findings, chosen) if chosen else "")
 
-    def _show_surroundings(self, found: evidence.Surroundings) -> None:
-        crs = self.result.crs
-        self.marks.add_dots(found.dots, crs)
-        if self._key:
-            self._map_key.say(evidence.key_as_html(self._key | found.key))
-        view, self._own_view = self._own_view, None
-        on_map = filter(None, (self.marks.on_map(QgsGeometry.fromPointXY(each), crs) for each in found.to_show))
-        boxes = [each.boundingBox() for each in on_map]
-        if view is not None and view == self.canvas.extent() and not all(map(view.contains, boxes)):
-            self.marks.zoom_to([view, *boxes])
+    def _field_cells(self, row: int) -> list[str]:
+        index = self._shown[1][row]
+        return [self.result.fields.names[index], self.result.cell(self._chosen[0].feature, index)]
+
+    def _show_comment(self, can_edit: bool) -> None:
+        result = self.result
+        texts = {self._comments.get(each.identity, result.text(each.feature, "OUT_COMMENT")) for each in self._chosen}
+        obstacle = ""
+        if not result.column_name("OUT_COMMENT"):
+            obstacle = tr("For comments, add a text field OUT_COMMENT")
+        elif len(texts) > 1:
+            obstacle = tr("These records differ in their comments. Press → for one.")
+        self._comment.setEnabled(can_edit and not obstacle)
+        self._comment.setPlaceholderText(obstacle or tr("Comment"))
+        text = texts.pop() if len(texts) == 1 else ""
+        if text != self._comment.text().strip():
+            self._comment.setText(text)
 
     def _tell(self, remark: str) -> None:
         self._remark = remark
@@ -270,9 +280,9 @@ class ReviewPage(Page):
 
     def _field_to_leave_out(self) -> int | None:
         """The field of places that the user has clicked, or else the one that the note speaks of."""
-        spoken = [index for record in self._lists.chosen[:1] for index in self.result.spoken_of(record.feature)]
-        used = self.result.place_fields
-        return next((index for index in (self._editor.chosen_field, *spoken) if index in used), None)
+        clicked = [self._shown[1][self._fields.row]] if self._fields.row >= 0 else []
+        spoken = self.result.spoken_of(self._chosen[0].feature) if self._chosen else []
+        return next((index for index in clicked + spoken if index in self.result.place_fields), None)
 
     def _offer_to_leave_out(self) -> None:
         index = self._field_to_leave_out()
@@ -281,7 +291,7 @@ class ReviewPage(Page):
         self._leave_out.setEnabled(bool(name))
 
     def _run_without_field(self) -> None:
-        self._editor.save_comments()
+        self._save_comments()
         result = self.result
         names = result.layer_fields.names()
         kept = [names[index] for index in result.place_fields if index != self._field_to_leave_out()]
@@ -296,11 +306,11 @@ class ReviewPage(Page):
     # Editing
 
     def _decide(self, word: str) -> None:
-        self._editor.save_comments()
+        self._save_comments()
         self._set_typed_place()
         if word == "move" and self._coordinates.text():  # it would go to another place than the one in the box
             return
-        if self._write(decision_names()[word], {"DECISION": word}):
+        if self._set_ours(decision_names()[word], {"DECISION": word}):
             self._lists.go_on()
 
     def _set_typed_place(self) -> None:
@@ -325,17 +335,63 @@ class ReviewPage(Page):
     def _set_place(self, point: QgsPointXY, decimals: int) -> bool:
         crs = crs_text(self.result.crs) or None
         values = {"FIX_X": round(point.x(), decimals), "FIX_Y": round(point.y(), decimals), "FIX_CRS": crs}
-        is_set = self._write(tr("Set place"), values)
+        is_set = self._set_ours(tr("Set place"), values)
         if is_set:
             self._tell(tr("Press 2 to move it there."))
         return is_set
 
-    def _write(self, title: str, values: dict[str, Any]) -> bool:
+    def _set_ours(self, title: str, values: dict[str, Any]) -> bool:
         """Give the chosen records these values, in those of our fields that the layer has."""
         by_index = {index: values[name] for name in values if (index := self.result.fields.index(name)) is not None}
         self._remark = ""
         self._lists.setFocus()
-        return self._editor.write(title, dict.fromkeys(self._lists.chosen, by_index))
+        return self._write(title, dict.fromkeys(self._lists.chosen, by_index))
+
+    def _correct(self, row: int, text: str) -> None:
+        """A label, in each chosen record that has the value which is shown."""
+        index = self._shown[1][row]
+        old = self._field_cells(row)[1]
+        records = [each for each in self._chosen if self.result.cell(each.feature, index) == old]
+        try:
+            values = {record: self.result.corrected(record.feature, index, text) for record in records}
+        except ValueError as error:
+            self._tell(str(error))
+            return
+        if not self._why_undecidable() and self._write(tr("Correct a label"), values):
+            self._tell(tr("If its place is right, press 1."))
+            timer(self, self._lists.setFocus).start()  # once Qt has closed the cell
+
+    def _note_comment(self, text: str) -> None:
+        """After a refusal, the box shows the last text that was taken."""
+        if self.why_wait:
+            self._tell(self.why_wait)
+            return
+        try:
+            self.result.as_stored(self.result.fields.indices("OUT_COMMENT")[0], text.strip())
+        except ValueError as error:
+            self._tell(str(error))
+            return
+        self._comments |= {record.identity: text.strip() for record in self._chosen}
+        self._after_typing.start(PAUSE)
+
+    def _save_comments(self) -> None:
+        if not (self._comments and self.findings):
+            return
+        index = self.result.fields.index("OUT_COMMENT")
+        if index is None or self.why_wait:
+            self._after_typing.start(PAUSE)
+            return
+        comments, self._comments = self._comments, {}
+        records = [record for record in self.findings.by_id.values() if record.identity in comments]
+        as_stored = self.result.as_stored
+        self._write(tr("Comment"), {each: {index: as_stored(index, comments[each.identity])} for each in records})
+
+    def _write(self, title: str, values: dict[Record, dict[int, Any]]) -> bool:
+        """Give these records their values, by field, as one step of Undo."""
+        changes = []
+        for record, own in values.items():
+            changes += [Change(record.feature.id(), index, own[index], record.feature[index]) for index in own]
+        return self.edit(title, changes)
 
     # Following the layer's edits, wherever they are made or undone
 

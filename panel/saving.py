@@ -132,7 +132,7 @@ class SaveWatch(QObject):
         # A copy in memory may number its rows unlike the file. After a failure, the file may be open for reading only.
         storage = self.layer.storageType()
         is_retry = self._edits is not None
-        if (storage in HELD_IN_MEMORY or (storage == "GPKG" and is_retry)) and _can_write(self.layer):
+        if storage in HELD_IN_MEMORY or (storage == "GPKG" and is_retry):
             _reopen(self.layer)
         if not self._is_in_memory:
             self._edits = _Edits(self.layer)
@@ -336,17 +336,12 @@ def _path_of(layer: QgsVectorLayer) -> str:
     return address_parts(layer).get("path") or ""
 
 
-def _can_write(layer: QgsVectorLayer) -> bool:
-    """Only trying tells whether another program has locked the file."""
-    try:
-        Path(_path_of(layer)).open("r+b").close()
-    except OSError:
-        return False
-    return True
-
-
 def _reopen(layer: QgsVectorLayer) -> None:
-    """The edit buffer stays."""
+    """If its file can be written. The edit buffer stays."""
+    try:
+        Path(_path_of(layer)).open("r+b").close()  # only trying tells whether another program has locked it
+    except OSError:
+        return
     crs = layer.crs()
     layer.setDataSource(layer.source(), layer.name(), layer.providerType(), QgsDataProvider.ProviderOptions())
     layer.setCrs(crs)
@@ -363,11 +358,6 @@ class Description(NamedTuple):
         renderer = layer.renderer()
         return cls(QgsLayerMetadata(layer.metadata()), renderer.clone() if renderer else None)
 
-    def give_to(self, layer: QgsVectorLayer) -> None:
-        layer.setMetadata(self.metadata)
-        if self.renderer:
-            layer.setRenderer(self.renderer.clone())
-
 
 class _Describe(QUndoCommand):
     def __init__(self, layer: QgsVectorLayer, old: Description, new: Description) -> None:
@@ -377,10 +367,15 @@ class _Describe(QUndoCommand):
         self._new = new
 
     def redo(self) -> None:
-        self._new.give_to(self._layer)
+        self._give(self._new)
 
     def undo(self) -> None:
-        self.old.give_to(self._layer)
+        self._give(self.old)
+
+    def _give(self, description: Description) -> None:
+        self._layer.setMetadata(description.metadata)
+        if description.renderer:
+            self._layer.setRenderer(description.renderer.clone())
 
 
 def _store_description(layer: QgsVectorLayer) -> None:
@@ -391,19 +386,13 @@ def _store_description(layer: QgsVectorLayer) -> None:
         save_default_style_in_database(layer, STYLE_NAME)
     elif count < 1 and Path(layer.styleURI()).is_file():
         layer.saveNamedStyle(layer.styleURI())
-    if "ALGORITHM" in settings_of(layer) and (layer.isSpatial() or layer.storageType() == "GPKG"):
-        _save_metadata(layer)
-
-
-def _save_metadata(layer: QgsVectorLayer) -> None:
-    if layer.storageType() != "GPKG" or "|layername=" in layer.source():
-        layer.saveDefaultMetadata()
-        return
-    # QGIS finds the table only by its name.
-    store = stored_at(layer.providerType(), layer.source())[0]
-    named = QgsVectorLayer(f"{layer.source()}|layername={store.table}")
-    named.setMetadata(layer.metadata())
-    named.saveDefaultMetadata()
+    is_geopackage = layer.storageType() == "GPKG"
+    if "ALGORITHM" in settings_of(layer) and (layer.isSpatial() or is_geopackage):
+        named = layer
+        if is_geopackage and "|layername=" not in layer.source():  # QGIS finds the table only by its name
+            named = QgsVectorLayer(f"{layer.source()}|layername={stored_at('ogr', layer.source())[0].table}")
+            named.setMetadata(layer.metadata())
+        named.saveDefaultMetadata()
 
 
 class SaveBar(QWidget):
@@ -412,7 +401,7 @@ class SaveBar(QWidget):
     def __init__(self, watch: SaveWatch) -> None:
         super().__init__()
         self._watch = watch
-        self._state = Sentence(name="saveState")
+        self._state = Sentence("saveState")
         self._undo = button("undo", tr("Undo"), self._undo_last)
         self._save = button("save", tr("Save"), watch.save, tr("Save the layer's edits, and stop editing"))
         self._save_as = button("saveAs", tr("Save as…"), self._ask_for_file, tr("Keep the layer in a GeoPackage"))
@@ -426,24 +415,20 @@ class SaveBar(QWidget):
     def _show_state(self) -> None:
         watch = self._watch
         is_modified = watch.layer.isModified()
+        is_temporary = watch.layer.providerType() == "memory"
         self._undo.setEnabled(is_modified)
         self._save.setEnabled(is_modified)
-        is_temporary = watch.layer.providerType() == "memory"
         self._save.setVisible(not is_temporary)
         self._save_as.setVisible(is_temporary)
-        self._state.say(self._sentence())
+        if is_temporary:
+            state = tr("This layer is temporary.")
+        elif is_modified:
+            state = tr("Not saved yet.")
+        else:
+            state = tr("All is saved.") if watch.is_saved else tr("Nothing has changed.")
+        self._state.say(watch.failure or state)
         if self.isHidden() and (is_temporary or is_modified or watch.is_saved or watch.failure):
             self.setHidden(False)
-
-    def _sentence(self) -> str:
-        watch = self._watch
-        if watch.failure:
-            return watch.failure
-        if watch.layer.providerType() == "memory":
-            return tr("This layer is temporary.")
-        if watch.layer.isModified():
-            return tr("Not saved yet.")
-        return tr("All is saved.") if watch.is_saved else tr("Nothing has changed.")
 
     def _ask_for_file(self) -> None:
         watch = self._watch  # the page may go while the dialog is open

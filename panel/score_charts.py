@@ -7,7 +7,6 @@ from math import inf
 from typing import Any
 
 import numpy as np
-from matplotlib.artist import Artist
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from qgis.PyQt.QtCore import QPoint, Qt, pyqtSignal
@@ -28,6 +27,8 @@ GRIP = 7  # pixels to each side of the threshold, within which the mouse takes h
 AXIS_CHARACTERS = 34
 LABEL_CHARACTERS = 44
 CHARACTER = 0.42  # its width, as a share of the height of a line
+# Of the legend, in the height of its letters
+SPACING = {"borderaxespad": 0, "borderpad": 0.1, "labelspacing": 0.2, "columnspacing": 1, "handletextpad": 0.4}
 
 
 class Chart(QWidget):
@@ -42,9 +43,8 @@ class Chart(QWidget):
         self.bottom = bottom
         self._figure = Figure(facecolor="none")
         self._canvas: Any = FigureCanvasAgg(self._figure)
-        self.axes = self._figure.add_axes((0, 0, 1, 1))
-        self._image: QImage | None = None
-        self._drawn_for: object = None
+        self.axes: Any = self._figure.add_axes((0, 0, 1, 1))
+        self._drawn_for: object = None  # what the canvas has been drawn to suit
         self.clear()
 
     @property
@@ -92,13 +92,18 @@ class Chart(QWidget):
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
         wanted = (self.size(), self.devicePixelRatioF(), self.ink)
-        if self._image is None or wanted != self._drawn_for:
-            self._image = self._draw()
+        if wanted != self._drawn_for:
+            self._fit_figure()
+            self.finish_drawing()
+            self._canvas.draw()
             self._drawn_for = wanted
-        painter = QPainter(self)
-        painter.setOpacity(1 if self.isEnabled() else 0.5)
-        painter.drawImage(0, 0, self._image)
-        painter.end()
+        pixels = np.asarray(self._canvas.buffer_rgba())
+        height, width, _ = pixels.shape
+        image = QImage(pixels.tobytes(), width, height, QImage.Format.Format_RGBA8888).copy()
+        image.setDevicePixelRatio(self.devicePixelRatioF())
+        with QPainter(self) as painter:
+            painter.setOpacity(1 if self.isEnabled() else 0.5)
+            painter.drawImage(0, 0, image)
 
     def _fit_figure(self) -> None:
         pixels_per_inch = 72 * self.line / POINTS_PER_LINE
@@ -109,16 +114,6 @@ class Chart(QWidget):
         width = max(1 - (self.left + RIGHT_MARGIN) / lines_across, 0.1)
         height = max(1 - (self._top + self.bottom) / lines_up, 0.1)
         self.axes.set_position((self.left / lines_across, self.bottom / lines_up, width, height))
-
-    def _draw(self) -> QImage:
-        self._fit_figure()
-        self.finish_drawing()
-        self._canvas.draw()
-        pixels = np.asarray(self._canvas.buffer_rgba())
-        height, width = pixels.shape[:2]
-        image = QImage(pixels.tobytes(), width, height, QImage.Format.Format_RGBA8888).copy()
-        image.setDevicePixelRatio(self.devicePixelRatioF())
-        return image
 
 
 class Bars(Chart):
@@ -146,6 +141,8 @@ class Bars(Chart):
 
 
 class Distribution(Chart):
+    """Call `show_scores` before it is shown."""
+
     threshold_dragged = pyqtSignal(float)
     range_chosen = pyqtSignal(float, float)
 
@@ -155,23 +152,17 @@ class Distribution(Chart):
         self.setMaximumHeight(16 * self.line)
         self.setMouseTracking(True)
         self.can_drag = False
-        self.threshold = 0.0
-        self._histogram: Histogram | None = None
-        self._changing: list[Artist] = []
-        self._is_selected = np.zeros(0, bool)
         self._is_dragging = False
         self._range: tuple[QPoint, QPoint] | None = None
 
     def show_scores(self, values: np.ndarray, verdicts: Verdicts, label: str) -> None:
         self.clear()
-        self._changing = []
         self._values = values
         self._is_selected = np.zeros(len(values), bool)
         self.show_verdicts(verdicts)
         self._histogram = Histogram(self.axes, values, self.threshold, label, AXIS_CHARACTERS)
-        self.axes.set_ylabel("")
         lines = textwrap.wrap(self.axes.get_xlabel(), LABEL_CHARACTERS)
-        self.axes.set_xlabel("\n".join(lines))
+        self.axes.set(xlabel="\n".join(lines), ylabel="")
         self.bottom = 1.8 + len(lines)
         self.left = 1.3 + CHARACTER * len(number(round(self.axes.get_ylim()[1])))
 
@@ -186,28 +177,27 @@ class Distribution(Chart):
 
     def finish_drawing(self) -> None:
         super().finish_drawing()
-        if self._histogram is None:
-            return
-        for artist in self._changing:
+        axes = self.axes
+        for artist in [*axes.collections[1:], *axes.lines, *axes.patches]:  # all but the bars of the whole layer
             artist.remove()
         label = tr("Lowest outlier: {value}") if self._verdicts.threshold is None else ""
         explained = [self._histogram.draw_threshold(self.threshold, label), self._histogram.draw_mean(MEAN)]
-        self._changing = [*explained, *self._histogram.draw_outliers(self._verdicts.is_outlier)]
+        self._histogram.draw_outliers(self._verdicts.is_outlier)
         if selected := int(np.count_nonzero(self._is_selected)):
             label = tr("Selected: {count}").format(count=number(selected))
-            drawn = self._histogram.draw_part(self._is_selected, CHOSEN, label)
-            explained.append(drawn[0])
-            self._changing += drawn
+            explained.append(self._histogram.draw_part(self._is_selected, CHOSEN, label)[0])
         if self.can_drag:
-            top = self.axes.get_ylim()[1]
-            self._changing += self.axes.plot([self._handle()], [top], "D", color=self.ink, ms=7, clip_on=False)
+            axes.plot([self._handle()], [axes.get_ylim()[1]], "D", color=self.ink, ms=7, clip_on=False)
         if self._range:
             start, end = (self.value_at(each)[0] for each in self._range)
-            self._changing.append(self.axes.axvspan(start, end, color=CHOSEN, alpha=0.15, linewidth=0))
-        self._add_legend(explained)
+            axes.axvspan(start, end, color=CHOSEN, alpha=0.15, linewidth=0)
+        corner = {"loc": "upper left", "bbox_to_anchor": (0, 1), "bbox_transform": axes.figure.transFigure}
+        axes.legend(
+            handles=explained, ncol=2, labelcolor=self.ink, frameon=False, handlelength=1.5, **corner, **SPACING
+        )
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if event.button() == Qt.MouseButton.LeftButton and self._histogram:
+        if event.button() == Qt.MouseButton.LeftButton:
             self._is_dragging = self._is_on_threshold(event.pos())
             self._range = None if self._is_dragging else (event.pos(), event.pos())
 
@@ -223,7 +213,7 @@ class Distribution(Chart):
             self.setCursor(Qt.CursorShape.SplitHCursor if is_on else Qt.CursorShape.CrossCursor)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        if self._range and self._histogram:
+        if self._range:
             low, high = sorted(self.value_at(each)[0] for each in (self._range[0], event.pos()))
             if abs(self._range[0].x() - event.pos().x()) <= 1:  # a click
                 low, high = self._histogram.bar_at(low)
@@ -234,7 +224,7 @@ class Distribution(Chart):
         self.redraw()
 
     def _handle(self) -> float:
-        return max(self.threshold, self._histogram.start) if self._histogram else 0.0
+        return max(self.threshold, self._histogram.start)
 
     def _is_on_threshold(self, position: QPoint) -> bool:
         return self.can_drag and abs(self.position_of(self._handle(), 0).x() - position.x()) <= GRIP
@@ -244,20 +234,3 @@ class Distribution(Chart):
         position = self.position_of(value, 0)
         pixel = self.value_at(position + QPoint(1, 0))[0] - self.value_at(position)[0]
         return round(value, -int(np.floor(np.log10(pixel))))
-
-    def _add_legend(self, artists: list[Artist]) -> None:
-        self.axes.legend(
-            handles=artists,
-            loc="upper left",
-            bbox_to_anchor=(0, 1),
-            bbox_transform=self.axes.figure.transFigure,
-            ncol=2,
-            labelcolor=self.ink,
-            frameon=False,
-            borderaxespad=0,
-            borderpad=0.1,
-            labelspacing=0.2,
-            columnspacing=1,
-            handlelength=1.5,
-            handletextpad=0.4,
-        )

@@ -12,12 +12,14 @@ from ..algorithms.run import read_names
 from ..core import GlobalDetector, LocalDetector
 from ..core.outliers import Outliers
 from ..core.records import Reason, Records
+from ..language import tr
 from ..report.outlier_summary import summary_of
 from ..report.pages import RunInfo, render
 from .layer_scores import Scores, Verdicts
 
 
-def save_report(path: Path, scores: Scores, verdicts: Verdicts, remarks: list[str]) -> Path:
+def save_report(path: Path, scores: Scores, verdicts: Verdicts, remarks: list[str]) -> str:
+    """Returns what to tell the user."""
     result = scores.result
     summary = summary_of(_as_found(scores, verdicts), remarks)
     nearest = result.points.descriptions(summary.listed_rows(), result.fields.indices("NEAREST")[:1])
@@ -25,7 +27,7 @@ def save_report(path: Path, scores: Scores, verdicts: Verdicts, remarks: list[st
     maps = basemaps(summary, result.transform, None, None)
     info = RunInfo(program(), names, maps, near_towns=summary.near_towns(result.transform))
     path.write_text(render(summary, info), encoding="utf-8")
-    return path
+    return tr("The report is saved as {file}.").format(file=path)
 
 
 def _as_found(scores: Scores, verdicts: Verdicts) -> Outliers:

@@ -5,17 +5,18 @@ from __future__ import annotations
 from functools import partial
 from math import ceil, isnan
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from qgis.core import QgsVectorLayer
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtCore import QSignalBlocker, pyqtSlot
-from qgis.PyQt.QtWidgets import QDoubleSpinBox, QFileDialog, QLabel, QLineEdit, QWidget
+from qgis.PyQt.QtWidgets import QDoubleSpinBox, QFileDialog, QFrame, QLabel, QLineEdit, QScrollArea, QWidget
 
 from ..core.outliers.thresholds import ROUNDED_UP
 from ..core.records import label_text
 from ..language import number, tr
-from .apply_threshold import Wording, changes_for, description_for, end_trial, keep_in_step, rasters_of, show_trial
+from .apply_threshold import Wording, changes_for, description_for, draw_trial, keep_in_step, rasters_of
 from .layer_page import Page, Worker, why_read_only
 from .layer_scores import Scores, Verdicts
 from .map_marks import BLUE, CHOSEN
@@ -38,20 +39,17 @@ class ThresholdPage(Page):
 
     def __init__(self, layer: QgsVectorLayer, canvas: QgsMapCanvas) -> None:
         super().__init__(layer, canvas)
-        self._layer_id = layer.id()
         self._build()
         self.body.hide()
-
         self._judge = Worker(self, self._show_verdicts)
-        self._reporter = Worker(self, self._show_report_saved, self._show_report_failure)
+        self._reporter = Worker(self, self._hint.say, self._show_report_failure)
         self._map_due = timer(self, self._draw_map)
-
         self._bars.clicked.connect(self._select_bar)
         self._histogram.range_chosen.connect(self._select_range)
         self._histogram.threshold_dragged.connect(self._try_threshold)
         self._percent.valueChanged.connect(self._try_percent)
         self._threshold.textEdited.connect(self._try_typed)
-        self._threshold.returnPressed.connect(self._finish_typing)
+        self._threshold.returnPressed.connect(self._try_typed)
         self._outliers.chosen.connect(self._zoom_to)
         layer.attributeValueChanged.connect(self.read_again)
         layer.afterCommitChanges.connect(self._save_raster_styles)
@@ -61,7 +59,7 @@ class ThresholdPage(Page):
         self._rule = Sentence()
         self._bars = Bars()
         self._histogram = Distribution()
-        self._hint = Sentence(name="hint")
+        self._hint = Sentence("hint")
         self._percent = QDoubleSpinBox()
         self._percent.setObjectName("percent")
         self._percent.setRange(0, MOST_PERCENT)
@@ -73,16 +71,22 @@ class ThresholdPage(Page):
         self._reset = button("reset", tr("Reset"), self._end_trial, tr("Back to the layer's own threshold"))
         headings = [tr("Rank"), tr("Name"), tr("Group"), tr("Score"), tr("Description")]
         self._outliers = Rows("outliers", headings, [4, 0, 0, 8, 0])
-        self._record = Sentence(name="record")
+        self._record = Sentence("record")
         report = button("saveReport", tr("Save report…"), self._save_report, tr("A report of the outliers shown here"))
         select = button("selectOutliers", tr("Select outliers"), partial(self._select_bar, 0))
 
         boxes = [*_captioned(tr("Flag"), self._percent), *_captioned(tr("or above"), self._threshold)]
         controls = (boxes, [self._keep, self._reset], self._hint)
         charts = (self._rule, self._bars, self._histogram)
-        layout = stack(self.body, *charts, *controls, self._outliers, self._record, [select, report])
+        contents = QWidget()
+        layout = stack(contents, *charts, *controls, self._outliers, self._record, [select, report])
         layout.setStretchFactor(self._histogram, 2)
         layout.setStretchFactor(self._outliers, 3)
+        scrolling = QScrollArea()  # for a small screen
+        scrolling.setWidgetResizable(True)
+        scrolling.setFrameShape(QFrame.Shape.NoFrame)
+        scrolling.setWidget(contents)
+        stack(self.body, scrolling)
 
     def present(self, scores: Scores) -> None:
         self._outliers.fill(0, self._cells)
@@ -127,18 +131,13 @@ class ThresholdPage(Page):
         if percent:
             self._judge.start(partial(self.scores.highest, percent))
 
-    def _try_typed(self, text: str) -> None:
-        threshold = self._wording.score_in(text)
+    def _try_typed(self) -> None:
+        threshold = self._wording.score_in(self._threshold.text())
         if isnan(threshold):
             example = "2" if self.scores.is_local else self._wording.score(100_000)
             self._hint.say(tr("Type a threshold such as {example}.").format(example=example))
         else:
-            self._show_verdicts(self.scores.above(threshold), is_being_typed=True)
-
-    def _finish_typing(self) -> None:
-        self._try_typed(self._threshold.text())
-        if not isnan(self._wording.score_in(self._threshold.text())):
-            self._show_threshold()
+            self._show_verdicts(self.scores.above(threshold), is_typed=True)
 
     def _end_trial(self) -> None:
         self._show_verdicts(self.scores.stored)
@@ -155,67 +154,62 @@ class ThresholdPage(Page):
             raster.saveNamedStyle(raster.styleURI())
             raster.saveDefaultMetadata()
 
-    def _show_verdicts(self, verdicts: Verdicts, is_being_typed: bool = False) -> None:
+    def _show_verdicts(self, verdicts: Verdicts, is_typed: bool = False) -> None:
+        """The box that gave them stays as the user has it, and the other shows what would repeat them."""
+        scores = self.scores
         self._judge.cancel()
         self.verdicts = verdicts
-        is_trial = verdicts is not self.scores.stored
-        counts = self.scores.counts(verdicts)
+        is_trial = verdicts is not scores.stored
         self.headline.say(self._wording.headline(verdicts))
         self._rule.say(self._wording.legend(verdicts))
-        self._bars.show_counts(counts)
+        self._bars.show_counts(scores.counts(verdicts))
         self._histogram.show_verdicts(verdicts)
         if not is_trial or verdicts.percent is None:
-            self._show_percent(self.scores.percent_to_repeat(verdicts) or 0)
-        if not is_being_typed:
-            self._show_threshold()
+            percent = scores.percent_to_repeat(verdicts) or 0
+            steps = 10 ** self._percent.decimals()
+            with QSignalBlocker(self._percent):  # rounded up, since a percent's count is rounded down
+                self._percent.setValue(ceil(percent * steps / ROUNDED_UP) / steps)
+        if not is_typed:
+            threshold = scores.threshold_to_repeat(verdicts)
+            self._threshold.setText("" if threshold is None else self._wording.score(threshold, 14))
         self._keep.setEnabled(is_trial and not self._why_not_kept())
         self._reset.setEnabled(is_trial)
-        self._hint.say(self._hint_for(verdicts))
-        self._listed = self.scores.by_rank[verdicts.is_outlier[self.scores.by_rank]]
+        advice = tr("Drag the dashed line, or type a percent or a threshold. Drag over the bars to select.")
+        self._hint.say(self._remarks_on_trial() if is_trial else scores.obstacle or advice)
+        self._listed = scores.by_rank[verdicts.is_outlier[scores.by_rank]]
         self._outliers.fill(len(self._listed), self._cells)
         self.marks.clear()
         self._record.say("")
         if not self._map_due.isActive():
             self._map_due.start(MAP_DELAY)
 
-    def _show_percent(self, percent: float) -> None:
-        """Rounded up, since a percent's count is rounded down."""
-        steps = 10 ** self._percent.decimals()
-        with QSignalBlocker(self._percent):
-            self._percent.setValue(ceil(percent * steps / ROUNDED_UP) / steps)
-
-    def _show_threshold(self) -> None:
-        threshold = self.scores.threshold_to_repeat(self.verdicts)
-        self._threshold.setText("" if threshold is None else self._wording.score(threshold, 14))
-
-    def _hint_for(self, verdicts: Verdicts) -> str:
-        if self.scores.obstacle:
-            return self.scores.obstacle
-        if verdicts is self.scores.stored:
-            return tr("Drag the dashed line, or type a percent or a threshold. Drag over the bars to select.")
-        sentences = [self._why_not_kept() or tr("This is a trial. The layer changes only if you keep it.")]
+    def _remarks_on_trial(self) -> str:
+        remarks = [self._why_not_kept() or tr("This is a trial. The layer changes only if you keep it.")]
         if self.result.group_fields:
-            is_dragged = verdicts.percent is None
-            sentences.append(tr("This threshold is for all groups.") if is_dragged else tr("The percent is per group."))
-        return " ".join(filter(None, sentences))
+            is_percent = self.verdicts.percent is not None
+            remarks.append(tr("The percent is per group.") if is_percent else tr("This threshold is for all groups."))
+        return " ".join(remarks)
 
     def _why_not_kept(self) -> str:
-        if not self.scores.can_be_kept:
-            return tr(
-                "To keep this threshold, run again with it. OUT_DIST cannot be worked out here: the run had a "
-                "reference layer, or the layer has changed since."
-            )
-        return why_read_only(self.layer)
+        if self.scores.can_be_kept:
+            return why_read_only(self.layer)
+        return tr(
+            "To keep this threshold, run again with it. OUT_DIST cannot be worked out here: the run had a "
+            "reference layer, or the layer has changed since."
+        )
 
     def _draw_map(self) -> None:
         if self.verdicts is self.scores.stored:
             self._take_trial_off_map()
         elif self.result.is_spatial:
-            show_trial(self.canvas, self.layer, self.scores, self.verdicts)
+            draw_trial(self.canvas, self.layer, self.scores, self.verdicts)
 
     def _take_trial_off_map(self) -> None:
         self._map_due.stop()
-        end_trial(self.canvas, self._layer_id)
+        overrides: Any = self.canvas.layerStyleOverrides()
+        if overrides.pop(self.layer.id(), None):
+            self.canvas.setLayerStyleOverrides(overrides)
+            self.canvas.refresh()
 
     # The report
 
@@ -231,9 +225,6 @@ class ThresholdPage(Page):
         self._hint.say(tr("Making the report") + "…")
         file = Path(path if path.lower().endswith((".html", ".htm")) else f"{path}.html")
         self._reporter.start(partial(save_report, file, self.scores, self.verdicts, remarks), reads_features=True)
-
-    def _show_report_saved(self, path: Path) -> None:
-        self._hint.say(tr("The report is saved as {file}.").format(file=path))
 
     def _show_report_failure(self, error: str) -> None:
         self._hint.say(tr("The report could not be saved: {error}").format(error=error))

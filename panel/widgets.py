@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from html import escape
-from typing import Any, Callable
+from typing import Any, Callable, Optional
 
 from qgis import processing
 from qgis.PyQt import sip
@@ -21,6 +21,8 @@ from qgis.PyQt.QtWidgets import (
     QWidget,
 )
 
+OnEdit = Optional[Callable[[int, str], None]]  # gets the row, and what the user has typed into its last cell
+
 # Half of a Processing dialog is Python's. Unless something holds on to that, its Run button soon does nothing.
 _open_dialogs: list[Any] = []
 
@@ -28,9 +30,10 @@ _open_dialogs: list[Any] = []
 class Sentence(QLabel):
     """Wrapped text that is never taken for HTML. It takes no room while it is empty."""
 
-    def __init__(self, name: str = "") -> None:
+    def __init__(self, name: str = "", style: str = "") -> None:
         super().__init__()
         self.setObjectName(name)
+        self.setStyleSheet(style)
         self.setTextFormat(Qt.TextFormat.PlainText)
         self.setWordWrap(True)
         self.setMinimumWidth(1)  # else one long word would widen the dock
@@ -92,13 +95,12 @@ class Rows(QTableView):
     """A list with columns. It asks only for the rows in view, so it may have millions."""
 
     chosen = pyqtSignal(int)  # by the user or by `choose`
-    edited = pyqtSignal(int, str)  # the row, and what the user has typed into its last cell
 
-    def __init__(self, name: str, headings: Sequence[str], widths: Sequence[int], is_editable: bool = False) -> None:
+    def __init__(self, name: str, headings: Sequence[str], widths: Sequence[int], on_edit: OnEdit = None) -> None:
         """`widths` are in characters. The columns with 0 share the rest."""
         super().__init__()
         self.setObjectName(name)
-        self._model = _Cells(self, headings, self.edited.emit if is_editable else None)
+        self._model = _Cells(self, headings, on_edit)
         self.setModel(self._model)
         self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
         self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
@@ -141,9 +143,6 @@ class Rows(QTableView):
         elif 0 <= row < self._model.count:
             self.setCurrentIndex(self._model.index(row, 0))
 
-    def refresh(self) -> None:
-        self.viewport().update()
-
     def mousePressEvent(self, event: Any) -> None:
         """A choice may resize the list, so that another row comes under the mouse. The press alone counts."""
         index = self.indexAt(event.pos())
@@ -160,7 +159,7 @@ class Rows(QTableView):
 
     def focusInEvent(self, event: Any) -> None:
         """Qt would choose the first row, and so move the map unasked."""
-        self.refresh()
+        self.viewport().update()
 
     def resizeEvent(self, event: Any) -> None:
         super().resizeEvent(event)
@@ -172,7 +171,7 @@ class Rows(QTableView):
 
 
 class _Cells(QAbstractTableModel):
-    def __init__(self, parent: QWidget, headings: Sequence[str], on_edit: Callable[[int, str], object] | None) -> None:
+    def __init__(self, parent: QWidget, headings: Sequence[str], on_edit: OnEdit) -> None:
         super().__init__(parent)
         self._on_edit = on_edit
         self.count = 0

@@ -47,7 +47,7 @@ def open_panel(canvas):
         page.resize(380, 800)
         page.show()
         page.activateWindow()
-        page.welcome_when_read()
+        page.welcome()
         user = User(page)
         user.layer = layer
         return user
