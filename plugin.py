@@ -19,7 +19,7 @@ from .language import set_translator, tr
 from .manual import HelpHandler
 
 if TYPE_CHECKING:
-    from .panel import Dock
+    from .panel.dock import Dock
 
 IN_PROJECT = ("spatial_outliers", "panel")  # the entry with the id of the layer that the panel shows
 
@@ -101,7 +101,7 @@ class _PanelAction(QAction):
             except QgsProcessingException as error:
                 self._iface.messageBar().pushMessage(self.text(), str(error), Qgis.MessageLevel.Warning)
                 return
-            from .panel import Dock
+            from .panel.dock import Dock
 
             self._dock = Dock(self._iface)
             # Stacked under the Processing Toolbox, it would get half the height.

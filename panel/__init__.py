@@ -4,7 +4,3 @@ Start at `dock.py`, which gives the active layer a `review_page` or a `threshold
 which reads and edits the layer, and on `saving`, which sees the edits into the file. A review's page
 has a `finding_list`, and shows the `evidence` on the map.
 """
-
-from .dock import Dock
-
-__all__ = ["Dock"]

@@ -132,7 +132,8 @@ def changes_for(scores: Scores, verdicts: Verdicts) -> list[Change]:
         as_stored = scores.result.layer_fields.at(index).convertCompatible  # a CSV file holds numbers as text
         differs = ~is_same(old, new)
         for feature_id, *values in zip(scores.ids[differs].tolist(), new[differs].tolist(), old[differs].tolist()):
-            changes.append(Change(feature_id, index, *(None if isnan(each) else as_stored(each) for each in values)))
+            after, before = (None if isnan(value) else as_stored(value) for value in values)
+            changes.append((feature_id, index, after, before))
     return changes
 
 
@@ -156,9 +157,8 @@ def description_for(layer: QgsVectorLayer, scores: Scores, verdicts: Verdicts) -
 
     renderer = layer.renderer()
     field = renderer.classAttribute().strip('"') if isinstance(renderer, QgsCategorizedSymbolRenderer) else None
-    if field != scores.result.column_name("OUTLIER"):
-        return Description(metadata, None)
-    return Description(metadata, Description.of(_styled_copy(layer, scores, verdicts)).renderer)
+    copy = _styled_copy(layer, scores, verdicts) if field == scores.result.column_name("OUTLIER") else None
+    return Description(layer, metadata, None if copy is None else copy.renderer().clone())
 
 
 def rasters_of(layer: QgsVectorLayer) -> list[QgsRasterLayer]:

@@ -13,7 +13,7 @@ from qgis.PyQt.QtWidgets import QDockWidget, QWidget
 
 from ..algorithms.review.fields import ReviewFields
 from ..language import tr
-from .layer_page import Page, wait_for_cancelled_work
+from .layer_page import Page, wait_for_threads
 from .result_layer import newest_score
 from .review_page import ReviewPage
 from .saving import end_watches
@@ -71,7 +71,7 @@ class Dock(QDockWidget):
         self._iface.removeDockWidget(self)
         self._let_go()
         end_watches()
-        wait_for_cancelled_work()
+        wait_for_threads()
         sip.delete(self)
 
     def _take_full_height(self) -> None:

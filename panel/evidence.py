@@ -62,7 +62,7 @@ class Evidence(Sentence):
     def __init__(self, page: Page) -> None:
         super().__init__("mapKey")
         self.setTextFormat(Qt.TextFormat.RichText)
-        self.worker = Worker(page, self._show_surroundings)
+        self._worker = Worker(page, self._show_surroundings)
         self._page = page
         self._key: Key = {}
         self._own_view: QgsRectangle | None = None  # where it has just put the map
@@ -70,7 +70,7 @@ class Evidence(Sentence):
     def show_records(self, features: Sequence[QgsFeature], is_outlier: np.ndarray, zoom: bool) -> None:
         marks, result = self._page.marks, self._page.result
         marks.clear()
-        self.worker.cancel()
+        self._worker.cancel()
         self._key = {}
         boxes: list[QgsRectangle] = []
         for feature in features[:MOST_SHOWN]:
@@ -80,7 +80,7 @@ class Evidence(Sentence):
             self._own_view = self._page.canvas.extent()
         self.say(_as_html(self._key) or (tr("It has no place on this map.") if features else ""))
         if features:
-            self.worker.start(Surroundings(result, features[0], is_outlier).find)
+            self._worker.start(Surroundings(result, features[0], is_outlier).find)
 
     def _mark(self, feature: QgsFeature) -> list[QgsRectangle]:
         """Returns what the map should show."""
@@ -147,7 +147,8 @@ class Surroundings:
 
     def find(self) -> Surroundings:
         is_other = (self._result.ids != self._feature.id()) & np.isfinite(self._xy).all(axis=1)
-        self.dots += self._towns() if self._in_degrees else []
+        if self._in_degrees:
+            self.dots += self._towns()
         if self._here:
             on_spot = np.flatnonzero(is_other & (self._xy == (self._here.x(), self._here.y())).all(axis=1))
             is_other[on_spot] = False

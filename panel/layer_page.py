@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 from concurrent.futures import CancelledError
 from functools import partial
-from typing import Any, Callable, NamedTuple
+from typing import Any, Callable
 
 from qgis.core import QgsVectorDataProvider, QgsVectorLayer
 from qgis.gui import QgsMapCanvas
@@ -24,12 +24,8 @@ from .widgets import Sentence, stack, timer
 LOOK_EVERY = 10  # milliseconds between two checks of a worker's thread
 CHANGES_PER_STEP = 1000  # of the progress bar
 
-
-class Change(NamedTuple):
-    feature_id: int
-    field: int
-    new: Any
-    old: Any  # without it, undoing would read each feature again
+# A feature's id, a field, its new value and its old one, without which undoing would read each feature again.
+Change = tuple[int, int, Any, Any]
 
 
 def why_read_only(layer: QgsVectorLayer) -> str:
@@ -125,7 +121,7 @@ class Page(QWidget):
         """GDAL may crash if it writes a file that another thread is reading."""
         if self.is_reading:
             self.read_again()
-        wait_for_cancelled_work()
+        wait_for_threads()
 
     def leave(self) -> None:
         """Stop all work, and take everything off the map. The page is deleted next."""
@@ -232,10 +228,10 @@ class Worker(QObject):
                 self._failed(job.error)
 
 
-def wait_for_cancelled_work() -> None:
-    """QGIS must not quit while a thread still reads through one of its providers."""
+def wait_for_threads() -> None:
+    """QGIS must not quit or save while a thread still reads through one of its providers."""
     for thread in threading.enumerate():
-        if isinstance(thread, _Job) and thread.is_cancelled:
+        if isinstance(thread, _Job):
             thread.join()
 
 

@@ -225,15 +225,10 @@ class Result:
         origin, labels = split_labels(self.text(feature, "OUT_ORIGIN"))
         if origin_field is None or not origin:
             return values
-        fields = {name: self.field_named(name) for name in labels}
-        if index not in fields.values():
-            fields[self.fields.names[index]] = index
-            labels[self.fields.names[index]] = self.cell(feature, index)
-        changed = {
-            name: labels[name]
-            for name, each in fields.items()
-            if each is not None and (each == index or labels[name] != self.cell(feature, each))
-        }
+        edited = next((name for name in labels if self.field_named(name) == index), self.fields.names[index])
+        labels.setdefault(edited, self.cell(feature, index))
+        now = {name: self.cell(feature, each) for name in labels if (each := self.field_named(name)) is not None}
+        changed = {name: old for name, old in labels.items() if name == edited or now.get(name, old) != old}
         return values | {origin_field: self.as_stored(origin_field, with_labels(origin, changed, labels))}
 
     def delivered(self, feature: QgsFeature, index: int) -> str:
@@ -247,7 +242,9 @@ class Result:
         return origin if re.search(rf"{ROW}[1-9]", origin) else f"{feature.id()} {origin}"
 
     def number(self, feature: QgsFeature, ours: str) -> float:
-        return number_in(self.text(feature, ours))
+        """The value of one of our fields. NaN if there is none."""
+        index = self.fields.index(ours)
+        return nan if index is None else number_in(feature[index])
 
     def name(self, feature: QgsFeature) -> str:
         name = None if self.name_field is None else as_text(feature[self.name_field])

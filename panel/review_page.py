@@ -16,7 +16,7 @@ from ..algorithms.review.places import crs_text
 from ..language import number, tr
 from . import evidence
 from .finding_list import FindingLists, Findings, Record, decision_names
-from .layer_page import Change, Page, Worker, why_read_only
+from .layer_page import Page, Worker, why_read_only
 from .map_marks import Picker
 from .result_layer import Result, in_crs, project
 from .widgets import Rows, Sentence, button, open_dialog, stack, text_box, timer
@@ -134,8 +134,6 @@ class ReviewPage(Page):
 
     def prepare_to_save(self) -> None:
         self._save_comments()
-        self._evidence.worker.cancel()
-        self._ranking.cancel()
         super().prepare_to_save()
 
     def leave(self) -> None:
@@ -157,7 +155,7 @@ class ReviewPage(Page):
         total = len(self.findings.outliers)
         progress = tr("{decided} of {total} decided") if total else tr("No record is misplaced.")
         self.headline.say(progress.format(decided=number(self.findings.decided), total=number(total)))
-        self.update()  # the lists
+        self.update()  # the lists then ask for their cells again
 
         result = self.result
         chosen = self._chosen = self._lists.chosen
@@ -390,7 +388,7 @@ class ReviewPage(Page):
         """Give these records their values, by field, as one step of Undo."""
         changes = []
         for record, own in values.items():
-            changes += [Change(record.feature.id(), index, own[index], record.feature[index]) for index in own]
+            changes += [(record.feature.id(), index, new, record.feature[index]) for index, new in own.items()]
         return self.edit(title, changes)
 
     # Following the layer's edits, wherever they are made or undone

@@ -11,7 +11,7 @@ from collections import Counter
 from contextlib import suppress
 from math import isnan
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
 from qgis.core import (
     QgsApplication,
@@ -28,7 +28,7 @@ from qgis.core import (
 )
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QObject, pyqtSignal
-from qgis.PyQt.QtWidgets import QFileDialog, QMessageBox, QWidget
+from qgis.PyQt.QtWidgets import QFileDialog, QHBoxLayout, QMessageBox, QWidget
 
 from ..algorithms.attributes import free_name, text_in
 from ..algorithms.compat import QUndoCommand, QUndoStack, claim_crss, save_default_style_in_database
@@ -39,7 +39,7 @@ from ..algorithms.tables.numbers import number_in
 from ..algorithms.write.stage import STYLE_NAME
 from ..language import tr
 from .result_layer import project
-from .widgets import Sentence, button, stack
+from .widgets import Sentence, button
 
 # GDAL holds these files in memory, and with them any edits that it could not write.
 HELD_IN_MEMORY = ("XLSX", "ODS", "GeoJSON", "LIBKML")
@@ -76,7 +76,7 @@ class SaveWatch(QObject):
         self.failure = ""
         self._has_restored = False  # the layer holds edits that QGIS took for saved
         self._edits: _Edits | None = None  # those being saved, or that QGIS failed to save
-        self._described: list[_Describe] = []  # since the last save; Python would free them while Undo needs them
+        self._described: list[Description] = []  # since the last save; Python would free them while Undo needs them
         self._path = _path_of(layer)
         self._is_in_memory = layer.providerType() == "memory"
         self._names = layer.fields().names()  # as the edit buffer numbers the fields
@@ -120,10 +120,10 @@ class SaveWatch(QObject):
             task.taskTerminated.connect(self._give_up_new_file)
             cast(QgsTaskManager, QgsApplication.taskManager()).addTask(task)
 
-    def describe(self, new: Description, old: Description | None = None) -> None:
-        """Give the layer this description, as a part of the current step of Undo."""
-        self._described.append(_Describe(self.layer, old or Description.of(self.layer), new))
-        self.undo_stack.push(self._described[-1])
+    def describe(self, description: Description) -> None:
+        """As a part of the current step of Undo."""
+        self._described.append(description)
+        self.undo_stack.push(description)
 
     # Saving edits
 
@@ -155,7 +155,10 @@ class SaveWatch(QObject):
         layer.beginEditCommand(tr("Not saved yet."))
         edits.make_again()
         if self._described:
-            self.describe(Description.of(layer), old=self._described[0].old)
+            metadata, renderer = QgsLayerMetadata(layer.metadata()), layer.renderer()
+            renderer = renderer and renderer.clone()
+            self._described[0].undo()  # so that Undo leads back to what the file has
+            self.describe(Description(layer, metadata, renderer))
         layer.endEditCommand()
         self._has_restored = True
 
@@ -347,35 +350,25 @@ def _reopen(layer: QgsVectorLayer) -> None:
     layer.setCrs(crs)
 
 
-class Description(NamedTuple):
-    """What a layer says of its threshold, beside its fields."""
+class Description(QUndoCommand):
+    """Changes what a layer says of its threshold, beside its fields. Without a renderer, it leaves the layer's own."""
 
-    metadata: QgsLayerMetadata
-    renderer: QgsFeatureRenderer | None  # None leaves the layer's own
-
-    @classmethod
-    def of(cls, layer: QgsVectorLayer) -> Description:
-        renderer = layer.renderer()
-        return cls(QgsLayerMetadata(layer.metadata()), renderer.clone() if renderer else None)
-
-
-class _Describe(QUndoCommand):
-    def __init__(self, layer: QgsVectorLayer, old: Description, new: Description) -> None:
+    def __init__(self, layer: Any, metadata: QgsLayerMetadata, renderer: QgsFeatureRenderer | None) -> None:
         super().__init__()
         self._layer = layer
-        self.old = old if new.renderer else old._replace(renderer=None)
-        self._new = new
+        self._old = (QgsLayerMetadata(layer.metadata()), renderer and layer.renderer().clone())
+        self._new = (metadata, renderer)
 
     def redo(self) -> None:
-        self._give(self._new)
+        self._give(*self._new)
 
     def undo(self) -> None:
-        self._give(self.old)
+        self._give(*self._old)
 
-    def _give(self, description: Description) -> None:
-        self._layer.setMetadata(description.metadata)
-        if description.renderer:
-            self._layer.setRenderer(description.renderer.clone())
+    def _give(self, metadata: QgsLayerMetadata, renderer: QgsFeatureRenderer | None) -> None:
+        self._layer.setMetadata(metadata)
+        if renderer:
+            self._layer.setRenderer(renderer.clone())
 
 
 def _store_description(layer: QgsVectorLayer) -> None:
@@ -405,8 +398,10 @@ class SaveBar(QWidget):
         self._undo = button("undo", tr("Undo"), self._undo_last)
         self._save = button("save", tr("Save"), watch.save, tr("Save the layer's edits, and stop editing"))
         self._save_as = button("saveAs", tr("Save as…"), self._ask_for_file, tr("Keep the layer in a GeoPackage"))
-        row: Any = stack(self, [self._state, self._undo, self._save, self._save_as]).children()[0]
-        row.setStretch(0, 1)
+        layout = QHBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        for widget in (self._state, self._undo, self._save, self._save_as):
+            layout.addWidget(widget, stretch=int(widget is self._state))
         watch.undo_stack.indexChanged.connect(self._show_state)
         watch.changed.connect(self._show_state)
         self.hide()
@@ -427,7 +422,7 @@ class SaveBar(QWidget):
         else:
             state = tr("All is saved.") if watch.is_saved else tr("Nothing has changed.")
         self._state.say(watch.failure or state)
-        if self.isHidden() and (is_temporary or is_modified or watch.is_saved or watch.failure):
+        if is_temporary or is_modified or watch.is_saved or watch.failure:
             self.setHidden(False)
 
     def _ask_for_file(self) -> None:

@@ -6,7 +6,7 @@ from support.panel import User
 
 from spatial_outliers import classFactory
 from spatial_outliers.panel.dock import page_for
-from spatial_outliers.panel.layer_page import wait_for_cancelled_work
+from spatial_outliers.panel.layer_page import wait_for_threads
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -56,7 +56,7 @@ def open_panel(canvas):
         while pages:
             pages[-1].leave()
             sip.delete(pages.pop())
-        wait_for_cancelled_work()
+        wait_for_threads()
 
     open_on.close = close
     yield open_on

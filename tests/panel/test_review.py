@@ -223,6 +223,25 @@ def test_a_clean_table_has_nothing_to_decide(open_panel):
     assert not user["keep"].isEnabled()
 
 
+def test_a_review_without_records_has_nothing_to_show(open_panel):
+    points = np.random.default_rng(0).random((50, 2)) + 20
+    user = open_panel(Run("misplaced", layer(points, "EPSG:4326"), OUTLIERS_ONLY=True))
+    user.click("showMore")
+    assert (user.reads("headline"), listed(user)) == ("No record is misplaced.", [])
+
+
+def test_a_decision_made_elsewhere_is_painted_into_the_list(open_panel, monkeypatch):
+    user = open_panel(reviewed())
+    user.layer.startEditing()
+    user.wait()
+    painted = []
+    monkeypatch.setattr(user.panel.findings, "title", lambda record: painted.append(record.decision) or "")
+    (off,) = user.layer.getFeatures("title = 'Off'")
+    user.layer.changeAttributeValue(off.id(), user.layer.fields().indexOf("DECISION"), "keep")
+    user.wait()
+    assert "keep" in painted
+
+
 def test_a_record_far_from_the_place_that_it_names_is_shown_with_that_place(open_panel, canvas):
     rng = np.random.default_rng(0)
     towns = {f"Town {row}": (20 + row % 3, 45 + row // 3) for row in range(9)}

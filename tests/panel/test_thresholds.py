@@ -9,6 +9,7 @@ from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsExpression,
     QgsExpressionContext,
+    QgsFeatureRequest,
     QgsLayerMetadata,
     QgsMapLayerStyle,
     QgsProject,
@@ -443,6 +444,50 @@ def test_a_chosen_outlier_is_described_and_its_neighbours_are_marked(with_refere
     assert marked(canvas) == sorted(map(tuple, [*nearest, cloud()[-1]]))
     assert user.column("outliers", 4)[0] == "Reno"
     assert user.reads("record") == "Point 199 · Reno" + " · Nearest: Depot" * with_reference
+
+
+def test_the_neighbours_in_a_reference_of_lines_in_another_crs_are_those_with_the_nearest_edge(open_panel, canvas):
+    x, y = cloud()[-1]
+    long_road = f"LineString({x + 10} {y - 100}, {x + 10} {y + 90_000})"
+    lanes = [f"LineString({x + 50 * step} {y}, {x + 50 * step} {y + 5})" for step in range(1, 200)]
+    roads = layer([*lanes, long_road], kind="LineString", name="roads")
+    context = QgsProject.instance().transformContext()
+    in_degrees = QgsFeatureRequest().setDestinationCrs(QgsCoordinateReferenceSystem("EPSG:4326"), context)
+    roads = QgsProject.instance().addMapLayer(roads.materialize(in_degrees))
+    user = open_panel(Run("global", layer(cloud()), NEIGHBORS=2, THRESHOLD=1, REFERENCE=roads))
+    user.click_row("outliers", user.column("outliers", 1).index("#200"))
+    np.testing.assert_allclose(marked(canvas), [(x, y), (x + 10, y - 100), (x + 50, y)], atol=0.01, rtol=0)
+
+
+@pytest.mark.parametrize("has_coordinates", [True, False])
+def test_a_table_is_listed_and_has_neighbours_while_it_has_its_coordinates(
+    has_coordinates, open_panel, canvas, tmp_path
+):
+    Run("global", table(), OUTPUT=tmp_path / "result.csv")
+    result = QgsVectorLayer(str(tmp_path / "result.csv"))
+    if not has_coordinates:
+        result.startEditing()
+        result.deleteAttributes([result.fields().indexOf(name) for name in ("lon", "lat")])
+    user = open_panel(result)
+    user.click_row("outliers", 0)
+    assert user.reads("record") == "#200"
+    assert len(marked(canvas)) == 6 * has_coordinates
+
+
+def test_a_result_without_features_says_so(open_panel):
+    user = open_panel(Run("global", layer(cloud()), THRESHOLD=1e9, OUTLIERS_ONLY=True))
+    assert user.reads("headline") == "This layer has no features with a score."
+
+
+def test_a_save_waits_for_a_report_that_is_reading_the_file(open_panel, tmp_path, monkeypatch):
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "shown.html"), ""))
+    Run("global", awkward(), OUTPUT=tmp_path / "result.gpkg")
+    user = open_panel(opened(str(tmp_path / "result.gpkg")))
+    user.type_percent(30)
+    user.click("keepThreshold")
+    user["saveReport"].click()
+    assert user.layer.commitChanges()
+    assert (tmp_path / "shown.html").exists()
 
 
 def test_the_legend_of_the_runs_own_raster_follows_a_kept_threshold(open_panel, tmp_path):
