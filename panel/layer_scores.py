@@ -22,6 +22,7 @@ from ..language import tr
 from .result_layer import Result, newest_score
 
 FILE_ROUNDING = 1e-9  # as a share of a number; some formats keep fewer digits than the run had
+K_IF_UNKNOWN = 5  # the search gives each group a k of its own
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +47,7 @@ class Scores:
         self.field = newest_score(result.fields) or ""
         self.is_local = self.field == "LOF"
         self.measure = DISTANCES[int(result.settings.get("DISTANCES", 0))]
+        self.k = int(float(result.settings.get("NEIGHBORS_USED") or result.settings.get("NEIGHBORS") or K_IF_UNKNOWN))
         numbers = result.numbers(self.field, "OUTLIER", "OUT_RANK", "OUT_DIST")
         self.rows = np.flatnonzero(np.isfinite(numbers[:2]).all(axis=0))  # among the result's records
         self.values, flags, self.ranks, self.distances = numbers[:, self.rows]
@@ -128,7 +130,7 @@ class Scores:
         return distances
 
     def neighbours(self, row: int, count: int) -> list[int]:
-        """The rows that are nearest to this one in its group, one for each location. With a reference, they are its."""
+        """The nearest rows of its group, one for each location: those of the reference, if the project has it."""
         if not (self._placements and self._placements[0].records.usable[row]):
             return []
         group = self.result.records.groups[row]

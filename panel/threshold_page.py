@@ -27,7 +27,6 @@ MOST_PERCENT = 50  # as in the algorithms
 MAP_DELAY = 80  # milliseconds between two drawings of the map, while the threshold is dragged
 GROUP_COLUMN = 2
 DESCRIPTION_COLUMN = 4
-K_IF_UNKNOWN = 5  # the search gives each group a k of its own
 FEWEST_IN_VIEW = 5  # of the features around a chosen outlier
 
 
@@ -42,6 +41,7 @@ class ThresholdPage(Page):
         self._build()
         self.body.hide()
         self._judge = Worker(self, self._show_verdicts)
+        self._finder = Worker(self, self._show_on_map)
         self._reporter = Worker(self, self._hint.say, self._show_report_failure)
         self._map_due = timer(self, self._draw_map)
         self._bars.clicked.connect(self._select_bar)
@@ -50,7 +50,7 @@ class ThresholdPage(Page):
         self._percent.valueChanged.connect(self._try_percent)
         self._threshold.textEdited.connect(self._try_typed)
         self._threshold.returnPressed.connect(self._try_typed)
-        self._outliers.chosen.connect(self._zoom_to)
+        self._outliers.chosen.connect(self._show_outlier)
         layer.attributeValueChanged.connect(self.read_again)
         layer.afterCommitChanges.connect(self._save_raster_styles)
         layer.selectionChanged.connect(self._show_selection)
@@ -178,6 +178,7 @@ class ThresholdPage(Page):
         self._hint.say(self._remarks_on_trial() if is_trial else scores.obstacle or advice)
         self._listed = scores.by_rank[verdicts.is_outlier[scores.by_rank]]
         self._outliers.fill(len(self._listed), self._cells)
+        self._finder.cancel()
         self.marks.clear()
         self._record.say("")
         if not self._map_due.isActive():
@@ -257,24 +258,25 @@ class ThresholdPage(Page):
         group = label_text(records.labels[records.groups[scores.rows[entry]]]) if records.grouped_by else ""
         return [rank, name, group, self._wording.score(scores.values[entry]), scores.descriptions[entry]]
 
-    def _zoom_to(self, position: int) -> None:
+    def _show_outlier(self, position: int) -> None:
         result = self.result
-        row = self.scores.rows[self._listed[position]]
+        self._row = self.scores.rows[self._listed[position]]
         _, name, group, _, description = self._cells(position)
-        nearest = result.text(self.layer.getFeature(int(result.ids[row])), "NEAREST")
+        nearest = result.text(self.layer.getFeature(int(result.ids[self._row])), "NEAREST")
         parts = [name, group, description, nearest and tr("Nearest") + f": {nearest}"]
         self._record.say(" · ".join(filter(None, parts)))  # in full, since the list cuts its texts short
+        self._finder.start(partial(self.scores.neighbours, self._row, max(self.scores.k, FEWEST_IN_VIEW)))
 
+    def _show_on_map(self, neighbours: list[int]) -> None:
+        result = self.result
         self.marks.clear()
-        here = self.marks.on_map(result.geometry_at(row), result.crs)
+        here = self.marks.on_map(result.geometry_at(self._row), result.crs)
         if not here:
             return
-        k = int(float(result.settings.get("NEIGHBORS_USED") or result.settings.get("NEIGHBORS") or K_IF_UNKNOWN))
         among = result.reference or result
-        rows = self.scores.neighbours(row, max(k, FEWEST_IN_VIEW))
-        around = list(filter(None, (self.marks.on_map(among.geometry_at(each), among.crs) for each in rows)))
+        around = list(filter(None, (self.marks.on_map(among.geometry_at(each), among.crs) for each in neighbours)))
         if result.reference or "REFERENCE" not in result.settings:  # else they only give the map its scale
-            for neighbour in around[:k]:
+            for neighbour in around[: self.scores.k]:
                 self.marks.add(neighbour, BLUE, is_square=True)
         self.marks.add(here, CHOSEN)
         self.marks.zoom_to([here.boundingBox().buffered(max(map(here.distance, around), default=0))])

@@ -460,9 +460,7 @@ def test_the_neighbours_in_a_reference_of_lines_in_another_crs_are_those_with_th
 
 
 @pytest.mark.parametrize("has_coordinates", [True, False])
-def test_a_table_is_listed_and_has_neighbours_while_it_has_its_coordinates(
-    has_coordinates, open_panel, canvas, tmp_path
-):
+def test_a_table_is_listed_even_without_its_coordinates(has_coordinates, open_panel, canvas, tmp_path):
     Run("global", table(), OUTPUT=tmp_path / "result.csv")
     result = QgsVectorLayer(str(tmp_path / "result.csv"))
     if not has_coordinates:
