@@ -3,34 +3,29 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterable
 from concurrent.futures import CancelledError
 from functools import partial
-from typing import Any, Callable, NamedTuple
+from typing import Any, Callable
 
 from qgis.core import QgsVectorDataProvider, QgsVectorLayer
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt import sip
-from qgis.PyQt.QtCore import QObject, Qt, QTimer, pyqtSignal
-from qgis.PyQt.QtWidgets import QProgressDialog, QVBoxLayout, QWidget
+from qgis.PyQt.QtCore import QObject, Qt
+from qgis.PyQt.QtWidgets import QProgressDialog, QWidget
 
-from ..algorithms.compat import claim_crss, release_crss
+from ..algorithms.compat import QgsProcessingException, claim_crss, release_crss
 from ..core import progress
 from ..language import tr
 from .map_marks import Marks
 from .result_layer import Result
 from .saving import Description, SaveBar, watch_of
-from .widgets import Sentence, timer
+from .widgets import Sentence, stack, timer
 
 LOOK_EVERY = 10  # milliseconds between two checks of a worker's thread
 CHANGES_PER_STEP = 1000  # of the progress bar
 
-
-class Change(NamedTuple):
-    feature_id: int
-    field: int
-    new: Any
-    old: Any  # without it, undoing would read each feature again
+# A feature's id, a field, its new value and its old one, without which undoing would read each feature again.
+Change = tuple[int, int, Any, Any]
 
 
 def why_read_only(layer: QgsVectorLayer) -> str:
@@ -51,25 +46,19 @@ class Page(QWidget):
         self.canvas = canvas
         self.marks = Marks(canvas)
         self._watch = watch_of(layer)
-        self._owes_welcome = False
         self._has_old_ids = False
         self._names = layer.fields().names()
-        self.headline = Sentence(name="headline")
-        self.headline.setStyleSheet("font-weight: bold")
+        self.headline = Sentence("headline", "font-weight: bold")
         self.save_bar = SaveBar(self._watch)
         self.body = QWidget()
         self.body.setEnabled(False)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(self.headline)
-        layout.addWidget(self.save_bar)  # at the bottom, it would push the buttons away as it appears
-        layout.addWidget(self.body, 1)
+        # At the bottom, the save bar would push the buttons away as it appears.
+        layout = stack(self, self.headline, self.save_bar, self.body)
+        layout.setStretchFactor(self.body, 1)
         layout.addStretch()
         self.headline.say(tr("Reading the layer…"))
 
-        self._reader = Worker(self)
-        self._reader.done.connect(self._take)
-        self._reader.failed.connect(self.show_failure)
+        self._reader = Worker(self, self._take, self.show_failure)
         # One edit may send thousands of signals. The timer makes one reading of them.
         self._soon = timer(self, self._start_reading)
         for signal in (
@@ -98,11 +87,6 @@ class Page(QWidget):
     def welcome(self) -> None:
         """Get ready for a user who has asked for the panel, and not merely clicked on a layer."""
 
-    def welcome_when_read(self) -> None:
-        self._owes_welcome = self.is_reading
-        if not self.is_reading:
-            self.welcome()
-
     @property
     def is_reading(self) -> bool:
         return self._soon.isActive() or self._reader.is_busy
@@ -118,13 +102,13 @@ class Page(QWidget):
         self._reader.cancel()
         self._soon.start(100)
 
-    def edit(self, title: str, changes: Iterable[Change], count: int, description: Description | None = None) -> bool:
-        """Make all `count` changes as one step of Undo, or none. After False the page may be gone, with its layer."""
+    def edit(self, title: str, changes: list[Change], description: Description | None = None) -> bool:
+        """Make all the changes as one step of Undo, or none. After False the page may be gone, with its layer."""
         layer = self.layer
         if self.why_wait:
             self.headline.say(self.why_wait)
             return False
-        is_done = (layer.isEditable() or layer.startEditing()) and _change(layer, title, changes, count, description)
+        is_done = (layer.isEditable() or layer.startEditing()) and _change(layer, title, changes, description)
         if not (is_done or sip.isdeleted(self)):
             self.headline.say(tr("Nothing was changed: you cancelled, or the layer cannot be edited."))
         return is_done and not sip.isdeleted(self)
@@ -137,7 +121,7 @@ class Page(QWidget):
         """GDAL may crash if it writes a file that another thread is reading."""
         if self.is_reading:
             self.read_again()
-        wait_for_cancelled_work()
+        wait_for_threads()
 
     def leave(self) -> None:
         """Stop all work, and take everything off the map. The page is deleted next."""
@@ -161,7 +145,11 @@ class Page(QWidget):
         if self.layer.isEditCommandActive():
             self.read_again()
             return
-        self._being_read = Result(self.layer)
+        try:
+            self._being_read = Result(self.layer)
+        except QgsProcessingException as error:  # its CRS is not supported
+            self.show_failure(str(error))
+            return
         self._reader.start(partial(self.read, self._being_read), reads_features=True)
 
     def _take(self, contents: object) -> None:
@@ -170,15 +158,11 @@ class Page(QWidget):
         self._has_old_ids = False
         self.body.setEnabled(True)
         self.present(contents)
-        if self._owes_welcome:
-            self.welcome_when_read()
 
 
-def _change(
-    layer: QgsVectorLayer, title: str, changes: Iterable[Change], count: int, description: Description | None
-) -> bool:
+def _change(layer: QgsVectorLayer, title: str, changes: list[Change], description: Description | None) -> bool:
     """False if a change fails, the user cancels, or the layer goes. The dialog appears only if this takes long."""
-    dialog = QProgressDialog(title, tr("Cancel"), 0, count)
+    dialog = QProgressDialog(title, tr("Cancel"), 0, len(changes))
     dialog.setWindowModality(Qt.WindowModality.ApplicationModal)
     dialog.setMinimumDuration(300)
 
@@ -208,14 +192,13 @@ class Worker(QObject):
     The thread knows nothing of the worker, which may therefore be deleted at any moment.
     """
 
-    done = pyqtSignal(object)  # with what the work returned
-    failed = pyqtSignal(str)
-
-    def __init__(self, parent: QObject) -> None:
-        super().__init__(parent)
+    def __init__(self, page: Page, done: Callable[[Any], None], failed: Callable[[str], None] | None = None) -> None:
+        """`done` gets what the work returns, and `failed` its error."""
+        super().__init__(page)
+        self._done = done
+        self._failed = failed
         self._job: _Job | None = None
-        self._watch = QTimer(self)
-        self._watch.timeout.connect(self._hand_over)
+        self._next_look = timer(self, self._hand_over)
 
     @property
     def is_busy(self) -> bool:
@@ -226,29 +209,29 @@ class Worker(QObject):
         self.cancel()
         self._job = _Job(work, reads_features)
         self._job.start()
-        self._watch.start(LOOK_EVERY)
+        self._next_look.start(LOOK_EVERY)
 
     def cancel(self) -> None:
         if self._job:
             self._job.is_cancelled = True
         self._job = None
-        self._watch.stop()
 
     def _hand_over(self) -> None:
         job = self._job
-        if job is None or job.is_alive():
-            return
-        self.cancel()
-        if job.error:
-            self.failed.emit(job.error)
-        else:
-            self.done.emit(job.outcome)
+        if job and job.is_alive():
+            self._next_look.start()
+        elif job:
+            self._job = None
+            if not job.error:
+                self._done(job.outcome)
+            elif self._failed:
+                self._failed(job.error)
 
 
-def wait_for_cancelled_work() -> None:
-    """QGIS must not quit while a thread still reads through one of its providers."""
+def wait_for_threads() -> None:
+    """QGIS must not quit or save while a thread still reads through one of its providers."""
     for thread in threading.enumerate():
-        if isinstance(thread, _Job) and thread.is_cancelled:
+        if isinstance(thread, _Job):
             thread.join()
 
 
@@ -258,7 +241,6 @@ class _Job(threading.Thread):
         self._work = work
         self._reads_features = reads_features
         self.is_cancelled = False
-        self.outcome: Any = None
         self.error = ""
 
     def run(self) -> None:

@@ -11,7 +11,7 @@ from collections import Counter
 from contextlib import suppress
 from math import isnan
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
 from qgis.core import (
     QgsApplication,
@@ -20,7 +20,6 @@ from qgis.core import (
     QgsFeatureRenderer,
     QgsFeatureRequest,
     QgsLayerMetadata,
-    QgsProject,
     QgsTask,
     QgsTaskManager,
     QgsVectorFileWriter,
@@ -29,7 +28,7 @@ from qgis.core import (
 )
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QObject, pyqtSignal
-from qgis.PyQt.QtWidgets import QFileDialog, QMessageBox, QWidget
+from qgis.PyQt.QtWidgets import QFileDialog, QHBoxLayout, QMessageBox, QWidget
 
 from ..algorithms.attributes import free_name, text_in
 from ..algorithms.compat import QUndoCommand, QUndoStack, claim_crss, save_default_style_in_database
@@ -39,7 +38,8 @@ from ..algorithms.review.fields import FOR_THE_USER, ReviewFields
 from ..algorithms.tables.numbers import number_in
 from ..algorithms.write.stage import STYLE_NAME
 from ..language import tr
-from .widgets import Sentence, button, side_by_side
+from .result_layer import project
+from .widgets import Sentence, button
 
 # GDAL holds these files in memory, and with them any edits that it could not write.
 HELD_IN_MEMORY = ("XLSX", "ODS", "GeoJSON", "LIBKML")
@@ -76,7 +76,7 @@ class SaveWatch(QObject):
         self.failure = ""
         self._has_restored = False  # the layer holds edits that QGIS took for saved
         self._edits: _Edits | None = None  # those being saved, or that QGIS failed to save
-        self._described: list[_Describe] = []  # since the last save; Python would free them while Undo needs them
+        self._described: list[Description] = []  # since the last save; Python would free them while Undo needs them
         self._path = _path_of(layer)
         self._is_in_memory = layer.providerType() == "memory"
         self._names = layer.fields().names()  # as the edit buffer numbers the fields
@@ -86,7 +86,7 @@ class SaveWatch(QObject):
         layer.afterRollBack.connect(self._forget_edits)
         layer.updatedFields.connect(self._note_names)
         layer.dataSourceChanged.connect(self._follow_source)
-        cast(QgsProject, QgsProject.instance()).layerWillBeRemoved[str].connect(self._end)
+        project().layerWillBeRemoved[str].connect(self._end)
 
     @property
     def is_being_made_permanent(self) -> bool:
@@ -120,10 +120,10 @@ class SaveWatch(QObject):
             task.taskTerminated.connect(self._give_up_new_file)
             cast(QgsTaskManager, QgsApplication.taskManager()).addTask(task)
 
-    def describe(self, new: Description, old: Description | None = None) -> None:
-        """Give the layer this description, as a part of the current step of Undo."""
-        self._described.append(_Describe(self.layer, old or Description.of(self.layer), new))
-        self.undo_stack.push(self._described[-1])
+    def describe(self, description: Description) -> None:
+        """As a part of the current step of Undo."""
+        self._described.append(description)
+        self.undo_stack.push(description)
 
     # Saving edits
 
@@ -132,7 +132,7 @@ class SaveWatch(QObject):
         # A copy in memory may number its rows unlike the file. After a failure, the file may be open for reading only.
         storage = self.layer.storageType()
         is_retry = self._edits is not None
-        if (storage in HELD_IN_MEMORY or (storage == "GPKG" and is_retry)) and _can_write(self.layer):
+        if storage in HELD_IN_MEMORY or (storage == "GPKG" and is_retry):
             _reopen(self.layer)
         if not self._is_in_memory:
             self._edits = _Edits(self.layer)
@@ -155,7 +155,10 @@ class SaveWatch(QObject):
         layer.beginEditCommand(tr("Not saved yet."))
         edits.make_again()
         if self._described:
-            self.describe(Description.of(layer), old=self._described[0].old)
+            metadata, renderer = QgsLayerMetadata(layer.metadata()), layer.renderer()
+            renderer = renderer and renderer.clone()
+            self._described[0].undo()  # so that Undo leads back to what the file has
+            self.describe(Description(layer, metadata, renderer))
         layer.endEditCommand()
         self._has_restored = True
 
@@ -336,51 +339,36 @@ def _path_of(layer: QgsVectorLayer) -> str:
     return address_parts(layer).get("path") or ""
 
 
-def _can_write(layer: QgsVectorLayer) -> bool:
-    """Only trying tells whether another program has locked the file."""
-    try:
-        Path(_path_of(layer)).open("r+b").close()
-    except OSError:
-        return False
-    return True
-
-
 def _reopen(layer: QgsVectorLayer) -> None:
-    """The edit buffer stays."""
+    """If its file can be written. The edit buffer stays."""
+    try:
+        Path(_path_of(layer)).open("r+b").close()  # only trying tells whether another program has locked it
+    except OSError:
+        return
     crs = layer.crs()
     layer.setDataSource(layer.source(), layer.name(), layer.providerType(), QgsDataProvider.ProviderOptions())
     layer.setCrs(crs)
 
 
-class Description(NamedTuple):
-    """What a layer says of its threshold, beside its fields."""
+class Description(QUndoCommand):
+    """Changes what a layer says of its threshold, beside its fields. Without a renderer, it leaves the layer's own."""
 
-    metadata: QgsLayerMetadata
-    renderer: QgsFeatureRenderer | None  # None leaves the layer's own
-
-    @classmethod
-    def of(cls, layer: QgsVectorLayer) -> Description:
-        renderer = layer.renderer()
-        return cls(QgsLayerMetadata(layer.metadata()), renderer.clone() if renderer else None)
-
-    def give_to(self, layer: QgsVectorLayer) -> None:
-        layer.setMetadata(self.metadata)
-        if self.renderer:
-            layer.setRenderer(self.renderer.clone())
-
-
-class _Describe(QUndoCommand):
-    def __init__(self, layer: QgsVectorLayer, old: Description, new: Description) -> None:
+    def __init__(self, layer: Any, metadata: QgsLayerMetadata, renderer: QgsFeatureRenderer | None) -> None:
         super().__init__()
         self._layer = layer
-        self.old = old if new.renderer else old._replace(renderer=None)
-        self._new = new
+        self._old = (QgsLayerMetadata(layer.metadata()), renderer and layer.renderer().clone())
+        self._new = (metadata, renderer)
 
     def redo(self) -> None:
-        self._new.give_to(self._layer)
+        self._give(*self._new)
 
     def undo(self) -> None:
-        self.old.give_to(self._layer)
+        self._give(*self._old)
+
+    def _give(self, metadata: QgsLayerMetadata, renderer: QgsFeatureRenderer | None) -> None:
+        self._layer.setMetadata(metadata)
+        if renderer:
+            self._layer.setRenderer(renderer.clone())
 
 
 def _store_description(layer: QgsVectorLayer) -> None:
@@ -391,19 +379,13 @@ def _store_description(layer: QgsVectorLayer) -> None:
         save_default_style_in_database(layer, STYLE_NAME)
     elif count < 1 and Path(layer.styleURI()).is_file():
         layer.saveNamedStyle(layer.styleURI())
-    if "ALGORITHM" in settings_of(layer) and (layer.isSpatial() or layer.storageType() == "GPKG"):
-        _save_metadata(layer)
-
-
-def _save_metadata(layer: QgsVectorLayer) -> None:
-    if layer.storageType() != "GPKG" or "|layername=" in layer.source():
-        layer.saveDefaultMetadata()
-        return
-    # QGIS finds the table only by its name.
-    store = stored_at(layer.providerType(), layer.source())[0]
-    named = QgsVectorLayer(f"{layer.source()}|layername={store.table}")
-    named.setMetadata(layer.metadata())
-    named.saveDefaultMetadata()
+    is_geopackage = layer.storageType() == "GPKG"
+    if "ALGORITHM" in settings_of(layer) and (layer.isSpatial() or is_geopackage):
+        named = layer
+        if is_geopackage and "|layername=" not in layer.source():  # QGIS finds the table only by its name
+            named = QgsVectorLayer(f"{layer.source()}|layername={stored_at('ogr', layer.source())[0].table}")
+            named.setMetadata(layer.metadata())
+        named.saveDefaultMetadata()
 
 
 class SaveBar(QWidget):
@@ -412,14 +394,14 @@ class SaveBar(QWidget):
     def __init__(self, watch: SaveWatch) -> None:
         super().__init__()
         self._watch = watch
-        self._state = Sentence(name="saveState")
+        self._state = Sentence("saveState")
         self._undo = button("undo", tr("Undo"), self._undo_last)
         self._save = button("save", tr("Save"), watch.save, tr("Save the layer's edits, and stop editing"))
         self._save_as = button("saveAs", tr("Save as…"), self._ask_for_file, tr("Keep the layer in a GeoPackage"))
-        layout = side_by_side(self._state, self._undo, self._save, self._save_as)
+        layout = QHBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
-        layout.setStretch(0, 1)
-        self.setLayout(layout)
+        for widget in (self._state, self._undo, self._save, self._save_as):
+            layout.addWidget(widget, stretch=int(widget is self._state))
         watch.undo_stack.indexChanged.connect(self._show_state)
         watch.changed.connect(self._show_state)
         self.hide()
@@ -428,28 +410,24 @@ class SaveBar(QWidget):
     def _show_state(self) -> None:
         watch = self._watch
         is_modified = watch.layer.isModified()
+        is_temporary = watch.layer.providerType() == "memory"
         self._undo.setEnabled(is_modified)
         self._save.setEnabled(is_modified)
-        is_temporary = watch.layer.providerType() == "memory"
         self._save.setVisible(not is_temporary)
         self._save_as.setVisible(is_temporary)
-        self._state.say(self._sentence())
-        if self.isHidden() and (is_temporary or is_modified or watch.is_saved or watch.failure):
+        if is_temporary:
+            state = tr("This layer is temporary.")
+        elif is_modified:
+            state = tr("Not saved yet.")
+        else:
+            state = tr("All is saved.") if watch.is_saved else tr("Nothing has changed.")
+        self._state.say(watch.failure or state)
+        if is_temporary or is_modified or watch.is_saved or watch.failure:
             self.setHidden(False)
-
-    def _sentence(self) -> str:
-        watch = self._watch
-        if watch.failure:
-            return watch.failure
-        if watch.layer.providerType() == "memory":
-            return tr("This layer is temporary.")
-        if watch.layer.isModified():
-            return tr("Not saved yet.")
-        return tr("All is saved.") if watch.is_saved else tr("Nothing has changed.")
 
     def _ask_for_file(self) -> None:
         watch = self._watch  # the page may go while the dialog is open
-        folder = cast(QgsProject, QgsProject.instance()).homePath() or Path.home()
+        folder = project().homePath() or Path.home()
         proposed = Path(folder, re.sub(r"\W+", "_", watch.layer.name()) + ".gpkg")
         never_replaces = QFileDialog.Option.DontConfirmOverwrite
         name, _ = QFileDialog.getSaveFileName(
