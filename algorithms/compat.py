@@ -56,6 +56,11 @@ def is_null(value: object) -> bool:
     return value is None or (isinstance(value, QVariant) and value.isNull())
 
 
+def is_geographic(crs: QgsCoordinateReferenceSystem) -> bool:
+    """QGIS's own answer is false for longitude and latitude that have no code."""
+    return crs.isGeographic() or crs.projectionAcronym() == "longlat"
+
+
 def field_type(number: int) -> Any:
     """What `QgsField.type` gives for the type that Qt numbers so. In PyQt6 that is no integer."""
     return QMetaType.Type(number) if QT6 else number

@@ -14,7 +14,7 @@ from ...core.records import Reason
 from ...core.space.metric import DEGREES
 from ...language import shortened, tr
 from ..attributes import text_in
-from ..compat import QgsProcessingException
+from ..compat import QgsProcessingException, is_geographic
 from ..tables.column_names import say_degrees, say_grid
 from ..tables.coordinates import can_be_degrees, check_one_zone, decide, srid_in
 from ..tables.finding import Candidate, Cells, Columns, named_candidates, unnamed_candidates, with_parts
@@ -52,7 +52,7 @@ class ColumnLocator(Locator):
         self._cells = cells_of(self._source)
         chosen, *others = self._candidates()
         self.crs = self._crs_of(chosen)
-        in_degrees = self.crs.isGeographic()
+        in_degrees = is_geographic(self.crs)
         parts = with_parts(chosen.columns, in_degrees, self._cells)
         support = partial(support_for, self._cells)
         self.reader, remarks = decide(self._cells, parts, in_degrees, self._presumed_decimal_marks(), support)
@@ -114,7 +114,7 @@ class ColumnLocator(Locator):
     def _crs_of(self, chosen: Candidate) -> QgsCoordinateReferenceSystem:
         columns, in_degrees = chosen
         if self.crs.isValid():
-            is_for_other_tables = in_degrees and not self._named and not self.crs.isGeographic()
+            is_for_other_tables = in_degrees and not self._named and not is_geographic(self.crs)
             return QgsCoordinateReferenceSystem(DEGREES) if is_for_other_tables else self.crs
         if len(columns) == 1 and (srid := srid_in(self._cells, *columns)):
             return QgsCoordinateReferenceSystem(f"EPSG:{srid}")

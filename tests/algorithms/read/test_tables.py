@@ -327,6 +327,11 @@ def test_a_separator_at_the_end_of_each_row_is_no_sign_of_row_numbers(tmp_path):
     assert Run("global", table(tmp_path, '"id","lon","lat"', '"{n}",{x},0,'))["NTHDIST"] == IN_METRES
 
 
+def test_degrees_may_be_in_a_crs_without_a_code(tmp_path):
+    run = Run("global", table(tmp_path), CRS="PROJ:+proj=longlat +R=1000000 +no_defs")
+    assert run["NTHDIST"] == pytest.approx(np.radians(B_DISTANCES) * 1000)
+
+
 def british(tmp_path, *cells):
     path = tmp_path / "t.csv"
     path.write_text("Easting\tNorthing\n" + "".join(f"{x}\t{y}\n" for x, y in cells))
