@@ -2,6 +2,7 @@
 
 import csv
 import itertools
+import math
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -47,6 +48,17 @@ class Table:
 
     def f1(self, found):
         return f1(found.is_outlier & (self.errors != UNCLEAR), self.errors == 1)
+
+    def in_plain_terms(self, found):
+        """Of 100 errors, those flagged, and those among the next 1 % of the rows; and the errors in 100 flags."""
+        is_error = self.errors == 1
+        last_rank = np.count_nonzero(found.is_outlier) + math.ceil(len(self.xy) / 100)
+        ranks = np.sort(found.ranks[found.ranks > 0])
+        # A tie counts only if it is near the top as a whole.
+        is_near = ~found.is_outlier & (found.ranks > 0) & (ranks.searchsorted(found.ranks, "right") <= last_rank)
+        flags = max(np.count_nonzero(found.is_outlier & (self.errors != UNCLEAR)), 1)
+        hits = np.count_nonzero(found.is_outlier & is_error)
+        return 100 * np.array([hits / is_error.sum(), is_near[is_error].mean(), hits / flags])
 
     def average_precision(self, found):
         """Of OUT_RANK: 1 if every error ranks above every other record. Ties are taken together."""
@@ -115,6 +127,14 @@ def compare(title, tables, world):
     print("Fixes offered for known errors: {}. Right: {}.".format(*fixes))
 
 
+def plain_terms(tables, world):
+    print()
+    row("Of 100 errors", ["flagged", "in next 1 %", "in 100 flags"], "")
+    figures = [table.in_plain_terms(find(table, world)) for table in tables]
+    for name, values in zip([*(table.name for table in tables), "mean"], [*figures, np.mean(figures, axis=0)]):
+        row(name, values, ".0f")
+
+
 def flagged(title, tables, world):
     print()
     row(title, ["nothing set", "no world map"], "")
@@ -122,6 +142,7 @@ def flagged(title, tables, world):
     shares = [[found.is_outlier.mean() for found in pair] for pair in runs]
     for name, values in zip([*(table.name for table in tables), "mean"], [*shares, np.mean(shares, axis=0)]):
         row(name, values, ".3%")
+    row("median", np.median(shares, axis=0), ".3%")
     print(f"Fixes offered: {sum(np.isfinite(found.fixes[:, 0]).sum() for found, _ in runs)}.")
 
 
@@ -139,6 +160,7 @@ def accuracy(folder=None):
     if folder:
         errors, clean = (list(read_tables(Path(folder, "whole", part))) for part in ("errors", "clean"))
         compare("F1, real errors", errors, world)
+        plain_terms(errors, world)
         flagged("Flagged, real and clean", clean, world)
         compare("F1, namesakes planted there", map(with_namesakes, clean), world)
 

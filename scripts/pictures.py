@@ -4,7 +4,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from demo import AUSTRALIA, EASTERN_WORLD, EQUAL_EARTH, australia, australian_airports, run, with_planted_errors
+from demo import AUSTRALIA, EASTERN_WORLD, EQUAL_EARTH, australian_airports, run, with_planted_errors
 from desktop import ROOT, open_dialog, pause, run_in_desktop, wait_until
 from drawing import airports, draw_map, land, running_qgis, write_table
 from qgis.core import QgsCoordinateReferenceSystem, QgsProject, QgsRasterLayer, QgsRectangle, QgsVectorLayer
@@ -38,11 +38,36 @@ def maps(folder):
 
     stations = australian_airports()
     run("globaloutliers", INPUT=write_table(folder / "world.csv", airports()), OUTPUT=folder / "world.gpkg")
-    picture("stations", "globaloutliers", stations, AUSTRALIA, OUTPUT_RASTER=folder / "gaps.tif", MASK=australia())
+    picture("stations", "globaloutliers", stations, AUSTRALIA, OUTPUT_RASTER=folder / "gaps.tif")
     picture("species", "localoutliers", made_up_records(), IBERIA, GROUP_FIELD="species")
     picture("misplaced", "misplacedrecords", with_planted_errors(stations), EASTERN_WORLD)
     existing = run("globaloutliers", INPUT=folder / "stations.csv", THRESHOLD=1e9, OUTPUT=folder / "grey.gpkg")
-    picture("sites", "suggestsites", stations, AUSTRALIA, below=[QgsVectorLayer(existing["OUTPUT"])], AREA=australia())
+    picture("sites", "suggestsites", stations, AUSTRALIA, below=[QgsVectorLayer(existing["OUTPUT"])])
+
+
+def save_window(name):
+    from qgis.utils import iface
+
+    iface.mapCanvas().refresh()
+    pause(1)
+    wait_until(lambda: not iface.mapCanvas().isDrawing())
+    iface.mainWindow().grab().save(str(IMAGES / name))
+    QgsProject.instance().clear()
+
+
+def review(folder):
+    """The airport that only its own row gives away, beside the panel. Runs inside the desktop."""
+    from qgis.utils import iface
+
+    layer = QgsProject.instance().addMapLayer(QgsVectorLayer(f"{folder}/misplaced.gpkg"))
+    iface.setActiveLayer(layer)
+    pause(0.5)
+    dock = iface.mainWindow().findChild(QDockWidget, "SpatialOutliersPanel")
+    dock.open()
+    wait_until(lambda: not dock.page.is_reading)
+    (dubbo,) = layer.getFeatures("iata = 'DBO'")
+    dock.findChild(QWidget, "findings").choose(dubbo["FINDING"] - 1)
+    save_window("review.png")
 
 
 def panel(folder):
@@ -67,16 +92,13 @@ def panel(folder):
     dock.findChild(QWidget, "outliers").choose(0)
     pause(0.5)
     iface.mapCanvas().setExtent(QgsRectangle(*extent))
-    iface.mapCanvas().refresh()
-    pause(0.5)
-    wait_until(lambda: not iface.mapCanvas().isDrawing())
-    window.grab().save(str(IMAGES / "panel.png"))
-    project.clear()
+    save_window("panel.png")
 
 
 def main(folder):
     """Runs inside the desktop."""
     panel(folder)
+    review(folder)
     stations = QgsProject.instance().addMapLayer(QgsVectorLayer(f"{folder}/stations.gpkg", "stations"))
     open_dialog("globaloutliers", INPUT=stations).grab().save(str(IMAGES / "dialog.png"))
 
