@@ -73,9 +73,7 @@ class TownList:
         return cKDTree(positions, leafsize=256, balanced_tree=False, compact_nodes=False)
 
 
-@cache
-def town_list() -> TownList:
-    return TownList()
+town_list = cache(TownList)  # gives the same one every time
 
 
 def degrees_for(crs: Crs) -> Crs:

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
 from .. import progress
-from ..sorting import distinct_keys, quantile, rows_by_label
+from ..sorting import distinct_keys, quantile
 from . import settings
 from .ground import FARTHEST, LocationIndex, Tree, by_kind, distinct_pairs, lengths
 
@@ -20,7 +20,7 @@ from .ground import FARTHEST, LocationIndex, Tree, by_kind, distinct_pairs, leng
 CELLS = 8
 # With more locations than this, the cells are twice as wide, and distances are measured to one location of each.
 MOST_EXACT = 100_000
-BATCH_ENTRIES = 40_000
+BATCH_ENTRIES = 40_000  # Cancel is heard between batches
 
 
 class Linkage:
@@ -136,12 +136,14 @@ class MainClusters:
 
 
 def kinds_by_size(kinds: np.ndarray) -> Iterator[np.ndarray]:
-    """Indices into the sorted `kinds`: a matrix for each size of kind, so that many kinds cost what one does."""
+    """Indices into the sorted `kinds`: matrices with a row for each kind, so that many kinds cost what one does."""
     sizes = np.bincount(kinds)
     starts = sizes.cumsum() - sizes
     for size in np.unique(sizes[sizes > 0]):
-        progress.allow_cancel()
-        yield starts[sizes == size, None] + np.arange(size)
+        alike = starts[sizes == size]
+        for batch in progress.slices(len(alike), 1 + BATCH_ENTRIES // size):
+            progress.allow_cancel()
+            yield alike[batch, None] + np.arange(size)
 
 
 def _grow(
@@ -222,45 +224,23 @@ def gaps(links: np.ndarray, size: int) -> np.ndarray:
 
 def spanning_trees(positions: np.ndarray, kinds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The turn at which Prim's algorithm reaches each position within its kind, and the length of that step."""
-    sizes = np.bincount(kinds)
-    starts = sizes.cumsum() - sizes
     turns = np.empty(len(kinds), np.intp)
     steps = np.empty(len(kinds))
-
-    def span(batch: np.ndarray) -> None:
-        # The smaller kinds are filled up with copies of their first position, which change nothing for the others.
-        columns = np.arange(sizes[batch].max())
-        is_real = columns < sizes[batch, None]
-        slots = starts[batch, None] + columns * is_real
-        order, squares = _prim(positions[slots].transpose(2, 0, 1).copy())
-        is_real_turn = order < sizes[batch, None]
-        reached = (starts[batch, None] + order)[is_real_turn]
-        turns[reached] = slots[is_real]
-        steps[reached] = np.sqrt(squares[is_real_turn])
-
-    # Kinds of nearly one size are worked through side by side.
-    present = np.flatnonzero(sizes)
-    batches = []
-    for alike in rows_by_label(np.ceil(4 * np.log2(sizes[present]))).values():
-        per_batch = 1 + BATCH_ENTRIES // int(sizes[present[alike]].max())
-        batches += [present[alike[part]] for part in progress.slices(len(alike), per_batch)]
-    progress.parallel(span, batches)
+    for entries in kinds_by_size(kinds):
+        axes = positions[entries].transpose(2, 0, 1).copy()  # by axis, kind and position
+        each = np.arange(len(entries))
+        order = np.zeros_like(entries)
+        squares = np.zeros(entries.shape)
+        nearest = np.full(entries.shape, np.inf)
+        for turn in range(1, entries.shape[1]):
+            last = order[:, turn - 1]
+            origins = axes[:, each, last, None]
+            axes[0, each, last] = nearest[each, last] = np.inf  # so that it is not reached again
+            offsets = axes - origins
+            np.minimum(nearest, np.einsum("ijk,ijk->jk", offsets, offsets), out=nearest)
+            order[:, turn] = nearest.argmin(axis=1)
+            squares[:, turn] = nearest[each, order[:, turn]]
+        reached = np.take_along_axis(entries, order, axis=1)
+        turns[reached] = entries
+        steps[reached] = np.sqrt(squares)
     return turns, steps
-
-
-def _prim(axes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The order in which each kind's points are reached, and the squared steps. `axes` is by axis, kind and point."""
-    each = np.arange(axes.shape[1])
-    order = np.zeros(axes.shape[1:], np.intp)
-    squares = np.zeros(order.shape)
-    nearest = np.full(order.shape, np.inf)
-    offsets = np.empty_like(axes)
-    for turn in range(1, axes.shape[2]):
-        last = order[:, turn - 1]
-        origins = axes[:, each, last, None]
-        axes[0, each, last] = nearest[each, last] = np.inf  # so that it is not reached again
-        np.subtract(axes, origins, out=offsets)
-        np.minimum(nearest, np.einsum("ijk,ijk->jk", offsets, offsets), out=nearest)
-        order[:, turn] = nearest.argmin(axis=1)
-        squares[:, turn] = nearest[each, order[:, turn]]
-    return order, squares

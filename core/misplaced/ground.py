@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -116,15 +117,10 @@ class Tree:
         self._tree = cKDTree(positions, leafsize=32, balanced_tree=False, compact_nodes=False)
 
     def around(self, positions: np.ndarray, count: int, **options: Any) -> tuple[np.ndarray, np.ndarray]:
-        chords = np.empty((len(positions), count))
-        indices = np.empty((len(positions), count), np.int32)
-
-        def look(block: slice) -> None:
-            chords[block], indices[block] = self._tree.query(positions[block], np.arange(1, count + 1), **options)
-
+        query = partial(self._tree.query, k=np.arange(1, count + 1), **options)
         with progress.share(0):
-            progress.parallel(look, progress.slices(len(positions), 2000))
-        return chords, indices
+            chords, indices = zip(*progress.parallel(query, np.array_split(positions, 1 + len(positions) // 2000)))
+        return np.concatenate(chords), np.concatenate(indices, dtype=np.int32)
 
     def nearest(self, positions: np.ndarray, most: float = FARTHEST) -> tuple[np.ndarray, np.ndarray]:
         """The chord to the nearest and its index; infinite and -1 off the globe, and if none is within `most`."""

@@ -44,7 +44,6 @@ class Gazetteer:
     names: Sequence[Sequence[str]]  # of each place
     shapes: PlaceShapes
     _areas: dict[int, Area] = field(default_factory=dict)
-    _outlines: dict[int, np.ndarray] = field(default_factory=dict)
 
     @classmethod
     def by_each(cls, columns: Sequence[TextColumn], shapes: PlaceShapes, title: str) -> list[Gazetteer]:
@@ -73,10 +72,7 @@ class Gazetteer:
 
     def outlines(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Points along the outlines of these places, and for each the index of its place among them."""
-        for place in set(places.tolist()) - self._outlines.keys():
-            progress.allow_cancel()
-            self._outlines[place] = _outline(self.shapes.read(place))
-        outlines = [self._outlines[place] for place in places.tolist()]
+        outlines = [_outline(self.shapes.read(place)) for place in places.tolist()]
         return np.concatenate([np.empty((0, 2)), *outlines]), np.arange(len(places)).repeat(list(map(len, outlines)))
 
     def middles(self, places: np.ndarray, ground: Ground) -> np.ndarray:
@@ -173,13 +169,8 @@ class Match:
 class WorldMap(ABC):
     """The countries and states of the world. QGIS supplies one; Python has none."""
 
-    @property
-    @abstractmethod
-    def countries(self) -> Gazetteer: ...
-
-    @property
-    @abstractmethod
-    def states(self) -> Gazetteer: ...
+    countries: Gazetteer
+    states: Gazetteer
 
     @abstractmethod
     def land_near(self, xy: np.ndarray, ground: Ground) -> Gazetteer:
@@ -208,6 +199,7 @@ def spellings(name: str) -> list[str]:
 
 def _outline(shapes: Shapes) -> np.ndarray:
     """The corners of all the rings, with points added along the long edges. Without a ring, all the vertices."""
+    progress.allow_cancel()
     if not shapes.is_ring.any():
         return shapes.vertices
     rings = shapes.only_paths(np.flatnonzero(shapes.is_ring))
