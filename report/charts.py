@@ -5,7 +5,7 @@ Keep users' text out of them: matplotlib reads $…$ as a formula.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from io import BytesIO
 from math import ceil, floor, log10
 from typing import Any
@@ -31,6 +31,8 @@ BINS = 60
 
 # Scores get a logarithmic axis if the highest is this many times their median.
 LONG_TAIL = 8
+
+Writer = Callable[[float], str]  # of a score with its unit
 
 
 def new_axes(height: float) -> Axes:
@@ -83,12 +85,12 @@ def counts_chart(counts: Counts) -> bytes:
     return as_svg(axes, left=1.3, bottom=0.05)
 
 
-def scores_chart(scores: np.ndarray, is_outlier: np.ndarray, threshold: float, label: str) -> bytes:
+def scores_chart(scores: np.ndarray, is_outlier: np.ndarray, threshold: float, label: str, text: Writer) -> bytes:
     axes = new_axes(1.9)
     histogram = Histogram(axes, scores, threshold, label, characters=50)
     histogram.draw_outliers(is_outlier)
-    histogram.draw_mean(BLUE)
-    histogram.draw_threshold(threshold)
+    histogram.draw_mean(BLUE, text)
+    histogram.draw_threshold(threshold, text=text)
     return as_svg(axes)
 
 
@@ -166,20 +168,19 @@ class Histogram:
         look: dict[str, Any] = {"ms": 4, "color": colour, "mec": DARK_ORANGE, "mew": 0.5, "clip_on": False, "zorder": 3}
         return [self._fill(counts, colour, label), *self._axes.plot(middles, counts[is_too_low], "o", **look)]
 
-    def draw_mean(self, colour: str) -> Artist:
-        return self._line(self._mean, tr("Mean: {value}"), colour, ":")
+    def draw_mean(self, colour: str, text: Writer = number) -> Artist:
+        label = tr("Mean: {value}").format(value=text(self._mean))
+        return self._axes.axvline(max(self._mean, self.start), color=colour, linestyle=":", label=label)
 
-    def draw_threshold(self, threshold: float, label: str = "") -> Artist:
+    def draw_threshold(self, threshold: float, label: str = "", text: Writer = number) -> Artist:
         """In the colour of the axis's label. `label` is a template with {value}."""
-        return self._line(threshold, label or tr("Threshold: {value}"), self._axes.xaxis.label.get_color(), "--")
+        label = (label or tr("Threshold: {value}")).format(value=text(threshold))
+        colour = self._axes.xaxis.label.get_color()
+        return self._axes.axvline(max(threshold, self.start), color=colour, linestyle="--", label=label)
 
     def _fill(self, counts: np.ndarray, colour: str, label: str) -> Artist:
         heights = np.append(counts, 0)
         return self._axes.fill_between(self._edges, heights, step="post", color=colour, linewidth=0, label=label)
-
-    def _line(self, value: float, label: str, colour: Any, style: str) -> Artist:
-        position = max(value, self.start)
-        return self._axes.axvline(position, color=colour, linestyle=style, label=label.format(value=number(value)))
 
 
 def _bin_edges(axes: Axes, scores: np.ndarray, threshold: float, label: str, characters: int) -> np.ndarray:

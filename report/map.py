@@ -261,8 +261,7 @@ class Map:
                 note.set(ha="center", va="center_baseline", weight="bold", size=FONT_SIZE, path_effects=HALO)
 
     def as_svg(self) -> bytes:
-        self.axes.xaxis.set_visible(False)
-        self.axes.yaxis.set_visible(False)
+        self.axes.set(xticks=[], yticks=[])
         for spine in self.axes.spines.values():
             spine.set(visible=True, color=LIGHT_GREY)
         # A crowded picture compresses badly, and the report must stay small enough to send.

@@ -14,13 +14,12 @@ from ..core.outliers.fitting import Fit
 from ..core.outliers.models import FEWEST_LOCATIONS
 from ..core.outliers.search import BLATANT, PERCENT_WITHOUT_GAP
 from ..core.outliers.thresholds import Basis
-from ..core.records import label_text
 from ..core.space.metric import Metric, Transform, distance_text, distance_unit
 from ..core.town_list import nearest_towns
 from ..language import number, shortened, tr
 from . import terms
 from .basemap import View
-from .summary import MOST_LISTED, DetectionSummary, Names, left_out
+from .summary import MOST_LISTED, DetectionSummary, Names, group_name, left_out
 
 GROUPS_IN_LOG = 10
 MANY_OUTLIERS = 30  # on one map
@@ -30,6 +29,11 @@ class OutlierSummary(DetectionSummary[Outliers]):
     @property
     def is_local(self) -> bool:
         return not isinstance(self.detection.detector, GlobalDetector)
+
+    @property
+    def is_relative(self) -> bool:
+        """Whether scores must be divided by their thresholds: one group's usual distance may be another's extreme."""
+        return bool(self.detection.records.grouped_by) and not self.is_local
 
     def title(self) -> str:
         template = tr("Local outliers in “{layer}”") if self.is_local else tr("Global outliers in “{layer}”")
@@ -66,7 +70,7 @@ class OutlierSummary(DetectionSummary[Outliers]):
     def comparable_scores(self) -> tuple[np.ndarray, float, str]:
         """Scores that mean the same in every group, with their threshold and their label."""
         found = self.detection
-        if found.records.grouped_by and not self.is_local:  # one group's ordinary distance may be another's extreme
+        if self.is_relative:
             with np.errstate(divide="ignore", invalid="ignore"):
                 relative = found.scores / found.thresholds[found.records.groups]
             return relative, 1.0, tr("Distance divided by its group's threshold")
@@ -226,7 +230,7 @@ class OutlierSummary(DetectionSummary[Outliers]):
                 counts = {"outliers": number(group.counts.outliers), "judged": number(group.counts.judged)}
                 k = self.detection.fits[group.number].neighbors
                 threshold = self.score_text(group.threshold, group.metric, 5)
-                yield line.format(group=label_text(group.label), k=k, threshold=threshold, **counts)
+                yield line.format(group=group_name(group.label), k=k, threshold=threshold, **counts)
         if len(self.detection.groups) > GROUPS_IN_LOG:
             yield tr("These are the groups with the most outliers. The summary table lists all of them.")
         yield self.counts()

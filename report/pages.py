@@ -12,6 +12,7 @@ from base64 import b64encode
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
+from functools import partial
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, tostring  # it builds markup and parses none  # nosec B405
 
@@ -20,7 +21,7 @@ import numpy as np
 from .. import about
 from ..core import progress
 from ..core.outliers.detect import cutoff_at
-from ..core.records import Records, label_text
+from ..core.records import Records
 from ..core.space.metric import Crs
 from ..language import number, shortened, tr
 from . import charts, terms
@@ -29,13 +30,10 @@ from .map import Map, draw_result, draw_served
 from .misplaced_summary import MisplacedSummary
 from .outlier_summary import OutlierSummary
 from .sites_summary import SitesSummary
-from .summary import Names, Summary
+from .summary import Names, Summary, group_name
 
 # Further entries of a table are folded away.
 UNFOLDED = 25
-
-_COORDINATE = r"-?\d+(?:\.\d+)?(?:e[-+]\d+)?"
-QUOTED_PLACE = re.compile(rf"\({_COORDINATE}, {_COORDINATE}\)|{_COORDINATE} [NS], {_COORDINATE} [EW]")
 
 
 class RunInfo(NamedTuple):
@@ -136,7 +134,7 @@ def _add_groups(page: Page, summary: OutlierSummary) -> None:
         settings = [number(fit.neighbors) if fit else "—", summary.score_text(group.threshold, group.metric)]
         figures = ["—"] * 4 if group.reason else verdicts + settings
         rows.append([number(group.counts.features), number(group.counts.skipped), *figures])
-    labels = Column(str(found.records.grouped_by), [shortened(label_text(group.label)) for group in shown], "name")
+    labels = Column(str(found.records.grouped_by), [group_name(group.label) for group in shown], "name")
     headings = [tr("Features"), tr("Not judged"), tr("Outliers"), "%", "k", tr("Threshold")]
     page.table([labels, *map(Column, headings, zip(*rows))])
 
@@ -148,13 +146,14 @@ def _add_scores(page: Page, summary: OutlierSummary) -> None:
     is_shown = np.isfinite(scores)
     if is_shown.any():
         scores = scores[is_shown]
+        text = number if summary.is_relative else partial(summary.score_text, metric=found.metric)
         facts = tr("The scores run from {low} to {high}, with a mean of {mean}. The threshold is {threshold}.").format(
-            low=number(scores.min()), high=number(scores.max()), mean=number(scores.mean()), threshold=number(threshold)
+            low=text(scores.min()), high=text(scores.max()), mean=text(scores.mean()), threshold=text(threshold)
         )
         caption = f"{label}. {facts}"
         if summary.is_local and found.records.grouped_by:
             caption += " " + tr("Each group has its own threshold; this is their median.")
-        histogram = charts.scores_chart(scores, found.is_outlier[is_shown], threshold, label)
+        histogram = charts.scores_chart(scores, found.is_outlier[is_shown], threshold, label, text)
         page.section(tr("Scores"))
         page.figure(histogram, caption, tr("Histogram of the scores.") + " " + caption)
     if found.fit and not summary.is_local:
@@ -212,19 +211,18 @@ def _add_misplaced(page: Page, summary: MisplacedSummary, run: RunInfo) -> None:
 
 def _add_findings(page: Page, summary: MisplacedSummary, rows: np.ndarray, names: Names) -> None:
     """One table. Each finding has its number, its cause and the note on its first record, and then its records."""
-    from ..core.misplaced import Cause, sentence  # no other page needs that package
-
     found = summary.detection
     crs = found.records.crs
     columns = [*_name_columns(names, found.records, rows), *_coordinate_columns(found.records.coordinates[rows], crs)]
     if not np.isnan(found.fixes[rows]).all():
         columns += _coordinate_columns(found.fixes[rows], crs, tr("{axis} (fix)"))
     span = str(len(columns))
+    titles = {cause: cause.about.title() for cause in found.present_causes()}
     findings = []
     for finding, start, count in zip(*np.unique(found.finding_ids[rows] + 1, return_index=True, return_counts=True)):
         first = rows[start]
-        title = element("strong", f"{number(finding)}. {Cause(found.causes[first]).about.title()}")
-        note = element("span", _with_local_decimals(sentence(found, first)))
+        title = element("strong", f"{number(finding)}. {titles[found.causes[first]]}")
+        note = element("span", found.sentence(first, _decimal_mark()))
         lines = [element("tr", element("th", title, note, colspan=span, scope="rowgroup"))]
         lines += [table_row(columns, position) for position in range(start, start + count)]
         if unlisted := found.finding_sizes[first] - count:
@@ -236,13 +234,6 @@ def _add_findings(page: Page, summary: MisplacedSummary, rows: np.ndarray, names
     page.text(text.format(shown=number(len(findings)), total=number(found.finding_ids.max() + 1)))
     page.table(columns, findings)
     _add_crs(page, crs)
-
-
-def _with_local_decimals(note: str) -> str:
-    """A note quotes a place with decimal points in every language, so that it can be read back. The page need not."""
-    if _decimal_mark() == ".":
-        return note
-    return QUOTED_PLACE.sub(lambda place: place[0].replace(",", ";").replace(".", _decimal_mark()), note)
 
 
 def _add_sites(page: Page, summary: SitesSummary, run: RunInfo) -> None:
@@ -305,8 +296,7 @@ def _name_columns(names: Names, records: Records, rows: np.ndarray) -> Iterator[
     if names.nearest:
         yield Column(tr("Nearest"), texts(names.nearest), "text")
     if records.grouped_by:
-        labels = [shortened(label_text(records.labels[group])) for group in records.groups[rows]]
-        yield Column(records.grouped_by, labels, "text")
+        yield Column(records.grouped_by, [group_name(records.labels[group]) for group in records.groups[rows]], "text")
 
 
 def _coordinate_columns(coordinates: np.ndarray, crs: Crs, heading: str = "{axis}") -> Iterator[Column]:

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 
 from ..core.detection import Detection
-from ..core.records import Records, tally_text
+from ..core.records import Records, label_text, tally_text
 from ..core.space.geodesy import is_on_globe
 from ..core.space.metric import Crs, Metric, Transform
-from ..language import number, tr
+from ..language import number, shortened, tr
 from .basemap import View
 
 MOST_LISTED = 1000
@@ -128,6 +128,10 @@ def crs_cautions(metric: Metric, crs: Crs, coordinates: np.ndarray) -> Iterator[
             "All coordinates are small enough to be degrees, but the CRS is not in degrees. "
             "If they are, use “Assign projection”, or for a table set CRS, and run again."
         )
+
+
+def group_name(label: Hashable) -> str:
+    return shortened(label_text(label).strip()) or tr("(empty)")
 
 
 def left_out(records: Records, sentence: str) -> Iterator[str]:

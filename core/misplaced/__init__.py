@@ -7,7 +7,7 @@
 """
 
 from .causes import Cause
-from .detector import Misplaced, MisplacedDetector, find_misplaced, sentence
+from .detector import Misplaced, MisplacedDetector, find_misplaced
 from .maps import Gazetteer, PlaceShapes, Towns, WorldMap
 from .place_names import Background
 from .text import MOST_VALUES, TextColumn, may_name_places
@@ -25,5 +25,4 @@ __all__ = [
     "WorldMap",
     "find_misplaced",
     "may_name_places",
-    "sentence",
 ]

@@ -26,6 +26,7 @@ class Note:
     gap: float  # from where it should lie; NaN off the globe
     metric: Metric
     facts: Mapping[str, Any]  # what `Findings` noted of it
+    decimal_mark: str  # in the places that it quotes
 
     def far(self) -> str:
         return f"{self._apart()}."
@@ -129,9 +130,10 @@ class Note:
     def _place(self, xy: np.ndarray) -> str:
         """Degrees get their letters, since web maps and the panel put the latitude first, and QGIS the longitude."""
         x, y = xy
+        text = f"({x:.8g}, {y:.8g})"
         if self.metric.crs.is_geographic:
-            return f"{abs(y):.8g} {'NS'[int(y < 0)]}, {abs(x):.8g} {'EW'[int(x < 0)]}"
-        return f"({x:.8g}, {y:.8g})"
+            text = f"{abs(y):.8g} {'NS'[int(y < 0)]}, {abs(x):.8g} {'EW'[int(x < 0)]}"
+        return text if self.decimal_mark == "." else text.replace(",", ";").replace(".", self.decimal_mark)
 
     def _axis(self, is_meant: np.ndarray) -> str:
         """The name of x or of y, whichever is flagged, as the start of a sentence."""

@@ -53,7 +53,7 @@ def find_misplaced(
         slip, repaired = slip_of_most(records, background, Ground(Metric(records.crs, on_ellipsoid=True), transform))
         if distances != "planar":
             _check_degrees(repaired)
-        placement = _placement(repaired, distances, transform)
+        (placement,) = place(repaired.ungrouped(), None, distances, transform)  # one metric, to compare groups
         if not records.grouped_by and (usable := int(records.usable.sum())) < settings.FEWEST:
             raise TooFewError(usable, settings.FEWEST, locations=False, layer=records.name)
         ground = Ground(placement.metric, transform)
@@ -95,13 +95,6 @@ def _check_degrees(records: Records) -> None:
         raise
 
 
-def _placement(records: Records, distances: str, transform: Transform) -> Placement:
-    """One for all groups, since they are compared with each other."""
-    (placement,) = place(records.ungrouped(), None, distances, transform)
-    grouped = replace(placement.records, groups=records.groups, labels=records.labels, grouped_by=records.grouped_by)
-    return replace(placement, groups=np.ones(len(records.labels), bool), records=grouped)
-
-
 def _two_parts(measures: Measures, majority: MainClusters) -> Parts | None:
     """If the main cluster falls into two, and no column says why."""
     if measures.records.grouped_by or any(place.clusters for place in measures.places):
@@ -132,7 +125,7 @@ def _detection(
     ]
     return Misplaced(
         records=records.excluding(~is_judged, Reason.GROUP_TOO_SMALL),
-        placements=(placement,),
+        placements=(replace(placement, groups=np.ones(len(records.labels), bool)),),
         scores=np.where(is_judged & measures.locations.is_placed, ground.distances(findings.chords), np.nan),
         is_outlier=is_outlier,
         thresholds=np.maximum(ground.distances(threshold * group_limits), detector.min_distance),
@@ -223,26 +216,28 @@ class Misplaced(Detection):
     def notes(self) -> np.ndarray:
         notes = super().notes()
         for row in progress.steps(list({*np.flatnonzero(self.causes).tolist(), *self.facts})):
-            notes[row] = sentence(self, row)
+            notes[row] = self.sentence(row)
         return notes
+
+    def sentence(self, row: int, mark: str = ".") -> str:
+        """The note on a row that has a cause, or is one of the next suspects.
+
+        `mark` is the decimal mark of the places that it quotes. OUT_NOTE has points, so that they can be read back.
+        """
+        facts = self.facts.get(row, {})
+        cause = Cause(self.causes[row] or facts["suspicion"])
+        note = Note(cause, self.records.coordinates[row], self.fixes[row], self.scores[row], self.metric, facts, mark)
+        parts = [cause.about.sentence(note)]
+        if cause >= Cause.MINUTES or not self.is_outlier[row]:
+            return parts[0]
+        if "town" in facts and "namesake" not in facts and "other" not in facts:
+            text = tr("It lies {distance} from {town}.") if facts["from_town"] else tr("It lies in {town}.")
+            parts.append(text.format(town=facts["town"], distance=distance_text(facts["from_town"], self.metric, 2)))
+        if self.finding_sizes[row] > self.stack_sizes[row]:
+            parts.append(tr("It is one of {count} that lie together.").format(count=number(self.finding_sizes[row])))
+        elif self.stack_sizes[row] > 1:
+            parts.append(tr("This spot has {count} records.").format(count=number(self.stack_sizes[row])))
+        return " ".join(parts)
 
     def _ranks_in(self, group: int, rows: np.ndarray) -> np.ndarray:
         return rank(self.suspicions[rows])
-
-
-def sentence(found: Misplaced, row: int) -> str:
-    """The note on a row that has a cause, or is one of the next suspects."""
-    facts = found.facts.get(row, {})
-    cause = Cause(found.causes[row] or facts["suspicion"])
-    note = Note(cause, found.records.coordinates[row], found.fixes[row], found.scores[row], found.metric, facts)
-    parts = [cause.about.sentence(note)]
-    if cause >= Cause.MINUTES or not found.is_outlier[row]:
-        return parts[0]
-    if "town" in facts and "namesake" not in facts and "other" not in facts:
-        text = tr("It lies {distance} from {town}.") if facts["from_town"] else tr("It lies in {town}.")
-        parts.append(text.format(town=facts["town"], distance=distance_text(facts["from_town"], found.metric, 2)))
-    if found.finding_sizes[row] > found.stack_sizes[row]:
-        parts.append(tr("It is one of {count} that lie together.").format(count=number(found.finding_sizes[row])))
-    elif found.stack_sizes[row] > 1:
-        parts.append(tr("This spot has {count} records.").format(count=number(found.stack_sizes[row])))
-    return " ".join(parts)

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..records import label_text
 from ..town_list import town_list
 from . import marks, settings
 from .causes import Cause, brief
@@ -106,7 +107,8 @@ class Findings:
         elif evidence.cause == Cause.OTHER_GROUP and evidence.clusters:
             hosts = self._hosts(rows, evidence.clusters)
             self.causes[rows[hosts < 0]] = Cause.FAR
-            self._note(rows[hosts >= 0], other=[brief(self.measures.groups.values[host]) for host in hosts[hosts >= 0]])
+            names = [brief(label_text(self.measures.records.labels[host])) for host in hosts[hosts >= 0]]
+            self._note(rows[hosts >= 0], other=names)
         elif place := evidence.place:
             column = place.named.column
             start = "… " if place.named.is_part and not place.named.is_code else ""

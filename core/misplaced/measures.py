@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from .. import progress
-from ..records import Records, label_text
+from ..records import Records
 from ..sorting import distinct_keys, quantile
 from . import settings
 from .distances import Linkage, MainClusters
@@ -111,7 +111,6 @@ class Measures:
         self.locations = locations
         self.background = background
         self.ground = locations.ground
-        self.groups = TextColumn(records.grouped_by or "", list(map(label_text, records.labels)), records.groups)
         self.is_marked = is_marked(locations)
         self.is_sound = locations.is_placed & ~self.is_marked
         self.rounding = rounding_steps(locations)

@@ -51,11 +51,11 @@ class Scores:
         """Of equal causes the first gives the note, so a coarse column that surely names places leads."""
         measures = self.measures
         yield from far_from_the_rest(measures, self.is_vouched)
-        groups = measures.groups
-        if sample and groups.name and sample.agreement(groups.codes[sample.rows]) >= settings.AGREEMENT:
+        records = measures.records
+        if sample and records.grouped_by and sample.agreement(records.groups[sample.rows]) >= settings.AGREEMENT:
             territories = MainClusters(measures.by_group.linkage, is_place=True)  # each keeps to its own ground
             scores = np.where(self.is_vouched[0], 0, settings.WEAKER * place_scores(territories, measures))
-            yield Evidence(Cause.OTHER_GROUP, scores, territories.distances, groups.name, clusters=territories)
+            yield Evidence(Cause.OTHER_GROUP, scores, territories.distances, records.grouped_by, clusters=territories)
         for place in sorted(measures.places, key=lambda place: not place.named.is_sure):
             yield from far_from_its_place(place, measures)
         yield from at_sea(measures)
@@ -140,7 +140,7 @@ def far_from_the_rest(measures: Measures, is_vouched: np.ndarray) -> Iterator[Ev
     for whole, is_real in zip(measures.wholes, is_vouched):
         scores = np.nan_to_num(whole.ratios, posinf=0) / np.where(is_in_town, settings.CONFIRMED, 1)
         scores = np.select([measures.is_marked, is_real], [scores / settings.NEAR, harmless(scores)], scores)
-        yield Evidence(Cause.FAR, scores, whole.distances, measures.groups.name, clusters=whole)
+        yield Evidence(Cause.FAR, scores, whole.distances, measures.records.grouped_by or "", clusters=whole)
 
 
 def far_from_its_place(place: Place, measures: Measures) -> Iterator[Evidence]:

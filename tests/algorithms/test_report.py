@@ -19,7 +19,7 @@ def test_a_global_report_has_the_finding_the_top_outliers_and_each_sensitivity()
     assert "1 of 5 points in “wells” (20 %) is a global outlier: far from its neighbours." in page.texts
     assert page.after("Y", 7) == ["1", "E", "13 m", "yes", "Palinuro, Italy", "500020", "4400000"]
     assert page.after("Low", 8) == ["10 m", "1", "Medium", "8.5 m", "1", "High", "7 m", "1"]
-    assert {"Mean: 4.2", "Threshold: 8.5", "Neighbour distance (m)"} <= set(page.chart_texts)
+    assert {"Mean: 4.2 m", "Threshold: 8.5 m", "Neighbour distance (m)"} <= set(page.chart_texts)
 
 
 def test_a_local_report_has_a_map_the_counts_and_a_histogram():
@@ -158,8 +158,22 @@ def test_users_text_stays_text(kind):
 )
 def test_degenerate_data_still_draws(kind, points, crs, parameters):
     page = Page(kind, layer(points, crs), **parameters)
-    assert {f"Threshold: {number(page.run['THRESHOLD_USED'])}", number(page.run["INLIER_COUNT"])} <= {*page.chart_texts}
+    (threshold,) = re.findall(r"The threshold is (.*?)\.$", "\n".join(page.texts), re.MULTILINE)
+    assert number(page.run["THRESHOLD_USED"] / (1000 if threshold.endswith("km") else 1)) in threshold.split()
+    assert {f"Threshold: {threshold}", number(page.run["INLIER_COUNT"])} <= {*page.chart_texts}
     assert "nan" not in page.chart_texts
+
+
+def test_the_histogram_writes_the_threshold_as_the_text_does():
+    page = Page("global", layer(in_utm(B)), THRESHOLD=33_848)
+    assert "Threshold: 33.85 km" in page.chart_texts
+    assert any(text.endswith("The threshold is 33.85 km.") for text in page.texts)
+
+
+def test_a_group_with_an_empty_name_is_called_so():
+    page = Page("global", layer(cloud(60), shop=["", "Soho"] * 30), GROUP_FIELD="shop")
+    assert "“(empty)”: " in page.run.log
+    assert "(empty)" in page.texts
 
 
 def test_a_thousand_groups_fit_on_the_page():

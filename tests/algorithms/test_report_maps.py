@@ -127,7 +127,7 @@ def test_the_map_shows_the_raster_and_the_outline_of_its_mask(crs, drawn, tmp_pa
     assert np.mean(np.isnan(shown) == (stored < 0)) > 0.97
     in_both = ~np.isnan(shown) & (stored >= 0)
     assert np.corrcoef(shown[in_both], stored[in_both])[0, 1] > 0.9
-    assert re.search(r"Threshold: [\d.]+ km", " ".join(page.chart_texts))
+    assert len(re.findall(r"Threshold: [\d.]+ km", " ".join(page.chart_texts))) == 2  # on the map and the histogram
 
 
 def test_new_sites_are_blue_and_their_area_is_outlined(drawn):
