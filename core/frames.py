@@ -14,11 +14,11 @@ import numpy as np
 
 from . import progress
 from .column_types import NAMING_SAMPLE, naming_column
-from .errors import InvalidArgumentError
+from .errors import InvalidArgumentError, SettingError
 from .misplaced import Background, Gazetteer, PlaceShapes, TextColumn, Towns
 from .records import Reason, Records, located, plain_value
 from .space.area import Area, polygons_of
-from .space.geodesy import Ellipsoid, check_ellipsoid
+from .space.geodesy import Ellipsoid
 from .space.geometry import Shapes
 from .space.metric import UNDEFINED, Crs
 from .space.wkb import read_wkb
@@ -276,10 +276,11 @@ def _text_column(column: Any) -> TextColumn:
 
 def crs_for(data: Any, ellipsoid: Ellipsoid | None, distances: str) -> Crs:
     """The CRS of the main input, which also holds for any array that comes with it."""
-    check_ellipsoid(ellipsoid)
     has_crs = has_geometry(data) and data.crs is not None
-    if not ellipsoid:
+    if ellipsoid is None:
         return describe(data.crs, distances == "planar") if has_crs else Crs()
+    if not isinstance(ellipsoid, Ellipsoid):
+        raise SettingError("ellipsoid", ellipsoid, "Give WGS84 or another Ellipsoid object.")
     if has_crs:
         raise InvalidArgumentError("These points have a CRS, which decides how to measure. Leave out the ellipsoid.")
     definition = f"+proj=longlat +a={ellipsoid.semi_major} +b={ellipsoid.semi_minor} +type=crs"

@@ -148,6 +148,8 @@ class Records(Frozen):
     def rows_by_group(self, wanted: np.ndarray | None = None) -> dict[int, np.ndarray]:
         """The usable rows of each group, or of each for which `wanted` is true."""
         rows = np.flatnonzero(self.usable if wanted is None else self.usable & wanted[self.groups])
+        if len(self.labels) == 1 and len(rows):  # nothing to sort
+            return {0: rows}
         return {group: rows[members] for group, members in rows_by_label(self.groups[rows]).items()}
 
 

@@ -9,13 +9,13 @@ from __future__ import annotations
 import mmap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from typing import Callable, TypeVar, cast
 
 import numpy as np
 
-from ..progress import parallel, share, slices
+from ..progress import parallel, slices
 from ..space.geodesy import Ellipsoid, cartesian, on_ground
 from ..space.geometry import Geometries, Shapes, as_shapes
 from .kdtree import FEWEST_QUERIES, LOCATIONS_PER_TILE, Tiling, Tree, chords_between
@@ -90,10 +90,14 @@ class NeighborIndex:
         self.ellipsoid = ellipsoid
         self.total = int(weights.sum())  # points or locations, as they are counted
         self.has_stacks = self.total > len(weights)
+        # One value for all locations. A `joined` index has one for each, as its groups differ.
+        self.group_sizes = np.array([len(locations)])
+        self.tolerances = np.array([locations.tolerance])
+        self._ground = partial(on_ground, ellipsoid=ellipsoid)
 
     @cached_property
     def _tree(self) -> Tree:
-        """Shapes need none, and nor may a group that is fitted in a JoinedIndex."""
+        """Shapes need none, and nor may a group that is fitted in a `joined` index."""
         return Tree(self.coordinates)
 
     @cached_property
@@ -118,37 +122,36 @@ class NeighborIndex:
             return self._shape_search.from_others(as_shapes(geometries), 1)[1]
         return self._tree.closest(self.queries(geometries))[1]
 
-    def own_k_distances(self, k: int) -> np.ndarray:
-        """The distance from each location to its k-th neighbour."""
+    def k_distances(self, k: int, new: Geometries | None = None) -> np.ndarray:
+        """The distance to the k-th neighbour among the locations: from each of those, or from each new geometry."""
         if not self.shapes:
-            return self._k_distances(self.coordinates, k, fitted=True)
-        distances = self._ground(self._shape_search.among_themselves(k))
-        return np.where(distances <= self.tolerance, 0, distances)
+            chords = self._kth_chords(self.coordinates if new is None else self.queries(new), k, fitted=new is None)
+        elif new is None:
+            chords = self._shape_search.among_themselves(k)
+        else:
+            chords, _ = self._shape_search.from_others(as_shapes(new), k)
+        return np.where(chords <= self.tolerances, 0, self._ground(chords))
 
     def new_k_distances(self, geometries: Geometries, k: int) -> np.ndarray:
-        """From each new point or shape, in the metric's coordinates, to its k-th neighbour among the locations."""
-        if self.shapes:
-            return self._ground(self._shape_search.from_others(as_shapes(geometries), k)[0])
-        return self._k_distances(self.queries(geometries), k, fitted=False)
+        return self.k_distances(k, geometries)
 
     def queries(self, points: Geometries) -> np.ndarray:
         """New points in the metric's coordinates, as query points."""
-        with share(0.02):
-            return cartesian(cast(np.ndarray, points), self.ellipsoid)
+        return cartesian(cast(np.ndarray, points), self.ellipsoid)
 
-    def _k_distances(self, queries: np.ndarray, k: int, *, fitted: bool) -> np.ndarray:
+    def _kth_chords(self, queries: np.ndarray, k: int, *, fitted: bool) -> np.ndarray:
         """`fitted`: the query points are the locations themselves."""
         width = min(k + fitted, len(self))
-        distances = np.empty(len(queries))
+        kth = np.empty(len(queries))
         tree = self._tree  # built here, and not by each thread
         tiling = None if fitted else Tiling.of_cells(tree, queries, width + 1)
 
         def measure(block: slice) -> None:
             chords, nearest = self._nearest(queries[block], width + bool(tiling), tiling)
-            distances[block] = self._ground(self._k_chords(chords, nearest, [k], fitted)[k])
+            kth[block] = self._k_chords(chords, nearest, [k], fitted)[k]
 
         parallel(measure, _blocks(len(queries), k))
-        return distances
+        return kth
 
     def visit_neighborhoods(
         self,
@@ -172,9 +175,9 @@ class NeighborIndex:
             width = _wider(width) if ties.mean() > 0.4 else width
 
         def visit_block(block: slice) -> list[Outcome]:
-            rows = self._tree.leaf_order()[block] if fitted else np.arange(block.start, block.stop)
+            rows = self._tree.leaf_order[block] if fitted else np.arange(block.start, block.stop)
             if fitted and tiling:
-                rows = tiling.arrange(self._tree, rows)
+                rows = tiling.arrange(rows)
             return [visit(*batch) for batch in self._neighborhoods(queries, rows, width, tiling, ks, fitted)]
 
         return list(chain.from_iterable(parallel(visit_block, _blocks(len(queries), max(ks)))))
@@ -190,7 +193,7 @@ class NeighborIndex:
         width = min(width, len(self))
         chords, nearest = self._nearest(queries.take(rows, axis=0), width, tiling)
         k_chords = self._k_chords(chords, nearest, ks, fitted)
-        tolerance = self._tolerance_at(rows)
+        tolerance = self.tolerances.take(rows, mode="clip")
         sizes = {k: _count(chords <= chord + tolerance) for k, chord in k_chords.items()}
         k_distances = {k: self._ground(np.maximum(chord, chords[1])) for k, chord in k_chords.items()}
 
@@ -213,30 +216,12 @@ class NeighborIndex:
         """The distance from each query point to the nearest location where `targets` is true; NaN if there is none."""
         if not targets.any():
             return np.full(len(queries), np.nan)
-        chords = np.empty(len(queries))
-        pending = np.arange(len(queries))
-        width = 4
-        # A target is nearly always among the first few neighbours. Looking there is cheaper than building a tree.
-        while 0 < 2 * width * len(pending) < len(self):
-            found, nearest = self._tree.nearest(queries.take(pending, axis=0), width)
-            chords[pending] = np.where(targets.take(nearest), found, np.inf).min(axis=1)
-            pending = pending[np.isinf(chords[pending])]
-            width *= 4
-        if len(pending):
-            chords[pending], _ = Tree(self.coordinates[targets]).closest(queries[pending])
-        return self._ground(chords)
-
-    def others(self, rows: np.ndarray) -> np.ndarray:
-        """How many other locations each of these could have as neighbours."""
-        return np.full(len(rows), len(self) - 1)
-
-    def _tolerance_at(self, rows: np.ndarray) -> np.ndarray | float:
-        return self.tolerance
+        return self._ground(Tree(self.coordinates.compress(targets, axis=0)).closest(queries)[0])
 
     def _nearest(self, queries: np.ndarray, width: int, tiling: Tiling | None) -> tuple[np.ndarray, np.ndarray]:
         """Chords and indices with a column for each query point, so that the first k rows lie together in memory."""
         if tiling:
-            return tiling.nearest(self._tree, queries, width)
+            return tiling.nearest(queries, width)
         chords, nearest = self._tree.nearest(queries, width)
         return np.ascontiguousarray(chords.T), np.ascontiguousarray(nearest.T)
 
@@ -253,31 +238,24 @@ class NeighborIndex:
         columns = np.arange(chords.shape[1])
         return {k: chords[_count(reached[: k + 1] < k), columns] for k in ks}
 
-    def _ground(self, chords: np.ndarray) -> np.ndarray:
-        return on_ground(chords, self.ellipsoid)
 
-
-class JoinedIndex(NeighborIndex):
-    """Several small indexes as one, so that thousands of groups do not each pay numpy's overhead.
+def joined(indexes: Sequence[NeighborIndex]) -> NeighborIndex:
+    """Several small indexes of points as one, so that thousands of groups do not each pay numpy's overhead.
 
     An extra coordinate holds them so far apart that no neighbourhood reaches from one into another.
     """
-
-    def __init__(self, indexes: Sequence[NeighborIndex]) -> None:
-        lengths = [len(index) for index in indexes]
-        coordinates = np.concatenate([index.coordinates for index in indexes])
-        apart = 8 * np.abs(coordinates).max() * np.arange(len(indexes)).repeat(lengths)
-        weights = np.concatenate([index.weights for index in indexes])
-        self._tolerances = np.repeat([index.tolerance for index in indexes], lengths)
-        self._others = np.repeat(lengths, lengths) - 1
-        joined = Locations(np.column_stack([coordinates, apart]), weights, np.empty(0), self._tolerances.max())
-        super().__init__(joined, weights, indexes[0].ellipsoid)
-
-    def others(self, rows: np.ndarray) -> np.ndarray:
-        return self._others[rows]
-
-    def _tolerance_at(self, rows: np.ndarray) -> np.ndarray:
-        return self._tolerances[rows]
+    if len(indexes) == 1:
+        return indexes[0]
+    sizes = [len(index) for index in indexes]
+    coordinates = np.concatenate([index.coordinates for index in indexes])
+    apart = 8 * np.abs(coordinates).max() * np.arange(len(indexes)).repeat(sizes)
+    weights = np.concatenate([index.weights for index in indexes])
+    tolerances = np.repeat([index.tolerance for index in indexes], sizes)
+    locations = Locations(np.column_stack([coordinates, apart]), weights, np.empty(0), tolerances.max())
+    whole = NeighborIndex(locations, weights, indexes[0].ellipsoid)
+    whole.group_sizes = np.repeat(sizes, sizes)
+    whole.tolerances = tolerances
+    return whole
 
 
 def _wider(width: int) -> int:

@@ -8,7 +8,6 @@ not prove that they are the nearest, the point is looked up in the tree after al
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 from scipy.spatial import cKDTree
@@ -23,6 +22,8 @@ LOCATIONS_PER_TILE = 31  # not 32: columns that lie a power of two apart in memo
 # Below these, the tree alone is as fast.
 FEWEST_QUERIES = 4000
 LEAST_WIDTH = 16
+# An older numpy sorts without vector instructions, and then ranking many candidates costs more than tiles save.
+SORTS_WITH_SIMD = np.lib.NumpyVersion(np.__version__).major >= 2
 # Tiles are used only if they prove this share of the answers for a sample. They fall short where ties are many,
 # where the points fill a volume, and where the query points come in no order.
 LEAST_PROVEN = 0.4
@@ -38,14 +39,12 @@ class Tree:
     def __init__(self, coordinates: np.ndarray) -> None:
         self.coordinates = coordinates
         self._tree = cKDTree(coordinates, leafsize=24, balanced_tree=False, compact_nodes=False)
-
-    def __reduce__(self) -> tuple[type[Tree], tuple[np.ndarray]]:
-        return Tree, (self.coordinates,)  # a saved result should not depend on the version of SciPy
+        self.leaf_order: np.ndarray = self._tree.indices  # any stretch of these covers a compact area
 
     def nearest(self, queries: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:
         """Straight-line distances and indices of the `width` nearest, in order, with a row for each query point."""
         chords, indices = self._tree.query(queries, width)
-        return np.reshape(chords, (-1, width)), np.reshape(indices, (-1, width))
+        return chords.reshape(-1, width), indices.reshape(-1, width)
 
     def closest(self, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The distance and the index of the nearest one for each query point, found on all cores."""
@@ -53,15 +52,12 @@ class Tree:
         chords, indices = zip(*progress.parallel(lambda block: self._tree.query(queries[block]), blocks))
         return np.concatenate(chords), np.concatenate(indices)
 
-    def leaf_order(self) -> np.ndarray:
-        """All the indices, in an order in which any stretch covers a compact area."""
-        return self._tree.indices
-
 
 @dataclass(frozen=True)
 class Tiling:
     """How query points are cut into tiles."""
 
+    tree: Tree
     size: int  # consecutive query points in a tile
     candidates: int  # locations fetched for each tile
 
@@ -73,62 +69,60 @@ class Tiling:
         """
         if len(queries) < FEWEST_QUERIES:
             return None
-        tiling = cls(SQUARE_SIDE**2, 2 * width + 4)
+        tiling = cls(tree, SQUARE_SIDE**2, 2 * width + 4)
         sample = np.linspace(0, len(queries) // tiling.size - 1, 32).astype(np.intp)
         trial = (tiling.size * sample[:, None] + np.arange(tiling.size)).ravel()
-        return tiling if tiling._pays(tree, queries[trial], width) else None
+        return tiling if tiling._pays(queries[trial], width) else None
 
     @classmethod
     def of_locations(cls, tree: Tree, width: int) -> Tiling | None:
         """A tiling for the tree's own locations, in the order from `arrange`, or None if it would not save time."""
-        if len(tree.coordinates) < FEWEST_QUERIES or width < LEAST_WIDTH or not _sorts_with_simd():
+        if len(tree.coordinates) < FEWEST_QUERIES or width < LEAST_WIDTH or not SORTS_WITH_SIMD:
             return None
-        tiling = cls(LOCATIONS_PER_TILE, 64 + 11 * width // 4)
-        order = tree.leaf_order()
-        starts = np.linspace(0, len(order) - 8 * tiling.size, 12).astype(np.intp)
-        trial = np.concatenate(
-            [tiling.arrange(tree, order[start:][: 8 * tiling.size])[: tiling.size] for start in starts]
-        )
-        return tiling if tiling._pays(tree, tree.coordinates[trial], width) else None
+        tiling = cls(tree, LOCATIONS_PER_TILE, 64 + 11 * width // 4)
+        starts = np.linspace(0, len(tree.coordinates) - 8 * tiling.size, 12).astype(np.intp)
+        stretches = (tree.leaf_order[start:][: 8 * tiling.size] for start in starts)
+        trial = np.concatenate([tiling.arrange(stretch)[: tiling.size] for stretch in stretches])
+        return tiling if tiling._pays(tree.coordinates[trial], width) else None
 
-    def arrange(self, tree: Tree, rows: np.ndarray) -> np.ndarray:
+    def arrange(self, rows: np.ndarray) -> np.ndarray:
         """Order these locations tile by tile."""
-        return rows.take(tree_order(by_axis(tree.coordinates.take(rows, axis=0)), self.size))
+        return rows.take(tree_order(by_axis(self.tree.coordinates.take(rows, axis=0)), self.size))
 
-    def nearest(self, tree: Tree, queries: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:
+    def nearest(self, queries: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:
         """Straight-line distances and indices of the `width` nearest, in order, with a column for each query point.
 
         The last row only shows where a tie ends: every location that the other rows leave out is at least that far.
         """
-        chords, nearest, proven = self._attempt(tree, queries, width)
+        chords, nearest, proven = self._attempt(queries, width)
         rest = np.flatnonzero(~proven)
-        chords_of_rest, nearest_of_rest = tree.nearest(queries.take(rest, axis=0), width)
+        chords_of_rest, nearest_of_rest = self.tree.nearest(queries.take(rest, axis=0), width)
         chords[:, rest] = chords_of_rest.T
         nearest[:, rest] = nearest_of_rest.T
         return chords, nearest
 
-    def _pays(self, tree: Tree, trial: np.ndarray, width: int) -> bool:
-        if width >= len(tree.coordinates):
+    def _pays(self, trial: np.ndarray, width: int) -> bool:
+        if width >= len(self.tree.coordinates):
             return False
-        _, _, proven = self._attempt(tree, trial, width)
+        _, _, proven = self._attempt(trial, width)
         return proven.mean() >= LEAST_PROVEN
 
-    def _attempt(self, tree: Tree, queries: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _attempt(self, queries: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Distances and indices as from `nearest`, and for each query point whether they are proven right."""
-        count = min(self.candidates, len(tree.coordinates))
+        count = min(self.candidates, len(self.tree.coordinates))
         padding = -len(queries) % self.size  # the last tile is filled up with its last point
         tiles = queries.take(np.arange(len(queries) + padding), axis=0, mode="clip")
         tiles = tiles.reshape(-1, self.size, queries.shape[1])
         centres = np.einsum("tij->tj", tiles)[:, None] / self.size  # several times as fast as `mean`
         tiles -= centres
-        from_centre, candidates = tree.nearest(centres[:, 0], count)
-        numbers, to_other_candidates = _rank(tiles, tree.coordinates.take(candidates, axis=0) - centres, width)
+        from_centre, candidates = self.tree.nearest(centres[:, 0], count)
+        numbers, to_other_candidates = _rank(tiles, self.tree.coordinates.take(candidates, axis=0) - centres, width)
         to_other_locations = from_centre[:, -1:] * (1 - 1e-9) - np.sqrt(np.einsum("tij,tij->ti", tiles, tiles))
         to_others = np.minimum(to_other_candidates, to_other_locations).ravel()[: len(queries)]
 
         first_of_tile = np.arange(len(queries)) // self.size * count
         nearest = candidates.take(np.add(numbers.reshape(-1, width)[: len(queries)].T, first_of_tile, order="C"))
-        chords = chords_between(queries, tree.coordinates.take(nearest, axis=0))
+        chords = chords_between(queries, self.tree.coordinates.take(nearest, axis=0))
         is_in_order = (chords[:-1] <= chords[1:]).all(axis=0)
         np.minimum(chords[-1], to_others, out=chords[-1])
         return chords, nearest, is_in_order & (chords[-2] < chords[-1])
@@ -178,12 +172,3 @@ def _rank(points: np.ndarray, candidates: np.ndarray, width: int) -> tuple[np.nd
     keys.sort()
     least_other_key = np.maximum(keys[..., width] - low_bits - KEY_ERROR, 0)
     return keys[..., :width] & low_bits, np.sqrt(least_other_key * per_key[:, 0])
-
-
-@cache
-def _sorts_with_simd() -> bool:
-    """Whether numpy sorts with vector instructions. If not, sorting the candidates costs more than tiles save."""
-    if np.lib.NumpyVersion(np.__version__).major < 2:
-        return False
-    simd = np.show_config(mode="dicts").get("SIMD Extensions", {})
-    return not {"AVX2", "X86_V3", "ASIMD"}.isdisjoint(simd.get("baseline", []) + simd.get("found", []))

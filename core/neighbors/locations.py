@@ -39,25 +39,19 @@ def distinct_locations(points: np.ndarray) -> Locations:
     coordinates = points.take(order, axis=0)
     bounds = is_first.nonzero()[0]
     starts = bounds[:-1]
-    counts = np.diff(bounds).astype(np.int32)
+    counts = (bounds[1:] - starts).astype(np.int32)
     if len(starts) < len(points):
         coordinates = np.minimum.reduceat(coordinates, starts)
-    progress.advance(0.3)
 
     # Strips along x, each sorted by y, keep neighbours close in memory. That halves a query's time.
     strips = progress.slices(len(starts), 8 * isqrt(len(starts)))
     nearby = np.concatenate([strip.start + coordinates[strip, 1].argsort() for strip in strips])
-    progress.advance(0.3)
+    progress.allow_cancel()
     position = np.empty(len(starts), np.int32)
     position[nearby] = np.arange(len(starts))
     of_point = np.empty(len(points), np.int32)
     of_point[order] = position.repeat(counts) if len(starts) < len(points) else position
-    progress.advance(0.5)
     return Locations(coordinates.take(nearby, axis=0), counts.take(nearby), of_point, tolerance)
-
-
-def distinct_locations_of_each(groups: np.ndarray) -> list[Locations]:
-    return [distinct_locations(points) for points in groups]
 
 
 def _rounding_of(points: np.ndarray) -> float:
@@ -80,7 +74,7 @@ def _sort_into_stacks(points: np.ndarray, tolerance: float) -> tuple[np.ndarray,
     is_first = np.ones(len(points) + 1, bool)
     is_first[1:-1] = x[1:] - x[:-1] > tolerance
     for axis in range(1, points.shape[1]):
-        progress.advance(0.3)
+        progress.allow_cancel()
         if np.count_nonzero(is_first) == len(is_first):
             break
         tied = np.flatnonzero(~(is_first[:-1] & is_first[1:]))
@@ -89,7 +83,7 @@ def _sort_into_stacks(points: np.ndarray, tolerance: float) -> tuple[np.ndarray,
         # One whole number that sorts by the run first, and then by the value.
         run_then_value = is_first[tied].cumsum(dtype=np.int64) * len(tied)
         run_then_value[values.argsort()] += np.arange(len(tied))
-        progress.advance(0.3)
+        progress.allow_cancel()
         within_runs = run_then_value.argsort()
         order[tied] = rows[within_runs]
         is_first[tied[1:]] |= np.diff(values[within_runs]) > tolerance
@@ -98,8 +92,7 @@ def _sort_into_stacks(points: np.ndarray, tolerance: float) -> tuple[np.ndarray,
 
 def nearby_order(points: np.ndarray) -> np.ndarray:
     """An order that keeps neighbours close in memory."""
-    with progress.share(0):
-        return distinct_locations(points).of_point.argsort(kind="stable")
+    return distinct_locations(points).of_point.argsort(kind="stable")
 
 
 def locations_of(geometries: Geometries, ellipsoid: Ellipsoid | None) -> Locations:

@@ -21,7 +21,7 @@ from .. import progress
 from ..space.area import Polygons
 from ..space.boxes import Boxes, BoxTree, Capsules, Slabs, by_axis, dots, squared_lengths
 from ..space.geodesy import Ellipsoid
-from ..space.geometry import Kind, Shapes, batches_of_ranges, expand_ranges
+from ..space.geometry import Shapes, batches_of_ranges, expand_ranges
 from .kdtree import Tree
 from .locations import nearby_order
 
@@ -197,7 +197,7 @@ class Edges:
             shapes = shapes.cut(shapes.edge_lengths / degrees)
 
         # The last vertex of a ring is its first one again.
-        counts = shapes.sizes - ((shapes.kinds >= Kind.SHELL) & (shapes.sizes > 1))
+        counts = shapes.sizes - (shapes.is_ring & (shapes.sizes > 1))
         paths, vertices = expand_ranges(shapes.firsts, counts)
         self.map_starts = by_axis(shapes.vertices.take(vertices, axis=0))
         self.map_ends = by_axis(shapes.edge_ends.take(vertices, axis=0))
@@ -233,12 +233,8 @@ class Edges:
 
     def squares_to(self, runs: np.ndarray, others: Edges, other_runs: np.ndarray, limits: np.ndarray) -> np.ndarray:
         """The squared distance within each pair of runs. One that is not below the pair's limit may come out longer."""
-        # The edges of the run that are near enough to the other run.
+        # Each edge of the run, with those edges of the other run that are near enough to it.
         pairs, edges = expand_ranges(self.run_firsts.take(runs), self.run_sizes.take(runs))
-        near = self.boxes.take(edges).squared_gaps(others.run_boxes.take(other_runs[pairs])) < limits[pairs]
-        pairs, edges = pairs[near], edges[near]
-
-        # The edges of the other run that are near enough to those.
         copies, other_edges = expand_ranges(others.run_firsts[other_runs[pairs]], others.run_sizes[other_runs[pairs]])
         gaps = self.boxes.take(edges[copies]).squared_gaps(others.boxes.take(other_edges))
         near = np.flatnonzero(gaps < limits[pairs][copies])

@@ -97,8 +97,7 @@ class Outliers(Detection):
         if self.fit and not self.reference:
             counts = self.fit.locations.counts
         else:
-            with progress.share(0):
-                counts = locations_of(placed.geometries(np.flatnonzero(placed.usable)), self.metric.ellipsoid).counts
+            counts = locations_of(placed.geometries(np.flatnonzero(placed.usable)), self.metric.ellipsoid).counts
         return int(counts[counts > 1].sum())
 
     @cached_property
@@ -235,8 +234,7 @@ def _cutoff_for_input(fit: Fit, placed: Records, rows: np.ndarray, scores: np.nd
     if can_serve and len(scores) < FEWEST_FOR_OWN_FENCE:
         return cutoff
     if detector.coincident == "locations":
-        with progress.share(0):
-            locations = locations_of(geometries, index.ellipsoid)
+        locations = locations_of(geometries, index.ellipsoid)
         scores = scores[np.unique(locations.of_point, return_index=True)[1]]
     own = fence(detector.sensitivity, scores, as_shapes(geometries) if index.shapes else None, index.ellipsoid)
     return cutoff if can_serve and not own.can_flag else replace(own, from_input=True)
@@ -262,8 +260,7 @@ def _distances_to_hull(points: np.ndarray, xy: np.ndarray) -> np.ndarray:
 
 def _flattened(lon_lat: np.ndarray, ellipsoid: Ellipsoid) -> np.ndarray:
     """Metres in an azimuthal equidistant map around the middle of the points, so that 180° is no edge."""
-    with progress.share(0):
-        points = cartesian(lon_lat, ellipsoid)
+    points = cartesian(lon_lat, ellipsoid)
     middle = points.mean(axis=0)
     across = points @ null_space(middle[None])[:, :2]
     upwards = points @ middle / (np.linalg.norm(middle) or 1)

@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import groupby
 from typing import ClassVar, Union
 
 import numpy as np
@@ -15,13 +14,13 @@ from numpy.typing import ArrayLike
 from ...language import number, tr
 from .. import progress
 from ..errors import TooFewError, TooLargeError, check_choice, check_neighbors, check_not_negative, check_threshold
-from ..neighbors.index import NeighborIndex, build_index
-from ..neighbors.locations import Locations, distinct_locations_of_each, locations_of
+from ..neighbors.index import NeighborIndex
+from ..neighbors.locations import Locations, distinct_locations, locations_of
 from ..records import Records
 from ..sorting import rows_by_label
-from ..space.geodesy import Ellipsoid, cartesian, check_ellipsoid
+from ..space.geodesy import Ellipsoid, cartesian
 from ..space.geometry import Geometries
-from .models import FEWEST_LOCATIONS, KDistanceModel, Model, fit_lof
+from .models import FEWEST_LOCATIONS, Model, fit_k_distances, fit_lof
 from .search import BLATANT, FEWEST_POINTS, SEARCHES, Search, half
 from .thresholds import FENCE_FACTORS, Basis, Cutoff, fence, given_cutoff
 
@@ -124,7 +123,6 @@ class LocalDetector:
         check_threshold(self.percent, self.threshold)
         check_choice("search", self.search, SEARCHES)
         check_choice("coincident", self.coincident, COINCIDENT_RULES)
-        check_ellipsoid(self.ellipsoid)
         check_not_negative("min_distance", self.min_distance)
 
     def counts_features(self, points: int, locations: int, as_reference: bool) -> bool:
@@ -176,7 +174,6 @@ class GlobalDetector:
         check_threshold(self.percent, self.threshold)
         check_choice("sensitivity", self.sensitivity, FENCE_FACTORS)
         check_choice("coincident", self.coincident, COINCIDENT_RULES)
-        check_ellipsoid(self.ellipsoid)
 
     def counts_features(self, points: int, locations: int, as_reference: bool) -> bool:
         # A point is not its own neighbour, so it takes one more than k. A reference can do without scores of its own.
@@ -195,7 +192,7 @@ class GlobalDetector:
         return (int(self.neighbors),)
 
     def fit(self, indexes: Sequence[NeighborIndex], ks: tuple[int, ...]) -> list[Fit]:
-        return [self.fit_to(KDistanceModel(index, ks[0])) for index in progress.steps(indexes)]
+        return [self.fit_to(model) for model in fit_k_distances(indexes, ks[0])]
 
     def fit_to(self, model: Model) -> Fit:
         index = model.index
@@ -234,7 +231,7 @@ def fit_groups(
                 outcomes[group] = error.with_traceback(None)
                 continue
             weights = locations.counts.astype(float) if counts_features else np.ones(len(locations), np.uint8)
-            index = build_index(locations, weights, ellipsoid)
+            index = NeighborIndex(locations, weights, ellipsoid)
             indexes_by_ks[ks_for(index.total)][group] = index
         for ks, indexes in indexes_by_ks.items():
             outcomes.update(zip(indexes, detector.fit(list(indexes.values()), ks)))
@@ -256,12 +253,8 @@ def _locate(records: Records, groups: list[np.ndarray], ellipsoid: Ellipsoid | N
     """The distinct locations of each group of rows."""
     if records.shapes:
         return [locations_of(records.geometries(rows), ellipsoid) for rows in groups]
-    found = []
-    for size, of_size in groupby(groups, len):
-        with progress.share(0.2):
-            points = cartesian(records.coordinates.take(np.concatenate(list(of_size)), axis=0), ellipsoid)
-        found += distinct_locations_of_each(points.reshape(-1, size, points.shape[1]))
-    return found
+    points = cartesian(records.coordinates.take(np.concatenate(groups), axis=0), ellipsoid)
+    return [distinct_locations(each) for each in np.split(points, np.cumsum([len(rows) for rows in groups[:-1]]))]
 
 
 def _cost(points: int, k: int) -> int:

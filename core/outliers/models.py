@@ -6,16 +6,15 @@ the number of neighbours, and can score new points against them.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
-from typing import Union
 
 import numpy as np
 
 from .. import progress
-from ..neighbors.index import JoinedIndex, Neighborhoods, NeighborIndex
+from ..neighbors.index import Neighborhoods, NeighborIndex, joined
 from ..space.geometry import Geometries
 
 # Two scores that differ by more than this share are never a tie, however coarse the coordinates are.
@@ -29,37 +28,28 @@ FEWEST_AT_FAVOURITE = 3
 FAVOURITE_SHARE = 1 / 5
 
 
-class KDistanceModel:
-    """Scores a point or a shape by the distance to its k-th nearest neighbour."""
+@dataclass(frozen=True)
+class Model:
+    """Scores a point or a shape by its k-distance: that to its k-th nearest neighbour."""
 
-    def __init__(self, index: NeighborIndex, k: int) -> None:
-        self.index = index
-        self.k = k
-        if index.total > k:
-            self.scores = index.own_k_distances(k)
-        else:  # a reference of just k points can score new points, but its own have no k-th neighbour
-            self.scores = np.full(len(index), np.nan)
-        self.k_distances = self.scores
+    index: NeighborIndex
+    k: int
+    k_distances: np.ndarray  # of each location
+    scores: np.ndarray
 
     def score(self, geometries: Geometries) -> np.ndarray:
-        distances = self.index.new_k_distances(geometries, self.k)
-        distances[distances <= self.index.tolerance] = 0
-        return distances
+        return self.index.k_distances(self.k, geometries)
 
-    def slack(self, scores: np.ndarray | float) -> float:
+    def slack(self, scores: np.ndarray) -> np.ndarray | float:
         """How far the rounding of the coordinates could have moved these scores."""
         return self.index.tolerance
 
 
 @dataclass(frozen=True)
-class LofModel:
-    """The k-distance, the density and the LOF of each location, at one k."""
+class LofModel(Model):
+    """Scores a point by its LOF, which builds on the k-distances."""
 
-    index: NeighborIndex
-    k: int
-    k_distances: np.ndarray
     densities: np.ndarray
-    scores: np.ndarray
     favourites: Sequence[int] = ()  # the locations that score 1 at most
 
     def score(self, geometries: Geometries) -> np.ndarray:
@@ -82,29 +72,40 @@ class LofModel:
         """The rounding error of a score, as a share of it. It is largest where the distances are shortest."""
         return min(self.index.tolerance * float(self.densities.max()), MOST_SLACK)
 
-    def slack(self, scores: np.ndarray | float) -> np.ndarray | float:
+    def slack(self, scores: np.ndarray) -> np.ndarray:
         return scores * self.relative_slack
 
 
-Model = Union[KDistanceModel, LofModel]
+def fit_k_distances(indexes: Sequence[NeighborIndex], k: int) -> Iterator[Model]:
+    """A model for each index. Several indexes are fitted as one, and then taken apart."""
+    whole = joined(indexes)
+    distances = whole.k_distances(k) if whole.total > k else np.empty(len(whole))
+    for index, rows in _parts(indexes):
+        if index.total <= k:  # a reference of just k points can score new points, but its own have no k-th neighbour
+            distances[rows] = np.nan
+        yield Model(index, k, distances[rows], distances[rows])
 
 
 def fit_lof(indexes: Sequence[NeighborIndex], ks: Sequence[int]) -> list[dict[int, LofModel]]:
-    """For each index, a model for each k. Several indexes are fitted as one, and then taken apart."""
-    joined = _fit(indexes[0] if len(indexes) == 1 else JoinedIndex(indexes), ks)
-    ends = accumulate(map(len, indexes))
-    return [_part_of(joined, index, slice(end - len(index), end)) for index, end in zip(indexes, ends)]
+    """Likewise for the LOF, with a model for each k."""
+    wholes = _fit(joined(indexes), ks)
+    return [_part_of(wholes, index, rows) for index, rows in _parts(indexes)]
 
 
-def _part_of(joined: list[LofModel], index: NeighborIndex, rows: slice) -> dict[int, LofModel]:
+def _parts(indexes: Sequence[NeighborIndex]) -> list[tuple[NeighborIndex, slice]]:
+    """Each index, with its rows in the joined one."""
+    return [(index, slice(end - len(index), end)) for index, end in zip(indexes, accumulate(map(len, indexes)))]
+
+
+def _part_of(wholes: list[LofModel], index: NeighborIndex, rows: slice) -> dict[int, LofModel]:
     fewest = max(FEWEST_AT_FAVOURITE, int(FAVOURITE_SHARE * len(index.locations.of_point)) + 1)
     favourites = np.flatnonzero(index.locations.counts >= fewest).tolist()
     models = {}
-    for whole in joined:
+    for whole in wholes:
         scores = whole.scores[rows]
         for location in favourites:
             scores[location] = min(scores[location], 1)
-        models[whole.k] = LofModel(index, whole.k, whole.k_distances[rows], whole.densities[rows], scores, favourites)
+        models[whole.k] = LofModel(index, whole.k, whole.k_distances[rows], scores, whole.densities[rows], favourites)
     return models
 
 
@@ -155,7 +156,7 @@ def _tighten_remote_stacks(model: LofModel, batches: list[Neighborhoods]) -> Non
         stacks = around.rows[columns]
         around_stacks = replace(around, nearest=around.nearest[1 : model.k + 1, columns])
         nearby = around_stacks.gather(untightened)
-        others = index.others(stacks)
+        others = index.group_sizes.take(stacks, mode="clip") - 1
         is_of_another_group = np.arange(len(nearby))[:, None] >= others
         nearby[is_of_another_group] = np.inf
         middle = (np.minimum(others, model.k) - 1) // 2

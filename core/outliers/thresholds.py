@@ -8,7 +8,6 @@ from math import ceil, floor, isnan
 
 import numpy as np
 
-from .. import progress
 from ..space.geodesy import Ellipsoid, cartesian, on_ground
 from ..space.geometry import Shapes
 from .models import Model
@@ -125,6 +124,5 @@ def percent_for_count(total: int, outliers: int) -> float:
 def _median_size(shapes: Shapes, ellipsoid: Ellipsoid | None) -> float:
     """The size of a shape is the diagonal of the box around its largest part."""
     lows, highs = (shapes.unwrapped() if ellipsoid else shapes).path_boxes()
-    with progress.share(0):
-        diagonals = np.linalg.norm(cartesian(highs, ellipsoid) - cartesian(lows, ellipsoid), axis=1)
+    diagonals = np.linalg.norm(cartesian(highs, ellipsoid) - cartesian(lows, ellipsoid), axis=1)
     return float(np.median(np.maximum.reduceat(on_ground(diagonals, ellipsoid), shapes.first_paths)))

@@ -40,6 +40,7 @@ class Polygons:
 
         With `in_degrees`, a longitude is found in every way that the rings may write it, such as -170 and 190.
         """
+        self.count = len(sizes)
         self._in_degrees = in_degrees
         self._polygon_of_edge = np.arange(len(sizes)).repeat(sizes)
         self._tree = BoxTree(Boxes(by_axis(starts), by_axis(starts)).merged(sizes.cumsum() - sizes))
@@ -50,9 +51,6 @@ class Polygons:
         top_x, self._top_y = np.where(rises, by_axis(ends), by_axis(starts))
         heights = self._top_y - self._bottom_y
         self._x_per_y = np.divide(top_x - self._bottom_x, heights, out=np.zeros(len(heights)), where=heights > 0)
-
-    def __len__(self) -> int:
-        return len(self._tree.order)
 
     def containing(
         self, xy: np.ndarray, wanted_points: np.ndarray, wanted_polygons: np.ndarray
@@ -74,7 +72,7 @@ class Polygons:
             return is_wanted & ((offsets >= 0) & (offsets <= highs - lows)).all(axis=0)
 
         wanted_boxes = self._tree.by_level(np.logical_or, wanted_polygons)
-        for block in progress.slices(len(xy) if len(self) else 0, POINTS_PER_BLOCK):
+        for block in progress.slices(len(xy) if self.count else 0, POINTS_PER_BLOCK):
             for points, boxes in self._tree.descend(np.arange(block.start, block.stop), may_hold):
                 points, polygons = self._inside(axes[:, block], points - block.start, self._tree.order[boxes])
                 yield bottom_up[block][points], polygons
@@ -96,7 +94,7 @@ class Polygons:
         # Once the pairs are sorted by polygon and then by y, those that are level with an edge lie together.
         pairs = np.sort(polygons.astype(np.int64) * len(y) + points)
         polygons, points = np.divmod(pairs, len(y))
-        is_tried = np.bincount(polygons, minlength=len(self)) > 0
+        is_tried = np.bincount(polygons, minlength=self.count) > 0
         edges = self._edges_between(y[points.min()], y[points.max()])
         edges = edges[is_tried[self._polygon_of_edge[edges]]]
         offsets = self._polygon_of_edge[edges].astype(np.int64) * len(y)
@@ -142,7 +140,7 @@ class Area:
     @cached_property
     def size(self) -> float:
         """Its size in square units of its CRS, closely enough to choose a size for cells."""
-        if not self._index:
+        if not self._index.count:
             return 0.0
         vertex_y = np.unique(self.starts[:, 1])
         even_y = np.linspace(vertex_y[0], vertex_y[-1], STRIPS + 1)
@@ -152,7 +150,7 @@ class Area:
     def contains(self, xy: np.ndarray) -> np.ndarray:
         """Which points are inside. One on the boundary may fall either way."""
         outside = np.ones(len(xy), bool)
-        for rows, _polygons in self._index.containing(xy, outside, np.zeros(len(self._index), bool)):
+        for rows, _polygons in self._index.containing(xy, outside, np.zeros(self._index.count, bool)):
             outside[rows] = False
         return ~outside
 

@@ -11,7 +11,6 @@ from math import sin
 import numpy as np
 
 from .. import progress
-from ..errors import SettingError
 
 
 @dataclass(frozen=True)
@@ -53,9 +52,9 @@ def cartesian(points: np.ndarray, ellipsoid: Ellipsoid | None) -> np.ndarray:
     if ellipsoid is None:
         return points
     xyz = np.empty((len(points), 3))
-    progress.parallel(
-        lambda block: np.copyto(xyz[block], ellipsoid.geocentric(points[block])), progress.slices(len(points), 50_000)
-    )
+    blocks = progress.slices(len(points), 50_000)
+    with progress.share(0):
+        progress.parallel(lambda block: np.copyto(xyz[block], ellipsoid.geocentric(points[block])), blocks)
     return xyz
 
 
@@ -80,8 +79,3 @@ def is_on_globe(points: np.ndarray) -> np.ndarray:
 
 def _mean_diameter(ellipsoid: Ellipsoid) -> float:
     return 2 * (2 * ellipsoid.semi_major + ellipsoid.semi_minor) / 3
-
-
-def check_ellipsoid(ellipsoid: object) -> None:
-    if ellipsoid is not None and not isinstance(ellipsoid, Ellipsoid):
-        raise SettingError("ellipsoid", ellipsoid, "Give WGS84 or another Ellipsoid object.")

@@ -21,7 +21,7 @@ def always_tiles(monkeypatch):
         "FEWEST_QUERIES": 256,
         "LEAST_WIDTH": 0,
         "LEAST_PROVEN": 0,
-        "_sorts_with_simd": lambda: 1,
+        "SORTS_WITH_SIMD": True,
     }.items():
         monkeypatch.setattr(kdtree, name, value)
 
@@ -114,9 +114,9 @@ HARD_TO_RANK = {
 @pytest.mark.parametrize("draw", HARD_TO_RANK.values(), ids=HARD_TO_RANK)
 def test_tiles_give_the_distances_that_the_tree_gives(draw, width):
     tree = Tree(draw(np.random.default_rng(0)))
-    tiling = kdtree.Tiling(32, 200)
-    queries = tree.coordinates[tiling.arrange(tree, tree.leaf_order()[-2048:])[:-5]]
-    chords, nearest = tiling.nearest(tree, queries, width)
+    tiling = kdtree.Tiling(tree, 32, 200)
+    queries = tree.coordinates[tiling.arrange(tree.leaf_order[-2048:])[:-5]]
+    chords, nearest = tiling.nearest(queries, width)
     expected = tree.nearest(queries, width)[0].T
     assert_allclose(chords[:-1], expected[:-1], rtol=1e-15)
     assert_allclose(chords[:-1], np.linalg.norm(tree.coordinates[nearest[:-1]] - queries, axis=2), rtol=1e-15)

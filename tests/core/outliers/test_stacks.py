@@ -7,7 +7,6 @@ from scipy.spatial.distance import cdist
 from support.definitions import B, on_line
 
 from spatial_outliers.core import WGS84, InvalidArgumentError, LocalDetector, local_outliers, outliers_by_group
-from spatial_outliers.core.neighbors.locations import distinct_locations, distinct_locations_of_each
 
 
 def square_with_stack(count, stack, scatter):
@@ -68,18 +67,6 @@ def test_locations_are_counted_for_as_long_as_they_outnumber_k(k, coincident):
     result = local_outliers(on_line(B * 3), k)
     assert result.coincident == coincident
     assert_array_equal(result.scores, local_outliers(on_line(B * 3), k, coincident=coincident).scores)
-
-
-@pytest.mark.parametrize("dimensions", [2, 3])
-@pytest.mark.parametrize("size", [1, 5, 64, 65])
-def test_groups_of_one_size_have_the_locations_that_each_has_alone(size, dimensions):
-    groups = np.random.default_rng(size).normal(0, 9, (6, size, dimensions))
-    groups[1] = groups[1].round(-1)
-    groups[2, 0] = groups[2, -1] * (1 + 1e-15)
-    groups[3, 0] = -3.4e38
-    groups[4, :, 1] = 0
-    for together, points in zip(distinct_locations_of_each(groups), groups):
-        np.testing.assert_equal(vars(together), vars(distinct_locations(points)))
 
 
 def test_a_stack_takes_no_spacing_from_another_group():
