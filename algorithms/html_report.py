@@ -2,32 +2,51 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
-from qgis.core import Qgis, QgsProcessingFeedback
+from qgis.core import (
+    Qgis,
+    QgsCoordinateReferenceSystem,
+    QgsFeatureRequest,
+    QgsGeometry,
+    QgsMapToPixelSimplifier,
+    QgsProcessingFeedback,
+    QgsRectangle,
+)
 
 from ..core import progress
-from ..core.space.area import Area
+from ..core.grid import sample_box
+from ..core.space.area import Area, polygons_of
 from ..core.space.geometry import Kind, Shapes
+from ..core.space.metric import DEGREES, Crs, compact_range
 from ..language import tr
 from ..report.basemap import Basemap, View
 from ..report.summary import Summary
 from .compat import command_line_program
 from .raster import Raster
 from .read.crs import Transformer
+from .read.geometry_column import as_core_shapes
 from .read.record_reader import RecordReader
-from .read.world import DETAILS_ACROSS, countries_and_states
+from .read.world import world_layer
 from .run import phase, read_names
 from .write.transaction import Transaction
 
 SHADED_CELLS_ACROSS = 400
-
+DETAILS_ACROSS = 1000
 # A view grows to at most this many times its width to take in a mask or an area.
 MOST_WIDENING = 3
-
 # An edge is cut into pieces no longer than this share of its area's width, since in another CRS it is a curve.
 LONGEST_PIECE = 1 / 200
+
+# In degrees of longitude. The world map is too coarse for a narrower view.
+NARROWEST = 0.5
+# A wider part of the world may run across the edge of a projection, which would smear the land over the map.
+WIDEST_PROJECTED = 180
+# More states than this would only clutter a map.
+MOST_STATES = 150
 
 
 @dataclass(frozen=True)
@@ -72,7 +91,7 @@ def basemaps(summary: Summary, transform: Transformer, raster: Raster | None, ar
     result = []
     for view in summary.views():
         view, outline = _with_outline(view, outlined, transform) if outlined else (view, np.empty(0))
-        countries, states = countries_and_states(view, transform)
+        countries, states = _countries_and_states(view, transform)
         scores = _scores_on_map(raster, view, transform) if raster else None
         result.append(Basemap(view, countries, states, outline, scores, raster.stops if raster else ()))
     return result
@@ -120,3 +139,73 @@ def _scores_on_map(raster: Raster, view: View, transform: Transformer) -> np.nda
     columns = np.digitize(from_left / grid.cell, range(grid.columns + 1))
     rows = np.digitize((grid.top - y) / grid.cell, range(grid.rows + 1))
     return scores[rows, columns].reshape(len(up), len(across))
+
+
+def _countries_and_states(view: View, transform: Transformer) -> tuple[list[np.ndarray], list[np.ndarray]]:
+    """Their rings, as x and y on a report's map. There are none where the world map does not suit the view."""
+    degrees = transform.describe(QgsCoordinateReferenceSystem(DEGREES))
+    box = _box_in_degrees(view, degrees, transform) if view.crs.is_on_earth else None
+    if box is None:
+        return [], []
+    states = list(islice(_shapes_in("states_provinces", box), MOST_STATES + 1))
+    state_rings = _rings(states, box) if len(states) <= MOST_STATES else []
+    country_rings = _rings(_shapes_in("countries", box), box)
+    return _on_map(country_rings, view, degrees, transform), _on_map(state_rings, view, degrees, transform)
+
+
+def _box_in_degrees(view: View, degrees: Crs, transform: Transformer) -> QgsRectangle | None:
+    """A little more than the view covers. It may run on past longitude 180."""
+    if view.metric.on_ellipsoid:
+        offset = _greenwich(view, degrees, transform)
+        box = QgsRectangle(view.west - offset, view.south, view.east - offset, view.north)
+    else:
+        samples = transform(sample_box((view.west, view.south, view.east, view.north)), view.crs, degrees)
+        if np.isnan(samples).any():
+            return None
+        west, east = compact_range(samples[:, 0], 360)
+        if east - west > WIDEST_PROJECTED:
+            return None
+        box = QgsRectangle(west, samples[:, 1].min(), east, samples[:, 1].max())
+    return box.buffered(box.width() / 20) if box.width() >= NARROWEST else None
+
+
+def _rings(shapes: Iterable[tuple[QgsGeometry, int]], box: QgsRectangle) -> list[np.ndarray]:
+    """The outer rings within the box, in no more detail than a map can show."""
+    simplifier = QgsMapToPixelSimplifier(
+        QgsMapToPixelSimplifier.SimplifyFlag.SimplifyGeometry, box.width() / DETAILS_ACROSS
+    )
+    rings = []
+    for shape, turn in shapes:
+        simple = simplifier.simplify(shape)
+        simple.translate(turn, 0)
+        # Long edges are cut up, since a projection bends them.
+        within = simple.clipped(box).densifyByDistance(box.width() / 50)
+        rings += [polygon[0] for polygon in polygons_of(as_core_shapes([within]))]
+    return rings
+
+
+def _shapes_in(table: str, box: QgsRectangle) -> Iterator[tuple[QgsGeometry, int]]:
+    """Each shape of the world map that touches the box, with the degrees to add to its longitudes."""
+    layer = world_layer(table)
+    for turn in (-360, 0, 360):
+        part = QgsRectangle(box.xMinimum() - turn, box.yMinimum(), box.xMaximum() - turn, box.yMaximum())
+        for feature in layer.getFeatures(QgsFeatureRequest(part).setNoAttributes()) if layer is not None else ():
+            yield feature.geometry(), turn
+
+
+def _on_map(rings: list[np.ndarray], view: View, degrees: Crs, transform: Transformer) -> list[np.ndarray]:
+    if not rings:
+        return []
+    vertices = np.concatenate(rings)
+    if view.metric.on_ellipsoid:
+        vertices[:, 0] += _greenwich(view, degrees, transform)
+    else:
+        vertices = transform(vertices, degrees, view.crs)
+    ends = np.cumsum([len(ring) for ring in rings])
+    return np.split(vertices, ends[:-1])
+
+
+def _greenwich(view: View, degrees: Crs, transform: Transformer) -> float:
+    """Its longitude on the map, which is not 0 if the CRS counts from Paris or Bogotá."""
+    ((longitude, _),) = view.metric.convert(np.zeros((1, 2)), degrees, transform)
+    return float(np.nan_to_num(longitude))

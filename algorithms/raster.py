@@ -17,16 +17,17 @@ from ..core.grid import Grid, Surface, sample_box
 from ..core.neighbors.kdtree import cells_by_tile
 from ..core.placement import Placement
 from ..core.records import Records
-from ..core.space.metric import Crs
+from ..core.space.area import Area
+from ..core.space.metric import Crs, truly_inside
 from ..language import tr
 from ..report.outlier_summary import OutlierSummary
 from ..report.palette import ramp_stops
 from . import styles
-from .compat import gdal_exceptions
+from .compat import QgsProcessingException, gdal_exceptions
 from .metadata import with_settings
 from .read.crs import Transformer
+from .read.geometry_column import read_area
 from .read.land import land_of
-from .read.mask import Mask, read_mask
 from .read.source import Source
 from .run import phase
 from .write.transaction import Transaction
@@ -56,11 +57,13 @@ class Raster:
         if reference and placement.reference:
             layers.append(replace(reference, reasons=placement.reference.reasons))
         with progress.share(0.01):
-            self.mask_area = read_mask(self.mask, self.transform) if self.mask else None
+            self.mask_area = read_area(self.mask, self.transform) if self.mask else None
+            if self.mask_area and not len(self.mask_area.starts):
+                message = tr("“{layer}” has no polygons. Check its filter and selection, or choose another layer.")
+                raise QgsProcessingException(message.format(layer=self.mask_area.name))
             self.surface = Surface.covering(layers, self._to_cover(records.crs), self.cell_size, self.transform)
             land = None if self.mask or self.extent else land_of(layers, None, self.transform)
-        area = self.mask_area or land
-        self._inside = Mask(area, self.surface, self.transform) if area else None
+        self._area = self.mask_area or land
         remark = tr("The raster keeps to the land of {countries}. To cover other ground, give a mask or an extent.")
         self.remarks = [remark.format(countries=land.name)] if land else []
 
@@ -87,8 +90,8 @@ class Raster:
 
     def scores(self, window: Grid) -> np.ndarray:
         """Of any grid in the surface's CRS, row by row from the top. NaN outside the mask, and off the globe."""
-        is_wanted = self._inside.covers(window) if self._inside else True
         centres = window.centres()
+        is_wanted = self._are_inside(self._area, centres) if self._area else True
         if self.surface.crs.is_geographic and self.surface.world_width and self._metric.on_ellipsoid:
             centres[:, 0] = np.fmod(centres[:, 0], self.surface.world_width)
         coordinates = self._metric.convert(centres, self.surface.crs, self.transform)
@@ -98,6 +101,16 @@ class Raster:
         scores = np.full(len(centres), np.nan, np.float32)
         scores[cells] = self._fit.score_new(coordinates.take(cells, axis=0))
         return scores
+
+    def _are_inside(self, area: Area, centres: np.ndarray) -> np.ndarray:
+        """Judged in the area's CRS, where its edges are straight. In the surface's it may have no shape at all."""
+        inside = np.zeros(len(centres), bool)
+        with progress.share(0.2):
+            xy = self.transform(centres, self.surface.crs, area.crs)
+            for shift in area.world_shifts(self.transform):  # either may run on past the antimeridian
+                near = area.box_contains(xy + shift)
+                inside[near] |= area.contains(xy.compress(near, axis=0) + shift)
+            return truly_inside(inside, centres, self.surface.crs, area.crs, self.transform)
 
     def _to_cover(self, crs: Crs) -> Records | None:
         """Points all over the extent, or else the mask, from which to tell where it lies. `crs` is the input's."""

@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import gc
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
 
 from osgeo import gdal
 
+from ..core import progress
 from .compat import gdal_exceptions
 
 # These make SQLite write faster. They are for a file that is thrown away after a failure.
 UNPROTECTED = ("PRAGMA main.journal_mode = OFF", "PRAGMA main.synchronous = OFF")
 ROWS_PER_STATEMENT = 100_000  # a run can be cancelled between two statements
+SECONDS_PER_ROW = 3e-6  # a guess at the time of a slow statement, to pace the progress bar
+PAUSE = 0.1  # seconds between two chances to cancel it
 
 
 class Sql(str):
@@ -46,6 +50,20 @@ def select(dataset: gdal.Dataset, *statements: str, **parts: str | int | Iterabl
             rows = [[row.GetField(column) for column in range(row.GetFieldCount())] for row in answer]
             dataset.ReleaseResultSet(answer)
     return rows
+
+
+def run_slow(database: gdal.Dataset, statements: list[str], count: int) -> None:
+    """On a thread of their own, so that Cancel is heard. `count` is the number of rows that they work on."""
+    with ThreadPoolExecutor(1) as thread:
+        running = thread.submit(gdal_exceptions()(select), database, *statements)
+        try:
+            while wait([running], timeout=PAUSE).not_done:
+                progress.advance(PAUSE / (1 + count * SECONDS_PER_ROW))
+        finally:
+            while not running.done():
+                database.AbortSQL()
+                wait([running], timeout=PAUSE)
+    running.result()
 
 
 def key_ranges(dataset: gdal.Dataset, table: Sql, key: Sql, size: int = ROWS_PER_STATEMENT) -> Iterator[Sql]:

@@ -5,5 +5,5 @@
 2. `record_reader` makes records of those rows, with coordinates from the `geometry_column` or `coordinate_columns`.
 3. To write a result, the same reader gives the rows again. `misread` restores the values that QGIS got wrong.
 
-`crs`, `names`, `mask`, `background`, `land`, `world` and `world_places` read what else a run needs.
+`crs`, `names`, `background`, `land`, `world` and `world_places` read what else a run needs.
 """

@@ -5,7 +5,9 @@ from __future__ import annotations
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from mmap import ACCESS_READ, mmap
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 from osgeo import gdal, ogr
@@ -90,7 +92,7 @@ class Misread:
         for index, column in columns.items():
             if misfit := NOT_A_BOOLEAN if column.GetSubType() == ogr.OFSTBoolean else MISFITS.get(column.type):
                 cases[index] = sql.statement(f"WHEN {misfit} THEN {{column}} || ''", column=sql.name(column.name))
-        texts = sql.listed(sql.Sql(f"CASE {case} END") for case in cases.values())
+        texts = [sql.Sql(f"CASE {case} END") for case in cases.values()]
         any_misfit = sql.Sql(" ".join(cases.values()))  # SQLite allows only 1,000 conditions with OR between them
         for rows in key_ranges(dataset, table, key) if cases else ():  # so that Cancel is heard
             progress.allow_cancel()
@@ -115,32 +117,26 @@ class Misread:
                     self._offsets[index][row.GetFID()] = (zone - UTC) * 15 * 60
 
 
-class GeojsonIds(NamedTuple):
-    """The `id` members of a GeoJSON file's features. GDAL makes a field of them only if some are text."""
-
-    by_fid: dict[int, Any]  # by QGIS's id for the feature
-    is_field: bool  # the source's field "id" is made of them
-    is_property: bool  # each feature repeats its own as the property "id"
-
-    @classmethod
-    @gdal_exceptions()
-    def of(cls, source: Source) -> GeojsonIds | None:
-        if source.driver != "GeoJSON" or not source.path:
-            return None
-        with source.path.open("rb") as file:
-            if b'"id"' not in file.read(2**20):  # which spares most files a further pass
-                return None
+@gdal_exceptions()
+def geojson_ids(source: Source) -> tuple[dict[int, Any], dict[int, Any]]:
+    """By QGIS's id, the `id` members of a GeoJSON file's features, and their properties of that name."""
+    members: dict[int, Any] = {}
+    properties: dict[int, Any] = {}
+    if source.driver == "GeoJSON" and source.path and _mentions_id(source.path):
         dataset = gdal.OpenEx(str(source.path), gdal.OF_VECTOR, open_options=["NATIVE_DATA=YES"])
-        members = {}
-        properties = {}
         for row in _rows(dataset.GetLayer(0)):
             feature = json.loads(row.GetNativeData() or "{}", strict=False)
             if feature.get("id") is not None:
                 members[row.GetFID()] = feature["id"]
             if "id" in (feature.get("properties") or {}):
                 properties[row.GetFID()] = feature["properties"]["id"]
-        is_field = "id" in source.fields.names() and not properties
-        return cls(members, is_field, members == properties) if members else None
+    return members, properties
+
+
+def _mentions_id(path: Path) -> bool:
+    """This spares most files a further pass through GDAL."""
+    with path.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as text:
+        return text.find(b'"id"') >= 0
 
 
 def _rows(layer: ogr.Layer) -> Iterator[ogr.Feature]:

@@ -24,7 +24,7 @@ from ..tables.numbers import numbers_in, settle_marks
 from .coordinate_columns import ColumnLocator, cells_of
 from .crs import Transformer, unit_of_heights
 from .geometry_column import SHAPE_AS_WKT, SHAPE_GEOMETRIES, Locator, are_flat_points, points_as_wkb, shapes_of
-from .layer_source import LayerSource, PlainTable
+from .layer_source import LayerSource
 from .names import Naming, description
 from .opening import check_file
 from .source import Source
@@ -79,6 +79,7 @@ class RecordReader:
             raise QgsProcessingException(message.format(layer=self.source.name))
         xyz = self._records["xyz"]
         self.locator.check(xyz)
+        self.weights = self._records["weight"] if self._weight_fields else None  # NaN where the field holds no number
 
         shapes = Shapes.joined(kept_shapes) if kept_shapes else None
         records = Records.of(xyz, reasons=self._records["reason"], crs=self._crs, name=self.source.name, shapes=shapes)
@@ -86,16 +87,6 @@ class RecordReader:
             return records
         title = ", ".join(self.source.fields.at(index).name() for index in self.group_fields)
         return records.grouped(title, list(self.group_values), self._records["group"])
-
-    @property
-    def weights(self) -> np.ndarray | None:
-        """NaN where the field holds no number."""
-        return self._records["weight"] if self._weight_fields else None
-
-    @property
-    def plain_table(self) -> PlainTable | None:
-        """The GeoPackage table whose rows are just the records, if there is one."""
-        return self.source.plain_table if isinstance(self.source, LayerSource) else None
 
     def blocks(self, indices: Sequence[int]) -> Iterator[Block]:
         """These fields of every record. The ids of a block are its rows among the records."""
@@ -114,7 +105,7 @@ class RecordReader:
 
     def blocks_where(self, condition: str, indices: Sequence[int]) -> Iterator[Block]:
         """Likewise, but a row for which this expression is false may be left out, where that is quicker."""
-        if isinstance(self.source, LayerSource) and self.plain_table:
+        if isinstance(self.source, LayerSource) and self.source.plain_table:
             return self._by_row(partial(self.source.blocks_where, condition), indices)
         return self.blocks(indices)
 

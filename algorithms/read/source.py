@@ -45,8 +45,7 @@ class Source(ABC):
     coordinate_fields: Sequence[str] = ()  # of a table, if its layer has named them; they are then in its `crs`
     dialect: Dialect | None = None  # how it is written, if it is a text file
 
-    @abstractmethod
-    def capture(self) -> None:
+    def capture(self) -> None:  # noqa: B027 (a text file has none)
         """Let go of the layer."""
 
     @abstractmethod

@@ -75,9 +75,6 @@ class TextSource(TextTable):
         self.count = file.estimated_rows
         self._take_file(file)
 
-    def capture(self) -> None:
-        """There is no layer to let go of."""
-
     def _all_blocks(self, indices: Sequence[int]) -> Iterator[Block]:
         return self.file.blocks(indices)
 

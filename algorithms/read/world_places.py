@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
@@ -95,17 +95,12 @@ class _WorldMap(WorldMap):
     def _countries(self) -> list[tuple[str, ...]]:
         return _rows("SELECT fid, iso_a2, ISO_A3, NAME FROM countries")
 
-    @cached_property
-    def _dataset(self) -> gdal.Dataset:
-        with gdal_exceptions():
-            return gdal.OpenEx(str(map_path()), gdal.OF_VECTOR)
+    @gdal_exceptions()
+    def _gazetteer(self, table: str, ids: list[str], names: Sequence[Sequence[str]]) -> Gazetteer:
+        dataset = gdal.OpenEx(str(map_path()), gdal.OF_VECTOR)
 
-    def _gazetteer(self, layer: str, ids: list[str], names: Sequence[Sequence[str]]) -> Gazetteer:
-        shapes = PlaceShapes(cache(partial(_shape, self._dataset, layer, ids)), self._degrees)
-        return Gazetteer(tr("QGIS's world map"), names, shapes)
+        def shape(place: int) -> Shapes:
+            feature = dataset.GetLayerByName(table).GetFeature(int(ids[place]))
+            return read_wkb([bytes(feature.GetGeometryRef().ExportToWkb(ogr.wkbNDR))])
 
-
-@gdal_exceptions()
-def _shape(dataset: gdal.Dataset, layer: str, ids: list[str], place: int) -> Shapes:
-    feature = dataset.GetLayerByName(layer).GetFeature(int(ids[place]))
-    return read_wkb([bytes(feature.GetGeometryRef().ExportToWkb(ogr.wkbNDR))])
+        return Gazetteer(tr("QGIS's world map"), names, PlaceShapes(cache(shape), self._degrees))

@@ -4,5 +4,5 @@
 aside and then swaps in: see `files`, `sqlite` and `postgis`. `load_result` then shows what was written.
 
 A row's way: `table` gives it with the added columns, `layout` and `values` fit it to a format, and `layers` writes it,
-mostly through `bulk` and `geopackage`.
+mostly through `bulk`.
 """

@@ -1,22 +1,30 @@
 """Filling a layer in bulk. By its own calls GDAL takes one value at a time, so the rows go into SQLite instead.
 
-Most can go straight into a GeoPackage: see `geopackage`. The others go into a scratch file, which GDAL copies.
+Most can go straight into a GeoPackage, and those of a plain GeoPackage table need not even pass through Python. The
+others go into a scratch file, which GDAL copies.
 """
 
 from __future__ import annotations
 
 import math
 import sqlite3
-from collections.abc import Iterable, Sequence
+import struct
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
-from osgeo import gdal
+import numpy as np
+from osgeo import gdal, ogr
 
 from ...core import progress
 from .. import sql
-from ..tables.block import Block
+from ..formats import GEOPACKAGE
+from ..read.layer_source import LayerSource, PlainTable
+from ..sql import select
+from ..tables.block import GEOMETRY, NUMERIC_BLOCK_ROWS, Block
+from .layout import Layout
+from .table import ExtendedRows, values_at
 
 MOST_VALUES = 999  # in one statement, for an old SQLite
 NULL = math.nan  # SQLite stores it as NULL, and Python hands it over much faster than None
@@ -26,6 +34,13 @@ NEW_SCRATCH_TABLE = """
         'rows' AS f_table_name, 'shape' AS f_geometry_column, 0 AS geometry_type, 2 AS coord_dimension,
         NULL AS srid, 'WKB' AS geometry_format;
     CREATE TABLE {table} ({columns})
+"""
+GEOMETRY_COLUMN = "SELECT srs_id, z, m FROM {schema}.gpkg_geometry_columns WHERE table_name = {table}"
+COUNT_ROWS = "UPDATE main.gpkg_ogr_contents SET feature_count = (SELECT count(*) FROM {rows}) WHERE table_name = {name}"
+COPY_ROWS = """
+    INSERT INTO {table} ({columns}) SELECT {values}
+    FROM scratch.rows AS rows CROSS JOIN {source} AS source ON source.{key} = rows.id
+    LEFT JOIN scratch.changed AS changed ON changed.id = rows.id
 """
 
 
@@ -93,3 +108,110 @@ def append_rows(dataset: gdal.Dataset, source: Path, options: list[str], keeps_k
         rows = None  # which closes it, even if a traceback keeps this frame
         if stops:
             raise stops.pop()
+
+
+def can_insert(layout: Layout) -> bool:
+    """Whether the fitted rows are just as a GeoPackage stores them. GDAL would rewrite a moment."""
+    return layout.geometry.fits_sql and all(each.type.ogr_type != ogr.OFTDateTime for each in layout.columns.values())
+
+
+def new_table(dataset: gdal.Dataset, layout: Layout) -> Target:
+    layer = layout.create(dataset)
+    dataset.FlushCache()  # which makes the table
+    name = layer.GetName()
+    placeholders = dict.fromkeys([layer.GetFIDColumn(), *(each.name for each in layer.schema)], "?")
+    ((srs_id, _z, _m),) = select(dataset, GEOMETRY_COLUMN, schema=sql.name("main"), table=name)
+    header = struct.pack("<2sBBi", b"GP", 0, 1, srs_id)  # with the version, and the flag for little-endian
+    placeholders[layer.GetGeometryColumn()] = sql.statement("CAST(X{header} || ? AS BLOB)", header=header.hex())
+    # GDAL's trigger counts row by row, which takes longer than the insert. GDAL too sets it aside while it writes.
+    trigger = f"trigger_insert_feature_count_{name}"
+    ((create,),) = select(dataset, "SELECT sql FROM sqlite_master WHERE name = {name}", name=trigger)
+    drop = sql.statement("DROP TRIGGER {trigger}", trigger=sql.name("main", trigger))
+    count = sql.statement(COUNT_ROWS, rows=sql.name("main", name), name=name)
+    return Target(name, placeholders, [drop], [count, create])
+
+
+def table_to_copy(layout: Layout) -> PlainTable | None:
+    """The source's table, if its values can go into the layer just as they are stored."""
+    rows = layout.table.blocks
+    if layout.format is not GEOPACKAGE or not isinstance(rows, ExtendedRows):
+        return None
+    source = rows.reader.source
+    if (
+        not isinstance(source, LayerSource)
+        or rows.reader.locator.columns
+        or (rows.misread and rows.misread.text_fields)
+    ):
+        return None
+    if layout.key is None:
+        has_known_key = not layout.table.has_spare_key
+    else:  # whether another field can be the key is known only once its values have been seen
+        has_known_key = layout.key < len(rows.kept) and rows.kept[layout.key] in source.id_fields
+    return source.plain_table if has_known_key else None
+
+
+def copy_table(dataset: gdal.Dataset, layout: Layout, source: PlainTable, scratch: Path) -> bool:
+    """Make the layer from the source's own table. Returns whether that could be done."""
+    target = new_table(dataset, layout)
+    ((our_srs_id, _z, _m),) = select(dataset, GEOMETRY_COLUMN, schema=sql.name("main"), table=target.name)
+    try:
+        select(dataset, "ATTACH {path} AS input", path=str(source.path))
+    except RuntimeError:  # a file in another encoding, or with a write-ahead log in a read-only folder
+        return False
+    try:
+        ((srs_id, z, m),) = select(dataset, GEOMETRY_COLUMN, schema=sql.name("input"), table=source.name)
+        if srs_id != our_srs_id:  # each geometry holds its file's number for the CRS
+            return False
+        layout.geometry.marks = {"z": z, "m": m}
+        _copy_rows(dataset, target, layout, source, scratch)
+        return True
+    finally:
+        select(dataset, "DETACH input")  # or GDAL could take a table of the input for one of its own
+
+
+def _copy_rows(dataset: gdal.Dataset, target: Target, layout: Layout, source: PlainTable, scratch: Path) -> None:
+    """The scratch file gets only the added columns, and the rows that change. SQL joins them to the source."""
+    rows = cast(ExtendedRows, layout.table.blocks)
+    changed_fields = rows.change.fields if rows.change else []
+    with progress.share(0.4):
+        store(scratch, "rows", [""] * len(rows.added), _added_blocks(rows))
+        store(scratch, "changed", [""] * len(changed_fields), _changed_blocks(rows))
+
+    def stored(column: str, changed: str | None) -> str:
+        value = sql.name("source", column)
+        return f"CASE WHEN changed.id IS NULL THEN {value} ELSE {changed} END" if changed else value
+
+    new_values = {index: f"changed.column{position}" for position, index in enumerate(changed_fields)}
+    values = [stored(rows.reader.source.fields.at(index).name(), new_values.get(index)) for index in rows.kept]
+    values += [f"rows.column{position}" for position in range(len(rows.added))]
+    key = "NULL" if layout.key is None else values.pop(layout.key)
+    *_, with_header = target.placeholders.values()
+    geometry = stored(source.geometry, with_header.replace("?", "changed.shape"))
+    insert = sql.statement(
+        COPY_ROWS,
+        table=sql.name("main", target.name),
+        columns=map(sql.name, target.placeholders),
+        values=map(sql.Sql, [key, *values, geometry]),
+        source=sql.name("input", source.name),
+        key=sql.name(source.key),
+    )
+    layout.count = int(rows.wanted.sum())
+    select(dataset, "ATTACH {path} AS scratch", path=str(scratch))
+    sql.run_slow(dataset, [*target.before, insert, *target.after, "DETACH scratch"], layout.count)
+    rows.reader.check_unchanged()
+
+
+def _added_blocks(rows: ExtendedRows) -> Iterator[Block]:
+    wanted = np.flatnonzero(rows.wanted)
+    for part in progress.steps(progress.slices(len(wanted), NUMERIC_BLOCK_ROWS)):
+        yield Block(rows.reader.ids[wanted[part]], [values_at(wanted[part], column) for column in rows.added])
+
+
+def _changed_blocks(rows: ExtendedRows) -> Iterator[Block]:
+    if not rows.change:
+        return
+    indices = [*rows.change.fields, GEOMETRY]
+    for found, values in rows.reader.blocks_with(np.flatnonzero(rows.change.is_changed), indices):
+        columns = dict(zip(indices, values))
+        rows.change.apply_to(found, columns, rows.reader.source.fields)
+        yield Block(rows.reader.ids[found], list(columns.values()))

@@ -29,7 +29,7 @@ from ..formats import CSV, GEOPACKAGE, SHAPEFILE, Format
 from ..read.geometry_column import fill_features
 from ..tables.block import Block
 from ..tables.dialect import FORMULA, guarded, has_formula
-from . import bulk, geopackage
+from . import bulk
 from .destinations import Destination
 from .layout import Layout
 from .table import Table
@@ -89,7 +89,7 @@ def _write_through_gdal(path: Path, layout: Layout) -> None:
 
     def by_sql(blocks: Iterator[Block]) -> None:
         with gdal_messages(messages):
-            target = geopackage.new_table(open_draft(path, layout.format), layout)
+            target = bulk.new_table(open_draft(path, layout.format), layout)
         target.insert(path, blocks)
 
     def by_gdal(blocks: Iterator[Block]) -> None:
@@ -103,10 +103,10 @@ def _write_through_gdal(path: Path, layout: Layout) -> None:
             bulk.append_rows(dataset, scratch, options, keeps_keys=layout.key is not None)
 
     with gdal_messages(messages):
-        source = geopackage.table_to_copy(layout)
-        is_copied = source and geopackage.copy_table(open_draft(path, layout.format), layout, source, scratch)
+        source = bulk.table_to_copy(layout)
+        is_copied = source and bulk.copy_table(open_draft(path, layout.format), layout, source, scratch)
     if not is_copied:
-        layout.write(lambda blocks: by_sql(blocks) if geopackage.can_insert(layout) else by_gdal(blocks))
+        layout.write(lambda blocks: by_sql(blocks) if bulk.can_insert(layout) else by_gdal(blocks))
     scratch.unlink(missing_ok=True)
     if layout.format is SHAPEFILE:
         with path.with_suffix(".dbf").open("ab") as file:
@@ -206,9 +206,14 @@ def read_back(path: Path, layout: Layout, errors: list[str]) -> None:
         errors.append(str(error).rstrip(".") + ".")
     check_count(stored, layout.count, errors[0] if errors else "")
     # A GeoPackage holds any CRS, but has none to show for an "undefined" one, which QGIS 3.22 calls valid.
-    if layout.geometry.crs is not None and not layout.format.has_one_crs and layout.format is not GEOPACKAGE:
+    if (
+        (written := layout.geometry.crs) is not None
+        and not layout.format.has_one_crs
+        and layout.format is not GEOPACKAGE
+    ):
         crs = layer.GetSpatialRef()
-        if crs is None or bool(crs.IsGeographic()) != layout.table.crs.isGeographic():
+        is_kept = crs is not None and crs.IsGeographic() == written.IsGeographic()
+        if not is_kept or (is_geojson and not crs.IsSameGeogCS(written)):  # which takes a missing one for WGS 84
             raise layout.destination.lost_crs()
 
 

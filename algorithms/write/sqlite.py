@@ -20,8 +20,9 @@ from .. import sql
 from ..compat import gdal_exceptions
 from ..data_sources import layer_names
 from ..formats import GEOPACKAGE, JOURNALS, SPATIALITE, SQLITE, Format
+from ..metadata import as_qmd
 from ..sql import select
-from . import bulk, fingerprints, geopackage
+from . import bulk, fingerprints
 from .destinations import Destination
 from .files import FileStage
 from .guards import SYSTEM_TABLE, Guard, has_contents, is_held_open, laundered, other_layers
@@ -33,6 +34,18 @@ from .table import Table
 STYLES = "layer_styles"  # the table in which QGIS keeps them
 LONGEST_WAIT = 300  # seconds, for another program's lock
 WITHOUT_COMMITTING = ("-gt", "0", "-lyr_transaction")  # or ogr2ogr would end our transaction
+QGIS_STANDARD = "http://mrcc.com/qgis.dtd"  # by this name QGIS knows its own metadata in a GeoPackage
+INDEX_ROWS_PER_PAGE = 200  # of the spatial index's table of keys, which is filled in no order
+# A table that was filled by SQL has no extent yet, and GDAL's own would fail on an infinite coordinate.
+EXTENT_OF_INDEX = """
+    UPDATE gpkg_contents SET (min_x, min_y, max_x, max_y) =
+        (SELECT min(minx), min(miny), max(maxx), max(maxy) FROM {index} WHERE abs(minx + miny) < 1e38)
+    WHERE min_x IS NULL AND table_name = {table}
+"""
+SET_METADATA = """
+    UPDATE gpkg_metadata SET md_standard_uri = {standard}, metadata = {qmd}
+    WHERE id IN (SELECT md_file_id FROM gpkg_metadata_reference WHERE table_name = {table})
+"""
 LIST_IN_STATISTICS = """
     INSERT OR IGNORE INTO geometry_columns_statistics (f_table_name, f_geometry_column)
     SELECT f_table_name, f_geometry_column FROM geometry_columns
@@ -70,7 +83,7 @@ class SqliteStage(FileStage):
     def add_layer(self, destination: Destination, table: Table, style: Style | None) -> None:
         layout = Layout(table, self._format, destination)
         self.warnings += write_file(self.staged, layout)
-        self._tables[destination.table] = geopackage.describing(layout)
+        self._tables[destination.table] = _describing(layout)
         progress.allow_cancel()  # a chance to cancel, before saving the style waits for the disk
         if style and (problem := save_style(style, unstyled(f"{self.staged}|layername={destination.table}"))):
             raise OSError(problem)
@@ -139,8 +152,13 @@ class SqliteStage(FileStage):
 
     def _complete(self, database: gdal.Dataset, table: str) -> None:
         """The last step for a table, in the file where it will stay."""
-        if self._format is GEOPACKAGE:
-            geopackage.complete(database, table, self._tables[table], self.metadata.get(table))
+        layer = database.GetLayerByName(table)
+        if self._format is GEOPACKAGE and layer.GetGeometryColumn():
+            _add_spatial_index(database, table)
+            select(database, *self._tables[table])
+            if table in self.metadata:  # QGIS's own call would need a second connection, outside our transaction
+                layer.SetMetadataItem("PLACEHOLDER", "1")  # GDAL then makes the standard's tables, and a row for us
+                select(database, SET_METADATA, standard=QGIS_STANDARD, qmd=as_qmd(self.metadata[table]), table=table)
         names = _column_names(database, table)
         if self.guard.is_review(names):
             fingerprint = fingerprints.of_sqlite_table(database, table)
@@ -169,6 +187,29 @@ class SqliteStage(FileStage):
         """The one that this table replaces. In a whole file, a driver may have laundered its name."""
         plain = str.casefold if self.destination.uri.table() else laundered
         return next((name for name in layer_names(database) if plain(name) == plain(table)), None)
+
+
+def _describing(layout: Layout) -> list[str]:
+    """The statements that record what GDAL would not: where the layer opens, and whether Z and M are optional."""
+    table = layout.destination.table
+    statements: list[str] = []
+    for axis, mark in layout.geometry.marks.items():
+        update = "UPDATE gpkg_geometry_columns SET {axis} = {mark} WHERE table_name = {table}"
+        statements.append(sql.statement(update, axis=sql.name(axis), mark=mark, table=table))
+    if extent := layout.table.extent:
+        update = "UPDATE gpkg_contents SET (min_x, min_y, max_x, max_y) = ({box}) WHERE table_name = {table}"
+        statements.append(sql.statement(update, box=[sql.Sql(repr(side)) for side in extent], table=table))
+    return statements
+
+
+def _add_spatial_index(geopackage: gdal.Dataset, table: str) -> None:
+    """Left to itself, GDAL would build it while closing the file, deaf to Cancel."""
+    layer = geopackage.GetLayerByName(table)
+    column, count = layer.GetGeometryColumn(), layer.GetFeatureCount()
+    cache = f"PRAGMA cache_size = {1000 + count // INDEX_ROWS_PER_PAGE}"  # with too few it takes half as long again
+    index = sql.statement("SELECT CreateSpatialIndex({table}, {column})", table=table, column=column)
+    extent = sql.statement(EXTENT_OF_INDEX, index=sql.name(f"rtree_{table}_{column}"), table=table)
+    sql.run_slow(geopackage, [cache, index, extent], count)  # the extent fails if no index was made
 
 
 def _is_spatialite(database: gdal.Dataset) -> bool:

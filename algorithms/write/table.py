@@ -15,7 +15,7 @@ from ...core.origins import TextForm
 from ..attributes import TEXT, joined, long_field
 from ..compat import field, is_null
 from ..read.geometry_column import as_geometry, as_wkb
-from ..read.misread import GeojsonIds, Misread
+from ..read.misread import Misread, geojson_ids
 from ..read.record_reader import RecordReader
 from ..read.source import Source
 from ..tables.block import GEOMETRY, Block
@@ -70,7 +70,7 @@ class ExtendedRows:
     wanted: np.ndarray  # for each row, whether it is written
     change: Change | None
     misread: Misread | None = None
-    to_number: Mapping[int, Callable[[str], float]] | None = None  # by field, for text that is written as numbers
+    numbers: Mapping[int, type] | None = None  # int or float, for each field of text that is written as numbers
 
     def __iter__(self) -> Iterator[Block]:
         indices = [*sorted({*self.kept, *(self.change.fields if self.change else ())}), GEOMETRY]
@@ -84,8 +84,8 @@ class ExtendedRows:
                 own = {index: self.misread.corrected(index, ids, values) for index, values in own.items()}
             if self.change:
                 self.change.apply_to(rows, own, self.reader.source.fields)
-            for index, convert in (self.to_number or {}).items():
-                own[index] = [convert(text) if text else None for text in own[index]]
+            for index, kind in (self.numbers or {}).items():
+                own[index] = [kind(text.replace(",", ".")) if text else None for text in own[index]]
             added = [values_at(rows, column) for column in self.added]
             yield Block(rows, [*(own[index] for index in self.kept), *added, own[GEOMETRY]])
 
@@ -135,11 +135,22 @@ def as_stored(table: Table, to_geojson: bool = False) -> Table:
         return table
     misread = Misread(table.blocks.reader.source)
     rows = replace(table.blocks, misread=misread)
-    fields = table.fields.toList()
-    for position, index in enumerate(rows.kept):
-        if index in misread.text_fields:
-            fields[position] = field(fields[position].name(), str)
-    return _with_geojson_ids(replace(table, fields=joined(fields), blocks=rows), rows, to_geojson)
+    table = _retyped(table, rows, dict.fromkeys(misread.text_fields, str))
+
+    members, properties = geojson_ids(rows.reader.source)
+    if not members or (members == properties and not to_geojson):
+        return table
+    values = [members.get(fid) for fid in rows.reader.ids.tolist()]
+    known = np.array([each is not None for each in values])
+    name = "id"
+    if properties or name not in rows.reader.source.fields.names():  # GDAL makes a field of them only if some are text
+        are_numbers = all(type(each) is int for each in members.values())
+        fields = joined([*table.fields.toList(), long_field(name) if are_numbers else field(name, str)])
+        name = fields.names()[-1]
+        added = [*rows.added, Column(name, int, np.array(values, object), known)]
+        table = replace(table, fields=fields, blocks=replace(rows, added=added))
+    # GDAL would give the id 0 to a feature that has none, so then they stay a field.
+    return replace(table, id_field=name) if known.all() else table
 
 
 def with_numbers(table: Table) -> Table:
@@ -153,31 +164,16 @@ def with_numbers(table: Table) -> Table:
     texts = [index for index in rows.kept if source.fields.at(index).type() == TEXT]
     with progress.share(0):
         kinds = kinds_of_numbers(source.blocks, texts, table.text_form.decimal_mark)
-    coordinates = {*rows.reader.locator.columns, *(rows.change.fields if rows.change else ())}  # a move needs decimals
+    coordinates = {*rows.reader.locator.columns, *(rows.change.fields if rows.change else ())}
+    kinds |= dict.fromkeys(coordinates & kinds.keys(), float)  # a move needs decimals
+    return _retyped(table, replace(rows, numbers=kinds), kinds)
+
+
+def _retyped(table: Table, rows: ExtendedRows, kinds: Mapping[int, Any]) -> Table:
+    """With these rows, in which some fields of the source have become str, int or float."""
     fields = table.fields.toList()
-    to_number: dict[int, Callable[[str], float]] = {}
     for position, index in enumerate(rows.kept):
         if index in kinds:
-            is_whole = kinds[index] is int and index not in coordinates
             name = fields[position].name()
-            fields[position] = long_field(name) if is_whole else field(name, float)
-            to_number[index] = int if is_whole else lambda text: float(text.replace(",", "."))
-    return replace(table, fields=joined(fields), blocks=replace(rows, to_number=to_number))
-
-
-def _with_geojson_ids(table: Table, rows: ExtendedRows, to_geojson: bool) -> Table:
-    """With a field for the ids of GeoJSON features, unless it has one."""
-    ids = GeojsonIds.of(rows.reader.source)
-    if not ids or (ids.is_property and not to_geojson):
-        return table
-    values = [ids.by_fid.get(fid) for fid in rows.reader.ids.tolist()]
-    known = np.array([each is not None for each in values])
-    name = "id"
-    if not ids.is_field:
-        are_numbers = all(type(each) is int for each in ids.by_fid.values())
-        fields = joined([*table.fields.toList(), long_field(name) if are_numbers else field(name, str)])
-        name = fields.names()[-1]
-        added = [*rows.added, Column(name, int, np.array(values, object), known)]
-        table = replace(table, fields=fields, blocks=replace(rows, added=added))
-    # GDAL would give the id 0 to a feature that has none, so then they stay a field.
-    return replace(table, id_field=name) if known.all() else table
+            fields[position] = long_field(name) if kinds[index] is int else field(name, kinds[index])
+    return replace(table, fields=joined(fields), blocks=rows)

@@ -7,7 +7,7 @@ from support.geopackages import PLAIN_VALUES, untidy_table
 from support.layers import Run, cloud, layer
 from support.outputs import contents, query
 
-from spatial_outliers.algorithms.write import geopackage
+from spatial_outliers.algorithms.write import bulk
 
 SHAPEFILE_END = b"\x1a"
 
@@ -36,7 +36,7 @@ def test_sqlite_fills_a_geopackage_as_gdal_does(make, tmp_path, monkeypatch):
         return schema, [tables[name] for name in ("out", "gpkg_ogr_contents", "gpkg_geometry_columns")]
 
     by_sqlite = written("sqlite")
-    monkeypatch.setattr(geopackage, "can_insert", lambda _: False)
+    monkeypatch.setattr(bulk, "can_insert", lambda _: False)
     assert written("gdal") == by_sqlite
 
 

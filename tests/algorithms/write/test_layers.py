@@ -227,6 +227,8 @@ def test_degrees_in_a_crs_without_a_code_do_not_become_those_of_wgs_84(datum, tm
     source = layer([(11 + x / 100, 47) for x in B], f"PROJ:+proj=longlat {datum}")
     with refused_and_untouched(tmp_path, "no EPSG code"):
         Run("global", source, OUTPUT=tmp_path / "out.geojson")
+    saved = QgsVectorLayer(Run("global", source, OUTPUT=tmp_path / "out.shp")["OUTPUT"])
+    assert datum in saved.crs().toProj()
 
 
 @pytest.mark.parametrize("again", [False, True])

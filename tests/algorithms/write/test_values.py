@@ -376,6 +376,13 @@ def test_ids_that_only_some_features_have_become_a_field(tmp_path):
     assert stored(run["OUTPUT"])["id"] == ids
 
 
+def test_ids_that_begin_far_down_the_file_are_kept(tmp_path):
+    ids = [None, 7, 9, 8, 6]
+    source = geojson(tmp_path / "in.geojson", ids, note=["long " * 300_000, *"abcd"])
+    Run("global", source, OUTPUT=tmp_path / "out.gpkg")
+    assert query(tmp_path / "out.gpkg", "SELECT id FROM out") == [(each,) for each in ids]
+
+
 def test_in_another_format_those_ids_are_a_field(tmp_path):
     Run("global", geojson(tmp_path / "in.geojson", [70, 5, 3, 0, 9], x=B), OUTPUT=tmp_path / "out.gpkg")
     assert query(tmp_path / "out.gpkg", "SELECT id FROM out") == [(70,), (5,), (3,), (0,), (9,)]
