@@ -7,7 +7,7 @@ from typing import Any
 from ..language import tr
 from .base import Algorithm, Context, Feedback, Parameters, Results, preparing, processing
 from .compat import ANY_GEOMETRY_SOURCE, TABLE_SOURCE
-from .lazy import apply, edits, progress, run, setup
+from .lazy import apply, run, setup
 from .parameters import add, choice, for_tables, label_field, points, sink
 
 
@@ -82,18 +82,16 @@ class ApplyDecisions(Algorithm):
         with run.phase(feedback, tr("Reading points"), 0.15):
             records = self.review.points.read()
         with run.phase(feedback, tr("Reading the review"), 0.3):
-            with progress.share(0.9):
-                found = edits.read_edits(self.review, records)
-            outcome = apply.decide(found, self.policy)
+            outcome = apply.Outcome(self.review, records, self.policy, self.whole_count)
         with run.phase(feedback, tr("Writing the layer"), 0.7):
-            outputs.add_layer("OUTPUT", apply.cleaned(outcome, outputs.format_of("OUTPUT")))
+            outputs.add_layer("OUTPUT", outcome.cleaned(outputs.format_of("OUTPUT")))
         if "OUTPUT_REMOVED" in outputs:
-            outputs.add_layer("OUTPUT_REMOVED", apply.removed(outcome, outputs.format_of("OUTPUT_REMOVED")))
+            outputs.add_layer("OUTPUT_REMOVED", outcome.removed(outputs.format_of("OUTPUT_REMOVED")))
         if "OUTPUT_CHANGES" in outputs:
-            outputs.add_layer("OUTPUT_CHANGES", apply.changes(outcome, is_whole=self.whole_count is None))
+            outputs.add_layer("OUTPUT_CHANGES", outcome.changes())
         for remark in self.review.points.remarks:
             feedback.pushInfo(remark)
-        for caution in outcome.cautions(self.whole_count):
+        for caution in outcome.cautions():
             feedback.pushWarning(caution)
         feedback.pushInfo(outcome.headline())
-        return outcome.numbers()
+        return outcome.numbers

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from ..report import misplaced_summary, outlier_summary, sites_summary
     from . import result_tables, run, setup, styles
     from .read import geometry_column, land, opening
-    from .review import apply, edits, new_review
+    from .review import apply, new_review
     from .write import load_result
 else:
     misplaced = _LazyModule("..core.misplaced")
@@ -37,7 +37,6 @@ else:
     geometry_column = _LazyModule(".read.geometry_column")
     land = _LazyModule(".read.land")
     apply = _LazyModule(".review.apply")
-    edits = _LazyModule(".review.edits")
     new_review = _LazyModule(".review.new_review")
     opening = _LazyModule(".read.opening")
     result_tables = _LazyModule(".result_tables")

@@ -35,8 +35,8 @@ def write_scores(
     places = found.records.coordinates[:, :2]
     if not outputs.format_of("OUTPUT").has_geometry and _needs_places(review, places, outliers_only):
         columns = review.as_columns(places) + columns
-    wanted = found.is_outlier if outliers_only else None
-    table = review.with_places_in_columns(extended(review.points, columns, wanted))
+    wanted = found.is_outlier if outliers_only else np.ones(len(places), bool)
+    table = review.table(columns, wanted, None, set())
 
     counts = Counts(found.counts.outliers, 0, 0) if outliers_only else found.counts
     style = styles.for_outliers(table.added, counts, found.scores[found.is_outlier], summary.legend())

@@ -39,7 +39,7 @@ class ScoringAlgorithm(Algorithm):
                 self.raster.plan(records, reference, placements[0])
             found = outliers.find_outliers(self.detector, records, placements)
         remarks = run.remarks(self.input, self.reference) + (self.raster.remarks if self.raster else [])
-        summary = outlier_summary.summary_of(found, remarks, self.input.locator.scope)
+        summary = outlier_summary.OutlierSummary(found, remarks, self.input.locator.scope)
         if self.raster:
             self.raster.write(self.outputs, feedback, summary)
         if self.report:

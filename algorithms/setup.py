@@ -24,7 +24,6 @@ from .read.crs import Transformer
 from .read.geometry_column import SHAPE_GEOMETRIES, Locator
 from .read.record_reader import RecordReader, check_has_points
 from .read.source import Source
-from .review.apply import unfiltered_count
 from .review.fields import ReviewFields, possible_fields
 from .review.previous import Previous
 from .review.read import Review, description_of, locate_records
@@ -115,7 +114,11 @@ class Setup(Arguments):
             return None
         definition = self.parameters[name]
         is_narrowed = getattr(definition, "selectedFeaturesOnly", False) or getattr(definition, "filterExpression", "")
-        return unfiltered_count(layer) if layer.subsetString() or is_narrowed else None
+        if not layer.subsetString():
+            return layer.featureCount() if is_narrowed else None
+        whole: Any = layer.clone()
+        whole.setSubsetString("")
+        return whole.featureCount()
 
     def previous(self, review: Review) -> Previous | None:
         """The review whose work is to be carried over into this one, if any was given."""
@@ -125,8 +128,7 @@ class Setup(Arguments):
         named = self.coordinate_fields() if set(self.coordinate_fields()) <= set(source.fields.names()) else []
         locator = self._locate(source, False, named)
         points = RecordReader(source, locator, self.transform)
-        label_fields = self.fields("LABEL_FIELD", review.source)
-        return Previous(self.review(points), review, label_fields[0] if label_fields else "")
+        return Previous(self.review(points), review, self._field_index("LABEL_FIELD", review.source))
 
     def optional_source(self, name: str) -> Source | None:
         return self.source(name) if self.is_set(name) else None

@@ -9,11 +9,10 @@ What stands before `at` describes the input, and is the same in every row. The r
 
 from __future__ import annotations
 
-from array import array
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress, count, zip_longest
-from math import isclose, nan
+from math import nan
 from typing import NamedTuple
 from urllib.parse import parse_qs, quote_plus, unquote_plus, urlencode
 
@@ -28,7 +27,6 @@ ROW = "&row="
 LABEL = "&was="
 PART_JOINT = "|"
 LONGEST = 254  # bytes, which is all that a Shapefile holds
-SAME_NUMBER = 1e-8  # as a share; a spreadsheet saves only the digits that it shows
 
 Labels = dict[str, str]  # the values that some fields of a record had in the delivery, by the field's name
 
@@ -98,11 +96,6 @@ class InputDescription:
     text_form: TextForm = TextForm()  # noqa: RUF009 (it is a tuple)
     version: int = VERSION
 
-    def without_added_columns(self) -> InputDescription:
-        if not self.columns_were_added:
-            return self
-        return replace(self, coordinate_columns=self.coordinate_columns[:-1], columns_were_added=False)
-
     def text(self) -> str:
         items = [("v", str(self.version)), ("crs", self.crs)]
         for each in self.coordinate_columns:
@@ -134,12 +127,10 @@ class InputDescription:
             return None
         crs = first.get("crs", "")
         pairs = zip_longest(*(items.get(key, []) for key in ("x", "y", "in", "read", "parts")), fillvalue="")
-        columns = [
-            StoredColumns(
-                x, y, own_crs or crs, Notation.from_letters(letters), tuple(parts and parts.split(PART_JOINT))
-            )
-            for x, y, own_crs, letters, parts in pairs
-        ]
+        columns = []
+        for x, y, own_crs, letters, parts in pairs:
+            names = parts.split(PART_JOINT) if parts else []
+            columns.append(StoredColumns(x, y, own_crs or crs, Notation.from_letters(letters), tuple(names)))
         return cls(
             crs=crs,
             coordinate_columns=tuple(columns),
@@ -172,56 +163,52 @@ class Origins:
 
     @classmethod
     def from_texts(cls, origins: Sequence[object]) -> Origins:
-        is_known = np.ones(len(origins), bool)
-        proposals = np.full((len(origins), 2), nan)
-        odd_cells = {}
-        named_places = {}
-        labels = {}
-        numbers = array("q")
-        places = array("d")  # a list would take seven times the memory
-        for row, origin in enumerate(origins):
-            place, _, rest = str(origin).partition(PLACE)[2].partition("&")
+        made = cls.of(*np.full((2, len(origins), 2), nan))
+        made.read(np.arange(len(origins)), origins)
+        return made
+
+    def read(self, rows: np.ndarray, origins: Sequence[object]) -> None:
+        """Fill in these rows from their texts."""
+        numbers = []
+        places: list[float] = []
+        for row, origin in zip(rows.tolist(), map(str, origins)):
+            place, _, rest = origin.partition(PLACE)[2].partition("&")
             number = "0"
             if rest.startswith(ROW[1:]):
                 number, _, rest = rest.removeprefix(ROW[1:]).partition("&")
             numbers.append(int(number) if number.isdecimal() else 0)
             try:
                 x, y = map(float, place.split("+"))
-                if rest:
+                if rest:  # few have more, and parsing it is slow
                     more = parse_qs(rest)
-                    if "fix" in more:
-                        proposals[row] = _numbers(more["fix"][0])
-                    if "cells" in more:
-                        odd_cells[row] = _numbers(more["cells"][0])
-                    if "home" in more:
-                        named_places[row] = _numbers(more["home"][0])
+                    for key, by_row in (
+                        ("fix", self.proposals),
+                        ("cells", self.odd_cells),
+                        ("home", self.named_places),
+                    ):
+                        if key in more:
+                            by_row[row] = [float(part) for part in more[key][0].split()]
                     if "was" in more:
-                        labels[row] = split_labels(str(origin))[1]
+                        self.labels[row] = split_labels(origin)[1]
             except ValueError:
                 x, y = nan, nan
-                is_known[row] = False
-            places.extend((x, y))
-        xy = np.array(places).reshape(-1, 2)
-        return cls(is_known, np.array(numbers), xy, proposals, odd_cells, named_places, labels)
+                self.is_known[row] = False
+            places += x, y
+        self.numbers[rows] = numbers
+        self.places[rows] = np.reshape(places, (-1, 2))
 
-    def take_over(self, rows: np.ndarray, others: Origins) -> None:
-        """Give these rows the other origins, of which there is one for each."""
-        self.is_known[rows] = others.is_known
-        self.numbers[rows] = others.numbers
-        self.places[rows] = others.places
-        self.proposals[rows] = others.proposals
-        self.odd_cells.update((int(rows[position]), cells) for position, cells in others.odd_cells.items())
-        self.named_places.update((int(rows[position]), home) for position, home in others.named_places.items())
-        self.labels.update((int(rows[position]), labels) for position, labels in others.labels.items())
+    def first_cells(self, number: int, places: np.ndarray) -> np.ndarray:
+        """What the coordinate columns with this number in the description held, given the places in their CRS."""
+        values = places.copy()
+        for row, cells in self.odd_cells.items():
+            if xy := cells[2 * number : 2 * number + 2]:
+                values[row] = xy
+        return values
 
     def with_named_places(self, named_places: np.ndarray) -> Origins:
         """From x and y, or NaN, for each row. They are only shown, so five decimals keep the text short."""
         rows = np.flatnonzero(~np.isnan(named_places[:, 0]))
         return replace(self, named_places=dict(zip(rows.tolist(), named_places[rows].round(5).tolist())))
-
-    def is_proposed(self, row: int, x: float, y: float) -> bool:
-        """Whether this fix is the one that the detector proposed. If not, the user typed it."""
-        return all(isclose(*numbers, rel_tol=SAME_NUMBER) for numbers in zip((x, y), self.proposals[row].tolist()))
 
 
 @dataclass(frozen=True)
@@ -232,8 +219,7 @@ class OriginTexts:
     head: str
 
     def __getitem__(self, rows: np.ndarray) -> np.ndarray:
-        origins = self.origins
-        head = self.head
+        origins, head = self.origins, self.head
         places = origins.places[rows]
         numbers = origins.numbers[rows].tolist()
         made = np.array([f"{head}{x!r}+{y!r}{ROW}{n}" for (x, y), n in zip(places.tolist(), numbers)], object)
@@ -289,7 +275,3 @@ def _among(rows: np.ndarray, by_row: Mapping[int, object]) -> list[tuple[int, in
 
 def _joined(numbers: Sequence[float]) -> str:
     return "+".join(repr(number).replace("+", "") for number in numbers)
-
-
-def _numbers(text: str) -> list[float]:
-    return [float(part) for part in text.split()]

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from math import isclose, nan
-from typing import Any
 
 from ..attributes import TEXT, text_in
 from ..tables.finding import Cells, named_candidates
 from .fields import DECISIONS, KEY, ReviewFields
-from .read import Review, filled
+from .read import Review, Row
 
 # How a note quotes the fix that the detector proposed: as a pair, or as the one coordinate that changes.
 NUMBER = r"-?\d+(?:\.\d+)?(?:e[-+]\d+)?"
@@ -20,28 +19,24 @@ QUOTED_COORDINATE = re.compile(rf": \w+ ({NUMBER}) ")
 QUOTED_PRECISION = 1e-7  # a note gives eight digits
 
 
-def former_place_field(fields: ReviewFields) -> int | None:
-    """The OLD_X of a layer that 2.0.0 cleaned. It left the decisions in, before that field."""
+def forget_applied_moves(fields: ReviewFields, rows: Iterable[Row]) -> None:
+    """Clear the cells that led to a move which has been made, or it would be made again over a later correction.
+
+    Release 2.0.0 left the decisions in a layer that it cleaned, before its OLD_X.
+    """
     decision = fields.index("DECISION")
-    if decision is None or fields.index("OUT_ORIGIN") is not None:
-        return None
-    return next((index for index in fields.named("OLD_X") if index > decision), None)
+    former_places = [index for index in fields.named("OLD_X") if decision is not None and index > decision]
+    if decision is None or not former_places or fields.indices("OUT_ORIGIN"):
+        return
+    spent = [index for index in fields.indices("OUTLIER", "FIX_X", "FIX_Y") if index < former_places[0]]
+    for cells in rows:
+        if text_in(cells[former_places[0]]):
+            cells.update(dict.fromkeys(spent))
+            if text_in(cells[decision]).lower() == "move" and not fields.text("FIX_X", cells):
+                cells[decision] = None
 
 
-def forget_applied_moves(fields: ReviewFields, cells: dict[int, list[Any]], former_place: int) -> None:
-    """Clear the cells that led to a move which has been made, or it would be made again over a later correction."""
-    decision = fields.indices("DECISION")[0]
-    newest_fix = fields.index("FIX_X")
-    spent = [index for name in ("OUTLIER", "FIX_X", "FIX_Y") for index in fields.indices(name) if index < former_place]
-    for row in filled(cells[former_place]):
-        for index in spent:
-            cells[index][row] = None
-        has_new_fix = newest_fix is not None and bool(text_in(cells[newest_fix][row]))
-        if text_in(cells[decision][row]).lower() == "move" and not has_new_fix:
-            cells[decision][row] = None
-
-
-def joined_decision_fields(fields: ReviewFields, cells: dict[int, list[Any]]) -> list[int]:
+def joined_decision_fields(fields: ReviewFields, rows: Collection[Row], record_count: int) -> list[int]:
     """Those fields DECISION, beside ours, that the release which wrote this review would have applied.
 
     One of the data's own, such as which trees to keep, has other words or is filled in for most rows.
@@ -51,10 +46,10 @@ def joined_decision_fields(fields: ReviewFields, cells: dict[int, list[Any]]) ->
         return []
     found = []
     for index in fields.named("DECISION")[1:]:
-        texts = filled(cells[index]).values()
+        texts = [text for cells in rows if (text := text_in(cells[index]))]
         has_our_words = 2 * sum(text.lower() in DECISIONS for text in texts) > len(texts)
         has_our_name = fields.names[index] == "DECISION"
-        is_sparse = 2 * len(texts) < len(cells[index])
+        is_sparse = 2 * len(texts) < record_count
         if (has_our_name and not texts) or (has_our_words and (has_our_name or is_sparse)):
             found.append(index)
     return found

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from ...language import tr
+from ..attributes import text_in
 
 if TYPE_CHECKING:
     from ...core.origins import InputDescription
@@ -61,15 +62,20 @@ class ReviewFields:
         self._by_name: dict[str, list[int]] = {}
         if self.is_review:
             self._by_name = {name: self.named(name) for name in OUR_NAMES} if self.knows_own else self._by_numbers()
-        self.ours = {index for indices in self._by_name.values() for index in indices}
+        self.ours = set(self.indices(*OUR_NAMES))
 
     def index(self, name: str) -> int | None:
         """Of our field with this name, as the newest run added it."""
         return next(iter(self.indices(name)), None)
 
-    def indices(self, name: str) -> list[int]:
-        """Of our fields with this name, one for each run that added it, the newest first."""
-        return self._by_name.get(name, [])
+    def indices(self, *names: str) -> list[int]:
+        """Of our fields with each name, one for each run that added it, the newest first."""
+        return [index for name in names for index in self._by_name.get(name, [])]
+
+    def text(self, name: str, cells: Mapping[int, object]) -> str:
+        """What a record has in our field with this name; empty if there is no such field."""
+        index = self.index(name)
+        return "" if index is None else text_in(cells[index])
 
     def named(self, name: str) -> list[int]:
         """The fields NAME, NAME_2 and so on that are not known to be the input's own, the highest number first."""
@@ -105,16 +111,15 @@ class ReviewFields:
         return ours
 
 
-def to_remember(own_names: Iterable[str]) -> tuple[str, ...]:
-    """Those of an input's names that could be taken for ours, or for a format's."""
-    return tuple(
-        name
-        for name in own_names
-        if any(pattern.fullmatch(name) for pattern in (KEY, KEY_IN_POSTGIS, OF_KML))
-        or any(
-            _number_of(each.strip(), ours) for each in (name, name[:LONGEST_NAME_IN_SHAPEFILE]) for ours in OUR_NAMES
-        )
-    )
+def to_remember(names: Sequence[str], not_own: set[int]) -> tuple[str, ...]:
+    """Those of an input's own names that could be taken for ours, or for a format's."""
+    return tuple(name for index, name in enumerate(names) if index not in not_own and _is_ambiguous(name))
+
+
+def _is_ambiguous(name: str) -> bool:
+    spellings = (name.strip(), name[:LONGEST_NAME_IN_SHAPEFILE].strip())
+    is_like_ours = any(_number_of(each, ours) for each in spellings for ours in OUR_NAMES)
+    return is_like_ours or any(pattern.fullmatch(name) for pattern in (KEY, KEY_IN_POSTGIS, OF_KML))
 
 
 def added_by_format(names: Sequence[str], description: InputDescription, driver: str, is_postgis: bool) -> set[int]:
@@ -126,12 +131,8 @@ def added_by_format(names: Sequence[str], description: InputDescription, driver:
         patterns.append(OF_KML)
     if is_postgis:
         patterns.append(KEY_IN_POSTGIS)
-    own = find_fields(names, description.own_fields)
-    return {
-        index
-        for index, name in enumerate(names)
-        if index not in own and any(pattern.fullmatch(name) for pattern in patterns)
-    }
+    alike = {index for index, name in enumerate(names) if any(pattern.fullmatch(name) for pattern in patterns)}
+    return alike.difference(find_fields(names, description.own_fields))
 
 
 def possible_fields(names: Sequence[str], wanted: str) -> list[int]:

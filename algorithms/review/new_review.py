@@ -15,11 +15,12 @@ from ...core.records import Records
 from ...language import number, tr
 from ..attributes import free_name, joined, value_for
 from ..metadata import with_settings
-from ..write.table import Change, extended
+from ..write.table import Change
 from ..write.transaction import Transaction
-from .edits import decisions_in, read_edits
-from .previous import Entry, Previous, entries_from
-from .read import Review, filled
+from .edits import Edits, Entry
+from .fields import to_remember
+from .previous import Previous
+from .read import Review
 from .style import for_review
 
 
@@ -47,8 +48,8 @@ class NewReview:
             carried = self._previous.entries(self._origins.places, self._description.crs)
             self._entries = carried | self._entries
             for row, entry in carried.items():
-                for name, _, new in entry.relabels if self._entries[row] is entry else ():
-                    self._corrected.setdefault(self._review.fields.names.index(name), {})[row] = new
+                for index, relabel in entry.relabels.items() if self._entries[row] is entry else ():
+                    self._corrected.setdefault(index, {})[row] = relabel.new
 
     def with_corrected_labels(self, background: Background) -> Background:
         """So that a label which was corrected last month accuses nobody."""
@@ -69,10 +70,8 @@ class NewReview:
             added_places = review.as_columns(self._places)
             description = self._description_with(added_places)
         columns = [*added_places, *self._columns(found, description)]
-        wanted = found.is_outlier if self._outliers_only else None
-        table = extended(review.points, columns, wanted, self._relabelling(), self._left_out)
-        is_written = np.ones(len(self._places), bool) if wanted is None else wanted
-        table = review.with_places_in_columns(table)
+        is_written = found.is_outlier if self._outliers_only else np.ones(len(self._places), bool)
+        table = review.table(columns, is_written, self._relabelling(), self._left_out)
         table = replace(table, text_form=description.text_form, extent=_extent(found, is_written))
         name_field, _ = review.points.names(np.array([0]))
         style = for_review(found, table, is_written, name_field, has_earlier_work=bool(self._entries))
@@ -98,13 +97,10 @@ class NewReview:
         """The input is no review of misplaced records. If another detector gave it, it may have decisions."""
         review = self._review
         is_result = review.fields.index("OUT_RANK") is not None
-        decision_fields = review.fields.indices("DECISION") if is_result else []
-        comment_fields = review.fields.indices("OUT_COMMENT") if is_result else []
-        self._left_out = {*decision_fields, *comment_fields}
-        decisions = decisions_in(review.cells(decision_fields).values())
-        comments = filled(next(iter(review.cells(comment_fields).values()), []))
-        for row in decisions | comments:
-            self._entries[row] = Entry(decisions.get(row, ""), comment=comments.get(row, ""))
+        self._left_out = set(review.fields.indices("DECISION", "OUT_COMMENT") if is_result else ())
+        for row, cells in review.noted_rows().items() if self._left_out else ():
+            if (entry := Entry.of(review, cells, review.fields.indices("DECISION"))) != Entry():
+                self._entries[row] = entry
         self._place_columns = review.place_columns(self._places)
         self._description = review.describe(self._place_columns, review.fields.ours if is_result else set())
         self._origins = self._first_origins(self._places)
@@ -112,16 +108,19 @@ class NewReview:
     def _renew(self, records: Records) -> None:
         """The input is a review. Its findings are replaced, and the user's edits are kept."""
         review = self._review
-        edits = read_edits(review, records)
+        edits = Edits(review, records)
         moves = edits.moves
         # A dragged point stays dragged only if both reviews have geometry. Otherwise it becomes a typed fix.
         corrections_survive = bool(review.description) and self._has_geometry and not review.is_saved_as_table
-        self._entries = entries_from(edits, with_corrections=not corrections_survive)
+        self._entries = edits.to_carry(with_corrections=not corrections_survive)
         self._left_out = edits.not_own
         self._place_columns = edits.own_place_columns
-        self._description = moves.description.without_added_columns()
+        description = moves.description
+        stored = description.coordinate_columns[: -1 if description.columns_were_added else None]
+        self._description = replace(description, coordinate_columns=stored, columns_were_added=False)
         if not review.fields.knows_own:
-            self._description = replace(self._description, own_fields=review.own_fields(edits.not_own), version=VERSION)
+            own_fields = to_remember(review.source.fields.names(), edits.not_own)
+            self._description = replace(self._description, own_fields=own_fields, version=VERSION)
         self._origins = moves.origins if review.description else self._first_origins(moves.origins.places)
 
     def _first_origins(self, places: np.ndarray) -> Origins:
@@ -173,15 +172,15 @@ class NewReview:
         fixes = found.fixes.copy() if self._entries else found.fixes
         fix_crss = repeated(self._review.crs or None, count)
         proposals = found.fixes.copy() if self._entries else found.fixes
-        for row, (decision, fix, is_typed, comment, relabels) in self._entries.items():
-            decisions[row] = decision or None
-            comments[row] = comment or None
-            if relabels:
-                labels[row] = {each.name: each.old for each in relabels}
-            if fix:
-                fixes[row] = fix.x, fix.y
-                fix_crss[row] = fix.crs or None
-                proposals[row] = np.nan if is_typed else fixes[row]
+        for row, entry in self._entries.items():
+            decisions[row] = entry.decision or None
+            comments[row] = entry.comment or None
+            if entry.relabels:
+                labels[row] = {each.name: each.old for each in entry.relabels.values()}
+            if entry.fix:
+                fixes[row] = entry.fix[:2]
+                fix_crss[row] = entry.fix.crs or None
+                proposals[row] = np.nan if entry.is_typed else fixes[row]
         with_edits = {
             "FIX_X": measured("FIX_X", fixes[:, 0]),
             "FIX_Y": measured("FIX_Y", fixes[:, 1]),

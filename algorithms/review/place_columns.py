@@ -8,17 +8,21 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-from qgis.core import QgsFeature, QgsField, QgsFields
+from qgis.core import QgsCoordinateReferenceSystem, QgsFeature, QgsField, QgsFields
 
 from ...core.origins import InputDescription, Origins, StoredColumns
+from ...core.records import Reason
 from ...core.space.metric import DEGREES
+from ...language import tr
 from ..attributes import REAL
+from ..read.coordinate_columns import ColumnLocator, cells_of
 from ..read.record_reader import RecordReader
+from ..read.source import Source
 from ..tables.column_names import say_degrees
 from ..tables.coordinates import CoordinateColumns, possible_readers
 from ..tables.finding import Candidate, Cells, Parts, named_candidates, unnamed_candidates, with_parts
 from ..tables.numbers import numbers_in
-from .fields import possible_fields
+from .fields import ReviewFields, possible_fields
 from .places import Projections
 
 
@@ -67,29 +71,6 @@ def _kind(field: QgsField) -> type:
     if not field.isNumeric():
         return str
     return float if field.type() == REAL else int
-
-
-def remembered(cells: Cells, stored: StoredColumns, projections: Projections) -> list[CoordinateColumns]:
-    """The columns that a review names. None if one is gone, and several if a Shapefile has cut their names alike."""
-    by_axis = [(name, *stored.parts[3 * axis : 3 * axis + 3]) for axis, name in enumerate(filter(None, stored[:2]))]
-    names = [name for each in by_axis for name in each if name]
-    in_degrees = projections.described(stored.crs).is_geographic
-    choices = []
-    for indices in product(*(possible_fields(cells.names, name) for name in names)):
-        if len(set(indices)) == len(indices):
-            index_of = dict(zip(names, indices))
-            parts = tuple(Parts(index_of[value], *map(index_of.get, others)) for value, *others in by_axis)
-            choices.append(CoordinateColumns(cells, parts, in_degrees, stored.notation))
-    return choices
-
-
-def first_values(number: int, origins: Origins, description: InputDescription, projections: Projections) -> np.ndarray:
-    """What the columns with this number in the description held when the records were judged."""
-    values = projections.reproject(origins.places, description.crs, description.coordinate_columns[number].crs).copy()
-    for row, cells in origins.odd_cells.items():
-        if xy := cells[2 * number : 2 * number + 2]:
-            values[row] = xy
-    return values
 
 
 @dataclass(frozen=True)
@@ -157,3 +138,71 @@ class KnownPlaces:
             if holds_places or is_empty:
                 return columns
         return None
+
+
+def remembered_columns(
+    source: Source, description: InputDescription, projections: Projections
+) -> list[PlaceColumns | None]:
+    """One for each that the description names; None where they have been deleted or renamed since."""
+    names = source.fields.names()
+    origin_field = ReviewFields(names, description).named("OUT_ORIGIN")[0]
+    origins = Origins.from_texts([row[origin_field] for row in source.sample])
+    found = []
+    for number, stored in enumerate(description.coordinate_columns):
+        choices = list(_readers(cells_of(source), stored, projections.described(stored.crs).is_geographic))
+        if description.version < 3:  # which stored no notation
+            sample = Cells.of_rows(names, source.sample)
+            choices = [each for it in choices for each in possible_readers(sample, it.parts, it.in_degrees)]
+        # Where there is a choice, the right one gives the origins.
+        firsts = origins.first_cells(number, projections.reproject(origins.places, description.crs, stored.crs))
+        known = KnownPlaces(names, source.sample, firsts, stored.crs, projections)
+        found.append(known.best_of(choices, stored.crs)[0] if choices else None)
+    return found
+
+
+def _readers(cells: Cells, stored: StoredColumns, in_degrees: bool) -> Iterator[CoordinateColumns]:
+    """None if one of the columns is gone, and several if a Shapefile has cut their names alike."""
+    by_axis = [(name, *stored.parts[3 * axis : 3 * axis + 3]) for axis, name in enumerate(filter(None, stored[:2]))]
+    names = [name for each in by_axis for name in each if name]
+    for indices in product(*(possible_fields(cells.names, name) for name in names)):
+        if len(set(indices)) == len(indices):
+            index_of = dict(zip(names, indices))
+            parts = tuple(Parts(index_of[value], *map(index_of.get, others)) for value, *others in by_axis)
+            yield CoordinateColumns(cells, parts, in_degrees, stored.notation)
+
+
+class RememberedPlaces(ColumnLocator):
+    """Each record lies where it stood when it was judged, unless its coordinate columns have been edited since."""
+
+    def __init__(
+        self, source: Source, description: InputDescription, crs: QgsCoordinateReferenceSystem, projections: Projections
+    ) -> None:
+        """`crs` is the one that the user gave, for a review that has none."""
+        super().__init__(source, [], projections.crs(description.crs) if description.crs else crs)
+        self._crs_text = description.crs
+        self._projections = projections
+        self._remembered = remembered_columns(source, description, projections)
+        origin_field = ReviewFields(source.fields.names(), description).named("OUT_ORIGIN")[0]
+        self.columns = [origin_field, *(index for each in self._remembered if each for index in each.indices)]
+        remark = tr("Coordinates of “{layer}”: as the review remembers them, in {crs}.")
+        self.remarks = [remark.format(layer=source.name, crs=self.crs.authid() or description.crs or tr("no CRS"))]
+
+    def decide(self) -> None:
+        """The review has stored the decision."""
+
+    def check(self, xy: np.ndarray) -> None:
+        """A review may well hold only records without a place."""
+
+    def coordinates_in(self, columns: Sequence[Sequence[Any]]) -> tuple[np.ndarray, np.ndarray]:
+        cells = dict(zip(self.columns, columns))
+        origins = Origins.from_texts(columns[0])
+        places = origins.places.copy()
+        for number, each in enumerate(self._remembered):
+            if each:
+                first = origins.first_cells(
+                    number, self._projections.reproject(origins.places, self._crs_text, each.crs)
+                )
+                written = each.columns.read([cells[index] for index in each.indices])
+                now, is_edited, _ = self._projections.edits(first, written, each.crs)
+                places[is_edited] = self._projections.reproject(now[is_edited], each.crs, self._crs_text)
+        return places, np.isnan(places).any(axis=1) * np.uint8(Reason.UNREADABLE)

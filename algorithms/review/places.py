@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import partial
 from math import inf
-from typing import NamedTuple
+from typing import NamedTuple, Optional
 
 import numpy as np
 from qgis.core import QgsCoordinateReferenceSystem
 
 from ...core import progress
 from ...core.space.metric import METRES_PER_DEGREE, Crs
-from ...language import tr
 from ..compat import PREFERRED_WKT
 from ..read.crs import Transformer
 
@@ -23,23 +22,13 @@ TOLERANCE_AS_SHARE = 1e-8
 ROUGHLY = 100
 DECIMALS = range(-3, 13)  # to which a coordinate may have been rounded
 
+Decimals = Sequence[Optional[int]]  # of x and of y; None where they were not rounded
+
 
 class Place(NamedTuple):
     x: float
     y: float
     crs: str  # as `crs_text` writes it
-
-
-class Correction(NamedTuple):
-    """A place that the user gave to a record."""
-
-    place: Place
-    where: str  # for messages: on the map, or in which fields
-
-    @classmethod
-    def of(cls, xy: np.ndarray, crs: str, fields: Sequence[str] = ()) -> Correction:
-        where = tr("in {fields}").format(fields=", ".join(fields)) if fields else tr("on the map")
-        return cls(Place(float(xy[0]), float(xy[1]), crs), where)
 
 
 def crs_text(crs: QgsCoordinateReferenceSystem) -> str:
@@ -101,12 +90,10 @@ class Projections:
         """Without a CRS, any two numbers are."""
         crs = self.described(place.crs)
         xy = np.array([[place.x, place.y]])
-        if not is_place(xy, crs)[0]:
-            return False
-        if crs.base is None:
-            return True
-        with progress.share(0):
-            return bool(is_place(self._transform(xy, crs, crs.base), crs.base)[0])
+        if crs.base and is_place(xy, crs)[0]:
+            with progress.share(0):
+                xy, crs = self._transform(xy, crs, crs.base), crs.base
+        return bool(is_place(xy, crs)[0])
 
     def gaps(self, first: np.ndarray, second: np.ndarray, crs: str) -> np.ndarray:
         """How far apart each two rows are, in tolerances: up to 1, they are the same.
@@ -114,24 +101,31 @@ class Projections:
         Two rows without a place are the same too. One of them is infinitely far from any place.
         """
         progress.allow_cancel()
+        described = self.described(crs)
+        tolerance = TOLERANCE_AS_SHARE
+        if described.is_known:
+            tolerance = TOLERANCE_IN_METRES / described.unit / (METRES_PER_DEGREE if described.is_geographic else 1)
         # numpy takes ten times as long to reduce each row of two.
         has_first = np.logical_and(*np.isfinite(first).T)
         has_second = np.logical_and(*np.isfinite(second).T)
         with np.errstate(invalid="ignore", over="ignore"):
-            tolerances = self._tolerance(crs) + TOLERANCE_AS_SHARE * np.abs(first)
+            tolerances = tolerance + TOLERANCE_AS_SHARE * np.abs(first)
             gaps = np.maximum(*(np.abs(first - second) / tolerances).T)
         return np.where(has_first & has_second, gaps, np.where(has_first == has_second, 0, inf))
 
+    def edits(self, first: np.ndarray, written: np.ndarray, crs: str) -> tuple[np.ndarray, np.ndarray, Decimals]:
+        """What some columns mean now, which of their rows were edited, and to what decimals they were only rounded."""
+        decimals = rounded_decimals(first, written)
+        now = without_rounding(first, written, decimals)
+        return now, self.gaps(first, now, crs) > 1, decimals
+
     def agree(self, written: np.ndarray, places: np.ndarray, crs: str) -> np.ndarray:
         """Whether each row of some columns holds its place, given that they may be rounded."""
-        is_rounded_place = (np.abs(written - places) <= _usual_step(written)).all(axis=1)
+        numbers = written[np.isfinite(written) & (written != 0)]
+        steps = (10.0**-decimals for decimals in range(-3, 7) if 2 * _count_finer(numbers, decimals) < len(numbers))
+        usual_step = next(steps, 0.0)  # the power of ten to which most are rounded
+        is_rounded_place = (np.abs(written - places) <= usual_step).all(axis=1)
         return is_rounded_place | (self.gaps(places, written, crs) <= ROUGHLY)
-
-    def _tolerance(self, text: str) -> float:
-        crs = self.described(text)
-        if not crs.is_known:
-            return TOLERANCE_AS_SHARE
-        return TOLERANCE_IN_METRES / crs.unit / (METRES_PER_DEGREE if crs.is_geographic else 1)
 
 
 def is_place(xy: np.ndarray, crs: Crs) -> np.ndarray:
@@ -141,7 +135,7 @@ def is_place(xy: np.ndarray, crs: Crs) -> np.ndarray:
     return np.isfinite(xy).all(axis=-1)
 
 
-def rounded_decimals(first: np.ndarray, now: np.ndarray, fewest: int = 1) -> list[int | None]:
+def rounded_decimals(first: np.ndarray, now: np.ndarray, fewest: int = 1) -> Decimals:
     """For x and for y, the decimals to which a spreadsheet or an export has rounded them, if it has.
 
     Those round a whole column alike. That tells them from a person who types a round number. It takes `fewest` rounded
@@ -158,7 +152,7 @@ def rounded_decimals(first: np.ndarray, now: np.ndarray, fewest: int = 1) -> lis
     return [next(filter(partial(most_show, axis), reversed(DECIMALS)), None) for axis in (0, 1)]
 
 
-def without_rounding(first: np.ndarray, now: np.ndarray, decimals: Sequence[int | None]) -> np.ndarray:
+def without_rounding(first: np.ndarray, now: np.ndarray, decimals: Decimals) -> np.ndarray:
     """x and y as they are now, but with their first value where that was only rounded to about these decimals.
 
     Where the number of digits is fixed, a longer number has one decimal fewer.
@@ -186,10 +180,3 @@ def _decimals_if_rounded(first: np.ndarray, now: np.ndarray) -> np.ndarray:
 @np.errstate(invalid="ignore", over="ignore")
 def _count_finer(numbers: np.ndarray, decimals: int) -> int:
     return int(np.count_nonzero(np.abs(numbers.round(decimals) - numbers) > 0))
-
-
-def _usual_step(written: np.ndarray) -> float:
-    """The power of ten to which most of these numbers are rounded, or 0."""
-    numbers = written[np.isfinite(written) & (written != 0)]
-    steps = (10.0**-decimals for decimals in range(-3, 7) if 2 * _count_finer(numbers, decimals) < len(numbers))
-    return next(steps, 0.0)

@@ -12,26 +12,24 @@ import numpy as np
 from qgis.core import QgsCoordinateReferenceSystem, QgsExpression, QgsWkbTypes
 
 from ...core.columns import Column, measured
-from ...core.origins import InputDescription, Origins, TextForm
-from ...core.records import Reason
+from ...core.origins import InputDescription, TextForm
 from ...language import tr
 from ..attributes import text_in
 from ..compat import NO_GEOMETRY, QgsProcessingException
-from ..read.coordinate_columns import ColumnLocator, cells_of
+from ..read.coordinate_columns import ColumnLocator
 from ..read.crs import Transformer
 from ..read.geometry_column import Locator, shape_fields
 from ..read.record_reader import RecordReader, locate
 from ..read.source import Source
-from ..tables.block import Block
-from ..tables.coordinates import possible_readers
-from ..tables.finding import Cells
-from ..tables.numbers import doubtful_mark, number_in
-from ..write.table import Table
-from .fields import ReviewFields, find_fields, possible_fields, to_remember
-from .place_columns import KnownPlaces, PlaceColumns, first_values, remembered
-from .places import Place, Projections, rounded_decimals, without_rounding
+from ..tables.numbers import doubtful_mark, number_in, numbers_in
+from ..write.table import Change, Table, extended
+from .fields import SCORES, ReviewFields, find_fields, possible_fields, to_remember
+from .place_columns import KnownPlaces, PlaceColumns, RememberedPlaces
+from .places import Place, Projections
 
 KNOWN_ROWS = 300  # enough to tell which columns hold the places
+
+Row = dict[int, Any]  # the values of a record, by field
 
 
 def description_of(source: Source) -> InputDescription | None:
@@ -54,26 +52,6 @@ def locate_records(
     return locate(source, use_z, named, crs)
 
 
-def remembered_columns(
-    source: Source, description: InputDescription, projections: Projections
-) -> list[PlaceColumns | None]:
-    """One for each that the description names; None where they have been deleted or renamed since."""
-    names = source.fields.names()
-    origin_field = ReviewFields(names, description).named("OUT_ORIGIN")[0]
-    origins = Origins.from_texts([row[origin_field] for row in source.sample])
-    found = []
-    for number, stored in enumerate(description.coordinate_columns):
-        choices = remembered(cells_of(source), stored, projections)
-        if description.version < 3:  # which stored no notation
-            sample = Cells.of_rows(names, source.sample)
-            choices = [each for it in choices for each in possible_readers(sample, it.parts, it.in_degrees)]
-        # Where there is a choice, the right one gives the origins.
-        firsts = first_values(number, origins, description, projections)
-        known = KnownPlaces(names, source.sample, firsts, stored.crs, projections)
-        found.append(known.best_of(choices, stored.crs)[0] if choices else None)
-    return found
-
-
 def fix_in(cells: Sequence[Any], layer_crs: str, projections: Projections, decimal_mark: str) -> Place:
     """From a record's FIX_X, FIX_Y and FIX_CRS. A coordinate is NaN if its cell holds none, or could be misread."""
     x_cell, y_cell, crs_cell = cells
@@ -82,45 +60,6 @@ def fix_in(cells: Sequence[Any], layer_crs: str, projections: Projections, decim
         return Place(number_in(x_cell, 0), number_in(y_cell, 1), crs)
     x, y = (number_in(cell) if doubtful_mark(cell) in ("", ".", decimal_mark) else nan for cell in (x_cell, y_cell))
     return Place(x, y, crs)
-
-
-class RememberedPlaces(ColumnLocator):
-    """Each record lies where it stood when it was judged, unless its coordinate columns have been edited since."""
-
-    def __init__(
-        self,
-        source: Source,
-        description: InputDescription,
-        given_crs: QgsCoordinateReferenceSystem,
-        projections: Projections,
-    ) -> None:
-        super().__init__(source, [], projections.crs(description.crs) if description.crs else given_crs)
-        self._description = description
-        self._projections = projections
-        self._remembered = remembered_columns(source, description, projections)
-        self._origin = ReviewFields(source.fields.names(), description).named("OUT_ORIGIN")[0]
-        self.columns = [self._origin, *(index for each in self._remembered if each for index in each.indices)]
-        remark = tr("Coordinates of “{layer}”: as the review remembers them, in {crs}.")
-        self.remarks = [remark.format(layer=source.name, crs=self.crs.authid() or description.crs or tr("no CRS"))]
-
-    def decide(self) -> None:
-        """The review has stored the decision."""
-
-    def check(self, xy: np.ndarray) -> None:
-        """A review may well hold only records without a place."""
-
-    def coordinates_in(self, columns: Sequence[Sequence[Any]]) -> tuple[np.ndarray, np.ndarray]:
-        cells = dict(zip(self.columns, columns))
-        origins = Origins.from_texts(cells[self._origin])
-        places = origins.places.copy()
-        for number, each in enumerate(self._remembered):
-            if each:
-                first = first_values(number, origins, self._description, self._projections)
-                written = each.columns.read([cells[index] for index in each.indices])
-                now = without_rounding(first, written, rounded_decimals(first, written))
-                is_edited = self._projections.gaps(first, now, each.crs) > 1
-                places[is_edited] = self._projections.reproject(now[is_edited], each.crs, self._description.crs)
-        return places, np.isnan(places).any(axis=1) * np.uint8(Reason.UNREADABLE)
 
 
 class Review:
@@ -137,11 +76,10 @@ class Review:
         description = description_of(self.source)
         self.fields = ReviewFields(self.source.fields.names(), description)
         # If the user has named other columns than the review remembers, its origins do not count.
-        is_read_from_columns = isinstance(points.locator, ColumnLocator) and not self.is_saved_as_table
-        self.description = None if is_read_from_columns else description
+        self.description = None if type(points.locator) is ColumnLocator else description
         self.shape_fields = shape_fields(self.source)
-        found = find_fields(self.fields.names, named)
-        self._named = [] if None in found else [index for index in found if index is not None]
+        found = [index for index in find_fields(self.fields.names, named) if index is not None]
+        self._named = found if len(found) == len(named) else []
 
     def require_verdicts(self) -> None:
         if not self.fields.is_review:
@@ -159,20 +97,23 @@ class Review:
         """Whether the records are lines or polygons, as geometry or as text."""
         return self.points.has_shapes or (self.is_saved_as_table and bool(self.shape_fields))
 
-    def cells(self, indices: Iterable[int]) -> dict[int, list[Any]]:
-        """By field, the value of each record."""
-        wanted = sorted(set(indices))
-        return self._by_field(wanted, self.points.blocks(wanted) if wanted else ())
-
-    def cells_of_findings(self, indices: Iterable[int]) -> dict[int, list[Any]]:
-        """Likewise, but a record with no finding, decision, fix or comment may be left empty, where that is quicker."""
+    def noted_rows(self) -> dict[int, Row]:
+        """What our fields say of each record that is an outlier, or has a decision, a fix or a comment."""
+        fields = self.fields
+        verdict = fields.indices("OUTLIER")[0]
+        entries = [*fields.named("DECISION"), *fields.indices("FIX_X", "FIX_Y", "OUT_COMMENT")]
+        indices = sorted({*entries, *fields.indices("OUTLIER", "OUT_NOTE", "FIX_CRS", *SCORES), *fields.named("OLD_X")})
         quoted = list(map(QgsExpression.quotedColumnRef, self.source.fields.names()))
-        entries = self.fields.named("DECISION")
-        entries += [index for name in ("FIX_X", "FIX_Y", "OUT_COMMENT") for index in self.fields.indices(name)]
-        is_outlier = f"{quoted[self.fields.indices('OUTLIER')[0]]} <> 0"
-        condition = " OR ".join([is_outlier, *(f"{quoted[index]} IS NOT NULL" for index in entries)])
-        wanted = sorted(set(indices))
-        return self._by_field(wanted, self.points.blocks_where(condition, wanted))
+        condition = " OR ".join([f"{quoted[verdict]} <> 0", *(f"{quoted[index]} IS NOT NULL" for index in entries)])
+        noted = {}
+        for block in self.points.blocks_where(condition, indices):
+            columns = dict(zip(indices, block.columns))
+            is_noted = numbers_in([cell or 0 for cell in columns[verdict]]) == 1
+            for index in entries:
+                is_noted |= np.array([cell not in (None, "") for cell in columns[index]], bool)
+            rows, cells = block.where(is_noted)
+            noted.update({row: dict(zip(indices, values)) for row, *values in zip(rows.tolist(), *cells)})
+        return noted
 
     def rows(self, rows: Iterable[int], indices: Sequence[int]) -> Iterator[tuple[int, list[Any]]]:
         """Each of these rows, with its values in these fields."""
@@ -180,19 +121,10 @@ class Review:
         for found, columns in self.points.blocks_with(wanted, indices) if len(wanted) else ():
             yield from ((row, values) for row, *values in zip(found.tolist(), *columns))
 
-    def _by_field(self, indices: list[int], blocks: Iterable[Block]) -> dict[int, list[Any]]:
-        cells: dict[int, list[Any]] = {index: [None] * len(self.points.ids) for index in indices}
-        for rows, columns in blocks:
-            for values, column in zip(cells.values(), columns):
-                for row, value in zip(rows.tolist(), column):
-                    values[row] = value
-        return cells
-
     def place_columns(self, places: np.ndarray) -> list[PlaceColumns]:
         """The columns that hold these places of the records. Any that they were read from come first."""
-        first = []
-        if isinstance(self.points.locator, ColumnLocator) and not self.is_saved_as_table:
-            first.append(PlaceColumns(self.points.locator.reader, self.crs))
+        locator = self.points.locator
+        first = [PlaceColumns(locator.reader, self.crs)] if type(locator) is ColumnLocator else []
         return first + self.further_place_columns(places, self.crs, first)
 
     def further_place_columns(self, places: np.ndarray, crs: str, known: list[PlaceColumns]) -> list[PlaceColumns]:
@@ -207,9 +139,8 @@ class Review:
 
     def describe(self, place_columns: list[PlaceColumns], not_own: set[int]) -> InputDescription:
         """What a review of this layer has to remember."""
-        description = InputDescription(
-            self.crs, tuple(each.stored() for each in place_columns), own_fields=self.own_fields(not_own)
-        )
+        stored = tuple(each.stored() for each in place_columns)
+        description = InputDescription(self.crs, stored, own_fields=to_remember(self.source.fields.names(), not_own))
         dialect = self.source.dialect
         if dialect is None:
             return description
@@ -218,10 +149,6 @@ class Review:
         decimal_mark = place_columns[0].columns.notation.decimal_mark if place_columns else "."
         text_form = TextForm(dialect.separator, decimal_mark, has_bom, has_crlf=dialect.line_end == "\r\n")
         return replace(description, text_form=text_form)
-
-    def own_fields(self, not_own: set[int]) -> tuple[str, ...]:
-        """The names that a description lists, given the fields that are not the input's own."""
-        return to_remember(name for index, name in enumerate(self.source.fields.names()) if index not in not_own)
 
     # Saving in a format without geometry
 
@@ -241,15 +168,10 @@ class Review:
         names = ("lon", "lat") if self.projections.described(self.crs).is_geographic else ("x", "y")
         return [measured(name, places[:, axis]) for axis, name in enumerate(names)]
 
-    def with_places_in_columns(self, table: Table) -> Table:
-        """Mark a table whose columns hold every place. More than x and y, such as heights, is still written as WKT."""
+    def table(self, columns: list[Column], wanted: np.ndarray, change: Change | None, left_out: set[int]) -> Table:
+        """Like `extended`, for columns that hold every place. More than x and y, such as heights, is written as WKT."""
+        table = extended(self.points, columns, wanted, change, left_out)
         if not self.has_shapes:
             return replace(table, has_coordinate_columns=table.wkb_type == QgsWkbTypes.Type.Point)
         has_wkt = self.is_saved_as_table or any(self.fields.names[each].upper() == "WKT" for each in self.shape_fields)
         return replace(table, has_coordinate_columns=has_wkt)
-
-
-def filled(values: Iterable[Any]) -> dict[int, str]:
-    """By row, the text of the cells that have any."""
-    texts = ((row, text_in(value)) for row, value in enumerate(values) if value is not None and value != "")
-    return {row: text for row, text in texts if text}
