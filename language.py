@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from math import floor, log10
 from typing import Callable
+
+WORD = re.compile(r"[^\W_]+")
 
 _translate: Callable[[str], str] = str
 
@@ -31,8 +34,8 @@ def number(value: float, digits: int = 4) -> str:
     return text.translate({ord(","): example[1], ord("."): example[-2]})
 
 
-def shortened(text: str) -> str:
-    return text if len(text) <= 120 else text[:119] + "…"
+def shortened(text: str, most: int = 120) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
 
 
 def cut_to_bytes(text: str, count: int) -> str:
@@ -44,3 +47,8 @@ def without_accents(text: str) -> str:
     if text.isascii():
         return text
     return "".join(each for each in unicodedata.normalize("NFKD", text) if not unicodedata.combining(each))
+
+
+def folded(text: str) -> str:
+    """Without case, accents or punctuation, so that "SAO-PAULO" and "São Paulo" are equal."""
+    return " ".join(WORD.findall(without_accents(text).casefold()))

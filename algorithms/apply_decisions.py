@@ -22,10 +22,8 @@ def policies() -> dict[tuple[str, ...], str]:
 
 
 class ApplyDecisions(Algorithm):
+    short_id = "applydecisions"
     question = "which-points-are-wrong"
-
-    def name(self) -> str:
-        return "applydecisions"
 
     def displayName(self) -> str:
         return tr("Apply review decisions")
@@ -84,9 +82,9 @@ class ApplyDecisions(Algorithm):
         with run.phase(feedback, tr("Reading the review"), 0.3):
             outcome = apply.Outcome(self.review, records, self.policy, self.whole_count)
         with run.phase(feedback, tr("Writing the layer"), 0.7):
-            outputs.add_layer("OUTPUT", outcome.cleaned(outputs.format_of("OUTPUT")))
+            outputs.add_layer("OUTPUT", outcome.cleaned(outputs["OUTPUT"].format))
         if "OUTPUT_REMOVED" in outputs:
-            outputs.add_layer("OUTPUT_REMOVED", outcome.removed(outputs.format_of("OUTPUT_REMOVED")))
+            outputs.add_layer("OUTPUT_REMOVED", outcome.removed(outputs["OUTPUT_REMOVED"].format))
         if "OUTPUT_CHANGES" in outputs:
             outputs.add_layer("OUTPUT_CHANGES", outcome.changes())
         for remark in self.review.points.remarks:

@@ -11,7 +11,7 @@ from typing import Any
 from qgis.core import QgsField, QgsFields
 from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime
 
-from .compat import field, field_type, is_null
+from .compat import field_type, is_null
 
 # The types of field, as Qt numbers them. Their names differ between versions of QGIS.
 BOOLEAN = field_type(1)
@@ -33,6 +33,12 @@ TRUTHS = {"true": "1", "t": "1", "false": "0", "f": "0"}
 SAFE_BYTES = 240  # of a text, which every format holds
 
 
+def field(name: str, kind: type) -> QgsField:
+    """A field with no declared precision, which would round its values."""
+    types = {int: INTEGER, float: REAL, str: TEXT, QDate: DATE, QDateTime: DATE_TIME, QTime: TIME}
+    return QgsField(name, types[kind])
+
+
 def is_json(field: QgsField) -> bool:
     """Qt has no number for that. QGIS takes such a field for one of text, lists or objects."""
     return field.typeName().lower() == "json"
@@ -52,13 +58,6 @@ def joined(fields: Iterable[QgsField]) -> QgsFields:
 def free_name(wanted: str, fields: QgsFields) -> str:
     """The name that a further field would get."""
     return _free(wanted, {name.lower() for name in fields.names()})
-
-
-def long_field(name: str) -> QgsField:
-    """A field for integers of 64 bits."""
-    made = field(name, int)
-    made.setType(type(made.type())(LONG_INTEGER))
-    return made
 
 
 def as_text(value: Any) -> str | None:

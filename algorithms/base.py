@@ -38,12 +38,16 @@ Feedback = QgsProcessingFeedback
 
 
 class Algorithm(QgsProcessingAlgorithm):
+    short_id: str  # by which models and scripts call it
     question: str  # the heading of its part of the walk-through, as a link names it
     has_panel = False  # its OUTPUT can be reviewed in the panel
     outputs: Transaction  # set by `prepareAlgorithm`
     problem = ""  # why the run cannot go on
     written: tuple[Written, ...] = ()
     worker = 0  # the thread on which `processAlgorithm` ran
+
+    def name(self) -> str:
+        return self.short_id
 
     def explanation(self) -> str:
         """The help text, in paragraphs."""
@@ -94,7 +98,7 @@ class Algorithm(QgsProcessingAlgorithm):
             return False, message_for(error, self)
         report = self.outputDefinition("OUTPUT_REPORT")
         if report is not None and "OUTPUT_REPORT" in trial.outputs:  # the dialog lists it in the Results Viewer by this
-            report.setDescription(trial.outputs.title_of("OUTPUT"))
+            report.setDescription(trial.outputs["OUTPUT"].title)
         # The trial has checked these. QGIS would load each file anew, and cannot see a .txt, or fields under a title.
         for name in [each.name() for each in trial.parameterDefinitions() if each.type() in ("source", "field")]:
             trial.removeParameter(name)

@@ -12,12 +12,12 @@ from qgis.core import (
     Qgis,
     QgsApplication,
     QgsCoordinateReferenceSystem,
-    QgsField,
     QgsProcessing,
     QgsProcessingContext,
     QgsProcessingDestinationParameter,
     QgsProcessingOutputLayerDefinition,
     QgsProcessingParameterDefinition,
+    QgsUnitTypes,
     QgsVectorLayer,
     QgsWkbTypes,
 )
@@ -25,7 +25,7 @@ from qgis.core import (
 # The type stubs lack these. QGIS shows a QgsProcessingException without a traceback, but not a subclass of it.
 from qgis.core import QgsCsException as QgsCsException  # type: ignore[attr-defined]
 from qgis.core import QgsProcessingException as QgsProcessingException  # type: ignore[attr-defined]
-from qgis.PyQt.QtCore import QT_VERSION, QCoreApplication, QDate, QDateTime, QMetaType, QThread, QTime, QVariant
+from qgis.PyQt.QtCore import QT_VERSION, QCoreApplication, QMetaType, QThread, QVariant
 
 VERSION = Qgis.versionInt()
 QT6 = QT_VERSION >= 0x060000  # scripts/dev runs mypy with each value
@@ -45,6 +45,7 @@ TABLE_SOURCE = QgsProcessing.SourceType.TypeVector  # type: ignore[attr-defined]
 ADVANCED = QgsProcessingParameterDefinition.Flag.FlagAdvanced  # type: ignore[attr-defined]
 OPTIONAL = QgsProcessingParameterDefinition.Flag.FlagOptional  # type: ignore[attr-defined]
 PREFERRED_WKT = QgsCoordinateReferenceSystem.WktVariant.WKT_PREFERRED  # type: ignore[attr-defined]
+METRES = QgsUnitTypes.DistanceUnit.DistanceMeters  # type: ignore[attr-defined]
 POINT_GEOMETRY = QgsWkbTypes.GeometryType.PointGeometry  # type: ignore[attr-defined]
 LINE_GEOMETRY = QgsWkbTypes.GeometryType.LineGeometry  # type: ignore[attr-defined]
 POLYGON_GEOMETRY = QgsWkbTypes.GeometryType.PolygonGeometry  # type: ignore[attr-defined]
@@ -62,17 +63,8 @@ def is_geographic(crs: QgsCoordinateReferenceSystem) -> bool:
 
 
 def field_type(number: int) -> Any:
-    """What `QgsField.type` gives for the type that Qt numbers so. In PyQt6 that is no integer."""
-    return QMetaType.Type(number) if QT6 else number
-
-
-def field(name: str, kind: type[int | float | str | QDate | QDateTime | QTime]) -> QgsField:
-    """A field with no declared precision, which would round its values."""
-    types: Any = QMetaType.Type if VERSION >= 33800 else QVariant
-    qt = "Q" if VERSION >= 33800 else ""
-    names = {int: "Int", float: "Double", str: f"{qt}String"}
-    names |= {QDate: f"{qt}Date", QDateTime: f"{qt}DateTime", QTime: f"{qt}Time"}
-    return QgsField(name, getattr(types, names[kind]))
+    """What `QgsField` takes and gives for the type that Qt numbers so."""
+    return QMetaType.Type(number) if VERSION >= 33800 else QVariant.Type(number)
 
 
 def format_and_extension(driver: str, extension: str) -> Any:

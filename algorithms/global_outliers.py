@@ -13,10 +13,8 @@ from .scoring import ScoringAlgorithm
 
 
 class GlobalOutliers(ScoringAlgorithm):
+    short_id = "globaloutliers"
     question = "which-points-are-remote"
-
-    def name(self) -> str:
-        return "globaloutliers"
 
     def displayName(self) -> str:
         return tr("Find global outliers")

@@ -171,9 +171,8 @@ def _box_in_degrees(view: View, degrees: Crs, transform: Transformer) -> QgsRect
 
 def _rings(shapes: Iterable[tuple[QgsGeometry, int]], box: QgsRectangle) -> list[np.ndarray]:
     """The outer rings within the box, in no more detail than a map can show."""
-    simplifier = QgsMapToPixelSimplifier(
-        QgsMapToPixelSimplifier.SimplifyFlag.SimplifyGeometry, box.width() / DETAILS_ACROSS
-    )
+    flag = QgsMapToPixelSimplifier.SimplifyFlag.SimplifyGeometry
+    simplifier = QgsMapToPixelSimplifier(flag, box.width() / DETAILS_ACROSS)
     rings = []
     for shape, turn in shapes:
         simple = simplifier.simplify(shape)
@@ -189,7 +188,7 @@ def _shapes_in(table: str, box: QgsRectangle) -> Iterator[tuple[QgsGeometry, int
     layer = world_layer(table)
     for turn in (-360, 0, 360):
         part = QgsRectangle(box.xMinimum() - turn, box.yMinimum(), box.xMaximum() - turn, box.yMaximum())
-        for feature in layer.getFeatures(QgsFeatureRequest(part).setNoAttributes()) if layer is not None else ():
+        for feature in layer.getFeatures(QgsFeatureRequest(part).setNoAttributes()):
             yield feature.geometry(), turn
 
 

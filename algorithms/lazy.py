@@ -20,27 +20,14 @@ class _LazyModule:
 
 
 if TYPE_CHECKING:
-    from ..core import misplaced, outliers, progress, siting
-    from ..report import misplaced_summary, outlier_summary, sites_summary
-    from . import result_tables, run, setup, styles
-    from .read import geometry_column, land, opening
-    from .review import apply, new_review
-    from .write import load_result
+    pass
 else:
-    misplaced = _LazyModule("..core.misplaced")
-    outliers = _LazyModule("..core.outliers")
-    progress = _LazyModule("..core.progress")
-    siting = _LazyModule("..core.siting")
-    misplaced_summary = _LazyModule("..report.misplaced_summary")
-    outlier_summary = _LazyModule("..report.outlier_summary")
-    sites_summary = _LazyModule("..report.sites_summary")
-    geometry_column = _LazyModule(".read.geometry_column")
-    land = _LazyModule(".read.land")
-    apply = _LazyModule(".review.apply")
-    new_review = _LazyModule(".review.new_review")
-    opening = _LazyModule(".read.opening")
-    result_tables = _LazyModule(".result_tables")
-    run = _LazyModule(".run")
-    setup = _LazyModule(".setup")
-    styles = _LazyModule(".styles")
-    load_result = _LazyModule(".write.load_result")
+    for package, names in {
+        "..core.": ["misplaced", "outliers", "progress", "siting"],
+        "..report.": ["misplaced_summary", "outlier_summary", "sites_summary"],
+        ".": ["result_tables", "run", "setup", "styles"],
+        ".read.": ["geometry_column", "land", "opening"],
+        ".review.": ["apply", "new_review"],
+        ".write.": ["load_result"],
+    }.items():
+        globals().update({name: _LazyModule(package + name) for name in names})

@@ -13,11 +13,9 @@ from .scoring import ScoringAlgorithm
 
 
 class LocalOutliers(ScoringAlgorithm):
+    short_id = "localoutliers"
     question = "which-points-do-not-fit-their-surroundings"
     only_points = True
-
-    def name(self) -> str:
-        return "localoutliers"
 
     def displayName(self) -> str:
         return tr("Find local outliers")

@@ -6,11 +6,12 @@ import re
 import sqlite3
 import sys
 import traceback
+from dataclasses import replace
 from importlib import import_module
 
 from qgis.core import QgsMessageLog, QgsProcessingAlgorithm
 
-from ..core.errors import LostPointsError, NoEllipsoidError, NotDegreesError, OutlierError
+from ..core.errors import LostPointsError, NoEllipsoidError, NotDegreesError, OutlierError, SettingError
 from ..language import tr
 from .compat import QgsProcessingException
 from .tables import TableError
@@ -41,9 +42,10 @@ def _message(error: Exception, algorithm: QgsProcessingAlgorithm) -> str:
             "The results could not be written: {error}. Check the free disk space, your rights, "
             "and that no other program has the output open."
         ).format(error=str(error).strip().rstrip("."))
+    if isinstance(error, SettingError):
+        return str(replace(error, name=parameter_title(algorithm, error.name.upper())))
     if isinstance(error, OutlierError):
-        message = error.message(lambda setting: parameter_title(algorithm, setting.upper()))
-        return f"{message} {_tools_for(error)}".rstrip()
+        return f"{error} {_tools_for(error)}".rstrip()
     QgsMessageLog.logMessage(redacted("".join(traceback.format_tb(error.__traceback__))), "Spatial Outliers")
     message = tr("Something unforeseen went wrong: {error}. Save the layer as a GeoPackage and try that.")
     return message.format(error=f"{type(error).__name__}: {error}")
@@ -73,9 +75,8 @@ def parameter_title(algorithm: QgsProcessingAlgorithm, name: str) -> str:
 
 def cannot_be(algorithm: QgsProcessingAlgorithm, name: str, value: object) -> str:
     """The sentence with which the refusal of a value begins."""
-    return tr("{parameter} cannot be “{value}”.").format(
-        parameter=parameter_title(algorithm, name), value=redacted(str(value))
-    )
+    title = parameter_title(algorithm, name)
+    return tr("{parameter} cannot be “{value}”.").format(parameter=title, value=redacted(str(value)))
 
 
 def require(*modules: str) -> None:
@@ -85,21 +86,18 @@ def require(*modules: str) -> None:
         except ImportError as error:
             package = module.partition(".")[0]
             cause = tr("The Python package {package} is missing or broken ({error}).")
-            raise QgsProcessingException(
-                " ".join([cause, _remedy(), tr("Then restart QGIS.")]).format(package=package, error=error)
-            ) from error
+            message = " ".join([cause, _remedy(), tr("Then restart QGIS.")])
+            raise QgsProcessingException(message.format(package=package, error=error)) from error
 
 
 def _remedy() -> str:
     if "conda" in sys.version:
         return tr("Install it in this environment with: conda install -c conda-forge {package}")
-    return {
-        "win32": tr("Run the OSGeo4W Setup program, choose Advanced Install and select python3-{package}."),
-        "darwin": tr(
+    if sys.platform == "win32":
+        return tr("Run the OSGeo4W Setup program, choose Advanced Install and select python3-{package}.")
+    if sys.platform == "darwin":
+        return tr(
             "Some macOS installers of QGIS 3 leave it out. Install QGIS 4, or QGIS from conda-forge with: "
             "conda create -n qgis -c conda-forge qgis scipy matplotlib"
-        ),
-    }.get(
-        sys.platform,
-        tr("Install it with your package manager; on Debian or Ubuntu: sudo apt install python3-{package}"),
-    )
+        )
+    return tr("Install it with your package manager; on Debian or Ubuntu: sudo apt install python3-{package}")

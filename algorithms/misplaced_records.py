@@ -12,11 +12,9 @@ from .parameters import add_detection, advanced, for_places, min_distance, point
 
 
 class MisplacedRecords(Algorithm):
+    short_id = "misplacedrecords"
     question = "which-points-are-wrong"
     has_panel = True
-
-    def name(self) -> str:
-        return "misplacedrecords"
 
     def displayName(self) -> str:
         return tr("Find misplaced records")

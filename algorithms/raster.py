@@ -17,8 +17,7 @@ from ..core.grid import Grid, Surface, sample_box
 from ..core.neighbors.kdtree import cells_by_tile
 from ..core.placement import Placement
 from ..core.records import Records
-from ..core.space.area import Area
-from ..core.space.metric import Crs, truly_inside
+from ..core.space.metric import Crs
 from ..language import tr
 from ..report.outlier_summary import OutlierSummary
 from ..report.palette import ramp_stops
@@ -90,27 +89,18 @@ class Raster:
 
     def scores(self, window: Grid) -> np.ndarray:
         """Of any grid in the surface's CRS, row by row from the top. NaN outside the mask, and off the globe."""
-        centres = window.centres()
-        is_wanted = self._are_inside(self._area, centres) if self._area else True
-        if self.surface.crs.is_geographic and self.surface.world_width and self._metric.on_ellipsoid:
+        centres, crs = window.centres(), self.surface.crs
+        with progress.share(0.2):
+            is_wanted = self._area.covers(centres, crs, self.transform, with_boundary=False) if self._area else True
+        if crs.is_geographic and self.surface.world_width and self._metric.on_ellipsoid:
             centres[:, 0] = np.fmod(centres[:, 0], self.surface.world_width)
-        coordinates = self._metric.convert(centres, self.surface.crs, self.transform)
+        coordinates = self._metric.convert(centres, crs, self.transform)
         is_scored = is_wanted & ~np.isnan(coordinates[:, 0] + coordinates[:, 1])
         cells = cells_by_tile(window.rows, window.columns)
         cells = cells[is_scored[cells]]
         scores = np.full(len(centres), np.nan, np.float32)
-        scores[cells] = self._fit.score_new(coordinates.take(cells, axis=0))
+        scores[cells] = self._fit.model.score(coordinates.take(cells, axis=0))
         return scores
-
-    def _are_inside(self, area: Area, centres: np.ndarray) -> np.ndarray:
-        """Judged in the area's CRS, where its edges are straight. In the surface's it may have no shape at all."""
-        inside = np.zeros(len(centres), bool)
-        with progress.share(0.2):
-            xy = self.transform(centres, self.surface.crs, area.crs)
-            for shift in area.world_shifts(self.transform):  # either may run on past the antimeridian
-                near = area.box_contains(xy + shift)
-                inside[near] |= area.contains(xy.compress(near, axis=0) + shift)
-            return truly_inside(inside, centres, self.surface.crs, area.crs, self.transform)
 
     def _to_cover(self, crs: Crs) -> Records | None:
         """Points all over the extent, or else the mask, from which to tell where it lies. `crs` is the input's."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,13 +13,12 @@ from ..core.columns import Column
 from ..core.detection import Counts, Detection
 from ..report.outlier_summary import OutlierSummary
 from . import styles
-from .attributes import as_text, joined
-from .compat import field
+from .attributes import as_text, field
 from .read.coordinate_columns import ColumnLocator
 from .read.geometry_column import points_as_wkb
 from .read.record_reader import RecordReader
 from .review.read import Review
-from .write.table import Table, as_stored, extended, in_one_block, values_at, without_geometry
+from .write.table import Table, as_stored, extended, of_rows
 from .write.transaction import Transaction
 
 if TYPE_CHECKING:  # so that a run loads no other algorithm than its own
@@ -33,7 +33,7 @@ def write_scores(
     with progress.share(0.1 if reference else 0):
         columns = found.columns((lambda rows: reference.names(rows)[1]) if reference else None)
     places = found.records.coordinates[:, :2]
-    if not outputs.format_of("OUTPUT").has_geometry and _needs_places(review, places, outliers_only):
+    if not outputs["OUTPUT"].format.has_geometry and _needs_places(review, places, outliers_only):
         columns = review.as_columns(places) + columns
     wanted = found.is_outlier if outliers_only else np.ones(len(places), bool)
     table = review.table(columns, wanted, None, set())
@@ -63,12 +63,8 @@ def write_summary(outputs: Transaction, reader: RecordReader, found: Detection) 
     if any(isinstance(value, (list, dict)) for values in group_values for value in values):  # few formats hold those
         group_fields = [field(each.name(), str) for each in group_fields]
         group_values = [list(map(as_text, values)) for values in group_values]
-    columns = found.summary_columns()
-    fields = joined([*group_fields, *(field(column.name, column.kind) for column in columns)])
-    cells = [values_at(np.arange(len(group_values)), column) for column in columns]
-    rows = ([*own, *numbers] for own, numbers in zip(group_values, zip(*cells)))
     with progress.share(0.01):
-        outputs.add_layer("OUTPUT_SUMMARY", without_geometry(fields, rows, {}))
+        outputs.add_layer("OUTPUT_SUMMARY", of_rows(group_fields, group_values, found.summary_columns()))
 
 
 def new_sites(
@@ -76,14 +72,9 @@ def new_sites(
 ) -> Table:
     """In building order, each with its candidate's attributes and then these columns."""
     crs = existing_crs if plan.crs == plan.main.crs else QgsCoordinateReferenceSystem.fromWkt(plan.crs.wkt)
-    own_fields, own_values = _chosen_candidates(plan, candidates)
-    fields = joined([*own_fields, *(field(column.name, column.kind) for column in columns)])
-    added_values = [values_at(np.arange(len(plan.gaps)), column) for column in columns]
-    places = zip(*added_values, points_as_wkb(plan.coordinates))
-    blocks = in_one_block([*own, *place] for own, place in zip(own_values, places))
-    added = dict(zip((column.name for column in columns), fields.names()[len(own_fields) :]))
-    # Naming no source keeps a candidate's own fid from becoming the key, which would undo the order.
-    return Table(fields, QgsWkbTypes.Type.Point, crs, blocks, None, added)
+    # Without a source, a candidate's own fid does not become the key, which would undo the order.
+    table = of_rows(*_chosen_candidates(plan, candidates), columns, points_as_wkb(plan.coordinates))
+    return replace(table, wkb_type=QgsWkbTypes.Type.Point, crs=crs)
 
 
 def _chosen_candidates(plan: Plan, candidates: RecordReader | None) -> tuple[list[QgsField], list[list[Any]]]:

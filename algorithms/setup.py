@@ -4,13 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from qgis.core import (
-    QgsProcessingAlgorithm,
-    QgsProcessingContext,
-    QgsProcessingUtils,
-    QgsVectorLayer,
-    QgsWkbTypes,
-)
+from qgis.core import QgsProcessingAlgorithm, QgsProcessingContext, QgsProcessingUtils, QgsVectorLayer, QgsWkbTypes
 
 from ..language import tr
 from ..report import terms
@@ -81,7 +75,7 @@ class Setup(Arguments):
 
     def background(self, points: RecordReader) -> BackgroundReader | None:
         """A reader of the places that these records name; None if they are not to be used. Call it after `previous`."""
-        from .read.background import BackgroundReader, PlacesReader  # only this algorithm needs core.misplaced
+        from .read.background import BackgroundReader, text_fields  # only this algorithm needs core.misplaced
 
         chosen = [points.source.field_index(field) for field in self.fields("PLACE_FIELDS", points.source)]
         own = stored_settings(self._layer("INPUT")) if _added_by_us(points.source) else {}
@@ -92,14 +86,16 @@ class Setup(Arguments):
             if self.is_set("PLACES") or chosen:
                 self._warnings.append(tr("PLACES and PLACE_FIELDS were not used, because USE_PLACES is off."))
             return None
-        places = None
+        places, name_fields = None, []
         if source := self.optional_source("PLACES"):
+            places = RecordReader(source, self._locate(source, False, []), self.transform, only_points=True)
             name_field = self._field_index("PLACES_FIELD", source)
-            places = PlacesReader(source, name_field, _added_by_us(source), self.crs("CRS"), self.transform)
+            name_fields = text_fields(source, _added_by_us(source)) if name_field is None else [name_field]
         if left_out and not chosen:  # or a worse field might take the place of the one that was left out
             used = listed(earlier, "PLACE_FIELDS_USED")
             chosen = [index for index, name in enumerate(points.source.fields.names()) if possible_fields(used, name)]
-        return BackgroundReader(points, chosen, _added_by_us(points.source) | left_out, places, self.transform)
+        fields = chosen or text_fields(points.source, _added_by_us(points.source) | left_out)
+        return BackgroundReader(points, fields, bool(chosen), places, name_fields, self.transform)
 
     def review(self, points: RecordReader) -> Review:
         """A reader of the review that these points are, or are to become."""
@@ -164,7 +160,7 @@ class Setup(Arguments):
         inputs = [store for source in self.sources.values() for store in source.stores]
         destinations = read_destinations(self, _subject(self.sources[self._main]))
         transaction = Transaction(destinations, inputs, self.context, _is_review)
-        transaction.check_width("OUTPUT", self._copied_fields)
+        transaction["OUTPUT"].check_width(self._copied_fields)  # before any work is done
         transaction.warnings += self._warnings
         transaction.metadata = with_settings(transaction.metadata, settings(self) | self._remembered)
         for source in self.sources.values():

@@ -33,11 +33,10 @@ from qgis.PyQt.QtGui import QColor
 from ..core.detection import Counts
 from ..language import tr
 from ..report.palette import BLUE, DARK_ORANGE, GREY, NOT_JUDGED, ORANGE, Stop
-from .compat import LINE_GEOMETRY, POLYGON_GEOMETRY
+from .compat import LINE_GEOMETRY, METRES, POLYGON_GEOMETRY
 from .write.stage import Style
 
 PROPERTIES: Any = QgsSymbolLayer.Property
-METRES: Any = QgsUnitTypes.DistanceUnit.DistanceMeters  # type: ignore[attr-defined]
 
 # Markers of this level are those of outliers. A higher level is drawn on top.
 OUTLIER_LEVEL = 3

@@ -14,10 +14,8 @@ from .lazy import geometry_column, land, progress, result_tables, run, setup, si
 
 
 class SuggestSites(Algorithm):
+    short_id = "suggestsites"
     question = "where-should-the-next-one-go"
-
-    def name(self) -> str:
-        return "suggestsites"
 
     def displayName(self) -> str:
         return tr("Suggest new sites")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass
 from math import inf
 from numbers import Real
@@ -15,13 +15,6 @@ MAX_NEIGHBORS = 5_000
 
 class OutlierError(ValueError):
     """Base of every refusal; the message names the cause and the remedy."""
-
-    def message(self, title_of: Callable[[str], str]) -> str:
-        """The message for a front end, whose `title_of` gives its own name for a setting."""
-        return super().__str__()
-
-    def __str__(self) -> str:
-        return self.message(str)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Unpickle without calling `__init__`, whose arguments are not the `args` that are kept."""
@@ -44,7 +37,7 @@ class TooFewError(OutlierError):
     layer: str = "points"
     most_neighbors: int = 0  # the largest k that would run on these points; 0 if none would
 
-    def message(self, title_of: Callable[[str], str]) -> str:
+    def __str__(self) -> str:
         if self.locations:
             cause = tr(
                 "“{layer}” has too few distinct locations: {found}, where these settings need at least {needed}."
@@ -65,16 +58,10 @@ class SettingError(InvalidArgumentError):
     value: object
     remedy: str
 
-    def message(self, title_of: Callable[[str], str]) -> str:
+    def __str__(self) -> str:
         value = f"{self.value:g}" if isinstance(self.value, float) else self.value
-        cause = tr("{parameter} cannot be “{value}”.").format(parameter=title_of(self.name), value=value)
+        cause = tr("{parameter} cannot be “{value}”.").format(parameter=self.name, value=value)
         return f"{cause} {self.remedy}"
-
-
-class TwoThresholdsError(InvalidArgumentError):
-    def message(self, title_of: Callable[[str], str]) -> str:
-        text = tr("{percent} and {threshold} both set the threshold. Clear one of them.")
-        return text.format(percent=title_of("percent"), threshold=title_of("threshold"))
 
 
 class NotDegreesError(InvalidArgumentError):
@@ -113,18 +100,6 @@ class NoEllipsoidError(OutlierError):
         super().__init__(text.format(layer=layer))
 
 
-class UnmatchedPlacesError(InvalidArgumentError):
-    def __init__(self, layer: str, are_far: bool) -> None:
-        if are_far:  # a column holds their names, but its records lie elsewhere
-            text = tr("Few records lie at the places of “{layer}” that they name. Check the CRS of both layers.")
-        else:
-            text = tr(
-                "No field of the records holds the names of the places in “{layer}”. Check that both spell them alike, "
-                "and check PLACES_FIELD and PLACE_FIELDS."
-            )
-        super().__init__(text.format(layer=layer))
-
-
 def is_whole_between(value: object, least: int, most: int) -> bool:
     return isinstance(value, Real) and least <= float(value) <= most and float(value).is_integer()
 
@@ -137,7 +112,7 @@ def check_neighbors(neighbors: object, least: int) -> None:
 
 def check_threshold(percent: float | None, threshold: float | None) -> None:
     if percent is not None and threshold is not None:
-        raise TwoThresholdsError
+        raise SettingError("threshold", threshold, tr("The percent sets the threshold too. Clear one of them."))
     if percent is not None and not (isinstance(percent, Real) and 0 < percent <= 50):
         raise SettingError("percent", percent, tr("Give a value above 0 and at most 50, or leave it empty."))
     if threshold is not None:

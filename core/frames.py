@@ -15,7 +15,8 @@ import numpy as np
 from . import progress
 from .column_types import NAMING_SAMPLE, naming_column
 from .errors import InvalidArgumentError, SettingError
-from .misplaced import Background, Gazetteer, PlaceShapes, TextColumn, Towns
+from .misplaced import Background, TextColumn, Towns
+from .misplaced.maps import Gazetteer
 from .records import Reason, Records, located, plain_value
 from .space.area import Area, polygons_of
 from .space.geodesy import Ellipsoid
@@ -116,9 +117,7 @@ def _from_geometries(geometries: np.ndarray, name: str, crs: Crs, use_z: bool, w
     is_extended = (shapely.get_dimensions(geometries) > 0) & (counts > 0)
     if with_shapes and is_extended.any():
         if use_z:
-            raise InvalidArgumentError(
-                f"“{name}” holds lines or polygons, which are measured on the map. Leave out use_z."
-            )
+            raise InvalidArgumentError(f"“{name}” holds lines or polygons, which have no heights. Leave out use_z.")
         shapes = _as_shapes(geometries)
         coordinates, reasons = located(shapes, crs)
         return Records.of(coordinates, reasons=reasons, crs=crs, name=name, shapes=shapes)
@@ -144,9 +143,8 @@ def as_array(points: Any) -> np.ndarray:
             points = points.astype("Float64").to_numpy(float, na_value=np.nan)
         array = np.asarray(points, float)
     except (TypeError, ValueError) as error:
-        raise InvalidArgumentError(
-            f"Points must be a GeoDataFrame, a GeoSeries, or two or three columns of numbers: {error}"
-        ) from error
+        message = f"Points must be a GeoDataFrame, a GeoSeries, or two or three columns of numbers: {error}"
+        raise InvalidArgumentError(message) from error
     if array.ndim != 2 or array.shape[1] not in (2, 3):
         raise InvalidArgumentError(f"Points must have the shape (n, 2) or (n, 3), not {array.shape}.")
     return np.ascontiguousarray(np.where(points.mask, np.nan, array) if np.ma.is_masked(points) else array)
@@ -180,9 +178,8 @@ def by_row(values: Any, index: Any, count: int, name: str) -> list[Any]:
     own = index_of(values)
     if own is not None and index is not None and not own.equals(index):
         if not (own.is_unique and index.isin(own).all()):
-            raise InvalidArgumentError(
-                f"The index of {name} does not match that of the points. To go by position, add .to_numpy()."
-            )
+            message = f"The index of {name} does not match that of the points. To go by position, add .to_numpy()."
+            raise InvalidArgumentError(message)
         values = values.reindex(index)
     array = np.ma.asarray(values, dtype=object)
     if array.ndim not in (1, 2) or len(array) != count:
@@ -236,9 +233,9 @@ def read_background(
     if not has_geometry(places) or not _headings_of(places):
         raise InvalidArgumentError("places must be a GeoDataFrame with a column of names.")
     geometries = np.asarray(places.geometry)
-    shapes = PlaceShapes(lambda place: _as_shapes(geometries[[place]]), read_crs(places, crs, distances))
-    names = _text_columns(places, places_field, "places")
-    return Background(columns, place_fields is not None, Gazetteer.by_each(names, shapes, "places"), towns=towns)
+    own = Gazetteer("places", (), lambda place: _as_shapes(geometries[[place]]), read_crs(places, crs, distances))
+    gazetteers = own.named_by(_text_columns(places, places_field, "places"))
+    return Background(columns, place_fields is not None, gazetteers, towns=towns)
 
 
 def _listed(names: Any) -> list[Any]:

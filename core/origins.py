@@ -13,7 +13,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress, count, zip_longest
 from math import nan
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import parse_qs, quote_plus, unquote_plus, urlencode
 
 import numpy as np
@@ -169,6 +169,7 @@ class Origins:
 
     def read(self, rows: np.ndarray, origins: Sequence[object]) -> None:
         """Fill in these rows from their texts."""
+        by_key: dict[str, Any] = {"fix": self.proposals, "cells": self.odd_cells, "home": self.named_places}
         numbers = []
         places: list[float] = []
         for row, origin in zip(rows.tolist(), map(str, origins)):
@@ -181,13 +182,8 @@ class Origins:
                 x, y = map(float, place.split("+"))
                 if rest:  # few have more, and parsing it is slow
                     more = parse_qs(rest)
-                    for key, by_row in (
-                        ("fix", self.proposals),
-                        ("cells", self.odd_cells),
-                        ("home", self.named_places),
-                    ):
-                        if key in more:
-                            by_row[row] = [float(part) for part in more[key][0].split()]
+                    for key in more.keys() & by_key.keys():
+                        by_key[key][row] = [float(part) for part in more[key][0].split()]
                     if "was" in more:
                         self.labels[row] = split_labels(origin)[1]
             except ValueError:

@@ -6,14 +6,14 @@ Every step takes a share of what is left of the enclosing one, so the bar can on
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass
 from numbers import Integral
 from threading import Event
-from typing import Callable, TypeVar
+from typing import TypeVar
 
 from .errors import InvalidArgumentError
 

@@ -109,10 +109,6 @@ class Records(Frozen):
             text = tr("“{layer}” has no usable points: {reasons}. Check its coordinates and its CRS.")
             raise InvalidArgumentError(text.format(layer=self.name, reasons=tally_text(self.reasons)))
 
-    def check_degrees(self) -> None:
-        """Refuse what `on_globe` refuses."""
-        self.on_globe()
-
     def on_globe(self) -> Records:
         """Exclude the rows that are impossible as degrees.
 

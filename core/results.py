@@ -135,7 +135,7 @@ class Result(DetectionResult[Outliers]):
         with reporting(progress, workers):
             new = converted(new, metric, transform)
             if len(rows := np.flatnonzero(new.usable)):
-                scores[rows] = fit.score_new(new.geometries(rows))
+                scores[rows] = fit.model.score(new.geometries(rows))
         return scores
 
     def flags(self, scores: ArrayLike) -> np.ndarray:
@@ -157,9 +157,8 @@ class Result(DetectionResult[Outliers]):
     @property
     def _fit(self) -> Fit:
         if not self.detection.fit:
-            raise AttributeError(
-                "Each group has its own settings: see fits[label]. To judge new points by group, pass reference=."
-            )
+            message = "Each group has its own settings: see fits[label]. To judge new points by group, pass reference=."
+            raise AttributeError(message)
         return self.detection.fit
 
 

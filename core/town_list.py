@@ -7,9 +7,9 @@ from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
-from scipy.spatial import cKDTree
 
 from . import progress
+from .neighbors.kdtree import Tree
 from .space.geodesy import WGS84, is_on_globe
 from .space.metric import Crs, Transform
 
@@ -41,10 +41,9 @@ class TownList:
         distances = np.full(len(lon_lat), np.inf)
         towns = np.full(len(lon_lat), -1)
         rows = np.flatnonzero(is_on_globe(lon_lat))
-        for block in progress.slices(len(rows), 20_000):
-            progress.allow_cancel()
-            chords, towns[rows[block]] = self._tree.query(WGS84.geocentric(lon_lat[rows[block]]))
-            distances[rows[block]] = WGS84.ground_distance(chords)
+        with progress.share(0):
+            chords, towns[rows] = self._tree.closest(WGS84.geocentric(lon_lat[rows]))
+        distances[rows] = WGS84.ground_distance(chords)
         return distances, towns
 
     def labels(self, towns: np.ndarray) -> list[str]:
@@ -68,9 +67,9 @@ class TownList:
         return names, breaks, _part("regions").tobytes().decode().split("\n"), _part("region_of")
 
     @cached_property
-    def _tree(self) -> cKDTree:
+    def _tree(self) -> Tree:
         positions = WGS84.geocentric(self.lon_lat.astype(np.float32))  # true to a metre, and far quicker
-        return cKDTree(positions, leafsize=256, balanced_tree=False, compact_nodes=False)
+        return Tree(positions, leaf_size=256)
 
 
 town_list = cache(TownList)  # gives the same one every time

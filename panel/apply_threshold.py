@@ -1,10 +1,12 @@
-"""Another threshold on the map: as a trial, or for good, in the layer's fields, legend and metadata and its raster."""
+"""Another threshold: as a trial on the map, in a report, or for good in the layer and its raster."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from math import isnan, nan
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -20,13 +22,19 @@ from qgis.core import (
 from qgis.gui import QgsMapCanvas
 
 from ..algorithms import styles
+from ..algorithms.compat import is_geographic
+from ..algorithms.html_report import basemaps, program
 from ..algorithms.metadata import settings_of, with_settings
 from ..algorithms.raster import SAMPLE_SIDE
+from ..algorithms.run import read_names
 from ..algorithms.tables.numbers import numbers_in
-from ..core import WGS84
+from ..core import WGS84, GlobalDetector, LocalDetector
+from ..core.outliers import Outliers
 from ..core.outliers.search import BLATANT
+from ..core.records import Reason, Records
 from ..core.space.metric import Crs, Metric, distance_text, distance_unit
 from ..language import number, tr
+from ..report.outlier_summary import OutlierSummary
 from ..report.palette import ramp_stops
 from .layer_page import Change
 from .layer_scores import Scores, Verdicts, is_same
@@ -42,7 +50,7 @@ class Wording:
         # Only the unit matters here. A table may have no CRS of its own, but the run had one.
         result = scores.result
         is_known = result.crs.isValid() or not result.is_spatial
-        crs = Crs(wkt="known" if is_known else "", ellipsoid=WGS84 if result.crs.isGeographic() else None)
+        crs = Crs(wkt="known" if is_known else "", ellipsoid=WGS84 if is_geographic(result.crs) else None)
         self._metric = Metric(crs, on_ellipsoid=scores.measure != "planar")
 
     def axis(self) -> str:
@@ -71,9 +79,8 @@ class Wording:
 
     def headline(self, verdicts: Verdicts) -> str:
         counts = self._scores.counts(verdicts)
-        return tr("Outliers: {outliers} of {judged} ({percent} %)").format(
-            outliers=number(counts.outliers), judged=number(counts.judged), percent=number(counts.percent, 2)
-        )
+        figures = {"outliers": number(counts.outliers), "judged": number(counts.judged)}
+        return tr("Outliers: {outliers} of {judged} ({percent} %)").format(percent=number(counts.percent, 2), **figures)
 
 
 def _styled_copy(layer: QgsVectorLayer, scores: Scores, verdicts: Verdicts) -> Any:
@@ -182,3 +189,38 @@ def keep_in_step(raster: QgsRasterLayer, scores: Scores) -> None:
     styles.for_surface(ramp_stops(sample, threshold, Wording(scores).with_unit))(raster)
     raster.setMetadata(with_settings(raster.metadata(), {"THRESHOLD_USED": used}))
     raster.triggerRepaint()
+
+
+def save_report(path: Path, scores: Scores, verdicts: Verdicts, remarks: list[str]) -> str:
+    """It takes the scores from the layer, and computes none. Returns what to tell the user."""
+    from ..report.pages import RunInfo, render  # which is slow to load
+
+    result = scores.result
+    summary = OutlierSummary(_as_found(scores, verdicts), remarks)
+    nearest = result.points.descriptions(summary.listed_rows(), result.fields.indices("NEAREST")[:1])
+    names = replace(read_names(result.points, summary), nearest=nearest)
+    maps = basemaps(summary, result.transform, None, None)
+    info = RunInfo(program(), names, maps, near_towns=summary.near_towns(result.transform))
+    path.write_text(render(summary, info), encoding="utf-8")
+    return tr("The report is saved as {file}.").format(file=path)
+
+
+def _as_found(scores: Scores, verdicts: Verdicts) -> Outliers:
+    result = scores.result
+    records = result.records
+    values = np.full(len(records), np.nan)
+    values[scores.rows] = scores.values
+    is_outlier = np.isin(result.ids, scores.ids[verdicts.is_outlier])
+    thresholds = np.full(len(records.labels), np.nan)
+    for group, members in scores.groups.items():
+        thresholds[group] = verdicts.line_in(scores.values, members)
+
+    placements = scores.place()
+    if "REFERENCE" in result.settings and not result.reference:  # the project lacks it, so the report can only name it
+        named = Records.of(np.empty((0, 2)), name=result.settings["REFERENCE"].strip("<>"))
+        placements = [replace(each, reference=named) for each in placements]
+    records = replace(records, name=records.name.rsplit(": ", maxsplit=1)[0], reasons=placements[0].records.reasons)
+    # A row that has a place but no score was left out with its group.
+    records = records.excluding(np.isnan(values), Reason.GROUP_TOO_SMALL)
+    detector = LocalDetector() if scores.is_local else GlobalDetector()
+    return Outliers(records, tuple(placements), values, is_outlier, thresholds, detector, fits={})

@@ -26,11 +26,11 @@ from qgis.core import (
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QColor
 
-from ..algorithms.compat import NO_GEOMETRY, POINT_GEOMETRY
+from ..algorithms.compat import METRES, NO_GEOMETRY, POINT_GEOMETRY
 from ..algorithms.read.world import world_layer
 from ..core.space.metric import DEGREES
 from ..core.town_list import town_list
-from ..language import number, tr
+from ..language import number, shortened, tr
 from .layer_page import Page, Worker
 from .map_marks import BLUE, CHOSEN, Dot
 from .result_layer import Result, in_crs, project
@@ -47,7 +47,6 @@ NEAREST_TOWNS = 3
 LONGEST_LABEL = 36  # characters
 MARGIN = 1.6  # which leaves room for the place around a mark, and for labels
 LEAST_REACH = 5000  # metres around a record that the map shows
-METRES = QgsUnitTypes.DistanceUnit.DistanceMeters  # type: ignore[attr-defined]
 
 # What QGIS lists as OpenStreetMap in its Browser.
 STREET_MAP = "type=xyz&url=https://tile.openstreetmap.org/{z}/{x}/{y}.png&zmax=19&zmin=0"
@@ -139,7 +138,7 @@ class Surroundings:
         geometry = result.geometry(feature)
         self._here = None if geometry.isEmpty() else geometry.pointOnSurface().asPoint()
         if self._here:
-            self.dots.append(Dot(self._here, CHOSEN, _short(result.name(feature))))
+            self.dots.append(Dot(self._here, CHOSEN, shortened(result.name(feature), LONGEST_LABEL)))
         self._anchors = list(filter(None, (self._here, result.fix(feature), result.named_place(feature))))
         degrees = result.projections.crs(DEGREES)
         on_earth = self._anchors if result.records.crs.is_on_earth else []
@@ -183,7 +182,7 @@ class Surroundings:
             # The one place that a note quotes is shown even if all its records are flagged.
             if (is_in_both & ~self._is_outlier if len(places) > 1 else is_in_both).any():
                 is_of_place = is_inside = is_in_both
-                self.key[NAMED_PLACE, "●"] = tr("Others of {place}").format(place=_short(name))
+                self.key[NAMED_PLACE, "●"] = tr("Others of {place}").format(place=shortened(name, LONGEST_LABEL))
         return is_of_place
 
     def _nearest(self, among: np.ndarray, anchor: QgsPointXY) -> np.ndarray:
@@ -195,8 +194,8 @@ class Surroundings:
     def _labelled(self, rows: np.ndarray, colour: str) -> list[Dot]:
         ids = self._result.ids[rows].tolist()
         features = self._result.features(QgsFeatureRequest().setFilterFids(ids))
-        names = {feature.id(): self._result.name(feature) for feature in features}
-        return [Dot(QgsPointXY(*xy), colour, _short(names[each])) for each, xy in zip(ids, self._xy[rows].tolist())]
+        names = {feature.id(): shortened(self._result.name(feature), LONGEST_LABEL) for feature in features}
+        return [Dot(QgsPointXY(*xy), colour, names[each]) for each, xy in zip(ids, self._xy[rows].tolist())]
 
     def _towns(self) -> list[Dot]:
         """The nearest one to each place, and then the largest within sight and the next nearest."""
@@ -221,11 +220,6 @@ def _distances(places: np.ndarray, place: QgsPointXY, in_degrees: bool) -> np.nd
     return np.asarray(np.hypot(east * np.cos(np.radians(place.y())) if in_degrees else east, north))
 
 
-def _short(name: str) -> str:
-    line = " ".join(name.split())
-    return line if len(line) <= LONGEST_LABEL else f"{line[: LONGEST_LABEL - 1]}…"
-
-
 # Backdrops
 
 
@@ -247,8 +241,6 @@ def add_world_map() -> None:
         ("states_provinces", tr("Regions"), {"color": "#f6f3ec", "outline_color": "#d4cdc2"}, 9),
     ):
         layer = world_layer(table)
-        if layer is None:
-            return
         layer.setName(title)
         layer.setRenderer(QgsSingleSymbolRenderer(QgsFillSymbol.createSimple(look)))
         text = QgsTextFormat()

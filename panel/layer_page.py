@@ -61,14 +61,8 @@ class Page(QWidget):
         self._reader = Worker(self, self._take, self.show_failure)
         # One edit may send thousands of signals. The timer makes one reading of them.
         self._soon = timer(self, self._start_reading)
-        for signal in (
-            layer.dataChanged,
-            layer.subsetStringChanged,
-            layer.crsChanged,
-            layer.featureAdded,
-            layer.featureDeleted,
-            layer.geometryChanged,
-        ):
+        of_the_layer = layer.dataChanged, layer.subsetStringChanged, layer.crsChanged
+        for signal in (*of_the_layer, layer.featureAdded, layer.featureDeleted, layer.geometryChanged):
             signal.connect(self.read_again)
         layer.dataSourceChanged.connect(self._read_new_ids)
         layer.afterCommitChanges.connect(self._read_new_ids)

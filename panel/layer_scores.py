@@ -11,7 +11,7 @@ from ..algorithms.compat import QgsProcessingException
 from ..algorithms.tables.numbers import number_in
 from ..core import OutlierError, progress
 from ..core.detection import Counts
-from ..core.neighbors.index import build_index
+from ..core.neighbors.index import NeighborIndex
 from ..core.neighbors.locations import locations_of
 from ..core.outliers.models import MOST_SLACK
 from ..core.outliers.thresholds import Basis, Cutoff, percent_cutoff
@@ -125,7 +125,7 @@ class Scores:
                 of_outliers = locations.of_point[flagged]
                 is_inlier = np.ones(len(locations), bool)
                 is_inlier[of_outliers] = False
-                index = build_index(locations, locations.counts, placement.metric.ellipsoid)
+                index = NeighborIndex(locations, locations.counts, placement.metric.ellipsoid)
                 distances[members[flagged]] = index.distances_to(is_inlier, locations.coordinates[of_outliers])
         return distances
 
@@ -144,9 +144,9 @@ class Scores:
             return []
         own = placement.records.geometries(np.array([row]))
         location = locations_of(as_shapes(own) if fitted.shapes else own, placement.metric.ellipsoid)
-        index = build_index(location, location.counts, placement.metric.ellipsoid)
+        index = NeighborIndex(location, location.counts, placement.metric.ellipsoid)
         by_location: dict[bytes, int] = {}
-        for each in rows[index.new_k_distances(fitted.geometries(rows), 1).argsort()]:
+        for each in rows[index.k_distances(1, fitted.geometries(rows)).argsort()]:
             by_location.setdefault(fitted.coordinates[each].tobytes(), each)
             if len(by_location) == count:
                 break

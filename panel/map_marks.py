@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 from qgis.core import QgsCoordinateReferenceSystem, QgsCoordinateTransform, QgsGeometry, QgsPointXY, QgsRectangle
@@ -12,9 +11,9 @@ from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QObject, QPointF, QRectF, QSizeF, Qt, pyqtSignal
 from qgis.PyQt.QtGui import QColor, QFontMetricsF, QPainter, QPainterPath, QPen
 
-from ..algorithms.compat import POINT_GEOMETRY, QgsCsException
+from ..algorithms.compat import POINT_GEOMETRY, QgsCsException, is_geographic
 from ..core.space.metric import DEGREES
-from .result_layer import project
+from .result_layer import in_crs, project
 
 CHOSEN = "#d6008f"
 BLUE = "#2f7fd6"
@@ -52,7 +51,7 @@ class Marks:
 
     def on_map(self, geometry: QgsGeometry, crs: QgsCoordinateReferenceSystem) -> QgsGeometry | None:
         """In the CRS of the map. None if it has no place there."""
-        if geometry.isEmpty() or (crs.isGeographic() and not QgsRectangle(*GLOBE).contains(geometry.boundingBox())):
+        if geometry.isEmpty() or (is_geographic(crs) and not QgsRectangle(*GLOBE).contains(geometry.boundingBox())):
             return None
         moved = QgsGeometry(geometry)
         try:
@@ -78,11 +77,8 @@ class Marks:
     def add_dots(self, dots: Iterable[Dot], crs: QgsCoordinateReferenceSystem) -> None:
         """Earlier labels go before later ones."""
         sources = crs, QgsCoordinateReferenceSystem(DEGREES)
-        to_map = [QgsCoordinateTransform(source, self.crs, project()) for source in sources]
-        placed = []
-        for dot in dots:
-            with suppress(QgsCsException):
-                placed.append(dot._replace(point=to_map[dot.is_town].transform(dot.point)))
+        points = ((dot, in_crs(dot.point, sources[dot.is_town], self.crs)) for dot in dots)
+        placed = [dot._replace(point=point) for dot, point in points if point]
         self._bands.append(Dots(self._canvas, placed, self._rings))
 
     def zoom_to(self, boxes: Iterable[QgsRectangle], margin: float = MARGIN) -> None:

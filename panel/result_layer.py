@@ -36,16 +36,14 @@ from ..algorithms.review.fields import LONGEST_NAME_IN_SHAPEFILE, SCORES, Review
 from ..algorithms.review.places import Projections
 from ..algorithms.review.read import description_of, fix_in, locate_records
 from ..algorithms.tables import TableError
-from ..algorithms.tables.coordinates import typed_cells
 from ..algorithms.tables.dialect import guarded, unguarded
-from ..algorithms.tables.numbers import number_in, numbers_in
+from ..algorithms.tables.numbers import number_in, numbers_in, x_and_y
 from ..core import progress
 from ..core.column_types import NAMING_SAMPLE
-from ..core.misplaced.text import folded
 from ..core.origins import LONGEST, ROW, Origins, split_labels, with_labels
 from ..core.records import Records
 from ..core.space.metric import DEGREES
-from ..language import tr
+from ..language import folded, tr
 
 
 def project() -> Any:
@@ -311,7 +309,7 @@ class Result:
         """From a latitude and a longitude, or from x and y in the layer's CRS. None if the text is neither."""
         own = self.projections.text_of(self.crs)
         for crs in [DEGREES, own] if self.records.crs.base else [own]:
-            cells = typed_cells(text, in_degrees=self.projections.described(crs).is_geographic)
+            cells = x_and_y(text.strip(), x_is_first=not self.projections.described(crs).is_geographic)
             place = fix_in([*cells, crs], own, self.projections, ".")
             if self.projections.is_on_the_globe(place):
                 return self._point(*place)

@@ -11,6 +11,7 @@ from qgis.PyQt.QtCore import QSignalBlocker, Qt, pyqtSlot
 from qgis.PyQt.QtGui import QKeySequence
 from qgis.PyQt.QtWidgets import QPushButton, QShortcut, QSizePolicy
 
+from ..algorithms.compat import is_geographic
 from ..algorithms.review.fields import DECISIONS, decision_labels
 from ..algorithms.review.places import crs_text
 from ..language import number, tr
@@ -202,7 +203,7 @@ class ReviewPage(Page):
         self._after_edits.start()
 
     def _what_to_type(self) -> str:
-        if self.result.crs.isGeographic():
+        if is_geographic(self.result.crs):
             return tr("Type or paste: latitude, longitude")
         if self.result.crs.isValid():
             return tr("Type or paste: x, y or latitude, longitude")
@@ -293,9 +294,8 @@ class ReviewPage(Page):
         result = self.result
         names = result.layer_fields.names()
         kept = [names[index] for index in result.place_fields if index != self._field_to_leave_out()]
-        settings = {
-            name: kind(result.settings[name]) for name, kind in RUN_AGAIN_WITH.items() if name in result.settings
-        }
+        stored = result.settings
+        settings = {name: kind(stored[name]) for name, kind in RUN_AGAIN_WITH.items() if name in stored}
         groups = [names[index] for index in result.group_fields]
         places = {"PLACE_FIELDS": kept, "USE_PLACES": bool(kept)}
         dialog = open_dialog("misplacedrecords", INPUT=self.layer, GROUP_FIELD=groups, **places, **settings)
@@ -318,7 +318,7 @@ class ReviewPage(Page):
             self._tell(tr("“{text}” is no place. {advice}.").format(text=text[:40], advice=self._what_to_type()))
             return
         self._coordinates.clear()
-        if point and self._set_place(point, 9 if self.result.crs.isGeographic() else 4):
+        if point and self._set_place(point, 9 if is_geographic(self.result.crs) else 4):
             self._show_state(zoom=True)
         else:
             self._coordinates.setText(text)
@@ -326,7 +326,7 @@ class ReviewPage(Page):
     def _set_picked_place(self, on_map: QgsPointXY) -> None:
         self._coordinates.clear()
         if point := in_crs(on_map, self.marks.crs, self.result.crs):
-            self._set_place(point, 6 if self.result.crs.isGeographic() else 1)  # a tenth of a metre; no click is finer
+            self._set_place(point, 6 if is_geographic(self.result.crs) else 1)  # a tenth of a metre; no click is finer
         else:
             self._tell(tr("That place lies outside the layer's CRS."))
 

@@ -36,7 +36,7 @@ from ..algorithms.data_sources import address_parts, stored_at
 from ..algorithms.metadata import settings_of
 from ..algorithms.review.fields import FOR_THE_USER, ReviewFields
 from ..algorithms.tables.numbers import number_in
-from ..algorithms.write.stage import STYLE_NAME
+from ..algorithms.write.stage import STYLE_NAME, unstyled
 from ..language import tr
 from .result_layer import project
 from .widgets import Sentence, button
@@ -311,9 +311,7 @@ def _work_in(layer: Any) -> dict[int, Row]:
 
 def _as_stored(layer: QgsVectorLayer, copy: str = "") -> QgsVectorLayer:
     """A new layer of the same file or of a copy, without the filter. It has no features if that cannot be read."""
-    options = QgsVectorLayer.LayerOptions(loadDefaultStyle=False)
-    options.skipCrsValidation = True
-    stored = QgsVectorLayer(copy or layer.source(), "", "ogr" if copy else layer.providerType(), options)
+    stored = unstyled(copy) if copy else unstyled(layer.source(), layer.providerType())
     stored.setSubsetString("")
     return stored
 

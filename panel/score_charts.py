@@ -16,7 +16,7 @@ from qgis.PyQt.QtWidgets import QWidget
 from ..core.detection import Counts
 from ..language import number, tr
 from ..report.charts import Histogram, draw_counts
-from ..report.palette import INK, LIGHT_GREY
+from ..report.palette import INK, LIGHT_GREY, ORANGE
 from .layer_scores import Verdicts
 from .map_marks import CHOSEN
 
@@ -182,7 +182,7 @@ class Distribution(Chart):
             artist.remove()
         label = tr("Lowest outlier: {value}") if self._verdicts.threshold is None else ""
         explained = [self._histogram.draw_threshold(self.threshold, label), self._histogram.draw_mean(MEAN)]
-        self._histogram.draw_outliers(self._verdicts.is_outlier)
+        self._histogram.draw_part(self._verdicts.is_outlier, ORANGE, tr("Outliers"))
         if selected := int(np.count_nonzero(self._is_selected)):
             label = tr("Selected: {count}").format(count=number(selected))
             explained.append(self._histogram.draw_part(self._is_selected, CHOSEN, label)[0])
@@ -192,9 +192,8 @@ class Distribution(Chart):
             start, end = (self.value_at(each)[0] for each in self._range)
             axes.axvspan(start, end, color=CHOSEN, alpha=0.15, linewidth=0)
         corner = {"loc": "upper left", "bbox_to_anchor": (0, 1), "bbox_transform": axes.figure.transFigure}
-        axes.legend(
-            handles=explained, ncol=2, labelcolor=self.ink, frameon=False, handlelength=1.5, **corner, **SPACING
-        )
+        look = {"ncol": 2, "labelcolor": self.ink, "frameon": False, "handlelength": 1.5}
+        axes.legend(handles=explained, **look, **corner, **SPACING)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:

@@ -16,7 +16,7 @@ from qgis.PyQt.QtWidgets import QDoubleSpinBox, QFileDialog, QFrame, QLabel, QLi
 from ..core.outliers.thresholds import ROUNDED_UP
 from ..core.records import label_text
 from ..language import number, tr
-from .apply_threshold import Wording, changes_for, description_for, draw_trial, keep_in_step, rasters_of
+from .apply_threshold import Wording, changes_for, description_for, draw_trial, keep_in_step, rasters_of, save_report
 from .layer_page import Page, Worker, why_read_only
 from .layer_scores import Scores, Verdicts
 from .map_marks import BLUE, CHOSEN
@@ -215,8 +215,6 @@ class ThresholdPage(Page):
     # The report
 
     def _save_report(self) -> None:
-        from .shown_report import save_report  # which needs all that a run does
-
         suggested = self.layer.name().replace(":", "") + ".html"
         path, _ = QFileDialog.getSaveFileName(self, tr("Save report"), suggested, tr("HTML files") + " (*.html)")
         if not path:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from html import escape
-from typing import Any, Callable, Optional
+from typing import Any, Optional
 
 from qgis import processing
 from qgis.PyQt import sip

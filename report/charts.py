@@ -88,7 +88,7 @@ def counts_chart(counts: Counts) -> bytes:
 def scores_chart(scores: np.ndarray, is_outlier: np.ndarray, threshold: float, label: str, text: Writer) -> bytes:
     axes = new_axes(1.9)
     histogram = Histogram(axes, scores, threshold, label, characters=50)
-    histogram.draw_outliers(is_outlier)
+    histogram.draw_part(is_outlier, ORANGE, tr("Outliers"))
     histogram.draw_mean(BLUE, text)
     histogram.draw_threshold(threshold, text=text)
     return as_svg(axes)
@@ -155,9 +155,6 @@ class Histogram:
         """Where the nearest bar starts and ends."""
         bar = int(self._edges[1:-1].searchsorted(score, side="right"))
         return float(self._edges[bar]), float(self._edges[bar + 1])
-
-    def draw_outliers(self, is_outlier: np.ndarray) -> list[Artist]:
-        return self.draw_part(is_outlier, ORANGE, tr("Outliers"))
 
     def draw_part(self, is_member: np.ndarray, colour: str, label: str) -> list[Artist]:
         """Colour the share that these scores have in each bar."""

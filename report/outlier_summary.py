@@ -216,7 +216,7 @@ class OutlierSummary(DetectionSummary[Outliers]):
         threshold = self.score_text(fit.threshold, found.groups[0].metric, 5)
         sentence = tr("Number of neighbours (k): {k}. Threshold: {threshold} ({origin}).")
         yield sentence.format(k=fit.neighbors, threshold=threshold, origin=origins[fit.cutoff.basis])
-        counted = fit.counted_scores
+        counted = fit.model.index.counted(fit.model.scores)
         if len(counted) < len(fit.locations.of_point) and not found.reference:
             flagged = int(fit.flags(counted).sum())
             yield tr("Distinct locations flagged: {flagged} of {total} ({percent} %).").format(
@@ -267,6 +267,3 @@ class OutlierSummary(DetectionSummary[Outliers]):
             return {}
         threshold = {"THRESHOLD": fit.threshold} if fit.percent is None else {"PERCENT": fit.percent}
         return {"NEIGHBORS": fit.neighbors, **threshold}
-
-
-summary_of = OutlierSummary

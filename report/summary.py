@@ -88,10 +88,9 @@ class DetectionSummary(Summary, Generic[Found]):
         return f"{headline} {self._scope}".strip()
 
     def counts(self) -> str:
-        counts = self.detection.counts
-        return tr("Outliers: {outliers}. Inliers: {inliers}. Not judged: {skipped}.").format(
-            outliers=number(counts.outliers), inliers=number(counts.inliers), skipped=number(counts.skipped)
-        )
+        outliers, inliers, skipped = self.detection.counts
+        sentence = tr("Outliers: {outliers}. Inliers: {inliers}. Not judged: {skipped}.")
+        return sentence.format(outliers=number(outliers), inliers=number(inliers), skipped=number(skipped))
 
     def numbers(self) -> dict[str, Any]:
         counts = self.detection.counts

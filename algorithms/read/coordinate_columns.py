@@ -143,8 +143,7 @@ class ColumnLocator(Locator):
         """The marks that stand before decimals where no number tells."""
         if self.crs.authid().startswith(("EPSG", "ESRI")):  # on a national grid, 530.000 may well be thousands
             return ""
-        dialect = self._source.dialect
-        return ".," if dialect and dialect.separator == ";" else "."
+        return ".," if self._source.form and self._source.form.separator == ";" else "."
 
 
 def _utm_zone(crs: QgsCoordinateReferenceSystem) -> int | None:

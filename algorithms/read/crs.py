@@ -64,9 +64,8 @@ class Transformer:
         if definition.GetName().lower() in UNDEFINED:
             return Crs()
         if definition.IsGeocentric():
-            raise QgsProcessingException(
-                tr("A geocentric CRS is not supported. Run “Reproject layer” to longitude and latitude first.")
-            )
+            message = tr("A geocentric CRS is not supported. Run “Reproject layer” to longitude and latitude first.")
+            raise QgsProcessingException(message)
         self._originals[wkt] = original
         name = original.authid() or original.description() or tr("custom CRS")
         crs = Crs(name, wkt, unit_name=QgsUnitTypes.toAbbreviatedString(original.mapUnits()))

@@ -38,8 +38,8 @@ def land_of(layers: Sequence[Records], hull: Area | None, transform: Transformer
 
     None unless nearly all the points are on land, and widely spread.
     """
-    countries = world_layer("countries") if all(layer.crs.is_on_earth for layer in layers) else None
-    if countries is None:
+    countries = world_layer("countries")
+    if not (countries.isValid() and all(layer.crs.is_on_earth for layer in layers)):
         return None
     degrees = transform.describe(countries.crs())
     lon_lat = np.concatenate([transform(each.coordinates[each.usable, :2], each.crs, degrees) for each in layers])
@@ -101,7 +101,7 @@ def _holders(countries: list[QgsGeometry], cells: np.ndarray, counts: np.ndarray
         return []
     # A point by a border goes to the fuller side. Else one monitor in Detroit could bring in Canada.
     own = np.bincount(fullest_first[is_near[:, is_ashore].argmax(axis=0)], counts[is_ashore], len(countries))
-    densities = own / [each.area() * np.cos(np.radians(each.boundingBox().center().y())) for each in countries]
+    densities = held / [each.area() * np.cos(np.radians(each.boundingBox().center().y())) for each in countries]
     are_strays = (own < STRAY_SHARE * own.sum()) & (STRAY_SPARSENESS * densities < densities[fullest_first[0]])
     return list(fullest_first[~are_strays[fullest_first]])
 

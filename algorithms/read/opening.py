@@ -18,7 +18,7 @@ from .. import sql
 from ..compat import QgsProcessingException, gdal_exceptions
 from ..tables import TableError
 from ..tables.finding import Cells
-from ..tables.pairs import WKT
+from ..tables.numbers import WKT
 from ..tables.text_file import SUFFIXES, StoredFile, TextFile, codec_name
 from .layer_source import LayerSource
 from .source import WORKBOOK_DRIVERS, Source
@@ -134,9 +134,8 @@ class Opener:
         (stored,) = _text_files_of(view)
         file = TextFile(stored.address, self.encoding or view.encoding, self.wanted)
         has_types = _has_types(stored)
-        has_geometry = layer.isSpatial() and (
-            has_types or layer.crs().isValid() or layer.isModified() or _has_shapes(file)
-        )
+        is_meant = has_types or layer.crs().isValid() or layer.isModified()
+        has_geometry = layer.isSpatial() and (is_meant or _has_shapes(file))
         is_another_table = has_geometry or view.is_reshaped
         if view.is_as_stored and not (has_types or is_another_table):
             return TextSource(file, view)

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from math import nan
-from typing import Any, Callable
+from typing import Any
 
 import numpy as np
 from qgis.core import QgsCoordinateReferenceSystem, QgsWkbTypes
@@ -52,7 +52,7 @@ class RecordReader:
         self.remarks: list[str] = []  # for the log; reading adds to them
         self._transform = transform
         self._use_z = use_z
-        self._crs = self._described_crs()  # which refuses one that is not supported
+        self.crs = self._described_crs()  # which refuses one that is not supported
         self._name_field = name_field
         self._weight_fields = [] if weight_field is None else [weight_field]
         self._group_numbers: dict[Hashable, int] = {}  # by the values as text, in the order of `group_values`
@@ -66,7 +66,7 @@ class RecordReader:
         """A line or a polygon lies at a point on it. `with_shapes` gives the records their whole shapes too."""
         remarks_on_file = check_file(self.source)
         self.locator.decide()
-        self._crs = self._described_crs()
+        self.crs = self._described_crs()
         self.remarks = [*self.locator.remarks, *self.remarks, *remarks_on_file]
         kept_shapes: list[Shapes] | None = [] if with_shapes else None
         self.ids, self._records = self._read_all(kept_shapes)
@@ -82,7 +82,7 @@ class RecordReader:
         self.weights = self._records["weight"] if self._weight_fields else None  # NaN where the field holds no number
 
         shapes = Shapes.joined(kept_shapes) if kept_shapes else None
-        records = Records.of(xyz, reasons=self._records["reason"], crs=self._crs, name=self.source.name, shapes=shapes)
+        records = Records.of(xyz, reasons=self._records["reason"], crs=self.crs, name=self.source.name, shapes=shapes)
         if not self.group_fields:
             return records
         title = ", ".join(self.source.fields.at(index).name() for index in self.group_fields)
@@ -194,7 +194,7 @@ class RecordReader:
             shapes = shapes_of(columns[0])
             if kept_shapes is not None:
                 kept_shapes.append(replace(shapes))  # without what it will cache
-            xyz, records["reason"] = located(shapes, self._crs)
+            xyz, records["reason"] = located(shapes, self.crs)
             records["fingerprint"] = shapes.fingerprints()
         else:
             xyz, records["reason"] = self.locator.coordinates_in(columns)

@@ -12,11 +12,11 @@ import numpy as np
 from qgis.core import QgsCoordinateReferenceSystem, QgsExpressionContext, QgsFields, QgsWkbTypes
 
 from ...core import progress
+from ...core.origins import TextForm
 from ...language import tr
 from ..compat import QgsProcessingException
 from ..data_sources import Store
 from ..tables.block import Block
-from ..tables.dialect import Dialect
 
 WORKBOOK_DRIVERS = ("XLSX", "ODS", "XLS")
 TABLE_DRIVERS = ("CSV", *WORKBOOK_DRIVERS)
@@ -43,7 +43,7 @@ class Source(ABC):
     display_expression = ""
     title_rows: Sequence[Sequence[str]] = ()  # what stands above the header
     coordinate_fields: Sequence[str] = ()  # of a table, if its layer has named them; they are then in its `crs`
-    dialect: Dialect | None = None  # how it is written, if it is a text file
+    form: TextForm | None = None  # how it is written, if it is a text file
 
     def capture(self) -> None:  # noqa: B027 (a text file has none)
         """Let go of the layer."""

@@ -27,8 +27,8 @@ from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime
 
 from ...core import progress
 from ...language import tr
-from ..attributes import TEXT, as_text, joined, text_in
-from ..compat import QgsProcessingException, field, gdal_exceptions
+from ..attributes import TEXT, as_text, field, joined, text_in
+from ..compat import QgsProcessingException, gdal_exceptions
 from ..data_sources import Store
 from ..tables.block import BLOCK_ROWS, Block
 from ..tables.finding import SAMPLE_ROWS, find_header
@@ -57,7 +57,7 @@ class TextTable(Source):
         self.short_address = file.stored.short_address
         self.stores += [Store(self.path)] if self.path else []  # QGIS may not know which archive holds it
         self.title_rows = file.title_rows
-        self.dialect = file.dialect
+        self.form = file.form
 
 
 class TextSource(TextTable):

@@ -9,22 +9,22 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import cache, cached_property
-from pathlib import Path
 
 import numpy as np
 from osgeo import gdal, ogr
 
-from ...core.misplaced import Gazetteer, PlaceShapes, WorldMap
+from ...about import RESOURCES
 from ...core.misplaced.ground import Ground
+from ...core.misplaced.maps import Gazetteer, WorldMap
 from ...core.space.geodesy import is_on_globe
 from ...core.space.geometry import Shapes
 from ...core.space.metric import Crs
 from ...core.space.wkb import read_wkb
-from ...language import tr
+from ...language import folded, tr
 from ..compat import gdal_exceptions
-from .world import map_path, name_key
+from .world import map_path
 
-STATE_CODES = Path(__file__).parents[2] / "resources" / "state_codes.csv"
+STATE_CODES = RESOURCES / "state_codes.csv"
 # What the map has in place of a missing code.
 NO_CODE = "-99"
 # In degrees. Land that lies farther from a record than this is not looked for.
@@ -71,12 +71,12 @@ class _WorldMap(WorldMap):
     def states(self) -> Gazetteer:
         """They also go by codes such as "OR" and "US-OR", which the map itself lacks."""
         with STATE_CODES.open(encoding="utf-8", newline="") as file:
-            codes = {(country, name_key(name)): [code, f"{country}-{code}"] for country, code, name in csv.reader(file)}
+            codes = {(country, folded(name)): [code, f"{country}-{code}"] for country, code, name in csv.reader(file)}
         coded_countries = {country for country, _ in codes}
         rows = _rows("SELECT fid, iso_a2, woe_label, name, woe_name, gn_name FROM states_provinces")
         names = []
         for _, country, label, *others in rows:
-            own_codes = codes.get((country, name_key(others[0])), []) if country in coded_countries else []
+            own_codes = codes.get((country, folded(others[0])), []) if country in coded_countries else []
             names.append((label.partition(",")[0], *others, *own_codes))
         return self._gazetteer("states_provinces", [row[0] for row in rows], names)
 
@@ -103,4 +103,4 @@ class _WorldMap(WorldMap):
             feature = dataset.GetLayerByName(table).GetFeature(int(ids[place]))
             return read_wkb([bytes(feature.GetGeometryRef().ExportToWkb(ogr.wkbNDR))])
 
-        return Gazetteer(tr("QGIS's world map"), names, PlaceShapes(cache(shape), self._degrees))
+        return Gazetteer(tr("QGIS's world map"), names, cache(shape), self._degrees)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import compress
+from itertools import compress, starmap
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,12 +17,11 @@ from ...core.columns import Column, measured, texts
 from ...core.records import Records
 from ...core.space.geometry import inner_points
 from ...language import number, shortened, tr
-from ..attributes import joined, text_in
-from ..compat import field
+from ..attributes import field, joined, text_in
 from ..formats import Format
 from ..read.geometry_column import SHAPE_GEOMETRIES, as_core_shapes
 from ..tables.numbers import numbers_in
-from ..write.table import Change, Table, without_geometry
+from ..write.table import Change, Table, of_rows
 from .earlier_versions import likely_key_of_ours
 from .edits import Edits, RecordError
 from .fields import DECISIONS
@@ -123,9 +122,8 @@ class Outcome:
                 values.append([name, "relabel", *coordinates[:2], None, None, reason, *for_the_owner])
         kinds = {"ACTION": str, "OLD_X": float, "OLD_Y": float, "NEW_X": float, "NEW_Y": float, "REASON": str}
         kinds |= {"ROW": int, "COMMENT": str}
-        fields = joined([field(heading, str), *(field(name, kind) for name, kind in kinds.items())])
-        added = dict(zip(kinds, fields.names()[1:]))
-        return replace(without_geometry(fields, values, added), text_form=description.text_form)
+        table = of_rows([field(heading, str), *starmap(field, kinds.items())], values, [])
+        return replace(table, added=dict(zip(kinds, table.fields.names()[1:])), text_form=description.text_form)
 
     def _is_to(self, *kinds: str) -> np.ndarray:
         """For each row, whether one of these is done to it."""

@@ -70,9 +70,8 @@ class Moves:
         centre = np.median(inliers, axis=0) if len(inliers) else np.full(2, np.nan)
         for each in self.place_columns:
             written = each.read(review.points)
-            agrees = self._projections.agree(
-                written, self._projections.reproject(places, review.crs, each.crs), each.crs
-            )
+            expected = self._projections.reproject(places, review.crs, each.crs)
+            agrees = self._projections.agree(written, expected, each.crs)
             for row in np.flatnonzero(~agrees & np.isfinite(written).all(axis=1)).tolist():
                 in_layer = self._projections.reproject(written[[row]], each.crs, review.crs)[0]
                 if is_outlier[row] and dist(places[row], centre) < dist(in_layer, centre):

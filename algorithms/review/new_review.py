@@ -36,7 +36,7 @@ class NewReview:
 
     def read_earlier_edits(self, outputs: Transaction, records: Records) -> None:
         """Find out what the review has to remember, and the edits that it starts with."""
-        self._has_geometry = outputs.format_of("OUTPUT").has_geometry
+        self._has_geometry = outputs["OUTPUT"].format.has_geometry
         self._places = records.coordinates[:, :2]
         with progress.share(0.5 if self._previous else 1):
             if self._review.fields.is_of_misplaced_records:

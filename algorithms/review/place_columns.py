@@ -199,9 +199,8 @@ class RememberedPlaces(ColumnLocator):
         places = origins.places.copy()
         for number, each in enumerate(self._remembered):
             if each:
-                first = origins.first_cells(
-                    number, self._projections.reproject(origins.places, self._crs_text, each.crs)
-                )
+                in_their_crs = self._projections.reproject(origins.places, self._crs_text, each.crs)
+                first = origins.first_cells(number, in_their_crs)
                 written = each.columns.read([cells[index] for index in each.indices])
                 now, is_edited, _ = self._projections.edits(first, written, each.crs)
                 places[is_edited] = self._projections.reproject(now[is_edited], each.crs, self._crs_text)

@@ -8,15 +8,15 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import Callable, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from qgis.core import QgsField
-from scipy.spatial import cKDTree
 
 from ...core import progress
+from ...core.neighbors.kdtree import Tree
 from ...language import number, tr
 from ..attributes import plain_form, text_in, value_for
 from .edits import Edits, Entry, Relabel
@@ -67,12 +67,12 @@ class Previous:
             edits = Edits(self._earlier, records)
         entries = edits.to_carry(with_corrections=True)
         if not entries:
-            self.remarks.append(
-                tr("“{layer}” holds no decisions to carry over.").format(layer=self._earlier.source.name)
-            )
+            remark = tr("“{layer}” holds no decisions to carry over.")
+            self.remarks.append(remark.format(layer=self._earlier.source.name))
             return {}
-        with progress.share(0.5):
-            rows = self._match(edits, entries, *self._spots(edits.moves.origins_in(crs), places, crs))
+        with progress.share(0.2):
+            spots = self._spots(edits.moves.origins_in(crs), places, crs)
+        rows = self._match(edits, entries, *spots)
 
         carried = {new_row: replace(entries[row], relabels={}) for new_row, row in rows.items()}
         relabelled = [new_row for new_row, row in rows.items() if entries[row].relabels]
@@ -80,21 +80,15 @@ class Previous:
             for (index, other), value in zip(self._shared.items(), values):
                 relabel = entries[rows[new_row]].relabels.get(other)
                 if relabel and _applies(relabel, value, self._new.source.fields.at(index)):
-                    carried[new_row].relabels[index] = Relabel(
-                        self._new.fields.names[index], text_in(value), relabel.new
-                    )
+                    name = self._new.fields.names[index]
+                    carried[new_row].relabels[index] = Relabel(name, text_in(value), relabel.new)
         return carried
 
     def _spots(self, earlier: np.ndarray, new: np.ndarray, crs: str) -> tuple[np.ndarray, np.ndarray]:
         """For the places of each delivery, the number of their spot in the new one; -1 if that has none there."""
         old_xy, new_xy = (np.nan_to_num(each, nan=NOWHERE).clip(-NOWHERE, NOWHERE) for each in (earlier, new))
         _, firsts, new_spots = np.unique(new_xy[:, 0] + 1j * new_xy[:, 1], return_index=True, return_inverse=True)
-        progress.allow_cancel()
-        tree = cKDTree(new_xy[firsts], balanced_tree=False, compact_nodes=False)
-        nearest = np.empty(len(old_xy), np.intp)
-        for block in progress.slices(len(old_xy), 100_000):
-            progress.allow_cancel()
-            nearest[block] = tree.query(old_xy[block])[1]
+        _, nearest = Tree(new_xy[firsts]).closest(old_xy)
         gaps = self._new.projections.gaps(old_xy, new_xy[firsts[nearest]], crs)
         return np.where(gaps <= 1, nearest, -1), new_spots
 

@@ -12,7 +12,7 @@ import numpy as np
 from qgis.core import QgsCoordinateReferenceSystem, QgsExpression, QgsWkbTypes
 
 from ...core.columns import Column, measured
-from ...core.origins import InputDescription, TextForm
+from ...core.origins import InputDescription
 from ...language import tr
 from ..attributes import text_in
 from ..compat import NO_GEOMETRY, QgsProcessingException
@@ -141,14 +141,10 @@ class Review:
         """What a review of this layer has to remember."""
         stored = tuple(each.stored() for each in place_columns)
         description = InputDescription(self.crs, stored, own_fields=to_remember(self.source.fields.names(), not_own))
-        dialect = self.source.dialect
-        if dialect is None:
+        if self.source.form is None:
             return description
-        # We write UTF-8, which a spreadsheet recognises only by the mark.
-        has_bom = dialect.has_bom or not dialect.encoding.lower().startswith("utf-8")
         decimal_mark = place_columns[0].columns.notation.decimal_mark if place_columns else "."
-        text_form = TextForm(dialect.separator, decimal_mark, has_bom, has_crlf=dialect.line_end == "\r\n")
-        return replace(description, text_form=text_form)
+        return replace(description, text_form=self.source.form._replace(decimal_mark=decimal_mark))
 
     # Saving in a format without geometry
 

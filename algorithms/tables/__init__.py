@@ -1,7 +1,7 @@
 """Tables as people save them: their header, their coordinate columns and their numbers. Nothing here knows QGIS.
 
 Start reading at `text_file.TextFile`, which settles a file's `dialect`. `finding` has its header and the columns of its
-coordinates, from their `column_names`. `coordinates` is their one reader, with `numbers` and `pairs` for the cells.
+coordinates, from their `column_names`. `coordinates` is their one reader, with `numbers` for the cells.
 """
 
 

@@ -8,12 +8,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from itertools import chain, product
 from math import isfinite
-from typing import Any, Callable, cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -23,8 +23,19 @@ from ...language import tr
 from . import TableError, numbers
 from .column_names import ZONE, meaning_of, says_backwards, says_o_is_east
 from .finding import Cells, Columns, Parts, hemisphere_in, most
-from .numbers import is_coordinate, joined_text, number_in, numbers_in
-from .pairs import WKT, Pair, bare_form, has_x_first, pair_in, with_coordinates, x_and_y
+from .numbers import (
+    WKT,
+    Pair,
+    bare_form,
+    has_x_first,
+    is_coordinate,
+    joined_text,
+    number_in,
+    numbers_in,
+    pair_in,
+    with_coordinates,
+    x_and_y,
+)
 
 # A few latitudes beyond 90 are errors. More than this share of a column shows that they are longitudes.
 MOST_ERRORS = 0.05
@@ -181,11 +192,6 @@ def possible_readers(cells: Cells, parts: tuple[Parts, ...], in_degrees: bool) -
         yield replace(reader, notation=Notation(x_is_first, tuple(signs), o_is_east, decimal_mark, thousands))
 
 
-def typed_cells(text: str, in_degrees: bool) -> tuple[str, str]:
-    """The cells of x and y in a pair that stands alone. Unless it says otherwise, a latitude is first, or else x."""
-    return x_and_y(text.strip(), x_is_first=not in_degrees)
-
-
 def can_be_degrees(cells: Cells, columns: Sequence[int]) -> bool:
     """Whether most values of x and y, or of one column with both, are small enough."""
     texts = cells.with_digits(*columns)
@@ -214,9 +220,8 @@ def check_one_zone(reader: CoordinateColumns, zone_of_crs: int | None) -> None:
         if len(zone_numbers) < 2 and len(hemispheres) < 2:
             continue
         # Zones that do not fit the given CRS are of another kind, such as for sales or fares.
-        is_utm = (
-            "utm" in name.lower() or zone_of_crs is None or zone_of_crs in zone_numbers or (letters and zone_of_crs)
-        )
+        fits_crs = zone_of_crs is None or zone_of_crs in zone_numbers or (letters and zone_of_crs)
+        is_utm = "utm" in name.lower() or fits_crs
         if is_utm and UTM_EASTINGS[0] < np.nanmedian(_sample(reader)[:, 0]) < UTM_EASTINGS[1]:
             message = tr(
                 "“{layer}” has coordinates in several UTM zones: the column “{field}” names {zones}. Save the rows of "

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import csv
 import re
-from collections.abc import Iterable, Sequence
-from typing import Any, Callable, NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 from .block import Block
 from .finding import SAMPLE_ROWS, find_header
-from .pairs import WKT
+from .numbers import WKT
 
 SEPARATORS = "\t;|, "  # where two fit a file equally well, the rarer in text is meant
 SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\W*', re.IGNORECASE)  # Excel's way to name the separator
@@ -28,15 +28,6 @@ MAY_LOSE_DIGITS = re.compile(r"\0([^\0]{16,}|-?0\.0000[^\0]*)")  # Python writes
 
 # Text that a spreadsheet would compute. A number or a coordinate, such as -10,5 or -10°30'S, is left alone.
 FORMULA = re.compile(r"""[=@]|[+-](?![.,]?\d[\d.,°º'′’"″ ]*(e[+-]?\d+)?[NSEWO]?\Z)""", re.IGNORECASE)  # noqa: RUF001
-
-
-class Dialect(NamedTuple):
-    """How a text file is written."""
-
-    separator: str
-    encoding: str  # as Python names it
-    has_bom: bool  # it is marked as UTF-8
-    line_end: str
 
 
 class Start:

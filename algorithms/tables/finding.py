@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from heapq import nsmallest
 from statistics import median_high
-from typing import Any, Callable, NamedTuple
+from typing import Any, NamedTuple
 from zlib import crc32
 
 from . import column_names as naming
-from .numbers import DECIMAL, is_coordinate, number_in
-from .pairs import WKT, Pair, pair_in
+from .numbers import DECIMAL, WKT, Pair, is_coordinate, number_in, pair_in
 
 SAMPLE_ROWS = 300  # the header is looked for among these, and the coordinate columns are tried on them
 MOST_ROWS_OF_NUMBERS = 5  # among the notes above a header

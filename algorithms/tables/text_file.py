@@ -26,10 +26,11 @@ import numpy as np
 from osgeo import gdal
 
 from ...core import progress
+from ...core.origins import TextForm
 from ...language import tr
 from . import TableError
 from .block import BLOCK_ROWS, Block
-from .dialect import Dialect, has_quoted_cells, has_swallowed_rows, read_start, row_reader, unguarded
+from .dialect import has_quoted_cells, has_swallowed_rows, read_start, row_reader, unguarded
 from .finding import SAMPLE_ROWS
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".psv")
@@ -65,7 +66,8 @@ class TextFile:
         start = read_start(lines, wanted)
         header = start.header
         self._separator = separator = start.separator
-        self.dialect = Dialect(separator, self.encoding, has_bom, lines[0][len(lines[0].rstrip("\r\n")) :] or "\n")
+        needs_bom = has_bom or not self.encoding.startswith("utf-8")  # by which a spreadsheet knows the UTF-8 we write
+        self.form = TextForm(separator, has_bom=needs_bom, has_crlf=lines[0].endswith("\r\n"))
         self._skipped_lines = start.lines_before[header.first_row]
         self._header_line = start.lines_before[len(header.title_rows)]
         heading = lines[self._header_line]

@@ -137,11 +137,8 @@ def table_to_copy(layout: Layout) -> PlainTable | None:
     if layout.format is not GEOPACKAGE or not isinstance(rows, ExtendedRows):
         return None
     source = rows.reader.source
-    if (
-        not isinstance(source, LayerSource)
-        or rows.reader.locator.columns
-        or (rows.misread and rows.misread.text_fields)
-    ):
+    is_retyped = rows.misread and rows.misread.text_fields
+    if not isinstance(source, LayerSource) or rows.reader.locator.columns or is_retyped:
         return None
     if layout.key is None:
         has_known_key = not layout.table.has_spare_key

@@ -10,11 +10,10 @@ A fingerprint is a hash of what is stored, made by the same function when writin
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from hashlib import sha256
 from itertools import chain, islice
 from pathlib import Path
-from typing import Callable
 from uuid import uuid4
 
 from osgeo import gdal

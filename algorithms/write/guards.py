@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Callable
 
 from osgeo import gdal
 
@@ -60,9 +59,8 @@ class Guard:
         """Check all the files that replacing `path` touches, and return them. `produced` are those written so far."""
         own_files = {path, *(Path(f"{path}{ending}") for ending in APPENDICES)}  # such as a.tif and a.tif.ovr
         companions = {*produced, *_companions(path)} - own_files
-        names_in_use = {
-            file.name.casefold() for namesake in self._namesakes(path, companions) for file in _files_of(namesake)
-        }
+        namesakes = self._namesakes(path, companions)
+        names_in_use = {file.name.casefold() for namesake in namesakes for file in _files_of(namesake)}
         for file in companions:
             self._check_not_input(destination, Store(file))
             if file.name.casefold() in names_in_use:

@@ -7,14 +7,13 @@ temporary layer or PostGIS. QGIS's writer of files would drop time zones, and in
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from itertools import cycle, takewhile
 from pathlib import Path
-from typing import Callable
 
 from osgeo import gdal, ogr
 from qgis.core import QgsFeature, QgsFeatureSink
@@ -206,11 +205,8 @@ def read_back(path: Path, layout: Layout, errors: list[str]) -> None:
         errors.append(str(error).rstrip(".") + ".")
     check_count(stored, layout.count, errors[0] if errors else "")
     # A GeoPackage holds any CRS, but has none to show for an "undefined" one, which QGIS 3.22 calls valid.
-    if (
-        (written := layout.geometry.crs) is not None
-        and not layout.format.has_one_crs
-        and layout.format is not GEOPACKAGE
-    ):
+    written = layout.geometry.crs
+    if written is not None and not layout.format.has_one_crs and layout.format is not GEOPACKAGE:
         crs = layer.GetSpatialRef()
         is_kept = crs is not None and crs.IsGeographic() == written.IsGeographic()
         if not is_kept or (is_geojson and not crs.IsSameGeogCS(written)):  # which takes a missing one for WGS 84

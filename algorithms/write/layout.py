@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, count, islice, repeat
-from typing import Any, Callable
+from typing import Any
 
 import numpy as np
 from osgeo import gdal, ogr, osr
 from qgis.core import QgsCoordinateReferenceSystem, QgsGeometry, QgsWkbTypes
 
 from ...language import cut_to_bytes, number, tr
-from ..attributes import free_name, joined
-from ..compat import PREFERRED_WKT, field, gdal_exceptions
+from ..attributes import field, free_name, joined
+from ..compat import PREFERRED_WKT, gdal_exceptions
 from ..formats import ALL_DIGITS, GEOPACKAGE, MIXTURES, USUAL_DIGITS, Format, Holds
 from ..read.geometry_column import Wkbs, are_flat_points, as_geometry, as_wkb
 from ..tables.block import Block

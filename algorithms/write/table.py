@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Callable, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from qgis.core import QgsCoordinateReferenceSystem, QgsFeature, QgsFields, QgsWkbTypes
+from qgis.core import QgsCoordinateReferenceSystem, QgsFeature, QgsField, QgsFields, QgsWkbTypes
 
 from ...core import progress
 from ...core.columns import Column
 from ...core.origins import TextForm
-from ..attributes import TEXT, joined, long_field
-from ..compat import field, is_null
-from ..read.geometry_column import as_geometry, as_wkb
+from ..attributes import LONG_INTEGER, REAL, TEXT, field, joined
+from ..compat import is_null
+from ..read.geometry_column import Wkbs, as_geometry, as_wkb
 from ..read.misread import Misread, geojson_ids
 from ..read.record_reader import RecordReader
 from ..read.source import Source
@@ -100,24 +100,25 @@ def extended(
     """The rows of a source, or the wanted ones, with further fields."""
     source = reader.source
     kept = [index for index in range(source.fields.count()) if index not in left_out]
-    fields = joined([*map(source.fields.at, kept), *(field(column.name, column.kind) for column in columns)])
-    added_names = fields.names()[len(kept) :]
-    added = {column.name: name for column, name in zip(columns, added_names)}
+    fields, added = _with_columns(list(map(source.fields.at, kept)), columns)
     rows = ExtendedRows(reader, kept, columns, np.ones(len(reader.ids), bool) if wanted is None else wanted, change)
     locator = reader.locator
     return Table(fields, locator.wkb_type, locator.crs, rows, source, added, bool(locator.columns))
 
 
-def without_geometry(fields: QgsFields, rows: Iterable[Sequence[Any]], added: dict[str, str]) -> Table:
-    """From the values of each row."""
-    blocks = in_one_block([*values, None] for values in rows)
+def of_rows(own: list[QgsField], rows: Sequence[Sequence[Any]], columns: list[Column], wkbs: Wkbs = ()) -> Table:
+    """A table without a source: these fields with their values in each row, then the columns, then any geometry."""
+    fields, added = _with_columns(own, columns)
+    ids = np.arange(len(rows))
+    block = Block(ids, [*zip(*rows), *(values_at(ids, column) for column in columns), wkbs or [None] * len(rows)])
+    blocks = [block] if rows else []
     return Table(fields, QgsWkbTypes.Type.NoGeometry, QgsCoordinateReferenceSystem(), blocks, None, added)
 
 
-def in_one_block(rows: Iterable[Sequence[Any]]) -> list[Block]:
-    """Each row has its values, and then its geometry."""
-    columns: list[Sequence[Any]] = list(zip(*rows))
-    return [Block(np.arange(len(columns[0])), columns)] if columns else []
+def _with_columns(own: list[QgsField], columns: list[Column]) -> tuple[QgsFields, dict[str, str]]:
+    """All the fields, and the name that each column really got."""
+    fields = joined([*own, *(field(column.name, column.kind) for column in columns)])
+    return fields, {column.name: name for column, name in zip(columns, fields.names()[len(own) :])}
 
 
 def values_at(rows: np.ndarray, column: Column) -> list[Any]:
@@ -145,7 +146,7 @@ def as_stored(table: Table, to_geojson: bool = False) -> Table:
     name = "id"
     if properties or name not in rows.reader.source.fields.names():  # GDAL makes a field of them only if some are text
         are_numbers = all(type(each) is int for each in members.values())
-        fields = joined([*table.fields.toList(), long_field(name) if are_numbers else field(name, str)])
+        fields = joined([*table.fields.toList(), QgsField(name, LONG_INTEGER if are_numbers else TEXT)])
         name = fields.names()[-1]
         added = [*rows.added, Column(name, int, np.array(values, object), known)]
         table = replace(table, fields=fields, blocks=replace(rows, added=added))
@@ -175,5 +176,5 @@ def _retyped(table: Table, rows: ExtendedRows, kinds: Mapping[int, Any]) -> Tabl
     for position, index in enumerate(rows.kept):
         if index in kinds:
             name = fields[position].name()
-            fields[position] = long_field(name) if kinds[index] is int else field(name, kinds[index])
+            fields[position] = QgsField(name, {int: LONG_INTEGER, float: REAL, str: TEXT}[kinds[index]])
     return replace(table, fields=joined(fields), blocks=rows)

@@ -16,7 +16,7 @@ from qgis.core import QgsLayerMetadata, QgsProcessingContext, QgsRasterLayer
 from ...core import progress
 from ...language import tr
 from ..data_sources import Store
-from ..formats import GEOPACKAGE, ODS, POSTGIS, XLSX, Format
+from ..formats import GEOPACKAGE, ODS, POSTGIS, XLSX
 from .destinations import Destination
 from .files import FileStage
 from .guards import Guard, IsReview
@@ -61,12 +61,8 @@ class Transaction:
     def __contains__(self, parameter: str) -> bool:
         return parameter in self._destinations
 
-    def format_of(self, parameter: str) -> Format:
-        return self._destinations[parameter].format
-
-    def check_width(self, parameter: str, fields: int) -> None:
-        """Refuse, before any work is done, an output that will have at least so many fields and cannot take them."""
-        self._destinations[parameter].check_width(fields)
+    def __getitem__(self, parameter: str) -> Destination:
+        return self._destinations[parameter]
 
     def check_reviews(self) -> None:
         """Refuse to replace a review that someone has edited. `commit` does this too."""
@@ -86,9 +82,6 @@ class Transaction:
     def staged_file(self, parameter: str) -> Path:
         """Where to write an output that is no vector layer."""
         return cast(FileStage, self._stage_of(parameter)).staged
-
-    def title_of(self, parameter: str) -> str:
-        return self._destinations[parameter].title
 
     def style_raster(self, parameter: str, style: Style) -> None:
         """Once it has been written to its `staged_file`."""

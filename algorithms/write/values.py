@@ -8,11 +8,11 @@ from __future__ import annotations
 import json
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import compress, repeat
-from typing import Any, Callable
+from typing import Any
 
 import numpy as np
 from osgeo import ogr
@@ -21,7 +21,7 @@ from qgis.PyQt.QtCore import QByteArray, QDate, QDateTime, Qt, QTime
 
 from ...language import cut_to_bytes, number, tr
 from .. import attributes
-from ..compat import field, is_null
+from ..compat import is_null
 from ..formats import CSV, GEODATABASE, GML, KML, MEMORY, SHAPEFILE, TEXT_STAYS_TEXT, USUAL_DIGITS, Format, Holds
 from .destinations import CannotHoldError
 
@@ -110,9 +110,9 @@ class FieldColumn:
 
     def for_qgis(self) -> QgsField:
         if self.type.ogr_type == ogr.OFTInteger64:
-            return attributes.long_field(self.name)
+            return QgsField(self.name, attributes.LONG_INTEGER)
         if self.type.ogr_type == ogr.OFTString:
-            return field(self.name, str)
+            return attributes.field(self.name, str)
         kept = QgsField(self.field)
         if self._format is MEMORY:  # it would refuse a text that is longer than declared, and round a number
             kept.setLength(0)

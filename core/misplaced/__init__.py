@@ -8,21 +8,8 @@
 
 from .causes import Cause
 from .detector import Misplaced, MisplacedDetector, find_misplaced
-from .maps import Gazetteer, PlaceShapes, Towns, WorldMap
+from .maps import Towns
 from .place_names import Background
-from .text import MOST_VALUES, TextColumn, may_name_places
+from .text import TextColumn
 
-__all__ = [
-    "MOST_VALUES",
-    "Background",
-    "Cause",
-    "Gazetteer",
-    "Misplaced",
-    "MisplacedDetector",
-    "PlaceShapes",
-    "TextColumn",
-    "Towns",
-    "WorldMap",
-    "find_misplaced",
-    "may_name_places",
-]
+__all__ = ["Background", "Cause", "Misplaced", "MisplacedDetector", "TextColumn", "Towns", "find_misplaced"]

@@ -82,7 +82,7 @@ def find_misplaced(
 def _check_degrees(records: Records) -> None:
     """Refuse a layer in degrees that has hardly a record on the globe. With more, the others are findings."""
     try:
-        records.check_degrees()
+        records.on_globe()
     except NotDegreesError as error:
         xy = records.coordinates[records.usable]
         xy = xy[~has_zero(xy) & ~is_placeholder(xy, records.crs).any(axis=1)]

@@ -12,9 +12,10 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
 from .. import progress
+from ..neighbors.kdtree import Tree
 from ..sorting import distinct_keys, quantile
 from . import settings
-from .ground import FARTHEST, LocationIndex, Tree, by_kind, distinct_pairs, lengths
+from .ground import FARTHEST, LocationIndex, by_kind, distinct_pairs, lengths, nearest_in
 
 # Cells across a kind's median radius. Farther out, they double in size whenever the distance does.
 CELLS = 8
@@ -122,7 +123,7 @@ class MainClusters:
         """If these rows lay at these positions: the chord to the nearest row inside their cluster, and that row."""
         if not len(rows):
             return np.empty(0), np.empty(0, np.intp)
-        chords, found = self._tree.nearest(by_kind(positions, self.kinds[rows]), most)
+        chords, found = nearest_in(self._tree, by_kind(positions, self.kinds[rows]), most)
         return chords, np.append(self._inside, -1)[found]
 
     def chords_within(self, rows: np.ndarray, positions: np.ndarray, most: np.ndarray) -> np.ndarray:

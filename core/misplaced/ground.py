@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import partial
-from typing import Any
 
 import numpy as np
 from scipy.sparse import coo_matrix
@@ -12,6 +10,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import cKDTree
 
 from .. import progress
+from ..neighbors.kdtree import Tree
 from ..neighbors.locations import distinct_locations
 from ..sorting import distinct_keys
 from ..space.geodesy import cartesian, on_ground
@@ -99,7 +98,8 @@ class LocationIndex:
         They may lie farther than the very nearest by the share `slack`, which is far quicker in empty space.
         """
         self._tree = self._tree or Tree(self.positions[self._placed])
-        chords, found = self._tree.around(positions, min(count, len(self._placed)), eps=slack)
+        with progress.share(0):
+            chords, found = self._tree.on_all_cores(positions, min(count, len(self._placed)), eps=slack)
         return chords, self._placed[found]
 
     def count_by(self, labels: np.ndarray, rows: np.ndarray) -> np.ndarray:
@@ -108,24 +108,10 @@ class LocationIndex:
         return np.bincount(labels[first])[labels]
 
 
-class Tree:
-    """A KD-tree whose queries use every core and can be cancelled."""
-
-    def __init__(self, positions: np.ndarray) -> None:
-        progress.allow_cancel()
-        # Compact nodes leave the empty space uncut, which makes a query from far away hundreds of times slower.
-        self._tree = cKDTree(positions, leafsize=32, balanced_tree=False, compact_nodes=False)
-
-    def around(self, positions: np.ndarray, count: int, **options: Any) -> tuple[np.ndarray, np.ndarray]:
-        query = partial(self._tree.query, k=np.arange(1, count + 1), **options)
-        with progress.share(0):
-            chords, indices = zip(*progress.parallel(query, np.array_split(positions, 1 + len(positions) // 2000)))
-        return np.concatenate(chords), np.concatenate(indices, dtype=np.int32)
-
-    def nearest(self, positions: np.ndarray, most: float = FARTHEST) -> tuple[np.ndarray, np.ndarray]:
-        """The chord to the nearest and its index; infinite and -1 off the globe, and if none is within `most`."""
-        chords, found = self.around(np.nan_to_num(positions, nan=KIND_OFFSET), 1, distance_upper_bound=most)
-        return chords[:, 0], np.where(np.isfinite(chords), found, -1)[:, 0]
+def nearest_in(tree: Tree, positions: np.ndarray, most: float = FARTHEST) -> tuple[np.ndarray, np.ndarray]:
+    """The chord to the nearest and its index; infinite and -1 off the globe, and if none is within `most`."""
+    with progress.share(0):
+        return tree.closest(np.nan_to_num(positions, nan=KIND_OFFSET), most)
 
 
 def by_kind(positions: np.ndarray, kinds: np.ndarray) -> np.ndarray:

@@ -5,22 +5,23 @@ from __future__ import annotations
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from zlib import crc32
 
 import numpy as np
 
-from ...language import tr
+from ...language import folded, tr
 from .. import progress
+from ..neighbors.kdtree import Tree
 from ..sorting import rows_by_label
 from ..space.area import Area, polygons_of
 from ..space.geometry import Shapes, as_shapes
 from ..space.metric import Crs, Metric
 from ..town_list import degrees_for, town_list
 from . import settings
-from .ground import Ground, Tree, by_kind, look_up
-from .text import TextColumn, folded, text_of
+from .ground import Ground, by_kind, look_up, nearest_in
+from .text import TextColumn, text_of
 
 # Distances are measured to points along an outline, which has at least so many.
 OUTLINE_POINTS = 1000
@@ -29,27 +30,19 @@ SAINT = re.compile(r"\bst(e?)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
-class PlaceShapes:
-    """The shapes of places, each read when it is first needed."""
-
-    read: Callable[[int], Shapes]  # given the number of a place
-    crs: Crs
-
-
-@dataclass(frozen=True, eq=False)
 class Gazetteer:
     """Names for shapes. Several places may share a name, and one place may have several."""
 
     title: str
     names: Sequence[Sequence[str]]  # of each place
-    shapes: PlaceShapes
+    shape_of: Callable[[int], Shapes]  # given the number of a place, so that only those that are needed are read
+    crs: Crs
     _areas: dict[int, Area] = field(default_factory=dict)
 
-    @classmethod
-    def by_each(cls, columns: Sequence[TextColumn], shapes: PlaceShapes, title: str) -> list[Gazetteer]:
-        """One for each column of a layer of places, or one without names if there is no column."""
+    def named_by(self, columns: Sequence[TextColumn]) -> list[Gazetteer]:
+        """A copy with the names in each column of a layer of places; or itself, if there is no column."""
         rows = [column.texts(np.arange(len(column.codes))) for column in columns]
-        return [cls(title, [[text_of(name)] for name in names], shapes) for names in rows or [[]]]
+        return [replace(self, names=[[text_of(name)] for name in names]) for names in rows] or [self]
 
     @cached_property
     def _places_by_name(self) -> dict[str, list[int]]:
@@ -72,21 +65,21 @@ class Gazetteer:
 
     def outlines(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Points along the outlines of these places, and for each the index of its place among them."""
-        outlines = [_outline(self.shapes.read(place)) for place in places.tolist()]
+        outlines = [_outline(self.shape_of(place)) for place in places.tolist()]
         return np.concatenate([np.empty((0, 2)), *outlines]), np.arange(len(places)).repeat(list(map(len, outlines)))
 
     def middles(self, places: np.ndarray, ground: Ground) -> np.ndarray:
         """In the layer's CRS, the mean vertex of each place's longest path; NaN for a place without a shape."""
         distinct, place_of = np.unique(places, return_inverse=True)
         middles = np.full((len(distinct), 2), np.nan)
-        for entry, shape in enumerate(map(self.shapes.read, distinct.tolist())):
+        for entry, shape in enumerate(map(self.shape_of, distinct.tolist())):
             if len(shape.sizes):
                 middles[entry] = shape.only_paths(np.array([shape.sizes.argmax()])).vertices.mean(axis=0)
-        return ground.transform(middles, self.shapes.crs, ground.metric.crs)[place_of]
+        return ground.transform(middles, self.crs, ground.metric.crs)[place_of]
 
     def contains(self, place: int, xy: np.ndarray) -> np.ndarray:
         if place not in self._areas:
-            self._areas[place] = Area(polygons_of(self.shapes.read(place)), self.shapes.crs)
+            self._areas[place] = Area(polygons_of(self.shape_of(place)), self.crs)
         return self._areas[place].contains(xy)
 
 
@@ -94,8 +87,8 @@ class Towns(Gazetteer):
     """The built-in towns, used just as a user's places are. Nothing is read until it is needed."""
 
     def __init__(self, crs: Crs) -> None:
-        shapes = PlaceShapes(lambda town: as_shapes(town_list().lon_lat[[town]]), degrees_for(crs))
-        super().__init__(tr("the towns of GeoNames (CC BY 4.0)"), (), shapes)
+        title = tr("the towns of GeoNames (CC BY 4.0)")
+        super().__init__(title, (), lambda town: as_shapes(town_list().lon_lat[[town]]), degrees_for(crs))
 
     def find(self, names: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         spelt = [(entry, checksum(each)) for entry, name in enumerate(names) for each in spellings(name)]
@@ -110,11 +103,11 @@ class Towns(Gazetteer):
         return town_list().lon_lat[places], np.arange(len(places))
 
     def middles(self, places: np.ndarray, ground: Ground) -> np.ndarray:
-        return ground.transform(town_list().lon_lat[places], self.shapes.crs, ground.metric.crs)
+        return ground.transform(town_list().lon_lat[places], self.crs, ground.metric.crs)
 
     def nearest(self, xy: np.ndarray, ground: Ground) -> tuple[np.ndarray, np.ndarray]:
         """The chord from each of the layer's coordinates to the nearest town, and that town; or infinite and -1."""
-        metres, towns = town_list().nearest(ground.transform(xy, ground.metric.crs, self.shapes.crs))
+        metres, towns = town_list().nearest(ground.transform(xy, ground.metric.crs, self.crs))
         return metres * ground.kilometre / 1000, towns
 
 
@@ -129,14 +122,14 @@ class Match:
 
     @cached_property
     def has_areas(self) -> bool:
-        return any(self.gazetteer.shapes.read(place).is_ring.any() for place in self.places[:10].tolist())
+        return any(self.gazetteer.shape_of(place).is_ring.any() for place in self.places[:10].tolist())
 
     def nearest(self, codes: np.ndarray, xy: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The chord from the layer's coordinates to the place with each code's name, and that place.
 
         It is 0 inside the place, infinite off the globe, and NaN for a name that the gazetteer lacks.
         """
-        crs, own_crs = self.ground.metric.crs, self.gazetteer.shapes.crs
+        crs, own_crs = self.ground.metric.crs, self.gazetteer.crs
         is_open = self.is_known[codes]
         chords = np.where(is_open, 0.0, np.nan)
         places = np.full(len(xy), -1)
@@ -161,7 +154,7 @@ class Match:
             is_placed = ~np.isnan(positions[:, 0])
             pairs = pairs[owners[is_placed]]
             tree = Tree(by_kind(positions[is_placed], self.codes[pairs]))
-            chords[is_open], found = tree.nearest(by_kind(earth.positions(xy[is_open]), codes[is_open]))
+            chords[is_open], found = nearest_in(tree, by_kind(earth.positions(xy[is_open]), codes[is_open]))
             places[is_open] = np.append(self.places[pairs], -1)[found]
         return chords * self.ground.kilometre / 1000, places
 

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...language import tr
+from ...language import folded, tr
 from .. import progress
-from ..errors import NoEllipsoidError, UnmatchedPlacesError
+from ..errors import InvalidArgumentError, NoEllipsoidError
 from ..space.metric import Crs
 from . import settings, text
 from .ground import Ground, LocationIndex, spread
@@ -40,7 +40,7 @@ class Background:
     def for_crs(self, crs: Crs, layer: str) -> Background:
         """What can be used, in an order that the table does not affect. Refuses places that cannot be compared."""
         for gazetteer in self.gazetteers:
-            if (gazetteer.shapes.crs.ellipsoid is None) != (crs.ellipsoid is None):
+            if (gazetteer.crs.ellipsoid is None) != (crs.ellipsoid is None):
                 raise NoEllipsoidError(gazetteer.title if crs.ellipsoid else layer, compared=True)
         columns = [
             column
@@ -273,7 +273,12 @@ def _named_by_user(tried: list[PlaceColumn], gazetteers: Sequence[Gazetteer]) ->
         by_chance = np.quantile(match.nearest(np.random.default_rng(0).permutation(codes), xy)[0], 0.75)
         if len(set(codes)) == 1 or np.median(match.nearest(codes, xy)[0]) <= settings.NEAR * by_chance < np.inf:
             return {place: [match.gazetteer]}
-    raise UnmatchedPlacesError(gazetteers[0].title, are_far=bool(found))
+    far = tr("Few records lie at the places of “{layer}” that they name. Check the CRS of both layers.")
+    unnamed = tr(
+        "No field of the records holds the names of the places in “{layer}”. Check that both spell them alike, "
+        "and check PLACES_FIELD and PLACE_FIELDS."
+    )
+    raise InvalidArgumentError((far if found else unnamed).format(layer=gazetteers[0].title))
 
 
 def _say_the_same(one: TextColumn, other: TextColumn) -> bool:
@@ -282,8 +287,8 @@ def _say_the_same(one: TextColumn, other: TextColumn) -> bool:
     if len(one.values) < 2 or np.count_nonzero(is_known) < settings.NEARLY_ALL * np.count_nonzero(one.codes >= 0):
         return False
     ours, theirs = one.codes[is_known], other.codes[is_known]
-    code_of = {text.folded(value): code for code, value in enumerate(other.values)}
-    as_theirs = np.array([code_of.get(text.folded(value), -1) for value in one.values])
+    code_of = {folded(value): code for code, value in enumerate(other.values)}
+    as_theirs = np.array([code_of.get(folded(value), -1) for value in one.values])
     if np.mean(as_theirs[ours] == theirs) >= settings.NEARLY_ALL:
         return True
     is_one_to_one = not _is_split(ours, theirs).any() and not _is_split(theirs, ours).any()

@@ -15,6 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import progress
+from ..neighbors.kdtree import Tree
 from ..records import Records
 from ..sorting import rows_by_label
 from ..space.geodesy import is_on_globe
@@ -22,7 +23,7 @@ from ..space.metric import METRES_PER_DEGREE
 from . import settings
 from .causes import Cause
 from .distances import MainClusters
-from .ground import Ground, Tree, chains, distinct_pairs, lengths, most_of_kind, spread
+from .ground import Ground, chains, distinct_pairs, lengths, most_of_kind, nearest_in, spread
 from .maps import WorldMap
 from .marks import has_zero, is_lost, is_too_large_for_degrees
 from .measures import Measures, OnMap
@@ -312,7 +313,7 @@ def slip_of_most(records: Records, background: Background, ground: Ground) -> tu
         return Cause.NONE, records
     cause, repaired, confirmed = found
     tree = Tree(ground.positions(confirmed))
-    before, after = (tree.nearest(ground.positions(each))[0] for each in (xy, repaired))
+    before, after = (nearest_in(tree, ground.positions(each))[0] for each in (xy, repaired))
     has_slip = (settings.QUORUM * after < before) & records.usable & ~has_zero(xy)
     return cause, replace(records, coordinates=np.where(has_slip[:, None], repaired, xy))
 
@@ -354,7 +355,7 @@ def _shown_by_land(sample: np.ndarray, xy: np.ndarray, world: WorldMap, ground: 
     # Some surveys are at sea, so part of the table must be the right way round.
     if len(smaller) < (1 - settings.NEARLY_ALL) * len(sample) or not len(larger):
         return None
-    before, after = (np.median(Tree(each[is_larger]).nearest(smaller)[0]) for each in (positions, mirrored))
+    before, after = (np.median(nearest_in(Tree(each[is_larger]), smaller)[0]) for each in (positions, mirrored))
     if settings.GAIN * after > before or world.is_on_land(larger, ground).mean() > 1 - settings.LARGE_SHARE:
         return None
     comes_ashore = world.is_on_land(larger[:, ::-1], ground).mean() >= settings.NEARLY_ALL

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ...language import without_accents
+from ...language import folded
 from .. import progress
 from ..column_types import heading_words
 from ..records import plain_value
@@ -40,7 +40,6 @@ MOST_VALUES = 200_000
 LONGEST_TEXT = 200  # characters; a longer one is a description
 
 DATE_OR_DECIMAL = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[-/.]\d\d?[-/.]\d{4}|\s*[-+]?\d*[.,]\d+\s*$")
-WORD = re.compile(r"[^\W_]+")
 ZIP_PLUS_4 = re.compile(r"\d{5}-\d{4}")
 WORD_WITH_DIGIT = re.compile(r"\S*\d\S*")
 # The last long number, unless the address starts with it: that is the house's.
@@ -134,11 +133,6 @@ def text_of(value: Any) -> str:
         return value.strip()
     plain = plain_value(value)
     return "" if plain is None else str(plain)
-
-
-def folded(text: str) -> str:
-    """Without case, accents or punctuation, so that "SAO-PAULO" and "São Paulo" are equal."""
-    return " ".join(WORD.findall(without_accents(text).casefold()))
 
 
 def without_extension(postcode: str) -> str:

@@ -6,12 +6,11 @@ it counts as, and a query's `width` is the number of locations that it fetches.
 
 from __future__ import annotations
 
-import mmap
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import chain
-from typing import Callable, TypeVar, cast
+from typing import TypeVar, cast
 
 import numpy as np
 
@@ -21,9 +20,6 @@ from ..space.geometry import Geometries, Shapes, as_shapes
 from .kdtree import FEWEST_QUERIES, LOCATIONS_PER_TILE, Tiling, Tree, chords_between
 from .locations import Locations
 from .shape_search import ShapeSearch
-
-# A smaller array is not worth its own memory map.
-LEAST_MAPPED_BYTES = 50_000
 
 # Query points times neighbours in one block: small enough for the CPU's cache.
 BLOCK_ENTRIES = 150_000
@@ -56,23 +52,12 @@ class Neighborhoods:
         numbers = np.empty(len(is_involved), np.min_scalar_type(len(involved)))
         numbers[involved] = np.arange(len(involved))
         involved = (involved + first).astype(np.int32)
-        nearest = _returnable(numbers.take(offsets))
-        return replace(self, rows=self.rows.astype(np.int32), nearest=nearest, involved=involved)
+        return replace(self, rows=self.rows.astype(np.int32), nearest=numbers.take(offsets), involved=involved)
 
     def gather(self, per_location: np.ndarray, depth: int | None = None) -> np.ndarray:
         """The values of the first `depth` locations in each column."""
         values = per_location if self.involved is None else per_location.take(self.involved, axis=0)
         return values.take(self.nearest[:depth], axis=0)
-
-
-def _returnable(array: np.ndarray) -> np.ndarray:
-    """A copy whose memory goes back to the system once it is dropped, as a thread's ordinary memory may not."""
-    if array.nbytes < LEAST_MAPPED_BYTES:
-        return array.copy()
-    memory = mmap.mmap(-1, array.nbytes, access=mmap.ACCESS_COPY)
-    copy = np.frombuffer(memory, array.dtype).reshape(array.shape)
-    copy[:] = array
-    return copy
 
 
 class NeighborIndex:
@@ -131,9 +116,6 @@ class NeighborIndex:
         else:
             chords, _ = self._shape_search.from_others(as_shapes(new), k)
         return np.where(chords <= self.tolerances, 0, self._ground(chords))
-
-    def new_k_distances(self, geometries: Geometries, k: int) -> np.ndarray:
-        return self.k_distances(k, geometries)
 
     def queries(self, points: Geometries) -> np.ndarray:
         """New points in the metric's coordinates, as query points."""
@@ -271,6 +253,3 @@ def _blocks(count: int, neighbors: int) -> list[slice]:
 def _count(mask: np.ndarray) -> np.ndarray:
     """The number of true values in each column. Summing in the smallest type is several times as fast."""
     return mask.view(np.uint8).sum(axis=0, dtype=np.min_scalar_type(len(mask)))
-
-
-build_index = NeighborIndex

@@ -8,6 +8,8 @@ not prove that they are the nearest, the point is looked up in the tree after al
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy.spatial import cKDTree
@@ -36,21 +38,28 @@ KEY_ERROR = 2**11  # four times what rounding to 32 bits can add to a key
 class Tree:
     """SciPy's KD-tree, with the settings that build it fastest."""
 
-    def __init__(self, coordinates: np.ndarray) -> None:
+    def __init__(self, coordinates: np.ndarray, leaf_size: int = 24) -> None:
+        progress.allow_cancel()
         self.coordinates = coordinates
-        self._tree = cKDTree(coordinates, leafsize=24, balanced_tree=False, compact_nodes=False)
+        # Compact nodes leave the empty space uncut, which makes a query from far away hundreds of times slower.
+        self._tree = cKDTree(coordinates, leaf_size, balanced_tree=False, compact_nodes=False)
         self.leaf_order: np.ndarray = self._tree.indices  # any stretch of these covers a compact area
 
-    def nearest(self, queries: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:
+    def nearest(self, queries: np.ndarray, width: int, **options: Any) -> tuple[np.ndarray, np.ndarray]:
         """Straight-line distances and indices of the `width` nearest, in order, with a row for each query point."""
-        chords, indices = self._tree.query(queries, width)
+        chords, indices = self._tree.query(queries, width, **options)
         return chords.reshape(-1, width), indices.reshape(-1, width)
 
-    def closest(self, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The distance and the index of the nearest one for each query point, found on all cores."""
-        blocks = progress.slices(len(queries), QUERIES_PER_TASK) or [slice(0)]
-        chords, indices = zip(*progress.parallel(lambda block: self._tree.query(queries[block]), blocks))
+    def on_all_cores(self, queries: np.ndarray, width: int, **options: Any) -> tuple[np.ndarray, np.ndarray]:
+        """Like `nearest`, and it can be cancelled."""
+        blocks = np.array_split(queries, 1 + len(queries) // QUERIES_PER_TASK)
+        chords, indices = zip(*progress.parallel(partial(self.nearest, width=width, **options), blocks))
         return np.concatenate(chords), np.concatenate(indices)
+
+    def closest(self, queries: np.ndarray, most: float = np.inf) -> tuple[np.ndarray, np.ndarray]:
+        """The distance and the index of the nearest one; infinite and -1 if none is within `most`."""
+        chords, indices = self.on_all_cores(queries, 1, distance_upper_bound=most)
+        return chords[:, 0], np.where(np.isfinite(chords), indices, -1)[:, 0]
 
 
 @dataclass(frozen=True)

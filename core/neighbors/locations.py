@@ -99,9 +99,8 @@ def locations_of(geometries: Geometries, ellipsoid: Ellipsoid | None) -> Locatio
     """The distinct points, or the distinct shapes."""
     if not isinstance(geometries, Shapes):
         return distinct_locations(cartesian(geometries, ellipsoid))
-    _, examples, of_row, counts = np.unique(
-        geometries.fingerprints(), return_index=True, return_inverse=True, return_counts=True
-    )
+    keys = geometries.fingerprints()
+    _, examples, of_row, counts = np.unique(keys, return_index=True, return_inverse=True, return_counts=True)
     order = nearby_order(geometries.first_vertices[examples])
     distinct = geometries.take(examples[order])
     vertices = cartesian(distinct.first_vertices, ellipsoid)

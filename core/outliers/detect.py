@@ -164,7 +164,7 @@ def judge(
         if not isinstance(fit, Fit):
             reasons[rows] = _too_few(fit.locations, reference) if fit else Reason.NO_REFERENCE
             continue
-        group_scores = fit.score_new(placed.geometries(rows)) if reference else fit.scores
+        group_scores = fit.model.score(placed.geometries(rows)) if reference else fit.scores
         cutoff = _cutoff_for_input(fit, placed, rows, group_scores) if reference else fit.cutoff
         if records.grouped_by and not cutoff.can_flag:
             reasons[rows] = _too_few(len(rows) >= FEWEST_FOR_FENCE, reference)

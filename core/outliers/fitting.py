@@ -19,7 +19,6 @@ from ..neighbors.locations import Locations, distinct_locations, locations_of
 from ..records import Records
 from ..sorting import rows_by_label
 from ..space.geodesy import Ellipsoid, cartesian
-from ..space.geometry import Geometries
 from .models import FEWEST_LOCATIONS, Model, fit_k_distances, fit_lof
 from .search import BLATANT, FEWEST_POINTS, SEARCHES, Search, half
 from .thresholds import FENCE_FACTORS, Basis, Cutoff, fence, given_cutoff
@@ -75,15 +74,6 @@ class Fit:
     def is_outlier(self) -> np.ndarray:
         """Of the fitted points, without regard to `min_distance`."""
         return self.flags(self.scores)
-
-    @property
-    def counted_scores(self) -> np.ndarray:
-        """The scores of the fitted points as they count: one for each point, or one for each location."""
-        return self.model.index.counted(self.model.scores)
-
-    def score_new(self, geometries: Geometries) -> np.ndarray:
-        """Score usable points or shapes, in the metric's coordinates, against the fitted ones, which stay the same."""
-        return self.model.score(geometries)
 
     def flags(self, scores: ArrayLike) -> np.ndarray:
         """Which of these scores are those of outliers, without regard to `min_distance`."""

@@ -38,6 +38,7 @@ class Model:
     scores: np.ndarray
 
     def score(self, geometries: Geometries) -> np.ndarray:
+        """Of new points or shapes, in the metric's coordinates, against the fitted ones, which stay the same."""
         return self.index.k_distances(self.k, geometries)
 
     def slack(self, scores: np.ndarray) -> np.ndarray | float:

@@ -16,7 +16,7 @@ from ..placement import converted, place
 from ..records import Frozen, Records
 from ..space.area import Area
 from ..space.geodesy import cartesian, is_on_globe
-from ..space.metric import Crs, Metric, Transform, is_expressible, truly_inside
+from ..space.metric import Crs, Metric, Transform, is_expressible
 from ..town_list import nearest_towns
 from .search import Network
 from .study_area import Mesh, Points, convex_hull, mended
@@ -113,8 +113,7 @@ def plan_sites(
         # A candidate or a point to serve is a fit place, also where the world map's coast leaves it in the sea.
         listed = offered or served
         if listed and area:
-            covered = area.covers(transform(listed.xy, listed.crs, area.crs), transform)
-            listed = listed.only(np.flatnonzero(truly_inside(covered, listed.xy, listed.crs, area.crs, transform)))
+            listed = listed.only(np.flatnonzero(area.covers(listed.xy, listed.crs, transform, with_boundary=True)))
         if mesh and not demand:
             served = mesh.centres
         if not served:

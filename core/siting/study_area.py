@@ -128,10 +128,10 @@ def mended(area: Area, sites: Records, transform: Transform) -> Area:
     width = area.world_width(transform)
     if not width:
         return area
-    sites_xy = transform(sites.coordinates[sites.usable, :2], sites.crs, area.crs)
+    sites_xy = sites.coordinates[sites.usable, :2]
 
     def sites_in(polygon: Polygon) -> int:
-        return int(Area([polygon], area.crs).covers(sites_xy, transform).sum())
+        return int(Area([polygon], area.crs).covers(sites_xy, sites.crs, transform, with_boundary=True).sum())
 
     def as_meant(drawn: Polygon) -> Polygon:
         if not _widest_edge(drawn) > LEAST_TEAR * width:

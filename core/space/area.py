@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import product
 from math import ceil
 
 import numpy as np
@@ -16,7 +17,7 @@ import numpy as np
 from .. import progress
 from .boxes import Boxes, BoxTree, by_axis
 from .geometry import Kind, Shapes, batches_of_ranges, expand_ranges
-from .metric import Crs, Transform, world_width
+from .metric import Crs, Transform, is_expressible, world_width
 
 Polygon = Sequence[np.ndarray]  # its rings, each as rows of x and y
 
@@ -154,15 +155,18 @@ class Area:
             outside[rows] = False
         return ~outside
 
-    def covers(self, xy: np.ndarray, transform: Transform) -> np.ndarray:
-        """Like `contains`, but the boundary counts, and so does any way of writing a longitude."""
+    def covers(self, xy: np.ndarray, crs: Crs, transform: Transform, with_boundary: bool) -> np.ndarray:
+        """Like `contains`, for points in any CRS. They are taken to the area's, since there its edges are straight."""
+        own_xy = transform(xy, crs, self.crs)
+        width = self.world_width(transform)
+        shifts = [(0, 0), (-width, 0), (width, 0)] if width else [(0, 0)]  # as from longitude -170 to 190
+        nudges = NUDGES * 1e-11 * np.abs(self.starts).max() if with_boundary else np.zeros((1, 2))
         covered = np.zeros(len(xy), bool)
-        hair = 1e-11 * np.abs(self.starts).max()
-        for shift in self.world_shifts(transform):
-            for nudge in NUDGES * hair:
-                moved = xy + (nudge + shift)
-                rows = np.flatnonzero(~covered & self.box_contains(moved))
-                covered[rows] = self.contains(moved[rows])
+        for shift, nudge in product(shifts, nudges):
+            moved = own_xy + (nudge + shift)
+            rows = np.flatnonzero(~covered & self.box_contains(moved))
+            covered[rows] = self.contains(moved[rows])
+        covered[covered] = is_expressible(xy[covered], crs, self.crs, transform, metres=10_000)
         return covered
 
     def box_contains(self, xy: np.ndarray) -> np.ndarray:
@@ -173,11 +177,6 @@ class Area:
     def world_width(self, transform: Transform) -> float | None:
         """How far along x the map repeats itself, if it does."""
         return world_width(self.crs, self._low[0], self._low[1], transform)
-
-    def world_shifts(self, transform: Transform) -> np.ndarray:
-        """The steps in x and y that lead to the same place on the Earth, as from longitude -170 to 190."""
-        width = self.world_width(transform)
-        return np.array([(0, 0), (-width, 0), (width, 0)] if width else [(0, 0)])
 
     def samples(self) -> np.ndarray:
         """Points all over the area. In another CRS its edges are curves, so its vertices do not show where it lies."""

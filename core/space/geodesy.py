@@ -29,9 +29,8 @@ class Ellipsoid:
         sine = np.sin(latitude)
         normal = self.semi_major / np.sqrt(1 - (1 - squash) * sine**2)
         from_axis = (normal + height) * np.cos(latitude)
-        return np.column_stack(
-            [from_axis * np.cos(longitude), from_axis * np.sin(longitude), (normal * squash + height) * sine]
-        )
+        from_equator = (normal * squash + height) * sine
+        return np.column_stack([from_axis * np.cos(longitude), from_axis * np.sin(longitude), from_equator])
 
     def ground_distance(self, chords: np.ndarray) -> np.ndarray:
         """Turn straight lines through the body into arcs over it."""

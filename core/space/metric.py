@@ -148,15 +148,6 @@ def is_expressible(xy: np.ndarray, source: Crs, target: Crs, transform: Transfor
     return np.linalg.norm(errors, axis=1) <= metres
 
 
-def truly_inside(
-    seems_inside: np.ndarray, xy: np.ndarray, source: Crs, target: Crs, transform: Transform
-) -> np.ndarray:
-    """Clear the flags of points that landed in an area of the target CRS only because its projection failed."""
-    inside = seems_inside.copy()
-    inside[seems_inside] = is_expressible(xy[seems_inside], source, target, transform, metres=10_000)
-    return inside
-
-
 def compact_range(x: np.ndarray, period: float | None) -> tuple[float, float]:
     """The range that holds every x, on an axis that repeats every `period`.
 

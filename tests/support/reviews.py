@@ -14,7 +14,7 @@ from qgis.core import (
     edit,
 )
 
-from spatial_outliers.algorithms.compat import field
+from spatial_outliers.algorithms.attributes import field
 
 from .layers import column, layer, transformed
 

@@ -25,7 +25,7 @@ from support.definitions import B, on_line
 from support.layers import UTM, Run, cloud, feature_of, in_utm, layer, save
 from support.outputs import At
 
-from spatial_outliers.algorithms.compat import field
+from spatial_outliers.algorithms.attributes import field
 from spatial_outliers.algorithms.read import layer_source as reading
 
 B_DISTANCES = [1, 1, 2, 4, 13]

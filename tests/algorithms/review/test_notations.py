@@ -9,7 +9,7 @@ from qgis.core import QgsFeatureRequest, QgsProcessingException, QgsVectorLayer
 from support.layers import Run
 from support.reviews import as_layer, counts, on_the_ground, rows_in, work_on, write_rows
 
-from spatial_outliers.algorithms.tables.pairs import pair_in
+from spatial_outliers.algorithms.tables.numbers import pair_in
 from spatial_outliers.panel.result_layer import Result
 
 SECOND = 1 / 3600

@@ -21,7 +21,8 @@ from support.geopackages import KINDS, VALUES, described, execute, mark, untidy_
 from support.layers import Run, cloud, layer, save
 from support.outputs import At, query, refused_and_untouched, table_in
 
-from spatial_outliers.algorithms.compat import field, gdal_exceptions
+from spatial_outliers.algorithms.attributes import field
+from spatial_outliers.algorithms.compat import gdal_exceptions
 
 
 @pytest.mark.parametrize("kind", KINDS)

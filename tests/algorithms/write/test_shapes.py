@@ -2,6 +2,7 @@
 
 import random
 
+import numpy as np
 import pytest
 from osgeo import gdal, ogr
 from qgis.core import (
@@ -14,14 +15,15 @@ from qgis.core import (
 )
 
 from spatial_outliers.algorithms import formats
-from spatial_outliers.algorithms.attributes import joined
-from spatial_outliers.algorithms.compat import field, gdal_exceptions
+from spatial_outliers.algorithms.attributes import field, joined
+from spatial_outliers.algorithms.compat import gdal_exceptions
 from spatial_outliers.algorithms.data_sources import Store
 from spatial_outliers.algorithms.read.geometry_column import as_wkb
+from spatial_outliers.algorithms.tables.block import Block
 from spatial_outliers.algorithms.write.destinations import Destination
 from spatial_outliers.algorithms.write.layers import write_file
 from spatial_outliers.algorithms.write.layout import Layout
-from spatial_outliers.algorithms.write.table import Table, in_one_block
+from spatial_outliers.algorithms.write.table import Table
 
 SHAPES = {
     "Point": "({0})",
@@ -62,7 +64,8 @@ def through(form, wkts, folder, declared=None):
     """Write the geometries, and read them back by GDAL."""
     path = folder / f"out{len(list(folder.iterdir()))}{'.sqlite' if form == 'spatialite' else form}"
     geometries = [QgsGeometry(wkt) if isinstance(wkt, QgsPoint) else QgsGeometry.fromWkt(wkt or "") for wkt in wkts]
-    blocks = in_one_block([row, "a", as_wkb(geometry)] for row, geometry in enumerate(geometries))
+    ids = np.arange(len(geometries))
+    blocks = [Block(ids, [ids.tolist(), ["a"] * len(ids), list(map(as_wkb, geometries))])]
     wkb_type = geometries[0].wkbType() if declared is None else declared
     fields = joined([field("row", int), field("text", str)])
     table = Table(fields, wkb_type, QgsCoordinateReferenceSystem("EPSG:4326"), blocks, None, {})

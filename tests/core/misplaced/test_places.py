@@ -6,8 +6,8 @@ from numpy.testing import assert_array_equal
 from shapely import Point, Polygon
 from support.misplaced import DEGREES, LIMA, OSLO, causes, find, first, square_of, squares, text_column, town, towns
 
-from spatial_outliers.core.errors import UnmatchedPlacesError
-from spatial_outliers.core.misplaced import Gazetteer, PlaceShapes
+from spatial_outliers.core.errors import InvalidArgumentError
+from spatial_outliers.core.misplaced.maps import Gazetteer
 from spatial_outliers.core.space.wkb import read_wkb
 
 CENTRES = [(23, 43), (-60, -12), (178.5, -30)]
@@ -227,8 +227,8 @@ def test_a_town_that_lies_on_one_spot_keeps_it():
 
 
 def gazetteer(names, geometries):
-    shapes = PlaceShapes(lambda place: read_wkb([geometries[place].wkb]), DEGREES)
-    return Gazetteer.by_each([text_column("name", names)], shapes, "places")
+    unnamed = Gazetteer("places", (), lambda place: read_wkb([geometries[place].wkb]), DEGREES)
+    return unnamed.named_by([text_column("name", names)])
 
 
 def test_named_polygons_judge_even_a_single_record_and_the_nearest_namesake_counts():
@@ -254,7 +254,7 @@ def test_named_points_allow_for_the_size_of_a_town():
     assert causes(find(xy, columns={"city": names}, gazetteers=places)) == first(3, "elsewhere")
     some = gazetteer(names[:60], list(map(Point, centres[:60])))
     assert causes(find(xy, columns={"city": names}, gazetteers=some)) == first(3, "elsewhere")
-    with pytest.raises(UnmatchedPlacesError, match="No field of the records holds"):
+    with pytest.raises(InvalidArgumentError, match="No field of the records holds"):
         find(xy, columns={"city": ["Other"] * 200}, gazetteers=places)
-    with pytest.raises(UnmatchedPlacesError, match="Check the CRS"):
+    with pytest.raises(InvalidArgumentError, match="Check the CRS"):
         find(xy + 30 * np.array([1, 0]), columns={"city": names}, gazetteers=places)

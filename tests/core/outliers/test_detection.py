@@ -83,7 +83,7 @@ def test_a_detection_is_immutable_and_pickles(detector):
         detection.scores = None
     copy = pickle.loads(pickle.dumps(detection))
     assert_array_equal(copy.is_outlier, detection.is_outlier)
-    assert copy.fits[0].score_new(np.ones((1, 2))) == detection.fits[0].score_new(np.ones((1, 2)))
+    assert copy.fits[0].model.score(np.ones((1, 2))) == detection.fits[0].model.score(np.ones((1, 2)))
 
 
 def test_an_error_pickles_with_its_values():
