@@ -46,6 +46,7 @@ ADVANCED = QgsProcessingParameterDefinition.Flag.FlagAdvanced  # type: ignore[at
 OPTIONAL = QgsProcessingParameterDefinition.Flag.FlagOptional  # type: ignore[attr-defined]
 PREFERRED_WKT = QgsCoordinateReferenceSystem.WktVariant.WKT_PREFERRED  # type: ignore[attr-defined]
 METRES = QgsUnitTypes.DistanceUnit.DistanceMeters  # type: ignore[attr-defined]
+DEGREE_UNIT = QgsUnitTypes.DistanceUnit.DistanceDegrees  # type: ignore[attr-defined]
 POINT_GEOMETRY = QgsWkbTypes.GeometryType.PointGeometry  # type: ignore[attr-defined]
 LINE_GEOMETRY = QgsWkbTypes.GeometryType.LineGeometry  # type: ignore[attr-defined]
 POLYGON_GEOMETRY = QgsWkbTypes.GeometryType.PolygonGeometry  # type: ignore[attr-defined]
@@ -59,12 +60,13 @@ def is_null(value: object) -> bool:
 
 def is_geographic(crs: QgsCoordinateReferenceSystem) -> bool:
     """QGIS's own answer is false for longitude and latitude that have no code."""
-    return crs.isGeographic() or crs.projectionAcronym() == "longlat"
+    return crs.isGeographic() or crs.mapUnits() == DEGREE_UNIT
 
 
 def field_type(number: int) -> Any:
     """What `QgsField` takes and gives for the type that Qt numbers so."""
-    return QMetaType.Type(number) if VERSION >= 33800 else QVariant.Type(number)
+    holder: Any = QMetaType if VERSION >= 33800 else QVariant
+    return holder.Type(number)
 
 
 def format_and_extension(driver: str, extension: str) -> Any:

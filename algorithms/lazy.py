@@ -2,6 +2,7 @@
 
 # Every name here is for others to import.
 # mypy: implicit-reexport
+# ruff: noqa: F401
 
 from __future__ import annotations
 
@@ -20,7 +21,12 @@ class _LazyModule:
 
 
 if TYPE_CHECKING:
-    pass
+    from ..core import misplaced, outliers, progress, siting
+    from ..report import misplaced_summary, outlier_summary, sites_summary
+    from . import result_tables, run, setup, styles
+    from .read import geometry_column, land, opening
+    from .review import apply, new_review
+    from .write import load_result
 else:
     for package, names in {
         "..core.": ["misplaced", "outliers", "progress", "siting"],

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from .api import plot, save
+    from .notebook import plot, save
 
 __all__ = ["plot", "save"]
 
@@ -19,7 +19,7 @@ def __getattr__(name: str) -> object:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     if not find_spec("matplotlib"):
         raise ImportError("Maps and reports need matplotlib. Install it with: pip install matplotlib")
-    return getattr(import_module(".api", __name__), name)
+    return getattr(import_module(".notebook", __name__), name)
 
 
 def __dir__() -> list[str]:

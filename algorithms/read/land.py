@@ -101,7 +101,8 @@ def _holders(countries: list[QgsGeometry], cells: np.ndarray, counts: np.ndarray
         return []
     # A point by a border goes to the fuller side. Else one monitor in Detroit could bring in Canada.
     own = np.bincount(fullest_first[is_near[:, is_ashore].argmax(axis=0)], counts[is_ashore], len(countries))
-    densities = held / [each.area() * np.cos(np.radians(each.boundingBox().center().y())) for each in countries]
+    sizes = [each.area() * np.cos(np.radians(each.boundingBox().center().y())) for each in countries]
+    densities = np.minimum(own, held) / sizes  # an island off its coast is no sign that a country is covered
     are_strays = (own < STRAY_SHARE * own.sum()) & (STRAY_SPARSENESS * densities < densities[fullest_first[0]])
     return list(fullest_first[~are_strays[fullest_first]])
 

@@ -56,15 +56,15 @@ def write_to_sink(new_sink: Callable[[Table], QgsFeatureSink], destination: Dest
         # Two lists take turns, so that the sink can take one on another thread while the other is filled.
         turns: Iterator[list[QgsFeature]] = cycle([[], []])
         with ThreadPoolExecutor(1) as thread:
-            adding = thread.submit(add, [])
+            finish_last: Callable[[], None] = partial(add, [])
             for block, features in zip(blocks, turns):
                 features += [QgsFeature() for _ in range(len(block.ids) - len(features))]
                 fill_features(features, block)
-                adding.result()
-                adding = thread.submit(add, features[: len(block.ids)])
-                if progress.thread_count() == 1:
-                    adding.result()
-            adding.result()
+                finish_last()
+                finish_last = partial(add, features[: len(block.ids)])
+                if progress.thread_count() > 1:
+                    finish_last = thread.submit(finish_last).result
+            finish_last()
         if not sink.flushBuffer():
             raise OSError(sink.lastError())
 

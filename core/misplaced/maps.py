@@ -162,8 +162,13 @@ class Match:
 class WorldMap(ABC):
     """The countries and states of the world. QGIS supplies one; Python has none."""
 
-    countries: Gazetteer
-    states: Gazetteer
+    @property
+    @abstractmethod
+    def countries(self) -> Gazetteer: ...
+
+    @property
+    @abstractmethod
+    def states(self) -> Gazetteer: ...
 
     @abstractmethod
     def land_near(self, xy: np.ndarray, ground: Ground) -> Gazetteer:

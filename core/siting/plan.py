@@ -18,7 +18,7 @@ from ..space.area import Area
 from ..space.geodesy import cartesian, is_on_globe
 from ..space.metric import Crs, Metric, Transform, is_expressible
 from ..town_list import nearest_towns
-from .search import Network
+from .network import Network
 from .study_area import Mesh, Points, convex_hull, mended
 
 MAX_NEW_SITES = 1_000

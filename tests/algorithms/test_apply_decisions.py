@@ -21,7 +21,7 @@ from support.reviews import (
     work_on,
 )
 
-from spatial_outliers.algorithms import compat
+from spatial_outliers.algorithms import attributes
 
 # Outliers with a fix: stray and swapped. Without: zero and island. The last record has no place.
 PLACES = sites(swapped=(-33.7, 151.1), zero=(0, 0), island=(159.08, -31.55), unknown=("NA", "NA"))
@@ -242,7 +242,7 @@ def test_the_other_detectors_results_can_be_applied_too():
 @pytest.mark.parametrize("kind", ["global", "local"])
 def test_they_are_reviewed_in_a_field_that_the_user_adds(kind, table):
     found = Run(kind, table)
-    found.layer().dataProvider().addAttributes([compat.field("DECISION", str)])
+    found.layer().dataProvider().addAttributes([attributes.field("DECISION", str)])
     found.layer().updateFields()
     run = Run("apply", work_on(found.layer(), "zero", DECISION="blank"))
     assert counts(run) == [64, 0, 1, 0]

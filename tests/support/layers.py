@@ -20,7 +20,7 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
-from spatial_outliers.algorithms import compat
+from spatial_outliers.algorithms import attributes, compat
 
 UTM = "EPSG:32633"
 ORIGIN = (500_000, 4_400_000)
@@ -41,7 +41,7 @@ def layer(geometries, crs=UTM, kind="Point", name="points", **columns):
     made = QgsVectorLayer(kind, name, "memory")
     made.setCrs(QgsCoordinateReferenceSystem(crs))
     types = {name: next(type(value) for value in values if value is not None) for name, values in columns.items()}
-    made.dataProvider().addAttributes([compat.field(name, kind) for name, kind in types.items()])
+    made.dataProvider().addAttributes([attributes.field(name, kind) for name, kind in types.items()])
     made.updateFields()
     features = [
         feature_of(geometry, [values[row] for values in columns.values()]) for row, geometry in enumerate(geometries)

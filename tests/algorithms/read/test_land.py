@@ -63,6 +63,13 @@ def test_one_stray_record_does_not_bring_in_its_country():
     assert countries_of(Run("suggestsites", layer([*plains, (-100, 55)], DEGREES))) == {"USA"}
 
 
+def test_an_island_off_a_foreign_coast_does_not_bring_in_that_country():
+    queensland = np.random.default_rng(0).uniform((139, -28), (146, -19), (400, 2))
+    run = Run("suggestsites", layer([*queensland, (142.22, -9.23)], DEGREES))
+    assert "the land of Australia," in run.log
+    assert "Papua" not in run.log
+
+
 def test_a_candidate_off_the_maps_coast_can_still_be_chosen():
     run = Run("suggestsites", layer(US_CITIES, DEGREES), CANDIDATES=layer([(-89.9, 29.2)], DEGREES))
     assert run["RANK"] == [1]

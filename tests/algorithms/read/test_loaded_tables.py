@@ -13,7 +13,7 @@ from support.definitions import B
 from support.layers import Run, layer
 from support.tables import IN_METRES, table, workbook
 
-from spatial_outliers.algorithms import compat
+from spatial_outliers.algorithms import attributes
 from spatial_outliers.algorithms.read.coordinate_columns import ColumnLocator
 from spatial_outliers.algorithms.read.opening import Opener
 
@@ -74,7 +74,7 @@ def test_joins_and_virtual_fields_count(loaded, project):
     join.setJoinFieldName("key")
     join.setTargetFieldName(first)
     assert loaded.addJoin(join)
-    loaded.addExpressionField(f'length("{first}")', compat.field("letters", int))
+    loaded.addExpressionField(f'length("{first}")', attributes.field("letters", int))
     run = Run("global", loaded, GROUP_FIELD="letters")
     assert run["NTHDIST"][:5] == IN_METRES
     assert run["j_depth"] == [None, 12.5, None, None, None, None]
