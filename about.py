@@ -1,7 +1,5 @@
 """Where the plugin's own files are, and what they say of it."""
 
-from __future__ import annotations
-
 from configparser import ConfigParser
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """Text and numbers in the user's language, from whichever translator is handed in."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from math import floor, log10

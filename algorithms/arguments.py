@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from math import isfinite, nan
 from pathlib import Path
 from typing import Any, TypeVar
@@ -43,16 +43,14 @@ Option = TypeVar("Option")
 PROVIDER_AND_ADDRESS = re.compile(r"(\w{3,}):(?://)?(.*)", re.DOTALL)
 
 
+@dataclass
 class Arguments:
     """Each method reads one kind of parameter, and refuses a value that QGIS would misread."""
 
-    def __init__(
-        self, algorithm: QgsProcessingAlgorithm, parameters: dict[str, Any], context: QgsProcessingContext
-    ) -> None:
-        self.algorithm = algorithm
-        self.parameters = parameters
-        self.context = context
-        self.sources: dict[str, Source] = {}  # those opened so far, by parameter
+    algorithm: QgsProcessingAlgorithm
+    parameters: dict[str, Any]
+    context: QgsProcessingContext
+    sources: dict[str, Source] = field(default_factory=dict, init=False)  # those opened so far, by parameter
 
     def raw(self, name: str) -> Any:
         """The value without its wrappers. Unlike QGIS's readers, this invents no temporary path."""

@@ -28,7 +28,7 @@ from .lazy import load_result, opening, progress, run
 from .messages import message_for, redacted, require
 
 if TYPE_CHECKING:
-    from .write.load_result import LayerIds, Written
+    from .write.load_result import Written
     from .write.transaction import Transaction
 
 Parameters = dict[str, Any]
@@ -109,7 +109,7 @@ class Algorithm(QgsProcessingAlgorithm):
         # Layer post-processors never run in qgis_process and get lost in models; this step runs everywhere.
         if self.written:
             listener = self.provider() if self.has_panel and self._is_from_dialog(feedback) else None
-            load_result.load(list(self.written), context, partial(_announce, listener))
+            load_result.load(self.written, context, listener)
         return {}  # anything else would replace the results
 
     def _is_from_dialog(self, feedback: Feedback | None) -> bool:
@@ -118,11 +118,6 @@ class Algorithm(QgsProcessingAlgorithm):
             return False
         kind: Any = feedback.metaObject()  # Python is not told the subclass
         return not kind.inherits(QgsProcessingMultiStepFeedback.staticMetaObject)
-
-
-def _announce(provider: Any, layer_ids: LayerIds) -> None:
-    if provider is not None and "OUTPUT" in layer_ids:
-        provider.result_loaded.emit(layer_ids["OUTPUT"])
 
 
 def detector_tags(words: str) -> list[str]:

@@ -183,11 +183,7 @@ PARQUET = Format(
     first_year=1970,
 )
 CSV = Format(
-    "CSV",
-    companions=(".csvt",),
-    has_geometry=False,
-    holds=Holds.NAN | Holds.CONTROL_CHARACTERS,
-    most_fields=None,
+    "CSV", companions=(".csvt",), has_geometry=False, holds=Holds.NAN | Holds.CONTROL_CHARACTERS, most_fields=None
 )
 XLSX = Format(
     "XLSX",

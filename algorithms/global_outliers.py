@@ -49,12 +49,8 @@ class GlobalOutliers(ScoringAlgorithm):
             "Higher sensitivity flags more features. The threshold lies 2 (low), 1.5 (medium) or 1 (high) "
             "interquartile ranges above the third quartile of the distances."
         )
-        percent_help = tr(
-            "Flags this share, the most remote, instead of using the sensitivity. Above 0 and at most 50."
-        )
-        threshold_help = tr(
-            "Flags every feature whose distance is above this. Use it instead of the sensitivity or a percent."
-        )
+        percent_help = tr("Flags this share, the most remote, in place of the sensitivity. At most 50.")
+        threshold_help = tr("Flags every distance above this, in place of the sensitivity or a percent.")
         reference_help = tr(
             "What to measure to, such as roads or service centres. Empty measures between the input's own features. "
             "The field NEAREST names the nearest of them."

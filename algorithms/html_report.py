@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from qgis.core import (
@@ -24,8 +26,7 @@ from ..core.space.geometry import Kind, Shapes
 from ..core.space.metric import DEGREES, Crs, compact_range
 from ..language import tr
 from ..report.basemap import Basemap, View
-from ..report.summary import Summary
-from .compat import command_line_program
+from ..report.summary import Names, Summary
 from .raster import Raster
 from .read.crs import Transformer
 from .read.geometry_column import as_core_shapes
@@ -49,13 +50,12 @@ WIDEST_PROJECTED = 180
 MOST_STATES = 150
 
 
-@dataclass(frozen=True)
-class Report:
+class Report(NamedTuple):
     """A report that was asked for."""
 
-    algorithm_id: str
-    arguments: dict[str, object]  # that repeat the run
     transform: Transformer
+    command: Sequence[str] = ()  # that repeats the run, up to its arguments
+    arguments: Mapping[str, object] = {}
 
     def write(
         self,
@@ -69,32 +69,28 @@ class Report:
         area: Area | None = None,
     ) -> None:
         """`listed` has the features that the report lists by name. The maps show the raster or the area."""
+        with phase(feedback, tr("Making the report"), 0.06):
+            with progress.share(0.1):
+                names = read_names(listed, summary, reference)
+            self.save(outputs.staged_file("OUTPUT_REPORT"), summary, names, raster, area)
+
+    def save(self, path: Path, summary: Summary, names: Names, raster: Raster | None, area: Area | None) -> None:
         from ..report.pages import RunInfo, render  # a run without a report needs no matplotlib
 
-        with phase(feedback, tr("Making the report"), 0.06):
-            with progress.share(0.2):
-                names = read_names(listed, summary, reference)
-                maps = basemaps(summary, self.transform, raster, area)
-                towns = summary.near_towns(self.transform)
-            command = [command_line_program(), "run", self.algorithm_id, "--"]
-            info = RunInfo(program(), names, maps, command, self.arguments, towns)
-            outputs.staged_file("OUTPUT_REPORT").write_text(render(summary, info), encoding="utf-8")
+        with progress.share(0.1):
+            maps = [_basemap(view, self.transform, raster, area) for view in summary.views()]
+            towns = summary.near_towns(self.transform)
+        info = RunInfo(f"QGIS {Qgis.version().partition('-')[0]}", names, maps, self.command, self.arguments, towns)
+        path.write_text(render(summary, info), encoding="utf-8")
 
 
-def program() -> str:
-    return f"QGIS {Qgis.version().partition('-')[0]}"
-
-
-def basemaps(summary: Summary, transform: Transformer, raster: Raster | None, area: Area | None) -> list[Basemap]:
-    """One for each of the summary's maps. `area` is that of new sites."""
+def _basemap(view: View, transform: Transformer, raster: Raster | None, area: Area | None) -> Basemap:
+    """`area` is that of new sites."""
     outlined = raster.mask_area if raster else area
-    result = []
-    for view in summary.views():
-        view, outline = _with_outline(view, outlined, transform) if outlined else (view, np.empty(0))
-        countries, states = _countries_and_states(view, transform)
-        scores = _scores_on_map(raster, view, transform) if raster else None
-        result.append(Basemap(view, countries, states, outline, scores, raster.stops if raster else ()))
-    return result
+    view, outline = _with_outline(view, outlined, transform) if outlined else (view, np.empty(0))
+    countries, states = _countries_and_states(view, transform)
+    scores = _scores_on_map(raster, view, transform) if raster else None
+    return Basemap(view, countries, states, outline, scores, raster.stops if raster else ())
 
 
 def _with_outline(view: View, area: Area, transform: Transformer) -> tuple[View, np.ndarray]:

@@ -45,9 +45,7 @@ class LocalOutliers(ScoringAlgorithm):
             "How many nearby points each point is compared with. It should exceed the size of the largest "
             "huddle of strays, and stay below that of the smallest real cluster. Empty chooses it for you."
         )
-        percent_help = tr(
-            "Flags this share of the points, those with the highest LOF: at most 50. Empty chooses it for you."
-        )
+        percent_help = tr("Flags this share, those with the highest LOF: at most 50. Empty chooses it for you.")
         threshold_help = tr("Flags every point whose LOF is above this value, such as 2. Use it instead of a percent.")
         search_help = tr(
             "How empty settings are chosen. The published search (Xu, Kakde and Chaudhuri, 2019) is "

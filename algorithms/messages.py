@@ -1,7 +1,5 @@
 """Error messages. Each names the cause and the remedy, and shows no credentials."""
 
-from __future__ import annotations
-
 import re
 import sqlite3
 import sys

@@ -1,7 +1,5 @@
 """The plugin's entry in the Processing Toolbox."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from qgis.core import QgsProcessingProvider, QgsRasterFileWriter

@@ -82,7 +82,7 @@ def _chosen_candidates(plan: Plan, candidates: RecordReader | None) -> tuple[lis
     if candidates is None or plan.candidate_rows is None:
         return [], [[] for _ in plan.gaps]
     rows = np.arange(len(candidates.ids))
-    table = as_stored(extended(candidates, [], np.isin(rows, plan.candidate_rows)))
+    table = as_stored(extended(candidates, [], np.isin(rows, plan.candidate_rows), None, ()))
     by_row = {}
     for block in table.blocks:
         for row, *values, _geometry in zip(block.ids.tolist(), *block.columns):

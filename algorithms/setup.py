@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from qgis.core import QgsProcessingAlgorithm, QgsProcessingContext, QgsProcessingUtils, QgsVectorLayer, QgsWkbTypes
+from qgis.core import QgsProcessingUtils, QgsVectorLayer, QgsWkbTypes
 
 from ..language import tr
 from ..report import terms
 from .arguments import Arguments, command_line, read_destinations, settings
-from .compat import QgsProcessingException, chosen_raster_format
+from .compat import QgsProcessingException, chosen_raster_format, command_line_program
 from .html_report import Report
 from .messages import parameter_title, require
 from .metadata import listed, stored_settings, with_settings
@@ -27,23 +28,17 @@ if TYPE_CHECKING:  # so that a run loads no other algorithm than its own
     from .read.background import BackgroundReader
 
 
+@dataclass
 class Setup(Arguments):
     """For `prepareAlgorithm` alone. Nothing that it hands out refers back to the parameters, a layer or the project."""
 
-    def __init__(
-        self,
-        algorithm: QgsProcessingAlgorithm,
-        parameters: dict[str, Any],
-        context: QgsProcessingContext,
-        only_points: bool = False,
-    ) -> None:
-        """`only_points`: the algorithm takes no lines or polygons."""
-        super().__init__(algorithm, parameters, context)
-        self._only_points = only_points
+    only_points: bool = False  # the algorithm takes no lines or polygons
+
+    def __post_init__(self) -> None:
         self._main = "DEMAND" if self.is_set("DEMAND") and not self.is_set("INPUT") else "INPUT"
-        measures = algorithm.parameterDefinition("DISTANCES") is not None
+        measures = self.algorithm.parameterDefinition("DISTANCES") is not None
         self.distances = self.choice("DISTANCES", terms.distances()) if measures else "planar"
-        self.transform = Transformer(context.transformContext(), planar=self.distances == "planar")
+        self.transform = Transformer(self.context.transformContext(), planar=self.distances == "planar")
         self._warnings: list[str] = []
         self._remembered: dict[str, object] = {}  # for the metadata, beside the parameters
         self._copied_fields = 0  # how many of the input go into OUTPUT, at the least
@@ -51,7 +46,7 @@ class Setup(Arguments):
     def points(self, name: str, weight_field: str = "") -> RecordReader:
         """A reader of this layer or table. `weight_field` is the parameter that names its weights."""
         source = self.source(name)
-        if self._only_points:
+        if self.only_points:
             check_has_points(source)
         is_input = name == self._main
         use_z = self.flag("USE_Z")
@@ -61,7 +56,7 @@ class Setup(Arguments):
             locator,
             self.transform,
             use_z=use_z,
-            only_points=self._only_points,
+            only_points=self.only_points,
             group_fields=[source.field_index(field) for field in self.fields("GROUP_FIELD", source)],
             name_field=self._field_index("LABEL_FIELD", source) if is_input else None,
             weight_field=self._field_index(weight_field, source),
@@ -153,7 +148,7 @@ class Setup(Arguments):
         if not self.is_set("OUTPUT_REPORT"):
             return None
         require("matplotlib.figure")
-        return Report(self.algorithm.id(), command_line(self), self.transform)
+        return Report(self.transform, [command_line_program(), "run", self.algorithm.id(), "--"], command_line(self))
 
     def outputs(self) -> Transaction:
         """Check every destination. Call it last, so that it knows all the inputs that it must not overwrite."""

@@ -1,7 +1,5 @@
 """How each result looks. Each `for_…` function returns a Style, which is applied to the layer and saved with it."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

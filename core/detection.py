@@ -1,7 +1,5 @@
 """What every detector returns: a verdict for each row, a row of figures for each group, and the counts."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Hashable
 from dataclasses import dataclass

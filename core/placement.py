@@ -134,7 +134,5 @@ def _check_measurable(layers: list[Records], distances: str) -> None:
             raise NoEllipsoidError(layer.name, compared=distances != "ellipsoid")
     fitted = layers[-1]
     if fitted.crs.is_geographic and distances == "planar" and fitted.coordinates.shape[1] == 3:
-        text = tr(
-            "Planar distances in “{layer}” are degrees, which do not mix with heights. Choose automatic distances."
-        )
+        text = tr("Planar distances in “{layer}” would mix degrees with heights. Choose automatic distances.")
         raise OutlierError(text.format(layer=fitted.name))

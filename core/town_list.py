@@ -1,7 +1,5 @@
 """The world's towns of 500 people or more, from GeoNames (CC BY 4.0). scripts/make_towns.py writes their file."""
 
-from __future__ import annotations
-
 import re
 from functools import cache, cached_property
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Another threshold: as a trial on the map, in a report, or for good in the layer and its raster."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from dataclasses import replace
@@ -23,7 +21,7 @@ from qgis.gui import QgsMapCanvas
 
 from ..algorithms import styles
 from ..algorithms.compat import is_geographic
-from ..algorithms.html_report import basemaps, program
+from ..algorithms.html_report import Report
 from ..algorithms.metadata import settings_of, with_settings
 from ..algorithms.raster import SAMPLE_SIDE
 from ..algorithms.run import read_names
@@ -34,7 +32,7 @@ from ..core.outliers.search import BLATANT
 from ..core.records import Reason, Records
 from ..core.space.metric import Crs, Metric, distance_text, distance_unit
 from ..language import number, tr
-from ..report.outlier_summary import OutlierSummary
+from ..report.outlier_summary import OutlierSummary, score_label, threshold_legend
 from ..report.palette import ramp_stops
 from .layer_page import Change
 from .layer_scores import Scores, Verdicts, is_same
@@ -54,9 +52,7 @@ class Wording:
         self._metric = Metric(crs, on_ellipsoid=scores.measure != "planar")
 
     def axis(self) -> str:
-        if self._scores.is_local:
-            return tr("Local outlier factor")
-        return tr("Neighbour distance ({unit})").format(unit=distance_unit(self._metric))
+        return score_label(self._scores.is_local, self._metric)
 
     def score(self, value: float, digits: int = 4) -> str:
         return number(value, digits) if self._scores.is_local else distance_text(value, self._metric, digits)
@@ -74,8 +70,7 @@ class Wording:
     def legend(self, verdicts: Verdicts) -> str:
         if verdicts.threshold is None:
             return tr("Outlier: above its group's threshold") if self._scores.result.group_fields else tr("Outlier")
-        template = tr("Outlier: {threshold} or more") if verdicts.is_inclusive else tr("Outlier: above {threshold}")
-        return template.format(threshold=self.with_unit(verdicts.threshold))
+        return threshold_legend(self.with_unit(verdicts.threshold), verdicts.is_inclusive)
 
     def headline(self, verdicts: Verdicts) -> str:
         counts = self._scores.counts(verdicts)
@@ -193,15 +188,11 @@ def keep_in_step(raster: QgsRasterLayer, scores: Scores) -> None:
 
 def save_report(path: Path, scores: Scores, verdicts: Verdicts, remarks: list[str]) -> str:
     """It takes the scores from the layer, and computes none. Returns what to tell the user."""
-    from ..report.pages import RunInfo, render  # which is slow to load
-
     result = scores.result
     summary = OutlierSummary(_as_found(scores, verdicts), remarks)
     nearest = result.points.descriptions(summary.listed_rows(), result.fields.indices("NEAREST")[:1])
     names = replace(read_names(result.points, summary), nearest=nearest)
-    maps = basemaps(summary, result.transform, None, None)
-    info = RunInfo(program(), names, maps, near_towns=summary.near_towns(result.transform))
-    path.write_text(render(summary, info), encoding="utf-8")
+    Report(result.transform).save(path, summary, names, None, None)
     return tr("The report is saved as {file}.").format(file=path)
 
 

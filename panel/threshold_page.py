@@ -1,7 +1,5 @@
 """The page for global and local outliers: their charts and their list, and trying another threshold."""
 
-from __future__ import annotations
-
 from functools import partial
 from math import ceil, isnan
 from pathlib import Path

@@ -3,8 +3,6 @@
 Keep users' text out of them: matplotlib reads $…$ as a formula.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from io import BytesIO
 from math import ceil, floor, log10

@@ -25,6 +25,16 @@ GROUPS_IN_LOG = 10
 MANY_OUTLIERS = 30  # on one map
 
 
+def score_label(is_local: bool, metric: Metric) -> str:
+    template = tr("Local outlier factor") if is_local else tr("Neighbour distance ({unit})")
+    return template.format(unit=distance_unit(metric))
+
+
+def threshold_legend(threshold: str, is_inclusive: bool) -> str:
+    template = tr("Outlier: {threshold} or more") if is_inclusive else tr("Outlier: above {threshold}")
+    return template.format(threshold=threshold)
+
+
 class OutlierSummary(DetectionSummary[Outliers]):
     @property
     def is_local(self) -> bool:
@@ -60,8 +70,7 @@ class OutlierSummary(DetectionSummary[Outliers]):
         )
 
     def score_label(self) -> str:
-        template = tr("Local outlier factor") if self.is_local else tr("Neighbour distance ({unit})")
-        return template.format(unit=distance_unit(self.detection.metric))
+        return score_label(self.is_local, self.detection.metric)
 
     def score_text(self, value: float, metric: Metric, digits: int = 4) -> str:
         """A score with its unit."""
@@ -133,9 +142,7 @@ class OutlierSummary(DetectionSummary[Outliers]):
             start = tr("The scores have no natural cut.")
         rule = tr("Only the features that stand out most are flagged, and at most {percent} %.")
         if any(100 * fit.is_outlier.sum() > PERCENT_WITHOUT_GAP * len(fit.scores) for fit in lacking):
-            rule = tr(
-                "Only the features that stand out most are flagged: those above LOF {blatant}, or the top {percent} %."
-            )
+            rule = tr("Only the features above LOF {blatant}, or the top {percent} %, are flagged.")
         rule = rule.format(percent=PERCENT_WITHOUT_GAP, blatant=number(BLATANT))
         yield start if found.reference else f"{start} {rule}"
 
@@ -153,8 +160,7 @@ class OutlierSummary(DetectionSummary[Outliers]):
         if len(thresholds) != 1:
             return tr("Outlier: above its group's threshold")
         ((threshold, inclusive),) = thresholds
-        template = tr("Outlier: {threshold} or more") if inclusive else tr("Outlier: above {threshold}")
-        return template.format(threshold=self.score_text(threshold, self.detection.metric))
+        return threshold_legend(self.score_text(threshold, self.detection.metric), inclusive)
 
     def reference(self) -> Iterator[str]:
         reference = self.detection.reference
@@ -256,9 +262,7 @@ class OutlierSummary(DetectionSummary[Outliers]):
                 "percent."
             ).format(asked=number(found.detector.percent), count=number(unflagged))
         if found.fit and not found.fit.cutoff.can_flag:
-            yield tr(
-                "With fewer than four locations, no sensitivity can flag one of them. Set a fixed threshold instead."
-            )
+            yield tr("With fewer than four locations, no sensitivity can flag one. Set a fixed threshold.")
 
     def fixed_settings(self) -> dict[str, float]:
         """The parameters that repeat the result with nothing left to search."""

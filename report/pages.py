@@ -123,9 +123,7 @@ def _add_groups(page: Page, summary: OutlierSummary) -> None:
     if judged := [group.counts for group in found.groups if group.counts.judged]:
         page.figure(charts.groups_chart(judged), tr("Each dot is a group: its size against its share of outliers."))
     shown = summary.groups_by_outlier_count()[:UNFOLDED]
-    text = tr(
-        "Showing {shown} of {total} groups, those with the most outliers first. The summary table output lists all."
-    )
+    text = tr("These {shown} groups have the most outliers. The summary table lists all {total}.")
     page.text(text.format(shown=len(shown), total=number(len(found.groups))))
     rows = []
     for group in shown:

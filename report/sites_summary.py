@@ -42,9 +42,7 @@ class SitesSummary(Summary):
             "and the worst from {worst} to {worst_after}."
         )
         if not plan.existing:
-            sentence = tr(
-                "New sites: {count}. The average distance to the nearest is {mean_after}, and the worst {worst_after}."
-            )
+            sentence = tr("New sites: {count}. The average distance is {mean_after}, and the worst {worst_after}.")
         elif not len(plan.new):
             sentence = tr("No new site would help. The average distance stays {mean}, and the worst {worst}.")
         before = {"mean": self.distance(plan.means[0]), "worst": self.distance(plan.worsts[0])}
@@ -84,9 +82,8 @@ class SitesSummary(Summary):
         else:
             yield from crs_cautions(plan.metric, plan.main.crs, plan.main.coordinates[plan.main.usable])
         if plan.crs != plan.main.crs:
-            yield tr(
-                "A new site lies too far outside the zone of {crs}, so all are given in longitude and latitude."
-            ).format(crs=plan.main.crs.name)
+            sentence = tr("A new site lies too far outside the zone of {crs}, so all are in longitude and latitude.")
+            yield sentence.format(crs=plan.main.crs.name)
         for layer in filter(None, (plan.existing, plan.demand, plan.candidates)):
             yield from left_out(layer, tr("Left out of “{layer}”: {reasons}."))
         if plan.weightless:

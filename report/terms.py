@@ -1,7 +1,5 @@
 """What users see in place of the core's names for choices. Saved models depend on their order."""
 
-from __future__ import annotations
-
 from ..language import tr
 
 

@@ -1,7 +1,5 @@
 """QGIS's CRSs as the core's, and the transform between them."""
 
-from __future__ import annotations
-
 import struct
 from contextlib import suppress
 from dataclasses import replace

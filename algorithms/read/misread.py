@@ -1,7 +1,5 @@
 """What a file holds that QGIS misreads or leaves out, so that a copy of it need not."""
 
-from __future__ import annotations
-
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

@@ -76,9 +76,8 @@ class Opener:
                 "it, or add its name to the path, as in {example}."
             )
             names = ", ".join(sorted(table.member for table in tables))
-            raise QgsProcessingException(
-                message.format(file=stored.name, tables=names, example=tables[0].short_address)
-            )
+            example = tables[0].short_address
+            raise QgsProcessingException(message.format(file=stored.name, tables=names, example=example))
         return tables[0]
 
     def _has_coordinates(self, stored: StoredFile) -> bool:

@@ -1,7 +1,5 @@
 """The world map that ships with QGIS: Natural Earth's countries, and their states and provinces."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import numpy as np

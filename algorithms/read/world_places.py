@@ -99,6 +99,7 @@ class _WorldMap(WorldMap):
     def _gazetteer(self, table: str, ids: list[str], names: Sequence[Sequence[str]]) -> Gazetteer:
         dataset = gdal.OpenEx(str(map_path()), gdal.OF_VECTOR)
 
+        @gdal_exceptions()
         def shape(place: int) -> Shapes:
             feature = dataset.GetLayerByName(table).GetFeature(int(ids[place]))
             return read_wkb([bytes(feature.GetGeometryRef().ExportToWkb(ogr.wkbNDR))])

@@ -1,7 +1,5 @@
 """What reviews of earlier releases need: version 1, which has no OUT_ORIGIN, and version 2."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Iterable, Sequence
 from math import isclose, nan

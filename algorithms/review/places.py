@@ -1,7 +1,5 @@
 """Places in the CRSs that a review names: reprojecting them, and telling whether two are the same."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import partial
 from math import inf

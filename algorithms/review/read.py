@@ -83,9 +83,7 @@ class Review:
 
     def require_verdicts(self) -> None:
         if not self.fields.is_review:
-            message = tr(
-                "“{layer}” has no field OUTLIER. Run “Find misplaced records” on it first, and use that result."
-            )
+            message = tr("“{layer}” has no field OUTLIER. Run “Find misplaced records” on it, and use that result.")
             raise QgsProcessingException(message.format(layer=self.source.name))
 
     @cached_property

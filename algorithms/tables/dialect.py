@@ -1,7 +1,5 @@
 """How a text table is written: its separator, its quotation marks, its numbers and the apostrophe before a formula."""
 
-from __future__ import annotations
-
 import csv
 import re
 from collections.abc import Callable, Iterable, Sequence

@@ -7,8 +7,6 @@ A fingerprint is a hash of what is stored, made by the same function when writin
   It is kept as the name of an empty index: that needs no further table or right, and is dropped with its table.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable, Iterator
 from hashlib import sha256

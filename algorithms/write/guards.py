@@ -1,7 +1,5 @@
 """Refusing an output that would harm anything but an earlier result of the same name."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Callable, Collection, Iterable

@@ -4,8 +4,6 @@ There are four ways: SQL for a GeoPackage, GDAL for any other file, our own line
 temporary layer or PostGIS. QGIS's writer of files would drop time zones, and invent heights.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor

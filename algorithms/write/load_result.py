@@ -6,7 +6,7 @@ import os
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Callable
+from typing import Any
 
 from qgis.core import (
     QgsDataProvider,
@@ -25,8 +25,6 @@ from ..compat import release_crss
 from ..data_sources import shows
 from .destinations import Destination
 from .stage import Style, unstyled
-
-LayerIds = dict[str, str]  # by the parameter of each output
 
 
 @dataclass(frozen=True)
@@ -59,12 +57,12 @@ class EditWatch:
         self._is_edited = True
 
 
-def load(outputs: list[Written], context: QgsProcessingContext, on_loaded: Callable[[LayerIds], None]) -> None:
+def load(outputs: tuple[Written, ...], context: QgsProcessingContext, provider: Any) -> None:
     """Refresh the layers that showed the earlier results, load the new ones if that was asked, and style them all."""
     layer_ids = {written.destination.parameter: "" for written in outputs if written.destination.load_as}
     for written in outputs:
         if details := written.destination.load_as:
-            details.setPostProcessor(_Arrival(written.destination.parameter, layer_ids, on_loaded))
+            details.setPostProcessor(_Arrival(written.destination.parameter, layer_ids, provider))
             context.addLayerToLoadOnCompletion(written.address, details)
         _refresh(written, context)
     release_crss()  # a script may take this step on a worker thread too
@@ -119,17 +117,17 @@ def _layers_showing(destination: Destination, context: QgsProcessingContext) -> 
 
 
 class _Arrival(QgsProcessingLayerPostProcessorInterface):
-    """Keeps the rasters beneath the vector layers, and calls `on_loaded` once all the layers are there.
+    """Keeps the rasters beneath the vector layers, and tells the provider, if given, once all the layers are there.
 
     QGIS calls it when its layer is in the layer tree, and deletes it. So each layer has its own, and they share
     `layer_ids`. It works only while Python holds the details that it was given to, as the algorithm does in `written`.
     """
 
-    def __init__(self, parameter: str, layer_ids: LayerIds, on_loaded: Callable[[LayerIds], None]) -> None:
+    def __init__(self, parameter: str, layer_ids: dict[str, str], provider: Any) -> None:
         super().__init__()
         self._parameter = parameter
-        self._layer_ids = layer_ids  # empty for a layer that is still to come
-        self._on_loaded = on_loaded
+        self._layer_ids = layer_ids  # by parameter; empty for a layer that is still to come
+        self._provider = provider
 
     def postProcessLayer(
         self, layer: QgsMapLayer | None, context: QgsProcessingContext, feedback: QgsProcessingFeedback | None
@@ -137,8 +135,8 @@ class _Arrival(QgsProcessingLayerPostProcessorInterface):
         if layer is not None and context.project() is not None:
             self._layer_ids[self._parameter] = layer.id()
             _put_rasters_beneath(list(self._layer_ids.values()), context.project())
-            if all(self._layer_ids.values()):
-                self._on_loaded(self._layer_ids)
+            if self._provider is not None and "OUTPUT" in self._layer_ids and all(self._layer_ids.values()):
+                self._provider.result_loaded.emit(self._layer_ids["OUTPUT"])
 
 
 def _put_rasters_beneath(layer_ids: list[str], project: Any) -> None:

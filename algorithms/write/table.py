@@ -91,17 +91,13 @@ class ExtendedRows:
 
 
 def extended(
-    reader: RecordReader,
-    columns: list[Column],
-    wanted: np.ndarray | None = None,
-    change: Change | None = None,
-    left_out: Collection[int] = (),
+    reader: RecordReader, columns: list[Column], wanted: np.ndarray, change: Change | None, left_out: Collection[int]
 ) -> Table:
-    """The rows of a source, or the wanted ones, with further fields."""
+    """The wanted rows of a source, with further fields."""
     source = reader.source
     kept = [index for index in range(source.fields.count()) if index not in left_out]
     fields, added = _with_columns(list(map(source.fields.at, kept)), columns)
-    rows = ExtendedRows(reader, kept, columns, np.ones(len(reader.ids), bool) if wanted is None else wanted, change)
+    rows = ExtendedRows(reader, kept, columns, wanted, change)
     locator = reader.locator
     return Table(fields, locator.wkb_type, locator.crs, rows, source, added, bool(locator.columns))
 

@@ -31,32 +31,28 @@ class Transaction:
     """The outputs of one run, by the names of their parameters. Either all are written, or none."""
 
     def __init__(
-        self,
-        destinations: dict[str, Destination],
-        inputs: list[Store],
-        context: QgsProcessingContext,
-        is_review: IsReview,
+        self, outputs: dict[str, Destination], inputs: list[Store], context: QgsProcessingContext, is_review: IsReview
     ) -> None:
         """Raises if an output would harm an input or other data."""
         self.warnings: list[str] = []
         self.metadata = QgsLayerMetadata()  # for every output that has a style
         self.is_committed = False
         self._is_in_place = False
-        self._destinations = destinations
+        self._destinations = outputs
         self._styles: dict[str, Style] = {}
 
-        guard = Guard(inputs, destinations.values(), is_review)
-        for destination in destinations.values():
+        guard = Guard(inputs, outputs.values(), is_review)
+        for destination in outputs.values():
             guard.check(destination)
 
         self._stages: dict[str, Stage] = {}  # by container, so that the tables in a database share one transaction
-        for destination in sorted(destinations.values(), key=_turn):
+        for destination in sorted(outputs.values(), key=_turn):
             if destination.container not in self._stages:
                 self._stages[destination.container] = _kind_of_stage(destination)(destination, guard, self.warnings)
             stage = self._stages[destination.container]
             stage.destinations.append(destination)
             stage.check(destination)
-        self._edit_watches = [EditWatch(each, context) for each in destinations.values() if each.store]
+        self._edit_watches = [EditWatch(each, context) for each in outputs.values() if each.store]
 
     def __contains__(self, parameter: str) -> bool:
         return parameter in self._destinations

@@ -3,8 +3,6 @@
 A record's gap is the longest step on the easiest path from it to a large cluster of its kind: single linkage.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """What shows in coordinates by themselves: zeros, copies, placeholders, rounding and series."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from ..space.metric import METRES_PER_DEGREE, Crs

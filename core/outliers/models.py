@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import accumulate
 
 import numpy as np
@@ -68,13 +67,9 @@ class LofModel(Model):
             np.minimum(scores, 1, out=scores, where=is_there)
         return scores
 
-    @cached_property
-    def relative_slack(self) -> float:
-        """The rounding error of a score, as a share of it. It is largest where the distances are shortest."""
-        return min(self.index.tolerance * float(self.densities.max()), MOST_SLACK)
-
     def slack(self, scores: np.ndarray) -> np.ndarray:
-        return scores * self.relative_slack
+        """The rounding error is a share of each score, which is largest where the distances are shortest."""
+        return scores * min(self.index.tolerance * float(self.densities.max()), MOST_SLACK)
 
 
 def fit_k_distances(indexes: Sequence[NeighborIndex], k: int) -> Iterator[Model]:

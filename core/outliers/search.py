@@ -3,8 +3,6 @@
 docs/method.md has both as tables.
 """
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import replace

@@ -187,9 +187,7 @@ def _located(
 
     weights = np.ones(len(layer)) if weights is None else weights
     if impossible := int(np.count_nonzero((weights < 0) | np.isinf(weights))):
-        text = tr(
-            "“{layer}” has weights that are negative or infinite: {impossible}. Correct them, or choose another field."
-        )
+        text = tr("Negative or infinite weights in “{layer}”: {impossible}. Correct them, or use another field.")
         raise InvalidArgumentError(text.format(layer=layer.name, impossible=number(impossible)))
     rows = np.flatnonzero(placed.usable & (weights > 0))
     if not len(rows):

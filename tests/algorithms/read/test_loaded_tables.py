@@ -16,6 +16,7 @@ from support.tables import IN_METRES, table, workbook
 from spatial_outliers.algorithms import attributes
 from spatial_outliers.algorithms.read.coordinate_columns import ColumnLocator
 from spatial_outliers.algorithms.read.opening import Opener
+from spatial_outliers.core.origins import TextForm
 
 IDS = ["a0", "a1", "a2", "a3", "a4"]
 
@@ -157,7 +158,7 @@ def test_the_types_in_a_csvt_file_count(tmp_path):
 def test_a_file_tells_how_to_write_it_again(tmp_path):
     path = table(tmp_path, "id;lon;lat", "{n};{n},5;7", encoding="utf-8-sig", newline="\r\n")
     source = Opener(None, QgsProcessingContext(), "", []).text_file(path)
-    assert source.dialect == (";", "utf-8", True, "\r\n")
+    assert source.form == TextForm(";", has_bom=True, has_crlf=True)
     columns = ColumnLocator(source, [], source.crs)
     columns.decide()
     assert columns.reader.written(["0,5", "7"], [str, str], -3.5, 40.25) == ["-3,5", "40,25"]
