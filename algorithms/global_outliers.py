@@ -41,10 +41,7 @@ class GlobalOutliers(ScoringAlgorithm):
         )
 
     def initAlgorithm(self, configuration: dict[str, Any] | None = None) -> None:
-        neighbors_help = tr(
-            "Which neighbour the distance is measured to: 1 is the nearest. "
-            "A huddle of remote points is found only if this is at least its size."
-        )
+        neighbors_help = tr("Which neighbour to measure to: 1 is the nearest. To find remote pairs, set 2.")
         sensitivity_help = tr(
             "Higher sensitivity flags more features. The threshold lies 2 (low), 1.5 (medium) or 1 (high) "
             "interquartile ranges above the third quartile of the distances."

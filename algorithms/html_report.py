@@ -15,7 +15,6 @@ from qgis.core import (
     QgsFeatureRequest,
     QgsGeometry,
     QgsMapToPixelSimplifier,
-    QgsProcessingFeedback,
     QgsRectangle,
 )
 
@@ -24,16 +23,12 @@ from ..core.grid import sample_box
 from ..core.space.area import Area, polygons_of
 from ..core.space.geometry import Kind, Shapes
 from ..core.space.metric import DEGREES, Crs, compact_range
-from ..language import tr
 from ..report.basemap import Basemap, View
 from ..report.summary import Names, Summary
 from .raster import Raster
 from .read.crs import Transformer
 from .read.geometry_column import as_core_shapes
-from .read.record_reader import RecordReader
 from .read.world import world_layer
-from .run import phase, read_names
-from .write.transaction import Transaction
 
 SHADED_CELLS_ACROSS = 400
 DETAILS_ACROSS = 1000
@@ -57,24 +52,8 @@ class Report(NamedTuple):
     command: Sequence[str] = ()  # that repeats the run, up to its arguments
     arguments: Mapping[str, object] = {}
 
-    def write(
-        self,
-        outputs: Transaction,
-        feedback: QgsProcessingFeedback,
-        summary: Summary,
-        listed: RecordReader,
-        reference: RecordReader | None = None,
-        *,
-        raster: Raster | None = None,
-        area: Area | None = None,
-    ) -> None:
-        """`listed` has the features that the report lists by name. The maps show the raster or the area."""
-        with phase(feedback, tr("Making the report"), 0.06):
-            with progress.share(0.1):
-                names = read_names(listed, summary, reference)
-            self.save(outputs.staged_file("OUTPUT_REPORT"), summary, names, raster, area)
-
     def save(self, path: Path, summary: Summary, names: Names, raster: Raster | None, area: Area | None) -> None:
+        """The maps show the raster, or the area of new sites."""
         from ..report.pages import RunInfo, render  # a run without a report needs no matplotlib
 
         with progress.share(0.1):
@@ -85,7 +64,6 @@ class Report(NamedTuple):
 
 
 def _basemap(view: View, transform: Transformer, raster: Raster | None, area: Area | None) -> Basemap:
-    """`area` is that of new sites."""
     outlined = raster.mask_area if raster else area
     view, outline = _with_outline(view, outlined, transform) if outlined else (view, np.empty(0))
     countries, states = _countries_and_states(view, transform)

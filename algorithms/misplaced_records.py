@@ -78,7 +78,9 @@ class MisplacedRecords(Algorithm):
             found = misplaced.find_misplaced(self.detector, records, self.distances, self.transform, background)
         summary = misplaced_summary.MisplacedSummary(found, self.input.remarks, self.input.locator.scope)
         if self.report:
-            self.report.write(self.outputs, feedback, summary, self.input)
+            with run.phase(feedback, tr("Making the report"), 0.06):
+                names = run.read_names(self.input, summary)
+                self.report.save(self.outputs.staged_file("OUTPUT_REPORT"), summary, names, None, None)
         with run.phase(feedback, tr("Writing the layer"), 1):
             result_tables.write_summary(self.outputs, self.input, found)
             self.new_review.write(self.outputs, found)

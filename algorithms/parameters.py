@@ -95,10 +95,7 @@ def label_field() -> Definition:
 
 
 def distances() -> Definition:
-    help_text = tr(
-        "Automatic measures on the map where the projection is true to 0.5 % over the data, "
-        "and on the ellipsoid otherwise."
-    )
+    help_text = tr("Automatic measures on the map if that is true to 0.5 % over the data, else on the ellipsoid.")
     return advanced(choice("DISTANCES", tr("Distances"), help_text, terms.distances(), default="automatic"))
 
 

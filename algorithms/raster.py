@@ -81,10 +81,7 @@ class Raster:
             outputs.style_raster("OUTPUT_RASTER", styles.for_surface(self.stops))
             outputs.metadata = with_settings(outputs.metadata, {"RUN": uuid4()})  # by which the panel finds the raster
         if not has_data:
-            empty = tr(
-                "Every raster cell is NoData. "
-                "Check the mask, the extent, and that the cell size is in the units of the CRS."
-            )
+            empty = tr("Every raster cell is NoData. Check the mask, the extent, and the unit of the cell size.")
             outputs.warnings.append(empty)
 
     def scores(self, window: Grid) -> np.ndarray:

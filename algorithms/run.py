@@ -67,13 +67,13 @@ def read_names(reader: RecordReader, summary: Summary, reference: RecordReader |
     rows = summary.listed_rows()
     if not len(rows):
         return Names("", {})
-    heading, names = reader.names(rows)
-    nearest: list[str] = []
-    if reference and isinstance(summary, OutlierSummary):
-        with progress.share(0.5):
-            _, nearest = reference.names(summary.detection.nearest_rows[rows])
     listed = rows.tolist()
-    return Names(heading, dict(zip(listed, names)), reader.descriptions(rows), dict(zip(listed, nearest)))
+    nearest: list[str] = []
+    with progress.share(0):
+        heading, names = reader.names(rows)
+        if reference and isinstance(summary, OutlierSummary):
+            _, nearest = reference.names(summary.detection.nearest_rows[rows])
+        return Names(heading, dict(zip(listed, names)), reader.descriptions(rows), dict(zip(listed, nearest)))
 
 
 def remarks(*readers: RecordReader | None) -> list[str]:

@@ -43,7 +43,9 @@ class ScoringAlgorithm(Algorithm):
         if self.raster:
             self.raster.write(self.outputs, feedback, summary)
         if self.report:
-            self.report.write(self.outputs, feedback, summary, self.input, self.reference, raster=self.raster)
+            with run.phase(feedback, tr("Making the report"), 0.06):
+                names = run.read_names(self.input, summary, self.reference)
+                self.report.save(self.outputs.staged_file("OUTPUT_REPORT"), summary, names, self.raster, None)
         with run.phase(feedback, tr("Writing the layer"), 1):
             result_tables.write_summary(self.outputs, self.input, found)
             result_tables.write_scores(self.outputs, self.review, summary, self.reference, self.outliers_only)

@@ -112,7 +112,9 @@ class SuggestSites(Algorithm):
         summary = sites_summary.SitesSummary(plan, run.remarks(self.input, self.demand, self.candidates))
         main: Any = self.input or self.demand
         if self.report:
-            self.report.write(self.outputs, feedback, summary, self.candidates or main, area=area)
+            with run.phase(feedback, tr("Making the report"), 0.06):
+                names = run.read_names(self.candidates or main, summary)
+                self.report.save(self.outputs.staged_file("OUTPUT_REPORT"), summary, names, None, area)
         with run.phase(feedback, tr("Writing the layer"), 1):
             table = result_tables.new_sites(plan, siting.plan.site_columns(plan), main.locator.crs, self.candidates)
             self.outputs.add_layer("OUTPUT", table, styles.for_sites(table.added))

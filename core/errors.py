@@ -86,15 +86,9 @@ class LostPointsError(InvalidArgumentError):
 class NoEllipsoidError(OutlierError):
     def __init__(self, layer: str, compared: bool) -> None:
         if compared:  # it is the other layer that calls for one, not the setting
-            text = tr(
-                "“{layer}” has no CRS that places it on the Earth, so it cannot be compared with the other "
-                "layer. Set its CRS."
-            )
+            text = tr("“{layer}” has no CRS that places it on the Earth, as the other layer has. Set its CRS.")
         else:
-            text = tr(
-                "“{layer}” has no CRS that places it on the Earth, so distances cannot be measured on the "
-                "ellipsoid. Set its CRS, or choose planar distances."
-            )
+            text = tr("“{layer}” has no CRS that places it on the Earth. Set its CRS, or choose planar distances.")
         super().__init__(text.format(layer=layer))
 
 

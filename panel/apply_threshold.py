@@ -191,7 +191,7 @@ def save_report(path: Path, scores: Scores, verdicts: Verdicts, remarks: list[st
     result = scores.result
     summary = OutlierSummary(_as_found(scores, verdicts), remarks)
     nearest = result.points.descriptions(summary.listed_rows(), result.fields.indices("NEAREST")[:1])
-    names = replace(read_names(result.points, summary), nearest=nearest)
+    names = read_names(result.points, summary)._replace(nearest=nearest)
     Report(result.transform).save(path, summary, names, None, None)
     return tr("The report is saved as {file}.").format(file=path)
 

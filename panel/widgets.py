@@ -57,6 +57,7 @@ def text_box(name: str, on_done: Callable[[], object]) -> QLineEdit:
     """`on_done` is called on Enter, and when the user leaves the box."""
     made = QLineEdit()
     made.setObjectName(name)
+    made.setStyleSheet("color: palette(text)")  # or its hint keeps the faint colour that it had while disabled
     made.editingFinished.connect(on_done)
     return made
 

@@ -225,9 +225,9 @@ class OutlierSummary(DetectionSummary[Outliers]):
         counted = fit.model.index.counted(fit.model.scores)
         if len(counted) < len(fit.locations.of_point) and not found.reference:
             flagged = int(fit.flags(counted).sum())
-            yield tr("Distinct locations flagged: {flagged} of {total} ({percent} %).").format(
-                flagged=number(flagged), total=number(len(counted)), percent=number(100 * flagged / len(counted), 3)
-            )
+            figures = {"flagged": number(flagged), "percent": number(100 * flagged / len(counted), 3)}
+            sentence = tr("Distinct locations flagged: {flagged} of {total} ({percent} %).")
+            yield sentence.format(total=number(len(counted)), **figures)
 
     def details(self) -> Iterator[str]:
         line = tr("“{group}”: {outliers} of {judged} flagged; k = {k}; threshold {threshold}.")
@@ -257,10 +257,8 @@ class OutlierSummary(DetectionSummary[Outliers]):
                 ).format(count=number(max(stacks)))
         unflagged = sum(not group.reason and not group.counts.outliers for group in found.groups)
         if unflagged and found.detector.percent and found.records.grouped_by:
-            yield tr(
-                "Groups in which {asked} % comes to no feature: {count}. To flag what stands out in them, clear the "
-                "percent."
-            ).format(asked=number(found.detector.percent), count=number(unflagged))
+            sentence = tr("Groups in which {asked} % comes to no feature: {count}. To judge them, clear the percent.")
+            yield sentence.format(asked=number(found.detector.percent), count=number(unflagged))
         if found.fit and not found.fit.cutoff.can_flag:
             yield tr("With fewer than four locations, no sensitivity can flag one. Set a fixed threshold.")
 

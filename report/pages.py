@@ -145,10 +145,9 @@ def _add_scores(page: Page, summary: OutlierSummary) -> None:
     if is_shown.any():
         scores = scores[is_shown]
         text = number if summary.is_relative else partial(summary.score_text, metric=found.metric)
-        facts = tr("The scores run from {low} to {high}, with a mean of {mean}. The threshold is {threshold}.").format(
-            low=text(scores.min()), high=text(scores.max()), mean=text(scores.mean()), threshold=text(threshold)
-        )
-        caption = f"{label}. {facts}"
+        facts = tr("The scores run from {low} to {high}, with a mean of {mean}. The threshold is {threshold}.")
+        figures = {"low": text(scores.min()), "high": text(scores.max()), "mean": text(scores.mean())}
+        caption = f"{label}. {facts.format(threshold=text(threshold), **figures)}"
         if summary.is_local and found.records.grouped_by:
             caption += " " + tr("Each group has its own threshold; this is their median.")
         histogram = charts.scores_chart(scores, found.is_outlier[is_shown], threshold, label, text)

@@ -73,10 +73,8 @@ class SitesSummary(Summary):
     def cautions(self) -> Iterator[str]:
         plan = self.plan
         if len(plan.new) < plan.asked:
-            yield tr(
-                "Fewer sites help than were asked for: {count} of {asked}. No other allowed place would shorten "
-                "any distance."
-            ).format(count=number(len(plan.new)), asked=number(plan.asked))
+            sentence = tr("Only {count} of the {asked} sites help. No other allowed place would shorten any distance.")
+            yield sentence.format(count=number(len(plan.new)), asked=number(plan.asked))
         if plan.metric.on_ellipsoid:  # the plan has turned the existing sites into degrees
             yield from crs_cautions(plan.metric, plan.crs, plan.coordinates)
         else:

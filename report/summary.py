@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
@@ -20,14 +19,13 @@ MOST_LISTED = 1000
 Found = TypeVar("Found", bound=Detection)
 
 
-@dataclass(frozen=True)
-class Names:
+class Names(NamedTuple):
     """What to call the records that a summary lists."""
 
     heading: str
     by_row: Mapping[int, str]
-    descriptions: Mapping[int, str] = field(default_factory=dict)
-    nearest: Mapping[int, str] = field(default_factory=dict)  # the name of the nearest in the reference
+    descriptions: Mapping[int, str] = {}
+    nearest: Mapping[int, str] = {}  # the name of the nearest in the reference
 
 
 class Summary(Protocol):
@@ -116,10 +114,7 @@ class DetectionSummary(Summary, Generic[Found]):
 def crs_cautions(metric: Metric, crs: Crs, coordinates: np.ndarray) -> Iterator[str]:
     """Warns of a CRS that is missing or seems wrong. The coordinates are in `crs`."""
     if not metric.crs.is_known:
-        yield tr(
-            "The layer has no CRS, so distances are planar and in layer units. "
-            "If it is in degrees, set its CRS and run again."
-        )
+        yield tr("The layer has no CRS, so distances are planar and in layer units. If it is in degrees, set its CRS.")
     elif metric.crs.is_geographic and not metric.on_ellipsoid:
         yield tr("Planar distances in degrees are not ground distances. Choose automatic distances to get metres.")
     elif crs.base and len(coordinates) and is_on_globe(coordinates).all():

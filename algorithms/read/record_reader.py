@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from math import nan
 from typing import Any
@@ -30,37 +30,30 @@ from .opening import check_file
 from .source import Source
 
 
+@dataclass(eq=False)
 class RecordReader:
     """`read` takes from the source just what a verdict depends on. Afterwards, `blocks` gives any other field."""
 
-    def __init__(
-        self,
-        source: Source,
-        locator: Locator,
-        transform: Transformer,
-        *,
-        use_z: bool = False,
-        only_points: bool = False,
-        group_fields: Sequence[int] = (),
-        name_field: int | None = None,
-        weight_field: int | None = None,
-    ) -> None:
-        self.source = source
-        self.locator = locator
-        self.group_fields = list(group_fields)
-        self.group_values: dict[Hashable, list[Any]] = {} if group_fields else {None: []}  # by the group's label
+    source: Source
+    locator: Locator
+    transform: Transformer
+    use_z: bool = False
+    only_points: bool = False
+    group_fields: Sequence[int] = ()
+    name_field: int | None = None
+    weight_field: int | None = None
+
+    def __post_init__(self) -> None:
+        self.group_values: dict[Hashable, list[Any]] = {} if self.group_fields else {None: []}  # by the group's label
         self.remarks: list[str] = []  # for the log; reading adds to them
-        self._transform = transform
-        self._use_z = use_z
         self.crs = self._described_crs()  # which refuses one that is not supported
-        self._name_field = name_field
-        self._weight_fields = [] if weight_field is None else [weight_field]
+        self._weight_fields = [] if self.weight_field is None else [self.weight_field]
         self._group_numbers: dict[Hashable, int] = {}  # by the values as text, in the order of `group_values`
-        self._takes_shapes = not (only_points or use_z)
+        self._takes_shapes = not (self.only_points or self.use_z)
         # Whether the records are lines or polygons. For a layer of mixed shapes, ask it after `read`.
-        self.has_shapes = self._takes_shapes and QgsWkbTypes.geometryType(locator.wkb_type) in SHAPE_GEOMETRIES
+        self.has_shapes = self._takes_shapes and QgsWkbTypes.geometryType(self.locator.wkb_type) in SHAPE_GEOMETRIES
         self._has_flat_points = True  # so their coordinates tell all, and no geometry need be read again
-        self._stamp = source.stamp()
+        self._stamp = self.source.stamp()
 
     def read(self, with_shapes: bool = False) -> Records:
         """A line or a polygon lies at a point on it. `with_shapes` gives the records their whole shapes too."""
@@ -132,7 +125,7 @@ class RecordReader:
 
     @cached_property
     def _naming(self) -> Naming:
-        return Naming(self.source, self._name_field, self.group_fields)
+        return Naming(self.source, self.name_field, self.group_fields)
 
     @cached_property
     def _id_order(self) -> np.ndarray:
@@ -159,12 +152,12 @@ class RecordReader:
         return QgsProcessingException(message.format(layer=self.source.name))
 
     def _described_crs(self) -> Crs:
-        crs = self._transform.describe(self.locator.crs)
-        return replace(crs, z_unit=unit_of_heights(crs, self.source)) if self._use_z and crs.is_known else crs
+        crs = self.transform.describe(self.locator.crs)
+        return replace(crs, z_unit=unit_of_heights(crs, self.source)) if self.use_z and crs.is_known else crs
 
     def _read_all(self, kept_shapes: list[Shapes] | None) -> tuple[np.ndarray, np.ndarray]:
         """The id and the record of every row. The shapes of each block, if it has any, are added to `kept_shapes`."""
-        members: list[Any] = [("xyz", float, 3 if self._use_z else 2), ("group", np.int32), ("reason", np.uint8)]
+        members: list[Any] = [("xyz", float, 3 if self.use_z else 2), ("group", np.int32), ("reason", np.uint8)]
         if self._weight_fields:
             members.append(("weight", float))
             weights = (cells for (cells,) in cells_of(self.source).blocks(self._weight_fields))

@@ -17,6 +17,7 @@ from ...language import tr
 from ..compat import QgsProcessingException
 from ..data_sources import Store
 from ..tables.block import Block
+from ..tables.text_file import TextFile
 
 WORKBOOK_DRIVERS = ("XLSX", "ODS", "XLS")
 TABLE_DRIVERS = ("CSV", *WORKBOOK_DRIVERS)
@@ -85,6 +86,15 @@ class Source(ABC):
         paths = sorted({store.path for store in self.stores if store.path})
         files = (file for path in paths for file in (path, Path(f"{path}-wal"), path.with_suffix(".dbf")))
         return [(state.st_mtime_ns, state.st_size) for state in map(Path.stat, filter(Path.exists, files))]
+
+    def _take_file(self, file: TextFile) -> None:
+        """What a text file tells of itself, whoever reads its rows."""
+        self.file = file
+        self.path = file.stored.path
+        self.short_address = file.stored.short_address
+        self.stores += [Store(self.path)] if self.path else []  # QGIS may not know which archive holds it
+        self.title_rows = file.title_rows
+        self.form = file.form
 
     def _counted(self, blocks: Iterator[Block]) -> Iterator[Block]:
         """The rows up to the limit. They move the progress bar."""

@@ -29,7 +29,6 @@ from ...core import progress
 from ...language import tr
 from ..attributes import TEXT, as_text, field, joined, text_in
 from ..compat import QgsProcessingException, gdal_exceptions
-from ..data_sources import Store
 from ..tables.block import BLOCK_ROWS, Block
 from ..tables.finding import SAMPLE_ROWS, find_header
 from ..tables.text_file import TextFile
@@ -48,19 +47,7 @@ COUNTS_FROM_1904 = re.compile(rb"""date1904=["'](1|true)""")
 LONGEST_DURATION = 3653  # days; a larger number that is shown as a time is a moment
 
 
-class TextTable(Source):
-    """What a text file tells of itself, whoever reads its rows."""
-
-    def _take_file(self, file: TextFile) -> None:
-        self.file = file
-        self.path = file.stored.path
-        self.short_address = file.stored.short_address
-        self.stores += [Store(self.path)] if self.path else []  # QGIS may not know which archive holds it
-        self.title_rows = file.title_rows
-        self.form = file.form
-
-
-class TextSource(TextTable):
+class TextSource(Source):
     """Every row of a text file, with every column as text. `view` is the layer that shows it, if there is one."""
 
     def __init__(self, file: TextFile, view: LayerSource | None, limit: int = -1) -> None:
@@ -119,7 +106,7 @@ class LayerTable(LayerSource):
         return [Block(np.array(ids[part], np.int64), [column[part] for column in columns]) for part in parts]
 
 
-class TextLayer(LayerTable, TextTable):
+class TextLayer(LayerTable):
     """A text file that has to be read through QGIS: for its selection, filter, edits or joins, or a .csvt's types."""
 
     def __init__(

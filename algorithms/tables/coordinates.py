@@ -349,8 +349,5 @@ def _is_o_east(reader: CoordinateColumns, has_letter_e: bool, support: MapCheck)
         return for_east > for_west
     if for_west >= for_east and "longitude" in heading_words(reader.names[0]):  # French or Portuguese: English has no O
         return False
-    message = tr(
-        "In the column “{field}”, O could be west, as in Spanish or French, or east, as in German or Dutch. "
-        "Replace it with W or E."
-    )
+    message = tr("In “{field}”, O could be west, as in Spanish, or east, as in German. Replace it with W or E.")
     raise TableError(message.format(field=reader.names[0]))

@@ -277,10 +277,7 @@ def codec_name(encoding: str) -> str:
     try:
         "a".encode(encoding)  # which also refuses a codec that is not for text
     except (LookupError, ValueError) as error:
-        message = tr(
-            "The encoding “{encoding}” is not known. In “Encoding of text files” (ENCODING), give one such as "
-            "windows-1252 or UTF-16."
-        )
+        message = tr("The encoding “{encoding}” is not known. In ENCODING, give one such as windows-1252 or UTF-16.")
         raise TableError(message.format(encoding=encoding)) from error
     return codecs.lookup(encoding).name
 

@@ -25,6 +25,7 @@ from .shape_search import ShapeSearch
 BLOCK_ENTRIES = 150_000
 
 Outcome = TypeVar("Outcome")
+ByK = dict[int, np.ndarray]  # an array for each number of neighbours
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class Neighborhoods:
 
     rows: np.ndarray  # which of the query points the columns are
     nearest: np.ndarray
-    sizes: dict[int, np.ndarray]
+    sizes: ByK
     fitted: bool  # the query points are the locations themselves, each first in its own column
     involved: np.ndarray | None = None  # once packed, the locations that `nearest` indexes
 
@@ -136,10 +137,7 @@ class NeighborIndex:
         return kth
 
     def visit_neighborhoods(
-        self,
-        visit: Callable[[Neighborhoods, dict[int, np.ndarray]], Outcome],
-        ks: Sequence[int],
-        new_points: np.ndarray | None = None,
+        self, visit: Callable[[Neighborhoods, ByK], Outcome], ks: Sequence[int], new_points: np.ndarray | None = None
     ) -> list[Outcome]:
         """Call `visit` on all cores with each batch of neighbourhoods and its k-distances.
 
@@ -166,7 +164,7 @@ class NeighborIndex:
 
     def _neighborhoods(
         self, queries: np.ndarray, rows: np.ndarray, width: int, tiling: Tiling | None, ks: Sequence[int], fitted: bool
-    ) -> Iterator[tuple[Neighborhoods, dict[int, np.ndarray]]]:
+    ) -> Iterator[tuple[Neighborhoods, ByK]]:
         """Yield batches of neighbourhoods with their k-distances. Where a tie runs on, query again, more widely.
 
         On a stack of more than k the k-distance is 0, which would make densities infinite. The
@@ -207,9 +205,7 @@ class NeighborIndex:
         chords, nearest = self._tree.nearest(queries, width)
         return np.ascontiguousarray(chords.T), np.ascontiguousarray(nearest.T)
 
-    def _k_chords(
-        self, chords: np.ndarray, nearest: np.ndarray, ks: Sequence[int], fitted: bool
-    ) -> dict[int, np.ndarray]:
+    def _k_chords(self, chords: np.ndarray, nearest: np.ndarray, ks: Sequence[int], fitted: bool) -> ByK:
         """For each k, the chord from each query point to its k-th neighbour."""
         if not self.has_stacks:
             return {k: chords[k - 1 + fitted] for k in ks}

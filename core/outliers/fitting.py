@@ -199,11 +199,7 @@ def _sets_cutoff(detector: Detector) -> bool:
 
 
 def fit_groups(
-    detector: Detector,
-    records: Records,
-    groups: Mapping[int, np.ndarray],
-    ellipsoid: Ellipsoid | None,
-    as_reference: bool,
+    detector: Detector, records: Records, groups: dict[int, np.ndarray], ellipsoid: Ellipsoid | None, as_reference: bool
 ) -> dict[int, Fit | TooFewError]:
     """Fit the rows of each group on their own. A group that is too small gives its error in place of a fit."""
     ks_for = cache(detector.ks_to_try)  # many groups have the same size

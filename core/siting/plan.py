@@ -117,10 +117,7 @@ def plan_sites(
         if mesh and not demand:
             served = mesh.centres
         if not served:
-            text = tr(
-                "The points of “{layer}” enclose no area, because they lie on one spot or one line. "
-                "Give the polygons that new sites may lie in as AREA."
-            )
+            text = tr("The points of “{layer}” enclose no area. Give the polygons that new sites may lie in as AREA.")
             raise InvalidArgumentError(text.format(layer=main.name))
 
     with progress.share(0.1):

@@ -38,16 +38,24 @@ The cleaned layer has your data's own columns, and OLD_X and OLD_Y for a record'
 La capa depurada tiene las columnas propias de sus datos, y OLD_X y OLD_Y con el lugar anterior de cada registro. La capa revisada no cambia.</translation>
     </message>
     <message>
+      <source>A result of “Find misplaced records”, or of local or global outliers.</source>
+      <translation>Un resultado de «Buscar registros mal ubicados», o de valores atípicos locales o globales.</translation>
+    </message>
+    <message>
       <source>What becomes of an outlier whose DECISION is empty. Other records without one are kept.</source>
       <translation>Qué se hace con un valor atípico cuya DECISION está vacía. Los demás registros sin decisión se conservan.</translation>
     </message>
     <message>
-      <source>Reviewed layer or table</source>
-      <translation>Capa o tabla revisada</translation>
+      <source>The other records, each with its REASON.</source>
+      <translation>Los demás registros, cada uno con su motivo en REASON.</translation>
     </message>
     <message>
-      <source>A result of “Find misplaced records”, or of local or global outliers.</source>
-      <translation>Un resultado de «Buscar registros mal ubicados», o de valores atípicos locales o globales.</translation>
+      <source>Each move, blank, removal and corrected label, with its row and comment: for the data's owner.</source>
+      <translation>Cada traslado, vaciado, eliminación y etiqueta corregida, con su fila y su comentario: para el propietario de los datos.</translation>
+    </message>
+    <message>
+      <source>Reviewed layer or table</source>
+      <translation>Capa o tabla revisada</translation>
     </message>
     <message>
       <source>Outliers without a decision</source>
@@ -66,16 +74,8 @@ La capa depurada tiene las columnas propias de sus datos, y OLD_X y OLD_Y con el
       <translation>Quitados</translation>
     </message>
     <message>
-      <source>The other records, each with its REASON.</source>
-      <translation>Los demás registros, cada uno con su motivo en REASON.</translation>
-    </message>
-    <message>
       <source>Changes</source>
       <translation>Cambios</translation>
-    </message>
-    <message>
-      <source>Each move, blank, removal and corrected label, with its row and comment: for the data's owner.</source>
-      <translation>Cada traslado, vaciado, eliminación y etiqueta corregida, con su fila y su comentario: para el propietario de los datos.</translation>
     </message>
     <message>
       <source>Number of records kept in place</source>
@@ -196,20 +196,20 @@ Dos puntos remotos juntos se ocultan entre sí, porque cada uno tiene un vecino 
 El resultado es una copia de su capa con los campos NTHDIST (la distancia a vecinos), OUTLIER (1 o 0), OUT_RANK (1 es el más aislado) y OUT_NOTE (por qué no se pudo evaluar un objeto). Los valores atípicos se muestran en naranja. En el panel que se abre puede probar otro umbral.</translation>
     </message>
     <message>
-      <source>Which neighbour the distance is measured to: 1 is the nearest. A huddle of remote points is found only if this is at least its size.</source>
-      <translation>Hasta qué vecino se mide la distancia: 1 es el más próximo. Un grupito de puntos remotos solo se encuentra si este valor es al menos su tamaño.</translation>
+      <source>Which neighbour to measure to: 1 is the nearest. To find remote pairs, set 2.</source>
+      <translation type="unfinished" />
     </message>
     <message>
       <source>Higher sensitivity flags more features. The threshold lies 2 (low), 1.5 (medium) or 1 (high) interquartile ranges above the third quartile of the distances.</source>
       <translation>Una sensibilidad mayor marca más objetos. El umbral queda 2 (baja), 1,5 (media) o 1 (alta) rangos intercuartílicos por encima del tercer cuartil de las distancias.</translation>
     </message>
     <message>
-      <source>Flags this share, the most remote, instead of using the sensitivity. Above 0 and at most 50.</source>
-      <translation>Marca esta proporción, los más remotos, en lugar de usar la sensibilidad. Mayor que 0 y como máximo 50.</translation>
+      <source>Flags this share, the most remote, in place of the sensitivity. At most 50.</source>
+      <translation type="unfinished" />
     </message>
     <message>
-      <source>Flags every feature whose distance is above this. Use it instead of the sensitivity or a percent.</source>
-      <translation>Marca todos los objetos cuya distancia supere este valor. Úselo en lugar de la sensibilidad o de un porcentaje.</translation>
+      <source>Flags every distance above this, in place of the sensitivity or a percent.</source>
+      <translation type="unfinished" />
     </message>
     <message>
       <source>What to measure to, such as roads or service centres. Empty measures between the input's own features. The field NEAREST names the nearest of them.</source>
@@ -234,18 +234,6 @@ El resultado es una copia de su capa con los campos NTHDIST (la distancia a veci
     <message>
       <source>Reference layer</source>
       <translation>Capa de referencia</translation>
-    </message>
-    <message>
-      <source>Making the report</source>
-      <translation>Generando el informe</translation>
-    </message>
-    <message>
-      <source>Mask</source>
-      <translation>Máscara</translation>
-    </message>
-    <message>
-      <source>Area</source>
-      <translation>Área</translation>
     </message>
     <message>
       <source>Find local outliers</source>
@@ -274,8 +262,8 @@ El resultado es una copia de su capa con los campos LOF, OUTLIER (1 o 0), OUT_RA
       <translation>Con cuántos puntos cercanos se compara cada punto. Debe superar el tamaño del mayor grupito de puntos extraviados y ser menor que el del conglomerado real más pequeño. Si queda vacía, se elige automáticamente.</translation>
     </message>
     <message>
-      <source>Flags this share of the points, those with the highest LOF: at most 50. Empty chooses it for you.</source>
-      <translation>Marca esta proporción de los puntos, los de mayor LOF: 50 como máximo. Si queda vacío, se elige automáticamente.</translation>
+      <source>Flags this share, those with the highest LOF: at most 50. Empty chooses it for you.</source>
+      <translation type="unfinished" />
     </message>
     <message>
       <source>Flags every point whose LOF is above this value, such as 2. Use it instead of a percent.</source>
@@ -404,6 +392,10 @@ No se mueve ni se elimina nada. En el panel que se abre, decida sobre cada halla
       <translation>Buscando valores atípicos</translation>
     </message>
     <message>
+      <source>Making the report</source>
+      <translation>Generando el informe</translation>
+    </message>
+    <message>
       <source>CRS of the coordinate columns</source>
       <translation>SRC de las columnas de coordenadas</translation>
     </message>
@@ -432,8 +424,8 @@ No se mueve ni se elimina nada. En el panel que se abre, decida sobre cada halla
       <translation>Codificación de los archivos de texto</translation>
     </message>
     <message>
-      <source>Such as windows-1252, which Excel often uses, or UTF-16. Empty means UTF-8, or what a loaded layer is set to.</source>
-      <translation>Por ejemplo, windows-1252, que Excel usa a menudo, o UTF-16. Si queda vacía, UTF-8, o la que tenga una capa cargada.</translation>
+      <source>Such as windows-1252, which Excel often uses. Empty means UTF-8, or a loaded layer's own.</source>
+      <translation type="unfinished" />
     </message>
     <message>
       <source>In the report, in messages and in a review. Empty picks a field of names or codes.</source>
@@ -444,8 +436,8 @@ No se mueve ni se elimina nada. En el panel que se abre, decida sobre cada halla
       <translation>Nombrar los objetos por</translation>
     </message>
     <message>
-      <source>Automatic measures on the map where the projection is true to 0.5 % over the data, and on the ellipsoid otherwise.</source>
-      <translation>En modo automático se mide sobre el mapa si el error de escala de la proyección no supera el 0,5 % en la zona de los datos y, si no, sobre el elipsoide.</translation>
+      <source>Automatic measures on the map if that is true to 0.5 % over the data, else on the ellipsoid.</source>
+      <translation type="unfinished" />
     </message>
     <message>
       <source>Distances</source>
@@ -512,16 +504,12 @@ No se mueve ni se elimina nada. En el panel que se abre, decida sobre cada halla
       <translation>Capa de puntos o tabla</translation>
     </message>
     <message>
-      <source>Points in any CRS, or a table with coordinate columns, such as a CSV file. It is not changed.</source>
-      <translation>Puntos en cualquier SRC, o una tabla con columnas de coordenadas, como un archivo CSV. No se modifica.</translation>
-    </message>
-    <message>
       <source>Layer or table</source>
       <translation>Capa o tabla</translation>
     </message>
     <message>
-      <source>Points, lines or polygons in any CRS, or a table with coordinate columns, such as a CSV file. It is not changed.</source>
-      <translation>Puntos, líneas o polígonos en cualquier SRC, o una tabla con columnas de coordenadas, como un archivo CSV. No se modifica.</translation>
+      <source>A layer in any CRS, or a table with coordinate columns, such as a CSV file. It is not changed.</source>
+      <translation type="unfinished" />
     </message>
     <message>
       <source>Each value, such as a species, or each combination of several fields, is analysed on its own.</source>
@@ -532,6 +520,14 @@ No se mueve ni se elimina nada. En el panel que se abre, decida sobre cada halla
       <translation>Excluye de la capa de salida los valores típicos y los objetos que no se pudieron evaluar.</translation>
     </message>
     <message>
+      <source>The input features, in their order, with a score, a verdict and a rank.</source>
+      <translation>Los objetos de entrada, en su orden, con una puntuación, un veredicto y un puesto.</translation>
+    </message>
+    <message>
+      <source>A row for each group, with its counts and its threshold.</source>
+      <translation>Una fila por grupo, con sus recuentos y su umbral.</translation>
+    </message>
+    <message>
       <source>Analyse separately by</source>
       <translation>Analizar por separado según</translation>
     </message>
@@ -540,20 +536,12 @@ No se mueve ni se elimina nada. En el panel que se abre, decida sobre cada halla
       <translation>Conservar solo los valores atípicos</translation>
     </message>
     <message>
-      <source>The input features, in their order, with a score, a verdict and a rank.</source>
-      <translation>Los objetos de entrada, en su orden, con una puntuación, un veredicto y un puesto.</translation>
-    </message>
-    <message>
       <source>One HTML file with the finding, a map, charts, the top outliers and the settings.</source>
       <translation>Un archivo HTML con la conclusión, un mapa, gráficos, los principales valores atípicos y la configuración.</translation>
     </message>
     <message>
       <source>Summary table</source>
       <translation>Tabla de resumen</translation>
-    </message>
-    <message>
-      <source>A row for each group, with its counts and its threshold.</source>
-      <translation>Una fila por grupo, con sus recuentos y su umbral.</translation>
     </message>
     <message>
       <source>Number of outliers</source>
@@ -592,8 +580,8 @@ No se mueve ni se elimina nada. En el panel que se abre, decida sobre cada halla
       <translation>Si queda vacía, cubre la máscara o, si no la hay, los puntos con un margen.</translation>
     </message>
     <message>
-      <source>Cells outside these polygons are NoData. Empty keeps to the land, if the points are spread over it.</source>
-      <translation>Las celdas fuera de estos polígonos quedan sin datos. Si se deja vacío, se limita a tierra firme cuando los puntos están repartidos por ella.</translation>
+      <source>Cells outside these polygons are NoData. Empty keeps to the land, if the points spread over it.</source>
+      <translation type="unfinished" />
     </message>
     <message>
       <source>Raster mask</source>
@@ -624,6 +612,10 @@ No se mueve ni se elimina nada. En el panel que se abre, decida sobre cada halla
       <translation>Valores atípicos espaciales</translation>
     </message>
     <message>
+      <source>“{layer}” has no polygons. Check its filter and selection, or choose another layer.</source>
+      <translation>«{layer}» no tiene polígonos. Compruebe su filtro y su selección, o elija otra capa.</translation>
+    </message>
+    <message>
       <source>The raster keeps to the land of {countries}. To cover other ground, give a mask or an extent.</source>
       <translation>El ráster se limita al territorio de {countries}. Para cubrir otra zona, indique una máscara o una extensión.</translation>
     </message>
@@ -632,8 +624,8 @@ No se mueve ni se elimina nada. En el panel que se abre, decida sobre cada halla
       <translation>Calculando el ráster</translation>
     </message>
     <message>
-      <source>Every raster cell is NoData. Check the mask, the extent, and that the cell size is in the units of the CRS.</source>
-      <translation>Ninguna celda del ráster tiene datos. Revise la máscara, la extensión y que el tamaño de celda esté en las unidades del SRC.</translation>
+      <source>Every raster cell is NoData. Check the mask, the extent, and the unit of the cell size.</source>
+      <translation type="unfinished" />
     </message>
     <message>
       <source>This is for {used} only. To check {others}, run again with them as “X or longitude column” (X_FIELD) and “Y or latitude column” (Y_FIELD).</source>
@@ -696,10 +688,6 @@ No se mueve ni se elimina nada. En el panel que se abre, decida sobre cada halla
       <translation>Capa de puntos</translation>
     </message>
     <message>
-      <source>“{layer}” has no polygons. Check its filter and selection, or choose another layer.</source>
-      <translation>«{layer}» no tiene polígonos. Compruebe su filtro y su selección, o elija otra capa.</translation>
-    </message>
-    <message>
       <source>Feature</source>
       <translation>Objeto</translation>
     </message>
@@ -714,6 +702,10 @@ No se mueve ni se elimina nada. En el panel que se abre, decida sobre cada halla
     <message>
       <source>QGIS reads “{layer}” as {seen} text, not as {encoding}. Set the encoding under Source in the layer's properties, or choose the file itself, with no selection, filter, edit or join.</source>
       <translation>QGIS lee «{layer}» como texto {seen}, no como {encoding}. Indique la codificación en Fuente, en las propiedades de la capa, o elija el archivo mismo, sin selección, filtro, edición ni unión.</translation>
+    </message>
+    <message>
+      <source>Only “{sheet}” was read from “{file}”. Left out: {others}. To read one, add |layername=NAME.</source>
+      <translation>De «{file}» solo se leyó «{sheet}». Quedó fuera: {others}. Para leer una de ellas, añada |layername=NOMBRE.</translation>
     </message>
     <message>
       <source>QGIS finds {seen} rows in “{file}”, which has {rows}: it misreads a quotation mark or the encoding. Choose the file itself, with no selection, filter, edit or join, or save it anew from a spreadsheet.</source>
@@ -736,6 +728,10 @@ No se mueve ni se elimina nada. En el panel que se abre, decida sobre cada halla
       <translation>«{layer}» no tiene objetos. Revise su filtro y su selección, o elija otra capa.</translation>
     </message>
     <message>
+      <source>“{layer}” changed while it was being read. Run again, or save a copy and use that.</source>
+      <translation>«{layer}» cambió mientras se leía. Vuelva a ejecutar, o guarde una copia y úsela.</translation>
+    </message>
+    <message>
       <source>“{layer}” holds lines or polygons, which are measured on the map. Turn off “Use heights (Z)”.</source>
       <translation>«{layer}» contiene líneas o polígonos, que se miden sobre el mapa. Desactive «Usar alturas (Z)».</translation>
     </message>
@@ -752,28 +748,36 @@ No se mueve ni se elimina nada. En el panel que se abre, decida sobre cada halla
       <translation>«{layer}» no tiene el campo «{field}». Elija uno de estos: {fields}</translation>
     </message>
     <message>
-      <source>“{layer}” changed while it was being read. Run again, or save a copy and use that.</source>
-      <translation>«{layer}» cambió mientras se leía. Vuelva a ejecutar, o guarde una copia y úsela.</translation>
-    </message>
-    <message>
       <source>QGIS finds {seen} columns in “{file}”, which has {columns}: it misreads a title or the separator. Choose the file itself, with no selection, filter, edit or join, or save it anew from a spreadsheet.</source>
       <translation>QGIS encuentra {seen} columnas en «{file}», que tiene {columns}: lee mal un título o el separador. Elija el archivo mismo, sin selección, filtro, edición ni unión, o guárdelo de nuevo desde una hoja de cálculo.</translation>
-    </message>
-    <message>
-      <source>Only “{sheet}” was read from “{file}”. Left out: {others}. To read one, add |layername=NAME.</source>
-      <translation>De «{file}» solo se leyó «{sheet}». Quedó fuera: {others}. Para leer una de ellas, añada |layername=NOMBRE.</translation>
     </message>
     <message>
       <source>QGIS's world map</source>
       <translation>el mapamundi de QGIS</translation>
     </message>
     <message>
-      <source>Records that keep the decision or the fix that they had: {count}.</source>
-      <translation>Registros que conservan la decisión o la corrección que tenían: {count}.</translation>
+      <source>Kept: {KEPT_COUNT}. Moved: {MOVED_COUNT}. Blanked: {BLANKED_COUNT}. Removed: {REMOVED_COUNT}. Outliers that were undecided: {UNDECIDED_COUNT}.</source>
+      <translation>Conservados: {KEPT_COUNT}. Movidos: {MOVED_COUNT}. Dejados sin coordenadas: {BLANKED_COUNT}. Quitados: {REMOVED_COUNT}. Valores atípicos sin decisión: {UNDECIDED_COUNT}.</translation>
     </message>
     <message>
-      <source>Outliers left to review: {count}.</source>
-      <translation>Valores atípicos que quedan por revisar: {count}.</translation>
+      <source>A filter or a selection left out {count} of the review's {total} records, so the cleaned layer lacks them. To clean them all, clear it and run again.</source>
+      <translation>Un filtro o una selección dejó fuera {count} de los {total} registros de la revisión, así que faltan en la capa depurada. Para depurarlos todos, quítelo y ejecute de nuevo.</translation>
+    </message>
+    <message>
+      <source>The review holds only outliers, so the cleaned layer lacks all the other records of your data.</source>
+      <translation>La revisión solo contiene valores atípicos, así que a la capa depurada le faltan todos los demás registros de sus datos.</translation>
+    </message>
+    <message>
+      <source>Records with a new place that was not used, because their decision is not move: {count}.</source>
+      <translation>Registros con un lugar nuevo que no se usó, porque su decisión no es move: {count}.</translation>
+    </message>
+    <message>
+      <source>The review has been reprojected. Old and new coordinates are listed in {crs}, as its input.</source>
+      <translation>La revisión se ha reproyectado. Las coordenadas anteriores y nuevas se dan en {crs}, como en su entrada.</translation>
+    </message>
+    <message>
+      <source>Its {field} was “{old}”, and is now “{new}”.</source>
+      <translation>Su {field} era «{old}» y ahora es «{new}».</translation>
     </message>
     <message>
       <source>Moved on review.</source>
@@ -800,48 +804,44 @@ No se mueve ni se elimina nada. En el panel que se abre, decida sobre cada halla
       <translation>Quitado sin revisión.</translation>
     </message>
     <message>
-      <source>Kept: {KEPT_COUNT}. Moved: {MOVED_COUNT}. Blanked: {BLANKED_COUNT}. Removed: {REMOVED_COUNT}. Outliers that were undecided: {UNDECIDED_COUNT}.</source>
-      <translation>Conservados: {KEPT_COUNT}. Movidos: {MOVED_COUNT}. Dejados sin coordenadas: {BLANKED_COUNT}. Quitados: {REMOVED_COUNT}. Valores atípicos sin decisión: {UNDECIDED_COUNT}.</translation>
-    </message>
-    <message>
-      <source>A filter or a selection left out {count} of the review's {total} records, so the cleaned layer lacks them. To clean them all, clear it and run again.</source>
-      <translation>Un filtro o una selección dejó fuera {count} de los {total} registros de la revisión, así que faltan en la capa depurada. Para depurarlos todos, quítelo y ejecute de nuevo.</translation>
-    </message>
-    <message>
-      <source>The review holds only outliers, so the cleaned layer lacks all the other records of your data.</source>
-      <translation>La revisión solo contiene valores atípicos, así que a la capa depurada le faltan todos los demás registros de sus datos.</translation>
-    </message>
-    <message>
-      <source>Records with a new place that was not used, because their decision is not move: {count}.</source>
-      <translation>Registros con un lugar nuevo que no se usó, porque su decisión no es move: {count}.</translation>
-    </message>
-    <message>
-      <source>The review has been reprojected. Old and new coordinates are listed in {crs}, as its input.</source>
-      <translation>La revisión se ha reproyectado. Las coordenadas anteriores y nuevas se dan en {crs}, como en su entrada.</translation>
-    </message>
-    <message>
       <source>{record} has the decision “{decision}”. Write keep, move, blank or remove, or leave it empty.</source>
       <translation>{record} tiene la decisión «{decision}». Escriba keep, move, blank o remove, o déjela vacía.</translation>
-    </message>
-    <message>
-      <source>{record} is to be moved, but has no place. Fill in its FIX_X and FIX_Y.</source>
-      <translation>{record} debe moverse, pero no tiene lugar. Rellene sus FIX_X y FIX_Y.</translation>
     </message>
     <message>
       <source>{record} has a typed fix, but no decision. Decide move, or clear its FIX_X and FIX_Y.</source>
       <translation>{record} tiene una corrección escrita, pero ninguna decisión. Decida move, o borre sus FIX_X y FIX_Y.</translation>
     </message>
     <message>
-      <source>Its {field} was “{old}”, and is now “{new}”.</source>
-      <translation>Su {field} era «{old}» y ahora es «{new}».</translation>
+      <source>An outlier, with {field} = {score}.</source>
+      <translation>Valor atípico, con {field} = {score}.</translation>
+    </message>
+    <message>
+      <source>In “{layer}”:</source>
+      <translation>En «{layer}»:</translation>
+    </message>
+    <message>
+      <source>Further records with a problem: {count}.</source>
+      <translation>Otros registros con algún problema: {count}.</translation>
+    </message>
+    <message>
+      <source>{record} has the fix {fix}, which is not two numbers. Correct or clear its FIX_X and FIX_Y.</source>
+      <translation>{record} tiene la corrección {fix}, que no son dos números. Corrija o borre sus FIX_X y FIX_Y.</translation>
     </message>
     <message>
       <source>in FIX_X and FIX_Y</source>
       <translation>en FIX_X y FIX_Y</translation>
     </message>
     <message>
+      <source>{record} has new coordinates {where} that cannot be a place. Correct them.</source>
+      <translation>{record} tiene coordenadas nuevas {where} que no pueden ser un lugar. Corríjalas.</translation>
+    </message>
+    <message>
       <source>{record} has one new place {here} and another {there}. Make them agree, or undo one.</source>
       <translation>{record} tiene un lugar nuevo {here} y otro {there}. Haga que coincidan, o deshaga uno.</translation>
+    </message>
+    <message>
+      <source>{record} is to be moved, but has no place. Fill in its FIX_X and FIX_Y.</source>
+      <translation>{record} debe moverse, pero no tiene lugar. Rellene sus FIX_X y FIX_Y.</translation>
     </message>
     <message>
       <source>{record} has the FIX_CRS “{crs}”, which QGIS does not know. Write one such as EPSG:4326.</source>
@@ -852,36 +852,12 @@ No se mueve ni se elimina nada. En el panel que se abre, decida sobre cada halla
       <translation>{record} tiene la corrección {fix}, que no puede ser su lugar en {crs}. Corrija FIX_X y FIX_Y, o indique su SRC en FIX_CRS.</translation>
     </message>
     <message>
-      <source>{record} has new coordinates {where} that cannot be a place. Correct them.</source>
-      <translation>{record} tiene coordenadas nuevas {where} que no pueden ser un lugar. Corríjalas.</translation>
-    </message>
-    <message>
-      <source>Further records with a problem: {count}.</source>
-      <translation>Otros registros con algún problema: {count}.</translation>
-    </message>
-    <message>
-      <source>In “{layer}”:</source>
-      <translation>En «{layer}»:</translation>
-    </message>
-    <message>
-      <source>An outlier, with {field} = {score}.</source>
-      <translation>Valor atípico, con {field} = {score}.</translation>
-    </message>
-    <message>
       <source>Move to the proposed place</source>
       <translation>Mover al lugar propuesto</translation>
     </message>
     <message>
       <source>Keep, but clear the coordinates</source>
       <translation>Conservar, pero borrar las coordenadas</translation>
-    </message>
-    <message>
-      <source>“{layer}” mixes reviews that differ in CRS or coordinate columns. Use each on its own.</source>
-      <translation>«{layer}» mezcla revisiones con distinto SRC o distintas columnas de coordenadas. Use cada una por separado.</translation>
-    </message>
-    <message>
-      <source>Most records of “{layer}” no longer lie where they were judged. If you changed its CRS without reprojecting it, or the format of its numbers, change that back. To take them as they lie now, delete the field OUT_ORIGIN.</source>
-      <translation>La mayoría de los registros de «{layer}» ya no están donde se evaluaron. Si cambió su SRC sin reproyectarla, o el formato de sus números, deshaga ese cambio. Para tomarlos donde están ahora, borre el campo OUT_ORIGIN.</translation>
     </message>
     <message>
       <source>on the map</source>
@@ -892,8 +868,24 @@ No se mueve ni se elimina nada. En el panel que se abre, decida sobre cada halla
       <translation>en {fields}</translation>
     </message>
     <message>
-      <source>{record} has the fix {fix}, which is not two numbers. Correct or clear its FIX_X and FIX_Y.</source>
-      <translation>{record} tiene la corrección {fix}, que no son dos números. Corrija o borre sus FIX_X y FIX_Y.</translation>
+      <source>Most records of “{layer}” no longer lie where they were judged. If you changed its CRS without reprojecting it, or the format of its numbers, change that back. To take them as they lie now, delete the field OUT_ORIGIN.</source>
+      <translation>La mayoría de los registros de «{layer}» ya no están donde se evaluaron. Si cambió su SRC sin reproyectarla, o el formato de sus números, deshaga ese cambio. Para tomarlos donde están ahora, borre el campo OUT_ORIGIN.</translation>
+    </message>
+    <message>
+      <source>“{layer}” mixes reviews that differ in CRS or coordinate columns. Use each on its own.</source>
+      <translation>«{layer}» mezcla revisiones con distinto SRC o distintas columnas de coordenadas. Use cada una por separado.</translation>
+    </message>
+    <message>
+      <source>Records that keep the decision or the fix that they had: {count}.</source>
+      <translation>Registros que conservan la decisión o la corrección que tenían: {count}.</translation>
+    </message>
+    <message>
+      <source>Outliers left to review: {count}.</source>
+      <translation>Valores atípicos que quedan por revisar: {count}.</translation>
+    </message>
+    <message>
+      <source>Coordinates of “{layer}”: as the review remembers them, in {crs}.</source>
+      <translation>Coordenadas de «{layer}»: las que recuerda la revisión, en {crs}.</translation>
     </message>
     <message>
       <source>“{layer}” holds no decisions to carry over.</source>
@@ -912,12 +904,8 @@ No se mueve ni se elimina nada. En el panel que se abre, decida sobre cada halla
       <translation>Sin traspasar, porque el registro no se distingue de otro en el mismo punto: {count}.</translation>
     </message>
     <message>
-      <source>Coordinates of “{layer}”: as the review remembers them, in {crs}.</source>
-      <translation>Coordenadas de «{layer}»: las que recuerda la revisión, en {crs}.</translation>
-    </message>
-    <message>
-      <source>“{layer}” has no field OUTLIER. Run “Find misplaced records” on it first, and use that result.</source>
-      <translation>«{layer}» no tiene el campo OUTLIER. Ejecute antes «Buscar registros mal ubicados» y use ese resultado.</translation>
+      <source>“{layer}” has no field OUTLIER. Run “Find misplaced records” on it, and use that result.</source>
+      <translation type="unfinished" />
     </message>
     <message>
       <source>Finding</source>
@@ -986,10 +974,8 @@ No se mueve ni se elimina nada. En el panel que se abre, decida sobre cada halla
     <message>
       <source>Proposes where the next stations, shops or clinics should go. Each site takes the existing and the earlier ones into account. Distances are as the crow flies.
 The sites keep to the land that your points span, or to an area that you give. All of it is served evenly, unless you give points to serve, such as donors or towns. With those, no site need exist yet.
-The result has the fields RANK (the building order), GAP (the distance to the nearest existing or earlier site), MEAN_AFTER and MAX_AFTER (the average and the worst distance once it is built), in metres.</source>
-      <translation>Propone dónde deberían ir las próximas estaciones, tiendas o clínicas. Cada sitio tiene en cuenta los existentes y los anteriores. Las distancias son en línea recta.
-Los sitios se limitan a la tierra firme que abarcan sus puntos, o al área que usted indique. Toda ella se atiende por igual, salvo que indique puntos a los que dar servicio, como donantes o localidades. Con ellos, no hace falta que exista aún ningún sitio.
-El resultado tiene los campos RANK (el orden de construcción), GAP (la distancia al sitio existente o anterior más cercano), MEAN_AFTER y MAX_AFTER (la distancia media y la peor una vez construido), en metros.</translation>
+The result has the fields RANK (the building order), GAP (the distance to the nearest existing or earlier site), MEAN_AFTER and MAX_AFTER (the average and the worst distance once it is built), in metres, and NEAR_TOWN.</source>
+      <translation type="unfinished" />
     </message>
     <message>
       <source>Points in any CRS, or a table with coordinate columns. Those outside the area count too. If there is no site yet, leave it empty and give the points to serve.</source>
@@ -1020,12 +1006,20 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Elige solo entre estos, por ejemplo escuelas, y conserva sus atributos.</translation>
     </message>
     <message>
+      <source>In building order, and in the CRS of the existing sites.</source>
+      <translation>En orden de construcción y en el SRC de los sitios existentes.</translation>
+    </message>
+    <message>
       <source>Existing sites</source>
       <translation>Sitios existentes</translation>
     </message>
     <message>
       <source>Number of new sites</source>
       <translation>Número de sitios nuevos</translation>
+    </message>
+    <message>
+      <source>Area</source>
+      <translation>Área</translation>
     </message>
     <message>
       <source>Goal</source>
@@ -1046,10 +1040,6 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
     <message>
       <source>New sites</source>
       <translation>Sitios nuevos</translation>
-    </message>
-    <message>
-      <source>In building order, and in the CRS of the existing sites.</source>
-      <translation>En orden de construcción y en el SRC de los sitios existentes.</translation>
     </message>
     <message>
       <source>One HTML file with maps of before and after, and what each site gains.</source>
@@ -1092,8 +1082,8 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>En la columna «{field}» la longitud va primero, como confirma el mapa del mundo.</translation>
     </message>
     <message>
-      <source>In the column “{field}”, O could be west, as in Spanish or French, or east, as in German or Dutch. Replace it with W or E.</source>
-      <translation>En la columna «{field}», O podría ser oeste, como en español o francés, o este, como en alemán o neerlandés. Sustitúyala por W o E.</translation>
+      <source>In “{field}”, O could be west, as in Spanish, or east, as in German. Replace it with W or E.</source>
+      <translation type="unfinished" />
     </message>
     <message>
       <source>In “{layer}”, “{value}” could have thousands or decimals, and its column does not tell. Write the numbers without a mark between thousands, or give one of them a fourth decimal.</source>
@@ -1104,8 +1094,8 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>«{file}» está vacío. Cópielo o expórtelo de nuevo.</translation>
     </message>
     <message>
-      <source>In “{file}”, line {line} has more values than the header has names. Name every column, and put quotation marks around a value that holds “{separator}”.</source>
-      <translation>En «{file}», la línea {line} tiene más valores que nombres el encabezado. Dé nombre a todas las columnas y ponga entre comillas los valores que contengan «{separator}».</translation>
+      <source>In “{file}”, line {line} has more values than the header has names. Name every column, and put quotation marks around a value that holds the separator.</source>
+      <translation type="unfinished" />
     </message>
     <message>
       <source>In “{file}”, a quotation mark in line {line} is not closed where it should be. Remove it.</source>
@@ -1124,8 +1114,24 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>«{file}» no es texto {encoding} a partir de la línea {line}. Indique su codificación, como windows-1252 o UTF-16, en «Codificación de los archivos de texto» (ENCODING), o guárdelo como «CSV UTF-8».</translation>
     </message>
     <message>
-      <source>The encoding “{encoding}” is not known. In “Encoding of text files” (ENCODING), give one such as windows-1252 or UTF-16.</source>
-      <translation>No se conoce la codificación «{encoding}». En «Codificación de los archivos de texto» (ENCODING), indique una como windows-1252 o UTF-16.</translation>
+      <source>The encoding “{encoding}” is not known. In ENCODING, give one such as windows-1252 or UTF-16.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>That format takes at most {limit} fields, and the result has {count} or more. Save as a CSV file or a temporary layer, or drop some fields first.</source>
+      <translation>Ese formato admite como máximo {limit} campos, y el resultado tiene {count} o más. Guarde como archivo CSV o como capa temporal, o quite antes algunos campos.</translation>
+    </message>
+    <message>
+      <source>Save as a GeoPackage.</source>
+      <translation>Guarde como GeoPackage.</translation>
+    </message>
+    <message>
+      <source>{parameter} could not be written. {detail} If the format cannot hold these features, such as any without geometry, save as a GeoPackage. Otherwise check the free disk space, and that no other program has the file open.</source>
+      <translation>No se pudo escribir {parameter}. {detail} Si el formato no admite estos objetos, como los que no tienen geometría, guarde como GeoPackage. Si no, revise el espacio libre en disco y que ningún otro programa tenga abierto el archivo.</translation>
+    </message>
+    <message>
+      <source>It cannot hold a CRS that has no EPSG code. Save as a GeoPackage, or reproject first.</source>
+      <translation>No admite un SRC sin código EPSG. Guarde como GeoPackage, o reproyecte antes.</translation>
     </message>
     <message>
       <source>Choose another name.</source>
@@ -1142,6 +1148,14 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
     <message>
       <source>Another layer has the same file name, and would share its .qml style file.</source>
       <translation>Otra capa tiene el mismo nombre de archivo y compartiría su archivo de estilo .qml.</translation>
+    </message>
+    <message>
+      <source>It holds a review that has been edited, and the edits would be lost.</source>
+      <translation>Contiene una revisión que se ha editado, y los cambios se perderían.</translation>
+    </message>
+    <message>
+      <source>It holds a review that may have been edited: a copy, or one from an earlier release.</source>
+      <translation type="unfinished" />
     </message>
     <message>
       <source>Another output goes to the same place.</source>
@@ -1168,14 +1182,6 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Sobrescribiría una entrada.</translation>
     </message>
     <message>
-      <source>It holds a review that has been edited, and the edits would be lost.</source>
-      <translation>Contiene una revisión que se ha editado, y los cambios se perderían.</translation>
-    </message>
-    <message>
-      <source>It holds a review that may have been edited: it has no fingerprint to tell by, as it is a copy or comes from an earlier release.</source>
-      <translation>Contiene una revisión que puede haberse editado: no tiene una huella con la que comprobarlo, porque es una copia o procede de una versión anterior.</translation>
-    </message>
-    <message>
       <source>That file cannot be checked for other layers ({error}). Delete it, or choose another name.</source>
       <translation>No se puede comprobar si ese archivo tiene otras capas ({error}). Bórrelo o elija otro nombre.</translation>
     </message>
@@ -1200,14 +1206,6 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Solo se guardaron {found} de {written} objetos.</translation>
     </message>
     <message>
-      <source>It cannot hold a CRS that has no EPSG code. Save as a GeoPackage, or reproject first.</source>
-      <translation>No admite un SRC sin código EPSG. Guarde como GeoPackage, o reproyecte antes.</translation>
-    </message>
-    <message>
-      <source>{parameter} could not be written. {detail} If the format cannot hold these features, such as any without geometry, save as a GeoPackage. Otherwise check the free disk space, and that no other program has the file open.</source>
-      <translation>No se pudo escribir {parameter}. {detail} Si el formato no admite estos objetos, como los que no tienen geometría, guarde como GeoPackage. Si no, revise el espacio libre en disco y que ningún otro programa tenga abierto el archivo.</translation>
-    </message>
-    <message>
       <source>That format does not allow some field names, so they were changed: {names}.</source>
       <translation>Ese formato no permite algunos nombres de campo, así que se cambiaron: {names}.</translation>
     </message>
@@ -1216,8 +1214,12 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Una hoja admite como máximo {limit} filas.</translation>
     </message>
     <message>
-      <source>That format takes at most {limit} fields, and the result has {count} or more. Save as a CSV file or a temporary layer, or drop some fields first.</source>
-      <translation>Ese formato admite como máximo {limit} campos, y el resultado tiene {count} o más. Guarde como archivo CSV o como capa temporal, o quite antes algunos campos.</translation>
+      <source>That format cannot hold geometry that mixes points, lines or polygons.</source>
+      <translation>Ese formato no admite geometrías que mezclen puntos, líneas o polígonos.</translation>
+    </message>
+    <message>
+      <source>That format cannot hold geometry that is not a longitude and a latitude on the globe.</source>
+      <translation>Ese formato no admite geometrías que no sean una longitud y una latitud dentro del globo.</translation>
     </message>
     <message>
       <source>That format cannot hold the M values of the geometry.</source>
@@ -1226,14 +1228,6 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
     <message>
       <source>That format cannot hold the curves of the geometry.</source>
       <translation>Ese formato no admite las curvas de la geometría.</translation>
-    </message>
-    <message>
-      <source>That format cannot hold geometry that mixes points, lines or polygons.</source>
-      <translation>Ese formato no admite geometrías que mezclen puntos, líneas o polígonos.</translation>
-    </message>
-    <message>
-      <source>That format cannot hold geometry that is not a longitude and a latitude on the globe.</source>
-      <translation>Ese formato no admite geometrías que no sean una longitud y una latitud dentro del globo.</translation>
     </message>
     <message>
       <source>That format cannot hold geometry of which only some has Z or M values.</source>
@@ -1264,12 +1258,12 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Otro programa está usando esa tabla. Inténtelo más tarde, o elija otro nombre.</translation>
     </message>
     <message>
-      <source>The database would not let it be written: {error}</source>
-      <translation>La base de datos no permitiría escribirla: {error}</translation>
-    </message>
-    <message>
       <source>Its rows were changed at the last moment.</source>
       <translation>Sus filas se modificaron en el último momento.</translation>
+    </message>
+    <message>
+      <source>The database would not let it be written: {error}</source>
+      <translation>La base de datos no permitiría escribirla: {error}</translation>
     </message>
     <message>
       <source>That name belongs to a view, a raster or a system table.</source>
@@ -1296,20 +1290,12 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Ese formato admite como máximo {limit} bytes de texto, y el campo «{field}» tiene más.</translation>
     </message>
     <message>
-      <source>Save as a GeoPackage.</source>
-      <translation>Guarde como GeoPackage.</translation>
+      <source>“{layer}” has too few distinct locations: {found}, where these settings need {needed}.</source>
+      <translation type="unfinished" />
     </message>
     <message>
-      <source>{percent} and {threshold} both set the threshold. Clear one of them.</source>
-      <translation>Tanto {percent} como {threshold} definen el umbral. Vacíe uno de los dos.</translation>
-    </message>
-    <message>
-      <source>“{layer}” has too few distinct locations: {found}, where these settings need at least {needed}.</source>
-      <translation>«{layer}» tiene muy pocas ubicaciones distintas: {found}, y esta configuración necesita al menos {needed}.</translation>
-    </message>
-    <message>
-      <source>“{layer}” has too few usable points: {found}, where these settings need at least {needed}.</source>
-      <translation>«{layer}» tiene muy pocos puntos utilizables: {found}, y esta configuración necesita al menos {needed}.</translation>
+      <source>“{layer}” has too few usable points: {found}, where these settings need {needed}.</source>
+      <translation type="unfinished" />
     </message>
     <message>
       <source>Set the number of neighbours to {most_neighbors} or less, or use a layer with more points.</source>
@@ -1328,24 +1314,20 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Las coordenadas de {count} registros de «{layer}», como ({x}, {y}), son números enteros que no pueden ser grados. Puede que hayan perdido el punto decimal, como ocurre en una hoja de cálculo que espera una coma decimal: exporte de nuevo la tabla desde su origen. Si son metros o pies, asigne el SRC correcto.</translation>
     </message>
     <message>
-      <source>“{layer}” has no CRS that places it on the Earth, so it cannot be compared with the other layer. Set its CRS.</source>
-      <translation>«{layer}» no tiene un SRC que la sitúe en la Tierra, así que no se puede comparar con la otra capa. Asígnele su SRC.</translation>
+      <source>“{layer}” has no CRS that places it on the Earth, as the other layer has. Set its CRS.</source>
+      <translation type="unfinished" />
     </message>
     <message>
-      <source>“{layer}” has no CRS that places it on the Earth, so distances cannot be measured on the ellipsoid. Set its CRS, or choose planar distances.</source>
-      <translation>«{layer}» no tiene un SRC que la sitúe en la Tierra, así que no se pueden medir distancias sobre el elipsoide. Asígnele su SRC o elija distancias planas.</translation>
-    </message>
-    <message>
-      <source>Few records lie at the places of “{layer}” that they name. Check the CRS of both layers.</source>
-      <translation>Pocos registros están en los lugares de «{layer}» que nombran. Revise el SRC de las dos capas.</translation>
-    </message>
-    <message>
-      <source>No field of the records holds the names of the places in “{layer}”. Check that both spell them alike, and check PLACES_FIELD and PLACE_FIELDS.</source>
-      <translation>Ningún campo de los registros contiene los nombres de los lugares de «{layer}». Compruebe que se escriben igual, y revise PLACES_FIELD y PLACE_FIELDS.</translation>
+      <source>“{layer}” has no CRS that places it on the Earth. Set its CRS, or choose planar distances.</source>
+      <translation type="unfinished" />
     </message>
     <message>
       <source>Give a whole number of at least {least}. The limit is {limit}.</source>
       <translation>Indique un número entero no menor que {least}. El límite es {limit}.</translation>
+    </message>
+    <message>
+      <source>The percent sets the threshold too. Clear one of them.</source>
+      <translation type="unfinished" />
     </message>
     <message>
       <source>Give a value above 0 and at most 50, or leave it empty.</source>
@@ -1358,30 +1340,6 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
     <message>
       <source>The raster would have {columns} by {rows} cells, and the limit is {limit} cells. Set a larger cell size (it is in the units of the layer's CRS) or a smaller extent, or leave the cell size empty.</source>
       <translation>El ráster tendría {columns} por {rows} celdas, y el límite es de {limit} celdas. Indique un tamaño de celda mayor (en las unidades del SRC de la capa) o una extensión menor, o deje vacío el tamaño de celda.</translation>
-    </message>
-    <message>
-      <source>Off the globe</source>
-      <translation>Fuera del globo</translation>
-    </message>
-    <message>
-      <source>{gap} from the place that it names</source>
-      <translation>A {gap} del lugar que nombra</translation>
-    </message>
-    <message>
-      <source>{gap} from the rest of its group</source>
-      <translation>A {gap} del resto de su grupo</translation>
-    </message>
-    <message>
-      <source>{gap} from the rest</source>
-      <translation>A {gap} del resto</translation>
-    </message>
-    <message>
-      <source>The longitude</source>
-      <translation>La longitud</translation>
-    </message>
-    <message>
-      <source>The latitude</source>
-      <translation>La latitud</translation>
     </message>
     <message>
       <source>{apart}, among the records of {other}.</source>
@@ -1430,6 +1388,14 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
     <message>
       <source>{apart}: both coordinates are 0.</source>
       <translation>{apart}: ambas coordenadas son 0.</translation>
+    </message>
+    <message>
+      <source>{apart}: one coordinate is a copy of the other.</source>
+      <translation>{apart}: una coordenada es copia de la otra.</translation>
+    </message>
+    <message>
+      <source>These are not degrees, but probably metres or feet in a projected CRS.</source>
+      <translation>No son grados, sino probablemente metros o pies de un SRC proyectado.</translation>
     </message>
     <message>
       <source>Off the globe, and no repair fits.</source>
@@ -1500,12 +1466,28 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>{slip}: en {place} queda a {distance} de otros registros.</translation>
     </message>
     <message>
-      <source>These are not degrees, but probably metres or feet in a projected CRS.</source>
-      <translation>No son grados, sino probablemente metros o pies de un SRC proyectado.</translation>
+      <source>Off the globe</source>
+      <translation>Fuera del globo</translation>
     </message>
     <message>
-      <source>{apart}: one coordinate is a copy of the other.</source>
-      <translation>{apart}: una coordenada es copia de la otra.</translation>
+      <source>{gap} from the place that it names</source>
+      <translation>A {gap} del lugar que nombra</translation>
+    </message>
+    <message>
+      <source>{gap} from the rest of its group</source>
+      <translation>A {gap} del resto de su grupo</translation>
+    </message>
+    <message>
+      <source>{gap} from the rest</source>
+      <translation>A {gap} del resto</translation>
+    </message>
+    <message>
+      <source>The longitude</source>
+      <translation>La longitud</translation>
+    </message>
+    <message>
+      <source>The latitude</source>
+      <translation>La latitud</translation>
     </message>
     <message>
       <source>Rounded coordinates</source>
@@ -1576,10 +1558,6 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Una serie arrastrada hacia abajo</translation>
     </message>
     <message>
-      <source>postcode in {column}</source>
-      <translation>código postal en {column}</translation>
-    </message>
-    <message>
       <source>It lies {distance} from {town}.</source>
       <translation>Está a {distance} de {town}.</translation>
     </message>
@@ -1600,12 +1578,24 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>las localidades de GeoNames (CC BY 4.0)</translation>
     </message>
     <message>
+      <source>postcode in {column}</source>
+      <translation>código postal en {column}</translation>
+    </message>
+    <message>
+      <source>Few records lie at the places of “{layer}” that they name. Check the CRS of both layers.</source>
+      <translation>Pocos registros están en los lugares de «{layer}» que nombran. Revise el SRC de las dos capas.</translation>
+    </message>
+    <message>
+      <source>No field of the records holds the names of the places in “{layer}”. Check that both spell them alike, and check PLACES_FIELD and PLACE_FIELDS.</source>
+      <translation>Ningún campo de los registros contiene los nombres de los lugares de «{layer}». Compruebe que se escriben igual, y revise PLACES_FIELD y PLACE_FIELDS.</translation>
+    </message>
+    <message>
       <source>{points} points with {neighbors} neighbours each is too much: points times neighbours may be at most {limit}. Set fewer neighbours, or split the layer.</source>
       <translation>{points} puntos con {neighbors} vecinos cada uno es demasiado: puntos por vecinos no puede superar {limit}. Indique menos vecinos o divida la capa.</translation>
     </message>
     <message>
-      <source>Planar distances in “{layer}” are degrees, which do not mix with heights. Choose automatic distances.</source>
-      <translation>Las distancias planas en «{layer}» son grados, que no se pueden combinar con alturas. Elija distancias automáticas.</translation>
+      <source>Planar distances in “{layer}” would mix degrees with heights. Choose automatic distances.</source>
+      <translation type="unfinished" />
     </message>
     <message>
       <source>“{layer}” has no usable points: {reasons}. Check its coordinates and its CRS.</source>
@@ -1664,24 +1654,24 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>(sin valor)</translation>
     </message>
     <message>
-      <source>“{layer}” has weights that are negative or infinite: {impossible}. Correct them, or choose another field.</source>
-      <translation>«{layer}» tiene pesos negativos o infinitos: {impossible}. Corríjalos o elija otro campo.</translation>
-    </message>
-    <message>
-      <source>No usable point of “{layer}” has a weight above 0. Choose a field that holds numbers, or none.</source>
-      <translation>Ningún punto utilizable de «{layer}» tiene un peso mayor que 0. Elija un campo con números, o ninguno.</translation>
-    </message>
-    <message>
       <source>Give a whole number from 1 to {most_sites}.</source>
       <translation>Indique un número entero de 1 a {most_sites}.</translation>
     </message>
     <message>
-      <source>The points of “{layer}” enclose no area, because they lie on one spot or one line. Give the polygons that new sites may lie in as AREA.</source>
-      <translation>Los puntos de «{layer}» no encierran ningún área, porque están en un solo lugar o en una línea. Indique en AREA los polígonos donde pueden estar los sitios nuevos.</translation>
+      <source>The points of “{layer}” enclose no area. Give the polygons that new sites may lie in as AREA.</source>
+      <translation type="unfinished" />
     </message>
     <message>
       <source>“{layer}” covers no area. Choose a layer with polygons, and check its filter, selection and CRS.</source>
       <translation>«{layer}» no cubre ningún área. Elija una capa con polígonos y revise su filtro, su selección y su SRC.</translation>
+    </message>
+    <message>
+      <source>Negative or infinite weights in “{layer}”: {impossible}. Correct them, or use another field.</source>
+      <translation type="unfinished" />
+    </message>
+    <message>
+      <source>No usable point of “{layer}” has a weight above 0. Choose a field that holds numbers, or none.</source>
+      <translation>Ningún punto utilizable de «{layer}» tiene un peso mayor que 0. Elija un campo con números, o ninguno.</translation>
     </message>
     <message>
       <source>layer units</source>
@@ -1712,28 +1702,12 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Este complemento necesita Python {oldest} o posterior, pero este QGIS tiene {found}: instale un QGIS más reciente.</translation>
     </message>
     <message>
-      <source>Local outlier factor</source>
-      <translation>Factor de valor atípico local</translation>
-    </message>
-    <message>
-      <source>Neighbour distance ({unit})</source>
-      <translation>Distancia a vecinos ({unit})</translation>
-    </message>
-    <message>
       <source>Outlier: above its group's threshold</source>
       <translation>Valor atípico: supera el umbral de su grupo</translation>
     </message>
     <message>
       <source>Outlier</source>
       <translation>Valor atípico</translation>
-    </message>
-    <message>
-      <source>Outlier: {threshold} or more</source>
-      <translation>Valor atípico: {threshold} o más</translation>
-    </message>
-    <message>
-      <source>Outlier: above {threshold}</source>
-      <translation>Valor atípico: más de {threshold}</translation>
     </message>
     <message>
       <source>Outliers: {outliers} of {judged} ({percent} %)</source>
@@ -1744,8 +1718,16 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Este umbral se eligió en el panel.</translation>
     </message>
     <message>
+      <source>The report is saved as {file}.</source>
+      <translation>El informe se ha guardado como {file}.</translation>
+    </message>
+    <message>
       <source>In the Layers panel, click a result. Or start a run, here or in the Processing Toolbox:</source>
       <translation>En el panel Capas, haga clic en un resultado. O inicie una ejecución, aquí o en la Caja de herramientas de Procesos:</translation>
+    </message>
+    <message>
+      <source>It has no place on this map.</source>
+      <translation>No tiene lugar en este mapa.</translation>
     </message>
     <message>
       <source>Where it is</source>
@@ -1856,26 +1838,6 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Esta capa ha cambiado desde su ejecución. Para probar otro umbral, ejecute de nuevo.</translation>
     </message>
     <message>
-      <source>For comments, add a text field OUT_COMMENT</source>
-      <translation>Para comentar, añada un campo de texto OUT_COMMENT</translation>
-    </message>
-    <message>
-      <source>These records differ in their comments. Press → for one.</source>
-      <translation>Estos registros tienen comentarios distintos. Pulse → para ver uno.</translation>
-    </message>
-    <message>
-      <source>Comment</source>
-      <translation>Comentario</translation>
-    </message>
-    <message>
-      <source>Correct a label</source>
-      <translation>Corregir una etiqueta</translation>
-    </message>
-    <message>
-      <source>If its place is right, press 1.</source>
-      <translation>Si su ubicación es correcta, pulse 1.</translation>
-    </message>
-    <message>
       <source>That is too long for a Shapefile. Shorten it, or export the review as a GeoPackage.</source>
       <translation>Es demasiado largo para un Shapefile. Acórtelo, o exporte la revisión como GeoPackage.</translation>
     </message>
@@ -1900,12 +1862,12 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Listar los siguientes registros más sospechosos</translation>
     </message>
     <message>
-      <source>World map</source>
-      <translation>Mapa del mundo</translation>
-    </message>
-    <message>
       <source>Add countries and regions to the map</source>
       <translation>Añadir países y regiones al mapa</translation>
+    </message>
+    <message>
+      <source>World map</source>
+      <translation>Mapa del mundo</translation>
     </message>
     <message>
       <source>Add QGIS's OpenStreetMap layer, which it loads from the internet</source>
@@ -1928,8 +1890,16 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Ningún registro está mal ubicado.</translation>
     </message>
     <message>
-      <source>It has no place on this map.</source>
-      <translation>No tiene lugar en este mapa.</translation>
+      <source>For comments, add a text field OUT_COMMENT</source>
+      <translation>Para comentar, añada un campo de texto OUT_COMMENT</translation>
+    </message>
+    <message>
+      <source>These records differ in their comments. Press → for one.</source>
+      <translation>Estos registros tienen comentarios distintos. Pulse → para ver uno.</translation>
+    </message>
+    <message>
+      <source>Comment</source>
+      <translation>Comentario</translation>
     </message>
     <message>
       <source>Type or paste: latitude, longitude</source>
@@ -1990,6 +1960,14 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
     <message>
       <source>Press 2 to move it there.</source>
       <translation>Pulse 2 para moverlo allí.</translation>
+    </message>
+    <message>
+      <source>Correct a label</source>
+      <translation>Corregir una etiqueta</translation>
+    </message>
+    <message>
+      <source>If its place is right, press 1.</source>
+      <translation>Si su ubicación es correcta, pulse 1.</translation>
     </message>
     <message>
       <source>(Earlier) {layer}</source>
@@ -2064,6 +2042,10 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Menor atípico: {value}</translation>
     </message>
     <message>
+      <source>Outliers</source>
+      <translation>Valores atípicos</translation>
+    </message>
+    <message>
       <source>Selected: {count}</source>
       <translation>Seleccionados: {count}</translation>
     </message>
@@ -2136,12 +2118,12 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Es una prueba. La capa solo cambia si conserva el umbral.</translation>
     </message>
     <message>
-      <source>This threshold is for all groups.</source>
-      <translation>Este umbral vale para todos los grupos.</translation>
-    </message>
-    <message>
       <source>The percent is per group.</source>
       <translation>El porcentaje es por grupo.</translation>
+    </message>
+    <message>
+      <source>This threshold is for all groups.</source>
+      <translation>Este umbral vale para todos los grupos.</translation>
     </message>
     <message>
       <source>To keep this threshold, run again with it. OUT_DIST cannot be worked out here: the run had a reference layer, or the layer has changed since.</source>
@@ -2156,10 +2138,6 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Las puntuaciones son las de «{layer}», y el umbral es el del panel.</translation>
     </message>
     <message>
-      <source>The report is saved as {file}.</source>
-      <translation>El informe se ha guardado como {file}.</translation>
-    </message>
-    <message>
       <source>The report could not be saved: {error}</source>
       <translation>No se pudo guardar el informe: {error}</translation>
     </message>
@@ -2170,26 +2148,6 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
     <message>
       <source>Spatial Outliers panel</source>
       <translation>Panel de valores atípicos espaciales</translation>
-    </message>
-    <message>
-      <source>Outliers</source>
-      <translation>Valores atípicos</translation>
-    </message>
-    <message>
-      <source>Inliers</source>
-      <translation>Valores típicos</translation>
-    </message>
-    <message>
-      <source>Features</source>
-      <translation>Objetos</translation>
-    </message>
-    <message>
-      <source>Mean: {value}</source>
-      <translation>Media: {value}</translation>
-    </message>
-    <message>
-      <source>Threshold: {value}</source>
-      <translation>Umbral: {value}</translation>
     </message>
     <message>
       <source>Group without outliers</source>
@@ -2208,12 +2166,28 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Valores atípicos (%)</translation>
     </message>
     <message>
-      <source>{label}; 0 is in the first bar</source>
-      <translation>{label}; el 0 está en la primera barra</translation>
+      <source>Inliers</source>
+      <translation>Valores típicos</translation>
+    </message>
+    <message>
+      <source>Features</source>
+      <translation>Objetos</translation>
+    </message>
+    <message>
+      <source>Mean: {value}</source>
+      <translation>Media: {value}</translation>
+    </message>
+    <message>
+      <source>Threshold: {value}</source>
+      <translation>Umbral: {value}</translation>
     </message>
     <message>
       <source>{label}, logarithmic scale</source>
       <translation>{label}, escala logarítmica</translation>
+    </message>
+    <message>
+      <source>{label}; 0 is in the first bar</source>
+      <translation>{label}; el 0 está en la primera barra</translation>
     </message>
     <message>
       <source>Nearest to being outliers</source>
@@ -2226,6 +2200,10 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
     <message>
       <source>To the nearest site ({unit})</source>
       <translation>Al sitio más próximo ({unit})</translation>
+    </message>
+    <message>
+      <source>Mask</source>
+      <translation>Máscara</translation>
     </message>
     <message>
       <source>Longitude (°)</source>
@@ -2242,22 +2220,6 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
     <message>
       <source>{distance} at latitude {degrees}°</source>
       <translation>{distance} en la latitud {degrees}°</translation>
-    </message>
-    <message>
-      <source>{count} more</source>
-      <translation>{count} más</translation>
-    </message>
-    <message>
-      <source>Coordinates: {crs}.</source>
-      <translation>Coordenadas: {crs}.</translation>
-    </message>
-    <message>
-      <source>Longitude</source>
-      <translation>Longitud</translation>
-    </message>
-    <message>
-      <source>Latitude</source>
-      <translation>Latitud</translation>
     </message>
     <message>
       <source>Misplaced records in “{layer}”</source>
@@ -2312,8 +2274,56 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>{cause}. Hallazgos: {findings}. Registros: {records}. Con corrección: {fixes}.</translation>
     </message>
     <message>
-      <source>Each group has its own threshold; this is their median.</source>
-      <translation>Cada grupo tiene su propio umbral; esta es su mediana.</translation>
+      <source>Local outlier factor</source>
+      <translation>Factor de valor atípico local</translation>
+    </message>
+    <message>
+      <source>Neighbour distance ({unit})</source>
+      <translation>Distancia a vecinos ({unit})</translation>
+    </message>
+    <message>
+      <source>Outlier: {threshold} or more</source>
+      <translation>Valor atípico: {threshold} o más</translation>
+    </message>
+    <message>
+      <source>Outlier: above {threshold}</source>
+      <translation>Valor atípico: más de {threshold}</translation>
+    </message>
+    <message>
+      <source>Local outliers in “{layer}”</source>
+      <translation>Valores atípicos locales en «{layer}»</translation>
+    </message>
+    <message>
+      <source>Global outliers in “{layer}”</source>
+      <translation>Valores atípicos globales en «{layer}»</translation>
+    </message>
+    <message>
+      <source>1 of {judged} points in “{layer}” ({percent} %) is a local outlier: isolated for its surroundings.</source>
+      <translation>1 de {judged} puntos de «{layer}» ({percent} %) es un valor atípico local: está aislado respecto a su entorno.</translation>
+    </message>
+    <message>
+      <source>{outliers} of {judged} points in “{layer}” ({percent} %) are local outliers: isolated for their surroundings.</source>
+      <translation>{outliers} de {judged} puntos de «{layer}» ({percent} %) son valores atípicos locales: están aislados respecto a su entorno.</translation>
+    </message>
+    <message>
+      <source>Far from the reference layer: {outliers} of the {judged} features in “{layer}” ({percent} %).</source>
+      <translation>Lejos de la capa de referencia: {outliers} de los {judged} objetos de «{layer}» ({percent} %).</translation>
+    </message>
+    <message>
+      <source>Far from their neighbours: {outliers} of the {judged} shapes in “{layer}” ({percent} %).</source>
+      <translation>Lejos de sus vecinas: {outliers} de las {judged} formas de «{layer}» ({percent} %).</translation>
+    </message>
+    <message>
+      <source>1 of {judged} points in “{layer}” ({percent} %) is a global outlier: far from its neighbours.</source>
+      <translation>1 de {judged} puntos de «{layer}» ({percent} %) es un valor atípico global: está lejos de sus vecinos.</translation>
+    </message>
+    <message>
+      <source>{outliers} of {judged} points in “{layer}” ({percent} %) are global outliers: far from their neighbours.</source>
+      <translation>{outliers} de {judged} puntos de «{layer}» ({percent} %) son valores atípicos globales: están lejos de sus vecinos.</translation>
+    </message>
+    <message>
+      <source>Distance divided by its group's threshold</source>
+      <translation>Distancia dividida por el umbral de su grupo</translation>
     </message>
     <message>
       <source>Nearest to being outliers, by “{heading}”: {names}.</source>
@@ -2336,12 +2346,8 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Solo se marcan los objetos que más destacan, y como máximo el {percent} %.</translation>
     </message>
     <message>
-      <source>Only the features that stand out most are flagged: those above LOF {blatant}, or the top {percent} %.</source>
-      <translation>Solo se marcan los objetos que más destacan: los que superan un LOF de {blatant}, o el {percent} % superior.</translation>
-    </message>
-    <message>
-      <source>Outliers on the edge of the data, where neighbours may be missing: {count} of {outliers}.</source>
-      <translation>Valores atípicos en el borde de los datos, donde pueden faltar vecinos: {count} de {outliers}.</translation>
+      <source>Only the features above LOF {blatant}, or the top {percent} %, are flagged.</source>
+      <translation type="unfinished" />
     </message>
     <message>
       <source>Neighbours come from the reference layer “{layer}”, and the threshold from the input.</source>
@@ -2350,6 +2356,10 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
     <message>
       <source>Neighbours and threshold come from the reference layer “{layer}”.</source>
       <translation>Los vecinos y el umbral proceden de la capa de referencia «{layer}».</translation>
+    </message>
+    <message>
+      <source>Lines and polygons are measured from edge to edge. Those that touch or overlap are at 0.</source>
+      <translation>Las líneas y los polígonos se miden de borde a borde. Los que se tocan o se solapan están a 0.</translation>
     </message>
     <message>
       <source>Features that share a location: {count}. Rule: {rule}.</source>
@@ -2368,20 +2378,24 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Sin marcar porque hay un valor típico a menos de {distance}: {count}.</translation>
     </message>
     <message>
-      <source>“{group}”: {outliers} of {judged} flagged; k = {k}; threshold {threshold}.</source>
-      <translation>«{group}»: {outliers} de {judged} marcados; k = {k}; umbral {threshold}.</translation>
+      <source>Published search</source>
+      <translation>Búsqueda publicada</translation>
     </message>
     <message>
-      <source>These are the groups with the most outliers. The summary table lists all of them.</source>
-      <translation>Estos son los grupos con más valores atípicos. La tabla de resumen los incluye todos.</translation>
+      <source>Recommended search</source>
+      <translation>Búsqueda recomendada</translation>
     </message>
     <message>
-      <source>Left out of the reference layer “{layer}”: {reasons}.</source>
-      <translation>Excluidos de la capa de referencia «{layer}»: {reasons}.</translation>
+      <source>{search}: tried k = {ks}.</source>
+      <translation>{search}: se probó k = {ks}.</translation>
     </message>
     <message>
-      <source>With fewer than four locations, no sensitivity can flag one of them. Set a fixed threshold instead.</source>
-      <translation>Con menos de cuatro ubicaciones, ninguna sensibilidad puede marcar una de ellas. Indique un umbral fijo.</translation>
+      <source>To repeat this result without searching, use {settings}</source>
+      <translation>Para repetir este resultado sin búsqueda, use {settings}</translation>
+    </message>
+    <message>
+      <source>sensitivity: {level}; most features are at 0, so it comes from the gaps and the shapes' size</source>
+      <translation>sensibilidad: {level}; la mayoría de los objetos están a 0, así que procede de los huecos y del tamaño de las formas</translation>
     </message>
     <message>
       <source>fixed</source>
@@ -2408,28 +2422,8 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>por encima de todos los puntos ajustados</translation>
     </message>
     <message>
-      <source>Up to {count} features stand on one spot. A stack of more than k features is never an outlier, however remote. To judge such spots too, choose “Count each location once”.</source>
-      <translation>Hasta {count} objetos están en un mismo lugar. Una pila de más de k objetos nunca es un valor atípico, por remota que sea. Para evaluar también esos lugares, elija «Contar cada ubicación una vez».</translation>
-    </message>
-    <message>
-      <source>Groups in which {asked} % comes to no feature: {count}. To flag what stands out in them, clear the percent.</source>
-      <translation>Grupos en los que el {asked} % no llega a un objeto: {count}. Para marcar lo que destaca en ellos, borre el porcentaje.</translation>
-    </message>
-    <message>
-      <source>Published search</source>
-      <translation>Búsqueda publicada</translation>
-    </message>
-    <message>
-      <source>Recommended search</source>
-      <translation>Búsqueda recomendada</translation>
-    </message>
-    <message>
-      <source>{search}: tried k = {ks}.</source>
-      <translation>{search}: se probó k = {ks}.</translation>
-    </message>
-    <message>
-      <source>To repeat this result without searching, use {settings}</source>
-      <translation>Para repetir este resultado sin búsqueda, use {settings}</translation>
+      <source>sensitivity: {level}</source>
+      <translation>sensibilidad: {level}</translation>
     </message>
     <message>
       <source>Number of neighbours (k): {k}. Threshold: {threshold} ({origin}).</source>
@@ -2440,76 +2434,44 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Ubicaciones distintas marcadas: {flagged} de {total} ({percent} %).</translation>
     </message>
     <message>
-      <source>Global outliers in “{layer}”</source>
-      <translation>Valores atípicos globales en «{layer}»</translation>
+      <source>“{group}”: {outliers} of {judged} flagged; k = {k}; threshold {threshold}.</source>
+      <translation>«{group}»: {outliers} de {judged} marcados; k = {k}; umbral {threshold}.</translation>
     </message>
     <message>
-      <source>Lines and polygons are measured from edge to edge. Those that touch or overlap are at 0.</source>
-      <translation>Las líneas y los polígonos se miden de borde a borde. Los que se tocan o se solapan están a 0.</translation>
+      <source>These are the groups with the most outliers. The summary table lists all of them.</source>
+      <translation>Estos son los grupos con más valores atípicos. La tabla de resumen los incluye todos.</translation>
     </message>
     <message>
-      <source>Far from the reference layer: {outliers} of the {judged} features in “{layer}” ({percent} %).</source>
-      <translation>Lejos de la capa de referencia: {outliers} de los {judged} objetos de «{layer}» ({percent} %).</translation>
+      <source>Left out of the reference layer “{layer}”: {reasons}.</source>
+      <translation>Excluidos de la capa de referencia «{layer}»: {reasons}.</translation>
     </message>
     <message>
-      <source>Far from their neighbours: {outliers} of the {judged} shapes in “{layer}” ({percent} %).</source>
-      <translation>Lejos de sus vecinas: {outliers} de las {judged} formas de «{layer}» ({percent} %).</translation>
+      <source>Up to {count} features stand on one spot. A stack of more than k features is never an outlier, however remote. To judge such spots too, choose “Count each location once”.</source>
+      <translation>Hasta {count} objetos están en un mismo lugar. Una pila de más de k objetos nunca es un valor atípico, por remota que sea. Para evaluar también esos lugares, elija «Contar cada ubicación una vez».</translation>
     </message>
     <message>
-      <source>1 of {judged} points in “{layer}” ({percent} %) is a global outlier: far from its neighbours.</source>
-      <translation>1 de {judged} puntos de «{layer}» ({percent} %) es un valor atípico global: está lejos de sus vecinos.</translation>
+      <source>Groups in which {asked} % comes to no feature: {count}. To judge them, clear the percent.</source>
+      <translation type="unfinished" />
     </message>
     <message>
-      <source>{outliers} of {judged} points in “{layer}” ({percent} %) are global outliers: far from their neighbours.</source>
-      <translation>{outliers} de {judged} puntos de «{layer}» ({percent} %) son valores atípicos globales: están lejos de sus vecinos.</translation>
-    </message>
-    <message>
-      <source>The score is the distance from a feature to its k-th nearest neighbour, where k is the number of neighbours. One threshold serves dense and sparse areas alike, so sparse areas hold most outliers. A huddle of more than k remote features is not flagged.</source>
-      <translation>La puntuación es la distancia de un objeto a su k-ésimo vecino más próximo, donde k es la cantidad de vecinos. Un mismo umbral sirve para zonas densas y dispersas, así que la mayoría de los valores atípicos están en las dispersas. Un grupito de más de k objetos remotos no se marca.</translation>
-    </message>
-    <message>
-      <source>sensitivity: {level}; most features are at 0, so it comes from the gaps and the shapes' size</source>
-      <translation>sensibilidad: {level}; la mayoría de los objetos están a 0, así que procede de los huecos y del tamaño de las formas</translation>
-    </message>
-    <message>
-      <source>sensitivity: {level}</source>
-      <translation>sensibilidad: {level}</translation>
-    </message>
-    <message>
-      <source>Distance divided by its group's threshold</source>
-      <translation>Distancia dividida por el umbral de su grupo</translation>
-    </message>
-    <message>
-      <source>Local outliers in “{layer}”</source>
-      <translation>Valores atípicos locales en «{layer}»</translation>
-    </message>
-    <message>
-      <source>1 of {judged} points in “{layer}” ({percent} %) is a local outlier: isolated for its surroundings.</source>
-      <translation>1 de {judged} puntos de «{layer}» ({percent} %) es un valor atípico local: está aislado respecto a su entorno.</translation>
-    </message>
-    <message>
-      <source>{outliers} of {judged} points in “{layer}” ({percent} %) are local outliers: isolated for their surroundings.</source>
-      <translation>{outliers} de {judged} puntos de «{layer}» ({percent} %) son valores atípicos locales: están aislados respecto a su entorno.</translation>
-    </message>
-    <message>
-      <source>The local outlier factor (LOF) compares the space around a point with the space around its neighbours. About 1 is ordinary; at 3, its neighbours lie about three times as close together as it lies to them. Factors from different layers, groups or numbers of neighbours are not comparable.</source>
-      <translation>El factor de valor atípico local (LOF) compara el espacio que rodea a un punto con el que rodea a sus vecinos. Cerca de 1 es normal; con 3, sus vecinos están unas tres veces más cerca entre sí que él de ellos. Los factores de distintas capas, grupos o cantidades de vecinos no son comparables.</translation>
+      <source>With fewer than four locations, no sensitivity can flag one. Set a fixed threshold.</source>
+      <translation type="unfinished" />
     </message>
     <message>
       <source>Settings</source>
       <translation>Configuración</translation>
     </message>
     <message>
+      <source>To repeat the run, give this command in the folder of the data; on Windows, in the OSGeo4W Shell. It reads whole files. For a name in &lt;&gt;, put that layer's path.</source>
+      <translation>Para repetir la ejecución, dé esta orden en la carpeta de los datos; en Windows, en OSGeo4W Shell. Lee los archivos enteros. En lugar de un nombre entre &lt;&gt;, ponga la ruta de esa capa.</translation>
+    </message>
+    <message>
       <source>Made on {date} with Spatial Outliers {version} in {program}.</source>
       <translation>Creado el {date} con Spatial Outliers {version} en {program}.</translation>
     </message>
     <message>
-      <source>en</source>
-      <translation>es</translation>
-    </message>
-    <message>
-      <source>To repeat the run, give this command in the folder of the data; on Windows, in the OSGeo4W Shell. It reads whole files. For a name in &lt;&gt;, put that layer's path.</source>
-      <translation>Para repetir la ejecución, dé esta orden en la carpeta de los datos; en Windows, en OSGeo4W Shell. Lee los archivos enteros. En lugar de un nombre entre &lt;&gt;, ponga la ruta de esa capa.</translation>
+      <source>Outliers on the edge of the data, where neighbours may be missing: {count} of {outliers}.</source>
+      <translation>Valores atípicos en el borde de los datos, donde pueden faltar vecinos: {count} de {outliers}.</translation>
     </message>
     <message>
       <source>Map of the features, with the outliers in orange and the inliers in grey.</source>
@@ -2524,52 +2486,40 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Recuentos</translation>
     </message>
     <message>
-      <source>Showing {shown} of {total}, ordered by “{score}”.</source>
-      <translation>Se muestran {shown} de {total}, ordenados por «{score}».</translation>
+      <source>The chart links to the table of top outliers.</source>
+      <translation>El gráfico enlaza con la tabla de principales valores atípicos.</translation>
     </message>
     <message>
       <source>Top outliers</source>
       <translation>Principales valores atípicos</translation>
     </message>
     <message>
+      <source>Showing {shown} of {total}, ordered by “{score}”.</source>
+      <translation>Se muestran {shown} de {total}, ordenados por «{score}».</translation>
+    </message>
+    <message>
       <source>There are no outliers. These features came nearest to the threshold.</source>
       <translation>No hay valores atípicos. Estos objetos son los que más se acercaron al umbral.</translation>
-    </message>
-    <message>
-      <source>Groups</source>
-      <translation>Grupos</translation>
-    </message>
-    <message>
-      <source>An outlier is unusual, not necessarily wrong. Look at each one before you correct or remove it.</source>
-      <translation>Un valor atípico es inusual, no necesariamente erróneo. Examine cada uno antes de corregirlo o eliminarlo.</translation>
-    </message>
-    <message>
-      <source>Reading the scores</source>
-      <translation>Cómo leer las puntuaciones</translation>
-    </message>
-    <message>
-      <source>The chart links to the table of top outliers.</source>
-      <translation>El gráfico enlaza con la tabla de principales valores atípicos.</translation>
-    </message>
-    <message>
-      <source>yes</source>
-      <translation>sí</translation>
     </message>
     <message>
       <source>On the edge</source>
       <translation>En el borde</translation>
     </message>
     <message>
-      <source>Nearest town (GeoNames)</source>
-      <translation>Localidad más cercana (GeoNames)</translation>
+      <source>yes</source>
+      <translation>sí</translation>
+    </message>
+    <message>
+      <source>Groups</source>
+      <translation>Grupos</translation>
     </message>
     <message>
       <source>Each dot is a group: its size against its share of outliers.</source>
       <translation>Cada punto es un grupo: su tamaño frente a su proporción de valores atípicos.</translation>
     </message>
     <message>
-      <source>Showing {shown} of {total} groups, those with the most outliers first. The summary table output lists all.</source>
-      <translation>Se muestran {shown} de {total} grupos; primero, los que tienen más valores atípicos. La tabla de resumen los incluye todos.</translation>
+      <source>These {shown} groups have the most outliers. The summary table lists all {total}.</source>
+      <translation type="unfinished" />
     </message>
     <message>
       <source>Threshold</source>
@@ -2578,6 +2528,10 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
     <message>
       <source>The scores run from {low} to {high}, with a mean of {mean}. The threshold is {threshold}.</source>
       <translation>Las puntuaciones van de {low} a {high}, con una media de {mean}. El umbral es {threshold}.</translation>
+    </message>
+    <message>
+      <source>Each group has its own threshold; this is their median.</source>
+      <translation>Cada grupo tiene su propio umbral; esta es su mediana.</translation>
     </message>
     <message>
       <source>Scores</source>
@@ -2592,32 +2546,24 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Qué marcaría cada sensibilidad</translation>
     </message>
     <message>
-      <source>Findings by cause</source>
-      <translation>Hallazgos por causa</translation>
+      <source>The local outlier factor (LOF) compares the space around a point with the space around its neighbours. About 1 is ordinary; at 3, its neighbours lie about three times as close together as it lies to them. Factors from different layers, groups or numbers of neighbours are not comparable.</source>
+      <translation>El factor de valor atípico local (LOF) compara el espacio que rodea a un punto con el que rodea a sus vecinos. Cerca de 1 es normal; con 3, sus vecinos están unas tres veces más cerca entre sí que él de ellos. Los factores de distintas capas, grupos o cantidades de vecinos no son comparables.</translation>
+    </message>
+    <message>
+      <source>The score is the distance from a feature to its k-th nearest neighbour, where k is the number of neighbours. One threshold serves dense and sparse areas alike, so sparse areas hold most outliers. A huddle of more than k remote features is not flagged.</source>
+      <translation>La puntuación es la distancia de un objeto a su k-ésimo vecino más próximo, donde k es la cantidad de vecinos. Un mismo umbral sirve para zonas densas y dispersas, así que la mayoría de los valores atípicos están en las dispersas. Un grupito de más de k objetos remotos no se marca.</translation>
+    </message>
+    <message>
+      <source>An outlier is unusual, not necessarily wrong. Look at each one before you correct or remove it.</source>
+      <translation>Un valor atípico es inusual, no necesariamente erróneo. Examine cada uno antes de corregirlo o eliminarlo.</translation>
+    </message>
+    <message>
+      <source>Reading the scores</source>
+      <translation>Cómo leer las puntuaciones</translation>
     </message>
     <message>
       <source>Findings</source>
       <translation>Hallazgos</translation>
-    </message>
-    <message>
-      <source>A remote record can be real, and an error that lands among the other records is not seen. Look at each finding, choose its DECISION in the layer, and then run “Apply review decisions”.</source>
-      <translation>Un registro remoto puede ser real, y un error que cae entre los demás registros no se ve. Mire cada hallazgo, elija su DECISION en la capa y ejecute después «Aplicar las decisiones de la revisión».</translation>
-    </message>
-    <message>
-      <source>What to do next</source>
-      <translation>Qué hacer ahora</translation>
-    </message>
-    <message>
-      <source>Where most records lie. Numbers refer to the list of findings.</source>
-      <translation>Donde están la mayoría de los registros. Los números remiten a la lista de hallazgos.</translation>
-    </message>
-    <message>
-      <source>The same from farther away, with every outlier that is on the globe.</source>
-      <translation>Lo mismo desde más lejos, con todos los valores atípicos que están en el globo.</translation>
-    </message>
-    <message>
-      <source>Cause</source>
-      <translation>Causa</translation>
     </message>
     <message>
       <source>Records</source>
@@ -2628,6 +2574,14 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Con corrección</translation>
     </message>
     <message>
+      <source>Findings by cause</source>
+      <translation>Hallazgos por causa</translation>
+    </message>
+    <message>
+      <source>Cause</source>
+      <translation>Causa</translation>
+    </message>
+    <message>
       <source>A stack or a cluster of records counts as one finding.</source>
       <translation>Una pila o un conglomerado de registros cuenta como un solo hallazgo.</translation>
     </message>
@@ -2636,16 +2590,32 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>De estos registros, los que solo se señalan y no cuentan como valores atípicos: {count}.</translation>
     </message>
     <message>
+      <source>Where most records lie. Numbers refer to the list of findings.</source>
+      <translation>Donde están la mayoría de los registros. Los números remiten a la lista de hallazgos.</translation>
+    </message>
+    <message>
+      <source>The same from farther away, with every outlier that is on the globe.</source>
+      <translation>Lo mismo desde más lejos, con todos los valores atípicos que están en el globo.</translation>
+    </message>
+    <message>
+      <source>A remote record can be real, and an error that lands among the other records is not seen. Look at each finding, choose its DECISION in the layer, and then run “Apply review decisions”.</source>
+      <translation>Un registro remoto puede ser real, y un error que cae entre los demás registros no se ve. Mire cada hallazgo, elija su DECISION en la capa y ejecute después «Aplicar las decisiones de la revisión».</translation>
+    </message>
+    <message>
+      <source>What to do next</source>
+      <translation>Qué hacer ahora</translation>
+    </message>
+    <message>
       <source>{axis} (fix)</source>
       <translation>{axis} (corrección)</translation>
     </message>
     <message>
-      <source>Showing {shown} of {total}, the worst first. Each has the same number in the field FINDING.</source>
-      <translation>Se muestran {shown} de {total}, primero los más graves. Cada uno lleva el mismo número en el campo FINDING.</translation>
-    </message>
-    <message>
       <source>And {count} more, with FINDING = {finding}.</source>
       <translation>Y {count} más, con FINDING = {finding}.</translation>
+    </message>
+    <message>
+      <source>Showing {shown} of {total}, the worst first. Each has the same number in the field FINDING.</source>
+      <translation>Se muestran {shown} de {total}, primero los más graves. Cada uno lleva el mismo número en el campo FINDING.</translation>
     </message>
     <message>
       <source>Before</source>
@@ -2696,6 +2666,30 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Mejora (%)</translation>
     </message>
     <message>
+      <source>Nearest town (GeoNames)</source>
+      <translation>Localidad más cercana (GeoNames)</translation>
+    </message>
+    <message>
+      <source>Coordinates: {crs}.</source>
+      <translation>Coordenadas: {crs}.</translation>
+    </message>
+    <message>
+      <source>Longitude</source>
+      <translation>Longitud</translation>
+    </message>
+    <message>
+      <source>Latitude</source>
+      <translation>Latitud</translation>
+    </message>
+    <message>
+      <source>{count} more</source>
+      <translation>{count} más</translation>
+    </message>
+    <message>
+      <source>en</source>
+      <translation>es</translation>
+    </message>
+    <message>
       <source>New sites for “{layer}”</source>
       <translation>Sitios nuevos para «{layer}»</translation>
     </message>
@@ -2704,8 +2698,8 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Sitios nuevos: {count}. La distancia media al sitio más próximo pasa de {mean} a {mean_after}, y la peor de {worst} a {worst_after}.</translation>
     </message>
     <message>
-      <source>New sites: {count}. The average distance to the nearest is {mean_after}, and the worst {worst_after}.</source>
-      <translation>Sitios nuevos: {count}. La distancia media al más cercano es de {mean_after}, y la peor, de {worst_after}.</translation>
+      <source>New sites: {count}. The average distance is {mean_after}, and the worst {worst_after}.</source>
+      <translation type="unfinished" />
     </message>
     <message>
       <source>No new site would help. The average distance stays {mean}, and the worst {worst}.</source>
@@ -2744,12 +2738,12 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Elegidos entre «{layer}».</translation>
     </message>
     <message>
-      <source>Fewer sites help than were asked for: {count} of {asked}. No other allowed place would shorten any distance.</source>
-      <translation>Ayudan menos sitios de los pedidos: {count} de {asked}. Ningún otro lugar permitido acortaría distancia alguna.</translation>
+      <source>Only {count} of the {asked} sites help. No other allowed place would shorten any distance.</source>
+      <translation type="unfinished" />
     </message>
     <message>
-      <source>A new site lies too far outside the zone of {crs}, so all are given in longitude and latitude.</source>
-      <translation>Un sitio nuevo queda demasiado lejos de la zona de {crs}, así que todos se dan en longitud y latitud.</translation>
+      <source>A new site lies too far outside the zone of {crs}, so all are in longitude and latitude.</source>
+      <translation type="unfinished" />
     </message>
     <message>
       <source>Left out of “{layer}”: {reasons}.</source>
@@ -2796,8 +2790,8 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Sin evaluar en «{layer}»: {reasons}.</translation>
     </message>
     <message>
-      <source>The layer has no CRS, so distances are planar and in layer units. If it is in degrees, set its CRS and run again.</source>
-      <translation>La capa no tiene SRC, así que las distancias son planas y en unidades de la capa. Si está en grados, asígnele su SRC y vuelva a ejecutar.</translation>
+      <source>The layer has no CRS, so distances are planar and in layer units. If it is in degrees, set its CRS.</source>
+      <translation type="unfinished" />
     </message>
     <message>
       <source>Planar distances in degrees are not ground distances. Choose automatic distances to get metres.</source>
@@ -2806,6 +2800,10 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
     <message>
       <source>All coordinates are small enough to be degrees, but the CRS is not in degrees. If they are, use “Assign projection”, or for a table set CRS, and run again.</source>
       <translation>Todas las coordenadas son tan pequeñas que podrían ser grados, pero el SRC no está en grados. Si lo son, use «Asignar proyección» o, si es una tabla, indique CRS, y ejecute de nuevo.</translation>
+    </message>
+    <message>
+      <source>(empty)</source>
+      <translation type="unfinished" />
     </message>
     <message>
       <source>Distances: {how}.</source>
