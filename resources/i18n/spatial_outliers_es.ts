@@ -197,7 +197,7 @@ El resultado es una copia de su capa con los campos NTHDIST (la distancia a veci
     </message>
     <message>
       <source>Which neighbour to measure to: 1 is the nearest. To find remote pairs, set 2.</source>
-      <translation type="unfinished" />
+      <translation>Hasta qué vecino se mide: 1 es el más próximo. Para encontrar parejas remotas, indique 2.</translation>
     </message>
     <message>
       <source>Higher sensitivity flags more features. The threshold lies 2 (low), 1.5 (medium) or 1 (high) interquartile ranges above the third quartile of the distances.</source>
@@ -205,11 +205,11 @@ El resultado es una copia de su capa con los campos NTHDIST (la distancia a veci
     </message>
     <message>
       <source>Flags this share, the most remote, in place of the sensitivity. At most 50.</source>
-      <translation type="unfinished" />
+      <translation>Marca esta proporción, los más remotos, en lugar de usar la sensibilidad. Como máximo 50.</translation>
     </message>
     <message>
       <source>Flags every distance above this, in place of the sensitivity or a percent.</source>
-      <translation type="unfinished" />
+      <translation>Marca toda distancia superior a esta, en lugar de usar la sensibilidad o un porcentaje.</translation>
     </message>
     <message>
       <source>What to measure to, such as roads or service centres. Empty measures between the input's own features. The field NEAREST names the nearest of them.</source>
@@ -263,7 +263,7 @@ El resultado es una copia de su capa con los campos LOF, OUTLIER (1 o 0), OUT_RA
     </message>
     <message>
       <source>Flags this share, those with the highest LOF: at most 50. Empty chooses it for you.</source>
-      <translation type="unfinished" />
+      <translation>Marca esta proporción, los de mayor LOF: 50 como máximo. Si queda vacío, se elige automáticamente.</translation>
     </message>
     <message>
       <source>Flags every point whose LOF is above this value, such as 2. Use it instead of a percent.</source>
@@ -425,7 +425,7 @@ No se mueve ni se elimina nada. En el panel que se abre, decida sobre cada halla
     </message>
     <message>
       <source>Such as windows-1252, which Excel often uses. Empty means UTF-8, or a loaded layer's own.</source>
-      <translation type="unfinished" />
+      <translation>Por ejemplo, windows-1252, que Excel usa a menudo. Si queda vacía, UTF-8, o la que tenga una capa cargada.</translation>
     </message>
     <message>
       <source>In the report, in messages and in a review. Empty picks a field of names or codes.</source>
@@ -437,7 +437,7 @@ No se mueve ni se elimina nada. En el panel que se abre, decida sobre cada halla
     </message>
     <message>
       <source>Automatic measures on the map if that is true to 0.5 % over the data, else on the ellipsoid.</source>
-      <translation type="unfinished" />
+      <translation>En modo automático se mide sobre el mapa si su error no supera el 0,5 % en la zona de los datos y, si no, sobre el elipsoide.</translation>
     </message>
     <message>
       <source>Distances</source>
@@ -509,7 +509,7 @@ No se mueve ni se elimina nada. En el panel que se abre, decida sobre cada halla
     </message>
     <message>
       <source>A layer in any CRS, or a table with coordinate columns, such as a CSV file. It is not changed.</source>
-      <translation type="unfinished" />
+      <translation>Una capa en cualquier SRC, o una tabla con columnas de coordenadas, como un archivo CSV. No se modifica.</translation>
     </message>
     <message>
       <source>Each value, such as a species, or each combination of several fields, is analysed on its own.</source>
@@ -581,7 +581,7 @@ No se mueve ni se elimina nada. En el panel que se abre, decida sobre cada halla
     </message>
     <message>
       <source>Cells outside these polygons are NoData. Empty keeps to the land, if the points spread over it.</source>
-      <translation type="unfinished" />
+      <translation>Las celdas fuera de estos polígonos quedan sin datos. Si se deja vacío, se limita a tierra firme cuando los puntos están repartidos por ella.</translation>
     </message>
     <message>
       <source>Raster mask</source>
@@ -625,7 +625,7 @@ No se mueve ni se elimina nada. En el panel que se abre, decida sobre cada halla
     </message>
     <message>
       <source>Every raster cell is NoData. Check the mask, the extent, and the unit of the cell size.</source>
-      <translation type="unfinished" />
+      <translation>Ninguna celda del ráster tiene datos. Revise la máscara, la extensión y la unidad del tamaño de celda.</translation>
     </message>
     <message>
       <source>This is for {used} only. To check {others}, run again with them as “X or longitude column” (X_FIELD) and “Y or latitude column” (Y_FIELD).</source>
@@ -905,7 +905,7 @@ No se mueve ni se elimina nada. En el panel que se abre, decida sobre cada halla
     </message>
     <message>
       <source>“{layer}” has no field OUTLIER. Run “Find misplaced records” on it, and use that result.</source>
-      <translation type="unfinished" />
+      <translation>«{layer}» no tiene el campo OUTLIER. Ejecute antes «Buscar registros mal ubicados» y use ese resultado.</translation>
     </message>
     <message>
       <source>Finding</source>
@@ -975,7 +975,9 @@ No se mueve ni se elimina nada. En el panel que se abre, decida sobre cada halla
       <source>Proposes where the next stations, shops or clinics should go. Each site takes the existing and the earlier ones into account. Distances are as the crow flies.
 The sites keep to the land that your points span, or to an area that you give. All of it is served evenly, unless you give points to serve, such as donors or towns. With those, no site need exist yet.
 The result has the fields RANK (the building order), GAP (the distance to the nearest existing or earlier site), MEAN_AFTER and MAX_AFTER (the average and the worst distance once it is built), in metres, and NEAR_TOWN.</source>
-      <translation type="unfinished" />
+      <translation>Propone dónde deberían ir las próximas estaciones, tiendas o clínicas. Cada sitio tiene en cuenta los existentes y los anteriores. Las distancias son en línea recta.
+Los sitios se limitan a la tierra firme que abarcan sus puntos, o al área que usted indique. Toda ella se atiende por igual, salvo que indique puntos a los que dar servicio, como donantes o localidades. Con ellos, no hace falta que exista aún ningún sitio.
+El resultado tiene los campos RANK (el orden de construcción), GAP (la distancia al sitio existente o anterior más cercano), MEAN_AFTER y MAX_AFTER (la distancia media y la peor una vez construido), en metros, y NEAR_TOWN.</translation>
     </message>
     <message>
       <source>Points in any CRS, or a table with coordinate columns. Those outside the area count too. If there is no site yet, leave it empty and give the points to serve.</source>
@@ -1083,7 +1085,7 @@ The result has the fields RANK (the building order), GAP (the distance to the ne
     </message>
     <message>
       <source>In “{field}”, O could be west, as in Spanish, or east, as in German. Replace it with W or E.</source>
-      <translation type="unfinished" />
+      <translation>En «{field}», O podría ser oeste, como en español, o este, como en alemán. Sustitúyala por W o E.</translation>
     </message>
     <message>
       <source>In “{layer}”, “{value}” could have thousands or decimals, and its column does not tell. Write the numbers without a mark between thousands, or give one of them a fourth decimal.</source>
@@ -1095,7 +1097,7 @@ The result has the fields RANK (the building order), GAP (the distance to the ne
     </message>
     <message>
       <source>In “{file}”, line {line} has more values than the header has names. Name every column, and put quotation marks around a value that holds the separator.</source>
-      <translation type="unfinished" />
+      <translation>En «{file}», la línea {line} tiene más valores que nombres el encabezado. Dé nombre a todas las columnas y ponga entre comillas los valores que contengan el separador.</translation>
     </message>
     <message>
       <source>In “{file}”, a quotation mark in line {line} is not closed where it should be. Remove it.</source>
@@ -1115,7 +1117,7 @@ The result has the fields RANK (the building order), GAP (the distance to the ne
     </message>
     <message>
       <source>The encoding “{encoding}” is not known. In ENCODING, give one such as windows-1252 or UTF-16.</source>
-      <translation type="unfinished" />
+      <translation>No se conoce la codificación «{encoding}». En ENCODING, indique una como windows-1252 o UTF-16.</translation>
     </message>
     <message>
       <source>That format takes at most {limit} fields, and the result has {count} or more. Save as a CSV file or a temporary layer, or drop some fields first.</source>
@@ -1155,7 +1157,7 @@ The result has the fields RANK (the building order), GAP (the distance to the ne
     </message>
     <message>
       <source>It holds a review that may have been edited: a copy, or one from an earlier release.</source>
-      <translation type="unfinished" />
+      <translation>Contiene una revisión que puede haberse editado: es una copia, o procede de una versión anterior.</translation>
     </message>
     <message>
       <source>Another output goes to the same place.</source>
@@ -1291,11 +1293,11 @@ The result has the fields RANK (the building order), GAP (the distance to the ne
     </message>
     <message>
       <source>“{layer}” has too few distinct locations: {found}, where these settings need {needed}.</source>
-      <translation type="unfinished" />
+      <translation>«{layer}» tiene muy pocas ubicaciones distintas: {found}, y esta configuración necesita {needed}.</translation>
     </message>
     <message>
       <source>“{layer}” has too few usable points: {found}, where these settings need {needed}.</source>
-      <translation type="unfinished" />
+      <translation>«{layer}» tiene muy pocos puntos utilizables: {found}, y esta configuración necesita {needed}.</translation>
     </message>
     <message>
       <source>Set the number of neighbours to {most_neighbors} or less, or use a layer with more points.</source>
@@ -1315,11 +1317,11 @@ The result has the fields RANK (the building order), GAP (the distance to the ne
     </message>
     <message>
       <source>“{layer}” has no CRS that places it on the Earth, as the other layer has. Set its CRS.</source>
-      <translation type="unfinished" />
+      <translation>«{layer}» no tiene un SRC que la sitúe en la Tierra, como sí lo tiene la otra capa. Asígnele su SRC.</translation>
     </message>
     <message>
       <source>“{layer}” has no CRS that places it on the Earth. Set its CRS, or choose planar distances.</source>
-      <translation type="unfinished" />
+      <translation>«{layer}» no tiene un SRC que la sitúe en la Tierra. Asígnele su SRC o elija distancias planas.</translation>
     </message>
     <message>
       <source>Give a whole number of at least {least}. The limit is {limit}.</source>
@@ -1327,7 +1329,7 @@ The result has the fields RANK (the building order), GAP (the distance to the ne
     </message>
     <message>
       <source>The percent sets the threshold too. Clear one of them.</source>
-      <translation type="unfinished" />
+      <translation>El porcentaje también define el umbral. Vacíe uno de los dos.</translation>
     </message>
     <message>
       <source>Give a value above 0 and at most 50, or leave it empty.</source>
@@ -1595,7 +1597,7 @@ The result has the fields RANK (the building order), GAP (the distance to the ne
     </message>
     <message>
       <source>Planar distances in “{layer}” would mix degrees with heights. Choose automatic distances.</source>
-      <translation type="unfinished" />
+      <translation>Las distancias planas en «{layer}» mezclarían grados con alturas. Elija distancias automáticas.</translation>
     </message>
     <message>
       <source>“{layer}” has no usable points: {reasons}. Check its coordinates and its CRS.</source>
@@ -1659,7 +1661,7 @@ The result has the fields RANK (the building order), GAP (the distance to the ne
     </message>
     <message>
       <source>The points of “{layer}” enclose no area. Give the polygons that new sites may lie in as AREA.</source>
-      <translation type="unfinished" />
+      <translation>Los puntos de «{layer}» no encierran ningún área. Indique en AREA los polígonos donde pueden estar los sitios nuevos.</translation>
     </message>
     <message>
       <source>“{layer}” covers no area. Choose a layer with polygons, and check its filter, selection and CRS.</source>
@@ -1667,7 +1669,7 @@ The result has the fields RANK (the building order), GAP (the distance to the ne
     </message>
     <message>
       <source>Negative or infinite weights in “{layer}”: {impossible}. Correct them, or use another field.</source>
-      <translation type="unfinished" />
+      <translation>Pesos negativos o infinitos en «{layer}»: {impossible}. Corríjalos o use otro campo.</translation>
     </message>
     <message>
       <source>No usable point of “{layer}” has a weight above 0. Choose a field that holds numbers, or none.</source>
@@ -2347,7 +2349,7 @@ The result has the fields RANK (the building order), GAP (the distance to the ne
     </message>
     <message>
       <source>Only the features above LOF {blatant}, or the top {percent} %, are flagged.</source>
-      <translation type="unfinished" />
+      <translation>Solo se marcan los objetos que superan un LOF de {blatant}, o el {percent} % superior.</translation>
     </message>
     <message>
       <source>Neighbours come from the reference layer “{layer}”, and the threshold from the input.</source>
@@ -2451,11 +2453,11 @@ The result has the fields RANK (the building order), GAP (the distance to the ne
     </message>
     <message>
       <source>Groups in which {asked} % comes to no feature: {count}. To judge them, clear the percent.</source>
-      <translation type="unfinished" />
+      <translation>Grupos en los que el {asked} % no llega a un objeto: {count}. Para evaluarlos, borre el porcentaje.</translation>
     </message>
     <message>
       <source>With fewer than four locations, no sensitivity can flag one. Set a fixed threshold.</source>
-      <translation type="unfinished" />
+      <translation>Con menos de cuatro ubicaciones, ninguna sensibilidad puede marcar una. Indique un umbral fijo.</translation>
     </message>
     <message>
       <source>Settings</source>
@@ -2519,7 +2521,7 @@ The result has the fields RANK (the building order), GAP (the distance to the ne
     </message>
     <message>
       <source>These {shown} groups have the most outliers. The summary table lists all {total}.</source>
-      <translation type="unfinished" />
+      <translation>Estos {shown} grupos son los que tienen más valores atípicos. La tabla de resumen incluye los {total}.</translation>
     </message>
     <message>
       <source>Threshold</source>
@@ -2699,7 +2701,7 @@ The result has the fields RANK (the building order), GAP (the distance to the ne
     </message>
     <message>
       <source>New sites: {count}. The average distance is {mean_after}, and the worst {worst_after}.</source>
-      <translation type="unfinished" />
+      <translation>Sitios nuevos: {count}. La distancia media es de {mean_after}, y la peor, de {worst_after}.</translation>
     </message>
     <message>
       <source>No new site would help. The average distance stays {mean}, and the worst {worst}.</source>
@@ -2739,11 +2741,11 @@ The result has the fields RANK (the building order), GAP (the distance to the ne
     </message>
     <message>
       <source>Only {count} of the {asked} sites help. No other allowed place would shorten any distance.</source>
-      <translation type="unfinished" />
+      <translation>Solo ayudan {count} de los {asked} sitios. Ningún otro lugar permitido acortaría distancia alguna.</translation>
     </message>
     <message>
       <source>A new site lies too far outside the zone of {crs}, so all are in longitude and latitude.</source>
-      <translation type="unfinished" />
+      <translation>Un sitio nuevo queda demasiado lejos de la zona de {crs}, así que todos se dan en longitud y latitud.</translation>
     </message>
     <message>
       <source>Left out of “{layer}”: {reasons}.</source>
@@ -2791,7 +2793,7 @@ The result has the fields RANK (the building order), GAP (the distance to the ne
     </message>
     <message>
       <source>The layer has no CRS, so distances are planar and in layer units. If it is in degrees, set its CRS.</source>
-      <translation type="unfinished" />
+      <translation>La capa no tiene SRC, así que las distancias son planas y en unidades de la capa. Si está en grados, asígnele su SRC.</translation>
     </message>
     <message>
       <source>Planar distances in degrees are not ground distances. Choose automatic distances to get metres.</source>
@@ -2803,7 +2805,7 @@ The result has the fields RANK (the building order), GAP (the distance to the ne
     </message>
     <message>
       <source>(empty)</source>
-      <translation type="unfinished" />
+      <translation>(vacío)</translation>
     </message>
     <message>
       <source>Distances: {how}.</source>
