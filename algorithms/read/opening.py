@@ -54,8 +54,12 @@ class Opener:
             return self._text_layer(view)
         if view.driver in WORKBOOK_DRIVERS and view.path and not view.is_reshaped:
             return self._sheet(view)
-        if layer.providerType() == "delimitedtext" and view.is_as_stored:
-            return self._with_every_row(view)
+        if layer.providerType() == "delimitedtext":
+            source = self._with_every_row(view) if view.is_as_stored else view
+            mark = "," if re.search("decimalPoint=(,|%2C)", layer.source()) else "."
+            with suppress(TableError):  # QGIS reads the rows, so only the form of a CSV output depends on this
+                source.form = TextFile(str(view.stores[0].path), view.encoding).form._replace(decimal_mark=mark)
+            return source
         is_whole_file = view.driver in POINT_DRIVERS and not (view.sheet or layer.subsetString())
         if is_whole_file and (self._is_opened_for_the_run(layer) or not layer.featureCount()):
             return self._points(view)

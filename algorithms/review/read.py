@@ -139,10 +139,10 @@ class Review:
         """What a review of this layer has to remember."""
         stored = tuple(each.stored() for each in place_columns)
         description = InputDescription(self.crs, stored, own_fields=to_remember(self.source.fields.names(), not_own))
-        if self.source.form is None:
-            return description
-        decimal_mark = place_columns[0].columns.notation.decimal_mark if place_columns else "."
-        return replace(description, text_form=self.source.form._replace(decimal_mark=decimal_mark))
+        form = self.source.form
+        if form and place_columns and place_columns[0].columns.notation.decimal_mark == ",":
+            form = form._replace(decimal_mark=",")
+        return replace(description, text_form=form) if form else description
 
     # Saving in a format without geometry
 

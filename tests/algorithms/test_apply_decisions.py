@@ -285,3 +285,17 @@ def test_a_geopackage_is_cleaned_in_bulk_with_the_same_result(decided, tmp_path)
     )
     assert first == second
     assert "s1" in [row["site"] for row in in_bulk.layer().getFeatures(QgsRectangle(151.29, -33.91, 151.31, -33.89))]
+
+
+@pytest.mark.parametrize("last", ["", "lost;?;?;7,5\r\n"], ids=["whole", "with a row that QGIS drops"])
+def test_a_delimited_text_layer_is_cleaned_into_the_form_of_its_file(last, tmp_path):
+    rows = [f"p{n};{x:.5f};{y:.5f};2.5\r\n".replace(".", ",") for n, (x, y) in enumerate(records()[0][:50] + 1e-5)]
+    path = tmp_path / "in.csv"
+    path.write_bytes(("name;lon;lat;depth\r\n" + "".join(rows) + last).encode())
+    options = "delimiter=;&decimalPoint=,&xField=lon&yField=lat&crs=EPSG:4326"
+    found = Run("misplaced", QgsVectorLayer(f"{path.as_uri()}?{options}", "in", "delimitedtext"))
+    Run("apply", found.layer(), OUTPUT=tmp_path / "out.csv")
+    header, first, *others = (tmp_path / "out.csv").read_bytes().decode().splitlines(keepends=True)
+    assert header == "name;lon;lat;depth;OLD_X;OLD_Y\r\n"
+    assert first == rows[0].replace("\r\n", ";;\r\n")
+    assert len(others) == 49 + bool(last)

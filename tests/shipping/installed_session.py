@@ -21,6 +21,11 @@ def count_outliers(algorithm, path):
     return processing.run(f"spatialoutliers:{algorithm}", parameters)["OUTLIER_COUNT"]
 
 
+def town_near_a_new_site(path):
+    sites = processing.run("spatialoutliers:suggestsites", {"INPUT": str(path), "OUTPUT": "TEMPORARY_OUTPUT"})
+    return next(sites["OUTPUT"].getFeatures())["NEAR_TOWN"]
+
+
 def open_manuals():
     windows = qgis.utils.iface.mainWindow().findChildren(QDialog, "SpatialOutliersManual")
     return [window for window in windows if window.isVisible()]
@@ -44,6 +49,7 @@ def main(archive, folder):
     pyplugin_installer.instance().installFromZipFile(archive)
     seen = {
         "outliers": {name: count_outliers(name, Path(folder, file)) for name, file in DETECTORS.items()},
+        "town": town_near_a_new_site(Path(folder, "stations.csv")),
         "help": {name: press_help(name) for name in (*DETECTORS, "applydecisions", "suggestsites")},
     }
     assert not {"pandas", "geopandas"} & set(sys.modules)

@@ -108,6 +108,7 @@ def test_install_from_zip_gives_a_working_plugin(folder, clone, qgis_app, tmp_pa
     make_inputs(tmp_path)
     seen = run_in_desktop(Path(__file__).with_name("installed_session.py"), plugin_zip, tmp_path, enabled=False)
     assert seen["outliers"] == {"globaloutliers": 1, "localoutliers": 1, "misplacedrecords": 2}
+    assert seen["town"] == "X"
     assert seen["help"] == {
         "globaloutliers": "Which points are remote?",
         "localoutliers": "Which points do not fit their surroundings?",
@@ -142,6 +143,12 @@ from spatial_outliers.core import global_outliers
 print(global_outliers([(x, 0) for x in (0, 1, 3, 7, 20)], groups=[1] * 5).fits[1].threshold)
 """
     assert printed_without(f"{QGIS} {OPTIONAL} matplotlib sklearn", of_arrays).strip() == "8.5"
+    with_towns = """
+from spatial_outliers.core import WGS84, suggest_sites
+(site,) = suggest_sites(None, 1, demand=[(144.28, -36.76)], ellipsoid=WGS84).to_frame()["NEAR_TOWN"]
+print(site)
+"""
+    assert "Bendigo" in printed_without(QGIS, with_towns)
     printed_without(
         QGIS, re.search(r"```python\n(.*?)```", (clone / "docs/python.md").read_text("utf-8"), re.DOTALL)[1]
     )
