@@ -108,7 +108,7 @@ def test_install_from_zip_gives_a_working_plugin(folder, clone, qgis_app, tmp_pa
     make_inputs(tmp_path)
     seen = run_in_desktop(Path(__file__).with_name("installed_session.py"), plugin_zip, tmp_path, enabled=False)
     assert seen["outliers"] == {"globaloutliers": 1, "localoutliers": 1, "misplacedrecords": 2}
-    assert seen["town"] == "X"
+    assert seen["town"].endswith(", Australia")
     assert seen["help"] == {
         "globaloutliers": "Which points are remote?",
         "localoutliers": "Which points do not fit their surroundings?",
