@@ -39,9 +39,9 @@ class TooFewError(OutlierError):
 
     def __str__(self) -> str:
         if self.locations:
-            cause = tr("“{layer}” has too few distinct locations: {found}, where these settings need {needed}.")
+            cause = tr("“{layer}” has too few distinct locations: {found}. These settings need at least {needed}.")
         else:
-            cause = tr("“{layer}” has too few usable points: {found}, where these settings need {needed}.")
+            cause = tr("“{layer}” has too few usable points: {found}. These settings need at least {needed}.")
         if self.most_neighbors:
             remedy = tr("Set the number of neighbours to {most_neighbors} or less, or use a layer with more points.")
         else:

@@ -80,7 +80,7 @@ def check_index(destination: Destination, index_names: list[str], fingerprint: C
 def edited_review(destination: Destination, has_fingerprint: bool) -> QgsProcessingException:
     if has_fingerprint:
         return destination.refusal(tr("It holds a review that has been edited, and the edits would be lost."))
-    cause = tr("It holds a review that may have been edited: a copy, or one from an earlier release.")
+    cause = tr("It holds a review with no fingerprint: a copy, or from an earlier release. It may have been edited.")
     return destination.refusal(cause)
 
 

@@ -117,7 +117,7 @@ def plan_sites(
         if mesh and not demand:
             served = mesh.centres
         if not served:
-            text = tr("The points of “{layer}” enclose no area. Give the polygons that new sites may lie in as AREA.")
+            text = tr("The points of “{layer}” lie on one spot or one line. Give polygons for the new sites as AREA.")
             raise InvalidArgumentError(text.format(layer=main.name))
 
     with progress.share(0.1):
@@ -184,7 +184,7 @@ def _located(
 
     weights = np.ones(len(layer)) if weights is None else weights
     if impossible := int(np.count_nonzero((weights < 0) | np.isinf(weights))):
-        text = tr("Negative or infinite weights in “{layer}”: {impossible}. Correct them, or use another field.")
+        text = tr("Weights of “{layer}” that are negative or infinite: {impossible}. Correct them, or use others.")
         raise InvalidArgumentError(text.format(layer=layer.name, impossible=number(impossible)))
     rows = np.flatnonzero(placed.usable & (weights > 0))
     if not len(rows):

@@ -1156,8 +1156,8 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Contiene una revisión que se ha editado, y los cambios se perderían.</translation>
     </message>
     <message>
-      <source>It holds a review that may have been edited: a copy, or one from an earlier release.</source>
-      <translation>Contiene una revisión que puede haberse editado: es una copia, o procede de una versión anterior.</translation>
+      <source>It holds a review with no fingerprint: a copy, or from an earlier release. It may have been edited.</source>
+      <translation>Contiene una revisión sin huella: es una copia, o procede de una versión anterior. Puede haberse editado.</translation>
     </message>
     <message>
       <source>Another output goes to the same place.</source>
@@ -1292,12 +1292,12 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Ese formato admite como máximo {limit} bytes de texto, y el campo «{field}» tiene más.</translation>
     </message>
     <message>
-      <source>“{layer}” has too few distinct locations: {found}, where these settings need {needed}.</source>
-      <translation>«{layer}» tiene muy pocas ubicaciones distintas: {found}, y esta configuración necesita {needed}.</translation>
+      <source>“{layer}” has too few distinct locations: {found}. These settings need at least {needed}.</source>
+      <translation>«{layer}» tiene muy pocas ubicaciones distintas: {found}. Esta configuración necesita al menos {needed}.</translation>
     </message>
     <message>
-      <source>“{layer}” has too few usable points: {found}, where these settings need {needed}.</source>
-      <translation>«{layer}» tiene muy pocos puntos utilizables: {found}, y esta configuración necesita {needed}.</translation>
+      <source>“{layer}” has too few usable points: {found}. These settings need at least {needed}.</source>
+      <translation>«{layer}» tiene muy pocos puntos utilizables: {found}. Esta configuración necesita al menos {needed}.</translation>
     </message>
     <message>
       <source>Set the number of neighbours to {most_neighbors} or less, or use a layer with more points.</source>
@@ -1660,16 +1660,16 @@ El resultado tiene los campos RANK (el orden de construcción), GAP (la distanci
       <translation>Indique un número entero de 1 a {most_sites}.</translation>
     </message>
     <message>
-      <source>The points of “{layer}” enclose no area. Give the polygons that new sites may lie in as AREA.</source>
-      <translation>Los puntos de «{layer}» no encierran ningún área. Indique en AREA los polígonos donde pueden estar los sitios nuevos.</translation>
+      <source>The points of “{layer}” lie on one spot or one line. Give polygons for the new sites as AREA.</source>
+      <translation>Los puntos de «{layer}» están en un solo lugar o en una línea. Indique en AREA los polígonos donde pueden estar los sitios nuevos.</translation>
     </message>
     <message>
       <source>“{layer}” covers no area. Choose a layer with polygons, and check its filter, selection and CRS.</source>
       <translation>«{layer}» no cubre ningún área. Elija una capa con polígonos y revise su filtro, su selección y su SRC.</translation>
     </message>
     <message>
-      <source>Negative or infinite weights in “{layer}”: {impossible}. Correct them, or use another field.</source>
-      <translation>Pesos negativos o infinitos en «{layer}»: {impossible}. Corríjalos o use otro campo.</translation>
+      <source>Weights of “{layer}” that are negative or infinite: {impossible}. Correct them, or use others.</source>
+      <translation>Pesos negativos o infinitos en «{layer}»: {impossible}. Corríjalos o use otros.</translation>
     </message>
     <message>
       <source>No usable point of “{layer}” has a weight above 0. Choose a field that holds numbers, or none.</source>

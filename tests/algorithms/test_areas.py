@@ -173,7 +173,7 @@ def test_sites_that_utm_cannot_express_come_in_degrees(tmp_path, west):
     run = Run("suggestsites", sites_in(UTM, [(15, 40)]), AREA=picture.layer, COUNT=2, **outputs)
     assert run.layer().crs().authid() == DEGREES
     assert picture.surely_inside(new_sites(run)).all()
-    assert "are given in longitude and latitude" in run.log
+    assert "all are in longitude and latitude" in run.log
 
 
 def test_an_area_across_the_pole_from_a_utm_zone_is_measured_on_the_ground():

@@ -179,7 +179,7 @@ def test_a_group_with_an_empty_name_is_called_so():
 def test_a_thousand_groups_fit_on_the_page():
     source = layer(cloud(6000), shop=[row % 1000 for row in range(6000)])
     page = Page("global", source, GROUP_FIELD="shop")
-    assert any("25 of 1,000 groups" in text for text in page.texts)
+    assert any("These 25 groups" in text and "all 1,000" in text for text in page.texts)
     assert page.html.partition("<h2>Groups")[2].count("<tr>") == 26
 
 

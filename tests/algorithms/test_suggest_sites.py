@@ -73,7 +73,7 @@ def test_tables_with_weights_as_text(tmp_path):
     run = Run(SITES, sites, DEMAND=towns, WEIGHT_FIELD="people", COUNT=4)
     assert places(run).tolist() == [[10.2, 50.5], [10.5, 51]]
     assert run["MEAN_AFTER"][-1] == run["MAX_AFTER"][-1] == 0
-    for sentence in ("asked for: 2 of 4", "not a number: 1", "Left out of “sites”"):
+    for sentence in ("Only 2 of the 4 sites help", "not a number: 1", "Left out of “sites”"):
         assert sentence in run.log
 
 

@@ -65,7 +65,7 @@ def test_a_layer_without_a_crs_is_planar_with_a_warning(tmp_path):
         assert "no CRS" in run.log
     with pytest.raises(QgsProcessingException, match="Assign projection"):
         Run("global", layer(on_line(B), ""), DISTANCES=2)
-    with pytest.raises(QgsProcessingException, match="cannot be compared"):
+    with pytest.raises(QgsProcessingException, match="as the other layer has"):
         Run("global", layer(on_line(B), ""), REFERENCE=layer(in_utm(B)))
 
 
