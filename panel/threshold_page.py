@@ -12,8 +12,8 @@ from qgis.PyQt.QtCore import QSignalBlocker, pyqtSlot
 from qgis.PyQt.QtWidgets import QDoubleSpinBox, QFileDialog, QFrame, QLabel, QLineEdit, QScrollArea, QWidget
 
 from ..core.outliers.thresholds import ROUNDED_UP
-from ..core.records import label_text
 from ..language import number, tr
+from ..report.summary import group_name
 from .apply_threshold import Wording, changes_for, description_for, draw_trial, keep_in_step, rasters_of, save_report
 from .layer_page import Page, Worker, why_read_only
 from .layer_scores import Scores, Verdicts
@@ -251,7 +251,7 @@ class ThresholdPage(Page):
         records = scores.result.records
         rank = "" if np.isnan(scores.ranks[entry]) else number(scores.ranks[entry])
         name = scores.names[entry] or f"#{scores.ids[entry]}"
-        group = label_text(records.labels[records.groups[scores.rows[entry]]]) if records.grouped_by else ""
+        group = group_name(records.labels[records.groups[scores.rows[entry]]]) if records.grouped_by else ""
         return [rank, name, group, self._wording.score(scores.values[entry]), scores.descriptions[entry]]
 
     def _show_outlier(self, position: int) -> None:
