@@ -214,3 +214,10 @@ def test_a_map_that_is_crowded_all_over_stays_small():
 def test_a_report_when_nothing_could_be_judged(kind):
     page = Page(kind, layer(in_utm(B), shop=B), GROUP_FIELD="shop")
     assert "None of the points in “points” could be judged." in page.texts
+
+
+def test_lines_in_degrees_are_drawn_across_the_antimeridian():
+    lines = [f"LineString (179.5 {y}, -179.5 {y})" for y in (0, 0.1, 0.2, 0.3, 0.4, 3)]
+    page = Page("global", layer(lines, "EPSG:4326", "LineString"))
+    assert any("1 of the 6 shapes" in text for text in page.texts)
+    assert page.images[0]["alt"].startswith("Map")

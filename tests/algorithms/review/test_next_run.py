@@ -22,6 +22,7 @@ from support.reviews import (
     write_rows,
 )
 
+from spatial_outliers.algorithms.attributes import field
 from spatial_outliers.algorithms.metadata import settings_of
 
 JUNE = sites(island=(159.08, -31.55), zero=(0, 0), perth=(115.86, -31.95))
@@ -287,3 +288,26 @@ def test_the_previous_review_has_to_be_one(tmp_path):
     table = as_table(tmp_path / "in.csv")
     with pytest.raises(QgsProcessingException, match="no field OUTLIER"):
         Run("misplaced", table, PREVIOUS=table)
+
+
+def test_a_decision_on_a_global_outlier_stays_when_its_layer_is_checked_for_misplaced_records():
+    scored = Run("global", as_layer())
+    scored.layer().dataProvider().addAttributes([field("DECISION", str)])
+    scored.layer().updateFields()
+    review = Run("misplaced", work_on(scored.layer(), "stray", DECISION="remove"))
+    assert dict(zip(review["site"], review["DECISION"]))["stray"] == "remove"
+    assert Run("apply", review.layer())["REMOVED_COUNT"] == 1
+
+
+def test_named_coordinate_columns_of_a_layer_follow_a_move():
+    source = as_layer(a=lambda lon, lat: lon, b=lambda lon, lat: lat)
+    review = Run("misplaced", source, X_FIELD="a", Y_FIELD="b")
+    cleaned = Run("apply", work_on(review.layer(), "stray", DECISION="move"))
+    assert (cleaned["a"][-1], cleaned["b"][-1]) == RIGHT
+
+
+def test_the_note_on_a_series_says_where_it_starts():
+    places = sites() | {f"d{step}": (151.21234, -33.81234 + step) for step in range(5)}
+    review = Run("misplaced", as_layer(places))
+    assert review["OUT_CAUSE"][-4:] == ["series"] * 4
+    assert "dragged down in a spreadsheet" in review["OUT_NOTE"][-1]
